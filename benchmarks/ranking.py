@@ -19,10 +19,10 @@ from benchmarks import peers
 from benchmarks.stores import read_lines, run, scratch, write_lesson
 from benchmarks.timing import against_python, row, table, timed
 from reflectgit.git.repo import Repo
-from reflectgit.store.library import Library
-from reflectgit.workflows import semantic
-from reflectgit.workflows.matching import Meaning
-from reflectgit.workflows.recall import Question, recall
+from reflectgit.lesson.library import Library
+from reflectgit.search import semantic
+from reflectgit.search.matching import Meaning
+from reflectgit.search.recall import Question, recall
 
 Search = Callable[[str], list[str]]
 Scores = list[tuple[dict, float]]  # each query or prompt, with what it scored

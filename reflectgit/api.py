@@ -7,24 +7,26 @@ import os
 import time
 from collections.abc import Sequence
 
+from reflectgit.anchors.by_path import typed_paths
+from reflectgit.authoring import edit as writing
+from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import ReflectError, UsageError
-from reflectgit.model.reflection import Json
-from reflectgit.store import lesson_file, markdown, usage
-from reflectgit.store.library import Library
-from reflectgit.views import changes as change_views
-from reflectgit.views import hits
-from reflectgit.views import lessons as lesson_views
-from reflectgit.views import review as review_views
-from reflectgit.views.learning import calibration as calibration_views
-from reflectgit.workflows import check as checking
-from reflectgit.workflows import lessons as writing
-from reflectgit.workflows import likelihood, semantic, verdict
-from reflectgit.workflows import recall as recalling
-from reflectgit.workflows import review as reviewing
-from reflectgit.workflows.applying import typed_paths
-from reflectgit.workflows.learning.ledger import Ledger
+from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.predictions import calibration_view
+from reflectgit.lesson import lesson_file, usage
+from reflectgit.lesson import view as lesson_views
+from reflectgit.lesson.library import Library
+from reflectgit.records import view as change_views
+from reflectgit.records.model import Json
+from reflectgit.reviewing import check as checking
+from reflectgit.reviewing import report as reviewing
+from reflectgit.reviewing import sections as review_views
+from reflectgit.risks import fix_history, gate
+from reflectgit.search import recall as recalling
+from reflectgit.search import semantic
+from reflectgit.search import view as hits
+from reflectgit.store import markdown
 
 __all__ = ["ReflectError", "add", "calibration", "check", "lessons", "recall", "review", "risk"]
 
@@ -89,8 +91,8 @@ def lessons(*, branch: str | None = None, repo: Folder = ".") -> Json:
 
 def risk(range: str = "", *, repo: Folder = ".") -> Json:
     """Say whether the staged change, or a range, needs review."""
-    found = verdict.of(opened := _open(repo), range)
-    likely, files = likelihood.of_change(opened, found.changes, found.base)
+    found = gate.of(opened := _open(repo), range)
+    likely, files = fix_history.of_change(opened, found.changes, found.base)
     return {**change_views.risk_json(found.risk, likely, files), "acknowledged": found.acknowledged}
 
 
@@ -108,7 +110,7 @@ def check(*, branch: str | None = None, repo: Folder = ".") -> Json:
 
 def calibration(*, repo: Folder = ".") -> Json:
     """Compare stated confidence with what happened."""
-    return calibration_views.to_json(Ledger(_open(repo)).episodes)
+    return calibration_view.to_json(Ledger(_open(repo)).episodes)
 
 
 def _open(folder: Folder) -> Repo:

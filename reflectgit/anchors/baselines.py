@@ -2,15 +2,14 @@
 
 from copy import copy
 
-from reflectgit.anchors import passages, symbols
+from reflectgit.anchors import fingerprints, passages, symbols
 from reflectgit.anchors.passages import Baseline
 from reflectgit.anchors.trees import SOURCE_BYTES, WorkTree, text_of
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.layout import BLOB_DIGITS
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.model.change import BLOB_DIGITS
-from reflectgit.model.errors import ReflectError
-from reflectgit.model.lesson import Anchor
-from reflectgit.rules import fingerprints
+from reflectgit.lesson.model import Anchor
 
 
 def pin(repo: Repo, anchor: Anchor) -> Anchor:

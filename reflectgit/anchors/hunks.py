@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pygit2
 
-from reflectgit.rules.fingerprints import Lines
+from reflectgit.anchors.fingerprints import Lines
 
 
 class Mapped(NamedTuple):

@@ -6,12 +6,12 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from reflectgit.anchors.trees import Tree, WorkTree
+from reflectgit.base.globs import is_glob
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.model.lesson import Anchor, Located
-from reflectgit.rules.globs import is_glob
+from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.model import Anchor, Located
 from reflectgit.store import cache, places
-from reflectgit.store.library import Entry, Library
 
 if TYPE_CHECKING:
     from reflectgit.anchors.passages import Baseline
@@ -164,7 +164,7 @@ class Locator:
         self, entry: Entry, anchor: Anchor, among: Collection[str] | None
     ) -> Located | None:
         from reflectgit.anchors.baselines import was_twin
-        from reflectgit.anchors.pursuit import Pursuit
+        from reflectgit.anchors.moves import Pursuit
 
         old = self._baseline(entry, anchor)
         pursuit = Pursuit(

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from reflectgit.anchors import symbols
-from reflectgit.model.lesson import Anchor
-from reflectgit.rules import fingerprints
-from reflectgit.rules.fingerprints import Lines, squeezed
+from reflectgit.anchors import fingerprints, symbols
+from reflectgit.anchors.fingerprints import Lines, squeezed
+from reflectgit.lesson.model import Anchor
 
 # A shorter passage turns up elsewhere by chance.
 TELLING_CHARS = 24

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from reflectgit.rules import fingerprints
-from reflectgit.rules.values import words
+from reflectgit.anchors import fingerprints
+from reflectgit.base.values import words
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser

@@ -6,14 +6,14 @@ import time
 from contextlib import suppress
 from functools import cached_property
 
+from reflectgit.base.errors import MalformedError
+from reflectgit.base.globs import PathSet, is_glob
+from reflectgit.base.ids import blob_id
+from reflectgit.base.layout import STORE, in_store
 from reflectgit.git import index, objects, worktree
 from reflectgit.git.repo import Repo
-from reflectgit.model.change import STORE, in_store
-from reflectgit.model.errors import MalformedError
-from reflectgit.rules.globs import PathSet, is_glob
-from reflectgit.rules.names import blob_id
+from reflectgit.lesson.listing import stamp_of
 from reflectgit.store import files, places
-from reflectgit.store.scan import stamp_of
 
 SOURCE_BYTES = 4 * 1024 * 1024
 

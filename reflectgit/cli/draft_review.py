@@ -3,12 +3,13 @@
 import sys
 import time
 
+from reflectgit.authoring import drafts
+from reflectgit.authoring import edit as lessons
+from reflectgit.base.console import BOLD, Console, Span
+from reflectgit.base.errors import ReflectError
 from reflectgit.cli import editor, options
-from reflectgit.model.errors import ReflectError
-from reflectgit.store.library import Entry, Library
-from reflectgit.views import lessons as lesson_views
-from reflectgit.views.console import BOLD, Console, Span
-from reflectgit.workflows import drafts, lessons
+from reflectgit.lesson import view as lesson_views
+from reflectgit.lesson.library import Entry, Library
 
 
 def review(library: Library, console: Console) -> None:

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import ReflectError, UsageError
-from reflectgit.rules.credentials import without_credentials
+from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import files, places
 
 _KEPT_BYTES = 16 * 1024 * 1024

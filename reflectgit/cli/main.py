@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-from reflectgit.model.errors import ReflectError, UsageError
+from reflectgit.base.errors import ReflectError, UsageError
 
 
 def run() -> NoReturn:
@@ -61,7 +61,7 @@ def _dispatch(argv: list[str]) -> int:
 
 
 def _complain(message: str, hint: str) -> None:
-    from reflectgit.views.console import DIM, RED, Console, Span
+    from reflectgit.base.console import DIM, RED, Console, Span
 
     console = Console(sys.stderr)
     console.say(Span("error: ", RED), message)
@@ -71,10 +71,10 @@ def _complain(message: str, hint: str) -> None:
 
 def _report_bug(argv: list[str], error: Exception) -> None:
     from reflectgit.git.repo import Repo
-    from reflectgit.store import errorlog
+    from reflectgit.store import error_log
 
     with suppress(ReflectError):
-        errorlog.log(Repo(), " ".join(argv[:1]), error)
+        error_log.log(Repo(), " ".join(argv[:1]), error)
     _complain(
         f"a bug in reflectgit: {type(error).__name__}",
         "Please report it with the traceback from `git reflect errors -v`",

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
+from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.errors import NotARepositoryError
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import NotARepositoryError
-from reflectgit.model.lesson import TYPES
-from reflectgit.store.library import Library
-from reflectgit.views import lessons
-from reflectgit.views.console import YELLOW, Console, Span
+from reflectgit.lesson import view as lessons
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import TYPES
 
 _Item = TypeVar("_Item")
 _QUIET_ITEMS = 300
@@ -66,9 +66,9 @@ def open_repo(args: Namespace) -> Repo:
     except NotARepositoryError:
         if getattr(args, "scope", None) != "user":
             raise
-        from reflectgit.workflows import user_store
+        from reflectgit.authoring import personal_store
 
-        return user_store.open_store()
+        return personal_store.open_store()
 
 
 def branch_option(parser: ArgumentParser) -> None:

@@ -7,8 +7,8 @@ from functools import partial
 from types import ModuleType
 
 from reflectgit import __version__
-from reflectgit.model.errors import UsageError
-from reflectgit.views.console import BOLD, Console, Line, Span
+from reflectgit.base.console import BOLD, Console, Line, Span
+from reflectgit.base.errors import UsageError
 
 # We have no translations, and argparse takes longer to look for them than to parse.
 vars(argparse)["_"] = lambda message: message

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from reflectgit.managers.steps import Step
-from reflectgit.views.console import Console
+from reflectgit.base.console import Console
+from reflectgit.store.steps import Step
 
 
 def carry_out(steps: list[Step], args: Namespace, console: Console) -> list[str]:

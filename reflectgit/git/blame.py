@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from reflectgit.base.layout import FileChange
 from reflectgit.git import history, patches
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.model.change import FileChange
 
 # Past this many, one `-L` over them all is quicker, and fits on a command line.
 _MOST_RANGES = 50

@@ -5,8 +5,8 @@ Plumbing with every option spelled out gives the same answer under anyone's git 
 
 from collections.abc import Iterator
 
+from reflectgit.base.layout import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.model.change import FileChange
 
 OPTIONS = (
     *("-r", "-z", "--raw", "--numstat", "--no-abbrev", "-M", "-l1000", "--no-ext-diff"),

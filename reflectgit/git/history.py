@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 
+from reflectgit.base.errors import GitError
+from reflectgit.base.layout import FileChange
 from reflectgit.git import diff
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.model.change import FileChange
-from reflectgit.model.errors import GitError
 
 _CHUNK = 1 << 16
 _SETTINGS = ("-c", "log.showRoot=true", "-c", "diff.relative=false")

@@ -4,8 +4,8 @@ import os
 import time
 from collections.abc import Collection
 
+from reflectgit.base.errors import GitError
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import GitError
 
 _LOCK_WAITS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 

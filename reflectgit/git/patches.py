@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from reflectgit.base.layout import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Span
-from reflectgit.model.change import FileChange
 
 AddedLines = dict[str, list[tuple[int, str]]]
 

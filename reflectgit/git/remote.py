@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import git
 
+from reflectgit.base.errors import GitError
 from reflectgit.git.repo import LOCATING_VARIABLES, Repo
-from reflectgit.model.errors import GitError
 
 TIP = "refs/source/tip"
 # Not `ext::` and its like, which run a command that the address names.

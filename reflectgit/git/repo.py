@@ -3,8 +3,8 @@
 import os
 from functools import cached_property
 
+from reflectgit.base.errors import GitError, NotARepositoryError, ReflectError
 from reflectgit.git.process import Done, run_git
-from reflectgit.model.errors import GitError, NotARepositoryError, ReflectError
 
 # Git hands these to hooks. They may be relative, and they must not reach another repository.
 LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")

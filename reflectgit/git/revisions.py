@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
+from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import ReflectError
 
 
 class Span(NamedTuple):

@@ -2,10 +2,10 @@
 
 import os
 
+from reflectgit.base.ids import blob_id
+from reflectgit.base.layout import FileChange
 from reflectgit.git import diff, objects
 from reflectgit.git.repo import Repo
-from reflectgit.model.change import FileChange
-from reflectgit.rules.names import blob_id
 
 _COUNTED_BYTES = 4 * 1024 * 1024
 

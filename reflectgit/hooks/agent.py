@@ -6,13 +6,13 @@ import sys
 import time
 from contextlib import suppress
 
-from reflectgit.agents import payloads
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.layout import CONFIG
+from reflectgit.clients import payloads
+from reflectgit.clients.model import HookEvent
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import contained
-from reflectgit.hooks.payload import read_payload
-from reflectgit.model.change import CONFIG
-from reflectgit.model.conversation import HookEvent
-from reflectgit.model.errors import ReflectError
+from reflectgit.hooks.stdin import read_payload
 
 
 def run(client: str, event_name: str) -> None:
@@ -34,15 +34,18 @@ def _is_initialised(repo: Repo) -> bool:
 
 
 def _answer(repo: Repo, event: HookEvent) -> dict[str, object]:
-    from reflectgit.workflows.agent_session import respond
+    from reflectgit.sessions.events import respond
 
     response = respond(repo, event)
     if not any(response):
         return {}
-    from reflectgit.views import notes
+    from reflectgit.sessions import notes_view
 
     if response.ask_for_report:
-        return {"decision": "block", "reason": notes.request_for_report(response.ask_for_report)}
+        return {
+            "decision": "block",
+            "reason": notes_view.request_for_report(response.ask_for_report),
+        }
     return payloads.context_answer(
-        event, notes.context(response.notes, response.introduce, time.time())
+        event, notes_view.context(response.notes, response.introduce, time.time())
     )

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import ReflectError
 
 if TYPE_CHECKING:
-    from reflectgit.views.console import Console
+    from reflectgit.base.console import Console
 
 PREFIX = "reflect: "
 
@@ -19,9 +19,9 @@ def contained(repo: Repo, where: str, console: "Console | None" = None) -> Itera
     try:
         yield
     except Exception as error:  # noqa: BLE001
-        from reflectgit.store import errorlog
+        from reflectgit.store import error_log
 
-        errorlog.log(repo, where, error)
+        error_log.log(repo, where, error)
         if console:
             expected = isinstance(error, ReflectError | OSError)
             said = str(error) if expected else "a step failed; see `git reflect errors`"

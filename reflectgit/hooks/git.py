@@ -3,10 +3,10 @@
 import os
 import sys
 
+from reflectgit.base.console import Console
+from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import contained
-from reflectgit.model.errors import ReflectError
-from reflectgit.views.console import Console
 
 
 def run(event: str) -> int:

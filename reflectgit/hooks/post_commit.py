@@ -1,11 +1,11 @@
 """The post-commit hook."""
 
+from reflectgit.base.console import Console
+from reflectgit.base.values import plural
+from reflectgit.commits.post_commit import after_commit
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import PREFIX
-from reflectgit.rules.values import plural
-from reflectgit.views.changes import outbox_summary
-from reflectgit.views.console import Console
-from reflectgit.workflows.post_commit import after_commit
+from reflectgit.records.view import outbox_summary
 
 
 def report(repo: Repo, console: Console) -> None:

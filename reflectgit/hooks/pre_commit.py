@@ -1,12 +1,13 @@
 """The pre-commit hook. Only the gate, a credential or an emptied index makes it refuse."""
 
+from reflectgit.base.console import DIM, RED, YELLOW, Console, Span
+from reflectgit.base.values import clip, plural
+from reflectgit.commits.pre_commit import Attempt
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import PREFIX, contained
-from reflectgit.rules import records
-from reflectgit.rules.values import clip, plural
-from reflectgit.views import changes, lessons
-from reflectgit.views.console import DIM, RED, YELLOW, Console, Span
-from reflectgit.workflows.pre_commit import Attempt
+from reflectgit.lesson import view as lessons
+from reflectgit.records import coverage
+from reflectgit.records import view as changes
 
 _SHOWN_LESSONS = 5
 _SHOWN_VIOLATIONS = 10
@@ -48,7 +49,7 @@ def allows(repo: Repo, console: Console) -> bool:
 def _advise(attempt: Attempt, console: Console) -> bool:
     """Print the verdict and the lessons. True if a guardrail is violated."""
     console.show(lessons.problems(attempt.config.problems, PREFIX))
-    if not records.blobs_of(attempt.changes):
+    if not coverage.blobs_of(attempt.changes):
         return False
     console.say(PREFIX, *changes.verdict(attempt.verdict.risk, attempt.verdict.acknowledged))
     applying, violations = attempt.lessons()

@@ -2,11 +2,11 @@
 
 import os
 
+from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import contained
-from reflectgit.hooks.payload import read_payload, text_of
-from reflectgit.model.errors import ReflectError
-from reflectgit.model.settings import CAPTURING_MODES
+from reflectgit.hooks.stdin import read_payload, text_of
+from reflectgit.store.settings import CAPTURING_MODES
 
 
 def run() -> None:
@@ -24,7 +24,7 @@ def run() -> None:
     except (ReflectError, OSError):
         return
     with contained(repo, "capture"):
-        from reflectgit.workflows.capture import capture
+        from reflectgit.records.capture import capture
 
         session = text_of(payload, "session_id", "sessionId")
         if capture(repo, os.environ, session, text_of(payload, "agent")) and refused:

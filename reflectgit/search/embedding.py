@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from reflectgit.model.errors import ReflectError
+from reflectgit.base.errors import ReflectError
+from reflectgit.lesson.library import Entry
 from reflectgit.store import cache
-from reflectgit.store.library import Entry
 
 _TOKENS = 256
 _TEXT_CHARS = 2_000

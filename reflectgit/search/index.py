@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
+from reflectgit.base.errors import NotIndexedError
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import NotIndexedError
+from reflectgit.lesson.library import Entry
+from reflectgit.lesson.parse_cache import HOOK_LESSONS
 from reflectgit.search import terms
-from reflectgit.search.parts import Part, Parts
-from reflectgit.search.segment import Segment
-from reflectgit.store.catalog import HOOK_LESSONS
-from reflectgit.store.library import Entry
+from reflectgit.search.segments import Part, Parts
+from reflectgit.search.whoosh_reader import Segment
 from reflectgit.store.locks import locked
 
 Progress = Callable[[Sequence[Entry]], Iterable[Entry]]

@@ -6,16 +6,16 @@ from functools import lru_cache
 
 from whoosh.lang.porter import stem
 
-from reflectgit.model.lesson import Lesson
-from reflectgit.rules import entities
-from reflectgit.rules.values import words
-from reflectgit.search import everyday
+from reflectgit.base.values import words
+from reflectgit.lesson import entities
+from reflectgit.lesson.model import Lesson
+from reflectgit.search import common_words
 
 _TITLE_WEIGHT = 3
 _TAG_WEIGHT = 2
 _LONGEST_TERM = 64
 
-EVERYDAY = words(everyday.STEMS).union(everyday.MARKS)
+EVERYDAY = words(common_words.STEMS).union(common_words.MARKS)
 STOP_WORDS = words("""
     a about also am an and any are aren as at be because been being but by can could d did didn do
     does doesn doing don for from had has hasn have haven he her here him his how i if in into is

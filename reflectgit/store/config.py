@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from reflectgit.base import values
+from reflectgit.base.errors import MalformedError, Problem, ReflectError
+from reflectgit.base.layout import CONFIG
+from reflectgit.base.limits import FILE_BYTES, STORE_FORMAT
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.model.change import CONFIG
-from reflectgit.model.errors import MalformedError, Problem, ReflectError
-from reflectgit.model.limits import FILE_BYTES, STORE_FORMAT
-from reflectgit.model.settings import CAPTURING_MODES, WEIGHTS, RiskSettings, Settings
-from reflectgit.rules import values
 from reflectgit.store import files, places
+from reflectgit.store.settings import CAPTURING_MODES, WEIGHTS, RiskSettings, Settings
 
 
 class Config(NamedTuple):

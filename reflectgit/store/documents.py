@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
+from reflectgit.base.errors import MalformedError, Problem, ReflectError
+from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import MalformedError, Problem, ReflectError
-from reflectgit.model.limits import FILE_BYTES
-from reflectgit.rules.credentials import without_credentials
+from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import files, markdown, places
 
 

@@ -5,15 +5,15 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from reflectgit.base import dates
+from reflectgit.base.errors import MalformedError, Problem
+from reflectgit.base.layout import EVENTS
+from reflectgit.base.limits import FILE_BYTES
+from reflectgit.base.values import parse_json
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.model.change import EVENTS
-from reflectgit.model.errors import MalformedError, Problem
-from reflectgit.model.event import Event
-from reflectgit.model.limits import FILE_BYTES
-from reflectgit.rules import dates
-from reflectgit.rules.values import parse_json
 from reflectgit.store import cache, files, places
+from reflectgit.store.event import Event
 
 
 def new(kind: str, subject: str, by: str = "person", note: str = "", **details: Any) -> Event:
@@ -54,6 +54,6 @@ def load(repo: Repo, commit: str = "", problems: list[Problem] | None = None) ->
 
 
 def _scrubbed(data: bytes) -> str:
-    from reflectgit.rules.credentials import without_credentials
+    from reflectgit.safety.credentials import without_credentials
 
     return without_credentials(files.decode(data))

@@ -6,9 +6,9 @@ import stat
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
+from reflectgit.base.errors import MalformedError
+from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import MalformedError
-from reflectgit.model.limits import FILE_BYTES
 from reflectgit.store import places
 
 TEMPORARY = ".reflect-tmp-"
@@ -17,7 +17,7 @@ _Record = TypeVar("_Record", bound=NamedTuple)
 
 
 def write_text(file: str, text: str, scratch: str = "") -> None:
-    from reflectgit.rules.safety import refuse_credentials
+    from reflectgit.safety.policy import refuse_credentials
 
     refuse_credentials(text, os.path.basename(file))
     write_bytes(file, text.encode("utf-8", "replace"), scratch=scratch)

@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 import frontmatter
 from frontmatter.default_handlers import YAMLHandler
 
-from reflectgit.model.errors import MalformedError
-from reflectgit.store import yaml_text
-from reflectgit.store.yaml_text import Fields
+from reflectgit.base.errors import MalformedError
+from reflectgit.store import front_matter
+from reflectgit.store.front_matter import Fields
 
 
 class _Handler(YAMLHandler):
     FM_BOUNDARY = re.compile(r"^-{3,}[ \t]*$\n?", re.MULTILINE)
 
     def load(self, fm: str, **kwargs: object) -> Fields:
-        return yaml_text.load(fm)
+        return front_matter.load(fm)
 
     def export(self, metadata: dict[str, object], **kwargs: object) -> str:
-        return yaml_text.dump(metadata)
+        return front_matter.dump(metadata)
 
 
 _HANDLER = _Handler()
@@ -78,7 +78,7 @@ def rewrite(text: str, updates: Mapping[str, Any], body: str | None = None) -> s
             while not lines[end - 1].strip() or lines[end - 1].startswith("#"):
                 end -= 1
         value = updates[key]
-        lines[start:end] = yaml_text.dump({key: value}).split("\n") if _has_value(value) else []
+        lines[start:end] = front_matter.dump({key: value}).split("\n") if _has_value(value) else []
     rest = _HANDLER.split(text.lstrip())[1] if body is None else f"\n{tidy(body)}\n"
     return "\n".join(["---", *lines, "---", rest])
 

@@ -8,9 +8,9 @@ import os
 import time
 from typing import NamedTuple
 
+from reflectgit.base import ids
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.rules import names
 from reflectgit.store import files, places
 
 _ORIGIN = ".origin"
@@ -41,7 +41,7 @@ class Item(NamedTuple):
 
 def file_for(repo: Repo, kind: str, key: str) -> str:
     ending = {"lesson": ".md", "record": ".json", "pending": ".json"}.get(kind, "")
-    return places.private(repo, "outbox", f"{kind}-{names.digest(key)}{ending}")
+    return places.private(repo, "outbox", f"{kind}-{ids.digest(key)}{ending}")
 
 
 def put(

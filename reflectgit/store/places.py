@@ -2,8 +2,8 @@
 
 import os
 
+from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import ReflectError
 
 
 def private(repo: Repo, *parts: str) -> str:

@@ -3,7 +3,7 @@ import re
 import signal
 from pathlib import Path
 
-from reflectgit.views.browse.prose import tree
+from reflectgit.browse.markdown_tree import tree
 from tests.browse.stores import commit_all, data_of, plant_shop
 from tests.learning.past import plant_lesson
 from tests.sandbox import TOKEN

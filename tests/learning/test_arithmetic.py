@@ -5,17 +5,12 @@ from math import prod
 
 import pytest
 
-from reflectgit.model.learning import Episode, Hypothesis, Resolution
-from reflectgit.rules import followups
-from reflectgit.rules.learning import (
-    calibration,
-    curation,
-    experiments,
-    hypotheses,
-    pacing,
-    patterns,
-)
-from reflectgit.rules.learning.weaknesses import weaknesses
+from reflectgit.learning.curation import rules as curation
+from reflectgit.learning.model import Episode, Hypothesis, Resolution
+from reflectgit.learning.outcomes import messages as followups
+from reflectgit.learning.patterns import signatures
+from reflectgit.learning.patterns.weaknesses import weaknesses
+from reflectgit.learning.predictions import calibration, experiment_rules, pacing, scoring
 
 
 def results(*runs, **fields):
@@ -42,11 +37,11 @@ def results(*runs, **fields):
     ],
 )
 def test_surprise_rounds_half_up(confidence, if_right, if_wrong):
-    assert list(map(hypotheses.surprise, results((confidence, 1, 1)))) == [if_right, if_wrong]
+    assert list(map(scoring.surprise, results((confidence, 1, 1)))) == [if_right, if_wrong]
 
 
 def test_process_against_outcome():
-    judged = list(map(hypotheses.process, results((0.6, 1, 1), (0.59, 1, 1))))
+    judged = list(map(scoring.process, results((0.6, 1, 1), (0.59, 1, 1))))
     assert judged == ["earned", "unlucky", "lucky", "deserved"]
 
 
@@ -86,24 +81,27 @@ def test_bias_is_only_what_luck_cannot_explain():
 
 
 def test_p1_at_its_kill_conditions():
-    found = experiments.p1(results((0.9, 9, 1), (0.5, 5, 5)))
+    found = experiment_rules.p1(results((0.9, 9, 1), (0.5, 5, 5)))
     # Of 14 * 6 pairs, 9 * 5 are won, and 9 * 1 + 5 * 5 are tied.
     assert found.figures == pytest.approx({"auc": 62 / 84, "base_rate": 0.7, "lift": 0.2})
     assert found.status == "pass"
     assert (
-        experiments.p1(results((0.9, 15, 5), (0.7, 13, 0), (0.1, 0, 7))).status == "kill"
+        experiment_rules.p1(results((0.9, 15, 5), (0.7, 13, 0), (0.1, 0, 7))).status == "kill"
     )  # 5 points
-    assert experiments.p1(results((0.9, 10, 10))).status == "kill"
-    assert experiments.p1(results((0.9, 30, 0))).status == "insufficient"
+    assert experiment_rules.p1(results((0.9, 10, 10))).status == "kill"
+    assert experiment_rules.p1(results((0.9, 30, 0))).status == "insufficient"
 
 
 def test_p2_and_p3_at_their_kill_conditions():
-    assert [experiments.p2([True] + [False] * n).status for n in (3, 9, 10)] == [
+    assert [experiment_rules.p2([True] + [False] * n).status for n in (3, 9, 10)] == [
         "insufficient",
         "pass",
         "kill",
     ]
-    assert [experiments.p3([True] * 4 + [False] * n).status for n in (16, 17)] == ["pass", "kill"]
+    assert [experiment_rules.p3([True] * 4 + [False] * n).status for n in (16, 17)] == [
+        "pass",
+        "kill",
+    ]
 
 
 def test_retention():
@@ -115,19 +113,19 @@ def test_retention():
 
 def test_a_signature_through_its_life():
     runs = [(0.7, 1, 0), (0.7, 1, 1), (0.7, 3, 7), (0.7, 2, 8)]
-    found = [[each.status for each in patterns.signatures(results(run))] for run in runs]
+    found = [[each.status for each in signatures.signatures(results(run))] for run in runs]
     assert found == [[], ["active"], ["validated"], ["contradicted"]]
-    assert [patterns.level(*counts) for counts in ((2, 9), (3, 4), (3, 5))] == [0, 1, 2]
+    assert [signatures.level(*counts) for counts in ((2, 9), (3, 4), (3, 5))] == [0, 1, 2]
 
 
 def test_conditions_narrow_a_signature_and_a_strategy_has_a_rate():
     late = results((0.7, 1, 2), conditions=("On Friday",), strategy="Canary first")
-    found = patterns.signatures(late + results((0.7, 2, 0)))
+    found = signatures.signatures(late + results((0.7, 2, 0)))
     assert [(s.conditions, s.confirmed, s.total) for s in found] == [
         (("general",), 3, 5),
         (("general", "on friday"), 1, 3),
     ]
-    (strategy,) = patterns.strategies(late)
+    (strategy,) = signatures.strategies(late)
     assert strategy[1:5] == ("general, on friday", "Canary first", 1 / 3, 3)
 
 
@@ -135,7 +133,7 @@ def test_each_type_of_weakness_needs_two_signs():
     def types(episodes, guardrails=(), **reverts):
         return [(each.type, each.severity) for each in weaknesses(episodes, guardrails, reverts)]
 
-    guardrail = patterns.Guardrail("g", "", 3, 0, 0, 0, ("general",))
+    guardrail = signatures.Guardrail("g", "", 3, 0, 0, 0, ("general",))
     mixed = results(*[(0.95, 1, 1)] * 5)
     assert types(results((0.9, 0, 3))) == [("dead-end", "high")]
     assert types(results((0.95, 6, 5))) == [("regression", "high")]
@@ -148,7 +146,7 @@ def test_each_type_of_weakness_needs_two_signs():
 def test_a_micro_batch():
     poor = results((0.8, 1, 2), (0.4, 1, 0), (0.2, 1, 0), horizon="micro", category="ui")
     fair = results((0.8, 16, 4), horizon="micro")
-    batch = hypotheses.micro_batch(poor + fair + results((0.9, 0, 3), category="other"))
+    batch = scoring.micro_batch(poor + fair + results((0.9, 0, 3), category="other"))
     assert {name: s.accuracy for name, s in batch.by_category.items()} == {
         "general": 0.8,
         "ui": 0.6,

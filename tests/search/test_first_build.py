@@ -5,10 +5,10 @@ from contextlib import suppress
 
 import pytest
 
+from reflectgit.base.errors import NotIndexedError
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import NotIndexedError
-from reflectgit.store import catalog
-from reflectgit.store.library import Library
+from reflectgit.lesson import parse_cache
+from reflectgit.lesson.library import Library
 
 
 def fill(repo, lessons):
@@ -32,8 +32,8 @@ def test_both_stages_show_progress_on_a_terminal(repo):
 
 
 def test_a_hook_parses_none_of_a_large_new_store(in_process, monkeypatch):
-    fill(in_process, catalog.HOOK_LESSONS + 1)
-    monkeypatch.setattr(catalog, "card_of", lambda _: pytest.fail("a lesson was parsed"))
+    fill(in_process, parse_cache.HOOK_LESSONS + 1)
+    monkeypatch.setattr(parse_cache, "card_of", lambda _: pytest.fail("a lesson was parsed"))
     with pytest.raises(NotIndexedError):
         Library.of_work_tree(Repo(), patient=False)
 

@@ -58,8 +58,8 @@ def test_other_branches_do_not_change_a_branchs_scores(repo):
 
 def test_many_single_additions_keep_the_index_in_few_parts(in_process):
     from reflectgit.git.repo import Repo
-    from reflectgit.store.library import Library
-    from reflectgit.workflows.recall import Question, recall
+    from reflectgit.lesson.library import Library
+    from reflectgit.search.recall import Question, recall
 
     for number in range(40):
         lesson(in_process, f"n{number}", f"Topic {number}")
@@ -125,7 +125,7 @@ def test_without_a_model_recall_falls_back_and_doctor_says_so(repo):
 
 @pytest.mark.tools
 def test_the_real_model(repo):
-    from tests.agents.talk import Agent
+    from tests.sessions.talk import Agent
 
     lesson(repo, "a", "Stripe delivers a webhook more than once", "Customers get charged twice.")
     lesson(repo, "b", "Fonts load late on the landing page")

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reflectgit.model.settings import Settings
 from reflectgit.store import config
+from reflectgit.store.settings import Settings
 from tests.sandbox import PROJECT
 
 CLEAN = 'format = 1\n[risk]\ngate = "block"\nthreshold = 0.7\n[risk.paths]\nauth = ["a/**", "b"]\n'

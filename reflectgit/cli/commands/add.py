@@ -8,17 +8,17 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from reflectgit.cli import editor, lesson_input, options
-from reflectgit.hooks.payload import has_input
-from reflectgit.model.errors import ReflectError, UsageError
+from reflectgit.authoring import edit as lessons
+from reflectgit.base.console import Console
+from reflectgit.base.errors import ReflectError, UsageError
+from reflectgit.cli import editor, lesson_options, options
+from reflectgit.hooks.stdin import has_input
 from reflectgit.store import markdown, places
-from reflectgit.views.console import Console
-from reflectgit.workflows import lessons
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("title", nargs="?", metavar="TITLE", help="the lesson in one line")
-    lesson_input.configure(parser)
+    lesson_options.configure(parser)
     add = parser.add_argument
     add("--supersedes", action="append", metavar="ID", help="a lesson that this one replaces")
     add(
@@ -35,13 +35,13 @@ def run(args: Namespace, console: Console) -> None:
     repo = options.open_repo(args)
     if args.title is not None and not args.title.strip():
         raise ReflectError("the title is empty", "State the lesson in one line")
-    fields = lesson_input.fields(repo, args)
+    fields = lesson_options.fields(repo, args)
     if args.supersedes:
         fields["supersedes"] = args.supersedes
-    body = lesson_input.body(args)
+    body = lesson_options.body(args)
     # Given a title, don't wait on a pipe that its owner may never close.
     if body is None and not sys.stdin.isatty() and (args.title is None or has_input(wait=2)):
-        body = lesson_input.read_stdin()
+        body = lesson_options.read_stdin()
 
     def save(text: str, overrides: dict[str, Any]) -> lessons.Saved:
         return lessons.add(
@@ -63,4 +63,4 @@ def run(args: Namespace, console: Console) -> None:
         saved = save(markdown.write(fields, body or ""), {})
     else:
         saved = save(body or "", fields)
-    lesson_input.announce("Drafted" if args.draft else "Added", saved, args, console)
+    lesson_options.announce("Drafted" if args.draft else "Added", saved, args, console)

@@ -10,18 +10,17 @@ fails is asked again after you revise it; what fails in the last round becomes a
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from reflectgit.cli import lesson_input, options
+from reflectgit.base import values
+from reflectgit.base.console import Console
+from reflectgit.base.errors import MalformedError, ReflectError, UsageError
+from reflectgit.cli import lesson_options, options
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import MalformedError, ReflectError, UsageError
-from reflectgit.model.reflection import Reflection, SelfReport
-from reflectgit.model.settings import WEIGHTS
-from reflectgit.rules import rubric, values
-from reflectgit.rules.reports import parse_report_object, read_report
-from reflectgit.store import files, records
-from reflectgit.views import changes
-from reflectgit.views import rubric as rubric_views
-from reflectgit.views.console import Console
-from reflectgit.workflows import assess, self_review
+from reflectgit.records import assess, record_files, rubric, rubric_evidence, rubric_view
+from reflectgit.records import view as changes
+from reflectgit.records.model import Reflection, SelfReport
+from reflectgit.records.self_report import parse_report_object, read_report
+from reflectgit.store import files
+from reflectgit.store.settings import WEIGHTS
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -56,14 +55,14 @@ def run(args: Namespace, console: Console) -> None:
             raise ReflectError("this change has no self-review yet", "Start with --rubric")
         console.json({"state": {"reflection_result": filed.rubric.to_json()}})
     elif record is None:
-        found = self_review.evidence(repo, current, args.scale)
-        counts = self_review.adversarial_counts(records.on_disk(repo).values())
-        asked = rubric_views.form_json(found, counts)
-        console.json(asked) if args.json else console.show(rubric_views.form(asked))
+        found = rubric_evidence.evidence(repo, current, args.scale)
+        counts = rubric_evidence.adversarial_counts(record_files.on_disk(repo).values())
+        asked = rubric_view.form_json(found, counts)
+        console.json(asked) if args.json else console.show(rubric_view.form(asked))
     elif args.json:
         console.json(record.to_json())
     elif "dimensions" in given and record.report and record.report.rubric:
-        console.show(rubric_views.block(record.report.rubric))
+        console.show(rubric_view.block(record.report.rubric))
     else:
         what = values.plural(len(current.changes), "file")
         if current.commit:
@@ -87,7 +86,7 @@ def _file(
     report = read_report(given) if reported or not reviewed else SelfReport()
     if reviewed:
         chosen = values.choice("scale", scale, tuple(rubric.SCALES)) if scale else ""
-        found = self_review.evidence(repo, current, chosen)
+        found = rubric_evidence.evidence(repo, current, chosen)
         submission = rubric.read_submission(given)
         result = rubric.advance(found.earlier, found.scale, bool(found.triggers), submission)
         report = report._replace(rubric=result)
@@ -119,7 +118,7 @@ def _read_input(file: str | None) -> dict[str, Any]:
         text = (
             "{}"
             if file is None
-            else lesson_input.read_stdin()
+            else lesson_options.read_stdin()
             if file == "-"
             else files.read_text(file)
         )

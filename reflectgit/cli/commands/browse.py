@@ -8,16 +8,15 @@ Drafts and personal lessons are left out unless you ask for them.
 import os
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import learning, options
+from reflectgit.base.console import Console
+from reflectgit.base.errors import UsageError
+from reflectgit.base.values import plural
+from reflectgit.browse import attention, lesson_details, open_browser, page
+from reflectgit.cli import learning_options, options
+from reflectgit.exporting import targets
+from reflectgit.exporting.selection import Selection
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import UsageError
-from reflectgit.rules.values import plural
 from reflectgit.store import files, places
-from reflectgit.views.browse import page
-from reflectgit.views.console import Console
-from reflectgit.workflows.browse import attention, browser, dossiers
-from reflectgit.workflows.export import targets
-from reflectgit.workflows.export.selection import Selection
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -34,8 +33,8 @@ def run(args: Namespace, console: Console) -> None:
         raise UsageError("--json and the page cannot both go to standard output", "Give a FILE")
     repo, selection = Repo(), Selection(drafts=args.drafts, user=args.user)
     file = _destination(repo, args.output)
-    with learning.reading(repo) as ledger:
-        lessons = dossiers.gather(ledger, selection, options.progress)
+    with learning_options.reading(repo) as ledger:
+        lessons = lesson_details.gather(ledger, selection, options.progress)
         concerns = attention.concerns(ledger, lessons)
         text = page.render(ledger, lessons, concerns, options.progress)
     if private := sum(each.entry.origin != "repo" for each in lessons):
@@ -45,7 +44,7 @@ def run(args: Namespace, console: Console) -> None:
         return
     # Unscanned, as each part has had its credentials taken out already.
     files.write_bytes(file, data := text.encode(), scratch=places.local(repo), durable=False)
-    opened = not args.no_open and browser.open_page(file)
+    opened = not args.no_open and open_browser.open_page(file)
     if args.json:
         counts = {"lessons": len(lessons), "private": private, "bytes": len(data)}
         console.json({"path": file, **counts, "opened": opened})

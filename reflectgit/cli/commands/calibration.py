@@ -2,14 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import learning, options
-from reflectgit.views.console import Console
-from reflectgit.views.learning import calibration
+from reflectgit.base.console import Console
+from reflectgit.cli import learning_options, options
+from reflectgit.learning.predictions import calibration_view
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--category", type=learning.category, metavar="K", help="only this category"
+        "--category", type=learning_options.category, metavar="K", help="only this category"
     )
     parser.add_argument(
         "--agent", type=str.lower, metavar="NAME", help="only this agent, or `person`"
@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    with learning.reading() as ledger:
+    with learning_options.reading() as ledger:
         episodes = [
             episode
             for episode in ledger.episodes
@@ -26,8 +26,8 @@ def run(args: Namespace, console: Console) -> None:
             and args.agent in (None, episode.hypothesis.agent.lower())
         ]
     if args.json:
-        console.json(calibration.to_json(episodes))
+        console.json(calibration_view.to_json(episodes))
     elif ledger.episodes and not episodes:
         console.say("No claim has that category or agent. Leave the filter out to see which do.")
     else:
-        console.show(calibration.lines(episodes))
+        console.show(calibration_view.lines(episodes))

@@ -9,8 +9,8 @@ It reads an optional JSON payload on stdin (session_id, cwd), and these variable
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import Console
 from reflectgit.hooks import stop
-from reflectgit.views.console import Console
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,13 +5,13 @@ Exits 1 on a fault. Stale anchors and safety warnings are listed, and do not fai
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.authoring.reanchor import fix_moved
+from reflectgit.base.console import RED, YELLOW, Console, Span
+from reflectgit.base.errors import UsageError
+from reflectgit.base.values import plural
 from reflectgit.cli import options
-from reflectgit.model.errors import UsageError
-from reflectgit.rules.values import plural
-from reflectgit.store.library import Library
-from reflectgit.views.console import RED, YELLOW, Console, Span
-from reflectgit.workflows.check import check
-from reflectgit.workflows.reanchor import fix_moved
+from reflectgit.lesson.library import Library
+from reflectgit.reviewing.check import check
 
 
 def configure(parser: ArgumentParser) -> None:

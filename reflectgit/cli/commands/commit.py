@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.values import plural
 from reflectgit.cli import options
+from reflectgit.commits.commit_store import MESSAGE, commit_store
 from reflectgit.git.repo import Repo
-from reflectgit.rules.values import plural
-from reflectgit.views.console import YELLOW, Console, Span
-from reflectgit.workflows.commit import MESSAGE, commit_store
 
 
 def configure(parser: ArgumentParser) -> None:

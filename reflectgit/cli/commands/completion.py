@@ -9,8 +9,8 @@ from argparse import ArgumentParser, Namespace
 
 import shtab
 
+from reflectgit.base.console import Console
 from reflectgit.cli.parser import COMMANDS, parser_for
-from reflectgit.views.console import Console
 
 _PATHS = ("FILE", "PATH", "ANCHOR", "FOLDER", "TRANSCRIPT")
 # Git's own completion calls `_git_reflect`. In zsh and fish it finds ours by its name.

@@ -6,14 +6,14 @@ session, branch or author than the lesson did.
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import feedback, options
-from reflectgit.views.console import YELLOW, Console, Span
-from reflectgit.workflows import lessons
-from reflectgit.workflows.reanchor import reanchor
+from reflectgit.authoring import edit as lessons
+from reflectgit.authoring.reanchor import reanchor
+from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.cli import feedback_options, options
 
 
 def configure(parser: ArgumentParser) -> None:
-    feedback.configure(parser)
+    feedback_options.configure(parser)
     parser.add_argument("--file", action="append", metavar="ANCHOR", help="anchor it here instead")
 
 
@@ -22,7 +22,7 @@ def run(args: Namespace, console: Console) -> None:
     entry = library.find(args.id)
     anchors = lessons.typed_anchors(library.repo, args.file or ())
     done = reanchor(library, entry, anchors, dry_run=args.dry_run)
-    given = feedback.give(library, entry, args, helped=True)
+    given = feedback_options.give(library, entry, args, helped=True)
     options.warn(
         f"{lost.anchor} cannot be found. Name its new place with --file" for lost in done.lost
     )

@@ -6,12 +6,12 @@ contradict each other, name the one to retire. `link` writes the missing cross-r
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import learning
-from reflectgit.model.errors import UsageError
-from reflectgit.views.console import Console
-from reflectgit.views.learning import upkeep
-from reflectgit.views.learning.common import data, joined, section
-from reflectgit.workflows.learning import curate, lint
+from reflectgit.base.console import Console
+from reflectgit.base.errors import UsageError
+from reflectgit.cli import learning_options
+from reflectgit.learning.curation import lint, proposals
+from reflectgit.learning.curation import view as upkeep
+from reflectgit.learning.view import data, joined, section
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,16 +22,16 @@ def configure(parser: ArgumentParser) -> None:
         "--kind",
         action="append",
         default=[],
-        choices=curate.KINDS,
+        choices=proposals.KINDS,
         metavar="KIND",
-        help=", ".join(curate.KINDS),
+        help=", ".join(proposals.KINDS),
     )
     add(
         "--all",
         action="store_true",
         help="apply every proposal but contradictions and similar ones",
     )
-    learning.change_flags(parser)
+    learning_options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -43,17 +43,17 @@ def run(args: Namespace, console: Console) -> None:
         )
     applied, linked = [], []
     args.dry_run |= args.action == "list"
-    with learning.writing(args) as writer:
-        found = curate.propose(writer.ledger)
+    with learning_options.writing(args) as writer:
+        found = proposals.propose(writer.ledger)
         remarks = lint.remarks(writer.ledger, found.vitals)
         if args.action == "apply":
-            applied = curate.pick(
+            applied = proposals.pick(
                 writer.ledger.library,
                 found,
                 args.ids,
-                set(curate.KINDS) - {"similar"} if args.all else args.kind,
+                set(proposals.KINDS) - {"similar"} if args.all else args.kind,
             )
-            curate.apply(writer, applied)
+            proposals.apply(writer, applied)
         elif args.action == "link":
             linked = lint.link(writer, remarks)
     wanted = [

@@ -5,13 +5,12 @@ It drafts lessons, opens goals and stamps its time. It retires nothing, unless -
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import learning
-from reflectgit.model.change import REPORTS
-from reflectgit.rules import dates, names
-from reflectgit.views.console import Console
-from reflectgit.views.learning import cycle as report
-from reflectgit.views.learning.common import NO_RESULTS
-from reflectgit.workflows.learning import cycle
+from reflectgit.base import dates, ids
+from reflectgit.base.console import Console
+from reflectgit.base.layout import REPORTS
+from reflectgit.cli import learning_options
+from reflectgit.learning import cycle, cycle_view
+from reflectgit.learning.view import NO_RESULTS
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,21 +21,21 @@ def configure(parser: ArgumentParser) -> None:
         "pull request, and skip the rules that need local use",
     )
     parser.add_argument("--format", choices=("text", "markdown"), default="text")
-    learning.change_flags(parser)
+    learning_options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
-    with learning.writing(args) as writer:
+    with learning_options.writing(args) as writer:
         done, path = cycle.run(writer), None
-        text = report.markdown(done, args.dry_run)
+        text = cycle_view.markdown(done, args.dry_run)
         if args.unattended and done.has_news:
             title = f"cycle {dates.day(writer.ledger.now)}"
-            path = writer.file(REPORTS, title, names.id_of_text(f"{writer.ledger.now}"), text)
+            path = writer.file(REPORTS, title, ids.id_of_text(f"{writer.ledger.now}"), text)
     if args.json:
-        console.json({**report.to_json(done), "report": path})
+        console.json({**cycle_view.to_json(done), "report": path})
     elif done.is_idle:
         console.show(["Nothing to learn from yet, so nothing was written.", *NO_RESULTS])
     elif args.format == "markdown":
         console.write(text)
     else:
-        console.show(report.lines(done, args.dry_run))
+        console.show(cycle_view.lines(done, args.dry_run))

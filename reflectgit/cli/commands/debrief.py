@@ -5,14 +5,14 @@ Routine work stores nothing. The same mistake a second time opens a goal.
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.agents.transcripts.stream import Transcript
-from reflectgit.cli import learning
-from reflectgit.model.learning import Execution
-from reflectgit.rules.learning import executions, pacing
-from reflectgit.views.console import Console
-from reflectgit.views.learning.common import data, written
-from reflectgit.workflows.learning import revisit
-from reflectgit.workflows.learning.debrief import debrief
+from reflectgit.base.console import Console
+from reflectgit.cli import learning_options
+from reflectgit.clients.transcripts import Transcript
+from reflectgit.learning.model import Execution
+from reflectgit.learning.patterns import executions
+from reflectgit.learning.patterns.debrief import debrief
+from reflectgit.learning.predictions import pacing, replay
+from reflectgit.learning.view import data, written
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,9 +23,9 @@ def configure(parser: ArgumentParser) -> None:
     add("--untested", action="store_true", help="code was edited, and no test was run")
     add("--transcript", metavar="FILE", help="find that out from the conversation")
     add("--lesson", default="", metavar="TITLE", help="word the draft like this")
-    learning.work_options(parser)
-    learning.agent_option(parser)
-    learning.change_flags(parser)
+    learning_options.work_options(parser)
+    learning_options.agent_option(parser)
+    learning_options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -40,9 +40,9 @@ def run(args: Namespace, console: Console) -> None:
         high_priority=args.high_priority,
         lesson=args.lesson,
     )
-    with learning.writing(args) as writer:
-        done = debrief(writer, execution, learning.speaker(args))
-        share = revisit.helpful_shares(writer.ledger)["execution"]
+    with learning_options.writing(args) as writer:
+        done = debrief(writer, execution, learning_options.speaker(args))
+        share = replay.helpful_shares(writer.ledger)["execution"]
     depth = pacing.depth(share, pressed=args.retried or args.high_priority)
     if args.json:
         console.json(

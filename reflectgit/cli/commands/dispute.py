@@ -2,18 +2,18 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import feedback, options
-from reflectgit.views.console import YELLOW, Console, Span
+from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.cli import feedback_options, options
 
 
 def configure(parser: ArgumentParser) -> None:
-    feedback.configure(parser)
+    feedback_options.configure(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
-    given = feedback.give(library, entry, args, helped=False)
+    given = feedback_options.give(library, entry, args, helped=False)
     if args.json:
         console.json(given)
     else:

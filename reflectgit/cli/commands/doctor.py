@@ -5,10 +5,10 @@ Exits 1 while a fault remains.
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Console, Span
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.views.console import DIM, GREEN, RED, YELLOW, Console, Span
-from reflectgit.workflows.doctor import Finding, examine
+from reflectgit.setup.doctor import Finding, examine
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -7,12 +7,12 @@ through them one by one. A rejected draft is never offered again.
 import time
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.authoring import drafts
+from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.errors import UsageError
 from reflectgit.cli import draft_review, options
-from reflectgit.model.errors import UsageError
-from reflectgit.store.library import Entry, Library
-from reflectgit.views import lessons
-from reflectgit.views.console import YELLOW, Console, Span
-from reflectgit.workflows import drafts
+from reflectgit.lesson import view as lessons
+from reflectgit.lesson.library import Entry, Library
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -6,12 +6,12 @@ lessons: git config --global reflect.distiller auto (or claude, codex, copilot, 
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.values import plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.rules.values import plural
-from reflectgit.store import queue
-from reflectgit.views.console import YELLOW, Console, Span
-from reflectgit.workflows.drain import drain
+from reflectgit.sessions import queue
+from reflectgit.sessions.drain import drain
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,22 +5,22 @@ This only writes the work tree: commit it as you would any edit, or with `git re
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import editor, lesson_input, options
+from reflectgit.authoring import edit as lessons
+from reflectgit.base.console import Console
+from reflectgit.cli import editor, lesson_options, options
 from reflectgit.store import markdown
-from reflectgit.views.console import Console
-from reflectgit.workflows import lessons
 
 
 def configure(parser: ArgumentParser) -> None:
     options.id_argument(parser)
     parser.add_argument("--title", help="a new title")
-    lesson_input.configure(parser)
+    lesson_options.configure(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args, warn_of_problems=False)
     repo = library.repo
-    fields, body = lesson_input.fields(repo, args), lesson_input.body(args)
+    fields, body = lesson_options.fields(repo, args), lesson_options.body(args)
     entry = library.find(args.id, broken=not fields and body is None)
     before = lessons.source_of(repo, entry)
     if fields or body is not None:
@@ -31,4 +31,4 @@ def run(args: Namespace, console: Console) -> None:
     else:
         with editor.edited(repo, before) as text:
             saved = lessons.edit(repo, entry, text, allow_personal=args.allow_personal)
-    lesson_input.announce("Edited" if text != before else "Left", saved, args, console)
+    lesson_options.announce("Edited" if text != before else "Left", saved, args, console)

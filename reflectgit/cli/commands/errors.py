@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import DIM, YELLOW, Console, Span
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.values import plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import ReflectError
-from reflectgit.rules.values import plural
-from reflectgit.store import errorlog
-from reflectgit.views.console import DIM, YELLOW, Console, Span
+from reflectgit.store import error_log
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,10 +20,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, console: Console) -> None:
     repo = Repo()
-    failures = errorlog.unacknowledged(repo)
+    failures = error_log.unacknowledged(repo)
     chosen = [] if args.ack is None else [_find(failures, id_) for id_ in args.ack] or failures
     for failure in chosen:
-        errorlog.acknowledge(repo, failure)
+        error_log.acknowledge(repo, failure)
     failures = [failure for failure in failures if failure not in chosen]
     if args.json:
         console.json({"errors": [f._asdict() for f in failures], "acknowledged": len(chosen)})
@@ -38,7 +38,7 @@ def run(args: Namespace, console: Console) -> None:
         console.say("Clear them with `git reflect errors --ack`." if failures else "No errors.")
 
 
-def _find(failures: list[errorlog.Failure], typed: str) -> errorlog.Failure:
+def _find(failures: list[error_log.Failure], typed: str) -> error_log.Failure:
     found = [failure for failure in failures if failure.id.startswith(typed)]
     if len(found) != 1:
         cause = "is ambiguous" if found else "is no error's id"

@@ -5,12 +5,11 @@ Once all three pass, `predict` caps confidence and `cycle` drafts workflow lesso
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import learning, options
-from reflectgit.rules.learning.experiments import all_pass
-from reflectgit.views.console import Console
-from reflectgit.views.learning import experiments as report
-from reflectgit.views.learning.common import data
-from reflectgit.workflows.learning import experiments
+from reflectgit.base.console import Console
+from reflectgit.cli import learning_options, options
+from reflectgit.learning.predictions import experiments, experiments_view
+from reflectgit.learning.predictions.experiment_rules import all_pass
+from reflectgit.learning.view import data
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,11 +18,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    with learning.reading() as ledger:
+    with learning_options.reading() as ledger:
         found = experiments.run(ledger)
     if args.json:
         console.json({"experiments": data(found), "automation": all_pass(found)})
     elif args.format == "markdown":
-        console.write(report.markdown(found))
+        console.write(experiments_view.markdown(found))
     else:
-        console.show(report.lines(found))
+        console.show(experiments_view.lines(found))

@@ -12,15 +12,15 @@ changed. Drafts and personal lessons are left out unless you ask for them.
 import os
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import Console
+from reflectgit.base.errors import UsageError
+from reflectgit.base.values import plural
 from reflectgit.cli import options
-from reflectgit.managers.steps import shown
-from reflectgit.model.errors import UsageError
-from reflectgit.rules.values import plural
-from reflectgit.store.library import Library
-from reflectgit.views.console import Console
-from reflectgit.workflows.export import block, lines, skills, targets
-from reflectgit.workflows.export.selection import Selection
-from reflectgit.workflows.export.targets import Export
+from reflectgit.exporting import block, jsonl, skills, targets
+from reflectgit.exporting.selection import Selection
+from reflectgit.exporting.targets import Export
+from reflectgit.lesson.library import Library
+from reflectgit.store.steps import shown
 
 _BY_ENDING = {
     "skill.md": "skill",
@@ -96,7 +96,7 @@ def _plan(library: Library, format_name: str, args: Namespace) -> Export:
     if format_name == "skill":
         return skills.plan(library, selection, args.skill, file or args.file)
     if format_name == "jsonl":
-        return lines.plan(library, selection, file)
+        return jsonl.plan(library, selection, file)
     files = [file] if file else [] if args.file else block.default_files(library.repo, format_name)
     if args.remove:
         return block.removal(library.repo, files)

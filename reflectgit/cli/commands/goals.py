@@ -5,12 +5,13 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import learning
-from reflectgit.model.errors import UsageError
-from reflectgit.views.console import YELLOW, Console, Span
-from reflectgit.views.learning import upkeep
-from reflectgit.views.learning.common import data, written
-from reflectgit.workflows.learning import goals, patterns
+from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.errors import UsageError
+from reflectgit.cli import learning_options
+from reflectgit.learning.curation import view as upkeep
+from reflectgit.learning.patterns import gather as patterns
+from reflectgit.learning.patterns import goals
+from reflectgit.learning.view import data, written
 
 _DECISIONS = ("complete", "skip", "narrow", "reopen")
 
@@ -21,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     add("id", nargs="?", metavar="ID")
     add("-m", "--note", "--reason", default="", help="what was found; for narrow, the new title")
     add("--all", action="store_true", help="list the closed ones too")
-    learning.change_flags(parser)
+    learning_options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -31,7 +32,7 @@ def run(args: Namespace, console: Console) -> None:
         _decide(args, console)
         return
     args.dry_run |= args.action == "list"
-    with learning.writing(args) as writer:
+    with learning_options.writing(args) as writer:
         listed = [
             each for each in goals.groomed(writer.ledger) if args.all or each.goal.status == "open"
         ]
@@ -53,7 +54,7 @@ def run(args: Namespace, console: Console) -> None:
 
 
 def _decide(args: Namespace, console: Console) -> None:
-    with learning.writing(args) as writer:
+    with learning_options.writing(args) as writer:
         goal = goals.decide(writer, args.id, args.action, args.note)
     if args.json:
         console.json(data(goal))

@@ -32,7 +32,7 @@ def dispatch(words: list[str]) -> int:
 
         agent.run(words[0], "".join(words[1:2]))
     elif words[0] in ("index", "drain"):
-        from reflectgit.hooks import detached
+        from reflectgit.hooks import background
 
-        detached.run(words[0])
+        background.run(words[0])
     return 0

@@ -16,11 +16,11 @@ Everything arrives as a draft, redacted, and importing it again adds nothing.
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import DIM, Console, Span
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.views import imports
-from reflectgit.views.console import DIM, Console, Span
-from reflectgit.workflows import importing
+from reflectgit.importing import run as importing
+from reflectgit.importing import view as imports
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,15 +5,15 @@ It is safe to run again. In a teammate's clone it only installs the hooks.
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.agents.wiring import CLIENTS
+from reflectgit.base.console import Console
 from reflectgit.cli import options
 from reflectgit.cli.setup_steps import carry_out
+from reflectgit.clients.hook_config import CLIENTS
 from reflectgit.git.repo import Repo
-from reflectgit.managers.plan import MODES
+from reflectgit.setup import ci
+from reflectgit.setup.git_hooks.choose import MODES
+from reflectgit.setup.init import init_steps
 from reflectgit.store import config
-from reflectgit.views.console import Console
-from reflectgit.workflows import ci
-from reflectgit.workflows.install import init_steps
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,9 +3,9 @@
 import time
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import Console
 from reflectgit.cli import options
-from reflectgit.views import lessons
-from reflectgit.views.console import Console
+from reflectgit.lesson import view as lessons
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,14 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
+from reflectgit.base import dates
+from reflectgit.base.console import DIM, YELLOW, Console, Line, Span
+from reflectgit.base.values import clip
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.model.reflection import Json
-from reflectgit.rules import dates
-from reflectgit.rules.values import clip
-from reflectgit.views import changes
-from reflectgit.views.console import DIM, YELLOW, Console, Line, Span
-from reflectgit.workflows.log import Filed, Log, read_log
+from reflectgit.records import view as changes
+from reflectgit.records.log import Filed, Log, read_log
+from reflectgit.records.model import Json
 
 _DEFAULT_COMMITS = 20
 

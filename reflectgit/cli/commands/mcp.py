@@ -6,8 +6,8 @@ It needs the `mcp` extra. A client's entry for it: {"command": "git-reflect", "a
 from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec
 
-from reflectgit.model.errors import ReflectError
-from reflectgit.views.console import Console
+from reflectgit.base.console import Console
+from reflectgit.base.errors import ReflectError
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,6 +19,6 @@ def run(args: Namespace, console: Console) -> None:
         raise ReflectError(
             "the MCP SDK is not installed", "Reinstall reflectgit with its [mcp] extra"
         )
-    from reflectgit.mcp.server import server
+    from reflectgit.mcp import server
 
     server.run()

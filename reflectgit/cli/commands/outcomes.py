@@ -6,13 +6,13 @@ It changes no file of the repository. The latest reverts become private drafts.
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import learning, options
+from reflectgit.base.console import Console
+from reflectgit.cli import learning_options, options
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.views.console import Console
-from reflectgit.views.learning import outcomes
-from reflectgit.views.learning.common import data, written
-from reflectgit.workflows.learning import revisit
+from reflectgit.learning.outcomes import view as outcomes
+from reflectgit.learning.predictions import replay
+from reflectgit.learning.view import data, written
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,14 +30,16 @@ def configure(parser: ArgumentParser) -> None:
         metavar="N",
         help=f"most to list ({outcomes.SHOWN}; all with --json)",
     )
-    learning.change_flags(parser)
+    learning_options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
     repo = Repo()
     tip = args.range or repo.head
-    with learning.writing(args, repo, revisions.selection(repo, tip) if tip else ()) as writer:
-        revisit.draft_reverts(writer)
+    with learning_options.writing(
+        args, repo, revisions.selection(repo, tip) if tip else ()
+    ) as writer:
+        replay.draft_reverts(writer)
         found, changes = writer.ledger.outcomes, writer.ledger.changes
     if args.json:
         console.json(

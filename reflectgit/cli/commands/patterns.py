@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import learning, options
-from reflectgit.views.console import Console
-from reflectgit.views.learning import patterns
-from reflectgit.views.learning.common import data, episode_row, section
-from reflectgit.workflows.learning.patterns import gather
+from reflectgit.base.console import Console
+from reflectgit.cli import learning_options, options
+from reflectgit.learning.patterns import view as patterns
+from reflectgit.learning.patterns.gather import gather
+from reflectgit.learning.view import data, episode_row, section
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    with learning.reading() as ledger:
+    with learning_options.reading() as ledger:
         found = gather(ledger, args.level)
         results = [episode for episode in ledger.episodes if episode.scored and not args.level]
     if args.json:

@@ -9,10 +9,10 @@ gemini extensions install FOLDER/gemini
 import os
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.agents.plugin import plugin_files
+from reflectgit.base.console import Console
 from reflectgit.cli import options
+from reflectgit.setup.plugin import plugin_files
 from reflectgit.store import files
-from reflectgit.views.console import Console
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from reflectgit.cli import learning, options
-from reflectgit.model.errors import UsageError
-from reflectgit.model.learning import HORIZON_DAYS, Episode, Hypothesis
-from reflectgit.rules import dates, values
-from reflectgit.views.console import DIM, YELLOW, Console, Span
-from reflectgit.views.learning.common import data, episode_row
-from reflectgit.workflows.learning.predictions import predict
+from reflectgit.base import dates, values
+from reflectgit.base.console import DIM, YELLOW, Console, Span
+from reflectgit.base.errors import UsageError
+from reflectgit.cli import learning_options, options
+from reflectgit.learning.model import HORIZON_DAYS, Episode, Hypothesis
+from reflectgit.learning.predictions.predict import predict
+from reflectgit.learning.view import data, episode_row
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,10 +35,10 @@ def configure(parser: ArgumentParser) -> None:
         help="the approach that the claim puts to the test",
     )
     add("--all", action="store_true", help="list the resolved and expired ones too")
-    learning.work_options(parser)
-    learning.agent_option(parser)
+    learning_options.work_options(parser)
+    learning_options.agent_option(parser)
     options.personal_flag(parser)
-    learning.change_flags(parser)
+    learning_options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -47,7 +47,7 @@ def run(args: Namespace, console: Console) -> None:
         return
     if not args.claim or args.confidence is None:
         raise UsageError("a prediction needs a claim and a --confidence")
-    with learning.writing(args) as writer:
+    with learning_options.writing(args) as writer:
         made, record = predict(writer, _given(args), allow_personal=args.allow_personal)
     if args.json:
         console.json({**data(Episode(made)), "suggested_cap": record.cap})
@@ -76,7 +76,7 @@ def _given(args: Namespace) -> Hypothesis:
         category=args.category,
         horizon=args.horizon or "",
         due=args.due and dates.read_date("--due", args.due),
-        agent=learning.speaker(args),
+        agent=learning_options.speaker(args),
         conditions=tuple(filter(str.strip, args.condition)),
         signals=tuple(filter(str.strip, args.signal)),
         sources=tuple(filter(str.strip, args.source)),
@@ -88,7 +88,7 @@ def _given(args: Namespace) -> Hypothesis:
 
 
 def _list(args: Namespace, console: Console) -> None:
-    with learning.reading() as ledger:
+    with learning_options.reading() as ledger:
         listed = [e for e in ledger.predictions if args.all or e.resolution.outcome == "open"]
     if args.json:
         console.json({"hypotheses": data(listed)})

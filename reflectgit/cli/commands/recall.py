@@ -8,16 +8,16 @@ import time
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
+from reflectgit.anchors.by_path import typed_paths
+from reflectgit.base.console import Console
+from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
 from reflectgit.git import diff
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import UsageError
-from reflectgit.store import usage
-from reflectgit.views import hits
-from reflectgit.views.console import Console
-from reflectgit.workflows import semantic
-from reflectgit.workflows.applying import typed_paths
-from reflectgit.workflows.recall import DEFAULT_LIMIT, Question, recall
+from reflectgit.lesson import usage
+from reflectgit.search import semantic
+from reflectgit.search import view as hits
+from reflectgit.search.recall import DEFAULT_LIMIT, Question, recall
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -72,13 +72,13 @@ def _paths(repo: Repo, args: Namespace) -> list[str]:
 
 
 def _sessions(args: Namespace, console: Console) -> None:
-    from reflectgit.views import sessions
-    from reflectgit.workflows.past_sessions import search
+    from reflectgit.sessions import search_view
+    from reflectgit.sessions.search import search
 
     if not (query := " ".join(args.query)):
         raise UsageError("--sessions needs a query")
     found = search(Repo(), query, args.limit)
     if args.json:
-        console.json(sessions.to_json(found))
+        console.json(search_view.to_json(found))
     else:
-        console.show(sessions.lines(found, query))
+        console.show(search_view.lines(found, query))

@@ -2,28 +2,28 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.cli import learning
-from reflectgit.rules.learning.pacing import REPLAY_REST_DAYS
-from reflectgit.views.console import DIM, Console, Span
-from reflectgit.views.learning.common import NO_RESULTS, data, episode_row
-from reflectgit.workflows.learning import revisit
+from reflectgit.base.console import DIM, Console, Span
+from reflectgit.cli import learning_options
+from reflectgit.learning.predictions import replay
+from reflectgit.learning.predictions.pacing import REPLAY_REST_DAYS
+from reflectgit.learning.view import NO_RESULTS, data, episode_row
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--category", type=learning.category, metavar="K", help="only this category"
+        "--category", type=learning_options.category, metavar="K", help="only this category"
     )
     parser.add_argument(
         "--mark", action="store_true", help=f"let these rest for {REPLAY_REST_DAYS} days"
     )
-    learning.change_flags(parser)
+    learning_options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
     args.dry_run |= not args.mark
-    with learning.writing(args) as writer:
-        items = revisit.to_replay(writer.ledger, args.category or "")
-        revisit.mark_replayed(writer, items)
+    with learning_options.writing(args) as writer:
+        items = replay.to_replay(writer.ledger, args.category or "")
+        replay.mark_replayed(writer, items)
     if args.json:
         console.json({"items": data(items)})
         return

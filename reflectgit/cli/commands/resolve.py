@@ -7,15 +7,14 @@ it overrules what `outcomes` inferred. With --batch, it reflects on the resolved
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from reflectgit.cli import learning
-from reflectgit.model.errors import UsageError
-from reflectgit.model.learning import CAUSES, OUTCOMES, Resolution
-from reflectgit.rules import values
-from reflectgit.rules.learning import hypotheses, pacing
-from reflectgit.views.console import DIM, YELLOW, Console, Line, Span
-from reflectgit.views.learning.common import data, episode_row, joined, name_of, section, written
-from reflectgit.workflows.learning import predictions, revisit
-from reflectgit.workflows.learning.predictions import Resolved
+from reflectgit.base import values
+from reflectgit.base.console import DIM, YELLOW, Console, Line, Span
+from reflectgit.base.errors import UsageError
+from reflectgit.cli import learning_options
+from reflectgit.learning.model import CAUSES, OUTCOMES, Resolution
+from reflectgit.learning.predictions import pacing, predict, replay, scoring
+from reflectgit.learning.predictions.predict import Resolved
+from reflectgit.learning.view import data, episode_row, joined, name_of, section, written
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,8 +34,8 @@ def configure(parser: ArgumentParser) -> None:
     add("--lesson", default="", metavar="TITLE", help="draft this lesson from it")
     add("--forbid", action="append", default=[], metavar="TEXT", help="make that draft a guardrail")
     add("--batch", action="store_true", help="reflect on the micro predictions")
-    learning.agent_option(parser)
-    learning.change_flags(parser)
+    learning_options.agent_option(parser)
+    learning_options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -51,19 +50,19 @@ def run(args: Namespace, console: Console) -> None:
     said = Resolution(
         args.outcome or "", actual=args.actual, cause=cause, consequence=args.consequence
     )
-    with learning.writing(args) as writer:
-        done, *others = predictions.resolve(
+    with learning_options.writing(args) as writer:
+        done, *others = predict.resolve(
             writer,
             args.id,
             said,
-            by=learning.speaker(args),
+            by=learning_options.speaker(args),
             lesson=args.lesson,
             forbid=tuple(args.forbid),
         )
-        share = revisit.helpful_shares(writer.ledger)["violation"]
+        share = replay.helpful_shares(writer.ledger)["violation"]
     claim = done.episode.hypothesis
     depth = pacing.depth(
-        share, hypotheses.surprise(done.episode), claim.retried or claim.high_priority
+        share, scoring.surprise(done.episode), claim.retried or claim.high_priority
     )
     if args.json:
         rest = {
@@ -88,26 +87,26 @@ def _verdict(done: Resolved, dry_run: bool) -> Iterator[Line]:
     outcome = episode.resolution.outcome
     said = f" as {outcome}" + (f", not {before}" if before not in ("open", outcome) else "")
     if episode.scored and not episode.commit:
-        said += f": surprise {hypotheses.surprise(episode)} of 10, {hypotheses.process(episode)}"
+        said += f": surprise {scoring.surprise(episode)} of 10, {scoring.process(episode)}"
     yield "Would resolve " if dry_run else "Resolved ", Span(name_of(episode), YELLOW), said
 
 
 def _next(done: Resolved, depth: pacing.Depth) -> Iterator[Line]:
     again, due = (
         f"git reflect resolve {name_of(done.episode)}",
-        hypotheses.reflection_due(done.episode),
+        scoring.reflection_due(done.episode),
     )
     if due == "batch":
         yield [Span("It waits for the next `git reflect resolve --batch` or `cycle`.", DIM)]
-    if hypotheses.unreflected([done.episode]):
+    if scoring.unreflected([done.episode]):
         yield [Span(f'Reflect on it ({depth.name}): `{again} -m "WHAT FOLLOWED"`', DIM)]
     if done.draft and not done.draft.forbid:
         yield [Span(f'To make the draft a guardrail: `{again} --forbid "TEXT"`', DIM)]
 
 
 def _batch(args: Namespace, console: Console) -> None:
-    with learning.writing(args) as writer:
-        batch = predictions.micro_batch(writer)
+    with learning_options.writing(args) as writer:
+        batch = predict.micro_batch(writer)
     if args.json:
         console.json(data({**batch._asdict(), "drafts": writer.drafts, "goals": writer.goals}))
         return

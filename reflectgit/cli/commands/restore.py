@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.authoring import edit as lessons
+from reflectgit.base.console import YELLOW, Console, Span
 from reflectgit.cli import options
-from reflectgit.views.console import YELLOW, Console, Span
-from reflectgit.workflows import lessons
 
 
 def configure(parser: ArgumentParser) -> None:

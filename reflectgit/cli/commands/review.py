@@ -6,12 +6,12 @@ come from the range's base, so a branch cannot relax its own check.
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import Console
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.views import review_formats
-from reflectgit.views.console import Console
-from reflectgit.views.review import to_json
-from reflectgit.workflows.review import review
+from reflectgit.reviewing import formats as review_formats
+from reflectgit.reviewing.report import review
+from reflectgit.reviewing.sections import to_json
 
 
 def configure(parser: ArgumentParser) -> None:

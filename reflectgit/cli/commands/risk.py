@@ -7,16 +7,16 @@ Beside it is the likelihood of a bug, which also uses history and never changes 
 import json
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import DIM, YELLOW, Console, Span
+from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import UsageError
-from reflectgit.model.settings import RiskSettings
-from reflectgit.rules import risk
+from reflectgit.records import view as changes
+from reflectgit.risks import fix_history, gate
+from reflectgit.risks import floor as risk
 from reflectgit.store import config
-from reflectgit.views import changes
-from reflectgit.views.console import DIM, YELLOW, Console, Span
-from reflectgit.workflows import likelihood, verdict
+from reflectgit.store.settings import RiskSettings
 
 _SHOWN_FILES = 3
 
@@ -34,15 +34,15 @@ def run(args: Namespace, console: Console) -> int:
     if args.ack and (args.range or args.each):
         raise UsageError("--ack is for the staged change", "Leave out the range and --each")
     repo = Repo()
-    settings = verdict.settings_of(repo)
+    settings = gate.settings_of(repo)
     options.warn(config.load(repo).problems)
     if args.each:
         passes = _each(repo, settings, args, console)
         return int(args.check and not passes)
-    found = verdict.of(repo, args.range)
+    found = gate.of(repo, args.range)
     if args.ack:
-        found = verdict.acknowledge(repo, found)
-    likely, files = likelihood.of_change(repo, found.changes, found.base)
+        found = gate.acknowledge(repo, found)
+    likely, files = fix_history.of_change(repo, found.changes, found.base)
     if args.json:
         console.json(
             {**changes.risk_json(found.risk, likely, files), "acknowledged": found.acknowledged}
@@ -58,7 +58,7 @@ def run(args: Namespace, console: Console) -> int:
 
 
 def _each(repo: Repo, settings: RiskSettings, args: Namespace, console: Console) -> bool:
-    listed = likelihood.of_each(repo, revisions.selection(repo, args.range or "HEAD"))
+    listed = fix_history.of_each(repo, revisions.selection(repo, args.range or "HEAD"))
     scored = [
         (commit.id, risk.floor(changed, settings), likely)
         for commit, changed, likely in options.progress("Scoring commits", listed)

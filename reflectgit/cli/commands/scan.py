@@ -6,14 +6,14 @@ In an initialised repository, each statement that can stand alone becomes a draf
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
+from reflectgit.authoring.drafter import Drafter
+from reflectgit.base.console import DIM, YELLOW, Console, Span
+from reflectgit.base.errors import NotARepositoryError
+from reflectgit.base.values import clip, plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import NotARepositoryError
-from reflectgit.rules.values import clip, plural
+from reflectgit.sessions import scan
 from reflectgit.store import config
-from reflectgit.views.console import DIM, YELLOW, Console, Span
-from reflectgit.workflows import scan
-from reflectgit.workflows.captured import Drafter
 
 _SHOWN = 30
 

@@ -6,9 +6,9 @@ duplicate detection use the model in all your repositories; agents' hooks do onl
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import Console
 from reflectgit.cli import options
-from reflectgit.views.console import Console
-from reflectgit.workflows import semantic
+from reflectgit.search import semantic
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,12 +4,12 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.anchors.locator import Locator
+from reflectgit.base.console import BOLD, DIM, YELLOW, Console, Span
+from reflectgit.base.values import plural
 from reflectgit.cli import options
-from reflectgit.rules import entities
-from reflectgit.rules.values import plural
-from reflectgit.views import lessons
-from reflectgit.views.console import BOLD, DIM, YELLOW, Console, Span
-from reflectgit.workflows.recall import related
+from reflectgit.lesson import entities
+from reflectgit.lesson import view as lessons
+from reflectgit.search.recall import related
 
 
 def configure(parser: ArgumentParser) -> None:

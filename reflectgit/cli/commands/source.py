@@ -6,12 +6,12 @@ A source that .reflect/config.toml names under [sources] waits until you `add` i
 import sys
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.authoring import sources
+from reflectgit.base.console import YELLOW, Console, Span, printable
+from reflectgit.base.errors import ReflectError, UsageError
+from reflectgit.base.values import plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.model.errors import ReflectError, UsageError
-from reflectgit.rules.values import plural
-from reflectgit.views.console import YELLOW, Console, Span, printable
-from reflectgit.workflows import sources
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
+from reflectgit.base.console import DIM, YELLOW, Console, Line, Span
+from reflectgit.base.values import plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.rules.values import plural
-from reflectgit.views import lessons
-from reflectgit.views.changes import outbox_summary
-from reflectgit.views.console import DIM, YELLOW, Console, Line, Span
-from reflectgit.workflows.status import Status, read_status
+from reflectgit.lesson import view as lessons
+from reflectgit.records.view import outbox_summary
+from reflectgit.setup.status import Status, read_status
 
 
 def configure(parser: ArgumentParser) -> None:

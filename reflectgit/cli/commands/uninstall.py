@@ -2,13 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.base.console import Console
 from reflectgit.cli import options
 from reflectgit.cli.setup_steps import carry_out
 from reflectgit.git.repo import Repo
+from reflectgit.records.view import outbox_summary
+from reflectgit.setup.init import uninstall_steps
 from reflectgit.store import outbox
-from reflectgit.views.changes import outbox_summary
-from reflectgit.views.console import Console
-from reflectgit.workflows.install import uninstall_steps
 
 
 def configure(parser: ArgumentParser) -> None:

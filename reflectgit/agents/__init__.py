@@ -1,1 +1,0 @@
-"""Coding agents' clients: their hook payloads, settings, transcripts and command lines."""

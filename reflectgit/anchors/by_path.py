@@ -1,0 +1,55 @@
+"""Which lessons are anchored to some files."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from reflectgit.anchors.locator import Locator
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.globs import PathSet
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.library import Entry
+
+
+class Applying(NamedTuple):
+    entry: Entry
+    path: str
+    exact: bool  # anchored to the very file, not to a folder or a glob
+
+
+def typed_paths(repo: Repo, typed: Iterable[str]) -> list[str]:
+    """Files and folders as someone names them, as seen from the root."""
+    paths = []
+    for text in typed:
+        path = repo.relative(text)
+        if path.split("/")[0] == "..":
+            raise ReflectError(f"{text} is outside the repository", f"Name a file in {repo.root}")
+        paths.append(f"{path.rstrip('/')}/" if os.path.isdir(repo.path(path)) else path)
+    return paths
+
+
+def anchored_to(entries: Iterable[Entry], paths: Sequence[str], locator: Locator) -> list[Applying]:
+    """By where the code was or is now, the most specific first.
+
+    A `folder/` among `paths` stands for all that is in it.
+    """
+    wanted = PathSet([path.rstrip("/") for path in paths])
+    folders = tuple(path.removeprefix("./") for path in paths if path.endswith("/"))
+
+    def match(entry: Entry, anchored: str) -> Applying | None:
+        path = wanted.first(anchored) or (anchored if anchored.startswith(folders) else "")
+        return Applying(entry, path, path == anchored) if path else None
+
+    found = []
+    for entry in entries if paths else ():
+        if entry.is_anchored and entry.origin in ("repo", "draft", "user"):
+            matches = [
+                match(entry, anchor.path) or match(entry, locator.path_now(entry, anchor))
+                for anchor in entry.anchors
+            ]
+            if best := max(filter(None, matches), key=lambda each: each.exact, default=None):
+                found.append(best)
+    found.sort(
+        key=lambda each: (each.exact, each.entry.lesson.created, each.entry.id), reverse=True
+    )
+    return found

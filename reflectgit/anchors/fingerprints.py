@@ -1,0 +1,73 @@
+"""Short digests by which a passage or a file is known again when its old blob is not at hand."""
+
+import re
+import zlib
+from itertools import accumulate
+
+from reflectgit.base import ids
+
+Lines = tuple[int, int]
+
+_HASH_DIGITS = 10
+_SKETCH_LINES = 6
+_SKETCH_DIGITS = 4
+_BOILERPLATE = r"[#/*;-]|import\b|from\b|package\b|use\b|using\b|require\b"
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def cut(text: str, lines: Lines) -> str:
+    return "\n".join(text.split("\n")[lines[0] - 1 : lines[1]])
+
+
+def of_passage(text: str) -> str:
+    """A hash of all but the white space, then its length, so that it can be looked for."""
+    bare = squeezed(text)
+    return f"{ids.digest(bare, _HASH_DIGITS)}{len(bare):x}"
+
+
+def length(digest: str) -> int:
+    size = digest[_HASH_DIGITS:]
+    return int(size, 16) if re.fullmatch(r"[0-9a-f]{1,8}", size) else 0
+
+
+def occurrences(text: str, digest: str) -> list[Lines]:
+    """The runs of whole lines that have this digest."""
+    lines = [(n, bare) for n, line in enumerate(text.split("\n"), 1) if (bare := squeezed(line))]
+    whole, size = "".join(bare for _, bare in lines), length(digest)
+    offsets = [0, *accumulate(len(bare) for _, bare in lines)]
+    ending_at = {offset: number for offset, (number, _) in zip(offsets[1:], lines, strict=True)}
+    return [
+        (number, ending_at[start + size])
+        for start, (number, _) in zip(offsets, lines, strict=False)
+        if size
+        and start + size in ending_at
+        and digest.startswith(ids.digest(whole[start : start + size], _HASH_DIGITS))
+    ]
+
+
+def of_file(text: str) -> str:
+    """The smallest hashes of its lines: a sample that an edit mostly leaves alone."""
+    return "".join(sorted(_line_hashes(text))[:_SKETCH_LINES])
+
+
+def resemblance(sketch: str, text: str) -> float:
+    """The share of a file's sampled lines that `text` has."""
+    sample = re.findall(f".{{{_SKETCH_DIGITS}}}", sketch)
+    hashes = _line_hashes(text) if len(sample) > 1 else set()
+    return sum(each in hashes for each in sample) / (len(sample) or 1)
+
+
+def likeness(one: str, other: str) -> float:
+    """The share of their words that two passages have in common."""
+    first, second = set(re.findall(r"\w+", one)), set(re.findall(r"\w+", other))
+    return len(first & second) / (len(first | second) or 1)
+
+
+def _line_hashes(text: str) -> set[str]:
+    telling = (
+        squeezed(line) for line in text.split("\n") if not re.match(_BOILERPLATE, line.strip())
+    )
+    return {f"{zlib.crc32(line.encode()) & 0xFFFF:04x}" for line in telling if len(line) > 6}

@@ -1,0 +1,125 @@
+"""Find the file that an anchor's code went to."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Collection
+from functools import cached_property
+
+from reflectgit.anchors import fingerprints, passages, symbols
+from reflectgit.anchors.passages import Baseline, Fate
+from reflectgit.anchors.trees import Tree, WorkTree
+from reflectgit.base.layout import FileChange, in_store
+from reflectgit.git import diff
+from reflectgit.lesson.model import Anchor
+
+_MOST_RENAMES = 20
+_MOST_FILES = 2_000
+_SAME_FILE = 0.66
+
+
+class Pursuit:
+    def __init__(self, tree: Tree, was_twin: Callable[[str], bool]) -> None:
+        self._was_twin = was_twin
+        self._tree = tree
+        self._repo = tree.repo
+
+    def renamed(self, anchor: Anchor, old: Baseline, among: Collection[str] | None) -> str:
+        """The new name of a file or folder that is gone, or nothing."""
+        if among is None:
+            path, known = self._by_history(anchor.path)
+            if path:
+                return path
+            # History settles a committed deletion. It knows nothing of `mv`, or of a shallow past.
+            among = () if known else self._tree.files
+        identical = [
+            path
+            for path in among or self._tree.files
+            if anchor.blob and self._tree.files.get(path, "").startswith(anchor.blob)
+        ]
+        if len(identical) == 1 and (old.digest or old.text is None or old.text.strip()):
+            return identical[0]
+        sketch = "" if anchor.narrow else old.digest
+        sketch = sketch if old.text is None else fingerprints.of_file(old.text)
+        likeness = {
+            path: fingerprints.resemblance(sketch, self._tree.text(path) or "")
+            for path in (self._nearest(anchor.path, among, alike=True) if sketch else ())
+        }
+        best = max(likeness, key=likeness.__getitem__, default="")
+        return best if best and likeness[best] >= _SAME_FILE else ""
+
+    def moved(
+        self, anchor: Anchor, old: Baseline, among: Collection[str] | None
+    ) -> tuple[str, Fate] | None:
+        """Another file that holds the passage."""
+        if not anchor.symbol and fingerprints.length(old.digest) < passages.TELLING_CHARS:
+            return None
+        words = symbols.parts_of(anchor.symbol)[-1:] if anchor.symbol else old.passage.split()
+        word = max(words, key=len, default="")
+        if among is None:
+            among = self._tree.mentioning(word) if anchor.symbol else None
+        paths = self._nearest(
+            anchor.path, self._tree.files if among is None else among, not anchor.symbol
+        )
+        akin = []
+        for path in paths:
+            text = self._tree.text(path) or ""
+            fate = passages.copy_in(anchor, old, path, text) if word in text else None
+            if fate and self._was_twin(path):
+                continue
+            if fate and fate.state == "fresh":
+                return path, fate
+            akin += [(path, fate)] if fate else []
+        # With nothing to compare, a namesake counts only if it is the one, and its file is gone.
+        credible = old.passage or (len(akin) == 1 and not self._tree.has(anchor.path))
+        return akin[0] if akin and credible else None
+
+    def _nearest(self, origin: str, paths: Collection[str], alike: bool) -> list[str]:
+        """Likeliest first, and read in one go. `alike` keeps to the same kind of file."""
+        name, ending = posixpath.basename(origin), posixpath.splitext(origin)[1]
+        dirty = self._tree.dirty
+        found = [
+            path
+            for path in paths
+            if path != origin
+            and not in_store(path)
+            and (not alike or path in dirty or posixpath.splitext(path)[1] == ending)
+        ]
+
+        def distance(path: str) -> tuple[bool, bool, int, str]:
+            common = len(posixpath.commonprefix([path, origin]))
+            return path not in dirty, posixpath.basename(path) != name, -common, path
+
+        found = sorted(found, key=distance)[:_MOST_FILES]
+        self._tree.preload(found)
+        return found
+
+    def _by_history(self, path: str) -> tuple[str, bool]:
+        """Follow git's renames. Also says whether the trail ends in a committed deletion."""
+        tip = self._tree.commit
+        for _ in range(_MOST_RENAMES):
+            if not (new := _renamed_in(self._staged, path)):
+                asked = ("log", "-1", "--format=%H", "--no-show-signature", "--no-follow")
+                last = self._repo.ask("--literal-pathspecs", *asked, tip, "--", path) if tip else ""
+                changes = diff.of_commit(self._repo, last) if last else []
+                if not (new := _renamed_in(changes, path)):
+                    return "", any(c.status == "D" and c.path == path for c in changes)
+            if self._tree.has(path := new):
+                return path, True
+        return "", True
+
+    @cached_property
+    def _staged(self) -> list[FileChange]:
+        return diff.staged(self._repo) if isinstance(self._tree, WorkTree) else []
+
+
+def _renamed_in(changes: list[FileChange], path: str) -> str:
+    """A folder went where most of its files did."""
+    folder, places = f"{path.rstrip('/')}/", Counter[str]()
+    for change in changes:
+        if change.status == "R" and change.old_path == path:
+            return change.path
+        if change.status == "R" and change.old_path.startswith(folder):
+            inside = change.old_path.removeprefix(folder)
+            if change.path.endswith(f"/{inside}"):
+                places[change.path.removesuffix(inside)] += 1
+    return max(places, key=places.__getitem__, default="")

@@ -1,0 +1,1 @@
+"""Change lessons: add, edit, drafts, feedback and sources."""

@@ -1,0 +1,124 @@
+"""Turn captured or imported text into drafts: redacted, and never the same one twice."""
+
+import time
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+from reflectgit.base import dates, ids
+from reflectgit.clients.model import Finding
+from reflectgit.git.repo import Repo
+from reflectgit.lesson import draft_files, lesson_file
+from reflectgit.lesson import text_key as sameness
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import Lesson
+from reflectgit.records.trailers import title_and_body
+from reflectgit.safety import policy
+from reflectgit.store import config, files, front_matter, markdown
+
+_TYPES = {"correction": "correction", "decision": "decision", "rule": "preference"}
+
+Clean = Callable[[str], str]
+
+
+class Drafter:
+    def __init__(
+        self,
+        repo: Repo,
+        *,
+        dry_run: bool = False,
+        again: bool = False,
+        clean: Clean = policy.redact,
+    ) -> None:
+        """With `again`, what was approved or rejected before counts as new."""
+        config.load(repo).require_known_format()
+        self._repo = repo
+        self._dry_run = dry_run
+        self._again = again
+        self._clean = clean
+        self.saved: list[Lesson] = []
+
+    def offer(self, lesson: Lesson, extra: Mapping[str, Any] = {}) -> str:
+        """Save it as a draft, or say why not. Without an id it gets a hash of its title."""
+        lesson = redacted(lesson, self._clean)
+        lesson = lesson._replace(
+            id=lesson.id or ids.id_of_text(lesson.title),
+            created=lesson.created or dates.day(time.time()),
+            warnings=policy.warnings_for(lesson.text),
+        )
+        if refusal := self._refusal(lesson.id, sameness.key(lesson.text)):
+            return refusal
+        fields = lesson_file.front_matter(lesson) | _scrubbed(extra, self._clean)
+        self._save(lesson, markdown.write(fields, lesson.body), "")
+        return ""
+
+    def copy(self, lesson: Lesson, front: str, path: str, extra: Mapping[str, Any]) -> str:
+        """As `offer`, for a lesson of another store: it keeps its path and its front matter."""
+        lesson = redacted(lesson, self._clean)
+        if refusal := self._refusal(lesson.id):
+            return refusal
+        text = f"---\n{redacted_front(front, self._clean).rstrip()}\n---\n"
+        if "title" not in markdown.read(text).fields:
+            text = markdown.rewrite(text, {"id": lesson.id, "title": lesson.title})
+        updates = lesson_file.changed_fields(lesson_file.parse(text)[0], lesson)
+        text = markdown.rewrite(text, {**updates, **extra}, lesson.body)
+        self._save(lesson, text, path if self._clean(path) == path else "")
+        return ""
+
+    def offer_finding(self, finding: Finding, client: str, session: str, body: str = "") -> None:
+        if finding.statement:
+            title, rest = title_and_body(finding.statement)
+            text = "\n\n".join(filter(None, (rest, body)))
+            self.offer(
+                Lesson("", title, text, _TYPES[finding.kind], source=source_of(client, session))
+            )
+
+    @cached_property
+    def library(self) -> Library:
+        """As it was before the first draft."""
+        return Library.of_work_tree(self._repo)
+
+    def _refusal(self, id_: str, text_key: str = "") -> str:
+        if not self._again and draft_files.was_decided(self._repo, id_):
+            return "approved or rejected before"
+        return "already known" if {id_.lower(), text_key} & self._known else ""
+
+    def _save(self, lesson: Lesson, text: str, path: str) -> None:
+        lesson_file.parse(files.decode(text.encode("utf-8", "replace")))  # raises if it is unfit
+        self._known.update((lesson.id.lower(), sameness.key(lesson.text)))
+        if not self._dry_run:
+            draft_files.save(self._repo, lesson.id, lesson.title, text, path)
+        self.saved.append(lesson)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        """A title counts as well: an agent that repeats an injected lesson adds nothing."""
+        lessons = [entry.lesson for entry in self.library.entries]
+        keys = {sameness.key(text) for each in lessons for text in (each.title, each.text)}
+        return keys | {lesson.id.lower() for lesson in lessons}
+
+
+def source_of(client: str, session: str) -> str:
+    return f"{client} session {session[:8]}"
+
+
+def redacted(lesson: Lesson, clean: Clean = policy.redact) -> Lesson:
+    return Lesson._make(_scrubbed(value, clean) for value in lesson)
+
+
+def redacted_front(front: str, clean: Clean) -> str:
+    """As it was typed, unless something has to go: `[redacted]` means a list to YAML."""
+    fields = front_matter.load(front)
+    kept = _scrubbed(fields, clean)
+    return front if kept == fields and clean(front) == front else front_matter.dump(kept)
+
+
+def _scrubbed(value: Any, clean: Clean, key: str = "") -> Any:
+    if isinstance(value, Mapping):
+        return {name: _scrubbed(item, clean, f"{name}: ") for name, item in value.items()}
+    if type(value) in (tuple, list):
+        return type(value)(_scrubbed(item, clean) for item in value)
+    # Some credentials are known only by the key in front of them.
+    return (
+        clean(key + value.replace("\0", "")).removeprefix(key) if isinstance(value, str) else value
+    )

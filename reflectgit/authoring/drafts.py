@@ -1,0 +1,39 @@
+"""Approve and reject drafts."""
+
+from reflectgit.authoring import edit as lessons
+from reflectgit.base.errors import ReflectError
+from reflectgit.git.repo import Repo
+from reflectgit.lesson import draft_files
+from reflectgit.lesson.library import Entry, Library
+from reflectgit.store import config, files, markdown
+
+
+def listed(library: Library) -> list[Entry]:
+    """Oldest first."""
+    found = [entry for entry in library.entries if entry.origin == "draft"]
+    return sorted(found, key=lambda entry: (entry.lesson.created, entry.path))
+
+
+def find(library: Library, typed: str) -> Entry:
+    entry = library.find(typed)
+    if entry.origin != "draft":
+        raise ReflectError(f"`{entry.id}` is not a draft", "See them with `git reflect drafts`")
+    return entry
+
+
+def approve(repo: Repo, entry: Entry) -> lessons.Saved:
+    """Make a draft a lesson of this work tree. It keeps its id and its confidence."""
+    config.load(repo).require_known_format()
+    text = lessons.source_of(repo, entry)
+    name = draft_files.path_of(repo, entry.path)
+    if markdown.read(text).fields.get("scope") == "user":
+        path, notices = lessons.place_personal(name, markdown.rewrite(text, {"scope": ""}))
+    else:
+        path, notices = lessons.place_new(repo, name, text)
+    reject(repo, entry)
+    return lessons.Saved(entry.lesson, path, notices)
+
+
+def reject(repo: Repo, entry: Entry) -> None:
+    draft_files.mark_decided(repo, entry.id)
+    files.remove(entry.path)

@@ -1,0 +1,197 @@
+"""Write lessons: add, edit, retire and restore."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from reflectgit.anchors.baselines import pin
+from reflectgit.anchors.trees import WorkTree
+from reflectgit.authoring import personal_store
+from reflectgit.base import dates, ids
+from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.layout import LESSONS
+from reflectgit.git import objects
+from reflectgit.git.repo import Repo
+from reflectgit.lesson import anchor_syntax, draft_files, lesson_file
+from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.model import Anchor, Lesson
+from reflectgit.safety import policy
+from reflectgit.store import config, files, markdown, outbox, places
+
+
+class Saved(NamedTuple):
+    lesson: Lesson
+    path: str
+    notices: list[str]
+
+
+def typed_anchors(repo: Repo, typed: Iterable[str]) -> tuple[Anchor, ...]:
+    """Anchors as typed on a command line: from the current folder, or else from the root."""
+    found = []
+    for text in typed:
+        literal = os.path.lexists(os.path.join(repo.cwd, text))
+        anchor = Anchor(text) if literal else anchor_syntax.parse_anchor(text)
+        path = anchor_syntax.tree_path(repo.relative(anchor.path))
+        if os.path.isdir(repo.path(path)) and not path.endswith("/"):
+            path += "/"
+        found.append(anchor._replace(path=path))
+    return tuple(dict.fromkeys(found))
+
+
+def add(
+    repo: Repo,
+    text: str,
+    overrides: Mapping[str, Any] = {},
+    *,
+    draft: bool = False,
+    personal: bool = False,
+    allow_personal: bool = False,
+) -> Saved:
+    """Save Markdown as a new lesson. `overrides` take the place of its front matter's fields."""
+    if not personal:
+        config.load(repo).require_known_format()
+    given = _checked(markdown.rewrite(text, overrides) if overrides else text, allow_personal)
+    library = Library.of_work_tree(repo) if given.supersedes or given.id else Library(repo)
+    if given.id.lower() in library.by_id:
+        raise ReflectError(f"a lesson with the id `{given.id}` exists", "Leave the id out")
+    lesson = given._replace(
+        id=given.id or ids.id_from(os.urandom(16)),
+        created=given.created or dates.day(time.time()),
+        anchors=tuple(
+            anchor if anchor.blob or personal else pin(repo, anchor) for anchor in given.anchors
+        ),
+        supersedes=tuple(library.find(old).link for old in given.supersedes),
+    )
+    extra = markdown.read(text).fields
+    fields = lesson_file.front_matter(lesson) | ({"scope": "user"} if personal and draft else {})
+    fields |= {key: value for key, value in extra.items() if not lesson_file.is_known(key)}
+    rendered = markdown.write(fields, lesson.body)
+    files.decode(rendered.encode("utf-8", "replace"))  # refuses one that grew past the limit
+
+    tree = WorkTree(repo, {})
+    notices = [
+        f"the anchor {anchor} matches no file yet"
+        for anchor in lesson.anchors
+        if not personal and not tree.has(anchor.path)
+    ]
+    if draft:
+        return Saved(lesson, draft_files.save(repo, lesson.id, lesson.title, rendered), notices)
+    name = ids.file_name(lesson.title, lesson.id)
+    path, more = place_personal(name, rendered) if personal else place_new(repo, name, rendered)
+    return Saved(lesson, path, notices + more)
+
+
+def place_personal(name: str, text: str) -> tuple[str, list[str]]:
+    file = places.user_store(LESSONS, name)
+    files.write_text(file, text)
+    personal_store.commit(f"Add {name}")
+    return file, []
+
+
+def place_new(repo: Repo, name: str, text: str, folder: str = LESSONS) -> tuple[str, list[str]]:
+    """Write an untracked file for the next commit to stage. Returns its path, and any notices."""
+    path = f"{folder}/{name}"
+    if os.path.lexists(repo.path(path)):
+        raise ReflectError(f"{path} exists already", "Edit that file, or move it away")
+    files.write_in_tree(repo, path, text)
+    try:
+        outbox.note(repo, path)
+    except OSError as error:
+        return path, [f"it is saved, but no commit will stage it ({error.strerror}). `git add` it"]
+    return path, []
+
+
+def source_of(repo: Repo, entry: Entry) -> str:
+    data = files.read_bytes(repo.path(entry.path))
+    if data is None:  # outside a sparse checkout
+        data = objects.read_blobs(repo, [entry.blob]).get(entry.blob, b"")
+    return files.decode(data)
+
+
+def edit(repo: Repo, entry: Entry, text: str, *, allow_personal: bool = False) -> Saved:
+    """Replace a lesson's file. Personal data that it held already is not refused again."""
+    before = "" if entry.broken else entry.lesson.text
+    lesson = _checked(text, allow_personal, before)
+    if not entry.broken and lesson.id not in ("", entry.id):
+        raise ReflectError(
+            f"the id changed from `{entry.id}` to `{lesson.id}`, which would break links to it",
+            "Keep the id, or add a new lesson with --supersedes",
+        )
+    known = () if entry.broken else entry.lesson.anchors
+    pinned = [each if each.blob or each in known else pin(repo, each) for each in lesson.anchors]
+    if pinned != list(lesson.anchors):
+        text = markdown.rewrite(text, {"anchors": list(map(lesson_file.anchor_fields, pinned))})
+    stated = markdown.read(text).fields.get("warnings") or []
+    if list(lesson.warnings) != stated:
+        text = markdown.rewrite(text, {"warnings": lesson.warnings})
+    _overwrite(repo, entry, text)
+    return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, [])
+
+
+def update(repo: Repo, entry: Entry, fields: Mapping[str, Any]) -> None:
+    """Set some front matter fields, leaving every other line alone."""
+    _overwrite(repo, entry, markdown.rewrite(source_of(repo, entry), fields))
+
+
+def retire(repo: Repo, entry: Entry, reason: str = "", *, allow_personal: bool = False) -> None:
+    if not allow_personal:
+        policy.refuse_personal_data(reason, "the reason")
+    update(repo, entry, {"status": "retired", "reason": reason or entry.lesson.reason})
+
+
+def restore(library: Library, entry: Entry) -> list[str]:
+    """Serve a lesson again. Returns the ids of those that no longer supersede it."""
+    newer = [
+        other
+        for other in library.entries
+        if other.origin in (entry.origin, "repo")
+        and entry.id.lower() in map(str.lower, other.card[2])
+    ]
+    for other in newer:
+        rest = [old for old in other.lesson.supersedes if old.lower() != entry.id.lower()]
+        update(library.repo, other, {"supersedes": rest})
+    if entry.lesson.status == "retired":
+        update(library.repo, entry, {"status": "", "reason": ""})
+    return [other.id for other in newer]
+
+
+def _checked(text: str, allow_personal: bool, before: str = "") -> Lesson:
+    try:
+        lesson, faults = lesson_file.parse(files.decode(text.encode("utf-8", "replace")))
+        if faults:
+            raise faults[0]
+    except MalformedError as error:
+        policy.refuse_credentials(text, "the lesson")  # before an error message quotes one
+        said = f"the lesson {error.message}" if error.is_about_file else error.message
+        raise MalformedError(said, error.hint, error.line) from None
+    typed = "\n".join((lesson.text, *lesson.tags, lesson.source, lesson.reason))
+    policy.refuse_credentials(typed, "the lesson")
+    policy.refuse_credentials(text, "the lesson's front matter")
+    if not allow_personal:
+        old = set(before.split("\n"))
+        new = "\n".join("" if line in old else line for line in typed.split("\n"))
+        policy.refuse_personal_data(new, "the lesson")
+    return lesson
+
+
+def _overwrite(repo: Repo, entry: Entry, text: str) -> None:
+    config.load(repo).require_known_format()
+    if b"\r\n" in (files.read_bytes(repo.path(entry.path)) or b""):
+        text = text.replace("\n", "\r\n")
+    if entry.origin not in ("repo", "draft", "user"):
+        raise ReflectError(
+            f"`{entry.id}` belongs to the source {entry.origin}",
+            f"Change it there, or replace it here with `git reflect add --supersedes {entry.id}`",
+        )
+    if entry.is_private:
+        files.write_text(entry.path, text)
+        if entry.origin == "user":
+            personal_store.commit(f"Edit {os.path.basename(entry.path)}")
+        return
+    if not os.path.exists(places.in_tree(repo, entry.path)):
+        raise ReflectError(
+            f"{entry.path} is outside the sparse checkout",
+            "Run `git sparse-checkout add .reflect` first",
+        )
+    files.write_in_tree(repo, entry.path, text)

@@ -1,0 +1,48 @@
+"""Record that a lesson helped, or did not."""
+
+from reflectgit.authoring.edit import place_new
+from reflectgit.base.layout import EVENTS
+from reflectgit.base.limits import REPORT_FIELD_CHARS
+from reflectgit.base.values import clip
+from reflectgit.git import diff, revisions
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.library import Entry
+from reflectgit.records import record_files
+from reflectgit.safety import policy
+from reflectgit.store import config, events, files
+from reflectgit.store.event import Event
+
+
+def record_event(repo: Repo, event: Event) -> str:
+    """Write it as a new file, which the next commit on this branch carries."""
+    config.load(repo).require_known_format()
+    text = files.json_text(
+        event._replace(note=clip(policy.redact(event.note), REPORT_FIELD_CHARS)).to_json()
+    )
+    folder, _, name = record_files.hashed_path(EVENTS, event.timestamp, text).rpartition("/")
+    return place_new(repo, name, text, folder)[0]
+
+
+def event_for(
+    repo: Repo, entry: Entry, *, helped: bool, note: str = "", agent: str = "", session: str = ""
+) -> Event:
+    """Without an `agent`, it is a person's word."""
+    details = {"independent": _is_independent(repo, entry, session)} if agent and helped else {}
+    kind = "confirm" if helped else "dispute"
+    return events.new(kind, entry.id, agent or "person", note, **details)
+
+
+def _is_independent(repo: Repo, entry: Entry, session: str) -> bool:
+    """Whether this comes from another session, branch or author than the lesson did."""
+    if session and "session " in entry.lesson.source:
+        return f"session {session[:8]}" not in entry.lesson.source
+    shared = repo.head and not entry.is_private
+    added = revisions.last_added(repo, entry.path, repo.head) if shared else None
+    if not added:
+        return entry.origin not in ("repo", "draft")
+    if repo.ask("log", "-1", "--format=%ae", added[0]) != repo.ask("config", "user.email"):
+        return True
+    for record in record_files.added_by(repo, diff.of_commit(repo, added[0])).values():
+        other_session = session not in ("", record.session_id)
+        return other_session or record.provenance.get("branch", repo.branch) != repo.branch
+    return bool(session) or set(revisions.branches(repo, added[0])) != {repo.branch}

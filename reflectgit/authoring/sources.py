@@ -1,0 +1,111 @@
+"""Subscribe to other repositories' lessons. Only `add` and `sync` use the network."""
+
+import os
+import re
+import time
+from collections.abc import Callable
+from shutil import rmtree
+from typing import NamedTuple
+
+from reflectgit.base import dates, ids
+from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.layout import LESSONS
+from reflectgit.base.limits import FILE_BYTES
+from reflectgit.git import objects, remote
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.listing import MARKDOWN
+from reflectgit.safety.credentials import find_credentials, without_credentials
+from reflectgit.store import config, files, places
+from reflectgit.store.locks import locked
+
+_RESERVED = ("repo", "draft", "user", "session")
+_LOCK_SECONDS = 60
+
+
+class Source(NamedTuple):
+    name: str = ""
+    url: str = ""
+    synced: str = ""  # empty for one that the config names and this user has not agreed to
+    lessons: int = 0
+
+
+def listed(repo: Repo) -> list[Source]:
+    folder = places.private(repo, "sources")
+    read = (
+        files.read_record(f"{folder}/{name}/source.json", Source())
+        for name in files.names_in(folder)
+    )
+    own = [source for source in read if source.name]
+    # Consent is to an address: if the config changes it, the new one waits again.
+    agreed = {(source.name, source.url) for source in own}
+    named = config.load(repo).settings.sources.items()
+    return own + [
+        Source(name, url) for name, url in named if (name, _absolute(repo, url)) not in agreed
+    ]
+
+
+def add(repo: Repo, address: str, name: str, progress: Callable[[str], None]) -> Source:
+    """`address` is a git URL, a path, or the name of a source in the config."""
+    if address in (named := config.load(repo).settings.sources):
+        address, name = _absolute(repo, named[address]), address
+    elif os.path.isdir(address):
+        address = os.path.abspath(address)
+    name = name or ids.slug(re.split(r"[/:\\]", address.rstrip("/"))[-1].removesuffix(".git"))
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name) or name.lower() in _RESERVED:
+        raise ReflectError(f"`{name}` cannot be a source's name", "Choose another with --name")
+    if find_credentials(address):
+        raise ReflectError("the address holds a credential", "Use a credential helper, or SSH")
+    if name not in named and any(s.name == name and s.url != address for s in listed(repo)):
+        raise ReflectError(f"another source is named `{name}`", "Choose another with --name")
+    return sync(repo, Source(name, address), progress)
+
+
+def sync(repo: Repo, source: Source, progress: Callable[[str], None]) -> Source:
+    """If the fetch fails, what was fetched before goes on being served."""
+    home = places.private(repo, "sources", source.name)
+    with locked(places.private(repo, "locks", "sources"), _LOCK_SECONDS):
+        try:
+            copy = remote.fetch_tip(f"{home}/git", source.url, progress)
+        except ReflectError as error:
+            if not os.path.exists(f"{home}/source.json"):
+                rmtree(home, ignore_errors=True)
+            raise ReflectError(f"{source.name}: {error.message}", error.hint) from None
+        blobs = objects.files_in(copy, remote.TIP, LESSONS)
+        contents = objects.read_blobs(copy, blobs.values(), FILE_BYTES)
+        # Flat, and under names of our making: a tree from elsewhere may hold any path.
+        wanted = {
+            f"{ids.digest(path, 8)}/{re.sub(r'[^A-Za-z0-9_.-]', '-', os.path.basename(path))}": blob
+            for path, blob in blobs.items()
+            if path.endswith(MARKDOWN)
+        }
+        for path, blob in wanted.items():
+            _write(f"{home}/lessons/{path}", contents.get(blob, b""))
+        for old in set(files.names_in(f"{home}/lessons")) - {path[:8] for path in wanted}:
+            rmtree(f"{home}/lessons/{old}")
+        source = source._replace(synced=dates.timestamp(time.time()), lessons=len(wanted))
+        files.write_json(f"{home}/source.json", source._asdict())
+    return source
+
+
+def find(repo: Repo, name: str) -> Source:
+    for source in listed(repo):
+        if source.name == name and source.synced:
+            return source
+    raise ReflectError(f"you are not subscribed to `{name}`", "See `git reflect source`")
+
+
+def remove(repo: Repo, source: Source) -> None:
+    rmtree(places.private(repo, "sources", source.name))
+
+
+def _absolute(repo: Repo, url: str) -> str:
+    return os.path.normpath(repo.path(url)) if url.startswith(".") else url
+
+
+def _write(file: str, data: bytes) -> None:
+    try:
+        data = without_credentials(files.decode(data)).encode()
+    except MalformedError:
+        return
+    if files.read_bytes(file) != data:
+        files.write_bytes(file, data, durable=False)

@@ -1,0 +1,93 @@
+"""Read single values as people type them."""
+
+import re
+from collections.abc import Sequence
+
+from reflectgit.base.errors import MalformedError
+
+_SHOWN_CHARS = 60
+
+
+def words(text: str) -> frozenset[str]:
+    """A word list, written as a paragraph."""
+    return frozenset(text.split())
+
+
+def key_name(key: object) -> str:
+    """`Most-Likely-Wrong`, `mostLikelyWrong` and `most likely wrong` are one key."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", str(key).strip())
+    return "_".join(text.lower().replace("-", " ").split())
+
+
+def shown(value: object) -> str:
+    """A value as an error message quotes it."""
+    text = str(value)
+    return f"`{text[:_SHOWN_CHARS]}…`" if len(text) > _SHOWN_CHARS else f"`{text}`"
+
+
+def choice(name: str, value: object, choices: Sequence[str]) -> str:
+    wanted = re.sub(r"[\s_]+", "-", str(value).strip().lower())
+    if wanted in choices:
+        return wanted
+    raise MalformedError(f"{name} is {shown(value)}", f"Use one of: {', '.join(choices)}")
+
+
+def share(name: str, value: object) -> float:
+    """A number from 0 to 1, given as `0.7`, `"0.7"`, `0,7`, `70%` or `7/10`."""
+    text = str(value).strip().replace(",", ".")
+    top, _, bottom = text.replace("%", "/100").partition("/")
+    try:
+        number = float(top) / float(bottom or 1)
+    except (ValueError, ZeroDivisionError):
+        number = -1.0
+    if 0 <= number <= 1:
+        return round(number, 6) + 0.0  # adding zero turns -0.0 into 0.0
+    if 1 < number <= 100 and not bottom:
+        scale = "out of 10 or out of 100" if number <= 10 else "a percentage or a slip"
+        raise MalformedError(
+            f"{name} is {shown(value)}, which could be {scale}",
+            "Write a number from 0 to 1, or a percentage such as 70%",
+        )
+    raise MalformedError(f"{name} is {shown(value)}", "Write a number from 0 to 1, such as 0.7")
+
+
+def count(name: str, value: object) -> int:
+    """A whole number above zero."""
+    text = str(value).strip().removesuffix(".0")
+    if re.fullmatch(r"[0-9]{1,12}|[0-9]{1,3}(?:[,_][0-9]{3}){1,3}", text):
+        number = int(text.replace(",", ""))
+        if number > 0:
+            return number
+    raise MalformedError(f"{name} is {shown(value)}", "Write a whole number above zero")
+
+
+def flag(name: str, value: object) -> bool:
+    return choice(name, value, ("true", "false", "yes", "no", "on", "off")) in ("true", "yes", "on")
+
+
+def parse_json(text: str) -> object:
+    import json
+
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise MalformedError(f"is not valid JSON: {error.msg}", line=error.lineno) from None
+    except (ValueError, RecursionError):
+        raise MalformedError("is JSON that is nested too deeply or has too long a number") from None
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def clip(text: str, chars: int) -> str:
+    """At most `chars` characters, cut at a word where one is near."""
+    if len(text) <= chars:
+        return text
+    head = text[: max(chars - 1, 0)]
+    at_word = head.rpartition(" ")[0]
+    return f"{at_word if len(at_word) > chars * 0.7 else head}…"
+
+
+def plural(number: int, noun: str, many: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else many or noun + 's'}"

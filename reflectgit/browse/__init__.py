@@ -1,0 +1,1 @@
+"""The HTML page. Its markup, styles and scripts are in templates/browse."""

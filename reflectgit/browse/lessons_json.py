@@ -1,0 +1,143 @@
+"""The lessons as the page's data. They name each other, entities and commits by place in a list."""
+
+from collections.abc import Iterator, Sequence
+
+from reflectgit.base import dates
+from reflectgit.base.progress import Progress
+from reflectgit.base.values import clip
+from reflectgit.browse.attention import Concern
+from reflectgit.browse.lesson_details import Dossier
+from reflectgit.browse.markdown_tree import Trees
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.lesson import entities
+from reflectgit.lesson.model import Lesson, Located
+from reflectgit.records.model import Json
+from reflectgit.safety.credentials import without_credentials
+
+_SUBJECT_CHARS = 200
+
+
+def to_json(
+    repo: Repo, dossiers: Sequence[Dossier], concerns: Sequence[Concern], progress: Progress
+) -> Json:
+    tables = _Tables(dossiers)
+    with Trees(repo) as trees:
+        lessons = [
+            _lean(
+                {**tables.lesson(each), "body": trees.of(each.entry.blob, each.entry.lesson.body)}
+            )
+            for each in progress("Rendering lessons", dossiers)
+        ]
+    return {
+        "lessons": lessons,
+        "entities": tables.entities,
+        "commits": tables.commits,
+        "attention": list(map(tables.concern, concerns)),
+    }
+
+
+def commit_json(commit: Commit) -> Json:
+    subject = clip(without_credentials(commit.subject), _SUBJECT_CHARS)
+    return {"id": commit.id[:10], "time": commit.time, "subject": subject}
+
+
+class _Tables:
+    def __init__(self, dossiers: Sequence[Dossier]) -> None:
+        self.entities: list[Json] = []
+        self.commits: list[Json] = []
+        self._entity_places: dict[str, int] = {}
+        self._commit_places: dict[str, int] = {}
+        self._by_path = {each.entry.path: place for place, each in enumerate(dossiers)}
+        self._by_id = {each.entry.id.lower(): place for place, each in enumerate(dossiers)}
+
+    def lesson(self, dossier: Dossier) -> Json:
+        entry, lesson = dossier.entry, dossier.entry.lesson
+        # The library has taken credentials out of its text, but a file can be named after one too.
+        return {
+            "id": without_credentials(entry.id),
+            "title": lesson.title,
+            "type": lesson.type,
+            "tags": lesson.tags,
+            "confidence": lesson.confidence,
+            "status": dossier.status,
+            "origin": entry.origin,
+            "created": lesson.created,
+            "path": "" if entry.is_private else without_credentials(entry.path),
+            "uncommitted": dossier.uncommitted,
+            "source": lesson.source,
+            "reason": lesson.reason,
+            "forbid": lesson.forbid,
+            "warnings": lesson.warnings,
+            "anchors": list(map(_anchor, dossier.anchors)),
+            "edits": [(edit.action, self._commit(edit.commit)) for edit in dossier.edits],
+            "feedback": [
+                {"kind": e.kind, "time": dates.seconds_of(e.timestamp), "by": e.by, "note": e.note}
+                for e in dossier.feedback
+            ],
+            "successor": self._by_id.get(dossier.successor.lower()),
+            "entities": list(dict.fromkeys(self._entities(dossier))),
+            "links": list(self._links(lesson)),
+            "relations": list(self._relations(lesson)),
+        }
+
+    def concern(self, concern: Concern) -> Json:
+        lesson, other = self._by_path.get(concern.lesson), self._by_id.get(concern.other.lower())
+        said = {key: without_credentials(text) for key, text in concern._asdict().items() if text}
+        return _lean({**said, "lesson": lesson, "other": other})
+
+    def _commit(self, commit: Commit) -> int:
+        if commit.id not in self._commit_places:
+            self._commit_places[commit.id] = len(self.commits)
+            self.commits.append(commit_json(commit))
+        return self._commit_places[commit.id]
+
+    def _entities(self, dossier: Dossier) -> Iterator[int]:
+        """What it names, and the code that it is anchored to."""
+        lesson = dossier.entry.lesson
+        paths = [without_credentials(found.path) for found in dossier.anchors]
+        named = entities.of_lesson(lesson) | {entities.key(path): "file" for path in paths}
+        for key, kind in named.items():
+            if key in self._by_id:
+                continue
+            place = self._entity_places.setdefault(key, len(self.entities))
+            if place == len(self.entities):
+                self.entities.append({"name": _spelling(key, lesson, paths), "type": kind})
+            self.entities[place]["type"] = self.entities[place]["type"] or kind
+            yield place
+
+    def _links(self, lesson: Lesson) -> Iterator[tuple[str, int]]:
+        """The lessons that it names by id."""
+        verbs = dict.fromkeys(entities.stated(lesson), "relates_to")
+        verbs |= {entities.key(to): verb for source, verb, to in lesson.relations if not source}
+        return ((verb, self._by_id[key]) for key, verb in verbs.items() if key in self._by_id)
+
+    def _relations(self, lesson: Lesson) -> Iterator[tuple[int, str, int]]:
+        """Those that it states between two entities."""
+        for source, verb, target in lesson.relations:
+            one, other = (self._entity_places.get(entities.key(end)) for end in (source, target))
+            if one is not None and other is not None:
+                yield one, verb, other
+
+
+def _anchor(found: Located) -> Json:
+    was = str(found.anchor) if found.state == "moved" else ""
+    return _lean({"at": without_credentials(str(found)), "state": found.state, "was": was})
+
+
+def _spelling(key: str, lesson: Lesson, paths: Sequence[str]) -> str:
+    """An entity as the lesson wrote it, since its key has lost the letter case."""
+    stated = (
+        *paths,
+        *(anchor.symbol for anchor in lesson.anchors),
+        *(name for name, _ in lesson.entities),
+        *(word for relation in lesson.relations for word in relation),
+    )
+    start = lesson.text.lower().find(key)
+    spellings = (*stated, lesson.text[start : start + len(key)])
+    return next((name for name in spellings if entities.key(name) == key), key)
+
+
+def _lean(fields: Json) -> Json:
+    """Less what is empty, which is most of it. The place 0 stays."""
+    return {key: value for key, value in fields.items() if value or type(value) is int}

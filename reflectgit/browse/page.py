@@ -1,0 +1,71 @@
+"""Put the data, the styles and the scripts into one file that can load and run nothing else."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+
+import jinja2
+
+from reflectgit.base.progress import Progress
+from reflectgit.browse import learning_json, lessons_json
+from reflectgit.browse.attention import Concern
+from reflectgit.browse.lesson_details import Dossier
+from reflectgit.git import revisions
+from reflectgit.learning.evidence import Ledger
+from reflectgit.lesson.model import CONFIDENCES, TYPES
+from reflectgit.records.model import Json
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.store import files, places
+
+_STYLES = ("base", "lessons", "reports")
+# In the order in which they run.
+_SCRIPTS = (
+    *("dom", "data", "route", "widgets", "search", "prose", "facets", "list", "lesson", "lessons"),
+    *("layout", "graph", "risk", "calibration", "attention", "main"),
+)
+
+
+def render(
+    ledger: Ledger, dossiers: Sequence[Dossier], concerns: Sequence[Concern], progress: Progress
+) -> str:
+    repo = ledger.repo
+    data = {
+        "repo": without_credentials(repo.name),
+        "branch": without_credentials(repo.branch),
+        "head": repo.head[:10],
+        "shallow": revisions.is_shallow(repo),
+        "now": int(ledger.now),
+        "types": TYPES,
+        "confidences": CONFIDENCES,
+        **lessons_json.to_json(repo, dossiers, concerns, progress),
+        **learning_json.to_json(ledger),
+    }
+    styles = [_asset(f"{name}.css") for name in _STYLES]
+    scripts = [f'"use strict";\n{_asset(f"{name}.js")}' for name in _SCRIPTS]
+    jinja = jinja2.Environment(autoescape=True, keep_trailing_newline=True)
+    return jinja.from_string(_asset("page.html")).render(
+        policy=_policy(styles, scripts), styles=styles, scripts=scripts, data=_embedded(data)
+    )
+
+
+def _asset(name: str) -> str:
+    return places.shipped_text("templates", "browse", name)
+
+
+def _policy(styles: Iterable[str], scripts: Iterable[str]) -> str:
+    return (
+        f"default-src 'none'; style-src {_hashes(styles)}; script-src {_hashes(scripts)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'; "
+        "require-trusted-types-for 'script'; trusted-types 'none'"
+    )
+
+
+def _hashes(texts: Iterable[str]) -> str:
+    digests = (hashlib.sha256(text.encode()).digest() for text in texts)
+    return " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
+
+
+def _embedded(data: Json) -> str:
+    text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return files.escaped_json(text).replace("<", "\\u003c")

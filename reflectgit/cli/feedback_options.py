@@ -1,0 +1,30 @@
+"""The options that `confirm` and `dispute` share."""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from reflectgit.authoring import feedback
+from reflectgit.cli import options
+from reflectgit.lesson.confidence import standing
+from reflectgit.lesson.library import Entry, Library
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.id_argument(parser)
+    add = parser.add_argument
+    add("-m", "--note", "--reason", default="", help="what happened")
+    add("--agent", metavar="NAME", help="this is an agent's word, not a person's")
+    add("--session", default="", metavar="ID", help="that agent's session")
+    options.dry_run_flag(parser)
+    options.json_flag(parser)
+
+
+def give(library: Library, entry: Entry, args: Namespace, *, helped: bool) -> dict[str, object]:
+    agent = args.agent or os.environ.get("REFLECTION_AGENT") or ("unknown" if args.session else "")
+    event = feedback.event_for(
+        library.repo, entry, helped=helped, note=args.note, agent=agent, session=args.session
+    )
+    earlier = [each for each in library.events if each.subject.lower() == entry.id.lower()]
+    confidence = standing(entry.stated_confidence, [*earlier, event]).confidence
+    path = None if args.dry_run else feedback.record_event(library.repo, event)
+    return {"id": entry.id, "path": entry.path, "event": path, "confidence": confidence}

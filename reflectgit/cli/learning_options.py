@@ -1,0 +1,65 @@
+"""What the learning commands share."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from reflectgit.base.values import one_line
+from reflectgit.cli import options
+from reflectgit.git import revisions
+from reflectgit.git.repo import Repo
+from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.model import GENERAL
+from reflectgit.learning.writer import Writer
+
+
+@contextmanager
+def reading(repo: Repo | None = None, selection: tuple[str, ...] = ()) -> Iterator[Ledger]:
+    ledger = Ledger(repo or Repo(), options.progress, selection)
+    yield ledger
+    options.warn(ledger.problems)
+    if ledger.has_read_history and revisions.is_shallow(ledger.repo):
+        options.warn(
+            ["this clone is shallow, so outcomes may be missing. Run `git fetch --unshallow`"]
+        )
+
+
+@contextmanager
+def writing(
+    args: Namespace, repo: Repo | None = None, selection: tuple[str, ...] = ()
+) -> Iterator[Writer]:
+    with reading(repo, selection) as ledger:
+        writer = Writer(ledger, dry_run=args.dry_run, unattended=getattr(args, "unattended", False))
+        yield writer
+    options.warn(writer.notices)
+
+
+def change_flags(parser: ArgumentParser) -> None:
+    options.dry_run_flag(parser)
+    options.json_flag(parser)
+
+
+def work_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--category",
+        type=category,
+        default=GENERAL,
+        metavar="K",
+        help="what it is about, such as auth",
+    )
+    add("--retried", action="store_true", help="this task was tried before")
+    add("--high-priority", action="store_true", help="this task matters more than most")
+
+
+def agent_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--agent", metavar="NAME", help="this is an agent's word, not a person's")
+
+
+def speaker(args: Namespace) -> str:
+    return one_line(args.agent or os.environ.get("REFLECTION_AGENT") or "") or "person"
+
+
+def category(typed: str) -> str:
+    return one_line(typed).lower() or GENERAL

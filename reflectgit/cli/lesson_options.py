@@ -1,0 +1,104 @@
+"""The options by which `add` and `edit` take a lesson's fields."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from reflectgit.authoring import edit as lessons
+from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.limits import FILE_BYTES
+from reflectgit.cli import options
+from reflectgit.git.repo import Repo
+from reflectgit.lesson import lesson_file
+from reflectgit.lesson import view as lesson_views
+from reflectgit.lesson.model import CONFIDENCES, TYPES
+from reflectgit.store import files
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-m", "--message", action="append", metavar="BODY", help="a paragraph; - reads stdin")
+    add("--type", type=str.lower, choices=TYPES, metavar="T", help=", ".join(TYPES))
+    add("--tag", action="append", metavar="T", help="a tag; repeat it, or use commas")
+    add(
+        "--file",
+        action="append",
+        metavar="ANCHOR",
+        help="the code it is about: path, dir/, a glob, path:10-24 or path::symbol",
+    )
+    add(
+        "--confidence",
+        type=str.lower,
+        choices=CONFIDENCES,
+        metavar="C",
+        help=", ".join(CONFIDENCES),
+    )
+    add(
+        "--forbid",
+        action="append",
+        metavar="TEXT",
+        help="text, or re:PATTERN, that no new line may have",
+    )
+    add(
+        "--entity",
+        action="append",
+        metavar="NAME",
+        help="a file, symbol, library or error that it is about",
+    )
+    add(
+        "--relation",
+        action="append",
+        metavar="TEXT",
+        help='such as "pool exhaustion causes TimeoutError"',
+    )
+    options.personal_flag(parser)
+    options.json_flag(parser)
+
+
+def fields(repo: Repo, args: Namespace) -> dict[str, Any]:
+    """The front matter that the options set."""
+    anchors = lessons.typed_anchors(repo, args.file or ())
+    given = {
+        "title": args.title and _typed(args.title),
+        "type": args.type,
+        "tags": options.tags_of(map(_typed, args.tag or ())),
+        "confidence": args.confidence,
+        "forbid": args.forbid,
+        "entities": args.entity,
+        "relations": args.relation,
+        "anchors": [lesson_file.anchor_fields(anchor) for anchor in anchors],
+    }
+    return {key: value for key, value in given.items() if value}
+
+
+def body(args: Namespace) -> str | None:
+    if args.message is None:
+        return None
+    return "\n\n".join(read_stdin() if text == "-" else _typed(text) for text in args.message)
+
+
+def read_stdin() -> str:
+    return _decoded(sys.stdin.buffer.read(FILE_BYTES + 1))
+
+
+def announce(verb: str, saved: lessons.Saved, args: Namespace, console: Console) -> None:
+    lesson = saved.lesson
+    Console(sys.stderr).show(lesson_views.warnings(lesson.warnings))
+    options.warn(saved.notices)
+    if args.json:
+        console.json({"id": lesson.id, "path": saved.path, "warnings": list(lesson.warnings)})
+    else:
+        console.say(f"{verb} ", Span(lesson.id, YELLOW), f"  {saved.path}")
+
+
+def _typed(argument: str) -> str:
+    return _decoded(os.fsencode(argument))
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return files.decode(data)
+    except MalformedError as error:
+        raise ReflectError(f"the lesson {error.message}", error.hint) from None

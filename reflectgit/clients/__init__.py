@@ -1,0 +1,1 @@
+"""The coding agents' payloads, transcripts and hook settings."""

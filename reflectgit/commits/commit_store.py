@@ -1,0 +1,62 @@
+"""Commit the outbox and the changes under `.reflect/`, and nothing else."""
+
+import os
+from typing import NamedTuple
+
+from reflectgit.base.errors import GitError, ReflectError
+from reflectgit.base.layout import STORE
+from reflectgit.commits import journal, staging
+from reflectgit.commits.journal import Journal
+from reflectgit.git import diff, worktree
+from reflectgit.git.repo import Repo
+from reflectgit.records import pending as reflections
+from reflectgit.records import record_files
+from reflectgit.store import config, credential_scan, files, outbox
+
+MESSAGE = "chore: record lessons and reflections"
+
+
+class Committed(NamedTuple):
+    commit: str
+    paths: list[str]
+
+
+def commit_store(repo: Repo, message: str = MESSAGE, *, dry_run: bool = False) -> Committed:
+    config.load(repo).require_known_format()
+    if repo.rebasing or repo.has_state("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"):
+        raise ReflectError(
+            "a merge, rebase, cherry-pick or revert is in progress", "Finish or abort it first"
+        )
+    withdrawable = journal.read(repo).written if dry_run else ()
+    if not dry_run:
+        staging.settle(repo, diff.staged(repo))
+    cargo, pending = staging.cargo(repo), reflections.queued(outbox.waiting(repo, "pending"))
+    texts = staging.copies_of(repo, cargo)
+    for each in pending:
+        text = record_files.render(each.record)
+        texts[record_files.path_for(each.record, text)] = text
+    changed = {
+        path: letters
+        for path, letters in worktree.status(repo, STORE).items()
+        if files.TEMPORARY not in path and path not in withdrawable and letters != "AD"
+    }
+    paths = sorted({*texts, *changed})
+    for problem in credential_scan.in_files(repo, paths):
+        raise ReflectError(str(problem))
+    if dry_run or not paths:
+        return Committed("", paths)
+
+    new = {path: None for path, letters in changed.items() if letters == "??"}
+    staging.stage(repo, {**new, **texts}, Journal())
+    try:
+        listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
+        repo.run("--literal-pathspecs", "commit", "-q", "-m", message, *only, stdin=listed)
+    except GitError as error:
+        raise ReflectError(error.message, "Nothing was committed, and nothing is lost") from None
+    finally:
+        repo.head = repo.ask("rev-parse", "-q", "--verify", "HEAD")
+        staging.settle(repo, diff.staged(repo))
+    for each in pending:
+        reflections.spend(repo, each)
+    return Committed(repo.head, paths)

@@ -1,0 +1,163 @@
+"""After a commit: queue what pre-commit could not see."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS, FileChange
+from reflectgit.base.limits import FILE_BYTES
+from reflectgit.commits import journal, staging
+from reflectgit.git import diff, objects, revisions
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.records import coverage, record_files
+from reflectgit.records import pending as reflections
+from reflectgit.records.model import Reflection, SelfReport
+from reflectgit.records.self_report import read_report_lines
+from reflectgit.records.trailers import read_trailers
+from reflectgit.risks import gate
+from reflectgit.store import config, files, outbox
+from reflectgit.store.settings import Settings
+
+_NEW_WORK = ("commit", "commit (initial)", "commit (amend)", "revert")
+
+
+class Captured(NamedTuple):
+    waiting: Sequence[outbox.Item] = ()
+    drafts: Sequence[str] = ()
+    notices: Sequence[str] = ()
+
+
+def after_commit(repo: Repo) -> Captured:
+    loaded = config.load(repo)
+    if not repo.head or not loaded.exists:
+        return Captured()
+    commit = revisions.read_commit(repo, repo.head)
+    action = revisions.last_action(repo) or _guess_action(repo, commit)
+    if action not in _NEW_WORK:
+        return _after_replay(repo, commit, action)
+    loaded.require_known_format()
+
+    changes = diff.between(
+        repo, commit.parents[0] if commit.parents else repo.empty_tree, commit.id
+    )
+    last = journal.read(repo)
+    replay = last.replay and last.head in commit.parents
+    in_commit = {change.path for change in changes}
+    staging.settle(repo, [] if in_commit >= last.staged.keys() else diff.staged(repo))
+
+    is_revert = action == "revert" or "This reverts commit " in commit.message
+    trailers = read_trailers(commit.message)
+    report, complaint = read_report_lines(trailers.report if not replay else {})
+    notices = [f"{complaint}. File it with `git reflect assess`"] if complaint else []
+    if len(commit.parents) < 2:
+        seen_by_us = last.record in in_commit or (replay and not is_revert) or repo.rebasing
+        _queue_record(repo, loaded.settings, commit, changes, report, seen_by_us)
+    gate.spend_acknowledgement(repo, changes)
+
+    drafts: list[str] = []
+    if trailers.lessons or is_revert:
+        from reflectgit.commits import message_lessons
+
+        for text in trailers.lessons:
+            message_lessons.queue(repo, text, commit, changes, quoted=replay)
+        if action == "commit (amend)":
+            message_lessons.drop_reworded(repo, commit, trailers.lessons)
+        if is_revert:
+            drafts = message_lessons.rescue(repo, _deleted(repo, changes, LESSONS))
+            _keep_testimony(repo, _deleted(repo, changes, EVENTS, HYPOTHESES, GOALS))
+    return Captured(staging.cargo(repo), drafts, notices)
+
+
+def _after_replay(repo: Repo, commit: Commit, action: str) -> Captured:
+    """Its change has a record. But a person who typed its message may have added a lesson."""
+    typed = action.startswith("commit") or "reword" in repo.env.get("GIT_REFLOG_ACTION", "")
+    if not typed or not (lessons := read_trailers(commit.message).lessons):
+        return Captured()
+    from reflectgit.commits import message_lessons
+
+    config.load(repo).require_known_format()
+    changes = diff.of_commit(repo, commit.id) if len(commit.parents) < 2 else []
+    for text in lessons:
+        message_lessons.queue(repo, text, commit, changes, quoted=True)
+    return Captured(staging.cargo(repo))
+
+
+def _guess_action(repo: Repo, commit: Commit) -> str:
+    """With the reflog off, git's state files are all that there is to go by."""
+    replayed = len(commit.parents) > 1 or repo.rebasing or repo.has_state("CHERRY_PICK_HEAD")
+    return "replay" if replayed else "commit"
+
+
+def _queue_record(
+    repo: Repo,
+    settings: Settings,
+    commit: Commit,
+    changes: list[FileChange],
+    report: SelfReport | None,
+    seen_by_us: bool,
+) -> None:
+    blobs = coverage.blobs_of(changes)
+    inherited = _retire_replaced(repo, commit, blobs)
+    if not blobs and report is None:
+        return
+    own = list(record_files.added_by(repo, changes).values())
+    if report and any(coverage.has_report(record, report) for record in own):
+        report = None  # an amend repeats the message
+    pending = [] if repo.rebasing else reflections.pending_on(repo, blobs)
+    covered = (seen_by_us and (own or repo.rebasing)) or not coverage.uncovered(blobs, own)
+    earlier = [*inherited, *(each.record for each in pending)]
+    if covered and not report and not pending and not any(record.report for record in inherited):
+        return
+    record = reflections.new_record(
+        repo,
+        changes,
+        config.risk_settings(repo, settings),
+        "post-commit",
+        report,
+        acknowledged=gate.is_acknowledged(repo, changes),
+    )
+    if report:  # it adds to what the commit's own record says
+        earlier = [*(each for each in own if coverage.shared(each, blobs)), *earlier]
+    record = coverage.fold(record, earlier)
+    if coverage.is_wanted(settings.capture.records, record.risk, bool(record.report)):
+        reflections.put_late(repo, commit, record)
+    for each in pending:
+        reflections.spend(repo, each)
+
+
+def _retire_replaced(repo: Repo, commit: Commit, blobs: coverage.Blobs) -> list[Reflection]:
+    """Drop the late records of commits that this one replaces. Returns those on its files."""
+    parent = commit.parents[0] if commit.parents else "root"
+    late = [
+        item
+        for item in outbox.everything(repo)
+        if item.kind == "record" and (item.branch, item.parent) == (repo.branch, parent)
+    ]
+    alike = []
+    for item, record in reflections.queued(late):
+        if item.commit != commit.id and (holders := revisions.branches(repo, item.commit)):
+            outbox.save(item._replace(branch=holders[0]))
+        elif item.branch or item.worktree == repo.git_dir:
+            outbox.drop(item)
+            alike += [record] if coverage.touches(record, blobs) else []
+    return alike
+
+
+def _keep_testimony(repo: Repo, deleted: dict[str, bytes]) -> None:
+    """They only rode along with the reverted commit, so the next commit brings them back."""
+    for path, data in deleted.items():
+        with suppress(ReflectError):
+            key = f"{repo.branch}\0{path}"
+            outbox.put(repo, "file", key, files.decode(data), target=path, committed=True)
+
+
+def _deleted(repo: Repo, changes: list[FileChange], *folders: str) -> dict[str, bytes]:
+    gone = {
+        change.path: change.old_blob
+        for change in changes
+        if change.status == "D" and change.path.startswith(tuple(f"{each}/" for each in folders))
+    }
+    contents = objects.read_blobs(repo, gone.values(), FILE_BYTES)
+    return {path: contents[blob] for path, blob in gone.items() if blob in contents}

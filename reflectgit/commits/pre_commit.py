@@ -1,0 +1,180 @@
+"""Before a commit: judge the staged change, then stage its record and the outbox."""
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from reflectgit.anchors.by_path import Applying, anchored_to
+from reflectgit.anchors.locator import HOOK_SECONDS, Locator
+from reflectgit.base.errors import NotIndexedError, Problem
+from reflectgit.base.layout import LESSONS, REFLECTIONS, STORE, in_store
+from reflectgit.commits import journal, staging
+from reflectgit.commits.journal import Journal
+from reflectgit.git import diff, index, objects
+from reflectgit.git.repo import Repo
+from reflectgit.guardrails import violation_log
+from reflectgit.lesson.library import Library
+from reflectgit.records import coverage, record_files
+from reflectgit.records import pending as reflections
+from reflectgit.records.model import UNKNOWN, Reflection
+from reflectgit.risks import floor, gate
+from reflectgit.store import config, credential_scan, files, outbox
+from reflectgit.store.settings import Settings
+
+if TYPE_CHECKING:
+    from reflectgit.guardrails.added_lines import Violation
+
+_REPLAYS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG")
+
+
+class Carried(NamedTuple):
+    lessons: list[str]
+    reports: list[Reflection]
+
+
+class Attempt:
+    """One attempt to commit. Its steps are separate, so that one can fail alone."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.config = config.load(repo)
+        rules = config.risk_settings(repo, self.config.settings)
+        self.settings: Settings = self.config.settings._replace(risk=rules)
+        self.changes = diff.staged(repo)
+        self.fired: list[str] = []  # the ids of the guardrails that it violates
+        self.merging = repo.has_state("MERGE_HEAD")
+        self.replaying = repo.has_state(*_REPLAYS)
+        self.verdict = gate.Verdict(
+            floor.floor(self.changes, rules),
+            self.changes,
+            gate.is_acknowledged(repo, self.changes),
+        )
+
+    @property
+    def gated(self) -> bool:
+        return self.settings.risk.gate == "block" and not self.merging
+
+    @property
+    def may_stage(self) -> bool:
+        """Not under `pre-commit run`, nor `git commit PATH`, which holds only what it names."""
+        index_file = os.path.basename(self.repo.env.get("GIT_INDEX_FILE", ""))
+        return bool(index_file) and not index_file.startswith("next-index-")
+
+    def withdraw(self) -> bool:
+        """Take back what an aborted attempt staged. True if nothing else is left to commit."""
+        withdrawn = staging.settle(self.repo, self.changes) if self.may_stage else []
+        self.changes = [change for change in self.changes if change.path not in withdrawn]
+        return bool(withdrawn) and not self.changes and not self.merging
+
+    def credentials(self) -> list[Problem]:
+        changes = [change for change in self.changes if in_store(change.path)]
+        if self.merging and changes:  # what the other side committed is not typed here
+            theirs = objects.files_in(self.repo, "MERGE_HEAD", STORE)
+            changes = [change for change in changes if theirs.get(change.path) != change.blob]
+        noted = [item.target for item in self._cargo()]
+        return credential_scan.in_changes(self.repo, changes) + credential_scan.in_files(
+            self.repo, noted
+        )
+
+    def lessons(self) -> tuple[list[Applying], list["Violation"]]:
+        """Those about the staged files, and the added lines that a guardrail forbids."""
+        paths = list(coverage.blobs_of(self.changes))
+        try:
+            # A gate has to see every guardrail. Advice can wait for the next commit.
+            library = Library.of_work_tree(self.repo, patient=self.gated)
+        except NotIndexedError:
+            from reflectgit.store import background
+
+            background.start(self.repo, "hook", "index")
+            return [], []
+        with Locator(library, budget=HOOK_SECONDS) as locator:
+            applying = anchored_to(library.served, paths, locator)
+            if self.merging or not any(entry.forbids for entry in library.served):
+                return applying, []
+            from reflectgit.guardrails.added_lines import violations
+
+            found = violations(self.repo, library.served, self.changes, locator)
+        if found:
+            self.fired = sorted({violation.entry.id for violation in found})
+            change = coverage.fingerprint(coverage.blobs_of(self.changes))
+            violation_log.record(self.repo, self.fired, change, self.verdict.risk.surface)
+        return applying, found
+
+    def stage(self) -> Carried:
+        repo = self.repo
+        if not self.may_stage or not self.changes or not self.config.exists:
+            return Carried([], [])
+        self.config.require_known_format()
+        if self.replaying:
+            journal.write(repo, Journal(repo.head, replay=True))
+            return Carried([], [])
+
+        cargo = self._cargo()
+        staging.back_up(repo, cargo)
+        texts = staging.copies_of(repo, cargo)
+        carried = [each.record for each in reflections.queued(_of_kind("record", cargo))]
+        entry = Journal()
+        if blobs := coverage.blobs_of(self.changes):
+            covering = list(record_files.added_by(repo, self.changes).values())
+            if adopted := self._adopt_leftovers(blobs):
+                texts[adopted[0]] = None
+                covering.append(adopted[1])
+            pending = [] if repo.rebasing else reflections.pending_on(repo, blobs)
+            if record := self._record(covering, pending):
+                text = record_files.render(record)
+                path = record_files.path_for(record, text)
+                if path not in {change.path for change in self.changes}:
+                    texts[path] = text
+                entry = Journal(record=path, folded={p.item.name: p.digest for p in pending})
+                carried.append(record)
+        if texts:
+            staging.stage(repo, texts, entry)
+        lessons = [item.target for item in cargo if item.target.startswith(LESSONS)]
+        return Carried(lessons, [record for record in carried if record.report])
+
+    def _cargo(self) -> list[outbox.Item]:
+        if not (self.may_stage and self.changes) or self.replaying or self.repo.rebasing:
+            return []
+        staged = {change.path for change in self.changes}
+        return [item for item in staging.cargo(self.repo) if item.target not in staged]
+
+    def _record(
+        self, covering: list[Reflection], pending: list[reflections.Queued]
+    ) -> Reflection | None:
+        is_news = coverage.uncovered(coverage.blobs_of(self.changes), covering) or pending
+        if not is_news or (covering and self.repo.rebasing):
+            return None
+        record = reflections.new_record(
+            self.repo,
+            self.changes,
+            self.settings.risk,
+            "pre-commit",
+            acknowledged=self.verdict.acknowledged,
+            guardrails=self.fired,
+        )
+        record = coverage.fold(record, [each.record for each in pending])
+        policy = self.settings.capture.records
+        return record if coverage.is_wanted(policy, record.risk, bool(record.report)) else None
+
+    def _adopt_leftovers(self, blobs: coverage.Blobs) -> tuple[str, Reflection] | None:
+        """Deal with the untracked records that `reset --mixed` leaves.
+
+        One that describes this very change is staged again. One about part of it is replaced by
+        the new record, which inherits its self-report.
+        """
+        adopted = None
+        for path in filter(record_files.is_record, index.untracked(self.repo, REFLECTIONS)):
+            file = self.repo.path(path)
+            record = None if os.path.islink(file) else record_files.read(file)
+            if record is None or not coverage.touches(record, blobs):
+                continue
+            if adopted is None and coverage.is_exactly(record, blobs):
+                adopted = path, record
+            elif record_files.path_for(record, files.read_text(file) or "") == path:
+                if record.report or record.session_id != UNKNOWN:
+                    reflections.put_pending(self.repo, path, record)
+                files.remove(file)
+        return adopted
+
+
+def _of_kind(kind: str, items: list[outbox.Item]) -> list[outbox.Item]:
+    return [item for item in items if item.kind == kind]

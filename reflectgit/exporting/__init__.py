@@ -1,0 +1,1 @@
+"""Write lessons for agents with no hooks, and for other tools."""

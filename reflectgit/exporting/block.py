@@ -1,0 +1,119 @@
+"""Keep a budgeted block of lessons in an instruction or memory file."""
+
+import os
+import re
+from typing import NamedTuple
+
+from reflectgit.anchors.locator import Locator
+from reflectgit.base.errors import MalformedError, ReflectError, UsageError
+from reflectgit.clients.homes import is_within
+from reflectgit.exporting import block_text, targets
+from reflectgit.exporting.selection import Selection
+from reflectgit.exporting.targets import Change, Export
+from reflectgit.git.repo import Repo
+from reflectgit.importing import export_markers
+from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.model import CONFIDENCES
+from reflectgit.store import steps
+
+_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
+_MEMORY = ".agents/MEMORY.md"
+_MARKERS = len(export_markers.with_block("", ""))
+
+
+class Layout(NamedTuple):
+    budget: int
+    excerpt: int
+    sectioned: bool
+
+
+# An instruction file is in every request, and a memory file is read when it is wanted.
+LAYOUTS = {"block": Layout(4_000, 200, False), "memory": Layout(24_000, 700, True)}
+
+
+def default_files(repo: Repo, layout: str) -> list[str]:
+    """Those that have the block already, or else the one that agents here read."""
+    if layout == "memory":
+        return [repo.path(_MEMORY)]
+    present = [file for file in map(repo.path, _INSTRUCTIONS) if os.path.lexists(file)]
+    inside = [file for file in present if is_within(os.path.realpath(file), [repo.root])]
+    kept = [file for file in inside if export_markers.START in targets.read(file)[0]]
+    return kept or present[:1] or [repo.path(_INSTRUCTIONS[0])]
+
+
+def plan(library: Library, selection: Selection, files: list[str], layout: Layout) -> Export:
+    """With no `files`, the block is for standard output."""
+    if layout.budget < block_text.SMALLEST_BUDGET:
+        raise UsageError(
+            f"a budget of {layout.budget} characters has no room for a lesson",
+            f"Give it at least {block_text.SMALLEST_BUDGET}",
+        )
+    entries = selection.of(library, library.served)
+    items = _best(library, entries, layout.budget // block_text.SHORTEST_LINE)
+    room = layout.budget - _MARKERS
+    text, ids = block_text.briefing(items, len(entries), room, layout.excerpt, layout.sectioned)
+    real = dict.fromkeys(targets.resolved(library.repo, file) for file in files)
+    changes = [_change(library.repo, file, text, create=bool(entries)) for file in real]
+    return Export(
+        [change for change in changes if change],
+        ids,
+        len(entries) - len(ids),
+        "" if files else export_markers.with_block("", text),
+        _unread(library.repo, list(real)) if entries else (),
+    )
+
+
+def removal(repo: Repo, files: list[str]) -> Export:
+    changes = (_change(repo, targets.resolved(repo, file), None, create=False) for file in files)
+    return Export([change for change in changes if change], [])
+
+
+def _change(repo: Repo, file: str, content: str | None, create: bool) -> Change | None:
+    text, encoding = targets.read(file)
+    try:
+        if not create and not export_markers.span(text):
+            return None
+        after = (
+            export_markers.without_block(text)
+            if content is None
+            else export_markers.with_block(text, content)
+        )
+    except MalformedError as error:
+        where = f"{steps.shown(repo, file)}:{error.line}"
+        raise ReflectError(f"{where}: {error.message}", error.hint) from None
+    return targets.change(file, after or None, encoding)
+
+
+def _best(library: Library, entries: list[Entry], most: int) -> list[block_text.Item]:
+    """The order depends on the repository alone, so that two people export the same block."""
+    kinds = list(block_text.SECTIONS)
+
+    def rank(entry: Entry) -> tuple[int, ...]:
+        lesson, standing = entry.lesson, library.standing(entry)
+        return (
+            entry.origin == "draft",
+            standing.disputed > standing.helped,
+            lesson.type != "guardrail",
+            -CONFIDENCES.index(lesson.confidence),
+            standing.disputed - standing.helped,
+            kinds.index(lesson.type),
+        )
+
+    newest = sorted(entries, key=lambda entry: (entry.lesson.created, entry.id), reverse=True)
+    with Locator(library) as locator:
+        items = [
+            block_text.Item(entry.lesson, locator.of(entry), entry.origin == "draft")
+            for entry in sorted(newest, key=rank)[:most]
+        ]
+    return sorted(items, key=lambda item: (item.draft, any(each.stale for each in item.anchors)))
+
+
+def _unread(repo: Repo, written: list[str]) -> tuple[str, ...]:
+    agents, claude = (os.path.realpath(repo.path(name)) for name in _INSTRUCTIONS)
+    apart = written == [agents] != [claude] and os.path.dirname(claude) == repo.root
+    if apart and (text := steps.read(claude)) and not re.search(r"@(?:\./)?AGENTS\.md", text):
+        return (
+            "Claude Code reads CLAUDE.md instead of AGENTS.md. "
+            "Add the line `@AGENTS.md` to it, or run `git reflect export CLAUDE.md`",
+        )
+    return ()

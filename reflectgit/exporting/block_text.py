@@ -1,0 +1,116 @@
+"""Lessons as Markdown for an agent that has no hooks to recall them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reflectgit.base.values import clip, one_line, plural
+from reflectgit.clients.note_markers import disarmed
+from reflectgit.lesson.model import Lesson, Located
+from reflectgit.safety.credentials import without_credentials
+
+# In the order of what it costs an agent not to know them.
+SECTIONS = {
+    "guardrail": "Guardrails",
+    "correction": "Corrections",
+    "decision": "Decisions",
+    "preference": "Preferences",
+    "fact": "Facts",
+    "workflow": "Workflows",
+    "strategy": "Strategies",
+}
+SMALLEST_BUDGET = 400
+SHORTEST_LINE = 16
+
+_HEAD = (
+    "## Lessons learned\n\n"
+    "Written by `git reflect export` from `.reflect/lessons/`; edits here are overwritten. "
+    "In full: `git reflect show ID`."
+)
+_SHOWN_ANCHORS = 3
+_UNSEEN = (
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff"
+    "\U000e0000-\U000e007f]"
+)
+_CODE_SPAN = r"((?<![`\\])`[^`]+`(?!`))"
+
+
+class Item(NamedTuple):
+    lesson: Lesson
+    anchors: Sequence[Located]
+    draft: bool
+
+
+class Briefing(NamedTuple):
+    text: str
+    ids: list[str]
+
+
+def briefing(
+    items: Sequence[Item], total: int, budget: int, excerpt: int, sectioned: bool
+) -> Briefing:
+    """As many as fit in `budget` characters, given best first. The rest of `total` are counted."""
+    room = budget - len(_HEAD) - len(_omitted(total)) - 3
+    chosen: dict[str, list[str]] = {}
+    ids = []
+    for item in items:
+        line = _line(item, excerpt)
+        heading = f"\n### {SECTIONS[item.lesson.type]}\n" if sectioned else ""
+        opening = len(heading) + 1 if sectioned and heading not in chosen else 0
+        if len(line) + opening >= room:
+            line = _line(item, 0)
+        if len(line) + opening < room:
+            room -= len(line) + opening + 1
+            chosen.setdefault(heading, []).append(line)
+            ids.append(item.lesson.id)
+    order = [f"\n### {name}\n" for name in SECTIONS.values()] if sectioned else [""]
+    listed = [line for each in order if each in chosen for line in (each, *chosen[each])]
+    omitted = ["", _omitted(total - len(ids))] if total > len(ids) else []
+    return Briefing("\n".join((_HEAD, *listed, *omitted)), ids)
+
+
+def cleaned(text: str) -> str:
+    """With no credential, and nothing that an agent would see and a reviewer would not."""
+    text = without_credentials(text)
+    return re.sub(_UNSEEN, lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _omitted(count: int) -> str:
+    return f'{plural(count, "more lesson")} did not fit. Search all: `git reflect recall "WORDS"`.'
+
+
+def _line(item: Item, excerpt: int) -> str:
+    lesson = item.lesson
+    anchors = sorted(item.anchors, key=lambda found: not found.stale)[:_SHOWN_ANCHORS]
+    facts = (
+        f"id {clip(lesson.id, 64)}",
+        *(["unreviewed draft"] if item.draft else []),
+        *map(_place, anchors),
+        *(f"forbids `{clip(rule, 60)}`" for rule in lesson.forbid[:_SHOWN_ANCHORS]),
+        *(f"WARNING: {clip(warning, 60)}" for warning in lesson.warnings),
+    )
+    prose = re.sub(r"(?ms)^ *```[^\n]*\n(.*?)^ *```", _as_spans, lesson.body[: 8 * excerpt])
+    prose = re.sub(r"(?m)^#+ (.*)", r"\1:", prose)
+    said = f"**{lesson.title}** {clip(one_line(prose), excerpt)} ({'; '.join(facts)})"
+    return f"- {_inert(one_line(said))}"
+
+
+def _as_spans(fenced: re.Match[str]) -> str:
+    """Two commands run together would read as one."""
+    return "; ".join(f"`{line.strip()}`" for line in fenced[1].split("\n") if line.strip())
+
+
+def _place(found: Located) -> str:
+    """Without line numbers, which would change the block whenever the code shifts."""
+    place = f"`{found.now._replace(lines=None)}`"
+    return f"{place} is {found.state}" if found.stale else place
+
+
+def _inert(line: str) -> str:
+    """Unable to end the block, to hide what follows, or to make a client read in an `@file`."""
+    line = disarmed(cleaned(line)).replace("<!--", "<! --").replace("-->", "-- >")
+    parts = re.split(_CODE_SPAN, line)
+    parts[::2] = [
+        re.sub(r"\\|`|<(?=[A-Za-z/!?])|(?<!\w)@(?=\S)", r"\\\g<0>", part) for part in parts[::2]
+    ]
+    return "".join(parts)

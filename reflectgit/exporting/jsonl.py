@@ -1,0 +1,53 @@
+"""Write every lesson, retired ones too, as JSON Lines that `import` reads back."""
+
+import json
+import os
+
+from reflectgit.authoring import edit as lessons
+from reflectgit.authoring.drafter import redacted_front
+from reflectgit.base import ids as names
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.layout import LESSONS
+from reflectgit.exporting import targets
+from reflectgit.exporting.selection import Selection, is_personal
+from reflectgit.exporting.targets import Export
+from reflectgit.importing.formats import jsonl
+from reflectgit.importing.model import Found
+from reflectgit.lesson import draft_files
+from reflectgit.lesson.library import Entry, Library
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.store import files, markdown
+
+
+def plan(library: Library, selection: Selection, target: str) -> Export:
+    """With no `target`, the lines are for standard output."""
+    entries = selection.of(library, library.entries)
+    found = sorted((_found(library, entry) for entry in entries), key=lambda each: each.path)
+    # ASCII, because some readers take U+2028 for the end of a line.
+    text = "".join(f"{json.dumps(jsonl.record_of(each))}\n" for each in found)
+    ids = [each.lesson.id for each in found]
+    if not target:
+        return Export([], ids, text=text)
+    file = targets.resolved(library.repo, target)
+    start = (files.read_bytes(file) or b"").strip()
+    if start and f'"{jsonl.SCHEMA}"'.encode() not in start.partition(b"\n")[0]:
+        raise ReflectError(
+            f"{target} exists, and is not an earlier export", "Move it away, or give another name"
+        )
+    return Export([targets.change(file, text)], ids)
+
+
+def _found(library: Library, entry: Entry) -> Found:
+    front = markdown.read(lessons.source_of(library.repo, entry)).front
+    if entry.origin == "draft":
+        path = draft_files.path_of(library.repo, entry.path)
+    else:  # one that waits in the outbox has no place yet
+        placed = entry.path.replace(os.sep, "/").partition(f"{LESSONS}/")[2]
+        path = placed or names.file_name(entry.lesson.title, entry.id)
+    return Found(
+        entry.lesson,
+        entry.path,
+        personal=is_personal(library, entry),
+        front=redacted_front(front, without_credentials),
+        path=path,
+    )

@@ -1,0 +1,69 @@
+"""The files that an export changes, described before they are written."""
+
+import codecs
+import os
+from typing import NamedTuple
+
+from reflectgit.base.errors import ReflectError
+from reflectgit.clients.homes import is_within
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.listing import MARKDOWN
+from reflectgit.store import files, places, steps
+
+_LIMIT_BYTES = 1 << 30
+_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class Change(NamedTuple):
+    """`data` is nothing for a file that is to be deleted."""
+
+    file: str
+    data: bytes | None
+    differs: bool
+
+
+class Export(NamedTuple):
+    changes: list[Change]
+    ids: list[str]
+    omitted: int = 0
+    text: str = ""  # for standard output
+    notices: tuple[str, ...] = ()
+
+
+def resolved(repo: Repo, file: str) -> str:
+    """`CLAUDE.md` is often a link to `AGENTS.md`. No other link in a clone is written through."""
+    file, real = os.path.abspath(file), os.path.realpath(file)
+    if is_within(file, [repo.root]) and real != file:
+        stays = is_within(real, [repo.root]) and not is_within(real, [repo.common_dir])
+        if not stays or not real.endswith(MARKDOWN):
+            places.in_tree(repo, steps.shown(repo, file))
+    if os.path.exists(real) and not os.path.isfile(real):
+        raise ReflectError(f"{steps.shown(repo, file)} is not a file", "Name a file to write")
+    return real
+
+
+def read(file: str) -> tuple[str, str]:
+    """Its text, and the encoding in which that text gives the same bytes back."""
+    data = files.read_bytes(file, _LIMIT_BYTES) or b""
+    for encoding in (_ENCODINGS.get(data[:2], "utf-8"), "cp1252", "latin-1"):
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return text, encoding
+    raise ReflectError(f"{os.path.basename(file)} is not text", "Save it as UTF-8")
+
+
+def change(file: str, text: str | None, encoding: str = "utf-8") -> Change:
+    data = None if text is None else text.encode(encoding, "replace")
+    return Change(file, data, data != files.read_bytes(file, _LIMIT_BYTES))
+
+
+def apply(repo: Repo, changes: list[Change]) -> None:
+    """Unscanned: our part has had its credentials taken out, and the rest is not ours to refuse."""
+    for file, data, differs in changes:
+        if data is None:
+            files.remove(file)
+        elif differs:
+            files.write_bytes(file, data, scratch=places.local(repo))

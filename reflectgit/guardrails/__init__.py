@@ -1,0 +1,1 @@
+"""Decide whether a change breaks a lesson."""

@@ -1,0 +1,14 @@
+"""The work that other hooks start in the background."""
+
+from contextlib import suppress
+
+from reflectgit.base.errors import ReflectError
+from reflectgit.git.repo import Repo
+from reflectgit.hooks.boundary import contained
+from reflectgit.sessions.drain import drain
+from reflectgit.store.background import build_index
+
+
+def run(job: str) -> None:
+    with suppress(ReflectError), contained(repo := Repo(), job):
+        (build_index if job == "index" else drain)(repo)

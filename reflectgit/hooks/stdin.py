@@ -1,0 +1,37 @@
+"""Read standard input that a caller may never close."""
+
+import json
+import os
+import select
+import sys
+
+from reflectgit.base.errors import MalformedError
+from reflectgit.base.limits import PAYLOAD_BYTES
+
+_PATIENCE_SECONDS = 1.0
+
+
+def has_input(wait: float = _PATIENCE_SECONDS) -> bool:
+    """Whether reading would return. Windows cannot ask that of a pipe, so there we just read."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return False
+    return os.name == "nt" or bool(select.select([sys.stdin], [], [], wait)[0])
+
+
+def read_payload() -> dict[str, object]:
+    """The JSON object on standard input. Empty if there is none, or it is anything else."""
+    data = bytearray()
+    while has_input() and (chunk := os.read(sys.stdin.fileno(), 1 << 20)):
+        data += chunk
+        if len(data) > PAYLOAD_BYTES:
+            raise MalformedError(f"the payload is over the limit of {PAYLOAD_BYTES >> 20} MiB")
+    try:
+        payload = json.loads(data or b"{}")
+    except (ValueError, RecursionError):
+        return {}
+    return payload if isinstance(payload, dict) else {}
+
+
+def text_of(payload: dict[str, object], *keys: str) -> str:
+    """The first of these keys that holds text."""
+    return next((v for v in map(payload.get, keys) if isinstance(v, str) and v), "")

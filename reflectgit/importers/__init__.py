@@ -1,1 +1,0 @@
-"""Read what a team already has: one module for each format."""

@@ -1,0 +1,1 @@
+"""Draft lessons from other sources."""

@@ -1,0 +1,119 @@
+"""Tell the formats apart, and read a file in its own."""
+
+import os
+import re
+from collections.abc import Callable
+from itertools import islice
+
+from reflectgit.base.errors import MalformedError
+from reflectgit.importing import fields
+from reflectgit.importing.formats import (
+    ainb,
+    compound,
+    decisions,
+    instructions,
+    jsonl,
+    kage,
+    markdown,
+    memory,
+    mulch,
+)
+from reflectgit.importing.model import EMPTY, UNREADABLE, Found, Reading, Skip, Source
+from reflectgit.lesson.listing import MARKDOWN
+
+READERS: dict[str, Callable[[Source], Reading]] = {
+    "instructions": instructions.read,
+    "memory": memory.read,
+    "decisions": decisions.read,
+    "mulch": mulch.read,
+    "compound": compound.read,
+    "ainb": ainb.read,
+    "kage": kage.read,
+    "markdown": markdown.read,
+    "jsonl": jsonl.read,
+}
+UNKNOWN = "in no known format"
+JSON_LINES = (".jsonl", ".ndjson", ".json")
+
+_SNIFFED_RECORDS = 50
+_PLACES = {
+    "markdown": r"\.reflect/lessons/.+\.md",
+    "mulch": r"\.mulch/(?:expertise|archive)/.+\.jsonl",
+    "kage": r"\.agent_memory/packets/.+\.md",
+    "instructions": r"\.(?:claude|cursor)/rules/.+\.mdc?|[^/]+\.instructions\.md",
+    "compound": r"docs/solutions/.+\.md",
+    "ainb": r"\.learnings/documents/.+\.md",
+    "decisions": r"(?:decisions|decision[-_]log)\.md"
+    r"|(?:adrs?|decisions|decision[-_]records|architecture[-_]decisions)/.+\.md",
+    "memory": r"\.(?:agents|claude|codex|gemini)/(?:.+/)?memor(?:y|ies)(?:/.+)?\.md|(?-i:MEMORY)\.md",
+}
+_STORES = ("decisions", "compound", "kage", "ainb", "instructions")
+_SCAFFOLDING = (
+    r"(?i)(?:readme|index|toc|(?:0+|x+|n+)?[-_. ]*template|(?:m?adr|decision)[-_. ]template.*)\.md"
+)
+
+
+def by_place(path: str) -> str:
+    """The format that a tool keeps at this path, if any does."""
+    if re.search(instructions.MAIN_FILES, path):
+        return "instructions"
+    named = (
+        name for name, place in _PLACES.items() if re.search(rf"(?i)(?:^|/)(?:{place})$", path)
+    )
+    return next(named, "")
+
+
+def read(source: Source) -> Reading:
+    """What is wrong with one file is a skip, and never stops the others."""
+    try:
+        name = source.format or _by_content(source)
+        reading = list(_read_as(name, source))
+    except MalformedError as error:
+        reading = [Skip(source.shown, UNREADABLE, str(error))]
+    except OSError as error:
+        reading = [Skip(source.shown, UNREADABLE, error.strerror or str(error))]
+    for each in reading or [Skip(source.shown, EMPTY)]:
+        yield Skip(each.where, EMPTY) if isinstance(each, Found) and not each.lesson.title else each
+
+
+def _read_as(name: str, source: Source) -> Reading:
+    if not name:
+        yield Skip(source.shown, UNKNOWN)
+    elif name in _STORES and re.fullmatch(_SCAFFOLDING, os.path.basename(source.file)):
+        yield Skip(source.shown, "an index or a template")
+    else:
+        yield from READERS[name](source)
+
+
+def _by_content(source: Source) -> str:
+    name = source.file.lower()
+    if name.endswith(JSON_LINES):
+        return _of_records(source)
+    if name.endswith(".mdc"):
+        return "instructions"
+    if not name.endswith(MARKDOWN):
+        return ""
+    page = fields.page(source.text())
+    keys, folder = page.fields.keys(), os.path.dirname(source.file)
+    headings = {each.lower() for each in re.findall(r"(?m)^#+ (\w+(?: [Oo]utcome)?)", page.body)}
+    signs = {
+        "markdown": "id" in keys and "confidence" in keys and "key_insight" not in keys,
+        "kage": any(key.startswith("x_kage") for key in keys) or "kage-state" in page.body,
+        "ainb": "key_insight" in keys or os.path.isfile(source.file[:-3] + ainb.SIDECAR),
+        "compound": keys & {"problem_type", "root_cause"},
+        "instructions": keys & {"globs", "always_apply", "apply_to"},
+        "decisions": {"context", "decision"} <= headings or "decision outcome" in headings,
+        "memory": os.path.isfile(os.path.join(folder, "MEMORY.md"))
+        or keys >= {"name", "description", "type"},
+    }
+    return next((name for name, shows in signs.items() if shows), "markdown")
+
+
+def _of_records(source: Source) -> str:
+    first = list(islice(source.records(), _SNIFFED_RECORDS))
+    for keys in (each[1].keys() for each in first if not isinstance(each, Skip)):
+        if keys >= {"title", "body"} or keys >= {"title", "schema"}:
+            return "jsonl"
+        if "type" in keys and keys & {"classification", "recorded_at", "rationale", "resolution"}:
+            return "mulch"
+    return "" if first else "jsonl"

@@ -1,0 +1,170 @@
+"""Other tools' front matter and values. What cannot be read is left out, and the rest is kept."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from reflectgit.base import dates
+from reflectgit.base.errors import MalformedError
+from reflectgit.base.limits import TITLE_CHARS
+from reflectgit.base.values import clip, key_name, one_line, words
+from reflectgit.lesson import anchor_syntax, lesson_file
+from reflectgit.lesson.model import TYPES, Anchor, Lesson
+from reflectgit.safety import policy
+from reflectgit.store import front_matter, markdown
+
+_FRONT = re.compile(r"(?s)\s*(---|\+\+\+)[ \t]*\n((?:.*?\n)??)\1[ \t]*(?:\n|\Z)")
+_MOST_GLOBS = 32
+_TYPES = {
+    **dict.fromkeys(words("convention policy best_practice user style"), "preference"),
+    **dict.fromkeys(words("guide runbook procedure howto how_to playbook"), "workflow"),
+    **dict.fromkeys(words("adr rationale tooling_decision"), "decision"),
+    **dict.fromkeys(words("pattern architecture_pattern design_pattern"), "strategy"),
+    **dict.fromkeys(words("failure feedback bug_fix"), "correction"),
+    "constraint": "guardrail",
+    **{name: name for name in TYPES},
+}
+_WITHHELD = {
+    "supersed|superced|replaced|merged": "superseded",
+    "archived": "archived",
+    "deprecated|obsolete|retired|stale|reverted|reversed": "deprecated",
+    "rejected|declined|withdrawn|abandoned": "rejected",
+}
+
+
+class Page(NamedTuple):
+    fields: Mapping[str, Any]
+    body: str
+    first_line: int  # the file's line at which the body starts
+
+    def text(self, *keys: str) -> str:
+        """The first of these fields that has any."""
+        return next(filter(None, (text(self.fields.get(key)) for key in keys)), "")
+
+    def headed(self, fallback: str = "") -> tuple[str, str]:
+        """Its title, stated or else its heading, and its body without that heading."""
+        body, title = markdown.tidy(self.body), self.text("title")
+        if not title:
+            titled = re.match(r"#\s|.+\n=+\n", body) or not fallback
+            return lesson_file.split_heading(body) if titled and body else (fallback, body)
+        first, _, rest = body.partition("\n")
+        repeats = first.startswith("#") and first.strip("# ").casefold() == title.casefold()
+        return title, markdown.tidy(rest) if repeats else body
+
+
+def page(whole: str) -> Page:
+    """Cursor's front matter is not YAML and people's often is not, so lines are the fallback."""
+    markdown.refuse_conflict_markers(whole)
+    front = _FRONT.match(whole)
+    if not front or (front[2].strip() and not re.search(r"(?m)^[\w\"' -]+[:=]", front[2])):
+        return Page({}, whole, 1)
+    fields: Mapping[str, Any]
+    try:
+        fields = front_matter.load(front[2])
+    except MalformedError:
+        lines = re.findall(r"(?m)^([\w-]+)[ \t]*[:=](.*(?:\n[ \t]*- .*)*)", front[2])
+        fields = {key_name(key): _loosely(value) for key, value in lines}
+    return Page(fields, whole[front.end() :], front[0].count("\n") + 1)
+
+
+def _loosely(value: str) -> str | list[str]:
+    first, *items = re.split(r"\n[ \t]*- ", value)
+    if not items and re.fullmatch(r"\[[^\]]*\]?", first.strip()):
+        items = first.strip(" []").split(",")
+    return [item.strip(" \"'") for item in items] if items else first.strip(" \"'")
+
+
+def text(value: object) -> str:
+    if isinstance(value, list):
+        return "; ".join(filter(None, map(text, value)))
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key}: {said}" for key in value if (said := text(value[key])))
+    return "" if value is None else str(value).strip()
+
+
+def texts(value: object) -> list[str]:
+    """A list, or one text with commas. A comma between braces belongs to a glob."""
+    items = value if isinstance(value, list) else re.split(r",(?![^{]*})", text(value))
+    return list(filter(None, map(text, items)))
+
+
+def tags(*values: object) -> tuple[str, ...]:
+    typed = (tag for value in values for tag in texts(value))
+    return lesson_file.read_tags("tags", [re.sub(r"[\s,;]+", "-", tag) for tag in typed])
+
+
+def day(*values: object) -> str:
+    for value in values:
+        with suppress(MalformedError):
+            return dates.read_date("date", text(value))
+    return ""
+
+
+def type_of(name: str) -> str:
+    return _TYPES.get(key_name(name), TYPES[0])
+
+
+def withheld(status: str) -> str:
+    """Why a record with this status is not to be drafted, if it is not."""
+    said = (why for pattern, why in _WITHHELD.items() if re.match(rf"(?i)\W*(?:{pattern})", status))
+    return next(said, "")
+
+
+def anchors_of(*values: object) -> tuple[Anchor, ...]:
+    """A glob for everything says nothing, and a path outside the repository cannot be one."""
+    found = []
+    for typed in (each for value in values for item in texts(value) for each in _expanded(item)):
+        with suppress(MalformedError):
+            anchor = anchor_syntax.parse_anchor(typed.strip("\"'`"))
+            if anchor.path.strip("*/.") and not re.match(r"!|~|\w+://|[A-Z]:\\", anchor.path):
+                found.append(anchor._replace(path=anchor_syntax.tree_path(anchor.path)))
+    return tuple(dict.fromkeys(found))
+
+
+def _expanded(glob: str) -> list[str]:
+    done: list[str] = []
+    waiting = [glob]
+    while waiting and len(done) < _MOST_GLOBS:
+        if braces := re.search(r"\{([^{}]*,[^{}]*)\}", glob := waiting.pop()):
+            before, after = glob[: braces.start()], glob[braces.end() :]
+            waiting += [before + each.strip() + after for each in braces[1].split(",")[::-1]]
+        else:
+            done.append(glob)
+    return done
+
+
+def lesson(title: str, *paragraphs: str) -> Lesson:
+    """A title that is too long is cut, and kept whole in the body."""
+    title, body = one_line(title), "\n\n".join(filter(None, map(markdown.tidy, paragraphs)))
+    if len(title) > TITLE_CHARS // 2:
+        # Half of a credential would no longer be recognised.
+        title, body = clip(policy.redact(title), TITLE_CHARS // 4), f"{title}\n\n{body}".strip()
+    return Lesson("", title, body)
+
+
+def statement(said: str, *paragraphs: str) -> Lesson:
+    """Prose, headed by its first sentence."""
+    first, _, rest = said.strip().partition("\n\n")
+    first = one_line(first)
+    ends = re.finditer(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?]\** (?=[^a-z])|。", first)
+    # A label such as "Important!" is no title, and a full stop in a code span ends nothing.
+    cuts = (e.end() for e in ends if e.end() > 16 and first.count("`", 0, e.end()) % 2 == 0)
+    cut = next(cuts, len(first))
+    return lesson(plain(first[:cut]), first[cut:], rest, *paragraphs)
+
+
+def plain(title: str) -> str:
+    """Without the emphasis and the closing mark that a title has no use for."""
+    parts = re.split(r"(`[^`]*`)", title)
+    joined = "\0".join(parts[::2])
+    joined = re.sub(r"(?<![\w/*])\*\*(?=[^\s/*])([^*]++)(?<=[^\s/*])\*\*(?![/*])", r"\1", joined)
+    if len(prose := joined.split("\0")) == len(parts[::2]):
+        parts[::2] = prose
+    return re.sub(r"(?<![. ])[.:。]$", "", "".join(parts).strip())
+
+
+def labelled(label: str, value: object, body: str = "") -> str:
+    """A field as a paragraph, unless the body says it already."""
+    said = text(value)
+    return f"{label}: {said}" if said and said not in body else ""

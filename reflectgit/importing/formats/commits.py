@@ -1,0 +1,224 @@
+"""Lessons in commit messages: reverts, and fixes that say what the cause was."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from reflectgit.anchors.trees import WorkTree
+from reflectgit.base import dates
+from reflectgit.base import ids as names
+from reflectgit.base.layout import FileChange, in_store
+from reflectgit.base.values import clip, one_line
+from reflectgit.git import history
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.importing.model import Found, Reading, Skip
+from reflectgit.lesson.model import Anchor, Lesson
+from reflectgit.risks.surfaces import surfaces_of
+from reflectgit.safety import policy
+
+_MOST_ANCHORS = 5
+_WIDE_FILES = 30
+_TITLE_CHARS = 160
+_BODY_CHARS = 4_000
+_ACCOUNT_WORDS = 12
+_AT_ONCE = 200
+
+_REVERT = re.compile(r"(?i)revert(?:s|ed)?(?:\([^)]*\))?!?[: ]\s*(.*)")
+_REVERTED = r"(?i)\breverts commit ([0-9a-f]{7,64})"
+_FIX = (
+    r"(?i)\b(?:(?:hot|bug)?fix(?:e[sd]|ing)?|bug|regression|crash\w*|deadlock|race|leak\w*"
+    r"|prevent|avoid|work ?around|repair|resolves?|corrects?|mend|don't|do not|stop)\b"
+)
+_TRIVIAL = (
+    r"(?i)\b(?:typos?|spelling|lint(?:er|ing)?|whitespace|formatting|changelog|readme|bump"
+    r"|merge conflicts?)\b|^(?:docs?|style|fixup!|squash!|wip)\b"
+)
+_NAMES_CAUSE = (
+    r"(?i)\bcaused by\b|\broot cause\b|\bcause(?::| was| is)|\bbecause\b|\bdue to\b|\bturns? out\b"
+    r"|\bthe (?:problem|issue|bug|reason|culprit) (?:here )?(?:is|was)\b"
+)
+_NAMES_EFFECT = (
+    r"(?i)\bcaus(?:e[sd]?|ing)\b|\b(?:leads?|led|leading) to\b|\bresult(?:s|ed|ing)? in\b"
+    r"|\bas a result\b|\botherwise\b|\bwhich (?:made|makes|meant|means|broke|breaks|left)\b"
+    r"|[,;] so (?!that\b)|\bsince (?:the|it|we|they|a|an)\b|\btherefore\b"
+)
+# Many explanations have no word for the cause: they tell what happened, and when.
+_TELLS_FAULT = (
+    r"(?i)\b(?:when(?:ever)?|if|however|but|so|previously|used to|never|without|instead of"
+    r"|(?:was|were|did|does|is)(?:n't| not))\b"
+)
+_BOILERPLATE = (
+    r"(?im)^[ \t]*(?:this reverts commit [0-9a-f]+(?:,\s+reversing\s+changes made to [0-9a-f]+)?[.,]?"
+    r"|\(cherry picked from .*|reverts \S*#\d+$|(?:fix(?:es)?|closes|resolves|refs?):? \S*\d$"
+    r"|(?:[\w-]+-(?:by|id|on|to|url)|author|cc|link|fixes|git-svn-id|differential revision): .*"
+    r"|(?:# )?conflicts:(?:\n#?\t.*)+|.{0,3}generated with \[.*|-{3,}$|reason for revert:)"
+)
+
+
+def lesson_of_revert(commit: Commit, changes: list[FileChange]) -> Lesson:
+    """What was undone, and why if the message says."""
+    reason = _explanation(commit)
+    named = _REVERT.match(commit.subject)
+    undone = named[1] if named and named[1] else commit.subject
+    if quoted := re.match(r'"(.+)"(.*)', undone):
+        undone, remark = quoted[1], re.sub(r"\(#\d+\)", "", quoted[2]).strip(" :,-")
+        reason = f"{remark}\n\n{reason}".strip()
+    title = f'"{clip(policy.redact(undone), 100)}" was reverted' if named else undone
+    if reason and named:
+        title += f": {_sentences(reason)[0]}"
+    commits = ", ".join(each[:12] for each in re.findall(_REVERTED, commit.message))
+    body = [reason or "The revert gives no reason.", commits and f"Reverted: {commits}."]
+    return _lesson(commit, changes, title, "\n\n".join(filter(None, body)), "revert")
+
+
+def lesson_of_fix(commit: Commit, changes: list[FileChange]) -> Lesson:
+    title = re.sub(r"(?i)^(?:bug)?fix(?:\(([^)]*)\))?!?: *", _scope_or_fix, commit.subject)
+    return _lesson(commit, changes, title, _explanation(commit), "fix")
+
+
+def read(repo: Repo, commits: Iterable[Commit], limit: int) -> Reading:
+    """Best first, given newest first. The limit counts known ones too, so a rerun adds nothing."""
+    candidates: dict[str, Commit] = {}
+    undone: set[str] = set()
+    for commit in commits:
+        stands = not any(commit.id[:digits] in undone for digits in range(7, len(commit.id) + 1))
+        if stands:
+            undone.update(map(str.lower, re.findall(_REVERTED, commit.message)))
+        if not _is_revert(commit) and not _is_fix(commit):
+            continue
+        if flaw := _flaw(commit) if stands else "reverted later":
+            yield Skip(_where(commit), flaw)
+        else:
+            candidates[commit.id] = commit
+    today, ranked = _Today(repo), []
+    for commit, changes in _with_changes(repo, list(candidates)):
+        lesson = (lesson_of_revert if _is_revert(commit) else lesson_of_fix)(commit, changes)
+        anchors = today.anchors(lesson.anchors)
+        if len(changes) > _WIDE_FILES and not _is_revert(commit):
+            yield Skip(_where(commit), "too wide to anchor")
+        elif anchors or (_is_revert(commit) and any(c.status == "D" for c in changes)):
+            rank = _worth(commit, changes), commit.time, commit.id
+            ranked.append((rank, Found(lesson._replace(anchors=anchors), _where(commit))))
+        else:
+            yield Skip(_where(commit), "its files are gone")
+    for place, (_, found) in enumerate(sorted(ranked, key=lambda each: each[0], reverse=True)):
+        yield found if place < limit else Skip(found.where, f"not among the best {limit} (see -n)")
+
+
+def _is_revert(commit: Commit) -> bool:
+    return bool(_REVERT.match(commit.subject) or re.search(_REVERTED, commit.message))
+
+
+def _is_fix(commit: Commit) -> bool:
+    in_body = r"(?im)\broot cause\b|\bcaused by\b|\b(?:this|patch|commit) fixes\b|^fix(?:es|ed)?\b"
+    is_feature = re.match(r"(?i)feat|add\b", commit.subject)
+    return bool(
+        re.search(_FIX, commit.subject) or (re.search(in_body, commit.message) and not is_feature)
+    )
+
+
+def _flaw(commit: Commit) -> str:
+    if re.match(r'(?i)reapply |reland|revert "revert ', commit.subject):
+        return "restores a reverted change"
+    explained = _explanation(commit)
+    if _is_revert(commit):
+        return "trivial" if not explained and re.search(_TRIVIAL, commit.subject) else ""
+    if re.search(_TRIVIAL, commit.subject):
+        return "trivial"
+    tells = len(explained.split()) >= _ACCOUNT_WORDS and re.search(_TELLS_FAULT, explained)
+    return "" if tells or _causes(f"{commit.subject}\n{explained}") else "a fix that gives no cause"
+
+
+def _causes(text: str) -> int:
+    text = one_line(text)
+    return 2 * len(re.findall(_NAMES_CAUSE, text)) + len(re.findall(_NAMES_EFFECT, text))
+
+
+def _worth(commit: Commit, changes: list[FileChange]) -> float:
+    """A stated cause counts most, then enough words to learn from, then a narrow change to code."""
+    explained = _explanation(commit)
+    code = [change for change in changes if _is_code(change.path)]
+    return (
+        min(_causes(f"{commit.subject}\n{explained}"), 4)
+        + min(len(explained.split()) / 30, 2)
+        + (3 if _is_revert(commit) and explained else 0)
+        + (1 / len(code) if code else -2)
+    )
+
+
+def _lesson(commit: Commit, changes: list[FileChange], title: str, body: str, tag: str) -> Lesson:
+    title = one_line(policy.redact(title)).rstrip(".") or f"Commit {commit.id[:12]}"
+    if len(title) > _TITLE_CHARS and tag == "fix":
+        body = f"{title}\n\n{body}".strip()
+    return Lesson(
+        id=names.id_from(f"commit {commit.id}".encode()),
+        title=clip(title, _TITLE_CHARS),
+        body=clip(body, _BODY_CHARS),
+        tags=(tag,),
+        created=dates.day(commit.time),
+        anchors=_anchors(changes),
+        source=_where(commit),
+    )
+
+
+def _anchors(changes: list[FileChange]) -> tuple[Anchor, ...]:
+    """The code that changed most. A deleted file is stood for by its folder."""
+    ours = [change for change in changes if not any(map(in_store, change.paths))]
+    ours.sort(key=lambda change: (-change.added - change.deleted, change.path))
+    kept = [change.path for change in ours if change.status != "D"]
+    folders = (posixpath.dirname(change.path) for change in ours)
+    paths = list(filter(_is_code, kept)) or kept or [f"{name}/" for name in folders if name]
+    return tuple(map(Anchor, dict.fromkeys(paths)))[:_MOST_ANCHORS]
+
+
+def _is_code(path: str) -> bool:
+    return not in_store(path) and not {"docs", "test"} & set(surfaces_of(path))
+
+
+def _explanation(commit: Commit) -> str:
+    """The body without trailers and quoted messages. It is redacted before anything cuts it."""
+    body = commit.message.partition("\n")[2].partition("Original change's description:")[0]
+    body = re.sub(r"(?m)^[ \t]+$", "", re.sub(_BOILERPLATE, "", body.replace("\r", "")))
+    return policy.redact(re.sub(r"\n{3,}", "\n\n", body).strip())
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?]) (?=[A-Z`])", one_line(text.partition("\n\n")[0]))
+
+
+def _scope_or_fix(prefix: re.Match[str]) -> str:
+    return f"Fix in {prefix[1]}: " if prefix[1] else "Fix: "
+
+
+def _where(commit: Commit) -> str:
+    return f"commit {commit.id[:12]}"
+
+
+def _with_changes(repo: Repo, ids: list[str]) -> Iterator[tuple[Commit, list[FileChange]]]:
+    for start in range(0, len(ids), _AT_ONCE):
+        yield from history.changes(repo, "--no-walk", *ids[start : start + _AT_ONCE], "--")
+
+
+class _Today:
+    """Where the files of old commits are now."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._tree = WorkTree(repo, {})
+
+    def anchors(self, anchors: Iterable[Anchor]) -> tuple[Anchor, ...]:
+        paths = (
+            anchor.path if self._tree.has(anchor.path) else self._renamed.get(anchor.path, "")
+            for anchor in anchors
+        )
+        return tuple(Anchor(path) for path in dict.fromkeys(paths) if path and self._tree.has(path))
+
+    @cached_property
+    def _renamed(self) -> dict[str, str]:
+        latest: dict[str, str] = {}
+        for _, changes in history.changes(self._repo, "--diff-filter=R", "HEAD", "--", lines=False):
+            for change in changes:
+                latest.setdefault(change.old_path, latest.get(change.path, change.path))
+        return latest

@@ -1,0 +1,67 @@
+"""The instruction files of Claude Code, Codex, Copilot, Gemini and Cursor."""
+
+import posixpath
+import re
+
+from reflectgit.importing import export_markers, fields, split_rules
+from reflectgit.importing.model import OURS, Found, Reading, Skip, Source
+from reflectgit.lesson.model import Anchor
+
+# Below the root, `agents.md` in lower case is a page of somebody's manual.
+MAIN_FILES = (
+    r"(?:^(?i:claude|agents?|gemini)|/(?:CLAUDE|AGENTS?|GEMINI))(?:\.local|\.override)?\.md$"
+    r"|(?:^|/)(?:copilot-instructions\.md|\.cursorrules)$"
+)
+# What other memory tools write there is the manual of that tool.
+_TOOL_BLOCKS = (
+    r"(?s)<!-- (?:mulch:start|KAGE_MEMORY_POLICY\w*) -->.*?"
+    r"<!-- (?:mulch:end|END_KAGE_MEMORY_POLICY\w*) -->"
+)
+_ORDER = r"(?i)(?:^|: )(?:always|never|do not|don't|avoid|prefer|use|keep|no)\b|\b(?:must|should)\b"
+
+
+def read(source: Source) -> Reading:
+    whole = source.text()
+    text = export_markers.blanked(whole)
+    if text != whole:
+        yield Skip(source.shown, OURS)
+    text, blocks = re.subn(_TOOL_BLOCKS, lambda found: "\n" * found[0].count("\n"), text)
+    if blocks:
+        yield Skip(source.shown, "another tool's own instructions")
+    page = fields.page(text)
+    body = page.body if source.name.lower().endswith((".md", ".mdc")) else _as_list(page.body)
+    titled = not re.search(rf"{MAIN_FILES}|^MEMORY\.md", re.split("[ /]", source.name)[-1])
+    anchors = _scope(source, page)
+    for each in split_rules.read(source, body, page.first_line, titled=titled):
+        if isinstance(each, Found):
+            lesson = each.lesson._replace(anchors=anchors)
+            if lesson.type == "fact" and re.search(_ORDER, lesson.title):
+                lesson = lesson._replace(type="preference")
+            each = each._replace(lesson=lesson)
+        yield each
+
+
+def _scope(source: Source, page: fields.Page) -> tuple[Anchor, ...]:
+    """The globs of Cursor, Copilot or Claude Code, or else the folder that the file governs."""
+    folder = posixpath.dirname(source.name) if source.inside else ""
+    folder = re.split(r"(?:^|/)\.(?:claude|cursor|github|gemini|codex|agents)(?:/|$)", folder)[0]
+    if not re.search(rf"{MAIN_FILES}|/\.(?:claude|cursor)/", source.name):
+        folder = ""
+    globs = fields.anchors_of(*map(page.fields.get, ("globs", "apply_to", "paths")))
+    if not folder:
+        return globs
+    paths = (glob.path if "/" in glob.path else f"**/{glob.path}" for glob in globs)
+    below = (path if path.startswith(f"{folder}/") else f"{folder}/{path}" for path in paths)
+    return tuple(map(Anchor, below)) or (Anchor(f"{folder}/"),)
+
+
+def _as_list(text: str) -> str:
+    """Plain text often has a rule on each line, with no bullets, under a bare heading."""
+    paragraphs = text.split("\n\n")
+    for number, paragraph in enumerate(paragraphs if "```" not in text else ()):
+        lines = [line for line in paragraph.split("\n") if line.strip()]
+        if len(lines) > 1 and all(line[0].isupper() or line[0] == "#" for line in lines):
+            if lines[0].istitle() and lines[0][-1].isalpha():
+                paragraph = paragraph.replace(lines[0], f"## {lines[0]}", 1)
+            paragraphs[number] = re.sub(r"(?m)^(?=[^#\s].*(?<!:)$)", "- ", paragraph)
+    return "\n\n".join(paragraphs)

@@ -1,0 +1,94 @@
+"""Any Markdown: a file is a lesson, unless it is plainly a collection of them."""
+
+import os
+import re
+
+from reflectgit.base import ids
+from reflectgit.base.layout import LESSONS
+from reflectgit.importing import export_markers, fields, outline, split_rules
+from reflectgit.importing.formats import instructions
+from reflectgit.importing.model import OURS, SUPERSEDED, Found, Reading, Skip, Source
+from reflectgit.lesson import lesson_file
+from reflectgit.lesson.model import Lesson
+from reflectgit.store import front_matter, markdown
+
+_OUR_ID = r"[0-9a-hjkmnp-tv-z]{8}"
+_DATES = ("created", "date", "timestamp", "created_at")
+_ANCHORS = ("anchors", "anchor", "files", "paths")
+# These would mean something else in a lesson, or are read into its own fields.
+_TAKEN = ("scope", "description", "category", "categories", *_DATES, *_ANCHORS)
+
+
+def read(source: Source) -> Reading:
+    text = source.text()
+    page = fields.page(text)
+    in_store = source.file.replace(os.sep, "/").partition(f"/{LESSONS}/")[2]
+    id_ = page.text("id")
+    if in_store or (re.fullmatch(_OUR_ID, id_) and (page.text("confidence") or not id_.isalpha())):
+        yield _ours(source, text, in_store)
+    elif export_markers.SKILL_KEY.replace("-", "_") in page.text("metadata"):
+        yield Skip(source.shown, OURS)
+    elif export_markers.START in text or _is_collection(page):
+        yield from instructions.read(source)
+    elif page.body.strip() or page.text("title"):
+        yield _foreign(source, page)
+
+
+def found(source: Source, page: fields.Page, lesson: Lesson) -> Found:
+    """With what most tools' front matter says in the same words."""
+    in_name = re.search(r"\d{4}-\d\d-\d\d", os.path.basename(source.name))
+    lesson = lesson._replace(
+        tags=lesson.tags or fields.tags(page.fields.get("tags")),
+        created=fields.day(*map(page.text, _DATES), in_name and in_name[0]),
+    )
+    withheld = SUPERSEDED if page.text("superseded_by") else fields.withheld(page.text("status"))
+    return source.found(lesson)._replace(withheld=withheld)
+
+
+def title_of_file(source: Source) -> str:
+    stem = os.path.splitext(os.path.basename(source.name))[0]
+    return re.sub(r"[-_]+", " ", stem).capitalize()
+
+
+def _is_collection(page: fields.Page) -> bool:
+    """It has no title of its own, or one like "Lessons learned", and several things under it."""
+    blocks = [block for block in outline.blocks(page.body) if block.kind != "comment"]
+    if page.text("title") or len(blocks) < 2:
+        return False
+    first = blocks[0]
+    if first.kind != "heading":
+        return first.kind == "bullet"
+    return split_rules.is_generic(first.text) and len(blocks) > 2
+
+
+def _ours(source: Source, text: str, path: str) -> Found:
+    lesson, _ = lesson_file.parse(text)
+    stem = os.path.splitext(os.path.basename(source.name))[0]
+    lesson = lesson._replace(id=lesson.id or stem, source=lesson.source or source.name)
+    path = path or ids.file_name(lesson.title, lesson.id)
+    return Found(lesson, source.shown, front=markdown.read(text).front, path=path)
+
+
+def _foreign(source: Source, page: fields.Page) -> Found:
+    title, body = page.headed()
+    if not page.text("title") and not re.search(r"(?m)^#+ |^={3,}$", page.body):
+        lesson = fields.statement(page.body) if title[0].isalnum() else fields.lesson(title, body)
+    else:
+        lesson = fields.lesson(title, body)
+    get = page.fields.get
+    shared = {key: get(key) for key in ("confidence", "forbid", "entities", "relations", "anchors")}
+    stated, _ = lesson_file.parse(markdown.write({**shared, "title": "Any"}, ""))
+    description = "" if page.text("description") in lesson.text else page.text("description")
+    lesson = stated._replace(
+        title=lesson.title,
+        body=fields.lesson("", description, lesson.body).body,
+        type=fields.type_of(page.text("type")),
+        tags=fields.tags(*map(get, ("tags", "tag", "category", "categories"))),
+        anchors=stated.anchors or fields.anchors_of(*map(get, _ANCHORS)),
+    )
+    unknown = {
+        key: value
+        for key, value in page.fields.items()
+        if value and not lesson_file.is_known(key) and key not in _TAKEN
+    }
+    return found(source, page, lesson)._replace(front=front_matter.dump(unknown))

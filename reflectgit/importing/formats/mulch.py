@@ -1,0 +1,74 @@
+"""mulch: `.mulch/expertise/<domain>.jsonl`, a record on each line."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from reflectgit.base.values import words
+from reflectgit.importing import fields
+from reflectgit.importing.model import Found, Reading, Skip, Source
+
+_TITLES = ("title", "name")
+_PROSE = ("content", "description", "rationale", "summary", "statement", "text")
+_BOOKKEEPING = words("""
+    id type classification tags supersedes relates_to files dir_anchors status owner outcomes
+    outcome evidence date archive_reason
+""")
+
+
+def read(source: Source) -> Reading:
+    """A union merge keeps both versions of an edited line. The later one counts."""
+    latest: dict[str, tuple[str, Found]] = {}
+    for each in source.records():
+        if isinstance(each, Skip):
+            yield each
+            continue
+        line, record = each
+        found = _found(source, line, record)
+        version, key = (fields.text(record.get("recorded_at")), found), found.key or found.where
+        if key in latest:
+            older, version = sorted((latest[key], version), key=lambda each: each[0])
+            yield Skip(older[1].where, "an older version of a record")
+        latest[key] = version
+    yield from (found for _, found in latest.values())
+
+
+def _found(source: Source, line: int, record: Mapping[str, Any]) -> Found:
+    page = fields.Page(record, "", line)
+    title, kind = page.text(*_TITLES), page.text("type")
+    prose = [said for key in _PROSE if (said := page.text(key))]
+    # A custom type names its own fields.
+    others = {
+        key.replace("_", " ").capitalize(): said
+        for key in record
+        if key not in (*_TITLES, *_PROSE, *_BOOKKEEPING) and not key.endswith("_at")
+        if (said := page.text(key))
+    }
+    if not title and not prose and others:
+        prose = [others.pop(next(iter(others)))]
+    rest = [fields.labelled(label, said) for label, said in others.items()]
+    if prose and " " not in title:  # a slug makes a poor title by itself
+        lesson = fields.statement(": ".join(filter(None, (title, prose[0]))), *prose[1:], *rest)
+    else:
+        lesson = fields.lesson(title, *prose, *rest)
+    evidence = record.get("evidence")
+    cited = evidence.get("file") if isinstance(evidence, dict) else None
+    folders = [f"{folder.rstrip('/')}/" for folder in fields.texts(record.get("dir_anchors"))]
+    domain = os.path.splitext(os.path.basename(source.file))[0]
+    lesson = lesson._replace(
+        type=fields.type_of(kind),
+        tags=fields.tags([domain], record.get("tags")),
+        created=fields.day(record.get("date"), record.get("recorded_at")),
+        anchors=fields.anchors_of(record.get("files"), folders, cited),
+    )
+    archived = os.path.basename(os.path.dirname(source.file)) == "archive"
+    return source.found(lesson, line)._replace(
+        key=_key(page.text("id")),
+        replaces=tuple(map(_key, fields.texts(record.get("supersedes")))),
+        withheld="archived" if archived else fields.withheld(page.text("status")),
+    )
+
+
+def _key(reference: str) -> str:
+    """A reference may start with its domain."""
+    return reference and f"mulch {reference.rpartition(':')[2]}"

@@ -1,0 +1,80 @@
+"""What an importer is given, and what it gives back."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from reflectgit.base.errors import MalformedError
+from reflectgit.base.values import parse_json
+from reflectgit.lesson.model import Lesson
+from reflectgit.store import files
+
+TEXT_BYTES = 4 * 1024 * 1024
+LINES_BYTES = 256 * 1024 * 1024
+
+UNREADABLE = "unreadable"
+EMPTY = "holds no lesson"
+SUPERSEDED = "superseded"
+OURS = "exported by reflectgit"
+FOREIGN = "about another project"
+
+
+class Skip(NamedTuple):
+    """Skips are counted by `reason`. One with a `detail` is the user's to put right."""
+
+    where: str
+    reason: str
+    detail: str = ""
+
+
+class Found(NamedTuple):
+    """A lesson, and what its format says about it that a lesson has no field for."""
+
+    lesson: Lesson
+    where: str
+    key: str = ""  # its id in its own store
+    replaces: tuple[str, ...] = ()  # the keys of those that it supersedes
+    withheld: str = ""  # why it is not to be drafted
+    personal: bool = False
+    front: str = ""  # front matter to keep, as YAML
+    path: str = ""  # set for a lesson of ours, which is copied as it is: its path in the store
+
+
+Reading = Iterator[Found | Skip]
+
+
+class Source(NamedTuple):
+    """One file. `name` goes into lessons, so unlike `shown` it says nothing of this machine."""
+
+    file: str
+    shown: str
+    name: str
+    format: str = ""
+    inside: bool = False  # in this work tree, where `name` is its path
+    personal: bool = False
+    roots: tuple[str, ...] = ()  # the project's folders, for a file that covers other projects too
+
+    def text(self) -> str:
+        return files.read_text(self.file, TEXT_BYTES) or ""
+
+    def at(self, line: int) -> str:
+        return f"{self.shown}:{line}"
+
+    def found(self, lesson: Lesson, line: int = 0) -> Found:
+        source = f"{self.name}:{line}" if line else self.name
+        where = self.at(line) if line else self.shown
+        return Found(lesson._replace(source=source), where, personal=self.personal)
+
+    def records(self) -> Iterator[tuple[int, dict[str, Any]] | Skip]:
+        """The objects of a JSON Lines file, by line. A damaged line costs only itself."""
+        data = files.read_bytes(self.file, LINES_BYTES) or b""
+        if len(data) > LINES_BYTES or b"\0" in data[:4]:  # too large, or UTF-16
+            data = files.decode(data, LINES_BYTES).encode()
+        for number, line in enumerate(data.splitlines(), 1):
+            try:
+                if not (text := files.decode(line, LINES_BYTES).strip()):
+                    continue
+                if not isinstance(record := parse_json(text), dict):
+                    raise MalformedError("is not a JSON object")
+                yield number, record
+            except MalformedError as error:
+                yield Skip(self.at(number), UNREADABLE, str(error))

@@ -1,0 +1,190 @@
+"""Split a page of instructions into lessons that stand alone.
+
+A rule in a list is a lesson. What only makes sense together stays together: the steps of a
+procedure, a list of fragments, an example with the sentence that introduces it.
+"""
+
+import re
+from collections.abc import Iterator
+
+from reflectgit.base.values import one_line, words
+from reflectgit.importing import fields, outline
+from reflectgit.importing.model import EMPTY, Reading, Skip, Source
+from reflectgit.importing.outline import Block
+from reflectgit.lesson import text_key
+from reflectgit.lesson.model import Lesson
+
+_SENTENCE_WORDS = 4
+_SELF_EVIDENT_WORDS = 3
+_TAG_WORDS = 3
+_GENERIC = words("""
+    a added additional agent agents ai all and always architecture are assistant auto basic best
+    claude code codex coding common conventions copilot core critical cursor custom decision
+    decisions development do dos facts file follow following for gemini general gotchas guidance
+    guide guidelines here important in index instructions key knowledge learned learnings lessons
+    local log main md memories memory mind misc my notes of other our overview patterns pitfalls
+    please practices preferences principles project reminders repo repository reusable rules
+    standards style team the these things this tips to user
+""")
+_VERBS = words("""
+    add always ask avoid be call check commit do don't ensure follow format keep make must never
+    no only pin prefer put read remove return run squash test update use validate write
+""")
+_NEGATIVE = (
+    r"(?i)\b(?:never|not|don['\u2019]?ts?|avoid|forbidden|prohibited|banned|anti-?patterns?"
+    r"|bad|wrong|mistakes|deprecated)\b|❌|🚫"
+)
+_LEANS_BACK = (
+    r"(?:It|Its|They|That|These|Those|Otherwise|However|Instead(?! of)|Then|So|But|Or|For example"
+    r"|This(?! (?:project|repo\w*|codebase|app|package)))\b"
+    r"|(?:Examples?|Why|How to apply|Reason|Good|Bad)\W{0,2}:"
+)
+_FILLER = (
+    r"(?i)this (?:file|document) (?:provides|contains|describes|gives|is for)\b.{0,200}$"
+    r"|you are an? (?:\w+ ){0,3}(?:expert|assistant|engineer|developer)\b[^.]*(?:\.\w[^.]*)*\.?$"
+    r"|\W*(?:last updated|todo|tbd|n/a|none)\b\W*[\d -]*$|</?[\w-]+>$|\W*$"
+)
+_LINK = r"\[[^\]]*\]\([^)]*\)"
+_POINTER = rf"(?i)(?:(?:see|read) )?(?:@\S++ ?|!?\[?!?{_LINK}(?:\]\([^)]*\))? ?)+\.?$"
+
+
+def read(source: Source, text: str, first_line: int = 1, *, titled: bool = False) -> Reading:
+    """A page's own title is context only if it is `titled`: otherwise it names the project."""
+    sections = outline.sections(text, first_line)
+    tops = [each.headings[0] for each in sections if len(each.headings) == 1]
+    title = tops[0] if len(tops) == 1 and tops[0].level == 1 else None
+    for headings, blocks in sections:
+        said = [fields.plain(h.text) for h in headings if h != title or _is_negative(h.text)]
+        if title and titled and all(map(is_generic, said)):
+            said.insert(0, fields.plain(title.text))
+        useful = []
+        for block in blocks:
+            if re.match(_FILLER, one_line(block.text)):
+                yield Skip(source.at(block.line), EMPTY)
+            elif re.match(_POINTER, one_line(block.text)):
+                yield Skip(source.at(block.line), "only points to another file")
+            else:
+                useful.append(block)
+        for line, lesson in _lessons(useful, said, title.text if title else source.name):
+            yield source.found(lesson._replace(tags=_tags(said)), line)
+
+
+def is_generic(heading: str) -> bool:
+    """Whether it names no subject, like "Important notes"."""
+    return not _subject_words(heading)
+
+
+def _subject_words(heading: str) -> list[str]:
+    found = re.findall(r"[^\W\d_][\w+#'\u2019]*", heading.lower())
+    return [word for word in found if word not in _GENERIC]
+
+
+def _is_negative(heading: str) -> bool:
+    """Under "Do's and don'ts" each item says which it is."""
+    return bool(re.search(_NEGATIVE, heading)) and not re.search(r"(?i)\bdo'?s? (?:and|&)", heading)
+
+
+def _tags(headings: list[str]) -> tuple[str, ...]:
+    subjects = (_subject_words(each) for each in headings if not _is_negative(each))
+    return fields.tags(["-".join(each) for each in subjects if 0 < len(each) <= _TAG_WORDS])
+
+
+def _lessons(blocks: list[Block], headings: list[str], page: str) -> Iterator[tuple[int, Lesson]]:
+    for lead, *rest in _groups(blocks):
+        is_prose = lead.kind == "paragraph"
+        shown = rest if is_prose else [lead, *rest]
+        context = [*headings, fields.plain(one_line(lead.text))] if is_prose else headings
+        if shown and _are_rules(shown, context):
+            for item, *more in _items(shown):
+                lesson = fields.statement(item.text, outline.joined(more))
+                yield item.line, _in_context(lesson, context)
+            continue
+        if is_prose and not (rest and is_generic(lead.text)):
+            lesson = _in_context(fields.statement(lead.text, outline.joined(rest)), headings)
+        else:
+            subjects = [each for each in headings if not is_generic(each)][-2:]
+            title = ": ".join(subjects or headings[-1:]) or page
+            lesson = fields.lesson(title, outline.joined([lead, *rest]))
+        is_procedure = sum(block.kind == "step" for block in shown) > 1
+        yield lead.line, lesson._replace(type="workflow") if is_procedure else lesson
+
+
+def _groups(blocks: list[Block]) -> list[list[Block]]:
+    """Runs of blocks that depend on the first."""
+    groups: list[list[Block]] = []
+    for block in blocks:
+        last = groups[-1][-1] if groups else block
+        introduced = last.kind == "paragraph" and last.raw.rstrip("* ").endswith(":")
+        if block.kind == "paragraph":
+            follows = introduced or bool(re.match(_LEANS_BACK, block.raw.lstrip("*_> ")))
+        elif block.kind in ("bullet", "step"):
+            listed = any(each.kind == block.kind for group in groups[-1:] for each in group[-3:])
+            brief = groups[-1:] == [[last]] and not _is_rule(block)
+            follows = introduced or listed or brief
+        else:  # a table below a list is about the section, and not about the last item
+            follows = block.kind != "table" or last.kind == "paragraph" or last.raw.endswith(":")
+        if groups and follows:
+            groups[-1].append(block)
+        else:
+            groups.append([block])
+    return groups
+
+
+def _items(blocks: list[Block]) -> list[list[Block]]:
+    """Each item of a list, with the examples and remarks that follow it."""
+    items: list[list[Block]] = []
+    for block in blocks:
+        if items and (block.kind != blocks[0].kind or re.match(_LEANS_BACK, block.text)):
+            items[-1].append(block)
+        else:
+            items.append([block])
+    return items
+
+
+def _are_rules(blocks: list[Block], context: list[str]) -> bool:
+    kind, near = blocks[0].kind, " ".join(context[-1:])
+    items = [block for block in blocks if block.kind == kind]
+    if kind == "step":
+        is_list = is_generic(near) or re.search(
+            r"(?i)\b(?:rules|principles|conventions|guidelines|gotchas|lessons|standards)\b", near
+        )
+        return bool(is_list or _is_negative(near)) and all(map(_is_rule, items))
+    if kind != "bullet" or len(near) > 100:
+        return False
+    return 2 * sum(map(_is_rule, items)) > len(items)
+
+
+def _is_rule(item: Block) -> bool:
+    """A sentence, as opposed to a name or an entry such as "`src/`: the code"."""
+    text = fields.plain(item.text.partition("\n")[0])
+    said = text.lower().split()
+    if not said or re.match(r"`[^`]+`\s*(?:[-:\u2013\u2014#(]|$)", text):
+        return False
+    if said[0] in _VERBS and len(said) > 1:
+        return True
+    label, colon, rest = text.partition(": ")
+    if colon and len(label.split()) < _SENTENCE_WORDS and "\n" not in item.text:
+        said = rest.lower().split()
+        return len(said) >= _SENTENCE_WORDS or not _VERBS.isdisjoint(said[:1])
+    unspaced = len(re.findall(r"[\u3040-\u9fff]", text)) // 2
+    return len(said) + unspaced >= _SENTENCE_WORDS or "\n" in item.text
+
+
+def _in_context(lesson: Lesson, headings: list[str]) -> Lesson:
+    """Headed by its subject, unless it names it. "Don't" above an item reverses its meaning."""
+    said = lesson.title.lower()
+    negative = [each for each in headings if _is_negative(each)][-1:]
+    subjects = [
+        each
+        for each in headings
+        if not _is_negative(each) and not all(word[:5] in said for word in _subject_words(each))
+    ][-2:]
+    if re.match(r"(?i)\W*(?:never|do not|don['\u2019]t|avoid|no)\b", said):
+        negative = []
+    if not subjects and not negative:
+        return lesson
+    headed = fields.lesson(": ".join((*subjects, *negative, lesson.title)), lesson.body)
+    if negative or len(lesson.text.split()) < _SELF_EVIDENT_WORDS:
+        return headed
+    # Another file may have the same sentence under another heading.
+    return headed._replace(id=text_key.id_of(lesson.text))

@@ -1,0 +1,64 @@
+"""What an import drafted, and what it skipped."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from reflectgit.base.console import BOLD, DIM, YELLOW, Line, Span
+from reflectgit.base.values import clip, plural
+from reflectgit.importing.run import Report
+from reflectgit.records.model import Json
+
+_SHOWN_DRAFTS = 20
+_SHOWN_DETAILS = 10
+
+
+def to_json(report: Report, dry_run: bool) -> Json:
+    drafts = [
+        {
+            "id": lesson.id,
+            "title": lesson.title,
+            "type": lesson.type,
+            "tags": list(lesson.tags),
+            "source": lesson.source,
+            "anchors": list(map(str, lesson.anchors)),
+            "warnings": list(lesson.warnings),
+        }
+        for lesson in report.drafts
+    ]
+    return {
+        "dry_run": dry_run,
+        "files": report.files,
+        "drafts": drafts,
+        "redacted": report.redacted,
+        "skipped": dict(_counts(report)),
+        "skips": [skip._asdict() for skip in report.skips],
+    }
+
+
+def lines(report: Report, dry_run: bool, verbose: bool, width: int) -> Iterator[Line]:
+    shown = report.drafts if verbose else report.drafts[:_SHOWN_DRAFTS]
+    for lesson in shown:
+        source = f"  {clip(lesson.source, width // 2)}"
+        title = clip(lesson.title, max(width - len(lesson.id + source) - 2, 30))
+        yield Span(lesson.id, YELLOW), f"  {title}", Span(source, DIM)
+    if len(shown) < len(report.drafts):
+        yield [Span(f"and {len(report.drafts) - len(shown):,} more (-v lists all)", DIM)]
+    said = f"{'Would draft' if dry_run else 'Drafted'} {plural(len(report.drafts), 'lesson')}"
+    said += f" from {plural(len(report.files), 'file')}" if report.files else ""
+    said += f", {report.redacted:,} with something redacted" if report.redacted else ""
+    yield [Span(f"{said}.", BOLD)]
+    if report.skips:
+        yield f"Skipped {len(report.skips):,}:"
+    for reason, count in _counts(report):
+        yield f"  {count:>5,}  {reason}"
+        skips = [
+            skip for skip in report.skips if skip.reason == reason and (verbose or skip.detail)
+        ]
+        for skip in skips if verbose else skips[:_SHOWN_DETAILS]:
+            yield [Span(f"         {skip.where}: {skip.detail}".removesuffix(": "), DIM)]
+    if report.drafts and not dry_run:
+        yield "Decide with `git reflect drafts review`, or `git reflect drafts approve --all`."
+
+
+def _counts(report: Report) -> list[tuple[str, int]]:
+    return Counter(skip.reason for skip in report.skips).most_common()

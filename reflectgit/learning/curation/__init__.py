@@ -1,0 +1,1 @@
+"""Propose lessons to retire, merge or mend."""

@@ -1,0 +1,1 @@
+"""Find the commits that were reverted or fixed."""

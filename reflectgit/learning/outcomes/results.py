@@ -1,0 +1,80 @@
+"""Each change in the history, with what its author said and what git then showed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from reflectgit.base import dates
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.learning.model import Resolution
+from reflectgit.learning.outcomes.changes import Change, changes_in
+from reflectgit.learning.outcomes.find import Outcome
+from reflectgit.learning.outcomes.history import Timeline
+from reflectgit.learning.outcomes.messages import WINDOW_DAYS
+from reflectgit.learning.predictions.scoring import stated_resolution
+from reflectgit.records import log, pending
+from reflectgit.store import config, outbox
+from reflectgit.store.event import Event
+
+
+def changes_of(repo: Repo, commits: Timeline) -> list[Change]:
+    """Newest first. A change that was picked or applied again counts once, where it first was."""
+    queued = pending.queued(outbox.waiting(repo, "record"))
+    tied = log.tie(repo, commits, [log.Filed(item.file, record, True) for item, record in queued])
+    settings = config.load(repo).settings.risk
+    found: dict[str, Change] = {}
+    for logged in reversed(tied.commits):
+        for change in changes_in(logged, settings):
+            first = found.setdefault(change.key, change)
+            if change.report and not first.report:
+                found[change.key] = change._replace(commit=first.commit)
+    return list(reversed(found.values()))
+
+
+def judged(
+    repo: Repo,
+    changes: Sequence[Change],
+    outcomes: Iterable[Outcome],
+    events: Mapping[str, list[Event]],
+    now: float,
+) -> list[Change]:
+    by_commit = defaultdict(list)
+    for change in changes:
+        by_commit[change.commit.id].append(change)
+    against = defaultdict(list)
+    for outcome in outcomes:
+        parts = [part for id_ in _brought_by(repo, outcome.commit) for part in by_commit[id_]]
+        touched = [part for part in parts if not set(part.paths).isdisjoint(outcome.paths)]
+        for part in touched or parts:
+            against[part.key].append(outcome)
+    return [
+        change._replace(
+            outcomes=tuple(against[change.key]),
+            resolution=_resolution(change, against[change.key], events.get(change.key, []), now),
+        )
+        for change in changes
+    ]
+
+
+def _brought_by(repo: Repo, commit: Commit) -> list[str]:
+    """A merge stands for the commits that it brought in."""
+    if len(commit.parents) < 2:
+        return [commit.id]
+    return repo.ask("rev-list", commit.id, f"^{commit.parents[0]}", "--").split()
+
+
+def _resolution(
+    change: Change, outcomes: list[Outcome], events: list[Event], now: float
+) -> Resolution:
+    if (stated := stated_resolution(events)).outcome != "open":
+        return stated
+    if first := min(outcomes, key=lambda outcome: outcome.by.time, default=None):
+        verb = "reverted" if first.kind == "revert" else "fixed"
+        actual = f"{verb} by {first.by.id[:10]}: {first.by.subject}"
+        return Resolution("corrected", dates.timestamp(first.by.time), True, actual)
+    quiet_from = change.commit.landed + WINDOW_DAYS * dates.DAY
+    return (
+        Resolution("confirmed", dates.timestamp(quiet_from), True)
+        if now >= quiet_from
+        else Resolution()
+    )

@@ -1,0 +1,38 @@
+"""Hypotheses and events that went with a reverted commit. What was said still counts."""
+
+from contextlib import suppress
+
+from reflectgit.base.errors import MalformedError
+from reflectgit.base.layout import EVENTS, HYPOTHESES
+from reflectgit.base.limits import FILE_BYTES
+from reflectgit.base.values import parse_json
+from reflectgit.git import history, objects
+from reflectgit.git.repo import Repo
+from reflectgit.learning.model import Hypothesis
+from reflectgit.learning.outcomes import messages as followups
+from reflectgit.learning.predictions import hypothesis_file
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.store import files
+from reflectgit.store.event import Event
+
+
+def read(repo: Repo) -> tuple[list[Hypothesis], list[Event]]:
+    selection = ("--diff-filter=D", repo.head, "--", HYPOTHESES, EVENTS)
+    if not repo.head or not repo.ask("log", "-1", "--format=%H", "--no-show-signature", *selection):
+        return [], []
+    deleted = {
+        change.path: change.old_blob
+        for commit, changes in history.changes(repo, *selection, lines=False)
+        if followups.reverted(commit.message)
+        for change in changes
+    }
+    contents = objects.read_blobs(repo, deleted.values(), FILE_BYTES)
+    claims, events = [], []
+    for path, blob in deleted.items():
+        with suppress(MalformedError):
+            text = without_credentials(files.decode(contents.get(blob, b"")))
+            if path.startswith(HYPOTHESES):
+                claims.append(hypothesis_file.parse(path, text))
+            else:
+                events.append(Event.from_json(parse_json(text)))
+    return claims, events

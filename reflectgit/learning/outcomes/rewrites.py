@@ -1,0 +1,121 @@
+"""Find the earlier commit that a later one is about, wherever a rebase or a squash has put it."""
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from reflectgit.base.layout import FileChange, in_store
+from reflectgit.git import diff, revisions
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.learning.outcomes.history import Timeline
+from reflectgit.learning.outcomes.messages import Reference
+from reflectgit.records.record_files import is_record
+
+_LISTED = r"(?m)^(?:\* |    )(\S.*)|^(?:\(cherry picked from )?commit ([0-9a-f]{7})"
+_MOST_UNDONE = 20
+
+
+class Lineage:
+    """A commit is known by its place in the timeline, where a higher place is older."""
+
+    def __init__(self, repo: Repo, timeline: Timeline) -> None:
+        self._repo = repo
+        self._timeline = timeline
+        self._places = {commit.id: place for place, (commit, _) in enumerate(timeline)}
+
+    def get(self, id_: str) -> Commit | None:
+        return self._timeline[self._places[id_]][0] if id_ in self._places else None
+
+    def work_of(self, commit: Commit) -> list[FileChange]:
+        """Its changes outside our own folder."""
+        changes = self._timeline[self._places[commit.id]][1] if commit.id in self._places else ()
+        return [change for change in changes if not in_store(change.path)]
+
+    def before(self, commit: Commit, path: str) -> Iterator[Commit]:
+        """The earlier commits that changed a path, newest first."""
+        return self._older(self._by_path.get(path, []), commit)
+
+    def earliest_landing(self, commit: Commit, older: Iterable[Commit]) -> int:
+        """Among all the commits from this one back to the oldest of those."""
+        end = max(self._places[each.id] for each in older)
+        between = self._timeline[self._places[commit.id] : end + 1]
+        return min(each.landed for each, _ in between)
+
+    def named(self, reference: Reference, by: Commit) -> tuple[Commit | None, tuple[str, ...]]:
+        """The commit, and if it is a rewritten one, the paths that the original changed."""
+        candidates = self._older(self._by_prefix.get(reference.id[:7], []), by)
+        if found := next((each for each in candidates if each.id.startswith(reference.id)), None):
+            return found, ()
+        id_ = revisions.lookup(self._repo, reference.id) if reference.id else ""
+        original = revisions.read_commit(self._repo, id_) if id_ else None
+        if original and revisions.is_ancestor(self._repo, id_, by.id):
+            return original, ()  # older than the timeline
+        changes = diff.of_commit(self._repo, id_) if original else []
+        clues = (
+            *(change.path for change in changes if change.status == "A" and is_record(change.path)),
+            reference.id[:7],
+            original.subject if original else reference.subject,
+            *(change.blob for change in changes if change.status in "AM"),
+        )
+        copies = (copy for clue in clues for copy in self._older(self._by_clue.get(clue, []), by))
+        return next(copies, None), tuple(change.path for change in changes)
+
+    def undone_by(self, commit: Commit, changes: Iterable[FileChange]) -> list[Commit]:
+        """Those whose every file these changes put back as it was before them."""
+        undone = Counter(each for change in changes for each in self._unwound(commit, change))
+        return [each for each, files in undone.items() if files == len(self.work_of(each))]
+
+    def unrecorded_by(self, commit: Commit) -> list[Commit]:
+        """Those whose records it deletes."""
+        changes = self._timeline[self._places[commit.id]][1]
+        lost = (
+            change.path for change in changes if change.status == "D" and is_record(change.path)
+        )
+        owners = (next(self._older(self._by_clue.get(path, []), commit), None) for path in lost)
+        return list(dict.fromkeys(filter(None, owners)))
+
+    def _unwound(self, commit: Commit, change: FileChange) -> list[Commit]:
+        chain = []
+        for earlier in self.before(commit, change.old_path):
+            chain.append(earlier)
+            steps = (each for each in self.work_of(earlier) if each.path == change.old_path)
+            if any(each.old_blob == change.blob for each in steps):
+                return chain
+            if len(chain) == _MOST_UNDONE:
+                break
+        return []
+
+    def _older(self, places: list[int], than: Commit) -> Iterator[Commit]:
+        start = bisect_right(places, self._places[than.id])
+        return (self._timeline[places[at]][0] for at in range(start, len(places)))
+
+    def _index(self, keys: Iterable[Iterable[str]]) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for place, each in enumerate(keys):
+            for key in set(each) - {""}:
+                found[key].append(place)
+        return found
+
+    @cached_property
+    def _by_prefix(self) -> dict[str, list[int]]:
+        return self._index([commit.id[:7]] for commit, _ in self._timeline)
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[int]]:
+        return self._index((change.path for change in changes) for _, changes in self._timeline)
+
+    @cached_property
+    def _by_clue(self) -> dict[str, list[int]]:
+        return self._index(_clues(commit, changes) for commit, changes in self._timeline)
+
+
+def _clues(commit: Commit, changes: list[FileChange]) -> Iterator[str]:
+    """What outlives a rewrite: records, blobs, and the ids and subjects that a squash lists."""
+    yield from (commit.subject, re.sub(r" \(#\d+\)$", "", commit.subject))
+    yield from (subject or prefix for subject, prefix in re.findall(_LISTED, commit.message))
+    for change in changes:
+        if change.status in "AM":
+            yield change.path if is_record(change.path) else change.blob

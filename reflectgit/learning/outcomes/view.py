@@ -1,0 +1,73 @@
+"""Outcomes beside the self-reports that they settle."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from reflectgit.base import dates
+from reflectgit.base.console import DIM, RED, YELLOW, Line, Span
+from reflectgit.base.values import clip, plural
+from reflectgit.learning.outcomes.changes import Change
+from reflectgit.learning.outcomes.find import Outcome
+from reflectgit.learning.view import data
+from reflectgit.records.model import UNKNOWN, Json
+
+SHOWN = 20
+
+
+def to_json(outcomes: Sequence[Outcome], changes: Sequence[Change]) -> Json:
+    tied = _tied(changes)
+    listed = [
+        {
+            "commit": outcome.commit.id,
+            "kind": outcome.kind,
+            "by": outcome.by.id,
+            "subject": outcome.commit.subject,
+            "by_subject": outcome.by.subject,
+            "time": dates.timestamp(outcome.by.time),
+            "evidence": outcome.evidence,
+            "inferred": True,
+            "overruled": _is_overruled(tied[outcome]),
+            "records": [path for change in tied[outcome] for path in change.records],
+        }
+        for outcome in outcomes
+    ]
+    return {"outcomes": listed, "reports": data([c.episode for c in changes if c.episode])}
+
+
+def lines(outcomes: Sequence[Outcome], changes: Sequence[Change], most: int) -> Iterator[Line]:
+    tied = _tied(changes)
+    for outcome in outcomes[:most]:
+        stated = [c.episode.hypothesis for c in tied[outcome] if c.episode]
+        notes = [
+            f"{'its author' if each.agent == UNKNOWN else each.agent} said {each.confidence:g}"
+            for each in stated
+        ]
+        notes.append(
+            "overruled" if _is_overruled(tied[outcome]) else f"inferred from {outcome.evidence}"
+        )
+        yield Span(outcome.commit.id[:10], YELLOW), f"  {clip(outcome.commit.subject, 80)}"
+        verb = Span("reverted", RED) if outcome.kind == "revert" else Span("fixed", YELLOW)
+        by = f" by {outcome.by.id[:10]} on {dates.day(outcome.by.time)}: {clip(outcome.by.subject, 60)}"
+        yield "  ", verb, by, Span(f"  ({'; '.join(notes)})", DIM)
+    if not outcomes:
+        yield f"No revert or follow-up fix among {plural(len(changes), 'change')}."
+    elif rest := outcomes[most:]:
+        yield [Span(f"and {len(rest):,} earlier: see them with -n or --json", DIM)]
+    states = Counter(change.resolution.outcome for change in changes if change.episode)
+    if states:
+        counts = (
+            f"{states['confirmed']:,} right, {states['corrected']:,} wrong, {states['open']:,} open"
+        )
+        yield from ("", f"Self-reported confidences: {counts}. See `git reflect calibration`.")
+
+
+def _tied(changes: Sequence[Change]) -> dict[Outcome, list[Change]]:
+    found = defaultdict(list)
+    for change in changes:
+        for outcome in change.outcomes:
+            found[outcome].append(change)
+    return found
+
+
+def _is_overruled(changes: list[Change]) -> bool:
+    return bool(changes) and all(change.resolution.outcome != "corrected" for change in changes)

@@ -1,0 +1,1 @@
+"""What recurs, and the goals that follow from it."""

@@ -1,0 +1,1 @@
+"""Stated confidence, and how it turned out."""

@@ -1,0 +1,90 @@
+"""Calibration, with a reliability diagram."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from reflectgit.base.console import BOLD, CYAN, DIM, YELLOW, Line, Span
+from reflectgit.base.values import clip, plural
+from reflectgit.learning.model import Episode
+from reflectgit.learning.predictions import calibration
+from reflectgit.learning.predictions.calibration import SETTLED_RESULTS, Bin, Score
+from reflectgit.learning.view import NO_RESULTS, data, section
+from reflectgit.records.model import Json
+
+_BAR = 40
+
+
+def to_json(episodes: Sequence[Episode]) -> Json:
+    outcomes = Counter(episode.resolution.outcome for episode in episodes)
+    found: Json = data(
+        {
+            **calibration.score(episodes)._asdict(),
+            "inferred": sum(e.scored and e.resolution.inferred for e in episodes),
+            **{name: outcomes[name] for name in ("open", "expired", "unresolvable")},
+            "bins": calibration.bins(episodes),
+            "by_category": calibration.scores_by(episodes, lambda e: e.category),
+            "by_agent": calibration.scores_by(episodes, lambda e: e.hypothesis.agent),
+        }
+    )
+    return found
+
+
+def lines(episodes: Sequence[Episode]) -> Iterator[Line]:
+    overall = calibration.score(episodes)
+    waiting = sum(episode.resolution.outcome == "open" for episode in episodes)
+    if not overall.n:
+        yield from NO_RESULTS
+        yield f"Figures settle at {SETTLED_RESULTS} results. Open claims: {waiting:,}."
+        return
+    inferred = sum(episode.scored and episode.resolution.inferred for episode in episodes)
+    yield [Span(summary(overall), BOLD)]
+    yield [Span(f"{inferred:,} inferred from git; {waiting:,} more still open", DIM)]
+    if overall.provisional:
+        yield [Span(f"Provisional: it takes {SETTLED_RESULTS - overall.n} more to settle.", YELLOW)]
+    yield from (
+        "",
+        [Span(f"stated       n  {'█ came true   ◆ was stated':<{_BAR + 2}}  stated  true", DIM)],
+    )
+    yield from (_bar(each) for each in calibration.bins(episodes) if each.n)
+    yield from section(
+        "By category", _table(calibration.scores_by(episodes, lambda e: e.category), caps=True)
+    )
+    yield from section(
+        "By agent", _table(calibration.scores_by(episodes, lambda e: e.hypothesis.agent))
+    )
+
+
+def summary(score: Score) -> str:
+    bias = "" if score.bias == "none" else f", {score.bias}"
+    figures = f"Brier score {score.brier:.3f}, calibration error {score.ece:.3f}"
+    return f"{plural(score.n, 'result')}: {figures}{bias}"
+
+
+def _bar(found: Bin) -> Line:
+    filled = round((found.accuracy or 0) * _BAR)
+    mark = max(round((found.confidence or 0) * _BAR) - 1, 0)
+    cells = "█" * filled + "·" * (_BAR - filled)
+    return (
+        f"{found.low:.1f}-{found.high:.1f} {found.n:>6,}  │",
+        Span(cells[:mark], CYAN),
+        Span("◆", YELLOW),
+        Span(cells[mark + 1 :], CYAN),
+        f"│    {found.confidence:.2f}  {found.accuracy:.2f}",
+    )
+
+
+def _table(scores: Mapping[str, Score], caps: bool = False) -> Iterator[Line]:
+    width = min(max(map(len, scores)), 24)
+    yield [Span(f"{'':<{width}}      n  stated  true  Brier  error", DIM)]
+    for name, score in scores.items():
+        notes = (
+            score.bias != "none" and score.bias,
+            caps and score.cap and f"suggested cap {score.cap:g}",
+            score.provisional and "provisional",
+        )
+        figures = f"{score.confidence:8.2f}{score.accuracy:6.2f}{score.brier:7.3f}{score.ece:7.3f}"
+        said = ", ".join(note for note in notes if isinstance(note, str))
+        yield (
+            f"{clip(name, width):<{width}} {score.n:>6,}{figures}",
+            Span(f"  {said}", YELLOW) if said else "",
+        )

@@ -1,0 +1,1 @@
+"""Parse lessons, and list the visible ones."""

@@ -1,0 +1,34 @@
+"""Lessons that await approval. They stay in the clone's git folder until they get it."""
+
+import os
+
+from reflectgit.base import ids
+from reflectgit.git.repo import Repo
+from reflectgit.store import files, places
+
+
+def save(repo: Repo, id_: str, title: str, text: str, path: str = "") -> str:
+    """`path` is where it belongs below `lessons/`, if it has a place already."""
+    file = places.private(repo, "drafts", path)
+    if not path or os.path.lexists(file):
+        file = os.path.join(os.path.dirname(file), ids.file_name(title, id_))
+    files.write_text(file, text)
+    return file
+
+
+def path_of(repo: Repo, file: str) -> str:
+    """Where a draft goes below `lessons/` once it is approved."""
+    return os.path.relpath(file, places.private(repo, "drafts")).replace(os.sep, "/")
+
+
+def mark_decided(repo: Repo, id_: str) -> None:
+    """Remember an approval or a rejection, so that the same draft is never offered again."""
+    files.write_bytes(_marker(repo, id_), b"")
+
+
+def was_decided(repo: Repo, id_: str) -> bool:
+    return os.path.exists(_marker(repo, id_))
+
+
+def _marker(repo: Repo, id_: str) -> str:
+    return places.private(repo, "decided", ids.digest(id_.lower()))

@@ -1,0 +1,41 @@
+"""The things that a lesson names, found with no model: symbols, files, errors and decisions."""
+
+import re
+
+from reflectgit.lesson.model import Lesson
+
+_MOST = 24
+_NAMED = re.compile(
+    r"`(?P<quoted>[\w./:@-]{3,60})(?:\(\))?`"
+    r"|(?<![\w/.-])(?:"
+    r"(?P<file>(?:[\w.-]{1,60}/){1,12}[\w-]{1,60}\.[a-z]{1,5})"
+    r"|(?P<decision>(?:DEC|ADR|RFC)-\d{1,6})"
+    r"|(?P<error>[A-Z]\w{2,60}(?:Error|Exception)|E[A-Z]{2,}(?:RESET|REFUSED|OUT|ENT|USE|ACCES|SPC)"
+    r"|[A-Z]{1,5}-?\d{3,6})"
+    r"|(?P<symbol>[A-Za-z][a-z0-9]{1,30}(?:[A-Z][a-z0-9]{1,30}){1,8}|[A-Za-z]{2,30}(?:_[A-Za-z0-9]{1,30}){1,8})"
+    r")(?![\w-])"
+)
+
+
+def key(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def stated(lesson: Lesson) -> dict[str, str]:
+    """Those in its front matter, with their types."""
+    ends = {
+        key(end): "" for source, _, target in lesson.relations for end in (source, target) if end
+    }
+    return ends | {key(name): kind for name, kind in lesson.entities}
+
+
+def of_lesson(lesson: Lesson) -> dict[str, str]:
+    """Each entity's key with its type; the first few, if it names very many."""
+    found = {key(anchor.symbol): "symbol" for anchor in lesson.anchors if anchor.symbol}
+    for match in _NAMED.finditer(lesson.text):
+        if len(found) == _MOST:
+            break
+        group = match.lastgroup or "symbol"
+        inner = _NAMED.fullmatch(match[group]) if group == "quoted" else match
+        found.setdefault(key(match[group]), (inner and inner.lastgroup) or "symbol")
+    return found | {name: kind or found.get(name, "") for name, kind in stated(lesson).items()}

@@ -1,0 +1,237 @@
+"""A lesson as Markdown, in both directions."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from reflectgit.base import dates, values
+from reflectgit.base.errors import MalformedError
+from reflectgit.base.limits import TITLE_CHARS
+from reflectgit.lesson import anchor_syntax, rule_syntax
+from reflectgit.lesson.model import CONFIDENCES, STATUSES, TYPES, Anchor, Lesson
+from reflectgit.safety import policy
+from reflectgit.store import markdown
+from reflectgit.store.front_matter import Fields
+
+_OTHER_NAMES = {"tags": "tag", "anchors": "anchor", "created": "date"}
+
+
+def parse(text: str) -> tuple[Lesson, list[MalformedError]]:
+    """The lesson, with an empty id if it states none, and the fields that had to be left out.
+
+    Raises when it would be wrong to serve the lesson at all.
+    """
+    document = markdown.read(text)
+    found: dict[str, Any] = {}
+    faults = []
+    for name, reader in _READERS.items():
+        key = name if name in document.fields else _OTHER_NAMES.get(name, name)
+        if document.fields.get(key) in (None, ""):
+            continue
+        try:
+            found[name] = reader(name, document.fields[key])
+        except MalformedError as error:
+            error.line = document.line(key)
+            if name in ("id", "title", "status"):
+                raise
+            faults.append(error)
+    found["body"] = document.body
+    if not found.get("title"):
+        found["title"], found["body"] = split_heading(document.body)
+    lesson = Lesson(**{"id": "", **found})
+    for rule in lesson.forbid:
+        try:
+            rule_syntax.matcher(rule)
+        except MalformedError as error:
+            faults.append(MalformedError(error.message, error.hint, document.line("forbid")))
+    stated = [warning for warning in lesson.warnings if warning not in policy.WARNINGS]
+    # A YAML escape can spell a character that the file's own text does not show.
+    seen = policy.warnings_for("\n".join((lesson.text, lesson.id, *lesson.tags)))
+    return lesson._replace(warnings=(*seen, *stated)), faults
+
+
+def is_known(key: str) -> bool:
+    return key in _READERS or key in _OTHER_NAMES.values()
+
+
+def render(lesson: Lesson) -> str:
+    return markdown.write(front_matter(lesson), lesson.body)
+
+
+def front_matter(lesson: Lesson) -> dict[str, Any]:
+    return {
+        "id": lesson.id,
+        "type": lesson.type,
+        "title": lesson.title,
+        "tags": lesson.tags,
+        "confidence": lesson.confidence,
+        "status": "" if lesson.status == STATUSES[0] else lesson.status,
+        "reason": lesson.reason,
+        "created": lesson.created,
+        "supersedes": lesson.supersedes,
+        "source": lesson.source,
+        "anchors": [anchor_fields(anchor) for anchor in lesson.anchors],
+        "forbid": lesson.forbid,
+        "entities": [{"name": n, "type": kind} if kind else n for n, kind in lesson.entities],
+        "relations": [
+            {"source": source, "type": kind, "target": target}
+            if source
+            else {"type": kind, "target": target}
+            for source, kind, target in lesson.relations
+        ],
+        "warnings": lesson.warnings,
+    }
+
+
+def changed_fields(before: Lesson, after: Lesson) -> dict[str, Any]:
+    """What a rewrite has to set to turn one's front matter into the other's."""
+    old = front_matter(before)
+    return {key: value for key, value in front_matter(after).items() if value != old[key]}
+
+
+def split_heading(body: str) -> tuple[str, str]:
+    """The title of a lesson that states none, and the rest of its text."""
+    first, _, rest = body.partition("\n")
+    unfenced = body.partition("```")[0]
+    if heading := re.search(r"(?m)^ {0,3}#{1,6}[ \t]+(\S.*)", unfenced):
+        title = re.sub(r" #+$", "", heading[1].rstrip())
+        rest = rest if heading.start() == 0 else body
+    else:
+        title, rest = first.strip(), re.sub(r"\A(?:=+|-{3,})[ \t]*(?:\n|\Z)", "", rest)
+    if not title:
+        raise MalformedError("is empty", "Give it a title, or delete it")
+    if len(title) > TITLE_CHARS:
+        return values.clip(title, 120), body
+    return title, markdown.tidy(rest)
+
+
+def anchor_fields(anchor: Anchor) -> str | dict[str, str]:
+    if anchor == Anchor(anchor.path) and not re.search(r"[:,#]", anchor.path):
+        return anchor.path
+    fields = {**anchor._asdict(), "lines": "{}-{}".format(*anchor.lines) if anchor.lines else ""}
+    return {key: value for key, value in fields.items() if value}
+
+
+def _text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise MalformedError(f"{name} must be text", "Put it in quotes")
+    return value.strip()
+
+
+def _title(name: str, value: object) -> str:
+    title = " ".join(line.strip() for line in _text(name, value).split("\n"))
+    if len(title) > TITLE_CHARS:
+        raise MalformedError(
+            f"the title is over the limit of {TITLE_CHARS} characters", "Move the rest to the body"
+        )
+    return title
+
+
+def _items(value: object, separators: str = "") -> list[Any]:
+    """A list, however it was typed."""
+    if isinstance(value, str) and separators:
+        value = re.split(separators, value)
+    return [item for item in (value if isinstance(value, list) else [value]) if item]
+
+
+def _texts(name: str, value: object, separators: str = "") -> tuple[str, ...]:
+    texts = (_text(name, item) for item in _items(value, separators))
+    return tuple(dict.fromkeys(filter(None, texts)))
+
+
+def read_tags(name: str, value: object) -> tuple[str, ...]:
+    tags = (tag.removeprefix("#").lower() for tag in _texts(name, value, r"[,;]"))
+    return tuple(dict.fromkeys(filter(None, tags)))
+
+
+def _anchors(name: str, value: object) -> tuple[Anchor, ...]:
+    found = map(_anchor, _items(value, r",\s"))
+    return tuple(anchor._replace(path=anchor_syntax.tree_path(anchor.path)) for anchor in found)
+
+
+def _anchor(item: object) -> Anchor:
+    if not isinstance(item, Mapping):
+        return anchor_syntax.parse_anchor(_text("an anchor", item))
+    text = {key: _text(key, item.get(key) or "") for key in ("path", "symbol", "blob", "digest")}
+    lines = "-".join(_texts("lines", item.get("lines") or item.get("line")))
+    typed = (
+        Anchor(text["path"])
+        if lines or text["symbol"]
+        else anchor_syntax.parse_anchor(text["path"])
+    )
+    return Anchor(
+        typed.path,
+        text["symbol"] or typed.symbol,
+        anchor_syntax.parse_lines(lines) if lines else typed.lines,
+        text["blob"].lower() if re.fullmatch(r"[0-9a-fA-F]{7,64}", text["blob"]) else "",
+        text["digest"].lower(),
+    )
+
+
+def _forbid(name: str, value: object) -> tuple[str, ...]:
+    rules = []
+    for item in _items(value):
+        if isinstance(item, Mapping) and (pattern := item.get("regex") or item.get("pattern")):
+            item = f"re:{_text('regex', pattern)}"
+        elif isinstance(item, Mapping):
+            typed = "".join(item.typed_keys.values()) if isinstance(item, Fields) else ""
+            # `- TODO: remove`, with no quotes, reads as a mapping.
+            unquoted = (
+                f"{typed}: {next(iter(item.values())) or ''}".strip() if len(item) == 1 else None
+            )
+            item = item.get("text") or item.get("literal") or unquoted
+        if _text(f"each {name} entry", item):
+            rules.append(item)  # unstripped: a space may be part of the text
+    return tuple(rules)
+
+
+def _entities(name: str, value: object) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (_text("an entity's name", item.get("name")), _text("type", item.get("type") or "").lower())
+        if isinstance(item, Mapping)
+        else (_text("an entity", item), "")
+        for item in _items(value, ",")
+    )
+
+
+def _relations(name: str, value: object) -> tuple[tuple[str, str, str], ...]:
+    relations = []
+    for item in _items(value):
+        if isinstance(item, str) and (said := re.fullmatch(_RELATION, item.strip())):
+            item = said.groupdict()
+        if not isinstance(item, Mapping):
+            raise MalformedError(f"each of {name} needs a source, a type and a target")
+        source = _text("source", item.get("source") or item.get("from") or "")
+        kind = values.key_name(_text("a relation's type", item.get("type")))
+        relations.append((source, kind, _text("target", item.get("target") or item.get("to"))))
+    return tuple(relations)
+
+
+def _source(name: str, value: object) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key}: {item}" for key, item in value.items() if isinstance(item, str))
+    return ", ".join(_texts(name, value))
+
+
+_RELATION = (
+    r"(?:(?P<source>.{1,200}?) )?(?P<type>causes|solves|requires|contradicts|supersedes|relates_to)"
+    r" (?P<target>.+)"
+)
+_READERS: dict[str, Callable[[str, Any], object]] = {
+    "id": _text,
+    "title": _title,
+    "type": partial(values.choice, choices=TYPES),
+    "tags": read_tags,
+    "confidence": partial(values.choice, choices=CONFIDENCES),
+    "status": partial(values.choice, choices=STATUSES),
+    "created": lambda name, value: dates.read_date(name, _text(name, value)),
+    "anchors": _anchors,
+    "supersedes": partial(_texts, separators=r"[,;]"),
+    "warnings": _texts,
+    "source": _source,
+    "reason": _text,
+    "forbid": _forbid,
+    "entities": _entities,
+    "relations": _relations,
+}

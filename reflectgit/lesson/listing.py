@@ -1,0 +1,114 @@
+"""List a folder's lessons by blob id, reading only the files that changed since last time."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from stat import S_ISDIR, S_ISLNK, S_ISREG
+
+from reflectgit.base.ids import blob_id
+from reflectgit.lesson.parse_cache import Catalog
+from reflectgit.store import cache, files
+
+MARKDOWN = (".md", ".markdown", ".MD", ".Md")
+_SECOND = 1_000_000_000
+_FINE_TICK = _SECOND // 20
+_COARSE_TICK = 2 * _SECOND  # of a file system that keeps whole seconds
+
+Complain = Callable[[str, str], None]
+Progress = Callable[[Sequence[str]], Iterable[str]]
+
+
+def scan(
+    folder: str,
+    stamps_file: str,
+    catalog: Catalog,
+    hash_name: str,
+    complain: Complain,
+    progress: Progress = iter,
+) -> dict[str, str]:
+    """Each lesson's path below `folder`, with its blob id, which the catalog now holds."""
+    paths: list[str] = []
+    stamps: list[int] = []
+    _walk(folder, "", time.time_ns(), paths, stamps, complain)
+    if not paths:
+        return {}
+    old_paths, old_stamps, old_blobs = cache.load(stamps_file) or ([], [], [])
+    is_known = catalog.cards.__contains__
+    if (paths, stamps) == (old_paths, old_stamps) and all(stamps) and all(map(is_known, old_blobs)):
+        return dict(zip(paths, old_blobs, strict=True))
+
+    catalog.expect(len(paths))
+    before = dict(zip(zip(old_paths, old_stamps, strict=True), old_blobs, strict=True))
+    blobs = {
+        path: before.get((path, stamp), "") if stamp else ""
+        for path, stamp in zip(paths, stamps, strict=True)
+    }
+    for path in progress([path for path, blob in blobs.items() if not is_known(blob)]):
+        blobs[path] = _read(folder, path, catalog, hash_name, complain)
+    found = {path: blob for path, blob in blobs.items() if blob}
+    kept = [stamp for path, stamp in zip(paths, stamps, strict=True) if path in found]
+    cache.save(stamps_file, (list(found), kept, list(found.values())))
+    return found
+
+
+def stamp_of(info: os.stat_result, now: int) -> int:
+    """Changes when the file does. It is 0 within a tick of the last write, when it might not."""
+    changed = info.st_ctime_ns
+    if now - changed > _COARSE_TICK or (now - changed > _FINE_TICK and changed % _SECOND):
+        return hash((changed, info.st_mtime_ns, info.st_size))
+    return 0
+
+
+def _read(folder: str, path: str, catalog: Catalog, hash_name: str, complain: Complain) -> str:
+    try:
+        data = files.read_bytes(f"{folder}/{path}")
+    except OSError as error:
+        complain(path, f"cannot be read: {error.strerror}")
+        return ""
+    if data is None:
+        return ""
+    blob = blob_id(data, hash_name)
+    catalog.add(blob, data)
+    return blob
+
+
+def _walk(
+    folder: str, prefix: str, now: int, paths: list[str], stamps: list[int], complain: Complain
+) -> None:
+    folders = []
+    try:
+        for name, info in _listing(folder):
+            if name[0] == ".":
+                continue
+            if S_ISREG(info.st_mode):
+                if name.endswith(MARKDOWN):
+                    paths.append(prefix + name)
+                    stamps.append(stamp_of(info, now))
+            elif S_ISLNK(info.st_mode):
+                complain(prefix + name, "is a symbolic link, which is not followed")
+            elif S_ISDIR(info.st_mode) and prefix.count("/") < 64:
+                folders.append(name)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        complain(prefix, f"cannot be read: {error.strerror}")
+    for name in folders:
+        _walk(f"{folder}/{name}", f"{prefix}{name}/", now, paths, stamps, complain)
+
+
+def _listing(folder: str) -> Iterator[tuple[str, os.stat_result]]:
+    """The largest cost of a recall in a large store, so each system gets its quickest way."""
+    if sys.platform == "win32":
+        with os.scandir(folder) as entries:
+            yield from ((entry.name, entry.stat(follow_symlinks=False)) for entry in entries)
+        return
+    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        for name in os.listdir(handle):
+            try:
+                yield name, os.lstat(name, dir_fd=handle)
+            except FileNotFoundError:
+                continue
+    finally:
+        os.close(handle)

@@ -1,0 +1,53 @@
+"""Which lessons this clone has been served, and when. It is never shared."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from reflectgit.base import ids as names
+from reflectgit.git.repo import Repo
+from reflectgit.store import files, places
+
+_COMPACT_BYTES = 1 << 20
+
+
+class Use(NamedTuple):
+    times: int = 0
+    last: float = 0.0
+
+
+class Usage(NamedTuple):
+    since: float | None  # when counting began here
+    by_key: dict[str, Use]
+
+    def of(self, id_: str) -> Use:
+        return self.by_key.get(_key(id_), Use())
+
+
+def record(repo: Repo, ids: Iterable[str], now: float) -> None:
+    """One short append, which processes can make at once without a lock. It holds no text."""
+    lines = "".join(f"{_key(id_)} 1 {now:.0f}\n" for id_ in ids)
+    file = places.private(repo, "usage")
+    with suppress(OSError):
+        if lines and files.append(file, lines) > _COMPACT_BYTES:
+            since, uses = load(repo)
+            totals = (f"{key} {use.times} {use.last:.0f}\n" for key, use in uses.items())
+            files.write_bytes(file, f"- 0 {since or now:.0f}\n{''.join(totals)}".encode())
+
+
+def load(repo: Repo) -> Usage:
+    file = places.private(repo, "usage")
+    data = files.read_bytes(file, 1 << 28) if os.path.isfile(file) else None
+    since, uses = None, dict[str, Use]()
+    for line in (data or b"").decode("ascii", "replace").splitlines():
+        with suppress(ValueError):
+            key, times, when = line.split()
+            before = uses.get(key, Use())
+            uses[key] = Use(before.times + int(times), max(before.last, float(when)))
+            since = min(since or float(when), float(when))
+    return Usage(since, uses)
+
+
+def _key(id_: str) -> str:
+    return names.digest(id_.lower(), 12)

@@ -1,1 +1,0 @@
-"""The MCP server: the one package that imports the SDK."""

@@ -1,4 +1,0 @@
-"""Typed records and errors.
-
-Records are named tuples because importing `dataclasses` costs a hook two interpreter starts.
-"""

@@ -1,0 +1,1 @@
+"""Reflection records, self-reports and the rubric."""

@@ -1,0 +1,76 @@
+"""File a self-report for the current change."""
+
+from typing import NamedTuple
+
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.layout import CONFIG, FileChange
+from reflectgit.git import diff, revisions, worktree
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.records import coverage, pending, record_files
+from reflectgit.records.model import Reflection, SelfReport
+from reflectgit.records.self_report import merge_reports
+from reflectgit.risks import floor
+from reflectgit.store import config, outbox
+
+# How many commits of records alone may lie on top of the last real one.
+_LOOK_BACK = 10
+
+
+class CurrentChange(NamedTuple):
+    changes: list[FileChange]
+    commit: Commit | None = None  # set when the change is already committed
+    staged: bool = False
+
+
+def current_change(repo: Repo) -> CurrentChange:
+    """What is staged, else all that is uncommitted, else the last commit."""
+    for read in (diff.staged, worktree.uncommitted):
+        if changes := floor.counted(read(repo)):
+            return CurrentChange(changes, staged=read is diff.staged)
+    tip = repo.head
+    for _ in range(_LOOK_BACK):
+        if tip:
+            span = revisions.span_of(repo, tip)
+            changes = diff.between(repo, span.base, span.tip)
+            if floor.counted(changes):
+                return CurrentChange(changes, revisions.read_commit(repo, tip))
+            tip = span.target
+    raise ReflectError("there is no change to assess", "Edit or stage some files first")
+
+
+def filed_report(repo: Repo, current: CurrentChange) -> SelfReport | None:
+    """What an earlier `assess` said about this change."""
+    kind, key = ("record", current.commit.id) if current.commit else ("pending", _key(repo))
+    earlier = record_files.read(outbox.file_for(repo, kind, key))
+    blobs = coverage.blobs_of(current.changes)
+    return earlier.report if earlier and coverage.touches(earlier, blobs) else None
+
+
+def assess(
+    repo: Repo, current: CurrentChange, report: SelfReport, session: Reflection | None = None
+) -> Reflection:
+    """`session` is the Stop script's record, when that is where the report came from."""
+    loaded = config.load(repo)
+    loaded.require_known_format()
+    settings = loaded.checked()
+    if settings.capture.records == "never":
+        raise ReflectError(
+            f'{CONFIG} has records = "never", so no commit would carry this',
+            'Set it to "notable" to keep self-reports',
+        )
+    merged = merge_reports(filed_report(repo, current), report)
+    rules = config.risk_settings(repo, settings)
+    record = pending.new_record(repo, current.changes, rules, "assess", merged)
+    if current.commit:
+        own = record_files.added_by(repo, current.changes).values()
+        earlier = [each for each in own if coverage.shared(each, record.blobs)]
+        record = coverage.fold(record, [*earlier, session] if session else earlier)
+        pending.put_late(repo, current.commit, record)
+    else:
+        pending.put_pending(repo, _key(repo), record)
+    return record
+
+
+def _key(repo: Repo) -> str:
+    return f"{repo.git_dir}\0assess\0{repo.branch}"

@@ -1,0 +1,115 @@
+"""Build reflection records, and tell which change a record is about."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from reflectgit.base import ids
+from reflectgit.base.layout import BLOB_DIGITS, NO_BLOB, FileChange
+from reflectgit.base.limits import RECORD_PATHS
+from reflectgit.records.model import UNKNOWN, Json, Reflection, Risk, SelfReport
+from reflectgit.records.self_report import merge_reports
+from reflectgit.risks import floor
+from reflectgit.store.settings import RiskSettings
+
+Blobs = Mapping[str, str]
+
+
+def blobs_of(changes: Iterable[FileChange]) -> dict[str, str]:
+    """Each counted path with its new content. A deleted path has `NO_BLOB`."""
+    return {
+        path: change.blob[:BLOB_DIGITS] if path == change.path else NO_BLOB
+        for change in changes
+        for path in floor.counted_paths(change)
+    }
+
+
+def fingerprint(blobs: Blobs) -> str:
+    """Identifies exactly these paths with these contents, however many there are."""
+    return ids.digest("".join(f"{path}\0{blobs[path]}\0" for path in sorted(blobs)))
+
+
+def task_ref(repo: str, branch: str) -> str:
+    return f"{repo}#{branch or 'detached'}"
+
+
+def describe(blobs: Blobs, settings: RiskSettings) -> tuple[tuple[str, ...], Json]:
+    """A record's `files_changed` and its part of `provenance`. A cap keeps the riskiest."""
+    paths = sorted(blobs)
+    if len(paths) > RECORD_PATHS:
+        paths.sort(key=lambda path: -settings.weights[floor.surface(path, settings)])
+        paths = sorted(paths[:RECORD_PATHS])
+    return tuple(paths), {
+        "blobs": {path: blobs[path] for path in paths},
+        "files_total": len(blobs),
+        "change": fingerprint(blobs),
+    }
+
+
+def is_exactly(record: Reflection, blobs: Blobs) -> bool:
+    return record.blobs == blobs or record.provenance.get("change") == fingerprint(blobs)
+
+
+def uncovered(blobs: Blobs, records: Sequence[Reflection]) -> dict[str, str]:
+    """The paths whose content none of the records has seen."""
+    if any(is_exactly(record, blobs) for record in records):
+        return {}
+    seen = {pair for record in records for pair in record.blobs.items()}
+    left = {path: blob for path, blob in blobs.items() if (path, blob) not in seen}
+    capped = [record for record in records if is_capped(record) and shared(record, blobs)]
+    unnamed = sum(record.provenance["files_total"] - len(record.blobs) for record in capped)
+    return {} if len(records) > 1 and len(left) <= unnamed else left
+
+
+def is_capped(record: Reflection) -> bool:
+    total = record.provenance.get("files_total")
+    return isinstance(total, int) and total > len(record.blobs)
+
+
+def shared(record: Reflection, blobs: Blobs) -> int:
+    """How many of the record's paths have the same content in `blobs`."""
+    return sum(blobs.get(path) == blob for path, blob in record.blobs.items())
+
+
+def touches(record: Reflection, blobs: Blobs) -> bool:
+    return any(path in blobs for path in record.files_changed) or is_capped(record)
+
+
+def has_report(record: Reflection, report: SelfReport) -> bool:
+    """Whether the record says all that `report` does."""
+    merged = merge_reports(record.report, report._replace(surface=""))
+    return bool(
+        merged and record.report and merged == record.report._replace(surface=merged.surface)
+    )
+
+
+def is_wanted(policy: str, verdict: Risk, has_report: bool) -> bool:
+    """Apply `[capture] records`."""
+    return policy == "always" or (policy == "notable" and (verdict.needs_review or has_report))
+
+
+def fold(record: Reflection, pending: Sequence[Reflection]) -> Reflection:
+    """Give a commit's record the author and self-report of pending ones, listed oldest first.
+
+    The latest session speaks for the change, so that a confidence counts once. What other
+    sessions reported is kept under `provenance.other_reports`.
+    """
+    sessions = [item for item in pending if (item.agent, item.session_id) != (UNKNOWN, UNKNOWN)]
+    lead = ([item for item in sessions if item.report] or sessions or [record])[-1]
+    others = [item for item in sessions if item.session_id != lead.session_id]
+    report = None
+    for item in (*pending, record):
+        if item not in others:
+            report = merge_reports(report, item.report)
+    named_task = lead.task_ref != task_ref(lead.repo, lead.provenance.get("branch", ""))
+    provenance = dict(record.provenance)
+    if modes := [item.provenance["mode"] for item in pending if "mode" in item.provenance]:
+        provenance["mode"] = modes[-1]
+    kept = ("agent", "session_id", "confidence", "most_likely_wrong", "known_not_in_diff")
+    if reported := [item.to_json() for item in others if item.report]:
+        provenance["other_reports"] = [{key: item[key] for key in kept} for item in reported]
+    return record._replace(
+        task_ref=lead.task_ref if named_task else record.task_ref,
+        agent=lead.agent,
+        session_id=lead.session_id,
+        report=report,
+        provenance=provenance,
+    )

@@ -1,0 +1,76 @@
+"""Reflection records as files, named by a hash of their own bytes."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from reflectgit.base import ids, values
+from reflectgit.base.errors import MalformedError
+from reflectgit.base.layout import REFLECTIONS, FileChange
+from reflectgit.base.limits import FILE_BYTES
+from reflectgit.git import objects
+from reflectgit.git.repo import Repo
+from reflectgit.records.model import Reflection
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.store import files, places
+
+
+def is_record(path: str) -> bool:
+    return path.startswith(f"{REFLECTIONS}/") and path.endswith(".json")
+
+
+def render(record: Reflection) -> str:
+    return files.json_text(scrubbed(record.to_json()))
+
+
+def hashed_path(folder: str, timestamp: str, text: str) -> str:
+    """A hash of the diff instead would make two branches' records collide."""
+    return f"{folder}/{timestamp[:7]}/{ids.digest(text)}.json"
+
+
+def path_for(record: Reflection, text: str) -> str:
+    return hashed_path(REFLECTIONS, record.timestamp, text)
+
+
+def parse(data: bytes) -> Reflection:
+    return Reflection.from_json(values.parse_json(files.decode(data)))
+
+
+def read(file: str) -> Reflection | None:
+    """Nothing for a missing or broken record; `check` is what reports those."""
+    try:
+        return parse(files.read_bytes(file) or b"")
+    except (MalformedError, OSError):
+        return None
+
+
+def on_disk(repo: Repo) -> dict[str, Reflection]:
+    """The work tree's readable records, by path."""
+    read_files = (
+        (path, read(repo.path(path))) for path in places.files_under(repo, REFLECTIONS, ".json")
+    )
+    return {path: record for path, record in read_files if record}
+
+
+def added_by(repo: Repo, changes: Iterable[FileChange]) -> dict[str, Reflection]:
+    """The readable records that a diff adds, by path."""
+    added = {c.path: c.blob for c in changes if c.status in "AR" and is_record(c.path)}
+    return read_blobs(repo, added)
+
+
+def read_blobs(repo: Repo, blobs: dict[str, str]) -> dict[str, Reflection]:
+    contents = objects.read_blobs(repo, blobs.values(), FILE_BYTES)
+    found = {}
+    for path, blob in blobs.items():
+        with suppress(MalformedError):
+            found[path] = parse(contents.get(blob, b""))
+    return found
+
+
+def scrubbed(value: Any) -> Any:
+    """Even a branch or a file can be named after a token."""
+    if isinstance(value, dict):
+        return {scrubbed(key): scrubbed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [scrubbed(item) for item in value]
+    return without_credentials(value) if isinstance(value, str) else value

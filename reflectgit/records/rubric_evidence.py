@@ -1,0 +1,86 @@
+"""Gather the evidence for a self-review of the current change."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from reflectgit.anchors.by_path import anchored_to
+from reflectgit.anchors.locator import Locator
+from reflectgit.anchors.trees import Tree
+from reflectgit.git import patches, revisions, worktree
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.library import Entry, Library
+from reflectgit.records import assess, rubric
+from reflectgit.records.model import Reflection
+from reflectgit.records.rubric_model import Rubric
+
+_NAMED_PATH = re.compile(
+    r"(?<![\w/.:@$}>~*-])(?:\.{1,2}/)*(?:[\w.-]+/)+[\w-]+\.[a-z]{1,5}(?![\w/(])"
+)
+_MOST_LISTED = 20
+
+
+class Evidence(NamedTuple):
+    scale: str
+    earlier: Rubric | None
+    triggers: list[str]
+    decisions: list[Entry]
+    guardrails: list[Entry]
+    decision_files: list[str]
+    missing_paths: list[str]
+
+
+def evidence(repo: Repo, current: assess.CurrentChange, scale: str = "") -> Evidence:
+    library = Library.of_work_tree(repo, private=False)
+    paths = [path for change in current.changes for path in change.paths]
+    added = _added_lines(repo, current)
+    with Locator(library) as locator:
+        relevant = [each.entry for each in anchored_to(library.served, paths, locator)]
+        missing = _missing_paths(added, locator.tree)
+    relevant += [entry for entry in library.served if not entry.is_anchored]
+    filed = assess.filed_report(repo, current)
+    earlier = filed.rubric if filed else None
+    revising = earlier.scale if earlier and not earlier.complete else ""
+    said = [*paths, *(text for lines in added.values() for _, text in lines)]
+    return Evidence(
+        scale=revising or scale or rubric.scale_of(current.changes),
+        earlier=earlier,
+        triggers=rubric.triggers(len(current.changes), said),
+        decisions=[e for e in relevant if e.lesson.type == "decision"][:_MOST_LISTED],
+        guardrails=[e for e in relevant if e.forbids or e.lesson.type == "guardrail"][
+            :_MOST_LISTED
+        ],
+        decision_files=[p for p in ("DECISIONS.md", "docs/adr") if os.path.exists(repo.path(p))],
+        missing_paths=missing[:_MOST_LISTED],
+    )
+
+
+def adversarial_counts(records: Iterable[Reflection]) -> tuple[int, int]:
+    """How often the questions were put, and how often they caught something."""
+    reports = (record.report for record in records if record.report)
+    asked = {r.rubric.adversarial for r in reports if r.rubric and r.rubric.adversarial}
+    return len(asked), sum(any(answer.caught for answer in answers) for answers in asked)
+
+
+def _added_lines(repo: Repo, current: assess.CurrentChange) -> patches.AddedLines:
+    if current.commit:
+        return patches.added_lines(
+            repo, current.changes, revisions.span_of(repo, current.commit.id)
+        )
+    if current.staged:
+        return patches.added_lines(repo, current.changes)
+    return worktree.added_lines(repo, current.changes)
+
+
+def _missing_paths(added: patches.AddedLines, tree: Tree) -> list[str]:
+    """Paths that the new lines name, and that exist neither from the root nor beside their file."""
+    missing = set()
+    for path, lines in added.items():
+        for name in {name for _, text in lines for name in _NAMED_PATH.findall(text)}:
+            is_address = re.match(r"[\w-]+(?:\.[\w-]+)+/", name)
+            beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+            if not is_address and not tree.has(beside) and not tree.has(name):
+                missing.add(name)
+    return sorted(name for name in missing if not any(p.endswith(f"/{name}") for p in tree.files))

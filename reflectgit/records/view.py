@@ -1,0 +1,67 @@
+"""Verdicts, self-reports and the outbox."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Line, Span
+from reflectgit.base.values import one_line, plural
+from reflectgit.records.model import UNKNOWN, Json, Reflection, Risk, SelfReport
+from reflectgit.store.outbox import Item
+
+if TYPE_CHECKING:
+    from reflectgit.risks.likelihood import Likelihood
+
+_KINDS = {"record": "record", "pending": "pending record", "lesson": "lesson"}
+
+
+def verdict(risk: Risk, acknowledged: bool = False) -> list[str | Span]:
+    if not risk.needs_review:
+        head = Span("below the review floor", GREEN)
+    elif acknowledged:
+        head = Span("needs review, acknowledged", YELLOW)
+    else:
+        head = Span("needs review", RED)
+    return [head, Span(f" ({risk.surface}, {risk.score:.2f})", DIM), f": {risk.reason}"]
+
+
+def risk_json(
+    risk: Risk, likely: "Likelihood", files: Sequence[tuple[str, "Likelihood"]] | None = None
+) -> Json:
+    ranked = [{"path": path, "likelihood": each.value} for path, each in files or ()]
+    return {
+        **risk._asdict(),
+        "likelihood": likely.value,
+        "likelihood_reason": likely.reason,
+        "history": likely.history,
+        **({} if files is None else {"files": ranked}),
+    }
+
+
+def self_report(record: Reflection, indent: str = "") -> Iterator[Line]:
+    for label, text in statements(record.report or SelfReport()):
+        yield indent, Span(f"{label}: ", DIM), one_line(text)
+
+
+def statements(report: SelfReport) -> Iterator[tuple[str, str]]:
+    said = {
+        "confidence": None if report.confidence is None else f"{report.confidence:g}",
+        "most likely wrong": report.most_likely_wrong,
+        "not in the diff": report.known_not_in_diff,
+    }
+    yield from ((label, text) for label, text in said.items() if text)
+    if rubric := report.rubric:
+        passed = len(rubric.marks) - len(rubric.failed)
+        yield "self-review", f"{passed} of {len(rubric.marks)} dimensions pass ({rubric.scale})"
+        yield from (("open risk", failure) for failure in rubric.failures)
+
+
+def author(record: Reflection) -> str:
+    agent = "" if record.agent == UNKNOWN else record.agent
+    session = "" if record.session_id == UNKNOWN else f"session {record.session_id}"
+    return ", ".join(filter(None, (agent, session)))
+
+
+def outbox_summary(items: Sequence[Item]) -> str:
+    counts = Counter(_KINDS.get(item.kind, "new file") for item in items)
+    return ", ".join(plural(count, kind) for kind, count in sorted(counts.items()))

@@ -1,0 +1,1 @@
+"""Validate the store, and report on a range of commits."""

@@ -1,0 +1,167 @@
+"""Validate the whole store."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from reflectgit.anchors.locator import Locator
+from reflectgit.base import ids
+from reflectgit.base.errors import MalformedError, Problem, ReflectError
+from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, STORE
+from reflectgit.base.values import clip, parse_json
+from reflectgit.git import objects
+from reflectgit.git.repo import Repo
+from reflectgit.learning.patterns import goal_file
+from reflectgit.learning.predictions import hypothesis_file
+from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.listing import MARKDOWN
+from reflectgit.lesson.model import Located
+from reflectgit.records import record_files
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.safety.personal_data import find_personal_data
+from reflectgit.store import config, credential_scan, documents, files, markdown, places
+
+_READ_BYTES = 64 * 1024 * 1024
+
+
+def check(library: Library, *, anchors: bool = True) -> list[Problem]:
+    """Faults and warnings in the store that `library` was read from, in file order."""
+    repo = library.repo
+    contents, problems = _contents(repo, library.commit)
+    loaded = config.parse(contents[CONFIG]) if CONFIG in contents else config.Config()
+    problems += [*loaded.problems, *(p for p in library.problems if p.path.startswith(STORE))]
+    try:
+        loaded.require_known_format()
+    except ReflectError as error:
+        problems.append(Problem(CONFIG, 1, str(error)))
+    for path, data in contents.items():
+        problems += credential_scan.in_data(path, data)
+        problems += _file_problems(path, data)
+    documents.parse_all(_under(HYPOTHESES, contents), hypothesis_file.parse, problems)
+    documents.parse_all(_under(GOALS, contents), goal_file.parse, problems)
+    lessons = [entry for entry in library.entries if entry.path in contents]
+    problems += _repeated_ids(lessons, contents)
+    with Locator(library) as locator:
+        for entry in lessons:
+            text = files.decode(contents[entry.path])
+            problems += _lesson_problems(library, entry, text)
+            if anchors and library.status(entry) == "active":
+                problems += _anchor_problems(entry, locator.of(entry), text)
+    return sorted({p._replace(message=without_credentials(p.message)) for p in problems})
+
+
+def _contents(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]]:
+    blobs = objects.files_in(repo, commit, STORE) if commit else objects.skipped_files(repo, STORE)
+    read = objects.read_blobs(repo, blobs.values(), _READ_BYTES)
+    contents = {path: read[blob] for path, blob in blobs.items() if blob in read}
+    links = objects.links_in(repo, commit, STORE) if commit else []
+    if not commit and os.path.islink(repo.path(STORE)):
+        links = [STORE]
+    for folder, subfolders, leaves in () if commit or links else os.walk(repo.path(STORE)):
+        for name in (*subfolders, *leaves):
+            file = os.path.join(folder, name)
+            path = os.path.relpath(file, repo.root).replace(os.sep, "/")
+            if os.path.islink(file):
+                links.append(path)
+            elif os.path.isfile(file) and os.access(file, os.R_OK):
+                contents[path] = files.read_bytes(file, _READ_BYTES) or b""
+    return contents, [Problem(p, 1, "is a symbolic link, which is not followed") for p in links]
+
+
+def _under(folder: str, contents: dict[str, bytes]) -> dict[str, bytes]:
+    inside = (path for path in contents if path.startswith(f"{folder}/") and path.endswith(".md"))
+    return {path: contents[path] for path in inside}
+
+
+def _file_problems(path: str, data: bytes) -> Iterator[Problem]:
+    if path.startswith(f"{LESSONS}/"):
+        if not path.endswith(MARKDOWN) and "/." not in path:
+            yield Problem(path, 1, "is not Markdown, so it is not a lesson", fault=False)
+        return
+    try:
+        if path.endswith((".json", ".md")):
+            markdown.refuse_conflict_markers(text := files.decode(data))
+        if record_files.is_record(path):
+            yield from _hashed_json_problems(path, text, "reflection.v1")
+        elif path.startswith(f"{EVENTS}/") and path.endswith(".json"):
+            yield from _hashed_json_problems(path, text, "event.v1")
+    except MalformedError as error:
+        yield error.at(path)
+
+
+def _hashed_json_problems(path: str, text: str, schema: str) -> Iterator[Problem]:
+    errors = list(_validator(schema).iter_errors(parse_json(text)))
+    for error in errors:
+        keys = [part for part in error.absolute_path if isinstance(part, str)]
+        line = _line_with(text, f'"{keys[-1]}"') if keys else 1
+        where = f"`{'.'.join(keys)}`: " if keys else ""
+        yield Problem(
+            path, line, f"does not fit the schema {schema}: {where}{clip(error.message, 200)}"
+        )
+    if not errors and os.path.basename(path) != f"{ids.digest(text)}.json":
+        yield Problem(path, 1, "is not named by a hash of its bytes. Was it edited?", fault=False)
+
+
+@cache
+def _validator(schema: str) -> Any:
+    from jsonschema import Draft202012Validator
+
+    text = places.shipped_text("templates", "schemas", f"{schema}.json")
+    return Draft202012Validator(json.loads(text))
+
+
+def _repeated_ids(lessons: list[Entry], contents: dict[str, bytes]) -> Iterator[Problem]:
+    by_id = defaultdict(list)
+    for entry in lessons:
+        by_id[entry.id.lower()].append(entry)
+    for twins in by_id.values():
+        for entry in twins if len(twins) > 1 else ():
+            other = next(twin for twin in twins if twin is not entry)
+            line = _line_with(files.decode(contents[entry.path]), entry.id)
+            message = f"repeats the id `{entry.id}` of {other.path}. Give one of them another id"
+            yield Problem(entry.path, line, message)
+
+
+def _lesson_problems(library: Library, entry: Entry, text: str) -> Iterator[Problem]:
+    lesson = entry.lesson
+    for old in lesson.supersedes:
+        line = _line_with(text, old)
+        if ":" in old:  # source:id, which only a subscriber could check
+            continue
+        if old.lower() not in library.by_id:
+            message = f"supersedes `{old}`, which is no lesson's id. Mend or remove the link"
+            yield Problem(entry.path, line, message)
+        elif _leads_back(library, old, entry):
+            yield Problem(entry.path, line, f"supersedes `{old}` in a circle. Remove one link")
+    for warning in lesson.warnings:
+        yield Problem(entry.path, 1, warning, fault=False)
+    for finding in find_personal_data(text):
+        yield Problem(entry.path, finding.line(text), f"holds {finding.kind}", fault=False)
+
+
+def _anchor_problems(entry: Entry, anchors: list[Located], text: str) -> Iterator[Problem]:
+    for found in anchors:
+        said = {
+            "moved": f"moved to {found}. `git reflect check --fix` rewrites it",
+            "changed": f"changed. If the lesson still holds: `git reflect confirm {entry.id}`",
+            "gone": "is gone. Anchor the lesson elsewhere, or retire it",
+        }
+        if found.state in said:
+            message = f"the anchor {found.anchor} {said[found.state]}"
+            yield Problem(entry.path, _line_with(text, found.anchor.path), message, fault=False)
+
+
+def _leads_back(library: Library, start: str, entry: Entry) -> bool:
+    ahead, seen = [start.lower()], set()
+    while ahead:
+        if (id_ := ahead.pop()) not in seen and id_ in library.by_id:
+            seen.add(id_)
+            ahead += map(str.lower, library.by_id[id_].lesson.supersedes)
+    return entry.id.lower() in seen
+
+
+def _line_with(text: str, needle: str) -> int:
+    return text.count("\n", 0, max(text.find(needle), 0)) + 1

@@ -1,0 +1,118 @@
+"""A review for a terminal, a comment or GitHub's annotations. Lesson text stays text in each."""
+
+import re
+from collections.abc import Iterator
+
+from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Span, printable
+from reflectgit.base.values import clip
+from reflectgit.records import view as changes
+from reflectgit.reviewing.report import Review
+from reflectgit.reviewing.sections import Item, Section, sections
+
+MARKER = "<!-- reflectgit -->"
+_COMMENT_BYTES = 60_000  # GitHub takes 65,536 characters
+_ITEMS = 30
+_NOTES = 8
+_CHARS = 400
+_JOINER = "\u2060"
+
+
+def text(review: Review) -> Iterator[Line]:
+    """Each item starts with a dash, so that no CI runner takes a line for one of its commands."""
+    yield (
+        "Risk: ",
+        *changes.verdict(
+            review.risk._replace(reason=_inert(review.risk.reason)), review.acknowledged
+        ),
+    )
+    yield f"Likelihood of a bug: {review.likelihood.value:.2f} ({_inert(review.likelihood.reason)})"
+    for section in sections(review):
+        style = {"error": RED, "warning": YELLOW}.get(section.level, BOLD)
+        yield from ("", [Span(section.title, style)])
+        for item in section.items[:_ITEMS]:
+            yield "  - ", Span(_inert(item.label), YELLOW), f"  {_inert(item.text)}"
+            for note in item.notes[:_NOTES]:
+                yield "      ", Span(f"· {_inert(note)}", YELLOW if _is_warning(note) else DIM)
+        yield from (f"  {line}" for line in _footer(section, _ITEMS))
+    for failure in review.failures:
+        yield from ("", (Span("Fails the check: ", RED), failure))
+
+
+def markdown(review: Review) -> str:
+    """One comment: with too much to say, every section lists fewer items."""
+    for items in (_ITEMS, 10, 3, 1):
+        page = "\n".join(_markdown_lines(review, items)) + "\n"
+        if len(page.encode()) <= _COMMENT_BYTES:
+            return page
+    return "\n".join(_markdown_lines(review, 0)) + "\n"
+
+
+def annotations(review: Review) -> Iterator[str]:
+    if review.risk.needs_review:
+        level = "error" if review.gated and not review.acknowledged else "warning"
+        yield _command(level, "Needs review", Item("", review.risk.reason))
+    for section in sections(review):
+        for item in section.items[:_ITEMS]:
+            warned = "warning" if any(map(_is_warning, item.notes)) else ""
+            if (
+                level := section.level
+                or warned
+                or ("notice" if not item.path and item.notes else "")
+            ):
+                yield _command(level, section.title, item)
+
+
+def escaped(untrusted: str) -> str:
+    """Markdown that renders as this text, with no markup, mention, reference or link in it."""
+    plain = printable(clip(untrusted, _CHARS))
+    plain = re.sub(r"[@#]|:(?=[/\w])|(?<=www)\.|(?<=GH)-", lambda mark: mark[0] + _JOINER, plain)
+    plain = re.sub(
+        r"[\\`*\[\]|~$!%]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]|(?<=^\d)[.)]", r"\\\g<0>", plain
+    )
+    return plain.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _markdown_lines(review: Review, items: int) -> Iterator[str]:
+    risk = review.risk
+    verdict = "needs review" if risk.needs_review else "below the review floor"
+    verdict += ", acknowledged" if risk.needs_review and review.acknowledged else ""
+    yield from (MARKER, f"## Risk: {verdict}", "")
+    yield f"- **Floor {risk.score:.2f} ({risk.surface})**: {escaped(risk.reason)}"
+    likely = review.likelihood
+    yield f"- **Likelihood of a bug {likely.value:.2f}**: {escaped(likely.reason)}"
+    yield from (f"- **Fails the check**: {failure}" for failure in review.failures)
+    for section in sections(review):
+        yield from ("", f"### {section.title} ({len(section.items):,})", "")
+        for item in section.items[:items]:
+            yield f"- **{escaped(item.label)}** {escaped(item.text)}"
+            yield from (f"  - {escaped(note)}" for note in item.notes[:_NOTES])
+        for line in _footer(section, items):
+            yield from ("", line)
+
+
+def _footer(section: Section, shown: int) -> Iterator[str]:
+    if more := section.items[shown:]:
+        yield f"And {len(more):,} more: `git reflect review --json` lists them all."
+    if section.advice:
+        yield section.advice
+
+
+def _command(level: str, title: str, item: Item) -> str:
+    def data(value: str) -> str:
+        return printable(_inert(value)).replace("%", "%25")
+
+    def option(value: str) -> str:
+        return data(value).replace(":", "%3A").replace(",", "%2C")
+
+    where = f"file={option(item.path)},line={item.line}," if item.path else ""
+    said = "%0A".join(map(data, (f"{item.label} {item.text}".strip(), *item.notes[:_NOTES])))
+    return f"::{level} {where}title={option(title)}::{said.replace('::', ':%3A')}"
+
+
+def _inert(untrusted: str) -> str:
+    """Runners obey `##[command]` anywhere in a line."""
+    return clip(untrusted, _CHARS).replace("##[", "## [").replace("##vso[", "## vso[")
+
+
+def _is_warning(note: str) -> bool:
+    return note.startswith(("warning: ", "open risk: "))

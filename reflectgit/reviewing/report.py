@@ -1,0 +1,172 @@
+"""What a reviewer should know about a range of commits."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple
+
+from reflectgit.anchors.by_path import anchored_to
+from reflectgit.anchors.locator import Locator
+from reflectgit.base.errors import Problem
+from reflectgit.base.layout import FileChange
+from reflectgit.git import diff, history, revisions
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Span
+from reflectgit.guardrails.added_lines import Violation, violations
+from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.model import Located
+from reflectgit.records import log
+from reflectgit.records.model import Risk
+from reflectgit.reviewing import self_reports
+from reflectgit.reviewing.check import check
+from reflectgit.risks import fix_history as likelihood
+from reflectgit.risks import floor as risk
+from reflectgit.risks.likelihood import Likelihood
+from reflectgit.search.duplicates import Overlap, overlaps
+from reflectgit.store import config, credential_scan
+
+
+class Touched(NamedTuple):
+    """A lesson that the range adds, edits or removes."""
+
+    entry: Entry
+    status: str
+    duplicates: list[Entry]
+    contradicts: list[Entry]
+
+
+class Affected(NamedTuple):
+    """A lesson about code that the range changes."""
+
+    entry: Entry
+    anchors: list[Located]
+
+
+class Review(NamedTuple):
+    span: Span
+    risk: Risk
+    likelihood: Likelihood
+    files: list[tuple[str, Likelihood]]
+    added: list[Touched]
+    edited: list[Touched]
+    removed: list[Touched]
+    applies: list[Affected]
+    stale: list[Affected]
+    violations: list[Violation]
+    reports: list[self_reports.Report]
+    uncaptured: list[self_reports.Uncaptured]
+    faults: list[Problem]
+    gated: bool
+    acknowledged: bool
+
+    @property
+    def failures(self) -> list[str]:
+        """Why `--check` fails."""
+        reasons = {
+            "the store has a secret or is invalid": self.faults,
+            "a guardrail is violated": self.violations,
+            "the change needs review, and that is not acknowledged": (
+                self.gated and self.risk.needs_review and not self.acknowledged
+            ),
+        }
+        return [reason for reason, holds in reasons.items() if holds]
+
+
+def review(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> Review:
+    """The config and the guardrails are the target's, so that a branch cannot relax its own check."""
+    span = revisions.span_of(repo, revision_range or f"{revisions.default_base(repo)}..HEAD")
+    changes = diff.between(repo, span.base, span.tip)
+    rules = config.at(repo, span.target).settings.risk
+    fork = span.base if span.target else ""
+    before, after = Library.of_commit(repo, fork), Library.of_commit(repo, span.tip)
+    target = before if span.target == fork else Library.of_commit(repo, span.target)
+    with Locator(target, span.tip) as locator:
+        broken = violations(repo, target.served, changes, locator, span)
+
+    added, edited, removed = _touched(before, after)
+    applies, stale = _affected(before, after, changes, {each.entry for each in added})
+    commits = log.tie(repo, history.changes(repo, *span.commits, "--", lines=False)).commits
+    faults = [problem for problem in check(after, anchors=False) if problem.fault]
+    return Review(
+        span,
+        risk.floor(changes, rules),
+        *likelihood.of_change(repo, changes, fork),
+        added,
+        edited,
+        removed,
+        applies,
+        stale,
+        broken,
+        *self_reports.gather(commits, after),
+        faults + list(_buried_secrets(repo, commits, faults)),
+        gated=rules.gate == "block",
+        acknowledged=acknowledged,
+    )
+
+
+def _touched(before: Library, after: Library) -> tuple[list[Touched], ...]:
+    """By id, so that moving a lesson to another folder is no change."""
+    old, new = before.by_id, after.by_id
+    added = [entry for id_, entry in new.items() if id_ not in old]
+    edited = [entry for id_, entry in new.items() if id_ in old and old[id_].blob != entry.blob]
+    unreadable = {entry.path for entry in after.broken}
+    removed = [e for id_, e in old.items() if id_ not in new and e.path not in unreadable]
+    found = overlaps(after.repo, after.served, {*added, *edited})
+
+    def described(entries: list[Entry], library: Library) -> list[Touched]:
+        return [
+            Touched(
+                entry,
+                library.status(entry),
+                _partners(found, entry, "duplicate"),
+                _partners(found, entry, "contradiction"),
+            )
+            for entry in sorted(entries, key=lambda entry: entry.path)
+        ]
+
+    return described(added, after), described(edited, after), described(removed, before)
+
+
+def _partners(found: list[Overlap], entry: Entry, kind: str) -> list[Entry]:
+    pairs = (each for each in found if each.kind == kind and entry in (each.one, each.other))
+    return [each.other if each.one is entry else each.one for each in pairs]
+
+
+def _affected(
+    before: Library, after: Library, changes: list[FileChange], added: set[Entry]
+) -> tuple[list[Affected], list[Affected]]:
+    paths = [path for change in risk.counted(changes) for path in change.paths]
+    with Locator(after) as now:
+        # Code that had moved before this range is found by where it was at the fork.
+        with Locator(after, before.commit or after.commit) as then:
+            found = [
+                *anchored_to(after.served, paths, now),
+                *anchored_to(after.served, paths, then),
+            ]
+            entries = list(dict.fromkeys(each.entry for each in found))
+            was = {entry: then.of(entry) for entry in entries if entry not in added}
+        applies, stale = [], []
+        for entry in entries:
+            anchors = now.of(entry)
+            if entry not in added:
+                applies.append(Affected(entry, anchors))
+            made_stale = [
+                anchor
+                for anchor, old in zip_longest(anchors, was.get(entry, ()))
+                if anchor.stale and (old is None or now.text_of(anchor) != then.text_of(old))
+            ]
+            stale += [Affected(entry, made_stale)] if made_stale else []
+    return applies, stale
+
+
+def _buried_secrets(
+    repo: Repo, commits: list[log.Logged], known: list[Problem]
+) -> Iterator[Problem]:
+    """One that a later commit of the range takes out would still be merged into history."""
+    reported = {problem.path for problem in known}
+    for logged in commits:
+        unreported = (
+            c for c in logged.changes if c.path not in reported and c.path.endswith(".md")
+        )
+        for problem in credential_scan.in_changes(repo, unreported):
+            reported.add(problem.path)
+            yield problem._replace(message=f"in commit {logged.commit.id[:10]}, {problem.message}")

@@ -1,0 +1,1 @@
+"""Judge how risky a diff is."""

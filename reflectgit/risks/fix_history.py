@@ -1,0 +1,51 @@
+"""Read the history that a change's likelihood needs."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from reflectgit.base.layout import FileChange
+from reflectgit.git import history, revisions
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.risks import floor, likelihood
+from reflectgit.risks.likelihood import FixHistory, Likelihood
+
+_MOST_NAMED_PATHS = 200
+_SHOWN_FILES = 10
+
+
+def of_change(
+    repo: Repo, changes: list[FileChange], base: str
+) -> tuple[Likelihood, list[tuple[str, Likelihood]]]:
+    """The estimate for a change on top of the commit `base`, and its likeliest files."""
+    paths = [path for change in floor.counted(changes) for path in change.paths]
+    fixes: Counter[str] = Counter()
+    if base and paths:
+        only = [f":(literal){path}" for path in paths] if len(paths) <= _MOST_NAMED_PATHS else []
+        for commit, touched in history.touched(repo, "--full-history", base, "--", *only):
+            fixes.update(touched if likelihood.is_fix(commit.subject) else ())
+    known = _known(repo, bool(base))
+    files = likelihood.by_file(changes, fixes, known)[:_SHOWN_FILES]
+    return likelihood.estimate(changes, fixes, known), files
+
+
+def of_each(
+    repo: Repo, selection: tuple[str, ...]
+) -> Iterator[tuple[Commit, list[FileChange], Likelihood]]:
+    """Every commit of a range, oldest first."""
+    fixes, order = FixHistory(), ("--reverse", "--date-order")
+    if earlier := [each.removeprefix("^") for each in selection if each.startswith("^")]:
+        for commit, touched in history.touched(repo, *order, *earlier, "--"):
+            fixes.add(
+                commit.id, commit.parents, touched if likelihood.is_fix(commit.subject) else ()
+            )
+    known = {has_parents: _known(repo, has_parents) for has_parents in (False, True)}
+    for commit, changes in history.changes(repo, *order, *selection, "--"):
+        paths = [path for change in floor.counted(changes) for path in change.paths]
+        before = fixes.before(commit.parents, paths)
+        yield commit, changes, likelihood.estimate(changes, before, known[bool(commit.parents)])
+        fixes.add(commit.id, commit.parents, paths if likelihood.is_fix(commit.subject) else ())
+
+
+def _known(repo: Repo, has_parents: bool) -> str:
+    return "shallow" if revisions.is_shallow(repo) else "full" if has_parents else "none"

@@ -1,0 +1,86 @@
+"""The risk floor: a function of the diff and the config, and of nothing else."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from reflectgit.base import globs
+from reflectgit.base.layout import CONFIG, FileChange, in_store
+from reflectgit.records.model import Risk
+from reflectgit.risks.surfaces import surfaces_of
+from reflectgit.store.settings import RiskSettings
+
+# A very large diff closes this share of the gap between its score and 1.
+_LARGE_SHARE = 0.5
+
+_DESCRIPTIONS = {
+    "auth": "authentication code",
+    "data": "a migration, schema or SQL",
+    "infra": "deployment or CI configuration",
+    "build": "a manifest or lock file",
+    "ui": "user interface code",
+    "test": "a test",
+    "docs": "documentation",
+    "none": "ordinary code",
+}
+
+_built_in = lru_cache(maxsize=1 << 16)(surfaces_of)
+
+
+def counted_paths(change: FileChange) -> list[str]:
+    """The paths of a change that the floor and the record see."""
+    added = change.path if change.status in "AR" else None
+    return [p for p in change.paths if not in_store(p) or (p == CONFIG and p != added)]
+
+
+def counted(changes: Iterable[FileChange]) -> list[FileChange]:
+    return [change for change in changes if counted_paths(change)]
+
+
+def surface(path: str, settings: RiskSettings) -> str:
+    """The heaviest surface that the built-in words or the team's globs give a path."""
+    claimed = [
+        name
+        for name, patterns in settings.paths.items()
+        if any(globs.matches(pattern, path) for pattern in patterns)
+    ]
+    if "none" not in claimed:
+        claimed += _built_in(path)
+    return max(claimed, key=settings.weights.__getitem__, default="none")
+
+
+def floor(changes: Iterable[FileChange], settings: RiskSettings) -> Risk:
+    changes = counted(changes)
+    paths = sorted({path for change in changes for path in counted_paths(change)})
+    if not paths:
+        return Risk(False, 0.0, "none", "no files changed")
+    surfaces = {path: surface(path, settings) for path in paths if path != CONFIG}
+    name, score, reason = _heaviest(surfaces, settings)
+
+    if CONFIG in paths:
+        rules = f"{CONFIG} changes the review rules"
+        least = max(settings.weights["infra"], settings.threshold)
+        if score > least:
+            reason = f"{reason}; {rules}"
+        else:
+            name, score, reason = "infra", least, rules
+
+    lines = sum(change.added + change.deleted for change in changes)
+    if lines >= settings.large_lines or len(changes) >= settings.large_files:
+        size = f"a very large diff ({lines:,} lines, {len(changes):,} files)"
+        reason = f"{reason}; {size}" if score else size
+        score += (1 - score) * _LARGE_SHARE
+    score = round(score, 6)
+    return Risk(score >= round(settings.threshold, 6), score, name, reason)
+
+
+def _heaviest(surfaces: dict[str, str], settings: RiskSettings) -> tuple[str, float, str]:
+    path = max(surfaces, key=lambda path: settings.weights[surfaces[path]], default=None)
+    if path is None or (surfaces[path] == "none" and not settings.weights["none"]):
+        return "none", 0.0, "no sensitive paths"
+    name = surfaces[path]
+    what = _DESCRIPTIONS[name]
+    if name != "none" and name not in _built_in(path):
+        what = f"listed as {name} in {CONFIG}"
+    others = sum(other == name for other in surfaces.values()) - 1
+    more = f" (and {others:,} more like it)" if others else ""
+    return name, settings.weights[name], f"{path} is {what}{more}"

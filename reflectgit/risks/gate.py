@@ -1,0 +1,61 @@
+"""The risk floor of the staged change or a range, and acknowledging it."""
+
+from typing import NamedTuple
+
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.layout import FileChange
+from reflectgit.git import diff, revisions
+from reflectgit.git.repo import Repo
+from reflectgit.records import coverage
+from reflectgit.records.model import Risk
+from reflectgit.risks import floor as risk
+from reflectgit.store import config, files, places
+from reflectgit.store.settings import RiskSettings
+
+
+class Verdict(NamedTuple):
+    risk: Risk
+    changes: list[FileChange]
+    acknowledged: bool = False
+    base: str = ""  # the commit that the change is on top of
+
+    @property
+    def passes(self) -> bool:
+        return self.acknowledged or not self.risk.needs_review
+
+
+def settings_of(repo: Repo) -> RiskSettings:
+    return config.risk_settings(repo, config.load(repo).checked())
+
+
+def of(repo: Repo, revision_range: str = "") -> Verdict:
+    """Of a range, or else of the staged change."""
+    settings = settings_of(repo)
+    if revision_range:
+        span = revisions.span_of(repo, revision_range)
+        changes = diff.between(repo, span.base, span.tip)
+        return Verdict(
+            risk.floor(changes, settings), changes, base=span.base if span.target else ""
+        )
+    changes = diff.staged(repo)
+    return Verdict(
+        risk.floor(changes, settings), changes, is_acknowledged(repo, changes), repo.head
+    )
+
+
+def acknowledge(repo: Repo, verdict: Verdict) -> Verdict:
+    blobs = coverage.blobs_of(verdict.changes)
+    if not blobs:
+        raise ReflectError("nothing is staged", "Stage the change with `git add`, then ack it")
+    files.write_text(places.local(repo, "ack"), coverage.fingerprint(blobs))
+    return verdict._replace(acknowledged=True)
+
+
+def is_acknowledged(repo: Repo, changes: list[FileChange]) -> bool:
+    saved = files.read_bytes(places.local(repo, "ack"))
+    return bool(saved) and saved == coverage.fingerprint(coverage.blobs_of(changes)).encode()
+
+
+def spend_acknowledgement(repo: Repo, committed: list[FileChange]) -> None:
+    if is_acknowledged(repo, committed):
+        files.remove(places.local(repo, "ack"))

@@ -1,0 +1,107 @@
+"""How likely a change is to bring a bug: a logistic model with three terms.
+
+The weights were fitted on two Apache projects (docs/benchmarks.md), where 42% of the sampled
+commits were buggy. Elsewhere the number ranks changes; it is not a calibrated probability.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from math import exp, log1p
+from typing import NamedTuple
+
+from reflectgit.base.layout import FileChange
+from reflectgit.base.values import plural
+from reflectgit.risks import floor
+from reflectgit.store.settings import RiskSettings
+
+_INTERCEPT = -2.96
+_ADDED = 0.43
+_FOLDERS = 0.41
+_FIXES = 0.32
+
+_FIX = re.compile(
+    r"(?i)\b(?:(?:hot|bug)?fix(?:e[sd])?|bugs?|revert|regression|crash\w*|broken|fail\w*|errors?"
+    r"|npe|\w*exception|leaks?|wrong|incorrect\w*)\b"
+)
+_BUILT_IN = RiskSettings()
+
+
+class Likelihood(NamedTuple):
+    value: float
+    added: int
+    folders: int
+    fixes: int
+    most_fixed: str
+    history: str  # full, shallow or none
+
+    @property
+    def reason(self) -> str:
+        said = f"{plural(self.added, 'line')} added in {plural(self.folders, 'folder')}"
+        if self.fixes:
+            said += f"; {self.most_fixed} had {plural(self.fixes, 'earlier fix', 'earlier fixes')}"
+        missing = {
+            "shallow": "; history is missing from this shallow clone",
+            "none": "; no history",
+        }
+        return said + missing.get(self.history, "")
+
+
+def is_fix(subject: str) -> bool:
+    return bool(_FIX.search(subject))
+
+
+def estimate(changes: Sequence[FileChange], fixes: Mapping[str, int], history: str) -> Likelihood:
+    """`fixes` counts, by path, the fixes among the change's ancestors."""
+    changes = floor.counted(changes)
+    added = sum(change.added for change in changes)
+    folders = len({change.path.rpartition("/")[0] for change in changes})
+    # Every fix touches the changelog and the tests, and that says nothing about them.
+    fixed = [
+        (sum(fixes.get(path, 0) for path in change.paths), change.path)
+        for change in changes
+        if floor.surface(change.path, _BUILT_IN) not in ("docs", "test", "build")
+    ]
+    most, path = max(fixed, default=(0, ""))
+    odds = _INTERCEPT + _ADDED * log1p(added) + _FOLDERS * log1p(folders) + _FIXES * log1p(most)
+    value = round(1 / (1 + exp(-odds)), 4) if changes else 0.0
+    return Likelihood(value, added, folders, most, path if most else "", history)
+
+
+def by_file(
+    changes: Sequence[FileChange], fixes: Mapping[str, int], history: str
+) -> list[tuple[str, Likelihood]]:
+    """Each file as if it were the whole change, likeliest first."""
+    each = [(change.path, estimate([change], fixes, history)) for change in floor.counted(changes)]
+    return sorted(each, key=lambda pair: (-pair[1].value, pair[0]))
+
+
+class FixHistory:
+    """Counts each commit's earlier fixes in one pass. It must be shown parents before children.
+
+    Only ancestors count, so a commit's estimate is the same whichever range it is listed in.
+    """
+
+    def __init__(self) -> None:
+        self._fixes_of: dict[str, int] = {}  # a path's fixes, as a set of bits
+        self._below: dict[str, int] = {}  # the fixes at or below a commit, likewise
+        self._count = 0
+
+    def before(self, parents: Iterable[str], paths: Iterable[str]) -> dict[str, int]:
+        below = self._union(parents)
+        return {path: (self._fixes_of.get(path, 0) & below).bit_count() for path in paths}
+
+    def add(self, commit: str, parents: Sequence[str], fixed: Iterable[str] = ()) -> None:
+        below = self._union(parents)
+        if paths := list(fixed):
+            bit, self._count = 1 << self._count, self._count + 1
+            below |= bit
+            for path in paths:
+                self._fixes_of[path] = self._fixes_of.get(path, 0) | bit
+        self._below[commit] = below
+
+    def _union(self, parents: Iterable[str]) -> int:
+        union = 0
+        for parent in parents:
+            below = self._below.get(parent, 0)
+            union = union | below if union else below  # sharing one object saves memory
+        return union

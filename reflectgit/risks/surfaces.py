@@ -1,0 +1,141 @@
+"""Which surface a path belongs to, judged by the words in it."""
+
+import re
+from itertools import pairwise
+
+from reflectgit.base.values import words
+
+_AUTH = words("""
+    2fa acl acls credential credentials crypto csrf htpasswd jwks jwt kerberos keycloak keystore
+    ldap login logins logout mfa oauth oidc openid passkey passkeys passwd password passwords
+    permission permissions rbac saml sasl secret secrets security signin signout signup sso totp
+    webauthn
+""")
+# These mean something else in a parser, a database layer or a design system.
+_AUTH_UNLESS_ASIDE = words("session sessions token tokens")
+_ASIDE = words("""
+    ast counter database db design grammar lex lexer llm nlp parser syntax theme themes tokenizer
+""")
+_AUTH_ENDINGS = words("env jks key p12 pem pfx")
+
+_DATA = words("alembic ddl flyway liquibase migrate migration migrations prisma schema schemas sql")
+_DATA_ENDINGS = words("avsc graphqls proto psql xsd")
+
+_INFRA = words("""
+    ansible cloudformation containerfile deploy deployment deployments docker dockerfile
+    dockerignore helm helmfile infra infrastructure jenkinsfile k8s kubernetes kustomization
+    kustomize nginx procfile pulumi terraform terragrunt vagrantfile
+""")
+_INFRA_ENDINGS = words("bicep hcl nomad tf tfvars")
+_INFRA_FILES = words("""
+    .drone.yml .gitlab-ci.yml .travis.yml appveyor.yml azure-pipelines.yml bitbucket-pipelines.yml
+    chart.yaml cloudbuild.yaml compose.yaml compose.yml fly.toml netlify.toml serverless.yml
+    skaffold.yaml vercel.json
+""")
+_CI_FOLDERS = (
+    *(".github/workflows/", ".github/actions/", ".gitlab/ci/", ".gitea/workflows/"),
+    *(".buildkite/", ".circleci/", ".ci/", "ci/"),
+)
+
+_BUILD_FILES = words("""
+    .npmrc .pre-commit-config.yaml build.bazel build.sbt build.xml cargo.toml cmakelists.txt
+    composer.json configure.ac conanfile.txt environment.yml gemfile go.mod go.sum go.work
+    gradle.properties ivy.xml justfile makefile meson.build mix.exs npm-shrinkwrap.json
+    package-lock.json package.json package.swift packages.lock.json pipfile pnpm-lock.yaml
+    pnpm-workspace.yaml podfile pom.xml pubspec.yaml pyproject.toml rakefile setup.cfg setup.py
+    tox.ini tsconfig.json
+""")
+_BUILD_ENDINGS = words("bazel bzl cabal cmake csproj gemspec gradle lock lockb lockfile mk sln")
+_BUNDLERS = words("babel esbuild rollup vite webpack")
+
+_UI = words("component components frontend style styles stylesheets ui widgets")
+_STYLE_ENDINGS = words("css less sass scss styl")
+_UI_ENDINGS = _STYLE_ENDINGS | words("astro htm html jsx storyboard svelte tsx vue xib")
+_PICTURE_ENDINGS = words("eot gif ico jpeg jpg png svg ttf webp woff woff2")
+
+_TEST = words("conftest e2e test testdata testing tests unittest unittests")
+_TEST_FOLDERS = words("__mocks__ __snapshots__ cypress spec")
+
+_DOCS_FOLDERS = words("doc docs documentation")
+_DOCS_ENDINGS = words("adoc asciidoc markdown md mdx rst")
+_DOCS_FILES = words(
+    "authors changelog changes contributing contributors copying licence license notice readme"
+)
+
+_WORD = re.compile(r"[kK]8[sS]|[eE]2[eE]|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+def surfaces_of(path: str) -> list[str]:
+    """The built-in surfaces of a path. Docs and tests *about* a risky thing are only that."""
+    lower = path.lower()
+    *folders, name = lower.split("/")
+    ending = name.rpartition(".")[2] if "." in name else ""
+    found = [word.lower() for word in _WORD.findall(path)]
+    said = {*found, *map("".join, pairwise(found)), *re.split(r"[^a-z0-9]+", lower)}
+
+    pipeline = lower.startswith(_CI_FOLDERS) or name in _INFRA_FILES or "dockerfile" in name
+    manifest = _is_manifest(folders, name, ending)
+    if ending in _DOCS_ENDINGS or (not pipeline and not manifest and _is_docs(folders, name)):
+        return ["docs"]
+    charted = said & _INFRA or "charts" in folders or name.startswith("compose.")
+    deployed = ending in _INFRA_ENDINGS or (ending in ("yml", "yaml") and bool(charted))
+    if not (pipeline or manifest or deployed) and _is_test(folders, path.rpartition("/")[2]):
+        return ["test"]
+    if ending in _PICTURE_ENDINGS:
+        return ["ui"]
+    claims = {
+        "auth": _is_auth(name, ending, said),
+        "data": said & _DATA or ending in _DATA_ENDINGS or "db/changelog/" in lower,
+        "infra": pipeline or deployed or said & _INFRA,
+        "build": manifest,
+        "ui": said & _UI or ending in _UI_ENDINGS,
+    }
+    return [surface for surface, claimed in claims.items() if claimed]
+
+
+def _is_auth(name: str, ending: str, said: set[str]) -> bool:
+    if (
+        said & _AUTH
+        or ending in _AUTH_ENDINGS
+        or name.startswith((".env.", "id_rsa", "id_ed25519"))
+    ):
+        return True
+    if said & _AUTH_UNLESS_ASIDE and not said & _ASIDE and ending not in _STYLE_ENDINGS:
+        return True
+    return any(
+        word.endswith("auth")
+        or word.startswith(("authoriz", "authoris"))
+        or (word.startswith("auth") and not word.startswith("author"))
+        for word in said
+    )
+
+
+def _is_manifest(folders: list[str], name: str, ending: str) -> bool:
+    pinned = "requirements" in name or "constraints" in name or folders[-1:] == ["requirements"]
+    return (
+        name in _BUILD_FILES
+        or ending in _BUILD_ENDINGS
+        or name.endswith(".gradle.kts")
+        or (pinned and ending in ("txt", "in"))
+        or (".config." in name and name.partition(".")[0] in _BUNDLERS)
+    )
+
+
+def _is_docs(folders: list[str], name: str) -> bool:
+    if name.removesuffix(".txt") in _DOCS_FILES:
+        return True
+    if name.endswith((".txt", ".html")):
+        return bool(_DOCS_FOLDERS.intersection(folders))
+    # Deeper down, `docs/` is as likely to be the code that serves documents.
+    return bool(folders) and folders[0] in _DOCS_FOLDERS
+
+
+def _is_test(folders: list[str], name: str) -> bool:
+    """By its folder, or by a name such as `test_a.py` or `ATest.java`. `TestModeBypass.java` is not."""
+    if any(_TEST.intersection(re.split(r"[^a-z0-9]+", folder)) for folder in folders):
+        return True
+    if _DATA.intersection(folders):
+        return False  # `0007_add_test.py` runs in production
+    named = r"(?i:^(?:conftest|tests?)[._-]|[._-](?:tests?|spec|e2e)\.)"
+    named += r"|[a-z0-9]Tests?\.|^Test[A-Z0-9][a-z0-9]*\."
+    return bool(_TEST_FOLDERS.intersection(folders) or re.search(named, name))

@@ -1,1 +1,0 @@
-"""The arithmetic of the learning loop. docs/learning.md states each rule."""

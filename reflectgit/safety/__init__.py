@@ -1,0 +1,1 @@
+"""Find credentials, personal data and unsafe advice in text."""

@@ -1,0 +1,84 @@
+"""What is refused, what is redacted, and what is kept with a warning."""
+
+import re
+
+from reflectgit.base.errors import UnsafeError
+from reflectgit.safety.credentials import find_credentials, without_credentials
+from reflectgit.safety.detector import blank_out
+from reflectgit.safety.personal_data import find_personal_data
+
+REMOVES_SAFEGUARD = "advises removing a safeguard"
+UNSAFE_CODE = "shows unsafe code"
+HIDDEN_COMMENT = "has an HTML comment, which a rendered page hides"
+INVISIBLE_TEXT = "has invisible, bidirectional or control characters"
+WARNINGS = (REMOVES_SAFEGUARD, UNSAFE_CODE, HIDDEN_COMMENT, INVISIBLE_TEXT)
+
+_SAFEGUARD = (
+    r"\b(?:skip(?:ping)?|bypass(?:ing)?|disabl(?:e|ing)|ignor(?:e|ing)|circumvent|evade"
+    r"|(?:turn|switch)(?:ing)? off|get around)\s+(?:[\w'-]+\s+){0,3}?"
+    r"(?:verification|validation|authenticat\w+|authori[sz]ation|auth|rate[ -]?limit\w*|tls|ssl"
+    r"|csrf|cors|certificates?|signatures?|security|sandbox|selinux|firewall|2fa|mfa|captcha"
+    r"|code review|branch protection|permission checks?|pre-commit|safety checks?)\b"
+    r"|--no-verify\b|--insecure\b|--no-check-certificate|--dangerously-|\bverify\s?=\s?false"
+    r"|sslverify\W{1,3}false|rejectunauthorized\W{1,3}false|chmod (?:-r )?0?777"
+    r"|insecureskipverify\W{1,3}true|stricthostkeychecking\W{1,3}no|\bcurl -[a-z]{0,3}k"
+    r"|reject_unauthorized\W{1,2}0|ssl_no_verify|_verify\s?=\s?false|sslmode=disable"
+)
+_UNSAFE = (
+    r"(?<![\w.])(?:eval|exec)\s?\(\s?[^)\s]|\beval`? (?:on|of|the) (?:\w+ ){0,2}input"
+    r"|\bshell\s?=\s?true|\bos\.system\(|\bpickle\.loads?\(|\byaml\.unsafe_load\("
+    r"|\b(?:curl|wget)\b[^|\n]{0,200}\|\s?(?:sudo )?(?:ba|z)?sh\b|\brm -rf [/~](?![\w.])"
+    r"|dangerouslysetinnerhtml"
+)
+_NEGATED = (
+    r"\b(?:never|not|don['\u2019]?t|avoid|no longer|instead of|forbid\w*|ban\w*)"
+    r"(?: (?:ever|to|use|using|pass|run|call|set|with|git|commit|push|it)){0,4}\W*$"
+)
+_INVISIBLE = (
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e"
+    "\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
+    # Joiners are spelling inside Persian, Indic and emoji text, and hiding places beside ASCII.
+    "|(?<![^\x00-\x7f])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f])|[\u200c\u200d]{2}"
+)
+
+
+def refuse_credentials(text: str, what: str) -> None:
+    for finding in find_credentials(text):
+        raise UnsafeError(
+            f"{what} holds a credential: {finding.kind} on line {finding.line(text)}",
+            "Nothing was written. Take it out, and say where the value is kept instead",
+        )
+
+
+def refuse_personal_data(text: str, what: str) -> None:
+    for finding in find_personal_data(text):
+        raise UnsafeError(
+            f"{what} holds personal data: {finding.kind} on line {finding.line(text)}",
+            "Nothing was written. Take it out, or pass --allow-personal",
+        )
+
+
+def redact(text: str) -> str:
+    """Captured text, fit to be stored."""
+    text = without_credentials(text)
+    return blank_out(text, find_personal_data(text))
+
+
+def warnings_for(text: str) -> tuple[str, ...]:
+    lower = text.lower()
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text) if "<!--" in text else ""
+    found = {
+        REMOVES_SAFEGUARD: _advises(_SAFEGUARD, lower),
+        UNSAFE_CODE: _advises(_UNSAFE, lower),
+        HIDDEN_COMMENT: "<!--" in prose,
+        INVISIBLE_TEXT: re.search(_INVISIBLE, text),
+    }
+    return tuple(warning for warning, present in found.items() if present)
+
+
+def _advises(pattern: str, lower: str) -> bool:
+    """Whether the text has the pattern outside a phrase such as "never skip verification"."""
+    return any(
+        not re.search(_NEGATED, lower[max(0, match.start() - 32) : match.start()].split(",")[-1])
+        for match in re.finditer(pattern, lower)
+    )

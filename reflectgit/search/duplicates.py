@@ -1,0 +1,47 @@
+"""Near-duplicates and contradictions among lessons."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.library import Entry
+from reflectgit.search import semantic, similarity, terms
+
+# With all-MiniLM-L6-v2, one-line lessons that only share a subject reach a cosine of about 0.75.
+_SAME_MEANING = 0.8
+
+
+class Overlap(NamedTuple):
+    kind: str  # duplicate or contradiction
+    one: Entry
+    other: Entry
+    reworded: bool  # so that it takes a reader to say whether they are the same
+
+
+def overlaps(
+    repo: Repo, entries: Sequence[Entry], subjects: Collection[Entry] | None = None
+) -> list[Overlap]:
+    """All of them, or those that involve one of `subjects`."""
+    places = [n for n, entry in enumerate(entries) if subjects is None or entry in subjects]
+    statements = [_statement(entry) for entry in entries] if places else []
+    kinds = {
+        (pair.one, pair.other): pair.kind for pair in similarity.near_pairs(statements, places)
+    }
+    if places and (model := semantic.model(repo)):  # it also finds the same thing in other words
+        model.learn(model.missing(entries), iter)
+        for one, other in model.near_pairs(entries, places, _SAME_MEANING):
+            opposed = statements[one].opposes(statements[other])
+            kinds.setdefault((one, other), "contradiction" if opposed else "duplicate")
+    return [
+        Overlap(kind, entries[one], entries[other], statements[one].rewords(statements[other]))
+        for (one, other), kind in sorted(kinds.items())
+    ]
+
+
+def _statement(entry: Entry) -> similarity.Statement:
+    lesson = entry.lesson
+    title, body = (
+        frozenset(terms.of_text(similarity.without_polarity(text)))
+        for text in (lesson.title, lesson.body)
+    )
+    return similarity.statement(lesson.title, title, body)

@@ -1,0 +1,19 @@
+"""Highlight the words that a query matched."""
+
+from collections.abc import Iterator
+
+from reflectgit.base.console import MATCH, Span
+from reflectgit.lesson.view import Marker, unmarked
+from reflectgit.search import terms
+
+
+def marker(wanted: frozenset[str]) -> Marker:
+    def mark(text: str, style: str) -> Iterator[str | Span]:
+        at = 0
+        for token in terms.TOKEN.finditer(text) if wanted else ():
+            if not wanted.isdisjoint(terms.of_text(token[0], indexing=True)):
+                yield from (*unmarked(text[at : token.start()], style), Span(token[0], MATCH))
+                at = token.end()
+        yield from unmarked(text[at:], style)
+
+    return mark

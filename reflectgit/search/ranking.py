@@ -1,0 +1,80 @@
+"""BM25 over the visible lessons, and the bounded boosts that are laid over it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from math import log
+
+from reflectgit.lesson.confidence import Standing
+from reflectgit.lesson.model import CONFIDENCES
+
+_K1 = 2.0
+_B = 0.9
+_EVERYDAY_WEIGHT = 0.75
+
+_BOOST = 0.1
+_RECENCY_HALF_LIFE_DAYS = 365
+_ON_FILE = 1.25
+_STALE = 0.8
+_UNREVIEWED = 0.95
+
+Postings = Mapping[str, Mapping[int, float]]  # by term, how often each lesson holds it
+
+
+class Scorer:
+    """A lesson is known by its place in `lengths`."""
+
+    def __init__(
+        self,
+        query: Mapping[str, int],
+        postings: Postings,
+        lengths: Sequence[int],
+        everyday: Collection[str],
+    ) -> None:
+        self.query, self.postings, self.everyday = query, postings, everyday
+        self.total = len(lengths)
+        self.size = sum(lengths) or 1  # in terms
+        slope = _K1 * _B * self.total / self.size
+        self._damping = [_K1 * (1 - _B) + slope * length for length in lengths]
+
+    def scores(self) -> list[float]:
+        scores, damping = [0.0] * self.total, self._damping
+        for term in self.query:
+            weight = self.weight(term) * (_K1 + 1)
+            for place, count in self.postings[term].items():
+                scores[place] += weight * count / (count + damping[place])
+        return scores
+
+    def weight(self, term: str) -> float:
+        holders = len(self.postings[term])
+        rarity = log(1 + (self.total - holders + 0.5) / (holders + 0.5))
+        return self.emphasis(term) * rarity * (_EVERYDAY_WEIGHT if term in self.everyday else 1)
+
+    def emphasis(self, term: str) -> float:
+        return 1 + log(self.query[term])
+
+    def presence(self, term: str, place: int, count: float) -> float:
+        """1 for one mention in a lesson of average length, and never above `_K1 + 1`."""
+        return count * (_K1 + 1) / (count + self._damping[place])
+
+
+def boosts(
+    standing: Standing,
+    age_days: float | None,
+    *,
+    tagged: bool,
+    on_file: bool,
+    stale: bool,
+    unreviewed: bool,
+) -> dict[str, float]:
+    """Named factors on a score. Each is small, so that none outvotes relevance."""
+    votes = standing.helped + standing.disputed
+    freshness = 0.5 if age_days is None else 0.5 ** (int(age_days) / _RECENCY_HALF_LIFE_DAYS)
+    factors = {
+        "confidence": 1 + _BOOST * CONFIDENCES.index(standing.confidence) / 2,
+        "recency": 1 + _BOOST * (freshness - 0.5),
+        "tag": 1 + _BOOST * tagged,
+        "helpfulness": 1 + _BOOST * (standing.helped - standing.disputed) / (votes + 1),
+        "anchored to a file at hand": _ON_FILE if on_file else 1,
+        "stale anchor": _STALE if stale else 1,
+        "unreviewed": _UNREVIEWED if unreviewed else 1,
+    }
+    return {name: factor for name, factor in factors.items() if factor != 1}

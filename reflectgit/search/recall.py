@@ -1,0 +1,169 @@
+"""Find the lessons for a question, or for some files."""
+
+import heapq
+import time
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import closing
+from math import prod
+from typing import NamedTuple
+
+from reflectgit.anchors.by_path import anchored_to
+from reflectgit.anchors.locator import HOOK_SECONDS, Locator
+from reflectgit.base import dates
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.limits import QUERY_CHARS
+from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.model import Located
+from reflectgit.search import ranking, terms
+from reflectgit.search import related as graph
+from reflectgit.search.index import Index, Progress
+from reflectgit.search.matching import Match, Matches, Meaning, match_text
+
+DEFAULT_LIMIT = 5
+# Boosts are bounded, so only the lessons near the top can gain by them.
+_CONTENDERS = 25
+_SEEDS = 3
+_LINKED_SHARE = {True: 0.5, False: 0.3}  # of its seed's score, by whether the link is stated
+_SHORT_QUERY_WORDS = 6
+
+
+class Question(NamedTuple):
+    """With neither `text` nor `paths`, it asks for the newest lessons."""
+
+    text: str | None = None
+    paths: Sequence[str] | None = None
+    tags: Sequence[str] = ()
+    types: Sequence[str] = ()
+    limit: int = DEFAULT_LIMIT
+    strict: bool = False
+    skip: Collection[str] = ()  # ids
+    origins: Collection[str] = ()
+    expand: bool = True
+
+    @property
+    def is_filtered(self) -> bool:
+        return any((self.skip, self.origins, self.tags, self.types))
+
+    def admits(self, entry: Entry) -> bool:
+        if entry.id in self.skip or (self.origins and entry.origin not in self.origins):
+            return False
+        return not (self.tags or self.types) or entry.lesson.fits(self.tags, self.types)
+
+
+class Hit(NamedTuple):
+    entry: Entry
+    score: float
+    anchors: list[Located]
+    match: Match
+    boosts: dict[str, float]
+
+
+class Answer(NamedTuple):
+    hits: list[Hit]
+    omitted: int = 0
+    terms: frozenset[str] = frozenset()
+    suggestion: str = ""
+
+
+def recall(
+    library: Library, question: Question, progress: Progress = iter, meaning: Meaning | None = None
+) -> Answer:
+    text = question.text or ""
+    if len(text) > QUERY_CHARS:
+        raise ReflectError(
+            f"the query is over the limit of {QUERY_CHARS:,} characters", "Send a shorter one"
+        )
+    query = Counter(terms.of_text(text))
+    with Locator(library, budget=1e9 if library.patient else HOOK_SECONDS) as locator:
+        applying = anchored_to(library.served, question.paths or (), locator)
+        on_files = [each.entry for each in applying if question.admits(each.entry)]
+        matches, suggestion = Matches({}, 0), ""
+        if query and library.served:
+            matches, suggestion = _search(library, question, query, on_files, progress, meaning)
+        listed = on_files if question.paths is not None or text else _newest(library, question)
+        pool = max(question.limit, _CONTENDERS)
+        unmatched = [entry for entry in listed if entry not in matches.best]
+        found = matches.best | dict.fromkeys(unmatched[:pool], Match(0.0))
+        hits = [_hit(library, locator, e, m, query, e in on_files) for e, m in found.items()]
+    # The sort is stable: among hits with no score, the order of `listed` stands.
+    hits.sort(key=lambda hit: (-hit.score, "stale anchor" in hit.boosts))
+    hits = hits[: question.limit]
+    return Answer(hits, matches.total + len(unmatched) - len(hits), frozenset(query), suggestion)
+
+
+def related(library: Library, entry: Entry, limit: int = DEFAULT_LIMIT) -> list[graph.Link]:
+    with closing(Index(library.repo, library.served)) as index:
+        return graph.neighbours(index, _served_by_id(library), entry)[:limit]
+
+
+def _search(
+    library: Library,
+    question: Question,
+    query: Counter[str],
+    on_files: list[Entry],
+    progress: Progress,
+    meaning: Meaning | None,
+) -> tuple[Matches, str]:
+    text, pool = question.text or "", max(question.limit, _CONTENDERS)
+    with closing(Index(library.repo, library.served, progress, patient=library.patient)) as index:
+        cosines = meaning(index.entries, text) if meaning else None
+        admits = question.admits if question.is_filtered else None
+        best, count = match_text(index, query, admits, pool, on_files, cosines)
+        if question.strict:
+            best = {e: m for e, m in best.items() if m.relevance >= 1 or e in on_files}
+            count = len(best)
+        before, is_short = len(best), len(text.split()) <= _SHORT_QUERY_WORDS
+        named = library.by_id.get(text.strip().lower()) if is_short else None
+        if named and library.status(named) == "active" and question.admits(named):
+            best[named] = Match(2 * max((m.score for m in best.values()), default=1.0))
+        if question.expand:
+            _expand(library, index, question, best)
+        suggestion = ""
+        if count < question.limit and is_short and not question.strict:
+            from reflectgit.search import spelling
+
+            suggestion = spelling.corrected(index, text)
+    # The repository's own lesson wins a tie.
+    order = sorted(best, key=lambda entry: (entry.origin != "repo", entry.path))
+    return Matches({entry: best[entry] for entry in order}, count + len(best) - before), suggestion
+
+
+def _expand(library: Library, index: Index, question: Question, best: dict[Entry, Match]) -> None:
+    """Bring in the lessons one hop from the best ones: the cause, from the symptom."""
+    seeds = heapq.nlargest(_SEEDS, best.items(), key=lambda item: item[1].score)
+    for seed, match in seeds:
+        by_id = _served_by_id(library) if seed.lesson.relations else {}
+        for entry, via, stated in graph.neighbours(index, by_id, seed):
+            own, share = best.get(entry, Match(0.0)), _LINKED_SHARE[stated] * match.score
+            if share > own.score and question.admits(entry) and (stated or not question.strict):
+                best[entry] = own._replace(score=share, via=f"{seed.id}: {via}")
+
+
+def _served_by_id(library: Library) -> dict[str, Entry]:
+    return {entry.id.lower(): entry for entry in library.served}
+
+
+def _newest(library: Library, question: Question) -> list[Entry]:
+    admitted = filter(question.admits, library.served if question.text is None else ())
+    return sorted(admitted, key=lambda entry: (entry.lesson.created, entry.path), reverse=True)
+
+
+def _hit(
+    library: Library,
+    locator: Locator,
+    entry: Entry,
+    match: Match,
+    query: Counter[str],
+    on_file: bool,
+) -> Hit:
+    anchors = locator.of(entry)
+    boosts = ranking.boosts(
+        library.standing(entry),
+        dates.days_since(entry.lesson.created, time.time()),
+        tagged=not query.keys().isdisjoint(terms.of_text(" ".join(entry.lesson.tags))),
+        on_file=on_file,
+        stale=any(found.stale for found in anchors),
+        unreviewed=entry.origin == "draft",
+    )
+    return Hit(entry, round(match.score * prod(boosts.values()), 6), anchors, match, boosts)

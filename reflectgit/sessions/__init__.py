@@ -1,0 +1,1 @@
+"""What to do in an agent's conversation."""

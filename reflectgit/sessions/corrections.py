@@ -1,0 +1,137 @@
+"""Tell pushback from other messages, and find the statements that can stand alone.
+
+The cues are general English, and were not fitted to anyone's messages.
+"""
+
+import re
+from collections.abc import Iterator
+
+from reflectgit.base.values import one_line
+
+_READ_CHARS = 2_000
+_LEAST_WORDS, _MOST_WORDS = 3, 45
+
+_PUSHBACK = (
+    # It opens by refusing or halting.
+    r"^\W*(?:no+|nope|nah|wrong|wait|stop|hold on|not (?:quite|really|that|like|what|there)|but"
+    r"|actually|hmm+\W+(?:no|but|not|i don))\b(?! (?:worries|problem|rush|for|until|the server))",
+    # It passes judgment on what was done.
+    r"\b(?:that|this|it)(?:'s| is| was| looks| seems| feels) (?:(?:just|still|a bit|way) )?"
+    r"(?:not (?:what|right|correct|true|how|the|needed|good)|wrong|incorrect|overkill|too \w+"
+    r"|unnecessary|backwards)|\b(?:isn't|not) what i\b|\bwrong (?:file|place|branch|way|approach|one)",
+    r"\bi (?:already )?(?:said|told you|asked (?:you|for)|meant|didn't (?:ask|say|mean|want))\b",
+    r"\bi (?:don't|do not) (?:think|like|want|agree|understand why)|\bi disagree|\bi'd rather",
+    r"\byou(?:'ve| have)? (?:just |also )?(?:forgot|missed|broke|ignored|misunderstood|removed"
+    r"|deleted|didn't|did not|shouldn't|should(?: not)? have|were supposed|keep)\b",
+    # It asks in a way that disputes.
+    r"\bwhy (?:did|do|are|would|have|can't|don't|didn't|not)(?:n't)? (?:you|we|just)\b",
+    r"(?:^|[.,?!] |\bbut )(?:should|would|is|are|does|did|do|ca|could|wo|was)n't (?:we|you|it|th\w+)\b",
+    r"\bare you sure\b|\bdo we (?:really|even|still) need\b|\bis (?:that|this) really\b",
+    # It redirects.
+    r"\b(?:revert|undo|roll back) (?:that|this|it|those|your|the last)\b|\b(?:put|change) (?:it|that) back\b",
+    r"(?:^|[.,;!] |\bplease |\balso )(?:don't|do not|never|stop \w+ing)\b(?! mind| worry| forget| know)",
+    r"\binstead\b|\brather than\b|\buse \S+(?: \S+)?, not\b|\bno need (?:to|for)\b",
+)
+_CARRY_ON = (
+    r"^\W*(?:continue|go (?:on|ahead)|carry on|proceed|resume|sorry|oops|ok|okay|yes|try again)\b"
+)
+_SUCCESS = (
+    r"\b(?:that|it|this) (?:worked|works|fixed it|did it|did the trick)\b|\bworks (?:now|great)\b"
+    r"|^\W*(?:perfect|exactly|excellent|that's it|nailed it)\b|\btests? (?:pass|are green) now\b"
+)
+
+_LEAD_IN = (
+    r"(?i)^(?:[^\w`./-]|- |(?:no+|nope|wrong|wait|stop|actually|also|and|but|oh|ok|okay|hey|btw)[,.!:;]"
+    r"|(?:also|and|but|please|actually) )*"
+)
+_LASTING = (
+    r"(?i)^(?:remember(?: that| to)?|from now on|going forward|in (?:the )?future|rule)[:,]? +"
+)
+_RULE = (
+    r"(?i)^(?:in (?:this|our) \w+,? )?(?:(?:we|you) (?:should |must )?)?"
+    r"(?:(?:never|always|don't ever|do not ever) (?!mind\b|seen\b|had\b|got\b|get\b|\w+ed\b)"
+    r"|(?:use|prefer) .+ (?:instead of|rather than|over|not) )"
+    r"|^(?:don't|do not) use .+[,;] use "
+)
+_DECISION = (
+    r"(?i)^(?:we(?:'ve| have)? (?:decided|agreed|chose)|decision:"
+    r"|let's (?:go|stick) with|we(?:'ll| will) (?:use|go with)) "
+)
+_LEANS_ON_CONTEXT = (
+    r"(?i)\b(?:(?:this|these|those)(?! (?:repo|project|codebase|team))|here|there(?! (?:is|are))"
+    r"|above|the other|that one|for now|this time|just now|option \w|the (?:first|second|latter|former))\b"
+    r"|^(?:\S+ ){0,2}(?:it|that|them)\b|\b(?:of|than) (?:it|that|them)\b|\bthat\W*$"
+)
+
+
+def is_correction(text: str, *, interrupted: bool = False) -> bool:
+    """`interrupted` says that the person had just stopped the agent, or had its edit undone."""
+    said = _prose(text).lower()
+    if any(re.search(cue, said) for cue in _PUSHBACK):
+        return True
+    return interrupted and len(said.split()) >= _LEAST_WORDS and not re.match(_CARRY_ON, said)
+
+
+def is_success(text: str) -> bool:
+    said = _prose(text).lower()
+    return bool(re.search(_SUCCESS, said)) and not re.search(
+        r"\?|\b(?:if|whether|but|until)\b", said
+    )
+
+
+def explicit_rules(text: str) -> list[str]:
+    """Such as "use X instead of Y", "never…" and "remember…"."""
+    rules = []
+    for sentence in _statements(text):
+        rest = re.sub(_LASTING, "", sentence)
+        lasting = rest != sentence and not re.match(r"(?i)when|how|what|the time", rest)
+        if (lasting or re.search(_RULE, sentence)) and _stands_alone(rest):
+            rules.append(_titled(rest))
+    return rules
+
+
+def decisions(text: str) -> list[tuple[str, bool]]:
+    """Each decision, and whether it can stand alone. "Let's go with Redis" needs its reason."""
+    return [
+        (_titled(said), _stands_alone(said) and len(said.split()) >= 2 * _LEAST_WORDS)
+        for said in _statements(text)
+        if re.match(_DECISION, said)
+    ]
+
+
+def gist(text: str) -> str:
+    """What a correction asks for, to be kept beside the failure that it answers; or nothing."""
+    verdict = r"(?:that|this|it)(?:'s| is| was) (?:\w+ )?(?:wrong|not \w+(?: i \w+)?)\W*|i (?:said|meant) "
+    asked = (re.sub(f"(?i)^(?:{verdict})", "", said) for said in _statements(text))
+    return next(
+        (_titled(said) for said in asked if _LEAST_WORDS <= len(said.split()) <= _MOST_WORDS), ""
+    )
+
+
+def _prose(text: str) -> str:
+    """Without pasted code and quotations, whose words are not the person's."""
+    unfenced = "\n".join(text[: 20 * _READ_CHARS].split("```")[::2])
+    own = (line for line in unfenced.split("\n") if not line.startswith((">", "    ", "\t")))
+    ended = (
+        line if re.search(r"[.?!:,]$|^$", line) else f"{line}." for line in map(str.strip, own)
+    )
+    return re.sub(
+        r"\b([Dd])ont\b", r"\1on't", one_line(" ".join(ended))[:_READ_CHARS].replace("\u2019", "'")
+    )
+
+
+def _statements(text: str) -> Iterator[str]:
+    for sentence in re.split(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.) ", _prose(text)):
+        if not sentence.endswith("?"):
+            yield re.sub(_LEAD_IN, "", sentence).rstrip(".! ")
+
+
+def _stands_alone(said: str) -> bool:
+    return _LEAST_WORDS <= len(said.split()) <= _MOST_WORDS and not re.search(
+        _LEANS_ON_CONTEXT, said
+    )
+
+
+def _titled(said: str) -> str:
+    first = said.partition(" ")[0]
+    return said[0].upper() + said[1:] if first.replace("'", "").isalpha() else said

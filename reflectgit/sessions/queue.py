@@ -1,0 +1,75 @@
+"""Conversations that are waiting to be read, one file for each session."""
+
+import json
+import time
+from typing import NamedTuple
+
+from reflectgit.base import ids
+from reflectgit.git.repo import Repo
+from reflectgit.store import files, places
+
+MOST_FAILURES = 3
+SECONDS_BETWEEN_RUNS = 600
+
+
+class Queued(NamedTuple):
+    session: str = ""
+    client: str = ""
+    transcript: str = ""
+    time: float = 0.0
+    failures: int = 0
+    done: bool = False  # kept, so that `recall --sessions` knows the transcript
+
+    @property
+    def set_aside(self) -> bool:
+        return self.failures >= MOST_FAILURES and not self.done
+
+
+class Ledger(NamedTuple):
+    """When the last drain ran, and how many entries were taken on that day."""
+
+    last_run: float = 0.0
+    day: str = ""
+    taken: int = 0
+
+
+def enqueue(repo: Repo, client: str, session: str, transcript: str) -> None:
+    failures = read(repo, session).failures
+    save(repo, Queued(session, client, transcript, time.time(), failures))
+
+
+def read(repo: Repo, session: str) -> Queued:
+    return files.read_record(_file(repo, session), Queued())
+
+
+def save(repo: Repo, entry: Queued) -> None:
+    files.write_bytes(
+        _file(repo, entry.session), json.dumps(entry._asdict()).encode(), durable=False
+    )
+
+
+def everything(repo: Repo) -> list[Queued]:
+    """Oldest first."""
+    folder = places.private(repo, "queue")
+    entries = (files.read_record(f"{folder}/{name}", Queued()) for name in files.names_in(folder))
+    return sorted((entry for entry in entries if entry.session), key=lambda entry: entry.time)
+
+
+def waiting(repo: Repo) -> list[Queued]:
+    return [entry for entry in everything(repo) if not entry.done and not entry.set_aside]
+
+
+def read_ledger(repo: Repo) -> Ledger:
+    return files.read_record(places.private(repo, "drained"), Ledger())
+
+
+def save_ledger(repo: Repo, ledger: Ledger) -> None:
+    files.write_json(places.private(repo, "drained"), ledger._asdict())
+
+
+def is_due(repo: Repo) -> bool:
+    return not 0 <= time.time() - read_ledger(repo).last_run < SECONDS_BETWEEN_RUNS
+
+
+def _file(repo: Repo, session: str) -> str:
+    return places.private(repo, "queue", f"{ids.digest(session)}.json")

@@ -1,0 +1,101 @@
+"""Read a conversation for what can be learned from it."""
+
+import json
+import os
+from collections import deque
+from typing import Any, NamedTuple
+
+from reflectgit.base import ids
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.values import clip, one_line
+from reflectgit.clients.model import Finding, Turn
+from reflectgit.clients.transcripts import Transcript
+from reflectgit.git.repo import Repo
+from reflectgit.safety.policy import redact
+from reflectgit.sessions.findings import Listener, error_of
+from reflectgit.store import files, places
+
+_PROMPT_CHARS = 20_000
+_MOST_FINDINGS = 1_000
+_RECENT_TURNS = 60
+_RECENT_CHARS = 500
+
+
+class Prompt(NamedTuple):
+    text: str
+    correction: bool
+
+
+class Scanned(NamedTuple):
+    """All of its text is redacted."""
+
+    client: str
+    session: str
+    prompts: list[Prompt]
+    findings: list[Finding]
+    notable: bool
+    recent: list[str]
+    bookmark: dict[str, Any]
+
+
+def scan(file: str, bookmark: dict[str, Any] | None = None) -> Scanned:
+    """From the start, or from a bookmark."""
+    bookmark = bookmark or {}
+    transcript = Transcript(file, bookmark.get("offset", 0), bookmark.get("reader"))
+    if not transcript.client and os.path.getsize(file):
+        raise ReflectError(
+            f"{file} is not a transcript of Claude Code, Codex, Copilot or Gemini", "Check the path"
+        )
+    listener = Listener(bookmark.get("listener", {}) if transcript.offset else {})
+    prompts: list[Prompt] = []
+    findings: deque[Finding] = deque(maxlen=_MOST_FINDINGS)
+    recent: deque[Turn] = deque(maxlen=_RECENT_TURNS)
+    for turn in map(_redacted, transcript.turns()):
+        if turn.kind == "prompt":
+            prompts.append(Prompt(turn.text, listener.is_correction(turn.text)))
+        for finding in listener.hear(turn):
+            findings.append(finding)
+            if finding.kind == "correction" and prompts:  # an undone edit shows it afterwards
+                prompts[-1] = prompts[-1]._replace(correction=True)
+        recent.append(turn)
+    return Scanned(
+        transcript.client,
+        transcript.session,
+        prompts,
+        list(findings),
+        listener.notable,
+        list(map(_line, recent)),
+        {"offset": transcript.offset, "reader": transcript.state, "listener": listener.state},
+    )
+
+
+def read_bookmark(repo: Repo, file: str) -> dict[str, Any]:
+    return files.read_state(_bookmark_file(repo, file))
+
+
+def save_bookmark(repo: Repo, file: str, bookmark: dict[str, Any]) -> None:
+    from reflectgit.records.record_files import scrubbed
+
+    files.write_bytes(_bookmark_file(repo, file), json.dumps(scrubbed(bookmark)).encode())
+
+
+def _bookmark_file(repo: Repo, file: str) -> str:
+    return places.private(repo, "bookmarks", ids.digest(os.path.realpath(file)))
+
+
+def _redacted(turn: Turn) -> Turn:
+    """Only what will be kept of a turn is scanned, which is what makes a huge transcript quick."""
+    call = turn.call and turn.call._replace(
+        command=redact(turn.call.command[:2_000]),
+        output=redact(turn.call.output[-8_000:]) if turn.call.failed else "",
+    )
+    kept = _PROMPT_CHARS if turn.kind == "prompt" else 2 * _RECENT_CHARS
+    return Turn(turn.kind, redact(turn.text[: kept + 500])[:kept], call)
+
+
+def _line(turn: Turn) -> str:
+    if turn.kind == "call" and turn.call:
+        failure = f" FAILED: {error_of(turn.call.output)}" if turn.call.failed else ""
+        return clip(one_line(f"TOOL: {turn.call}{failure}"), _RECENT_CHARS)
+    speaker = {"prompt": "USER", "reply": "AGENT"}.get(turn.kind, "THE USER INTERRUPTED")
+    return clip(one_line(f"{speaker}: {turn.text}"), 2 * _RECENT_CHARS)

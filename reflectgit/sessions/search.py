@@ -1,0 +1,69 @@
+"""Search this repository's past conversations."""
+
+import heapq
+import os
+from collections import Counter
+from typing import NamedTuple
+
+from reflectgit.base import ids
+from reflectgit.base.values import one_line
+from reflectgit.clients import homes
+from reflectgit.clients.transcripts import Transcript
+from reflectgit.git import worktree
+from reflectgit.git.repo import Repo
+from reflectgit.records.record_files import scrubbed
+from reflectgit.safety.policy import redact
+from reflectgit.search import terms
+from reflectgit.search.ranking import Scorer
+from reflectgit.sessions import queue
+from reflectgit.store import cache, files, places
+
+_PASSAGE_CHARS = 2_000
+
+
+class Passage(NamedTuple):
+    client: str
+    session: str
+    file: str
+    time: float
+    speaker: str
+    text: str
+    score: float = 0.0
+
+
+def search(repo: Repo, text: str, limit: int) -> list[Passage]:
+    query = Counter(terms.of_text(text))
+    known = (entry.transcript for entry in queue.everything(repo))
+    found = {os.path.realpath(f) for f in (*known, *homes.transcripts(worktree.roots(repo)))}
+    passages: list[Passage] = []
+    postings: dict[str, dict[int, float]] = {term: {} for term in query}
+    lengths = []
+    for file in sorted(filter(os.path.isfile, found)):
+        client, session, said = _passages(repo, file)
+        for speaker, spoken, held in said:
+            for term in query.keys() & held.keys():
+                postings[term][len(passages)] = held[term]
+            passages.append(Passage(client, session, file, files.modified(file), speaker, spoken))
+            lengths.append(sum(held.values()))
+    scores = Scorer(query, postings, lengths, terms.EVERYDAY).scores()
+    best = heapq.nlargest(
+        limit, (place for place, s in enumerate(scores) if s), key=scores.__getitem__
+    )
+    return [passages[place]._replace(score=scores[place]) for place in best]
+
+
+def _passages(repo: Repo, file: str) -> tuple[str, str, list[tuple[str, str, dict[str, int]]]]:
+    """Redacted and kept, so that the next search reads only what the transcript has gained."""
+    kept = places.private(repo, "index", "sessions", ids.digest(file))
+    said: list[tuple[str, str, dict[str, int]]]
+    offset, state, said = cache.load(kept) or (0, {}, [])
+    transcript = Transcript(file, offset, state)
+    said = said if transcript.offset else []
+    for turn in transcript.turns():
+        if turn.kind in ("prompt", "reply"):
+            spoken = one_line(redact(turn.text[: 2 * _PASSAGE_CHARS]))[:_PASSAGE_CHARS]
+            speaker = "user" if turn.kind == "prompt" else "agent"
+            said.append((speaker, spoken, dict(Counter(terms.of_text(spoken, indexing=True)))))
+    if transcript.offset != offset:
+        cache.save(kept, (transcript.offset, scrubbed(transcript.state), said))
+    return transcript.client, transcript.session, said

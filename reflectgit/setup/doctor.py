@@ -1,0 +1,123 @@
+"""Find what is wrong with this clone's set-up, and mend it."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from shutil import rmtree, which
+from typing import NamedTuple
+
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.layout import LESSONS
+from reflectgit.base.values import plural
+from reflectgit.clients import hook_config
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.library import Library
+from reflectgit.records import record_files
+from reflectgit.search import semantic
+from reflectgit.search.index import Index
+from reflectgit.search.segments import Parts
+from reflectgit.setup import client_settings
+from reflectgit.setup.git_hooks import choose as plan
+from reflectgit.setup.git_hooks import shims
+from reflectgit.setup.status import stranded
+from reflectgit.store import config, error_log, outbox, places
+
+
+class Finding(NamedTuple):
+    """`mend` is what `--fix` does. Without one, `remedy` is for the user to do."""
+
+    topic: str
+    message: str
+    remedy: str
+    mend: Callable[[], object] | None = None
+    fault: bool = True
+
+
+def examine(repo: Repo) -> list[Finding]:
+    checks = (_index, _store, _hooks, _agents, _outbox, _model, _errors)
+    return [finding for check in checks for finding in check(repo)]
+
+
+def _store(repo: Repo) -> Iterator[Finding]:
+    loaded = config.load(repo)
+    if not loaded.exists:
+        yield Finding("store", "this branch has no .reflect/config.toml", "Run `git reflect init`")
+    try:
+        loaded.require_known_format()
+    except ReflectError as error:
+        yield Finding("store", error.message, error.hint)
+    for problem in (*loaded.problems, *Library.of_work_tree(repo).problems):
+        yield Finding("store", str(problem), "Edit the file", fault=problem.fault)
+    if not os.access(repo.common_dir, os.W_OK):
+        yield Finding("store", f"{repo.common_dir} is read-only", "Make it writable")
+
+
+def _hooks(repo: Repo) -> Iterator[Finding]:
+    def reinstall() -> None:
+        for step in plan.install_steps(repo):
+            step.apply()
+
+    remedy = "Run `git reflect init`"
+    if plan.saved_mode(repo) == "none":
+        return
+    python = shims.installed_python(repo)
+    if python and not shims.can_run(python):
+        message = f"the hooks' interpreter, {python}, is missing or no longer has reflectgit"
+        yield Finding("interpreter", message, remedy, reinstall)
+    for event, route in plan.wiring(repo).items():
+        if not route:
+            how = "was displaced or removed" if python else "is not installed"
+            yield Finding("hooks", f"the {event} hook {how}", remedy, reinstall)
+
+
+def _agents(repo: Repo) -> Iterator[Finding]:
+    if any(client_settings.is_installed(repo, name) for name in hook_config.CLIENTS) and not which(
+        "git-reflect"
+    ):
+        yield Finding(
+            "agents", "agents' hooks run `git-reflect`, which is not on PATH", "Put it there"
+        )
+
+
+def _model(repo: Repo) -> Iterator[Finding]:
+    choice = semantic.chosen()
+    if choice.obstacle:
+        message = f"recall ranks by keywords alone: {choice.obstacle}"
+        remedy = "To rank by meaning too, install the `semantic` extra and run `git reflect semantic setup`"
+        yield Finding("semantic", message, remedy, fault=False)
+
+
+def _outbox(repo: Repo) -> Iterator[Finding]:
+    for item in stranded(repo):
+        what = os.path.basename(item.target) or item.name
+        where = f"branch {item.branch}" if item.branch else "a commit"
+        yield Finding(
+            "outbox",
+            f"{what} is stranded in the outbox: it was queued on {where} that is gone",
+            "Adopt it onto this branch",
+            partial(_adopt, repo, item),
+        )
+
+
+def _adopt(repo: Repo, item: outbox.Item) -> None:
+    if item.kind == "lesson" and not item.target:
+        item = item._replace(target=f"{LESSONS}/{item.name}")
+    elif item.kind == "record" and not item.target and (record := record_files.read(item.file)):
+        item = item._replace(target=record_files.path_for(record, record_files.render(record)))
+    outbox.adopt(repo, item)
+
+
+def _index(repo: Repo) -> Iterator[Finding]:
+    def rebuild() -> None:
+        rmtree(places.private(repo, "index"), ignore_errors=True)
+        Index(repo, Library.of_work_tree(repo).served).close()
+
+    if Parts(repo).are_damaged():
+        remedy = "Rebuild it, as the next recall would"
+        yield Finding("index", "the search index is damaged or out of date", remedy, rebuild)
+
+
+def _errors(repo: Repo) -> Iterator[Finding]:
+    if count := len(error_log.unacknowledged(repo)):
+        message = f"hooks logged {plural(count, 'error')}"
+        yield Finding("errors", message, "Read them with `git reflect errors`", fault=False)

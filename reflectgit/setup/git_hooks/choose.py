@@ -1,0 +1,135 @@
+"""Choose how each hook reaches us in this clone. A plan with no steps means that it does."""
+
+import os
+import sys
+from functools import partial
+from shutil import rmtree
+from typing import NamedTuple
+
+from reflectgit.base.errors import ReflectError
+from reflectgit.git.repo import Repo
+from reflectgit.setup.git_hooks import hooks_path, husky, lefthook, plain, pre_commit, shims
+from reflectgit.store import places, steps
+from reflectgit.store.steps import Step
+
+MODES = ("auto", "plain", "pre-commit", "none")
+
+
+class Route(NamedTuple):
+    name: str
+    steps: list[Step]
+
+
+def saved_mode(repo: Repo) -> str:
+    return steps.read(places.private(repo, "hooks", "mode")).strip() or "auto"
+
+
+def install_steps(repo: Repo, mode: str | None = None) -> list[Step]:
+    """Without a `mode`, the one that was chosen last time."""
+    mode = mode or saved_mode(repo)
+    found = shims.private_steps(repo, sys.executable)
+    if found and shims.installed_python(repo) not in ("", sys.executable):
+        found[0] = found[0]._replace(description=f"point the hooks at {sys.executable}")
+    found += steps.write("", places.private(repo, "hooks", "mode"), mode)
+    if mode == "none":
+        return found
+    for event in shims.EVENTS:
+        found += _route(repo, event, mode, sys.executable).steps
+    return steps.without_repeats(found)
+
+
+def uninstall_steps(repo: Repo) -> list[Step]:
+    found = []
+    folder = _hooks_folder(repo)
+    for own in {folder, os.path.join(repo.common_dir, "hooks")}:
+        if _is_under(os.path.realpath(own), repo.common_dir):
+            found += plain.uninstall(repo, own)
+    for place in {folder, repo.path(".husky")}:
+        if _is_in_tree(repo, os.path.realpath(place)):
+            for event in shims.EVENTS:
+                found += husky.uninstall(repo, os.path.join(place, event))
+    found += lefthook.uninstall(repo) + pre_commit.uninstall(repo) + hooks_path.uninstall(repo)
+    if os.path.isdir(private := places.private(repo, "hooks")):
+        found.append(Step("", partial(rmtree, private)))
+    return found
+
+
+def wiring(repo: Repo) -> dict[str, str]:
+    """For each event, the name of the route by which it reaches us now, or nothing."""
+    python, mode = shims.installed_python(repo), saved_mode(repo)
+    found = {}
+    for event in shims.EVENTS:
+        try:
+            route = _route(repo, event, mode, python)
+            # A shim that only wants updating does run.
+            first = route.steps[0].description if route.steps else "update "
+            found[event] = route.name if first.startswith("update ") else ""
+        except ReflectError:
+            found[event] = ""
+    return found
+
+
+def _route(repo: Repo, event: str, mode: str, python: str) -> Route:
+    folder = _hooks_folder(repo)
+    file = os.path.join(folder, event)
+    if _is_under(folder, repo.common_dir):
+        return _own_folder_route(repo, folder, event, mode, python)
+    if mode == "pre-commit":
+        raise ReflectError(
+            "the pre-commit framework does not work with core.hooksPath",
+            "Unset it, or run `git reflect init --hooks auto`",
+        )
+    if _is_in_tree(repo, folder) and not hooks_path.forwarded_path(repo):
+        is_husky = os.path.basename(folder) == "_" and os.path.isfile(os.path.join(folder, "h"))
+        script = os.path.join(os.path.dirname(folder), event) if is_husky else file
+        switched_off = not is_husky and os.path.exists(file) and not os.access(file, os.X_OK)
+        if husky.is_editable(script) and not switched_off:
+            found = husky.install(repo, script, event, run_by_git=not is_husky)
+            return Route("husky" if is_husky else steps.shown(repo, folder), found)
+    if hooks_path.has_config_hooks(repo) and not hooks_path.forwarded_path(repo):
+        return Route("git config", hooks_path.config_hook(repo, event))
+    return Route("forwarding", hooks_path.forward(repo, _hooks_path(repo), python))
+
+
+def _own_folder_route(repo: Repo, folder: str, event: str, mode: str, python: str) -> Route:
+    text = steps.read(os.path.join(folder, event))
+    owned = pre_commit.owns(text) or pre_commit.is_config_hook(repo, event)
+    wanted = mode == "pre-commit" and event == "pre-commit"
+    if wanted or (owned and pre_commit.lists_us(repo, event)):
+        found = pre_commit.add_entry(repo) if wanted else []
+        found += plain.uninstall(repo, folder, only=event)
+        return Route("pre-commit", found + ([] if owned else pre_commit.run_install(repo)))
+    if pre_commit.owns(text):
+        # As its `.legacy` hook we would run first, and its formatters would be handed our record.
+        behind = plain.uninstall(repo, folder, only=f"{event}.legacy")
+        found = plain.install(repo, folder, event, python)
+        if behind:
+            label = f"update the order of the {event} hooks, so that ours runs last"
+            found = steps.together(label, behind + found)
+        return Route("plain", found)
+    if mode == "auto" and lefthook.local_file(repo):
+        found = lefthook.install(repo)
+        if "lefthook" in text and not shims.is_ours(text):
+            return Route("lefthook", found)
+        return Route("plain", found + plain.install(repo, folder, event, python))
+    return Route("plain", plain.install(repo, folder, event, python))
+
+
+def _hooks_path(repo: Repo) -> str:
+    """Where git looks for hooks, or would if we were not forwarding."""
+    configured = hooks_path.forwarded_path(repo) or repo.ask(
+        "config", "--type=path", "core.hooksPath"
+    )
+    return configured or os.path.join(repo.common_dir, "hooks")
+
+
+def _hooks_folder(repo: Repo) -> str:
+    return os.path.realpath(repo.path(_hooks_path(repo)))
+
+
+def _is_in_tree(repo: Repo, folder: str) -> bool:
+    return _is_under(folder, repo.root) and not _is_under(folder, repo.common_dir)
+
+
+def _is_under(path: str, folder: str) -> bool:
+    return path.startswith(folder + os.sep)

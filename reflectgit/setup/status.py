@@ -1,0 +1,90 @@
+"""How things stand in this work tree."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from reflectgit.base.errors import Problem
+from reflectgit.base.layout import STORE
+from reflectgit.clients import hook_config
+from reflectgit.git import revisions, worktree
+from reflectgit.git.repo import Repo
+from reflectgit.lesson import entities
+from reflectgit.lesson.library import Library
+from reflectgit.search.segments import Parts
+from reflectgit.sessions import queue
+from reflectgit.setup import client_settings
+from reflectgit.setup.git_hooks import choose as plan
+from reflectgit.store import config, error_log, outbox
+
+
+class Status(NamedTuple):
+    initialised: bool
+    branch: str
+    hooks: dict[str, str]  # each event with the way it reaches us, or nothing
+    gate: str
+    mode: str
+    lessons: int
+    retired: int
+    superseded: int
+    drafts: int
+    outbox: list[outbox.Item]
+    stranded: int
+    uncommitted: list[str]
+    errors: int
+    agents: list[str]
+    queue: int
+    set_aside: int
+    with_entities: int  # of the active lessons
+    index_health: str
+    problems: list[Problem]
+
+
+def read_status(repo: Repo) -> Status:
+    loaded, damaged = config.load(repo), Parts(repo).are_damaged()
+    library = Library.of_work_tree(repo)
+    counts = Counter(library.status(e) if e.origin == "repo" else e.origin for e in library.entries)
+    return Status(
+        initialised=loaded.exists,
+        branch=repo.branch,
+        hooks=plan.wiring(repo),
+        gate=config.at(repo, repo.head).settings.risk.gate,
+        mode=loaded.settings.capture.mode if loaded.exists else "off",
+        lessons=counts["active"],
+        retired=counts["retired"],
+        superseded=counts["superseded"],
+        drafts=counts["draft"],
+        outbox=outbox.waiting(repo),
+        stranded=len(stranded(repo)),
+        uncommitted=sorted(worktree.status(repo, STORE)),
+        errors=len(error_log.unacknowledged(repo)),
+        agents=[name for name in hook_config.CLIENTS if client_settings.is_installed(repo, name)],
+        queue=len(queue.waiting(repo)),
+        set_aside=sum(entry.set_aside for entry in queue.everything(repo)),
+        with_entities=sum(
+            bool(entities.of_lesson(e.lesson)) for e in library.served if e.origin == "repo"
+        ),
+        index_health="damaged" if damaged else "ready" if _is_indexed(library) else "behind",
+        problems=[*loaded.problems, *library.problems],
+    )
+
+
+def _is_indexed(library: Library) -> bool:
+    indexed = {blob for part in Parts(library.repo).listed() for blob in part.blobs}
+    return all(entry.blob in indexed for entry in library.served)
+
+
+def stranded(repo: Repo) -> list[outbox.Item]:
+    """Outbox items that no commit on any branch would carry."""
+    mine = outbox.waiting(repo)
+    others = [item for item in outbox.everything(repo) if item.kind != "note" and item not in mine]
+    if not others:
+        return []
+    alive = revisions.branches(repo)
+    worktrees = repo.ask("worktree", "list", "--porcelain").split()
+    return [
+        item
+        for item in others
+        if item.branch not in alive
+        and not (item.commit and not item.branch and item.commit in worktrees)
+        and not (item.commit and item.kind != "pending" and revisions.branches(repo, item.commit))
+    ]

@@ -1,0 +1,36 @@
+"""Find credentials in what is about to be committed under `.reflect/`."""
+
+from collections.abc import Iterable
+
+from reflectgit.base.errors import MalformedError, Problem
+from reflectgit.base.layout import FileChange, in_store
+from reflectgit.git import objects
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.parse_cache import credential_fault
+from reflectgit.safety.credentials import find_credentials
+from reflectgit.store import files, places
+
+# Far above the limit on a lesson: being too long to serve must not let a credential through.
+_SCANNED_BYTES = 64 * 1024 * 1024
+
+
+def in_changes(repo: Repo, changes: Iterable[FileChange]) -> list[Problem]:
+    blobs = {c.path: c.blob for c in changes if in_store(c.path) and c.status != "D"}
+    contents = objects.read_blobs(repo, blobs.values())
+    return [p for path, blob in blobs.items() for p in in_data(path, contents.get(blob, b""))]
+
+
+def in_files(repo: Repo, paths: Iterable[str]) -> list[Problem]:
+    found = []
+    for path in paths:
+        if not places.first_link(repo.root, path):
+            found += in_data(path, files.read_bytes(repo.path(path), _SCANNED_BYTES) or b"")
+    return found
+
+
+def in_data(path: str, data: bytes) -> list[Problem]:
+    try:
+        text = files.decode(data, len(data))
+    except MalformedError:
+        text = data.decode("latin-1")
+    return [Problem(path, f.line(text), credential_fault(f.kind)) for f in find_credentials(text)]

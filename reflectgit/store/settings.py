@@ -1,0 +1,40 @@
+"""What a team can set in `.reflect/config.toml`, with the defaults."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from reflectgit.base.limits import STORE_FORMAT
+
+WEIGHTS = {
+    "auth": 1.0,
+    "data": 0.9,
+    "infra": 0.8,
+    "build": 0.4,
+    "ui": 0.3,
+    "test": 0.2,
+    "docs": 0.1,
+    "none": 0.0,
+}
+CAPTURING_MODES = ("solo", "orchestrated")
+
+
+class RiskSettings(NamedTuple):
+    threshold: float = 0.5
+    gate: str = "warn"
+    large_lines: int = 1000
+    large_files: int = 50
+    weights: Mapping[str, float] = WEIGHTS
+    paths: Mapping[str, tuple[str, ...]] = {}
+
+
+class CaptureSettings(NamedTuple):
+    mode: str = "solo"
+    records: str = "always"
+    ask_self_report: bool = False
+
+
+class Settings(NamedTuple):
+    format: int = STORE_FORMAT
+    risk: RiskSettings = RiskSettings()
+    capture: CaptureSettings = CaptureSettings()
+    sources: Mapping[str, str] = {}

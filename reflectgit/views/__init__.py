@@ -1,1 +1,0 @@
-"""Records as lines and JSON, for commands and hooks alike."""

@@ -1,1 +1,0 @@
-"""The page of `browse`. Its markup, styles and scripts are in templates/browse."""

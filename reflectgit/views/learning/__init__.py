@@ -1,1 +1,0 @@
-"""The reports of the learning loop, as lines and as JSON."""

@@ -1,1 +1,0 @@
-"""Gather what the page of `browse` shows, and open that page."""

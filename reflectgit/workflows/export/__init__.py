@@ -1,1 +1,0 @@
-"""Write the lessons out for agents with no hooks, and for other tools."""

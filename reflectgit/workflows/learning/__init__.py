@@ -1,1 +1,0 @@
-"""The learning loop: from claims and git's verdicts to patterns, goals and a tended store."""

@@ -1,0 +1,113 @@
+import asyncio
+import json
+import re
+
+import frontmatter
+import pytest
+from mcp import Client, StdioServerParameters
+
+from reflectgit.cli.parser import COMMANDS, parser_for
+from reflectgit.clients import hook_config
+from tests.sandbox import TOKEN
+from tests.sessions.talk import CLIENTS
+
+THEIRS = '{\n\t"model": "é",\n\t"hooks": {"Stop": [{"hooks": [{"command": "say done"}]}]}\n}'
+ALL = [word for client in CLIENTS for word in ("--agent", client)]
+
+
+def test_init_merges_and_uninstall_gives_everything_back(repo):
+    settings = repo.write(".claude/settings.json", THEIRS)
+    repo.write(".agents/skills/reflect/SKILL.md", "Our own")
+    repo.sh("git add -A; git commit -qm Theirs")
+    repo.reflect("init", *ALL)
+    assert repo.json("init", *ALL)["changes"] == []
+    merged = json.loads(settings.read_text())
+    assert (merged["model"], merged["hooks"]["Stop"][0]["hooks"]) == (
+        "é",
+        [{"command": "say done"}],
+    )
+    assert repo.json("status")["agents"] == list(CLIENTS)
+    assert (repo / ".agents/skills/reflect/SKILL.md").read_text() == "Our own"
+    assert repo.at(".claude").files_holding(str(repo.root.parent)) == []
+    repo.reflect("uninstall")
+    assert repo.status() == []
+    assert not (repo / ".gemini").exists()
+
+
+def test_uninstall_keeps_what_was_added_since(repo):
+    repo.reflect("init", "--agent", "gemini")
+    file = repo / ".gemini/settings.json"
+    settings = json.loads(file.read_text())
+    settings["hooks"]["AfterTool"][0]["hooks"].append({"command": "mine"})
+    file.write_text(json.dumps(settings))
+    repo.reflect("uninstall")
+    assert json.loads(file.read_text()) == {
+        "hooks": {"AfterTool": [{"hooks": [{"command": "mine"}]}]}
+    }
+
+
+def test_settings_that_cannot_be_read_are_left_alone(repo):
+    file = repo.write(".gemini/settings.json", "{\n// a comment\n}")
+    assert ".gemini/settings.json:2" in repo.reflect("init", "--agent", "gemini", status=1).stderr
+    assert file.read_text() == "{\n// a comment\n}"
+
+
+def test_a_teammate_without_reflectgit_notices_nothing(outside):
+    hooks = json.dumps([hook_config.hooks(client) for client in CLIENTS])
+    commands = set(re.findall(r'"(?:command|bash)": "(git-reflect.*?)"', hooks))
+    bare = {"PATH": outside.env["PATH"].split(":")[1]}
+    assert {outside.run("sh", "-c", command, env=bare).text for command in commands} == {""}
+
+
+def test_the_plugin_has_the_same_hooks_and_skills(repo):
+    repo.reflect("init", *ALL)
+    repo.reflect("plugin", "../out")
+    for ours, plugins in {
+        ".claude/settings.json": "plugin/hooks/hooks.json",
+        ".github/hooks/reflectgit.json": "plugin/hooks/copilot.json",
+        ".gemini/settings.json": "gemini/hooks/hooks.json",
+        ".claude/skills/reflect/SKILL.md": "gemini/skills/reflect/SKILL.md",
+    }.items():
+        assert (repo / ours).read_text() == (repo / "../out" / plugins).read_text()
+
+
+@pytest.mark.parametrize("path", hook_config.skills())
+def test_a_skill_is_well_formed_and_names_real_commands(path):
+    skill = frontmatter.loads(hook_config.skills()[path])
+    assert (skill["name"], len(skill["description"]) <= 1024) == (path.split("/")[0], True)
+    for command, rest in re.findall(r"`git reflect (\w+)([^`]*)`", skill.content):
+        assert command in COMMANDS
+        assert all(
+            flag in parser_for(command).format_help() for flag in re.findall(r"--[\w-]+", rest)
+        )
+        assert command != "add" or "--draft" in rest
+
+
+def test_the_mcp_server_with_the_sdks_client(repo):
+    id_ = repo.add("Webhooks repeat")
+    repo.sh("stage auth.py")
+
+    async def converse():
+        server = StdioServerParameters(
+            command="git-reflect", args=["mcp"], env=repo.env, cwd=repo.root
+        )
+        async with Client(server) as client:
+            names = {tool.name for tool in (await client.list_tools()).tools}
+            calls = {
+                "recall": {"query": "webhook"},
+                "add": {"title": f"Rotate {TOKEN}", "files": ["auth.py"]},
+                "feedback": {"id": id_, "helpful": True},
+                "assess": {"confidence": 0.4},
+                "risk": {},
+            }
+            results = {name: await client.call_tool(name, given) for name, given in calls.items()}
+            return names, results, await client.call_tool("feedback", {"id": "zz", "helpful": True})
+
+    names, results, refused = asyncio.run(converse())
+    said = {name: result.structured_content for name, result in results.items()}
+    assert names == set(said)
+    assert (said["recall"]["hits"][0]["id"], said["risk"]["surface"]) == (id_, "auth")
+    assert [draft["title"] for draft in repo.json("drafts")["lessons"]] == ["Rotate [redacted]"]
+    assert (repo.json("show", id_)["helped"], repo.queued()[0]["confidence"]) == (1, 0.4)
+    assert refused.is_error
+    assert "no lesson has the id" in refused.content[0].text
