@@ -10,7 +10,7 @@ demo: $(VENV)/.user
 	PATH="$(BIN):$$PATH" sh docs/demo.sh
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 # Everything again on Python 3.13 and a current git, with the slow tests, husky, lefthook, git-lfs,
 # actionlint, zsh, fish, the embedding model and a browser. Needs npm, micromamba and Chromium.

@@ -10,19 +10,19 @@ from collections.abc import Sequence
 from reflectgit.anchors.by_path import typed_paths
 from reflectgit.authoring import edit as writing
 from reflectgit.base.errors import ReflectError, UsageError
+from reflectgit.base.json_text import Json
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.predictions import calibration_view
 from reflectgit.lesson import lesson_file, usage
 from reflectgit.lesson import view as lesson_views
 from reflectgit.lesson.library import Library
-from reflectgit.records import view as change_views
-from reflectgit.records.model import Json
 from reflectgit.reviewing import check as checking
 from reflectgit.reviewing import report as reviewing
 from reflectgit.reviewing import sections as review_views
 from reflectgit.risks import fix_history, gate
+from reflectgit.risks.view import risk_json
 from reflectgit.search import recall as recalling
 from reflectgit.search import semantic
 from reflectgit.search import view as hits
@@ -86,14 +86,18 @@ def lessons(*, branch: str | None = None, repo: Folder = ".") -> Json:
     library = _library(repo, branch)
     approved = sorted((e for e in library.served if e.origin != "draft"), key=lambda e: e.path)
     newest = sorted(approved, key=lambda entry: entry.lesson.created, reverse=True)
-    return {"lessons": [lesson_views.to_json(library.with_standing(entry)) for entry in newest]}
+    return {
+        "lessons": [
+            lesson_views.to_json(library.with_effective_confidence(entry)) for entry in newest
+        ]
+    }
 
 
 def risk(range: str = "", *, repo: Folder = ".") -> Json:
     """Say whether the staged change, or a range, needs review."""
     found = gate.of(opened := _open(repo), range)
     likely, files = fix_history.of_change(opened, found.changes, found.base)
-    return {**change_views.risk_json(found.risk, likely, files), "acknowledged": found.acknowledged}
+    return {**risk_json(found.risk, likely, files), "acknowledged": found.acknowledged}
 
 
 def review(range: str = "", *, repo: Folder = ".") -> Json:
@@ -110,7 +114,7 @@ def check(*, branch: str | None = None, repo: Folder = ".") -> Json:
 
 def calibration(*, repo: Folder = ".") -> Json:
     """Compare stated confidence with what happened."""
-    return calibration_view.to_json(Ledger(_open(repo)).episodes)
+    return calibration_view.to_json(Evidence(_open(repo)).episodes)
 
 
 def _open(folder: Folder) -> Repo:

@@ -1,9 +1,9 @@
-import os
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.in_process import enter
 from tests.sandbox import Sandbox, make_env, make_path
 
 settings.register_profile(
@@ -54,6 +54,13 @@ def repo(outside, initialised, request):
 
 
 @pytest.fixture
+def unhooked(repo):
+    """Asked for by a test whose commits are only scenery: no git hook runs in `repo`."""
+    for event in ("pre-commit", "post-commit"):
+        (repo / ".git/hooks" / event).unlink()
+
+
+@pytest.fixture
 def logs_errors():
     """Asked for by a test in which a hook is meant to fail."""
 
@@ -61,10 +68,5 @@ def logs_errors():
 @pytest.fixture
 def in_process(repo, monkeypatch):
     """`repo`, for a test that calls the package itself."""
-    for name in list(os.environ):
-        if name != "PYTEST_CURRENT_TEST":
-            monkeypatch.delenv(name)
-    for name, value in repo.env.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.chdir(repo.root)
+    enter(monkeypatch, repo.root, repo.env)
     return repo

@@ -6,12 +6,16 @@ import pty
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import jsonschema
 
+from tests import in_process
+
 PROJECT = Path(__file__).resolve().parent.parent
 SCHEMA = json.loads((PROJECT / "templates/schemas/reflection.v1.json").read_text())
+_VALIDATOR = jsonschema.validators.validator_for(SCHEMA)(SCHEMA)
 
 # Put together here, so that no file of the project holds something shaped like a credential.
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -82,6 +86,9 @@ class Sandbox:
             errors="surrogateescape",
             timeout=300,
         )
+        return self._checked(done, status)
+
+    def _checked(self, done, status):
         result = Result(done.args, done.returncode, done.stdout, done.stderr)
         assert status is None or result.returncode == status, result.text
         assert "Traceback" not in result.stderr
@@ -95,8 +102,20 @@ class Sandbox:
     def git(self, *args, **options):
         return self.run("git", *args, **options).stdout.strip()
 
-    def reflect(self, *args, **options):
+    def reflect(self, *args, status=0, stdin="", env=None):
+        """Run a command in this process, which is many times quicker. Git stays real."""
+        if threading.current_thread() is not threading.main_thread():
+            return self.spawn(*args, status=status, stdin=stdin, env=env)
+        done = in_process.run(list(map(str, args)), self.root, {**self.env, **(env or {})}, stdin)
+        return self._checked(done, status)
+
+    def spawn(self, *args, **options):
+        """Run a command as a user does, through git."""
         return self.run("git", "reflect", *args, **options)
+
+    def refusal(self, *args, status=1, **options):
+        """Run a command that must fail, and return what it says."""
+        return self.reflect(*args, status=status, **options).stderr
 
     def json(self, *args, **options):
         return json.loads(self.reflect(*args, "--json", **options).stdout)
@@ -191,7 +210,7 @@ class Sandbox:
 
 
 def valid(record):
-    jsonschema.validate(record, SCHEMA)
+    _VALIDATOR.validate(record)
     return record
 
 

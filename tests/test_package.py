@@ -23,6 +23,7 @@ def source(outside):
     return source
 
 
+@pytest.mark.slow
 def test_the_real_pre_commit_installs_our_hooks_from_a_git_url(fresh, source):
     fresh.write(
         ".pre-commit-config.yaml",

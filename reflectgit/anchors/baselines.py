@@ -6,8 +6,8 @@ from reflectgit.anchors import fingerprints, passages, symbols
 from reflectgit.anchors.passages import Baseline
 from reflectgit.anchors.trees import SOURCE_BYTES, WorkTree, text_of
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.layout import BLOB_DIGITS
 from reflectgit.git import objects
+from reflectgit.git.change import BLOB_DIGITS
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Anchor
 
@@ -43,7 +43,7 @@ def recover(repo: Repo, anchor: Anchor, lesson_path: str, tip: str) -> Baseline 
         return bare
     if not anchor.narrow:
         return bare._replace(text=text)
-    then = passages.fate_in(anchor, bare, anchor.path, text)  # a squash may have kept it whole
+    then = passages.find_in(anchor, bare, anchor.path, text)  # a squash may have kept it whole
     return Baseline(anchor.digest, text, then.lines) if then.state == "fresh" else bare
 
 

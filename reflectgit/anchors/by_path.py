@@ -8,7 +8,7 @@ from reflectgit.anchors.locator import Locator
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.globs import PathSet
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.library import Entry
+from reflectgit.lesson.entry import Entry
 
 
 class Applying(NamedTuple):
@@ -42,7 +42,7 @@ def anchored_to(entries: Iterable[Entry], paths: Sequence[str], locator: Locator
 
     found = []
     for entry in entries if paths else ():
-        if entry.is_anchored and entry.origin in ("repo", "draft", "user"):
+        if entry.is_anchored and entry.origin != "source":
             matches = [
                 match(entry, anchor.path) or match(entry, locator.path_now(entry, anchor))
                 for anchor in entry.anchors

@@ -5,6 +5,7 @@ import zlib
 from itertools import accumulate
 
 from reflectgit.base import ids
+from reflectgit.base.text import jaccard, squeezed
 
 Lines = tuple[int, int]
 
@@ -12,10 +13,6 @@ _HASH_DIGITS = 10
 _SKETCH_LINES = 6
 _SKETCH_DIGITS = 4
 _BOILERPLATE = r"[#/*;-]|import\b|from\b|package\b|use\b|using\b|require\b"
-
-
-def squeezed(text: str) -> str:
-    return "".join(text.split())
 
 
 def cut(text: str, lines: Lines) -> str:
@@ -62,8 +59,7 @@ def resemblance(sketch: str, text: str) -> float:
 
 def likeness(one: str, other: str) -> float:
     """The share of their words that two passages have in common."""
-    first, second = set(re.findall(r"\w+", one)), set(re.findall(r"\w+", other))
-    return len(first & second) / (len(first | second) or 1)
+    return jaccard(set(re.findall(r"\w+", one)), set(re.findall(r"\w+", other)))
 
 
 def _line_hashes(text: str) -> set[str]:

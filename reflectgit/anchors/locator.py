@@ -9,15 +9,16 @@ from reflectgit.anchors.trees import Tree, WorkTree
 from reflectgit.base.globs import is_glob
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.library import Entry, Library
-from reflectgit.lesson.model import Anchor, Located
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import Anchor, AnchorState, Located
 from reflectgit.store import cache, places
 
 if TYPE_CHECKING:
     from reflectgit.anchors.passages import Baseline
 
 # A state, the lines, a new symbol, and whether there is no need to look elsewhere.
-Verdict = tuple[str, tuple[int, int] | None, str, bool]
+Verdict = tuple[AnchorState, tuple[int, int] | None, str, bool]
 
 HOOK_SECONDS = 1.0
 _MOST_VERDICTS = 50_000
@@ -51,10 +52,11 @@ class Locator:
         return [self.locate(entry, anchor) for anchor in entry.anchors]
 
     def locate(self, entry: Entry, anchor: Anchor) -> Located:
-        if entry.origin not in ("repo", "draft"):  # its paths are another repository's
+        if not entry.is_about_this_repo:  # its paths are another repository's
             return Located(anchor, "fresh", anchor.path, anchor.lines)
         if not anchor.narrow and self.tree.has(anchor.path):
             return Located(anchor, "fresh", anchor.path)
+        state: AnchorState
         state, lines, symbol, certain = "gone", None, "", is_glob(anchor.path) and not anchor.blob
         if anchor.narrow and (blob := self.tree.blob(anchor.path)):
             state, lines, symbol, certain = self._in_file(entry, anchor, anchor.path, blob)
@@ -81,9 +83,9 @@ class Locator:
         self, entry: Entry, anchor: Anchor, path: str, text: str
     ) -> tuple[int, int] | None:
         """The passage's lines in some version of a file, such as the staged one."""
-        from reflectgit.anchors.passages import fate_in
+        from reflectgit.anchors.passages import find_in
 
-        return fate_in(anchor, self._baseline(entry, anchor), path, text).lines
+        return find_in(anchor, self._baseline(entry, anchor), path, text).lines
 
     def text_of(self, found: Located) -> str | None:
         """The located code less its white space, to tell whether it differs between two trees."""
@@ -138,8 +140,8 @@ class Locator:
         text = self.tree.text(path) or ""
         old = passages.baseline_in(anchor, text) if untouched else self._baseline(entry, anchor)
         if not old.digest and old.text is None:  # typed by hand a moment ago
-            return passages.fate_in(anchor, passages.baseline_in(anchor, text), path, text)
-        verdict = self._memory["verdicts"][key] = (*passages.fate_in(anchor, old, path, text),)
+            return passages.find_in(anchor, passages.baseline_in(anchor, text), path, text)
+        verdict = self._memory["verdicts"][key] = (*passages.find_in(anchor, old, path, text),)
         return verdict
 
     def _elsewhere(self, entry: Entry, anchor: Anchor) -> Located | None:
@@ -164,10 +166,10 @@ class Locator:
         self, entry: Entry, anchor: Anchor, among: Collection[str] | None
     ) -> Located | None:
         from reflectgit.anchors.baselines import was_twin
-        from reflectgit.anchors.moves import Pursuit
+        from reflectgit.anchors.moves import MoveFinder
 
         old = self._baseline(entry, anchor)
-        pursuit = Pursuit(
+        pursuit = MoveFinder(
             self.tree, partial(was_twin, self._repo, anchor, old, entry.path, self._lessons_tip)
         )
         renamed = "" if self.tree.has(anchor.path) else pursuit.renamed(anchor, old, among)
@@ -177,12 +179,12 @@ class Locator:
         if renamed:
             blob = self.tree.blob(renamed)
             state, lines, symbol, certain = self._in_file(entry, anchor, renamed, blob)
-            fallback = Located(anchor, state.replace("fresh", "moved"), renamed, lines, symbol)
+            fallback = Located(anchor, _moved(state), renamed, lines, symbol)
             if certain:
                 return fallback
         if found := pursuit.moved(anchor, old, among):
             path, fate = found
-            return Located(anchor, fate.state.replace("fresh", "moved"), path, fate.lines)
+            return Located(anchor, _moved(fate.state), path, fate.lines)
         return fallback
 
     def _changed_since(self, commit: str, dirty: dict[str, str]) -> set[str] | None:
@@ -196,3 +198,7 @@ class Locator:
         committed = self._deltas[commit]
         edited = {path for path, _ in dirty.items() ^ self.tree.dirty.items()}
         return None if committed is None else committed | edited
+
+
+def _moved(state: AnchorState) -> AnchorState:
+    return "moved" if state == "fresh" else state

@@ -6,10 +6,11 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 
 from reflectgit.anchors import fingerprints, passages, symbols
-from reflectgit.anchors.passages import Baseline, Fate
+from reflectgit.anchors.passages import Baseline, PassageMatch
 from reflectgit.anchors.trees import Tree, WorkTree
-from reflectgit.base.layout import FileChange, in_store
+from reflectgit.base.layout import in_store
 from reflectgit.git import diff
+from reflectgit.git.change import FileChange
 from reflectgit.lesson.model import Anchor
 
 _MOST_RENAMES = 20
@@ -17,7 +18,7 @@ _MOST_FILES = 2_000
 _SAME_FILE = 0.66
 
 
-class Pursuit:
+class MoveFinder:
     def __init__(self, tree: Tree, was_twin: Callable[[str], bool]) -> None:
         self._was_twin = was_twin
         self._tree = tree
@@ -49,7 +50,7 @@ class Pursuit:
 
     def moved(
         self, anchor: Anchor, old: Baseline, among: Collection[str] | None
-    ) -> tuple[str, Fate] | None:
+    ) -> tuple[str, PassageMatch] | None:
         """Another file that holds the passage."""
         if not anchor.symbol and fingerprints.length(old.digest) < passages.TELLING_CHARS:
             return None

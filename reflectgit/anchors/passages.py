@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from reflectgit.anchors import fingerprints, symbols
-from reflectgit.anchors.fingerprints import Lines, squeezed
-from reflectgit.lesson.model import Anchor
+from reflectgit.anchors.fingerprints import Lines
+from reflectgit.base.text import squeezed
+from reflectgit.lesson.model import Anchor, AnchorState
 
 # A shorter passage turns up elsewhere by chance.
 TELLING_CHARS = 24
@@ -23,10 +24,10 @@ class Baseline(NamedTuple):
         return fingerprints.cut(self.text, self.lines) if self.text and self.lines else ""
 
 
-class Fate(NamedTuple):
+class PassageMatch(NamedTuple):
     """`state` is fresh, moved (renamed), changed or gone. If not `certain`, look elsewhere too."""
 
-    state: str
+    state: AnchorState
     lines: Lines | None = None
     symbol: str = ""
     certain: bool = True
@@ -44,43 +45,43 @@ def baseline_in(anchor: Anchor, text: str) -> Baseline:
     return Baseline(fingerprints.of_file(text), text)
 
 
-def fate_in(anchor: Anchor, old: Baseline, path: str, text: str) -> Fate:
+def find_in(anchor: Anchor, old: Baseline, path: str, text: str) -> PassageMatch:
     if anchor.symbol:
         return _symbol_fate(anchor.symbol, old, path, text)
     return _lines_fate(anchor.lines or (1, 1), old, text)
 
 
-def copy_in(anchor: Anchor, old: Baseline, path: str, text: str) -> Fate | None:
+def copy_in(anchor: Anchor, old: Baseline, path: str, text: str) -> PassageMatch | None:
     """The passage in a file that is not known to be its own, as it was or plainly akin."""
     if not anchor.symbol:
         found = fingerprints.occurrences(text, old.digest)
-        return Fate("fresh", found[0]) if found else None
+        return PassageMatch("fresh", found[0]) if found else None
     named = symbols.named(path, text, anchor.symbol)
     for each in named:
         if each.digest == old.digest:
-            return Fate("fresh", each.lines)
+            return PassageMatch("fresh", each.lines)
     akin = (e for e in named if not old.passage or fingerprints.likeness(old.passage, e.text) > 0.6)
-    return next((Fate("changed", each.lines) for each in akin), None)
+    return next((PassageMatch("changed", each.lines) for each in akin), None)
 
 
-def _missing(old: Baseline) -> Fate:
-    return Fate("changed" if old.text is None else "gone", certain=False)
+def _missing(old: Baseline) -> PassageMatch:
+    return PassageMatch("changed" if old.text is None else "gone", certain=False)
 
 
-def _symbol_fate(symbol: str, old: Baseline, path: str, text: str) -> Fate:
+def _symbol_fate(symbol: str, old: Baseline, path: str, text: str) -> PassageMatch:
     if not symbols.is_supported(path):
-        return Fate("fresh") if symbols.parts_of(symbol)[-1] in text else _missing(old)
+        return PassageMatch("fresh") if symbols.parts_of(symbol)[-1] in text else _missing(old)
     named = symbols.named(path, text, symbol)
     for each in named:
         if each.digest == old.digest or not old.digest:
-            return Fate("fresh", each.lines)
+            return PassageMatch("fresh", each.lines)
     before = {each.names: each for each in symbols.definitions(path, old.text or "")}
     for each in named:
         # Another class's method of the same name, which was there all along, is not ours.
         if each.names not in before or before[each.names].lines == old.lines:
             # Much shorter, it may be the prototype or the wrapper of code that moved.
             stub = 2 * fingerprints.length(each.digest) < fingerprints.length(old.digest)
-            return Fate("changed", each.lines, certain=not stub)
+            return PassageMatch("changed", each.lines, certain=not stub)
     if old.text is not None or fingerprints.length(old.digest) >= 2 * TELLING_CHARS:
         for each in symbols.definitions(path, text):
             same = each.digest == old.digest
@@ -88,32 +89,32 @@ def _symbol_fate(symbol: str, old: Baseline, path: str, text: str) -> Fate:
                 same or fingerprints.likeness(old.passage, each.text) > 0.6
             ):
                 name = ".".join(each.names[-len(symbols.parts_of(symbol)) :])
-                return Fate("moved" if same else "changed", each.lines, name, certain=same)
+                return PassageMatch("moved" if same else "changed", each.lines, name, certain=same)
     return _missing(old)
 
 
-def _lines_fate(anchored: Lines, old: Baseline, text: str) -> Fate:
+def _lines_fate(anchored: Lines, old: Baseline, text: str) -> PassageMatch:
     copies = fingerprints.occurrences(text, old.digest)
     if old.text is None or old.lines is None:
         nearest = min(copies, key=lambda lines: abs(lines[0] - anchored[0]), default=None)
-        return Fate("fresh", nearest) if nearest else _missing(old)
+        return PassageMatch("fresh", nearest) if nearest else _missing(old)
     copies_before = fingerprints.occurrences(old.text, old.digest)
     if len(copies) == len(copies_before) == 1:
-        return Fate("fresh", copies[0])
+        return PassageMatch("fresh", copies[0])
 
     from reflectgit.anchors import hunks
 
     now = hunks.follow(old.text, text, old.lines)
     for first, last in copies:
         if now.lines and first <= now.lines[1] and last >= now.lines[0] and now.kept:
-            return Fate("fresh", (first, last))
+            return PassageMatch("fresh", (first, last))
     if copies and len(copies) >= len(copies_before):
-        return Fate("fresh", min(copies, key=lambda lines: abs(lines[0] - anchored[0])))
+        return PassageMatch("fresh", min(copies, key=lambda lines: abs(lines[0] - anchored[0])))
     passage, added = squeezed(old.passage), squeezed(now.added)
     if passage in squeezed(text) and squeezed(text).count(passage) >= squeezed(old.text).count(
         passage
     ):
-        return Fate("fresh", now.lines)  # only joined to its neighbouring lines
+        return PassageMatch("fresh", now.lines)  # only joined to its neighbouring lines
 
     old_lines = old.text.split("\n")
     kept = squeezed("".join(old_lines[number - 1] for number in now.kept))
@@ -126,5 +127,5 @@ def _lines_fate(anchored: Lines, old: Baseline, text: str) -> Fate:
         unrelated = fingerprints.likeness(old.passage, now.added) < _RELATED
         is_gone = swept_up and unrelated and not any(map(str.isalnum, kept))
     if is_gone:
-        return Fate("gone", certain=False)
-    return Fate("changed", now.lines, certain=len(kept) * 2 >= len(passage))
+        return PassageMatch("gone", certain=False)
+    return PassageMatch("changed", now.lines, certain=len(kept) * 2 >= len(passage))

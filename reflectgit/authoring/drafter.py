@@ -1,24 +1,19 @@
 """Turn captured or imported text into drafts: redacted, and never the same one twice."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 from reflectgit.base import dates, ids
-from reflectgit.clients.model import Finding
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson import text_key as sameness
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson
-from reflectgit.records.trailers import title_and_body
 from reflectgit.safety import policy
-from reflectgit.store import config, files, front_matter, markdown
-
-_TYPES = {"correction": "correction", "decision": "decision", "rule": "preference"}
-
-Clean = Callable[[str], str]
+from reflectgit.safety.nested import Clean, scrubbed
+from reflectgit.store import files, front_matter, markdown
 
 
 class Drafter:
@@ -31,7 +26,6 @@ class Drafter:
         clean: Clean = policy.redact,
     ) -> None:
         """With `again`, what was approved or rejected before counts as new."""
-        config.load(repo).require_known_format()
         self._repo = repo
         self._dry_run = dry_run
         self._again = again
@@ -65,14 +59,6 @@ class Drafter:
         self._save(lesson, text, path if self._clean(path) == path else "")
         return ""
 
-    def offer_finding(self, finding: Finding, client: str, session: str, body: str = "") -> None:
-        if finding.statement:
-            title, rest = title_and_body(finding.statement)
-            text = "\n\n".join(filter(None, (rest, body)))
-            self.offer(
-                Lesson("", title, text, _TYPES[finding.kind], source=source_of(client, session))
-            )
-
     @cached_property
     def library(self) -> Library:
         """As it was before the first draft."""
@@ -98,10 +84,6 @@ class Drafter:
         return keys | {lesson.id.lower() for lesson in lessons}
 
 
-def source_of(client: str, session: str) -> str:
-    return f"{client} session {session[:8]}"
-
-
 def redacted(lesson: Lesson, clean: Clean = policy.redact) -> Lesson:
     return Lesson._make(_scrubbed(value, clean) for value in lesson)
 
@@ -113,12 +95,5 @@ def redacted_front(front: str, clean: Clean) -> str:
     return front if kept == fields and clean(front) == front else front_matter.dump(kept)
 
 
-def _scrubbed(value: Any, clean: Clean, key: str = "") -> Any:
-    if isinstance(value, Mapping):
-        return {name: _scrubbed(item, clean, f"{name}: ") for name, item in value.items()}
-    if type(value) in (tuple, list):
-        return type(value)(_scrubbed(item, clean) for item in value)
-    # Some credentials are known only by the key in front of them.
-    return (
-        clean(key + value.replace("\0", "")).removeprefix(key) if isinstance(value, str) else value
-    )
+def _scrubbed(value: Any, clean: Clean) -> Any:
+    return scrubbed(value, lambda text: clean(text.replace("\0", "")), keyed=True)

@@ -4,8 +4,9 @@ from reflectgit.authoring import edit as lessons
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files
-from reflectgit.lesson.library import Entry, Library
-from reflectgit.store import config, files, markdown
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
+from reflectgit.store import files, markdown
 
 
 def listed(library: Library) -> list[Entry]:
@@ -23,7 +24,6 @@ def find(library: Library, typed: str) -> Entry:
 
 def approve(repo: Repo, entry: Entry) -> lessons.Saved:
     """Make a draft a lesson of this work tree. It keeps its id and its confidence."""
-    config.load(repo).require_known_format()
     text = lessons.source_of(repo, entry)
     name = draft_files.path_of(repo, entry.path)
     if markdown.read(text).fields.get("scope") == "user":

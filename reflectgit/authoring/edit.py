@@ -14,10 +14,12 @@ from reflectgit.base.layout import LESSONS
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import anchor_syntax, draft_files, lesson_file
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.safety import policy
-from reflectgit.store import config, files, markdown, outbox, places
+from reflectgit.store import files, markdown, outbox, places
+from reflectgit.store.tree_files import write_in_tree
 
 
 class Saved(NamedTuple):
@@ -49,8 +51,6 @@ def add(
     allow_personal: bool = False,
 ) -> Saved:
     """Save Markdown as a new lesson. `overrides` take the place of its front matter's fields."""
-    if not personal:
-        config.load(repo).require_known_format()
     given = _checked(markdown.rewrite(text, overrides) if overrides else text, allow_personal)
     library = Library.of_work_tree(repo) if given.supersedes or given.id else Library(repo)
     if given.id.lower() in library.by_id:
@@ -94,7 +94,7 @@ def place_new(repo: Repo, name: str, text: str, folder: str = LESSONS) -> tuple[
     path = f"{folder}/{name}"
     if os.path.lexists(repo.path(path)):
         raise ReflectError(f"{path} exists already", "Edit that file, or move it away")
-    files.write_in_tree(repo, path, text)
+    write_in_tree(repo, path, text)
     try:
         outbox.note(repo, path)
     except OSError as error:
@@ -145,11 +145,11 @@ def restore(library: Library, entry: Entry) -> list[str]:
     newer = [
         other
         for other in library.entries
-        if other.origin in (entry.origin, "repo")
-        and entry.id.lower() in map(str.lower, other.card[2])
+        if other.store in (entry.store, "repo")
+        and entry.key in map(str.lower, other.summary.supersedes)
     ]
     for other in newer:
-        rest = [old for old in other.lesson.supersedes if old.lower() != entry.id.lower()]
+        rest = [old for old in other.lesson.supersedes if old.lower() != entry.key]
         update(library.repo, other, {"supersedes": rest})
     if entry.lesson.status == "retired":
         update(library.repo, entry, {"status": "", "reason": ""})
@@ -163,8 +163,7 @@ def _checked(text: str, allow_personal: bool, before: str = "") -> Lesson:
             raise faults[0]
     except MalformedError as error:
         policy.refuse_credentials(text, "the lesson")  # before an error message quotes one
-        said = f"the lesson {error.message}" if error.is_about_file else error.message
-        raise MalformedError(said, error.hint, error.line) from None
+        raise error.about("the lesson") from None
     typed = "\n".join((lesson.text, *lesson.tags, lesson.source, lesson.reason))
     policy.refuse_credentials(typed, "the lesson")
     policy.refuse_credentials(text, "the lesson's front matter")
@@ -176,12 +175,11 @@ def _checked(text: str, allow_personal: bool, before: str = "") -> Lesson:
 
 
 def _overwrite(repo: Repo, entry: Entry, text: str) -> None:
-    config.load(repo).require_known_format()
     if b"\r\n" in (files.read_bytes(repo.path(entry.path)) or b""):
         text = text.replace("\n", "\r\n")
-    if entry.origin not in ("repo", "draft", "user"):
+    if not entry.is_editable:
         raise ReflectError(
-            f"`{entry.id}` belongs to the source {entry.origin}",
+            f"`{entry.id}` belongs to the source {entry.store}",
             f"Change it there, or replace it here with `git reflect add --supersedes {entry.id}`",
         )
     if entry.is_private:
@@ -194,4 +192,4 @@ def _overwrite(repo: Repo, entry: Entry, text: str) -> None:
             f"{entry.path} is outside the sparse checkout",
             "Run `git sparse-checkout add .reflect` first",
         )
-    files.write_in_tree(repo, entry.path, text)
+    write_in_tree(repo, entry.path, text)

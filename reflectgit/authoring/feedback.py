@@ -1,22 +1,22 @@
 """Record that a lesson helped, or did not."""
 
 from reflectgit.authoring.edit import place_new
+from reflectgit.base.json_text import json_text
 from reflectgit.base.layout import EVENTS
 from reflectgit.base.limits import REPORT_FIELD_CHARS
-from reflectgit.base.values import clip
+from reflectgit.base.text import clip
 from reflectgit.git import diff, revisions
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.library import Entry
+from reflectgit.lesson.entry import Entry
 from reflectgit.records import record_files
 from reflectgit.safety import policy
-from reflectgit.store import config, events, files
-from reflectgit.store.event import Event
+from reflectgit.store import events
+from reflectgit.store.events import Event
 
 
 def record_event(repo: Repo, event: Event) -> str:
     """Write it as a new file, which the next commit on this branch carries."""
-    config.load(repo).require_known_format()
-    text = files.json_text(
+    text = json_text(
         event._replace(note=clip(policy.redact(event.note), REPORT_FIELD_CHARS)).to_json()
     )
     folder, _, name = record_files.hashed_path(EVENTS, event.timestamp, text).rpartition("/")
@@ -39,7 +39,7 @@ def _is_independent(repo: Repo, entry: Entry, session: str) -> bool:
     shared = repo.head and not entry.is_private
     added = revisions.last_added(repo, entry.path, repo.head) if shared else None
     if not added:
-        return entry.origin not in ("repo", "draft")
+        return not entry.is_about_this_repo
     if repo.ask("log", "-1", "--format=%ae", added[0]) != repo.ask("config", "user.email"):
         return True
     for record in record_files.added_by(repo, diff.of_commit(repo, added[0])).values():

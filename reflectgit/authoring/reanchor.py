@@ -9,7 +9,8 @@ from reflectgit.authoring import edit as lessons
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Located
 
 
@@ -21,7 +22,7 @@ class Reanchored(NamedTuple):
 
 def fix_moved(library: Library) -> list[Reanchored]:
     """A move changes nothing that a lesson says, so it needs nobody's judgment."""
-    own = [entry for entry in library.served if entry.origin == "repo" and entry.is_anchored]
+    own = [entry for entry in library.served if entry.is_shared and entry.is_anchored]
     with Locator(library) as locator:
         done = [_rewrite(library.repo, entry, locator.of(entry), ("moved",)) for entry in own]
     return [each for each in done if each.rewritten]

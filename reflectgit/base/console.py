@@ -5,33 +5,27 @@ are made visible here, so a view cannot forget to do it.
 """
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO
 
-from reflectgit.store.files import json_text
+from reflectgit.base.json_text import json_text
+from reflectgit.base.text import reveal
 
 
-class Span(NamedTuple):
+class Styled(NamedTuple):
     text: str
     style: str
 
 
-Line = str | Sequence[str | Span]
+Line = str | Sequence[str | Styled]
 
 BOLD, DIM, RED, GREEN, YELLOW, CYAN, MATCH = "1", "2", "1;31", "32", "33", "36", "1;35"
-_UNSAFE = (
-    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ud800-\udfff"
-    "\U000e0000-\U000e007f]"
-)
 _PIPE_WIDTH = 100
 
 
 def printable(text: str) -> str:
-    """One line with nothing in it that a terminal would obey or hide."""
-    if text.isprintable():
-        return text
-    return re.sub(_UNSAFE, lambda found: found[0].encode("unicode_escape").decode(), text)
+    """Make text one line with nothing in it that a terminal would obey or hide."""
+    return reveal(text, also="\n")
 
 
 def plain(line: Line) -> str:
@@ -53,7 +47,7 @@ class Console:
             return _PIPE_WIDTH
         return max(40, min(os.get_terminal_size(self.stream.fileno()).columns or 80, 120))
 
-    def say(self, *spans: str | Span) -> None:
+    def say(self, *spans: str | Styled) -> None:
         self.show([spans])
 
     def show(self, lines: Iterable[Line]) -> None:

@@ -2,10 +2,10 @@
 
 import re
 import time
-from typing import TYPE_CHECKING
 
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.values import plural, shown
+from reflectgit.base.text import plural
+from reflectgit.base.values import shown
 
 DAY = 86_400
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -21,10 +21,7 @@ def day(seconds: float) -> str:
 
 def seconds_of(text: str) -> float | None:
     """The instant of an ISO date or timestamp."""
-    if TYPE_CHECKING:
-        from datetime import UTC, datetime
-    else:  # `datetime` would first load its pure-Python twin
-        from _datetime import UTC, datetime
+    from datetime import UTC, datetime
 
     try:
         moment = datetime.fromisoformat(text)

@@ -45,13 +45,19 @@ class MalformedError(ReflectError):
         super().__init__(message, hint)
         self.line = line
 
-    @property
-    def is_about_file(self) -> bool:
-        """Such a message has no subject of its own: it reads on from a file's name."""
-        return self.message.startswith(("is ", "has "))
+    def about(self, subject: str) -> "MalformedError":
+        """The same error, worded for a text that has no file name, such as `the lesson`."""
+        return self
 
     def at(self, path: str) -> "Problem":
         return Problem(path, self.line, str(self))
+
+
+class MalformedFileError(MalformedError):
+    """A whole file cannot be read. The message follows the file's name, as in `is not text`."""
+
+    def about(self, subject: str) -> MalformedError:
+        return MalformedError(f"{subject} {self.message}", self.hint, self.line)
 
 
 class Problem(NamedTuple):

@@ -2,7 +2,10 @@
 
 import re
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from reflectgit.base.errors import ReflectError
 
 # `hashlib` loads OpenSSL, which takes a quarter as long as starting Python. Every hook and recall
 # digests a few short strings, so they use the interpreter's own SHA-256, as `random` does.
@@ -18,6 +21,7 @@ else:
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _ID_CHARS = 8
 _SLUG_CHARS = 48
+_Item = TypeVar("_Item")
 
 
 def digest(data: bytes | str, digits: int = 16) -> str:
@@ -54,3 +58,19 @@ def slug(title: str) -> str:
 
 def file_name(title: str, id_: str) -> str:
     return f"{slug(title)}-{re.sub(r'[^A-Za-z0-9_-]+', '-', id_)[:64]}.md"
+
+
+def find_by_prefix(
+    items: Sequence[_Item], typed: str, id_of: Callable[[_Item], str], noun: str, command: str
+) -> _Item:
+    """Find the one item with this id, or with an id that starts so. `command` lists the ids."""
+    wanted = typed.strip().lower()
+    matches = [item for item in items if id_of(item).lower() == wanted]
+    if wanted and not matches:
+        matches = [item for item in items if id_of(item).lower().startswith(wanted)]
+    if not matches:
+        raise ReflectError(f"no {noun} has the id `{typed}`", f"See the ids with `{command}`")
+    if len(matches) > 1:
+        some = ", ".join(sorted(map(id_of, matches))[:5])
+        raise ReflectError(f"`{typed}` is ambiguous: it fits {some}", "Type more of the id")
+    return matches[0]

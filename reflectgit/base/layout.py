@@ -1,7 +1,5 @@
 """One file's part in a diff."""
 
-from typing import NamedTuple
-
 STORE = ".reflect"
 CONFIG = f"{STORE}/config.toml"
 LESSONS = f"{STORE}/lessons"
@@ -10,26 +8,6 @@ HYPOTHESES = f"{STORE}/hypotheses"
 GOALS = f"{STORE}/goals"
 REPORTS = f"{STORE}/reports"
 REFLECTIONS = f"{STORE}/reflections"
-
-BLOB_DIGITS = 12
-NO_BLOB = "0" * BLOB_DIGITS
-
-
-class FileChange(NamedTuple):
-    """`status` is git's letter. `old_path` differs from `path` only in a rename."""
-
-    path: str
-    status: str = "M"
-    blob: str = NO_BLOB
-    old_path: str = ""
-    old_blob: str = NO_BLOB
-    added: int = 0
-    deleted: int = 0
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        """Both sides of a rename, or the one path."""
-        return (self.old_path, self.path) if self.status == "R" else (self.path,)
 
 
 def in_store(path: str) -> bool:

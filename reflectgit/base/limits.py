@@ -11,3 +11,6 @@ QUERY_CHARS = 64 * 1024
 PAYLOAD_BYTES = 8 * 1024 * 1024
 REPORT_FIELD_CHARS = 4_000
 RECORD_PATHS = 100
+
+# Past this many, git is asked about all paths: their names would not fit on a command line.
+COMMAND_LINE_PATHS = 200

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 
 from reflectgit.base.errors import MalformedError
 
 _SHOWN_CHARS = 60
-
-
-def words(text: str) -> frozenset[str]:
-    """A word list, written as a paragraph."""
-    return frozenset(text.split())
+_Choice = TypeVar("_Choice", bound=str)
 
 
 def key_name(key: object) -> str:
@@ -25,10 +22,12 @@ def shown(value: object) -> str:
     return f"`{text[:_SHOWN_CHARS]}…`" if len(text) > _SHOWN_CHARS else f"`{text}`"
 
 
-def choice(name: str, value: object, choices: Sequence[str]) -> str:
+def choice(name: str, value: object, choices: Sequence[_Choice]) -> _Choice:
+    """Read one of a closed set of words."""
     wanted = re.sub(r"[\s_]+", "-", str(value).strip().lower())
-    if wanted in choices:
-        return wanted
+    for known in choices:
+        if known == wanted:
+            return known
     raise MalformedError(f"{name} is {shown(value)}", f"Use one of: {', '.join(choices)}")
 
 
@@ -63,31 +62,3 @@ def count(name: str, value: object) -> int:
 
 def flag(name: str, value: object) -> bool:
     return choice(name, value, ("true", "false", "yes", "no", "on", "off")) in ("true", "yes", "on")
-
-
-def parse_json(text: str) -> object:
-    import json
-
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise MalformedError(f"is not valid JSON: {error.msg}", line=error.lineno) from None
-    except (ValueError, RecursionError):
-        raise MalformedError("is JSON that is nested too deeply or has too long a number") from None
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def clip(text: str, chars: int) -> str:
-    """At most `chars` characters, cut at a word where one is near."""
-    if len(text) <= chars:
-        return text
-    head = text[: max(chars - 1, 0)]
-    at_word = head.rpartition(" ")[0]
-    return f"{at_word if len(at_word) > chars * 0.7 else head}…"
-
-
-def plural(number: int, noun: str, many: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else many or noun + 's'}"

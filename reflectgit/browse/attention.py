@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reflectgit.base.layout import in_store
-from reflectgit.browse.lesson_details import Dossier
+from reflectgit.browse.lesson_details import LessonDetails
 from reflectgit.learning.curation import proposals
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.patterns import gather as patterns
 from reflectgit.learning.patterns import goals
 from reflectgit.store import config
@@ -24,7 +24,7 @@ class Concern(NamedTuple):
     other: str = ""  # the id of a second lesson
 
 
-def concerns(ledger: Ledger, dossiers: Sequence[Dossier]) -> list[Concern]:
+def concerns(ledger: Evidence, dossiers: Sequence[LessonDetails]) -> list[Concern]:
     active = (dossier for dossier in dossiers if dossier.status == "active")
     return [
         *(concern for dossier in active for concern in _of_lesson(dossier)),
@@ -39,7 +39,7 @@ def _command(*words: str) -> str:
     return shlex.join(("git", "reflect", *words))
 
 
-def _of_lesson(dossier: Dossier) -> Iterator[Concern]:
+def _of_lesson(dossier: LessonDetails) -> Iterator[Concern]:
     entry = dossier.entry
     if entry.origin == "draft":
         yield Concern("draft", "", _command("drafts", "approve", entry.id), entry.path)
@@ -58,7 +58,7 @@ def _of_lesson(dossier: Dossier) -> Iterator[Concern]:
         yield Concern("moved", said, _command("check", "--fix"), entry.path)
 
 
-def _proposals(ledger: Ledger) -> Iterator[Concern]:
+def _proposals(ledger: Evidence) -> Iterator[Concern]:
     # What this user has recalled is private, and the page may be passed on.
     found = proposals.propose(ledger, local=False)
     for proposal in (*found.proposals, *found.attention):
@@ -73,12 +73,12 @@ def _proposals(ledger: Ledger) -> Iterator[Concern]:
             yield Concern("upkeep", proposal.reason, command, proposal.paths[0])
 
 
-def _learning(ledger: Ledger) -> Iterator[Concern]:
+def _learning(ledger: Evidence) -> Iterator[Concern]:
     for weakness in patterns.gather(ledger).weaknesses:
         title = f"{weakness.type.replace('-', ' ').capitalize()} in {weakness.category}"
         said = "; ".join(weakness.signals.values())
         yield Concern("weakness", said, _command("patterns"), title=title)
-    for each in goals.groomed(ledger):
+    for each in goals.goals_with_advice(ledger):
         if each.suggestion:
             command = _command("goals", each.suggestion, each.goal.id)
             yield Concern("goal", f"stalled, and {each.because}", command, title=each.goal.title)
@@ -92,7 +92,7 @@ def _learning(ledger: Ledger) -> Iterator[Concern]:
             yield Concern("overdue", said, command, title=claim.claim)
 
 
-def _faults(ledger: Ledger) -> Iterator[Concern]:
+def _faults(ledger: Evidence) -> Iterator[Concern]:
     found = (*config.load(ledger.repo).problems, *ledger.library.problems, *ledger.problems)
     for path, line, message, _ in found:
         if in_store(path):

@@ -1,24 +1,25 @@
 """Risk over time and calibration, as the page's data."""
 
+from reflectgit.base.json_text import Json
 from reflectgit.browse.lessons_json import commit_json
-from reflectgit.learning.evidence import Ledger
-from reflectgit.learning.outcomes.changes import Change
+from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.outcomes.changes import JudgedChange
 from reflectgit.learning.predictions import calibration_view
 from reflectgit.learning.predictions.calibration import SETTLED_RESULTS
-from reflectgit.records import record_files
-from reflectgit.records.model import UNKNOWN, Json
+from reflectgit.records.model import UNKNOWN
+from reflectgit.safety.nested import scrubbed
 
 
-def to_json(ledger: Ledger) -> Json:
+def to_json(ledger: Evidence) -> Json:
     found = {
         "changes": [_change(change, ledger.now) for change in ledger.changes],
         "calibration": {**calibration_view.to_json(ledger.episodes), "settles_at": SETTLED_RESULTS},
     }
-    scrubbed: Json = record_files.scrubbed(found)
-    return scrubbed
+    safe: Json = scrubbed(found)
+    return safe
 
 
-def _change(change: Change, now: float) -> Json:
+def _change(change: JudgedChange, now: float) -> Json:
     """Anyone may have written its record and set its clock, so both are brought into range."""
     risk, report = change.risk, change.report
     undone = change.outcomes if change.resolution.outcome == "corrected" else ()

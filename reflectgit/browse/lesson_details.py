@@ -9,13 +9,14 @@ from reflectgit.browse import lesson_history as edits
 from reflectgit.browse.lesson_history import Edit
 from reflectgit.exporting.selection import Selection
 from reflectgit.git import worktree
-from reflectgit.learning.evidence import Ledger
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.learning.evidence import Evidence
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Located
-from reflectgit.store.event import Event
+from reflectgit.store.events import Event
 
 
-class Dossier(NamedTuple):
+class LessonDetails(NamedTuple):
     entry: Entry
     status: str
     successor: str  # the id of the lesson that superseded it
@@ -25,7 +26,7 @@ class Dossier(NamedTuple):
     uncommitted: bool
 
 
-def gather(ledger: Ledger, selection: Selection, progress: Progress) -> list[Dossier]:
+def gather(ledger: Evidence, selection: Selection, progress: Progress) -> list[LessonDetails]:
     """Newest first. What is private is not even read unless `selection` asks for some."""
     repo = ledger.repo
     library = Library.of_work_tree(repo) if selection.drafts or selection.user else ledger.library
@@ -35,19 +36,19 @@ def gather(ledger: Ledger, selection: Selection, progress: Progress) -> list[Dos
     changed = worktree.status(repo, LESSONS)
     with Locator(library) as locator:
         return [
-            Dossier(
+            LessonDetails(
                 entry=entry,
                 status=library.status(entry),
-                successor=library.superseded.get(entry.id.lower(), ""),
+                successor=library.superseded.get(entry.key, ""),
                 anchors=locator.of(entry),
                 edits=edited.get(entry.path, []),
                 feedback=_feedback(ledger, entry),
-                uncommitted=entry.origin == "repo" and (entry.is_private or entry.path in changed),
+                uncommitted=entry.is_shared and (entry.is_private or entry.path in changed),
             )
             for entry in progress("Following anchors", entries)
         ]
 
 
-def _feedback(ledger: Ledger, entry: Entry) -> list[Event]:
-    events = ledger.about.get(entry.id.lower(), ())
+def _feedback(ledger: Evidence, entry: Entry) -> list[Event]:
+    events = ledger.about.get(entry.key, ())
     return [event for event in events if event.kind in ("confirm", "dispute")]

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reflectgit.base.layout import LESSONS, FileChange
+from reflectgit.base.layout import LESSONS
 from reflectgit.git import history, revisions
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 

@@ -3,23 +3,23 @@
 from collections.abc import Iterator, Sequence
 
 from reflectgit.base import dates
+from reflectgit.base.json_text import Json
 from reflectgit.base.progress import Progress
-from reflectgit.base.values import clip
+from reflectgit.base.text import clip
 from reflectgit.browse.attention import Concern
-from reflectgit.browse.lesson_details import Dossier
+from reflectgit.browse.lesson_details import LessonDetails
 from reflectgit.browse.markdown_tree import Trees
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.lesson import entities
 from reflectgit.lesson.model import Lesson, Located
-from reflectgit.records.model import Json
 from reflectgit.safety.credentials import without_credentials
 
 _SUBJECT_CHARS = 200
 
 
 def to_json(
-    repo: Repo, dossiers: Sequence[Dossier], concerns: Sequence[Concern], progress: Progress
+    repo: Repo, dossiers: Sequence[LessonDetails], concerns: Sequence[Concern], progress: Progress
 ) -> Json:
     tables = _Tables(dossiers)
     with Trees(repo) as trees:
@@ -43,15 +43,15 @@ def commit_json(commit: Commit) -> Json:
 
 
 class _Tables:
-    def __init__(self, dossiers: Sequence[Dossier]) -> None:
+    def __init__(self, dossiers: Sequence[LessonDetails]) -> None:
         self.entities: list[Json] = []
         self.commits: list[Json] = []
         self._entity_places: dict[str, int] = {}
         self._commit_places: dict[str, int] = {}
         self._by_path = {each.entry.path: place for place, each in enumerate(dossiers)}
-        self._by_id = {each.entry.id.lower(): place for place, each in enumerate(dossiers)}
+        self._by_id = {each.entry.key: place for place, each in enumerate(dossiers)}
 
-    def lesson(self, dossier: Dossier) -> Json:
+    def lesson(self, dossier: LessonDetails) -> Json:
         entry, lesson = dossier.entry, dossier.entry.lesson
         # The library has taken credentials out of its text, but a file can be named after one too.
         return {
@@ -61,7 +61,7 @@ class _Tables:
             "tags": lesson.tags,
             "confidence": lesson.confidence,
             "status": dossier.status,
-            "origin": entry.origin,
+            "origin": entry.store,
             "created": lesson.created,
             "path": "" if entry.is_private else without_credentials(entry.path),
             "uncommitted": dossier.uncommitted,
@@ -92,7 +92,7 @@ class _Tables:
             self.commits.append(commit_json(commit))
         return self._commit_places[commit.id]
 
-    def _entities(self, dossier: Dossier) -> Iterator[int]:
+    def _entities(self, dossier: LessonDetails) -> Iterator[int]:
         """What it names, and the code that it is anchored to."""
         lesson = dossier.entry.lesson
         paths = [without_credentials(found.path) for found in dossier.anchors]

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Sequence
 
 import jinja2
 
+from reflectgit.base.json_text import Json, escaped_json
 from reflectgit.base.progress import Progress
 from reflectgit.browse import learning_json, lessons_json
 from reflectgit.browse.attention import Concern
-from reflectgit.browse.lesson_details import Dossier
+from reflectgit.browse.lesson_details import LessonDetails
 from reflectgit.git import revisions
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.evidence import Evidence
 from reflectgit.lesson.model import CONFIDENCES, TYPES
-from reflectgit.records.model import Json
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import files, places
+from reflectgit.store import places
 
 _STYLES = ("base", "lessons", "reports")
 # In the order in which they run.
@@ -27,7 +27,10 @@ _SCRIPTS = (
 
 
 def render(
-    ledger: Ledger, dossiers: Sequence[Dossier], concerns: Sequence[Concern], progress: Progress
+    ledger: Evidence,
+    dossiers: Sequence[LessonDetails],
+    concerns: Sequence[Concern],
+    progress: Progress,
 ) -> str:
     repo = ledger.repo
     data = {
@@ -68,4 +71,4 @@ def _hashes(texts: Iterable[str]) -> str:
 
 def _embedded(data: Json) -> str:
     text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return files.escaped_json(text).replace("<", "\\u003c")
+    return escaped_json(text).replace("<", "\\u003c")

@@ -5,17 +5,18 @@ import time
 
 from reflectgit.authoring import drafts
 from reflectgit.authoring import edit as lessons
-from reflectgit.base.console import BOLD, Console, Span
+from reflectgit.base.console import BOLD, Console, Styled
 from reflectgit.base.errors import ReflectError
 from reflectgit.cli import editor, options
 from reflectgit.lesson import view as lesson_views
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 
 
 def review(library: Library, console: Console) -> None:
     waiting = drafts.listed(library)
     for number, entry in enumerate(waiting, 1):
-        console.show(["", [Span(f"Draft {number} of {len(waiting)}", BOLD)]])
+        console.show(["", [Styled(f"Draft {number} of {len(waiting)}", BOLD)]])
         if not _decide(library, entry, console):
             break
     left = len(drafts.listed(Library.of_work_tree(library.repo)))

@@ -5,8 +5,9 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import feedback
 from reflectgit.cli import options
-from reflectgit.lesson.confidence import standing
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.confidence import feedback_from
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,7 +25,7 @@ def give(library: Library, entry: Entry, args: Namespace, *, helped: bool) -> di
     event = feedback.event_for(
         library.repo, entry, helped=helped, note=args.note, agent=agent, session=args.session
     )
-    earlier = [each for each in library.events if each.subject.lower() == entry.id.lower()]
-    confidence = standing(entry.stated_confidence, [*earlier, event]).confidence
+    earlier = [each for each in library.events if each.subject.lower() == entry.key]
+    confidence = feedback_from(entry.stated_confidence, [*earlier, event]).confidence
     path = None if args.dry_run else feedback.record_event(library.repo, event)
     return {"id": entry.id, "path": entry.path, "event": path, "confidence": confidence}

@@ -5,18 +5,18 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from reflectgit.base.values import one_line
+from reflectgit.base.text import one_line
 from reflectgit.cli import options
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import GENERAL
 from reflectgit.learning.writer import Writer
 
 
 @contextmanager
-def reading(repo: Repo | None = None, selection: tuple[str, ...] = ()) -> Iterator[Ledger]:
-    ledger = Ledger(repo or Repo(), options.progress, selection)
+def reading(repo: Repo | None = None, selection: tuple[str, ...] = ()) -> Iterator[Evidence]:
+    ledger = Evidence(repo or Repo(), options.progress, selection)
     yield ledger
     options.warn(ledger.problems)
     if ledger.has_read_history and revisions.is_shallow(ledger.repo):

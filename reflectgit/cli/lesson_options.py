@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from reflectgit.authoring import edit as lessons
-from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.cli import options
@@ -90,7 +90,7 @@ def announce(verb: str, saved: lessons.Saved, args: Namespace, console: Console)
     if args.json:
         console.json({"id": lesson.id, "path": saved.path, "warnings": list(lesson.warnings)})
     else:
-        console.say(f"{verb} ", Span(lesson.id, YELLOW), f"  {saved.path}")
+        console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
 
 
 def _typed(argument: str) -> str:

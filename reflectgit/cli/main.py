@@ -61,12 +61,12 @@ def _dispatch(argv: list[str]) -> int:
 
 
 def _complain(message: str, hint: str) -> None:
-    from reflectgit.base.console import DIM, RED, Console, Span
+    from reflectgit.base.console import DIM, RED, Console, Styled
 
     console = Console(sys.stderr)
-    console.say(Span("error: ", RED), message)
+    console.say(Styled("error: ", RED), message)
     if hint:
-        console.say(Span("hint: ", DIM), hint)
+        console.say(Styled("hint: ", DIM), hint)
 
 
 def _report_bug(argv: list[str], error: Exception) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import NotARepositoryError
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
@@ -95,21 +95,19 @@ def open_library(
     if getattr(args, "branch", None) is not None:
         library = Library.of_commit(repo, revisions.resolve(repo, args.branch))
     else:
-        library = Library.of_work_tree(
-            repo, private=private, progress=partial(progress, "Reading lessons")
-        )
+        library = Library.of_work_tree(repo, private=private, progress=progress)
     if warn_of_problems and library.problems:
         Console(sys.stderr).show(lessons.problems(library.problems))
     return library
 
 
 def warn(notices: Iterable[object]) -> None:
-    Console(sys.stderr).show((Span("warning: ", YELLOW), str(notice)) for notice in notices)
+    Console(sys.stderr).show((Styled("warning: ", YELLOW), str(notice)) for notice in notices)
 
 
-def progress(label: str, items: Iterable[_Item], total: int = 0) -> Iterator[_Item]:
+def progress(label: str, items: Iterable[_Item]) -> Iterator[_Item]:
     """Count a long job on stderr, if a person is watching."""
-    total = len(items) if isinstance(items, Sequence) else total
+    total = len(items) if isinstance(items, Sequence) else 0
     console, shown, start = Console(sys.stderr), False, time.monotonic()
     for done, item in enumerate(items):
         due = console.is_terminal and done % 50 == 0

@@ -7,7 +7,7 @@ from functools import partial
 from types import ModuleType
 
 from reflectgit import __version__
-from reflectgit.base.console import BOLD, Console, Line, Span
+from reflectgit.base.console import BOLD, Console, Line, Styled
 from reflectgit.base.errors import UsageError
 
 # We have no translations, and argparse takes longer to look for them than to parse.
@@ -115,7 +115,7 @@ def overview() -> Iterator[Line]:
     yield "A team's lessons as versioned files, recalled before the mistake is repeated."
     for title, group in GROUPS.items():
         yield ""
-        yield [Span(title, BOLD)]
+        yield [Styled(title, BOLD)]
         yield from (f"  {name:<12}{summary}" for name, summary in group.items())
 
 

@@ -7,7 +7,8 @@ import subprocess
 from tempfile import TemporaryDirectory
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.values import clip, one_line, parse_json
+from reflectgit.base.json_text import parse_json
+from reflectgit.base.text import clip, one_line
 from reflectgit.clients import tool_calls
 from reflectgit.git.repo import LOCATING_VARIABLES
 

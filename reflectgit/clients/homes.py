@@ -10,6 +10,7 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.clients import tool_calls
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.store import files
+from reflectgit.store.places import is_within
 
 _VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "copilot": "COPILOT_HOME"}
 _SLUG_CHARS = 200
@@ -85,7 +86,3 @@ def transcripts(roots: Sequence[str]) -> Iterator[str]:
     for file in (file for pattern in patterns for file in glob(pattern)):
         if is_within(Transcript(file).cwd, roots):
             yield file
-
-
-def is_within(path: str, roots: Sequence[str]) -> bool:
-    return any(f"{path}{os.sep}".startswith(f"{root}{os.sep}") for root in roots)

@@ -29,8 +29,11 @@ def commit_store(repo: Repo, message: str = MESSAGE, *, dry_run: bool = False) -
         )
     withdrawable = journal.read(repo).written if dry_run else ()
     if not dry_run:
-        staging.settle(repo, diff.staged(repo))
-    cargo, pending = staging.cargo(repo), reflections.queued(outbox.waiting(repo, "pending"))
+        staging.finish_last_attempt(repo, diff.staged(repo))
+    cargo, pending = (
+        staging.items_for_commit(repo),
+        reflections.queued(outbox.waiting(repo, "pending")),
+    )
     texts = staging.copies_of(repo, cargo)
     for each in pending:
         text = record_files.render(each.record)
@@ -56,7 +59,7 @@ def commit_store(repo: Repo, message: str = MESSAGE, *, dry_run: bool = False) -
         raise ReflectError(error.message, "Nothing was committed, and nothing is lost") from None
     finally:
         repo.head = repo.ask("rev-parse", "-q", "--verify", "HEAD")
-        staging.settle(repo, diff.staged(repo))
+        staging.finish_last_attempt(repo, diff.staged(repo))
     for each in pending:
-        reflections.spend(repo, each)
+        reflections.consume(repo, each)
     return Committed(repo.head, paths)

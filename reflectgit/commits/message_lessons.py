@@ -6,14 +6,16 @@ from contextlib import suppress
 
 from reflectgit.base import dates, ids
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.layout import LESSONS, FileChange
+from reflectgit.base.layout import LESSONS
 from reflectgit.git import objects, revisions
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Anchor, Lesson
-from reflectgit.records.trailers import read_trailers, title_and_body
-from reflectgit.risks import floor
+from reflectgit.lesson.titles import title_and_body
+from reflectgit.records.trailers import read_trailers
+from reflectgit.risks.change import counted
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import files, markdown, outbox
@@ -25,7 +27,7 @@ _MOST_ANCHORS = 5
 def from_line(text: str, commit: Commit, changes: list[FileChange]) -> Lesson:
     text = policy.redact(text)
     title, body = title_and_body(text)
-    paths = [change.path for change in floor.counted(changes) if change.status != "D"]
+    paths = [change.path for change in counted(changes) if change.status != "D"]
     return Lesson(
         id=ids.id_of_text(text),
         title=title,

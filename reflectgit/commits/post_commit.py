@@ -5,10 +5,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS, FileChange
+from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.commits import journal, staging
-from reflectgit.git import diff, objects, revisions
+from reflectgit.git import diff, messages, objects, revisions
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.records import coverage, record_files
@@ -17,6 +18,7 @@ from reflectgit.records.model import Reflection, SelfReport
 from reflectgit.records.self_report import read_report_lines
 from reflectgit.records.trailers import read_trailers
 from reflectgit.risks import gate
+from reflectgit.risks.change import Blobs, blobs_of
 from reflectgit.store import config, files, outbox
 from reflectgit.store.settings import Settings
 
@@ -24,7 +26,7 @@ _NEW_WORK = ("commit", "commit (initial)", "commit (amend)", "revert")
 
 
 class Captured(NamedTuple):
-    waiting: Sequence[outbox.Item] = ()
+    waiting: Sequence[outbox.OutboxItem] = ()
     drafts: Sequence[str] = ()
     notices: Sequence[str] = ()
 
@@ -45,16 +47,16 @@ def after_commit(repo: Repo) -> Captured:
     last = journal.read(repo)
     replay = last.replay and last.head in commit.parents
     in_commit = {change.path for change in changes}
-    staging.settle(repo, [] if in_commit >= last.staged.keys() else diff.staged(repo))
+    staging.finish_last_attempt(repo, [] if in_commit >= last.staged.keys() else diff.staged(repo))
 
-    is_revert = action == "revert" or "This reverts commit " in commit.message
+    is_revert = action == "revert" or bool(messages.reverted(commit.message))
     trailers = read_trailers(commit.message)
     report, complaint = read_report_lines(trailers.report if not replay else {})
     notices = [f"{complaint}. File it with `git reflect assess`"] if complaint else []
     if len(commit.parents) < 2:
         seen_by_us = last.record in in_commit or (replay and not is_revert) or repo.rebasing
         _queue_record(repo, loaded.settings, commit, changes, report, seen_by_us)
-    gate.spend_acknowledgement(repo, changes)
+    gate.consume_acknowledgement(repo, changes)
 
     drafts: list[str] = []
     if trailers.lessons or is_revert:
@@ -67,7 +69,7 @@ def after_commit(repo: Repo) -> Captured:
         if is_revert:
             drafts = message_lessons.rescue(repo, _deleted(repo, changes, LESSONS))
             _keep_testimony(repo, _deleted(repo, changes, EVENTS, HYPOTHESES, GOALS))
-    return Captured(staging.cargo(repo), drafts, notices)
+    return Captured(staging.items_for_commit(repo), drafts, notices)
 
 
 def _after_replay(repo: Repo, commit: Commit, action: str) -> Captured:
@@ -77,11 +79,10 @@ def _after_replay(repo: Repo, commit: Commit, action: str) -> Captured:
         return Captured()
     from reflectgit.commits import message_lessons
 
-    config.load(repo).require_known_format()
     changes = diff.of_commit(repo, commit.id) if len(commit.parents) < 2 else []
     for text in lessons:
         message_lessons.queue(repo, text, commit, changes, quoted=True)
-    return Captured(staging.cargo(repo))
+    return Captured(staging.items_for_commit(repo))
 
 
 def _guess_action(repo: Repo, commit: Commit) -> str:
@@ -98,7 +99,7 @@ def _queue_record(
     report: SelfReport | None,
     seen_by_us: bool,
 ) -> None:
-    blobs = coverage.blobs_of(changes)
+    blobs = blobs_of(changes)
     inherited = _retire_replaced(repo, commit, blobs)
     if not blobs and report is None:
         return
@@ -124,10 +125,10 @@ def _queue_record(
     if coverage.is_wanted(settings.capture.records, record.risk, bool(record.report)):
         reflections.put_late(repo, commit, record)
     for each in pending:
-        reflections.spend(repo, each)
+        reflections.consume(repo, each)
 
 
-def _retire_replaced(repo: Repo, commit: Commit, blobs: coverage.Blobs) -> list[Reflection]:
+def _retire_replaced(repo: Repo, commit: Commit, blobs: Blobs) -> list[Reflection]:
     """Drop the late records of commits that this one replaces. Returns those on its files."""
     parent = commit.parents[0] if commit.parents else "root"
     late = [

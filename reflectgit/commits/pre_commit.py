@@ -17,6 +17,7 @@ from reflectgit.records import coverage, record_files
 from reflectgit.records import pending as reflections
 from reflectgit.records.model import UNKNOWN, Reflection
 from reflectgit.risks import floor, gate
+from reflectgit.risks.change import Blobs, blobs_of, fingerprint
 from reflectgit.store import config, credential_scan, files, outbox
 from reflectgit.store.settings import Settings
 
@@ -61,7 +62,7 @@ class Attempt:
 
     def withdraw(self) -> bool:
         """Take back what an aborted attempt staged. True if nothing else is left to commit."""
-        withdrawn = staging.settle(self.repo, self.changes) if self.may_stage else []
+        withdrawn = staging.finish_last_attempt(self.repo, self.changes) if self.may_stage else []
         self.changes = [change for change in self.changes if change.path not in withdrawn]
         return bool(withdrawn) and not self.changes and not self.merging
 
@@ -77,10 +78,10 @@ class Attempt:
 
     def lessons(self) -> tuple[list[Applying], list["Violation"]]:
         """Those about the staged files, and the added lines that a guardrail forbids."""
-        paths = list(coverage.blobs_of(self.changes))
+        paths = list(blobs_of(self.changes))
         try:
             # A gate has to see every guardrail. Advice can wait for the next commit.
-            library = Library.of_work_tree(self.repo, patient=self.gated)
+            library = Library.of_work_tree(self.repo, wait_for_index=self.gated)
         except NotIndexedError:
             from reflectgit.store import background
 
@@ -88,14 +89,14 @@ class Attempt:
             return [], []
         with Locator(library, budget=HOOK_SECONDS) as locator:
             applying = anchored_to(library.served, paths, locator)
-            if self.merging or not any(entry.forbids for entry in library.served):
+            if self.merging or not any(entry.has_rules for entry in library.served):
                 return applying, []
             from reflectgit.guardrails.added_lines import violations
 
             found = violations(self.repo, library.served, self.changes, locator)
         if found:
             self.fired = sorted({violation.entry.id for violation in found})
-            change = coverage.fingerprint(coverage.blobs_of(self.changes))
+            change = fingerprint(blobs_of(self.changes))
             violation_log.record(self.repo, self.fired, change, self.verdict.risk.surface)
         return applying, found
 
@@ -113,7 +114,7 @@ class Attempt:
         texts = staging.copies_of(repo, cargo)
         carried = [each.record for each in reflections.queued(_of_kind("record", cargo))]
         entry = Journal()
-        if blobs := coverage.blobs_of(self.changes):
+        if blobs := blobs_of(self.changes):
             covering = list(record_files.added_by(repo, self.changes).values())
             if adopted := self._adopt_leftovers(blobs):
                 texts[adopted[0]] = None
@@ -131,16 +132,16 @@ class Attempt:
         lessons = [item.target for item in cargo if item.target.startswith(LESSONS)]
         return Carried(lessons, [record for record in carried if record.report])
 
-    def _cargo(self) -> list[outbox.Item]:
+    def _cargo(self) -> list[outbox.OutboxItem]:
         if not (self.may_stage and self.changes) or self.replaying or self.repo.rebasing:
             return []
         staged = {change.path for change in self.changes}
-        return [item for item in staging.cargo(self.repo) if item.target not in staged]
+        return [item for item in staging.items_for_commit(self.repo) if item.target not in staged]
 
     def _record(
         self, covering: list[Reflection], pending: list[reflections.Queued]
     ) -> Reflection | None:
-        is_news = coverage.uncovered(coverage.blobs_of(self.changes), covering) or pending
+        is_news = coverage.uncovered(blobs_of(self.changes), covering) or pending
         if not is_news or (covering and self.repo.rebasing):
             return None
         record = reflections.new_record(
@@ -155,7 +156,7 @@ class Attempt:
         policy = self.settings.capture.records
         return record if coverage.is_wanted(policy, record.risk, bool(record.report)) else None
 
-    def _adopt_leftovers(self, blobs: coverage.Blobs) -> tuple[str, Reflection] | None:
+    def _adopt_leftovers(self, blobs: Blobs) -> tuple[str, Reflection] | None:
         """Deal with the untracked records that `reset --mixed` leaves.
 
         One that describes this very change is staged again. One about part of it is replaced by
@@ -176,5 +177,5 @@ class Attempt:
         return adopted
 
 
-def _of_kind(kind: str, items: list[outbox.Item]) -> list[outbox.Item]:
+def _of_kind(kind: str, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
     return [item for item in items if item.kind == kind]

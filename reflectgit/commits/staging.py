@@ -6,16 +6,18 @@ from contextlib import suppress
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.ids import blob_id
-from reflectgit.base.layout import LESSONS, FileChange
+from reflectgit.base.layout import LESSONS
 from reflectgit.commits import journal
 from reflectgit.commits.journal import Journal
 from reflectgit.git import index, objects, revisions
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.records import pending as reflections
 from reflectgit.store import files, outbox, places
+from reflectgit.store.tree_files import write_in_tree
 
 
-def cargo(repo: Repo) -> list[outbox.Item]:
+def items_for_commit(repo: Repo) -> list[outbox.OutboxItem]:
     """What a commit on this branch takes along as it is."""
     return [
         item
@@ -25,7 +27,7 @@ def cargo(repo: Repo) -> list[outbox.Item]:
     ]
 
 
-def copies_of(repo: Repo, items: list[outbox.Item]) -> dict[str, str | None]:
+def copies_of(repo: Repo, items: list[outbox.OutboxItem]) -> dict[str, str | None]:
     """The text for each target, or `None` where the work tree has its own version."""
     return {
         item.target: None if os.path.lexists(repo.path(item.target)) else files.read_text(item.file)
@@ -45,18 +47,18 @@ def stage(repo: Repo, texts: dict[str, str | None], entry: Journal) -> None:
     journal.write(repo, entry)
     try:
         for path, text in written.items():
-            files.write_in_tree(repo, path, text)
+            write_in_tree(repo, path, text)
         index.stage(repo, blobs)
     except (OSError, ReflectError):
         _delete_written(repo, entry, written)
         raise
 
 
-def back_up(repo: Repo, items: list[outbox.Item]) -> None:
+def back_up(repo: Repo, items: list[outbox.OutboxItem]) -> None:
     """Copy noted files into the outbox: once staged, `reset --hard` would delete them."""
     for item in items:
         if item.kind == "note":
-            kind = "lesson" if item.target.startswith(f"{LESSONS}/") else "file"
+            kind: outbox.Kind = "lesson" if item.target.startswith(f"{LESSONS}/") else "file"
             with suppress(ReflectError):
                 text = files.read_text(places.in_tree(repo, item.target)) or ""
                 outbox.save(
@@ -65,7 +67,7 @@ def back_up(repo: Repo, items: list[outbox.Item]) -> None:
                 outbox.drop(item)
 
 
-def settle(repo: Repo, staged: Collection[FileChange]) -> list[str]:
+def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]:
     """Finish with the last attempt to commit. Returns the paths that it took out of the index."""
     last = journal.read(repo)
     items = outbox.everything(repo)
@@ -76,7 +78,7 @@ def settle(repo: Repo, staged: Collection[FileChange]) -> list[str]:
     if last.record in landed:
         for pending in reflections.queued([item for item in items if item.name in last.folded]):
             if pending.digest == last.folded[pending.item.name]:
-                reflections.spend(repo, pending)
+                reflections.consume(repo, pending)
     for item in items:
         if item.target in landed or _was_deleted_since(repo, item):
             outbox.drop(item)
@@ -90,7 +92,7 @@ def settle(repo: Repo, staged: Collection[FileChange]) -> list[str]:
     return ours
 
 
-def _was_deleted_since(repo: Repo, item: outbox.Item) -> bool:
+def _was_deleted_since(repo: Repo, item: outbox.OutboxItem) -> bool:
     """It landed while no hook of ours ran, and a reviewer has removed it again."""
     if item.kind != "lesson" or item.branch != repo.branch or item.commit in ("", repo.head):
         return False

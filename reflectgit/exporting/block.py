@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from reflectgit.anchors.locator import Locator
 from reflectgit.base.errors import MalformedError, ReflectError, UsageError
-from reflectgit.clients.homes import is_within
 from reflectgit.exporting import block_text, targets
 from reflectgit.exporting.selection import Selection
-from reflectgit.exporting.targets import Change, Export
+from reflectgit.exporting.targets import Export, FileWrite
 from reflectgit.git.repo import Repo
 from reflectgit.importing import export_markers
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import CONFIDENCES
 from reflectgit.store import steps
+from reflectgit.store.places import is_within
 
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
 _MEMORY = ".agents/MEMORY.md"
@@ -68,7 +69,7 @@ def removal(repo: Repo, files: list[str]) -> Export:
     return Export([change for change in changes if change], [])
 
 
-def _change(repo: Repo, file: str, content: str | None, create: bool) -> Change | None:
+def _change(repo: Repo, file: str, content: str | None, create: bool) -> FileWrite | None:
     text, encoding = targets.read(file)
     try:
         if not create and not export_markers.span(text):
@@ -84,12 +85,12 @@ def _change(repo: Repo, file: str, content: str | None, create: bool) -> Change 
     return targets.change(file, after or None, encoding)
 
 
-def _best(library: Library, entries: list[Entry], most: int) -> list[block_text.Item]:
+def _best(library: Library, entries: list[Entry], most: int) -> list[block_text.BlockEntry]:
     """The order depends on the repository alone, so that two people export the same block."""
     kinds = list(block_text.SECTIONS)
 
     def rank(entry: Entry) -> tuple[int, ...]:
-        lesson, standing = entry.lesson, library.standing(entry)
+        lesson, standing = entry.lesson, library.feedback(entry)
         return (
             entry.origin == "draft",
             standing.disputed > standing.helped,
@@ -102,7 +103,7 @@ def _best(library: Library, entries: list[Entry], most: int) -> list[block_text.
     newest = sorted(entries, key=lambda entry: (entry.lesson.created, entry.id), reverse=True)
     with Locator(library) as locator:
         items = [
-            block_text.Item(entry.lesson, locator.of(entry), entry.origin == "draft")
+            block_text.BlockEntry(entry.lesson, locator.of(entry), entry.origin == "draft")
             for entry in sorted(newest, key=rank)[:most]
         ]
     return sorted(items, key=lambda item: (item.draft, any(each.stale for each in item.anchors)))

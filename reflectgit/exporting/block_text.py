@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reflectgit.base.values import clip, one_line, plural
+from reflectgit.base.text import clip, one_line, plural, reveal
 from reflectgit.clients.note_markers import disarmed
 from reflectgit.lesson.model import Lesson, Located
 from reflectgit.safety.credentials import without_credentials
@@ -28,14 +28,10 @@ _HEAD = (
     "In full: `git reflect show ID`."
 )
 _SHOWN_ANCHORS = 3
-_UNSEEN = (
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff"
-    "\U000e0000-\U000e007f]"
-)
 _CODE_SPAN = r"((?<![`\\])`[^`]+`(?!`))"
 
 
-class Item(NamedTuple):
+class BlockEntry(NamedTuple):
     lesson: Lesson
     anchors: Sequence[Located]
     draft: bool
@@ -47,7 +43,7 @@ class Briefing(NamedTuple):
 
 
 def briefing(
-    items: Sequence[Item], total: int, budget: int, excerpt: int, sectioned: bool
+    items: Sequence[BlockEntry], total: int, budget: int, excerpt: int, sectioned: bool
 ) -> Briefing:
     """As many as fit in `budget` characters, given best first. The rest of `total` are counted."""
     room = budget - len(_HEAD) - len(_omitted(total)) - 3
@@ -72,14 +68,14 @@ def briefing(
 def cleaned(text: str) -> str:
     """With no credential, and nothing that an agent would see and a reviewer would not."""
     text = without_credentials(text)
-    return re.sub(_UNSEEN, lambda found: found[0].encode("unicode_escape").decode(), text)
+    return reveal(text)
 
 
 def _omitted(count: int) -> str:
     return f'{plural(count, "more lesson")} did not fit. Search all: `git reflect recall "WORDS"`.'
 
 
-def _line(item: Item, excerpt: int) -> str:
+def _line(item: BlockEntry, excerpt: int) -> str:
     lesson = item.lesson
     anchors = sorted(item.anchors, key=lambda found: not found.stale)[:_SHOWN_ANCHORS]
     facts = (

@@ -5,7 +5,7 @@ import os
 
 from reflectgit.authoring import edit as lessons
 from reflectgit.authoring.drafter import redacted_front
-from reflectgit.base import ids as names
+from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import LESSONS
 from reflectgit.exporting import targets
@@ -14,7 +14,8 @@ from reflectgit.exporting.targets import Export
 from reflectgit.importing.formats import jsonl
 from reflectgit.importing.model import Found
 from reflectgit.lesson import draft_files
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import files, markdown
 
@@ -43,7 +44,7 @@ def _found(library: Library, entry: Entry) -> Found:
         path = draft_files.path_of(library.repo, entry.path)
     else:  # one that waits in the outbox has no place yet
         placed = entry.path.replace(os.sep, "/").partition(f"{LESSONS}/")[2]
-        path = placed or names.file_name(entry.lesson.title, entry.id)
+        path = placed or ids.file_name(entry.lesson.title, entry.id)
     return Found(
         entry.lesson,
         entry.path,

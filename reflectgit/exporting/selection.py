@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reflectgit.authoring import edit as lessons
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.store import markdown
 
 
@@ -19,12 +20,12 @@ class Selection(NamedTuple):
     def admits(self, library: Library, entry: Entry) -> bool:
         if entry.origin == "draft":
             return self.drafts and (self.user or not is_personal(library, entry))
-        return entry.origin == "repo" or (entry.origin == "user" and self.user)
+        return entry.is_shared or (entry.origin == "user" and self.user)
 
     def of(self, library: Library, entries: Sequence[Entry]) -> list[Entry]:
         """With their effective confidence."""
         return [
-            library.with_standing(entry)
+            library.with_effective_confidence(entry)
             for entry in entries
             if self.admits(library, entry) and entry.lesson.fits(self.tags, self.types)
         ]

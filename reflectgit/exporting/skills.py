@@ -4,15 +4,16 @@ import os
 import re
 from glob import escape, glob
 
-from reflectgit.base import ids as names
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.values import clip, one_line
+from reflectgit.base.ids import slug
+from reflectgit.base.text import clip, one_line
 from reflectgit.exporting import targets
 from reflectgit.exporting.block_text import cleaned
 from reflectgit.exporting.selection import Selection
-from reflectgit.exporting.targets import Change, Export
+from reflectgit.exporting.targets import Export, FileWrite
 from reflectgit.importing.export_markers import SKILL_KEY
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import markdown, steps
 
@@ -34,7 +35,7 @@ def plan(library: Library, selection: Selection, ids: list[str], target: str) ->
             "Name it with --skill ID, or give a folder",
         )
     if target == "-":
-        return Export([], [lessons[0].id], text=_text(lessons[0], names.slug(lessons[0].title)))
+        return Export([], [lessons[0].id], text=_text(lessons[0], slug(lessons[0].title)))
     if is_one:
         files, notices = {target: lessons[0]}, []
     else:
@@ -46,16 +47,14 @@ def plan(library: Library, selection: Selection, ids: list[str], target: str) ->
     return Export(changes, [lesson.id for lesson in lessons], notices=tuple(notices))
 
 
-def _change(library: Library, file: str, lesson: Lesson) -> Change:
+def _change(library: Library, file: str, lesson: Lesson) -> FileWrite:
     if os.path.exists(file) and _lesson_id(file) != lesson.id:
         raise ReflectError(
             f"{steps.shown(library.repo, file)} exists, and is not this lesson's",
             "Move it away, or give another folder",
         )
     name = os.path.basename(os.path.dirname(file))
-    return targets.change(
-        file, _text(lesson, name if re.fullmatch(_NAME, name) else names.slug(name))
-    )
+    return targets.change(file, _text(lesson, name if re.fullmatch(_NAME, name) else slug(name)))
 
 
 def _chosen(library: Library, selection: Selection, typed: str) -> Entry:
@@ -89,10 +88,10 @@ def _files(folder: str, lessons: list[Lesson]) -> dict[str, Lesson]:
     """Each keeps the skill that it has, even under an older title, or else gets a free name."""
     written, files = _written(folder), {}
     for lesson in lessons:
-        name = names.slug(lesson.title)
+        name = slug(lesson.title)
         file = os.path.join(folder, name, _FILE)
         if name == "lesson" or os.path.lexists(file) or file in files:
-            file = os.path.join(folder, f"{name}-{names.slug(lesson.id)[:12].strip('-')}", _FILE)
+            file = os.path.join(folder, f"{name}-{slug(lesson.id)[:12].strip('-')}", _FILE)
         files[written.get(lesson.id, file)] = lesson
     return files
 

@@ -5,16 +5,16 @@ import os
 from typing import NamedTuple
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.clients.homes import is_within
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.listing import MARKDOWN
 from reflectgit.store import files, places, steps
+from reflectgit.store.places import is_within
 
 _LIMIT_BYTES = 1 << 30
 _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-class Change(NamedTuple):
+class FileWrite(NamedTuple):
     """`data` is nothing for a file that is to be deleted."""
 
     file: str
@@ -23,7 +23,7 @@ class Change(NamedTuple):
 
 
 class Export(NamedTuple):
-    changes: list[Change]
+    changes: list[FileWrite]
     ids: list[str]
     omitted: int = 0
     text: str = ""  # for standard output
@@ -55,12 +55,12 @@ def read(file: str) -> tuple[str, str]:
     raise ReflectError(f"{os.path.basename(file)} is not text", "Save it as UTF-8")
 
 
-def change(file: str, text: str | None, encoding: str = "utf-8") -> Change:
+def change(file: str, text: str | None, encoding: str = "utf-8") -> FileWrite:
     data = None if text is None else text.encode(encoding, "replace")
-    return Change(file, data, data != files.read_bytes(file, _LIMIT_BYTES))
+    return FileWrite(file, data, data != files.read_bytes(file, _LIMIT_BYTES))
 
 
-def apply(repo: Repo, changes: list[Change]) -> None:
+def apply(repo: Repo, changes: list[FileWrite]) -> None:
     """Unscanned: our part has had its credentials taken out, and the rest is not ours to refuse."""
     for file, data, differs in changes:
         if data is None:

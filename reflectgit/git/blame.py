@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from reflectgit.base.layout import FileChange
 from reflectgit.git import history, patches
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 

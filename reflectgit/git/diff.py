@@ -5,7 +5,7 @@ Plumbing with every option spelled out gives the same answer under anyone's git 
 
 from collections.abc import Iterator
 
-from reflectgit.base.layout import FileChange
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 
 OPTIONS = (

@@ -1,12 +1,15 @@
-"""Stream long histories through GitPython's command layer, the one module that imports it."""
+"""Stream long histories from git, without holding them in memory."""
 
 import os
 from collections.abc import Iterator
+from subprocess import DEVNULL, PIPE, Popen
+from tempfile import TemporaryFile
 
 from reflectgit.base.errors import GitError
-from reflectgit.base.layout import FileChange
 from reflectgit.git import diff
-from reflectgit.git.repo import Repo
+from reflectgit.git.change import FileChange
+from reflectgit.git.process import Done
+from reflectgit.git.repo import Repo, complaint
 from reflectgit.git.revisions import Commit
 
 _CHUNK = 1 << 16
@@ -51,18 +54,22 @@ def _commit(heading: str) -> Commit:
 
 
 def _stream(repo: Repo, *args: str) -> Iterator[str]:
-    import git  # slow to load, and a cache often answers without it
-
-    process = git.Git(repo.root).execute(["git", *args], as_process=True, env=repo.env)
-    rest = b""
-    while chunk := process.stdout.read1(_CHUNK):
-        whole, separator, rest = (rest + chunk).rpartition(b"\0")
-        if separator:
-            yield from os.fsdecode(whole).split("\0")
-    if rest.strip():
-        yield os.fsdecode(rest)
-    try:
-        process.wait()
-    except git.GitCommandError as error:
-        said = str(error.stderr).strip().removeprefix("stderr: ").strip("'\n")
-        raise GitError(f"git could not read the history: {said}") from None
+    """Yield the NUL-separated fields of a command's output as they come."""
+    with (
+        TemporaryFile() as stderr,
+        Popen(
+            ("git", *args), cwd=repo.root, env=repo.env, stdin=DEVNULL, stdout=PIPE, stderr=stderr
+        ) as git,
+    ):
+        assert git.stdout
+        rest = b""
+        while chunk := git.stdout.read(_CHUNK):
+            whole, separator, rest = (rest + chunk).rpartition(b"\0")
+            if separator:
+                yield from os.fsdecode(whole).split("\0")
+        if rest.strip():
+            yield os.fsdecode(rest)
+        if git.wait():
+            stderr.seek(0)
+            reason = complaint(Done(git.returncode, b"", stderr.read()))
+            raise GitError(f"git could not read the history: {reason}")

@@ -2,22 +2,32 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from reflectgit.base.layout import FileChange
+from reflectgit.base.limits import COMMAND_LINE_PATHS
+from reflectgit.base.text import squeezed
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Span
+from reflectgit.git.revisions import CommitRange
 
-AddedLines = dict[str, list[tuple[int, str]]]
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+AddedLines = dict[str, list[Line]]
 
 # `--text`, or a branch could hide its lines by calling them binary in `.gitattributes`.
 _OPTIONS = (
     *("-r", "-p", "-U0", "--inter-hunk-context=0", "--full-index", "--text", "-M", "-l1000"),
     *("--no-color", "--no-ext-diff", "--no-textconv", "--diff-algorithm=myers"),
 )
-_MOST_NAMED_PATHS = 200
 
 
-def added_lines(repo: Repo, changes: list[FileChange], span: Span | None = None) -> AddedLines:
+def added_lines(
+    repo: Repo, changes: list[FileChange], span: CommitRange | None = None
+) -> AddedLines:
     """Each path's new lines with their numbers: in a span, or else in the index."""
     base = repo.head or repo.empty_tree
     sides = ("diff-tree", span.base, span.tip) if span else ("diff-index", "--cached", base)
@@ -46,7 +56,7 @@ def _hunks(
     if not changes:
         return
     paths = [path for change in changes for path in change.paths]
-    only = paths if len(paths) <= _MOST_NAMED_PATHS else ()
+    only = paths if len(paths) <= COMMAND_LINE_PATHS else ()
     patch = repo.run("--literal-pathspecs", command, *_OPTIONS, *sides, "--", *only)
     # A patch quotes awkward paths, but it also names each file by its two blobs.
     by_blobs = {}
@@ -62,13 +72,12 @@ def _hunks(
         )
 
 
-def _side(hunk: str, sign: str) -> list[tuple[int, str]]:
+def _side(hunk: str, sign: str) -> list[Line]:
     ranges, *lines = hunk.split("\n")
     start = abs(int(ranges.split(" ")[sign == "+"].partition(",")[0]))
-    return list(
-        enumerate((line[1:].rstrip("\r") for line in lines if line.startswith(sign)), start)
-    )
+    texts = (line[1:].rstrip("\r") for line in lines if line.startswith(sign))
+    return [Line(number, text) for number, text in enumerate(texts, start)]
 
 
-def _squeezed(lines: list[tuple[int, str]]) -> str:
-    return "".join(word for _, text in lines for word in text.split())
+def _squeezed(lines: list[Line]) -> str:
+    return squeezed("".join(line.text for line in lines))

@@ -7,7 +7,7 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 
 
-class Span(NamedTuple):
+class CommitRange(NamedTuple):
     """The change from `base` (a commit or the empty tree) to `tip`.
 
     `target` is the commit that it would be merged into, or empty below a root commit.
@@ -63,16 +63,16 @@ def resolve(repo: Repo, revision: str) -> str:
     raise ReflectError(f"unknown revision `{revision}`", hint)
 
 
-def span_of(repo: Repo, text: str) -> Span:
+def range_of(repo: Repo, text: str) -> CommitRange:
     """What `A..B` or `A...B` adds since the two parted, or what the one commit `A` changed."""
     left, dots, right = text.replace("...", "..").partition("..")
     if not dots:
         commit = read_commit(repo, resolve(repo, text.removesuffix("^!")))
         parent = commit.parents[0] if commit.parents else ""
-        return Span(parent or repo.empty_tree, commit.id, parent)
+        return CommitRange(parent or repo.empty_tree, commit.id, parent)
     target, tip = resolve(repo, left or "HEAD"), resolve(repo, right or "HEAD")
     if base := repo.ask("merge-base", target, tip):
-        return Span(base, tip, target)
+        return CommitRange(base, tip, target)
     hint = "Name two commits of one history"
     if is_shallow(repo):
         hint = (
@@ -112,7 +112,7 @@ def default_base(repo: Repo) -> str:
 def selection(repo: Repo, text: str) -> tuple[str, ...]:
     """The arguments that list a range, or all of one commit's history, as `git log` would."""
     if ".." in text or text.endswith("^!"):
-        return span_of(repo, text).commits
+        return range_of(repo, text).commits
     return (resolve(repo, text),)
 
 

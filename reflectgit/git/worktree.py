@@ -3,8 +3,9 @@
 import os
 
 from reflectgit.base.ids import blob_id
-from reflectgit.base.layout import FileChange
 from reflectgit.git import diff, objects
+from reflectgit.git.change import FileChange
+from reflectgit.git.patches import AddedLines, Line
 from reflectgit.git.repo import Repo
 
 _COUNTED_BYTES = 4 * 1024 * 1024
@@ -41,17 +42,22 @@ def uncommitted(repo: Repo) -> list[FileChange]:
     return list(changes.values())
 
 
-def added_lines(repo: Repo, changes: list[FileChange]) -> dict[str, list[tuple[int, str]]]:
-    """The lines of each file on disk that its committed version does not have."""
-    old = objects.read_blobs(repo, (change.old_blob for change in changes), _COUNTED_BYTES)
-    found = {}
+def added_lines(repo: Repo, changes: list[FileChange]) -> AddedLines:
+    """The lines that each file on disk adds to its committed version."""
+    from difflib import SequenceMatcher
+
+    committed = objects.read_blobs(repo, (change.old_blob for change in changes), _COUNTED_BYTES)
+    added = {}
     for change in changes:
-        known = set(old.get(change.old_blob, b"").splitlines())
-        lines = enumerate(_text_bytes(repo.path(change.path)).splitlines(), 1)
-        found[change.path] = [
-            (n, line.decode("utf-8", "replace")) for n, line in lines if line not in known
+        old = committed.get(change.old_blob, b"").splitlines()
+        new = _text_bytes(repo.path(change.path)).splitlines()
+        added[change.path] = [
+            Line(index + 1, new[index].decode("utf-8", "replace"))
+            for kind, _, _, start, end in SequenceMatcher(None, old, new).get_opcodes()
+            if kind != "equal"
+            for index in range(start, end)
         ]
-    return found
+    return added
 
 
 def _hash_files(repo: Repo, paths: list[str]) -> dict[str, str]:

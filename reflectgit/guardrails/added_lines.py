@@ -8,13 +8,14 @@ from reflectgit.anchors.locator import Locator
 from reflectgit.anchors.trees import text_of
 from reflectgit.base import globs
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.layout import FileChange, in_store
-from reflectgit.base.values import clip
+from reflectgit.base.layout import in_store
+from reflectgit.base.text import clip
 from reflectgit.git import objects, patches
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Span
+from reflectgit.git.revisions import CommitRange
 from reflectgit.lesson import rule_syntax
-from reflectgit.lesson.library import Entry
+from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Anchor
 from reflectgit.safety.credentials import without_credentials
 
@@ -34,14 +35,14 @@ def violations(
     entries: Iterable[Entry],
     changes: list[FileChange],
     locator: Locator,
-    span: Span | None = None,
+    span: CommitRange | None = None,
 ) -> list[Violation]:
     """In the span, or else in what is staged. Only the team's own lessons are guardrails."""
     changes = [change for change in changes if change.status != "D" and not in_store(change.path)]
     watched = [
         (entry, change, anchors)
         for entry in entries
-        if entry.forbids and entry.origin == "repo"
+        if entry.has_rules and entry.is_shared
         for change, anchors in _watched(entry, changes, locator)
     ]
     added = patches.added_lines(repo, list({change for _, change, _ in watched}), span)
@@ -66,7 +67,7 @@ def _watched(
             yield change, anchors
 
 
-def _hits(entry: Entry, path: str, lines: list[tuple[int, str]]) -> Iterator[Violation]:
+def _hits(entry: Entry, path: str, lines: list[patches.Line]) -> Iterator[Violation]:
     tests = {}
     for rule in entry.lesson.forbid:
         with suppress(MalformedError):  # the store reports it as a fault

@@ -5,8 +5,8 @@ from contextlib import suppress
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import contained
+from reflectgit.search.build import build_index
 from reflectgit.sessions.drain import drain
-from reflectgit.store.background import build_index
 
 
 def run(job: str) -> None:

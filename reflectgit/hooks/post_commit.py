@@ -1,7 +1,7 @@
 """The post-commit hook."""
 
 from reflectgit.base.console import Console
-from reflectgit.base.values import plural
+from reflectgit.base.text import plural
 from reflectgit.commits.post_commit import after_commit
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import PREFIX

@@ -1,13 +1,14 @@
 """The pre-commit hook. Only the gate, a credential or an emptied index makes it refuse."""
 
-from reflectgit.base.console import DIM, RED, YELLOW, Console, Span
-from reflectgit.base.values import clip, plural
+from reflectgit.base.console import DIM, RED, YELLOW, Console, Styled
+from reflectgit.base.text import clip, plural
 from reflectgit.commits.pre_commit import Attempt
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import PREFIX, contained
 from reflectgit.lesson import view as lessons
-from reflectgit.records import coverage
 from reflectgit.records import view as changes
+from reflectgit.risks.change import blobs_of
+from reflectgit.risks.view import verdict
 
 _SHOWN_LESSONS = 5
 _SHOWN_VIOLATIONS = 10
@@ -33,7 +34,7 @@ def allows(repo: Repo, console: Console) -> bool:
             "this change staged, and commit again"
         )
     if refusals:
-        console.show((PREFIX, Span("refused: ", RED), refusal) for refusal in refusals)
+        console.show((PREFIX, Styled("refused: ", RED), refusal) for refusal in refusals)
         return False
     with contained(repo, _WHERE, console):
         carried = attempt.stage()
@@ -49,22 +50,22 @@ def allows(repo: Repo, console: Console) -> bool:
 def _advise(attempt: Attempt, console: Console) -> bool:
     """Print the verdict and the lessons. True if a guardrail is violated."""
     console.show(lessons.problems(attempt.config.problems, PREFIX))
-    if not coverage.blobs_of(attempt.changes):
+    if not blobs_of(attempt.changes):
         return False
-    console.say(PREFIX, *changes.verdict(attempt.verdict.risk, attempt.verdict.acknowledged))
+    console.say(PREFIX, *verdict(attempt.verdict.risk, attempt.verdict.acknowledged))
     applying, violations = attempt.lessons()
     if applying:
         console.say(PREFIX, f"{plural(len(applying), 'lesson')} about these files")
     for entry, path, _ in applying[:_SHOWN_LESSONS]:
-        note = path if entry.origin == "repo" else f"{path}; unreviewed {entry.origin}"
+        note = path if entry.is_shared else f"{path}; unreviewed {entry.store}"
         title = clip(entry.lesson.title, 160)
-        console.say("  ", Span(entry.id, YELLOW), f"  {title}  ", Span(f"({note})", DIM))
+        console.say("  ", Styled(entry.id, YELLOW), f"  {title}  ", Styled(f"({note})", DIM))
         console.show(lessons.warnings(entry.lesson.warnings, "    "))
     if more := applying[_SHOWN_LESSONS:]:
-        console.say("  ", Span(f"and {len(more):,} more: `git reflect recall --staged`", DIM))
+        console.say("  ", Styled(f"and {len(more):,} more: `git reflect recall --staged`", DIM))
     for entry, _, path, line, text in violations[:_SHOWN_VIOLATIONS]:
-        console.say(PREFIX, Span("guardrail: ", RED), f"{path}:{line}: {text}")
-        console.say("  ", Span(entry.id, YELLOW), f"  {clip(entry.lesson.title, 160)}")
+        console.say(PREFIX, Styled("guardrail: ", RED), f"{path}:{line}: {text}")
+        console.say("  ", Styled(entry.id, YELLOW), f"  {clip(entry.lesson.title, 160)}")
     if rest := violations[_SHOWN_VIOLATIONS:]:
         console.say(PREFIX, f"and {plural(len(rest), 'more forbidden line')}")
     return bool(violations)

@@ -14,6 +14,7 @@ from reflectgit.importing.formats import ainb
 from reflectgit.importing.model import Skip, Source
 from reflectgit.lesson.listing import MARKDOWN
 from reflectgit.store import places
+from reflectgit.store.places import is_within
 
 Sources = Iterator[Source | Skip]
 
@@ -61,7 +62,7 @@ def at(repo: Repo, typed: str, format_name: str = "") -> Sources:
     real = os.path.realpath(given)
     if not os.path.exists(given):
         raise ReflectError(f"{typed} does not exist", "Check the path")
-    if homes.is_within(given, [repo.root]) and not homes.is_within(real, [repo.root]):
+    if is_within(given, [repo.root]) and not is_within(real, [repo.root]):
         raise ReflectError(
             f"{typed} is a symbolic link out of the repository, which is not followed",
             "If you mean to read what it points to, give that path",
@@ -137,8 +138,8 @@ def _listed(repo: Repo, source: Source) -> Source | Skip:
     linked = (
         places.first_link(repo.root, source.name) if source.inside else os.path.islink(source.file)
     )
-    is_safe = source.inside and homes.is_within(real, [repo.root]) and real.endswith(MARKDOWN)
-    if linked and (not is_safe or homes.is_within(real, [repo.common_dir])):
+    is_safe = source.inside and is_within(real, [repo.root]) and real.endswith(MARKDOWN)
+    if linked and (not is_safe or is_within(real, [repo.common_dir])):
         return Skip(source.shown, _LINK)
     if not os.path.isfile(real):
         return Skip(source.shown, detect_format.UNKNOWN)
@@ -147,7 +148,7 @@ def _listed(repo: Repo, source: Source) -> Source | Skip:
 
 def _source(repo: Repo, file: str, format_name: str) -> Source:
     slashed = file.replace(os.sep, "/")
-    if homes.is_within(file, [repo.root]):
+    if is_within(file, [repo.root]):
         path = _from_root(repo, file)
         return Source(file, path, path, format_name or detect_format.by_place(path), inside=True)
     in_home = os.path.dirname(file) == os.path.realpath(os.path.expanduser("~"))

@@ -2,7 +2,7 @@
 
 import re
 
-from reflectgit.base.errors import MalformedError
+from reflectgit.base.errors import MalformedFileError
 
 START = "<!-- reflectgit:start -->"
 END = "<!-- reflectgit:end -->"
@@ -20,7 +20,7 @@ def span(text: str) -> tuple[int, int] | None:
     markers = [found for found in _MARKER.finditer(text) if found["marker"]]
     for found, expected in zip(markers, (START, END, *[""] * len(markers)), strict=False):
         if found["marker"] != expected or len(markers) == 1:
-            raise MalformedError(
+            raise MalformedFileError(
                 f"has `{found['marker']}` out of place",
                 f"Keep one `{START}` with one `{END}` after it, or delete the block",
                 text.count("\n", 0, found.start()) + 1,

@@ -8,22 +8,25 @@ from typing import Any, NamedTuple
 from reflectgit.base import dates
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.limits import TITLE_CHARS
-from reflectgit.base.values import clip, key_name, one_line, words
+from reflectgit.base.text import clip, one_line, words
+from reflectgit.base.values import key_name
 from reflectgit.lesson import anchor_syntax, lesson_file
-from reflectgit.lesson.model import TYPES, Anchor, Lesson
+from reflectgit.lesson.model import TYPES, Anchor, Lesson, LessonType
 from reflectgit.safety import policy
 from reflectgit.store import front_matter, markdown
 
 _FRONT = re.compile(r"(?s)\s*(---|\+\+\+)[ \t]*\n((?:.*?\n)??)\1[ \t]*(?:\n|\Z)")
 _MOST_GLOBS = 32
+_OTHER_TYPE_NAMES: dict[LessonType, str] = {
+    "preference": "convention policy best_practice user style",
+    "workflow": "guide runbook procedure howto how_to playbook",
+    "decision": "adr rationale tooling_decision",
+    "strategy": "pattern architecture_pattern design_pattern",
+    "correction": "failure feedback bug_fix",
+    "guardrail": "constraint",
+}
 _TYPES = {
-    **dict.fromkeys(words("convention policy best_practice user style"), "preference"),
-    **dict.fromkeys(words("guide runbook procedure howto how_to playbook"), "workflow"),
-    **dict.fromkeys(words("adr rationale tooling_decision"), "decision"),
-    **dict.fromkeys(words("pattern architecture_pattern design_pattern"), "strategy"),
-    **dict.fromkeys(words("failure feedback bug_fix"), "correction"),
-    "constraint": "guardrail",
-    **{name: name for name in TYPES},
+    name: type_ for type_ in TYPES for name in (type_, *words(_OTHER_TYPE_NAMES.get(type_, "")))
 }
 _WITHHELD = {
     "supersed|superced|replaced|merged": "superseded",
@@ -101,7 +104,7 @@ def day(*values: object) -> str:
     return ""
 
 
-def type_of(name: str) -> str:
+def type_of(name: str) -> LessonType:
     return _TYPES.get(key_name(name), TYPES[0])
 
 

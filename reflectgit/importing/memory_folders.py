@@ -17,6 +17,7 @@ from reflectgit.clients.homes import slug
 from reflectgit.git import index
 from reflectgit.git.repo import Repo
 from reflectgit.store import files
+from reflectgit.store.places import is_within
 
 # Every project has these, so they are evidence of none.
 _USUAL_BRANCHES = {"main", "master", "trunk", "develop", "dev", "HEAD"}
@@ -53,7 +54,7 @@ class _Project:
             return None
         started_in, branch = (path, "") if path else homes.claude_start(folder)
         path = started_in or _existing(os.sep, name[1:])
-        if path and homes.is_within(path, self._roots):
+        if path and is_within(path, self._roots):
             return True
         if (path and os.path.exists(path)) or not (beside or namesake):
             return None

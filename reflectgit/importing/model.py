@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from reflectgit.base.errors import MalformedError
-from reflectgit.base.values import parse_json
+from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base.json_text import parse_json
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import files
 
@@ -74,7 +74,7 @@ class Source(NamedTuple):
                 if not (text := files.decode(line, LINES_BYTES).strip()):
                     continue
                 if not isinstance(record := parse_json(text), dict):
-                    raise MalformedError("is not a JSON object")
+                    raise MalformedFileError("is not a JSON object")
                 yield number, record
             except MalformedError as error:
                 yield Skip(self.at(number), UNREADABLE, str(error))

@@ -130,7 +130,7 @@ def _current(found: list[Found], drafter: Drafter, skips: list[Skip]) -> Iterato
     ids = {each.key: each.lesson.id for each in found if each.key}
     decided = (each for each in found if each.withheld in ("", SUPERSEDED))
     replaced = {key for each in decided for key in each.replaces if key != each.key}
-    approved = {entry.id for entry in drafter.library.entries if entry.origin == "repo"}
+    approved = {entry.id for entry in drafter.library.entries if entry.is_shared}
     for each in found:
         if reason := each.withheld or (SUPERSEDED if each.key in replaced else ""):
             skips.append(Skip(each.where, reason))

@@ -7,7 +7,7 @@ procedure, a list of fragments, an example with the sentence that introduces it.
 import re
 from collections.abc import Iterator
 
-from reflectgit.base.values import one_line, words
+from reflectgit.base.text import one_line, words
 from reflectgit.importing import fields, outline
 from reflectgit.importing.model import EMPTY, Reading, Skip, Source
 from reflectgit.importing.outline import Block

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from reflectgit.base.console import BOLD, DIM, YELLOW, Line, Span
-from reflectgit.base.values import clip, plural
+from reflectgit.base.console import BOLD, DIM, YELLOW, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import clip, plural
 from reflectgit.importing.run import Report
-from reflectgit.records.model import Json
 
 _SHOWN_DRAFTS = 20
 _SHOWN_DETAILS = 10
@@ -40,13 +40,13 @@ def lines(report: Report, dry_run: bool, verbose: bool, width: int) -> Iterator[
     for lesson in shown:
         source = f"  {clip(lesson.source, width // 2)}"
         title = clip(lesson.title, max(width - len(lesson.id + source) - 2, 30))
-        yield Span(lesson.id, YELLOW), f"  {title}", Span(source, DIM)
+        yield Styled(lesson.id, YELLOW), f"  {title}", Styled(source, DIM)
     if len(shown) < len(report.drafts):
-        yield [Span(f"and {len(report.drafts) - len(shown):,} more (-v lists all)", DIM)]
+        yield [Styled(f"and {len(report.drafts) - len(shown):,} more (-v lists all)", DIM)]
     said = f"{'Would draft' if dry_run else 'Drafted'} {plural(len(report.drafts), 'lesson')}"
     said += f" from {plural(len(report.files), 'file')}" if report.files else ""
     said += f", {report.redacted:,} with something redacted" if report.redacted else ""
-    yield [Span(f"{said}.", BOLD)]
+    yield [Styled(f"{said}.", BOLD)]
     if report.skips:
         yield f"Skipped {len(report.skips):,}:"
     for reason, count in _counts(report):
@@ -55,7 +55,7 @@ def lines(report: Report, dry_run: bool, verbose: bool, width: int) -> Iterator[
             skip for skip in report.skips if skip.reason == reason and (verbose or skip.detail)
         ]
         for skip in skips if verbose else skips[:_SHOWN_DETAILS]:
-            yield [Span(f"         {skip.where}: {skip.detail}".removesuffix(": "), DIM)]
+            yield [Styled(f"         {skip.where}: {skip.detail}".removesuffix(": "), DIM)]
     if report.drafts and not dry_run:
         yield "Decide with `git reflect drafts review`, or `git reflect drafts approve --all`."
 

@@ -63,7 +63,7 @@ def run(writer: Writer) -> Cycle:
     revisit.draft_reverts(writer)
     batch = predict.micro_batch(writer)
     recurrences = debrief.recurrences(writer)
-    stalled = [each for each in goals.groomed(ledger) if each.suggestion]
+    stalled = [each for each in goals.goals_with_advice(ledger) if each.suggestion]
     since = dates.timestamp(ledger.now - _OWED_DAYS * dates.DAY)
     lately = [episode for episode in ledger.predictions if episode.resolution.resolved >= since]
     found, tested = patterns.gather(ledger), experiments.run(ledger)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from reflectgit.base.console import DIM, Line, Span, plain
-from reflectgit.base.values import plural
+from reflectgit.base.console import DIM, Line, Styled, plain
+from reflectgit.base.json_text import Json
+from reflectgit.base.markdown_text import markdown_text
+from reflectgit.base.text import plural
 from reflectgit.learning.curation import view as upkeep
 from reflectgit.learning.cycle import MODES, Cycle
 from reflectgit.learning.patterns import view as patterns
 from reflectgit.learning.predictions import calibration_view, experiments_view
 from reflectgit.learning.predictions.experiment_rules import all_pass
 from reflectgit.learning.view import biased, data, episode_row, joined, section, written
-from reflectgit.records.model import Json
-from reflectgit.reviewing.formats import escaped
 
 _SHOWN = 5
 _WRITTEN = 40
@@ -29,13 +29,13 @@ def to_json(cycle: Cycle) -> Json:
 
 def lines(cycle: Cycle, dry_run: bool) -> list[Line]:
     parts = (section(title, items, _SHOWN) for title, items in _sections(cycle, dry_run))
-    return joined(*parts, ["", *([Span(line, DIM)] for line in _footer(cycle))])
+    return joined(*parts, ["", *([Styled(line, DIM)] for line in _footer(cycle))])
 
 
 def markdown(cycle: Cycle, dry_run: bool) -> str:
     parts = ["# Learning cycle"]
     for title, items in _sections(cycle, dry_run):
-        bullets = [f"- {escaped(' '.join(plain(item).split()))}" for item in items[:_WRITTEN]]
+        bullets = [f"- {markdown_text(' '.join(plain(item).split()))}" for item in items[:_WRITTEN]]
         rest = [f"- and {len(items) - _WRITTEN:,} more"] if len(items) > _WRITTEN else []
         parts += [f"## {title}", "\n".join(bullets + rest)] if items else []
     return "\n\n".join((*parts, *_footer(cycle))) + "\n"

@@ -1,7 +1,7 @@
 """The drafts and goals that the loop words by itself."""
 
 from reflectgit.base import ids
-from reflectgit.base.values import clip, one_line
+from reflectgit.base.text import clip, one_line
 from reflectgit.learning.model import GENERAL, Episode, Execution, Goal
 from reflectgit.learning.patterns.signatures import SOUND, Signature, Strategy
 from reflectgit.lesson.model import Lesson

@@ -15,7 +15,7 @@ from reflectgit.learning.outcomes import find as outcomes
 from reflectgit.learning.outcomes import history as timeline
 from reflectgit.learning.outcomes import results as verdicts
 from reflectgit.learning.outcomes import reverted_files
-from reflectgit.learning.outcomes.changes import Change
+from reflectgit.learning.outcomes.changes import JudgedChange
 from reflectgit.learning.outcomes.find import Outcome
 from reflectgit.learning.outcomes.history import Timeline
 from reflectgit.learning.patterns import goal_file
@@ -25,12 +25,12 @@ from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
 from reflectgit.records.model import Reflection
 from reflectgit.store import events
-from reflectgit.store.event import Event
+from reflectgit.store.events import Event
 
 _RECENT_DAYS = 365
 
 
-class Ledger:
+class Evidence:
     def __init__(
         self,
         repo: Repo,
@@ -102,7 +102,7 @@ class Ledger:
         return outcomes.find(self.repo, self.commits, self._progress)
 
     @cached_property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[JudgedChange]:
         return verdicts.judged(self.repo, self._unjudged, self.outcomes, self.about, self.now)
 
     @cached_property
@@ -137,9 +137,9 @@ class Ledger:
         return reverted_files.read(self.repo)
 
     @cached_property
-    def _unjudged(self) -> list[Change]:
+    def _unjudged(self) -> list[JudgedChange]:
         return verdicts.changes_of(self.repo, self.commits)
 
     @cached_property
     def _first_testimony(self) -> int | None:
-        return timeline.first_testimony(self.repo)
+        return timeline.first_report_time(self.repo)

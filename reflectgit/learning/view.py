@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from reflectgit.base.console import BOLD, DIM, GREEN, RED, YELLOW, Line, Span
-from reflectgit.base.values import clip
+from reflectgit.base.console import BOLD, DIM, GREEN, RED, YELLOW, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import clip
 from reflectgit.learning.curation.proposals import Proposal
 from reflectgit.learning.model import Episode, Goal
 from reflectgit.learning.predictions import scoring
 from reflectgit.lesson.model import Lesson
-from reflectgit.records.model import UNKNOWN, Json
+from reflectgit.records.model import UNKNOWN
 
 NO_RESULTS = (
     "No results yet. They come from two places:",
@@ -71,11 +72,11 @@ def episode_row(episode: Episode) -> Line:
     claim, said = episode.hypothesis, episode.resolution
     state = f"due {claim.due}" if said.outcome == "open" and claim.due else said.outcome
     return (
-        Span(name_of(episode), YELLOW),
+        Styled(name_of(episode), YELLOW),
         f"  {claim.confidence:.2f}  ",
-        Span(state, RED if episode.wrong else GREEN if episode.right else DIM),
+        Styled(state, RED if episode.wrong else GREEN if episode.right else DIM),
         f"  {clip(claim.claim, 100)}",
-        Span(f"  ({claim.category}{', inferred' if said.inferred else ''})", DIM),
+        Styled(f"  ({claim.category}{', inferred' if said.inferred else ''})", DIM),
     )
 
 
@@ -83,12 +84,12 @@ def section(title: str, lines: Iterable[Line], most: int | None = None) -> Itera
     """Nothing at all, if there are no lines."""
     listed = list(lines)
     if listed:
-        yield from ("", [Span(title, BOLD)])
+        yield from ("", [Styled(title, BOLD)])
         yield from (
             ("  ", line) if isinstance(line, str) else ("  ", *line) for line in listed[:most]
         )
         if rest := listed[len(listed[:most]) :]:
-            yield [Span(f"  and {len(rest):,} more", DIM)]
+            yield [Styled(f"  and {len(rest):,} more", DIM)]
 
 
 def joined(*parts: Iterable[Line]) -> list[Line]:
@@ -101,8 +102,8 @@ def written(drafts: Iterable[Lesson], goals: Iterable[Goal], dry_run: bool) -> I
     for lesson in drafts:
         yield (
             "Would draft " if dry_run else "Drafted ",
-            Span(lesson.id, YELLOW),
+            Styled(lesson.id, YELLOW),
             f"  {lesson.title}",
         )
     for goal in goals:
-        yield "Would open " if dry_run else "Opened ", Span(goal.id, YELLOW), f"  {goal.title}"
+        yield "Would open " if dry_run else "Opened ", Styled(goal.id, YELLOW), f"  {goal.title}"

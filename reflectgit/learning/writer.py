@@ -8,17 +8,19 @@ from reflectgit.authoring.feedback import record_event
 from reflectgit.base import ids
 from reflectgit.base.layout import GOALS, LESSONS
 from reflectgit.git.repo import Repo
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import Goal
 from reflectgit.learning.patterns import goal_file
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import config, events
-from reflectgit.store.event import Event
+from reflectgit.store.events import Event
 
 
 class Writer:
-    def __init__(self, ledger: Ledger, *, dry_run: bool = False, unattended: bool = False) -> None:
+    def __init__(
+        self, ledger: Evidence, *, dry_run: bool = False, unattended: bool = False
+    ) -> None:
         """With nobody to approve a draft, it becomes a file for a pull request to approve."""
         if not dry_run:
             config.load(ledger.repo).require_known_format()

@@ -3,24 +3,30 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reflectgit.lesson.model import CONFIDENCES
-from reflectgit.store.event import Event
+from reflectgit.lesson.model import CONFIDENCES, Confidence
+from reflectgit.store.events import Event
 
 
-class Standing(NamedTuple):
-    confidence: str
+class Feedback(NamedTuple):
+    confidence: Confidence
     helped: int = 0
     disputed: int = 0
     confirmed: str = ""  # when it last was
 
 
-def standing(stated: str, events: Iterable[Event]) -> Standing:
-    """Given oldest first. A dispute takes it down one level, and a confirmation brings it back."""
+def feedback_from(stated: Confidence, events: Iterable[Event]) -> Feedback:
+    """Add up events, oldest first. A dispute costs one level, and a confirmation wins it back."""
     level, helped, disputed, confirmed = CONFIDENCES.index(stated), 0, 0, ""
     for event in events:
         if event.kind == "confirm":
-            earned = 2 if event.by == "person" else int(event.details.get("independent") is True)
-            level, helped, confirmed = max(level, earned), helped + 1, event.timestamp
+            level = max(level, CONFIDENCES.index(_confirmed_as(event)))
+            helped, confirmed = helped + 1, event.timestamp
         elif event.kind == "dispute":
             level, disputed = max(level - 1, 0), disputed + 1
-    return Standing(CONFIDENCES[level], helped, disputed, confirmed)
+    return Feedback(CONFIDENCES[level], helped, disputed, confirmed)
+
+
+def _confirmed_as(event: Event) -> Confidence:
+    if event.by == "person":
+        return "user-confirmed"
+    return "verified" if event.details.get("independent") is True else "single-incident"

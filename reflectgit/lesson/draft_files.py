@@ -4,11 +4,12 @@ import os
 
 from reflectgit.base import ids
 from reflectgit.git.repo import Repo
-from reflectgit.store import files, places
+from reflectgit.store import config, files, places
 
 
 def save(repo: Repo, id_: str, title: str, text: str, path: str = "") -> str:
     """`path` is where it belongs below `lessons/`, if it has a place already."""
+    config.load(repo).require_known_format()
     file = places.private(repo, "drafts", path)
     if not path or os.path.lexists(file):
         file = os.path.join(os.path.dirname(file), ids.file_name(title, id_))

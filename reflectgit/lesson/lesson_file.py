@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from reflectgit.base import dates, values
-from reflectgit.base.errors import MalformedError
+from reflectgit.base.errors import MalformedError, MalformedFileError
 from reflectgit.base.limits import TITLE_CHARS
+from reflectgit.base.text import clip
 from reflectgit.lesson import anchor_syntax, rule_syntax
-from reflectgit.lesson.model import CONFIDENCES, STATUSES, TYPES, Anchor, Lesson
+from reflectgit.lesson.model import CONFIDENCES, STATUSES, TYPES, Anchor, Entity, Lesson, Relation
 from reflectgit.safety import policy
 from reflectgit.store import markdown
 from reflectgit.store.front_matter import Fields
@@ -100,9 +101,9 @@ def split_heading(body: str) -> tuple[str, str]:
     else:
         title, rest = first.strip(), re.sub(r"\A(?:=+|-{3,})[ \t]*(?:\n|\Z)", "", rest)
     if not title:
-        raise MalformedError("is empty", "Give it a title, or delete it")
+        raise MalformedFileError("is empty", "Give it a title, or delete it")
     if len(title) > TITLE_CHARS:
-        return values.clip(title, 120), body
+        return clip(title, 120), body
     return title, markdown.tidy(rest)
 
 
@@ -186,16 +187,18 @@ def _forbid(name: str, value: object) -> tuple[str, ...]:
     return tuple(rules)
 
 
-def _entities(name: str, value: object) -> tuple[tuple[str, str], ...]:
-    return tuple(
-        (_text("an entity's name", item.get("name")), _text("type", item.get("type") or "").lower())
-        if isinstance(item, Mapping)
-        else (_text("an entity", item), "")
-        for item in _items(value, ",")
-    )
+def _entities(name: str, value: object) -> tuple[Entity, ...]:
+    return tuple(map(_entity, _items(value, ",")))
 
 
-def _relations(name: str, value: object) -> tuple[tuple[str, str, str], ...]:
+def _entity(item: object) -> Entity:
+    if not isinstance(item, Mapping):
+        return Entity(_text("an entity", item))
+    name = _text("an entity's name", item.get("name"))
+    return Entity(name, _text("type", item.get("type") or "").lower())
+
+
+def _relations(name: str, value: object) -> tuple[Relation, ...]:
     relations = []
     for item in _items(value):
         if isinstance(item, str) and (said := re.fullmatch(_RELATION, item.strip())):
@@ -204,7 +207,9 @@ def _relations(name: str, value: object) -> tuple[tuple[str, str, str], ...]:
             raise MalformedError(f"each of {name} needs a source, a type and a target")
         source = _text("source", item.get("source") or item.get("from") or "")
         kind = values.key_name(_text("a relation's type", item.get("type")))
-        relations.append((source, kind, _text("target", item.get("target") or item.get("to"))))
+        relations.append(
+            Relation(source, kind, _text("target", item.get("target") or item.get("to")))
+        )
     return tuple(relations)
 
 

@@ -3,11 +3,12 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 
 from reflectgit.base.ids import blob_id
-from reflectgit.lesson.parse_cache import Catalog
+from reflectgit.base.progress import Progress, quietly
+from reflectgit.lesson.parse_cache import ParseCache
 from reflectgit.store import cache, files
 
 MARKDOWN = (".md", ".markdown", ".MD", ".Md")
@@ -16,36 +17,37 @@ _FINE_TICK = _SECOND // 20
 _COARSE_TICK = 2 * _SECOND  # of a file system that keeps whole seconds
 
 Complain = Callable[[str, str], None]
-Progress = Callable[[Sequence[str]], Iterable[str]]
 
 
 def scan(
     folder: str,
     stamps_file: str,
-    catalog: Catalog,
+    parsed: ParseCache,
     hash_name: str,
     complain: Complain,
-    progress: Progress = iter,
+    progress: Progress = quietly,
 ) -> dict[str, str]:
-    """Each lesson's path below `folder`, with its blob id, which the catalog now holds."""
+    """Each lesson's path below `folder`, with its blob id, which `parsed` now holds."""
     paths: list[str] = []
     stamps: list[int] = []
     _walk(folder, "", time.time_ns(), paths, stamps, complain)
     if not paths:
         return {}
     old_paths, old_stamps, old_blobs = cache.load(stamps_file) or ([], [], [])
-    is_known = catalog.cards.__contains__
+    is_known = parsed.summaries.__contains__
     if (paths, stamps) == (old_paths, old_stamps) and all(stamps) and all(map(is_known, old_blobs)):
         return dict(zip(paths, old_blobs, strict=True))
 
-    catalog.expect(len(paths))
+    parsed.expect(len(paths))
     before = dict(zip(zip(old_paths, old_stamps, strict=True), old_blobs, strict=True))
     blobs = {
         path: before.get((path, stamp), "") if stamp else ""
         for path, stamp in zip(paths, stamps, strict=True)
     }
-    for path in progress([path for path, blob in blobs.items() if not is_known(blob)]):
-        blobs[path] = _read(folder, path, catalog, hash_name, complain)
+    for path in progress(
+        "Reading lessons", [path for path, blob in blobs.items() if not is_known(blob)]
+    ):
+        blobs[path] = _read(folder, path, parsed, hash_name, complain)
     found = {path: blob for path, blob in blobs.items() if blob}
     kept = [stamp for path, stamp in zip(paths, stamps, strict=True) if path in found]
     cache.save(stamps_file, (list(found), kept, list(found.values())))
@@ -60,7 +62,7 @@ def stamp_of(info: os.stat_result, now: int) -> int:
     return 0
 
 
-def _read(folder: str, path: str, catalog: Catalog, hash_name: str, complain: Complain) -> str:
+def _read(folder: str, path: str, parsed: ParseCache, hash_name: str, complain: Complain) -> str:
     try:
         data = files.read_bytes(f"{folder}/{path}")
     except OSError as error:
@@ -69,7 +71,7 @@ def _read(folder: str, path: str, catalog: Catalog, hash_name: str, complain: Co
     if data is None:
         return ""
     blob = blob_id(data, hash_name)
-    catalog.add(blob, data)
+    parsed.add(blob, data)
     return blob
 
 

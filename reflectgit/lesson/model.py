@@ -1,11 +1,48 @@
 """A lesson and its parts."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-TYPES = ("fact", "decision", "preference", "correction", "workflow", "guardrail", "strategy")
-CONFIDENCES = ("single-incident", "verified", "user-confirmed")
-STATUSES = ("active", "retired")
+LessonType = Literal[
+    "fact", "decision", "preference", "correction", "workflow", "guardrail", "strategy"
+]
+Confidence = Literal["single-incident", "verified", "user-confirmed"]  # lowest first
+StatedStatus = Literal["active", "retired"]
+Status = Literal["active", "retired", "superseded"]
+AnchorState = Literal["fresh", "moved", "changed", "gone"]
+# The team's own, a private draft, this user's own, or another repository's.
+Origin = Literal["repo", "draft", "user", "source"]
+
+TYPES: tuple[LessonType, ...] = get_args(LessonType)
+CONFIDENCES: tuple[Confidence, ...] = get_args(Confidence)
+STATUSES: tuple[StatedStatus, ...] = get_args(StatedStatus)
+
+
+class Entity(NamedTuple):
+    """A file, symbol, library or error that a lesson is about."""
+
+    name: str
+    type: str = ""
+
+
+class Relation(NamedTuple):
+    """Such as `pool exhaustion causes TimeoutError`. With no `source`, the lesson itself is meant."""
+
+    source: str
+    type: str
+    target: str
+
+
+class LessonRef(NamedTuple):
+    """How one lesson names another: `ID`, or `STORE:ID` for a user's or a source's. In lower case."""
+
+    store: str
+    key: str
+
+    @classmethod
+    def parse(cls, link: str) -> "LessonRef":
+        store, _, key = link.lower().rpartition(":")
+        return cls(store, key)
 
 
 class Anchor(NamedTuple):
@@ -34,10 +71,10 @@ class Anchor(NamedTuple):
 
 
 class Located(NamedTuple):
-    """Where an anchor's code is now: `state` is fresh, moved, changed or gone."""
+    """Where an anchor's code is now."""
 
     anchor: Anchor
-    state: str
+    state: AnchorState
     path: str
     lines: tuple[int, int] | None = None
     symbol: str = ""  # if it was renamed
@@ -65,10 +102,10 @@ class Lesson(NamedTuple):
     id: str
     title: str
     body: str = ""
-    type: str = TYPES[0]
+    type: LessonType = "fact"
     tags: tuple[str, ...] = ()
-    confidence: str = CONFIDENCES[0]
-    status: str = STATUSES[0]
+    confidence: Confidence = "single-incident"
+    status: StatedStatus = "active"
     created: str = ""
     anchors: tuple[Anchor, ...] = ()
     supersedes: tuple[str, ...] = ()
@@ -76,8 +113,8 @@ class Lesson(NamedTuple):
     source: str = ""
     reason: str = ""
     forbid: tuple[str, ...] = ()
-    entities: tuple[tuple[str, str], ...] = ()  # name, type
-    relations: tuple[tuple[str, str, str], ...] = ()  # source, type, target
+    entities: tuple[Entity, ...] = ()
+    relations: tuple[Relation, ...] = ()
 
     @property
     def text(self) -> str:

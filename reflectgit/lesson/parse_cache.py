@@ -3,109 +3,127 @@
 import marshal
 import time
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from reflectgit.base.errors import MalformedError, NotIndexedError
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.model import Anchor, Lesson
+from reflectgit.lesson.model import Anchor, Entity, Lesson, Relation
 from reflectgit.store import cache, files, places
 
-# A packed lesson, or how far its start and its end are from the end of the catalog's file.
-Packed = bytes | tuple[int, int]
-# What a scan of every lesson needs comes first, and the lesson stays packed until it is wanted:
-# id, retired, supersedes, anchors, faults as (line, message), the lesson or nothing if it is
-# broken, and whether it forbids anything.
-Card = tuple[str, bool, tuple[str, ...], tuple[Any, ...], tuple[tuple[int, str], ...], Packed, bool]
-
-# Versions that only other branches have are kept until there are this many.
-_SPARE_CARDS = 1_000
 HOOK_LESSONS = 200  # as many as a hook will stop to parse, or to index
 _HOOK_SECONDS = 0.5
+# Versions that only other branches have are kept until there are this many.
+_SPARE_SUMMARIES = 1_000
 
 
-class Catalog:
-    def __init__(self, repo: Repo, patient: bool = True) -> None:
-        """Unless `patient`, it gives up on a long run of lessons that it has not seen."""
-        self._patient = patient
+class LessonSummary(NamedTuple):
+    """What a pass over every lesson needs. It is saved as a plain tuple."""
+
+    id: str
+    retired: bool = False
+    supersedes: tuple[str, ...] = ()
+    anchors: tuple[tuple[Any, ...], ...] = ()
+    faults: tuple[tuple[int, str], ...] = ()  # each a line and a message
+    # The whole lesson, or how far its start and end are from the end of the cache's file.
+    # It is empty if the lesson is broken.
+    packed: bytes | tuple[int, int] = b""
+    has_rules: bool = False
+
+
+class ParseCache:
+    def __init__(self, repo: Repo, wait_for_index: bool = True) -> None:
+        """Without `wait_for_index`, a long run of new lessons raises `NotIndexedError`."""
+        self._wait_for_index = wait_for_index
         self._parsing_seconds = 0.0
         self._file = places.private(repo, "index", "catalog")
         saved, self._saved_bytes = cache.load_mapped(self._file)
-        self.cards: dict[str, Card] = saved or {}
+        self.summaries: dict[str, tuple[Any, ...]] = saved or {}
         self.grown = False
 
     def expect(self, lessons: int) -> None:
-        """A hook gives up before it has read any, if it is plain that there are too many."""
-        if not self._patient and lessons - len(self.cards) > HOOK_LESSONS:
+        """Give up before reading any, if it is plain that a hook would have too many to read."""
+        if not self._wait_for_index and lessons - len(self.summaries) > HOOK_LESSONS:
             raise NotIndexedError
 
     def add(self, blob: str, data: bytes) -> None:
-        if blob not in self.cards:
-            if not self._patient and self._parsing_seconds > _HOOK_SECONDS:
-                raise NotIndexedError
-            started = time.monotonic()
-            self.cards[blob] = card_of(data)
-            self._parsing_seconds += time.monotonic() - started
-            self.grown = True
+        if blob in self.summaries:
+            return
+        if not self._wait_for_index and self._parsing_seconds > _HOOK_SECONDS:
+            raise NotIndexedError
+        started = time.monotonic()
+        self.summaries[blob] = summarise(data)
+        self._parsing_seconds += time.monotonic() - started
+        self.grown = True
 
-    def lesson(self, card: Card) -> Lesson:
-        return unpack(self._packed(card))
+    def lesson(self, summary: LessonSummary) -> Lesson:
+        return _unpack(self._packed(summary))
 
     def save(self, in_use: Collection[str]) -> None:
-        """Writers may overwrite each other: a lost card is only parsed again."""
-        spare = [blob for blob in self.cards if blob not in in_use]
-        dropped = set(spare[: -max(_SPARE_CARDS, len(in_use) // 4)] if in_use else ())
+        """Write the cache. Writers may overwrite each other: what is lost is only parsed again."""
+        spare = [blob for blob in self.summaries if blob not in in_use]
+        dropped = set(spare[: -max(_SPARE_SUMMARIES, len(in_use) // 4)] if in_use else ())
         # A copy, since Windows will not replace a file that is mapped.
         self._saved_bytes = memoryview(bytes(self._saved_bytes))
-        cards, lessons, end = {}, [], 0
-        for blob, card in self.cards.items():
+        summaries, lessons, end = {}, [], 0
+        for blob, saved in self.summaries.items():
             if blob not in dropped:
-                lessons.append(packed := self._packed(card))
-                cards[blob] = (*card[:5], (end + len(packed), end) if packed else b"", card[6])
+                summary = LessonSummary._make(saved)
+                lessons.append(packed := self._packed(summary))
+                extent = (end + len(packed), end) if packed else b""
+                summaries[blob] = tuple(summary._replace(packed=extent))
                 end += len(packed)
-        cache.save(self._file, cards, b"".join(reversed(lessons)))
+        cache.save(self._file, summaries, b"".join(reversed(lessons)))
 
-    def _packed(self, card: Card) -> bytes | memoryview:
-        if isinstance(packed := card[5], bytes):
-            return packed
-        size = len(self._saved_bytes)
-        return self._saved_bytes[size - packed[0] : size - packed[1]]
+    def _packed(self, summary: LessonSummary) -> bytes | memoryview:
+        if isinstance(summary.packed, bytes):
+            return summary.packed
+        (start, end), size = summary.packed, len(self._saved_bytes)
+        return self._saved_bytes[size - start : size - end]
 
 
-def card_of(data: bytes) -> Card:
+def summarise(data: bytes) -> LessonSummary:
+    """Parse a lesson's file. A credential in it is a fault, and is left out of the result."""
     from reflectgit.lesson import lesson_file
-    from reflectgit.safety.credentials import find_credentials, without_credentials
+    from reflectgit.safety.credentials import (
+        credential_fault,
+        find_credentials,
+        without_credentials,
+    )
+    from reflectgit.safety.nested import scrubbed
 
     faults = []
     try:
         text = files.decode(data)
-        for finding in find_credentials(text):
-            faults.append((finding.line(text), credential_fault(finding.kind)))
+        faults += [
+            (span.line(text), credential_fault(span.kind)) for span in find_credentials(text)
+        ]
         lesson, errors = lesson_file.parse(text)
     except MalformedError as error:
-        faults.append((error.line, without_credentials(str(error))))
-        return "", False, (), (), tuple(faults), b"", False
-    fields: Any = (*lesson._replace(anchors=()), tuple(map(tuple, lesson.anchors)))
-    if faults:
-        fields = _redacted(fields)
+        return LessonSummary("", faults=(*faults, (error.line, without_credentials(str(error)))))
+    fields = scrubbed(_plain(lesson)) if faults else _plain(lesson)
     faults += [(error.line, without_credentials(str(error))) for error in errors]
     packed = marshal.dumps(fields, 4)
-    lesson = unpack(packed)
-    retired, forbids = lesson.status == "retired", bool(lesson.forbid)
-    return lesson.id, retired, lesson.supersedes, fields[-1], tuple(faults), packed, forbids
+    lesson = _unpack(packed)
+    return LessonSummary(
+        id=lesson.id,
+        retired=lesson.status == "retired",
+        supersedes=lesson.supersedes,
+        anchors=_plain(lesson.anchors),
+        faults=tuple(faults),
+        packed=packed,
+        has_rules=bool(lesson.forbid),
+    )
 
 
-def credential_fault(kind: str) -> str:
-    return f"holds a credential: {kind}. Take it out, and revoke it if it was ever shared"
+def _plain(value: Any) -> Any:
+    """Turn named tuples into the plain ones that `marshal` takes."""
+    return tuple(map(_plain, value)) if isinstance(value, tuple) else value
 
 
-def unpack(packed: bytes | memoryview) -> Lesson:
-    *fields, anchors = marshal.loads(packed)
-    return Lesson(*fields)._replace(anchors=tuple(Anchor(*anchor) for anchor in anchors))
-
-
-def _redacted(value: Any) -> Any:
-    from reflectgit.safety.credentials import without_credentials
-
-    if isinstance(value, tuple):
-        return tuple(map(_redacted, value))
-    return without_credentials(value) if isinstance(value, str) else value
+def _unpack(packed: bytes | memoryview) -> Lesson:
+    lesson = Lesson._make(marshal.loads(packed))
+    return lesson._replace(
+        anchors=tuple(map(Anchor._make, lesson.anchors)),
+        entities=tuple(map(Entity._make, lesson.entities)),
+        relations=tuple(map(Relation._make, lesson.relations)),
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from reflectgit.base import ids as names
+from reflectgit.base import ids
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
 
@@ -50,4 +50,4 @@ def load(repo: Repo) -> Usage:
 
 
 def _key(id_: str) -> str:
-    return names.digest(id_.lower(), 12)
+    return ids.digest(id_.lower(), 12)

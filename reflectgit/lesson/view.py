@@ -5,16 +5,16 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from reflectgit.base import dates
-from reflectgit.base.console import BOLD, CYAN, DIM, RED, YELLOW, Line, Span
+from reflectgit.base.console import BOLD, CYAN, DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.errors import Problem
-from reflectgit.base.values import clip, one_line, plural
-from reflectgit.lesson.library import Entry
+from reflectgit.base.text import clip, one_line, plural
+from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Located
 
 if TYPE_CHECKING:  # its module takes a recall two milliseconds to import
-    from reflectgit.records.model import Json
+    from reflectgit.base.json_text import Json
 
-Marker = Callable[[str, str], Iterable[str | Span]]
+Marker = Callable[[str, str], Iterable[str | Styled]]
 
 _EXCERPT_CHARS = 320
 _SHOWN_ANCHORS = 3
@@ -22,8 +22,8 @@ _SHOWN_PROBLEMS = 5
 _INDENT = "  "
 
 
-def unmarked(text: str, style: str) -> list[str | Span]:
-    return [Span(text, style) if style else text]
+def unmarked(text: str, style: str) -> list[str | Styled]:
+    return [Styled(text, style) if style else text]
 
 
 def to_json(entry: Entry, anchors: Sequence[Located] | None = None) -> "Json":
@@ -36,7 +36,7 @@ def to_json(entry: Entry, anchors: Sequence[Located] | None = None) -> "Json":
         "tags": list(lesson.tags),
         "confidence": lesson.confidence,
         "created": lesson.created or None,
-        "origin": entry.origin,
+        "origin": entry.store,
         "path": entry.path,
         "warnings": list(lesson.warnings),
     }
@@ -57,9 +57,8 @@ def anchor_json(found: Located) -> "Json":
 
 def facts(entry: Entry, now: float) -> str:
     lesson = entry.lesson
-    origin = {"repo": "", "draft": "unreviewed draft", "user": "personal"}
     said = (
-        origin.get(entry.origin, f"from {entry.origin}"),
+        entry.provenance,
         lesson.type,
         lesson.confidence,
         dates.age(lesson.created, now),
@@ -68,16 +67,16 @@ def facts(entry: Entry, now: float) -> str:
     return " · ".join(filter(None, said))
 
 
-def anchor_spans(found: Located) -> list[str | Span]:
+def anchor_spans(found: Located) -> list[str | Styled]:
     if found.state == "fresh":
-        return [Span(str(found), CYAN)]
+        return [Styled(str(found), CYAN)]
     was = f" from {found.anchor}" if found.state == "moved" else ""
-    return [Span(str(found), CYAN), Span(f" ({found.state}{was})", YELLOW)]
+    return [Styled(str(found), CYAN), Styled(f" ({found.state}{was})", YELLOW)]
 
 
 def warnings(said: Sequence[str], indent: str = "") -> Iterator[Line]:
     for warning in said[:_SHOWN_PROBLEMS]:
-        yield indent, Span(f"warning: this lesson {clip(warning, 200)}", YELLOW)
+        yield indent, Styled(f"warning: this lesson {clip(warning, 200)}", YELLOW)
 
 
 def hit(
@@ -85,12 +84,12 @@ def hit(
 ) -> Iterator[Line]:
     """A few lines, whatever the lesson's size. Only a terminal has a `width`, and highlights."""
     lesson, highlight = entry.lesson, mark if width else unmarked
-    yield Span(clip(lesson.id, 64), YELLOW), "  ", *highlight(clip(lesson.title, 200), BOLD)
-    yield _INDENT, Span(clip(facts(entry, now), 200), DIM)
+    yield Styled(clip(lesson.id, 64), YELLOW), "  ", *highlight(clip(lesson.title, 200), BOLD)
+    yield _INDENT, Styled(clip(facts(entry, now), 200), DIM)
     for found in anchors[:_SHOWN_ANCHORS]:
         yield _INDENT, *anchor_spans(found)
     if more := anchors[_SHOWN_ANCHORS:]:
-        yield _INDENT, Span(f"and {plural(len(more), 'more anchor')}", DIM)
+        yield _INDENT, Styled(f"and {plural(len(more), 'more anchor')}", DIM)
     yield from warnings(lesson.warnings, _INDENT)
     if text := excerpt(lesson.body, mark):
         for line in _wrapped(text, width - len(_INDENT)) if width else [text]:
@@ -100,23 +99,23 @@ def hit(
 def row(entry: Entry, status: str, now: float, width: int) -> Line:
     lesson = entry.lesson
     notes = [status] if status != "active" else []
-    notes += [entry.origin] if entry.origin != "repo" else []
+    notes += [entry.store] if not entry.is_shared else []
     notes += ["warning"] if lesson.warnings else []
     tail = "".join(f"  [{note}]" for note in notes)
     head = f"  {lesson.type:<10}  {dates.age(lesson.created, now):<13}  "
     room = max(20, width - len(lesson.id) - len(head) - len(tail)) if width else 200
     return (
-        Span(f"{lesson.id:<8}", YELLOW),
-        Span(head, DIM),
+        Styled(f"{lesson.id:<8}", YELLOW),
+        Styled(head, DIM),
         clip(lesson.title, room),
-        Span(tail, RED),
+        Styled(tail, RED),
     )
 
 
 def whole(entry: Entry, status: str, anchors: Sequence[Located], now: float) -> Iterator[Line]:
     lesson = entry.lesson
-    yield Span(lesson.id, YELLOW), "  ", Span(lesson.title, BOLD)
-    yield [Span(facts(entry, now), DIM)]
+    yield Styled(lesson.id, YELLOW), "  ", Styled(lesson.title, BOLD)
+    yield [Styled(facts(entry, now), DIM)]
     details = {
         "status": "" if status == "active" else status,
         "reason": lesson.reason,
@@ -127,9 +126,9 @@ def whole(entry: Entry, status: str, anchors: Sequence[Located], now: float) -> 
     }
     for label, value in details.items():
         if value:
-            yield Span(f"{label:<11}", DIM), value
+            yield Styled(f"{label:<11}", DIM), value
     for found in anchors:
-        yield Span(f"{'anchor':<11}", DIM), *anchor_spans(found)
+        yield Styled(f"{'anchor':<11}", DIM), *anchor_spans(found)
     yield from warnings(lesson.warnings)
     if lesson.body:
         yield ""
@@ -138,9 +137,9 @@ def whole(entry: Entry, status: str, anchors: Sequence[Located], now: float) -> 
 
 def problems(found: Sequence[Problem], prefix: str = "warning: ") -> Iterator[Line]:
     for problem in found[:_SHOWN_PROBLEMS]:
-        yield Span(prefix, YELLOW), str(problem)
+        yield Styled(prefix, YELLOW), str(problem)
     if more := found[_SHOWN_PROBLEMS:]:
-        yield Span(prefix, YELLOW), f"{len(more):,} more; `git reflect check` lists them all"
+        yield Styled(prefix, YELLOW), f"{len(more):,} more; `git reflect check` lists them all"
 
 
 def excerpt(body: str, mark: Marker) -> str:

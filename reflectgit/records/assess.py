@@ -3,14 +3,15 @@
 from typing import NamedTuple
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.layout import CONFIG, FileChange
+from reflectgit.base.layout import CONFIG
 from reflectgit.git import diff, revisions, worktree
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.records import coverage, pending, record_files
 from reflectgit.records.model import Reflection, SelfReport
 from reflectgit.records.self_report import merge_reports
-from reflectgit.risks import floor
+from reflectgit.risks.change import blobs_of, counted
 from reflectgit.store import config, outbox
 
 # How many commits of records alone may lie on top of the last real one.
@@ -26,14 +27,14 @@ class CurrentChange(NamedTuple):
 def current_change(repo: Repo) -> CurrentChange:
     """What is staged, else all that is uncommitted, else the last commit."""
     for read in (diff.staged, worktree.uncommitted):
-        if changes := floor.counted(read(repo)):
+        if changes := counted(read(repo)):
             return CurrentChange(changes, staged=read is diff.staged)
     tip = repo.head
     for _ in range(_LOOK_BACK):
         if tip:
-            span = revisions.span_of(repo, tip)
+            span = revisions.range_of(repo, tip)
             changes = diff.between(repo, span.base, span.tip)
-            if floor.counted(changes):
+            if counted(changes):
                 return CurrentChange(changes, revisions.read_commit(repo, tip))
             tip = span.target
     raise ReflectError("there is no change to assess", "Edit or stage some files first")
@@ -41,9 +42,12 @@ def current_change(repo: Repo) -> CurrentChange:
 
 def filed_report(repo: Repo, current: CurrentChange) -> SelfReport | None:
     """What an earlier `assess` said about this change."""
-    kind, key = ("record", current.commit.id) if current.commit else ("pending", _key(repo))
-    earlier = record_files.read(outbox.file_for(repo, kind, key))
-    blobs = coverage.blobs_of(current.changes)
+    if current.commit:
+        file = outbox.file_for(repo, "record", current.commit.id)
+    else:
+        file = outbox.file_for(repo, "pending", _key(repo))
+    earlier = record_files.read(file)
+    blobs = blobs_of(current.changes)
     return earlier.report if earlier and coverage.touches(earlier, blobs) else None
 
 
@@ -51,9 +55,7 @@ def assess(
     repo: Repo, current: CurrentChange, report: SelfReport, session: Reflection | None = None
 ) -> Reflection:
     """`session` is the Stop script's record, when that is where the report came from."""
-    loaded = config.load(repo)
-    loaded.require_known_format()
-    settings = loaded.checked()
+    settings = config.load(repo).checked()
     if settings.capture.records == "never":
         raise ReflectError(
             f'{CONFIG} has records = "never", so no commit would carry this',

@@ -45,7 +45,7 @@ def capture(
         agent=(env.get("REFLECTION_AGENT") or agent or UNKNOWN)[:_NAME_CHARS],
         session_id=session_id[:_NAME_CHARS] or UNKNOWN,
     )
-    if record.report and not folder and pending.is_spent(repo, record):
+    if record.report and not folder and pending.is_consumed(repo, record):
         record = record._replace(report=None)
     for assessed in reversed(pending.pending_on(repo, record.blobs)):
         if assessed.record.provenance.get("source") == "assess":
@@ -63,7 +63,7 @@ def _queue(repo: Repo, record: Reflection) -> Reflection | None:
     if not record.files_changed:
         if earlier and earlier.report:
             return earlier  # its work may only be stashed
-        outbox.drop(outbox.Item(file))
+        outbox.drop(outbox.OutboxItem(file))
         if not record.report:
             return None
         if late := _for_last_commit(repo, record):
@@ -86,7 +86,7 @@ def _for_last_commit(repo: Repo, record: Reflection) -> Reflection | None:
             and time.time() - current.commit.time < _SESSION_SECONDS
         ):
             late = assess.assess(repo, current, record.report, record)
-            pending.mark_spent(repo, record)
+            pending.mark_consumed(repo, record)
             return late
     return None
 

@@ -1,30 +1,15 @@
 """Build reflection records, and tell which change a record is about."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 
-from reflectgit.base import ids
-from reflectgit.base.layout import BLOB_DIGITS, NO_BLOB, FileChange
+from reflectgit.base.json_text import Json
 from reflectgit.base.limits import RECORD_PATHS
-from reflectgit.records.model import UNKNOWN, Json, Reflection, Risk, SelfReport
+from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
 from reflectgit.records.self_report import merge_reports
 from reflectgit.risks import floor
+from reflectgit.risks.change import Blobs, fingerprint
+from reflectgit.risks.model import Risk
 from reflectgit.store.settings import RiskSettings
-
-Blobs = Mapping[str, str]
-
-
-def blobs_of(changes: Iterable[FileChange]) -> dict[str, str]:
-    """Each counted path with its new content. A deleted path has `NO_BLOB`."""
-    return {
-        path: change.blob[:BLOB_DIGITS] if path == change.path else NO_BLOB
-        for change in changes
-        for path in floor.counted_paths(change)
-    }
-
-
-def fingerprint(blobs: Blobs) -> str:
-    """Identifies exactly these paths with these contents, however many there are."""
-    return ids.digest("".join(f"{path}\0{blobs[path]}\0" for path in sorted(blobs)))
 
 
 def task_ref(repo: str, branch: str) -> str:

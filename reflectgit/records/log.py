@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reflectgit.base.layout import FileChange
 from reflectgit.git import history, revisions
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.records import coverage as records
 from reflectgit.records import pending as reflections
 from reflectgit.records import record_files
 from reflectgit.records.model import Reflection
+from reflectgit.risks.change import blobs_of
 from reflectgit.store import outbox
 
 
@@ -38,10 +39,10 @@ def read_log(repo: Repo, revision_range: str = "", limit: int | None = None) -> 
     listed = history.changes(repo, *count, *selection, "--", lines=False) if selection else ()
     items = outbox.waiting(repo, "record", "pending") if not revision_range else []
     waiting = [Filed(item.file, record, True) for item, record in reflections.queued(items)]
-    return tie(repo, listed, waiting)
+    return match_records(repo, listed, waiting)
 
 
-def tie(
+def match_records(
     repo: Repo, listed: Iterable[tuple[Commit, list[FileChange]]], waiting: Iterable[Filed] = ()
 ) -> Log:
     """Give each record to its commit, newest first.
@@ -50,7 +51,7 @@ def tie(
     blobs fit an earlier one better.
     """
     commits = [Logged(commit, changes, []) for commit, changes in listed]
-    blobs = [records.blobs_of(logged.changes) for logged in commits]
+    blobs = [blobs_of(logged.changes) for logged in commits]
     places: dict[tuple[str, str], list[int]] = {}
     for place, pairs in enumerate(blobs):
         for pair in pairs.items():

@@ -3,19 +3,74 @@
 from typing import Any, NamedTuple
 
 from reflectgit.base.errors import MalformedError
-from reflectgit.records.rubric_model import Rubric
+from reflectgit.base.json_text import Json, typed_field
+from reflectgit.risks.model import Risk
+
+
+class Mark(NamedTuple):
+    passed: bool
+    note: str
+
+
+class Answer(NamedTuple):
+    question: str
+    answer: str
+    caught: bool
+
+
+class Rubric(NamedTuple):
+    scale: str
+    round: int  # 0 for the first pass, then one for each revision
+    marks: dict[str, Mark]
+    revisions: tuple[str, ...] = ()
+    adversarial: tuple[Answer, ...] = ()
+    complete: bool = False
+
+    @property
+    def failed(self) -> tuple[str, ...]:
+        return tuple(name for name, mark in self.marks.items() if not mark.passed)
+
+    @property
+    def failures(self) -> list[str]:
+        return [f"{name}: {self.marks[name].note}" for name in self.failed]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "scale": self.scale,
+            "round": self.round,
+            "complete": self.complete,
+            "dimensions": {
+                name: {"verdict": "pass" if mark.passed else "fail", "note": mark.note}
+                for name, mark in self.marks.items()
+            },
+            "revisions": list(self.revisions),
+            "open_risks": self.failures if self.complete else [],
+            "adversarial": [answer._asdict() for answer in self.adversarial],
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Rubric":
+        try:
+            return cls(
+                str(data["scale"]),
+                int(data["round"]),
+                {
+                    name: Mark(mark["verdict"] == "pass", str(mark["note"]))
+                    for name, mark in data["dimensions"].items()
+                },
+                tuple(map(str, data["revisions"])),
+                tuple(
+                    Answer(str(each["question"]), str(each["answer"]), bool(each["caught"]))
+                    for each in data["adversarial"]
+                ),
+                bool(data["complete"]),
+            )
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+            raise MalformedError("`rubric` is not a self-review") from None
+
 
 SCHEMA = "reflection.v1"
 UNKNOWN = "unknown"
-
-Json = dict[str, Any]
-
-
-class Risk(NamedTuple):
-    needs_review: bool
-    score: float
-    surface: str
-    reason: str
 
 
 class SelfReport(NamedTuple):
@@ -81,22 +136,22 @@ class Reflection(NamedTuple):
         """Read a record that anyone may have written, checking the type of all that we use."""
         if not isinstance(data, dict) or data.get("schema") != SCHEMA:
             raise MalformedError(f"not a {SCHEMA} record")
-        risk, provenance = _field(data, "risk", dict), _field(data, "provenance", dict)
-        files = _field(data, "files_changed", list)
-        blobs = _field(provenance, "blobs", dict, optional=True) or {}
+        risk, provenance = typed_field(data, "risk", dict), typed_field(data, "provenance", dict)
+        files = typed_field(data, "files_changed", list)
+        blobs = typed_field(provenance, "blobs", dict, optional=True) or {}
         if not all(isinstance(item, str) for item in (*files, *blobs.values())):
             raise MalformedError("`files_changed` and `blobs` must hold text")
         return cls(
-            task_ref=_field(data, "task_ref", str),
-            agent=_field(data, "agent", str),
-            session_id=_field(data, "session_id", str),
-            timestamp=_field(data, "timestamp", str),
-            repo=_field(data, "repo", str),
+            task_ref=typed_field(data, "task_ref", str),
+            agent=typed_field(data, "agent", str),
+            session_id=typed_field(data, "session_id", str),
+            timestamp=typed_field(data, "timestamp", str),
+            repo=typed_field(data, "repo", str),
             risk=Risk(
-                _field(risk, "needs_review", bool),
-                _field(risk, "score", int, float),
-                _field(risk, "surface", str),
-                _field(risk, "reason", str),
+                typed_field(risk, "needs_review", bool),
+                typed_field(risk, "score", int, float),
+                typed_field(risk, "surface", str),
+                typed_field(risk, "reason", str),
             ),
             files_changed=tuple(files),
             report=_report(data),
@@ -105,22 +160,15 @@ class Reflection(NamedTuple):
 
 
 def _report(data: Json) -> SelfReport | None:
-    wrong = _field(data, "most_likely_wrong", dict, optional=True) or {}
-    rubric = _field(data, "rubric", dict, optional=True)
+    wrong = typed_field(data, "most_likely_wrong", dict, optional=True) or {}
+    rubric = typed_field(data, "rubric", dict, optional=True)
     report = SelfReport(
-        _field(data, "confidence", int, float, optional=True),
-        _field(wrong, "description", str, optional=True),
-        _field(wrong, "surface", str, optional=True) or "",
-        _field(data, "known_not_in_diff", str, optional=True),
+        typed_field(data, "confidence", int, float, optional=True),
+        typed_field(wrong, "description", str, optional=True),
+        typed_field(wrong, "surface", str, optional=True) or "",
+        typed_field(data, "known_not_in_diff", str, optional=True),
         Rubric.from_json(rubric) if rubric else None,
     )
     if report.confidence is not None and not 0 <= report.confidence <= 1:
         raise MalformedError("`confidence` must be between 0 and 1")
     return None if report == SelfReport() else report
-
-
-def _field(data: Json, key: str, *kinds: type, optional: bool = False) -> Any:
-    value = data.get(key)
-    if type(value) in kinds or (optional and value is None):
-        return value
-    raise MalformedError(f"`{key}` is missing or has the wrong type")

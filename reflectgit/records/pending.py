@@ -6,12 +6,13 @@ import time
 from typing import NamedTuple
 
 from reflectgit.base import dates, ids
-from reflectgit.base.layout import FileChange
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.records import coverage, record_files
 from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
 from reflectgit.risks import floor
+from reflectgit.risks.change import Blobs, blobs_of
 from reflectgit.store import files, outbox, places
 from reflectgit.store.settings import RiskSettings
 
@@ -19,7 +20,7 @@ _SPENT_DAYS = 30
 
 
 class Queued(NamedTuple):
-    item: outbox.Item
+    item: outbox.OutboxItem
     record: Reflection
 
     @property
@@ -35,7 +36,7 @@ def new_record(
     report: SelfReport | None = None,
     **provenance: object,
 ) -> Reflection:
-    paths, described = coverage.describe(coverage.blobs_of(changes), settings)
+    paths, described = coverage.describe(blobs_of(changes), settings)
     return Reflection(
         task_ref=os.environ.get("REFLECTION_TASK_REF") or coverage.task_ref(repo.name, repo.branch),
         agent=os.environ.get("REFLECTION_AGENT") or UNKNOWN,
@@ -55,22 +56,22 @@ def new_record(
     )
 
 
-def queued(items: list[outbox.Item]) -> list[Queued]:
+def queued(items: list[outbox.OutboxItem]) -> list[Queued]:
     read = ((item, record_files.read(item.file)) for item in items)
     return [Queued(item, record) for item, record in read if record]
 
 
-def pending_on(repo: Repo, blobs: coverage.Blobs) -> list[Queued]:
+def pending_on(repo: Repo, blobs: Blobs) -> list[Queued]:
     """The pending records that are about some of these paths, oldest first."""
     waiting = queued(outbox.waiting(repo, "pending")) if blobs else []
     return [each for each in waiting if coverage.touches(each.record, blobs)]
 
 
-def put_pending(repo: Repo, key: str, record: Reflection) -> outbox.Item:
+def put_pending(repo: Repo, key: str, record: Reflection) -> outbox.OutboxItem:
     return outbox.put(repo, "pending", key, record_files.render(record))
 
 
-def put_late(repo: Repo, commit: Commit, record: Reflection) -> outbox.Item:
+def put_late(repo: Repo, commit: Commit, record: Reflection) -> outbox.OutboxItem:
     """Queue the record of a commit that is already made."""
     text = record_files.render(record)
     target = record_files.path_for(record, text)
@@ -78,14 +79,14 @@ def put_late(repo: Repo, commit: Commit, record: Reflection) -> outbox.Item:
     return outbox.put(repo, "record", commit.id, text, target=target, parent=parent, committed=True)
 
 
-def spend(repo: Repo, pending: Queued) -> None:
+def consume(repo: Repo, pending: Queued) -> None:
     """Drop a pending record that a commit now holds."""
     if pending.record.report:
-        mark_spent(repo, pending.record)
+        mark_consumed(repo, pending.record)
     outbox.drop(pending.item)
 
 
-def mark_spent(repo: Repo, record: Reflection) -> None:
+def mark_consumed(repo: Repo, record: Reflection) -> None:
     """Remember that a report has counted, since the agent's file will still be lying there."""
     folder = places.private(repo, "spent")
     for name in files.names_in(folder):
@@ -96,7 +97,7 @@ def mark_spent(repo: Repo, record: Reflection) -> None:
     files.write_bytes(_spent_file(repo, record), blobs, durable=False)
 
 
-def is_spent(repo: Repo, record: Reflection) -> bool:
+def is_consumed(repo: Repo, record: Reflection) -> bool:
     """Whether this session's report has counted, and nothing was changed since."""
     before = files.read_state(_spent_file(repo, record)).get("blobs")
     return isinstance(before, dict) and record.blobs.items() <= before.items()

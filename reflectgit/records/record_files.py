@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
-from reflectgit.base import ids, values
+from reflectgit.base import ids
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.layout import REFLECTIONS, FileChange
+from reflectgit.base.json_text import json_text, parse_json
+from reflectgit.base.layout import REFLECTIONS
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.records.model import Reflection
-from reflectgit.safety.credentials import without_credentials
+from reflectgit.safety.nested import scrubbed
 from reflectgit.store import files, places
 
 
@@ -20,7 +21,7 @@ def is_record(path: str) -> bool:
 
 
 def render(record: Reflection) -> str:
-    return files.json_text(scrubbed(record.to_json()))
+    return json_text(scrubbed(record.to_json()))
 
 
 def hashed_path(folder: str, timestamp: str, text: str) -> str:
@@ -33,7 +34,7 @@ def path_for(record: Reflection, text: str) -> str:
 
 
 def parse(data: bytes) -> Reflection:
-    return Reflection.from_json(values.parse_json(files.decode(data)))
+    return Reflection.from_json(parse_json(files.decode(data)))
 
 
 def read(file: str) -> Reflection | None:
@@ -65,12 +66,3 @@ def read_blobs(repo: Repo, blobs: dict[str, str]) -> dict[str, Reflection]:
         with suppress(MalformedError):
             found[path] = parse(contents.get(blob, b""))
     return found
-
-
-def scrubbed(value: Any) -> Any:
-    """Even a branch or a file can be named after a token."""
-    if isinstance(value, dict):
-        return {scrubbed(key): scrubbed(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [scrubbed(item) for item in value]
-    return without_credentials(value) if isinstance(value, str) else value

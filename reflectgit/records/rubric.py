@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from reflectgit.base import values
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.layout import FileChange
 from reflectgit.base.limits import REPORT_FIELD_CHARS
-from reflectgit.records.rubric_model import Answer, Mark, Rubric
+from reflectgit.base.text import clip, one_line, words
+from reflectgit.git.change import FileChange
+from reflectgit.records.model import Answer, Mark, Rubric
 from reflectgit.safety.policy import redact
 
 DIMENSIONS = {
@@ -43,7 +44,7 @@ _TRIGGER = re.compile(
     r"(?:un|dead)?lock(?:s|ed|ing)?|gate[sd]?|o?auth(?:[nz]|enticat\w+|ori[sz]\w+)?"
     r"|migrat(?:e|ions?)|concurren(?:t|cy|tly)"
 )
-_SAYS_NOTHING = values.words("""
+_SAYS_NOTHING = words("""
     a all and applicable are as been check checked checks correct complete consistent dimensions
     done everything expected fail failed fails fine found good great has here i is issue issues it
     lgtm look looks me n na no none not ok okay pass passed passes passing problem problems reviewed
@@ -130,7 +131,7 @@ def _require_dimensions(marks: Mapping[str, Mark], due: Sequence[str], revising:
         raise MalformedError(
             f"{', '.join(extra)} passed already", f"A revision answers only: {', '.join(due)}"
         )
-    if len({values.one_line(mark.note).lower() for mark in marks.values()}) < len(marks):
+    if len({one_line(mark.note).lower() for mark in marks.values()}) < len(marks):
         raise MalformedError("two dimensions have the same note", "Say what you checked for each")
 
 
@@ -141,7 +142,7 @@ def _specific(about: str, note: str) -> str:
             f"the note on {about} is too generic: {values.shown(note)}",
             "Name what you checked or found: a file, a test, a case",
         )
-    return values.clip(redact(values.one_line(note)), REPORT_FIELD_CHARS)
+    return clip(redact(one_line(note)), REPORT_FIELD_CHARS)
 
 
 def _revisions_from(marks: Mapping[str, Mark]) -> tuple[str, ...]:

@@ -11,10 +11,10 @@ from reflectgit.anchors.locator import Locator
 from reflectgit.anchors.trees import Tree
 from reflectgit.git import patches, revisions, worktree
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.records import assess, rubric
-from reflectgit.records.model import Reflection
-from reflectgit.records.rubric_model import Rubric
+from reflectgit.records.model import Reflection, Rubric
 
 _NAMED_PATH = re.compile(
     r"(?<![\w/.:@$}>~*-])(?:\.{1,2}/)*(?:[\w.-]+/)+[\w-]+\.[a-z]{1,5}(?![\w/(])"
@@ -49,7 +49,7 @@ def evidence(repo: Repo, current: assess.CurrentChange, scale: str = "") -> Evid
         earlier=earlier,
         triggers=rubric.triggers(len(current.changes), said),
         decisions=[e for e in relevant if e.lesson.type == "decision"][:_MOST_LISTED],
-        guardrails=[e for e in relevant if e.forbids or e.lesson.type == "guardrail"][
+        guardrails=[e for e in relevant if e.has_rules or e.lesson.type == "guardrail"][
             :_MOST_LISTED
         ],
         decision_files=[p for p in ("DECISIONS.md", "docs/adr") if os.path.exists(repo.path(p))],
@@ -67,7 +67,7 @@ def adversarial_counts(records: Iterable[Reflection]) -> tuple[int, int]:
 def _added_lines(repo: Repo, current: assess.CurrentChange) -> patches.AddedLines:
     if current.commit:
         return patches.added_lines(
-            repo, current.changes, revisions.span_of(repo, current.commit.id)
+            repo, current.changes, revisions.range_of(repo, current.commit.id)
         )
     if current.staged:
         return patches.added_lines(repo, current.changes)

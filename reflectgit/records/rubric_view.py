@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from reflectgit.base.console import BOLD, Line, Span
-from reflectgit.base.values import plural
+from reflectgit.base.console import BOLD, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import plural
 from reflectgit.records import rubric
-from reflectgit.records.model import Json
+from reflectgit.records.model import Rubric
 from reflectgit.records.rubric_evidence import Evidence
-from reflectgit.records.rubric_model import Rubric
 
 
 def form_json(found: Evidence, counts: tuple[int, int]) -> Json:
@@ -31,20 +31,20 @@ def form_json(found: Evidence, counts: tuple[int, int]) -> Json:
 
 def form(asked: Json) -> Iterator[Line]:
     rounds = plural(asked["revision_rounds"], "revision round")
-    yield [Span(f"Self-review of a {asked['scale']} change ({rounds})", BOLD)]
+    yield [Styled(f"Self-review of a {asked['scale']} change ({rounds})", BOLD)]
     yield from (f"  {name}: {question}" for name, question in asked["dimensions"].items())
     if asked["questions"]:
         history = "asked {fired} times here, caught something in {caught}".format(
             **asked["adversarial"]
         )
         yield [
-            Span(f"Adversarial questions, for: {', '.join(asked['triggers'])} ({history})", BOLD)
+            Styled(f"Adversarial questions, for: {', '.join(asked['triggers'])} ({history})", BOLD)
         ]
         yield from (f"  {n}. {question}" for n, question in enumerate(asked["questions"], 1))
     titles = ("Decisions", "Guardrails", "Also read", "Named in new lines, but missing")
     for title, items in zip(titles, asked["evidence"].values(), strict=True):
         if items:
-            yield [Span(title, BOLD)]
+            yield [Styled(title, BOLD)]
             yield from (
                 f"  {i if isinstance(i, str) else '{id}  {title}'.format(**i)}" for i in items
             )

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from reflectgit.base import values
-from reflectgit.base.errors import MalformedError
+from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base.json_text import parse_json
 from reflectgit.base.limits import REPORT_FIELD_CHARS
+from reflectgit.base.text import clip
 from reflectgit.records.model import SelfReport
 from reflectgit.store.settings import WEIGHTS
 
@@ -36,9 +38,9 @@ def read_report(data: object) -> SelfReport:
 
 def parse_report_object(text: str) -> dict[str, Any]:
     """A JSON object under normalised keys. Agents like to wrap it in a code fence."""
-    data = values.parse_json(text.strip().removeprefix("```json").strip("`"))
+    data = parse_json(text.strip().removeprefix("```json").strip("`"))
     if not isinstance(data, dict):
-        raise MalformedError("is not a JSON object")
+        raise MalformedFileError("is not a JSON object")
     return _by_key(data)
 
 
@@ -89,4 +91,4 @@ def _text(name: str, value: object) -> str | None:
         return None
     if not isinstance(value, str):
         raise MalformedError(f"{name} must be text")
-    return values.clip(redact(value.strip()), REPORT_FIELD_CHARS) or None
+    return clip(redact(value.strip()), REPORT_FIELD_CHARS) or None

@@ -15,7 +15,6 @@ _FOREIGN = re.compile(
     r"(?i)\s*(?:\w+(?:-\w+)+|fixes|closes|resolves|refs?|see|cc|bug|link|issue|tested|reviewed):\s"
     r"|\s*(?:fixes|closes|resolves) #|\s*\(cherry picked from |# |\s*[*-] "
 )
-_TITLE_CHARS = 160
 
 
 class Trailers(NamedTuple):
@@ -47,13 +46,3 @@ def _number(text: str) -> str:
     """A remark may follow it."""
     found = re.match(r"[0-9.,/]*[0-9] ?%?(?=[ ,;.]|$)", text)
     return found[0] if found else text
-
-
-def title_and_body(text: str) -> tuple[str, str]:
-    """A short statement is all title. A long one is headed by its first sentence."""
-    if len(text) <= _TITLE_CHARS:
-        return text, ""
-    first, stop, rest = text.partition(". ")
-    if stop and len(first) <= _TITLE_CHARS:
-        return first, rest
-    return f"{text[:_TITLE_CHARS].rsplit(' ', 1)[0]}…", text

@@ -4,43 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Line, Span
-from reflectgit.base.values import one_line, plural
-from reflectgit.records.model import UNKNOWN, Json, Reflection, Risk, SelfReport
-from reflectgit.store.outbox import Item
+from reflectgit.base.console import DIM, Line, Styled
+from reflectgit.base.text import one_line, plural
+from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
+from reflectgit.store.outbox import OutboxItem
 
 if TYPE_CHECKING:
-    from reflectgit.risks.likelihood import Likelihood
+    pass
 
 _KINDS = {"record": "record", "pending": "pending record", "lesson": "lesson"}
 
 
-def verdict(risk: Risk, acknowledged: bool = False) -> list[str | Span]:
-    if not risk.needs_review:
-        head = Span("below the review floor", GREEN)
-    elif acknowledged:
-        head = Span("needs review, acknowledged", YELLOW)
-    else:
-        head = Span("needs review", RED)
-    return [head, Span(f" ({risk.surface}, {risk.score:.2f})", DIM), f": {risk.reason}"]
-
-
-def risk_json(
-    risk: Risk, likely: "Likelihood", files: Sequence[tuple[str, "Likelihood"]] | None = None
-) -> Json:
-    ranked = [{"path": path, "likelihood": each.value} for path, each in files or ()]
-    return {
-        **risk._asdict(),
-        "likelihood": likely.value,
-        "likelihood_reason": likely.reason,
-        "history": likely.history,
-        **({} if files is None else {"files": ranked}),
-    }
-
-
 def self_report(record: Reflection, indent: str = "") -> Iterator[Line]:
     for label, text in statements(record.report or SelfReport()):
-        yield indent, Span(f"{label}: ", DIM), one_line(text)
+        yield indent, Styled(f"{label}: ", DIM), one_line(text)
 
 
 def statements(report: SelfReport) -> Iterator[tuple[str, str]]:
@@ -62,6 +39,6 @@ def author(record: Reflection) -> str:
     return ", ".join(filter(None, (agent, session)))
 
 
-def outbox_summary(items: Sequence[Item]) -> str:
+def outbox_summary(items: Sequence[OutboxItem]) -> str:
     counts = Counter(_KINDS.get(item.kind, "new file") for item in items)
     return ", ".join(plural(count, kind) for kind, count in sorted(counts.items()))

@@ -10,13 +10,15 @@ from typing import Any
 from reflectgit.anchors.locator import Locator
 from reflectgit.base import ids
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
+from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, STORE
-from reflectgit.base.values import clip, parse_json
+from reflectgit.base.text import clip
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.learning.patterns import goal_file
 from reflectgit.learning.predictions import hypothesis_file
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.listing import MARKDOWN
 from reflectgit.lesson.model import Located
 from reflectgit.records import record_files
@@ -116,7 +118,7 @@ def _validator(schema: str) -> Any:
 def _repeated_ids(lessons: list[Entry], contents: dict[str, bytes]) -> Iterator[Problem]:
     by_id = defaultdict(list)
     for entry in lessons:
-        by_id[entry.id.lower()].append(entry)
+        by_id[entry.key].append(entry)
     for twins in by_id.values():
         for entry in twins if len(twins) > 1 else ():
             other = next(twin for twin in twins if twin is not entry)
@@ -160,7 +162,7 @@ def _leads_back(library: Library, start: str, entry: Entry) -> bool:
         if (id_ := ahead.pop()) not in seen and id_ in library.by_id:
             seen.add(id_)
             ahead += map(str.lower, library.by_id[id_].lesson.supersedes)
-    return entry.id.lower() in seen
+    return entry.key in seen
 
 
 def _line_with(text: str, needle: str) -> int:

@@ -1,41 +1,38 @@
 """A review for a terminal, a comment or GitHub's annotations. Lesson text stays text in each."""
 
-import re
 from collections.abc import Iterator
 
-from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Span, printable
-from reflectgit.base.values import clip
-from reflectgit.records import view as changes
+from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Styled, printable
+from reflectgit.base.markdown_text import markdown_text
+from reflectgit.base.text import clip
 from reflectgit.reviewing.report import Review
-from reflectgit.reviewing.sections import Item, Section, sections
+from reflectgit.reviewing.sections import ReviewItem, Section, sections
+from reflectgit.risks.view import verdict
 
 MARKER = "<!-- reflectgit -->"
 _COMMENT_BYTES = 60_000  # GitHub takes 65,536 characters
 _ITEMS = 30
 _NOTES = 8
 _CHARS = 400
-_JOINER = "\u2060"
 
 
 def text(review: Review) -> Iterator[Line]:
     """Each item starts with a dash, so that no CI runner takes a line for one of its commands."""
     yield (
         "Risk: ",
-        *changes.verdict(
-            review.risk._replace(reason=_inert(review.risk.reason)), review.acknowledged
-        ),
+        *verdict(review.risk._replace(reason=_inert(review.risk.reason)), review.acknowledged),
     )
     yield f"Likelihood of a bug: {review.likelihood.value:.2f} ({_inert(review.likelihood.reason)})"
     for section in sections(review):
         style = {"error": RED, "warning": YELLOW}.get(section.level, BOLD)
-        yield from ("", [Span(section.title, style)])
+        yield from ("", [Styled(section.title, style)])
         for item in section.items[:_ITEMS]:
-            yield "  - ", Span(_inert(item.label), YELLOW), f"  {_inert(item.text)}"
+            yield "  - ", Styled(_inert(item.label), YELLOW), f"  {_inert(item.text)}"
             for note in item.notes[:_NOTES]:
-                yield "      ", Span(f"· {_inert(note)}", YELLOW if _is_warning(note) else DIM)
+                yield "      ", Styled(f"· {_inert(note)}", YELLOW if _is_warning(note) else DIM)
         yield from (f"  {line}" for line in _footer(section, _ITEMS))
     for failure in review.failures:
-        yield from ("", (Span("Fails the check: ", RED), failure))
+        yield from ("", (Styled("Fails the check: ", RED), failure))
 
 
 def markdown(review: Review) -> str:
@@ -50,7 +47,7 @@ def markdown(review: Review) -> str:
 def annotations(review: Review) -> Iterator[str]:
     if review.risk.needs_review:
         level = "error" if review.gated and not review.acknowledged else "warning"
-        yield _command(level, "Needs review", Item("", review.risk.reason))
+        yield _command(level, "Needs review", ReviewItem("", review.risk.reason))
     for section in sections(review):
         for item in section.items[:_ITEMS]:
             warned = "warning" if any(map(_is_warning, item.notes)) else ""
@@ -62,30 +59,20 @@ def annotations(review: Review) -> Iterator[str]:
                 yield _command(level, section.title, item)
 
 
-def escaped(untrusted: str) -> str:
-    """Markdown that renders as this text, with no markup, mention, reference or link in it."""
-    plain = printable(clip(untrusted, _CHARS))
-    plain = re.sub(r"[@#]|:(?=[/\w])|(?<=www)\.|(?<=GH)-", lambda mark: mark[0] + _JOINER, plain)
-    plain = re.sub(
-        r"[\\`*\[\]|~$!%]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]|(?<=^\d)[.)]", r"\\\g<0>", plain
-    )
-    return plain.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
 def _markdown_lines(review: Review, items: int) -> Iterator[str]:
     risk = review.risk
     verdict = "needs review" if risk.needs_review else "below the review floor"
     verdict += ", acknowledged" if risk.needs_review and review.acknowledged else ""
     yield from (MARKER, f"## Risk: {verdict}", "")
-    yield f"- **Floor {risk.score:.2f} ({risk.surface})**: {escaped(risk.reason)}"
+    yield f"- **Floor {risk.score:.2f} ({risk.surface})**: {markdown_text(risk.reason)}"
     likely = review.likelihood
-    yield f"- **Likelihood of a bug {likely.value:.2f}**: {escaped(likely.reason)}"
+    yield f"- **Likelihood of a bug {likely.value:.2f}**: {markdown_text(likely.reason)}"
     yield from (f"- **Fails the check**: {failure}" for failure in review.failures)
     for section in sections(review):
         yield from ("", f"### {section.title} ({len(section.items):,})", "")
         for item in section.items[:items]:
-            yield f"- **{escaped(item.label)}** {escaped(item.text)}"
-            yield from (f"  - {escaped(note)}" for note in item.notes[:_NOTES])
+            yield f"- **{markdown_text(item.label)}** {markdown_text(item.text)}"
+            yield from (f"  - {markdown_text(note)}" for note in item.notes[:_NOTES])
         for line in _footer(section, items):
             yield from ("", line)
 
@@ -97,7 +84,7 @@ def _footer(section: Section, shown: int) -> Iterator[str]:
         yield section.advice
 
 
-def _command(level: str, title: str, item: Item) -> str:
+def _command(level: str, title: str, item: ReviewItem) -> str:
     def data(value: str) -> str:
         return printable(_inert(value)).replace("%", "%25")
 

@@ -7,20 +7,22 @@ from typing import NamedTuple
 from reflectgit.anchors.by_path import anchored_to
 from reflectgit.anchors.locator import Locator
 from reflectgit.base.errors import Problem
-from reflectgit.base.layout import FileChange
 from reflectgit.git import diff, history, revisions
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Span
+from reflectgit.git.revisions import CommitRange
 from reflectgit.guardrails.added_lines import Violation, violations
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Located
 from reflectgit.records import log
-from reflectgit.records.model import Risk
 from reflectgit.reviewing import self_reports
 from reflectgit.reviewing.check import check
 from reflectgit.risks import fix_history as likelihood
 from reflectgit.risks import floor as risk
+from reflectgit.risks.change import counted
 from reflectgit.risks.likelihood import Likelihood
+from reflectgit.risks.model import Risk
 from reflectgit.search.duplicates import Overlap, overlaps
 from reflectgit.store import config, credential_scan
 
@@ -42,7 +44,7 @@ class Affected(NamedTuple):
 
 
 class Review(NamedTuple):
-    span: Span
+    span: CommitRange
     risk: Risk
     likelihood: Likelihood
     files: list[tuple[str, Likelihood]]
@@ -73,7 +75,7 @@ class Review(NamedTuple):
 
 def review(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> Review:
     """The config and the guardrails are the target's, so that a branch cannot relax its own check."""
-    span = revisions.span_of(repo, revision_range or f"{revisions.default_base(repo)}..HEAD")
+    span = revisions.range_of(repo, revision_range or f"{revisions.default_base(repo)}..HEAD")
     changes = diff.between(repo, span.base, span.tip)
     rules = config.at(repo, span.target).settings.risk
     fork = span.base if span.target else ""
@@ -84,7 +86,9 @@ def review(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> 
 
     added, edited, removed = _touched(before, after)
     applies, stale = _affected(before, after, changes, {each.entry for each in added})
-    commits = log.tie(repo, history.changes(repo, *span.commits, "--", lines=False)).commits
+    commits = log.match_records(
+        repo, history.changes(repo, *span.commits, "--", lines=False)
+    ).commits
     faults = [problem for problem in check(after, anchors=False) if problem.fault]
     return Review(
         span,
@@ -134,7 +138,7 @@ def _partners(found: list[Overlap], entry: Entry, kind: str) -> list[Entry]:
 def _affected(
     before: Library, after: Library, changes: list[FileChange], added: set[Entry]
 ) -> tuple[list[Affected], list[Affected]]:
-    paths = [path for change in risk.counted(changes) for path in change.paths]
+    paths = [path for change in counted(changes) for path in change.paths]
     with Locator(after) as now:
         # Code that had moved before this range is found by where it was at the fork.
         with Locator(after, before.commit or after.commit) as then:

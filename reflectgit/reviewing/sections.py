@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from reflectgit.base.values import one_line
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import one_line
 from reflectgit.lesson import view as lessons
-from reflectgit.lesson.library import Entry
+from reflectgit.lesson.entry import Entry
 from reflectgit.records import view as changes
-from reflectgit.records.model import Json, Reflection
+from reflectgit.records.model import Reflection
 from reflectgit.reviewing.report import Affected, Review, Touched
 from reflectgit.reviewing.self_reports import Report
+from reflectgit.risks.view import risk_json
 
 _SHOWN_FILES = 5
 
 
-class Item(NamedTuple):
+class ReviewItem(NamedTuple):
     """All of its text is untrusted."""
 
     label: str
@@ -27,25 +29,30 @@ class Item(NamedTuple):
 class Section(NamedTuple):
     title: str
     level: str  # error, warning, notice, or nothing for what needs no annotation
-    items: list[Item]
+    items: list[ReviewItem]
     advice: str = ""
 
 
 def sections(review: Review) -> list[Section]:
     """The most pressing first. Empty ones are left out."""
     violations = [
-        Item(
+        ReviewItem(
             v.entry.id, v.entry.lesson.title, [f"{v.path}:{v.line} adds: {v.text}"], v.path, v.line
         )
         for v in review.violations
     ]
-    faults = [Item(f"{p.path}:{p.line}", p.message, (), p.path, p.line) for p in review.faults]
+    faults = [
+        ReviewItem(f"{p.path}:{p.line}", p.message, (), p.path, p.line) for p in review.faults
+    ]
     stale = {each.entry for each in review.stale}
     applies = [_affected(each) for each in review.applies if each.entry not in stale]
     uncaptured = [
-        Item(each.commit.id[:10], f"{each.kind.title()}: {each.text}") for each in review.uncaptured
+        ReviewItem(each.commit.id[:10], f"{each.kind.title()}: {each.text}")
+        for each in review.uncaptured
     ]
-    files = [Item(f"{each.value:.2f}", path, ()) for path, each in review.files[:_SHOWN_FILES]]
+    files = [
+        ReviewItem(f"{each.value:.2f}", path, ()) for path, each in review.files[:_SHOWN_FILES]
+    ]
     found = (
         Section("Faults in the store", "error", faults),
         Section("Guardrail violations", "error", violations),
@@ -75,7 +82,7 @@ def to_json(review: Review) -> Json:
     return {
         "base": review.span.base,
         "head": review.span.tip,
-        "risk": changes.risk_json(review.risk, review.likelihood, review.files),
+        "risk": risk_json(review.risk, review.likelihood, review.files),
         **{
             name: list(map(_touched_json, getattr(review, name)))
             for name in ("added", "edited", "removed")
@@ -106,7 +113,7 @@ def to_json(review: Review) -> Json:
 _VIOLATION = ("rule", "path", "line", "text")
 
 
-def _affected(affected: Affected) -> Item:
+def _affected(affected: Affected) -> ReviewItem:
     entry, anchors = affected
     notes = [
         f"{found} ({found.state})" if found.state != "fresh" else str(found) for found in anchors
@@ -115,10 +122,10 @@ def _affected(affected: Affected) -> Item:
     path, line = (
         (present.path, present.lines[0] if present.lines else 1) if present else (entry.path, 1)
     )
-    return Item(entry.id, entry.lesson.title, [*notes[:3], *_warnings(entry)], path, line)
+    return ReviewItem(entry.id, entry.lesson.title, [*notes[:3], *_warnings(entry)], path, line)
 
 
-def _touched(touched: Touched) -> Item:
+def _touched(touched: Touched) -> ReviewItem:
     entry, status, duplicates, contradicts = touched
     notes = [
         *([f"{status}: {entry.lesson.reason}".rstrip(": ")] if status != "active" else []),
@@ -127,17 +134,17 @@ def _touched(touched: Touched) -> Item:
         *(f"warning: contradicts {other.id}: {other.lesson.title}" for other in contradicts),
         *(f"warning: nearly repeats {other.id}: {other.lesson.title}" for other in duplicates),
     ]
-    return Item(entry.id, entry.lesson.title, notes, entry.path, 1)
+    return ReviewItem(entry.id, entry.lesson.title, notes, entry.path, 1)
 
 
 def _warnings(entry: Entry) -> Iterator[str]:
     return (f"warning: it {warning}" for warning in entry.lesson.warnings)
 
 
-def _report(each: Report) -> Item:
+def _report(each: Report) -> ReviewItem:
     by = f" ({who})" if each.record and (who := changes.author(each.record)) else ""
     notes = [f"{label}: {one_line(text)}" for label, text in changes.statements(each.report)]
-    return Item(each.commit.id[:10], f"{each.commit.subject}{by}", notes)
+    return ReviewItem(each.commit.id[:10], f"{each.commit.subject}{by}", notes)
 
 
 def _touched_json(touched: Touched) -> Json:

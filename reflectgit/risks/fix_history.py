@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from reflectgit.base.layout import FileChange
+from reflectgit.base.limits import COMMAND_LINE_PATHS
 from reflectgit.git import history, revisions
+from reflectgit.git.change import FileChange
+from reflectgit.git.messages import mentions_fault
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.risks import floor, likelihood
+from reflectgit.risks import likelihood
+from reflectgit.risks.change import counted
 from reflectgit.risks.likelihood import FixHistory, Likelihood
 
-_MOST_NAMED_PATHS = 200
 _SHOWN_FILES = 10
 
 
@@ -18,12 +20,12 @@ def of_change(
     repo: Repo, changes: list[FileChange], base: str
 ) -> tuple[Likelihood, list[tuple[str, Likelihood]]]:
     """The estimate for a change on top of the commit `base`, and its likeliest files."""
-    paths = [path for change in floor.counted(changes) for path in change.paths]
+    paths = [path for change in counted(changes) for path in change.paths]
     fixes: Counter[str] = Counter()
     if base and paths:
-        only = [f":(literal){path}" for path in paths] if len(paths) <= _MOST_NAMED_PATHS else []
+        only = [f":(literal){path}" for path in paths] if len(paths) <= COMMAND_LINE_PATHS else []
         for commit, touched in history.touched(repo, "--full-history", base, "--", *only):
-            fixes.update(touched if likelihood.is_fix(commit.subject) else ())
+            fixes.update(touched if mentions_fault(commit.subject) else ())
     known = _known(repo, bool(base))
     files = likelihood.by_file(changes, fixes, known)[:_SHOWN_FILES]
     return likelihood.estimate(changes, fixes, known), files
@@ -36,15 +38,13 @@ def of_each(
     fixes, order = FixHistory(), ("--reverse", "--date-order")
     if earlier := [each.removeprefix("^") for each in selection if each.startswith("^")]:
         for commit, touched in history.touched(repo, *order, *earlier, "--"):
-            fixes.add(
-                commit.id, commit.parents, touched if likelihood.is_fix(commit.subject) else ()
-            )
+            fixes.add(commit.id, commit.parents, touched if mentions_fault(commit.subject) else ())
     known = {has_parents: _known(repo, has_parents) for has_parents in (False, True)}
     for commit, changes in history.changes(repo, *order, *selection, "--"):
-        paths = [path for change in floor.counted(changes) for path in change.paths]
+        paths = [path for change in counted(changes) for path in change.paths]
         before = fixes.before(commit.parents, paths)
         yield commit, changes, likelihood.estimate(changes, before, known[bool(commit.parents)])
-        fixes.add(commit.id, commit.parents, paths if likelihood.is_fix(commit.subject) else ())
+        fixes.add(commit.id, commit.parents, paths if mentions_fault(commit.subject) else ())
 
 
 def _known(repo: Repo, has_parents: bool) -> str:

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from reflectgit.base import globs
-from reflectgit.base.layout import CONFIG, FileChange, in_store
-from reflectgit.records.model import Risk
+from reflectgit.base.layout import CONFIG
+from reflectgit.git.change import FileChange
+from reflectgit.risks.change import counted, counted_paths
+from reflectgit.risks.model import Risk
 from reflectgit.risks.surfaces import surfaces_of
 from reflectgit.store.settings import RiskSettings
 
@@ -24,16 +26,6 @@ _DESCRIPTIONS = {
 }
 
 _built_in = lru_cache(maxsize=1 << 16)(surfaces_of)
-
-
-def counted_paths(change: FileChange) -> list[str]:
-    """The paths of a change that the floor and the record see."""
-    added = change.path if change.status in "AR" else None
-    return [p for p in change.paths if not in_store(p) or (p == CONFIG and p != added)]
-
-
-def counted(changes: Iterable[FileChange]) -> list[FileChange]:
-    return [change for change in changes if counted_paths(change)]
 
 
 def surface(path: str, settings: RiskSettings) -> str:

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.layout import FileChange
 from reflectgit.git import diff, revisions
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.records import coverage
-from reflectgit.records.model import Risk
 from reflectgit.risks import floor as risk
+from reflectgit.risks.change import blobs_of, fingerprint
+from reflectgit.risks.model import Risk
 from reflectgit.store import config, files, places
 from reflectgit.store.settings import RiskSettings
 
@@ -32,7 +32,7 @@ def of(repo: Repo, revision_range: str = "") -> Verdict:
     """Of a range, or else of the staged change."""
     settings = settings_of(repo)
     if revision_range:
-        span = revisions.span_of(repo, revision_range)
+        span = revisions.range_of(repo, revision_range)
         changes = diff.between(repo, span.base, span.tip)
         return Verdict(
             risk.floor(changes, settings), changes, base=span.base if span.target else ""
@@ -44,18 +44,18 @@ def of(repo: Repo, revision_range: str = "") -> Verdict:
 
 
 def acknowledge(repo: Repo, verdict: Verdict) -> Verdict:
-    blobs = coverage.blobs_of(verdict.changes)
+    blobs = blobs_of(verdict.changes)
     if not blobs:
         raise ReflectError("nothing is staged", "Stage the change with `git add`, then ack it")
-    files.write_text(places.local(repo, "ack"), coverage.fingerprint(blobs))
+    files.write_text(places.local(repo, "ack"), fingerprint(blobs))
     return verdict._replace(acknowledged=True)
 
 
 def is_acknowledged(repo: Repo, changes: list[FileChange]) -> bool:
     saved = files.read_bytes(places.local(repo, "ack"))
-    return bool(saved) and saved == coverage.fingerprint(coverage.blobs_of(changes)).encode()
+    return bool(saved) and saved == fingerprint(blobs_of(changes)).encode()
 
 
-def spend_acknowledgement(repo: Repo, committed: list[FileChange]) -> None:
+def consume_acknowledgement(repo: Repo, committed: list[FileChange]) -> None:
     if is_acknowledged(repo, committed):
         files.remove(places.local(repo, "ack"))

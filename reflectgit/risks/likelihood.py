@@ -4,14 +4,14 @@ The weights were fitted on two Apache projects (docs/benchmarks.md), where 42% o
 commits were buggy. Elsewhere the number ranks changes; it is not a calibrated probability.
 """
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from math import exp, log1p
 from typing import NamedTuple
 
-from reflectgit.base.layout import FileChange
-from reflectgit.base.values import plural
+from reflectgit.base.text import plural
+from reflectgit.git.change import FileChange
 from reflectgit.risks import floor
+from reflectgit.risks.change import counted
 from reflectgit.store.settings import RiskSettings
 
 _INTERCEPT = -2.96
@@ -19,10 +19,6 @@ _ADDED = 0.43
 _FOLDERS = 0.41
 _FIXES = 0.32
 
-_FIX = re.compile(
-    r"(?i)\b(?:(?:hot|bug)?fix(?:e[sd])?|bugs?|revert|regression|crash\w*|broken|fail\w*|errors?"
-    r"|npe|\w*exception|leaks?|wrong|incorrect\w*)\b"
-)
 _BUILT_IN = RiskSettings()
 
 
@@ -46,13 +42,9 @@ class Likelihood(NamedTuple):
         return said + missing.get(self.history, "")
 
 
-def is_fix(subject: str) -> bool:
-    return bool(_FIX.search(subject))
-
-
 def estimate(changes: Sequence[FileChange], fixes: Mapping[str, int], history: str) -> Likelihood:
     """`fixes` counts, by path, the fixes among the change's ancestors."""
-    changes = floor.counted(changes)
+    changes = counted(changes)
     added = sum(change.added for change in changes)
     folders = len({change.path.rpartition("/")[0] for change in changes})
     # Every fix touches the changelog and the tests, and that says nothing about them.
@@ -71,7 +63,7 @@ def by_file(
     changes: Sequence[FileChange], fixes: Mapping[str, int], history: str
 ) -> list[tuple[str, Likelihood]]:
     """Each file as if it were the whole change, likeliest first."""
-    each = [(change.path, estimate([change], fixes, history)) for change in floor.counted(changes)]
+    each = [(change.path, estimate([change], fixes, history)) for change in counted(changes)]
     return sorted(each, key=lambda pair: (-pair[1].value, pair[0]))
 
 

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from reflectgit.base.values import words
+from reflectgit.base.text import words
 
 _AUTH = words("""
     2fa acl acls credential credentials crypto csrf htpasswd jwks jwt kerberos keycloak keystore

@@ -2,7 +2,7 @@
 
 import re
 
-from reflectgit.safety.detector import Detector, Finding, blank_out, detect
+from reflectgit.safety.detector import Detector, SensitiveSpan, blank_out, detect
 
 _PLACEHOLDER = (
     r"(?i)^[$<{%\[(*]|redacted|example|placeholder|changeme|change[-_]me|your[-_]|xxxx|\.\.\.|…"
@@ -135,9 +135,13 @@ _DETECTORS = (
 )
 
 
-def find_credentials(text: str) -> list[Finding]:
+def find_credentials(text: str) -> list[SensitiveSpan]:
     return detect(text, _DETECTORS)
 
 
 def without_credentials(text: str) -> str:
     return blank_out(text, find_credentials(text))
+
+
+def credential_fault(kind: str) -> str:
+    return f"holds a credential: {kind}. Take it out, and revoke it if it was ever shared"

@@ -18,7 +18,7 @@ class Detector(NamedTuple):
     accept: Callable[[re.Match[str]], bool] | None = None
 
 
-class Finding(NamedTuple):
+class SensitiveSpan(NamedTuple):
     """Where something sensitive is. It never holds the text itself."""
 
     kind: str
@@ -29,7 +29,7 @@ class Finding(NamedTuple):
         return text.count("\n", 0, self.start) + 1
 
 
-def detect(text: str, detectors: Iterable[Detector]) -> list[Finding]:
+def detect(text: str, detectors: Iterable[Detector]) -> list[SensitiveSpan]:
     """Findings in order of position; those that overlap are joined."""
     lower = text.lower()
     found = []
@@ -38,9 +38,9 @@ def detect(text: str, detectors: Iterable[Detector]) -> list[Finding]:
             for match in re.finditer(pattern, text):
                 if accept is None or accept(match):
                     found.append(
-                        Finding(kind, *match.span("it" if "it" in match.groupdict() else 0))
+                        SensitiveSpan(kind, *match.span("it" if "it" in match.groupdict() else 0))
                     )
-    joined: list[Finding] = []
+    joined: list[SensitiveSpan] = []
     for finding in sorted(found, key=lambda finding: finding.start):
         if joined and finding.start < joined[-1].end:
             joined[-1] = joined[-1]._replace(end=max(joined[-1].end, finding.end))
@@ -49,7 +49,7 @@ def detect(text: str, detectors: Iterable[Detector]) -> list[Finding]:
     return joined
 
 
-def blank_out(text: str, findings: list[Finding]) -> str:
+def blank_out(text: str, findings: list[SensitiveSpan]) -> str:
     pieces, at = [], 0
     for finding in findings:
         pieces += [text[at : finding.start], "[redacted]"]

@@ -2,7 +2,7 @@
 
 import re
 
-from reflectgit.safety.detector import Detector, Finding, detect
+from reflectgit.safety.detector import Detector, SensitiveSpan, detect
 
 _RESERVED_DOMAIN = r"(?:^|\.)(?:example\.(?:com|org|net)|example|test|invalid|localhost)$"
 _FILE_ENDING = r"\.(?:transpose|png|jpe?g|svg|gif|webp|service|socket|timer|json|js|ts|py|patch)$"
@@ -87,5 +87,5 @@ _DETECTORS = (
 )
 
 
-def find_personal_data(text: str) -> list[Finding]:
+def find_personal_data(text: str) -> list[SensitiveSpan]:
     return detect(text, _DETECTORS)

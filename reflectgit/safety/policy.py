@@ -3,6 +3,7 @@
 import re
 
 from reflectgit.base.errors import UnsafeError
+from reflectgit.base.text import HIDDEN_CHARS
 from reflectgit.safety.credentials import find_credentials, without_credentials
 from reflectgit.safety.detector import blank_out
 from reflectgit.safety.personal_data import find_personal_data
@@ -35,8 +36,7 @@ _NEGATED = (
     r"(?: (?:ever|to|use|using|pass|run|call|set|with|git|commit|push|it)){0,4}\W*$"
 )
 _INVISIBLE = (
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e"
-    "\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
+    f"[{HIDDEN_CHARS}]"
     # Joiners are spelling inside Persian, Indic and emoji text, and hiding places beside ASCII.
     "|(?<![^\x00-\x7f])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f])|[\u200c\u200d]{2}"
 )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.library import Entry
+from reflectgit.lesson.entry import Entry
 from reflectgit.search import semantic, similarity, terms
 
 # With all-MiniLM-L6-v2, one-line lessons that only share a subject reach a cosine of about 0.75.
@@ -28,7 +28,7 @@ def overlaps(
         (pair.one, pair.other): pair.kind for pair in similarity.near_pairs(statements, places)
     }
     if places and (model := semantic.model(repo)):  # it also finds the same thing in other words
-        model.learn(model.missing(entries), iter)
+        model.learn(model.missing(entries))
         for one, other in model.near_pairs(entries, places, _SAME_MEANING):
             opposed = statements[one].opposes(statements[other])
             kinds.setdefault((one, other), "contradiction" if opposed else "duplicate")

@@ -1,14 +1,15 @@
 """Sentence vectors from a local ONNX model: the one module that imports the `semantic` extra."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.lesson.library import Entry
+from reflectgit.base.progress import Progress, quietly
+from reflectgit.lesson.entry import Entry
 from reflectgit.store import cache
 
 _TOKENS = 256
@@ -68,11 +69,9 @@ class Model:
     def missing(self, entries: Iterable[Entry]) -> list[Entry]:
         return [entry for entry in entries if entry.blob not in self.vectors]
 
-    def learn(
-        self, entries: Sequence[Entry], progress: Callable[[Sequence[Entry]], Iterable[Entry]]
-    ) -> None:
+    def learn(self, entries: Sequence[Entry], progress: Progress = quietly) -> None:
         # One at a time: padded into a batch, a quantised model gives each text a different vector.
-        for done, entry in enumerate(progress(entries), 1):
+        for done, entry in enumerate(progress("Embedding lessons", entries), 1):
             self.vectors[entry.blob] = self.embed(entry.lesson.text).astype(np.float16).tobytes()
             if done % _SAVE_EVERY == 0 or done == len(entries):
                 cache.save(self._file, self.vectors)

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from reflectgit.base.console import MATCH, Span
+from reflectgit.base.console import MATCH, Styled
 from reflectgit.lesson.view import Marker, unmarked
 from reflectgit.search import terms
 
 
 def marker(wanted: frozenset[str]) -> Marker:
-    def mark(text: str, style: str) -> Iterator[str | Span]:
+    def mark(text: str, style: str) -> Iterator[str | Styled]:
         at = 0
         for token in terms.TOKEN.finditer(text) if wanted else ():
             if not wanted.isdisjoint(terms.of_text(token[0], indexing=True)):
-                yield from (*unmarked(text[at : token.start()], style), Span(token[0], MATCH))
+                yield from (*unmarked(text[at : token.start()], style), Styled(token[0], MATCH))
                 at = token.end()
         yield from unmarked(text[at:], style)
 

@@ -1,19 +1,18 @@
 """The index as one branch sees it: postings and lengths of the visible lessons, and no others."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 
 from reflectgit.base.errors import NotIndexedError
+from reflectgit.base.progress import Progress, quietly
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.library import Entry
+from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.parse_cache import HOOK_LESSONS
 from reflectgit.search import terms
 from reflectgit.search.segments import Part, Parts
 from reflectgit.search.whoosh_reader import Segment
 from reflectgit.store.locks import locked
-
-Progress = Callable[[Sequence[Entry]], Iterable[Entry]]
 
 _LOCK_WAIT_SECONDS = 120
 # A part joins the new one unless it holds this many times more lessons, so that the number of
@@ -27,7 +26,11 @@ class Index:
     """A lesson is known by its place in `entries`."""
 
     def __init__(
-        self, repo: Repo, entries: Iterable[Entry], progress: Progress = iter, patient: bool = True
+        self,
+        repo: Repo,
+        entries: Iterable[Entry],
+        progress: Progress = quietly,
+        wait_for_index: bool = True,
     ) -> None:
         self.entries: list[Entry] = []
         self._places: dict[str, int] = {}  # by blob id
@@ -41,13 +44,13 @@ class Index:
         self._in_memory: dict[int, Counter[str]] = {}
 
         missing = self._attach()
-        if len(missing) > HOOK_LESSONS and not patient:
+        if len(missing) > HOOK_LESSONS and not wait_for_index:
             raise NotIndexedError
         if missing:
             # With a full or read-only disk, what is missing is searched in memory.
-            with suppress(OSError), locked(self._parts.lock, _LOCK_WAIT_SECONDS * patient):
+            with suppress(OSError), locked(self._parts.lock, _LOCK_WAIT_SECONDS * wait_for_index):
                 if missing := self._attach():
-                    self._extend(missing, progress, merge=patient)
+                    self._extend(missing, progress, merge=wait_for_index)
                     missing = self._attach()
         for place in missing:
             self._in_memory[place] = terms.of_lesson(self.entries[place].lesson)
@@ -109,5 +112,8 @@ class Index:
             else:
                 kept.append(part)
         self.close()
-        documents = ((e.blob, terms.of_lesson(e.lesson)) for e in progress(list(batch.values())))
+        documents = (
+            (e.blob, terms.of_lesson(e.lesson))
+            for e in progress("Indexing lessons", list(batch.values()))
+        )
         self._parts.publish([*reversed(kept), self._parts.build(documents)])

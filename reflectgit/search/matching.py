@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from reflectgit.lesson.library import Entry
+from reflectgit.lesson.entry import Entry
 from reflectgit.search import terms
 from reflectgit.search.index import Index
 from reflectgit.search.ranking import Scorer
@@ -51,7 +51,7 @@ def match_text(
     # Ties are cut by path, since the order of a folder's listing is the file system's whim.
     least = min(heapq.nlargest(pool, map(scores.__getitem__, places)), default=0.0)
     chosen = [place for place in places if scores[place] >= least]
-    chosen.sort(key=lambda at: (-scores[at], entries[at].origin != "repo", entries[at].path))
+    chosen.sort(key=lambda at: (-scores[at], not entries[at].is_shared, entries[at].path))
     wanted = set(also)
     chosen[pool:] = [place for place in places if entries[place] in wanted][:pool] if wanted else ()
 

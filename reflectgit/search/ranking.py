@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from math import log
 
-from reflectgit.lesson.confidence import Standing
+from reflectgit.lesson.confidence import Feedback
 from reflectgit.lesson.model import CONFIDENCES
 
 _K1 = 2.0
@@ -57,7 +57,7 @@ class Scorer:
 
 
 def boosts(
-    standing: Standing,
+    standing: Feedback,
     age_days: float | None,
     *,
     tagged: bool,

@@ -13,11 +13,13 @@ from reflectgit.anchors.locator import HOOK_SECONDS, Locator
 from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.limits import QUERY_CHARS
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.base.progress import Progress, quietly
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Located
 from reflectgit.search import ranking, terms
 from reflectgit.search import related as graph
-from reflectgit.search.index import Index, Progress
+from reflectgit.search.index import Index
 from reflectgit.search.matching import Match, Matches, Meaning, match_text
 
 DEFAULT_LIMIT = 5
@@ -67,7 +69,10 @@ class Answer(NamedTuple):
 
 
 def recall(
-    library: Library, question: Question, progress: Progress = iter, meaning: Meaning | None = None
+    library: Library,
+    question: Question,
+    progress: Progress = quietly,
+    meaning: Meaning | None = None,
 ) -> Answer:
     text = question.text or ""
     if len(text) > QUERY_CHARS:
@@ -75,7 +80,7 @@ def recall(
             f"the query is over the limit of {QUERY_CHARS:,} characters", "Send a shorter one"
         )
     query = Counter(terms.of_text(text))
-    with Locator(library, budget=1e9 if library.patient else HOOK_SECONDS) as locator:
+    with Locator(library, budget=1e9 if library.wait_for_index else HOOK_SECONDS) as locator:
         applying = anchored_to(library.served, question.paths or (), locator)
         on_files = [each.entry for each in applying if question.admits(each.entry)]
         matches, suggestion = Matches({}, 0), ""
@@ -106,7 +111,9 @@ def _search(
     meaning: Meaning | None,
 ) -> tuple[Matches, str]:
     text, pool = question.text or "", max(question.limit, _CONTENDERS)
-    with closing(Index(library.repo, library.served, progress, patient=library.patient)) as index:
+    with closing(
+        Index(library.repo, library.served, progress, wait_for_index=library.wait_for_index)
+    ) as index:
         cosines = meaning(index.entries, text) if meaning else None
         admits = question.admits if question.is_filtered else None
         best, count = match_text(index, query, admits, pool, on_files, cosines)
@@ -125,7 +132,7 @@ def _search(
 
             suggestion = spelling.corrected(index, text)
     # The repository's own lesson wins a tie.
-    order = sorted(best, key=lambda entry: (entry.origin != "repo", entry.path))
+    order = sorted(best, key=lambda entry: (not entry.is_shared, entry.path))
     return Matches({entry: best[entry] for entry in order}, count + len(best) - before), suggestion
 
 
@@ -141,7 +148,7 @@ def _expand(library: Library, index: Index, question: Question, best: dict[Entry
 
 
 def _served_by_id(library: Library) -> dict[str, Entry]:
-    return {entry.id.lower(): entry for entry in library.served}
+    return {entry.key: entry for entry in library.served}
 
 
 def _newest(library: Library, question: Question) -> list[Entry]:
@@ -159,7 +166,7 @@ def _hit(
 ) -> Hit:
     anchors = locator.of(entry)
     boosts = ranking.boosts(
-        library.standing(entry),
+        library.feedback(entry),
         dates.days_since(entry.lesson.created, time.time()),
         tagged=not query.keys().isdisjoint(terms.of_text(" ".join(entry.lesson.tags))),
         on_file=on_file,

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from reflectgit.lesson import entities
-from reflectgit.lesson.library import Entry
+from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Lesson
 from reflectgit.search import terms
 from reflectgit.search.index import Index
@@ -23,11 +23,11 @@ def neighbours(index: Index, by_id: dict[str, Entry], entry: Entry) -> list[Link
     lesson = entry.lesson
     listed = entities.stated(lesson)
     found = []
-    for name in (*entities.of_lesson(lesson), entry.id.lower()):
+    for name in (*entities.of_lesson(lesson), entry.key):
         holders = [index.entries[place] for place in index.postings(terms.of_entity(name))]
         if name in listed:  # others may only have it in their text, or as their id
             holders += _mentioning(index, name) + ([by_id[name]] if name in by_id else [])
-        others = [other for other in dict.fromkeys(holders) if other is not entry]
+        others = [other for other in dict.fromkeys(holders) if other.path != entry.path]
         for other in others if len(others) <= _MOST_HOLDERS else ():
             is_stated = name in listed or name in entities.stated(other.lesson)
             link = Link(other, _relation(name, lesson, other.lesson), is_stated)

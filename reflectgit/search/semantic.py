@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
+from reflectgit.base.progress import Progress, quietly
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.library import Entry, Library
-from reflectgit.search.index import Progress
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.search.matching import Meaning
 from reflectgit.store import files, places
 
@@ -82,7 +83,7 @@ def model(repo: Repo, *, for_hook: bool = False) -> "Model | None":
 
 
 def meaning(
-    library: Library, progress: Progress = iter, *, for_hook: bool = False
+    library: Library, progress: Progress = quietly, *, for_hook: bool = False
 ) -> Meaning | None:
     """Nothing without a model, or while a hook would have to wait for its vectors."""
     found = model(library.repo, for_hook=for_hook)

@@ -7,6 +7,8 @@ from itertools import chain
 from math import ceil
 from typing import NamedTuple
 
+from reflectgit.base.text import jaccard
+
 NEAR = 0.7
 _RARE_IN_COMMON = 4
 _NEGATION = re.compile(
@@ -56,11 +58,6 @@ def without_polarity(text: str) -> str:
 def is_negated(text: str) -> bool:
     """ "Use uv, not pip" affirms: only the first clause counts."""
     return len(_NEGATION.findall(re.split(r"[,;]| but | because ", text)[0])) % 2 == 1
-
-
-def jaccard(one: frozenset[str], other: frozenset[str]) -> float:
-    shared = len(one & other)
-    return shared / (len(one) + len(other) - shared or 1)
 
 
 def near_pairs(statements: Sequence[Statement], subjects: Iterable[int]) -> list[Pair]:

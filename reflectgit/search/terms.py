@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from whoosh.lang.porter import stem
 
-from reflectgit.base.values import words
+from reflectgit.base.text import words
 from reflectgit.lesson import entities
 from reflectgit.lesson.model import Lesson
 from reflectgit.search import common_words

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reflectgit.base.console import DIM, Line, Span
+from reflectgit.base.console import DIM, Line, Styled
 from reflectgit.lesson import view as lessons
 from reflectgit.lesson.library import Library
 from reflectgit.search.highlight import marker
 from reflectgit.search.recall import Answer, Hit
 
 if TYPE_CHECKING:  # its module takes a recall two milliseconds to import
-    from reflectgit.records.model import Json
+    from reflectgit.base.json_text import Json
 
 _SHOWN_WORDS = 6
 
@@ -18,7 +18,7 @@ _SHOWN_WORDS = 6
 def to_json(library: Library, answer: Answer, explain: bool = False) -> "Json":
     hits = [
         {
-            **lessons.to_json(library.with_standing(hit.entry), hit.anchors),
+            **lessons.to_json(library.with_effective_confidence(hit.entry), hit.anchors),
             "score": hit.score,
             "via": hit.match.via or None,
             **({"explain": _explanation(hit)} if explain else {}),
@@ -39,13 +39,15 @@ def lines(
     mark = marker(answer.terms)
     for place, hit in enumerate(answer.hits):
         yield from [""] * bool(place)
-        yield from lessons.hit(library.with_standing(hit.entry), hit.anchors, now, mark, width)
+        yield from lessons.hit(
+            library.with_effective_confidence(hit.entry), hit.anchors, now, mark, width
+        )
         if hit.match.via:
-            yield "  ", Span(f"related to {hit.match.via}", DIM)
+            yield "  ", Styled(f"related to {hit.match.via}", DIM)
         if explain:
-            yield "  ", Span(_reasoning(hit), DIM)
+            yield "  ", Styled(_reasoning(hit), DIM)
     if answer.omitted:
-        yield from ("", [Span(f"{answer.omitted:,} more; raise -n to see them.", DIM)])
+        yield from ("", [Styled(f"{answer.omitted:,} more; raise -n to see them.", DIM)])
     if not answer.hits:
         yield (
             "No lessons match."

@@ -6,7 +6,7 @@ The cues are general English, and were not fitted to anyone's messages.
 import re
 from collections.abc import Iterator
 
-from reflectgit.base.values import one_line
+from reflectgit.base.text import one_line
 
 _READ_CHARS = 2_000
 _LEAST_WORDS, _MOST_WORDS = 3, 45

@@ -11,7 +11,8 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
 from reflectgit.sessions import queue, scan, summarise
-from reflectgit.sessions.queue import Ledger, Queued
+from reflectgit.sessions.drafting import offer_finding
+from reflectgit.sessions.queue import DrainLog, Queued
 from reflectgit.store import error_log, places
 from reflectgit.store.locks import locked
 
@@ -39,7 +40,7 @@ def drain(repo: Repo, *, force: bool = False) -> Drained:
 
 def _drain(repo: Repo, force: bool) -> Drained:
     entries = queue.waiting(repo) + [e for e in queue.everything(repo) if force and e.set_aside]
-    now, ledger = time.time(), queue.read_ledger(repo)
+    now, ledger = time.time(), queue.read_log(repo)
     taken = ledger.taken if ledger.day == dates.day(now) else 0
     if not entries:
         return Drained()
@@ -48,7 +49,7 @@ def _drain(repo: Repo, force: bool) -> Drained:
     if taken >= PER_DAY:
         return Drained(held_back=f"{PER_DAY} conversations were read today, which is the limit")
     entries = entries[: min(PER_RUN, PER_DAY - taken)]
-    queue.save_ledger(repo, Ledger(now, dates.day(now), taken + len(entries)))
+    queue.save_log(repo, DrainLog(now, dates.day(now), taken + len(entries)))
 
     drafter, failures = Drafter(repo), []
     for entry in entries:
@@ -71,7 +72,7 @@ def _drain(repo: Repo, force: bool) -> Drained:
 def _read(repo: Repo, entry: Queued, drafter: Drafter) -> None:
     scanned = scan.scan(entry.transcript, scan.read_bookmark(repo, entry.transcript))
     for finding in scanned.findings:
-        drafter.offer_finding(finding, entry.client, entry.session)
+        offer_finding(drafter, finding, entry.client, entry.session)
     if scanned.notable and (client := summarise.chosen_client(repo, entry.client)):
         for lesson in summarise.distil(repo, client, scanned):
             drafter.offer(lesson)

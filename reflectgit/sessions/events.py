@@ -148,7 +148,7 @@ class _Session:
         self.state["calls"] = calls = [*self.state.get("calls", [])[-20:], key]
         if not call.failed and calls.count(key) < _STUCK_REPEATS:
             return []
-        from reflectgit.base.values import clip, one_line
+        from reflectgit.base.text import clip, one_line
         from reflectgit.safety.policy import redact
         from reflectgit.sessions.findings import error_of
 
@@ -162,20 +162,21 @@ class _Session:
     def _draft_from(self, text: str) -> None:
         from reflectgit.clients.model import Finding, Turn
         from reflectgit.sessions import corrections
-        from reflectgit.sessions.findings import Listener
+        from reflectgit.sessions.findings import FindingDetector
 
         until, trouble = self.state.get("watch", (0, ""))
         armed = self.now < until
-        found = [each for each in Listener({}).hear(Turn("prompt", text)) if each.statement]
+        found = [each for each in FindingDetector({}).feed(Turn("prompt", text)) if each.statement]
         if armed and not found and corrections.is_correction(text):
             found = [Finding("correction", text, corrections.gist(text))]
         if any(finding.statement for finding in found):
             from reflectgit.authoring.drafter import Drafter
+            from reflectgit.sessions.drafting import offer_finding
 
             drafter = Drafter(self.repo)
             for finding in found:
                 body = trouble if armed and finding.kind == "correction" else ""
-                drafter.offer_finding(finding, self.event.client, self.event.session, body)
+                offer_finding(drafter, finding, self.event.client, self.event.session, body)
             self.state.pop("watch", None)
             # This conversation has just heard it. The others have not.
             self.state.setdefault("seen", []).extend(lesson.id for lesson in drafter.saved)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from reflectgit.base import ids
-from reflectgit.base.values import clip, one_line
+from reflectgit.base.text import clip, one_line
 from reflectgit.clients.model import Finding, ToolCall, Turn
 from reflectgit.sessions import corrections
 
@@ -29,7 +29,7 @@ def error_of(output: str) -> str:
     return "\n".join(telling[-_ERROR_LINES:])
 
 
-class Listener:
+class FindingDetector:
     """`state` is small and fit for JSON, so that a later run can go on where this one stopped."""
 
     def __init__(self, state: dict[str, Any]) -> None:
@@ -46,7 +46,7 @@ class Listener:
         """Ask before the prompt is heard."""
         return corrections.is_correction(text, interrupted=bool(self.state.get("interrupted")))
 
-    def hear(self, turn: Turn) -> list[Finding]:
+    def feed(self, turn: Turn) -> list[Finding]:
         found: list[Finding] = []
         if turn.kind == "prompt":
             found = list(self._prompt(turn.text))

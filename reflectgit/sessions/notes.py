@@ -11,7 +11,8 @@ from reflectgit.base.layout import in_store
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import usage
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Located
 from reflectgit.store import background
 
@@ -28,7 +29,7 @@ def choose(
 ) -> list[Note]:
     """Those that pass the gate for one of the texts, then those anchored to the paths."""
     try:
-        library = Library.of_work_tree(repo, patient=False)
+        library = Library.of_work_tree(repo, wait_for_index=False)
         notes = _by_text(library, texts, seen) if texts and library.served else {}
     except NotIndexedError:
         background.start(repo, "hook", "index")
@@ -39,7 +40,7 @@ def choose(
                 notes.setdefault(entry, locator.of(entry))
     chosen = list(notes.items())[:MOST_LESSONS]
     usage.record(repo, (entry.id for entry, _ in chosen), time.time())
-    return [(library.with_standing(entry), anchors) for entry, anchors in chosen]
+    return [(library.with_effective_confidence(entry), anchors) for entry, anchors in chosen]
 
 
 def opening_context(repo: Repo, cwd: str) -> tuple[list[str], list[str]]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from reflectgit.base import dates
 from reflectgit.base.console import printable
-from reflectgit.base.values import clip, one_line
+from reflectgit.base.text import clip, one_line
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
 
 if TYPE_CHECKING:
@@ -42,9 +42,8 @@ def _line(note: "Note", now: float) -> str:
     entry, anchors = note
     lesson = entry.lesson
     worst = sorted(anchors, key=lambda found: (not found.stale, found.state == "fresh"))[:1]
-    origin = {"repo": "", "draft": "unreviewed draft", "user": "personal"}
     facts = (
-        origin.get(entry.origin, f"from {entry.origin}"),
+        entry.provenance,
         lesson.confidence,
         dates.age(lesson.created, now),
         *(f"anchor {found.state}: {clip(str(found), 70)}" for found in worst),

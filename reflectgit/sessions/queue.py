@@ -25,7 +25,7 @@ class Queued(NamedTuple):
         return self.failures >= MOST_FAILURES and not self.done
 
 
-class Ledger(NamedTuple):
+class DrainLog(NamedTuple):
     """When the last drain ran, and how many entries were taken on that day."""
 
     last_run: float = 0.0
@@ -59,16 +59,16 @@ def waiting(repo: Repo) -> list[Queued]:
     return [entry for entry in everything(repo) if not entry.done and not entry.set_aside]
 
 
-def read_ledger(repo: Repo) -> Ledger:
-    return files.read_record(places.private(repo, "drained"), Ledger())
+def read_log(repo: Repo) -> DrainLog:
+    return files.read_record(places.private(repo, "drained"), DrainLog())
 
 
-def save_ledger(repo: Repo, ledger: Ledger) -> None:
+def save_log(repo: Repo, ledger: DrainLog) -> None:
     files.write_json(places.private(repo, "drained"), ledger._asdict())
 
 
 def is_due(repo: Repo) -> bool:
-    return not 0 <= time.time() - read_ledger(repo).last_run < SECONDS_BETWEEN_RUNS
+    return not 0 <= time.time() - read_log(repo).last_run < SECONDS_BETWEEN_RUNS
 
 
 def _file(repo: Repo, session: str) -> str:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.values import clip, one_line
+from reflectgit.base.text import clip, one_line
 from reflectgit.clients.model import Finding, Turn
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.git.repo import Repo
 from reflectgit.safety.policy import redact
-from reflectgit.sessions.findings import Listener, error_of
+from reflectgit.sessions.findings import FindingDetector, error_of
 from reflectgit.store import files, places
 
 _PROMPT_CHARS = 20_000
@@ -46,14 +46,14 @@ def scan(file: str, bookmark: dict[str, Any] | None = None) -> Scanned:
         raise ReflectError(
             f"{file} is not a transcript of Claude Code, Codex, Copilot or Gemini", "Check the path"
         )
-    listener = Listener(bookmark.get("listener", {}) if transcript.offset else {})
+    listener = FindingDetector(bookmark.get("listener", {}) if transcript.offset else {})
     prompts: list[Prompt] = []
     findings: deque[Finding] = deque(maxlen=_MOST_FINDINGS)
     recent: deque[Turn] = deque(maxlen=_RECENT_TURNS)
     for turn in map(_redacted, transcript.turns()):
         if turn.kind == "prompt":
             prompts.append(Prompt(turn.text, listener.is_correction(turn.text)))
-        for finding in listener.hear(turn):
+        for finding in listener.feed(turn):
             findings.append(finding)
             if finding.kind == "correction" and prompts:  # an undone edit shows it afterwards
                 prompts[-1] = prompts[-1]._replace(correction=True)
@@ -74,7 +74,7 @@ def read_bookmark(repo: Repo, file: str) -> dict[str, Any]:
 
 
 def save_bookmark(repo: Repo, file: str, bookmark: dict[str, Any]) -> None:
-    from reflectgit.records.record_files import scrubbed
+    from reflectgit.safety.nested import scrubbed
 
     files.write_bytes(_bookmark_file(repo, file), json.dumps(scrubbed(bookmark)).encode())
 

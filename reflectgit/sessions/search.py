@@ -6,12 +6,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from reflectgit.base import ids
-from reflectgit.base.values import one_line
+from reflectgit.base.text import one_line
 from reflectgit.clients import homes
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
-from reflectgit.records.record_files import scrubbed
+from reflectgit.safety.nested import scrubbed
 from reflectgit.safety.policy import redact
 from reflectgit.search import terms
 from reflectgit.search.ranking import Scorer

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from reflectgit.base import dates
-from reflectgit.base.console import DIM, YELLOW, Line, Span
-from reflectgit.base.values import clip
+from reflectgit.base.console import DIM, YELLOW, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import clip
 from reflectgit.lesson.view import excerpt
-from reflectgit.records.model import Json
 from reflectgit.search import terms
 from reflectgit.search.highlight import marker
 from reflectgit.sessions.search import Passage
@@ -35,7 +35,7 @@ def lines(found: list[Passage], query: str) -> Iterator[Line]:
     mark = marker(frozenset(terms.of_text(query)))
     for each in found:
         about = f"  {each.client}, {dates.day(each.time)}, the {each.speaker}"
-        yield Span(each.session[:8], YELLOW), Span(about, DIM)
+        yield Styled(each.session[:8], YELLOW), Styled(about, DIM)
         yield "  ", *mark(excerpt(each.text, mark), "")
     if not found:
         yield "No past conversation matches."

@@ -4,15 +4,16 @@ import json
 from typing import Any
 
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.authoring.drafter import source_of
 from reflectgit.base import values
 from reflectgit.base.errors import MalformedError
+from reflectgit.base.text import clip
 from reflectgit.clients import ask as one_shot
 from reflectgit.clients import tool_calls
 from reflectgit.clients.payloads import CLIENTS
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.model import Lesson
+from reflectgit.sessions.drafting import source_of
 from reflectgit.sessions.scan import Scanned
 from reflectgit.store import markdown, places
 
@@ -54,7 +55,7 @@ def _checked(repo: Repo, item: dict[str, Any]) -> Lesson:
     if not isinstance(item.get("title"), str) or not item["title"].strip():
         raise MalformedError("the agent worded a lesson with no title")
     fields = {key: item[key] for key in _ALLOWED if key in item}
-    body = values.clip(tool_calls.text_in(item.get("body")), _BODY_CHARS)
+    body = clip(tool_calls.text_in(item.get("body")), _BODY_CHARS)
     lesson, _ = lesson_file.parse(markdown.write(fields, body))  # a bad minor field is left out
     tree = WorkTree(repo, {})
     return lesson._replace(

@@ -6,8 +6,8 @@ import re
 from functools import partial
 from typing import Any
 
-from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.base.values import parse_json
+from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError
+from reflectgit.base.json_text import parse_json
 from reflectgit.clients import hook_config, tool_calls
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places, steps
@@ -86,13 +86,13 @@ def _parse(shown: str, file: str) -> dict[str, Any]:
         data = parse_json((files.read_text(file, 1 << 24) or "").strip() or "{}")
         hooks = data.get("hooks", {}) if isinstance(data, dict) else None
         if not isinstance(data, dict) or not isinstance(hooks, dict):
-            raise MalformedError("is not a settings object")
+            raise MalformedFileError("is not a settings object")
         if not all(
             isinstance(hooks.get(e, []), list)
             for c in hook_config.CLIENTS.values()
             for e in c.events
         ):
-            raise MalformedError("has an event under `hooks` that is not a list")
+            raise MalformedFileError("has an event under `hooks` that is not a list")
     except MalformedError as error:
         raise ReflectError(
             str(error.at(shown)),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import LESSONS
-from reflectgit.base.values import plural
+from reflectgit.base.text import plural
 from reflectgit.clients import hook_config
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.library import Library
@@ -23,7 +23,7 @@ from reflectgit.setup.status import stranded
 from reflectgit.store import config, error_log, outbox, places
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     """`mend` is what `--fix` does. Without one, `remedy` is for the user to do."""
 
     topic: str
@@ -33,26 +33,28 @@ class Finding(NamedTuple):
     fault: bool = True
 
 
-def examine(repo: Repo) -> list[Finding]:
+def examine(repo: Repo) -> list[Diagnosis]:
     checks = (_index, _store, _hooks, _agents, _outbox, _model, _errors)
     return [finding for check in checks for finding in check(repo)]
 
 
-def _store(repo: Repo) -> Iterator[Finding]:
+def _store(repo: Repo) -> Iterator[Diagnosis]:
     loaded = config.load(repo)
     if not loaded.exists:
-        yield Finding("store", "this branch has no .reflect/config.toml", "Run `git reflect init`")
+        yield Diagnosis(
+            "store", "this branch has no .reflect/config.toml", "Run `git reflect init`"
+        )
     try:
         loaded.require_known_format()
     except ReflectError as error:
-        yield Finding("store", error.message, error.hint)
+        yield Diagnosis("store", error.message, error.hint)
     for problem in (*loaded.problems, *Library.of_work_tree(repo).problems):
-        yield Finding("store", str(problem), "Edit the file", fault=problem.fault)
+        yield Diagnosis("store", str(problem), "Edit the file", fault=problem.fault)
     if not os.access(repo.common_dir, os.W_OK):
-        yield Finding("store", f"{repo.common_dir} is read-only", "Make it writable")
+        yield Diagnosis("store", f"{repo.common_dir} is read-only", "Make it writable")
 
 
-def _hooks(repo: Repo) -> Iterator[Finding]:
+def _hooks(repo: Repo) -> Iterator[Diagnosis]:
     def reinstall() -> None:
         for step in plan.install_steps(repo):
             step.apply()
@@ -63,35 +65,35 @@ def _hooks(repo: Repo) -> Iterator[Finding]:
     python = shims.installed_python(repo)
     if python and not shims.can_run(python):
         message = f"the hooks' interpreter, {python}, is missing or no longer has reflectgit"
-        yield Finding("interpreter", message, remedy, reinstall)
+        yield Diagnosis("interpreter", message, remedy, reinstall)
     for event, route in plan.wiring(repo).items():
         if not route:
             how = "was displaced or removed" if python else "is not installed"
-            yield Finding("hooks", f"the {event} hook {how}", remedy, reinstall)
+            yield Diagnosis("hooks", f"the {event} hook {how}", remedy, reinstall)
 
 
-def _agents(repo: Repo) -> Iterator[Finding]:
+def _agents(repo: Repo) -> Iterator[Diagnosis]:
     if any(client_settings.is_installed(repo, name) for name in hook_config.CLIENTS) and not which(
         "git-reflect"
     ):
-        yield Finding(
+        yield Diagnosis(
             "agents", "agents' hooks run `git-reflect`, which is not on PATH", "Put it there"
         )
 
 
-def _model(repo: Repo) -> Iterator[Finding]:
+def _model(repo: Repo) -> Iterator[Diagnosis]:
     choice = semantic.chosen()
     if choice.obstacle:
         message = f"recall ranks by keywords alone: {choice.obstacle}"
         remedy = "To rank by meaning too, install the `semantic` extra and run `git reflect semantic setup`"
-        yield Finding("semantic", message, remedy, fault=False)
+        yield Diagnosis("semantic", message, remedy, fault=False)
 
 
-def _outbox(repo: Repo) -> Iterator[Finding]:
+def _outbox(repo: Repo) -> Iterator[Diagnosis]:
     for item in stranded(repo):
         what = os.path.basename(item.target) or item.name
         where = f"branch {item.branch}" if item.branch else "a commit"
-        yield Finding(
+        yield Diagnosis(
             "outbox",
             f"{what} is stranded in the outbox: it was queued on {where} that is gone",
             "Adopt it onto this branch",
@@ -99,7 +101,7 @@ def _outbox(repo: Repo) -> Iterator[Finding]:
         )
 
 
-def _adopt(repo: Repo, item: outbox.Item) -> None:
+def _adopt(repo: Repo, item: outbox.OutboxItem) -> None:
     if item.kind == "lesson" and not item.target:
         item = item._replace(target=f"{LESSONS}/{item.name}")
     elif item.kind == "record" and not item.target and (record := record_files.read(item.file)):
@@ -107,17 +109,17 @@ def _adopt(repo: Repo, item: outbox.Item) -> None:
     outbox.adopt(repo, item)
 
 
-def _index(repo: Repo) -> Iterator[Finding]:
+def _index(repo: Repo) -> Iterator[Diagnosis]:
     def rebuild() -> None:
         rmtree(places.private(repo, "index"), ignore_errors=True)
         Index(repo, Library.of_work_tree(repo).served).close()
 
     if Parts(repo).are_damaged():
         remedy = "Rebuild it, as the next recall would"
-        yield Finding("index", "the search index is damaged or out of date", remedy, rebuild)
+        yield Diagnosis("index", "the search index is damaged or out of date", remedy, rebuild)
 
 
-def _errors(repo: Repo) -> Iterator[Finding]:
+def _errors(repo: Repo) -> Iterator[Diagnosis]:
     if count := len(error_log.unacknowledged(repo)):
         message = f"hooks logged {plural(count, 'error')}"
-        yield Finding("errors", message, "Read them with `git reflect errors`", fault=False)
+        yield Diagnosis("errors", message, "Read them with `git reflect errors`", fault=False)

@@ -1,8 +1,8 @@
 """The same hooks and skills as a plugin for three clients, and an extension for Gemini."""
 
 from reflectgit import __version__
+from reflectgit.base.json_text import json_text
 from reflectgit.clients import hook_config
-from reflectgit.store.files import json_text
 
 _MANIFEST = {
     "name": "reflectgit",

@@ -27,7 +27,7 @@ class Status(NamedTuple):
     retired: int
     superseded: int
     drafts: int
-    outbox: list[outbox.Item]
+    outbox: list[outbox.OutboxItem]
     stranded: int
     uncommitted: list[str]
     errors: int
@@ -42,7 +42,7 @@ class Status(NamedTuple):
 def read_status(repo: Repo) -> Status:
     loaded, damaged = config.load(repo), Parts(repo).are_damaged()
     library = Library.of_work_tree(repo)
-    counts = Counter(library.status(e) if e.origin == "repo" else e.origin for e in library.entries)
+    counts = Counter(library.status(e) if e.is_shared else e.origin for e in library.entries)
     return Status(
         initialised=loaded.exists,
         branch=repo.branch,
@@ -61,7 +61,7 @@ def read_status(repo: Repo) -> Status:
         queue=len(queue.waiting(repo)),
         set_aside=sum(entry.set_aside for entry in queue.everything(repo)),
         with_entities=sum(
-            bool(entities.of_lesson(e.lesson)) for e in library.served if e.origin == "repo"
+            bool(entities.of_lesson(e.lesson)) for e in library.served if e.is_shared
         ),
         index_health="damaged" if damaged else "ready" if _is_indexed(library) else "behind",
         problems=[*loaded.problems, *library.problems],
@@ -73,7 +73,7 @@ def _is_indexed(library: Library) -> bool:
     return all(entry.blob in indexed for entry in library.served)
 
 
-def stranded(repo: Repo) -> list[outbox.Item]:
+def stranded(repo: Repo) -> list[outbox.OutboxItem]:
     """Outbox items that no commit on any branch would carry."""
     mine = outbox.waiting(repo)
     others = [item for item in outbox.everything(repo) if item.kind != "note" and item not in mine]

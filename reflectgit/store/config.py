@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from reflectgit.base import values
-from reflectgit.base.errors import MalformedError, Problem, ReflectError
+from reflectgit.base.errors import MalformedError, MalformedFileError, Problem, ReflectError
 from reflectgit.base.layout import CONFIG
 from reflectgit.base.limits import FILE_BYTES, STORE_FORMAT
 from reflectgit.git import objects
@@ -117,12 +117,11 @@ def _toml(text: str) -> dict[str, Any]:
     import tomllib
 
     try:
-        return tomllib.loads(
-            re.sub(r"(?m)^```.*", "", text.replace("\xa0", " "))
-        )  # as pasted from a page
+        # Pasted from a page, it has a code fence and hard spaces, and its gate must still hold.
+        return tomllib.loads(re.sub(r"(?m)^```.*", "", text.replace("\xa0", " ")))
     except (ValueError, RecursionError) as error:
         where = re.search(r" \(at line (\d+), column \d+\)", str(error))
-        raise MalformedError(
+        raise MalformedFileError(
             f"is not valid TOML: {str(error).replace(where[0] if where else '', '')}",
             'Text needs straight quotes, as in gate = "block", and each [table] appears once',
             int(where[1]) if where else text.count("\n") + 1,

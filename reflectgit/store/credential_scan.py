@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from reflectgit.base.errors import MalformedError, Problem
-from reflectgit.base.layout import FileChange, in_store
+from reflectgit.base.layout import in_store
 from reflectgit.git import objects
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.parse_cache import credential_fault
-from reflectgit.safety.credentials import find_credentials
+from reflectgit.safety.credentials import credential_fault, find_credentials
 from reflectgit.store import files, places
 
 # Far above the limit on a lesson: being too long to serve must not let a credential through.

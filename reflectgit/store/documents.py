@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
-from reflectgit.base.errors import MalformedError, Problem, ReflectError
+from reflectgit.base.errors import MalformedError, Problem
+from reflectgit.base.ids import find_by_prefix
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
@@ -51,16 +52,8 @@ def parse_all(
 
 
 def find(records: Sequence[_Record], typed: str, noun: str, command: str) -> _Record:
-    """The record with this id or unique prefix."""
-    wanted = typed.strip().lower()
-    found = [record for record in records if record.id.lower() == wanted]
-    found = found or [each for each in records if wanted and each.id.lower().startswith(wanted)]
-    if not found:
-        raise ReflectError(f"no {noun} has the id `{typed}`", f"See the ids with `{command}`")
-    if len(found) > 1:
-        some = ", ".join(sorted(record.id for record in found)[:5])
-        raise ReflectError(f"`{typed}` is ambiguous: it fits {some}", "Type more of the id")
-    return found[0]
+    """Find the record with this id or unique prefix."""
+    return find_by_prefix(records, typed, lambda record: record.id, noun, command)
 
 
 class Reader:

@@ -3,17 +3,47 @@
 import os
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from reflectgit.base import dates
-from reflectgit.base.errors import MalformedError, Problem
+from reflectgit.base.errors import MalformedError, MalformedFileError, Problem
+from reflectgit.base.json_text import parse_json, typed_record
 from reflectgit.base.layout import EVENTS
 from reflectgit.base.limits import FILE_BYTES
-from reflectgit.base.values import parse_json
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.store import cache, files, places
-from reflectgit.store.event import Event
+
+SCHEMA = "event.v1"
+
+
+class Event(NamedTuple):
+    """docs/formats.md lists the kinds. `by` is person or an agent's name."""
+
+    kind: str
+    subject: str
+    timestamp: str
+    by: str = "person"
+    note: str = ""
+    details: dict[str, Any] = {}  # noqa: RUF012
+
+    def text(self, key: str) -> str:
+        """A detail. Anyone may have written the file, so one of another type counts as missing."""
+        value = self.details.get(key)
+        return value if isinstance(value, str) else ""
+
+    def texts(self, key: str) -> list[str]:
+        value = self.details.get(key)
+        return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+    def to_json(self) -> dict[str, Any]:
+        return {"schema": SCHEMA, **self._asdict()}
+
+    @classmethod
+    def from_json(cls, data: object) -> "Event":
+        if not isinstance(data, dict) or data.get("schema") != SCHEMA:
+            raise MalformedFileError(f"is not an {SCHEMA} record")
+        return typed_record(data, cls("", "", ""))
 
 
 def new(kind: str, subject: str, by: str = "person", note: str = "", **details: Any) -> Event:

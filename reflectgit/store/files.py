@@ -1,15 +1,14 @@
-"""The one writer: every write is atomic, and text is scanned for credentials first."""
+"""Read and write files. Every write is atomic, and `write_text` refuses a credential."""
 
 import os
-import re
 import stat
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from reflectgit.base.errors import MalformedError
+from reflectgit.base.encoding import decoded
+from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base.json_text import json_text, typed_record
 from reflectgit.base.limits import FILE_BYTES
-from reflectgit.git.repo import Repo
-from reflectgit.store import places
 
 TEMPORARY = ".reflect-tmp-"
 
@@ -23,27 +22,8 @@ def write_text(file: str, text: str, scratch: str = "") -> None:
     write_bytes(file, text.encode("utf-8", "replace"), scratch=scratch)
 
 
-def write_in_tree(repo: Repo, path: str, text: str) -> None:
-    """The temporary file goes in the git folder, so a kill leaves nothing in the work tree."""
-    write_text(places.in_tree(repo, path), text, scratch=places.local(repo))
-
-
 def write_json(file: str, data: object) -> None:
     write_text(file, json_text(data))
-
-
-def json_text(data: object) -> str:
-    """JSON that is safe to print: characters that a terminal would obey are escaped."""
-    import json
-
-    return f"{escaped_json(json.dumps(data, indent=2, ensure_ascii=False))}\n"
-
-
-def escaped_json(text: str) -> str:
-    if text.isascii() and "\x7f" not in text:
-        return text
-    unsafe = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-    return re.sub(unsafe, lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def write_bytes(
@@ -123,14 +103,11 @@ def read_state(file: str) -> dict[str, object]:
 
 
 def read_record(file: str, blank: _Record) -> _Record:
-    """`blank` with the fields saved in a file of our own. One that is damaged gives `blank`."""
-    fields = {
-        key: tuple(value) if isinstance(value, list) else value
-        for key, value in read_state(file).items()
-        if key in blank._fields
-    }
-    fits = all(type(value) is type(getattr(blank, key)) for key, value in fields.items())
-    return blank._replace(**fields) if fits else blank
+    """Fill `blank` from a file of our own. One that is missing or damaged gives `blank`."""
+    try:
+        return typed_record(read_state(file), blank)
+    except MalformedError:
+        return blank
 
 
 def modified(file: str) -> float:
@@ -149,23 +126,10 @@ def names_in(folder: str) -> list[str]:
 
 
 def decode(data: bytes, limit: int = FILE_BYTES) -> str:
-    """Text however an editor saved it, with plain newlines."""
+    """Read text however an editor saved it, with plain newlines."""
     if len(data) > limit:
-        raise MalformedError(f"is larger than the limit of {limit // 1024:,} KiB", "Shorten it")
-    try:
-        text = data.decode(_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
+        raise MalformedFileError(f"is larger than the limit of {limit // 1024:,} KiB", "Shorten it")
+    text = decoded(data).text
     if "\0" in text:
-        raise MalformedError("is not text", "Save it as UTF-8")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding(data: bytes) -> str:
-    if data.startswith((b"\xff\xfe\0\0", b"\0\0\xfe\xff")):
-        return "utf-32"
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf-16"
-    if b"\0" in data[:2]:
-        return "utf-16-be" if data[0] == 0 else "utf-16-le"
-    return "utf-8"
+        raise MalformedFileError("is not text", "Save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

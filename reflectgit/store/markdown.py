@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import frontmatter
 from frontmatter.default_handlers import YAMLHandler
 
-from reflectgit.base.errors import MalformedError
+from reflectgit.base.errors import MalformedError, MalformedFileError
 from reflectgit.store import front_matter
 from reflectgit.store.front_matter import Fields
 
@@ -39,7 +39,9 @@ def read(text: str) -> Document:
     refuse_conflict_markers(text)
     trimmed = text.lstrip()
     if trimmed.startswith("+++\n"):
-        raise MalformedError("has TOML front matter", "Write it as YAML, between lines of `---`")
+        raise MalformedFileError(
+            "has TOML front matter", "Write it as YAML, between lines of `---`"
+        )
     if not _HANDLER.detect(trimmed):
         return Document(Fields(), tidy(text))
     first_line = text.count("\n", 0, len(text) - len(trimmed)) + 1
@@ -97,7 +99,7 @@ def refuse_conflict_markers(text: str) -> None:
         if line.lstrip().startswith(("```", "~~~")):
             fenced = not fenced
         elif not fenced and re.match(r"(?:<{7}|>{7})(?: |$)", line):
-            raise MalformedError(
+            raise MalformedFileError(
                 "has merge conflict markers",
                 "Resolve the conflict; an example of one belongs in a code fence",
                 number,

@@ -6,17 +6,20 @@ it was queued. The origin is written first and removed last, so a payload always
 
 import os
 import time
-from typing import NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from reflectgit.base import ids
+from reflectgit.base.json_text import json_text
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.store import files, places
+from reflectgit.store import config, files, places
+
+Kind = Literal["lesson", "record", "file", "note", "pending"]
 
 _ORIGIN = ".origin"
 
 
-class Item(NamedTuple):
+class OutboxItem(NamedTuple):
     """`kind` is one of:
 
     - `lesson`, `record` or any other `file`: a payload to copy to `target`;
@@ -25,7 +28,7 @@ class Item(NamedTuple):
     """
 
     file: str
-    kind: str = "pending"
+    kind: Kind = "pending"
     target: str = ""
     branch: str = ""
     commit: str = ""
@@ -39,24 +42,25 @@ class Item(NamedTuple):
         return os.path.basename(self.file)
 
 
-def file_for(repo: Repo, kind: str, key: str) -> str:
+def file_for(repo: Repo, kind: Kind, key: str) -> str:
     ending = {"lesson": ".md", "record": ".json", "pending": ".json"}.get(kind, "")
     return places.private(repo, "outbox", f"{kind}-{ids.digest(key)}{ending}")
 
 
 def put(
     repo: Repo,
-    kind: str,
+    kind: Kind,
     key: str,
     text: str = "",
     *,
     target: str = "",
     parent: str = "",
     committed: bool = False,
-) -> Item:
+) -> OutboxItem:
     """Queue an item, in place of one with the same key. `committed` says it is about HEAD."""
+    config.load(repo).require_known_format()
     siblings = () if committed or not repo.head else tuple(revisions.branches(repo, repo.head))
-    item = Item(
+    item = OutboxItem(
         file=file_for(repo, kind, key),
         kind=kind,
         target=target,
@@ -76,19 +80,19 @@ def note(repo: Repo, path: str) -> None:
     put(repo, "note", f"{repo.git_dir}\0{path}", target=path)
 
 
-def save(item: Item, text: str = "") -> None:
+def save(item: OutboxItem, text: str = "") -> None:
     origin = {key: value for key, value in item._asdict().items() if key != "file"}
-    files.write_bytes(item.file + _ORIGIN, files.json_text(origin).encode())
+    files.write_bytes(item.file + _ORIGIN, json_text(origin).encode())
     if text:
         files.write_text(item.file, text)
 
 
-def drop(item: Item) -> None:
+def drop(item: OutboxItem) -> None:
     files.remove(item.file)
     files.remove(item.file + _ORIGIN)
 
 
-def everything(repo: Repo, *kinds: str) -> list[Item]:
+def everything(repo: Repo, *kinds: Kind) -> list[OutboxItem]:
     """Every branch's items, or those of some kinds, oldest first."""
     folder = places.private(repo, "outbox")
     listed = {n for n in files.names_in(folder) if not kinds or n.partition("-")[0] in kinds}
@@ -100,19 +104,19 @@ def everything(repo: Repo, *kinds: str) -> list[Item]:
     return sorted(items, key=lambda item: (item.time, item.file))
 
 
-def waiting(repo: Repo, *kinds: str) -> list[Item]:
+def waiting(repo: Repo, *kinds: Kind) -> list[OutboxItem]:
     """The items that belong to the current branch."""
     ancestry: dict[str, bool] = {}
     return [item for item in everything(repo, *kinds) if _belongs(repo, item, ancestry)]
 
 
-def adopt(repo: Repo, item: Item) -> None:
+def adopt(repo: Repo, item: OutboxItem) -> None:
     """Hand an item to the current branch."""
     here = {"branch": repo.branch, "commit": repo.head, "worktree": repo.git_dir}
-    save(Item(**{**item._asdict(), **here, "parent": "", "siblings": ()}))
+    save(OutboxItem(**{**item._asdict(), **here, "parent": "", "siblings": ()}))
 
 
-def _belongs(repo: Repo, item: Item, ancestry: dict[str, bool]) -> bool:
+def _belongs(repo: Repo, item: OutboxItem, ancestry: dict[str, bool]) -> bool:
     here = item.worktree == repo.git_dir
     if item.kind == "note" and not (here and os.path.isfile(repo.path(item.target))):
         return False
@@ -132,7 +136,7 @@ def _belongs(repo: Repo, item: Item, ancestry: dict[str, bool]) -> bool:
     return ancestry[item.commit] if item.commit else here
 
 
-def _read(file: str) -> Item:
+def _read(file: str) -> OutboxItem:
     """An item whose origin is damaged belongs nowhere, until `doctor` adopts it."""
-    kind = os.path.basename(file).partition("-")[0]
-    return files.read_record(file + _ORIGIN, Item(file, kind))
+    kind = cast(Kind, os.path.basename(file).partition("-")[0])
+    return files.read_record(file + _ORIGIN, OutboxItem(file, kind))

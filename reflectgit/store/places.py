@@ -1,6 +1,8 @@
 """Where things live."""
 
 import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
@@ -46,17 +48,28 @@ def first_link(root: str, relative: str) -> str:
     return next((way for way in ways if os.path.islink(os.path.join(root, way))), "")
 
 
-def files_under(repo: Repo, folder: str, ending: str) -> list[str]:
-    """The paths of the real files in a folder of the work tree, at any depth."""
-    found, folders = [], [] if first_link(repo.root, folder) else [folder]
+def walk(folder: str, prune: Callable[[str], bool] | None = None) -> Iterator[os.DirEntry[str]]:
+    """Yield all below a folder but its folders. No link is followed, and `prune` skips by name."""
+    folders = [folder]
     while folders:
-        inside = folders.pop()
-        for entry in os.scandir(repo.path(inside)) if os.path.isdir(repo.path(inside)) else ():
-            if entry.is_dir(follow_symlinks=False):
-                folders.append(f"{inside}/{entry.name}")
-            elif entry.name.endswith(ending) and entry.is_file(follow_symlinks=False):
-                found.append(f"{inside}/{entry.name}")
-    return sorted(found)
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    yield entry
+                elif not (prune and prune(entry.name)):
+                    folders.append(entry.path)
+
+
+def files_under(repo: Repo, folder: str, ending: str) -> list[str]:
+    """List the paths of the real files in a folder of the work tree, at any depth."""
+    if first_link(repo.root, folder):
+        return []
+    top = repo.path(folder)
+    return sorted(
+        folder + entry.path.removeprefix(top).replace(os.sep, "/")
+        for entry in walk(top)
+        if entry.name.endswith(ending) and entry.is_file(follow_symlinks=False)
+    )
 
 
 def in_tree(repo: Repo, relative: str) -> str:
@@ -67,3 +80,7 @@ def in_tree(repo: Repo, relative: str) -> str:
             "Replace it with a real file or folder",
         )
     return repo.path(relative)
+
+
+def is_within(path: str, roots: Sequence[str]) -> bool:
+    return any(f"{path}{os.sep}".startswith(f"{root}{os.sep}") for root in roots)

@@ -1,9 +1,13 @@
 """What a team can set in `.reflect/config.toml`, with the defaults."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reflectgit.base.limits import STORE_FORMAT
+
+Gate = Literal["warn", "block"]
+CaptureMode = Literal["solo", "orchestrated", "off"]
+RecordPolicy = Literal["always", "notable", "never"]
 
 WEIGHTS = {
     "auth": 1.0,
@@ -20,7 +24,7 @@ CAPTURING_MODES = ("solo", "orchestrated")
 
 class RiskSettings(NamedTuple):
     threshold: float = 0.5
-    gate: str = "warn"
+    gate: Gate = "warn"
     large_lines: int = 1000
     large_files: int = 50
     weights: Mapping[str, float] = WEIGHTS
@@ -28,8 +32,8 @@ class RiskSettings(NamedTuple):
 
 
 class CaptureSettings(NamedTuple):
-    mode: str = "solo"
-    records: str = "always"
+    mode: CaptureMode = "solo"
+    records: RecordPolicy = "always"
     ask_self_report: bool = False
 
 

@@ -1,5 +1,5 @@
 from reflectgit.base import ids
-from reflectgit.base.layout import FileChange
+from reflectgit.git.change import FileChange
 from reflectgit.git.revisions import Commit
 from reflectgit.importing.formats.commits import lesson_of_revert
 from tests.importing.drafted import anchors, drafts, titles

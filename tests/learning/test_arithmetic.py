@@ -5,9 +5,9 @@ from math import prod
 
 import pytest
 
+from reflectgit.git.messages import is_repair
 from reflectgit.learning.curation import rules as curation
 from reflectgit.learning.model import Episode, Hypothesis, Resolution
-from reflectgit.learning.outcomes import messages as followups
 from reflectgit.learning.patterns import signatures
 from reflectgit.learning.patterns.weaknesses import weaknesses
 from reflectgit.learning.predictions import calibration, experiment_rules, pacing, scoring
@@ -177,7 +177,7 @@ def test_depth_and_cadence():
     ],
 )
 def test_repairs(subject):
-    assert followups.is_repair(subject)
+    assert is_repair(subject)
 
 
 @pytest.mark.parametrize(
@@ -199,4 +199,4 @@ def test_repairs(subject):
     ],
 )
 def test_other_work(subject):
-    assert not followups.is_repair(subject)
+    assert not is_repair(subject)

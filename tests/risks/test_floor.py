@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reflectgit.base.globs import PathSet, matches
-from reflectgit.base.layout import CONFIG, FileChange
+from reflectgit.base.layout import CONFIG
+from reflectgit.git.change import FileChange
 from reflectgit.risks.floor import floor, surface
 from reflectgit.store.settings import WEIGHTS, RiskSettings
 

@@ -33,7 +33,7 @@ def test_both_stages_show_progress_on_a_terminal(repo):
 
 def test_a_hook_parses_none_of_a_large_new_store(in_process, monkeypatch):
     fill(in_process, parse_cache.HOOK_LESSONS + 1)
-    monkeypatch.setattr(parse_cache, "card_of", lambda _: pytest.fail("a lesson was parsed"))
+    monkeypatch.setattr(parse_cache, "summarise", lambda _: pytest.fail("a lesson was parsed"))
     with pytest.raises(NotIndexedError):
         Library.of_work_tree(Repo(), patient=False)
 

@@ -49,6 +49,6 @@ def test_it_reads_what_whoosh_reads(tmp_path, documents):
 def test_a_recall_imports_no_more_of_whoosh_than_its_stemmer(repo):
     repo.add("Caches expire")
     assert repo.recall("cache") == ["Caches expire"]
-    imports = repo.reflect("recall", "cache", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imports = repo.spawn("recall", "cache", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "whoosh.lang.porter" in imports
     assert "whoosh.compat" not in imports

@@ -13,12 +13,14 @@ from typing import Any
 from reflectgit.base import values
 from reflectgit.base.console import Console
 from reflectgit.base.errors import MalformedError, ReflectError, UsageError
+from reflectgit.base.text import plural
 from reflectgit.cli import lesson_options, options
 from reflectgit.git.repo import Repo
 from reflectgit.records import assess, record_files, rubric, rubric_evidence, rubric_view
 from reflectgit.records import view as changes
 from reflectgit.records.model import Reflection, SelfReport
 from reflectgit.records.self_report import parse_report_object, read_report
+from reflectgit.risks.view import verdict
 from reflectgit.store import files
 from reflectgit.store.settings import WEIGHTS
 
@@ -64,13 +66,13 @@ def run(args: Namespace, console: Console) -> None:
     elif "dimensions" in given and record.report and record.report.rubric:
         console.show(rubric_view.block(record.report.rubric))
     else:
-        what = values.plural(len(current.changes), "file")
+        what = plural(len(current.changes), "file")
         if current.commit:
             console.say(f"Filed for commit {current.commit.id[:10]}. The next commit carries it.")
         else:
             console.say(f"Filed for {what}. The commit that holds this change carries it.")
         console.show(changes.self_report(record, "  "))
-        console.say("  ", *changes.verdict(record.risk))
+        console.say("  ", *verdict(record.risk))
 
 
 def _file(

@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
-from reflectgit.base.values import plural
+from reflectgit.base.text import plural
 from reflectgit.browse import attention, lesson_details, open_browser, page
 from reflectgit.cli import learning_options, options
 from reflectgit.exporting import targets
@@ -37,7 +37,7 @@ def run(args: Namespace, console: Console) -> None:
         lessons = lesson_details.gather(ledger, selection, options.progress)
         concerns = attention.concerns(ledger, lessons)
         text = page.render(ledger, lessons, concerns, options.progress)
-    if private := sum(each.entry.origin != "repo" for each in lessons):
+    if private := sum(not each.entry.is_shared for each in lessons):
         options.warn([f"the page holds {plural(private, 'private lesson')}. Mind who gets it"])
     if not file:
         console.write(text)

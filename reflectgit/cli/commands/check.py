@@ -6,9 +6,9 @@ Exits 1 on a fault. Stale anchors and safety warnings are listed, and do not fai
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring.reanchor import fix_moved
-from reflectgit.base.console import RED, YELLOW, Console, Span
+from reflectgit.base.console import RED, YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
-from reflectgit.base.values import plural
+from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.lesson.library import Library
 from reflectgit.reviewing.check import check
@@ -39,9 +39,9 @@ def run(args: Namespace, console: Console) -> int:
         return int(bool(faults))
     console.show("Moved {id} from {from} to {to}".format(**each) for each in fixed)
     for path, line, message, fault in problems:
-        label = Span("error", RED) if fault else Span("warning", YELLOW)
+        label = Styled("error", RED) if fault else Styled("warning", YELLOW)
         console.say(f"{path}:{line}: ", label, f": {message}")
-    lessons = sum(entry.origin == "repo" for entry in (*library.entries, *library.broken))
+    lessons = sum(entry.is_shared for entry in (*library.entries, *library.broken))
     console.say(
         f"Checked {plural(lessons, 'lesson')}: {plural(faults, 'fault')}, "
         f"{plural(len(problems) - faults, 'warning')}."

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import YELLOW, Console, Span
-from reflectgit.base.values import plural
+from reflectgit.base.console import YELLOW, Console, Styled
+from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.commits.commit_store import MESSAGE, commit_store
 from reflectgit.git.repo import Repo
@@ -23,5 +23,5 @@ def run(args: Namespace, console: Console) -> None:
         console.say("Nothing to commit: the outbox is empty and .reflect/ is unchanged.")
     else:
         verb = "Committed" if done.commit else "Would commit"
-        console.say(f"{verb} {plural(len(done.paths), 'file')} ", Span(done.commit[:10], YELLOW))
+        console.say(f"{verb} {plural(len(done.paths), 'file')} ", Styled(done.commit[:10], YELLOW))
         console.show(f"  {path}" for path in done.paths)

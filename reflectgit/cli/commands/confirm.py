@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import edit as lessons
 from reflectgit.authoring.reanchor import reanchor
-from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.cli import feedback_options, options
 
 
@@ -31,7 +31,7 @@ def run(args: Namespace, console: Console) -> None:
         return
     console.say(
         "Would confirm " if args.dry_run else "Confirmed ",
-        Span(entry.id, YELLOW),
+        Styled(entry.id, YELLOW),
         f", now {given['confidence']}",
     )
     console.show(f"  anchored to {found}" for found in done.rewritten)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.cli import feedback_options, options
 
 
@@ -19,6 +19,6 @@ def run(args: Namespace, console: Console) -> None:
     else:
         console.say(
             "Would dispute " if args.dry_run else "Disputed ",
-            Span(entry.id, YELLOW),
+            Styled(entry.id, YELLOW),
             f", now {given['confidence']}",
         )

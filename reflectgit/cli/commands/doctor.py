@@ -5,10 +5,10 @@ Exits 1 while a fault remains.
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Console, Span
+from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Console, Styled
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.setup.doctor import Finding, examine
+from reflectgit.setup.doctor import Diagnosis, examine
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -36,17 +36,17 @@ def run(args: Namespace, console: Console) -> int:
             }
         )
         return int(faulty)
-    console.show((Span("mended: ", GREEN), finding.message) for finding in mended)
+    console.show((Styled("mended: ", GREEN), finding.message) for finding in mended)
     for finding in found:
-        console.say(Span(f"{finding.topic}: ", RED if finding.fault else YELLOW), finding.message)
+        console.say(Styled(f"{finding.topic}: ", RED if finding.fault else YELLOW), finding.message)
         how = ": `git reflect doctor --fix`" if finding.mend else ""
-        console.say("  ", Span(f"{finding.remedy}{how}", DIM))
+        console.say("  ", Styled(f"{finding.remedy}{how}", DIM))
     if not faulty:
         console.say("All is well.")
     return int(faulty)
 
 
-def _json(finding: Finding) -> dict[str, object]:
+def _json(finding: Diagnosis) -> dict[str, object]:
     return {
         "topic": finding.topic,
         "message": finding.message,

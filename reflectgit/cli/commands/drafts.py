@@ -8,11 +8,12 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import drafts
-from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import draft_review, options
 from reflectgit.lesson import view as lessons
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -63,7 +64,7 @@ def _decide(library: Library, entry: Entry, args: Namespace, console: Console) -
         drafts.reject(library.repo, entry)
     if not args.json:
         verb = "Approved " if path else "Rejected "
-        console.say(verb, Span(entry.id, YELLOW), f"  {path or entry.lesson.title}")
+        console.say(verb, Styled(entry.id, YELLOW), f"  {path or entry.lesson.title}")
     status = "active" if path else "rejected"
     return {
         **lessons.to_json(entry),

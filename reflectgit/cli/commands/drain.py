@@ -6,8 +6,8 @@ lessons: git config --global reflect.distiller auto (or claude, codex, copilot, 
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import YELLOW, Console, Span
-from reflectgit.base.values import plural
+from reflectgit.base.console import YELLOW, Console, Styled
+from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.sessions import queue
@@ -31,4 +31,4 @@ def run(args: Namespace, console: Console) -> None:
         return
     why = f" Held back: {done.held_back}." if done.held_back else ""
     console.say(f"Read {plural(done.read, 'conversation')}; {left:,} waiting.{why}")
-    console.show(("Drafted ", Span(each.id, YELLOW), f"  {each.title}") for each in done.drafts)
+    console.show(("Drafted ", Styled(each.id, YELLOW), f"  {each.title}") for each in done.drafts)

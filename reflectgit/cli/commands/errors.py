@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import DIM, YELLOW, Console, Span
-from reflectgit.base.errors import ReflectError
-from reflectgit.base.values import plural
+from reflectgit.base.console import DIM, YELLOW, Console, Styled
+from reflectgit.base.ids import find_by_prefix
+from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.store import error_log
@@ -32,15 +32,13 @@ def run(args: Namespace, console: Console) -> None:
     else:
         for failure in failures:
             about = f"  {failure.time}  {failure.where}  {plural(failure.times, 'time')}"
-            console.say(Span(failure.id, YELLOW), Span(about, DIM))
+            console.say(Styled(failure.id, YELLOW), Styled(about, DIM))
             said = failure.detail if args.verbose and failure.detail else failure.message
             console.show(f"  {line}" for line in said.splitlines())
         console.say("Clear them with `git reflect errors --ack`." if failures else "No errors.")
 
 
 def _find(failures: list[error_log.Failure], typed: str) -> error_log.Failure:
-    found = [failure for failure in failures if failure.id.startswith(typed)]
-    if len(found) != 1:
-        cause = "is ambiguous" if found else "is no error's id"
-        raise ReflectError(f"`{typed}` {cause}", "See the ids with `git reflect errors`")
-    return found[0]
+    return find_by_prefix(
+        failures, typed, lambda failure: failure.id, "error", "git reflect errors"
+    )

@@ -14,7 +14,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
-from reflectgit.base.values import plural
+from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.exporting import block, jsonl, skills, targets
 from reflectgit.exporting.selection import Selection

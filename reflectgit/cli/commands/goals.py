@@ -5,7 +5,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import learning_options
 from reflectgit.learning.curation import view as upkeep
@@ -34,7 +34,9 @@ def run(args: Namespace, console: Console) -> None:
     args.dry_run |= args.action == "list"
     with learning_options.writing(args) as writer:
         listed = [
-            each for each in goals.groomed(writer.ledger) if args.all or each.goal.status == "open"
+            each
+            for each in goals.goals_with_advice(writer.ledger)
+            if args.all or each.goal.status == "open"
         ]
         goals.open_for(writer, patterns.gather(writer.ledger).weaknesses)
     if args.json:
@@ -60,6 +62,6 @@ def _decide(args: Namespace, console: Console) -> None:
         console.json(data(goal))
     else:
         console.say(
-            Span(goal.id, YELLOW),
+            Styled(goal.id, YELLOW),
             f" {'would be' if args.dry_run else 'is'} {goal.status}: {goal.title}",
         )

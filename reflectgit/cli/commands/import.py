@@ -16,7 +16,7 @@ Everything arrives as a draft, redacted, and importing it again adds nothing.
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import DIM, Console, Span
+from reflectgit.base.console import DIM, Console, Styled
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.importing import run as importing
@@ -62,4 +62,4 @@ def run(args: Namespace, console: Console) -> None:
     console.show(imports.lines(report, args.dry_run, args.verbose, console.width))
     if not args.paths and not args.origins:
         more = "There may be more in `--from history`, and in agents' own notes: `--from memory`."
-        console.say(Span(more, DIM))
+        console.say(Styled(more, DIM))

@@ -19,7 +19,7 @@ def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args)
     tags = options.tags_of(args.tag)
     entries = [
-        library.with_standing(entry)
+        library.with_effective_confidence(entry)
         for entry in (library.entries if args.all else library.served)
         if entry.origin != "draft"
         and args.scope in (None, entry.origin)

@@ -4,13 +4,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from reflectgit.base import dates
-from reflectgit.base.console import DIM, YELLOW, Console, Line, Span
-from reflectgit.base.values import clip
+from reflectgit.base.console import DIM, YELLOW, Console, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import clip
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.records import view as changes
 from reflectgit.records.log import Filed, Log, read_log
-from reflectgit.records.model import Json
+from reflectgit.risks.view import verdict
 
 _DEFAULT_COMMITS = 20
 
@@ -52,11 +53,11 @@ def _json(filed: Filed) -> Json:
 def _lines(log: Log) -> Iterator[Line]:
     for filed in log.pending:
         touched = clip(", ".join(filed.record.files_changed), 80)
-        yield Span("pending   ", YELLOW), Span(f" {filed.record.timestamp[:10]} ", DIM), touched
+        yield Styled("pending   ", YELLOW), Styled(f" {filed.record.timestamp[:10]} ", DIM), touched
         yield from _record(filed)
     for commit, _, records in log.commits:
-        day = Span(f" {dates.day(commit.time)} ", DIM)
-        yield Span(commit.id[:10], YELLOW), day, commit.subject
+        day = Styled(f" {dates.day(commit.time)} ", DIM)
+        yield Styled(commit.id[:10], YELLOW), day, commit.subject
         for filed in records:
             yield from _record(filed)
 
@@ -64,5 +65,5 @@ def _lines(log: Log) -> Iterator[Line]:
 def _record(filed: Filed) -> Iterator[Line]:
     notes = (changes.author(filed.record), "in the outbox" if filed.waiting else "")
     said = "".join(f"  [{note}]" for note in notes if note)
-    yield "  ", *changes.verdict(filed.record.risk, filed.record.acknowledged), Span(said, DIM)
+    yield "  ", *verdict(filed.record.risk, filed.record.acknowledged), Styled(said, DIM)
     yield from changes.self_report(filed.record, "  ")

@@ -4,8 +4,9 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 
 from reflectgit.base import dates, values
-from reflectgit.base.console import DIM, YELLOW, Console, Span
+from reflectgit.base.console import DIM, YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
+from reflectgit.base.text import one_line, plural
 from reflectgit.cli import learning_options, options
 from reflectgit.learning.model import HORIZON_DAYS, Episode, Hypothesis
 from reflectgit.learning.predictions.predict import predict
@@ -53,18 +54,18 @@ def run(args: Namespace, console: Console) -> None:
         console.json({**data(Episode(made)), "suggested_cap": record.cap})
         return
     console.say(
-        "Would predict " if args.dry_run else "Predicted ", Span(made.id, YELLOW), f"  {made.path}"
+        "Would predict " if args.dry_run else "Predicted ",
+        Styled(made.id, YELLOW),
+        f"  {made.path}",
     )
     if record.cap and record.cap < (made.stated_confidence or made.confidence):
-        held = (
-            f"{record.accuracy:.0%} of {values.plural(record.n, 'claim')} in {made.category} held"
-        )
+        held = f"{record.accuracy:.0%} of {plural(record.n, 'claim')} in {made.category} held"
         verb = "Capped at" if made.stated_confidence else "Consider a confidence of at most"
         console.say(
             f"{verb} {record.cap:g}: {held}{' (provisional)' if record.provisional else ''}."
         )
     console.say(
-        Span(f"By {made.due}: `git reflect resolve {made.id} --outcome confirmed|corrected`", DIM)
+        Styled(f"By {made.due}: `git reflect resolve {made.id} --outcome confirmed|corrected`", DIM)
     )
 
 
@@ -80,7 +81,7 @@ def _given(args: Namespace) -> Hypothesis:
         conditions=tuple(filter(str.strip, args.condition)),
         signals=tuple(filter(str.strip, args.signal)),
         sources=tuple(filter(str.strip, args.source)),
-        strategy=values.one_line(args.strategy),
+        strategy=one_line(args.strategy),
         reasoning=args.reasoning,
         retried=args.retried,
         high_priority=args.high_priority,

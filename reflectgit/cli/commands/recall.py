@@ -6,7 +6,6 @@ matches. With neither, it lists the newest lessons.
 
 import time
 from argparse import ArgumentParser, Namespace
-from functools import partial
 
 from reflectgit.anchors.by_path import typed_paths
 from reflectgit.base.console import Console
@@ -53,9 +52,8 @@ def run(args: Namespace, console: Console) -> None:
         origins=options.origins_of(args.scope),
         expand=not args.no_graph,
     )
-    embedding = partial(options.progress, "Embedding lessons")
-    meaning = None if args.no_semantic else semantic.meaning(library, embedding)
-    answer = recall(library, question, partial(options.progress, "Indexing lessons"), meaning)
+    meaning = None if args.no_semantic else semantic.meaning(library, options.progress)
+    answer = recall(library, question, options.progress, meaning)
     now = time.time()
     if args.query or question.paths:
         usage.record(library.repo, (hit.entry.id for hit in answer.hits[:DEFAULT_LIMIT]), now)

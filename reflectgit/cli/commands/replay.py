@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import DIM, Console, Span
+from reflectgit.base.console import DIM, Console, Styled
 from reflectgit.cli import learning_options
 from reflectgit.learning.predictions import replay
 from reflectgit.learning.predictions.pacing import REPLAY_REST_DAYS
@@ -37,7 +37,7 @@ def run(args: Namespace, console: Console) -> None:
         }
         console.show([episode_row(episode)])
         console.show(
-            [Span(f"  {label}: ", DIM), " ".join(text.split())]
+            [Styled(f"  {label}: ", DIM), " ".join(text.split())]
             for label, text in notes.items()
             if text
         )

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from reflectgit.base import values
-from reflectgit.base.console import DIM, YELLOW, Console, Line, Span
+from reflectgit.base.console import DIM, YELLOW, Console, Line, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import learning_options
 from reflectgit.learning.model import CAUSES, OUTCOMES, Resolution
@@ -88,7 +88,7 @@ def _verdict(done: Resolved, dry_run: bool) -> Iterator[Line]:
     said = f" as {outcome}" + (f", not {before}" if before not in ("open", outcome) else "")
     if episode.scored and not episode.commit:
         said += f": surprise {scoring.surprise(episode)} of 10, {scoring.process(episode)}"
-    yield "Would resolve " if dry_run else "Resolved ", Span(name_of(episode), YELLOW), said
+    yield "Would resolve " if dry_run else "Resolved ", Styled(name_of(episode), YELLOW), said
 
 
 def _next(done: Resolved, depth: pacing.Depth) -> Iterator[Line]:
@@ -97,11 +97,11 @@ def _next(done: Resolved, depth: pacing.Depth) -> Iterator[Line]:
         scoring.reflection_due(done.episode),
     )
     if due == "batch":
-        yield [Span("It waits for the next `git reflect resolve --batch` or `cycle`.", DIM)]
+        yield [Styled("It waits for the next `git reflect resolve --batch` or `cycle`.", DIM)]
     if scoring.unreflected([done.episode]):
-        yield [Span(f'Reflect on it ({depth.name}): `{again} -m "WHAT FOLLOWED"`', DIM)]
+        yield [Styled(f'Reflect on it ({depth.name}): `{again} -m "WHAT FOLLOWED"`', DIM)]
     if done.draft and not done.draft.forbid:
-        yield [Span(f'To make the draft a guardrail: `{again} --forbid "TEXT"`', DIM)]
+        yield [Styled(f'To make the draft a guardrail: `{again} --forbid "TEXT"`', DIM)]
 
 
 def _batch(args: Namespace, console: Console) -> None:

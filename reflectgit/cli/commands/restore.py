@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import edit as lessons
-from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.cli import options
 
 
@@ -20,5 +20,5 @@ def run(args: Namespace, console: Console) -> None:
         console.json({"id": entry.id, "path": entry.path, "status": "active", "unlinked": unlinked})
         return
     verb = "Already active: " if library.status(entry) == "active" else "Restored "
-    console.say(verb, Span(entry.id, YELLOW), f"  {entry.lesson.title}")
+    console.say(verb, Styled(entry.id, YELLOW), f"  {entry.lesson.title}")
     console.show(f"{newer} no longer supersedes it." for newer in unlinked)

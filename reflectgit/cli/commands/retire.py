@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import edit as lessons
-from reflectgit.base.console import YELLOW, Console, Span
+from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.cli import options
 
 
@@ -21,4 +21,4 @@ def run(args: Namespace, console: Console) -> None:
     if args.json:
         console.json({"id": entry.id, "path": entry.path, "status": "retired"})
     else:
-        console.say("Retired ", Span(entry.id, YELLOW), f"  {entry.lesson.title}")
+        console.say("Retired ", Styled(entry.id, YELLOW), f"  {entry.lesson.title}")

@@ -7,14 +7,14 @@ Beside it is the likelihood of a bug, which also uses history and never changes 
 import json
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import DIM, YELLOW, Console, Span
+from reflectgit.base.console import DIM, YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.records import view as changes
 from reflectgit.risks import fix_history, gate
 from reflectgit.risks import floor as risk
+from reflectgit.risks.view import risk_json, verdict
 from reflectgit.store import config
 from reflectgit.store.settings import RiskSettings
 
@@ -44,14 +44,12 @@ def run(args: Namespace, console: Console) -> int:
         found = gate.acknowledge(repo, found)
     likely, files = fix_history.of_change(repo, found.changes, found.base)
     if args.json:
-        console.json(
-            {**changes.risk_json(found.risk, likely, files), "acknowledged": found.acknowledged}
-        )
+        console.json({**risk_json(found.risk, likely, files), "acknowledged": found.acknowledged})
     elif found.changes or args.range:
-        console.say(*changes.verdict(found.risk, found.acknowledged))
+        console.say(*verdict(found.risk, found.acknowledged))
         console.say(f"likelihood of a bug {likely.value:.2f}: {likely.reason}")
         for path, each in files[:_SHOWN_FILES] if files[1:] else ():
-            console.say(Span(f"  {each.value:.2f}  ", DIM), path)
+            console.say(Styled(f"  {each.value:.2f}  ", DIM), path)
     else:
         console.say("Nothing is staged. Stage a change, or name a range such as main..HEAD.")
     return int(args.check and not found.passes)
@@ -64,13 +62,11 @@ def _each(repo: Repo, settings: RiskSettings, args: Namespace, console: Console)
         for commit, changed, likely in options.progress("Scoring commits", listed)
     ][::-1]
     if args.json:
-        rows = (
-            {"commit": id_, **changes.risk_json(floor, likely)} for id_, floor, likely in scored
-        )
+        rows = ({"commit": id_, **risk_json(floor, likely)} for id_, floor, likely in scored)
         console.write("".join(f"{json.dumps(row)}\n" for row in rows))
     else:
         console.show(
-            (Span(id_[:10], YELLOW), Span(f" {likely.value:.2f} ", DIM), *changes.verdict(floor))
+            (Styled(id_[:10], YELLOW), Styled(f" {likely.value:.2f} ", DIM), *verdict(floor))
             for id_, floor, likely in scored
         )
     return not any(floor.needs_review for _, floor, _ in scored)

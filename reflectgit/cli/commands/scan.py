@@ -7,12 +7,13 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from reflectgit.authoring.drafter import Drafter
-from reflectgit.base.console import DIM, YELLOW, Console, Span
+from reflectgit.base.console import DIM, YELLOW, Console, Styled
 from reflectgit.base.errors import NotARepositoryError
-from reflectgit.base.values import clip, plural
+from reflectgit.base.text import clip, plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.sessions import scan
+from reflectgit.sessions.drafting import offer_finding
 from reflectgit.store import config
 
 _SHOWN = 30
@@ -40,7 +41,7 @@ def run(args: Namespace, console: Console) -> None:
     if repo and config.load(repo).exists:
         drafter = Drafter(repo, dry_run=args.dry_run)
         for finding in found.findings:
-            drafter.offer_finding(finding, found.client, found.session)
+            offer_finding(drafter, finding, found.client, found.session)
         drafts = drafter.saved
     if repo and args.resume and not args.dry_run:
         scan.save_bookmark(repo, args.transcript, found.bookmark)
@@ -58,7 +59,7 @@ def run(args: Namespace, console: Console) -> None:
     counts = f"{plural(len(found.prompts), 'prompt')}, {plural(len(found.findings), 'finding')}"
     console.say(f"{found.client or 'An empty'} session: {counts}")
     console.show(
-        (Span(f"  {f.kind:<11}", DIM), clip(f.text, 160)) for f in found.findings[-_SHOWN:]
+        (Styled(f"  {f.kind:<11}", DIM), clip(f.text, 160)) for f in found.findings[-_SHOWN:]
     )
     verb = "Would draft " if args.dry_run else "Drafted "
-    console.show((verb, Span(lesson.id, YELLOW), f"  {lesson.title}") for lesson in drafts)
+    console.show((verb, Styled(lesson.id, YELLOW), f"  {lesson.title}") for lesson in drafts)

@@ -4,8 +4,8 @@ import time
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.anchors.locator import Locator
-from reflectgit.base.console import BOLD, DIM, YELLOW, Console, Span
-from reflectgit.base.values import plural
+from reflectgit.base.console import BOLD, DIM, YELLOW, Console, Styled
+from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.lesson import entities
 from reflectgit.lesson import view as lessons
@@ -20,11 +20,11 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args, warn_of_problems=False)
-    entry = library.with_standing(library.find(args.id))
-    links, standing = related(library, entry), library.standing(entry)
+    entry = library.with_effective_confidence(library.find(args.id))
+    links, standing = related(library, entry), library.feedback(entry)
     options.warn(entry.problems)
     lesson, status = entry.lesson, library.status(entry)
-    newer = library.superseded.get(entry.id.lower())
+    newer = library.superseded.get(entry.key)
     with Locator(library) as locator:
         anchors = locator.of(entry)
     if args.json:
@@ -53,8 +53,8 @@ def run(args: Namespace, console: Console) -> None:
             }
         )
     else:
-        status = f"{status} by {newer}" if status == "superseded" else status
-        console.show(lessons.whole(entry, status, anchors, time.time()))
+        described = f"{status} by {newer}" if status == "superseded" else status
+        console.show(lessons.whole(entry, described, anchors, time.time()))
         if standing.helped or standing.disputed:
             console.show(
                 [
@@ -62,8 +62,8 @@ def run(args: Namespace, console: Console) -> None:
                     f"Confirmed {plural(standing.helped, 'time')}, disputed {standing.disputed:,}.",
                 ]
             )
-        console.show(["", [Span("Related", BOLD)]] if links else [])
+        console.show(["", [Styled("Related", BOLD)]] if links else [])
         console.show(
-            ("  ", Span(e.id, YELLOW), f"  {e.lesson.title}", Span(f"  ({via})", DIM))
+            ("  ", Styled(e.id, YELLOW), f"  {e.lesson.title}", Styled(f"  ({via})", DIM))
             for e, via, _ in links
         )

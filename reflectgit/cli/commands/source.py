@@ -7,9 +7,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import sources
-from reflectgit.base.console import YELLOW, Console, Span, printable
+from reflectgit.base.console import YELLOW, Console, Styled, printable
 from reflectgit.base.errors import ReflectError, UsageError
-from reflectgit.base.values import plural
+from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 
@@ -55,7 +55,7 @@ def _show(listed: list[sources.Source], args: Namespace, console: Console) -> No
     for name, url, synced, lessons in listed:
         waiting = f"waits for your consent: `git reflect source add {name}`"
         state = f"{plural(lessons, 'lesson')}, synced {synced[:10]}" if synced else waiting
-        console.say(Span(name, YELLOW), f"  {url}  {state}")
+        console.say(Styled(name, YELLOW), f"  {url}  {state}")
     if not listed:
         console.say("No sources. Subscribe with `git reflect source add URL`.")
 

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from reflectgit.base.console import DIM, YELLOW, Console, Line, Span
-from reflectgit.base.values import plural
+from reflectgit.base.console import DIM, YELLOW, Console, Line, Styled
+from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import view as lessons
@@ -42,7 +42,7 @@ def run(args: Namespace, console: Console) -> None:
 
 def _lines(status: Status) -> Iterator[Line]:
     def row(label: str, text: object, step: str = "") -> Line:
-        return Span(f"{label:<13}", DIM), str(text), Span(f"  ({step})" if step else "", YELLOW)
+        return Styled(f"{label:<13}", DIM), str(text), Styled(f"  ({step})" if step else "", YELLOW)
 
     if not status.initialised:
         yield "This branch is not set up. Run `git reflect init`."

@@ -10,6 +10,7 @@ from reflectgit.clients.tool_calls import items
 from reflectgit.importing import fields
 from reflectgit.importing.formats import markdown
 from reflectgit.importing.model import UNREADABLE, Reading, Skip, Source
+from reflectgit.lesson.model import Entity, Relation
 from reflectgit.store import files, front_matter
 
 SIDECAR = ".entities.yaml"
@@ -30,9 +31,11 @@ def read(source: Source) -> Reading:
     lesson = fields.lesson(title, insight if is_new else "", body)._replace(
         tags=fields.tags(page.fields.get("tags"), page.fields.get("category")),
         confidence="verified" if page.text("confidence").lower() == "high" else "single-incident",
-        entities=tuple((name, kind.lower()) for name, kind in entities if name),
+        entities=tuple(Entity(name, kind.lower()) for name, kind in entities if name),
         relations=tuple(
-            (start, key_name(kind) or "relates_to", end) for start, kind, end in relations if end
+            Relation(start, key_name(kind) or "relates_to", end)
+            for start, kind, end in relations
+            if end
         ),
     )
     yield markdown.found(source, page, lesson)

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.base import dates
-from reflectgit.base import ids as names
-from reflectgit.base.layout import FileChange, in_store
-from reflectgit.base.values import clip, one_line
+from reflectgit.base import dates, ids
+from reflectgit.base.layout import in_store
+from reflectgit.base.text import clip, one_line
 from reflectgit.git import history
+from reflectgit.git.change import FileChange
+from reflectgit.git.messages import after_revert_prefix, is_revert, may_explain_fix, reverted
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.importing.model import Found, Reading, Skip
@@ -25,12 +26,6 @@ _BODY_CHARS = 4_000
 _ACCOUNT_WORDS = 12
 _AT_ONCE = 200
 
-_REVERT = re.compile(r"(?i)revert(?:s|ed)?(?:\([^)]*\))?!?[: ]\s*(.*)")
-_REVERTED = r"(?i)\breverts commit ([0-9a-f]{7,64})"
-_FIX = (
-    r"(?i)\b(?:(?:hot|bug)?fix(?:e[sd]|ing)?|bug|regression|crash\w*|deadlock|race|leak\w*"
-    r"|prevent|avoid|work ?around|repair|resolves?|corrects?|mend|don't|do not|stop)\b"
-)
 _TRIVIAL = (
     r"(?i)\b(?:typos?|spelling|lint(?:er|ing)?|whitespace|formatting|changelog|readme|bump"
     r"|merge conflicts?)\b|^(?:docs?|style|fixup!|squash!|wip)\b"
@@ -60,15 +55,15 @@ _BOILERPLATE = (
 def lesson_of_revert(commit: Commit, changes: list[FileChange]) -> Lesson:
     """What was undone, and why if the message says."""
     reason = _explanation(commit)
-    named = _REVERT.match(commit.subject)
-    undone = named[1] if named and named[1] else commit.subject
+    rest = after_revert_prefix(commit.subject)
+    named, undone = rest is not None, rest or commit.subject
     if quoted := re.match(r'"(.+)"(.*)', undone):
         undone, remark = quoted[1], re.sub(r"\(#\d+\)", "", quoted[2]).strip(" :,-")
         reason = f"{remark}\n\n{reason}".strip()
     title = f'"{clip(policy.redact(undone), 100)}" was reverted' if named else undone
     if reason and named:
         title += f": {_sentences(reason)[0]}"
-    commits = ", ".join(each[:12] for each in re.findall(_REVERTED, commit.message))
+    commits = ", ".join(each.id[:12] for each in reverted(commit.message) if each.id)
     body = [reason or "The revert gives no reason.", commits and f"Reverted: {commits}."]
     return _lesson(commit, changes, title, "\n\n".join(filter(None, body)), "revert")
 
@@ -85,8 +80,8 @@ def read(repo: Repo, commits: Iterable[Commit], limit: int) -> Reading:
     for commit in commits:
         stands = not any(commit.id[:digits] in undone for digits in range(7, len(commit.id) + 1))
         if stands:
-            undone.update(map(str.lower, re.findall(_REVERTED, commit.message)))
-        if not _is_revert(commit) and not _is_fix(commit):
+            undone.update(each.id for each in reverted(commit.message))
+        if not is_revert(commit.message) and not may_explain_fix(commit.message):
             continue
         if flaw := _flaw(commit) if stands else "reverted later":
             yield Skip(_where(commit), flaw)
@@ -94,11 +89,11 @@ def read(repo: Repo, commits: Iterable[Commit], limit: int) -> Reading:
             candidates[commit.id] = commit
     today, ranked = _Today(repo), []
     for commit, changes in _with_changes(repo, list(candidates)):
-        lesson = (lesson_of_revert if _is_revert(commit) else lesson_of_fix)(commit, changes)
+        lesson = (lesson_of_revert if is_revert(commit.message) else lesson_of_fix)(commit, changes)
         anchors = today.anchors(lesson.anchors)
-        if len(changes) > _WIDE_FILES and not _is_revert(commit):
+        if len(changes) > _WIDE_FILES and not is_revert(commit.message):
             yield Skip(_where(commit), "too wide to anchor")
-        elif anchors or (_is_revert(commit) and any(c.status == "D" for c in changes)):
+        elif anchors or (is_revert(commit.message) and any(c.status == "D" for c in changes)):
             rank = _worth(commit, changes), commit.time, commit.id
             ranked.append((rank, Found(lesson._replace(anchors=anchors), _where(commit))))
         else:
@@ -107,23 +102,11 @@ def read(repo: Repo, commits: Iterable[Commit], limit: int) -> Reading:
         yield found if place < limit else Skip(found.where, f"not among the best {limit} (see -n)")
 
 
-def _is_revert(commit: Commit) -> bool:
-    return bool(_REVERT.match(commit.subject) or re.search(_REVERTED, commit.message))
-
-
-def _is_fix(commit: Commit) -> bool:
-    in_body = r"(?im)\broot cause\b|\bcaused by\b|\b(?:this|patch|commit) fixes\b|^fix(?:es|ed)?\b"
-    is_feature = re.match(r"(?i)feat|add\b", commit.subject)
-    return bool(
-        re.search(_FIX, commit.subject) or (re.search(in_body, commit.message) and not is_feature)
-    )
-
-
 def _flaw(commit: Commit) -> str:
     if re.match(r'(?i)reapply |reland|revert "revert ', commit.subject):
         return "restores a reverted change"
     explained = _explanation(commit)
-    if _is_revert(commit):
+    if is_revert(commit.message):
         return "trivial" if not explained and re.search(_TRIVIAL, commit.subject) else ""
     if re.search(_TRIVIAL, commit.subject):
         return "trivial"
@@ -143,7 +126,7 @@ def _worth(commit: Commit, changes: list[FileChange]) -> float:
     return (
         min(_causes(f"{commit.subject}\n{explained}"), 4)
         + min(len(explained.split()) / 30, 2)
-        + (3 if _is_revert(commit) and explained else 0)
+        + (3 if is_revert(commit.message) and explained else 0)
         + (1 / len(code) if code else -2)
     )
 
@@ -153,7 +136,7 @@ def _lesson(commit: Commit, changes: list[FileChange], title: str, body: str, ta
     if len(title) > _TITLE_CHARS and tag == "fix":
         body = f"{title}\n\n{body}".strip()
     return Lesson(
-        id=names.id_from(f"commit {commit.id}".encode()),
+        id=ids.id_from(f"commit {commit.id}".encode()),
         title=clip(title, _TITLE_CHARS),
         body=clip(body, _BODY_CHARS),
         tags=(tag,),

@@ -5,6 +5,7 @@ import os
 from reflectgit.importing import fields
 from reflectgit.importing.formats import markdown
 from reflectgit.importing.model import Reading, Source
+from reflectgit.lesson.model import Entity
 
 
 def read(source: Source) -> Reading:
@@ -20,6 +21,8 @@ def read(source: Source) -> Reading:
     lesson = fields.lesson(title, *said[:-1], body, said[-1])._replace(
         type=fields.type_of(page.text("problem_type")),
         tags=fields.tags(get("tags"), get("module"), category or get("problem_type")),
-        entities=tuple((name, key) for key in ("module", "component") if (name := page.text(key))),
+        entities=tuple(
+            Entity(name, key) for key in ("module", "component") if (name := page.text(key))
+        ),
     )
     yield markdown.found(source, page, lesson)

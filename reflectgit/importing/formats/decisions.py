@@ -5,6 +5,7 @@ import re
 
 from reflectgit.importing import fields, outline, split_rules
 from reflectgit.importing.model import SUPERSEDED, Found, Reading, Source
+from reflectgit.lesson.model import Entity
 
 _NUMBERED = (
     r"\[?(?:(?P<label>(?:(?i:adr|dec|decision|rfc|dr?)[- #]{0,2}|[A-Z]{1,5}-)(?P<n>\d{1,6}))\b\]?"
@@ -111,7 +112,7 @@ def _record(source: Source, line: int, title: str, page: fields.Page, named: lis
         type="decision",
         tags=fields.tags(tags, page.fields.get("tags")),
         created=fields.day(date, page.text("date"), in_title and in_title[0].strip("([")),
-        entities=((numbered["label"], "decision"),) if numbered and numbered["label"] else (),
+        entities=(Entity(numbered["label"], "decision"),) if numbered and numbered["label"] else (),
     )
     claims = re.findall(r"(?im)^\W*(?:accepted\W+)?supersedes\b(.*)", f"{status}\n{body}")
     older = [n for claim in (*claims, page.text("supersedes")) for n in _numbers(claim)]

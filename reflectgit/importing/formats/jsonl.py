@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from reflectgit.base import ids
-from reflectgit.base.errors import MalformedError
+from reflectgit.base.errors import MalformedError, MalformedFileError
 from reflectgit.base.values import shown
 from reflectgit.importing import fields
 from reflectgit.importing.model import UNREADABLE, Found, Reading, Skip, Source
@@ -45,7 +45,7 @@ def read(source: Source) -> Reading:
 
 def _found(record: Mapping[str, Any], where: str) -> Found:
     if record.get("schema", SCHEMA) != SCHEMA:
-        raise MalformedError(
+        raise MalformedFileError(
             f"has the schema {shown(record['schema'])}, and this reflectgit reads {SCHEMA}"
         )
     lesson = _lesson(record)

@@ -4,11 +4,12 @@ import os
 import re
 
 from reflectgit.base import dates
-from reflectgit.clients import homes
 from reflectgit.importing import fields, outline, split_rules
 from reflectgit.importing.formats import instructions
 from reflectgit.importing.model import FOREIGN, Found, Reading, Skip, Source
+from reflectgit.lesson.model import Entity
 from reflectgit.store import files
+from reflectgit.store.places import is_within
 
 _INDEX_ENTRY = r"\s*(?:[-*+]\s+)?\**\[[^\]]*\]\(([^)#]+\.md)\)"
 _TASK_GROUP = r"(?m)^# Task Group\b"
@@ -50,7 +51,7 @@ def _topic(source: Source, page: fields.Page) -> Reading:
         type=fields.type_of(kind),
         tags=fields.tags(page.fields.get("tags")),
         created=fields.day(page.text("created"), page.text("modified")),
-        entities=((name, "topic"),) if name and name != lesson.title else (),
+        entities=(Entity(name, "topic"),) if name and name != lesson.title else (),
     )
     yield source.found(lesson)._replace(personal=source.personal or kind == "user")
 
@@ -72,7 +73,7 @@ def _task_groups(source: Source, text: str) -> Reading:
     """Codex keeps one file for all projects, and names the folder that each group applies to."""
     for head, group in outline.parts(text, 1):
         folders = re.findall(r"cwd=([^;,\s]+)", " ".join(re.findall(r"applies_to:.*", group)))
-        ours = any(homes.is_within(os.path.expanduser(each), source.roots) for each in folders)
+        ours = any(is_within(os.path.expanduser(each), source.roots) for each in folders)
         if source.roots and folders and not ours:
             yield Skip(source.at(head.line), FOREIGN)
             continue

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from reflectgit.base.values import words
+from reflectgit.base.text import words
 from reflectgit.importing import fields
 from reflectgit.importing.model import Found, Reading, Skip, Source
 

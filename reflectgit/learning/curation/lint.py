@@ -8,16 +8,17 @@ from reflectgit.authoring import edit as lessons
 from reflectgit.base import dates
 from reflectgit.learning.curation import lint_rules
 from reflectgit.learning.curation.lint_rules import Remark
-from reflectgit.learning.curation.rules import Vitals
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.curation.rules import UsageStats
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.writer import Writer
 from reflectgit.lesson import lesson_file
-from reflectgit.lesson.library import Entry
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.model import Relation
 from reflectgit.records.model import UNKNOWN
 from reflectgit.sessions import state as sessions
 
 
-def remarks(ledger: Ledger, vitals: Mapping[Entry, Vitals]) -> list[Remark]:
+def remarks(ledger: Evidence, vitals: Mapping[Entry, UsageStats]) -> list[Remark]:
     recorded = {r.session_id: dates.seconds_of(r.timestamp) or 0 for r in ledger.records.values()}
     recorded.pop(UNKNOWN, None)
     # The team's sessions are known by their records, and this clone's by its hooks.
@@ -36,7 +37,7 @@ def link(writer: Writer, found: Iterable[Remark]) -> list[Remark]:
     missing = [remark for remark in found if remark.kind == "unlinked"]
     targets = defaultdict(list)
     for remark in missing:
-        targets[remark.path].append(("", "relates_to", remark.other))
+        targets[remark.path].append(Relation("", "relates_to", remark.other))
     for path, relations in () if writer.dry_run else targets.items():
         entry = writer.ledger.library.find(path)
         linked = entry.lesson._replace(relations=(*entry.lesson.relations, *relations))

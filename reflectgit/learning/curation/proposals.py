@@ -9,15 +9,16 @@ from reflectgit.authoring import edit as lessons
 from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import REFLECTIONS
-from reflectgit.base.values import plural
+from reflectgit.base.text import plural
 from reflectgit.git import objects
 from reflectgit.learning.curation import rules as curation
 from reflectgit.learning.curation import usage_stats
-from reflectgit.learning.curation.rules import Vitals
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.curation.rules import UsageStats
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.writer import Writer
 from reflectgit.lesson import lesson_file
-from reflectgit.lesson.library import Entry, Library
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import CONFIDENCES
 from reflectgit.search.duplicates import overlaps
 from reflectgit.store import files, markdown, places
@@ -60,7 +61,7 @@ class Proposal(NamedTuple):
 class Curation(NamedTuple):
     proposals: list[Proposal]
     attention: list[Proposal]  # about protected lessons, which only their owners can settle
-    vitals: dict[Entry, Vitals]
+    vitals: dict[Entry, UsageStats]
 
     @property
     def stages(self) -> dict[str, int]:
@@ -69,7 +70,7 @@ class Curation(NamedTuple):
         return dict(Counter(curation.stage(value) for value in kept if value is not None))
 
 
-def propose(ledger: Ledger, *, local: bool = True) -> Curation:
+def propose(ledger: Evidence, *, local: bool = True) -> Curation:
     library, vitals = ledger.library, usage_stats.of_lessons(ledger, local=local)
     protected = {e: name for e in vitals if (name := curation.protection(e.lesson, vitals[e]))}
     reasons: dict[Entry, dict[str, str]] = defaultdict(dict, _outdated(library, vitals))
@@ -165,7 +166,7 @@ def _absorb(kept: Entry, duplicate: Entry, writer: Writer) -> None:
 
 def _outdated(library: Library, served: Collection[Entry]) -> dict[Entry, dict[str, str]]:
     found = {
-        entry: {"superseded": f"superseded by {library.superseded[entry.id.lower()]}"}
+        entry: {"superseded": f"superseded by {library.superseded[entry.key]}"}
         for entry in library.entries
         if not entry.is_private and library.status(entry) == "superseded"
     }
@@ -177,7 +178,7 @@ def _outdated(library: Library, served: Collection[Entry]) -> dict[Entry, dict[s
 
 
 def _pairs(
-    ledger: Ledger, vitals: dict[Entry, Vitals], protected: Collection[Entry]
+    ledger: Evidence, vitals: dict[Entry, UsageStats], protected: Collection[Entry]
 ) -> Iterator[tuple[str, Entry, Entry]]:
     """Of two duplicates the older stays, and of two that disagree the newer, all else being equal."""
     found = []
@@ -191,7 +192,7 @@ def _pairs(
     return (each for each in found if each[2] not in losers)
 
 
-def _old_records(ledger: Ledger) -> list[Proposal]:
+def _old_records(ledger: Evidence) -> list[Proposal]:
     repo = ledger.repo
     committed = objects.files_in(repo, repo.head, REFLECTIONS) if repo.head else {}
     old = tuple(

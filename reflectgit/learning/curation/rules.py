@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from reflectgit.base.values import plural
-from reflectgit.lesson.confidence import Standing
+from reflectgit.base.text import plural
+from reflectgit.lesson.confidence import Feedback
 from reflectgit.lesson.model import CONFIDENCES, Lesson
 
 RECORD_DAYS = 180
@@ -17,10 +17,10 @@ _UNHELPFUL = 0.2
 _INCIDENT_DAYS = 7
 
 
-class Vitals(NamedTuple):
+class UsageStats(NamedTuple):
     """`idle_days` is unknown where this clone has not been counting use."""
 
-    standing: Standing
+    standing: Feedback
     retrievals: int
     untouched_days: float  # since it was written, edited or confirmed
     idle_days: float | None
@@ -38,7 +38,7 @@ def stage(kept: float) -> str:
     return "active" if kept >= _ACTIVE else "aging" if kept >= _AGING else "candidate"
 
 
-def protection(lesson: Lesson, vitals: Vitals) -> str:
+def protection(lesson: Lesson, vitals: UsageStats) -> str:
     """Why curation may not retire it, or nothing."""
     if lesson.type in ("decision", "guardrail") or lesson.forbid:
         return "a decision" if lesson.type == "decision" else "a guardrail"
@@ -50,7 +50,7 @@ def protection(lesson: Lesson, vitals: Vitals) -> str:
     )
 
 
-def reasons(vitals: Vitals, feedback_is_given: bool) -> dict[str, str]:
+def reasons(vitals: UsageStats, feedback_is_given: bool) -> dict[str, str]:
     """Where nobody ever confirms or disputes a lesson, silence says nothing about this one."""
     found, standing, kept = {}, vitals.standing, vitals.retention
     judged = feedback_is_given and vitals.retrievals >= _JUDGED_FROM

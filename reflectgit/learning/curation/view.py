@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from reflectgit.base.console import DIM, YELLOW, Line, Span
-from reflectgit.base.values import clip
+from reflectgit.base.console import DIM, YELLOW, Line, Styled
+from reflectgit.base.text import clip
 from reflectgit.learning.curation.lint_rules import Remark
 from reflectgit.learning.curation.proposals import Curation, Proposal
 from reflectgit.learning.patterns.goals import Groomed
@@ -33,7 +33,7 @@ def curation(found: Curation, remarks: Sequence[Remark]) -> Iterator[Line]:
         yield "`git reflect curate link` writes the missing cross-references."
     if found.vitals and not found.stages:
         yield [
-            Span("This clone has not counted any use yet, so it cannot tell what is unused.", DIM)
+            Styled("This clone has not counted any use yet, so it cannot tell what is unused.", DIM)
         ]
 
 
@@ -47,12 +47,16 @@ def remark(found: Remark) -> Line:
 
 def goal(found: Groomed) -> Iterator[Line]:
     state = f"  ({found.goal.status}{': ' + found.goal.reason if found.goal.reason else ''})"
-    yield Span(found.goal.id, YELLOW), f"  {found.goal.title}", Span(state, DIM)
+    yield Styled(found.goal.id, YELLOW), f"  {found.goal.title}", Styled(state, DIM)
     if found.evidence:
-        yield [Span(f"  opened {found.opened[:10]}: {found.evidence}", DIM)]
+        yield [Styled(f"  opened {found.opened[:10]}: {found.evidence}", DIM)]
     if found.suggestion:
         yield f"  stalled, and {found.because}: `git reflect goals {found.suggestion} {found.goal.id}`?"
 
 
-def _described(found: Proposal) -> list[str | Span]:
-    return [Span(found.id, YELLOW), f"  {clip(found.title, 70)}", Span(f"  ({found.reason})", DIM)]
+def _described(found: Proposal) -> list[str | Styled]:
+    return [
+        Styled(found.id, YELLOW),
+        f"  {clip(found.title, 70)}",
+        Styled(f"  ({found.reason})", DIM),
+    ]

@@ -11,14 +11,16 @@ from reflectgit.learning.outcomes import messages as followups
 from reflectgit.learning.outcomes.find import Outcome
 from reflectgit.records import coverage as records
 from reflectgit.records.log import Filed, Logged
-from reflectgit.records.model import UNKNOWN, Reflection, Risk, SelfReport
+from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
 from reflectgit.records.self_report import read_report_lines
 from reflectgit.records.trailers import read_trailers
 from reflectgit.risks import floor as risk
+from reflectgit.risks.change import blobs_of, fingerprint
+from reflectgit.risks.model import Risk
 from reflectgit.store.settings import RiskSettings
 
 
-class Change(NamedTuple):
+class JudgedChange(NamedTuple):
     """A commit's work, or one part of a squash. Its `key` outlives a rebase or a squash."""
 
     key: str
@@ -51,8 +53,8 @@ class Change(NamedTuple):
         return Episode(hypothesis, self.resolution, self.commit.id)
 
 
-def changes_in(logged: Logged, settings: RiskSettings) -> list[Change]:
-    commit, blobs = logged.commit, records.blobs_of(logged.changes)
+def changes_in(logged: Logged, settings: RiskSettings) -> list[JudgedChange]:
+    commit, blobs = logged.commit, blobs_of(logged.changes)
     # A record about none of these files is of work that was given up, and proves nothing.
     filed = [each for each in logged.records if records.touches(each.record, blobs)]
 
@@ -64,8 +66,8 @@ def changes_in(logged: Logged, settings: RiskSettings) -> list[Change]:
     filed.sort(key=recency)
     parts = [_of_versions(commit, versions) for versions in _by_change(commit, filed)]
     if blobs and not parts:
-        key = f"change:{records.fingerprint(blobs)}"
-        parts = [Change(key, commit, tuple(blobs), risk.floor(logged.changes, settings))]
+        key = f"change:{fingerprint(blobs)}"
+        parts = [JudgedChange(key, commit, tuple(blobs), risk.floor(logged.changes, settings))]
     return _with_message_reports(commit, parts) if parts else []
 
 
@@ -85,15 +87,15 @@ def _by_change(commit: Commit, filed: list[Filed]) -> list[list[Filed]]:
     return list(groups.values())
 
 
-def _of_versions(commit: Commit, versions: list[Filed]) -> Change:
+def _of_versions(commit: Commit, versions: list[Filed]) -> JudgedChange:
     said = [each.record for each in reversed(versions)]
     lead = max(said, key=lambda record: (record.confidence is not None, bool(record.report)))
     paths = tuple(dict.fromkeys(path for record in said for path in record.files_changed))
     committed = tuple(each.path for each in versions if not each.waiting)
-    return Change(_key(lead), commit, paths, said[0].risk, lead.agent, lead.report, committed)
+    return JudgedChange(_key(lead), commit, paths, said[0].risk, lead.agent, lead.report, committed)
 
 
-def _with_message_reports(commit: Commit, parts: list[Change]) -> list[Change]:
+def _with_message_reports(commit: Commit, parts: list[JudgedChange]) -> list[JudgedChange]:
     """Add the `Confidence:` lines that no record has. A squash quotes one for each commit."""
     trailers = read_trailers(commit.message)
     last, _ = read_report_lines(trailers.report)
@@ -118,4 +120,4 @@ def _with_message_reports(commit: Commit, parts: list[Change]) -> list[Change]:
 def _key(record: Reflection) -> str:
     stated = record.provenance.get("change")
     named = record.blobs or dict.fromkeys(record.files_changed, record.timestamp)
-    return f"change:{stated.lower() if isinstance(stated, str) else records.fingerprint(named)}"
+    return f"change:{stated.lower() if isinstance(stated, str) else fingerprint(named)}"

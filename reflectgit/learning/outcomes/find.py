@@ -9,9 +9,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from reflectgit.base import dates
-from reflectgit.base.layout import FileChange
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import blame, revisions
+from reflectgit.git.change import FileChange
+from reflectgit.git.messages import is_repair, reverted
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.outcomes import history as timeline
@@ -68,7 +69,7 @@ def find(repo: Repo, commits: Timeline, progress: Progress = quietly) -> list[Ou
 
 def _reverts(lineage: Lineage, by: Commit) -> Iterator[Outcome]:
     """A message may name only one of the commits that it undoes, or none of them."""
-    references, work = followups.reverted(by.message), lineage.work_of(by)
+    references, work = reverted(by.message), lineage.work_of(by)
     paths = tuple(path for change in work for path in change.paths)  # part of a squash, perhaps
     named = [found for each in references if (found := lineage.named(each, by)[0])]
     yield from (Outcome(commit, "revert", by, "message", paths) for commit in named)
@@ -92,8 +93,8 @@ def _named_fixes(lineage: Lineage, by: Commit) -> Iterator[Outcome]:
 
 
 def _is_repair(commit: Commit) -> bool:
-    plain = len(commit.parents) == 1 and not followups.reverted(commit.message)
-    return plain and followups.is_repair(commit.subject)
+    plain = len(commit.parents) == 1 and not reverted(commit.message)
+    return plain and is_repair(commit.subject)
 
 
 def _worth_blaming_since(lineage: Lineage, by: Commit) -> int | None:

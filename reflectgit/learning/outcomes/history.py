@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from reflectgit.base import dates
-from reflectgit.base.layout import REFLECTIONS, FileChange
+from reflectgit.base.layout import REFLECTIONS
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import history, revisions
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.safety.credentials import without_credentials
@@ -63,7 +64,7 @@ def remembered(
     return known
 
 
-def first_testimony(repo: Repo) -> int | None:
+def first_report_time(repo: Repo) -> int | None:
     """When the first record or `Confidence:` line was committed, less the time it may be late."""
     asked = (
         ("--full-history", "HEAD", "--", REFLECTIONS),

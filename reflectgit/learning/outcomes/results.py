@@ -7,22 +7,24 @@ from reflectgit.base import dates
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.model import Resolution
-from reflectgit.learning.outcomes.changes import Change, changes_in
+from reflectgit.learning.outcomes.changes import JudgedChange, changes_in
 from reflectgit.learning.outcomes.find import Outcome
 from reflectgit.learning.outcomes.history import Timeline
 from reflectgit.learning.outcomes.messages import WINDOW_DAYS
 from reflectgit.learning.predictions.scoring import stated_resolution
 from reflectgit.records import log, pending
 from reflectgit.store import config, outbox
-from reflectgit.store.event import Event
+from reflectgit.store.events import Event
 
 
-def changes_of(repo: Repo, commits: Timeline) -> list[Change]:
+def changes_of(repo: Repo, commits: Timeline) -> list[JudgedChange]:
     """Newest first. A change that was picked or applied again counts once, where it first was."""
     queued = pending.queued(outbox.waiting(repo, "record"))
-    tied = log.tie(repo, commits, [log.Filed(item.file, record, True) for item, record in queued])
+    tied = log.match_records(
+        repo, commits, [log.Filed(item.file, record, True) for item, record in queued]
+    )
     settings = config.load(repo).settings.risk
-    found: dict[str, Change] = {}
+    found: dict[str, JudgedChange] = {}
     for logged in reversed(tied.commits):
         for change in changes_in(logged, settings):
             first = found.setdefault(change.key, change)
@@ -33,11 +35,11 @@ def changes_of(repo: Repo, commits: Timeline) -> list[Change]:
 
 def judged(
     repo: Repo,
-    changes: Sequence[Change],
+    changes: Sequence[JudgedChange],
     outcomes: Iterable[Outcome],
     events: Mapping[str, list[Event]],
     now: float,
-) -> list[Change]:
+) -> list[JudgedChange]:
     by_commit = defaultdict(list)
     for change in changes:
         by_commit[change.commit.id].append(change)
@@ -64,7 +66,7 @@ def _brought_by(repo: Repo, commit: Commit) -> list[str]:
 
 
 def _resolution(
-    change: Change, outcomes: list[Outcome], events: list[Event], now: float
+    change: JudgedChange, outcomes: list[Outcome], events: list[Event], now: float
 ) -> Resolution:
     if (stated := stated_resolution(events)).outcome != "open":
         return stated

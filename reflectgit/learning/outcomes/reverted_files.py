@@ -3,17 +3,17 @@
 from contextlib import suppress
 
 from reflectgit.base.errors import MalformedError
+from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import EVENTS, HYPOTHESES
 from reflectgit.base.limits import FILE_BYTES
-from reflectgit.base.values import parse_json
 from reflectgit.git import history, objects
+from reflectgit.git.messages import reverted
 from reflectgit.git.repo import Repo
 from reflectgit.learning.model import Hypothesis
-from reflectgit.learning.outcomes import messages as followups
 from reflectgit.learning.predictions import hypothesis_file
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import files
-from reflectgit.store.event import Event
+from reflectgit.store.events import Event
 
 
 def read(repo: Repo) -> tuple[list[Hypothesis], list[Event]]:
@@ -23,7 +23,7 @@ def read(repo: Repo) -> tuple[list[Hypothesis], list[Event]]:
     deleted = {
         change.path: change.old_blob
         for commit, changes in history.changes(repo, *selection, lines=False)
-        if followups.reverted(commit.message)
+        if reverted(commit.message)
         for change in changes
     }
     contents = objects.read_blobs(repo, deleted.values(), FILE_BYTES)

@@ -6,12 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from reflectgit.base.layout import FileChange, in_store
+from reflectgit.base.layout import in_store
 from reflectgit.git import diff, revisions
+from reflectgit.git.change import FileChange
+from reflectgit.git.messages import Reference
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.outcomes.history import Timeline
-from reflectgit.learning.outcomes.messages import Reference
 from reflectgit.records.record_files import is_record
 
 _LISTED = r"(?m)^(?:\* |    )(\S.*)|^(?:\(cherry picked from )?commit ([0-9a-f]{7})"

@@ -4,17 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from reflectgit.base import dates
-from reflectgit.base.console import DIM, RED, YELLOW, Line, Span
-from reflectgit.base.values import clip, plural
-from reflectgit.learning.outcomes.changes import Change
+from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import clip, plural
+from reflectgit.learning.outcomes.changes import JudgedChange
 from reflectgit.learning.outcomes.find import Outcome
 from reflectgit.learning.view import data
-from reflectgit.records.model import UNKNOWN, Json
+from reflectgit.records.model import UNKNOWN
 
 SHOWN = 20
 
 
-def to_json(outcomes: Sequence[Outcome], changes: Sequence[Change]) -> Json:
+def to_json(outcomes: Sequence[Outcome], changes: Sequence[JudgedChange]) -> Json:
     tied = _tied(changes)
     listed = [
         {
@@ -34,7 +35,9 @@ def to_json(outcomes: Sequence[Outcome], changes: Sequence[Change]) -> Json:
     return {"outcomes": listed, "reports": data([c.episode for c in changes if c.episode])}
 
 
-def lines(outcomes: Sequence[Outcome], changes: Sequence[Change], most: int) -> Iterator[Line]:
+def lines(
+    outcomes: Sequence[Outcome], changes: Sequence[JudgedChange], most: int
+) -> Iterator[Line]:
     tied = _tied(changes)
     for outcome in outcomes[:most]:
         stated = [c.episode.hypothesis for c in tied[outcome] if c.episode]
@@ -45,14 +48,14 @@ def lines(outcomes: Sequence[Outcome], changes: Sequence[Change], most: int) -> 
         notes.append(
             "overruled" if _is_overruled(tied[outcome]) else f"inferred from {outcome.evidence}"
         )
-        yield Span(outcome.commit.id[:10], YELLOW), f"  {clip(outcome.commit.subject, 80)}"
-        verb = Span("reverted", RED) if outcome.kind == "revert" else Span("fixed", YELLOW)
+        yield Styled(outcome.commit.id[:10], YELLOW), f"  {clip(outcome.commit.subject, 80)}"
+        verb = Styled("reverted", RED) if outcome.kind == "revert" else Styled("fixed", YELLOW)
         by = f" by {outcome.by.id[:10]} on {dates.day(outcome.by.time)}: {clip(outcome.by.subject, 60)}"
-        yield "  ", verb, by, Span(f"  ({'; '.join(notes)})", DIM)
+        yield "  ", verb, by, Styled(f"  ({'; '.join(notes)})", DIM)
     if not outcomes:
         yield f"No revert or follow-up fix among {plural(len(changes), 'change')}."
     elif rest := outcomes[most:]:
-        yield [Span(f"and {len(rest):,} earlier: see them with -n or --json", DIM)]
+        yield [Styled(f"and {len(rest):,} earlier: see them with -n or --json", DIM)]
     states = Counter(change.resolution.outcome for change in changes if change.episode)
     if states:
         counts = (
@@ -61,7 +64,7 @@ def lines(outcomes: Sequence[Outcome], changes: Sequence[Change], most: int) -> 
         yield from ("", f"Self-reported confidences: {counts}. See `git reflect calibration`.")
 
 
-def _tied(changes: Sequence[Change]) -> dict[Outcome, list[Change]]:
+def _tied(changes: Sequence[JudgedChange]) -> dict[Outcome, list[JudgedChange]]:
     found = defaultdict(list)
     for change in changes:
         for outcome in change.outcomes:
@@ -69,5 +72,5 @@ def _tied(changes: Sequence[Change]) -> dict[Outcome, list[Change]]:
     return found
 
 
-def _is_overruled(changes: list[Change]) -> bool:
+def _is_overruled(changes: list[JudgedChange]) -> bool:
     return bool(changes) and all(change.resolution.outcome != "corrected" for change in changes)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.limits import REPORT_FIELD_CHARS
-from reflectgit.base.values import clip, one_line
+from reflectgit.base.text import clip, jaccard, one_line
 from reflectgit.learning import draft_text
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import GENERAL, Execution
 from reflectgit.learning.patterns import executions
 from reflectgit.learning.writer import Writer
 from reflectgit.safety import policy
-from reflectgit.search import similarity, terms
+from reflectgit.search import terms
 from reflectgit.store import events
 
 _SAME_MISTAKE = 0.5
@@ -57,7 +57,7 @@ def recurrences(writer: Writer) -> list[Execution]:
     return found
 
 
-def recorded(ledger: Ledger) -> list[Execution]:
+def recorded(ledger: Evidence) -> list[Execution]:
     return [
         Execution(
             summary=event.text("summary"),
@@ -78,7 +78,7 @@ def _alike(execution: Execution, others: list[Execution]) -> list[Execution]:
     return [
         other
         for other in others
-        if similarity.jaccard(words, frozenset(terms.of_text(other.mistake))) >= _SAME_MISTAKE
+        if jaccard(words, frozenset(terms.of_text(other.mistake))) >= _SAME_MISTAKE
     ]
 
 

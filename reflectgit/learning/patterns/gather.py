@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reflectgit.base import dates
 from reflectgit.guardrails import violation_log
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import category_of
 from reflectgit.learning.patterns import signatures as patterns
 from reflectgit.learning.patterns import weaknesses
@@ -26,7 +26,7 @@ class Patterns(NamedTuple):
     weaknesses: list[Weakness]
 
 
-def gather(ledger: Ledger, highest_level: int = 2) -> Patterns:
+def gather(ledger: Evidence, highest_level: int = 2) -> Patterns:
     episodes, guardrails = ledger.episodes, _guardrails(ledger)
     results = sum(episode.scored for episode in episodes)
     permitted = highest_level and patterns.level(results, 0)
@@ -59,9 +59,9 @@ def gather(ledger: Ledger, highest_level: int = 2) -> Patterns:
     )
 
 
-def _guardrails(ledger: Ledger) -> list[Guardrail]:
+def _guardrails(ledger: Evidence) -> list[Guardrail]:
     """Records tell of the firings that were committed anyway. The rest are known only here."""
-    entries = [e for e in ledger.library.served if e.forbids or e.lesson.type == "guardrail"]
+    entries = [e for e in ledger.library.served if e.has_rules or e.lesson.type == "guardrail"]
     committed = {
         (str(record.provenance.get("change")), record.risk.surface, id_)
         for record in ledger.records.values()
@@ -73,7 +73,7 @@ def _guardrails(ledger: Ledger) -> list[Guardrail]:
         surfaces[id_].append(category_of(surface))
     found = []
     for entry in entries:
-        standing, fired = ledger.library.standing(entry), surfaces[entry.id]
+        standing, fired = ledger.library.feedback(entry), surfaces[entry.id]
         usual = [surface for surface, _ in Counter(sorted(fired)).most_common(1)]
         found.append(
             Guardrail(
@@ -89,10 +89,10 @@ def _guardrails(ledger: Ledger) -> list[Guardrail]:
     return sorted(found, key=lambda each: (-each.fired, each.id))
 
 
-def _strategy_lessons(ledger: Ledger) -> list[Strategy]:
+def _strategy_lessons(ledger: Evidence) -> list[Strategy]:
     found = []
     for entry in ledger.library.served:
-        standing, lesson = ledger.library.standing(entry), entry.lesson
+        standing, lesson = ledger.library.feedback(entry), entry.lesson
         if lesson.type == "strategy" and (judged := standing.helped + standing.disputed):
             condition = ", ".join((*lesson.tags, *map(str, lesson.anchors))) or "any"
             strategy = patterns.strategy(entry.id, condition, lesson.title, standing.helped, judged)
@@ -100,7 +100,7 @@ def _strategy_lessons(ledger: Ledger) -> list[Strategy]:
     return found
 
 
-def _reverts(ledger: Ledger) -> Counter[str]:
+def _reverts(ledger: Evidence) -> Counter[str]:
     since = ledger.now - weaknesses.REVERT_DAYS * dates.DAY
     recent = {
         (category_of(change.risk.surface), outcome.by.id)

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 from reflectgit.base import dates
 from reflectgit.base.errors import UsageError
-from reflectgit.base.values import one_line
+from reflectgit.base.text import one_line
 from reflectgit.learning import draft_text
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import Goal
 from reflectgit.learning.patterns import signatures
 from reflectgit.learning.patterns.weaknesses import Weakness
 from reflectgit.learning.writer import Writer
 from reflectgit.safety import policy
 from reflectgit.store import documents, events, files, markdown, places
+from reflectgit.store.tree_files import write_in_tree
 
 _STALLED_DAYS = 14
 
@@ -35,7 +36,7 @@ def open_for(writer: Writer, weaknesses: Iterable[Weakness]) -> None:
             writer.open_goal(draft_text.category_goal(weakness.category), evidence)
 
 
-def groomed(ledger: Ledger) -> list[Groomed]:
+def goals_with_advice(ledger: Evidence) -> list[Groomed]:
     """Open ones first."""
     found = []
     for goal in sorted(ledger.goals, key=lambda goal: (goal.status != "open", goal.title)):
@@ -66,13 +67,13 @@ def decide(writer: Writer, typed: str, action: str, note: str) -> Goal:
         updates = {"status": status, "reason": note}
     if not writer.dry_run:
         text = files.read_text(places.in_tree(writer.repo, goal.path)) or ""
-        files.write_in_tree(writer.repo, goal.path, markdown.rewrite(text, updates))
+        write_in_tree(writer.repo, goal.path, markdown.rewrite(text, updates))
     if updates["status"] == "open":
         writer.event(events.new("goal", goal.id, note=note, action=action))
     return goal._replace(**updates)
 
 
-def _answer(ledger: Ledger, goal: Goal, since: str) -> tuple[str, ...]:
+def _answer(ledger: Evidence, goal: Goal, since: str) -> tuple[str, ...]:
     later = [
         e for e in ledger.episodes if e.category == goal.category and e.hypothesis.created > since
     ]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Span
-from reflectgit.base.values import clip, plural
+from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Styled
+from reflectgit.base.text import clip, plural
 from reflectgit.learning.patterns.gather import Patterns
 from reflectgit.learning.patterns.signatures import (
     EPISODES_FOR_PATTERNS,
@@ -22,7 +22,7 @@ def lines(found: Patterns) -> Iterator[Line]:
         yield from NO_RESULTS
     else:
         yield [
-            Span(
+            Styled(
                 f"Level {found.level}: {plural(found.episodes, 'episode')}, {plural(count, 'pattern')}",
                 BOLD,
             )
@@ -36,7 +36,7 @@ def lines(found: Patterns) -> Iterator[Line]:
     signatures = (
         (
             f"{s.confirmed:>3} of {s.total:<3} held  {', '.join(s.conditions)}",
-            Span(f"  {s.status}", DIM),
+            Styled(f"  {s.status}", DIM),
         )
         for s in found.signatures
     )
@@ -44,14 +44,14 @@ def lines(found: Patterns) -> Iterator[Line]:
     strategies = (
         (
             f"{s.success_rate:4.0%} of {s.sample_size:<3} {s.condition}: {s.action}",
-            Span(f"  {s.status}", DIM),
+            Styled(f"  {s.status}", DIM),
         )
         for s in found.strategies
     )
     yield from section("Strategies", strategies, _SHOWN)
     guardrails = (
         (
-            Span(g.id, YELLOW),
+            Styled(g.id, YELLOW),
             f"  fired {g.fired}, committed anyway {g.committed_anyway}  {clip(g.title, 70)}",
         )
         for g in found.guardrails
@@ -65,7 +65,7 @@ def lines(found: Patterns) -> Iterator[Line]:
 def weakness(found: Weakness) -> Line:
     again = f" (seen {found.seen} times)" if found.seen > 1 else ""
     return (
-        Span(found.severity, RED if found.severity == "high" else YELLOW),
+        Styled(found.severity, RED if found.severity == "high" else YELLOW),
         f"  {found.type.replace('-', ' ')} in {found.category}: {'; '.join(found.signals.values())}{again}",
     )
 

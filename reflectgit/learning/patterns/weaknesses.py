@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from reflectgit.base import ids
-from reflectgit.base.values import plural
+from reflectgit.base.text import plural
 from reflectgit.learning.model import Episode
 from reflectgit.learning.patterns import signatures
 from reflectgit.learning.patterns.signatures import Guardrail

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from reflectgit.base.console import BOLD, CYAN, DIM, YELLOW, Line, Span
-from reflectgit.base.values import clip, plural
+from reflectgit.base.console import BOLD, CYAN, DIM, YELLOW, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import clip, plural
 from reflectgit.learning.model import Episode
 from reflectgit.learning.predictions import calibration
 from reflectgit.learning.predictions.calibration import SETTLED_RESULTS, Bin, Score
 from reflectgit.learning.view import NO_RESULTS, data, section
-from reflectgit.records.model import Json
 
 _BAR = 40
 
@@ -37,13 +37,15 @@ def lines(episodes: Sequence[Episode]) -> Iterator[Line]:
         yield f"Figures settle at {SETTLED_RESULTS} results. Open claims: {waiting:,}."
         return
     inferred = sum(episode.scored and episode.resolution.inferred for episode in episodes)
-    yield [Span(summary(overall), BOLD)]
-    yield [Span(f"{inferred:,} inferred from git; {waiting:,} more still open", DIM)]
+    yield [Styled(summary(overall), BOLD)]
+    yield [Styled(f"{inferred:,} inferred from git; {waiting:,} more still open", DIM)]
     if overall.provisional:
-        yield [Span(f"Provisional: it takes {SETTLED_RESULTS - overall.n} more to settle.", YELLOW)]
+        yield [
+            Styled(f"Provisional: it takes {SETTLED_RESULTS - overall.n} more to settle.", YELLOW)
+        ]
     yield from (
         "",
-        [Span(f"stated       n  {'█ came true   ◆ was stated':<{_BAR + 2}}  stated  true", DIM)],
+        [Styled(f"stated       n  {'█ came true   ◆ was stated':<{_BAR + 2}}  stated  true", DIM)],
     )
     yield from (_bar(each) for each in calibration.bins(episodes) if each.n)
     yield from section(
@@ -66,16 +68,16 @@ def _bar(found: Bin) -> Line:
     cells = "█" * filled + "·" * (_BAR - filled)
     return (
         f"{found.low:.1f}-{found.high:.1f} {found.n:>6,}  │",
-        Span(cells[:mark], CYAN),
-        Span("◆", YELLOW),
-        Span(cells[mark + 1 :], CYAN),
+        Styled(cells[:mark], CYAN),
+        Styled("◆", YELLOW),
+        Styled(cells[mark + 1 :], CYAN),
         f"│    {found.confidence:.2f}  {found.accuracy:.2f}",
     )
 
 
 def _table(scores: Mapping[str, Score], caps: bool = False) -> Iterator[Line]:
     width = min(max(map(len, scores)), 24)
-    yield [Span(f"{'':<{width}}      n  stated  true  Brier  error", DIM)]
+    yield [Styled(f"{'':<{width}}      n  stated  true  Brier  error", DIM)]
     for name, score in scores.items():
         notes = (
             score.bias != "none" and score.bias,
@@ -86,5 +88,5 @@ def _table(scores: Mapping[str, Score], caps: bool = False) -> Iterator[Line]:
         said = ", ".join(note for note in notes if isinstance(note, str))
         yield (
             f"{clip(name, width):<{width}} {score.n:>6,}{figures}",
-            Span(f"  {said}", YELLOW) if said else "",
+            Styled(f"  {said}", YELLOW) if said else "",
         )

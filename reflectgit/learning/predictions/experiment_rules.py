@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from reflectgit.base.values import plural
+from reflectgit.base.text import plural
 from reflectgit.learning.model import Episode
 from reflectgit.learning.predictions.calibration import auc
 from reflectgit.learning.predictions.scoring import OVERCONFIDENT

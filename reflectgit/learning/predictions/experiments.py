@@ -1,8 +1,8 @@
 """Put this repository's data to the three experiments."""
 
 from reflectgit.base import dates
-from reflectgit.learning.evidence import Ledger
-from reflectgit.learning.outcomes.changes import Change
+from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.outcomes.changes import JudgedChange
 from reflectgit.learning.outcomes.messages import WINDOW_DAYS
 from reflectgit.learning.predictions import experiment_rules
 from reflectgit.learning.predictions.experiment_rules import Experiment
@@ -12,7 +12,7 @@ from reflectgit.search import terms
 _SHARED_WORDS = 2
 
 
-def run(ledger: Ledger) -> list[Experiment]:
+def run(ledger: Evidence) -> list[Experiment]:
     window = WINDOW_DAYS * dates.DAY
     observed = [change for change in ledger.changes if change.records or change.report]
     failures = [change for change in observed if change.resolution.outcome == "corrected"]
@@ -26,7 +26,7 @@ def run(ledger: Ledger) -> list[Experiment]:
     ]
 
 
-def _was_foreseen(change: Change) -> bool:
+def _was_foreseen(change: JudgedChange) -> bool:
     """Its author was in doubt, or named what the fix then spoke of."""
     if not (report := change.report):
         return False
@@ -43,7 +43,7 @@ def _was_foreseen(change: Change) -> bool:
     return bool(feared) and len(feared.intersection(happened)) >= min(_SHARED_WORDS, len(feared))
 
 
-def _shows_outcome(change: Change, window: int) -> bool:
+def _shows_outcome(change: JudgedChange, window: int) -> bool:
     stated = None if change.resolution.inferred else dates.seconds_of(change.resolution.resolved)
     in_time = stated is not None and stated <= change.commit.landed + window
     return in_time or any(outcome.is_prompt for outcome in change.outcomes)

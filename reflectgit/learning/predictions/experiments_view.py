@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from reflectgit.base.console import BOLD, DIM, GREEN, RED, Line, Span
+from reflectgit.base.console import BOLD, DIM, GREEN, RED, Line, Styled
 from reflectgit.learning.predictions.experiment_rules import Experiment, all_pass
 
 
 def lines(experiments: Sequence[Experiment]) -> Iterator[Line]:
     for each in experiments:
         style = {"pass": GREEN, "kill": RED}.get(each.status, DIM)
-        yield Span(each.id, BOLD), f"  {each.question}"
-        yield "    ", Span(_status(each), style), f": {each.result}"
-        yield [Span(f"    kill condition: {each.kill_condition}", DIM)]
+        yield Styled(each.id, BOLD), f"  {each.question}"
+        yield "    ", Styled(_status(each), style), f": {each.result}"
+        yield [Styled(f"    kill condition: {each.kill_condition}", DIM)]
     yield from ("", gate(experiments))
 
 

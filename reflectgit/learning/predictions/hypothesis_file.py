@@ -3,7 +3,7 @@
 from functools import partial
 
 from reflectgit.base import dates, values
-from reflectgit.base.errors import MalformedError, Problem
+from reflectgit.base.errors import MalformedFileError, Problem
 from reflectgit.base.layout import HYPOTHESES
 from reflectgit.git.repo import Repo
 from reflectgit.learning.model import GENERAL, HORIZON_DAYS, Hypothesis
@@ -21,7 +21,7 @@ def parse(path: str, text: str) -> Hypothesis:
         read.value("confidence", values.share, None),
     )
     if not claim or confidence is None:
-        raise MalformedError(
+        raise MalformedFileError(
             f"has no `{'confidence' if claim else 'claim'}`", "Add it to the front matter"
         )
     horizon = read.value("horizon", partial(values.choice, choices=tuple(HORIZON_DAYS)), "short")

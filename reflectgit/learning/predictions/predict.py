@@ -4,15 +4,14 @@ import os
 import re
 from typing import NamedTuple
 
-from reflectgit.base import dates
-from reflectgit.base import ids as names
+from reflectgit.base import dates, ids
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.layout import HYPOTHESES
 from reflectgit.base.limits import REPORT_FIELD_CHARS, TITLE_CHARS
-from reflectgit.base.values import clip, one_line
+from reflectgit.base.text import clip, one_line
 from reflectgit.git import revisions
 from reflectgit.learning import draft_text
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import Episode, Hypothesis, Resolution
 from reflectgit.learning.predictions import calibration, experiments, hypothesis_file, scoring
 from reflectgit.learning.predictions.experiment_rules import all_pass
@@ -52,7 +51,7 @@ def predict(writer: Writer, given: Hypothesis, *, allow_personal: bool = False) 
         policy.refuse_personal_data(text, "the prediction")
     horizon, due = scoring.horizon_and_due(given.horizon, given.due, ledger.now)
     hypothesis = given._replace(
-        id=names.id_from(os.urandom(16)),
+        id=ids.id_from(os.urandom(16)),
         claim=claim,
         horizon=horizon,
         due=due,
@@ -115,7 +114,7 @@ def micro_batch(writer: Writer) -> scoring.Batch:
     return batch
 
 
-def _subjects(ledger: Ledger, typed: str) -> list[Episode]:
+def _subjects(ledger: Evidence, typed: str) -> list[Episode]:
     by_id = {episode.hypothesis.id: episode for episode in ledger.predictions}
     wanted = typed.strip().lower()
     if not wanted or not any(id_.lower().startswith(wanted) for id_ in by_id):
@@ -131,8 +130,8 @@ def _subjects(ledger: Ledger, typed: str) -> list[Episode]:
     ]
 
 
-def _changes(ledger: Ledger, commit: str, key: str) -> list[Episode]:
-    for source in (ledger, Ledger(ledger.repo, selection=(ledger.repo.head,))):
+def _changes(ledger: Evidence, commit: str, key: str) -> list[Episode]:
+    for source in (ledger, Evidence(ledger.repo, selection=(ledger.repo.head,))):
         if found := [c for c in source.changes if c.commit.id == commit or c.key == key]:
             # A change with no self-report has no confidence, but its outcome can still be overruled.
             return [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from reflectgit.base import dates
 from reflectgit.importing.formats.commits import lesson_of_revert
-from reflectgit.learning.evidence import Ledger
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import Episode
 from reflectgit.learning.predictions import pacing
 from reflectgit.learning.writer import Writer
@@ -15,7 +15,7 @@ from reflectgit.store import events
 _LATEST_REVERTS = 10
 
 
-def to_replay(ledger: Ledger, category: str = "") -> list[Episode]:
+def to_replay(ledger: Evidence, category: str = "") -> list[Episode]:
     resting = {
         id_
         for event in ledger.events_of("replay")
@@ -46,11 +46,11 @@ def draft_reverts(writer: Writer) -> None:
         writer.draft(lesson_of_revert(commit, changes))
 
 
-def helpful_shares(ledger: Ledger) -> dict[str, float | None]:
+def helpful_shares(ledger: Evidence) -> dict[str, float | None]:
     """Of the lessons from each type of reflection that have had feedback, the share that helped."""
     kinds, helped = pacing.REFLECTION_TYPES, defaultdict(list)
     for entry in ledger.library.entries if ledger.events_of("confirm", "dispute") else ():
-        standing = ledger.library.standing(entry)
+        standing = ledger.library.feedback(entry)
         if standing.helped or standing.disputed:
             kind = next((kind for kind in kinds if entry.lesson.source.startswith(kind)), "")
             helped[kind].append(standing.helped > standing.disputed)

@@ -7,7 +7,7 @@ from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
 from reflectgit.learning.model import HORIZON_DAYS, OUTCOMES, Episode, Hypothesis, Resolution
 from reflectgit.learning.predictions.calibration import Score, scores_by
-from reflectgit.store.event import Event
+from reflectgit.store.events import Event
 
 HIGH_SURPRISE = 7
 CONFIDENT = 0.6

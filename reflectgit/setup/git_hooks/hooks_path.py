@@ -5,7 +5,7 @@ from functools import partial
 from shutil import rmtree
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.values import words
+from reflectgit.base.text import words
 from reflectgit.git.repo import Repo
 from reflectgit.setup.git_hooks import shims
 from reflectgit.store import places, steps

@@ -1,0 +1,63 @@
+"""JSON: read with a clear error, and written safe for a terminal.
+
+`json` is imported late, since a plain recall needs none.
+"""
+
+import re
+from typing import Any, NamedTuple, TypeVar
+
+from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base.text import HIDDEN_CHARS, UNICODE_LINE_ENDS
+
+Json = dict[str, Any]
+_Record = TypeVar("_Record", bound=NamedTuple)
+
+
+def json_text(data: object) -> str:
+    """Write indented JSON, with a final newline and hidden characters escaped."""
+    import json
+
+    return f"{escaped_json(json.dumps(data, indent=2, ensure_ascii=False))}\n"
+
+
+def escaped_json(text: str) -> str:
+    """Escape the hidden characters that a JSON text may hold as they are."""
+    import json
+
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return re.sub(
+        f"[{HIDDEN_CHARS}{UNICODE_LINE_ENDS}]", lambda match: json.dumps(match[0])[1:-1], text
+    )
+
+
+def parse_json(text: str) -> object:
+    import json
+
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise MalformedFileError(f"is not valid JSON: {error.msg}", line=error.lineno) from None
+    except (ValueError, RecursionError):
+        raise MalformedFileError(
+            "is JSON that is nested too deeply or has too long a number"
+        ) from None
+
+
+def typed_field(data: Json, key: str, *kinds: type, optional: bool = False) -> Any:
+    """Read a value that anyone may have written, and refuse one of another type."""
+    value = data.get(key)
+    if type(value) in kinds or (optional and value is None):
+        return value
+    raise MalformedError(f"`{key}` is missing or has the wrong type")
+
+
+def typed_record(data: Json, blank: _Record) -> _Record:
+    """Fill `blank` with the fields that `data` has. Each must be of its blank value's type."""
+    fields = {}
+    for key, default in blank._asdict().items():
+        if key in data and type(default) is tuple:
+            fields[key] = tuple(typed_field(data, key, list))
+        elif key in data:
+            fields[key] = typed_field(data, key, type(default))
+    return blank._replace(**fields)

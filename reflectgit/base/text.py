@@ -1,0 +1,58 @@
+"""Small operations on text."""
+
+import re
+from collections.abc import Set
+
+# What a terminal would obey or a reader would not see, as the inside of a character class.
+# Tabs and line ends are left out.
+HIDDEN_CHARS = (
+    "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e"
+    "\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f"
+)
+UNICODE_LINE_ENDS = "\u2028\u2029"
+
+
+def reveal(text: str, also: str = "") -> str:
+    """Spell hidden characters, odd line ends and the characters of `also` as escapes."""
+    if text.isprintable():
+        return text
+    return re.sub(
+        f"[{HIDDEN_CHARS}{UNICODE_LINE_ENDS}\r{also}]",
+        lambda match: match[0].encode("unicode_escape").decode(),
+        text,
+    )
+
+
+def words(text: str) -> frozenset[str]:
+    """Read a word list that is written as a paragraph."""
+    return frozenset(text.split())
+
+
+def one_line(text: str) -> str:
+    """Turn each run of white space into one space."""
+    return " ".join(text.split())
+
+
+def squeezed(text: str) -> str:
+    """Remove all white space."""
+    return "".join(text.split())
+
+
+def clip(text: str, chars: int) -> str:
+    """Shorten to at most `chars` characters, at a word where one is near."""
+    if len(text) <= chars:
+        return text
+    head = text[: max(chars - 1, 0)]
+    at_word = head.rpartition(" ")[0]
+    return f"{at_word if len(at_word) > chars * 0.7 else head}…"
+
+
+def plural(number: int, noun: str, many: str = "") -> str:
+    """Count a noun: `1 lesson`, `2 lessons`."""
+    return f"{number:,} {noun if number == 1 else many or noun + 's'}"
+
+
+def jaccard(one: Set[str], other: Set[str]) -> float:
+    """The share of two sets' members that both have."""
+    shared = len(one & other)
+    return shared / (len(one) + len(other) - shared or 1)

@@ -1,0 +1,90 @@
+"""Tell from a commit's message whether it is a revert or a fix.
+
+There are three tests for a fix, since a wrong yes costs their callers differently. Patterns are
+compiled on first use: post-commit imports this module, and needs few of them.
+"""
+
+import re
+from typing import NamedTuple
+
+_ID = r"([0-9a-f]{7,64})\b"
+_REVERTED_ID = rf"(?im)\b(?:this|partially) reverts\s+(?:commit\s+)?{_ID}|^reverts?:? {_ID}"
+_REVERTED_SUBJECT = r'(?i)(?:revert|reapply):? "(.+)"(?: \(#\d+\))?$|revert: (.+)'
+_REVERT_PREFIX = r"(?i)revert(?:s|ed)?(?:\([^)]*\))?!?[: ]\s*(.*)"
+
+_FAULT_WORDS = (
+    r"(?i)\b(?:(?:hot|bug)?fix(?:e[sd])?|bugs?|revert|regression|crash\w*|broken|fail\w*|errors?"
+    r"|npe|\w*exception|leaks?|wrong|incorrect\w*)\b"
+)
+_MENDING_WORDS = (
+    r"(?i)\b(?:(?:hot|bug)?fix(?:e[sd]|ing)?|bug|regression|crash\w*|deadlock|race|leak\w*"
+    r"|prevent|avoid|work ?around|repair|resolves?|corrects?|mend|don't|do not|stop)\b"
+)
+_MENDING_BODY = (
+    r"(?im)\broot cause\b|\bcaused by\b|\b(?:this|patch|commit) fixes\b|^fix(?:es|ed)?\b"
+)
+_OTHER_TYPE = r"(?i)(feat|docs?|style|refactor|perf|tests?|chore|build|ci)(?:\(.*?\))?!?:"
+_REPAIRS = (
+    r"(?i)(?<![\w-])(?:(?:hot|bug)-?)?fix(?:e[sd]|ing)?(?![\w-]| (?:width|size|length|point)\b)"
+    r"|(?:^|[:\]] )(?:repair|correct|mend|unbreak)(?:s|ed)?\b"
+)
+_NO_REPAIR = (
+    r"(?i)(?:n't|\bnot|\bnever) fix\b|\b(?:an?|the|use|using|with) fixed\b|\badd fix (?!for\b)"
+    r"|\bfix(?:e[sd])?:? (?:the |a |some )?(?:lint(?:er|ing)?|format(?:ting)?|style|spelling|docs"
+    r"|whitespace|indentation|readme|changelog)(?: (?:errors?|issues?|warnings?))?\W*$"
+    r"|\bfix\w*:? (?:a )?typos? in (?:the |an? )?(?:comment|doc|readme|changelog)"
+)
+_TROUBLE = r"(?i)\b(?:bugs?|regression|crash(?:es)?|broken|deadlock|off-by-one)\b"
+_NEW_WORK = r"(?i)(?:^|[:\]] )(?:add|implement|introduce|document|test|create|update)"
+
+
+class Reference(NamedTuple):
+    """An earlier commit as a message names it. A rebase or a squash may have changed its id."""
+
+    id: str = ""
+    subject: str = ""
+
+
+def reverted(message: str) -> list[Reference]:
+    """List the commits that a message says it reverts, by id or by quoted subject."""
+    if not re.search(r"(?i)revert|reapply", message):
+        return []
+    named = re.match(_REVERTED_SUBJECT, message.partition("\n")[0])
+    subject = (named[1] or named[2]) if named else ""
+    ids = [(match[1] or match[2]).lower() for match in re.finditer(_REVERTED_ID, message)]
+    if len(ids) > 1:
+        return [Reference(id_) for id_ in ids]
+    return [Reference("".join(ids), subject)] if ids or subject else []
+
+
+def after_revert_prefix(subject: str) -> str | None:
+    """What follows `Revert` or `revert(scope):` in a subject, or `None` if it starts otherwise."""
+    match = re.match(_REVERT_PREFIX, subject)
+    return match[1] if match else None
+
+
+def is_revert(message: str) -> bool:
+    """Whether a message undoes something, even if it does not say which commit."""
+    return bool(reverted(message)) or after_revert_prefix(message.partition("\n")[0]) is not None
+
+
+def mentions_fault(subject: str) -> bool:
+    """The loosest test, for counting a file's fixes. The likelihood was fitted with it."""
+    return bool(re.search(_FAULT_WORDS, subject))
+
+
+def may_explain_fix(message: str) -> bool:
+    """Whether a message is worth reading for the cause of a fault."""
+    subject = message.partition("\n")[0]
+    if re.search(_MENDING_WORDS, subject):
+        return True
+    return bool(re.search(_MENDING_BODY, message)) and not re.match(r"(?i)feat|add\b", subject)
+
+
+def is_repair(subject: str) -> bool:
+    """The strictest test, since a yes marks somebody's earlier work as wrong."""
+    if re.match(_OTHER_TYPE, subject) or subject.startswith(("Merge ", "fixup!", "squash!")):
+        return False
+    subject = re.sub(_NO_REPAIR, " ", subject)
+    troubled = re.search(_TROUBLE, subject) and not re.search(_NEW_WORK, subject)
+    return bool(troubled or re.search(_REPAIRS, subject))
