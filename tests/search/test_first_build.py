@@ -35,7 +35,7 @@ def test_a_hook_parses_none_of_a_large_new_store(in_process, monkeypatch):
     fill(in_process, parse_cache.HOOK_LESSONS + 1)
     monkeypatch.setattr(parse_cache, "summarise", lambda _: pytest.fail("a lesson was parsed"))
     with pytest.raises(NotIndexedError):
-        Library.of_work_tree(Repo(), patient=False)
+        Library.of_work_tree(Repo(), wait_for_index=False)
 
 
 def test_lessons_survive_each_rewrite_of_the_catalog(in_process):
