@@ -5,9 +5,6 @@ from typing import NamedTuple
 
 from reflectgit.base.errors import MalformedFileError
 
-_MARKED = ["utf_16", "utf_32", "cp1252"]
-_UNMARKED = ["utf_16_be", "utf_16_le"]
-
 
 class Decoded(NamedTuple):
     text: str
@@ -23,7 +20,9 @@ def decoded(data: bytes) -> Decoded:
             return Decoded(data.decode().lstrip("\ufeff"), "utf_8")
     from charset_normalizer import from_bytes
 
-    allowed = _MARKED + _UNMARKED if is_wide else _MARKED
+    # A short text reads as well in either byte order, so the zero byte decides which it has.
+    unmarked = ("utf_16_le" if data[0] else "utf_16_be") if is_wide else "cp1252"
+    allowed = ["utf_16", "utf_32", unmarked]
     best = from_bytes(data, cp_isolation=allowed, threshold=1e9, preemptive_behaviour=False).best()
     if best is None:
         raise MalformedFileError("is not text in UTF-8, UTF-16 or Windows-1252", "Save it as UTF-8")
