@@ -42,9 +42,9 @@ def ours(library: Library, meaning: Meaning | None, limit: int = 10, **options: 
 
 def by_length(scores: Scores, form: str) -> str:
     """The mean, and then those of the short texts and of the long ones."""
-    short = [score for said, score in scores if len(said["text"]) < SHORT_CHARS]
-    long = [score for said, score in scores if len(said["text"]) >= SHORT_CHARS]
-    means = (format(mean(each), form) if each else "-" for each in (short + long, short, long))
+    short = [score for item, score in scores if len(item["text"]) < SHORT_CHARS]
+    long = [score for item, score in scores if len(item["text"]) >= SHORT_CHARS]
+    means = (format(mean(group), form) if group else "-" for group in (short + long, short, long))
     return "{} ({}, {})".format(*means)
 
 
@@ -106,7 +106,7 @@ def main() -> None:
         read_lines(args.data / f"{n}.jsonl") for n in ("corpus", "queries", "offtopic")
     )
     asked = [query["text"] for query in queries]
-    documents = {each["id"]: (each["title"], each["text"]) for each in corpus}
+    documents = {item["id"]: (item["title"], item["text"]) for item in corpus}
     prefix, outside = args.peers and args.peers.resolve(), dict(os.environ)
     with scratch() as folder:
         run(folder, "git", "init", "-q", "repo")

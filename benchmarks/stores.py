@@ -61,8 +61,8 @@ def texts(data: Path | None) -> Iterator[Text]:
     weights = list(accumulate(1 / (rank + 10) for rank in range(len(words))))
     chance = random.Random(0)
     while True:
-        said = chance.choices(words, cum_weights=weights, k=chance.randint(40, 140))
-        yield " ".join(said[:8]), " ".join(said[8:])
+        drawn = chance.choices(words, cum_weights=weights, k=chance.randint(40, 140))
+        yield " ".join(drawn[:8]), " ".join(drawn[8:])
 
 
 def write_lesson(repo: Path, id_: str, text: Text, anchor: str = "") -> None:

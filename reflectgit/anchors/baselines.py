@@ -28,9 +28,9 @@ def pin(repo: Repo, anchor: Anchor) -> Anchor:
 
 
 def recover(repo: Repo, anchor: Anchor, lesson_path: str, tip: str) -> Baseline | None:
-    """From the anchor's blob, or else from the commit that last wrote its lesson.
+    """Read the old code from the anchor's blob, or else from its lesson's last commit.
 
-    Nothing for an anchor that was typed by hand and is not committed yet: it means today's code.
+    `None` for an anchor that was typed by hand and is not committed yet: it means today's code.
     """
     if anchor.blob and (text := _read(repo, anchor.blob)) is not None:
         return passages.baseline_in(anchor, text)
@@ -52,9 +52,9 @@ def was_twin(
 ) -> bool:
     """Whether `path` had its own copy of the passage while the anchor's file still had it too."""
     commit = _last_written(repo, lesson_path, tip) or tip
-    texts = ((each, _read(repo, f"{commit}:{each}")) for each in (path, anchor.path))
+    texts = ((name, _read(repo, f"{commit}:{name}")) for name in (path, anchor.path))
     return bool(commit) and all(
-        text and passages.copy_in(anchor, old, each, text) for each, text in texts
+        text and passages.copy_in(anchor, old, name, text) for name, text in texts
     )
 
 
@@ -88,14 +88,14 @@ def _require_passage(anchor: Anchor, text: str | None) -> None:
             f"cannot anchor to {anchor}: reflectgit does not know this language's symbols",
             f"Anchor to lines, like {anchor.path}:10-24",
         )
-    found = symbols.named(anchor.path, text, anchor.symbol)
-    if not found:
+    named = symbols.named(anchor.path, text, anchor.symbol)
+    if not named:
         from difflib import get_close_matches
 
-        known = [each.names[-1] for each in symbols.definitions(anchor.path, text)]
+        known = [definition.names[-1] for definition in symbols.definitions(anchor.path, text)]
         close = get_close_matches(anchor.symbol, known, 1)
         hint = f"Did you mean `{close[0]}`?" if close else "Check the name, or anchor to lines"
         raise ReflectError(f"{anchor.path} does not define `{anchor.symbol}`", hint)
-    if found[1:] and len(found[0].names) == len(found[1].names):
-        choices = " or ".join(f"`{each}`" for each in found[:4])
+    if named[1:] and len(named[0].names) == len(named[1].names):
+        choices = " or ".join(f"`{definition}`" for definition in named[:4])
         raise ReflectError(f"`{anchor.symbol}` is ambiguous in {anchor.path}", f"Write {choices}")

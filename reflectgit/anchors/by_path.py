@@ -29,10 +29,12 @@ def typed_paths(repo: Repo, typed: Iterable[str]) -> list[str]:
 
 
 def anchored_to(entries: Iterable[Entry], paths: Sequence[str], locator: Locator) -> list[Applying]:
-    """By where the code was or is now, the most specific first.
+    """List the lessons whose code was or is in `paths`, the most specific first.
 
     A `folder/` among `paths` stands for all that is in it.
     """
+    if not paths:
+        return []
     wanted = PathSet([path.rstrip("/") for path in paths])
     folders = tuple(path.removeprefix("./") for path in paths if path.endswith("/"))
 
@@ -40,16 +42,15 @@ def anchored_to(entries: Iterable[Entry], paths: Sequence[str], locator: Locator
         path = wanted.first(anchored) or (anchored if anchored.startswith(folders) else "")
         return Applying(entry, path, path == anchored) if path else None
 
-    found = []
-    for entry in entries if paths else ():
+    applying = []
+    for entry in entries:
         if entry.is_anchored and entry.origin != "source":
             matches = [
                 match(entry, anchor.path) or match(entry, locator.path_now(entry, anchor))
                 for anchor in entry.anchors
             ]
-            if best := max(filter(None, matches), key=lambda each: each.exact, default=None):
-                found.append(best)
-    found.sort(
-        key=lambda each: (each.exact, each.entry.lesson.created, each.entry.id), reverse=True
+            if best := max(filter(None, matches), key=lambda one: one.exact, default=None):
+                applying.append(best)
+    return sorted(
+        applying, key=lambda a: (a.exact, a.entry.lesson.created, a.entry.id), reverse=True
     )
-    return found

@@ -54,7 +54,7 @@ def resemblance(sketch: str, text: str) -> float:
     """The share of a file's sampled lines that `text` has."""
     sample = re.findall(f".{{{_SKETCH_DIGITS}}}", sketch)
     hashes = _line_hashes(text) if len(sample) > 1 else set()
-    return sum(each in hashes for each in sample) / (len(sample) or 1)
+    return sum(line_hash in hashes for line_hash in sample) / (len(sample) or 1)
 
 
 def likeness(one: str, other: str) -> float:

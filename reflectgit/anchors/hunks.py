@@ -13,7 +13,7 @@ from reflectgit.anchors.fingerprints import Lines
 class Mapped(NamedTuple):
     """What became of a range of lines."""
 
-    lines: Lines | None  # nothing if none of them is left and nothing took their place
+    lines: Lines | None  # `None` if none of them is left and nothing took their place
     kept: list[int]  # the old lines that are still there
     removed: str  # all that the hunks touching the range took out, inside it or not
     added: str
@@ -43,5 +43,5 @@ def follow(old: str, new: str, lines: Lines) -> Mapped:
             replacements += range(hunk.new_start, hunk.new_start + hunk.new_lines)
             removed += "".join(line.content for line in hunk.lines if line.origin == "-")
             added += "".join(line.content for line in hunk.lines if line.origin == "+")
-    places = [*now.values(), *replacements]
-    return Mapped((min(places), max(places)) if places else None, list(now), removed, added)
+    numbers = [*now.values(), *replacements]
+    return Mapped((min(numbers), max(numbers)) if numbers else None, list(now), removed, added)

@@ -1,31 +1,30 @@
-"""Say where each anchor's code is now, remembering the verdicts between runs."""
+"""Say where each anchor's code is now."""
 
 import time
 from collections.abc import Collection
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from reflectgit.anchors.anchor_cache import AnchorCache, PassageMatch, Search
 from reflectgit.anchors.trees import Tree, WorkTree
+from reflectgit.base.errors import GitError
 from reflectgit.base.globs import is_glob
+from reflectgit.base.text import squeezed
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Anchor, AnchorState, Located
-from reflectgit.store import cache, places
+from reflectgit.lesson.model import Anchor, Located
+from reflectgit.store import places
 
 if TYPE_CHECKING:
     from reflectgit.anchors.passages import Baseline
 
-# A state, the lines, a new symbol, and whether there is no need to look elsewhere.
-Verdict = tuple[AnchorState, tuple[int, int] | None, str, bool]
-
 HOOK_SECONDS = 1.0
-_MOST_VERDICTS = 50_000
 
 
 class Locator:
-    """Use it in a `with` block, at the end of which it saves what it learned.
+    """Finds anchored code, and saves what it learned at the end of its `with` block.
 
     Past a `budget` in seconds it looks no deeper than the cache, and a later run goes on from there.
     """
@@ -35,18 +34,15 @@ class Locator:
         self._lessons_tip = library.commit or self._repo.head
         self._commit = library.commit if commit is None else commit
         self._deadline = time.monotonic() + budget
-        self._file = places.local(self._repo, "index", "anchors")
-        self._loaded: dict[str, dict[Any, Any]] | None = None
-        self._deltas: dict[str, set[str] | None] = {}
+        self._deltas: dict[str, set[str] | None] = {self._commit or self._repo.head: set()}
         self._baselines: dict[object, Baseline] = {}
 
     def __enter__(self) -> "Locator":
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._loaded is not None and self._memory != self._loaded:
-            too_many = sum(map(len, self._memory.values())) > _MOST_VERDICTS
-            cache.save(self._file, None if too_many else self._memory)
+        if "_cache" in vars(self):  # it is loaded on first use
+            self._cache.save()
 
     def of(self, entry: Entry) -> list[Located]:
         return [self.locate(entry, anchor) for anchor in entry.anchors]
@@ -56,22 +52,21 @@ class Locator:
             return Located(anchor, "fresh", anchor.path, anchor.lines)
         if not anchor.narrow and self.tree.has(anchor.path):
             return Located(anchor, "fresh", anchor.path)
-        state: AnchorState
-        state, lines, symbol, certain = "gone", None, "", is_glob(anchor.path) and not anchor.blob
+        match = PassageMatch("gone", certain=is_glob(anchor.path) and not anchor.blob)
         if anchor.narrow and (blob := self.tree.blob(anchor.path)):
-            state, lines, symbol, certain = self._in_file(entry, anchor, anchor.path, blob)
-        if not certain and (elsewhere := self._elsewhere(entry, anchor)):
+            match = self._in_file(entry, anchor, anchor.path, blob)
+        if not match.certain and (elsewhere := self._elsewhere(entry, anchor)):
             return elsewhere
-        return Located(anchor, state, anchor.path, lines, symbol)
+        return Located(anchor, match.state, anchor.path, match.lines, match.symbol)
 
     def path_now(self, entry: Entry, anchor: Anchor) -> str:
-        """Quicker than `locate` for an anchor that is plainly where it was."""
+        """The path that `locate` would give, but quicker for code that is plainly where it was."""
         if anchor.narrow and not anchor.digest and (blob := self.tree.blob(anchor.path)):
             key = anchor.path, anchor.symbol, blob
-            if key not in self._memory["mentions"]:
+            if key not in self._cache.mentions:
                 name = anchor.symbol.replace("::", ".").rpartition(".")[2]
-                self._memory["mentions"][key] = name in (self.tree.text(anchor.path) or "")
-            if self._memory["mentions"][key]:
+                self._cache.mentions[key] = name in (self.tree.text(anchor.path) or "")
+            if self._cache.mentions[key]:
                 return anchor.path
         if is_glob(anchor.path) and not anchor.blob:
             return anchor.path
@@ -87,25 +82,23 @@ class Locator:
 
         return find_in(anchor, self._baseline(entry, anchor), path, text).lines
 
-    def text_of(self, found: Located) -> str | None:
+    def text_of(self, located: Located) -> str | None:
         """The located code less its white space, to tell whether it differs between two trees."""
-        if found.state == "gone":
+        if located.state == "gone":
             return None
-        lines = (self.tree.text(found.path) or "").split("\n")
-        first, last = found.lines or (1, len(lines))
-        return "".join("".join(lines[first - 1 : last]).split())
+        lines = (self.tree.text(located.path) or "").split("\n")
+        first, last = located.lines or (1, len(lines))
+        return squeezed("".join(lines[first - 1 : last]))
 
     @cached_property
     def tree(self) -> Tree:
         if self._commit:
             return Tree(self._repo, self._commit)
-        return WorkTree(self._repo, self._memory["stamps"])
+        return WorkTree(self._repo, self._cache.stamps)
 
     @cached_property
-    def _memory(self) -> dict[str, dict[Any, Any]]:
-        blank: dict[str, Any] = {"stamps": {}, "verdicts": {}, "pursuits": {}, "mentions": {}}
-        self._loaded = cache.load(self._file) or blank
-        return {name: dict(known) for name, known in self._loaded.items()}
+    def _cache(self) -> AnchorCache:
+        return AnchorCache(places.local(self._repo, "index", "anchors"))
 
     @cached_property
     def _shallow(self) -> bool:
@@ -124,16 +117,15 @@ class Locator:
             self._baselines[key] = old or passages.Baseline("")
         return self._baselines[key]
 
-    def _in_file(self, entry: Entry, anchor: Anchor, path: str, blob: str) -> Verdict:
+    def _in_file(self, entry: Entry, anchor: Anchor, path: str, blob: str) -> PassageMatch:
         untouched = bool(anchor.blob) and blob.startswith(anchor.blob)
         if untouched and not anchor.symbol:
-            return "fresh", anchor.lines, "", True
-        key = self._key(entry, anchor), blob
-        if key in self._memory["verdicts"]:
-            verdict: Verdict = self._memory["verdicts"][key]
-            return verdict
+            return PassageMatch("fresh", anchor.lines)
+        key = self._key(entry, anchor)
+        if match := self._cache.match(key, blob):
+            return match
         if time.monotonic() > self._deadline:
-            return "fresh" if untouched else "changed", anchor.lines, "", True
+            return PassageMatch("fresh" if untouched else "changed", anchor.lines)
 
         from reflectgit.anchors import passages
 
@@ -141,64 +133,54 @@ class Locator:
         old = passages.baseline_in(anchor, text) if untouched else self._baseline(entry, anchor)
         if not old.digest and old.text is None:  # typed by hand a moment ago
             return passages.find_in(anchor, passages.baseline_in(anchor, text), path, text)
-        verdict = self._memory["verdicts"][key] = (*passages.find_in(anchor, old, path, text),)
-        return verdict
+        match = passages.find_in(anchor, old, path, text)
+        self._cache.add_match(key, blob, match)
+        return match
 
     def _elsewhere(self, entry: Entry, anchor: Anchor) -> Located | None:
-        """After a search has failed, only the files that changed since are searched again."""
+        """Find the code in another file. After a failure, only files changed since are searched."""
         key, tree = self._key(entry, anchor), self.tree
-        remembered: Any = self._memory["pursuits"].get(key) or ("", "", (), "", {})
-        path, blob, verdict, commit, dirty = remembered
-        if path and tree.has(path) and (not anchor.narrow or tree.blob(path) == blob):
-            return Located(anchor, verdict[0], path, *verdict[1:])
-        among = None if path or not commit else self._changed_since(commit, dirty)
-        if among == set() or time.monotonic() > self._deadline:
+        last = self._cache.search(key)
+        is_valid = last.match and tree.has(last.path)
+        if not is_valid or (anchor.narrow and tree.blob(last.path) != last.blob):
+            among = self._changed_since(last) if last.commit else None
+            if among == set() or time.monotonic() > self._deadline:
+                return None
+            last = self._search(entry, anchor, among)
+            self._cache.add_search(key, last)
+        if last.match is None:
             return None
-        found = self._pursue(entry, anchor, among)
-        self._memory["pursuits"][key] = (
-            (found.path, tree.blob(found.path), (found.state, found.lines, found.symbol), "", {})
-            if found
-            else ("", "", (), tree.commit, tree.dirty)
-        )
-        return found
+        state, lines, symbol, _ = last.match
+        return Located(anchor, state, last.path, lines, symbol)
 
-    def _pursue(
-        self, entry: Entry, anchor: Anchor, among: Collection[str] | None
-    ) -> Located | None:
+    def _search(self, entry: Entry, anchor: Anchor, among: Collection[str] | None) -> Search:
         from reflectgit.anchors.baselines import was_twin
         from reflectgit.anchors.moves import MoveFinder
 
-        old = self._baseline(entry, anchor)
-        pursuit = MoveFinder(
-            self.tree, partial(was_twin, self._repo, anchor, old, entry.path, self._lessons_tip)
-        )
-        renamed = "" if self.tree.has(anchor.path) else pursuit.renamed(anchor, old, among)
-        if not anchor.narrow:
-            return Located(anchor, "moved", renamed) if renamed else None
-        fallback = None
-        if renamed:
-            blob = self.tree.blob(renamed)
-            state, lines, symbol, certain = self._in_file(entry, anchor, renamed, blob)
-            fallback = Located(anchor, _moved(state), renamed, lines, symbol)
-            if certain:
-                return fallback
-        if found := pursuit.moved(anchor, old, among):
-            path, fate = found
-            return Located(anchor, _moved(fate.state), path, fate.lines)
-        return fallback
+        old, tree = self._baseline(entry, anchor), self.tree
+        twin_test = partial(was_twin, self._repo, anchor, old, entry.path, self._lessons_tip)
+        finder = MoveFinder(tree, twin_test)
+        path = "" if tree.has(anchor.path) else finder.renamed(anchor, old, among)
+        match = PassageMatch("moved")
+        if anchor.narrow and path:
+            match = self._in_file(entry, anchor, path, tree.blob(path))
+        if anchor.narrow and not (path and match.certain):
+            path, match = finder.moved(anchor, old, among) or (path, match)
+        if not path:
+            return Search(commit=tree.commit, dirty=tree.dirty)
+        if match.state == "fresh":
+            match = match._replace(state="moved")
+        return Search(path, tree.blob(path), match)
 
-    def _changed_since(self, commit: str, dirty: dict[str, str]) -> set[str] | None:
+    def _changed_since(self, search: Search) -> set[str] | None:
+        """The paths that changed since a search, or `None` if its commit is gone."""
+        commit = search.commit
         if commit not in self._deltas:
-            self._deltas[commit] = set()
-            if commit != self.tree.commit:
-                asked = ("diff-tree", "-r", "-z", "--name-only", commit, self.tree.commit)
-                done = self._repo.attempt(*asked)
-                names = done.stdout.decode("utf-8", "surrogateescape").split("\0")[:-1]
-                self._deltas[commit] = None if done.returncode else set(names)
+            asked = ("diff-tree", "-r", "-z", "--name-only", commit, self.tree.commit)
+            try:
+                self._deltas[commit] = set(self._repo.fields(*asked))
+            except GitError:
+                self._deltas[commit] = None
         committed = self._deltas[commit]
-        edited = {path for path, _ in dirty.items() ^ self.tree.dirty.items()}
+        edited = {path for path, _ in search.dirty.items() ^ self.tree.dirty.items()}
         return None if committed is None else committed | edited
-
-
-def _moved(state: AnchorState) -> AnchorState:
-    return "moved" if state == "fresh" else state

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 
 from reflectgit.anchors import fingerprints, passages, symbols
-from reflectgit.anchors.passages import Baseline, PassageMatch
+from reflectgit.anchors.anchor_cache import PassageMatch
+from reflectgit.anchors.passages import Baseline
 from reflectgit.anchors.trees import Tree, WorkTree
 from reflectgit.base.layout import in_store
 from reflectgit.git import diff
@@ -25,7 +26,7 @@ class MoveFinder:
         self._repo = tree.repo
 
     def renamed(self, anchor: Anchor, old: Baseline, among: Collection[str] | None) -> str:
-        """The new name of a file or folder that is gone, or nothing."""
+        """The new name of a file or folder that is gone, or an empty string."""
         if among is None:
             path, known = self._by_history(anchor.path)
             if path:
@@ -41,9 +42,11 @@ class MoveFinder:
             return identical[0]
         sketch = "" if anchor.narrow else old.digest
         sketch = sketch if old.text is None else fingerprints.of_file(old.text)
+        if not sketch:
+            return ""
         likeness = {
             path: fingerprints.resemblance(sketch, self._tree.text(path) or "")
-            for path in (self._nearest(anchor.path, among, alike=True) if sketch else ())
+            for path in self._nearest(anchor.path, among, alike=True)
         }
         best = max(likeness, key=likeness.__getitem__, default="")
         return best if best and likeness[best] >= _SAME_FILE else ""
@@ -57,28 +60,24 @@ class MoveFinder:
         words = symbols.parts_of(anchor.symbol)[-1:] if anchor.symbol else old.passage.split()
         word = max(words, key=len, default="")
         if among is None:
-            among = self._tree.mentioning(word) if anchor.symbol else None
-        paths = self._nearest(
-            anchor.path, self._tree.files if among is None else among, not anchor.symbol
-        )
-        akin = []
-        for path in paths:
+            among = self._tree.mentioning(word) if anchor.symbol else self._tree.files
+        similar = []
+        for path in self._nearest(anchor.path, among, alike=not anchor.symbol):
             text = self._tree.text(path) or ""
-            fate = passages.copy_in(anchor, old, path, text) if word in text else None
-            if fate and self._was_twin(path):
-                continue
-            if fate and fate.state == "fresh":
-                return path, fate
-            akin += [(path, fate)] if fate else []
+            match = passages.copy_in(anchor, old, path, text) if word in text else None
+            if match and not self._was_twin(path):
+                if match.state == "fresh":
+                    return path, match
+                similar.append((path, match))
         # With nothing to compare, a namesake counts only if it is the one, and its file is gone.
-        credible = old.passage or (len(akin) == 1 and not self._tree.has(anchor.path))
-        return akin[0] if akin and credible else None
+        credible = old.passage or (len(similar) == 1 and not self._tree.has(anchor.path))
+        return similar[0] if similar and credible else None
 
     def _nearest(self, origin: str, paths: Collection[str], alike: bool) -> list[str]:
-        """Likeliest first, and read in one go. `alike` keeps to the same kind of file."""
+        """Sort paths likeliest first, and preload them. `alike` keeps to the same kind of file."""
         name, ending = posixpath.basename(origin), posixpath.splitext(origin)[1]
         dirty = self._tree.dirty
-        found = [
+        candidates = [
             path
             for path in paths
             if path != origin
@@ -90,9 +89,9 @@ class MoveFinder:
             common = len(posixpath.commonprefix([path, origin]))
             return path not in dirty, posixpath.basename(path) != name, -common, path
 
-        found = sorted(found, key=distance)[:_MOST_FILES]
-        self._tree.preload(found)
-        return found
+        candidates = sorted(candidates, key=distance)[:_MOST_FILES]
+        self._tree.preload(candidates)
+        return candidates
 
     def _by_history(self, path: str) -> tuple[str, bool]:
         """Follow git's renames. Also says whether the trail ends in a committed deletion."""
@@ -114,13 +113,13 @@ class MoveFinder:
 
 
 def _renamed_in(changes: list[FileChange], path: str) -> str:
-    """A folder went where most of its files did."""
-    folder, places = f"{path.rstrip('/')}/", Counter[str]()
+    """The path's new name, or an empty string. A folder went where most of its files did."""
+    folder, destinations = f"{path.rstrip('/')}/", Counter[str]()
     for change in changes:
         if change.status == "R" and change.old_path == path:
             return change.path
         if change.status == "R" and change.old_path.startswith(folder):
             inside = change.old_path.removeprefix(folder)
             if change.path.endswith(f"/{inside}"):
-                places[change.path.removesuffix(inside)] += 1
-    return max(places, key=places.__getitem__, default="")
+                destinations[change.path.removesuffix(inside)] += 1
+    return max(destinations, key=destinations.__getitem__, default="")

@@ -65,7 +65,7 @@ class Definition(NamedTuple):
 
     @property
     def digest(self) -> str:
-        """Without its own name, so that it is known again under another."""
+        """Hash the text without its own name, so that it is known again under another."""
         return fingerprints.of_passage(re.sub(rf"\b{re.escape(self.names[-1])}\b", "", self.text))
 
 
@@ -74,7 +74,7 @@ def is_supported(path: str) -> bool:
 
 
 def parts_of(symbol: str) -> tuple[str, ...]:
-    """`A::b`, `A#b`, `(*A).b` and `A.b()` are one name."""
+    """Split a qualified name. `A::b`, `A#b`, `(*A).b` and `A.b()` give the same parts."""
     bare = re.sub(r"<[^<>]*>|\[[^\[\]]+\]|^\(\*?|\)(?=\.)|\(.*\)$", "", symbol.strip())
     return tuple(filter(None, re.split(r"::|\.|(?<=\w)#", bare))) or (symbol,)
 
@@ -82,8 +82,8 @@ def parts_of(symbol: str) -> tuple[str, ...]:
 def named(path: str, text: str, symbol: str) -> list[Definition]:
     """The definitions that a symbol can mean, outermost first."""
     wanted = parts_of(symbol)
-    found = [each for each in definitions(path, text) if each.names[-len(wanted) :] == wanted]
-    return sorted(found, key=lambda each: len(each.names))
+    fitting = [d for d in definitions(path, text) if d.names[-len(wanted) :] == wanted]
+    return sorted(fitting, key=lambda definition: len(definition.names))
 
 
 @lru_cache(maxsize=64)
@@ -94,21 +94,21 @@ def definitions(path: str, text: str) -> list[Definition]:
     groups: dict[tuple[str, ...], list[Node]] = {}
     for names, node in _walk(tree.root_node, (), False, 0):
         groups.setdefault(names, []).append(node)
-    found = []
+    defined = []
     for names, nodes in groups.items():
         nodes = [node for node in nodes if node.type not in _DECLARATIONS] or nodes
         nodes = [part for node in nodes for part in (*_attributes(node), node)]
         lines = nodes[0].start_point[0] + 1, nodes[-1].end_point[0] + bool(nodes[-1].end_point[1])
-        found.append(Definition(names, lines, "\n".join(map(_text, nodes))))
-    return found
+        defined.append(Definition(names, lines, "\n".join(map(_text, nodes))))
+    return defined
 
 
 def _attributes(node: "Node") -> list["Node"]:
-    """TypeScript's decorators and Rust's attributes stand beside what they apply to."""
-    found: list[Node] = []
+    """List the TypeScript decorators and Rust attributes that stand above a node."""
+    attributes: list[Node] = []
     while (before := node.prev_named_sibling) and before.type in ("decorator", "attribute_item"):
-        found.insert(0, node := before)
-    return found
+        attributes.insert(0, node := before)
+    return attributes
 
 
 @cache
@@ -122,7 +122,9 @@ def _parser(grammar: str) -> "Parser":
 def _walk(
     parent: "Node", scope: tuple[str, ...], in_function: bool, depth: int
 ) -> Iterator[tuple[tuple[str, ...], "Node"]]:
-    for node in parent.named_children if depth < _DEEPEST else ():
+    if depth >= _DEEPEST:
+        return
+    for node in parent.named_children:
         inner = scope
         if node.type == "impl_item":
             inner = (*scope, *parts_of(_text(node.child_by_field_name("type"))))

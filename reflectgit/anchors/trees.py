@@ -19,7 +19,7 @@ SOURCE_BYTES = 4 * 1024 * 1024
 
 
 def text_of(data: bytes | None) -> str | None:
-    """Nothing for a file that is missing, binary or huge."""
+    """Decode a source file, or return `None` if it is missing, binary or huge."""
     with suppress(MalformedError):
         return None if data is None else files.decode(data, SOURCE_BYTES)
     return None
@@ -73,7 +73,7 @@ class Tree:
 
 
 class WorkTree(Tree):
-    """`stamps` remembers each file's blob id between runs, for as long as the file is untouched."""
+    """The files on disk. `stamps` keeps each one's blob id between runs, while it is untouched."""
 
     def __init__(self, repo: Repo, stamps: dict[str, tuple[int, str]]) -> None:
         super().__init__(repo, repo.head)

@@ -29,17 +29,16 @@ def printable(text: str) -> str:
 
 
 def plain(line: Line) -> str:
-    spans = [line] if isinstance(line, str) else line
-    return "".join(printable(span if isinstance(span, str) else span.text) for span in spans)
+    pieces = [line] if isinstance(line, str) else line
+    return "".join(printable(piece if isinstance(piece, str) else piece.text) for piece in pieces)
 
 
 class Console:
     def __init__(self, stream: TextIO) -> None:
         self.stream = stream
         self.is_terminal = stream.isatty()
-        self.colour = not os.environ.get("NO_COLOR") and (
-            self.is_terminal and os.environ.get("TERM") != "dumb"
-        )
+        is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+        self.colour = self.is_terminal and not is_plain
 
     @property
     def width(self) -> int:
@@ -47,8 +46,8 @@ class Console:
             return _PIPE_WIDTH
         return max(40, min(os.get_terminal_size(self.stream.fileno()).columns or 80, 120))
 
-    def say(self, *spans: str | Styled) -> None:
-        self.show([spans])
+    def say(self, *pieces: str | Styled) -> None:
+        self.show([pieces])
 
     def show(self, lines: Iterable[Line]) -> None:
         self.write("".join(f"{self._render(line).rstrip()}\n" for line in lines))
@@ -57,7 +56,7 @@ class Console:
         self.write(json_text(data))
 
     def write(self, text: str) -> None:
-        """Text that is safe already."""
+        """Write text that is safe already."""
         self.stream.write(text)
         self.stream.flush()
 
@@ -65,8 +64,8 @@ class Console:
         if isinstance(line, str) or not self.colour:
             return plain(line)
         return "".join(
-            printable(span)
-            if isinstance(span, str)
-            else f"\x1b[{span.style}m{printable(span.text)}\x1b[0m"
-            for span in line
+            printable(piece)
+            if isinstance(piece, str)
+            else f"\x1b[{piece.style}m{printable(piece.text)}\x1b[0m"
+            for piece in line
         )

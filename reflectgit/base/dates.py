@@ -56,13 +56,13 @@ def read_date(name: str, text: str) -> str:
 
 def _year_month_day(name: str, text: str) -> tuple[int, int, int] | None:
     year_first = r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)(?!\d)"
-    if found := re.match(year_first, text) or re.match(r"(\d{4})(\d\d)(\d\d)(?!\d)", text):
-        return int(found[1]), int(found[2]), int(found[3])
-    if found := re.match(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4})(?!\d)", text):
-        first, second, year = int(found[1]), int(found[3]), int(found[4])
+    if match := re.match(year_first, text) or re.match(r"(\d{4})(\d\d)(\d\d)(?!\d)", text):
+        return int(match[1]), int(match[2]), int(match[3])
+    if match := re.match(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4})(?!\d)", text):
+        first, second, year = int(match[1]), int(match[3]), int(match[4])
         if second > 12:
             return year, first, second
-        if first > 12 or first == second or found[2] == ".":
+        if first > 12 or first == second or match[2] == ".":
             return year, second, first
         raise MalformedError(
             f"{name} is {shown(text)}, which could be day first or month first", "Write YYYY-MM-DD"

@@ -1,4 +1,4 @@
-"""Match a path against a path, a folder or a glob, much as `.gitignore` does."""
+"""Match a path against a path, a folder or a glob. A plain name counts from the root only."""
 
 from fnmatch import fnmatchcase
 
@@ -55,8 +55,8 @@ class PathSet:
 
     def first(self, pattern: str) -> str | None:
         """The first path that `pattern` matches."""
-        if found := self._first_under.get(pattern.strip("/")):
-            return found
+        if path := self._first_under.get(pattern.strip("/")):
+            return path
         if not is_glob(pattern) and pattern.strip("/") != ".":
             return None
         if pattern not in self._globbed:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from reflectgit.base.errors import ReflectError
+from reflectgit.base.text import one_line
 
 # `hashlib` loads OpenSSL, which takes a quarter as long as starting Python. Every hook and recall
 # digests a few short strings, so they use the interpreter's own SHA-256, as `random` does.
@@ -41,12 +42,12 @@ def id_from(seed: bytes) -> str:
 
 
 def id_of_text(text: str) -> str:
-    """The same id for the same words, however they are wrapped or capitalised."""
-    return id_from(" ".join(text.casefold().split()).encode("utf-8", "replace"))
+    """Make an id that is the same however the words are wrapped or capitalised."""
+    return id_from(one_line(text.casefold()).encode("utf-8", "replace"))
 
 
 def slug(title: str) -> str:
-    """ASCII only, so that every file system and forge spells the name alike."""
+    """Spell a title in ASCII, so that every file system and forge spells the name alike."""
     import unicodedata
 
     plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()

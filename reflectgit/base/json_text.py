@@ -26,9 +26,8 @@ def escaped_json(text: str) -> str:
 
     if text.isascii() and "\x7f" not in text:
         return text
-    return re.sub(
-        f"[{HIDDEN_CHARS}{UNICODE_LINE_ENDS}]", lambda match: json.dumps(match[0])[1:-1], text
-    )
+    hidden = f"[{HIDDEN_CHARS}{UNICODE_LINE_ENDS}]"
+    return re.sub(hidden, lambda match: json.dumps(match[0])[1:-1], text)
 
 
 def parse_json(text: str) -> object:

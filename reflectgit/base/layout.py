@@ -1,4 +1,4 @@
-"""One file's part in a diff."""
+"""The paths inside `.reflect/`."""
 
 STORE = ".reflect"
 CONFIG = f"{STORE}/config.toml"

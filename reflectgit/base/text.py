@@ -16,11 +16,8 @@ def reveal(text: str, also: str = "") -> str:
     """Spell hidden characters, odd line ends and the characters of `also` as escapes."""
     if text.isprintable():
         return text
-    return re.sub(
-        f"[{HIDDEN_CHARS}{UNICODE_LINE_ENDS}\r{also}]",
-        lambda match: match[0].encode("unicode_escape").decode(),
-        text,
-    )
+    hidden = f"[{HIDDEN_CHARS}{UNICODE_LINE_ENDS}\r{also}]"
+    return re.sub(hidden, lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def words(text: str) -> frozenset[str]:

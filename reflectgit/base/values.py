@@ -11,7 +11,7 @@ _Choice = TypeVar("_Choice", bound=str)
 
 
 def key_name(key: object) -> str:
-    """`Most-Likely-Wrong`, `mostLikelyWrong` and `most likely wrong` are one key."""
+    """Normalise a key: `Most-Likely-Wrong`, `mostLikelyWrong` and `most likely wrong` are one."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", str(key).strip())
     return "_".join(text.lower().replace("-", " ").split())
 

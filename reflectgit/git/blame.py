@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from reflectgit.git import history, patches
 from reflectgit.git.change import FileChange
@@ -15,13 +16,11 @@ _MOST_RANGES = 50
 def changed_authors(
     repo: Repo, commit: Commit, changes: list[FileChange], since: int
 ) -> set[tuple[str, str]]:
-    """Each earlier commit, with the path as it had it. Nothing before `since` is looked at."""
-    removed = patches.rewritten_lines(repo, changes, commit.parents[0], commit.id)
-    return {
-        found
-        for path, lines in removed.items()
-        for found in _blame(repo, commit.parents[0], path, lines, since)
-    }
+    """Find the commits after `since` that wrote a changed line, each with the path it had."""
+    parent = commit.parents[0]
+    removed = patches.rewritten_lines(repo, changes, parent, commit.id)
+    blamed = (_blame(repo, parent, path, lines, since) for path, lines in removed.items())
+    return set(chain.from_iterable(blamed))
 
 
 def _blame(

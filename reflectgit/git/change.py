@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 BLOB_DIGITS = 12
-
-
 NO_BLOB = "0" * BLOB_DIGITS
 
 
 class FileChange(NamedTuple):
-    """`status` is git's letter. `old_path` differs from `path` only in a rename."""
+    """A changed file. `status` is git's letter, and `old_path` differs only in a rename."""
 
     path: str
     status: str = "M"

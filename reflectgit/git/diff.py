@@ -17,24 +17,24 @@ OPTIONS = (
 def staged(repo: Repo) -> list[FileChange]:
     base = repo.head or repo.empty_tree
     options = (*OPTIONS, "--cached", "--ita-invisible-in-index")
-    return parse_diff(repo.fields("diff-index", *options, base, "--"))
+    return _parse_diff(repo.fields("diff-index", *options, base, "--"))
 
 
 def between(repo: Repo, base: str, tip: str) -> list[FileChange]:
-    return parse_diff(repo.fields("diff-tree", *OPTIONS, base, tip, "--"))
+    return _parse_diff(repo.fields("diff-tree", *OPTIONS, base, tip, "--"))
 
 
 def of_commit(repo: Repo, commit: str) -> list[FileChange]:
-    """Against its first parent."""
-    return parse_diff(repo.fields("diff-tree", *OPTIONS, "-m", "--root", commit, "--"))
+    """Diff a commit against its first parent."""
+    return _parse_diff(repo.fields("diff-tree", *OPTIONS, "-m", "--root", commit, "--"))
 
 
 def unstaged_too(repo: Repo) -> list[FileChange]:
     """HEAD against the work tree. Files that were only touched are listed, with no blob."""
-    return parse_diff(repo.fields("diff-index", *OPTIONS, repo.head or repo.empty_tree, "--"))
+    return _parse_diff(repo.fields("diff-index", *OPTIONS, repo.head or repo.empty_tree, "--"))
 
 
-def parse_diff(fields: list[str]) -> list[FileChange]:
+def _parse_diff(fields: list[str]) -> list[FileChange]:
     return next((changes for _, changes in parse_diffs(iter(fields))), [])
 
 

@@ -35,9 +35,8 @@ def touched(repo: Repo, *selection: str) -> Iterator[tuple[Commit, list[str]]]:
     """Those commits with only their paths, for which git reads no file's content."""
     options = ("-z", "--raw", "--no-renames", "--no-abbrev")
     fields = _stream(repo, *_SETTINGS, "log", *_FORMAT, *options, *selection)
-    return (
-        (_commit(head), [c.path for c in changed]) for head, changed in diff.parse_diffs(fields)
-    )
+    for heading, changed in diff.parse_diffs(fields):
+        yield _commit(heading), [change.path for change in changed]
 
 
 def output(repo: Repo, *args: str) -> str:
@@ -48,9 +47,8 @@ def output(repo: Repo, *args: str) -> str:
 def _commit(heading: str) -> Commit:
     first, _, message = heading.partition("\n")
     commit, time, landed, *parents = first.split(" ")
-    return Commit(
-        commit, tuple(filter(None, parents)), int(time or 0), message.strip(), int(landed or 0)
-    )
+    parent_ids = tuple(filter(None, parents))
+    return Commit(commit, parent_ids, int(time or 0), message.strip(), int(landed or 0))
 
 
 def _stream(repo: Repo, *args: str) -> Iterator[str]:

@@ -19,7 +19,7 @@ def unstage_new(repo: Repo, paths: Collection[str]) -> None:
 
 
 def untracked(repo: Repo, folder: str) -> list[str]:
-    """Ignored files too."""
+    """List a folder's untracked files, ignored ones too."""
     return repo.fields("ls-files", "-z", "--others", "--", folder)
 
 
@@ -30,8 +30,10 @@ def blobs(repo: Repo) -> dict[str, str]:
 
 
 def _update(repo: Repo, paths: Collection[str], *options: str) -> None:
+    if not paths:
+        return
     listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
-    for wait in (*_LOCK_WAITS, None) if paths else ():
+    for wait in (*_LOCK_WAITS, None):
         try:
             repo.run("update-index", *options, "-z", "--stdin", stdin=listed)
             return

@@ -20,18 +20,20 @@ def links_in(repo: Repo, commit: str, *paths: str) -> list[str]:
 
 
 def _tree(repo: Repo, commit: str, paths: tuple[str, ...], mode: str) -> dict[str, str]:
-    found = {}
+    blobs = {}
     for line in repo.fields("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths):
         about, _, path = line.partition("\t")
         if about.startswith(mode):
-            found[path] = about.rpartition(" ")[2]
-    return found
+            blobs[path] = about.rpartition(" ")[2]
+    return blobs
 
 
 def skipped_files(repo: Repo, path: str) -> dict[str, str]:
     """The files under `path` that a sparse checkout keeps off the disk, with their blob ids."""
+    if not repo.sparse:
+        return {}
     files = {}
-    for line in repo.fields("ls-files", "-t", "-s", "-z", "--", path) if repo.sparse else ():
+    for line in repo.fields("ls-files", "-t", "-s", "-z", "--", path):
         about, _, name = line.partition("\t")
         if about.startswith(f"S {_REGULAR}"):
             files[name] = about.split(" ")[2]

@@ -28,26 +28,26 @@ _OPTIONS = (
 def added_lines(
     repo: Repo, changes: list[FileChange], span: CommitRange | None = None
 ) -> AddedLines:
-    """Each path's new lines with their numbers: in a span, or else in the index."""
+    """Each path's new lines with their numbers: in a range of commits, or else in the index."""
     base = repo.head or repo.empty_tree
     sides = ("diff-tree", span.base, span.tip) if span else ("diff-index", "--cached", base)
-    found: AddedLines = {}
+    by_path: AddedLines = {}
     for change, hunk in _hunks(repo, changes, *sides):
         if added := _side(hunk, "+"):
-            found.setdefault(change.path, []).extend(added)
-    return found
+            by_path.setdefault(change.path, []).extend(added)
+    return by_path
 
 
 def rewritten_lines(
     repo: Repo, changes: list[FileChange], base: str, tip: str
 ) -> dict[str, list[int]]:
     """The numbers of the lines of `base` that go or change in more than white space."""
-    found: dict[str, list[int]] = {}
+    by_path: dict[str, list[int]] = {}
     for change, hunk in _hunks(repo, changes, "diff-tree", "-w", base, tip):
         old, new = _side(hunk, "-"), _side(hunk, "+")
         if _squeezed(old) != _squeezed(new) and (lines := [n for n, text in old if text.strip()]):
-            found.setdefault(change.old_path, []).extend(lines)
-    return found
+            by_path.setdefault(change.old_path, []).extend(lines)
+    return by_path
 
 
 def _hunks(
@@ -67,14 +67,14 @@ def _hunks(
         if blobs and "\0" not in section and not is_submodule:
             by_blobs[blobs[1]] = hunks
     for change in changes:
-        yield from (
-            (change, hunk) for hunk in by_blobs.get(f"{change.old_blob}..{change.blob}", ())
-        )
+        for hunk in by_blobs.get(f"{change.old_blob}..{change.blob}", ()):
+            yield change, hunk
 
 
 def _side(hunk: str, sign: str) -> list[Line]:
     ranges, *lines = hunk.split("\n")
-    start = abs(int(ranges.split(" ")[sign == "+"].partition(",")[0]))
+    old, new = ranges.split(" ")[:2]
+    start = abs(int((new if sign == "+" else old).partition(",")[0]))
     texts = (line[1:].rstrip("\r") for line in lines if line.startswith(sign))
     return [Line(number, text) for number, text in enumerate(texts, start)]
 

@@ -14,7 +14,7 @@ class Done(NamedTuple):
 
 
 def run_git(args: tuple[str, ...], cwd: str, env: dict[str, str], stdin: bytes) -> Done:
-    """Raises `FileNotFoundError` if there is no git."""
+    """Run git to its end. Raises `FileNotFoundError` if there is no git."""
     if not stdin and sys.platform != "win32":
         return _without_input(("git", "-C", cwd, *args), env)
     import subprocess
@@ -24,7 +24,7 @@ def run_git(args: tuple[str, ...], cwd: str, env: dict[str, str], stdin: bytes) 
 
 
 def _without_input(command: tuple[str, ...], env: dict[str, str]) -> Done:
-    """All that a recall or an idle hook needs. Importing `subprocess` takes three git runs' time."""
+    """Run a command without `subprocess`, whose import takes as long as three runs of git."""
     (stdout, their_stdout), (stderr, their_stderr) = os.pipe(), os.pipe()
     actions = (
         (os.POSIX_SPAWN_DUP2, their_stdout, 1),
@@ -37,7 +37,7 @@ def _without_input(command: tuple[str, ...], env: dict[str, str]) -> Done:
         finally:
             os.close(their_stdout)
             os.close(their_stderr)
-        said = _read_all(stdout, stderr)
+        outputs = _read_all(stdout, stderr)
     finally:
         os.close(stdout)
         os.close(stderr)
@@ -45,11 +45,11 @@ def _without_input(command: tuple[str, ...], env: dict[str, str]) -> Done:
         status = os.waitpid(child, 0)[1]
     except ChildProcessError:  # our parent left SIGCHLD ignored, so the status is lost
         status = 0
-    return Done(os.waitstatus_to_exitcode(status), *said)
+    return Done(os.waitstatus_to_exitcode(status), *outputs)
 
 
 def _read_all(*pipes: int) -> list[bytes]:
-    """Side by side, or the child could wait for ever on a full pipe."""
+    """Read pipes side by side, or the child could wait for ever on a full one."""
     import select
 
     chunks: dict[int, list[bytes]] = {pipe: [] for pipe in pipes}
@@ -63,4 +63,4 @@ def _read_all(*pipes: int) -> list[bytes]:
             else:
                 poller.unregister(pipe)
                 still_open -= 1
-    return [b"".join(each) for each in chunks.values()]
+    return [b"".join(pieces) for pieces in chunks.values()]

@@ -19,20 +19,17 @@ def fetch_tip(folder: str, url: str, progress: Callable[[str], None]) -> Repo:
     command = git.Git(folder)
     # Set outright, in case the caller's environment points git at another repository.
     own = os.path.join(folder, ".git")
-    places = (own, folder, os.path.join(own, "index"), own)
-    env = {**dict(zip(LOCATING_VARIABLES, places, strict=True)), "GIT_ALLOW_PROTOCOL": _PROTOCOLS}
+    paths = (own, folder, os.path.join(own, "index"), own)
+    env = {**dict(zip(LOCATING_VARIABLES, paths, strict=True)), "GIT_ALLOW_PROTOCOL": _PROTOCOLS}
     command.execute(["git", "init", "-q", "--template="], env=env)
     fetch = ("fetch", "--progress", "--depth=1", "--no-tags", "--", url, f"+HEAD:{TIP}")
     process = command.execute(["git", *fetch], as_process=True, env=env)
-    said = ""
+    output = ""
     while chunk := process.stderr.read1(4096).decode("utf-8", "replace"):
-        said = (said + chunk)[-4096:]
-        progress(said.replace("\r", "\n").rstrip().rpartition("\n")[2])
+        output = (output + chunk)[-4096:]
+        progress(output.replace("\r", "\n").rstrip().rpartition("\n")[2])
     if process.proc and process.proc.wait():
-        reasons = [line for line in said.splitlines() if line.startswith("fatal: ")] or [
-            said.strip()
-        ]
-        raise GitError(
-            f"could not fetch: {reasons[0].removeprefix('fatal: ')}", "Check the address"
-        )
+        fatal = [line for line in output.splitlines() if line.startswith("fatal: ")]
+        reason = fatal[0].removeprefix("fatal: ") if fatal else output.strip()
+        raise GitError(f"could not fetch: {reason}", "Check the address")
     return Repo(folder, inherit=False)

@@ -25,8 +25,8 @@ def complaint(done: Done) -> str:
     """Git's own reason for failing, on one line."""
     lines = os.fsdecode(done.stderr).strip().splitlines()
     reasons = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines[-1:]
-    said = reasons[0] if reasons else f"exit status {done.returncode}"
-    return said.removeprefix("fatal: ").removeprefix("error: ").rstrip(".")
+    reason = reasons[0] if reasons else f"exit status {done.returncode}"
+    return reason.removeprefix("fatal: ").removeprefix("error: ").rstrip(".")
 
 
 class Repo:
@@ -51,8 +51,8 @@ class Repo:
         done = spawn(asked, self.cwd, self.env)
         lines = os.fsdecode(done.stdout).split("\n")[:-1]
         if len(lines) < 4:
-            said = complaint(done)
-            why = "" if said.startswith("not a git repository") else f" ({said})"
+            reason = complaint(done)
+            why = "" if reason.startswith("not a git repository") else f" ({reason})"
             raise NotARepositoryError(
                 f"not a git repository: {self.cwd}{why}",
                 "Change to a repository's work tree, or run `git init`",
@@ -116,15 +116,15 @@ class Repo:
     def branch(self) -> str:
         """The current branch, or the one being rebased. Empty on a detached HEAD."""
         ref = self.ask("symbolic-ref", "-q", "HEAD")
-        for folder in () if ref else ("rebase-merge", "rebase-apply"):
-            if self.has_state(f"{folder}/head-name"):
+        for folder in ("rebase-merge", "rebase-apply"):
+            if not ref and self.has_state(f"{folder}/head-name"):
                 with open(os.path.join(self.git_dir, folder, "head-name"), "rb") as file:
                     ref = os.fsdecode(file.read()).strip()
         return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else ""
 
     @cached_property
     def name(self) -> str:
-        """The same in every worktree of a clone."""
+        """The clone's name, which is the same in every worktree."""
         folder, leaf = os.path.split(self.common_dir)
         return os.path.basename(folder) if leaf.startswith(".") else leaf.removesuffix(".git")
 

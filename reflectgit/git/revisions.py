@@ -40,7 +40,7 @@ def is_shallow(repo: Repo) -> bool:
 
 
 def shallow_commits(repo: Repo) -> set[str]:
-    """Those whose parents a shallow clone lacks."""
+    """The commits whose parents a shallow clone lacks."""
     if not is_shallow(repo):
         return set()
     with open(os.path.join(repo.common_dir, "shallow"), encoding="ascii") as file:
@@ -48,7 +48,7 @@ def shallow_commits(repo: Repo) -> set[str]:
 
 
 def lookup(repo: Repo, revision: str) -> str:
-    """The commit's full id, or nothing."""
+    """The commit's full id; empty if there is no such commit."""
     return repo.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
 
@@ -152,8 +152,8 @@ def last_action(repo: Repo) -> str:
 
 def last_added(repo: Repo, pattern: str, *tips: str) -> tuple[str, str] | None:
     """The latest commit under `tips` that added a path matching a glob, and that path."""
-    found = repo.fields(
+    fields = repo.fields(
         *("log", "-1", "--full-history", "--no-renames", "--no-show-signature", "--no-follow"),
         *("--diff-filter=A", "--name-only", "-z", "--format=%H", *tips, "--", f":(glob){pattern}"),
     )
-    return (found[0], found[1].lstrip("\n")) if len(found) > 1 else None
+    return (fields[0], fields[1].lstrip("\n")) if len(fields) > 1 else None

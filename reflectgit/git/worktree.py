@@ -14,10 +14,10 @@ _COUNTED_BYTES = 4 * 1024 * 1024
 def status(repo: Repo, *paths: str) -> dict[str, str]:
     """Each changed or untracked path with its two status letters."""
     listed = repo.fields("status", "--porcelain", "-z", "-uall", "--no-renames", "--", *paths)
-    found: dict[str, str] = {}
+    letters: dict[str, str] = {}
     for line in listed:
-        found.setdefault(line[3:], line[:2])
-    return found
+        letters.setdefault(line[3:], line[:2])
+    return letters
 
 
 def roots(repo: Repo) -> list[str]:
@@ -63,14 +63,8 @@ def added_lines(repo: Repo, changes: list[FileChange]) -> AddedLines:
 def _hash_files(repo: Repo, paths: list[str]) -> dict[str, str]:
     links = {path for path in paths if os.path.islink(repo.path(path))}
     blobs = {p: blob_id(os.fsencode(os.readlink(repo.path(p))), repo.hash_name) for p in links}
-    files = [
-        path
-        for path in paths
-        if path not in links
-        and os.path.isfile(repo.path(path))
-        and os.access(repo.path(path), os.R_OK)
-    ]
-    if files:
+    regular = (path for path in paths if path not in links and os.path.isfile(repo.path(path)))
+    if files := [path for path in regular if os.access(repo.path(path), os.R_OK)]:
         quoted = b"".join(_quote(path) + b"\n" for path in files)
         hashed = repo.run("hash-object", "--stdin-paths", stdin=quoted).decode().split()
         blobs.update(zip(files, hashed, strict=True))
@@ -88,7 +82,7 @@ def _lines(file: str) -> int:
 
 
 def _text_bytes(file: str) -> bytes:
-    """What git would diff: a link's target, and nothing of a binary file."""
+    """What git would diff: a link's target, and no bytes of a binary file."""
     if os.path.islink(file):
         return os.fsencode(os.readlink(file))
     try:

@@ -16,16 +16,16 @@ def parse_anchor(text: str) -> Anchor:
         if not symbol.strip():
             raise MalformedError(f"anchor {shown(text)} names no symbol", "Write path::symbol")
         return Anchor(path.strip(), symbol=symbol.strip())
-    if found := re.fullmatch(r"(.+?)(?::|#L)(\d+(?:\s*-\s*L?\d+)?)", text):
-        return Anchor(found[1], lines=parse_lines(found[2]))
+    if match := re.fullmatch(r"(.+?)(?::|#L)(\d+(?:\s*-\s*L?\d+)?)", text):
+        return Anchor(match[1], lines=parse_lines(match[2]))
     return Anchor(text)
 
 
 def parse_lines(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"L?([0-9]{1,9})(?:\s*[-,:]\s*L?([0-9]{1,9}))?", text.strip())
-    if not found or not 0 < int(found[1]) <= int(found[2] or found[1]):
+    match = re.fullmatch(r"L?([0-9]{1,9})(?:\s*[-,:]\s*L?([0-9]{1,9}))?", text.strip())
+    if not match or not 0 < int(match[1]) <= int(match[2] or match[1]):
         raise MalformedError(f"{shown(text)} is not a range of lines", "Write it like 10-24")
-    return int(found[1]), int(found[2] or found[1])
+    return int(match[1]), int(match[2] or match[1])
 
 
 def tree_path(path: str) -> str:

@@ -8,7 +8,7 @@ from reflectgit.store import config, files, places
 
 
 def save(repo: Repo, id_: str, title: str, text: str, path: str = "") -> str:
-    """`path` is where it belongs below `lessons/`, if it has a place already."""
+    """Write a draft, and return its file. `path` is its place below `lessons/`, if it has one."""
     config.load(repo).require_known_format()
     file = places.private(repo, "drafts", path)
     if not path or os.path.lexists(file):

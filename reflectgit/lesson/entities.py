@@ -2,6 +2,7 @@
 
 import re
 
+from reflectgit.base.text import one_line
 from reflectgit.lesson.model import Lesson
 
 _MOST = 24
@@ -18,24 +19,22 @@ _NAMED = re.compile(
 
 
 def key(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return one_line(name.casefold())
 
 
 def stated(lesson: Lesson) -> dict[str, str]:
-    """Those in its front matter, with their types."""
-    ends = {
-        key(end): "" for source, _, target in lesson.relations for end in (source, target) if end
-    }
-    return ends | {key(name): kind for name, kind in lesson.entities}
+    """The entities in a lesson's front matter, with their types."""
+    ends = (end for source, _, target in lesson.relations for end in (source, target) if end)
+    return dict.fromkeys(map(key, ends), "") | {key(name): kind for name, kind in lesson.entities}
 
 
 def of_lesson(lesson: Lesson) -> dict[str, str]:
     """Each entity's key with its type; the first few, if it names very many."""
-    found = {key(anchor.symbol): "symbol" for anchor in lesson.anchors if anchor.symbol}
+    types = {key(anchor.symbol): "symbol" for anchor in lesson.anchors if anchor.symbol}
     for match in _NAMED.finditer(lesson.text):
-        if len(found) == _MOST:
+        if len(types) == _MOST:
             break
         group = match.lastgroup or "symbol"
         inner = _NAMED.fullmatch(match[group]) if group == "quoted" else match
-        found.setdefault(key(match[group]), (inner and inner.lastgroup) or "symbol")
-    return found | {name: kind or found.get(name, "") for name, kind in stated(lesson).items()}
+        types.setdefault(key(match[group]), (inner and inner.lastgroup) or "symbol")
+    return types | {name: kind or types.get(name, "") for name, kind in stated(lesson).items()}

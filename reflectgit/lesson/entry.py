@@ -9,7 +9,7 @@ from reflectgit.lesson.parse_cache import LessonSummary, ParseCache
 
 
 class Entry:
-    """`path` is from the repository's root, or absolute for a private file.
+    """A lesson file. `path` is from the repository's root, or absolute for a private file.
 
     `store` is the origin as users read it, which for a subscribed source is that source's name.
     """

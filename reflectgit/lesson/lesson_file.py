@@ -24,23 +24,23 @@ def parse(text: str) -> tuple[Lesson, list[MalformedError]]:
     Raises when it would be wrong to serve the lesson at all.
     """
     document = markdown.read(text)
-    found: dict[str, Any] = {}
+    fields: dict[str, Any] = {}
     faults = []
     for name, reader in _READERS.items():
         key = name if name in document.fields else _OTHER_NAMES.get(name, name)
         if document.fields.get(key) in (None, ""):
             continue
         try:
-            found[name] = reader(name, document.fields[key])
+            fields[name] = reader(name, document.fields[key])
         except MalformedError as error:
             error.line = document.line(key)
             if name in ("id", "title", "status"):
                 raise
             faults.append(error)
-    found["body"] = document.body
-    if not found.get("title"):
-        found["title"], found["body"] = split_heading(document.body)
-    lesson = Lesson(**{"id": "", **found})
+    fields["body"] = document.body
+    if not fields.get("title"):
+        fields["title"], fields["body"] = split_heading(document.body)
+    lesson = Lesson(**{"id": "", **fields})
     for rule in lesson.forbid:
         try:
             rule_syntax.matcher(rule)
@@ -67,7 +67,7 @@ def front_matter(lesson: Lesson) -> dict[str, Any]:
         "title": lesson.title,
         "tags": lesson.tags,
         "confidence": lesson.confidence,
-        "status": "" if lesson.status == STATUSES[0] else lesson.status,
+        "status": "" if lesson.status == "active" else lesson.status,
         "reason": lesson.reason,
         "created": lesson.created,
         "supersedes": lesson.supersedes,
@@ -75,12 +75,7 @@ def front_matter(lesson: Lesson) -> dict[str, Any]:
         "anchors": [anchor_fields(anchor) for anchor in lesson.anchors],
         "forbid": lesson.forbid,
         "entities": [{"name": n, "type": kind} if kind else n for n, kind in lesson.entities],
-        "relations": [
-            {"source": source, "type": kind, "target": target}
-            if source
-            else {"type": kind, "target": target}
-            for source, kind, target in lesson.relations
-        ],
+        "relations": [_relation_fields(relation) for relation in lesson.relations],
         "warnings": lesson.warnings,
     }
 
@@ -112,6 +107,10 @@ def anchor_fields(anchor: Anchor) -> str | dict[str, str]:
         return anchor.path
     fields = {**anchor._asdict(), "lines": "{}-{}".format(*anchor.lines) if anchor.lines else ""}
     return {key: value for key, value in fields.items() if value}
+
+
+def _relation_fields(relation: Relation) -> dict[str, str]:
+    return {key: value for key, value in relation._asdict().items() if value or key != "source"}
 
 
 def _text(name: str, value: object) -> str:
@@ -147,8 +146,8 @@ def read_tags(name: str, value: object) -> tuple[str, ...]:
 
 
 def _anchors(name: str, value: object) -> tuple[Anchor, ...]:
-    found = map(_anchor, _items(value, r",\s"))
-    return tuple(anchor._replace(path=anchor_syntax.tree_path(anchor.path)) for anchor in found)
+    anchors = map(_anchor, _items(value, r",\s"))
+    return tuple(anchor._replace(path=anchor_syntax.tree_path(anchor.path)) for anchor in anchors)
 
 
 def _anchor(item: object) -> Anchor:
@@ -156,11 +155,8 @@ def _anchor(item: object) -> Anchor:
         return anchor_syntax.parse_anchor(_text("an anchor", item))
     text = {key: _text(key, item.get(key) or "") for key in ("path", "symbol", "blob", "digest")}
     lines = "-".join(_texts("lines", item.get("lines") or item.get("line")))
-    typed = (
-        Anchor(text["path"])
-        if lines or text["symbol"]
-        else anchor_syntax.parse_anchor(text["path"])
-    )
+    path = text["path"]
+    typed = Anchor(path) if lines or text["symbol"] else anchor_syntax.parse_anchor(path)
     return Anchor(
         typed.path,
         text["symbol"] or typed.symbol,
@@ -201,15 +197,14 @@ def _entity(item: object) -> Entity:
 def _relations(name: str, value: object) -> tuple[Relation, ...]:
     relations = []
     for item in _items(value):
-        if isinstance(item, str) and (said := re.fullmatch(_RELATION, item.strip())):
-            item = said.groupdict()
+        if isinstance(item, str) and (match := re.fullmatch(_RELATION, item.strip())):
+            item = match.groupdict()
         if not isinstance(item, Mapping):
             raise MalformedError(f"each of {name} needs a source, a type and a target")
         source = _text("source", item.get("source") or item.get("from") or "")
         kind = values.key_name(_text("a relation's type", item.get("type")))
-        relations.append(
-            Relation(source, kind, _text("target", item.get("target") or item.get("to")))
-        )
+        target = _text("target", item.get("target") or item.get("to"))
+        relations.append(Relation(source, kind, target))
     return tuple(relations)
 
 

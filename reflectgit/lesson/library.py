@@ -61,9 +61,8 @@ class Library:
             library._add_folder(places.private(repo, "drafts"), "draft")
             library._add_folder(places.user_store(LESSONS), "user")
             for name in files.names_in(places.private(repo, "sources")):
-                library._add_folder(
-                    places.private(repo, "sources", name, "lessons"), "source", name
-                )
+                folder = places.private(repo, "sources", name, "lessons")
+                library._add_folder(folder, "source", name)
         return library._finish()
 
     @classmethod
@@ -93,7 +92,7 @@ class Library:
 
     @cached_property
     def served(self) -> list[Entry]:
-        """Neither retired nor superseded."""
+        """The lessons that are neither retired nor superseded."""
         active = [entry for entry in self.entries if not entry.summary.retired]
         superseded = self.superseded
         return [e for e in active if e.key not in superseded] if superseded else active
@@ -152,10 +151,10 @@ class Library:
         def complain(path: str, message: str) -> None:
             self.problems.append(Problem(prefix + path, 1, message))
 
-        place = places.local if origin == "repo" else places.private
-        stamps = place(self.repo, "index", f"stamps-{source or origin}")
-        found = scan(folder, stamps, self._cache, self.repo.hash_name, complain, self._progress)
-        self._add(zip(map(prefix.__add__, found), found.values(), strict=True), origin, source)
+        state_path = places.local if origin == "repo" else places.private
+        stamps = state_path(self.repo, "index", f"stamps-{source or origin}")
+        blobs = scan(folder, stamps, self._cache, self.repo.hash_name, complain, self._progress)
+        self._add(zip(map(prefix.__add__, blobs), blobs.values(), strict=True), origin, source)
 
     def _add_blobs(self, listed: dict[str, str]) -> None:
         listed = {
@@ -175,25 +174,25 @@ class Library:
         ]
 
     def _add_outbox(self) -> None:
-        found = []
+        waiting = []
         for item in outbox.waiting(self.repo, "lesson"):
             shadowed = os.path.exists(self.repo.path(item.target))
             if not shadowed and (data := files.read_bytes(item.file)) is not None:
                 blob = blob_id(data, self.repo.hash_name)
                 self._cache.add(blob, data)
-                found.append((item.file, blob))
-        self._add(found, "repo", unless_present=True)
+                waiting.append((item.file, blob))
+        self._add(waiting, "repo", only_new=True)
 
     def _add(
         self,
-        found: Iterable[tuple[str, str]],
+        blobs: Iterable[tuple[str, str]],
         origin: Origin,
         source: str = "",
-        unless_present: bool = False,
+        only_new: bool = False,
     ) -> None:
         cache = self._cache
-        entries = [Entry(path, blob, origin, source or origin, cache) for path, blob in found]
-        if entries and (unless_present or origin != "repo"):
+        entries = [Entry(path, blob, origin, source or origin, cache) for path, blob in blobs]
+        if entries and (only_new or origin != "repo"):
             present = {entry.id for entry in self.entries}
             entries = [e for e in {e.id: e for e in entries}.values() if e.id not in present]
         if faulty := [entry for entry in entries if entry.summary.faults]:
@@ -210,5 +209,5 @@ class Library:
 
 
 def _likely_id(entry: Entry) -> str:
-    """A broken file cannot say its id, but its name usually ends with it."""
+    """The entry's id. A broken file cannot state one, but its name usually ends with it."""
     return entry.id.rpartition("-")[2] if entry.broken else entry.id

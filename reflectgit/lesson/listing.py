@@ -44,18 +44,17 @@ def scan(
         path: before.get((path, stamp), "") if stamp else ""
         for path, stamp in zip(paths, stamps, strict=True)
     }
-    for path in progress(
-        "Reading lessons", [path for path, blob in blobs.items() if not is_known(blob)]
-    ):
+    unknown = [path for path, blob in blobs.items() if not is_known(blob)]
+    for path in progress("Reading lessons", unknown):
         blobs[path] = _read(folder, path, parsed, hash_name, complain)
-    found = {path: blob for path, blob in blobs.items() if blob}
-    kept = [stamp for path, stamp in zip(paths, stamps, strict=True) if path in found]
-    cache.save(stamps_file, (list(found), kept, list(found.values())))
-    return found
+    readable = {path: blob for path, blob in blobs.items() if blob}
+    kept = [stamp for path, stamp in zip(paths, stamps, strict=True) if path in readable]
+    cache.save(stamps_file, (list(readable), kept, list(readable.values())))
+    return readable
 
 
 def stamp_of(info: os.stat_result, now: int) -> int:
-    """Changes when the file does. It is 0 within a tick of the last write, when it might not."""
+    """Hash a file's times and size. It is 0 just after a write, when another might not change it."""
     changed = info.st_ctime_ns
     if now - changed > _COARSE_TICK or (now - changed > _FINE_TICK and changed % _SECOND):
         return hash((changed, info.st_mtime_ns, info.st_size))
@@ -100,7 +99,7 @@ def _walk(
 
 
 def _listing(folder: str) -> Iterator[tuple[str, os.stat_result]]:
-    """The largest cost of a recall in a large store, so each system gets its quickest way."""
+    """List a folder in each system's quickest way: it is the largest cost of a large recall."""
     if sys.platform == "win32":
         with os.scandir(folder) as entries:
             yield from ((entry.name, entry.stat(follow_symlinks=False)) for entry in entries)

@@ -84,24 +84,19 @@ class ParseCache:
 def summarise(data: bytes) -> LessonSummary:
     """Parse a lesson's file. A credential in it is a fault, and is left out of the result."""
     from reflectgit.lesson import lesson_file
-    from reflectgit.safety.credentials import (
-        credential_fault,
-        find_credentials,
-        without_credentials,
-    )
+    from reflectgit.safety import credentials
     from reflectgit.safety.nested import scrubbed
 
     faults = []
     try:
         text = files.decode(data)
-        faults += [
-            (span.line(text), credential_fault(span.kind)) for span in find_credentials(text)
-        ]
+        for span in credentials.find_credentials(text):
+            faults.append((span.line(text), credentials.credential_fault(span.kind)))
         lesson, errors = lesson_file.parse(text)
     except MalformedError as error:
-        return LessonSummary("", faults=(*faults, (error.line, without_credentials(str(error)))))
+        return LessonSummary("", faults=(*faults, (error.line, scrubbed(str(error)))))
     fields = scrubbed(_plain(lesson)) if faults else _plain(lesson)
-    faults += [(error.line, without_credentials(str(error))) for error in errors]
+    faults += [(error.line, scrubbed(str(error))) for error in errors]
     packed = marshal.dumps(fields, 4)
     lesson = _unpack(packed)
     return LessonSummary(

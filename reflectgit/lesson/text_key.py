@@ -7,7 +7,7 @@ from reflectgit.safety import policy
 
 
 def key(text: str) -> str:
-    """The same however the words are wrapped, capitalised, emphasised or ended."""
+    """Make a key that is the same however the words are wrapped, capitalised, emphasised or ended."""
     return ids.id_of_text(re.sub(r"`|\*\*|(?<=\S)[.!](?=\s|$)", "", text))
 
 

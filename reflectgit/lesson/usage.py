@@ -26,7 +26,7 @@ class Usage(NamedTuple):
 
 
 def record(repo: Repo, ids: Iterable[str], now: float) -> None:
-    """One short append, which processes can make at once without a lock. It holds no text."""
+    """Count a use of each lesson, by one short append, which needs no lock and holds no text."""
     lines = "".join(f"{_key(id_)} 1 {now:.0f}\n" for id_ in ids)
     file = places.private(repo, "usage")
     with suppress(OSError):

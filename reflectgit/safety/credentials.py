@@ -19,7 +19,7 @@ def _is_literal(match: re.Match[str]) -> bool:
 
 
 def _is_real_login(match: re.Match[str]) -> bool:
-    """`postgres:postgres@localhost` is every tutorial's."""
+    """Tell a login from a placeholder, and from every tutorial's `postgres:postgres@localhost`."""
     is_local = match.string.startswith(("localhost", "127.0.0.1"), match.end())
     return _is_literal(match) and not (is_local and match[0] == f"://{match['it']}:{match['it']}@")
 
@@ -37,9 +37,7 @@ def _is_secret_value(match: re.Match[str]) -> bool:
         r"|[0-9.]+-?[a-z]{0,8}|(?:[a-z]+[0-9]{0,3}|[0-9]{1,4})(?:[-_/][a-z]+[0-9]{0,3})+"
     )
     is_blob_in_record = match["gap"] == '": "' and re.fullmatch(r"[0-9a-f]{12}", value)
-    is_call = match.string[match.end() : match.end() + 1] in ("(", "[") and re.fullmatch(
-        r"[\w.]+", value
-    )
+    is_call = match.string.startswith(("(", "["), match.end()) and re.fullmatch(r"[\w.]+", value)
     if not _is_literal(match) or is_blob_in_record or is_call:
         return False
     is_password = match["name"].lower().startswith(("pass", "pwd"))

@@ -30,28 +30,27 @@ class SensitiveSpan(NamedTuple):
 
 
 def detect(text: str, detectors: Iterable[Detector]) -> list[SensitiveSpan]:
-    """Findings in order of position; those that overlap are joined."""
+    """List the sensitive spans in order of position. Those that overlap are joined."""
     lower = text.lower()
-    found = []
+    spans = []
     for kind, clues, pattern, accept in detectors:
         if any(clue in lower for clue in clues):
             for match in re.finditer(pattern, text):
                 if accept is None or accept(match):
-                    found.append(
-                        SensitiveSpan(kind, *match.span("it" if "it" in match.groupdict() else 0))
-                    )
+                    group = "it" if "it" in match.re.groupindex else 0
+                    spans.append(SensitiveSpan(kind, *match.span(group)))
     joined: list[SensitiveSpan] = []
-    for finding in sorted(found, key=lambda finding: finding.start):
-        if joined and finding.start < joined[-1].end:
-            joined[-1] = joined[-1]._replace(end=max(joined[-1].end, finding.end))
+    for span in sorted(spans, key=lambda span: span.start):
+        if joined and span.start < joined[-1].end:
+            joined[-1] = joined[-1]._replace(end=max(joined[-1].end, span.end))
         else:
-            joined.append(finding)
+            joined.append(span)
     return joined
 
 
-def blank_out(text: str, findings: list[SensitiveSpan]) -> str:
+def blank_out(text: str, spans: list[SensitiveSpan]) -> str:
     pieces, at = [], 0
-    for finding in findings:
-        pieces += [text[at : finding.start], "[redacted]"]
-        at = finding.end
+    for span in spans:
+        pieces += [text[at : span.start], "[redacted]"]
+        at = span.end
     return "".join([*pieces, text[at:]])

@@ -7,14 +7,14 @@ from reflectgit.safety.detector import Detector, SensitiveSpan, detect
 _RESERVED_DOMAIN = r"(?:^|\.)(?:example\.(?:com|org|net)|example|test|invalid|localhost)$"
 _FILE_ENDING = r"\.(?:transpose|png|jpe?g|svg|gif|webp|service|socket|timer|json|js|ts|py|patch)$"
 _NETWORK_TALK = r"(?i)\b(?:ip|address|host|server|dns|proxy|gateway|ssh|ping|at)\b|://|@"
+_VERSION_TALK = r"(?i)(?:\b(?:version|release|build|ver|v)s?\W{0,3}|[=<>~]=\s?)$"
 _DOCUMENTATION_NETWORKS = ("192.0.2.", "198.51.100.", "203.0.113.", "2001:db8:")
 
 
 def _is_mailbox(match: re.Match[str]) -> bool:
     user, domain = match[0].lower().split("@")
-    return user not in ("git", "noreply", "no-reply") and not re.search(
-        f"{_RESERVED_DOMAIN}|{_FILE_ENDING}", domain
-    )
+    is_robot = user in ("git", "noreply", "no-reply")
+    return not is_robot and not re.search(f"{_RESERVED_DOMAIN}|{_FILE_ENDING}", domain)
 
 
 def _is_host_address(match: re.Match[str]) -> bool:
@@ -28,9 +28,7 @@ def _is_host_address(match: re.Match[str]) -> bool:
         return False  # `Face::add` in C++ or Rust
     before = match.string[max(0, match.start() - 24) : match.start()]
     after = match.string[match.end() : match.end() + 4]
-    is_version = re.search(
-        r"(?i)(?:\b(?:version|release|build|ver|v)s?\W{0,3}|[=<>~]=\s?)$", before
-    )
+    is_version = re.search(_VERSION_TALK, before)
     if address.version == 4 and not re.search(_NETWORK_TALK, before) and not after.startswith(":"):
         # Such as 4.8.0.76 and 120.0.0.0, but not 8.8.8.8.
         is_version = is_version or re.match(r"(\d)\.(?!\1\.)|.*\.0\.0$", match[0])

@@ -43,23 +43,23 @@ _INVISIBLE = (
 
 
 def refuse_credentials(text: str, what: str) -> None:
-    for finding in find_credentials(text):
+    if spans := find_credentials(text):
         raise UnsafeError(
-            f"{what} holds a credential: {finding.kind} on line {finding.line(text)}",
+            f"{what} holds a credential: {spans[0].kind} on line {spans[0].line(text)}",
             "Nothing was written. Take it out, and say where the value is kept instead",
         )
 
 
 def refuse_personal_data(text: str, what: str) -> None:
-    for finding in find_personal_data(text):
+    if spans := find_personal_data(text):
         raise UnsafeError(
-            f"{what} holds personal data: {finding.kind} on line {finding.line(text)}",
+            f"{what} holds personal data: {spans[0].kind} on line {spans[0].line(text)}",
             "Nothing was written. Take it out, or pass --allow-personal",
         )
 
 
 def redact(text: str) -> str:
-    """Captured text, fit to be stored."""
+    """Blank out credentials and personal data."""
     text = without_credentials(text)
     return blank_out(text, find_personal_data(text))
 
@@ -67,13 +67,13 @@ def redact(text: str) -> str:
 def warnings_for(text: str) -> tuple[str, ...]:
     lower = text.lower()
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text) if "<!--" in text else ""
-    found = {
+    signs = {
         REMOVES_SAFEGUARD: _advises(_SAFEGUARD, lower),
         UNSAFE_CODE: _advises(_UNSAFE, lower),
         HIDDEN_COMMENT: "<!--" in prose,
         INVISIBLE_TEXT: re.search(_INVISIBLE, text),
     }
-    return tuple(warning for warning, present in found.items() if present)
+    return tuple(warning for warning, present in signs.items() if present)
 
 
 def _advises(pattern: str, lower: str) -> bool:

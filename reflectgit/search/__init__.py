@@ -1,1 +1,1 @@
-"""The inverted index, and the words that go into it."""
+"""Index, rank and recall lessons."""

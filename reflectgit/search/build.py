@@ -8,7 +8,7 @@ from reflectgit.store.locks import locked
 
 
 def build_index(repo: Repo) -> None:
-    """Leave at once if another process is at it."""
+    """Index the served lessons, unless another process is at it."""
     from reflectgit.lesson.library import Library
     from reflectgit.search import semantic
     from reflectgit.search.index import Index

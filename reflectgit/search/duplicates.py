@@ -12,7 +12,7 @@ _SAME_MEANING = 0.8
 
 
 class Overlap(NamedTuple):
-    kind: str  # duplicate or contradiction
+    kind: similarity.OverlapKind
     one: Entry
     other: Entry
     reworded: bool  # so that it takes a reader to say whether they are the same
@@ -21,15 +21,15 @@ class Overlap(NamedTuple):
 def overlaps(
     repo: Repo, entries: Sequence[Entry], subjects: Collection[Entry] | None = None
 ) -> list[Overlap]:
-    """All of them, or those that involve one of `subjects`."""
-    places = [n for n, entry in enumerate(entries) if subjects is None or entry in subjects]
-    statements = [_statement(entry) for entry in entries] if places else []
-    kinds = {
-        (pair.one, pair.other): pair.kind for pair in similarity.near_pairs(statements, places)
-    }
-    if places and (model := semantic.model(repo)):  # it also finds the same thing in other words
+    """List the overlaps among `entries`: all, or those that involve one of `subjects`."""
+    indexes = [n for n, entry in enumerate(entries) if subjects is None or entry in subjects]
+    if not indexes:
+        return []
+    statements = [_statement(entry) for entry in entries]
+    kinds = similarity.near_pairs(statements, indexes)
+    if model := semantic.model(repo):  # it also finds the same thing in other words
         model.learn(model.missing(entries))
-        for one, other in model.near_pairs(entries, places, _SAME_MEANING):
+        for one, other in model.near_pairs(entries, indexes, _SAME_MEANING):
             opposed = statements[one].opposes(statements[other])
             kinds.setdefault((one, other), "contradiction" if opposed else "duplicate")
     return [

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +21,7 @@ _SAVE_EVERY = 500
 def download(name: str, candidates: Sequence[str]) -> str:
     """Fetch a model from Hugging Face, with its progress bars. Returns the model's folder."""
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 
     try:
         folder = os.path.dirname(hf_hub_download(name, "tokenizer.json"))
@@ -28,14 +30,10 @@ def download(name: str, candidates: Sequence[str]) -> str:
             f"{name} could not be downloaded: {str(error).splitlines()[0]}",
             "Check the name and the network, or give a folder that holds the model",
         ) from error
-    from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
-
     for candidate in candidates:
-        try:
+        with suppress(EntryNotFoundError, HfHubHTTPError):
             hf_hub_download(name, candidate)
             return folder
-        except (EntryNotFoundError, HfHubHTTPError):
-            continue
     raise ReflectError(f"{name} has no ONNX weights", "Choose a model that has")
 
 
@@ -44,7 +42,7 @@ class Model:
         self._weights, self._tokenizer_file, self._file = weights, tokenizer, vectors_file
 
     def cosines(self, entries: Sequence[Entry], text: str) -> list[float]:
-        """A lesson with no vector yet counts as unrelated."""
+        """Each lesson's cosine with the text; 0 for one with no vector yet."""
         if not self.vectors:
             return [0.0] * len(entries)
         scores: list[float] = (self.matrix(entries) @ self.embed(text)).tolist()
@@ -55,10 +53,10 @@ class Model:
     ) -> set[tuple[int, int]]:
         matrix = self.matrix(entries)
         return {
-            (min(place, other), max(place, other))
-            for place in subjects
-            for other in np.flatnonzero(matrix @ matrix[place] >= least).tolist()
-            if other != place
+            (min(index, other), max(index, other))
+            for index in subjects
+            for other in np.flatnonzero(matrix @ matrix[index] >= least).tolist()
+            if other != index
         }
 
     def matrix(self, entries: Sequence[Entry]) -> Any:
@@ -78,19 +76,17 @@ class Model:
 
     def embed(self, text: str) -> Any:
         session, tokenizer = self._runtime
-        ids = np.array(
-            [tokenizer.encode(text[:_TEXT_CHARS].encode("utf-8", "replace").decode()).ids], np.int64
-        )
+        text = text[:_TEXT_CHARS].encode("utf-8", "replace").decode()
+        ids = np.array([tokenizer.encode(text).ids], np.int64)
         given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        states = session.run(None, {each.name: given[each.name] for each in session.get_inputs()})[
-            0
-        ][0]
+        inputs = {wanted.name: given[wanted.name] for wanted in session.get_inputs()}
+        states = session.run(None, inputs)[0][0]
         vector = states.mean(axis=0) if states.ndim == 2 else states
         return vector / (np.linalg.norm(vector) or 1.0)
 
     @cached_property
     def vectors(self) -> dict[str, bytes]:
-        """By blob id."""
+        """Each lesson's packed vector, by blob id."""
         return cache.load(self._file) or {}
 
     @cached_property

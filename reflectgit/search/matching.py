@@ -45,30 +45,28 @@ def match_text(
     scorer = Scorer(query, postings, index.lengths, terms.EVERYDAY)
     scores = scorer.scores() if cosines is None else _fused(scorer.scores(), cosines)
     entries = index.entries
-    places = [place for place, score in enumerate(scores) if score]
+    matching = [at for at, score in enumerate(scores) if score]
     if admits:
-        places = [place for place in places if admits(entries[place])]
+        matching = [at for at in matching if admits(entries[at])]
     # Ties are cut by path, since the order of a folder's listing is the file system's whim.
-    least = min(heapq.nlargest(pool, map(scores.__getitem__, places)), default=0.0)
-    chosen = [place for place in places if scores[place] >= least]
+    least = min(heapq.nlargest(pool, map(scores.__getitem__, matching)), default=0.0)
+    chosen = [at for at in matching if scores[at] >= least]
     chosen.sort(key=lambda at: (-scores[at], not entries[at].is_shared, entries[at].path))
-    wanted = set(also)
-    chosen[pool:] = [place for place in places if entries[place] in wanted][:pool] if wanted else ()
+    del chosen[pool:]
+    if wanted := set(also):
+        chosen += [at for at in matching if entries[at] in wanted][:pool]
 
     gate, best = Gate(scorer), {}
-    for place in chosen:
-        held = {term: holders[place] for term, holders in postings.items() if place in holders}
-        cosine = None if cosines is None else cosines[place]
-        words = {t: scorer.weight(t) * scorer.presence(t, place, n) for t, n in held.items()}
-        best[entries[place]] = Match(
-            scores[place], words, gate.relevance(place, held, cosine), cosine
-        )
-    return Matches(best, len(places))
+    for at in chosen:
+        held = {term: holders[at] for term, holders in postings.items() if at in holders}
+        cosine = None if cosines is None else cosines[at]
+        words = {t: scorer.weight(t) * scorer.presence(t, at, n) for t, n in held.items()}
+        best[entries[at]] = Match(scores[at], words, gate.relevance(at, held, cosine), cosine)
+    return Matches(best, len(matching))
 
 
 def _fused(scores: list[float], cosines: Sequence[float]) -> list[float]:
-    """A mix of the two, with words scaled to the best match. Unlike a mix of ranks, it keeps the
-    lead of a clear winner."""
+    """Mix word scores, scaled to the best, with cosines. Unlike ranks, that keeps a clear lead."""
     top = max(scores) or 1.0
     return [
         (1 - _MEANING_WEIGHT) * score / top + _MEANING_WEIGHT * max(cosine, 0.0)

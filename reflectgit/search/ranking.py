@@ -20,7 +20,7 @@ Postings = Mapping[str, Mapping[int, float]]  # by term, how often each lesson h
 
 
 class Scorer:
-    """A lesson is known by its place in `lengths`."""
+    """Scores lessons for one query. A lesson is known by its index in `lengths`."""
 
     def __init__(
         self,
@@ -39,8 +39,8 @@ class Scorer:
         scores, damping = [0.0] * self.total, self._damping
         for term in self.query:
             weight = self.weight(term) * (_K1 + 1)
-            for place, count in self.postings[term].items():
-                scores[place] += weight * count / (count + damping[place])
+            for index, count in self.postings[term].items():
+                scores[index] += weight * count / (count + damping[index])
         return scores
 
     def weight(self, term: str) -> float:
@@ -51,13 +51,13 @@ class Scorer:
     def emphasis(self, term: str) -> float:
         return 1 + log(self.query[term])
 
-    def presence(self, term: str, place: int, count: float) -> float:
+    def presence(self, term: str, index: int, count: float) -> float:
         """1 for one mention in a lesson of average length, and never above `_K1 + 1`."""
-        return count * (_K1 + 1) / (count + self._damping[place])
+        return count * (_K1 + 1) / (count + self._damping[index])
 
 
 def boosts(
-    standing: Feedback,
+    feedback: Feedback,
     age_days: float | None,
     *,
     tagged: bool,
@@ -66,13 +66,13 @@ def boosts(
     unreviewed: bool,
 ) -> dict[str, float]:
     """Named factors on a score. Each is small, so that none outvotes relevance."""
-    votes = standing.helped + standing.disputed
+    votes = feedback.helped + feedback.disputed
     freshness = 0.5 if age_days is None else 0.5 ** (int(age_days) / _RECENCY_HALF_LIFE_DAYS)
     factors = {
-        "confidence": 1 + _BOOST * CONFIDENCES.index(standing.confidence) / 2,
+        "confidence": 1 + _BOOST * CONFIDENCES.index(feedback.confidence) / 2,
         "recency": 1 + _BOOST * (freshness - 0.5),
-        "tag": 1 + _BOOST * tagged,
-        "helpfulness": 1 + _BOOST * (standing.helped - standing.disputed) / (votes + 1),
+        "tag": 1 + _BOOST if tagged else 1,
+        "helpfulness": 1 + _BOOST * (feedback.helped - feedback.disputed) / (votes + 1),
         "anchored to a file at hand": _ON_FILE if on_file else 1,
         "stale anchor": _STALE if stale else 1,
         "unreviewed": _UNREVIEWED if unreviewed else 1,

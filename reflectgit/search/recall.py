@@ -18,20 +18,20 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Located
 from reflectgit.search import ranking, terms
-from reflectgit.search import related as graph
 from reflectgit.search.index import Index
 from reflectgit.search.matching import Match, Matches, Meaning, match_text
+from reflectgit.search.related import Link, neighbours
 
 DEFAULT_LIMIT = 5
 # Boosts are bounded, so only the lessons near the top can gain by them.
 _CONTENDERS = 25
 _SEEDS = 3
-_LINKED_SHARE = {True: 0.5, False: 0.3}  # of its seed's score, by whether the link is stated
+_STATED_SHARE, _IMPLIED_SHARE = 0.5, 0.3  # of its seed's score, for a linked lesson
 _SHORT_QUERY_WORDS = 6
 
 
 class Question(NamedTuple):
-    """With neither `text` nor `paths`, it asks for the newest lessons."""
+    """What to recall. With neither `text` nor `paths`, it is the newest lessons."""
 
     text: str | None = None
     paths: Sequence[str] | None = None
@@ -60,6 +60,10 @@ class Hit(NamedTuple):
     match: Match
     boosts: dict[str, float]
 
+    @property
+    def stale(self) -> bool:
+        return any(located.stale for located in self.anchors)
+
 
 class Answer(NamedTuple):
     hits: list[Hit]
@@ -82,24 +86,25 @@ def recall(
     query = Counter(terms.of_text(text))
     with Locator(library, budget=1e9 if library.wait_for_index else HOOK_SECONDS) as locator:
         applying = anchored_to(library.served, question.paths or (), locator)
-        on_files = [each.entry for each in applying if question.admits(each.entry)]
+        on_files = [entry for entry, _, _ in applying if question.admits(entry)]
         matches, suggestion = Matches({}, 0), ""
         if query and library.served:
             matches, suggestion = _search(library, question, query, on_files, progress, meaning)
-        listed = on_files if question.paths is not None or text else _newest(library, question)
+        wants_newest = question.paths is None and question.text is None
+        listed = _newest(library, question) if wants_newest else on_files
         pool = max(question.limit, _CONTENDERS)
         unmatched = [entry for entry in listed if entry not in matches.best]
-        found = matches.best | dict.fromkeys(unmatched[:pool], Match(0.0))
-        hits = [_hit(library, locator, e, m, query, e in on_files) for e, m in found.items()]
+        candidates = matches.best | dict.fromkeys(unmatched[:pool], Match(0.0))
+        hits = [_hit(library, locator, e, m, query, e in on_files) for e, m in candidates.items()]
     # The sort is stable: among hits with no score, the order of `listed` stands.
-    hits.sort(key=lambda hit: (-hit.score, "stale anchor" in hit.boosts))
+    hits.sort(key=lambda hit: (-hit.score, hit.stale))
     hits = hits[: question.limit]
     return Answer(hits, matches.total + len(unmatched) - len(hits), frozenset(query), suggestion)
 
 
-def related(library: Library, entry: Entry, limit: int = DEFAULT_LIMIT) -> list[graph.Link]:
+def related(library: Library, entry: Entry, limit: int = DEFAULT_LIMIT) -> list[Link]:
     with closing(Index(library.repo, library.served)) as index:
-        return graph.neighbours(index, _served_by_id(library), entry)[:limit]
+        return neighbours(index, _served_by_id(library), entry)[:limit]
 
 
 def _search(
@@ -111,9 +116,7 @@ def _search(
     meaning: Meaning | None,
 ) -> tuple[Matches, str]:
     text, pool = question.text or "", max(question.limit, _CONTENDERS)
-    with closing(
-        Index(library.repo, library.served, progress, wait_for_index=library.wait_for_index)
-    ) as index:
+    with closing(Index(library.repo, library.served, progress, library.wait_for_index)) as index:
         cosines = meaning(index.entries, text) if meaning else None
         admits = question.admits if question.is_filtered else None
         best, count = match_text(index, query, admits, pool, on_files, cosines)
@@ -141,8 +144,9 @@ def _expand(library: Library, index: Index, question: Question, best: dict[Entry
     seeds = heapq.nlargest(_SEEDS, best.items(), key=lambda item: item[1].score)
     for seed, match in seeds:
         by_id = _served_by_id(library) if seed.lesson.relations else {}
-        for entry, via, stated in graph.neighbours(index, by_id, seed):
-            own, share = best.get(entry, Match(0.0)), _LINKED_SHARE[stated] * match.score
+        for entry, via, stated in neighbours(index, by_id, seed):
+            own = best.get(entry, Match(0.0))
+            share = (_STATED_SHARE if stated else _IMPLIED_SHARE) * match.score
             if share > own.score and question.admits(entry) and (stated or not question.strict):
                 best[entry] = own._replace(score=share, via=f"{seed.id}: {via}")
 
@@ -152,7 +156,7 @@ def _served_by_id(library: Library) -> dict[str, Entry]:
 
 
 def _newest(library: Library, question: Question) -> list[Entry]:
-    admitted = filter(question.admits, library.served if question.text is None else ())
+    admitted = filter(question.admits, library.served)
     return sorted(admitted, key=lambda entry: (entry.lesson.created, entry.path), reverse=True)
 
 
@@ -170,7 +174,7 @@ def _hit(
         dates.days_since(entry.lesson.created, time.time()),
         tagged=not query.keys().isdisjoint(terms.of_text(" ".join(entry.lesson.tags))),
         on_file=on_file,
-        stale=any(found.stale for found in anchors),
+        stale=any(located.stale for located in anchors),
         unreviewed=entry.origin == "draft",
     )
     return Hit(entry, round(match.score * prod(boosts.values()), 6), anchors, match, boosts)

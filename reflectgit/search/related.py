@@ -19,38 +19,40 @@ class Link(NamedTuple):
 
 
 def neighbours(index: Index, by_id: dict[str, Entry], entry: Entry) -> list[Link]:
-    """Stated links first, then those by the rarest entity."""
+    """List the lessons linked to one: stated links first, then those by the rarest entity."""
     lesson = entry.lesson
     listed = entities.stated(lesson)
-    found = []
+    ranked = []
     for name in (*entities.of_lesson(lesson), entry.key):
-        holders = [index.entries[place] for place in index.postings(terms.of_entity(name))]
+        holders = [index.entries[at] for at in index.postings(terms.of_entity(name))]
         if name in listed:  # others may only have it in their text, or as their id
             holders += _mentioning(index, name) + ([by_id[name]] if name in by_id else [])
         others = [other for other in dict.fromkeys(holders) if other.path != entry.path]
-        for other in others if len(others) <= _MOST_HOLDERS else ():
+        if len(others) > _MOST_HOLDERS:
+            continue
+        for other in others:
             is_stated = name in listed or name in entities.stated(other.lesson)
             link = Link(other, _relation(name, lesson, other.lesson), is_stated)
-            found.append(((not is_stated, len(others), other.path), link))
+            ranked.append(((not is_stated, len(others), other.path), link))
     links: dict[Entry, Link] = {}
-    for _, link in sorted(found, key=lambda pair: pair[0]):
+    for _, link in sorted(ranked, key=lambda pair: pair[0]):
         links.setdefault(link.entry, link)
     return list(links.values())
 
 
 def _relation(name: str, *lessons: Lesson) -> str:
     """The first relation that these state about an entity, or else only its name."""
-    said = (
+    relations = (
         f"{source or lesson.id} {kind} {target}"
         for lesson in lessons
         for source, kind, target in lesson.relations
         if name in (entities.key(source), entities.key(target))
     )
-    return next(said, name)
+    return next(relations, name)
 
 
 def _mentioning(index: Index, name: str) -> list[Entry]:
     holders = [set(index.postings(term)) for term in terms.of_text(name)]
-    places = sorted(set.intersection(*holders)) if holders else []
-    candidates = (index.entries[place] for place in places[: 4 * _MOST_HOLDERS])
+    positions = sorted(set.intersection(*holders)) if holders else []
+    candidates = (index.entries[at] for at in positions[: 4 * _MOST_HOLDERS])
     return [entry for entry in candidates if name in entities.key(entry.lesson.text)]

@@ -30,15 +30,15 @@ class Gate:
         self._telling = {
             term: scorer.emphasis(term) * self._surprise(term) for term in scorer.query
         }
-        self._length = sqrt(_PIVOT + sum(each**2 for each in self._telling.values()))
+        self._length = sqrt(_PIVOT + sum(weight**2 for weight in self._telling.values()))
         self._bar = _BAR * sqrt(log(max(scorer.size / _SENTENCE_TERMS, _FEWEST_CHANCES)))
 
     def relevance(
-        self, place: int, counts: Mapping[str, float], cosine: float | None = None
+        self, index: int, counts: Mapping[str, float], cosine: float | None = None
     ) -> float:
-        """The gate opens at 1. `counts` has the query's terms that the lesson holds."""
+        """Weigh the query's terms that a lesson holds, which are in `counts`. The gate opens at 1."""
         scorer = self._scorer
-        presence = {term: scorer.presence(term, place, count) for term, count in counts.items()}
+        presence = {term: scorer.presence(term, index, count) for term, count in counts.items()}
         evidence = sum(self._telling[term] * amount for term, amount in presence.items())
         is_specific = any(term not in scorer.everyday for term in counts)
         by_words = evidence / self._length / self._bar if is_specific else 0.0

@@ -1,7 +1,7 @@
-"""The index on disk: immutable parts keyed by blob id, and a manifest that vouches for them.
+"""The index on disk: immutable segments keyed by blob id, and a manifest of their checksums.
 
-Readers take no lock. A writer adds a part and then replaces the manifest, so a kill at any moment
-leaves the old index or the new one.
+Readers take no lock. A writer adds a segment and then replaces the manifest, so a kill at any
+moment leaves the old index or the new one.
 """
 
 import os
@@ -11,31 +11,32 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.entry import Entry
 from reflectgit.search import terms
-from reflectgit.search.whoosh_reader import Segment
+from reflectgit.search.whoosh_reader import SegmentReader
 from reflectgit.store import cache, places
 
 
-class Part(NamedTuple):
+class Segment(NamedTuple):
     name: str
     checksum: int
     blobs: list[str]  # by document number
     lengths: list[int]
 
 
-class Parts:
+class Segments:
     def __init__(self, repo: Repo) -> None:
         self._folder = places.private(repo, "index", "terms")
         self._manifest = places.private(repo, "index", "manifest")
         self.lock = places.private(repo, "locks", "index")
 
-    def listed(self) -> list[Part]:
-        return [Part(*part) for part in cache.load(self._manifest) or ()]
+    def listed(self) -> list[Segment]:
+        return [Segment(*segment) for segment in cache.load(self._manifest) or ()]
 
-    def is_whole(self, part: Part) -> bool:
-        """Whoosh never syncs, and reads a zeroed page without complaint."""
+    def is_whole(self, segment: Segment) -> bool:
+        """Check the checksum: Whoosh never syncs, and reads a zeroed page without complaint."""
         try:
-            return _checksum(os.path.join(self._folder, part.name)) == part.checksum
+            return _checksum(os.path.join(self._folder, segment.name)) == segment.checksum
         except OSError:
             return False
 
@@ -44,39 +45,43 @@ class Parts:
         unreadable = any(os.path.exists(file) and cache.load(file) is None for file in caches)
         return unreadable or not all(map(self.is_whole, self.listed()))
 
-    def open(self, part: Part) -> Segment | None:
-        """Nothing if it is damaged, or was merged away a moment ago."""
-        if not self.is_whole(part):
+    def open(self, segment: Segment) -> SegmentReader | None:
+        """Open a segment, or return `None` if it is damaged or was merged away a moment ago."""
+        if not self.is_whole(segment):
             return None
-        folder = os.path.join(self._folder, part.name)
+        folder = os.path.join(self._folder, segment.name)
         try:
             names = [name for name in os.listdir(folder) if name.endswith(".seg")]
-            return Segment(os.path.join(folder, names[0])) if names else None
+            return SegmentReader(os.path.join(folder, names[0])) if names else None
         except OSError:
             return None
 
-    def build(self, documents: Iterable[tuple[str, Counter[str]]]) -> Part:
+    def build(self, entries: Iterable[Entry]) -> Segment:
         from reflectgit.search import whoosh_writer
 
         name, blobs, lengths = os.urandom(6).hex(), [], []
 
         def counted() -> Iterator[Counter[str]]:
-            for blob, counts in documents:
-                blobs.append(blob)
+            for entry in entries:
+                counts = terms.of_lesson(entry.lesson)
+                blobs.append(entry.blob)
                 lengths.append(terms.length(counts))
                 yield counts
 
         folder = os.path.join(self._folder, name)
         whoosh_writer.build(folder, counted())
-        return Part(name, _checksum(folder), blobs, lengths)
+        return Segment(name, _checksum(folder), blobs, lengths)
 
-    def publish(self, parts: list[Part]) -> None:
+    def publish(self, segments: list[Segment]) -> None:
         """Make these the whole index. The caller holds the lock."""
         from shutil import rmtree
 
-        cache.save(self._manifest, [tuple(part) for part in parts])
-        for name in set(os.listdir(self._folder)) - {part.name for part in parts}:
+        cache.save(self._manifest, [tuple(segment) for segment in segments])
+        for name in set(os.listdir(self._folder)) - {segment.name for segment in segments}:
             rmtree(os.path.join(self._folder, name), ignore_errors=True)
+
+
+Parts = Segments  # as `setup` imports it
 
 
 def _checksum(folder: str) -> int:

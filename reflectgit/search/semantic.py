@@ -23,7 +23,7 @@ _HOOK_EMBEDDINGS = 5
 
 
 class Choice(NamedTuple):
-    """This user's, for all their repositories. No committed file can make it."""
+    """The model that this user chose for all their repositories. No committed file can choose."""
 
     name: str = ""
     weights: str = ""
@@ -32,7 +32,7 @@ class Choice(NamedTuple):
 
     @property
     def obstacle(self) -> str:
-        """Why recall falls back to words alone, or nothing."""
+        """Why recall falls back to words alone; empty if it does not."""
         if not self.name:
             return "no embedding model is set up"
         if not (os.path.isfile(self.weights) and os.path.isfile(self.tokenizer)):
@@ -59,7 +59,7 @@ def set_up(name: str, hooks: bool) -> Choice:
     from reflectgit.search import embedding
 
     folder = os.path.abspath(name) if os.path.isdir(name) else embedding.download(name, _WEIGHTS)
-    weights = next(filter(os.path.isfile, (os.path.join(folder, each) for each in _WEIGHTS)), "")
+    weights = next(filter(os.path.isfile, (os.path.join(folder, file) for file in _WEIGHTS)), "")
     choice = Choice(name, weights, os.path.join(folder, "tokenizer.json"), hooks)
     if choice.obstacle:
         raise ReflectError(f"{name} holds no model", "It needs tokenizer.json and model.onnx")
@@ -85,21 +85,21 @@ def model(repo: Repo, *, for_hook: bool = False) -> "Model | None":
 def meaning(
     library: Library, progress: Progress = quietly, *, for_hook: bool = False
 ) -> Meaning | None:
-    """Nothing without a model, or while a hook would have to wait for its vectors."""
-    found = model(library.repo, for_hook=for_hook)
-    if found is None:
+    """Give the source of cosines, or `None` without a model. A hook never waits for many vectors."""
+    embedder = model(library.repo, for_hook=for_hook)
+    if embedder is None:
         return None
 
     def cosines(entries: Sequence[Entry], text: str) -> Sequence[float] | None:
-        missing = found.missing(entries)
+        missing = embedder.missing(entries)
         if for_hook and len(missing) > _HOOK_EMBEDDINGS:
             from reflectgit.store import background
 
             background.start(library.repo, "hook", "index")
             return None
         try:
-            found.learn(missing, progress)
-            return found.cosines(entries, text)
+            embedder.learn(missing, progress)
+            return embedder.cosines(entries, text)
         except ReflectError as error:
             from reflectgit.store import error_log
 

@@ -55,39 +55,39 @@ def length(counts: Counter[str]) -> int:
 
 
 def of_text(text: str, *, indexing: bool = False) -> list[str]:
-    found: list[str] = []
+    terms: list[str] = []
     if not text.isascii():
         text = _without_accents(text)
     if not text.isascii():
         for run in re.findall(_UNSPACED, text):
-            found += _pairs(run, indexing)
+            terms += _pairs(run, indexing)
         text = re.sub(_UNSPACED, " ", text)
     for token in TOKEN.findall(text):
-        found += _of_token(token)
-    return found
+        terms += _of_token(token)
+    return terms
 
 
 def _pairs(run: str, indexing: bool) -> list[str]:
-    """Scripts with no spaces are matched by pairs of characters, or by one if that is all."""
+    """Split a script with no spaces into pairs of characters, or one if that is all."""
     pairs = [run[at : at + 2] for at in range(len(run) - 1)]
     return [*pairs, *run] if indexing or not pairs else pairs
 
 
 @lru_cache(maxsize=1 << 17)
 def _of_token(token: str) -> tuple[str, ...]:
-    """An identifier counts whole and in its parts."""
+    """List a token's terms: an identifier counts whole and in its parts."""
     if token.endswith(("+", "#")):
         head, _, last = re.sub(r"[-.]", "/", token).rpartition("/")
         return (*(_of_token(head) if head else ()), last.lower())
     pieces = re.split(r"[-./]", token)
-    found = [token.lower()] if len(pieces) > 1 else []
+    terms = [token.lower()] if len(pieces) > 1 else []
     for piece in pieces:
         parts = _PART.findall(piece) if piece.isascii() else piece.split("_")
         if len(parts) > 1:
-            found += _of_word(piece.replace("_", ""))
+            terms += _of_word(piece.replace("_", ""))
         for part in parts:
-            found += _of_word(part)
-    return tuple(term for term in found if len(term) <= _LONGEST_TERM)
+            terms += _of_word(part)
+    return tuple(term for term in terms if len(term) <= _LONGEST_TERM)
 
 
 def _of_word(word: str) -> list[str]:

@@ -3,7 +3,7 @@
 Importing Whoosh's own reader takes three times as long as Python takes to start, which is more
 than all the searching. The tests hold this reader to that one, term for term.
 
-A segment is several files in one. Two matter here: the terms, in order, each with the place of
+A segment is several files in one. Two matter here: the terms, in order, each with the offset of
 its postings; and the postings, in pickled blocks.
 """
 
@@ -22,8 +22,8 @@ _FIELD = b"\0\0"  # every key starts with its field's number, and there is one f
 _MAGIC_BYTES = 4
 
 
-class Segment:
-    """Opening unpickles parts of the file, so the caller checks first that it is ours."""
+class SegmentReader:
+    """One segment file. Opening unpickles parts of it, so the caller checks first that it is ours."""
 
     def __init__(self, file: str) -> None:
         with open(file, "rb") as opened:
@@ -66,12 +66,12 @@ class Segment:
         self._data.close()
 
     def _entries_from(self, key: bytes) -> Iterator[tuple[bytes, int]]:
-        first = bisect_left(self._offsets, key, key=lambda place: self._entry(place)[0])
+        first = bisect_left(self._offsets, key, key=lambda offset: self._entry(offset)[0])
         return map(self._entry, self._offsets[first:])
 
-    def _entry(self, place: int) -> tuple[bytes, int]:
+    def _entry(self, offset: int) -> tuple[bytes, int]:
         """A term's key, and where its value ends."""
-        at = self._terms_at + self._offset.unpack_from(self._data, place)[0]
+        at = self._terms_at + self._offset.unpack_from(self._data, offset)[0]
         key_length, value_length = _LENGTHS.unpack_from(self._data, at)
         key_end = at + _LENGTHS.size + key_length
         return self._data[key_end - key_length : key_end], key_end + value_length

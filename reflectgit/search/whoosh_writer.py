@@ -1,4 +1,4 @@
-"""Have Whoosh write one immutable index in a folder of its own. `segment` reads it."""
+"""Have Whoosh write one immutable index in a folder of its own. `whoosh_reader` reads it."""
 
 import os
 import warnings

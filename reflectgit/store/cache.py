@@ -31,7 +31,7 @@ def load_mapped(file: str) -> tuple[Any, memoryview]:
 
 
 def save(file: str, value: Any, appendix: bytes = b"") -> None:
-    """Do nothing on a full or read-only disk: the caller has the value either way."""
+    """Write a cache, unless the disk is full or read-only: the caller has the value either way."""
     with suppress(OSError):
         os.makedirs(os.path.dirname(file), exist_ok=True)
         payload = marshal.dumps(value, _MARSHAL_FORMAT) + appendix

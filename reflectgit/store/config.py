@@ -21,9 +21,8 @@ class Config(NamedTuple):
     exists: bool = False
 
     def checked(self) -> Settings:
-        for problem in self.problems:
-            if problem.fault:
-                raise ReflectError(str(problem))
+        if faults := [problem for problem in self.problems if problem.fault]:
+            raise ReflectError(str(faults[0]))
         return self.settings
 
     def require_known_format(self) -> None:
@@ -53,7 +52,7 @@ def at(repo: Repo, commit: str) -> Config:
 
 
 def risk_settings(repo: Repo, working: Settings) -> RiskSettings:
-    """The gate comes from HEAD. While it blocks, so do the rules, or an edit could lift it."""
+    """Take the gate from HEAD and, while it blocks, the rules too, or an edit could lift it."""
     committed = at(repo, repo.head).settings.risk
     return committed if committed.gate == "block" else working.risk._replace(gate="warn")
 
@@ -72,8 +71,7 @@ def parse(data: bytes) -> Config:
                 raise MalformedError(f"{name} is set twice", "Keep one")
             seen.add(key)
             if key[0] == "sources" and key[1:]:
-                address = _address(name, key, value)
-                settings = _with(settings, key[:2], address)
+                settings = _with(settings, key[:2], _address(name, key, value))
             elif key in _READERS:
                 settings = _with(settings, key, _READERS[key](name, value))
             else:
@@ -111,8 +109,8 @@ _READERS: dict[tuple[str, ...], Callable[[str, Any], object]] = {
 
 
 def _toml(text: str) -> dict[str, Any]:
-    said = [line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"]
-    if said == [f"format = {STORE_FORMAT}"]:
+    lines = [line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"]
+    if lines == [f"format = {STORE_FORMAT}"]:
         return {}  # as `init` wrote it, which spares a hook the import
     import tomllib
 
@@ -147,14 +145,14 @@ def _with(holder: Any, key: tuple[str, ...], value: object) -> Any:
 
 
 def _unknown(key: tuple[str, ...], line: int) -> Problem:
-    """A misplaced or misspelt key is a fault. A strange one may be a later release's."""
+    """Report an unknown key: a fault if misplaced or misspelt, else maybe a later release's."""
     from difflib import get_close_matches
 
     name = ".".join(key)
     for known in _READERS:
         if known[-1] == key[-1] and key[-1] not in WEIGHTS:
-            place = f"under [{'.'.join(known[:-1])}]" if known[1:] else "above the first table"
-            return Problem(CONFIG, line, f"{name} is in the wrong place. Put {key[-1]} {place}")
+            where = f"under [{'.'.join(known[:-1])}]" if known[1:] else "above the first table"
+            return Problem(CONFIG, line, f"{name} is in the wrong place. Put {key[-1]} {where}")
     if close := get_close_matches(name, [".".join(known) for known in _READERS], 1, 0.85):
         return Problem(CONFIG, line, f"{name} is not a setting. Did you mean {close[0]}?")
     return Problem(CONFIG, line, f"{name} is not a setting, and is ignored", fault=False)

@@ -21,11 +21,11 @@ def in_changes(repo: Repo, changes: Iterable[FileChange]) -> list[Problem]:
 
 
 def in_files(repo: Repo, paths: Iterable[str]) -> list[Problem]:
-    found = []
+    problems = []
     for path in paths:
         if not places.first_link(repo.root, path):
-            found += in_data(path, files.read_bytes(repo.path(path), _SCANNED_BYTES) or b"")
-    return found
+            problems += in_data(path, files.read_bytes(repo.path(path), _SCANNED_BYTES) or b"")
+    return problems
 
 
 def in_data(path: str, data: bytes) -> list[Problem]:

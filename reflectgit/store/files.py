@@ -75,7 +75,7 @@ def remove(file: str) -> None:
 
 
 def read_bytes(file: str, limit: int = FILE_BYTES) -> bytes | None:
-    """Nothing if the file is missing. At most `limit + 1` bytes, enough to see an excess."""
+    """Read at most `limit + 1` bytes, enough to see an excess; `None` if the file is missing."""
     try:
         with open(file, "rb") as opened:
             size = os.fstat(opened.fileno()).st_size

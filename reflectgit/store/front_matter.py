@@ -67,7 +67,7 @@ def _lines(key: str, value: Any) -> Iterator[str]:
 
 
 def _scalar(value: object, *, quoted: bool = False, in_list: bool = False) -> str:
-    """Plain where every YAML reader would give the same text back."""
+    """Write a value, unquoted only where every YAML reader would give the same text back."""
     if not isinstance(value, str):
         return json.dumps(value)
     plain = (
@@ -87,15 +87,15 @@ def _scalar(value: object, *, quoted: bool = False, in_list: bool = False) -> st
 def _quote_prose(lines: list[str]) -> list[str]:
     lines = list(lines)
     for number, line in enumerate(lines):
-        found = _PROSE_LINE.fullmatch(line.rstrip(" \t"))
-        if not found or re.fullmatch(rf"{_QUOTED}|[|>][-+\d]*", found[2]):
+        match = _PROSE_LINE.fullmatch(line.rstrip(" \t"))
+        if not match or re.fullmatch(rf"{_QUOTED}|[|>][-+\d]*", match[2]):
             continue
-        parts, end = [found[2]], number + 1
+        parts, end = [match[2]], number + 1
         while end < len(lines) and lines[end][:1] in (" ", "\t") and lines[end].strip():
             parts.append(lines[end].strip())
             end += 1
         if not re.fullmatch(_QUOTED, text := " ".join(parts)):
-            quoted = f"{found[1]} {_scalar(text, quoted=True)}"
+            quoted = f"{match[1]} {_scalar(text, quoted=True)}"
             lines[number:end] = [quoted, *[""] * (end - number - 1)]
     return lines
 
@@ -104,13 +104,13 @@ def _repair(line: str) -> str:
     indent = len(line) - len(line.lstrip())
     line = line[:indent].replace("\t", "  ") + line[indent:]
     line = re.sub(r"^([A-Za-z_]+):(?=[^\s:/])", r"\1: ", line)
-    found = _ANY_LINE.fullmatch(line.rstrip())
-    if not found or re.fullmatch(_QUOTED, found[2]) or found[2][0] == "{":
+    match = _ANY_LINE.fullmatch(line.rstrip())
+    if not match or re.fullmatch(_QUOTED, match[2]) or match[2][0] == "{":
         return line
-    if found[2][0] == "[":
+    if match[2][0] == "[":
         return re.sub(r"(?<=[\[, ])[*`@][^,\]]*", lambda item: _scalar(item[0].strip()), line)
-    if found[2][0] in "`*@%" or ": " in found[2]:
-        return f"{found[1]} {_scalar(found[2], quoted=True)}"
+    if match[2][0] in "`*@%" or ": " in match[2]:
+        return f"{match[1]} {_scalar(match[2], quoted=True)}"
     return line
 
 

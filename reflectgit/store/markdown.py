@@ -60,7 +60,7 @@ def read(text: str) -> Document:
 
 
 def write(fields: Mapping[str, Any], body: str) -> str:
-    """Fields with no value are left out."""
+    """Render a document, leaving out the fields that have no value."""
     post = frontmatter.Post(tidy(body))
     post.metadata = {key: value for key, value in fields.items() if _has_value(value)}
     return f"{frontmatter.dumps(post, handler=_HANDLER)}\n"
@@ -86,7 +86,7 @@ def rewrite(text: str, updates: Mapping[str, Any], body: str | None = None) -> s
 
 
 def tidy(body: str) -> str:
-    """Without blank lines at either end. The first line keeps its indent."""
+    """Strip the blank lines at either end. The first line keeps its indent."""
     body = body.rstrip()
     return body[body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1 :]
 

@@ -42,7 +42,7 @@ def shipped_text(*parts: str) -> str:
 
 
 def first_link(root: str, relative: str) -> str:
-    """The first symbolic link on the way from `root` to a path, or nothing."""
+    """The first symbolic link on the way from `root` to a path; empty if there is none."""
     parts = relative.split("/")
     ways = ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
     return next((way for way in ways if os.path.islink(os.path.join(root, way))), "")

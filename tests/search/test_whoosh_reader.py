@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from reflectgit.search import whoosh_writer
-from reflectgit.search.whoosh_reader import Segment
+from reflectgit.search.whoosh_reader import SegmentReader
 
 
 def varied(size):
@@ -25,9 +25,9 @@ def varied(size):
     ids=["no terms", "one term", "small", "large"],
 )
 def test_it_reads_what_whoosh_reads(tmp_path, documents):
-    whoosh_writer.build(str(tmp_path / "part"), documents)
-    theirs = whoosh_writer.FileStorage(str(tmp_path / "part")).open_index().reader()
-    ours = Segment(str(*tmp_path.glob("part/*.seg")))
+    whoosh_writer.build(str(tmp_path / "segment"), documents)
+    theirs = whoosh_writer.FileStorage(str(tmp_path / "segment")).open_index().reader()
+    ours = SegmentReader(str(*tmp_path.glob("segment/*.seg")))
 
     assert list(ours.terms_from("")) == sorted(set().union(*documents))
     for term in ours.terms_from(""):
