@@ -3,10 +3,12 @@ import random
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
 
+@pytest.mark.slow
 def test_twelve_writers_and_readers_across_worktrees(repo, logs_errors):
     repo.sh("git worktree add -q ../t1; git worktree add -q ../t2")
     trees = [repo, repo.at("../t1"), repo.at("../t2")]
@@ -21,11 +23,16 @@ def test_twelve_writers_and_readers_across_worktrees(repo, logs_errors):
 
     with ThreadPoolExecutor(12) as pool:
         list(pool.map(work, range(12)))
-    for place, tree in enumerate(trees):
+    for index, tree in enumerate(trees):
         tree.sh("put last; git add -A; git commit -qm Last")
-        expected = {f"Parallel w{n}x{turn}" for n in range(place, 12, 3) for turn in range(2)}
+        expected = {f"Parallel w{n}x{turn}" for n in range(index, 12, 3) for turn in range(2)}
         assert set(tree.recall("parallel", "-n", "99", "--branch", "HEAD")) == expected
         assert tree.json("check")["ok"]
+
+
+# Git's own reasons for refusing a step, which depend on more than the walk keeps track of.
+DIRTY = r"would be overwritten|unstaged changes|uncommitted changes|commit your changes or stash"
+CONFLICT = rf"{DIRTY}|CONFLICT"
 
 
 class Team:
@@ -38,36 +45,49 @@ class Team:
         self.count += 1
         name, pick = f"n{self.count}", self.random.choice
         branch = pick(self.repo.git("branch", "--format=%(refname:short)").split())
-        files = sorted(self.repo.root.glob(".reflect/lessons/*.md")) or [self.repo / "../none"]
-        file = pick(files)
-        id_ = file.stem.rpartition("-")[2]
-        scripts = [
-            f"git reflect add 'Topic {name}'",
-            f"git reflect add 'Topic {name}' --draft",
-            f"git reflect add 'Topic {name}' --supersedes {id_}",
-            f"git reflect retire {id_}",
-            f"git reflect restore {id_}",
-            "git reflect drafts approve --all",
-            "git reflect commit",
-            f"put .reflect/lessons/{name}.md '# Topic {name}'",
-            f"sed -i 's/Topic n/Topic e/' {file}",
-            f"rm {file}",
-            f"save {name}",
-            f"save {name} x 'Lesson: Topic {name}'",
-            f"stage {name}; git commit -qnm 'Lesson: Topic {name}'",
-            f"stage {name}; git commit -m ''",
-            f"git add -A; git commit -qm All; git switch -q {branch}",
-            f"git switch -qc {name}",
-            f"git switch -q {branch}",
-            f"git merge -q --no-edit {branch} || git merge --abort",
-            f"git rebase -q {branch} || git rebase --abort",
-            "git revert --no-edit HEAD~0 || git revert --abort",
-            "git reset -q --hard",
-            "git reset -q HEAD~",
-            "git stash -qu",
-            "rm -rf .git/reflect/index",
+        steps = [
+            partial(self.repo.add, f"Topic {name}"),
+            partial(self.repo.add, f"Topic {name}", "--draft"),
+            partial(self.repo.reflect, "drafts", "approve", "--all"),
+            partial(self.repo.reflect, "commit"),
+            partial(self.sh, f"put .reflect/lessons/{name}.md '# Topic {name}'"),
+            partial(self.sh, f"save {name}"),
+            partial(self.sh, f"save {name} x 'Lesson: Topic {name}'"),
+            partial(self.sh, f"stage {name}; git commit -qnm 'Lesson: Topic {name}'"),
+            partial(self.repo.sh, f"stage {name}; git commit -m ''", status=1),
+            partial(self.sh, f"put {name}; git add -A; git commit -qm All; git switch -q {branch}"),
+            partial(self.sh, f"git switch -qc {name}"),
+            partial(self.sh, f"git switch -q {branch}", DIRTY),
+            partial(self.sh, f"git merge -q --no-edit {branch}", CONFLICT, "merge"),
+            partial(self.sh, f"git rebase -q {branch}", CONFLICT, "rebase"),
+            partial(self.sh, "git reset -q --hard"),
+            partial(self.sh, "git stash -qu"),
+            partial(self.sh, "rm -rf .git/reflect/index"),
         ]
-        self.repo.sh(pick(scripts), status=None)
+        if self.repo.commits() > 1:
+            steps += [
+                partial(self.sh, "git revert --no-edit HEAD", f"{CONFLICT}|is a merge", "revert"),
+                partial(self.sh, "git reset -q HEAD~"),
+            ]
+        if files := sorted(self.repo.root.glob(".reflect/lessons/*.md")):
+            file = pick(files)
+            id_ = file.stem.rpartition("-")[2]
+            steps += [
+                partial(self.repo.add, f"Topic {name}", "--supersedes", id_),
+                partial(self.repo.reflect, "retire", id_),
+                partial(self.repo.reflect, "restore", id_),
+                partial(self.sh, f"sed -i 's/Topic n/Topic e/' {file}"),
+                file.unlink,
+            ]
+        pick(steps)()
+
+    def sh(self, script, may_refuse=None, abort=None):
+        """Run lines that must succeed, unless git gives a reason that `may_refuse` matches."""
+        done = self.repo.sh(script, status=None if may_refuse else 0)
+        if done.returncode:
+            assert re.search(may_refuse, done.text), done.text
+            if "CONFLICT" in done.text:
+                self.repo.git(abort, "--abort")
 
     def scan(self):
         """The served titles, by reading every file with no help from the package."""
@@ -92,9 +112,11 @@ class Team:
         return {title for id_, title in lessons.items() if title and id_ not in replaced}
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
-def test_recall_equals_a_plain_scan_after_any_operations(repo, seed):
+@pytest.mark.parametrize(
+    ("seed", "steps"), [(0, 15), *(pytest.param(n, 60, marks=pytest.mark.slow) for n in range(4))]
+)
+def test_recall_equals_a_plain_scan_after_any_operations(repo, seed, steps):
     team = Team(repo, seed)
-    for _ in range(60):
+    for _ in range(steps):
         team.step()
         assert set(repo.recall("topic", "-n", "999")) == team.scan()

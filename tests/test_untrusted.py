@@ -55,7 +55,7 @@ def test_a_linked_file_is_neither_read_nor_written(repo):
     repo.sh(f"mkdir .reflect/lessons; ln -s {target} .reflect/lessons/a.md")
     repo.sh(f"ln -sf {target} .reflect/config.toml")
     assert repo.recall("private") == []
-    repo.reflect("retire", "a", status=1)
+    assert "no lesson has the id `a`" in repo.refusal("retire", "a")
     assert "symbolic link" in repo.reflect("risk", status=1).stderr
     assert target.read_text() == "# Private notes"
 
@@ -71,7 +71,7 @@ def test_modules_in_the_work_tree_are_not_imported(repo):
 def test_a_folder_dressed_as_a_repository_is_not_entered(repo):
     repo.sh("git init -q --bare trap; cd trap; mkdir tree; git config core.bare false")
     repo.sh("cd trap; git config core.worktree tree; git config core.fsmonitor 'touch ~/ran'")
-    repo.at("trap/tree").reflect("status", status=1)
+    assert "safe.bareRepository" in repo.at("trap/tree").refusal("status")
     assert not (repo / "../home/ran").exists()
 
 
@@ -85,9 +85,9 @@ def test_an_index_that_came_with_a_copy_is_never_unpickled(repo):
     assert repo.recall("copied")
     shutil.copytree(repo.root, repo / "../copy")
     copy = repo.at("../copy")
-    (part,) = copy.private.glob("index/terms/*")
+    (segment,) = copy.private.glob("index/terms/*")
     assert copy.recall("copied") == ["Copied"]
-    assert not part.exists()
+    assert not segment.exists()
     for file in copy.private.glob("index/terms/*/*"):
         file.write_bytes(pickle.dumps(Trap()))
     assert copy.recall("copied") == ["Copied"]

@@ -1,4 +1,8 @@
+import shutil
+
 import pytest
+
+from tests.sandbox import Sandbox, make_env
 
 HEAD = "import json\n\n\ndef parse(raw):\n    return json.loads(raw)\n\n\n"
 TARGET = (
@@ -39,12 +43,24 @@ CHANGES = {
 }
 
 
+@pytest.fixture(scope="module")
+def history(tmp_path_factory, scratch_path, initialised):
+    folder = tmp_path_factory.mktemp("anchored")
+    shutil.copytree(initialised, folder / "shop")
+    shop = Sandbox(folder / "shop", make_env(folder / "home", scratch_path))
+    shop.write("pay/a.py", SOURCE)
+    shop.sh("git add -A; git commit -qm Source")
+    shop.add("Idempotent", *(word for anchor in ANCHORS for word in ("--file", anchor)))
+    shop.reflect("commit")
+    assert shop.logged_errors() == ""
+    return shop.root
+
+
 @pytest.fixture
-def anchored(repo):
-    repo.write("pay/a.py", SOURCE)
-    repo.sh("git add -A; git commit -qm Source")
-    repo.add("Idempotent", *(word for anchor in ANCHORS for word in ("--file", anchor)))
-    repo.reflect("commit")
+def anchored(repo, history):
+    shutil.rmtree(repo.root)
+    shutil.copytree(history, repo.root)
+    repo.git("update-index", "-q", "--refresh")
     return repo
 
 
@@ -63,20 +79,20 @@ def states(repo, *options):
 
 
 @pytest.mark.parametrize("name", CHANGES)
-def test_states_in_the_work_tree_after_a_squash_and_at_depth_one(anchored, name):
-    files, expected, place = CHANGES[name]
+def test_states_in_the_work_tree_after_a_squash_and_at_depth_one(anchored, unhooked, name):
+    files, expected, stem = CHANGES[name]
     assert states(anchored) == "fresh fresh fresh"
     anchored.sh("git switch -qc topic")
     change(anchored, files)
     assert states(anchored) == states(anchored) == expected
-    assert anchors(anchored)[0]["path"] == anchors(anchored)[1]["path"] == f"pay/{place}.py"
+    assert anchors(anchored)[0]["path"] == anchors(anchored)[1]["path"] == f"pay/{stem}.py"
 
     anchored.sh(
         "git add -A; git commit -qm Change; git switch -q main; git merge -q --squash topic"
     )
     anchored.sh("git commit -qm Squash; git branch -qD topic; rm -r .git/reflect/index")
     assert states(anchored, "--branch", "main") == expected
-    assert anchored.recall("--file", f"pay/{place}.py") == ["Idempotent"]
+    assert anchored.recall("--file", f"pay/{stem}.py") == ["Idempotent"]
 
     anchored.sh("git clone -q --depth 1 file://$PWD ../shallow")
     without_old_blob = "changed changed fresh" if name == "deleted" else expected
@@ -91,7 +107,7 @@ def test_a_failed_search_is_taken_up_when_the_code_turns_up(anchored):
     assert "Idempotent" in anchored.sh("git add new.py; git commit -qm Half").stderr
 
 
-def test_a_renamed_symbol_and_a_renamed_folder(anchored):
+def test_a_renamed_symbol_and_a_renamed_folder(anchored, unhooked):
     anchored.add("Folder", "--file", "pay/")
     change(anchored, {"pay/a.py": SOURCE.replace("handle", "receive")})
     assert (anchors(anchored)[0]["state"], anchors(anchored)[0]["symbol"]) == ("moved", "receive")
@@ -108,7 +124,7 @@ def test_a_twin_of_the_passage_does_not_hide_an_edit(repo):
     assert (states(repo), anchors(repo)[0]["lines"]) == ("changed", [5, 5])
 
 
-def test_a_copy_that_was_there_all_along_is_not_where_the_code_went(repo):
+def test_a_copy_that_was_there_all_along_is_not_where_the_code_went(repo, unhooked):
     for path in ("pay/a.py", "twin.py"):
         repo.write(path, SOURCE)
     repo.add("Idempotent", "--file", ANCHORS[0], "--file", ANCHORS[1])
@@ -122,7 +138,7 @@ def test_a_symbol_that_is_renamed_and_edited_has_changed(anchored):
     assert (anchors(anchored)[0]["state"], anchors(anchored)[0]["symbol"]) == ("changed", "receive")
 
 
-def test_anchors_typed_by_hand_mean_the_code_at_their_commit(repo):
+def test_anchors_typed_by_hand_mean_the_code_at_their_commit(repo, unhooked):
     repo.write("pay/a.py", SOURCE)
     repo.write(".reflect/lessons/a.md", f"---\nanchors: {', '.join(ANCHORS)}\n---\nIdempotent")
     assert states(repo) == "fresh fresh fresh"
@@ -162,4 +178,4 @@ def test_a_stale_lesson_is_served_marked_and_lower(anchored):
     ],
 )
 def test_an_anchor_to_nothing_is_refused(anchored, anchor, cause):
-    assert cause in anchored.reflect("add", "T", "--file", anchor, status=1).stderr
+    assert cause in anchored.refusal("add", "T", "--file", anchor)

@@ -138,7 +138,6 @@ tricky = st.sampled_from(["---", "\n", ": ", " #", "`", '"', "'", "\\", "null", 
 texts = st.lists(tricky | st.text(max_size=6), max_size=12).map("".join)
 
 
-@settings(max_examples=500)
 @given(texts, texts, texts)
 @example("`x`: y #z", "    indented\n---\nmore", "a, b")
 def test_any_title_and_body_round_trip(title, body, tag):
@@ -157,13 +156,10 @@ marks = st.sampled_from(
     ["[", "]", "{", "}", "&a ", "*a", "!", "\t", "...", "%", "a: b", "lines: 3"]
 )
 lines = st.tuples(keys, st.lists(marks | texts, max_size=4).map("".join)).map("".join)
+documents = st.lists(lines, max_size=6).map(lambda x: "\n".join(["---", *x, "---\nx"]).encode())
 
 
-@settings(max_examples=1000)
-@given(
-    st.lists(lines, max_size=6).map(lambda x: "\n".join(["---", *x, "---\nx"]).encode())
-    | st.binary()
-)
+@given(documents | st.binary())
 def test_any_file_is_read_or_refused_and_can_then_be_retired(data):
     try:
         text = files.decode(data)
@@ -173,3 +169,11 @@ def test_any_file_is_read_or_refused_and_can_then_be_retired(data):
         return
     after, _ = lesson_file.parse(markdown.rewrite(text, {"status": "retired"}))
     assert after == before._replace(status="retired")
+
+
+@pytest.mark.slow
+@settings(max_examples=1000)
+@given(st.tuples(texts, texts, texts), documents | st.binary())
+def test_both_properties_on_many_more_examples(typed, data):
+    test_any_file_is_read_or_refused_and_can_then_be_retired.hypothesis.inner_test(data)
+    test_any_title_and_body_round_trip.hypothesis.inner_test(*typed)

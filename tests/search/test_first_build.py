@@ -1,8 +1,3 @@
-import os
-import pty
-import subprocess
-from contextlib import suppress
-
 import pytest
 
 from reflectgit.base.errors import NotIndexedError
@@ -18,17 +13,9 @@ def fill(repo, lessons):
 
 def test_both_stages_show_progress_on_a_terminal(repo):
     fill(repo, 310)
-    ours, theirs = pty.openpty()
-    command = ("git", "reflect", "recall", "gasket7")
-    with subprocess.Popen(command, cwd=repo.root, env=repo.env, stdout=theirs, stderr=theirs):
-        os.close(theirs)
-        shown = b""
-        with suppress(OSError):  # how Linux says that the other side has closed
-            while chunk := os.read(ours, 1 << 16):
-                shown += chunk
-    os.close(ours)
-    assert b"Reading lessons: 48% (150/310)" in shown
-    assert b"Indexing lessons: 48% (150/310)" in shown
+    shown = repo.in_terminal("recall", "gasket7")
+    assert "Reading lessons: 48% (150/310)" in shown
+    assert "Indexing lessons: 48% (150/310)" in shown
 
 
 def test_a_hook_parses_none_of_a_large_new_store(in_process, monkeypatch):
@@ -38,7 +25,7 @@ def test_a_hook_parses_none_of_a_large_new_store(in_process, monkeypatch):
         Library.of_work_tree(Repo(), wait_for_index=False)
 
 
-def test_lessons_survive_each_rewrite_of_the_catalog(in_process):
+def test_lessons_survive_each_rewrite_of_the_parse_cache(in_process):
     in_process.write(".reflect/lessons/broken.md", "\0")
     for size in (1, 3, 3, 6):
         fill(in_process, size)

@@ -23,15 +23,10 @@ def ids(repo, *args):
     ],
 )
 def test_a_boost_breaks_a_tie_and_is_explained(repo, better, boost):
-    lesson(
-        repo, "a", "Cache keys expire", more="anchors: ['*.txt']" * ("anchors" not in better) or ""
-    )
-    lesson(
-        repo,
-        "b",
-        "Cache keys expire",
-        more=f"{better}\n" + "anchors: ['*.txt']" * ("anchors" not in better),
-    )
+    glob = "anchors: ['*.txt']"
+    has_anchor = better.startswith("anchors")
+    lesson(repo, "a", "Cache keys expire", more="" if has_anchor else glob)
+    lesson(repo, "b", "Cache keys expire", more=better if has_anchor else f"{better}\n{glob}")
     best = repo.json("recall", "cache", "--explain", "--file", "base.txt")["hits"][0]
     assert (best["id"], list(best["explain"]["terms"])) == ("b", ["cach"])
     assert 1 < best["explain"]["boosts"][boost] <= 1.25
@@ -44,7 +39,7 @@ def test_no_boost_outvotes_relevance(repo):
     assert ids(repo, "redis cache expiry keys") == ["old", "new"]
 
 
-def test_other_branches_do_not_change_a_branchs_scores(repo):
+def test_other_branches_do_not_change_a_branchs_scores(repo, unhooked):
     for number in range(5):
         lesson(repo, f"m{number}", "Cache " + "retry " * number, "filler " * number)
     repo.sh("git add -A; git commit -qm Main")
@@ -52,11 +47,12 @@ def test_other_branches_do_not_change_a_branchs_scores(repo):
     repo.sh("git switch -qc other")
     for number in range(30):
         lesson(repo, f"o{number}", f"Retry {number}")
-    repo.sh("git reflect recall retry; git add -A; git commit -qm Other; git switch -q main")
+    assert repo.recall("retry")
+    repo.sh("git add -A; git commit -qm Other; git switch -q main")
     assert repo.json("recall", "cache retry") == before
 
 
-def test_many_single_additions_keep_the_index_in_few_parts(in_process):
+def test_many_single_additions_keep_the_index_in_few_segments(in_process):
     from reflectgit.git.repo import Repo
     from reflectgit.lesson.library import Library
     from reflectgit.search.recall import Question, recall
@@ -87,7 +83,8 @@ def test_strict_abstains_in_a_small_store(repo, others):
     for query in ("webhook", "why does the stripe webhook handler charge twice?"):
         assert ids(repo, "--strict", query) == ["a"]
     for query in ("add a test for this file", "check that it works once more and then commit"):
-        assert (ids(repo, "--strict", query), ids(repo, query)[0]) == ([], "a")
+        assert ids(repo, "--strict", query) == []
+        assert ids(repo, query)[0] == "a"
 
 
 def test_a_list_number_is_no_evidence(repo):

@@ -53,7 +53,9 @@ def test_no_hits_is_a_success_with_the_same_keys(topics, query):
 
 def test_only_this_branch_is_served_with_no_hook_run(repo):
     repo.git("config", "core.hooksPath", os.devnull)
-    repo.sh("git switch -qc topic; git reflect add 'Retry twice'; git reflect commit")
+    repo.git("switch", "-qc", "topic")
+    repo.add("Retry twice")
+    repo.reflect("commit")
     assert repo.recall("retry") == ["Retry twice"]
     repo.sh("git switch -q main")
     assert repo.recall("retry") == []
@@ -76,13 +78,16 @@ def test_a_pull_with_an_old_index_loses_nobodys_lesson(repo):
     repo.sh("git clone -q --bare . ../hub; git clone -q ../hub ../a; git clone -q ../hub ../b")
     a, b = repo.at("../a"), repo.at("../b")
     assert b.recall("cache") == []
-    a.sh("git reflect init; git reflect add 'Cache one'; save a.py; git push -q")
-    b.sh("git reflect init; git reflect add 'Cache two'; save b.py; git pull -qr; git push -q")
+    for clone, title in ((a, "Cache one"), (b, "Cache two")):
+        clone.reflect("init")
+        clone.add(title)
+    a.sh("save a.py; git push -q")
+    b.sh("save b.py; git pull -qr; git push -q")
     a.git("pull", "-q")
     assert sorted(a.recall("cache")) == sorted(b.recall("cache")) == ["Cache one", "Cache two"]
 
 
-def test_files_staged_files_and_filters(repo):
+def test_files_staged_files_and_filters(repo, unhooked):
     repo.sh("save src/pay/a.py; save db/x.sql")
     repo.add("File", "--file", "src/pay/a.py", "--type", "decision")
     repo.add("Folder", "--file", "src/", "--tag", "t")
@@ -92,7 +97,8 @@ def test_files_staged_files_and_filters(repo):
     assert repo.recall("--staged") == []
     repo.sh("stage db/y.sql")
     assert repo.recall("--staged") == ["Glob"]
-    assert (repo.recall("--tag", "T"), repo.recall("--type", "decision")) == (["Folder"], ["File"])
+    assert repo.recall("--tag", "T") == ["Folder"]
+    assert repo.recall("--type", "decision") == ["File"]
     assert repo.recall("file", "--tag", "nope") == []
 
 
@@ -132,13 +138,18 @@ def test_a_credential_typed_by_hand_reaches_neither_output_nor_index(repo):
 
 
 def test_reading_never_dirties_the_tree(repo):
-    repo.sh("git reflect add Tidy; save a.py")
-    repo.sh("for i in $(seq 20); do git reflect recall tidy; git reflect capture; done")
-    assert repo.status() == repo.queued() == []
+    repo.add("Tidy")
+    repo.sh("save a.py")
+    for _ in range(20):
+        assert repo.recall("tidy") == ["Tidy"]
+        repo.reflect("capture")
+    assert repo.status() == []
+    assert repo.queued() == []
 
 
 def test_a_sparse_checkout_reads_lessons_from_the_index(repo):
-    repo.sh("git reflect add Sparse --file base.txt; save app/a.py; git sparse-checkout set app")
+    repo.add("Sparse", "--file", "base.txt")
+    repo.sh("save app/a.py; git sparse-checkout set app")
     assert not (repo / ".reflect").exists()
     assert repo.recall("sparse") == ["Sparse"]
 
