@@ -46,7 +46,7 @@ def main(argv: list[str]) -> int:
         if os.environ.get("REFLECTGIT_DEBUG"):
             raise
         _report_bug(argv, error)
-        return 1
+        return 1 if argv[:1] in (["hook"], ["capture"]) else 3
 
 
 def _dispatch(argv: list[str]) -> int:
@@ -73,9 +73,8 @@ def _report_bug(argv: list[str], error: Exception) -> None:
     from reflectgit.git.repo import Repo
     from reflectgit.store import error_log
 
-    with suppress(ReflectError):
+    details = "the traceback from running it again with REFLECTGIT_DEBUG=1"
+    with suppress(ReflectError, OSError):
         error_log.log(Repo(), " ".join(argv[:1]), error)
-    _complain(
-        f"a bug in reflectgit: {type(error).__name__}",
-        "Please report it with the traceback from `git reflect errors -v`",
-    )
+        details = "the traceback and versions from `git reflect errors -v`"
+    _complain(f"a bug in reflectgit: {type(error).__name__}", f"Please report it with {details}")

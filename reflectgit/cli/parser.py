@@ -9,9 +9,7 @@ from types import ModuleType
 from reflectgit import __version__
 from reflectgit.base.console import BOLD, Console, Line, Styled
 from reflectgit.base.errors import UsageError
-
-# We have no translations, and argparse takes longer to look for them than to parse.
-vars(argparse)["_"] = lambda message: message
+from reflectgit.base.text import words
 
 GROUPS = {
     "Every day": {
@@ -72,14 +70,18 @@ GROUPS = {
     },
 }
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
+# What `git reflect -h` shows. It has to fit one screen.
+COMMON = words(
+    "recall add risk review status list show edit drafts assess check cycle import browse init doctor"
+)
 
 
 def dispatch(argv: list[str]) -> int:
     console = Console(sys.stdout)
     if argv[:1] == ["help"]:
         argv = [*argv[1:2], "-h"]
-    if not argv or argv[0] in ("-h", "--help"):
-        console.show(overview())
+    if not argv or argv[0] in ("-h", "--help", "-a", "--all"):
+        console.show(overview(everything="-a" in argv or "--all" in argv))
         return 0
     if argv[0] in ("-V", "--version", "version"):
         console.say(f"reflectgit {__version__}")
@@ -88,7 +90,7 @@ def dispatch(argv: list[str]) -> int:
         from difflib import get_close_matches
 
         close = get_close_matches(argv[0], COMMANDS, 1)
-        hint = f"Did you mean `{close[0]}`?" if close else "`git reflect -h` lists the commands"
+        hint = f"Did you mean `{close[0]}`?" if close else "`git reflect help --all` lists them"
         raise UsageError(f"`{argv[0]}` is not a command", hint)
     parser = parser_for(argv[0])
     args, extra = parser.parse_known_args(argv[1:])
@@ -109,14 +111,16 @@ def parser_for(name: str) -> argparse.ArgumentParser:
     return parser
 
 
-def overview() -> Iterator[Line]:
+def overview(everything: bool) -> Iterator[Line]:
     yield "usage: git reflect COMMAND [-h]"
     yield ""
     yield "A team's lessons as versioned files, recalled before the mistake is repeated."
     for title, group in GROUPS.items():
-        yield ""
-        yield [Styled(title, BOLD)]
-        yield from (f"  {name:<12}{summary}" for name, summary in group.items())
+        if names := [name for name in group if everything or name in COMMON]:
+            yield from ("", [Styled(title, BOLD)])
+            yield from (f"  {name:<12}{group[name]}" for name in names)
+    if not everything:
+        yield from ("", f"`git reflect help --all` lists all {len(COMMANDS)} commands.")
 
 
 def _module(name: str) -> ModuleType:

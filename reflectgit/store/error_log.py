@@ -1,9 +1,10 @@
-"""Failures inside hooks. Each distinct one is a file, with a count."""
+"""Failures inside hooks, and bugs anywhere. Each distinct one is a file, with a count."""
 
 import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from reflectgit import __version__
 from reflectgit.base import dates, ids
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
@@ -20,31 +21,33 @@ class Failure(NamedTuple):
     message: str = ""
     time: str = ""
     times: int = 0
-    detail: str = ""
+    detail: str = ""  # a bug's traceback
+    versions: str = ""  # of all that a bug report should name
 
 
 def log(repo: Repo, where: str, error: BaseException) -> None:
-    """Never raises: the disk that caused the failure may refuse its log too."""
+    """Log a failure. It never raises: the disk that caused the failure may refuse its log too."""
     from traceback import format_exception
 
     from reflectgit.safety.policy import redact
 
     expected = isinstance(error, ReflectError | OSError)
-    said = str(error) if expected else f"{type(error).__name__}: {error}"
-    message = redact(said)[:_MESSAGE_CHARS]
+    text = str(error) if expected else f"reflectgit has a bug: {type(error).__name__}: {error}"
+    message = redact(text)[:_MESSAGE_CHARS]
     detail = "" if expected else redact("".join(format_exception(error)))[-_DETAIL_CHARS:]
     id_ = ids.digest(f"{where}\0{message}", 8)
     with suppress(OSError, ReflectError):
         earlier = unacknowledged(repo)
         times = 1 + sum(failure.times for failure in earlier if failure.id == id_)
-        failure = Failure(id_, where, message, dates.timestamp(time.time()), times, detail)
+        now, versions = dates.timestamp(time.time()), "" if expected else _versions(repo)
+        failure = Failure(id_, where, message, now, times, detail, versions)
         files.write_json(_file(repo, id_), failure._asdict())
         for oldest in earlier[_KEPT:]:
             acknowledge(repo, oldest)
 
 
 def unacknowledged(repo: Repo) -> list[Failure]:
-    """Newest first."""
+    """List the logged failures, newest first."""
     folder = places.private(repo, "errors")
     read = (files.read_record(f"{folder}/{name}", Failure()) for name in files.names_in(folder))
     whole = [failure for failure in read if failure.id]
@@ -53,6 +56,14 @@ def unacknowledged(repo: Repo) -> list[Failure]:
 
 def acknowledge(repo: Repo, failure: Failure) -> None:
     files.remove(_file(repo, failure.id))
+
+
+def _versions(repo: Repo) -> str:
+    import platform
+
+    system = f"{platform.system()} {platform.release()} {platform.machine()}"
+    git = repo.ask("version") or "git unknown"
+    return f"reflectgit {__version__}, {git}, Python {platform.python_version()}, {system}"
 
 
 def _file(repo: Repo, id_: str) -> str:

@@ -1,4 +1,7 @@
-"""List the failures that hooks kept away from you, or acknowledge them."""
+"""List the failures that hooks kept away from you, or acknowledge them.
+
+To find and mend their cause, start with `doctor`.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -14,14 +17,22 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--ack", nargs="*", metavar="ID", help="acknowledge these entries, or all of them"
     )
-    parser.add_argument("-v", "--verbose", action="store_true", help="show tracebacks")
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="show a bug's traceback and versions"
+    )
     options.json_flag(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
     repo = Repo()
     failures = error_log.unacknowledged(repo)
-    chosen = [] if args.ack is None else [_find(failures, id_) for id_ in args.ack] or failures
+    chosen = []
+    if args.ack is not None:
+        named = (
+            find_by_prefix(failures, id_, lambda f: f.id, "error", "git reflect errors")
+            for id_ in args.ack
+        )
+        chosen = list(named) or failures
     for failure in chosen:
         error_log.acknowledge(repo, failure)
     failures = [failure for failure in failures if failure not in chosen]
@@ -33,12 +44,8 @@ def run(args: Namespace, console: Console) -> None:
         for failure in failures:
             about = f"  {failure.time}  {failure.where}  {plural(failure.times, 'time')}"
             console.say(Styled(failure.id, YELLOW), Styled(about, DIM))
-            said = failure.detail if args.verbose and failure.detail else failure.message
-            console.show(f"  {line}" for line in said.splitlines())
+            text = failure.message
+            if args.verbose:
+                text += f"\n{failure.versions}\n{failure.detail}"
+            console.show(f"  {line}" for line in text.splitlines() if line)
         console.say("Clear them with `git reflect errors --ack`." if failures else "No errors.")
-
-
-def _find(failures: list[error_log.Failure], typed: str) -> error_log.Failure:
-    return find_by_prefix(
-        failures, typed, lambda failure: failure.id, "error", "git reflect errors"
-    )
