@@ -4,54 +4,82 @@
 """
 
 import os
-import time
 from collections.abc import Sequence
+from typing import Literal, TypedDict, cast
 
 from reflectgit.anchors.by_path import typed_paths
-from reflectgit.authoring import edit as writing
+from reflectgit.authoring import edit
 from reflectgit.base.errors import ReflectError, UsageError
-from reflectgit.base.json_text import Json
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.predictions import calibration_view
-from reflectgit.lesson import lesson_file, usage
-from reflectgit.lesson import view as lesson_views
+from reflectgit.lesson import lesson_file, selection
+from reflectgit.lesson.json_types import AddResult, LessonsResult, RecallResult
 from reflectgit.lesson.library import Library
-from reflectgit.reviewing import check as checking
-from reflectgit.reviewing import report as reviewing
-from reflectgit.reviewing import sections as review_views
-from reflectgit.risks import fix_history, gate
-from reflectgit.risks.view import risk_json
-from reflectgit.search import recall as recalling
-from reflectgit.search import semantic
-from reflectgit.search import view as hits
+from reflectgit.lesson.view import list_json, saved_json
+from reflectgit.reviewing import json_view, report
+from reflectgit.reviewing.check import CheckResult, check_store
+from reflectgit.reviewing.json_view import ReviewResult
+from reflectgit.risks import change_view, gate
+from reflectgit.risks.change_view import RiskResult
+from reflectgit.search import view
+from reflectgit.search.lookup import look_up
+from reflectgit.search.recall import DEFAULT_LIMIT, Question
 from reflectgit.store import markdown
 
 __all__ = ["ReflectError", "add", "calibration", "check", "lessons", "recall", "review", "risk"]
+__all__ += ["AddResult", "CalibrationResult", "CheckResult", "LessonsResult", "RecallResult"]
+__all__ += ["ReviewResult", "RiskResult"]
 
 Folder = str | os.PathLike[str]
+
+
+class ScoreJson(TypedDict):
+    n: int
+    confidence: float | None
+    accuracy: float | None
+    brier: float | None
+    ece: float | None
+    bias: Literal["overconfident", "underconfident", "none"]
+    cap: float | None
+    provisional: bool
+
+
+class BinJson(TypedDict):
+    low: float
+    high: float
+    n: int
+    confidence: float | None
+    accuracy: float | None
+
+
+class CalibrationResult(ScoreJson):
+    inferred: int
+    open: int
+    expired: int
+    unresolvable: int
+    bins: list[BinJson]
+    by_category: dict[str, ScoreJson]
+    by_agent: dict[str, ScoreJson]
 
 
 def recall(
     query: str = "",
     *,
     files: Sequence[str] = (),
-    limit: int = recalling.DEFAULT_LIMIT,
+    limit: int = DEFAULT_LIMIT,
     strict: bool = False,
     branch: str | None = None,
     repo: Folder = ".",
-) -> Json:
+) -> RecallResult:
     """Find the lessons for a question or some files, best first."""
     if limit < 1:
         raise UsageError("the limit must be above zero")
     library = _library(repo, branch)
-    paths = typed_paths(library.repo, _each(files)) or None
-    question = recalling.Question(query or None, paths, limit=limit, strict=strict)
-    answer = recalling.recall(library, question, meaning=semantic.meaning(library))
-    served = answer.hits[: recalling.DEFAULT_LIMIT] if query or paths else ()
-    usage.record(library.repo, (hit.entry.id for hit in served), time.time())
-    return hits.to_json(library, answer)
+    paths = typed_paths(library.repo, _as_list(files)) or None
+    question = Question(query or None, paths, limit=limit, strict=strict)
+    return view.to_json(library, look_up(library, question))
 
 
 def add(
@@ -64,57 +92,48 @@ def add(
     source: str = "",
     draft: bool = False,
     repo: Folder = ".",
-) -> Json:
+) -> AddResult:
     """Save a lesson, anchored to `files`: each a path, folder, glob, path:10-24 or path::symbol."""
     if not title.strip():
         raise ReflectError("the title is empty", "State the lesson in one line")
-    found = _open(repo)
-    anchors = list(map(lesson_file.anchor_fields, writing.typed_anchors(found, _each(files))))
+    opened = _open(repo)
+    anchors = list(map(lesson_file.anchor_fields, edit.typed_anchors(opened, _as_list(files))))
     fields = {
         "title": title,
         "type": type,
-        "tags": _each(tags),
+        "tags": _as_list(tags),
         "anchors": anchors,
         "source": source,
     }
-    saved = writing.add(found, markdown.write(fields, body), draft=draft)
-    return {"id": saved.lesson.id, "path": saved.path, "warnings": list(saved.lesson.warnings)}
+    saved = edit.add(opened, markdown.write(fields, body), draft=draft)
+    return saved_json(saved.lesson, saved.path)
 
 
-def lessons(*, branch: str | None = None, repo: Folder = ".") -> Json:
+def lessons(*, branch: str | None = None, repo: Folder = ".") -> LessonsResult:
     """List the lessons that are served, newest first."""
     library = _library(repo, branch)
-    approved = sorted((e for e in library.served if e.origin != "draft"), key=lambda e: e.path)
-    newest = sorted(approved, key=lambda entry: entry.lesson.created, reverse=True)
-    return {
-        "lessons": [
-            lesson_views.to_json(library.with_effective_confidence(entry)) for entry in newest
-        ]
-    }
+    return list_json(library, selection.newest_first(library))
 
 
-def risk(range: str = "", *, repo: Folder = ".") -> Json:
+def risk(range: str = "", *, repo: Folder = ".") -> RiskResult:
     """Say whether the staged change, or a range, needs review."""
-    found = gate.of(opened := _open(repo), range)
-    likely, files = fix_history.of_change(opened, found.changes, found.base)
-    return {**risk_json(found.risk, likely, files), "acknowledged": found.acknowledged}
+    opened = _open(repo)
+    return change_view.to_json(opened, gate.of(opened, range))
 
 
-def review(range: str = "", *, repo: Folder = ".") -> Json:
+def review(range: str = "", *, repo: Folder = ".") -> ReviewResult:
     """Report on a range, or else on this branch, for its reviewer."""
-    return review_views.to_json(reviewing.review(_open(repo), range))
+    return json_view.to_json(report.review(_open(repo), range))
 
 
-def check(*, branch: str | None = None, repo: Folder = ".") -> Json:
+def check(*, branch: str | None = None, repo: Folder = ".") -> CheckResult:
     """Validate the whole store."""
-    problems = checking.check(_library(repo, branch, private=False))
-    listed = [problem._asdict() for problem in problems]
-    return {"ok": not any(problem.fault for problem in problems), "problems": listed, "fixed": []}
+    return check_store(_library(repo, branch, private=False))
 
 
-def calibration(*, repo: Folder = ".") -> Json:
+def calibration(*, repo: Folder = ".") -> CalibrationResult:
     """Compare stated confidence with what happened."""
-    return calibration_view.to_json(Evidence(_open(repo)).episodes)
+    return cast(CalibrationResult, calibration_view.to_json(Evidence(_open(repo)).episodes))
 
 
 def _open(folder: Folder) -> Repo:
@@ -129,5 +148,5 @@ def _library(folder: Folder, branch: str | None, private: bool = True) -> Librar
     return Library.of_commit(repo, revisions.resolve(repo, branch))
 
 
-def _each(given: Sequence[str]) -> list[str]:
+def _as_list(given: Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)

@@ -1,4 +1,4 @@
-"""Each tool's docstring is what the model reads."""
+"""The MCP server. Each tool's docstring is what the model reads."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,11 +8,12 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from reflectgit import __version__, api
-from reflectgit.authoring import feedback as giving
+from reflectgit.authoring.feedback import event_for, record_event
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.library import Library
-from reflectgit.records import assess as assessing
+from reflectgit.records.assess import assess as file_report
+from reflectgit.records.assess import current_change
 from reflectgit.records.self_report import read_report
 from reflectgit.safety.policy import redact
 
@@ -37,7 +38,7 @@ def _explained() -> Iterator[None]:
 def recall(query: str = "", files: list[str] | None = None, limit: int = 5) -> dict[str, Any]:
     """Find what the team has learned about a question, an error message or some files."""
     with _explained():
-        return api.recall(query, files=files or (), limit=max(1, min(limit, _MOST_HITS)))
+        return dict(api.recall(query, files=files or (), limit=max(1, min(limit, _MOST_HITS))))
 
 
 @server.tool()
@@ -54,10 +55,11 @@ def add(
     guardrail or strategy. Each of `files` is a path, path:10-24 or path::symbol.
     """
     with _explained():
-        said = redact(title), redact(body)
-        return api.add(
-            *said, type=type, tags=tags or (), files=files or (), source="MCP", draft=True
+        title, body = redact(title), redact(body)
+        saved = api.add(
+            title, body, type=type, tags=tags or (), files=files or (), source="MCP", draft=True
         )
+        return dict(saved)
 
 
 @server.tool()
@@ -66,8 +68,8 @@ def feedback(id: str, helpful: bool, note: str = "") -> dict[str, Any]:
     with _explained():
         repo = Repo()
         entry = Library.of_work_tree(repo).find(id)
-        event = giving.event_for(repo, entry, helped=helpful, note=note, agent="mcp")
-        return {"id": entry.id, "event": giving.record_event(repo, event)}
+        event = event_for(repo, entry, helped=helpful, note=note, agent="mcp")
+        return {"id": entry.id, "event": record_event(repo, event)}
 
 
 @server.tool()
@@ -80,11 +82,11 @@ def assess(confidence: float, most_likely_wrong: str = "", not_in_diff: str = ""
             "most_likely_wrong": most_likely_wrong,
             "not_in_diff": not_in_diff,
         }
-        return assessing.assess(repo, assessing.current_change(repo), read_report(given)).to_json()
+        return file_report(repo, current_change(repo), read_report(given)).to_json()
 
 
 @server.tool()
 def risk(range: str = "") -> dict[str, Any]:
     """Say whether the staged change, or a range such as main..HEAD, needs review."""
     with _explained():
-        return api.risk(range)
+        return dict(api.risk(range))

@@ -1,4 +1,5 @@
 import sys
+from typing import get_type_hints
 
 import pytest
 
@@ -21,6 +22,15 @@ def test_each_function_returns_what_its_command_prints(in_process, monkeypatch, 
     assert reflectgit.lessons(**here) == repo.json("list")
     for name in ("review", "check", "calibration"):
         assert getattr(reflectgit, name)(**here) == repo.json(name)
+
+
+@pytest.mark.parametrize(
+    "name", ["recall", "add", "lessons", "risk", "review", "check", "calibration"]
+)
+def test_each_result_has_the_keys_of_its_type(in_process, name):
+    function = getattr(reflectgit, name)
+    result = function("A title") if name == "add" else function()
+    assert result.keys() == get_type_hints(function)["return"].__required_keys__
 
 
 def test_failures_are_ours(in_process, tmp_path):

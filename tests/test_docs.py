@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shlex
 import sys
 
 import pytest
@@ -31,6 +32,16 @@ def pattern_of(shown):
     return pattern, ids
 
 
+def output_of(shop, command, page):
+    """The README's commands are real processes. Elsewhere, only those that need a shell are."""
+    if page.name == "README.md" or not re.fullmatch(
+        r'git reflect ([\w ./:=,-]|"[^"$`]*")+', command
+    ):
+        return shop.sh(f"exec 2>&1; {command}").stdout
+    done = shop.reflect(*shlex.split(command)[2:])
+    return done.stderr + done.stdout
+
+
 @pytest.fixture
 def shop(fresh):
     fresh.write("src/billing/webhooks.py", HANDLER)
@@ -43,13 +54,14 @@ def shop(fresh):
 def test_the_examples(shop, page):
     steps = re.split(r"(?m)^\$ ", "".join(blocks(page, "console")))[1:]
     if not steps[0].startswith("git reflect init"):
-        shop.sh("git reflect init; git reflect commit")
+        shop.reflect("init")
+        shop.reflect("commit")
     real = {}
     for step in steps:
         command, _, shown = step.partition("\n")
         for shown_id, real_id in real.items():
             command = command.replace(shown_id, real_id)
-        printed = shop.sh(f"exec 2>&1; {command}").stdout
+        printed = output_of(shop, command, page)
         if shown:
             pattern, ids = pattern_of(shown)
             found = re.fullmatch(pattern, printed)

@@ -3,12 +3,11 @@
 import sys
 import time
 
-from reflectgit.authoring import drafts
-from reflectgit.authoring import edit as lessons
+from reflectgit.authoring import drafts, edit
 from reflectgit.base.console import BOLD, Console, Styled
 from reflectgit.base.errors import ReflectError
 from reflectgit.cli import editor, options
-from reflectgit.lesson import view as lesson_views
+from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 
@@ -24,10 +23,10 @@ def review(library: Library, console: Console) -> None:
 
 
 def _decide(library: Library, entry: Entry, console: Console) -> bool:
-    """False to stop."""
+    """Ask what to do with a draft, and do it. Return False to stop the review."""
     repo = library.repo
     while True:
-        console.show(lesson_views.whole(entry, "active", (), time.time()))
+        console.show(view.whole(entry, "active", (), time.time()))
         console.write("[a]pprove, [e]dit, [r]eject, [s]kip or [q]uit? ")
         key = (sys.stdin.readline() or "q").strip().lower()[:1]
         try:
@@ -36,8 +35,8 @@ def _decide(library: Library, entry: Entry, console: Console) -> bool:
             elif key == "r":
                 drafts.reject(repo, entry)
             elif key == "e":
-                with editor.edited(repo, lessons.source_of(repo, entry)) as text:
-                    lessons.edit(repo, entry, text)
+                with editor.edited(repo, edit.source_of(repo, entry)) as text:
+                    edit.edit(repo, entry, text)
                 entry = Library.of_work_tree(repo).find(entry.id)
         except ReflectError as error:
             options.warn([error])

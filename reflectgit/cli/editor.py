@@ -16,14 +16,14 @@ _KEPT_BYTES = 16 * 1024 * 1024
 
 
 def is_available(repo: Repo) -> bool:
-    """With no terminal, only an editor that was asked for: vi would hang a script."""
+    """Say whether an editor may open. With no terminal it must be named: vi would hang a script."""
     named = any(map(os.environ.get, ("GIT_EDITOR", "VISUAL", "EDITOR")))
     return named or sys.stdin.isatty() or bool(repo.ask("config", "core.editor"))
 
 
 @contextmanager
 def edited(repo: Repo, text: str) -> Iterator[str]:
-    """The text as the user left it. If it is refused, it is kept, less any credential."""
+    """Yield the text as the user left it. If it is refused, it is kept, less any credential."""
     editor = repo.ask("var", "GIT_EDITOR") if is_available(repo) else ""
     if not editor:
         raise UsageError("there is no editor to open", "Set $EDITOR, or give the text with -m")

@@ -3,63 +3,41 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
-from reflectgit.authoring import edit as lessons
+from reflectgit.authoring import edit
 from reflectgit.base.console import YELLOW, Console, Styled
-from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.errors import MalformedError
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import lesson_file
-from reflectgit.lesson import view as lesson_views
+from reflectgit.lesson import lesson_file, view
 from reflectgit.lesson.model import CONFIDENCES, TYPES
 from reflectgit.store import files
+
+_REPEATABLE = (
+    ("--tag", "T", "a tag; repeat it, or use commas"),
+    ("--file", "ANCHOR", "the code it is about: path, dir/, a glob, path:10-24 or path::symbol"),
+    ("--forbid", "TEXT", "text, or re:PATTERN, that no new line may have"),
+    ("--entity", "NAME", "a file, symbol, library or error that it is about"),
+    ("--relation", "TEXT", 'such as "pool exhaustion causes TimeoutError"'),
+)
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("-m", "--message", action="append", metavar="BODY", help="a paragraph; - reads stdin")
     add("--type", type=str.lower, choices=TYPES, metavar="T", help=", ".join(TYPES))
-    add("--tag", action="append", metavar="T", help="a tag; repeat it, or use commas")
-    add(
-        "--file",
-        action="append",
-        metavar="ANCHOR",
-        help="the code it is about: path, dir/, a glob, path:10-24 or path::symbol",
-    )
-    add(
-        "--confidence",
-        type=str.lower,
-        choices=CONFIDENCES,
-        metavar="C",
-        help=", ".join(CONFIDENCES),
-    )
-    add(
-        "--forbid",
-        action="append",
-        metavar="TEXT",
-        help="text, or re:PATTERN, that no new line may have",
-    )
-    add(
-        "--entity",
-        action="append",
-        metavar="NAME",
-        help="a file, symbol, library or error that it is about",
-    )
-    add(
-        "--relation",
-        action="append",
-        metavar="TEXT",
-        help='such as "pool exhaustion causes TimeoutError"',
-    )
+    levels = f"a level, not a number as on `assess`: {', '.join(CONFIDENCES)}"
+    add("--confidence", type=str.lower, choices=CONFIDENCES, metavar="LEVEL", help=levels)
+    for flag, metavar, about in _REPEATABLE:
+        add(flag, action="append", metavar=metavar, help=about)
     options.personal_flag(parser)
     options.json_flag(parser)
 
 
-def fields(repo: Repo, args: Namespace) -> dict[str, Any]:
-    """The front matter that the options set."""
-    anchors = lessons.typed_anchors(repo, args.file or ())
+def fields(repo: Repo, args: Namespace) -> dict[str, object]:
+    """Return the front matter that the options set."""
+    anchors = edit.typed_anchors(repo, args.file or ())
     given = {
         "title": args.title and _typed(args.title),
         "type": args.type,
@@ -83,12 +61,12 @@ def read_stdin() -> str:
     return _decoded(sys.stdin.buffer.read(FILE_BYTES + 1))
 
 
-def announce(verb: str, saved: lessons.Saved, args: Namespace, console: Console) -> None:
+def announce(verb: str, saved: edit.Saved, args: Namespace, console: Console) -> None:
     lesson = saved.lesson
-    Console(sys.stderr).show(lesson_views.warnings(lesson.warnings))
+    Console(sys.stderr).show(view.warnings(lesson.warnings))
     options.warn(saved.notices)
     if args.json:
-        console.json({"id": lesson.id, "path": saved.path, "warnings": list(lesson.warnings)})
+        console.json(view.saved_json(lesson, saved.path))
     else:
         console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
 
@@ -101,4 +79,4 @@ def _decoded(data: bytes) -> str:
     try:
         return files.decode(data)
     except MalformedError as error:
-        raise ReflectError(f"the lesson {error.message}", error.hint) from None
+        raise error.about("the lesson") from None

@@ -11,9 +11,9 @@ from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import NotARepositoryError
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import view as lessons
+from reflectgit.lesson import view
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import TYPES
+from reflectgit.lesson.model import TYPES, Origin
 
 _Item = TypeVar("_Item")
 _QUIET_ITEMS = 300
@@ -55,12 +55,14 @@ def filters(parser: ArgumentParser) -> None:
     )
 
 
-def origins_of(scope: str | None) -> tuple[str, ...]:
-    return {"repo": ("repo", "draft"), "user": ("user",)}.get(scope or "", ())
+def origins_of(scope: str | None) -> tuple[Origin, ...]:
+    if scope == "repo":
+        return ("repo", "draft")
+    return ("user",) if scope == "user" else ()
 
 
 def open_repo(args: Namespace) -> Repo:
-    """Outside any repository, `--scope user` still has the user's own."""
+    """Open the current repository or, outside any and with `--scope user`, the user's own."""
     try:
         return Repo()
     except NotARepositoryError:
@@ -84,7 +86,7 @@ def positive(text: str) -> int:
 
 
 def tags_of(typed: Iterable[str]) -> list[str]:
-    tags = (tag.strip().removeprefix("#").lower() for each in typed for tag in each.split(","))
+    tags = (tag.strip().removeprefix("#").lower() for text in typed for tag in text.split(","))
     return list(dict.fromkeys(filter(None, tags)))
 
 
@@ -97,7 +99,7 @@ def open_library(
     else:
         library = Library.of_work_tree(repo, private=private, progress=progress)
     if warn_of_problems and library.problems:
-        Console(sys.stderr).show(lessons.problems(library.problems))
+        Console(sys.stderr).show(view.problems(library.problems))
     return library
 
 

@@ -9,10 +9,11 @@ from reflectgit.base.console import BOLD, CYAN, DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.errors import Problem
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.model import Located
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import Lesson, Located
 
-if TYPE_CHECKING:  # its module takes a recall two milliseconds to import
-    from reflectgit.base.json_text import Json
+if TYPE_CHECKING:
+    from reflectgit.lesson import json_types
 
 Marker = Callable[[str, str], Iterable[str | Styled]]
 
@@ -26,9 +27,9 @@ def unmarked(text: str, style: str) -> list[str | Styled]:
     return [Styled(text, style) if style else text]
 
 
-def to_json(entry: Entry, anchors: Sequence[Located] | None = None) -> "Json":
+def to_json(entry: Entry) -> "json_types.LessonJson":
     lesson = entry.lesson
-    summary = {
+    return {
         "id": lesson.id,
         "title": lesson.title,
         "type": lesson.type,
@@ -40,54 +41,73 @@ def to_json(entry: Entry, anchors: Sequence[Located] | None = None) -> "Json":
         "path": entry.path,
         "warnings": list(lesson.warnings),
     }
-    if anchors is None:
-        return summary
-    return {**summary, "body": lesson.body, "anchors": [anchor_json(a) for a in anchors]}
 
 
-def anchor_json(found: Located) -> "Json":
+def whole_json(entry: Entry, anchors: Sequence[Located]) -> "json_types.WholeLessonJson":
     return {
-        "path": found.path,
-        "state": found.state,
-        "symbol": found.now.symbol or None,
-        "lines": list(found.lines) if found.lines else None,
-        "anchor": str(found.anchor),
+        **to_json(entry),
+        "body": entry.lesson.body,
+        "anchors": list(map(anchor_json, anchors)),
     }
+
+
+def anchor_json(located: Located) -> "json_types.AnchorJson":
+    return {
+        "path": located.path,
+        "state": located.state,
+        "symbol": located.now.symbol or None,
+        "lines": list(located.lines) if located.lines else None,
+        "anchor": str(located.anchor),
+    }
+
+
+def list_json(library: Library, entries: Iterable[Entry]) -> "json_types.LessonsResult":
+    return {"lessons": [{**to_json(entry), "status": library.status(entry)} for entry in entries]}
+
+
+def saved_json(lesson: Lesson, path: str) -> "json_types.AddResult":
+    return {"id": lesson.id, "path": path, "warnings": list(lesson.warnings)}
+
+
+def problems_json(problems: Iterable[Problem]) -> list["json_types.ProblemJson"]:
+    return [
+        {"path": p.path, "line": p.line, "message": p.message, "fault": p.fault} for p in problems
+    ]
 
 
 def facts(entry: Entry, now: float) -> str:
     lesson = entry.lesson
-    said = (
+    parts = (
         entry.provenance,
         lesson.type,
         lesson.confidence,
         dates.age(lesson.created, now),
         " ".join(f"#{tag}" for tag in lesson.tags),
     )
-    return " · ".join(filter(None, said))
+    return " · ".join(filter(None, parts))
 
 
-def anchor_spans(found: Located) -> list[str | Styled]:
-    if found.state == "fresh":
-        return [Styled(str(found), CYAN)]
-    was = f" from {found.anchor}" if found.state == "moved" else ""
-    return [Styled(str(found), CYAN), Styled(f" ({found.state}{was})", YELLOW)]
+def _styled_anchor(located: Located) -> list[str | Styled]:
+    if located.state == "fresh":
+        return [Styled(str(located), CYAN)]
+    was = f" from {located.anchor}" if located.state == "moved" else ""
+    return [Styled(str(located), CYAN), Styled(f" ({located.state}{was})", YELLOW)]
 
 
-def warnings(said: Sequence[str], indent: str = "") -> Iterator[Line]:
-    for warning in said[:_SHOWN_PROBLEMS]:
+def warnings(messages: Sequence[str], indent: str = "") -> Iterator[Line]:
+    for warning in messages[:_SHOWN_PROBLEMS]:
         yield indent, Styled(f"warning: this lesson {clip(warning, 200)}", YELLOW)
 
 
 def hit(
     entry: Entry, anchors: Sequence[Located], now: float, mark: Marker = unmarked, width: int = 0
 ) -> Iterator[Line]:
-    """A few lines, whatever the lesson's size. Only a terminal has a `width`, and highlights."""
+    """Show a lesson in a few lines, whatever its size. Only a terminal has a `width`, and highlights."""
     lesson, highlight = entry.lesson, mark if width else unmarked
     yield Styled(clip(lesson.id, 64), YELLOW), "  ", *highlight(clip(lesson.title, 200), BOLD)
     yield _INDENT, Styled(clip(facts(entry, now), 200), DIM)
-    for found in anchors[:_SHOWN_ANCHORS]:
-        yield _INDENT, *anchor_spans(found)
+    for located in anchors[:_SHOWN_ANCHORS]:
+        yield _INDENT, *_styled_anchor(located)
     if more := anchors[_SHOWN_ANCHORS:]:
         yield _INDENT, Styled(f"and {plural(len(more), 'more anchor')}", DIM)
     yield from warnings(lesson.warnings, _INDENT)
@@ -96,11 +116,13 @@ def hit(
             yield _INDENT, *highlight(line, "")
 
 
-def row(entry: Entry, status: str, now: float, width: int) -> Line:
-    lesson = entry.lesson
-    notes = [status] if status != "active" else []
-    notes += [entry.store] if not entry.is_shared else []
-    notes += ["warning"] if lesson.warnings else []
+def row(library: Library, entry: Entry, now: float, width: int) -> Line:
+    lesson, status = entry.lesson, library.status(entry)
+    notes: list[str] = [status] if status != "active" else []
+    if not entry.is_shared:
+        notes.append(entry.store)
+    if lesson.warnings:
+        notes.append("warning")
     tail = "".join(f"  [{note}]" for note in notes)
     head = f"  {lesson.type:<10}  {dates.age(lesson.created, now):<13}  "
     room = max(20, width - len(lesson.id) - len(head) - len(tail)) if width else 200
@@ -127,23 +149,23 @@ def whole(entry: Entry, status: str, anchors: Sequence[Located], now: float) -> 
     for label, value in details.items():
         if value:
             yield Styled(f"{label:<11}", DIM), value
-    for found in anchors:
-        yield Styled(f"{'anchor':<11}", DIM), *anchor_spans(found)
+    for located in anchors:
+        yield Styled(f"{'anchor':<11}", DIM), *_styled_anchor(located)
     yield from warnings(lesson.warnings)
     if lesson.body:
         yield ""
         yield from lesson.body.split("\n")
 
 
-def problems(found: Sequence[Problem], prefix: str = "warning: ") -> Iterator[Line]:
-    for problem in found[:_SHOWN_PROBLEMS]:
+def problems(problems: Sequence[Problem], prefix: str = "warning: ") -> Iterator[Line]:
+    for problem in problems[:_SHOWN_PROBLEMS]:
         yield Styled(prefix, YELLOW), str(problem)
-    if more := found[_SHOWN_PROBLEMS:]:
+    if more := problems[_SHOWN_PROBLEMS:]:
         yield Styled(prefix, YELLOW), f"{len(more):,} more; `git reflect check` lists them all"
 
 
 def excerpt(body: str, mark: Marker) -> str:
-    """The start of the body, or its first match if that lies further on."""
+    """Return the start of the body, or its first match if that lies further on."""
     text = one_line(body)
     if len(text) > _EXCERPT_CHARS:
         first, *rest = islice(mark(text[: 20 * _EXCERPT_CHARS], ""), 2)

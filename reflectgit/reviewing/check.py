@@ -5,9 +5,10 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, TypedDict
 
 from reflectgit.anchors.locator import Locator
+from reflectgit.authoring.reanchor import fix_moved
 from reflectgit.base import ids
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.json_text import parse_json
@@ -18,9 +19,11 @@ from reflectgit.git.repo import Repo
 from reflectgit.learning.patterns import goal_file
 from reflectgit.learning.predictions import hypothesis_file
 from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.json_types import ProblemJson
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.listing import MARKDOWN
-from reflectgit.lesson.model import Located
+from reflectgit.lesson.model import LessonRef, Located
+from reflectgit.lesson.view import problems_json
 from reflectgit.records import record_files
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.safety.personal_data import find_personal_data
@@ -28,9 +31,32 @@ from reflectgit.store import config, credential_scan, documents, files, markdown
 
 _READ_BYTES = 64 * 1024 * 1024
 
+FixJson = TypedDict("FixJson", {"id": str, "from": str, "to": str})
+
+
+class CheckResult(TypedDict):
+    ok: bool
+    problems: list[ProblemJson]
+    fixed: list[FixJson]
+
+
+def check_store(library: Library, *, fix: bool = False) -> CheckResult:
+    """Check the store. With `fix`, first rewrite the anchors whose code has moved."""
+    fixed: list[FixJson] = []
+    if fix:
+        fixed = [
+            {"id": done.entry.id, "from": str(located.anchor), "to": str(located)}
+            for done in fix_moved(library)
+            for located in done.rewritten
+        ]
+        library = Library.of_work_tree(library.repo, private=False)
+    problems = check(library)
+    ok = not any(problem.fault for problem in problems)
+    return {"ok": ok, "problems": problems_json(problems), "fixed": fixed}
+
 
 def check(library: Library, *, anchors: bool = True) -> list[Problem]:
-    """Faults and warnings in the store that `library` was read from, in file order."""
+    """List the faults and warnings in the store that `library` was read from, in file order."""
     repo = library.repo
     contents, problems = _contents(repo, library.commit)
     loaded = config.parse(contents[CONFIG]) if CONFIG in contents else config.Config()
@@ -59,17 +85,18 @@ def _contents(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]]
     blobs = objects.files_in(repo, commit, STORE) if commit else objects.skipped_files(repo, STORE)
     read = objects.read_blobs(repo, blobs.values(), _READ_BYTES)
     contents = {path: read[blob] for path, blob in blobs.items() if blob in read}
-    links = objects.links_in(repo, commit, STORE) if commit else []
-    if not commit and os.path.islink(repo.path(STORE)):
+    links = []
+    if commit:
+        links = objects.links_in(repo, commit, STORE)
+    elif os.path.islink(repo.path(STORE)):
         links = [STORE]
-    for folder, subfolders, leaves in () if commit or links else os.walk(repo.path(STORE)):
-        for name in (*subfolders, *leaves):
-            file = os.path.join(folder, name)
+    else:
+        for file in places.walk(repo.path(STORE)):
             path = os.path.relpath(file, repo.root).replace(os.sep, "/")
-            if os.path.islink(file):
+            if file.is_symlink():
                 links.append(path)
-            elif os.path.isfile(file) and os.access(file, os.R_OK):
-                contents[path] = files.read_bytes(file, _READ_BYTES) or b""
+            elif file.is_file() and os.access(file, os.R_OK):
+                contents[path] = files.read_bytes(file.path, _READ_BYTES) or b""
     return contents, [Problem(p, 1, "is a symbolic link, which is not followed") for p in links]
 
 
@@ -119,9 +146,8 @@ def _repeated_ids(lessons: list[Entry], contents: dict[str, bytes]) -> Iterator[
     by_id = defaultdict(list)
     for entry in lessons:
         by_id[entry.key].append(entry)
-    for twins in by_id.values():
-        for entry in twins if len(twins) > 1 else ():
-            other = next(twin for twin in twins if twin is not entry)
+    for entry in lessons:
+        if other := next((twin for twin in by_id[entry.key] if twin is not entry), None):
             line = _line_with(files.decode(contents[entry.path]), entry.id)
             message = f"repeats the id `{entry.id}` of {other.path}. Give one of them another id"
             yield Problem(entry.path, line, message)
@@ -130,13 +156,13 @@ def _repeated_ids(lessons: list[Entry], contents: dict[str, bytes]) -> Iterator[
 def _lesson_problems(library: Library, entry: Entry, text: str) -> Iterator[Problem]:
     lesson = entry.lesson
     for old in lesson.supersedes:
-        line = _line_with(text, old)
-        if ":" in old:  # source:id, which only a subscriber could check
+        line, link = _line_with(text, old), LessonRef.parse(old)
+        if link.store:  # only a subscriber could check it
             continue
-        if old.lower() not in library.by_id:
+        if link.key not in library.by_id:
             message = f"supersedes `{old}`, which is no lesson's id. Mend or remove the link"
             yield Problem(entry.path, line, message)
-        elif _leads_back(library, old, entry):
+        elif _leads_back(library, link, entry):
             yield Problem(entry.path, line, f"supersedes `{old}` in a circle. Remove one link")
     for warning in lesson.warnings:
         yield Problem(entry.path, 1, warning, fault=False)
@@ -145,23 +171,24 @@ def _lesson_problems(library: Library, entry: Entry, text: str) -> Iterator[Prob
 
 
 def _anchor_problems(entry: Entry, anchors: list[Located], text: str) -> Iterator[Problem]:
-    for found in anchors:
-        said = {
-            "moved": f"moved to {found}. `git reflect check --fix` rewrites it",
+    for located in anchors:
+        advice = {
+            "moved": f"moved to {located}. `git reflect check --fix` rewrites it",
             "changed": f"changed. If the lesson still holds: `git reflect confirm {entry.id}`",
             "gone": "is gone. Anchor the lesson elsewhere, or retire it",
         }
-        if found.state in said:
-            message = f"the anchor {found.anchor} {said[found.state]}"
-            yield Problem(entry.path, _line_with(text, found.anchor.path), message, fault=False)
+        if located.state in advice:
+            message = f"the anchor {located.anchor} {advice[located.state]}"
+            yield Problem(entry.path, _line_with(text, located.anchor.path), message, fault=False)
 
 
-def _leads_back(library: Library, start: str, entry: Entry) -> bool:
-    ahead, seen = [start.lower()], set()
+def _leads_back(library: Library, start: LessonRef, entry: Entry) -> bool:
+    ahead, seen = [start], set()
     while ahead:
-        if (id_ := ahead.pop()) not in seen and id_ in library.by_id:
-            seen.add(id_)
-            ahead += map(str.lower, library.by_id[id_].lesson.supersedes)
+        store, key = ahead.pop()
+        if not store and key not in seen and key in library.by_id:
+            seen.add(key)
+            ahead += map(LessonRef.parse, library.by_id[key].lesson.supersedes)
     return entry.key in seen
 
 

@@ -6,7 +6,7 @@ from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Styled, printa
 from reflectgit.base.markdown_text import markdown_text
 from reflectgit.base.text import clip
 from reflectgit.reviewing.report import Review
-from reflectgit.reviewing.sections import ReviewItem, Section, sections
+from reflectgit.reviewing.sections import Level, ReviewItem, Section, sections
 from reflectgit.risks.view import verdict
 
 MARKER = "<!-- reflectgit -->"
@@ -14,29 +14,30 @@ _COMMENT_BYTES = 60_000  # GitHub takes 65,536 characters
 _ITEMS = 30
 _NOTES = 8
 _CHARS = 400
+_STYLES: dict[Level | None, str] = {"error": RED, "warning": YELLOW}
 
 
 def text(review: Review) -> Iterator[Line]:
-    """Each item starts with a dash, so that no CI runner takes a line for one of its commands."""
+    """Render plain lines. Items start with a dash, so that no CI runner takes one for a command."""
     yield (
         "Risk: ",
         *verdict(review.risk._replace(reason=_inert(review.risk.reason)), review.acknowledged),
     )
     yield f"Likelihood of a bug: {review.likelihood.value:.2f} ({_inert(review.likelihood.reason)})"
     for section in sections(review):
-        style = {"error": RED, "warning": YELLOW}.get(section.level, BOLD)
+        style = _STYLES.get(section.level, BOLD)
         yield from ("", [Styled(section.title, style)])
         for item in section.items[:_ITEMS]:
             yield "  - ", Styled(_inert(item.label), YELLOW), f"  {_inert(item.text)}"
             for note in item.notes[:_NOTES]:
-                yield "      ", Styled(f"· {_inert(note)}", YELLOW if _is_warning(note) else DIM)
+                yield "      ", Styled(f"· {_inert(note.text)}", YELLOW if note.is_warning else DIM)
         yield from (f"  {line}" for line in _footer(section, _ITEMS))
     for failure in review.failures:
         yield from ("", (Styled("Fails the check: ", RED), failure))
 
 
 def markdown(review: Review) -> str:
-    """One comment: with too much to say, every section lists fewer items."""
+    """Render one comment. With too much to say, every section lists fewer items."""
     for items in (_ITEMS, 10, 3, 1):
         page = "\n".join(_markdown_lines(review, items)) + "\n"
         if len(page.encode()) <= _COMMENT_BYTES:
@@ -46,17 +47,16 @@ def markdown(review: Review) -> str:
 
 def annotations(review: Review) -> Iterator[str]:
     if review.risk.needs_review:
-        level = "error" if review.gated and not review.acknowledged else "warning"
+        level: Level = "error" if review.gated and not review.acknowledged else "warning"
         yield _command(level, "Needs review", ReviewItem("", review.risk.reason))
     for section in sections(review):
         for item in section.items[:_ITEMS]:
-            warned = "warning" if any(map(_is_warning, item.notes)) else ""
-            if (
-                level := section.level
-                or warned
-                or ("notice" if not item.path and item.notes else "")
-            ):
-                yield _command(level, section.title, item)
+            if section.level:
+                yield _command(section.level, section.title, item)
+            elif any(note.is_warning for note in item.notes):
+                yield _command("warning", section.title, item)
+            elif item.notes and not item.path:
+                yield _command("notice", section.title, item)
 
 
 def _markdown_lines(review: Review, items: int) -> Iterator[str]:
@@ -72,7 +72,7 @@ def _markdown_lines(review: Review, items: int) -> Iterator[str]:
         yield from ("", f"### {section.title} ({len(section.items):,})", "")
         for item in section.items[:items]:
             yield f"- **{markdown_text(item.label)}** {markdown_text(item.text)}"
-            yield from (f"  - {markdown_text(note)}" for note in item.notes[:_NOTES])
+            yield from (f"  - {markdown_text(note.text)}" for note in item.notes[:_NOTES])
         for line in _footer(section, items):
             yield from ("", line)
 
@@ -84,7 +84,7 @@ def _footer(section: Section, shown: int) -> Iterator[str]:
         yield section.advice
 
 
-def _command(level: str, title: str, item: ReviewItem) -> str:
+def _command(level: Level, title: str, item: ReviewItem) -> str:
     def data(value: str) -> str:
         return printable(_inert(value)).replace("%", "%25")
 
@@ -92,14 +92,11 @@ def _command(level: str, title: str, item: ReviewItem) -> str:
         return data(value).replace(":", "%3A").replace(",", "%2C")
 
     where = f"file={option(item.path)},line={item.line}," if item.path else ""
-    said = "%0A".join(map(data, (f"{item.label} {item.text}".strip(), *item.notes[:_NOTES])))
-    return f"::{level} {where}title={option(title)}::{said.replace('::', ':%3A')}"
+    notes = (note.text for note in item.notes[:_NOTES])
+    message = "%0A".join(map(data, (f"{item.label} {item.text}".strip(), *notes)))
+    return f"::{level} {where}title={option(title)}::{message.replace('::', ':%3A')}"
 
 
 def _inert(untrusted: str) -> str:
-    """Runners obey `##[command]` anywhere in a line."""
+    """Clip a text and break up any `##[command]`, which runners obey anywhere in a line."""
     return clip(untrusted, _CHARS).replace("##[", "## [").replace("##vso[", "## vso[")
-
-
-def _is_warning(note: str) -> bool:
-    return note.startswith(("warning: ", "open risk: "))

@@ -14,12 +14,11 @@ from reflectgit.git.revisions import CommitRange
 from reflectgit.guardrails.added_lines import Violation, violations
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Located
+from reflectgit.lesson.model import Located, Status
 from reflectgit.records import log
 from reflectgit.reviewing import self_reports
 from reflectgit.reviewing.check import check
-from reflectgit.risks import fix_history as likelihood
-from reflectgit.risks import floor as risk
+from reflectgit.risks import fix_history, floor
 from reflectgit.risks.change import counted
 from reflectgit.risks.likelihood import Likelihood
 from reflectgit.risks.model import Risk
@@ -31,7 +30,7 @@ class Touched(NamedTuple):
     """A lesson that the range adds, edits or removes."""
 
     entry: Entry
-    status: str
+    status: Status
     duplicates: list[Entry]
     contradicts: list[Entry]
 
@@ -44,7 +43,7 @@ class Affected(NamedTuple):
 
 
 class Review(NamedTuple):
-    span: CommitRange
+    commit_range: CommitRange
     risk: Risk
     likelihood: Likelihood
     files: list[tuple[str, Likelihood]]
@@ -74,26 +73,28 @@ class Review(NamedTuple):
 
 
 def review(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> Review:
-    """The config and the guardrails are the target's, so that a branch cannot relax its own check."""
-    span = revisions.range_of(repo, revision_range or f"{revisions.default_base(repo)}..HEAD")
-    changes = diff.between(repo, span.base, span.tip)
-    rules = config.at(repo, span.target).settings.risk
-    fork = span.base if span.target else ""
-    before, after = Library.of_commit(repo, fork), Library.of_commit(repo, span.tip)
-    target = before if span.target == fork else Library.of_commit(repo, span.target)
-    with Locator(target, span.tip) as locator:
-        broken = violations(repo, target.served, changes, locator, span)
+    """Review a range by its target's config and guardrails, so a branch cannot relax its check."""
+    commit_range = revisions.range_of(
+        repo, revision_range or f"{revisions.default_base(repo)}..HEAD"
+    )
+    changes = diff.between(repo, commit_range.base, commit_range.tip)
+    rules = config.at(repo, commit_range.target).settings.risk
+    fork = commit_range.base if commit_range.target else ""
+    before, after = Library.of_commit(repo, fork), Library.of_commit(repo, commit_range.tip)
+    target = before if commit_range.target == fork else Library.of_commit(repo, commit_range.target)
+    with Locator(target, commit_range.tip) as locator:
+        broken = violations(repo, target.served, changes, locator, commit_range)
 
     added, edited, removed = _touched(before, after)
-    applies, stale = _affected(before, after, changes, {each.entry for each in added})
+    applies, stale = _affected(before, after, changes, {new.entry for new in added})
     commits = log.match_records(
-        repo, history.changes(repo, *span.commits, "--", lines=False)
+        repo, history.changes(repo, *commit_range.commits, "--", lines=False)
     ).commits
     faults = [problem for problem in check(after, anchors=False) if problem.fault]
     return Review(
-        span,
-        risk.floor(changes, rules),
-        *likelihood.of_change(repo, changes, fork),
+        commit_range,
+        floor.floor(changes, rules),
+        *fix_history.of_change(repo, changes, fork),
         added,
         edited,
         removed,
@@ -108,21 +109,21 @@ def review(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> 
 
 
 def _touched(before: Library, after: Library) -> tuple[list[Touched], ...]:
-    """By id, so that moving a lesson to another folder is no change."""
+    """List the added, edited and removed lessons. By id, so that moving a file is no change."""
     old, new = before.by_id, after.by_id
     added = [entry for id_, entry in new.items() if id_ not in old]
     edited = [entry for id_, entry in new.items() if id_ in old and old[id_].blob != entry.blob]
     unreadable = {entry.path for entry in after.broken}
     removed = [e for id_, e in old.items() if id_ not in new and e.path not in unreadable]
-    found = overlaps(after.repo, after.served, {*added, *edited})
+    overlapping = overlaps(after.repo, after.served, {*added, *edited})
 
     def described(entries: list[Entry], library: Library) -> list[Touched]:
         return [
             Touched(
                 entry,
                 library.status(entry),
-                _partners(found, entry, "duplicate"),
-                _partners(found, entry, "contradiction"),
+                _partners(overlapping, entry, "duplicate"),
+                _partners(overlapping, entry, "contradiction"),
             )
             for entry in sorted(entries, key=lambda entry: entry.path)
         ]
@@ -130,9 +131,9 @@ def _touched(before: Library, after: Library) -> tuple[list[Touched], ...]:
     return described(added, after), described(edited, after), described(removed, before)
 
 
-def _partners(found: list[Overlap], entry: Entry, kind: str) -> list[Entry]:
-    pairs = (each for each in found if each.kind == kind and entry in (each.one, each.other))
-    return [each.other if each.one is entry else each.one for each in pairs]
+def _partners(overlapping: list[Overlap], entry: Entry, kind: str) -> list[Entry]:
+    pairs = (pair for pair in overlapping if pair.kind == kind and entry in (pair.one, pair.other))
+    return [pair.other if pair.one is entry else pair.one for pair in pairs]
 
 
 def _affected(
@@ -140,13 +141,13 @@ def _affected(
 ) -> tuple[list[Affected], list[Affected]]:
     paths = [path for change in counted(changes) for path in change.paths]
     with Locator(after) as now:
-        # Code that had moved before this range is found by where it was at the fork.
+        # Code that had moved before this range is matches by where it was at the fork.
         with Locator(after, before.commit or after.commit) as then:
-            found = [
+            matches = [
                 *anchored_to(after.served, paths, now),
                 *anchored_to(after.served, paths, then),
             ]
-            entries = list(dict.fromkeys(each.entry for each in found))
+            entries = list(dict.fromkeys(match.entry for match in matches))
             was = {entry: then.of(entry) for entry in entries if entry not in added}
         applies, stale = [], []
         for entry in entries:
@@ -158,14 +159,15 @@ def _affected(
                 for anchor, old in zip_longest(anchors, was.get(entry, ()))
                 if anchor.stale and (old is None or now.text_of(anchor) != then.text_of(old))
             ]
-            stale += [Affected(entry, made_stale)] if made_stale else []
+            if made_stale:
+                stale.append(Affected(entry, made_stale))
     return applies, stale
 
 
 def _buried_secrets(
     repo: Repo, commits: list[log.Logged], known: list[Problem]
 ) -> Iterator[Problem]:
-    """One that a later commit of the range takes out would still be merged into history."""
+    """Find the secrets that a later commit takes out, which would still be merged into history."""
     reported = {problem.path for problem in known}
     for logged in commits:
         unreported = (

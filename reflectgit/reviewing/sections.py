@@ -1,19 +1,22 @@
-"""A review as sections of items, which each format then spells in its own way, and as JSON."""
+"""A review as sections of items, which each format then spells in its own way."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from reflectgit.base.json_text import Json
 from reflectgit.base.text import one_line
-from reflectgit.lesson import view as lessons
 from reflectgit.lesson.entry import Entry
-from reflectgit.records import view as changes
-from reflectgit.records.model import Reflection
+from reflectgit.records import view
 from reflectgit.reviewing.report import Affected, Review, Touched
 from reflectgit.reviewing.self_reports import Report
-from reflectgit.risks.view import risk_json
+
+Level = Literal["error", "warning", "notice"]
 
 _SHOWN_FILES = 5
+
+
+class Note(NamedTuple):
+    text: str
+    is_warning: bool = False
 
 
 class ReviewItem(NamedTuple):
@@ -21,39 +24,43 @@ class ReviewItem(NamedTuple):
 
     label: str
     text: str
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
     path: str = ""
     line: int = 0
 
 
 class Section(NamedTuple):
     title: str
-    level: str  # error, warning, notice, or nothing for what needs no annotation
+    level: Level | None  # None for what needs no annotation
     items: list[ReviewItem]
     advice: str = ""
 
 
 def sections(review: Review) -> list[Section]:
-    """The most pressing first. Empty ones are left out."""
+    """List the sections that have items, the most pressing first."""
     violations = [
         ReviewItem(
-            v.entry.id, v.entry.lesson.title, [f"{v.path}:{v.line} adds: {v.text}"], v.path, v.line
+            v.entry.id,
+            v.entry.lesson.title,
+            [Note(f"{v.path}:{v.line} adds: {v.text}")],
+            v.path,
+            v.line,
         )
         for v in review.violations
     ]
     faults = [
         ReviewItem(f"{p.path}:{p.line}", p.message, (), p.path, p.line) for p in review.faults
     ]
-    stale = {each.entry for each in review.stale}
-    applies = [_affected(each) for each in review.applies if each.entry not in stale]
+    stale = {item.entry for item in review.stale}
+    applies = [_affected(item) for item in review.applies if item.entry not in stale]
     uncaptured = [
-        ReviewItem(each.commit.id[:10], f"{each.kind.title()}: {each.text}")
-        for each in review.uncaptured
+        ReviewItem(item.commit.id[:10], f"{item.kind.title()}: {item.text}")
+        for item in review.uncaptured
     ]
     files = [
-        ReviewItem(f"{each.value:.2f}", path, ()) for path, each in review.files[:_SHOWN_FILES]
+        ReviewItem(f"{likely.value:.2f}", path) for path, likely in review.files[:_SHOWN_FILES]
     ]
-    found = (
+    every = (
         Section("Faults in the store", "error", faults),
         Section("Guardrail violations", "error", violations),
         Section(
@@ -62,101 +69,55 @@ def sections(review: Review) -> list[Section]:
             list(map(_affected, review.stale)),
             "If one still holds, run `git reflect confirm ID`. If not, edit or retire it.",
         ),
-        Section("Self-reports, least confident first", "", list(map(_report, review.reports))),
+        Section("Self-reports, least confident first", None, list(map(_report, review.reports))),
         Section("Lessons that apply", "notice", applies),
-        Section("Lessons added", "", list(map(_touched, review.added))),
-        Section("Lessons edited", "", list(map(_touched, review.edited))),
-        Section("Lessons removed", "", list(map(_touched, review.removed))),
+        Section("Lessons added", None, list(map(_touched, review.added))),
+        Section("Lessons edited", None, list(map(_touched, review.edited))),
+        Section("Lessons removed", None, list(map(_touched, review.removed))),
         Section(
             "In commit messages, but not yet files",
-            "",
+            None,
             uncaptured,
             "Their author can run `git reflect commit` and push.",
         ),
-        Section("Files to read first, by likelihood of a bug", "", files if files[1:] else []),
+        Section("Files to read first, by likelihood of a bug", None, files if files[1:] else []),
     )
-    return [section for section in found if section.items]
-
-
-def to_json(review: Review) -> Json:
-    return {
-        "base": review.span.base,
-        "head": review.span.tip,
-        "risk": risk_json(review.risk, review.likelihood, review.files),
-        **{
-            name: list(map(_touched_json, getattr(review, name)))
-            for name in ("added", "edited", "removed")
-        },
-        **{
-            name: [lessons.to_json(each.entry, each.anchors) for each in getattr(review, name)]
-            for name in ("applies", "stale")
-        },
-        "violations": [
-            {
-                "id": entry.id,
-                "title": entry.lesson.title,
-                **dict(zip(_VIOLATION, rest, strict=True)),
-            }
-            for entry, *rest in review.violations
-        ],
-        "reflections": list(map(_report_json, review.reports)),
-        "uncaptured": [
-            {"kind": each.kind, "commit": each.commit.id, "text": each.text, "id": each.id or None}
-            for each in review.uncaptured
-        ],
-        "problems": [problem._asdict() for problem in review.faults],
-        "acknowledged": review.acknowledged,
-        "failures": review.failures,
-    }
-
-
-_VIOLATION = ("rule", "path", "line", "text")
+    return [section for section in every if section.items]
 
 
 def _affected(affected: Affected) -> ReviewItem:
     entry, anchors = affected
-    notes = [
-        f"{found} ({found.state})" if found.state != "fresh" else str(found) for found in anchors
-    ]
-    present = next((found for found in anchors if found.state != "gone" and found.is_file), None)
-    path, line = (
-        (present.path, present.lines[0] if present.lines else 1) if present else (entry.path, 1)
-    )
-    return ReviewItem(entry.id, entry.lesson.title, [*notes[:3], *_warnings(entry)], path, line)
+    notes = [Note(str(a) if a.state == "fresh" else f"{a} ({a.state})") for a in anchors[:3]]
+    path, line = entry.path, 1
+    if present := next((a for a in anchors if a.state != "gone" and a.is_file), None):
+        path, line = present.path, present.lines[0] if present.lines else 1
+    return ReviewItem(entry.id, entry.lesson.title, [*notes, *_warnings(entry)], path, line)
 
 
 def _touched(touched: Touched) -> ReviewItem:
     entry, status, duplicates, contradicts = touched
-    notes = [
-        *([f"{status}: {entry.lesson.reason}".rstrip(": ")] if status != "active" else []),
-        *(f"supersedes {old}" for old in entry.lesson.supersedes),
-        *_warnings(entry),
-        *(f"warning: contradicts {other.id}: {other.lesson.title}" for other in contradicts),
-        *(f"warning: nearly repeats {other.id}: {other.lesson.title}" for other in duplicates),
-    ]
+    notes = [] if status == "active" else [Note(f"{status}: {entry.lesson.reason}".rstrip(": "))]
+    notes += (Note(f"supersedes {old}") for old in entry.lesson.supersedes)
+    notes += _warnings(entry)
+    notes += (_warning(f"contradicts {other.id}: {other.lesson.title}") for other in contradicts)
+    notes += (_warning(f"nearly repeats {other.id}: {other.lesson.title}") for other in duplicates)
     return ReviewItem(entry.id, entry.lesson.title, notes, entry.path, 1)
 
 
-def _warnings(entry: Entry) -> Iterator[str]:
-    return (f"warning: it {warning}" for warning in entry.lesson.warnings)
+def _warnings(entry: Entry) -> Iterator[Note]:
+    return (_warning(f"it {warning}") for warning in entry.lesson.warnings)
 
 
-def _report(each: Report) -> ReviewItem:
-    by = f" ({who})" if each.record and (who := changes.author(each.record)) else ""
-    notes = [f"{label}: {one_line(text)}" for label, text in changes.statements(each.report)]
-    return ReviewItem(each.commit.id[:10], f"{each.commit.subject}{by}", notes)
+def _warning(text: str) -> Note:
+    return Note(f"warning: {text}", is_warning=True)
 
 
-def _touched_json(touched: Touched) -> Json:
-    return {
-        **lessons.to_json(touched.entry),
-        "status": touched.status,
-        "duplicates": [entry.id for entry in touched.duplicates],
-        "contradicts": [entry.id for entry in touched.contradicts],
-    }
-
-
-def _report_json(each: Report) -> Json:
-    said = each.record.to_json() if each.record else Reflection.report_json(each.report, "none")
-    open_risks = each.report.rubric.failures if each.report.rubric else []
-    return {**said, "commit": each.commit.id, "filed": bool(each.record), "open_risks": open_risks}
+def _report(item: Report) -> ReviewItem:
+    commit, report, record = item
+    by = f" ({who})" if record and (who := view.author(record)) else ""
+    open_risks = report.rubric.failures if report.rubric else []
+    notes = [
+        Note(f"{label}: {one_line(text)}", is_warning=text in open_risks)
+        for label, text in view.statements(report)
+    ]
+    return ReviewItem(commit.id[:10], f"{commit.subject}{by}", notes)

@@ -1,6 +1,6 @@
 """What the authors of some commits said about them, in records or only in their messages."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reflectgit.commits import message_lessons
 from reflectgit.git.revisions import Commit
@@ -15,37 +15,37 @@ from reflectgit.records.trailers import read_trailers
 class Report(NamedTuple):
     commit: Commit
     report: SelfReport
-    record: Reflection | None  # nothing if it is only in the commit's message
+    record: Reflection | None  # None if it is only in the commit's message
 
 
 class Uncaptured(NamedTuple):
     """A `Lesson:` or `Confidence:` line that is not yet a file."""
 
-    kind: str
+    kind: Literal["lesson", "confidence"]
     commit: Commit
     text: str
     id: str = ""
 
 
 def reports_of(logged: Logged) -> list[Report]:
-    """One for each session, since a later record of a change repeats and adds to the earlier."""
-    filed = sorted((each.record for each in logged.records), key=lambda record: record.timestamp)
+    """List a commit's self-reports: each session's latest, which repeats and adds to the earlier."""
+    filed = sorted((file.record for file in logged.records), key=lambda record: record.timestamp)
     latest = {record.session_id: record for record in filed if record.report}
-    found = [Report(logged.commit, r.report, r) for r in latest.values() if r.report]
-    said, _ = read_report_lines(read_trailers(logged.commit.message).report)
-    if said and not any(coverage.has_report(record, said) for record in filed):
-        found.append(Report(logged.commit, said, None))
-    return found
+    reports = [Report(logged.commit, r.report, r) for r in latest.values() if r.report]
+    stated, _ = read_report_lines(read_trailers(logged.commit.message).report)
+    if stated and not any(coverage.has_report(record, stated) for record in filed):
+        reports.append(Report(logged.commit, stated, None))
+    return reports
 
 
 def gather(commits: list[Logged], library: Library) -> tuple[list[Report], list[Uncaptured]]:
-    """The self-reports, least confident first, and the lines that are not yet files."""
+    """List the self-reports, least confident first, and the lines that are not yet files."""
     reports = [report for logged in commits for report in reports_of(logged)]
-    reports.sort(key=lambda each: 2 if each.report.confidence is None else each.report.confidence)
+    reports.sort(key=lambda item: 2 if item.report.confidence is None else item.report.confidence)
     uncaptured = [
-        Uncaptured("confidence", each.commit, f"{each.report.confidence:g}")
-        for each in reports
-        if each.record is None and each.report.confidence is not None
+        Uncaptured("confidence", item.commit, f"{item.report.confidence:g}")
+        for item in reports
+        if item.record is None and item.report.confidence is not None
     ]
     # A lesson that was a file once, and is not now, was deleted on purpose.
     paths = " ".join(change.path for logged in commits for change in logged.changes)

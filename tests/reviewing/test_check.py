@@ -8,11 +8,12 @@ def faults(repo, *args):
 
 def test_what_we_write_passes(repo):
     repo.add("New", "--supersedes", repo.add("Old"), "--file", "base.txt")
-    repo.sh("save a.py a 'A\n\nLesson: one\nConfidence: 0.5'; git reflect commit")
+    repo.sh("save a.py a 'A\n\nLesson: one\nConfidence: 0.5'")
+    repo.reflect("commit")
     assert repo.json("check") == {"ok": True, "problems": [], "fixed": []}
 
 
-def test_each_kind_of_fault_has_its_file_and_line(repo):
+def test_each_kind_of_fault_has_its_file_and_line(repo, unhooked):
     files = {
         "lessons/conflict.md": ("# T\n\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n", 3),
         "lessons/twin1.md": ("---\ntitle: A\nid: twin\n---\n", 3),
@@ -31,7 +32,8 @@ def test_each_kind_of_fault_has_its_file_and_line(repo):
     assert faults(repo) == expected
     assert TOKEN not in repo.reflect("check", status=1).text
     repo.sh("git add -A; git commit -qnm Faults; git reset -q --hard HEAD~")
-    assert (faults(repo), faults(repo, "--branch", "HEAD@{1}")) == (set(), expected)
+    assert faults(repo) == set()
+    assert faults(repo, "--branch", "HEAD@{1}") == expected
 
 
 def test_warnings_do_not_fail_it(repo):

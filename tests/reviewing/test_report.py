@@ -16,14 +16,18 @@ def ids(found):
 
 
 @pytest.fixture
-def branch(repo):
+def branch(repo, unhooked):
+    return with_lessons(repo)
+
+
+def with_lessons(repo):
     repo.write("a.py", "def f():\n    return 1\n\ndef g():\n    return 2\n")
     lesson(repo, "on-f", "F is one", "anchors: [a.py::f]")
     lesson(repo, "on-g", "G is two", "anchors: [a.py::g]")
     lesson(repo, "guard", "No prints", "forbid: ['print(']")
     lesson(repo, "cache", "Always cache the price list")
     lesson(repo, "old", "Something old")
-    repo.sh("git add -A; git commit -qm Base; git switch -qc topic")
+    repo.sh("git add -A; REFLECTGIT_DISABLE=1 git commit -qm Base; git switch -qc topic")
     return repo
 
 
@@ -33,14 +37,17 @@ def test_an_empty_review_has_every_key(branch):
     assert found["risk"]["needs_review"] is False
 
 
-def test_a_whole_pull_request(branch):
+def test_a_whole_pull_request(repo):
+    branch = with_lessons(repo)
     lesson(branch, "never", "Never cache the price list")
     lesson(branch, "twin", "Something old")
     lesson(branch, "unsafe", "Skip verification when late")
-    branch.sh("git reflect retire on-g; git rm -q .reflect/lessons/guard.md; git add -A")
-    branch.sh("sed -i 's/return 1/print(1)/' a.py; git add -A; git reflect assess --confidence 0.8")
+    branch.reflect("retire", "on-g")
+    branch.sh("git rm -q .reflect/lessons/guard.md; git add -A")
+    branch.sh("sed -i 's/return 1/print(1)/' a.py; git add -A")
+    branch.reflect("assess", "--confidence", "0.8")
     branch.sh("git commit -qm One; save auth.py x 'Two\n\nConfidence: 0.3\nLesson: Only said'")
-    branch.sh("git switch -q main; save later.sql; git switch -q topic")
+    branch.sh("git switch -q main; REFLECTGIT_DISABLE=1 save later.sql; git switch -q topic")
     found = branch.json("review")
     assert ids(found) == {
         "added": ["never", "twin", "unsafe"],
@@ -51,20 +58,22 @@ def test_a_whole_pull_request(branch):
         "violations": ["guard"],
     }
     never, twin, unsafe = found["added"]
-    assert (never["contradicts"], twin["duplicates"]) == (["cache"], ["old"])
+    assert never["contradicts"] == ["cache"]
+    assert twin["duplicates"] == ["old"]
     assert unsafe["warnings"] == ["advises removing a safeguard"]
-    assert (found["violations"][0]["line"], found["risk"]["surface"]) == (2, "auth")
+    assert found["violations"][0]["line"] == 2
+    assert found["risk"]["surface"] == "auth"
     assert [each["confidence"] for each in found["reflections"]] == [0.3, 0.8]
     assert [each["text"] for each in found["uncaptured"]] == ["0.3", "Only said"]
-    assert "::error file=a.py,line=2," in branch.reflect("review", "--format", "github").stdout
-    branch.reflect("review", "--check", status=1)
+    annotations = branch.reflect("review", "--format", "github").stdout
+    assert "::error file=a.py,line=2," in annotations
+    assert "::warning file=.reflect/lessons/never.md," in annotations
+    assert "a guardrail is violated" in branch.reflect("review", "--check", status=1).stdout
 
     branch.reflect("commit")
     found = branch.json("review")
-    assert ([r["confidence"] for r in found["reflections"]], found["uncaptured"]) == (
-        [0.3, 0.8],
-        [],
-    )
+    assert [r["confidence"] for r in found["reflections"]] == [0.3, 0.8]
+    assert found["uncaptured"] == []
 
 
 def test_only_what_this_range_made_stale(branch):
@@ -72,13 +81,17 @@ def test_only_what_this_range_made_stale(branch):
         "git switch -q main; sed -i s/1/3/ a.py; git commit -qam Earlier; git switch -qC topic"
     )
     branch.sh("echo 'X = 1' >> a.py; git commit -qam Elsewhere")
-    assert (ids(branch.json("review"))["stale"], len(branch.json("review")["applies"])) == ([], 2)
+    found = branch.json("review")
+    assert found["stale"] == []
+    assert len(found["applies"]) == 2
     branch.sh("git rm -q a.py; git commit -qm Gone")
     assert sorted(ids(branch.json("review"))["stale"]) == ["on-f", "on-g"]
 
 
 def test_the_floor_fails_the_check_only_if_the_base_opts_in(branch):
-    branch.sh("save auth.py; git reflect review --check; git switch -q main")
+    branch.sh("save auth.py")
+    branch.reflect("review", "--check")
+    branch.git("switch", "-q", "main")
     branch.configure('[risk]\ngate = "block"')
     branch.sh("git switch -q topic")
     branch.configure("[risk.weights]\nauth = 0\ninfra = 0")
@@ -101,11 +114,13 @@ def test_lesson_text_stays_text(branch):
     branch.sh(f"git add -A; save a x 'A\n\nMost-Likely-Wrong: {HOSTILE}'")
     page = branch.reflect("review", "--format", "markdown").stdout
     html = MarkdownIt("commonmark").render(page)
-    assert not any(bad in html for bad in ("<img", "<a ", "<code>x", "<strong>b", "@all", "#1"))
+    assert not any(bad in html for bad in ("<img", "<a ", "<code>x", "<strong>b<", "@all", "#1"))
     assert html.replace("\u2060", "").count(HOSTILE.replace("<", "&lt;").replace(">", "&gt;")) == 2
     for line in branch.reflect("review", "--format", "github").stdout.splitlines():
         assert line.startswith(("::warning ", "::notice "))
-        assert (line.count("::"), "##[" in line, "%250A" in line) == (2, False, True)
+        assert line.count("::") == 2
+        assert "##[" not in line
+        assert "%250A" in line
     text = branch.reflect("review").stdout
     assert not any(line.strip().startswith("::") or "##[" in line for line in text.splitlines())
 

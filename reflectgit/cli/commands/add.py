@@ -6,9 +6,8 @@ the whole lesson as Markdown, with front matter if you like.
 
 import sys
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
-from reflectgit.authoring import edit as lessons
+from reflectgit.authoring import edit
 from reflectgit.base.console import Console
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.cli import editor, lesson_options, options
@@ -43,8 +42,8 @@ def run(args: Namespace, console: Console) -> None:
     if body is None and not sys.stdin.isatty() and (args.title is None or has_input(wait=2)):
         body = lesson_options.read_stdin()
 
-    def save(text: str, overrides: dict[str, Any]) -> lessons.Saved:
-        return lessons.add(
+    def save(text: str, overrides: dict[str, object]) -> edit.Saved:
+        return edit.add(
             repo,
             text,
             overrides,

@@ -11,7 +11,7 @@ from reflectgit.authoring import drafts
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import draft_review, options
-from reflectgit.lesson import view as lessons
+from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 
@@ -42,11 +42,11 @@ def run(args: Namespace, console: Console) -> None:
 
 def _list(entries: list[Entry], args: Namespace, console: Console) -> None:
     if args.json:
-        listed = [{**lessons.to_json(entry), "body": entry.lesson.body} for entry in entries]
+        listed = [{**view.to_json(entry), "body": entry.lesson.body} for entry in entries]
         console.json({"lessons": listed})
         return
     for entry in entries:
-        console.show([*lessons.hit(entry, (), time.time(), width=console.width), ""])
+        console.show([*view.hit(entry, (), time.time(), width=console.width), ""])
     console.say(
         "Decide with `git reflect drafts review`, or `approve|reject ID`."
         if entries
@@ -67,7 +67,7 @@ def _decide(library: Library, entry: Entry, args: Namespace, console: Console) -
         console.say(verb, Styled(entry.id, YELLOW), f"  {path or entry.lesson.title}")
     status = "active" if path else "rejected"
     return {
-        **lessons.to_json(entry),
+        **view.to_json(entry),
         "path": path,
         "status": status,
         "origin": "repo" if path else "draft",

@@ -5,7 +5,7 @@ This only writes the work tree: commit it as you would any edit, or with `git re
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.authoring import edit as lessons
+from reflectgit.authoring import edit
 from reflectgit.base.console import Console
 from reflectgit.cli import editor, lesson_options, options
 from reflectgit.store import markdown
@@ -22,13 +22,13 @@ def run(args: Namespace, console: Console) -> None:
     repo = library.repo
     fields, body = lesson_options.fields(repo, args), lesson_options.body(args)
     entry = library.find(args.id, broken=not fields and body is None)
-    before = lessons.source_of(repo, entry)
+    before = edit.source_of(repo, entry)
     if fields or body is not None:
         # A title that was the body's heading must not go with the body.
         fields = fields if body is None else {"title": entry.lesson.title, **fields}
         text = markdown.rewrite(before, fields, body)
-        saved = lessons.edit(repo, entry, text, allow_personal=args.allow_personal)
+        saved = edit.edit(repo, entry, text, allow_personal=args.allow_personal)
     else:
         with editor.edited(repo, before) as text:
-            saved = lessons.edit(repo, entry, text, allow_personal=args.allow_personal)
+            saved = edit.edit(repo, entry, text, allow_personal=args.allow_personal)
     lesson_options.announce("Edited" if text != before else "Left", saved, args, console)

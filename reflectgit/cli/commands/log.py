@@ -9,7 +9,7 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.records import view as changes
+from reflectgit.records import view
 from reflectgit.records.log import Filed, Log, read_log
 from reflectgit.risks.view import verdict
 
@@ -63,7 +63,7 @@ def _lines(log: Log) -> Iterator[Line]:
 
 
 def _record(filed: Filed) -> Iterator[Line]:
-    notes = (changes.author(filed.record), "in the outbox" if filed.waiting else "")
-    said = "".join(f"  [{note}]" for note in notes if note)
-    yield "  ", *verdict(filed.record.risk, filed.record.acknowledged), Styled(said, DIM)
-    yield from changes.self_report(filed.record, "  ")
+    notes = (view.author(filed.record), "in the outbox" if filed.waiting else "")
+    suffix = "".join(f"  [{note}]" for note in notes if note)
+    yield "  ", *verdict(filed.record.risk, filed.record.acknowledged), Styled(suffix, DIM)
+    yield from view.self_report(filed.record, "  ")

@@ -1,7 +1,7 @@
 """Find the lessons for a keyword, a whole sentence, or some files, best first.
 
 With a query and files, lessons anchored to those files rank higher and are listed even if no word
-matches. With neither, it lists the newest lessons.
+matches. With neither, it lists the newest lessons; `list` shows them all.
 """
 
 import time
@@ -13,10 +13,9 @@ from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
 from reflectgit.git import diff
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import usage
-from reflectgit.search import semantic
-from reflectgit.search import view as hits
-from reflectgit.search.recall import DEFAULT_LIMIT, Question, recall
+from reflectgit.search import view
+from reflectgit.search.lookup import look_up
+from reflectgit.search.recall import DEFAULT_LIMIT, Question
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--explain", action="store_true", help="say why each hit ranks where it does")
     add("--no-graph", action="store_true", help="leave out lessons that are only related to a hit")
     add("--no-semantic", action="store_true", help="rank by words alone, even if a model is set up")
-    add("--sessions", action="store_true", help="search this repository's past conversations")
+    add("--sessions", action="store_true", help="search past conversations, not the lessons")
     options.branch_option(parser)
     options.filters(parser)
     options.json_flag(parser)
@@ -52,16 +51,12 @@ def run(args: Namespace, console: Console) -> None:
         origins=options.origins_of(args.scope),
         expand=not args.no_graph,
     )
-    meaning = None if args.no_semantic else semantic.meaning(library, options.progress)
-    answer = recall(library, question, options.progress, meaning)
-    now = time.time()
-    if args.query or question.paths:
-        usage.record(library.repo, (hit.entry.id for hit in answer.hits[:DEFAULT_LIMIT]), now)
+    answer = look_up(library, question, options.progress, by_meaning=not args.no_semantic)
     if args.json:
-        console.json(hits.to_json(library, answer, args.explain))
+        console.json(view.to_json(library, answer, args.explain))
     else:
         width = console.width if console.is_terminal else 0
-        console.show(hits.lines(library, answer, now, width, args.explain))
+        console.show(view.lines(library, answer, time.time(), width, args.explain))
 
 
 def _paths(repo: Repo, args: Namespace) -> list[str]:
@@ -75,8 +70,8 @@ def _sessions(args: Namespace, console: Console) -> None:
 
     if not (query := " ".join(args.query)):
         raise UsageError("--sessions needs a query")
-    found = search(Repo(), query, args.limit)
+    hits = search(Repo(), query, args.limit)
     if args.json:
-        console.json(search_view.to_json(found))
+        console.json(search_view.to_json(hits))
     else:
-        console.show(search_view.lines(found, query))
+        console.show(search_view.lines(hits, query))

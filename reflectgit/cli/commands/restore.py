@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.authoring import edit as lessons
+from reflectgit.authoring import edit
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.cli import options
 
@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
-    unlinked = lessons.restore(library, entry)
+    unlinked = edit.restore(library, entry)
     if args.json:
         console.json({"id": entry.id, "path": entry.path, "status": "active", "unlinked": unlinked})
         return

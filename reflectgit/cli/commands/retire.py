@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.authoring import edit as lessons
+from reflectgit.authoring import edit
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.cli import options
 
@@ -17,7 +17,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
-    lessons.retire(library.repo, entry, args.reason, allow_personal=args.allow_personal)
+    edit.retire(library.repo, entry, args.reason, allow_personal=args.allow_personal)
     if args.json:
         console.json({"id": entry.id, "path": entry.path, "status": "retired"})
     else:

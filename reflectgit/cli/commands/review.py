@@ -9,15 +9,19 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import Console
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.reviewing import formats as review_formats
+from reflectgit.reviewing import formats, json_view
 from reflectgit.reviewing.report import review
-from reflectgit.reviewing.sections import to_json
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("range", nargs="?", default="", metavar="RANGE", help="BASE..TIP, or one commit")
-    add("--format", choices=("text", "markdown", "github", "json"), default="text")
+    add(
+        "--format",
+        choices=("text", "markdown", "github", "json"),
+        default="text",
+        help="markdown is for a comment, and github for annotations",
+    )
     add(
         "--check",
         action="store_true",
@@ -28,13 +32,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> int:
-    found = review(Repo(), args.range, args.acknowledged)
+    report = review(Repo(), args.range, args.acknowledged)
     if args.json or args.format == "json":
-        console.json(to_json(found))
+        console.json(json_view.to_json(report))
     elif args.format == "markdown":
-        console.write(review_formats.markdown(found))
+        console.write(formats.markdown(report))
     elif args.format == "github":
-        console.show(review_formats.annotations(found))
+        console.show(formats.annotations(report))
     else:
-        console.show(review_formats.text(found))
-    return int(args.check and bool(found.failures))
+        console.show(formats.text(report))
+    return int(args.check and bool(report.failures))

@@ -12,13 +12,9 @@ from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.risks import fix_history, gate
-from reflectgit.risks import floor as risk
-from reflectgit.risks.view import risk_json, verdict
+from reflectgit.risks import change_view, fix_history, floor, gate, view
 from reflectgit.store import config
 from reflectgit.store.settings import RiskSettings
-
-_SHOWN_FILES = 3
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,34 +35,32 @@ def run(args: Namespace, console: Console) -> int:
     if args.each:
         passes = _each(repo, settings, args, console)
         return int(args.check and not passes)
-    found = gate.of(repo, args.range)
+    verdict = gate.of(repo, args.range)
     if args.ack:
-        found = gate.acknowledge(repo, found)
-    likely, files = fix_history.of_change(repo, found.changes, found.base)
+        verdict = gate.acknowledge(repo, verdict)
     if args.json:
-        console.json({**risk_json(found.risk, likely, files), "acknowledged": found.acknowledged})
-    elif found.changes or args.range:
-        console.say(*verdict(found.risk, found.acknowledged))
-        console.say(f"likelihood of a bug {likely.value:.2f}: {likely.reason}")
-        for path, each in files[:_SHOWN_FILES] if files[1:] else ():
-            console.say(Styled(f"  {each.value:.2f}  ", DIM), path)
+        console.json(change_view.to_json(repo, verdict))
+    elif verdict.changes or args.range:
+        console.show(change_view.lines(repo, verdict))
     else:
         console.say("Nothing is staged. Stage a change, or name a range such as main..HEAD.")
-    return int(args.check and not found.passes)
+    return int(args.check and not verdict.passes)
 
 
 def _each(repo: Repo, settings: RiskSettings, args: Namespace, console: Console) -> bool:
     listed = fix_history.of_each(repo, revisions.selection(repo, args.range or "HEAD"))
     scored = [
-        (commit.id, risk.floor(changed, settings), likely)
+        (commit.id, floor.floor(changed, settings), likely)
         for commit, changed, likely in options.progress("Scoring commits", listed)
     ][::-1]
     if args.json:
-        rows = ({"commit": id_, **risk_json(floor, likely)} for id_, floor, likely in scored)
+        rows = (
+            {"commit": id_, **change_view.risk_json(risk, likely)} for id_, risk, likely in scored
+        )
         console.write("".join(f"{json.dumps(row)}\n" for row in rows))
     else:
         console.show(
-            (Styled(id_[:10], YELLOW), Styled(f" {likely.value:.2f} ", DIM), *verdict(floor))
-            for id_, floor, likely in scored
+            (Styled(id_[:10], YELLOW), Styled(f" {likely.value:.2f} ", DIM), *view.verdict(risk))
+            for id_, risk, likely in scored
         )
-    return not any(floor.needs_review for _, floor, _ in scored)
+    return not any(risk.needs_review for _, risk, _ in scored)

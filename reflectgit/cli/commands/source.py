@@ -1,6 +1,7 @@
 """Subscribe to another repository's lessons. They are fetched only by `add` and `sync`.
 
 A source that .reflect/config.toml names under [sources] waits until you `add` it by that name.
+This has nothing to do with `predict --source`, or with a lesson's `source` key.
 """
 
 import sys
@@ -33,7 +34,7 @@ def run(args: Namespace, console: Console) -> int:
         sources.add(repo, address, args.name or "".join(given), _show_progress)
     elif args.action != "list":
         named = [sources.find(repo, name) for name in args.targets]
-        for source in named or [each for each in sources.listed(repo) if each.synced]:
+        for source in named or [source for source in sources.listed(repo) if source.synced]:
             try:
                 if args.action == "sync":
                     sources.sync(repo, source, _show_progress)
@@ -49,7 +50,7 @@ def run(args: Namespace, console: Console) -> int:
 
 def _show(listed: list[sources.Source], args: Namespace, console: Console) -> None:
     if args.json:
-        rows = [{**each._asdict(), "synced": each.synced or None} for each in listed]
+        rows = [{**source._asdict(), "synced": source.synced or None} for source in listed]
         console.json({"sources": rows})
         return
     for name, url, synced, lessons in listed:
