@@ -10,8 +10,9 @@ import reflectgit
 from reflectgit.cli.parser import GROUPS, parser_for
 
 _INTRO = (
-    "Every command has `-h`. Exit status 0 is success (no hits too), 1 a failed check or refused "
-    "input, and 2 wrong usage. An id may be shortened to a unique prefix."
+    "`git reflect -h` shows the common commands, and `git reflect help --all` every one. "
+    "Each has `-h`. Exit status 0 is success (no hits too), 1 a failed check or refused "
+    "input, 2 wrong usage, and 3 a bug in reflectgit. An id may be shortened to a unique prefix."
 )
 
 
@@ -31,7 +32,7 @@ def _markdown() -> Iterator[str]:
         for text in paragraphs:
             yield from (f"```\n{textwrap.dedent(text)}\n```" if _is_laid_out(text) else text, "")
         if options:
-            rows = ((f"`{form}`", said) for form, said in options)
+            rows = ((f"`{form}`", about) for form, about in options)
             cells = (" | ".join(cell.replace("|", "\\|") for cell in row) for row in rows)
             yield from ("| | |", "|---|---|", *(f"| {row} |" for row in cells), "")
 
@@ -52,8 +53,8 @@ def _man() -> Iterator[str]:
                     ".PP",
                     f".nf\n{_roff(text)}\n.fi" if _is_laid_out(text) else _roff(text),
                 )
-            for form, said in options:
-                yield from (".TP", f"\\fB{_roff(form)}\\fR", _roff(said) or "\\&")
+            for form, about in options:
+                yield from (".TP", f"\\fB{_roff(form)}\\fR", _roff(about) or "\\&")
     yield from (".SH SEE ALSO", ".BR git (1),", ".BR githooks (5)")
 
 
