@@ -9,6 +9,8 @@ import pytest
 
 from reflectgit import __version__
 from reflectgit.cli.parser import COMMANDS, COMMON
+from reflectgit.git.repo import Repo
+from reflectgit.hooks.boundary import contained
 
 
 def listed(screen):
@@ -68,6 +70,14 @@ def test_a_bug_says_so_and_its_log_names_the_versions(repo, logs_errors):
     for version in (f"reflectgit {__version__}", repo.git("version"), platform.python_version()):
         assert version in shown
     assert platform.system() in shown
+
+
+def test_a_bug_in_a_hook_is_logged_as_one(in_process, logs_errors):
+    with contained(Repo(), "pre-commit"):
+        raise KeyError("x")
+    (error,) = in_process.json("errors")["errors"]
+    assert error["message"] == "reflectgit has a bug: KeyError: 'x'"
+    assert error["versions"].startswith(f"reflectgit {__version__}, git version ")
 
 
 def test_a_bug_outside_a_repository_says_how_to_get_the_traceback(outside):
