@@ -22,8 +22,8 @@ def main() -> None:
         talk = "".join(record("assistant", "Done.") + record("user", row["text"]) for row in rows)
         (folder / "talk.jsonl").write_text(talk)
         prompts = json.loads(run(folder, "git-reflect", "scan", "talk.jsonl", "--json"))["prompts"]
-        flagged = [row for row, said in zip(rows, prompts, strict=True) if said["correction"]]
-        right, labelled = (sum(row["correction"] for row in each) for each in (flagged, rows))
+        flagged = [row for row, prompt in zip(rows, prompts, strict=True) if prompt["correction"]]
+        right, labelled = (sum(row["correction"] for row in group) for group in (flagged, rows))
         print(f"precision {right}/{len(flagged)}, recall {right}/{labelled}")
 
         chunk = (

@@ -93,4 +93,4 @@ def _new(folder: Path) -> Path:
 
 
 def _version(package: Path) -> str:
-    return json.loads((package / "package.json").read_text())["version"]
+    return str(json.loads((package / "package.json").read_text())["version"])

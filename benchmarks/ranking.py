@@ -16,7 +16,7 @@ from statistics import mean
 from time import perf_counter
 
 from benchmarks import peers
-from benchmarks.stores import read_lines, run, scratch, write_lesson
+from benchmarks.stores import Row, read_lines, run, scratch, write_lesson
 from benchmarks.timing import against_python, row, table, timed
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.library import Library
@@ -25,17 +25,23 @@ from reflectgit.search.matching import Meaning
 from reflectgit.search.recall import Question, recall
 
 Search = Callable[[str], list[str]]
-Scores = list[tuple[dict, float]]  # each query or prompt, with what it scored
+Scores = list[tuple[Row, float]]  # each query or prompt, with what it scored
 
 SMALL_STORES = (1, 30)
 DRAWS = 5  # of a small store, for each off-topic prompt
 SHORT_CHARS = 100
 
 
-def ours(library: Library, meaning: Meaning | None, limit: int = 10, **options: bool) -> Search:
+def ours(
+    library: Library,
+    meaning: Meaning | None,
+    limit: int = 10,
+    strict: bool = False,
+    expand: bool = True,
+) -> Search:
     def search(text: str) -> list[str]:
-        answer = recall(library, Question(text, limit=limit, **options), meaning=meaning)
-        return [hit.entry.id for hit in answer.hits]
+        question = Question(text, limit=limit, strict=strict, expand=expand)
+        return [hit.entry.id for hit in recall(library, question, meaning=meaning).hits]
 
     return search
 
@@ -48,7 +54,7 @@ def by_length(scores: Scores, form: str) -> str:
     return "{} ({}, {})".format(*means)
 
 
-def ranking(name: str, queries: list[dict], answers: Iterable[list[str]]) -> None:
+def ranking(name: str, queries: list[Row], answers: Iterable[list[str]]) -> None:
     """Each query has one right answer."""
     gains: Scores = []
     near_top: Scores = []
@@ -60,7 +66,7 @@ def ranking(name: str, queries: list[dict], answers: Iterable[list[str]]) -> Non
 
 
 def abstention(
-    library: Library, size: int, queries: list[dict], prompts: list[dict], meaning: Meaning | None
+    library: Library, size: int, queries: list[Row], prompts: list[Row], meaning: Meaning | None
 ) -> tuple[Scores, Scores]:
     """A smaller store is drawn afresh for each text: at random, with the right answer if it has one."""
     chance = random.Random(size)

@@ -14,14 +14,14 @@ from math import log1p
 from pathlib import Path
 from statistics import median
 
-from benchmarks.stores import read_lines, run, scratch
+from benchmarks.stores import Row, read_lines, run, scratch
 from benchmarks.timing import timed
 from reflectgit.learning.predictions.calibration import auc
 
 TIMED_COMMITS = 5_000
 
 
-def rebuild(repo: Path, rows: list[dict]) -> Path:
+def rebuild(repo: Path, rows: list[Row]) -> Path:
     repo.mkdir()
     run(repo, "git", "init", "-q")
     stream = "".join(_commits(rows)).encode()
@@ -29,7 +29,7 @@ def rebuild(repo: Path, rows: list[dict]) -> Path:
     return repo
 
 
-def _commits(rows: list[dict]) -> Iterator[str]:
+def _commits(rows: list[Row]) -> Iterator[str]:
     def data(text: str) -> str:
         return f"data {len(text.encode())}\n{text}\n"
 
@@ -68,7 +68,8 @@ def main() -> None:
             labelled = [row for row in own if row["buggy"] is not None]
             areas = [auc([(score(row), row["buggy"]) for row in labelled]) for score in scores]
             flagged = sum(row["needs_review"] for row in own) / len(own)
-            print("{:<12}{:12.3f}{:13.3f}{:8.3f}{:9.1%}".format(project, *areas, flagged))
+            likely, added, floor = ("-" if area is None else f"{area:.3f}" for area in areas)
+            print(f"{project:<12}{likely:>12}{added:>13}{floor:>8}{flagged:9.1%}")
 
         repo = rebuild(folder / "long", list(islice(cycle(rows), TIMED_COMMITS)))
         pairs = [

@@ -4,6 +4,7 @@ import argparse
 import json
 import shutil
 import time
+from collections.abc import Mapping
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
@@ -58,7 +59,7 @@ class Store:
     def recall(self) -> float:
         return timed(self.repo, *self.command)
 
-    def agent_hook(self, event: dict[str, object]) -> float:
+    def agent_hook(self, event: Mapping[str, object]) -> float:
         """In a new session each time, since a repeated event is ignored."""
         payload = {"session_id": f"s{next(_serial)}", "cwd": str(self.repo), **event}
         return timed(self.repo, "git-reflect", "hook", "claude", stdin=json.dumps(payload))

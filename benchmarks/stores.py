@@ -11,7 +11,9 @@ from contextlib import contextmanager
 from itertools import accumulate, islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
+Row = dict[str, Any]  # one line of a data set
 Text = tuple[str, str]  # a title and a body
 
 
@@ -46,7 +48,7 @@ def run(folder: Path, *command: str | Path, stdin: str = "") -> str:
     return done.stdout
 
 
-def read_lines(file: Path) -> list[dict]:
+def read_lines(file: Path) -> list[Row]:
     return [json.loads(line) for line in file.read_text().splitlines()]
 
 
