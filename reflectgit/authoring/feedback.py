@@ -1,5 +1,7 @@
 """Record that a lesson helped, or did not."""
 
+import re
+
 from reflectgit.authoring.edit import place_new
 from reflectgit.base.json_text import json_text
 from reflectgit.base.layout import EVENTS
@@ -13,12 +15,14 @@ from reflectgit.safety import policy
 from reflectgit.store import events
 from reflectgit.store.events import Event
 
+# A lesson drafted from a conversation stores `CLIENT session ID` as its source.
+_SOURCE_SESSION = re.compile(r"session (?P<id>.*)")
+
 
 def record_event(repo: Repo, event: Event) -> str:
     """Write it as a new file, which the next commit on this branch carries."""
-    text = json_text(
-        event._replace(note=clip(policy.redact(event.note), REPORT_FIELD_CHARS)).to_json()
-    )
+    note = clip(policy.redact(event.note), REPORT_FIELD_CHARS)
+    text = json_text(event._replace(note=note).to_json())
     folder, _, name = record_files.hashed_path(EVENTS, event.timestamp, text).rpartition("/")
     return place_new(repo, name, text, folder)[0]
 
@@ -26,16 +30,16 @@ def record_event(repo: Repo, event: Event) -> str:
 def event_for(
     repo: Repo, entry: Entry, *, helped: bool, note: str = "", agent: str = "", session: str = ""
 ) -> Event:
-    """Without an `agent`, it is a person's word."""
+    """Make the event for a confirmation or a dispute. Without an `agent`, it is a person's."""
     details = {"independent": _is_independent(repo, entry, session)} if agent and helped else {}
-    kind = "confirm" if helped else "dispute"
+    kind: events.Kind = "confirm" if helped else "dispute"
     return events.new(kind, entry.id, agent or "person", note, **details)
 
 
 def _is_independent(repo: Repo, entry: Entry, session: str) -> bool:
     """Whether this comes from another session, branch or author than the lesson did."""
-    if session and "session " in entry.lesson.source:
-        return f"session {session[:8]}" not in entry.lesson.source
+    if session and (origin := _SOURCE_SESSION.search(entry.lesson.source)):
+        return not origin["id"].startswith(session[:8])
     shared = repo.head and not entry.is_private
     added = revisions.last_added(repo, entry.path, repo.head) if shared else None
     if not added:

@@ -1,15 +1,12 @@
-"""The lessons as the page's data. They name each other, entities and commits by place in a list."""
+"""The lessons as the page's data. They name each other, entities and commits by index in a list."""
 
 from collections.abc import Iterator, Sequence
 
 from reflectgit.base import dates
 from reflectgit.base.json_text import Json
-from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip
 from reflectgit.browse.attention import Concern
 from reflectgit.browse.lesson_details import LessonDetails
-from reflectgit.browse.markdown_tree import Trees
-from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.lesson import entities
 from reflectgit.lesson.model import Lesson, Located
@@ -18,19 +15,10 @@ from reflectgit.safety.credentials import without_credentials
 _SUBJECT_CHARS = 200
 
 
-def to_json(
-    repo: Repo, dossiers: Sequence[LessonDetails], concerns: Sequence[Concern], progress: Progress
-) -> Json:
-    tables = _Tables(dossiers)
-    with Trees(repo) as trees:
-        lessons = [
-            _lean(
-                {**tables.lesson(each), "body": trees.of(each.entry.blob, each.entry.lesson.body)}
-            )
-            for each in progress("Rendering lessons", dossiers)
-        ]
+def to_json(lessons: Sequence[LessonDetails], concerns: Sequence[Concern]) -> Json:
+    tables = _Tables(lessons)
     return {
-        "lessons": lessons,
+        "lessons": [_lean(tables.lesson(details)) for details in lessons],
         "entities": tables.entities,
         "commits": tables.commits,
         "attention": list(map(tables.concern, concerns)),
@@ -43,16 +31,16 @@ def commit_json(commit: Commit) -> Json:
 
 
 class _Tables:
-    def __init__(self, dossiers: Sequence[LessonDetails]) -> None:
+    def __init__(self, lessons: Sequence[LessonDetails]) -> None:
         self.entities: list[Json] = []
         self.commits: list[Json] = []
-        self._entity_places: dict[str, int] = {}
-        self._commit_places: dict[str, int] = {}
-        self._by_path = {each.entry.path: place for place, each in enumerate(dossiers)}
-        self._by_id = {each.entry.key: place for place, each in enumerate(dossiers)}
+        self._entity_indexes: dict[str, int] = {}
+        self._commit_indexes: dict[str, int] = {}
+        self._by_path = {details.entry.path: index for index, details in enumerate(lessons)}
+        self._by_id = {details.entry.key: index for index, details in enumerate(lessons)}
 
-    def lesson(self, dossier: LessonDetails) -> Json:
-        entry, lesson = dossier.entry, dossier.entry.lesson
+    def lesson(self, details: LessonDetails) -> Json:
+        entry, lesson = details.entry, details.entry.lesson
         # The library has taken credentials out of its text, but a file can be named after one too.
         return {
             "id": without_credentials(entry.id),
@@ -60,69 +48,70 @@ class _Tables:
             "type": lesson.type,
             "tags": lesson.tags,
             "confidence": lesson.confidence,
-            "status": dossier.status,
+            "status": details.status,
             "origin": entry.store,
             "created": lesson.created,
             "path": "" if entry.is_private else without_credentials(entry.path),
-            "uncommitted": dossier.uncommitted,
+            "uncommitted": details.uncommitted,
             "source": lesson.source,
             "reason": lesson.reason,
             "forbid": lesson.forbid,
             "warnings": lesson.warnings,
-            "anchors": list(map(_anchor, dossier.anchors)),
-            "edits": [(edit.action, self._commit(edit.commit)) for edit in dossier.edits],
+            "anchors": list(map(_anchor, details.anchors)),
+            "edits": [(edit.action, self._commit(edit.commit)) for edit in details.edits],
             "feedback": [
                 {"kind": e.kind, "time": dates.seconds_of(e.timestamp), "by": e.by, "note": e.note}
-                for e in dossier.feedback
+                for e in details.feedback
             ],
-            "successor": self._by_id.get(dossier.successor.lower()),
-            "entities": list(dict.fromkeys(self._entities(dossier))),
+            "successor": self._by_id.get(details.successor.lower()),
+            "entities": list(dict.fromkeys(self._entities(details))),
             "links": list(self._links(lesson)),
             "relations": list(self._relations(lesson)),
+            "body": details.body,
         }
 
     def concern(self, concern: Concern) -> Json:
         lesson, other = self._by_path.get(concern.lesson), self._by_id.get(concern.other.lower())
-        said = {key: without_credentials(text) for key, text in concern._asdict().items() if text}
-        return _lean({**said, "lesson": lesson, "other": other})
+        texts = {key: without_credentials(text) for key, text in concern._asdict().items() if text}
+        return _lean({**texts, "lesson": lesson, "other": other})
 
     def _commit(self, commit: Commit) -> int:
-        if commit.id not in self._commit_places:
-            self._commit_places[commit.id] = len(self.commits)
+        if commit.id not in self._commit_indexes:
+            self._commit_indexes[commit.id] = len(self.commits)
             self.commits.append(commit_json(commit))
-        return self._commit_places[commit.id]
+        return self._commit_indexes[commit.id]
 
-    def _entities(self, dossier: LessonDetails) -> Iterator[int]:
-        """What it names, and the code that it is anchored to."""
-        lesson = dossier.entry.lesson
-        paths = [without_credentials(found.path) for found in dossier.anchors]
+    def _entities(self, details: LessonDetails) -> Iterator[int]:
+        """Yield what it names, and the code that it is anchored to."""
+        lesson = details.entry.lesson
+        paths = [without_credentials(located.path) for located in details.anchors]
         named = entities.of_lesson(lesson) | {entities.key(path): "file" for path in paths}
         for key, kind in named.items():
             if key in self._by_id:
                 continue
-            place = self._entity_places.setdefault(key, len(self.entities))
-            if place == len(self.entities):
+            index = self._entity_indexes.setdefault(key, len(self.entities))
+            if index == len(self.entities):
                 self.entities.append({"name": _spelling(key, lesson, paths), "type": kind})
-            self.entities[place]["type"] = self.entities[place]["type"] or kind
-            yield place
+            self.entities[index]["type"] = self.entities[index]["type"] or kind
+            yield index
 
     def _links(self, lesson: Lesson) -> Iterator[tuple[str, int]]:
-        """The lessons that it names by id."""
+        """Yield the lessons that it names by id."""
         verbs = dict.fromkeys(entities.stated(lesson), "relates_to")
         verbs |= {entities.key(to): verb for source, verb, to in lesson.relations if not source}
         return ((verb, self._by_id[key]) for key, verb in verbs.items() if key in self._by_id)
 
     def _relations(self, lesson: Lesson) -> Iterator[tuple[int, str, int]]:
-        """Those that it states between two entities."""
+        """Yield the relations that it states between two entities."""
         for source, verb, target in lesson.relations:
-            one, other = (self._entity_places.get(entities.key(end)) for end in (source, target))
+            one, other = (self._entity_indexes.get(entities.key(end)) for end in (source, target))
             if one is not None and other is not None:
                 yield one, verb, other
 
 
-def _anchor(found: Located) -> Json:
-    was = str(found.anchor) if found.state == "moved" else ""
-    return _lean({"at": without_credentials(str(found)), "state": found.state, "was": was})
+def _anchor(located: Located) -> Json:
+    was = str(located.anchor) if located.state == "moved" else ""
+    return _lean({"at": without_credentials(str(located)), "state": located.state, "was": was})
 
 
 def _spelling(key: str, lesson: Lesson, paths: Sequence[str]) -> str:
@@ -139,5 +128,5 @@ def _spelling(key: str, lesson: Lesson, paths: Sequence[str]) -> str:
 
 
 def _lean(fields: Json) -> Json:
-    """Less what is empty, which is most of it. The place 0 stays."""
+    """Drop what is empty, which is most of it. The index 0 stays."""
     return {key: value for key, value in fields.items() if value or type(value) is int}

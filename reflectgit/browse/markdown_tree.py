@@ -11,6 +11,7 @@ import markdown_it
 from markdown_it.token import Token
 
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.entry import Entry
 from reflectgit.store import cache, places
 
 Node = str | list[Any]
@@ -39,36 +40,29 @@ def tree(text: str) -> list[Node]:
     return root
 
 
-class Trees:
-    """Parsing is the slowest part of a large page, so each body is parsed once."""
-
-    def __init__(self, repo: Repo) -> None:
-        self._file = places.local(repo, "index", f"prose-{markdown_it.__version__}")
-        self._known: dict[str, list[Node]] = cache.load(self._file) or {}
-        self._used: dict[str, list[Node]] = {}
-
-    def __enter__(self) -> "Trees":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._used.keys() != self._known.keys():
-            cache.save(self._file, self._used)
-
-    def of(self, blob: str, body: str) -> list[Node]:
-        self._used[blob] = self._known[blob] if blob in self._known else tree(body)
-        return self._used[blob]
+def of_lessons(repo: Repo, entries: Iterable[Entry]) -> dict[str, list[Node]]:
+    """Parse the bodies, by blob. This is the slowest part of a large page, so it is cached."""
+    file = places.local(repo, "index", f"prose-{markdown_it.__version__}")
+    known: dict[str, list[Node]] = cache.load(file) or {}
+    trees = {e.blob: known[e.blob] if e.blob in known else tree(e.lesson.body) for e in entries}
+    if trees.keys() != known.keys():
+        cache.save(file, trees)
+    return trees
 
 
 def _flat(tokens: Iterable[Token]) -> Iterator[Token]:
     for token in tokens:
-        yield from token.children or () if token.type == "inline" else (token,)
+        if token.type == "inline":
+            yield from token.children or ()
+        else:
+            yield token
 
 
 def _attributes(token: Token) -> dict[str, object]:
-    found: dict[str, object] = {k: v for k, v in token.attrs.items() if k in ("href", "start")}
+    kept: dict[str, object] = {k: v for k, v in token.attrs.items() if k in ("href", "start")}
     if style := token.attrs.get("style"):
-        found["class"] = str(style).removeprefix("text-align:")
-    return found
+        kept["class"] = str(style).removeprefix("text-align:")
+    return kept
 
 
 def _leaves(token: Token, in_link: bool) -> list[Node]:

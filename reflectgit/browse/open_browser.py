@@ -7,11 +7,11 @@ from pathlib import Path
 
 _OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
 _DESKTOP_VARIABLES = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
-_PATIENCE_SECONDS = 1.0
+_WAIT_SECONDS = 1.0
 
 
 def open_page(file: str) -> bool:
-    """Whether a browser seems to have taken it."""
+    """Open a file, and tell whether a browser seems to have taken it."""
     if sys.platform not in ("darwin", "win32") and not any(map(os.environ.get, _DESKTOP_VARIABLES)):
         return False
     # `webbrowser` waits for some browsers to quit, so it gets a process of its own. Without TERM it
@@ -27,7 +27,7 @@ def open_page(file: str) -> bool:
             stderr=quiet,
             start_new_session=True,
         )
-        return opener.wait(_PATIENCE_SECONDS) == 0
+        return opener.wait(_WAIT_SECONDS) == 0
     except subprocess.TimeoutExpired:
         return True
     except OSError:

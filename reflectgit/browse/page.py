@@ -4,18 +4,21 @@ import base64
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-
-import jinja2
+from string import Template
 
 from reflectgit.base.json_text import Json, escaped_json
-from reflectgit.base.progress import Progress
-from reflectgit.browse import learning_json, lessons_json
+from reflectgit.browse import lessons_json
 from reflectgit.browse.attention import Concern
 from reflectgit.browse.lesson_details import LessonDetails
 from reflectgit.git import revisions
 from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.outcomes.changes import JudgedChange
+from reflectgit.learning.predictions import calibration_view
+from reflectgit.learning.predictions.calibration import SETTLED_RESULTS
 from reflectgit.lesson.model import CONFIDENCES, TYPES
+from reflectgit.records.model import UNKNOWN
 from reflectgit.safety.credentials import without_credentials
+from reflectgit.safety.nested import scrubbed
 from reflectgit.store import places
 
 _STYLES = ("base", "lessons", "reports")
@@ -27,28 +30,29 @@ _SCRIPTS = (
 
 
 def render(
-    ledger: Evidence,
-    dossiers: Sequence[LessonDetails],
-    concerns: Sequence[Concern],
-    progress: Progress,
+    evidence: Evidence, lessons: Sequence[LessonDetails], concerns: Sequence[Concern]
 ) -> str:
-    repo = ledger.repo
+    repo = evidence.repo
+    calibration = {**calibration_view.to_json(evidence.episodes), "settles_at": SETTLED_RESULTS}
     data = {
         "repo": without_credentials(repo.name),
         "branch": without_credentials(repo.branch),
         "head": repo.head[:10],
         "shallow": revisions.is_shallow(repo),
-        "now": int(ledger.now),
+        "now": int(evidence.now),
         "types": TYPES,
         "confidences": CONFIDENCES,
-        **lessons_json.to_json(repo, dossiers, concerns, progress),
-        **learning_json.to_json(ledger),
+        **lessons_json.to_json(lessons, concerns),
+        "changes": scrubbed([_change(change, evidence.now) for change in evidence.changes]),
+        "calibration": scrubbed(calibration),
     }
     styles = [_asset(f"{name}.css") for name in _STYLES]
     scripts = [f'"use strict";\n{_asset(f"{name}.js")}' for name in _SCRIPTS]
-    jinja = jinja2.Environment(autoescape=True, keep_trailing_newline=True)
-    return jinja.from_string(_asset("page.html")).render(
-        policy=_policy(styles, scripts), styles=styles, scripts=scripts, data=_embedded(data)
+    return Template(_asset("page.html")).substitute(
+        policy=_policy(styles, scripts),
+        styles="\n".join(f"<style>{style}</style>" for style in styles),
+        scripts="\n".join(f"<script>{script}</script>" for script in scripts),
+        data=_embedded(data),
     )
 
 
@@ -72,3 +76,22 @@ def _hashes(texts: Iterable[str]) -> str:
 def _embedded(data: Json) -> str:
     text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     return escaped_json(text).replace("<", "\\u003c")
+
+
+def _change(change: JudgedChange, now: float) -> Json:
+    """Describe a change. Anyone may have set its time and score, so both are brought into range."""
+    risk, report = change.risk, change.report
+    undone = change.outcomes if change.resolution.outcome == "corrected" else ()
+    first = min(undone, key=lambda outcome: outcome.by.time, default=None)
+    return {
+        **lessons_json.commit_json(change.commit),
+        "time": max(0, min(change.commit.landed, int(now))),
+        "score": min(risk.score, 1) if risk.score > 0 else 0,
+        "surface": risk.surface,
+        "review": risk.needs_review,
+        "reason": risk.reason,
+        "agent": "" if change.agent == UNKNOWN else change.agent,
+        "confidence": report.confidence if report else None,
+        "doubt": report.most_likely_wrong if report else None,
+        "outcome": first and {"kind": first.kind, **lessons_json.commit_json(first.by)},
+    }

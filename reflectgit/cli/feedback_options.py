@@ -2,12 +2,25 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from typing import NamedTuple
 
 from reflectgit.authoring import feedback
+from reflectgit.base.console import YELLOW, Line, Styled
 from reflectgit.cli import options
 from reflectgit.lesson.confidence import feedback_from
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import Confidence
+
+
+class Given(NamedTuple):
+    id: str
+    path: str
+    event: str | None
+    confidence: Confidence
+
+    def line(self, verb: str) -> Line:
+        return f"{verb} ", Styled(self.id, YELLOW), f", now {self.confidence}"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,12 +33,12 @@ def configure(parser: ArgumentParser) -> None:
     options.json_flag(parser)
 
 
-def give(library: Library, entry: Entry, args: Namespace, *, helped: bool) -> dict[str, object]:
+def give(library: Library, entry: Entry, args: Namespace, *, helped: bool) -> Given:
     agent = args.agent or os.environ.get("REFLECTION_AGENT") or ("unknown" if args.session else "")
     event = feedback.event_for(
         library.repo, entry, helped=helped, note=args.note, agent=agent, session=args.session
     )
-    earlier = [each for each in library.events if each.subject.lower() == entry.key]
+    earlier = [other for other in library.events if other.subject.lower() == entry.key]
     confidence = feedback_from(entry.stated_confidence, [*earlier, event]).confidence
     path = None if args.dry_run else feedback.record_event(library.repo, event)
-    return {"id": entry.id, "path": entry.path, "event": path, "confidence": confidence}
+    return Given(entry.id, entry.path, path, confidence)

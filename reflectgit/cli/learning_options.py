@@ -13,24 +13,26 @@ from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import GENERAL
 from reflectgit.learning.writer import Writer
 
+_SHALLOW = "this clone is shallow, so outcomes may be missing. Run `git fetch --unshallow`"
+
 
 @contextmanager
 def reading(repo: Repo | None = None, selection: tuple[str, ...] = ()) -> Iterator[Evidence]:
-    ledger = Evidence(repo or Repo(), options.progress, selection)
-    yield ledger
-    options.warn(ledger.problems)
-    if ledger.has_read_history and revisions.is_shallow(ledger.repo):
-        options.warn(
-            ["this clone is shallow, so outcomes may be missing. Run `git fetch --unshallow`"]
-        )
+    evidence = Evidence(repo or Repo(), options.progress, selection)
+    yield evidence
+    options.warn(evidence.problems)
+    if evidence.has_read_history and revisions.is_shallow(evidence.repo):
+        options.warn([_SHALLOW])
 
 
 @contextmanager
 def writing(
     args: Namespace, repo: Repo | None = None, selection: tuple[str, ...] = ()
 ) -> Iterator[Writer]:
-    with reading(repo, selection) as ledger:
-        writer = Writer(ledger, dry_run=args.dry_run, unattended=getattr(args, "unattended", False))
+    with reading(repo, selection) as evidence:
+        writer = Writer(
+            evidence, dry_run=args.dry_run, unattended=getattr(args, "unattended", False)
+        )
         yield writer
     options.warn(writer.notices)
 
@@ -42,15 +44,14 @@ def change_flags(parser: ArgumentParser) -> None:
 
 def work_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--category",
-        type=category,
-        default=GENERAL,
-        metavar="K",
-        help="what it is about, such as auth",
-    )
+    about = "what it is about, such as auth"
+    add("--category", type=category, default=GENERAL, metavar="K", help=about)
     add("--retried", action="store_true", help="this task was tried before")
     add("--high-priority", action="store_true", help="this task matters more than most")
+
+
+def category_filter(parser: ArgumentParser) -> None:
+    parser.add_argument("--category", type=category, metavar="K", help="only this category")
 
 
 def agent_option(parser: ArgumentParser) -> None:

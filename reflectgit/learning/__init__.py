@@ -1,1 +1,1 @@
-"""The learning loop: from claims and git's history to patterns, goals and a tended store."""
+"""The learning loop: from claims and git's history to patterns, goals and curated lessons."""

@@ -1,16 +1,16 @@
 """What a cycle learned, and what awaits judgment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from reflectgit.base.console import DIM, Line, Styled, plain
 from reflectgit.base.json_text import Json
 from reflectgit.base.markdown_text import markdown_text
-from reflectgit.base.text import plural
-from reflectgit.learning.curation import view as upkeep
+from reflectgit.base.text import one_line, plural
+from reflectgit.learning.curation.view import proposal_row, remark_row
 from reflectgit.learning.cycle import MODES, Cycle
-from reflectgit.learning.patterns import view as patterns
+from reflectgit.learning.patterns.view import weakness_row
 from reflectgit.learning.predictions import calibration_view, experiments_view
-from reflectgit.learning.predictions.experiment_rules import all_pass
+from reflectgit.learning.predictions.experiments import all_pass
 from reflectgit.learning.view import biased, data, episode_row, joined, section, written
 
 _SHOWN = 5
@@ -18,13 +18,8 @@ _WRITTEN = 40
 
 
 def to_json(cycle: Cycle) -> Json:
-    totals = {
-        "modes": MODES,
-        "yield": cycle.artifacts / len(MODES),
-        "automation": all_pass(cycle.experiments),
-    }
-    found: Json = data({**cycle._asdict(), **totals})
-    return found
+    totals = {"modes": MODES, "yield": cycle.artifacts / len(MODES)}
+    return {**data(cycle), **data(totals), "automation": all_pass(cycle.experiments)}
 
 
 def lines(cycle: Cycle, dry_run: bool) -> list[Line]:
@@ -35,50 +30,44 @@ def lines(cycle: Cycle, dry_run: bool) -> list[Line]:
 def markdown(cycle: Cycle, dry_run: bool) -> str:
     parts = ["# Learning cycle"]
     for title, items in _sections(cycle, dry_run):
-        bullets = [f"- {markdown_text(' '.join(plain(item).split()))}" for item in items[:_WRITTEN]]
-        rest = [f"- and {len(items) - _WRITTEN:,} more"] if len(items) > _WRITTEN else []
-        parts += [f"## {title}", "\n".join(bullets + rest)] if items else []
+        bullets = [f"- {markdown_text(one_line(plain(item)))}" for item in items[:_WRITTEN]]
+        if len(items) > _WRITTEN:
+            bullets.append(f"- and {len(items) - _WRITTEN:,} more")
+        if bullets:
+            parts += [f"## {title}", "\n".join(bullets)]
     return "\n\n".join((*parts, *_footer(cycle))) + "\n"
 
 
 def _sections(cycle: Cycle, dry_run: bool) -> Iterator[tuple[str, list[Line]]]:
-    learned: list[Line] = (
-        [calibration_view.summary(cycle.calibration)] if cycle.calibration.n else []
-    )
-    learned += [biased(agent, bias) for agent, bias in cycle.biased_agents.items()]
+    sections: dict[str, Iterable[Line]] = {
+        "Learned": _learned(cycle),
+        "Weaknesses": map(weakness_row, cycle.patterns.weaknesses),
+        "New": written(cycle.drafts, cycle.goals, dry_run),
+        "Would curate" if dry_run else "Curated": map(proposal_row, cycle.applied),
+        "Proposals to pick from: `git reflect curate`": map(proposal_row, cycle.proposals),
+        "Stalled goals: `git reflect goals`": (
+            f"{g.goal.id}  {g.goal.title}  ({g.suggestion}? {g.because})" for g in cycle.stalled
+        ),
+        "Past due: `git reflect resolve ID --outcome O`": map(episode_row, cycle.expired),
+        "Owed a reflection: `git reflect resolve ID -m TEXT`": map(episode_row, cycle.unreflected),
+        "Worth another look": (episode_row(episode) for episode in cycle.replay if episode.wrong),
+        "Lint: `git reflect curate`": map(remark_row, cycle.lint),
+    }
+    return ((title, list(items)) for title, items in sections.items())
+
+
+def _learned(cycle: Cycle) -> Iterator[str]:
+    if cycle.calibration.n:
+        yield calibration_view.summary(cycle.calibration)
+    yield from (biased(agent, bias) for agent, bias in cycle.biased_agents.items())
     if batch := cycle.batch.episodes:
-        learned += [
-            f"{sum(e.right for e in batch)} of {plural(len(batch), 'micro prediction')} held"
-        ]
-    yield "Learned", learned
-    yield "Weaknesses", list(map(patterns.weakness, cycle.patterns.weaknesses))
-    yield "New", list(written(cycle.drafts, cycle.goals, dry_run))
-    yield "Would curate" if dry_run else "Curated", list(map(upkeep.proposal, cycle.applied))
-    yield (
-        "Proposals to pick from: `git reflect curate`",
-        list(map(upkeep.proposal, cycle.proposals)),
-    )
-    stalled: list[Line] = [
-        f"{g.goal.id}  {g.goal.title}  ({g.suggestion}? {g.because})" for g in cycle.stalled
-    ]
-    yield "Stalled goals: `git reflect goals`", stalled
-    yield "Past due: `git reflect resolve ID --outcome O`", list(map(episode_row, cycle.expired))
-    yield (
-        "Owed a reflection: `git reflect resolve ID -m TEXT`",
-        list(map(episode_row, cycle.unreflected)),
-    )
-    yield "Worth another look", [episode_row(episode) for episode in cycle.replay if episode.wrong]
-    yield "Lint: `git reflect curate`", list(map(upkeep.remark, cycle.lint))
+        yield f"{sum(e.right for e in batch)} of {plural(len(batch), 'micro prediction')} held"
 
 
 def _footer(cycle: Cycle) -> Iterator[str]:
     gap = cycle.cadence_days
     cadence = "First cycle" if gap is None else f"Cadence: {gap:.1f} days"
-    unusual = [
-        f"{depth.name} for {kind}"
-        for kind, depth in cycle.depth.items()
-        if depth.name != "standard"
-    ]
+    unusual = [f"{d.name} for {kind}" for kind, d in cycle.depth.items() if d.name != "standard"]
     yield (
         f"{cadence}. Yield: {plural(cycle.artifacts, 'artifact')} from {len(MODES)} modes. "
         f"Suggested depth: {', '.join(unusual) or 'standard'}."

@@ -2,25 +2,24 @@
 
 from reflectgit.base import ids
 from reflectgit.base.text import clip, one_line
-from reflectgit.learning.model import GENERAL, Episode, Execution, Goal
-from reflectgit.learning.patterns.signatures import SOUND, Signature, Strategy
+from reflectgit.learning.model import GENERAL, Episode, Execution, Goal, ReflectionType
 from reflectgit.lesson.model import Lesson
 
 _TITLE_CHARS = 160
 
 
-def of_episode(episode: Episode, source: str, lesson: str = "") -> Lesson:
-    claim, said = episode.hypothesis, episode.resolution
+def of_episode(episode: Episode, source: ReflectionType, lesson: str = "") -> Lesson:
+    claim, resolution = episode.hypothesis, episode.resolution
     lines = {
         "Expected": f"{claim.claim} (confidence {claim.confidence:g})",
-        "Actual": said.actual or ("it held" if episode.right else "it did not hold"),
-        "Cause": said.cause.replace("-", " "),
+        "Actual": resolution.actual or ("it held" if episode.right else "it did not hold"),
+        "Cause": resolution.cause.replace("-", " "),
         "When": "; ".join(claim.conditions),
-        "Consequence": said.consequence,
+        "Consequence": resolution.consequence,
     }
     verdict = "Held against expectation" if episode.right else "Not so"
     return Lesson(
-        id=ids.id_of_text(f"hypothesis {claim.id} {said.outcome}"),
+        id=ids.id_of_text(f"hypothesis {claim.id} {resolution.outcome}"),
         title=_title(lesson or f"{verdict}: {claim.claim}"),
         body=_labelled(lines),
         type="fact" if episode.right else "correction",
@@ -46,32 +45,8 @@ def of_execution(execution: Execution) -> Lesson:
     )
 
 
-def of_signature(found: Signature) -> Lesson:
-    where = ", ".join(found.conditions)
-    record = f"{found.confirmed} of {found.total} claims held"
-    if found.accuracy > SOUND:
-        title = f"The usual checks are enough for {where}"
-        steps = ("Recall the lessons for the files at hand.", "Make the change and run its tests.")
-    else:
-        title = f"Claims about {where} need checking first"
-        steps = (
-            f"Read what went wrong before: `git reflect replay --category {found.conditions[0]}`.",
-            "Test the claim before you rely on it.",
-        )
-    last = f"State a confidence near {found.accuracy:.1f}, unless you know more this time."
-    return _workflow(found.id, title, where, record, *steps, last)
-
-
-def of_strategy(found: Strategy) -> Lesson:
-    record = f"it worked {found.success_rate:.0%} of {found.sample_size} times"
-    title = f"For {found.condition}: {found.action}"
-    return _workflow(
-        found.id, title, found.condition, record, found.action, "Check that it worked."
-    )
-
-
 def category_goal(category: str) -> Goal:
-    """With no date or count in it, so that two branches that open it merge cleanly."""
+    """Word a goal with no date or count, so that two branches that open it merge cleanly."""
     body = (
         f"Claims about {category} went wrong repeatedly. Find out why, and save it as a lesson or a "
         "guardrail.\n\n`git reflect goals` shows the evidence."
@@ -86,13 +61,6 @@ def mistake_goal(first: Execution) -> Goal:
     return Goal(ids.id_of_text(f"goal {first.mistake}"), title, first.category, body=body)
 
 
-def _workflow(id_: str, title: str, where: str, record: str, *steps: str) -> Lesson:
-    numbered = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
-    body = f"Use this when the work is about {where}. So far {record}.\n\n{numbered}"
-    tags = _tags(where.partition(",")[0])
-    return Lesson(id_, _title(title), body, "workflow", tags, source=f"pattern {id_}")
-
-
 def _labelled(lines: dict[str, str]) -> str:
     return "\n".join(f"- {label}: {one_line(text)}" for label, text in lines.items() if text)
 
@@ -103,3 +71,10 @@ def _title(text: str) -> str:
 
 def _tags(category: str) -> tuple[str, ...]:
     return () if category == GENERAL else (category,)
+
+
+def workflow(id_: str, title: str, where: str, record: str, *steps: str) -> Lesson:
+    numbered = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
+    body = f"Use this when the work is about {where}. So far {record}.\n\n{numbered}"
+    tags = _tags(where.partition(",")[0])
+    return Lesson(id_, _title(title), body, "workflow", tags, source=f"pattern {id_}")

@@ -2,7 +2,9 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Literal
 
 from reflectgit.base import dates
 from reflectgit.base.errors import Problem
@@ -10,34 +12,26 @@ from reflectgit.base.layout import GOALS, LESSONS
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import history
 from reflectgit.git.repo import Repo
-from reflectgit.learning.model import Episode, Goal, Hypothesis
-from reflectgit.learning.outcomes import find as outcomes
-from reflectgit.learning.outcomes import history as timeline
-from reflectgit.learning.outcomes import results as verdicts
-from reflectgit.learning.outcomes import reverted_files
+from reflectgit.learning import goal_file, hypothesis_file
+from reflectgit.learning.model import Episode, Goal
+from reflectgit.learning.outcomes import find, results, reverted_files
 from reflectgit.learning.outcomes.changes import JudgedChange
 from reflectgit.learning.outcomes.find import Outcome
-from reflectgit.learning.outcomes.history import Timeline
-from reflectgit.learning.patterns import goal_file
-from reflectgit.learning.predictions import hypothesis_file
-from reflectgit.learning.predictions.scoring import episode_of
+from reflectgit.learning.outcomes.history import Timeline, first_report_time, read_timeline
+from reflectgit.learning.scoring import episode_of
 from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
 from reflectgit.records.model import Reflection
 from reflectgit.store import events
-from reflectgit.store.events import Event
+from reflectgit.store.events import Event, Kind
 
 _RECENT_DAYS = 365
 
 
 class Evidence:
-    def __init__(
-        self,
-        repo: Repo,
-        progress: Progress = quietly,
-        selection: tuple[str, ...] = (),
-    ) -> None:
-        """Without a `selection` of commits, it reads the last year and all since the first record."""
+    """Without a `selection` of commits, it reads the last year and all since the first record."""
+
+    def __init__(self, repo: Repo, progress: Progress = quietly, selection: Sequence[str] = ()):
         self.repo = repo
         self.now = time.time()
         self.problems: list[Problem] = []
@@ -51,36 +45,38 @@ class Evidence:
     @cached_property
     def events(self) -> list[Event]:
         present = events.load(self.repo, problems=self.problems)
-        known = {event[:3] for event in present}
-        lost = [event for event in self._reverted[1] if event[:3] not in known]
+        known = {event.key for event in present}
+        lost = [event for event in self._reverted.events if event.key not in known]
         return sorted(present + lost, key=lambda event: event.timestamp)
 
-    def events_of(self, *kinds: str) -> list[Event]:
+    def events_of(self, *kinds: Kind) -> list[Event]:
         return [event for event in self.events if event.kind in kinds]
 
     @cached_property
     def about(self) -> dict[str, list[Event]]:
         """The events by their lower-case subject."""
-        found = defaultdict(list)
+        by_subject = defaultdict(list)
         for event in self.events:
-            found[event.subject.lower()].append(event)
-        return dict(found)
+            by_subject[event.subject.lower()].append(event)
+        return dict(by_subject)
 
     @cached_property
     def predictions(self) -> list[Episode]:
         present = hypothesis_file.load(self.repo, self.problems)
-        by_id = {each.id.lower(): each for each in (*self._reverted[0], *present)}
-        found = sorted(by_id.values(), key=lambda hypothesis: hypothesis.created)
-        return [episode_of(each, self.about.get(each.id.lower(), ()), self.now) for each in found]
+        by_id = {claim.id.lower(): claim for claim in (*self._reverted.hypotheses, *present)}
+        claims = sorted(by_id.values(), key=lambda hypothesis: hypothesis.created)
+        return [
+            episode_of(claim, self.about.get(claim.id.lower(), ()), self.now) for claim in claims
+        ]
 
     @cached_property
     def episodes(self) -> list[Episode]:
         """Predictions and self-reported commits, oldest first."""
-        known = self._first_testimony is not None or self._selection
+        known = self._first_report_time is not None or self._selection
         reported = known and any(change.episode for change in self._unjudged)
         commits = [change.episode for change in reversed(self.changes)] if reported else []
-        found = [*self.predictions, *filter(None, commits)]
-        return sorted(found, key=lambda episode: episode.hypothesis.created)
+        episodes = [*self.predictions, *filter(None, commits)]
+        return sorted(episodes, key=lambda episode: episode.hypothesis.created)
 
     @cached_property
     def goals(self) -> list[Goal]:
@@ -89,9 +85,9 @@ class Evidence:
     @cached_property
     def commits(self) -> Timeline:
         since = self.now - _RECENT_DAYS * dates.DAY
-        since = min(since, self._first_testimony or since)
+        since = min(since, self._first_report_time or since)
         selection = self._selection or (f"--max-age={max(int(since), 1)}", self.repo.head)
-        return timeline.read(self.repo, selection, self._progress) if self.repo.head else []
+        return read_timeline(self.repo, selection, self._progress) if self.repo.head else []
 
     @property
     def has_read_history(self) -> bool:
@@ -99,47 +95,46 @@ class Evidence:
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
-        return outcomes.find(self.repo, self.commits, self._progress)
+        return find.find(self.repo, self.commits, self._progress)
 
     @cached_property
     def changes(self) -> list[JudgedChange]:
-        return verdicts.judged(self.repo, self._unjudged, self.outcomes, self.about, self.now)
+        return results.judged(self.repo, self._unjudged, self.outcomes, self.about, self.now)
 
     @cached_property
     def records(self) -> dict[str, Reflection]:
-        """Those in the work tree, by path."""
+        """The work tree's records, by path."""
         return record_files.on_disk(self.repo)
 
     def added(self, path: str) -> float:
         """When a lesson or goal was committed; now, if it has not been or nobody can tell."""
-        return self._file_times.get((path, "A"), self.now)
+        return self._file_times.get((path, "added"), self.now)
 
     def edited(self, path: str) -> float:
         """When it was last changed after that, or 0."""
-        return self._file_times.get((path, "M"), 0)
+        return self._file_times.get((path, "edited"), 0)
 
     @cached_property
-    def _file_times(self) -> dict[tuple[str, str], int]:
-        found: dict[tuple[str, str], int] = {}
+    def _file_times(self) -> dict[tuple[str, Literal["added", "edited"]], int]:
+        if not self.repo.head:
+            return {}
+        times: dict[tuple[str, Literal["added", "edited"]], int] = {}
         selection = (self.repo.head, "--", LESSONS, GOALS)
-        for commit, changes in (
-            history.changes(self.repo, *selection, lines=False) if self.repo.head else ()
-        ):
+        for commit, changes in history.changes(self.repo, *selection, lines=False):
             for change in changes:
-                edited = change.status == "M" or (
-                    change.status == "R" and change.blob != change.old_blob
-                )
-                found.setdefault((change.path, "M" if edited else "A"), commit.time)
-        return found
+                reworded = change.status == "R" and change.blob != change.old_blob
+                edited = change.status == "M" or reworded
+                times.setdefault((change.path, "edited" if edited else "added"), commit.time)
+        return times
 
     @cached_property
-    def _reverted(self) -> tuple[list[Hypothesis], list[Event]]:
+    def _reverted(self) -> reverted_files.Reverted:
         return reverted_files.read(self.repo)
 
     @cached_property
     def _unjudged(self) -> list[JudgedChange]:
-        return verdicts.changes_of(self.repo, self.commits)
+        return results.changes_of(self.repo, self.commits)
 
     @cached_property
-    def _first_testimony(self) -> int | None:
-        return timeline.first_report_time(self.repo)
+    def _first_report_time(self) -> int | None:
+        return first_report_time(self.repo)

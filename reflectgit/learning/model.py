@@ -1,14 +1,20 @@
 """The records of the learning loop."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-HORIZON_DAYS = {"micro": 1, "session": 1, "short": 7, "long": 90}
-OUTCOMES = ("confirmed", "corrected", "expired", "unresolvable")
+Horizon = Literal["micro", "session", "short", "long"]
+StatedOutcome = Literal["confirmed", "corrected", "expired", "unresolvable"]
+GoalStatus = Literal["open", "completed", "skipped"]
+# The first words of the `source` of a lesson that the loop drafted.
+ReflectionType = Literal["violation", "micro batch", "execution", "revert", "pattern"]
+
+HORIZON_DAYS: dict[Horizon, int] = {"micro": 1, "session": 1, "short": 7, "long": 90}
+OUTCOMES: tuple[StatedOutcome, ...] = get_args(StatedOutcome)
+GOAL_STATUSES: tuple[GoalStatus, ...] = get_args(GoalStatus)
 CAUSES = (
     *("bad-data", "ambiguity", "unforeseeable", "stale-information", "overconfidence"),
     *("flawed-model", "timing"),
 )
-GOAL_STATUSES = ("open", "completed", "skipped")
 GENERAL = "general"
 
 
@@ -24,7 +30,7 @@ class Hypothesis(NamedTuple):
     claim: str
     confidence: float
     category: str = GENERAL
-    horizon: str = "short"
+    horizon: Horizon = "short"
     created: str = ""
     due: str = ""
     agent: str = "person"
@@ -40,11 +46,9 @@ class Hypothesis(NamedTuple):
 
 
 class Resolution(NamedTuple):
-    """`outcome` is one of `OUTCOMES`, or open. Nobody stated an `inferred` one."""
-
-    outcome: str = "open"
+    outcome: StatedOutcome | Literal["open"] = "open"
     resolved: str = ""
-    inferred: bool = False
+    inferred: bool = False  # from git or the date, and stated by nobody
     actual: str = ""
     cause: str = ""
     consequence: str = ""
@@ -75,7 +79,7 @@ class Episode(NamedTuple):
 
     @property
     def overdue(self) -> bool:
-        """Past its day, with nobody's word on it."""
+        """Whether it is past its day, and nobody has resolved it."""
         return self.resolution.outcome == "expired" and self.resolution.inferred
 
     @property
@@ -87,7 +91,7 @@ class Goal(NamedTuple):
     id: str
     title: str
     category: str = ""
-    status: str = GOAL_STATUSES[0]
+    status: GoalStatus = "open"
     reason: str = ""
     body: str = ""
     path: str = ""

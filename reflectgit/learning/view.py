@@ -6,9 +6,8 @@ from typing import Any
 from reflectgit.base.console import BOLD, DIM, GREEN, RED, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip
-from reflectgit.learning.curation.proposals import Proposal
+from reflectgit.learning import scoring
 from reflectgit.learning.model import Episode, Goal
-from reflectgit.learning.predictions import scoring
 from reflectgit.lesson.model import Lesson
 from reflectgit.records.model import UNKNOWN
 
@@ -21,23 +20,17 @@ _DIGITS = 6
 
 
 def data(value: Any) -> Any:
-    """Records as JSON objects, at any depth."""
+    """Turn records into JSON objects, at any depth."""
     if isinstance(value, Episode):
         return data(_episode_json(value))
-    if isinstance(value, Proposal):
-        return data(
-            {
-                **value._asdict(),
-                "kind": value.kind,
-                "reason": value.reason,
-                "other": value.other or None,
-            }
-        )
     if isinstance(value, Lesson):
         return {"id": value.id, "title": value.title, "type": value.type}
-    if hasattr(value, "_asdict") or isinstance(value, Mapping):
-        fields = value if isinstance(value, Mapping) else value._asdict()
-        return {key: data(item) for key, item in fields.items()}
+    if hasattr(value, "to_json"):
+        return data(value.to_json())
+    if hasattr(value, "_asdict"):
+        return data(value._asdict())
+    if isinstance(value, Mapping):
+        return {key: data(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return list(map(data, value))
     return round(value, _DIGITS) if isinstance(value, float) else value
@@ -61,35 +54,31 @@ def name_of(episode: Episode) -> str:
 
 
 def biased(agent: str, bias: str) -> str:
-    return (
-        f"self-reports with no agent's name are {bias}"
-        if agent == UNKNOWN
-        else f"{agent} is {bias}"
-    )
+    subject = "self-reports with no agent's name are" if agent == UNKNOWN else f"{agent} is"
+    return f"{subject} {bias}"
 
 
 def episode_row(episode: Episode) -> Line:
-    claim, said = episode.hypothesis, episode.resolution
-    state = f"due {claim.due}" if said.outcome == "open" and claim.due else said.outcome
+    claim, resolution = episode.hypothesis, episode.resolution
+    state = f"due {claim.due}" if resolution.outcome == "open" and claim.due else resolution.outcome
     return (
         Styled(name_of(episode), YELLOW),
         f"  {claim.confidence:.2f}  ",
         Styled(state, RED if episode.wrong else GREEN if episode.right else DIM),
         f"  {clip(claim.claim, 100)}",
-        Styled(f"  ({claim.category}{', inferred' if said.inferred else ''})", DIM),
+        Styled(f"  ({claim.category}{', inferred' if resolution.inferred else ''})", DIM),
     )
 
 
 def section(title: str, lines: Iterable[Line], most: int | None = None) -> Iterator[Line]:
-    """Nothing at all, if there are no lines."""
+    """Yield a heading with its lines indented, unless there are no lines."""
     listed = list(lines)
     if listed:
         yield from ("", [Styled(title, BOLD)])
-        yield from (
-            ("  ", line) if isinstance(line, str) else ("  ", *line) for line in listed[:most]
-        )
-        if rest := listed[len(listed[:most]) :]:
-            yield [Styled(f"  and {len(rest):,} more", DIM)]
+    for line in listed[:most]:
+        yield ("  ", line) if isinstance(line, str) else ("  ", *line)
+    if most is not None and len(listed) > most:
+        yield [Styled(f"  and {len(listed) - most:,} more", DIM)]
 
 
 def joined(*parts: Iterable[Line]) -> list[Line]:
@@ -99,11 +88,8 @@ def joined(*parts: Iterable[Line]) -> list[Line]:
 
 
 def written(drafts: Iterable[Lesson], goals: Iterable[Goal], dry_run: bool) -> Iterator[Line]:
+    verb = "Would draft " if dry_run else "Drafted "
     for lesson in drafts:
-        yield (
-            "Would draft " if dry_run else "Drafted ",
-            Styled(lesson.id, YELLOW),
-            f"  {lesson.title}",
-        )
+        yield verb, Styled(lesson.id, YELLOW), f"  {lesson.title}"
     for goal in goals:
         yield "Would open " if dry_run else "Opened ", Styled(goal.id, YELLOW), f"  {goal.title}"

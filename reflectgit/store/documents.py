@@ -1,11 +1,10 @@
 """Folders of small Markdown records, such as hypotheses and goals."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 from reflectgit.base.errors import MalformedError, Problem
-from reflectgit.base.ids import find_by_prefix
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
@@ -25,10 +24,9 @@ _Value = TypeVar("_Value")
 def load(
     repo: Repo, folder: str, parse: Callable[[str, str], _Record], problems: list[Problem]
 ) -> list[_Record]:
-    """One for each id. A file that cannot be read goes into `problems`."""
-    skipped = {
-        p: blob for p, blob in objects.skipped_files(repo, folder).items() if p.endswith(".md")
-    }
+    """Read a folder's records, one for each id. A file that cannot be read goes into `problems`."""
+    skipped = objects.skipped_files(repo, folder)
+    skipped = {path: blob for path, blob in skipped.items() if path.endswith(".md")}
     unseen = objects.read_blobs(repo, skipped.values(), FILE_BYTES)
     contents = {
         path: files.read_bytes(repo.path(path)) or unseen.get(skipped.get(path, ""), b"")
@@ -40,20 +38,15 @@ def load(
 def parse_all(
     contents: dict[str, bytes], parse: Callable[[str, str], _Record], problems: list[Problem]
 ) -> list[_Record]:
-    found: dict[str, _Record] = {}
+    by_id: dict[str, _Record] = {}
     for path, data in sorted(contents.items()):
         try:
             record = parse(path, without_credentials(files.decode(data)))
-            if found.setdefault(record.id.lower(), record) is not record:
+            if by_id.setdefault(record.id.lower(), record) is not record:
                 raise MalformedError(f"repeats the id `{record.id}`", "Give it another id")
         except MalformedError as error:
             problems.append(error.at(path))
-    return list(found.values())
-
-
-def find(records: Sequence[_Record], typed: str, noun: str, command: str) -> _Record:
-    """Find the record with this id or unique prefix."""
-    return find_by_prefix(records, typed, lambda record: record.id, noun, command)
+    return list(by_id.values())
 
 
 class Reader:
@@ -74,16 +67,14 @@ class Reader:
     def text(self, key: str) -> str:
         value = self._document.fields.get(key) or ""
         if not isinstance(value, str):
-            raise MalformedError(
-                f"{key} must be text", "Put it in quotes", self._document.line(key)
-            )
+            line = self._document.line(key)
+            raise MalformedError(f"{key} must be text", "Put it in quotes", line)
         return value.strip()
 
     def texts(self, key: str) -> tuple[str, ...]:
         value = self._document.fields.get(key) or []
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
-            raise MalformedError(
-                f"{key} must be a list of texts", "Put each in quotes", self._document.line(key)
-            )
+            line = self._document.line(key)
+            raise MalformedError(f"{key} must be a list of texts", "Put each in quotes", line)
         return tuple(item.strip() for item in items)

@@ -3,7 +3,7 @@
 import os
 import time
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from reflectgit.base import dates
 from reflectgit.base.errors import MalformedError, MalformedFileError, Problem
@@ -16,19 +16,26 @@ from reflectgit.store import cache, files, places
 
 SCHEMA = "event.v1"
 
+Kind = Literal["confirm", "dispute", "resolution", "execution", "batch", "goal", "replay", "cycle"]
+
 
 class Event(NamedTuple):
-    """docs/formats.md lists the kinds. `by` is person or an agent's name."""
+    """Something that happened. One of a kind that this version does not know is kept, and unused."""
 
-    kind: str
+    kind: Kind
     subject: str
     timestamp: str
-    by: str = "person"
+    by: str = "person"  # or an agent's name
     note: str = ""
     details: dict[str, Any] = {}  # noqa: RUF012
 
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """What tells it from other events, in the order in which they are added up."""
+        return self.timestamp, self.kind, self.subject
+
     def text(self, key: str) -> str:
-        """A detail. Anyone may have written the file, so one of another type counts as missing."""
+        """Read a detail. Anyone may have written the file, so one of another type is empty."""
         value = self.details.get(key)
         return value if isinstance(value, str) else ""
 
@@ -43,10 +50,10 @@ class Event(NamedTuple):
     def from_json(cls, data: object) -> "Event":
         if not isinstance(data, dict) or data.get("schema") != SCHEMA:
             raise MalformedFileError(f"is not an {SCHEMA} record")
-        return typed_record(data, cls("", "", ""))
+        return typed_record(data, cls(cast(Kind, ""), "", ""))
 
 
-def new(kind: str, subject: str, by: str = "person", note: str = "", **details: Any) -> Event:
+def new(kind: Kind, subject: str, by: str = "person", note: str = "", **details: Any) -> Event:
     # With microseconds, since the order of two events decides what they add up to.
     now = time.time()
     timestamp = dates.timestamp(now).replace("Z", f".{int(now % 1 * 1e6):06}Z")
@@ -79,8 +86,8 @@ def load(repo: Repo, commit: str = "", problems: list[Problem] | None = None) ->
         problems += (
             Problem(path, 1, "cannot be read. See `git reflect check`") for path in damaged
         )
-    found = (Event._make(known[path]) for path in set(paths) if path in known)
-    return sorted(found, key=lambda event: (event.timestamp, event.kind, event.subject))
+    events = (Event._make(known[path]) for path in set(paths) if path in known)
+    return sorted(events, key=lambda event: event.key)
 
 
 def _scrubbed(data: bytes) -> str:

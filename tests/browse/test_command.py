@@ -17,7 +17,8 @@ def test_with_no_browser_it_prints_the_path_and_leaves_the_tree_clean(fresh):
     done = fresh.reflect("browse")
     assert done.stdout == f"{fresh.private}/browse.html\n"
     assert "no browser" in done.stderr
-    assert (data_of(done.stdout.strip())["lessons"], fresh.status()) == ([], [])
+    assert data_of(done.stdout.strip())["lessons"] == ([])
+    assert fresh.status() == ([])
     assert fresh.json("browse", env={"BROWSER": "false"})["opened"] is False
 
 
@@ -36,7 +37,7 @@ def test_it_does_not_wait_for_the_browser_or_run_code_from_the_clone(fresh):
 
 def test_where_the_page_may_go(fresh):
     assert fresh.reflect("browse", "-o", "-").stdout.startswith("<!doctype html>")
-    fresh.reflect("browse", "-o", "-", "--json", status=2)
+    assert "cannot both go" in fresh.refusal("browse", "-o", "-", "--json", status=2)
     assert "is not a file" in fresh.reflect("browse", "-o", "..", status=1).stderr
     (fresh / "page.html").symlink_to(kept := fresh.write("../kept", "mine"))
     assert "symbolic link" in fresh.reflect("browse", "-o", "page.html", status=1).stderr
@@ -75,7 +76,7 @@ def test_history_follows_a_rename_and_stops_where_a_shallow_clone_does(fresh):
     def history(repo):
         data = browsed(repo)
         (lesson,) = data["lessons"]
-        edits = [(action, data["commits"][place]["subject"]) for action, place in lesson["edits"]]
+        edits = [(action, data["commits"][index]["subject"]) for action, index in lesson["edits"]]
         return edits, "uncommitted" in lesson
 
     fresh.sh(

@@ -6,6 +6,7 @@ import time
 from fractions import Fraction
 
 DAY = 86_400
+NO_HOOKS = {"REFLECTGIT_DISABLE": "1"}
 
 
 def ago(days):
@@ -18,10 +19,10 @@ def stamp(days):
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - days * DAY))
 
 
-def commit(repo, days, path, text, message):
+def commit(repo, days, path, text, message, hooks=False):
     repo.write(path, text)
     repo.git("add", "--", path)
-    repo.git("commit", "-qm", message, env=ago(days))
+    repo.git("commit", "-qm", message, env=ago(days) | ({} if hooks else NO_HOOKS))
     return repo.git("rev-parse", "HEAD")
 
 
@@ -87,7 +88,7 @@ class Year:
 
     def write(self, repo):
         stream = []
-        for place, (days, message, files) in enumerate(sorted(self.commits, key=lambda c: -c[0])):
+        for index, (days, message, files) in enumerate(sorted(self.commits, key=lambda c: -c[0])):
             who = f"Tester <tester@example.com> {int(time.time() - days * DAY)} +0000"
             stream += [
                 "commit refs/heads/year",
@@ -95,7 +96,7 @@ class Year:
                 f"data {len(message)}",
                 message,
             ]
-            stream += [] if place else ["from refs/heads/main"]
+            stream += [] if index else ["from refs/heads/main"]
             for path, text in files.items():
                 stream += (
                     [f"M 644 inline {path}", f"data {len(text)}", text] if text else [f"D {path}"]

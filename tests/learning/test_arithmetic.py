@@ -6,11 +6,13 @@ from math import prod
 import pytest
 
 from reflectgit.git.messages import is_repair
-from reflectgit.learning.curation import rules as curation
+from reflectgit.learning import scoring
+from reflectgit.learning.curation import rules
 from reflectgit.learning.model import Episode, Hypothesis, Resolution
 from reflectgit.learning.patterns import signatures
 from reflectgit.learning.patterns.weaknesses import weaknesses
-from reflectgit.learning.predictions import calibration, experiment_rules, pacing, scoring
+from reflectgit.learning.predictions import calibration, experiments, pacing
+from reflectgit.learning.predictions.batch import summarise
 
 
 def results(*runs, **fields):
@@ -81,33 +83,33 @@ def test_bias_is_only_what_luck_cannot_explain():
 
 
 def test_p1_at_its_kill_conditions():
-    found = experiment_rules.p1(results((0.9, 9, 1), (0.5, 5, 5)))
+    found = experiments.p1(results((0.9, 9, 1), (0.5, 5, 5)))
     # Of 14 * 6 pairs, 9 * 5 are won, and 9 * 1 + 5 * 5 are tied.
     assert found.figures == pytest.approx({"auc": 62 / 84, "base_rate": 0.7, "lift": 0.2})
     assert found.status == "pass"
     assert (
-        experiment_rules.p1(results((0.9, 15, 5), (0.7, 13, 0), (0.1, 0, 7))).status == "kill"
+        experiments.p1(results((0.9, 15, 5), (0.7, 13, 0), (0.1, 0, 7))).status == "kill"
     )  # 5 points
-    assert experiment_rules.p1(results((0.9, 10, 10))).status == "kill"
-    assert experiment_rules.p1(results((0.9, 30, 0))).status == "insufficient"
+    assert experiments.p1(results((0.9, 10, 10))).status == "kill"
+    assert experiments.p1(results((0.9, 30, 0))).status == "insufficient"
 
 
 def test_p2_and_p3_at_their_kill_conditions():
-    assert [experiment_rules.p2([True] + [False] * n).status for n in (3, 9, 10)] == [
+    assert [experiments.p2([True] + [False] * n).status for n in (3, 9, 10)] == [
         "insufficient",
         "pass",
         "kill",
     ]
-    assert [experiment_rules.p3([True] * 4 + [False] * n).status for n in (16, 17)] == [
+    assert [experiments.p3([True] * 4 + [False] * n).status for n in (16, 17)] == [
         "pass",
         "kill",
     ]
 
 
 def test_retention():
-    assert curation.retention(10, 2) == pytest.approx(0.598737 * 1.3)
-    assert curation.retention(1, 5) == 1
-    stages = [curation.stage(curation.retention(days, 0)) for days in (6, 7, 17, 18)]
+    assert rules.retention(10, 2) == pytest.approx(0.598737 * 1.3)
+    assert rules.retention(1, 5) == 1
+    stages = [rules.stage(rules.retention(days, 0)) for days in (6, 7, 17, 18)]
     assert stages == ["active", "aging", "aging", "candidate"]
 
 
@@ -146,7 +148,7 @@ def test_each_type_of_weakness_needs_two_signs():
 def test_a_micro_batch():
     poor = results((0.8, 1, 2), (0.4, 1, 0), (0.2, 1, 0), horizon="micro", category="ui")
     fair = results((0.8, 16, 4), horizon="micro")
-    batch = scoring.micro_batch(poor + fair + results((0.9, 0, 3), category="other"))
+    batch = summarise(poor + fair + results((0.9, 0, 3), category="other"))
     assert {name: s.accuracy for name, s in batch.by_category.items()} == {
         "general": 0.8,
         "ui": 0.6,

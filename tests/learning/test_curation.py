@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from tests.learning.past import DAY, ago, commit, event, plant_lesson, plant_result, stamp
+from tests.learning.past import DAY, Year, ago, commit, event, plant_lesson, plant_result, stamp
 
 
 def proposed(repo, *args):
@@ -15,7 +15,7 @@ def start_counting(repo, days):
 
 def test_feedback_decides_a_lessons_confidence(repo):
     id_ = repo.add("Webhooks repeat")
-    repo.sh("git reflect commit")
+    repo.reflect("commit")
     said = [
         ("confirm", "--agent", "codex"),
         ("confirm", "--agent", "codex", "--session", "other"),
@@ -28,7 +28,7 @@ def test_feedback_decides_a_lessons_confidence(repo):
     assert all(line.startswith("?? .reflect/events/") for line in repo.status())
 
 
-def test_each_reason_and_each_protection(repo):
+def test_each_reason_and_each_protection(repo, unhooked):
     sure = "confidence: verified"
     plant_lesson(repo, "week", "Queues drain nightly", 9)
     plant_lesson(repo, "young", "Images are resized on upload", 6)
@@ -55,7 +55,8 @@ def test_each_reason_and_each_protection(repo):
     assert (
         "nothing is proposed" in repo.reflect("curate", "apply", "week", "decided", status=1).stderr
     )
-    repo.sh("git reflect commit; git reflect curate apply --all --dry-run")
+    repo.reflect("commit")
+    repo.reflect("curate", "apply", "--all", "--dry-run")
     assert repo.status() == []
     repo.reflect("curate", "apply", "--all")
     assert proposed(repo) == {"yes": ["contradiction"]}
@@ -88,7 +89,7 @@ def test_disuse_is_known_only_where_use_is_counted(repo):
         "git reflect confirm a --agent x",
     ],
 )
-def test_an_edit_or_a_confirmation_resets_the_clock(repo, touch):
+def test_an_edit_or_a_confirmation_resets_the_clock(repo, unhooked, touch):
     plant_lesson(repo, "a", "Queues drain nightly", 30)
     repo.reflect("commit")
     assert proposed(repo) == {"a": ["expired"]}
@@ -129,17 +130,24 @@ def test_old_mechanical_records_are_pruned_and_self_reports_stay(repo):
     assert '"confidence": 0.8' in left.read_text()
 
 
-def test_lint_and_cross_references(repo):
+@pytest.mark.parametrize("hooks", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_lint_and_cross_references(repo, hooks):
     plant_lesson(repo, "a", "`RetryPolicy` doubles its wait", 3, body="line\n" * 81)
     plant_lesson(repo, "b", "Tests replace `RetryPolicy` with a stub", 3)
     for n in range(9):
         repo.write(f".reflect/lessons/f{n}/l{n}.md", f"# Topic{'abcdefghi'[n] * 3}")
     for n in range(11):
         repo.write(f".reflect/events/{n}.json", event("confirm", "b", 2))
-    for n in range(5):
-        repo.sh(f"stage s{n}.py")
-        repo.stop(f"session{n}")
-        repo.git("commit", "-qm", "Work")
+    year = Year(seed=0)
+    for n in range(5):  # sessions, as the hooks see them or as a teammate's records tell of them
+        if hooks:
+            repo.sh(f"stage s{n}.py")
+            repo.stop(f"session{n}")
+            repo.git("commit", "-qm", "Work")
+        else:
+            year.change(0.5, "codex", "ui", 0.9, True)
+    if not hooks:
+        year.write(repo)
     found = repo.json("curate")["lint"]
     assert sorted((each["kind"], each["id"]) for each in found) == [
         ("crowded", ""),
@@ -162,14 +170,12 @@ def test_replay_puts_violations_first_and_lets_them_rest(repo):
     )
     repo.write(".reflect/events/old.json", event("replay", "results", 8, ids=[shock]))
     items = [each["id"] for each in repo.json("replay", "--mark")["items"]]
-    assert (items[:3], len(items), len(repo.json("replay")["items"])) == (
-        [shock, mild, lucky],
-        10,
-        3,
-    )
+    assert items[:3] == ([shock, mild, lucky])
+    assert len(items) == (10)
+    assert len(repo.json("replay")["items"]) == (3)
 
 
-def test_a_goal_opens_once_and_is_groomed(repo):
+def test_a_goal_opens_once_and_gets_advice(repo):
     for _ in range(4):
         plant_result(repo, 0.9, False, "auth", 40)
     (goal,) = repo.json("goals", "open")["opened"]
@@ -185,16 +191,17 @@ def test_a_goal_opens_once_and_is_groomed(repo):
         ("Investigate: token refresh", "")
     ]
     repo.reflect("goals", "complete", goal["id"], "-m", "Clock skew")
-    assert (repo.json("cycle")["goals"], repo.json("goals")["goals"]) == ([], [])
+    assert repo.json("cycle")["goals"] == ([])
+    assert repo.json("goals")["goals"] == ([])
 
 
 def test_guardrail_statistics_count_each_change_once(repo):
     plant_lesson(repo, "g", "No bare prints", 1, "forbid: [print(]")
     repo.reflect("commit")
-    commit(repo, 0, "auth.py", "print(1)", "One")
+    commit(repo, 0, "auth.py", "print(1)", "One", hooks=True)
     repo.configure('[risk]\ngate = "block"')
     for line in ("print(2)", "print(2)", "print(3)"):
-        repo.sh(f"save auth.py '{line}'", status=1, env=ago(0))
+        assert "No bare prints" in repo.sh(f"save auth.py '{line}'", status=1, env=ago(0)).text
     (found,) = repo.json("patterns")["guardrails"]
     assert (found["fired"], found["committed_anyway"], found["categories"]) == (3, 1, ["auth"])
 
@@ -220,7 +227,7 @@ def test_look_alikes_are_never_merged_wholesale(repo, title, one, other, kind):
     assert repo.json("cycle", "--unattended")["applied"] == []
 
 
-def test_an_imported_lessons_week_starts_when_it_is_added(repo):
+def test_an_imported_lessons_week_starts_when_it_is_added(repo, unhooked):
     plant_lesson(repo, "a", "Queues drain nightly", 300, "source: commit 0123456789ab")
     repo.reflect("commit")
     assert proposed(repo) == {}

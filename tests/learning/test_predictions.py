@@ -3,7 +3,7 @@ import json
 import jsonschema
 import pytest
 
-from tests.learning.past import event, plant_result, stamp
+from tests.learning.past import NO_HOOKS, event, plant_result, stamp
 from tests.sandbox import PROJECT, TOKEN
 
 COMMANDS = [
@@ -57,7 +57,8 @@ def test_from_claim_to_guardrail(repo):
 
     repo.reflect("drafts", "approve", draft["id"])
     assert "guardrail" in repo.sh("save pay.py 'retry(charge)'").text
-    assert (repo.status(), repo.tracked("hypotheses")) == ([], [made["path"]])
+    assert repo.status() == ([])
+    assert repo.tracked("hypotheses") == ([made["path"]])
     assert repo.reflect("check").stderr == ""
     schema = json.loads((PROJECT / "templates/schemas/event.v1.json").read_text())
     for path in repo.tracked("events"):
@@ -69,7 +70,9 @@ def test_a_changed_outcome_counts_once_and_takes_its_draft_back(repo):
     for outcome in ("corrected", "confirmed", "confirmed"):
         repo.reflect("resolve", id_, "--outcome", outcome)
     found = repo.json("calibration")
-    assert (found["n"], found["brier"], repo.json("drafts")["lessons"]) == (1, 0.01, [])
+    assert found["n"] == (1)
+    assert found["brier"] == (0.01)
+    assert repo.json("drafts")["lessons"] == ([])
     assert len(list(repo.root.glob(".reflect/events/*/*"))) == 2
 
 
@@ -87,16 +90,18 @@ def test_expired_and_unresolvable_claims_are_not_scored(repo):
     assert repo.json("calibration")["brier"] == 0.09
 
 
-def test_two_branches_merge_cleanly_and_open_one_goal(repo):
+def test_two_branches_merge_cleanly_and_open_one_goal(repo, unhooked):
     for _ in range(3):
         plant_result(repo, 0.9, False, "auth")
     shared = predict(repo, "Shared", "0.7")
-    repo.sh("git reflect commit; git branch other")
+    repo.reflect("commit")
+    repo.git("branch", "other")
     for branch in ("other", "main"):
         repo.git("switch", "-q", branch)
         repo.reflect("resolve", shared, "--outcome", "confirmed")
         predict(repo, "Same words", "0.6")
-        repo.sh("git reflect cycle; git reflect commit")
+        repo.reflect("cycle")
+        repo.reflect("commit")
     repo.git("merge", "-q", "--no-edit", "other")
     assert repo.json("calibration")["n"] == 4
     assert [goal["title"] for goal in repo.json("goals")["goals"]] == [
@@ -190,7 +195,8 @@ def test_a_broken_hypothesis_is_named_and_the_rest_count(repo):
     plant_result(repo, 0.8, True)
     repo.write(".reflect/hypotheses/bad.md", "---\nclaim: X\nconfidence: very\n---\n")
     done = repo.reflect("calibration", "--json")
-    assert (json.loads(done.stdout)["n"], "bad.md:3" in done.stderr) == (1, True)
+    assert json.loads(done.stdout)["n"] == (1)
+    assert "bad.md:3" in done.stderr
     assert "bad.md:3" in repo.reflect("check", status=1).text
 
 
@@ -198,7 +204,8 @@ def test_a_new_user_gets_an_explanation_and_the_same_keys(fresh):
     keys = {name: list(fresh.json(name)) for name in COMMANDS}
     assert all(1 <= len(fresh.reflect(name).stdout.splitlines()) <= 12 for name in COMMANDS)
     assert fresh.status() == []
-    fresh.sh("git reflect init; save a.py")
+    fresh.reflect("init")
+    fresh.sh("save a.py")
     plant_result(fresh, 0.9, False)
     assert {name: list(fresh.json(name)) for name in COMMANDS} == keys
 
@@ -226,20 +233,21 @@ def test_reports_and_dry_runs_write_nothing(repo):
         *(("confirm", lesson, "--file", "base.txt"), ("dispute", lesson)),
     ):
         repo.reflect(*args, "--dry-run")
-    assert (repo.status(), repo.json("drafts")["lessons"]) == ([], [])
+    assert repo.status() == ([])
+    assert repo.json("drafts")["lessons"] == ([])
 
 
 @pytest.mark.parametrize("hooks", ["", "REFLECTGIT_DISABLE=1"])
 def test_what_rode_along_with_a_reverted_commit_still_counts(repo, hooks):
     older = predict(repo, "Older", "0.9")
-    repo.sh(f"git reflect commit; git reflect resolve {older} --outcome corrected")
+    repo.reflect("commit", env=NO_HOOKS)
+    repo.reflect("resolve", older, "--outcome", "corrected")
     newer = predict(repo, "The cache is safe", "0.9")
     repo.sh(f"save cache.py; {hooks} git revert --no-edit HEAD")
-    repo.sh(f"git reflect resolve {newer} --outcome corrected; save other.py")
-    assert (repo.json("calibration")["n"], len(repo.tracked("hypotheses"))) == (
-        2,
-        1 if hooks else 2,
-    )
+    repo.reflect("resolve", newer, "--outcome", "corrected")
+    repo.sh("save other.py")
+    assert repo.json("calibration")["n"] == (2)
+    assert len(repo.tracked("hypotheses")) == (1 if hooks else 2)
 
 
 def test_damaged_events_and_repeated_ids_are_named(repo):

@@ -21,7 +21,7 @@ def honest_year(seed, busy=lambda year, days: None):
 
 
 @pytest.fixture
-def troubled(repo):
+def troubled(repo, unhooked):
     def overconfident(year, days):
         if days % 8 == 0:
             year.change(days - 0.5, "brash", "auth", 0.9, days % 24 == 0, revert=days % 40 == 0)
@@ -67,7 +67,7 @@ def test_the_planted_truths_are_found(repo, troubled):
     assert len(repo.reflect("cycle").stdout.splitlines()) < 30
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
 def test_a_well_calibrated_year_raises_no_alarm(repo, seed):
     honest_year(seed).write(repo)
     cycle = repo.json("cycle")
@@ -89,7 +89,9 @@ def test_automation_waits_for_all_three_experiments(repo):
     year.write(repo)
     assert [each["status"] for each in repo.json("experiments")["experiments"]] == ["pass"] * 3
     assert "| P3 |" in repo.reflect("experiments", "--format", "markdown").stdout
-    assert (claim()["confidence"], claim()["stated_confidence"], len(workflows())) == (0.8, 0.99, 3)
+    assert claim()["confidence"] == (0.8)
+    assert claim()["stated_confidence"] == (0.99)
+    assert len(workflows()) == (3)
 
     repo.sh("git switch -q main; git branch -qD year")
     for n in range(200):  # quiet changes, until too few show an outcome
@@ -100,10 +102,12 @@ def test_automation_waits_for_all_three_experiments(repo):
         "pass",
         "kill",
     ]
-    assert (claim()["confidence"], claim()["suggested_cap"], workflows()) == (0.99, 0.8, [])
+    assert claim()["confidence"] == (0.99)
+    assert claim()["suggested_cap"] == (0.8)
+    assert workflows() == ([])
 
 
-@pytest.mark.parametrize("forge", ["github", "gitlab"])
+@pytest.mark.parametrize("forge", ["github", pytest.param("gitlab", marks=pytest.mark.slow)])
 def test_the_weekly_job_proposes_files_on_a_branch(repo, troubled, forge):
     repo.reflect("init", "--ci", forge)
     repo.sh("git clone -q --bare . ../origin.git; git clone -q ../origin.git ../ci")

@@ -33,11 +33,11 @@ def run(args: Namespace, console: Console) -> None:
         raise UsageError("--json and the page cannot both go to standard output", "Give a FILE")
     repo, selection = Repo(), Selection(drafts=args.drafts, user=args.user)
     file = _destination(repo, args.output)
-    with learning_options.reading(repo) as ledger:
-        lessons = lesson_details.gather(ledger, selection, options.progress)
-        concerns = attention.concerns(ledger, lessons)
-        text = page.render(ledger, lessons, concerns, options.progress)
-    if private := sum(not each.entry.is_shared for each in lessons):
+    with learning_options.reading(repo) as evidence:
+        lessons = lesson_details.gather(evidence, selection, options.progress)
+        concerns = attention.concerns(evidence, lessons)
+        text = page.render(evidence, lessons, concerns)
+    if private := sum(not lesson.entry.is_shared for lesson in lessons):
         options.warn([f"the page holds {plural(private, 'private lesson')}. Mind who gets it"])
     if not file:
         console.write(text)

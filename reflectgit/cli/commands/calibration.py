@@ -8,9 +8,7 @@ from reflectgit.learning.predictions import calibration_view
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--category", type=learning_options.category, metavar="K", help="only this category"
-    )
+    learning_options.category_filter(parser)
     parser.add_argument(
         "--agent", type=str.lower, metavar="NAME", help="only this agent, or `person`"
     )
@@ -18,16 +16,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    with learning_options.reading() as ledger:
+    with learning_options.reading() as evidence:
         episodes = [
             episode
-            for episode in ledger.episodes
+            for episode in evidence.episodes
             if args.category in (None, episode.category)
             and args.agent in (None, episode.hypothesis.agent.lower())
         ]
     if args.json:
         console.json(calibration_view.to_json(episodes))
-    elif ledger.episodes and not episodes:
+    elif evidence.episodes and not episodes:
         console.say("No claim has that category or agent. Leave the filter out to see which do.")
     else:
         console.show(calibration_view.lines(episodes))

@@ -6,9 +6,9 @@ session, branch or author than the lesson did.
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.authoring import edit as lessons
+from reflectgit.authoring import edit
 from reflectgit.authoring.reanchor import reanchor
-from reflectgit.base.console import YELLOW, Console, Styled
+from reflectgit.base.console import Console
 from reflectgit.cli import feedback_options, options
 
 
@@ -20,18 +20,14 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
-    anchors = lessons.typed_anchors(library.repo, args.file or ())
+    anchors = edit.typed_anchors(library.repo, args.file or ())
     done = reanchor(library, entry, anchors, dry_run=args.dry_run)
     given = feedback_options.give(library, entry, args, helped=True)
     options.warn(
-        f"{lost.anchor} cannot be found. Name its new place with --file" for lost in done.lost
+        f"{lost.anchor} cannot be anchor. Name its new place with --file" for lost in done.lost
     )
     if args.json:
-        console.json({**given, "reanchored": list(map(str, done.rewritten))})
+        console.json({**given._asdict(), "reanchored": list(map(str, done.rewritten))})
         return
-    console.say(
-        "Would confirm " if args.dry_run else "Confirmed ",
-        Styled(entry.id, YELLOW),
-        f", now {given['confidence']}",
-    )
-    console.show(f"  anchored to {found}" for found in done.rewritten)
+    console.show([given.line("Would confirm" if args.dry_run else "Confirmed")])
+    console.show(f"  anchored to {anchor}" for anchor in done.rewritten)

@@ -10,7 +10,7 @@ from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import learning_options
 from reflectgit.learning.curation import lint, proposals
-from reflectgit.learning.curation import view as upkeep
+from reflectgit.learning.curation.view import curation_lines, proposal_row
 from reflectgit.learning.view import data, joined, section
 
 
@@ -44,36 +44,22 @@ def run(args: Namespace, console: Console) -> None:
     applied, linked = [], []
     args.dry_run |= args.action == "list"
     with learning_options.writing(args) as writer:
-        found = proposals.propose(writer.ledger)
-        remarks = lint.remarks(writer.ledger, found.vitals)
+        curation = proposals.propose(writer.evidence)
+        remarks = lint.remarks(writer.evidence, curation.stats)
         if args.action == "apply":
-            applied = proposals.pick(
-                writer.ledger.library,
-                found,
-                args.ids,
-                set(proposals.KINDS) - {"similar"} if args.all else args.kind,
-            )
+            kinds = set(proposals.KINDS) - {"similar"} if args.all else args.kind
+            applied = proposals.pick(writer.evidence.library, curation, args.ids, kinds)
             proposals.apply(writer, applied)
         elif args.action == "link":
             linked = lint.link(writer, remarks)
-    wanted = [
-        p for p in found.proposals if not args.kind or not set(args.kind).isdisjoint(p.reasons)
-    ]
+    wanted = [p for p in curation.proposals if not args.kind or p.reasons.keys() & args.kind]
     if args.json:
-        listed = {
-            "proposals": wanted,
-            "attention": found.attention,
-            "lint": remarks,
-            "retention": found.stages,
-        }
-        console.json(data({**listed, "applied": applied, "linked": linked}))
+        listed = {"proposals": wanted, "attention": curation.attention, "lint": remarks}
+        changed = {"applied": applied, "linked": linked}
+        console.json(data({**listed, "retention": curation.stages, **changed}))
     elif args.action == "list":
-        console.show(upkeep.curation(found._replace(proposals=wanted), remarks))
+        console.show(curation_lines(curation._replace(proposals=wanted), remarks))
     else:
-        done = [
-            *map(upkeep.proposal, applied),
-            *(f"link {each.id} to {each.other}" for each in linked),
-        ]
-        console.show(
-            joined(section("Would do" if args.dry_run else "Done", done)) or ["Nothing to do."]
-        )
+        done = [*map(proposal_row, applied), *(f"link {r.id} to {r.other}" for r in linked)]
+        title = "Would do" if args.dry_run else "Done"
+        console.show(joined(section(title, done)) or ["Nothing to do."])

@@ -29,8 +29,8 @@ def run(args: Namespace, console: Console) -> None:
         done, path = cycle.run(writer), None
         text = cycle_view.markdown(done, args.dry_run)
         if args.unattended and done.has_news:
-            title = f"cycle {dates.day(writer.ledger.now)}"
-            path = writer.file(REPORTS, title, ids.id_of_text(f"{writer.ledger.now}"), text)
+            title = f"cycle {dates.day(writer.evidence.now)}"
+            path = writer.file(REPORTS, title, ids.id_of_text(f"{writer.evidence.now}"), text)
     if args.json:
         console.json({**cycle_view.to_json(done), "report": path})
     elif done.is_idle:

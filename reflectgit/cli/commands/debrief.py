@@ -9,9 +9,8 @@ from reflectgit.base.console import Console
 from reflectgit.cli import learning_options
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.learning.model import Execution
-from reflectgit.learning.patterns import executions
-from reflectgit.learning.patterns.debrief import debrief
-from reflectgit.learning.predictions import pacing, replay
+from reflectgit.learning.patterns.debrief import debrief, is_untested
+from reflectgit.learning.predictions import pacing
 from reflectgit.learning.view import data, written
 
 
@@ -35,19 +34,18 @@ def run(args: Namespace, console: Console) -> None:
         category=args.category,
         mistake=args.mistake,
         surprise=args.surprise,
-        untested=executions.is_untested(turns) or args.untested,
+        untested=is_untested(turns) or args.untested,
         retried=args.retried,
         high_priority=args.high_priority,
         lesson=args.lesson,
     )
     with learning_options.writing(args) as writer:
         done = debrief(writer, execution, learning_options.speaker(args))
-        share = replay.helpful_shares(writer.ledger)["execution"]
-    depth = pacing.depth(share, pressed=args.retried or args.high_priority)
+        share = pacing.helpful_shares(writer.evidence)["execution"]
+    depth = pacing.depth(share, urgent=args.retried or args.high_priority)
     if args.json:
-        console.json(
-            data({**done._asdict(), "depth": depth, "drafts": writer.drafts, "goals": writer.goals})
-        )
+        rest = {"depth": depth, "drafts": writer.drafts, "goals": writer.goals}
+        console.json(data(done._asdict() | rest))
     elif done.triggers:
         console.say(f"Notable: {', '.join(done.triggers)}. Suggested depth: {depth.name}.")
         console.show(written(writer.drafts, writer.goals, args.dry_run))

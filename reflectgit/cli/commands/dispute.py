@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import YELLOW, Console, Styled
+from reflectgit.base.console import Console
 from reflectgit.cli import feedback_options, options
 
 
@@ -15,10 +15,6 @@ def run(args: Namespace, console: Console) -> None:
     entry = library.find(args.id)
     given = feedback_options.give(library, entry, args, helped=False)
     if args.json:
-        console.json(given)
+        console.json(given._asdict())
     else:
-        console.say(
-            "Would dispute " if args.dry_run else "Disputed ",
-            Styled(entry.id, YELLOW),
-            f", now {given['confidence']}",
-        )
+        console.show([given.line("Would dispute" if args.dry_run else "Disputed")])

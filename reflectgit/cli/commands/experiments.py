@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import Console
 from reflectgit.cli import learning_options, options
 from reflectgit.learning.predictions import experiments, experiments_view
-from reflectgit.learning.predictions.experiment_rules import all_pass
+from reflectgit.learning.predictions.experiments import all_pass
 from reflectgit.learning.view import data
 
 
@@ -18,11 +18,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    with learning_options.reading() as ledger:
-        found = experiments.run(ledger)
+    with learning_options.reading() as evidence:
+        results = experiments.run(evidence)
     if args.json:
-        console.json({"experiments": data(found), "automation": all_pass(found)})
+        console.json({"experiments": data(results), "automation": all_pass(results)})
     elif args.format == "markdown":
-        console.write(experiments_view.markdown(found))
+        console.write(experiments_view.markdown(results))
     else:
-        console.show(experiments_view.lines(found))
+        console.show(experiments_view.lines(results))

@@ -4,16 +4,16 @@
 """
 
 from argparse import ArgumentParser, Namespace
+from typing import get_args
 
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import learning_options
-from reflectgit.learning.curation import view as upkeep
-from reflectgit.learning.patterns import gather as patterns
-from reflectgit.learning.patterns import goals
+from reflectgit.learning.patterns import gather, goals
+from reflectgit.learning.patterns.view import goal_lines
 from reflectgit.learning.view import data, written
 
-_DECISIONS = ("complete", "skip", "narrow", "reopen")
+_DECISIONS = get_args(goals.Decision)
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,19 +33,16 @@ def run(args: Namespace, console: Console) -> None:
         return
     args.dry_run |= args.action == "list"
     with learning_options.writing(args) as writer:
-        listed = [
-            each
-            for each in goals.goals_with_advice(writer.ledger)
-            if args.all or each.goal.status == "open"
-        ]
-        goals.open_for(writer, patterns.gather(writer.ledger).weaknesses)
+        advised = goals.goals_with_advice(writer.evidence)
+        goals.open_for(writer, gather.gather(writer.evidence).weaknesses)
+    listed = [item for item in advised if args.all or item.goal.status == "open"]
     if args.json:
-        rows = [{**each.goal._asdict(), **each._asdict()} for each in listed]
+        rows = [{**item.goal._asdict(), **item._asdict()} for item in listed]
         rows = [{key: value for key, value in row.items() if key != "goal"} for row in rows]
         opened, proposed = ([], writer.goals) if args.dry_run else (writer.goals, [])
         console.json(data({"goals": rows, "opened": opened, "proposed": proposed}))
         return
-    console.show(line for each in listed for line in upkeep.goal(each))
+    console.show(line for item in listed for line in goal_lines(item))
     console.show(written((), writer.goals, args.dry_run))
     if writer.goals and args.action == "list":
         console.say("Open them with `git reflect goals open`.")
@@ -61,7 +58,5 @@ def _decide(args: Namespace, console: Console) -> None:
     if args.json:
         console.json(data(goal))
     else:
-        console.say(
-            Styled(goal.id, YELLOW),
-            f" {'would be' if args.dry_run else 'is'} {goal.status}: {goal.title}",
-        )
+        verb = "would be" if args.dry_run else "is"
+        console.say(Styled(goal.id, YELLOW), f" {verb} {goal.status}: {goal.title}")

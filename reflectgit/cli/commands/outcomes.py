@@ -10,41 +10,29 @@ from reflectgit.base.console import Console
 from reflectgit.cli import learning_options, options
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.learning.outcomes import view as outcomes
+from reflectgit.learning.outcomes import view
 from reflectgit.learning.predictions import replay
 from reflectgit.learning.view import data, written
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "range",
-        nargs="?",
-        default="",
-        metavar="RANGE",
-        help="as for git log; all of HEAD by default",
-    )
-    parser.add_argument(
-        "-n",
-        "--limit",
-        type=options.positive,
-        metavar="N",
-        help=f"most to list ({outcomes.SHOWN}; all with --json)",
-    )
+    add = parser.add_argument
+    add("range", nargs="?", metavar="RANGE", help="as for git log; all of HEAD by default")
+    most = f"most to list ({view.SHOWN}; all with --json)"
+    add("-n", "--limit", type=options.positive, metavar="N", help=most)
     learning_options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
     repo = Repo()
     tip = args.range or repo.head
-    with learning_options.writing(
-        args, repo, revisions.selection(repo, tip) if tip else ()
-    ) as writer:
+    selection = revisions.selection(repo, tip) if tip else ()
+    with learning_options.writing(args, repo, selection) as writer:
         replay.draft_reverts(writer)
-        found, changes = writer.ledger.outcomes, writer.ledger.changes
+        outcomes, changes = writer.evidence.outcomes, writer.evidence.changes
     if args.json:
-        console.json(
-            {**outcomes.to_json(found[: args.limit], changes), "drafts": data(writer.drafts)}
-        )
+        report = view.to_json(outcomes[: args.limit], changes)
+        console.json({**report, "drafts": data(writer.drafts)})
     else:
-        console.show(outcomes.lines(found, changes, args.limit or outcomes.SHOWN))
+        console.show(view.lines(outcomes, changes, args.limit or view.SHOWN))
         console.show(written(writer.drafts, (), args.dry_run))

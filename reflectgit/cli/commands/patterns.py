@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import learning_options, options
-from reflectgit.learning.patterns import view as patterns
 from reflectgit.learning.patterns.gather import gather
+from reflectgit.learning.patterns.view import pattern_lines
 from reflectgit.learning.view import data, episode_row, section
 
 
@@ -21,10 +21,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    with learning_options.reading() as ledger:
-        found = gather(ledger, args.level)
-        results = [episode for episode in ledger.episodes if episode.scored and not args.level]
+    with learning_options.reading() as evidence:
+        patterns = gather(evidence, args.level)
+        results = [episode for episode in evidence.episodes if episode.scored and not args.level]
     if args.json:
-        console.json(data({**found._asdict(), "results": results}))
+        console.json(data({**patterns._asdict(), "results": results}))
     else:
-        console.show([*patterns.lines(found), *section("Episodes", map(episode_row, results))])
+        console.show([*pattern_lines(patterns), *section("Episodes", map(episode_row, results))])

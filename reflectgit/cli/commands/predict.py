@@ -22,13 +22,13 @@ def configure(parser: ArgumentParser) -> None:
         "--horizon",
         type=str.lower,
         choices=HORIZON_DAYS,
-        help="a day, a day, 7 days (the default) or 90",
+        help="micro and session last a day, short (the default) 7 days, long 90",
     )
     add("--due", default="", metavar="DATE", help="an earlier day than the horizon's last")
     add("-m", "--reasoning", default="", metavar="TEXT", help="why you think so")
     many("--condition", help="a circumstance that other claims may share")
     many("--signal", help="what you observed")
-    many("--source", help="where you read it")
+    many("--source", help="where you read it; this is not a lesson's source")
     add(
         "--strategy",
         default="",
@@ -49,24 +49,21 @@ def run(args: Namespace, console: Console) -> None:
     if not args.claim or args.confidence is None:
         raise UsageError("a prediction needs a claim and a --confidence")
     with learning_options.writing(args) as writer:
-        made, record = predict(writer, _given(args), allow_personal=args.allow_personal)
+        made, record = predict(
+            writer, _given(args), args.horizon, allow_personal=args.allow_personal
+        )
     if args.json:
         console.json({**data(Episode(made)), "suggested_cap": record.cap})
         return
-    console.say(
-        "Would predict " if args.dry_run else "Predicted ",
-        Styled(made.id, YELLOW),
-        f"  {made.path}",
-    )
+    verb = "Would predict " if args.dry_run else "Predicted "
+    console.say(verb, Styled(made.id, YELLOW), f"  {made.path}")
     if record.cap and record.cap < (made.stated_confidence or made.confidence):
         held = f"{record.accuracy:.0%} of {plural(record.n, 'claim')} in {made.category} held"
         verb = "Capped at" if made.stated_confidence else "Consider a confidence of at most"
-        console.say(
-            f"{verb} {record.cap:g}: {held}{' (provisional)' if record.provisional else ''}."
-        )
-    console.say(
-        Styled(f"By {made.due}: `git reflect resolve {made.id} --outcome confirmed|corrected`", DIM)
-    )
+        provisional = " (provisional)" if record.provisional else ""
+        console.say(f"{verb} {record.cap:g}: {held}{provisional}.")
+    command = f"git reflect resolve {made.id} --outcome confirmed|corrected"
+    console.say(Styled(f"By {made.due}: `{command}`", DIM))
 
 
 def _given(args: Namespace) -> Hypothesis:
@@ -75,7 +72,6 @@ def _given(args: Namespace) -> Hypothesis:
         claim=" ".join(args.claim),
         confidence=values.share("the confidence", args.confidence),
         category=args.category,
-        horizon=args.horizon or "",
         due=args.due and dates.read_date("--due", args.due),
         agent=learning_options.speaker(args),
         conditions=tuple(filter(str.strip, args.condition)),
@@ -89,8 +85,8 @@ def _given(args: Namespace) -> Hypothesis:
 
 
 def _list(args: Namespace, console: Console) -> None:
-    with learning_options.reading() as ledger:
-        listed = [e for e in ledger.predictions if args.all or e.resolution.outcome == "open"]
+    with learning_options.reading() as evidence:
+        listed = [e for e in evidence.predictions if args.all or e.resolution.outcome == "open"]
     if args.json:
         console.json({"hypotheses": data(listed)})
     else:

@@ -11,8 +11,10 @@ from reflectgit.base import values
 from reflectgit.base.console import DIM, YELLOW, Console, Line, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import learning_options
+from reflectgit.learning import scoring
 from reflectgit.learning.model import CAUSES, OUTCOMES, Resolution
-from reflectgit.learning.predictions import pacing, predict, replay, scoring
+from reflectgit.learning.predictions import pacing, predict
+from reflectgit.learning.predictions.batch import reflect
 from reflectgit.learning.predictions.predict import Resolved
 from reflectgit.learning.view import data, episode_row, joined, name_of, section, written
 
@@ -45,58 +47,44 @@ def run(args: Namespace, console: Console) -> None:
         )
     if args.batch:
         _batch(args, console)
-        return
+    else:
+        _one(args, console)
+
+
+def _one(args: Namespace, console: Console) -> None:
     cause = args.cause and values.choice("--cause", args.cause, CAUSES)
-    said = Resolution(
-        args.outcome or "", actual=args.actual, cause=cause, consequence=args.consequence
+    by = learning_options.speaker(args)
+    stated = Resolution(
+        args.outcome or "open", actual=args.actual, cause=cause, consequence=args.consequence
     )
     with learning_options.writing(args) as writer:
         done, *others = predict.resolve(
-            writer,
-            args.id,
-            said,
-            by=learning_options.speaker(args),
-            lesson=args.lesson,
-            forbid=tuple(args.forbid),
+            writer, args.id, stated, by=by, lesson=args.lesson, forbid=tuple(args.forbid)
         )
-        share = replay.helpful_shares(writer.ledger)["violation"]
-    claim = done.episode.hypothesis
-    depth = pacing.depth(
-        share, scoring.surprise(done.episode), claim.retried or claim.high_priority
-    )
+        share = pacing.helpful_shares(writer.evidence)["violation"]
+    urgent = done.episode.hypothesis.retried or done.episode.hypothesis.high_priority
+    depth = pacing.depth(share, scoring.surprise(done.episode), urgent)
     if args.json:
-        rest = {
-            "event": done.event,
-            "draft": done.draft,
-            "depth": depth,
-            "changes": 1 + len(others),
-        }
-        console.json({**data(done.episode), **data(rest)})
+        rest = {"event": done.event, "draft": done.draft, "depth": depth}
+        console.json({**data(done.episode), **data(rest), "changes": 1 + len(others)})
     else:
-        console.show(
-            [
-                *_verdict(done, args.dry_run),
-                *written(writer.drafts, (), args.dry_run),
-                *_next(done, depth),
-            ]
-        )
+        console.show(_verdict(done, args.dry_run))
+        console.show(written(writer.drafts, (), args.dry_run))
+        console.show(_next(done, depth))
 
 
 def _verdict(done: Resolved, dry_run: bool) -> Iterator[Line]:
     episode, before = done.episode, done.before.outcome
     outcome = episode.resolution.outcome
-    said = f" as {outcome}" + (f", not {before}" if before not in ("open", outcome) else "")
+    result = f" as {outcome}" + (f", not {before}" if before not in ("open", outcome) else "")
     if episode.scored and not episode.commit:
-        said += f": surprise {scoring.surprise(episode)} of 10, {scoring.process(episode)}"
-    yield "Would resolve " if dry_run else "Resolved ", Styled(name_of(episode), YELLOW), said
+        result += f": surprise {scoring.surprise(episode)} of 10, {scoring.process(episode)}"
+    yield "Would resolve " if dry_run else "Resolved ", Styled(name_of(episode), YELLOW), result
 
 
 def _next(done: Resolved, depth: pacing.Depth) -> Iterator[Line]:
-    again, due = (
-        f"git reflect resolve {name_of(done.episode)}",
-        scoring.reflection_due(done.episode),
-    )
-    if due == "batch":
+    again = f"git reflect resolve {name_of(done.episode)}"
+    if scoring.reflection_due(done.episode) == "batch":
         yield [Styled("It waits for the next `git reflect resolve --batch` or `cycle`.", DIM)]
     if scoring.unreflected([done.episode]):
         yield [Styled(f'Reflect on it ({depth.name}): `{again} -m "WHAT FOLLOWED"`', DIM)]
@@ -106,7 +94,7 @@ def _next(done: Resolved, depth: pacing.Depth) -> Iterator[Line]:
 
 def _batch(args: Namespace, console: Console) -> None:
     with learning_options.writing(args) as writer:
-        batch = predict.micro_batch(writer)
+        batch = reflect(writer)
     if args.json:
         console.json(data({**batch._asdict(), "drafts": writer.drafts, "goals": writer.goals}))
         return

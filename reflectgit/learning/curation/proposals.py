@@ -1,19 +1,19 @@
 """Propose what to retire, merge or prune, and do what is picked."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple, get_args
 
 from reflectgit.anchors.locator import Locator
-from reflectgit.authoring import edit as lessons
+from reflectgit.authoring import edit
 from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
+from reflectgit.base.json_text import Json
 from reflectgit.base.layout import REFLECTIONS
 from reflectgit.base.text import plural
 from reflectgit.git import objects
-from reflectgit.learning.curation import rules as curation
-from reflectgit.learning.curation import usage_stats
-from reflectgit.learning.curation.rules import UsageStats
+from reflectgit.learning.curation import rules
+from reflectgit.learning.curation.rules import Kind, Reasons, UsageStats
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.writer import Writer
 from reflectgit.lesson import lesson_file
@@ -23,110 +23,105 @@ from reflectgit.lesson.model import CONFIDENCES
 from reflectgit.search.duplicates import overlaps
 from reflectgit.store import files, markdown, places
 
-KINDS = (
-    "superseded",
-    "gone",
-    "duplicate",
-    "similar",
-    "contradiction",
-    "low-utility",
-    "decay",
-    "expired",
-    "old-records",
-)
+KINDS: tuple[Kind, ...] = get_args(Kind)
 RECORDS = "records"
+_RECORD_DAYS = 180
 _VERBS = {"duplicate": "repeats", "similar": "may repeat", "contradiction": "contradicts"}
-_ACTIONS = {"duplicate": "merge", "similar": "merge", "contradiction": "choose"}
+
+Action = Literal["retire", "merge", "choose", "prune", "review"]
 
 
 class Proposal(NamedTuple):
-    """`action` is retire, merge (into `other`), choose (between it and `other`), prune or review."""
-
     id: str
     title: str
-    action: str
-    reasons: dict[str, str]  # by kind, the weightiest first
-    other: str = ""
+    action: Action
+    reasons: Reasons
+    other: str = ""  # the lesson to merge it into, or to choose against
     paths: tuple[str, ...] = ()
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind | Literal["protected"]:
         return next(iter(self.reasons))
 
     @property
     def reason(self) -> str:
         return "; ".join(self.reasons.values())
 
+    def to_json(self) -> Json:
+        derived = {"kind": self.kind, "reason": self.reason, "other": self.other or None}
+        return self._asdict() | derived
+
 
 class Curation(NamedTuple):
     proposals: list[Proposal]
     attention: list[Proposal]  # about protected lessons, which only their owners can settle
-    vitals: dict[Entry, UsageStats]
+    stats: dict[Entry, UsageStats]
 
     @property
-    def stages(self) -> dict[str, int]:
-        """Empty where no use has been counted."""
-        kept = (each.retention for each in self.vitals.values())
-        return dict(Counter(curation.stage(value) for value in kept if value is not None))
+    def stages(self) -> dict[rules.Stage, int]:
+        """How many lessons are at each stage. Empty where no use has been counted."""
+        kept = (use.retention for use in self.stats.values())
+        return dict(Counter(rules.stage(value) for value in kept if value is not None))
 
 
-def propose(ledger: Evidence, *, local: bool = True) -> Curation:
-    library, vitals = ledger.library, usage_stats.of_lessons(ledger, local=local)
-    protected = {e: name for e in vitals if (name := curation.protection(e.lesson, vitals[e]))}
-    reasons: dict[Entry, dict[str, str]] = defaultdict(dict, _outdated(library, vitals))
+class _Pair(NamedTuple):
+    kind: Kind
+    weaker: Entry
+    stronger: Entry
+
+
+def propose(evidence: Evidence, *, local: bool = True) -> Curation:
+    library, stats = evidence.library, rules.usage_stats(evidence, local=local)
+    protected = {e: name for e in stats if (name := rules.protection(e.lesson, stats[e]))}
+    reasons: dict[Entry, Reasons] = defaultdict(dict, _outdated(library, stats))
     partners: dict[Entry, str] = {}
-    for kind, weaker, stronger in _pairs(ledger, vitals, protected):
+    for kind, weaker, stronger in _pairs(evidence, stats, protected):
         if weaker not in partners:
             reasons[weaker][kind], partners[weaker] = f"{_VERBS[kind]} {stronger.id}", stronger.id
-    judged, absorbing = bool(ledger.events_of("confirm", "dispute")), set(partners.values())
-    for entry in vitals.keys() - protected.keys():
+    judged, absorbing = bool(evidence.events_of("confirm", "dispute")), set(partners.values())
+    for entry in stats.keys() - protected.keys():
         if entry.id not in absorbing:
-            reasons[entry] |= curation.reasons(vitals[entry], judged)
+            reasons[entry] |= rules.reasons(stats[entry], judged)
 
     proposals, attention = [], []
     for entry, why in reasons.items():
-        action = next((_ACTIONS[kind] for kind in why if kind in _ACTIONS), "retire")
-        proposal = Proposal(
-            entry.id, entry.lesson.title, action, why, partners.get(entry, ""), (entry.path,)
-        )
+        action: Action = "retire"
+        if entry in partners:
+            action = "choose" if "contradiction" in why else "merge"
+        title, other = entry.lesson.title, partners.get(entry, "")
         if why and entry in protected:
-            attention.append(
-                proposal._replace(
-                    action="review", reasons={**why, "protected": f"it is {protected[entry]}"}
-                )
-            )
+            why["protected"] = f"it is {protected[entry]}"
+            attention.append(Proposal(entry.id, title, "review", why, other, (entry.path,)))
         elif why:
-            proposals.append(proposal)
-    proposals += _old_records(ledger)
+            proposals.append(Proposal(entry.id, title, action, why, other, (entry.path,)))
+    proposals += _old_records(evidence)
     proposals.sort(key=lambda proposal: (KINDS.index(proposal.kind), proposal.paths))
-    return Curation(proposals, sorted(attention, key=lambda each: each.paths), vitals)
+    return Curation(proposals, sorted(attention, key=lambda proposal: proposal.paths), stats)
 
 
 def pick(
-    library: Library, found: Curation, ids: Sequence[str], kinds: Collection[str]
+    library: Library, curation: Curation, ids: Sequence[str], kinds: Collection[Kind]
 ) -> list[Proposal]:
-    """By id, or all of some kinds. Only an id settles a contradiction: that of the loser."""
-    protected = {each.id: each.reasons["protected"] for each in found.attention}
+    """Pick by id, or all of some kinds. Only the loser's id settles a contradiction."""
+    protected = {p.id: p.reasons["protected"] for p in curation.attention}
     picked = [
         proposal
-        for proposal in found.proposals
+        for proposal in curation.proposals
         if proposal.action != "choose" and not set(kinds).isdisjoint(proposal.reasons)
         # Whatever else speaks against it, to apply it is to merge it.
         if "similar" in kinds or "similar" not in proposal.reasons
     ]
-    choices = {proposal.id: proposal for proposal in found.proposals}
-    for proposal in found.proposals:
+    choices = {proposal.id: proposal for proposal in curation.proposals}
+    for proposal in curation.proposals:
         other = library.by_id.get(proposal.other.lower())
-        if (
-            proposal.action == "choose"
-            and other
-            and not curation.protection(other.lesson, found.vitals[other])
-        ):
-            why = {"contradiction": f"contradicts {proposal.id}"}
-            choices.setdefault(
-                other.id,
-                Proposal(other.id, other.lesson.title, "choose", why, proposal.id, (other.path,)),
+        if proposal.action != "choose" or not other:
+            continue
+        if not rules.protection(other.lesson, curation.stats[other]):
+            why: Reasons = {"contradiction": f"contradicts {proposal.id}"}
+            rival = Proposal(
+                other.id, other.lesson.title, "choose", why, proposal.id, (other.path,)
             )
+            choices.setdefault(other.id, rival)
     for typed in ids:
         id_ = typed if typed == RECORDS else library.find(typed).id
         if id_ not in choices:
@@ -139,74 +134,73 @@ def pick(
 
 
 def apply(writer: Writer, picked: Sequence[Proposal]) -> None:
+    if writer.dry_run:
+        return
     repo = writer.repo
-    for proposal in (
-        () if writer.dry_run else sorted(picked, key=lambda each: each.action != "merge")
-    ):
+    for proposal in sorted(picked, key=lambda proposal: proposal.action != "merge"):
         if proposal.action == "prune":
             for path in proposal.paths:
                 files.remove(places.in_tree(repo, path))
             continue
-        entry = writer.ledger.library.find(proposal.paths[0])
+        entry = writer.evidence.library.find(proposal.paths[0])
         if proposal.action == "merge":
-            _absorb(writer.ledger.library.find(proposal.other), entry, writer)
+            _absorb(writer.evidence.library.find(proposal.other), entry, writer)
         reason = f"merged into {proposal.other}" if proposal.action == "merge" else proposal.reason
-        lessons.retire(repo, entry, reason, allow_personal=True)
+        edit.retire(repo, entry, reason, allow_personal=True)
 
 
 def _absorb(kept: Entry, duplicate: Entry, writer: Writer) -> None:
-    text = lessons.source_of(writer.repo, kept)  # as it is now: it may have absorbed another
+    text = edit.source_of(writer.repo, kept)  # as it is now: it may have absorbed another
     before = lesson_file.parse(text)[0]
-    after = curation.merged(before, duplicate.lesson)
+    after = rules.merged(before, duplicate.lesson)
     added = after.body.removeprefix(before.body).strip("\n")
     body = f"{markdown.read(text).body}\n\n{added}"  # with any heading that gives its title
     updates = lesson_file.changed_fields(before, after)
-    lessons.edit(writer.repo, kept, markdown.rewrite(text, updates, body), allow_personal=True)
+    edit.edit(writer.repo, kept, markdown.rewrite(text, updates, body), allow_personal=True)
 
 
-def _outdated(library: Library, served: Collection[Entry]) -> dict[Entry, dict[str, str]]:
-    found = {
+def _outdated(library: Library, served: Collection[Entry]) -> dict[Entry, Reasons]:
+    reasons: dict[Entry, Reasons] = {
         entry: {"superseded": f"superseded by {library.superseded[entry.key]}"}
         for entry in library.entries
         if not entry.is_private and library.status(entry) == "superseded"
     }
     with Locator(library) as locator:
         for entry in served:
-            if entry.is_anchored and all(each.state == "gone" for each in locator.of(entry)):
-                found[entry] = {"gone": "every anchor is gone"}
-    return found
+            if entry.is_anchored and all(anchor.state == "gone" for anchor in locator.of(entry)):
+                reasons[entry] = {"gone": "every anchor is gone"}
+    return reasons
 
 
 def _pairs(
-    ledger: Evidence, vitals: dict[Entry, UsageStats], protected: Collection[Entry]
-) -> Iterator[tuple[str, Entry, Entry]]:
-    """Of two duplicates the older stays, and of two that disagree the newer, all else being equal."""
-    found = []
-    for kind, one, other, reworded in overlaps(ledger.repo, list(vitals)):
-        pair = sorted(
-            (one, other), key=lambda e: (e.lesson.created, e.id), reverse=kind == "duplicate"
-        )
-        pair.sort(key=lambda e: (e in protected, CONFIDENCES.index(vitals[e].standing.confidence)))
-        found.append(("similar" if kind == "duplicate" and reworded else kind, pair[0], pair[1]))
-    losers = {weaker for kind, weaker, _ in found if kind != "contradiction"}
-    return (each for each in found if each[2] not in losers)
+    evidence: Evidence, stats: dict[Entry, UsageStats], protected: Collection[Entry]
+) -> list[_Pair]:
+    """Rank overlapping lessons. All else equal, the older duplicate stays, or the newer opponent."""
+    pairs = []
+    for overlap in overlaps(evidence.repo, list(stats)):
+        kind: Kind = "contradiction"
+        if repeats := overlap.kind == "duplicate":
+            kind = "similar" if overlap.reworded else "duplicate"
+        both = [overlap.one, overlap.other]
+        both.sort(key=lambda e: (e.lesson.created, e.id), reverse=repeats)
+        both.sort(key=lambda e: (e in protected, CONFIDENCES.index(stats[e].feedback.confidence)))
+        pairs.append(_Pair(kind, *both))
+    losers = {pair.weaker for pair in pairs if pair.kind != "contradiction"}
+    return [pair for pair in pairs if pair.stronger not in losers]
 
 
-def _old_records(ledger: Evidence) -> list[Proposal]:
-    repo = ledger.repo
+def _old_records(evidence: Evidence) -> list[Proposal]:
+    repo = evidence.repo
     committed = objects.files_in(repo, repo.head, REFLECTIONS) if repo.head else {}
     old = tuple(
         path
-        for path, record in ledger.records.items()
+        for path, record in evidence.records.items()
         if path in committed
         and record.report is None
-        and (dates.days_since(record.timestamp, ledger.now) or 0) > curation.RECORD_DAYS
+        and (dates.days_since(record.timestamp, evidence.now) or 0) > _RECORD_DAYS
     )
-    why = {
-        "old-records": f"over {curation.RECORD_DAYS} days old, with no self-report; history keeps them"
-    }
-    return (
-        [Proposal(RECORDS, plural(len(old), "mechanical record"), "prune", why, "", old)]
-        if old
-        else []
-    )
+    if not old:
+        return []
+    why = f"over {_RECORD_DAYS} days old, with no self-report; history keeps them"
+    title = plural(len(old), "mechanical record")
+    return [Proposal(RECORDS, title, "prune", {"old-records": why}, paths=old)]

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from reflectgit.base import dates
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.model import Episode, Hypothesis, Resolution, category_of
-from reflectgit.learning.outcomes import messages as followups
+from reflectgit.learning.outcomes import messages
 from reflectgit.learning.outcomes.find import Outcome
-from reflectgit.records import coverage as records
+from reflectgit.records import coverage
 from reflectgit.records.log import Filed, Logged
 from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
 from reflectgit.records.self_report import read_report_lines
 from reflectgit.records.trailers import read_trailers
-from reflectgit.risks import floor as risk
 from reflectgit.risks.change import blobs_of, fingerprint
+from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk
 from reflectgit.store.settings import RiskSettings
 
@@ -45,7 +45,7 @@ class JudgedChange(NamedTuple):
             category=category_of(self.risk.surface),
             horizon="long",
             created=dates.timestamp(self.commit.time),
-            due=dates.day(self.commit.landed + followups.WINDOW_DAYS * dates.DAY),
+            due=dates.day(self.commit.landed + messages.WINDOW_DAYS * dates.DAY),
             agent=self.agent,
             conditions=tuple(f"touches {folder}/" for folder in sorted(folders) if folder),
             reasoning=self.report.most_likely_wrong or "",
@@ -56,43 +56,43 @@ class JudgedChange(NamedTuple):
 def changes_in(logged: Logged, settings: RiskSettings) -> list[JudgedChange]:
     commit, blobs = logged.commit, blobs_of(logged.changes)
     # A record about none of these files is of work that was given up, and proves nothing.
-    filed = [each for each in logged.records if records.touches(each.record, blobs)]
+    filed = [item for item in logged.records if coverage.touches(item.record, blobs)]
 
-    def recency(each: Filed) -> tuple[str, int, bool]:
+    def recency(item: Filed) -> tuple[str, int, bool]:
         """Within one second, the later record fits the commit better, or came after it."""
-        is_late = each.record.provenance.get("source") != "pre-commit"
-        return each.record.timestamp, records.shared(each.record, blobs), is_late
+        is_late = item.record.provenance.get("source") != "pre-commit"
+        return item.record.timestamp, coverage.shared(item.record, blobs), is_late
 
     filed.sort(key=recency)
     parts = [_of_versions(commit, versions) for versions in _by_change(commit, filed)]
     if blobs and not parts:
         key = f"change:{fingerprint(blobs)}"
-        parts = [JudgedChange(key, commit, tuple(blobs), risk.floor(logged.changes, settings))]
+        parts = [JudgedChange(key, commit, tuple(blobs), floor(logged.changes, settings))]
     return _with_message_reports(commit, parts) if parts else []
 
 
 def _by_change(commit: Commit, filed: list[Filed]) -> list[list[Filed]]:
-    """Given oldest first. An amend's record restates the change; a squash's is of another."""
+    """Group records, given oldest first. An amend's restates a change; a squash's is another."""
     groups: dict[str, list[Filed]] = defaultdict(list)
-    for each in filed:
-        key = _key(each.record)
-        written = dates.seconds_of(each.record.timestamp) or 0
-        if key not in groups and written >= commit.time and not followups.is_squash(commit.message):
-            files = set(each.record.files_changed)
-            same = (
-                k for k, g in groups.items() if not files.isdisjoint(g[-1].record.files_changed)
-            )
+    for item in filed:
+        key = _key(item.record)
+        written = dates.seconds_of(item.record.timestamp) or 0
+        if key not in groups and written >= commit.time and not messages.is_squash(commit.message):
+            files = set(item.record.files_changed)
+            same = (k for k, g in groups.items() if files & set(g[-1].record.files_changed))
             key = next(same, key)
-        groups[key].append(each)
+        groups[key].append(item)
     return list(groups.values())
 
 
 def _of_versions(commit: Commit, versions: list[Filed]) -> JudgedChange:
-    said = [each.record for each in reversed(versions)]
-    lead = max(said, key=lambda record: (record.confidence is not None, bool(record.report)))
-    paths = tuple(dict.fromkeys(path for record in said for path in record.files_changed))
-    committed = tuple(each.path for each in versions if not each.waiting)
-    return JudgedChange(_key(lead), commit, paths, said[0].risk, lead.agent, lead.report, committed)
+    records = [version.record for version in reversed(versions)]
+    lead = max(records, key=lambda record: (record.confidence is not None, bool(record.report)))
+    paths = tuple(dict.fromkeys(path for record in records for path in record.files_changed))
+    committed = tuple(version.path for version in versions if not version.waiting)
+    return JudgedChange(
+        _key(lead), commit, paths, records[0].risk, lead.agent, lead.report, committed
+    )
 
 
 def _with_message_reports(commit: Commit, parts: list[JudgedChange]) -> list[JudgedChange]:
@@ -100,7 +100,7 @@ def _with_message_reports(commit: Commit, parts: list[JudgedChange]) -> list[Jud
     trailers = read_trailers(commit.message)
     last, _ = read_report_lines(trailers.report)
     bare = [part for part in parts if part.episode is None]
-    if not followups.is_squash(commit.message):
+    if not messages.is_squash(commit.message):
         return [*parts[:-1], parts[-1]._replace(report=last)] if last and bare == parts else parts
     quoted = (read_report_lines({"confidence": text})[0] for text in trailers.confidences)
     missing = Counter(report.confidence for report in quoted if report)
@@ -110,11 +110,11 @@ def _with_message_reports(commit: Commit, parts: list[JudgedChange]) -> list[Jud
     # Nothing says which line went with which files, so each answers for all that had none.
     paths = tuple(path for part in bare for path in part.paths)
     rest = bare[-1]._replace(paths=paths, records=tuple(r for part in bare for r in part.records))
-    said = [
+    reported = [
         rest._replace(key=f"{rest.key}.{n}" if n else rest.key, report=SelfReport(confidence))
         for n, confidence in enumerate(missing.elements())
     ]
-    return [*(part for part in parts if part.episode), *said]
+    return [*(part for part in parts if part.episode), *reported]
 
 
 def _key(record: Reflection) -> str:

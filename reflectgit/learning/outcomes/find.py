@@ -4,9 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from typing import Any, Literal, NamedTuple
 
 from reflectgit.base import dates
 from reflectgit.base.progress import Progress, quietly
@@ -15,10 +14,9 @@ from reflectgit.git.change import FileChange
 from reflectgit.git.messages import is_repair, reverted
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.learning.outcomes import history as timeline
-from reflectgit.learning.outcomes import messages as followups
+from reflectgit.learning.outcomes import history, messages
 from reflectgit.learning.outcomes.history import Timeline
-from reflectgit.learning.outcomes.rewrites import Lineage
+from reflectgit.learning.outcomes.rewrites import CommitFinder
 
 # A fix across more files than this is a sweep, and says nothing of any one earlier commit.
 _MOST_FILES = 100
@@ -27,12 +25,10 @@ _BLAMES_AT_ONCE = 50
 
 
 class Outcome(NamedTuple):
-    """`kind` is revert or fix. `evidence` is message, content or blame."""
-
     commit: Commit
-    kind: str
+    kind: Literal["revert", "fix"]
     by: Commit
-    evidence: str
+    evidence: Literal["message", "content", "blame"]
     paths: tuple[str, ...] = ()  # the part of `commit` that it is about, if not all of it
 
     @property
@@ -41,53 +37,54 @@ class Outcome(NamedTuple):
 
 
 def find(repo: Repo, commits: Timeline, progress: Progress = quietly) -> list[Outcome]:
-    """Newest first, and one for each pair of commits."""
-    lineage = Lineage(repo, commits)
-    stated = {by.id: [*_reverts(lineage, by), *_named_fixes(lineage, by)] for by, _ in commits}
+    """List the outcomes, newest first, one for each pair of commits."""
+    finder = CommitFinder(repo, commits)
+    stated = {by.id: [*_reverts(finder, by), *_named_fixes(finder, by)] for by, _ in commits}
     repairs = {
         by.id: (by, since)
         for by, _ in commits
-        if not stated[by.id] and _is_repair(by) and (since := _worth_blaming_since(lineage, by))
+        if not stated[by.id] and _is_repair(by) and (since := _worth_blaming_since(finder, by))
     }
+
+    def blame_one(id_: str) -> list[tuple[str, str]]:
+        by, since = repairs[id_]
+        return sorted(blame.changed_authors(repo, by, _edits(finder, by), since))
 
     def blame_all(ids: list[str]) -> dict[str, Any]:
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # each thread only waits for git
-            authors = pool.map(partial(_blame, repo, lineage), (repairs[id_] for id_ in ids))
-            return dict(zip(ids, authors, strict=True))
+            return dict(zip(ids, pool.map(blame_one, ids), strict=True))
 
     # Blame stops at the edge of a shallow clone, so its answers hold only for that edge.
     name = "-".join(("blames", *sorted(revisions.shallow_commits(repo))[:1]))
     tracing = progress("Tracing fixes", list(repairs))
-    blamed = timeline.remembered(repo, name, tracing, blame_all, _BLAMES_AT_ONCE)
+    blamed = history.remembered(repo, name, tracing, blame_all, _BLAMES_AT_ONCE)
     for by, _ in repairs.values():
-        stated[by.id] = list(_follow_ups(lineage, by, blamed[by.id]))
-    found: dict[tuple[str, str], Outcome] = {}
-    for outcome in (outcome for each in stated.values() for outcome in each):
-        found.setdefault((outcome.commit.id, outcome.by.id), outcome)
-    return list(found.values())
+        stated[by.id] = list(_follow_ups(finder, by, blamed[by.id]))
+    by_pair: dict[tuple[str, str], Outcome] = {}
+    for outcome in chain.from_iterable(stated.values()):
+        by_pair.setdefault((outcome.commit.id, outcome.by.id), outcome)
+    return list(by_pair.values())
 
 
-def _reverts(lineage: Lineage, by: Commit) -> Iterator[Outcome]:
-    """A message may name only one of the commits that it undoes, or none of them."""
-    references, work = reverted(by.message), lineage.work_of(by)
+def _reverts(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
+    """Yield what `by` undoes. Its message may name only one of those commits, or none."""
+    references, work = reverted(by.message), finder.work_of(by)
     paths = tuple(path for change in work for path in change.paths)  # part of a squash, perhaps
-    named = [found for each in references if (found := lineage.named(each, by)[0])]
+    named = [commit for reference in references if (commit := finder.named(reference, by).commit)]
     yield from (Outcome(commit, "revert", by, "message", paths) for commit in named)
-    if not work or any(len(commit.parents) > 1 or not lineage.get(commit.id) for commit in named):
+    if not work or any(len(commit.parents) > 1 or not finder.get(commit.id) for commit in named):
         return
-    explained = {
-        path for commit in named for change in lineage.work_of(commit) for path in change.paths
-    }
-    says_so, unrecorded = references or followups.says_undo(by.subject), lineage.unrecorded_by(by)
+    explained = {path for c in named for change in finder.work_of(c) for path in change.paths}
+    says_so, unrecorded = references or messages.says_undo(by.subject), finder.unrecorded_by(by)
     if says_so or unrecorded:
-        undone = lineage.undone_by(by, (change for change in work if change.path not in explained))
+        undone = finder.undone_by(by, (change for change in work if change.path not in explained))
         commits = [*undone, *unrecorded] if says_so else [c for c in undone if c in unrecorded]
         yield from (Outcome(commit, "revert", by, "content", paths) for commit in commits)
 
 
-def _named_fixes(lineage: Lineage, by: Commit) -> Iterator[Outcome]:
-    for reference in followups.fixed(by.message):
-        commit, paths = lineage.named(reference, by)
+def _named_fixes(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
+    for reference in messages.fixed(by.message):
+        commit, paths = finder.named(reference, by)
         if commit:
             yield Outcome(commit, "fix", by, "message", paths)
 
@@ -97,40 +94,37 @@ def _is_repair(commit: Commit) -> bool:
     return plain and is_repair(commit.subject)
 
 
-def _worth_blaming_since(lineage: Lineage, by: Commit) -> int | None:
-    """How far back blame has to look. Nothing if no commit touched these files in the window."""
-    edits = _edits(lineage, by)
+def _worth_blaming_since(finder: CommitFinder, by: Commit) -> int | None:
+    """How far back blame has to look, or `None` if no commit in the window touched these files."""
+    edits = _edits(finder, by)
+    if len(edits) > _MOST_FILES:
+        return None
     suspects = {
         commit
-        for change in (edits if len(edits) <= _MOST_FILES else ())
-        for commit in islice(lineage.before(by, change.old_path), _SUSPECTS_A_FILE)
+        for change in edits
+        for commit in islice(finder.before(by, change.old_path), _SUSPECTS_A_FILE)
         if _is_prompt(commit, by)
     }
     if not suspects:
         return None
     # Git stops at the first commit that landed earlier, and clocks are not always in order.
-    window_start = by.time - followups.WINDOW_DAYS * dates.DAY
-    return max(min(window_start, lineage.earliest_landing(by, suspects)) - dates.DAY, 1)
+    window_start = by.time - messages.WINDOW_DAYS * dates.DAY
+    return max(min(window_start, finder.earliest_landing(by, suspects)) - dates.DAY, 1)
 
 
-def _blame(repo: Repo, lineage: Lineage, repair: tuple[Commit, int]) -> list[tuple[str, str]]:
-    by, since = repair
-    return sorted(blame.changed_authors(repo, by, _edits(lineage, by), since))
+def _edits(finder: CommitFinder, by: Commit) -> list[FileChange]:
+    """The changes that can have lines to blame."""
+    return [change for change in finder.work_of(by) if change.status in "MRD"]
 
 
-def _edits(lineage: Lineage, by: Commit) -> list[FileChange]:
-    """Those that can have lines to blame."""
-    return [change for change in lineage.work_of(by) if change.status in "MRD"]
-
-
-def _follow_ups(lineage: Lineage, by: Commit, authors: list[tuple[str, str]]) -> list[Outcome]:
+def _follow_ups(finder: CommitFinder, by: Commit, authors: list[tuple[str, str]]) -> list[Outcome]:
     paths = defaultdict(list)
     for id_, path in authors:
-        if (commit := lineage.get(id_)) and _is_prompt(commit, by):
+        if (commit := finder.get(id_)) and _is_prompt(commit, by):
             paths[commit].append(path)
     newest = sorted(paths, key=lambda commit: -commit.time)
     return [Outcome(commit, "fix", by, "blame", tuple(paths[commit])) for commit in newest]
 
 
 def _is_prompt(commit: Commit, by: Commit) -> bool:
-    return followups.follows_soon(commit.time, commit.landed, by.time)
+    return messages.follows_soon(commit.time, commit.landed, by.time)

@@ -1,9 +1,10 @@
 """HEAD's history with its diffs. Only commits that are new to the cache are read."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from itertools import islice
 
 from reflectgit.base import dates
+from reflectgit.base.json_text import Json
 from reflectgit.base.layout import REFLECTIONS
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import history, revisions
@@ -18,46 +19,34 @@ _COMMITS_A_CALL = 400
 Timeline = list[tuple[Commit, list[FileChange]]]
 
 
-def read(repo: Repo, selection: Sequence[str], progress: Progress = quietly) -> Timeline:
-    """Newest first. The oldest commits of a shallow clone have no diff that can be known."""
+def read_timeline(repo: Repo, selection: Sequence[str], progress: Progress = quietly) -> Timeline:
+    """Read commits, newest first, less a shallow clone's oldest, whose diffs cannot be known."""
     ids = repo.run("rev-list", "--topo-order", *selection, "--").decode().split()
     cut_off = revisions.shallow_commits(repo)
     ids = [id_ for id_ in ids if id_ not in cut_off]
 
-    def fetch(batch: list[str]) -> dict[str, Any]:
-        listed = history.changes(repo, "--no-walk", *batch, "--", lines=False)
-        return {
-            commit.id: (
-                tuple(commit._replace(message=without_credentials(commit.message))),
-                list(map(tuple, changes)),
-            )
-            for commit, changes in listed
-        }
+    def fetch(batch: list[str]) -> Json:
+        packed = {}
+        for commit, changes in history.changes(repo, "--no-walk", *batch, "--", lines=False):
+            safe = commit._replace(message=without_credentials(commit.message))
+            packed[commit.id] = tuple(safe), list(map(tuple, changes))
+        return packed
 
     known = remembered(repo, "commits", progress("Reading history", ids), fetch, _COMMITS_A_CALL)
-    return [
-        (Commit._make(known[id_][0]), list(map(FileChange._make, known[id_][1]))) for id_ in ids
-    ]
+    rows = (known[id_] for id_ in ids)
+    return [(Commit._make(commit), list(map(FileChange._make, files))) for commit, files in rows]
 
 
 def remembered(
-    repo: Repo,
-    name: str,
-    ids: Iterable[str],
-    fetch: Callable[[list[str]], dict[str, Any]],
-    at_once: int,
-) -> dict[str, Any]:
-    """What never changes about some commits. An interrupted run keeps what it had found."""
+    repo: Repo, name: str, ids: Iterable[str], fetch: Callable[[list[str]], Json], at_once: int
+) -> Json:
+    """Cache what never changes about some commits. An interrupted run keeps what it fetched."""
     file = places.private(repo, "index", name)
-    known: dict[str, Any] = cache.load(file) or {}
-    before, batch = len(known), list[str]()
+    known: Json = cache.load(file) or {}
+    before, missing = len(known), (id_ for id_ in ids if id_ not in known)
     try:
-        for id_ in ids:
-            batch += [] if id_ in known else [id_]
-            if len(batch) == at_once:
-                known |= fetch(batch)
-                batch = []
-        known |= fetch(batch) if batch else {}
+        while batch := list(islice(missing, at_once)):
+            known |= fetch(batch)
     finally:
         if len(known) > before:
             cache.save(file, known)

@@ -18,9 +18,9 @@ _SQUASH = re.compile(r"\ASquashed commit of|\A.* \([#!]\d+\)$|^\* .*\n\n(?s:.*)^
 
 def fixed(message: str) -> list[Reference]:
     return [
-        Reference(id_.strip().lower(), found["subject"] or "")
-        for found in _FIXES.finditer(message)
-        for id_ in found["ids"].split(",")
+        Reference(id_.strip().lower(), match["subject"] or "")
+        for match in _FIXES.finditer(message)
+        for id_ in match["ids"].split(",")
     ]
 
 

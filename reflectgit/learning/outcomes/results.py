@@ -11,26 +11,24 @@ from reflectgit.learning.outcomes.changes import JudgedChange, changes_in
 from reflectgit.learning.outcomes.find import Outcome
 from reflectgit.learning.outcomes.history import Timeline
 from reflectgit.learning.outcomes.messages import WINDOW_DAYS
-from reflectgit.learning.predictions.scoring import stated_resolution
+from reflectgit.learning.scoring import stated_resolution
 from reflectgit.records import log, pending
 from reflectgit.store import config, outbox
 from reflectgit.store.events import Event
 
 
 def changes_of(repo: Repo, commits: Timeline) -> list[JudgedChange]:
-    """Newest first. A change that was picked or applied again counts once, where it first was."""
+    """List the changes, newest first. One that was picked again counts once, where it first was."""
     queued = pending.queued(outbox.waiting(repo, "record"))
-    tied = log.match_records(
-        repo, commits, [log.Filed(item.file, record, True) for item, record in queued]
-    )
+    waiting = [log.Filed(item.file, record, True) for item, record in queued]
     settings = config.load(repo).settings.risk
-    found: dict[str, JudgedChange] = {}
-    for logged in reversed(tied.commits):
+    by_key: dict[str, JudgedChange] = {}
+    for logged in reversed(log.match_records(repo, commits, waiting).commits):
         for change in changes_in(logged, settings):
-            first = found.setdefault(change.key, change)
+            first = by_key.setdefault(change.key, change)
             if change.report and not first.report:
-                found[change.key] = change._replace(commit=first.commit)
-    return list(reversed(found.values()))
+                by_key[change.key] = change._replace(commit=first.commit)
+    return list(reversed(by_key.values()))
 
 
 def judged(
@@ -59,7 +57,7 @@ def judged(
 
 
 def _brought_by(repo: Repo, commit: Commit) -> list[str]:
-    """A merge stands for the commits that it brought in."""
+    """The commit itself, or for a merge the commits that it brought in."""
     if len(commit.parents) < 2:
         return [commit.id]
     return repo.ask("rev-list", commit.id, f"^{commit.parents[0]}", "--").split()
@@ -75,8 +73,6 @@ def _resolution(
         actual = f"{verb} by {first.by.id[:10]}: {first.by.subject}"
         return Resolution("corrected", dates.timestamp(first.by.time), True, actual)
     quiet_from = change.commit.landed + WINDOW_DAYS * dates.DAY
-    return (
-        Resolution("confirmed", dates.timestamp(quiet_from), True)
-        if now >= quiet_from
-        else Resolution()
-    )
+    if now >= quiet_from:
+        return Resolution("confirmed", dates.timestamp(quiet_from), True)
+    return Resolution()

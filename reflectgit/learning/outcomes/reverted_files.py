@@ -1,6 +1,7 @@
 """Hypotheses and events that went with a reverted commit. What was said still counts."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import parse_json
@@ -9,17 +10,22 @@ from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import history, objects
 from reflectgit.git.messages import reverted
 from reflectgit.git.repo import Repo
+from reflectgit.learning import hypothesis_file
 from reflectgit.learning.model import Hypothesis
-from reflectgit.learning.predictions import hypothesis_file
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import files
 from reflectgit.store.events import Event
 
 
-def read(repo: Repo) -> tuple[list[Hypothesis], list[Event]]:
+class Reverted(NamedTuple):
+    hypotheses: list[Hypothesis]
+    events: list[Event]
+
+
+def read(repo: Repo) -> Reverted:
     selection = ("--diff-filter=D", repo.head, "--", HYPOTHESES, EVENTS)
     if not repo.head or not repo.ask("log", "-1", "--format=%H", "--no-show-signature", *selection):
-        return [], []
+        return Reverted([], [])
     deleted = {
         change.path: change.old_blob
         for commit, changes in history.changes(repo, *selection, lines=False)
@@ -35,4 +41,4 @@ def read(repo: Repo) -> tuple[list[Hypothesis], list[Event]]:
                 claims.append(hypothesis_file.parse(path, text))
             else:
                 events.append(Event.from_json(parse_json(text)))
-    return claims, events
+    return Reverted(claims, events)

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from reflectgit.base.layout import in_store
 from reflectgit.git import diff, revisions
@@ -19,20 +20,25 @@ _LISTED = r"(?m)^(?:\* |    )(\S.*)|^(?:\(cherry picked from )?commit ([0-9a-f]{
 _MOST_UNDONE = 20
 
 
-class Lineage:
-    """A commit is known by its place in the timeline, where a higher place is older."""
+class Named(NamedTuple):
+    commit: Commit | None
+    paths: tuple[str, ...] = ()  # if it was rewritten, those that the original changed
+
+
+class CommitFinder:
+    """Looks commits up by their index in the timeline, where a higher index is older."""
 
     def __init__(self, repo: Repo, timeline: Timeline) -> None:
         self._repo = repo
         self._timeline = timeline
-        self._places = {commit.id: place for place, (commit, _) in enumerate(timeline)}
+        self._indexes = {commit.id: index for index, (commit, _) in enumerate(timeline)}
 
     def get(self, id_: str) -> Commit | None:
-        return self._timeline[self._places[id_]][0] if id_ in self._places else None
+        return self._timeline[self._indexes[id_]][0] if id_ in self._indexes else None
 
     def work_of(self, commit: Commit) -> list[FileChange]:
-        """Its changes outside our own folder."""
-        changes = self._timeline[self._places[commit.id]][1] if commit.id in self._places else ()
+        """A commit's changes outside our own folder."""
+        changes = self._timeline[self._indexes[commit.id]][1] if commit.id in self._indexes else ()
         return [change for change in changes if not in_store(change.path)]
 
     def before(self, commit: Commit, path: str) -> Iterator[Commit]:
@@ -40,20 +46,20 @@ class Lineage:
         return self._older(self._by_path.get(path, []), commit)
 
     def earliest_landing(self, commit: Commit, older: Iterable[Commit]) -> int:
-        """Among all the commits from this one back to the oldest of those."""
-        end = max(self._places[each.id] for each in older)
-        between = self._timeline[self._places[commit.id] : end + 1]
-        return min(each.landed for each, _ in between)
+        """The earliest landing time from `commit` back to the oldest of `older`."""
+        end = max(self._indexes[other.id] for other in older)
+        between = self._timeline[self._indexes[commit.id] : end + 1]
+        return min(other.landed for other, _ in between)
 
-    def named(self, reference: Reference, by: Commit) -> tuple[Commit | None, tuple[str, ...]]:
-        """The commit, and if it is a rewritten one, the paths that the original changed."""
+    def named(self, reference: Reference, by: Commit) -> Named:
+        """Find the commit that `by` refers to, or the copy that a rewrite made of it."""
         candidates = self._older(self._by_prefix.get(reference.id[:7], []), by)
-        if found := next((each for each in candidates if each.id.startswith(reference.id)), None):
-            return found, ()
+        if exact := next((c for c in candidates if c.id.startswith(reference.id)), None):
+            return Named(exact)
         id_ = revisions.lookup(self._repo, reference.id) if reference.id else ""
         original = revisions.read_commit(self._repo, id_) if id_ else None
         if original and revisions.is_ancestor(self._repo, id_, by.id):
-            return original, ()  # older than the timeline
+            return Named(original)  # older than the timeline
         changes = diff.of_commit(self._repo, id_) if original else []
         clues = (
             *(change.path for change in changes if change.status == "A" and is_record(change.path)),
@@ -62,43 +68,41 @@ class Lineage:
             *(change.blob for change in changes if change.status in "AM"),
         )
         copies = (copy for clue in clues for copy in self._older(self._by_clue.get(clue, []), by))
-        return next(copies, None), tuple(change.path for change in changes)
+        return Named(next(copies, None), tuple(change.path for change in changes))
 
     def undone_by(self, commit: Commit, changes: Iterable[FileChange]) -> list[Commit]:
-        """Those whose every file these changes put back as it was before them."""
-        undone = Counter(each for change in changes for each in self._unwound(commit, change))
-        return [each for each, files in undone.items() if files == len(self.work_of(each))]
+        """The commits whose every file these changes put back as it was before them."""
+        undone = Counter(old for change in changes for old in self._undone_in_file(commit, change))
+        return [old for old, files in undone.items() if files == len(self.work_of(old))]
 
     def unrecorded_by(self, commit: Commit) -> list[Commit]:
-        """Those whose records it deletes."""
-        changes = self._timeline[self._places[commit.id]][1]
-        lost = (
-            change.path for change in changes if change.status == "D" and is_record(change.path)
-        )
+        """The commits whose records `commit` deletes."""
+        changes = self._timeline[self._indexes[commit.id]][1]
+        lost = (c.path for c in changes if c.status == "D" and is_record(c.path))
         owners = (next(self._older(self._by_clue.get(path, []), commit), None) for path in lost)
         return list(dict.fromkeys(filter(None, owners)))
 
-    def _unwound(self, commit: Commit, change: FileChange) -> list[Commit]:
+    def _undone_in_file(self, commit: Commit, change: FileChange) -> list[Commit]:
         chain = []
         for earlier in self.before(commit, change.old_path):
             chain.append(earlier)
-            steps = (each for each in self.work_of(earlier) if each.path == change.old_path)
-            if any(each.old_blob == change.blob for each in steps):
+            steps = (step for step in self.work_of(earlier) if step.path == change.old_path)
+            if any(step.old_blob == change.blob for step in steps):
                 return chain
             if len(chain) == _MOST_UNDONE:
                 break
         return []
 
-    def _older(self, places: list[int], than: Commit) -> Iterator[Commit]:
-        start = bisect_right(places, self._places[than.id])
-        return (self._timeline[places[at]][0] for at in range(start, len(places)))
+    def _older(self, indexes: list[int], than: Commit) -> Iterator[Commit]:
+        start = bisect_right(indexes, self._indexes[than.id])
+        return (self._timeline[indexes[at]][0] for at in range(start, len(indexes)))
 
     def _index(self, keys: Iterable[Iterable[str]]) -> dict[str, list[int]]:
-        found = defaultdict(list)
-        for place, each in enumerate(keys):
-            for key in set(each) - {""}:
-                found[key].append(place)
-        return found
+        indexes = defaultdict(list)
+        for index, own in enumerate(keys):
+            for key in set(own) - {""}:
+                indexes[key].append(index)
+        return indexes
 
     @cached_property
     def _by_prefix(self) -> dict[str, list[int]]:

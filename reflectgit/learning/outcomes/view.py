@@ -16,7 +16,7 @@ SHOWN = 20
 
 
 def to_json(outcomes: Sequence[Outcome], changes: Sequence[JudgedChange]) -> Json:
-    tied = _tied(changes)
+    affected = _by_outcome(changes)
     listed = [
         {
             "commit": outcome.commit.id,
@@ -27,8 +27,8 @@ def to_json(outcomes: Sequence[Outcome], changes: Sequence[JudgedChange]) -> Jso
             "time": dates.timestamp(outcome.by.time),
             "evidence": outcome.evidence,
             "inferred": True,
-            "overruled": _is_overruled(tied[outcome]),
-            "records": [path for change in tied[outcome] for path in change.records],
+            "overruled": _is_overruled(affected[outcome]),
+            "records": [path for change in affected[outcome] for path in change.records],
         }
         for outcome in outcomes
     ]
@@ -38,16 +38,15 @@ def to_json(outcomes: Sequence[Outcome], changes: Sequence[JudgedChange]) -> Jso
 def lines(
     outcomes: Sequence[Outcome], changes: Sequence[JudgedChange], most: int
 ) -> Iterator[Line]:
-    tied = _tied(changes)
+    affected = _by_outcome(changes)
     for outcome in outcomes[:most]:
-        stated = [c.episode.hypothesis for c in tied[outcome] if c.episode]
+        claims = [c.episode.hypothesis for c in affected[outcome] if c.episode]
         notes = [
-            f"{'its author' if each.agent == UNKNOWN else each.agent} said {each.confidence:g}"
-            for each in stated
+            f"{'its author' if c.agent == UNKNOWN else c.agent} said {c.confidence:g}"
+            for c in claims
         ]
-        notes.append(
-            "overruled" if _is_overruled(tied[outcome]) else f"inferred from {outcome.evidence}"
-        )
+        overruled = _is_overruled(affected[outcome])
+        notes.append("overruled" if overruled else f"inferred from {outcome.evidence}")
         yield Styled(outcome.commit.id[:10], YELLOW), f"  {clip(outcome.commit.subject, 80)}"
         verb = Styled("reverted", RED) if outcome.kind == "revert" else Styled("fixed", YELLOW)
         by = f" by {outcome.by.id[:10]} on {dates.day(outcome.by.time)}: {clip(outcome.by.subject, 60)}"
@@ -56,20 +55,18 @@ def lines(
         yield f"No revert or follow-up fix among {plural(len(changes), 'change')}."
     elif rest := outcomes[most:]:
         yield [Styled(f"and {len(rest):,} earlier: see them with -n or --json", DIM)]
-    states = Counter(change.resolution.outcome for change in changes if change.episode)
+    states = Counter[str](change.resolution.outcome for change in changes if change.episode)
     if states:
-        counts = (
-            f"{states['confirmed']:,} right, {states['corrected']:,} wrong, {states['open']:,} open"
-        )
+        counts = "{confirmed:,} right, {corrected:,} wrong, {open:,} open".format_map(states)
         yield from ("", f"Self-reported confidences: {counts}. See `git reflect calibration`.")
 
 
-def _tied(changes: Sequence[JudgedChange]) -> dict[Outcome, list[JudgedChange]]:
-    found = defaultdict(list)
+def _by_outcome(changes: Sequence[JudgedChange]) -> dict[Outcome, list[JudgedChange]]:
+    by_outcome = defaultdict(list)
     for change in changes:
         for outcome in change.outcomes:
-            found[outcome].append(change)
-    return found
+            by_outcome[outcome].append(change)
+    return by_outcome
 
 
 def _is_overruled(changes: list[JudgedChange]) -> bool:

@@ -1,17 +1,20 @@
-"""Reflect on a notable piece of work."""
+"""Tell whether a piece of work was notable, and reflect on it if so."""
 
 import os
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.limits import REPORT_FIELD_CHARS
 from reflectgit.base.text import clip, jaccard, one_line
+from reflectgit.clients.model import Turn
 from reflectgit.learning import draft_text
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import GENERAL, Execution
-from reflectgit.learning.patterns import executions
 from reflectgit.learning.writer import Writer
+from reflectgit.risks.surfaces import surfaces_of
 from reflectgit.safety import policy
 from reflectgit.search import terms
 from reflectgit.store import events
@@ -19,11 +22,15 @@ from reflectgit.store import events
 _SAME_MISTAKE = 0.5
 _TEXTS = ("summary", "category", "mistake", "surprise", "lesson")
 _FLAGS = ("untested", "retried", "high_priority")
+_RUNS_TESTS = re.compile(
+    r"(?i)\b(?:\w*tests?|tox|nox|jest|mocha|rspec|phpunit|playwright|cypress|make check|mvn verify)\b"
+)
+_ONLY_LOOKS = re.compile(r"\s*(?:cat|ls|grep|rg|sed|head|tail|find|git|echo)\b")
 
 
 class Debriefed(NamedTuple):
     execution: Execution
-    triggers: list[str]  # none if it was routine, and then nothing is stored
+    triggers: list[str]  # empty if it was routine, and then nothing is stored
     earlier: list[Execution]
     event: str | None = None
 
@@ -36,28 +43,34 @@ def debrief(writer: Writer, given: Execution, by: str = "person") -> Debriefed:
         for name in _TEXTS
     }
     execution = given._replace(id=ids.id_from(os.urandom(16)), **texts)  # type: ignore[arg-type]
-    earlier = _alike(execution, recorded(writer.ledger))
-    if not (triggers := executions.triggers(execution, bool(earlier))):
+    earlier = _alike(execution, recorded(writer.evidence))
+    signs = {
+        "mistake": execution.mistake,
+        "surprise": execution.surprise,
+        "recurrence": earlier or execution.retried,
+        "untested": execution.untested,
+    }
+    if not (triggers := [name for name, present in signs.items() if present]):
         return Debriefed(execution, [], [])
     details = {name: value for name in (*_TEXTS, *_FLAGS) if (value := getattr(execution, name))}
     event = writer.event(events.new("execution", execution.id, by, **details))
     if execution.lesson or execution.mistake or execution.surprise:
         writer.draft(draft_text.of_execution(execution))
-    _raise_goal(writer, execution, earlier)
+    _open_goal(writer, execution, earlier)
     return Debriefed(execution, triggers, earlier, event)
 
 
 def recurrences(writer: Writer) -> list[Execution]:
-    """Mistakes that were made again, perhaps on another branch. Each raises its goal."""
-    known, found = recorded(writer.ledger), []
-    for place, execution in enumerate(known):
-        if earlier := _alike(execution, known[:place]):
-            _raise_goal(writer, execution, earlier)
-            found.append(execution)
-    return found
+    """List the mistakes that were made again, perhaps on another branch, and open their goals."""
+    known, repeated = recorded(writer.evidence), []
+    for index, execution in enumerate(known):
+        if earlier := _alike(execution, known[:index]):
+            _open_goal(writer, execution, earlier)
+            repeated.append(execution)
+    return repeated
 
 
-def recorded(ledger: Evidence) -> list[Execution]:
+def recorded(evidence: Evidence) -> list[Execution]:
     return [
         Execution(
             summary=event.text("summary"),
@@ -69,20 +82,30 @@ def recorded(ledger: Evidence) -> list[Execution]:
             id=event.subject,
             created=event.timestamp,
         )
-        for event in ledger.events_of("execution")
+        for event in evidence.events_of("execution")
     ]
 
 
 def _alike(execution: Execution, others: list[Execution]) -> list[Execution]:
     words = frozenset(terms.of_text(execution.mistake))
-    return [
-        other
-        for other in others
-        if jaccard(words, frozenset(terms.of_text(other.mistake))) >= _SAME_MISTAKE
-    ]
+    return [e for e in others if jaccard(words, set(terms.of_text(e.mistake))) >= _SAME_MISTAKE]
 
 
-def _raise_goal(writer: Writer, execution: Execution, earlier: list[Execution]) -> None:
+def _open_goal(writer: Writer, execution: Execution, earlier: list[Execution]) -> None:
     if earlier:
-        evidence = f"in “{earlier[0].summary}”, and again in “{execution.summary}”"
-        writer.open_goal(draft_text.mistake_goal(earlier[0]), evidence)
+        reason = f"in “{earlier[0].summary}”, and again in “{execution.summary}”"
+        writer.open_goal(draft_text.mistake_goal(earlier[0]), reason)
+
+
+def is_untested(turns: Iterable[Turn]) -> bool:
+    """Whether a conversation edited code, and ran no test afterwards."""
+    untested = False
+    for call in filter(None, (turn.call for turn in turns)):
+        commands = re.split(r"[;&|\n]+", call.command)
+        if call.edit and any("docs" not in surfaces_of(path) for path in call.paths):
+            untested = True
+        elif any(
+            _RUNS_TESTS.search(command) and not _ONLY_LOOKS.match(command) for command in commands
+        ):
+            untested = False
+    return untested

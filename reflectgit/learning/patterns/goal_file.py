@@ -1,29 +1,3 @@
-"""A goal as Markdown."""
+"""Where `check` finds the parser of goals."""
 
-from functools import partial
-
-from reflectgit.base import values
-from reflectgit.base.errors import Problem
-from reflectgit.base.layout import GOALS
-from reflectgit.git.repo import Repo
-from reflectgit.learning.model import GOAL_STATUSES, Goal
-from reflectgit.lesson import lesson_file
-from reflectgit.store import documents, markdown
-
-
-def load(repo: Repo, problems: list[Problem]) -> list[Goal]:
-    return documents.load(repo, GOALS, parse, problems)
-
-
-def parse(path: str, text: str) -> Goal:
-    read = documents.Reader(path, text)
-    title = read.text("title")
-    title, body = (title, read.body) if title else lesson_file.split_heading(read.body)
-    status = read.value("status", partial(values.choice, choices=GOAL_STATUSES), GOAL_STATUSES[0])
-    return Goal(
-        read.id, title, read.text("category").lower(), status, read.text("reason"), body, path
-    )
-
-
-def render(goal: Goal) -> str:
-    return markdown.write(goal._asdict() | {"body": "", "path": ""}, goal.body)
+from reflectgit.learning.goal_file import parse as parse

@@ -6,7 +6,7 @@ in any twenty. So misses are a sign only where they exceed what the stated confi
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.text import plural
@@ -21,63 +21,60 @@ _RECENT = 20
 _RECENT_MISSES = 3
 _RECENT_MISSES_ALIKE = 2
 _FIRINGS = 3
-_SEVERITY = {
-    "regression": "high",
-    "dead-end": "high",
-    "stagnation": "medium",
-    "systematic-bias": "medium",
-}
+
+Sign = Literal["signature", "recent", "guardrail", "reverts"]
+WeaknessType = Literal["regression", "dead-end", "stagnation", "systematic-bias"]
 
 
 class Weakness(NamedTuple):
     id: str
     category: str
-    type: str
-    severity: str
-    signals: dict[str, str]  # each kind of sign, with what was seen
+    type: WeaknessType
+    severity: Literal["high", "medium"]
+    signals: dict[Sign, str]  # each kind of sign, with what was seen
     seen: int = 1
 
 
 def weaknesses(
     episodes: Sequence[Episode], guardrails: Iterable[Guardrail], reverts: Mapping[str, int]
 ) -> list[Weakness]:
-    """Given episodes oldest first, and the recent reverts by category. The worst comes first."""
+    """List them, worst first, given episodes oldest first and the recent reverts by category."""
     counted = calibration.at_risk(episodes)
-    signs = {
+    signs: dict[Sign, dict[str, str]] = {
         "signature": _poor_signatures(counted),
         "recent": _recent_misses(counted[-_RECENT:]),
         "guardrail": {
-            category: f"the guardrail {each.id} fired {each.fired} times"
-            for each in guardrails
-            if each.fired >= _FIRINGS
-            for category in each.categories
+            category: f"the guardrail {guardrail.id} fired {guardrail.fired} times"
+            for guardrail in guardrails
+            if guardrail.fired >= _FIRINGS
+            for category in guardrail.categories
         },
         "reverts": {
             name: f"{plural(n, 'revert')} in {REVERT_DAYS} days" for name, n in reverts.items()
         },
     }
-    found = []
-    for category, count in Counter(name for each in signs.values() for name in each).items():
+    weak = []
+    for category, count in Counter(name for seen in signs.values() for name in seen).items():
         if count >= _SIGNALS:
-            signals = {kind: each[category] for kind, each in signs.items() if category in each}
+            signals = {kind: seen[category] for kind, seen in signs.items() if category in seen}
             kind = _type_of(signals, [e for e in episodes if e.scored and e.category == category])
             id_ = ids.id_of_text(f"weakness {category}")
-            found.append(Weakness(id_, category, kind, _SEVERITY[kind], signals))
-    return sorted(found, key=lambda w: (w.severity != "high", -len(w.signals), w.category))
+            high = kind in ("regression", "dead-end")
+            weak.append(Weakness(id_, category, kind, "high" if high else "medium", signals))
+    return sorted(weak, key=lambda w: (w.severity != "high", -len(w.signals), w.category))
 
 
 def _poor_signatures(episodes: Sequence[Episode]) -> dict[str, str]:
-    found: dict[str, str] = {}
+    by_category: dict[str, str] = {}
     groups = signatures.groups(episodes)
     for conditions, group in groups.items():
         looks = len(groups) if conditions[1:] else 1
         right, total = sum(e.right for e in group), sum(e.scored for e in group)
         poor = total >= signatures.EPISODES_FOR_PATTERNS and right < signatures.SOUND * total
         if poor and calibration.misses_beyond_chance(group, looks):
-            found.setdefault(
-                conditions[0], f"{right} of {total} claims held ({', '.join(conditions)})"
-            )
-    return found
+            held = f"{right} of {total} claims held ({', '.join(conditions)})"
+            by_category.setdefault(conditions[0], held)
+    return by_category
 
 
 def _recent_misses(recent: Sequence[Episode]) -> dict[str, str]:
@@ -91,7 +88,7 @@ def _recent_misses(recent: Sequence[Episode]) -> dict[str, str]:
     }
 
 
-def _type_of(signals: Mapping[str, str], results: Sequence[Episode]) -> str:
+def _type_of(signals: Mapping[Sign, str], results: Sequence[Episode]) -> WeaknessType:
     def accuracy(some: Sequence[Episode]) -> float | None:
         enough = len(some) >= signatures.EPISODES_FOR_PATTERNS
         return sum(episode.right for episode in some) / len(some) if enough else None

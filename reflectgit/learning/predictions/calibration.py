@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reflectgit.learning.model import Episode
 
@@ -12,6 +12,8 @@ SETTLED_RESULTS = 10
 CHANCE = 0.01  # what luck would give less often than this is no longer put down to luck
 _BINS = 10
 _CAPS = ((0.4, 0.55), (0.6, 0.65), (0.8, 0.8))
+
+Bias = Literal["overconfident", "underconfident", "none"]
 
 
 class Bin(NamedTuple):
@@ -23,33 +25,31 @@ class Bin(NamedTuple):
 
 
 class Score(NamedTuple):
-    """`bias` is overconfident, underconfident or none."""
-
     n: int = 0
     confidence: float | None = None
     accuracy: float | None = None
     brier: float | None = None
     ece: float | None = None
-    bias: str = "none"
+    bias: Bias = "none"
     cap: float | None = None
     provisional: bool = True
 
 
 def bins(episodes: Iterable[Episode]) -> list[Bin]:
-    """Each holds its low end, and the last its high end too."""
+    """Sort results into tenths. Each holds its low end, and the last its high end too."""
     groups: list[list[Episode]] = [[] for _ in range(_BINS)]
     for episode in episodes:
         if episode.scored:
             groups[min(int(round(episode.confidence * _BINS, 6)), _BINS - 1)].append(episode)
     return [
         Bin(
-            place / _BINS,
-            (place + 1) / _BINS,
+            index / _BINS,
+            (index + 1) / _BINS,
             len(group),
             fmean(episode.confidence for episode in group) if group else None,
             fmean(episode.right for episode in group) if group else None,
         )
-        for place, group in enumerate(groups)
+        for index, group in enumerate(groups)
     ]
 
 
@@ -76,15 +76,15 @@ def scores_by(episodes: Iterable[Episode], key: Callable[[Episode], str]) -> dic
     for episode in episodes:
         groups[key(episode)].append(episode)
     scores = {name: score(groups[name]) for name in sorted(groups)}
-    return {name: found for name, found in scores.items() if found.n}
+    return {name: result for name, result in scores.items() if result.n}
 
 
-def biased_agents(episodes: Iterable[Episode]) -> dict[str, str]:
+def biased_agents(episodes: Iterable[Episode]) -> dict[str, Bias]:
     scores = scores_by(episodes, lambda episode: episode.hypothesis.agent)
-    return {agent: found.bias for agent, found in scores.items() if found.bias != "none"}
+    return {agent: result.bias for agent, result in scores.items() if result.bias != "none"}
 
 
-def bias(episodes: Sequence[Episode]) -> str:
+def bias(episodes: Sequence[Episode]) -> Bias:
     if misses_beyond_chance(episodes):
         return "overconfident"
     scored = [episode for episode in episodes if episode.scored]
@@ -93,7 +93,7 @@ def bias(episodes: Sequence[Episode]) -> str:
 
 
 def at_risk(episodes: Iterable[Episode]) -> list[Episode]:
-    """A commit can prove wrong at once but right only after a month, so open ones count too."""
+    """The results and the open commits, since a commit proves wrong sooner than right."""
     return [e for e in episodes if e.scored or (e.commit and e.resolution.outcome == "open")]
 
 
@@ -108,7 +108,7 @@ def misses_beyond_chance(episodes: Iterable[Episode], looks: int = 1) -> bool:
 
 
 def chance_of(odds: Sequence[float], times: int) -> float:
-    """That at least `times` of some independent things happen, given the chance of each."""
+    """The chance that at least `times` of some independent things happen, given that of each."""
     if times <= sum(odds):
         return 1.0  # it is over a half, and the exact figure matters to no caller
     exactly = [1.0] + [0.0] * (times - 1)
@@ -119,7 +119,7 @@ def chance_of(odds: Sequence[float], times: int) -> float:
 
 
 def auc(scored: Sequence[tuple[float, bool]]) -> float | None:
-    """The chance that a true case scores above a false one; nothing without both kinds."""
+    """The chance that a true case scores above a false one, or `None` without both kinds."""
     low = sorted(score for score, truth in scored if not truth)
     high = [score for score, truth in scored if truth]
     beaten = sum(bisect_left(low, score) + bisect_right(low, score) for score in high) / 2

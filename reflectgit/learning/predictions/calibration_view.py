@@ -16,7 +16,7 @@ _BAR = 40
 
 def to_json(episodes: Sequence[Episode]) -> Json:
     outcomes = Counter(episode.resolution.outcome for episode in episodes)
-    found: Json = data(
+    report: Json = data(
         {
             **calibration.score(episodes)._asdict(),
             "inferred": sum(e.scored and e.resolution.inferred for e in episodes),
@@ -26,7 +26,7 @@ def to_json(episodes: Sequence[Episode]) -> Json:
             "by_agent": calibration.scores_by(episodes, lambda e: e.hypothesis.agent),
         }
     )
-    return found
+    return report
 
 
 def lines(episodes: Sequence[Episode]) -> Iterator[Line]:
@@ -40,20 +40,15 @@ def lines(episodes: Sequence[Episode]) -> Iterator[Line]:
     yield [Styled(summary(overall), BOLD)]
     yield [Styled(f"{inferred:,} inferred from git; {waiting:,} more still open", DIM)]
     if overall.provisional:
-        yield [
-            Styled(f"Provisional: it takes {SETTLED_RESULTS - overall.n} more to settle.", YELLOW)
-        ]
-    yield from (
-        "",
-        [Styled(f"stated       n  {'█ came true   ◆ was stated':<{_BAR + 2}}  stated  true", DIM)],
-    )
-    yield from (_bar(each) for each in calibration.bins(episodes) if each.n)
-    yield from section(
-        "By category", _table(calibration.scores_by(episodes, lambda e: e.category), caps=True)
-    )
-    yield from section(
-        "By agent", _table(calibration.scores_by(episodes, lambda e: e.hypothesis.agent))
-    )
+        missing = SETTLED_RESULTS - overall.n
+        yield [Styled(f"Provisional: it takes {missing} more to settle.", YELLOW)]
+    yield ""
+    yield [Styled(f"stated       n  {'█ came true   ◆ was stated':<{_BAR + 2}}  stated  true", DIM)]
+    yield from (_bar(bin_) for bin_ in calibration.bins(episodes) if bin_.n)
+    by_category = calibration.scores_by(episodes, lambda e: e.category)
+    by_agent = calibration.scores_by(episodes, lambda e: e.hypothesis.agent)
+    yield from section("By category", _table(by_category, caps=True))
+    yield from section("By agent", _table(by_agent))
 
 
 def summary(score: Score) -> str:
@@ -62,16 +57,16 @@ def summary(score: Score) -> str:
     return f"{plural(score.n, 'result')}: {figures}{bias}"
 
 
-def _bar(found: Bin) -> Line:
-    filled = round((found.accuracy or 0) * _BAR)
-    mark = max(round((found.confidence or 0) * _BAR) - 1, 0)
+def _bar(bin_: Bin) -> Line:
+    filled = round((bin_.accuracy or 0) * _BAR)
+    mark = max(round((bin_.confidence or 0) * _BAR) - 1, 0)
     cells = "█" * filled + "·" * (_BAR - filled)
     return (
-        f"{found.low:.1f}-{found.high:.1f} {found.n:>6,}  │",
+        f"{bin_.low:.1f}-{bin_.high:.1f} {bin_.n:>6,}  │",
         Styled(cells[:mark], CYAN),
         Styled("◆", YELLOW),
         Styled(cells[mark + 1 :], CYAN),
-        f"│    {found.confidence:.2f}  {found.accuracy:.2f}",
+        f"│    {bin_.confidence:.2f}  {bin_.accuracy:.2f}",
     )
 
 
@@ -85,8 +80,6 @@ def _table(scores: Mapping[str, Score], caps: bool = False) -> Iterator[Line]:
             score.provisional and "provisional",
         )
         figures = f"{score.confidence:8.2f}{score.accuracy:6.2f}{score.brier:7.3f}{score.ece:7.3f}"
-        said = ", ".join(note for note in notes if isinstance(note, str))
-        yield (
-            f"{clip(name, width):<{width}} {score.n:>6,}{figures}",
-            Styled(f"  {said}", YELLOW) if said else "",
-        )
+        remark = ", ".join(note for note in notes if isinstance(note, str))
+        row = f"{clip(name, width):<{width}} {score.n:>6,}{figures}"
+        yield row, Styled(f"  {remark}", YELLOW) if remark else ""

@@ -1,45 +1,120 @@
-"""Put this repository's data to the three experiments."""
+"""The three experiments that automation has to pass first, on this repository's data."""
+
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import Literal, NamedTuple
 
 from reflectgit.base import dates
+from reflectgit.base.text import plural
 from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.model import Episode
 from reflectgit.learning.outcomes.changes import JudgedChange
 from reflectgit.learning.outcomes.messages import WINDOW_DAYS
-from reflectgit.learning.predictions import experiment_rules
-from reflectgit.learning.predictions.experiment_rules import Experiment
-from reflectgit.learning.predictions.scoring import CONFIDENT
+from reflectgit.learning.predictions.calibration import auc
+from reflectgit.learning.scoring import CONFIDENT, OVERCONFIDENT
 from reflectgit.search import terms
 
+_LEAST_AUC = 0.6
+_LEAST_LIFT = 0.05
+_LEAST_FORESEEN = 0.1
+_LEAST_DETECTED = 0.2
+_RESULTS = 20
+_FAILURES = 5
+_CHANGES = 20
 _SHARED_WORDS = 2
 
+Status = Literal["pass", "kill", "insufficient"]
 
-def run(ledger: Evidence) -> list[Experiment]:
+
+class Experiment(NamedTuple):
+    id: str
+    question: str
+    kill_condition: str
+    status: Status
+    result: str
+    n: int
+    needed: int
+    figures: dict[str, float | None]
+
+
+def all_pass(experiments: Iterable[Experiment]) -> bool:
+    return all(experiment.status == "pass" for experiment in experiments)
+
+
+def p1(episodes: Iterable[Episode]) -> Experiment:
+    scored = [(episode.confidence, episode.right) for episode in episodes if episode.scored]
+    area, bold = auc(scored), [right for stated, right in scored if stated >= OVERCONFIDENT]
+    base = fmean(right for _, right in scored) if scored else None
+    lift = round(fmean(bold) - base, 9) if bold and base is not None else None
+    result = "needs both right and wrong results" if scored else "no results"
+    if area is not None:
+        gain = "no claim had c ≥ 0.8"
+        if lift is not None:
+            gain = f"c ≥ 0.8 is {100 * lift:+.1f} points on the base rate"
+        result = f"AUC {area:.2f}; {gain}"
+    passes = round(area or 0, 9) > _LEAST_AUC and (lift or 0) > _LEAST_LIFT
+    return Experiment(
+        "P1",
+        "Does stated confidence predict correctness?",
+        f"AUC ≤ {_LEAST_AUC:.2f}, or c ≥ 0.8 beats the base rate by {100 * _LEAST_LIFT:.0f} points or less",
+        _status(area is not None and len(scored) >= _RESULTS, passes),
+        result,
+        len(scored),
+        _RESULTS,
+        {"auc": area, "base_rate": base, "lift": lift},
+    )
+
+
+def p2(foreseen_and_missed: Sequence[bool]) -> Experiment:
+    """Run P2, given for each failed change whether only its self-report foresaw that."""
+    question = "What share of failures did a self-report foresee that the risk floor missed?"
+    return _share("P2", question, foreseen_and_missed, "failure", _LEAST_FORESEEN, _FAILURES)
+
+
+def p3(detected: Sequence[bool]) -> Experiment:
+    """Run P3, given for each change whose 30 days are over whether it showed an outcome."""
+    question = "What share of changes show a detectable outcome within 30 days?"
+    return _share("P3", question, detected, "change", _LEAST_DETECTED, _CHANGES)
+
+
+def _share(
+    id_: str, question: str, truths: Sequence[bool], noun: str, least: float, needed: int
+) -> Experiment:
+    share = sum(truths) / len(truths) if truths else None
+    result = f"no {noun}s"
+    if share is not None:
+        result = f"{share:.0%}: {sum(truths):,} of {plural(len(truths), noun)}"
+    status, kill = _status(len(truths) >= needed, (share or 0) >= least), f"under {least:.0%}"
+    return Experiment(id_, question, kill, status, result, len(truths), needed, {"share": share})
+
+
+def _status(enough: bool, passes: bool) -> Status:
+    return ("pass" if passes else "kill") if enough else "insufficient"
+
+
+def run(evidence: Evidence) -> list[Experiment]:
     window = WINDOW_DAYS * dates.DAY
-    observed = [change for change in ledger.changes if change.records or change.report]
+    observed = [change for change in evidence.changes if change.records or change.report]
     failures = [change for change in observed if change.resolution.outcome == "corrected"]
-    matured = [change for change in ledger.changes if change.commit.landed + window <= ledger.now]
-    return [
-        experiment_rules.p1(ledger.episodes),
-        experiment_rules.p2(
-            [_was_foreseen(each) and not each.risk.needs_review for each in failures]
-        ),
-        experiment_rules.p3([_shows_outcome(change, window) for change in matured]),
+    matured = [
+        change for change in evidence.changes if change.commit.landed + window <= evidence.now
     ]
+    foreseen = [_was_foreseen(change) and not change.risk.needs_review for change in failures]
+    detected = [_shows_outcome(change, window) for change in matured]
+    return [p1(evidence.episodes), p2(foreseen), p3(detected)]
 
 
 def _was_foreseen(change: JudgedChange) -> bool:
-    """Its author was in doubt, or named what the fix then spoke of."""
+    """Whether its author was in doubt, or named what the fix then spoke of."""
     if not (report := change.report):
         return False
     if report.confidence is not None and report.confidence < CONFIDENT:
         return True
-    feared = set(
-        terms.of_text(f"{report.most_likely_wrong or ''} {report.known_not_in_diff or ''}")
-    )
+    doubts = f"{report.most_likely_wrong or ''} {report.known_not_in_diff or ''}"
+    feared = set(terms.of_text(doubts))
     # A revert repeats the change's own subject, which foresaw nothing.
-    messages = (each.by.message.replace(change.commit.subject, "") for each in change.outcomes)
-    happened = terms.of_text(
-        " ".join((*messages, "" if change.outcomes else change.resolution.actual))
-    )
+    messages = [o.by.message.replace(change.commit.subject, "") for o in change.outcomes]
+    happened = terms.of_text(" ".join(messages or [change.resolution.actual]))
     return bool(feared) and len(feared.intersection(happened)) >= min(_SHARED_WORDS, len(feared))
 
 

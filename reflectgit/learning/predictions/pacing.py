@@ -1,33 +1,23 @@
-"""What to go over again, how often the cycle runs, and how deep to reflect."""
+"""How often the cycle runs, and how deep to reflect."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, get_args
 
 from reflectgit.base import dates
-from reflectgit.learning.model import Episode
-from reflectgit.learning.predictions.scoring import HIGH_SURPRISE, surprise
+from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.model import ReflectionType
+from reflectgit.learning.scoring import HIGH_SURPRISE
 
-REPLAY_REST_DAYS = 7
-REFLECTION_TYPES = ("violation", "micro batch", "execution", "revert", "pattern")
-_REPLAYED = 10
 _SAMPLES = 3
 _SURPRISED = 1.5
-_PRESSED = 1.25
+_URGENT = 1.25
 _DEEPEST = 2.0
 
 
 class Depth(NamedTuple):
     factor: float
-    name: str  # brief, standard or deep
-
-
-def to_replay(episodes: Iterable[Episode], resting: Collection[str]) -> list[Episode]:
-    """Violations first, then by surprise, then the latest."""
-    due = [e for e in episodes if e.scored and e.hypothesis.id not in resting]
-    due.sort(
-        key=lambda e: (e.wrong, surprise(e), e.resolution.resolved, e.hypothesis.id), reverse=True
-    )
-    return due[:_REPLAYED]
+    name: Literal["brief", "standard", "deep"]
 
 
 def cadence_days(timestamps: Sequence[str]) -> float | None:
@@ -40,9 +30,25 @@ def helpful_share(helped: Sequence[bool]) -> float | None:
     return sum(helped) / len(helped) if len(helped) >= _SAMPLES else None
 
 
-def depth(share: float | None, surprised: int | None = None, pressed: bool = False) -> Depth:
-    """`share` is how often this type of reflection helped. `pressed`: retried, or high priority."""
+def helpful_shares(evidence: Evidence) -> dict[ReflectionType, float | None]:
+    """For each type of reflection, the share that helped among its lessons with feedback."""
+    kinds, helped = get_args(ReflectionType), defaultdict(list)
+    if not evidence.events_of("confirm", "dispute"):
+        return dict.fromkeys(kinds)
+    for entry in evidence.library.entries:
+        feedback = evidence.library.feedback(entry)
+        if feedback.helped or feedback.disputed:
+            kind = next(filter(entry.lesson.source.startswith, kinds), None)
+            helped[kind].append(feedback.helped > feedback.disputed)
+    return {kind: helpful_share(helped[kind]) for kind in kinds}
+
+
+def depth(share: float | None, surprised: int | None = None, urgent: bool = False) -> Depth:
+    """Suggest a depth, from how often this type of reflection helped and how much is at stake."""
     factor = 1.0 if share is None else 0.5 + share
-    factor *= _SURPRISED if (surprised or 0) > HIGH_SURPRISE else 1
-    factor = round(min(factor * (_PRESSED if pressed else 1), _DEEPEST), 3)
+    if (surprised or 0) > HIGH_SURPRISE:
+        factor *= _SURPRISED
+    if urgent:
+        factor *= _URGENT
+    factor = round(min(factor, _DEEPEST), 3)
     return Depth(factor, "brief" if factor < 1 else "standard" if factor < _SURPRISED else "deep")

@@ -1,23 +1,27 @@
 """When a claim is due, how it turned out, and how surprising that was."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Literal
 
 from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
-from reflectgit.learning.model import HORIZON_DAYS, OUTCOMES, Episode, Hypothesis, Resolution
-from reflectgit.learning.predictions.calibration import Score, scores_by
+from reflectgit.learning.model import (
+    HORIZON_DAYS,
+    OUTCOMES,
+    Episode,
+    Horizon,
+    Hypothesis,
+    Resolution,
+)
 from reflectgit.store.events import Event
 
 HIGH_SURPRISE = 7
 CONFIDENT = 0.6
 OVERCONFIDENT = 0.8
-UNDERCONFIDENT = 0.4
-_MISSES_FOR_GOAL = 2
 
 
-def horizon_and_due(horizon: str, due: str, now: float) -> tuple[str, str]:
-    """Either may be left out. A claim is open to the end of its due day."""
+def horizon_and_due(horizon: Horizon | None, due: str, now: float) -> tuple[Horizon, str]:
+    """Fill in whichever is left out. A claim is open to the end of its due day."""
     last = {name: dates.day(now + days * dates.DAY) for name, days in HORIZON_DAYS.items()}
     horizon = horizon or ("long" if due > last["short"] else "short")
     if due and not dates.day(now) <= due <= last[horizon]:
@@ -28,20 +32,20 @@ def horizon_and_due(horizon: str, due: str, now: float) -> tuple[str, str]:
 
 
 def stated_resolution(events: Iterable[Event]) -> Resolution:
-    """Given oldest first. The latest outcome holds, and later words about it add to it."""
-    found = Resolution()
+    """Add up events, given oldest first. The latest outcome holds, and later notes add to it."""
+    resolution = Resolution()
     for event in events:
         outcome = event.text("outcome")
         if event.kind != "resolution" or outcome not in OUTCOMES:
             continue
-        if outcome != found.outcome:
-            found = Resolution(outcome, event.timestamp)
-        found = found._replace(
-            actual=event.text("actual") or found.actual,
-            cause=event.text("cause") or found.cause,
-            consequence=event.note or found.consequence,
+        if outcome != resolution.outcome:
+            resolution = Resolution(outcome, event.timestamp)
+        resolution = resolution._replace(
+            actual=event.text("actual") or resolution.actual,
+            cause=event.text("cause") or resolution.cause,
+            consequence=event.note or resolution.consequence,
         )
-    return found
+    return resolution
 
 
 def episode_of(hypothesis: Hypothesis, events: Iterable[Event], now: float) -> Episode:
@@ -63,7 +67,7 @@ def is_surprising(episode: Episode) -> bool:
     return (surprise(episode) or 0) >= HIGH_SURPRISE
 
 
-def process(episode: Episode) -> str | None:
+def process(episode: Episode) -> Literal["earned", "lucky", "unlucky", "deserved"] | None:
     """The quality of the judgment, apart from its outcome."""
     confident = episode.confidence >= CONFIDENT
     if episode.right:
@@ -71,8 +75,7 @@ def process(episode: Episode) -> str | None:
     return ("unlucky" if confident else "deserved") if episode.wrong else None
 
 
-def reflection_due(episode: Episode) -> str:
-    """none, batch, brief or full."""
+def reflection_due(episode: Episode) -> Literal["none", "batch", "brief", "full"]:
     horizon = episode.hypothesis.horizon
     if not episode.scored or episode.commit:
         return "none"
@@ -82,36 +85,6 @@ def reflection_due(episode: Episode) -> str:
 
 
 def unreflected(episodes: Iterable[Episode]) -> list[Episode]:
-    """Those still owed a full reflection, most surprising first."""
+    """List those still owed a full reflection, most surprising first."""
     owed = (e for e in episodes if reflection_due(e) == "full" and not e.resolution.consequence)
     return sorted(owed, key=lambda episode: (-(surprise(episode) or 0), episode.hypothesis.id))
-
-
-class Batch(NamedTuple):
-    episodes: list[Episode]
-    by_category: dict[str, Score]
-    overconfident: list[Episode]
-    underconfident: list[Episode]
-    promoted: list[Episode]
-    troubled: list[str]  # the categories that call for a goal
-
-
-def micro_batch(episodes: Sequence[Episode]) -> Batch:
-    batch = [episode for episode in episodes if reflection_due(episode) == "batch"]
-    bold = [episode for episode in batch if episode.confidence >= OVERCONFIDENT]
-
-    def is_troubled(category: str) -> bool:
-        own = [episode for episode in bold if episode.category == category]
-        # In a large batch two misses are just what a confidence of 0.8 promises.
-        expected = sum(1 - episode.confidence for episode in own)
-        return sum(e.wrong for e in own) >= max(_MISSES_FOR_GOAL, round(2 * expected, 6))
-
-    by_category = scores_by(batch, lambda episode: episode.category)
-    return Batch(
-        episodes=batch,
-        by_category=by_category,
-        overconfident=[episode for episode in bold if episode.wrong],
-        underconfident=[e for e in batch if e.right and e.confidence <= UNDERCONFIDENT],
-        promoted=list(filter(is_surprising, batch)),
-        troubled=list(filter(is_troubled, by_category)),
-    )
