@@ -95,11 +95,7 @@ def _learning(evidence: Evidence) -> Iterator[Concern]:
 
 
 def _faults(evidence: Evidence) -> Iterator[Concern]:
-    problems = (
-        *config.load(evidence.repo).problems,
-        *evidence.library.problems,
-        *evidence.problems,
-    )
-    for path, line, message, _ in problems:
+    of_config = config.load(evidence.repo).problems
+    for path, line, message, _ in (*of_config, *evidence.library.problems, *evidence.problems):
         if in_store(path):
             yield Concern("fault", message, _command("check"), title=f"{path}:{line}")

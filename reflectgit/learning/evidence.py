@@ -52,6 +52,10 @@ class Evidence:
     def events_of(self, *kinds: Kind) -> list[Event]:
         return [event for event in self.events if event.kind in kinds]
 
+    def listed(self, kind: Kind, key: str) -> set[str]:
+        """All that the events of one kind list under a detail."""
+        return {text for event in self.events_of(kind) for text in event.texts(key)}
+
     @cached_property
     def about(self) -> dict[str, list[Event]]:
         """The events by their lower-case subject."""
@@ -65,9 +69,7 @@ class Evidence:
         present = hypothesis_file.load(self.repo, self.problems)
         by_id = {claim.id.lower(): claim for claim in (*self._reverted.hypotheses, *present)}
         claims = sorted(by_id.values(), key=lambda hypothesis: hypothesis.created)
-        return [
-            episode_of(claim, self.about.get(claim.id.lower(), ()), self.now) for claim in claims
-        ]
+        return [episode_of(c, self.about.get(c.id.lower(), ()), self.now) for c in claims]
 
     @cached_property
     def episodes(self) -> list[Episode]:

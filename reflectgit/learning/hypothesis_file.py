@@ -21,9 +21,8 @@ def parse(path: str, text: str) -> Hypothesis:
     if not claim or confidence is None:
         missing = "confidence" if claim else "claim"
         raise MalformedFileError(f"has no `{missing}`", "Add it to the front matter")
-    horizon: Horizon = read.value(
-        "horizon", partial(values.choice, choices=[*HORIZON_DAYS]), "short"
-    )
+    horizons = tuple(HORIZON_DAYS)
+    horizon: Horizon = read.value("horizon", partial(values.choice, choices=horizons), "short")
     created = read.value("created", _moment, "")
     start = dates.seconds_of(created)
     last_day = dates.day(start + HORIZON_DAYS[horizon] * dates.DAY) if start else ""

@@ -67,6 +67,4 @@ class Writer:
     @cached_property
     def _offered(self) -> set[str]:
         """The ids that an unattended cycle proposed, which a reviewer may have deleted since."""
-        return {
-            id_ for event in self.evidence.events_of("cycle") for id_ in event.texts("proposed")
-        }
+        return self.evidence.listed("cycle", "proposed")

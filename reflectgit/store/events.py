@@ -74,11 +74,8 @@ def load(repo: Repo, commit: str = "", problems: list[Problem] | None = None) ->
         contents = objects.read_blobs(repo, (blobs[p] for p in unread if p in blobs), FILE_BYTES)
         for path in unread:
             with suppress(MalformedError, OSError):
-                data = (
-                    contents.get(blobs[path])
-                    if path in blobs
-                    else files.read_bytes(repo.path(path))
-                )
+                blob = blobs.get(path)
+                data = contents.get(blob) if blob else files.read_bytes(repo.path(path))
                 known[path] = tuple(Event.from_json(parse_json(_scrubbed(data or b""))))
         cache.save(file, known)
     if problems is not None:

@@ -24,7 +24,7 @@ def run(args: Namespace, console: Console) -> None:
     done = reanchor(library, entry, anchors, dry_run=args.dry_run)
     given = feedback_options.give(library, entry, args, helped=True)
     options.warn(
-        f"{lost.anchor} cannot be anchor. Name its new place with --file" for lost in done.lost
+        f"{lost.anchor} cannot be found. Name its new place with --file" for lost in done.lost
     )
     if args.json:
         console.json({**given._asdict(), "reanchored": list(map(str, done.rewritten))})

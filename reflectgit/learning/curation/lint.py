@@ -83,10 +83,11 @@ def remarks(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> list[Remar
         touched = evidence.now - use.untouched_days * dates.DAY
         sessions = max(len(times) - bisect_right(times, touched) for times in clocks)
         if use.retrievals > _USES and sessions >= _SESSIONS:
-            message = f"used {use.retrievals} times, and not updated for {sessions} sessions"
-            lint.append(
-                Remark("overworked", entry.path, f"{message}. Is it still right?", entry.id)
+            uses = use.retrievals
+            message = (
+                f"used {uses} times, and not updated for {sessions} sessions. Is it still right?"
             )
+            lint.append(Remark("overworked", entry.path, message, entry.id))
         if (lines := len(entry.lesson.body.splitlines())) > _LINES:
             lint.append(Remark("long", entry.path, f"has {lines} lines. Split it", entry.id))
     lint += _crowded(entry.path for entry in stats)

@@ -101,11 +101,9 @@ def is_untested(turns: Iterable[Turn]) -> bool:
     """Whether a conversation edited code, and ran no test afterwards."""
     untested = False
     for call in filter(None, (turn.call for turn in turns)):
-        commands = re.split(r"[;&|\n]+", call.command)
+        commands = (c for c in re.split(r"[;&|\n]+", call.command) if not _ONLY_LOOKS.match(c))
         if call.edit and any("docs" not in surfaces_of(path) for path in call.paths):
             untested = True
-        elif any(
-            _RUNS_TESTS.search(command) and not _ONLY_LOOKS.match(command) for command in commands
-        ):
+        elif any(map(_RUNS_TESTS.search, commands)):
             untested = False
     return untested

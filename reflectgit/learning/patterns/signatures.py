@@ -97,9 +97,7 @@ def signatures(episodes: Sequence[Episode]) -> list[Signature]:
             by_claims[claims] = Signature(
                 id_, conditions, total, confirmed, rate, status(total, rate)
             )
-    return sorted(
-        by_claims.values(), key=lambda signature: (-signature.total, signature.conditions)
-    )
+    return sorted(by_claims.values(), key=lambda s: (-s.total, s.conditions))
 
 
 def strategies(episodes: Iterable[Episode]) -> Iterator[Strategy]:

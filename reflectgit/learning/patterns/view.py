@@ -26,19 +26,16 @@ def pattern_lines(patterns: Patterns) -> Iterator[Line]:
     elif patterns.level and count < signatures.PATTERNS_FOR_SELF_MODEL:
         yield f"The self-model takes {signatures.PATTERNS_FOR_SELF_MODEL} patterns."
     yield from section("Weaknesses", map(weakness_row, patterns.weaknesses))
-    yield from section(
-        "Self-model", _self_model(patterns.self_model) if patterns.self_model else ()
-    )
+    if patterns.self_model:
+        yield from section("Self-model", _self_model(patterns.self_model))
     yield from section("Signatures", map(_signature_row, patterns.signatures), _SHOWN)
     yield from section("Strategies", map(_strategy_row, patterns.strategies), _SHOWN)
     yield from section("Guardrails", map(_guardrail_row, patterns.guardrails), _SHOWN)
-    asked = "put {fired} times, and caught something {caught} times".format_map(
-        patterns.adversarial
-    )
-    yield from section("Adversarial questions", [asked] if patterns.adversarial["fired"] else ())
-    yield from section(
-        "Misses by cause", (f"{n:>3}  {cause}" for cause, n in patterns.causes.items())
-    )
+    if patterns.adversarial["fired"]:
+        asked = "put {fired} times, and caught something {caught} times"
+        yield from section("Adversarial questions", [asked.format_map(patterns.adversarial)])
+    causes = (f"{count:>3}  {cause}" for cause, count in patterns.causes.items())
+    yield from section("Misses by cause", causes)
 
 
 def weakness_row(weakness: Weakness) -> Line:

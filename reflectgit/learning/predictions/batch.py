@@ -45,7 +45,7 @@ def summarise(episodes: Sequence[Episode]) -> Batch:
 
 def reflect(writer: Writer) -> Batch:
     """Draft lessons and open goals from the micro predictions resolved since the last batch."""
-    done = {id_ for event in writer.evidence.events_of("batch") for id_ in event.texts("ids")}
+    done = writer.evidence.listed("batch", "ids")
     batch = summarise([e for e in writer.evidence.predictions if e.hypothesis.id not in done])
     for episode in batch.promoted:
         writer.draft(draft_text.of_episode(episode, "micro batch"))
