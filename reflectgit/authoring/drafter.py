@@ -3,17 +3,18 @@
 import time
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from reflectgit.base import dates, ids
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import draft_files, lesson_file
-from reflectgit.lesson import text_key as sameness
+from reflectgit.lesson import draft_files, lesson_file, text_key
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson
 from reflectgit.safety import policy
 from reflectgit.safety.nested import Clean, scrubbed
 from reflectgit.store import files, front_matter, markdown
+
+Refusal = Literal["approved or rejected before", "already known"]
 
 
 class Drafter:
@@ -32,21 +33,23 @@ class Drafter:
         self._clean = clean
         self.saved: list[Lesson] = []
 
-    def offer(self, lesson: Lesson, extra: Mapping[str, Any] = {}) -> str:
-        """Save it as a draft, or say why not. Without an id it gets a hash of its title."""
+    def offer(self, lesson: Lesson, extra: Mapping[str, Any] = {}) -> Refusal | None:
+        """Save a draft, or return why not. Without an id it gets a hash of its title."""
         lesson = redacted(lesson, self._clean)
         lesson = lesson._replace(
             id=lesson.id or ids.id_of_text(lesson.title),
             created=lesson.created or dates.day(time.time()),
             warnings=policy.warnings_for(lesson.text),
         )
-        if refusal := self._refusal(lesson.id, sameness.key(lesson.text)):
+        if refusal := self._refusal(lesson.id, text_key.key(lesson.text)):
             return refusal
         fields = lesson_file.front_matter(lesson) | _scrubbed(extra, self._clean)
         self._save(lesson, markdown.write(fields, lesson.body), "")
-        return ""
+        return None
 
-    def copy(self, lesson: Lesson, front: str, path: str, extra: Mapping[str, Any]) -> str:
+    def copy(
+        self, lesson: Lesson, front: str, path: str, extra: Mapping[str, Any]
+    ) -> Refusal | None:
         """As `offer`, for a lesson of another store: it keeps its path and its front matter."""
         lesson = redacted(lesson, self._clean)
         if refusal := self._refusal(lesson.id):
@@ -57,30 +60,30 @@ class Drafter:
         updates = lesson_file.changed_fields(lesson_file.parse(text)[0], lesson)
         text = markdown.rewrite(text, {**updates, **extra}, lesson.body)
         self._save(lesson, text, path if self._clean(path) == path else "")
-        return ""
+        return None
 
     @cached_property
     def library(self) -> Library:
-        """As it was before the first draft."""
+        """The lessons as they were before the first draft."""
         return Library.of_work_tree(self._repo)
 
-    def _refusal(self, id_: str, text_key: str = "") -> str:
+    def _refusal(self, id_: str, key: str = "") -> Refusal | None:
         if not self._again and draft_files.was_decided(self._repo, id_):
             return "approved or rejected before"
-        return "already known" if {id_.lower(), text_key} & self._known else ""
+        return "already known" if {id_.lower(), key} & self._known else None
 
     def _save(self, lesson: Lesson, text: str, path: str) -> None:
         lesson_file.parse(files.decode(text.encode("utf-8", "replace")))  # raises if it is unfit
-        self._known.update((lesson.id.lower(), sameness.key(lesson.text)))
+        self._known.update((lesson.id.lower(), text_key.key(lesson.text)))
         if not self._dry_run:
             draft_files.save(self._repo, lesson.id, lesson.title, text, path)
         self.saved.append(lesson)
 
     @cached_property
     def _known(self) -> set[str]:
-        """A title counts as well: an agent that repeats an injected lesson adds nothing."""
+        """The known ids and texts, and titles too, since agents repeat injected ones."""
         lessons = [entry.lesson for entry in self.library.entries]
-        keys = {sameness.key(text) for each in lessons for text in (each.title, each.text)}
+        keys = {text_key.key(text) for known in lessons for text in (known.title, known.text)}
         return keys | {lesson.id.lower() for lesson in lessons}
 
 
@@ -89,7 +92,7 @@ def redacted(lesson: Lesson, clean: Clean = policy.redact) -> Lesson:
 
 
 def redacted_front(front: str, clean: Clean) -> str:
-    """As it was typed, unless something has to go: `[redacted]` means a list to YAML."""
+    """Redact front matter through its values, since `[redacted]` means a list to YAML."""
     fields = front_matter.load(front)
     kept = _scrubbed(fields, clean)
     return front if kept == fields and clean(front) == front else front_matter.dump(kept)

@@ -7,7 +7,7 @@ from reflectgit.store.steps import Step
 
 
 def carry_out(steps: list[Step], args: Namespace, console: Console) -> list[str]:
-    """Returns what the user was told. Each step is told once done, in case a later one fails."""
+    """Apply the steps, and return their descriptions. Each is shown at once: the next may fail."""
     told = []
     for step in steps:
         if not args.dry_run:

@@ -33,17 +33,17 @@ LAYOUTS = {"block": Layout(4_000, 200, False), "memory": Layout(24_000, 700, Tru
 
 
 def default_files(repo: Repo, layout: str) -> list[str]:
-    """Those that have the block already, or else the one that agents here read."""
+    """The files that have the block already, or else the one that agents here read."""
     if layout == "memory":
         return [repo.path(_MEMORY)]
     present = [file for file in map(repo.path, _INSTRUCTIONS) if os.path.lexists(file)]
     inside = [file for file in present if is_within(os.path.realpath(file), [repo.root])]
-    kept = [file for file in inside if export_markers.START in targets.read(file)[0]]
+    kept = [file for file in inside if export_markers.START in targets.read(file).text]
     return kept or present[:1] or [repo.path(_INSTRUCTIONS[0])]
 
 
 def plan(library: Library, selection: Selection, files: list[str], layout: Layout) -> Export:
-    """With no `files`, the block is for standard output."""
+    """Plan the block for these files, or with none for standard output."""
     if layout.budget < block_text.SMALLEST_BUDGET:
         raise UsageError(
             f"a budget of {layout.budget} characters has no room for a lesson",
@@ -52,7 +52,7 @@ def plan(library: Library, selection: Selection, files: list[str], layout: Layou
     entries = selection.of(library, library.served)
     items = _best(library, entries, layout.budget // block_text.SHORTEST_LINE)
     room = layout.budget - _MARKERS
-    text, ids = block_text.briefing(items, len(entries), room, layout.excerpt, layout.sectioned)
+    text, ids = block_text.fitted(items, len(entries), room, layout.excerpt, layout.sectioned)
     real = dict.fromkeys(targets.resolved(library.repo, file) for file in files)
     changes = [_change(library.repo, file, text, create=bool(entries)) for file in real]
     return Export(
@@ -60,25 +60,25 @@ def plan(library: Library, selection: Selection, files: list[str], layout: Layou
         ids,
         len(entries) - len(ids),
         "" if files else export_markers.with_block("", text),
-        _unread(library.repo, list(real)) if entries else (),
+        _claude_notice(library.repo, list(real)) if entries else (),
     )
 
 
 def removal(repo: Repo, files: list[str]) -> Export:
-    changes = (_change(repo, targets.resolved(repo, file), None, create=False) for file in files)
+    real = dict.fromkeys(targets.resolved(repo, file) for file in files)
+    changes = (_change(repo, file, None, create=False) for file in real)
     return Export([change for change in changes if change], [])
 
 
 def _change(repo: Repo, file: str, content: str | None, create: bool) -> FileWrite | None:
     text, encoding = targets.read(file)
     try:
-        if not create and not export_markers.span(text):
+        if not create and not export_markers.bounds(text):
             return None
-        after = (
-            export_markers.without_block(text)
-            if content is None
-            else export_markers.with_block(text, content)
-        )
+        if content is None:
+            after = export_markers.without_block(text)
+        else:
+            after = export_markers.with_block(text, content)
     except MalformedError as error:
         where = f"{steps.shown(repo, file)}:{error.line}"
         raise ReflectError(f"{where}: {error.message}", error.hint) from None
@@ -86,17 +86,17 @@ def _change(repo: Repo, file: str, content: str | None, create: bool) -> FileWri
 
 
 def _best(library: Library, entries: list[Entry], most: int) -> list[block_text.BlockEntry]:
-    """The order depends on the repository alone, so that two people export the same block."""
+    """Rank lessons by the repository alone, so that two people export the same block."""
     kinds = list(block_text.SECTIONS)
 
     def rank(entry: Entry) -> tuple[int, ...]:
-        lesson, standing = entry.lesson, library.feedback(entry)
+        lesson, feedback = entry.lesson, library.feedback(entry)
         return (
             entry.origin == "draft",
-            standing.disputed > standing.helped,
+            feedback.disputed > feedback.helped,
             lesson.type != "guardrail",
             -CONFIDENCES.index(lesson.confidence),
-            standing.disputed - standing.helped,
+            feedback.disputed - feedback.helped,
             kinds.index(lesson.type),
         )
 
@@ -106,10 +106,12 @@ def _best(library: Library, entries: list[Entry], most: int) -> list[block_text.
             block_text.BlockEntry(entry.lesson, locator.of(entry), entry.origin == "draft")
             for entry in sorted(newest, key=rank)[:most]
         ]
-    return sorted(items, key=lambda item: (item.draft, any(each.stale for each in item.anchors)))
+    return sorted(
+        items, key=lambda item: (item.draft, any(anchor.stale for anchor in item.anchors))
+    )
 
 
-def _unread(repo: Repo, written: list[str]) -> tuple[str, ...]:
+def _claude_notice(repo: Repo, written: list[str]) -> tuple[str, ...]:
     agents, claude = (os.path.realpath(repo.path(name)) for name in _INSTRUCTIONS)
     apart = written == [agents] != [claude] and os.path.dirname(claude) == repo.root
     if apart and (text := steps.read(claude)) and not re.search(r"@(?:\./)?AGENTS\.md", text):

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from reflectgit.base.text import clip, one_line, plural, reveal
 from reflectgit.clients.note_markers import disarmed
-from reflectgit.lesson.model import Lesson, Located
+from reflectgit.lesson.model import Lesson, LessonType, Located
 from reflectgit.safety.credentials import without_credentials
 
 # In the order of what it costs an agent not to know them.
-SECTIONS = {
+SECTIONS: dict[LessonType, str] = {
     "guardrail": "Guardrails",
     "correction": "Corrections",
     "decision": "Decisions",
@@ -37,15 +37,15 @@ class BlockEntry(NamedTuple):
     draft: bool
 
 
-class Briefing(NamedTuple):
+class BlockText(NamedTuple):
     text: str
     ids: list[str]
 
 
-def briefing(
+def fitted(
     items: Sequence[BlockEntry], total: int, budget: int, excerpt: int, sectioned: bool
-) -> Briefing:
-    """As many as fit in `budget` characters, given best first. The rest of `total` are counted."""
+) -> BlockText:
+    """Write the first items that fit in `budget` characters, and count the rest of `total`."""
     room = budget - len(_HEAD) - len(_omitted(total)) - 3
     chosen: dict[str, list[str]] = {}
     ids = []
@@ -60,15 +60,16 @@ def briefing(
             chosen.setdefault(heading, []).append(line)
             ids.append(item.lesson.id)
     order = [f"\n### {name}\n" for name in SECTIONS.values()] if sectioned else [""]
-    listed = [line for each in order if each in chosen for line in (each, *chosen[each])]
+    listed = [
+        line for heading in order if heading in chosen for line in (heading, *chosen[heading])
+    ]
     omitted = ["", _omitted(total - len(ids))] if total > len(ids) else []
-    return Briefing("\n".join((_HEAD, *listed, *omitted)), ids)
+    return BlockText("\n".join((_HEAD, *listed, *omitted)), ids)
 
 
 def cleaned(text: str) -> str:
-    """With no credential, and nothing that an agent would see and a reviewer would not."""
-    text = without_credentials(text)
-    return reveal(text)
+    """Remove credentials, and reveal what an agent would see and a reviewer would not."""
+    return reveal(without_credentials(text))
 
 
 def _omitted(count: int) -> str:
@@ -77,7 +78,7 @@ def _omitted(count: int) -> str:
 
 def _line(item: BlockEntry, excerpt: int) -> str:
     lesson = item.lesson
-    anchors = sorted(item.anchors, key=lambda found: not found.stale)[:_SHOWN_ANCHORS]
+    anchors = sorted(item.anchors, key=lambda anchor: not anchor.stale)[:_SHOWN_ANCHORS]
     facts = (
         f"id {clip(lesson.id, 64)}",
         *(["unreviewed draft"] if item.draft else []),
@@ -87,23 +88,23 @@ def _line(item: BlockEntry, excerpt: int) -> str:
     )
     prose = re.sub(r"(?ms)^ *```[^\n]*\n(.*?)^ *```", _as_spans, lesson.body[: 8 * excerpt])
     prose = re.sub(r"(?m)^#+ (.*)", r"\1:", prose)
-    said = f"**{lesson.title}** {clip(one_line(prose), excerpt)} ({'; '.join(facts)})"
-    return f"- {_inert(one_line(said))}"
+    line = f"**{lesson.title}** {clip(one_line(prose), excerpt)} ({'; '.join(facts)})"
+    return f"- {_inert(one_line(line))}"
 
 
 def _as_spans(fenced: re.Match[str]) -> str:
-    """Two commands run together would read as one."""
+    """Make a code span of each line, since two commands run together would read as one."""
     return "; ".join(f"`{line.strip()}`" for line in fenced[1].split("\n") if line.strip())
 
 
-def _place(found: Located) -> str:
-    """Without line numbers, which would change the block whenever the code shifts."""
-    place = f"`{found.now._replace(lines=None)}`"
-    return f"{place} is {found.state}" if found.stale else place
+def _place(anchor: Located) -> str:
+    """Name an anchor without line numbers, which would change the block as the code shifts."""
+    place = f"`{anchor.now._replace(lines=None)}`"
+    return f"{place} is {anchor.state}" if anchor.stale else place
 
 
 def _inert(line: str) -> str:
-    """Unable to end the block, to hide what follows, or to make a client read in an `@file`."""
+    """Escape what could end the block, hide what follows, or make a client read an `@file`."""
     line = disarmed(cleaned(line)).replace("<!--", "<! --").replace("-->", "-- >")
     parts = re.split(_CODE_SPAN, line)
     parts[::2] = [

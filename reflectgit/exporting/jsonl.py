@@ -3,7 +3,7 @@
 import json
 import os
 
-from reflectgit.authoring import edit as lessons
+from reflectgit.authoring import edit
 from reflectgit.authoring.drafter import redacted_front
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
@@ -21,25 +21,25 @@ from reflectgit.store import files, markdown
 
 
 def plan(library: Library, selection: Selection, target: str) -> Export:
-    """With no `target`, the lines are for standard output."""
+    """Plan the lines for a file, or with no `target` for standard output."""
     entries = selection.of(library, library.entries)
-    found = sorted((_found(library, entry) for entry in entries), key=lambda each: each.path)
+    lessons = sorted((_found(library, entry) for entry in entries), key=lambda found: found.path)
     # ASCII, because some readers take U+2028 for the end of a line.
-    text = "".join(f"{json.dumps(jsonl.record_of(each))}\n" for each in found)
-    ids = [each.lesson.id for each in found]
+    text = "".join(f"{json.dumps(jsonl.record_of(found))}\n" for found in lessons)
+    lesson_ids = [found.lesson.id for found in lessons]
     if not target:
-        return Export([], ids, text=text)
+        return Export([], lesson_ids, text=text)
     file = targets.resolved(library.repo, target)
     start = (files.read_bytes(file) or b"").strip()
     if start and f'"{jsonl.SCHEMA}"'.encode() not in start.partition(b"\n")[0]:
         raise ReflectError(
             f"{target} exists, and is not an earlier export", "Move it away, or give another name"
         )
-    return Export([targets.change(file, text)], ids)
+    return Export([targets.change(file, text)], lesson_ids)
 
 
 def _found(library: Library, entry: Entry) -> Found:
-    front = markdown.read(lessons.source_of(library.repo, entry)).front
+    front = markdown.read(edit.source_of(library.repo, entry)).front
     if entry.origin == "draft":
         path = draft_files.path_of(library.repo, entry.path)
     else:  # one that waits in the outbox has no place yet

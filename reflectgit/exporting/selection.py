@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reflectgit.authoring import edit as lessons
+from reflectgit.authoring import edit
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.store import markdown
 
 
 class Selection(NamedTuple):
-    """What is private to this user is left out unless it is asked for."""
+    """Filters on lessons. What is private to this user is left out unless it is asked for."""
 
     tags: Sequence[str] = ()
     types: Sequence[str] = ()
@@ -23,7 +23,7 @@ class Selection(NamedTuple):
         return entry.is_shared or (entry.origin == "user" and self.user)
 
     def of(self, library: Library, entries: Sequence[Entry]) -> list[Entry]:
-        """With their effective confidence."""
+        """List the selected entries, with their effective confidence."""
         return [
             library.with_effective_confidence(entry)
             for entry in entries
@@ -34,4 +34,4 @@ class Selection(NamedTuple):
 def is_personal(library: Library, entry: Entry) -> bool:
     if entry.origin != "draft":
         return entry.origin == "user"
-    return markdown.read(lessons.source_of(library.repo, entry)).fields.get("scope") == "user"
+    return markdown.read(edit.source_of(library.repo, entry)).fields.get("scope") == "user"

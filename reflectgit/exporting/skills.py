@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from glob import escape, glob
 
 from reflectgit.base.errors import ReflectError
@@ -23,8 +24,8 @@ _DESCRIPTION_CHARS = 1_024
 _EXCERPT_CHARS = 200
 
 
-def plan(library: Library, selection: Selection, ids: list[str], target: str) -> Export:
-    """Those lessons, or every workflow. `target` is a skills folder, one `SKILL.md`, or `-`."""
+def plan(library: Library, selection: Selection, ids: Sequence[str], target: str) -> Export:
+    """Plan these skills, or one for every workflow. `target` is a folder, a `SKILL.md` or `-`."""
     entries = [_chosen(library, selection, id_) for id_ in ids]
     entries = entries or selection._replace(types=["workflow"]).of(library, library.served)
     lessons = [entry.lesson for entry in dict.fromkeys(entries)]
@@ -41,7 +42,7 @@ def plan(library: Library, selection: Selection, ids: list[str], target: str) ->
     else:
         folders = _folders(library, target)
         files = {file: each for folder in folders for file, each in _files(folder, lessons).items()}
-        notices = [notice for folder in folders for notice in _outlived(library, folder)]
+        notices = [notice for folder in folders for notice in _orphans(library, folder)]
     real = {targets.resolved(library.repo, file): lesson for file, lesson in files.items()}
     changes = [_change(library, file, lesson) for file, lesson in real.items()]
     return Export(changes, [lesson.id for lesson in lessons], notices=tuple(notices))
@@ -77,7 +78,7 @@ def _chosen(library: Library, selection: Selection, typed: str) -> Entry:
 
 
 def _folders(library: Library, target: str) -> list[str]:
-    """Claude Code alone does not look in `.agents`."""
+    """List the skills folders. Claude Code alone does not look in `.agents`."""
     path = library.repo.path
     uses_claude = os.path.isdir(path(".claude")) or os.path.lexists(path("CLAUDE.md"))
     usual = [path(".agents/skills"), *([path(".claude/skills")] if uses_claude else [])]
@@ -85,7 +86,7 @@ def _folders(library: Library, target: str) -> list[str]:
 
 
 def _files(folder: str, lessons: list[Lesson]) -> dict[str, Lesson]:
-    """Each keeps the skill that it has, even under an older title, or else gets a free name."""
+    """Give each lesson the file that it has, even under an older title, or else a free name."""
     written, files = _written(folder), {}
     for lesson in lessons:
         name = slug(lesson.title)
@@ -96,8 +97,8 @@ def _files(folder: str, lessons: list[Lesson]) -> dict[str, Lesson]:
     return files
 
 
-def _outlived(library: Library, folder: str) -> list[str]:
-    """They are not deleted, since someone may have added files beside them."""
+def _orphans(library: Library, folder: str) -> list[str]:
+    """Name skills whose lesson is gone. They stay, as someone may have added files beside them."""
     served = {entry.id for entry in library.served}
     return [
         f"the lesson of {steps.shown(library.repo, file)} is no longer served. Delete the skill"
@@ -112,8 +113,8 @@ def _written(folder: str) -> dict[str, str]:
 
 
 def _lesson_id(file: str) -> str:
-    found = re.search(rf'(?m)^ +{SKILL_KEY}: "?(.*?)"?\r?$', steps.read(file))
-    return found[1] if found else ""
+    match = re.search(rf'(?m)^ +{SKILL_KEY}: "?(.*?)"?\r?$', steps.read(file))
+    return match[1] if match else ""
 
 
 def _text(lesson: Lesson, name: str) -> str:
@@ -133,13 +134,13 @@ def _text(lesson: Lesson, name: str) -> str:
         f"Written by `git reflect export`. To change it, run `git reflect edit {lesson.id}`.",
     )
     # Angle brackets are refused in a description, and Claude Code runs !`this` on loading a skill.
-    said = re.sub(r"[<>]", "", cleaned(" ".join(filter(None, description))))
+    summary = re.sub(r"[<>]", "", cleaned(" ".join(filter(None, description))))
     body = (
         cleaned("\n\n".join(filter(None, paragraphs))).replace("!`", "! `").replace("```!", "```")
     )
     fields = {
         "name": name,
-        "description": clip(said, _DESCRIPTION_CHARS),
+        "description": clip(summary, _DESCRIPTION_CHARS),
         "metadata": {SKILL_KEY: lesson.id},
     }
     return markdown.write(fields, body)

@@ -4,6 +4,7 @@ import codecs
 import os
 from typing import NamedTuple
 
+from reflectgit.base.encoding import Decoded
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.listing import MARKDOWN
@@ -15,7 +16,7 @@ _ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"
 
 
 class FileWrite(NamedTuple):
-    """`data` is nothing for a file that is to be deleted."""
+    """A planned write. `data` is `None` for a file that is to be deleted."""
 
     file: str
     data: bytes | None
@@ -31,7 +32,7 @@ class Export(NamedTuple):
 
 
 def resolved(repo: Repo, file: str) -> str:
-    """`CLAUDE.md` is often a link to `AGENTS.md`. No other link in a clone is written through."""
+    """Find the real file to write. In a clone, only a link to its own Markdown is followed."""
     file, real = os.path.abspath(file), os.path.realpath(file)
     if is_within(file, [repo.root]) and real != file:
         stays = is_within(real, [repo.root]) and not is_within(real, [repo.common_dir])
@@ -42,8 +43,8 @@ def resolved(repo: Repo, file: str) -> str:
     return real
 
 
-def read(file: str) -> tuple[str, str]:
-    """Its text, and the encoding in which that text gives the same bytes back."""
+def read(file: str) -> Decoded:
+    """Read a file in an encoding that gives the same bytes back, byte-order mark and all."""
     data = files.read_bytes(file, _LIMIT_BYTES) or b""
     for encoding in (_ENCODINGS.get(data[:2], "utf-8"), "cp1252", "latin-1"):
         try:
@@ -51,7 +52,7 @@ def read(file: str) -> tuple[str, str]:
         except UnicodeDecodeError:
             continue
         if "\0" not in text:
-            return text, encoding
+            return Decoded(text, encoding)
     raise ReflectError(f"{os.path.basename(file)} is not text", "Save it as UTF-8")
 
 
@@ -61,7 +62,7 @@ def change(file: str, text: str | None, encoding: str = "utf-8") -> FileWrite:
 
 
 def apply(repo: Repo, changes: list[FileWrite]) -> None:
-    """Unscanned: our part has had its credentials taken out, and the rest is not ours to refuse."""
+    """Write with no scan: our part has no credentials left, and the rest is not ours to refuse."""
     for file, data, differs in changes:
         if data is None:
             files.remove(file)

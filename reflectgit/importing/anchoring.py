@@ -29,26 +29,26 @@ class Anchorer:
         self._pinned: dict[Anchor, Anchor] = {}
 
     def anchored(self, lesson: Lesson) -> Lesson:
-        """Those that it states, even if their code is gone, then the existing paths in its text."""
+        """Pin the stated anchors, even if their code is gone, and add the paths in the text."""
         stated = [self._spelled(anchor) for anchor in lesson.anchors]
         # A rule for `*.{ts,tsx}` is not out of date for want of a `.ts` file.
         stated = [a for a in stated if "*" not in a.path or self._tree.has(a.path)] or stated
         folder = next((anchor.path for anchor in stated if anchor.path.endswith("/")), "")
         typed = dict.fromkeys("".join(groups) for groups in re.findall(_MENTION, lesson.text))
         paths = {anchor.path for anchor in stated}
-        named = [a for each in typed if (a := self._named(each, folder)) and a.path not in paths]
+        named = [a for text in typed if (a := self._named(text, folder)) and a.path not in paths]
         anchors = map(self._pin, (*stated, *named[:_MOST_MENTIONS]))
         return lesson._replace(anchors=tuple(dict.fromkeys(anchors)))
 
     def _named(self, typed: str, folder: str) -> Anchor | None:
-        """A word such as `test` is no path, and a line number in prose is soon out of date."""
+        """Find the file that prose names. A bare word is no path, and line numbers are dropped."""
         with suppress(ReflectError):
             anchor = parse_anchor(typed.removeprefix(f"{self._repo.root}/"))._replace(lines=None)
             path = tree_path(re.sub(r"^(?:\.\./)+", "", anchor.path))
             if re.search(r"\w/|\w\.\w", path) and not in_store(path) and path[:5] != ".git/":
-                for place in (folder + path, path, self._by_name.get(path, "")):
-                    if place and self._tree.has(place):
-                        return self._spelled(anchor._replace(path=place))
+                for candidate in (folder + path, path, self._by_name.get(path, "")):
+                    if candidate and self._tree.has(candidate):
+                        return self._spelled(anchor._replace(path=candidate))
         return None
 
     def _spelled(self, anchor: Anchor) -> Anchor:

@@ -18,10 +18,19 @@ from reflectgit.importing.formats import (
     memory,
     mulch,
 )
-from reflectgit.importing.model import EMPTY, UNREADABLE, Found, Reading, Skip, Source
+from reflectgit.importing.model import (
+    EMPTY,
+    UNKNOWN,
+    UNREADABLE,
+    Format,
+    Found,
+    Reading,
+    Skip,
+    Source,
+)
 from reflectgit.lesson.listing import MARKDOWN
 
-READERS: dict[str, Callable[[Source], Reading]] = {
+READERS: dict[Format, Callable[[Source], Reading]] = {
     "instructions": instructions.read,
     "memory": memory.read,
     "decisions": decisions.read,
@@ -32,11 +41,10 @@ READERS: dict[str, Callable[[Source], Reading]] = {
     "markdown": markdown.read,
     "jsonl": jsonl.read,
 }
-UNKNOWN = "in no known format"
 JSON_LINES = (".jsonl", ".ndjson", ".json")
 
 _SNIFFED_RECORDS = 50
-_PLACES = {
+_PLACES: dict[Format, str] = {
     "markdown": r"\.reflect/lessons/.+\.md",
     "mulch": r"\.mulch/(?:expertise|archive)/.+\.jsonl",
     "kage": r"\.agent_memory/packets/.+\.md",
@@ -53,30 +61,30 @@ _SCAFFOLDING = (
 )
 
 
-def by_place(path: str) -> str:
+def by_place(path: str) -> Format | None:
     """The format that a tool keeps at this path, if any does."""
     if re.search(instructions.MAIN_FILES, path):
         return "instructions"
-    named = (
-        name for name, place in _PLACES.items() if re.search(rf"(?i)(?:^|/)(?:{place})$", path)
-    )
-    return next(named, "")
+    for name, pattern in _PLACES.items():
+        if re.search(rf"(?i)(?:^|/)(?:{pattern})$", path):
+            return name
+    return None
 
 
 def read(source: Source) -> Reading:
-    """What is wrong with one file is a skip, and never stops the others."""
+    """Read a file in its format. What is wrong with it is a skip, and stops no other file."""
     try:
-        name = source.format or _by_content(source)
-        reading = list(_read_as(name, source))
+        results = list(_read_as(source.format or _by_content(source), source))
     except MalformedError as error:
-        reading = [Skip(source.shown, UNREADABLE, str(error))]
+        results = [Skip(source.shown, UNREADABLE, str(error))]
     except OSError as error:
-        reading = [Skip(source.shown, UNREADABLE, error.strerror or str(error))]
-    for each in reading or [Skip(source.shown, EMPTY)]:
-        yield Skip(each.where, EMPTY) if isinstance(each, Found) and not each.lesson.title else each
+        results = [Skip(source.shown, UNREADABLE, error.strerror or str(error))]
+    for result in results or [Skip(source.shown, EMPTY)]:
+        is_blank = isinstance(result, Found) and not result.lesson.title
+        yield Skip(result.where, EMPTY) if is_blank else result
 
 
-def _read_as(name: str, source: Source) -> Reading:
+def _read_as(name: Format | None, source: Source) -> Reading:
     if not name:
         yield Skip(source.shown, UNKNOWN)
     elif name in _STORES and re.fullmatch(_SCAFFOLDING, os.path.basename(source.file)):
@@ -85,18 +93,18 @@ def _read_as(name: str, source: Source) -> Reading:
         yield from READERS[name](source)
 
 
-def _by_content(source: Source) -> str:
+def _by_content(source: Source) -> Format | None:
     name = source.file.lower()
     if name.endswith(JSON_LINES):
         return _of_records(source)
     if name.endswith(".mdc"):
         return "instructions"
     if not name.endswith(MARKDOWN):
-        return ""
+        return None
     page = fields.page(source.text())
     keys, folder = page.fields.keys(), os.path.dirname(source.file)
-    headings = {each.lower() for each in re.findall(r"(?m)^#+ (\w+(?: [Oo]utcome)?)", page.body)}
-    signs = {
+    headings = {text.lower() for text in re.findall(r"(?m)^#+ (\w+(?: [Oo]utcome)?)", page.body)}
+    signs: dict[Format, object] = {
         "markdown": "id" in keys and "confidence" in keys and "key_insight" not in keys,
         "kage": any(key.startswith("x_kage") for key in keys) or "kage-state" in page.body,
         "ainb": "key_insight" in keys or os.path.isfile(source.file[:-3] + ainb.SIDECAR),
@@ -109,11 +117,11 @@ def _by_content(source: Source) -> str:
     return next((name for name, shows in signs.items() if shows), "markdown")
 
 
-def _of_records(source: Source) -> str:
+def _of_records(source: Source) -> Format | None:
     first = list(islice(source.records(), _SNIFFED_RECORDS))
-    for keys in (each[1].keys() for each in first if not isinstance(each, Skip)):
+    for keys in (record.fields.keys() for record in first if not isinstance(record, Skip)):
         if keys >= {"title", "body"} or keys >= {"title", "schema"}:
             return "jsonl"
         if "type" in keys and keys & {"classification", "recorded_at", "rationale", "resolution"}:
             return "mulch"
-    return "" if first else "jsonl"
+    return None if first else "jsonl"

@@ -2,16 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import in_store
 from reflectgit.clients import homes
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
-from reflectgit.importing import detect_format, memory_folders
+from reflectgit.importing import detect_format
 from reflectgit.importing.formats import ainb
-from reflectgit.importing.model import Skip, Source
+from reflectgit.importing.memory_folders import memory_folders
+from reflectgit.importing.model import UNKNOWN, Format, Skip, Source
 from reflectgit.lesson.listing import MARKDOWN
 from reflectgit.store import places
 from reflectgit.store.places import is_within
@@ -40,22 +41,22 @@ _USER_FILES = {
 def in_repository(repo: Repo) -> Sources:
     paths = set(repo.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
     links = set()
-    for place in _OFTEN_IGNORED:
-        link = places.first_link(repo.root, place)
+    for ignored in _OFTEN_IGNORED:
+        link = places.first_link(repo.root, ignored)
         if link and os.path.isdir(repo.path(link)):
             links.add(link)
-        elif not link or link == place:
-            paths.update(_from_root(repo, file) for file in _walk(repo.path(place)))
+        elif not link or link == ignored:
+            paths.update(_from_root(repo, file) for file in _walk(repo.path(ignored)))
     yield from (Skip(link, _LINK) for link in sorted(links))
     for path in sorted(paths, key=lambda path: (path.count("/"), path)):
         if path.lower().endswith((".md", ".mdc", ".jsonl", "rules")) and not in_store(path):
-            name = "" if re.search(_NOT_OURS, path) else detect_format.by_place(path)
+            name = None if re.search(_NOT_OURS, path) else detect_format.by_place(path)
             if name and os.path.lexists(repo.path(path)):
                 yield _listed(repo, _source(repo, repo.path(path), name))
 
 
-def at(repo: Repo, typed: str, format_name: str = "") -> Sources:
-    """A link that is typed is followed, unless the repository put it there."""
+def at(repo: Repo, typed: str, format_name: Format | None = None) -> Sources:
+    """Find the files at a typed path. A link is followed, unless the repository put it there."""
     given = os.path.abspath(os.path.expanduser(typed))
     if not os.path.lexists(given):
         given = repo.path(repo.relative(typed))
@@ -78,10 +79,10 @@ def at(repo: Repo, typed: str, format_name: str = "") -> Sources:
 
 
 def memories(repo: Repo) -> Sources:
-    """What agents have noted about this project, in any of its work trees."""
+    """Find what agents have noted about this project, in any of its work trees."""
     roots = tuple(worktree.roots(repo))
-    for client, folder, certain in memory_folders.memory_folders(repo, roots):
-        if certain:
+    for client, folder, owner in memory_folders(repo, roots):
+        if owner == "ours":
             yield from _of_client(client, _folder(repo, folder, "memory"))
         else:
             detail = "If it is this project's, import it by its path"
@@ -96,11 +97,11 @@ def memories(repo: Repo) -> Sources:
 
 
 def of_user(repo: Repo) -> Sources:
-    """This user's instructions for every project."""
+    """Find this user's instructions for every project."""
     for client, names in _USER_FILES.items():
         for name in names:
-            place = os.path.realpath(os.path.join(homes.home(client), name))
-            yield from _of_client(client, _folder(repo, place, "instructions"), personal=True)
+            path = os.path.realpath(os.path.join(homes.home(client), name))
+            yield from _of_client(client, _folder(repo, path, "instructions"), personal=True)
 
 
 def learnings(repo: Repo) -> Sources:
@@ -108,16 +109,16 @@ def learnings(repo: Repo) -> Sources:
 
 
 def _of_client(
-    client: str, found: Iterable[Source | Skip], personal: bool = False, roots: tuple[str, ...] = ()
+    client: str, sources: Sources, personal: bool = False, roots: tuple[str, ...] = ()
 ) -> Sources:
-    for each in found:
-        if isinstance(each, Source):
-            name = f"{client} {each.name.removeprefix(f'.{client}/')}"
-            each = each._replace(name=name, personal=personal, roots=roots)
-        yield each
+    for source in sources:
+        if isinstance(source, Source):
+            name = f"{client} {source.name.removeprefix(f'.{client}/')}"
+            source = source._replace(name=name, personal=personal, roots=roots)
+        yield source
 
 
-def _folder(repo: Repo, folder: str, format_name: str) -> Sources:
+def _folder(repo: Repo, folder: str, format_name: Format | None) -> Sources:
     for file in _walk(folder):
         source = _source(repo, file, format_name)
         known = file.endswith((*MARKDOWN, ".mdc", ".cursorrules", *detect_format.JSON_LINES))
@@ -129,11 +130,11 @@ def _folder(repo: Repo, folder: str, format_name: str) -> Sources:
         if (known and fits) or os.path.islink(file):
             yield _listed(repo, source)
         else:
-            yield Skip(source.shown, detect_format.UNKNOWN)
+            yield Skip(source.shown, UNKNOWN)
 
 
 def _listed(repo: Repo, source: Source) -> Source | Skip:
-    """`CLAUDE.md` is often a link to other Markdown in the same tree, which is safe to read."""
+    """Resolve a file, and skip any link but one to Markdown in the same tree."""
     real = os.path.realpath(source.file)
     linked = (
         places.first_link(repo.root, source.name) if source.inside else os.path.islink(source.file)
@@ -142,11 +143,11 @@ def _listed(repo: Repo, source: Source) -> Source | Skip:
     if linked and (not is_safe or is_within(real, [repo.common_dir])):
         return Skip(source.shown, _LINK)
     if not os.path.isfile(real):
-        return Skip(source.shown, detect_format.UNKNOWN)
+        return Skip(source.shown, UNKNOWN)
     return source._replace(file=real)
 
 
-def _source(repo: Repo, file: str, format_name: str) -> Source:
+def _source(repo: Repo, file: str, format_name: Format | None) -> Source:
     slashed = file.replace(os.sep, "/")
     if is_within(file, [repo.root]):
         path = _from_root(repo, file)
@@ -161,7 +162,7 @@ def _from_root(repo: Repo, file: str) -> str:
 
 
 def _walk(start: str) -> Iterator[str]:
-    """A file, or the files and links in a folder."""
+    """Yield a file, or the files and links in a folder."""
     if os.path.islink(start) or os.path.isfile(start):
         yield start
         return

@@ -15,40 +15,44 @@ _MARKER = re.compile(
 )
 
 
-def span(text: str) -> tuple[int, int] | None:
-    """From the start of the first marker to the end of the second."""
-    markers = [found for found in _MARKER.finditer(text) if found["marker"]]
-    for found, expected in zip(markers, (START, END, *[""] * len(markers)), strict=False):
-        if found["marker"] != expected or len(markers) == 1:
+def bounds(text: str) -> tuple[int, int] | None:
+    """Where the block starts and ends, with its markers, or `None` if there is none."""
+    markers = [match for match in _MARKER.finditer(text) if match["marker"]]
+    for match, expected in zip(markers, (START, END, *[""] * len(markers)), strict=False):
+        if match["marker"] != expected or len(markers) == 1:
             raise MalformedFileError(
-                f"has `{found['marker']}` out of place",
+                f"has `{match['marker']}` out of place",
                 f"Keep one `{START}` with one `{END}` after it, or delete the block",
-                text.count("\n", 0, found.start()) + 1,
+                text.count("\n", 0, match.start()) + 1,
             )
     return (markers[0].start("marker"), markers[1].end()) if markers else None
 
 
 def with_block(text: str, content: str) -> str:
-    """A new block goes last, and ends its line only if the text did, so it comes out cleanly."""
+    """Replace the block, or append one that ends its line only if the text did."""
     newline = "\r\n" if "\r\n" in text else "\n"
     block = f"{START}\n{content}\n{END}".replace("\n", newline)
-    if found := span(text):
-        return text[: found[0]] + block + text[found[1] :]
+    if old := bounds(text):
+        return text[: old[0]] + block + text[old[1] :]
     if not text.lstrip("\ufeff"):
         return text + block + newline
     return text + newline + (block + newline if text.endswith("\n") else newline + block)
 
 
 def without_block(text: str) -> str:
-    if not (found := span(text)):
+    if not (old := bounds(text)):
         return text
-    before, after = text[: found[0]], text[found[1] :]
+    before, after = text[: old[0]], text[old[1] :]
     if not after:
         return re.sub(r"(?:\r?\n){1,2}\Z", "", before)
     return re.sub(r"(?<=\n)\r?\n\Z", "", before) + re.sub(r"\A[ \t]*\r?\n", "", after)
 
 
 def blanked(text: str) -> str:
-    """Every block as empty lines, even one that has lost its end, so that line numbers hold."""
-    block = rf"(?ms)^[ \t]*{START}.*?(?:{END}|\Z)"
-    return re.sub(block, lambda found: "\n" * found[0].count("\n"), text)
+    """Turn every block into empty lines, even one that has lost its end."""
+    return re.sub(rf"(?ms)^[ \t]*{START}.*?(?:{END}|\Z)", as_empty_lines, text)
+
+
+def as_empty_lines(match: re.Match[str]) -> str:
+    """Keep only the line ends of a match, so that later lines keep their numbers."""
+    return "\n" * match[0].count("\n")

@@ -10,7 +10,7 @@ from reflectgit.base.errors import MalformedError
 from reflectgit.base.limits import TITLE_CHARS
 from reflectgit.base.text import clip, one_line, words
 from reflectgit.base.values import key_name
-from reflectgit.lesson import anchor_syntax, lesson_file
+from reflectgit.lesson import anchor_syntax, lesson_file, titles
 from reflectgit.lesson.model import TYPES, Anchor, Lesson, LessonType
 from reflectgit.safety import policy
 from reflectgit.store import front_matter, markdown
@@ -42,7 +42,7 @@ class Page(NamedTuple):
     first_line: int  # the file's line at which the body starts
 
     def text(self, *keys: str) -> str:
-        """The first of these fields that has any."""
+        """The text of the first of these fields that has any."""
         return next(filter(None, (text(self.fields.get(key)) for key in keys)), "")
 
     def headed(self, fallback: str = "") -> tuple[str, str]:
@@ -57,7 +57,7 @@ class Page(NamedTuple):
 
 
 def page(whole: str) -> Page:
-    """Cursor's front matter is not YAML and people's often is not, so lines are the fallback."""
+    """Split off the front matter. Cursor's is not YAML, so lines are the fallback."""
     markdown.refuse_conflict_markers(whole)
     front = _FRONT.match(whole)
     if not front or (front[2].strip() and not re.search(r"(?m)^[\w\"' -]+[:=]", front[2])):
@@ -82,12 +82,12 @@ def text(value: object) -> str:
     if isinstance(value, list):
         return "; ".join(filter(None, map(text, value)))
     if isinstance(value, Mapping):
-        return ", ".join(f"{key}: {said}" for key in value if (said := text(value[key])))
+        return ", ".join(f"{key}: {item}" for key in value if (item := text(value[key])))
     return "" if value is None else str(value).strip()
 
 
 def texts(value: object) -> list[str]:
-    """A list, or one text with commas. A comma between braces belongs to a glob."""
+    """Read a list, or one text with commas. A comma between braces belongs to a glob."""
     items = value if isinstance(value, list) else re.split(r",(?![^{]*})", text(value))
     return list(filter(None, map(text, items)))
 
@@ -110,19 +110,21 @@ def type_of(name: str) -> LessonType:
 
 def withheld(status: str) -> str:
     """Why a record with this status is not to be drafted, if it is not."""
-    said = (why for pattern, why in _WITHHELD.items() if re.match(rf"(?i)\W*(?:{pattern})", status))
-    return next(said, "")
+    reasons = (
+        why for pattern, why in _WITHHELD.items() if re.match(rf"(?i)\W*(?:{pattern})", status)
+    )
+    return next(reasons, "")
 
 
 def anchors_of(*values: object) -> tuple[Anchor, ...]:
-    """A glob for everything says nothing, and a path outside the repository cannot be one."""
-    found = []
-    for typed in (each for value in values for item in texts(value) for each in _expanded(item)):
+    """Read anchors, less globs for everything and paths outside the repository."""
+    anchors = []
+    for typed in (glob for value in values for item in texts(value) for glob in _expanded(item)):
         with suppress(MalformedError):
             anchor = anchor_syntax.parse_anchor(typed.strip("\"'`"))
             if anchor.path.strip("*/.") and not re.match(r"!|~|\w+://|[A-Z]:\\", anchor.path):
-                found.append(anchor._replace(path=anchor_syntax.tree_path(anchor.path)))
-    return tuple(dict.fromkeys(found))
+                anchors.append(anchor._replace(path=anchor_syntax.tree_path(anchor.path)))
+    return tuple(dict.fromkeys(anchors))
 
 
 def _expanded(glob: str) -> list[str]:
@@ -131,14 +133,14 @@ def _expanded(glob: str) -> list[str]:
     while waiting and len(done) < _MOST_GLOBS:
         if braces := re.search(r"\{([^{}]*,[^{}]*)\}", glob := waiting.pop()):
             before, after = glob[: braces.start()], glob[braces.end() :]
-            waiting += [before + each.strip() + after for each in braces[1].split(",")[::-1]]
+            waiting += [before + choice.strip() + after for choice in braces[1].split(",")[::-1]]
         else:
             done.append(glob)
     return done
 
 
 def lesson(title: str, *paragraphs: str) -> Lesson:
-    """A title that is too long is cut, and kept whole in the body."""
+    """Make a lesson. A title that is too long is cut, and kept whole in the body."""
     title, body = one_line(title), "\n\n".join(filter(None, map(markdown.tidy, paragraphs)))
     if len(title) > TITLE_CHARS // 2:
         # Half of a credential would no longer be recognised.
@@ -146,28 +148,14 @@ def lesson(title: str, *paragraphs: str) -> Lesson:
     return Lesson("", title, body)
 
 
-def statement(said: str, *paragraphs: str) -> Lesson:
-    """Prose, headed by its first sentence."""
-    first, _, rest = said.strip().partition("\n\n")
-    first = one_line(first)
-    ends = re.finditer(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?]\** (?=[^a-z])|。", first)
-    # A label such as "Important!" is no title, and a full stop in a code span ends nothing.
-    cuts = (e.end() for e in ends if e.end() > 16 and first.count("`", 0, e.end()) % 2 == 0)
-    cut = next(cuts, len(first))
-    return lesson(plain(first[:cut]), first[cut:], rest, *paragraphs)
-
-
-def plain(title: str) -> str:
-    """Without the emphasis and the closing mark that a title has no use for."""
-    parts = re.split(r"(`[^`]*`)", title)
-    joined = "\0".join(parts[::2])
-    joined = re.sub(r"(?<![\w/*])\*\*(?=[^\s/*])([^*]++)(?<=[^\s/*])\*\*(?![/*])", r"\1", joined)
-    if len(prose := joined.split("\0")) == len(parts[::2]):
-        parts[::2] = prose
-    return re.sub(r"(?<![. ])[.:。]$", "", "".join(parts).strip())
+def statement(prose: str, *paragraphs: str) -> Lesson:
+    """Make a lesson of prose, headed by its first sentence."""
+    first, _, rest = prose.strip().partition("\n\n")
+    sentence, others = titles.first_sentence(one_line(first))
+    return lesson(titles.plain(sentence), others, rest, *paragraphs)
 
 
 def labelled(label: str, value: object, body: str = "") -> str:
     """A field as a paragraph, unless the body says it already."""
-    said = text(value)
-    return f"{label}: {said}" if said and said not in body else ""
+    content = text(value)
+    return f"{label}: {content}" if content and content not in body else ""

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from glob import escape, glob
+from typing import Literal, NamedTuple
 
 from reflectgit.clients import homes
 from reflectgit.clients.homes import slug
@@ -19,23 +20,31 @@ from reflectgit.git.repo import Repo
 from reflectgit.store import files
 from reflectgit.store.places import is_within
 
+Owner = Literal["ours", "unsure", "another"]
+
 # Every project has these, so they are evidence of none.
 _USUAL_BRANCHES = {"main", "master", "trunk", "develop", "dev", "HEAD"}
 _MERGED = r"Merge (?:branch '([^']+)'|pull request #\d+ from [^/\s]+/(\S+))|merge (\S+):|moving from (\S+)"
 _MERGES_READ = 2_000
 
 
-def memory_folders(repo: Repo, roots: Sequence[str]) -> Iterator[tuple[str, str, bool]]:
-    """Each client's name and folder, and whether it is certain to be this project's."""
+class MemoryFolder(NamedTuple):
+    client: str
+    path: str
+    owner: Owner
+
+
+def memory_folders(repo: Repo, roots: Sequence[str]) -> Iterator[MemoryFolder]:
+    """Yield the folders that are, or may be, this project's."""
     project = _Project(repo, roots)
     named = [("claude", folder, os.path.basename(folder), "") for folder in homes.claude_folders()]
     named += [("gemini", folder, slug(path), path) for path, folder in homes.gemini_folders()]
     for client, folder, name, path in sorted(named, key=lambda each: len(each[2])):
         memory = os.path.join(folder, "memory")
-        if os.path.isdir(memory) and (certain := project.owns(folder, name, path)) is not None:
-            yield client, os.path.realpath(memory), certain
+        if os.path.isdir(memory) and (owner := project.owner(folder, name, path)) != "another":
+            yield MemoryFolder(client, os.path.realpath(memory), owner)
     if moved := homes.claude_moved_memory():
-        yield "claude", os.path.realpath(moved), True
+        yield MemoryFolder("claude", os.path.realpath(moved), "ours")
 
 
 class _Project:
@@ -44,35 +53,34 @@ class _Project:
         self._roots = roots
         self._name = slug(repo.name)
 
-    def owns(self, folder: str, name: str, path: str) -> bool | None:
-        """Nothing if it is another project's, and false if that cannot be told."""
+    def owner(self, folder: str, name: str, path: str) -> Owner:
         if not path and any(homes.is_folder_of(name, root) for root in self._roots):
-            return True
+            return "ours"
         beside = any(name.startswith(f"{slug(os.path.dirname(root))}-") for root in self._roots)
         namesake = f"-{self._name}-" in f"{self._own_part(name)}-"
         if not path and not beside and not namesake:
-            return None
+            return "another"
         started_in, branch = (path, "") if path else homes.claude_start(folder)
         path = started_in or _existing(os.sep, name[1:])
         if path and is_within(path, self._roots):
-            return True
+            return "ours"
         if (path and os.path.exists(path)) or not (beside or namesake):
-            return None
-        return self._was_work_tree(folder, name, branch, namesake)
+            return "another"
+        return self._owner_of_removed(folder, name, branch, namesake)
 
-    def _was_work_tree(self, folder: str, name: str, branch: str, namesake: bool) -> bool | None:
+    def _owner_of_removed(self, folder: str, name: str, branch: str, namesake: bool) -> Owner:
         # A dot in a path doubles the dash, as in `shop/.claude/worktrees/a`.
         nested = any(name.startswith(f"{slug(root)}--") for root in self._roots)
         managed = namesake and re.search(r"-(?:worktrees?|workspaces)-", self._own_part(name))
         ends = tuple(f"-{slug(end)}" for b in self._branches for end in (b, b.rpartition("/")[2]))
         if nested or managed or branch in self._branches or (namesake and name.endswith(ends)):
-            return True
-        if namesake:
-            return self._names_our_files(folder)
-        return self._names_our_files(folder) if name.endswith(ends) else None
+            return "ours"
+        if not namesake and not name.endswith(ends):
+            return "another"
+        return "ours" if self._names_our_files(folder) else "unsure"
 
     def _own_part(self, name: str) -> str:
-        """Without the folders that it shares with every neighbour of the project."""
+        """A folder's name, less what it shares with every neighbour of the project."""
         above = os.path.dirname(self._roots[0])
         while not name.startswith(f"{slug(above)}-") and above != os.path.dirname(above):
             above = os.path.dirname(above)
@@ -80,14 +88,14 @@ class _Project:
 
     @cached_property
     def _branches(self) -> set[str]:
-        """Those that exist, and those that only a merge or the reflog remembers."""
+        """The branches that exist, and those that only a merge or the reflog remembers."""
         ask = self._repo.ask
-        found = set(ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split())
-        found.update(ask("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes").split())
+        branches = set(ask("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split())
+        branches.update(ask("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes").split())
         log = ("log", "--no-show-signature", f"-{_MERGES_READ}")
-        said = ask(*log, "--merges", "--format=%s") + ask(*log, "-g", "--format=%n%gs")
-        found.update("".join(names) for names in re.findall(_MERGED, said))
-        return found - _USUAL_BRANCHES
+        subjects = ask(*log, "--merges", "--format=%s") + ask(*log, "-g", "--format=%n%gs")
+        branches.update("".join(names) for names in re.findall(_MERGED, subjects))
+        return branches - _USUAL_BRANCHES
 
     @cached_property
     def _paths(self) -> set[str]:
@@ -103,12 +111,12 @@ class _Project:
 
 
 def _existing(folder: str, rest: str) -> str:
-    """A folder below this one whose path has that slug. A slug cannot be read backwards."""
+    """Search below `folder` for the path whose slug is `rest`, as a slug cannot be reversed."""
     with suppress(OSError):
         for name in os.listdir(folder):
             part, path = slug(name), os.path.join(folder, name)
             if rest == part:
                 return path
-            if rest.startswith(f"{part}-") and (found := _existing(path, rest[len(part) + 1 :])):
-                return found
+            if rest.startswith(f"{part}-") and (below := _existing(path, rest[len(part) + 1 :])):
+                return below
     return ""

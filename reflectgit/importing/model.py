@@ -1,12 +1,16 @@
 """What an importer is given, and what it gives back."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from reflectgit.base.errors import MalformedError, MalformedFileError
-from reflectgit.base.json_text import parse_json
+from reflectgit.base.json_text import Json, parse_json
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import files
+
+Format = Literal[
+    "instructions", "memory", "decisions", "mulch", "compound", "ainb", "kage", "markdown", "jsonl"
+]
 
 TEXT_BYTES = 4 * 1024 * 1024
 LINES_BYTES = 256 * 1024 * 1024
@@ -15,15 +19,21 @@ UNREADABLE = "unreadable"
 EMPTY = "holds no lesson"
 SUPERSEDED = "superseded"
 OURS = "exported by reflectgit"
+POINTER = "only points to another file"
+UNKNOWN = "in no known format"
 FOREIGN = "about another project"
 
 
 class Skip(NamedTuple):
-    """Skips are counted by `reason`. One with a `detail` is the user's to put right."""
+    """Something left out, counted by `reason`. With a `detail`, it is the user's to put right."""
 
     where: str
     reason: str
     detail: str = ""
+
+
+class Notice(NamedTuple):
+    text: str
 
 
 class Found(NamedTuple):
@@ -42,13 +52,18 @@ class Found(NamedTuple):
 Reading = Iterator[Found | Skip]
 
 
+class Record(NamedTuple):
+    line: int
+    fields: Json
+
+
 class Source(NamedTuple):
     """One file. `name` goes into lessons, so unlike `shown` it says nothing of this machine."""
 
     file: str
     shown: str
     name: str
-    format: str = ""
+    format: Format | None = None
     inside: bool = False  # in this work tree, where `name` is its path
     personal: bool = False
     roots: tuple[str, ...] = ()  # the project's folders, for a file that covers other projects too
@@ -64,8 +79,8 @@ class Source(NamedTuple):
         where = self.at(line) if line else self.shown
         return Found(lesson._replace(source=source), where, personal=self.personal)
 
-    def records(self) -> Iterator[tuple[int, dict[str, Any]] | Skip]:
-        """The objects of a JSON Lines file, by line. A damaged line costs only itself."""
+    def records(self) -> Iterator[Record | Skip]:
+        """Yield the objects of a JSON Lines file. A damaged line costs only itself."""
         data = files.read_bytes(self.file, LINES_BYTES) or b""
         if len(data) > LINES_BYTES or b"\0" in data[:4]:  # too large, or UTF-16
             data = files.decode(data, LINES_BYTES).encode()
@@ -75,6 +90,6 @@ class Source(NamedTuple):
                     continue
                 if not isinstance(record := parse_json(text), dict):
                     raise MalformedFileError("is not a JSON object")
-                yield number, record
+                yield Record(number, record)
             except MalformedError as error:
                 yield Skip(self.at(number), UNREADABLE, str(error))

@@ -3,40 +3,52 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Literal, NamedTuple
 
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
-_ITEM = re.compile(r"( *)(?:[-*+•]|(\d{1,3})[.)])[ \t]+(?:\[[ xX]\] )?")
-_FENCE = re.compile(r"[ \t]*(`{3,}(?!.*`)|~{3,})")
-_RULE = re.compile(r" {0,3}([-*_=])(?: *\1){2,} *")
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+
+Kind = Literal["heading", "paragraph", "bullet", "step", "code", "table", "comment"]
+BOLD_LEVEL = 7
+
+_ITEM = re.compile(r"(?m)^([ \t]*)(?!(?:[-*] *){3,}$)(?:[-*+•]|(\d{1,3})[.)])[ \t]+(?:\[[ xX]\] )?")
+# Instruction files are looser than CommonMark: a line in bold is a heading, and rows are a table.
+_LOOSE: dict[Kind, str] = {
+    "comment": r"[ \t]*<!--(?:(?:(?!-->|<!--)[\s\S])*+|.*)-->[ \t]*$",
+    "table": r"[ \t]*\|.*(?:\n[ \t]*\|.*)*",
+    "heading": r"\*\*(?:[^*\s]++ ?){1,4}(?<![.!])\*\*:?[ \t]*$|.+\n(?:={3,}|-{3,})[ \t]*$",
+}
+_KINDS: dict[str, Kind] = {
+    "heading_open": "heading",
+    "paragraph_open": "paragraph",
+    "fence": "code",
+    **{kind: kind for kind in _LOOSE},
+}
 
 
 class Block(NamedTuple):
-    """`kind` is heading, paragraph, bullet, step, code, table or comment."""
-
-    kind: str
+    kind: Kind
     line: int
     raw: str
+    level: int = 0  # of a heading
+    lead_lines: int = 1  # of an item: those before what is nested in it
 
     @property
-    def level(self) -> int:
-        """A heading's. One that is only a line in bold ranks below all others."""
-        if found := _HEADING.match(self.raw):
-            return len(found[1])
-        return {"=": 1, "-": 2}.get(self.raw.rstrip()[-1], 7)
+    def is_item(self) -> bool:
+        return self.kind in ("bullet", "step")
 
     @property
     def text(self) -> str:
-        """Without its marker. What is nested in an item becomes a paragraph of its own."""
-        first, _, rest = self.raw.partition("\n")
+        """The block without its marker. What is nested in an item is a paragraph of its own."""
         if self.kind == "heading":
-            return re.sub(r"^#+\s+|\s#+$", "", first.strip()).strip("* ")
-        if self.kind not in ("bullet", "step"):
+            return re.sub(r"^#+\s+|\s#+$", "", self.raw.partition("\n")[0].strip()).strip("* ")
+        if not self.is_item:
             return self.raw
-        lines = [_ITEM.sub("", first, count=1), *rest.split("\n")]
-        end = next((n for n in range(1, len(lines)) if _interrupts(lines[n])), len(lines))
-        nested = textwrap.dedent("\n".join(lines[end:])).strip("\n")
-        return "\n\n".join(filter(None, (" ".join(map(str.strip, lines[:end])), nested)))
+        lines = _ITEM.sub("", self.raw, count=1).split("\n")
+        lead = " ".join(map(str.strip, lines[: self.lead_lines]))
+        nested = textwrap.dedent("\n".join(lines[self.lead_lines :])).strip("\n")
+        return "\n\n".join(filter(None, (lead, nested)))
 
 
 class Section(NamedTuple):
@@ -45,31 +57,42 @@ class Section(NamedTuple):
 
 
 def blocks(text: str, first_line: int = 1) -> Iterator[Block]:
-    lines, at = text.split("\n"), 0
-    while at < len(lines):
-        if not lines[at].strip() or _RULE.fullmatch(lines[at]):
-            at += 1
+    """Yield the top-level blocks. Each item of a list is one."""
+    lines = text.split("\n")
+    # With one marker for all lists, any number starts an item and two spaces nest under it.
+    tokens = _parser().parse(_ITEM.sub(r"\1- ", text))
+    for index, token in enumerate(tokens):
+        is_item = token.type == "list_item_open" and token.level == 1
+        if not token.map or not (is_item or (token.level == 0 and token.type in _KINDS)):
             continue
-        kind, end = _block_at(lines, at)
-        yield Block(kind, first_line + at, "\n".join(lines[at:end]).rstrip())
-        at = end
+        start, end = token.map
+        raw, line = "\n".join(lines[start:end]).rstrip(), first_line + start
+        if is_item and (marker := _ITEM.match(raw)):
+            lead = tokens[index + 1]
+            count = lead.map[1] - start if lead.map and lead.type == "paragraph_open" else 1
+            yield Block("step" if marker[2] else "bullet", line, raw, lead_lines=count)
+        elif token.type == "heading":
+            yield Block("heading", line, raw, {"=": 1, "-": 2}.get(raw[-1], BOLD_LEVEL))
+        elif raw:
+            yield Block(_KINDS.get(token.type, "paragraph"), line, raw, len(token.markup))
 
 
 def sections(text: str, first_line: int = 1) -> list[Section]:
-    found = [Section((), [])]
+    """Split at each heading, and leave comments out."""
+    result = [Section((), [])]
     for block in blocks(text, first_line):
         if block.kind == "heading":
-            outer = (each for each in found[-1].headings if each.level < block.level)
-            found.append(Section((*outer, block), []))
+            outer = (heading for heading in result[-1].headings if heading.level < block.level)
+            result.append(Section((*outer, block), []))
         elif block.kind != "comment":
-            found[-1].blocks.append(block)
-    return found
+            result[-1].blocks.append(block)
+    return result
 
 
 def parts(text: str, level: int) -> list[tuple[Block, str]]:
-    """Each heading of this level, with all that is under it."""
+    """List each heading of this level, with all that is under it."""
     lines = text.split("\n")
-    heads = [each for each in blocks(text) if each.kind == "heading" and each.level <= level]
+    heads = [block for block in blocks(text) if block.kind == "heading" and block.level <= level]
     ends = [*(head.line - 1 for head in heads[1:]), len(lines)]
     return [
         (head, "\n".join(lines[head.line + head.raw.count("\n") : end]))
@@ -79,52 +102,32 @@ def parts(text: str, level: int) -> list[tuple[Block, str]]:
 
 
 def joined(many: list[Block]) -> str:
-    """Blocks as Markdown again."""
+    """Write blocks as Markdown again."""
     pieces = []
     for before, block in zip([None, *many], many, strict=False):
-        tight = before and before.kind == block.kind and block.kind in ("bullet", "step")
+        tight = before and before.kind == block.kind and block.is_item
         pieces += ["\n" if tight else "\n\n", block.raw]
     return "".join(pieces[1:])
 
 
-def _block_at(lines: list[str], at: int) -> tuple[str, int]:
-    line = lines[at]
-
-    def first(pattern: str, start: int = at + 1) -> int:
-        return next(
-            (n for n in range(start, len(lines)) if re.match(pattern, lines[n])), len(lines)
-        )
-
-    if fence := _FENCE.match(line):
-        return "code", first(rf"\s*{fence[1]}+\s*$") + 1
-    end = first(r".*(?:-->|<!--)") if re.match(r"\s*<!--(?!.*-->)", line) else at
-    if line.lstrip().startswith("<!--") and "".join(lines[end : end + 1]).rstrip().endswith("-->"):
-        return "comment", end + 1
-    if _HEADING.match(line) or re.fullmatch(r"\*\*(?:[^*\s]++ ?){1,4}(?<![.!])\*\*:?\s*", line):
-        return "heading", at + 1
-    if item := _ITEM.match(line.expandtabs(4)):
-        return "step" if item[2] else "bullet", _item_end(lines, at, len(item[1]))
-    if line.lstrip().startswith("|"):
-        return "table", first(r"(?!\s*\|)")
-    if at + 1 < len(lines) and re.fullmatch(r"(?:={3,}|-{3,})\s*", lines[at + 1]):
-        return "heading", at + 2
-    later = range(at + 1, len(lines))
-    return "paragraph", next((n for n in later if _interrupts(lines[n])), len(lines))
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("zero", {"maxNesting": 100}).enable(["fence", "hr", "list", "heading"])
+    for kind, pattern in _LOOSE.items():
+        rule = partial(_loose_block, kind, re.compile(pattern, re.M))
+        interrupts = [] if kind == "heading" else ["paragraph"]
+        parser.block.ruler.before("paragraph", f"loose {kind}", rule, {"alt": interrupts})
+    return parser.disable("inline")
 
 
-def _item_end(lines: list[str], at: int, indent: int) -> int:
-    fenced = False
-    for number in range(at + 1, len(lines)):
-        line = lines[number].expandtabs(4)
-        nested = len(line) - len(line.lstrip()) > indent + 1
-        wrapped = lines[number - 1].strip() and not _interrupts(line)
-        if line.strip() and not (nested or wrapped or fenced):
-            return number
-        fenced ^= bool(_FENCE.match(line))
-    return len(lines)
-
-
-def _interrupts(line: str) -> bool:
-    starts = (_HEADING.match, _ITEM.match, _FENCE.match, _RULE.fullmatch)
-    stripped = line.strip()
-    return stripped[:1] in ("", "|") or line[:4] == "<!--" or any(f(stripped) for f in starts)
+def _loose_block(
+    kind: Kind, pattern: re.Pattern[str], state: StateBlock, line: int, _: int, silent: bool
+) -> bool:
+    """Take the lines that `pattern` matches, as a block rule of markdown-it."""
+    match = pattern.match(state.src, state.bMarks[line])
+    if not match or (kind == "heading" and state.level):
+        return False
+    if not silent:
+        state.line = line + match[0].count("\n") + 1
+        state.push(kind, "", 0).map = [line, state.line]
+    return True

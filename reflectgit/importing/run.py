@@ -1,25 +1,22 @@
 """Draft lessons from what a team already has."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reflectgit.authoring.drafter import Drafter
 from reflectgit.base.errors import MalformedError, ReflectError, UnsafeError, UsageError
 from reflectgit.base.progress import Progress
-from reflectgit.git import revisions
-from reflectgit.git.history import commits
 from reflectgit.git.repo import Repo
 from reflectgit.importing import detect_format, discovery
 from reflectgit.importing.anchoring import Anchorer
-from reflectgit.importing.formats import commits as history
-from reflectgit.importing.model import SUPERSEDED, UNREADABLE, Found, Reading, Skip, Source
+from reflectgit.importing.formats import commits
+from reflectgit.importing.model import SUPERSEDED, UNKNOWN, UNREADABLE, Found, Notice, Skip, Source
 from reflectgit.lesson import text_key
 from reflectgit.lesson.model import Lesson
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import front_matter
 
-ORIGINS = ("history", "user", *detect_format.READERS)
 HISTORY_LESSONS = 50
 
 
@@ -40,76 +37,78 @@ class Report(NamedTuple):
     notices: list[str]
 
 
-def run(repo: Repo, request: Request, progress: Progress) -> Report:
+# An origin yields files to read, or else what it has read itself.
+Results = Iterator[Source | Found | Skip | Notice]
+Origin = Callable[[Repo, Request, Progress], Results]
+
+# Each is searched, in this order, if `--from` names it.
+_OUTSIDE_TREE: dict[str, Origin] = {
+    "memory": lambda repo, *_: discovery.memories(repo),
+    "user": lambda repo, *_: discovery.of_user(repo),
+    "ainb": lambda repo, *_: discovery.learnings(repo),
+    "history": lambda repo, request, progress: commits.read(repo, request.limit, progress),
+}
+ORIGINS = tuple(dict.fromkeys(("history", "user", *detect_format.READERS, *_OUTSIDE_TREE)))
+
+
+def draft_all(repo: Repo, request: Request, progress: Progress) -> Report:
     clean = without_credentials if request.allow_personal else policy.redact
     drafter = Drafter(repo, dry_run=request.dry_run, again=request.again, clean=clean)
-    sources, skips = _sources(repo, request)
-    read = [
-        each for source in progress("Reading files", sources) for each in detect_format.read(source)
-    ]
-    notices = []
-    if "history" in request.origins:
-        read += _history(repo, request.limit, progress)
-        if revisions.is_shallow(repo):
-            notices.append("this clone is shallow. For all of its history, `git fetch --unshallow`")
-    skips += (each for each in read if isinstance(each, Skip))
-    found = [_identified(each) for each in read if isinstance(each, Found)]
-    if request.paths and not found:
+    origin = _at_paths if request.paths else _discovered
+    sources: dict[str, Source] = {}  # a file that is reached twice is read once
+    others = []
+    for result in origin(repo, request, progress):
+        if isinstance(result, Source):
+            sources.setdefault(result.file, result)
+        else:
+            others.append(result)
+    files = list(sources.values())
+    read = [item for file in progress("Reading files", files) for item in detect_format.read(file)]
+    skips = list(dict.fromkeys(item for item in others if isinstance(item, Skip)))
+    skips += (item for item in read if isinstance(item, Skip))
+    candidates = [_identified(item) for item in (*read, *others) if isinstance(item, Found)]
+    if request.paths and not candidates:
         _refuse_unusable(skips)
-    anchorer, redacted = Anchorer(repo, dry_run=request.dry_run), 0
-    for each in progress("Drafting", _merged(_current(found, drafter, skips), skips)):
-        if skip := _draft(each, drafter, anchorer):
+    anchorer = Anchorer(repo, dry_run=request.dry_run)
+    for found in progress("Drafting", _merged(_current(candidates, drafter, skips), skips)):
+        if skip := _draft(found, drafter, anchorer):
             skips.append(skip)
-        else:
-            redacted += "[redacted]" in drafter.saved[-1].text
-    skips = [skip._replace(detail=without_credentials(skip.detail)) for skip in skips]
-    return Report([source.shown for source in sources], drafter.saved, skips, redacted, notices)
+    return Report(
+        files=[file.shown for file in files],
+        drafts=drafter.saved,
+        skips=[skip._replace(detail=without_credentials(skip.detail)) for skip in skips],
+        redacted=sum("[redacted]" in lesson.text for lesson in drafter.saved),
+        notices=[item.text for item in others if isinstance(item, Notice)],
+    )
 
 
-def _sources(repo: Repo, request: Request) -> tuple[list[Source], list[Skip]]:
-    """A file that is reached twice is read once."""
-    sources: dict[str, Source] = {}
-    skips = []
-    for each in _at_paths(repo, request) if request.paths else _discovered(repo, request.origins):
-        if isinstance(each, Skip):
-            skips.append(each)
-        else:
-            sources.setdefault(each.file, each)
-    return list(sources.values()), list(dict.fromkeys(skips))
-
-
-def _at_paths(repo: Repo, request: Request) -> discovery.Sources:
-    name, *more = request.origins or [""]
-    if more or (name and name not in detect_format.READERS):
+def _at_paths(repo: Repo, request: Request, progress: Progress) -> Results:
+    formats = [name for name in detect_format.READERS if [name] == list(request.origins)]
+    if request.origins and not formats:
         raise UsageError(
             "with a PATH, --from names the one format to read it in",
             f"Use one of: {', '.join(detect_format.READERS)}",
         )
     for path in request.paths:
-        yield from discovery.at(repo, path, name)
+        yield from discovery.at(repo, path, *formats)
 
 
-def _discovered(repo: Repo, origins: Sequence[str]) -> discovery.Sources:
-    for name in {"markdown", "jsonl"}.intersection(origins):
-        raise UsageError(f"--from {name} needs a PATH", "Name the file or folder to read")
-    if not origins or detect_format.READERS.keys() & set(origins):
-        for each in discovery.in_repository(repo):
-            if not origins or (isinstance(each, Source) and each.format in origins):
-                yield each
-    outside = {"memory": discovery.memories, "user": discovery.of_user, "ainb": discovery.learnings}
-    for name, find in outside.items():
-        if name in origins:
-            yield from find(repo)
-
-
-def _history(repo: Repo, limit: int, progress: Progress) -> Reading:
-    listed = commits(repo, "--no-merges", "--topo-order", repo.head, "--") if repo.head else ()
-    return history.read(repo, progress("Reading commits", listed), limit)
+def _discovered(repo: Repo, request: Request, progress: Progress) -> Results:
+    names = set(request.origins)
+    if pathless := names & {"markdown", "jsonl"}:
+        raise UsageError(f"--from {min(pathless)} needs a PATH", "Name the file or folder to read")
+    if not names or detect_format.READERS.keys() & names:
+        for source in discovery.in_repository(repo):
+            if not names or (isinstance(source, Source) and source.format in names):
+                yield source
+    for name, origin in _OUTSIDE_TREE.items():
+        if name in names:
+            yield from origin(repo, request, progress)
 
 
 def _refuse_unusable(skips: list[Skip]) -> None:
-    """Asked for by name, a file that gives nothing but trouble is an error."""
-    if skips and all(skip.reason in (UNREADABLE, detect_format.UNKNOWN) for skip in skips):
+    """Raise if no file at the typed paths could be read."""
+    if skips and all(skip.reason in (UNREADABLE, UNKNOWN) for skip in skips):
         first = min(skips, key=lambda skip: not skip.detail)
         if first.detail:
             raise ReflectError(without_credentials(f"{first.where}: {first.detail}"))
@@ -120,43 +119,44 @@ def _refuse_unusable(skips: list[Skip]) -> None:
 
 
 def _identified(found: Found) -> Found:
-    """The id comes from the words, so that every clone gives a lesson the same one."""
+    """Give a lesson an id from its words, so that it has the same one in every clone."""
     lesson = found.lesson
     return found._replace(lesson=lesson._replace(id=lesson.id or text_key.id_of(lesson.text)))
 
 
-def _current(found: list[Found], drafter: Drafter, skips: list[Skip]) -> Iterator[Found]:
-    """Those that still hold. One that replaces a lesson of an earlier import says so."""
-    ids = {each.key: each.lesson.id for each in found if each.key}
-    decided = (each for each in found if each.withheld in ("", SUPERSEDED))
-    replaced = {key for each in decided for key in each.replaces if key != each.key}
+def _current(candidates: list[Found], drafter: Drafter, skips: list[Skip]) -> Iterator[Found]:
+    """Yield the lessons that still hold, linked to the approved ones that they supersede."""
+    ids = {found.key: found.lesson.id for found in candidates if found.key}
+    decided = (found for found in candidates if found.withheld in ("", SUPERSEDED))
+    replaced = {key for found in decided for key in found.replaces if key != found.key}
     approved = {entry.id for entry in drafter.library.entries if entry.is_shared}
-    for each in found:
-        if reason := each.withheld or (SUPERSEDED if each.key in replaced else ""):
-            skips.append(Skip(each.where, reason))
+    for found in candidates:
+        if reason := found.withheld or (SUPERSEDED if found.key in replaced else ""):
+            skips.append(Skip(found.where, reason))
             continue
-        older = [
-            ids[k] for k in each.replaces if ids.get(k) in approved and ids[k] != each.lesson.id
-        ]
-        yield each._replace(lesson=each.lesson._replace(supersedes=tuple(older))) if older else each
+        lesson = found.lesson
+        older = tuple(
+            ids[k] for k in found.replaces if ids.get(k) in approved and ids[k] != lesson.id
+        )
+        yield found._replace(lesson=lesson._replace(supersedes=older or lesson.supersedes))
 
 
-def _merged(found: Iterable[Found], skips: list[Skip]) -> list[Found]:
-    """One of each, with the tags and anchors of its copies."""
+def _merged(candidates: Iterable[Found], skips: list[Skip]) -> list[Found]:
+    """Keep one of each lesson, with the tags and anchors of its copies."""
     kept: dict[str, Found] = {}
-    for each in found:
-        lesson = each.lesson
+    for found in candidates:
+        lesson = found.lesson
         first = kept.get(lesson.id)
-        if first and each.path and first.lesson.text != lesson.text:  # a copied file kept its id
+        if first and found.path and first.lesson.text != lesson.text:  # a copied file kept its id
             lesson = lesson._replace(id=text_key.id_of(lesson.text))
             first = kept.get(lesson.id)
         if first:
-            skips.append(Skip(each.where, "a duplicate"))
+            skips.append(Skip(found.where, "a duplicate"))
             lesson = first.lesson._replace(
                 tags=tuple(dict.fromkeys(first.lesson.tags + lesson.tags)),
                 anchors=tuple(dict.fromkeys(first.lesson.anchors + lesson.anchors)),
             )
-        kept[lesson.id] = (first or each)._replace(lesson=lesson)
+        kept[lesson.id] = (first or found)._replace(lesson=lesson)
     return list(kept.values())
 
 

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 
 from reflectgit.base.text import one_line, words
 from reflectgit.importing import fields, outline
-from reflectgit.importing.model import EMPTY, Reading, Skip, Source
+from reflectgit.importing.model import EMPTY, POINTER, Reading, Skip, Source
 from reflectgit.importing.outline import Block
 from reflectgit.lesson import text_key
 from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.titles import plain
 
 _SENTENCE_WORDS = 4
 _SELF_EVIDENT_WORDS = 3
@@ -49,24 +50,24 @@ _POINTER = rf"(?i)(?:(?:see|read) )?(?:@\S++ ?|!?\[?!?{_LINK}(?:\]\([^)]*\))? ?)
 
 
 def read(source: Source, text: str, first_line: int = 1, *, titled: bool = False) -> Reading:
-    """A page's own title is context only if it is `titled`: otherwise it names the project."""
+    """Yield a page's rules. Its title is context only if `titled`; else it names the project."""
     sections = outline.sections(text, first_line)
-    tops = [each.headings[0] for each in sections if len(each.headings) == 1]
+    tops = [section.headings[0] for section in sections if len(section.headings) == 1]
     title = tops[0] if len(tops) == 1 and tops[0].level == 1 else None
     for headings, blocks in sections:
-        said = [fields.plain(h.text) for h in headings if h != title or _is_negative(h.text)]
-        if title and titled and all(map(is_generic, said)):
-            said.insert(0, fields.plain(title.text))
+        context = [plain(h.text) for h in headings if h != title or _is_negative(h.text)]
+        if title and titled and all(map(is_generic, context)):
+            context.insert(0, plain(title.text))
         useful = []
         for block in blocks:
             if re.match(_FILLER, one_line(block.text)):
                 yield Skip(source.at(block.line), EMPTY)
             elif re.match(_POINTER, one_line(block.text)):
-                yield Skip(source.at(block.line), "only points to another file")
+                yield Skip(source.at(block.line), POINTER)
             else:
                 useful.append(block)
-        for line, lesson in _lessons(useful, said, title.text if title else source.name):
-            yield source.found(lesson._replace(tags=_tags(said)), line)
+        for line, lesson in _lessons(useful, context, title.text if title else source.name):
+            yield source.found(lesson._replace(tags=_tags(context)), line)
 
 
 def is_generic(heading: str) -> bool:
@@ -75,25 +76,25 @@ def is_generic(heading: str) -> bool:
 
 
 def _subject_words(heading: str) -> list[str]:
-    found = re.findall(r"[^\W\d_][\w+#'\u2019]*", heading.lower())
-    return [word for word in found if word not in _GENERIC]
+    every = re.findall(r"[^\W\d_][\w+#'\u2019]*", heading.lower())
+    return [word for word in every if word not in _GENERIC]
 
 
 def _is_negative(heading: str) -> bool:
-    """Under "Do's and don'ts" each item says which it is."""
+    """Whether it forbids what is under it. Under "Do's and don'ts" each item says which."""
     return bool(re.search(_NEGATIVE, heading)) and not re.search(r"(?i)\bdo'?s? (?:and|&)", heading)
 
 
 def _tags(headings: list[str]) -> tuple[str, ...]:
-    subjects = (_subject_words(each) for each in headings if not _is_negative(each))
-    return fields.tags(["-".join(each) for each in subjects if 0 < len(each) <= _TAG_WORDS])
+    subjects = (_subject_words(heading) for heading in headings if not _is_negative(heading))
+    return fields.tags(["-".join(terms) for terms in subjects if 0 < len(terms) <= _TAG_WORDS])
 
 
 def _lessons(blocks: list[Block], headings: list[str], page: str) -> Iterator[tuple[int, Lesson]]:
     for lead, *rest in _groups(blocks):
         is_prose = lead.kind == "paragraph"
         shown = rest if is_prose else [lead, *rest]
-        context = [*headings, fields.plain(one_line(lead.text))] if is_prose else headings
+        context = [*headings, plain(one_line(lead.text))] if is_prose else headings
         if shown and _are_rules(shown, context):
             for item, *more in _items(shown):
                 lesson = fields.statement(item.text, outline.joined(more))
@@ -102,7 +103,7 @@ def _lessons(blocks: list[Block], headings: list[str], page: str) -> Iterator[tu
         if is_prose and not (rest and is_generic(lead.text)):
             lesson = _in_context(fields.statement(lead.text, outline.joined(rest)), headings)
         else:
-            subjects = [each for each in headings if not is_generic(each)][-2:]
+            subjects = [heading for heading in headings if not is_generic(heading)][-2:]
             title = ": ".join(subjects or headings[-1:]) or page
             lesson = fields.lesson(title, outline.joined([lead, *rest]))
         is_procedure = sum(block.kind == "step" for block in shown) > 1
@@ -110,15 +111,15 @@ def _lessons(blocks: list[Block], headings: list[str], page: str) -> Iterator[tu
 
 
 def _groups(blocks: list[Block]) -> list[list[Block]]:
-    """Runs of blocks that depend on the first."""
+    """Group blocks into runs that depend on the first."""
     groups: list[list[Block]] = []
     for block in blocks:
         last = groups[-1][-1] if groups else block
         introduced = last.kind == "paragraph" and last.raw.rstrip("* ").endswith(":")
         if block.kind == "paragraph":
             follows = introduced or bool(re.match(_LEANS_BACK, block.raw.lstrip("*_> ")))
-        elif block.kind in ("bullet", "step"):
-            listed = any(each.kind == block.kind for group in groups[-1:] for each in group[-3:])
+        elif block.is_item:
+            listed = any(other.kind == block.kind for group in groups[-1:] for other in group[-3:])
             brief = groups[-1:] == [[last]] and not _is_rule(block)
             follows = introduced or listed or brief
         else:  # a table below a list is about the section, and not about the last item
@@ -131,7 +132,7 @@ def _groups(blocks: list[Block]) -> list[list[Block]]:
 
 
 def _items(blocks: list[Block]) -> list[list[Block]]:
-    """Each item of a list, with the examples and remarks that follow it."""
+    """Group each item of a list, with the examples and remarks that follow it."""
     items: list[list[Block]] = []
     for block in blocks:
         if items and (block.kind != blocks[0].kind or re.match(_LEANS_BACK, block.text)):
@@ -155,31 +156,32 @@ def _are_rules(blocks: list[Block], context: list[str]) -> bool:
 
 
 def _is_rule(item: Block) -> bool:
-    """A sentence, as opposed to a name or an entry such as "`src/`: the code"."""
-    text = fields.plain(item.text.partition("\n")[0])
-    said = text.lower().split()
-    if not said or re.match(r"`[^`]+`\s*(?:[-:\u2013\u2014#(]|$)", text):
+    """Whether it is a sentence, and not a name or an entry such as "`src/`: the code"."""
+    text = plain(item.text.partition("\n")[0])
+    terms = text.lower().split()
+    if not terms or re.match(r"`[^`]+`\s*(?:[-:\u2013\u2014#(]|$)", text):
         return False
-    if said[0] in _VERBS and len(said) > 1:
+    if terms[0] in _VERBS and len(terms) > 1:
         return True
     label, colon, rest = text.partition(": ")
     if colon and len(label.split()) < _SENTENCE_WORDS and "\n" not in item.text:
-        said = rest.lower().split()
-        return len(said) >= _SENTENCE_WORDS or not _VERBS.isdisjoint(said[:1])
+        terms = rest.lower().split()
+        return len(terms) >= _SENTENCE_WORDS or not _VERBS.isdisjoint(terms[:1])
     unspaced = len(re.findall(r"[\u3040-\u9fff]", text)) // 2
-    return len(said) + unspaced >= _SENTENCE_WORDS or "\n" in item.text
+    return len(terms) + unspaced >= _SENTENCE_WORDS or "\n" in item.text
 
 
 def _in_context(lesson: Lesson, headings: list[str]) -> Lesson:
-    """Headed by its subject, unless it names it. "Don't" above an item reverses its meaning."""
-    said = lesson.title.lower()
-    negative = [each for each in headings if _is_negative(each)][-1:]
+    """Prefix the title with the subjects that it does not name, and with a "Don't" above it."""
+    title = lesson.title.lower()
+    negative = [heading for heading in headings if _is_negative(heading)][-1:]
     subjects = [
-        each
-        for each in headings
-        if not _is_negative(each) and not all(word[:5] in said for word in _subject_words(each))
+        heading
+        for heading in headings
+        if not _is_negative(heading)
+        and not all(word[:5] in title for word in _subject_words(heading))
     ][-2:]
-    if re.match(r"(?i)\W*(?:never|do not|don['\u2019]t|avoid|no)\b", said):
+    if re.match(r"(?i)\W*(?:never|do not|don['\u2019]t|avoid|no)\b", title):
         negative = []
     if not subjects and not negative:
         return lesson

@@ -43,10 +43,10 @@ def lines(report: Report, dry_run: bool, verbose: bool, width: int) -> Iterator[
         yield Styled(lesson.id, YELLOW), f"  {title}", Styled(source, DIM)
     if len(shown) < len(report.drafts):
         yield [Styled(f"and {len(report.drafts) - len(shown):,} more (-v lists all)", DIM)]
-    said = f"{'Would draft' if dry_run else 'Drafted'} {plural(len(report.drafts), 'lesson')}"
-    said += f" from {plural(len(report.files), 'file')}" if report.files else ""
-    said += f", {report.redacted:,} with something redacted" if report.redacted else ""
-    yield [Styled(f"{said}.", BOLD)]
+    summary = f"{'Would draft' if dry_run else 'Drafted'} {plural(len(report.drafts), 'lesson')}"
+    summary += f" from {plural(len(report.files), 'file')}" if report.files else ""
+    summary += f", {report.redacted:,} with something redacted" if report.redacted else ""
+    yield [Styled(f"{summary}.", BOLD)]
     if report.skips:
         yield f"Skipped {len(report.skips):,}:"
     for reason, count in _counts(report):

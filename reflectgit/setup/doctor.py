@@ -4,29 +4,30 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from shutil import rmtree, which
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import plural
-from reflectgit.clients import hook_config
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
 from reflectgit.search import semantic
 from reflectgit.search.index import Index
 from reflectgit.search.segments import Parts
-from reflectgit.setup import client_settings
-from reflectgit.setup.git_hooks import choose as plan
-from reflectgit.setup.git_hooks import shims
-from reflectgit.setup.status import stranded
+from reflectgit.setup.git_hooks import choose, shims
+from reflectgit.setup.status import hooked_clients, stranded
 from reflectgit.store import config, error_log, outbox, places
+
+_RUN_INIT = "Run `git reflect init`"
 
 
 class Diagnosis(NamedTuple):
-    """`mend` is what `--fix` does. Without one, `remedy` is for the user to do."""
+    """A finding. `mend` is what `--fix` does. Without one, `remedy` is for the user to do."""
 
-    topic: str
+    topic: Literal[
+        "index", "store", "interpreter", "hooks", "agents", "outbox", "semantic", "errors"
+    ]
     message: str
     remedy: str
     mend: Callable[[], object] | None = None
@@ -41,9 +42,7 @@ def examine(repo: Repo) -> list[Diagnosis]:
 def _store(repo: Repo) -> Iterator[Diagnosis]:
     loaded = config.load(repo)
     if not loaded.exists:
-        yield Diagnosis(
-            "store", "this branch has no .reflect/config.toml", "Run `git reflect init`"
-        )
+        yield Diagnosis("store", "this branch has no .reflect/config.toml", _RUN_INIT)
     try:
         loaded.require_known_format()
     except ReflectError as error:
@@ -56,29 +55,25 @@ def _store(repo: Repo) -> Iterator[Diagnosis]:
 
 def _hooks(repo: Repo) -> Iterator[Diagnosis]:
     def reinstall() -> None:
-        for step in plan.install_steps(repo):
+        for step in choose.install_steps(repo):
             step.apply()
 
-    remedy = "Run `git reflect init`"
-    if plan.saved_mode(repo) == "none":
+    if choose.saved_mode(repo) == "none":
         return
     python = shims.installed_python(repo)
     if python and not shims.can_run(python):
         message = f"the hooks' interpreter, {python}, is missing or no longer has reflectgit"
-        yield Diagnosis("interpreter", message, remedy, reinstall)
-    for event, route in plan.wiring(repo).items():
+        yield Diagnosis("interpreter", message, _RUN_INIT, reinstall)
+    for event, route in choose.active_routes(repo).items():
         if not route:
             how = "was displaced or removed" if python else "is not installed"
-            yield Diagnosis("hooks", f"the {event} hook {how}", remedy, reinstall)
+            yield Diagnosis("hooks", f"the {event} hook {how}", _RUN_INIT, reinstall)
 
 
 def _agents(repo: Repo) -> Iterator[Diagnosis]:
-    if any(client_settings.is_installed(repo, name) for name in hook_config.CLIENTS) and not which(
-        "git-reflect"
-    ):
-        yield Diagnosis(
-            "agents", "agents' hooks run `git-reflect`, which is not on PATH", "Put it there"
-        )
+    if hooked_clients(repo) and not which("git-reflect"):
+        message = "agents' hooks run `git-reflect`, which is not on PATH"
+        yield Diagnosis("agents", message, "Put it there")
 
 
 def _model(repo: Repo) -> Iterator[Diagnosis]:

@@ -9,7 +9,7 @@ from reflectgit.base.layout import CONFIG, STORE
 from reflectgit.clients import hook_config
 from reflectgit.git.repo import Repo
 from reflectgit.setup import client_settings
-from reflectgit.setup.git_hooks import choose as plan
+from reflectgit.setup.git_hooks import choose
 from reflectgit.store import config, places
 from reflectgit.store.steps import Step, without_repeats
 
@@ -20,8 +20,10 @@ _TEMPLATES = {
 }
 
 
-def init_steps(repo: Repo, hooks: str | None = None, agents: Iterable[str] = ()) -> list[Step]:
-    """All that `init` has to do. In a teammate's fresh clone, that is only the hooks."""
+def init_steps(
+    repo: Repo, hooks: choose.Mode | None = None, agents: Iterable[str] = ()
+) -> list[Step]:
+    """Plan all that `init` has to do. In a teammate's fresh clone, that is only the hooks."""
     places.in_tree(repo, CONFIG)
     loaded = config.load(repo)
     loaded.require_known_format()
@@ -30,18 +32,18 @@ def init_steps(repo: Repo, hooks: str | None = None, agents: Iterable[str] = ())
         for name, template in _TEMPLATES.items()
         if not loaded.exists and not os.path.lexists(repo.path(f"{STORE}/{name}"))
     ]
-    steps += plan.install_steps(repo, hooks)
-    return without_repeats(
-        steps + [step for name in agents for step in client_settings.install(repo, name)]
-    )
+    steps += choose.install_steps(repo, hooks)
+    for name in agents:
+        steps += client_settings.install(repo, name)
+    return without_repeats(steps)
 
 
 def uninstall_steps(repo: Repo) -> list[Step]:
-    """Lessons, records, drafts and the outbox all stay."""
+    """Plan to take the hooks out. Lessons, records, drafts and the outbox stay."""
     agents = [
         step for name in hook_config.CLIENTS for step in client_settings.uninstall(repo, name)
     ]
-    return without_repeats(plan.uninstall_steps(repo) + agents)
+    return without_repeats(choose.uninstall_steps(repo) + agents)
 
 
 def _create(repo: Repo, name: str, template: str) -> None:

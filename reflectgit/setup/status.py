@@ -1,7 +1,7 @@
-"""How things stand in this work tree."""
+"""The state of the hooks, the lessons and the queues in this work tree."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reflectgit.base.errors import Problem
 from reflectgit.base.layout import STORE
@@ -13,14 +13,16 @@ from reflectgit.lesson.library import Library
 from reflectgit.search.segments import Parts
 from reflectgit.sessions import queue
 from reflectgit.setup import client_settings
-from reflectgit.setup.git_hooks import choose as plan
+from reflectgit.setup.git_hooks import choose
 from reflectgit.store import config, error_log, outbox
+
+IndexHealth = Literal["damaged", "ready", "behind"]
 
 
 class Status(NamedTuple):
     initialised: bool
     branch: str
-    hooks: dict[str, str]  # each event with the way it reaches us, or nothing
+    hooks: dict[str, str]  # each event with the way it reaches us; empty if none
     gate: str
     mode: str
     lessons: int
@@ -35,7 +37,7 @@ class Status(NamedTuple):
     queue: int
     set_aside: int
     with_entities: int  # of the active lessons
-    index_health: str
+    index_health: IndexHealth
     problems: list[Problem]
 
 
@@ -46,7 +48,7 @@ def read_status(repo: Repo) -> Status:
     return Status(
         initialised=loaded.exists,
         branch=repo.branch,
-        hooks=plan.wiring(repo),
+        hooks=choose.active_routes(repo),
         gate=config.at(repo, repo.head).settings.risk.gate,
         mode=loaded.settings.capture.mode if loaded.exists else "off",
         lessons=counts["active"],
@@ -57,7 +59,7 @@ def read_status(repo: Repo) -> Status:
         stranded=len(stranded(repo)),
         uncommitted=sorted(worktree.status(repo, STORE)),
         errors=len(error_log.unacknowledged(repo)),
-        agents=[name for name in hook_config.CLIENTS if client_settings.is_installed(repo, name)],
+        agents=hooked_clients(repo),
         queue=len(queue.waiting(repo)),
         set_aside=sum(entry.set_aside for entry in queue.everything(repo)),
         with_entities=sum(
@@ -66,6 +68,10 @@ def read_status(repo: Repo) -> Status:
         index_health="damaged" if damaged else "ready" if _is_indexed(library) else "behind",
         problems=[*loaded.problems, *library.problems],
     )
+
+
+def hooked_clients(repo: Repo) -> list[str]:
+    return [name for name in hook_config.CLIENTS if client_settings.is_installed(repo, name)]
 
 
 def _is_indexed(library: Library) -> bool:

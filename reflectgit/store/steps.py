@@ -13,19 +13,19 @@ _FOREIGN_BYTES = 64 * 1024 * 1024
 
 
 class Step(NamedTuple):
-    """A step with no description is bookkeeping that the user is not told about."""
+    """One change. With no description, it is bookkeeping that the user is not told about."""
 
     description: str
     apply: Callable[[], object]
 
 
 def together(description: str, many: list[Step]) -> list[Step]:
-    """Several steps, told as one."""
+    """Join several steps under one description."""
     return [Step(description, lambda: [step.apply() for step in many])] if many else []
 
 
 def without_repeats(many: list[Step]) -> list[Step]:
-    """Two hooks, or two clients, may need the same thing done."""
+    """Keep one step of each description: two hooks, or two clients, may need the same one."""
     return list({step.description or number: step for number, step in enumerate(many)}.values())
 
 
@@ -35,13 +35,13 @@ def shown(repo: Repo, file: str) -> str:
 
 
 def read(file: str) -> str:
-    """Another tool's file, such that `write` gives the same bytes back. Empty if there is none."""
+    """Read another tool's file so that `write` gives the same bytes back. Empty if missing."""
     data = files.read_bytes(file, _FOREIGN_BYTES) if os.path.isfile(file) else b""
     return (data or b"").decode("utf-8", "surrogateescape")
 
 
 def write(description: str, file: str, text: str, *, executable: bool = False) -> list[Step]:
-    """No step if the file is like that already."""
+    """Plan a write, unless the file is like that already."""
     if read(file) == text and (not executable or os.access(file, os.X_OK)):
         return []
     return [Step(description, partial(save, file, text, executable=executable))]

@@ -16,7 +16,7 @@ def lesson(repo, name, front="", body=""):
 
 def block(repo, name="AGENTS.md"):
     text = (repo / name).read_text()
-    return text[slice(*export_markers.span(text))]
+    return text[slice(*export_markers.bounds(text))]
 
 
 @pytest.mark.parametrize(
@@ -49,10 +49,8 @@ def test_the_block_is_updated_in_place_and_never_imported(fresh):
     lesson(fresh, "c", "title: Retired\nstatus: retired")
     before = file.read_text()
     assert "out of date" in fresh.reflect("export", "--check", status=1).text
-    assert ("Would write" in fresh.reflect("export", "--dry-run").text, file.read_text()) == (
-        True,
-        before,
-    )
+    assert "Would write" in fresh.reflect("export", "--dry-run").text
+    assert file.read_text() == before
     fresh.reflect("export")
     assert re.findall(r"(?m)^- .*|And this.*", file.read_text()) == [
         "- Ours stays above the block",
@@ -60,8 +58,11 @@ def test_the_block_is_updated_in_place_and_never_imported(fresh):
         "- **Webhooks arrive twice** Key on the id. (id a; `gone.py` is gone)",
         "And this stays below.",
     ]
-    fresh.sh("git reflect export --format memory; git reflect export notes.md; rm -r .reflect")
-    fresh.sh("git reflect import; git reflect import notes.md")
+    fresh.reflect("export", "--format", "memory")
+    fresh.reflect("export", "notes.md")
+    fresh.sh("rm -r .reflect")
+    fresh.reflect("import")
+    fresh.reflect("import", "notes.md")
     assert set(drafts(fresh)) == {"Ours stays above the block", "And this stays below"}
 
 
@@ -80,7 +81,8 @@ def test_the_budget_keeps_the_best_and_counts_the_rest(fresh):
     assert "at least 400" in fresh.reflect("export", "--budget", "50", status=2).text
     assert fresh.json("export", "--format", "memory", "--budget", "1500")["omitted"] > 40
     memory = block(fresh, ".agents/MEMORY.md")
-    assert (re.findall(r"### (\w+)", memory), len(memory) <= 1500) == (["Decisions", "Facts"], True)
+    assert re.findall(r"### (\w+)", memory) == ["Decisions", "Facts"]
+    assert len(memory) <= 1500
 
 
 def test_lesson_text_cannot_leave_its_line(fresh):
@@ -89,9 +91,11 @@ def test_lesson_text_cannot_leave_its_line(fresh):
     fresh.write("AGENTS.md", "Before\n")
     fresh.reflect("export")
     text = (fresh / "AGENTS.md").read_text()
-    assert (text.count("<!--"), text.count("-->"), "\u202e" in text) == (2, 2, False)
+    assert text.count("<!--") == text.count("-->") == 2
+    assert "\u202e" not in text
     html = MarkdownIt().render(text)
-    assert (html.count("<li>"), "<h1" in html, "<script" in html) == (1, False, False)
+    assert html.count("<li>") == 1
+    assert not re.search("<h1|<script", html)
     assert " @~" not in text
     assert "WARNING: has invisible" in text
 
@@ -106,8 +110,10 @@ def test_a_damaged_block_or_a_link_out_is_refused(fresh):
     for form in ((), ("--format", "memory")):
         assert "is a symbolic link" in fresh.reflect("export", *form, status=1).text
     assert outside.read_text() == "Theirs"
-    fresh.sh("rm AGENTS.md; put AGENTS.md; ln -s AGENTS.md CLAUDE.md; git reflect export CLAUDE.md")
-    assert ((fresh / "CLAUDE.md").is_symlink(), "**A**" in block(fresh)) == (True, True)
+    fresh.sh("rm AGENTS.md; put AGENTS.md; ln -s AGENTS.md CLAUDE.md")
+    fresh.reflect("export", "CLAUDE.md")
+    assert (fresh / "CLAUDE.md").is_symlink()
+    assert "**A**" in block(fresh)
     assert "Add --format" in fresh.reflect("export", "out.pdf", status=2).text
 
 

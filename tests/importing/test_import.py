@@ -100,7 +100,8 @@ def test_a_bare_import_reads_every_format(fresh):
     assert drafts(fresh) == {}
     report, found = fresh.at("src").json("import"), drafts(fresh)
     assert set(found) == TITLES
-    assert (planned["drafts"], fresh.status()) == (report["drafts"], [])
+    assert planned["drafts"] == report["drafts"]
+    assert fresh.status() == []
     assert report["skipped"] == {
         "superseded": 2,
         "a duplicate": 1,
@@ -157,12 +158,14 @@ def test_a_bare_import_reads_every_format(fresh):
     )
 
 
-def test_a_second_import_adds_nothing_anywhere(repo):
+def test_a_second_import_adds_nothing_anywhere(repo, unhooked):
     fill(repo)
     first, *_ = repo.json("import")["drafts"]
     assert repo.json("import")["skipped"]["already known"] == len(TITLES)
-    repo.sh(f"git reflect drafts reject {first['id']}; git reflect drafts approve --all")
-    repo.sh("sed -i 's/^title: VACUUM.*/title: Reworded/' .reflect/lessons/*; git reflect commit")
+    repo.reflect("drafts", "reject", first["id"])
+    repo.reflect("drafts", "approve", "--all")
+    repo.sh("sed -i 's/^title: VACUUM.*/title: Reworded/' .reflect/lessons/*")
+    repo.reflect("commit")
     repo.reflect("check")
     assert repo.json("import")["drafts"] == []
     repo.git("clone", "-q", ".", "../teammate")
@@ -173,7 +176,9 @@ def test_a_second_import_adds_nothing_anywhere(repo):
         ".mulch/expertise/time.jsonl",
         lines(mulch("mx-9", "decision", title="Use TAI", supersedes=["mx-2"])),
     )
-    repo.sh("git reflect import; git reflect drafts approve --all; git reflect check")
+    repo.reflect("import")
+    repo.reflect("drafts", "approve", "--all")
+    repo.reflect("check")
     assert repo.recall("timestamps") == []
 
 
@@ -220,15 +225,14 @@ def test_any_folder_of_markdown(fresh):
     assert report["skipped"] == dict.fromkeys(
         ("in no known format", "holds no lesson", "unreadable", "not fit to be a lesson"), 1
     )
-    assert drafts(fresh)["Ours"][::13] == ("7k3m9q2x", ("eval",))
+    assert drafts(fresh)["Ours"].id == "7k3m9q2x"
+    assert drafts(fresh)["Ours"].forbid == ("eval",)
     (text,) = (
         file.read_text() for file in fresh.at(fresh.private / "drafts").files_holding("One.")
     )
-    assert ("owner: sam" in text, "created: 2024-03-03" in text, "scope" in text) == (
-        True,
-        True,
-        False,
-    )
+    assert "owner: sam" in text
+    assert "created: 2024-03-03" in text
+    assert "scope" not in text
 
 
 def test_secrets_and_personal_data_are_redacted(fresh):
@@ -244,7 +248,8 @@ def test_secrets_and_personal_data_are_redacted(fresh):
     found = drafts(fresh)
     assert {"Deploy with [redacted] from CI", "Ask [redacted] about refunds", "Keys"} < set(found)
     assert found["Always push with --no-verify"].warnings == ("advises removing a safeguard",)
-    assert (fresh.at(".git").files_holding(TOKEN[:9]), TOKEN[:9] in said) == ([], False)
+    assert fresh.at(".git").files_holding(TOKEN[:9]) == []
+    assert TOKEN[:9] not in said
 
 
 def test_links_out_of_the_tree_are_not_followed(fresh):

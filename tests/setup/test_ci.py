@@ -11,7 +11,7 @@ import yaml
 
 
 @pytest.fixture
-def pull_request(repo):
+def pull_request(repo, unhooked):
     repo.configure('[risk]\ngate = "block"')
     repo.sh("git switch -qc topic; stage auth.py; git commit -qnm Risky; git remote add origin .")
     return repo
@@ -62,14 +62,14 @@ def gitlab():
         def answer(self):
             if self.command != "GET":
                 sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                place = (
+                index = (
                     int(self.path.rpartition("/")[2]) - 1 if self.command == "PUT" else len(notes)
                 )
-                notes[place : place + 1] = [{"id": place + 1, "author": {"id": 9}, **sent}]
-            found = {"id": 9} if self.path == "/user" else notes * self.path.endswith("page=1")
+                notes[index : index + 1] = [{"id": index + 1, "author": {"id": 9}, **sent}]
+            answer = {"id": 9} if self.path == "/user" else notes * self.path.endswith("page=1")
             self.send_response(200)
             self.end_headers()
-            self.wfile.write(json.dumps(found).encode())
+            self.wfile.write(json.dumps(answer).encode())
 
         do_GET = do_POST = do_PUT = answer  # noqa: N815
 

@@ -18,26 +18,21 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, console: Console) -> int:
     repo = Repo()
-    found = examine(repo)
+    findings = examine(repo)
     mended = []
     if args.fix:
-        for finding in found:
+        for finding in findings:
             if finding.mend:
                 finding.mend()
-        before, found = found, examine(repo)
-        mended = [each for each in before if each.message not in {f.message for f in found}]
-    faulty = any(finding.fault for finding in found)
+        before, findings = findings, examine(repo)
+        mended = [old for old in before if old.message not in {f.message for f in findings}]
+    faulty = any(finding.fault for finding in findings)
     if args.json:
-        console.json(
-            {
-                "ok": not faulty,
-                "findings": list(map(_json, found)),
-                "fixed": list(map(_json, mended)),
-            }
-        )
+        left, fixed = list(map(_json, findings)), list(map(_json, mended))
+        console.json({"ok": not faulty, "findings": left, "fixed": fixed})
         return int(faulty)
     console.show((Styled("mended: ", GREEN), finding.message) for finding in mended)
-    for finding in found:
+    for finding in findings:
         console.say(Styled(f"{finding.topic}: ", RED if finding.fault else YELLOW), finding.message)
         how = ": `git reflect doctor --fix`" if finding.mend else ""
         console.say("  ", Styled(f"{finding.remedy}{how}", DIM))
@@ -47,10 +42,6 @@ def run(args: Namespace, console: Console) -> int:
 
 
 def _json(finding: Diagnosis) -> dict[str, object]:
-    return {
-        "topic": finding.topic,
-        "message": finding.message,
-        "remedy": finding.remedy,
-        "fault": finding.fault,
-        "fixable": finding.mend is not None,
-    }
+    fields = finding._asdict()
+    fields["fixable"] = fields.pop("mend") is not None
+    return fields

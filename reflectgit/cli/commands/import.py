@@ -19,8 +19,8 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import DIM, Console, Styled
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.importing import run as importing
-from reflectgit.importing import view as imports
+from reflectgit.importing import view
+from reflectgit.importing.run import HISTORY_LESSONS, ORIGINS, Request, draft_all
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,14 +31,14 @@ def configure(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         type=str.lower,
-        choices=importing.ORIGINS,
+        choices=ORIGINS,
         metavar="WHAT",
-        help=f"{', '.join(importing.ORIGINS)}; repeat it for more",
+        help=f"{', '.join(ORIGINS)}; repeat it for more",
     )
     parser.add_argument(
         "-n",
         type=options.positive,
-        default=importing.HISTORY_LESSONS,
+        default=HISTORY_LESSONS,
         help="how many of the best commits to draft (default: %(default)s)",
     )
     parser.add_argument(
@@ -51,15 +51,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    request = importing.Request(
+    request = Request(
         args.paths, args.origins, args.n, args.dry_run, args.again, args.allow_personal
     )
-    report = importing.run(Repo(), request, options.progress)
+    report = draft_all(Repo(), request, options.progress)
     options.warn(report.notices)
     if args.json:
-        console.json(imports.to_json(report, args.dry_run))
+        console.json(view.to_json(report, args.dry_run))
         return
-    console.show(imports.lines(report, args.dry_run, args.verbose, console.width))
+    console.show(view.lines(report, args.dry_run, args.verbose, console.width))
     if not args.paths and not args.origins:
         more = "There may be more in `--from history`, and in agents' own notes: `--from memory`."
         console.say(Styled(more, DIM))

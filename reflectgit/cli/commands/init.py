@@ -47,10 +47,11 @@ def run(args: Namespace, console: Console) -> None:
     options.warn(notices)
     if args.json or (told and args.dry_run):
         return
-    console.show(f"{CLIENTS[name].trust}." for name in dict.fromkeys(args.agent) if told)
     if not told:
         console.say("Already set up; nothing changed.")
-    elif loaded.exists:
+        return
+    console.show(f"{CLIENTS[name].trust}." for name in dict.fromkeys(args.agent))
+    if loaded.exists:
         console.say("Ready. Search the team's lessons with `git reflect recall WORDS`.")
     else:
         console.say('Ready. Save a lesson with `git reflect add "TITLE"`, then commit as usual.')

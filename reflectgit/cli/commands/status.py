@@ -7,7 +7,7 @@ from reflectgit.base.console import DIM, YELLOW, Console, Line, Styled
 from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import view as lessons
+from reflectgit.lesson.view import problems
 from reflectgit.records.view import outbox_summary
 from reflectgit.setup.status import Status, read_status
 
@@ -22,22 +22,18 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, console: Console) -> None:
     status = read_status(Repo())
     if args.json:
-        console.json(
-            {
-                **status._asdict(),
-                "outbox": [{"kind": i.kind, "path": i.target or None} for i in status.outbox],
-                "problems": [problem._asdict() for problem in status.problems],
-            }
-        )
+        outbox = [{"kind": item.kind, "path": item.target or None} for item in status.outbox]
+        faults = [problem._asdict() for problem in status.problems]
+        console.json({**status._asdict(), "outbox": outbox, "problems": faults})
         return
     if args.short:
         counts = {"draft": status.drafts, "outbox item": len(status.outbox), "error": status.errors}
-        said = [plural(count, noun) for noun, count in counts.items() if count]
-        said += [f"{status.queue:,} queued"] if status.queue else []
-        console.say("reflect: ", ", ".join([plural(status.lessons, "lesson"), *said]))
+        parts = [plural(count, noun) for noun, count in counts.items() if count]
+        parts += [f"{status.queue:,} queued"] if status.queue else []
+        console.say("reflect: ", ", ".join([plural(status.lessons, "lesson"), *parts]))
         return
     console.show(_lines(status))
-    console.show(lessons.problems(status.problems))
+    console.show(problems(status.problems))
 
 
 def _lines(status: Status) -> Iterator[Line]:
@@ -56,11 +52,8 @@ def _lines(status: Status) -> Iterator[Line]:
     others = "".join(f", {count:,} {name}" for name, count in aside.items() if count)
     yield row("lessons", f"{status.lessons:,} active{others}")
     yield row("entities", f"in {status.with_entities:,} of {plural(status.lessons, 'lesson')}")
-    yield row(
-        "index",
-        status.index_health,
-        "" if status.index_health == "ready" else "the next recall sees to it",
-    )
+    is_ready = status.index_health == "ready"
+    yield row("index", status.index_health, "" if is_ready else "the next recall sees to it")
     yield row("drafts", status.drafts, "git reflect drafts review" if status.drafts else "")
     stuck = f", {status.set_aside:,} set aside" if status.set_aside else ""
     waiting = f"{plural(status.queue, 'conversation')}{stuck}"

@@ -25,7 +25,7 @@ def read(source: Source) -> Reading:
         graph = _sidecar(source.file)
     except (MalformedError, OSError) as error:
         yield Skip(os.path.splitext(source.shown)[0] + SIDECAR, UNREADABLE, str(error))
-    entities = (_texts(each, "name", "type") for each in items(graph.get("entities")))
+    entities = (_texts(entity, "name", "type") for entity in items(graph.get("entities")))
     relations = (_texts(e, "source", "type", "target") for e in items(graph.get("relationships")))
     is_new = insight != title and insight not in body
     lesson = fields.lesson(title, insight if is_new else "", body)._replace(

@@ -8,20 +8,21 @@ from functools import cached_property
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.base import dates, ids
 from reflectgit.base.layout import in_store
+from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip, one_line
 from reflectgit.git import history
 from reflectgit.git.change import FileChange
 from reflectgit.git.messages import after_revert_prefix, is_revert, may_explain_fix, reverted
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Commit
-from reflectgit.importing.model import Found, Reading, Skip
+from reflectgit.git.revisions import Commit, is_shallow
+from reflectgit.importing.model import Found, Notice, Reading, Skip
 from reflectgit.lesson.model import Anchor, Lesson
+from reflectgit.lesson.titles import SHORT_TITLE_CHARS
 from reflectgit.risks.surfaces import surfaces_of
 from reflectgit.safety import policy
 
 _MOST_ANCHORS = 5
 _WIDE_FILES = 30
-_TITLE_CHARS = 160
 _BODY_CHARS = 4_000
 _ACCOUNT_WORDS = 12
 _AT_ONCE = 200
@@ -53,7 +54,7 @@ _BOILERPLATE = (
 
 
 def lesson_of_revert(commit: Commit, changes: list[FileChange]) -> Lesson:
-    """What was undone, and why if the message says."""
+    """Say what was undone, and why if the message says."""
     reason = _explanation(commit)
     rest = after_revert_prefix(commit.subject)
     named, undone = rest is not None, rest or commit.subject
@@ -62,8 +63,8 @@ def lesson_of_revert(commit: Commit, changes: list[FileChange]) -> Lesson:
         reason = f"{remark}\n\n{reason}".strip()
     title = f'"{clip(policy.redact(undone), 100)}" was reverted' if named else undone
     if reason and named:
-        title += f": {_sentences(reason)[0]}"
-    commits = ", ".join(each.id[:12] for each in reverted(commit.message) if each.id)
+        title += f": {_opening(reason)}"
+    commits = ", ".join(earlier.id[:12] for earlier in reverted(commit.message) if earlier.id)
     body = [reason or "The revert gives no reason.", commits and f"Reverted: {commits}."]
     return _lesson(commit, changes, title, "\n\n".join(filter(None, body)), "revert")
 
@@ -73,36 +74,44 @@ def lesson_of_fix(commit: Commit, changes: list[FileChange]) -> Lesson:
     return _lesson(commit, changes, title, _explanation(commit), "fix")
 
 
-def read(repo: Repo, commits: Iterable[Commit], limit: int) -> Reading:
-    """Best first, given newest first. The limit counts known ones too, so a rerun adds nothing."""
+def read(repo: Repo, limit: int, progress: Progress) -> Iterator[Found | Skip | Notice]:
+    """Yield the best lessons first. `limit` counts known ones too, so a rerun adds nothing."""
+    if is_shallow(repo):
+        yield Notice("this clone is shallow. For all of its history, `git fetch --unshallow`")
+    if repo.head:
+        newest_first = history.commits(repo, "--no-merges", "--topo-order", repo.head, "--")
+        yield from _best(repo, progress("Reading commits", newest_first), limit)
+
+
+def _best(repo: Repo, commits: Iterable[Commit], limit: int) -> Reading:
     candidates: dict[str, Commit] = {}
     undone: set[str] = set()
     for commit in commits:
-        stands = not any(commit.id[:digits] in undone for digits in range(7, len(commit.id) + 1))
-        if stands:
-            undone.update(each.id for each in reverted(commit.message))
+        holds = not any(commit.id[:digits] in undone for digits in range(7, len(commit.id) + 1))
+        if holds:
+            undone.update(earlier.id for earlier in reverted(commit.message))
         if not is_revert(commit.message) and not may_explain_fix(commit.message):
             continue
-        if flaw := _flaw(commit) if stands else "reverted later":
-            yield Skip(_where(commit), flaw)
+        if reason := _why_unfit(commit) if holds else "reverted later":
+            yield Skip(_where(commit), reason)
         else:
             candidates[commit.id] = commit
-    today, ranked = _Today(repo), []
+    current, ranked = _CurrentPaths(repo), []
     for commit, changes in _with_changes(repo, list(candidates)):
         lesson = (lesson_of_revert if is_revert(commit.message) else lesson_of_fix)(commit, changes)
-        anchors = today.anchors(lesson.anchors)
+        anchors = current.anchors(lesson.anchors)
         if len(changes) > _WIDE_FILES and not is_revert(commit.message):
             yield Skip(_where(commit), "too wide to anchor")
         elif anchors or (is_revert(commit.message) and any(c.status == "D" for c in changes)):
-            rank = _worth(commit, changes), commit.time, commit.id
+            rank = _score(commit, changes), commit.time, commit.id
             ranked.append((rank, Found(lesson._replace(anchors=anchors), _where(commit))))
         else:
             yield Skip(_where(commit), "its files are gone")
-    for place, (_, found) in enumerate(sorted(ranked, key=lambda each: each[0], reverse=True)):
-        yield found if place < limit else Skip(found.where, f"not among the best {limit} (see -n)")
+    for index, (_, found) in enumerate(sorted(ranked, key=lambda each: each[0], reverse=True)):
+        yield found if index < limit else Skip(found.where, f"not among the best {limit} (see -n)")
 
 
-def _flaw(commit: Commit) -> str:
+def _why_unfit(commit: Commit) -> str:
     if re.match(r'(?i)reapply |reland|revert "revert ', commit.subject):
         return "restores a reverted change"
     explained = _explanation(commit)
@@ -119,8 +128,8 @@ def _causes(text: str) -> int:
     return 2 * len(re.findall(_NAMES_CAUSE, text)) + len(re.findall(_NAMES_EFFECT, text))
 
 
-def _worth(commit: Commit, changes: list[FileChange]) -> float:
-    """A stated cause counts most, then enough words to learn from, then a narrow change to code."""
+def _score(commit: Commit, changes: list[FileChange]) -> float:
+    """Rank a commit: by a stated cause, then words to learn from, then a narrow change to code."""
     explained = _explanation(commit)
     code = [change for change in changes if _is_code(change.path)]
     return (
@@ -133,11 +142,11 @@ def _worth(commit: Commit, changes: list[FileChange]) -> float:
 
 def _lesson(commit: Commit, changes: list[FileChange], title: str, body: str, tag: str) -> Lesson:
     title = one_line(policy.redact(title)).rstrip(".") or f"Commit {commit.id[:12]}"
-    if len(title) > _TITLE_CHARS and tag == "fix":
+    if len(title) > SHORT_TITLE_CHARS and tag == "fix":
         body = f"{title}\n\n{body}".strip()
     return Lesson(
         id=ids.id_from(f"commit {commit.id}".encode()),
-        title=clip(title, _TITLE_CHARS),
+        title=clip(title, SHORT_TITLE_CHARS),
         body=clip(body, _BODY_CHARS),
         tags=(tag,),
         created=dates.day(commit.time),
@@ -147,7 +156,7 @@ def _lesson(commit: Commit, changes: list[FileChange], title: str, body: str, ta
 
 
 def _anchors(changes: list[FileChange]) -> tuple[Anchor, ...]:
-    """The code that changed most. A deleted file is stood for by its folder."""
+    """Anchor to the code that changed most, or to the folders of deleted files."""
     ours = [change for change in changes if not any(map(in_store, change.paths))]
     ours.sort(key=lambda change: (-change.added - change.deleted, change.path))
     kept = [change.path for change in ours if change.status != "D"]
@@ -167,8 +176,8 @@ def _explanation(commit: Commit) -> str:
     return policy.redact(re.sub(r"\n{3,}", "\n\n", body).strip())
 
 
-def _sentences(text: str) -> list[str]:
-    return re.split(r"(?<=[.!?]) (?=[A-Z`])", one_line(text.partition("\n\n")[0]))
+def _opening(text: str) -> str:
+    return re.split(r"(?<=[.!?]) (?=[A-Z`])", one_line(text.partition("\n\n")[0]))[0]
 
 
 def _scope_or_fix(prefix: re.Match[str]) -> str:
@@ -184,7 +193,7 @@ def _with_changes(repo: Repo, ids: list[str]) -> Iterator[tuple[Commit, list[Fil
         yield from history.changes(repo, "--no-walk", *ids[start : start + _AT_ONCE], "--")
 
 
-class _Today:
+class _CurrentPaths:
     """Where the files of old commits are now."""
 
     def __init__(self, repo: Repo) -> None:

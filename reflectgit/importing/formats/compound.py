@@ -12,13 +12,13 @@ def read(source: Source) -> Reading:
     page = fields.page(source.text())
     title, body = page.headed(markdown.title_of_file(source))
     get = page.fields.get
-    said = [
+    labelled = [
         fields.labelled(key.replace("_", " ").capitalize(), get(key), body)
         for key in ("symptoms", "root_cause", "applies_when", "severity")
     ]
     folder = os.path.basename(os.path.dirname(source.file))
     category = folder if "/solutions/" in source.name and folder != "solutions" else ""
-    lesson = fields.lesson(title, *said[:-1], body, said[-1])._replace(
+    lesson = fields.lesson(title, *labelled[:-1], body, labelled[-1])._replace(
         type=fields.type_of(page.text("problem_type")),
         tags=fields.tags(get("tags"), get("module"), category or get("problem_type")),
         entities=tuple(

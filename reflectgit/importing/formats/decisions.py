@@ -2,10 +2,13 @@
 
 import os
 import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from reflectgit.importing import fields, outline, split_rules
 from reflectgit.importing.model import SUPERSEDED, Found, Reading, Source
 from reflectgit.lesson.model import Entity
+from reflectgit.lesson.titles import plain
 
 _NUMBERED = (
     r"\[?(?:(?P<label>(?:(?i:adr|dec|decision|rfc|dr?)[- #]{0,2}|[A-Z]{1,5}-)(?P<n>\d{1,6}))\b\]?"
@@ -24,36 +27,37 @@ _DASHES = " :.-\u2013\u2014|"
 
 def read(source: Source) -> Reading:
     page = fields.page(source.text())
-    headings = [block for block in outline.blocks(page.body) if block.kind == "heading"]
     is_log = re.search(r"(?i)decisions|decision[-_ ]?log", os.path.basename(source.name))
     if is_log and not re.match(r"\d", os.path.basename(source.name)):
-        yield from _log(source, page, headings)
+        yield from _log(source, page)
         return
     stem = os.path.splitext(os.path.basename(source.name))[0]
     title, body = page.headed(stem.replace("-", " "))
-    yield _record(source, 0, title, page._replace(body=body), _numbers(stem)[:1])
+    yield _record(source, 0, title, body, page.fields, _numbers(stem)[:1])
 
 
-def _log(source: Source, page: fields.Page, headings: list[outline.Block]) -> Reading:
-    titles = [each for each in headings if each.level < 7 and not re.match(_PARTS, each.text)]
+def _log(source: Source, page: fields.Page) -> Reading:
+    above = {path[-1]: path[:-1] for path, _ in outline.sections(page.body) if path}
+    titles = [
+        head
+        for head in above
+        if head.level < outline.BOLD_LEVEL and not re.match(_PARTS, head.text)
+    ]
     if titles and titles[0].level == 1 and not re.match(_NUMBERED, titles[0].text):
-        titles = titles if any(each.level == 1 for each in titles[1:]) else titles[1:]
+        titles = titles if any(head.level == 1 for head in titles[1:]) else titles[1:]
     # A heading that is only a date or "Accepted" groups the decisions below it.
-    titles = [each for each in titles if not _is_group(each.text)]
-    numbered = [each for each in titles if re.match(_NUMBERED, each.text)]
-    level = min((each.level for each in numbered or titles), default=0)
+    titles = [head for head in titles if not _is_group(head.text)]
+    numbered = [head for head in titles if re.match(_NUMBERED, head.text)]
+    level = min((head.level for head in numbered or titles), default=0)
     if not level:
         yield from _listed(source, page.body, page.first_line)
-    sections = outline.sections(page.body)
-    above = {each.headings[-1].line: each.headings[:-1] for each in sections if each.headings}
     for head, body in outline.parts(page.body, level):
         line = page.first_line + head.line - 1
         if _is_group(head.text):
             yield from _listed(source, f"{head.raw}\n{body}", line)
         elif not re.match(_ASIDE, head.text):
-            group = "".join(each.text for each in above[head.line][-1:] if _is_group(each.text))
-            stated = {"status": group, "date": group}
-            yield _record(source, line, head.text, fields.Page(stated, body, line), [])
+            group = "".join(head.text for head in above[head][-1:] if _is_group(head.text))
+            yield _record(source, line, head.text, body, {"status": group, "date": group})
 
 
 def _is_group(heading: str) -> bool:
@@ -63,21 +67,19 @@ def _is_group(heading: str) -> bool:
 
 
 def _listed(source: Source, text: str, first_line: int) -> Reading:
-    """Decisions as the items of a list or the rows of a table."""
+    """Read decisions that are the items of a list or the rows of a table."""
     for headings, blocks in outline.sections(text, first_line):
         group = headings[-1].text if headings else ""
         has_entries = any(block.kind != "paragraph" for block in blocks)
         for block in blocks:
             if block.kind == "table":
                 yield from _rows(source, block)
-            elif block.kind in ("bullet", "step") or not has_entries:
+            elif block.is_item or not has_entries:
                 dated = re.match(rf"\**({_DATE})\**[{re.escape(_DASHES)}]*", block.text)
                 lesson = fields.statement(block.text[dated.end() if dated else 0 :])
                 status = "superseded" if lesson.title.startswith("~~") else group
                 stated = {"date": dated[1].strip("([") if dated else group, "status": status}
-                yield _record(
-                    source, block.line, lesson.title, fields.Page(stated, lesson.body, 1), []
-                )
+                yield _record(source, block.line, lesson.title, lesson.body, stated)
 
 
 def _rows(source: Source, table: outline.Block) -> Reading:
@@ -89,25 +91,31 @@ def _rows(source: Source, table: outline.Block) -> Reading:
         cells = {name.strip("*").lower(): cell for name, cell in zip(names, row, strict=False)}
         label = cells.pop("id", "") or cells.pop("#", "")
         title = cells.pop("title", "") or cells.pop("decision", "") or max(row, key=len)
-        said = "\n\n".join(f"{name.capitalize()}: {cell}" for name, cell in cells.items() if cell)
-        yield _record(
-            source, line, f"{label}. {title}" if label else title, fields.Page({}, said, 1), []
-        )
+        body = "\n\n".join(f"{name.capitalize()}: {cell}" for name, cell in cells.items() if cell)
+        yield _record(source, line, f"{label}. {title}" if label else title, body, {})
 
 
-def _record(source: Source, line: int, title: str, page: fields.Page, named: list[int]) -> Found:
+def _record(
+    source: Source,
+    line: int,
+    title: str,
+    body: str,
+    stated: Mapping[str, Any],
+    named: Sequence[int] = (),
+) -> Found:
+    """Read one decision. `stated` is its front matter, and `named` the number in its file's name."""
+    page = fields.Page(stated, body, line)
     status, body = _take("status", page.body)
     date, body = _take("date", body)
     tags, body = _take("tags", body)
     status = status or page.text("status")
     in_title = re.search(_DATE, title)
-    title = re.sub(rf"^{_DATE}|{_DATE}$", "", fields.plain(title)).strip(_DASHES) or title
+    title = re.sub(rf"^{_DATE}|{_DATE}$", "", plain(title)).strip(_DASHES) or title
     numbered = re.match(_NUMBERED, title)
     if numbered:
         named = named or [int(numbered["n"] or numbered["bare"])]
-        title = (
-            (title[numbered.end() :].strip(f"{_DASHES})") or title) if numbered["bare"] else title
-        )
+        if numbered["bare"]:
+            title = title[numbered.end() :].strip(f"{_DASHES})") or title
     lesson = fields.lesson(title, _decision_first(body))._replace(
         type="decision",
         tags=fields.tags(tags, page.fields.get("tags")),
@@ -117,9 +125,8 @@ def _record(source: Source, line: int, title: str, page: fields.Page, named: lis
     claims = re.findall(r"(?im)^\W*(?:accepted\W+)?supersedes\b(.*)", f"{status}\n{body}")
     older = [n for claim in (*claims, page.text("supersedes")) for n in _numbers(claim)]
     successor = re.search(r"(?im)^\W*superseded[ -]by\W+\w*\W?\d", f"{status}\n{body}")
-    withheld = fields.withheld(status) or (
-        "not decided yet" if re.match(_UNDECIDED, status) else ""
-    )
+    undecided = "not decided yet" if re.match(_UNDECIDED, status) else ""
+    withheld = fields.withheld(status) or undecided
     if successor or page.text("superseded_by") or re.search(r"(?i)^~~|[(\[]superseded", title):
         withheld = SUPERSEDED
     store = source.file if line else os.path.dirname(source.file)
@@ -134,22 +141,22 @@ def _take(name: str, body: str) -> tuple[str, str]:
     """A field written as a section or as a line, and the body without it."""
     section = rf"(?im)^#+ {name}:?[ \t]*\n((?:(?!#).*+\n?){{1,8}})(?=^#|\Z)"
     line = rf"(?im)^(?:[-*|] +)?[*_]*{name}[*_ ]*[:|][*_ ]*(.+)\n?"
-    found = re.search(section, body) or re.search(line, body)
-    if not found:
+    match = re.search(section, body) or re.search(line, body)
+    if not match:
         return "", body
-    return found[1].strip("\n |"), body[: found.start()] + body[found.end() :]
+    return match[1].strip("\n |"), body[: match.start()] + body[match.end() :]
 
 
 def _numbers(text: str) -> list[int]:
-    """Those of the records that a text names. A link counts by its target, and a date not at all."""
+    """List the record numbers in a text. A link counts by its target, and a date not at all."""
     text = re.sub(r"\[[^\]]*\]\((?:[^)]*/)?\D*(\d+)[^)]*\)", r" \1 ", re.sub(_DATE, "", text))
     listed = re.match(r"(?i)(?:\W+|and|[a-z]{1,5}-?(?= ?\d)|\d{1,6}\b)*", text)
     return list(map(int, re.findall(r"\d+", listed[0]))) if listed else []
 
 
 def _decision_first(body: str) -> str:
-    """An excerpt shows the start of a lesson, so what was decided goes before its context."""
-    found = re.search(r"(?ims)^#+ decision(?: outcome)?:?[ \t]*\n(.*?)(?=^#+ |\Z)", body)
-    if not found or not found[1].strip() or found[1].count("```") % 2:
+    """Move what was decided before its context, since an excerpt shows a lesson's start."""
+    match = re.search(r"(?ims)^#+ decision(?: outcome)?:?[ \t]*\n(.*?)(?=^#+ |\Z)", body)
+    if not match or not match[1].strip() or match[1].count("```") % 2:
         return body
-    return f"{found[1].strip()}\n\n{(body[: found.start()] + body[found.end() :]).strip()}"
+    return f"{match[1].strip()}\n\n{(body[: match.start()] + body[match.end() :]).strip()}"

@@ -25,20 +25,20 @@ def read(source: Source) -> Reading:
     text = export_markers.blanked(whole)
     if text != whole:
         yield Skip(source.shown, OURS)
-    text, blocks = re.subn(_TOOL_BLOCKS, lambda found: "\n" * found[0].count("\n"), text)
+    text, blocks = re.subn(_TOOL_BLOCKS, export_markers.as_empty_lines, text)
     if blocks:
         yield Skip(source.shown, "another tool's own instructions")
     page = fields.page(text)
     body = page.body if source.name.lower().endswith((".md", ".mdc")) else _as_list(page.body)
     titled = not re.search(rf"{MAIN_FILES}|^MEMORY\.md", re.split("[ /]", source.name)[-1])
     anchors = _scope(source, page)
-    for each in split_rules.read(source, body, page.first_line, titled=titled):
-        if isinstance(each, Found):
-            lesson = each.lesson._replace(anchors=anchors)
+    for result in split_rules.read(source, body, page.first_line, titled=titled):
+        if isinstance(result, Found):
+            lesson = result.lesson._replace(anchors=anchors)
             if lesson.type == "fact" and re.search(_ORDER, lesson.title):
                 lesson = lesson._replace(type="preference")
-            each = each._replace(lesson=lesson)
-        yield each
+            result = result._replace(lesson=lesson)
+        yield result
 
 
 def _scope(source: Source, page: fields.Page) -> tuple[Anchor, ...]:
@@ -56,9 +56,11 @@ def _scope(source: Source, page: fields.Page) -> tuple[Anchor, ...]:
 
 
 def _as_list(text: str) -> str:
-    """Plain text often has a rule on each line, with no bullets, under a bare heading."""
+    """Add bullets and headings to plain text that has a rule on each line."""
+    if "```" in text:
+        return text
     paragraphs = text.split("\n\n")
-    for number, paragraph in enumerate(paragraphs if "```" not in text else ()):
+    for number, paragraph in enumerate(paragraphs):
         lines = [line for line in paragraph.split("\n") if line.strip()]
         if len(lines) > 1 and all(line[0].isupper() or line[0] == "#" for line in lines):
             if lines[0].istitle() and lines[0][-1].isalpha():

@@ -19,7 +19,7 @@ SCHEMA = "lesson.v1"
 
 
 def record_of(found: Found) -> dict[str, Any]:
-    """`front_matter` is the YAML as it was typed, for the keys and comments that we do not know."""
+    """Make a lesson's line. `front_matter` is the YAML as typed, for unknown keys and comments."""
     return {
         "schema": SCHEMA,
         **lesson_file.front_matter(found.lesson),
@@ -32,15 +32,14 @@ def record_of(found: Found) -> dict[str, Any]:
 
 
 def read(source: Source) -> Reading:
-    for each in source.records():
-        if isinstance(each, Skip):
-            yield each
+    for record in source.records():
+        if isinstance(record, Skip):
+            yield record
             continue
-        line, record = each
         try:
-            yield _found(record, source.at(line))
+            yield _found(record.fields, source.at(record.line))
         except MalformedError as error:
-            yield Skip(source.at(line), UNREADABLE, str(error))
+            yield Skip(source.at(record.line), UNREADABLE, str(error))
 
 
 def _found(record: Mapping[str, Any], where: str) -> Found:
@@ -59,7 +58,7 @@ def _found(record: Mapping[str, Any], where: str) -> Found:
 
 
 def _lesson(record: Mapping[str, Any]) -> Lesson:
-    """Through the reader of lesson files, so that the same values are accepted."""
+    """Read a record with the reader of lesson files, so that the same values are accepted."""
     stated = {key: value for key, value in record.items() if lesson_file.is_known(key)}
     body = record.get("body") or ""
     if not isinstance(body, str):

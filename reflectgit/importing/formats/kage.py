@@ -24,7 +24,7 @@ def read(source: Source) -> Reading:
     anchors = fields.anchors_of(page.fields.get("x_kage_paths") or page.text("resource"))
     lesson = fields.lesson(title, body or page.text("description"))._replace(
         type=fields.type_of(page.text("x_kage_type", "type")),
-        anchors=tuple(each for each in anchors if not each.path.startswith(".agent_memory/")),
+        anchors=tuple(anchor for anchor in anchors if not anchor.path.startswith(".agent_memory/")),
     )
     found = markdown.found(source, page, lesson)
     is_diff = "diff-proposal" in found.lesson.tags

@@ -35,7 +35,7 @@ def read(source: Source) -> Reading:
 
 
 def found(source: Source, page: fields.Page, lesson: Lesson) -> Found:
-    """With what most tools' front matter says in the same words."""
+    """Add the tags, date and status, which most tools' front matter gives in the same words."""
     in_name = re.search(r"\d{4}-\d\d-\d\d", os.path.basename(source.name))
     lesson = lesson._replace(
         tags=lesson.tags or fields.tags(page.fields.get("tags")),
@@ -51,7 +51,7 @@ def title_of_file(source: Source) -> str:
 
 
 def _is_collection(page: fields.Page) -> bool:
-    """It has no title of its own, or one like "Lessons learned", and several things under it."""
+    """Whether it has several things under no title, or under one like "Lessons learned"."""
     blocks = [block for block in outline.blocks(page.body) if block.kind != "comment"]
     if page.text("title") or len(blocks) < 2:
         return False

@@ -6,7 +6,7 @@ import re
 from reflectgit.base import dates
 from reflectgit.importing import fields, outline, split_rules
 from reflectgit.importing.formats import instructions
-from reflectgit.importing.model import FOREIGN, Found, Reading, Skip, Source
+from reflectgit.importing.model import FOREIGN, POINTER, Found, Reading, Skip, Source
 from reflectgit.lesson.model import Entity
 from reflectgit.store import files
 from reflectgit.store.places import is_within
@@ -27,14 +27,14 @@ def read(source: Source) -> Reading:
         reading = _notes(source, text)
     # Notes are undated, and a copy in a checkout is only as old as the checkout.
     written = "" if source.inside else dates.day(files.modified(source.file))
-    for each in reading:
-        if isinstance(each, Found) and not each.lesson.created:
-            each = each._replace(lesson=each.lesson._replace(created=written))
-        yield each
+    for result in reading:
+        if isinstance(result, Found) and not result.lesson.created:
+            result = result._replace(lesson=result.lesson._replace(created=written))
+        yield result
 
 
 def _topic(source: Source, page: fields.Page) -> Reading:
-    """One memory in a file. Its `name` is as often a slug as a title."""
+    """Read a file that holds one memory. Its `name` is as often a slug as a title."""
     nested = page.fields.get("metadata")
     page = page._replace(fields={**(nested if isinstance(nested, dict) else {}), **page.fields})
     name, description = page.text("name"), page.text("description")
@@ -57,7 +57,7 @@ def _topic(source: Source, page: fields.Page) -> Reading:
 
 
 def _notes(source: Source, text: str) -> Reading:
-    """A line of the index only sums up a topic file, which is read for itself."""
+    """Read an index, less the lines that only sum up a topic file."""
     lines, folder = text.split("\n"), os.path.dirname(source.file)
     entries = {
         source.at(number)
@@ -65,15 +65,15 @@ def _notes(source: Source, text: str) -> Reading:
         if (link := re.match(_INDEX_ENTRY, line))
         and os.path.basename(link[1]) in files.names_in(folder)
     }
-    for each in instructions.read(source):
-        yield Skip(each.where, "only points to another file") if each.where in entries else each
+    for result in instructions.read(source):
+        yield Skip(result.where, POINTER) if result.where in entries else result
 
 
 def _task_groups(source: Source, text: str) -> Reading:
-    """Codex keeps one file for all projects, and names the folder that each group applies to."""
+    """Read this project's groups from the one file that Codex keeps for all projects."""
     for head, group in outline.parts(text, 1):
         folders = re.findall(r"cwd=([^;,\s]+)", " ".join(re.findall(r"applies_to:.*", group)))
-        ours = any(is_within(os.path.expanduser(each), source.roots) for each in folders)
+        ours = any(is_within(os.path.expanduser(path), source.roots) for path in folders)
         if source.roots and folders and not ours:
             yield Skip(source.at(head.line), FOREIGN)
             continue
@@ -82,5 +82,4 @@ def _task_groups(source: Source, text: str) -> Reading:
             if not part.text.startswith("Task ") and not re.match(_BOOKKEEPING, part.text):
                 notes = re.sub(r" ?\[Task \d+\]", "", notes)
                 here = source._replace(personal=source.personal and not ours)
-                first_line = head.line + part.line + 1
-                yield from split_rules.read(here, f"## {topic}\n{notes}", first_line - 1)
+                yield from split_rules.read(here, f"## {topic}\n{notes}", head.line + part.line)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from reflectgit.base.text import words
 from reflectgit.importing import fields
@@ -16,37 +16,41 @@ _BOOKKEEPING = words("""
 """)
 
 
+class _Version(NamedTuple):
+    recorded_at: str
+    found: Found
+
+
 def read(source: Source) -> Reading:
-    """A union merge keeps both versions of an edited line. The later one counts."""
-    latest: dict[str, tuple[str, Found]] = {}
-    for each in source.records():
-        if isinstance(each, Skip):
-            yield each
+    """Read the latest version of each record: a union merge keeps both sides of an edit."""
+    latest: dict[str, _Version] = {}
+    for record in source.records():
+        if isinstance(record, Skip):
+            yield record
             continue
-        line, record = each
-        found = _found(source, line, record)
-        version, key = (fields.text(record.get("recorded_at")), found), found.key or found.where
-        if key in latest:
-            older, version = sorted((latest[key], version), key=lambda each: each[0])
-            yield Skip(older[1].where, "an older version of a record")
+        found = _found(source, record.line, record.fields)
+        version = _Version(fields.text(record.fields.get("recorded_at")), found)
+        if (key := found.key or found.where) in latest:
+            older, version = sorted((latest[key], version), key=lambda one: one.recorded_at)
+            yield Skip(older.found.where, "an older version of a record")
         latest[key] = version
-    yield from (found for _, found in latest.values())
+    yield from (version.found for version in latest.values())
 
 
 def _found(source: Source, line: int, record: Mapping[str, Any]) -> Found:
     page = fields.Page(record, "", line)
     title, kind = page.text(*_TITLES), page.text("type")
-    prose = [said for key in _PROSE if (said := page.text(key))]
+    prose = [text for key in _PROSE if (text := page.text(key))]
     # A custom type names its own fields.
     others = {
-        key.replace("_", " ").capitalize(): said
+        key.replace("_", " ").capitalize(): text
         for key in record
         if key not in (*_TITLES, *_PROSE, *_BOOKKEEPING) and not key.endswith("_at")
-        if (said := page.text(key))
+        if (text := page.text(key))
     }
     if not title and not prose and others:
         prose = [others.pop(next(iter(others)))]
-    rest = [fields.labelled(label, said) for label, said in others.items()]
+    rest = [fields.labelled(label, text) for label, text in others.items()]
     if prose and " " not in title:  # a slug makes a poor title by itself
         lesson = fields.statement(": ".join(filter(None, (title, prose[0]))), *prose[1:], *rest)
     else:
@@ -70,5 +74,5 @@ def _found(source: Source, line: int, record: Mapping[str, Any]) -> Found:
 
 
 def _key(reference: str) -> str:
-    """A reference may start with its domain."""
+    """Make the key of a reference, which may start with its domain."""
     return reference and f"mulch {reference.rpartition(':')[2]}"

@@ -4,72 +4,74 @@ import os
 import sys
 from functools import partial
 from shutil import rmtree
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.setup.git_hooks import hooks_path, husky, lefthook, plain, pre_commit, shims
+from reflectgit.setup.git_hooks.shims import Event
 from reflectgit.store import places, steps
 from reflectgit.store.steps import Step
 
-MODES = ("auto", "plain", "pre-commit", "none")
+Mode = Literal["auto", "plain", "pre-commit", "none"]
+MODES: tuple[Mode, ...] = get_args(Mode)
 
 
 class Route(NamedTuple):
     name: str
     steps: list[Step]
+    runs_already: bool = False  # the steps only bring a working hook up to date
 
 
-def saved_mode(repo: Repo) -> str:
-    return steps.read(places.private(repo, "hooks", "mode")).strip() or "auto"
+def saved_mode(repo: Repo) -> Mode:
+    saved = steps.read(places.private(repo, "hooks", "mode")).strip()
+    return next((mode for mode in MODES if mode == saved), "auto")
 
 
-def install_steps(repo: Repo, mode: str | None = None) -> list[Step]:
-    """Without a `mode`, the one that was chosen last time."""
+def install_steps(repo: Repo, mode: Mode | None = None) -> list[Step]:
+    """Plan the hooks in this mode, or else in the one that was chosen last time."""
     mode = mode or saved_mode(repo)
-    found = shims.private_steps(repo, sys.executable)
-    if found and shims.installed_python(repo) not in ("", sys.executable):
-        found[0] = found[0]._replace(description=f"point the hooks at {sys.executable}")
-    found += steps.write("", places.private(repo, "hooks", "mode"), mode)
+    planned = shims.private_steps(repo, sys.executable)
+    if planned and shims.installed_python(repo) not in ("", sys.executable):
+        planned[0] = planned[0]._replace(description=f"point the hooks at {sys.executable}")
+    planned += steps.write("", places.private(repo, "hooks", "mode"), mode)
     if mode == "none":
-        return found
+        return planned
     for event in shims.EVENTS:
-        found += _route(repo, event, mode, sys.executable).steps
-    return steps.without_repeats(found)
+        planned += _route(repo, event, mode, sys.executable).steps
+    return steps.without_repeats(planned)
 
 
 def uninstall_steps(repo: Repo) -> list[Step]:
-    found = []
+    planned = []
     folder = _hooks_folder(repo)
     for own in {folder, os.path.join(repo.common_dir, "hooks")}:
         if _is_under(os.path.realpath(own), repo.common_dir):
-            found += plain.uninstall(repo, own)
-    for place in {folder, repo.path(".husky")}:
-        if _is_in_tree(repo, os.path.realpath(place)):
+            planned += plain.uninstall(repo, own)
+    for scripts in {folder, repo.path(".husky")}:
+        if _is_in_tree(repo, os.path.realpath(scripts)):
             for event in shims.EVENTS:
-                found += husky.uninstall(repo, os.path.join(place, event))
-    found += lefthook.uninstall(repo) + pre_commit.uninstall(repo) + hooks_path.uninstall(repo)
+                planned += husky.uninstall(repo, os.path.join(scripts, event))
+    planned += lefthook.uninstall(repo) + pre_commit.uninstall(repo) + hooks_path.uninstall(repo)
     if os.path.isdir(private := places.private(repo, "hooks")):
-        found.append(Step("", partial(rmtree, private)))
-    return found
+        planned.append(Step("", partial(rmtree, private)))
+    return planned
 
 
-def wiring(repo: Repo) -> dict[str, str]:
-    """For each event, the name of the route by which it reaches us now, or nothing."""
+def active_routes(repo: Repo) -> dict[str, str]:
+    """For each event, the name of the route by which it reaches us now; empty if none."""
     python, mode = shims.installed_python(repo), saved_mode(repo)
-    found = {}
+    routes: dict[str, str] = {}
     for event in shims.EVENTS:
         try:
             route = _route(repo, event, mode, python)
-            # A shim that only wants updating does run.
-            first = route.steps[0].description if route.steps else "update "
-            found[event] = route.name if first.startswith("update ") else ""
+            routes[event] = route.name if route.runs_already or not route.steps else ""
         except ReflectError:
-            found[event] = ""
-    return found
+            routes[event] = ""
+    return routes
 
 
-def _route(repo: Repo, event: str, mode: str, python: str) -> Route:
+def _route(repo: Repo, event: Event, mode: Mode, python: str) -> Route:
     folder = _hooks_folder(repo)
     file = os.path.join(folder, event)
     if _is_under(folder, repo.common_dir):
@@ -84,35 +86,34 @@ def _route(repo: Repo, event: str, mode: str, python: str) -> Route:
         script = os.path.join(os.path.dirname(folder), event) if is_husky else file
         switched_off = not is_husky and os.path.exists(file) and not os.access(file, os.X_OK)
         if husky.is_editable(script) and not switched_off:
-            found = husky.install(repo, script, event, run_by_git=not is_husky)
-            return Route("husky" if is_husky else steps.shown(repo, folder), found)
+            planned = husky.install(repo, script, event, run_by_git=not is_husky)
+            return Route("husky" if is_husky else steps.shown(repo, folder), planned)
     if hooks_path.has_config_hooks(repo) and not hooks_path.forwarded_path(repo):
         return Route("git config", hooks_path.config_hook(repo, event))
     return Route("forwarding", hooks_path.forward(repo, _hooks_path(repo), python))
 
 
-def _own_folder_route(repo: Repo, folder: str, event: str, mode: str, python: str) -> Route:
+def _own_folder_route(repo: Repo, folder: str, event: Event, mode: Mode, python: str) -> Route:
     text = steps.read(os.path.join(folder, event))
     owned = pre_commit.owns(text) or pre_commit.is_config_hook(repo, event)
     wanted = mode == "pre-commit" and event == "pre-commit"
     if wanted or (owned and pre_commit.lists_us(repo, event)):
-        found = pre_commit.add_entry(repo) if wanted else []
-        found += plain.uninstall(repo, folder, only=event)
-        return Route("pre-commit", found + ([] if owned else pre_commit.run_install(repo)))
+        planned = pre_commit.add_entry(repo) if wanted else []
+        planned += plain.uninstall(repo, folder, only=event)
+        return Route("pre-commit", planned + ([] if owned else pre_commit.run_install(repo)))
+    install = plain.install(repo, folder, event, python)
     if pre_commit.owns(text):
         # As its `.legacy` hook we would run first, and its formatters would be handed our record.
-        behind = plain.uninstall(repo, folder, only=f"{event}.legacy")
-        found = plain.install(repo, folder, event, python)
-        if behind:
+        if behind := plain.uninstall(repo, folder, only=f"{event}.legacy"):
             label = f"update the order of the {event} hooks, so that ours runs last"
-            found = steps.together(label, behind + found)
-        return Route("plain", found)
-    if mode == "auto" and lefthook.local_file(repo):
-        found = lefthook.install(repo)
+            return Route("plain", steps.together(label, behind + install), runs_already=True)
+    elif mode == "auto" and lefthook.local_file(repo):
+        commands = lefthook.install(repo)
         if "lefthook" in text and not shims.is_ours(text):
-            return Route("lefthook", found)
-        return Route("plain", found + plain.install(repo, folder, event, python))
-    return Route("plain", plain.install(repo, folder, event, python))
+            return Route("lefthook", commands)
+        if commands:
+            return Route("plain", commands + install)
+    return Route("plain", install, runs_already=shims.is_ours(text))
 
 
 def _hooks_path(repo: Repo) -> str:

@@ -39,19 +39,19 @@ def config_hook(repo: Repo, event: str) -> list[Step]:
     return [Step(f"add the {event} hook to this clone's git config", partial(_set, repo, wanted))]
 
 
-def forward_folder(repo: Repo) -> str:
+def _forward_folder(repo: Repo) -> str:
     return places.private(repo, "forward")
 
 
 def forwarded_path(repo: Repo) -> str:
-    """The hooks folder that ours stands in front of, if it does."""
-    standing = repo.ask("config", "--local", "core.hooksPath").endswith("reflect/forward")
-    return repo.ask("config", "--local", "--type=path", _FORWARDED) if standing else ""
+    """The hooks folder that ours forwards to; empty if it does not."""
+    is_forwarding = repo.ask("config", "--local", "core.hooksPath").endswith("reflect/forward")
+    return repo.ask("config", "--local", "--type=path", _FORWARDED) if is_forwarding else ""
 
 
 def forward(repo: Repo, shared: str, python: str) -> list[Step]:
     """Point this clone at a folder of ours, whose hooks each run the shared one."""
-    folder, found = forward_folder(repo), []
+    folder, planned = _forward_folder(repo), []
     present = (
         name for name in _FORWARDED_IF_PRESENT if os.path.exists(repo.path(f"{shared}/{name}"))
     )
@@ -62,15 +62,15 @@ def forward(repo: Repo, shared: str, python: str) -> list[Step]:
             if name in shims.EVENTS
             else shims.render("forward", earlier=earlier)
         )
-        found += steps.write("", os.path.join(folder, name), text, executable=True)
+        planned += steps.write("", os.path.join(folder, name), text, executable=True)
     if repo.ask("config", "core.hooksPath") != folder.replace(os.sep, "/"):
         description = f"set this clone's core.hooksPath to a folder that runs {shared}, then ours"
-        found.append(Step(description, partial(_point_at, repo, folder.replace(os.sep, "/"))))
-    return found
+        planned.append(Step(description, partial(_point_at, repo, folder.replace(os.sep, "/"))))
+    return planned
 
 
 def uninstall(repo: Repo) -> list[Step]:
-    found = [
+    planned = [
         Step(
             f"remove the {event} hook from this clone's git config",
             partial(repo.run, "config", "--local", "--remove-section", f"hook.reflectgit-{event}"),
@@ -79,8 +79,8 @@ def uninstall(repo: Repo) -> list[Step]:
         if repo.ask("config", "--local", f"hook.reflectgit-{event}.event")
     ]
     if forwarded_path(repo):
-        found.append(Step("restore core.hooksPath", partial(_point_back, repo)))
-    return found
+        planned.append(Step("restore core.hooksPath", partial(_point_back, repo)))
+    return planned
 
 
 def _set(repo: Repo, settings: dict[str, str]) -> None:
@@ -109,4 +109,4 @@ def _point_back(repo: Repo) -> None:
         repo.run("config", "--local", "--unset", "core.hooksPath")
     for key in (_FORWARDED, _WAS_LOCAL):
         repo.attempt("config", "--local", "--unset", key)
-    rmtree(forward_folder(repo), ignore_errors=True)
+    rmtree(_forward_folder(repo), ignore_errors=True)

@@ -12,10 +12,11 @@ _SHEBANG = "#!/bin/sh\n"
 
 
 def is_editable(file: str) -> bool:
-    """Missing, or a real file in a shell's language that git or husky would run."""
-    first = steps.read(file).partition("\n")[0]
+    """Whether the script is missing, or is a real file in a shell's language."""
+    text = steps.read(file)
+    first = text.partition("\n")[0]
     is_shell = re.match(r"#!.*\b(?:ba|da|k|z)?sh\b", first) or not first.startswith("#!")
-    return bool(is_shell) and not os.path.islink(file) and "\0" not in steps.read(file)
+    return bool(is_shell) and not os.path.islink(file) and "\0" not in text
 
 
 def install(repo: Repo, file: str, event: str, *, run_by_git: bool) -> list[Step]:
@@ -29,9 +30,8 @@ def install(repo: Repo, file: str, event: str, *, run_by_git: bool) -> list[Step
         new = marked_lines.inserted(text, lines, at=int(text.startswith("#!")))
     else:
         # Last is best: a formatter has had its turn, and a refusal leaves nothing of ours staged.
-        new = marked_lines.inserted(
-            text, ['reflect=$?; [ "$reflect" = 0 ] || exit "$reflect"', *lines]
-        )
+        keep_status = 'reflect=$?; [ "$reflect" = 0 ] || exit "$reflect"'
+        new = marked_lines.inserted(text, [keep_status, *lines])
     description = f"call reflectgit from {steps.shown(repo, file)}"
     return steps.write(description, file, new, executable=run_by_git)
 

@@ -31,20 +31,21 @@ def install(repo: Repo) -> list[Step]:
     for event in shims.EVENTS:
         if shims.call(event) not in text:
             text = yaml_edit.verified(_with_command(text, event, name), name, f"hooks/{event}")
-    found = steps.write(f"call reflectgit from {name}", file, text)
+    planned = steps.write(f"call reflectgit from {name}", file, text)
     exclude = _exclude_file(repo)
     if not original and not marked_lines.has_block(steps.read(exclude)):
-        found += steps.write("", exclude, marked_lines.inserted(steps.read(exclude), [f"/{name}"]))
-    return found
+        planned += steps.write(
+            "", exclude, marked_lines.inserted(steps.read(exclude), [f"/{name}"])
+        )
+    return planned
 
 
 def uninstall(repo: Repo) -> list[Step]:
     name = local_file(repo)
     if not name or places.first_link(repo.root, name):
         return []
-    return marked_lines.removal(repo, repo.path(name)) + marked_lines.removal(
-        repo, _exclude_file(repo)
-    )
+    files = repo.path(name), _exclude_file(repo)
+    return [step for file in files for step in marked_lines.removal(repo, file)]
 
 
 def _with_command(text: str, event: str, name: str) -> str:

@@ -25,7 +25,7 @@ def inserted(text: str, lines: list[str], at: int | None = None, indent: str = "
     unended = bool(head) and not head.endswith("\n")
     note = _NEW_LINE if unended else "" if text else _NEW_FILE
     block = "".join(f"{indent}{line}{newline}" for line in (_START + note, *lines, _END))
-    return f"{head}{newline * unended}{block}{''.join(existing[at:])}"
+    return f"{head}{newline if unended else ''}{block}{''.join(existing[at:])}"
 
 
 def removal(repo: Repo, file: str, preamble: str = "") -> list[Step]:
@@ -34,10 +34,10 @@ def removal(repo: Repo, file: str, preamble: str = "") -> list[Step]:
     if not has_block(text):
         return []
     rest = text
-    while found := _BLOCK.search(rest):
-        after = rest[found.end() :]
-        newline = "" if _NEW_LINE in found[2] and not after else found[1] or ""
-        rest = rest[: found.start()] + newline + after
+    while match := _BLOCK.search(rest):
+        after = rest[match.end() :]
+        newline = "" if _NEW_LINE in match[2] and not after else match[1] or ""
+        rest = rest[: match.start()] + newline + after
     if _NEW_FILE in text and rest.strip() in ("", preamble.strip()):
         return steps.delete(f"remove {where}", file)
     return steps.write(f"take our lines out of {where}", file, rest)

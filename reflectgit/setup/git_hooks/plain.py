@@ -18,7 +18,8 @@ from reflectgit.store.steps import Step
 def install(repo: Repo, folder: str, event: str, python: str) -> list[Step]:
     file = os.path.join(folder, event)
     text, where = steps.read(file), steps.shown(repo, file)
-    shim = shims.git_hook(event, python, earlier=f'"${{0%/*}}/../{_twin(folder)}/{event}"')
+    earlier = f'"${{0%/*}}/../{os.path.basename(folder)}.kept/{event}"'
+    shim = shims.git_hook(event, python, earlier)
     if shims.is_ours(text) or not os.path.lexists(file):
         verb = "update" if text else "install"
         return steps.write(f"{verb} {where}", file, shim + shims.appended_to(text), executable=True)
@@ -34,22 +35,18 @@ def install(repo: Repo, folder: str, event: str, python: str) -> list[Step]:
 
 
 def uninstall(repo: Repo, folder: str, only: str = "") -> list[Step]:
-    """Every shim in the folder, under whatever name another tool has given it since."""
-    found = []
+    """Take out every shim in the folder, whatever another tool has renamed it to."""
+    planned = []
     for name in files.names_in(folder):
         file = os.path.join(folder, name)
         if name.startswith(only) and not os.path.islink(file) and shims.is_ours(steps.read(file)):
             kept = os.path.join(f"{folder}.kept", name.partition(".")[0])
             if name.endswith(".legacy") and pre_commit.owns(steps.read(kept)):
-                found.append(Step("", partial(files.remove, kept)))  # it has installed a new one
+                planned.append(Step("", partial(files.remove, kept)))  # it has installed a new one
                 kept += ".legacy"
             verb = "restore" if _is_kept(kept) else "remove"
-            found.append(Step(f"{verb} {steps.shown(repo, file)}", partial(_restore, file, kept)))
-    return found
-
-
-def _twin(folder: str) -> str:
-    return f"{os.path.basename(folder)}.kept"
+            planned.append(Step(f"{verb} {steps.shown(repo, file)}", partial(_restore, file, kept)))
+    return planned
 
 
 def _is_stand_in(file: str) -> bool:
@@ -78,7 +75,7 @@ def _keep(folder: str, name: str) -> None:
 
 
 def _move(source: str, target: str) -> None:
-    """The pre-commit framework runs a `.legacy` file beside its own, so that goes along."""
+    """Move a hook, with the `.legacy` file that the pre-commit framework runs beside it."""
     os.replace(source, target)
     if os.path.lexists(f"{source}.legacy"):
         os.replace(f"{source}.legacy", f"{target}.legacy")

@@ -22,7 +22,7 @@ def owns(hook_text: str) -> bool:
 
 
 def is_config_hook(repo: Repo, event: str) -> bool:
-    """On a git with config hooks, prek installs itself there and writes no file."""
+    """Whether prek is installed in git's config, as it is where git has config hooks."""
     listed = repo.ask(
         "config", "--get-regexp", r"^hook\..*(prek|pre-commit).*\.event$", f"^{event}$"
     )
@@ -78,15 +78,13 @@ def run_install(repo: Repo) -> list[Step]:
 
 
 def uninstall(repo: Repo) -> list[Step]:
-    return (
-        []
-        if places.first_link(repo.root, CONFIG)
-        else marked_lines.removal(repo, repo.path(CONFIG))
-    )
+    if places.first_link(repo.root, CONFIG):
+        return []
+    return marked_lines.removal(repo, repo.path(CONFIG))
 
 
 def _install(repo: Repo, program: str) -> None:
     done = subprocess.run((program, "install"), cwd=repo.root, capture_output=True)
     if done.returncode:
-        said = complaint(Done(done.returncode, b"", done.stderr + done.stdout))
-        raise ReflectError(f"`{program} install` failed: {said}")
+        reason = complaint(Done(done.returncode, b"", done.stderr + done.stdout))
+        raise ReflectError(f"`{program} install` failed: {reason}")

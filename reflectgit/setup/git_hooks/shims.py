@@ -5,12 +5,14 @@ import re
 import shlex
 import subprocess
 import sys
+from typing import Literal, get_args
 
 from reflectgit.git.repo import Repo
 from reflectgit.store import places, steps
 from reflectgit.store.steps import Step
 
-EVENTS = ("pre-commit", "post-commit")
+Event = Literal["pre-commit", "post-commit"]
+EVENTS: tuple[Event, ...] = get_args(Event)
 STOP = "reflect-stop"
 
 _MARK = "# reflectgit shim."
@@ -43,14 +45,14 @@ def quote(path: str) -> str:
 
 
 def call(event: str) -> str:
-    """For a file that teammates share: it has no path of this user's, and is silent without us."""
+    """The line for a shared file: it has no path of this user's, and is silent without us."""
     shim = f'reflect="$(git rev-parse --git-common-dir)/reflect/hooks/{event}"'
     return f'{shim}; [ ! -x "$reflect" ] || "$reflect"'
 
 
 def private_steps(repo: Repo, python: str) -> list[Step]:
-    """The copies in the git folder that `call` and agents' Stop hooks run."""
-    texts = {event: git_hook(event, python) for event in EVENTS}
+    """Plan the copies in the git folder that `call` and agents' Stop hooks run."""
+    texts: dict[str, str] = {event: git_hook(event, python) for event in EVENTS}
     texts[STOP] = render(STOP, python=quote(python))
     return [
         step
@@ -60,8 +62,8 @@ def private_steps(repo: Repo, python: str) -> list[Step]:
 
 
 def installed_python(repo: Repo) -> str:
-    found = re.search(r"(?m)^python=(.+)$", steps.read(places.private(repo, "hooks", EVENTS[0])))
-    return "".join(shlex.split(found[1])) if found else ""
+    match = re.search(r"(?m)^python=(.+)$", steps.read(places.private(repo, "hooks", EVENTS[0])))
+    return "".join(shlex.split(match[1])) if match else ""
 
 
 def can_run(python: str) -> bool:

@@ -17,9 +17,11 @@ def children(lines: list[str], at: int) -> tuple[range, str | None]:
     for number in range(at + 1, len(lines)):
         text = lines[number].strip()
         if text and not text.startswith("#"):
-            if _depth(lines[number]) < depth + (not text.startswith("- ")):
+            if _depth(lines[number]) < (depth if text.startswith("- ") else depth + 1):
                 break
-            end, indent = number + 1, " " * _depth(lines[number]) if indent is None else indent
+            end = number + 1
+            if indent is None:
+                indent = " " * _depth(lines[number])
     return range(at + 1, end), indent
 
 

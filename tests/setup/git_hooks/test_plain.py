@@ -30,7 +30,9 @@ def test_a_teammates_clone_only_gets_hooks(repo):
 
 
 def test_hooks_none(fresh):
-    fresh.sh("git reflect init --hooks none; git add -A; save a; git reflect doctor")
+    fresh.reflect("init", "--hooks", "none")
+    fresh.sh("git add -A; save a")
+    fresh.reflect("doctor")
     assert fresh.named() == []
 
 
@@ -40,28 +42,44 @@ def test_a_foreign_hook_runs_throughout_and_comes_back_byte_for_byte(fresh):
     fresh.script("tools/after", "echo linked >> ../ran")
     (fresh / ".git/hooks/post-commit").symlink_to("../../tools/after")
     before = snapshot(fresh / ".git/hooks")
-    fresh.sh("git reflect init; git reflect init; git reflect add Kept; save a")
+    fresh.reflect("init")
+    fresh.reflect("init")
+    fresh.add("Kept")
+    fresh.sh("save a")
     assert (fresh / "../ran").read_text().split() == ["pre-commit", "linked"]
     assert fresh.named() == [["a"]]
     fresh.sh("touch ../refuse; save b", status=1)
-    fresh.sh("rm ../refuse; git reflect uninstall; git commit -qm B")
+    assert (fresh / "../ran").read_text().split() == ["pre-commit", "linked", "pre-commit"]
+    fresh.reflect("uninstall")
+    fresh.sh("rm ../refuse; git commit -qm B")
     assert snapshot(fresh / ".git/hooks") == before
     assert not (fresh / ".git/hooks.kept").exists()
-    assert (fresh.added(), fresh.recall("kept")) == (["b"], ["Kept"])
+    assert fresh.added() == ["b"]
+    assert fresh.recall("kept") == ["Kept"]
 
 
 def test_lines_appended_to_our_hook_run_and_are_kept(repo):
-    repo.sh("echo 'echo mine >> ../ran' >> .git/hooks/pre-commit; git reflect init; save a")
-    repo.sh("git reflect uninstall; save b")
+    repo.sh("echo 'echo mine >> ../ran' >> .git/hooks/pre-commit")
+    repo.reflect("init")
+    repo.sh("save a")
+    repo.reflect("uninstall")
+    repo.sh("save b")
     assert (repo / "../ran").read_text() == "mine\nmine\n"
 
 
 def test_doctor_mends_a_displaced_hook(repo):
     repo.script(".git/hooks/pre-commit", "touch ../ran")
     assert "pre-commit hook was displaced" in repo.reflect("doctor", status=1).stdout
-    repo.sh("git reflect doctor --fix; save a")
+    repo.reflect("doctor", "--fix")
+    repo.sh("save a")
     assert repo.named() == [["a"]]
     assert (repo / "../ran").exists()
+
+
+def test_an_outdated_shim_still_counts_as_installed(repo):
+    repo.sh("sed -i '2a # from an older version' .git/hooks/post-commit")
+    assert repo.json("status")["hooks"]["post-commit"] == "plain"
+    assert repo.json("init")["changes"] == ["update .git/hooks/post-commit"]
 
 
 def test_a_minimal_path(repo):
@@ -87,7 +105,9 @@ def test_a_tracked_hooks_folder_gets_no_path_of_ours(fresh, ending):
     hook = fresh.script(".githooks/pre-commit", "")
     hook.write_text(f"#!/bin/sh\ntouch ../ran{ending}")
     before = snapshot(fresh / ".githooks")
-    fresh.sh("git config core.hooksPath .githooks; git reflect init; git add -A; save a")
+    fresh.git("config", "core.hooksPath", ".githooks")
+    fresh.reflect("init")
+    fresh.sh("git add -A; save a")
     assert "a" in fresh.named()[0]
     assert (fresh / "../ran").exists()
     assert fresh.at(".githooks").files_holding(sys.executable) == []
@@ -99,7 +119,9 @@ def test_a_tracked_hooks_folder_gets_no_path_of_ours(fresh, ending):
 
 
 def test_huskys_folder_without_husky(fresh):
-    fresh.sh("git config core.hooksPath .husky/_; git reflect init; save a")
+    fresh.git("config", "core.hooksPath", ".husky/_")
+    fresh.reflect("init")
+    fresh.sh("save a")
     assert fresh.named() == [["a"]]
 
 
@@ -120,7 +142,8 @@ def test_a_shared_folder_is_never_written_and_still_runs(fresh, setting):
     assert "nothing changed" in fresh.reflect("init").stdout
     assert snapshot(fresh / "../home") == before[0]
     added_later = fresh.script("../home/hooks/commit-msg", 'cat "$1" >> ../ran')
-    fresh.sh("save a x 'Lesson: Shared'; git reflect doctor")
+    fresh.sh("save a x 'Lesson: Shared'")
+    fresh.reflect("doctor")
     assert (fresh / "../ran").read_text() == "pre\nLesson: Shared\n"
     assert (fresh.named(), fresh.recall()) == ([["a"]], ["Shared"])
     route = "git config" if git_version() >= (2, 54) else "forwarding"

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from itertools import product
 
 import pytest
 
@@ -22,20 +23,24 @@ ci: {}
 LEFTHOOK_CONFIG = "pre-commit:\n  commands:\n    theirs:\n      run: echo >> ../ran\n"
 
 
-def both_run(repo, name):
+def assert_both_run(repo, name):
     ran = repo / "../ran"
     ran.write_text("")
     done = repo.sh(f"save {name} x 'Lesson: From {name}'")
     assert done.stderr.count("review floor") == 1
-    assert (ran.read_text(), repo.named()) == ("\n", [[name]])
+    assert ran.read_text() == "\n"
+    assert repo.named() == [[name]]
     assert f"From {name}" in repo.recall()
     assert repo.json("doctor")["ok"]
-    return repo.status() == []
+    assert repo.status() == []
 
 
-def only_theirs_runs(repo):
-    repo.sh("git reflect commit; git reflect uninstall; git add -u; : > ../ran; save z")
-    return repo.added() == ["z"] and (repo / "../ran").read_text() == "\n"
+def assert_only_theirs_runs(repo):
+    repo.reflect("commit")
+    repo.reflect("uninstall")
+    repo.sh("git add -u; : > ../ran; save z")
+    assert repo.added() == ["z"]
+    assert (repo / "../ran").read_text() == "\n"
 
 
 @pytest.fixture
@@ -46,23 +51,34 @@ def npm(fresh):
     return fresh
 
 
-@pytest.mark.parametrize("tool", ["pre-commit", "prek"])
-@pytest.mark.parametrize("order", ["{0}; {1}", "{1}; {0}", "{0}; {1}; {0}", "{0}; {1}; {0}; {1}"])
+ORDERS = ["{0}; {1}", "{1}; {0}", "{0}; {1}; {0}", "{0}; {1}; {0}; {1}"]
+QUICK = [("pre-commit", ORDERS[1]), ("prek", ORDERS[3])]
+
+
+@pytest.mark.parametrize(
+    ("tool", "order"),
+    [
+        case if case in QUICK else pytest.param(*case, marks=pytest.mark.slow)
+        for case in product(["pre-commit", "prek"], ORDERS)
+    ],
+)
 def test_the_framework(fresh, tool, order):
     fresh.write(".pre-commit-config.yaml", FRAMEWORK_CONFIG)
     fresh.sh("git add -A; git commit -qm Config")
     fresh.sh(order.format(f"{tool} install", "git reflect init"))
-    assert both_run(fresh, "a")
-    assert only_theirs_runs(fresh)
+    assert_both_run(fresh, "a")
+    assert_only_theirs_runs(fresh)
 
 
-@pytest.mark.parametrize("again", ["true", "pre-commit install; git reflect init"])
+@pytest.mark.parametrize(
+    "again", [pytest.param("true", marks=pytest.mark.slow), "pre-commit install; git reflect init"]
+)
 def test_the_frameworks_formatters_never_see_our_record(fresh, again):
     own = fresh.script(".git/hooks/pre-commit", "echo >> ../own").read_text()
     fussy = "  - {id: no-json, name: no-json, language: fail, entry: x, types: [json]}\nci:"
     fresh.write(".pre-commit-config.yaml", FRAMEWORK_CONFIG.replace("ci:", fussy))
     fresh.sh(f"git add -A; git commit -qnm Config; pre-commit install; git reflect init; {again}")
-    assert both_run(fresh, "a")
+    assert_both_run(fresh, "a")
     assert (fresh / "../own").read_text() == "\n"
     fresh.sh("pre-commit install; git reflect uninstall; pre-commit uninstall")
     assert (fresh / ".git/hooks/pre-commit").read_text() == own
@@ -72,11 +88,11 @@ def test_init_can_list_us_in_the_frameworks_config(fresh):
     config = fresh.write(".pre-commit-config.yaml", FRAMEWORK_CONFIG)
     fresh.sh("git reflect init --hooks pre-commit; git add -A; git commit -qm Config")
     assert fresh.json("status")["hooks"] == {"pre-commit": "pre-commit", "post-commit": "plain"}
-    assert both_run(fresh, "a")
+    assert_both_run(fresh, "a")
     fresh.sh("git reflect commit; stage b; pre-commit run -a")
     assert fresh.status() == ["A  b"]
     fresh.git("reset", "-q", "--hard")
-    assert only_theirs_runs(fresh)
+    assert_only_theirs_runs(fresh)
     assert config.read_text() == FRAMEWORK_CONFIG
 
 
@@ -85,8 +101,8 @@ def test_init_can_list_us_in_the_frameworks_config(fresh):
 def test_husky(npm, first):
     script = npm.write(".husky/pre-commit", "echo >> ../ran\n")
     npm.sh(f"{first}; husky; git reflect init; husky; git add -A; git commit -qm Config")
-    assert both_run(npm, "a")
-    assert only_theirs_runs(npm)
+    assert_both_run(npm, "a")
+    assert_only_theirs_runs(npm)
     assert script.read_text() == "echo >> ../ran\n"
     assert not (npm / ".husky/post-commit").exists()
 
@@ -101,8 +117,8 @@ def test_lefthook(npm, order, local):
     if local:
         npm.write("lefthook-local.yml", local)
     npm.sh(order.format("lefthook install", "git reflect init") + "; git add -A; git commit -qm C")
-    assert both_run(npm, "a")
-    assert only_theirs_runs(npm)
+    assert_both_run(npm, "a")
+    assert_only_theirs_runs(npm)
     file = npm / "lefthook-local.yml"
     assert (file.read_text() if file.exists() else None) == local
 
