@@ -19,6 +19,10 @@ _LOOSE: dict[Kind, str] = {
     "table": r"[ \t]*\|.*(?:\n[ \t]*\|.*)*",
     "heading": r"\*\*(?:[^*\s]++ ?){1,4}(?<![.!])\*\*:?[ \t]*$|.+\n(?:={3,}|-{3,})[ \t]*$",
 }
+_FENCED = re.compile(r"(?ms)^([ \t]*(?:- )?)(`{3,}+(?![^\n]*`)|~{3,}+).*?\n[ \t]*\2[`~]*[ \t]*$")
+_INDENTED_UNDER_PROSE = re.compile(
+    r"(?m)((?:\A|(?:\A|\n\n)(?:(?!- )\S.*\n)++)\n*+)([ \t]+(?:- |```|~~~).*(?:\n(?:[ \t].*)?$)*)"
+)
 _KINDS: dict[str, Kind] = {
     "heading_open": "heading",
     "paragraph_open": "paragraph",
@@ -59,8 +63,7 @@ class Section(NamedTuple):
 def blocks(text: str, first_line: int = 1) -> Iterator[Block]:
     """Yield the top-level blocks. Each item of a list is one."""
     lines = text.split("\n")
-    # With one marker for all lists, any number starts an item and two spaces nest under it.
-    tokens = _parser().parse(_ITEM.sub(r"\1- ", text))
+    tokens = _parser().parse(_as_commonmark(text))
     for index, token in enumerate(tokens):
         is_item = token.type == "list_item_open" and token.level == 1
         if not token.map or not (is_item or (token.level == 0 and token.type in _KINDS)):
@@ -110,6 +113,21 @@ def joined(many: list[Block]) -> str:
     return "".join(pieces[1:])
 
 
+def _as_commonmark(text: str) -> str:
+    """Rewrite loose indentation and markers so that they parse as meant. No line moves."""
+    # With one marker for all lists, any number starts an item and two spaces nest under it.
+    text = _ITEM.sub(r"\1- ", text.replace("\r", " "))
+    # Code that is indented less than its item would end the item.
+    text = _FENCED.sub(_emptied, text)
+    text = _INDENTED_UNDER_PROSE.sub(lambda m: m[1] + textwrap.dedent(m[2]), text)
+    return re.sub(r"(?m)^( {4,}|\t+)#", r"\1\\#", text)
+
+
+def _emptied(fenced: re.Match[str]) -> str:
+    prefix, fence = fenced.groups()
+    return prefix + fence + "\n" * fenced[0].count("\n") + prefix.replace("-", " ") + fence
+
+
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("zero", {"maxNesting": 100}).enable(["fence", "hr", "list", "heading"])
@@ -127,7 +145,8 @@ def _loose_block(
     match = pattern.match(state.src, state.bMarks[line])
     if not match or (kind == "heading" and state.level):
         return False
-    if not silent:
-        state.line = line + match[0].count("\n") + 1
-        state.push(kind, "", 0).map = [line, state.line]
+    if silent:  # asked whether it ends a paragraph, which an indented comment does not
+        return kind == "table" or not state.tShift[line]
+    state.line = line + match[0].count("\n") + 1
+    state.push(kind, "", 0).map = [line, state.line]
     return True

@@ -69,6 +69,21 @@ def test_each_lesson_stands_alone(read, text, expected):
     assert [found.lesson.title for found in read(text)] == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- Keep commits small\n```\ngit add -p\n````\n- Pin every dependency\n```\nuv lock\n```",
+        "• Keep commits small\n• Pin every dependency",
+        "Rules:\n    - Keep commits small\n    - Pin every dependency",
+        "Rules:\n2. Keep commits small\n  - Very small\n3) Pin every dependency",
+        "- Keep commits small\n  ```sh\ngit add -p\n  ```\n- Pin every dependency",
+    ],
+)
+def test_a_list_need_not_be_strict_commonmark(read, text):
+    titles = [found.lesson.title for found in read(text)]
+    assert titles == ["Keep commits small", "Pin every dependency"]
+
+
 def test_details_stay_with_their_rule(read):
     text = (
         "## Billing\n\n- Webhooks arrive twice. Be idempotent.\n  - Key on the id\n\n1. a\n2. b\n"

@@ -43,9 +43,15 @@ def test_github(pull_request):
     posted = (repo / "../home/posted").read_text().splitlines()
     assert posted == ["POST repos/o/r/issues/5/comments", "PATCH repos/o/r/issues/comments/77"]
     assert "needs review, acknowledged" in (repo / "../summary").read_text()
-    assert (
-        "REFLECTGIT_SOURCE" in repo.run("bash", "-ec", steps["Install"], env=env, status=1).stderr
-    )
+
+
+@pytest.mark.slow
+def test_githubs_install_step_names_the_missing_source(repo):
+    repo.reflect("init", "--ci", "github")
+    workflow = yaml.safe_load((repo / ".github/workflows/reflect-review.yml").read_text())
+    (step,) = (s for s in workflow["jobs"]["review"]["steps"] if s.get("name") == "Install")
+    done = repo.run("bash", "-ec", step["run"], env={"RUNNER_TEMP": repo.env["HOME"]}, status=1)
+    assert "REFLECTGIT_SOURCE" in done.stderr
 
 
 @pytest.mark.tools
@@ -74,7 +80,7 @@ def gitlab():
         do_GET = do_POST = do_PUT = answer  # noqa: N815
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}", notes
         server.shutdown()
 

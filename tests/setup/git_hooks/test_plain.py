@@ -130,7 +130,10 @@ def test_huskys_folder_without_husky(fresh):
     [
         "git config --global core.hooksPath '~/hooks'",
         'git config core.hooksPath "$HOME/hooks"',
-        "git config -f ~/i core.hooksPath ~/hooks; git config --global includeIf.gitdir:/.path i",
+        pytest.param(
+            "git config -f ~/i core.hooksPath ~/hooks; git config --global includeIf.gitdir:/.path i",
+            marks=pytest.mark.slow,
+        ),
         "rm -r .git/hooks; ln -s ~/hooks .git/hooks",
     ],
 )

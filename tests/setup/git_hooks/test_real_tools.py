@@ -52,7 +52,7 @@ def npm(fresh):
 
 
 ORDERS = ["{0}; {1}", "{1}; {0}", "{0}; {1}; {0}", "{0}; {1}; {0}; {1}"]
-QUICK = [("pre-commit", ORDERS[1]), ("prek", ORDERS[3])]
+QUICK = [("pre-commit", ORDERS[1]), ("prek", ORDERS[0])]
 
 
 @pytest.mark.parametrize(
@@ -86,10 +86,12 @@ def test_the_frameworks_formatters_never_see_our_record(fresh, again):
 
 def test_init_can_list_us_in_the_frameworks_config(fresh):
     config = fresh.write(".pre-commit-config.yaml", FRAMEWORK_CONFIG)
-    fresh.sh("git reflect init --hooks pre-commit; git add -A; git commit -qm Config")
+    fresh.reflect("init", "--hooks", "pre-commit")
+    fresh.sh("git add -A; git commit -qm Config")
     assert fresh.json("status")["hooks"] == {"pre-commit": "pre-commit", "post-commit": "plain"}
     assert_both_run(fresh, "a")
-    fresh.sh("git reflect commit; stage b; pre-commit run -a")
+    fresh.reflect("commit")
+    fresh.sh("stage b; pre-commit run -a")
     assert fresh.status() == ["A  b"]
     fresh.git("reset", "-q", "--hard")
     assert_only_theirs_runs(fresh)
