@@ -1,6 +1,6 @@
 """Approve and reject drafts."""
 
-from reflectgit.authoring import edit as lessons
+from reflectgit.authoring import edit
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files
@@ -10,9 +10,9 @@ from reflectgit.store import files, markdown
 
 
 def listed(library: Library) -> list[Entry]:
-    """Oldest first."""
-    found = [entry for entry in library.entries if entry.origin == "draft"]
-    return sorted(found, key=lambda entry: (entry.lesson.created, entry.path))
+    """List the drafts, oldest first."""
+    drafts = [entry for entry in library.entries if entry.origin == "draft"]
+    return sorted(drafts, key=lambda entry: (entry.lesson.created, entry.path))
 
 
 def find(library: Library, typed: str) -> Entry:
@@ -22,16 +22,16 @@ def find(library: Library, typed: str) -> Entry:
     return entry
 
 
-def approve(repo: Repo, entry: Entry) -> lessons.Saved:
+def approve(repo: Repo, entry: Entry) -> edit.Saved:
     """Make a draft a lesson of this work tree. It keeps its id and its confidence."""
-    text = lessons.source_of(repo, entry)
+    text = edit.source_of(repo, entry)
     name = draft_files.path_of(repo, entry.path)
     if markdown.read(text).fields.get("scope") == "user":
-        path, notices = lessons.place_personal(name, markdown.rewrite(text, {"scope": ""}))
+        path, notices = edit.place_personal(name, markdown.rewrite(text, {"scope": ""}))
     else:
-        path, notices = lessons.place_new(repo, name, text)
+        path, notices = edit.place_new(repo, name, text)
     reject(repo, entry)
-    return lessons.Saved(entry.lesson, path, notices)
+    return edit.Saved(entry.lesson, path, notices)
 
 
 def reject(repo: Repo, entry: Entry) -> None:

@@ -29,16 +29,16 @@ class Saved(NamedTuple):
 
 
 def typed_anchors(repo: Repo, typed: Iterable[str]) -> tuple[Anchor, ...]:
-    """Anchors as typed on a command line: from the current folder, or else from the root."""
-    found = []
+    """Read anchors as typed on a command line: from the current folder, or else from the root."""
+    anchors = []
     for text in typed:
         literal = os.path.lexists(os.path.join(repo.cwd, text))
         anchor = Anchor(text) if literal else anchor_syntax.parse_anchor(text)
         path = anchor_syntax.tree_path(repo.relative(anchor.path))
         if os.path.isdir(repo.path(path)) and not path.endswith("/"):
             path += "/"
-        found.append(anchor._replace(path=path))
-    return tuple(dict.fromkeys(found))
+        anchors.append(anchor._replace(path=path))
+    return tuple(dict.fromkeys(anchors))
 
 
 def add(
@@ -58,9 +58,7 @@ def add(
     lesson = given._replace(
         id=given.id or ids.id_from(os.urandom(16)),
         created=given.created or dates.day(time.time()),
-        anchors=tuple(
-            anchor if anchor.blob or personal else pin(repo, anchor) for anchor in given.anchors
-        ),
+        anchors=tuple(a if a.blob or personal else pin(repo, a) for a in given.anchors),
         supersedes=tuple(library.find(old).link for old in given.supersedes),
     )
     extra = markdown.read(text).fields
@@ -119,7 +117,7 @@ def edit(repo: Repo, entry: Entry, text: str, *, allow_personal: bool = False) -
             "Keep the id, or add a new lesson with --supersedes",
         )
     known = () if entry.broken else entry.lesson.anchors
-    pinned = [each if each.blob or each in known else pin(repo, each) for each in lesson.anchors]
+    pinned = [a if a.blob or a in known else pin(repo, a) for a in lesson.anchors]
     if pinned != list(lesson.anchors):
         text = markdown.rewrite(text, {"anchors": list(map(lesson_file.anchor_fields, pinned))})
     stated = markdown.read(text).fields.get("warnings") or []

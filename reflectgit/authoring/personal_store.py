@@ -17,13 +17,10 @@ def open_store() -> Repo:
 
 
 def commit(message: str) -> None:
-    """Keep its history. The files are the truth, so a commit that fails is left to the next."""
+    """Commit the store. The files are the truth, so a commit that fails is left to the next."""
     store = open_store()
-    named = (
-        ()
-        if store.ask("config", "user.email")
-        else ("-c", "user.name=reflectgit", "-c", "user.email=")
-    )
+    options = ["-c", f"core.hooksPath={os.devnull}", "-c", "commit.gpgSign=false"]
+    if not store.ask("config", "user.email"):
+        options += ["-c", "user.name=reflectgit", "-c", "user.email="]
     store.attempt("add", "--force", "--", STORE)
-    quiet = ("-c", f"core.hooksPath={os.devnull}", "-c", "commit.gpgSign=false")
-    store.attempt(*named, *quiet, "commit", "-q", "-m", message)
+    store.attempt(*options, "commit", "-q", "-m", message)

@@ -45,7 +45,7 @@ def listed(repo: Repo) -> list[Source]:
 
 
 def add(repo: Repo, address: str, name: str, progress: Callable[[str], None]) -> Source:
-    """`address` is a git URL, a path, or the name of a source in the config."""
+    """Subscribe to `address`: a git URL, a path, or the name of a source in the config."""
     if address in (named := config.load(repo).settings.sources):
         address, name = _absolute(repo, named[address]), address
     elif os.path.isdir(address):
@@ -61,7 +61,7 @@ def add(repo: Repo, address: str, name: str, progress: Callable[[str], None]) ->
 
 
 def sync(repo: Repo, source: Source, progress: Callable[[str], None]) -> Source:
-    """If the fetch fails, what was fetched before goes on being served."""
+    """Fetch a source. If that fails, what was fetched before goes on being served."""
     home = places.private(repo, "sources", source.name)
     with locked(places.private(repo, "locks", "sources"), _LOCK_SECONDS):
         try:

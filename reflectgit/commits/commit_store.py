@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from reflectgit.base.errors import GitError, ReflectError
 from reflectgit.base.layout import STORE
-from reflectgit.commits import journal, staging
-from reflectgit.commits.journal import Journal
+from reflectgit.commits import staging
+from reflectgit.commits.staging import Journal
 from reflectgit.git import diff, worktree
 from reflectgit.git.repo import Repo
-from reflectgit.records import pending as reflections
-from reflectgit.records import record_files
+from reflectgit.records import pending, record_files
 from reflectgit.store import config, credential_scan, files, outbox
 
 MESSAGE = "chore: record lessons and reflections"
@@ -27,25 +26,22 @@ def commit_store(repo: Repo, message: str = MESSAGE, *, dry_run: bool = False) -
         raise ReflectError(
             "a merge, rebase, cherry-pick or revert is in progress", "Finish or abort it first"
         )
-    withdrawable = journal.read(repo).written if dry_run else ()
+    withdrawable = staging.read_journal(repo).written if dry_run else ()
     if not dry_run:
         staging.finish_last_attempt(repo, diff.staged(repo))
-    cargo, pending = (
-        staging.items_for_commit(repo),
-        reflections.queued(outbox.waiting(repo, "pending")),
-    )
-    texts = staging.copies_of(repo, cargo)
-    for each in pending:
-        text = record_files.render(each.record)
-        texts[record_files.path_for(each.record, text)] = text
+    texts = staging.copies_of(repo, staging.items_for_commit(repo))
+    unfolded = pending.queued(outbox.waiting(repo, "pending"))
+    for _, record in unfolded:
+        text = record_files.render(record)
+        texts[record_files.path_for(record, text)] = text
     changed = {
         path: letters
         for path, letters in worktree.status(repo, STORE).items()
         if files.TEMPORARY not in path and path not in withdrawable and letters != "AD"
     }
     paths = sorted({*texts, *changed})
-    for problem in credential_scan.in_files(repo, paths):
-        raise ReflectError(str(problem))
+    if problems := credential_scan.in_files(repo, paths):
+        raise ReflectError(str(problems[0]))
     if dry_run or not paths:
         return Committed("", paths)
 
@@ -60,6 +56,6 @@ def commit_store(repo: Repo, message: str = MESSAGE, *, dry_run: bool = False) -
     finally:
         repo.head = repo.ask("rev-parse", "-q", "--verify", "HEAD")
         staging.finish_last_attempt(repo, diff.staged(repo))
-    for each in pending:
-        reflections.consume(repo, each)
+    for queued in unfolded:
+        pending.consume(repo, queued)
     return Committed(repo.head, paths)

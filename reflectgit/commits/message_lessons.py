@@ -54,35 +54,27 @@ def queue(repo: Repo, text: str, commit: Commit, changes: list[FileChange], quot
     if anywhere:
         name = ":".join(anywhere)
         target, rendered = anywhere[1], objects.read_blobs(repo, [name]).get(name)
-    for item in outbox.everything(repo):
-        if item.kind == "lesson" and item.target.endswith(f"-{lesson.id}.md"):
+    for item in outbox.everything(repo, "lesson"):
+        if item.target.endswith(f"-{lesson.id}.md"):
             target, rendered = item.target, files.read_bytes(item.file)
-    outbox.put(
-        repo,
-        "lesson",
-        f"{repo.branch}\0{lesson.id}",
-        files.decode(rendered) if rendered else without_credentials(lesson_file.render(lesson)),
-        target=target,
-        committed=True,
-    )
+    text = files.decode(rendered) if rendered else without_credentials(lesson_file.render(lesson))
+    outbox.put(repo, "lesson", f"{repo.branch}\0{lesson.id}", text, target=target, committed=True)
 
 
 def drop_reworded(repo: Repo, commit: Commit, texts: Sequence[str]) -> None:
-    """An amend that rewrites the `Lesson:` lines replaces them. One that only omits them does not."""
-    before = revisions.lookup(repo, "HEAD@{1}")
+    """Drop the lessons whose lines an amend rewrote. One that only omits lines drops none."""
+    before = revisions.lookup(repo, "HEAD@{1}") if texts else ""
+    old_texts = read_trailers(revisions.read_commit(repo, before).message).lessons if before else ()
+    if len(texts) < len(old_texts):
+        return
     kept = tuple(f"-{from_line(text, commit, []).id}.md" for text in texts)
-    said = (
-        read_trailers(revisions.read_commit(repo, before).message).lessons
-        if before and texts
-        else ()
-    )
-    replaced = tuple(f"-{from_line(text, commit, []).id}.md" for text in said)
-    for item in outbox.waiting(repo, "lesson") if len(texts) >= len(said) else ():
+    replaced = tuple(f"-{from_line(text, commit, []).id}.md" for text in old_texts)
+    for item in outbox.waiting(repo, "lesson"):
         if item.target.endswith(replaced) and not item.target.endswith(kept):
             outbox.drop(item)
 
 
-def rescue(repo: Repo, deleted: dict[str, bytes]) -> list[str]:
+def keep_as_drafts(repo: Repo, deleted: dict[str, bytes]) -> list[str]:
     """Keep reverted lessons as drafts: the code was wrong, but what was learned may hold."""
     saved = []
     for path, data in deleted.items():

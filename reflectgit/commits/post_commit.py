@@ -7,13 +7,12 @@ from typing import NamedTuple
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
 from reflectgit.base.limits import FILE_BYTES
-from reflectgit.commits import journal, staging
+from reflectgit.commits import staging
 from reflectgit.git import diff, messages, objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.records import coverage, record_files
-from reflectgit.records import pending as reflections
+from reflectgit.records import coverage, pending, record_files
 from reflectgit.records.model import Reflection, SelfReport
 from reflectgit.records.self_report import read_report_lines
 from reflectgit.records.trailers import read_trailers
@@ -41,10 +40,9 @@ def after_commit(repo: Repo) -> Captured:
         return _after_replay(repo, commit, action)
     loaded.require_known_format()
 
-    changes = diff.between(
-        repo, commit.parents[0] if commit.parents else repo.empty_tree, commit.id
-    )
-    last = journal.read(repo)
+    parent = commit.parents[0] if commit.parents else repo.empty_tree
+    changes = diff.between(repo, parent, commit.id)
+    last = staging.read_journal(repo)
     replay = last.replay and last.head in commit.parents
     in_commit = {change.path for change in changes}
     staging.finish_last_attempt(repo, [] if in_commit >= last.staged.keys() else diff.staged(repo))
@@ -67,13 +65,13 @@ def after_commit(repo: Repo) -> Captured:
         if action == "commit (amend)":
             message_lessons.drop_reworded(repo, commit, trailers.lessons)
         if is_revert:
-            drafts = message_lessons.rescue(repo, _deleted(repo, changes, LESSONS))
-            _keep_testimony(repo, _deleted(repo, changes, EVENTS, HYPOTHESES, GOALS))
+            drafts = message_lessons.keep_as_drafts(repo, _deleted(repo, changes, LESSONS))
+            _queue_again(repo, _deleted(repo, changes, EVENTS, HYPOTHESES, GOALS))
     return Captured(staging.items_for_commit(repo), drafts, notices)
 
 
 def _after_replay(repo: Repo, commit: Commit, action: str) -> Captured:
-    """Its change has a record. But a person who typed its message may have added a lesson."""
+    """Queue the lessons typed into a replayed commit's message. Its change has a record."""
     typed = action.startswith("commit") or "reword" in repo.env.get("GIT_REFLOG_ACTION", "")
     if not typed or not (lessons := read_trailers(commit.message).lessons):
         return Captured()
@@ -86,7 +84,7 @@ def _after_replay(repo: Repo, commit: Commit, action: str) -> Captured:
 
 
 def _guess_action(repo: Repo, commit: Commit) -> str:
-    """With the reflog off, git's state files are all that there is to go by."""
+    """Tell a commit from a replay by git's state files, for when the reflog is off."""
     replayed = len(commit.parents) > 1 or repo.rebasing or repo.has_state("CHERRY_PICK_HEAD")
     return "replay" if replayed else "commit"
 
@@ -100,54 +98,45 @@ def _queue_record(
     seen_by_us: bool,
 ) -> None:
     blobs = blobs_of(changes)
-    inherited = _retire_replaced(repo, commit, blobs)
+    inherited = _drop_replaced(repo, commit, blobs)
     if not blobs and report is None:
         return
     own = list(record_files.added_by(repo, changes).values())
     if report and any(coverage.has_report(record, report) for record in own):
         report = None  # an amend repeats the message
-    pending = [] if repo.rebasing else reflections.pending_on(repo, blobs)
+    to_fold = [] if repo.rebasing else pending.pending_on(repo, blobs)
     covered = (seen_by_us and (own or repo.rebasing)) or not coverage.uncovered(blobs, own)
-    earlier = [*inherited, *(each.record for each in pending)]
-    if covered and not report and not pending and not any(record.report for record in inherited):
+    earlier = [*inherited, *(queued.record for queued in to_fold)]
+    if covered and not report and not to_fold and not any(record.report for record in inherited):
         return
-    record = reflections.new_record(
-        repo,
-        changes,
-        config.risk_settings(repo, settings),
-        "post-commit",
-        report,
-        acknowledged=gate.is_acknowledged(repo, changes),
-    )
+    rules, acked = config.risk_settings(repo, settings), gate.is_acknowledged(repo, changes)
+    record = pending.new_record(repo, changes, rules, "post-commit", report, acknowledged=acked)
     if report:  # it adds to what the commit's own record says
-        earlier = [*(each for each in own if coverage.shared(each, blobs)), *earlier]
+        earlier = [*(old for old in own if coverage.shared(old, blobs)), *earlier]
     record = coverage.fold(record, earlier)
-    if coverage.is_wanted(settings.capture.records, record.risk, bool(record.report)):
-        reflections.put_late(repo, commit, record)
-    for each in pending:
-        reflections.consume(repo, each)
+    if coverage.is_wanted(settings.capture.records, record):
+        pending.put_late(repo, commit, record)
+    for queued in to_fold:
+        pending.consume(repo, queued)
 
 
-def _retire_replaced(repo: Repo, commit: Commit, blobs: Blobs) -> list[Reflection]:
+def _drop_replaced(repo: Repo, commit: Commit, blobs: Blobs) -> list[Reflection]:
     """Drop the late records of commits that this one replaces. Returns those on its files."""
-    parent = commit.parents[0] if commit.parents else "root"
-    late = [
-        item
-        for item in outbox.everything(repo)
-        if item.kind == "record" and (item.branch, item.parent) == (repo.branch, parent)
-    ]
-    alike = []
-    for item, record in reflections.queued(late):
+    parent = commit.parents[0] if commit.parents else outbox.NO_PARENT
+    late = outbox.everything(repo, "record")
+    late = [item for item in late if item.branch == repo.branch and item.parent == parent]
+    dropped = []
+    for item, record in pending.queued(late):
         if item.commit != commit.id and (holders := revisions.branches(repo, item.commit)):
             outbox.save(item._replace(branch=holders[0]))
         elif item.branch or item.worktree == repo.git_dir:
             outbox.drop(item)
-            alike += [record] if coverage.touches(record, blobs) else []
-    return alike
+            dropped.append(record)
+    return [record for record in dropped if coverage.touches(record, blobs)]
 
 
-def _keep_testimony(repo: Repo, deleted: dict[str, bytes]) -> None:
-    """They only rode along with the reverted commit, so the next commit brings them back."""
+def _queue_again(repo: Repo, deleted: dict[str, bytes]) -> None:
+    """Queue the files that a revert deleted only because its commit had carried them."""
     for path, data in deleted.items():
         with suppress(ReflectError):
             key = f"{repo.branch}\0{path}"
@@ -158,7 +147,7 @@ def _deleted(repo: Repo, changes: list[FileChange], *folders: str) -> dict[str, 
     gone = {
         change.path: change.old_blob
         for change in changes
-        if change.status == "D" and change.path.startswith(tuple(f"{each}/" for each in folders))
+        if change.status == "D" and change.path.startswith(tuple(f"{name}/" for name in folders))
     }
     contents = objects.read_blobs(repo, gone.values(), FILE_BYTES)
     return {path: contents[blob] for path, blob in gone.items() if blob in contents}

@@ -7,15 +7,15 @@ from reflectgit.anchors.by_path import Applying, anchored_to
 from reflectgit.anchors.locator import HOOK_SECONDS, Locator
 from reflectgit.base.errors import NotIndexedError, Problem
 from reflectgit.base.layout import LESSONS, REFLECTIONS, STORE, in_store
-from reflectgit.commits import journal, staging
-from reflectgit.commits.journal import Journal
+from reflectgit.commits import staging
+from reflectgit.commits.staging import Journal
 from reflectgit.git import diff, index, objects
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails import violation_log
 from reflectgit.lesson.library import Library
-from reflectgit.records import coverage, record_files
-from reflectgit.records import pending as reflections
+from reflectgit.records import coverage, pending, record_files
 from reflectgit.records.model import UNKNOWN, Reflection
+from reflectgit.records.pending import Queued
 from reflectgit.risks import floor, gate
 from reflectgit.risks.change import Blobs, blobs_of, fingerprint
 from reflectgit.store import config, credential_scan, files, outbox
@@ -44,11 +44,8 @@ class Attempt:
         self.fired: list[str] = []  # the ids of the guardrails that it violates
         self.merging = repo.has_state("MERGE_HEAD")
         self.replaying = repo.has_state(*_REPLAYS)
-        self.verdict = gate.Verdict(
-            floor.floor(self.changes, rules),
-            self.changes,
-            gate.is_acknowledged(repo, self.changes),
-        )
+        acknowledged = gate.is_acknowledged(repo, self.changes)
+        self.verdict = gate.Verdict(floor.floor(self.changes, rules), self.changes, acknowledged)
 
     @property
     def gated(self) -> bool:
@@ -56,7 +53,7 @@ class Attempt:
 
     @property
     def may_stage(self) -> bool:
-        """Not under `pre-commit run`, nor `git commit PATH`, which holds only what it names."""
+        """Whether the commit can take more files: not in `pre-commit run` or `git commit PATH`."""
         index_file = os.path.basename(self.repo.env.get("GIT_INDEX_FILE", ""))
         return bool(index_file) and not index_file.startswith("next-index-")
 
@@ -71,13 +68,12 @@ class Attempt:
         if self.merging and changes:  # what the other side committed is not typed here
             theirs = objects.files_in(self.repo, "MERGE_HEAD", STORE)
             changes = [change for change in changes if theirs.get(change.path) != change.blob]
-        noted = [item.target for item in self._cargo()]
-        return credential_scan.in_changes(self.repo, changes) + credential_scan.in_files(
-            self.repo, noted
-        )
+        problems = credential_scan.in_changes(self.repo, changes)
+        noted = [item.target for item in self._items_to_stage()]
+        return problems + credential_scan.in_files(self.repo, noted)
 
     def lessons(self) -> tuple[list[Applying], list["Violation"]]:
-        """Those about the staged files, and the added lines that a guardrail forbids."""
+        """Find the lessons about the staged files, and the added lines that one forbids."""
         paths = list(blobs_of(self.changes))
         try:
             # A gate has to see every guardrail. Advice can wait for the next commit.
@@ -93,12 +89,12 @@ class Attempt:
                 return applying, []
             from reflectgit.guardrails.added_lines import violations
 
-            found = violations(self.repo, library.served, self.changes, locator)
-        if found:
-            self.fired = sorted({violation.entry.id for violation in found})
+            broken = violations(self.repo, library.served, self.changes, locator)
+        if broken:
+            self.fired = sorted({violation.entry.id for violation in broken})
             change = fingerprint(blobs_of(self.changes))
             violation_log.record(self.repo, self.fired, change, self.verdict.risk.surface)
-        return applying, found
+        return applying, broken
 
     def stage(self) -> Carried:
         repo = self.repo
@@ -106,45 +102,44 @@ class Attempt:
             return Carried([], [])
         self.config.require_known_format()
         if self.replaying:
-            journal.write(repo, Journal(repo.head, replay=True))
+            staging.write_journal(repo, Journal(repo.head, replay=True))
             return Carried([], [])
 
-        cargo = self._cargo()
-        staging.back_up(repo, cargo)
-        texts = staging.copies_of(repo, cargo)
-        carried = [each.record for each in reflections.queued(_of_kind("record", cargo))]
-        entry = Journal()
+        items = self._items_to_stage()
+        staging.back_up(repo, items)
+        texts = staging.copies_of(repo, items)
+        late = pending.queued([item for item in items if item.kind == "record"])
+        carried = [queued.record for queued in late]
+        journal = Journal()
         if blobs := blobs_of(self.changes):
             covering = list(record_files.added_by(repo, self.changes).values())
             if adopted := self._adopt_leftovers(blobs):
                 texts[adopted[0]] = None
                 covering.append(adopted[1])
-            pending = [] if repo.rebasing else reflections.pending_on(repo, blobs)
-            if record := self._record(covering, pending):
+            to_fold = [] if repo.rebasing else pending.pending_on(repo, blobs)
+            if record := self._record(covering, to_fold):
                 text = record_files.render(record)
                 path = record_files.path_for(record, text)
                 if path not in {change.path for change in self.changes}:
                     texts[path] = text
-                entry = Journal(record=path, folded={p.item.name: p.digest for p in pending})
+                journal = Journal(record=path, folded={q.item.name: q.digest for q in to_fold})
                 carried.append(record)
         if texts:
-            staging.stage(repo, texts, entry)
-        lessons = [item.target for item in cargo if item.target.startswith(LESSONS)]
+            staging.stage(repo, texts, journal)
+        lessons = [item.target for item in items if item.target.startswith(LESSONS)]
         return Carried(lessons, [record for record in carried if record.report])
 
-    def _cargo(self) -> list[outbox.OutboxItem]:
+    def _items_to_stage(self) -> list[outbox.OutboxItem]:
         if not (self.may_stage and self.changes) or self.replaying or self.repo.rebasing:
             return []
         staged = {change.path for change in self.changes}
         return [item for item in staging.items_for_commit(self.repo) if item.target not in staged]
 
-    def _record(
-        self, covering: list[Reflection], pending: list[reflections.Queued]
-    ) -> Reflection | None:
-        is_news = coverage.uncovered(blobs_of(self.changes), covering) or pending
+    def _record(self, covering: list[Reflection], to_fold: list[Queued]) -> Reflection | None:
+        is_news = coverage.uncovered(blobs_of(self.changes), covering) or to_fold
         if not is_news or (covering and self.repo.rebasing):
             return None
-        record = reflections.new_record(
+        record = pending.new_record(
             self.repo,
             self.changes,
             self.settings.risk,
@@ -152,9 +147,8 @@ class Attempt:
             acknowledged=self.verdict.acknowledged,
             guardrails=self.fired,
         )
-        record = coverage.fold(record, [each.record for each in pending])
-        policy = self.settings.capture.records
-        return record if coverage.is_wanted(policy, record.risk, bool(record.report)) else None
+        record = coverage.fold(record, [queued.record for queued in to_fold])
+        return record if coverage.is_wanted(self.settings.capture.records, record) else None
 
     def _adopt_leftovers(self, blobs: Blobs) -> tuple[str, Reflection] | None:
         """Deal with the untracked records that `reset --mixed` leaves.
@@ -172,10 +166,6 @@ class Attempt:
                 adopted = path, record
             elif record_files.path_for(record, files.read_text(file) or "") == path:
                 if record.report or record.session_id != UNKNOWN:
-                    reflections.put_pending(self.repo, path, record)
+                    pending.put_pending(self.repo, path, record)
                 files.remove(file)
         return adopted
-
-
-def _of_kind(kind: str, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
-    return [item for item in items if item.kind == kind]

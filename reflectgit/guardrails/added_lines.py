@@ -35,9 +35,9 @@ def violations(
     entries: Iterable[Entry],
     changes: list[FileChange],
     locator: Locator,
-    span: CommitRange | None = None,
+    commits: CommitRange | None = None,
 ) -> list[Violation]:
-    """In the span, or else in what is staged. Only the team's own lessons are guardrails."""
+    """Find forbidden lines in `commits`, or else in the index. Only the team's lessons count."""
     changes = [change for change in changes if change.status != "D" and not in_store(change.path)]
     watched = [
         (entry, change, anchors)
@@ -45,25 +45,25 @@ def violations(
         if entry.has_rules and entry.is_shared
         for change, anchors in _watched(entry, changes, locator)
     ]
-    added = patches.added_lines(repo, list({change for _, change, _ in watched}), span)
-    found = []
+    added = patches.added_lines(repo, list({change for _, change, _ in watched}), commits)
+    broken = []
     for entry, change, anchors in watched:
         hits = list(_hits(entry, change.path, added.get(change.path, [])))
         if hits and anchors and all(anchor.narrow for anchor in anchors):
             text = text_of(objects.read_blobs(repo, [change.blob]).get(change.blob)) or ""
             ranges = [locator.lines_in(entry, anchor, change.path, text) for anchor in anchors]
             hits = [hit for hit in hits if any(r and r[0] <= hit.line <= r[1] for r in ranges)]
-        found += hits
-    return sorted(found, key=lambda hit: (hit.path, hit.line, hit.entry.id))
+        broken += hits
+    return sorted(broken, key=lambda hit: (hit.path, hit.line, hit.entry.id))
 
 
 def _watched(
     entry: Entry, changes: list[FileChange], locator: Locator
 ) -> Iterator[tuple[FileChange, list[Anchor]]]:
-    places = [(anchor, {anchor.path, locator.path_now(entry, anchor)}) for anchor in entry.anchors]
+    located = [(anchor, {anchor.path, locator.path_now(entry, anchor)}) for anchor in entry.anchors]
     for change in changes:
-        anchors = [a for a, paths in places if any(globs.matches(p, change.path) for p in paths)]
-        if anchors or not places:
+        anchors = [a for a, paths in located if any(globs.matches(p, change.path) for p in paths)]
+        if anchors or not located:
             yield change, anchors
 
 

@@ -14,7 +14,7 @@ def record(repo: Repo, ids: Iterable[str], change: str, surface: str) -> None:
 
 
 def load(repo: Repo) -> set[tuple[str, str, str]]:
-    """Each as the change's digest, its surface and the lesson's id."""
+    """Read each violation as the change's digest, its surface and the lesson's id."""
     data = files.read_bytes(places.private(repo, "firings"), 1 << 26) or b""
     rows = (line.split(" ", 2) for line in data.decode("utf-8", "replace").splitlines())
     return {(row[0], row[1], row[2]) for row in rows if len(row) == 3}

@@ -11,4 +11,7 @@ from reflectgit.sessions.drain import drain
 
 def run(job: str) -> None:
     with suppress(ReflectError), contained(repo := Repo(), job):
-        (build_index if job == "index" else drain)(repo)
+        if job == "index":
+            build_index(repo)
+        else:
+            drain(repo)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from reflectgit.base.console import Console
 
 PREFIX = "reflect: "
+_BUG = "reflectgit has a bug; please report it with the traceback from `git reflect errors -v`"
 
 
 @contextmanager
@@ -24,5 +25,4 @@ def contained(repo: Repo, where: str, console: "Console | None" = None) -> Itera
         error_log.log(repo, where, error)
         if console:
             expected = isinstance(error, ReflectError | OSError)
-            said = str(error) if expected else "a step failed; see `git reflect errors`"
-            console.say(PREFIX, "skipped: ", said)
+            console.say(PREFIX, "skipped: ", str(error) if expected else _BUG)

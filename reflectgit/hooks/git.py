@@ -10,7 +10,7 @@ from reflectgit.hooks.boundary import contained
 
 
 def run(event: str) -> int:
-    """The exit status. Output goes to stdout, which git shows on stderr: the shim hides ours."""
+    """Return the exit status. Output goes to stdout, since the shim hides our stderr."""
     try:
         repo = Repo()
     except ReflectError:

@@ -5,13 +5,14 @@ from reflectgit.base.text import clip, plural
 from reflectgit.commits.pre_commit import Attempt
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import PREFIX, contained
-from reflectgit.lesson import view as lessons
-from reflectgit.records import view as changes
+from reflectgit.lesson.view import problems, warnings
+from reflectgit.records.view import author, self_report
 from reflectgit.risks.change import blobs_of
 from reflectgit.risks.view import verdict
 
 _SHOWN_LESSONS = 5
 _SHOWN_VIOLATIONS = 10
+_TITLE_CHARS = 160
 _WHERE = "pre-commit"
 
 
@@ -41,15 +42,15 @@ def allows(repo: Repo, console: Console) -> bool:
         if carried.lessons:
             console.say(PREFIX, f"adding {plural(len(carried.lessons), 'lesson')} to this commit")
         for record in carried.reports:
-            by = f" by {who}" if (who := changes.author(record)) else ""
+            by = f" by {who}" if (who := author(record)) else ""
             console.say(PREFIX, f"adding a self-report{by}")
-            console.show(changes.self_report(record, "  "))
+            console.show(self_report(record, "  "))
     return True
 
 
 def _advise(attempt: Attempt, console: Console) -> bool:
     """Print the verdict and the lessons. True if a guardrail is violated."""
-    console.show(lessons.problems(attempt.config.problems, PREFIX))
+    console.show(problems(attempt.config.problems, PREFIX))
     if not blobs_of(attempt.changes):
         return False
     console.say(PREFIX, *verdict(attempt.verdict.risk, attempt.verdict.acknowledged))
@@ -58,14 +59,14 @@ def _advise(attempt: Attempt, console: Console) -> bool:
         console.say(PREFIX, f"{plural(len(applying), 'lesson')} about these files")
     for entry, path, _ in applying[:_SHOWN_LESSONS]:
         note = path if entry.is_shared else f"{path}; unreviewed {entry.store}"
-        title = clip(entry.lesson.title, 160)
+        title = clip(entry.lesson.title, _TITLE_CHARS)
         console.say("  ", Styled(entry.id, YELLOW), f"  {title}  ", Styled(f"({note})", DIM))
-        console.show(lessons.warnings(entry.lesson.warnings, "    "))
+        console.show(warnings(entry.lesson.warnings, "    "))
     if more := applying[_SHOWN_LESSONS:]:
         console.say("  ", Styled(f"and {len(more):,} more: `git reflect recall --staged`", DIM))
     for entry, _, path, line, text in violations[:_SHOWN_VIOLATIONS]:
         console.say(PREFIX, Styled("guardrail: ", RED), f"{path}:{line}: {text}")
-        console.say("  ", Styled(entry.id, YELLOW), f"  {clip(entry.lesson.title, 160)}")
+        console.say("  ", Styled(entry.id, YELLOW), f"  {clip(entry.lesson.title, _TITLE_CHARS)}")
     if rest := violations[_SHOWN_VIOLATIONS:]:
         console.say(PREFIX, f"and {plural(len(rest), 'more forbidden line')}")
     return bool(violations)

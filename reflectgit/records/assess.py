@@ -25,23 +25,23 @@ class CurrentChange(NamedTuple):
 
 
 def current_change(repo: Repo) -> CurrentChange:
-    """What is staged, else all that is uncommitted, else the last commit."""
+    """Return what is staged, else all that is uncommitted, else the last commit."""
     for read in (diff.staged, worktree.uncommitted):
         if changes := counted(read(repo)):
             return CurrentChange(changes, staged=read is diff.staged)
     tip = repo.head
     for _ in range(_LOOK_BACK):
-        if tip:
-            span = revisions.range_of(repo, tip)
-            changes = diff.between(repo, span.base, span.tip)
-            if counted(changes):
-                return CurrentChange(changes, revisions.read_commit(repo, tip))
-            tip = span.target
+        if not tip:
+            break
+        commits = revisions.range_of(repo, tip)
+        if counted(changes := diff.between(repo, commits.base, commits.tip)):
+            return CurrentChange(changes, revisions.read_commit(repo, tip))
+        tip = commits.target
     raise ReflectError("there is no change to assess", "Edit or stage some files first")
 
 
 def filed_report(repo: Repo, current: CurrentChange) -> SelfReport | None:
-    """What an earlier `assess` said about this change."""
+    """Return what an earlier `assess` said about this change."""
     if current.commit:
         file = outbox.file_for(repo, "record", current.commit.id)
     else:
@@ -54,7 +54,7 @@ def filed_report(repo: Repo, current: CurrentChange) -> SelfReport | None:
 def assess(
     repo: Repo, current: CurrentChange, report: SelfReport, session: Reflection | None = None
 ) -> Reflection:
-    """`session` is the Stop script's record, when that is where the report came from."""
+    """File a report. `session` is the Stop script's record, if the report came from there."""
     settings = config.load(repo).checked()
     if settings.capture.records == "never":
         raise ReflectError(
@@ -66,7 +66,7 @@ def assess(
     record = pending.new_record(repo, current.changes, rules, "assess", merged)
     if current.commit:
         own = record_files.added_by(repo, current.changes).values()
-        earlier = [each for each in own if coverage.shared(each, record.blobs)]
+        earlier = [old for old in own if coverage.shared(old, record.blobs)]
         record = coverage.fold(record, [*earlier, session] if session else earlier)
         pending.put_late(repo, current.commit, record)
     else:

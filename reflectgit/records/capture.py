@@ -37,9 +37,8 @@ def capture(
     own = tuple(f"{repo.relative(path)}/" for path in (folder, report_file) if path)
     changes = [c for c in worktree.uncommitted(repo) if not f"{c.path}/".startswith(own)]
     settings = _with_threshold(repo, config.risk_settings(repo, loaded.settings), env)
-    record = pending.new_record(
-        repo, changes, settings, "stop-hook", _read_report(repo, report_file), mode=mode
-    )
+    report = _read_report(repo, report_file)
+    record = pending.new_record(repo, changes, settings, "stop-hook", report, mode=mode)
     record = record._replace(
         task_ref=env.get("REFLECTION_TASK_REF") or record.task_ref,
         agent=(env.get("REFLECTION_AGENT") or agent or UNKNOWN)[:_NAME_CHARS],
@@ -51,7 +50,8 @@ def capture(
         if assessed.record.provenance.get("source") == "assess":
             record = record._replace(report=merge_reports(assessed.record.report, record.report))
     if folder:
-        _write_to(folder, record)
+        name = f"{ids.slug(record.session_id)}-{ids.digest(record.session_id, 8)}.json"
+        files.write_text(os.path.join(folder, name), record_files.render(record))
         return record
     return _queue(repo, record) if loaded.settings.capture.records != "never" else None
 
@@ -66,7 +66,7 @@ def _queue(repo: Repo, record: Reflection) -> Reflection | None:
         outbox.drop(outbox.OutboxItem(file))
         if not record.report:
             return None
-        if late := _for_last_commit(repo, record):
+        if late := _for_last_commit(repo, record, record.report):
             return late
     elif earlier and (coverage.touches(earlier, record.blobs) or not earlier.files_changed):
         record = record._replace(report=merge_reports(earlier.report, record.report))
@@ -74,26 +74,17 @@ def _queue(repo: Repo, record: Reflection) -> Reflection | None:
     return record
 
 
-def _for_last_commit(repo: Repo, record: Reflection) -> Reflection | None:
-    """An agent that commits before it stops is reporting on that commit."""
+def _for_last_commit(repo: Repo, record: Reflection, report: SelfReport) -> Reflection | None:
+    """File the report for a recent last commit, since the agent committed before it stopped."""
     from reflectgit.records import assess
 
     with suppress(ReflectError):
         current = assess.current_change(repo)
-        if (
-            current.commit
-            and record.report
-            and time.time() - current.commit.time < _SESSION_SECONDS
-        ):
-            late = assess.assess(repo, current, record.report, record)
+        if current.commit and time.time() - current.commit.time < _SESSION_SECONDS:
+            late = assess.assess(repo, current, report, record)
             pending.mark_consumed(repo, record)
             return late
     return None
-
-
-def _write_to(folder: str, record: Reflection) -> None:
-    name = f"{ids.slug(record.session_id)}-{ids.digest(record.session_id, 8)}.json"
-    files.write_text(os.path.join(folder, name), record_files.render(record))
 
 
 def _read_report(repo: Repo, file: str) -> SelfReport | None:

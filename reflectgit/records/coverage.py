@@ -1,32 +1,15 @@
-"""Build reflection records, and tell which change a record is about."""
+"""Tell which change a record is about, and fold records together."""
 
 from collections.abc import Sequence
 
-from reflectgit.base.json_text import Json
-from reflectgit.base.limits import RECORD_PATHS
 from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
 from reflectgit.records.self_report import merge_reports
-from reflectgit.risks import floor
 from reflectgit.risks.change import Blobs, fingerprint
-from reflectgit.risks.model import Risk
-from reflectgit.store.settings import RiskSettings
+from reflectgit.store.settings import RecordPolicy
 
 
 def task_ref(repo: str, branch: str) -> str:
     return f"{repo}#{branch or 'detached'}"
-
-
-def describe(blobs: Blobs, settings: RiskSettings) -> tuple[tuple[str, ...], Json]:
-    """A record's `files_changed` and its part of `provenance`. A cap keeps the riskiest."""
-    paths = sorted(blobs)
-    if len(paths) > RECORD_PATHS:
-        paths.sort(key=lambda path: -settings.weights[floor.surface(path, settings)])
-        paths = sorted(paths[:RECORD_PATHS])
-    return tuple(paths), {
-        "blobs": {path: blobs[path] for path in paths},
-        "files_total": len(blobs),
-        "change": fingerprint(blobs),
-    }
 
 
 def is_exactly(record: Reflection, blobs: Blobs) -> bool:
@@ -34,7 +17,7 @@ def is_exactly(record: Reflection, blobs: Blobs) -> bool:
 
 
 def uncovered(blobs: Blobs, records: Sequence[Reflection]) -> dict[str, str]:
-    """The paths whose content none of the records has seen."""
+    """Return the paths whose content none of the records has seen."""
     if any(is_exactly(record, blobs) for record in records):
         return {}
     seen = {pair for record in records for pair in record.blobs.items()}
@@ -50,7 +33,7 @@ def is_capped(record: Reflection) -> bool:
 
 
 def shared(record: Reflection, blobs: Blobs) -> int:
-    """How many of the record's paths have the same content in `blobs`."""
+    """Count the record's paths that have the same content in `blobs`."""
     return sum(blobs.get(path) == blob for path, blob in record.blobs.items())
 
 
@@ -60,15 +43,14 @@ def touches(record: Reflection, blobs: Blobs) -> bool:
 
 def has_report(record: Reflection, report: SelfReport) -> bool:
     """Whether the record says all that `report` does."""
-    merged = merge_reports(record.report, report._replace(surface=""))
-    return bool(
-        merged and record.report and merged == record.report._replace(surface=merged.surface)
-    )
+    old, new = record.report, merge_reports(record.report, report._replace(surface=""))
+    return bool(old and new and new == old._replace(surface=new.surface))
 
 
-def is_wanted(policy: str, verdict: Risk, has_report: bool) -> bool:
+def is_wanted(policy: RecordPolicy, record: Reflection) -> bool:
     """Apply `[capture] records`."""
-    return policy == "always" or (policy == "notable" and (verdict.needs_review or has_report))
+    is_notable = record.risk.needs_review or record.report is not None
+    return policy == "always" or (policy == "notable" and is_notable)
 
 
 def fold(record: Reflection, pending: Sequence[Reflection]) -> Reflection:
@@ -85,7 +67,7 @@ def fold(record: Reflection, pending: Sequence[Reflection]) -> Reflection:
         if item not in others:
             report = merge_reports(report, item.report)
     named_task = lead.task_ref != task_ref(lead.repo, lead.provenance.get("branch", ""))
-    provenance = dict(record.provenance)
+    provenance = record.provenance.copy()
     if modes := [item.provenance["mode"] for item in pending if "mode" in item.provenance]:
         provenance["mode"] = modes[-1]
     kept = ("agent", "session_id", "confidence", "most_likely_wrong", "known_not_in_diff")

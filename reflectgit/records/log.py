@@ -7,10 +7,9 @@ from reflectgit.git import history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.records import coverage as records
-from reflectgit.records import pending as reflections
-from reflectgit.records import record_files
+from reflectgit.records import coverage, record_files
 from reflectgit.records.model import Reflection
+from reflectgit.records.pending import queued
 from reflectgit.risks.change import blobs_of
 from reflectgit.store import outbox
 
@@ -38,7 +37,7 @@ def read_log(repo: Repo, revision_range: str = "", limit: int | None = None) -> 
     count = (f"--max-count={limit}",) if limit is not None else ()
     listed = history.changes(repo, *count, *selection, "--", lines=False) if selection else ()
     items = outbox.waiting(repo, "record", "pending") if not revision_range else []
-    waiting = [Filed(item.file, record, True) for item, record in reflections.queued(items)]
+    waiting = [Filed(item.file, record, True) for item, record in queued(items)]
     return match_records(repo, listed, waiting)
 
 
@@ -52,27 +51,29 @@ def match_records(
     """
     commits = [Logged(commit, changes, []) for commit, changes in listed]
     blobs = [blobs_of(logged.changes) for logged in commits]
-    places: dict[tuple[str, str], list[int]] = {}
-    for place, pairs in enumerate(blobs):
+    commits_with: dict[tuple[str, str], list[int]] = {}
+    for index, pairs in enumerate(blobs):
         for pair in pairs.items():
-            places.setdefault(pair, []).append(place)
+            commits_with.setdefault(pair, []).append(index)
 
     def best_fit(record: Reflection, since: int) -> int | None:
-        near = {at for pair in record.blobs.items() for at in places.get(pair, ()) if at >= since}
-        return max(near, key=lambda at: (records.shared(record, blobs[at]), -at), default=None)
+        near = {
+            at for pair in record.blobs.items() for at in commits_with.get(pair, ()) if at >= since
+        }
+        return max(near, key=lambda at: (coverage.shared(record, blobs[at]), -at), default=None)
 
     added = record_files.added_by(repo, (c for logged in commits for c in logged.changes))
-    for place, logged in reversed(list(enumerate(commits))):
+    for index, logged in reversed(list(enumerate(commits))):
         for change in logged.changes:
             if change.status == "A" and (record := added.get(change.path)):
                 source = record.provenance.get("source")
-                on_time = source == "pre-commit" and records.touches(record, blobs[place])
+                on_time = source == "pre-commit" and coverage.touches(record, blobs[index])
                 # A record of uncommitted work may be committed ahead of that work.
-                since = 0 if source in ("stop-hook", "assess") else place
+                since = 0 if source in ("stop-hook", "assess") else index
                 fit = None if on_time else best_fit(record, since)
-                commits[place if fit is None else fit].records.append(Filed(change.path, record))
+                commits[index if fit is None else fit].records.append(Filed(change.path, record))
     pending: list[Filed] = []
     for filed in waiting:
-        fit = best_fit(filed.record, 0) if "/record-" in filed.path.replace("\\", "/") else None
+        fit = best_fit(filed.record, 0) if outbox.kind_of(filed.path) == "record" else None
         (pending if fit is None else commits[fit].records).append(filed)
     return Log(commits, pending)

@@ -1,10 +1,16 @@
 """The `reflection.v1` record. templates/schemas/reflection.v1.json describes its JSON."""
 
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, TypedDict, cast
 
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import Json, typed_field
 from reflectgit.risks.model import Risk
+
+SCHEMA = "reflection.v1"
+UNKNOWN = "unknown"
+
+ScaleName = Literal["small", "medium", "large"]
+RecordSource = Literal["pre-commit", "post-commit", "stop-hook", "assess"]
 
 
 class Mark(NamedTuple):
@@ -19,7 +25,7 @@ class Answer(NamedTuple):
 
 
 class Rubric(NamedTuple):
-    scale: str
+    scale: ScaleName
     round: int  # 0 for the first pass, then one for each revision
     marks: dict[str, Mark]
     revisions: tuple[str, ...] = ()
@@ -34,7 +40,7 @@ class Rubric(NamedTuple):
     def failures(self) -> list[str]:
         return [f"{name}: {self.marks[name].note}" for name in self.failed]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         return {
             "scale": self.scale,
             "round": self.round,
@@ -49,28 +55,23 @@ class Rubric(NamedTuple):
         }
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Rubric":
+    def from_json(cls, data: Json) -> "Rubric":
         try:
-            return cls(
-                str(data["scale"]),
-                int(data["round"]),
-                {
-                    name: Mark(mark["verdict"] == "pass", str(mark["note"]))
-                    for name, mark in data["dimensions"].items()
-                },
-                tuple(map(str, data["revisions"])),
-                tuple(
-                    Answer(str(each["question"]), str(each["answer"]), bool(each["caught"]))
-                    for each in data["adversarial"]
-                ),
-                bool(data["complete"]),
+            marks = {
+                name: Mark(mark["verdict"] == "pass", str(mark["note"]))
+                for name, mark in data["dimensions"].items()
+            }
+            answers = tuple(
+                Answer(str(item["question"]), str(item["answer"]), bool(item["caught"]))
+                for item in data["adversarial"]
             )
+            scale, revisions = (
+                cast(ScaleName, str(data["scale"])),
+                tuple(map(str, data["revisions"])),
+            )
+            return cls(scale, int(data["round"]), marks, revisions, answers, bool(data["complete"]))
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             raise MalformedError("`rubric` is not a self-review") from None
-
-
-SCHEMA = "reflection.v1"
-UNKNOWN = "unknown"
 
 
 class SelfReport(NamedTuple):
@@ -83,6 +84,21 @@ class SelfReport(NamedTuple):
     rubric: Rubric | None = None
 
 
+class Provenance(TypedDict, total=False):
+    """How a record was made. Reading a file checks only `blobs`, and keeps unknown keys."""
+
+    source: RecordSource
+    degraded: bool
+    branch: str
+    mode: str
+    acknowledged: bool
+    guardrails: list[str]
+    blobs: dict[str, str]
+    files_total: int
+    change: str
+    other_reports: list[Json]
+
+
 class Reflection(NamedTuple):
     task_ref: str
     agent: str
@@ -92,12 +108,11 @@ class Reflection(NamedTuple):
     risk: Risk
     files_changed: tuple[str, ...]
     report: SelfReport | None
-    provenance: Json
+    provenance: Provenance
 
     @property
     def blobs(self) -> dict[str, str]:
-        blobs: dict[str, str] = self.provenance.get("blobs", {})
-        return blobs
+        return self.provenance.get("blobs", {})
 
     @property
     def confidence(self) -> float | None:
@@ -155,7 +170,7 @@ class Reflection(NamedTuple):
             ),
             files_changed=tuple(files),
             report=_report(data),
-            provenance={**provenance, "blobs": blobs},
+            provenance=cast(Provenance, {**provenance, "blobs": blobs}),
         )
 
 

@@ -3,20 +3,22 @@
 import json
 import os
 import time
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from reflectgit.base import dates, ids
+from reflectgit.base.limits import RECORD_PATHS
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.records import coverage, record_files
-from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
+from reflectgit.records.model import UNKNOWN, Provenance, RecordSource, Reflection, SelfReport
 from reflectgit.risks import floor
-from reflectgit.risks.change import Blobs, blobs_of
+from reflectgit.risks.change import Blobs, blobs_of, fingerprint
 from reflectgit.store import files, outbox, places
 from reflectgit.store.settings import RiskSettings
 
-_SPENT_DAYS = 30
+_CONSUMED_DAYS = 30
+_CONSUMED_FOLDER = "spent"
 
 
 class Queued(NamedTuple):
@@ -32,11 +34,16 @@ def new_record(
     repo: Repo,
     changes: list[FileChange],
     settings: RiskSettings,
-    source: str,
+    source: RecordSource,
     report: SelfReport | None = None,
-    **provenance: object,
+    **details: object,
 ) -> Reflection:
-    paths, described = coverage.describe(blobs_of(changes), settings)
+    """Describe a change. Of too many paths it names the riskiest; empty `details` are left out."""
+    blobs = blobs_of(changes)
+    paths = sorted(blobs)
+    if len(paths) > RECORD_PATHS:
+        paths.sort(key=lambda path: -settings.weights[floor.surface(path, settings)])
+        paths = sorted(paths[:RECORD_PATHS])
     return Reflection(
         task_ref=os.environ.get("REFLECTION_TASK_REF") or coverage.task_ref(repo.name, repo.branch),
         agent=os.environ.get("REFLECTION_AGENT") or UNKNOWN,
@@ -44,14 +51,16 @@ def new_record(
         timestamp=dates.timestamp(time.time()),
         repo=repo.name,
         risk=floor.floor(changes, settings),
-        files_changed=paths,
+        files_changed=tuple(paths),
         report=report,
         provenance={
             "source": source,
             "degraded": report is None,
             "branch": repo.branch,
-            **{key: value for key, value in provenance.items() if value},
-            **described,
+            **cast(Provenance, {key: value for key, value in details.items() if value}),
+            "blobs": {path: blobs[path] for path in paths},
+            "files_total": len(blobs),
+            "change": fingerprint(blobs),
         },
     )
 
@@ -62,21 +71,21 @@ def queued(items: list[outbox.OutboxItem]) -> list[Queued]:
 
 
 def pending_on(repo: Repo, blobs: Blobs) -> list[Queued]:
-    """The pending records that are about some of these paths, oldest first."""
+    """List the pending records that are about some of these paths, oldest first."""
     waiting = queued(outbox.waiting(repo, "pending")) if blobs else []
-    return [each for each in waiting if coverage.touches(each.record, blobs)]
+    return [item for item in waiting if coverage.touches(item.record, blobs)]
 
 
-def put_pending(repo: Repo, key: str, record: Reflection) -> outbox.OutboxItem:
-    return outbox.put(repo, "pending", key, record_files.render(record))
+def put_pending(repo: Repo, key: str, record: Reflection) -> None:
+    outbox.put(repo, "pending", key, record_files.render(record))
 
 
-def put_late(repo: Repo, commit: Commit, record: Reflection) -> outbox.OutboxItem:
+def put_late(repo: Repo, commit: Commit, record: Reflection) -> None:
     """Queue the record of a commit that is already made."""
     text = record_files.render(record)
     target = record_files.path_for(record, text)
-    parent = commit.parents[0] if commit.parents else "root"
-    return outbox.put(repo, "record", commit.id, text, target=target, parent=parent, committed=True)
+    parent = commit.parents[0] if commit.parents else outbox.NO_PARENT
+    outbox.put(repo, "record", commit.id, text, target=target, parent=parent, committed=True)
 
 
 def consume(repo: Repo, pending: Queued) -> None:
@@ -88,21 +97,21 @@ def consume(repo: Repo, pending: Queued) -> None:
 
 def mark_consumed(repo: Repo, record: Reflection) -> None:
     """Remember that a report has counted, since the agent's file will still be lying there."""
-    folder = places.private(repo, "spent")
+    folder = places.private(repo, _CONSUMED_FOLDER)
     for name in files.names_in(folder):
         file = os.path.join(folder, name)
-        if time.time() - files.modified(file) > _SPENT_DAYS * dates.DAY:
+        if time.time() - files.modified(file) > _CONSUMED_DAYS * dates.DAY:
             files.remove(file)
     blobs = json.dumps({"blobs": record.blobs}).encode()
-    files.write_bytes(_spent_file(repo, record), blobs, durable=False)
+    files.write_bytes(_consumed_file(repo, record), blobs, durable=False)
 
 
 def is_consumed(repo: Repo, record: Reflection) -> bool:
     """Whether this session's report has counted, and nothing was changed since."""
-    before = files.read_state(_spent_file(repo, record)).get("blobs")
+    before = files.read_state(_consumed_file(repo, record)).get("blobs")
     return isinstance(before, dict) and record.blobs.items() <= before.items()
 
 
-def _spent_file(repo: Repo, record: Reflection) -> str:
+def _consumed_file(repo: Repo, record: Reflection) -> str:
     report = record.report and record.report._replace(surface="", rubric=None)
-    return places.private(repo, "spent", ids.digest(f"{record.session_id}\0{report!r}"))
+    return places.private(repo, _CONSUMED_FOLDER, ids.digest(f"{record.session_id}\0{report!r}"))

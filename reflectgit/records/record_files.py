@@ -25,7 +25,7 @@ def render(record: Reflection) -> str:
 
 
 def hashed_path(folder: str, timestamp: str, text: str) -> str:
-    """A hash of the diff instead would make two branches' records collide."""
+    """Name a file by its own bytes: a hash of the diff would make two branches' records collide."""
     return f"{folder}/{timestamp[:7]}/{ids.digest(text)}.json"
 
 
@@ -38,7 +38,7 @@ def parse(data: bytes) -> Reflection:
 
 
 def read(file: str) -> Reflection | None:
-    """Nothing for a missing or broken record; `check` is what reports those."""
+    """Read a record, or `None` if it is missing or broken; `check` is what reports those."""
     try:
         return parse(files.read_bytes(file) or b"")
     except (MalformedError, OSError):
@@ -46,23 +46,21 @@ def read(file: str) -> Reflection | None:
 
 
 def on_disk(repo: Repo) -> dict[str, Reflection]:
-    """The work tree's readable records, by path."""
-    read_files = (
-        (path, read(repo.path(path))) for path in places.files_under(repo, REFLECTIONS, ".json")
-    )
-    return {path: record for path, record in read_files if record}
+    """Read the work tree's valid records, by path."""
+    paths = places.files_under(repo, REFLECTIONS, ".json")
+    return {path: record for path in paths if (record := read(repo.path(path)))}
 
 
 def added_by(repo: Repo, changes: Iterable[FileChange]) -> dict[str, Reflection]:
-    """The readable records that a diff adds, by path."""
+    """Read the valid records that a diff adds, by path."""
     added = {c.path: c.blob for c in changes if c.status in "AR" and is_record(c.path)}
     return read_blobs(repo, added)
 
 
 def read_blobs(repo: Repo, blobs: dict[str, str]) -> dict[str, Reflection]:
     contents = objects.read_blobs(repo, blobs.values(), FILE_BYTES)
-    found = {}
+    records = {}
     for path, blob in blobs.items():
         with suppress(MalformedError):
-            found[path] = parse(contents.get(blob, b""))
-    return found
+            records[path] = parse(contents.get(blob, b""))
+    return records

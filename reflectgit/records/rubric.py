@@ -9,7 +9,7 @@ from reflectgit.base.errors import MalformedError
 from reflectgit.base.limits import REPORT_FIELD_CHARS
 from reflectgit.base.text import clip, one_line, words
 from reflectgit.git.change import FileChange
-from reflectgit.records.model import Answer, Mark, Rubric
+from reflectgit.records.model import Answer, Mark, Rubric, ScaleName
 from reflectgit.safety.policy import redact
 
 DIMENSIONS = {
@@ -32,7 +32,7 @@ class Scale(NamedTuple):
     revisions: int
 
 
-SCALES = {
+SCALES: dict[ScaleName, Scale] = {
     "small": Scale(("correctness", "adherence"), 1),
     "medium": Scale(tuple(DIMENSIONS), 1),
     "large": Scale(tuple(DIMENSIONS), 2),
@@ -44,7 +44,7 @@ _TRIGGER = re.compile(
     r"(?:un|dead)?lock(?:s|ed|ing)?|gate[sd]?|o?auth(?:[nz]|enticat\w+|ori[sz]\w+)?"
     r"|migrat(?:e|ions?)|concurren(?:t|cy|tly)"
 )
-_SAYS_NOTHING = words("""
+_GENERIC_WORDS = words("""
     a all and applicable are as been check checked checks correct complete consistent dimensions
     done everything expected fail failed fails fine found good great has here i is issue issues it
     lgtm look looks me n na no none not ok okay pass passed passes passing problem problems reviewed
@@ -60,7 +60,7 @@ class Submission(NamedTuple):
     caught: Sequence[int] = ()  # the numbers of the questions that found something
 
 
-def scale_of(changes: Sequence[FileChange]) -> str:
+def scale_of(changes: Sequence[FileChange]) -> ScaleName:
     lines = sum(change.added + change.deleted for change in changes)
     if len(changes) >= _LARGE_FILES or lines >= _LARGE_LINES:
         return "large"
@@ -68,28 +68,29 @@ def scale_of(changes: Sequence[FileChange]) -> str:
 
 
 def triggers(files: int, texts: Iterable[str]) -> list[str]:
-    """The words that call for the adversarial questions."""
-    said = {word.lower() for text in texts for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", text)}
-    return sorted(filter(_TRIGGER.fullmatch, said)) if files >= 2 else []
+    """List the words that call for the adversarial questions."""
+    terms = {word.lower() for text in texts for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", text)}
+    return sorted(filter(_TRIGGER.fullmatch, terms)) if files >= 2 else []
 
 
-def owed(scale: str, earlier: Rubric | None) -> tuple[str, ...]:
-    """After a first pass, only what failed is asked again."""
+def owed(scale: ScaleName, earlier: Rubric | None) -> tuple[str, ...]:
+    """List the dimensions to ask about. After a first pass, those are the ones that failed."""
     return earlier.failed if earlier and not earlier.complete else SCALES[scale].dimensions
 
 
-def advance(earlier: Rubric | None, scale: str, triggered: bool, given: Submission) -> Rubric:
-    """The rubric after one more pass."""
+def advance(earlier: Rubric | None, scale: ScaleName, triggered: bool, given: Submission) -> Rubric:
+    """Return the rubric after one more pass."""
     revising = earlier if earlier and not earlier.complete else None
     scale = revising.scale if revising else scale
     _require_dimensions(given.marks, owed(scale, revising), revising is not None)
     marks = {name: Mark(m.passed, _specific(name, m.note)) for name, m in given.marks.items()}
     revisions = tuple(_specific("a revision", text) for text in given.revisions)
     if revising:
+        mended = tuple(f"{name}: {mark.note}" for name, mark in marks.items() if mark.passed)
         rubric = revising._replace(
             round=revising.round + 1,
             marks=revising.marks | marks,
-            revisions=revising.revisions + (revisions or _revisions_from(marks)),
+            revisions=revising.revisions + (revisions or mended),
         )
     else:
         rubric = Rubric(scale, 0, marks, revisions, _answers(given) if triggered else ())
@@ -97,20 +98,16 @@ def advance(earlier: Rubric | None, scale: str, triggered: bool, given: Submissi
 
 
 def read_submission(data: Mapping[str, object]) -> Submission:
-    """From `{"dimensions": {NAME: {"verdict", "note"}}, "revisions": [], "answers": []}`."""
+    """Read `{"dimensions": {NAME: {"verdict", "note"}}, "revisions": [], "answers": []}`."""
     dimensions = data.get("dimensions")
     if not isinstance(dimensions, Mapping) or not all(
         isinstance(v, Mapping) for v in dimensions.values()
     ):
         raise MalformedError("`dimensions` must give each dimension a verdict and a note")
-    marks = {
-        values.key_name(name): Mark(
-            values.choice(f"the verdict on {name}", mark.get("verdict"), ("pass", "fail"))
-            == "pass",
-            str(mark.get("note") or ""),
-        )
-        for name, mark in dimensions.items()
-    }
+    marks = {}
+    for name, mark in dimensions.items():
+        verdict = values.choice(f"the verdict on {name}", mark.get("verdict"), ("pass", "fail"))
+        marks[values.key_name(name)] = Mark(verdict == "pass", str(mark.get("note") or ""))
     revisions, answers, caught = (_listed(data, key) for key in ("revisions", "answers", "caught"))
     return Submission(marks, revisions, answers, [values.count("caught", n) for n in caught])
 
@@ -136,17 +133,13 @@ def _require_dimensions(marks: Mapping[str, Mark], due: Sequence[str], revising:
 
 
 def _specific(about: str, note: str) -> str:
-    telling = set(re.findall(r"\w+", note.lower())) - _SAYS_NOTHING - set(DIMENSIONS)
-    if len(telling) < _LEAST_WORDS and (note.isascii() or len(note) < 8):
+    specific = set(re.findall(r"\w+", note.lower())) - _GENERIC_WORDS - set(DIMENSIONS)
+    if len(specific) < _LEAST_WORDS and (note.isascii() or len(note) < 8):
         raise MalformedError(
             f"the note on {about} is too generic: {values.shown(note)}",
             "Name what you checked or found: a file, a test, a case",
         )
     return clip(redact(one_line(note)), REPORT_FIELD_CHARS)
-
-
-def _revisions_from(marks: Mapping[str, Mark]) -> tuple[str, ...]:
-    return tuple(f"{name}: {mark.note}" for name, mark in marks.items() if mark.passed)
 
 
 def _answers(given: Submission) -> tuple[Answer, ...]:

@@ -14,7 +14,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.records import assess, rubric
-from reflectgit.records.model import Reflection, Rubric
+from reflectgit.records.model import Reflection, Rubric, ScaleName
 
 _NAMED_PATH = re.compile(
     r"(?<![\w/.:@$}>~*-])(?:\.{1,2}/)*(?:[\w.-]+/)+[\w-]+\.[a-z]{1,5}(?![\w/(])"
@@ -23,7 +23,7 @@ _MOST_LISTED = 20
 
 
 class Evidence(NamedTuple):
-    scale: str
+    scale: ScaleName
     earlier: Rubric | None
     triggers: list[str]
     decisions: list[Entry]
@@ -32,50 +32,46 @@ class Evidence(NamedTuple):
     missing_paths: list[str]
 
 
-def evidence(repo: Repo, current: assess.CurrentChange, scale: str = "") -> Evidence:
+def evidence(repo: Repo, current: assess.CurrentChange, scale: ScaleName | None) -> Evidence:
     library = Library.of_work_tree(repo, private=False)
     paths = [path for change in current.changes for path in change.paths]
     added = _added_lines(repo, current)
     with Locator(library) as locator:
-        relevant = [each.entry for each in anchored_to(library.served, paths, locator)]
+        relevant = [match.entry for match in anchored_to(library.served, paths, locator)]
         missing = _missing_paths(added, locator.tree)
     relevant += [entry for entry in library.served if not entry.is_anchored]
     filed = assess.filed_report(repo, current)
     earlier = filed.rubric if filed else None
-    revising = earlier.scale if earlier and not earlier.complete else ""
-    said = [*paths, *(text for lines in added.values() for _, text in lines)]
+    revising = earlier.scale if earlier and not earlier.complete else None
+    texts = [*paths, *(text for lines in added.values() for _, text in lines)]
+    guardrails = [e for e in relevant if e.has_rules or e.lesson.type == "guardrail"]
     return Evidence(
         scale=revising or scale or rubric.scale_of(current.changes),
         earlier=earlier,
-        triggers=rubric.triggers(len(current.changes), said),
+        triggers=rubric.triggers(len(current.changes), texts),
         decisions=[e for e in relevant if e.lesson.type == "decision"][:_MOST_LISTED],
-        guardrails=[e for e in relevant if e.has_rules or e.lesson.type == "guardrail"][
-            :_MOST_LISTED
-        ],
+        guardrails=guardrails[:_MOST_LISTED],
         decision_files=[p for p in ("DECISIONS.md", "docs/adr") if os.path.exists(repo.path(p))],
         missing_paths=missing[:_MOST_LISTED],
     )
 
 
 def adversarial_counts(records: Iterable[Reflection]) -> tuple[int, int]:
-    """How often the questions were put, and how often they caught something."""
+    """Count how often the questions were put, and how often they caught something."""
     reports = (record.report for record in records if record.report)
     asked = {r.rubric.adversarial for r in reports if r.rubric and r.rubric.adversarial}
     return len(asked), sum(any(answer.caught for answer in answers) for answers in asked)
 
 
 def _added_lines(repo: Repo, current: assess.CurrentChange) -> patches.AddedLines:
-    if current.commit:
-        return patches.added_lines(
-            repo, current.changes, revisions.range_of(repo, current.commit.id)
-        )
-    if current.staged:
-        return patches.added_lines(repo, current.changes)
-    return worktree.added_lines(repo, current.changes)
+    if not (current.commit or current.staged):
+        return worktree.added_lines(repo, current.changes)
+    commits = revisions.range_of(repo, current.commit.id) if current.commit else None
+    return patches.added_lines(repo, current.changes, commits)
 
 
 def _missing_paths(added: patches.AddedLines, tree: Tree) -> list[str]:
-    """Paths that the new lines name, and that exist neither from the root nor beside their file."""
+    """List the paths that new lines name and that exist neither from the root nor beside their file."""
     missing = set()
     for path, lines in added.items():
         for name in {name for _, text in lines for name in _NAMED_PATH.findall(text)}:

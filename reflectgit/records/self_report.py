@@ -13,20 +13,19 @@ from reflectgit.store.settings import WEIGHTS
 
 
 def read_report(data: object) -> SelfReport:
-    """A redacted self-report. Other keys are dropped, so it cannot set the mechanical fields."""
+    """Read and redact a self-report. Other keys are dropped, so it sets no mechanical field."""
     if not isinstance(data, Mapping):
         raise MalformedError("a self-report must be a JSON object")
     given = _by_key(data)
     surface, wrong = _most_likely_wrong(given.get("most_likely_wrong"))
     confidence = given.get("confidence")
     unstated = str(confidence).strip().lower() in ("none", "null", "", "n/a", "unknown")
+    not_in_diff = given.get("known_not_in_diff", given.get("not_in_diff"))
     report = SelfReport(
         confidence=None if unstated else values.share("confidence", confidence),
         most_likely_wrong=wrong,
         surface=surface if wrong else "",
-        known_not_in_diff=_text(
-            "known_not_in_diff", given.get("known_not_in_diff", given.get("not_in_diff"))
-        ),
+        known_not_in_diff=_text("known_not_in_diff", not_in_diff),
     )
     if report == SelfReport():
         raise MalformedError(
@@ -37,7 +36,7 @@ def read_report(data: object) -> SelfReport:
 
 
 def parse_report_object(text: str) -> dict[str, Any]:
-    """A JSON object under normalised keys. Agents like to wrap it in a code fence."""
+    """Parse a JSON object, with normalised keys. Agents like to wrap it in a code fence."""
     data = parse_json(text.strip().removeprefix("```json").strip("`"))
     if not isinstance(data, dict):
         raise MalformedFileError("is not a JSON object")
@@ -45,7 +44,7 @@ def parse_report_object(text: str) -> dict[str, Any]:
 
 
 def read_report_lines(lines: Mapping[str, str]) -> tuple[SelfReport | None, str]:
-    """From a commit message, with what was wrong: a bad confidence does not cost the rest."""
+    """Read a commit message's report and its fault. A bad confidence does not cost the rest."""
     try:
         return read_report(lines) if lines else None, ""
     except MalformedError as error:
@@ -54,7 +53,7 @@ def read_report_lines(lines: Mapping[str, str]) -> tuple[SelfReport | None, str]
 
 
 def merge_reports(old: SelfReport | None, new: SelfReport | None) -> SelfReport | None:
-    """`new`, with its gaps filled from `old`."""
+    """Return `new`, with its gaps filled from `old`."""
     if old is None or new is None:
         return new or old
     wrong = new if new.most_likely_wrong else old

@@ -7,6 +7,8 @@ they wrap without an indent.
 import re
 from typing import NamedTuple
 
+from reflectgit.base.text import one_line
+
 _OURS = re.compile(
     r"(?i)\s*(?:[*-] )?(lesson|confidence|most[-_ ]likely[-_ ]wrong|(?:known[-_ ])?not[-_ ]in[-_ ]diff)"
     r"\s*:(.*)"
@@ -24,25 +26,26 @@ class Trailers(NamedTuple):
 
 
 def read_trailers(message: str) -> Trailers:
-    found: list[tuple[str, list[str]]] = []
+    fields: list[tuple[str, list[str]]] = []
     continuing = False
     for line in message.splitlines():
         if ours := _OURS.match(line):
-            found.append((ours[1].lower(), [ours[2]]))
+            fields.append((ours[1].lower(), [ours[2]]))
             continuing = ours[1].lower() != "confidence"
         elif not line.strip() or _FOREIGN.match(line):
             continuing = False
         elif continuing:
-            found[-1][1].append(line)
-    texts = [(key, text) for key, lines in found if (text := " ".join(" ".join(lines).split()))]
+            fields[-1][1].append(line)
+    texts = [(key, text) for key, lines in fields if (text := one_line(" ".join(lines)))]
     report = {key: text for key, text in texts if key != "lesson"}
     confidences = tuple(_number(text) for key, text in texts if key == "confidence")
-    report |= {"confidence": confidences[-1]} if confidences else {}
+    if confidences:
+        report["confidence"] = confidences[-1]
     lessons = tuple(dict.fromkeys(text for key, text in texts if key == "lesson"))
     return Trailers(lessons, report, confidences)
 
 
 def _number(text: str) -> str:
-    """A remark may follow it."""
-    found = re.match(r"[0-9.,/]*[0-9] ?%?(?=[ ,;.]|$)", text)
-    return found[0] if found else text
+    """Drop the remark that may follow a number."""
+    number = re.match(r"[0-9.,/]*[0-9] ?%?(?=[ ,;.]|$)", text)
+    return number[0] if number else text

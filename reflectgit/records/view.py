@@ -1,16 +1,12 @@
-"""Verdicts, self-reports and the outbox."""
+"""Self-reports and the outbox, as lines."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from reflectgit.base.console import DIM, Line, Styled
 from reflectgit.base.text import one_line, plural
 from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
 from reflectgit.store.outbox import OutboxItem
-
-if TYPE_CHECKING:
-    pass
 
 _KINDS = {"record": "record", "pending": "pending record", "lesson": "lesson"}
 
@@ -21,12 +17,12 @@ def self_report(record: Reflection, indent: str = "") -> Iterator[Line]:
 
 
 def statements(report: SelfReport) -> Iterator[tuple[str, str]]:
-    said = {
+    texts = {
         "confidence": None if report.confidence is None else f"{report.confidence:g}",
         "most likely wrong": report.most_likely_wrong,
         "not in the diff": report.known_not_in_diff,
     }
-    yield from ((label, text) for label, text in said.items() if text)
+    yield from ((label, text) for label, text in texts.items() if text)
     if rubric := report.rubric:
         passed = len(rubric.marks) - len(rubric.failed)
         yield "self-review", f"{passed} of {len(rubric.marks)} dimensions pass ({rubric.scale})"

@@ -10,7 +10,7 @@ Blobs = Mapping[str, str]
 
 
 def counted_paths(change: FileChange) -> list[str]:
-    """The paths of a change that the floor and the record see."""
+    """List the paths of a change that the floor and the record see."""
     added = change.path if change.status in "AR" else None
     return [p for p in change.paths if not in_store(p) or (p == CONFIG and p != added)]
 
@@ -20,7 +20,7 @@ def counted(changes: Iterable[FileChange]) -> list[FileChange]:
 
 
 def blobs_of(changes: Iterable[FileChange]) -> dict[str, str]:
-    """Each counted path with its new content. A deleted path has `NO_BLOB`."""
+    """Map each counted path to its new content. A deleted path has `NO_BLOB`."""
     return {
         path: change.blob[:BLOB_DIGITS] if path == change.path else NO_BLOB
         for change in changes
@@ -29,5 +29,5 @@ def blobs_of(changes: Iterable[FileChange]) -> dict[str, str]:
 
 
 def fingerprint(blobs: Blobs) -> str:
-    """Identifies exactly these paths with these contents, however many there are."""
+    """Identify exactly these paths with these contents, however many there are."""
     return ids.digest("".join(f"{path}\0{blobs[path]}\0" for path in sorted(blobs)))

@@ -29,7 +29,7 @@ _built_in = lru_cache(maxsize=1 << 16)(surfaces_of)
 
 
 def surface(path: str, settings: RiskSettings) -> str:
-    """The heaviest surface that the built-in words or the team's globs give a path."""
+    """Return the heaviest surface that the built-in words or the team's globs give a path."""
     claimed = [
         name
         for name, patterns in settings.paths.items()

@@ -6,8 +6,8 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.git import diff, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.risks import floor as risk
 from reflectgit.risks.change import blobs_of, fingerprint
+from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk
 from reflectgit.store import config, files, places
 from reflectgit.store.settings import RiskSettings
@@ -29,18 +29,15 @@ def settings_of(repo: Repo) -> RiskSettings:
 
 
 def of(repo: Repo, revision_range: str = "") -> Verdict:
-    """Of a range, or else of the staged change."""
+    """Judge a range, or else the staged change."""
     settings = settings_of(repo)
     if revision_range:
-        span = revisions.range_of(repo, revision_range)
-        changes = diff.between(repo, span.base, span.tip)
-        return Verdict(
-            risk.floor(changes, settings), changes, base=span.base if span.target else ""
-        )
+        commits = revisions.range_of(repo, revision_range)
+        changes = diff.between(repo, commits.base, commits.tip)
+        base = commits.base if commits.target else ""
+        return Verdict(floor(changes, settings), changes, base=base)
     changes = diff.staged(repo)
-    return Verdict(
-        risk.floor(changes, settings), changes, is_acknowledged(repo, changes), repo.head
-    )
+    return Verdict(floor(changes, settings), changes, is_acknowledged(repo, changes), repo.head)
 
 
 def acknowledge(repo: Repo, verdict: Verdict) -> Verdict:

@@ -6,7 +6,7 @@ commits were buggy. Elsewhere the number ranks changes; it is not a calibrated p
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import exp, log1p
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reflectgit.base.text import plural
 from reflectgit.git.change import FileChange
@@ -14,12 +14,15 @@ from reflectgit.risks import floor
 from reflectgit.risks.change import counted
 from reflectgit.store.settings import RiskSettings
 
+History = Literal["full", "shallow", "none"]
+
 _INTERCEPT = -2.96
 _ADDED = 0.43
 _FOLDERS = 0.41
 _FIXES = 0.32
 
 _BUILT_IN = RiskSettings()
+_MISSING = {"shallow": "; history is missing from this shallow clone", "none": "; no history"}
 
 
 class Likelihood(NamedTuple):
@@ -28,22 +31,19 @@ class Likelihood(NamedTuple):
     folders: int
     fixes: int
     most_fixed: str
-    history: str  # full, shallow or none
+    history: History
 
     @property
     def reason(self) -> str:
-        said = f"{plural(self.added, 'line')} added in {plural(self.folders, 'folder')}"
-        if self.fixes:
-            said += f"; {self.most_fixed} had {plural(self.fixes, 'earlier fix', 'earlier fixes')}"
-        missing = {
-            "shallow": "; history is missing from this shallow clone",
-            "none": "; no history",
-        }
-        return said + missing.get(self.history, "")
+        size = f"{plural(self.added, 'line')} added in {plural(self.folders, 'folder')}"
+        fixes = f"; {self.most_fixed} had {plural(self.fixes, 'earlier fix', 'earlier fixes')}"
+        return size + (fixes if self.fixes else "") + _MISSING.get(self.history, "")
 
 
-def estimate(changes: Sequence[FileChange], fixes: Mapping[str, int], history: str) -> Likelihood:
-    """`fixes` counts, by path, the fixes among the change's ancestors."""
+def estimate(
+    changes: Sequence[FileChange], fixes: Mapping[str, int], history: History
+) -> Likelihood:
+    """Estimate a change. `fixes` counts, by path, the fixes among the change's ancestors."""
     changes = counted(changes)
     added = sum(change.added for change in changes)
     folders = len({change.path.rpartition("/")[0] for change in changes})
@@ -60,11 +60,11 @@ def estimate(changes: Sequence[FileChange], fixes: Mapping[str, int], history: s
 
 
 def by_file(
-    changes: Sequence[FileChange], fixes: Mapping[str, int], history: str
+    changes: Sequence[FileChange], fixes: Mapping[str, int], history: History
 ) -> list[tuple[str, Likelihood]]:
-    """Each file as if it were the whole change, likeliest first."""
-    each = [(change.path, estimate([change], fixes, history)) for change in counted(changes)]
-    return sorted(each, key=lambda pair: (-pair[1].value, pair[0]))
+    """Estimate each file as if it were the whole change, likeliest first."""
+    files = [(change.path, estimate([change], fixes, history)) for change in counted(changes)]
+    return sorted(files, key=lambda pair: (-pair[1].value, pair[0]))
 
 
 class FixHistory:

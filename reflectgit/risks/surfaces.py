@@ -12,11 +12,12 @@ _AUTH = words("""
     webauthn
 """)
 # These mean something else in a parser, a database layer or a design system.
-_AUTH_UNLESS_ASIDE = words("session sessions token tokens")
-_ASIDE = words("""
+_AMBIGUOUS_AUTH = words("session sessions token tokens")
+_NOT_AUTH = words("""
     ast counter database db design grammar lex lexer llm nlp parser syntax theme themes tokenizer
 """)
 _AUTH_ENDINGS = words("env jks key p12 pem pfx")
+_AUTH_FILE_STARTS = (".env.", "id_rsa", "id_ed25519")
 
 _DATA = words("alembic ddl flyway liquibase migrate migration migrations prisma schema schemas sql")
 _DATA_ENDINGS = words("avsc graphqls proto psql xsd")
@@ -66,47 +67,43 @@ _WORD = re.compile(r"[kK]8[sS]|[eE]2[eE]|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 def surfaces_of(path: str) -> list[str]:
-    """The built-in surfaces of a path. Docs and tests *about* a risky thing are only that."""
+    """List the built-in surfaces of a path. Docs and tests *about* a risky thing are only that."""
     lower = path.lower()
     *folders, name = lower.split("/")
     ending = name.rpartition(".")[2] if "." in name else ""
-    found = [word.lower() for word in _WORD.findall(path)]
-    said = {*found, *map("".join, pairwise(found)), *re.split(r"[^a-z0-9]+", lower)}
+    parts = [word.lower() for word in _WORD.findall(path)]
+    terms = {*parts, *map("".join, pairwise(parts)), *re.split(r"[^a-z0-9]+", lower)}
 
     pipeline = lower.startswith(_CI_FOLDERS) or name in _INFRA_FILES or "dockerfile" in name
     manifest = _is_manifest(folders, name, ending)
     if ending in _DOCS_ENDINGS or (not pipeline and not manifest and _is_docs(folders, name)):
         return ["docs"]
-    charted = said & _INFRA or "charts" in folders or name.startswith("compose.")
+    charted = terms & _INFRA or "charts" in folders or name.startswith("compose.")
     deployed = ending in _INFRA_ENDINGS or (ending in ("yml", "yaml") and bool(charted))
     if not (pipeline or manifest or deployed) and _is_test(folders, path.rpartition("/")[2]):
         return ["test"]
     if ending in _PICTURE_ENDINGS:
         return ["ui"]
     claims = {
-        "auth": _is_auth(name, ending, said),
-        "data": said & _DATA or ending in _DATA_ENDINGS or "db/changelog/" in lower,
-        "infra": pipeline or deployed or said & _INFRA,
+        "auth": _is_auth(name, ending, terms),
+        "data": terms & _DATA or ending in _DATA_ENDINGS or "db/changelog/" in lower,
+        "infra": pipeline or deployed or terms & _INFRA,
         "build": manifest,
-        "ui": said & _UI or ending in _UI_ENDINGS,
+        "ui": terms & _UI or ending in _UI_ENDINGS,
     }
     return [surface for surface, claimed in claims.items() if claimed]
 
 
-def _is_auth(name: str, ending: str, said: set[str]) -> bool:
-    if (
-        said & _AUTH
-        or ending in _AUTH_ENDINGS
-        or name.startswith((".env.", "id_rsa", "id_ed25519"))
-    ):
+def _is_auth(name: str, ending: str, terms: set[str]) -> bool:
+    if terms & _AUTH or ending in _AUTH_ENDINGS or name.startswith(_AUTH_FILE_STARTS):
         return True
-    if said & _AUTH_UNLESS_ASIDE and not said & _ASIDE and ending not in _STYLE_ENDINGS:
+    if terms & _AMBIGUOUS_AUTH and not terms & _NOT_AUTH and ending not in _STYLE_ENDINGS:
         return True
     return any(
         word.endswith("auth")
         or word.startswith(("authoriz", "authoris"))
         or (word.startswith("auth") and not word.startswith("author"))
-        for word in said
+        for word in terms
     )
 
 
@@ -131,7 +128,7 @@ def _is_docs(folders: list[str], name: str) -> bool:
 
 
 def _is_test(folders: list[str], name: str) -> bool:
-    """By its folder, or by a name such as `test_a.py` or `ATest.java`. `TestModeBypass.java` is not."""
+    """Tell a test by its folder, or by a name like `ATest.java` (not `TestModeBypass.java`)."""
     if any(_TEST.intersection(re.split(r"[^a-z0-9]+", folder)) for folder in folders):
         return True
     if _DATA.intersection(folders):

@@ -16,11 +16,12 @@ from reflectgit.store import config, files, places
 
 Kind = Literal["lesson", "record", "file", "note", "pending"]
 
+NO_PARENT = "root"
 _ORIGIN = ".origin"
 
 
 class OutboxItem(NamedTuple):
-    """`kind` is one of:
+    """One waiting item. `kind` is one of:
 
     - `lesson`, `record` or any other `file`: a payload to copy to `target`;
     - `note`: no payload, `target` is a new file of the work tree;
@@ -45,6 +46,10 @@ class OutboxItem(NamedTuple):
 def file_for(repo: Repo, kind: Kind, key: str) -> str:
     ending = {"lesson": ".md", "record": ".json", "pending": ".json"}.get(kind, "")
     return places.private(repo, "outbox", f"{kind}-{ids.digest(key)}{ending}")
+
+
+def kind_of(file: str) -> Kind:
+    return cast(Kind, os.path.basename(file).partition("-")[0])
 
 
 def put(
@@ -93,27 +98,29 @@ def drop(item: OutboxItem) -> None:
 
 
 def everything(repo: Repo, *kinds: Kind) -> list[OutboxItem]:
-    """Every branch's items, or those of some kinds, oldest first."""
+    """List every branch's items, or those of some kinds, oldest first."""
     folder = places.private(repo, "outbox")
-    listed = {n for n in files.names_in(folder) if not kinds or n.partition("-")[0] in kinds}
+    listed = {n for n in files.names_in(folder) if not kinds or kind_of(n) in kinds}
     items = []
     for name in {name.removesuffix(_ORIGIN) for name in listed}:
-        item = _read(os.path.join(folder, name))
+        file = os.path.join(folder, name)
+        # An item whose origin is damaged belongs nowhere, until `doctor` adopts it.
+        item = files.read_record(file + _ORIGIN, OutboxItem(file, kind_of(name)))
         if item.target if item.kind == "note" else name in listed:
             items.append(item)
     return sorted(items, key=lambda item: (item.time, item.file))
 
 
 def waiting(repo: Repo, *kinds: Kind) -> list[OutboxItem]:
-    """The items that belong to the current branch."""
+    """List the items that belong to the current branch."""
     ancestry: dict[str, bool] = {}
     return [item for item in everything(repo, *kinds) if _belongs(repo, item, ancestry)]
 
 
 def adopt(repo: Repo, item: OutboxItem) -> None:
     """Hand an item to the current branch."""
-    here = {"branch": repo.branch, "commit": repo.head, "worktree": repo.git_dir}
-    save(OutboxItem(**{**item._asdict(), **here, "parent": "", "siblings": ()}))
+    unlinked = item._replace(parent="", siblings=())
+    save(unlinked._replace(branch=repo.branch, commit=repo.head, worktree=repo.git_dir))
 
 
 def _belongs(repo: Repo, item: OutboxItem, ancestry: dict[str, bool]) -> bool:
@@ -134,9 +141,3 @@ def _belongs(repo: Repo, item: OutboxItem, ancestry: dict[str, bool]) -> bool:
             and revisions.was_replayed(repo, item.commit)
         )
     return ancestry[item.commit] if item.commit else here
-
-
-def _read(file: str) -> OutboxItem:
-    """An item whose origin is damaged belongs nowhere, until `doctor` adopts it."""
-    kind = cast(Kind, os.path.basename(file).partition("-")[0])
-    return files.read_record(file + _ORIGIN, OutboxItem(file, kind))
