@@ -68,11 +68,8 @@ def add(
     files.decode(rendered.encode("utf-8", "replace"))  # refuses one that grew past the limit
 
     tree = WorkTree(repo, {})
-    notices = [
-        f"the anchor {anchor} matches no file yet"
-        for anchor in lesson.anchors
-        if not personal and not tree.has(anchor.path)
-    ]
+    unmatched = [anchor for anchor in lesson.anchors if not personal and not tree.has(anchor.path)]
+    notices = [f"the anchor {anchor} matches no file yet" for anchor in unmatched]
     if draft:
         return Saved(lesson, draft_files.save(repo, lesson.id, lesson.title, rendered), notices)
     name = ids.file_name(lesson.title, lesson.id)

@@ -31,10 +31,8 @@ class Source(NamedTuple):
 
 def listed(repo: Repo) -> list[Source]:
     folder = places.private(repo, "sources")
-    read = (
-        files.read_record(f"{folder}/{name}/source.json", Source())
-        for name in files.names_in(folder)
-    )
+    homes = files.names_in(folder)
+    read = (files.read_record(f"{folder}/{home}/source.json", Source()) for home in homes)
     own = [source for source in read if source.name]
     # Consent is to an address: if the config changes it, the new one waits again.
     agreed = {(source.name, source.url) for source in own}

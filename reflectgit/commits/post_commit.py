@@ -144,10 +144,7 @@ def _queue_again(repo: Repo, deleted: dict[str, bytes]) -> None:
 
 
 def _deleted(repo: Repo, changes: list[FileChange], *folders: str) -> dict[str, bytes]:
-    gone = {
-        change.path: change.old_blob
-        for change in changes
-        if change.status == "D" and change.path.startswith(tuple(f"{name}/" for name in folders))
-    }
+    starts = tuple(f"{folder}/" for folder in folders)
+    gone = {c.path: c.old_blob for c in changes if c.status == "D" and c.path.startswith(starts)}
     contents = objects.read_blobs(repo, gone.values(), FILE_BYTES)
     return {path: contents[blob] for path, blob in gone.items() if blob in contents}
