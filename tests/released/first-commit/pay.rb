@@ -1,0 +1,3 @@
+def charge(card)
+  send(card)
+end
