@@ -1,0 +1,134 @@
+"""Start-up is most of a hook's time, so each may import only what its event needs."""
+
+import json
+import shutil
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from tests.sandbox import Sandbox, make_env
+
+NEVER = """
+    charset_normalizer dataclasses frontmatter git inspect jsonschema markdown_it pathlib pygit2
+    tree_sitter whoosh.fields whoosh.index whoosh.reading yaml
+    reflectgit.api reflectgit.browse reflectgit.exporting reflectgit.importing reflectgit.learning
+    reflectgit.mcp reflectgit.reviewing reflectgit.setup
+"""
+TITLE = "Stripe webhooks arrive twice"
+
+
+class Run(NamedTuple):
+    """`needs` is a package that shows that the run got as far as its work."""
+
+    command: str
+    needs: str
+    libraries: str
+    packages: str
+    payload: dict | None = None
+    prints: str = ""
+
+
+# `subprocess` is allowed where git is given input, and Whoosh's stemmer where there is a query.
+RUNS = {
+    "pre-commit": Run(
+        "hook pre-commit",
+        needs="commits",
+        libraries="argparse whoosh",
+        packages="authoring clients search sessions",
+        prints=TITLE,
+    ),
+    "post-commit": Run(
+        "hook post-commit",
+        needs="commits",
+        libraries="argparse whoosh",
+        packages="anchors authoring clients guardrails lesson search sessions",
+    ),
+    "the Stop script": Run(
+        "capture",
+        needs="records",
+        libraries="whoosh",
+        packages="anchors authoring clients commits guardrails lesson search sessions",
+    ),
+    "hook stop": Run(
+        "hook stop",
+        needs="records",
+        libraries="argparse whoosh",
+        packages="anchors authoring clients commits guardrails lesson search sessions",
+    ),
+    "idle agent hook": Run(
+        "hook claude",
+        needs="clients",
+        libraries="argparse subprocess whoosh",
+        packages="anchors authoring commits guardrails lesson records risks search",
+        payload={"hook_event_name": "PostToolUse", "tool_name": "WebSearch", "tool_input": {}},
+    ),
+    "prompt hook": Run(
+        "hook claude",
+        needs="search",
+        libraries="argparse subprocess",
+        packages="authoring commits guardrails records risks",
+        payload={
+            "hook_event_name": "UserPromptSubmit",
+            "prompt": "Why do Stripe webhooks arrive twice?",
+        },
+        prints=TITLE,
+    ),
+    "tool hook": Run(
+        "hook claude",
+        needs="anchors",
+        libraries="argparse subprocess",
+        packages="authoring commits records risks",
+        payload={
+            "hook_event_name": "PostToolUse",
+            "tool_name": "Read",
+            "tool_input": {"file_path": "pay.py"},
+        },
+        prints=TITLE,
+    ),
+    "recall": Run(
+        "recall webhooks",
+        needs="search",
+        libraries="subprocess",
+        packages="authoring clients commits guardrails hooks records risks sessions",
+        prints=TITLE,
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def warm(initialised, tmp_path_factory, scratch_path):
+    """A repository with an anchored lesson, a staged change and caches that are up to date."""
+    folder = tmp_path_factory.mktemp("warm")
+    shutil.copytree(initialised, folder / "shop")
+    shop = Sandbox(folder / "shop", make_env(folder / "home", scratch_path))
+    shop.sh("put pay.py")
+    shop.add(TITLE, "--file", "pay.py")
+    shop.sh("save pay.py; stage pay.py changed")
+    assert shop.recall("webhooks") == [TITLE]
+    return shop
+
+
+@pytest.fixture(scope="module")
+def bare(warm):
+    return imported(warm.run(sys.executable, "-X", "importtime", "-c", "pass"))
+
+
+def imported(result):
+    """The modules that a run loaded."""
+    lines = [line for line in result.stderr.splitlines() if line.startswith("import time:")]
+    return {line.rpartition("|")[2].strip() for line in lines}
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_only_what_the_event_needs_is_imported(warm, bare, name):
+    run = RUNS[name]
+    payload = json.dumps({"session_id": name, "cwd": str(warm.root), **(run.payload or {})})
+    python = (sys.executable, "-X", "importtime", "-E", "-P", "-m", "reflectgit")
+    result = warm.run(*python, *run.command.split(), stdin=payload)
+    modules = imported(result) - bare
+    assert run.prints in result.stdout
+    assert f"reflectgit.{run.needs}" in modules
+    assert warm.logged_errors() == ""
+    ours = [f"reflectgit.{package}" for package in run.packages.split()]
+    assert modules & {*NEVER.split(), *run.libraries.split(), *ours} == set()
