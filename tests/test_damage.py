@@ -4,10 +4,13 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
+slow = partial(pytest.param, marks=pytest.mark.slow)
 TITLES = ["Cache one", "Cache two"]
+BUG = "import reflectgit.git.diff as d, reflectgit.cli.main as m; d.staged = d.between = 0; m.run()"
 
 # Runs the real command, and kills it just before its Nth change to the file system.
 KILLER = """
@@ -22,6 +25,8 @@ def audit(event, args):
             os.kill(os.getpid(), signal.SIGKILL)
 sys.addaudithook(audit)
 from reflectgit.cli.main import run
+
+slow = partial(pytest.param, marks=pytest.mark.slow)
 run()
 """
 
@@ -30,7 +35,7 @@ run()
 def indexed(repo):
     for title in TITLES:
         repo.add(title)
-    repo.sh("save a")
+    repo.reflect("commit", env={"REFLECTGIT_DISABLE": "1"})
     assert sorted(repo.recall("cache")) == TITLES
     return repo
 
@@ -42,9 +47,9 @@ def index_files(repo):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda data: data[: len(data) // 2],
-        lambda data: b"",
-        lambda data: data[:40] + bytes(len(data[40:120])) + data[120:],
+        slow(lambda data: data[: len(data) // 2]),
+        slow(lambda data: b""),
+        slow(lambda data: data[:40] + bytes(len(data[40:120])) + data[120:]),
         lambda data: data.replace(b"cach", b"dach").replace(b"Cach", b"Dach"),
     ],
     ids=["truncated", "emptied", "zeroed", "flipped"],
@@ -83,7 +88,9 @@ def test_a_kill_at_any_write_of_a_command(indexed, command):
             break
         assert done.returncode == -signal.SIGKILL
     indexed.reflect("commit")
-    assert (step > 3, indexed.status(), indexed.json("check")["ok"]) == (True, [], True)
+    assert step > 3
+    assert indexed.status() == []
+    assert indexed.json("check")["ok"]
 
 
 @pytest.mark.slow
@@ -97,7 +104,9 @@ def test_a_kill_at_any_write_of_either_hook(repo):
         repo.sh(f"git reflect add Added{step}; sed -i 's|^python=.*|python={dying}|' .git/hooks/*t")
         repo.sh(f"save y{step}", env={"KILL_AT": str(step), "PATH": repo.env["PATH"].split(":")[1]})
     repo.sh("git reflect init; save last")
-    assert (len(repo.tracked("lessons")), repo.status(), repo.json("check")["ok"]) == (69, [], True)
+    assert len(repo.tracked("lessons")) == 69
+    assert repo.status() == []
+    assert repo.json("check")["ok"]
 
 
 def with_no_room(repo, *command):
@@ -117,7 +126,8 @@ def test_when_no_byte_can_be_written(indexed):
         refused = with_no_room(indexed, "git-reflect", *command)
         assert refused.returncode == 1
         assert ".reflect/lessons/" in refused.stderr
-    assert (indexed.status(), len(indexed.recall("cache"))) == (before, 3)
+    assert indexed.status() == before
+    assert len(indexed.recall("cache")) == 3
 
 
 @pytest.fixture
@@ -130,6 +140,7 @@ def mount(indexed):
     return lambda script: indexed.run(*unshare, "sh", "-c", prelude + script)
 
 
+@pytest.mark.slow
 def test_a_full_disk(mount, logs_errors):
     done = mount(
         "mkdir ../tiny; mount -t tmpfs -o size=2m none ../tiny; cp -a . ../tiny/r; cd ../tiny/r;"
@@ -152,10 +163,18 @@ def test_a_read_only_git_folder(mount, indexed):
     assert len(indexed.recall("cache")) == 3
 
 
+def test_a_crash_inside_a_command_has_its_own_status(repo, logs_errors):
+    command = [sys.executable, "-c", BUG, "risk"]
+    done = subprocess.run(command, cwd=repo.root, env=repo.env, capture_output=True, text=True)
+    assert done.returncode == 3
+    assert "a bug in reflectgit: TypeError" in done.stderr
+    assert "TypeError" in repo.logged_errors()
+
+
 def test_a_crash_inside_a_hook_goes_to_the_log(repo, logs_errors):
-    bug = "import reflectgit.git.diff as d, reflectgit.cli.main as m; d.parse_diff = None; m.run()"
-    faulty = repo.script("../python", f'shift 4; exec {sys.executable} -c "{bug}" "$@"')
-    repo.sh(f"sed -i 's|^python=.*|python={faulty}|' .git/hooks/*-commit; save a")
+    faulty = repo.script("../python", f'shift 4; exec {sys.executable} -c "{BUG}" "$@"')
+    done = repo.sh(f"sed -i 's|^python=.*|python={faulty}|' .git/hooks/*-commit; save a")
+    assert "skipped: reflectgit has a bug" in done.stderr
     assert repo.commits() == 2
     errors = repo.json("errors")["errors"]
     assert {error["where"] for error in errors} == {"pre-commit", "post-commit"}
@@ -169,9 +188,13 @@ def test_a_held_index_lock_costs_only_a_late_record(repo, logs_errors):
     lock = ".git/index.lock"
     repo.script(".git/hooks.kept/pre-commit", f"touch {lock}")
     repo.script(".git/hooks/commit-msg", f"rm {lock}")
-    repo.sh("git reflect add Patient; save a")
-    assert (repo.added(), len(repo.queued()), repo.recall()) == (["a"], 1, ["Patient"])
+    repo.add("Patient")
+    repo.sh("save a")
+    assert repo.added() == ["a"]
+    assert len(repo.queued()) == 1
+    assert repo.recall() == ["Patient"]
     assert "index.lock" in repo.logged_errors()
     os.unlink(repo / ".git/hooks.kept/pre-commit")
     repo.sh("rm .git/hooks/commit-msg; save b")
-    assert (repo.named(), repo.status()) == ([["a"], ["b"]], [])
+    assert repo.named() == [["a"], ["b"]]
+    assert repo.status() == []

@@ -8,7 +8,8 @@ def test_add_writes_an_untracked_file_that_the_next_commit_carries(repo):
     assert added["path"] == f".reflect/lessons/webhooks-repeat-{added['id']}.md"
     assert repo.status() == [f"?? {added['path']}"]
     repo.sh("save a.py")
-    assert (repo.tracked("lessons"), repo.status()) == ([added["path"]], [])
+    assert repo.tracked("lessons") == [added["path"]]
+    assert repo.status() == []
     shown = repo.json("show", added["id"][:4])
     assert (shown["body"], shown["tags"]) == ("Be idempotent.", ["billing", "api"])
 
@@ -45,7 +46,7 @@ def test_awkward_titles_round_trip(repo, title):
     assert [lesson["title"] for lesson in repo.json("list")["lessons"]] == [title]
 
 
-def test_anchors_are_relative_to_the_current_folder(repo):
+def test_anchors_are_relative_to_the_current_folder(repo, unhooked):
     repo.sh("save src/pay/a.py")
     id_ = repo.at("src").add("T", "--file", "pay/a.py", "--file", "pay", "--file", "src/**/*.py")
     anchors = [(a["path"], a["state"]) for a in repo.json("show", id_)["anchors"]]
@@ -54,11 +55,13 @@ def test_anchors_are_relative_to_the_current_folder(repo):
     assert "inside the repository" in repo.reflect("add", "T", "--file", "../x", status=1).stderr
 
 
-def test_retire_restore_and_edit_only_write_the_work_tree(repo):
+def test_retire_restore_and_edit_only_write_the_work_tree(repo, unhooked):
     original = "---\r\nid: abc\r\ntitle: Cache keys\r\nmine: [1, 2] # note\r\n---\r\nBody\r\n"
     file = repo.write(".reflect/lessons/team/x.md", original)
-    repo.sh("git add -A; git commit -qm Lesson; git reflect retire abc -m 'Cache is gone'")
-    assert (repo.recall("cache"), repo.status()) == ([], [" M .reflect/lessons/team/x.md"])
+    repo.sh("git add -A; git commit -qm Lesson")
+    repo.reflect("retire", "abc", "-m", "Cache is gone")
+    assert repo.recall("cache") == []
+    assert repo.status() == [" M .reflect/lessons/team/x.md"]
     assert [each["status"] for each in repo.json("list", "--all")["lessons"]] == ["retired"]
     repo.reflect("restore", "abc")
     assert file.read_bytes() == original.encode()
@@ -82,7 +85,7 @@ def test_unknown_and_ambiguous_ids(repo):
     for command in ("show", "edit", "retire", "restore"):
         assert "no lesson has the id `zz`" in repo.reflect(command, "zz", status=1).stderr
     assert "ambiguous" in repo.reflect("show", "ab", status=1).stderr
-    repo.reflect("add", "T", "--supersedes", "zz", status=1)
+    assert "no lesson has the id `zz`" in repo.refusal("add", "T", "--supersedes", "zz")
     assert len(repo.json("list")["lessons"]) == 2
 
 
@@ -98,7 +101,7 @@ def test_credentials_are_refused_with_no_override(repo):
         refused = repo.reflect("add", *args, "--allow-personal", status=1)
         assert "credential" in refused.stderr
         assert TOKEN not in refused.text
-    repo.reflect("retire", repo.add("T"), "-m", TOKEN, status=1)
+    assert "credential" in repo.refusal("retire", repo.add("T"), "-m", TOKEN)
     assert repo.files_holding(TOKEN) == []
 
 
@@ -118,10 +121,13 @@ def test_a_warning_follows_a_lesson_into_recall_even_if_written_by_hand(repo):
 def test_drafts_are_recalled_but_committed_only_once_approved(repo):
     keep = repo.add("Draft to keep", "--draft", "--confidence", "verified")
     drop = repo.add("Draft to drop", "--draft")
-    repo.sh("save a.py; git reflect commit")
+    repo.sh("save a.py")
+    repo.reflect("commit")
     assert repo.tracked("lessons") == repo.json("list")["lessons"] == []
     assert {hit["origin"] for hit in repo.json("recall", "draft")["hits"]} == {"draft"}
-    repo.sh(f"git reflect drafts approve {keep}; git reflect drafts reject {drop}; save b.py")
+    repo.reflect("drafts", "approve", keep)
+    repo.reflect("drafts", "reject", drop)
+    repo.sh("save b.py")
     (hit,) = repo.json("recall", "draft", "--branch", "HEAD")["hits"]
     assert (hit["id"], hit["confidence"]) == (keep, "verified")
     assert repo.json("drafts") == {"lessons": []}

@@ -14,7 +14,8 @@ def test_personal_lessons_follow_the_user_and_stay_out_of_commits(repo):
     assert (
         origins(repo, "tabs", "--scope", "repo") == origins(repo, "tabs", "--branch", "HEAD") == []
     )
-    assert (repo.tracked("lessons"), repo.status()) == ([], [])
+    assert repo.tracked("lessons") == []
+    assert repo.status() == []
     repo.reflect("retire", id_)
     repo.reflect("drafts", "approve", repo.add("Short answers", "--scope", "user", "--draft"))
     assert origins(repo.at(".."), "--scope", "user") == [("Short answers", "user")]
@@ -23,9 +24,10 @@ def test_personal_lessons_follow_the_user_and_stay_out_of_commits(repo):
 
 @pytest.fixture
 def platform(repo):
-    repo.sh("git init -q ../platform; cd ../platform; git reflect init; save one")
+    repo.sh("git clone -q . ../platform")
     platform = repo.at("../platform")
-    platform.sh("git reflect add 'Cache keys expire'; save two")
+    platform.add("Cache keys expire")
+    platform.sh("git add -A; git commit -qm Lesson")
     return platform
 
 
@@ -34,20 +36,21 @@ def test_a_source_is_fetched_only_on_request_and_served_offline(repo, platform):
     assert (repo.private / "sources/platform/git/.git/shallow").exists()
     repo.add("Cache keys expire")
     assert [origin for _, origin in origins(repo, "cache")] == ["repo", "platform"]
-    platform.sh("git rm -qr .reflect/lessons; git reflect add 'Queue is new'; save three")
+    platform.sh("git rm -qr .reflect/lessons")
+    platform.add("Queue is new")
+    platform.sh("git add -A; git commit -qm Replace")
     assert origins(repo, "queue") == []
     repo.reflect("source", "sync")
-    assert (origins(repo, "queue"), len(origins(repo, "cache"))) == (
-        [("Queue is new", "platform")],
-        1,
-    )
+    assert origins(repo, "queue") == [("Queue is new", "platform")]
+    assert len(origins(repo, "cache")) == 1
 
     platform.root.rename(platform.root.with_name("gone"))
     assert "could not fetch" in repo.reflect("source", "sync", status=1).stderr
     (hit,) = repo.json("recall", "queue")["hits"]
     assert "belongs to the source" in repo.reflect("retire", hit["id"], status=1).stderr
     repo.add("Ours instead", "--supersedes", hit["id"])
-    assert (origins(repo, "queue"), repo.json("check")["ok"]) == ([], True)
+    assert origins(repo, "queue") == []
+    assert repo.json("check")["ok"]
     assert repo.json("source", "remove", "platform") == {"sources": []}
 
 

@@ -1,14 +1,20 @@
 """Each commit carries a record of just what it holds, and the user's work is untouched."""
 
+from functools import partial
+
 import pytest
 
 from tests.sandbox import TOKEN
+
+slow = partial(pytest.param, marks=pytest.mark.slow)
 
 
 def test_the_first_commit_carries_the_store(repo):
     assert repo.named() == [["base.txt"]]
     assert ".reflect/config.toml" in repo.added()
-    assert (repo.status(), repo.queued(), repo.commits()) == ([], [], 1)
+    assert repo.status() == []
+    assert repo.queued() == []
+    assert repo.commits() == 1
     (record,) = repo.records()
     assert (record["task_ref"], record["repo"], record["confidence"]) == ("shop#main", "shop", None)
     assert record["provenance"]["blobs"] == {"base.txt": repo.git("rev-parse", ":base.txt")[:12]}
@@ -20,35 +26,39 @@ def test_the_first_commit_carries_the_store(repo):
     [
         ("put base.txt new; put u; git commit -qam All", ["base.txt"], ["?? u"]),
         ("stage sub/a; cd sub; git commit -qm Sub", ["sub/a"], []),
-        ("put base.txt new; yes | git commit -qpm Patch", ["base.txt"], []),
-        ("stage a; put base.txt new; git commit -qim Include base.txt", ["a", "base.txt"], []),
+        slow("put base.txt new; yes | git commit -qpm Patch", ["base.txt"], []),
+        slow("stage a; put base.txt new; git commit -qim Include base.txt", ["a", "base.txt"], []),
         ("stage a one; put a two; git commit -qm Part", ["a"], [" M a"]),
-        ("put later; git add -N later; save a", ["a"], [" A later"]),
-        ("git rm -q base.txt; git commit -qm Delete", ["base.txt"], []),
+        slow("put later; git add -N later; save a", ["a"], [" A later"]),
+        slow("git rm -q base.txt; git commit -qm Delete", ["base.txt"], []),
         ("git mv base.txt b; git commit -qm Move", ["b", "base.txt"], []),
         ("echo '*.json' >> .git/info/exclude; save a", ["a"], []),
-        ("git sparse-checkout set app; save app/a", ["app/a"], []),
+        slow("git sparse-checkout set app; save app/a", ["app/a"], []),
         ("git sparse-checkout set --sparse-index app; save app/a", ["app/a"], []),
-        ("git update-index --split-index --index-version 4; save a", ["a"], []),
-        ("git config core.autocrlf true; save a", ["a"], []),
+        slow("git update-index --split-index --index-version 4; save a", ["a"], []),
+        slow("git config core.autocrlf true; save a", ["a"], []),
         ("git switch -q --detach; save a", ["a"], []),
-        ("git config core.logAllRefUpdates false; rm -r .git/logs; save a", ["a"], []),
+        slow("git config core.logAllRefUpdates false; rm -r .git/logs; save a", ["a"], []),
         ("save 'a b/é\n:*.py'", ["a b/é\n:*.py"], []),
-        ("save -rf", ["-rf"], []),
-        ("save \"$(printf 'caf\\351')\"", ["caf\udce9"], []),
-        ("ln -s nowhere link; git add link; git commit -qm Link", ["link"], []),
+        slow("save -rf", ["-rf"], []),
+        slow("save \"$(printf 'caf\\351')\"", ["caf\udce9"], []),
+        slow("ln -s nowhere link; git add link; git commit -qm Link", ["link"], []),
     ],
 )
 def test_commit_forms(repo, script, named, status):
     repo.sh(script)
-    assert (repo.named(), repo.status(), repo.commits(), repo.queued()) == ([named], status, 2, [])
+    assert repo.named() == [named]
+    assert repo.status() == status
+    assert repo.commits() == 2
+    assert repo.queued() == []
 
 
 def test_empty_commits(repo):
     repo.add("Waits for a real commit")
-    repo.sh("git commit -qm Nothing", status=1)
+    assert "nothing added to commit" in repo.sh("git commit -qm Nothing", status=1).text
     repo.sh("git commit -q --allow-empty -m Empty")
-    assert (repo.added(), repo.commits()) == ([], 2)
+    assert repo.added() == []
+    assert repo.commits() == 2
 
 
 def test_a_path_limited_commit_holds_only_its_path(repo):
@@ -57,7 +67,9 @@ def test_a_path_limited_commit_holds_only_its_path(repo):
     assert repo.added() == ["a"]
     assert "waiting in the outbox" in done.stderr
     repo.sh("git commit -qm Rest")
-    assert (repo.named(), len(repo.tracked("lessons")), repo.status()) == ([["a"], ["b"]], 1, [])
+    assert repo.named() == [["a"], ["b"]]
+    assert len(repo.tracked("lessons")) == 1
+    assert repo.status() == []
 
 
 def test_the_printed_id_is_head_and_it_is_signed_once(repo):
@@ -68,10 +80,8 @@ def test_the_printed_id_is_head_and_it_is_signed_once(repo):
     printed = repo.sh(f"stage a; git {signing} commit -S -m Signed").stdout
     assert repo.git("rev-parse", "--short", "HEAD") in printed
     assert (repo / "../signatures").read_text() == "\n"
-    assert (repo.git("rev-parse", "HEAD@{1}"), repo.git("notes", "show", "HEAD~")) == (
-        before,
-        "note",
-    )
+    assert repo.git("rev-parse", "HEAD@{1}") == before
+    assert repo.git("notes", "show", "HEAD~") == "note"
 
 
 def test_lessons_about_the_staged_files_are_printed(repo):
@@ -83,37 +93,43 @@ def test_lessons_about_the_staged_files_are_printed(repo):
 
 
 @pytest.mark.parametrize(
-    ("policy", "counts"), [("always", [1, 1, 1]), ("notable", [0, 1, 1]), ("never", [0, 0, 0])]
+    ("policy", "counts"), [slow("always", [1, 1, 1]), ("notable", [0, 1, 1]), ("never", [0, 0, 0])]
 )
 def test_the_records_setting(repo, policy, counts):
     repo.configure(f'[capture]\nrecords = "{policy}"')
     repo.sh("save a; save auth.py; put b")
-    repo.stop(report={"confidence": 0.5})
+    report = repo.write("../report.json", '{"confidence": 0.5}')
+    repo.reflect("capture", env={"REFLECTION_INPUT": str(report)})
     repo.sh("save b")
     assert [len(repo.records(f"HEAD~{back}")) for back in (2, 1, 0)] == counts
     assert repo.queued() == []
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", [slow("utf-8"), "utf-16"])
 def test_a_credential_in_the_store_stops_the_commit(repo, encoding):
     repo.write(".reflect/lessons/a.md", f"# Deploy\n{TOKEN}\n".encode(encoding))
     refused = repo.sh("git add -A; save a", status=1)
     assert ".reflect/lessons/a.md:2" in refused.stderr
     assert TOKEN not in refused.text
-    repo.sh("put .reflect/lessons/a.md; git commit -qm 'Still staged'", status=1)
+    refused = repo.sh("put .reflect/lessons/a.md; git commit -qm 'Still staged'", status=1)
+    assert ".reflect/lessons/a.md:2" in refused.stderr
     assert repo.commits() == 1
 
 
 def test_so_does_one_typed_into_a_new_lesson_before_we_stage_it(repo):
     path = repo.json("add", "Deploy")["path"]
-    repo.sh(f"echo {TOKEN} >> {path}; save a", status=1)
-    repo.reflect("commit", status=1)
+    assert "credential" in repo.sh(f"echo {TOKEN} >> {path}; save a", status=1).stderr
+    assert "credential" in repo.refusal("commit")
     assert repo.commits() == 1
 
 
 def test_a_branch_from_before_init_is_left_alone(fresh):
-    fresh.sh("save a; git branch old; git reflect init; save b; git switch -q old; save c")
-    assert (fresh.added(), fresh.status(), fresh.queued()) == (["c"], [], [])
+    fresh.sh("save a; git branch old")
+    fresh.reflect("init")
+    fresh.sh("save b; git switch -q old; save c")
+    assert fresh.added() == ["c"]
+    assert fresh.status() == []
+    assert fresh.queued() == []
 
 
 @pytest.mark.slow
@@ -122,7 +138,8 @@ def test_a_huge_commit_has_a_small_record(repo):
         repo.write(f"gen/{number % 100}/{number}.txt", "x")
     repo.sh("put zz/auth.py; git add -A; git commit -qm Huge")
     (record,) = repo.records()
-    assert (len(record["files_changed"]), record["provenance"]["files_total"]) == (100, 20_001)
+    assert len(record["files_changed"]) == 100
+    assert record["provenance"]["files_total"] == 20_001
     assert "zz/auth.py" in record["files_changed"]
     repo.sh("git commit -q --amend -m Reworded")
     assert repo.queued() == []

@@ -1,6 +1,10 @@
+from functools import partial
+
 import pytest
 
 from tests.sandbox import TOKEN
+
+slow = partial(pytest.param, marks=pytest.mark.slow)
 
 TAUGHT = "save a.py x 'Fix\n\nLesson: Retries repeat\nthe event id\n\nCo-Authored-By: Tester'"
 TITLE = "Retries repeat the event id"
@@ -14,12 +18,15 @@ def test_no_verify_is_recorded_late_and_logged_beside_its_commit(repo):
         repo.sh(carry)
         log = {c["subject"]: c["records"] for c in repo.json("log")["commits"]}
         assert [record["files_changed"] for record in log["Skipped"]] == [["auth.py"]]
-    assert (repo.named(), repo.queued(), repo.status()) == ([["auth.py"], ["b"]], [], [])
+    assert repo.named() == [["auth.py"], ["b"]]
+    assert repo.queued() == []
+    assert repo.status() == []
 
 
 def test_a_lesson_line_is_recalled_at_once_on_its_branch_only(repo):
     repo.sh(f"git switch -qc topic; {TAUGHT}")
-    assert (repo.recall("--file", "a.py"), repo.status()) == ([TITLE], [])
+    assert repo.recall("--file", "a.py") == [TITLE]
+    assert repo.status() == []
     assert repo.recall("retries", "--branch", "topic") == []
     repo.sh("git switch -q main; save b")
     assert repo.recall("retries") == repo.tracked("lessons") == []
@@ -28,17 +35,18 @@ def test_a_lesson_line_is_recalled_at_once_on_its_branch_only(repo):
 @pytest.mark.parametrize(
     "then",
     [
-        "true",
-        "git commit -q --amend --no-edit",
-        "git commit -q --amend -m Reworded",
+        slow("true"),
+        slow("git commit -q --amend --no-edit"),
+        slow("git commit -q --amend -m Reworded"),
         "stage c; git commit -q --amend --no-edit",
         "git branch -m renamed",
-        "git rebase -q --force-rebase HEAD~",
+        slow("git rebase -q --force-rebase HEAD~"),
     ],
 )
 def test_a_lesson_line_lands_once(repo, then):
     repo.sh(f"{TAUGHT}; {then}; save b; save d")
-    assert (len(repo.tracked("lessons")), repo.json("status")["outbox"]) == (1, [])
+    assert len(repo.tracked("lessons")) == 1
+    assert repo.json("status")["outbox"] == []
 
 
 def test_an_amend_that_mends_a_lesson_line_replaces_it(repo):
@@ -50,14 +58,16 @@ def test_an_amend_that_mends_a_lesson_line_replaces_it(repo):
     "script",
     [
         "GIT_SEQUENCE_EDITOR='sed -i s/^pick/reword/' GIT_EDITOR='echo Lesson: Typed >' git rebase -i main",
-        "git switch -q main; git merge --no-ff --no-commit t; git commit -m M -m '* Lesson: Typed'",
-        "save c x 'Lesson: Typed'; git switch -q main; save m; git rebase -q main t; git switch -q main;"
-        "git merge -q t; git branch -qd t",
+        slow(
+            "git switch -q main; git merge --no-ff --no-commit t; git commit -m M -m '* Lesson: Typed'"
+        ),
+        "save c x 'Lesson: Typed'; git switch -q main; REFLECTGIT_DISABLE=1 save m;"
+        "git rebase -q main t; git switch -q main; git merge -q t; git branch -qd t",
     ],
     ids=["reword", "merge", "rebased and deleted"],
 )
 def test_lesson_lines_around_replays(repo, script):
-    repo.sh(f"git switch -qc t; save a; {script}; save z")
+    repo.sh(f"git switch -qc t; REFLECTGIT_DISABLE=1 save a; {script}; save z")
     assert repo.recall("--branch", "HEAD") == ["Typed"]
 
 
@@ -66,6 +76,7 @@ def test_with_the_reflog_off(repo):
     assert len(repo.tracked("lessons")) == 1
 
 
+@pytest.mark.slow
 def test_it_outlives_its_worktree(repo):
     repo.sh(f"git worktree add -q ../t; (cd ../t; {TAUGHT}); git worktree remove ../t")
     repo.sh("git merge -q t; save b")
@@ -82,7 +93,8 @@ def test_doctor_adopts_what_is_stranded(repo):
     repo.sh(f"git switch -qc t; {TAUGHT}; git switch -q main; git branch -qD t")
     assert repo.json("status")["stranded"] == 1
     assert "stranded" in repo.reflect("doctor", status=1).stdout
-    repo.sh("git reflect doctor --fix; save b")
+    repo.reflect("doctor", "--fix")
+    repo.sh("save b")
     assert repo.recall("retries", "--branch", "HEAD") == [TITLE]
 
 
@@ -124,17 +136,21 @@ def test_lines_are_redacted(repo):
 
 def test_reflect_commit_holds_only_the_store(repo):
     old = repo.add("Old")
-    repo.sh(f"{TAUGHT}; stage staged; put base.txt dirty; git reflect retire {old}")
+    repo.sh(f"{TAUGHT}; stage staged; put base.txt dirty")
+    repo.reflect("retire", old)
     planned = repo.json("commit", "--dry-run")["paths"]
     assert repo.json("commit")["paths"] == planned
     assert repo.git("show", "--name-only", "--format=").split() == planned
-    assert (len(planned), repo.status()) == (2, [" M base.txt", "A  staged"])
+    assert len(planned) == 2
+    assert repo.status() == [" M base.txt", "A  staged"]
     assert repo.json("commit") == {"commit": None, "paths": []}
 
 
 def test_a_failed_reflect_commit_loses_nothing(repo):
-    repo.sh(f"{TAUGHT}; git reflect add Second")
+    repo.sh(TAUGHT)
+    repo.add("Second")
     before = repo.status()
     repo.script(".git/hooks/commit-msg", "echo 'bad subject' >&2; exit 1")
     assert "bad subject" in repo.reflect("commit", status=1).stderr
-    assert (repo.status(), len(repo.recall())) == (before, 2)
+    assert repo.status() == before
+    assert len(repo.recall()) == 2

@@ -1,56 +1,78 @@
+from functools import partial
+
 import pytest
 
-REFUSE_ONCE = "test -e ../refused || { touch ../refused; exit 1; }"
+slow = partial(pytest.param, marks=pytest.mark.slow)
+
+REFUSE_ONCE = "test -e ../refused || { touch ../refused; echo not this time; exit 1; }"
+
+
+def abort(repo, script="stage a"):
+    refused = repo.sh(f"{script}; git commit -m ''", status=1)
+    assert "empty commit message" in refused.stderr
 
 
 @pytest.mark.parametrize(
     ("script", "named"),
     [
-        ("git commit -q --amend -m Reworded", [["a", "b"]]),
+        slow("git commit -q --amend -m Reworded", [["a", "b"]]),
         ("stage c; git commit -q --amend --no-edit", [["a", "b"], ["c"]]),
         ("git reset -q --soft HEAD~; git commit -qm Again", [["a", "b"]]),
         ("git reset -q HEAD~; git add a b; git commit -qm Again", [["a", "b"]]),
-        ("git reset -q --hard HEAD~; save c", [["c"]]),
+        slow("git reset -q --hard HEAD~; save c", [["c"]]),
     ],
 )
 def test_amend_and_reset(repo, script, named):
     repo.sh(f"stage a; save b; {script}")
-    assert (repo.named(), repo.commits(), repo.status(), repo.queued()) == (named, 2, [], [])
+    assert repo.named() == named
+    assert repo.commits() == 2
+    assert repo.status() == []
+    assert repo.queued() == []
 
 
 def test_a_split_commit_has_a_record_for_each_half_and_one_confidence(repo):
-    repo.sh("stage a; stage b; git reflect assess --confidence 0.3; git commit -qm Both")
+    repo.sh("stage a; stage b")
+    repo.reflect("assess", "--confidence", "0.3")
+    repo.sh("git commit -qm Both")
     repo.sh("git reset -q HEAD~; save a; save b")
     records = repo.records("HEAD~") + repo.records()
     assert [(r["files_changed"], r["confidence"]) for r in records] == [(["a"], 0.3), (["b"], None)]
     assert repo.status() == []
 
 
-@pytest.mark.parametrize("flags", ["", "-a"])
+@pytest.mark.parametrize("flags", [slow(""), "-a"])
 def test_a_retry_after_an_abort_has_one_record(repo, flags):
     repo.script(".git/hooks/commit-msg", REFUSE_ONCE)
-    repo.sh(f"stage a one; git reflect assess --confidence 0.3; git commit {flags} -m A", status=1)
+    repo.sh("stage a one")
+    repo.reflect("assess", "--confidence", "0.3")
+    assert "not this time" in repo.sh(f"git commit {flags} -m A", status=1).stderr
     repo.sh(f"stage a two; git commit -q {flags} -m A")
     (record,) = repo.records()
     assert record["provenance"]["blobs"]["a"] == repo.git("rev-parse", ":a")[:12]
-    assert (record["confidence"], repo.status(), repo.queued()) == (0.3, [], [])
+    assert record["confidence"] == 0.3
+    assert repo.status() == []
+    assert repo.queued() == []
 
 
 def test_an_abort_then_discard_makes_no_commit_of_ours(repo):
-    repo.sh("stage a; git commit -m ''", status=1)
-    repo.sh("git rm -qf a; git commit -m Nothing", status=1)
-    assert (repo.commits(), repo.status()) == (1, [])
+    abort(repo)
+    refused = repo.sh("git rm -qf a; git commit -m Nothing", status=1)
+    assert "only an aborted attempt's record was staged" in refused.stderr
+    assert repo.commits() == 1
+    assert repo.status() == []
 
 
+@pytest.mark.slow
 def test_an_abort_then_other_work(repo):
-    repo.sh("stage a; git commit -m ''", status=1)
+    abort(repo)
     repo.sh("git rm -qf a; save b")
-    assert (repo.named(), repo.status()) == ([["b"]], [])
+    assert repo.named() == [["b"]]
+    assert repo.status() == []
 
 
-@pytest.mark.parametrize("retry", ["git commit -qnm A", "git commit -qm A a"])
+@pytest.mark.parametrize("retry", [slow("git commit -qnm A"), "git commit -qm A a"])
 def test_an_abort_then_a_commit_that_we_cannot_stage_in(repo, retry):
-    repo.sh("stage a; git commit -m ''", status=1)
+    abort(repo)
     repo.sh(retry)
     assert len(repo.records() + repo.queued()) == 1
     assert repo.status() == []
@@ -58,11 +80,12 @@ def test_an_abort_then_a_commit_that_we_cannot_stage_in(repo, retry):
 
 @pytest.mark.parametrize("queue", ["save x x 'Lesson: Survivor'", "git reflect add Survivor"])
 def test_a_lesson_survives_an_abort_and_a_hard_reset(repo, queue):
-    repo.sh(f"{queue}; stage a; git commit -m ''", status=1)
+    abort(repo, f"{queue}; stage a")
     repo.sh("git reset -q --hard")
     assert repo.recall("survivor") == ["Survivor"]
     repo.sh("save b")
-    assert (len(repo.tracked("lessons")), repo.status()) == (1, [])
+    assert len(repo.tracked("lessons")) == 1
+    assert repo.status() == []
 
 
 def test_a_new_lesson_that_was_deleted_stays_deleted(repo):
@@ -72,8 +95,7 @@ def test_a_new_lesson_that_was_deleted_stays_deleted(repo):
 
 
 def test_what_the_user_put_in_the_store_is_left_alone(repo):
-    repo.sh("put .reflect/lessons/loose.md; stage .reflect/lessons/mine.md; stage a")
-    repo.sh("git commit -m ''", status=1)
+    abort(repo, "put .reflect/lessons/loose.md; stage .reflect/lessons/mine.md; stage a")
     repo.sh("git commit -qm A")
     assert repo.tracked("lessons") == [".reflect/lessons/mine.md"]
     assert repo.status() == ["?? .reflect/lessons/loose.md"]
@@ -81,4 +103,6 @@ def test_what_the_user_put_in_the_store_is_left_alone(repo):
 
 def test_an_undone_late_record_is_not_carried(repo):
     repo.sh("stage a; git commit -qnm A; git reset -q --hard HEAD~; save b; save c")
-    assert (repo.named("HEAD~"), repo.named(), repo.queued()) == ([["b"]], [["c"]], [])
+    assert repo.named("HEAD~") == [["b"]]
+    assert repo.named() == [["c"]]
+    assert repo.queued() == []

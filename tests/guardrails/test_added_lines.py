@@ -2,7 +2,7 @@ from tests.sandbox import TOKEN
 
 
 def test_an_added_line_is_shown_with_its_lesson_and_blocks_only_under_the_gate(repo):
-    repo.sh("save old.py 'print(1)'")
+    repo.sh("REFLECTGIT_DISABLE=1 save old.py 'print(1)'")
     repo.add("Use the logger", "--forbid", "print(", "--file", "*.py")
     warned = repo.sh(
         "echo 'x; print(2)' >> old.py; stage a.md 'print(3)'; git commit -qam A"
@@ -12,7 +12,8 @@ def test_an_added_line_is_shown_with_its_lesson_and_blocks_only_under_the_gate(r
     assert warned.count("guardrail") == 1
     repo.configure('[risk]\ngate = "block"')
     repo.sh("git mv old.py new.py; git commit -qm Rename")
-    repo.sh("echo '*.py -diff' > .gitattributes; save 'b c.py' 'print(4)'", status=1)
+    refused = repo.sh("echo '*.py -diff' > .gitattributes; save 'b c.py' 'print(4)'", status=1)
+    assert "refused: this change adds a line that a lesson forbids" in refused.stderr
 
 
 def test_regular_expressions_run_in_bounded_time_and_lines_are_redacted(repo):
@@ -27,10 +28,11 @@ def test_regular_expressions_run_in_bounded_time_and_lines_are_redacted(repo):
 def test_a_guardrail_on_a_symbol_watches_only_that_symbol(repo):
     repo.write("a.py", "def hot():\n    work()\n\ndef cold():\n    work()\n")
     repo.add("No sleep", "--forbid", "sleep", "--file", "a.py::hot")
-    repo.sh("git add a.py; git commit -qm A")
+    repo.sh("git add a.py .reflect; REFLECTGIT_DISABLE=1 git commit -qm A")
     repo.write("a.py", "def hot():\n    sleep(1)\n\ndef cold():\n    sleep(2)\n")
     warned = repo.sh("git commit -qam B").stderr
-    assert ("sleep(1)" in warned, "sleep(2)" in warned) == (True, False)
+    assert "sleep(1)" in warned
+    assert "sleep(2)" not in warned
 
 
 def test_drafts_and_retired_lessons_guard_nothing(repo):

@@ -17,23 +17,27 @@ def test_the_scale_comes_from_the_diff(repo):
     ):
         repo.sh(script)
         asked = repo.json("assess", "--rubric")
-        assert (asked["scale"], len(asked["dimensions"])) == (scale, count)
+        assert asked["scale"] == scale
+        assert len(asked["dimensions"]) == count
     assert repo.json("assess", "--rubric", "--scale", "small")["scale"] == "small"
 
 
-def test_evidence(repo):
+def test_evidence(repo, unhooked):
     decision = repo.add("Queues are FIFO", "--type", "decision", "--file", "src/")
     repo.add("Elsewhere", "--type", "decision", "--file", "web/")
     guardrail = repo.add("No sleep", "--forbid", "sleep")
     repo.sh(
         "save DECISIONS.md; put src/a.py 'see src/a.py, docs/gone.md and https://e.test/a/b.md'"
     )
-    found = repo.json("assess", "--rubric")["evidence"]
-    assert [each["id"] for each in found["decisions"] + found["guardrails"]] == [
+    evidence = repo.json("assess", "--rubric")["evidence"]
+    assert [lesson["id"] for lesson in evidence["decisions"] + evidence["guardrails"]] == [
         decision,
         guardrail,
     ]
-    assert (found["decision_files"], found["missing_paths"]) == (["DECISIONS.md"], ["docs/gone.md"])
+    assert (evidence["decision_files"], evidence["missing_paths"]) == (
+        ["DECISIONS.md"],
+        ["docs/gone.md"],
+    )
     assert "Queues are FIFO" in repo.reflect("assess", "--rubric").stdout
 
 
@@ -55,7 +59,7 @@ def test_a_revision_answers_only_what_failed(repo):
     repo.sh("put a")
     assert "assess it again: correctness" in repo.reflect("assess", *SCOPE, *WRONG).stdout
     assert list(repo.json("assess", "--rubric")["dimensions"]) == ["correctness"]
-    repo.reflect("assess", *SCOPE, *RIGHT, status=1)
+    assert "adherence passed already" in repo.refusal("assess", *SCOPE, *RIGHT)
     block = repo.reflect("assess", *RIGHT, "--revision", "guarded the empty queue").stdout
     assert block.splitlines() == [
         "## Self-reflection",

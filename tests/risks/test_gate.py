@@ -3,10 +3,11 @@ import json
 from tests.sandbox import PROJECT
 
 FLOOR = ("needs_review", "score", "surface", "reason")
+REFUSED = "refused: this change needs review"
 
 
-def floor(found):
-    return {key: found[key] for key in FLOOR}
+def floor(verdict):
+    return {key: verdict[key] for key in FLOOR}
 
 
 def test_hook_record_staged_and_range_agree(repo):
@@ -22,7 +23,7 @@ def test_it_works_with_no_store_and_no_commits(fresh):
     assert fresh.json("risk")["surface"] == "none"
     fresh.sh("stage db/001.sql")
     assert fresh.json("risk")["surface"] == "data"
-    fresh.reflect("risk", "--check", status=1)
+    assert "needs review" in fresh.reflect("risk", "--check", status=1).text
     assert not (fresh / ".reflect").exists()
     assert not fresh.private.exists()
 
@@ -51,9 +52,11 @@ def test_the_gate_needs_an_ack_of_that_exact_change(repo):
     refused = repo.sh("save auth.py one", status=1)
     assert "risk --ack" in refused.stderr
     assert repo.status() == ["A  auth.py"]
-    repo.sh("git reflect risk --ack; save auth.py two", status=1)
-    repo.sh("git reflect risk --ack; save other.py", status=1)
-    repo.sh("git reflect risk --ack --check; git commit -qm Auth")
+    for changed_since in ("save auth.py two", "save other.py"):
+        repo.reflect("risk", "--ack")
+        assert REFUSED in repo.sh(changed_since, status=1).stderr
+    repo.reflect("risk", "--ack", "--check")
+    repo.sh("git commit -qm Auth")
     assert repo.records()[0]["provenance"]["acknowledged"] is True
     repo.sh("save harmless.py")
 
@@ -61,12 +64,16 @@ def test_the_gate_needs_an_ack_of_that_exact_change(repo):
 def test_editing_the_config_does_not_lift_the_gate(repo):
     repo.configure('[risk]\ngate = "block"')
     repo.configure('[risk]\ngate = "warn"\n[risk.weights]\nauth = 0', commit=False)
-    repo.sh("save auth.py", status=1)
-    repo.sh("git reset -q; git commit -qam Relax", status=1)
+    refused = repo.sh("save auth.py", status=1).stderr
+    assert REFUSED in refused
+    assert "auth.py is authentication code" in refused
+    refused = repo.sh("git reset -q; git commit -qam Relax", status=1).stderr
+    assert REFUSED in refused
+    assert "changes the review rules" in refused
 
 
 def test_the_gate_skips_merges(repo):
-    repo.sh("git switch -qc topic; save auth.py; git switch -q main")
+    repo.sh("git switch -qc topic; REFLECTGIT_DISABLE=1 save auth.py; git switch -q main")
     repo.configure('[risk]\ngate = "block"')
     repo.sh("git merge -q --no-commit topic; git commit -qm Merge")
     assert repo.status() == []
