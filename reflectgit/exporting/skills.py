@@ -66,9 +66,8 @@ def _chosen(library: Library, selection: Selection, typed: str) -> Entry:
             "A draft needs --drafts, and a personal lesson needs --user",
         )
     if (status := library.status(entry)) != "active":
-        raise ReflectError(
-            f"`{entry.id}` is {status}", f"Run `git reflect restore {entry.id}` first"
-        )
+        hint = f"Run `git reflect restore {entry.id}` first"
+        raise ReflectError(f"`{entry.id}` is {status}", hint)
     if entry.lesson.type != "workflow":
         raise ReflectError(
             f"`{entry.id}` is a {entry.lesson.type}, and only a workflow becomes a skill",
@@ -135,12 +134,10 @@ def _text(lesson: Lesson, name: str) -> str:
     )
     # Angle brackets are refused in a description, and Claude Code runs !`this` on loading a skill.
     summary = re.sub(r"[<>]", "", cleaned(" ".join(filter(None, description))))
-    body = (
-        cleaned("\n\n".join(filter(None, paragraphs))).replace("!`", "! `").replace("```!", "```")
-    )
+    body = cleaned("\n\n".join(filter(None, paragraphs)))
     fields = {
         "name": name,
         "description": clip(summary, _DESCRIPTION_CHARS),
         "metadata": {SKILL_KEY: lesson.id},
     }
-    return markdown.write(fields, body)
+    return markdown.write(fields, body.replace("!`", "! `").replace("```!", "```"))

@@ -124,9 +124,8 @@ def _folder(repo: Repo, folder: str, format_name: Format | None) -> Sources:
         known = file.endswith((*MARKDOWN, ".mdc", ".cursorrules", *detect_format.JSON_LINES))
         if file.endswith(ainb.SIDECAR) or (os.path.basename(file)[0] == "." and not known):
             continue
-        fits = not format_name or file.endswith(detect_format.JSON_LINES) == (
-            format_name in ("mulch", "jsonl")
-        )
+        is_lines = file.endswith(detect_format.JSON_LINES)
+        fits = not format_name or is_lines == (format_name in ("mulch", "jsonl"))
         if (known and fits) or os.path.islink(file):
             yield _listed(repo, source)
         else:

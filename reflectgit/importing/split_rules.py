@@ -112,20 +112,20 @@ def _lessons(blocks: list[Block], headings: list[str], page: str) -> Iterator[tu
 
 def _groups(blocks: list[Block]) -> list[list[Block]]:
     """Group blocks into runs that depend on the first."""
-    groups: list[list[Block]] = []
-    for block in blocks:
-        last = groups[-1][-1] if groups else block
+    groups = [[first] for first in blocks[:1]]
+    for block in blocks[1:]:
+        group, last = groups[-1], groups[-1][-1]
         introduced = last.kind == "paragraph" and last.raw.rstrip("* ").endswith(":")
         if block.kind == "paragraph":
             follows = introduced or bool(re.match(_LEANS_BACK, block.raw.lstrip("*_> ")))
         elif block.is_item:
-            listed = any(other.kind == block.kind for group in groups[-1:] for other in group[-3:])
-            brief = groups[-1:] == [[last]] and not _is_rule(block)
+            listed = any(other.kind == block.kind for other in group[-3:])
+            brief = len(group) == 1 and not _is_rule(block)
             follows = introduced or listed or brief
         else:  # a table below a list is about the section, and not about the last item
             follows = block.kind != "table" or last.kind == "paragraph" or last.raw.endswith(":")
-        if groups and follows:
-            groups[-1].append(block)
+        if follows:
+            group.append(block)
         else:
             groups.append([block])
     return groups

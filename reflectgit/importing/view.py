@@ -51,9 +51,7 @@ def lines(report: Report, dry_run: bool, verbose: bool, width: int) -> Iterator[
         yield f"Skipped {len(report.skips):,}:"
     for reason, count in _counts(report):
         yield f"  {count:>5,}  {reason}"
-        skips = [
-            skip for skip in report.skips if skip.reason == reason and (verbose or skip.detail)
-        ]
+        skips = [s for s in report.skips if s.reason == reason and (verbose or s.detail)]
         for skip in skips if verbose else skips[:_SHOWN_DETAILS]:
             yield [Styled(f"         {skip.where}: {skip.detail}".removesuffix(": "), DIM)]
     if report.drafts and not dry_run:

@@ -291,13 +291,13 @@ def test_a_long_import_shows_progress(fresh):
     assert "Would draft 320 lessons from 1 file." in shown
 
 
-def test_a_table_below_a_list_is_not_part_of_its_last_rule(repo):
+def test_a_table_below_a_list_is_not_part_of_its_last_rule(fresh):
     rules = "- Keep amounts in cents\n- Never log a card number\n"
-    repo.write(
+    fresh.write(
         "AGENTS.md", f"## Payments\n\n{rules}\n| Service | Port |\n|---|---|\n| api | 80 |\n"
     )
-    repo.reflect("import")
+    fresh.reflect("import")
     with_table = [
-        each["title"] for each in repo.json("drafts")["lessons"] if "Port" in each["body"]
+        each["title"] for each in fresh.json("drafts")["lessons"] if "Port" in each["body"]
     ]
     assert with_table == ["Payments"]

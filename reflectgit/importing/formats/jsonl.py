@@ -51,10 +51,8 @@ def _found(record: Mapping[str, Any], where: str) -> Found:
     front, path = record.get("front_matter"), fields.text(record.get("path"))
     if not _is_plain(path):
         path = ids.file_name(lesson.title, lesson.id)
-    personal = record.get("scope") == "user"
-    return Found(
-        lesson, where, personal=personal, front=front if isinstance(front, str) else "", path=path
-    )
+    front = front if isinstance(front, str) else ""
+    return Found(lesson, where, personal=record.get("scope") == "user", front=front, path=path)
 
 
 def _lesson(record: Mapping[str, Any]) -> Lesson:

@@ -71,10 +71,9 @@ def _ours(source: Source, text: str, path: str) -> Found:
 
 def _foreign(source: Source, page: fields.Page) -> Found:
     title, body = page.headed()
-    if not page.text("title") and not re.search(r"(?m)^#+ |^={3,}$", page.body):
-        lesson = fields.statement(page.body) if title[0].isalnum() else fields.lesson(title, body)
-    else:
-        lesson = fields.lesson(title, body)
+    is_titled = page.text("title") or re.search(r"(?m)^#+ |^={3,}$", page.body)
+    is_prose = not is_titled and title[0].isalnum()
+    lesson = fields.statement(page.body) if is_prose else fields.lesson(title, body)
     get = page.fields.get
     shared = {key: get(key) for key in ("confidence", "forbid", "entities", "relations", "anchors")}
     stated, _ = lesson_file.parse(markdown.write({**shared, "title": "Any"}, ""))

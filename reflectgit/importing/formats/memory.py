@@ -39,9 +39,8 @@ def _topic(source: Source, page: fields.Page) -> Reading:
     page = page._replace(fields={**(nested if isinstance(nested, dict) else {}), **page.fields})
     name, description = page.text("name"), page.text("description")
     if description:
-        lesson = fields.statement(
-            description, "" if page.body.strip() == description else page.body
-        )
+        body = "" if page.body.strip() == description else page.body
+        lesson = fields.statement(description, body)
     elif " " in name or page.body.lstrip().startswith("#"):
         lesson = fields.lesson(*page.headed(name))
     else:

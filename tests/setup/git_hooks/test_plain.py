@@ -87,7 +87,11 @@ def test_a_minimal_path(repo):
     assert repo.named() == [["a"]]
 
 
-@pytest.mark.parametrize("loss", ["true", "rm -r ../venv"], ids=["package", "interpreter"])
+@pytest.mark.parametrize(
+    "loss",
+    [pytest.param("true", marks=pytest.mark.slow), "rm -r ../venv"],
+    ids=["package", "interpreter"],
+)
 def test_commits_go_on_when_reflectgit_is_gone(repo, loss):
     repo.run(sys.executable, "-m", "venv", "--without-pip", "../venv")
     shims = ".git/hooks/p*-commit .git/reflect/hooks/*"
@@ -100,7 +104,9 @@ def test_commits_go_on_when_reflectgit_is_gone(repo, loss):
     repo.reflect("doctor", "--fix")
 
 
-@pytest.mark.parametrize("ending", ["", "\nexit 0\n", "\ntest ! -e ../refuse"])
+@pytest.mark.parametrize(
+    "ending", [pytest.param("", marks=pytest.mark.slow), "\nexit 0\n", "\ntest ! -e ../refuse"]
+)
 def test_a_tracked_hooks_folder_gets_no_path_of_ours(fresh, ending):
     hook = fresh.script(".githooks/pre-commit", "")
     hook.write_text(f"#!/bin/sh\ntouch ../ran{ending}")

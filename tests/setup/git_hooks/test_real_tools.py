@@ -52,7 +52,8 @@ def npm(fresh):
 
 
 ORDERS = ["{0}; {1}", "{1}; {0}", "{0}; {1}; {0}", "{0}; {1}; {0}; {1}"]
-QUICK = [("pre-commit", ORDERS[1]), ("prek", ORDERS[0])]
+# The test of formatters has pre-commit installed first.
+QUICK = [("prek", ORDERS[0]), ("prek", ORDERS[1])]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +88,7 @@ def test_the_frameworks_formatters_never_see_our_record(fresh, again):
 def test_init_can_list_us_in_the_frameworks_config(fresh):
     config = fresh.write(".pre-commit-config.yaml", FRAMEWORK_CONFIG)
     fresh.reflect("init", "--hooks", "pre-commit")
-    fresh.sh("git add -A; git commit -qm Config")
+    fresh.sh("git add -A; REFLECTGIT_DISABLE=1 git commit -qnm Config")
     assert fresh.json("status")["hooks"] == {"pre-commit": "pre-commit", "post-commit": "plain"}
     assert_both_run(fresh, "a")
     fresh.reflect("commit")
