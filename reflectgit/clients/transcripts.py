@@ -8,7 +8,8 @@ from typing import Any
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.limits import PAYLOAD_BYTES
-from reflectgit.clients import claude, codex, copilot, gemini, tool_calls
+from reflectgit.clients import tool_calls
+from reflectgit.clients.known import claude, codex, copilot, gemini
 from reflectgit.clients.model import Turn
 from reflectgit.clients.note_markers import without_injected
 
