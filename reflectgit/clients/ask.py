@@ -9,31 +9,14 @@ from tempfile import TemporaryDirectory
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients import tool_calls
+from reflectgit.clients import protocol
+from reflectgit.clients.tool_calls import mapping, text_in
 from reflectgit.git.repo import LOCATING_VARIABLES
-
-_ARGUMENTS = {
-    "claude": (
-        *("-p", "--settings", '{"disableAllHooks":true}', "--tools", "", "--strict-mcp-config"),
-        *("--no-session-persistence", "--output-format", "json"),
-    ),
-    "codex": (
-        *("exec", "--disable", "hooks", "--ephemeral", "-s", "read-only"),
-        *("--skip-git-repo-check", "-"),
-    ),
-    "copilot": (
-        "-s",
-        "--no-custom-instructions",
-        "--disable-builtin-mcps",
-        "--available-tools=none",
-    ),
-    "gemini": ("--skip-trust", "-e", "none", "-o", "json", "-p", "Do as the text above says."),
-}
-_ANSWER_KEYS = {"claude": "result", "gemini": "response"}
 
 
 def ask(client: str, question: str, seconds: float) -> str:
-    """In an empty folder and with our hooks off, so that the run cannot set off another."""
+    """Get the answer, in an empty folder and with our hooks off, so that it sets off no other run."""
+    about = protocol.load(client).ABOUT
     program = shutil.which(client)
     if program is None or not os.path.isabs(program):
         raise ReflectError(f"`{client}` is not on PATH", "Install it, or unset reflect.distiller")
@@ -41,7 +24,7 @@ def ask(client: str, question: str, seconds: float) -> str:
     with (
         TemporaryDirectory(prefix="reflectgit-") as folder,
         subprocess.Popen(
-            (program, *_ARGUMENTS[client]),
+            (program, *about.ask_arguments),
             cwd=folder,
             env={**env, "REFLECTGIT_DISABLE": "1"},
             stdin=subprocess.PIPE,
@@ -55,13 +38,12 @@ def ask(client: str, question: str, seconds: float) -> str:
         try:
             answer, complaint = process.communicate(question, seconds)
         except subprocess.TimeoutExpired:
-            process.kill() if os.name == "nt" else os.killpg(process.pid, signal.SIGKILL)
+            if os.name == "nt":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
             raise ReflectError(f"`{client}` gave no answer in {seconds:g} seconds") from None
-    wrapped = (
-        tool_calls.mapping(parse_json(answer))
-        if client in _ANSWER_KEYS and not process.returncode
-        else {}
-    )
+    wrapped = mapping(parse_json(answer)) if about.answer_key and not process.returncode else {}
     if process.returncode or wrapped.get("is_error"):
         raise ReflectError(f"`{client}` failed: {clip(one_line(complaint or answer), 300)}")
-    return tool_calls.text_in(wrapped.get(_ANSWER_KEYS[client])) if wrapped else answer
+    return text_in(wrapped.get(about.answer_key)) if wrapped else answer

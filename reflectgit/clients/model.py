@@ -1,33 +1,60 @@
 """What happens in a coding agent's conversation, whichever client it runs in."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+EventKind = Literal["start", "prompt", "before-tool", "tool", "stop", "compact", "end"]
+
+
+class Write(NamedTuple):
+    """One change to a file: `new_text` takes the place of `old_text`, or of the whole file."""
+
+    path: str
+    new_text: str = ""
+    old_text: str = ""
+    is_whole_file: bool = False
 
 
 class ToolCall(NamedTuple):
-    name: str
+    name: str = ""
     command: str = ""
-    paths: tuple[str, ...] = ()
-    edit: tuple[str, str] | None = None  # the text that it replaces, and what with
+    folder: str = ""  # where the command runs, if the call says
+    reads: tuple[str, ...] = ()
+    writes: tuple[Write, ...] = ()
     failed: bool = False
     output: str = ""
 
     def __str__(self) -> str:
         return self.command or " ".join((self.name, *self.paths))
 
+    @property
+    def written(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(write.path for write in self.writes))
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (*self.reads, *self.written)
+
+    @property
+    def edit(self) -> bool:
+        return bool(self.writes)
+
+    @property
+    def request(self) -> str:
+        """What was asked for, without the result or the client's name for the tool."""
+        return repr((self.command, self.reads, self.writes))
+
 
 class Turn(NamedTuple):
-    """`kind` is prompt, reply, call or interrupt. A rejected call is an interrupt."""
+    """One step of a transcript. A call that the person rejected is an interrupt."""
 
-    kind: str
+    kind: Literal["prompt", "reply", "call", "interrupt"]
     text: str = ""
     call: ToolCall | None = None
 
 
 class HookEvent(NamedTuple):
-    """`kind` is start, prompt, before-tool, tool, stop, compact or end."""
-
     client: str
-    kind: str
+    kind: EventKind
     name: str  # as the client calls it
     session: str
     cwd: str
@@ -36,15 +63,15 @@ class HookEvent(NamedTuple):
     call: ToolCall | None = None
     subagent: str = ""
     continued: bool = False  # a stop after a hook kept the agent going
-    deaf: bool = False  # the client would drop anything that we returned
-    relayed: bool = False  # Copilot, running the hooks that were set for Claude
+    ignores_output: bool = False  # the client would drop any context that we returned
+    relayed: bool = False  # the client ran a hook that was set for another client
+    may_interleave: bool = False  # its repeat may arrive after other events
+    is_tentative: bool = False  # a compaction that may not happen
     identity: str = ""
 
 
-class Finding(NamedTuple):
-    """`kind` is correction, rule, decision, success or fix. A `statement` can stand alone."""
+class Reply(NamedTuple):
+    """What a hook has to say."""
 
-    kind: str
-    text: str
-    statement: str = ""
-    context: str = ""
+    context: str = ""  # notes for the model
+    send_back: str = ""  # why the agent should not stop yet

@@ -17,7 +17,7 @@ _WRAPPERS = (
 
 
 def without_injected(text: str) -> str:
-    """What the person typed. A client may have cut the closing mark off."""
+    """Keep what the person typed. A client may have cut the closing mark off."""
     for start, end in ((OPEN, CLOSE), *((f"<{name}", f"</{name}>") for name in _WRAPPERS)):
         while start in text:
             before, _, rest = text.partition(start)
@@ -26,5 +26,5 @@ def without_injected(text: str) -> str:
 
 
 def disarmed(text: str) -> str:
-    """A lesson's text, unable to pose as the end of the notes."""
+    """Make a lesson's text unable to pose as the end of the notes."""
     return re.sub(r"(?i)\[(?=(?:end of )?reflectgit)|<(?=/?(?:hook_|system))", "(", text)

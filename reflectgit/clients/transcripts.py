@@ -2,77 +2,81 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 from reflectgit.base.errors import ReflectError
+from reflectgit.base.json_text import Json
 from reflectgit.base.limits import PAYLOAD_BYTES
-from reflectgit.clients import tool_calls
-from reflectgit.clients.known import claude, codex, copilot, gemini
+from reflectgit.clients import protocol
 from reflectgit.clients.model import Turn
 from reflectgit.clients.note_markers import without_injected
+from reflectgit.clients.tool_calls import first_text, mapping
+from reflectgit.clients.transcript_state import ReaderState
+from reflectgit.store.places import is_within
 
-_READERS = {"claude": claude, "codex": codex, "copilot": copilot, "gemini": gemini}
 _SNIFFED_RECORDS = 200
 
 
 class Transcript:
     """`offset` and `state` always describe the point just past the last whole line."""
 
-    def __init__(self, file: str, offset: int = 0, state: dict[str, Any] | None = None) -> None:
+    def __init__(self, file: str, offset: int = 0, state: object = None) -> None:
         if not os.path.isfile(file):
             raise ReflectError(f"the transcript {file} does not exist", "Check the path")
         self.file = file
-        self.client, self.session, self.cwd = "", "", ""
+        self.client, self.session, self.cwd, self.branch = "", "", "", ""
         self._sniff()
-        resumable = 0 < offset <= os.path.getsize(file)
-        self.offset, self.state = (offset, state or {}) if resumable else (0, {})
+        self.offset = offset if 0 < offset <= os.path.getsize(file) else 0
+        self.state = ReaderState.from_json(state if self.offset else None)
 
     def turns(self) -> Iterator[Turn]:
+        """Yield what happened. A prompt has only what the person typed."""
         for turn in self._raw_turns():
             if turn.kind == "prompt":
                 turn = turn._replace(text=without_injected(turn.text))
             if turn.text or turn.kind in ("call", "interrupt"):
                 yield turn
 
+    def require_known_format(self) -> None:
+        if not self.client and os.path.getsize(self.file):
+            *some, last = (client.ABOUT.title for client in protocol.all_clients().values())
+            message = f"{self.file} is not a transcript of {', '.join(some)} or {last}"
+            raise ReflectError(message, "Check the path")
+
     def _raw_turns(self) -> Iterator[Turn]:
-        for record, end in _records(self.file, self.offset) if self.client else ():
-            yield from _READERS[self.client].turns(record, self.state)
+        if not self.client:
+            return
+        read = protocol.load(self.client).turns
+        for record, end in _records(self.file, self.offset):
+            yield from read(record, self.state)
             self.offset = end
-        yield from gemini.finish(self.state)
+        yield Turn("prompt", self.state.release())
 
     def _sniff(self) -> None:
+        clients = protocol.all_clients().items()
         for record, _ in islice(_records(self.file, 0), _SNIFFED_RECORDS):
-            inner = tool_calls.mapping(record.get("payload") or record.get("data"))
-            cwd = (
-                record.get("cwd")
-                or inner.get("cwd")
-                or tool_calls.mapping(inner.get("context")).get("cwd")
-            )
-            session = record.get("sessionId") or inner.get("sessionId") or inner.get("session_id")
-            self.client = self.client or _client_of(record)
-            self.session = self.session or tool_calls.text_in(session)
-            self.cwd = self.cwd or tool_calls.text_in(cwd)
-            if self.client and (self.cwd or self.client == "gemini"):
+            inner = mapping(record.get("payload") or record.get("data"))
+            about = mapping(inner.get("context")) | inner | record
+            self.client = self.client or next((n for n, each in clients if each.wrote(record)), "")
+            self.session = self.session or first_text(about, "sessionId", "session_id")
+            self.cwd = self.cwd or first_text(about, "cwd")
+            self.branch = self.branch or first_text(about, "gitBranch")
+            if self.client and self.cwd:
                 break
         self.session = self.session or os.path.basename(self.file).rpartition(".")[0]
 
 
-def _client_of(record: dict[str, Any]) -> str:
-    kind = tool_calls.text_in(record.get("type"))
-    if "payload" in record and kind:
-        return "codex"
-    if "data" in record and "." in kind:
-        return "copilot"
-    if "message" in record or "attachment" in record or kind == "queue-operation":
-        return "claude"
-    is_message = kind in ("user", "gemini") and "content" in record
-    return "gemini" if is_message or record.keys() & {"projectHash", "messages"} else ""
+def held_in(roots: Sequence[str]) -> Iterator[str]:
+    """List the transcripts of the conversations that were held in one of these folders."""
+    for client in protocol.all_clients().values():
+        for file in client.transcripts(roots):
+            if client.ABOUT.files_by_project or is_within(Transcript(file).cwd, roots):
+                yield file
 
 
-def _records(file: str, offset: int) -> Iterator[tuple[dict[str, Any], int]]:
-    """Each JSON object, and where its line ends. A torn or oversized line is passed over."""
+def _records(file: str, offset: int) -> Iterator[tuple[Json, int]]:
+    """Yield each JSON object, and where its line ends. A torn or oversized line is passed over."""
     with open(file, "rb") as opened:
         if file.endswith(".json") and (whole := _parse(opened.read(4 * PAYLOAD_BYTES))):
             if not offset:  # an older Gemini wrote one document
@@ -85,8 +89,8 @@ def _records(file: str, offset: int) -> Iterator[tuple[dict[str, Any], int]]:
                 yield record, offset
 
 
-def _parse(line: bytes) -> dict[str, Any]:
+def _parse(line: bytes) -> Json:
     try:
-        return tool_calls.mapping(json.loads(line.decode("utf-8-sig", "replace")))
+        return mapping(json.loads(line.decode("utf-8-sig", "replace")))
     except (ValueError, RecursionError):
         return {}

@@ -30,8 +30,3 @@ def read_payload() -> dict[str, object]:
     except (ValueError, RecursionError):
         return {}
     return payload if isinstance(payload, dict) else {}
-
-
-def text_of(payload: dict[str, object], *keys: str) -> str:
-    """The first of these keys that holds text."""
-    return next((v for v in map(payload.get, keys) if isinstance(v, str) and v), "")

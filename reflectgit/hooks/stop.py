@@ -3,9 +3,10 @@
 import os
 
 from reflectgit.base.errors import ReflectError
+from reflectgit.clients.tool_calls import first_text
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import contained
-from reflectgit.hooks.stdin import read_payload, text_of
+from reflectgit.hooks.stdin import read_payload
 from reflectgit.store.settings import CAPTURING_MODES
 
 
@@ -19,13 +20,13 @@ def run() -> None:
     except ReflectError as error:
         payload, refused = {}, error
     try:
-        cwd = text_of(payload, "cwd")
+        cwd = first_text(payload, "cwd")
         repo = Repo(cwd if os.path.isdir(cwd) else ".")
     except (ReflectError, OSError):
         return
     with contained(repo, "capture"):
         from reflectgit.records.capture import capture
 
-        session = text_of(payload, "session_id", "sessionId")
-        if capture(repo, os.environ, session, text_of(payload, "agent")) and refused:
+        session = first_text(payload, "session_id", "sessionId")
+        if capture(repo, os.environ, session, first_text(payload, "agent")) and refused:
             raise refused

@@ -65,7 +65,7 @@ _LEANS_ON_CONTEXT = (
 
 
 def is_correction(text: str, *, interrupted: bool = False) -> bool:
-    """`interrupted` says that the person had just stopped the agent, or had its edit undone."""
+    """Whether a message pushes back. `interrupted` says that the person had just stopped the agent."""
     said = _prose(text).lower()
     if any(re.search(cue, said) for cue in _PUSHBACK):
         return True
@@ -80,7 +80,7 @@ def is_success(text: str) -> bool:
 
 
 def explicit_rules(text: str) -> list[str]:
-    """Such as "use X instead of Y", "never…" and "remember…"."""
+    """Find lasting instructions, such as "use X instead of Y", "never…" and "remember…"."""
     rules = []
     for sentence in _statements(text):
         rest = re.sub(_LASTING, "", sentence)
@@ -91,7 +91,7 @@ def explicit_rules(text: str) -> list[str]:
 
 
 def decisions(text: str) -> list[tuple[str, bool]]:
-    """Each decision, and whether it can stand alone. "Let's go with Redis" needs its reason."""
+    """Find each decision, and whether it can stand alone. "Let's go with Redis" needs its reason."""
     return [
         (_titled(said), _stands_alone(said) and len(said.split()) >= 2 * _LEAST_WORDS)
         for said in _statements(text)
@@ -100,7 +100,7 @@ def decisions(text: str) -> list[tuple[str, bool]]:
 
 
 def gist(text: str) -> str:
-    """What a correction asks for, to be kept beside the failure that it answers; or nothing."""
+    """What a correction asks for, to be kept beside the failure that it answers. May be empty."""
     verdict = r"(?:that|this|it)(?:'s| is| was) (?:\w+ )?(?:wrong|not \w+(?: i \w+)?)\W*|i (?:said|meant) "
     asked = (re.sub(f"(?i)^(?:{verdict})", "", said) for said in _statements(text))
     return next(
@@ -109,7 +109,7 @@ def gist(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    """Without pasted code and quotations, whose words are not the person's."""
+    """Leave out pasted code and quotations, whose words are not the person's."""
     unfenced = "\n".join(text[: 20 * _READ_CHARS].split("```")[::2])
     own = (line for line in unfenced.split("\n") if not line.startswith((">", "    ", "\t")))
     ended = (

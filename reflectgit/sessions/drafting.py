@@ -1,9 +1,9 @@
 """Draft lessons from what was found in a conversation."""
 
 from reflectgit.authoring.drafter import Drafter
-from reflectgit.clients.model import Finding
 from reflectgit.lesson.model import Lesson, LessonType
 from reflectgit.lesson.titles import title_and_body
+from reflectgit.sessions.findings import Finding
 
 _TYPES: dict[str, LessonType] = {
     "correction": "correction",

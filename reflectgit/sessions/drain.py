@@ -28,7 +28,7 @@ class Drained(NamedTuple):
 
 
 def drain(repo: Repo, *, force: bool = False) -> Drained:
-    """`force` skips the wait between runs, and tries again what was set aside."""
+    """Read some queued conversations. `force` skips the wait, and retries what was set aside."""
     if os.environ.get("REFLECTGIT_DISABLE"):
         return Drained(held_back="REFLECTGIT_DISABLE is set")
     try:
@@ -40,8 +40,8 @@ def drain(repo: Repo, *, force: bool = False) -> Drained:
 
 def _drain(repo: Repo, force: bool) -> Drained:
     entries = queue.waiting(repo) + [e for e in queue.everything(repo) if force and e.set_aside]
-    now, ledger = time.time(), queue.read_log(repo)
-    taken = ledger.taken if ledger.day == dates.day(now) else 0
+    now, log = time.time(), queue.read_log(repo)
+    taken = log.taken if log.day == dates.day(now) else 0
     if not entries:
         return Drained()
     if not force and not queue.is_due(repo):
@@ -74,6 +74,6 @@ def _read(repo: Repo, entry: Queued, drafter: Drafter) -> None:
     for finding in scanned.findings:
         offer_finding(drafter, finding, entry.client, entry.session)
     if scanned.notable and (client := summarise.chosen_client(repo, entry.client)):
-        for lesson in summarise.distil(repo, client, scanned):
+        for lesson in summarise.summarise(repo, client, scanned):
             drafter.offer(lesson)
     scan.save_bookmark(repo, entry.transcript, scanned.bookmark)

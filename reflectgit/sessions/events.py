@@ -2,151 +2,148 @@
 
 import os
 import time
-from typing import TYPE_CHECKING, Any, NamedTuple
+from contextlib import suppress
+from typing import NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.errors import NotIndexedError
-from reflectgit.clients.model import HookEvent, ToolCall
+from reflectgit.clients.model import HookEvent, Reply, ToolCall
 from reflectgit.git.repo import Repo
 from reflectgit.sessions import queue
-from reflectgit.sessions import state as sessions
-
-if TYPE_CHECKING:
-    from reflectgit.sessions.notes import Note
+from reflectgit.sessions.state import SessionState, forget_old, opened
 
 _SHORTEST_PROMPT = 12
-_WATCH_SECONDS = 600
+_TROUBLE_SECONDS = 600
 _STUCK_REPEATS = 3
-_ECHO_SECONDS = 10
-_REMEMBERED = 500
+_REPEAT_SECONDS = 10
+_RECENT_EVENTS = 20
+_REMEMBERED_FILES = 500
 
 
-class Response(NamedTuple):
-    notes: "list[Note]" = []  # noqa: RUF012
-    introduce: bool = False  # tell the agent how to save a correction
-    ask_for_report: str = ""  # why the change needs a self-report
+class _Received(NamedTuple):
+    time: float
+    digest: str
+    identity: str
+    relayed: bool
 
 
-def respond(repo: Repo, event: HookEvent) -> Response:
+def respond(repo: Repo, event: HookEvent) -> Reply:
     # A subagent has a context of its own, so it is told things afresh.
-    with sessions.opened(repo, f"{event.session}\0{event.subagent}") as state:
+    with opened(repo, f"{event.session}\0{event.subagent}") as state:
         session = _Session(repo, event, state)
         if event.kind in ("stop", "compact", "end"):  # these do the same however often they come
             return session.pause()
-        if session.is_echo():
-            return Response()
-        return {"start": session.start, "prompt": session.prompt}.get(event.kind, session.tool)()
+        if session.is_repeat():
+            return Reply()
+        if event.call:
+            return session.tool(event.call)
+        return session.start() if event.kind == "start" else session.prompt()
 
 
 class _Session:
-    def __init__(self, repo: Repo, event: HookEvent, state: dict[str, Any]) -> None:
+    def __init__(self, repo: Repo, event: HookEvent, state: SessionState) -> None:
         self.repo, self.event, self.state = repo, event, state
         self.now = time.time()
 
-    def is_echo(self) -> bool:
-        """A plugin beside project hooks, or Copilot reading Claude's, delivers an event twice."""
+    def is_repeat(self) -> bool:
+        """Whether the event just came by another route: a plugin, or another client's hooks."""
         event, call = self.event, self.event.call
-        what = ids.digest(repr((event.kind, event.text, call and call[1:])))
-        recent = [
-            each for each in self.state.get("recent", []) if self.now - each[0] < _ECHO_SECONDS
-        ]
-        for _, earlier, identity, relayed in recent:
-            if earlier == what and (identity == event.identity or relayed != event.relayed):
+        digest = ids.digest(repr((event.kind, event.text, call and (call.request, call.output))))
+        received = map(_Received._make, self.state.recent)
+        recent = [earlier for earlier in received if self.now - earlier.time < _REPEAT_SECONDS]
+        for earlier in recent:
+            is_same = earlier.identity == event.identity or earlier.relayed != event.relayed
+            if earlier.digest == digest and is_same:
                 return True
-        # Copilot interleaves them: the start and the prompt, then both again.
-        kept = recent[-20:] if call or event.client == "copilot" else []
-        self.state["recent"] = [*kept, (self.now, what, event.identity, event.relayed)]
+        kept = recent[-_RECENT_EVENTS:] if call or event.may_interleave else []
+        self.state.recent = [*kept, _Received(self.now, digest, event.identity, event.relayed)]
         return False
 
-    def start(self) -> Response:
-        from reflectgit.sessions import notes as injection
+    def start(self) -> Reply:
+        from reflectgit.sessions.notes import opening_context
         from reflectgit.store import background
 
         if self.event.text in ("compact", "clear"):
-            self._forget_context()
+            self.state.seen, self.state.files = [], []
+            self.state.recent = self.state.recent[-1:]
         elif queue.is_due(self.repo) and queue.waiting(self.repo):
             background.start(self.repo, "hook", "drain")
-        sessions.forget_old(self.repo)
-        return self._inject(*injection.opening_context(self.repo, self.event.cwd), introduce=True)
+        forget_old(self.repo)
+        self.state.owed_introduction = True
+        return self._inject(*opening_context(self.repo, self.event.cwd))
 
-    def prompt(self) -> Response:
+    def prompt(self) -> Reply:
         from reflectgit.clients.note_markers import without_injected
 
         text = without_injected(self.event.text)
-        self.state["calls"] = []
-        response = self._inject([text] if len(text) >= _SHORTEST_PROMPT else [], [])
-        if len(text) >= _SHORTEST_PROMPT:
-            self._draft_from(text)
-        return response
+        self.state.calls = []
+        if len(text) < _SHORTEST_PROMPT:
+            return self._inject([], [])
+        reply = self._inject([text], [])
+        self._draft_from(text)
+        return reply
 
-    def tool(self) -> Response:
-        call = self.event.call or ToolCall("")
-        texts = self._watch(call) if self.event.kind == "tool" else []
+    def tool(self, call: ToolCall) -> Reply:
+        queries = self._note_trouble(call)
+        if self.event.ignores_output:
+            self.state.undelivered = queries or self.state.undelivered
+            return Reply()
         paths = (self.repo.relative(os.path.join(self.event.cwd, path)) for path in call.paths)
-        known = self.state.get("files", [])
-        new = [p for p in paths if not p.startswith("..") and ids.digest(p, 8) not in known]
-        if self.event.deaf:
-            self.state["unheard"] = texts or self.state.get("unheard", [])
-            return Response()
-        return self._inject(texts, new)
+        new = [
+            p for p in paths if not p.startswith("..") and ids.digest(p, 8) not in self.state.files
+        ]
+        return self._inject(queries, new)
 
-    def pause(self) -> Response:
-        event = self.event
-        transcript = event.transcript or self.state.get("transcript", "")
-        if not transcript and event.client == "copilot":
-            from reflectgit.clients.homes import copilot_transcript
+    def pause(self) -> Reply:
+        event, state = self.event, self.state
+        state.transcript = event.transcript or state.transcript
+        if state.transcript:
+            queue.enqueue(self.repo, event.client, event.session, os.path.abspath(state.transcript))
+        if event.kind == "compact" and not event.is_tentative:
+            state.seen, state.files, state.recent = [], [], []
+            state.owed_introduction = True
+        return self._stop() if event.kind == "stop" else Reply()
 
-            transcript = copilot_transcript(event.session)
-        if transcript:
-            self.state["transcript"] = transcript
-            queue.enqueue(self.repo, event.client, event.session, os.path.abspath(transcript))
-        # Gemini announces an automatic compression before every request, whether or not one comes.
-        if event.kind == "compact" and (event.client, event.text) != ("gemini", "auto"):
-            self._forget_context()
-            self.state["owed_introduction"] = True
-        return self._stop() if event.kind == "stop" else Response()
-
-    def _stop(self) -> Response:
+    def _stop(self) -> Reply:
         from reflectgit.records.capture import capture
         from reflectgit.store import config
 
         record = capture(self.repo, os.environ, self.event.session, self.event.client)
         if not record or record.report or not record.risk.needs_review:
-            return Response()
-        asked = self.event.continued or self.state.get("asked")
+            return Reply()
+        asked = self.event.continued or self.state.asked
         if asked or not config.load(self.repo).settings.capture.ask_self_report:
-            return Response()
-        self.state["asked"] = True
-        return Response(ask_for_report=record.risk.reason)
+            return Reply()
+        from reflectgit.sessions.notes_view import request_for_report
 
-    def _forget_context(self) -> None:
-        self.state |= {"seen": [], "files": [], "recent": self.state.get("recent", [])[-1:]}
-        if self.event.kind == "compact":
-            self.state["recent"] = []
+        self.state.asked = True
+        return Reply(send_back=request_for_report(record.risk.reason))
 
-    def _inject(self, texts: list[str], paths: list[str], introduce: bool = False) -> Response:
-        texts = [*self.state.pop("unheard", []), *texts]
-        introduce |= self.state.pop("owed_introduction", False)
-        if not texts and not paths:
-            return Response(introduce=introduce)
-        from reflectgit.sessions import notes as injection
+    def _inject(self, queries: list[str], paths: list[str]) -> Reply:
+        state = self.state
+        queries, state.undelivered = [*state.undelivered, *queries], []
+        introduce, state.owed_introduction = state.owed_introduction, False
+        notes = []
+        if queries or paths:
+            from reflectgit.sessions.notes import choose
 
-        seen = self.state.setdefault("seen", [])
-        try:
-            notes = injection.choose(self.repo, texts, paths, seen)
-        except NotIndexedError:
-            return Response(introduce=introduce)
-        seen += [entry.id for entry, _ in notes]
-        if self.event.call:
-            touched = [*self.state.get("files", []), *(ids.digest(path, 8) for path in paths)]
-            self.state["files"] = touched[-_REMEMBERED:]
-        return Response(notes, introduce)
+            with suppress(NotIndexedError):
+                notes = choose(self.repo, queries, paths, state.seen)
+                state.seen += [note.entry.id for note in notes]
+                if self.event.call:
+                    state.files += [ids.digest(path, 8) for path in paths]
+                    del state.files[:-_REMEMBERED_FILES]
+        if not notes and not introduce:
+            return Reply()
+        from reflectgit.sessions.notes_view import context
 
-    def _watch(self, call: ToolCall) -> list[str]:
-        """Arm the watcher if the agent is struggling. Returns what to look the failure up by."""
-        key = ids.digest(repr(call[:4]), 8)
-        self.state["calls"] = calls = [*self.state.get("calls", [])[-20:], key]
-        if not call.failed and calls.count(key) < _STUCK_REPEATS:
+        return Reply(context(notes, introduce, self.now))
+
+    def _note_trouble(self, call: ToolCall) -> list[str]:
+        """Remember a call that failed or keeps being made. Returns what to look a failure up by."""
+        key = ids.digest(call.name + call.request, 8)
+        self.state.calls = [*self.state.calls[-_RECENT_EVENTS:], key]
+        if not call.failed and self.state.calls.count(key) < _STUCK_REPEATS:
             return []
         from reflectgit.base.text import clip, one_line
         from reflectgit.safety.policy import redact
@@ -155,28 +152,26 @@ class _Session:
         # Redacted before it is cut, since half of a credential would not be recognised.
         error = clip(redact(error_of(redact(call.output[-40_000:]))), 600)
         what = clip(one_line(redact(str(call).replace(f"{self.repo.root}{os.sep}", ""))), 200)
-        said = f"failed: {one_line(error)}" if call.failed else "was tried three times"
-        self.state["watch"] = [self.now + _WATCH_SECONDS, f"Said after `{what}` {said}"]
+        outcome = f"failed: {one_line(error)}" if call.failed else "was tried three times"
+        self.state.trouble, self.state.trouble_time = f"Said after `{what}` {outcome}", self.now
         return [error.rpartition("\n")[2], f"{what}\n{error}"] if call.failed else []
 
-    def _draft_from(self, text: str) -> None:
-        from reflectgit.clients.model import Finding, Turn
-        from reflectgit.sessions import corrections
-        from reflectgit.sessions.findings import FindingDetector
+    def _draft_from(self, prompt: str) -> None:
+        from reflectgit.sessions.findings import statements_in
 
-        until, trouble = self.state.get("watch", (0, ""))
-        armed = self.now < until
-        found = [each for each in FindingDetector({}).feed(Turn("prompt", text)) if each.statement]
-        if armed and not found and corrections.is_correction(text):
-            found = [Finding("correction", text, corrections.gist(text))]
-        if any(finding.statement for finding in found):
-            from reflectgit.authoring.drafter import Drafter
-            from reflectgit.sessions.drafting import offer_finding
+        trouble = (
+            self.state.trouble if self.now - self.state.trouble_time < _TROUBLE_SECONDS else ""
+        )
+        findings = statements_in(prompt, after_failure=bool(trouble))
+        if not findings:
+            return
+        from reflectgit.authoring.drafter import Drafter
+        from reflectgit.sessions.drafting import offer_finding
 
-            drafter = Drafter(self.repo)
-            for finding in found:
-                body = trouble if armed and finding.kind == "correction" else ""
-                offer_finding(drafter, finding, self.event.client, self.event.session, body)
-            self.state.pop("watch", None)
-            # This conversation has just heard it. The others have not.
-            self.state.setdefault("seen", []).extend(lesson.id for lesson in drafter.saved)
+        drafter = Drafter(self.repo)
+        for finding in findings:
+            body = trouble if finding.kind == "correction" else ""
+            offer_finding(drafter, finding, self.event.client, self.event.session, body)
+        self.state.trouble = ""
+        # This conversation has just heard it. The others have not.
+        self.state.seen += [lesson.id for lesson in drafter.saved]

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Literal, NamedTuple
 
 from reflectgit.base import ids
+from reflectgit.base.saved_state import SavedState
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients.model import Finding, ToolCall, Turn
+from reflectgit.clients.model import ToolCall, Turn
 from reflectgit.sessions import corrections
 
 _NOTABLE_CALLS = 5
@@ -19,6 +20,28 @@ _ERROR = (
 )
 
 
+FindingKind = Literal["correction", "rule", "decision", "success", "fix"]
+
+
+class Finding(NamedTuple):
+    kind: FindingKind
+    text: str
+    statement: str = ""  # its lesson, if that can stand alone
+    context: str = ""
+
+
+class DetectorState(SavedState):
+    def __init__(self) -> None:
+        self.interrupted = False
+        self.prompt = ""
+        self.reply = ""
+        self.edits: list[str] = []  # digests
+        self.earlier_edits: list[str] = []  # those from before the last prompt
+        self.failed_command = ""
+        self.error = ""
+        self.edited_since_failure: list[str] = []
+
+
 def error_of(output: str) -> str:
     """The lines of a failed call's output that say what went wrong."""
     tail = output[-20_000:].splitlines()
@@ -29,82 +52,95 @@ def error_of(output: str) -> str:
     return "\n".join(telling[-_ERROR_LINES:])
 
 
-class FindingDetector:
-    """`state` is small and fit for JSON, so that a later run can go on where this one stopped."""
+def statements_in(prompt: str, *, after_failure: bool) -> list[Finding]:
+    """Find what one prompt says that can stand alone. Beside a failure, any correction can."""
+    findings = [each for each in FindingDetector().feed(Turn("prompt", prompt)) if each.statement]
+    if after_failure and not findings and corrections.is_correction(prompt):
+        findings = [Finding("correction", prompt, corrections.gist(prompt))]
+    return [finding for finding in findings if finding.statement]
 
-    def __init__(self, state: dict[str, Any]) -> None:
-        self.state = state
-        self.calls = 0
-        self.eventful = False
+
+class FindingDetector:
+    """With a saved `state`, it goes on where an earlier run stopped."""
+
+    def __init__(self, state: DetectorState | None = None) -> None:
+        self.state = state or DetectorState()
+        self._calls = 0
+        self._eventful = False
 
     @property
     def notable(self) -> bool:
-        """Whether what it heard is worth a model's time."""
-        return self.eventful or self.calls >= _NOTABLE_CALLS
+        """Whether the turns so far are worth a model's time."""
+        return self._eventful or self._calls >= _NOTABLE_CALLS
 
-    def is_correction(self, text: str) -> bool:
-        """Ask before the prompt is heard."""
-        return corrections.is_correction(text, interrupted=bool(self.state.get("interrupted")))
+    def is_correction(self, prompt: str) -> bool:
+        """Judge a prompt that has not been fed yet."""
+        return corrections.is_correction(prompt, interrupted=self.state.interrupted)
 
     def feed(self, turn: Turn) -> list[Finding]:
-        found: list[Finding] = []
+        state, findings = self.state, []
         if turn.kind == "prompt":
-            found = list(self._prompt(turn.text))
-            self.state |= {"interrupted": False, "prompt": turn.text[:_ERROR_CHARS]}
+            findings = list(self._prompt(turn.text))
+            state.interrupted, state.prompt = False, turn.text[:_ERROR_CHARS]
             # Only the undoing of what was done before this prompt can be an answer to it.
-            self.state["earlier_edits"] = list(self.state.get("edits", []))
+            state.earlier_edits = list(state.edits)
         elif turn.kind == "reply":
-            self.state["reply"] = one_line(turn.text[:_ERROR_CHARS])
+            state.reply = one_line(turn.text[:_ERROR_CHARS])
         elif turn.kind == "interrupt":
-            self.state["interrupted"] = self.eventful = True
+            state.interrupted = self._eventful = True
         elif turn.call:
-            self.calls += 1
-            found = list(self._call(turn.call))
-        self.eventful |= any(finding.kind in ("correction", "rule", "fix") for finding in found)
-        return found
+            self._calls += 1
+            findings = list(self._call(turn.call))
+        self._eventful |= any(each.kind in ("correction", "rule", "fix") for each in findings)
+        return findings
 
-    def _prompt(self, text: str) -> Iterator[Finding]:
-        said, reply = clip(one_line(text[:4_000]), _ERROR_CHARS), self.state.get("reply", "")
-        rules, corrected = corrections.explicit_rules(text), self.is_correction(text)
+    def _prompt(self, prompt: str) -> Iterator[Finding]:
+        text, reply = clip(one_line(prompt[:4_000]), _ERROR_CHARS), self.state.reply
+        rules, corrected = corrections.explicit_rules(prompt), self.is_correction(prompt)
         for rule in rules:
-            yield Finding("correction" if corrected else "rule", said, rule, reply)
+            yield Finding("correction" if corrected else "rule", text, rule, reply)
         if corrected and not rules:
-            yield Finding("correction", said, context=reply)
-        elif corrections.is_success(text):
-            yield Finding("success", said, context=reply)
-        for decision, stands_alone in corrections.decisions(text):
-            yield Finding("decision", said, decision if stands_alone else "", reply)
+            yield Finding("correction", text, context=reply)
+        elif corrections.is_success(prompt):
+            yield Finding("success", text, context=reply)
+        for decision, stands_alone in corrections.decisions(prompt):
+            yield Finding("decision", text, decision if stands_alone else "", reply)
 
     def _call(self, call: ToolCall) -> Iterator[Finding]:
+        state, command = self.state, call.command[:_ERROR_CHARS]
         if call.failed:
-            if call.command:
-                error = clip(error_of(call.output), _ERROR_CHARS)
-                self.state["failure"] = [call.command[:_ERROR_CHARS], error, []]
+            if command:
+                state.failed_command, state.edited_since_failure = command, []
+                state.error = clip(error_of(call.output), _ERROR_CHARS)
             return
-        asked = self.state.pop("prompt", "") if self._undoes(call) else ""
-        if asked and not corrections.is_correction(asked):  # its words alone did not show it
-            yield Finding("correction", asked, context="the agent then undid its edit")
-        if not (failure := self.state.get("failure")):
-            return
-        command, error, edited = failure
-        if call.edit:
-            failure[2] = [*dict.fromkeys([*edited, *call.paths])][:_ERROR_LINES]
-        elif _is_retry(command, call.command) and (edited or call.command != command):
-            del self.state["failure"]
-            how = f"editing {', '.join(edited)}" if edited else f"`{call.command[:_ERROR_CHARS]}`"
-            yield Finding("fix", f"`{command}` failed, and was fixed by {how}", context=error)
+        if self._undoes(call) and state.prompt:
+            if not corrections.is_correction(state.prompt):  # its words alone did not show it
+                yield Finding("correction", state.prompt, context="the agent then undid its edit")
+            state.prompt = ""
+        failed, edited = state.failed_command, state.edited_since_failure
+        if failed and call.writes:
+            state.edited_since_failure = [*dict.fromkeys([*edited, *call.written])][:_ERROR_LINES]
+        elif failed and _is_retry(failed, command) and (edited or command != failed):
+            state.failed_command = ""
+            how = f"editing {', '.join(edited)}" if edited else f"`{command}`"
+            yield Finding("fix", f"`{failed}` failed, and was fixed by {how}", context=state.error)
 
     def _undoes(self, call: ToolCall) -> bool:
-        edits, earlier = self.state.setdefault("edits", []), self.state.get("earlier_edits", [])
-        if not call.edit:
-            return bool(earlier and re.search(_UNDO, call.command))
-        old, new = call.edit
-        undone = bool(old) and ids.digest(f"{new}\0{old}", 8) in earlier
-        edits[:] = [*edits, ids.digest(f"{old}\0{new}", 8)][-_REMEMBERED_EDITS:]
-        return undone
+        """Whether a call takes back an edit from before the last prompt. Remembers its own edit."""
+        state = self.state
+        if not call.writes:
+            return bool(state.earlier_edits and re.search(_UNDO, call.command))
+        old = {line for write in call.writes for line in write.old_text.splitlines()}
+        new = {line for write in call.writes for line in write.new_text.splitlines()}
+        removed, added = (
+            ids.digest(repr(sorted(old - new)), 8),
+            ids.digest(repr(sorted(new - old)), 8),
+        )
+        state.edits = [*state.edits, removed + added][-_REMEMBERED_EDITS:]
+        return bool(old - new) and added + removed in state.earlier_edits
 
 
 def _is_retry(failed: str, command: str) -> bool:
-    """The same command, or one that keeps most of its words."""
-    before, now = set(failed.split()), set(command[:_ERROR_CHARS].split())
+    """Whether it is the same command, or one that keeps most of its words."""
+    before, now = set(failed.split()), set(command.split())
     return (bool(now) and 2 * len(before & now) >= max(len(before), 2)) or before == now

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from reflectgit.anchors.by_path import anchored_to
 from reflectgit.anchors.locator import HOOK_SECONDS, Locator
@@ -21,13 +22,16 @@ _QUERY_CHARS = 4_000
 _RECENT_COMMITS = 3
 _MOST_FILES = 200
 
-Note = tuple[Entry, list[Located]]
+
+class Note(NamedTuple):
+    entry: Entry
+    anchors: list[Located]
 
 
 def choose(
     repo: Repo, texts: Sequence[str], paths: Sequence[str], seen: Sequence[str]
 ) -> list[Note]:
-    """Those that pass the gate for one of the texts, then those anchored to the paths."""
+    """Choose the lessons that pass the gate for one of the texts, then those anchored to the paths."""
     try:
         library = Library.of_work_tree(repo, wait_for_index=False)
         notes = _by_text(library, texts, seen) if texts and library.served else {}
@@ -40,11 +44,11 @@ def choose(
                 notes.setdefault(entry, locator.of(entry))
     chosen = list(notes.items())[:MOST_LESSONS]
     usage.record(repo, (entry.id for entry, _ in chosen), time.time())
-    return [(library.with_effective_confidence(entry), anchors) for entry, anchors in chosen]
+    return [Note(library.with_effective_confidence(entry), anchors) for entry, anchors in chosen]
 
 
 def opening_context(repo: Repo, cwd: str) -> tuple[list[str], list[str]]:
-    """What a session is likely to be about, before anything is said: texts, and changed files."""
+    """Guess what a session is likely to be about, before anything is said: texts, and changed files."""
     changed = [path for path in worktree.status(repo) if not in_store(path)][:_MOST_FILES]
     asked = ("log", f"-{_RECENT_COMMITS}", "--no-merges", "--no-show-signature", "--format=%s")
     place = f"{os.path.basename(cwd or repo.root)} {repo.branch}".replace("-", " ").replace(

@@ -23,8 +23,8 @@ def context(notes: Sequence["Note"], introduce: bool, now: float) -> str:
     head = [OPEN, *([_PREFACE] if notes else [])]
     tail = [*(_INTRODUCTION if introduce else ()), CLOSE]
     room, lines = BUDGET_CHARS - len("\n".join((*head, *tail))), []
-    for place, note in enumerate(notes):
-        lines.append(clip(_line(note, now), room // (len(notes) - place) - 1))
+    for index, note in enumerate(notes):
+        lines.append(clip(_line(note, now), room // (len(notes) - index) - 1))
         room -= len(lines[-1]) + 1
     return "\n".join((*head, *lines, *tail))
 
@@ -38,7 +38,7 @@ def request_for_report(reason: str) -> str:
 
 
 def _line(note: "Note", now: float) -> str:
-    """What qualifies a lesson comes first, so that cutting it short cannot lose that."""
+    """Word one lesson. What qualifies it comes first, where cutting it short cannot lose that."""
     entry, anchors = note
     lesson = entry.lesson
     worst = sorted(anchors, key=lambda found: (not found.stale, found.state == "fresh"))[:1]

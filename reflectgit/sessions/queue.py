@@ -49,7 +49,7 @@ def save(repo: Repo, entry: Queued) -> None:
 
 
 def everything(repo: Repo) -> list[Queued]:
-    """Oldest first."""
+    """List every queued conversation, oldest first."""
     folder = places.private(repo, "queue")
     entries = (files.read_record(f"{folder}/{name}", Queued()) for name in files.names_in(folder))
     return sorted((entry for entry in entries if entry.session), key=lambda entry: entry.time)

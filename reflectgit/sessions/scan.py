@@ -3,22 +3,34 @@
 import json
 import os
 from collections import deque
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reflectgit.base import ids
-from reflectgit.base.errors import ReflectError
+from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients.model import Finding, Turn
+from reflectgit.clients.model import Turn
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.git.repo import Repo
+from reflectgit.safety.nested import scrubbed
 from reflectgit.safety.policy import redact
-from reflectgit.sessions.findings import FindingDetector, error_of
+from reflectgit.sessions.findings import DetectorState, Finding, FindingDetector, error_of
 from reflectgit.store import files, places
 
 _PROMPT_CHARS = 20_000
 _MOST_FINDINGS = 1_000
 _RECENT_TURNS = 60
 _RECENT_CHARS = 500
+
+
+class Bookmark(NamedTuple):
+    """Where the last reading stopped, and what the reader and the detector knew by then."""
+
+    offset: int
+    reader: Json
+    listener: Json
+
+
+START = Bookmark(0, {}, {})
 
 
 class Prompt(NamedTuple):
@@ -35,25 +47,23 @@ class Scanned(NamedTuple):
     findings: list[Finding]
     notable: bool
     recent: list[str]
-    bookmark: dict[str, Any]
+    bookmark: Bookmark
 
 
-def scan(file: str, bookmark: dict[str, Any] | None = None) -> Scanned:
-    """From the start, or from a bookmark."""
-    bookmark = bookmark or {}
-    transcript = Transcript(file, bookmark.get("offset", 0), bookmark.get("reader"))
-    if not transcript.client and os.path.getsize(file):
-        raise ReflectError(
-            f"{file} is not a transcript of Claude Code, Codex, Copilot or Gemini", "Check the path"
-        )
-    listener = FindingDetector(bookmark.get("listener", {}) if transcript.offset else {})
+def scan(file: str, bookmark: Bookmark = START) -> Scanned:
+    """Read a transcript from its start, or from a bookmark."""
+    transcript = Transcript(file, bookmark.offset, bookmark.reader)
+    transcript.require_known_format()
+    detector = FindingDetector(
+        DetectorState.from_json(bookmark.listener if transcript.offset else None)
+    )
     prompts: list[Prompt] = []
     findings: deque[Finding] = deque(maxlen=_MOST_FINDINGS)
     recent: deque[Turn] = deque(maxlen=_RECENT_TURNS)
     for turn in map(_redacted, transcript.turns()):
         if turn.kind == "prompt":
-            prompts.append(Prompt(turn.text, listener.is_correction(turn.text)))
-        for finding in listener.feed(turn):
+            prompts.append(Prompt(turn.text, detector.is_correction(turn.text)))
+        for finding in detector.feed(turn):
             findings.append(finding)
             if finding.kind == "correction" and prompts:  # an undone edit shows it afterwards
                 prompts[-1] = prompts[-1]._replace(correction=True)
@@ -63,20 +73,18 @@ def scan(file: str, bookmark: dict[str, Any] | None = None) -> Scanned:
         transcript.session,
         prompts,
         list(findings),
-        listener.notable,
+        detector.notable,
         list(map(_line, recent)),
-        {"offset": transcript.offset, "reader": transcript.state, "listener": listener.state},
+        Bookmark(transcript.offset, transcript.state.to_json(), detector.state.to_json()),
     )
 
 
-def read_bookmark(repo: Repo, file: str) -> dict[str, Any]:
-    return files.read_state(_bookmark_file(repo, file))
+def read_bookmark(repo: Repo, file: str) -> Bookmark:
+    return files.read_record(_bookmark_file(repo, file), START)
 
 
-def save_bookmark(repo: Repo, file: str, bookmark: dict[str, Any]) -> None:
-    from reflectgit.safety.nested import scrubbed
-
-    files.write_bytes(_bookmark_file(repo, file), json.dumps(scrubbed(bookmark)).encode())
+def save_bookmark(repo: Repo, file: str, bookmark: Bookmark) -> None:
+    files.write_bytes(_bookmark_file(repo, file), json.dumps(scrubbed(bookmark._asdict())).encode())
 
 
 def _bookmark_file(repo: Repo, file: str) -> str:
@@ -84,7 +92,7 @@ def _bookmark_file(repo: Repo, file: str) -> str:
 
 
 def _redacted(turn: Turn) -> Turn:
-    """Only what will be kept of a turn is scanned, which is what makes a huge transcript quick."""
+    """Redact only what will be kept of a turn, which is what makes a huge transcript quick."""
     call = turn.call and turn.call._replace(
         command=redact(turn.call.command[:2_000]),
         output=redact(turn.call.output[-8_000:]) if turn.call.failed else "",

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.text import one_line
-from reflectgit.clients import homes
-from reflectgit.clients.transcripts import Transcript
+from reflectgit.clients.transcripts import Transcript, held_in
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.safety.nested import scrubbed
@@ -34,36 +33,38 @@ class Passage(NamedTuple):
 def search(repo: Repo, text: str, limit: int) -> list[Passage]:
     query = Counter(terms.of_text(text))
     known = (entry.transcript for entry in queue.everything(repo))
-    found = {os.path.realpath(f) for f in (*known, *homes.transcripts(worktree.roots(repo)))}
+    found = {os.path.realpath(f) for f in (*known, *held_in(worktree.roots(repo)))}
     passages: list[Passage] = []
     postings: dict[str, dict[int, float]] = {term: {} for term in query}
     lengths = []
     for file in sorted(filter(os.path.isfile, found)):
-        client, session, said = _passages(repo, file)
-        for speaker, spoken, held in said:
+        client, session, spoken_turns = _passages(repo, file)
+        for speaker, spoken, held in spoken_turns:
             for term in query.keys() & held.keys():
                 postings[term][len(passages)] = held[term]
             passages.append(Passage(client, session, file, files.modified(file), speaker, spoken))
             lengths.append(sum(held.values()))
     scores = Scorer(query, postings, lengths, terms.EVERYDAY).scores()
     best = heapq.nlargest(
-        limit, (place for place, s in enumerate(scores) if s), key=scores.__getitem__
+        limit, (index for index, s in enumerate(scores) if s), key=scores.__getitem__
     )
-    return [passages[place]._replace(score=scores[place]) for place in best]
+    return [passages[index]._replace(score=scores[index]) for index in best]
 
 
 def _passages(repo: Repo, file: str) -> tuple[str, str, list[tuple[str, str, dict[str, int]]]]:
-    """Redacted and kept, so that the next search reads only what the transcript has gained."""
+    """Read what was spoken, redacted. With the cache, the next search reads only what is new."""
     kept = places.private(repo, "index", "sessions", ids.digest(file))
-    said: list[tuple[str, str, dict[str, int]]]
-    offset, state, said = cache.load(kept) or (0, {}, [])
+    spoken_turns: list[tuple[str, str, dict[str, int]]]
+    offset, state, spoken_turns = cache.load(kept) or (0, {}, [])
     transcript = Transcript(file, offset, state)
-    said = said if transcript.offset else []
+    spoken_turns = spoken_turns if transcript.offset else []
     for turn in transcript.turns():
         if turn.kind in ("prompt", "reply"):
             spoken = one_line(redact(turn.text[: 2 * _PASSAGE_CHARS]))[:_PASSAGE_CHARS]
             speaker = "user" if turn.kind == "prompt" else "agent"
-            said.append((speaker, spoken, dict(Counter(terms.of_text(spoken, indexing=True)))))
+            spoken_turns.append(
+                (speaker, spoken, dict(Counter(terms.of_text(spoken, indexing=True))))
+            )
     if transcript.offset != offset:
-        cache.save(kept, (transcript.offset, scrubbed(transcript.state), said))
-    return transcript.client, transcript.session, said
+        cache.save(kept, (transcript.offset, scrubbed(transcript.state.to_json()), spoken_turns))
+    return transcript.client, transcript.session, spoken_turns

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from reflectgit.base import ids
+from reflectgit.base.saved_state import SavedState
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
 from reflectgit.store.locks import locked
@@ -16,19 +17,32 @@ _LOCK_SECONDS = 5
 _KEPT_SECONDS = 30 * 86_400
 
 
-@contextmanager
-def opened(repo: Repo, session: str) -> Iterator[dict[str, Any]]:
-    """The session's state, saved at the end. Clients run hooks side by side, so it is locked.
+class SessionState(SavedState):
+    """It holds only digests, ids and redacted text."""
 
-    Callers put in only digests, ids and redacted text.
-    """
+    def __init__(self) -> None:
+        self.recent: list[Any] = []  # the latest events, to know a repeat by
+        self.seen: list[str] = []  # the lessons that the agent has in its context
+        self.files: list[str] = []  # the files whose lessons were looked up
+        self.calls: list[str] = []  # since the last prompt
+        self.undelivered: list[str] = []  # queries whose answer the client would have dropped
+        self.trouble = ""  # what last went wrong, to keep beside a correction
+        self.trouble_time = 0.0
+        self.transcript = ""
+        self.owed_introduction = False
+        self.asked = False  # for a self-report
+
+
+@contextmanager
+def opened(repo: Repo, session: str) -> Iterator[SessionState]:
+    """Lock and load a session's state, and save it at the end. Clients run hooks side by side."""
     file = places.private(repo, "sessions", ids.digest(session))
     with locked(f"{file}.lock", _LOCK_SECONDS):
-        state: dict[str, Any] = files.read_state(file)
+        state = SessionState.from_json(files.read_state(file))
         try:
             yield state
         finally:
-            files.write_bytes(file, json.dumps(state).encode(), durable=False)
+            files.write_bytes(file, json.dumps(state.to_json()).encode(), durable=False)
 
 
 def times(repo: Repo) -> list[float]:

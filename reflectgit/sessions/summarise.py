@@ -7,9 +7,7 @@ from reflectgit.anchors.trees import WorkTree
 from reflectgit.base import values
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.text import clip
-from reflectgit.clients import ask as one_shot
-from reflectgit.clients import tool_calls
-from reflectgit.clients.payloads import CLIENTS
+from reflectgit.clients import ask, protocol, tool_calls
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.model import Lesson
@@ -27,20 +25,25 @@ _ALLOWED = ("title", "type", "tags", "anchors", "entities", "relations")
 
 
 def chosen_client(repo: Repo, own: str) -> str:
-    """Empty unless the user opted in. A local `include` is not followed: it could be committed."""
-    said = repo.ask("config", "--local", SETTING) or repo.ask(
+    """The client to ask, which is empty unless the user opted in.
+
+    A local `include` is not followed: it could be committed.
+    """
+    setting = repo.ask("config", "--local", SETTING) or repo.ask(
         "config", "--global", "--includes", SETTING
     )
-    chosen = values.choice(f"git config {SETTING}", said or "off", (*CLIENTS, "auto", "off"))
+    chosen = values.choice(
+        f"git config {SETTING}", setting or "off", (*protocol.names(), "auto", "off")
+    )
     return {"auto": own, "off": ""}.get(chosen, chosen)
 
 
-def distil(repo: Repo, client: str, scanned: Scanned) -> list[Lesson]:
+def summarise(repo: Repo, client: str, scanned: Scanned) -> list[Lesson]:
     noticed = (
         f"{each.kind}: {each.text} {each.context}" for each in scanned.findings[-_LISTED_FINDINGS:]
     )
     parts = (places.shipped_text("templates", "distil.md"), "NOTICED", *noticed, "", "LAST TURNS")
-    answer = one_shot.ask(client, "\n".join((*parts, *scanned.recent)), SECONDS)
+    answer = ask.ask(client, "\n".join((*parts, *scanned.recent)), SECONDS)
     try:
         listed = json.JSONDecoder().raw_decode(answer, max(answer.find("{"), 0))[0]["lessons"]
     except (ValueError, KeyError, TypeError, RecursionError):

@@ -7,90 +7,75 @@ from functools import partial
 from typing import Any
 
 from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError
-from reflectgit.base.json_text import parse_json
-from reflectgit.clients import hook_config, tool_calls
+from reflectgit.base.json_text import Json, parse_json
+from reflectgit.clients import protocol
+from reflectgit.clients.payloads import COMMAND
+from reflectgit.clients.tool_calls import items, mapping
 from reflectgit.git.repo import Repo
+from reflectgit.setup import skills
 from reflectgit.store import files, places, steps
 from reflectgit.store.steps import Step
 
-_OUR_SKILL = "  source: reflectgit\n"
-
 
 def install(repo: Repo, name: str) -> list[Step]:
-    client = hook_config.CLIENTS[name]
-    file = places.in_tree(repo, client.settings)
-    text = steps.read(file)
-    before, ours = _parse(client.settings, file), hook_config.hooks(name)
+    client = protocol.load(name)
+    path, ours = client.ABOUT.settings, client.hooks()
+    file = places.in_tree(repo, path)
+    text, before = steps.read(file), _parse(name, path, file)
     # Appended, never reordered: Codex ties its approval of a hook to the hook's position.
     hooks = dict(before.get("hooks", {}))
     for event, entries in ours["hooks"].items():
-        if not any(map(_is_ours, hooks.get(event, []))):
+        if not _is_ours(hooks.get(event)):
             hooks[event] = [*hooks.get(event, []), *entries]
-    found = []
+    planned = []
     if hooks != before.get("hooks"):
-        after = {
-            **before,
-            **{key: before.get(key, value) for key, value in ours.items()},
-            "hooks": hooks,
-        }
         if text and not is_installed(repo, name):
-            found += steps.write("", _original(repo, name), text)
-        found += steps.write(f"add our hooks to {client.settings}", file, _dump(after, text))
-    written = [
-        step
-        for path, skill in hook_config.skills().items()
-        if _OUR_SKILL
-        in (steps.read(target := places.in_tree(repo, f"{client.skills}/{path}")) or skill)
-        for step in steps.write("", target, skill)
-    ]
-    return found + steps.together(f"write our skills in {client.skills}", written)
+            planned += steps.write("", _original(repo, name), text)
+        after = (
+            before | {key: before.get(key, value) for key, value in ours.items()} | {"hooks": hooks}
+        )
+        planned += steps.write(f"add our hooks to {path}", file, _dump(after, text))
+    return planned + skills.install(repo, client.ABOUT.skills)
 
 
 def uninstall(repo: Repo, name: str) -> list[Step]:
-    client, found = hook_config.CLIENTS[name], []
-    if is_installed(repo, name):
-        file = repo.path(client.settings)
-        rest = _without_ours(_parse(client.settings, file))
-        original = _original(repo, name)
-        description = f"take our hooks out of {client.settings}"
-        if os.path.exists(original) and _without_ours(_parse(original, original)) == rest:
-            found += steps.write(description, file, steps.read(original))
-        elif rest.keys() <= {"version"}:
-            found.append(Step(f"remove {client.settings}", partial(_remove, repo, client.settings)))
-        else:
-            found += steps.write(description, file, _dump(rest, steps.read(file)))
-        found += steps.delete("", original)
-    paths = [f"{client.skills}/{path}" for path in hook_config.skills()]
-    removals = [
-        Step("", partial(_remove, repo, path))
-        for path in paths
-        if not places.first_link(repo.root, path) and _OUR_SKILL in steps.read(repo.path(path))
-    ]
-    return found + steps.together(f"remove our skills from {client.skills}", removals)
+    about = protocol.load(name).ABOUT
+    if not is_installed(repo, name):
+        return skills.uninstall(repo, about.skills)
+    path, original = about.settings, _original(repo, name)
+    file, description = repo.path(path), f"take our hooks out of {path}"
+    rest = _without_ours(_parse(name, path, file))
+    if os.path.exists(original) and _without_ours(_parse(name, original, original)) == rest:
+        planned = steps.write(description, file, steps.read(original))
+    elif rest.keys() <= {"version"}:
+        planned = [Step(f"remove {path}", partial(skills.remove_with_folders, repo, path))]
+    else:
+        planned = steps.write(description, file, _dump(rest, steps.read(file)))
+    return planned + steps.delete("", original) + skills.uninstall(repo, about.skills)
 
 
 def is_installed(repo: Repo, name: str) -> bool:
-    path = hook_config.CLIENTS[name].settings
-    return not places.first_link(repo.root, path) and hook_config.COMMAND in steps.read(
-        repo.path(path)
-    )
+    path = protocol.load(name).ABOUT.settings
+    return not places.first_link(repo.root, path) and COMMAND in steps.read(repo.path(path))
+
+
+def installed(repo: Repo) -> list[str]:
+    """List the clients whose project settings have our hooks."""
+    return [name for name in protocol.names() if is_installed(repo, name)]
 
 
 def _original(repo: Repo, name: str) -> str:
-    """A copy of the file as it was, to give it back byte for byte."""
+    """Where the settings are kept as they were, to give them back byte for byte."""
     return places.local(repo, "agents", name)
 
 
-def _parse(shown: str, file: str) -> dict[str, Any]:
+def _parse(name: str, shown: str, file: str) -> Json:
     try:
         data = parse_json((files.read_text(file, 1 << 24) or "").strip() or "{}")
-        hooks = data.get("hooks", {}) if isinstance(data, dict) else None
-        if not isinstance(data, dict) or not isinstance(hooks, dict):
+        if not isinstance(data, dict) or not isinstance(hooks := data.get("hooks", {}), dict):
             raise MalformedFileError("is not a settings object")
         if not all(
-            isinstance(hooks.get(e, []), list)
-            for c in hook_config.CLIENTS.values()
-            for e in c.events
+            isinstance(hooks.get(e, []), list) for e in protocol.load(name).hooks()["hooks"]
         ):
             raise MalformedFileError("has an event under `hooks` that is not a list")
     except MalformedError as error:
@@ -101,39 +86,31 @@ def _parse(shown: str, file: str) -> dict[str, Any]:
     return data
 
 
-def _dump(data: dict[str, Any], like: str) -> str:
+def _dump(data: Json, like: str) -> str:
     indent = re.search(r'(?m)^[ \t]+(?=")', like)
     text = json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
     return text.replace("\n", "\r\n") if "\r\n" in like else text
 
 
 def _is_ours(entry: Any) -> bool:
-    return hook_config.COMMAND in json.dumps(entry)
+    return COMMAND in json.dumps(entry)
 
 
-def _without_ours(data: dict[str, Any]) -> dict[str, Any]:
+def _without_ours(data: Json) -> Json:
     hooks = {}
     for event, entries in data.get("hooks", {}).items():
-        kept = []
-        for entry in entries if _is_ours(entries) else ():
-            theirs = [
-                hook
-                for hook in tool_calls.items(tool_calls.mapping(entry).get("hooks"))
-                if not _is_ours(hook)
-            ]
-            kept += (
-                [entry] if not _is_ours(entry) else [{**entry, "hooks": theirs}] if theirs else []
-            )
-        if rest := kept if _is_ours(entries) else entries:
-            hooks[event] = rest
+        if _is_ours(entries):
+            entries = list(filter(None, map(_their_part, entries)))
+        if entries:
+            hooks[event] = entries
     return {
-        key: hooks if key == "hooks" else value
-        for key, value in data.items()
-        if key != "hooks" or hooks
+        key: value for key, value in (data | {"hooks": hooks}).items() if key != "hooks" or hooks
     }
 
 
-def _remove(repo: Repo, path: str) -> None:
-    files.remove(repo.path(path))
-    while path := os.path.dirname(path):
-        steps.remove_if_empty(repo.path(path))
+def _their_part(entry: Any) -> Any:
+    """What is left of an entry without our handler, or `None`."""
+    if not _is_ours(entry):
+        return entry
+    theirs = [hook for hook in items(mapping(entry).get("hooks")) if not _is_ours(hook)]
+    return {**entry, "hooks": theirs} if theirs else None

@@ -1,8 +1,9 @@
-"""The same hooks and skills as a plugin for three clients, and an extension for Gemini."""
+"""Our hooks and skills as one plugin for every client."""
 
 from reflectgit import __version__
 from reflectgit.base.json_text import json_text
-from reflectgit.clients import hook_config
+from reflectgit.clients import protocol
+from reflectgit.setup.skills import skills
 
 _MANIFEST = {
     "name": "reflectgit",
@@ -12,25 +13,13 @@ _MANIFEST = {
 
 
 def plugin_files() -> dict[str, str]:
-    listing = {"name": "reflectgit", "source": "./plugin", "description": _MANIFEST["description"]}
-    owner = {"name": "The reflectgit contributors"}
-    data = {
-        ".claude-plugin/marketplace.json": {
-            "name": "reflectgit",
-            "owner": owner,
-            "plugins": [listing],
-        },
-        "plugin/.claude-plugin/plugin.json": {**_MANIFEST, "author": owner},
-        "plugin/.codex-plugin/plugin.json": {**_MANIFEST, "hooks": "./hooks/codex.json"},
-        "plugin/.github/plugin/plugin.json": {**_MANIFEST, "hooks": "./hooks/copilot.json"},
-        "plugin/hooks/hooks.json": hook_config.hooks("claude"),
-        "plugin/hooks/codex.json": hook_config.hooks("codex"),
-        "plugin/hooks/copilot.json": hook_config.hooks("copilot"),
-        # A folder of its own, because it wants other events at the same path as Claude does.
-        "gemini/gemini-extension.json": _MANIFEST,
-        "gemini/hooks/hooks.json": hook_config.hooks("gemini"),
+    """The text of each file, by path. Each folder that has hooks gets the skills too."""
+    texts = {
+        path: json_text(data)
+        for client in protocol.all_clients().values()
+        for path, data in client.plugin_files(_MANIFEST).items()
     }
-    skills = hook_config.skills().items()
-    return {path: json_text(value) for path, value in data.items()} | {
-        f"{folder}/skills/{path}": text for folder in ("plugin", "gemini") for path, text in skills
+    folders = {path.partition("/")[0] for path in texts if "/hooks/" in path}
+    return texts | {
+        f"{top}/skills/{path}": text for top in folders for path, text in skills().items()
     }

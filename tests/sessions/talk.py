@@ -29,9 +29,7 @@ class Agent:
             ids = {"session_id": self.session, "turn_id": f"t{next(serial)}"}
             payload = {"hook_event_name": name, **ids, **payload}
         words = [self.client, name] if self.client == "copilot" else [self.client]
-        done = self.repo.at("..").run(
-            "git-reflect", "hook", *words, stdin=json.dumps(payload), env=env
-        )
+        done = self.repo.at("..").reflect("hook", *words, stdin=json.dumps(payload), env=env)
         assert done.stderr == ""
         answer = json.loads(done.stdout or "{}")
         if "decision" in answer or not answer:
@@ -127,8 +125,8 @@ def _gemini(id_, kind, text, code=0, output=""):
 
 def eventually(holds):
     """For what a background process does."""
-    for _ in range(600):
+    for _ in range(2400):
         if holds():
             return True
-        time.sleep(0.2)
+        time.sleep(0.05)
     return False

@@ -9,7 +9,7 @@ ASK = "Why does the Stripe webhook charge twice?"
 
 
 @pytest.fixture
-def taught(repo):
+def taught(repo, unhooked):
     repo.sh("put src/pay.py; put src/queue.py")
     repo.add("Stripe delivers a webhook more than once", "--file", "src/pay.py")
     repo.add("No module named yaml means the venv is stale", "-m", "Run make setup.")
@@ -42,7 +42,9 @@ def test_the_opening_has_what_fits_the_branch_and_the_changed_files_within_budge
     taught.sh("git switch -qc fix/stripe-webhook; put src/queue.py changed")
     agent = Agent(taught)
     opening = agent.send("start", source="startup")
-    assert (opening.count("\n- ["), len(opening) <= 1500, "Stripe" in opening) == (3, True, True)
+    assert opening.count("\n- [") == 3
+    assert len(opening) <= 1500
+    assert "Stripe" in opening
     assert "Stripe" in agent.send("start", source="compact")
 
 
@@ -73,7 +75,7 @@ def test_bad_input_is_met_with_silence(taught, stdin):
         ("copilot --x y", stdin),
         ("codex", json.dumps(odd)),
     ):
-        assert taught.run("git-reflect", "hook", *words.split(), stdin=given).text == ""
+        assert taught.reflect("hook", *words.split(), stdin=given).text == ""
 
 
 def test_so_is_a_repository_that_is_not_set_up(fresh):

@@ -7,7 +7,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from reflectgit.cli.parser import COMMANDS, parser_for
-from reflectgit.clients import hook_config
+from reflectgit.clients import protocol
+from reflectgit.setup.skills import skills
 from tests.sandbox import TOKEN
 from tests.sessions.talk import CLIENTS
 
@@ -53,7 +54,7 @@ def test_settings_that_cannot_be_read_are_left_alone(repo):
 
 
 def test_a_teammate_without_reflectgit_notices_nothing(outside):
-    hooks = json.dumps([hook_config.hooks(client) for client in CLIENTS])
+    hooks = json.dumps([protocol.load(client).hooks() for client in CLIENTS])
     commands = set(re.findall(r'"(?:command|bash)": "(git-reflect.*?)"', hooks))
     bare = {"PATH": outside.env["PATH"].split(":")[1]}
     assert {outside.run("sh", "-c", command, env=bare).text for command in commands} == {""}
@@ -71,9 +72,9 @@ def test_the_plugin_has_the_same_hooks_and_skills(repo):
         assert (repo / ours).read_text() == (repo / "../out" / plugins).read_text()
 
 
-@pytest.mark.parametrize("path", hook_config.skills())
+@pytest.mark.parametrize("path", skills())
 def test_a_skill_is_well_formed_and_names_real_commands(path):
-    skill = frontmatter.loads(hook_config.skills()[path])
+    skill = frontmatter.loads(skills()[path])
     assert (skill["name"], len(skill["description"]) <= 1024) == (path.split("/")[0], True)
     for command, rest in re.findall(r"`git reflect (\w+)([^`]*)`", skill.content):
         assert command in COMMANDS

@@ -27,12 +27,12 @@ def dispatch(words: list[str]) -> int:
         from reflectgit.hooks import stop
 
         stop.run()
-    elif words[0] in ("claude", "codex", "copilot", "gemini"):
-        from reflectgit.hooks import agent
-
-        agent.run(words[0], "".join(words[1:2]))
     elif words[0] in ("index", "drain"):
         from reflectgit.hooks import background
 
         background.run(words[0])
+    else:
+        from reflectgit.hooks import agent
+
+        agent.run(words[0], "".join(words[1:2]))
     return 0

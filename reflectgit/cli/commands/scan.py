@@ -35,7 +35,8 @@ def run(args: Namespace, console: Console) -> None:
     with suppress(NotARepositoryError):
         repo = repo or Repo()
     found = scan.scan(
-        args.transcript, scan.read_bookmark(repo, args.transcript) if repo and args.resume else None
+        args.transcript,
+        scan.read_bookmark(repo, args.transcript) if repo and args.resume else scan.START,
     )
     drafts = []
     if repo and config.load(repo).exists:

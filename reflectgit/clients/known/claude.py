@@ -1,44 +1,126 @@
 """Claude Code."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reflectgit.clients import tool_calls, transcript_state
-from reflectgit.clients.model import Turn
+from reflectgit.base.json_text import Json
+from reflectgit.clients import payloads
+from reflectgit.clients.folders import matching
+from reflectgit.clients.model import HookEvent, Turn
+from reflectgit.clients.protocol import About
+from reflectgit.clients.tool_calls import (
+    call_of,
+    items,
+    mapping,
+    text_in,
+)
+from reflectgit.clients.transcript_state import ReaderState
+from reflectgit.store import files
 
-_NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification>")
+ABOUT = About(
+    title="Claude Code",
+    settings=".claude/settings.json",
+    skills=".claude/skills",
+    trust="Claude Code reads these hooks when it is started in the repository's root",
+    ask_arguments=(
+        *("-p", "--settings", '{"disableAllHooks":true}', "--tools", "", "--strict-mcp-config"),
+        *("--no-session-persistence", "--output-format", "json"),
+    ),
+    answer_key="result",
+)
 _REJECTED = "The user doesn't want to proceed"
+_NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification>")
+_SLUG_CHARS = 200
+
+answer = payloads.nested_answer
 
 
-def turns(record: dict[str, Any], state: dict[str, Any]) -> Iterator[Turn]:
+def sent(payload: Json) -> bool:
+    return "session_id" in payload and not payload.keys() & {"timestamp", "conversation_id"}
+
+
+def read_event(name: str, payload: Json) -> HookEvent | None:
+    event = payloads.common_event("claude", payloads.COMMON_EVENTS, name, payload)
+    if event is None or event.call is None:
+        return event
+    error = payload.get("error") or mapping(payload.get("tool_response")).get("error")
+    failed = bool(error) or event.name.endswith("Failure")
+    return event._replace(call=event.call._replace(failed=failed, output=text_in(error)))
+
+
+def hooks() -> Json:
+    return {"hooks": payloads.grouped_hooks("claude", payloads.COMMON_EVENTS)}
+
+
+def plugin_files(manifest: Json) -> dict[str, Json]:
+    """Codex and Copilot install from this marketplace too."""
+    name, owner = manifest["name"], {"name": "The reflectgit contributors"}
+    listing = {"name": name, "source": "./plugin", "description": manifest["description"]}
+    return {
+        ".claude-plugin/marketplace.json": {"name": name, "owner": owner, "plugins": [listing]},
+        "plugin/.claude-plugin/plugin.json": {**manifest, "author": owner},
+        "plugin/hooks/hooks.json": hooks(),
+    }
+
+
+def home() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+
+
+def slug(path: str) -> str:
+    """Claude's name for a project's folder."""
+    return re.sub(r"[^A-Za-z0-9]", "-", path)
+
+
+def is_folder_of(name: str, root: str) -> bool:
+    """Whether a project folder is named after `root`. A long name is cut, and ends with a hash."""
+    whole = slug(root)
+    return name.startswith(whole[:_SLUG_CHARS]) if len(whole) > _SLUG_CHARS else name == whole
+
+
+def project_folders(start: str = "") -> list[str]:
+    return matching(home(), f"projects/{start}*")
+
+
+def moved_memory() -> str:
+    """Where the user's own settings put the memory. A repository's could point anywhere."""
+    settings = files.read_state(os.path.join(home(), "settings.json"))
+    return os.path.expanduser(text_in(settings.get("autoMemoryDirectory")))
+
+
+def transcripts(roots: Sequence[str]) -> Iterator[str]:
+    for root in roots:
+        yield from matching(home(), f"projects/{slug(root)[:_SLUG_CHARS]}*/*.jsonl")
+
+
+def wrote(record: Json) -> bool:
+    return "message" in record or "attachment" in record or record.get("type") == "queue-operation"
+
+
+def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
     if any(record.get(flag) for flag in ("isSidechain", "isMeta", "isCompactSummary")):
         return
-    attachment = tool_calls.mapping(record.get("attachment"))
-    content = tool_calls.mapping(record.get("message")).get("content")
+    attachment = mapping(record.get("attachment"))
+    content = mapping(record.get("message")).get("content")
     if attachment.get("type") == "queued_command":  # typed while the agent was working
         if attachment.get("commandMode", "prompt") == "prompt" and _is_human(attachment):
-            yield from _typed(tool_calls.text_in(attachment.get("prompt")))
+            yield from _typed(text_in(attachment.get("prompt")))
     elif record.get("type") == "assistant":
-        for block in tool_calls.items(content):
-            if block.get("type") == "tool_use":
-                call = tool_calls.call_of(block.get("name"), block.get("input"))
-                transcript_state.remember(state, block.get("id"), call)
+        for block in _blocks(content, "tool_use"):
+            state.remember(block.get("id"), call_of(block.get("name"), block.get("input")))
         yield Turn("reply", _text(content))
     elif record.get("type") == "user":
-        results = [
-            block for block in tool_calls.items(content) if block.get("type") == "tool_result"
-        ]
+        results = _blocks(content, "tool_result")
         for block in results:
             yield from _result(record, block, state)
         if not results and _is_human(record):
             yield from _typed(_text(content))
 
 
-def _result(record: dict[str, Any], block: dict[str, Any], state: dict[str, Any]) -> Iterator[Turn]:
-    call, output = (
-        transcript_state.recall(state, block.get("tool_use_id")),
-        tool_calls.text_in(block),
-    )
+def _result(record: Json, block: Json, state: ReaderState) -> Iterator[Turn]:
+    call, output = state.take(block.get("tool_use_id")), text_in(block)
     if record.get("toolDenialKind") == "user-rejected" or output.startswith(_REJECTED):
         yield Turn("interrupt", call=call)
         yield Turn("prompt", output.partition("the user said:\n")[2])
@@ -46,13 +128,16 @@ def _result(record: dict[str, Any], block: dict[str, Any], state: dict[str, Any]
         yield Turn("call", call=call._replace(failed=bool(block.get("is_error")), output=output))
 
 
-def _is_human(record: dict[str, Any]) -> bool:
-    return tool_calls.mapping(record.get("origin")).get("kind", "human") in ("human", None)
+def _is_human(record: Json) -> bool:
+    return mapping(record.get("origin")).get("kind", "human") in ("human", None)
+
+
+def _blocks(content: Any, kind: str) -> list[Json]:
+    return [block for block in items(content) if block.get("type") == kind]
 
 
 def _text(content: Any) -> str:
-    blocks = [block for block in tool_calls.items(content) if block.get("type") == "text"]
-    return content if isinstance(content, str) else tool_calls.text_in(blocks)
+    return content if isinstance(content, str) else text_in(_blocks(content, "text"))
 
 
 def _typed(text: str) -> Iterator[Turn]:

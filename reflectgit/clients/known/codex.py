@@ -1,41 +1,124 @@
-"""Codex CLI. Only its `event_msg` records are read: the others repeat them, with injected text."""
+"""Codex CLI."""
 
-from collections.abc import Iterator
-from typing import Any
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
 
-from reflectgit.clients import tool_calls
-from reflectgit.clients.model import ToolCall, Turn
+from reflectgit.base.json_text import Json
+from reflectgit.clients import payloads
+from reflectgit.clients.folders import matching
+from reflectgit.clients.model import HookEvent, ToolCall, Turn, Write
+from reflectgit.clients.protocol import About
+from reflectgit.clients.tool_calls import (
+    call_of,
+    finished,
+    first_text,
+    hunks,
+    mapping,
+    text_in,
+)
+from reflectgit.clients.transcript_state import ReaderState
+
+ABOUT = About(
+    title="Codex",
+    settings=".codex/hooks.json",
+    skills=".agents/skills",
+    trust="Codex runs these hooks once you trust the project and approve them, as it will ask you to",
+    ask_arguments=(
+        *("exec", "--disable", "hooks", "--ephemeral", "-s", "read-only"),
+        *("--skip-git-repo-check", "-"),
+    ),
+)
+_EVENTS = {name: kind for name, kind in payloads.COMMON_EVENTS.items() if "Failure" not in name}
+_END_SECONDS = 3  # the most that it accepts
+_TRANSCRIPT_TAIL = 512 * 1024
+_LOOKS_FAILED = (
+    r"(?m)^(?:Traceback \(|\w*Error\b|error(?:\[\w+\])?:|fatal:|FAILED )|: command not found"
+)
+
+answer = payloads.nested_answer
 
 
-def turns(record: dict[str, Any], state: dict[str, Any]) -> Iterator[Turn]:
-    payload = tool_calls.mapping(record.get("payload")) if record.get("type") == "event_msg" else {}
-    item = (
-        tool_calls.mapping(payload.get("item"))
-        if payload.get("type") == "item_completed"
-        else payload
-    )
+def sent(payload: Json) -> bool:
+    return True
+
+
+def read_event(name: str, payload: Json) -> HookEvent | None:
+    event = payloads.common_event("codex", _EVENTS, name, payload)
+    if event is None or event.call is None or event.kind != "tool":
+        return event
+    call = finished(event.call, text_in(payload.get("tool_response")))
+    if call.command and not call.failed:
+        failed = _has_failed(call, event.transcript, first_text(payload, "tool_use_id"))
+        call = call._replace(failed=failed)
+    return event._replace(call=call)
+
+
+def hooks() -> Json:
+    ending = payloads.grouped_hooks("codex", ["SessionEnd"], _END_SECONDS)
+    return {"hooks": payloads.grouped_hooks("codex", _EVENTS) | ending}
+
+
+def plugin_files(manifest: Json) -> dict[str, Json]:
+    return {
+        "plugin/.codex-plugin/plugin.json": {**manifest, "hooks": "./hooks/codex.json"},
+        "plugin/hooks/codex.json": hooks(),
+    }
+
+
+def home() -> str:
+    return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+
+
+def transcripts(roots: Sequence[str]) -> Iterator[str]:
+    yield from matching(home(), "sessions/*/*/*/*.jsonl")
+
+
+def wrote(record: Json) -> bool:
+    return "payload" in record and "type" in record
+
+
+def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
+    """Only `event_msg` records are read: the others repeat them, with injected text."""
+    if record.get("type") != "event_msg":
+        return
+    item = mapping(record.get("payload"))
+    if item.get("type") == "item_completed":
+        item = mapping(item.get("item"))
     kind = item.get("type")
     if kind in ("UserMessage", "user_message"):
-        text = tool_calls.text_in(item)
+        text = text_in(item)
         # A version that writes both forms writes them one after the other.
-        if state.get("last") in (None, kind) or state.get("size") != len(text):
+        if state.notes.get("form") in (None, kind) or state.notes.get("size") != len(text):
             yield Turn("prompt", text)
-            state |= {"last": kind, "size": len(text)}
+            state.notes = {"form": kind, "size": len(text)}
     elif kind in ("AgentMessage", "agent_message"):
-        yield Turn("reply", tool_calls.text_in(item))
+        yield Turn("reply", text_in(item))
     elif kind == "turn_aborted" or item.get("status") == "declined":
         yield Turn("interrupt")
     elif kind == "CommandExecution":
-        output = tool_calls.text_in(item.get("aggregated_output"))
-        call = tool_calls.call_of("Bash", item)._replace(
-            failed=bool(item.get("exit_code")), output=output
-        )
-        yield Turn("call", call=call)
+        output, failed = text_in(item.get("aggregated_output")), bool(item.get("exit_code"))
+        yield Turn("call", call=call_of("Bash", item)._replace(failed=failed, output=output))
     elif kind == "FileChange":
-        changes = tool_calls.mapping(item.get("changes"))
-        patch = tool_calls.text_in(
-            [tool_calls.mapping(each).get("unified_diff") for each in changes.values()]
-        )
-        yield Turn(
-            "call", call=ToolCall("apply_patch", "", tuple(changes), tool_calls.patch_sides(patch))
-        )
+        changes = mapping(item.get("changes")).items()
+        writes = (write for path, change in changes for write in _writes(path, mapping(change)))
+        yield Turn("call", call=ToolCall("apply_patch", writes=tuple(writes)))
+
+
+def _writes(path: str, change: Json) -> list[Write]:
+    added = first_text(change, "content") if change.get("type") == "add" else ""
+    return list(hunks(path, first_text(change, "unified_diff").split("\n"))) or [Write(path, added)]
+
+
+def _has_failed(call: ToolCall, transcript: str, id_: str) -> bool:
+    """Look the exit code up in the transcript, since the payload has none."""
+    if id_ and os.path.isfile(transcript):
+        with open(transcript, "rb") as file:
+            file.seek(max(0, os.path.getsize(transcript) - _TRANSCRIPT_TAIL))
+            lines = file.read().split(b"\n")
+        for line in reversed(lines):
+            if json.dumps(id_).encode() in line and b'"CommandExecution"' in line:
+                code = re.search(rb'"exit_code": ?(-?\d+)', line)
+                return bool(code and int(code[1]))
+    return bool(re.search(_LOOKS_FAILED, call.output[-4_000:]))

@@ -1,36 +1,128 @@
-"""Copilot CLI."""
+"""Copilot CLI. It also runs the hooks that were set for Claude Code, in Claude's terms."""
 
-from collections.abc import Iterator
-from typing import Any
+import os
+from collections.abc import Iterator, Sequence
 
-from reflectgit.clients import tool_calls as tools
-from reflectgit.clients import transcript_state as pending
-from reflectgit.clients.model import Turn
+from reflectgit.base.json_text import Json
+from reflectgit.clients import payloads
+from reflectgit.clients.folders import matching
+from reflectgit.clients.model import EventKind, HookEvent, Reply, ToolCall, Turn
+from reflectgit.clients.protocol import About
+from reflectgit.clients.tool_calls import (
+    call_of,
+    finished,
+    first_text,
+    mapping,
+    text_in,
+)
+from reflectgit.clients.transcript_state import ReaderState
+
+ABOUT = About(
+    title="Copilot",
+    settings=".github/hooks/reflectgit.json",
+    skills=".agents/skills",
+    trust="Copilot runs these hooks once you trust the folder",
+    ask_arguments=(
+        "-s",
+        "--no-custom-instructions",
+        "--disable-builtin-mcps",
+        "--available-tools=none",
+    ),
+    also_runs="claude",
+)
+_EVENTS: dict[str, EventKind] = {
+    "sessionStart": "start",
+    "userPromptSubmitted": "prompt",
+    "postToolUse": "tool",
+    "postToolUseFailure": "tool",
+    "agentStop": "stop",
+    "preCompact": "compact",
+    "sessionEnd": "end",
+}
 
 
-def turns(record: dict[str, Any], state: dict[str, Any]) -> Iterator[Turn]:
-    kind, data = record.get("type"), tools.mapping(record.get("data"))
-    if kind == "user.message":
-        # A Stop hook's feedback is queued, so a message that a person queued is lost with it.
-        if data.get("delivery") != "queued":
-            yield Turn("prompt", tools.text_in(data.get("content")))
+def sent(payload: Json) -> bool:
+    return "sessionId" in payload or bool(os.environ.get("COPILOT_CLI"))
+
+
+def read_event(name: str, payload: Json) -> HookEvent | None:
+    event = payloads.common_event("copilot", _EVENTS | payloads.COMMON_EVENTS, name, payload)
+    if event is None:
+        return None
+    usual = os.path.join(home(), "session-state", os.path.basename(event.session), "events.jsonl")
+    if not event.transcript and os.path.isfile(usual):  # few of its payloads name it
+        event = event._replace(transcript=usual)
+    event = event._replace(may_interleave=True)
+    if event.call is None:
+        return event
+    result = payload.get("toolResult") or payload.get("tool_result") or payload.get("tool_response")
+    error = payload.get("error") or mapping(result).get("error")
+    outcome = first_text(mapping(result), "resultType", "result_type")
+    failed = bool(error) or outcome == "failure" or event.name.endswith("Failure")
+    return event._replace(call=finished(event.call, text_in(error or result), failed))
+
+
+def answer(event: HookEvent, reply: Reply) -> Json:
+    nested = payloads.nested_answer(event, reply)
+    if reply.send_back:
+        return nested
+    return {"additionalContext": reply.context, **(nested if event.relayed else {})}
+
+
+def hooks() -> Json:
+    return {"version": 1, "hooks": {event: [_entry(event)] for event in _EVENTS}}
+
+
+def plugin_files(manifest: Json) -> dict[str, Json]:
+    return {
+        "plugin/.github/plugin/plugin.json": {**manifest, "hooks": "./hooks/copilot.json"},
+        "plugin/hooks/copilot.json": hooks(),
+    }
+
+
+def home() -> str:
+    return os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+
+
+def transcripts(roots: Sequence[str]) -> Iterator[str]:
+    yield from matching(home(), "session-state/*/events.jsonl")
+
+
+def wrote(record: Json) -> bool:
+    return "data" in record and "." in text_in(record.get("type"))
+
+
+def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
+    kind, data = record.get("type"), mapping(record.get("data"))
+    # A Stop hook's feedback is queued, so a message that a person queued is lost with it.
+    if kind == "user.message" and data.get("delivery") != "queued":
+        yield Turn("prompt", text_in(data.get("content")))
     elif kind == "assistant.message":
-        yield Turn("reply", tools.text_in(data.get("content")))
+        yield Turn("reply", text_in(data.get("content")))
     elif kind == "abort":
         yield Turn("interrupt")
     elif kind == "tool.execution_start":
-        call = tools.call_of(data.get("toolName"), data.get("arguments"))
-        pending.remember(state, data.get("toolCallId"), call)
+        state.remember(data.get("toolCallId"), call_of(data.get("toolName"), data.get("arguments")))
     elif kind == "tool.execution_complete":
-        call, error = (
-            pending.recall(state, data.get("toolCallId")),
-            tools.mapping(data.get("error")),
-        )
-        if error.get("code") in ("rejected", "denied"):
-            yield Turn("interrupt", call=call)
-            return
-        failed = data.get("success") is False or tools.mapping(data.get("shellExecution")).get(
-            "exitCode"
-        )
-        output = tools.text_in(error or data.get("result")).partition('\n\nTool "')[0]
-        yield Turn("call", call=tools.finished(call, output, bool(failed)))
+        yield _result(state.take(data.get("toolCallId")), data)
+
+
+def _result(call: ToolCall, data: Json) -> Turn:
+    error = mapping(data.get("error"))
+    if error.get("code") in ("rejected", "denied"):
+        return Turn("interrupt", call=call)
+    exit_code = mapping(data.get("shellExecution")).get("exitCode")
+    output = text_in(error or data.get("result")).partition('\n\nTool "')[0]
+    return Turn(
+        "call", call=finished(call, output, data.get("success") is False or bool(exit_code))
+    )
+
+
+def _entry(event: str) -> Json:
+    command = f"{payloads.COMMAND}copilot {event}"  # its payloads do not name their event
+    return {
+        "type": "command",
+        "bash": f"{command} {payloads.QUIETLY}",
+        "powershell": f"try {{ {command} }} catch {{}}; exit 0",
+        "timeoutSec": payloads.TIMEOUT_SECONDS,
+    }

@@ -1,75 +1,148 @@
-"""Gemini CLI. A message is written again as it grows, and again after a compression."""
+"""Gemini CLI."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reflectgit.clients import tool_calls, transcript_state
-from reflectgit.clients.model import Turn
+from reflectgit.base.json_text import Json
+from reflectgit.clients import payloads
+from reflectgit.clients.folders import matching
+from reflectgit.clients.model import EventKind, HookEvent, Turn
 from reflectgit.clients.note_markers import without_injected
+from reflectgit.clients.protocol import About
+from reflectgit.clients.tool_calls import (
+    call_of,
+    finished,
+    items,
+    mapping,
+    text_in,
+)
+from reflectgit.clients.transcript_state import ReaderState
+from reflectgit.store import files, places
 
+ABOUT = About(
+    title="Gemini",
+    settings=".gemini/settings.json",
+    skills=".agents/skills",
+    trust="Gemini runs these hooks when it is started in the repository's root, once that is trusted",
+    ask_arguments=("--skip-trust", "-e", "none", "-o", "json", "-p", "Do as the text above says."),
+    answer_key="response",
+    files_by_project=True,
+)
+_EVENTS: dict[str, EventKind] = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "AfterTool": "tool",
+    "AfterAgent": "stop",
+    "PreCompress": "compact",
+    "SessionEnd": "end",
+}
 _AFTER_SUMMARY = "Got it. Thanks for the additional context"
 
+answer = payloads.nested_answer
 
-def turns(record: dict[str, Any], state: dict[str, Any]) -> Iterator[Turn]:
-    control = tool_calls.mapping(record.get("$set"))
+
+def sent(payload: Json) -> bool:
+    return True
+
+
+def read_event(name: str, payload: Json) -> HookEvent | None:
+    event = payloads.common_event("gemini", _EVENTS, name, payload)
+    if event is None:
+        return None
+    if event.call is None:
+        # It announces an automatic compression before every request, whether or not one comes.
+        return event._replace(is_tentative=event.kind == "compact" and event.text == "auto")
+    result = payload.get("tool_response")
+    error = mapping(result).get("error")
+    call = finished(event.call, text_in(error or result), bool(error))
+    return event._replace(call=call, ignores_output=bool(error) or event.kind == "before-tool")
+
+
+def hooks() -> Json:
+    milliseconds = 1000 * payloads.TIMEOUT_SECONDS
+    return {"hooks": payloads.grouped_hooks("gemini", _EVENTS, milliseconds)}
+
+
+def plugin_files(manifest: Json) -> dict[str, Json]:
+    """An extension in a folder of its own, since it wants other events at Claude's path."""
+    return {"gemini/gemini-extension.json": manifest, "gemini/hooks/hooks.json": hooks()}
+
+
+def home() -> str:
+    return os.path.expanduser("~/.gemini")
+
+
+def project_folders() -> dict[str, str]:
+    """Map each project's path to its folder."""
+    listed = files.read_state(os.path.join(home(), "projects.json"))
+    named = mapping(listed.get("projects", listed)).items()
+    return {
+        path: os.path.join(home(), "tmp", name) for path, name in named if isinstance(name, str)
+    }
+
+
+def transcripts(roots: Sequence[str]) -> Iterator[str]:
+    for path, folder in project_folders().items():
+        if places.is_within(path, roots):
+            yield from matching(folder, "chats/session-*.json*")
+
+
+def wrote(record: Json) -> bool:
+    is_message = record.get("type") in ("user", "gemini") and "content" in record
+    return is_message or bool(record.keys() & {"projectHash", "messages"})
+
+
+def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
+    """A message is written again as it grows, and again after a compression."""
+    control = mapping(record.get("$set"))
     if "sessionId" in control:  # a resume, or a compression: its summary would come next
-        state["restarted"] = True
+        state.notes["restarted"] = True
     if "$patch" in record:
-        state["replaying"] = False
-    for message in tool_calls.items(control.get("messages") or record.get("messages")) or [record]:
+        state.notes["replaying"] = False
+    for message in items(control.get("messages") or record.get("messages")) or [record]:
         if message.get("type") == "user":
             yield from _prompt(message, state)
         elif message.get("type") == "gemini":
-            yield from _answer(message, state)
-        elif message.get("type") == "info" and "cancel" in tool_calls.text_in(message).lower():
-            yield from finish(state)
-            yield Turn("interrupt")
-
-
-def finish(state: dict[str, Any]) -> Iterator[Turn]:
-    """A message that could be a summary is held until the next one shows whether it was."""
-    if held := state.pop("held", ""):
-        yield Turn("prompt", held)
+            yield from _reply(message, state)
+        elif message.get("type") == "info" and "cancel" in text_in(message).lower():
+            yield from (Turn("prompt", state.release()), Turn("interrupt"))
 
 
 def _typed(content: Any) -> str:
-    parts = [part.get("text") for part in tool_calls.items(content)]
-    return without_injected(content if isinstance(content, str) else tool_calls.text_in(parts))
+    parts = [part.get("text") for part in items(content)]
+    return without_injected(content if isinstance(content, str) else text_in(parts))
 
 
-def _prompt(message: dict[str, Any], state: dict[str, Any]) -> Iterator[Turn]:
+def _prompt(message: Json, state: ReaderState) -> Iterator[Turn]:
     text, shown = _typed(message.get("content")), _typed(message.get("displayContent"))
-    if not text or not transcript_state.is_new(state, f"{message.get('id')}"):
+    if not text or not state.is_new(f"{message.get('id')}"):
         return
-    yield from finish(state)
+    yield Turn("prompt", state.release())
     # A Stop hook's feedback has no flag, but it is displayed as the prompt that came before it.
-    if shown and shown != text and not transcript_state.is_new(state, shown):
+    if shown and shown != text and not state.is_new(shown):
         return
     text = shown or text
-    repeated = not transcript_state.is_new(state, text)
+    repeated = not state.is_new(text)
     if text.startswith("<state_snapshot>"):
-        state["replaying"] = True
-    elif state.pop("restarted", False) and not shown:
-        state["held"] = text
-    elif not (repeated and state.get("replaying") and not shown):
+        state.notes["replaying"] = True
+    elif state.notes.pop("restarted", False) and not shown:
+        state.held = text  # it could be a summary, which only the next message shows
+    elif not (repeated and state.notes.get("replaying") and not shown):
         yield Turn("prompt", text)
 
 
-def _answer(message: dict[str, Any], state: dict[str, Any]) -> Iterator[Turn]:
-    text = _typed(message.get("content"))
+def _reply(message: Json, state: ReaderState) -> Iterator[Turn]:
+    text, held = _typed(message.get("content")), state.release()
     if text.startswith(_AFTER_SUMMARY):
-        state |= {"held": "", "replaying": True}
+        state.notes["replaying"] = True
         return
-    yield from finish(state)
-    if text and transcript_state.is_new(state, f"reply {text}"):
+    yield Turn("prompt", held)
+    if text and state.is_new(f"reply {text}"):
         yield Turn("reply", text)
-    for each in tool_calls.items(message.get("toolCalls")):
-        status = each.get("status")
-        if status in ("success", "error", "cancelled") and transcript_state.is_new(
-            state, f"{each.get('id')}"
-        ):
-            call = tool_calls.call_of(each.get("name"), each.get("args"))
-            call = tool_calls.finished(
-                call, tool_calls.text_in(each.get("result")), status == "error"
-            )
+    for used in items(message.get("toolCalls")):
+        status = used.get("status")
+        if status in ("success", "error", "cancelled") and state.is_new(f"{used.get('id')}"):
+            call = call_of(used.get("name"), used.get("args"))
+            call = finished(call, text_in(used.get("result")), status == "error")
             yield Turn("interrupt" if status == "cancelled" else "call", call=call)
