@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 TOOLS := $(abspath .tools)
 
-.PHONY: demo test test-wide test-pythons test-clients lint docs bench
+.PHONY: demo test coverage test-wide test-pythons test-clients lint docs bench
 
 demo: $(VENV)/.user
 	PATH="$(BIN):$$PATH" sh docs/demo.sh
@@ -12,11 +12,14 @@ demo: $(VENV)/.user
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --dist worksteal
 
+coverage: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto --dist worksteal --cov
+
 # Everything again on Python 3.13 and a current git, with the slow tests, husky, lefthook, git-lfs,
 # actionlint, zsh, fish, the embedding model and a browser. Needs npm, micromamba and Chromium.
 test-wide: $(TOOLS)/python3.13/.done $(TOOLS)/.done
 	PATH="$(TOOLS)/conda/bin:$(TOOLS)/node_modules/.bin:$$PATH" \
-		$(<D)/bin/pytest -q -n auto -m 'not clients'
+		$(<D)/bin/pytest -q -n auto --dist worksteal -m 'not clients'
 
 test-pythons: $(TOOLS)/python3.12/.done $(TOOLS)/python3.13/.done
 	for done in $^; do $${done%.done}bin/pytest -q -n auto || exit; done

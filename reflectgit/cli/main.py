@@ -50,6 +50,8 @@ def main(argv: list[str]) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
+    if argv == ["capture"]:
+        argv = ["hook", "stop"]
     if argv[:1] == ["hook"] and argv[1:2] not in (["-h"], ["--help"]):
         # Past argparse, which is slow to start and exits 2 on a surprise: that blocks an agent.
         from reflectgit.cli.commands.hook import dispatch

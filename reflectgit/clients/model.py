@@ -35,10 +35,6 @@ class ToolCall(NamedTuple):
         return (*self.reads, *self.written)
 
     @property
-    def edit(self) -> bool:
-        return bool(self.writes)
-
-    @property
     def request(self) -> str:
         """What was asked for, without the result or the client's name for the tool."""
         return repr((self.command, self.reads, self.writes))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import in_store
-from reflectgit.clients import homes
+from reflectgit.clients import protocol
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.importing import detect_format
@@ -87,7 +87,9 @@ def memories(repo: Repo) -> Sources:
         else:
             detail = "If it is this project's, import it by its path"
             yield Skip(folder, "may be another project's memory", detail)
-    codex = _folder(repo, os.path.join(homes.home("codex"), "memories", "MEMORY.md"), "memory")
+    codex = _folder(
+        repo, os.path.join(protocol.load("codex").home(), "memories", "MEMORY.md"), "memory"
+    )
     yield from _of_client("codex", codex, personal=True, roots=roots)
     for root in roots:
         for name in _PERSONAL_FILES:
@@ -100,7 +102,7 @@ def of_user(repo: Repo) -> Sources:
     """Find this user's instructions for every project."""
     for client, names in _USER_FILES.items():
         for name in names:
-            path = os.path.realpath(os.path.join(homes.home(client), name))
+            path = os.path.realpath(os.path.join(protocol.load(client).home(), name))
             yield from _of_client(client, _folder(repo, path, "instructions"), personal=True)
 
 

@@ -13,8 +13,11 @@ from functools import cached_property
 from glob import escape, glob
 from typing import Literal, NamedTuple
 
-from reflectgit.clients import homes
-from reflectgit.clients.homes import slug
+from reflectgit.base.errors import ReflectError
+from reflectgit.clients.folders import matching
+from reflectgit.clients.known import claude, gemini
+from reflectgit.clients.known.claude import slug
+from reflectgit.clients.transcripts import Transcript
 from reflectgit.git import index
 from reflectgit.git.repo import Repo
 from reflectgit.store import files
@@ -37,13 +40,17 @@ class MemoryFolder(NamedTuple):
 def memory_folders(repo: Repo, roots: Sequence[str]) -> Iterator[MemoryFolder]:
     """Yield the folders that are, or may be, this project's."""
     project = _Project(repo, roots)
-    named = [("claude", folder, os.path.basename(folder), "") for folder in homes.claude_folders()]
-    named += [("gemini", folder, slug(path), path) for path, folder in homes.gemini_folders()]
+    named = [
+        ("claude", folder, os.path.basename(folder), "") for folder in claude.project_folders()
+    ]
+    named += [
+        ("gemini", folder, slug(path), path) for path, folder in gemini.project_folders().items()
+    ]
     for client, folder, name, path in sorted(named, key=lambda each: len(each[2])):
         memory = os.path.join(folder, "memory")
         if os.path.isdir(memory) and (owner := project.owner(folder, name, path)) != "another":
             yield MemoryFolder(client, os.path.realpath(memory), owner)
-    if moved := homes.claude_moved_memory():
+    if moved := claude.moved_memory():
         yield MemoryFolder("claude", os.path.realpath(moved), "ours")
 
 
@@ -54,13 +61,13 @@ class _Project:
         self._name = slug(repo.name)
 
     def owner(self, folder: str, name: str, path: str) -> Owner:
-        if not path and any(homes.is_folder_of(name, root) for root in self._roots):
+        if not path and any(claude.is_folder_of(name, root) for root in self._roots):
             return "ours"
         beside = any(name.startswith(f"{slug(os.path.dirname(root))}-") for root in self._roots)
         namesake = f"-{self._name}-" in f"{self._own_part(name)}-"
         if not path and not beside and not namesake:
             return "another"
-        started_in, branch = (path, "") if path else homes.claude_start(folder)
+        started_in, branch = (path, "") if path else _first_start(folder)
         path = started_in or _existing(os.sep, name[1:])
         if path and is_within(path, self._roots):
             return "ours"
@@ -120,3 +127,12 @@ def _existing(folder: str, rest: str) -> str:
             if rest.startswith(f"{part}-") and (below := _existing(path, rest[len(part) + 1 :])):
                 return below
     return ""
+
+
+def _first_start(folder: str) -> tuple[str, str]:
+    """The path and the branch that a conversation in this folder began in, if one is left."""
+    for file in matching(folder, "*.jsonl"):
+        with suppress(OSError, ReflectError):
+            if (transcript := Transcript(file)).cwd:
+                return transcript.cwd, transcript.branch
+    return "", ""

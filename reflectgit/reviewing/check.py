@@ -16,8 +16,7 @@ from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, S
 from reflectgit.base.text import clip
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.learning.patterns import goal_file
-from reflectgit.learning.predictions import hypothesis_file
+from reflectgit.learning import goal_file, hypothesis_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import ProblemJson
 from reflectgit.lesson.library import Library

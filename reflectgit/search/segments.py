@@ -81,9 +81,6 @@ class Segments:
             rmtree(os.path.join(self._folder, name), ignore_errors=True)
 
 
-Parts = Segments  # as `setup` imports it
-
-
 def _checksum(folder: str) -> int:
     checksum = 0
     for name in sorted(os.listdir(folder)):

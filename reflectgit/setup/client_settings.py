@@ -59,7 +59,7 @@ def is_installed(repo: Repo, name: str) -> bool:
     return not places.first_link(repo.root, path) and COMMAND in steps.read(repo.path(path))
 
 
-def installed(repo: Repo) -> list[str]:
+def installed_agents(repo: Repo) -> list[str]:
     """List the clients whose project settings have our hooks."""
     return [name for name in protocol.names() if is_installed(repo, name)]
 

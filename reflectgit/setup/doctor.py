@@ -14,9 +14,10 @@ from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
 from reflectgit.search import semantic
 from reflectgit.search.index import Index
-from reflectgit.search.segments import Parts
+from reflectgit.search.segments import Segments
+from reflectgit.setup.client_settings import installed_agents
 from reflectgit.setup.git_hooks import choose, shims
-from reflectgit.setup.status import hooked_clients, stranded
+from reflectgit.setup.status import stranded
 from reflectgit.store import config, error_log, outbox, places
 
 _RUN_INIT = "Run `git reflect init`"
@@ -71,7 +72,7 @@ def _hooks(repo: Repo) -> Iterator[Diagnosis]:
 
 
 def _agents(repo: Repo) -> Iterator[Diagnosis]:
-    if hooked_clients(repo) and not which("git-reflect"):
+    if installed_agents(repo) and not which("git-reflect"):
         message = "agents' hooks run `git-reflect`, which is not on PATH"
         yield Diagnosis("agents", message, "Put it there")
 
@@ -109,7 +110,7 @@ def _index(repo: Repo) -> Iterator[Diagnosis]:
         rmtree(places.private(repo, "index"), ignore_errors=True)
         Index(repo, Library.of_work_tree(repo).served).close()
 
-    if Parts(repo).are_damaged():
+    if Segments(repo).are_damaged():
         remedy = "Rebuild it, as the next recall would"
         yield Diagnosis("index", "the search index is damaged or out of date", remedy, rebuild)
 

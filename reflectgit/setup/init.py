@@ -6,7 +6,7 @@ from functools import partial
 
 from reflectgit.authoring.edit import place_new
 from reflectgit.base.layout import CONFIG, STORE
-from reflectgit.clients import hook_config
+from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
 from reflectgit.setup import client_settings
 from reflectgit.setup.git_hooks import choose
@@ -40,9 +40,7 @@ def init_steps(
 
 def uninstall_steps(repo: Repo) -> list[Step]:
     """Plan to take the hooks out. Lessons, records, drafts and the outbox stay."""
-    agents = [
-        step for name in hook_config.CLIENTS for step in client_settings.uninstall(repo, name)
-    ]
+    agents = [step for name in protocol.names() for step in client_settings.uninstall(repo, name)]
     return without_repeats(choose.uninstall_steps(repo) + agents)
 
 

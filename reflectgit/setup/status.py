@@ -5,14 +5,13 @@ from typing import Literal, NamedTuple
 
 from reflectgit.base.errors import Problem
 from reflectgit.base.layout import STORE
-from reflectgit.clients import hook_config
 from reflectgit.git import revisions, worktree
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import entities
 from reflectgit.lesson.library import Library
-from reflectgit.search.segments import Parts
+from reflectgit.search.segments import Segments
 from reflectgit.sessions import queue
-from reflectgit.setup import client_settings
+from reflectgit.setup.client_settings import installed_agents
 from reflectgit.setup.git_hooks import choose
 from reflectgit.store import config, error_log, outbox
 
@@ -42,7 +41,7 @@ class Status(NamedTuple):
 
 
 def read_status(repo: Repo) -> Status:
-    loaded, damaged = config.load(repo), Parts(repo).are_damaged()
+    loaded, damaged = config.load(repo), Segments(repo).are_damaged()
     library = Library.of_work_tree(repo)
     counts = Counter(library.status(e) if e.is_shared else e.origin for e in library.entries)
     return Status(
@@ -59,7 +58,7 @@ def read_status(repo: Repo) -> Status:
         stranded=len(stranded(repo)),
         uncommitted=sorted(worktree.status(repo, STORE)),
         errors=len(error_log.unacknowledged(repo)),
-        agents=hooked_clients(repo),
+        agents=installed_agents(repo),
         queue=len(queue.waiting(repo)),
         set_aside=sum(entry.set_aside for entry in queue.everything(repo)),
         with_entities=sum(
@@ -70,12 +69,8 @@ def read_status(repo: Repo) -> Status:
     )
 
 
-def hooked_clients(repo: Repo) -> list[str]:
-    return [name for name in hook_config.CLIENTS if client_settings.is_installed(repo, name)]
-
-
 def _is_indexed(library: Library) -> bool:
-    indexed = {blob for part in Parts(library.repo).listed() for blob in part.blobs}
+    indexed = {blob for segment in Segments(library.repo).listed() for blob in segment.blobs}
     return all(entry.blob in indexed for entry in library.served)
 
 

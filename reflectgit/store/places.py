@@ -52,7 +52,7 @@ def walk(folder: str, prune: Callable[[str], bool] | None = None) -> Iterator[os
     """Yield all below a folder but its folders. No link is followed, and `prune` skips by name."""
     folders = [folder]
     while folders:
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folders.pop()) as entries:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
             for entry in entries:
                 if not entry.is_dir(follow_symlinks=False):
                     yield entry

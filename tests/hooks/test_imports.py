@@ -47,14 +47,14 @@ RUNS = {
     "the Stop script": Run(
         "capture",
         needs="records",
-        libraries="whoosh",
-        packages="anchors authoring clients commits guardrails lesson search sessions",
+        libraries="argparse whoosh",
+        packages="anchors authoring commits guardrails lesson search sessions",
     ),
     "hook stop": Run(
         "hook stop",
         needs="records",
         libraries="argparse whoosh",
-        packages="anchors authoring clients commits guardrails lesson search sessions",
+        packages="anchors authoring commits guardrails lesson search sessions",
     ),
     "idle agent hook": Run(
         "hook claude",

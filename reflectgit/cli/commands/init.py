@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import Console
 from reflectgit.cli import options
 from reflectgit.cli.setup_steps import carry_out
-from reflectgit.clients.hook_config import CLIENTS
+from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
 from reflectgit.setup import ci
 from reflectgit.setup.git_hooks.choose import MODES
@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
         "--agent",
         action="append",
         default=[],
-        choices=CLIENTS,
+        choices=protocol.names(),
         help="add our hooks and skills to this client's project settings; repeat it for more",
     )
     parser.add_argument("--ci", choices=ci.FORGES, help="write the CI jobs for this forge")
@@ -50,7 +50,7 @@ def run(args: Namespace, console: Console) -> None:
     if not told:
         console.say("Already set up; nothing changed.")
         return
-    console.show(f"{CLIENTS[name].trust}." for name in dict.fromkeys(args.agent))
+    console.show(f"{protocol.load(name).ABOUT.trust}." for name in dict.fromkeys(args.agent))
     if loaded.exists:
         console.say("Ready. Search the team's lessons with `git reflect recall WORDS`.")
     else:

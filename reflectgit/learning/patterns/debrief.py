@@ -102,7 +102,7 @@ def is_untested(turns: Iterable[Turn]) -> bool:
     untested = False
     for call in filter(None, (turn.call for turn in turns)):
         commands = (c for c in re.split(r"[;&|\n]+", call.command) if not _ONLY_LOOKS.match(c))
-        if call.edit and any("docs" not in surfaces_of(path) for path in call.paths):
+        if any("docs" not in surfaces_of(path) for path in call.written):
             untested = True
         elif any(map(_RUNS_TESTS.search, commands)):
             untested = False

@@ -1,3 +1,0 @@
-"""Where `check` finds the parser of goals."""
-
-from reflectgit.learning.goal_file import parse as parse
