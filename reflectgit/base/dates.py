@@ -2,6 +2,7 @@
 
 import re
 import time
+from typing import TYPE_CHECKING
 
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.text import plural
@@ -21,7 +22,10 @@ def day(seconds: float) -> str:
 
 def seconds_of(text: str) -> float | None:
     """The instant of an ISO date or timestamp."""
-    from datetime import UTC, datetime
+    if TYPE_CHECKING:
+        from datetime import UTC, datetime
+    else:  # `datetime` adds a millisecond to every prompt
+        from _datetime import UTC, datetime
 
     try:
         moment = datetime.fromisoformat(text)

@@ -6,7 +6,7 @@ from reflectgit.base.text import one_line
 from reflectgit.lesson.model import Lesson
 
 _MOST = 24
-_NAMED = re.compile(
+_NAMED = (
     r"`(?P<quoted>[\w./:@-]{3,60})(?:\(\))?`"
     r"|(?<![\w/.-])(?:"
     r"(?P<file>(?:[\w.-]{1,60}/){1,12}[\w-]{1,60}\.[a-z]{1,5})"
@@ -31,10 +31,10 @@ def stated(lesson: Lesson) -> dict[str, str]:
 def of_lesson(lesson: Lesson) -> dict[str, str]:
     """Each entity's key with its type; the first few, if it names very many."""
     types = {key(anchor.symbol): "symbol" for anchor in lesson.anchors if anchor.symbol}
-    for match in _NAMED.finditer(lesson.text):
+    for match in re.finditer(_NAMED, lesson.text):
         if len(types) == _MOST:
             break
         group = match.lastgroup or "symbol"
-        inner = _NAMED.fullmatch(match[group]) if group == "quoted" else match
+        inner = re.fullmatch(_NAMED, match[group]) if group == "quoted" else match
         types.setdefault(key(match[group]), (inner and inner.lastgroup) or "symbol")
     return types | {name: kind or types.get(name, "") for name, kind in stated(lesson).items()}

@@ -8,11 +8,11 @@ its postings; and the postings, in pickled blocks.
 """
 
 import mmap
+from _pickle import load as unpickle  # `pickle` adds a millisecond to every prompt
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from io import BufferedReader, BytesIO
 from itertools import accumulate, repeat
-from pickle import load as unpickle
 from struct import Struct
 
 _INT = Struct("!i")

@@ -12,7 +12,7 @@ from reflectgit.base import ids
 from reflectgit.base.json_text import json_text
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.store import config, files, places
+from reflectgit.store import files, places
 
 Kind = Literal["lesson", "record", "file", "note", "pending"]
 
@@ -63,6 +63,8 @@ def put(
     committed: bool = False,
 ) -> OutboxItem:
     """Queue an item, in place of one with the same key. `committed` says it is about HEAD."""
+    from reflectgit.store import config  # a recall only reads the outbox
+
     config.load(repo).require_known_format()
     siblings = () if committed or not repo.head else tuple(revisions.branches(repo, repo.head))
     item = OutboxItem(
