@@ -26,6 +26,8 @@ def approve(repo: Repo, entry: Entry) -> edit.Saved:
     """Make a draft a lesson of this work tree. It keeps its id and its confidence."""
     text = edit.source_of(repo, entry)
     name = draft_files.path_of(repo, entry.path)
+    if entry.lesson.held:
+        text = markdown.rewrite(text, {"held": ""})
     if markdown.read(text).fields.get("scope") == "user":
         path, notices = edit.place_personal(name, markdown.rewrite(text, {"scope": ""}))
     else:

@@ -13,7 +13,7 @@ from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.layout import LESSONS
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import anchor_syntax, draft_files, lesson_file
+from reflectgit.lesson import anchor_syntax, draft_files, lesson_file, own_drafts
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Lesson
@@ -71,6 +71,7 @@ def add(
     unmatched = [anchor for anchor in lesson.anchors if not personal and not tree.has(anchor.path)]
     notices = [f"the anchor {anchor} matches no file yet" for anchor in unmatched]
     if draft:
+        own_drafts.mark(repo, lesson.id)
         return Saved(lesson, draft_files.save(repo, lesson.id, lesson.title, rendered), notices)
     name = ids.file_name(lesson.title, lesson.id)
     path, more = place_personal(name, rendered) if personal else place_new(repo, name, rendered)

@@ -1,10 +1,34 @@
 """Match a path against a path, a folder or a glob. A plain name counts from the root only."""
 
+import re
 from fnmatch import fnmatchcase
+
+_MOST_ALTERNATIVES = 256
 
 
 def is_glob(pattern: str) -> bool:
-    return "*" in pattern or "?" in pattern or "[" in pattern
+    return "*" in pattern or "?" in pattern or "[" in pattern or "{" in pattern
+
+
+def alternatives(pattern: str) -> list[str]:
+    """Spell out the choices in braces: `*.{js,ts}` gives `*.js` and `*.ts`."""
+    done, todo = [], [pattern]
+    while todo and len(done) + len(todo) < _MOST_ALTERNATIVES:
+        text = todo.pop()
+        if choice := "{" in text and re.search(r"\{([^{}]*,[^{}]*)\}", text):
+            head, tail = text[: choice.start()], text[choice.end() :]
+            todo += [head + each.strip() + tail for each in reversed(choice[1].split(","))]
+        else:
+            done.append(text)
+    return done + todo
+
+
+def matches_anywhere(pattern: str, path: str) -> bool:
+    """Match as `.gitignore` does, where a name with no slash before its end counts at any depth."""
+    return any(
+        matches(each if "/" in each.rstrip("/") else f"**/{each}", path) or matches(each, path)
+        for each in alternatives(pattern)
+    )
 
 
 def matches(pattern: str, path: str) -> bool:
@@ -17,8 +41,14 @@ def matches(pattern: str, path: str) -> bool:
         return True  # before globbing, because `app/[id]/page.tsx` is a plain path
     if not is_glob(bare):
         return False
-    parts = bare.split("/")
-    if "/" not in pattern.rstrip("/"):
+    if "{" in bare and (choices := alternatives(pattern)) != [pattern]:
+        return any(_matches_one(choice, path) for choice in choices)
+    return _matches_one(pattern, path)
+
+
+def _matches_one(pattern: str, path: str) -> bool:
+    parts = pattern.strip("/").split("/")
+    if is_glob(pattern) and "/" not in pattern.rstrip("/"):
         parts.insert(0, "**")
     return _matches_parts(parts, path.split("/"))
 
@@ -61,7 +91,7 @@ class PathSet:
             return None
         if pattern not in self._globbed:
             ending = pattern.rstrip("/")
-            for mark in "*?]/":
+            for mark in "*?]}/":
                 ending = ending.rpartition(mark)[2]
             likely = (path for path in self.paths if ending in path or ending == ".")
             self._globbed[pattern] = next((p for p in likely if matches(pattern, p)), None)

@@ -11,16 +11,22 @@ from reflectgit.base.limits import FILE_BYTES
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file, view
-from reflectgit.lesson.model import CONFIDENCES, TYPES
+from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, MOMENTS, TYPES, RuleKind
 from reflectgit.store import files
 
 _REPEATABLE = (
     ("--tag", "T", "a tag; repeat it, or use commas"),
     ("--file", "ANCHOR", "the code it is about: path, dir/, a glob, path:10-24 or path::symbol"),
-    ("--forbid", "TEXT", "text, or re:PATTERN, that no new line may have"),
     ("--entity", "NAME", "a file, symbol, library or error that it is about"),
     ("--relation", "TEXT", 'such as "pool exhaustion causes TimeoutError"'),
 )
+_RULES: dict[RuleKind, tuple[str, str]] = {
+    "forbid": ("TEXT", "text, word:TEXT, re:PATTERN or ast:PATTERN that no edit may add"),
+    "forbid_command": ("PATTERN", "a command that may not be run, such as 'git push --force|-f'"),
+    "protect": ("PATH", "a path, folder or glob that may not be written by hand"),
+    "require_command": ("PATTERN", "a command that has to pass after its files change"),
+    "require_change": ("PATH", "a path, folder or glob that has to change with its files"),
+}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,17 +39,31 @@ def configure(parser: ArgumentParser) -> None:
         add(flag, action="append", metavar=metavar, help=about)
     options.personal_flag(parser)
     options.json_flag(parser)
+    add = parser.add_argument_group("rules").add_argument
+    for kind, (metavar, about) in _RULES.items():
+        add(f"--{kind.replace('_', '-')}", action="append", metavar=metavar, help=about)
+    by_when = "when a required command is due: commit (the default, and a push too), push or stop"
+    add("--before", action="append", type=str.lower, choices=MOMENTS, metavar="WHEN", help=by_when)
+    how = "block: refuse every time (the default); warn: stop once in a conversation"
+    add("--enforce", type=str.lower, choices=ENFORCEMENTS, metavar="HOW", help=how)
 
 
 def fields(repo: Repo, args: Namespace) -> dict[str, object]:
     """Return the front matter that the options set."""
+    for kind in _RULES:
+        if any(not pattern.strip() for pattern in getattr(args, kind) or ()):
+            raise MalformedError(f"{kind} has an empty pattern", "Say what the rule is about")
     anchors = edit.typed_anchors(repo, args.file or ())
     given = {
         "title": args.title and _typed(args.title),
         "type": args.type,
         "tags": options.tags_of(map(_typed, args.tag or ())),
         "confidence": args.confidence,
-        "forbid": args.forbid,
+        **{kind: getattr(args, kind) for kind in _RULES},
+        "protect": [_rule_path(repo, path) for path in args.protect or ()],
+        "require_change": [_rule_path(repo, path) for path in args.require_change or ()],
+        "before": args.before[0] if len(args.before or ()) == 1 else args.before,
+        "enforce": args.enforce,
         "entities": args.entity,
         "relations": args.relation,
         "anchors": [lesson_file.anchor_fields(anchor) for anchor in anchors],
@@ -69,6 +89,14 @@ def announce(verb: str, saved: edit.Saved, args: Namespace, console: Console) ->
         console.json(view.saved_json(lesson, saved.path))
     else:
         console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
+
+
+def _rule_path(repo: Repo, typed: str) -> str:
+    """A path that exists from the current folder is taken from there, and any other as typed."""
+    if not os.path.lexists(os.path.join(repo.cwd, typed)) and not os.path.isabs(typed):
+        return typed
+    is_rooted = typed.startswith("/") and os.path.lexists(repo.path(typed.lstrip("/")))
+    return typed if is_rooted else repo.relative(typed)
 
 
 def _typed(argument: str) -> str:

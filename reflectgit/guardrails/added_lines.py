@@ -14,7 +14,7 @@ from reflectgit.git import objects, patches
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import CommitRange
-from reflectgit.lesson import rule_syntax
+from reflectgit.lesson import text_pattern
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Anchor
 from reflectgit.safety.credentials import without_credentials
@@ -71,7 +71,7 @@ def _hits(entry: Entry, path: str, lines: list[patches.Line]) -> Iterator[Violat
     tests = {}
     for rule in entry.lesson.forbid:
         with suppress(MalformedError):  # the store reports it as a fault
-            tests[rule] = rule_syntax.matcher(rule)
+            tests[rule] = text_pattern.line_test(rule)
     for number, text in lines:
         if rule := next((rule for rule, test in tests.items() if test(text)), ""):
             shown = clip(without_credentials(text.strip()), _SHOWN_CHARS)

@@ -10,7 +10,19 @@ from reflectgit.base.errors import MalformedError, MalformedFileError
 from reflectgit.base.limits import TITLE_CHARS
 from reflectgit.base.text import clip
 from reflectgit.lesson import anchor_syntax, rule_syntax
-from reflectgit.lesson.model import CONFIDENCES, STATUSES, TYPES, Anchor, Entity, Lesson, Relation
+from reflectgit.lesson.model import (
+    CONFIDENCES,
+    ENFORCEMENTS,
+    MOMENTS,
+    RULE_KINDS,
+    STATUSES,
+    TYPES,
+    Anchor,
+    Entity,
+    Lesson,
+    Moment,
+    Relation,
+)
 from reflectgit.safety import policy
 from reflectgit.store import markdown
 from reflectgit.store.front_matter import Fields
@@ -41,11 +53,11 @@ def parse(text: str) -> tuple[Lesson, list[MalformedError]]:
     if not fields.get("title"):
         fields["title"], fields["body"] = split_heading(document.body)
     lesson = Lesson(**{"id": "", **fields})
-    for rule in lesson.forbid:
+    for rule in lesson.rules:
         try:
-            rule_syntax.matcher(rule)
+            rule_syntax.validate(rule)
         except MalformedError as error:
-            faults.append(MalformedError(error.message, error.hint, document.line("forbid")))
+            faults.append(MalformedError(error.message, error.hint, document.line(rule.kind)))
     stated = [warning for warning in lesson.warnings if warning not in policy.WARNINGS]
     # A YAML escape can spell a character that the file's own text does not show.
     seen = policy.warnings_for("\n".join((lesson.text, lesson.id, *lesson.tags)))
@@ -73,7 +85,10 @@ def front_matter(lesson: Lesson) -> dict[str, Any]:
         "supersedes": lesson.supersedes,
         "source": lesson.source,
         "anchors": [anchor_fields(anchor) for anchor in lesson.anchors],
-        "forbid": lesson.forbid,
+        **{kind: getattr(lesson, kind) for kind in RULE_KINDS},
+        "before": lesson.before[0] if len(lesson.before) == 1 else lesson.before,
+        "enforce": lesson.enforce,
+        "held": lesson.held or None,
         "entities": [{"name": n, "type": kind} if kind else n for n, kind in lesson.entities],
         "relations": [_relation_fields(relation) for relation in lesson.relations],
         "warnings": lesson.warnings,
@@ -183,6 +198,15 @@ def _forbid(name: str, value: object) -> tuple[str, ...]:
     return tuple(rules)
 
 
+def _paths(name: str, value: object) -> tuple[str, ...]:
+    paths = (path.replace("\\", "/") for path in _texts(name, value, r",\s"))
+    return tuple(re.sub(r"^\./(?=[^/]+/?$)", "/", path).removeprefix("./") for path in paths)
+
+
+def _moments(name: str, value: object) -> tuple[Moment, ...]:
+    return tuple(values.choice(name, text, MOMENTS) for text in _texts(name, value, ","))
+
+
 def _entities(name: str, value: object) -> tuple[Entity, ...]:
     return tuple(map(_entity, _items(value, ",")))
 
@@ -232,6 +256,13 @@ _READERS: dict[str, Callable[[str, Any], object]] = {
     "source": _source,
     "reason": _text,
     "forbid": _forbid,
+    "forbid_command": _texts,
+    "protect": _paths,
+    "require_command": _texts,
+    "require_change": _paths,
+    "before": _moments,
+    "enforce": partial(values.choice, choices=ENFORCEMENTS),
+    "held": values.flag,
     "entities": _entities,
     "relations": _relations,
 }

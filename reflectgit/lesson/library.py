@@ -92,8 +92,8 @@ class Library:
 
     @cached_property
     def served(self) -> list[Entry]:
-        """The lessons that are neither retired nor superseded."""
-        active = [entry for entry in self.entries if not entry.summary.retired]
+        """The lessons that are not retired, superseded or held for approval."""
+        active = [e for e in self.entries if not (e.summary.retired or e.summary.held)]
         superseded = self.superseded
         return [e for e in active if e.key not in superseded] if superseded else active
 

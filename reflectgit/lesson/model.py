@@ -1,7 +1,7 @@
 """A lesson and its parts."""
 
-from collections.abc import Collection
-from typing import Literal, NamedTuple, get_args
+from collections.abc import Collection, Iterable
+from typing import Any, Literal, NamedTuple, get_args
 
 LessonType = Literal[
     "fact", "decision", "preference", "correction", "workflow", "guardrail", "strategy"
@@ -12,10 +12,23 @@ Status = Literal["active", "retired", "superseded"]
 AnchorState = Literal["fresh", "moved", "changed", "gone"]
 # The team's own, a private draft, this user's own, or another repository's.
 Origin = Literal["repo", "draft", "user", "source"]
+RuleKind = Literal["forbid", "forbid_command", "protect", "require_command", "require_change"]
+Enforcement = Literal["block", "warn"]
+Moment = Literal["commit", "push", "stop"]  # by which a required command has to have run
 
 TYPES: tuple[LessonType, ...] = get_args(LessonType)
 CONFIDENCES: tuple[Confidence, ...] = get_args(Confidence)
 STATUSES: tuple[StatedStatus, ...] = get_args(StatedStatus)
+RULE_KINDS: tuple[RuleKind, ...] = get_args(RuleKind)
+ENFORCEMENTS: tuple[Enforcement, ...] = get_args(Enforcement)
+MOMENTS: tuple[Moment, ...] = get_args(Moment)
+
+
+class Rule(NamedTuple):
+    """A check that needs no model. docs/rules.md gives each kind's patterns."""
+
+    kind: RuleKind
+    pattern: str
 
 
 class Entity(NamedTuple):
@@ -115,6 +128,25 @@ class Lesson(NamedTuple):
     forbid: tuple[str, ...] = ()
     entities: tuple[Entity, ...] = ()
     relations: tuple[Relation, ...] = ()
+    forbid_command: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    require_command: tuple[str, ...] = ()
+    require_change: tuple[str, ...] = ()
+    before: tuple[Moment, ...] = ()
+    enforce: Enforcement | None = None  # as hard as its origin allows, unless it says
+    held: bool = False  # a draft in a stranger's words, which is not served until it is approved
+
+    @property
+    def rules(self) -> list[Rule]:
+        return [Rule(kind, pattern) for kind in RULE_KINDS for pattern in getattr(self, kind)]
+
+    def with_rules(self, rules: Iterable[Rule]) -> "Lesson":
+        """Copy the lesson, with these rules beside its own."""
+        both = dict.fromkeys((*self.rules, *rules))
+        lists: dict[str, Any] = {
+            kind: tuple(rule.pattern for rule in both if rule.kind == kind) for kind in RULE_KINDS
+        }
+        return self._replace(**lists)
 
     @property
     def text(self) -> str:

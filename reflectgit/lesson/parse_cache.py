@@ -28,6 +28,7 @@ class LessonSummary(NamedTuple):
     # It is empty if the lesson is broken.
     packed: bytes | tuple[int, int] = b""
     has_rules: bool = False
+    held: bool = False
 
 
 class ParseCache:
@@ -106,7 +107,8 @@ def summarise(data: bytes) -> LessonSummary:
         anchors=_plain(lesson.anchors),
         faults=tuple(faults),
         packed=packed,
-        has_rules=bool(lesson.forbid),
+        has_rules=bool(lesson.rules),
+        held=lesson.held,
     )
 
 

@@ -1,38 +1,57 @@
-"""The rules of a `forbid` list: literal text, or a regular expression after `re:` or in slashes."""
+"""Check a rule's pattern, and say in words what it does."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Sequence
 
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.values import shown
+from reflectgit.lesson import command_pattern, text_pattern
+from reflectgit.lesson.model import Moment, Rule
+
+_MOMENTS: dict[Moment, str] = {
+    "commit": "a commit or a push",
+    "push": "a push",
+    "stop": "the agent stops",
+}
+_TEXTS: dict[text_pattern.Form, str] = {
+    "literal": "the text",
+    "word": "the word",
+    "re": "a match of",
+    "ast": "code like",
+}
 
 
-@cache
-def matcher(rule: str) -> Callable[[str], object]:
-    """A test of one line. RE2 runs in linear time, whatever a clone's lesson asks of it."""
-    pattern = _pattern(rule)
-    if pattern is None:
-        return lambda line: rule in line
-
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
+def validate(rule: Rule) -> None:
+    """Raise `MalformedError` for a pattern that could never do what it was meant to."""
     try:
-        search: Callable[[str], object] = re2.compile(pattern, options).search
-    except (re2.error, UnicodeError) as error:
-        why = error.args[0].decode() if isinstance(error.args[0], bytes) else error
-        raise MalformedError(
-            f"forbid has {shown(pattern)}, which is not a regular expression that we run ({why})",
-            "Use RE2's syntax, which has no look-around and no back-references",
-        ) from None
-    return search
+        if rule.kind == "forbid":
+            text_pattern.validate(rule.pattern)
+        elif rule.kind in ("forbid_command", "require_command"):
+            command_pattern.parse(rule.pattern)
+        else:
+            _validate_path(rule.pattern)
+    except MalformedError as error:
+        message = f"{rule.kind} has {shown(rule.pattern)}, which {error.message}"
+        raise MalformedError(message, error.hint) from None
 
 
-def _pattern(rule: str) -> str | None:
-    if rule.startswith(("re:", "regex:")):
-        return rule.partition(":")[2].lstrip()
-    # `/tmp/` is a path.
-    if len(rule) > 2 and rule[0] == rule[-1] == "/" and any(char in rule for char in "\\[(|+*^$?"):
-        return rule[1:-1]
-    return None
+def in_words(rule: Rule, before: Sequence[Moment] = ()) -> str:
+    if rule.kind == "forbid":
+        form, text = text_pattern.parse(rule.pattern)
+        return f"no edit may add {_TEXTS[form]} `{text}`"
+    moments = " or ".join(_MOMENTS[moment] for moment in before or ("commit",))
+    return {
+        "forbid_command": f"`{rule.pattern}` may not be run",
+        "protect": f"`{rule.pattern}` may not be written by hand",
+        "require_command": f"after a change, `{rule.pattern}` has to pass before {moments}",
+        "require_change": f"a change has to come with one to `{rule.pattern}`",
+    }[rule.kind]
+
+
+def _validate_path(pattern: str) -> None:
+    parts = pattern.split("/")
+    if ".." in parts or parts[0] == "~" or parts[0].endswith(":") or not pattern.strip("/"):
+        raise MalformedError("is not inside the repository", "Write it from the root, like gen/")
+    if pattern.startswith("!"):
+        raise MalformedError("is an exception, and rules have none", "List only what it covers")
+    if pattern.count("{") != pattern.count("}"):
+        raise MalformedError("has a brace that is not closed", "Write a choice like *.{js,ts}")

@@ -17,7 +17,7 @@ from reflectgit.learning.predictions import calibration, experiments
 from reflectgit.learning.writer import Writer
 from reflectgit.lesson import rule_syntax
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.model import Lesson, Rule
 from reflectgit.safety import policy
 from reflectgit.store import events, files
 
@@ -65,7 +65,7 @@ def resolve(
 ) -> list[Resolved]:
     """Resolve a prediction, or each change in a commit. A `stated` outcome of open keeps the last."""
     for rule in forbid:
-        rule_syntax.matcher(rule)
+        rule_syntax.validate(Rule("forbid", rule))
     stated = stated._replace(actual=_fit(stated.actual), consequence=_fit(stated.consequence))
     done = [_record(writer, episode, stated, by) for episode in _subjects(writer.evidence, typed)]
     episode = done[0].episode

@@ -1,0 +1,67 @@
+"""The patterns of `forbid_command` and `require_command`: a program, its arguments and options."""
+
+from typing import NamedTuple
+
+from reflectgit.base.errors import MalformedError
+
+Choice = tuple[str, ...]  # the alternatives of `a|b`
+_OPERATORS = frozenset(("&&", "||", "|", "&", ";", ">", ">>", "<", "2>&1"))
+
+
+class CommandPattern(NamedTuple):
+    programs: Choice
+    arguments: tuple[Choice, ...]  # leading, and in order
+    options: tuple[Choice, ...]  # in any order
+
+
+def program_name(word: str) -> str:
+    """The name by which a program is known: no folder, and no Windows ending."""
+    name = word.replace("\\", "/").rpartition("/")[2]
+    stem, _, ending = name.rpartition(".")
+    return stem if stem and ending.lower() in ("exe", "cmd", "bat") else name
+
+
+def parse(pattern: str) -> CommandPattern:
+    words = _split(pattern)
+    if _OPERATORS.intersection(words) or any(word.endswith(";") or "&&" in word for word in words):
+        raise MalformedError(
+            "is more than one command",
+            "Give each a pattern of its own. A choice is a|b, with no spaces",
+        )
+    choices = [tuple(word.split("|")) for word in words]
+    if not choices or any("" in choice for choice in choices):
+        raise MalformedError("has an empty word or choice", "Write it like: git push --force|-f")
+    programs = tuple(map(program_name, choices[0]))
+    if any(name.startswith("-") or "=" in name or not name.strip("*") for name in programs):
+        raise MalformedError("does not start with a program", "Write it like: git push --force")
+    if any(name.startswith(("re:", "regex:", "ast:", "word:")) for name in programs):
+        raise MalformedError("has a prefix that only `forbid` takes", "Use words, a|b and *")
+    rest = [choice for choice in choices[1:] if choice != ("--",)]
+    options = tuple(choice for choice in rest if is_option(choice[0]))
+    return CommandPattern(programs, tuple(c for c in rest if c not in options), options)
+
+
+def is_option(word: str) -> bool:
+    return word.startswith("-") and word not in ("-", "--") and " " not in word.partition("=")[0]
+
+
+def fits(choice: Choice, word: str) -> bool:
+    """Whether a word is one of the alternatives, in which `*` stands for any characters."""
+    return word in choice or any("*" in wanted and _fits_stars(wanted, word) for wanted in choice)
+
+
+def _fits_stars(wanted: str, word: str) -> bool:
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(word, wanted.replace("[", "[[]").replace("?", "[?]"))
+
+
+def _split(pattern: str) -> list[str]:
+    if "'" not in pattern and '"' not in pattern:
+        return pattern.split()
+    import shlex
+
+    try:
+        return shlex.split(pattern)
+    except ValueError:
+        raise MalformedError("has a quote that is not closed", "Close it") from None

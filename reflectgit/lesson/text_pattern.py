@@ -1,0 +1,104 @@
+"""The patterns of `forbid`: a literal, or one that starts with `word:`, `re:` or `ast:`."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+from reflectgit.base.errors import MalformedError
+
+Form = Literal["literal", "word", "re", "ast"]
+_PREFIXES: dict[str, Form] = {"word": "word", "re": "re", "regex": "re", "ast": "ast"}
+
+
+class TextPattern(NamedTuple):
+    form: Form
+    text: str
+
+
+def parse(pattern: str) -> TextPattern:
+    prefix, colon, rest = pattern.partition(":")
+    if colon and prefix in _PREFIXES and not (prefix == "ast" and rest.startswith(":")):
+        return TextPattern(_PREFIXES[prefix], rest.lstrip())
+    # Slashes mark a regular expression too, but `/tmp/` is a path.
+    in_slashes = len(pattern) > 2 and pattern[0] == pattern[-1] == "/"
+    if in_slashes and any(char in pattern for char in "\\[(|+*^$?"):
+        return TextPattern("re", pattern[1:-1])
+    return TextPattern("literal", pattern)
+
+
+def validate(pattern: str) -> None:
+    form, text = parse(pattern)
+    if not text.strip():
+        raise MalformedError("is empty", "Say what no new line may have")
+    if form == "ast":
+        from reflectgit.lesson import syntax_pattern
+
+        syntax_pattern.validate(text)
+    elif "\n" in text.rstrip("\n"):
+        raise MalformedError("has several lines", "Give one line, or an `ast:` pattern")
+    else:
+        line_test(pattern)
+
+
+@cache
+def line_test(pattern: str) -> Callable[[str], object]:
+    """Make a test of one line, for any form but `ast:`."""
+    form, text = parse(pattern.rstrip("\n"))
+    if form == "re":
+        return _regex(text)
+    if form == "word":
+        start = r"(?<!\w)" if re.match(r"\w", text) else ""
+        end = r"(?!\w)" if re.match(r"\w", text[-1:]) else ""
+        return re.compile(start + re.escape(text) + end).search
+    return lambda line: text in line
+
+
+def clues(pattern: str) -> tuple[str, ...]:
+    """List lower-case texts, one of which is in whatever matches. The empty text is in all.
+
+    They spare most edits the loading of RE2 and ast-grep.
+    """
+    form, text = parse(pattern.rstrip("\n"))
+    if form == "ast":
+        names = re.findall(r"\w+", re.sub(r"\$+[A-Z_0-9]*", " ", text))
+        return (max(names, key=len, default="").lower(),)
+    if form != "re":
+        return (text.lower(),)
+    if re.search(r"\[:|\[\[|\\[pPQ]|&&|--|\|\||~~", text):  # Python reads these otherwise
+        return ("",)
+    try:
+        return _required(vars(re)["_parser"].parse(text))
+    except (re.error, RecursionError, OverflowError):
+        return ("",)
+
+
+def _required(nodes: Iterable[tuple[Any, Any]]) -> tuple[str, ...]:
+    """Find the most telling choice of literals that a parsed expression cannot match without."""
+    choices, run = [], ""
+    for operator, value in nodes:
+        run = run + chr(value).lower() if operator.name == "LITERAL" and value < 128 else ""
+        if operator.name == "SUBPATTERN":
+            choices.append(_required(value[-1]))
+        elif operator.name == "BRANCH":
+            choices.append(tuple(clue for branch in value[1] for clue in _required(branch)))
+        else:
+            choices.append((run,))
+    return max(choices, key=lambda choice: min(map(len, choice)), default=("",))
+
+
+def _regex(text: str) -> Callable[[str], object]:
+    """RE2 runs in linear time, whatever a clone's lesson asks of it."""
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        search = re2.compile(text, options).search
+    except (re2.error, UnicodeError) as error:
+        why = error.args[0].decode() if isinstance(error.args[0], bytes) else error
+        raise MalformedError(
+            f"is not a regular expression that we run ({why})",
+            "Use RE2's syntax, which has no look-around and no back-references",
+        ) from None
+    return lambda line: search(line.encode("utf-8", "replace").decode())
