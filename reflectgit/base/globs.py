@@ -12,7 +12,8 @@ def is_glob(pattern: str) -> bool:
 
 def alternatives(pattern: str) -> list[str]:
     """Spell out the choices in braces: `*.{js,ts}` gives `*.js` and `*.ts`."""
-    done, todo = [], [pattern]
+    done: list[str] = []
+    todo = [pattern]
     while todo and len(done) + len(todo) < _MOST_ALTERNATIVES:
         text = todo.pop()
         if choice := "{" in text and re.search(r"\{([^{}]*,[^{}]*)\}", text):

@@ -54,12 +54,12 @@ def fields(repo: Repo, args: Namespace) -> dict[str, object]:
         if any(not pattern.strip() for pattern in getattr(args, kind) or ()):
             raise MalformedError(f"{kind} has an empty pattern", "Say what the rule is about")
     anchors = edit.typed_anchors(repo, args.file or ())
-    given = {
+    given: dict[str, object] = {
         "title": args.title and _typed(args.title),
         "type": args.type,
         "tags": options.tags_of(map(_typed, args.tag or ())),
         "confidence": args.confidence,
-        **{kind: getattr(args, kind) for kind in _RULES},
+        **{str(kind): getattr(args, kind) for kind in _RULES},
         "protect": [_rule_path(repo, path) for path in args.protect or ()],
         "require_change": [_rule_path(repo, path) for path in args.require_change or ()],
         "before": args.before[0] if len(args.before or ()) == 1 else args.before,
