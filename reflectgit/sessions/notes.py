@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from reflectgit.anchors.by_path import anchored_to
@@ -29,9 +29,16 @@ class Note(NamedTuple):
 
 
 def choose(
-    repo: Repo, texts: Sequence[str], paths: Sequence[str], seen: Sequence[str]
+    repo: Repo,
+    texts: Sequence[str],
+    paths: Sequence[str],
+    seen: Sequence[str],
+    written: Mapping[str, str] = {},
 ) -> list[Note]:
-    """Choose the lessons that pass the gate for one of the texts, then those anchored to the paths."""
+    """Choose the lessons that pass the gate for one of the texts, then those anchored to the paths.
+
+    `written` maps a path to the code that is being written to it.
+    """
     try:
         library = Library.of_work_tree(repo, wait_for_index=False)
         notes = _by_text(library, texts, seen) if texts and library.served else {}
@@ -39,7 +46,7 @@ def choose(
         background.start(repo, "hook", "index")
         raise
     with Locator(library, budget=HOOK_SECONDS) as locator:
-        for entry, *_ in anchored_to(library.served, paths, locator):
+        for entry, *_ in anchored_to(library.served, [*paths, *written], locator):
             if len(notes) < MOST_LESSONS and entry.id not in seen:
                 notes.setdefault(entry, locator.of(entry))
     chosen = list(notes.items())[:MOST_LESSONS]
