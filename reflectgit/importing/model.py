@@ -1,10 +1,12 @@
 """What an importer is given, and what it gives back."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from reflectgit.base.errors import MalformedError, MalformedFileError
 from reflectgit.base.json_text import Json, parse_json
+from reflectgit.base.progress import Progress
+from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import files
 
@@ -12,6 +14,7 @@ Format = Literal[
     "instructions", "memory", "decisions", "mulch", "compound", "ainb", "kage", "markdown", "jsonl"
 ]
 
+HISTORY_LESSONS = 50
 TEXT_BYTES = 4 * 1024 * 1024
 LINES_BYTES = 256 * 1024 * 1024
 
@@ -24,6 +27,15 @@ UNKNOWN = "in no known format"
 FOREIGN = "about another project"
 
 
+class Request(NamedTuple):
+    paths: Sequence[str] = ()
+    origins: Sequence[str] = ()
+    limit: int = HISTORY_LESSONS
+    dry_run: bool = False
+    again: bool = False
+    allow_personal: bool = False
+
+
 class Skip(NamedTuple):
     """Something left out, counted by `reason`. With a `detail`, it is the user's to put right."""
 
@@ -34,6 +46,12 @@ class Skip(NamedTuple):
 
 class Notice(NamedTuple):
     text: str
+
+
+class Bookmark(NamedTuple):
+    """How far an origin has read. It is saved once the drafts are, and never in a dry run."""
+
+    save: Callable[[], None]
 
 
 class Found(NamedTuple):
@@ -93,3 +111,8 @@ class Source(NamedTuple):
                 yield Record(number, record)
             except MalformedError as error:
                 yield Skip(self.at(number), UNREADABLE, str(error))
+
+
+# An origin yields files to read, or else what it has read itself.
+Results = Iterator[Source | Found | Skip | Notice | Bookmark]
+Origin = Callable[[Repo, Request, Progress], Results]

@@ -1,6 +1,6 @@
 """Draft lessons from what a team already has."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from reflectgit.authoring.drafter import Drafter
@@ -10,23 +10,24 @@ from reflectgit.git.repo import Repo
 from reflectgit.importing import detect_format, discovery
 from reflectgit.importing.anchoring import Anchorer
 from reflectgit.importing.formats import commits
-from reflectgit.importing.model import SUPERSEDED, UNKNOWN, UNREADABLE, Found, Notice, Skip, Source
+from reflectgit.importing.model import (
+    SUPERSEDED,
+    UNKNOWN,
+    UNREADABLE,
+    Bookmark,
+    Found,
+    Notice,
+    Origin,
+    Request,
+    Results,
+    Skip,
+    Source,
+)
 from reflectgit.lesson import text_key
 from reflectgit.lesson.model import Lesson
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import front_matter
-
-HISTORY_LESSONS = 50
-
-
-class Request(NamedTuple):
-    paths: Sequence[str] = ()
-    origins: Sequence[str] = ()
-    limit: int = HISTORY_LESSONS
-    dry_run: bool = False
-    again: bool = False
-    allow_personal: bool = False
 
 
 class Report(NamedTuple):
@@ -36,10 +37,6 @@ class Report(NamedTuple):
     redacted: int
     notices: list[str]
 
-
-# An origin yields files to read, or else what it has read itself.
-Results = Iterator[Source | Found | Skip | Notice]
-Origin = Callable[[Repo, Request, Progress], Results]
 
 # Each is searched, in this order, if `--from` names it.
 _OUTSIDE_TREE: dict[str, Origin] = {
@@ -73,6 +70,9 @@ def draft_all(repo: Repo, request: Request, progress: Progress) -> Report:
     for found in progress("Drafting", _merged(_current(candidates, drafter, skips), skips)):
         if skip := _draft(found, drafter, anchorer):
             skips.append(skip)
+    for bookmark in others:
+        if isinstance(bookmark, Bookmark) and not request.dry_run:
+            bookmark.save()
     return Report(
         files=[file.shown for file in files],
         drafts=drafter.saved,

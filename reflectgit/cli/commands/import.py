@@ -20,7 +20,8 @@ from reflectgit.base.console import DIM, Console, Styled
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.importing import view
-from reflectgit.importing.run import HISTORY_LESSONS, ORIGINS, Request, draft_all
+from reflectgit.importing.model import HISTORY_LESSONS, Request
+from reflectgit.importing.run import ORIGINS, draft_all
 
 
 def configure(parser: ArgumentParser) -> None:
