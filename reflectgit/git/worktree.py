@@ -1,14 +1,14 @@
 """Everything that is not committed yet: staged, unstaged and untracked."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 
 from reflectgit.base.ids import blob_id
-from reflectgit.git import diff, objects
+from reflectgit.git import diff, patches
 from reflectgit.git.change import FileChange
-from reflectgit.git.patches import AddedLines, Line
+from reflectgit.git.patches import AddedLines, ChangedLine
 from reflectgit.git.repo import Repo
-
-_COUNTED_BYTES = 4 * 1024 * 1024
 
 
 def status(repo: Repo, *paths: str) -> dict[str, str]:
@@ -35,29 +35,28 @@ def uncommitted(repo: Repo) -> list[FileChange]:
     changes |= {c.path: c for c in diff.unstaged_too(repo) if c.path in dirty}
     for path, letters in dirty.items():
         if letters == "??" and not path.endswith("/"):  # that would be a nested repository
-            changes[path] = FileChange(path, "A", old_path=path, added=_lines(repo.path(path)))
+            added = sum(1 for _ in _text_lines(repo.path(path)))
+            changes[path] = FileChange(path, "A", old_path=path, added=added)
     unhashed = [c.path for c in changes.values() if c.status != "D" and not c.blob.strip("0")]
     for path, blob in _hash_files(repo, unhashed).items():
         changes[path] = changes[path]._replace(blob=blob)
     return list(changes.values())
 
 
-def added_lines(repo: Repo, changes: list[FileChange]) -> AddedLines:
-    """The lines that each file on disk adds to its committed version."""
-    from difflib import SequenceMatcher
-
-    committed = objects.read_blobs(repo, (change.old_blob for change in changes), _COUNTED_BYTES)
-    added = {}
+def changed_lines(repo: Repo, changes: list[FileChange]) -> Iterator[ChangedLine]:
+    """Yield the lines by which the files on disk differ from HEAD, untracked files included."""
+    older = [change for change in changes if change.status != "A"]
+    if older:
+        yield from patches.read_patch(repo, older, "diff-index", repo.head)
     for change in changes:
-        old = committed.get(change.old_blob, b"").splitlines()
-        new = _text_bytes(repo.path(change.path)).splitlines()
-        added[change.path] = [
-            Line(index + 1, new[index].decode("utf-8", "replace"))
-            for kind, _, _, start, end in SequenceMatcher(None, old, new).get_opcodes()
-            if kind != "equal"
-            for index in range(start, end)
-        ]
-    return added
+        if change.status == "A":
+            for number, line in enumerate(_text_lines(repo.path(change.path)), 1):
+                yield ChangedLine(change, True, number, patches.decoded(line).rstrip("\r\n"))
+
+
+def added_lines(repo: Repo, changes: list[FileChange]) -> AddedLines:
+    """Collect the lines that each file on disk adds to its committed version."""
+    return patches.added_by_path(changed_lines(repo, changes))
 
 
 def _hash_files(repo: Repo, paths: list[str]) -> dict[str, str]:
@@ -76,18 +75,12 @@ def _quote(path: str) -> bytes:
     return b'"%b"' % escaped.replace(b"\n", b"\\n").replace(b"\r", b"\\r")
 
 
-def _lines(file: str) -> int:
-    data = _text_bytes(file)
-    return data.count(b"\n") + (bool(data) and not data.endswith(b"\n"))
-
-
-def _text_bytes(file: str) -> bytes:
-    """What git would diff: a link's target, and no bytes of a binary file."""
+def _text_lines(file: str) -> Iterator[bytes]:
+    """Yield what git would diff: a link's target, and no lines of a binary file."""
     if os.path.islink(file):
-        return os.fsencode(os.readlink(file))
-    try:
-        with open(file, "rb") as opened:
-            data = opened.read(_COUNTED_BYTES)
-    except OSError:
-        return b""
-    return b"" if b"\0" in data[:8000] else data
+        yield os.fsencode(os.readlink(file))
+    elif os.path.isfile(file):
+        with suppress(OSError), open(file, "rb") as opened:
+            if not patches.is_binary(file, opened.read(patches.SAMPLE_BYTES)):
+                opened.seek(0)
+                yield from opened

@@ -105,6 +105,7 @@ _READERS: dict[tuple[str, ...], Callable[[str, Any], object]] = {
     ("capture", "ask_self_report"): values.flag,
     ("capture", "mode"): partial(values.choice, choices=(*CAPTURING_MODES, "off")),
     ("capture", "records"): partial(values.choice, choices=("always", "notable", "never")),
+    ("hooks", "verbose"): values.flag,
 }
 
 

@@ -37,8 +37,13 @@ class CaptureSettings(NamedTuple):
     ask_self_report: bool = False
 
 
+class HookSettings(NamedTuple):
+    verbose: bool = False
+
+
 class Settings(NamedTuple):
     format: int = STORE_FORMAT
     risk: RiskSettings = RiskSettings()
     capture: CaptureSettings = CaptureSettings()
     sources: Mapping[str, str] = {}
+    hooks: HookSettings = HookSettings()
