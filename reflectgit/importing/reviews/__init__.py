@@ -1,0 +1,1 @@
+"""Lessons from the review comments of pull requests and merge requests."""
