@@ -29,10 +29,20 @@ _REPAIRS = (
     r"|(?:^|[:\]] )(?:repair|correct|mend|unbreak)(?:s|ed)?\b"
 )
 _NO_REPAIR = (
-    r"(?i)(?:n't|\bnot|\bnever) fix\b|\b(?:an?|the|use|using|with) fixed\b|\badd fix (?!for\b)"
+    r"(?i)(?:n't|\bnot|\bnever) fix\b|\b(?:an?|the|use|using|with|is|are|was|were) fixed\b"
+    r"|\badd fix (?!for\b)|\bbug (?:report|pattern|template|tracker)s?\b"
     r"|\bfix(?:e[sd])?:? (?:the |a |some )?(?:lint(?:er|ing)?|format(?:ting)?|style|spelling|docs"
     r"|whitespace|indentation|readme|changelog)(?: (?:errors?|issues?|warnings?))?\W*$"
     r"|\bfix\w*:? (?:a )?typos? in (?:the |an? )?(?:comment|doc|readme|changelog)"
+)
+# A fix to please a linter or a formatter, or of words that no program reads.
+_COSMETIC = (
+    r"(?i)^fix\((?:lint\w*|style|format|docs?|readme|deps[\w-]*|types)\)"
+    r"|\bfix\w*\b.*\b(?:lint(?:s|ing)?|clippy|eslint|biome|prettier|rubocop|flake8|ruff|mypy|pylint"
+    r"|(?:rust|go)fmt|shellcheck|code ?style|coding style|docstrings?|(?:doc|code) comments?"
+    r"|(?:compiler?|compilation|build|unused\b.*) warnings?|merge conflicts?)\b"
+    r"|\b(?:lint|clippy|mypy|ruff|style|formatting|docs?|documentation) fix"
+    r"|^fix\w*:? (?:a |some |the )?warnings?\W*$"
 )
 _TROUBLE = r"(?i)\b(?:bugs?|regression|crash(?:es)?|broken|deadlock|off-by-one)\b"
 _NEW_WORK = r"(?i)(?:^|[:\]] )(?:add|implement|introduce|document|test|create|update)"
@@ -84,6 +94,8 @@ def may_explain_fix(message: str) -> bool:
 def is_repair(subject: str) -> bool:
     """The strictest test, since a yes marks somebody's earlier work as wrong."""
     if re.match(_OTHER_TYPE, subject) or subject.startswith(("Merge ", "fixup!", "squash!")):
+        return False
+    if re.search(_COSMETIC, subject):
         return False
     subject = re.sub(_NO_REPAIR, " ", subject)
     troubled = re.search(_TROUBLE, subject) and not re.search(_NEW_WORK, subject)

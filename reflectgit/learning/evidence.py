@@ -10,15 +10,18 @@ from reflectgit.base import dates
 from reflectgit.base.errors import Problem
 from reflectgit.base.layout import GOALS, LESSONS
 from reflectgit.base.progress import Progress, quietly
-from reflectgit.git import history
+from reflectgit.git import history, revisions
 from reflectgit.git.repo import Repo
+from reflectgit.guardrails.tally import Counts, Tally
 from reflectgit.learning import goal_file, hypothesis_file
 from reflectgit.learning.model import Episode, Goal
 from reflectgit.learning.outcomes import find, results, reverted_files
 from reflectgit.learning.outcomes.changes import JudgedChange
+from reflectgit.learning.outcomes.file_roles import FileRoles
 from reflectgit.learning.outcomes.find import Outcome
 from reflectgit.learning.outcomes.history import Timeline, first_report_time, read_timeline
 from reflectgit.learning.scoring import episode_of
+from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
 from reflectgit.records.model import Reflection
@@ -29,7 +32,7 @@ _RECENT_DAYS = 365
 
 
 class Evidence:
-    """Without a `selection` of commits, it reads the last year and all since the first record."""
+    """Without a `selection` of commits, it reads the year up to HEAD and all since the first record."""
 
     def __init__(self, repo: Repo, progress: Progress = quietly, selection: Sequence[str] = ()):
         self.repo = repo
@@ -41,6 +44,12 @@ class Evidence:
     @cached_property
     def library(self) -> Library:
         return Library.of_work_tree(self.repo, private=False)
+
+    @cached_property
+    def tallied(self) -> dict[Entry, Counts]:
+        """The lessons that this clone's tally knows, private ones too. It is never for sharing."""
+        tally, served = Tally(self.repo), Library.of_work_tree(self.repo).served
+        return {entry: counts for entry in served if any(counts := tally.of(entry.id))}
 
     @cached_property
     def events(self) -> list[Event]:
@@ -86,18 +95,30 @@ class Evidence:
 
     @cached_property
     def commits(self) -> Timeline:
-        since = self.now - _RECENT_DAYS * dates.DAY
+        if not self.repo.head:
+            return []
+        latest = revisions.read_commit(self.repo, self.repo.head).landed
+        since = min(self.now, latest) - _RECENT_DAYS * dates.DAY
         since = min(since, self._first_report_time or since)
         selection = self._selection or (f"--max-age={max(int(since), 1)}", self.repo.head)
-        return read_timeline(self.repo, selection, self._progress) if self.repo.head else []
+        return read_timeline(self.repo, selection, self._progress)
 
     @property
     def has_read_history(self) -> bool:
         return "commits" in vars(self)
 
     @cached_property
+    def roles(self) -> FileRoles:
+        return FileRoles(self.repo, self.commits)
+
+    @cached_property
     def outcomes(self) -> list[Outcome]:
-        return find.find(self.repo, self.commits, self._progress)
+        return [outcome for outcome in self._found if not outcome.doubt]
+
+    @cached_property
+    def weak_guesses(self) -> list[Outcome]:
+        """The fixes that blame hints at, but that count against nobody."""
+        return [outcome for outcome in self._found if outcome.doubt]
 
     @cached_property
     def changes(self) -> list[JudgedChange]:
@@ -128,6 +149,10 @@ class Evidence:
                 edited = change.status == "M" or reworded
                 times.setdefault((change.path, "edited" if edited else "added"), commit.time)
         return times
+
+    @cached_property
+    def _found(self) -> list[Outcome]:
+        return find.find(self.repo, self.commits, self.roles, self._progress)
 
     @cached_property
     def _reverted(self) -> reverted_files.Reverted:

@@ -197,6 +197,9 @@ def test_repairs(subject):
             "Don't fix the port",
             "Fix lint",
             "Fix typo in comment",
+            "Skip the suite until it is fixed",
+            "Fix clippy warnings in the walker",
+            "fix(lint): remove assertions",
         ),
     ],
 )

@@ -20,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     add("range", nargs="?", metavar="RANGE", help="as for git log; all of HEAD by default")
     most = f"most to list ({view.SHOWN}; all with --json)"
     add("-n", "--limit", type=options.positive, metavar="N", help=most)
+    add("--weak", action="store_true", help="list the weak guesses, which count against nobody")
     learning_options.change_flags(parser)
 
 
@@ -30,9 +31,13 @@ def run(args: Namespace, console: Console) -> None:
     with learning_options.writing(args, repo, selection) as writer:
         replay.draft_reverts(writer)
         outcomes, changes = writer.evidence.outcomes, writer.evidence.changes
+        guesses = writer.evidence.weak_guesses
     if args.json:
-        report = view.to_json(outcomes[: args.limit], changes)
+        report = view.to_json(outcomes[: args.limit], guesses[: args.limit], changes)
         console.json({**report, "drafts": data(writer.drafts)})
     else:
-        console.show(view.lines(outcomes, changes, args.limit or view.SHOWN))
+        most = args.limit or view.SHOWN
+        console.show(
+            view.guess_lines(guesses, most) if args.weak else view.lines(outcomes, changes, most)
+        )
         console.show(written(writer.drafts, (), args.dry_run))

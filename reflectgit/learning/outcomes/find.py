@@ -1,27 +1,29 @@
 """Find the commits that were reverted or fixed."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
-from reflectgit.base import dates
+from reflectgit.base import dates, ids
 from reflectgit.base.progress import Progress, quietly
-from reflectgit.git import blame, revisions
+from reflectgit.git import revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.messages import is_repair, reverted
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.outcomes import history, messages
+from reflectgit.learning.outcomes.doubts import Doubt, doubt
+from reflectgit.learning.outcomes.file_roles import FileRoles
 from reflectgit.learning.outcomes.history import Timeline
 from reflectgit.learning.outcomes.rewrites import CommitFinder
+from reflectgit.learning.outcomes.trace import Trace, trace
 
 # A fix across more files than this is a sweep, and says nothing of any one earlier commit.
-_MOST_FILES = 100
+_MOST_FILES = 20
 _SUSPECTS_A_FILE = 200
-_BLAMES_AT_ONCE = 50
+_TRACES_AT_ONCE = 50
 
 
 class Outcome(NamedTuple):
@@ -30,43 +32,56 @@ class Outcome(NamedTuple):
     by: Commit
     evidence: Literal["message", "content", "blame"]
     paths: tuple[str, ...] = ()  # the part of `commit` that it is about, if not all of it
+    doubt: Doubt | None = None  # makes it a weak guess, which counts against nobody
 
     @property
     def is_prompt(self) -> bool:
         return _is_prompt(self.commit, self.by)
 
 
-def find(repo: Repo, commits: Timeline, progress: Progress = quietly) -> list[Outcome]:
-    """List the outcomes, newest first, one for each pair of commits."""
+class _Repair(NamedTuple):
+    by: Commit
+    changes: list[FileChange]
+    since: int  # how far back blame has to look
+
+    @property
+    def key(self) -> str:
+        """Its name in the cache. Which of its files count depends on the rest of the history."""
+        return f"{self.by.id} {ids.digest(ascii([change.path for change in self.changes]), 12)}"
+
+
+def find(
+    repo: Repo, commits: Timeline, roles: FileRoles, progress: Progress = quietly
+) -> list[Outcome]:
+    """List the outcomes and the weak guesses, newest first, one for each pair of commits."""
     finder = CommitFinder(repo, commits)
-    stated = {by.id: [*_reverts(finder, by), *_named_fixes(finder, by)] for by, _ in commits}
-    repairs = {
-        by.id: (by, since)
-        for by, _ in commits
-        if not stated[by.id] and _is_repair(by) and (since := _worth_blaming_since(finder, by))
-    }
-
-    def blame_one(id_: str) -> list[tuple[str, str]]:
-        by, since = repairs[id_]
-        return sorted(blame.changed_authors(repo, by, _edits(finder, by), since))
-
-    def blame_all(ids: list[str]) -> dict[str, Any]:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:  # each thread only waits for git
-            return dict(zip(ids, pool.map(blame_one, ids), strict=True))
-
-    # Blame stops at the edge of a shallow clone, so its answers hold only for that edge.
-    name = "-".join(("blames", *sorted(revisions.shallow_commits(repo))[:1]))
-    tracing = progress("Tracing fixes", list(repairs))
-    blamed = history.remembered(repo, name, tracing, blame_all, _BLAMES_AT_ONCE)
-    for by, _ in repairs.values():
-        stated[by.id] = list(_follow_ups(finder, by, blamed[by.id]))
+    found = {by.id: [*_reverts(finder, roles, by), *_named_fixes(finder, by)] for by, _ in commits}
+    unexplained = (by for by, _ in commits if not found[by.id] and _is_repair(by))
+    repairs = [repair for by in unexplained if (repair := _worth_tracing(finder, roles, by))]
+    for repair, traced in zip(repairs, _traces(repo, repairs, progress), strict=True):
+        found[repair.by.id] = list(_follow_ups(finder, roles, repair, traced))
     by_pair: dict[tuple[str, str], Outcome] = {}
-    for outcome in chain.from_iterable(stated.values()):
+    for outcome in chain.from_iterable(found.values()):
         by_pair.setdefault((outcome.commit.id, outcome.by.id), outcome)
     return list(by_pair.values())
 
 
-def _reverts(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
+def _traces(repo: Repo, repairs: list[_Repair], progress: Progress) -> list[Trace]:
+    by_key = {repair.key: repair for repair in repairs}
+
+    def trace_all(keys: list[str]) -> dict[str, Any]:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:  # each thread mostly waits for git
+            traces = pool.map(lambda key: tuple(trace(repo, *by_key[key])), keys)
+            return dict(zip(keys, traces, strict=True))
+
+    # Blame stops at the edge of a shallow clone, so its answers hold only for that edge.
+    name = "-".join(("traces", *sorted(revisions.shallow_commits(repo))[:1]))
+    tracing = progress("Tracing fixes", list(by_key))
+    known = history.remembered(repo, name, tracing, trace_all, _TRACES_AT_ONCE)
+    return [Trace._make(known[repair.key]) for repair in repairs]
+
+
+def _reverts(finder: CommitFinder, roles: FileRoles, by: Commit) -> Iterator[Outcome]:
     """Yield what `by` undoes. Its message may name only one of those commits, or none."""
     references, work = reverted(by.message), finder.work_of(by)
     paths = tuple(path for change in work for path in change.paths)  # part of a squash, perhaps
@@ -77,7 +92,8 @@ def _reverts(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
     explained = {path for c in named for change in finder.work_of(c) for path in change.paths}
     says_so, unrecorded = references or messages.says_undo(by.subject), finder.unrecorded_by(by)
     if says_so or unrecorded:
-        undone = finder.undone_by(by, (change for change in work if change.path not in explained))
+        rest = (change for change in work if change.path not in explained)
+        undone = finder.undone_by(by, rest, lambda path: roles.of(path) != "bookkeeping")
         commits = [*undone, *unrecorded] if says_so else [c for c in undone if c in unrecorded]
         yield from (Outcome(commit, "revert", by, "content", paths) for commit in commits)
 
@@ -94,14 +110,17 @@ def _is_repair(commit: Commit) -> bool:
     return plain and is_repair(commit.subject)
 
 
-def _worth_blaming_since(finder: CommitFinder, by: Commit) -> int | None:
-    """How far back blame has to look, or `None` if no commit in the window touched these files."""
-    edits = _edits(finder, by)
-    if len(edits) > _MOST_FILES:
+def _worth_tracing(finder: CommitFinder, roles: FileRoles, by: Commit) -> _Repair | None:
+    """Say what to trace of a fix, unless no commit in the window touched the same files."""
+    work = finder.work_of(by)
+    main = set(roles.main_paths(change.path for change in work))
+    changes = [change for change in work if change.path in main]
+    if len(changes) > _MOST_FILES:
         return None
     suspects = {
         commit
-        for change in edits
+        for change in changes
+        if change.status in "MRD"
         for commit in islice(finder.before(by, change.old_path), _SUSPECTS_A_FILE)
         if _is_prompt(commit, by)
     }
@@ -109,21 +128,19 @@ def _worth_blaming_since(finder: CommitFinder, by: Commit) -> int | None:
         return None
     # Git stops at the first commit that landed earlier, and clocks are not always in order.
     window_start = by.time - messages.WINDOW_DAYS * dates.DAY
-    return max(min(window_start, finder.earliest_landing(by, suspects)) - dates.DAY, 1)
+    since = min(window_start, finder.earliest_landing(by, suspects)) - dates.DAY
+    return _Repair(by, changes, max(since, 1))
 
 
-def _edits(finder: CommitFinder, by: Commit) -> list[FileChange]:
-    """The changes that can have lines to blame."""
-    return [change for change in finder.work_of(by) if change.status in "MRD"]
-
-
-def _follow_ups(finder: CommitFinder, by: Commit, authors: list[tuple[str, str]]) -> list[Outcome]:
-    paths = defaultdict(list)
-    for id_, path in authors:
-        if (commit := finder.get(id_)) and _is_prompt(commit, by):
-            paths[commit].append(path)
-    newest = sorted(paths, key=lambda commit: -commit.time)
-    return [Outcome(commit, "fix", by, "blame", tuple(paths[commit])) for commit in newest]
+def _follow_ups(
+    finder: CommitFinder, roles: FileRoles, repair: _Repair, traced: Trace
+) -> Iterator[Outcome]:
+    by, only_tests = repair.by, all(roles.of(c.path) == "test" for c in repair.changes)
+    authors = (commit for id_ in traced.shares if (commit := finder.get(id_)))
+    for commit in sorted(authors, key=lambda commit: -commit.time):
+        if _is_prompt(commit, by):
+            why_not = doubt(commit, by, traced, only_tests=only_tests)
+            yield Outcome(commit, "fix", by, "blame", tuple(traced.paths[commit.id]), why_not)
 
 
 def _is_prompt(commit: Commit, by: Commit) -> bool:

@@ -3,14 +3,14 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from reflectgit.base.layout import in_store
 from reflectgit.git import diff, revisions
 from reflectgit.git.change import FileChange
-from reflectgit.git.messages import Reference
+from reflectgit.git.messages import Reference, is_revert
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.outcomes.history import Timeline
@@ -70,10 +70,17 @@ class CommitFinder:
         copies = (copy for clue in clues for copy in self._older(self._by_clue.get(clue, []), by))
         return Named(next(copies, None), tuple(change.path for change in changes))
 
-    def undone_by(self, commit: Commit, changes: Iterable[FileChange]) -> list[Commit]:
-        """The commits whose every file these changes put back as it was before them."""
-        undone = Counter(old for change in changes for old in self._undone_in_file(commit, change))
-        return [old for old, files in undone.items() if files == len(self.work_of(old))]
+    def undone_by(
+        self, commit: Commit, changes: Iterable[FileChange], counts: Callable[[str], bool]
+    ) -> list[Commit]:
+        """The commits whose every file that `counts` these changes put back as it was before."""
+        counted = (change for change in changes if counts(change.path))
+        undone = Counter(old for change in counted for old in self._undone_in_file(commit, change))
+        return [
+            old
+            for old, files in undone.items()
+            if files == sum(counts(change.path) for change in self.work_of(old))
+        ]
 
     def unrecorded_by(self, commit: Commit) -> list[Commit]:
         """The commits whose records `commit` deletes."""
@@ -121,6 +128,9 @@ def _clues(commit: Commit, changes: list[FileChange]) -> Iterator[str]:
     """What outlives a rewrite: records, blobs, and the ids and subjects that a squash lists."""
     yield from (commit.subject, re.sub(r" \(#\d+\)$", "", commit.subject))
     yield from (subject or prefix for subject, prefix in re.findall(_LISTED, commit.message))
+    restores = is_revert(commit.message)  # then its blobs are those of older work
     for change in changes:
-        if change.status in "AM":
-            yield change.path if is_record(change.path) else change.blob
+        if change.status in "AM" and is_record(change.path):
+            yield change.path
+        elif change.status in "AM" and not restores:
+            yield change.blob
