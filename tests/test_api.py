@@ -20,8 +20,11 @@ def test_each_function_returns_what_its_command_prints(in_process, monkeypatch, 
     assert (hit["id"], hit["tags"]) == (saved["id"], ["billing"])
     assert reflectgit.risk("HEAD", **here) == repo.json("risk", "HEAD")
     assert reflectgit.lessons(**here) == repo.json("list")
-    for name in ("review", "check", "calibration"):
+    for name in ("review", "check"):
         assert getattr(reflectgit, name)(**here) == repo.json(name)
+    stated = reflectgit.calibration(**here)
+    printed = repo.json("calibration")
+    assert printed == {"history": printed["history"], "corrections": [], **stated}
 
 
 @pytest.mark.parametrize(

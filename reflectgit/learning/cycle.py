@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 from reflectgit.base import dates
 from reflectgit.base.json_text import Json
-from reflectgit.learning import scoring
+from reflectgit.learning import scoring, unstated
 from reflectgit.learning.curation import lint, proposals
 from reflectgit.learning.curation.lint import Remark
 from reflectgit.learning.curation.proposals import Proposal
 from reflectgit.learning.curation.rules import Kind
 from reflectgit.learning.model import Episode, Execution, Goal, ReflectionType
+from reflectgit.learning.outcomes.areas import TrackRecord
 from reflectgit.learning.patterns import debrief, gather, goals
+from reflectgit.learning.patterns.corrections import Correction
 from reflectgit.learning.patterns.signatures import workflow_drafts
 from reflectgit.learning.predictions import batch, calibration, experiments, pacing, replay
 from reflectgit.learning.predictions.batch import Batch
@@ -48,6 +50,8 @@ class Cycle(NamedTuple):
     goals: list[Goal]
     depth: dict[ReflectionType, pacing.Depth]
     cadence_days: float | None
+    history: TrackRecord
+    corrections: list[Correction]
     is_idle: bool  # there was nothing yet to learn from
 
     @property
@@ -80,7 +84,12 @@ def run(writer: Writer) -> Cycle:
     proposals.apply(writer, applied)
     runs = [event.timestamp for event in evidence.events_of("cycle")]
     shares = pacing.helpful_shares(evidence)
+    history, repeated = unstated.gather(evidence, local=not writer.unattended)
+    waiting = [p for p in (*curation.proposals, *curation.attention) if p not in applied]
+    if writer.unattended:  # it cannot see the recalls that keep such a lesson alive
+        waiting = [proposal for proposal in waiting if proposal.kind != "expired"]
     stored = (evidence.episodes, evidence.library.entries, evidence.goals, evidence.events)
+    found = (writer.drafts, writer.goals, curation.proposals, history.failed, repeated)
     cycle = Cycle(
         batch=micro,
         recurrences=recurrences,
@@ -90,7 +99,7 @@ def run(writer: Writer) -> Cycle:
         patterns=patterns,
         calibration=calibration.score(evidence.episodes),
         biased_agents=calibration.biased_agents(evidence.episodes),
-        proposals=[p for p in (*curation.proposals, *curation.attention) if p not in applied],
+        proposals=waiting,
         applied=applied,
         replay=to_replay,
         lint=remarks,
@@ -99,7 +108,9 @@ def run(writer: Writer) -> Cycle:
         goals=writer.goals,
         depth={kind: pacing.depth(share) for kind, share in shares.items()},
         cadence_days=pacing.cadence_days([*runs, dates.timestamp(evidence.now)]),
-        is_idle=not any((*stored, writer.drafts, writer.goals, curation.proposals)),
+        history=history,
+        corrections=repeated,
+        is_idle=not any((*stored, *found)),
     )
     writer.mark("replay", "results", to_replay)
     if not cycle.is_idle:

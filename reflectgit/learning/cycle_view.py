@@ -6,8 +6,10 @@ from reflectgit.base.console import DIM, Line, Styled, plain
 from reflectgit.base.json_text import Json
 from reflectgit.base.markdown_text import markdown_text
 from reflectgit.base.text import one_line, plural
-from reflectgit.learning.curation.view import proposal_row, remark_row
+from reflectgit.learning.curation.view import proposal_row, remark_rows
 from reflectgit.learning.cycle import MODES, Cycle
+from reflectgit.learning.outcomes import areas_view
+from reflectgit.learning.patterns import corrections
 from reflectgit.learning.patterns.view import weakness_row
 from reflectgit.learning.predictions import calibration_view, experiments_view
 from reflectgit.learning.predictions.experiments import all_pass
@@ -23,8 +25,12 @@ def to_json(cycle: Cycle) -> Json:
 
 
 def lines(cycle: Cycle, dry_run: bool) -> list[Line]:
-    parts = (section(title, items, _SHOWN) for title, items in _sections(cycle, dry_run))
-    return joined(*parts, ["", *([Styled(line, DIM)] for line in _footer(cycle))])
+    parts = [
+        section(title, items, None if title == areas_view.TITLE else _SHOWN)
+        for title, items in _sections(cycle, dry_run)
+    ]
+    body = joined(*parts) or ["Nothing new, and nothing awaits your judgment."]
+    return [*body, "", *([Styled(line, DIM)] for line in _footer(cycle))]
 
 
 def markdown(cycle: Cycle, dry_run: bool) -> str:
@@ -41,6 +47,8 @@ def markdown(cycle: Cycle, dry_run: bool) -> str:
 def _sections(cycle: Cycle, dry_run: bool) -> Iterator[tuple[str, list[Line]]]:
     sections: dict[str, Iterable[Line]] = {
         "Learned": _learned(cycle),
+        areas_view.TITLE: areas_view.rows(cycle.history),
+        corrections.TITLE: map(corrections.row, cycle.corrections),
         "Weaknesses": map(weakness_row, cycle.patterns.weaknesses),
         "New": written(cycle.drafts, cycle.goals, dry_run),
         "Would curate" if dry_run else "Curated": map(proposal_row, cycle.applied),
@@ -51,7 +59,7 @@ def _sections(cycle: Cycle, dry_run: bool) -> Iterator[tuple[str, list[Line]]]:
         "Past due: `git reflect resolve ID --outcome O`": map(episode_row, cycle.expired),
         "Owed a reflection: `git reflect resolve ID -m TEXT`": map(episode_row, cycle.unreflected),
         "Worth another look": (episode_row(episode) for episode in cycle.replay if episode.wrong),
-        "Lint: `git reflect curate`": map(remark_row, cycle.lint),
+        "Lint: `git reflect curate`": remark_rows(cycle.lint),
     }
     return ((title, list(items)) for title, items in sections.items())
 
@@ -68,8 +76,7 @@ def _footer(cycle: Cycle) -> Iterator[str]:
     gap = cycle.cadence_days
     cadence = "First cycle" if gap is None else f"Cadence: {gap:.1f} days"
     unusual = [f"{d.name} for {kind}" for kind, d in cycle.depth.items() if d.name != "standard"]
-    yield (
-        f"{cadence}. Yield: {plural(cycle.artifacts, 'artifact')} from {len(MODES)} modes. "
-        f"Suggested depth: {', '.join(unusual) or 'standard'}."
-    )
-    yield experiments_view.gate(cycle.experiments)
+    depth = f" Suggested depth: {', '.join(unusual)}." if unusual else ""
+    yield f"{cadence}. Yield: {plural(cycle.artifacts, 'artifact')} from {len(MODES)} modes.{depth}"
+    if cycle.calibration.n:  # until then there is nothing to automate
+        yield experiments_view.gate(cycle.experiments)

@@ -12,7 +12,7 @@ from reflectgit.lesson.model import Lesson
 from reflectgit.records.model import UNKNOWN
 
 NO_RESULTS = (
-    "No results yet. They come from two places:",
+    "No results yet. They come from a stated confidence, in two places:",
     '  git reflect predict "CLAIM" --confidence 0.7   and later `resolve ID --outcome confirmed`',
     "  a commit with a `Confidence: 0.7` line or a self-report, which git history resolves",
 )
@@ -90,6 +90,6 @@ def joined(*parts: Iterable[Line]) -> list[Line]:
 def written(drafts: Iterable[Lesson], goals: Iterable[Goal], dry_run: bool) -> Iterator[Line]:
     verb = "Would draft " if dry_run else "Drafted "
     for lesson in drafts:
-        yield verb, Styled(lesson.id, YELLOW), f"  {lesson.title}"
+        yield verb, Styled(lesson.id, YELLOW), f"  {clip(lesson.title, 100)}"
     for goal in goals:
         yield "Would open " if dry_run else "Opened ", Styled(goal.id, YELLOW), f"  {goal.title}"

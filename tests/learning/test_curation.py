@@ -2,6 +2,10 @@ import time
 
 import pytest
 
+from reflectgit.git.repo import Repo
+from reflectgit.guardrails import tally
+from reflectgit.learning.curation import rules
+from reflectgit.lesson.model import Anchor, Lesson
 from tests.learning.past import DAY, Year, ago, commit, event, plant_lesson, plant_result, stamp
 
 
@@ -59,8 +63,8 @@ def test_each_reason_and_each_protection(repo, unhooked):
     repo.reflect("curate", "apply", "--all", "--dry-run")
     assert repo.status() == []
     repo.reflect("curate", "apply", "--all")
-    assert proposed(repo) == {"yes": ["contradiction"]}
-    repo.reflect("curate", "apply", "nope")
+    assert proposed(repo) == {"yes": ["contradiction"], "week": ["expired"]}
+    repo.reflect("curate", "apply", "nope", "week")
     retired = [
         each["id"] for each in repo.json("list", "--all")["lessons"] if each["status"] == "retired"
     ]
@@ -241,3 +245,82 @@ def test_another_reason_does_not_get_a_look_alike_merged(repo):
     assert repo.json("curate", "apply", "--all")["applied"] == []
     assert repo.json("cycle", "--unattended")["applied"] == []
     assert len(repo.json("curate", "apply", "--kind", "similar")["applied"]) == 1
+
+
+def test_an_ordinary_store_outlives_its_first_week_here_and_in_a_fresh_clone(repo, unhooked):
+    plant_lesson(repo, "held", "Stripe delivers a webhook twice", 9, "anchors: [base.txt]")
+    plant_lesson(repo, "used", "Images are resized on upload", 9)
+    plant_lesson(repo, "ruled", "Installs go through pnpm", 9, "forbid_command: [npm]")
+    plant_lesson(repo, "quiet", "Queues drain nightly", 9)
+    repo.write(".reflect/events/one.json", event("confirm", "held", 8, by="codex"))
+    repo.reflect("commit")
+    for _ in range(6):
+        repo.recall("images")
+    assert proposed(repo) == {"quiet": ["expired"]}
+    repo.git("clone", "-q", ".", "../clone")
+    for each in (repo, repo.at("../clone")):
+        assert each.json("curate", "apply", "--all")["applied"] == []
+        assert each.status() == []
+        cycle = each.json("cycle", "--unattended")
+        assert (cycle["applied"], cycle["proposals"], cycle["report"]) == ([], [], None)
+
+
+def test_an_anchor_that_holds_outweighs_disuse_and_a_recall_a_lost_anchor(repo, unhooked):
+    plant_lesson(repo, "held", "Prices are cents", 100, "anchors: [base.txt]")
+    plant_lesson(repo, "idle", "Queues drain nightly", 100)
+    plant_lesson(repo, "lost", "The ledger rounds down", 100, "anchors: [ledger.py]")
+    start_counting(repo, 90)
+    repo.recall("ledger")
+    assert proposed(repo) == {"lost": ["gone"], "idle": ["decay", "expired"]}
+    assert [each["id"] for each in repo.json("curate", "apply", "--all")["applied"]] == ["idle"]
+
+
+def test_a_merge_keeps_every_rule_as_wide_hard_and_early_as_it_was():
+    kept = Lesson("a", "T", anchors=(Anchor("src/"),), require_command=("lint",), enforce="warn")
+    other = Lesson("b", "T", protect=("dist/",), require_command=("test",), before=("stop",))
+    both = rules.merged(kept, other)
+    assert (both.require_command, both.protect) == (("lint", "test"), ("dist/",))
+    assert (both.anchors, both.enforce, both.before) == ((), None, ("commit", "stop"))
+
+
+def test_twins_with_rules_are_merged_only_by_name(repo, unhooked):
+    title = "Installs always go through pnpm"
+    plant_lesson(repo, "a", title, 2, "forbid_command: [npm]")
+    plant_lesson(repo, "b", title, 1, "protect: [pnpm-lock.yaml]")
+    assert repo.json("curate", "apply", "--all")["applied"] == []
+    repo.reflect("curate", "apply", "b")
+    text = (repo / ".reflect/lessons/a.md").read_text()
+    assert "forbid_command" in text
+    assert "pnpm-lock.yaml" in text
+    assert [hit["id"] for hit in repo.json("recall", "pnpm")["hits"]] == ["a"]
+
+
+def test_lessons_that_do_not_stop_their_mistake_come_up_and_stay(repo, unhooked):
+    plant_lesson(repo, "loose", "Installs go through pnpm", 2, "forbid_command: [npm]")
+    plant_lesson(repo, "heeded", "Bundles are generated", 2, "protect: [dist/]")
+    plant_lesson(repo, "once", "Queues drain nightly", 2)
+    draft = repo.json("add", "--draft", "Images are resized on upload")["id"]
+    happened = {
+        "stopped": ["loose", "heeded"] * 4,
+        "overridden": ["loose"] * 3 + ["heeded"] * 2,
+        "repeated": [draft, draft, "once"],
+    }
+    for happening, ids in happened.items():
+        tally.record(Repo(str(repo.root)), happening, ids, time.time() - DAY)
+    found = {
+        each["id"]: (each["kind"], each["command"]) for each in repo.json("curate")["attention"]
+    }
+    assert found == {
+        "loose": ("overridden", "git reflect edit loose"),
+        draft: ("repeated", f"git reflect edit {draft} --forbid-command PATTERN"),
+    }
+    assert "overridden in 3 of 4 stops" in repo.reflect("curate").stdout
+    assert repo.json("curate", "apply", "--all")["applied"] == []
+    assert "its rule was overridden" in repo.refusal("curate", "apply", "loose")
+    for command in (["calibration"], ["cycle", "--dry-run"]):
+        repeated = [(c["id"], c["repeated"]) for c in repo.json(*command)["corrections"]]
+        assert repeated == [(draft, 2), ("once", 1)]
+    assert "Images" not in repo.reflect("cycle", "--unattended", "--json").stdout
+    repo.reflect("edit", draft, "--forbid-command", "convert")
+    repo.reflect("confirm", "loose")
+    assert repo.json("curate")["attention"] == []

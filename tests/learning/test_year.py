@@ -64,7 +64,7 @@ def test_the_planted_truths_are_found(repo, troubled):
     ]
     again = repo.json("cycle")
     assert (again["drafts"], again["goals"], again["yield"]) == ([], [], 0)
-    assert len(repo.reflect("cycle").stdout.splitlines()) < 30
+    assert len(repo.reflect("cycle").stdout.splitlines()) < 36
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])

@@ -1,10 +1,18 @@
-"""Compare stated confidence with what happened, for predictions and self-reported commits."""
+"""Compare stated confidence with what happened, for predictions and self-reported commits.
+
+It also shows where changes get reverted or fixed, and which corrections came again. Those take
+no stated confidence.
+"""
 
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import learning_options, options
+from reflectgit.learning import unstated
+from reflectgit.learning.outcomes import areas_view
+from reflectgit.learning.patterns import corrections
 from reflectgit.learning.predictions import calibration_view
+from reflectgit.learning.view import data, joined
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,9 +31,16 @@ def run(args: Namespace, console: Console) -> None:
             if args.category in (None, episode.category)
             and args.agent in (None, episode.hypothesis.agent.lower())
         ]
+        beside = unstated.gather(evidence)
+    stated = calibration_view.lines(episodes)
+    rest = [*areas_view.lines(beside.history), *corrections.lines(beside.corrections)]
     if args.json:
-        console.json(calibration_view.to_json(episodes))
+        console.json({**calibration_view.to_json(episodes), **data(beside)})
     elif evidence.episodes and not episodes:
         console.say("No claim has that category or agent. Leave the filter out to see which do.")
+    elif episodes and (args.category or args.agent):
+        console.show(stated)
+    elif any(episode.scored for episode in episodes):
+        console.show([*stated, *rest])
     else:
-        console.show(calibration_view.lines(episodes))
+        console.show(joined(rest, [""], stated))

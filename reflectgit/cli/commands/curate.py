@@ -29,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "--all",
         action="store_true",
-        help="apply every proposal but contradictions and similar ones",
+        help="apply every proposal but contradictions, similar lessons and expired ones",
     )
     learning_options.change_flags(parser)
 
@@ -47,7 +47,7 @@ def run(args: Namespace, console: Console) -> None:
         curation = proposals.propose(writer.evidence)
         remarks = lint.remarks(writer.evidence, curation.stats)
         if args.action == "apply":
-            kinds = set(proposals.KINDS) - {"similar"} if args.all else args.kind
+            kinds = {*args.kind, *(proposals.WHOLESALE if args.all else ())}
             applied = proposals.pick(writer.evidence.library, curation, args.ids, kinds)
             proposals.apply(writer, applied)
         elif args.action == "link":
@@ -58,7 +58,7 @@ def run(args: Namespace, console: Console) -> None:
         changed = {"applied": applied, "linked": linked}
         console.json(data({**listed, "retention": curation.stages, **changed}))
     elif args.action == "list":
-        console.show(curation_lines(curation._replace(proposals=wanted), remarks))
+        console.show(curation_lines(curation._replace(proposals=wanted), remarks, bool(args.kind)))
     else:
         done = [*map(proposal_row, applied), *(f"link {r.id} to {r.other}" for r in linked)]
         title = "Would do" if args.dry_run else "Done"

@@ -88,7 +88,7 @@ def _next(done: Resolved, depth: pacing.Depth) -> Iterator[Line]:
         yield [Styled("It waits for the next `git reflect resolve --batch` or `cycle`.", DIM)]
     if scoring.unreflected([done.episode]):
         yield [Styled(f'Reflect on it ({depth.name}): `{again} -m "WHAT FOLLOWED"`', DIM)]
-    if done.draft and not done.draft.forbid:
+    if done.draft and not done.draft.rules:
         yield [Styled(f'To make the draft a guardrail: `{again} --forbid "TEXT"`', DIM)]
 
 

@@ -1,10 +1,9 @@
 """Propose what to retire, merge or prune, and do what is picked."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple, get_args
 
-from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import edit
 from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
@@ -12,8 +11,8 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.layout import REFLECTIONS
 from reflectgit.base.text import plural
 from reflectgit.git import objects
-from reflectgit.learning.curation import rules
-from reflectgit.learning.curation.rules import Kind, Reasons, UsageStats
+from reflectgit.learning.curation import enforcement, rules
+from reflectgit.learning.curation.rules import Kind, Notice, Reasons, UsageStats
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.writer import Writer
 from reflectgit.lesson import lesson_file
@@ -24,6 +23,8 @@ from reflectgit.search.duplicates import overlaps
 from reflectgit.store import files, markdown, places
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
+# `--all` leaves these: a look-alike takes a reading, and a week with no confirmation proves nothing.
+WHOLESALE = frozenset(KINDS) - {"similar", "expired"}
 RECORDS = "records"
 _RECORD_DAYS = 180
 _VERBS = {"duplicate": "repeats", "similar": "may repeat", "contradiction": "contradicts"}
@@ -38,9 +39,11 @@ class Proposal(NamedTuple):
     reasons: Reasons
     other: str = ""  # the lesson to merge it into, or to choose against
     paths: tuple[str, ...] = ()
+    command: str = ""  # what deals with it, where `curate apply` does not
+    advice: str = ""
 
     @property
-    def kind(self) -> Kind | Literal["protected"]:
+    def kind(self) -> Kind | Notice:
         return next(iter(self.reasons))
 
     @property
@@ -54,14 +57,15 @@ class Proposal(NamedTuple):
 
 class Curation(NamedTuple):
     proposals: list[Proposal]
-    attention: list[Proposal]  # about protected lessons, which only their owners can settle
+    attention: list[Proposal]  # what only a person can settle
     stats: dict[Entry, UsageStats]
 
     @property
     def stages(self) -> dict[rules.Stage, int]:
         """How many lessons are at each stage. Empty where no use has been counted."""
-        kept = (use.retention for use in self.stats.values())
-        return dict(Counter(rules.stage(value) for value in kept if value is not None))
+        kept = ((use, use.retention) for use in self.stats.values())
+        stages = (rules.stage(1 if use.is_alive else n) for use, n in kept if n is not None)
+        return dict(Counter(stages))
 
 
 class _Pair(NamedTuple):
@@ -96,22 +100,40 @@ def propose(evidence: Evidence, *, local: bool = True) -> Curation:
             proposals.append(Proposal(entry.id, title, action, why, other, (entry.path,)))
     proposals += _old_records(evidence)
     proposals.sort(key=lambda proposal: (KINDS.index(proposal.kind), proposal.paths))
-    return Curation(proposals, sorted(attention, key=lambda proposal: proposal.paths), stats)
+    attention.sort(key=lambda proposal: proposal.paths)
+    lapses = map(_of_lapse, enforcement.lapses(evidence, stats) if local else ())
+    return Curation(proposals, [*lapses, *attention], stats)
+
+
+def _of_lapse(lapse: enforcement.Lapse) -> Proposal:
+    entry = lapse.entry
+    why: Reasons = {lapse.kind: lapse.reason}
+    proposal = Proposal(entry.id, entry.lesson.title, "review", why, paths=(entry.path,))
+    return proposal._replace(command=lapse.command, advice=lapse.advice)
 
 
 def pick(
     library: Library, curation: Curation, ids: Sequence[str], kinds: Collection[Kind]
 ) -> list[Proposal]:
-    """Pick by id, or all of some kinds. Only the loser's id settles a contradiction."""
-    protected = {p.id: p.reasons["protected"] for p in curation.attention}
+    """Pick by id, or all of some kinds.
+
+    Only an id settles a contradiction, or merges a protected lesson into its twin.
+    """
+    protected = {p.id: p.reasons.get("protected", p.reason) for p in curation.attention}
+    in_use = {entry.id for entry, use in curation.stats.items() if use.recalled_lately}
     picked = [
         proposal
         for proposal in curation.proposals
         if proposal.action != "choose" and not set(kinds).isdisjoint(proposal.reasons)
         # Whatever else speaks against it, to apply it is to merge it.
         if "similar" in kinds or "similar" not in proposal.reasons
+        # One that is still recalled more likely needs a new anchor.
+        if not (proposal.reasons.keys() == {"gone"} and proposal.id in in_use)
     ]
     choices = {proposal.id: proposal for proposal in curation.proposals}
+    for proposal in curation.attention:
+        if proposal.other and "contradiction" not in proposal.reasons:
+            choices[proposal.id] = proposal._replace(action="merge")
     for proposal in curation.proposals:
         other = library.by_id.get(proposal.other.lower())
         if proposal.action != "choose" or not other:
@@ -159,16 +181,15 @@ def _absorb(kept: Entry, duplicate: Entry, writer: Writer) -> None:
     edit.edit(writer.repo, kept, markdown.rewrite(text, updates, body), allow_personal=True)
 
 
-def _outdated(library: Library, served: Collection[Entry]) -> dict[Entry, Reasons]:
+def _outdated(library: Library, stats: Mapping[Entry, UsageStats]) -> dict[Entry, Reasons]:
     reasons: dict[Entry, Reasons] = {
         entry: {"superseded": f"superseded by {library.superseded[entry.key]}"}
         for entry in library.entries
         if not entry.is_private and library.status(entry) == "superseded"
     }
-    with Locator(library) as locator:
-        for entry in served:
-            if entry.is_anchored and all(anchor.state == "gone" for anchor in locator.of(entry)):
-                reasons[entry] = {"gone": "every anchor is gone"}
+    for entry, use in stats.items():
+        if use.has_lost_its_code:
+            reasons[entry] = {"gone": "every anchor is gone"}
     return reasons
 
 

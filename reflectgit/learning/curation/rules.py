@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from reflectgit.anchors.locator import Locator
 from reflectgit.base import dates
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import one_line, plural
@@ -10,7 +11,7 @@ from reflectgit.learning.evidence import Evidence
 from reflectgit.lesson import usage
 from reflectgit.lesson.confidence import Feedback
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.model import CONFIDENCES, Lesson
+from reflectgit.lesson.model import CONFIDENCES, MOMENTS, Lesson, Located
 from reflectgit.lesson.usage import Usage
 from reflectgit.store import files
 
@@ -18,7 +19,9 @@ Kind = Literal[
     "superseded", "gone", "duplicate", "similar", "contradiction",
     "low-utility", "decay", "expired", "old-records",
 ]  # fmt: skip
-Reasons = dict[Kind | Literal["protected"], str]  # each with its wording, the weightiest first
+# These are for a person to see to, and are never applied.
+Notice = Literal["protected", "overridden", "repeated"]
+Reasons = dict[Kind | Notice, str]  # each with its wording, the weightiest first
 Stage = Literal["active", "aging", "candidate"]
 
 _DAILY_DECAY = 0.95
@@ -29,6 +32,8 @@ _JUDGED_FROM = 5
 _HELPFUL = 0.5
 _UNHELPFUL = 0.2
 _INCIDENT_DAYS = 7
+_RECENT_DAYS = 30
+_DISPUTES = 2  # it takes this many to outweigh signs of life
 
 
 class UsageStats(NamedTuple):
@@ -36,6 +41,18 @@ class UsageStats(NamedTuple):
     retrievals: int
     untouched_days: float  # since it was written, edited or confirmed
     idle_days: float | None  # `None` where this clone has not been counting use
+    recalled_lately: bool = False
+    anchors: tuple[Located, ...] = ()
+
+    @property
+    def is_alive(self) -> bool:
+        """Whether it was recalled lately, or has an anchor that holds. A whole file may change."""
+        holding = (not at.stale if at.anchor.narrow else at.state != "gone" for at in self.anchors)
+        return self.recalled_lately or any(holding)
+
+    @property
+    def has_lost_its_code(self) -> bool:
+        return bool(self.anchors) and all(at.state == "gone" for at in self.anchors)
 
     @property
     def retention(self) -> float | None:
@@ -52,7 +69,7 @@ def stage(kept: float) -> Stage:
 
 def protection(lesson: Lesson, stats: UsageStats) -> str:
     """Say why curation may not retire it. Empty if it may."""
-    if lesson.type in ("decision", "guardrail") or lesson.forbid:
+    if lesson.type in ("decision", "guardrail") or lesson.rules:
         return "a decision" if lesson.type == "decision" else "a guardrail"
     if stats.feedback.confidence == CONFIDENCES[-1]:
         return CONFIDENCES[-1]
@@ -64,9 +81,13 @@ def reasons(stats: UsageStats, feedback_is_given: bool) -> Reasons:
     """List what speaks against a lesson. Where nobody gives feedback, its lack says nothing."""
     against: Reasons = {}
     feedback, kept = stats.feedback, stats.retention
+    if stats.is_alive and feedback.disputed < _DISPUTES:
+        return against
     judged = feedback_is_given and stats.retrievals >= _JUDGED_FROM
     if judged and feedback.helped < _UNHELPFUL * stats.retrievals:
         against["low-utility"] = f"helpful in {feedback.helped} of {stats.retrievals} retrievals"
+    if stats.is_alive:
+        return against
     if kept is not None and stage(kept) == "candidate":
         idle = plural(int(stats.idle_days or 0), "day")
         against["decay"] = f"unused for {idle} (retention {kept:.2f})"
@@ -81,16 +102,29 @@ def merged(kept: Lesson, other: Lesson) -> Lesson:
     paragraphs = (other.title, *other.body.split("\n\n"))
     extra = [text for text in paragraphs if one_line(text.casefold()) not in known]
     anchored = set(map(str, kept.anchors))
-    # A guardrail with no anchors holds everywhere, and anchors would narrow it.
-    anchors = () if kept.forbid and not kept.anchors else other.anchors
-    return kept._replace(
+    anchors = (*kept.anchors, *(anchor for anchor in other.anchors if str(anchor) not in anchored))
+    ruling = [lesson for lesson in (kept, other) if lesson.rules]
+    # Rules with no anchors hold everywhere, and anchors would narrow them.
+    everywhere = any(not lesson.anchors for lesson in ruling)
+    return _with_rules_of(kept, other)._replace(
         body="\n\n".join(filter(None, (kept.body, *extra))),
         tags=tuple(dict.fromkeys((*kept.tags, *other.tags))),
-        anchors=(*kept.anchors, *(anchor for anchor in anchors if str(anchor) not in anchored)),
+        anchors=() if everywhere else anchors,
         entities=tuple(dict.fromkeys((*kept.entities, *other.entities))),
         relations=tuple(dict.fromkeys((*kept.relations, *other.relations))),
         supersedes=tuple(dict.fromkeys((*kept.supersedes, *other.supersedes, other.id))),
     )
+
+
+def _with_rules_of(kept: Lesson, other: Lesson) -> Lesson:
+    """`kept` with the rules of both, checked as hard and as early as either asked."""
+    if not other.rules:
+        return kept
+    enforce = kept.enforce if kept.rules and kept.enforce != "warn" else other.enforce
+    asked = [lesson.before for lesson in (kept, other) if lesson.require_command]
+    before = {moment for moments in asked for moment in moments or MOMENTS[:1]}
+    in_order = tuple(moment for moment in MOMENTS if moment in before) if any(asked) else ()
+    return kept.with_rules(other.rules)._replace(enforce=enforce, before=in_order)
 
 
 def usage_stats(evidence: Evidence, *, local: bool = True) -> dict[Entry, UsageStats]:
@@ -98,10 +132,11 @@ def usage_stats(evidence: Evidence, *, local: bool = True) -> dict[Entry, UsageS
     library, now = evidence.library, evidence.now
     used = usage.load(evidence.repo) if local else Usage(None, {})
     changed = worktree.status(evidence.repo, LESSONS)
+    shared = [entry for entry in library.served if entry.is_shared and not entry.is_private]
+    with Locator(library) as locator:
+        anchors = {entry: tuple(locator.of(entry)) for entry in shared if entry.is_anchored}
     stats = {}
-    for entry in library.served:
-        if not entry.is_shared or entry.is_private:
-            continue
+    for entry in shared:
         feedback, use = library.feedback(entry), used.of(entry.id)
         # One with a source is dated by that, which may be long before anyone here saw it.
         created = None if entry.lesson.source else dates.seconds_of(entry.lesson.created)
@@ -118,5 +153,7 @@ def usage_stats(evidence: Evidence, *, local: bool = True) -> dict[Entry, UsageS
             retrievals=max(use.times, feedback.helped + feedback.disputed),
             untouched_days=max(now - touched, 0) / dates.DAY,
             idle_days=None if used.since is None else max(now - active, 0) / dates.DAY,
+            recalled_lately=now - use.last <= _RECENT_DAYS * dates.DAY,
+            anchors=anchors.get(entry, ()),
         )
     return stats

@@ -18,10 +18,11 @@ def pattern_lines(patterns: Patterns) -> Iterator[Line]:
     count = len(patterns.signatures) + len(patterns.strategies)
     if not patterns.episodes:
         yield from NO_RESULTS
+        yield "Meanwhile `git reflect calibration` shows what the history says by itself."
     else:
         counts = f"{plural(patterns.episodes, 'episode')}, {plural(count, 'pattern')}"
         yield [Styled(f"Level {patterns.level}: {counts}", BOLD)]
-    if patterns.episodes < signatures.EPISODES_FOR_PATTERNS:
+    if 0 < patterns.episodes < signatures.EPISODES_FOR_PATTERNS:
         yield f"Patterns take {signatures.EPISODES_FOR_PATTERNS} results."
     elif patterns.level and count < signatures.PATTERNS_FOR_SELF_MODEL:
         yield f"The self-model takes {signatures.PATTERNS_FOR_SELF_MODEL} patterns."
@@ -30,7 +31,8 @@ def pattern_lines(patterns: Patterns) -> Iterator[Line]:
         yield from section("Self-model", _self_model(patterns.self_model))
     yield from section("Signatures", map(_signature_row, patterns.signatures), _SHOWN)
     yield from section("Strategies", map(_strategy_row, patterns.strategies), _SHOWN)
-    yield from section("Guardrails", map(_guardrail_row, patterns.guardrails), _SHOWN)
+    fired = (guardrail for guardrail in patterns.guardrails if guardrail.fired)
+    yield from section("Guardrails", map(_guardrail_row, fired), _SHOWN)
     if patterns.adversarial["fired"]:
         asked = "put {fired} times, and caught something {caught} times"
         yield from section("Adversarial questions", [asked.format_map(patterns.adversarial)])

@@ -34,7 +34,8 @@ def lines(episodes: Sequence[Episode]) -> Iterator[Line]:
     waiting = sum(episode.resolution.outcome == "open" for episode in episodes)
     if not overall.n:
         yield from NO_RESULTS
-        yield f"Figures settle at {SETTLED_RESULTS} results. Open claims: {waiting:,}."
+        if waiting:
+            yield f"Figures settle at {SETTLED_RESULTS} results. Open claims: {waiting:,}."
         return
     inferred = sum(episode.scored and episode.resolution.inferred for episode in episodes)
     yield [Styled(summary(overall), BOLD)]

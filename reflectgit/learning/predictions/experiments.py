@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Literal, NamedTuple
 
 from reflectgit.base import dates
+from reflectgit.base.json_text import Json
 from reflectgit.base.text import plural
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import Episode
@@ -25,6 +26,20 @@ _SHARED_WORDS = 2
 
 Status = Literal["pass", "kill", "insufficient"]
 
+_ADVICE: dict[tuple[str, Status], str] = {
+    ("P1", "insufficient"): "Next: end commit messages with a line such as `Confidence: 0.7`, "
+    "or use `git reflect predict`.",
+    ("P1", "kill"): "Sure claims fail about as often as unsure ones, so a cap would not help. "
+    "Next: see whose do in `git reflect calibration`.",
+    ("P2", "insufficient"): "Next: have agents file self-reports with `git reflect assess`.",
+    ("P2", "kill"): "Self-reports add little to the floor here. "
+    "Next: ask that they name what is most likely wrong.",
+    ("P3", "insufficient"): f"Next: wait. A change counts once it is {WINDOW_DAYS} days old.",
+    ("P3", "kill"): "Git seldom shows how a change turned out here, which is usual. "
+    "Next, if you want automation: say how, with `git reflect resolve COMMIT --outcome O` "
+    "or a fix's `Fixes: COMMIT` line.",
+}
+
 
 class Experiment(NamedTuple):
     id: str
@@ -35,6 +50,14 @@ class Experiment(NamedTuple):
     n: int
     needed: int
     figures: dict[str, float | None]
+
+    @property
+    def advice(self) -> str:
+        """What its status means, and what to do next. Empty for a pass."""
+        return _ADVICE.get((self.id, self.status), "")
+
+    def to_json(self) -> Json:
+        return self._asdict() | {"advice": self.advice}
 
 
 def all_pass(experiments: Iterable[Experiment]) -> bool:

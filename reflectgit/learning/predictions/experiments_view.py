@@ -1,9 +1,15 @@
 """Each experiment beside its kill condition."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from reflectgit.base.console import BOLD, DIM, GREEN, RED, Line, Styled
 from reflectgit.learning.predictions.experiments import Experiment, all_pass
+
+_KILL = (
+    '"kill" means only that this repository\'s data does not support two automatic steps:',
+    "capping stated confidence, and drafting workflow lessons. Lessons, rules and reports all work.",
+)
 
 
 def lines(experiments: Sequence[Experiment]) -> Iterator[Line]:
@@ -12,7 +18,10 @@ def lines(experiments: Sequence[Experiment]) -> Iterator[Line]:
         yield Styled(test.id, BOLD), f"  {test.question}"
         yield "    ", Styled(_status(test), style), f": {test.result}"
         yield [Styled(f"    kill condition: {test.kill_condition}", DIM)]
-    yield from ("", gate(experiments))
+        if test.status == "kill":
+            yield from (f"    {sentence}" for sentence in re.split(r"(?<=\.) ", test.advice))
+    yield from ("", gate(experiments), *_meaning(experiments))
+    yield from [test.advice for test in experiments if test.status == "insufficient"][:1]
 
 
 def markdown(experiments: Sequence[Experiment]) -> str:
@@ -21,7 +30,9 @@ def markdown(experiments: Sequence[Experiment]) -> str:
         for test in experiments
     )
     head = "| | Question | Result | Kill condition | Status |\n|---|---|---|---|---|\n"
-    return f"{head}{rows}\n{gate(experiments)}\n"
+    advice = "".join(f"- {test.id}: {test.advice}\n" for test in experiments if test.advice)
+    verdict = " ".join((gate(experiments), *_meaning(experiments)))
+    return "\n".join(filter(None, (f"{head}{rows}", advice, f"{verdict}\n")))
 
 
 def gate(experiments: Sequence[Experiment]) -> str:
@@ -29,6 +40,10 @@ def gate(experiments: Sequence[Experiment]) -> str:
         return "Automation is on: `predict` caps confidence, and `cycle` drafts workflow lessons."
     waiting = ", ".join(test.id for test in experiments if test.status != "pass")
     return f"Automation stays off until all three experiments pass. Not passed: {waiting}."
+
+
+def _meaning(experiments: Sequence[Experiment]) -> Sequence[str]:
+    return _KILL if any(test.status == "kill" for test in experiments) else ()
 
 
 def _status(test: Experiment) -> str:

@@ -70,13 +70,15 @@ def resolve(
     done = [_record(writer, episode, stated, by) for episode in _subjects(writer.evidence, typed)]
     episode = done[0].episode
     earlier = _take_back(writer, episode._replace(resolution=done[0].before))
+    rules = [Rule("forbid", rule) for rule in forbid]
     if earlier and done[0].before.outcome == episode.resolution.outcome:
-        lesson, forbid = lesson or earlier.title, forbid or earlier.forbid
-    if lesson or forbid or (episode.wrong and scoring.reflection_due(episode) in ("brief", "full")):
+        lesson = lesson or earlier.title
+        rules += (rule for rule in earlier.rules if not (forbid and rule.kind == "forbid"))
+    if lesson or rules or (episode.wrong and scoring.reflection_due(episode) in ("brief", "full")):
         draft = draft_text.of_episode(episode, "violation", lesson)
-        saved = writer.draft(draft._replace(type="guardrail", forbid=forbid) if forbid else draft)
+        saved = writer.draft(draft._replace(type="guardrail").with_rules(rules) if rules else draft)
         done[0] = done[0]._replace(draft=saved)
-        if not saved and (lesson or forbid) and not writer.dry_run:
+        if not saved and (lesson or rules) and not writer.dry_run:
             writer.notices.append(
                 "no lesson was drafted: this one is known, or was offered before. `add` or `edit` it"
             )
