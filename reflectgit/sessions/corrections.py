@@ -1,7 +1,4 @@
-"""Tell pushback from other messages, and find the statements that can stand alone.
-
-The cues are general English, and were not fitted to anyone's messages.
-"""
+"""Tell pushback from other messages, and find the statements that can stand alone."""
 
 import re
 from collections.abc import Iterator
@@ -44,6 +41,10 @@ _LEAD_IN = (
     r"(?i)^(?:[^\w`./-]|- |(?:no+|nope|wrong|wait|stop|actually|also|and|but|oh|ok|okay|hey|btw)[,.!:;]"
     r"|(?:also|and|but|please|actually) )*"
 )
+_PREAMBLE = (
+    r"(?i)^(?:(?:can|could|would|will) you |no (?=use |don|never)|(?:one more thing|i told you"
+    r"(?: already)?|i said|again|for future reference|note|important)[:,] )"
+)
 _LASTING = (
     r"(?i)^(?:remember(?: that| to)?|from now on|going forward|in (?:the )?future|rule)[:,]? +"
 )
@@ -53,6 +54,19 @@ _RULE = (
     r"|(?:use|prefer) .+ (?:instead of|rather than|over|not) )"
     r"|^(?:don't|do not) use .+[,;] use "
 )
+# One of these is in whatever `_LASTING`, `_RULE` or `_DECISION` matches, and is quicker to look for.
+_RULE_CLUES = (
+    "ever",
+    "always",
+    "remember",
+    "now on",
+    "forward",
+    "future",
+    "rule",
+    "use ",
+    "prefer ",
+)
+_DECISION_CLUES = ("decided", "agreed", "chose", "decision", "go with", "stick with", "ll use")
 _DECISION = (
     r"(?i)^(?:we(?:'ve| have)? (?:decided|agreed|chose)|decision:"
     r"|let's (?:go|stick) with|we(?:'ll| will) (?:use|go with)) "
@@ -65,15 +79,24 @@ _LEANS_ON_CONTEXT = (
 
 
 def is_correction(text: str, *, interrupted: bool = False) -> bool:
-    """Whether a message pushes back. `interrupted` says that the person had just stopped the agent."""
-    said = _prose(text).lower()
-    if any(re.search(cue, said) for cue in _PUSHBACK):
+    """Whether a message may be a correction. `interrupted`: the person had just stopped the agent."""
+    from reflectgit.sessions.correction_signs import signs_in
+    from reflectgit.sessions.correction_weights import THRESHOLD, WEIGHTS
+
+    said = prose(text).lower()
+    if pushes_back(text) or sum(WEIGHTS[sign] for sign in signs_in(said)) >= THRESHOLD:
         return True
     return interrupted and len(said.split()) >= _LEAST_WORDS and not re.match(_CARRY_ON, said)
 
 
+def pushes_back(text: str) -> bool:
+    """Whether a message is plainly a correction, by cues that were not fitted to anyone's messages."""
+    said = prose(text).lower()
+    return any(re.search(cue, said) for cue in _PUSHBACK)
+
+
 def is_success(text: str) -> bool:
-    said = _prose(text).lower()
+    said = prose(text).lower()
     return bool(re.search(_SUCCESS, said)) and not re.search(
         r"\?|\b(?:if|whether|but|until)\b", said
     )
@@ -81,7 +104,9 @@ def is_success(text: str) -> bool:
 
 def explicit_rules(text: str) -> list[str]:
     """Find lasting instructions, such as "use X instead of Y", "never…" and "remember…"."""
-    rules = []
+    rules: list[str] = []
+    if not _mentions(text, _RULE_CLUES):
+        return rules
     for sentence in _statements(text):
         rest = re.sub(_LASTING, "", sentence)
         lasting = rest != sentence and not re.match(r"(?i)when|how|what|the time", rest)
@@ -92,11 +117,25 @@ def explicit_rules(text: str) -> list[str]:
 
 def decisions(text: str) -> list[tuple[str, bool]]:
     """Find each decision, and whether it can stand alone. "Let's go with Redis" needs its reason."""
+    if not _mentions(text, _DECISION_CLUES):
+        return []
     return [
         (_titled(said), _stands_alone(said) and len(said.split()) >= 2 * _LEAST_WORDS)
         for said in _statements(text)
         if re.match(_DECISION, said)
     ]
+
+
+def as_title(statement: str) -> str:
+    """Word a statement as a title, without the "No," or "Remember that" that led into it."""
+    said = re.sub(_LASTING, "", re.sub(_LEAD_IN, "", re.sub(_PREAMBLE, "", statement)))
+    said = re.sub(r"(?i)^not to ", "Do not ", said)
+    return _titled(re.sub(r"(?<=\S)[.!?]+$", "", said) or statement)
+
+
+def bare(text: str) -> str:
+    """Reduce a text to its letters and digits, by which one statement is found in another."""
+    return "".join(filter(str.isalnum, text.lower()))
 
 
 def gist(text: str) -> str:
@@ -108,7 +147,7 @@ def gist(text: str) -> str:
     )
 
 
-def _prose(text: str) -> str:
+def prose(text: str) -> str:
     """Leave out pasted code and quotations, whose words are not the person's."""
     unfenced = "\n".join(text[: 20 * _READ_CHARS].split("```")[::2])
     own = (line for line in unfenced.split("\n") if not line.startswith((">", "    ", "\t")))
@@ -120,8 +159,13 @@ def _prose(text: str) -> str:
     )
 
 
+def _mentions(text: str, clues: tuple[str, ...]) -> bool:
+    said = one_line(text[: 20 * _READ_CHARS]).lower()
+    return any(clue in said for clue in clues)
+
+
 def _statements(text: str) -> Iterator[str]:
-    for sentence in re.split(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.) ", _prose(text)):
+    for sentence in re.split(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.) ", prose(text)):
         if not sentence.endswith("?"):
             yield re.sub(_LEAD_IN, "", sentence).rstrip(".! ")
 

@@ -11,7 +11,7 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
 from reflectgit.sessions import queue, scan, summarise
-from reflectgit.sessions.drafting import offer_finding
+from reflectgit.sessions.drafting import draft_finding, paths_of, source_of
 from reflectgit.sessions.queue import DrainLog, Queued
 from reflectgit.store import error_log, places
 from reflectgit.store.locks import locked
@@ -70,9 +70,11 @@ def _drain(repo: Repo, force: bool) -> Drained:
 
 
 def _read(repo: Repo, entry: Queued, drafter: Drafter) -> None:
-    scanned = scan.scan(entry.transcript, scan.read_bookmark(repo, entry.transcript))
+    scanned = scan.scan(
+        entry.transcript, scan.read_bookmark(repo, entry.transcript), paths_of(repo)
+    )
     for finding in scanned.findings:
-        offer_finding(drafter, finding, entry.client, entry.session)
+        draft_finding(repo, drafter, finding, source_of(entry.client, entry.session))
     if scanned.notable and (client := summarise.chosen_client(repo, entry.client)):
         for lesson in summarise.summarise(repo, client, scanned):
             drafter.offer(lesson)

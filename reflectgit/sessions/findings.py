@@ -1,14 +1,18 @@
 """Follow a conversation turn by turn, and notice what could be learned from it."""
 
 import re
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.saved_state import SavedState
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients.model import ToolCall, Turn
+from reflectgit.guardrails.stated.clues import may_state_a_rule
 from reflectgit.sessions import corrections
+
+if TYPE_CHECKING:
+    from reflectgit.guardrails.stated.read import Instruction
 
 _NOTABLE_CALLS = 5
 _REMEMBERED_EDITS = 50
@@ -20,6 +24,7 @@ _ERROR = (
 )
 
 
+Exists = Callable[[str], bool]  # whether the repository has a path or a glob
 FindingKind = Literal["correction", "rule", "decision", "success", "fix"]
 
 
@@ -28,6 +33,7 @@ class Finding(NamedTuple):
     text: str
     statement: str = ""  # its lesson, if that can stand alone
     context: str = ""
+    instruction: "Instruction | None" = None  # if a rule can check it
 
 
 class DetectorState(SavedState):
@@ -52,18 +58,56 @@ def error_of(output: str) -> str:
     return "\n".join(telling[-_ERROR_LINES:])
 
 
-def statements_in(prompt: str, *, after_failure: bool) -> list[Finding]:
-    """Find what one prompt says that can stand alone. Beside a failure, any correction can."""
-    findings = [each for each in FindingDetector().feed(Turn("prompt", prompt)) if each.statement]
-    if after_failure and not findings and corrections.is_correction(prompt):
+def nothing_exists(path: str) -> bool:
+    return False
+
+
+def statements_in(
+    prompt: str, *, after_failure: bool, exists: Exists = nothing_exists
+) -> list[Finding]:
+    """Find what one prompt says that can stand alone. Beside a failure, plain pushback can."""
+    findings = [each for each in (*_rules(prompt, exists), *_decisions(prompt)) if each.statement]
+    if after_failure and not findings and corrections.pushes_back(prompt):
         findings = [Finding("correction", prompt, corrections.gist(prompt))]
     return [finding for finding in findings if finding.statement]
+
+
+def _rules(prompt: str, exists: Exists) -> list[Finding]:
+    """Find the lasting instructions: those that a rule can check, and then the others."""
+    checkable: list[Instruction] = []
+    if may_state_a_rule(prompt):
+        from reflectgit.guardrails.stated.read import instructions
+
+        checkable = instructions(prompt, exists)
+    stated = [(corrections.as_title(each.statement), each) for each in checkable]
+    covered = [corrections.bare(f"{each.statement} {each.detail}") for each in checkable]
+    others = [
+        (rule, None)
+        for rule in corrections.explicit_rules(prompt)
+        if not any(corrections.bare(rule) in text for text in covered)
+    ]
+    if not stated and not others:
+        return []
+    kind: FindingKind = "correction" if corrections.pushes_back(prompt) else "rule"
+    return [Finding(kind, _shown(prompt), said, "", each) for said, each in (*stated, *others)]
+
+
+def _decisions(prompt: str) -> list[Finding]:
+    return [
+        Finding("decision", _shown(prompt), decision if stands_alone else "")
+        for decision, stands_alone in corrections.decisions(prompt)
+    ]
+
+
+def _shown(prompt: str) -> str:
+    return clip(one_line(prompt[:4_000]), _ERROR_CHARS)
 
 
 class FindingDetector:
     """With a saved `state`, it goes on where an earlier run stopped."""
 
-    def __init__(self, state: DetectorState | None = None) -> None:
+    def __init__(self, state: DetectorState | None = None, exists: Exists = nothing_exists) -> None:
+        self._exists = exists
         self.state = state or DetectorState()
         self._calls = 0
         self._eventful = False
@@ -80,7 +124,7 @@ class FindingDetector:
     def feed(self, turn: Turn) -> list[Finding]:
         state, findings = self.state, []
         if turn.kind == "prompt":
-            findings = list(self._prompt(turn.text))
+            findings = [each._replace(context=state.reply) for each in self._prompt(turn.text)]
             state.interrupted, state.prompt = False, turn.text[:_ERROR_CHARS]
             # Only the undoing of what was done before this prompt can be an answer to it.
             state.earlier_edits = list(state.edits)
@@ -95,16 +139,13 @@ class FindingDetector:
         return findings
 
     def _prompt(self, prompt: str) -> Iterator[Finding]:
-        text, reply = clip(one_line(prompt[:4_000]), _ERROR_CHARS), self.state.reply
-        rules, corrected = corrections.explicit_rules(prompt), self.is_correction(prompt)
-        for rule in rules:
-            yield Finding("correction" if corrected else "rule", text, rule, reply)
+        rules, corrected = _rules(prompt, self._exists), self.is_correction(prompt)
+        yield from rules
         if corrected and not rules:
-            yield Finding("correction", text, context=reply)
+            yield Finding("correction", _shown(prompt))
         elif corrections.is_success(prompt):
-            yield Finding("success", text, context=reply)
-        for decision, stands_alone in corrections.decisions(prompt):
-            yield Finding("decision", text, decision if stands_alone else "", reply)
+            yield Finding("success", _shown(prompt))
+        yield from _decisions(prompt)
 
     def _call(self, call: ToolCall) -> Iterator[Finding]:
         state, command = self.state, call.command[:_ERROR_CHARS]

@@ -13,7 +13,14 @@ from reflectgit.clients.transcripts import Transcript
 from reflectgit.git.repo import Repo
 from reflectgit.safety.nested import scrubbed
 from reflectgit.safety.policy import redact
-from reflectgit.sessions.findings import DetectorState, Finding, FindingDetector, error_of
+from reflectgit.sessions.findings import (
+    DetectorState,
+    Exists,
+    Finding,
+    FindingDetector,
+    error_of,
+    nothing_exists,
+)
 from reflectgit.store import files, places
 
 _PROMPT_CHARS = 20_000
@@ -50,12 +57,12 @@ class Scanned(NamedTuple):
     bookmark: Bookmark
 
 
-def scan(file: str, bookmark: Bookmark = START) -> Scanned:
+def scan(file: str, bookmark: Bookmark = START, exists: Exists = nothing_exists) -> Scanned:
     """Read a transcript from its start, or from a bookmark."""
     transcript = Transcript(file, bookmark.offset, bookmark.reader)
     transcript.require_known_format()
     detector = FindingDetector(
-        DetectorState.from_json(bookmark.listener if transcript.offset else None)
+        DetectorState.from_json(bookmark.listener if transcript.offset else None), exists
     )
     prompts: list[Prompt] = []
     findings: deque[Finding] = deque(maxlen=_MOST_FINDINGS)

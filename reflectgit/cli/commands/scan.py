@@ -9,11 +9,14 @@ from contextlib import suppress
 from reflectgit.authoring.drafter import Drafter
 from reflectgit.base.console import DIM, YELLOW, Console, Styled
 from reflectgit.base.errors import NotARepositoryError
+from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
+from reflectgit.lesson import rule_syntax
 from reflectgit.sessions import scan
-from reflectgit.sessions.drafting import offer_finding
+from reflectgit.sessions.drafting import draft_finding, paths_of, source_of
+from reflectgit.sessions.findings import Finding, nothing_exists
 from reflectgit.store import config
 
 _SHOWN = 30
@@ -37,12 +40,14 @@ def run(args: Namespace, console: Console) -> None:
     found = scan.scan(
         args.transcript,
         scan.read_bookmark(repo, args.transcript) if repo and args.resume else scan.START,
+        paths_of(repo) if repo else nothing_exists,
     )
     drafts = []
     if repo and config.load(repo).exists:
         drafter = Drafter(repo, dry_run=args.dry_run)
         for finding in found.findings:
-            offer_finding(drafter, finding, found.client, found.session)
+            source = source_of(found.client, found.session)
+            draft_finding(repo, drafter, finding, source, dry_run=args.dry_run)
         drafts = drafter.saved
     if repo and args.resume and not args.dry_run:
         scan.save_bookmark(repo, args.transcript, found.bookmark)
@@ -52,7 +57,7 @@ def run(args: Namespace, console: Console) -> None:
                 "client": found.client,
                 "session_id": found.session,
                 "prompts": [prompt._asdict() for prompt in found.prompts],
-                "findings": [finding._asdict() for finding in found.findings],
+                "findings": list(map(_finding_json, found.findings)),
                 "drafts": [{"id": lesson.id, "title": lesson.title} for lesson in drafts],
             }
         )
@@ -63,4 +68,18 @@ def run(args: Namespace, console: Console) -> None:
         (Styled(f"  {f.kind:<11}", DIM), clip(f.text, 160)) for f in found.findings[-_SHOWN:]
     )
     verb = "Would draft " if args.dry_run else "Drafted "
-    console.show((verb, Styled(lesson.id, YELLOW), f"  {lesson.title}") for lesson in drafts)
+    for lesson in drafts:
+        console.show([(verb, Styled(lesson.id, YELLOW), f"  {lesson.title}")])
+        console.show(
+            (Styled(f"  Rule: {rule_syntax.in_words(rule, lesson.before)}", DIM),)
+            for rule in lesson.rules
+        )
+
+
+def _finding_json(finding: Finding) -> Json:
+    fields = finding._asdict()
+    instruction = fields.pop("instruction")
+    return {
+        **fields,
+        "rules": [rule._asdict() for rule in instruction.rules] if instruction else [],
+    }

@@ -1,0 +1,1 @@
+"""Read rules from plain words, with no model. In doubt there is no rule."""

@@ -1,0 +1,194 @@
+"""Work out what one sentence asks for."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from reflectgit.guardrails.stated import path_patterns, wording
+from reflectgit.guardrails.stated.skeleton import Exists, Mention, Skeleton
+from reflectgit.lesson.model import Moment
+
+Action = Literal["run", "use", "import", "edit", "require", "change"]
+_BREAK = (
+    r"(?:^| )(?:[,;:()!?\u2013\u2014]|--?)(?= |$)| (?=(?:because|since|as it|as they|so|but"
+    r"|otherwise|or else)\b)"
+    r"| and (?=(?:never|not|do not|always|use|stop)\b)|(?<=\d) (?=(?:not|never|use) (?:\w+ )?@)"
+)
+_REASON = r"(?:because|since|as it|as they|otherwise|or else)\b"
+_NAMED_MOMENTS: dict[str, Moment] = {"git commit": "commit", "git push": "push"}
+
+
+class Demand(NamedTuple):
+    action: Action
+    about: Mention
+
+
+class Reading(NamedTuple):
+    demands: list[Demand]
+    chosen: list[Mention]  # what it says to use
+    before: Moment | None
+    scope: list[str]  # the paths where it holds
+    points_back: bool = False
+
+
+NOTHING = Reading([], [], None, [])
+
+
+def clauses_of(text: str) -> list[str]:
+    """Split a skeleton's text. Each clause that forbids starts with "never", or "not" in a swap."""
+    text = re.sub(wording.MOVED, r"use \2 , not \1", text)
+    text = re.sub(
+        r"\b(?:instead of|rather than|in place of|in favou?r of|over(?= @))\b", ", not", text
+    )
+    text = re.sub(r"(not @\d+) (?=(?:always )?use\b)", r"\1 , ", text)
+    parts = (re.sub(wording.OPENING, "", part.strip()) for part in re.split(_BREAK, text))
+    return [re.sub(wording.NEGATION, "never ", part).strip() for part in parts if part]
+
+
+def without_noise(text: str) -> str:
+    return " ".join(re.sub(wording.NOISE, "", re.sub(wording.POLITE, "", text)).split())
+
+
+def read(sentence: Skeleton, earlier: list[Mention], exists: Exists) -> Reading:
+    """Read a sentence. `earlier` is what the one before it named."""
+    return _Reader(sentence, earlier, exists).read()
+
+
+class _Reader:
+    def __init__(self, sentence: Skeleton, earlier: list[Mention], exists: Exists) -> None:
+        self.sentence, self.earlier, self.exists = sentence, earlier, exists
+        self.text = without_noise(sentence.text)
+        self.before: Moment | None = None
+        self.scope: list[str] = []
+        self.is_triggered = False
+        self.points_back = False
+
+    def read(self) -> Reading:
+        self._reword()
+        self._take_trigger()
+        self._take_moment()
+        demands: list[Demand] = []
+        chosen: list[Mention] = []
+        rejected: list[Demand] = []
+        has_choice = in_reason = False
+        for whole in clauses_of(self.text):
+            clause = self._resolved(whole)
+            plain = re.sub(wording.OBLIGATION, "", clause)
+            if found := self._duties(plain) or self._protections(clause) or self._bans(clause):
+                demands += found
+            elif match := re.fullmatch(wording.REJECTION, self._unscoped(clause)):
+                rejected += self._demands("run" if match["run"] else "use", match["what"])
+            elif match := _first((wording.CHOICE, wording.BARE_CHOICE), self._unscoped(plain)):
+                has_choice = True
+                chosen += self.sentence.named_in(match["what"] or "")
+            elif re.match(_REASON, clause):
+                in_reason = True
+            elif not in_reason and self._limits(clause):
+                return NOTHING
+        demands += rejected if has_choice or demands else []
+        return Reading(demands, chosen, self.before, self.scope, self.points_back)
+
+    def _limits(self, clause: str) -> bool:
+        """Whether a clause that was not understood could narrow the others."""
+        return bool(re.match(wording.CONDITION, clause) or re.match(wording.SETTING, clause))
+
+    def _reword(self) -> None:
+        for clause in clauses_of(self.text):
+            if match := _first(wording.STEPS_IN_OTHER_WORDS, clause):
+                self.text = f"run {match['what']} before {match['act']}"
+            elif match := _first(wording.CHANGES_IN_OTHER_WORDS, clause):
+                self.text = f"when you change {match['first']} , update {match['second']}"
+
+    def _take_trigger(self) -> None:
+        """Take out "whenever you change src/"."""
+        for pattern in wording.TRIGGER:
+            if match := re.search(pattern, self.text):
+                place = match.groupdict().get("place")
+                self.scope = self._paths(place) if place else []
+                if self.scope or place in (None, "code", "anything"):
+                    self.is_triggered = True
+                    self.text = self.text.replace(match[0], " , ")
+                    return
+
+    def _take_moment(self) -> None:
+        """Take out "before you commit"."""
+        if match := re.search(wording.MOMENT, self.text):
+            moments: tuple[Moment, ...] = ("commit", "push", "stop")
+            named = self.sentence.named_in(match["named"] or "")
+            self.before = next((moment for moment in moments if match[moment]), None)
+            self.before = self.before or _NAMED_MOMENTS.get(named[0].text)
+            if self.before:
+                self.text = self.text.replace(match[0], " , ")
+
+    def _resolved(self, clause: str) -> str:
+        """Put the one thing that was named before in the place of "it"."""
+        match = re.match(wording.POINTS_BACK, clause)
+        if not match:
+            return clause
+        here = self.sentence.named_in(self.text.partition(clause.rpartition("never ")[2])[0])
+        named = here or self.earlier
+        if len(named) != 1:
+            return clause
+        self.points_back = not here
+        self.sentence.groups.append(named)
+        return f"{match[1] or match[2]} @{len(self.sentence.groups) - 1}{clause[match.end() :]}"
+
+    def _unscoped(self, clause: str) -> str:
+        """Take out "in src/", and remember it."""
+        match = re.search(wording.SCOPE, clause)
+        if not match or not (paths := self._paths(match["place"])):
+            return clause
+        self.scope = self.scope or paths
+        return clause.replace(match[0], "").strip() or "use it"
+
+    def _duties(self, clause: str) -> list[Demand]:
+        if not (self.before or self.is_triggered):
+            return []
+        if match := _first(wording.COMPANION, clause):
+            return [Demand("change", Mention(path)) for path in self._paths(match["place"])]
+        if match := re.fullmatch(wording.STEP, clause.removeprefix("then ")):
+            self.before = self.before or "stop"
+            return self._demands("require", match["what"])
+        return []
+
+    def _protections(self, clause: str) -> list[Demand]:
+        match = _first(wording.PROTECTIONS, clause)
+        if not match or self.before or self.is_triggered:
+            return []
+        return [Demand("edit", Mention(path)) for path in self._paths(match["place"])]
+
+    def _bans(self, clause: str) -> list[Demand]:
+        match = _first(wording.BANS, self._unscoped(clause))
+        if not match or self.before or self.is_triggered:
+            return []
+        said = {name: text for name, text in match.groupdict().items() if text}
+        named = [each.text for each in self.sentence.named_in(said.get("what", ""))]
+        if "host" in said:
+            hosts = [each.text for each in self.sentence.named_in(said["host"])]
+            host = hosts[0] if hosts else f"git {said['host']}"
+            options = [option for option in named if option.startswith("-")]
+            commands = [f"{host} {option}" for option in options] if named else [host]
+        elif "branch" in said:
+            pushes = [push for push in named or ["git push"] if push.startswith("git push")]
+            branches = filter(None, (said["branch"], said.get("other")))
+            commands = [f"{push} * {branch}" for branch in branches for push in pushes]
+        elif "commit" in said:
+            commands = [f"git add {path}" for path in self._paths(said["what"])]
+            return [Demand("run", Mention(each)) for each in commands] or self._demands(
+                "use", said["what"]
+            )
+        else:
+            action: Action = "import" if "imported" in said else "run" if "run" in said else "use"
+            return self._demands(action, said["what"])
+        return [Demand("run", Mention(command)) for command in commands]
+
+    def _demands(self, action: Action, part: str) -> list[Demand]:
+        return [Demand(action, each) for each in self.sentence.named_in(part)]
+
+    def _paths(self, place: str) -> list[str]:
+        names = [each.text for each in self.sentence.named_in(place)] or [place]
+        return [path for name in names for path in path_patterns.patterns(name, self.exists)]
+
+
+def _first(patterns: Iterable[str], clause: str) -> re.Match[str] | None:
+    return next(filter(None, (re.fullmatch(pattern, clause) for pattern in patterns)), None)

@@ -1,0 +1,58 @@
+"""Turn code that was named in a ban into a `forbid` pattern."""
+
+import re
+from collections.abc import Sequence
+
+from reflectgit.base.text import words
+
+LIBRARIES = words("""
+    lodash underscore axios jquery momentjs dayjs httpx urllib urllib3 aiohttp pandas polars numpy
+    pickle pytz pydantic styled-components enzyme redux pathlib argparse optparse
+""")
+_LIBRARIES_IF_QUOTED = words("requests moment mock unittest click logging subprocess")
+_CALLS = words("""
+    print eval exec alert printf console.log console.debug console.error fmt.Println os.system
+    System.out.println var_dump breakpoint
+""")
+_KNOWN = {
+    "any": r"re:(:\s*any\s*([;,)=>|\[{]|$)|\bas any\b\s*([;,).]|$)|<any>)",
+    "var": r"re:^\s*var\s+\w+\s*=",
+    "unwrap": ".unwrap()",
+    "unwrap()": ".unwrap()",
+    "debugger": r"re:^\s*debugger\b",
+}
+
+
+def is_well_known(code: str) -> bool:
+    """Whether teams often ban it, so that a ban is unlikely to be about one edit."""
+    name = code.partition("(")[0]
+    return name.lstrip(".") in _CALLS | LIBRARIES | _LIBRARIES_IF_QUOTED | _KNOWN.keys()
+
+
+def pattern(code: str, replacements: Sequence[str], *, imported: bool = False) -> str:
+    """Make a pattern that spares the replacements. It is empty if there is none."""
+    name = code.partition("(")[0]
+    longer = [
+        other for other in replacements if re.search(rf"(?<![\w.]){re.escape(name)}\b", other)
+    ]
+    if longer:
+        is_narrower = code.endswith("()") and all(f"{name}(" in o and code not in o for o in longer)
+        return f"ast:{code}" if is_narrower else ""
+    if code in _KNOWN:
+        return _KNOWN[code]
+    if imported or code.lower() in LIBRARIES | _LIBRARIES_IF_QUOTED:
+        return _import_of(code if imported else code.lower())
+    if code in _CALLS or re.fullmatch(r"\w[\w.]*\((?:\.\.\.|\u2026)?\)", code):
+        return f"ast:{name}($$$)"
+    is_plain = re.fullmatch(r"[A-Za-z][a-z]*(?:[ -][A-Za-z][a-z]*)*", code)
+    if is_plain or len(code) < 4 or not re.search(r"[A-Za-z]{2}", code):
+        return ""
+    return "" if any(code in other for other in replacements) else f"word:{code}"
+
+
+def _import_of(library: str) -> str:
+    if not re.fullmatch(r"@?[\w./-]+", library):
+        return ""
+    name = library.replace(".", r"\.")
+    python = rf"^\s*(import {name}\s*($|[.,#]|as )|from {name}(\.\S+)? import )"
+    return rf"""re:{python}|\b(from |import |require\()['"]{name}['"/]"""

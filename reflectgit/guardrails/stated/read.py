@@ -1,0 +1,223 @@
+"""Find the instructions in a text that a rule can check."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from reflectgit.base import globs
+from reflectgit.base.errors import MalformedError
+from reflectgit.guardrails.stated import (
+    clauses,
+    code_patterns,
+    command_patterns,
+    programs,
+    wording,
+)
+from reflectgit.guardrails.stated.clauses import Demand, Reading
+from reflectgit.guardrails.stated.clues import may_state_a_rule
+from reflectgit.guardrails.stated.path_patterns import is_path
+from reflectgit.guardrails.stated.sentences import sentences
+from reflectgit.guardrails.stated.skeleton import Exists, Skeleton, skeleton
+from reflectgit.lesson import rule_syntax
+from reflectgit.lesson.model import Anchor, Lesson, Moment, Rule
+
+_MOST_SENTENCES = 80
+_DETAIL_SENTENCES = 2
+
+
+class Instruction(NamedTuple):
+    statement: str  # the sentence that gives it, or the two if it points back
+    detail: str  # what was said next, which is often the reason or the replacement
+    rules: tuple[Rule, ...]
+    before: tuple[Moment, ...]
+    scope: tuple[str, ...]
+
+    def added_to(self, lesson: Lesson) -> Lesson:
+        anchors = [Anchor(path) for path in self.scope if path not in map(str, lesson.anchors)]
+        return lesson.with_rules(self.rules)._replace(
+            before=lesson.before or self.before, anchors=(*lesson.anchors, *anchors)
+        )
+
+
+class _Sentence(NamedTuple):
+    text: str
+    skeleton: Skeleton
+    is_for_the_record: bool  # the person asked to have it written down
+
+
+def with_stated_rules(lesson: Lesson, text: str, exists: Exists, *, lasting: bool = True) -> Lesson:
+    """Copy a lesson, with the rules that a text states.
+
+    In an instructions file every imperative is `lasting`. In a prompt it has to look so.
+    """
+    # A lesson has one set of anchors and one `before`, so the first rule that needs them sets them.
+    scopes: list[tuple[str, ...]] = []
+    moments: list[tuple[Moment, ...]] = []
+    for found in instructions(text, exists, lasting=lasting):
+        kinds = {rule.kind for rule in found.rules}
+        scope = [found.scope] if kinds - {"forbid_command", "protect"} else []
+        moment = [found.before] if "require_command" in kinds else []
+        if len({*scopes, *scope}) <= 1 and len({*moments, *moment}) <= 1:
+            lesson = found.added_to(lesson)
+            scopes += scope
+            moments += moment
+    return lesson
+
+
+def instructions(text: str, exists: Exists, *, lasting: bool = False) -> list[Instruction]:
+    """List the lasting instructions in a text, each with its rules."""
+    if not may_state_a_rule(text):
+        return []
+    said = list(_sentences(text))[:_MOST_SENTENCES]
+    readings = [_reading(said, at, exists) for at in range(len(said))]
+    spared = _recommended(said, readings)
+    names_a_ban = any(d.action in ("run", "use") for each in readings for d in each.demands)
+    rules = []
+    for at, reading in enumerate(readings):
+        is_lasting = lasting or _looks_lasting(said, at)
+        demands = reading.demands
+        if is_lasting and not demands and not names_a_ban:
+            rivals = command_patterns.rivals([each.text for each in reading.chosen])
+            demands = [Demand("run", reading.chosen[0]._replace(text=rival)) for rival in rivals]
+        if not is_lasting:
+            is_plain = demands and _is_about_no_task(said, at)
+            demands = [each for each in demands if is_plain and _lasts_unmarked(each, reading)]
+        rules.append(_rules(demands, reading, spared, text))
+    return [_instruction(said, readings[at], rules, at) for at in range(len(said)) if rules[at]]
+
+
+def _sentences(text: str) -> Iterator[_Sentence]:
+    typed = list(sentences(text))[:_MOST_SENTENCES]
+    for sentence, following in zip(typed, [*typed[1:], ""], strict=False):
+        plain = re.sub(wording.ASKS_AFTERWARDS, "", sentence)
+        if match := re.match(wording.ASKS_TO_RECORD, plain):
+            plain = re.sub(r"^([\"'])(.*)\1\.?$", r"\2", match["after"] or match["quoted"])
+        is_asked = plain != sentence or bool(re.match(wording.ASKS_AFTERWARDS, following))
+        if plain:
+            yield _Sentence(plain, skeleton(plain), is_asked)
+
+
+def _reading(said: list[_Sentence], at: int, exists: Exists) -> Reading:
+    """Read a sentence, unless it asks, reports, is about the moment or is taken back."""
+    text = said[at].skeleton.text
+    following = said[at + 1].skeleton.text if at + 1 < len(said) else ""
+    is_question = re.match(wording.QUESTION, text) or (
+        text.endswith("?") and not re.search(rf"{wording.POLITE}|, (?:ok|okay|remember) \?", text)
+    )
+    main = re.split(r" because | since |[,;] (?=i |it |you |that |they )", text)[0]
+    is_narrowed = re.match(
+        r"(?:but |only |just )*(?:unless|except|until|at least)\b", following
+    ) or (len(following.split()) <= 5 and re.search(wording.PASSING, following))
+    if is_question or is_narrowed or re.search(wording.PASSING, main):
+        return clauses.NOTHING
+    if re.search(wording.TAKEN_BACK, f"{text} {following}") or re.search(wording.REPORTED, main):
+        return clauses.NOTHING
+    previous = said[at - 1].skeleton if at else Skeleton("", [])
+    earlier = previous.named_in(previous.text)
+    if not earlier and at and (folder := re.search(r"(\S+) (?:folder|directory)", previous.text)):
+        earlier = skeleton(f"{folder[1]}/").named_in("@0") if folder[1].isalnum() else []
+    return clauses.read(said[at].skeleton, earlier, exists)
+
+
+def _looks_lasting(said: list[_Sentence], at: int) -> bool:
+    nearby = " ".join(each.skeleton.text for each in said[max(at - 1, 0) : at + 2])
+    is_marked = re.search(wording.LASTING, said[at].skeleton.text)
+    is_explained = re.search(r"generated\b|told you|how many times|\brules? :", nearby)
+    return bool(said[at].is_for_the_record or is_marked or is_explained)
+
+
+def _is_about_no_task(said: list[_Sentence], at: int) -> bool:
+    """Whether a bare "don't" stands by itself, and is not part of a piece of work."""
+    whole = " . ".join(each.skeleton.text for each in said)
+    if len(said) > 4 or re.search(wording.BUSY, whole) or re.search(wording.PASSING, whole):
+        return False
+    earlier = [clause for each in said[:at] for clause in clauses.clauses_of(each.skeleton.text)]
+    opening = clauses.clauses_of(said[at].skeleton.text)[:1]
+    return not any(
+        re.match(wording.TASK, clauses.without_noise(each)) for each in earlier + opening
+    )
+
+
+def _lasts_unmarked(demand: Demand, reading: Reading) -> bool:
+    """Whether people seldom ask this for the moment only."""
+    text = demand.about.text
+    if demand.action == "edit":
+        return not re.search(r"\.(?:py|[jt]sx?|go|rs|rb|java|c|cpp|cs|php|md|css|html)$", text)
+    if demand.action in ("require", "change", "import"):
+        return True
+    if command_patterns.is_command(text, is_run=demand.action == "run"):
+        return bool(reading.chosen) or text.split()[-1] not in programs.EVERYDAY
+    return code_patterns.is_well_known(text) or not reading.chosen or "." in text
+
+
+def _recommended(said: list[_Sentence], readings: list[Reading]) -> list[str]:
+    """List all that the text recommends or requires, which no rule from it may stop."""
+    found = [each.text for reading in readings for each in reading.chosen]
+    demands = [demand for reading in readings for demand in reading.demands]
+    found += [each.about.text for each in demands if each.action in ("require", "change")]
+    banned = {each.about.text for each in demands}
+    for sentence in said:
+        for clause in clauses.clauses_of(sentence.skeleton.text):
+            is_other = re.match(r"(?:never|not|no|why|you (?!can|may|should|must))\b", clause)
+            if not is_other and re.search(wording.RECOMMENDS, clause):
+                named = sentence.skeleton.named_in(clause)
+                found += [each.text for each in named if each.text not in banned]
+    return [each for each in found if each]
+
+
+def _rules(demands: list[Demand], reading: Reading, spared: list[str], text: str) -> list[Rule]:
+    rules = []
+    for demand in demands:
+        with suppress(MalformedError):
+            for rule in _rules_for(demand, reading, spared, text):
+                rule_syntax.validate(rule)
+                rules.append(rule)
+    return list(dict.fromkeys(rules))
+
+
+def _rules_for(demand: Demand, reading: Reading, spared: list[str], text: str) -> list[Rule]:
+    action, named = demand.action, demand.about.text
+    if action == "change":
+        return [Rule("require_change", named)]
+    if action == "require":
+        is_run = command_patterns.is_command(named, is_run=True)
+        return [
+            Rule("require_command", each) for each in command_patterns.required(named) if is_run
+        ]
+    if action == "edit":
+        # "Add a new one instead" needs the folder to stay open.
+        is_added_to = named.endswith(("/", "*")) and re.search(wording.ADDS_A_FILE, text.lower())
+        is_needed = any(globs.matches(named, path) for path in spared)
+        return [] if is_added_to or is_needed else [Rule("protect", named)]
+    if action != "import" and command_patterns.is_command(named, is_run=action == "run"):
+        # A command is stopped wherever it runs, so "not in web/" cannot be kept to.
+        patterns = [] if reading.scope else command_patterns.banned(named, spared)
+        return [Rule("forbid_command", each) for each in patterns]
+    if named.startswith("-") or action == "run" or (action == "use" and is_path(named)):
+        return []
+    pattern = code_patterns.pattern(named, spared, imported=action == "import")
+    return [Rule("forbid", pattern)] if pattern else []
+
+
+def _instruction(
+    said: list[_Sentence], reading: Reading, rules: list[list[Rule]], at: int
+) -> Instruction:
+    start = at - 1 if reading.points_back else at
+    nearby = range(max(start - 1, 0), min(at + 1 + _DETAIL_SENTENCES, len(said)))
+    # Before the instruction, only a sentence that names something can be its replacement or reason.
+    detail = [
+        said[n].text
+        for n in nearby
+        if not rules[n] and (n > at or (n < start and said[n].skeleton.groups))
+        if not said[n].text.endswith("?")
+    ]
+    is_required = any(rule.kind == "require_command" for rule in rules[at])
+    before = (reading.before,) if is_required and reading.before not in (None, "commit") else ()
+    return Instruction(
+        " ".join(each.text for each in said[start : at + 1]),
+        " ".join(detail),
+        tuple(rules[at]),
+        tuple(moment for moment in before if moment),
+        tuple(reading.scope),
+    )

@@ -1,0 +1,69 @@
+"""Save the rules that a person stated, once each, whatever is known of their lesson already."""
+
+from reflectgit.authoring import edit
+from reflectgit.authoring.drafter import Drafter, redacted
+from reflectgit.base import ids
+from reflectgit.git.repo import Repo
+from reflectgit.lesson import draft_files, lesson_file, own_drafts, text_key
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.model import Lesson
+
+
+def offer(repo: Repo, drafter: Drafter, lesson: Lesson, *, dry_run: bool = False) -> None:
+    """Draft a lesson with rules, unless they hold already or the person has turned it down."""
+    clean = redacted(lesson)
+    if clean.rules != lesson.rules:  # a pattern held a credential, and could never match now
+        drafter.offer(Lesson("", lesson.title, lesson.body, lesson.type, source=lesson.source))
+        return
+    lesson = clean._replace(id=ids.id_of_text(clean.title))
+    served = drafter.library.served
+    if _holds(
+        lesson, [*(e.lesson for e in served if _can_enforce(repo, e, lesson)), *drafter.saved]
+    ):
+        return
+    key = text_key.key(lesson.title)
+    same = next((e for e in served if text_key.key(e.lesson.title) == key), None)
+    if same and same.origin == "draft" and not same.has_rules:
+        _give_rules(repo, drafter, same, lesson, dry_run)
+        return
+    if same:  # it is not ours to change, so its rules become a draft beside it
+        lesson = lesson._replace(
+            id=ids.id_of_text(f"rules of {lesson.title}"),
+            body=f"{lesson.body}\n\nThis gives lesson {same.link} a rule.".strip(),
+        )
+    is_new = lesson.id not in drafter.library.by_id and not draft_files.was_decided(repo, lesson.id)
+    if is_new and not dry_run:
+        own_drafts.mark(repo, lesson.id)
+    drafter.offer(lesson)
+
+
+def _can_enforce(repo: Repo, entry: Entry, lesson: Lesson) -> bool:
+    """Whether its rules could do the work of the lesson's. A stranger's cannot ask for a command."""
+    if not entry.has_rules:
+        return False
+    is_own = entry.origin in ("repo", "user") or own_drafts.is_marked(repo, entry.id)
+    return is_own or not lesson.require_command
+
+
+def _holds(lesson: Lesson, known: list[Lesson]) -> bool:
+    """Whether each of its rules is in force already, at least as widely."""
+    scope = {str(anchor) for anchor in lesson.anchors}
+    held = {
+        rule
+        for other in known
+        for rule in other.rules
+        if rule.kind != "require_command" or other.before == lesson.before
+        if rule.kind in ("forbid_command", "protect")
+        or not other.anchors
+        or (scope and scope <= {str(anchor) for anchor in other.anchors})
+    }
+    return held.issuperset(lesson.rules)
+
+
+def _give_rules(repo: Repo, drafter: Drafter, draft: Entry, lesson: Lesson, dry_run: bool) -> None:
+    anchors = lesson.anchors or draft.lesson.anchors
+    ruled = draft.lesson.with_rules(lesson.rules)._replace(before=lesson.before, anchors=anchors)
+    if not dry_run:
+        own_drafts.mark(repo, draft.id)
+        edit.update(repo, draft, lesson_file.changed_fields(draft.lesson, ruled))
+    drafter.saved.append(ruled)
