@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Callable
+from shutil import rmtree
 
 import git
 
 from reflectgit.base.errors import GitError
-from reflectgit.git.repo import LOCATING_VARIABLES, Repo
+from reflectgit.git.environment import LOCATING_VARIABLES, git_environment
+from reflectgit.git.repo import Repo, complaint, spawn
 
 TIP = "refs/source/tip"
 # Not `ext::` and its like, which run a command that the address names.
 _PROTOCOLS = "file:git:http:https:ssh"
+_SHA256_DIGITS = 64
 
 
 def fetch_tip(folder: str, url: str, progress: Callable[[str], None]) -> Repo:
@@ -21,7 +24,8 @@ def fetch_tip(folder: str, url: str, progress: Callable[[str], None]) -> Repo:
     own = os.path.join(folder, ".git")
     paths = (own, folder, os.path.join(own, "index"), own)
     env = {**dict(zip(LOCATING_VARIABLES, paths, strict=True)), "GIT_ALLOW_PROTOCOL": _PROTOCOLS}
-    command.execute(["git", "init", "-q", "--template="], env=env)
+    env["GIT_OBJECT_DIRECTORY"] = os.path.join(own, "objects")
+    _create(folder, url, git_environment() | env)
     fetch = ("fetch", "--progress", "--depth=1", "--no-tags", "--", url, f"+HEAD:{TIP}")
     process = command.execute(["git", *fetch], as_process=True, env=env)
     output = ""
@@ -33,3 +37,17 @@ def fetch_tip(folder: str, url: str, progress: Callable[[str], None]) -> Repo:
         reason = fatal[0].removeprefix("fatal: ") if fatal else output.strip()
         raise GitError(f"could not fetch: {reason}", "Check the address")
     return Repo(folder, inherit=False)
+
+
+def _create(folder: str, url: str, env: dict[str, str]) -> None:
+    """Make the copy's repository with the remote's hash function, unless it has been fetched."""
+    if spawn(("rev-parse", "-q", "--verify", TIP), folder, env).returncode == 0:
+        return
+    rmtree(env["GIT_DIR"], ignore_errors=True)
+    listed = spawn(("ls-remote", "--", url, "HEAD"), folder, env)
+    if listed.returncode:
+        raise GitError(f"could not fetch: {complaint(listed)}", "Check the address")
+    hash_name = "sha256" if listed.stdout.find(b"\t") == _SHA256_DIGITS else "sha1"
+    made = spawn(("init", "-q", "--template=", f"--object-format={hash_name}"), folder, env)
+    if made.returncode:
+        raise GitError(f"git init failed: {complaint(made)}")

@@ -4,10 +4,9 @@ import os
 from functools import cached_property
 
 from reflectgit.base.errors import GitError, NotARepositoryError, ReflectError
+from reflectgit.git.environment import LOCATING_VARIABLES as LOCATING_VARIABLES
+from reflectgit.git.environment import git_environment
 from reflectgit.git.process import Done, run_git
-
-# Git hands these to hooks. They may be relative, and they must not reach another repository.
-LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 def spawn(args: tuple[str, ...], cwd: str, env: dict[str, str], stdin: bytes = b"") -> Done:
@@ -35,12 +34,7 @@ class Repo:
     def __init__(self, start: str | os.PathLike[str] = ".", *, inherit: bool = True) -> None:
         """Find the work tree around `start`. Without `inherit`, ignore `GIT_DIR` and its kin."""
         self.cwd = os.path.realpath(start)
-        self.env = {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}
-        for name in ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_LITERAL_PATHSPECS"):
-            self.env.pop(name, None)
-        for name in LOCATING_VARIABLES:
-            if (value := self.env.pop(name, None)) and inherit:
-                self.env[name] = os.path.abspath(value)
+        self.env = git_environment(inherit=inherit)
 
         # A clone can hold a folder that looks like a bare repository, with a config of its own.
         asked = (
@@ -53,12 +47,14 @@ class Repo:
         if len(lines) < 4:
             reason = complaint(done)
             why = "" if reason.startswith("not a git repository") else f" ({reason})"
-            raise NotARepositoryError(
-                f"not a git repository: {self.cwd}{why}",
-                "Change to a repository's work tree, or run `git init`",
-            )
+            hint = "Change to a repository's work tree, or run `git init`"
+            if advice := os.fsdecode(done.stderr).partition("git config --global")[2].strip():
+                hint = f"If you trust its owner, run `git config --global {advice}`"
+            raise NotARepositoryError(f"not a git repository: {self.cwd}{why}", hint)
         self.root, self.git_dir = os.path.normpath(lines[0]), os.path.normpath(lines[1])
         self.common_dir = os.path.realpath(os.path.join(self.cwd, lines[2]))
+        if index := self.env.get("GIT_INDEX_FILE"):
+            self.env["GIT_INDEX_FILE"] = self.path(index)
         self.hash_name = lines[3]
         self.head = lines[4] if len(lines) > 4 else ""  # empty before the first commit
 

@@ -6,7 +6,7 @@ import sys
 from reflectgit.base.console import Console
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
-from reflectgit.hooks.boundary import contained
+from reflectgit.hooks.boundary import PREFIX, contained
 
 
 def run(event: str) -> int:
@@ -16,6 +16,10 @@ def run(event: str) -> int:
     except ReflectError:
         return 0
     console = Console(sys.stdout)
+    refusal = int(os.environ.get("REFLECTGIT_REFUSAL", "1"))
+    if os.environ.get("REFLECTGIT_PROBE"):
+        console.say(PREFIX, f"reached {event}, and stopped because REFLECTGIT_PROBE is set")
+        return refusal  # or the variable would be a way past the gate and the team's hooks
     with contained(repo, event, console):
         if event == "post-commit":
             from reflectgit.hooks.post_commit import report
@@ -25,5 +29,5 @@ def run(event: str) -> int:
         from reflectgit.hooks.pre_commit import allows
 
         if not allows(repo, console):
-            return int(os.environ.get("REFLECTGIT_REFUSAL", "1"))
+            return refusal
     return 0

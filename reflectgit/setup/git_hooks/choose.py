@@ -8,7 +8,15 @@ from typing import Literal, NamedTuple, get_args
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
-from reflectgit.setup.git_hooks import hooks_path, husky, lefthook, plain, pre_commit, shims
+from reflectgit.setup.git_hooks import (
+    hooks_path,
+    husky,
+    lefthook,
+    marked_lines,
+    plain,
+    pre_commit,
+    shims,
+)
 from reflectgit.setup.git_hooks.shims import Event
 from reflectgit.store import places, steps
 from reflectgit.store.steps import Step
@@ -82,12 +90,13 @@ def _route(repo: Repo, event: Event, mode: Mode, python: str) -> Route:
             "Unset it, or run `git reflect init --hooks auto`",
         )
     if _is_in_tree(repo, folder) and not hooks_path.forwarded_path(repo):
-        is_husky = os.path.basename(folder) == "_" and os.path.isfile(os.path.join(folder, "h"))
-        script = os.path.join(os.path.dirname(folder), event) if is_husky else file
+        script = husky.script_for(file)
+        is_husky = script != file
         switched_off = not is_husky and os.path.exists(file) and not os.access(file, os.X_OK)
         if husky.is_editable(script) and not switched_off:
             planned = husky.install(repo, script, event, run_by_git=not is_husky)
-            return Route("husky" if is_husky else steps.shown(repo, folder), planned)
+            name = "husky" if is_husky else steps.shown(repo, folder)
+            return Route(name, planned, runs_already=marked_lines.has_block(steps.read(script)))
     if hooks_path.has_config_hooks(repo) and not hooks_path.forwarded_path(repo):
         return Route("git config", hooks_path.config_hook(repo, event))
     return Route("forwarding", hooks_path.forward(repo, _hooks_path(repo), python))

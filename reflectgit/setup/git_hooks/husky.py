@@ -19,21 +19,38 @@ def is_editable(file: str) -> bool:
     return bool(is_shell) and not os.path.islink(file) and "\0" not in text
 
 
+def script_for(hook: str) -> str:
+    """The team's script behind the file that git runs: another one only under husky."""
+    folder, event = os.path.split(hook)
+    is_husky = os.path.basename(folder) == "_" and os.path.isfile(os.path.join(folder, "h"))
+    return os.path.join(os.path.dirname(folder), event) if is_husky else hook
+
+
 def install(repo: Repo, file: str, event: str, *, run_by_git: bool) -> list[Step]:
-    text = steps.read(file)
-    lines = [f"{shims.call(event)} || exit 1"]
-    if marked_lines.has_block(text):
-        new = text
-    elif not text:
-        new = _SHEBANG + marked_lines.inserted("", lines)
-    elif re.search(r"(?m)^\s*(?:exec\s+[^<>\d]|exit\b(?!\s+[1-9]))|[;&|]\s*exit 0", text):
-        new = marked_lines.inserted(text, lines, at=int(text.startswith("#!")))
-    else:
-        # Last is best: a formatter has had its turn, and a refusal leaves nothing of ours staged.
-        keep_status = 'reflect=$?; [ "$reflect" = 0 ] || exit "$reflect"'
-        new = marked_lines.inserted(text, [keep_status, *lines])
-    description = f"call reflectgit from {steps.shown(repo, file)}"
-    return steps.write(description, file, new, executable=run_by_git)
+    text, where = steps.read(file), steps.shown(repo, file)
+    verb = "update our lines in" if marked_lines.has_block(text) else "call reflectgit from"
+    new = with_our_lines(text, event, run_by_git=run_by_git)
+    return steps.write(f"{verb} {where}", file, new, executable=run_by_git)
+
+
+def with_our_lines(text: str, event: str, *, run_by_git: bool) -> str:
+    """Open the script with lines that run the rest of it as a child, and then our hook.
+
+    So no `cd`, `exit`, `exec` or `trap` of its own can skip us, and we see what it staged.
+    """
+    again = '"$0" "$@"' if run_by_git else 'sh -e "$0" "$@"'  # as husky starts it
+    on_failure = "exit" if event == "pre-commit" else "true"
+    lines = [
+        shims.locate(event),
+        'if [ -x "$reflect" ] && [ "${REFLECTGIT_WITHIN-}" != "$PWD/$0" ]; then',
+        f'    [ -n "${{REFLECTGIT_PROBE-}}" ] || REFLECTGIT_WITHIN="$PWD/$0" {again} || {on_failure}',
+        '    exec "$reflect"',
+        "fi",
+    ]
+    theirs = marked_lines.without_blocks(text)
+    if not text or (marked_lines.made_the_file(text) and theirs.startswith(_SHEBANG)):
+        return _SHEBANG + marked_lines.inserted("", lines) + theirs.removeprefix(_SHEBANG)
+    return marked_lines.inserted(theirs, lines, at=int(theirs.startswith("#!")))
 
 
 def uninstall(repo: Repo, file: str) -> list[Step]:

@@ -28,16 +28,24 @@ def inserted(text: str, lines: list[str], at: int | None = None, indent: str = "
     return f"{head}{newline if unended else ''}{block}{''.join(existing[at:])}"
 
 
+def made_the_file(text: str) -> bool:
+    return _START + _NEW_FILE in text
+
+
+def without_blocks(text: str) -> str:
+    while match := _BLOCK.search(text):
+        after = text[match.end() :]
+        newline = "" if _NEW_LINE in match[2] and not after else match[1] or ""
+        text = text[: match.start()] + newline + after
+    return text
+
+
 def removal(repo: Repo, file: str, preamble: str = "") -> list[Step]:
     """Take our blocks out, and the file too if we made it and it holds only our `preamble`."""
     text, where = steps.read(file), steps.shown(repo, file)
     if not has_block(text):
         return []
-    rest = text
-    while match := _BLOCK.search(rest):
-        after = rest[match.end() :]
-        newline = "" if _NEW_LINE in match[2] and not after else match[1] or ""
-        rest = rest[: match.start()] + newline + after
-    if _NEW_FILE in text and rest.strip() in ("", preamble.strip()):
+    rest = without_blocks(text)
+    if made_the_file(text) and rest.strip() in ("", preamble.strip()):
         return steps.delete(f"remove {where}", file)
     return steps.write(f"take our lines out of {where}", file, rest)

@@ -44,10 +44,14 @@ def quote(path: str) -> str:
     return shlex.quote(path.replace(os.sep, "/"))
 
 
+def locate(event: str) -> str:
+    """The shell command that sets `$reflect` to this clone's shim, with no path of this user's."""
+    return f'reflect="$(git rev-parse --git-common-dir)/reflect/hooks/{event}"'
+
+
 def call(event: str) -> str:
-    """The line for a shared file: it has no path of this user's, and is silent without us."""
-    shim = f'reflect="$(git rev-parse --git-common-dir)/reflect/hooks/{event}"'
-    return f'{shim}; [ ! -x "$reflect" ] || "$reflect"'
+    """The line for a hook manager's config. It is silent without us."""
+    return f'{locate(event)}; [ ! -x "$reflect" ] || "$reflect"'
 
 
 def private_steps(repo: Repo, python: str) -> list[Step]:
