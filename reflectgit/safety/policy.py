@@ -1,9 +1,11 @@
 """What is refused, what is redacted, and what is kept with a warning."""
 
 import re
+from collections.abc import Collection
 
 from reflectgit.base.errors import UnsafeError
 from reflectgit.base.text import HIDDEN_CHARS
+from reflectgit.safety import overrule
 from reflectgit.safety.credentials import find_credentials, without_credentials
 from reflectgit.safety.detector import blank_out
 from reflectgit.safety.personal_data import find_personal_data
@@ -12,7 +14,8 @@ REMOVES_SAFEGUARD = "advises removing a safeguard"
 UNSAFE_CODE = "shows unsafe code"
 HIDDEN_COMMENT = "has an HTML comment, which a rendered page hides"
 INVISIBLE_TEXT = "has invisible, bidirectional or control characters"
-WARNINGS = (REMOVES_SAFEGUARD, UNSAFE_CODE, HIDDEN_COMMENT, INVISIBLE_TEXT)
+OVERRULED = "holds what looks like a credential, which its author declared harmless"
+WARNINGS = (REMOVES_SAFEGUARD, UNSAFE_CODE, HIDDEN_COMMENT, INVISIBLE_TEXT, OVERRULED)
 
 _SAFEGUARD = (
     r"\b(?:skip(?:ping)?|bypass(?:ing)?|disabl(?:e|ing)|ignor(?:e|ing)|circumvent|evade"
@@ -42,11 +45,13 @@ _INVISIBLE = (
 )
 
 
-def refuse_credentials(text: str, what: str) -> None:
-    if spans := find_credentials(text):
+def refuse_credentials(text: str, what: str, harmless: Collection[str] | None = None) -> None:
+    """Raise if the text has a credential. Only for a lesson is `harmless` given: its digests."""
+    if spans := find_credentials(text, harmless):
+        remedy = "Nothing was written. Take it out, and say where the value is kept instead"
         raise UnsafeError(
             f"{what} holds a credential: {spans[0].kind} on line {spans[0].line(text)}",
-            "Nothing was written. Take it out, and say where the value is kept instead",
+            remedy if harmless is None else f"{remedy}. {overrule.HOW}",
         )
 
 
@@ -64,7 +69,8 @@ def redact(text: str) -> str:
     return blank_out(text, find_personal_data(text))
 
 
-def warnings_for(text: str) -> tuple[str, ...]:
+def warnings_for(text: str, file: str = "") -> tuple[str, ...]:
+    """List the warnings for a lesson's text. `file` is all of it, with its front matter."""
     lower = text.lower()
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", text) if "<!--" in text else ""
     signs = {
@@ -72,6 +78,7 @@ def warnings_for(text: str) -> tuple[str, ...]:
         UNSAFE_CODE: _advises(_UNSAFE, lower),
         HIDDEN_COMMENT: "<!--" in prose,
         INVISIBLE_TEXT: re.search(_INVISIBLE, text),
+        OVERRULED: overrule.digests_in(file or text),
     }
     return tuple(warning for warning, present in signs.items() if present)
 

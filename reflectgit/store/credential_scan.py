@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from reflectgit.base.errors import MalformedError, Problem
-from reflectgit.base.layout import in_store
+from reflectgit.base.layout import LESSONS, in_store
 from reflectgit.git import objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -33,4 +33,9 @@ def in_data(path: str, data: bytes) -> list[Problem]:
         text = files.decode(data, len(data))
     except MalformedError:
         text = data.decode("latin-1")
-    return [Problem(path, f.line(text), credential_fault(f.kind)) for f in find_credentials(text)]
+    # Only a lesson may declare a value harmless: no other file shows its reviewer a warning.
+    in_lesson = path.startswith(f"{LESSONS}/") and path.endswith(".md")
+    return [
+        Problem(path, span.line(text), credential_fault(span.kind, in_lesson=in_lesson))
+        for span in find_credentials(text, None if in_lesson else ())
+    ]

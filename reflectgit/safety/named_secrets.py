@@ -1,0 +1,176 @@
+"""Values that are given to a secret's name: in code, config, a flag, SQL, a URL or a sentence.
+
+The name says what kind of value to expect, and the gap between the two how surely one follows.
+"""
+
+import re
+from typing import Literal
+
+from reflectgit.base.text import words
+from reflectgit.safety import secret_values as values
+from reflectgit.safety.detector import Detector
+
+Expected = Literal["password", "secret", "key"]
+
+_NAME_CHARS = 60
+_QUOTE = r"(?:\\?[\"'`]|[“”\u2018\u2019])"
+_TYPE = r"(?:(?:[ ]?:[ ]?|[ ])(?:&?(?:str|string|String|bytes|SecretStr)\??|Optional\[str\]))?"
+_OWNER = r"(?:[ ](?:for|of|on|to|in|at)(?:[ ][^\s:=]{1,40}){1,6}?)?"
+_GAP = rf"""
+    {_QUOTE}?[\]*]{{0,2}}(?:
+      (?P<assigned>{_TYPE}[ \t]{{0,24}}(?:[:?]=|=>|={{1,3}}|:(?!:))(?:\*\*)?[ \t]{{0,24}})
+     |(?P<markup>>(?=[^\s<]{{1,200}}</)|[ ]value=|\r?\n[ \t]{{0,24}}value:[ ])
+     |(?P<argument>(?:,[ ]?|\()(?={_QUOTE}[^\s"']{{1,200}}["']\)))
+     |(?P<said>{_OWNER}(?::|[ ]=|[ ](?:is|was|are|to|be)
+        (?:[ ](?:now|still|always|just|currently|set[ ]to|changed[ ]to|reset[ ]to))?:?)[ ])
+     |(?P<spaced>[ \t]{{1,24}}(?:[|-][ ])?)
+    )
+"""
+VALUE = rf"""(?:
+      [bru]?\\?(?P<quote>["'`])(?P<quoted>[^"'`\\\n]{{4,4000}}+)(?=\\?(?P=quote))
+     |(?:(?P<opened>{_QUOTE})|\*\*)?(?P<bare>(?:[^\s"'`“”\u2019,;\\()<>\[\]{{}}&]|&(?![\w.-]{{1,40}}=)){{4,}}+)
+)"""
+
+_SECRET_WORDS = words("auth credential credentials creds sessionid apikey pat bearer")
+_SECRET_KEY_KINDS = words("""
+    access account admin api app application auth client consumer deploy encryption hmac jwt
+    licence license master private secret service session shared signing subscription webhook
+""")
+# Before `key` or `token`, these make it one that opens nothing.
+_PUBLIC_KINDS = words("""
+    cache cancellation composite config continuation cursor dedup dedupe design foreign gpg hash
+    host i18n idempotency index issue lock lookup map next object page pagination partition pgp
+    primary project pub public publishable query redis resume routing row s3 shard site sort ssh
+    storage sync translation unique
+""")
+# After a secret's name, these say that the value is something about the secret.
+_DESCRIBING_WORDS = words("""
+    age alg algo algorithm alias arn at attempts cache changed class cmd column command count
+    created digest dir enabled encoder encoding encryption endpoint env error expiration expires
+    expiry field file filename fingerprint format hash hashed hasher hashers header helper hint host
+    id ids issuer label len length lifetime location manager max message method min mode name names
+    param path pattern policy prefix prompt provider ref regex reset rotation rounds scheme scope
+    sha size source stdin store strategy strength suffix timeout ttl type uri url user username
+    validator var version
+""")
+_PROSE_WORDS = words("""
+    a an and are at be cannot enter for from has in is it must no not of or password please should
+    the this to was with you your
+""")
+
+
+def value_of(match: re.Match[str]) -> str:
+    return match["quoted"] or match["bare"].rstrip(".:").removesuffix("**")
+
+
+def is_password(value: str, *, surely: bool) -> bool:
+    """Judge a value where a password goes. Unless it `surely` is one, it has to look like one."""
+    if values.is_stand_in(value) or values.is_technical(value) or values.is_variable(value):
+        return False
+    if " " in value:
+        spoken = value.lower().split()
+        return surely and len(spoken) > 2 and _PROSE_WORDS.isdisjoint(spoken)
+    return len(value) >= 6 and (surely or values.looks_chosen(value))
+
+
+def _is_named_secret(match: re.Match[str]) -> bool:
+    text, value = match.string, value_of(match)
+    before = text[max(0, match.start() - _NAME_CHARS) : match.start()]
+    head = before[len(before.rstrip(_NAME_CHARACTERS)) :]
+    name, before = head + match["name"], before.removesuffix(head)
+    expected = _expected(name, before, spoken=bool(match["said"] or match["spaced"]))
+    if not expected or _is_code(match, value):
+        return False
+    is_path = before.endswith("/") or re.search(r"\.[a-z]{1,4}$", name)
+    if re.fullmatch(r"[0-9a-f]{12}", value) and (is_path or match["assigned"] == ": "):
+        return expected == "password" and text[match.end("name")] not in '"\\'  # a blob id
+    surely = _is_surely_given(match, name, before)
+    if expected == "password":
+        if name.lower() in ("pass", "pw") and not match["assigned"] and name[0] != "-":
+            return is_password(value, surely=False) and not match["spaced"] and name != "PASS"
+        if match["spaced"] and not surely and re.fullmatch(r"[a-z0-9_.-]+|#?\d+|[A-Z]+-\d+", value):
+            return is_password(value, surely=False) and bool(re.fullmatch(r"[a-z]+\d\w*", value))
+        return is_password(value, surely=surely or _is_passphrase_line(match, value))
+    if values.is_stand_in(value) or " " in value:
+        return False
+    is_in_prose = bool(match["spaced"]) and not (surely or name.startswith("-"))
+    if expected == "key":
+        return _is_key(value, is_setting=name.isupper() or before.endswith(("?", "&")))
+    if len(value) >= (20 if is_in_prose else 10) and values.is_random(value):
+        return not re.fullmatch(values.UUID, value) or not is_in_prose
+    if is_in_prose or len(value) < 10 or re.fullmatch(r"[a-z0-9]+(?:[-_./:][A-Za-z0-9]+)+", value):
+        return False
+    is_phrase = surely and len(value) >= 16 and value.isalpha() and value.islower()
+    return is_password(value, surely=is_phrase)
+
+
+def _expected(name: str, before: str, *, spoken: bool) -> Expected | None:
+    """What a name such as `DB_PASSWORD_STAGING` holds, by its last word that says so."""
+    parts = values.pieces(name)
+    if spoken or len(parts) == 1:
+        parts = values.pieces(before)[-1:] * before.endswith(" ") + parts
+    for at in range(len(parts) - 1, -1, -1):
+        word, previous = parts[at], parts[at - 1] if at else ""
+        if word in _DESCRIBING_WORDS and (previous, word) != ("session", "id"):
+            return None
+        if word.endswith(("password", "passwd", "passphrase", "passcode", "pwd")):
+            return None if name in ("PWD", "OLDPWD") and not before.endswith(";") else "password"
+        if re.fullmatch(r"(?:require|store|key|db|ssh|pg|root|admin)?pass|pw|masterauth", word):
+            return "password" if at == len(parts) - 1 or name.isupper() else None
+        if word.endswith(("token", "key")) and previous in _PUBLIC_KINDS:
+            return None
+        if word.endswith(("secret", "token")) or word in _SECRET_WORDS:
+            return "secret"
+        if word.endswith("key"):
+            is_secret = not _SECRET_KEY_KINDS.isdisjoint((previous, word.removesuffix("key")))
+            return "secret" if is_secret else "key"
+        if word == "id":  # an agent's conversation has a session id too, and it opens nothing
+            return "secret" if "ookie" in before else None
+    return None
+
+
+def _is_code(match: re.Match[str], value: str) -> bool:
+    """Whether the value is the start of a call, a subscript or a template."""
+    follows = match.string[match.end() : match.end() + 1]
+    if not match["bare"] or match["markup"] or not follows or follows not in "([<{":
+        return False
+    return value.endswith(("$", "#", "%")) or not values.is_random(value)
+
+
+def _is_surely_given(match: re.Match[str], name: str, before: str) -> bool:
+    """Whether the syntax makes the value a literal, so that even a plain word is the secret."""
+    is_quoted = (match["quote"] or match["opened"]) in ("'", '"')
+    if match["assigned"] == "=" and (name.isupper() or name[0] == "-" or before.endswith(";")):
+        return True
+    if match["spaced"]:
+        return (is_quoted and (name.isupper() or name[0] == "-")) or before.endswith("ENV ")
+    if match["markup"] == ">":
+        return before.endswith("<") and match.string.startswith("</", match.end())
+    return is_quoted and bool(match["assigned"] or match["markup"] or match["argument"])
+
+
+def _is_passphrase_line(match: re.Match[str], value: str) -> bool:
+    """Whether a setting's line ends in a run of words, as `password: correcthorsebattery` does."""
+    ends_line = match.string[match.end() : match.end() + 1] in ("", "\n", "\r")
+    is_words = re.fullmatch(r"[a-z]{17,}|[a-z]+(?:-[a-z]+){3,}|[0-9]{6,}", value)
+    return bool(ends_line and is_words and not match["spaced"])
+
+
+def _is_key(value: str, *, is_setting: bool) -> bool:
+    """Judge the value of a mere `key`, which in most code is an id or a hash."""
+    if len(value) < 20 or not re.fullmatch(r"[\w+/%=-]+", value) or not values.is_random(value):
+        return False
+    if re.match(r"pk_|ssh-|AAAA", value) or re.search(values.UUID, value):
+        return False
+    is_one_run = re.search(r"[A-Za-z0-9+/%]{20}", value)
+    return bool(is_one_run) and (is_setting or not re.search(r"[0-9a-fA-F]{20}", value))
+
+
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+DETECTOR = Detector(
+    "a password or key",
+    ("pass", "pw", "secret", "token", "cred", "key", "auth", "session", "_pat"),
+    rf"(?x)(?P<name>[\w.-]{{2,{_NAME_CHARS}}}+){_GAP}{VALUE}",
+    _is_named_secret,
+    starts_at_clue=True,
+)

@@ -1,0 +1,281 @@
+"""Made-up, model-labelled texts with and without a credential, one a line.
+
+A credential is written as `«kind length»` and filled in from a seed, so that no file holds one.
+`«:text»` is a chosen password, and `¦` splits what would otherwise look like one.
+"""
+
+import random
+import re
+import string
+from typing import NamedTuple
+
+_ALPHABETS = {
+    "a": string.ascii_letters + string.digits,
+    "b": string.ascii_letters + string.digits + "+/",
+    "h": "0123456789abcdef",
+    "l": string.ascii_lowercase + string.digits,
+    "n": string.digits,
+    "u": string.ascii_uppercase + "234567",
+}
+
+
+class Case(NamedTuple):
+    text: str
+    values: list[str]
+
+
+def cases(table: str, seed: int = 0) -> list[Case]:
+    chance = random.Random(seed)
+
+    def case(line: str) -> Case:
+        values = []
+
+        def fill(match: re.Match[str]) -> str:
+            kind, rest = match[1], match[2]
+            drawn = rest if kind == ":" else chance.choices(_ALPHABETS[kind], k=int(rest))
+            values.append("".join(drawn))
+            return values[-1]
+
+        return Case(re.sub(r"«(.)(.*?)»", fill, line.replace("¦", "").replace("⏎", "\n")), values)
+
+    return [case(line) for line in table.strip().split("\n")]
+
+
+CREDENTIALS = r"""
+API_KEY_PROD=«a32»
+DB_PASSWORD_STAGING=«a11»
+os.environ['API_KEY'] = '«a32»'
+api_key: str = "«a32»"
+ENV API_TOKEN «a32»
+deploy --token «a32»
+docker login -u bob -p «a11»
+redis-cli -a «a11» ping
+sshpass -p «a11» ssh deploy
+CREATE USER app WITH PASSWORD '«a11»';
+define('DB_PASSWORD', '«a11»');
+The password for staging is «a11»
+DB_PASSWORD=«a3»:«a8»
+DB_PASSWORD=«:Winter.Sun2024»
+DB_PASSWORD=«:correcthorsebatterystaple»
+https://«a32»@git.example.com/org/r.git
+https://api.example.com/v1?key=«a32»
+gsk_«a52»
+lin_api_«a40»
+export PGPASSWORD=«:otter-Dam-77»
+mysql -h db -u root -p«a12» shop
+mysqldump --password=«:Gr4pe!vine» shop
+mongosh -u admin -p «a14» --host db
+sqlcmd -S db -U sa -P '«:Blue#Heron9»'
+ldapsearch -x -D cn=admin -w «a12»
+curl -u deploy:«a16» https://ci.internal
+curl -H "Authorization: Bearer «a40»"
+curl -H 'X-Api-Key: «h32»' https://api.internal
+Authorization: Basic «b24»
+Authorization: Token «h40»
+PRIVATE-TOKEN: «a20»
+Cookie: theme=dark; session=«a32»
+Set-Cookie: JSESSIONID=«u32»; Path=/
+ALTER USER 'app'@'%' IDENTIFIED BY '«:m00nlight»';
+ALTER ROLE app PASSWORD '«:plumtreeorchard»';
+CREATE USER scott IDENTIFIED BY «:Tiger2024x»;
+postgres://app:«a14»@db.internal:5432/shop
+redis://:«a20»@cache:6379/0
+amqps://worker:«:p@ssW0rd9»@mq.internal/
+mongodb+srv://svc:«a16»@cluster0.mongodb.net
+app:«a12»@tcp(db:3306)/shop
+jdbc:mysql://db/shop?user=app&password=«a12»&ssl=true
+Server=db;User Id=sa;Password=«:Harbour!Light»;
+DefaultEndpointsProtocol=https;AccountName=shop;AccountKey=«b86»==
+https://files.blob.core.windows.net/a?sv=2022&sig=«a44»%3D
+https://api.internal/v2/me?access_token=«a40»
+password: «a12»
+password: «:purplemonkeydishwasher»
+  db_pass: "«:sunflower»"
+"client_secret": "«a34»"
+{"apiKey":"«h32»"}
+{\"password\": \"«a12»\"}
+const accessToken = `«a36»`;
+password := "«:Maple*Leaf8»"
+'secret' => '«h40»',
+spring.datasource.password=«:Kestrel_2291»
+<password>«:quietharbour»</password>
+<add key="ApiKey" value="«a32»" />
+- name: DB_PASSWORD⏎  value: «a14»
+machine api.internal login bob password «a14»
+db.internal:5432:shop:app:«a12»
+requirepass «a20»
+//registry.internal/:_authToken=«a36»
+"auth": "«b40»"
+conn.setPassword("«:Rain&Shine42»")
+requests.get(url, auth=("bob", "«a12»"))
+SECRET_KEY = '«a20»#«a12»(«a9»'
+JWT_SECRET=«h64»
+JWT_SECRET=«:MyS3cretValue!2024»
+HEROKU_API_KEY=«h8»-«h4»-«h4»-«h4»-«h12»
+GITHUB_PAT=«a40»
+passphrase = "«:amber river candle fox»"
+The admin password is «:Tr0ub4dor&3».
+I changed the password to «:Summer2025!»
+the wifi password was «:hunter2hunter2»
+Use «a12» as the password
+Log in with admin / «:Falcon#2210»
+The staging credentials are bob:«a12»
+The API key for the sandbox is «a32»
+Our deploy token is `«h40»`
+**Password:** «a12»
+| password | «a12» |
+user bob, password «:Copper9Kettle»
+echo «a20» | docker login --password-stdin
+keytool -storepass «a12» -list
+openssl pkcs12 -passin pass:«a12»
+kubectl create secret generic db --from-literal=password=«a12»
+aws configure set aws_secret_access_key «b40»
+htpasswd -b users bob «a12»
+unzip -P «a12» backup.zip
+rabbitmqctl add_user worker «a12»
+ghp_«a36»
+github_pat_«a22»_«a59»
+glpat-«a20»
+AKIA«u16»
+ABIA«u16»
+xoxb-«n12»-«a24»
+sk_live_«a24»
+sk-ant-api03-«a80»
+AIza«a35»
+SG.«a22».«a43»
+SK«h32»
+«h32»-us14
+sq0csp-«a43»
+AKCp«a60»
+M«a23».«a6».«a27»
+«n10»:AA«a33»
+dapi«h32»
+key-«h32»
+PMAK-«h24»-«h34»
+xai-«a80»
+r8_«a37»
+eyJ«a20».eyJ«a40».«a43»
+https://hooks.slack.com/services/T«u8»/B«u8»/«a24»
+-----BEGIN OPENSSH PRI¦VATE KEY-----⏎«b64»⏎-----END OPENSSH PRI¦VATE KEY-----
+"""
+
+HARMLESS = r"""
+The password is argon2id hashed
+The password is SHA-256 hashed
+The token is RS256-signed
+The token is base64url-encoded
+The secret is AES-256-GCM encrypted
+The password is PBKDF2-HMAC-SHA256 with 600000 rounds
+The password is bcrypt-hashed, never stored
+The password is UTF-8 encoded before hashing
+The password is 12-character minimum
+The password for staging is in 1Password
+The password is required on every login
+The key is Ed25519, and the old one was RSA-2048
+The token is OAuth2-compatible
+The token is valid for 3600s
+The token is single-use and short-lived
+The docs use AKIA¦IOSFODNN7EXAMPLE
+aws_secret_access_key = wJalrXUtnFEMI/K7MDENG/¦bPxRfiCYEXAMPLEKEY
+Use sk_test_¦xxxxxxxxxxxxxxxxxxxxxxxx in docs
+ghp_¦XXXXXXXXXXXXXXXXXXXXXXXXXXXXXXXXXXXX
+xoxb-your-bot-token
+OPENAI_API_KEY=sk-...
+ANTHROPIC_API_KEY=sk-ant-¦your-api-key-goes-here-please
+Send Authorization: Bearer ACCESS_TOKEN_HERE
+Authorization: Bearer $GITHUB_TOKEN
+Authorization: Bearer <token>
+Authorization: Basic base64(user:pass)
+Authorization: AWS4-HMAC-SHA256 Credential=...
+Bearer authentication-scheme-required
+The form sends {"password": "string"}
+{"password": "Password is required"}
+{"token": null, "secret": false}
+{"token_type": "Bearer", "expires_in": 3600}
+Use postgres://postgres:postgres@db:5432/test in CI
+Use mysql://USER:DB_PASSWORD@HOST/db
+amqp://guest:guest@rabbitmq:5672
+postgres://app:${DB_PASSWORD}@db/shop
+https://x-access-token:$TOKEN@github.com/org/r.git
+redis://:<password>@cache
+https://user:pass@proxy:8080
+ssh://git@github.com/org/repo.git
+https://registry.npmjs.org:443/@scope/name
+Use secret: my-tls-cert-2024 in the ingress
+secretName: shop-tls-2025
+secretKeyRef: db-credentials-v2
+password_file: /run/secrets/db_password
+PASSWORD_HASH_ALGORITHM=argon2id
+PASSWORD_MIN_LENGTH=12
+password_encryption = scram-sha-256
+TOKEN_URL=https://login.internal/oauth2/token
+API_KEY_HEADER=X-Api-Key-V2
+DB_PASSWORD=$DB_PASSWORD
+DB_PASSWORD=${{ secrets.DB_PASSWORD }}
+DB_PASSWORD=$(pass show db)
+DB_PASSWORD=changeme
+DB_PASSWORD=********
+DB_PASSWORD=%DB_PASSWORD%
+POSTGRES_PASSWORD=postgres
+MYSQL_ROOT_PASSWORD=root
+API_KEY=your_api_key_here
+API_KEY=YOUR_KEY
+API_KEY=op://vault/shop/key
+password: "{{ vault_db_password }}"
+password: <%= ENV['DB_PASSWORD'] %>
+password = os.environ['DB_PASSWORD']
+password = getpass.getpass()
+password=hashed_password
+password: req.body.password2
+password: Optional[str] = None
+token = read_token2()
+token = base64.b64encode(raw)
+secret: settings.SECRET_KEY_V2
+apiKey: process.env.STRIPE_API_KEY
+const accessToken = oauth2Response.accessToken;
+password = "test-password"
+connect(user=user, password=db_pass)
+docker login -u bob --password-stdin
+docker login -u bob -p "$REGISTRY_PASSWORD"
+docker run -u 1000:1000 -p 8080:80 nginx
+mysql -u root -p shop
+mysql -h db -P3306 -p"$MYSQL_PWD"
+redis-cli -a $REDIS_PASSWORD ping
+sshpass -p <password> ssh deploy
+mkdir -p build/x86_64
+ssh -p 2222 deploy@host
+curl -u user:password https://example.com
+deploy --token-file ~/.config/token2
+CREATE USER app WITH PASSWORD 'your_password';
+CREATE USER app IDENTIFIED BY '<password>';
+SELECT * FROM users WHERE password = :password
+commit «h40»
+image@sha256:«h64»
+"integrity": "sha512-«b86»=="
+"src/auth/token.py": "«h12»"
+"src/password": "«h12»"
+cache_key = "«h32»"
+Idempotency-Key: «h8»-«h4»-«h4»-«h4»-«h12»
+key: v2-node-modules-linux-x64
+next_page_token: «a32»
+public_key = "«b44»"
+ssh-ed25519 AAAAC3NzaC1lZDI1NTE5«a48»
+KMS_KEY_ID=«h8»-«h4»-«h4»-«h4»-«h12»
+client_id: «a24»
+session_id: «h8»-«h4»-«h4»-«h4»-«h12»
+The customer is cus_«a14» and the call toolu_«a24»
+The account is AC«h32»
+pk_live_«a40»
+dist/main-«h32».js
+https://docs.google.com/document/d/«a44»/edit
+The token bug was fixed in «h12»
+Keys that start -----BEGIN RSA PRI¦VATE KEY----- are PKCS1
+csrf_token: 32-bytes-random
+sk-learn-is-a-library-for-machine-learning
+PASS: TestOAuth2Login (0.02s)
+The tests pass on python3.12, so pass --strict2 too
+max_tokens=4096 and tokenizer: cl100k_base
+PWD=/home/dev/shop2
+Author: dev2024
+test_refresh_token_is_rotated_after_24_hours_when_idle
+"""
