@@ -5,12 +5,12 @@ from collections.abc import Collection
 from reflectgit.safety import named_secrets, overrule, placed_secrets, token_formats
 from reflectgit.safety.detector import SensitiveSpan, blank_out, detect
 
-_DETECTORS = (*token_formats.DETECTORS, *placed_secrets.DETECTORS, named_secrets.DETECTOR)
+_BY_CONTEXT = (*placed_secrets.DETECTORS, named_secrets.DETECTOR)
 
 
 def find_credentials(text: str, harmless: Collection[str] | None = None) -> list[SensitiveSpan]:
     """Find all but the values whose digests are `harmless`: by default, those that `text` lists."""
-    spans = detect(text, _DETECTORS)
+    spans = detect(text, (*token_formats.detectors_for(text), *_BY_CONTEXT))
     if spans and harmless is None:
         harmless = overrule.digests_in(text)
     if not harmless:

@@ -19,7 +19,7 @@ _OWNER = r"(?:[ ](?:for|of|on|to|in|at)(?:[ ][^\s:=]{1,40}){1,6}?)?"
 _GAP = rf"""
     {_QUOTE}?[\]*]{{0,2}}(?:
       (?P<assigned>{_TYPE}[ \t]{{0,24}}(?:[:?]=|=>|={{1,3}}|:(?!:))(?:\*\*)?[ \t]{{0,24}})
-     |(?P<markup>>(?=[^\s<]{{1,200}}</)|[ ]value=|\r?\n[ \t]{{0,24}}value:[ ])
+     |(?P<markup>>(?=[^\s<]{{1,200}}</|\w{{1,200}}+(?!\S))|[ ]value=|\r?\n[ \t]{{0,24}}value:[ ])
      |(?P<argument>(?:,[ ]?|\()(?={_QUOTE}[^\s"']{{1,200}}["']\)))
      |(?P<said>{_OWNER}(?::|[ ]=|[ ](?:is|was|are|to|be)
         (?:[ ](?:now|still|always|just|currently|set[ ]to|changed[ ]to|reset[ ]to))?:?)[ ])
@@ -40,7 +40,7 @@ _SECRET_KEY_KINDS = words("""
 _PUBLIC_KINDS = words("""
     cache cancellation composite config continuation cursor dedup dedupe design foreign gpg hash
     host i18n idempotency index issue lock lookup map next object page pagination partition pgp
-    primary project pub public publishable query redis resume routing row s3 shard site sort ssh
+    primary project pub public publishable query redis resume routing row s3 shard site sort
     storage sync translation unique
 """)
 # After a secret's name, these say that the value is something about the secret.
@@ -82,18 +82,22 @@ def _is_named_secret(match: re.Match[str]) -> bool:
     if not expected or _is_code(match, value):
         return False
     is_path = before.endswith("/") or re.search(r"\.[a-z]{1,4}$", name)
-    if re.fullmatch(r"[0-9a-f]{12}", value) and (is_path or match["assigned"] == ": "):
-        return expected == "password" and text[match.end("name")] not in '"\\'  # a blob id
+    is_json_key = text.startswith(('": "', '\\": '), match.end("name"))
+    if (is_path or is_json_key) and re.fullmatch(r"[0-9a-f]{12}", value):
+        return False  # a file's blob id, in a record
     surely = _is_surely_given(match, name, before)
+    is_in_prose = bool(match["spaced"]) and not (surely or name.startswith("-"))
     if expected == "password":
-        if name.lower() in ("pass", "pw") and not match["assigned"] and name[0] != "-":
-            return is_password(value, surely=False) and not match["spaced"] and name != "PASS"
-        if match["spaced"] and not surely and re.fullmatch(r"[a-z0-9_.-]+|#?\d+|[A-Z]+-\d+", value):
+        if (name.lower() == "pass" and is_in_prose) or (
+            name == "PASS" and match["assigned"] != "="
+        ):
+            # the verb, or a test's result
+            return False
+        if is_in_prose and re.fullmatch(r"[a-z0-9_.-]+|[A-Z]+-\d+", value):
             return is_password(value, surely=False) and bool(re.fullmatch(r"[a-z]+\d\w*", value))
         return is_password(value, surely=surely or _is_passphrase_line(match, value))
     if values.is_stand_in(value) or " " in value:
         return False
-    is_in_prose = bool(match["spaced"]) and not (surely or name.startswith("-"))
     if expected == "key":
         return _is_key(value, is_setting=name.isupper() or before.endswith(("?", "&")))
     if len(value) >= (20 if is_in_prose else 10) and values.is_random(value):

@@ -37,8 +37,9 @@ def _is_likely_password(match: re.Match[str]) -> bool:
 
 def _is_real_login(match: re.Match[str]) -> bool:
     """Tell a login from a placeholder, and from every tutorial's `postgres:postgres@db`."""
-    password = match["it"]
-    is_default = password == match["user"] and not values.looks_chosen(password)
+    password, host = match["it"], match.string[match.end() : match.end() + 80]
+    is_local = re.match(r"(?:[\w-]+|127\.0\.0\.1)(?![\w.-])", host)
+    is_default = password == match["user"] and is_local
     is_port = re.match(r"[0-9]+[?#]", password)
     return not (is_default or is_port or values.is_stand_in(password) or _is_upper_name(password))
 
@@ -104,7 +105,7 @@ DETECTORS = (
         ("-u ", "-user", "-a ", "--auth"),
         rf"(?x)(?:(?<!\S)-[ua]|(?<=[-y])-user(?:name)?|--auth)[ =]"
         rf"(?:[\"']?[\w.@-]{{1,60}}:|[\w.@-]{{1,60}}[ ]-[pP][ ]){VALUE}",
-        _is_likely_password,
+        lambda match: is_password(value_of(match), surely=False),
         starts_at_clue=True,
     ),
     Detector(

@@ -69,7 +69,7 @@ def is_stand_in(value: str) -> bool:
     parts = pieces(value)
     if re.fullmatch(_LOCATION, value) or not _STAND_IN_WORDS.isdisjoint(parts):
         return True
-    if value.islower() and {"test", "my", "password", "secret", "token"}.intersection(parts):
+    if value.islower() and {"test", "my"}.intersection(parts):
         parts = [part for part in parts if part not in ("1", "2", "123")]
     is_plain = re.fullmatch(r"[\w .-]+", value)
     return bool(is_plain) and _GENERIC_WORDS.issuperset(parts)

@@ -12,6 +12,9 @@ from reflectgit.safety.detector import Detector
 from reflectgit.safety.secret_values import is_random, pieces
 
 _LONGEST_WORD = 300
+_RUN_CHARS = 20
+# Turns each letter and digit into `a`.
+_RUNS = bytes(97 if bytes([code]).isalnum() else code for code in range(256))
 # These judge context, as we do ourselves, or take any hash of the right length for a key.
 _UNUSED_PLUGINS = ("AzureStorageKeyDetector", "BasicAuthDetector", "JwtTokenDetector")
 _ID_PREFIX = (
@@ -40,14 +43,16 @@ def _is_vendors_token(match: re.Match[str]) -> bool:
     if len(word) > _LONGEST_WORD or re.fullmatch(r"[0-9a-fA-F.-]+", word):
         return False
     run = max(re.findall(r"[A-Za-z0-9]*", word), key=len)
-    if len(run) < 20 or re.match(_ID_PREFIX, word) or not _is_no_example(match):
+    if len(run) < _RUN_CHARS or re.match(_ID_PREFIX, word) or not _is_no_example(match):
         return False
-    if not (run.isupper() or is_random(run)) or any(
-        re.search(known.pattern, word) for known in _clued(word)
+    is_name = len(pieces(run)) < len(run) / 4 and not run.isupper() and not run.islower()
+    if (
+        is_name
+        or not (run.isupper() or is_random(run))
+        or any(re.search(known.pattern, word) for known in _clued(word))
     ):
         return False
-    is_hashed_file = re.search(r"\.[a-z]{2,5}$", word)
-    if is_hashed_file or match.string.endswith("/", 0, match.start()):
+    if re.search(r"\.[a-z]{2,5}$", word):  # a file named for its hash
         return False
     return _is_prefixed_key(word) or any(shape.match(word) for shape in _vendors_formats())
 
@@ -149,14 +154,18 @@ _LISTED = (
         _is_real_web_token,
     ),
 )
-DETECTORS = (
-    *_LISTED,
-    Detector(
-        "a service token",
-        ("",),
-        # The lookaheads turn away ordinary long names without a call to Python.
-        r"(?<![\w.+-])(?=[\w.-]{20})(?![0-9a-f]++(?![\w-]))"
-        r"(?=[\w.-]{0,60}?[A-Za-z0-9]{20})(?=[A-Za-z_.-]{0,60}+[0-9])[\w.-]++",
-        _is_vendors_token,
-    ),
+_UNLISTED = Detector(
+    "a service token",
+    ("",),
+    # The lookaheads turn away hashes and ordinary long names without a call to Python.
+    r"(?<![\w.+/-])(?=[\w.-]{20})(?![0-9a-f]++(?![\w-]))(?=[\w.-]{0,60}?[A-Za-z0-9]{20})[\w.-]++",
+    _is_vendors_token,
 )
+
+
+def detectors_for(text: str) -> tuple[Detector, ...]:
+    """Choose the detectors that could match: an unlisted token needs a long run of letters and digits."""
+    runs = text.encode("utf-8", "replace").translate(_RUNS)
+    if b"a" * _RUN_CHARS in runs:
+        return (*_LISTED, _UNLISTED)
+    return _LISTED
