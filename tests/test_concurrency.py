@@ -98,7 +98,8 @@ class Team:
             queued_on, commit = origin["branch"], origin["commit"]
             held = self.repo.run("git", "merge-base", "--is-ancestor", commit, "HEAD", status=None)
             sibling = branch in origin["siblings"]
-            if queued_on == branch or (held.returncode == 0 and not sibling):
+            marked = origin["marker"] and (self.repo / origin["marker"]).exists()
+            if queued_on == branch or ((marked or held.returncode == 0) and not sibling):
                 files.append((file, True))
         files += [(file, False) for file in self.repo.private.glob("drafts/*.md")]
         lessons, replaced = {}, set()

@@ -12,8 +12,8 @@ from reflectgit.base.ids import blob_id
 from reflectgit.base.layout import STORE, in_store
 from reflectgit.git import index, objects, worktree
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.listing import stamp_of
 from reflectgit.store import files, places
+from reflectgit.store.stamps import stamp_of
 
 SOURCE_BYTES = 4 * 1024 * 1024
 

@@ -18,7 +18,7 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.safety import policy
-from reflectgit.store import files, markdown, outbox, places
+from reflectgit.store import copies, files, markdown, outbox, places
 from reflectgit.store.tree_files import write_in_tree
 
 
@@ -91,6 +91,8 @@ def place_new(repo: Repo, name: str, text: str, folder: str = LESSONS) -> tuple[
     if os.path.lexists(repo.path(path)):
         raise ReflectError(f"{path} exists already", "Edit that file, or move it away")
     write_in_tree(repo, path, text)
+    if folder == LESSONS:
+        copies.keep(repo, {path: text})
     try:
         outbox.note(repo, path)
     except OSError as error:
@@ -189,3 +191,4 @@ def _overwrite(repo: Repo, entry: Entry, text: str) -> None:
             "Run `git sparse-checkout add .reflect` first",
         )
     write_in_tree(repo, entry.path, text)
+    copies.keep(repo, {entry.path: text}, only_known=True)

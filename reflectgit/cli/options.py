@@ -14,6 +14,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import view
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import TYPES, Origin
+from reflectgit.store.notices import take as take_notices
 
 _Item = TypeVar("_Item")
 _QUIET_ITEMS = 300
@@ -100,7 +101,13 @@ def open_library(
         library = Library.of_work_tree(repo, private=private, progress=progress)
     if warn_of_problems and library.problems:
         Console(sys.stderr).show(view.problems(library.problems))
+    tell_notices(repo)
     return library
+
+
+def tell_notices(repo: Repo) -> None:
+    """Print what happened to this clone's lessons since the user was last told."""
+    Console(sys.stderr).show(("reflect: ", notice) for notice in take_notices(repo))
 
 
 def warn(notices: Iterable[object]) -> None:

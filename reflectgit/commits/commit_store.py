@@ -7,7 +7,8 @@ from reflectgit.base.errors import GitError, ReflectError
 from reflectgit.base.layout import STORE
 from reflectgit.commits import staging
 from reflectgit.commits.staging import Journal
-from reflectgit.git import diff, worktree
+from reflectgit.commits.sweep import sweep
+from reflectgit.git import diff, index, worktree
 from reflectgit.git.repo import Repo
 from reflectgit.records import pending, record_files
 from reflectgit.store import config, credential_scan, files, outbox
@@ -29,6 +30,8 @@ def commit_store(repo: Repo, message: str = MESSAGE, *, dry_run: bool = False) -
     withdrawable = staging.read_journal(repo).written if dry_run else ()
     if not dry_run:
         staging.finish_last_attempt(repo, diff.staged(repo))
+        staging.without_damaged(repo, outbox.waiting(repo))
+        sweep(repo)
     texts = staging.copies_of(repo, staging.items_for_commit(repo))
     unfolded = pending.queued(outbox.waiting(repo, "pending"))
     for _, record in unfolded:
@@ -50,7 +53,8 @@ def commit_store(repo: Repo, message: str = MESSAGE, *, dry_run: bool = False) -
     try:
         listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
         only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
-        repo.run("--literal-pathspecs", "commit", "-q", "-m", message, *only, stdin=listed)
+        command = (*index.ANY_LINE_ENDS, "--literal-pathspecs", "commit", "-q", "-m", message)
+        repo.run(*command, *only, stdin=listed)
     except GitError as error:
         raise ReflectError(error.message, "Nothing was committed, and nothing is lost") from None
     finally:

@@ -1,11 +1,8 @@
-"""Lessons that come from commits: `Lesson:` lines, and those that a revert deleted."""
+"""Lessons that come from the `Lesson:` lines of commit messages."""
 
-import os
 from collections.abc import Sequence
-from contextlib import suppress
 
 from reflectgit.base import dates, ids
-from reflectgit.base.errors import MalformedError
 from reflectgit.base.layout import LESSONS
 from reflectgit.git import objects, revisions
 from reflectgit.git.change import FileChange
@@ -18,7 +15,7 @@ from reflectgit.records.trailers import read_trailers
 from reflectgit.risks.change import counted
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import files, markdown, outbox
+from reflectgit.store import copies, files, outbox
 
 # The files of a wider commit say little about where its lesson applies.
 _MOST_ANCHORS = 5
@@ -46,6 +43,8 @@ def pattern_of(lesson: Lesson) -> str:
 def queue(repo: Repo, text: str, commit: Commit, changes: list[FileChange], quoted: bool) -> None:
     """Queue a `Lesson:` line, unless this history has had it. A squash `quoted` older messages."""
     lesson = from_line(text, commit, changes)
+    if quoted and draft_files.was_decided(repo, lesson.id):
+        return
     anywhere = revisions.last_added(repo, pattern_of(lesson), "--branches", "--remotes", "HEAD")
     if anywhere and (quoted or revisions.last_added(repo, pattern_of(lesson), "HEAD")):
         return
@@ -59,29 +58,17 @@ def queue(repo: Repo, text: str, commit: Commit, changes: list[FileChange], quot
             target, rendered = item.target, files.read_bytes(item.file)
     text = files.decode(rendered) if rendered else without_credentials(lesson_file.render(lesson))
     outbox.put(repo, "lesson", f"{repo.branch}\0{lesson.id}", text, target=target, committed=True)
+    copies.keep(repo, {target: text})
 
 
-def drop_reworded(repo: Repo, commit: Commit, texts: Sequence[str]) -> None:
-    """Drop the lessons whose lines an amend rewrote. One that only omits lines drops none."""
-    before = revisions.lookup(repo, "HEAD@{1}") if texts else ""
-    old_texts = read_trailers(revisions.read_commit(repo, before).message).lessons if before else ()
+def drop_reworded(repo: Repo, before: Commit, commit: Commit, texts: Sequence[str]) -> None:
+    """Drop the lessons whose lines a new message rewrote. One that only omits lines drops none."""
+    old_texts = read_trailers(before.message).lessons
     if len(texts) < len(old_texts):
         return
     kept = tuple(f"-{from_line(text, commit, []).id}.md" for text in texts)
     replaced = tuple(f"-{from_line(text, commit, []).id}.md" for text in old_texts)
     for item in outbox.waiting(repo, "lesson"):
         if item.target.endswith(replaced) and not item.target.endswith(kept):
-            outbox.drop(item)
-
-
-def keep_as_drafts(repo: Repo, deleted: dict[str, bytes]) -> list[str]:
-    """Keep reverted lessons as drafts: the code was wrong, but what was learned may hold."""
-    saved = []
-    for path, data in deleted.items():
-        with suppress(MalformedError):
-            text = without_credentials(files.decode(data))
-            lesson, _ = lesson_file.parse(text)
-            id_ = lesson.id or os.path.basename(path).rpartition(".")[0]
-            draft_files.save(repo, id_, lesson.title, markdown.rewrite(text, {"id": id_}))
-            saved.append(id_)
-    return saved
+            copies.forget(repo, [item.target])
+            outbox.give_up(repo, item, "its line was reworded")

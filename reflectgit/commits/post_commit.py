@@ -1,14 +1,12 @@
 """After a commit: queue what pre-commit could not see."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
-from reflectgit.base.limits import FILE_BYTES
 from reflectgit.commits import staging
-from reflectgit.git import diff, messages, objects, revisions
+from reflectgit.commits.sweep import sweep
+from reflectgit.git import diff, messages, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
@@ -18,15 +16,16 @@ from reflectgit.records.self_report import read_report_lines
 from reflectgit.records.trailers import read_trailers
 from reflectgit.risks import gate
 from reflectgit.risks.change import Blobs, blobs_of
-from reflectgit.store import config, files, outbox
+from reflectgit.store import config, outbox
 from reflectgit.store.settings import Settings
 
 _NEW_WORK = ("commit", "commit (initial)", "commit (amend)", "revert")
+_KEPT_FOLDERS = (LESSONS, EVENTS, HYPOTHESES, GOALS)
 
 
 class Captured(NamedTuple):
     waiting: Sequence[outbox.OutboxItem] = ()
-    drafts: Sequence[str] = ()
+    drafts: int = 0
     notices: Sequence[str] = ()
 
 
@@ -56,17 +55,21 @@ def after_commit(repo: Repo) -> Captured:
         _queue_record(repo, loaded.settings, commit, changes, report, seen_by_us)
     gate.consume_acknowledgement(repo, changes)
 
-    drafts: list[str] = []
-    if trailers.lessons or is_revert:
-        from reflectgit.commits import message_lessons
+    drafts = 0
+    if any(change.path.startswith(_KEPT_FOLDERS) for change in changes):
+        from reflectgit.commits import store_changes
 
-        for text in trailers.lessons:
-            message_lessons.queue(repo, text, commit, changes, quoted=replay)
-        if action == "commit (amend)":
-            message_lessons.drop_reworded(repo, commit, trailers.lessons)
-        if is_revert:
-            drafts = message_lessons.keep_as_drafts(repo, _deleted(repo, changes, LESSONS))
-            _queue_again(repo, _deleted(repo, changes, EVENTS, HYPOTHESES, GOALS))
+        is_merge = len(commit.parents) > 1
+        store_changes.copy_written(repo, changes, is_own_work=not replay and not is_merge)
+        drafts = 0 if is_merge else store_changes.settle_deleted(repo, commit, changes, is_revert)
+    before = _replaced_by(repo, commit) if action == "commit (amend)" else None
+    if before:
+        from reflectgit.commits import store_changes
+
+        store_changes.settle_amended(repo, before, commit)
+    _queue_lessons(repo, trailers.lessons, commit, changes, before, quoted=replay)
+    if not repo.rebasing:
+        sweep(repo)
     return Captured(staging.items_for_commit(repo), drafts, notices)
 
 
@@ -75,12 +78,33 @@ def _after_replay(repo: Repo, commit: Commit, action: str) -> Captured:
     typed = action.startswith("commit") or "reword" in repo.env.get("GIT_REFLOG_ACTION", "")
     if not typed or not (lessons := read_trailers(commit.message).lessons):
         return Captured()
-    from reflectgit.commits import message_lessons
-
     changes = diff.of_commit(repo, commit.id) if len(commit.parents) < 2 else []
-    for text in lessons:
-        message_lessons.queue(repo, text, commit, changes, quoted=True)
+    _queue_lessons(repo, lessons, commit, changes, _replaced_by(repo, commit), quoted=True)
     return Captured(staging.items_for_commit(repo))
+
+
+def _replaced_by(repo: Repo, commit: Commit) -> Commit | None:
+    """Return the commit that this one amends or rewords: the last HEAD, if it has these parents."""
+    last = revisions.lookup(repo, "HEAD@{1}")
+    before = revisions.read_commit(repo, last) if last else None
+    return before if before and before.parents == commit.parents else None
+
+
+def _queue_lessons(
+    repo: Repo,
+    lines: Sequence[str],
+    commit: Commit,
+    changes: list[FileChange],
+    before: Commit | None,
+    quoted: bool,
+) -> None:
+    if lines:
+        from reflectgit.commits import message_lessons
+
+        for line in lines:
+            message_lessons.queue(repo, line, commit, changes, quoted)
+        if before:
+            message_lessons.drop_reworded(repo, before, commit, lines)
 
 
 def _guess_action(repo: Repo, commit: Commit) -> str:
@@ -130,21 +154,6 @@ def _drop_replaced(repo: Repo, commit: Commit, blobs: Blobs) -> list[Reflection]
         if item.commit != commit.id and (holders := revisions.branches(repo, item.commit)):
             outbox.save(item._replace(branch=holders[0]))
         elif item.branch or item.worktree == repo.git_dir:
-            outbox.drop(item)
+            outbox.give_up(repo, item, "its commit was replaced")
             dropped.append(record)
     return [record for record in dropped if coverage.touches(record, blobs)]
-
-
-def _queue_again(repo: Repo, deleted: dict[str, bytes]) -> None:
-    """Queue the files that a revert deleted only because its commit had carried them."""
-    for path, data in deleted.items():
-        with suppress(ReflectError):
-            key = f"{repo.branch}\0{path}"
-            outbox.put(repo, "file", key, files.decode(data), target=path, committed=True)
-
-
-def _deleted(repo: Repo, changes: list[FileChange], *folders: str) -> dict[str, bytes]:
-    starts = tuple(f"{folder}/" for folder in folders)
-    gone = {c.path: c.old_blob for c in changes if c.status == "D" and c.path.startswith(starts)}
-    contents = objects.read_blobs(repo, gone.values(), FILE_BYTES)
-    return {path: contents[blob] for path, blob in gone.items() if blob in contents}

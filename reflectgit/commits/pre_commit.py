@@ -8,9 +8,12 @@ from reflectgit.anchors.locator import HOOK_SECONDS, Locator
 from reflectgit.base.errors import NotIndexedError, Problem
 from reflectgit.base.layout import LESSONS, REFLECTIONS, STORE, in_store
 from reflectgit.commits import staging
+from reflectgit.commits.amending import is_amend
 from reflectgit.commits.staging import Journal
-from reflectgit.git import diff, index, objects
+from reflectgit.git import diff, index, objects, revisions
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
 from reflectgit.guardrails import violation_log
 from reflectgit.lesson.library import Library
 from reflectgit.records import coverage, pending, record_files
@@ -105,7 +108,11 @@ class Attempt:
             staging.write_journal(repo, Journal(repo.head, replay=True))
             return Carried([], [])
 
-        items = self._items_to_stage()
+        items = staging.without_damaged(repo, self._items_to_stage())
+        amended = self._amended()
+        # What was queued from the amended commit itself waits: its message may yet change.
+        if amended:
+            items = [item for item in items if not _is_about(item, amended)]
         staging.back_up(repo, items)
         texts = staging.copies_of(repo, items)
         late = pending.queued([item for item in items if item.kind == "record"])
@@ -117,14 +124,20 @@ class Attempt:
                 texts[adopted[0]] = None
                 covering.append(adopted[1])
             to_fold = [] if repo.rebasing else pending.pending_on(repo, blobs)
-            if record := self._record(covering, to_fold):
+            if amended:
+                record, journal = self._amended_record(amended, to_fold)
+            else:
+                record = self._record(covering, to_fold)
+                journal = Journal(folded={queued.item.name: queued.digest for queued in to_fold})
+            if record:
                 text = record_files.render(record)
                 path = record_files.path_for(record, text)
                 if path not in {change.path for change in self.changes}:
                     texts[path] = text
-                journal = Journal(record=path, folded={q.item.name: q.digest for q in to_fold})
+                replaced = tuple(old for old in journal.replaced if old != path)
+                journal = journal._replace(record=path, replaced=replaced)
                 carried.append(record)
-        if texts:
+        if texts or journal.replaced:
             staging.stage(repo, texts, journal)
         lessons = [item.target for item in items if item.target.startswith(LESSONS)]
         return Carried(lessons, [record for record in carried if record.report])
@@ -135,19 +148,49 @@ class Attempt:
         staged = {change.path for change in self.changes}
         return [item for item in staging.items_for_commit(self.repo) if item.target not in staged]
 
+    def _amended(self) -> Commit | None:
+        """Return the commit that this one will replace, unless that is a merge."""
+        head = revisions.read_commit(self.repo, self.repo.head) if is_amend(self.repo) else None
+        return head if head and len(head.parents) < 2 else None
+
+    def _amended_record(
+        self, amended: Commit, to_fold: list[Queued]
+    ) -> tuple[Reflection | None, Journal]:
+        """Describe all that an amended commit will hold, in place of the records that it had."""
+        repo = self.repo
+        before = diff.of_commit(repo, amended.id)
+        own = {
+            path: record
+            for path, record in record_files.added_by(repo, before).items()
+            if record.provenance.get("source") == "pre-commit"
+            and coverage.touches(record, blobs_of(before))
+        }
+        late = [item for item in outbox.waiting(repo, "record") if item.commit == amended.id]
+        to_fold = [*pending.queued(late), *to_fold]
+        folded = {queued.item.name: queued.digest for queued in to_fold}
+        journal = Journal(folded=folded, replaced=tuple(own))
+        changes = diff.staged(repo, amended.parents[0] if amended.parents else repo.empty_tree)
+        if not blobs_of(changes):
+            return None, journal
+        earlier = [*own.values(), *(queued.record for queued in to_fold)]
+        return self._described(changes, earlier), journal
+
     def _record(self, covering: list[Reflection], to_fold: list[Queued]) -> Reflection | None:
         is_news = coverage.uncovered(blobs_of(self.changes), covering) or to_fold
         if not is_news or (covering and self.repo.rebasing):
             return None
+        return self._described(self.changes, [queued.record for queued in to_fold])
+
+    def _described(self, changes: list[FileChange], earlier: list[Reflection]) -> Reflection | None:
         record = pending.new_record(
             self.repo,
-            self.changes,
+            changes,
             self.settings.risk,
             "pre-commit",
             acknowledged=self.verdict.acknowledged,
             guardrails=self.fired,
         )
-        record = coverage.fold(record, [queued.record for queued in to_fold])
+        record = coverage.fold(record, earlier)
         return record if coverage.is_wanted(self.settings.capture.records, record) else None
 
     def _adopt_leftovers(self, blobs: Blobs) -> tuple[str, Reflection] | None:
@@ -169,3 +212,7 @@ class Attempt:
                     pending.put_pending(self.repo, path, record)
                 files.remove(file)
         return adopted
+
+
+def _is_about(item: outbox.OutboxItem, commit: Commit) -> bool:
+    return item.kind != "note" and item.commit == commit.id

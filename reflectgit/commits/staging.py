@@ -8,13 +8,17 @@ from typing import NamedTuple
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.ids import blob_id
+from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import LESSONS
 from reflectgit.git import index, objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.records import pending
-from reflectgit.store import files, outbox, places
+from reflectgit.records import pending, record_files
+from reflectgit.safety import policy
+from reflectgit.store import files, notices, outbox, places
 from reflectgit.store.tree_files import write_in_tree
+
+DAMAGED = "it is damaged"
 
 
 class Journal(NamedTuple):
@@ -25,6 +29,7 @@ class Journal(NamedTuple):
     written: tuple[str, ...] = ()  # the staged files that we also created
     record: str = ""
     folded: dict[str, str] = {}  # noqa: RUF012  # outbox item to a digest of what it held
+    replaced: tuple[str, ...] = ()  # the records of an amended commit, taken out of the index
     replay: bool = False  # a merge, pick or revert, whose changes have records already
 
 
@@ -45,6 +50,39 @@ def items_for_commit(repo: Repo) -> list[outbox.OutboxItem]:
         # A record whose commit's parent is HEAD again describes a commit that was undone.
         if item.target and item.parent != (repo.head or outbox.NO_PARENT)
     ]
+
+
+def without_damaged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
+    """Give up the items that are unfit to commit, so that none of them stops the rest."""
+    damaged = list(filter(is_damaged, items))
+    for item in damaged:
+        outbox.give_up(repo, item, DAMAGED)
+        notices.post(repo, f"dropped {item.name} from the outbox: {DAMAGED}")
+    return [item for item in items if item not in damaged]
+
+
+def is_damaged(item: outbox.OutboxItem) -> bool:
+    try:
+        _check_payload(item)
+    except (ReflectError, OSError):
+        return True
+    return False
+
+
+def _check_payload(item: outbox.OutboxItem) -> None:
+    if item.kind == "note":
+        return
+    data = files.read_bytes(item.file) or b""
+    text = files.decode(data)
+    policy.refuse_credentials(text, item.name)
+    if item.kind in ("record", "pending"):
+        record_files.parse(data)
+    elif item.target.endswith(".json"):
+        parse_json(text)
+    elif item.kind == "lesson":
+        from reflectgit.lesson import lesson_file
+
+        lesson_file.parse(text)
 
 
 def copies_of(repo: Repo, items: list[outbox.OutboxItem]) -> dict[str, str | None]:
@@ -69,6 +107,7 @@ def stage(repo: Repo, texts: dict[str, str | None], journal: Journal) -> None:
         for path, text in written.items():
             write_in_tree(repo, path, text)
         index.stage(repo, blobs)
+        index.unstage(repo, journal.replaced)
     except (OSError, ReflectError):
         _delete_written(repo, journal, written)
         raise
@@ -87,10 +126,10 @@ def back_up(repo: Repo, items: list[outbox.OutboxItem]) -> None:
 
 
 def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]:
-    """Finish with the last attempt to commit. Returns the paths that it took out of the index."""
+    """Finish with the last attempt to commit. Returns the paths that are no longer staged."""
     last = read_journal(repo)
-    items = outbox.everything(repo)
-    targets = {*last.staged, *(item.target for item in items if item.target)}
+    items = outbox.waiting(repo)
+    targets = {*last.staged, *last.replaced, *(item.target for item in items if item.target)}
     in_head = objects.blob_sizes(repo, [f"{repo.head}:{p}" for p in targets if repo.head])
     landed = {name.partition(":")[2] for name in in_head}
 
@@ -99,16 +138,38 @@ def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]
             if queued.digest == last.folded[queued.item.name]:
                 pending.consume(repo, queued)
     for item in items:
-        if item.target in landed or _was_deleted_since(repo, item):
-            outbox.drop(item)
+        if item.target in landed:
+            _land(repo, item)
+        elif _was_deleted_since(repo, item):
+            outbox.give_up(repo, item, "a commit deleted it")
 
     left = [path for path in last.staged if path not in landed]
     ours = [c.path for c in staged if c.path in left and c.blob == last.staged[c.path]]
-    index.unstage_new(repo, ours)
+    index.unstage(repo, ours)
+    deleted = {change.old_path for change in staged if change.status in "DR"}
+    put_back = [path for path in last.replaced if path in deleted and path in landed]
+    index.put_back(repo, put_back)
+    if repo.head != last.head:
+        for path in set(last.replaced) - landed:
+            files.remove(places.in_tree(repo, path))
     edited = {change.path for change in staged} - set(ours)
     _delete_written(repo, last, [path for path in left if path not in edited])
     files.remove(places.local(repo, "journal"))
-    return ours
+    return [*ours, *put_back]
+
+
+def _land(repo: Repo, item: outbox.OutboxItem) -> None:
+    """Drop an item that HEAD has, unless only a copy of its commit is here and its branch lives."""
+    is_borrowed = (
+        item.marker
+        and item.branch != repo.branch
+        and item.branch in revisions.branches(repo)
+        and not revisions.is_ancestor(repo, item.commit, repo.head)
+    )
+    if is_borrowed:
+        outbox.save(item._replace(marker=""))
+    else:
+        outbox.drop(item)
 
 
 def _was_deleted_since(repo: Repo, item: outbox.OutboxItem) -> bool:

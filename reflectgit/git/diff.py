@@ -14,8 +14,8 @@ OPTIONS = (
 )
 
 
-def staged(repo: Repo) -> list[FileChange]:
-    base = repo.head or repo.empty_tree
+def staged(repo: Repo, base: str = "") -> list[FileChange]:
+    base = base or repo.head or repo.empty_tree
     options = (*OPTIONS, "--cached", "--ita-invisible-in-index")
     return _parse_diff(repo.fields("diff-index", *options, base, "--"))
 

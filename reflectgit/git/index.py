@@ -7,6 +7,8 @@ from collections.abc import Collection
 from reflectgit.base.errors import GitError
 from reflectgit.git.repo import Repo
 
+# With `core.autocrlf`, this check refuses a file that has plain newlines, as ours do.
+ANY_LINE_ENDS = ("-c", "core.safecrlf=false")
 _LOCK_WAITS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 
 
@@ -14,8 +16,24 @@ def stage(repo: Repo, paths: Collection[str]) -> None:
     _update(repo, paths, "--add", "--remove")
 
 
-def unstage_new(repo: Repo, paths: Collection[str]) -> None:
+def unstage(repo: Repo, paths: Collection[str]) -> None:
     _update(repo, paths, "--force-remove")
+
+
+def put_back(repo: Repo, paths: Collection[str]) -> None:
+    """Make the index hold what HEAD does at these paths."""
+    if paths:
+        repo.run("--literal-pathspecs", "reset", "-q", repo.head, "--", *paths)
+
+
+def conflicts(repo: Repo, folder: str) -> dict[str, dict[int, str]]:
+    """Map each unmerged path to its blobs by stage: 1 is the base, 2 ours and 3 theirs."""
+    stages: dict[str, dict[int, str]] = {}
+    for line in repo.fields("ls-files", "-z", "--unmerged", "--", folder):
+        about, _, path = line.partition("\t")
+        _, blob, stage = about.split(" ")
+        stages.setdefault(path, {})[int(stage)] = blob
+    return stages
 
 
 def untracked(repo: Repo, folder: str) -> list[str]:
@@ -35,7 +53,7 @@ def _update(repo: Repo, paths: Collection[str], *options: str) -> None:
     listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
     for wait in (*_LOCK_WAITS, None):
         try:
-            repo.run("update-index", *options, "-z", "--stdin", stdin=listed)
+            repo.run(*ANY_LINE_ENDS, "update-index", *options, "-z", "--stdin", stdin=listed)
             return
         except GitError as error:
             # An editor's background `git status` holds the lock for a moment.

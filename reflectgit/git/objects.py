@@ -73,6 +73,13 @@ def blob_sizes(repo: Repo, names: list[str]) -> dict[str, int]:
     }
 
 
+def ids_of(repo: Repo, names: list[str]) -> dict[str, str]:
+    """The id of each named object that exists."""
+    lines = os.fsdecode(_batch(repo, "--batch-check", names)).split("\n")
+    found = zip(names, lines, strict=False)
+    return {name: line.partition(" ")[0] for name, line in found if line[-1:].isdigit()}
+
+
 def _batch(repo: Repo, mode: str, names: list[str]) -> bytes:
     asked = os.fsencode("".join(f"{name}\n" for name in names))
     return repo.run("cat-file", mode, "--buffer", stdin=asked) if names else b""

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from reflectgit.base.errors import ReflectError
+from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 
 
@@ -129,12 +130,49 @@ def is_ancestor(repo: Repo, commit: str, of: str) -> bool:
     return repo.attempt("merge-base", "--is-ancestor", commit, of).returncode == 0
 
 
-def was_replayed(repo: Repo, commit: str) -> bool:
-    """Whether HEAD has a rebased copy of a commit: one with its author, date and subject."""
+def gained(repo: Repo, since: str) -> set[str]:
+    """The commits that HEAD has and `since` lacks."""
+    return set(repo.run("rev-list", repo.head, f"^{since}", "--").decode().split())
+
+
+def not_in_head(repo: Repo, commits: set[str]) -> set[str]:
+    """Those of `commits` that are no ancestors of HEAD, or no longer exist."""
+    if not commits or not repo.head:
+        return commits
+    existing = set(objects.ids_of(repo, list(commits)))
+    asked = "".join(f"{name}\n" for name in (*existing, f"^{repo.head}")).encode()
+    beyond = repo.run("rev-list", "--stdin", stdin=asked).decode().split()
+    return (commits - existing) | commits.intersection(beyond)
+
+
+def has_copy_of(repo: Repo, commit: str) -> bool:
+    """Whether HEAD has a commit's work: squashed, or rebased with its author, date and subject."""
     shown = ("log", "--no-show-signature", "--format=%at %ae %s")
     original = repo.ask(*shown, "-1", commit, "--") if commit and repo.head else ""
+    if not original:
+        return False
     since = f"--max-age={original.partition(' ')[0]}"
-    return bool(original) and original in repo.ask(*shown, since, repo.head, "--").splitlines()
+    if original in repo.ask(*shown, since, repo.head, "--").splitlines():
+        return True
+    changed = set(_changed_by(repo, commit))
+    names = ("-r", "-z", "--name-only", "--no-renames")
+    return bool(changed) and changed.isdisjoint(repo.fields("diff-tree", *names, commit, repo.head))
+
+
+def added_by(repo: Repo, commit: str, folder: str) -> list[str]:
+    return _changed_by(repo, commit, "--diff-filter=A", "--", folder)
+
+
+def _changed_by(repo: Repo, commit: str, *limits: str) -> list[str]:
+    names = ("-r", "-z", "--name-only", "--no-renames", "--root", "--no-commit-id")
+    return repo.fields("diff-tree", *names, commit, *limits)
+
+
+def renamed_to(repo: Repo, branch: str) -> str:
+    """Name the branch whose reflog says that it was once called `branch`."""
+    renamed = f"--grep-reflog=renamed refs/heads/{branch} to "
+    logged = repo.ask("log", "-g", "-1", "-F", renamed, "--format=%gD", "--branches", "--")
+    return logged.rpartition("@{")[0].removeprefix("refs/heads/")
 
 
 def branches(repo: Repo, containing: str = "") -> list[str]:

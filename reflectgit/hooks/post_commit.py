@@ -6,11 +6,12 @@ from reflectgit.commits.post_commit import after_commit
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import PREFIX
 from reflectgit.records.view import outbox_summary
+from reflectgit.store import notices
 
 
 def report(repo: Repo, console: Console) -> None:
     captured = after_commit(repo)
-    console.show((PREFIX, notice) for notice in captured.notices)
+    console.show((PREFIX, notice) for notice in (*notices.take(repo), *captured.notices))
     if captured.waiting:
         console.say(
             PREFIX,
@@ -18,5 +19,5 @@ def report(repo: Repo, console: Console) -> None:
             "or `git reflect commit`",
         )
     if captured.drafts:
-        kept = plural(len(captured.drafts), "reverted lesson")
+        kept = plural(captured.drafts, "reverted lesson")
         console.say(PREFIX, f"kept {kept} in `git reflect drafts`")

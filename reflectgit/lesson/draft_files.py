@@ -3,7 +3,9 @@
 import os
 
 from reflectgit.base import ids
+from reflectgit.base.layout import LESSONS
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.model import Lesson
 from reflectgit.store import config, files, places
 
 
@@ -15,6 +17,25 @@ def save(repo: Repo, id_: str, title: str, text: str, path: str = "") -> str:
         file = os.path.join(os.path.dirname(file), ids.file_name(title, id_))
     files.write_text(file, text)
     return file
+
+
+def from_lesson(path: str, text: str) -> tuple[Lesson, str]:
+    """Read a lesson that has left the work tree, and give it the text that it has as a draft."""
+    from reflectgit.lesson import lesson_file
+    from reflectgit.safety.credentials import without_credentials
+    from reflectgit.store import markdown
+
+    text = without_credentials(text)
+    lesson, _ = lesson_file.parse(text)
+    if lesson.id:
+        return lesson, text
+    id_ = os.path.basename(path).rpartition(".")[0]
+    return lesson._replace(id=id_), markdown.rewrite(text, {"id": id_})
+
+
+def save_again(repo: Repo, lesson: Lesson, text: str, path: str) -> str:
+    """Draft the lesson that was at `path`, where an approval will put it back."""
+    return save(repo, lesson.id, lesson.title, text, path.removeprefix(f"{LESSONS}/"))
 
 
 def path_of(repo: Repo, file: str) -> str:

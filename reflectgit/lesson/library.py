@@ -16,7 +16,7 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.listing import MARKDOWN, scan
 from reflectgit.lesson.model import LessonRef, Origin, Status
 from reflectgit.lesson.parse_cache import ParseCache
-from reflectgit.store import events, files, outbox, places
+from reflectgit.store import copies, events, files, outbox, places
 from reflectgit.store.events import Event
 
 
@@ -50,14 +50,18 @@ class Library:
         wait_for_index: bool = True,
         progress: Progress = quietly,
     ) -> "Library":
-        """The work tree and its outbox; with `private`, also what only this user sees."""
+        """The work tree and its outbox; with `private`, also what only this user sees.
+
+        That includes a draft of each lesson that this clone wrote and that has vanished.
+        """
         library = cls(repo, wait_for_index=wait_for_index, progress=progress)
         if repo.root == os.path.realpath(places.user_store()):
             library._add_folder(places.user_store(LESSONS), "user")
             return library._finish()
         library._add_work_tree()
-        library._add_outbox()
+        waiting = library._add_outbox()
         if private:
+            library._rescue(waiting)
             library._add_folder(places.private(repo, "drafts"), "draft")
             library._add_folder(places.user_store(LESSONS), "user")
             for name in files.names_in(places.private(repo, "sources")):
@@ -173,15 +177,26 @@ class Library:
             if blob not in summaries
         ]
 
-    def _add_outbox(self) -> None:
-        waiting = []
+    def _add_outbox(self) -> dict[str, Entry]:
+        """Add the lessons that wait for a commit, and return them by the path they will have."""
+        waiting, targets = [], {}
         for item in outbox.waiting(self.repo, "lesson"):
             shadowed = os.path.exists(self.repo.path(item.target))
             if not shadowed and (data := files.read_bytes(item.file)) is not None:
                 blob = blob_id(data, self.repo.hash_name)
                 self._cache.add(blob, data)
                 waiting.append((item.file, blob))
+                targets[item.file] = item.target
+        before = len(self.entries)
         self._add(waiting, "repo", only_new=True)
+        return {targets[entry.path]: entry for entry in self.entries[before:]}
+
+    def _rescue(self, waiting: dict[str, Entry]) -> None:
+        if copies.exist(self.repo):
+            from reflectgit.lesson import rescue
+
+            present = {entry.path: entry for entry in (*self.entries, *self.broken)}
+            rescue.watch(self.repo, present | waiting if waiting else present)
 
     def _add(
         self,

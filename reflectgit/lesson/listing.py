@@ -10,11 +10,9 @@ from reflectgit.base.ids import blob_id
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.lesson.parse_cache import ParseCache
 from reflectgit.store import cache, files
+from reflectgit.store.stamps import stamp_of
 
 MARKDOWN = (".md", ".markdown", ".MD", ".Md")
-_SECOND = 1_000_000_000
-_FINE_TICK = _SECOND // 20
-_COARSE_TICK = 2 * _SECOND  # of a file system that keeps whole seconds
 
 Complain = Callable[[str, str], None]
 
@@ -51,14 +49,6 @@ def scan(
     kept = [stamp for path, stamp in zip(paths, stamps, strict=True) if path in readable]
     cache.save(stamps_file, (list(readable), kept, list(readable.values())))
     return readable
-
-
-def stamp_of(info: os.stat_result, now: int) -> int:
-    """Hash a file's times and size. It is 0 just after a write, when another might not change it."""
-    changed = info.st_ctime_ns
-    if now - changed > _COARSE_TICK or (now - changed > _FINE_TICK and changed % _SECOND):
-        return hash((changed, info.st_mtime_ns, info.st_size))
-    return 0
 
 
 def _read(folder: str, path: str, parsed: ParseCache, hash_name: str, complain: Complain) -> str:

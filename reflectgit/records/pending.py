@@ -17,6 +17,7 @@ from reflectgit.risks.change import Blobs, blobs_of, fingerprint
 from reflectgit.store import files, outbox, places
 from reflectgit.store.settings import RiskSettings
 
+_MOST_PENDING = 10  # before repeats are dropped without waiting for a commit
 _CONSUMED_DAYS = 30
 _CONSUMED_FOLDER = "spent"
 
@@ -78,6 +79,20 @@ def pending_on(repo: Repo, blobs: Blobs) -> list[Queued]:
 
 def put_pending(repo: Repo, key: str, record: Reflection) -> None:
     outbox.put(repo, "pending", key, record_files.render(record))
+    if len(items := outbox.waiting(repo, "pending")) > _MOST_PENDING:
+        drop_repeats(repo, queued(items))
+
+
+def drop_repeats(repo: Repo, waiting: list[Queued]) -> list[Queued]:
+    """Drop the pending records that add nothing to a later one. Returns the rest, oldest first."""
+    kept: list[Queued] = []
+    for older in reversed(waiting):
+        paths = set(older.record.files_changed)
+        if not older.record.report and any(paths <= set(k.record.files_changed) for k in kept):
+            outbox.drop(older.item)
+        else:
+            kept.append(older)
+    return kept[::-1]
 
 
 def put_late(repo: Repo, commit: Commit, record: Reflection) -> None:

@@ -7,17 +7,16 @@ from shutil import rmtree, which
 from typing import Literal, NamedTuple
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import plural
+from reflectgit.commits import staging
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.library import Library
-from reflectgit.records import record_files
 from reflectgit.search import semantic
 from reflectgit.search.index import Index
 from reflectgit.search.segments import Segments
+from reflectgit.setup import blocked_git
 from reflectgit.setup.client_settings import installed_agents
 from reflectgit.setup.git_hooks import choose, shims
-from reflectgit.setup.status import stranded
 from reflectgit.store import config, error_log, outbox, places
 
 _RUN_INIT = "Run `git reflect init`"
@@ -27,7 +26,7 @@ class Diagnosis(NamedTuple):
     """A finding. `mend` is what `--fix` does. Without one, `remedy` is for the user to do."""
 
     topic: Literal[
-        "index", "store", "interpreter", "hooks", "agents", "outbox", "semantic", "errors"
+        "index", "store", "interpreter", "hooks", "git", "agents", "outbox", "semantic", "errors"
     ]
     message: str
     remedy: str
@@ -36,7 +35,7 @@ class Diagnosis(NamedTuple):
 
 
 def examine(repo: Repo) -> list[Diagnosis]:
-    checks = (_index, _store, _hooks, _agents, _outbox, _model, _errors)
+    checks = (_index, _store, _hooks, _git, _agents, _outbox, _model, _errors)
     return [finding for check in checks for finding in check(repo)]
 
 
@@ -85,24 +84,20 @@ def _model(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis("semantic", message, remedy, fault=False)
 
 
+def _git(repo: Repo) -> Iterator[Diagnosis]:
+    for obstacle in blocked_git.obstacles(repo):
+        yield Diagnosis("git", *obstacle)
+
+
 def _outbox(repo: Repo) -> Iterator[Diagnosis]:
-    for item in stranded(repo):
+    states = outbox.by_state(repo)
+    for item in states["stranded"]:
         what = os.path.basename(item.target) or item.name
-        where = f"branch {item.branch}" if item.branch else "a commit"
-        yield Diagnosis(
-            "outbox",
-            f"{what} is stranded in the outbox: it was queued on {where} that is gone",
-            "Adopt it onto this branch",
-            partial(_adopt, repo, item),
-        )
-
-
-def _adopt(repo: Repo, item: outbox.OutboxItem) -> None:
-    if item.kind == "lesson" and not item.target:
-        item = item._replace(target=f"{LESSONS}/{item.name}")
-    elif item.kind == "record" and not item.target and (record := record_files.read(item.file)):
-        item = item._replace(target=record_files.path_for(record, record_files.render(record)))
-    outbox.adopt(repo, item)
+        message = f"{what} is stranded in the outbox, which cannot be changed"
+        yield Diagnosis("outbox", message, f"Make {os.path.dirname(item.file)} writable")
+    for item in filter(staging.is_damaged, states["waiting"]):
+        drop = partial(outbox.give_up, repo, item, staging.DAMAGED)
+        yield Diagnosis("outbox", f"{item.name} in the outbox is damaged", "Drop it", drop)
 
 
 def _index(repo: Repo) -> Iterator[Diagnosis]:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from reflectgit.base.errors import Problem
 from reflectgit.base.layout import STORE
-from reflectgit.git import revisions, worktree
+from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import entities
 from reflectgit.lesson.library import Library
@@ -13,7 +13,8 @@ from reflectgit.search.segments import Segments
 from reflectgit.sessions import queue
 from reflectgit.setup.client_settings import installed_agents
 from reflectgit.setup.git_hooks import choose
-from reflectgit.store import config, error_log, outbox
+from reflectgit.store import config, dropped, error_log, outbox
+from reflectgit.store.dropped import Dropped
 
 IndexHealth = Literal["damaged", "ready", "behind"]
 
@@ -29,7 +30,9 @@ class Status(NamedTuple):
     superseded: int
     drafts: int
     outbox: list[outbox.OutboxItem]
+    elsewhere: int  # the outbox items of other branches and worktrees
     stranded: int
+    dropped: list[Dropped]
     uncommitted: list[str]
     errors: int
     agents: list[str]
@@ -44,6 +47,7 @@ def read_status(repo: Repo) -> Status:
     loaded, damaged = config.load(repo), Segments(repo).are_damaged()
     library = Library.of_work_tree(repo)
     counts = Counter(library.status(e) if e.is_shared else e.origin for e in library.entries)
+    items = outbox.by_state(repo)
     return Status(
         initialised=loaded.exists,
         branch=repo.branch,
@@ -54,8 +58,10 @@ def read_status(repo: Repo) -> Status:
         retired=counts["retired"],
         superseded=counts["superseded"],
         drafts=counts["draft"],
-        outbox=outbox.waiting(repo),
-        stranded=len(stranded(repo)),
+        outbox=items["waiting"],
+        elsewhere=len(items["elsewhere"]),
+        stranded=len(items["stranded"]),
+        dropped=dropped.recent(repo),
         uncommitted=sorted(worktree.status(repo, STORE)),
         errors=len(error_log.unacknowledged(repo)),
         agents=installed_agents(repo),
@@ -72,20 +78,3 @@ def read_status(repo: Repo) -> Status:
 def _is_indexed(library: Library) -> bool:
     indexed = {blob for segment in Segments(library.repo).listed() for blob in segment.blobs}
     return all(entry.blob in indexed for entry in library.served)
-
-
-def stranded(repo: Repo) -> list[outbox.OutboxItem]:
-    """Outbox items that no commit on any branch would carry."""
-    mine = outbox.waiting(repo)
-    others = [item for item in outbox.everything(repo) if item.kind != "note" and item not in mine]
-    if not others:
-        return []
-    alive = revisions.branches(repo)
-    worktrees = repo.ask("worktree", "list", "--porcelain").split()
-    return [
-        item
-        for item in others
-        if item.branch not in alive
-        and not (item.commit and not item.branch and item.commit in worktrees)
-        and not (item.commit and item.kind != "pending" and revisions.branches(repo, item.commit))
-    ]

@@ -89,15 +89,6 @@ def test_a_squash_brings_its_branchs_lessons(repo):
     assert repo.recall("retries", "--branch", "HEAD") == [TITLE]
 
 
-def test_doctor_adopts_what_is_stranded(repo):
-    repo.sh(f"git switch -qc t; {TAUGHT}; git switch -q main; git branch -qD t")
-    assert repo.json("status")["stranded"] == 1
-    assert "stranded" in repo.reflect("doctor", status=1).stdout
-    repo.reflect("doctor", "--fix")
-    repo.sh("save b")
-    assert repo.recall("retries", "--branch", "HEAD") == [TITLE]
-
-
 def test_a_lesson_that_a_reviewer_deleted_stays_deleted(repo):
     repo.sh(f"{TAUGHT}; save b; git rm -qr .reflect/lessons; git commit -qm Wrong")
     repo.sh(f"{TAUGHT.replace('a.py', 'c.py')}; save d")

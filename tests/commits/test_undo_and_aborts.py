@@ -16,7 +16,10 @@ def abort(repo, script="stage a"):
     ("script", "named"),
     [
         slow("git commit -q --amend -m Reworded", [["a", "b"]]),
-        ("stage c; git commit -q --amend --no-edit", [["a", "b"], ["c"]]),
+        ("stage c; git commit -q --amend --no-edit", [["a", "b", "c"]]),
+        ("put a new; git commit -qa --amend --no-edit", [["a", "b"]]),
+        slow("git rm -q b; git commit -q --amen -m Less", [["a"]]),
+        slow("stage c; git commit --amend -m '' || git commit -q --amend -m B", [["a", "b", "c"]]),
         ("git reset -q --soft HEAD~; git commit -qm Again", [["a", "b"]]),
         ("git reset -q HEAD~; git add a b; git commit -qm Again", [["a", "b"]]),
         slow("git reset -q --hard HEAD~; save c", [["c"]]),

@@ -16,7 +16,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    done = commit_store(Repo(), args.message, dry_run=args.dry_run)
+    repo = Repo()
+    done = commit_store(repo, args.message, dry_run=args.dry_run)
+    options.tell_notices(repo)
     if args.json:
         console.json({"commit": done.commit or None, "paths": done.paths})
     elif not done.paths:

@@ -1,4 +1,4 @@
-"""Look for a displaced hook, a dead interpreter, stranded outbox items and a damaged index.
+"""Look for a displaced hook, a dead interpreter, damage, and files of ours that block git.
 
 Exits 1 while a fault remains.
 """
@@ -26,6 +26,7 @@ def run(args: Namespace, console: Console) -> int:
                 finding.mend()
         before, findings = findings, examine(repo)
         mended = [old for old in before if old.message not in {f.message for f in findings}]
+    options.tell_notices(repo)
     faulty = any(finding.fault for finding in findings)
     if args.json:
         left, fixed = list(map(_json, findings)), list(map(_json, mended))

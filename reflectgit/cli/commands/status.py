@@ -20,11 +20,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    status = read_status(Repo())
+    repo = Repo()
+    status = read_status(repo)
+    if not args.short:  # a status bar would swallow them
+        options.tell_notices(repo)
     if args.json:
         outbox = [{"kind": item.kind, "path": item.target or None} for item in status.outbox]
         faults = [problem._asdict() for problem in status.problems]
-        console.json({**status._asdict(), "outbox": outbox, "problems": faults})
+        dropped = [item._asdict() for item in status.dropped]
+        console.json({**status._asdict(), "outbox": outbox, "dropped": dropped, "problems": faults})
         return
     if args.short:
         counts = {"draft": status.drafts, "outbox item": len(status.outbox), "error": status.errors}
@@ -63,6 +67,11 @@ def _lines(status: Status) -> Iterator[Line]:
     if status.uncommitted:
         changed = plural(len(status.uncommitted), "file")
         yield row("uncommitted", f"{changed} under .reflect/", "git reflect commit")
+    if status.elsewhere:
+        yield row("elsewhere", f"{plural(status.elsewhere, 'outbox item')} of other work")
+    if status.dropped:
+        count = plural(len(status.dropped), "outbox item")
+        yield row("dropped", f"{count}, the last because {status.dropped[0].reason}")
     if status.stranded:
         yield row("stranded", plural(status.stranded, "outbox item"), "git reflect doctor")
     if status.errors:

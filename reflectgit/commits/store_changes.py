@@ -1,0 +1,82 @@
+"""Act on the files of the store that a new commit adds, changes or deletes."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
+from reflectgit.base.limits import FILE_BYTES
+from reflectgit.git import deletions, diff, objects
+from reflectgit.git.change import FileChange
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.store import copies, files, outbox
+
+
+def copy_written(repo: Repo, changes: list[FileChange], is_own_work: bool) -> None:
+    """Keep a copy of the lessons that a commit adds, which may have been written by hand."""
+    lessons = [c for c in changes if c.path.startswith(f"{LESSONS}/") and c.status != "D"]
+    lessons = [c for c in lessons if c.path.lower().endswith((".md", ".markdown"))]
+    new = {c.path: c.blob for c in lessons if c.status == "A" and is_own_work}
+    changed = {c.path: c.blob for c in lessons if c.path not in new}
+    copies.keep(repo, _texts(repo, new))
+    copies.keep(repo, _texts(repo, changed), only_known=True)
+
+
+def settle_deleted(repo: Repo, commit: Commit, changes: list[FileChange], is_revert: bool) -> int:
+    """Keep what a revert deleted only because its commit had carried it, and let the rest go.
+
+    The code was wrong, but what was learned may hold. Returns how many lessons became drafts.
+    """
+    lessons, others = _deleted(changes, LESSONS), _deleted(changes, EVENTS, HYPOTHESES, GOALS)
+    if not lessons and not others:
+        return 0
+    if not is_revert and not deletions.is_by_revert(repo, commit.id, min({**lessons, **others})):
+        _let_go(repo, lessons)
+        return 0
+    for path, text in _texts(repo, others).items():
+        with suppress(ReflectError):
+            outbox.put(repo, "file", f"{repo.branch}\0{path}", text, target=path, committed=True)
+    drafted = sum(_draft(repo, path, text) for path, text in _texts(repo, lessons).items())
+    copies.forget(repo, lessons)
+    return drafted
+
+
+def settle_amended(repo: Repo, before: Commit, commit: Commit) -> None:
+    """Let go of the lessons that an amend took out, which no commit shows as deleted."""
+    _let_go(repo, _deleted(diff.between(repo, before.id, commit.id), LESSONS))
+
+
+def _let_go(repo: Repo, paths: Iterable[str]) -> None:
+    if gone := {path for path in paths if not os.path.lexists(repo.path(path))}:
+        copies.forget(repo, gone)
+        for item in outbox.everything(repo, "lesson", "note"):
+            if item.target in gone:
+                outbox.give_up(repo, item, "a commit deleted it")
+
+
+def _draft(repo: Repo, path: str, text: str) -> bool:
+    from reflectgit.lesson import draft_files
+
+    try:
+        lesson, text = draft_files.from_lesson(path, text)
+    except MalformedError:
+        return False
+    if lesson.status != "retired":
+        draft_files.save_again(repo, lesson, text, path)
+    return lesson.status != "retired"
+
+
+def _deleted(changes: list[FileChange], *folders: str) -> dict[str, str]:
+    starts = tuple(f"{folder}/" for folder in folders)
+    return {c.path: c.old_blob for c in changes if c.status == "D" and c.path.startswith(starts)}
+
+
+def _texts(repo: Repo, blobs: dict[str, str]) -> dict[str, str]:
+    contents = objects.read_blobs(repo, blobs.values(), FILE_BYTES)
+    texts = {}
+    for path, blob in blobs.items():
+        with suppress(MalformedError, KeyError):
+            texts[path] = files.decode(contents[blob])
+    return texts
