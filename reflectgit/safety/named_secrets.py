@@ -15,7 +15,7 @@ Expected = Literal["password", "secret", "key"]
 _NAME_CHARS = 60
 _QUOTE = r"(?:\\?[\"'`]|[“”\u2018\u2019])"
 _TYPE = r"(?:(?:[ ]?:[ ]?|[ ])(?:&?(?:str|string|String|bytes|SecretStr)\??|Optional\[str\]))?"
-_OWNER = r"(?:[ ](?:for|of|on|to|in|at)(?:[ ][^\s:=]{1,40}){1,6}?)?"
+_OWNER = r"(?:[ ](?i:for|of|on|to|in|at)(?:[ ][^\s:=]{1,40}){1,6}?)?"
 _GAP = rf"""
     {_QUOTE}?[\]*]{{0,2}}(?:
       (?P<assigned>{_TYPE}[ \t]{{0,24}}(?:[:?]=|=>|={{1,3}}|:(?!:))(?:\*\*)?[ \t]{{0,24}})
@@ -65,7 +65,9 @@ def value_of(match: re.Match[str]) -> str:
 
 def is_password(value: str, *, surely: bool) -> bool:
     """Judge a value where a password goes. Unless it `surely` is one, it has to look like one."""
-    if values.is_stand_in(value) or values.is_technical(value) or values.is_variable(value):
+    if values.is_stand_in(value) or values.is_technical(value):
+        return False
+    if values.is_variable(value) and not (surely and value.isalnum()):
         return False
     if " " in value:
         spoken = value.lower().split()
@@ -119,7 +121,7 @@ def _expected(name: str, before: str, *, spoken: bool) -> Expected | None:
             return None
         if word.endswith(("password", "passwd", "passphrase", "passcode", "pwd")):
             return None if name in ("PWD", "OLDPWD") and not before.endswith(";") else "password"
-        if re.fullmatch(r"(?:require|store|key|db|ssh|pg|root|admin)?pass|pw|masterauth", word):
+        if re.fullmatch(r"(?:require|store|key|db|ssh|pg|root|admin)?pass|pw|psk|masterauth", word):
             return "password" if at == len(parts) - 1 or name.isupper() else None
         if word.endswith(("token", "key")) and previous in _PUBLIC_KINDS:
             return None
@@ -150,6 +152,8 @@ def _is_surely_given(match: re.Match[str], name: str, before: str) -> bool:
         return (is_quoted and (name.isupper() or name[0] == "-")) or before.endswith("ENV ")
     if match["markup"] == ">":
         return before.endswith("<") and match.string.startswith("</", match.end())
+    if match["said"]:
+        return is_quoted and ("=" in match["said"] or " " in value_of(match))
     return is_quoted and bool(match["assigned"] or match["markup"] or match["argument"])
 
 
@@ -173,7 +177,7 @@ def _is_key(value: str, *, is_setting: bool) -> bool:
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 DETECTOR = Detector(
     "a password or key",
-    ("pass", "pw", "secret", "token", "cred", "key", "auth", "session", "_pat"),
+    ("pass", "pw", "psk", "secret", "token", "cred", "key", "auth", "session", "_pat"),
     rf"(?x)(?P<name>[\w.-]{{2,{_NAME_CHARS}}}+){_GAP}{VALUE}",
     _is_named_secret,
     starts_at_clue=True,

@@ -19,6 +19,7 @@ _COMMANDS = {
     "smbclient": rf"{_ARGUMENTS}-U[ ]?[^\s%]{{1,60}}%",
     "htpasswd": r"[ ]-\w{0,4}b\w{0,4}(?:[ ]\S{1,120}+){1,2}[ ]",
     "sqlplus": r"(?:[ ]-\w)?[ ]\w{1,60}/",
+    "vault": r"[ ]login[ ]",
     "add_user change_password": r"[ ][\w.@-]{1,60}[ ]",
 }
 
@@ -121,6 +122,15 @@ DETECTORS = (
         rf"(?x)echo[ ](?:-n[ ])?{VALUE}[\"']?[ ]?\|"
         r"[^\n|]{0,120}?(?:--password-stdin|sudo[ ]-S|chpasswd|--with-token)",
         _is_likely_password,
+    ),
+    Detector(
+        "a password",
+        ("net user ", "connect", "login(", "authenticate(", "credential(", "credentials("),
+        r"(?xi)(?:net[ ]user[ ]\S{1,60}[ ]"
+        r"|\w{5,24}\((?:[^\n()]{0,200}?,[ ]?)?[\"'][\w.@-]{1,60}[\"'],[ ]?(?=[\"']\S{1,200}\)))"
+        + VALUE,
+        _is_likely_password,
+        starts_at_clue=True,
     ),
     Detector(
         "a password",

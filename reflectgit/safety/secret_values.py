@@ -83,7 +83,9 @@ def is_variable(value: str) -> bool:
         return False
     if re.fullmatch(r"[A-Z]+(?:_[A-Z0-9]+)+|[a-z_]\w*(?:\W+\w+)+!?", value):
         return True
-    return not _SECRET_WORDS.isdisjoint(pieces(value)) and not re.search(r"[0-9!]", value)
+    return not _SECRET_WORDS.isdisjoint(pieces(value)) and bool(
+        re.fullmatch(r"[^0-9!]+|[a-z_]+[12]", value)
+    )
 
 
 def is_technical(value: str) -> bool:
@@ -98,6 +100,8 @@ def looks_chosen(value: str) -> bool:
     """Whether the value stands out from prose and code as a password does."""
     if not re.search(r"[^\W\d_]", value) or is_technical(value) or is_variable(value):
         return False
+    if len(value) >= 10 and value.isalpha():
+        return is_random(value) or sum(not _is_pronounceable(p) for p in pieces(value)) > 1
     return bool(re.search(r"[0-9]|[@#$%^&*!]\w|[a-z][A-Z]\w*[!#$%]$", value)) or is_random(value)
 
 

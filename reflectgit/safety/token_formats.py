@@ -17,6 +17,10 @@ _RUN_CHARS = 20
 _RUNS = bytes(97 if bytes([code]).isalnum() else code for code in range(256))
 # These judge context, as we do ourselves, or take any hash of the right length for a key.
 _UNUSED_PLUGINS = ("AzureStorageKeyDetector", "BasicAuthDetector", "JwtTokenDetector")
+# Meta and Square, Airtable, Bitbucket, Alibaba, Amazon Bedrock, Mapbox and Dropbox.
+_UNSEPARATED_KEY = (
+    r"EAA\w{50,}|pat\w{14}\.[0-9a-f]{64}|ATBB\w{24,}|LTAI\w{16,20}|ABSK\w{100,}|s[kl]\.[\w.-]{60,}"
+)
 _ID_PREFIX = (
     r"(?i:sha\d+|md5|h1|nonce|toolu|srvtoolu|msg|req|resp|call|run|trace|chatcmpl|id|evt|user|org"
     r"|cus|price|prod|sub|pi|ch|pk|phc|file|tmp|cache|build|commit|hash)[-_]|AC[0-9a-f]{32}"
@@ -63,7 +67,7 @@ def _is_prefixed_key(word: str) -> bool:
         r"(?:(?:[a-z0-9]{1,10}|[A-Z]{2,10})[_-]){1,3}([A-Za-z0-9][\w-]{31,})", word
     )
     if not parts:
-        return False
+        return bool(re.fullmatch(_UNSEPARATED_KEY, word))
     is_hex = re.fullmatch(r"[0-9a-fA-F_-]+", parts[1])
     return not is_hex or not {"key", "api", "sk", "pat", "token", "secret", "live"}.isdisjoint(
         pieces(word[: parts.start(1)])

@@ -4,6 +4,7 @@ from reflectgit.base.errors import UnsafeError
 from reflectgit.base.json_text import json_text
 from reflectgit.safety import overrule, policy
 from reflectgit.safety.credentials import credential_digests, find_credentials, without_credentials
+from reflectgit.safety.nested import scrubbed
 from reflectgit.store import credential_scan
 from tests.safety.credential_cases import CREDENTIALS, HARMLESS, cases
 from tests.sandbox import TOKEN
@@ -54,6 +55,7 @@ def test_only_a_lessons_own_front_matter_overrules():
     assert "holds a credential: a GitHub token" in problem.message
     assert len(find_credentials(f"---\ntitle: T\n---\n{lesson}")) == 1
     assert TOKEN not in policy.redact(lesson)
+    assert scrubbed({overrule.KEY: credential_digests(TOKEN), "a": TOKEN}) == {"a": "[redacted]"}
 
 
 def test_a_lessons_refusal_says_how_to_overrule_it():
