@@ -22,8 +22,9 @@ def offer(repo: Repo, drafter: Drafter, lesson: Lesson, *, dry_run: bool = False
     ):
         return
     key = text_key.key(lesson.title)
-    same = next((e for e in served if text_key.key(e.lesson.title) == key), None)
-    if same and same.origin == "draft" and not same.has_rules:
+    waiting = [entry for entry in drafter.library.entries if entry.summary.held]
+    same = next((e for e in (*served, *waiting) if text_key.key(e.lesson.title) == key), None)
+    if same and same.origin == "draft" and not (same.has_rules or same.summary.held):
         _give_rules(repo, drafter, same, lesson, dry_run)
         return
     if same:  # it is not ours to change, so its rules become a draft beside it

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from reflectgit.guardrails.stated import path_patterns, wording
+from reflectgit.guardrails.stated import path_patterns, programs, wording
 from reflectgit.guardrails.stated.skeleton import Exists, Mention, Skeleton
 from reflectgit.lesson.model import Moment
 
@@ -41,6 +41,7 @@ def clauses_of(text: str) -> list[str]:
         r"\b(?:instead of|rather than|in place of|in favou?r of|over(?= @))\b", ", not", text
     )
     text = re.sub(r"(not @\d+) (?=(?:always )?use\b)", r"\1 , ", text)
+    text = text.replace(" , then ", " then ")
     parts = (re.sub(wording.OPENING, "", part.strip()) for part in re.split(_BREAK, text))
     return [re.sub(wording.NEGATION, "never ", part).strip() for part in parts if part]
 
@@ -71,16 +72,24 @@ class _Reader:
         chosen: list[Mention] = []
         rejected: list[Demand] = []
         has_choice = in_reason = False
+        plain = ""
         for whole in clauses_of(self.text):
             clause = self._resolved(whole)
-            plain = re.sub(wording.OBLIGATION, "", clause)
-            if found := self._duties(plain) or self._protections(clause) or self._bans(clause):
+            previous, plain = plain, re.sub(wording.OBLIGATION, "", clause)
+            if (
+                found := self._duties(plain, previous)
+                or self._protections(clause)
+                or self._bans(clause)
+            ):
                 demands += found
             elif match := re.fullmatch(wording.REJECTION, self._unscoped(clause)):
                 rejected += self._demands("run" if match["run"] else "use", match["what"])
             elif match := _first((wording.CHOICE, wording.BARE_CHOICE), self._unscoped(plain)):
                 has_choice = True
                 chosen += self.sentence.named_in(match["what"] or "")
+            elif re.fullmatch(r"it is @\d+", clause):  # but "it is docker, not npm" lays blame
+                has_choice |= self.sentence.named_in(clause)[0].text in programs.PACKAGE_MANAGERS
+                chosen += self.sentence.named_in(clause)
             elif re.match(_REASON, clause):
                 in_reason = True
             elif not in_reason and self._limits(clause):
@@ -141,8 +150,10 @@ class _Reader:
         self.scope = self.scope or paths
         return clause.replace(match[0], "").strip() or "use it"
 
-    def _duties(self, clause: str) -> list[Demand]:
-        if not (self.before or self.is_triggered):
+    def _duties(self, clause: str, previous: str) -> list[Demand]:
+        # In "run the linter (`make lint`)", the command does what the clause before it says.
+        is_aside = re.fullmatch(r"@\d+", clause) and not re.match(r"run\b|@|$", previous)
+        if is_aside or not (self.before or self.is_triggered):
             return []
         if match := _first(wording.COMPANION, clause):
             return [Demand("change", Mention(path)) for path in self._paths(match["place"])]
@@ -165,9 +176,7 @@ class _Reader:
         named = [each.text for each in self.sentence.named_in(said.get("what", ""))]
         if "host" in said:
             hosts = [each.text for each in self.sentence.named_in(said["host"])]
-            host = hosts[0] if hosts else f"git {said['host']}"
-            options = [option for option in named if option.startswith("-")]
-            commands = [f"{host} {option}" for option in options] if named else [host]
+            commands = _with_options([*(hosts or [f"git {said['host']}"]), *named])
         elif "branch" in said:
             pushes = [push for push in named or ["git push"] if push.startswith("git push")]
             branches = filter(None, (said["branch"], said.get("other")))
@@ -187,7 +196,18 @@ class _Reader:
 
     def _paths(self, place: str) -> list[str]:
         names = [each.text for each in self.sentence.named_in(place)] or [place]
+        if re.search(rf"{re.escape(place)} (?:folder|director|dir\b)", self.text):
+            names = [f"{name.rstrip('/')}/" if "@" in place else name for name in names]
         return [path for name in names for path in path_patterns.patterns(name, self.exists)]
+
+
+def _with_options(named: list[str]) -> list[str]:
+    """Join one command with each of the options that were named beside it."""
+    options = [each for each in named if each.startswith("-")]
+    commands = [each for each in named if each not in options]
+    if len(commands) != 1:
+        return []
+    return [f"{commands[0]} {option}" for option in options] or commands
 
 
 def _first(patterns: Iterable[str], clause: str) -> re.Match[str] | None:

@@ -3,28 +3,52 @@
 from reflectgit.base.text import words
 
 _DIRECTING = words("""
-    never not no don dont stop quit avoid always must only instead rather before prior banned
-    forbidden prohibited disallowed off alone away out use uses using whenever every each any after
-    refrain nobody cannot shouldn mustn shouldnt can prefer switched moved migrated sync frozen
-    when if leave together ban aren isn readonly nevr nver neve alwyas alwys allways insted instaed
+    never dont don't stop quit avoid always must mustn't shouldn't instead rather before prior ban
+    banned forbidden prohibited disallowed alone untouched whenever refrain nobody prefer switched
+    moved migrated frozen immutable readonly only limits circumstances
+    nevr nver neve nevre alwyas alwys allways insted instaed intead befor
 """)
+_PHRASES = (
+    "do not", "should not", "may not", "not allowed", "not permitted", "not to", "no more",
+    "no longer", "no one", "you can't", "you cannot", "hands off", "stay out", "keep out",
+    "away from", "we use", "stick to", "stick with", "from now", "going forward", "in sync",
+    "every change", "each change", "any change", "every commit", "every time", "changes to",
+    "after changing", "after editing", "you change", "you touch", "you edit", "you modify",
+    "repo uses", "project uses", "in place",
+)  # fmt: skip
 _ACTS = words("""
-    push pushes pushing pushed commit commits committing amend amending rebase rebasing hooks hook
-    reset resets stash lockfile lockfiles lock folder directory dir edit editing touch touching
-    modify modifying alone import print eval changelog
+    push pushes pushing commit commits committing amend amending rebase rebasing hooks hook reset
+    resets stash stashing lockfile lockfiles folder directory edit editing edited touch touching
+    modify modifying alone changelog
 """)
-_SEPARATORS = str.maketrans(dict.fromkeys(",.;:!?'\u2019\"\u201c\u201d()*-\u2014", " "))
+_SEPARATORS = str.maketrans(dict.fromkeys(',.;:!?"\u201c\u201d()*-\u2014`', " ") | {"\u2019": "'"})
 
 
-def may_state_a_rule(text: str) -> bool:
-    """Whether it has a word that directs, and something that a rule could be about."""
-    said = set(text.lower().translate(_SEPARATORS).split())
-    if said.isdisjoint(_DIRECTING):
-        return False
-    if any(mark in text for mark in ("`", "/", "--", "()")) or not said.isdisjoint(_ACTS):
+def may_state_a_rule(text: str, *, after: str = "") -> bool:
+    """Whether it directs, and it or the text that it comes `after` names something."""
+    return _directs(text) and _names_something(f"{after} {text}")
+
+
+def _directs(text: str) -> bool:
+    said = _words(text)
+    joined = " ".join(said)
+    if not _DIRECTING.isdisjoint(said) or any(phrase in joined for phrase in _PHRASES):
         return True
-    from reflectgit.guardrails.stated.code_patterns import LIBRARIES
-    from reflectgit.guardrails.stated.programs import PROGRAMS
+    is_swap = "not" in said and ("use" in said or "run" in said or len(said) <= 10)
+    lines = text.lower().replace(". ", "\n").replace(": ", "\n").splitlines()
+    return is_swap or any(line.lstrip("-*# ").startswith(("no ", "use ")) for line in lines)
 
-    dotted = any("." in word.rstrip(".") for word in text.split())
-    return dotted or not said.isdisjoint(PROGRAMS | LIBRARIES) or "-" in text
+
+def _names_something(text: str) -> bool:
+    said = _words(text)
+    if any(mark in text for mark in ("`", "/", "--", "()")) or not _ACTS.isdisjoint(said):
+        return True
+    if any("." in word.rstrip(".") for word in text.split()):
+        return True
+    from reflectgit.guardrails.stated.programs import LIBRARIES, PROGRAMS
+
+    return not (PROGRAMS | LIBRARIES).isdisjoint((*said, *text.split()))
+
+
+def _words(text: str) -> list[str]:
+    return text.lower().translate(_SEPARATORS).split()

@@ -4,21 +4,23 @@ import re
 from collections.abc import Sequence
 
 from reflectgit.base.text import words
+from reflectgit.guardrails.stated.programs import LIBRARIES
 
-LIBRARIES = words("""
-    lodash underscore axios jquery momentjs dayjs httpx urllib urllib3 aiohttp pandas polars numpy
-    pickle pytz pydantic styled-components enzyme redux pathlib argparse optparse
-""")
 _LIBRARIES_IF_QUOTED = words("requests moment mock unittest click logging subprocess")
 _CALLS = words("""
     print eval exec alert printf console.log console.debug console.error fmt.Println os.system
     System.out.println var_dump breakpoint
+""")
+_STANDARD_MODULES = words("""
+    os sys time datetime random json yaml pickle subprocess logging asyncio console process document
+    window Math Date JSON fmt log ioutil System Thread
 """)
 _KNOWN = {
     "any": r"re:(:\s*any\s*([;,)=>|\[{]|$)|\bas any\b\s*([;,).]|$)|<any>)",
     "var": r"re:^\s*var\s+\w+\s*=",
     "unwrap": ".unwrap()",
     "unwrap()": ".unwrap()",
+    "assert": r"re:^\s*assert\b",
     "debugger": r"re:^\s*debugger\b",
 }
 
@@ -26,6 +28,8 @@ _KNOWN = {
 def is_well_known(code: str) -> bool:
     """Whether teams often ban it, so that a ban is unlikely to be about one edit."""
     name = code.partition("(")[0]
+    if name.partition(".")[0] in _STANDARD_MODULES:
+        return True
     return name.lstrip(".") in _CALLS | LIBRARIES | _LIBRARIES_IF_QUOTED | _KNOWN.keys()
 
 

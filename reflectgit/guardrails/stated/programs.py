@@ -1,4 +1,4 @@
-"""What is known about the usual programs."""
+"""What is known about the usual programs and libraries."""
 
 from reflectgit.base.text import words
 
@@ -40,6 +40,11 @@ WRAPPERS = words("""
     pnpm yarn conda nohup
 """)
 PACKAGE_MANAGERS = words("npm pnpm yarn bun pip pip3 poetry pipenv pdm uv conda")
+
+LIBRARIES = words("""
+    lodash underscore axios jquery momentjs dayjs httpx urllib urllib3 aiohttp pandas polars numpy
+    pickle pytz pydantic styled-components enzyme redux pathlib argparse optparse
+""")
 
 SAME_PROGRAMS = (("pip", "pip3"), ("python", "python3"), ("grep", "egrep"), ("rg", "ripgrep"))
 # For each start of a command, the words that mean the same after it.
@@ -84,3 +89,4 @@ EVERYDAY = words("""
     commit push add test tests build lint check fmt format dev start run up pytest jest vitest mypy
     tsc ruff eslint make tox rspec
 """)
+LOOKS = words("status diff log show ls")

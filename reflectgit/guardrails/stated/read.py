@@ -71,13 +71,16 @@ def instructions(text: str, exists: Exists, *, lasting: bool = False) -> list[In
         return []
     said = list(_sentences(text))[:_MOST_SENTENCES]
     readings = [_reading(said, at, exists) for at in range(len(said))]
+    if not any(each.demands or each.chosen for each in readings):
+        return []
     spared = _recommended(said, readings)
     names_a_ban = any(d.action in ("run", "use") for each in readings for d in each.demands)
     rules = []
     for at, reading in enumerate(readings):
         is_lasting = lasting or _looks_lasting(said, at)
         demands = reading.demands
-        if is_lasting and not demands and not names_a_ban:
+        may_exclude = is_lasting and reading.chosen and not demands and not names_a_ban
+        if may_exclude and re.search(wording.EXCLUSIVE, f"{said[at].skeleton.text} "):
             rivals = command_patterns.rivals([each.text for each in reading.chosen])
             demands = [Demand("run", reading.chosen[0]._replace(text=rival)) for rival in rivals]
         if not is_lasting:
@@ -101,6 +104,8 @@ def _sentences(text: str) -> Iterator[_Sentence]:
 def _reading(said: list[_Sentence], at: int, exists: Exists) -> Reading:
     """Read a sentence, unless it asks, reports, is about the moment or is taken back."""
     text = said[at].skeleton.text
+    if not may_state_a_rule(said[at].text, after=said[at - 1].text if at else ""):
+        return clauses.NOTHING
     following = said[at + 1].skeleton.text if at + 1 < len(said) else ""
     is_question = re.match(wording.QUESTION, text) or (
         text.endswith("?") and not re.search(rf"{wording.POLITE}|, (?:ok|okay|remember) \?", text)
@@ -113,6 +118,8 @@ def _reading(said: list[_Sentence], at: int, exists: Exists) -> Reading:
         return clauses.NOTHING
     if re.search(wording.TAKEN_BACK, f"{text} {following}") or re.search(wording.REPORTED, main):
         return clauses.NOTHING
+    if re.match(wording.QUOTES_NEXT, text):
+        return clauses.NOTHING
     previous = said[at - 1].skeleton if at else Skeleton("", [])
     earlier = previous.named_in(previous.text)
     if not earlier and at and (folder := re.search(r"(\S+) (?:folder|directory)", previous.text)):
@@ -122,8 +129,10 @@ def _reading(said: list[_Sentence], at: int, exists: Exists) -> Reading:
 
 def _looks_lasting(said: list[_Sentence], at: int) -> bool:
     nearby = " ".join(each.skeleton.text for each in said[max(at - 1, 0) : at + 2])
-    is_marked = re.search(wording.LASTING, said[at].skeleton.text)
-    is_explained = re.search(r"generated\b|told you|how many times|\brules? :", nearby)
+    # "Don't run it, it never ends" has its "never" in the reason.
+    reason = r"(?:because|since|[,;] (?:i|it|they)) [^,;]*"
+    is_marked = re.search(wording.LASTING, re.sub(reason, "", said[at].skeleton.text))
+    is_explained = re.search(r"generated\b|overwritten|told you|how many times|\brules? :", nearby)
     return bool(said[at].is_for_the_record or is_marked or is_explained)
 
 
@@ -131,6 +140,9 @@ def _is_about_no_task(said: list[_Sentence], at: int) -> bool:
     """Whether a bare "don't" stands by itself, and is not part of a piece of work."""
     whole = " . ".join(each.skeleton.text for each in said)
     if len(said) > 4 or re.search(wording.BUSY, whole) or re.search(wording.PASSING, whole):
+        return False
+    every = [clause for each in said for clause in clauses.clauses_of(each.skeleton.text)]
+    if any(re.match(wording.OTHER_TASK, each) and "instead" not in each for each in every):
         return False
     earlier = [clause for each in said[:at] for clause in clauses.clauses_of(each.skeleton.text)]
     opening = clauses.clauses_of(said[at].skeleton.text)[:1]
@@ -147,8 +159,12 @@ def _lasts_unmarked(demand: Demand, reading: Reading) -> bool:
     if demand.action in ("require", "change", "import"):
         return True
     if command_patterns.is_command(text, is_run=demand.action == "run"):
-        return bool(reading.chosen) or text.split()[-1] not in programs.EVERYDAY
-    return code_patterns.is_well_known(text) or not reading.chosen or "." in text
+        last = text.split()[-1]
+        return last not in programs.LOOKS and (
+            bool(reading.chosen) or last not in programs.EVERYDAY
+        )
+    is_name = re.fullmatch(r"[\w.]+(?:\(\))?", text)  # so it may be one of the project's own
+    return code_patterns.is_well_known(text) or not is_name
 
 
 def _recommended(said: list[_Sentence], readings: list[Reading]) -> list[str]:
@@ -158,6 +174,8 @@ def _recommended(said: list[_Sentence], readings: list[Reading]) -> list[str]:
     found += [each.about.text for each in demands if each.action in ("require", "change")]
     banned = {each.about.text for each in demands}
     for sentence in said:
+        permitted = " ".join(re.findall(wording.PERMITS, sentence.skeleton.text))
+        found += [each.text for each in sentence.skeleton.named_in(permitted)]
         for clause in clauses.clauses_of(sentence.skeleton.text):
             is_other = re.match(r"(?:never|not|no|why|you (?!can|may|should|must))\b", clause)
             if not is_other and re.search(wording.RECOMMENDS, clause):

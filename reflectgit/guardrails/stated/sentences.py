@@ -72,7 +72,8 @@ def _split(line: str) -> list[str]:
     parts, start = [], 0
     for end in re.finditer(r"(?<!e\.g)(?<!i\.e)(?:(?<=\S)[.!?]+|(?<= )[!?]+) ", line):
         before = line[start : end.start()]
-        if before.count("`") % 2 == 0 and before.count('"') % 2 == 0:
+        is_swap = re.fullmatch(r"(?i)not \S+(?: \S+)?", line[end.end() :])  # "Use pnpm. Not npm."
+        if before.count("`") % 2 == 0 and before.count('"') % 2 == 0 and not is_swap:
             parts.append(line[start : end.end()].strip())
             start = end.end()
     return [*parts, line[start:].strip()]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from reflectgit.base.text import words
 from reflectgit.guardrails.stated import programs
-from reflectgit.guardrails.stated.code_patterns import LIBRARIES
 
 Exists = Callable[[str], bool]  # whether the repository has a path or a glob
 
@@ -61,7 +60,8 @@ class Skeleton(NamedTuple):
 
 
 def skeleton(sentence: str) -> Skeleton:
-    tokens = re.findall(_TOKEN, re.sub(r"(?<=\S)[.!]+$", "", sentence))
+    unended = re.sub(r"(?<=\S)[.!]+$", "", sentence)
+    tokens = re.findall(_TOKEN, re.sub(r"(?<=\w)\. (?=[Nn]ot )", ", ", unended))
     parts: list[str] = []
     mentions: list[Mention] = []
     at = 0
@@ -106,7 +106,9 @@ def _mention(tokens: list[str], previous: str) -> tuple[Mention | None, int]:
             program = name if name in programs.PROGRAMS else first
             return Mention(" ".join((program, *arguments))), 1 + len(arguments)
     is_technical = re.search(r"\w[./_=]\w|/$|^[.*]+[\w/*]|^--?[a-zA-Z]|.\)$|^@[a-z]", first)
-    if (is_technical and name not in ("e.g.", "i.e.", "w/o", "and/or")) or name in LIBRARIES:
+    if (
+        is_technical and name not in ("e.g.", "i.e.", "w/o", "and/or")
+    ) or name in programs.LIBRARIES:
         return Mention(first), 1
     return None, 1
 
@@ -132,7 +134,7 @@ def _arguments(program: str, tokens: list[str]) -> list[str]:
         takes_a_name = last in programs.TASK_RUNNERS or last in ("run", "exec", "-m", "origin")
         is_name = takes_a_name and re.fullmatch(r"[a-z][\w:-]*", token)
         is_word = (is_subcommand or is_name) and token not in _FUNCTION_WORDS
-        if not (is_option or is_value or is_word):
+        if re.fullmatch(r"\d+\.[\d.]+", token) or not (is_option or is_value or is_word):
             break
         taken.append(token)
     return taken

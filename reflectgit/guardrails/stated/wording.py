@@ -30,7 +30,8 @@ LASTING = (
     r"|in (?:the )?future|future reference|remember|rule|policy|convention|every|each|whenever|must"
     r"|any (?:commit|push|change)|banned|forbidden|prohibited|disallowed|not (?:allowed|permitted)"
     r"|off limits|read.only|no circumstances?|nobody|no one|(?:stop|quit) (?:\w+ing|@)|told you"
-    rf"|we (?!should|can|could|need|will|want)|only|{_REPO}|by hand|manual(?:ly)?|hand-edit|generated)"
+    rf"|we (?!should|can|could|need|will|want)|only (?:ever|use|run|be|ci|for|commit|push)|\d only"
+    rf"|{_REPO}|by hand|manual(?:ly)?|next time|hand-edit|generated)"
 )
 PASSING = (
     r"\b(?:yet|for now|right now|just now|today|tonight|tomorrow|at the moment|for the (?:moment|time being)"
@@ -39,6 +40,9 @@ PASSING = (
 )
 # With no sign that it lasts, any of these in the message ties an instruction to the work in hand.
 BUSY = r"\b(?:i am|i'll|i will|i (?:already|just|want to)|now|still|currently|is (?:down|running|broken))\b"
+OTHER_TASK = r"(?:just|only|now|focus|fix|implement|refactor|investigate|debug|finish|continue)\b(?! use| run)"
+# "We use pnpm" rules out npm. A line that only lists pnpm does not.
+EXCLUSIVE = r"\b(?:uses?|only|shop|stick|package manager is|this is an?) "
 TASK = (
     r"(?:(?:can|could) (?:you|we) |let'?s |now |just |then |first |go ahead and )*(?:fix|implement"
     r"|refactor|rename|investigate|debug|look|review|build|write|create|add|update|change|remove|move"
@@ -60,10 +64,15 @@ REPORTED = (
     r"(?<!\bi )(?<!\bwe )\b(?:says?|said|saying|wrote|printed|prints|reads|claims?|suggests?|suggested"
     r"|told me|warns|titled|called|example|e\.g\.|error|hint|comment|message)(?: \S+){0,3} [:,]"
 )
+# "Write a lint rule: …" and "the old rule was: …" quote what follows.
+QUOTES_NEXT = (
+    rf"(?:{TASK}(?! a note)(?: [^ ,:]+){{2,}}|[^:]*\b(?:was|used to be)) : |.* , \w+ (?:said|says)$"
+)
+PERMITS = r"@\d+ (?:is|are) (?:still )?(?:fine|ok|okay|allowed)"
 QUESTION = (
     r"(?:why|what|how(?! many times)|should|shall|is|are|did|does|do (?:we|you|i)|can (?:i|we))\b"
 )
-POLITE = r"(?:can|could|would|will) you (?:please )?"
+POLITE = r"(?:can|could|would|will) (?:you|we(?= (?:please |always|never|stop)))\b"
 
 # These say how strongly or how politely, and are dropped.
 NOISE = (
@@ -71,11 +80,12 @@ NOISE = (
     r"|everywhere|from (?:now|here) on(?:wards?| out)?|going forward|(?:in|for) "
     r"(?:the )?future(?: reference)?"
     r"|under any circumstances?|for any reason|no matter what|(?:around )?here|strictly|exclusively"
-    rf"|(?:in|for|on|across|throughout) {_REPO}|in general|as a rule|as well|too|thanks|thank you"
+    rf"|(?:in|for|on|across|throughout) {_REPO}|for the record|to be clear|in general|as a rule"
+    rf"|as well|too|thanks|thank you"
     r"|for the (?:last|\w+th|third) time|successfully|locally(?= before)|next time)\b"
 )
 OPENING = (
-    r"^(?:(?:and|but|so|then|ok|okay|oh|hey|ugh|btw|fyi|actually|yes|yeah|nope|wait|just(?= use| run)"
+    r"^(?:(?:and|but|so|then|ok|okay|let'?s|oh|hey|ugh|btw|fyi|actually|yes|yeah|nope|wait|just(?= use| run)"
     r"|no(?= (?:use|do not|never|we|always|stop)\b)|i (?:said|told you|already told you|asked you)"
     r"|(?:remember|note|keep in mind|make sure|be sure|ensure|do not forget|never forget))"
     r"(?: that| to)?(?: you(?= always| never| do| run| use))? )+"
@@ -96,7 +106,7 @@ OBLIGATION = (
 _RUN = r"(?:run|running|execute|executing|invoke|invoking|do|doing|type)"
 _USE = (
     r"(?:use|using|call|calling|pass|passing|add|adding|write|writing|leave|leaving|put|introduce"
-    r"|reach for|suggest|fall back to)"
+    r"|reach(?:ing)? for|suggest|fall back to)"
 )
 _EDIT = (
     r"(?:(?:hand[- ]|manually |directly )?(?:edit|editing|touch|touching|modify|modifying|change|changing"
@@ -120,13 +130,15 @@ PLACE = (
 )
 _WHAT = rf"{_A}(?P<what>{_THING}){_KIND}"
 _ONESELF = (
-    r"(?: (?:directly|manually|by hand|yourself|by you|on your own|in (?:the |new |our )?code))*"
+    r"(?: (?:directly|manually|by hand|yourself|by you|on your own|locally|in (?:the |new |our "
+    r"|committed )?code))*"
 )
 _PURPOSE = (
     r"(?: (?:for|to|when|as|in) (?:all |the |our |any |running |run |managing |manage )*"
     r"(?:everything|anything"
     r"|search\w*|install\w*|dependenc\w+|deps|packages?|package manage\w+|test(?:s|ing)|format\w*|lint\w*"
-    r"|logging|debugging|python|typescript|javascript|js|http|scripts|pushing|committing|stag\w+)"
+    r"|read(?:ing)?|edit(?:ing)?|logging|debugging|python|typescript|javascript|js|http|scripts"
+    r"|pushing|committing|stag\w+)"
     r"(?: (?:packages|dependencies|deps|files|code|things|stuff|requests|calls|changes))?)?"
 )
 _END = rf"{_ONESELF}{_PURPOSE}{_ONESELF}"
@@ -145,7 +157,7 @@ BANS = (
     rf"(?:never|no) (?:with |via )?{_WHAT}{_END}",
     rf"never (?:{_RUN} |{_USE} )?(?P<host>commit|push|{_THING})(?:t?ing)? (?:with|using) {_WHAT}",
     rf"never {_USE} {_WHAT} (?:with|to|on|when|in|for) (?P<host>commit|push|{_THING})(?:t?ing|e?s)?",
-    rf"never (?P<install>install)(?:ing)?(?: \w+)? (?:with|using|via|through) {_WHAT}{_ONESELF}",
+    rf"never (?:install|installing|run|running)(?: the)?(?: \w+)? (?:with|using|via) {_WHAT}{_ONESELF}",
     rf"never (?P<commit>commit|committing|stage|check in) {_WHAT}(?: files?)?",
     rf"(?:never|no) (?:directly |direct )?(?:push(?:ing|es)?(?: \w+)?|(?P<what>{_THING})) "
     rf"(?:directly |straight )?to {_BRANCH}{_ALSO_BRANCH}{_ONESELF}",
@@ -157,7 +169,7 @@ BANS = (
     rf"|reserved) for {_OTHERS})",
     rf"only (?:{_OTHERS}|i) (?:may |should |can |is allowed to |gets to )?(?P<run>runs?) {_WHAT}",
     rf"leave {_WHAT} to {_OTHERS}",
-    rf"(?:we (?:have )?(?:ban|banned|dropped|stopped using)|(?:stay|keep) away from) {_WHAT}",
+    rf"(?:ban|we (?:have )?(?:ban|banned|dropped|stopped using)|(?:stay|keep) away from) {_WHAT}",
 )
 PROTECTIONS = (
     rf"(?:never|no) (?:{_ANY_VERB} (?:or |and ))*{_EDIT}(?: (?:or|and) {_ANY_VERB})* {PLACE}{_ONESELF}",
@@ -175,20 +187,21 @@ POINTS_BACK = (
 REJECTION = rf"not (?:(?P<run>{_RUN}) |{_USE} |with |via )?{_WHAT}{_END}"
 _CHOOSE = (
     r"(?:use|uses|using|run|call|prefer|stick (?:to|with)|go (?:with|through)|switch to|are on|are using"
-    r"|(?:\w+ ){1,3}(?:with|via|using|through))"
+    r"|(?:(?:install|run|manage|search|format|lint|test|build)(?: \w+){0,2}"
+    r"|\w+ (?:are|should (?:always )?be|must be) \w+) (?:with|via|using|through))"
 )
 CHOICE = (
     rf"(?:{_REPO} |to \w+ )?{_CHOOSE} (?:only )?(?:{_WHAT}|(?:the|our) \w+(?: \w+)?|logging|\w+(?= *$))"
     rf"(?: only| instead)?{_END}(?: instead)?"
 )
 BARE_CHOICE = (
-    rf"(?:it is |this is |are |(?:the|our) package manager is )?{_WHAT}(?: (?:only|repo|project"
+    rf"(?:this is |are |{_REPO} is |(?:the|our) package manager is )?{_WHAT}(?: (?:only|repo|project"
     rf"|shop|workspace|monorepo))?"
 )
 MOVED = rf"\bwe (?:have )?(?:switched|moved|migrated) (?:away )?from ({_THING}) to ({_THING})[^,;]*"
 RECOMMENDS = (
     r"\b(?:use|uses|run|call|edit|change|update|modify|prefer|instead|fine|ok|okay|allowed|only"
-    r"|through|with|to)\b"
+    r"|through|with|to|for)\b"
 )
 ADDS_A_FILE = r"\b(?:add|create|write|make|generate)\w* (?:a |an )?(?:new|another|fresh)\b"
 
@@ -219,6 +232,7 @@ STEP = (
 )
 # These are rewritten as "run … before …".
 STEPS_IN_OTHER_WORDS = (
+    rf"always run (?P<what>{_THING}) (?:first )?(?:and )?then (?P<act>commit|push)",
     rf"(?:never|no) (?P<act>\w+)(?: anything| code)? (?:without|until|unless|before) (?:first )?"
     rf"(?:running |you (?:have )?(?:run|ran) |having run |a (?:green|passing) )?(?P<what>{_THING}){_PASSES}",
     rf"only (?P<act>\w+) (?:after|once|when|if) (?:running )?(?P<what>{_THING}){_PASSES}",
