@@ -4,8 +4,9 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.git.repo import Repo
+from reflectgit.guardrails.stated.model import Exists
 from reflectgit.lesson.model import Lesson, LessonType
-from reflectgit.sessions.findings import Exists, Finding, statements_in
+from reflectgit.sessions.findings import Finding, statements_in
 
 if TYPE_CHECKING:
     from reflectgit.anchors.trees import WorkTree

@@ -1,18 +1,16 @@
 """Follow a conversation turn by turn, and notice what could be learned from it."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.saved_state import SavedState
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients.model import ToolCall, Turn
 from reflectgit.guardrails.stated.clues import may_state_a_rule
+from reflectgit.guardrails.stated.model import Exists, Instruction
 from reflectgit.sessions import corrections
-
-if TYPE_CHECKING:
-    from reflectgit.guardrails.stated.read import Instruction
 
 _NOTABLE_CALLS = 5
 _REMEMBERED_EDITS = 50
@@ -24,7 +22,6 @@ _ERROR = (
 )
 
 
-Exists = Callable[[str], bool]  # whether the repository has a path or a glob
 FindingKind = Literal["correction", "rule", "decision", "success", "fix"]
 
 
@@ -33,7 +30,7 @@ class Finding(NamedTuple):
     text: str
     statement: str = ""  # its lesson, if that can stand alone
     context: str = ""
-    instruction: "Instruction | None" = None  # if a rule can check it
+    instruction: Instruction | None = None  # if a rule can check it
 
 
 class DetectorState(SavedState):

@@ -11,11 +11,11 @@ from reflectgit.base.text import clip, one_line
 from reflectgit.clients.model import Turn
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.git.repo import Repo
+from reflectgit.guardrails.stated.model import Exists
 from reflectgit.safety.nested import scrubbed
 from reflectgit.safety.policy import redact
 from reflectgit.sessions.findings import (
     DetectorState,
-    Exists,
     Finding,
     FindingDetector,
     error_of,

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from reflectgit.base.text import words
 from reflectgit.guardrails.stated import path_patterns, programs, wording
-from reflectgit.guardrails.stated.skeleton import Exists, Mention, Skeleton
+from reflectgit.guardrails.stated.model import Exists
+from reflectgit.guardrails.stated.skeleton import Mention, Skeleton
 from reflectgit.lesson.model import Moment
 
 Action = Literal["run", "use", "import", "edit", "require", "change"]
@@ -65,15 +67,16 @@ class _Reader:
         self.points_back = False
 
     def read(self) -> Reading:
-        self._reword()
-        self._take_trigger()
-        self._take_moment()
+        self._take_times()
+        parts = clauses_of(self.text)
+        if not (self.before or self.is_triggered or any(map(_may_direct, parts))):
+            return NOTHING
         demands: list[Demand] = []
         chosen: list[Mention] = []
         rejected: list[Demand] = []
         has_choice = in_reason = False
         plain = ""
-        for whole in clauses_of(self.text):
+        for whole in parts:
             clause = self._resolved(whole)
             previous, plain = plain, re.sub(wording.OBLIGATION, "", clause)
             if (
@@ -96,6 +99,15 @@ class _Reader:
                 return NOTHING
         demands += rejected if has_choice or demands else []
         return Reading(demands, chosen, self.before, self.scope, self.points_back)
+
+    def _take_times(self) -> None:
+        """Take out the words that say when something is due."""
+        if _has(self.text, "without until unless before only then preceded pass sync date"):
+            self._reword()
+        if _has(self.text, "whenever when if after time every each any all change changes edits"):
+            self._take_trigger()
+        if _has(self.text, "before prior ahead done finished"):
+            self._take_moment()
 
     def _limits(self, clause: str) -> bool:
         """Whether a clause that was not understood could narrow the others."""
@@ -163,13 +175,13 @@ class _Reader:
         return []
 
     def _protections(self, clause: str) -> list[Demand]:
-        match = _first(wording.PROTECTIONS, clause)
+        match = _first(wording.PROTECTIONS, clause) if _may_direct(clause) else None
         if not match or self.before or self.is_triggered:
             return []
         return [Demand("edit", Mention(path)) for path in self._paths(match["place"])]
 
     def _bans(self, clause: str) -> list[Demand]:
-        match = _first(wording.BANS, self._unscoped(clause))
+        match = _first(wording.BANS, self._unscoped(clause)) if _may_direct(clause) else None
         if not match or self.before or self.is_triggered:
             return []
         said = {name: text for name, text in match.groupdict().items() if text}
@@ -199,6 +211,24 @@ class _Reader:
         if re.search(rf"{re.escape(place)} (?:folder|director|dir\b)", self.text):
             names = [f"{name.rstrip('/')}/" if "@" in place else name for name in names]
         return [path for name in names for path in path_patterns.patterns(name, self.exists)]
+
+
+def _has(text: str, listed: str) -> bool:
+    """Whether a text has one of some words. Compiling a pattern costs far more than this test."""
+    return not words(listed).isdisjoint(text.split())
+
+
+def _may_direct(clause: str) -> bool:
+    if clause.startswith(("never ", "no ", "not ", "leave ", "keep ", "stay ", "hands ")):
+        return True
+    is_verdict = _has(
+        clause, "banned forbidden prohibited disallowed allowed permitted limits frozen"
+    )
+    is_limit = _has(
+        clause, "never only read-only ci-only immutable no-go reserved ban dropped stopped"
+    )
+    is_choice = "@" in clause and _has(clause, "use uses stick shop manager repo project")
+    return is_verdict or is_limit or is_choice or " not be " in clause or " not to be " in clause
 
 
 def _with_options(named: list[str]) -> list[str]:

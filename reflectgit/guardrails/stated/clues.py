@@ -5,7 +5,7 @@ from reflectgit.base.text import words
 _DIRECTING = words("""
     never dont don't stop quit avoid always must mustn't shouldn't instead rather before prior ban
     banned forbidden prohibited disallowed alone untouched whenever refrain nobody prefer switched
-    moved migrated frozen immutable readonly only limits circumstances
+    moved migrated frozen immutable readonly limits circumstances
     nevr nver neve nevre alwyas alwys allways insted instaed intead befor
 """)
 _PHRASES = (
@@ -14,19 +14,22 @@ _PHRASES = (
     "away from", "we use", "stick to", "stick with", "from now", "going forward", "in sync",
     "every change", "each change", "any change", "every commit", "every time", "changes to",
     "after changing", "after editing", "you change", "you touch", "you edit", "you modify",
-    "repo uses", "project uses", "in place",
+    "only use", "only ever", "only run", "only be", "only ci", "ci only", "only commit", "only push",
+    "read only", "only for", "repo uses", "project uses", "in place",
 )  # fmt: skip
 _ACTS = words("""
     push pushes pushing commit commits committing amend amending rebase rebasing hooks hook reset
     resets stash stashing lockfile lockfiles folder directory edit editing edited touch touching
     modify modifying alone changelog
 """)
+_POINTERS = words("it that them those these there run use")
 _SEPARATORS = str.maketrans(dict.fromkeys(',.;:!?"\u201c\u201d()*-\u2014`', " ") | {"\u2019": "'"})
 
 
 def may_state_a_rule(text: str, *, after: str = "") -> bool:
     """Whether it directs, and it or the text that it comes `after` names something."""
-    return _directs(text) and _names_something(f"{after} {text}")
+    points_back = not _POINTERS.isdisjoint(_words(text)[-4:])
+    return _directs(text) and _names_something(f"{after} {text}" if points_back else text)
 
 
 def _directs(text: str) -> bool:
@@ -34,7 +37,8 @@ def _directs(text: str) -> bool:
     joined = " ".join(said)
     if not _DIRECTING.isdisjoint(said) or any(phrase in joined for phrase in _PHRASES):
         return True
-    is_swap = "not" in said and ("use" in said or "run" in said or len(said) <= 10)
+    is_swap = "not" in said and ("use" in said or "run" in said or len(said) <= 8)
+    is_swap |= said[-1:] == ["only"]
     lines = text.lower().replace(". ", "\n").replace(": ", "\n").splitlines()
     return is_swap or any(line.lstrip("-*# ").startswith(("no ", "use ")) for line in lines)
 

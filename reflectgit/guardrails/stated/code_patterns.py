@@ -48,7 +48,7 @@ def pattern(code: str, replacements: Sequence[str], *, imported: bool = False) -
         return _import_of(code if imported else code.lower())
     if code in _CALLS or re.fullmatch(r"\w[\w.]*\((?:\.\.\.|\u2026)?\)", code):
         return f"ast:{name}($$$)"
-    is_plain = re.fullmatch(r"[A-Za-z][a-z]*(?:[ -][A-Za-z][a-z]*)*", code)
+    is_plain = re.fullmatch(r"[A-Za-z][a-z]*(?:[ -][A-Za-z][a-z]*)*(?: \.)?|\$\w+", code)
     if is_plain or len(code) < 4 or not re.search(r"[A-Za-z]{2}", code):
         return ""
     return "" if any(code in other for other in replacements) else f"word:{code}"

@@ -2,7 +2,7 @@
 
 import re
 
-from reflectgit.guardrails.stated.skeleton import Exists
+from reflectgit.guardrails.stated.model import Exists
 
 _LOCK_FILES = (
     "uv.lock", "poetry.lock", "Pipfile.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from reflectgit.base import globs
@@ -16,28 +17,15 @@ from reflectgit.guardrails.stated import (
 )
 from reflectgit.guardrails.stated.clauses import Demand, Reading
 from reflectgit.guardrails.stated.clues import may_state_a_rule
+from reflectgit.guardrails.stated.model import Exists, Instruction
 from reflectgit.guardrails.stated.path_patterns import is_path
 from reflectgit.guardrails.stated.sentences import sentences
-from reflectgit.guardrails.stated.skeleton import Exists, Skeleton, skeleton
+from reflectgit.guardrails.stated.skeleton import Skeleton, skeleton
 from reflectgit.lesson import rule_syntax
-from reflectgit.lesson.model import Anchor, Lesson, Moment, Rule
+from reflectgit.lesson.model import Lesson, Moment, Rule
 
 _MOST_SENTENCES = 80
 _DETAIL_SENTENCES = 2
-
-
-class Instruction(NamedTuple):
-    statement: str  # the sentence that gives it, or the two if it points back
-    detail: str  # what was said next, which is often the reason or the replacement
-    rules: tuple[Rule, ...]
-    before: tuple[Moment, ...]
-    scope: tuple[str, ...]
-
-    def added_to(self, lesson: Lesson) -> Lesson:
-        anchors = [Anchor(path) for path in self.scope if path not in map(str, lesson.anchors)]
-        return lesson.with_rules(self.rules)._replace(
-            before=lesson.before or self.before, anchors=(*lesson.anchors, *anchors)
-        )
 
 
 class _Sentence(NamedTuple):
@@ -67,9 +55,10 @@ def with_stated_rules(lesson: Lesson, text: str, exists: Exists, *, lasting: boo
 
 def instructions(text: str, exists: Exists, *, lasting: bool = False) -> list[Instruction]:
     """List the lasting instructions in a text, each with its rules."""
-    if not may_state_a_rule(text):
+    typed = list(sentences(text))[:_MOST_SENTENCES] if may_state_a_rule(text) else []
+    if not any(_is_candidate(one, last) for last, one in pairwise(["", *typed])):
         return []
-    said = list(_sentences(text))[:_MOST_SENTENCES]
+    said = list(_sentences(typed))
     readings = [_reading(said, at, exists) for at in range(len(said))]
     if not any(each.demands or each.chosen for each in readings):
         return []
@@ -90,9 +79,22 @@ def instructions(text: str, exists: Exists, *, lasting: bool = False) -> list[In
     return [_instruction(said, readings[at], rules, at) for at in range(len(said)) if rules[at]]
 
 
-def _sentences(text: str) -> Iterator[_Sentence]:
-    typed = list(sentences(text))[:_MOST_SENTENCES]
-    for sentence, following in zip(typed, [*typed[1:], ""], strict=False):
+def _is_candidate(sentence: str, previous: str) -> bool:
+    """Tell cheaply whether a sentence is worth reading. Of questions, only a request can be."""
+    is_request = any(
+        f"{verb} " in sentence.lower()[:20] for verb in ("can", "could", "would", "will")
+    )
+    is_tagged = sentence.lower().endswith((", ok?", ", okay?", ", remember?"))
+    if sentence.endswith("?") and not (is_request or is_tagged):
+        return False
+    return may_state_a_rule(sentence, after=previous)
+
+
+def _sentences(typed: list[str]) -> Iterator[_Sentence]:
+    for sentence, following in pairwise([*typed, ""]):
+        if not re.search(wording.MAY_ASK, f"{sentence} {following}"):
+            yield _Sentence(sentence, skeleton(sentence), is_for_the_record=False)
+            continue
         plain = re.sub(wording.ASKS_AFTERWARDS, "", sentence)
         if match := re.match(wording.ASKS_TO_RECORD, plain):
             plain = re.sub(r"^([\"'])(.*)\1\.?$", r"\2", match["after"] or match["quoted"])
@@ -104,7 +106,7 @@ def _sentences(text: str) -> Iterator[_Sentence]:
 def _reading(said: list[_Sentence], at: int, exists: Exists) -> Reading:
     """Read a sentence, unless it asks, reports, is about the moment or is taken back."""
     text = said[at].skeleton.text
-    if not may_state_a_rule(said[at].text, after=said[at - 1].text if at else ""):
+    if not _is_candidate(said[at].text, said[at - 1].text if at else ""):
         return clauses.NOTHING
     following = said[at + 1].skeleton.text if at + 1 < len(said) else ""
     is_question = re.match(wording.QUESTION, text) or (

@@ -1,13 +1,10 @@
 """Reduce a sentence to plain lower-case words, with `@0`, `@1`… for the things that it names."""
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 from reflectgit.base.text import words
 from reflectgit.guardrails.stated import programs
-
-Exists = Callable[[str], bool]  # whether the repository has a path or a glob
 
 _TOKEN = (
     r"`[^`]+`|\"[^\"]+\"|(?<!\w)'[^']+'(?!\w)|(?<= )\.(?= |,|$)|(?<= )--?(?= )"

@@ -13,7 +13,8 @@ _NOTES = (
 _ASK = r"(?:(?:can|could|would|will) (?:you|we) |please |also |and |let'?s )*"
 _WRITE = r"(?:add|put|write|note|record|save|document|mention)"
 
-# These two apply to the sentence as it was typed.
+# These three apply to the sentence as it was typed. The first is the quick test for the others.
+MAY_ASK = r"(?i)\.md|instruction|memory|rule|note|remember|down"
 ASKS_TO_RECORD = (
     rf"(?i)^{_ASK}(?:{_WRITE}(?: down| this| it| the following| an? (?:rule|note|line))? (?:to|in|into) "
     rf"`?{_NOTES}`?|(?:update|edit|amend) `?{_NOTES}`?|(?:add|make) (?:it )?an? (?:rule|note))"
@@ -40,7 +41,9 @@ PASSING = (
 )
 # With no sign that it lasts, any of these in the message ties an instruction to the work in hand.
 BUSY = r"\b(?:i am|i'll|i will|i (?:already|just|want to)|now|still|currently|is (?:down|running|broken))\b"
-OTHER_TASK = r"(?:just|only|now|focus|fix|implement|refactor|investigate|debug|finish|continue)\b(?! use| run)"
+OTHER_TASK = (
+    r"(?:just|only|now|focus|fix|implement|refactor|investigate|debug|continue)\b(?! use| run)"
+)
 # "We use pnpm" rules out npm. A line that only lists pnpm does not.
 EXCLUSIVE = r"\b(?:uses?|only|shop|stick|package manager is|this is an?) "
 TASK = (
@@ -137,7 +140,8 @@ _PURPOSE = (
     r"(?: (?:for|to|when|as|in) (?:all |the |our |any |running |run |managing |manage )*"
     r"(?:everything|anything"
     r"|search\w*|install\w*|dependenc\w+|deps|packages?|package manage\w+|test(?:s|ing)|format\w*|lint\w*"
-    r"|read(?:ing)?|edit(?:ing)?|logging|debugging|python|typescript|javascript|js|http|scripts"
+    r"|read(?:ing)?|edit(?:ing)?|logging|debugging|testability|consistency|speed|performance"
+    r"|safety|security|clarity|portability|python|typescript|javascript|js|http|scripts"
     r"|pushing|committing|stag\w+)"
     r"(?: (?:packages|dependencies|deps|files|code|things|stuff|requests|calls|changes))?)?"
 )

@@ -1,0 +1,22 @@
+"""An instruction that rules can check."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from reflectgit.lesson.model import Anchor, Lesson, Moment, Rule
+
+Exists = Callable[[str], bool]  # whether the repository has a path or a glob
+
+
+class Instruction(NamedTuple):
+    statement: str  # the sentence that gives it, or the two if it points back
+    detail: str  # what was said next, which is often the reason or the replacement
+    rules: tuple[Rule, ...]
+    before: tuple[Moment, ...]
+    scope: tuple[str, ...]
+
+    def added_to(self, lesson: Lesson) -> Lesson:
+        anchors = [Anchor(path) for path in self.scope if path not in map(str, lesson.anchors)]
+        return lesson.with_rules(self.rules)._replace(
+            before=lesson.before or self.before, anchors=(*lesson.anchors, *anchors)
+        )
