@@ -16,6 +16,7 @@ class FileChange(NamedTuple):
     old_blob: str = NO_BLOB
     added: int = 0
     deleted: int = 0
+    is_submodule: bool = False
 
     @property
     def paths(self) -> tuple[str, ...]:

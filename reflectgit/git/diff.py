@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 
+_SUBMODULE_MODE = "160000"
+
 OPTIONS = (
     *("-r", "-z", "--raw", "--numstat", "--no-abbrev", "-M", "-l1000", "--no-ext-diff"),
     *("--no-textconv", "--diff-algorithm=myers", "--ignore-submodules=dirty"),
@@ -45,10 +47,13 @@ def parse_diffs(fields: Iterator[str]) -> Iterator[tuple[str, list[FileChange]]]
     for field in fields:
         field = field.lstrip("\n")
         if field.startswith(":"):
-            _, _, old_blob, blob, status = field.split(" ")
+            old_mode, mode, old_blob, blob, status = field[1:].split(" ")
             old_path = next(fields)
             path = next(fields) if status[0] in "RC" else old_path
-            changes[path] = FileChange(path, status[0], blob, old_path, old_blob)
+            is_submodule = (old_mode if status == "D" else mode) == _SUBMODULE_MODE
+            changes[path] = FileChange(
+                path, status[0], blob, old_path, old_blob, is_submodule=is_submodule
+            )
         elif changes and field.count("\t") >= 2 and " " not in field.partition("\t")[0]:
             added, deleted, path = field.split("\t", 2)
             if not path:

@@ -63,7 +63,8 @@ def assess(
         )
     merged = merge_reports(filed_report(repo, current), report)
     rules = config.risk_settings(repo, settings)
-    record = pending.new_record(repo, current.changes, rules, "assess", merged)
+    on_disk = not (current.staged or current.commit)
+    record = pending.new_record(repo, current.changes, rules, "assess", merged, on_disk=on_disk)
     if current.commit:
         own = record_files.added_by(repo, current.changes).values()
         earlier = [old for old in own if coverage.shared(old, record.blobs)]

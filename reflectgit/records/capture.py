@@ -38,7 +38,9 @@ def capture(
     changes = [c for c in worktree.uncommitted(repo) if not f"{c.path}/".startswith(own)]
     settings = _with_threshold(repo, config.risk_settings(repo, loaded.settings), env)
     report = _read_report(repo, report_file)
-    record = pending.new_record(repo, changes, settings, "stop-hook", report, mode=mode)
+    record = pending.new_record(
+        repo, changes, settings, "stop-hook", report, on_disk=True, mode=mode
+    )
     record = record._replace(
         task_ref=env.get("REFLECTION_TASK_REF") or record.task_ref,
         agent=(env.get("REFLECTION_AGENT") or agent or UNKNOWN)[:_NAME_CHARS],

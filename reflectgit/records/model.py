@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, TypedDict, cast
 
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import Json, typed_field
-from reflectgit.risks.model import Risk
+from reflectgit.risks.model import Risk, Signal
 
 SCHEMA = "reflection.v1"
 UNKNOWN = "unknown"
@@ -133,6 +133,8 @@ class Reflection(NamedTuple):
         }
 
     def to_json(self) -> Json:
+        verdict = self.risk._asdict()
+        del verdict["signals"]
         return {
             "schema": SCHEMA,
             "task_ref": self.task_ref,
@@ -140,7 +142,8 @@ class Reflection(NamedTuple):
             "session_id": self.session_id,
             "timestamp": self.timestamp,
             "repo": self.repo,
-            "risk": self.risk._asdict(),
+            "risk": verdict,
+            "signals": [signal.to_json() for signal in self.risk.signals],
             "files_changed": list(self.files_changed),
             **self.report_json(self.report or SelfReport(), self.risk.surface),
             "provenance": {**self.provenance, "degraded": self.report is None},
@@ -167,11 +170,25 @@ class Reflection(NamedTuple):
                 typed_field(risk, "score", int, float),
                 typed_field(risk, "surface", str),
                 typed_field(risk, "reason", str),
+                tuple(map(_signal, typed_field(data, "signals", list, optional=True) or ())),
             ),
             files_changed=tuple(files),
             report=_report(data),
             provenance=cast(Provenance, {**provenance, "blobs": blobs}),
         )
+
+
+def _signal(data: object) -> Signal:
+    if not isinstance(data, dict):
+        raise MalformedError("`signals` must hold objects")
+    return Signal(
+        typed_field(data, "surface", str),
+        typed_field(data, "weight", int, float),
+        typed_field(data, "path", str),
+        typed_field(data, "line", int),
+        typed_field(data, "reason", str),
+        typed_field(data, "name", str, optional=True) or "",
+    )
 
 
 def _report(data: Json) -> SelfReport | None:

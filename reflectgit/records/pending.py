@@ -14,6 +14,7 @@ from reflectgit.records import coverage, record_files
 from reflectgit.records.model import UNKNOWN, Provenance, RecordSource, Reflection, SelfReport
 from reflectgit.risks import floor
 from reflectgit.risks.change import Blobs, blobs_of, fingerprint
+from reflectgit.risks.judge import judge
 from reflectgit.store import files, outbox, places
 from reflectgit.store.settings import RiskSettings
 
@@ -37,6 +38,8 @@ def new_record(
     settings: RiskSettings,
     source: RecordSource,
     report: SelfReport | None = None,
+    *,
+    on_disk: bool = False,
     **details: object,
 ) -> Reflection:
     """Describe a change. Of too many paths it names the riskiest; empty `details` are left out."""
@@ -51,7 +54,7 @@ def new_record(
         session_id=UNKNOWN,
         timestamp=dates.timestamp(time.time()),
         repo=repo.name,
-        risk=floor.floor(changes, settings),
+        risk=judge(repo, changes, settings, on_disk=on_disk),
         files_changed=tuple(paths),
         report=report,
         provenance={

@@ -8,7 +8,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.risks import fix_history, view
 from reflectgit.risks.gate import Verdict
 from reflectgit.risks.likelihood import Likelihood
-from reflectgit.risks.model import Risk
+from reflectgit.risks.model import Risk, SignalJson
 
 _SHOWN_FILES = 3
 
@@ -21,6 +21,7 @@ class RiskJson(TypedDict):
     likelihood: float
     likelihood_reason: str
     history: str
+    signals: list[SignalJson]
 
 
 class FileJson(TypedDict):
@@ -44,6 +45,9 @@ def to_json(repo: Repo, verdict: Verdict) -> RiskResult:
 def lines(repo: Repo, verdict: Verdict) -> Iterator[Line]:
     likely, files = fix_history.of_change(repo, verdict.changes, verdict.base)
     yield view.verdict(verdict.risk, verdict.acknowledged)
+    if len(verdict.risk.signals) > 1:
+        for signal in verdict.risk.signals:
+            yield f"  {signal}", Styled(f" ({signal.name})", DIM)
     yield f"likelihood of a bug {likely.value:.2f}: {likely.reason}"
     if len(files) > 1:
         for path, likelihood in files[:_SHOWN_FILES]:
@@ -68,4 +72,5 @@ def risk_json(risk: Risk, likely: Likelihood) -> RiskJson:
         "likelihood": likely.value,
         "likelihood_reason": likely.reason,
         "history": likely.history,
+        "signals": [signal.to_json() for signal in risk.signals],
     }

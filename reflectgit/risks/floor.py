@@ -1,13 +1,13 @@
 """The risk floor: a function of the diff and the config, and of nothing else."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 from reflectgit.base import globs
 from reflectgit.base.layout import CONFIG
+from reflectgit.base.text import plural
 from reflectgit.git.change import FileChange
 from reflectgit.risks.change import counted, counted_paths
-from reflectgit.risks.model import Risk
+from reflectgit.risks.model import Risk, Signal
 from reflectgit.risks.surfaces import surfaces_of
 from reflectgit.store.settings import RiskSettings
 
@@ -25,8 +25,6 @@ _DESCRIPTIONS = {
     "none": "ordinary code",
 }
 
-_built_in = lru_cache(maxsize=1 << 16)(surfaces_of)
-
 
 def surface(path: str, settings: RiskSettings) -> str:
     """Return the heaviest surface that the built-in words or the team's globs give a path."""
@@ -36,11 +34,14 @@ def surface(path: str, settings: RiskSettings) -> str:
         if any(globs.matches(pattern, path) for pattern in patterns)
     ]
     if "none" not in claimed:
-        claimed += _built_in(path)
+        claimed += surfaces_of(path)
     return max(claimed, key=settings.weights.__getitem__, default="none")
 
 
-def floor(changes: Iterable[FileChange], settings: RiskSettings) -> Risk:
+def floor(
+    changes: Iterable[FileChange], settings: RiskSettings, signals: tuple[Signal, ...] = ()
+) -> Risk:
+    """Score a change by its paths and size, and by the `signals` that `judge` found in its lines."""
     changes = counted(changes)
     paths = sorted({path for change in changes for path in counted_paths(change)})
     if not paths:
@@ -48,13 +49,21 @@ def floor(changes: Iterable[FileChange], settings: RiskSettings) -> Risk:
     surfaces = {path: surface(path, settings) for path in paths if path != CONFIG}
     name, score, reason = _heaviest(surfaces, settings)
 
+    if signals:
+        first, others = signals[0], len(signals) - 1
+        line = f"{first} (and {plural(others, 'more signal')})" if others else str(first)
+        if first.weight > score:
+            name, score, reason = first.surface, first.weight, line
+        else:
+            reason = f"{reason}; {line}"
+
     if CONFIG in paths:
         rules = f"{CONFIG} changes the review rules"
         least = max(settings.weights["infra"], settings.threshold)
         if score > least:
             reason = f"{reason}; {rules}"
         else:
-            name, score, reason = "infra", least, rules
+            name, score, reason = "infra", least, f"{rules}; {reason}" if signals else rules
 
     lines = sum(change.added + change.deleted for change in changes)
     if lines >= settings.large_lines or len(changes) >= settings.large_files:
@@ -62,7 +71,7 @@ def floor(changes: Iterable[FileChange], settings: RiskSettings) -> Risk:
         reason = f"{reason}; {size}" if score else size
         score += (1 - score) * _LARGE_SHARE
     score = round(score, 6)
-    return Risk(score >= round(settings.threshold, 6), score, name, reason)
+    return Risk(score >= round(settings.threshold, 6), score, name, reason, signals)
 
 
 def _heaviest(surfaces: dict[str, str], settings: RiskSettings) -> tuple[str, float, str]:
@@ -71,7 +80,7 @@ def _heaviest(surfaces: dict[str, str], settings: RiskSettings) -> tuple[str, fl
         return "none", 0.0, "no sensitive paths"
     name = surfaces[path]
     what = _DESCRIPTIONS[name]
-    if name != "none" and name not in _built_in(path):
+    if name != "none" and name not in surfaces_of(path):
         what = f"listed as {name} in {CONFIG}"
     others = sum(other == name for other in surfaces.values()) - 1
     more = f" (and {others:,} more like it)" if others else ""

@@ -7,7 +7,7 @@ from reflectgit.git import diff, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.risks.change import blobs_of, fingerprint
-from reflectgit.risks.floor import floor
+from reflectgit.risks.judge import judge
 from reflectgit.risks.model import Risk
 from reflectgit.store import config, files, places
 from reflectgit.store.settings import RiskSettings
@@ -35,9 +35,11 @@ def of(repo: Repo, revision_range: str = "") -> Verdict:
         commits = revisions.range_of(repo, revision_range)
         changes = diff.between(repo, commits.base, commits.tip)
         base = commits.base if commits.target else ""
-        return Verdict(floor(changes, settings), changes, base=base)
+        return Verdict(judge(repo, changes, settings), changes, base=base)
     changes = diff.staged(repo)
-    return Verdict(floor(changes, settings), changes, is_acknowledged(repo, changes), repo.head)
+    return Verdict(
+        judge(repo, changes, settings), changes, is_acknowledged(repo, changes), repo.head
+    )
 
 
 def acknowledge(repo: Repo, verdict: Verdict) -> Verdict:

@@ -1,6 +1,7 @@
 """Which surface a path belongs to, judged by the words in it."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from reflectgit.base.text import words
@@ -9,17 +10,25 @@ _AUTH = words("""
     2fa acl acls credential credentials crypto csrf htpasswd jwks jwt kerberos keycloak keystore
     ldap login logins logout mfa oauth oidc openid passkey passkeys passwd password passwords
     permission permissions rbac saml sasl secret secrets security signin signout signup sso totp
-    webauthn
+    webauthn authn authz cancan cancancan casbin certificate certificates cipher ciphers cors
+    decrypt decryption devise doorkeeper encrypt encryption iam mtls pki pundit ssl tls truststore
+    x509
 """)
 # These mean something else in a parser, a database layer or a design system.
 _AMBIGUOUS_AUTH = words("session sessions token tokens")
 _NOT_AUTH = words("""
     ast counter database db design grammar lex lexer llm nlp parser syntax theme themes tokenizer
+    bucket budget cost count counting counts estimate estimator limit limiter limits usage
 """)
-_AUTH_ENDINGS = words("env jks key p12 pem pfx")
+# A policy is as often about retries or caching.
+_POLICY = words("guard guards policies policy")
+_ABOUT_ACCESS = words("access admin role roles user")
+_AUTH_ENDINGS = words("crt env jks key p12 pem pfx rego")
 _AUTH_FILE_STARTS = (".env.", "id_rsa", "id_ed25519")
 
 _DATA = words("alembic ddl flyway liquibase migrate migration migrations prisma schema schemas sql")
+# Beside these words, a script's schema checks input and stores nothing.
+_VALIDATING = words("client form forms tools validation validators zod")
 _DATA_ENDINGS = words("avsc graphqls proto psql xsd")
 
 _INFRA = words("""
@@ -55,7 +64,7 @@ _UI_ENDINGS = _STYLE_ENDINGS | words("astro htm html jsx storyboard svelte tsx v
 _PICTURE_ENDINGS = words("eot gif ico jpeg jpg png svg ttf webp woff woff2")
 
 _TEST = words("conftest e2e test testdata testing tests unittest unittests")
-_TEST_FOLDERS = words("__mocks__ __snapshots__ cypress spec")
+_TEST_FOLDERS = words("__fixtures__ __mocks__ __snapshots__ cypress spec")
 
 _DOCS_FOLDERS = words("doc docs documentation")
 _DOCS_ENDINGS = words("adoc asciidoc markdown md mdx rst")
@@ -66,6 +75,7 @@ _DOCS_FILES = words(
 _WORD = re.compile(r"[kK]8[sS]|[eE]2[eE]|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
+@lru_cache(maxsize=1 << 16)
 def surfaces_of(path: str) -> list[str]:
     """List the built-in surfaces of a path. Docs and tests *about* a risky thing are only that."""
     lower = path.lower()
@@ -86,7 +96,7 @@ def surfaces_of(path: str) -> list[str]:
         return ["ui"]
     claims = {
         "auth": _is_auth(name, ending, terms),
-        "data": terms & _DATA or ending in _DATA_ENDINGS or "db/changelog/" in lower,
+        "data": _is_data(ending, terms) or "db/changelog/" in lower,
         "infra": pipeline or deployed or terms & _INFRA,
         "build": manifest,
         "ui": terms & _UI or ending in _UI_ENDINGS,
@@ -97,6 +107,10 @@ def surfaces_of(path: str) -> list[str]:
 def _is_auth(name: str, ending: str, terms: set[str]) -> bool:
     if terms & _AUTH or ending in _AUTH_ENDINGS or name.startswith(_AUTH_FILE_STARTS):
         return True
+    if terms & _POLICY and (terms & _ABOUT_ACCESS or name.endswith(("_policy.rb", "policy.php"))):
+        return True
+    if name == "ability.rb" or {"access", "control"} <= terms:
+        return True
     if terms & _AMBIGUOUS_AUTH and not terms & _NOT_AUTH and ending not in _STYLE_ENDINGS:
         return True
     return any(
@@ -105,6 +119,12 @@ def _is_auth(name: str, ending: str, terms: set[str]) -> bool:
         or (word.startswith("auth") and not word.startswith("author"))
         for word in terms
     )
+
+
+def _is_data(ending: str, terms: set[str]) -> bool:
+    if ending in ("js", "ts") and terms & _VALIDATING and not terms & {"database", "db"}:
+        terms = terms - {"schema", "schemas"}
+    return bool(terms & _DATA) or ending in _DATA_ENDINGS
 
 
 def _is_manifest(folders: list[str], name: str, ending: str) -> bool:
@@ -130,6 +150,8 @@ def _is_docs(folders: list[str], name: str) -> bool:
 def _is_test(folders: list[str], name: str) -> bool:
     """Tell a test by its folder, or by a name like `ATest.java` (not `TestModeBypass.java`)."""
     if any(_TEST.intersection(re.split(r"[^a-z0-9]+", folder)) for folder in folders):
+        return True
+    if name.endswith((".snap", ".golden", ".ambr")):
         return True
     if _DATA.intersection(folders):
         return False  # `0007_add_test.py` runs in production

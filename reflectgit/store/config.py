@@ -72,6 +72,8 @@ def parse(data: bytes) -> Config:
             seen.add(key)
             if key[0] == "sources" and key[1:]:
                 settings = _with(settings, key[:2], _address(name, key, value))
+            elif key[:2] == ("risk", "signals"):
+                settings = _with_signal(settings, key, value)
             elif key in _READERS:
                 settings = _with(settings, key, _READERS[key](name, value))
             else:
@@ -86,6 +88,23 @@ def _globs(name: str, value: object) -> tuple[str, ...]:
     if not isinstance(listed, list) or not all(isinstance(glob, str) for glob in listed):
         raise MalformedError(f"{name} is {values.shown(value)}", 'Write a list such as ["pay/**"]')
     return tuple(g.strip().replace("\\", "/").removeprefix("./") for g in listed if g.strip())
+
+
+def _with_signal(settings: Settings, key: tuple[str, ...], value: object) -> Settings:
+    from reflectgit.store import signal_config
+
+    if len(key) < 3:
+        raise MalformedError(
+            f"risk.signals is {values.shown(value)}",
+            "Under [risk.signals], write test-skipped = false. Your own go under [risk.signals.NAME]",
+        )
+    name = key[2].replace("_", "-")
+    if any(known[-1] == key[2] for known in _READERS) and key[2] not in WEIGHTS:
+        # An older release would take it for that setting in the wrong place.
+        raise MalformedError(f"risk.signals.{name} has the name of a setting", "Move or rename it")
+    signal = signal_config.read(name, value, _globs)
+    signals = {**settings.risk.signals, name: signal}
+    return settings._replace(risk=settings.risk._replace(signals=signals))
 
 
 def _address(name: str, key: tuple[str, ...], value: object) -> str:
@@ -167,6 +186,8 @@ def _line_of(text: str, key: tuple[str, ...]) -> int:
         parts = [values.key_name(part) for part in dotted.split(".")]
         if heading:
             table = parts
+            if key == tuple(table):
+                return number
         elif "=" in line and key[: len(table) + len(parts)] == (*table, *parts):
             return number
     return 1

@@ -8,6 +8,10 @@ from reflectgit.base.limits import STORE_FORMAT
 Gate = Literal["warn", "block"]
 CaptureMode = Literal["solo", "orchestrated", "off"]
 RecordPolicy = Literal["always", "notable", "never"]
+SignalName = Literal[
+    "certificate-check-off", "shell-from-text", "sql-from-text", "data-dropped",
+    "access-check-removed", "permissions-widened", "test-skipped", "test-focused", "test-deleted",
+]  # fmt: skip
 
 WEIGHTS = {
     "auth": 1.0,
@@ -22,6 +26,30 @@ WEIGHTS = {
 CAPTURING_MODES = ("solo", "orchestrated")
 
 
+class SignalSettings(NamedTuple):
+    """A kind of risky line. Weight 0 switches it off, and only a team's own has a `pattern`."""
+
+    surface: str
+    weight: float
+    reason: str
+    pattern: str = ""
+    paths: tuple[str, ...] = ()
+    on: Literal["added", "removed"] = "added"
+
+
+SIGNALS = {
+    "access-check-removed": SignalSettings("auth", 1.0, "removes an access check"),
+    "certificate-check-off": SignalSettings("auth", 0.9, "switches off certificate checks"),
+    "data-dropped": SignalSettings("data", 0.9, "drops data, or its protection"),
+    "sql-from-text": SignalSettings("data", 0.8, "builds SQL from text"),
+    "shell-from-text": SignalSettings("infra", 0.8, "builds a shell command from text"),
+    "permissions-widened": SignalSettings("auth", 0.8, "widens permissions"),
+    "test-focused": SignalSettings("test", 0.6, "focuses a test, so that the others do not run"),
+    "test-skipped": SignalSettings("test", 0.6, "skips a test"),
+    "test-deleted": SignalSettings("test", 0.6, "deletes a test"),
+}
+
+
 class RiskSettings(NamedTuple):
     threshold: float = 0.5
     gate: Gate = "warn"
@@ -29,6 +57,7 @@ class RiskSettings(NamedTuple):
     large_files: int = 50
     weights: Mapping[str, float] = WEIGHTS
     paths: Mapping[str, tuple[str, ...]] = {}
+    signals: Mapping[str, SignalSettings] = SIGNALS
 
 
 class CaptureSettings(NamedTuple):

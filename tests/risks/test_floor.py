@@ -12,7 +12,8 @@ DEFAULTS = RiskSettings()
 SURFACES = {
     "auth": """src/auth/login.py AuthService.java oauth2/client.go AUTH/x.c lib/authservice.go
         OAuth2Client.ts JWTUtil.java sign_in.rb api/tokens.py ui/LoginForm.tsx .env certs/a.pem
-        src/authorization.rs src/docs/auth.py src/auth/TestModeBypass.java src/2fa.ts prod.env""",
+        src/authorization.rs src/docs/auth.py src/auth/TestModeBypass.java src/2fa.ts prod.env
+        app/policies/order_policy.rb initializers/devise.rb tls/handshake.go pki/certificates.go""",
     "data": """db/migrations/0001_initial.py schema.prisma q/report.SQL db/migrate/1_add.rb
         app/migrations/0007_add_test_flag.py api/user.proto db/migration/V3__add_test.sql
         alembic/versions/add_test.py db/changelog/001.xml""",
@@ -22,10 +23,12 @@ SURFACES = {
     "build": """package.json yarn.lock pyproject.toml requirements-test.txt go.sum CMakeLists.txt
         docs/package.json app/build.gradle.kts vite.config.ts""",
     "ui": "src/components/Button.js a.vue styles/tokens.css img/login.png App.tsx",
-    "test": "tests/test_auth.py a_test.go LoginTest.java a.spec.ts tests/schema.sql __tests__/a.js",
+    "test": "tests/test_auth.py a_test.go LoginTest.java a.spec.ts tests/schema.sql __tests__/a.js"
+    " src/snapshots/session_store.snap",
     "docs": "docs/auth.md README.md AUTHORS src/auth/README.md docs/conf.py LICENSE.txt",
     "none": """author.py tokenizer.py src/authority.go latest.py contest.py lexer/token.go main.c
-        src/build_report.py src/guide.py metadata.py db/session.py llm/token_counter.py""",
+        src/build_report.py src/guide.py metadata.py db/session.py llm/token_counter.py
+        model/tokenLimits.ts token_count.py retry_policy.go api-client/schema.ts""",
 }
 
 
@@ -38,7 +41,7 @@ def test_surface(path, expected):
 
 def test_the_heaviest_path_gives_the_reason():
     verdict = floor([FileChange("README.md"), FileChange("src/auth/login.py")], DEFAULTS)
-    assert verdict == (True, 1.0, "auth", "src/auth/login.py is authentication code")
+    assert verdict == (True, 1.0, "auth", "src/auth/login.py is authentication code", ())
 
 
 def test_both_sides_of_a_rename_and_deletions_count():

@@ -1,6 +1,7 @@
 """Say whether the staged change, or a range, needs review.
 
-The floor depends only on the diff and the config. Passing it does not mean that a change is safe.
+The floor depends only on the diff (its paths, its size and what its lines do) and the config.
+Passing it does not mean that a change is safe.
 Beside it is the likelihood of a bug, which also uses history and never changes the verdict.
 """
 
@@ -12,7 +13,7 @@ from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.risks import change_view, fix_history, floor, gate, view
+from reflectgit.risks import change_view, fix_history, gate, judge, view
 from reflectgit.store import config
 from reflectgit.store.settings import RiskSettings
 
@@ -49,10 +50,11 @@ def run(args: Namespace, console: Console) -> int:
 
 def _each(repo: Repo, settings: RiskSettings, args: Namespace, console: Console) -> bool:
     listed = fix_history.of_each(repo, revisions.selection(repo, args.range or "HEAD"))
-    scored = [
-        (commit.id, floor.floor(changed, settings), likely)
-        for commit, changed, likely in options.progress("Scoring commits", listed)
-    ][::-1]
+    with judge.History(repo, settings) as history:
+        scored = [
+            (commit.id, history.judge(changed), likely)
+            for commit, changed, likely in options.progress("Scoring commits", listed)
+        ][::-1]
     if args.json:
         rows = (
             {"commit": id_, **change_view.risk_json(risk, likely)} for id_, risk, likely in scored

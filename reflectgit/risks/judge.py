@@ -1,0 +1,93 @@
+"""Judge a change by its paths, its size and its lines. Every verdict comes from here."""
+
+from collections.abc import Iterable
+
+from reflectgit.base import ids
+from reflectgit.base.layout import in_store
+from reflectgit.git.blob_reader import BlobReader
+from reflectgit.git.change import FileChange
+from reflectgit.git.repo import Repo
+from reflectgit.risks.floor import floor
+from reflectgit.risks.model import Risk, Signal
+from reflectgit.risks.signals import detect, edits, rules
+from reflectgit.store import cache, places
+from reflectgit.store.settings import RiskSettings
+
+_MOST_CACHED = 100_000
+_MOST_CHARS = 16_000_000  # of one change: what has more is a very large diff anyway
+
+# The last change's signals. A commit is judged twice: for the gate, and for its record.
+_latest: dict[str, tuple[Signal, ...]] = {}
+
+
+def judge(
+    repo: Repo, changes: Iterable[FileChange], settings: RiskSettings, *, on_disk: bool = False
+) -> Risk:
+    """Judge a staged change, a commit or a range. `on_disk` is for `worktree.uncommitted`."""
+    changes = list(changes)
+    readable = _readable(changes, settings)
+    key = repr((repo.root, readable, settings.signals, on_disk))
+    if key not in _latest:
+        _latest.clear()
+        with BlobReader(repo) as blobs:
+            _latest[key] = _signals(repo, blobs, readable, settings, on_disk)
+    return floor(changes, settings, _latest[key])
+
+
+class History:
+    """Judges many commits with one git process, and keeps their signals for the next time."""
+
+    def __init__(self, repo: Repo, settings: RiskSettings) -> None:
+        self._repo, self._settings = repo, settings
+        self._blobs = BlobReader(repo)
+        self._file = places.private(repo, "index", "signals")
+        self._rules = ids.digest(repr((settings.signals, rules.ON_ADDING, rules.ON_REMOVING)))
+        saved = cache.load(self._file) or {}
+        self._known: dict[str, list[tuple[str, float, str, int, str, str]]] = saved.get(
+            self._rules, {}
+        )
+        self._grew = False
+
+    def judge(self, changes: Iterable[FileChange]) -> Risk:
+        changes = list(changes)
+        readable = _readable(changes, self._settings)
+        # By content and not by commit: a shallow clone shows the same commit with another diff.
+        key = ids.digest(repr([change[:5] for change in readable]))
+        if key not in self._known:
+            signals = _signals(self._repo, self._blobs, readable, self._settings)
+            self._known[key], self._grew = [signal[:] for signal in signals], True
+        return floor(changes, self._settings, tuple(Signal(*row) for row in self._known[key]))
+
+    def __enter__(self) -> "History":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._blobs.close()
+        if self._grew:
+            cache.save(self._file, {self._rules: dict(list(self._known.items())[-_MOST_CACHED:])})
+
+
+def _readable(changes: list[FileChange], settings: RiskSettings) -> list[FileChange]:
+    return sorted(
+        change
+        for change in changes
+        if not change.is_submodule
+        and not in_store(change.path)
+        and (change.blob != change.old_blob or change.status == "R")
+        and any(detect.reads(path, settings.signals) for path in change.paths)
+    )
+
+
+def _signals(
+    repo: Repo,
+    blobs: BlobReader,
+    changes: list[FileChange],
+    settings: RiskSettings,
+    on_disk: bool = False,
+) -> tuple[Signal, ...]:
+    read, size = [], 0
+    for change in changes:
+        if size < _MOST_CHARS and (edit := edits.read(repo, blobs, change, on_disk)):
+            read.append(edit)
+            size += len(edit.old.text) + len(edit.new.text)
+    return detect.signals_in(read, settings.signals)

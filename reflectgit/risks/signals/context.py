@@ -1,0 +1,213 @@
+"""Decide whether a match does what it looks like, from what stands around it."""
+
+import re
+from collections.abc import Callable
+
+from reflectgit.risks.signals.rules import Context
+from reflectgit.risks.signals.source import REACH, Source, String
+
+_SCRIPTS = ("shell", "yaml", "terraform")
+_SHOWS_OR_COMPARES = (
+    r"(?i)(?<!s)(?<!sn)print|\blog|logg|console|warn|error|exception|debug|\binfo|fatal|panic"
+    r"|assert|expect|writeline|(?:starts|ends)_?with|prefix|contains|includes|equals|match|regex"
+    r"|\bre\.|compile|alert|confirm|prompt|echo|translate|gettext|^[t_]$|toast|flash|bail"
+)
+_SAID_OR_COMPARED = (
+    r"(?i)\b(?:raise|throw|puts|echo|print|warn|abort|case|when|logger\.\w+)\b[^(]*$|[=!]=\s*$"
+    r"|(?:msg|message|help|description|label|title|hint|text|example|doc|warning|error|reason"
+    r"|usage|note|placeholder|pattern)s?\w{0,5}[\"']?\s*(?::=|=>|[:=])\s*[({]?\s*$"
+)
+_FORMATS = r"(?i)sn?printf$|format!?$"
+_RUNS = r"(?i)system|exec|spawn|popen|\brun|call|output|command|process|\bsh\b|shell|passthru"
+_STARTS_COMMAND = (
+    r"""(?:^|[;&|(`"'\[{]|\b(?:sudo|RUN|then|do|else|if|exec|xargs|-exec|time|env)|\w:|=\S*)"""
+    r"[\s@!-]*(?:/[\w/]*/)?$"
+)
+# Constants, numbers, quoted values and lists of placeholders cannot carry an attacker's text.
+_HARMLESS = (
+    r"(?s)\{?(?:\w+(?:\.|::))*_?[A-Z][A-Z0-9_]+\}?|\d+"
+    r"|(?i:.*(?:quote|escape|sanitiz|placeholder|marks|intval|\bint\(|\blen\(|itoa|['\"]\?).*)"
+)
+_OPERAND = r"[\w$@]++(?:(?:\.|->|::)\w++|\((?:[^()]|\([^()]*+\))*+\)|\[[^\]]*+\])*+"
+_NAME = r"""[\w.`"\[\]{}$#%\\-]+"""
+_QUERY = (
+    r"[\s(]*(?:"
+    r"(?:SELECT|WITH)\s.*\bFROM\b|INSERT\s+(?:OR \w+ )?INTO\s|UPDATE\s.*\bSET\b|DELETE\s+FROM\s"
+    r"|(?:DROP|ALTER|TRUNCATE|CREATE)\s+(?:TABLE|DATABASE|USER)\s|(?:WHERE|ORDER BY)\s"
+    rf"|(?:AND|OR)\s+{_NAME}\s*(?:[=<>]|I?LIKE\b|IN\b)"
+    rf"|(?i:select\s+(?:distinct\s+)?(?:\*|[\w.()*]+(?:\s*,\s*[\w.()*]+)+)\s+from\s"
+    rf"|(?:select\s+\S+|delete)\s+from\s+{_NAME}\s+(?:\w+\s+)?(?:join\s|order by"
+    rf"|where\s+\S+\s*(?:[=<>]|like|in\b))"
+    rf"|insert\s+into\s+{_NAME}\s*(?:\(|values)|update\s+{_NAME}\s+set\s+{_NAME}\s*="
+    rf"|(?:where|and)\s+[\w.]+\s*(?:=|like)\s*'))"
+)
+_TAKES_CONDITION = r"(?:\.|->)(?:where|having|order|(?:where|orderBy|having)Raw|Where|Order|Raw)$"
+
+
+def in_code(source: Source, match: re.Match[str]) -> bool:
+    """Whether a match is outside strings, or starts in one that is only its key."""
+    string = source.string_at(match.start())
+    return string is None or match.end() > string.end
+
+
+def _in_setting(source: Source, match: re.Match[str]) -> bool:
+    """Accept code, and a string that is data, such as a connection string or a policy."""
+    string = source.string_at(match.start())
+    if string is None or in_code(source, match):
+        return True
+    is_sentence = re.search(r"(?i)(?:^|\s)[a-z']+ [a-z']+ ", string.text) and "{" not in string.text
+    return not is_sentence and not _is_message(source, string)
+
+
+def _in_command(source: Source, match: re.Match[str]) -> bool:
+    """Accept a command that a script runs, or that a program hands to the system."""
+    start = match.start()
+    before = source.code[max(start - 200, 0) : start].rpartition("\n")[2]
+    if not re.search(_STARTS_COMMAND, before):
+        return False
+    string = source.string_at(start)
+    if source.language in _SCRIPTS:
+        return string is None or not _is_message(source, string)
+    if string is None or _is_message(source, string):
+        return False
+    return bool(re.search(_RUNS + "|(?:cmd|args) =", source.callee(start) or source.before(start)))
+
+
+def _in_statement(source: Source, match: re.Match[str]) -> bool:
+    """Accept SQL in a file of SQL, or at the start of a statement in a string."""
+    string = source.string_at(match.start())
+    if source.language == "sql":
+        return string is None and not re.search(r"(?i)grant|revoke", source.before(match.start()))
+    if string is None:
+        return source.language in _SCRIPTS and match[0][:4].isupper()
+    before = source.code[max(string.start, match.start() - 200) : match.start()]
+    starts = re.search(r"""(?:^\W*\w{0,2}["'`]+|[;\n]|-[ce] \\?["'])\s*$""", before)
+    is_label = match[0][:4].istitle() and not re.search(
+        r"(?i)exec|query", source.callee(string.start)
+    )
+    goes_on = re.match(r"\s*(?:in|not in)\b", source.shape[string.end : string.end + 20])
+    return bool(starts) and not (is_label or goes_on or _is_message(source, string))
+
+
+def _has_built_command(source: Source, match: re.Match[str]) -> bool:
+    """Accept a call whose next argument is not a fixed text."""
+    if not in_code(source, match):
+        return False
+    if re.search(r"\b(?:def|function|func|fn|int|void)\s+$", source.before(match.start())):
+        return False
+    return any(_varies(source, argument) for argument in source.arguments(match.end())[:1])
+
+
+def _has_shell_option(source: Source, match: re.Match[str]) -> bool:
+    """Accept `shell=True` and its kin, unless the command is a fixed text."""
+    if not in_code(source, match):
+        return False
+    bracket = source.open_bracket(match.start())
+    if bracket is None or source.before(bracket).lstrip().startswith("def "):
+        return False
+    if source.language == "python" and not re.search(_RUNS, source.callee(bracket + 1)):
+        return False
+    first, *others = source.arguments(bracket + 1) or [slice(0, 0)]
+    positional = [each for each in others if not re.search("[={*]", source.shape[each])]
+    return any(_varies(source, each) for each in (first, *positional) if each.stop < match.end())
+
+
+def _fills_string(source: Source, match: re.Match[str]) -> bool:
+    """Accept a match that ends on the first character of a string with text put into it."""
+    string = source.string_at(match.end() - 1)
+    if string is None or string.start != match.end() - 1:
+        return False
+    outer = source.string_at(match.start())
+    return outer in (None, string) and _any_harmful(source, _assembled(source, string)[1])
+
+
+def _builds_query(source: Source, match: re.Match[str]) -> bool:
+    """Accept a string of SQL into which values are formatted or joined."""
+    string = source.string_at(match.start())
+    if string is None:
+        return False
+    text, holes = _assembled(source, string)
+    callee = source.callee(string.start)
+    is_tagged = source.code[string.start] == "`" and re.search(
+        r"[\w>]$", source.before(string.start)
+    )
+    if is_tagged or re.search(r"Interpolated|(?:From|Execute)Sql(?:Async)?$|SQL$", callee):
+        return False  # these send the holes as parameters
+    is_condition = re.search(_TAKES_CONDITION, callee) and re.search(r"[=<>]|(?i:like)", text)
+    is_query = is_condition or re.match(f"(?s){_QUERY}", text[:REACH])
+    return bool(is_query) and _any_harmful(source, holes) and not _is_message(source, string)
+
+
+def _assembled(source: Source, string: String) -> tuple[str, list[str]]:
+    """Follow a string through what is joined or formatted into it. Return its text and holes."""
+    text, holes, at = string.text, list(string.holes), string.end
+    plus = r"\." if source.language == "php" else r"\+"
+    joined = re.compile(
+        rf'[\s\\]*+(?:{plus}\s*+)?(?=")|(?:\s*+{plus}|\)\s*\.[aA]ppend\()\s*+({_OPERAND})'
+    )
+    while (part := joined.match(source.shape, at)) and at < string.end + REACH:
+        following = None if part[1] else source.string_at(part.end())
+        if following:
+            text, at = text + following.text, following.end
+            holes += following.holes
+        else:
+            text, at = text + "{}", part.end() + (not part[1])
+            holes.append(source.code[part.start(1) : part.end(1)])
+    formatted = re.compile(r"\s*\)?\s*(?:%\s*\(|\.format(?:ted)?\()|\s*%\s*([\w.]+)")
+    if values := formatted.match(source.shape, at):
+        arguments = [source.code[each] for each in source.arguments(values.end())]
+        holes += [values[1]] if values[1] else arguments
+    elif re.search(r"%[sv]|\{\w*\}", text) and re.search(_FORMATS, source.callee(string.start)):
+        holes += [source.code[each] for each in source.arguments(at)[1:]]
+        holes += re.findall(r"\{([a-z]\w*)\}", text)
+    return text, holes
+
+
+def _any_harmful(source: Source, holes: list[str]) -> bool:
+    values = (re.sub(r"^\w+=", "", hole.strip()[:200]) for hole in holes)
+    unknown = (value for value in values if value and not re.fullmatch(_HARMLESS, value))
+    return not all(_is_fixed(source, value) for value in unknown)
+
+
+def _varies(source: Source, argument: slice) -> bool:
+    shape = source.shape[argument]
+    if re.fullmatch(r'(?:\s*args=)?(?:[\s+.,&\[\]]|"_*+")*+', shape):
+        return False
+    if shape.lstrip().startswith('"'):
+        string = source.string_at(argument.start + shape.index('"'))
+        return string is not None and _any_harmful(source, _assembled(source, string)[1])
+    return _any_harmful(source, [source.code[argument]])
+
+
+def _is_fixed(source: Source, name: str) -> bool:
+    """Whether a variable is only ever given a plain string."""
+    if not name.lstrip("$").isidentifier():
+        return False
+    assigned = re.findall(
+        rf"{re.escape(name)}(?<![\w.]{re.escape(name)})\s*([:+.]?=(?!=).*)", source.shape
+    )
+    return bool(assigned) and all(re.fullmatch(r':?= "_*";?\s*', value) for value in assigned)
+
+
+def _is_message(source: Source, string: String) -> bool:
+    """Whether a string is only shown, thrown or compared."""
+    callee = source.callee(string.start)
+    if re.search(r"(?i)(?:exec|query|sql|raw|prepare)\w*$", callee) and "xception" not in callee:
+        return False
+    bracket = source.open_bracket(string.start)
+    if bracket is not None and re.search(_FORMATS, callee):
+        callee = source.callee(bracket)
+    said = re.search(_SAID_OR_COMPARED, source.before(string.start))
+    return bool(said or re.search(_SHOWS_OR_COMPARES, callee))
+
+
+ACCEPTS: dict[Context, Callable[[Source, re.Match[str]], bool]] = {
+    "code": in_code,
+    "setting": _in_setting,
+    "command": _in_command,
+    "statement": _in_statement,
+    "built command": _has_built_command,
+    "shell option": _has_shell_option,
+    "filled string": _fills_string,
+    "built query": _builds_query,
+}

@@ -1,0 +1,136 @@
+"""A changed file's text before and after, and the cheap search for clues in it."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from reflectgit.git import patches
+from reflectgit.git.blob_reader import BlobReader
+from reflectgit.git.change import FileChange
+from reflectgit.git.repo import Repo
+from reflectgit.risks.signals.languages import Language, is_decorator, language_of
+
+MOST_BYTES = 4 * 1024 * 1024
+_NEAR_LINES = 2
+_EXCERPT_LINES = 4
+
+
+class Version(NamedTuple):
+    path: str
+    text: str
+    language: Language | None
+
+
+class Edit:
+    def __init__(self, old: Version, new: Version) -> None:
+        self.old, self.new = old, new
+
+    @classmethod
+    def of(cls, old_path: str, old: bytes, path: str, new: bytes) -> "Edit":
+        return cls(_version(old_path, old), _version(path, new))
+
+    @cached_property
+    def nearby(self) -> str:
+        """The lines that differ and their neighbours, in lower case: where a clue must be."""
+        if self._is_all_new:
+            return f"{self.old.text}\n{self.new.text}".lower()
+        return "\n".join(self._near).lower()
+
+    @cached_property
+    def removed(self) -> str:
+        """The lines that go, in lower case."""
+        return (self.old.text if self._is_all_new else "\n".join(self._changed[0])).lower()
+
+    @cached_property
+    def excerpt(self) -> str:
+        """Both versions of the passages that differ: where a pattern must match."""
+        if self._is_all_new:
+            return f"{self.old.text}\n{self.new.text}"
+        sides = (_around(lines, self._near, _EXCERPT_LINES) for lines in self._lines)
+        return "\n".join(chain.from_iterable(sides))
+
+    @cached_property
+    def _is_all_new(self) -> bool:
+        """Whether any line may have a new meaning, as in a file that only moved."""
+        if not self.old.text or not self.new.text or self.old.text == self.new.text:
+            return True
+        return any(map(_bounds_comment, chain(*self._changed)))
+
+    @cached_property
+    def _lines(self) -> tuple[list[str], list[str]]:
+        return self.old.text.split("\n"), self.new.text.split("\n")
+
+    @cached_property
+    def _changed(self) -> tuple[set[str], set[str]]:
+        """The lines of which there are fewer, and those of which there are more."""
+        before, after = (Counter(_with_decorated(lines)) for lines in self._lines)
+        differing = {line for line, _ in before.items() ^ after.items()}
+        fewer = {line for line in differing if before[line] > after[line]}
+        return _first_lines(fewer), _first_lines(differing - fewer)
+
+    @cached_property
+    def _near(self) -> set[str]:
+        changed = set(filter(_has_content, chain(*self._changed)))
+        sides = (_around(lines, changed, _NEAR_LINES) for lines in self._lines)
+        return set(filter(_has_content, chain.from_iterable(sides)))
+
+
+def read(repo: Repo, blobs: BlobReader, change: FileChange, on_disk: bool) -> Edit | None:
+    """Read both versions of a file, unless the new one is too large or cannot be had."""
+    old = blobs.read(change.old_blob, MOST_BYTES) if change.status != "A" else b""
+    if change.status == "D":
+        new: bytes | None = b""
+    elif on_disk:
+        new = _read_file(repo.path(change.path))
+    else:
+        new = blobs.read(change.blob, MOST_BYTES)
+    if new is None:
+        return None
+    return Edit.of(change.old_path or change.path, old or b"", change.path, new)
+
+
+def _read_file(file: str) -> bytes | None:
+    if os.path.islink(file) or not os.path.isfile(file) or not os.access(file, os.R_OK):
+        return None
+    with open(file, "rb") as opened:
+        data = opened.read(MOST_BYTES + 1)
+    return data if len(data) <= MOST_BYTES else None
+
+
+def _version(path: str, data: bytes) -> Version:
+    if patches.is_binary(path, data[: patches.SAMPLE_BYTES]):
+        data = b""
+    text = patches.decoded(data).lstrip("\ufeff\ufffd").replace("\r\n", "\n")
+    return Version(path, text, language_of(path, data))
+
+
+def _bounds_comment(line: str) -> bool:
+    """Whether a line opens a block that may hide code."""
+    bare = line.strip()
+    if bare.startswith("/*"):
+        return not bare.startswith("/**") and "*/" not in bare
+    return bare in ('"""', "'''", "=begin", "#if 0")
+
+
+def _with_decorated(lines: list[str]) -> list[str]:
+    """Add each decorator joined to its next line, so that one which changes owner differs."""
+    return lines + [f"{line}\n{below}" for line, below in pairwise(lines) if is_decorator(line)]
+
+
+def _first_lines(texts: set[str]) -> set[str]:
+    return {text.partition("\n")[0] for text in texts}
+
+
+def _has_content(line: str) -> bool:
+    return len(line.strip()) > 3
+
+
+def _around(lines: list[str], wanted: set[str], reach: int) -> Iterator[str]:
+    """Yield the wanted lines with those within `reach` of them, in order."""
+    done = 0
+    for index in [index for index, line in enumerate(lines) if line in wanted]:
+        yield from lines[max(index - reach, done) : index + reach + 1]
+        done = index + reach + 1
