@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from reflectgit.base import dates, ids
 from reflectgit.base.layout import LESSONS
+from reflectgit.commits.lesson_history import paths_ever_added
 from reflectgit.git import objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -45,7 +46,9 @@ def queue(repo: Repo, text: str, commit: Commit, changes: list[FileChange], quot
     lesson = from_line(text, commit, changes)
     if quoted and draft_files.was_decided(repo, lesson.id):
         return
-    anywhere = revisions.last_added(repo, pattern_of(lesson), "--branches", "--remotes", "HEAD")
+    is_new = not any(path.endswith(f"-{lesson.id}.md") for path in paths_ever_added(repo))
+    tips = ("--branches", "--remotes", "HEAD")
+    anywhere = None if is_new else revisions.last_added(repo, pattern_of(lesson), *tips)
     if anywhere and (quoted or revisions.last_added(repo, pattern_of(lesson), "HEAD")):
         return
     # Two branches merge without a conflict only if they add the very same file.

@@ -64,7 +64,7 @@ class Attempt:
         """Take back what an aborted attempt staged. True if nothing else is left to commit."""
         withdrawn = staging.finish_last_attempt(self.repo, self.changes) if self.may_stage else []
         self.changes = [change for change in self.changes if change.path not in withdrawn]
-        return bool(withdrawn) and not self.changes and not self.merging
+        return bool(withdrawn) and not (self.changes or self.merging or is_amend(self.repo))
 
     def credentials(self) -> list[Problem]:
         changes = [change for change in self.changes if in_store(change.path)]
@@ -173,7 +173,19 @@ class Attempt:
         if not blobs_of(changes):
             return None, journal
         earlier = [*own.values(), *(queued.record for queued in to_fold)]
-        return self._described(changes, earlier), journal
+        record = self._described(changes, earlier)
+        for old in own.values():
+            record = record and self._with_history(record, old)
+        return record, journal
+
+    def _with_history(self, record: Reflection, old: Reflection) -> Reflection:
+        """Keep the guardrails that an amended commit broke, and a review that still covers it."""
+        provenance = record.provenance.copy()
+        if old.provenance.get("acknowledged") and self.verdict.passes:
+            provenance["acknowledged"] = True
+        if broken := {*old.provenance.get("guardrails", ()), *provenance.get("guardrails", ())}:
+            provenance["guardrails"] = sorted(broken)
+        return record._replace(provenance=provenance)
 
     def _record(self, covering: list[Reflection], to_fold: list[Queued]) -> Reflection | None:
         is_news = coverage.uncovered(blobs_of(self.changes), covering) or to_fold

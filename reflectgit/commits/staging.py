@@ -16,6 +16,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.records import pending, record_files
 from reflectgit.safety import policy
 from reflectgit.store import files, notices, outbox, places
+from reflectgit.store.outbox_states import is_here
 from reflectgit.store.tree_files import write_in_tree
 
 DAMAGED = "it is damaged"
@@ -128,7 +129,10 @@ def back_up(repo: Repo, items: list[outbox.OutboxItem]) -> None:
 def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]:
     """Finish with the last attempt to commit. Returns the paths that are no longer staged."""
     last = read_journal(repo)
-    items = outbox.waiting(repo)
+    states = outbox.by_state(repo)
+    # A new file is done with once any branch has committed it.
+    notes = (item for item in states["elsewhere"] if item.kind == "note" and is_here(repo, item))
+    items = [*states["waiting"], *notes]
     targets = {*last.staged, *last.replaced, *(item.target for item in items if item.target)}
     in_head = objects.blob_sizes(repo, [f"{repo.head}:{p}" for p in targets if repo.head])
     landed = {name.partition(":")[2] for name in in_head}

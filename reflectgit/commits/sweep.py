@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import cache
 
 from reflectgit.base import dates
 from reflectgit.git import holders, objects, revisions
@@ -15,9 +16,14 @@ _STASHED_DAYS = 30
 
 
 def sweep(repo: Repo) -> None:
+    has_stash = cache(lambda: bool(revisions.lookup(repo, holders.STASH)))
+
+    def may_be_stashed(item: outbox.OutboxItem) -> bool:
+        return time.time() - item.time < _STASHED_DAYS * dates.DAY and has_stash()
+
     for item in outbox.everything(repo, "note"):
         is_gone = is_here(repo, item) and not os.path.lexists(repo.path(item.target))
-        if is_gone and not _may_be_stashed(repo, item):
+        if is_gone and not may_be_stashed(item):
             outbox.give_up(repo, item, "its file was removed")
     own = [item for item in outbox.waiting(repo, "pending") if is_here(repo, item)]
     if not (waiting := pending.drop_repeats(repo, pending.queued(own))):
@@ -27,13 +33,8 @@ def sweep(repo: Repo) -> None:
     uncommitted = dict.fromkeys(worktree.status(repo), "")
     for item, record in waiting:
         is_gone = bool(record.files_changed) and not coverage.touches(record, uncommitted)
-        if is_gone and not _may_be_stashed(repo, item) and not _reports_on_head(repo, record):
+        if is_gone and not may_be_stashed(item) and not _reports_on_head(repo, record):
             outbox.give_up(repo, item, "the work that it describes is gone")
-
-
-def _may_be_stashed(repo: Repo, item: outbox.OutboxItem) -> bool:
-    is_recent = time.time() - item.time < _STASHED_DAYS * dates.DAY
-    return is_recent and bool(revisions.lookup(repo, holders.STASH))
 
 
 def _reports_on_head(repo: Repo, record: Reflection) -> bool:

@@ -7,10 +7,11 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 
-from reflectgit.git import objects
+from reflectgit.git import objects, revisions
 from reflectgit.git.repo import Repo
 
 STASH = "refs/stash"
+_BRANCHES = ("refs/heads/", "refs/remotes/")
 
 
 def stamp(repo: Repo, holder: str) -> int:
@@ -32,6 +33,11 @@ def find(repo: Repo, folder: str, paths: Collection[str]) -> dict[str, str]:
     from reflectgit.git import worktree
 
     found = _in_refs(repo, folder, set(paths))
+    # What a merged branch has and HEAD lacks was removed since, and no merge will bring it back.
+    branches = [holder for holder in set(found.values()) if holder.startswith(_BRANCHES)]
+    tips = set(objects.ids_of(repo, branches).values()) - {repo.head}
+    if revisions.not_in_head(repo, tips) != tips:
+        found = _in_refs(repo, folder, set(paths), f"--no-merged={repo.head}")
     if rest := [path for path in paths if path not in found]:
         for root in {repo.root, *worktree.roots(repo)}:
             on_disk = {path: os.path.join(root, path) for path in rest}
@@ -39,9 +45,9 @@ def find(repo: Repo, folder: str, paths: Collection[str]) -> dict[str, str]:
     return found
 
 
-def _in_refs(repo: Repo, folder: str, wanted: set[str]) -> dict[str, str]:
+def _in_refs(repo: Repo, folder: str, wanted: set[str], *filters: str) -> dict[str, str]:
     """Search every tip in one run of git, which lists only how each differs from HEAD."""
-    tips = _tips(repo)
+    tips = _tips(repo, *filters)
     head = f"{repo.head}^{{tree}}"
     trees = objects.ids_of(repo, [*tips, head])
     base = trees.pop(head, "") or repo.empty_tree
@@ -63,9 +69,9 @@ def _in_refs(repo: Repo, folder: str, wanted: set[str]) -> dict[str, str]:
     return found
 
 
-def _tips(repo: Repo) -> dict[str, str]:
+def _tips(repo: Repo, *filters: str) -> dict[str, str]:
     """Name the tree of each branch, worktree and stash entry, with its holder."""
-    refs = repo.ask("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes", STASH)
+    refs = repo.ask("for-each-ref", "--format=%(refname)", *filters, *_BRANCHES, STASH)
     # A remote's HEAD only points at a branch, and its own file does not change with that branch.
     names = [ref for ref in refs.splitlines() if not ref.endswith("/HEAD")]
     tips = {f"{ref}^{{tree}}": ref for ref in names}

@@ -192,7 +192,9 @@ class Library:
         return {targets[entry.path]: entry for entry in self.entries[before:]}
 
     def _rescue(self, waiting: dict[str, Entry]) -> None:
-        if copies.exist(self.repo):
+        if not copies.exist(self.repo):
+            copies.start(self.repo, (item.target for item in outbox.everything(self.repo, "note")))
+        else:
             from reflectgit.lesson import rescue
 
             present = {entry.path: entry for entry in (*self.entries, *self.broken)}
