@@ -1,16 +1,19 @@
 """The pre-commit hook. Only the gate, a credential or an emptied index makes it refuse."""
 
+from contextlib import suppress
+
 from reflectgit.base.console import DIM, RED, YELLOW, Console, Styled
+from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.text import clip, plural
 from reflectgit.commits.pre_commit import Attempt
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import PREFIX, contained
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.view import problems, warnings
 from reflectgit.records.view import author, self_report
 from reflectgit.risks.change import blobs_of
 from reflectgit.risks.view import verdict
 
-_SHOWN_LESSONS = 5
 _SHOWN_VIOLATIONS = 10
 _TITLE_CHARS = 160
 _WHERE = "pre-commit"
@@ -25,10 +28,13 @@ def allows(repo: Repo, console: Console) -> bool:
     with contained(repo, _WHERE, console):
         refusals += map(str, attempt.credentials())
     with contained(repo, _WHERE, console):
-        if _advise(attempt, console) and attempt.gated:
+        if _judge(attempt, console) and attempt.gated:
             refusals.append(
                 "this change adds a line that a lesson forbids. Change it, or the lesson"
             )
+    # The guardrails' step has started the build of an index that is missing.
+    with contained(repo, _WHERE, console), suppress(NotIndexedError):
+        _advise(attempt, console)
     if attempt.gated and not attempt.verdict.passes:
         refusals.append(
             "this change needs review. Look it over, run `git reflect risk --ack` with exactly "
@@ -48,25 +54,39 @@ def allows(repo: Repo, console: Console) -> bool:
     return True
 
 
-def _advise(attempt: Attempt, console: Console) -> bool:
-    """Print the verdict and the lessons. True if a guardrail is violated."""
+def _judge(attempt: Attempt, console: Console) -> bool:
+    """Print the verdict and the forbidden lines. True if there is such a line."""
     console.show(problems(attempt.config.problems, PREFIX))
     if not blobs_of(attempt.changes):
         return False
-    console.say(PREFIX, *verdict(attempt.verdict.risk, attempt.verdict.acknowledged))
-    applying, violations = attempt.lessons()
-    if applying:
-        console.say(PREFIX, f"{plural(len(applying), 'lesson')} about these files")
-    for entry, path, _ in applying[:_SHOWN_LESSONS]:
-        note = path if entry.is_shared else f"{path}; unreviewed {entry.store}"
-        title = clip(entry.lesson.title, _TITLE_CHARS)
-        console.say("  ", Styled(entry.id, YELLOW), f"  {title}  ", Styled(f"({note})", DIM))
-        console.show(warnings(entry.lesson.warnings, "    "))
-    if more := applying[_SHOWN_LESSONS:]:
-        console.say("  ", Styled(f"and {len(more):,} more: `git reflect recall --staged`", DIM))
+    if attempt.verdict.risk.needs_review or attempt.settings.hooks.verbose:
+        console.say(PREFIX, *verdict(attempt.verdict.risk, attempt.verdict.acknowledged))
+    _, violations = attempt.lessons()
     for entry, _, path, line, text in violations[:_SHOWN_VIOLATIONS]:
         console.say(PREFIX, Styled("guardrail: ", RED), f"{path}:{line}: {text}")
         console.say("  ", Styled(entry.id, YELLOW), f"  {clip(entry.lesson.title, _TITLE_CHARS)}")
     if rest := violations[_SHOWN_VIOLATIONS:]:
         console.say(PREFIX, f"and {plural(len(rest), 'more forbidden line')}")
     return bool(violations)
+
+
+def _advise(attempt: Attempt, console: Console) -> None:
+    """Print the lessons that fit the change. A merge brings no work of this person's."""
+    if attempt.merging or not blobs_of(attempt.changes):
+        return
+    library = Library.of_work_tree(attempt.repo, wait_for_index=False)
+    if not library.served:
+        return
+    from reflectgit.commits.advice import SHOWN_LESSONS, for_commit
+
+    fits = for_commit(library, attempt.changes, skip=attempt.fired)
+    if fits:
+        console.say(PREFIX, f"{plural(len(fits), 'lesson')} about this change")
+    for fit in fits[:SHOWN_LESSONS]:
+        entry = fit.entry
+        note = fit.path if entry.is_shared else f"{fit.path}; {entry.provenance}"
+        title = clip(entry.lesson.title, _TITLE_CHARS)
+        console.say("  ", Styled(entry.id, YELLOW), f"  {title}  ", Styled(f"({note})", DIM))
+        console.show(warnings(entry.lesson.warnings, "    "))
+    if more := fits[SHOWN_LESSONS:]:
+        console.say("  ", Styled(f"and {len(more):,} more: `git reflect recall --staged`", DIM))

@@ -3,11 +3,14 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
+
+# Every time that a lesson was served, or only the times that a commit printed it.
+Ledger = Literal["usage", "advice"]
 
 _COMPACT_BYTES = 1 << 20
 
@@ -25,19 +28,19 @@ class Usage(NamedTuple):
         return self.by_key.get(_key(id_), Use())
 
 
-def record(repo: Repo, ids: Iterable[str], now: float) -> None:
+def record(repo: Repo, ids: Iterable[str], now: float, ledger: Ledger = "usage") -> None:
     """Count a use of each lesson, by one short append, which needs no lock and holds no text."""
     lines = "".join(f"{_key(id_)} 1 {now:.0f}\n" for id_ in ids)
-    file = places.private(repo, "usage")
+    file = places.private(repo, ledger)
     with suppress(OSError):
         if lines and files.append(file, lines) > _COMPACT_BYTES:
-            since, uses = load(repo)
+            since, uses = load(repo, ledger)
             totals = (f"{key} {use.times} {use.last:.0f}\n" for key, use in uses.items())
             files.write_bytes(file, f"- 0 {since or now:.0f}\n{''.join(totals)}".encode())
 
 
-def load(repo: Repo) -> Usage:
-    file = places.private(repo, "usage")
+def load(repo: Repo, ledger: Ledger = "usage") -> Usage:
+    file = places.private(repo, ledger)
     data = files.read_bytes(file, 1 << 28) if os.path.isfile(file) else None
     since, uses = None, dict[str, Use]()
     for line in (data or b"").decode("ascii", "replace").splitlines():

@@ -11,7 +11,7 @@ from reflectgit.risks.view import verdict
 
 MARKER = "<!-- reflectgit -->"
 _COMMENT_BYTES = 60_000  # GitHub takes 65,536 characters
-_ITEMS = 30
+_FEWER_ITEMS = (10, 3, 1, 0)  # in each section, until the comment fits
 _NOTES = 8
 _CHARS = 400
 _STYLES: dict[Level | None, str] = {"error": RED, "warning": YELLOW}
@@ -27,22 +27,26 @@ def text(review: Review) -> Iterator[Line]:
     for section in sections(review):
         style = _STYLES.get(section.level, BOLD)
         yield from ("", [Styled(section.title, style)])
-        for item in section.items[:_ITEMS]:
+        for item in section.items[: section.most]:
             yield "  - ", Styled(_inert(item.label), YELLOW), f"  {_inert(item.text)}"
             for note in item.notes[:_NOTES]:
                 yield "      ", Styled(f"· {_inert(note.text)}", YELLOW if note.is_warning else DIM)
-        yield from (f"  {line}" for line in _footer(section, _ITEMS))
+        yield from (f"  {line}" for line in _footer(section, section.most))
     for failure in review.failures:
         yield from ("", (Styled("Fails the check: ", RED), failure))
 
 
 def markdown(review: Review) -> str:
-    """Render one comment. With too much to say, every section lists fewer items."""
-    for items in (_ITEMS, 10, 3, 1):
-        page = "\n".join(_markdown_lines(review, items)) + "\n"
-        if len(page.encode()) <= _COMMENT_BYTES:
+    """Render one comment, or nothing if there is nothing to say."""
+    every = sections(review)
+    has_news = any(section.weight != "background" for section in every)
+    if not (has_news or review.risk.needs_review):
+        return ""
+    for most in _FEWER_ITEMS:
+        if len((page := _page(review, every)).encode()) <= _COMMENT_BYTES:
             return page
-    return "\n".join(_markdown_lines(review, 0)) + "\n"
+        every = [section._replace(most=min(section.most, most)) for section in every]
+    return _page(review, every)
 
 
 def annotations(review: Review) -> Iterator[str]:
@@ -50,31 +54,50 @@ def annotations(review: Review) -> Iterator[str]:
         level: Level = "error" if review.gated and not review.acknowledged else "warning"
         yield _command(level, "Needs review", ReviewItem("", review.risk.reason))
     for section in sections(review):
-        for item in section.items[:_ITEMS]:
+        for item in section.items[: section.most]:
             if section.level:
                 yield _command(section.level, section.title, item)
-            elif any(note.is_warning for note in item.notes):
+            elif item.has_warning:
                 yield _command("warning", section.title, item)
             elif item.notes and not item.path:
                 yield _command("notice", section.title, item)
 
 
-def _markdown_lines(review: Review, items: int) -> Iterator[str]:
-    risk = review.risk
-    verdict = "needs review" if risk.needs_review else "below the review floor"
-    verdict += ", acknowledged" if risk.needs_review and review.acknowledged else ""
-    yield from (MARKER, f"## Risk: {verdict}", "")
-    yield f"- **Floor {risk.score:.2f} ({risk.surface})**: {markdown_text(risk.reason)}"
-    likely = review.likelihood
-    yield f"- **Likelihood of a bug {likely.value:.2f}**: {markdown_text(likely.reason)}"
+def _page(review: Review, every: list[Section]) -> str:
+    return "\n".join(_markdown_lines(review, every)) + "\n"
+
+
+def _markdown_lines(review: Review, every: list[Section]) -> Iterator[str]:
+    risk, likely = review.risk, review.likelihood
+    floor = f"- **Floor {risk.score:.2f} ({markdown_text(risk.surface)})**: {markdown_text(risk.reason)}"
+    yield MARKER
+    if risk.needs_review:
+        yield f"## Risk: needs review{', acknowledged' if review.acknowledged else ''}"
+        yield from ("", floor)
     yield from (f"- **Fails the check**: {failure}" for failure in review.failures)
-    for section in sections(review):
-        yield from ("", f"### {section.title} ({len(section.items):,})", "")
-        for item in section.items[:items]:
-            yield f"- **{markdown_text(item.label)}** {markdown_text(item.text)}"
-            yield from (f"  - {markdown_text(note.text)}" for note in item.notes[:_NOTES])
-        for line in _footer(section, items):
-            yield from ("", line)
+    for section in every:
+        if section.weight == "action":
+            yield from _markdown_section(section)
+
+    folded = [section for section in every if section.weight != "action"]
+    news = [f"{s.title}: {len(s.items):,}" for s in folded if s.weight == "news"]
+    summary = " · ".join((*news, "More on this change"))
+    yield from ("", f"<details><summary>{summary}</summary>", "")
+    if not risk.needs_review:
+        yield f"{floor}; below the review floor"
+    yield f"- **Likelihood of a bug {likely.value:.2f}**: {markdown_text(likely.reason)}"
+    for section in folded:
+        yield from _markdown_section(section)
+    yield from ("", "</details>")
+
+
+def _markdown_section(section: Section) -> Iterator[str]:
+    yield from ("", f"### {section.title} ({len(section.items):,})", "")
+    for item in section.items[: section.most]:
+        yield f"- **{markdown_text(item.label)}** {markdown_text(item.text)}"
+        yield from (f"  - {markdown_text(note.text)}" for note in item.notes[:_NOTES])
+    for line in _footer(section, section.most):
+        yield from ("", line)
 
 
 def _footer(section: Section, shown: int) -> Iterator[str]:

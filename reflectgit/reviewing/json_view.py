@@ -39,6 +39,7 @@ class ReviewResult(TypedDict):
     added: list[TouchedJson]
     edited: list[TouchedJson]
     removed: list[TouchedJson]
+    relevant: list[WholeLessonJson]
     applies: list[WholeLessonJson]
     stale: list[WholeLessonJson]
     violations: list[ViolationJson]
@@ -57,6 +58,7 @@ def to_json(review: Review) -> ReviewResult:
         "added": list(map(_touched, review.added)),
         "edited": list(map(_touched, review.edited)),
         "removed": list(map(_touched, review.removed)),
+        "relevant": [view.whole_json(entry, anchors) for entry, anchors in review.relevant],
         "applies": [view.whole_json(entry, anchors) for entry, anchors in review.applies],
         "stale": [view.whole_json(entry, anchors) for entry, anchors in review.stale],
         "violations": [

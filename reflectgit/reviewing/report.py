@@ -22,6 +22,7 @@ from reflectgit.risks import fix_history, floor
 from reflectgit.risks.change import counted
 from reflectgit.risks.likelihood import Likelihood
 from reflectgit.risks.model import Risk
+from reflectgit.search import by_change, edits
 from reflectgit.search.duplicates import Overlap, overlaps
 from reflectgit.store import config, credential_scan
 
@@ -50,7 +51,8 @@ class Review(NamedTuple):
     added: list[Touched]
     edited: list[Touched]
     removed: list[Touched]
-    applies: list[Affected]
+    relevant: list[Affected]  # those that pass the gate for this change, best first
+    applies: list[Affected]  # all that are anchored to its files
     stale: list[Affected]
     violations: list[Violation]
     reports: list[self_reports.Report]
@@ -86,7 +88,14 @@ def review(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> 
         broken = violations(repo, target.served, changes, locator, commit_range)
 
     added, edited, removed = _touched(before, after)
-    applies, stale = _affected(before, after, changes, {new.entry for new in added})
+    new = {touched.entry for touched in added}
+    applies, stale = _affected(before, after, changes, new)
+    with Locator(after) as locator:
+        fits = by_change.rank(after, locator, edits.of_diff(repo, changes, commit_range))
+        passing = (fit.entry for fit in fits if fit.is_relevant and fit.entry not in new)
+        relevant = [Affected(entry, locator.of(entry)) for entry in passing]
+    places = {fit.entry: place for place, fit in enumerate(fits)}
+    applies.sort(key=lambda affected: places.get(affected.entry, len(places)))
     commits = log.match_records(
         repo, history.changes(repo, *commit_range.commits, "--", lines=False)
     ).commits
@@ -98,6 +107,7 @@ def review(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> 
         added,
         edited,
         removed,
+        relevant,
         applies,
         stale,
         broken,

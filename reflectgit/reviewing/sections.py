@@ -10,8 +10,12 @@ from reflectgit.reviewing.report import Affected, Review, Touched
 from reflectgit.reviewing.self_reports import Report
 
 Level = Literal["error", "warning", "notice"]
+# A comment leads with the first, folds the second, and is not posted for the third alone.
+Weight = Literal["action", "news", "background"]
 
 _SHOWN_FILES = 5
+_MOST_ITEMS = 30
+_MOST_ADVICE = 3
 
 
 class Note(NamedTuple):
@@ -28,12 +32,18 @@ class ReviewItem(NamedTuple):
     path: str = ""
     line: int = 0
 
+    @property
+    def has_warning(self) -> bool:
+        return any(note.is_warning for note in self.notes)
+
 
 class Section(NamedTuple):
     title: str
     level: Level | None  # None for what needs no annotation
     items: list[ReviewItem]
     advice: str = ""
+    weight: Weight = "action"
+    most: int = _MOST_ITEMS  # to list
 
 
 def sections(review: Review) -> list[Section]:
@@ -51,8 +61,10 @@ def sections(review: Review) -> list[Section]:
     faults = [
         ReviewItem(f"{p.path}:{p.line}", p.message, (), p.path, p.line) for p in review.faults
     ]
-    stale = {item.entry for item in review.stale}
-    applies = [_affected(item) for item in review.applies if item.entry not in stale]
+    said = {item.entry for item in review.stale} | {v.entry for v in review.violations}
+    relevant = [_affected(item) for item in review.relevant if item.entry not in said]
+    said |= {item.entry for item in review.relevant}
+    others = [ReviewItem(e.id, e.lesson.title) for e, _ in review.applies if e not in said]
     uncaptured = [
         ReviewItem(item.commit.id[:10], f"{item.kind.title()}: {item.text}")
         for item in review.uncaptured
@@ -70,17 +82,23 @@ def sections(review: Review) -> list[Section]:
             "If one still holds, run `git reflect confirm ID`. If not, edit or retire it.",
         ),
         Section("Self-reports, least confident first", None, list(map(_report, review.reports))),
-        Section("Lessons that apply", "notice", applies),
-        Section("Lessons added", None, list(map(_touched, review.added))),
-        Section("Lessons edited", None, list(map(_touched, review.edited))),
-        Section("Lessons removed", None, list(map(_touched, review.removed))),
+        Section("Lessons that apply", "notice", relevant, most=_MOST_ADVICE),
         Section(
             "In commit messages, but not yet files",
             None,
             uncaptured,
             "Their author can run `git reflect commit` and push.",
         ),
-        Section("Files to read first, by likelihood of a bug", None, files if files[1:] else []),
+        _touched_section("Lessons added", review.added),
+        _touched_section("Lessons edited", review.edited),
+        _touched_section("Lessons removed", review.removed),
+        Section("Other lessons on these files", None, others, "", "background", _MOST_ADVICE),
+        Section(
+            "Files to read first, by likelihood of a bug",
+            None,
+            files if files[1:] else [],
+            weight="background",
+        ),
     )
     return [section for section in every if section.items]
 
@@ -92,6 +110,14 @@ def _affected(affected: Affected) -> ReviewItem:
     if present := next((a for a in anchors if a.state != "gone" and a.is_file), None):
         path, line = present.path, present.lines[0] if present.lines else 1
     return ReviewItem(entry.id, entry.lesson.title, [*notes, *_warnings(entry)], path, line)
+
+
+def _touched_section(title: str, lessons: list[Touched]) -> Section:
+    """List changed lessons, with those first that carry a warning and so need action."""
+    items = sorted(map(_touched, lessons), key=lambda item: not item.has_warning)
+    return Section(
+        title, None, items, weight="action" if items and items[0].has_warning else "news"
+    )
 
 
 def _touched(touched: Touched) -> ReviewItem:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from reflectgit.lesson.entry import Entry
-from reflectgit.search import terms
+from reflectgit.search import passages, terms
 from reflectgit.search.index import Index
 from reflectgit.search.ranking import Scorer
 from reflectgit.search.relevance import Gate
@@ -17,6 +17,9 @@ Meaning = Callable[[Sequence[Entry], str], Sequence[float] | None]
 _MEANING_WEIGHT = 0.5
 # With no word in common, a lesson has to be this close to be listed at all.
 _LEAST_COSINE = 0.3
+# A long lesson is ranked in this part by its best passage, if it is among the first few.
+_PASSAGE_SHARE = 0.3
+_PASSAGE_CONTENDERS = 15
 
 
 class Match(NamedTuple):
@@ -39,10 +42,29 @@ def match_text(
     pool: int,
     also: Sequence[Entry],
     cosines: Sequence[float] | None,
+    strict: bool,
 ) -> Matches:
-    """The `pool` best lessons, and those of `also` that match at all."""
+    """Match a text, and look closer at long lessons: if `strict`, only at those over the bar."""
     postings = {term: index.postings(term) for term in query}
     scorer = Scorer(query, postings, index.lengths, terms.EVERYDAY)
+    matches = match_scored(index, scorer, admits, pool, also, cosines)
+    first = list(matches.best.items())[:_PASSAGE_CONTENDERS]
+    rivals = [(e, m) for e, m in first if m.words and (m.relevance >= 1 or not strict)]
+    for entry, match in rivals if rivals[1:] else ():
+        score = match.score * _passage_factor(entry, match, scorer)
+        matches.best[entry] = match._replace(score=score)
+    return matches
+
+
+def match_scored(
+    index: Index,
+    scorer: Scorer,
+    admits: Callable[[Entry], bool] | None,
+    pool: int,
+    also: Sequence[Entry],
+    cosines: Sequence[float] | None = None,
+) -> Matches:
+    """Give the `pool` best lessons, best first, and those of `also` that match at all."""
     scores = scorer.scores() if cosines is None else _fused(scorer.scores(), cosines)
     entries = index.entries
     matching = [at for at, score in enumerate(scores) if score]
@@ -58,11 +80,21 @@ def match_text(
 
     gate, best = Gate(scorer), {}
     for at in chosen:
-        held = {term: holders[at] for term, holders in postings.items() if at in holders}
+        presence = {
+            term: scorer.presence(term, at, holders[at])
+            for term, holders in scorer.postings.items()
+            if at in holders
+        }
         cosine = None if cosines is None else cosines[at]
-        words = {t: scorer.weight(t) * scorer.presence(t, at, n) for t, n in held.items()}
-        best[entries[at]] = Match(scores[at], words, gate.relevance(at, held, cosine), cosine)
+        words = {term: scorer.weight(term) * amount for term, amount in presence.items()}
+        best[entries[at]] = Match(scores[at], words, gate.relevance(presence, cosine), cosine)
     return Matches(best, len(matching))
+
+
+def _passage_factor(entry: Entry, match: Match, scorer: Scorer) -> float:
+    """Favour a long lesson whose matching words stand together over one where they are scattered."""
+    best = passages.best_score(entry.lesson, {term: scorer.weight(term) for term in match.words})
+    return 1.0 if best is None else 1 + _PASSAGE_SHARE * (best / sum(match.words.values()) - 1)
 
 
 def _fused(scores: list[float], cosines: Sequence[float]) -> list[float]:

@@ -11,6 +11,7 @@ _B = 0.9
 _EVERYDAY_WEIGHT = 0.75
 
 _BOOST = 0.1
+TAGGED = 1 + _BOOST
 _RECENCY_HALF_LIFE_DAYS = 365
 _ON_FILE = 1.25
 _STALE = 0.8
@@ -56,6 +57,11 @@ class Scorer:
         return count * (_K1 + 1) / (count + self._damping[index])
 
 
+def passage_score(counts: Mapping[str, int], weights: Mapping[str, float]) -> float:
+    """Give BM25 for a passage. All are of one length, so length does not count."""
+    return sum(weights[term] * count * (_K1 + 1) / (count + _K1) for term, count in counts.items())
+
+
 def boosts(
     feedback: Feedback,
     age_days: float | None,
@@ -71,7 +77,7 @@ def boosts(
     factors = {
         "confidence": 1 + _BOOST * CONFIDENCES.index(feedback.confidence) / 2,
         "recency": 1 + _BOOST * (freshness - 0.5),
-        "tag": 1 + _BOOST if tagged else 1,
+        "tag": TAGGED if tagged else 1,
         "helpfulness": 1 + _BOOST * (feedback.helped - feedback.disputed) / (votes + 1),
         "anchored to a file at hand": _ON_FILE if on_file else 1,
         "stale anchor": _STALE if stale else 1,

@@ -12,6 +12,7 @@ from reflectgit.lesson.model import Lesson
 from reflectgit.search import common_words
 
 _TITLE_WEIGHT = 3
+_TITLE_CHARS = 120
 _TAG_WEIGHT = 2
 _LONGEST_TERM = 64
 
@@ -33,15 +34,25 @@ _UNSPACED = (
 
 
 def of_lesson(lesson: Lesson) -> Counter[str]:
-    counts: Counter[str] = Counter()
     named = (*map(str, lesson.anchors), *entities.stated(lesson))
-    for text, weight in (
-        (lesson.title, _TITLE_WEIGHT),
-        (" ".join(lesson.tags), _TAG_WEIGHT),
-        (" ".join((lesson.body, *named)), 1),
-    ):
-        counts.update(of_text(text, indexing=True) * weight)
+    counts = Counter(of_heading(lesson) + of_text(" ".join((lesson.body, *named)), indexing=True))
     counts.update(map(of_entity, entities.of_lesson(lesson)))
+    return counts
+
+
+def of_heading(lesson: Lesson) -> list[str]:
+    """List the terms of the title and the tags, each as often as it counts."""
+    title, tags = (of_text(text, indexing=True) for text in (lesson.title, " ".join(lesson.tags)))
+    return title * _TITLE_WEIGHT + tags * _TAG_WEIGHT
+
+
+def of_query(text: str) -> Counter[str]:
+    """Count a query's terms. A short line above a blank one is its title."""
+    title, _, rest = text.strip().partition("\n\n")
+    counts = Counter(of_text(text))
+    is_titled = rest and len(title) <= _TITLE_CHARS and "\n" not in title
+    for term in set(of_text(title)) if is_titled else ():
+        counts[term] *= _TITLE_WEIGHT
     return counts
 
 

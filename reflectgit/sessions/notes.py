@@ -5,7 +5,6 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from reflectgit.anchors.by_path import anchored_to
 from reflectgit.anchors.locator import HOOK_SECONDS, Locator
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.layout import in_store
@@ -26,6 +25,7 @@ _MOST_FILES = 200
 class Note(NamedTuple):
     entry: Entry
     anchors: list[Located]
+    words: Mapping[str, float] = {}  # the terms that matched, and what each gave
 
 
 def choose(
@@ -35,23 +35,21 @@ def choose(
     seen: Sequence[str],
     written: Mapping[str, str] = {},
 ) -> list[Note]:
-    """Choose the lessons that pass the gate for one of the texts, then those anchored to the paths.
+    """Choose the lessons that pass the gate for one of the texts, then those that fit the files.
 
     `written` maps a path to the code that is being written to it.
     """
     try:
         library = Library.of_work_tree(repo, wait_for_index=False)
         notes = _by_text(library, texts, seen) if texts and library.served else {}
+        if (paths or written) and library.served and len(notes) < MOST_LESSONS:
+            notes |= _by_files(library, paths, written, [*seen, *notes])
     except NotIndexedError:
         background.start(repo, "hook", "index")
         raise
-    with Locator(library, budget=HOOK_SECONDS) as locator:
-        for entry, *_ in anchored_to(library.served, [*paths, *written], locator):
-            if len(notes) < MOST_LESSONS and entry.id not in seen:
-                notes.setdefault(entry, locator.of(entry))
-    chosen = list(notes.items())[:MOST_LESSONS]
-    usage.record(repo, (entry.id for entry, _ in chosen), time.time())
-    return [Note(library.with_effective_confidence(entry), anchors) for entry, anchors in chosen]
+    chosen = list(notes.values())[:MOST_LESSONS]
+    usage.record(repo, (note.entry.id for note in chosen), time.time())
+    return [note._replace(entry=library.with_effective_confidence(note.entry)) for note in chosen]
 
 
 def opening_context(repo: Repo, cwd: str) -> tuple[list[str], list[str]]:
@@ -64,18 +62,33 @@ def opening_context(repo: Repo, cwd: str) -> tuple[list[str], list[str]]:
     return [place, " ".join((place, repo.ask(*asked), *changed[:10]))], changed
 
 
-def _by_text(
-    library: Library, texts: Sequence[str], seen: Sequence[str]
-) -> dict[Entry, list[Located]]:
+def _by_text(library: Library, texts: Sequence[str], seen: Sequence[str]) -> dict[str, Note]:
     from reflectgit.search import semantic
     from reflectgit.search.recall import Question, recall
 
     meaning = semantic.meaning(library, for_hook=True)
-    notes: dict[Entry, list[Located]] = {}
+    notes: dict[str, Note] = {}
     for text in dict.fromkeys(texts):
         # The end of a long message is as likely to hold the request as its start is.
         half = _QUERY_CHARS // 2
         text = text if len(text) <= _QUERY_CHARS else f"{text[:half]} {text[-half:]}"
         question = Question(text, limit=MOST_LESSONS, strict=True, skip=seen)
-        notes |= {hit.entry: hit.anchors for hit in recall(library, question, meaning=meaning).hits}
+        for hit in recall(library, question, meaning=meaning).hits:
+            notes[hit.entry.id] = Note(hit.entry, hit.anchors, hit.match.words)
     return notes
+
+
+def _by_files(
+    library: Library, paths: Sequence[str], written: Mapping[str, str], seen: Sequence[str]
+) -> dict[str, Note]:
+    from reflectgit.search.by_change import rank
+    from reflectgit.search.edits import Change, Edit
+
+    edits = [Edit(path, code) for path, code in written.items() if not in_store(path)]
+    with Locator(library, budget=HOOK_SECONDS) as locator:
+        fits = rank(library, locator, Change(edits).with_files(paths))
+        new = [fit for fit in fits if fit.is_relevant and fit.entry.id not in seen]
+        return {
+            fit.entry.id: Note(fit.entry, locator.of(fit.entry), fit.words)
+            for fit in new[:MOST_LESSONS]
+        }

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from reflectgit.base import dates
 from reflectgit.base.console import printable
-from reflectgit.base.text import clip, one_line
+from reflectgit.base.text import clip
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def context(notes: Sequence["Note"], introduce: bool, now: float) -> str:
     tail = [*(_INTRODUCTION if introduce else ()), CLOSE]
     room, lines = BUDGET_CHARS - len("\n".join((*head, *tail))), []
     for index, note in enumerate(notes):
-        lines.append(clip(_line(note, now), room // (len(notes) - index) - 1))
+        lines.append(_line(note, now, room // (len(notes) - index) - 1))
         room -= len(lines[-1]) + 1
     return "\n".join((*head, *lines, *tail))
 
@@ -37,9 +37,11 @@ def request_for_report(reason: str) -> str:
     )
 
 
-def _line(note: "Note", now: float) -> str:
+def _line(note: "Note", now: float, chars: int) -> str:
     """Word one lesson. What qualifies it comes first, where cutting it short cannot lose that."""
-    entry, anchors = note
+    from reflectgit.search.passages import quote
+
+    entry, anchors, words = note
     lesson = entry.lesson
     worst = sorted(anchors, key=lambda found: (not found.stale, found.state == "fresh"))[:1]
     facts = (
@@ -50,4 +52,5 @@ def _line(note: "Note", now: float) -> str:
         *(f"WARNING: {clip(warning, 60)}" for warning in lesson.warnings[:2]),
     )
     said = f"- [{clip(lesson.id, 64)}] ({', '.join(filter(None, facts))}) {lesson.title}"
-    return disarmed(printable(f"{said}: {one_line(lesson.body[:BUDGET_CHARS])}".removesuffix(": ")))
+    passage = quote(lesson.body, words, max(chars - len(said) - 2, 1))
+    return clip(disarmed(printable(f"{said}: {passage}".removesuffix(": "))), chars)

@@ -47,7 +47,9 @@ jobs:
         run: |
           flags=()
           if [ "$ACKNOWLEDGED" = true ]; then flags=(--acknowledged); fi
-          git reflect review "$RANGE" --format markdown "${flags[@]}" > "$RUNNER_TEMP/review.md"
+          # Only a finished report gets this name, since an empty one removes the comment.
+          git reflect review "$RANGE" --format markdown "${flags[@]}" > "$RUNNER_TEMP/review.part"
+          mv "$RUNNER_TEMP/review.part" "$RUNNER_TEMP/review.md"
           cat "$RUNNER_TEMP/review.md" >> "$GITHUB_STEP_SUMMARY"
           git reflect review "$RANGE" --format github --check "${flags[@]}"
 
@@ -58,11 +60,13 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
         run: |
-          test -s "$RUNNER_TEMP/review.md"
+          test -e "$RUNNER_TEMP/review.md"
           issues="repos/$GITHUB_REPOSITORY/issues"
           ours='.user.login == "github-actions[bot]" and (.body | startswith("<!-- reflectgit -->"))'
           id=$(gh api --paginate "$issues/$NUMBER/comments" --jq ".[] | select($ours) | .id" | tail -n 1)
-          if [ -n "$id" ]; then
+          if [ ! -s "$RUNNER_TEMP/review.md" ]; then
+            if [ -n "$id" ]; then gh api --silent -X DELETE "$issues/comments/$id"; fi
+          elif [ -n "$id" ]; then
             gh api --silent -X PATCH "$issues/comments/$id" -F "body=@$RUNNER_TEMP/review.md"
           else
             gh api --silent -X POST "$issues/$NUMBER/comments" -F "body=@$RUNNER_TEMP/review.md"

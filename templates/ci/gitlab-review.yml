@@ -38,15 +38,19 @@ reflect-review:
       def call(path, method="GET", data=None):
           headers = {"PRIVATE-TOKEN": os.environ["REFLECTGIT_TOKEN"], "Content-Type": "application/json"}
           request = urllib.request.Request(os.environ["CI_API_V4_URL"] + path, data, headers, method=method)
-          return json.load(urllib.request.urlopen(request, timeout=30))
+          return json.loads(urllib.request.urlopen(request, timeout=30).read() or "null")
 
       notes = "/projects/{CI_MERGE_REQUEST_PROJECT_ID}/merge_requests/{CI_MERGE_REQUEST_IID}/notes".format_map(os.environ)
-      body = json.dumps({"body": open("reflect-review.md", encoding="utf-8").read()}).encode()
+      report = open("reflect-review.md", encoding="utf-8").read()
       me = call("/user")["id"]
       pages = itertools.takewhile(bool, (call(f"{notes}?per_page=100&page={n}") for n in range(1, 100)))
       ours = (n for page in pages for n in page if n["author"]["id"] == me and n["body"].startswith("<!-- reflectgit -->"))
       old = next(ours, None)
-      call(f"{notes}/{old['id']}" if old else notes, "PUT" if old else "POST", body)
+      if report:
+          body = json.dumps({"body": report}).encode()
+          call(f"{notes}/{old['id']}" if old else notes, "PUT" if old else "POST", body)
+      elif old:
+          call(f"{notes}/{old['id']}", "DELETE")
       END
       fi
     - git reflect review "$target..HEAD" --check "$@"

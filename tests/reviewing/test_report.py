@@ -1,6 +1,10 @@
+import random
+from html import escape
+
 import pytest
 from markdown_it import MarkdownIt
 
+from reflectgit.base.markdown_text import markdown_text
 from tests.sandbox import TOKEN
 
 LISTS = ("added", "edited", "removed", "applies", "stale", "violations")
@@ -140,3 +144,24 @@ def test_a_shallow_clone_is_told_how_to_fetch(branch, options):
     shallow = branch.at("../shallow")
     assert "git fetch --unshallow" in shallow.reflect("review", status=1).stderr
     assert shallow.json("risk")["history"] == "shallow"
+
+
+def test_a_comment_is_empty_with_nothing_to_say_and_else_leads_with_the_action(branch):
+    branch.sh("echo 'X = 1' >> a.py; git commit -qam Elsewhere")
+    assert branch.reflect("review", "--format", "markdown").stdout == ""
+    lesson(branch, "new", "Fonts load late")
+    branch.sh("echo 'print(X)' >> a.py; git add -A; git commit -qm Print")
+    lead, folded = branch.reflect("review", "--format", "markdown").stdout.split("<details>")
+    assert lead.startswith("<!-- reflectgit -->\n- **Fails the check**")
+    assert "No prints" in lead
+    assert all(text in folded and text not in lead for text in ("Fonts", "F is one", "Likelihood"))
+
+
+def test_every_character_of_a_text_survives_in_a_comment():
+    chance, render = random.Random(0), MarkdownIt("commonmark").enable("strikethrough").render
+    pieces = [*"\\_*`~[]()<>&#!|$%-+=.:@ ", "a", "1", "12", "__", "amp;", "é", "    "]
+    texts = ["".join(chance.choices(pieces, k=chance.randint(1, 6))) for _ in range(600)]
+    for text in filter(str.strip, ["tests/__snapshots__/", r"C:\dir\_x \d+\.", "10. a", *texts]):
+        html = render(f"- {markdown_text(text)}").replace("\u2060", "")
+        inside = html.removeprefix("<ul>\n<li>").removesuffix("</li>\n</ul>\n")
+        assert inside == escape(text.strip(), quote=False)

@@ -107,7 +107,7 @@ def test_the_cause_is_found_from_the_symptom(repo):
         == ids(repo, "checkout hangs", "--strict")
         == ["symptom"]
     )
-    assert ids(repo, "crawl", "--strict") == ["stated", "cause"]
+    assert (ids(repo, "crawl"), ids(repo, "crawl", "--strict")) == (["stated", "cause"], ["stated"])
     shown = repo.json("show", "shared")
     assert shown["entities"] == [{"name": "pooltimeouterror", "type": "error"}]
     assert [each["id"] for each in shown["related"]] == ["symptom"]

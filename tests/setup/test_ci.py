@@ -27,7 +27,7 @@ def test_github(pull_request):
     repo.script(
         "../bin/gh",
         'case "$*" in *--paginate*) test ! -e ~/posted || echo 77 ;;'
-        '*) echo "$4 $5" >> ~/posted; grep -q "needs review" "${7#body=@}" ;; esac',
+        '*) echo "$4 $5" >> ~/posted; test $4 = DELETE || grep -q "needs review" "${7#body=@}" ;; esac',
     )
     env = {
         "PATH": f"{repo / '../bin'}:{repo.env['PATH']}",
@@ -43,6 +43,17 @@ def test_github(pull_request):
     posted = (repo / "../home/posted").read_text().splitlines()
     assert posted == ["POST repos/o/r/issues/5/comments", "PATCH repos/o/r/issues/comments/77"]
     assert "needs review, acknowledged" in (repo / "../summary").read_text()
+
+    log = repo / "../home/posted"
+    (repo / "../home/review.md").unlink()
+    repo.run("bash", "-ec", steps["Report"], env={**env, "RANGE": "no..such"}, status=1)
+    repo.run("bash", "-ec", steps["Comment"], env=env, status=1)  # a failure removes no comment
+    repo.run("bash", "-ec", steps["Report"], env={**env, "RANGE": "topic..topic"})
+    repo.run("bash", "-ec", steps["Comment"], env=env)
+    assert log.read_text().splitlines()[2:] == ["DELETE repos/o/r/issues/comments/77"]
+    log.unlink()
+    repo.run("bash", "-ec", steps["Comment"], env=env)
+    assert not log.exists()
 
 
 @pytest.mark.slow
@@ -77,6 +88,11 @@ def gitlab():
             self.end_headers()
             self.wfile.write(json.dumps(answer).encode())
 
+        def do_DELETE(self):
+            del notes[int(self.path.rpartition("/")[2]) - 1]
+            self.send_response(204)
+            self.end_headers()
+
         do_GET = do_POST = do_PUT = answer  # noqa: N815
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -104,3 +120,6 @@ def test_gitlab(pull_request, gitlab):
     repo.run("sh", "-ec", script, env={**env, "CI_MERGE_REQUEST_LABELS": "a,risk-acknowledged"})
     assert len(notes) == 2
     assert "needs review, acknowledged" in notes[1]["body"]
+    repo.git("reset", "-q", "--hard", "main")
+    assert "could not" not in repo.run("sh", "-ec", script, env=env).stdout
+    assert [note["author"]["id"] for note in notes] == [2]

@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
         "--format",
         choices=("text", "markdown", "github", "json"),
         default="text",
-        help="markdown is for a comment, and github for annotations",
+        help="markdown is a comment, or empty with nothing to say; github is annotations",
     )
     add(
         "--check",

@@ -1,0 +1,161 @@
+"""Rank and gate lessons by a change: for commits, reviews, and an agent's reads and edits.
+
+There are two kinds of evidence, and either can be enough: the words that a lesson shares with
+one file's changed lines, and an anchor on code that few lessons and few commits share.
+"""
+
+import heapq
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from functools import cache
+from math import hypot, log, sqrt
+from typing import Literal, NamedTuple
+
+from reflectgit.anchors.by_path import Applying, anchored_to
+from reflectgit.anchors.locator import Locator
+from reflectgit.base.globs import matches
+from reflectgit.base.progress import Progress, quietly
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import Anchor
+from reflectgit.search import edits, terms
+from reflectgit.search.edits import Change, Edit
+from reflectgit.search.index import Index
+from reflectgit.search.matching import match_scored
+from reflectgit.search.ranking import Scorer
+
+# The anchored lines or symbol changed; the file; a folder or glob; or the rest of their file.
+Closeness = Literal["passage", "file", "folder", "nearby"]
+
+# What an anchor is worth, and how many lessons may share it before that is divided among them.
+_WORTH: dict[Closeness, tuple[float, int]] = {
+    "passage": (2.0, 6),
+    "file": (1.0, 6),
+    "folder": (1.0, 2),
+    "nearby": (0.5, 2),
+}
+_BUSY_COMMITS = 10  # code that this many recent commits changed is shared by the whole store
+_SWEEP_FILES = 10
+_WORDS_BAR = 0.9
+_PROSE_WEIGHT = 0.6  # a manual or a changelog uses the words of every lesson
+_EDIT_CHARS = 12_000
+_EDIT_TERMS = 300
+_CHANGE_TERMS = 2_000
+_FEWEST_TERMS = 4
+_CONTENDERS = 10  # for each file
+
+
+class Fit(NamedTuple):
+    """How well a lesson fits a change."""
+
+    entry: Entry
+    path: str  # the file that gave the evidence
+    relevance: float  # the gate opens at 1
+    words: Mapping[str, float] = {}
+    is_anchored: bool = False  # to one of the changed files
+
+    @property
+    def is_relevant(self) -> bool:
+        return self.relevance >= 1
+
+
+def rank(
+    library: Library, locator: Locator, change: Change, progress: Progress = quietly
+) -> list[Fit]:
+    """List the lessons that pass the gate or are anchored to the change's files, best first."""
+    applying = anchored_to(library.served, [edit.path for edit in change.edits], locator)
+    fits = {fit.entry: fit for fit in _by_anchors(library, locator, change, applying)}
+    for worded in _by_words(library, change.edits, list(fits), progress):
+        if anchored := fits.get(worded.entry):
+            stronger = max(worded, anchored, key=lambda fit: fit.relevance)
+            both = hypot(worded.relevance, anchored.relevance)
+            fits[worded.entry] = Fit(worded.entry, stronger.path, both, worded.words, True)
+        elif worded.is_relevant:
+            fits[worded.entry] = worded
+    return sorted(fits.values(), key=lambda fit: -fit.relevance)
+
+
+def _by_anchors(
+    library: Library, locator: Locator, change: Change, applying: Sequence[Applying]
+) -> Iterable[Fit]:
+    by_path = {edit.path: edit for edit in change.edits}
+    places = {match.entry: _closest(locator, match, by_path) for match in applying}
+    sharing = Counter(places.values())
+    has_history = change.base and applying
+    commits = edits.recent_commits(library.repo, change.base) if has_history else Counter()
+    anchored = sum(entry.is_anchored for entry in library.served)
+
+    @cache
+    def commits_on(anchor: str) -> int:
+        under = (count for path, count in commits.items() if path and matches(anchor, path))
+        return commits[anchor] or (0 if locator.tree.blob(anchor) else sum(under))
+
+    for entry, (closeness, path) in places.items():
+        crowd: float = sharing[closeness, path]
+        if change.base and closeness != "passage":  # a file's commits say little about one function
+            paths = {anchor.path for anchor in entry.anchors}
+            # Each further anchor, like a sweep over many files, is one more way to meet by chance.
+            busy = sum(map(commits_on, paths)) + len(paths) - 1 + len(by_path) // _SWEEP_FILES
+            crowd = max(crowd, anchored * busy / _BUSY_COMMITS)
+        worth, room = _WORTH[closeness]
+        yield Fit(entry, path, worth * min(1, room / crowd), is_anchored=True)
+
+
+def _closest(
+    locator: Locator, match: Applying, by_path: Mapping[str, Edit]
+) -> tuple[Closeness, str]:
+    entry, found = match.entry, []
+    for anchor in entry.anchors:
+        if edit := by_path.get(locator.path_now(entry, anchor)) or by_path.get(anchor.path):
+            found.append((_closeness(locator, entry, anchor, edit), edit.path))
+    fallback: tuple[Closeness, str] = ("file" if match.exact else "folder", match.path)
+    return max(found, key=lambda place: _WORTH[place[0]], default=fallback)
+
+
+def _closeness(locator: Locator, entry: Entry, anchor: Anchor, edit: Edit) -> Closeness:
+    if not anchor.narrow:
+        return "file"
+    name = anchor.symbol.replace("::", ".").rpartition(".")[2]
+    is_named = bool(name) and name in re.findall(r"\w+", edit.text[:_EDIT_CHARS])
+    if not (edit.added or edit.cuts):
+        return "passage" if is_named else "file"
+    located = locator.locate(entry, anchor)
+    if not located.lines or located.path != edit.path:
+        return "passage" if is_named else "nearby" if name else "file"
+    first, last = located.lines
+    is_added_to = any(first <= line <= last for line in edit.added)
+    is_cut = located.stale and any(first <= line <= last + 1 for line in edit.cuts)
+    return "passage" if is_added_to or is_cut else "nearby"
+
+
+def _by_words(
+    library: Library, changed: Sequence[Edit], anchored: Sequence[Entry], progress: Progress
+) -> list[Fit]:
+    """Match each file's edit on its own, since a whole diff shares words with every lesson."""
+    written = [edit for edit in changed if edit.text.strip()][: edits.MOST_FILES]
+    if not written or not library.served:
+        return []
+    most = min(_EDIT_TERMS, _CHANGE_TERMS // len(written))
+    best: dict[Entry, Fit] = {}
+    with closing(Index(library.repo, library.served, progress, library.wait_for_index)) as index:
+        postings = cache(index.postings)
+        for edit in written:
+            query = _query(edit, most)
+            scorer = Scorer(query, {t: postings(t) for t in query}, index.lengths, terms.EVERYDAY)
+            # Each further term is one more chance of a false match.
+            bar = _WORDS_BAR * sqrt(log(max(len(query), _FEWEST_TERMS)))
+            weight = (1 if edits.is_code(edit.path) else _PROSE_WEIGHT) / bar
+            found = match_scored(index, scorer, None, _CONTENDERS, anchored)
+            for entry, match in found.best.items():
+                fit = Fit(entry, edit.path, weight * match.relevance, match.words)
+                if entry not in best or fit.relevance > best[entry].relevance:
+                    best[entry] = fit
+    return list(best.values())
+
+
+def _query(edit: Edit, most: int) -> Counter[str]:
+    counts = Counter(terms.of_text(edit.text[:_EDIT_CHARS]))
+    telling = heapq.nlargest(most, counts, key=lambda t: (t not in terms.EVERYDAY, counts[t]))
+    return Counter({term: counts[term] for term in telling})
