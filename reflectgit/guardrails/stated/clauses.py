@@ -97,6 +97,10 @@ class _Reader:
                 in_reason = True
             elif not in_reason and self._limits(clause):
                 return NOTHING
+        if not chosen:  # "use red, not black" is about no program
+            rejected = [
+                d for d in rejected if d.about.quoted or d.about.text not in programs.ALSO_ENGLISH
+            ]
         demands += rejected if has_choice or demands else []
         return Reading(demands, chosen, self.before, self.scope, self.points_back)
 
@@ -106,7 +110,7 @@ class _Reader:
             self._reword()
         if _has(self.text, "whenever when if after time every each any all change changes edits"):
             self._take_trigger()
-        if _has(self.text, "before prior ahead done finished"):
+        if _has(self.text, "before prior ahead time whenever done finished"):
             self._take_moment()
 
     def _limits(self, clause: str) -> bool:
@@ -147,7 +151,9 @@ class _Reader:
         if not match:
             return clause
         here = self.sentence.named_in(self.text.partition(clause.rpartition("never ")[2])[0])
-        named = here or self.earlier
+        # In "uv.lock is made by uv, never edit it", the subject is meant.
+        is_subject = re.match(r"@\d+ (?:is|are) \w+ed (?:by|from) ", self.text)
+        named = here[:1] if is_subject else here or self.earlier
         if len(named) != 1:
             return clause
         self.points_back = not here
@@ -193,6 +199,17 @@ class _Reader:
             pushes = [push for push in named or ["git push"] if push.startswith("git push")]
             branches = filter(None, (said["branch"], said.get("other")))
             commands = [f"{push} * {branch}" for branch in branches for push in pushes]
+        elif "purpose" in said:  # "never edit with sed" leaves sed its other uses
+            is_install = said["purpose"].startswith("install")
+            is_excused = re.match(
+                r"(?:forget|skip|hesitate|bother|worry|start|mess|argue)", said["purpose"]
+            )
+            commands = [
+                each
+                for each in named
+                if not is_excused
+                and (" -" in f" {each}" or (is_install and each in programs.PACKAGE_MANAGERS))
+            ]
         elif "commit" in said:
             commands = [f"git add {path}" for path in self._paths(said["what"])]
             return [Demand("run", Mention(each)) for each in commands] or self._demands(
@@ -219,7 +236,7 @@ def _has(text: str, listed: str) -> bool:
 
 
 def _may_direct(clause: str) -> bool:
-    if clause.startswith(("never ", "no ", "not ", "leave ", "keep ", "stay ", "hands ")):
+    if clause.startswith(("never ", "no ", "not ", "leave ", "keep ", "stay ", "hands ", "treat ")):
         return True
     is_verdict = _has(
         clause, "banned forbidden prohibited disallowed allowed permitted limits frozen"
@@ -236,7 +253,7 @@ def _with_options(named: list[str]) -> list[str]:
     options = [each for each in named if each.startswith("-")]
     commands = [each for each in named if each not in options]
     if len(commands) != 1:
-        return []
+        return [] if commands else options
     return [f"{commands[0]} {option}" for option in options] or commands
 
 

@@ -15,12 +15,12 @@ _PHRASES = (
     "every change", "each change", "any change", "every commit", "every time", "changes to",
     "after changing", "after editing", "you change", "you touch", "you edit", "you modify",
     "only use", "only ever", "only run", "only be", "only ci", "ci only", "only commit", "only push",
-    "read only", "only for", "repo uses", "project uses", "in place",
+    "read only", "only for", "said no", "md no", "repo uses", "project uses", "in place",
 )  # fmt: skip
 _ACTS = words("""
     push pushes pushing commit commits committing amend amending rebase rebasing hooks hook reset
     resets stash stashing lockfile lockfiles folder directory edit editing edited touch touching
-    modify modifying alone changelog
+    modify modifying alone changelog import requests
 """)
 _POINTERS = words("it that them those these there run use")
 _SEPARATORS = str.maketrans(dict.fromkeys(',.;:!?"\u201c\u201d()*-\u2014`', " ") | {"\u2019": "'"})

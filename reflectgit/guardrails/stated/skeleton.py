@@ -102,6 +102,10 @@ def _mention(tokens: list[str], previous: str) -> tuple[Mention | None, int]:
         if name not in programs.ALSO_ENGLISH or _is_run(name, arguments, previous):
             program = name if name in programs.PROGRAMS else first
             return Mention(" ".join((program, *arguments))), 1 + len(arguments)
+    if previous == "import" and name.isidentifier() and name not in _FUNCTION_WORDS:
+        return Mention(first), 1
+    if name in ("requests", "moment") and previous in _BEFORE_A_PROGRAM:
+        return Mention(name), 1
     is_technical = re.search(r"\w[./_=]\w|/$|^[.*]+[\w/*]|^--?[a-zA-Z]|.\)$|^@[a-z]", first)
     if (
         is_technical and name not in ("e.g.", "i.e.", "w/o", "and/or")

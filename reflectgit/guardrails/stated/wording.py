@@ -17,9 +17,10 @@ _WRITE = r"(?:add|put|write|note|record|save|document|mention)"
 MAY_ASK = r"(?i)\.md|instruction|memory|rule|note|remember|down"
 ASKS_TO_RECORD = (
     rf"(?i)^{_ASK}(?:{_WRITE}(?: down| this| it| the following| an? (?:rule|note|line))? (?:to|in|into) "
-    rf"`?{_NOTES}`?|(?:update|edit|amend) `?{_NOTES}`?|(?:add|make) (?:it )?an? (?:rule|note))"
+    rf"`?{_NOTES}`?|(?:update|edit|amend) `?{_NOTES}`?|(?:this|that) (?:should go|belongs"
+    rf"|goes) in `?{_NOTES}`?|(?:add|make) (?:it )?an? (?:rule|note))"
     r"(?: please)?(?:[:,]| -| to (?:say|note|mention)| (?:that )?says| saying| so| with| to)?(?: that)? "
-    rf"(?P<after>.+?)\??$|^{_ASK}{_WRITE} (?P<quoted>[\"'].+[\"']) (?:to|in) `?{_NOTES}`?\W*$"
+    rf"(?P<after>.+?)\??$|^{_ASK}{_WRITE} (?P<quoted>.+) (?:to|in) `?{_NOTES}`?\W*$"
 )
 ASKS_AFTERWARDS = (
     rf"(?i)(?:^|[,;] | - | and ){_ASK}(?:{_WRITE} (?:that|this|it) (?:down|(?:to|in|into) `?{_NOTES}`?)"
@@ -97,16 +98,17 @@ _WHO = r"(?:you|we|agents?|the agent|claude|one)"
 NEGATION = (
     rf"^(?:(?:{_WHO} )?(?:(?:should|must|may|shall|are to) (?:never|not)|are (?:not|never) "
     r"(?:allowed|permitted|supposed) to)|you can (?:not|never)|(?:we )?(?:do not|never|no longer|avoid)"
-    r"|(?:stop|quit)(?= \w+ing\b| @)|refrain from|not to|no more|(?:nobody|no one) (?:should|may|must)"
+    r"|(?:stop|quit)(?= \w+ing\b| @)|refrain from|not to|no more|(?:nobody|no one) "
+    r"(?:should|may|must)"
     r"|under no circumstances?(?: should you)?|i (?:do not|never) want (?:you |to see )(?:to )?"
-    r"|i want you to (?:never|stop)|it is (?:forbidden|not allowed|never ok) to) ?(?:never )?"
+    r"|i want you to (?:never|stop)|it is (?:forbidden|not allowed|never ok) to) ?(?:never |to )?"
 )
 OBLIGATION = (
     rf"^(?:{_WHO} (?:always )?(?:should|must|need to|have to)|we|must|i (?:want|need) you to)? ?"
     r"(?:always |only )*(?:(?:make sure|remember|be sure) (?:to |you |that )?)?"
 )
 
-_RUN = r"(?:run|running|execute|executing|invoke|invoking|do|doing|type)"
+_RUN = r"(?:run|(?:be )?running|execute|executing|invoke|invoking|do|doing|type)"
 _USE = (
     r"(?:use|using|call|calling|pass|passing|add|adding|write|writing|leave|leaving|put|introduce"
     r"|reach(?:ing)? for|suggest|fall back to)"
@@ -161,7 +163,7 @@ BANS = (
     rf"(?:never|no) (?:with |via )?{_WHAT}{_END}",
     rf"never (?:{_RUN} |{_USE} )?(?P<host>commit|push|{_THING})(?:t?ing)? (?:with|using) {_WHAT}",
     rf"never {_USE} {_WHAT} (?:with|to|on|when|in|for) (?P<host>commit|push|{_THING})(?:t?ing|e?s)?",
-    rf"never (?:install|installing|run|running)(?: the)?(?: \w+)? (?:with|using|via) {_WHAT}{_ONESELF}",
+    rf"never (?P<purpose>\w+(?: [\w@]+){{0,2}}?|@\d+) (?:with|using|via) {_WHAT}{_ONESELF}",
     rf"never (?P<commit>commit|committing|stage|check in) {_WHAT}(?: files?)?",
     rf"(?:never|no) (?:directly |direct )?(?:push(?:ing|es)?(?: \w+)?|(?P<what>{_THING})) "
     rf"(?:directly |straight )?to {_BRANCH}{_ALSO_BRANCH}{_ONESELF}",
@@ -177,6 +179,7 @@ BANS = (
 )
 PROTECTIONS = (
     rf"(?:never|no) (?:{_ANY_VERB} (?:or |and ))*{_EDIT}(?: (?:or|and) {_ANY_VERB})* {PLACE}{_ONESELF}",
+    rf"treat {PLACE} as (?:read[ -]only|off limits|frozen|immutable)",
     rf"(?:leave|keep) {PLACE} (?:alone|untouched|as is)",
     rf"(?:(?:keep your )?hands off(?: of)?|(?:stay|keep) (?:out of|away from)) {PLACE}",
     rf"{PLACE} {_IS} (?:off limits|read[ -]only|frozen|immutable)",
@@ -209,7 +212,7 @@ RECOMMENDS = (
 )
 ADDS_A_FILE = r"\b(?:add|create|write|make|generate)\w* (?:a |an )?(?:new|another|fresh)\b"
 
-_EACH = r"(?:(?:you|we|every|each|any|a|an|the|your|making|make|creating|create|doing|do|can) )*"
+_EACH = r"(?:(?:you|we|every|single|and|each|any|a|an|the|your|making|make|creating|create|doing|do|can) )*"
 _DONE = (
     r"finish(?:ing)?(?: up)?|stop(?:ping)?|(?:are |being )?(?:done|finished)|wrap(?:ping)? up"
     r"|(?:say|saying|tell me|telling me|claim|claiming|declare|declaring|call|calling|report|reporting"
@@ -222,7 +225,8 @@ _ACT = (
     r"(?: (?:anything|code|(?:your |any )?changes|(?:a|the|any|your) (?:task|work)))?"
 )
 MOMENT = (
-    rf"\b(?:before|prior to|ahead of|(?P<once>when(?= you are (?:done|finished)))) {_EACH}{_ACT}"
+    rf"\b(?:before|prior to|ahead of|(?:every|each) time|whenever|when(?= you are (?:done"
+    rf"|finished))) {_EACH}{_ACT}"
     rf"(?= [,;:]| run| always| you| make| and|$)"
 )
 _PASSES = (
@@ -240,7 +244,7 @@ STEPS_IN_OTHER_WORDS = (
     rf"(?:never|no) (?P<act>\w+)(?: anything| code)? (?:without|until|unless|before) (?:first )?"
     rf"(?:running |you (?:have )?(?:run|ran) |having run |a (?:green|passing) )?(?P<what>{_THING}){_PASSES}",
     rf"only (?P<act>\w+) (?:after|once|when|if) (?:running )?(?P<what>{_THING}){_PASSES}",
-    rf"(?:every|each|all) (?P<act>\w+) (?:must|should|has to|needs to) (?:be preceded by|pass) "
+    rf"(?:(?:every|each|all) )?(?P<act>\w+) (?:must|should|has to|needs to) (?:be preceded by|pass) "
     rf"(?P<what>{_THING}){_PASSES}",
 )
 _CHANGE = (
@@ -270,4 +274,4 @@ COMPANION = (
     r"(?: (?:entry|update|to match|accordingly|in the same commit))?",
     rf"{PLACE} (?:must|should|has to|needs to)(?: always)? (?:be (?:updated|changed)|change)(?: with it)?",
 )
-SCOPE = rf"(?:^| )(?:in|under|inside|within) {PLACE}(?= [,;:]| never| do not| use| not |$)"
+SCOPE = rf"(?:^| )(?:in|under|inside|within|from) {PLACE}(?= [,;:]| never| do not| use| not |$)"
