@@ -94,7 +94,7 @@ def _best(library: Library, entries: list[Entry], most: int) -> list[block_text.
         return (
             entry.origin == "draft",
             feedback.disputed > feedback.helped,
-            lesson.type != "guardrail",
+            lesson.type != "guardrail" and not lesson.rules,
             -CONFIDENCES.index(lesson.confidence),
             feedback.disputed - feedback.helped,
             kinds.index(lesson.type),

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from reflectgit.base.text import clip, one_line, plural, reveal
 from reflectgit.clients.note_markers import disarmed
-from reflectgit.lesson.model import Lesson, LessonType, Located
+from reflectgit.lesson.model import Lesson, LessonType, Located, Rule
+from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety.credentials import without_credentials
 
 # In the order of what it costs an agent not to know them.
@@ -28,6 +29,7 @@ _HEAD = (
     "In full: `git reflect show ID`."
 )
 _SHOWN_ANCHORS = 3
+_SHOWN_RULES = 5
 _CODE_SPAN = r"((?<![`\\])`[^`]+`(?!`))"
 
 
@@ -83,13 +85,17 @@ def _line(item: BlockEntry, excerpt: int) -> str:
         f"id {clip(lesson.id, 64)}",
         *(["unreviewed draft"] if item.draft else []),
         *map(_place, anchors),
-        *(f"forbids `{clip(rule, 60)}`" for rule in lesson.forbid[:_SHOWN_ANCHORS]),
+        *(in_words(_clipped(rule), lesson.before) for rule in lesson.rules[:_SHOWN_RULES]),
         *(f"WARNING: {clip(warning, 60)}" for warning in lesson.warnings),
     )
     prose = re.sub(r"(?ms)^ *```[^\n]*\n(.*?)^ *```", _as_spans, lesson.body[: 8 * excerpt])
     prose = re.sub(r"(?m)^#+ (.*)", r"\1:", prose)
     line = f"**{lesson.title}** {clip(one_line(prose), excerpt)} ({'; '.join(facts)})"
     return f"- {_inert(one_line(line))}"
+
+
+def _clipped(rule: Rule) -> Rule:
+    return rule._replace(pattern=clip(rule.pattern, 100))
 
 
 def _as_spans(fenced: re.Match[str]) -> str:

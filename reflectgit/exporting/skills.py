@@ -16,6 +16,7 @@ from reflectgit.importing.export_markers import SKILL_KEY
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.store import markdown, steps
 
 _FILE = "SKILL.md"
@@ -64,6 +65,11 @@ def _chosen(library: Library, selection: Selection, typed: str) -> Entry:
         raise ReflectError(
             f"`{entry.id}` is not one of this repository's approved lessons",
             "A draft needs --drafts, and a personal lesson needs --user",
+        )
+    if entry.lesson.held:
+        raise ReflectError(
+            f"`{entry.id}` is in a stranger's words, and no agent sees it until it is approved",
+            f"Read it with `git reflect drafts review {entry.id}`",
         )
     if (status := library.status(entry)) != "active":
         hint = f"Run `git reflect restore {entry.id}` first"
@@ -129,6 +135,7 @@ def _text(lesson: Lesson, name: str) -> str:
         f"# {lesson.title}",
         *(f"WARNING: {warning}." for warning in lesson.warnings),
         lesson.body,
+        *(f"Rule: {in_words(rule, lesson.before)}." for rule in lesson.rules),
         places and f"It applies to {places}.",
         f"Written by `git reflect export`. To change it, run `git reflect edit {lesson.id}`.",
     )

@@ -54,7 +54,7 @@ def test_the_block_is_updated_in_place_and_never_imported(fresh):
     fresh.reflect("export")
     assert re.findall(r"(?m)^- .*|And this.*", file.read_text()) == [
         "- Ours stays above the block",
-        "- **No eval** (id b; forbids `eval`)",
+        "- **No eval** (id b; no edit may add the text `eval`)",
         "- **Webhooks arrive twice** Key on the id. (id a; `gone.py` is gone)",
         "And this stays below.",
     ]
