@@ -3,6 +3,11 @@
 import re
 
 SHORT_TITLE_CHARS = 160
+# What an importer adds to its source's words: the label of a note, and between two headings.
+CONTEXT = "Context"
+OR = " / "
+
+_CLAUSE_CHARS = range(40, 240)
 
 
 def title_and_body(text: str) -> tuple[str, str]:
@@ -22,6 +27,18 @@ def first_sentence(line: str) -> tuple[str, str]:
     cuts = (e.end() for e in ends if e.end() > 16 and line.count("`", 0, e.end()) % 2 == 0)
     cut = next(cuts, len(line))
     return line[:cut], line[cut:]
+
+
+def first_clause(sentence: str) -> tuple[str, str]:
+    """Split a long sentence at a dash, colon or full stop, unless an exception follows."""
+    for mark in re.finditer(r"(?:[.;:]| \u2014) (?!but|except|unless|only|not|if|when)", sentence):
+        clause = sentence[: mark.start()]
+        is_closed = clause.count("`") % 2 == 0 and all(
+            clause.count(start) == clause.count(end) for start, end in ("()", "{}", "[]")
+        )
+        if is_closed and len(clause) in _CLAUSE_CHARS and not clause.endswith(("e.g", "i.e", "vs")):
+            return clause, sentence[mark.end() :]
+    return sentence, ""
 
 
 def plain(title: str) -> str:

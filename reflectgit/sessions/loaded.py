@@ -1,0 +1,200 @@
+"""Whether a client has a lesson's words in its context already, from its instruction files.
+
+It goes by what the files say now, and not by where a lesson came from. So it holds in any clone,
+and ends when either text changes. In doubt a lesson counts as not loaded.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from reflectgit.base import globs
+from reflectgit.base.errors import MalformedError
+from reflectgit.clients import protocol
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.titles import CONTEXT, OR
+from reflectgit.store import files, places
+
+_IMPORT_DEPTH = 5
+_MEMORY_LINES = 200
+_IMPORT = r"(?s)```.*?```|`[^`\n]*`|(?<!\S)@((?:\\ |\S)+)"
+_OWN_LINE = r"(?m)^(#+ .*|.+\n[-=]{3,}$|</?\w.*>$|```.*|\*\*[^*\n]+\*\*$)"
+_BREAK = r"(?m)[.!?:;][*_`]*(?:\s|$)|。| \u2014 |\n\s*\n|^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\])?"
+
+
+class Instructions(NamedTuple):
+    """The files that a client loads unasked."""
+
+    # In each folder from the root down to where it works. Of each group, the first that exists.
+    names: tuple[tuple[str, ...], ...]
+    user: tuple[tuple[str, ...], ...]  # the same, in its home
+    rules: str = (
+        ""  # the project's folder of rule files, which may name the paths that they are for
+    )
+    user_rules: str = ""
+    imports: bool = False  # it follows `@path`
+    nested: bool = False  # it loads a folder's files when it reads a file there
+    most_bytes: int = 1 << 20
+    memory: bool = False  # it loads the start of its own `MEMORY.md` for the project
+
+
+_CODEX = (("AGENTS.override.md", "AGENTS.md"),)
+_CLIENTS = {
+    "claude": Instructions(
+        names=(("CLAUDE.md", "AGENTS.md"), (".claude/CLAUDE.md",), ("CLAUDE.local.md",)),
+        user=(("CLAUDE.md",),),
+        rules=".claude/rules",
+        user_rules="rules",
+        imports=True,
+        nested=True,
+        memory=True,
+    ),
+    "codex": Instructions(_CODEX, _CODEX, most_bytes=32 * 1024),
+    "copilot": Instructions(
+        names=(
+            (".github/copilot-instructions.md",),
+            ("AGENTS.md",),
+            ("CLAUDE.md",),
+            ("GEMINI.md",),
+        ),
+        user=(("copilot-instructions.md",),),
+        rules=".github/instructions",
+    ),
+    "gemini": Instructions((("GEMINI.md",),), (("GEMINI.md",),), imports=True, nested=True),
+}
+
+
+class _File(NamedTuple):
+    text: str
+    phrases: frozenset[str]
+
+
+class Loaded:
+    """What one client has loaded. Each file is read once, and only if a lesson is asked about."""
+
+    def __init__(self, repo: Repo, client: str, paths: Iterable[str] = ()) -> None:
+        """`paths` are the files that it has read, from the root. It works in `repo.cwd`."""
+        self._repo = repo
+        self._client = client
+        self._about = _CLIENTS.get(client)
+        self._paths = list(paths)
+
+    def has(self, lesson: Lesson) -> bool:
+        # A title that was cut short is whole in the body. Of merged headings, a file has only one.
+        title = "" if lesson.title.endswith("…") and lesson.body else lesson.title
+        title = re.sub(rf"^[^`]*{OR}[^`]*?: ", "", title) if lesson.source else title
+        said = _phrases(f"{title}\n\n{lesson.body}") - {CONTEXT.lower()}
+        return any(
+            (said and said <= file.phrases) or _is_exported(lesson, file.text)
+            for file in self._files
+        )
+
+    @cached_property
+    def _files(self) -> list[_File]:
+        if not self._about:
+            return []
+        about, home = self._about, protocol.load(self._client).home()
+        texts: dict[str, str] = {}
+        for folder in self._folders(about):
+            for file in _first_of_each(folder, about.names):
+                self._read(about, file, texts, self._repo.root)
+        for file in _first_of_each(home, about.user):
+            self._read(about, file, texts)
+        for file in self._rules(self._repo.root, about.rules):
+            self._read(about, file, texts, self._repo.root)
+        for file in self._rules(home, about.user_rules):
+            self._read(about, file, texts)
+        if about.memory:
+            slug = re.sub(r"[^A-Za-z0-9]", "-", os.path.dirname(self._repo.common_dir))
+            file = os.path.join(home, "projects", slug, "memory", "MEMORY.md")
+            texts[file] = "\n".join(_text(file).split("\n")[:_MEMORY_LINES])
+        return [_File(text, _phrases(text)) for text in texts.values()]
+
+    def _folders(self, about: Instructions) -> list[str]:
+        here = os.path.relpath(self._repo.cwd, self._repo.root).replace(os.sep, "/")
+        folders = [here, *(path.rpartition("/")[0] for path in self._paths if about.nested)]
+        lists = [folder.split("/") for folder in folders if not folder.startswith("..")]
+        above = ("/".join(parts[:n]) for parts in lists for n in range(1, len(parts) + 1))
+        return [self._repo.path(folder) for folder in dict.fromkeys(("", *above))]
+
+    def _rules(self, top: str, folder: str) -> Iterator[str]:
+        """List the rule files that are for every path, or for one that the client has read."""
+        if not folder or not os.path.isdir(os.path.join(top, folder)):
+            return
+        for entry in places.walk(os.path.join(top, folder)):
+            if not entry.name.endswith(".md") or not self._may_read(entry.path, top):
+                continue
+            front = re.match(r"(?s)\s*---\n(.*?)\n---", _text(entry.path))
+            scope = front and re.search(r"(?ms)^(?:paths|applyTo):(.*?)(?=^\w|\Z)", front[1])
+            patterns = re.findall(r"(?:\{[^}]*\}|[^\s,\"'\[\]])+", scope[1]) if scope else []
+            is_for_all = {"**", "**/*"} & set(patterns) or not (
+                patterns or ".instructions." in entry.name
+            )
+            if is_for_all or any(globs.matches(p, path) for p in patterns for path in self._paths):
+                yield entry.path
+
+    def _read(
+        self,
+        about: Instructions,
+        file: str,
+        texts: dict[str, str],
+        inside: str = "",
+        depth: int = 0,
+    ) -> None:
+        """Add a file and its imports. A project's files may only lead to others `inside` it."""
+        real = os.path.realpath(file)
+        if real in texts or (inside and not self._may_read(real, inside)):
+            return
+        text = _text(real).encode()[: about.most_bytes].decode(errors="ignore")
+        texts[real] = text = re.sub(r"(?s)(```.*?```|`[^`\n]*`)|<!--.*?-->", r"\1", text)
+        if about.imports and depth < _IMPORT_DEPTH:
+            for typed in filter(None, re.findall(_IMPORT, text)):
+                path = os.path.expanduser(typed.replace("\\ ", " ").rstrip(".,;:)"))
+                self._read(
+                    about, os.path.join(os.path.dirname(file), path), texts, inside, depth + 1
+                )
+
+    @staticmethod
+    def _may_read(file: str, inside: str) -> bool:
+        return places.is_within(os.path.realpath(file), [os.path.realpath(inside)])
+
+
+def is_loaded(repo: Repo, client: str, lesson: Lesson, paths: Iterable[str] = ()) -> bool:
+    """Ask about one lesson. For several, keep a `Loaded`."""
+    return Loaded(repo, client, paths).has(lesson)
+
+
+def _first_of_each(folder: str, groups: Iterable[tuple[str, ...]]) -> Iterator[str]:
+    for names in groups:
+        paths = (os.path.join(folder, name) for name in names)
+        yield from [path for path in paths if os.path.isfile(path)][:1]
+
+
+def _text(file: str) -> str:
+    try:
+        return (files.read_text(file) or "") if os.path.isfile(file) else ""
+    except (MalformedError, OSError):
+        return ""
+
+
+def _phrases(text: str) -> frozenset[str]:
+    """Cut text into headings and clauses, and keep their words alone.
+
+    Whole clauses are compared, since "use npm" is also a part of "never use npm".
+    """
+    text = re.sub(_OWN_LINE, r"\n\1\n", text)
+    return frozenset(filter(None, map(_words, re.split(_BREAK, text))))
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))
+
+
+def _is_exported(lesson: Lesson, text: str) -> bool:
+    """Whether our exported block has all of the lesson's words, and not only their start."""
+    lines = [line for line in text.split("\n") if f"(id {lesson.id}" in line]
+    prose = re.sub(r"(?m)^ *```.*", "", lesson.text)
+    return any(_words(line.rpartition("(id ")[0]) == _words(prose) for line in lines)

@@ -1,0 +1,85 @@
+"""Which lessons a client has in its context already."""
+
+import pytest
+
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.model import Lesson
+from reflectgit.sessions.loaded import Loaded, is_loaded
+from tests.importing.drafted import drafts
+from tests.in_process import enter
+
+RULE = "## Money\n\n- Amounts are **integers**\n  in cents. Floats drift.\n"
+LESSON = Lesson("a", "Money: Amounts are integers in cents", "Floats drift.")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(fresh, monkeypatch):
+    enter(monkeypatch, fresh.root, fresh.env)
+
+
+def having(repo, lesson=LESSON, paths=(), cwd="."):
+    opened = Repo(str(repo.at(cwd).root))
+    clients = ("claude", "codex", "copilot", "gemini", "other")
+    return " ".join(name for name in clients if is_loaded(opened, name, lesson, paths))
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"CLAUDE.md": RULE}, "claude copilot"),
+        ({"AGENTS.md": RULE}, "claude codex copilot"),
+        ({"AGENTS.md": RULE, "CLAUDE.md": "Not `@AGENTS.md`"}, "codex copilot"),
+        ({"AGENTS.md": RULE, "CLAUDE.md": "@AGENTS.md @CLAUDE.md"}, "claude codex copilot"),
+        ({"AGENTS.md": RULE, "AGENTS.override.md": "Other"}, "claude copilot"),
+        ({"AGENTS.md": "word " * 7000 + f"\n{RULE}"}, "claude copilot"),
+        ({"GEMINI.md": "See @./a/b.md.", "a/b.md": "@c.md", "a/c.md": RULE}, "gemini"),
+        ({"CLAUDE.md": "@../outside.md", "../outside.md": RULE}, ""),
+        ({".claude/rules/a/b.md": RULE}, "claude"),
+        ({".github/instructions/a.instructions.md": f"---\napplyTo: '**'\n---\n{RULE}"}, "copilot"),
+        ({"../home/.codex/AGENTS.md": RULE.encode("utf-16")}, "codex"),
+        ({"CLAUDE.md": f"<!--\n{RULE}-->"}, ""),
+        ({"CLAUDE.md": RULE.replace("Amounts", "Not all amounts")}, ""),
+        ({"CLAUDE.md": RULE.replace(" Floats drift.", "")}, ""),
+    ],
+)
+def test_each_client_loads_its_own_files(fresh, files, expected):
+    for path, text in files.items():
+        fresh.write(path, text)
+    assert having(fresh) == expected
+
+
+def test_scoped_files_count_once_the_client_is_there(fresh):
+    fresh.write("api/AGENTS.md", RULE)
+    fresh.write(".claude/rules/a.md", f'---\npaths:\n  - "web/*.{{ts,tsx}}"\n---\n{RULE}')
+    assert having(fresh) == having(fresh, paths=["web/a.css"]) == ""
+    assert having(fresh, paths=["api/a.py"]) == having(fresh, paths=["web/a.tsx"]) == "claude"
+    assert having(fresh, cwd="api") == "claude codex copilot"
+
+
+def test_a_link_is_followed_inside_the_tree_only(fresh):
+    fresh.write("docs/ai.md", RULE)
+    fresh.write("../outside.md", RULE)
+    fresh.sh("ln -s docs/ai.md CLAUDE.md; ln -s ../outside.md AGENTS.md")
+    assert having(fresh) == "claude copilot"
+
+
+def test_every_imported_lesson_is_found_in_its_file(fresh):
+    fresh.write(
+        "CLAUDE.md",
+        f"# Shop\n{RULE}**Never:**\n- Rebase the shared branch\n  - not even yours\n\n"
+        "## Staging\n- Take a backup first\n## Production\n- Take a backup first\n"
+        "## Ops\nThese hold only at night.\n### Steps\n1. Drain\n2. Stop:\n```sh\nmake stop\n```\n"
+        f"## Long\n{'and more words ' * 30}\n",
+    )
+    fresh.reflect("import")
+    loaded = Loaded(Repo(str(fresh.root)), "claude")
+    found = drafts(fresh)
+    assert (len(found), [title for title in found if not loaded.has(found[title])]) == (6, [])
+
+
+def test_the_exported_block_counts_where_it_has_the_whole_lesson(fresh):
+    fresh.write("CLAUDE.md", "Hello")
+    short = Lesson(fresh.add("No eval", "-m", "It runs `input`."), "No eval", "It runs `input`.")
+    long = Lesson(fresh.add("Long", "-m", "word " * 99), "Long", "word " * 99)
+    fresh.reflect("export", "AGENTS.md")
+    assert (having(fresh, short), having(fresh, long)) == ("codex copilot", "")
