@@ -1,6 +1,7 @@
 """Approve and reject drafts."""
 
-from reflectgit.authoring import edit
+from reflectgit.anchors.trees import WorkTree
+from reflectgit.authoring import edit, triage
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files
@@ -8,11 +9,21 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.store import files, markdown
 
+FIRST_LOOK = 20  # as many as one reads in ten minutes
+
 
 def listed(library: Library) -> list[Entry]:
     """List the drafts, oldest first."""
     drafts = [entry for entry in library.entries if entry.origin == "draft"]
     return sorted(drafts, key=lambda entry: (entry.lesson.created, entry.path))
+
+
+def best(library: Library, most: int) -> list[Entry]:
+    """List at most so many drafts, best first."""
+    entries = {entry.id: entry for entry in listed(library)}
+    lessons = [entry.lesson for entry in entries.values()]
+    ranked = triage.best_first(lessons, WorkTree(library.repo, {}).has)
+    return [entries[lesson.id] for lesson in ranked[:most]]
 
 
 def find(library: Library, typed: str) -> Entry:

@@ -3,7 +3,8 @@
 import sys
 import time
 
-from reflectgit.authoring import drafts, edit
+from reflectgit.anchors.locator import Locator
+from reflectgit.authoring import drafts, drafts_view, edit
 from reflectgit.base.console import BOLD, Console, Styled
 from reflectgit.base.errors import ReflectError
 from reflectgit.cli import editor, options
@@ -12,8 +13,7 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 
 
-def review(library: Library, console: Console) -> None:
-    waiting = drafts.listed(library)
+def review(library: Library, waiting: list[Entry], console: Console) -> None:
     for number, entry in enumerate(waiting, 1):
         console.show(["", [Styled(f"Draft {number} of {len(waiting)}", BOLD)]])
         if not _decide(library, entry, console):
@@ -26,7 +26,9 @@ def _decide(library: Library, entry: Entry, console: Console) -> bool:
     """Ask what to do with a draft, and do it. Return False to stop the review."""
     repo = library.repo
     while True:
-        console.show(view.whole(entry, "active", (), time.time()))
+        with Locator(library) as locator:
+            console.show(view.whole(entry, "active", locator.of(entry), time.time()))
+        console.show(drafts_view.rules(entry.lesson))
         console.write("[a]pprove, [e]dit, [r]eject, [s]kip or [q]uit? ")
         key = (sys.stdin.readline() or "q").strip().lower()[:1]
         try:

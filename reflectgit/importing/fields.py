@@ -1,11 +1,11 @@
 """Other tools' front matter and values. What cannot be read is left out, and the rest is kept."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from reflectgit.base import dates
+from reflectgit.base import dates, globs
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.limits import TITLE_CHARS
 from reflectgit.base.text import clip, one_line, words
@@ -16,7 +16,6 @@ from reflectgit.safety import policy
 from reflectgit.store import front_matter, markdown
 
 _FRONT = re.compile(r"(?s)\s*(---|\+\+\+)[ \t]*\n((?:.*?\n)??)\1[ \t]*(?:\n|\Z)")
-_MOST_GLOBS = 32
 _OTHER_TYPE_NAMES: dict[LessonType, str] = {
     "preference": "convention policy best_practice user style",
     "workflow": "guide runbook procedure howto how_to playbook",
@@ -66,16 +65,22 @@ def page(whole: str) -> Page:
     try:
         fields = front_matter.load(front[2])
     except MalformedError:
-        lines = re.findall(r"(?m)^([\w-]+)[ \t]*[:=](.*(?:\n[ \t]*- .*)*)", front[2])
+        lines = re.findall(
+            r"(?m)^([\w-]+)[ \t]*[:=]((?:[ \t]*\[[ \t]*\n[^:]*\]|.*)(?:\n[ \t]*- .*)*)", front[2]
+        )
         fields = {key_name(key): _loosely(value) for key, value in lines}
     return Page(fields, whole[front.end() :], front[0].count("\n") + 1)
 
 
 def _loosely(value: str) -> str | list[str]:
     first, *items = re.split(r"\n[ \t]*- ", value)
-    if not items and re.fullmatch(r"\[[^\]]*\]?", first.strip()):
-        items = first.strip(" []").split(",")
-    return [item.strip(" \"'") for item in items] if items else first.strip(" \"'")
+    if not items and (
+        listed := re.fullmatch(r"(?s)\[(?:(.*)\](?:\s+#.*)?|([^\]]*))", first.strip())
+    ):
+        items = texts(listed[1] or listed[2])
+    if not items:
+        return first.strip().strip("\"'")
+    return [re.sub(r"\s+#\s.*", "", item).strip().strip("\"'") for item in items]
 
 
 def text(value: object) -> str:
@@ -88,7 +93,9 @@ def text(value: object) -> str:
 
 def texts(value: object) -> list[str]:
     """Read a list, or one text with commas. A comma between braces belongs to a glob."""
-    items = value if isinstance(value, list) else re.split(r",(?![^{]*})", text(value))
+    items = (
+        value if isinstance(value, list) else re.split(r",(?!(?:[^{}]|\{[^{}]*\})*\})", text(value))
+    )
     return list(filter(None, map(text, items)))
 
 
@@ -119,7 +126,7 @@ def withheld(status: str) -> str:
 def anchors_of(*values: object) -> tuple[Anchor, ...]:
     """Read anchors, less globs for everything and paths outside the repository."""
     anchors = []
-    for typed in (glob for value in values for item in texts(value) for glob in _expanded(item)):
+    for typed in (path for value in values for item in texts(value) for path in _paths(item)):
         with suppress(MalformedError):
             anchor = anchor_syntax.parse_anchor(typed.strip("\"'`"))
             if anchor.path.strip("*/.") and not re.match(r"!|~|\w+://|[A-Z]:\\", anchor.path):
@@ -127,16 +134,9 @@ def anchors_of(*values: object) -> tuple[Anchor, ...]:
     return tuple(dict.fromkeys(anchors))
 
 
-def _expanded(glob: str) -> list[str]:
-    done: list[str] = []
-    waiting = [glob]
-    while waiting and len(done) < _MOST_GLOBS:
-        if braces := re.search(r"\{([^{}]*,[^{}]*)\}", glob := waiting.pop()):
-            before, after = glob[: braces.start()], glob[braces.end() :]
-            waiting += [before + choice.strip() + after for choice in braces[1].split(",")[::-1]]
-        else:
-            done.append(glob)
-    return done
+def _paths(typed: str) -> list[str]:
+    """Keep a glob whole, braces and all, and spell out a choice of plain paths."""
+    return [typed] if "*" in typed else globs.alternatives(typed)
 
 
 def lesson(title: str, *paragraphs: str) -> Lesson:
@@ -153,6 +153,24 @@ def statement(prose: str, *paragraphs: str) -> Lesson:
     first, _, rest = prose.strip().partition("\n\n")
     sentence, others = titles.first_sentence(one_line(first))
     return lesson(titles.plain(sentence), others, rest, *paragraphs)
+
+
+def headed(rule: Lesson, context: Sequence[str]) -> Lesson:
+    """Put before a title the headings that govern it."""
+    whole = lesson(": ".join((*context, rule.title)), rule.body) if context else rule
+    return rule._replace(title=whole.title, body=whole.body)
+
+
+def briefly_titled(cut: Lesson) -> Lesson:
+    """Replace a title that was cut short with its first clause, if that can stand alone."""
+    sentence, _, rest = cut.body.partition("\n\n")
+    start = cut.title.removesuffix("…")
+    if start == cut.title or not sentence.startswith(start):
+        return cut
+    clause, others = titles.first_clause(sentence)
+    if not others:
+        return cut
+    return cut._replace(title=clause, body=f"{others.rstrip('.')}.\n\n{rest}".strip())
 
 
 def labelled(label: str, value: object, body: str = "") -> str:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
@@ -43,10 +43,20 @@ class Block(NamedTuple):
         return self.kind in ("bullet", "step")
 
     @property
+    def is_label(self) -> bool:
+        """Whether it is a line in bold, which acts as a heading."""
+        return self.level == BOLD_LEVEL
+
+    @property
+    def lines(self) -> range:
+        return range(self.line, self.line + self.raw.count("\n") + 1)
+
+    @property
     def text(self) -> str:
         """The block without its marker. What is nested in an item is a paragraph of its own."""
         if self.kind == "heading":
-            return re.sub(r"^#+\s+|\s#+$", "", self.raw.partition("\n")[0].strip()).strip("* ")
+            typed = re.sub(r"^#+\s+|\s#+$", "", self.raw.partition("\n")[0].strip())
+            return re.sub(r"^\*\*([^*]+)\*\*", r"\1", typed).strip("* ")
         if not self.is_item:
             return self.raw
         lines = _ITEM.sub("", self.raw, count=1).split("\n")
@@ -82,8 +92,12 @@ def blocks(text: str, first_line: int = 1) -> Iterator[Block]:
 
 def sections(text: str, first_line: int = 1) -> list[Section]:
     """Split at each heading, and leave comments out."""
+    return sections_of(blocks(text, first_line))
+
+
+def sections_of(many: Iterable[Block]) -> list[Section]:
     result = [Section((), [])]
-    for block in blocks(text, first_line):
+    for block in many:
         if block.kind == "heading":
             outer = (heading for heading in result[-1].headings if heading.level < block.level)
             result.append(Section((*outer, block), []))

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from reflectgit.authoring import triage
 from reflectgit.authoring.drafter import Drafter
 from reflectgit.base.errors import MalformedError, ReflectError, UnsafeError, UsageError
 from reflectgit.base.progress import Progress
 from reflectgit.git.repo import Repo
-from reflectgit.importing import detect_format, discovery
+from reflectgit.importing import detect_format, discovery, fields, orders, status
 from reflectgit.importing.anchoring import Anchorer
 from reflectgit.importing.formats import commits
 from reflectgit.importing.model import (
@@ -23,7 +24,8 @@ from reflectgit.importing.model import (
     Skip,
     Source,
 )
-from reflectgit.lesson import text_key
+from reflectgit.importing.reviews import origin as reviews
+from reflectgit.lesson import text_key, titles
 from reflectgit.lesson.model import Lesson
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
@@ -33,6 +35,7 @@ from reflectgit.store import front_matter
 class Report(NamedTuple):
     files: list[str]
     drafts: list[Lesson]
+    best: list[Lesson]  # the same, best first
     skips: list[Skip]
     redacted: int
     notices: list[str]
@@ -44,6 +47,7 @@ _OUTSIDE_TREE: dict[str, Origin] = {
     "user": lambda repo, *_: discovery.of_user(repo),
     "ainb": lambda repo, *_: discovery.learnings(repo),
     "history": lambda repo, request, progress: commits.read(repo, request.limit, progress),
+    "reviews": reviews.read,
 }
 ORIGINS = tuple(dict.fromkeys(("history", "user", *detect_format.READERS, *_OUTSIDE_TREE)))
 
@@ -76,6 +80,7 @@ def draft_all(repo: Repo, request: Request, progress: Progress) -> Report:
     return Report(
         files=[file.shown for file in files],
         drafts=drafter.saved,
+        best=triage.best_first(drafter.saved, anchorer.has),
         skips=[skip._replace(detail=without_credentials(skip.detail)) for skip in skips],
         redacted=sum("[redacted]" in lesson.text for lesson in drafter.saved),
         notices=[item.text for item in others if isinstance(item, Notice)],
@@ -83,11 +88,14 @@ def draft_all(repo: Repo, request: Request, progress: Progress) -> Report:
 
 
 def _at_paths(repo: Repo, request: Request, progress: Progress) -> Results:
+    if set(request.origins) == {"reviews"}:
+        yield from reviews.read(repo, request, progress)
+        return
     formats = [name for name in detect_format.READERS if [name] == list(request.origins)]
     if request.origins and not formats:
         raise UsageError(
             "with a PATH, --from names the one format to read it in",
-            f"Use one of: {', '.join(detect_format.READERS)}",
+            f"Use one of: {', '.join(detect_format.READERS)}, reviews",
         )
     for path in request.paths:
         yield from discovery.at(repo, path, *formats)
@@ -129,12 +137,16 @@ def _current(candidates: list[Found], drafter: Drafter, skips: list[Skip]) -> It
     ids = {found.key: found.lesson.id for found in candidates if found.key}
     decided = (found for found in candidates if found.withheld in ("", SUPERSEDED))
     replaced = {key for found in decided for key in found.replaces if key != found.key}
+    amended = {key: found for found in candidates if not found.withheld for key in found.amends}
     approved = {entry.id for entry in drafter.library.entries if entry.is_shared}
     for found in candidates:
         if reason := found.withheld or (SUPERSEDED if found.key in replaced else ""):
             skips.append(Skip(found.where, reason))
             continue
         lesson = found.lesson
+        if newer := amended.get(found.key):
+            body = f"Superseded in part by {newer.lesson.source}.\n\n{lesson.body}"
+            lesson = lesson._replace(body=body, warnings=(*lesson.warnings, status.IN_PART))
         older = tuple(
             ids[k] for k in found.replaces if ids.get(k) in approved and ids[k] != lesson.id
         )
@@ -142,22 +154,33 @@ def _current(candidates: list[Found], drafter: Drafter, skips: list[Skip]) -> It
 
 
 def _merged(candidates: Iterable[Found], skips: list[Skip]) -> list[Found]:
-    """Keep one of each lesson, with the tags and anchors of its copies."""
-    kept: dict[str, Found] = {}
+    """Keep one of each lesson, which holds wherever any of its copies does."""
+    copies: dict[str, list[Found]] = {}
     for found in candidates:
         lesson = found.lesson
-        first = kept.get(lesson.id)
-        if first and found.path and first.lesson.text != lesson.text:  # a copied file kept its id
-            lesson = lesson._replace(id=text_key.id_of(lesson.text))
-            first = kept.get(lesson.id)
-        if first:
-            skips.append(Skip(found.where, "a duplicate"))
-            lesson = first.lesson._replace(
-                tags=tuple(dict.fromkeys(first.lesson.tags + lesson.tags)),
-                anchors=tuple(dict.fromkeys(first.lesson.anchors + lesson.anchors)),
-            )
-        kept[lesson.id] = (first or found)._replace(lesson=lesson)
-    return list(kept.values())
+        same = copies.get(lesson.id)
+        if same and found.path and same[0].lesson.text != lesson.text:  # a copy that kept its id
+            found = found._replace(lesson=lesson._replace(id=text_key.id_of(lesson.text)))
+        copies.setdefault(found.lesson.id, []).append(found)
+    skips += (Skip(found.where, "a duplicate") for same in copies.values() for found in same[1:])
+    return list(map(_as_one, copies.values()))
+
+
+def _as_one(copies: list[Found]) -> Found:
+    first = min(copies, key=lambda found: bool(found.context))
+    lessons = [found.lesson for found in copies]
+    is_for_all = any(found.order and not found.lesson.anchors for found in copies)
+    contexts = titles.OR.join(dict.fromkeys(found.context for found in copies))
+    lesson = first.lesson._replace(
+        title=first.lesson.title.replace(first.context, contexts, bool(first.context)),
+        tags=tuple(dict.fromkeys(tag for each in lessons for tag in each.tags)),
+        anchors=tuple(dict.fromkeys(a for each in lessons if not is_for_all for a in each.anchors)),
+    )
+    return first._replace(
+        lesson=lesson if first.path else fields.briefly_titled(lesson),
+        order=next((found.order for found in copies if found.order), ""),
+        former_ids=tuple(id_ for found in copies for id_ in found.former_ids),
+    )
 
 
 def _draft(found: Found, drafter: Drafter, anchorer: Anchorer) -> Skip | None:
@@ -166,8 +189,13 @@ def _draft(found: Found, drafter: Drafter, anchorer: Anchorer) -> Skip | None:
         if found.path:
             reason = drafter.copy(found.lesson, found.front, found.path, scope)
         else:
-            lesson = found.lesson if found.personal else anchorer.anchored(found.lesson)
-            reason = drafter.offer(lesson, {**front_matter.load(found.front), **scope})
+            lesson = found.lesson
+            if found.order:
+                lesson = orders.with_rules(lesson, found.order, anchorer.has)
+            if not found.personal:
+                lesson = anchorer.anchored(lesson, touched=found.touched)
+            extra = {**front_matter.load(found.front), **scope}
+            reason = drafter.offer(lesson, extra, found.former_ids)
     except (MalformedError, UnsafeError) as error:
         return Skip(found.where, "not fit to be a lesson", error.message)
     return Skip(found.where, reason) if reason else None

@@ -1,45 +1,31 @@
 """Split a page of instructions into lessons that stand alone.
 
-A rule in a list is a lesson. What only makes sense together stays together: the steps of a
-procedure, a list of fragments, an example with the sentence that introduces it.
+A rule in a list is a lesson, with the headings and the lead-in that govern it. What only makes
+sense together stays together: the steps of a procedure, the fields of an entry, a list of
+fragments, an example with the sentence that introduces it. In doubt the larger piece is kept.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from reflectgit.base.text import one_line, words
-from reflectgit.importing import fields, outline
-from reflectgit.importing.model import EMPTY, POINTER, Reading, Skip, Source
+from reflectgit.base.text import one_line
+from reflectgit.importing import fields, orders, outline, page_layout, wording
+from reflectgit.importing.former_ids import FormerIds
+from reflectgit.importing.model import EMPTY, POINTER, SUPERSEDED, Found, Reading, Skip, Source
 from reflectgit.importing.outline import Block
 from reflectgit.lesson import text_key
 from reflectgit.lesson.model import Lesson
-from reflectgit.lesson.titles import plain
+from reflectgit.lesson.titles import CONTEXT, plain
 
-_SENTENCE_WORDS = 4
+LESSONS_TITLE = (
+    r"(?i)\b(?:lessons|learnings|gotchas|pitfalls|tips|mistakes|known issues|things (?:we|i) learn\w+"
+    r"|til|troubleshooting|faq)\b"
+)
+
 _SELF_EVIDENT_WORDS = 3
 _TAG_WORDS = 3
-_GENERIC = words("""
-    a added additional agent agents ai all and always architecture are assistant auto basic best
-    claude code codex coding common conventions copilot core critical cursor custom decision
-    decisions development do dos facts file follow following for gemini general gotchas guidance
-    guide guidelines here important in index instructions key knowledge learned learnings lessons
-    local log main md memories memory mind misc my notes of other our overview patterns pitfalls
-    please practices preferences principles project reminders repo repository reusable rules
-    standards style team the these things this tips to user
-""")
-_VERBS = words("""
-    add always ask avoid be call check commit do don't ensure follow format keep make must never
-    no only pin prefer put read remove return run squash test update use validate write
-""")
-_NEGATIVE = (
-    r"(?i)\b(?:never|not|don['\u2019]?ts?|avoid|forbidden|prohibited|banned|anti-?patterns?"
-    r"|bad|wrong|mistakes|deprecated)\b|❌|🚫"
-)
-_LEANS_BACK = (
-    r"(?:It|Its|They|That|These|Those|Otherwise|However|Instead(?! of)|Then|So|But|Or|For example"
-    r"|This(?! (?:project|repo\w*|codebase|app|package)))\b"
-    r"|(?:Examples?|Why|How to apply|Reason|Good|Bad)\W{0,2}:"
-)
+_LEAD_CHARS = 100
 _FILLER = (
     r"(?i)this (?:file|document) (?:provides|contains|describes|gives|is for)\b.{0,200}$"
     r"|you are an? (?:\w+ ){0,3}(?:expert|assistant|engineer|developer)\b[^.]*(?:\.\w[^.]*)*\.?$"
@@ -49,144 +35,210 @@ _LINK = r"\[[^\]]*\]\([^)]*\)"
 _POINTER = rf"(?i)(?:(?:see|read) )?(?:@\S++ ?|!?\[?!?{_LINK}(?:\]\([^)]*\))? ?)+\.?$"
 
 
-def read(source: Source, text: str, first_line: int = 1, *, titled: bool = False) -> Reading:
-    """Yield a page's rules. Its title is context only if `titled`; else it names the project."""
-    sections = outline.sections(text, first_line)
+class _Piece(NamedTuple):
+    blocks: list[Block]
+    lesson: Lesson  # in its own words alone
+    context: Sequence[str]  # goes before its title
+    notes: Sequence[str] = ()  # what else may govern it, which goes in its body
+    order: str | None = None  # if it is not to be made from the lesson
+
+
+def read(
+    source: Source,
+    text: str,
+    first_line: int = 1,
+    *,
+    titled: bool = False,
+    of_lessons: bool = False,
+    condition: str = "",
+) -> Reading:
+    """Yield a page's rules, which all hold under `condition`.
+
+    Its title is context only if `titled`; else it names the project. On a page `of_lessons`, a
+    heading that is a sentence starts an entry.
+    """
+    sections = page_layout.sections(text, first_line)
+    former = FormerIds(text, first_line, source.name, titled)
     tops = [section.headings[0] for section in sections if len(section.headings) == 1]
     title = tops[0] if len(tops) == 1 and tops[0].level == 1 else None
-    for headings, blocks in sections:
-        context = [plain(h.text) for h in headings if h != title or _is_negative(h.text)]
-        if title and titled and all(map(is_generic, context)):
-            context.insert(0, plain(title.text))
-        useful = []
-        for block in blocks:
-            if re.match(_FILLER, one_line(block.text)):
-                yield Skip(source.at(block.line), EMPTY)
-            elif re.match(_POINTER, one_line(block.text)):
-                yield Skip(source.at(block.line), POINTER)
-            else:
-                useful.append(block)
-        for line, lesson in _lessons(useful, context, title.text if title else source.name):
-            yield source.found(lesson._replace(tags=_tags(context)), line)
+    silent = title if title and not _title_governs(title.text, titled) else None
+    preambles: dict[tuple[Block, ...], list[str]] = {}
+    for (headings, blocks), is_entry in page_layout.entries(sections, of_lessons):
+        context = [plain(head.text) for head in headings if head != silent and head.text]
+        notes = [condition] if condition else []
+        notes += (note for n in range(len(headings)) for note in preambles.get(headings[:n], ()))
+        if is_entry and context:
+            lesson = fields.lesson(context[-1], outline.joined(blocks))
+            order = None if wording.is_order(lesson.title) else ""  # else it tells what happened
+            pieces = [_Piece([headings[-1], *blocks], lesson, context[:-1], order=order)]
+        else:
+            yield from (Skip(source.at(b.line), why) for b in blocks if (why := _why_skipped(b)))
+            useful = [block for block in blocks if not _why_skipped(block)]
+            preambles[headings] = []
+            page = title.text if title else source.name
+            pieces = list(_pieces(useful, context, page, preambles[headings]))
+        for piece in pieces:
+            found = _found(source, piece._replace(notes=[*notes, *piece.notes]))
+            lesson = found.lesson._replace(tags=_tags(context[:-1] if is_entry else context))
+            yield found._replace(lesson=lesson, former_ids=former.of(piece.blocks))
 
 
-def is_generic(heading: str) -> bool:
-    """Whether it names no subject, like "Important notes"."""
-    return not _subject_words(heading)
+def _title_governs(title: str, titled: bool) -> bool:
+    is_subject = titled and not re.search(LESSONS_TITLE, title)
+    return is_subject or wording.limits(title) or orders.names_a_case(title)
 
 
-def _subject_words(heading: str) -> list[str]:
-    every = re.findall(r"[^\W\d_][\w+#'\u2019]*", heading.lower())
-    return [word for word in every if word not in _GENERIC]
+def _why_skipped(block: Block) -> str:
+    text = one_line(block.text)
+    if (
+        re.match(_FILLER, text)
+        and not wording.is_negative(text)
+        and not re.search(r"\bonly\b", text)
+    ):
+        return EMPTY
+    if re.fullmatch(r"~~[^~]+~~\W*", text):
+        return SUPERSEDED
+    return POINTER if re.match(_POINTER, text) else ""
 
 
-def _is_negative(heading: str) -> bool:
-    """Whether it forbids what is under it. Under "Do's and don'ts" each item says which."""
-    return bool(re.search(_NEGATIVE, heading)) and not re.search(r"(?i)\bdo'?s? (?:and|&)", heading)
+def _found(source: Source, piece: _Piece) -> Found:
+    lesson = piece.lesson
+    outer = [each for each in piece.context[:-1] if not wording.is_both_ways(each)]
+    context = [each for each in (*outer, *piece.context[-1:]) if _adds_to(lesson.title, each)]
+    # Another file may have the same sentence under another heading, and is then merged with it.
+    is_whole = len(lesson.text.split()) >= _SELF_EVIDENT_WORDS
+    is_same_anywhere = is_whole and not piece.notes and not any(map(wording.is_negative, context))
+    named = lesson.text if is_same_anywhere else ": ".join((*piece.notes, *context, lesson.text))
+    body = "\n\n".join((*(f"{CONTEXT}: {note}" for note in piece.notes), lesson.body)).strip()
+    worded = lesson._replace(id=text_key.id_of(named), body=body)
+    found = source.found(fields.headed(worded, context), piece.blocks[0].line)
+    order = orders.of(lesson, piece.context) if piece.order is None else piece.order
+    return found._replace(context=": ".join(context), order="" if piece.notes else order)
+
+
+def _adds_to(title: str, heading: str) -> bool:
+    """Whether a heading says something that the title does not."""
+    if wording.is_bare_ban(heading):
+        return not wording.opens_with_ban(title)
+    if wording.limits(heading) or wording.is_both_ways(heading):
+        return True
+    return not all(
+        re.search(rf"(?<!\w){re.escape(word[:5])}", title.lower())
+        for word in wording.subject_words(heading)
+    )
 
 
 def _tags(headings: list[str]) -> tuple[str, ...]:
-    subjects = (_subject_words(heading) for heading in headings if not _is_negative(heading))
+    subjects = (wording.subject_words(each) for each in headings if not wording.is_negative(each))
     return fields.tags(["-".join(terms) for terms in subjects if 0 < len(terms) <= _TAG_WORDS])
 
 
-def _lessons(blocks: list[Block], headings: list[str], page: str) -> Iterator[tuple[int, Lesson]]:
-    for lead, *rest in _groups(blocks):
+def _pieces(
+    blocks: list[Block], headings: list[str], page: str, preamble: list[str]
+) -> Iterator[_Piece]:
+    """Cut a section. A paragraph that limits all that follows it is added to `preamble`."""
+    before: list[Block] = []
+    for group in _groups(blocks):
+        lead, context, notes = group[0], headings, list(preamble)
         is_prose = lead.kind == "paragraph"
-        shown = rest if is_prose else [lead, *rest]
-        context = [*headings, plain(one_line(lead.text))] if is_prose else headings
-        if shown and _are_rules(shown, context):
-            for item, *more in _items(shown):
+        if is_prose and before and headings and wording.is_negative(headings[-1]):
+            # It may be one more thing that is banned, or the advice on what to do instead.
+            context, notes = headings[:-1], [*notes, headings[-1]]
+        elif lead.is_item and before and before[-1].kind == "paragraph":
+            doubtful = one_line(before[-1].text)
+            if wording.has_condition(doubtful) and doubtful not in notes:
+                notes.append(doubtful)
+        if is_prose and len(group) == 1 and wording.governs_rest(lead.text):
+            preamble.append(one_line(lead.text))
+        yield from (p._replace(notes=[*notes, *p.notes]) for p in _of_group(group, context, page))
+        before = group
+
+
+def _of_group(group: list[Block], headings: list[str], page: str) -> Iterator[_Piece]:
+    lead, *rest = group
+    is_prose = lead.kind == "paragraph"
+    shown = rest if is_prose else group
+    context = [*headings, plain(one_line(lead.text))] if is_prose else headings
+    if shown and _are_rules(shown, context):
+        last = shown[-1]
+        is_remark = last.kind == "paragraph" and wording.points_back(last.text)
+        if not (is_remark and wording.is_negative(last.text)):
+            for item, *more in _items(shown[:-1] if is_remark else shown):
                 lesson = fields.statement(item.text, outline.joined(more))
-                yield item.line, _in_context(lesson, context)
-            continue
-        if is_prose and not (rest and is_generic(lead.text)):
-            lesson = _in_context(fields.statement(lead.text, outline.joined(rest)), headings)
-        else:
-            subjects = [heading for heading in headings if not is_generic(heading)][-2:]
-            title = ": ".join(subjects or headings[-1:]) or page
-            lesson = fields.lesson(title, outline.joined([lead, *rest]))
-        is_procedure = sum(block.kind == "step" for block in shown) > 1
-        yield lead.line, lesson._replace(type="workflow") if is_procedure else lesson
+                yield _Piece([item, *more], lesson, context, [last.text] if is_remark else [])
+            return
+    is_procedure = sum(block.kind == "step" for block in shown) > 1
+    is_caption = headings and re.fullmatch(r"\S+:\**", lead.raw)
+    if is_prose and not (rest and (is_caption or wording.is_generic(lead.text))):
+        piece = _Piece(group, fields.statement(lead.text, outline.joined(rest)), headings)
+    else:
+        subjects = [each for each in headings if not wording.is_generic(each)] or headings[-1:]
+        lesson = fields.lesson(": ".join(subjects) or page, outline.joined(group))
+        piece = _Piece(group, lesson, [], order="")
+    if any(block.is_item for block in shown):
+        piece = piece._replace(order=orders.of_list(shown, context))
+    yield piece._replace(lesson=piece.lesson._replace(type="workflow")) if is_procedure else piece
 
 
 def _groups(blocks: list[Block]) -> list[list[Block]]:
     """Group blocks into runs that depend on the first."""
     groups = [[first] for first in blocks[:1]]
     for block in blocks[1:]:
-        group, last = groups[-1], groups[-1][-1]
-        introduced = last.kind == "paragraph" and last.raw.rstrip("* ").endswith(":")
-        if block.kind == "paragraph":
-            follows = introduced or bool(re.match(_LEANS_BACK, block.raw.lstrip("*_> ")))
-        elif block.is_item:
-            listed = any(other.kind == block.kind for other in group[-3:])
-            brief = len(group) == 1 and not _is_rule(block)
-            follows = introduced or listed or brief
-        else:  # a table below a list is about the section, and not about the last item
-            follows = block.kind != "table" or last.kind == "paragraph" or last.raw.endswith(":")
-        if follows:
-            group.append(block)
+        if _follows(block, groups[-1]):
+            groups[-1].append(block)
         else:
             groups.append([block])
     return groups
+
+
+def _follows(block: Block, group: list[Block]) -> bool:
+    last = group[-1]
+    after_prose = last.kind == "paragraph"
+    if block.kind == "paragraph":
+        introduced = after_prose and last.raw.rstrip("* ").endswith(":")
+        is_remark = last.is_item and wording.points_back(block.raw)
+        opens_list = block.raw.rstrip("* ").endswith(":") and wording.governs_rest(block.raw)
+        return introduced or (not opens_list and (is_remark or wording.leans_back(block.raw)))
+    if block.is_item:
+        if after_prose:
+            return wording.introduces(last.raw) or not wording.is_rule(block.text)
+        is_brief = len(group) == 1 and not wording.is_rule(block.text)
+        return is_brief or any(other.kind == block.kind for other in group[-3:])
+    # A table below a list is about the section, and not about the last item.
+    return block.kind != "table" or after_prose or last.raw.endswith(":")
 
 
 def _items(blocks: list[Block]) -> list[list[Block]]:
     """Group each item of a list, with the examples and remarks that follow it."""
     items: list[list[Block]] = []
     for block in blocks:
-        if items and (block.kind != blocks[0].kind or re.match(_LEANS_BACK, block.text)):
+        is_part = block.kind != blocks[0].kind or wording.leans_back(block.text)
+        if items and (is_part or (_opens_list(items[-1]) and not _opens_list([block]))):
             items[-1].append(block)
         else:
             items.append([block])
     return items
 
 
+def _opens_list(item: list[Block]) -> bool:
+    """Whether the items that follow belong to it, although they are not indented."""
+    text = item[0].text
+    is_bare = "\n" not in text and all(block.kind == item[0].kind for block in item)
+    return is_bare and (text.rstrip("* ").endswith(":") or wording.is_bare_ban(text))
+
+
 def _are_rules(blocks: list[Block], context: list[str]) -> bool:
     kind, near = blocks[0].kind, " ".join(context[-1:])
-    items = [block for block in blocks if block.kind == kind]
+    items = [block.text for block in blocks if block.kind == kind]
+    # Prose between the items may govern the later ones, and a semicolon joins them in a sentence.
+    is_broken = any(
+        block.kind == "paragraph" and block.raw.rstrip("* ").endswith(":") for block in blocks
+    )
+    is_one_sentence = any(re.search(r"(?:[;,]|\b(?:or|and))$", item) for item in items)
+    is_choice = re.search(r"(?i)\b(?:one|either|all) of\b|\b(?:if|when|unless)\W*$", near)
+    if is_broken or is_one_sentence or is_choice or len(near) > _LEAD_CHARS:
+        return False
     if kind == "step":
-        is_list = is_generic(near) or re.search(
-            r"(?i)\b(?:rules|principles|conventions|guidelines|gotchas|lessons|standards)\b", near
-        )
-        return bool(is_list or _is_negative(near)) and all(map(_is_rule, items))
-    if kind != "bullet" or len(near) > 100:
-        return False
-    return 2 * sum(map(_is_rule, items)) > len(items)
-
-
-def _is_rule(item: Block) -> bool:
-    """Whether it is a sentence, and not a name or an entry such as "`src/`: the code"."""
-    text = plain(item.text.partition("\n")[0])
-    terms = text.lower().split()
-    if not terms or re.match(r"`[^`]+`\s*(?:[-:\u2013\u2014#(]|$)", text):
-        return False
-    if terms[0] in _VERBS and len(terms) > 1:
-        return True
-    label, colon, rest = text.partition(": ")
-    if colon and len(label.split()) < _SENTENCE_WORDS and "\n" not in item.text:
-        terms = rest.lower().split()
-        return len(terms) >= _SENTENCE_WORDS or not _VERBS.isdisjoint(terms[:1])
-    unspaced = len(re.findall(r"[\u3040-\u9fff]", text)) // 2
-    return len(terms) + unspaced >= _SENTENCE_WORDS or "\n" in item.text
-
-
-def _in_context(lesson: Lesson, headings: list[str]) -> Lesson:
-    """Prefix the title with the subjects that it does not name, and with a "Don't" above it."""
-    title = lesson.title.lower()
-    negative = [heading for heading in headings if _is_negative(heading)][-1:]
-    subjects = [
-        heading
-        for heading in headings
-        if not _is_negative(heading)
-        and not all(word[:5] in title for word in _subject_words(heading))
-    ][-2:]
-    if re.match(r"(?i)\W*(?:never|do not|don['\u2019]t|avoid|no)\b", title):
-        negative = []
-    if not subjects and not negative:
-        return lesson
-    headed = fields.lesson(": ".join((*subjects, *negative, lesson.title)), lesson.body)
-    if negative or len(lesson.text.split()) < _SELF_EVIDENT_WORDS:
-        return headed
-    # Another file may have the same sentence under another heading.
-    return headed._replace(id=text_key.id_of(lesson.text))
+        is_list = page_layout.names_a_list(near) or wording.is_negative(near)
+        return is_list and all(map(wording.is_rule, items))
+    return kind == "bullet" and 2 * sum(map(wording.is_rule, items)) > len(items)

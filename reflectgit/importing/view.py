@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from reflectgit.base.console import BOLD, DIM, YELLOW, Line, Styled
+from reflectgit.authoring import drafts_view
+from reflectgit.authoring.drafts import FIRST_LOOK
+from reflectgit.base.console import BOLD, DIM, Line, Styled
 from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip, plural
+from reflectgit.base.text import plural
 from reflectgit.importing.run import Report
 
-_SHOWN_DRAFTS = 20
+_SHOWN_DRAFTS = 5
 _SHOWN_DETAILS = 10
 
 
@@ -22,6 +24,7 @@ def to_json(report: Report, dry_run: bool) -> Json:
             "source": lesson.source,
             "anchors": list(map(str, lesson.anchors)),
             "warnings": list(lesson.warnings),
+            "rules": [rule._asdict() for rule in lesson.rules],
         }
         for lesson in report.drafts
     ]
@@ -35,12 +38,11 @@ def to_json(report: Report, dry_run: bool) -> Json:
     }
 
 
-def lines(report: Report, dry_run: bool, verbose: bool, width: int) -> Iterator[Line]:
-    shown = report.drafts if verbose else report.drafts[:_SHOWN_DRAFTS]
-    for lesson in shown:
-        source = f"  {clip(lesson.source, width // 2)}"
-        title = clip(lesson.title, max(width - len(lesson.id + source) - 2, 30))
-        yield Styled(lesson.id, YELLOW), f"  {title}", Styled(source, DIM)
+def lines(
+    report: Report, dry_run: bool, verbose: bool, width: int, is_bare: bool
+) -> Iterator[Line]:
+    shown = report.drafts if verbose else report.best[:_SHOWN_DRAFTS]
+    yield from (drafts_view.row(lesson, width) for lesson in shown)
     if len(shown) < len(report.drafts):
         yield [Styled(f"and {len(report.drafts) - len(shown):,} more (-v lists all)", DIM)]
     summary = f"{'Would draft' if dry_run else 'Drafted'} {plural(len(report.drafts), 'lesson')}"
@@ -54,8 +56,12 @@ def lines(report: Report, dry_run: bool, verbose: bool, width: int) -> Iterator[
         skips = [s for s in report.skips if s.reason == reason and (verbose or s.detail)]
         for skip in skips if verbose else skips[:_SHOWN_DETAILS]:
             yield [Styled(f"         {skip.where}: {skip.detail}".removesuffix(": "), DIM)]
+    if is_bare:
+        more = "There may be more with `--from history`, `--from reviews` and `--from memory`."
+        yield [Styled(more, DIM)]
     if report.drafts and not dry_run:
-        yield "Decide with `git reflect drafts review`, or `git reflect drafts approve --all`."
+        best = f"--best {FIRST_LOOK}"
+        yield f"See the best with `git reflect drafts {best}`, and decide with `drafts review {best}`."
 
 
 def _counts(report: Report) -> list[tuple[str, int]]:

@@ -70,7 +70,7 @@ STORES = {
     "relationships:\n  - {source: spike, target: OOMKill, type: causes}\n",
 }
 TITLES = {
-    "Tooling: Use uv, not pip",
+    "Use uv, not pip",
     "`src/pool.py::connect` is not fork-safe",
     "Modules here never print anything",
     "Café orders ship on Mondays",
@@ -118,7 +118,7 @@ def test_a_bare_import_reads_every_format(fresh):
     (symbol,) = found["`src/pool.py::connect` is not fork-safe"].anchors
     assert (symbol.symbol, len(symbol.blob), bool(symbol.digest)) == ("connect", 12, True)
     assert anchors(found["Modules here never print anything"]) == ["src/"]
-    assert anchors(found["Avoid wildcard imports"]) == ["*.py"]
+    assert anchors(found["Avoid wildcard imports"]) == ["*.py", "*.pyi"]
     redis = found["Keep sessions in Redis"]
     assert (redis.type, redis.created, redis.source) == (
         "decision",

@@ -5,21 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reflectgit.importing import detect_format
-from reflectgit.importing.model import Found, Source
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    file = tmp_path_factory.mktemp("source") / "file.md"
-
-    def read(text, name="CLAUDE.md", format_name=""):
-        file.write_text(text)
-        source = Source(
-            str(file), name, name, format_name or detect_format.by_place(name), inside=True
-        )
-        return [each for each in detect_format.read(source) if isinstance(each, Found)]
-
-    return read
 
 
 @pytest.mark.parametrize(
@@ -105,7 +90,7 @@ def test_plain_text_has_a_rule_on_each_line(read):
         (
             ".cursor/rules/a.mdc",
             "description:\nglobs: *.css,web/*.{ts,tsx}",
-            ["*.css", "web/*.ts", "web/*.tsx"],
+            ["*.css", "web/*.{ts,tsx}"],
         ),
         (".cursor/rules/a.mdc", 'description: "a" b: [\nglobs: ["src/**"]', ["src/**"]),
         ("web/.cursor/rules/a.mdc", "globs: *.css", ["web/**/*.css"]),

@@ -2,12 +2,14 @@
 
 A draft is recalled for you alone, and is committed only once you approve it. `review` goes
 through them one by one. A rejected draft is never offered again.
+
+With many drafts, start with `--best 20`. The best are rules and pitfalls that give a reason and are
+about code that still exists.
 """
 
-import time
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.authoring import drafts
+from reflectgit.authoring import drafts, drafts_view
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import draft_review, options
@@ -22,36 +24,60 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("ids", nargs="*", metavar="ID")
     parser.add_argument("--all", action="store_true", help="approve or reject every draft")
+    parser.add_argument(
+        "--best", type=options.positive, metavar="N", help="only the best N, best first"
+    )
     options.json_flag(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
+    _require_consistent(args)
     library = options.open_library(args)
-    if args.action == "list":
-        _list(drafts.listed(library), args, console)
-    elif args.action == "review":
-        draft_review.review(library, console)
-    elif bool(args.ids) == args.all:
-        raise UsageError(f"`drafts {args.action}` needs ids, or --all")
+    if args.ids:
+        chosen = list(dict.fromkeys(drafts.find(library, id_) for id_ in args.ids))
     else:
-        chosen = [drafts.find(library, id_) for id_ in args.ids] or drafts.listed(library)
-        done = [_decide(library, entry, args, console) for entry in dict.fromkeys(chosen)]
+        chosen = drafts.best(library, args.best) if args.best else drafts.listed(library)
+    if args.action == "list":
+        _list(chosen, len(drafts.listed(library)), args, console)
+    elif args.action == "review":
+        draft_review.review(library, chosen, console)
+    else:
+        done = [_decide(library, entry, args, console) for entry in chosen]
         if args.json:
             console.json({"lessons": done})
+        elif not done:
+            console.say("No drafts.")
 
 
-def _list(entries: list[Entry], args: Namespace, console: Console) -> None:
+def _require_consistent(args: Namespace) -> None:
+    if args.best and args.action == "reject":
+        raise UsageError("`drafts reject` does not take --best", "Give it ids, or --all")
+    if args.best and (args.ids or args.all):
+        raise UsageError("--best does not go with ids or --all")
+    if args.action in ("approve", "reject") and not args.best and bool(args.ids) == args.all:
+        best = ", or --best N" if args.action == "approve" else ""
+        raise UsageError(f"`drafts {args.action}` needs ids, or --all{best}")
+
+
+def _list(entries: list[Entry], total: int, args: Namespace, console: Console) -> None:
     if args.json:
-        listed = [{**view.to_json(entry), "body": entry.lesson.body} for entry in entries]
-        console.json({"lessons": listed})
+        console.json({"lessons": list(map(drafts_view.to_json, entries))})
         return
-    for entry in entries:
-        console.show([*view.hit(entry, (), time.time(), width=console.width), ""])
-    console.say(
-        "Decide with `git reflect drafts review`, or `approve|reject ID`."
-        if entries
-        else "No drafts."
-    )
+    width = console.width if console.is_terminal else 0
+    console.show(drafts_view.row(entry.lesson, width) for entry in entries)
+    if not entries:
+        console.say("No drafts.")
+    elif args.best:
+        console.say(
+            f"The best {len(entries):,} of {total:,}. Decide with "
+            f"`git reflect drafts review --best {args.best}`, or `approve --best {args.best}`."
+        )
+    elif len(entries) > drafts.FIRST_LOOK:
+        console.say(
+            f"{total:,} drafts. Start with `git reflect drafts --best {drafts.FIRST_LOOK}`."
+        )
+    else:
+        console.say("Decide with `git reflect drafts review`, or `approve|reject ID`.")
 
 
 def _decide(library: Library, entry: Entry, args: Namespace, console: Console) -> dict[str, object]:
@@ -65,6 +91,7 @@ def _decide(library: Library, entry: Entry, args: Namespace, console: Console) -
     if not args.json:
         verb = "Approved " if path else "Rejected "
         console.say(verb, Styled(entry.id, YELLOW), f"  {path or entry.lesson.title}")
+        console.show(drafts_view.rules(entry.lesson) if path else ())
     status = "active" if path else "rejected"
     return {
         **view.to_json(entry),

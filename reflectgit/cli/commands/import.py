@@ -6,17 +6,20 @@ Gemini and Cursor, decision records, and the stores of mulch, compound-engineeri
 and Kage. A PATH may be any of those, any Markdown, or what `export` wrote as JSON Lines.
 
   --from history   reverts, and fixes whose messages explain a cause, best first
+  --from reviews   advice in GitHub's or GitLab's review comments, through `gh` or `glab`; with a
+                   PATH, in a saved JSON list of them. No agent sees these until you approve them
   --from memory    also the agents' memory folders for this project's worktrees, removed ones too
   --from user      your own instruction files, such as ~/.claude/CLAUDE.md, as personal drafts
   --from ainb      also ~/.learnings
   --from FORMAT    only that format; with a PATH, read it as that format
 
-Everything arrives as a draft, redacted, and importing it again adds nothing.
+Everything arrives as a draft, redacted, and importing it again adds nothing. An instruction such as
+"Never run `git push --force`" comes with its rule. Then see `git reflect drafts --best 20`.
 """
 
 from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import DIM, Console, Styled
+from reflectgit.base.console import Console
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.importing import view
@@ -60,7 +63,5 @@ def run(args: Namespace, console: Console) -> None:
     if args.json:
         console.json(view.to_json(report, args.dry_run))
         return
-    console.show(view.lines(report, args.dry_run, args.verbose, console.width))
-    if not args.paths and not args.origins:
-        more = "There may be more in `--from history`, and in agents' own notes: `--from memory`."
-        console.say(Styled(more, DIM))
+    is_bare = not args.paths and not args.origins
+    console.show(view.lines(report, args.dry_run, args.verbose, console.width, is_bare))

@@ -99,12 +99,13 @@ def _best(repo: Repo, commits: Iterable[Commit], limit: int) -> Reading:
     current, ranked = _CurrentPaths(repo), []
     for commit, changes in _with_changes(repo, list(candidates)):
         lesson = (lesson_of_revert if is_revert(commit.message) else lesson_of_fix)(commit, changes)
-        anchors = current.anchors(lesson.anchors)
+        anchors = current.anchors(_anchors(changes)[:_WIDE_FILES])
         if len(changes) > _WIDE_FILES and not is_revert(commit.message):
             yield Skip(_where(commit), "too wide to anchor")
         elif anchors or (is_revert(commit.message) and any(c.status == "D" for c in changes)):
             rank = _score(commit, changes), commit.time, commit.id
-            ranked.append((rank, Found(lesson._replace(anchors=anchors), _where(commit))))
+            found = Found(lesson._replace(anchors=anchors), _where(commit), touched=True)
+            ranked.append((rank, found))
         else:
             yield Skip(_where(commit), "its files are gone")
     for index, (_, found) in enumerate(sorted(ranked, key=lambda each: each[0], reverse=True)):
@@ -150,7 +151,7 @@ def _lesson(commit: Commit, changes: list[FileChange], title: str, body: str, ta
         body=clip(body, _BODY_CHARS),
         tags=(tag,),
         created=dates.day(commit.time),
-        anchors=_anchors(changes),
+        anchors=_anchors(changes)[:_MOST_ANCHORS],
         source=_where(commit),
     )
 
@@ -162,7 +163,7 @@ def _anchors(changes: list[FileChange]) -> tuple[Anchor, ...]:
     kept = [change.path for change in ours if change.status != "D"]
     folders = (posixpath.dirname(change.path) for change in ours)
     paths = list(filter(_is_code, kept)) or kept or [f"{name}/" for name in folders if name]
-    return tuple(map(Anchor, dict.fromkeys(paths)))[:_MOST_ANCHORS]
+    return tuple(map(Anchor, dict.fromkeys(paths)))
 
 
 def _is_code(path: str) -> bool:

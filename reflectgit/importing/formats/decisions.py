@@ -5,8 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reflectgit.importing import fields, outline, split_rules
+from reflectgit.base.text import one_line
+from reflectgit.importing import fields, outline, status, wording
 from reflectgit.importing.model import SUPERSEDED, Found, Reading, Source
+from reflectgit.lesson import text_key
 from reflectgit.lesson.model import Entity
 from reflectgit.lesson.titles import plain
 
@@ -57,13 +59,22 @@ def _log(source: Source, page: fields.Page) -> Reading:
             yield from _listed(source, f"{head.raw}\n{body}", line)
         elif not re.match(_ASIDE, head.text):
             group = "".join(head.text for head in above[head][-1:] if _is_group(head.text))
-            yield _record(source, line, head.text, body, {"status": group, "date": group})
+            stated = {"status": _status_above(above[head]), "date": group}
+            yield _record(source, line, head.text, body, stated)
+
+
+def _status_above(headings: Sequence[outline.Block]) -> str:
+    """Find the nearest heading that is a status, such as "Rejected ideas"."""
+    texts = (heading.text for heading in reversed(headings) if heading.level > 1)
+    return next(
+        (text for text in texts if status.read("", text).withheld and len(text.split()) < 4), ""
+    )
 
 
 def _is_group(heading: str) -> bool:
     rest = re.sub(rf"(?i){_DATE}|accepted|active|current|architecture|records?", "", heading)
     is_status = fields.withheld(rest) or re.match(_UNDECIDED, rest)
-    return split_rules.is_generic(rest) or bool(is_status and len(rest.split()) < 3)
+    return wording.is_generic(rest) or bool(is_status and len(rest.split()) < 3)
 
 
 def _listed(source: Source, text: str, first_line: int) -> Reading:
@@ -77,8 +88,8 @@ def _listed(source: Source, text: str, first_line: int) -> Reading:
             elif block.is_item or not has_entries:
                 dated = re.match(rf"\**({_DATE})\**[{re.escape(_DASHES)}]*", block.text)
                 lesson = fields.statement(block.text[dated.end() if dated else 0 :])
-                status = "superseded" if lesson.title.startswith("~~") else group
-                stated = {"date": dated[1].strip("([") if dated else group, "status": status}
+                day = dated[1].strip("([") if dated else group
+                stated = {"date": day, "status": _status_above(headings)}
                 yield _record(source, block.line, lesson.title, lesson.body, stated)
 
 
@@ -105,10 +116,10 @@ def _record(
 ) -> Found:
     """Read one decision. `stated` is its front matter, and `named` the number in its file's name."""
     page = fields.Page(stated, body, line)
-    status, body = _take("status", page.body)
+    latest = status.read(page.body, page.text("status"))
+    typed, body = _take("status", page.body)
     date, body = _take("date", body)
     tags, body = _take("tags", body)
-    status = status or page.text("status")
     in_title = re.search(_DATE, title)
     title = re.sub(rf"^{_DATE}|{_DATE}$", "", plain(title)).strip(_DASHES) or title
     numbered = re.match(_NUMBERED, title)
@@ -122,17 +133,29 @@ def _record(
         created=fields.day(date, page.text("date"), in_title and in_title[0].strip("([")),
         entities=(Entity(numbered["label"], "decision"),) if numbered and numbered["label"] else (),
     )
-    claims = re.findall(r"(?im)^\W*(?:accepted\W+)?supersedes\b(.*)", f"{status}\n{body}")
-    older = [n for claim in (*claims, page.text("supersedes")) for n in _numbers(claim)]
-    successor = re.search(r"(?im)^\W*superseded[ -]by\W+\w*\W?\d", f"{status}\n{body}")
-    undecided = "not decided yet" if re.match(_UNDECIDED, status) else ""
-    withheld = fields.withheld(status) or undecided
-    if successor or page.text("superseded_by") or re.search(r"(?i)^~~|[(\[]superseded", title):
+    # The id is of the record without its status, so that a change of status makes no new draft.
+    shown = fields.labelled("Status", latest.text, one_line(lesson.body))
+    lesson = lesson._replace(
+        id=text_key.id_of(lesson.text),
+        body=f"{shown}\n\n{lesson.body}".strip(),
+        warnings=(latest.warning,) if latest.warning else (),
+    )
+    statuses = f"{page.text('status')}\n{typed}\n{body}"
+    claims = re.findall(r"(?im)^\W*(?:accepted\W+)?((?:part\w+ )?)supersedes\b(.*)", statuses)
+    claims.append(("", page.text("supersedes")))
+    is_struck = re.search(r"(?i)^~~|[(\[]superseded", title)
+    marked = re.search(r"[(\[](\w+)[)\]]$|^\[(\w+)\]", title)
+    withheld = latest.withheld or (fields.withheld(marked[1] or marked[2]) if marked else "")
+    if is_struck or re.search(
+        r"\w", re.sub(r"(?i)^(?:none|n/a|null)$", "", page.text("superseded_by"))
+    ):
         withheld = SUPERSEDED
+    older = {n: status.is_partial(part + claim) for part, claim in claims for n in _numbers(claim)}
     store = source.file if line else os.path.dirname(source.file)
     return source.found(lesson, line)._replace(
         key=f"{store}#{named[0]}" if named else "",
-        replaces=tuple(f"{store}#{number}" for number in older),
+        replaces=tuple(f"{store}#{number}" for number, in_part in older.items() if not in_part),
+        amends=tuple(f"{store}#{number}" for number, in_part in older.items() if in_part),
         withheld=withheld,
     )
 

@@ -3,7 +3,8 @@
 import posixpath
 import re
 
-from reflectgit.importing import export_markers, fields, split_rules
+from reflectgit.base.text import one_line
+from reflectgit.importing import export_markers, fields, split_rules, wording
 from reflectgit.importing.model import OURS, Found, Reading, Skip, Source
 from reflectgit.lesson.model import Anchor
 
@@ -14,13 +15,14 @@ MAIN_FILES = (
 )
 # What other memory tools write there is the manual of that tool.
 _TOOL_BLOCKS = (
-    r"(?s)<!-- (?:mulch:start|KAGE_MEMORY_POLICY\w*) -->.*?"
-    r"<!-- (?:mulch:end|END_KAGE_MEMORY_POLICY\w*) -->"
+    r"(?s)<!-- (?:(?:mulch|seeds|canopy):start|KAGE_MEMORY_POLICY\w*) -->.*?"
+    r"<!-- (?:(?:mulch|seeds|canopy):end|END_KAGE_MEMORY_POLICY\w*) -->"
 )
+_GLOB_KEYS = ("globs", "apply_to", "paths")
 _ORDER = r"(?i)(?:^|: )(?:always|never|do not|don't|avoid|prefer|use|keep|no)\b|\b(?:must|should)\b"
 
 
-def read(source: Source) -> Reading:
+def read(source: Source, *, of_lessons: bool = False) -> Reading:
     whole = source.text()
     text = export_markers.blanked(whole)
     if text != whole:
@@ -32,7 +34,10 @@ def read(source: Source) -> Reading:
     body = page.body if source.name.lower().endswith((".md", ".mdc")) else _as_list(page.body)
     titled = not re.search(rf"{MAIN_FILES}|^MEMORY\.md", re.split("[ /]", source.name)[-1])
     anchors = _scope(source, page)
-    for result in split_rules.read(source, body, page.first_line, titled=titled):
+    condition = _condition(source, page)
+    for result in split_rules.read(
+        source, body, page.first_line, titled=titled, of_lessons=of_lessons, condition=condition
+    ):
         if isinstance(result, Found):
             lesson = result.lesson._replace(anchors=anchors)
             if lesson.type == "fact" and re.search(_ORDER, lesson.title):
@@ -41,13 +46,27 @@ def read(source: Source) -> Reading:
         yield result
 
 
+def _condition(source: Source, page: fields.Page) -> str:
+    """Say when a file's rules apply, as far as its anchors do not."""
+    if page.text("always_apply").lower() == "true":
+        return ""
+    globs = [glob for key in _GLOB_KEYS for glob in fields.texts(page.fields.get(key))]
+    description = one_line(page.text("description"))
+    if globs and not wording.has_condition(description):
+        description = ""
+    if not globs and not description and "always_apply" in page.fields:
+        description = f"Only when the rule {posixpath.basename(source.name)} is asked for."
+    excluded = ", ".join(f"`{glob[1:]}`" for glob in globs if glob.startswith("!"))
+    return " ".join(filter(None, (description, excluded and f"Not for {excluded}.")))
+
+
 def _scope(source: Source, page: fields.Page) -> tuple[Anchor, ...]:
     """The globs of Cursor, Copilot or Claude Code, or else the folder that the file governs."""
     folder = posixpath.dirname(source.name) if source.inside else ""
     folder = re.split(r"(?:^|/)\.(?:claude|cursor|github|gemini|codex|agents)(?:/|$)", folder)[0]
     if not re.search(rf"{MAIN_FILES}|/\.(?:claude|cursor)/", source.name):
         folder = ""
-    globs = fields.anchors_of(*map(page.fields.get, ("globs", "apply_to", "paths")))
+    globs = fields.anchors_of(*map(page.fields.get, _GLOB_KEYS))
     if not folder:
         return globs
     paths = (glob.path if "/" in glob.path else f"**/{glob.path}" for glob in globs)

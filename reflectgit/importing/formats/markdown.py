@@ -5,16 +5,34 @@ import re
 
 from reflectgit.base import ids
 from reflectgit.base.layout import LESSONS
-from reflectgit.importing import export_markers, fields, outline, split_rules
+from reflectgit.importing import (
+    export_markers,
+    fields,
+    former_ids,
+    outline,
+    page_layout,
+    split_rules,
+    wording,
+)
 from reflectgit.importing.formats import instructions
 from reflectgit.importing.model import OURS, SUPERSEDED, Found, Reading, Skip, Source
-from reflectgit.lesson import lesson_file
-from reflectgit.lesson.model import Lesson
+from reflectgit.lesson import lesson_file, text_key
+from reflectgit.lesson.model import RULE_KINDS, Lesson
 from reflectgit.store import front_matter, markdown
 
 _OUR_ID = r"[0-9a-hjkmnp-tv-z]{8}"
 _DATES = ("created", "date", "timestamp", "created_at")
 _ANCHORS = ("anchors", "anchor", "files", "paths")
+_SHARED = (
+    "confidence",
+    "entities",
+    "relations",
+    "anchors",
+    *RULE_KINDS,
+    "before",
+    "enforce",
+    "held",
+)
 # These would mean something else in a lesson, or are read into its own fields.
 _TAKEN = ("scope", "description", "category", "categories", *_DATES, *_ANCHORS)
 
@@ -28,8 +46,8 @@ def read(source: Source) -> Reading:
         yield _ours(source, text, in_store)
     elif export_markers.SKILL_KEY.replace("-", "_") in page.text("metadata"):
         yield Skip(source.shown, OURS)
-    elif export_markers.START in text or _is_collection(page):
-        yield from instructions.read(source)
+    elif export_markers.START in text or _is_collection(source, page):
+        yield from _collection(source, page)
     elif page.body.strip() or page.text("title"):
         yield _foreign(source, page)
 
@@ -50,15 +68,33 @@ def title_of_file(source: Source) -> str:
     return re.sub(r"[-_]+", " ", stem).capitalize()
 
 
-def _is_collection(page: fields.Page) -> bool:
+def _blocks(page: fields.Page) -> list[outline.Block]:
+    return [block for block in outline.blocks(page.body) if block.kind != "comment"]
+
+
+def _is_collection(source: Source, page: fields.Page) -> bool:
     """Whether it has several things under no title, or under one like "Lessons learned"."""
-    blocks = [block for block in outline.blocks(page.body) if block.kind != "comment"]
-    if page.text("title") or len(blocks) < 2:
+    blocks = _blocks(page)
+    if len(blocks) < 2:
         return False
     first = blocks[0]
-    if first.kind != "heading":
-        return first.kind == "bullet"
-    return split_rules.is_generic(first.text) and len(blocks) > 2
+    title = page.text("title") or (first.text if first.kind == "heading" else "")
+    if not page.text("title") and former_ids.was_split(blocks):
+        return True
+    parts = [b for b in blocks[bool(title) :] if b.kind in ("heading", "bullet") and not b.is_label]
+    is_named = re.search(split_rules.LESSONS_TITLE, f"{title} {title_of_file(source)}")
+    is_plain = bool(title) and wording.is_generic(title)
+    return len(parts) > 1 and bool(is_named or is_plain) and not page_layout.is_one_entry(page.body)
+
+
+def _collection(source: Source, page: fields.Page) -> Reading:
+    was_split = not page.text("title") and former_ids.was_split(_blocks(page))
+    was_whole = not was_split and export_markers.START not in page.body
+    whole = (text_key.id_of(_foreign(source, page).lesson.text),) if was_whole else ()
+    for result in instructions.read(source, of_lessons=True):
+        if isinstance(result, Found):
+            result = result._replace(former_ids=(*result.former_ids, *whole))
+        yield result
 
 
 def _ours(source: Source, text: str, path: str) -> Found:
@@ -75,7 +111,7 @@ def _foreign(source: Source, page: fields.Page) -> Found:
     is_prose = not is_titled and title[0].isalnum()
     lesson = fields.statement(page.body) if is_prose else fields.lesson(title, body)
     get = page.fields.get
-    shared = {key: get(key) for key in ("confidence", "forbid", "entities", "relations", "anchors")}
+    shared = {key: get(key) for key in _SHARED}
     stated, _ = lesson_file.parse(markdown.write({**shared, "title": "Any"}, ""))
     description = "" if page.text("description") in lesson.text else page.text("description")
     lesson = stated._replace(

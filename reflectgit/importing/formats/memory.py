@@ -64,7 +64,7 @@ def _notes(source: Source, text: str) -> Reading:
         if (link := re.match(_INDEX_ENTRY, line))
         and os.path.basename(link[1]) in files.names_in(folder)
     }
-    for result in instructions.read(source):
+    for result in instructions.read(source, of_lessons=True):
         yield Skip(result.where, POINTER) if result.where in entries else result
 
 

@@ -1,13 +1,19 @@
 """mulch: `.mulch/expertise/<domain>.jsonl`, a record on each line."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from reflectgit.base.text import words
 from reflectgit.importing import fields
 from reflectgit.importing.model import Found, Reading, Skip, Source
+from reflectgit.lesson import text_key
 
+# With no `--files`, mulch lists every file that was changed at the time.
+_CHOSEN_FILES = 2
+# A failure that is told as what was done, like "Put the schema in a file", would read as advice.
+_DEED = r"(?:[A-Z][a-z]+(?:ed|ing)|Put|Set|Ran|Run|Made|Wrote|Left|Kept|Read|Use|Add|Call|Split) "
 _TITLES = ("title", "name")
 _PROSE = ("content", "description", "rationale", "summary", "statement", "text")
 _BOOKKEEPING = words("""
@@ -55,8 +61,12 @@ def _found(source: Source, line: int, record: Mapping[str, Any]) -> Found:
         lesson = fields.statement(": ".join(filter(None, (title, prose[0]))), *prose[1:], *rest)
     else:
         lesson = fields.lesson(title, *prose, *rest)
+    if kind == "failure" and re.match(_DEED, lesson.title):
+        marked = fields.headed(lesson, ["Mistake"])
+        lesson = marked._replace(id=text_key.id_of(lesson.text))
     evidence = record.get("evidence")
     cited = evidence.get("file") if isinstance(evidence, dict) else None
+    has_commit = isinstance(evidence, dict) and evidence.get("commit")
     folders = [f"{folder.rstrip('/')}/" for folder in fields.texts(record.get("dir_anchors"))]
     domain = os.path.splitext(os.path.basename(source.file))[0]
     lesson = lesson._replace(
@@ -67,6 +77,8 @@ def _found(source: Source, line: int, record: Mapping[str, Any]) -> Found:
     )
     archived = os.path.basename(os.path.dirname(source.file)) == "archive"
     return source.found(lesson, line)._replace(
+        order=lesson.text if kind == "convention" else "",
+        touched=len(fields.texts(record.get("files"))) > (0 if has_commit else _CHOSEN_FILES),
         key=_key(page.text("id")),
         replaces=tuple(map(_key, fields.texts(record.get("supersedes")))),
         withheld="archived" if archived else fields.withheld(page.text("status")),

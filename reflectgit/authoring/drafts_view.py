@@ -1,0 +1,41 @@
+"""Drafts: one on a line, and their rules in words."""
+
+from collections.abc import Iterator
+
+from reflectgit.base.console import CYAN, DIM, RED, YELLOW, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import clip
+from reflectgit.lesson import rule_syntax, view
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.model import Lesson
+
+_SOURCE_CHARS = 28
+_TITLE_CHARS = range(30, 200)
+
+
+def to_json(entry: Entry) -> Json:
+    lesson = entry.lesson
+    return {
+        **view.to_json(entry),
+        "body": lesson.body,
+        "source": lesson.source or None,
+        "rules": [rule._asdict() for rule in lesson.rules],
+    }
+
+
+def row(lesson: Lesson, width: int) -> Line:
+    """Show a draft on one line. Only a terminal has a `width`."""
+    rule = "  [rule]" if lesson.rules else ""
+    warning = "  [warning]" if lesson.warnings else ""
+    source = f"  {clip(lesson.source.rpartition('/')[2], _SOURCE_CHARS)}".rstrip()
+    room = width - len(f"{lesson.id}  {rule}{warning}{source}") if width else _TITLE_CHARS.stop
+    title = clip(lesson.title, max(room, _TITLE_CHARS.start))
+    marks = Styled(rule, CYAN), Styled(warning, RED), Styled(source, DIM)
+    return Styled(lesson.id, YELLOW), f"  {title}", *marks
+
+
+def rules(lesson: Lesson) -> Iterator[Line]:
+    """Say what will be checked once the draft is approved."""
+    scope = f", in {', '.join(map(str, lesson.anchors))}" if lesson.anchors else ""
+    for rule in lesson.rules:
+        yield Styled("  rule: ", CYAN), rule_syntax.in_words(rule, lesson.before) + scope

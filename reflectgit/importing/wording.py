@@ -1,0 +1,144 @@
+"""What the words of a heading, a lead-in or an item say about the text around them."""
+
+import re
+
+from reflectgit.base.text import one_line, words
+from reflectgit.lesson.titles import plain
+
+SENTENCE_WORDS = 4
+
+# No word here may name a place, a time or a reader, since a heading of these alone is left out.
+_GENERIC = words("""
+    a added additional agent agents ai all always and architecture are assistant auto basic best
+    code coding common constraints conventions core critical custom decision decisions do dos facts
+    file follow following for general golden gotchas guidance guide guidelines hard here important
+    in index instructions key knowledge learned learnings lessons log md memories memory mind misc
+    my notes of other our overview patterns pitfalls please practices preferences principles
+    project reminders repo repository reusable rules standards style team the these things this
+    tips to
+""")
+_VERBS = words("""
+    add always ask avoid be call check commit do don't ensure follow format keep make must never
+    no only pin prefer put read remove return run squash test update use validate write
+""")
+_BANS = r"never|do not|don['\u2019]?ts?|avoid|must not"
+_NEGATIVE = (
+    rf"(?i)\b(?:{_BANS}|not|no-nos?|forbidden|prohibited|banned|disallowed|discouraged|off.limits"
+    r"|anti[- ]?patterns?|bad|wrong|incorrect|mistakes|smells|red flags|deprecated|obsolete"
+    r"|outdated|rejected|none of|verboten|niemals|nie|nicht|interdits?|jamais|nunca|prohibido"
+    r"|proibido|evitar|vietato|нельзя|запрещено)\b|[❌🚫⛔✗]|禁止|不要|금지"
+)
+_BARE_BAN = (
+    rf"(?i)\W*(?:you )?(?:should |must )?(?:{_BANS})(?: ever)?"
+    r"(?: do(?: any of)?(?: this| these| the following)?(?: things)?)?\W*$"
+)
+_CONDITION = (
+    r"(?i)\b(?:when(?:ever)?|if|unless|while|during|only|except\w*|until|after|before|in case)\b"
+)
+_POINTS_AHEAD = (
+    r"(?i)\b(?:the following|as follows|what follows|below|these|this (?:section|list)|here (?:are|is))\b"
+    r"|^\W*(?:things|what)\b|\bare (?:all |strictly )?(?:forbidden|banned|prohibited|not allowed)\W*$"
+)
+_GOVERNS_REST = (
+    r"(?i)\b(?:the following|what follows|below|these|this (?:section|file|document|page))\b"
+)
+_POINTS_BACK = (
+    r"(?i)\W*(?:(?:all|none|any|each|both) of )?(?:these|those|they|the above|except\w*|unless)\b"
+    r"|.*\b(?:(?:of|all) (?:these|this)|above)\b"
+)
+_LEANS_BACK = (
+    r"(?:It|Its|They|That|These|Those|Otherwise|However|Instead(?! of)|Then|So|But|Or|For example"
+    r"|Except|Exceptions?|Unless|Because|This(?! (?:project|repo\w*|codebase|app|package)))\b"
+    r"|\W*(?:Examples?|Why|How to apply|Reason|Rationale|Good|Bad|Wrong|Right|Correct|Incorrect)"
+    r"\W{0,2}(?::|$)"
+)
+_NAMED_ENTRY = (
+    r"(?:`[^`]+`|[\w.-]*[/.][\w./-]+)\s*(?:: |[#(]|$)|(?:`[^`]+`|[\w./-]+) ?[-\u2013\u2014] "
+)
+_ENGLISH = words("the is are we of to and with for this it all every each our you") | _VERBS
+
+
+def is_generic(heading: str) -> bool:
+    """Whether it names no subject, like "Important notes"."""
+    return not subject_words(heading) and not is_negative(heading)
+
+
+def subject_words(heading: str) -> list[str]:
+    heading = re.sub(r"^\W*\d+[.)\d]*\s|\b\w+\.md\b", "", heading.lower())
+    return [word for word in re.findall(r"[^\W_][\w+#'\u2019]*", heading) if word not in _GENERIC]
+
+
+def is_negative(text: str) -> bool:
+    """Whether it forbids what is under it. Under "Do's and don'ts" each item says which."""
+    return bool(re.search(_NEGATIVE, text)) and not is_both_ways(text)
+
+
+def is_both_ways(heading: str) -> bool:
+    return bool(re.search(r"(?i)\bdo['\u2019]?s? ?(?:and|&|/) ?don", heading))
+
+
+def is_bare_ban(text: str) -> bool:
+    """Whether it says "Never" and nothing more, so that each item completes the sentence."""
+    return bool(re.match(_BARE_BAN, text))
+
+
+def opens_with_ban(text: str) -> bool:
+    return bool(re.match(rf"(?i)\W*(?:{_BANS}|no)\b", text))
+
+
+def has_condition(text: str) -> bool:
+    return bool(re.search(_CONDITION, text))
+
+
+def limits(text: str) -> bool:
+    """Whether it forbids something or sets a condition."""
+    return is_negative(text) or has_condition(text)
+
+
+def is_order(text: str) -> bool:
+    terms = text.lower().split()
+    return len(terms) > 1 and terms[0] in _VERBS
+
+
+def introduces(paragraph: str) -> bool:
+    """Whether the list below completes it. In a language that we cannot read, it may well."""
+    text = one_line(paragraph).rstrip("*_ ")
+    is_english = not _ENGLISH.isdisjoint(text.lower().split())
+    is_sentence = text.endswith((".", "!", "`", ")"))
+    return bool(re.search(_POINTS_AHEAD, text)) or not is_sentence or not is_english
+
+
+def governs_rest(paragraph: str) -> bool:
+    """Whether it limits all that follows, like "These rules hold only during an incident"."""
+    sentences = re.split(r"(?<=[.!]) ", one_line(paragraph))
+    return any(
+        re.search(_GOVERNS_REST, each) and (limits(each) or re.search(r"\bappl(?:y|ies) ", each))
+        for each in sentences
+    )
+
+
+def points_back(paragraph: str) -> bool:
+    """Whether it is about the whole list above it."""
+    return bool(re.match(_POINTS_BACK, one_line(paragraph)))
+
+
+def leans_back(text: str) -> bool:
+    """Whether it only makes sense after what is before it."""
+    return bool(re.match(_LEANS_BACK, text.lstrip("*_> ")))
+
+
+def is_rule(item: str) -> bool:
+    """Whether it is a sentence, and not a name or an entry such as "`src/`: the code"."""
+    text = plain(item.partition("\n")[0])
+    terms = text.lower().split()
+    is_strict = re.search(rf"(?i)\b(?:{_BANS}|must|always)\b", text)
+    if not terms or (re.match(_NAMED_ENTRY, text) and not is_strict):
+        return False
+    if is_order(text):
+        return True
+    label, colon, rest = text.partition(": ")
+    if colon and len(label.split()) < SENTENCE_WORDS and "\n" not in item:
+        terms = rest.lower().split()
+        return len(terms) >= SENTENCE_WORDS or not _VERBS.isdisjoint(terms[:1])
+    unspaced = len(re.findall(r"[\u3040-\u9fff]", text)) // 2
+    return len(terms) + unspaced >= SENTENCE_WORDS or "\n" in item
