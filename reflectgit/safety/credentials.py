@@ -5,7 +5,7 @@ from collections.abc import Collection
 from reflectgit.safety import named_secrets, overrule, placed_secrets, token_formats
 from reflectgit.safety.detector import SensitiveSpan, blank_out, detect
 
-_BY_CONTEXT = (*placed_secrets.DETECTORS, named_secrets.DETECTOR)
+_BY_CONTEXT = (*placed_secrets.DETECTORS, *named_secrets.DETECTORS)
 
 
 def find_credentials(text: str, harmless: Collection[str] | None = None) -> list[SensitiveSpan]:

@@ -27,11 +27,11 @@ _GAP = rf"""
     )
 """
 VALUE = rf"""(?:
-      [bru]?\\?(?P<quote>["'`])(?P<quoted>[^"'`\\\n]{{4,4000}}+)(?=\\?(?P=quote))
+      [bru]?(?:''|\"\")?\\?(?P<quote>["'`])(?P<quoted>[^"'`\\\n]{{4,4000}}+)(?=\\?(?P=quote))
      |(?:(?P<opened>{_QUOTE})|\*\*)?(?P<bare>(?:[^\s"'`“”\u2019,;\\()<>\[\]{{}}&]|&(?![\w.-]{{1,40}}=)){{4,}}+)
 )"""
 
-_SECRET_WORDS = words("auth credential credentials creds sessionid apikey pat bearer")
+_SECRET_WORDS = words("auth credential credentials creds sessionid appid apikey pat bearer")
 _SECRET_KEY_KINDS = words("""
     access account admin api app application auth client consumer deploy encryption hmac jwt
     licence license master private secret service session shared signing subscription webhook
@@ -77,9 +77,7 @@ def is_password(value: str, *, surely: bool) -> bool:
 
 def _is_named_secret(match: re.Match[str]) -> bool:
     text, value = match.string, value_of(match)
-    before = text[max(0, match.start() - _NAME_CHARS) : match.start()]
-    head = before[len(before.rstrip(_NAME_CHARACTERS)) :]
-    name, before = head + match["name"], before.removesuffix(head)
+    name, before = _whole_name(match)
     expected = _expected(name, before, spoken=bool(match["said"] or match["spaced"]))
     if not expected or _is_code(match, value):
         return False
@@ -101,13 +99,30 @@ def _is_named_secret(match: re.Match[str]) -> bool:
     if values.is_stand_in(value) or " " in value:
         return False
     if expected == "key":
-        return _is_key(value, is_setting=name.isupper() or before.endswith(("?", "&")))
+        return _is_key(
+            value, is_setting=name.isupper() or name[0] == "-" or before.endswith(("?", "&"))
+        )
     if len(value) >= (20 if is_in_prose else 10) and values.is_random(value):
         return not re.fullmatch(values.UUID, value) or not is_in_prose
     if is_in_prose or len(value) < 10 or re.fullmatch(r"[a-z0-9]+(?:[-_./:][A-Za-z0-9]+)+", value):
         return False
     is_phrase = surely and len(value) >= 16 and value.isalpha() and value.islower()
     return is_password(value, surely=is_phrase)
+
+
+def _is_random_neighbour(match: re.Match[str]) -> bool:
+    value = match["it"]
+    is_mixed = not (value.islower() or value.isupper() or re.search(r"(?i)id\b", match["between"]))
+    if not is_mixed or not values.is_random(value) or values.is_stand_in(value):
+        return False
+    return _expected(*_whole_name(match), spoken=True) in ("password", "secret")
+
+
+def _whole_name(match: re.Match[str]) -> tuple[str, str]:
+    """The name in which a clue stands, and the text before it."""
+    before = match.string[max(0, match.start() - _NAME_CHARS) : match.start()]
+    head = before[len(before.rstrip(_NAME_CHARACTERS)) :]
+    return head + match["name"], before.removesuffix(head)
 
 
 def _expected(name: str, before: str, *, spoken: bool) -> Expected | None:
@@ -125,13 +140,13 @@ def _expected(name: str, before: str, *, spoken: bool) -> Expected | None:
             return "password" if at == len(parts) - 1 or name.isupper() else None
         if word.endswith(("token", "key")) and previous in _PUBLIC_KINDS:
             return None
-        if word.endswith(("secret", "token")) or word in _SECRET_WORDS:
+        if word.endswith(("secret", "token")) or not _SECRET_WORDS.isdisjoint(
+            (word, previous + word)
+        ):
             return "secret"
-        if word.endswith("key"):
+        if word.endswith("key") or (word == "login" and not spoken):
             is_secret = not _SECRET_KEY_KINDS.isdisjoint((previous, word.removesuffix("key")))
             return "secret" if is_secret else "key"
-        if word == "id":  # an agent's conversation has a session id too, and it opens nothing
-            return "secret" if "ookie" in before else None
     return None
 
 
@@ -175,10 +190,34 @@ def _is_key(value: str, *, is_setting: bool) -> bool:
 
 
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
-DETECTOR = Detector(
+_GIVEN = Detector(
     "a password or key",
-    ("pass", "pw", "psk", "secret", "token", "cred", "key", "auth", "session", "_pat"),
+    (
+        *(
+            "pass",
+            "pw",
+            "psk",
+            "secret",
+            "token",
+            "credential",
+            "creds",
+            "key",
+            "sessionid",
+            "appid",
+        ),
+        *('auth"', "auth\\", "auth=", "auth:", "auth ", "_pat=", "_pat:", "_pat ", ".login"),
+    ),
     rf"(?x)(?P<name>[\w.-]{{2,{_NAME_CHARS}}}+){_GAP}{VALUE}",
     _is_named_secret,
     starts_at_clue=True,
 )
+# In any other wording, a long random word close behind a secret's name is that secret.
+_NEARBY = Detector(
+    "a password or key",
+    ("password", "secret", "token", "api key", "api_key", "apikey"),
+    r"(?P<name>[\w.-]{3,60}+(?: key)?)(?P<between>[^\n]{0,40}?(?:\s{1,24}|[\"'`(]))"
+    r"(?P<it>[A-Za-z0-9]{20,}+)(?![\w/+=(-]|\.\w)",
+    _is_random_neighbour,
+    starts_at_clue=True,
+)
+DETECTORS = (_GIVEN, _NEARBY)

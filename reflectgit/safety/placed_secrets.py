@@ -19,6 +19,7 @@ _COMMANDS = {
     "smbclient": rf"{_ARGUMENTS}-U[ ]?[^\s%]{{1,60}}%",
     "htpasswd": r"[ ]-\w{0,4}b\w{0,4}(?:[ ]\S{1,120}+){1,2}[ ]",
     "sqlplus": r"(?:[ ]-\w)?[ ]\w{1,60}/",
+    "convertto-securestring": r"[ ](?:-String[ ])?",
     "vault": r"[ ]login[ ]",
     "add_user change_password": r"[ ][\w.@-]{1,60}[ ]",
 }
@@ -60,7 +61,7 @@ def _is_header_value(match: re.Match[str]) -> bool:
 
 def _command(programs: str, rest: str) -> Detector:
     names = tuple(programs.split())
-    pattern = rf"(?x)(?:{'|'.join(names)}){rest}{VALUE}"
+    pattern = rf"(?x)(?i:{'|'.join(names)}){rest}{VALUE}"
     return Detector("a password", names, pattern, _is_given_password, starts_at_clue=True)
 
 
@@ -105,7 +106,7 @@ DETECTORS = (
         "a password",
         ("-u ", "-user", "-a ", "--auth"),
         rf"(?x)(?:(?<!\S)-[ua]|(?<=[-y])-user(?:name)?|--auth)[ =]"
-        rf"(?:[\"']?[\w.@-]{{1,60}}:|[\w.@-]{{1,60}}[ ]-[pP][ ]){VALUE}",
+        rf"(?:[\"']?[\w.@-]{{1,60}}[:,]|[\w.@-]{{1,60}}[ ]-[pP][ ]){VALUE}",
         lambda match: is_password(value_of(match), surely=False),
         starts_at_clue=True,
     ),
@@ -125,7 +126,7 @@ DETECTORS = (
     ),
     Detector(
         "a password",
-        ("net user ", "connect", "login(", "authenticate(", "credential(", "credentials("),
+        ("net user ", "getconnection(", "login(", "authenticate(", "credential(", "credentials("),
         r"(?xi)(?:net[ ]user[ ]\S{1,60}[ ]"
         r"|\w{5,24}\((?:[^\n()]{0,200}?,[ ]?)?[\"'][\w.@-]{1,60}[\"'],[ ]?(?=[\"']\S{1,200}\)))"
         + VALUE,

@@ -12,7 +12,7 @@ _NAME_SHARE = 0.6
 
 _VARIABLE_OR_MASK = (
     r"^(?:\$(?:[{(]|[A-Za-z_]+\d?\b|[A-Z_][A-Z0-9_]*\b|\d\b)|\$(?:2[aby]|argon2|pbkdf2|[156]\$)"
-    r"|[<{\[(]|\+.*\+$|%(?:[({]|\w+%|[sdv]\b)|#\{|[@:&*!][a-z_]+$|--?[a-z-]+(?:=|$)|ENC[\[(])"
+    r"|[<{\[(]|\+.*\+$|%(?:[({]|\w+%|[sdv]\b)|#\{|[@:&*!][a-z_]+$|--?[a-z-]+(?:=|$)|ENC[\[(]|[a-z]+\|[a-z]+\b)"
     r"|\$\{|\{\{|\.\.\.|…|\*\*\*|•|(?i:x{4})|0{8}"
 )
 _MARKED_AS_MADE_UP = (
@@ -42,6 +42,11 @@ _GENERIC_WORDS = words("""
     testpassword text the token true undefined unset user username valid value wrong
 """)
 _STAND_IN_WORDS = words("fake goes here insert mock sample tbd todo your")
+_SHORT_WORDS = words("""
+    add as at by cfg ctx db dns ftp html http https id if in is js jwt no of on or pwd rpc sql src
+    ssh ssl str tcp tls to up xml
+""")
+_AWKWARD = r"[^aeiouy]{6}|q[^ul]|[jvz][^aeiouy]|[^aeiounl][xz]"
 _SECRET_WORDS = words("key pass passwd password pw pwd secret secrets token")
 
 
@@ -84,7 +89,7 @@ def is_variable(value: str) -> bool:
     if re.fullmatch(r"[A-Z]+(?:_[A-Z0-9]+)+|[a-z_]\w*(?:\W+\w+)+!?", value):
         return True
     return not _SECRET_WORDS.isdisjoint(pieces(value)) and bool(
-        re.fullmatch(r"[^0-9!]+|[a-z_]+[12]", value)
+        re.fullmatch(r"[^0-9!]+(?:V[0-9][^0-9!]*)?|[a-z_]+[12]", value)
     )
 
 
@@ -119,11 +124,9 @@ def _is_pronounceable(piece: str) -> bool:
         return True
     vowels = sum(map(piece.count, "aeiouy"))
     is_hex = len(piece) < 5 and not piece.strip("abcdef")
-    return len(piece) > 2 and vowels * 6 >= len(piece) and not is_hex and not _AWKWARD.search(piece)
-
-
-_SHORT_WORDS = words("""
-    add as at by cfg ctx db dns ftp html http https id if in is js jwt no of on or pwd rpc sql src
-    ssh ssl str tcp tls to up xml
-""")
-_AWKWARD = re.compile(r"[^aeiouy]{6}|q[^ul]|[jvz][^aeiouy]|[^aeiounl][xz]")
+    return (
+        len(piece) > 2
+        and vowels * 6 >= len(piece)
+        and not is_hex
+        and not re.search(_AWKWARD, piece)
+    )

@@ -8,22 +8,28 @@ with looser lengths, so that a token that was cut short is still found.
 import re
 from functools import cache
 
+from reflectgit.base.text import words
 from reflectgit.safety.detector import Detector
 from reflectgit.safety.secret_values import is_random, pieces
 
 _LONGEST_WORD = 300
 _RUN_CHARS = 20
-# Turns each letter and digit into `a`.
+_KEY_CHARS = 32  # only an access key's id, in capitals, is shorter
+_HEX = b"0123456789abcdef"
+# One table turns each letter and digit into `a`, and the other all that parts words into spaces.
 _RUNS = bytes(97 if bytes([code]).isalnum() else code for code in range(256))
+_WORDS = bytes(code if _RUNS[code] in b"a_.-" else 32 for code in range(256))
 # These judge context, as we do ourselves, or take any hash of the right length for a key.
 _UNUSED_PLUGINS = ("AzureStorageKeyDetector", "BasicAuthDetector", "JwtTokenDetector")
 # Meta and Square, Airtable, Bitbucket, Alibaba, Amazon Bedrock, Mapbox and Dropbox.
 _UNSEPARATED_KEY = (
     r"EAA\w{50,}|pat\w{14}\.[0-9a-f]{64}|ATBB\w{24,}|LTAI\w{16,20}|ABSK\w{100,}|s[kl]\.[\w.-]{60,}"
 )
+# Behind any other prefix, hex is taken for an id.
+_KEY_PREFIXES = words("api key live lsv pat secret sgp sk token")
 _ID_PREFIX = (
     r"(?i:sha\d+|md5|h1|nonce|toolu|srvtoolu|msg|req|resp|call|run|trace|chatcmpl|id|evt|user|org"
-    r"|cus|price|prod|sub|pi|ch|pk|phc|file|tmp|cache|build|commit|hash)[-_]|AC[0-9a-f]{32}"
+    r"|cus|price|prod|sub|pi|ch|cs|pm|seti|acct|asst|thread|pk|phc|file|tmp|cache|build|commit|hash)[-_]|AC[0-9a-f]{32}"
 )
 
 
@@ -58,20 +64,24 @@ def _is_vendors_token(match: re.Match[str]) -> bool:
         return False
     if re.search(r"\.[a-z]{2,5}$", word):  # a file named for its hash
         return False
-    return _is_prefixed_key(word) or any(shape.match(word) for shape in _vendors_formats())
+    if _is_prefixed_key(word):
+        return True
+    is_short = len(word) < _KEY_CHARS and not (word.isupper() and word[0].isalpha())
+    before = match.string[max(0, match.start() - 24) : match.start()]
+    if is_short or re.search(r"[?&]\w+=$", before):  # a query's values are judged by their names
+        return False
+    return any(shape.match(word) for shape in _vendors_formats())
 
 
 def _is_prefixed_key(word: str) -> bool:
     """Whether the word has the form that most new keys take: a short prefix and a random body."""
     parts = re.fullmatch(
-        r"(?:(?:[a-z0-9]{1,10}|[A-Z]{2,10})[_-]){1,3}([A-Za-z0-9][\w-]{31,})", word
+        r"(?:(?:[a-z0-9]{1,10}|[A-Z]{2,10})[_-]){1,3}([A-Za-z0-9][\w-]{27,})", word
     )
     if not parts:
         return bool(re.fullmatch(_UNSEPARATED_KEY, word))
     is_hex = re.fullmatch(r"[0-9a-fA-F_-]+", parts[1])
-    return not is_hex or not {"key", "api", "sk", "pat", "token", "secret", "live"}.isdisjoint(
-        pieces(word[: parts.start(1)])
-    )
+    return not is_hex or not _KEY_PREFIXES.isdisjoint(pieces(word[: parts.start(1)]))
 
 
 def _clued(word: str) -> list[Detector]:
@@ -169,7 +179,9 @@ _UNLISTED = Detector(
 
 def detectors_for(text: str) -> tuple[Detector, ...]:
     """Choose the detectors that could match: an unlisted token needs a long run of letters and digits."""
-    runs = text.encode("utf-8", "replace").translate(_RUNS)
-    if b"a" * _RUN_CHARS in runs:
-        return (*_LISTED, _UNLISTED)
+    data, run = text.encode("utf-8", "replace"), b"a" * _RUN_CHARS
+    if run in data.translate(_RUNS):
+        unhashed = (word for word in data.translate(_WORDS).split() if word.strip(_HEX))
+        if any(run in word.translate(_RUNS) for word in unhashed if len(word) >= _RUN_CHARS):
+            return (*_LISTED, _UNLISTED)
     return _LISTED

@@ -37,7 +37,7 @@ def _obstacle(repo: Repo, event: str, route: str) -> str:
         fault = "is not executable" if os.path.exists(file) else "is missing"
         return f"is never run: {steps.shown(repo, file)} {fault}"
     text = steps.read(file)
-    if route in ("plain", "forwarding"):
+    if shims.is_ours(text):
         if not re.match(r"(?:\s*#.*\n)*\s*event=", text):
             return f"may be skipped: {steps.shown(repo, file)} runs other commands first"
         return _probe(repo, file, event) if _PROBE in text else ""  # an older shim cannot be asked
@@ -46,7 +46,7 @@ def _obstacle(repo: Repo, event: str, route: str) -> str:
     if not os.access(private, os.X_OK):
         return "is not installed"
     can_answer = _PROBE in steps.read(private)
-    if route in _MANAGERS:
+    if route in _MANAGERS or route == "plain":  # a manager has moved our shim, and calls it
         return _probe(repo, private, event) if can_answer else ""
     script = husky.script_for(file)
     text = steps.read(script)

@@ -88,3 +88,11 @@ def test_a_hook_that_is_not_reached_is_named(fresh, unreached, damage, reason):
 def test_the_probe_is_no_way_to_commit(repo):
     done = repo.sh("save a", env={"REFLECTGIT_PROBE": "1"}, status=1)
     assert "REFLECTGIT_PROBE is set" in done.stderr
+
+
+@SLOW
+def test_a_shim_that_the_framework_has_moved_is_still_reached(fresh, unreached):
+    fresh.write(".pre-commit-config.yaml", "repos: []\n")
+    fresh.reflect("init")
+    fresh.sh("prek install")
+    assert unreached() == []
