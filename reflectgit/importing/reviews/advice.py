@@ -47,12 +47,31 @@ def stated_in(blocks: Sequence[Block]) -> list[Advice]:
     return found
 
 
-def advice_in(blocks: Sequence[Block]) -> Advice | None:
-    """Choose the comment's best sentence of advice."""
-    return max(_candidates(blocks), key=lambda each: (each.has_reason, each.score), default=None)
+def advice_in(blocks: Sequence[Block], *, is_reply: bool) -> Advice | None:
+    """Choose the comment's best sentence of advice.
+
+    A reply mostly argues about one case, so its advice has to come first, or be plainly general.
+    """
+    fitting = (
+        advice
+        for place, advice in _candidates(blocks)
+        if not is_reply or place == 0 or _is_general(advice)
+    )
+    return max(fitting, key=lambda each: (each.has_reason, each.score), default=None)
 
 
-def _candidates(blocks: Sequence[Block]) -> Iterator[Advice]:
+def _is_general(advice: Advice) -> bool:
+    """Whether it is a convention, a rule in a short comment, or names code and says why itself."""
+    if advice.score >= wording.CONVENTION:
+        return True
+    if advice.score >= wording.RULE and len(advice.body) < _BODY_CHARS // 3:
+        return True
+    return "`" in advice.gist and advice.title.startswith(f"{advice.gist} because")
+
+
+def _candidates(blocks: Sequence[Block]) -> Iterator[tuple[int, Advice]]:
+    """Yield each piece of advice, after the number of sentences that lead up to it."""
+    place = 0
     for index, block in enumerate(blocks):
         if wording.is_nit(block.text):
             continue
@@ -64,9 +83,10 @@ def _candidates(blocks: Sequence[Block]) -> Iterator[Advice]:
                 before, after = sentences[at - 1], sentences[at + 1]
                 has_reason = wording.is_explained(instruction, before, after)
                 title = _title(instruction)
-                whole = title == plain(instruction.text)
+                whole = title == plain(instruction.text) and not instruction.follows_reason
                 body = _body(blocks, index, sentence if whole else "")
-                yield Advice(title, body, instruction.gist, has_reason, instruction.score)
+                yield place, Advice(title, body, instruction.gist, has_reason, instruction.score)
+            place += not wording.is_chat(sentence)
 
 
 def _title(instruction: wording.Instruction) -> str:

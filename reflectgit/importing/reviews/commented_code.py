@@ -20,7 +20,7 @@ _TELLING_CHARS = 8  # fewer, as in `} else {`, could be any code
 class CommentedCode:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._tree = WorkTree(repo, {})
+        self.tree = WorkTree(repo, {})
 
     def anchor(self, place: Place) -> Anchor | None:
         """Anchor to the commented lines if they are still there, and otherwise to their file."""
@@ -30,9 +30,9 @@ class CommentedCode:
             return None
         if in_store(path) or path.startswith(".git/"):
             return None
-        if not self._tree.has(path):
+        if not self.tree.has(path):
             path = self._renamed.get(path, path)
-        text = self._tree.text(path)
+        text = self.tree.text(path)
         return Anchor(
             path, lines=_find(self._ending_at(place), place.length, text) if text else None
         )

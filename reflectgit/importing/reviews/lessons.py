@@ -7,6 +7,7 @@ from typing import NamedTuple
 from reflectgit.base import dates
 from reflectgit.base.progress import Progress
 from reflectgit.git.repo import Repo
+from reflectgit.guardrails.stated.read import with_stated_rules
 from reflectgit.importing.model import Found, Reading, Skip
 from reflectgit.importing.reviews import wording
 from reflectgit.importing.reviews.advice import Advice, advice_in, stated_in
@@ -70,7 +71,7 @@ def _read(comment: Comment, is_withdrawn: bool) -> Iterator[Advice | Skip]:
         yield from stated
     elif any(wording.is_nit(block.text) for block in [b for b in blocks if b.sentences][:1]):
         yield Skip(comment.where, "a nit")
-    elif not (advice := advice_in(blocks)):
+    elif not (advice := advice_in(blocks, is_reply=comment.is_reply)):
         yield Skip(comment.where, "no advice that stands alone")
     elif is_withdrawn:
         yield Skip(comment.where, "taken back in its thread")
@@ -93,16 +94,18 @@ def _withdrawn(comments: Sequence[Comment]) -> set[Comment]:
 def _lesson(id_: str, group: list[_Said], times: int, names: Names, code: CommentedCode) -> Lesson:
     comment, advice = group[0]
     recurs = f"Reviewers asked for this in {times} pull requests." if times > 1 else ""
-    anchors = dict.fromkeys(filter(None, (code.anchor(said.comment.place) for said in group)))
+    anchors = filter(None, (code.anchor(said.comment.place) for said in group[:_MOST_ANCHORS]))
     created = dates.seconds_of(comment.created)
-    return Lesson(
+    lesson = Lesson(
         id=id_,
         title=names.removed_from(policy.redact(advice.title)),
         body=f"{names.removed_from(policy.redact(advice.body))}\n\n{recurs}".strip(),
         type="correction",
         tags=("review",),
         created=dates.day(created) if created else "",
-        anchors=tuple(anchors)[:_MOST_ANCHORS],
         source=comment.where,
         held=True,
     )
+    # Only the advice itself makes rules: the rest of a comment is about one diff.
+    lesson = with_stated_rules(lesson, lesson.title, code.tree.has)
+    return lesson._replace(anchors=tuple(dict.fromkeys((*anchors, *lesson.anchors))))

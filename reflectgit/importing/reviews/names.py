@@ -54,7 +54,7 @@ class Names:
     def _from_prose(self, text: str) -> str:
         text = re.sub(_MENTION, lambda at: at[0] if at[1] in _ANNOTATIONS else _STAND_IN, text)
         text = re.sub(_CREDITED, _STAND_IN, text)
-        text = re.sub(r"https?://[^\s<>)\]]+|\w+(?:[-.]\w+)*", self._unless_name, text)
+        text = re.sub(r"https?://[^\s<>)\]]*[\w/]|\w+(?:[-.]\w+)*", self._unless_name, text)
         return re.sub(rf"{_STAND_IN}(?: {_STAND_IN})+", _STAND_IN, text)
 
     def _unless_name(self, word: re.Match[str]) -> str:
