@@ -3,12 +3,14 @@
 import re
 
 from reflectgit.authoring.edit import place_new
+from reflectgit.base.errors import UsageError
 from reflectgit.base.json_text import json_text
 from reflectgit.base.layout import EVENTS
 from reflectgit.base.limits import REPORT_FIELD_CHARS
 from reflectgit.base.text import clip
 from reflectgit.git import diff, revisions
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.confidence import wording_of
 from reflectgit.lesson.entry import Entry
 from reflectgit.records import record_files
 from reflectgit.safety import policy
@@ -33,7 +35,16 @@ def event_for(
     """Make the event for a confirmation or a dispute. Without an `agent`, it is a person's."""
     details = {"independent": _is_independent(repo, entry, session)} if agent and helped else {}
     kind: events.Kind = "confirm" if helped else "dispute"
-    return events.new(kind, entry.id, agent or "person", note, **details)
+    wording = {} if helped else {"wording": wording_of(entry.lesson)}
+    return events.new(kind, entry.id, agent or "person", note, **details, **wording)
+
+
+def accepting_warnings(event: Event, entry: Entry) -> Event:
+    """Add to a person's confirmation that the lesson, as now worded, is meant despite its warnings."""
+    if event.by != "person":
+        raise UsageError("only a person can accept a lesson's warnings", "Ask one to run this")
+    details = {"wording": wording_of(entry.lesson), "accepted": list(entry.lesson.warnings)}
+    return event._replace(details=event.details | details)
 
 
 def _is_independent(repo: Repo, entry: Entry, session: str) -> bool:

@@ -18,6 +18,7 @@ class Reanchored(NamedTuple):
     entry: Entry
     rewritten: list[Located]
     lost: list[Located]
+    dropped: tuple[Anchor, ...] = ()
 
 
 def fix_moved(library: Library) -> list[Reanchored]:
@@ -29,7 +30,12 @@ def fix_moved(library: Library) -> list[Reanchored]:
 
 
 def reanchor(
-    library: Library, entry: Entry, anchors: tuple[Anchor, ...] = (), *, dry_run: bool = False
+    library: Library,
+    entry: Entry,
+    anchors: tuple[Anchor, ...] = (),
+    *,
+    dry_run: bool = False,
+    drop_gone: bool = False,
 ) -> Reanchored:
     """Pin a lesson that still holds to today's code, or to other `anchors`."""
     if anchors:
@@ -38,25 +44,38 @@ def reanchor(
             _store(library.repo, entry, pinned)
         return Reanchored(entry, [Located(a, "fresh", a.path, a.lines) for a in anchors], [])
     with Locator(library) as locator:
-        return _rewrite(library.repo, entry, locator.of(entry), ("moved", "changed"), dry_run)
+        return _rewrite(
+            library.repo, entry, locator.of(entry), ("moved", "changed"), dry_run, drop_gone
+        )
 
 
 def _rewrite(
-    repo: Repo, entry: Entry, now: list[Located], states: tuple[AnchorState, ...], dry_run: bool
+    repo: Repo,
+    entry: Entry,
+    now: list[Located],
+    states: tuple[AnchorState, ...],
+    dry_run: bool,
+    drop_gone: bool = False,
 ) -> Reanchored:
-    anchors, rewritten, lost = [], [], []
+    anchors, rewritten, lost, dropped = [], [], [], []
     for located in now:
         pinned = None
         if located.state in states:
             with suppress(ReflectError):
                 pinned = pin(repo, located.now)
                 rewritten.append(located)
+        if located.stale and not pinned and drop_gone:
+            pinned = pin(repo, Anchor(located.path))
+            if not pinned.blob:
+                dropped.append(located.anchor)
+                continue
+            rewritten.append(Located(pinned, "fresh", pinned.path))
         if located.stale and not pinned:
             lost.append(located)
         anchors.append(pinned or located.anchor)
-    if rewritten and not dry_run:
-        _store(repo, entry, anchors)
-    return Reanchored(entry, rewritten, lost)
+    if (rewritten or dropped) and not dry_run:
+        _store(repo, entry, list(dict.fromkeys(anchors)))
+    return Reanchored(entry, rewritten, lost, tuple(dropped))
 
 
 def _store(repo: Repo, entry: Entry, anchors: list[Anchor]) -> None:

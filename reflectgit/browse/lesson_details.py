@@ -13,7 +13,9 @@ from reflectgit.git import history, revisions, worktree
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
+from reflectgit.guardrails.tally import Tally
 from reflectgit.learning.evidence import Evidence
+from reflectgit.lesson import usage
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Located, Status
@@ -28,6 +30,15 @@ class Edit(NamedTuple):
     commit: Commit
 
 
+class PrivateCounts(NamedTuple):
+    """What happened in this clone."""
+
+    served: int
+    stopped: int
+    overridden: int
+    repeated: int
+
+
 class LessonDetails(NamedTuple):
     entry: Entry
     status: Status
@@ -37,6 +48,7 @@ class LessonDetails(NamedTuple):
     feedback: list[Event]  # oldest first
     uncommitted: bool
     body: list[markdown_tree.Node]
+    counts: PrivateCounts | None = None
 
 
 def gather(evidence: Evidence, selection: Selection, progress: Progress) -> list[LessonDetails]:
@@ -62,6 +74,16 @@ def gather(evidence: Evidence, selection: Selection, progress: Progress) -> list
             )
             for entry in progress("Following anchors", entries)
         ]
+
+
+def with_private_counts(repo: Repo, lessons: Iterable[LessonDetails]) -> list[LessonDetails]:
+    used, tally = usage.load(repo), Tally(repo)
+
+    def counts(id_: str) -> PrivateCounts:
+        rules = tally.of(id_)
+        return PrivateCounts(used.of(id_).times, rules.stopped, rules.overridden, rules.repeated)
+
+    return [details._replace(counts=counts(details.entry.id)) for details in lessons]
 
 
 def _feedback(evidence: Evidence, entry: Entry) -> list[Event]:

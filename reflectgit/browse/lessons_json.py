@@ -9,7 +9,10 @@ from reflectgit.browse.attention import Concern
 from reflectgit.browse.lesson_details import LessonDetails
 from reflectgit.git.revisions import Commit
 from reflectgit.lesson import entities
-from reflectgit.lesson.model import Lesson, Located
+from reflectgit.lesson.confidence import open_dispute
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.model import Enforcement, Lesson, Located
+from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety.credentials import without_credentials
 
 _SUBJECT_CHARS = 200
@@ -55,7 +58,11 @@ class _Tables:
             "uncommitted": details.uncommitted,
             "source": lesson.source,
             "reason": lesson.reason,
-            "forbid": lesson.forbid,
+            "rules": [in_words(rule, lesson.before) for rule in lesson.rules],
+            "enforce": _enforcement(details.entry),
+            "held": lesson.held,
+            "counts": details.counts and details.counts._asdict(),
+            "disputed": open_dispute(lesson, details.feedback) is not None,
             "warnings": lesson.warnings,
             "anchors": list(map(_anchor, details.anchors)),
             "edits": [(edit.action, self._commit(edit.commit)) for edit in details.edits],
@@ -72,8 +79,10 @@ class _Tables:
 
     def concern(self, concern: Concern) -> Json:
         lesson, other = self._by_path.get(concern.lesson), self._by_id.get(concern.other.lower())
-        texts = {key: without_credentials(text) for key, text in concern._asdict().items() if text}
-        return _lean({**texts, "lesson": lesson, "other": other})
+        texts = {"detail": concern.detail, "title": concern.title}
+        choices = [(label, without_credentials(command)) for label, command in concern.choices]
+        named = {"kind": concern.kind, "lesson": lesson, "other": other, "choices": choices}
+        return _lean({key: without_credentials(text) for key, text in texts.items()} | named)
 
     def _commit(self, commit: Commit) -> int:
         if commit.id not in self._commit_indexes:
@@ -107,6 +116,13 @@ class _Tables:
             one, other = (self._entity_indexes.get(entities.key(end)) for end in (source, target))
             if one is not None and other is not None:
                 yield one, verb, other
+
+
+def _enforcement(entry: Entry) -> Enforcement | None:
+    """Tell how hard a lesson's rules are. A draft's only warn."""
+    if not entry.has_rules:
+        return None
+    return "warn" if entry.origin == "draft" else entry.lesson.enforce or "block"
 
 
 def _anchor(located: Located) -> Json:

@@ -7,16 +7,15 @@ from collections.abc import Iterable, Sequence
 from string import Template
 
 from reflectgit.base.json_text import Json, escaped_json
-from reflectgit.browse import lessons_json
+from reflectgit.base.progress import Progress
+from reflectgit.browse import changes_json, lessons_json
 from reflectgit.browse.attention import Concern
 from reflectgit.browse.lesson_details import LessonDetails
 from reflectgit.git import revisions
 from reflectgit.learning.evidence import Evidence
-from reflectgit.learning.outcomes.changes import JudgedChange
 from reflectgit.learning.predictions import calibration_view
 from reflectgit.learning.predictions.calibration import SETTLED_RESULTS
 from reflectgit.lesson.model import CONFIDENCES, TYPES
-from reflectgit.records.model import UNKNOWN
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.safety.nested import scrubbed
 from reflectgit.store import places
@@ -30,7 +29,10 @@ _SCRIPTS = (
 
 
 def render(
-    evidence: Evidence, lessons: Sequence[LessonDetails], concerns: Sequence[Concern]
+    evidence: Evidence,
+    lessons: Sequence[LessonDetails],
+    concerns: Sequence[Concern],
+    progress: Progress,
 ) -> str:
     repo = evidence.repo
     calibration = {**calibration_view.to_json(evidence.episodes), "settles_at": SETTLED_RESULTS}
@@ -43,7 +45,7 @@ def render(
         "types": TYPES,
         "confidences": CONFIDENCES,
         **lessons_json.to_json(lessons, concerns),
-        "changes": scrubbed([_change(change, evidence.now) for change in evidence.changes]),
+        "changes": scrubbed(changes_json.to_json(evidence, progress)),
         "calibration": scrubbed(calibration),
     }
     styles = [_asset(f"{name}.css") for name in _STYLES]
@@ -76,22 +78,3 @@ def _hashes(texts: Iterable[str]) -> str:
 def _embedded(data: Json) -> str:
     text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     return escaped_json(text).replace("<", "\\u003c")
-
-
-def _change(change: JudgedChange, now: float) -> Json:
-    """Describe a change. Anyone may have set its time and score, so both are brought into range."""
-    risk, report = change.risk, change.report
-    undone = change.outcomes if change.resolution.outcome == "corrected" else ()
-    first = min(undone, key=lambda outcome: outcome.by.time, default=None)
-    return {
-        **lessons_json.commit_json(change.commit),
-        "time": max(0, min(change.commit.landed, int(now))),
-        "score": min(risk.score, 1) if risk.score > 0 else 0,
-        "surface": risk.surface,
-        "review": risk.needs_review,
-        "reason": risk.reason,
-        "agent": "" if change.agent == UNKNOWN else change.agent,
-        "confidence": report.confidence if report else None,
-        "doubt": report.most_likely_wrong if report else None,
-        "outcome": first and {"kind": first.kind, **lessons_json.commit_json(first.by)},
-    }

@@ -11,6 +11,7 @@ from reflectgit.lesson.confidence import feedback_from
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Confidence
+from reflectgit.store.events import Event
 
 
 class Given(NamedTuple):
@@ -33,11 +34,14 @@ def configure(parser: ArgumentParser) -> None:
     options.json_flag(parser)
 
 
-def give(library: Library, entry: Entry, args: Namespace, *, helped: bool) -> Given:
+def event_of(library: Library, entry: Entry, args: Namespace, *, helped: bool) -> Event:
     agent = args.agent or os.environ.get("REFLECTION_AGENT") or ("unknown" if args.session else "")
-    event = feedback.event_for(
+    return feedback.event_for(
         library.repo, entry, helped=helped, note=args.note, agent=agent, session=args.session
     )
+
+
+def give(library: Library, entry: Entry, args: Namespace, event: Event) -> Given:
     earlier = [other for other in library.events if other.subject.lower() == entry.key]
     confidence = feedback_from(entry.stated_confidence, [*earlier, event]).confidence
     path = None if args.dry_run else feedback.record_event(library.repo, event)

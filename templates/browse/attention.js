@@ -1,4 +1,4 @@
-// What needs attention, the most pressing first. workflows/browse/attention.py decides what does.
+// What needs attention, the most pressing first. browse/attention.py decides what does.
 
 const attentionView = (() => {
   // Those with a tone count towards the number on the tab. The rest can wait.
@@ -15,7 +15,7 @@ const attentionView = (() => {
       "disputed",
       "warn",
       "Disputed",
-      "The last word on these was against them. Mend, confirm or retire each.",
+      "The last word on these was against them. Confirm, reword or retire each.",
     ],
     [
       "stale",
@@ -23,12 +23,12 @@ const attentionView = (() => {
       "Code changed or gone",
       "Confirm a lesson that still holds; otherwise mend or retire it.",
     ],
-    ["weakness", "warn", "Weak spots", "Several signs point at the same kind of work."],
+    ["weakness", "warn", "Weak spots", "Several signs point at one kind of work. Open a goal."],
     [
       "overdue",
       "warn",
       "Overdue predictions",
-      "Say how each turned out: confirmed, corrected or unresolvable.",
+      "Say how each turned out.",
     ],
     ["draft", "warn", "Drafts", "The team sees none of these until it is approved."],
     ["goal", "", "Open goals", "Investigations that the results called for."],
@@ -42,13 +42,17 @@ const attentionView = (() => {
   });
   const urgent = groups.reduce((sum, group) => sum + (group.tone ? group.concerns.length : 0), 0);
 
-  function row({ kind, lesson, title, detail, other, command }) {
+  function row({ kind, lesson, title, detail, other, choices }) {
     const verb = kind === "duplicate" ? "repeats " : "contradicts ";
     const said = other === undefined ? detail : [verb, lessonLink(lessons[other])];
     const subject = lesson === undefined ? h("bdi", {}, title) : lessonLink(lessons[lesson]);
     return [
       h("div", {}, subject, said && h("span", { class: "aside" }, said)),
-      commandButton(command),
+      h(
+        "dl",
+        { class: "choices" },
+        choices.map(([when, command]) => [h("dt", {}, when), h("dd", {}, commandButton(command))]),
+      ),
     ];
   }
 

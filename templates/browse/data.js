@@ -8,7 +8,7 @@ const NONE = Object.freeze([]);
 const LISTS = [
   "tags",
   "body",
-  "forbid",
+  "rules",
   "warnings",
   "anchors",
   "edits",

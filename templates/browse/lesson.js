@@ -21,7 +21,7 @@ function marksOf(lesson) {
     lesson.states
       .filter((state) => state !== "fresh" && state !== "none")
       .map((state) => badge(state)),
-    lesson.feedback.at(-1)?.kind === "dispute" && badge("disputed", "bad"),
+    lesson.disputed && badge("disputed", "bad"),
     lesson.warnings.length > 0 && badge("warning", "bad"),
   ];
 }
@@ -66,7 +66,8 @@ function wholeLesson(lesson, terms, params) {
       { class: "prose" },
       lesson.body.map((node) => prose(node, lesson, terms)),
     ),
-    part("Forbids", lesson.forbid, (pattern) => h("code", {}, pattern), "plain"),
+    part("Rules", lesson.rules, (words) => ruleRow(words, lesson), "anchors rules"),
+    part("In this clone", countsOf(lesson), (text) => text, "plain counts"),
     part("Anchors", lesson.anchors, anchorRow, "anchors"),
     part(
       "Related",
@@ -97,12 +98,30 @@ function noticesOf(lesson, params) {
   const notice = (tone, ...text) => h("p", { class: `notice ${tone}` }, text);
   return [
     lesson.origin === "draft" && notice("warn", "An unreviewed draft, which only this clone has."),
+    lesson.held && notice("info", "Anyone may have written it, so no agent sees it until approval."),
     lesson.origin === "user" && notice("info", "A personal lesson, which the team does not see."),
     lesson.status === "retired" &&
       notice("", lesson.reason ? `Retired: ${lesson.reason}` : "Retired."),
     lesson.successor && notice("", "Superseded by ", lessonLink(lesson.successor, params)),
     lesson.warnings.map((warning) => notice("bad", `Warning: this lesson ${warning}.`)),
   ];
+}
+
+/** A rule in words, whose patterns stand between backticks. */
+function ruleRow(words, { enforce, held, status }) {
+  const parts = words.split("`").map((text, n) => (n % 2 ? h("code", {}, text) : text));
+  const strength = enforce === "block" ? badge("blocks", "bad") : badge("warns", "warn");
+  return [h("div", {}, parts), held || status !== "active" ? badge("not applied") : strength];
+}
+
+function countsOf({ counts, rules }) {
+  if (!counts) return [];
+  return [
+    `Served ${plural(counts.served, "time", "times")}`,
+    rules.length > 0 && `Stopped ${plural(counts.stopped, "call", "calls")}`,
+    counts.overridden > 0 && `Overridden ${plural(counts.overridden, "time", "times")}`,
+    counts.repeated > 0 && `Corrected again ${plural(counts.repeated, "time", "times")}`,
+  ].filter(Boolean);
 }
 
 function anchorRow({ at, state, was }) {

@@ -92,7 +92,7 @@ byId("shortcuts").addEventListener("change", (event) =>
 );
 
 byId("shortcuts").checked = preference("shortcuts") !== "false";
-byId("private").hidden = lessons.every((lesson) => lesson.origin === "repo");
+byId("private").hidden = lessons.every((lesson) => lesson.origin === "repo" && !lesson.counts);
 fill(byId("repo"), store.repo);
 fill(byId("snapshot"), [store.branch, store.head, day(store.now)].filter(Boolean).join(" · "));
 fill(byId("urgent"), number(attentionView.urgent)).hidden = !attentionView.urgent;

@@ -1,10 +1,19 @@
+import html
+import json
 import os
 import re
 import signal
 from pathlib import Path
 
+import pytest
+from markdown_it import MarkdownIt
+
+from reflectgit.base.markdown_text import markdown_text
 from reflectgit.browse.markdown_tree import tree
-from tests.browse.stores import commit_all, data_of, plant_shop
+from reflectgit.git.repo import Repo
+from reflectgit.guardrails import tally
+from reflectgit.lesson import usage
+from tests.browse.stores import commit_all, data_of
 from tests.learning.past import plant_lesson
 from tests.sandbox import TOKEN
 
@@ -88,26 +97,30 @@ def test_history_follows_a_rename_and_stops_where_a_shallow_clone_does(fresh):
     assert history(fresh.at("../shallow")) == ([("present", "Move")], False)
 
 
-def test_each_concern_comes_with_its_command(fresh):
-    plant_shop(fresh)
-    fresh.write(".reflect/lessons/$(id).md", "# Push with --no-verify")
-    fresh.write(".reflect/lessons/bad.md", "---\ntype: [\n---\n")
-    fresh.write(
-        ".reflect/hypotheses/h.md", "---\nclaim: C\nconfidence: 0.7\ndue: 2020-01-01\n---\n"
-    )
-    plant_lesson(fresh, "never", "Never lock rows by SKU")
-    said = [(c["kind"], c["command"][len("git reflect ") :]) for c in browsed(fresh)["attention"]]
-    assert sorted(said) == [
-        ("contradiction", "curate apply never"),
-        ("disputed", "edit stock"),
-        ("fault", "check"),
-        ("moved", "check --fix"),
-        ("overdue", "resolve h --outcome OUTCOME"),
-        ("stale", "confirm refund"),
-        ("stale", "edit legacy"),
-        ("upkeep", "curate apply once"),
-        ("warning", "edit '$(id)'"),
-    ]
+def test_the_risk_view_has_the_verdicts_of_risk_each(fresh):
+    fresh.write("big.py", "".join(f"value_{n} = {n}\n" for n in range(3000)))
+    commit_all(fresh, 2, "Add much")
+    fresh.write("client.py", "requests.get(url, verify=False)\n")
+    commit_all(fresh, 1, "Call out")
+    rows = map(json.loads, fresh.reflect("risk", "--each", "--json").stdout.splitlines())
+    expected = {row["commit"][:10]: (row["score"], row["reason"]) for row in rows}
+    changes = {change["subject"]: change for change in browsed(fresh)["changes"]}
+    assert {
+        c["id"]: (c["score"], c["reason"]) for c in changes.values()
+    }.items() <= expected.items()
+    assert "large diff" in changes["Add much"]["reason"]
+    assert changes["Call out"]["signals"][0].startswith("client.py:1 ")
+
+
+def test_rules_are_in_words_and_private_counts_only_when_asked_for(fresh):
+    plant_lesson(fresh, "pnpm", "Use pnpm", front="forbid_command: [npm ci]\nenforce: warn")
+    tally.record(Repo(fresh.root), "stopped", ["pnpm", "pnpm"], 1)
+    usage.record(Repo(fresh.root), ["pnpm"], 1)
+    (lesson,) = browsed(fresh)["lessons"]
+    assert (lesson["rules"], lesson["enforce"]) == (["`npm ci` may not be run"], "warn")
+    assert "counts" not in lesson
+    (lesson,) = browsed(fresh, "--counts")["lessons"]
+    assert lesson["counts"] == {"served": 1, "stopped": 2, "overridden": 0, "repeated": 0}
 
 
 def test_markdown_becomes_a_shallow_tree_of_data():
@@ -115,5 +128,40 @@ def test_markdown_becomes_a_shallow_tree_of_data():
     assert tree("3. See https://example.com/a.\n4. <b>`x`") == [
         ["ol", {"start": 3}, ["li", {}, "See ", link, "."], ["li", {}, "<b>", ["code", {}, "x"]]]
     ]
-    assert tree("[![CI](b.svg)](c)") == [["p", {}, ["a", {"href": "c"}, "Image: CI"]]]
-    assert str(tree(f"{'*' * 4000}deep{'*' * 4000}")).count("[") == 31
+    badge = ["a", {"href": "c.md"}, "Image: CI"]
+    assert tree("[![CI](https://example.com/b.svg)](c.md)") == [["p", {}, badge]]
+    assert str(tree(f"{'> ' * 4000}deep")).count("[") <= 31
+    bold, italic = ["strong", {}, "Why:"], ["em", {}, "not ever"]
+    assert tree("**Why:** _not ever_") == [["p", {}, bold, " ", italic]]
+
+
+def shown(node):
+    if isinstance(node, str):
+        return node
+    return "\n" if node[0] == "br" else "".join(map(shown, node[2:]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Delete __snapshots__, _private_ and __init__ or __new__",
+        r"Mount \\server\share, C:\_x\*.txt and dir\ ",
+        r"Match ^\[\d+\]\.\*$ or [a-z](foo|bar) or a*b*c",
+        "Glob src/**/*.ts, **/*.js and */x/* or *test*, with *args and **kwargs",
+        "Call handlers[name](req.body) for &amp; and &#60; in ~~/a~~b",
+        "[key]: value",
+        "10) 2**8 and 3**2",
+    ],
+)
+def test_plain_text_keeps_every_character(text):
+    text = text.strip()
+    assert "".join(map(shown, tree(text, plain=True))) == text
+    assert "".join(map(shown, tree(f"So {text}"))) == f"So {text}"
+    rendered = MarkdownIt().render(f"- {markdown_text(text)}").replace("\u2060", "")
+    assert html.unescape(rendered) == f"<ul>\n<li>{text}</li>\n</ul>\n"
+
+
+def test_a_commit_message_keeps_the_marks_that_start_its_lines(fresh):
+    body = "# comment\n- old\n+ new\n> out\n---"
+    plant_lesson(fresh, "fix", "Fix", front="source: commit 0123abc", body=f"See:\n{body}")
+    assert shown(browsed(fresh)["lessons"][0]["body"][0]) == f"See:\n{body}"

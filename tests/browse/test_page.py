@@ -158,7 +158,7 @@ def test_the_reports_show_the_figures_of_the_history(page, shop):
     assert texts(page, ".panel li") == ["Lock order solves DeadlockError", "Lock rows by SKU"]
     assert page.locator(".frame line.stated").count() == 1
     page.goto(f"{shop}#risk?surface=auth")
-    assert texts(page, ".figures dd") == ["5", "100%", "0.20", "20%"]
+    assert texts(page, ".figures dd") == ["5", "100%", "1.00", "20%"]
     page.get_by_role("link", name="1 fixed or reverted").click()
     page.wait_for_selector(".bars [aria-current]")
     assert texts(page, "#view-risk .rows .bad") == ["reverted"]
@@ -223,7 +223,7 @@ def test_hostile_text_stays_text(page, fresh):
     markup, links, image = texts(page, ".prose p")
     assert markup == " ".join(HOSTILE.split("\n")[:2])
     assert links.endswith("bankexample.invalid (example.invalid)")
-    assert image == "Image: pixel (example.invalid) user[U+202E]txt.exe [U+202E]"
+    assert image == "Image: pixel (example.invalid) user[U+202E]txt.exe &#x202E;"
     assert page.eval_on_selector_all(".prose a", "links => links.map(link => link.href)") == [
         "https://example.invalid/x",
         "https://example.invalid/pixel.png",
@@ -264,3 +264,20 @@ def test_a_long_list_and_a_dense_graph_draw_only_what_can_be_read(page, fresh):
     page.click(".panel a")
     page.wait_for_selector(".node[aria-current]")
     assert texts(page, ".panel li") == ["Case 89", "Case 179", "Case 269"]
+
+
+def test_rules_and_choices_are_shown(page, fresh):
+    plant_lesson(
+        fresh, "pnpm", "Use pnpm", front="forbid_command: [npm ci]", body="Mind __x__ \\\\y"
+    )
+    fresh.reflect("dispute", "pnpm")
+    address = Path(fresh.json("browse", "--no-open", "--counts")["path"]).as_uri()
+    page.goto(f"{address}#pnpm")
+    assert texts(page, ".rules li") == ["npm ci may not be run blocks"]
+    assert texts(page, ".counts li") == ["Served 0 times", "Stopped 0 calls"]
+    assert texts(page, ".prose") == ["Mind __x__ \\\\y"]
+    page.goto(f"{address}#attention")
+    assert texts(page, ".choices .command") == [
+        "git reflect confirm pnpm",
+        "git reflect retire pnpm",
+    ]

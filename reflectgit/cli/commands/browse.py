@@ -2,7 +2,7 @@
 page, and open it.
 
 The page needs no server and makes no request. It goes in the git folder unless you name a FILE.
-Drafts and personal lessons are left out unless you ask for them.
+Drafts, personal lessons and this clone's counts are left out unless you ask for them.
 """
 
 import os
@@ -25,6 +25,11 @@ def configure(parser: ArgumentParser) -> None:
     add("--no-open", action="store_true", help="do not start a browser")
     add("--drafts", action="store_true", help="also the drafts")
     add("--user", action="store_true", help="also your personal lessons")
+    add(
+        "--counts",
+        action="store_true",
+        help="also how often each was served or stopped a call here",
+    )
     options.json_flag(parser)
 
 
@@ -35,10 +40,14 @@ def run(args: Namespace, console: Console) -> None:
     file = _destination(repo, args.output)
     with learning_options.reading(repo) as evidence:
         lessons = lesson_details.gather(evidence, selection, options.progress)
+        if args.counts:
+            lessons = lesson_details.with_private_counts(repo, lessons)
         concerns = attention.concerns(evidence, lessons)
-        text = page.render(evidence, lessons, concerns)
+        text = page.render(evidence, lessons, concerns, options.progress)
     if private := sum(not lesson.entry.is_shared for lesson in lessons):
         options.warn([f"the page holds {plural(private, 'private lesson')}. Mind who gets it"])
+    if args.counts:
+        options.warn(["the page holds this clone's private counts. Mind who gets it"])
     if not file:
         console.write(text)
         return

@@ -13,7 +13,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
-    given = feedback_options.give(library, entry, args, helped=False)
+    event = feedback_options.event_of(library, entry, args, helped=False)
+    given = feedback_options.give(library, entry, args, event)
     if args.json:
         console.json(given._asdict())
     else:
