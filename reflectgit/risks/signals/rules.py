@@ -225,7 +225,8 @@ _ACCESS_CHECKS = (
          r"|superuser|owner|inrole)\b"
          r"|\.admin\?|\.role\s*!=|\b(?:owner|user)_?id\s*!=|\bcan_?(?:access|edit|delete)\b"
          r"|->can(?:not)?\()"
-         r"(?=[^;\n]*(?:\n[^\n]*){0,2}?(?:raise|throw|return|abort|redirect|40[13]|forbidden))",
+         r"(?=[^;\n]{0,120}?(?:\n.{0,120}?){0,2}?(?:raise|throw|return|abort|redirect|40[13]"
+         r"|forbidden))",
          _PROGRAMS),
 )  # fmt: skip
 
@@ -271,7 +272,8 @@ _PERMISSIONS = (
 
 _SKIPS = (
     Rule("skip|xfail|expectedfail",
-         r"\bmark\.(?:skip|xfail)\b(?!\(\s*(?:sys|not|os|platform)\b)|@(?:unittest\.)?(?:skip"
+         r"(?:@|pytestmark = \[?|marks=)(?:pytest\.)?mark\.(?:skip|xfail)\b(?!\(\s*(?:sys|not|os"
+         r"|platform)\b)|@(?:unittest\.)?(?:skip"
          r"|expectedFailure)\b"
          r"|\bskip[iI]f\(True|^ {4}(?:pytest\.skip|self\.skipTest)\(|(?<=\):\n) {8}self\.skipTest\(",
          ("python",)),
