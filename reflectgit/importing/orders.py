@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from reflectgit.base import globs
 from reflectgit.guardrails.stated.read import with_stated_rules
 from reflectgit.importing import fields, wording
+from reflectgit.importing.model import Found
 from reflectgit.importing.outline import Block
 from reflectgit.lesson.model import Lesson
 
@@ -15,8 +16,10 @@ _CASE = (
     r"|emergenc\w+|prod|production|staging|local(?:ly)?|ci|sandbox|containers?|windows|macos|linux"
     r"|legacy|old|prototyp\w+|spikes?|experiment\w*|optional|examples?|exceptions?|allowed"
     r"|front.?end|back.?end|mobile|ios|android|branch(?:es)?|maintainers?|humans?|reviewers?"
-    r"|contributors|subagents?|mode)\b|\w/"
+    r"|services?|apps?|website|contributors|subagents?|mode)\b|\w/"
 )
+# A heading that names one part of the code. A command is still banned everywhere.
+_PART = r"(?i)\b(?:test(?:s|ing)?|migrations?|scripts?|docs|documentation|handlers|controllers|views|cli)\b"
 _PLACE = r"(?i)^\W*(?:in|on|for|inside|within|with|without|working|writing|adding|editing)\b"
 _BEFORE = (
     r"(?i)\W*(?:(?:run|required|checks?) )*(before (?:you |every |each |a |any )?(?:commit|push|finish)\w*)"
@@ -52,9 +55,12 @@ def of_list(blocks: Sequence[Block], context: Sequence[str]) -> str:
     return "\n\n".join(filter(None, (of(lesson, context) for lesson in lessons if lesson.title)))
 
 
-def with_rules(lesson: Lesson, order: str, exists: Callable[[str], bool]) -> Lesson:
+def with_rules(found: Found, exists: Callable[[str], bool]) -> Lesson:
     """Add the rules that an order states, as far as they can keep to the lesson's anchors."""
-    ruled = with_stated_rules(lesson, order, exists, lasting=True)
+    lesson = found.lesson
+    ruled = with_stated_rules(lesson, found.order, exists, lasting=True)
+    if not ruled.anchors and re.search(_PART, found.context):
+        return ruled._replace(forbid=())
     if not lesson.anchors:
         return ruled
     if ruled.anchors != lesson.anchors:  # one more anchor would widen the scope, and not narrow it

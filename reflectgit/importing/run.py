@@ -189,9 +189,7 @@ def _draft(found: Found, drafter: Drafter, anchorer: Anchorer) -> Skip | None:
         if found.path:
             reason = drafter.copy(found.lesson, found.front, found.path, scope)
         else:
-            lesson = found.lesson
-            if found.order:
-                lesson = orders.with_rules(lesson, found.order, anchorer.has)
+            lesson = orders.with_rules(found, anchorer.has) if found.order else found.lesson
             if not found.personal:
                 lesson = anchorer.anchored(lesson, touched=found.touched)
             extra = {**front_matter.load(found.front), **scope}

@@ -7,6 +7,7 @@ fragments, an example with the sentence that introduces it. In doubt the larger 
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from reflectgit.base.text import one_line
@@ -26,6 +27,7 @@ LESSONS_TITLE = (
 _SELF_EVIDENT_WORDS = 3
 _TAG_WORDS = 3
 _LEAD_CHARS = 100
+_ASIDE_CHARS = 120
 _FILLER = (
     r"(?i)this (?:file|document) (?:provides|contains|describes|gives|is for)\b.{0,200}$"
     r"|you are an? (?:\w+ ){0,3}(?:expert|assistant|engineer|developer)\b[^.]*(?:\.\w[^.]*)*\.?$"
@@ -40,6 +42,7 @@ class _Piece(NamedTuple):
     lesson: Lesson  # in its own words alone
     context: Sequence[str]  # goes before its title
     notes: Sequence[str] = ()  # what else may govern it, which goes in its body
+    aside: str = ""  # the sentence above its list, which seems to set no condition
     order: str | None = None  # if it is not to be made from the lesson
 
 
@@ -109,7 +112,10 @@ def _found(source: Source, piece: _Piece) -> Found:
     is_whole = len(lesson.text.split()) >= _SELF_EVIDENT_WORDS
     is_same_anywhere = is_whole and not piece.notes and not any(map(wording.is_negative, context))
     named = lesson.text if is_same_anywhere else ": ".join((*piece.notes, *context, lesson.text))
-    body = "\n\n".join((*(f"{CONTEXT}: {note}" for note in piece.notes), lesson.body)).strip()
+    is_plain = wording.opens_with_ban(lesson.title) or lesson.title.startswith("Always")
+    notes = [f"{CONTEXT}: {note}" for note in piece.notes]
+    aside = [f"{CONTEXT}: {piece.aside}"] if piece.aside and not is_plain else []
+    body = "\n\n".join(filter(None, (*notes, lesson.body, *aside)))
     worded = lesson._replace(id=text_key.id_of(named), body=body)
     found = source.found(fields.headed(worded, context), piece.blocks[0].line)
     order = orders.of(lesson, piece.context) if piece.order is None else piece.order
@@ -138,19 +144,22 @@ def _pieces(
 ) -> Iterator[_Piece]:
     """Cut a section. A paragraph that limits all that follows it is added to `preamble`."""
     before: list[Block] = []
-    for group in _groups(blocks):
-        lead, context, notes = group[0], headings, list(preamble)
+    is_banned = bool(headings) and wording.is_negative(headings[-1])
+    for group in _groups(blocks, is_banned):
+        lead, context, notes, aside = group[0], headings, list(preamble), ""
         is_prose = lead.kind == "paragraph"
-        if is_prose and before and headings and wording.is_negative(headings[-1]):
-            # It may be one more thing that is banned, or the advice on what to do instead.
+        if is_prose and before and is_banned:  # a lead-in such as "Do this instead:"
             context, notes = headings[:-1], [*notes, headings[-1]]
         elif lead.is_item and before and before[-1].kind == "paragraph":
-            doubtful = one_line(before[-1].text)
-            if wording.has_condition(doubtful) and doubtful not in notes:
-                notes.append(doubtful)
+            above = one_line(before[-1].text)
+            if wording.has_condition(above) and above not in notes:
+                notes.append(above)
+            elif above not in notes and not wording.is_order(above) and len(above) < _ASIDE_CHARS:
+                aside = above
         if is_prose and len(group) == 1 and wording.governs_rest(lead.text):
             preamble.append(one_line(lead.text))
-        yield from (p._replace(notes=[*notes, *p.notes]) for p in _of_group(group, context, page))
+        for piece in _of_group(group, context, page):
+            yield piece._replace(notes=[*notes, *piece.notes], aside=aside)
         before = group
 
 
@@ -158,7 +167,7 @@ def _of_group(group: list[Block], headings: list[str], page: str) -> Iterator[_P
     lead, *rest = group
     is_prose = lead.kind == "paragraph"
     shown = rest if is_prose else group
-    context = [*headings, plain(one_line(lead.text))] if is_prose else headings
+    context = [*headings, _lead_in(lead)] if is_prose else headings
     if shown and _are_rules(shown, context):
         last = shown[-1]
         is_remark = last.kind == "paragraph" and wording.points_back(last.text)
@@ -170,7 +179,9 @@ def _of_group(group: list[Block], headings: list[str], page: str) -> Iterator[_P
     is_procedure = sum(block.kind == "step" for block in shown) > 1
     is_caption = headings and re.fullmatch(r"\S+:\**", lead.raw)
     if is_prose and not (rest and (is_caption or wording.is_generic(lead.text))):
-        piece = _Piece(group, fields.statement(lead.text, outline.joined(rest)), headings)
+        piece = _Piece(
+            group, fields.statement(_unquoted(lead.text), outline.joined(rest)), headings
+        )
     else:
         subjects = [each for each in headings if not wording.is_generic(each)] or headings[-1:]
         lesson = fields.lesson(": ".join(subjects) or page, outline.joined(group))
@@ -180,11 +191,27 @@ def _of_group(group: list[Block], headings: list[str], page: str) -> Iterator[_P
     yield piece._replace(lesson=piece.lesson._replace(type="workflow")) if is_procedure else piece
 
 
-def _groups(blocks: list[Block]) -> list[list[Block]]:
+def _lead_in(paragraph: Block) -> str:
+    return plain(
+        re.sub(r"^([*_]{1,2})([^*_]+)\1(?=:?$)", r"\2", one_line(_unquoted(paragraph.text)))
+    )
+
+
+def _unquoted(text: str) -> str:
+    """Remove a quotation's marks, and set a list in it apart from its lead-in."""
+    if not text.startswith(">"):
+        return text
+    bare = re.sub(r"(?m)^> ?(?:\[![A-Z]+\]\s*)?", "", text).strip()
+    return re.sub(r"(?<!\n)\n(?=[-*] )", "\n\n", bare, count=1) or text
+
+
+def _groups(blocks: list[Block], is_banned: bool) -> list[list[Block]]:
     """Group blocks into runs that depend on the first."""
     groups = [[first] for first in blocks[:1]]
     for block in blocks[1:]:
-        if _follows(block, groups[-1]):
+        # Under "Never", more prose may be one more ban or the advice on what to do instead.
+        is_doubtful = is_banned and block.kind == "paragraph" and not _ends_open(block)
+        if is_doubtful or _follows(block, groups[-1]):
             groups[-1].append(block)
         else:
             groups.append([block])
@@ -195,9 +222,9 @@ def _follows(block: Block, group: list[Block]) -> bool:
     last = group[-1]
     after_prose = last.kind == "paragraph"
     if block.kind == "paragraph":
-        introduced = after_prose and last.raw.rstrip("* ").endswith(":")
+        introduced = after_prose and _ends_open(last)
         is_remark = last.is_item and wording.points_back(block.raw)
-        opens_list = block.raw.rstrip("* ").endswith(":") and wording.governs_rest(block.raw)
+        opens_list = _ends_open(block) and wording.governs_rest(block.raw)
         return introduced or (not opens_list and (is_remark or wording.leans_back(block.raw)))
     if block.is_item:
         if after_prose:
@@ -206,6 +233,10 @@ def _follows(block: Block, group: list[Block]) -> bool:
         return is_brief or any(other.kind == block.kind for other in group[-3:])
     # A table below a list is about the section, and not about the last item.
     return block.kind != "table" or after_prose or last.raw.endswith(":")
+
+
+def _ends_open(block: Block) -> bool:
+    return block.raw.rstrip("*_ ").endswith(":")
 
 
 def _items(blocks: list[Block]) -> list[list[Block]]:
@@ -232,7 +263,7 @@ def _are_rules(blocks: list[Block], context: list[str]) -> bool:
     items = [block.text for block in blocks if block.kind == kind]
     # Prose between the items may govern the later ones, and a semicolon joins them in a sentence.
     is_broken = any(
-        block.kind == "paragraph" and block.raw.rstrip("* ").endswith(":") for block in blocks
+        block.kind == "paragraph" and following.is_item for block, following in pairwise(blocks)
     )
     is_one_sentence = any(re.search(r"(?:[;,]|\b(?:or|and))$", item) for item in items)
     is_choice = re.search(r"(?i)\b(?:one|either|all) of\b|\b(?:if|when|unless)\W*$", near)

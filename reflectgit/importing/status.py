@@ -1,10 +1,11 @@
 """Read a decision record's status, wherever it is laid out."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from reflectgit.base.text import clip, one_line, words
+from reflectgit.importing import fields
 from reflectgit.importing.model import SUPERSEDED
 
 UNDECIDED = "not decided yet"
@@ -18,13 +19,14 @@ _NAME = (
 # Each word that we can read, by why its record is left out. One in force has no reason.
 _WORDS = {
     "": r"accepted|approved|adopted|active|current|decided|agreed|implemented|done|final|complete\w*"
-    r"|amended|in (?:force|effect|use)|reinstated|aceptad[oa]|aceito|accepté\w*|akzeptiert|angenommen",
+    r"|amended|in (?:force|effect|use)|reinstated|aceptad[oa]|aceito|accepté\w*|akzeptiert|angenommen"
+    r"|已接受|承認済み",
     SUPERSEDED: r"super[sc]eded|replaced|obsoleted by|reemplazad[oa]|sustituid[oa]|remplacé\w*|ersetzt",
     "deprecated": r"deprecated|obsolete|retired|stale|reverted|reversed|outdated|revoked|inactive"
-    r"|rolled back|no longer|obsolet[oa]|obsolète|veraltet",
+    r"|rolled back|no longer|obsolet[oa]|obsolète|veraltet|已废弃|廃止",
     "archived": r"archived",
     "rejected": r"rejected|declined|withdrawn|abandoned|dropped|cancell?ed|won't (?:do|fix)"
-    r"|(?:not|never) (?:accepted|approved|adopted)|rechazad[oa]|rejeitad[oa]|rejeté\w*|abgelehnt",
+    r"|(?:not|never) (?:accepted|approved|adopted)|rechazad[oa]|rejeitad[oa]|rejeté\w*|abgelehnt|已拒绝|却下",
     UNDECIDED: r"proposed|proposal|draft|pending|open|(?:under|in) (?:review|discussion)|wip|deferred"
     r"|postponed|on hold|not yet \w+|to be (?:accepted|decided)|propuest[oa]|proposé\w*|vorgeschlagen",
 }
@@ -83,6 +85,10 @@ def read(body: str, stated: str) -> Status:
     return next(dropped, None) or next(warned, None) or found[-1]
 
 
+def in_front_matter(stated: Mapping[str, Any]) -> str:
+    return next((fields.text(stated[key]) for key in stated if re.fullmatch(_NAME, key)), "")
+
+
 def is_partial(claim: str) -> bool:
     return bool(re.search(_PART, re.sub(r"\[[^\]]*\]\([^)]*\)", "", claim)))
 
@@ -93,12 +99,18 @@ def _statuses(body: str) -> Iterator[str]:
     head = re.split(r"(?im)^#+ .*\b(?:options?|alternatives?)\b", body)[0]
     for text in re.split(_SECTION, body)[1:2]:
         yield re.split(r"(?m)^#|^.+\n[-=]{3,}$", text)[0]
-    if lines := re.findall(_FIELD, head):
-        yield "\n".join(lines[:1] + [line for line in lines[1:] if re.search(_WORD, line, re.I)])
-    yield from _in_tables(re.split(r"(?im)^#+ (?:context|decision)", head)[0])
+    opening = re.split(r"(?im)^#+ (?:context|decision)", head)[0]
+    lines = re.findall(_FIELD, head)
+    yield "\n".join(line for line in lines if line in opening or _steps(line))
+    yield from _in_tables(re.sub(r"</t[dh]>\s*|<[^>]+>", _as_markdown, opening))
     yield from re.findall(r"(?i)shields\.io/badge/status-(\w+)", head)
     notices = re.findall(_BANNER, re.split(r"(?m)^##+ ", head)[0]) + re.findall(_SUCCESSOR, body)
     yield from (notice for notice in notices if _steps(notice))
+
+
+def _as_markdown(tag: re.Match[str]) -> str:
+    """Write an HTML table's tag as Markdown does."""
+    return "|" if tag[0].startswith(("</td", "</th")) else "\n" * (tag[0] == "</tr>")
 
 
 def _in_tables(text: str) -> Iterator[str]:
@@ -167,7 +179,12 @@ def _reason(step: str) -> str | None:
 
 def _may_have_one(body: str) -> bool:
     """Whether a record that is not in English opens with a field or section of a word or two."""
-    if re.search(r"(?i)\b(?:the|we|context|decision)\b", body):
+    if re.search(r"(?i)\b(?:the|we|and|of|is|use)\b", body):
         return False
     short = r"[^\W\d]+(?: \S+){0,3}[ \t]*$"
-    return bool(re.search(rf"(?m)^#+ \S+\n+{short}|^\W*[^\W\d]+\W*[:\uff1a|][*_ ]*{short}", body))
+    return bool(
+        re.search(
+            rf"(?im)^#+ (?!context|decision|consequences)\S+\n+{short}|^\W*[^\W\d]+\W*[:\uff1a|][*_ ]*{short}",
+            body,
+        )
+    )

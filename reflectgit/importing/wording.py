@@ -102,6 +102,8 @@ def is_order(text: str) -> bool:
 
 def introduces(paragraph: str) -> bool:
     """Whether the list below completes it. In a language that we cannot read, it may well."""
+    if re.search(r"(?m)^> *[-*] ", paragraph):  # it has a list of its own
+        return False
     text = one_line(paragraph).rstrip("*_ ")
     is_english = not _ENGLISH.isdisjoint(text.lower().split())
     is_sentence = text.endswith((".", "!", "`", ")"))
@@ -134,7 +136,7 @@ def is_rule(item: str) -> bool:
     is_strict = re.search(rf"(?i)\b(?:{_BANS}|must|always)\b", text)
     if not terms or (re.match(_NAMED_ENTRY, text) and not is_strict):
         return False
-    if is_order(text):
+    if is_order(text) or re.match(rf"(?i)\W*(?:{_BANS}|always): \S", text):
         return True
     label, colon, rest = text.partition(": ")
     if colon and len(label.split()) < SENTENCE_WORDS and "\n" not in item:

@@ -25,6 +25,9 @@ A, B, C = "Rebase the shared branch", "Delete the lock file", "Run the whole sui
         (f"## ❌\n- {A}", [f"❌: {A}"]),
         (f"## Do's and Don'ts\n### Do\n- {C}\n### Don't\n- {A}", [C, f"Don't: {A}"]),
         (f"- Never do these:\n- {A}\n- {B}", ["Never do these"]),
+        (f"__Avoid__\n\n- {A}", [f"Avoid: {A}"]),
+        (f"> **Never:**\n> - {A}\n\n- {C}", ["Never", C]),
+        (f"**Never**\n\n{A}.\n\n{B}.", [f"Never: {A}"]),
         (f"- ~~{A}~~\n- {C}", [C]),
         ("**Logging**:\n```\nlog()\n```", ["Logging"]),
         ("## Never mock the database\nUse the fixture.", ["Never mock the database"]),
@@ -76,6 +79,11 @@ def test_an_entry_stays_whole(read, title, entry):
     assert all("broker" in lesson.body and "link" in lesson.body for lesson in lessons)
 
 
+def test_the_sentence_above_a_list_stays_in_view(read):
+    *_, found = read(f"We stopped a few things last year.\n\n- {A}")
+    assert found.lesson.text == f"{A}\nContext: We stopped a few things last year."
+
+
 def test_one_account_is_not_split(read):
     text = "# Lessons from the outage\n## Problem\nIt hung.\n## Fix\nAdd a timeout."
     assert [f.lesson.title for f in read(text, "a.md", "markdown")] == ["Lessons from the outage"]
@@ -115,6 +123,7 @@ def test_a_glob_is_kept_whole(read, globs, expected):
         ("| Status | Date |\n|---|---|\n| Rejected | 2025-01-02 |", "rejected"),
         ("| Key | Value |\n|---|---|\n| **Status** | ❌ Withdrawn |", "rejected"),
         ("Status\n------\nDeprecated", "deprecated"),
+        ("<table><tr><th>Status</th><td>Rejected</td></tr></table>", "rejected"),
         ("## Status: Rejected", "rejected"),
         ("**Status**\n\nRejected", "rejected"),
         ("## Status\n- 2025-03-01: Deprecated\n- 2024-01-01: Accepted", "deprecated"),
@@ -135,6 +144,7 @@ def test_the_latest_status_counts(read, status, withheld):
     [
         ("## Status\n\nParked\n\n## Decision\nSOAP.", "Parked", "could not be read"),
         ("## Tilanne\n\nHylätty\n\n## Päätös\nKäytämme SOAPia.", "Hylätty", "could not be read"),
+        ("Tilstand: Afvist\n\n## Decision\nVi bruger SOAP.", "Afvist", "could not be read"),
         ("## Status\n\nPartly superseded\n\n## Decision\nSOAP.", "Partly", "in part"),
         ("Status: Superseded by ADR-9 (ranges only)\n\nSOAP.", "ranges only", "in part"),
     ],

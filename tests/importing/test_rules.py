@@ -12,6 +12,7 @@ def test_a_rule_is_as_wide_as_its_instruction(fresh):
         f"## Git\n- {PUSH}\n\n## Never\n- Run `git clean -fdx`\n"
         "## Logging\n- Never use `console.log`. The logger is in `src/log.ts`.\n"
         "## Before committing\n- Run `make lint`\n"
+        "## Tests\n- Never use `time.sleep`\n"
         "## When releasing\n- Never run `npm install`\n"
         "## Production\n- psql\n- Redis\n- Never run `make reset`\n",
     )

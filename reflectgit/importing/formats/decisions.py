@@ -116,7 +116,7 @@ def _record(
 ) -> Found:
     """Read one decision. `stated` is its front matter, and `named` the number in its file's name."""
     page = fields.Page(stated, body, line)
-    latest = status.read(page.body, page.text("status"))
+    latest = status.read(page.body, status.in_front_matter(stated))
     typed, body = _take("status", page.body)
     date, body = _take("date", body)
     tags, body = _take("tags", body)
@@ -151,6 +151,9 @@ def _record(
     ):
         withheld = SUPERSEDED
     older = {n: status.is_partial(part + claim) for part, claim in claims for n in _numbers(claim)}
+    # Such as "Supersedes the logging section of ADR-2".
+    of_parts = " ".join(claim for _, claim in claims if status.is_partial(claim))
+    older = {int(n): True for n in re.findall(r"(?i)\badr[- #]*(\d{1,6})", of_parts)} | older
     store = source.file if line else os.path.dirname(source.file)
     return source.found(lesson, line)._replace(
         key=f"{store}#{named[0]}" if named else "",
