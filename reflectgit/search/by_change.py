@@ -38,12 +38,12 @@ _WORTH: dict[Closeness, tuple[float, int]] = {
 }
 _BUSY_COMMITS = 10  # code that this many recent commits changed is shared by the whole store
 _SWEEP_FILES = 10
-_WORDS_BAR = 0.9
+_WORDS_BAR = 0.95
 _PROSE_WEIGHT = 0.6  # a manual or a changelog uses the words of every lesson
 _EDIT_CHARS = 12_000
 _EDIT_TERMS = 300
 _CHANGE_TERMS = 2_000
-_FEWEST_TERMS = 4
+_FEWEST_TERMS = 8
 _CONTENDERS = 10  # for each file
 
 
