@@ -18,8 +18,9 @@ from reflectgit.lesson.model import Located, Status
 from reflectgit.records import log
 from reflectgit.reviewing import self_reports
 from reflectgit.reviewing.check import check
-from reflectgit.risks import fix_history, floor
+from reflectgit.risks import fix_history
 from reflectgit.risks.change import counted
+from reflectgit.risks.judge import judge
 from reflectgit.risks.likelihood import Likelihood
 from reflectgit.risks.model import Risk
 from reflectgit.search import by_change, edits
@@ -102,7 +103,7 @@ def review(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> 
     faults = [problem for problem in check(after, anchors=False) if problem.fault]
     return Review(
         commit_range,
-        floor.floor(changes, rules),
+        judge(repo, changes, rules),
         *fix_history.of_change(repo, changes, fork),
         added,
         edited,

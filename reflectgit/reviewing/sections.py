@@ -72,9 +72,13 @@ def sections(review: Review) -> list[Section]:
     files = [
         ReviewItem(f"{likely.value:.2f}", path) for path, likely in review.files[:_SHOWN_FILES]
     ]
+    signals = [
+        ReviewItem(f"{s.path}:{s.line}", s.reason, (), s.path, s.line) for s in review.risk.signals
+    ]
     every = (
         Section("Faults in the store", "error", faults),
         Section("Guardrail violations", "error", violations),
+        Section("Risky lines", "warning", signals if review.risk.needs_review else []),
         Section(
             "Lessons made stale",
             "warning",

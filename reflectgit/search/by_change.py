@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 
 from reflectgit.anchors.by_path import Applying, anchored_to
 from reflectgit.anchors.locator import Locator
-from reflectgit.base.globs import matches
+from reflectgit.base.globs import is_glob, matches
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
@@ -89,8 +89,10 @@ def _by_anchors(
 
     @cache
     def commits_on(anchor: str) -> int:
-        under = (count for path, count in commits.items() if path and matches(anchor, path))
-        return commits[anchor] or (0 if locator.tree.blob(anchor) else sum(under))
+        if is_glob(anchor):
+            return sum(count for path, count in commits.items() if path and matches(anchor, path))
+        folder = f"{anchor.rstrip('/')}/"
+        return commits[anchor] or sum(n for path, n in commits.items() if path.startswith(folder))
 
     for entry, (closeness, path) in places.items():
         crowd: float = sharing[closeness, path]

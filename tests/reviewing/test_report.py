@@ -165,3 +165,11 @@ def test_every_character_of_a_text_survives_in_a_comment():
         html = render(f"- {markdown_text(text)}").replace("\u2060", "")
         inside = html.removeprefix("<ul>\n<li>").removesuffix("</li>\n</ul>\n")
         assert inside == escape(text.strip(), quote=False)
+
+
+def test_a_risky_line_is_named_and_annotated(branch):
+    branch.sh("echo 'requests.get(url, verify=False)' >> a.py; git commit -qam Fetch")
+    lead = branch.reflect("review", "--format", "markdown").stdout.partition("<details>")[0]
+    assert "needs review" in lead
+    assert "Risky lines (1)" in lead
+    assert "::warning file=a.py,line=6," in branch.reflect("review", "--format", "github").stdout
