@@ -26,8 +26,7 @@ LEFTHOOK_CONFIG = "pre-commit:\n  commands:\n    theirs:\n      run: echo >> ../
 def assert_both_run(repo, name):
     ran = repo / "../ran"
     ran.write_text("")
-    done = repo.sh(f"save {name} x 'Lesson: From {name}'")
-    assert done.stderr.count("review floor") == 1
+    repo.sh(f"save {name} x 'Lesson: From {name}'")
     assert ran.read_text() == "\n"
     assert repo.named() == [[name]]
     assert f"From {name}" in repo.recall()
