@@ -15,11 +15,12 @@ from reflectgit.git.repo import Repo
 from reflectgit.guardrails.tally import Counts, Tally
 from reflectgit.learning import goal_file, hypothesis_file
 from reflectgit.learning.model import Episode, Goal
-from reflectgit.learning.outcomes import find, results, reverted_files
+from reflectgit.learning.outcomes import find, reverted_files
 from reflectgit.learning.outcomes.changes import JudgedChange
 from reflectgit.learning.outcomes.file_roles import FileRoles
 from reflectgit.learning.outcomes.find import Outcome
 from reflectgit.learning.outcomes.history import Timeline, first_report_time, read_timeline
+from reflectgit.learning.outcomes.results import changes_of, judged, with_verdicts
 from reflectgit.learning.scoring import episode_of
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
@@ -85,7 +86,7 @@ class Evidence:
         """Predictions and self-reported commits, oldest first."""
         known = self._first_report_time is not None or self._selection
         reported = known and any(change.episode for change in self._unjudged)
-        commits = [change.episode for change in reversed(self.changes)] if reported else []
+        commits = [change.episode for change in reversed(self.results)] if reported else []
         episodes = [*self.predictions, *filter(None, commits)]
         return sorted(episodes, key=lambda episode: episode.hypothesis.created)
 
@@ -121,8 +122,22 @@ class Evidence:
         return [outcome for outcome in self._found if outcome.doubt]
 
     @cached_property
+    def results(self) -> list[JudgedChange]:
+        """The changes, newest first. Only those that failed or have a self-report get a verdict."""
+        found = judged(self.repo, self._unjudged, self.outcomes, self.about, self.now)
+        notable = [
+            c for c in found if c.report or c.outcomes or c.resolution.outcome == "corrected"
+        ]
+        read = {change.key: change for change in self.with_verdicts(notable)}
+        return [read.get(change.key, change) for change in found]
+
+    @cached_property
     def changes(self) -> list[JudgedChange]:
-        return results.judged(self.repo, self._unjudged, self.outcomes, self.about, self.now)
+        """The same changes, each with its verdict."""
+        return self.with_verdicts(self.results)
+
+    def with_verdicts(self, changes: Sequence[JudgedChange]) -> list[JudgedChange]:
+        return with_verdicts(self.repo, changes, self._progress)
 
     @cached_property
     def records(self) -> dict[str, Reflection]:
@@ -160,7 +175,7 @@ class Evidence:
 
     @cached_property
     def _unjudged(self) -> list[JudgedChange]:
-        return results.changes_of(self.repo, self.commits)
+        return changes_of(self.repo, self.commits)
 
     @cached_property
     def _first_report_time(self) -> int | None:

@@ -14,5 +14,5 @@ class Unstated(NamedTuple):
 
 def gather(evidence: Evidence, *, local: bool = True) -> Unstated:
     """Gather both. Unless `local`, the tally is left out, since it is private."""
-    history = track_record(evidence.changes, evidence.roles)
+    history = track_record(evidence.results, evidence.roles, evidence.with_verdicts)
     return Unstated(history, recurring(evidence) if local else [])

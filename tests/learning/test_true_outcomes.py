@@ -148,6 +148,21 @@ def test_history_alone_shows_the_areas_and_what_the_floor_flagged(repo):
         assert "The floor flagged 1 of those 3" in repo.reflect(command).stdout
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "requests.get(url, verify=False)\n",
+        "step(False)\n" + "".join(f"n = {n}\n" for n in range(3000)),
+    ],
+    ids=["signal", "size"],
+)
+def test_a_commit_has_the_verdict_that_risk_gives_it(repo, text):
+    fixed = text.replace("False", "True", 1)
+    history(repo, ("Add a step", {"a.py": text}), ("Fix the step", {"a.py": fixed}))
+    assert repo.json("risk", "HEAD~1")["needs_review"] is True
+    assert repo.json("calibration")["history"]["flagged"] == 1
+
+
 def test_a_kill_is_explained(repo):
     history(repo, *((f"Add {n}", {f"m{n}.py": f"{n}"}) for n in range(20)))
     p3 = repo.json("experiments")["experiments"][2]

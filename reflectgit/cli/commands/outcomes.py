@@ -30,7 +30,7 @@ def run(args: Namespace, console: Console) -> None:
     selection = revisions.selection(repo, tip) if tip else ()
     with learning_options.writing(args, repo, selection) as writer:
         replay.draft_reverts(writer)
-        outcomes, changes = writer.evidence.outcomes, writer.evidence.changes
+        outcomes, changes = writer.evidence.outcomes, writer.evidence.results
         guesses = writer.evidence.weak_guesses
     if args.json:
         report = view.to_json(outcomes[: args.limit], guesses[: args.limit], changes)

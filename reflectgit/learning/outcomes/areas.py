@@ -2,11 +2,14 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from reflectgit.learning.outcomes.changes import JudgedChange
 from reflectgit.learning.outcomes.file_roles import FileRoles
+
+# The failures are compared with this many other changes, since a verdict takes a reading of the diff.
+_COMPARED = 100
 
 
 class Area(NamedTuple):
@@ -23,6 +26,7 @@ class TrackRecord(NamedTuple):
     reverted: int
     fixed: int
     flagged: int  # of those that were reverted or fixed
+    others: int  # the latest changes that were neither
     others_flagged: int
     areas: list[Area]  # the worst first
 
@@ -31,7 +35,11 @@ class TrackRecord(NamedTuple):
         return self.reverted + self.fixed
 
 
-def track_record(changes: Sequence[JudgedChange], roles: FileRoles) -> TrackRecord:
+def track_record(
+    changes: Sequence[JudgedChange],
+    roles: FileRoles,
+    with_verdicts: Callable[[Sequence[JudgedChange]], list[JudgedChange]],
+) -> TrackRecord:
     """Count the changes to code and tests. One that a person has cleared is not a failure."""
     work = [change for change in changes if roles.main_paths(change.paths)]
     failed = [c for c in work if c.outcomes and c.resolution.outcome == "corrected"]
@@ -50,9 +58,10 @@ def track_record(changes: Sequence[JudgedChange], roles: FileRoles) -> TrackReco
         for folder, own in failures.items()
     ]
     areas.sort(key=lambda area: (-area.reverted - area.fixed, area.changes, area.folder))
-    counts = _counts(failed)
-    others = sum(change.risk.needs_review for change in work) - counts.flagged
-    return TrackRecord(len(work), *counts, others, areas)
+    quiet = [change for change in work if change.resolution.outcome != "corrected"]
+    others = with_verdicts(quiet[:_COMPARED]) if failed else []
+    flagged = sum(change.risk.needs_review for change in others)
+    return TrackRecord(len(work), *_counts(failed), len(others), flagged, areas)
 
 
 class _Counts(NamedTuple):

@@ -25,8 +25,8 @@ def rows(record: TrackRecord) -> Iterator[Line]:
     if not record.failed:
         return
     yield f"Of {plural(record.changes, 'change')}, {_failures(record)}."
-    others = record.changes - record.failed
-    rest = f", and {record.others_flagged / others:.0%} of the others" if others else ""
+    others = f"{record.others_flagged:,} of the latest {plural(record.others, 'other')}"
+    rest = f", and {others}" if record.others else ""
     yield f"The floor flagged {record.flagged:,} of those {record.failed:,}{rest}."
     shown = record.areas[:_SHOWN]
     width = max(len(area.folder) for area in shown)

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from reflectgit.base import dates
+from reflectgit.git.change import FileChange
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.model import Episode, Hypothesis, Resolution, category_of
 from reflectgit.learning.outcomes import messages
@@ -32,6 +33,7 @@ class JudgedChange(NamedTuple):
     records: tuple[str, ...] = ()
     outcomes: tuple[Outcome, ...] = ()
     resolution: Resolution = Resolution()
+    unread: tuple[FileChange, ...] = ()  # its diff, while `risk` rests on paths and size alone
 
     @property
     def episode(self) -> Episode | None:
@@ -67,7 +69,8 @@ def changes_in(logged: Logged, settings: RiskSettings) -> list[JudgedChange]:
     parts = [_of_versions(commit, versions) for versions in _by_change(commit, filed)]
     if blobs and not parts:
         key = f"change:{fingerprint(blobs)}"
-        parts = [JudgedChange(key, commit, tuple(blobs), floor(logged.changes, settings))]
+        risk = floor(logged.changes, settings)
+        parts = [JudgedChange(key, commit, tuple(blobs), risk, unread=tuple(logged.changes))]
     return _with_message_reports(commit, parts) if parts else []
 
 

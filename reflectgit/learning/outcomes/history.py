@@ -27,12 +27,12 @@ def read_timeline(repo: Repo, selection: Sequence[str], progress: Progress = qui
 
     def fetch(batch: list[str]) -> Json:
         packed = {}
-        for commit, changes in history.changes(repo, "--no-walk", *batch, "--", lines=False):
+        for commit, changes in history.changes(repo, "--no-walk", *batch, "--"):
             safe = commit._replace(message=without_credentials(commit.message))
             packed[commit.id] = tuple(safe), list(map(tuple, changes))
         return packed
 
-    known = remembered(repo, "commits", progress("Reading history", ids), fetch, _COMMITS_A_CALL)
+    known = remembered(repo, "diffs", progress("Reading history", ids), fetch, _COMMITS_A_CALL)
     rows = (known[id_] for id_ in ids)
     return [(Commit._make(commit), list(map(FileChange._make, files))) for commit, files in rows]
 

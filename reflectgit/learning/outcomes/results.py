@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from reflectgit.base import dates
+from reflectgit.base.progress import Progress
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.model import Resolution
@@ -13,6 +14,7 @@ from reflectgit.learning.outcomes.history import Timeline
 from reflectgit.learning.outcomes.messages import WINDOW_DAYS
 from reflectgit.learning.scoring import stated_resolution
 from reflectgit.records import log, pending
+from reflectgit.risks.judge import History
 from reflectgit.store import config, outbox
 from reflectgit.store.events import Event
 
@@ -29,6 +31,21 @@ def changes_of(repo: Repo, commits: Timeline) -> list[JudgedChange]:
             if change.report and not first.report:
                 by_key[change.key] = change._replace(commit=first.commit)
     return list(reversed(by_key.values()))
+
+
+def with_verdicts(
+    repo: Repo, changes: Sequence[JudgedChange], progress: Progress
+) -> list[JudgedChange]:
+    """Read the lines of the changes that no record has judged, as `risk` does. It is slow."""
+    if not any(change.unread for change in changes):
+        return list(changes)
+    with History(repo, config.load(repo).settings.risk) as history:
+        return [
+            change._replace(risk=history.judge(change.unread), unread=())
+            if change.unread
+            else change
+            for change in progress("Judging changes", changes)
+        ]
 
 
 def judged(

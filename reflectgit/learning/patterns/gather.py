@@ -98,7 +98,7 @@ def _reverts(evidence: Evidence) -> Counter[str]:
     since = evidence.now - weaknesses.REVERT_DAYS * dates.DAY
     recent = {
         (category_of(change.risk.surface), outcome.by.id)
-        for change in evidence.changes
+        for change in evidence.results
         for outcome in change.outcomes
         if outcome.kind == "revert"
         and outcome.by.time >= since

@@ -117,9 +117,9 @@ def _status(enough: bool, passes: bool) -> Status:
 
 def run(evidence: Evidence) -> list[Experiment]:
     window = WINDOW_DAYS * dates.DAY
-    observed = [change for change in evidence.changes if change.records or change.report]
+    observed = [change for change in evidence.results if change.records or change.report]
     failures = [change for change in observed if change.resolution.outcome == "corrected"]
-    matured = [c for c in evidence.changes if c.commit.landed + window <= evidence.now]
+    matured = [c for c in evidence.results if c.commit.landed + window <= evidence.now]
     foreseen = [_was_foreseen(change) and not change.risk.needs_review for change in failures]
     detected = [_shows_outcome(change, window) for change in matured]
     return [p1(evidence.episodes), p2(foreseen), p3(detected)]
