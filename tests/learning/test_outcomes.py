@@ -177,7 +177,8 @@ def test_only_new_commits_are_read_and_blamed(repo):
     by = commit(repo, 8, "a.py", FIXED, "Fix a")
     outcomes(repo)
     commit(repo, 7, "b.py", "b", "Add b")
-    repo.reflect("outcomes", env={"GIT_TRACE": str(repo / "../trace")})
+    repo.git("config", "--global", "trace2.normalTarget", str(repo / "../trace"))
+    repo.reflect("outcomes")
     trace = (repo / "../trace").read_text()
     assert " blame " not in trace
     assert f"--no-walk {repo.git('rev-parse', 'HEAD')} --" in trace
