@@ -39,6 +39,7 @@ def blamed(repo):
         ("marked.py", ""),
     ],
 )
+@pytest.mark.slow
 def test_bookkeeping_is_never_fixed(repo, path, header):
     history(
         repo,
@@ -64,6 +65,7 @@ def test_a_file_that_most_commits_touch_is_bookkeeping_whatever_its_name(repo, p
     assert blamed(repo) == ["Add 0"]
 
 
+@pytest.mark.slow
 def test_a_projects_only_source_file_is_not_bookkeeping(repo):
     grown = [CODE + "".join(f"n{i} = {i}\n" for i in range(n)) for n in range(8)]
     work = [(f"Add {n}", {"app.py": text, "board.dat": f"{n}"}) for n, text in enumerate(grown)]
@@ -100,6 +102,7 @@ def test_a_weak_guess_counts_against_nobody(repo, path, before, subject, after, 
         "n = cut(\n    rows,\n    columns,\n    10\n)\nshow()\nend()\n",
     ],
 )
+@pytest.mark.slow
 def test_a_commit_that_only_touched_the_line_is_not_at_fault(repo, touched):
     history(
         repo,
@@ -163,6 +166,7 @@ def test_a_commit_has_the_verdict_that_risk_gives_it(repo, text):
     assert repo.json("calibration")["history"]["flagged"] == 1
 
 
+@pytest.mark.slow
 def test_a_kill_is_explained(repo):
     history(repo, *((f"Add {n}", {f"m{n}.py": f"{n}"}) for n in range(20)))
     p3 = repo.json("experiments")["experiments"][2]
