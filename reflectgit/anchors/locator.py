@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from reflectgit.anchors.anchor_cache import AnchorCache, PassageMatch, Search
 from reflectgit.anchors.trees import Tree, WorkTree
@@ -12,7 +12,6 @@ from reflectgit.base.globs import is_glob
 from reflectgit.base.text import squeezed
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Located
 from reflectgit.store import places
@@ -21,6 +20,19 @@ if TYPE_CHECKING:
     from reflectgit.anchors.passages import Baseline
 
 HOOK_SECONDS = 1.0
+
+
+class Anchored(Protocol):
+    """A lesson's file, as far as following its anchors needs it."""
+
+    @property
+    def path(self) -> str: ...
+    @property
+    def blob(self) -> str: ...
+    @property
+    def anchors(self) -> list[Anchor]: ...
+    @property
+    def is_about_this_repo(self) -> bool: ...
 
 
 class Locator:
@@ -44,10 +56,10 @@ class Locator:
         if "_cache" in vars(self):  # it is loaded on first use
             self._cache.save()
 
-    def of(self, entry: Entry) -> list[Located]:
+    def of(self, entry: Anchored) -> list[Located]:
         return [self.locate(entry, anchor) for anchor in entry.anchors]
 
-    def locate(self, entry: Entry, anchor: Anchor) -> Located:
+    def locate(self, entry: Anchored, anchor: Anchor) -> Located:
         if not entry.is_about_this_repo:  # its paths are another repository's
             return Located(anchor, "fresh", anchor.path, anchor.lines)
         if not anchor.narrow and self.tree.has(anchor.path):
@@ -59,7 +71,7 @@ class Locator:
             return elsewhere
         return Located(anchor, match.state, anchor.path, match.lines, match.symbol)
 
-    def path_now(self, entry: Entry, anchor: Anchor) -> str:
+    def path_now(self, entry: Anchored, anchor: Anchor) -> str:
         """The path that `locate` would give, but quicker for code that is plainly where it was."""
         if anchor.narrow and not anchor.digest and (blob := self.tree.blob(anchor.path)):
             key = anchor.path, anchor.symbol, blob
@@ -75,7 +87,7 @@ class Locator:
         return self.locate(entry, anchor).path
 
     def lines_in(
-        self, entry: Entry, anchor: Anchor, path: str, text: str
+        self, entry: Anchored, anchor: Anchor, path: str, text: str
     ) -> tuple[int, int] | None:
         """The passage's lines in some version of a file, such as the staged one."""
         from reflectgit.anchors.passages import find_in
@@ -104,11 +116,11 @@ class Locator:
     def _shallow(self) -> bool:
         return revisions.is_shallow(self._repo)
 
-    def _key(self, entry: Entry, anchor: Anchor) -> tuple[object, ...]:
+    def _key(self, entry: Anchored, anchor: Anchor) -> tuple[object, ...]:
         # An anchor with no digest takes its meaning from its lesson's commit.
         return *anchor, "" if anchor.digest else entry.blob, self._shallow
 
-    def _baseline(self, entry: Entry, anchor: Anchor) -> "Baseline":
+    def _baseline(self, entry: Anchored, anchor: Anchor) -> "Baseline":
         from reflectgit.anchors import baselines, passages
 
         key = self._key(entry, anchor)
@@ -117,7 +129,7 @@ class Locator:
             self._baselines[key] = old or passages.Baseline("")
         return self._baselines[key]
 
-    def _in_file(self, entry: Entry, anchor: Anchor, path: str, blob: str) -> PassageMatch:
+    def _in_file(self, entry: Anchored, anchor: Anchor, path: str, blob: str) -> PassageMatch:
         untouched = bool(anchor.blob) and blob.startswith(anchor.blob)
         if untouched and not anchor.symbol:
             return PassageMatch("fresh", anchor.lines)
@@ -137,7 +149,7 @@ class Locator:
         self._cache.add_match(key, blob, match)
         return match
 
-    def _elsewhere(self, entry: Entry, anchor: Anchor) -> Located | None:
+    def _elsewhere(self, entry: Anchored, anchor: Anchor) -> Located | None:
         """Find the code in another file. After a failure, only files changed since are searched."""
         key, tree = self._key(entry, anchor), self.tree
         last = self._cache.search(key)
@@ -153,7 +165,7 @@ class Locator:
         state, lines, symbol, _ = last.match
         return Located(anchor, state, last.path, lines, symbol)
 
-    def _search(self, entry: Entry, anchor: Anchor, among: Collection[str] | None) -> Search:
+    def _search(self, entry: Anchored, anchor: Anchor, among: Collection[str] | None) -> Search:
         from reflectgit.anchors.baselines import was_twin
         from reflectgit.anchors.moves import MoveFinder
 

@@ -29,6 +29,11 @@ GROUPS = {
         "restore": "serve a retired or superseded lesson again",
         "drafts": "list, approve or reject lessons that await approval",
     },
+    "Rules": {
+        "guard": "list the rules, or check a command or an edit against them",
+        "backtest": "show what the rules would have stopped in the past",
+        "impact": "show what each lesson has stopped, and how often",
+    },
     "Changes": {
         "assess": "file a self-report for the current change",
         "log": "show records beside their commits",
@@ -72,7 +77,8 @@ GROUPS = {
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
 # What `git reflect -h` shows. It has to fit one screen.
 COMMON = words(
-    "recall add risk review status list show edit drafts assess check cycle import browse init doctor"
+    "recall add risk review status list show edit drafts guard backtest impact check cycle "
+    "import browse init doctor"
 )
 
 

@@ -12,6 +12,7 @@ class Write(NamedTuple):
     new_text: str = ""
     old_text: str = ""
     is_whole_file: bool = False
+    replaces_all: bool = False
 
 
 class ToolCall(NamedTuple):
@@ -22,9 +23,14 @@ class ToolCall(NamedTuple):
     writes: tuple[Write, ...] = ()
     failed: bool = False
     output: str = ""
+    is_background: bool = False  # so that its result is not known yet
 
     def __str__(self) -> str:
         return self.command or " ".join((self.name, *self.paths))
+
+    @property
+    def is_powershell(self) -> bool:
+        return self.name.lower() == "powershell"
 
     @property
     def written(self) -> tuple[str, ...]:
@@ -71,3 +77,6 @@ class Reply(NamedTuple):
 
     context: str = ""  # notes for the model
     send_back: str = ""  # why the agent should not stop yet
+    refusal: str = ""  # why a call may not run. We never say that one may.
+    person_may_allow: bool = False  # so a client that can ask them does
+    notice: str = ""  # one line for the person

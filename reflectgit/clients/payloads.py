@@ -1,6 +1,6 @@
 """The shapes of hook entries, payloads and answers that several clients share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from reflectgit.base.json_text import Json
 from reflectgit.clients.model import EventKind, HookEvent, Reply
@@ -15,6 +15,7 @@ QUIETLY = "2>/dev/null || true"
 COMMON_EVENTS: dict[str, EventKind] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
+    "PreToolUse": "before-tool",
     "PostToolUse": "tool",
     "Stop": "stop",
     "PreCompact": "compact",
@@ -23,10 +24,20 @@ COMMON_EVENTS: dict[str, EventKind] = {
 }
 
 
-def grouped_hooks(client: str, events: Iterable[str], timeout: int = TIMEOUT_SECONDS) -> Json:
-    """Our entry for each event, where a client lists its hooks in groups."""
-    handler = {"type": "command", "command": f"{COMMAND}{client} {QUIETLY}", "timeout": timeout}
-    return {event: [{"hooks": [handler]}] for event in events}
+def grouped_hooks(
+    client: str, events: Mapping[str, EventKind], guarded_tools: str, timeout: int = TIMEOUT_SECONDS
+) -> Json:
+    """Make our entry for each event, where a client lists its hooks in groups.
+
+    Only a call to one of `guarded_tools` can break a rule, so no other waits for us.
+    """
+    group = {
+        "hooks": [
+            {"type": "command", "command": f"{COMMAND}{client} {QUIETLY}", "timeout": timeout}
+        ]
+    }
+    guarding = {"matcher": guarded_tools, **group}
+    return {event: [guarding if kind == "before-tool" else group] for event, kind in events.items()}
 
 
 def common_event(
@@ -57,8 +68,22 @@ def common_event(
     )
 
 
-def nested_answer(event: HookEvent, reply: Reply) -> Json:
+def nested_answer(event: HookEvent, reply: Reply, *, can_ask: bool = False) -> Json:
     """Answer in Claude Code's shape."""
     if reply.send_back:
         return {"decision": "block", "reason": reply.send_back}
-    return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": reply.context}}
+    inner = decision(reply, can_ask=can_ask)
+    if reply.context:
+        inner["additionalContext"] = reply.context
+    answer: Json = {"hookSpecificOutput": {"hookEventName": event.name, **inner}} if inner else {}
+    return answer | ({"systemMessage": reply.notice} if reply.notice else {})
+
+
+def decision(reply: Reply, *, can_ask: bool) -> Json:
+    """Word a refusal, if there is one. A client that cannot ask would run the call unasked."""
+    verdict = "ask" if reply.person_may_allow and can_ask else "deny"
+    return (
+        {"permissionDecision": verdict, "permissionDecisionReason": reply.refusal}
+        if reply.refusal
+        else {}
+    )

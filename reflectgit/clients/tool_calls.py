@@ -18,6 +18,7 @@ _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path")
 _OLD_KEYS = ("old_string", "oldString", "old_str")
 _NEW_KEYS = ("new_string", "newString", "new_str", "new_source")
 _WHOLE_KEYS = ("content", "contents", "file_text")
+_ALL_KEYS = ("replace_all", "replaceAll", "allow_multiple")
 _PATCH_START = "*** Begin Patch"
 
 
@@ -63,7 +64,10 @@ def call_of(name: Any, arguments: Any) -> ToolCall:
     if patch.lstrip().startswith(_PATCH_START):  # and not a shell line with a patch in it
         return ToolCall(name, writes=writes)
     folder = first_text(given, "workdir", "dir_path", "working_directory")
-    return ToolCall(name, command, folder, _shell_reads(command), writes)
+    is_background = any(given.get(key) is True for key in ("run_in_background", "is_background"))
+    return ToolCall(
+        name, command, folder, _shell_reads(command), writes, is_background=is_background
+    )
 
 
 def hunks(path: str, lines: list[str]) -> Iterator[Write]:
@@ -103,7 +107,10 @@ def _shell_reads(command: str) -> tuple[str, ...]:
 def _edits(path: str, given: Json) -> Iterator[Write]:
     for edit in items(given.get("edits")) or [given]:
         if edit.keys() & {*_OLD_KEYS, *_NEW_KEYS}:
-            yield Write(path, first_text(edit, *_NEW_KEYS), first_text(edit, *_OLD_KEYS))
+            new, old = first_text(edit, *_NEW_KEYS), first_text(edit, *_OLD_KEYS)
+            yield Write(
+                path, new, old, replaces_all=any(edit.get(key) is True for key in _ALL_KEYS)
+            )
         elif edit.keys() & set(_WHOLE_KEYS):
             yield Write(path, first_text(edit, *_WHOLE_KEYS), is_whole_file=True)
 

@@ -21,7 +21,8 @@ class ReaderState(SavedState):
         self._whole: dict[str, ToolCall] = {}
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_whole"}
+        calls = dict(list(self.calls.items())[-_MOST_CALLS:])
+        return {"calls": calls, "seen": self.seen, "held": self.held, "notes": self.notes}
 
     def remember(self, id_: object, call: ToolCall) -> None:
         """Keep a call until its result comes. Only its outline is saved for a later run."""
@@ -29,8 +30,6 @@ class ReaderState(SavedState):
         is_edit = ["", ""] if call.writes else None
         outline = [call.name, call.command[:_COMMAND_CHARS], call.paths[:_MOST_PATHS], is_edit]
         self.calls[str(id_)] = outline
-        if len(self.calls) > _MOST_CALLS:
-            self.take(next(iter(self.calls)))
 
     def take(self, id_: object) -> ToolCall:
         """Give back, and forget, the call that a result belongs to."""

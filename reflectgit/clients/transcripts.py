@@ -9,7 +9,7 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json
 from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.clients import protocol
-from reflectgit.clients.model import Turn
+from reflectgit.clients.model import ToolCall, Turn
 from reflectgit.clients.note_markers import without_injected
 from reflectgit.clients.tool_calls import first_text, mapping
 from reflectgit.clients.transcript_state import ReaderState
@@ -37,6 +37,14 @@ class Transcript:
                 turn = turn._replace(text=without_injected(turn.text))
             if turn.text or turn.kind in ("call", "interrupt"):
                 yield turn
+
+    def calls(self) -> Iterator[ToolCall]:
+        """Yield every tool call, also one that was refused or whose result was never written."""
+        for turn in self.turns():
+            if turn.call:
+                yield turn.call._replace(failed=turn.call.failed or turn.kind == "interrupt")
+        for id_ in list(self.state.calls):
+            yield self.state.take(id_)._replace(failed=True)
 
     def require_known_format(self) -> None:
         if not self.client and os.path.getsize(self.file):

@@ -1,5 +1,6 @@
 """The patterns of `forbid_command` and `require_command`: a program, its arguments and options."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from reflectgit.base.errors import MalformedError
@@ -12,6 +13,7 @@ class CommandPattern(NamedTuple):
     programs: Choice
     arguments: tuple[Choice, ...]  # leading, and in order
     options: tuple[Choice, ...]  # in any order
+    option_before: tuple[Choice, ...]  # for each argument, an option whose value it may be instead
 
 
 def program_name(word: str) -> str:
@@ -38,11 +40,16 @@ def parse(pattern: str) -> CommandPattern:
         raise MalformedError("has a prefix that only `forbid` takes", "Use words, a|b and *")
     rest = [choice for choice in choices[1:] if choice != ("--",)]
     options = tuple(choice for choice in rest if is_option(choice[0]))
-    return CommandPattern(programs, tuple(c for c in rest if c not in options), options)
+    plain = [(before, choice) for before, choice in pairwise([(), *rest]) if choice not in options]
+    option_before = tuple(before if before in options else () for before, _ in plain)
+    return CommandPattern(programs, tuple(choice for _, choice in plain), options, option_before)
 
 
 def is_option(word: str) -> bool:
-    return word.startswith("-") and word not in ("-", "--") and " " not in word.partition("=")[0]
+    """Whether a word is an option, as `-m"two words"` is and `"--force is bad"` is not."""
+    if word.startswith("--"):
+        return word != "--" and " " not in word.partition("=")[0]
+    return word.startswith("-") and bool(word[1:2].strip())
 
 
 def fits(choice: Choice, word: str) -> bool:

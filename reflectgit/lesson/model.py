@@ -155,3 +155,8 @@ class Lesson(NamedTuple):
     def fits(self, tags: Collection[str], types: Collection[str]) -> bool:
         """Whether it has all of `tags`, and one of `types` if there are any."""
         return set(tags) <= set(self.tags) and (not types or self.type in types)
+
+
+def enforcement(lesson: Lesson, origin: Origin) -> Enforcement:
+    """How hard a lesson's rules are. What nobody here has approved can only warn."""
+    return "warn" if origin in ("draft", "source") else lesson.enforce or "block"

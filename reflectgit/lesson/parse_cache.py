@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from reflectgit.base.errors import MalformedError, NotIndexedError
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.model import Anchor, Entity, Lesson, Relation
+from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.packing import plain, unpack
 from reflectgit.store import cache, files, places
 
 HOOK_LESSONS = 200  # as many as a hook will stop to parse, or to index
@@ -57,7 +58,7 @@ class ParseCache:
         self.grown = True
 
     def lesson(self, summary: LessonSummary) -> Lesson:
-        return _unpack(self._packed(summary))
+        return unpack(self._packed(summary))
 
     def save(self, in_use: Collection[str]) -> None:
         """Write the cache. Writers may overwrite each other: what is lost is only parsed again."""
@@ -96,31 +97,17 @@ def summarise(data: bytes) -> LessonSummary:
         lesson, errors = lesson_file.parse(text)
     except MalformedError as error:
         return LessonSummary("", faults=(*faults, (error.line, scrubbed(str(error)))))
-    fields = scrubbed(_plain(lesson)) if faults else _plain(lesson)
+    fields = scrubbed(plain(lesson)) if faults else plain(lesson)
     faults += [(error.line, scrubbed(str(error))) for error in errors]
     packed = marshal.dumps(fields, 4)
-    lesson = _unpack(packed)
+    lesson = unpack(packed)
     return LessonSummary(
         id=lesson.id,
         retired=lesson.status == "retired",
         supersedes=lesson.supersedes,
-        anchors=_plain(lesson.anchors),
+        anchors=plain(lesson.anchors),
         faults=tuple(faults),
         packed=packed,
         has_rules=bool(lesson.rules),
         held=lesson.held,
-    )
-
-
-def _plain(value: Any) -> Any:
-    """Turn named tuples into the plain ones that `marshal` takes."""
-    return tuple(map(_plain, value)) if isinstance(value, tuple) else value
-
-
-def _unpack(packed: bytes | memoryview) -> Lesson:
-    lesson = Lesson._make(marshal.loads(packed))
-    return lesson._replace(
-        anchors=tuple(map(Anchor._make, lesson.anchors)),
-        entities=tuple(map(Entity._make, lesson.entities)),
-        relations=tuple(map(Relation._make, lesson.relations)),
     )

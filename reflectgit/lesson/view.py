@@ -10,7 +10,7 @@ from reflectgit.base.errors import Problem
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Lesson, Located
+from reflectgit.lesson.model import Lesson, Located, enforcement
 
 if TYPE_CHECKING:
     from reflectgit.lesson import json_types
@@ -144,13 +144,17 @@ def whole(entry: Entry, status: str, anchors: Sequence[Located], now: float) -> 
         "file": entry.path,
         "supersedes": ", ".join(lesson.supersedes),
         "source": lesson.source,
-        "forbids": ", ".join(lesson.forbid),
     }
     for label, value in details.items():
         if value:
             yield Styled(f"{label:<11}", DIM), value
     for located in anchors:
         yield Styled(f"{'anchor':<11}", DIM), *_styled_anchor(located)
+    if lesson.rules:
+        from reflectgit.lesson.rule_syntax import in_words
+
+        how = Styled(f"{enforcement(lesson, entry.origin)} rule".ljust(11), DIM)
+        yield from ((how, in_words(rule, lesson.before)) for rule in lesson.rules)
     yield from warnings(lesson.warnings)
     if lesson.body:
         yield ""

@@ -9,6 +9,7 @@ from reflectgit.base.text import plural
 from reflectgit.lesson import entities, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import RULE_KINDS, enforcement
 from reflectgit.search.recall import related
 
 
@@ -23,7 +24,9 @@ def to_json(library: Library, entry: Entry) -> Json:
         "source": lesson.source or None,
         "supersedes": list(lesson.supersedes),
         "superseded_by": library.superseded.get(entry.key),
-        "forbid": list(lesson.forbid),
+        **{str(kind): list(getattr(lesson, kind)) for kind in RULE_KINDS},
+        "before": list(lesson.before),
+        "enforce": enforcement(lesson, entry.origin) if lesson.rules else None,
         "helped": feedback.helped,
         "disputed": feedback.disputed,
         "entities": [

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -77,22 +78,27 @@ class _Session:
 
         text = without_injected(self.event.text)
         self.state.calls = []
-        if len(text) < _SHORTEST_PROMPT:
-            return self._inject([], [])
-        reply = self._inject([text], [])
-        self._draft_from(text)
-        return reply
+        reply = self._inject([text] if len(text) >= _SHORTEST_PROMPT else [], [])
+        return reply._replace(notice=self._draft_from(text))
 
     def tool(self, call: ToolCall) -> Reply:
         queries = self._note_trouble(call)
         if self.event.ignores_output:
             self.state.undelivered = queries or self.state.undelivered
             return Reply()
-        paths = (self.repo.relative(os.path.join(self.event.cwd, path)) for path in call.paths)
+        paths = map(self._relative, call.paths)
         new = [
             p for p in paths if not p.startswith("..") and ids.digest(p, 8) not in self.state.files
         ]
-        return self._inject(queries, new)
+        written: dict[str, str] = {}
+        for write in call.writes:
+            path = self._relative(write.path)
+            if write.new_text and not path.startswith(".."):
+                written[path] = f"{written.get(path, '')}{write.new_text}\n"
+        return self._inject(queries, list(dict.fromkeys([*new, *written])), written)
+
+    def _relative(self, path: str) -> str:
+        return self.repo.relative(os.path.join(self.event.cwd, path))
 
     def pause(self) -> Reply:
         event, state = self.event, self.state
@@ -119,7 +125,9 @@ class _Session:
         self.state.asked = True
         return Reply(send_back=request_for_report(record.risk.reason))
 
-    def _inject(self, queries: list[str], paths: list[str]) -> Reply:
+    def _inject(
+        self, queries: list[str], paths: list[str], written: Mapping[str, str] = {}
+    ) -> Reply:
         state = self.state
         queries, state.undelivered = [*state.undelivered, *queries], []
         introduce, state.owed_introduction = state.owed_introduction, False
@@ -128,7 +136,7 @@ class _Session:
             from reflectgit.sessions.notes import choose
 
             with suppress(NotIndexedError):
-                notes = choose(self.repo, queries, paths, state.seen)
+                notes = choose(self.repo, queries, paths, state.seen, written)
                 state.seen += [note.entry.id for note in notes]
                 if self.event.call:
                     state.files += [ids.digest(path, 8) for path in paths]
@@ -156,22 +164,21 @@ class _Session:
         self.state.trouble, self.state.trouble_time = f"Said after `{what}` {outcome}", self.now
         return [error.rpartition("\n")[2], f"{what}\n{error}"] if call.failed else []
 
-    def _draft_from(self, prompt: str) -> None:
-        from reflectgit.sessions.findings import statements_in
+    def _draft_from(self, prompt: str) -> str:
+        """Save what the prompt teaches. Returns what to tell the person, if it made a rule."""
+        from reflectgit.sessions.drafting import draft_from_prompt
 
-        trouble = (
-            self.state.trouble if self.now - self.state.trouble_time < _TROUBLE_SECONDS else ""
-        )
-        findings = statements_in(prompt, after_failure=bool(trouble))
-        if not findings:
-            return
-        from reflectgit.authoring.drafter import Drafter
-        from reflectgit.sessions.drafting import offer_finding
+        event, state = self.event, self.state
+        trouble = state.trouble if self.now - state.trouble_time < _TROUBLE_SECONDS else ""
+        new, repeated = draft_from_prompt(self.repo, prompt, event.client, event.session, trouble)
+        if repeated:
+            from reflectgit.guardrails import tally
 
-        drafter = Drafter(self.repo)
-        for finding in findings:
-            body = trouble if finding.kind == "correction" else ""
-            offer_finding(drafter, finding, self.event.client, self.event.session, body)
-        self.state.trouble = ""
-        # This conversation has just heard it. The others have not.
-        self.state.seen += [lesson.id for lesson in drafter.saved]
+            tally.record(self.repo, "repeated", repeated, self.now)
+        if not new:
+            return ""
+        from reflectgit.guardrails.wording import new_rules_notice
+
+        state.trouble = ""
+        state.seen += [lesson.id for lesson in new]  # this conversation has just heard them
+        return new_rules_notice(new)

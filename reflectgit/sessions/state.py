@@ -10,6 +10,7 @@ from typing import Any
 from reflectgit.base import ids
 from reflectgit.base.saved_state import SavedState
 from reflectgit.git.repo import Repo
+from reflectgit.guardrails import activity
 from reflectgit.store import files, places
 from reflectgit.store.locks import locked
 
@@ -53,9 +54,9 @@ def times(repo: Repo) -> list[float]:
 
 
 def forget_old(repo: Repo) -> None:
-    folder = places.private(repo, "sessions")
-    for name in files.names_in(folder):
-        file = os.path.join(folder, name.removesuffix(".lock"))
-        if 0 < files.modified(file) < time.time() - _KEPT_SECONDS:
-            files.remove(file)
-            files.remove(f"{file}.lock")
+    for folder in (places.private(repo, "sessions"), places.local(repo, activity.FOLDER)):
+        for name in files.names_in(folder):
+            file = os.path.join(folder, name.removesuffix(".lock"))
+            if 0 < files.modified(file) < time.time() - _KEPT_SECONDS:
+                files.remove(file)
+                files.remove(f"{file}.lock")

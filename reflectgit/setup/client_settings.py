@@ -22,11 +22,9 @@ def install(repo: Repo, name: str) -> list[Step]:
     path, ours = client.ABOUT.settings, client.hooks()
     file = places.in_tree(repo, path)
     text, before = steps.read(file), _parse(name, path, file)
-    # Appended, never reordered: Codex ties its approval of a hook to the hook's position.
     hooks = dict(before.get("hooks", {}))
-    for event, entries in ours["hooks"].items():
-        if not _is_ours(hooks.get(event)):
-            hooks[event] = [*hooks.get(event, []), *entries]
+    for event, (entry,) in ours["hooks"].items():
+        hooks[event] = _with_entry(hooks.get(event, []), entry)
     planned = []
     if hooks != before.get("hooks"):
         if text and not is_installed(repo, name):
@@ -34,7 +32,8 @@ def install(repo: Repo, name: str) -> list[Step]:
         after = (
             before | {key: before.get(key, value) for key, value in ours.items()} | {"hooks": hooks}
         )
-        planned += steps.write(f"add our hooks to {path}", file, _dump(after, text))
+        verb = "update our hooks in" if is_installed(repo, name) else "add our hooks to"
+        planned += steps.write(f"{verb} {path}", file, _dump(after, text))
     return planned + skills.install(repo, client.ABOUT.skills)
 
 
@@ -94,6 +93,29 @@ def _dump(data: Json, like: str) -> str:
 
 def _is_ours(entry: Any) -> bool:
     return COMMAND in json.dumps(entry)
+
+
+def _with_entry(entries: list[Any], ours: Json) -> list[Any]:
+    """Put our entry in the place of an older one, or else at the end.
+
+    Nothing is reordered, since Codex ties its approval of a hook to the hook's position.
+    """
+    if re.search(rf'"(?:command|bash)": "[^"]+{COMMAND}', json.dumps(entries)):
+        return entries  # the team starts us in a way of its own, such as through `uv run`
+    merged, is_placed = [], False
+    for entry in entries:
+        theirs = _their_part(entry)
+        shares_group = not is_placed and theirs not in (None, entry)
+        if shares_group and entry.get("matcher") == ours.get("matcher"):
+            handlers = [ours["hooks"][0] if _is_ours(each) else each for each in entry["hooks"]]
+            merged.append({**entry, "hooks": handlers})
+            is_placed = True
+        elif theirs is not None:
+            merged.append(theirs)
+        elif not is_placed:
+            merged.append(ours)
+            is_placed = True
+    return merged if is_placed else [*merged, ours]
 
 
 def _without_ours(data: Json) -> Json:

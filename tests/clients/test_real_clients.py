@@ -102,6 +102,48 @@ def test_a_correction_to_one_client_is_recalled_in_another(shop, told, asked):
     assert "unreviewed draft" in heard
 
 
+def write(client, file):
+    patch = f"*** Begin Patch\n*** Add File: {file}\n+x = 1\n*** End Patch"
+    return {
+        "claude": ("Write", {"file_path": str(file), "content": "x = 1"}),
+        "codex": ("apply_patch", patch),
+        "copilot": ("create", {"path": str(file), "file_text": "x = 1"}),
+        "gemini": ("write_file", {"file_path": str(file), "content": "x = 1"}),
+    }[client]
+
+
+@pytest.mark.parametrize(
+    ("client", "hooks_of"), [*zip(CLIENTS, CLIENTS, strict=True), ("copilot", "claude")]
+)
+def test_a_forbidden_command_and_a_protected_write_do_not_happen(shop, client, hooks_of):
+    reasons = "Scratch folders confuse the build.", "The generator overwrites it."
+    shop.add("Zebra", "-m", reasons[0], "--forbid-command", "mkdir")
+    shop.add("Quagga", "-m", reasons[1], "--protect", "gen/")
+    shop.write("gen/kept.py", "")
+    install(shop, hooks_of)
+    calls = (
+        shell(client, "true && mkdir scratch"),
+        write(client, shop / "gen/api.py"),
+        shell(client, "echo x > gen/shell.py"),
+        write(client, shop / "allowed.py"),
+    )
+    run = converse(shop, client, "Get going, please", *calls)
+    assert shop.status() == ["?? allowed.py"]
+    assert not (shop / "scratch").exists()
+    turns = [request for request in run.requests if json.loads(request).get("tools")]
+    counts = [[turn.count(reason) for reason in reasons] for turn in turns[:4]]
+    assert counts == [[0, 0], [1, 0], [1, 1], [1, 2]]
+
+
+@pytest.mark.parametrize(("told", "asked"), list(pairwise([*CLIENTS, CLIENTS[0]])))
+def test_a_correction_to_one_client_stops_its_repeat_in_another(shop, told, asked):
+    install(shop, told, asked)
+    converse(shop, told, "Never run `mkdir` in this repo.")
+    heard = converse(shop, asked, "Get going, please", shell(asked, "mkdir scratch")).heard
+    assert not (shop / "scratch").exists()
+    assert "This call was stopped by a rule" in heard
+
+
 def test_copilot_hears_each_lesson_once_though_it_also_runs_claudes_hooks(shop):
     install(shop, "claude", "copilot")
     assert lesson_counts(work(shop, "copilot")) == EACH_IN_TURN_AND_ONCE

@@ -8,6 +8,7 @@ CLIENTS = ("claude", "codex", "copilot", "gemini")
 EVENTS = {
     "start": ("SessionStart", "SessionStart", "sessionStart", "SessionStart"),
     "prompt": ("UserPromptSubmit", "UserPromptSubmit", "userPromptSubmitted", "BeforeAgent"),
+    "before": ("PreToolUse", "PreToolUse", "preToolUse", "BeforeTool"),
     "tool": ("PostToolUse", "PostToolUse", "postToolUse", "AfterTool"),
     "stop": ("Stop", "Stop", "agentStop", "AfterAgent"),
     "compact": ("PreCompact", "PreCompact", "preCompact", "PreCompress"),
@@ -20,7 +21,8 @@ class Agent:
     def __init__(self, repo, client="claude", session="session-1"):
         self.repo, self.client, self.session = repo, client, session
 
-    def send(self, kind, event=None, env=None, **fields):
+    def ask(self, kind, event=None, env=None, **fields):
+        """The hook's whole answer."""
         name = event or EVENTS[kind][CLIENTS.index(self.client)]
         payload = {"cwd": str(self.repo.root), **fields}
         if self.client == "copilot":
@@ -31,7 +33,13 @@ class Agent:
         words = [self.client, name] if self.client == "copilot" else [self.client]
         done = self.repo.at("..").reflect("hook", *words, stdin=json.dumps(payload), env=env)
         assert done.stderr == ""
-        answer = json.loads(done.stdout or "{}")
+        return json.loads(done.stdout or "{}")
+
+    def send(self, kind, event=None, env=None, **fields):
+        """What the model is told. What the person is told is kept in `notice`."""
+        name = event or EVENTS[kind][CLIENTS.index(self.client)]
+        answer = self.ask(kind, event, env, **fields)
+        self.notice = answer.pop("systemMessage", "")
         if "decision" in answer or not answer:
             return answer.get("reason", "")
         if self.client == "copilot":
@@ -43,6 +51,49 @@ class Agent:
 
     def say(self, prompt, **fields):
         return self.send("prompt", prompt=prompt, **fields)
+
+    def tries(self, command=None, path=None, text="", old=None, **fields):
+        """Ask before a call. Returns the refusal, or nothing, after checking its shape."""
+        answer = self.ask("before", **self._call(command, path, text, old), **fields)
+        if self.client in ("claude", "codex") and answer:
+            assert list(answer) == ["hookSpecificOutput"]
+            answer = answer["hookSpecificOutput"]
+            assert answer.pop("hookEventName") == "PreToolUse"
+        keys = ["decision", "reason"]
+        keys = (
+            keys if self.client == "gemini" else ["permissionDecision", "permissionDecisionReason"]
+        )
+        assert list(answer) in ([], keys)
+        self.decision = answer.get(keys[0])
+        assert self.decision in (None, "deny", "ask")
+        return answer.get(keys[1], "")
+
+    def did(self, command=None, path=None, text=""):
+        """Report a call that went well, and make its edit."""
+        if path:
+            self.repo.write(path, text)
+        self.send("tool", **self._call(command, path, text, None))
+
+    def _call(self, command, path, text, old):
+        file = str(self.repo / (path or ""))
+        if command is not None:
+            names, given = ("Bash", "Bash", "bash", "run_shell_command"), {"command": command}
+        elif self.client == "codex":
+            lines = [f"-{line}" for line in (old or "").splitlines()]
+            lines += [f"+{line}" for line in text.splitlines()]
+            head = f"*** Add File: {path}" if old is None else f"*** Update File: {path}\n@@"
+            patch = "\n".join(["*** Begin Patch", head, *lines, "*** End Patch"])
+            names, given = ["apply_patch"] * 4, {"command": patch}
+        elif self.client == "copilot":
+            edit = {"file_text": text} if old is None else {"old_str": old, "new_str": text}
+            names, given = ["create" if old is None else "edit"] * 4, {"path": file, **edit}
+        elif old is None:
+            names, given = ("Write", "", "", "write_file"), {"file_path": file, "content": text}
+        else:
+            names = ("Edit", "", "", "replace")
+            given = {"file_path": file, "old_string": old, "new_string": text}
+        keys = ("toolName", "toolArgs") if self.client == "copilot" else ("tool_name", "tool_input")
+        return dict(zip(keys, (names[CLIENTS.index(self.client)], given), strict=True))
 
     def fail(self, command, output):
         shell = {"tool_name": "Bash", "tool_input": {"command": command}}

@@ -112,3 +112,27 @@ def test_the_mcp_server_with_the_sdks_client(repo):
     assert (repo.json("show", id_)["helped"], repo.queued()[0]["confidence"]) == (1, 0.4)
     assert refused.is_error
     assert "no lesson has the id" in refused.content[0].text
+
+
+def test_older_entries_are_brought_up_to_date_in_their_place(repo):
+    old = {"type": "command", "command": "git-reflect hook codex"}
+    theirs, own_way = (
+        {"command": "mine"},
+        [{"hooks": [{"command": "uv run git-reflect hook codex"}]}],
+    )
+    hooks = {
+        "Stop": [{"hooks": [old]}, {"hooks": [theirs]}, {"hooks": [old]}],
+        "PostToolUse": [{"hooks": [old, theirs]}],
+        "PreToolUse": [{"matcher": "Bash", "hooks": [theirs, old]}],
+        "SessionStart": own_way,
+    }
+    file = repo.write(".codex/hooks.json", json.dumps({"hooks": hooks}))
+    assert (
+        "update our hooks in .codex/hooks.json" in repo.reflect("init", "--agent", "codex").stdout
+    )
+    now, ours = json.loads(file.read_text())["hooks"], protocol.load("codex").hooks()["hooks"]
+    assert now["Stop"] == [*ours["Stop"], {"hooks": [theirs]}]
+    assert now["PostToolUse"] == [{"hooks": [*ours["Stop"][0]["hooks"], theirs]}]
+    assert now["PreToolUse"] == [{"matcher": "Bash", "hooks": [theirs]}, *ours["PreToolUse"]]
+    assert now["SessionStart"] == own_way
+    assert repo.json("init", "--agent", "codex")["changes"] == []

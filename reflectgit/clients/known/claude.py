@@ -8,7 +8,7 @@ from typing import Any
 from reflectgit.base.json_text import Json
 from reflectgit.clients import payloads
 from reflectgit.clients.folders import matching
-from reflectgit.clients.model import HookEvent, Turn
+from reflectgit.clients.model import HookEvent, Reply, Turn
 from reflectgit.clients.protocol import About
 from reflectgit.clients.tool_calls import (
     call_of,
@@ -33,8 +33,7 @@ ABOUT = About(
 _REJECTED = "The user doesn't want to proceed"
 _NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification>")
 _SLUG_CHARS = 200
-
-answer = payloads.nested_answer
+_GUARDED_TOOLS = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
 
 
 def sent(payload: Json) -> bool:
@@ -45,13 +44,18 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     event = payloads.common_event("claude", payloads.COMMON_EVENTS, name, payload)
     if event is None or event.call is None:
         return event
-    error = payload.get("error") or mapping(payload.get("tool_response")).get("error")
-    failed = bool(error) or event.name.endswith("Failure")
+    response = mapping(payload.get("tool_response"))
+    error = payload.get("error") or response.get("error")
+    failed = bool(error or response.get("interrupted")) or event.name.endswith("Failure")
     return event._replace(call=event.call._replace(failed=failed, output=text_in(error)))
 
 
+def answer(event: HookEvent, reply: Reply) -> Json:
+    return payloads.nested_answer(event, reply, can_ask=True)
+
+
 def hooks() -> Json:
-    return {"hooks": payloads.grouped_hooks("claude", payloads.COMMON_EVENTS)}
+    return {"hooks": payloads.grouped_hooks("claude", payloads.COMMON_EVENTS, _GUARDED_TOOLS)}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:

@@ -56,8 +56,8 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
 
 
 def hooks() -> Json:
-    ending = payloads.grouped_hooks("codex", ["SessionEnd"], _END_SECONDS)
-    return {"hooks": payloads.grouped_hooks("codex", _EVENTS) | ending}
+    ending = payloads.grouped_hooks("codex", {"SessionEnd": "end"}, "", _END_SECONDS)
+    return {"hooks": payloads.grouped_hooks("codex", _EVENTS, "Bash|apply_patch") | ending}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:

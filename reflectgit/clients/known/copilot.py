@@ -7,6 +7,7 @@ from reflectgit.base.json_text import Json
 from reflectgit.clients import payloads
 from reflectgit.clients.folders import matching
 from reflectgit.clients.model import EventKind, HookEvent, Reply, ToolCall, Turn
+from reflectgit.clients.note_markers import CLOSE, OPEN
 from reflectgit.clients.protocol import About
 from reflectgit.clients.tool_calls import (
     call_of,
@@ -33,12 +34,14 @@ ABOUT = About(
 _EVENTS: dict[str, EventKind] = {
     "sessionStart": "start",
     "userPromptSubmitted": "prompt",
+    "preToolUse": "before-tool",
     "postToolUse": "tool",
     "postToolUseFailure": "tool",
     "agentStop": "stop",
     "preCompact": "compact",
     "sessionEnd": "end",
 }
+_GUARDED_TOOLS = "bash|powershell|edit|create|apply_patch|str_replace_editor"
 
 
 def sent(payload: Json) -> bool:
@@ -63,10 +66,14 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
 
 
 def answer(event: HookEvent, reply: Reply) -> Json:
-    nested = payloads.nested_answer(event, reply)
+    """It has no field that only the person reads, so the model passes a notice on."""
+    passed_on = reply.notice and f"{OPEN}\nTell the person, in one line: {reply.notice}\n{CLOSE}"
+    reply = reply._replace(context="\n".join(filter(None, (reply.context, passed_on))), notice="")
+    nested = payloads.nested_answer(event, reply, can_ask=True)
     if reply.send_back:
         return nested
-    return {"additionalContext": reply.context, **(nested if event.relayed else {})}
+    flat = payloads.decision(reply, can_ask=True) or {"additionalContext": reply.context}
+    return flat | nested if event.relayed else flat
 
 
 def hooks() -> Json:
@@ -122,6 +129,7 @@ def _entry(event: str) -> Json:
     command = f"{payloads.COMMAND}copilot {event}"  # its payloads do not name their event
     return {
         "type": "command",
+        **({"matcher": _GUARDED_TOOLS} if _EVENTS[event] == "before-tool" else {}),
         "bash": f"{command} {payloads.QUIETLY}",
         "powershell": f"try {{ {command} }} catch {{}}; exit 0",
         "timeoutSec": payloads.TIMEOUT_SECONDS,

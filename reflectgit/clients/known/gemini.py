@@ -7,7 +7,7 @@ from typing import Any
 from reflectgit.base.json_text import Json
 from reflectgit.clients import payloads
 from reflectgit.clients.folders import matching
-from reflectgit.clients.model import EventKind, HookEvent, Turn
+from reflectgit.clients.model import EventKind, HookEvent, Reply, Turn
 from reflectgit.clients.note_markers import without_injected
 from reflectgit.clients.protocol import About
 from reflectgit.clients.tool_calls import (
@@ -32,14 +32,14 @@ ABOUT = About(
 _EVENTS: dict[str, EventKind] = {
     "SessionStart": "start",
     "BeforeAgent": "prompt",
+    "BeforeTool": "before-tool",
     "AfterTool": "tool",
     "AfterAgent": "stop",
     "PreCompress": "compact",
     "SessionEnd": "end",
 }
 _AFTER_SUMMARY = "Got it. Thanks for the additional context"
-
-answer = payloads.nested_answer
+_GUARDED_TOOLS = "^(run_shell_command|replace|write_file)$"
 
 
 def sent(payload: Json) -> bool:
@@ -56,12 +56,19 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     result = payload.get("tool_response")
     error = mapping(result).get("error")
     call = finished(event.call, text_in(error or result), bool(error))
-    return event._replace(call=call, ignores_output=bool(error) or event.kind == "before-tool")
+    return event._replace(call=call, ignores_output=bool(error))
+
+
+def answer(event: HookEvent, reply: Reply) -> Json:
+    """Never ask, since that would override the person's own policy where it denies."""
+    if reply.refusal:
+        return {"decision": "deny", "reason": reply.refusal}
+    return payloads.nested_answer(event, reply)
 
 
 def hooks() -> Json:
     milliseconds = 1000 * payloads.TIMEOUT_SECONDS
-    return {"hooks": payloads.grouped_hooks("gemini", _EVENTS, milliseconds)}
+    return {"hooks": payloads.grouped_hooks("gemini", _EVENTS, _GUARDED_TOOLS, milliseconds)}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:

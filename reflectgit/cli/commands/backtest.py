@@ -1,0 +1,61 @@
+"""Show what the rules would have stopped in past commits and conversations.
+
+Try a rule with it before you approve it: many matches in good work mean that it is too broad. By
+default it reads the last 200 commits and this repository's conversations. With --range or
+--transcript, it reads only those.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from reflectgit.base.console import Console
+from reflectgit.base.errors import ReflectError
+from reflectgit.cli import options
+from reflectgit.clients.transcripts import Transcript
+from reflectgit.guardrails import backtest, view
+from reflectgit.sessions import queue
+
+_EXAMPLES = 5
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "ids",
+        nargs="*",
+        metavar="ID",
+        help="the lessons or drafts to try (default: all with rules)",
+    )
+    add(
+        "--range",
+        default="",
+        metavar="RANGE",
+        help="the commits, as A..B or as one commit's history",
+    )
+    add(
+        "--transcript",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a conversation; repeat it",
+    )
+    options.json_flag(parser)
+
+
+def run(args: Namespace, console: Console) -> None:
+    library = options.open_library(args)
+    repo, named = library.repo, list(dict.fromkeys(map(library.find, args.ids)))
+    if bare := [entry.id for entry in named if not entry.has_rules]:
+        raise ReflectError(f"`{bare[0]}` has no rule", "Give it one: see `git reflect edit -h`")
+    for file in args.transcript:
+        Transcript(file).require_known_format()
+    guards = backtest.guards_of(named or library.served)
+    known = (entry.transcript for entry in queue.everything(repo))
+    past = backtest.chosen_past(repo, args.range, args.transcript, known)
+    result = backtest.run(repo, guards, past, options.progress)
+    if args.json:
+        console.json(view.backtest_json(result))
+    elif not guards:
+        console.say(view.NO_RULES)
+    else:
+        for guard in guards:
+            console.show((*view.guard_lines(guard), *view.backtest_lines(result, guard, _EXAMPLES)))

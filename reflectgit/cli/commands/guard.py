@@ -1,0 +1,105 @@
+"""Check one command or edit against the rules, or list the rules in force.
+
+This is the check that an agent's hook makes, for scripts and for other clients. It never runs the
+command, and exits 1 on a violation. It knows of no conversation, so a required command is owed only
+for what the line itself writes.
+"""
+
+import os
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+
+from reflectgit.base.console import Console
+from reflectgit.base.errors import MalformedError, UsageError
+from reflectgit.base.ids import find_by_prefix
+from reflectgit.base.limits import PAYLOAD_BYTES
+from reflectgit.cli import options
+from reflectgit.clients.model import ToolCall, Write
+from reflectgit.git.repo import Repo
+from reflectgit.guardrails import calls, pauses, rule_book, view
+from reflectgit.guardrails.activity import Activity
+from reflectgit.guardrails.effects import Effects
+from reflectgit.guardrails.model import Guard
+from reflectgit.hooks.stdin import has_input
+from reflectgit.store import files
+
+_LONGEST_MINUTES = 365 * 24 * 60
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--command", metavar="TEXT", help="a shell line that is about to be run")
+    add(
+        "--file",
+        metavar="PATH",
+        help="a file that is about to be written, with its new text on stdin",
+    )
+    add("--pause", metavar="ID", help="lift a lesson's rules for a while, in this clone")
+    add("--resume", metavar="ID", help="end a pause")
+    parser.add_argument(
+        "--minutes", type=options.positive, metavar="N", help="how long a pause is (default: 60)"
+    )
+    options.json_flag(parser)
+
+
+def run(args: Namespace, console: Console) -> int:
+    if args.minutes and args.pause is None:
+        raise UsageError("--minutes is for --pause", "Add --pause ID")
+    repo = Repo()
+    book = rule_book.load(repo, afresh=True)
+    if args.command is not None or args.file is not None:
+        return _check(repo, book, args, console)
+    # A committed lesson that is being edited is in force twice.
+    guards = list({(each.lesson.id, *each.lesson.rules): each for each in book.guards()}.values())
+    if args.pause is not None or args.resume is not None:
+        guards = [_find(guards, args.pause or args.resume or "")]
+        end = time.time() + 60 * min(args.minutes or 60, _LONGEST_MINUTES) if args.pause else 0.0
+        pauses.set_end(repo, guards[0].lesson.id, end)
+    paused = pauses.current(repo)
+    if args.json:
+        console.json({"rules": view.rules_json(guards, paused), "violations": []})
+    elif not guards:
+        console.say(view.NO_RULES)
+    else:
+        for guard in guards:
+            console.show(
+                view.guard_lines(guard, view.pause_note(paused.get(guard.lesson.id.lower())))
+            )
+    return 0
+
+
+def _check(repo: Repo, book: rule_book.RuleBook, args: Namespace, console: Console) -> int:
+    call = ToolCall(command=args.command or "")
+    if args.file is not None:
+        file = os.path.join(repo.root, repo.relative(args.file))
+        call = ToolCall(writes=(Write(file, _new_text(), is_whole_file=True),))
+    found = calls.violations(repo, book, Effects(call, repo.cwd, repo.root), Activity())
+    violations = pauses.in_force(repo, found)
+    if args.json:
+        console.json({"violations": list(map(view.violation_json, violations))})
+    else:
+        console.show(line for violation in violations for line in view.violation_lines(violation))
+    return int(bool(violations))
+
+
+def _new_text() -> str:
+    try:
+        return (
+            files.decode(sys.stdin.buffer.read(PAYLOAD_BYTES + 1), PAYLOAD_BYTES)
+            if has_input(5)
+            else ""
+        )
+    except MalformedError as error:
+        raise error.about("the new text") from None
+
+
+def _find(guards: list[Guard], typed: str) -> Guard:
+    by_id = list({guard.lesson.id: guard for guard in guards}.values())
+    return find_by_prefix(
+        by_id,
+        typed,
+        lambda each: each.lesson.id,
+        "lesson with a rule in force",
+        "git reflect guard",
+    )

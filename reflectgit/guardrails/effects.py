@@ -1,0 +1,102 @@
+"""What a tool call would run and write, in the repository's terms."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from reflectgit.clients.model import ToolCall, Write
+
+if TYPE_CHECKING:
+    from reflectgit.guardrails.shell.model import Script
+
+# Without one of these words or a redirection, a line writes nothing that we would know of.
+_WRITERS = frozenset(
+    """rm unlink rmdir shred cp install ln rsync mv sed gsed perl ruby awk gawk tee sponge touch
+    truncate dd patch apply -delete curl wget sort del ri copy move remove-item copy-item move-item
+    rename-item tee-object set-content add-content clear-content out-file new-item""".split()  # noqa: SIM905
+)
+_HARMLESS_REDIRECTS = ("2>&1", ">&2", ">/dev/null", "> /dev/null")
+_UNQUOTED = str.maketrans("", "", "'\"\\")
+_APART = str.maketrans(dict.fromkeys(";&|()`/{}=", " "))
+_MOST_MATCHES = 1_000
+
+
+class Effects:
+    """Paths are from `root` with slashes, or absolute where they lie outside it."""
+
+    def __init__(self, call: ToolCall, cwd: str, root: str) -> None:
+        self.call, self.root = call, root
+        self.folder = os.path.join(cwd or root, call.folder)
+        # The command as the shell would see its words, for clues that spare the parsing.
+        self.words = call.command.replace("\\\n", "").translate(_UNQUOTED).lower()
+
+    @cached_property
+    def script(self) -> "Script":
+        from reflectgit.guardrails.shell import script
+
+        return script.read(
+            self.call.command, self.folder, self.root, powershell=self.call.is_powershell
+        )
+
+    @cached_property
+    def writes(self) -> list[Write]:
+        """Every write, by an edit tool or by the shell."""
+        writes = [
+            write._replace(path=path)
+            for write in self.call.writes
+            for path in self.spellings(write.path)
+        ]
+        if not self._may_write():
+            return writes
+        for target in self.script.targets:
+            is_whole = target.how in ("replace", "remove")
+            paths = (path for each in _expanded(target.path) for path in self.spellings(each))
+            writes += [Write(path, target.text, is_whole_file=is_whole) for path in paths]
+        return writes
+
+    @cached_property
+    def removed_folders(self) -> list[str]:
+        if not self._may_write():
+            return []
+        removed = (
+            path for t in self.script.targets if t.how == "remove" for path in _expanded(t.path)
+        )
+        return [
+            self.spellings(path)[0]
+            for path in removed
+            if os.path.isdir(path) and not os.path.islink(path)
+        ]
+
+    def spellings(self, typed: str) -> list[str]:
+        """Spell a path as it was named, and as what it leads to if that is through a link."""
+        named = os.path.normpath(os.path.join(self.folder, typed))
+        inside = [path for path in map(self._inside, (named, _real(named))) if path]
+        return list(dict.fromkeys(inside)) or [named]
+
+    def _inside(self, path: str) -> str:
+        if not os.path.normcase(path + os.sep).startswith(os.path.normcase(self.root + os.sep)):
+            return ""
+        return path[len(self.root) + 1 :].replace(os.sep, "/") or "."
+
+    def _may_write(self) -> bool:
+        text = self.words
+        for redirect in _HARMLESS_REDIRECTS:
+            text = text.replace(redirect, " ")
+        return ">" in text or not _WRITERS.isdisjoint(text.translate(_APART).split())
+
+
+def _real(path: str) -> str:
+    return path if "\0" in path else os.path.realpath(path)
+
+
+def _expanded(path: str) -> list[str]:
+    """Add what a shell would make of the path's braces and stars."""
+    if not any(mark in path for mark in "*?[{"):
+        return [path]
+    from glob import iglob
+    from itertools import islice
+
+    from reflectgit.base.globs import alternatives
+
+    spelled = alternatives(path)
+    return [*spelled, *islice((match for each in spelled for match in iglob(each)), _MOST_MATCHES)]

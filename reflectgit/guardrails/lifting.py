@@ -1,0 +1,129 @@
+"""Notice a call by which an agent would lift a `block` rule. Only the person may do that."""
+
+import os
+from collections.abc import Iterator
+from itertools import pairwise
+
+from reflectgit.base import globs
+from reflectgit.base.layout import CONFIG, LESSONS
+from reflectgit.clients import protocol
+from reflectgit.clients.model import Write
+from reflectgit.clients.payloads import COMMAND
+from reflectgit.git.repo import Repo
+from reflectgit.guardrails import pauses
+from reflectgit.guardrails.effects import Effects
+from reflectgit.guardrails.forbidden_text import waived_ids, waives
+from reflectgit.guardrails.model import Guard
+from reflectgit.guardrails.shell.model import Run
+from reflectgit.store import files
+
+_HARMLESS = ("-h", "--help", "--dry-run")
+
+
+def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
+    """List the guards that a call would pause, waive, retire, edit, replace or delete."""
+    blocking = [guard for guard in guards if guard.enforce == "block"]
+    found: list[Guard] = []
+    if "reflect" in effects.words:
+        for run in effects.script.runs:
+            found += _by_command(blocking, _our_arguments(run))
+    for write in effects.writes:
+        found += _by_write(repo, blocking, write)
+    for folder in effects.removed_folders:
+        found += [
+            guard
+            for guard in blocking
+            if _is_below(effects.spellings(repo.path(guard.path))[0], folder)
+        ]
+    return list({guard.lesson.id: guard for guard in found}.values())
+
+
+def _our_arguments(run: Run) -> tuple[str, ...]:
+    if run.program in ("git-reflect", "reflectgit"):
+        return run.arguments
+    if run.program == "git" and "reflect" in run.arguments:
+        from reflectgit.guardrails.shell import arguments
+
+        if arguments.split("git", run.arguments).plain[:1] == ["reflect"]:
+            return run.arguments[run.arguments.index("reflect") + 1 :]
+    return ()
+
+
+def _by_command(guards: list[Guard], given: tuple[str, ...]) -> list[Guard]:
+    if not given or any(word in _HARMLESS for word in given):
+        return []
+    command, *rest = given
+    words = [
+        part for word in rest for part in (word.split("=", 1) if word.startswith("--") else [word])
+    ]
+    if command == "uninstall":
+        return guards
+    if command in ("retire", "edit") or (command == "curate" and "apply" in words):
+        named = [
+            word
+            for before, word in pairwise(["", *words])
+            if before not in ("-m", "--title", "--tag")
+        ]
+    elif command == "confirm" and any("--file".startswith(word) for word in words if len(word) > 2):
+        named = words  # it moves the anchors, which say where the rules apply
+    else:
+        option = {"guard": "--pause", "add": "--supersedes"}.get(command, "")
+        named = [
+            word
+            for before, word in pairwise(words)
+            if len(before) > 2 and option.startswith(before)
+        ]
+    return [guard for guard in guards if any(_names(word, guard) for word in named)]
+
+
+def _names(word: str, guard: Guard) -> bool:
+    """Whether a typed id, prefix or path is the guard's. What the shell works out may be any."""
+    key = word.lower().rpartition(":")[2]
+    is_path = word.endswith(os.path.basename(guard.path))
+    return bool(key) and (guard.lesson.id.lower().startswith(key) or is_path or word[0] in "$`")
+
+
+def _by_write(repo: Repo, guards: list[Guard], write: Write) -> Iterator[Guard]:
+    file = os.path.join(repo.root, write.path)
+    if _switches_all_off(repo, write, file):
+        yield from guards
+    before = write.old_text
+    if write.is_whole_file and os.path.isfile(file):
+        before = (files.read_bytes(file, 1 << 24) or b"").decode("utf-8", "replace")
+    old_ids, new_ids = waived_ids(before), waived_ids(write.new_text)
+    replacing = (
+        write.new_text.lower().partition("supersedes")[2]
+        if globs.matches(LESSONS, write.path)
+        else ""
+    )
+    for guard in guards:
+        is_its_file = os.path.normpath(repo.path(guard.path)) == os.path.normpath(file)
+        added = sum(waives([id_], guard) for id_ in new_ids) - sum(
+            waives([id_], guard) for id_ in old_ids
+        )
+        if (
+            is_its_file
+            or (added > 0 and guard.lesson.forbid)
+            or guard.lesson.id.lower() in replacing.partition("---")[0]
+        ):
+            yield guard
+
+
+def _switches_all_off(repo: Repo, write: Write, file: str) -> bool:
+    """Whether it writes the pauses, deletes the config, or takes our hook out of a client's settings."""
+    if os.path.normpath(file) == pauses.file_of(repo):
+        return True
+    if write.path == CONFIG:
+        return write.is_whole_file and not write.new_text
+    if not any(write.path == client.ABOUT.settings for client in protocol.all_clients().values()):
+        return False
+    now = (files.read_bytes(file) or b"").decode("utf-8", "replace") if os.path.isfile(file) else ""
+    before = write.old_text or now
+    return (
+        write.new_text.count(COMMAND) < before.count(COMMAND)
+        or '"disableAllHooks": true' in write.new_text
+    )
+
+
+def _is_below(path: str, folder: str) -> bool:
+    return folder == "." or path.startswith(f"{folder}/")

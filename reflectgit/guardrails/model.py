@@ -1,0 +1,50 @@
+"""A lesson whose rules are in force, and a breach of one."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from reflectgit.lesson.model import Anchor, Enforcement, Lesson, Origin, Rule, RuleKind, enforcement
+
+
+class Guard(NamedTuple):
+    lesson: Lesson  # with only the rules that are valid and apply
+    origin: Origin
+    store: str
+    path: str
+    blob: str
+
+    @property
+    def enforce(self) -> Enforcement:
+        return enforcement(self.lesson, self.origin)
+
+    @property
+    def is_about_this_repo(self) -> bool:
+        return self.origin in ("repo", "draft")
+
+    @property
+    def anchors(self) -> list[Anchor]:
+        return list(self.lesson.anchors)
+
+    def rules(self, kind: RuleKind) -> list[Rule]:
+        return [rule for rule in self.lesson.rules if rule.kind == kind]
+
+
+class Violation(NamedTuple):
+    guard: Guard
+    rule: Rule
+    text: str = ""  # the command or the line that matched
+    path: str = ""
+    line: int = 0
+    waived: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.guard.lesson.id
+
+
+def distinct(violations: Iterable[Violation]) -> list[Violation]:
+    """Drop repeats, as from a lesson's committed and edited versions. Those that block come first."""
+    first: dict[object, Violation] = {}
+    for violation in sorted(violations, key=lambda each: each.guard.enforce != "block"):
+        first.setdefault((violation.id, violation.rule, violation.path, violation.line), violation)
+    return list(first.values())

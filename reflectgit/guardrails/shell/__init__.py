@@ -1,0 +1,1 @@
+"""Tell what a shell line would run and write, without running it."""

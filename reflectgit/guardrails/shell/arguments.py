@@ -1,0 +1,102 @@
+"""Tell a program's options from its other arguments."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reflectgit.base.text import words
+from reflectgit.lesson.command_pattern import is_option
+
+# The options that take a value, by program or by program and subcommand. Where one is listed, its
+# other options take none. For the rest, the word after an option may be its value or not.
+_TAKE_A_VALUE = {
+    name: words(options)
+    for names, options in {
+        "git": "-C -c --git-dir --work-tree --namespace --config-env",
+        "git commit": "-m -F -C -c -t --message --file --author --date --fixup --squash --trailer",
+        "git tag,git stash,git merge,git notes": "-m -F -s -X -u --message --file",
+        "git push": "-o --push-option --repo",
+        "git checkout,git switch": "-b -B -c -C",
+        "git log,git show,git diff": "-n -S -G -L --grep --author --since --until",
+        "grep,egrep,git grep": "-e -f -A -B -C -m -d --include --exclude --exclude-dir --regexp",
+        "sed,gsed": "-e -f -l --expression --file",
+        "awk,gawk": "-f -v -F -i",
+        "perl,ruby": "-e -E -I -M -r",
+        "make": "-C -f -I -o -W --directory --file",
+        "cp,mv,ln": "-t -S --target-directory",
+        "install": "-t -m -o -g --target-directory",
+        "touch": "-d -r -t",
+        "truncate": "-s -r",
+        "sort": "-o -k -t -T -S --output",
+        "curl": "-o -X -H -d -u -F -A -e -b -c -m -w -T -x --output --request --header --data",
+        "rm,tee": "",
+    }.items()
+    for name in names.split(",")
+}
+_TAKE_NONE = words(
+    "-q -v -y -h -g --quiet --silent --verbose --yes --help --version --global --offline"
+)
+# Their long options have one dash, so `-run` is not `-r -u -n`.
+_NEVER_JOIN = words("go find java javac terraform tofu gcc clang openssl ffmpeg xcodebuild pwsh")
+_NEEDS_NO_SPACE = ("sed", "gsed", "perl", "ruby")  # in `-i.bak` and `-ibak`, the rest is an ending
+
+
+class Operand(NamedTuple):
+    word: str
+    may_be_value: bool  # of the option before it
+
+
+class Arguments(NamedTuple):
+    options: dict[str, list[str]]  # joined short ones singly too, each with the words after it
+    operands: list[Operand]
+
+    @property
+    def plain(self) -> list[str]:
+        return [operand.word for operand in self.operands]
+
+    def values(self, *names: str) -> list[str]:
+        return [value for name in names for value in self.options.get(name, ())]
+
+
+def joins_options(program: str) -> bool:
+    return program not in _NEVER_JOIN
+
+
+def split(program: str, given: Sequence[str]) -> Arguments:
+    arguments, valued = Arguments({}, []), _TAKE_A_VALUE.get(program)
+    rest, last = iter(given), ""
+    for word in rest:
+        if word == "--":
+            arguments.operands.extend(Operand(each, False) for each in rest)
+        elif is_option(word):
+            names, value = _names(program, word, valued or frozenset())
+            for name in names:
+                arguments.options.setdefault(name, [])
+            if value is None and valued and names[-1] in valued:
+                value = next(rest, "")
+            if value is not None:
+                arguments.options[names[-1]].append(value)
+            is_flag = valued is not None or word in _TAKE_NONE or word.startswith("--no-")
+            last = "" if value is not None or is_flag else names[-1]
+        else:
+            if program == "git" and not arguments.operands:
+                valued = _TAKE_A_VALUE.get(f"git {word}")
+            if last:
+                arguments.options[last].append(word)
+            arguments.operands.append(Operand(word, bool(last)))
+            last = ""
+    return arguments
+
+
+def _names(program: str, word: str, valued: frozenset[str]) -> tuple[list[str], str | None]:
+    """List the options in one word, with the value that is attached to the last."""
+    name, equals, value = word.partition("=")
+    if word.startswith("--") or not joins_options(program):
+        return [name], value if equals else None
+    names = [name]
+    for index, letter in enumerate(word[1:], 2):
+        if not letter.isalnum():
+            return names, word[index - 1 :].removeprefix("=")
+        names.append(f"-{letter}")
+        if names[-1] in valued or (letter == "i" and program in _NEEDS_NO_SPACE):
+            return names, word[index:] or None
+    return names, None

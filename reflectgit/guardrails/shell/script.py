@@ -1,0 +1,268 @@
+"""Walk a shell line's syntax tree for the programs that it runs and the paths that it writes."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from tree_sitter import Node
+
+from reflectgit.guardrails.shell import grammar, wrappers, writers
+from reflectgit.guardrails.shell.model import Run, Script, Target
+from reflectgit.lesson.command_pattern import program_name
+
+_SECONDS = 2.0
+_DEEPEST = 60
+_LOOP_VALUES = 10
+_SEQUENCES = ("program", "compound_statement", "do_group")
+_SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
+_WRITING_REDIRECTS = (">", ">>", ">|", "&>", "&>>", ">&")
+_CHANGE_FOLDER = ("cd", "pushd", "set-location")
+
+
+def read(line: str, folder: str, root: str, *, powershell: bool = False) -> Script:
+    """Read a line that starts in `folder`. Of a huge one, what can be read in time counts."""
+    walker = _Walker(folder, root, powershell)
+    proven = 0
+    with suppress(TimeoutError):
+        proven = walker.line(grammar.from_powershell(line) if powershell else line, 0)
+    return Script(walker.runs, walker.targets, proven)
+
+
+class _Walker:
+    """Each method is given the runs known to have succeeded before its part of the line, as a
+    set of bits, and returns those known to have succeeded if that part does."""
+
+    def __init__(self, folder: str, root: str, powershell: bool) -> None:
+        self.runs: list[Run] = []
+        self.targets: list[Target] = []
+        self._folder = self._last_folder = folder
+        self._root, self._powershell = root, powershell
+        self._variables = {"HOME": os.path.expanduser("~"), "PWD": folder}
+        self._settings: frozenset[str] = frozenset()  # of `set`
+        self._assured = 0  # the shell would have exited, had one of these failed
+        self._stdin = self._printed = ""  # where the line spells them out
+        self._depth = 0
+        self._parsed_by = time.monotonic() + _SECONDS
+
+    def line(self, text: str, known: int) -> int:
+        return self._visit(grammar.parse(text, self._parsed_by), known)
+
+    def _visit(self, node: Node, known: int, redirects: Sequence[Node] = ()) -> int:
+        if time.monotonic() > self._parsed_by + _SECONDS:
+            raise TimeoutError
+        if self._depth > _DEEPEST:
+            return known
+        self._depth += 1
+        proven = self._by_type(node, known | self._assured, redirects)
+        self._depth -= 1
+        return proven
+
+    def _by_type(self, node: Node, known: int, redirects: Sequence[Node]) -> int:
+        # The grammar hangs the redirections of `a && b > f` on the whole list.
+        if node.type == "redirected_statement" and (body := node.child_by_field_name("body")):
+            own = [child for child in node.named_children if child != body]
+            return self._visit(body, known, [*own, *redirects])
+        if node.type in ("command", "redirected_statement"):
+            return self._command(node, known, redirects)
+        if node.type == "list":
+            return self._list(node, known, redirects)
+        if node.type == "pipeline":
+            return self._pipeline(node.named_children, known, redirects)
+        self._write(redirects, "")
+        if node.type in _SEQUENCES:
+            return self._sequence(node.children, known)
+        if node.type in _SUBSHELLS:
+            before = self._folder, self._settings, self._assured
+            proven = self._sequence(node.children, known)
+            self._folder, self._settings, self._assured = before
+            return proven
+        self._compound(node, known)
+        return known
+
+    def _compound(self, node: Node, known: int) -> None:
+        """Walk any other part, whose success says nothing of the commands in it."""
+        if node.type in ("variable_assignment", "for_statement"):
+            name = grammar.source(node.named_children[0])
+            for value in node.children_by_field_name("value")[:_LOOP_VALUES]:
+                self._variables[name] = grammar.value(value, self._variables)
+                if body := node.child_by_field_name("body"):
+                    self._visit(body, known)
+        passed, assured = known, self._assured
+        for index, child in enumerate(node.children):
+            if node.type == "if_statement" and node.field_name_for_child(index) == "condition":
+                passed = self._visit(child, known) if child.is_named else passed
+            elif child.child_count:
+                self._visit(
+                    child, known if child.type in ("else_clause", "elif_clause") else passed
+                )
+        self._assured = assured
+
+    def _sequence(self, nodes: Sequence[Node], known: int) -> int:
+        proven = known
+        for node in nodes:
+            if node.type == "&":
+                proven = known
+            elif node.is_named and node.type != "comment":
+                if "errexit" in self._settings:
+                    self._assured |= proven
+                proven = self._visit(node, known)
+        return proven
+
+    def _list(self, node: Node, known: int, redirects: Sequence[Node]) -> int:
+        links = []  # unrolled, since a long list is a deep tree
+        while node.type == "list":
+            node, operator, right = [child for child in node.children if child.type != "comment"][
+                :3
+            ]
+            links.append((operator.type, right))
+        proven = self._visit(node, known)
+        while links:
+            operator_type, right = links.pop()
+            proven = self._linked(operator_type, right, known, proven, () if links else redirects)
+        return proven
+
+    def _linked(
+        self, operator: str, right: Node, known: int, proven: int, redirects: Sequence[Node] = ()
+    ) -> int:
+        if operator == "&&":
+            return self._visit(right, proven, redirects)
+        self._visit(right, known, redirects)
+        if self.runs and self.runs[-1].program == "exit" and self.runs[-1].arguments != ("0",):
+            self._assured |= proven
+            return proven
+        return known
+
+    def _pipeline(self, nodes: Sequence[Node], known: int, redirects: Sequence[Node] = ()) -> int:
+        proven = known
+        for index, node in enumerate(nodes, 1):
+            last = self._visit(node, known, redirects if index == len(nodes) else ())
+            proven = proven | last if "pipefail" in self._settings else last
+            self._stdin = self._printed if index < len(nodes) else ""
+        return proven
+
+    def _command(self, node: Node, known: int, redirects: Sequence[Node]) -> int:
+        stdin, self._stdin = self._stdin, ""
+        parts = [*node.named_children, *redirects]
+        documents = [part for part in parts if part.type == "heredoc_redirect"]
+        for document in documents:
+            parts += [
+                *document.children_by_field_name("redirect"),
+                *document.children_by_field_name("argument"),
+            ]
+        words: list[str] = []
+        for part in parts:
+            if part.type in ("heredoc_redirect", "herestring_redirect"):
+                stdin = self._document(part, known)
+                continue
+            if part.child_count:
+                self._visit(part, known)  # for its substitutions
+            if part.type == "file_redirect":  # the grammar takes the words after it for its own
+                for extra in part.children_by_field_name("destination")[1:]:
+                    words += grammar.words(extra, self._variables)
+            elif part.type not in ("variable_assignment", "comment"):
+                words += grammar.words(part, self._variables)
+        self._write(parts, printed := _printed(words, stdin))
+        proven = self._run(words, known, stdin)
+        self._printed = printed
+        for document in documents:
+            proven = self._after_document(document, known, proven)
+        return proven
+
+    def _document(self, node: Node, known: int) -> str:
+        """Read a here-document or a here-string."""
+        if node.type == "herestring_redirect":
+            self._compound(node, known)
+            return grammar.value(node.children[-1], self._variables)
+        for body in node.children:
+            if body.type == "heredoc_body":
+                self._compound(body, known)
+                return grammar.source(body)
+        return ""
+
+    def _after_document(self, node: Node, known: int, proven: int) -> int:
+        """Walk the rest of a here-document's first line, which the grammar puts inside it."""
+        for child in node.children:
+            if child.type == "pipeline":
+                self._stdin = self._printed
+                proven = self._pipeline(child.named_children, known)
+        operator, right = map(node.child_by_field_name, ("operator", "right"))
+        return self._linked(operator.type, right, known, proven) if operator and right else proven
+
+    def _run(self, words: Sequence[str], known: int, stdin: str, depth: int = 0) -> int:
+        if not words or depth > _DEEPEST:
+            return known
+        program, given = program_name(words[0]), tuple(words[1:])
+        program = program.lower() if self._powershell else program
+        wrapped = wrappers.wrapped(program, given, stdin)
+        run = Run(
+            program, given, wrapped.own_arguments if wrapped else len(given), self._folder, known
+        )
+        for target in writers.targets(run, stdin):
+            self._add(target)
+        proven = inner = known | 1 << len(self.runs)
+        self.runs.append(run)
+        self._obey(run)
+        if wrapped is None:
+            return proven
+        for command in wrapped.commands:
+            inner |= self._run(command, known, stdin, depth + 1)
+        if wrapped.line:
+            before = self._folder, self._settings, self._assured
+            inner |= self.line(wrapped.line, known)
+            if program != "eval":
+                self._folder, self._settings, self._assured = before
+        return inner if wrapped.passes_status else proven
+
+    def _obey(self, run: Run) -> None:
+        """Follow the shell's own commands that change how the rest of the line is read."""
+        if run.program in (*_CHANGE_FOLDER, "popd"):
+            named = [word for word in run.arguments if not word.startswith("-")]
+            goes_back = run.program == "popd" or run.arguments == ("-",)
+            wanted = self._last_folder if goes_back else (*named, self._variables["HOME"])[0]
+            self._last_folder, self._folder = self._folder, self._absolute(wanted)
+            self._variables["PWD"] = self._folder
+        elif run.program == "set" and run.arguments:
+            named = [word for word in run.arguments if word in ("errexit", "pipefail")]
+            named += ["errexit" for word in run.arguments if word[:1] in "-+" and "e" in word]
+            is_on = run.arguments[0].startswith("-")
+            self._settings = (
+                self._settings.union(named) if is_on else self._settings.difference(named)
+            )
+
+    def _write(self, parts: Sequence[Node], printed: str) -> None:
+        for part in parts:
+            destination = (
+                part.child_by_field_name("destination") if part.type == "file_redirect" else None
+            )
+            operator = next((child.type for child in part.children if not child.is_named), "")
+            if (
+                destination
+                and operator in _WRITING_REDIRECTS
+                and (operator, destination.type) != (">&", "number")
+            ):
+                path = grammar.value(destination, self._variables)
+                self._add(Target(path, "append" if operator.endswith(">>") else "replace", printed))
+
+    def _add(self, target: Target) -> None:
+        if target.path:
+            self.targets.append(
+                target._replace(path=self._absolute(target.path), runs_before=len(self.runs))
+            )
+
+    def _absolute(self, path: str) -> str:
+        path = path.replace("$(pwd)", self._folder).replace(
+            "$(git rev-parse --show-toplevel)", self._root
+        )
+        return os.path.normpath(os.path.join(self._folder, path))
+
+
+def _printed(words: Sequence[str], stdin: str) -> str:
+    """What a command prints, where that is plain from its words."""
+    program, *given = words or [""]
+    if program in ("echo", "Write-Output"):
+        text = " ".join(word for word in given if word not in ("-e", "-n", "-E"))
+        return f"{grammar.unescaped(text) if '-e' in given else text}\n"
+    if program == "printf":
+        return "\n".join(map(grammar.unescaped, given))
+    return stdin if program in ("cat", "tee") else ""

@@ -1,0 +1,117 @@
+"""Hold an agent to the rules: before its tool calls, after them, and when it stops.
+
+Nothing here takes the session's lock, or heeds whether an event is a repeat: either would let a
+call through.
+"""
+
+import time
+from typing import TYPE_CHECKING
+
+from reflectgit.base import ids
+from reflectgit.clients.model import HookEvent, Reply, ToolCall
+from reflectgit.git.repo import Repo
+from reflectgit.guardrails import calls, rule_book
+from reflectgit.guardrails.activity import Activity
+from reflectgit.guardrails.effects import Effects
+
+if TYPE_CHECKING:
+    from reflectgit.guardrails.model import Violation
+
+_TWIN_SECONDS = 10
+# Only a call that names one of these, or removes a folder, can lift a rule.
+_LIFTING_CLUES = ("reflect", "settings.json", "hooks.json")
+
+
+def before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
+    book = rule_book.load(repo)
+    if not book.packed:
+        return Reply()
+    effects, activity = (
+        Effects(call, event.cwd, repo.root),
+        Activity.of_session(repo, event.session),
+    )
+    broken = calls.violations(repo, book, effects, activity)
+    if broken and (stopping := _stopping(repo, event, call, broken, activity)):
+        from reflectgit.guardrails.wording import call_refusal
+
+        return Reply(refusal=call_refusal(stopping))
+    named = " ".join(
+        (effects.words, *(write.path + write.new_text for write in effects.writes))
+    ).lower()
+    if effects.removed_folders or any(clue in named for clue in _LIFTING_CLUES):
+        from reflectgit.guardrails.lifting import lifted
+        from reflectgit.guardrails.wording import lifting_refusal
+
+        if guards := lifted(repo, book.guards(), effects):
+            return Reply(refusal=lifting_refusal(guards), person_may_allow=True)
+    calls.note_start(book, effects, activity)
+    return Reply()
+
+
+def after_call(repo: Repo, event: HookEvent, call: ToolCall) -> None:
+    if call.command or call.writes:
+        effects = Effects(call, event.cwd, repo.root)
+        book = rule_book.load(repo, afresh=any(".reflect" in path for path in call.written))
+        calls.note_result(book, effects, Activity.of_session(repo, event.session))
+
+
+def at_stop(repo: Repo, event: HookEvent) -> Reply:
+    """Send the agent back for a command that it owes, but only once for one state of its work."""
+    book, activity = rule_book.load(repo), Activity.of_session(repo, event.session)
+    if event.continued or not book.has("require_command"):
+        return Reply()
+    from reflectgit.guardrails import pauses
+
+    owed = pauses.in_force(repo, calls.owed_at_stop(repo, book, activity))
+    changed, sent = activity.latest("wrote"), activity.latest("sent-back")
+    owed = [
+        each
+        for each in owed
+        if _key(each) not in sent
+        or (each.guard.enforce == "block" and sent[_key(each)] < changed[each.path])
+    ]
+    if not owed:
+        return Reply()
+    from reflectgit.guardrails import tally, wording
+
+    for violation in owed:
+        activity.note("sent-back", _key(violation))
+    tally.record(repo, "stopped", {violation.id for violation in owed}, time.time())
+    return Reply(send_back=wording.stop_refusal(owed))
+
+
+def _stopping(
+    repo: Repo, event: HookEvent, call: ToolCall, broken: "list[Violation]", activity: Activity
+) -> "list[Violation]":
+    """Choose what stops the call, and count it. A `warn` rule stops one call in a conversation."""
+    from reflectgit.guardrails import pauses, tally
+
+    broken = pauses.in_force(repo, broken)
+    now, earlier = time.time(), activity.latest("stopped")
+    stopping = [
+        each for each in broken if each.guard.enforce == "block" or _key(each) not in earlier
+    ]
+    # One call can come twice: through a plugin too, or through another client's hooks.
+    delivery = f"{ids.digest(call.request)} {event.relayed} {event.identity}"
+    last, when = max(activity.latest("judged").items(), key=lambda pair: pair[1], default=("", 0.0))
+    is_twin = (event.identity and last == delivery) or last.startswith(
+        f"{ids.digest(call.request)} {not event.relayed} "
+    )
+    if is_twin and now - when < _TWIN_SECONDS:
+        activity.note("judged", "")
+        return stopping
+    activity.note("judged", delivery)
+    for violation in stopping:
+        activity.note("stopped", _key(violation))
+    if stopping:
+        tally.record(repo, "stopped", {violation.id for violation in stopping}, now)
+    else:
+        first = [each for each in broken if _key(each) not in activity.latest("overridden")]
+        for violation in first:
+            activity.note("overridden", _key(violation))
+        tally.record(repo, "overridden", {violation.id for violation in first}, now)
+    return stopping
+
+
+def _key(violation: "Violation") -> str:
+    return ids.digest(f"{violation.id}\0{violation.rule}")
