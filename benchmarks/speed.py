@@ -105,6 +105,35 @@ def cold_hook(store: Store) -> None:
     report(f"agent hook before any index exists, {store.label}", timing)
 
 
+def guarded_calls(store: Store) -> None:
+    """Calls that break none of 200 rules, of all five kinds."""
+    rules = (
+        "forbid_command: tool{0} deploy --force|-f",
+        "forbid_command: git push remote{0}",
+        "forbid: 're:legacy{0}\\w*\\('",
+        "forbid: 'ast:legacy{0}($$$)'",
+        "forbid: word:OLD{0}",
+        "protect: gen{0}/",
+        "require_command: make lint{0}",
+        "require_change: docs/api{0}.md",
+    )
+    for number in range(200):
+        front = f"title: Rule {number}\n{rules[number % len(rules)].format(number)}"
+        (store.repo / f".reflect/lessons/rule{number}.md").write_text(f"---\n{front}\n---\nWhy.\n")
+    run(store.repo, "git", "add", ".reflect")
+    run(store.repo, "git", *NO_HOOKS, "commit", "-qm", "Add rules")
+    edit = {"file_path": "src/part0/file1.py", "old_string": "return", "new_string": "yield"}
+    calls = {
+        "a command": ("Bash", {"command": "git status --short && pytest -q 2>&1 | tail -5"}),
+        "a command that writes a file": ("Bash", {"command": "git diff > changes.txt"}),
+        "an edit": ("Edit", edit),
+    }
+    for label, (name, given) in calls.items():
+        event = {"hook_event_name": "PreToolUse", "tool_name": name, "tool_input": given}
+        timing = against_python(partial(store.agent_hook, event), 2 * ROUNDS)
+        report(f"{label}, under 200 rules among {store.label}", timing)
+
+
 def rebase(store: Store) -> None:
     git = partial(run, store.repo, "git")
     git("switch", "-qc", "topic")
@@ -160,6 +189,7 @@ def main() -> None:
         everyday(large)
         worktree = against_python(large.new_worktree, 5, 0)
         report(f"first recall in a new worktree, {large.label}", worktree)
+        guarded_calls(large)
         beside_peers(small, prefix)
 
 

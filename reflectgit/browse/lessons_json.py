@@ -10,8 +10,7 @@ from reflectgit.browse.lesson_details import LessonDetails
 from reflectgit.git.revisions import Commit
 from reflectgit.lesson import entities
 from reflectgit.lesson.confidence import open_dispute
-from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.model import Enforcement, Lesson, Located
+from reflectgit.lesson.model import Lesson, Located, enforcement
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety.credentials import without_credentials
 
@@ -59,7 +58,7 @@ class _Tables:
             "source": lesson.source,
             "reason": lesson.reason,
             "rules": [in_words(rule, lesson.before) for rule in lesson.rules],
-            "enforce": _enforcement(details.entry),
+            "enforce": enforcement(lesson, details.entry.origin) if lesson.rules else None,
             "held": lesson.held,
             "counts": details.counts and details.counts._asdict(),
             "disputed": open_dispute(lesson, details.feedback) is not None,
@@ -116,13 +115,6 @@ class _Tables:
             one, other = (self._entity_indexes.get(entities.key(end)) for end in (source, target))
             if one is not None and other is not None:
                 yield one, verb, other
-
-
-def _enforcement(entry: Entry) -> Enforcement | None:
-    """Tell how hard a lesson's rules are. A draft's only warn."""
-    if not entry.has_rules:
-        return None
-    return "warn" if entry.origin == "draft" else entry.lesson.enforce or "block"
 
 
 def _anchor(located: Located) -> Json:

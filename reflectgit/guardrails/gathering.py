@@ -16,13 +16,14 @@ from reflectgit.base.text import clip
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.model import Guard
-from reflectgit.guardrails.rule_book import Clues, RuleBook, stamp_at
+from reflectgit.guardrails.rule_book import Clues, RuleBook
 from reflectgit.lesson import command_pattern, own_drafts, rule_syntax, text_pattern
 from reflectgit.lesson.listing import MARKDOWN
 from reflectgit.lesson.model import RULE_KINDS, Lesson, LessonRef, Origin, Rule
 from reflectgit.lesson.packing import pack, unpack
 from reflectgit.lesson.parse_cache import summarise
 from reflectgit.store import cache, files, places
+from reflectgit.store.stamps import stamp_at
 
 # A key that makes or ends a rule, however it was typed; or text that is not UTF-8.
 _TELLTALE = rb"(?:forbid|protect|require|supersedes)[\w -]{0,9}[\"']? *:|\0"

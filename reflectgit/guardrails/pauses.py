@@ -23,7 +23,7 @@ def set_end(repo: Repo, id_: str, end: float) -> None:
     files.write_json(file_of(repo), current(repo) | {id_.lower(): end})
 
 
-def in_force(repo: Repo, violations: Iterable[Violation]) -> list[Violation]:
+def unpaused(repo: Repo, violations: Iterable[Violation]) -> list[Violation]:
     """Leave out the violations that are waived, or whose lesson is paused."""
     paused = current(repo)
     return [each for each in violations if not each.waived and each.id.lower() not in paused]

@@ -87,11 +87,3 @@ def _lesson(finding: Finding, source: str, trouble: str = "") -> Lesson:
     body = "\n\n".join(filter(None, (rest, instruction.detail if instruction else "", trouble)))
     lesson = Lesson("", title, body, _TYPES[finding.kind], source=source)
     return instruction.added_to(lesson) if instruction else lesson
-
-
-def offer_finding(
-    drafter: "Drafter", finding: Finding, client: str, session: str, body: str = ""
-) -> None:
-    """Draft the finding's statement with no rules, if it has one."""
-    if finding.statement:
-        drafter.offer(_lesson(finding._replace(instruction=None), source_of(client, session), body))

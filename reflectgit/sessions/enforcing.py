@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from reflectgit.base import ids
 from reflectgit.clients.model import HookEvent, Reply, ToolCall
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails import calls, rule_book
+from reflectgit.guardrails import calls, in_force
 from reflectgit.guardrails.activity import Activity
 from reflectgit.guardrails.effects import Effects
 
@@ -23,7 +23,7 @@ _LIFTING_CLUES = ("reflect", "settings.json", "hooks.json")
 
 
 def before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
-    book = rule_book.load(repo)
+    book = in_force.load(repo)
     if not book.packed:
         return Reply()
     effects, activity = (
@@ -51,18 +51,18 @@ def before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
 def after_call(repo: Repo, event: HookEvent, call: ToolCall) -> None:
     if call.command or call.writes:
         effects = Effects(call, event.cwd, repo.root)
-        book = rule_book.load(repo, afresh=any(".reflect" in path for path in call.written))
+        book = in_force.load(repo, afresh=any(".reflect" in path for path in call.written))
         calls.note_result(book, effects, Activity.of_session(repo, event.session))
 
 
 def at_stop(repo: Repo, event: HookEvent) -> Reply:
     """Send the agent back for a command that it owes, but only once for one state of its work."""
-    book, activity = rule_book.load(repo), Activity.of_session(repo, event.session)
+    book, activity = in_force.load(repo), Activity.of_session(repo, event.session)
     if event.continued or not book.has("require_command"):
         return Reply()
     from reflectgit.guardrails import pauses
 
-    owed = pauses.in_force(repo, calls.owed_at_stop(repo, book, activity))
+    owed = pauses.unpaused(repo, calls.owed_at_stop(repo, book, activity))
     changed, sent = activity.latest("wrote"), activity.latest("sent-back")
     owed = [
         each
@@ -86,7 +86,7 @@ def _stopping(
     """Choose what stops the call, and count it. A `warn` rule stops one call in a conversation."""
     from reflectgit.guardrails import pauses, tally
 
-    broken = pauses.in_force(repo, broken)
+    broken = pauses.unpaused(repo, broken)
     now, earlier = time.time(), activity.latest("stopped")
     stopping = [
         each for each in broken if each.guard.enforce == "block" or _key(each) not in earlier

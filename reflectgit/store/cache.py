@@ -10,7 +10,7 @@ from typing import Any
 from reflectgit.store import files
 
 # Raise this when anything cached would now be computed differently.
-_VERSION = 4
+_VERSION = 5
 _MARSHAL_FORMAT = 4
 _HEADER_BYTES = 32
 

@@ -1,6 +1,7 @@
 """Tell that a file is unchanged without reading it."""
 
 import os
+import time
 
 _SECOND = 1_000_000_000
 _FINE_TICK = _SECOND // 20
@@ -13,3 +14,13 @@ def stamp_of(info: os.stat_result, now: int) -> int:
     if now - changed > _COARSE_TICK or (now - changed > _FINE_TICK and changed % _SECOND):
         return hash((changed, info.st_mtime_ns, info.st_size))
     return 0
+
+
+MISSING = -1  # the stamp of a path that is not there
+
+
+def stamp_at(path: str) -> int:
+    try:
+        return stamp_of(os.lstat(path), time.time_ns())
+    except OSError:
+        return MISSING

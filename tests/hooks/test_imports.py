@@ -60,14 +60,25 @@ RUNS = {
         "hook claude",
         needs="clients",
         libraries="argparse subprocess whoosh",
-        packages="anchors authoring commits guardrails lesson records risks search",
+        packages="anchors authoring commits lesson records risks search",
         payload={"hook_event_name": "PostToolUse", "tool_name": "WebSearch", "tool_input": {}},
+    ),
+    "call that breaks no rule": Run(
+        "hook claude",
+        needs="guardrails",
+        libraries="argparse ast_grep_py hashlib re2 subprocess whoosh",
+        packages="anchors authoring commits lesson records risks safety search",
+        payload={
+            "hook_event_name": "PreToolUse",
+            "tool_name": "Bash",
+            "tool_input": {"command": "git status 2>&1 | head"},
+        },
     ),
     "prompt hook": Run(
         "hook claude",
         needs="search",
         libraries="argparse subprocess",
-        packages="authoring commits guardrails records risks",
+        packages="authoring commits records risks",
         payload={
             "hook_event_name": "UserPromptSubmit",
             "prompt": "Why do Stripe webhooks arrive twice?",
@@ -104,7 +115,8 @@ def warm(initialised, tmp_path_factory, scratch_path):
     shop = Sandbox(folder / "shop", make_env(folder / "home", scratch_path))
     shop.sh("put pay.py")
     shop.add(TITLE, "--file", "pay.py")
-    shop.sh("save pay.py; stage pay.py changed")
+    shop.add("No force", "--forbid-command", "git push --force", "--protect", "gen/")
+    shop.sh("save pay.py; stage pay.py changed; sleep 0.1; git reflect guard")
     assert shop.recall("webhooks") == [TITLE]
     return shop
 

@@ -17,7 +17,7 @@ from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.cli import options
 from reflectgit.clients.model import ToolCall, Write
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails import calls, pauses, rule_book, view
+from reflectgit.guardrails import calls, in_force, pauses, rule_book, view
 from reflectgit.guardrails.activity import Activity
 from reflectgit.guardrails.effects import Effects
 from reflectgit.guardrails.model import Guard
@@ -47,7 +47,7 @@ def run(args: Namespace, console: Console) -> int:
     if args.minutes and args.pause is None:
         raise UsageError("--minutes is for --pause", "Add --pause ID")
     repo = Repo()
-    book = rule_book.load(repo, afresh=True)
+    book = in_force.load(repo, afresh=True)
     if args.command is not None or args.file is not None:
         return _check(repo, book, args, console)
     # A committed lesson that is being edited is in force twice.
@@ -75,7 +75,7 @@ def _check(repo: Repo, book: rule_book.RuleBook, args: Namespace, console: Conso
         file = os.path.join(repo.root, repo.relative(args.file))
         call = ToolCall(writes=(Write(file, _new_text(), is_whole_file=True),))
     found = calls.violations(repo, book, Effects(call, repo.cwd, repo.root), Activity())
-    violations = pauses.in_force(repo, found)
+    violations = pauses.unpaused(repo, found)
     if args.json:
         console.json({"violations": list(map(view.violation_json, violations))})
     else:
