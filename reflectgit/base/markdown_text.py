@@ -14,5 +14,5 @@ def markdown_text(untrusted: str) -> str:
     plain = printable(clip(untrusted.strip(), _CHARS))
     plain = re.sub(r"[@#]|:(?=[/\w])|(?<=www)\.|(?<=GH)-", lambda mark: mark[0] + _JOINER, plain)
     plain = re.sub(r"[\\`*\[\]|~$!%]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]", r"\\\g<0>", plain)
-    plain = re.sub(r"^(\d+)([.)])", r"\1\\\2", plain)  # or it would number a list
+    plain = re.sub(r"^(\d+)([.)])(?![^ ])", r"\1\\\2", plain)  # or it would number a list
     return plain.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

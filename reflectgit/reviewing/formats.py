@@ -69,11 +69,11 @@ def _page(review: Review, every: list[Section]) -> str:
 
 def _markdown_lines(review: Review, every: list[Section]) -> Iterator[str]:
     risk, likely = review.risk, review.likelihood
-    floor = f"- **Floor {risk.score:.2f} ({markdown_text(risk.surface)})**: {markdown_text(risk.reason)}"
     yield MARKER
     if risk.needs_review:
-        yield f"## Risk: needs review{', acknowledged' if review.acknowledged else ''}"
-        yield from ("", floor)
+        yield from (f"## Risk: needs review{', acknowledged' if review.acknowledged else ''}", "")
+        surface, reason = map(markdown_text, (risk.surface, risk.reason))
+        yield f"- **Floor {risk.score:.2f} ({surface})**: {reason}"
     yield from (f"- **Fails the check**: {failure}" for failure in review.failures)
     for section in every:
         if section.weight == "action":
@@ -81,10 +81,8 @@ def _markdown_lines(review: Review, every: list[Section]) -> Iterator[str]:
 
     folded = [section for section in every if section.weight != "action"]
     news = [f"{s.title}: {len(s.items):,}" for s in folded if s.weight == "news"]
-    summary = " · ".join((*news, "More on this change"))
-    yield from ("", f"<details><summary>{summary}</summary>", "")
-    if not risk.needs_review:
-        yield f"{floor}; below the review floor"
+    lead = "More" if risk.needs_review else f"Risk: below the review floor ({risk.score:.2f})"
+    yield from ("", f"<details><summary>{' · '.join((lead, *news))}</summary>", "")
     yield f"- **Likelihood of a bug {likely.value:.2f}**: {markdown_text(likely.reason)}"
     for section in folded:
         yield from _markdown_section(section)

@@ -13,7 +13,7 @@ Level = Literal["error", "warning", "notice"]
 # A comment leads with the first, folds the second, and is not posted for the third alone.
 Weight = Literal["action", "news", "background"]
 
-_SHOWN_FILES = 5
+_SHOWN_FILES = 3
 _MOST_ITEMS = 30
 _MOST_ADVICE = 3
 
@@ -61,10 +61,11 @@ def sections(review: Review) -> list[Section]:
     faults = [
         ReviewItem(f"{p.path}:{p.line}", p.message, (), p.path, p.line) for p in review.faults
     ]
-    said = {item.entry for item in review.stale} | {v.entry for v in review.violations}
-    relevant = [_affected(item) for item in review.relevant if item.entry not in said]
-    said |= {item.entry for item in review.relevant}
-    others = [ReviewItem(e.id, e.lesson.title) for e, _ in review.applies if e not in said]
+    # By key, since a violated lesson is the base's copy.
+    said = {item.entry.key for item in review.stale} | {v.entry.key for v in review.violations}
+    relevant = [_affected(item) for item in review.relevant if item.entry.key not in said]
+    said |= {item.entry.key for item in review.relevant}
+    others = [ReviewItem(e.id, e.lesson.title) for e, _ in review.applies if e.key not in said]
     uncaptured = [
         ReviewItem(item.commit.id[:10], f"{item.kind.title()}: {item.text}")
         for item in review.uncaptured
