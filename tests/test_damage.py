@@ -26,7 +26,6 @@ def audit(event, args):
 sys.addaudithook(audit)
 from reflectgit.cli.main import run
 
-slow = partial(pytest.param, marks=pytest.mark.slow)
 run()
 """
 

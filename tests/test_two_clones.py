@@ -39,13 +39,14 @@ class Clone:
         assert self.written - self.ended <= {*recalled, *held, *self.in_outbox()}, "lost"
         assert not (drafts - self.drafts) & self.removed, "came back"
         # A draft that the lesson hid on another branch is not a new one.
-        assert may_draft_any or not (drafts - self.drafts) & held, "drafted, though git has it"
+        if (new := drafts - self.drafts) and not may_draft_any:
+            assert not new & self.held_by_git("--no-merged=HEAD"), "drafted, though git has it"
         self.drafts = self.titles(self.repo.private.glob("drafts/*.md"))
 
-    def held_by_git(self):
-        script = """
+    def held_by_git(self, only=""):
+        script = f"""
             stashed=$(for entry in $(git stash list --format=%H); do git rev-parse $entry^@; done)
-            tips=$(git rev-parse --branches --remotes)
+            tips="HEAD $(git for-each-ref --format='%(objectname)' {only} refs/heads refs/remotes)"
             git grep -ohE 'Topic n[0-9]+' $tips $stashed -- .reflect/lessons || true
         """
         return set(self.repo.sh(script).stdout.splitlines())
