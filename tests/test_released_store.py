@@ -91,3 +91,9 @@ def test_the_next_commit_carries_the_outbox_through_the_released_shims(repo):
     assert repo.json("status")["outbox"] == []
     assert repo.status() == []
     assert repo.json("check")["ok"]
+
+
+def test_a_new_lesson_of_the_released_version_is_rescued(repo):
+    assert repo.json("show", "zr3gpyrq")["origin"] == "repo"
+    repo.git("clean", "-fdq")
+    assert repo.json("show", "zr3gpyrq")["origin"] == "draft"

@@ -56,17 +56,16 @@ def after_commit(repo: Repo) -> Captured:
     gate.consume_acknowledgement(repo, changes)
 
     drafts = 0
-    if any(change.path.startswith(_KEPT_FOLDERS) for change in changes):
+    before = _replaced_by(repo, commit) if action == "commit (amend)" else None
+    if before or any(change.path.startswith(_KEPT_FOLDERS) for change in changes):
         from reflectgit.commits import store_changes
 
         is_merge = len(commit.parents) > 1
         store_changes.copy_written(repo, changes, is_own_work=not replay and not is_merge)
-        drafts = 0 if is_merge else store_changes.settle_deleted(repo, commit, changes, is_revert)
-    before = _replaced_by(repo, commit) if action == "commit (amend)" else None
-    if before:
-        from reflectgit.commits import store_changes
-
-        store_changes.settle_amended(repo, before, commit)
+        if before:
+            store_changes.settle_amended(repo, before, commit)
+        elif not is_merge:
+            drafts = store_changes.settle_deleted(repo, commit, changes, is_revert)
     _queue_lessons(repo, trailers.lessons, commit, changes, before, quoted=replay)
     if not repo.rebasing:
         sweep(repo)

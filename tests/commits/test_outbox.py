@@ -104,3 +104,16 @@ def test_a_reword_replaces_its_own_line_only(repo):
 )
 def test_an_amend_is_told_by_its_arguments(arguments, amends):
     assert asks_to_amend(arguments.split()) is amends
+
+
+@pytest.mark.slow
+def test_a_commit_runs_no_more_git_for_a_fuller_outbox(repo):
+    runs = []
+    for branches in ("a", "b c d e"):
+        work = 'git switch -qc $b main; save $b x "Lesson: About $b"'
+        repo.sh(f"for b in {branches}; do {work}; done; git switch -q main; save warm{len(runs)}")
+        trace = repo / f"../trace{len(runs)}"
+        repo.git("config", "--global", "trace2.normalTarget", trace)
+        repo.sh(f"save timed{len(runs)}")
+        runs.append(trace.read_text().count(" start "))
+    assert runs[0] == runs[1]

@@ -115,3 +115,18 @@ def test_a_handwritten_lesson_is_kept_once_it_is_committed(repo):
     assert repo.sh("save b").stderr.count("is back as a draft") == 1
     repo.reflect("drafts", "approve", "--all")
     assert repo.status() == ["?? .reflect/lessons/w.md"]
+
+
+@pytest.mark.slow
+def test_a_rejected_draft_stays_gone_when_its_revert_is_amended(repo):
+    repo.add(TITLE)
+    repo.sh("save a; git revert --no-edit HEAD; git reflect drafts reject --all")
+    repo.sh("git commit -q --amend -m 'Revert \"Change a\"'")
+    assert served(repo) == []
+
+
+def test_before_the_first_commit(fresh):
+    fresh.reflect("init")
+    fresh.add(TITLE)
+    fresh.git("clean", "-fdq")
+    assert served(fresh) == [(TITLE, "draft")]
