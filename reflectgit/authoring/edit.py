@@ -17,7 +17,8 @@ from reflectgit.lesson import anchor_syntax, draft_files, lesson_file, own_draft
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Lesson
-from reflectgit.safety import policy
+from reflectgit.safety import overrule, policy
+from reflectgit.safety.credentials import credential_digests
 from reflectgit.store import copies, files, markdown, outbox, places
 from reflectgit.store.tree_files import write_in_tree
 
@@ -49,9 +50,12 @@ def add(
     draft: bool = False,
     personal: bool = False,
     allow_personal: bool = False,
+    allow_credential: bool = False,
 ) -> Saved:
     """Save Markdown as a new lesson. `overrides` take the place of its front matter's fields."""
-    given = _checked(markdown.rewrite(text, overrides) if overrides else text, allow_personal)
+    text = markdown.rewrite(text, overrides) if overrides else text
+    text = _overruled(text) if allow_credential else text
+    given = _checked(text, allow_personal)
     library = Library.of_work_tree(repo) if given.supersedes or given.id else Library(repo)
     if given.id.lower() in library.by_id:
         raise ReflectError(f"a lesson with the id `{given.id}` exists", "Leave the id out")
@@ -107,9 +111,17 @@ def source_of(repo: Repo, entry: Entry) -> str:
     return files.decode(data)
 
 
-def edit(repo: Repo, entry: Entry, text: str, *, allow_personal: bool = False) -> Saved:
+def edit(
+    repo: Repo,
+    entry: Entry,
+    text: str,
+    *,
+    allow_personal: bool = False,
+    allow_credential: bool = False,
+) -> Saved:
     """Replace a lesson's file. Personal data that it held already is not refused again."""
     before = "" if entry.broken else entry.lesson.text
+    text = _overruled(text) if allow_credential else text
     lesson = _checked(text, allow_personal, before)
     if not entry.broken and lesson.id not in ("", entry.id):
         raise ReflectError(
@@ -154,6 +166,19 @@ def restore(library: Library, entry: Entry) -> list[str]:
     return [other.id for other in newer]
 
 
+def _overruled(text: str) -> str:
+    """List all that looks like a credential in a lesson as harmless, and nothing else."""
+    try:
+        typed = _typed_text(lesson_file.parse(text)[0])
+    except MalformedError:
+        return text  # `_checked` says what is wrong
+    return markdown.rewrite(text, {overrule.KEY: credential_digests(text, typed)})
+
+
+def _typed_text(lesson: Lesson) -> str:
+    return "\n".join((lesson.text, *lesson.tags, lesson.source, lesson.reason))
+
+
 def _checked(text: str, allow_personal: bool, before: str = "") -> Lesson:
     try:
         lesson, faults = lesson_file.parse(files.decode(text.encode("utf-8", "replace")))
@@ -162,9 +187,9 @@ def _checked(text: str, allow_personal: bool, before: str = "") -> Lesson:
     except MalformedError as error:
         policy.refuse_credentials(text, "the lesson")  # before an error message quotes one
         raise error.about("the lesson") from None
-    typed = "\n".join((lesson.text, *lesson.tags, lesson.source, lesson.reason))
-    policy.refuse_credentials(typed, "the lesson")
-    policy.refuse_credentials(text, "the lesson's front matter")
+    typed, harmless = _typed_text(lesson), overrule.digests_in(text)
+    policy.refuse_credentials(typed, "the lesson", harmless)
+    policy.refuse_credentials(text, "the lesson's front matter", harmless)
     if not allow_personal:
         old = set(before.split("\n"))
         new = "\n".join("" if line in old else line for line in typed.split("\n"))

@@ -38,6 +38,8 @@ def configure(parser: ArgumentParser) -> None:
     for flag, metavar, about in _REPEATABLE:
         add(flag, action="append", metavar=metavar, help=about)
     options.personal_flag(parser)
+    harmless = "keep what only looks like a credential; the lesson then warns its reviewer"
+    add("--allow-credential", action="store_true", help=harmless)
     options.json_flag(parser)
     add = parser.add_argument_group("rules").add_argument
     for kind, (metavar, about) in _RULES.items():

@@ -60,7 +60,7 @@ def parse(text: str) -> tuple[Lesson, list[MalformedError]]:
             faults.append(MalformedError(error.message, error.hint, document.line(rule.kind)))
     stated = [warning for warning in lesson.warnings if warning not in policy.WARNINGS]
     # A YAML escape can spell a character that the file's own text does not show.
-    seen = policy.warnings_for("\n".join((lesson.text, lesson.id, *lesson.tags)))
+    seen = policy.warnings_for("\n".join((lesson.text, lesson.id, *lesson.tags)), text)
     return lesson._replace(warnings=(*seen, *stated)), faults
 
 

@@ -16,7 +16,7 @@ from reflectgit.search.index import Index
 from reflectgit.search.segments import Segments
 from reflectgit.setup import blocked_git
 from reflectgit.setup.client_settings import installed_agents
-from reflectgit.setup.git_hooks import choose, shims
+from reflectgit.setup.git_hooks import choose, reach, shims
 from reflectgit.store import config, error_log, outbox, places
 
 _RUN_INIT = "Run `git reflect init`"
@@ -64,10 +64,8 @@ def _hooks(repo: Repo) -> Iterator[Diagnosis]:
     if python and not shims.can_run(python):
         message = f"the hooks' interpreter, {python}, is missing or no longer has reflectgit"
         yield Diagnosis("interpreter", message, _RUN_INIT, reinstall)
-    for event, route in choose.active_routes(repo).items():
-        if not route:
-            how = "was displaced or removed" if python else "is not installed"
-            yield Diagnosis("hooks", f"the {event} hook {how}", _RUN_INIT, reinstall)
+    for sentence in reach.unreached(repo):
+        yield Diagnosis("hooks", sentence, _RUN_INIT, reinstall)
 
 
 def _agents(repo: Repo) -> Iterator[Diagnosis]:

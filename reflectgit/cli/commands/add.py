@@ -50,6 +50,7 @@ def run(args: Namespace, console: Console) -> None:
             draft=args.draft,
             personal=args.scope == "user",
             allow_personal=args.allow_personal,
+            allow_credential=args.allow_credential,
         )
 
     if args.edit or (body is None and sys.stdin.isatty()) or not (args.title or body):

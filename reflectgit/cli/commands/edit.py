@@ -23,12 +23,14 @@ def run(args: Namespace, console: Console) -> None:
     fields, body = lesson_options.fields(repo, args), lesson_options.body(args)
     entry = library.find(args.id, broken=not fields and body is None)
     before = edit.source_of(repo, entry)
-    if fields or body is not None:
+    allowed = {"allow_personal": args.allow_personal, "allow_credential": args.allow_credential}
+    if fields or body is not None or args.allow_credential:
         # A title that was the body's heading must not go with the body.
         fields = fields if body is None else {"title": entry.lesson.title, **fields}
         text = markdown.rewrite(before, fields, body)
-        saved = edit.edit(repo, entry, text, allow_personal=args.allow_personal)
+        saved = edit.edit(repo, entry, text, **allowed)
     else:
         with editor.edited(repo, before) as text:
-            saved = edit.edit(repo, entry, text, allow_personal=args.allow_personal)
-    lesson_options.announce("Edited" if text != before else "Left", saved, args, console)
+            saved = edit.edit(repo, entry, text, **allowed)
+    changed = text != before or edit.source_of(repo, entry) != before
+    lesson_options.announce("Edited" if changed else "Left", saved, args, console)
