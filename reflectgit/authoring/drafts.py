@@ -1,5 +1,9 @@
 """Approve and reject drafts."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from threading import Lock
+
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import edit, triage
 from reflectgit.base.errors import ReflectError
@@ -10,6 +14,9 @@ from reflectgit.lesson.library import Library
 from reflectgit.store import files, markdown
 
 FIRST_LOOK = 20  # as many as one reads in ten minutes
+
+_AT_ONCE = 16
+_PERSONAL_STORE = Lock()
 
 
 def listed(library: Library) -> list[Entry]:
@@ -40,11 +47,29 @@ def approve(repo: Repo, entry: Entry) -> edit.Saved:
     if entry.lesson.held:
         text = markdown.rewrite(text, {"held": ""})
     if markdown.read(text).fields.get("scope") == "user":
-        path, notices = edit.place_personal(name, markdown.rewrite(text, {"scope": ""}))
+        with _PERSONAL_STORE:  # each makes a commit there
+            path, notices = edit.place_personal(name, markdown.rewrite(text, {"scope": ""}))
     else:
         path, notices = edit.place_new(repo, name, text)
     reject(repo, entry)
     return edit.Saved(entry.lesson, path, notices)
+
+
+def approve_all(repo: Repo, entries: list[Entry]) -> Iterator[tuple[Entry, edit.Saved]]:
+    """Approve drafts, and yield each in order. One that fails stops no other, and raises last."""
+    failures = []
+    # Nearly all of an approval is waiting for the disk, so many wait at once.
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        for entry, saved in [(entry, pool.submit(approve, repo, entry)) for entry in entries]:
+            try:
+                yield entry, saved.result()
+            except ReflectError as error:
+                failures.append(error)
+    finally:
+        pool.shutdown(cancel_futures=True)  # so that Ctrl-C approves no more
+    if failures:
+        raise failures[0]
 
 
 def reject(repo: Repo, entry: Entry) -> None:

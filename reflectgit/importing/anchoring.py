@@ -20,7 +20,10 @@ _MOST_MENTIONS = 5
 _MOST_TOUCHED = 3
 _IDENTIFIER = r"\b(?:[A-Za-z][a-z]+[A-Z]\w+|[A-Za-z]+_\w+|\w{4,}(?=\())"
 _BOOKKEEPING = r"(?i)(?:^|/)(?:changelog|readme)[^/]*$|\.(?:lock|jsonl)$|-lock\.\w+$"
-_FURTHER_READING = r"(?i)\b(?:see(?: also)?|follow|refer to) (?:\[[^\]]*\])?\S+\.md\b[`)]?"
+# A page for further reading, or a picture, is not what the text is about.
+_ASIDES = (
+    r"(?i)\b(?:see(?: also)?|follow|refer to) (?:\[[^\]]*\])?\S+\.md\b[`)]?|!\[[^\]]*\]\([^)]*\)"
+)
 _MENTION = (
     r"`([^`\s]{2,200})`|\]\((?:mdc:)?([^)\s]{2,200})\)|(?<![\w/.`-])((?:[\w.-]+/)+[\w-]+\.\w+)"
 )
@@ -44,9 +47,7 @@ class Anchorer:
         folder = next((anchor.path for anchor in stated if anchor.path.endswith("/")), "")
         # Anchors are the scope of a rule, which a file that is named in passing must not change.
         is_scope = lesson.forbid or lesson.require_command or lesson.require_change
-        mentions = (
-            [] if is_scope else re.findall(_MENTION, re.sub(_FURTHER_READING, "", lesson.text))
-        )
+        mentions = [] if is_scope else re.findall(_MENTION, re.sub(_ASIDES, "", lesson.text))
         typed = dict.fromkeys("".join(groups) for groups in mentions)
         paths = {anchor.path for anchor in stated}
         named = [a for text in typed if (a := self._named(text, folder)) and a.path not in paths]

@@ -30,11 +30,11 @@ _FORBIDDEN = r"(?i)\W*(?:forbidden|banned|prohibited)(?: commands)?\W*$"
 
 def of(lesson: Lesson, context: Sequence[str]) -> str:
     """Word a lesson as an order. It is empty if a heading limits it in a way that no rule can."""
-    title, occasion = lesson.title or ".", ""
+    title, occasion = re.sub(r"(?i)^[^\w`]*(never|always|don't): ", r"\1 ", lesson.title), ""
     for heading in context:
         if _is_ban(heading):
             if not wording.opens_with_ban(title):
-                title = f"Never use {title}" if title[0] == "`" else f"Never {_lowered(title)}"
+                title = f"Never use {title}" if title[:1] == "`" else f"Never {_lowered(title)}"
         elif before := re.match(_BEFORE, heading):
             occasion = f" {_lowered(before[1])}"
         elif _is_condition(heading):
@@ -87,4 +87,4 @@ def _is_condition(heading: str) -> bool:
 
 
 def _lowered(text: str) -> str:
-    return text[0].lower() + text[1:]
+    return text[:1].lower() + text[1:]

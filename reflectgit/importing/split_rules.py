@@ -152,12 +152,13 @@ def _pieces(
             context, notes = headings[:-1], [*notes, headings[-1]]
         elif lead.is_item and before and before[-1].kind == "paragraph":
             above = one_line(before[-1].text)
-            if wording.has_condition(above) and above not in notes:
-                notes.append(above)
-            elif above not in notes and not wording.is_order(above) and len(above) < _ASIDE_CHARS:
+            last = wording.sentences(above)[-1]
+            if wording.has_condition(last) and len(last) < _ASIDE_CHARS and last not in notes:
+                notes.append(last)
+            elif last not in notes and not wording.is_order(above) and len(above) < _ASIDE_CHARS:
                 aside = above
-        if is_prose and len(group) == 1 and wording.governs_rest(lead.text):
-            preamble.append(one_line(lead.text))
+        if is_prose and len(group) == 1:
+            preamble += filter(wording.governs_rest, wording.sentences(lead.text))
         for piece in _of_group(group, context, page):
             yield piece._replace(notes=[*notes, *piece.notes], aside=aside)
         before = group

@@ -182,9 +182,5 @@ def _may_have_one(body: str) -> bool:
     if re.search(r"(?i)\b(?:the|we|and|of|is|use)\b", body):
         return False
     short = r"[^\W\d]+(?: \S+){0,3}[ \t]*$"
-    return bool(
-        re.search(
-            rf"(?im)^#+ (?!context|decision|consequences)\S+\n+{short}|^\W*[^\W\d]+\W*[:\uff1a|][*_ ]*{short}",
-            body,
-        )
-    )
+    label = r"#+ (?!context|decision|consequences)\S+\n+|\W*[^\W\d]+\W*[:\uff1a|][*_ ]*"
+    return bool(re.search(rf"(?im)^(?:{label}){short}", body))

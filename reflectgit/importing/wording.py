@@ -110,13 +110,14 @@ def introduces(paragraph: str) -> bool:
     return bool(re.search(_POINTS_AHEAD, text)) or not is_sentence or not is_english
 
 
-def governs_rest(paragraph: str) -> bool:
+def sentences(paragraph: str) -> list[str]:
+    return re.split(r"(?<=[.!]) (?=[^a-z])", one_line(paragraph))
+
+
+def governs_rest(sentence: str) -> bool:
     """Whether it limits all that follows, like "These rules hold only during an incident"."""
-    sentences = re.split(r"(?<=[.!]) ", one_line(paragraph))
-    return any(
-        re.search(_GOVERNS_REST, each) and (limits(each) or re.search(r"\bappl(?:y|ies) ", each))
-        for each in sentences
-    )
+    is_limit = limits(sentence) or re.search(r"\bappl(?:y|ies) ", sentence)
+    return bool(is_limit and re.search(_GOVERNS_REST, sentence))
 
 
 def points_back(paragraph: str) -> bool:

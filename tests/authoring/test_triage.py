@@ -31,6 +31,15 @@ def test_the_best_come_first(fresh):
     assert len(titles(fresh)) == 3
 
 
+def test_one_failed_approval_stops_no_other(fresh):
+    for name in "abc":
+        fresh.write(f".git/reflect/drafts/{name}.md", f"---\nid: {name}\ntitle: {name}\n---\n")
+    fresh.write(".reflect/lessons/a.md", "---\nid: other\ntitle: Other\n---\n")
+    said = fresh.reflect("drafts", "approve", "--all", status=1).text
+    assert ("a.md exists already" in said, said.count("Approved")) == (True, 2)
+    assert titles(fresh) == ["a"]
+
+
 def test_best_is_refused_where_it_is_ambiguous(fresh):
     assert "not take --best" in fresh.reflect("drafts", "reject", "--best", "1", status=2).text
     assert (

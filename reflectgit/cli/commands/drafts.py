@@ -8,10 +8,12 @@ about code that still exists.
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from reflectgit.authoring import drafts, drafts_view
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
+from reflectgit.base.json_text import Json
 from reflectgit.cli import draft_review, options
 from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
@@ -42,7 +44,8 @@ def run(args: Namespace, console: Console) -> None:
     elif args.action == "review":
         draft_review.review(library, chosen, console)
     else:
-        done = [_decide(library, entry, args, console) for entry in chosen]
+        decide = _approve if args.action == "approve" else _reject
+        done = list(decide(library, chosen, None if args.json else console))
         if args.json:
             console.json({"lessons": done})
         elif not done:
@@ -80,22 +83,19 @@ def _list(entries: list[Entry], total: int, args: Namespace, console: Console) -
         console.say("Decide with `git reflect drafts review`, or `approve|reject ID`.")
 
 
-def _decide(library: Library, entry: Entry, args: Namespace, console: Console) -> dict[str, object]:
-    path = None
-    if args.action == "approve":
-        saved = drafts.approve(library.repo, entry)
+def _approve(library: Library, entries: list[Entry], console: Console | None) -> Iterator[Json]:
+    for entry, saved in drafts.approve_all(library.repo, entries):
         options.warn(saved.notices)
-        path = saved.path
-    else:
+        if console:
+            console.say("Approved ", Styled(entry.id, YELLOW), f"  {saved.path}")
+            console.show(drafts_view.rules(entry.lesson))
+            console.show(view.warnings(entry.lesson.warnings, "  "))
+        yield {**view.to_json(entry), "path": saved.path, "status": "active", "origin": "repo"}
+
+
+def _reject(library: Library, entries: list[Entry], console: Console | None) -> Iterator[Json]:
+    for entry in entries:
         drafts.reject(library.repo, entry)
-    if not args.json:
-        verb = "Approved " if path else "Rejected "
-        console.say(verb, Styled(entry.id, YELLOW), f"  {path or entry.lesson.title}")
-        console.show(drafts_view.rules(entry.lesson) if path else ())
-    status = "active" if path else "rejected"
-    return {
-        **view.to_json(entry),
-        "path": path,
-        "status": status,
-        "origin": "repo" if path else "draft",
-    }
+        if console:
+            console.say("Rejected ", Styled(entry.id, YELLOW), f"  {entry.lesson.title}")
+        yield {**view.to_json(entry), "path": None, "status": "rejected", "origin": "draft"}
