@@ -88,10 +88,7 @@ def _is_named_secret(match: re.Match[str]) -> bool:
     surely = _is_surely_given(match, name, before)
     is_in_prose = bool(match["spaced"]) and not (surely or name.startswith("-"))
     if expected == "password":
-        if (name.lower() == "pass" and is_in_prose) or (
-            name == "PASS" and match["assigned"] != "="
-        ):
-            # the verb, or a test's result
+        if _is_other_pass(match, name, is_in_prose=is_in_prose):
             return False
         if is_in_prose and re.fullmatch(r"[a-z0-9_.-]+|[A-Z]+-\d+", value):
             return is_password(value, surely=False) and bool(re.fullmatch(r"[a-z]+\d\w*", value))
@@ -108,6 +105,13 @@ def _is_named_secret(match: re.Match[str]) -> bool:
         return False
     is_phrase = surely and len(value) >= 16 and value.isalpha() and value.islower()
     return is_password(value, surely=is_phrase)
+
+
+def _is_other_pass(match: re.Match[str], name: str, *, is_in_prose: bool) -> bool:
+    """Whether `pass` is the verb, a test's result, or a verdict as in `--pass NAME=NOTE`."""
+    if name == "--pass":
+        return bool(re.match(r"[A-Za-z_ -]+=[^=]", value_of(match)))
+    return (name.lower() == "pass" and is_in_prose) or (name == "PASS" and match["assigned"] != "=")
 
 
 def _is_random_neighbour(match: re.Match[str]) -> bool:

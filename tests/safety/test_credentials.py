@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from reflectgit.base.errors import UnsafeError
@@ -23,6 +25,14 @@ def test_each_credential_is_blanked_out():
 
 def test_each_harmless_text_passes():
     assert [text for text, _ in cases(HARMLESS) if find_credentials(text)] == []
+
+
+def test_none_of_our_templates_and_manual_pages_is_flagged():
+    root = Path(__file__).parents[2]
+    pages = [root / "README.md", *root.glob("docs/**/*.*"), *root.glob("templates/**/*.*")]
+    texts = {page: page.read_text(errors="replace") for page in pages if page.is_file()}
+    assert len(texts) > 10
+    assert [page for page, text in texts.items() if find_credentials(text)] == []
 
 
 def test_what_was_blanked_out_can_be_written_as_text_and_as_json():
