@@ -31,9 +31,38 @@ def handle_event(event, seen):
 END
 
 title "Set up"
-show git reflect init
+show git reflect init --agent claude --agent codex
 git add -A
-show git commit -qm "Start the shop"
+git commit -qm "Start the shop" >/dev/null 2>&1
+
+# No agent runs here. These send a hook what its client would, and print the answer's text.
+hook() {
+    printf '{"session_id": "%s", "cwd": "%s", %s}' "$1" "$PWD" "$2" | git-reflect hook "$1" |
+        python3 -c 'import json, sys
+answer = json.loads(sys.stdin.read() or "{}")
+refusal = answer.get("hookSpecificOutput", {}).get("permissionDecisionReason")
+print(refusal or answer.get("systemMessage") or "(it runs)")'
+}
+you_tell() {
+    printf '\nYou, to %s: %s\n' "$1" "$2"
+    hook "$1" "\"hook_event_name\": \"UserPromptSubmit\", \"prompt\": \"$2\""
+}
+it_tries() {
+    printf '\n%s tries: %s\n' "$1" "$2"
+    hook "$1" "\"hook_event_name\": \"PreToolUse\", \"tool_name\": \"Bash\", \"tool_input\": {\"command\": \"$2\"}"
+}
+
+title "Correct one agent, once"
+you_tell claude "No, use pnpm, not npm."
+
+title "The next conversation, in another client, is stopped before it repeats the mistake"
+it_tries codex "cd web && npm ci"
+it_tries codex "cd web && pnpm install"
+show git reflect impact
+
+title "Approve it, and it holds for the whole team"
+show git reflect drafts approve --all
+show git reflect commit
 
 title "A risky commit gets a verdict, and carries its record"
 echo 'SESSION_HOURS = 12' >src/auth/login.py
