@@ -10,10 +10,13 @@ from typing import Literal, TypedDict, cast
 from reflectgit.anchors.by_path import typed_paths
 from reflectgit.authoring import edit
 from reflectgit.base.errors import ReflectError, UsageError
+from reflectgit.base.json_text import Json
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
+from reflectgit.learning import unstated
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.predictions import calibration_view
+from reflectgit.learning.view import data
 from reflectgit.lesson import lesson_file, selection
 from reflectgit.lesson.json_types import AddResult, LessonsResult, RecallResult
 from reflectgit.lesson.library import Library
@@ -62,6 +65,8 @@ class CalibrationResult(ScoreJson):
     bins: list[BinJson]
     by_category: dict[str, ScoreJson]
     by_agent: dict[str, ScoreJson]
+    history: Json  # which areas were reverted or fixed
+    corrections: list[Json]  # those that keep coming
 
 
 def recall(
@@ -133,7 +138,9 @@ def check(*, branch: str | None = None, repo: Folder = ".") -> CheckResult:
 
 def calibration(*, repo: Folder = ".") -> CalibrationResult:
     """Compare stated confidence with what happened."""
-    return cast(CalibrationResult, calibration_view.to_json(Evidence(_open(repo)).episodes))
+    evidence = Evidence(_open(repo))
+    stated = calibration_view.to_json(evidence.episodes)
+    return cast(CalibrationResult, {**stated, **data(unstated.gather(evidence))})
 
 
 def _open(folder: Folder) -> Repo:

@@ -20,11 +20,8 @@ def test_each_function_returns_what_its_command_prints(in_process, monkeypatch, 
     assert (hit["id"], hit["tags"]) == (saved["id"], ["billing"])
     assert reflectgit.risk("HEAD", **here) == repo.json("risk", "HEAD")
     assert reflectgit.lessons(**here) == repo.json("list")
-    for name in ("review", "check"):
+    for name in ("review", "check", "calibration"):
         assert getattr(reflectgit, name)(**here) == repo.json(name)
-    stated = reflectgit.calibration(**here)
-    printed = repo.json("calibration")
-    assert printed == {"history": printed["history"], "corrections": [], **stated}
 
 
 @pytest.mark.parametrize(

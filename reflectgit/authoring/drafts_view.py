@@ -1,11 +1,9 @@
-"""Drafts: one on a line, and their rules in words."""
-
-from collections.abc import Iterator
+"""Drafts, one on a line or as JSON."""
 
 from reflectgit.base.console import CYAN, DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip
-from reflectgit.lesson import rule_syntax, view
+from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Lesson
 
@@ -32,10 +30,3 @@ def row(lesson: Lesson, width: int) -> Line:
     title = clip(lesson.title, max(room, _TITLE_CHARS.start))
     marks = Styled(rule, CYAN), Styled(warning, RED), Styled(source, DIM)
     return Styled(lesson.id, YELLOW), f"  {title}", *marks
-
-
-def rules(lesson: Lesson) -> Iterator[Line]:
-    """Say what will be checked once the draft is approved."""
-    scope = f", in {', '.join(map(str, lesson.anchors))}" if lesson.anchors else ""
-    for rule in lesson.rules:
-        yield Styled("  rule: ", CYAN), rule_syntax.in_words(rule, lesson.before) + scope

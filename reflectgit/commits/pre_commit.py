@@ -3,9 +3,7 @@
 import os
 from typing import TYPE_CHECKING, NamedTuple
 
-from reflectgit.anchors.by_path import Applying, anchored_to
-from reflectgit.anchors.locator import HOOK_SECONDS, Locator
-from reflectgit.base.errors import NotIndexedError, Problem
+from reflectgit.base.errors import Problem
 from reflectgit.base.layout import LESSONS, REFLECTIONS, STORE, in_store
 from reflectgit.commits import staging
 from reflectgit.commits.amending import is_amend
@@ -14,18 +12,18 @@ from reflectgit.git import diff, index, objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.guardrails import violation_log
-from reflectgit.lesson.library import Library
+from reflectgit.guardrails import in_force
 from reflectgit.records import coverage, pending, record_files
 from reflectgit.records.model import UNKNOWN, Reflection
 from reflectgit.records.pending import Queued
-from reflectgit.risks import floor, gate
+from reflectgit.risks import gate
 from reflectgit.risks.change import Blobs, blobs_of, fingerprint
+from reflectgit.risks.judge import judge
 from reflectgit.store import config, credential_scan, files, outbox
 from reflectgit.store.settings import Settings
 
 if TYPE_CHECKING:
-    from reflectgit.guardrails.added_lines import Violation
+    from reflectgit.guardrails.model import Violation
 
 _REPLAYS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG")
 
@@ -48,7 +46,7 @@ class Attempt:
         self.merging = repo.has_state("MERGE_HEAD")
         self.replaying = repo.has_state(*_REPLAYS)
         acknowledged = gate.is_acknowledged(repo, self.changes)
-        self.verdict = gate.Verdict(floor.floor(self.changes, rules), self.changes, acknowledged)
+        self.verdict = gate.Verdict(judge(repo, self.changes, rules), self.changes, acknowledged)
 
     @property
     def gated(self) -> bool:
@@ -75,29 +73,21 @@ class Attempt:
         noted = [item.target for item in self._items_to_stage()]
         return problems + credential_scan.in_files(self.repo, noted)
 
-    def lessons(self) -> tuple[list[Applying], list["Violation"]]:
-        """Find the lessons about the staged files, and the added lines that one forbids."""
-        paths = list(blobs_of(self.changes))
-        try:
-            # A gate has to see every guardrail. Advice can wait for the next commit.
-            library = Library.of_work_tree(self.repo, wait_for_index=self.gated)
-        except NotIndexedError:
-            from reflectgit.store import background
+    def violations(self) -> list["Violation"]:
+        """Find the rules that the staged change breaks. HEAD's hold, whatever was edited since."""
+        book = in_force.load(self.repo)
+        if self.merging or not book.has("forbid", "require_change"):
+            return []
+        from reflectgit.guardrails import changes, pauses, violation_log
+        from reflectgit.guardrails.scope import Scope
 
-            background.start(self.repo, "hook", "index")
-            return [], []
-        with Locator(library, budget=HOOK_SECONDS) as locator:
-            applying = anchored_to(library.served, paths, locator)
-            if self.merging or not any(entry.has_rules for entry in library.served):
-                return applying, []
-            from reflectgit.guardrails.added_lines import violations
-
-            broken = violations(self.repo, library.served, self.changes, locator)
-        if broken:
-            self.fired = sorted({violation.entry.id for violation in broken})
+        found = changes.violations(self.repo, book.guards(), self.changes, Scope(self.repo))
+        broken = pauses.unpaused(self.repo, found)
+        self.fired = sorted({each.id for each in broken if each.guard.origin == "repo"})
+        if self.fired:
             change = fingerprint(blobs_of(self.changes))
             violation_log.record(self.repo, self.fired, change, self.verdict.risk.surface)
-        return applying, broken
+        return broken
 
     def stage(self) -> Carried:
         repo = self.repo

@@ -4,11 +4,11 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from reflectgit.base.limits import COMMAND_LINE_PATHS
-from reflectgit.base.text import squeezed, words
+from reflectgit.base.text import words
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import CommitRange
@@ -70,20 +70,6 @@ def added_by_path(lines: Iterable[ChangedLine]) -> AddedLines:
     for line in lines:
         if line.added:
             by_path.setdefault(line.change.path, []).append(Line(line.number, line.text))
-    return by_path
-
-
-def rewritten_lines(
-    repo: Repo, changes: list[FileChange], base: str, tip: str
-) -> dict[str, list[int]]:
-    """List the numbers of the lines of `base` that go or change in more than white space."""
-    by_path: dict[str, list[int]] = {}
-    lines = read_patch(repo, changes, "diff-tree", "-w", base, tip)
-    for (change, _), grouped in groupby(lines, lambda line: (line.change, line.hunk)):
-        hunk = list(grouped)
-        old = [line for line in hunk if not line.added and line.text.strip()]
-        if old and _squeezed(old) != _squeezed(line for line in hunk if line.added):
-            by_path.setdefault(change.old_path, []).extend(line.number for line in old)
     return by_path
 
 
@@ -176,7 +162,3 @@ def _lines(change: FileChange, body: Iterator[bytes]) -> Iterator[ChangedLine]:
             old, new, hunk = int(starts[1]), int(starts[2]), hunk + 1
         elif sign != b"\\":  # context, which `GIT_DIFF_OPTS` can bring back
             old, new = old + 1, new + 1
-
-
-def _squeezed(lines: Iterable[ChangedLine]) -> str:
-    return squeezed("".join(line.text for line in lines))

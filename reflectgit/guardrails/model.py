@@ -41,6 +41,11 @@ class Violation(NamedTuple):
     def id(self) -> str:
         return self.guard.lesson.id
 
+    @property
+    def fails_change(self) -> bool:
+        """Whether it can stop a commit or fail a review, as only the team's `block` rules can."""
+        return self.guard.origin == "repo" and self.guard.enforce == "block" and not self.waived
+
 
 def distinct(violations: Iterable[Violation]) -> list[Violation]:
     """Drop repeats, as from a lesson's committed and edited versions. Those that block come first."""

@@ -66,11 +66,16 @@ def guard_lines(guard: Guard, *notes: str) -> Iterator[Line]:
         filter(None, (guard.enforce, "" if guard.origin == "repo" else guard.store, *notes))
     )
     yield Styled(lesson.id, YELLOW), f"  {clip(lesson.title, 160)}", Styled(f"  [{about}]", DIM)
+    yield from rule_lines(guard)
+
+
+def rule_lines(guard: Guard) -> Iterator[Line]:
+    lesson = guard.lesson
     places = ", ".join(map(str, guard.anchors[:3]))
     for rule in lesson.rules:
         is_scoped = places and rule.kind not in ("forbid_command", "protect")
         yield (
-            f"  {in_words(rule, lesson.before)}",
+            f"  rule: {in_words(rule, lesson.before)}",
             Styled(f"  (in {places})" if is_scoped else "", DIM),
         )
 

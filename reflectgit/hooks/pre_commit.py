@@ -1,7 +1,5 @@
 """The pre-commit hook. Only the gate, a credential or an emptied index makes it refuse."""
 
-from contextlib import suppress
-
 from reflectgit.base.console import DIM, RED, YELLOW, Console, Styled
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.text import clip, plural
@@ -13,6 +11,7 @@ from reflectgit.lesson.view import problems, warnings
 from reflectgit.records.view import author, self_report
 from reflectgit.risks.change import blobs_of
 from reflectgit.risks.view import verdict
+from reflectgit.store import background
 
 _SHOWN_VIOLATIONS = 10
 _TITLE_CHARS = 160
@@ -30,10 +29,10 @@ def allows(repo: Repo, console: Console) -> bool:
     with contained(repo, _WHERE, console):
         if _judge(attempt, console) and attempt.gated:
             refusals.append(
-                "this change adds a line that a lesson forbids. Change it, or the lesson"
+                "this change breaks a rule. Mend it, or if the rule is wrong here, see "
+                "`git reflect guard -h`"
             )
-    # The guardrails' step has started the build of an index that is missing.
-    with contained(repo, _WHERE, console), suppress(NotIndexedError):
+    with contained(repo, _WHERE, console):
         _advise(attempt, console)
     if attempt.gated and not attempt.verdict.passes:
         refusals.append(
@@ -55,26 +54,41 @@ def allows(repo: Repo, console: Console) -> bool:
 
 
 def _judge(attempt: Attempt, console: Console) -> bool:
-    """Print the verdict and the forbidden lines. True if there is such a line."""
+    """Print the verdict and the broken rules. True if one of those can stop the commit."""
     console.show(problems(attempt.config.problems, PREFIX))
     if not blobs_of(attempt.changes):
         return False
     if attempt.verdict.risk.needs_review or attempt.settings.hooks.verbose:
         console.say(PREFIX, *verdict(attempt.verdict.risk, attempt.verdict.acknowledged))
-    _, violations = attempt.lessons()
-    for entry, _, path, line, text in violations[:_SHOWN_VIOLATIONS]:
-        console.say(PREFIX, Styled("guardrail: ", RED), f"{path}:{line}: {text}")
-        console.say("  ", Styled(entry.id, YELLOW), f"  {clip(entry.lesson.title, _TITLE_CHARS)}")
+    if not (violations := attempt.violations()):
+        return False
+    from reflectgit.guardrails.wording import what_matched
+
+    for violation in sorted(violations, key=lambda each: not each.fails_change)[:_SHOWN_VIOLATIONS]:
+        guard = violation.guard
+        label = (
+            Styled("guardrail: ", RED)
+            if guard.origin == "repo"
+            else Styled(f"{guard.store} rule: ", YELLOW)
+        )
+        console.say(PREFIX, label, what_matched(violation))
+        console.say(
+            "  ", Styled(violation.id, YELLOW), f"  {clip(guard.lesson.title, _TITLE_CHARS)}"
+        )
     if rest := violations[_SHOWN_VIOLATIONS:]:
-        console.say(PREFIX, f"and {plural(len(rest), 'more forbidden line')}")
-    return bool(violations)
+        console.say(PREFIX, f"and {plural(len(rest), 'more violation')}")
+    return any(violation.fails_change for violation in violations)
 
 
 def _advise(attempt: Attempt, console: Console) -> None:
     """Print the lessons that fit the change. A merge brings no work of this person's."""
     if attempt.merging or not blobs_of(attempt.changes):
         return
-    library = Library.of_work_tree(attempt.repo, wait_for_index=False)
+    try:
+        library = Library.of_work_tree(attempt.repo, wait_for_index=False)
+    except NotIndexedError:  # advice can wait for the next commit
+        background.start(attempt.repo, "hook", "index")
+        return
     if not library.served:
         return
     from reflectgit.commits.advice import SHOWN_LESSONS, for_commit

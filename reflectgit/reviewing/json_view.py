@@ -3,8 +3,10 @@
 from typing import Literal, TypedDict
 
 from reflectgit.base.json_text import Json
+from reflectgit.guardrails.model import Violation
 from reflectgit.lesson import view
 from reflectgit.lesson.json_types import LessonJson, ProblemJson, WholeLessonJson
+from reflectgit.lesson.model import Enforcement, RuleKind
 from reflectgit.records.model import Reflection
 from reflectgit.reviewing.report import Review, Touched
 from reflectgit.reviewing.self_reports import Report
@@ -14,6 +16,7 @@ from reflectgit.risks.change_view import ChangeRiskJson, change_json
 class TouchedJson(LessonJson):
     duplicates: list[str]
     contradicts: list[str]
+    rules: list[dict[str, str]]  # each with its `kind` and `pattern`
 
 
 class ViolationJson(TypedDict):
@@ -21,8 +24,10 @@ class ViolationJson(TypedDict):
     title: str
     rule: str
     path: str
-    line: int
+    line: int  # 0 for a change that is missing
     text: str
+    kind: RuleKind
+    enforce: Enforcement
 
 
 class UncapturedJson(TypedDict):
@@ -43,6 +48,7 @@ class ReviewResult(TypedDict):
     applies: list[WholeLessonJson]
     stale: list[WholeLessonJson]
     violations: list[ViolationJson]
+    waived: list[ViolationJson]
     reflections: list[Json]  # a reflection.v1, or only its self-report if it is not `filed`
     uncaptured: list[UncapturedJson]
     problems: list[ProblemJson]
@@ -61,17 +67,8 @@ def to_json(review: Review) -> ReviewResult:
         "relevant": [view.whole_json(entry, anchors) for entry, anchors in review.relevant],
         "applies": [view.whole_json(entry, anchors) for entry, anchors in review.applies],
         "stale": [view.whole_json(entry, anchors) for entry, anchors in review.stale],
-        "violations": [
-            {
-                "id": v.entry.id,
-                "title": v.entry.lesson.title,
-                "rule": v.rule,
-                "path": v.path,
-                "line": v.line,
-                "text": v.text,
-            }
-            for v in review.violations
-        ],
+        "violations": list(map(_violation, review.violations)),
+        "waived": list(map(_violation, review.waived)),
         "reflections": list(map(_report, review.reports)),
         "uncaptured": [
             {"kind": line.kind, "commit": line.commit.id, "text": line.text, "id": line.id or None}
@@ -83,12 +80,26 @@ def to_json(review: Review) -> ReviewResult:
     }
 
 
+def _violation(violation: Violation) -> ViolationJson:
+    return {
+        "id": violation.id,
+        "title": violation.guard.lesson.title,
+        "rule": violation.rule.pattern,
+        "path": violation.path,
+        "line": violation.line,
+        "text": violation.text,
+        "kind": violation.rule.kind,
+        "enforce": violation.guard.enforce,
+    }
+
+
 def _touched(touched: Touched) -> TouchedJson:
     return {
         **view.to_json(touched.entry),
         "status": touched.status,
         "duplicates": [entry.id for entry in touched.duplicates],
         "contradicts": [entry.id for entry in touched.contradicts],
+        "rules": [rule._asdict() for rule in touched.entry.lesson.rules],
     }
 
 

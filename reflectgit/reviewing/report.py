@@ -11,7 +11,10 @@ from reflectgit.git import diff, history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import CommitRange
-from reflectgit.guardrails.added_lines import Violation, violations
+from reflectgit.guardrails import gathering
+from reflectgit.guardrails.changes import violations
+from reflectgit.guardrails.model import Violation
+from reflectgit.guardrails.scope import Scope
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Located, Status
@@ -56,6 +59,7 @@ class Review(NamedTuple):
     applies: list[Affected]  # all that are anchored to its files
     stale: list[Affected]
     violations: list[Violation]
+    waived: list[Violation]
     reports: list[self_reports.Report]
     uncaptured: list[self_reports.Uncaptured]
     faults: list[Problem]
@@ -67,7 +71,7 @@ class Review(NamedTuple):
         """Why `--check` fails."""
         reasons = {
             "the store has a secret or is invalid": self.faults,
-            "a guardrail is violated": self.violations,
+            "a guardrail is violated": any(each.fails_change for each in self.violations),
             "the change needs review, and that is not acknowledged": (
                 self.gated and self.risk.needs_review and not self.acknowledged
             ),
@@ -84,9 +88,9 @@ def review(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> 
     rules = config.at(repo, commit_range.target).settings.risk
     fork = commit_range.base if commit_range.target else ""
     before, after = Library.of_commit(repo, fork), Library.of_commit(repo, commit_range.tip)
-    target = before if commit_range.target == fork else Library.of_commit(repo, commit_range.target)
-    with Locator(target, commit_range.tip) as locator:
-        broken = violations(repo, target.served, changes, locator, commit_range)
+    guards = gathering.in_commit(repo, commit_range.target)
+    scope = Scope(repo, commit_range.tip, commit_range.target)
+    broken = violations(repo, guards, changes, scope, commit_range)
 
     added, edited, removed = _touched(before, after)
     new = {touched.entry for touched in added}
@@ -111,7 +115,8 @@ def review(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> 
         relevant,
         applies,
         stale,
-        broken,
+        [violation for violation in broken if not violation.waived],
+        [violation for violation in broken if violation.waived],
         *self_reports.gather(commits, after),
         faults + list(_buried_secrets(repo, commits, faults)),
         gated=rules.gate == "block",

@@ -4,7 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from reflectgit.base.text import one_line
+from reflectgit.guardrails.model import Violation
+from reflectgit.guardrails.wording import what_matched
 from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.model import enforcement
+from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.records import view
 from reflectgit.reviewing.report import Affected, Review, Touched
 from reflectgit.reviewing.self_reports import Report
@@ -48,21 +52,13 @@ class Section(NamedTuple):
 
 def sections(review: Review) -> list[Section]:
     """List the sections that have items, the most pressing first."""
-    violations = [
-        ReviewItem(
-            v.entry.id,
-            v.entry.lesson.title,
-            [Note(f"{v.path}:{v.line} adds: {v.text}")],
-            v.path,
-            v.line,
-        )
-        for v in review.violations
-    ]
+    blocking = [_violation(each) for each in review.violations if each.fails_change]
+    warning = [_violation(each) for each in review.violations if not each.fails_change]
     faults = [
         ReviewItem(f"{p.path}:{p.line}", p.message, (), p.path, p.line) for p in review.faults
     ]
     # By key, since a violated lesson is the base's copy.
-    said = {item.entry.key for item in review.stale} | {v.entry.key for v in review.violations}
+    said = {item.entry.key for item in review.stale} | {v.id.lower() for v in review.violations}
     relevant = [_affected(item) for item in review.relevant if item.entry.key not in said]
     said |= {item.entry.key for item in review.relevant}
     others = [ReviewItem(e.id, e.lesson.title) for e, _ in review.applies if e.key not in said]
@@ -78,7 +74,9 @@ def sections(review: Review) -> list[Section]:
     ]
     every = (
         Section("Faults in the store", "error", faults),
-        Section("Guardrail violations", "error", violations),
+        Section("Guardrail violations", "error", blocking),
+        Section("Rules that only warn", "warning", warning),
+        Section("Waived with reflect-allow", "notice", list(map(_violation, review.waived))),
         Section("Risky lines", "warning", signals if review.risk.needs_review else []),
         Section(
             "Lessons made stale",
@@ -108,6 +106,12 @@ def sections(review: Review) -> list[Section]:
     return [section for section in every if section.items]
 
 
+def _violation(violation: Violation) -> ReviewItem:
+    _, rule, text, path, line, _ = violation
+    note = f"{path}:{line} adds: {text}" if rule.kind == "forbid" else what_matched(violation)
+    return ReviewItem(violation.id, violation.guard.lesson.title, [Note(note)], path, line or 1)
+
+
 def _affected(affected: Affected) -> ReviewItem:
     entry, anchors = affected
     notes = [Note(str(a) if a.state == "fresh" else f"{a} ({a.state})") for a in anchors[:3]]
@@ -118,17 +122,20 @@ def _affected(affected: Affected) -> ReviewItem:
 
 
 def _touched_section(title: str, lessons: list[Touched]) -> Section:
-    """List changed lessons, with those first that carry a warning and so need action."""
+    """List changed lessons, with those first that carry a warning. A warning or a rule needs a look."""
     items = sorted(map(_touched, lessons), key=lambda item: not item.has_warning)
-    return Section(
-        title, None, items, weight="action" if items and items[0].has_warning else "news"
+    is_pressing = any(item.has_warning for item in items) or any(
+        each.entry.has_rules for each in lessons
     )
+    return Section(title, None, items, weight="action" if is_pressing else "news")
 
 
 def _touched(touched: Touched) -> ReviewItem:
     entry, status, duplicates, contradicts = touched
     notes = [] if status == "active" else [Note(f"{status}: {entry.lesson.reason}".rstrip(": "))]
     notes += (Note(f"supersedes {old}") for old in entry.lesson.supersedes)
+    lesson, how = entry.lesson, enforcement(entry.lesson, entry.origin)
+    notes += (Note(f"{how} rule: {in_words(rule, lesson.before)}") for rule in lesson.rules)
     notes += _warnings(entry)
     notes += (_warning(f"contradicts {other.id}: {other.lesson.title}") for other in contradicts)
     notes += (_warning(f"nearly repeats {other.id}: {other.lesson.title}") for other in duplicates)

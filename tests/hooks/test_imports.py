@@ -34,8 +34,8 @@ RUNS = {
     "pre-commit": Run(
         "hook pre-commit",
         needs="commits",
-        libraries="argparse whoosh",
-        packages="authoring clients search sessions",
+        libraries="argparse",
+        packages="authoring clients sessions",
         prints=TITLE,
     ),
     "post-commit": Run(
@@ -116,7 +116,7 @@ def warm(initialised, tmp_path_factory, scratch_path):
     shop.sh("put pay.py")
     shop.add(TITLE, "--file", "pay.py")
     shop.add("No force", "--forbid-command", "git push --force", "--protect", "gen/")
-    shop.sh("save pay.py; stage pay.py changed; sleep 0.1; git reflect guard")
+    shop.sh("save pay.py; stage pay.py 'stripe webhooks twice'; sleep 0.1; git reflect guard")
     assert shop.recall("webhooks") == [TITLE]
     return shop
 

@@ -84,11 +84,12 @@ def _list(entries: list[Entry], total: int, args: Namespace, console: Console) -
 
 
 def _approve(library: Library, entries: list[Entry], console: Console | None) -> Iterator[Json]:
+    tried = draft_review.try_rules(library.repo, entries if console else [])
     for entry, saved in drafts.approve_all(library.repo, entries):
         options.warn(saved.notices)
         if console:
             console.say("Approved ", Styled(entry.id, YELLOW), f"  {saved.path}")
-            console.show(drafts_view.rules(entry.lesson))
+            console.show(draft_review.evidence(tried, entry))
             console.show(view.warnings(entry.lesson.warnings, "  "))
         yield {**view.to_json(entry), "path": saved.path, "status": "active", "origin": "repo"}
 

@@ -13,7 +13,7 @@ def test_an_added_line_is_shown_with_its_lesson_and_blocks_only_under_the_gate(r
     repo.configure('[risk]\ngate = "block"')
     repo.sh("git mv old.py new.py; git commit -qm Rename")
     refused = repo.sh("echo '*.py -diff' > .gitattributes; save 'b c.py' 'print(4)'", status=1)
-    assert "refused: this change adds a line that a lesson forbids" in refused.stderr
+    assert "refused: this change breaks a rule" in refused.stderr
 
 
 def test_regular_expressions_run_in_bounded_time_and_lines_are_redacted(repo):
@@ -44,3 +44,47 @@ def test_drafts_and_retired_lessons_guard_nothing(repo):
 def test_a_file_named_like_a_submodules_mode_is_still_checked(repo):
     repo.add("No bare prints", "--forbid", "print(")
     assert "guardrail: rows 160000:1" in repo.sh("save 'rows 160000' 'print(1)'").text
+
+
+def test_only_the_teams_committed_block_rules_stop_a_commit(repo):
+    blocking = repo.add("No prints", "--forbid", "ast:print($$$)")
+    repo.add("No sleeps", "--forbid", "sleep", "--enforce", "warn")
+    repo.add("No evals", "--forbid", "eval", "--draft")
+    repo.reflect("commit")
+    repo.configure('[risk]\ngate = "block"')
+    printed = repo.sh("save a.py 'sleep(eval) # print(1)'").stderr
+    assert "guardrail: a.py:1" in printed
+    assert "draft rule: a.py:1" in printed
+    repo.reflect("retire", blocking)
+    assert "breaks a rule" in repo.sh("save b.py 'print(1)'", status=1).stderr
+    repo.reflect("guard", "--pause", blocking)
+    repo.sh("git commit -qm Paused")
+
+
+def test_review_lists_waivers_and_missing_changes(repo, unhooked):
+    prints = repo.add("No prints", "--forbid", "print(")
+    notes = repo.add(
+        "Note it", "--require-change", "CHANGES.md", "--file", "api/", "--enforce", "warn"
+    )
+    repo.sh("git add -A; git commit -qm Lessons; git switch -qc topic")
+    repo.write("api/a.py", f"# reflect-allow: {prints}\nprint(1)\n")
+    repo.add("Use pnpm", "--forbid-command", "npm")
+    repo.sh("git add -A; git commit -qm Work")
+    report = repo.json("review", "--check")
+    assert [(each["id"], each["line"]) for each in report["waived"]] == [(prints, 2)]
+    assert [(each["id"], each["kind"]) for each in report["violations"]] == [
+        (notes, "require_change")
+    ]
+    assert "block rule: `npm` may not be run" in repo.reflect("review").stdout
+    repo.sh("save CHANGES.md; save b.py 'print(2)'")
+    assert [each["id"] for each in repo.json("review", "--check", status=1)["violations"]] == [
+        prints
+    ]
+
+
+def test_approval_shows_what_a_rule_would_have_stopped(repo, unhooked):
+    repo.sh("save a.py 'print(1)'")
+    draft = repo.add("No prints", "--draft", "--forbid", "print(")
+    printed = repo.reflect("drafts", "approve", draft).stdout
+    assert "rule: no edit may add the text `print(`" in printed
+    assert "would have stopped 1 of 2 commits" in printed
