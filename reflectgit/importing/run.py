@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from reflectgit.authoring import triage
 from reflectgit.authoring.drafter import Drafter
+from reflectgit.base import dates
 from reflectgit.base.errors import MalformedError, ReflectError, UnsafeError, UsageError
 from reflectgit.base.progress import Progress
 from reflectgit.git.repo import Repo
@@ -64,7 +65,7 @@ def draft_all(repo: Repo, request: Request, progress: Progress) -> Report:
         else:
             others.append(result)
     files = list(sources.values())
-    read = [item for file in progress("Reading files", files) for item in detect_format.read(file)]
+    read = [item for file in progress("Reading files", files) for item in _dated(repo, file)]
     skips = list(dict.fromkeys(item for item in others if isinstance(item, Skip)))
     skips += (item for item in read if isinstance(item, Skip))
     candidates = [_identified(item) for item in (*read, *others) if isinstance(item, Found)]
@@ -112,6 +113,23 @@ def _discovered(repo: Repo, request: Request, progress: Progress) -> Results:
     for name, origin in _OUTSIDE_TREE.items():
         if name in names:
             yield from origin(repo, request, progress)
+
+
+def _dated(repo: Repo, source: Source) -> Iterator[Found | Skip]:
+    """Read a file, and date what has no date by its last commit, which is the same in every clone."""
+    day = None
+    for item in detect_format.read(source):
+        if isinstance(item, Found) and not item.lesson.created and not item.path:
+            day = _last_commit_day(repo, source.file) if day is None else day
+            item = item._replace(lesson=item.lesson._replace(created=day))
+        yield item
+
+
+def _last_commit_day(repo: Repo, file: str) -> str:
+    """The day is empty for a file that no commit has."""
+    asked = ("--literal-pathspecs", "rev-list", "-1", "--format=%at", "HEAD", "--", file)
+    seconds = repo.ask(*asked).partition("\n")[2]
+    return dates.day(int(seconds)) if seconds else ""
 
 
 def _refuse_unusable(skips: list[Skip]) -> None:

@@ -301,3 +301,12 @@ def test_a_table_below_a_list_is_not_part_of_its_last_rule(fresh):
         each["title"] for each in fresh.json("drafts")["lessons"] if "Port" in each["body"]
     ]
     assert with_table == ["Payments"]
+
+
+def test_an_import_gives_the_same_bytes_on_any_day(repo, unhooked):
+    repo.sh(
+        "save CLAUDE.md '- Always run the migrations first.'",
+        env={"GIT_AUTHOR_DATE": "2025-01-01T10:00Z"},
+    )
+    repo.reflect("import")
+    assert [draft["created"] for draft in repo.json("drafts")["lessons"]] == ["2025-01-01"]
