@@ -42,7 +42,7 @@ def find(library: Library, typed: str) -> Entry:
 
 def approve(repo: Repo, entry: Entry) -> edit.Saved:
     """Make a draft a lesson of this work tree. It keeps its id and its confidence."""
-    text = edit.source_of(repo, entry)
+    text = edit.source_to_copy(repo, entry)
     name = draft_files.path_of(repo, entry.path)
     if entry.lesson.held:
         text = markdown.rewrite(text, {"held": ""})

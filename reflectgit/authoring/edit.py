@@ -2,24 +2,25 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from reflectgit.anchors.baselines import pin
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import personal_store
-from reflectgit.base import dates, ids
+from reflectgit.base import dates, encoding, ids
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.layout import LESSONS
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import anchor_syntax, draft_files, lesson_file, own_drafts
+from reflectgit.lesson import anchor_syntax, doubts, draft_files, lesson_file, own_drafts
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.safety import overrule, policy
 from reflectgit.safety.credentials import credential_digests
-from reflectgit.store import copies, files, markdown, outbox, places
+from reflectgit.store import config, copies, files, markdown, outbox, places
 from reflectgit.store.tree_files import write_in_tree
 
 
@@ -59,21 +60,27 @@ def add(
     library = Library.of_work_tree(repo) if given.supersedes or given.id else Library(repo)
     if given.id.lower() in library.by_id:
         raise ReflectError(f"a lesson with the id `{given.id}` exists", "Leave the id out")
+    replaced = [library.find(old) for old in given.supersedes]
     lesson = given._replace(
         id=given.id or ids.id_from(os.urandom(16)),
         created=given.created or dates.day(time.time()),
         anchors=tuple(a if a.blob or personal else pin(repo, a) for a in given.anchors),
-        supersedes=tuple(library.find(old).link for old in given.supersedes),
+        supersedes=tuple(dict.fromkeys(map(_link_to, replaced))),
     )
     extra = markdown.read(text).fields
     fields = lesson_file.front_matter(lesson) | ({"scope": "user"} if personal and draft else {})
-    fields |= {key: value for key, value in extra.items() if not lesson_file.is_known(key)}
+    read = lesson_file.keys_read(extra)
+    fields |= {extra.typed_keys[key]: extra[key] for key in extra if key not in (*read, *fields)}
     rendered = markdown.write(fields, lesson.body)
     files.decode(rendered.encode("utf-8", "replace"))  # refuses one that grew past the limit
 
     tree = WorkTree(repo, {})
     unmatched = [anchor for anchor in lesson.anchors if not personal and not tree.has(anchor.path)]
     notices = [f"the anchor {anchor} matches no file yet" for anchor in unmatched]
+    notices += _doubts(text, given)
+    if personal:
+        kept = (old.id for old in replaced if old.origin != "user")
+        notices += (f"{old} is still served: yours can replace only your own" for old in kept)
     if draft:
         own_drafts.mark(repo, lesson.id)
         return Saved(lesson, draft_files.save(repo, lesson.id, lesson.title, rendered), notices)
@@ -105,10 +112,22 @@ def place_new(repo: Repo, name: str, text: str, folder: str = LESSONS) -> tuple[
 
 
 def source_of(repo: Repo, entry: Entry) -> str:
-    data = files.read_bytes(repo.path(entry.path))
-    if data is None:  # outside a sparse checkout
-        data = objects.read_blobs(repo, [entry.blob]).get(entry.blob, b"")
-    return files.decode(data)
+    return files.decode(_bytes_of(repo, entry))
+
+
+def source_to_change(repo: Repo, entry: Entry) -> str:
+    """Read a lesson's file to be saved again, and refuse one that has unreadable bytes."""
+    with _naming(entry):
+        encoding.exactly(data := _bytes_of(repo, entry))
+        return files.decode(data)
+
+
+def source_to_copy(repo: Repo, entry: Entry) -> str:
+    """Read a lesson's file to be saved elsewhere, and refuse one whose encoding is a guess."""
+    text = source_to_change(repo, entry)
+    if encoding.decoded(_bytes_of(repo, entry)).encoding == encoding.GUESSED:
+        raise MalformedError(f"{entry.path} is not valid UTF-8", "Save it as UTF-8")
+    return text
 
 
 def edit(
@@ -136,12 +155,12 @@ def edit(
     if list(lesson.warnings) != stated:
         text = markdown.rewrite(text, {"warnings": lesson.warnings})
     _overwrite(repo, entry, text)
-    return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, [])
+    return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, _doubts(text, lesson))
 
 
 def update(repo: Repo, entry: Entry, fields: Mapping[str, Any]) -> None:
     """Set some front matter fields, leaving every other line alone."""
-    _overwrite(repo, entry, markdown.rewrite(source_of(repo, entry), fields))
+    _overwrite(repo, entry, markdown.rewrite(source_to_change(repo, entry), fields))
 
 
 def retire(repo: Repo, entry: Entry, reason: str = "", *, allow_personal: bool = False) -> None:
@@ -152,14 +171,14 @@ def retire(repo: Repo, entry: Entry, reason: str = "", *, allow_personal: bool =
 
 def restore(library: Library, entry: Entry) -> list[str]:
     """Serve a lesson again. Returns the ids of those that no longer supersede it."""
-    newer = [
-        other
-        for other in library.entries
-        if other.store in (entry.store, "repo")
-        and entry.key in map(str.lower, other.summary.supersedes)
-    ]
+    links = [each for each in library.replacements if each.old.key == entry.key]
+    newer = list(dict.fromkeys(each.new for each in links))
+    for other in newer:  # so that a refusal leaves all as they were
+        _require_editable(other)
+        source_to_change(library.repo, other)
+    ended = {each.link for each in links}
     for other in newer:
-        rest = [old for old in other.lesson.supersedes if old.lower() != entry.key]
+        rest = [link for link in other.lesson.supersedes if link not in ended]
         update(library.repo, other, {"supersedes": rest})
     if entry.lesson.status == "retired":
         update(library.repo, entry, {"status": "", "reason": ""})
@@ -197,23 +216,54 @@ def _checked(text: str, allow_personal: bool, before: str = "") -> Lesson:
     return lesson
 
 
-def _overwrite(repo: Repo, entry: Entry, text: str) -> None:
-    if b"\r\n" in (files.read_bytes(repo.path(entry.path)) or b""):
-        text = text.replace("\n", "\r\n")
+def _link_to(entry: Entry) -> str:
+    """Name a lesson so that the link is valid in a clone that lacks it."""
+    return f"draft:{entry.id}" if entry.origin == "draft" else entry.link
+
+
+def _doubts(text: str, lesson: Lesson) -> list[str]:
+    return [doubt.message for doubt in doubts.in_lesson("", text, lesson)]
+
+
+def _bytes_of(repo: Repo, entry: Entry) -> bytes:
+    data = files.read_bytes(repo.path(entry.path))
+    if data is None:  # outside a sparse checkout
+        data = objects.read_blobs(repo, [entry.blob]).get(entry.blob, b"")
+    return data
+
+
+@contextmanager
+def _naming(entry: Entry) -> Iterator[None]:
+    try:
+        yield
+    except MalformedError as error:
+        raise error.about(entry.path) from None
+
+
+def _require_editable(entry: Entry) -> None:
     if not entry.is_editable:
         raise ReflectError(
             f"`{entry.id}` belongs to the source {entry.store}",
             f"Change it there, or replace it here with `git reflect add --supersedes {entry.id}`",
         )
-    if entry.is_private:
-        files.write_text(entry.path, text)
-        if entry.origin == "user":
-            personal_store.commit(f"Edit {os.path.basename(entry.path)}")
-        return
-    if not os.path.exists(places.in_tree(repo, entry.path)):
-        raise ReflectError(
-            f"{entry.path} is outside the sparse checkout",
-            "Run `git sparse-checkout add .reflect` first",
-        )
-    write_in_tree(repo, entry.path, text)
-    copies.keep(repo, {entry.path: text}, only_known=True)
+
+
+def _overwrite(repo: Repo, entry: Entry, text: str) -> None:
+    _require_editable(entry)
+    file = entry.path if entry.is_private else places.in_tree(repo, entry.path)
+    if not entry.is_private:
+        config.load(repo).require_known_format()
+        if not os.path.exists(file):
+            raise ReflectError(
+                f"{entry.path} is outside the sparse checkout",
+                "Run `git sparse-checkout add .reflect` first",
+            )
+    policy.refuse_credentials(text, os.path.basename(file))
+    with _naming(entry):
+        data = encoding.saved_like(_bytes_of(repo, entry), text)
+        files.decode(data)  # refuses one that grew past the limit
+    files.write_bytes(file, data, scratch="" if entry.is_private else places.local(repo))
+    if entry.origin == "user":
+        personal_store.commit(f"Edit {os.path.basename(file)}")
+    elif not entry.is_private:
+        copies.keep(repo, {entry.path: text}, only_known=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reflectgit.anchors.baselines import pin
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import edit
-from reflectgit.base.errors import ReflectError
+from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.entry import Entry
@@ -21,11 +21,19 @@ class Reanchored(NamedTuple):
     dropped: tuple[Anchor, ...] = ()
 
 
-def fix_moved(library: Library) -> list[Reanchored]:
-    """Follow the anchors whose code only moved, which needs nobody's judgment."""
+def fix_moved(library: Library, refused: list[Problem]) -> list[Reanchored]:
+    """Follow the anchors whose code only moved, which needs nobody's judgment.
+
+    A lesson that a rewrite would damage is left as it is, and goes into `refused`.
+    """
     own = [entry for entry in library.served if entry.is_shared and entry.is_anchored]
+    done = []
     with Locator(library) as locator:
-        done = [_rewrite(library.repo, e, locator.of(e), ("moved",), dry_run=False) for e in own]
+        for entry in own:
+            try:
+                done.append(_rewrite(library.repo, entry, locator.of(entry), ("moved",), False))
+            except MalformedError as error:
+                refused.append(Problem(entry.path, error.line, f"was not fixed: {error}"))
     return [result for result in done if result.rewritten]
 
 
@@ -41,7 +49,7 @@ def reanchor(
     if anchors:
         pinned = [pin(library.repo, anchor) for anchor in anchors]
         if not dry_run:
-            _store(library.repo, entry, pinned)
+            _store(library.repo, entry, {anchor: anchor for anchor in pinned})
         return Reanchored(entry, [Located(a, "fresh", a.path, a.lines) for a in anchors], [])
     with Locator(library) as locator:
         return _rewrite(
@@ -57,7 +65,7 @@ def _rewrite(
     dry_run: bool,
     drop_gone: bool = False,
 ) -> Reanchored:
-    anchors, rewritten, lost, dropped = [], [], [], []
+    anchors, rewritten, lost, dropped = {}, [], [], []
     for located in now:
         pinned = None
         if located.state in states:
@@ -72,11 +80,19 @@ def _rewrite(
             rewritten.append(Located(pinned, "fresh", pinned.path))
         if located.stale and not pinned:
             lost.append(located)
-        anchors.append(pinned or located.anchor)
+        anchors[pinned or located.anchor] = located.anchor
     if (rewritten or dropped) and not dry_run:
-        _store(repo, entry, list(dict.fromkeys(anchors)))
+        _store(repo, entry, anchors)
     return Reanchored(entry, rewritten, lost, tuple(dropped))
 
 
-def _store(repo: Repo, entry: Entry, anchors: list[Anchor]) -> None:
-    edit.update(repo, entry, {"anchors": list(map(lesson_file.anchor_fields, anchors))})
+def _store(repo: Repo, entry: Entry, anchors: dict[Anchor, Anchor]) -> None:
+    """Write the keys of `anchors`, each with what was noted beside the anchor that it replaces."""
+    notes = lesson_file.anchor_notes(edit.source_of(repo, entry)) if entry.is_anchored else {}
+    written = []
+    for new, old in anchors.items():
+        fields = lesson_file.anchor_fields(new)
+        if noted := notes.get(old):
+            fields = ({"path": fields} if isinstance(fields, str) else fields) | noted
+        written.append(fields)
+    edit.update(repo, entry, {"anchors": written})

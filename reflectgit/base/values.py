@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from reflectgit.base.errors import MalformedError
 
 _SHOWN_CHARS = 60
+_CLOSING = {"(": ")", "[": "]", "{": "}"}
+_IN_QUOTES = r"""(?<![\w\\])(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')"""
 _Choice = TypeVar("_Choice", bound=str)
 
 
@@ -20,6 +23,35 @@ def shown(value: object) -> str:
     """A value as an error message quotes it."""
     text = str(value)
     return f"`{text[:_SHOWN_CHARS]}…`" if len(text) > _SHOWN_CHARS else f"`{text}`"
+
+
+def split_list(text: str, separator: str = ",") -> list[str]:
+    """Split at each separator, a regular expression, that is outside quotes and closed brackets."""
+    cuts: list[tuple[int, int]] = []
+    opened: list[tuple[str, int]] = []  # the bracket that would close each, and the cuts before it
+    for mark in re.finditer(rf"{_IN_QUOTES}|[][(){{}}]|(?P<cut>{separator})", text):
+        if mark["cut"]:
+            cuts.append(mark.span())
+        elif mark[0] in _CLOSING:
+            opened.append((_CLOSING[mark[0]], len(cuts)))
+        elif opened and mark[0] == opened[-1][0]:
+            del cuts[opened.pop()[1] :]
+    edges = [0, *(edge for cut in cuts for edge in cut), len(text)]
+    items = (text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return [item for item in items if item]
+
+
+def quoted_list(text: str) -> list[str] | None:
+    """Read a list as JSON or Python writes it, such as `["a", "b"]`. Other text gives `None`."""
+    if not re.fullmatch(rf"\s*\[\s*(?:(?:{_IN_QUOTES})\s*(?:,\s*|(?=\])))*\]\s*", text):
+        return None
+    import ast
+    import json
+
+    for read in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError):
+            return list(read(text.strip()))
+    return None
 
 
 def choice(name: str, value: object, choices: Sequence[_Choice]) -> _Choice:

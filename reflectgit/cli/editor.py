@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from reflectgit.base.errors import ReflectError, UsageError
+from reflectgit.base import encoding
+from reflectgit.base.errors import MalformedError, ReflectError, UsageError
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import files, places
@@ -33,7 +34,12 @@ def edited(repo: Repo, text: str) -> Iterator[str]:
         [*shlex.split(editor), file] if os.name == "nt" else ["sh", "-c", f'{editor} "$0"', file]
     )
     status = subprocess.run(command).returncode
-    result = files.read_text(file, _KEPT_BYTES) or ""
+    data = files.read_bytes(file, _KEPT_BYTES) or b""
+    try:
+        result = files.decode(data, _KEPT_BYTES)
+        encoding.exactly(data)
+    except MalformedError as error:
+        raise error.about(f"your text, which is kept in {file},") from None
     try:
         if status:
             raise ReflectError(f"the editor `{editor}` failed", "Nothing was changed")

@@ -1,10 +1,12 @@
 """The options by which `add` and `edit` take a lesson's fields."""
 
 import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import edit
+from reflectgit.base import encoding, values
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.limits import FILE_BYTES
@@ -52,35 +54,47 @@ def configure(parser: ArgumentParser) -> None:
 
 def fields(repo: Repo, args: Namespace) -> dict[str, object]:
     """Return the front matter that the options set."""
-    for kind in _RULES:
-        if any(not pattern.strip() for pattern in getattr(args, kind) or ()):
-            raise MalformedError(f"{kind} has an empty pattern", "Say what the rule is about")
-    anchors = edit.typed_anchors(repo, args.file or ())
+    rules = {str(kind): _patterns(kind, getattr(args, kind)) for kind in _RULES}
+    anchors = edit.typed_anchors(repo, listed(args.file, decode=False))
+    tags = (tag.strip().removeprefix("[").removesuffix("]") for tag in listed(args.tag))
     given: dict[str, object] = {
-        "title": args.title and _typed(args.title),
+        "title": args.title and typed_text(args.title),
         "type": args.type,
-        "tags": options.tags_of(map(_typed, args.tag or ())),
+        "tags": options.tags_of(re.sub(r"\s+#", ",", tag) for tag in tags),
         "confidence": args.confidence,
-        **{str(kind): getattr(args, kind) for kind in _RULES},
-        "protect": [_rule_path(repo, path) for path in args.protect or ()],
-        "require_change": [_rule_path(repo, path) for path in args.require_change or ()],
+        **rules,
+        "protect": [_rule_path(repo, path) for path in rules["protect"]],
+        "require_change": [_rule_path(repo, path) for path in rules["require_change"]],
         "before": args.before[0] if len(args.before or ()) == 1 else args.before,
         "enforce": args.enforce,
-        "entities": args.entity,
-        "relations": args.relation,
+        "entities": listed(args.entity),
+        "relations": listed(args.relation),
         "anchors": [lesson_file.anchor_fields(anchor) for anchor in anchors],
     }
     return {key: value for key, value in given.items() if value}
 
 
+def listed(arguments: list[str] | None, *, decode: bool = True) -> list[str]:
+    """Read a repeatable option, to which a program may have passed a whole list as JSON."""
+    items = []
+    for text in map(typed_text if decode else str, arguments or ()):
+        as_list = values.quoted_list(text)
+        items += [text] if as_list is None else as_list
+    return items
+
+
 def body(args: Namespace) -> str | None:
     if args.message is None:
         return None
-    return "\n\n".join(read_stdin() if text == "-" else _typed(text) for text in args.message)
+    return "\n\n".join(read_stdin() if text == "-" else typed_text(text) for text in args.message)
+
+
+def typed_text(argument: str) -> str:
+    return _decoded(os.fsencode(argument), "an argument")
 
 
 def read_stdin() -> str:
-    return _decoded(sys.stdin.buffer.read(FILE_BYTES + 1))
+    return _decoded(sys.stdin.buffer.read(FILE_BYTES + 1), "standard input")
 
 
 def announce(verb: str, saved: edit.Saved, args: Namespace, console: Console) -> None:
@@ -93,6 +107,18 @@ def announce(verb: str, saved: edit.Saved, args: Namespace, console: Console) ->
         console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
 
 
+def _patterns(kind: RuleKind, arguments: list[str] | None) -> list[str]:
+    if kind == "forbid" and any(map(values.quoted_list, arguments or ())):
+        raise MalformedError(
+            "--forbid has a list, which could be several patterns or one piece of code",
+            "Repeat the flag for each, or put `word:` before the code",
+        )
+    patterns = listed(arguments)
+    if any(not pattern.strip() for pattern in patterns):
+        raise MalformedError(f"{kind} has an empty pattern", "Say what the rule is about")
+    return patterns
+
+
 def _rule_path(repo: Repo, typed: str) -> str:
     """A path that exists from the current folder is taken from there, and any other as typed."""
     if not os.path.lexists(os.path.join(repo.cwd, typed)) and not os.path.isabs(typed):
@@ -101,12 +127,10 @@ def _rule_path(repo: Repo, typed: str) -> str:
     return typed if is_rooted else repo.relative(typed)
 
 
-def _typed(argument: str) -> str:
-    return _decoded(os.fsencode(argument))
-
-
-def _decoded(data: bytes) -> str:
+def _decoded(data: bytes, subject: str) -> str:
     try:
-        return files.decode(data)
+        text = files.decode(data)
+        encoding.exactly(data)
     except MalformedError as error:
-        raise error.about("the lesson") from None
+        raise error.about(subject) from None
+    return text

@@ -2,10 +2,11 @@
 
 import codecs
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
-from reflectgit.base.encoding import Decoded
-from reflectgit.base.errors import ReflectError
+from reflectgit.base.encoding import Decoded, decoded, encoded
+from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.listing import MARKDOWN
 from reflectgit.store import files, places, steps
@@ -46,18 +47,19 @@ def resolved(repo: Repo, file: str) -> str:
 def read(file: str) -> Decoded:
     """Read a file in an encoding that gives the same bytes back, byte-order mark and all."""
     data = files.read_bytes(file, _LIMIT_BYTES) or b""
-    for encoding in (_ENCODINGS.get(data[:2], "utf-8"), "cp1252", "latin-1"):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
+    encoding = _ENCODINGS.get(data[:2]) or decoded(data).encoding
+    with suppress(UnicodeError):
+        text = data.decode(encoding, "surrogateescape")
+        if "\0" not in text and encoded(text, encoding) == data:
             return Decoded(text, encoding)
     raise ReflectError(f"{os.path.basename(file)} is not text", "Save it as UTF-8")
 
 
 def change(file: str, text: str | None, encoding: str = "utf-8") -> FileWrite:
-    data = None if text is None else text.encode(encoding, "replace")
+    try:
+        data = None if text is None else encoded(text, encoding)
+    except MalformedError as error:
+        raise error.about(os.path.basename(file)) from None
     return FileWrite(file, data, data != files.read_bytes(file, _LIMIT_BYTES))
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -169,17 +170,16 @@ def _lesson_files(top: str, folder_stamps: dict[str, int]) -> Iterator[str]:
 
 
 def _served(repo: Repo, guards: list[Guard]) -> list[Guard]:
-    """Keep those that are in force. Only the team's lessons can replace another store's."""
-    replaced = {
-        (guard.store, key)
-        for guard in guards
-        for link in guard.lesson.supersedes
-        if (key := LessonRef.parse(link).key) != guard.lesson.id.lower()
-    }
+    """Keep those that are in force."""
+    claims = defaultdict(list)
+    for guard in guards:
+        for link in guard.lesson.supersedes:
+            claims[LessonRef.parse(link).key].append((_ref(guard), link))
     served = []
     for guard in sorted(guards, key=lambda guard: guard.path):
         lesson = guard.lesson
-        is_replaced = replaced & {("repo", lesson.id.lower()), (guard.store, lesson.id.lower())}
+        old = _ref(guard)
+        is_replaced = any(new.replaces(old, link) for new, link in claims[old.key])
         # A stranger's text may forbid things, but may not have an agent run a command.
         if guard.origin == "source" or (
             guard.origin == "draft" and not own_drafts.is_marked(repo, lesson.id)
@@ -188,6 +188,10 @@ def _served(repo: Repo, guards: list[Guard]) -> list[Guard]:
         if lesson.rules and lesson.status == "active" and not lesson.held and not is_replaced:
             served.append(guard._replace(lesson=lesson))
     return served
+
+
+def _ref(guard: Guard) -> LessonRef:
+    return LessonRef(guard.store, guard.lesson.id.lower())
 
 
 def _is_valid(rule: Rule) -> bool:

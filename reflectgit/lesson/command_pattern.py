@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from reflectgit.base.errors import MalformedError
+from reflectgit.base.values import split_list
 
 Choice = tuple[str, ...]  # the alternatives of `a|b`
 _OPERATORS = frozenset(("&&", "||", "|", "&", ";", ">", ">>", "<", "2>&1"))
@@ -25,7 +26,8 @@ def program_name(word: str) -> str:
 
 def parse(pattern: str) -> CommandPattern:
     words = _split(pattern)
-    if _OPERATORS.intersection(words) or any(word.endswith(";") or "&&" in word for word in words):
+    is_list = "\n" in pattern.strip() or len(split_list(pattern, r",\s|;|&&")) > 1
+    if is_list or _OPERATORS.intersection(words) or "," in "".join(words[:1]):
         raise MalformedError(
             "is more than one command",
             "Give each a pattern of its own. A choice is a|b, with no spaces",

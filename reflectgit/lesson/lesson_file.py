@@ -38,12 +38,11 @@ def parse(text: str) -> tuple[Lesson, list[MalformedError]]:
     document = markdown.read(text)
     fields: dict[str, Any] = {}
     faults = []
-    for name, reader in _READERS.items():
-        key = name if name in document.fields else _OTHER_NAMES.get(name, name)
+    for key, name in keys_read(document.fields).items():
         if document.fields.get(key) in (None, ""):
             continue
         try:
-            fields[name] = reader(name, document.fields[key])
+            fields[name] = _READERS[name](name, document.fields[key])
         except MalformedError as error:
             error.line = document.line(key)
             if name in ("id", "title", "status"):
@@ -62,6 +61,11 @@ def parse(text: str) -> tuple[Lesson, list[MalformedError]]:
     # A YAML escape can spell a character that the file's own text does not show.
     seen = policy.warnings_for("\n".join((lesson.text, lesson.id, *lesson.tags)), text)
     return lesson._replace(warnings=(*seen, *stated)), faults
+
+
+def keys_read(fields: Fields) -> dict[str, str]:
+    """Map each key that is read from this front matter to the field that it fills."""
+    return {name if name in fields else _OTHER_NAMES.get(name, name): name for name in _READERS}
 
 
 def is_known(key: str) -> bool:
@@ -124,6 +128,18 @@ def anchor_fields(anchor: Anchor) -> str | dict[str, str]:
     return {key: value for key, value in fields.items() if value}
 
 
+def anchor_notes(text: str) -> dict[Anchor, dict[str, Any]]:
+    """Map each of a lesson's anchors to the keys beside it that mean nothing to us."""
+    fields = markdown.read(text).fields
+    return {
+        _anchors("anchors", [item])[0]: {
+            item.typed_keys[key]: item[key] for key in item if key not in (*Anchor._fields, "line")
+        }
+        for item in _items(fields.get("anchors", fields.get("anchor")))
+        if isinstance(item, Fields)
+    }
+
+
 def _relation_fields(relation: Relation) -> dict[str, str]:
     return {key: value for key, value in relation._asdict().items() if value or key != "source"}
 
@@ -146,7 +162,7 @@ def _title(name: str, value: object) -> str:
 def _items(value: object, separators: str = "") -> list[Any]:
     """A list, however it was typed."""
     if isinstance(value, str) and separators:
-        value = re.split(separators, value)
+        value = values.quoted_list(value) or values.split_list(value, separators)
     return [item for item in (value if isinstance(value, list) else [value]) if item]
 
 
@@ -170,7 +186,8 @@ def _anchor(item: object) -> Anchor:
         return anchor_syntax.parse_anchor(_text("an anchor", item))
     text = {key: _text(key, item.get(key) or "") for key in ("path", "symbol", "blob", "digest")}
     lines = "-".join(_texts("lines", item.get("lines") or item.get("line")))
-    path = text["path"]
+    if not (path := text["path"]):
+        raise MalformedError("an anchor has no `path`", "Write it like: - src/app.py:10-24")
     typed = Anchor(path) if lines or text["symbol"] else anchor_syntax.parse_anchor(path)
     return Anchor(
         typed.path,
@@ -256,9 +273,9 @@ _READERS: dict[str, Callable[[str, Any], object]] = {
     "source": _source,
     "reason": _text,
     "forbid": _forbid,
-    "forbid_command": _texts,
+    "forbid_command": partial(_texts, separators=r",\s"),
     "protect": _paths,
-    "require_command": _texts,
+    "require_command": partial(_texts, separators=r",\s"),
     "require_change": _paths,
     "before": _moments,
     "enforce": partial(values.choice, choices=ENFORCEMENTS),

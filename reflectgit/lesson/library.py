@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from reflectgit.base.errors import Problem, ReflectError
 from reflectgit.base.ids import blob_id, find_by_prefix
@@ -18,6 +19,12 @@ from reflectgit.lesson.model import LessonRef, Origin, Status
 from reflectgit.lesson.parse_cache import ParseCache
 from reflectgit.store import copies, events, files, outbox, places
 from reflectgit.store.events import Event
+
+
+class Replacement(NamedTuple):
+    old: Entry
+    new: Entry
+    link: str  # as `new` has it under `supersedes`
 
 
 class Library:
@@ -78,17 +85,18 @@ class Library:
 
     @cached_property
     def superseded(self) -> dict[str, str]:
-        """Map each replaced lesson's key to its successor's id. Only the team can replace the team's."""
-        claims = [
-            (LessonRef.parse(old).key, new)
+        """Map each replaced lesson's key to its successor's id."""
+        return {old.key: new.id for old, new, _ in self.replacements}
+
+    @cached_property
+    def replacements(self) -> list[Replacement]:
+        return [
+            Replacement(old, new, link)
             for new in self.entries
-            for old in new.summary.supersedes
+            for link in new.summary.supersedes
+            if (old := self.by_id.get(LessonRef.parse(link).key))
+            and LessonRef(new.store, new.key).replaces(LessonRef(old.store, old.key), link)
         ]
-        return {
-            old: new.id
-            for old, new in claims
-            if old != new.key and (new.is_shared or new.store == self.by_id.get(old, new).store)
-        }
 
     @cached_property
     def by_id(self) -> dict[str, Entry]:
@@ -125,10 +133,15 @@ class Library:
         return "superseded" if entry.key in self.superseded else "active"
 
     def find(self, typed: str, *, broken: bool = False) -> Entry:
-        """Find the lesson with this id, unique prefix or path."""
+        """Find the lesson with this id, `STORE:ID`, unique prefix or path."""
         entries = [*self.entries, *self.broken]
         path = self.repo.relative(typed) if typed.endswith(MARKDOWN) else None
-        named = [e for e in entries if e.path in (path, typed) or e.key == typed.strip().lower()]
+        key = typed.strip().lower()
+        named = [
+            e
+            for e in entries
+            if e.path in (path, typed) or key in (e.key, f"{e.store.lower()}:{e.key}")
+        ]
         if len(named) > 1:
             some = ", ".join(sorted(f"{entry.id} ({entry.path})" for entry in named)[:5])
             raise ReflectError(f"`{typed}` is ambiguous: it fits {some}", "Give the path")
@@ -210,8 +223,8 @@ class Library:
         cache = self._cache
         entries = [Entry(path, blob, origin, source or origin, cache) for path, blob in blobs]
         if entries and (only_new or origin != "repo"):
-            present = {entry.id for entry in self.entries}
-            entries = [e for e in {e.id: e for e in entries}.values() if e.id not in present]
+            present = {entry.key for entry in self.entries}
+            entries = [e for e in {e.id: e for e in entries}.values() if e.key not in present]
         if faulty := [entry for entry in entries if entry.summary.faults]:
             self.problems += [problem for entry in faulty for problem in entry.problems]
             self.broken += [entry for entry in faulty if entry.broken]

@@ -47,7 +47,7 @@ class Relation(NamedTuple):
 
 
 class LessonRef(NamedTuple):
-    """How one lesson names another: `ID`, or `STORE:ID` for a user's or a source's. In lower case."""
+    """How one lesson names another: `ID`, or `STORE:ID` for one not the team's. In lower case."""
 
     store: str
     key: str
@@ -56,6 +56,20 @@ class LessonRef(NamedTuple):
     def parse(cls, link: str) -> "LessonRef":
         store, _, key = link.lower().rpartition(":")
         return cls(store, key)
+
+    def replaces(self, old: "LessonRef", link: str) -> bool:
+        """Whether this lesson, by having `link` under `supersedes`, takes the place of `old`.
+
+        Both are given with their stores. Only the team's lessons can replace another store's.
+        """
+        named = self.parse(link)
+        if named.key != old.key or self.key == old.key or self.store not in ("repo", old.store):
+            return False
+        if named.store == "draft":  # it keeps its id when it is approved
+            return old.store in ("draft", "repo")
+        if {named.store, old.store} & {"repo", "draft", "user"}:
+            return named.store in ("", old.store)
+        return True  # each subscriber may have another name for a source
 
 
 class Anchor(NamedTuple):

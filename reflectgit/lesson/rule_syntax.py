@@ -1,5 +1,6 @@
 """Check a rule's pattern, and say in words what it does."""
 
+import re
 from collections.abc import Sequence
 
 from reflectgit.base.errors import MalformedError
@@ -23,6 +24,9 @@ _TEXTS: dict[text_pattern.Form, str] = {
 def validate(rule: Rule) -> None:
     """Raise `MalformedError` for a pattern that could never do what it was meant to."""
     try:
+        if re.search(r"[\0-\x08\x0b-\x1f]", rule.pattern):
+            hint = "Between double quotes `\\b` is one, so use single quotes"
+            raise MalformedError("holds a control character", hint)
         if rule.kind == "forbid":
             text_pattern.validate(rule.pattern)
         elif rule.kind in ("forbid_command", "require_command"):
@@ -51,6 +55,10 @@ def _validate_path(pattern: str) -> None:
     parts = pattern.split("/")
     if ".." in parts or parts[0] == "~" or parts[0].endswith(":") or not pattern.strip("/"):
         raise MalformedError("is not inside the repository", "Write it from the root, like gen/")
+    if "\n" in pattern:
+        raise MalformedError("has several lines", "Start each of a list with `- `")
+    if pattern.startswith(("re:", "regex:")):
+        raise MalformedError("has a prefix that only `forbid` takes", "Write a glob, like *.lock")
     if pattern.startswith("!"):
         raise MalformedError("is an exception, and rules have none", "List only what it covers")
     if pattern.count("{") != pattern.count("}"):

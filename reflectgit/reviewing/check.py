@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring.reanchor import fix_moved
-from reflectgit.base import ids
+from reflectgit.base import encoding, ids
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, STORE
@@ -17,6 +17,7 @@ from reflectgit.base.text import clip
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.learning import goal_file, hypothesis_file
+from reflectgit.lesson import doubts
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import ProblemJson
 from reflectgit.lesson.library import Library
@@ -42,14 +43,15 @@ class CheckResult(TypedDict):
 def check_store(library: Library, *, fix: bool = False) -> CheckResult:
     """Check the store. With `fix`, first rewrite the anchors whose code has moved."""
     fixed: list[FixJson] = []
+    refused: list[Problem] = []
     if fix:
         fixed = [
             {"id": done.entry.id, "from": str(located.anchor), "to": str(located)}
-            for done in fix_moved(library)
+            for done in fix_moved(library, refused)
             for located in done.rewritten
         ]
         library = Library.of_work_tree(library.repo, private=False)
-    problems = check(library)
+    problems = sorted([*check(library), *refused])
     ok = not any(problem.fault for problem in problems)
     return {"ok": ok, "problems": problems_json(problems), "fixed": fixed}
 
@@ -75,6 +77,8 @@ def check(library: Library, *, anchors: bool = True) -> list[Problem]:
         for entry in lessons:
             text = files.decode(contents[entry.path])
             problems += _lesson_problems(library, entry, text)
+            problems += doubts.in_lesson(entry.path, text, entry.lesson)
+            problems += _encoding_problems(entry.path, contents[entry.path])
             if anchors and library.status(entry) == "active":
                 problems += _anchor_problems(entry, locator.of(entry), text)
     return sorted({p._replace(message=without_credentials(p.message)) for p in problems})
@@ -120,6 +124,15 @@ def _file_problems(path: str, data: bytes) -> Iterator[Problem]:
         yield error.at(path)
 
 
+def _encoding_problems(path: str, data: bytes) -> Iterator[Problem]:
+    try:
+        if encoding.exactly(data).encoding == encoding.GUESSED:
+            message = "is not UTF-8, and is read as Windows-1252. Save it as UTF-8"
+            yield Problem(path, 1, message, fault=False)
+    except MalformedError as error:
+        yield error.at(path)._replace(fault=False)
+
+
 def _hashed_json_problems(path: str, text: str, schema: str) -> Iterator[Problem]:
     errors = list(_validator(schema).iter_errors(parse_json(text)))
     for error in errors:
@@ -156,7 +169,7 @@ def _lesson_problems(library: Library, entry: Entry, text: str) -> Iterator[Prob
     lesson = entry.lesson
     for old in lesson.supersedes:
         line, link = _line_with(text, old), LessonRef.parse(old)
-        if link.store:  # only a subscriber could check it
+        if link.store:  # only those who have that store could check it
             continue
         if link.key not in library.by_id:
             message = f"supersedes `{old}`, which is no lesson's id. Mend or remove the link"

@@ -10,12 +10,11 @@ import yaml
 from reflectgit.base import limits
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.values import key_name
+from reflectgit.store import hand_typed
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
-_QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')(?:\s+#.*)?"""
-_PROSE_LINE = re.compile(r"(?i)((?:title|claim|reason)\s*:)[ \t]*(\S.*)")
-_ANY_LINE = re.compile(r"(\s*(?:- +)?[\w-]+:|\s*-)[ \t]+(\S.*)")
+_COMMENT = re.compile(r"(?<!\S)#.*")
 
 
 class Fields(dict[str, Any]):
@@ -25,33 +24,48 @@ class Fields(dict[str, Any]):
         super().__init__()
         self.lines: dict[str, int] = {}
         self.typed_keys: dict[str, str] = {}
+        self.doubts: list[hand_typed.Doubt] = []
+        self.comments: dict[int, str] = {}  # by line
+
+    def as_typed(self) -> dict[str, Any]:
+        return {self.typed_keys[key]: value for key, value in self.items()}
 
 
 def load(text: str) -> Fields:
     """Read a mapping, forgiving the unquoted `: `, ` #`, backticks and globs that people type."""
-    lines = _quote_prose(text.split("\n"))
+    lines, doubts = hand_typed.prepared(text)
+    fields = _parsed(lines)
+    fields.doubts = doubts
+    return fields
+
+
+def _parsed(lines: list[str]) -> Fields:
     try:
         return _Builder().document("\n".join(lines))
     except yaml.YAMLError as error:
         try:
-            return _Builder().document("\n".join(map(_repair, lines)))
+            return _Builder().document("\n".join(map(hand_typed.repaired, lines)))
         except yaml.YAMLError:
             if "nesting" in str(error):  # the parser looks ahead, and met its own limit first
                 _Builder().check_limits(limits.FRONT_MATTER_DEPTH + 1, 1)
             mark = getattr(error, "problem_mark", None)
+            problem = getattr(error, "problem", "it has a control character")
             raise MalformedError(
-                f"the front matter is not valid YAML: {getattr(error, 'problem', 'bad character')}",
-                "Check its indentation, quotes and brackets",
+                f"the front matter is not valid YAML: {problem}",
+                "Check its indentation, quotes and brackets. A backslash needs single quotes"
+                if "\\" in "".join(lines)
+                else "Check its indentation, quotes and brackets",
                 mark.line + 1 if mark else 1,
             ) from None
 
 
 def dump(fields: Mapping[str, Any]) -> str:
-    return "\n".join(line for key, value in fields.items() for line in _lines(key, value))
+    typed = fields.as_typed() if isinstance(fields, Fields) else fields
+    return "\n".join(line for key, value in typed.items() for line in _lines(key, value))
 
 
 def _lines(key: str, value: Any) -> Iterator[str]:
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) and value:
         yield f"{_scalar(key)}:"
         yield from (f"  {line}" for line in dump(value).split("\n"))
     elif not isinstance(value, list | tuple):
@@ -76,42 +90,7 @@ def _scalar(value: object, *, quoted: bool = False, in_list: bool = False) -> st
         and value.lower() not in ("null", "true", "false", "yes", "no", "on", "off", "y", "n")
         and not (in_list and re.search(r"[,\[\]{}?]", value))
     )
-    if plain and not quoted:
-        return value
-    return "".join(
-        char if char.isprintable() else f"\\U{ord(char):08x}".replace("U0000", "u")
-        for char in json.dumps(value, ensure_ascii=False)
-    )
-
-
-def _quote_prose(lines: list[str]) -> list[str]:
-    lines = list(lines)
-    for number, line in enumerate(lines):
-        match = _PROSE_LINE.fullmatch(line.rstrip(" \t"))
-        if not match or re.fullmatch(rf"{_QUOTED}|[|>][-+\d]*", match[2]):
-            continue
-        parts, end = [match[2]], number + 1
-        while end < len(lines) and lines[end][:1] in (" ", "\t") and lines[end].strip():
-            parts.append(lines[end].strip())
-            end += 1
-        if not re.fullmatch(_QUOTED, text := " ".join(parts)):
-            quoted = f"{match[1]} {_scalar(text, quoted=True)}"
-            lines[number:end] = [quoted, *[""] * (end - number - 1)]
-    return lines
-
-
-def _repair(line: str) -> str:
-    indent = len(line) - len(line.lstrip())
-    line = line[:indent].replace("\t", "  ") + line[indent:]
-    line = re.sub(r"^([A-Za-z_]+):(?=[^\s:/])", r"\1: ", line)
-    match = _ANY_LINE.fullmatch(line.rstrip())
-    if not match or re.fullmatch(_QUOTED, match[2]) or match[2][0] == "{":
-        return line
-    if match[2][0] == "[":
-        return re.sub(r"(?<=[\[, ])[*`@][^,\]]*", lambda item: _scalar(item[0].strip()), line)
-    if match[2][0] in "`*@%" or ": " in match[2]:
-        return f"{match[1]} {_scalar(match[2], quoted=True)}"
-    return line
+    return value if plain and not quoted else hand_typed.quoted(value)
 
 
 class _Builder:
@@ -120,6 +99,7 @@ class _Builder:
     def __init__(self) -> None:
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.aliases = self.size = 0
+        self.text_ends: dict[int, int] = {}  # by line, the column at which its last text ends
 
     def document(self, text: str) -> Fields:
         self.events = yaml.parse(text, Loader=_LOADER)
@@ -129,7 +109,11 @@ class _Builder:
                 value = self._value(event, 1)
         if value is not None and not isinstance(value, Fields):
             raise MalformedError("the front matter is not a list of `key: value` lines")
-        return value or Fields()
+        fields = value or Fields()
+        for number, line in enumerate(text.split("\n")):
+            if comment := _COMMENT.search(line, self.text_ends.get(number, 0)):
+                fields.comments[number] = comment[0].rstrip()
+        return fields
 
     def _value(self, event: Any, depth: int) -> Any:
         before = self.size
@@ -145,6 +129,7 @@ class _Builder:
             return value
         if isinstance(event, yaml.ScalarEvent):
             value = None if not event.style and event.value in _NULLS else event.value
+            self._note_text(event.start_mark, event.end_mark)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, depth + 1) for item in self._children()]
         else:
@@ -152,6 +137,10 @@ class _Builder:
         if event.anchor:
             self.anchors[event.anchor] = value, self.size - before
         return value
+
+    def _note_text(self, start: Any, end: Any) -> None:
+        self.text_ends |= dict.fromkeys(range(start.line, end.line), limits.FILE_BYTES)
+        self.text_ends[end.line] = end.column
 
     def _mapping(self, depth: int) -> Fields:
         fields = Fields()

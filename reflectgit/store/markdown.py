@@ -1,7 +1,8 @@
 """Markdown with front matter, through python-frontmatter: the one module that imports it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import frontmatter
@@ -51,7 +52,7 @@ def read(text: str) -> Document:
         raise MalformedError(
             "the front matter never ends", "Close it with a line of `---`", first_line
         ) from None
-    front = re.sub(r"(?m)^(?=(?:\.\.\.|---)\s)", "# ", front)  # or what follows is another document
+    front = _one_document(front)
     try:
         return Document(_HANDLER.load(front), tidy(body), first_line, front)
     except MalformedError as error:
@@ -67,22 +68,62 @@ def write(fields: Mapping[str, Any], body: str) -> str:
 
 
 def rewrite(text: str, updates: Mapping[str, Any], body: str | None = None) -> str:
-    """Set or remove some fields. Every other line stays as it was typed."""
+    """Set or remove some fields. Every other line stays as it was typed, and so do comments."""
     document = read(text)
-    starts = sorted(document.fields.lines.values())
+    fields = document.fields
+    if not document.first_line:
+        return write(updates, document.body if body is None else body)
+    starts = sorted(fields.lines.values())
     lines = document.front.split("\n")[:-1]
-    if not starts or len(set(starts)) < len(starts) or lines[starts[0]][0] in " {":
-        return write({**document.fields, **updates}, document.body if body is None else body)
-    for key in sorted(updates, key=lambda key: -document.fields.lines.get(key, -1)):
-        start = end = document.fields.lines.get(key, len(lines))
-        if key in document.fields:
-            end = next((later for later in starts if later > start), len(lines))
-            while not lines[end - 1].strip() or lines[end - 1].startswith("#"):
-                end -= 1
-        value = updates[key]
-        lines[start:end] = front_matter.dump({key: value}).split("\n") if _has_value(value) else []
+    if len(set(starts)) < len(starts) or any(line.lstrip()[:1] == "{" for line in lines[:1]):
+        kept = {fields.typed_keys[key]: fields[key] for key in fields if key not in updates}
+        lines = [*fields.comments.values(), *_field_lines({**kept, **updates}, "")]
+    else:
+        _replace_lines(lines, fields, updates)
     rest = _HANDLER.split(text.lstrip())[1] if body is None else f"\n{tidy(body)}\n"
+    _require_kept(fields, "\n".join([*lines, ""]), updates)
     return "\n".join(["---", *lines, "---", rest])
+
+
+def _replace_lines(lines: list[str], fields: Fields, updates: Mapping[str, Any]) -> None:
+    starts = sorted(line for line in fields.lines.values() if line < len(lines))
+    first = lines[starts[0]] if starts else ""
+    indent = first[: len(first) - len(first.lstrip(" "))]
+    for key in sorted(updates, key=lambda key: -fields.lines.get(key, -1)):
+        start = end = fields.lines.get(key, len(lines))
+        if key in fields:
+            end = next((later for later in starts if later > start), len(lines))
+            while end > start + 1 and lines[end - 1].rstrip()[:1] in ("", "#"):
+                end -= 1
+        comments = [
+            indent + fields.comments[at] for at in range(start, end) if at in fields.comments
+        ]
+        lines[start:end] = [*comments, *_field_lines({key: updates[key]}, indent)]
+
+
+def _field_lines(fields: Mapping[str, Any], indent: str) -> list[str]:
+    text = front_matter.dump({key: value for key, value in fields.items() if _has_value(value)})
+    return [indent + line for line in text.split("\n") if line]
+
+
+def _require_kept(before: Fields, front: str, updates: Mapping[str, Any]) -> None:
+    """Refuse a rewrite that would change a field which it was not meant to."""
+    with suppress(MalformedError):
+        after = _HANDLER.load(_one_document(front))
+        is_kept = all(
+            (after.get(k) or "") == (v or "") for k, v in before.items() if k not in updates
+        )
+        if is_kept and all(key in after for key, value in updates.items() if _has_value(value)):
+            return
+    raise MalformedError(
+        f"`{'`, `'.join(updates)}` cannot be set without damage to the rest of the front matter",
+        "Write it as plain `key: value` lines with no aliases, or make the change by hand",
+    )
+
+
+def _one_document(front: str) -> str:
+    """Comment out the marks after which YAML would start another document."""
+    return re.sub(r"(?m)^(?=(?:\.\.\.|---)\s)", "# ", front)
 
 
 def tidy(body: str) -> str:
@@ -94,16 +135,23 @@ def tidy(body: str) -> str:
 def refuse_conflict_markers(text: str) -> None:
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return
-    fenced = False
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.lstrip().startswith(("```", "~~~")):
-            fenced = not fenced
-        elif not fenced and re.match(r"(?:<{7}|>{7})(?: |$)", line):
+    for number, line in unfenced_lines(text):
+        if re.match(r"(?:<{7}|>{7})(?: |$)", line):
             raise MalformedFileError(
                 "has merge conflict markers",
                 "Resolve the conflict; an example of one belongs in a code fence",
                 number,
             )
+
+
+def unfenced_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the lines that are outside code fences, each with its number."""
+    fenced = False
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.lstrip().startswith(("```", "~~~")):
+            fenced = not fenced
+        elif not fenced:
+            yield number, line
 
 
 def _has_value(value: object) -> bool:

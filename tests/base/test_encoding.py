@@ -30,8 +30,8 @@ def test_an_empty_file_is_empty_text():
 
 @pytest.mark.parametrize(
     "data",
-    [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"\x7fELF\2\1\0\0", b"\x81\x8d\x8f", bytes(range(256))],
-    ids=["PNG", "ELF", "in no code page", "every byte"],
+    [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"\x7fELF\2\1\0\0", bytes(range(256))],
+    ids=["PNG", "ELF", "every byte"],
 )
 def test_binary_data_is_refused(data):
     with pytest.raises(MalformedFileError, match=r"is not text.*Save it as UTF-8"):

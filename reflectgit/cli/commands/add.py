@@ -36,7 +36,7 @@ def run(args: Namespace, console: Console) -> None:
         raise ReflectError("the title is empty", "State the lesson in one line")
     fields = lesson_options.fields(repo, args)
     if args.supersedes:
-        fields["supersedes"] = args.supersedes
+        fields["supersedes"] = lesson_options.listed(args.supersedes)
     body = lesson_options.body(args)
     # Given a title, don't wait on a pipe that its owner may never close.
     if body is None and not sys.stdin.isatty() and (args.title is None or has_input(wait=2)):

@@ -22,7 +22,7 @@ def run(args: Namespace, console: Console) -> None:
     repo = library.repo
     fields, body = lesson_options.fields(repo, args), lesson_options.body(args)
     entry = library.find(args.id, broken=not fields and body is None)
-    before = edit.source_of(repo, entry)
+    before = edit.source_to_change(repo, entry)
     allowed = {"allow_personal": args.allow_personal, "allow_credential": args.allow_credential}
     if fields or body is not None or args.allow_credential:
         # A title that was the body's heading must not go with the body.

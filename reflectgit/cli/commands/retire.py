@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import edit
 from reflectgit.base.console import YELLOW, Console, Styled
-from reflectgit.cli import options
+from reflectgit.cli import lesson_options, options
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,7 +17,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
-    edit.retire(library.repo, entry, args.reason, allow_personal=args.allow_personal)
+    reason = lesson_options.typed_text(args.reason)
+    edit.retire(library.repo, entry, reason, allow_personal=args.allow_personal)
     if args.json:
         console.json({"id": entry.id, "path": entry.path, "status": "retired"})
     else:

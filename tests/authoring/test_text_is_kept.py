@@ -1,0 +1,99 @@
+"""No command damages text, and an id means the same in every store."""
+
+import pytest
+
+FILE = ".reflect/lessons/x.md"
+MIXED = "---\nid: x1\ntitle: 清理缓存\n---\ncaf".encode() + b"\xe9\n"
+UNDEFINED = b"---\nid: x1\ntitle: Caf\xe9\n---\nfoo \x81\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "title"), [(MIXED, "清理缓存"), (UNDEFINED, "Café")], ids=["mixed", "0x81"]
+)
+def test_a_file_with_stray_bytes_is_read_and_never_rewritten(repo, data, title):
+    file = repo.write(FILE, data)
+    assert repo.json("show", "x1")["title"] == title
+    for command in (["retire"], ["edit", "--tag", "a"]):
+        assert f"{FILE} is not valid UTF-8: line " in repo.refusal(*command, "x1")
+    assert file.read_bytes() == data
+    assert "warning: is not valid UTF-8" in repo.reflect("check").stdout
+
+
+def test_a_file_in_a_legacy_encoding_keeps_its_bytes(repo):
+    data = "---\r\nid: x1\r\ntitle: Очисти кэш\r\n---\r\nСначала.\r\n".encode("cp1251")
+    file = repo.write(FILE, data)
+    assert "cannot hold the character U+2192" in repo.refusal("retire", "x1", "-m", "a → b")
+    repo.reflect("retire", "x1")
+    assert b"status: retired\r\n" in file.read_bytes()
+    repo.reflect("restore", "x1")
+    assert file.read_bytes() == data
+    assert "is read as Windows-1252" in repo.reflect("check").stdout
+
+
+def test_a_draft_is_not_approved_as_a_guess(repo):
+    file = repo.write(".git/reflect/drafts/x.md", "---\nid: x1\n---\nОчисти".encode("cp1251"))
+    assert "is not valid UTF-8" in repo.refusal("drafts", "approve", "x1")
+    assert file.exists()
+
+
+def test_an_export_writes_no_question_mark_for_a_character(repo):
+    file = repo.write("AGENTS.md", b"Caf\xe9\n")
+    repo.add("Old → new")
+    assert "AGENTS.md is not in UTF-8" in repo.refusal("export", "AGENTS.md")
+    assert file.read_bytes() == b"Caf\xe9\n"
+    file.write_bytes(before := "清理".encode() + b"\xe9\n")
+    repo.reflect("export", "AGENTS.md")
+    assert file.read_bytes().startswith(before)
+    assert "Old → new".encode() in file.read_bytes()
+
+
+def test_fixing_anchors_keeps_notes_and_goes_on_past_a_file_it_cannot_write(repo, unhooked):
+    anchors = b"anchors:\n  - path: a.py # the entry\n    Why: it starts here\n---\n"
+    kept = repo.write(FILE, b"---\ntitle: a\n" + anchors)
+    repo.write(".reflect/lessons/bad.md", b"---\ntitle: \x81\n" + anchors)
+    repo.sh("git add .reflect; save a.py 'print(1)'; git mv a.py b.py; git commit -qm Move")
+    said = repo.reflect("check", "--fix", status=1).stdout
+    assert "was not fixed: .reflect/lessons/bad.md is not valid UTF-8" in said
+    for part in ("path: b.py", "# the entry", "Why: it starts here"):
+        assert part in kept.read_text()
+
+
+def test_a_list_given_to_a_repeatable_option(repo):
+    options = ["--tag", '["billing","ledger"]', "--tag", "[a, b]", "--file", "['base.txt']"]
+    path = repo.json("add", "T", *options, "--forbid-command", '["npm", "yarn"]')["path"]
+    for part in ("[billing, ledger, a, b]", "path: base.txt", "  - npm\n  - yarn\n"):
+        assert part in (repo / path).read_text()
+    assert "Repeat the flag" in repo.refusal("add", "T", "--forbid", '["a", "b"]')
+
+
+def test_adding_and_checking_say_what_is_not_read(repo):
+    said = repo.reflect("add", stdin="---\ntitle: T\nProtects: gen/\n---\n").stderr
+    assert "the key `Protects` is not read. Did you mean `protect`?" in said
+    assert "warning: the key `Protects` is not read" in repo.reflect("check").stdout
+
+
+def test_too_long_an_input_is_not_called_a_lesson(repo):
+    said = repo.refusal("assess", "--input", "-", stdin="y\n" * 200_000)
+    assert "standard input is larger than the limit" in said
+
+
+@pytest.mark.parametrize("where", [["--scope", "user"], ["--draft"]])
+def test_a_private_lesson_is_superseded_and_restored(repo, where):
+    old = repo.add("Deploy on Friday", "--forbid-command", "deploy", *where)
+    new = repo.add("Deploy on Monday", "--supersedes", old)
+    assert repo.recall("deploy") == ["Deploy on Monday"]
+    repo.reflect("guard", "--command", "deploy")
+    repo.reflect("check")
+    link = repo.json("show", new)["supersedes"][0]
+    assert repo.json("restore", link)["unlinked"] == [new]
+    assert "Deploy on Friday" in repo.recall("deploy")
+    repo.reflect("guard", "--command", "deploy", status=1)
+
+
+def test_a_link_into_another_store_spares_the_teams_lesson_with_that_id(repo):
+    repo.write(".reflect/lessons/deploy.md", "---\nforbid_command: deploy\n---\nDeploy by CI")
+    repo.write(FILE, "---\nsupersedes: [org:deploy, user:deploy]\n---\nOther")
+    assert repo.recall("deploy") == ["Deploy by CI"]
+    repo.reflect("guard", "--command", "deploy", status=1)
+    said = repo.reflect("add", "Mine", "--scope", "user", "--supersedes", "deploy").stderr
+    assert "deploy is still served" in said
