@@ -1,0 +1,67 @@
+"""A damaged payload or transcript gets an answer or none, and no error is logged."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.fuzz.inputs import damaged, examples
+from tests.sessions.talk import CLIENTS, EVENTS, Agent, transcript
+
+STEPS = [
+    ("user", "No, never use npm here. Use pnpm."),
+    ("run", "make test", 1, "Error: no module named yaml"),
+    ("run", "pip install pyyaml", 0, "ok"),
+    ("run", "make test", 0, "ok"),
+    ("agent", "Done."),
+]
+RULES = "forbid: eval(\nforbid_command: git push\nprotect: gen/\nrequire_command: make test"
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_hook_payloads(repo, client):
+    repo.write(".reflect/lessons/a.md", f"---\n{RULES}\n---\nPush through CI")
+    file, agent = str(transcript(repo, client, STEPS)), Agent(repo, client)
+    calls = [("make test", None, "", None), (None, "a.py", "eval(", None), (None, "a.py", "b", "a")]
+    results = {"tool_response": {"llmContent": "Exit Code: 1"}, "error": "Exit code 1"}
+    results |= {"toolResult": {"textResultForLlm": "ok"}, "tool_use_id": "c1"}
+    common = {"cwd": str(repo.root), "session_id": "s", "sessionId": "s", "transcript_path": file}
+    payloads = [
+        *((kind, agent._call(*call)) for kind in ("before", "tool") for call in calls),
+        ("tool", agent._call(*calls[0]) | results),
+        ("prompt", {"prompt": "Never push to main"}),
+        ("start", {"source": "startup"}),
+        ("stop", {"stop_hook_active": False, "last_assistant_message": "Done"}),
+    ]
+
+    @examples(8)
+    @given(st.sampled_from(payloads), st.data())
+    def send(chosen, data):
+        name = EVENTS[chosen[0]][CLIENTS.index(client)]
+        part = data.draw(st.sampled_from([common, chosen[1], chosen[1]]))
+        wrong = data.draw(damaged(part))
+        rest = {"hook_event_name": name, **(chosen[1] if part is common else common)}
+        payload = rest | wrong if isinstance(wrong, dict) else wrong
+        done = repo.reflect("hook", client, name, stdin=json.dumps(payload))
+        assert isinstance(json.loads(done.stdout or "{}"), dict)
+        assert done.stderr == ""
+        assert repo.logged_errors() == ""
+
+    send()
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_transcripts(repo, client):
+    file = transcript(repo, client, STEPS)
+    records = [json.loads(line) for line in file.read_text().splitlines()]
+
+    @examples(8)
+    @given(st.integers(0, len(records) - 1), st.data())
+    def scan(at, data):
+        lines = [*records[:at], data.draw(damaged(records[at])), *records[at + 1 :]]
+        file.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+        assert isinstance(repo.json("scan", "--dry-run", file), dict)
+        assert repo.logged_errors() == ""
+
+    scan()
