@@ -17,6 +17,10 @@ from reflectgit.git.repo import LOCATING_VARIABLES
 def ask(client: str, question: str, seconds: float) -> str:
     """Get the answer, in an empty folder and with our hooks off, so that it sets off no other run."""
     about = protocol.load(client).ABOUT
+    if not about.ask_arguments:
+        raise ReflectError(
+            f"{about.title} cannot be asked to word a lesson", "Name another in reflect.distiller"
+        )
     program = shutil.which(client)
     if program is None or not os.path.isabs(program):
         raise ReflectError(f"`{client}` is not on PATH", "Install it, or unset reflect.distiller")

@@ -1,5 +1,6 @@
 """What happens in a coding agent's conversation, whichever client it runs in."""
 
+import os
 from typing import Literal, NamedTuple
 
 EventKind = Literal["start", "prompt", "before-tool", "tool", "stop", "compact", "end"]
@@ -30,7 +31,8 @@ class ToolCall(NamedTuple):
 
     @property
     def is_powershell(self) -> bool:
-        return self.name.lower() == "powershell"
+        is_systems_shell = self.name in ("Shell", "run_shell_command")
+        return self.name.lower() == "powershell" or (is_systems_shell and os.name == "nt")
 
     @property
     def written(self) -> tuple[str, ...]:

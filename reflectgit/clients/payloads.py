@@ -24,18 +24,30 @@ COMMON_EVENTS: dict[str, EventKind] = {
 }
 
 
+def in_any_shell(client: str, otherwise: str = "true") -> str:
+    """Word our hook as one plain command, which sh, PowerShell and cmd all read alike.
+
+    They share no way to keep quiet about a missing program. An alias runs in git's own sh.
+    """
+    return f'git -c "alias.quietly=!{COMMAND}{client} 2>/dev/null || {otherwise}" quietly'
+
+
+def never_failing(client: str) -> str:
+    """Word our hook for sh and PowerShell, so that even a broken git denies nothing."""
+    return f"{in_any_shell(client)}; exit 0"
+
+
 def grouped_hooks(
-    client: str, events: Mapping[str, EventKind], guarded_tools: str, timeout: int = TIMEOUT_SECONDS
+    commands: Json,
+    events: Mapping[str, EventKind],
+    guarded_tools: str,
+    timeout: int = TIMEOUT_SECONDS,
 ) -> Json:
     """Make our entry for each event, where a client lists its hooks in groups.
 
     Only a call to one of `guarded_tools` can break a rule, so no other waits for us.
     """
-    group = {
-        "hooks": [
-            {"type": "command", "command": f"{COMMAND}{client} {QUIETLY}", "timeout": timeout}
-        ]
-    }
+    group = {"hooks": [{"type": "command", **commands, "timeout": timeout}]}
     guarding = {"matcher": guarded_tools, **group}
     return {event: [guarding if kind == "before-tool" else group] for event, kind in events.items()}
 
@@ -68,7 +80,7 @@ def common_event(
     )
 
 
-def nested_answer(event: HookEvent, reply: Reply, *, can_ask: bool = False) -> Json:
+def nested_answer(event: HookEvent, reply: Reply, *, can_ask: bool = False) -> Json | None:
     """Answer in Claude Code's shape."""
     if reply.send_back:
         return {"decision": "block", "reason": reply.send_back}
@@ -76,7 +88,7 @@ def nested_answer(event: HookEvent, reply: Reply, *, can_ask: bool = False) -> J
     if reply.context:
         inner["additionalContext"] = reply.context
     answer: Json = {"hookSpecificOutput": {"hookEventName": event.name, **inner}} if inner else {}
-    return answer | ({"systemMessage": reply.notice} if reply.notice else {})
+    return answer | ({"systemMessage": reply.notice} if reply.notice else {}) or None
 
 
 def decision(reply: Reply, *, can_ask: bool) -> Json:

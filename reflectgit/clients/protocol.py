@@ -9,17 +9,34 @@ from reflectgit.clients.model import HookEvent, Reply, Turn
 from reflectgit.clients.transcript_state import ReaderState
 
 
+class Instructions(NamedTuple):
+    """The files that a client loads unasked."""
+
+    # In each folder from the root down to where it works. Of each group, the first that exists.
+    names: tuple[tuple[str, ...], ...]
+    user: tuple[tuple[str, ...], ...] = ()  # the same, in its home
+    rules: str = ""  # the project's folder of rule files, each of which may name its paths
+    user_rules: str = ""
+    rule_ending: str = ".md"
+    imports: bool = False  # it follows `@path`
+    nested: bool = False  # it loads a folder's files when it reads a file there
+    most_bytes: int = 1 << 20
+    memory: bool = False  # it loads the start of its own `MEMORY.md` for the project
+
+
 class About(NamedTuple):
     title: str
     settings: str  # the project's hooks file
     skills: str  # the project's skills folder
     trust: str  # what the person has to do before the hooks run
+    instructions: Instructions
     # The arguments that make it answer one question from stdin, with no hooks and no tools,
     # and the key of the answer if it prints JSON.
     ask_arguments: tuple[str, ...] = ()
     answer_key: str = ""
     also_runs: str = ""  # the client whose hooks it runs beside its own
     files_by_project: bool = False  # so that `transcripts` lists no other project's
+    has_transcripts: bool = True
 
 
 class Client(Protocol):
@@ -31,11 +48,11 @@ class Client(Protocol):
     def read_event(self, name: str, payload: Json) -> HookEvent | None:
         """Read a hook's payload. `name` is the event, for a payload that does not name it."""
 
-    def answer(self, event: HookEvent, reply: Reply) -> Json:
-        """Put a reply in the shape that the client takes."""
+    def answer(self, event: HookEvent, reply: Reply) -> Json | None:
+        """Put a reply in the shape that the client takes, or give `None` to print nothing."""
 
-    def hooks(self) -> Json:
-        """The client's whole hooks file, if it had only our hooks."""
+    def hooks(self) -> Json | str:
+        """The client's hooks file if it had only our hooks, or the text of a file that is all ours."""
 
     def plugin_files(self, manifest: Json) -> dict[str, Json]:
         """The client's part of the plugin, by path."""

@@ -14,7 +14,7 @@ _TEXT_KEYS = (
     *("text", "content", "functionResponse", "response", "output", "error", "message"),
     *("llmContent", "textResultForLlm", "text_result_for_llm", "stdout", "stderr"),
 )
-_PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path")
+_PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file")
 _OLD_KEYS = ("old_string", "oldString", "old_str")
 _NEW_KEYS = ("new_string", "newString", "new_str", "new_source")
 _WHOLE_KEYS = ("content", "contents", "file_text")
@@ -63,7 +63,7 @@ def call_of(name: Any, arguments: Any) -> ToolCall:
     writes = tuple(_patch(patch)) if _PATCH_START in patch else ()
     if patch.lstrip().startswith(_PATCH_START):  # and not a shell line with a patch in it
         return ToolCall(name, writes=writes)
-    folder = first_text(given, "workdir", "dir_path", "working_directory")
+    folder = first_text(given, "workdir", "dir_path", "working_directory", "cwd")
     is_background = any(given.get(key) is True for key in ("run_in_background", "is_background"))
     return ToolCall(
         name, command, folder, _shell_reads(command), writes, is_background=is_background

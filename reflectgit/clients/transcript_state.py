@@ -17,12 +17,13 @@ class ReaderState(SavedState):
         self.calls: dict[str, list[Any]] = {}  # those that await their result, by id
         self.seen: list[str] = []
         self.held = ""  # a prompt that the next record may show to be none
+        self.is_subagent = False  # so that its prompts are another agent's words
         self.notes: dict[str, Any] = {}  # the client's own
         self._whole: dict[str, ToolCall] = {}
 
     def to_json(self) -> dict[str, Any]:
         calls = dict(list(self.calls.items())[-_MOST_CALLS:])
-        return {"calls": calls, "seen": self.seen, "held": self.held, "notes": self.notes}
+        return {key: value for key, value in vars(self).items() if key[0] != "_"} | {"calls": calls}
 
     def remember(self, id_: object, call: ToolCall) -> None:
         """Keep a call until its result comes. Only its outline is saved for a later run."""

@@ -34,7 +34,9 @@ class Transcript:
         """Yield what happened. A prompt has only what the person typed."""
         for turn in self._raw_turns():
             if turn.kind == "prompt":
-                turn = turn._replace(text=without_injected(turn.text))
+                turn = turn._replace(
+                    text="" if self.state.is_subagent else without_injected(turn.text)
+                )
             if turn.text or turn.kind in ("call", "interrupt"):
                 yield turn
 
@@ -48,7 +50,8 @@ class Transcript:
 
     def require_known_format(self) -> None:
         if not self.client and os.path.getsize(self.file):
-            *some, last = (client.ABOUT.title for client in protocol.all_clients().values())
+            abouts = (client.ABOUT for client in protocol.all_clients().values())
+            *some, last = (about.title for about in abouts if about.has_transcripts)
             message = f"{self.file} is not a transcript of {', '.join(some)} or {last}"
             raise ReflectError(message, "Check the path")
 

@@ -15,7 +15,7 @@ from reflectgit.guardrails.effects import Effects
 from reflectgit.guardrails.forbidden_text import waived_ids, waives
 from reflectgit.guardrails.model import Guard
 from reflectgit.guardrails.shell.model import Run
-from reflectgit.store import files
+from reflectgit.store import files, steps
 
 _HARMLESS = ("-h", "--help", "--dry-run")
 
@@ -30,6 +30,8 @@ def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
     for write in effects.writes:
         found += _by_write(repo, blocking, write)
     for folder in effects.removed_folders:
+        if any(_is_below(path, folder) for path in _hook_files(repo)):
+            return blocking
         found += [
             guard
             for guard in blocking
@@ -115,14 +117,26 @@ def _switches_all_off(repo: Repo, write: Write, file: str) -> bool:
         return True
     if write.path == CONFIG:
         return write.is_whole_file and not write.new_text
-    if not any(write.path == client.ABOUT.settings for client in protocol.all_clients().values()):
+    is_settings = write.path.endswith(("settings.json", "settings.local.json"))
+    if is_settings and '"disableAllHooks":true' in "".join(write.new_text.split()):
+        return True
+    now = _hook_files(repo).get(write.path)
+    if now is None:
         return False
-    now = (files.read_bytes(file) or b"").decode("utf-8", "replace") if os.path.isfile(file) else ""
-    before = write.old_text or now
+    after = now.replace(write.old_text, write.new_text) if write.old_text else write.new_text
     return (
-        write.new_text.count(COMMAND) < before.count(COMMAND)
-        or '"disableAllHooks": true' in write.new_text
+        not write.path.endswith(".json")  # a plugin, all of which is ours
+        or after.count(COMMAND) < now.count(COMMAND)
+        or write.new_text.count(COMMAND) < write.old_text.count(COMMAND)
     )
+
+
+def _hook_files(repo: Repo) -> dict[str, str]:
+    """Map the real path of each client's file that runs our hook to its text."""
+    listed = (repo.path(client.ABOUT.settings) for client in protocol.all_clients().values())
+    real = (repo.relative(os.path.realpath(file)) for file in listed)
+    texts = {path: steps.read(repo.path(path)) for path in real if not path.startswith("..")}
+    return {path: text for path, text in texts.items() if COMMAND in text}
 
 
 def _is_below(path: str, folder: str) -> bool:

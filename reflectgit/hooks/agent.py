@@ -3,30 +3,47 @@
 import json
 import os
 import sys
+from contextlib import suppress
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import CONFIG
+from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.clients import protocol
 from reflectgit.clients.model import HookEvent, Reply
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import contained
-from reflectgit.hooks.stdin import read_payload
+from reflectgit.hooks.stdin import payload_in, read_input
+
+# A call this large is still held to the rules, or its size alone would get it past them.
+_CALL_BYTES = 8 * PAYLOAD_BYTES
 
 
 def run(client: str, event_name: str) -> None:
     if client not in protocol.names():
         return
     try:
-        event = protocol.read_event(client, event_name, read_payload())
-        if event is None:
-            return
-        repo = Repo(event.cwd or ".", inherit=False)
+        data = read_input(_CALL_BYTES)
+        event = protocol.read_event(client, event_name, payload_in(data))
     except (ReflectError, OSError, ValueError):
         return
-    with contained(repo, f"{client} {event.name}"):
-        if _is_initialised(repo) and any(reply := _reply(repo, event)):
-            sys.stdout.write(json.dumps(protocol.load(event.client).answer(event, reply)))
+    if event is None or (len(data) > PAYLOAD_BYTES and not event.call):
+        return
+    answer = protocol.load(event.client).answer(event, _contained_reply(event))
+    if answer is not None:
+        with suppress(OSError):  # the client has stopped waiting
+            sys.stdout.write(json.dumps(answer))
             sys.stdout.flush()
+
+
+def _contained_reply(event: HookEvent) -> Reply:
+    try:
+        repo = Repo(event.cwd or ".", inherit=False)
+    except (ReflectError, OSError, ValueError):
+        return Reply()
+    with contained(repo, f"{event.client} {event.name}"):
+        if _is_initialised(repo):
+            return _reply(repo, event)
+    return Reply()
 
 
 def _reply(repo: Repo, event: HookEvent) -> Reply:

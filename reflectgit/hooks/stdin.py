@@ -20,13 +20,22 @@ def has_input(wait: float = _PATIENCE_SECONDS) -> bool:
 
 def read_payload() -> dict[str, object]:
     """The JSON object on standard input. Empty if there is none, or it is anything else."""
+    return payload_in(read_input(PAYLOAD_BYTES))
+
+
+def read_input(limit: int) -> bytearray:
     data = bytearray()
     while has_input() and (chunk := os.read(sys.stdin.fileno(), 1 << 20)):
         data += chunk
-        if len(data) > PAYLOAD_BYTES:
-            raise MalformedError(f"the payload is over the limit of {PAYLOAD_BYTES >> 20} MiB")
+        if len(data) > limit:
+            raise MalformedError(f"the payload is over the limit of {limit >> 20} MiB")
+    return data
+
+
+def payload_in(data: bytearray) -> dict[str, object]:
+    """PowerShell's pipes add byte order marks, and may recode the text."""
     try:
-        payload = json.loads(data or b"{}")
+        payload = json.loads(data.decode(json.detect_encoding(data), "replace").lstrip("\ufeff"))
     except (ValueError, RecursionError):
         return {}
     return payload if isinstance(payload, dict) else {}

@@ -13,13 +13,15 @@ from reflectgit.git.repo import Repo
 from reflectgit.guardrails import calls, in_force
 from reflectgit.guardrails.activity import Activity
 from reflectgit.guardrails.effects import Effects
+from reflectgit.store import places
 
 if TYPE_CHECKING:
     from reflectgit.guardrails.model import Violation
 
 _TWIN_SECONDS = 10
+_JUDGING_SECONDS = 1
 # Only a call that names one of these, or removes a folder, can lift a rule.
-_LIFTING_CLUES = ("reflect", "settings.json", "hooks.json")
+_LIFTING_CLUES = ("reflect", "settings.json", "settings.local.json", "hooks.json")
 
 
 def before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
@@ -31,10 +33,15 @@ def before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
         Activity.of_session(repo, event.session),
     )
     broken = calls.violations(repo, book, effects, activity)
-    if broken and (stopping := _stopping(repo, event, call, broken, activity)):
+    if broken:
         from reflectgit.guardrails.wording import call_refusal
+        from reflectgit.sessions.state import locked_if_possible
 
-        return Reply(refusal=call_refusal(stopping))
+        # A client may send the call by two routes at once, and it has to count once.
+        with locked_if_possible(places.local(repo, "locks", "judging"), _JUDGING_SECONDS):
+            stopping = _stopping(repo, event, call, broken)
+        if stopping:
+            return Reply(refusal=call_refusal(stopping))
     named = " ".join(
         (effects.words, *(write.path + write.new_text for write in effects.writes))
     ).lower()
@@ -81,12 +88,12 @@ def at_stop(repo: Repo, event: HookEvent) -> Reply:
 
 
 def _stopping(
-    repo: Repo, event: HookEvent, call: ToolCall, broken: "list[Violation]", activity: Activity
+    repo: Repo, event: HookEvent, call: ToolCall, broken: "list[Violation]"
 ) -> "list[Violation]":
     """Choose what stops the call, and count it. A `warn` rule stops one call in a conversation."""
     from reflectgit.guardrails import pauses, tally
 
-    broken = pauses.unpaused(repo, broken)
+    broken, activity = pauses.unpaused(repo, broken), Activity.of_session(repo, event.session)
     now, earlier = time.time(), activity.latest("stopped")
     stopping = [
         each for each in broken if each.guard.enforce == "block" or _key(each) not in earlier
@@ -94,12 +101,13 @@ def _stopping(
     # One call can come twice: through a plugin too, or through another client's hooks.
     delivery = f"{ids.digest(call.request)} {event.relayed} {event.identity}"
     last, when = max(activity.latest("judged").items(), key=lambda pair: pair[1], default=("", 0.0))
-    is_twin = (event.identity and last == delivery) or last.startswith(
-        f"{ids.digest(call.request)} {not event.relayed} "
-    )
+    by_other_route = last.startswith(f"{ids.digest(call.request)} {not event.relayed} ")
+    is_twin = by_other_route or (event.identity and last == delivery)
     if is_twin and now - when < _TWIN_SECONDS:
         activity.note("judged", "")
-        return stopping
+        # Both routes give the same answer, since the client may heed either.
+        just_stopped = [each for each in broken if earlier.get(_key(each), 0) >= when]
+        return just_stopped if by_other_route and just_stopped else stopping
     activity.note("judged", delivery)
     for violation in stopping:
         activity.note("stopped", _key(violation))

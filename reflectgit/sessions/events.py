@@ -2,13 +2,14 @@
 
 import os
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from reflectgit.base import ids
-from reflectgit.base.errors import NotIndexedError
+from reflectgit.base.errors import NotIndexedError, ReflectError
 from reflectgit.clients.model import HookEvent, Reply, ToolCall
+from reflectgit.clients.note_markers import to_pass_on, without_injected
 from reflectgit.git.repo import Repo
 from reflectgit.sessions import queue
 from reflectgit.sessions.state import SessionState, forget_old, opened
@@ -19,6 +20,7 @@ _STUCK_REPEATS = 3
 _REPEAT_SECONDS = 10
 _RECENT_EVENTS = 20
 _REMEMBERED_FILES = 500
+_MOST_HELD = 3
 
 
 class _Received(NamedTuple):
@@ -37,14 +39,15 @@ def respond(repo: Repo, event: HookEvent) -> Reply:
         if session.is_repeat():
             return Reply()
         if event.call:
-            return session.tool(event.call)
-        return session.start() if event.kind == "start" else session.prompt()
+            return session.deliver(session.tool(event.call))
+        return session.deliver(session.start() if event.kind == "start" else session.prompt())
 
 
 class _Session:
     def __init__(self, repo: Repo, event: HookEvent, state: SessionState) -> None:
         self.repo, self.event, self.state = repo, event, state
         self.now = time.time()
+        self.recalled: list[str] = []  # the ids of this event's notes
 
     def is_repeat(self) -> bool:
         """Whether the event just came by another route: a plugin, or another client's hooks."""
@@ -60,32 +63,54 @@ class _Session:
         self.state.recent = [*kept, _Received(self.now, digest, event.identity, event.relayed)]
         return False
 
+    def deliver(self, reply: Reply) -> Reply:
+        """Hold a reply that the client would drop, and add what was held to one that it takes."""
+        state = self.state
+        if not self.event.ignores_output:
+            texts, state.held = [text for text, _ in state.held], []
+            return reply._replace(context="\n".join(filter(None, (*texts, reply.context))))
+        if text := "\n".join(filter(None, (reply.context, to_pass_on(reply.notice)))):
+            state.held.append([text, self.recalled])
+        if len(state.held) > _MOST_HELD:
+            _, unheard = state.held.pop(0)
+            state.seen = [id_ for id_ in state.seen if id_ not in unheard]
+        return Reply()
+
     def start(self) -> Reply:
         from reflectgit.sessions.notes import opening_context
         from reflectgit.store import background
 
-        if self.event.text in ("compact", "clear"):
+        if is_afresh := self.event.text in ("compact", "clear"):
             self.state.seen, self.state.files = [], []
             self.state.recent = self.state.recent[-1:]
-        elif queue.is_due(self.repo) and queue.waiting(self.repo):
-            background.start(self.repo, "hook", "drain")
-        forget_old(self.repo)
+        with self._storing():
+            if not is_afresh and queue.is_due(self.repo) and queue.waiting(self.repo):
+                background.start(self.repo, "hook", "drain")
+            forget_old(self.repo)
         self.state.owed_introduction = True
         return self._inject(*opening_context(self.repo, self.event.cwd))
 
     def prompt(self) -> Reply:
-        from reflectgit.clients.note_markers import without_injected
-
         text = without_injected(self.event.text)
         self.state.calls = []
         reply = self._inject([text] if len(text) >= _SHORTEST_PROMPT else [], [])
-        return reply._replace(notice=self._draft_from(text))
+        if text and not self.event.subagent:  # whose prompts are another agent's words
+            with self._storing():
+                reply = reply._replace(notice=self._draft_from(text))
+        return reply
+
+    @contextmanager
+    def _storing(self) -> Iterator[None]:
+        """Log a failure to write, which is no reason to recall nothing."""
+        try:
+            yield
+        except (OSError, ReflectError) as error:
+            from reflectgit.store import error_log
+
+            error_log.log(self.repo, f"{self.event.client} {self.event.name}", error)
 
     def tool(self, call: ToolCall) -> Reply:
         queries = self._note_trouble(call)
-        if self.event.ignores_output:
-            self.state.undelivered = queries or self.state.undelivered
-            return Reply()
         paths = map(self._relative, call.paths)
         new = [
             p for p in paths if not p.startswith("..") and ids.digest(p, 8) not in self.state.files
@@ -129,15 +154,16 @@ class _Session:
         self, queries: list[str], paths: list[str], written: Mapping[str, str] = {}
     ) -> Reply:
         state = self.state
-        queries, state.undelivered = [*state.undelivered, *queries], []
-        introduce, state.owed_introduction = state.owed_introduction, False
+        introduce = state.owed_introduction and not self.event.ignores_output
+        state.owed_introduction &= not introduce
         notes = []
         if queries or paths:
             from reflectgit.sessions.notes import choose
 
             with suppress(NotIndexedError):
                 notes = choose(self.repo, queries, paths, state.seen, written)
-                state.seen += [note.entry.id for note in notes]
+                self.recalled = [note.entry.id for note in notes]
+                state.seen += self.recalled
                 if self.event.call:
                     state.files += [ids.digest(path, 8) for path in paths]
                     del state.files[:-_REMEMBERED_FILES]

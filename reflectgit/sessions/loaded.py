@@ -13,6 +13,7 @@ from typing import NamedTuple
 from reflectgit.base import globs
 from reflectgit.base.errors import MalformedError
 from reflectgit.clients import protocol
+from reflectgit.clients.protocol import Instructions
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
 from reflectgit.lesson.titles import CONTEXT, OR
@@ -23,48 +24,6 @@ _MEMORY_LINES = 200
 _IMPORT = r"(?s)```.*?```|`[^`\n]*`|(?<!\S)@((?:\\ |\S)+)"
 _OWN_LINE = r"(?m)^(#+ .*|.+\n[-=]{3,}$|</?\w.*>$|```.*|\*\*[^*\n]+\*\*$)"
 _BREAK = r"(?m)[.!?:;][*_`]*(?:\s|$)|。| \u2014 |\n\s*\n|^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\])?"
-
-
-class Instructions(NamedTuple):
-    """The files that a client loads unasked."""
-
-    # In each folder from the root down to where it works. Of each group, the first that exists.
-    names: tuple[tuple[str, ...], ...]
-    user: tuple[tuple[str, ...], ...]  # the same, in its home
-    rules: str = (
-        ""  # the project's folder of rule files, which may name the paths that they are for
-    )
-    user_rules: str = ""
-    imports: bool = False  # it follows `@path`
-    nested: bool = False  # it loads a folder's files when it reads a file there
-    most_bytes: int = 1 << 20
-    memory: bool = False  # it loads the start of its own `MEMORY.md` for the project
-
-
-_CODEX = (("AGENTS.override.md", "AGENTS.md"),)
-_CLIENTS = {
-    "claude": Instructions(
-        names=(("CLAUDE.md", "AGENTS.md"), (".claude/CLAUDE.md",), ("CLAUDE.local.md",)),
-        user=(("CLAUDE.md",),),
-        rules=".claude/rules",
-        user_rules="rules",
-        imports=True,
-        nested=True,
-        memory=True,
-    ),
-    "codex": Instructions(_CODEX, _CODEX, most_bytes=32 * 1024),
-    "copilot": Instructions(
-        names=(
-            (".github/copilot-instructions.md",),
-            ("AGENTS.md",),
-            ("CLAUDE.md",),
-            ("GEMINI.md",),
-        ),
-        user=(("copilot-instructions.md",),),
-        rules=".github/instructions",
-    ),
-    "gemini": Instructions((("GEMINI.md",),), (("GEMINI.md",),), imports=True, nested=True),
-}
 
 
 class _File(NamedTuple):
@@ -79,7 +38,6 @@ class Loaded:
         """`paths` are the files that it has read, from the root. It works in `repo.cwd`."""
         self._repo = repo
         self._client = client
-        self._about = _CLIENTS.get(client)
         self._paths = list(paths)
 
     def has(self, lesson: Lesson) -> bool:
@@ -94,18 +52,17 @@ class Loaded:
 
     @cached_property
     def _files(self) -> list[_File]:
-        if not self._about:
-            return []
-        about, home = self._about, protocol.load(self._client).home()
+        client = protocol.load(self._client)
+        about, home = client.ABOUT.instructions, client.home()
         texts: dict[str, str] = {}
         for folder in self._folders(about):
             for file in _first_of_each(folder, about.names):
                 self._read(about, file, texts, self._repo.root)
         for file in _first_of_each(home, about.user):
             self._read(about, file, texts)
-        for file in self._rules(self._repo.root, about.rules):
+        for file in self._rules(self._repo.root, about.rules, about.rule_ending):
             self._read(about, file, texts, self._repo.root)
-        for file in self._rules(home, about.user_rules):
+        for file in self._rules(home, about.user_rules, about.rule_ending):
             self._read(about, file, texts)
         if about.memory:
             slug = re.sub(r"[^A-Za-z0-9]", "-", os.path.dirname(self._repo.common_dir))
@@ -120,19 +77,21 @@ class Loaded:
         above = ("/".join(parts[:n]) for parts in lists for n in range(1, len(parts) + 1))
         return [self._repo.path(folder) for folder in dict.fromkeys(("", *above))]
 
-    def _rules(self, top: str, folder: str) -> Iterator[str]:
+    def _rules(self, top: str, folder: str, ending: str) -> Iterator[str]:
         """List the rule files that are for every path, or for one that the client has read."""
         if not folder or not os.path.isdir(os.path.join(top, folder)):
             return
         for entry in places.walk(os.path.join(top, folder)):
-            if not entry.name.endswith(".md") or not self._may_read(entry.path, top):
+            if not entry.name.endswith(ending) or not self._may_read(entry.path, top):
                 continue
             front = re.match(r"(?s)\s*---\n(.*?)\n---", _text(entry.path))
-            scope = front and re.search(r"(?ms)^(?:paths|applyTo):(.*?)(?=^\w|\Z)", front[1])
+            scope = front and re.search(r"(?ms)^(?:paths|applyTo|globs):(.*?)(?=^\w|\Z)", front[1])
             patterns = re.findall(r"(?:\{[^}]*\}|[^\s,\"'\[\]])+", scope[1]) if scope else []
-            is_for_all = {"**", "**/*"} & set(patterns) or not (
+            is_for_all = bool({"**", "**/*"} & set(patterns)) or not (
                 patterns or ".instructions." in entry.name
             )
+            if ending == ".mdc":  # with neither this nor `globs`, it is loaded only on request
+                is_for_all = bool(front and re.search(r"(?m)^alwaysApply: *true", front[1]))
             if is_for_all or any(globs.matches(p, path) for p in patterns for path in self._paths):
                 yield entry.path
 
@@ -160,11 +119,6 @@ class Loaded:
     @staticmethod
     def _may_read(file: str, inside: str) -> bool:
         return places.is_within(os.path.realpath(file), [os.path.realpath(inside)])
-
-
-def is_loaded(repo: Repo, client: str, lesson: Lesson, paths: Iterable[str] = ()) -> bool:
-    """Ask about one lesson. For several, keep a `Loaded`."""
-    return Loaded(repo, client, paths).has(lesson)
 
 
 def _first_of_each(folder: str, groups: Iterable[tuple[str, ...]]) -> Iterator[str]:

@@ -4,10 +4,11 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from reflectgit.base import ids
+from reflectgit.base.errors import ReflectError
 from reflectgit.base.saved_state import SavedState
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails import activity
@@ -26,7 +27,7 @@ class SessionState(SavedState):
         self.seen: list[str] = []  # the lessons that the agent has in its context
         self.files: list[str] = []  # the files whose lessons were looked up
         self.calls: list[str] = []  # since the last prompt
-        self.undelivered: list[str] = []  # queries whose answer the client would have dropped
+        self.held: list[Any] = []  # notes that the client could not take yet, with their ids
         self.trouble = ""  # what last went wrong, to keep beside a correction
         self.trouble_time = 0.0
         self.transcript = ""
@@ -36,14 +37,26 @@ class SessionState(SavedState):
 
 @contextmanager
 def opened(repo: Repo, session: str) -> Iterator[SessionState]:
-    """Lock and load a session's state, and save it at the end. Clients run hooks side by side."""
+    """Lock and load a session's state, and save it at the end. Clients run hooks side by side.
+
+    Where nothing can be written, as on a full disk, the hook goes on and remembers nothing.
+    """
     file = places.private(repo, "sessions", ids.digest(session))
-    with locked(f"{file}.lock", _LOCK_SECONDS):
+    with locked_if_possible(f"{file}.lock", _LOCK_SECONDS):
         state = SessionState.from_json(files.read_state(file))
         try:
             yield state
         finally:
-            files.write_bytes(file, json.dumps(state.to_json()).encode(), durable=False)
+            with suppress(OSError, ReflectError):
+                files.write_bytes(file, json.dumps(state.to_json()).encode(), durable=False)
+
+
+@contextmanager
+def locked_if_possible(file: str, wait: float) -> Iterator[None]:
+    with ExitStack() as stack:
+        with suppress(OSError):
+            stack.enter_context(locked(file, wait))
+        yield
 
 
 def times(repo: Repo) -> list[float]:

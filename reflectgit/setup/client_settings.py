@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -18,43 +19,46 @@ from reflectgit.store.steps import Step
 
 
 def install(repo: Repo, name: str) -> list[Step]:
-    client = protocol.load(name)
-    path, ours = client.ABOUT.settings, client.hooks()
-    file = places.in_tree(repo, path)
-    text, before = steps.read(file), _parse(name, path, file)
-    hooks = dict(before.get("hooks", {}))
-    for event, (entry,) in ours["hooks"].items():
-        hooks[event] = _with_entry(hooks.get(event, []), entry)
-    planned = []
-    if hooks != before.get("hooks"):
-        if text and not is_installed(repo, name):
-            planned += steps.write("", _original(repo, name), text)
-        after = (
-            before | {key: before.get(key, value) for key, value in ours.items()} | {"hooks": hooks}
-        )
-        verb = "update our hooks in" if is_installed(repo, name) else "add our hooks to"
-        planned += steps.write(f"{verb} {path}", file, _dump(after, text))
+    client, path = protocol.load(name), _path(repo, name)
+    ours, file = client.hooks(), places.in_tree(repo, path)
+    text, planned = steps.read(file), []
+    if isinstance(ours, str):
+        if text and COMMAND not in text:
+            raise ReflectError(f"{path} is not ours", "It was left alone. Give it another name")
+        wanted = skills.with_endings_of(text, ours)
+    else:
+        before = _parse(path, file, ours)
+        after = _merged(before, ours)
+        wanted = text if after == before else _dump(after, text)
+    if text and COMMAND not in text:
+        planned += steps.write("", _original(repo, name), text)
+    verb = "update our hooks in" if COMMAND in text else "add our hooks to"
+    planned += steps.write(f"{verb} {path}", file, wanted)
     return planned + skills.install(repo, client.ABOUT.skills)
 
 
 def uninstall(repo: Repo, name: str) -> list[Step]:
-    about = protocol.load(name).ABOUT
+    client = protocol.load(name)
+    without_skills = skills.uninstall(repo, client.ABOUT.skills)
     if not is_installed(repo, name):
-        return skills.uninstall(repo, about.skills)
-    path, original = about.settings, _original(repo, name)
+        return without_skills
+    path, original, ours = _path(repo, name), _original(repo, name), client.hooks()
+    removal = Step(f"remove {path}", partial(skills.remove_with_folders, repo, path))
+    if isinstance(ours, str):
+        return [removal, *without_skills]
     file, description = repo.path(path), f"take our hooks out of {path}"
-    rest = _without_ours(_parse(name, path, file))
-    if os.path.exists(original) and _without_ours(_parse(name, original, original)) == rest:
+    rest = _without_ours(_parse(path, file, ours))
+    if os.path.exists(original) and _without_ours(_parse(original, original, ours)) == rest:
         planned = steps.write(description, file, steps.read(original))
     elif rest.keys() <= {"version"}:
-        planned = [Step(f"remove {path}", partial(skills.remove_with_folders, repo, path))]
+        planned = [removal]
     else:
         planned = steps.write(description, file, _dump(rest, steps.read(file)))
-    return planned + steps.delete("", original) + skills.uninstall(repo, about.skills)
+    return planned + steps.delete("", original) + without_skills
 
 
 def is_installed(repo: Repo, name: str) -> bool:
-    path = protocol.load(name).ABOUT.settings
+    path = _path(repo, name)
     return not places.first_link(repo.root, path) and COMMAND in steps.read(repo.path(path))
 
 
@@ -63,19 +67,38 @@ def installed_agents(repo: Repo) -> list[str]:
     return [name for name in protocol.names() if is_installed(repo, name)]
 
 
+def outdated(repo: Repo) -> list[str]:
+    """List the clients that have our hooks, and whose entries or skills `install` would change."""
+    found = []
+    for name in installed_agents(repo):
+        with suppress(ReflectError):  # `install` would refuse, so there is no update to offer
+            if install(repo, name):
+                found.append(name)
+    return found
+
+
+def _path(repo: Repo, name: str) -> str:
+    return skills.through_links(repo, protocol.load(name).ABOUT.settings)
+
+
+def _merged(before: Json, ours: Json) -> Json:
+    hooks = dict(before.get("hooks", {}))
+    for event, (entry,) in ours["hooks"].items():
+        hooks[event] = _with_entry(hooks.get(event, []), entry)
+    return before | {key: before.get(key, value) for key, value in ours.items()} | {"hooks": hooks}
+
+
 def _original(repo: Repo, name: str) -> str:
     """Where the settings are kept as they were, to give them back byte for byte."""
     return places.local(repo, "agents", name)
 
 
-def _parse(name: str, shown: str, file: str) -> Json:
+def _parse(shown: str, file: str, ours: Json) -> Json:
     try:
         data = parse_json((files.read_text(file, 1 << 24) or "").strip() or "{}")
         if not isinstance(data, dict) or not isinstance(hooks := data.get("hooks", {}), dict):
             raise MalformedFileError("is not a settings object")
-        if not all(
-            isinstance(hooks.get(e, []), list) for e in protocol.load(name).hooks()["hooks"]
-        ):
+        if not all(isinstance(hooks.get(e, []), list) for e in ours["hooks"]):
             raise MalformedFileError("has an event under `hooks` that is not a list")
     except MalformedError as error:
         raise ReflectError(
@@ -88,7 +111,7 @@ def _parse(name: str, shown: str, file: str) -> Json:
 def _dump(data: Json, like: str) -> str:
     indent = re.search(r'(?m)^[ \t]+(?=")', like)
     text = json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    return text.replace("\n", "\r\n") if "\r\n" in like else text
+    return skills.with_endings_of(like, text)
 
 
 def _is_ours(entry: Any) -> bool:
@@ -100,7 +123,7 @@ def _with_entry(entries: list[Any], ours: Json) -> list[Any]:
 
     Nothing is reordered, since Codex ties its approval of a hook to the hook's position.
     """
-    if re.search(rf'"(?:command|bash)": "[^"]+{COMMAND}', json.dumps(entries)):
+    if re.search(rf'(?<!["!])(?<!try {{ ){COMMAND}', json.dumps(entries)):
         return entries  # the team starts us in a way of its own, such as through `uv run`
     merged, is_placed = [], False
     for entry in entries:

@@ -9,7 +9,7 @@ from reflectgit.base.json_text import Json
 from reflectgit.clients import payloads
 from reflectgit.clients.folders import matching
 from reflectgit.clients.model import HookEvent, Reply, Turn
-from reflectgit.clients.protocol import About
+from reflectgit.clients.protocol import About, Instructions
 from reflectgit.clients.tool_calls import (
     call_of,
     items,
@@ -24,6 +24,15 @@ ABOUT = About(
     settings=".claude/settings.json",
     skills=".claude/skills",
     trust="Claude Code reads these hooks when it is started in the repository's root",
+    instructions=Instructions(
+        names=(("CLAUDE.md", "AGENTS.md"), (".claude/CLAUDE.md",), ("CLAUDE.local.md",)),
+        user=(("CLAUDE.md",),),
+        rules=".claude/rules",
+        user_rules="rules",
+        imports=True,
+        nested=True,
+        memory=True,
+    ),
     ask_arguments=(
         *("-p", "--settings", '{"disableAllHooks":true}', "--tools", "", "--strict-mcp-config"),
         *("--no-session-persistence", "--output-format", "json"),
@@ -37,7 +46,8 @@ _GUARDED_TOOLS = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
 
 
 def sent(payload: Json) -> bool:
-    return "session_id" in payload and not payload.keys() & {"timestamp", "conversation_id"}
+    others = {"timestamp", "conversation_id", "cursor_version"}
+    return "session_id" in payload and not payload.keys() & others
 
 
 def read_event(name: str, payload: Json) -> HookEvent | None:
@@ -50,12 +60,13 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     return event._replace(call=event.call._replace(failed=failed, output=text_in(error)))
 
 
-def answer(event: HookEvent, reply: Reply) -> Json:
+def answer(event: HookEvent, reply: Reply) -> Json | None:
     return payloads.nested_answer(event, reply, can_ask=True)
 
 
 def hooks() -> Json:
-    return {"hooks": payloads.grouped_hooks("claude", payloads.COMMON_EVENTS, _GUARDED_TOOLS)}
+    commands = {"command": payloads.never_failing("claude")}
+    return {"hooks": payloads.grouped_hooks(commands, payloads.COMMON_EVENTS, _GUARDED_TOOLS)}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:
@@ -100,7 +111,8 @@ def transcripts(roots: Sequence[str]) -> Iterator[str]:
 
 
 def wrote(record: Json) -> bool:
-    return "message" in record or "attachment" in record or record.get("type") == "queue-operation"
+    is_message = "message" in record and "type" in record
+    return is_message or "attachment" in record or record.get("type") == "queue-operation"
 
 
 def turns(record: Json, state: ReaderState) -> Iterator[Turn]:

@@ -9,7 +9,7 @@ from reflectgit.base.json_text import Json
 from reflectgit.clients import payloads
 from reflectgit.clients.folders import matching
 from reflectgit.clients.model import HookEvent, ToolCall, Turn, Write
-from reflectgit.clients.protocol import About
+from reflectgit.clients.protocol import About, Instructions
 from reflectgit.clients.tool_calls import (
     call_of,
     finished,
@@ -20,11 +20,13 @@ from reflectgit.clients.tool_calls import (
 )
 from reflectgit.clients.transcript_state import ReaderState
 
+_AGENTS_FILES = (("AGENTS.override.md", "AGENTS.md"),)
 ABOUT = About(
     title="Codex",
     settings=".codex/hooks.json",
     skills=".agents/skills",
     trust="Codex runs these hooks once you trust the project and approve them, as it will ask you to",
+    instructions=Instructions(_AGENTS_FILES, _AGENTS_FILES, most_bytes=32 * 1024),
     ask_arguments=(
         *("exec", "--disable", "hooks", "--ephemeral", "-s", "read-only"),
         *("--skip-git-repo-check", "-"),
@@ -46,6 +48,8 @@ def sent(payload: Json) -> bool:
 
 def read_event(name: str, payload: Json) -> HookEvent | None:
     event = payloads.common_event("codex", _EVENTS, name, payload)
+    if event and event.call and event.call.command and os.name == "nt":
+        event = event._replace(call=event.call._replace(name="PowerShell"))  # it says `Bash`
     if event is None or event.call is None or event.kind != "tool":
         return event
     call = finished(event.call, text_in(payload.get("tool_response")))
@@ -56,8 +60,12 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
 
 
 def hooks() -> Json:
-    ending = payloads.grouped_hooks("codex", {"SessionEnd": "end"}, "", _END_SECONDS)
-    return {"hooks": payloads.grouped_hooks("codex", _EVENTS, "Bash|apply_patch") | ending}
+    commands = {
+        "command": f"{payloads.COMMAND}codex {payloads.QUIETLY}",
+        "commandWindows": payloads.in_any_shell("codex"),  # in PowerShell, or else cmd
+    }
+    ending = payloads.grouped_hooks(commands, {"SessionEnd": "end"}, "", _END_SECONDS)
+    return {"hooks": payloads.grouped_hooks(commands, _EVENTS, "Bash|apply_patch") | ending}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:
@@ -73,6 +81,7 @@ def home() -> str:
 
 def transcripts(roots: Sequence[str]) -> Iterator[str]:
     yield from matching(home(), "sessions/*/*/*/*.jsonl")
+    yield from matching(home(), "archived_sessions/*.jsonl")
 
 
 def wrote(record: Json) -> bool:
@@ -81,9 +90,11 @@ def wrote(record: Json) -> bool:
 
 def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
     """Only `event_msg` records are read: the others repeat them, with injected text."""
+    item = mapping(record.get("payload"))
+    if record.get("type") == "session_meta" and "subagent" in mapping(item.get("source")):
+        state.is_subagent = True
     if record.get("type") != "event_msg":
         return
-    item = mapping(record.get("payload"))
     if item.get("type") == "item_completed":
         item = mapping(item.get("item"))
     kind = item.get("type")

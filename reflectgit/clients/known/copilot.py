@@ -7,8 +7,8 @@ from reflectgit.base.json_text import Json
 from reflectgit.clients import payloads
 from reflectgit.clients.folders import matching
 from reflectgit.clients.model import EventKind, HookEvent, Reply, ToolCall, Turn
-from reflectgit.clients.note_markers import CLOSE, OPEN
-from reflectgit.clients.protocol import About
+from reflectgit.clients.note_markers import to_pass_on
+from reflectgit.clients.protocol import About, Instructions
 from reflectgit.clients.tool_calls import (
     call_of,
     finished,
@@ -23,6 +23,16 @@ ABOUT = About(
     settings=".github/hooks/reflectgit.json",
     skills=".agents/skills",
     trust="Copilot runs these hooks once you trust the folder",
+    instructions=Instructions(
+        names=(
+            (".github/copilot-instructions.md",),
+            ("AGENTS.md",),
+            ("CLAUDE.md",),
+            ("GEMINI.md",),
+        ),
+        user=(("copilot-instructions.md",),),
+        rules=".github/instructions",
+    ),
     ask_arguments=(
         "-s",
         "--no-custom-instructions",
@@ -65,12 +75,12 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     return event._replace(call=finished(event.call, text_in(error or result), failed))
 
 
-def answer(event: HookEvent, reply: Reply) -> Json:
+def answer(event: HookEvent, reply: Reply) -> Json | None:
     """It has no field that only the person reads, so the model passes a notice on."""
-    passed_on = reply.notice and f"{OPEN}\nTell the person, in one line: {reply.notice}\n{CLOSE}"
+    passed_on = to_pass_on(reply.notice)
     reply = reply._replace(context="\n".join(filter(None, (reply.context, passed_on))), notice="")
     nested = payloads.nested_answer(event, reply, can_ask=True)
-    if reply.send_back:
+    if reply.send_back or not nested:
         return nested
     flat = payloads.decision(reply, can_ask=True) or {"additionalContext": reply.context}
     return flat | nested if event.relayed else flat
@@ -102,7 +112,8 @@ def wrote(record: Json) -> bool:
 def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
     kind, data = record.get("type"), mapping(record.get("data"))
     # A Stop hook's feedback is queued, so a message that a person queued is lost with it.
-    if kind == "user.message" and data.get("delivery") != "queued":
+    is_generated = record.get("agentId") or data.get("source") not in (None, "user")
+    if kind == "user.message" and data.get("delivery") != "queued" and not is_generated:
         yield Turn("prompt", text_in(data.get("content")))
     elif kind == "assistant.message":
         yield Turn("reply", text_in(data.get("content")))

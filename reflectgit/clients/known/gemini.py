@@ -9,7 +9,7 @@ from reflectgit.clients import payloads
 from reflectgit.clients.folders import matching
 from reflectgit.clients.model import EventKind, HookEvent, Reply, Turn
 from reflectgit.clients.note_markers import without_injected
-from reflectgit.clients.protocol import About
+from reflectgit.clients.protocol import About, Instructions
 from reflectgit.clients.tool_calls import (
     call_of,
     finished,
@@ -25,6 +25,7 @@ ABOUT = About(
     settings=".gemini/settings.json",
     skills=".agents/skills",
     trust="Gemini runs these hooks when it is started in the repository's root, once that is trusted",
+    instructions=Instructions((("GEMINI.md",),), (("GEMINI.md",),), imports=True, nested=True),
     ask_arguments=("--skip-trust", "-e", "none", "-o", "json", "-p", "Do as the text above says."),
     answer_key="response",
     files_by_project=True,
@@ -59,7 +60,7 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     return event._replace(call=call, ignores_output=bool(error))
 
 
-def answer(event: HookEvent, reply: Reply) -> Json:
+def answer(event: HookEvent, reply: Reply) -> Json | None:
     """Never ask, since that would override the person's own policy where it denies."""
     if reply.refusal:
         return {"decision": "deny", "reason": reply.refusal}
@@ -68,7 +69,8 @@ def answer(event: HookEvent, reply: Reply) -> Json:
 
 def hooks() -> Json:
     milliseconds = 1000 * payloads.TIMEOUT_SECONDS
-    return {"hooks": payloads.grouped_hooks("gemini", _EVENTS, _GUARDED_TOOLS, milliseconds)}
+    commands = {"command": payloads.never_failing("gemini")}
+    return {"hooks": payloads.grouped_hooks(commands, _EVENTS, _GUARDED_TOOLS, milliseconds)}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:
@@ -77,7 +79,7 @@ def plugin_files(manifest: Json) -> dict[str, Json]:
 
 
 def home() -> str:
-    return os.path.expanduser("~/.gemini")
+    return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
 
 
 def project_folders() -> dict[str, str]:
@@ -105,6 +107,8 @@ def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
     control = mapping(record.get("$set"))
     if "sessionId" in control:  # a resume, or a compression: its summary would come next
         state.notes["restarted"] = True
+    if record.get("kind") == "subagent":
+        state.is_subagent = True
     if "$patch" in record:
         state.notes["replaying"] = False
     for message in items(control.get("messages") or record.get("messages")) or [record]:

@@ -1,0 +1,156 @@
+"""Cursor. It also runs the hooks that were set for Claude Code, with payloads of its own."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from reflectgit.base.json_text import Json
+from reflectgit.base.layout import STORE
+from reflectgit.clients import payloads
+from reflectgit.clients.folders import matching
+from reflectgit.clients.model import EventKind, HookEvent, Reply, ToolCall, Turn, Write
+from reflectgit.clients.protocol import About, Instructions
+from reflectgit.clients.tool_calls import call_of, first_text, items, mapping, text_in
+from reflectgit.clients.transcript_state import ReaderState
+from reflectgit.store import places
+
+ABOUT = About(
+    title="Cursor",
+    settings=".cursor/hooks.json",
+    skills=".agents/skills",
+    trust="Cursor runs these hooks once you trust the workspace",
+    instructions=Instructions(names=(("AGENTS.md",),), rules=".cursor/rules", rule_ending=".mdc"),
+    also_runs="claude",
+    files_by_project=True,
+)
+_EVENTS: dict[str, EventKind] = {
+    "sessionStart": "start",
+    "beforeSubmitPrompt": "prompt",
+    "preToolUse": "before-tool",
+    "postToolUse": "tool",
+    "postToolUseFailure": "tool",
+    "stop": "stop",
+    "preCompact": "compact",
+    "sessionEnd": "end",
+}
+_GUARDED_TOOLS = "Shell|Write|Delete"
+
+
+def sent(payload: Json) -> bool:
+    return bool(payload.keys() & {"cursor_version", "conversation_id"})
+
+
+def read_event(name: str, payload: Json) -> HookEvent | None:
+    event = payloads.common_event("cursor", _EVENTS | payloads.COMMON_EVENTS, name, payload)
+    if event is None or payload.get("failure_type") == "permission_denied":  # so it never ran
+        return None
+    is_failure = event.name.endswith("Failure")
+    call = event.call and _with_result(_with_writes(event.call), payload, is_failure)
+    return event._replace(
+        session=first_text(payload, "conversation_id") or event.session,
+        cwd=_native(event.cwd) or _workspace(payload, call),
+        transcript=event.transcript if event.transcript.endswith(".jsonl") else "",
+        call=call,
+        continued=bool(payload.get("loop_count")) or payload.get("status") in ("aborted", "error"),
+        ignores_output=event.kind == "prompt" or is_failure,
+        may_interleave=True,
+        identity=first_text(payload, "tool_use_id" if call else "generation_id"),
+    )
+
+
+def answer(event: HookEvent, reply: Reply) -> Json | None:
+    """Refuse in both shapes to a hook of Claude's, since it shows Claude's to the person alone."""
+    if reply.refusal:
+        flat = {"permission": "deny", "agent_message": reply.refusal, "user_message": reply.refusal}
+        nested = payloads.nested_answer(event._replace(name="PreToolUse"), reply)
+        return flat | nested if event.relayed and nested else flat
+    if reply.send_back:
+        return {"followup_message": reply.send_back}
+    if reply.context:
+        return {"additional_context": reply.context}
+    # Some versions are reported to stop a call when its hook prints no JSON.
+    return {} if event.kind == "before-tool" else None
+
+
+def hooks() -> Json:
+    return {"version": 1, "hooks": {event: [_entry(kind)] for event, kind in _EVENTS.items()}}
+
+
+def plugin_files(manifest: Json) -> dict[str, Json]:
+    return {}
+
+
+def home() -> str:
+    return os.path.expanduser("~/.cursor")
+
+
+def transcripts(roots: Sequence[str]) -> Iterator[str]:
+    for root in roots:
+        slug = re.sub(r"[^A-Za-z0-9]+", "-", root).strip("-")
+        for pattern in ("*.jsonl", "*/*.jsonl"):  # its subagents' are one folder deeper
+            yield from matching(home(), f"projects/{slug}/agent-transcripts/{pattern}")
+
+
+def wrote(record: Json) -> bool:
+    return "role" in record and "message" in record and "type" not in record
+
+
+def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
+    """Its transcripts hold no results, and wrap what was typed in `<user_query>`."""
+    content = mapping(record.get("message")).get("content")
+    blocks = items(content)
+    text = text_in([block.get("text") for block in blocks] or content)
+    if record.get("role") == "user":
+        yield Turn("prompt", text.rpartition("<user_query>")[2].partition("</user_query>")[0])
+    elif record.get("role") == "assistant":
+        yield Turn("reply", text)
+        for block in blocks:
+            if block.get("type") == "tool_use":
+                call = call_of(block.get("name"), block.get("input"))
+                yield Turn("call", call=_with_writes(call))
+
+
+def _entry(kind: EventKind) -> Json:
+    if kind != "before-tool":
+        return {"command": payloads.in_any_shell("cursor"), "timeout": payloads.TIMEOUT_SECONDS}
+    return {
+        "command": payloads.in_any_shell("cursor", otherwise="echo {}"),
+        "matcher": _GUARDED_TOOLS,
+        "timeout": payloads.TIMEOUT_SECONDS,
+    }
+
+
+def _with_writes(call: ToolCall) -> ToolCall:
+    """Go by the tool's name where its arguments, which are not documented, show only a path."""
+    if call.name not in ("Write", "Delete") or call.writes:
+        return call
+    writes = (Write(path, is_whole_file=call.name == "Delete") for path in call.reads)
+    return call._replace(reads=(), writes=tuple(writes))
+
+
+def _with_result(call: ToolCall, payload: Json, is_failure: bool) -> ToolCall:
+    result = _parsed(payload.get("tool_output"))
+    failed = is_failure or bool(mapping(result).get("exitCode"))
+    return call._replace(failed=failed, output=text_in(payload.get("error_message") or result))
+
+
+def _parsed(output: Any) -> Any:
+    try:
+        return json.loads(output)
+    except (ValueError, TypeError, RecursionError):
+        return output
+
+
+def _workspace(payload: Json, call: ToolCall | None) -> str:
+    """Choose the workspace's folder that the call is about, or else one that has lessons."""
+    roots = [_native(root) for root in text_in(payload.get("workspace_roots")).split("\n")]
+    paths = (*call.paths, call.folder) if call else ()
+    about = [root for root in roots if any(places.is_within(path, [root]) for path in paths)]
+    return [*about, *(root for root in roots if os.path.isdir(f"{root}/{STORE}")), *roots][0]
+
+
+def _native(path: str) -> str:
+    """On Windows it writes `/c:/work`."""
+    return os.path.normpath(path[1:]) if path[:1] == "/" and path[2:3] == ":" else path

@@ -1,0 +1,68 @@
+"""OpenCode. It has no command hooks, so our plugin in `templates/opencode/` writes its payloads."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from reflectgit.base.json_text import Json
+from reflectgit.clients import payloads
+from reflectgit.clients.model import HookEvent, Reply, Turn
+from reflectgit.clients.protocol import About, Instructions
+from reflectgit.clients.tool_calls import first_text
+from reflectgit.clients.transcript_state import ReaderState
+from reflectgit.store import places
+
+ABOUT = About(
+    title="OpenCode",
+    settings=".opencode/plugins/reflectgit.js",
+    skills=".agents/skills",
+    trust="OpenCode loads this plugin when it is next started",
+    instructions=Instructions(names=(("AGENTS.md", "CLAUDE.md"),), user=(("AGENTS.md",),)),
+    has_transcripts=False,  # it keeps its conversations in a database
+)
+
+
+def sent(payload: Json) -> bool:
+    return True
+
+
+def read_event(name: str, payload: Json) -> HookEvent | None:
+    event = payloads.common_event("opencode", payloads.COMMON_EVENTS, name, payload)
+    if event is None:
+        return None
+    if event.call is None:
+        return event._replace(continued=True)  # no plugin can keep the agent from stopping
+    threw = event.name.endswith("Failure")
+    was_killed = bool(event.call.command) and payload.get("exit", 0) is None
+    failed = threw or was_killed or bool(payload.get("exit"))
+    call = event.call._replace(failed=failed, output=first_text(payload, "error", "output"))
+    return event._replace(call=call, ignores_output=threw)
+
+
+def answer(event: HookEvent, reply: Reply) -> Json | None:
+    texts = {"context": reply.context, "refusal": reply.refusal, "notice": reply.notice}
+    return {key: text for key, text in texts.items() if text} or None
+
+
+def hooks() -> str:
+    return places.shipped_text("templates", "opencode", "reflectgit.js")
+
+
+def plugin_files(manifest: Json) -> dict[str, Json]:
+    return {}
+
+
+def home() -> str:
+    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return os.path.join(config, "opencode")
+
+
+def transcripts(roots: Sequence[str]) -> Iterator[str]:
+    yield from ()
+
+
+def wrote(record: Json) -> bool:
+    return False
+
+
+def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
+    yield from ()
