@@ -24,9 +24,10 @@ test-wide: $(TOOLS)/python3.13/.done $(TOOLS)/.done
 test-pythons: $(TOOLS)/python3.12/.done $(TOOLS)/python3.13/.done
 	for done in $^; do $${done%.done}bin/pytest -q -n auto || exit; done
 
-# The four real coding agents against a scripted model, in a network namespace. Linux only.
-test-clients: $(VENV)/.dev $(TOOLS)/clients/.done
-	$(BIN)/pytest -q -m clients tests/clients
+# Five real coding agents against a scripted model, in a network namespace, and the hook entries
+# under PowerShell. Linux only. Needs npm and micromamba.
+test-clients: $(VENV)/.dev $(TOOLS)/clients/.done $(TOOLS)/powershell/.done
+	$(BIN)/pytest -q -m clients tests/clients tests/setup
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -75,7 +76,11 @@ $(TOOLS)/python%/.done: pyproject.toml
 
 $(TOOLS)/clients/.done:
 	npm install --silent --no-save --prefix $(@D) node@24 @anthropic-ai/claude-code@2.1.358 \
-		@openai/codex@0.177.3 @github/copilot@1.0.102 @google/gemini-cli@0.72.0
+		@openai/codex@0.177.3 @github/copilot@1.0.102 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+	touch $@
+
+$(TOOLS)/powershell/.done:
+	micromamba create -q -y -p $(@D) -c conda-forge powershell
 	touch $@
 
 $(TOOLS)/peers/.done:

@@ -4,7 +4,8 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.errors import NotIndexedError, ReflectError
@@ -14,12 +15,17 @@ from reflectgit.git.repo import Repo
 from reflectgit.sessions import queue
 from reflectgit.sessions.state import SessionState, forget_old, opened
 
+if TYPE_CHECKING:
+    from reflectgit.lesson.model import Lesson
+    from reflectgit.sessions.loaded import Loaded
+
 _SHORTEST_PROMPT = 12
 _TROUBLE_SECONDS = 600
 _STUCK_REPEATS = 3
 _REPEAT_SECONDS = 10
 _RECENT_EVENTS = 20
 _REMEMBERED_FILES = 500
+_REMEMBERED_READS = 50
 _MOST_HELD = 3
 
 
@@ -81,7 +87,7 @@ class _Session:
         from reflectgit.store import background
 
         if is_afresh := self.event.text in ("compact", "clear"):
-            self.state.seen, self.state.files = [], []
+            self.state.forget_context()
             self.state.recent = self.state.recent[-1:]
         with self._storing():
             if not is_afresh and queue.is_due(self.repo) and queue.waiting(self.repo):
@@ -111,6 +117,9 @@ class _Session:
 
     def tool(self, call: ToolCall) -> Reply:
         queries = self._note_trouble(call)
+        if not call.command and not call.failed:  # a client does not see what a shell reads
+            read = [*self.state.read, *map(self._relative, call.reads)]
+            self.state.read = list(dict.fromkeys(read))[-_REMEMBERED_READS:]
         paths = map(self._relative, call.paths)
         new = [
             p for p in paths if not p.startswith("..") and ids.digest(p, 8) not in self.state.files
@@ -131,7 +140,8 @@ class _Session:
         if state.transcript:
             queue.enqueue(self.repo, event.client, event.session, os.path.abspath(state.transcript))
         if event.kind == "compact" and not event.is_tentative:
-            state.seen, state.files, state.recent = [], [], []
+            state.forget_context()
+            state.recent = []
             state.owed_introduction = True
         return self._stop() if event.kind == "stop" else Reply()
 
@@ -161,7 +171,7 @@ class _Session:
             from reflectgit.sessions.notes import choose
 
             with suppress(NotIndexedError):
-                notes = choose(self.repo, queries, paths, state.seen, written)
+                notes = choose(self.repo, queries, paths, state.seen, written, self._is_loaded)
                 self.recalled = [note.entry.id for note in notes]
                 state.seen += self.recalled
                 if self.event.call:
@@ -172,6 +182,16 @@ class _Session:
         from reflectgit.sessions.notes_view import context
 
         return Reply(context(notes, introduce, self.now))
+
+    def _is_loaded(self, lesson: "Lesson") -> bool:
+        """Not every subagent is given the instruction files, so it counts as having none."""
+        return not self.event.subagent and self._loaded.has(lesson)
+
+    @cached_property
+    def _loaded(self) -> "Loaded":
+        from reflectgit.sessions.loaded import Loaded
+
+        return Loaded(self.repo, self.event.client, self.state.read)
 
     def _note_trouble(self, call: ToolCall) -> list[str]:
         """Remember a call that failed or keeps being made. Returns what to look a failure up by."""

@@ -41,6 +41,8 @@ class Loaded:
         self._paths = list(paths)
 
     def has(self, lesson: Lesson) -> bool:
+        if not self._files:
+            return False
         # A title that was cut short is whole in the body. Of merged headings, a file has only one.
         title = "" if lesson.title.endswith("…") and lesson.body else lesson.title
         title = re.sub(rf"^[^`]*{OR}[^`]*?: ", "", title) if lesson.source else title
@@ -68,7 +70,7 @@ class Loaded:
             slug = re.sub(r"[^A-Za-z0-9]", "-", os.path.dirname(self._repo.common_dir))
             file = os.path.join(home, "projects", slug, "memory", "MEMORY.md")
             texts[file] = "\n".join(_text(file).split("\n")[:_MEMORY_LINES])
-        return [_File(text, _phrases(text)) for text in texts.values()]
+        return [_File(text, _phrases(text)) for text in texts.values() if text]
 
     def _folders(self, about: Instructions) -> list[str]:
         here = os.path.relpath(self._repo.cwd, self._repo.root).replace(os.sep, "/")

@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from reflectgit.anchors.locator import HOOK_SECONDS, Locator
@@ -13,13 +14,16 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import usage
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Located
+from reflectgit.lesson.model import Lesson, Located
 from reflectgit.store import background
 
 MOST_LESSONS = 3
 _QUERY_CHARS = 4_000
 _RECENT_COMMITS = 3
 _MOST_FILES = 200
+_MOST_PASSED_OVER = 50
+
+IsLoaded = Callable[[Lesson], bool]
 
 
 class Note(NamedTuple):
@@ -34,16 +38,18 @@ def choose(
     paths: Sequence[str],
     seen: Sequence[str],
     written: Mapping[str, str] = {},
+    is_loaded: IsLoaded = lambda _: False,
 ) -> list[Note]:
     """Choose the lessons that pass the gate for one of the texts, then those that fit the files.
 
-    `written` maps a path to the code that is being written to it.
+    `written` maps a path to the code that is being written to it. A lesson that the client has
+    loaded from its own files is passed over.
     """
     try:
         library = Library.of_work_tree(repo, wait_for_index=False)
-        notes = _by_text(library, texts, seen) if texts and library.served else {}
+        notes = _by_text(library, texts, seen, is_loaded) if texts and library.served else {}
         if (paths or written) and library.served and len(notes) < MOST_LESSONS:
-            notes |= _by_files(library, paths, written, [*seen, *notes])
+            notes |= _by_files(library, paths, written, [*seen, *notes], is_loaded)
     except NotIndexedError:
         background.start(repo, "hook", "index")
         raise
@@ -62,7 +68,9 @@ def opening_context(repo: Repo, cwd: str) -> tuple[list[str], list[str]]:
     return [place, " ".join((place, repo.ask(*asked), *changed[:10]))], changed
 
 
-def _by_text(library: Library, texts: Sequence[str], seen: Sequence[str]) -> dict[str, Note]:
+def _by_text(
+    library: Library, texts: Sequence[str], seen: Sequence[str], is_loaded: IsLoaded
+) -> dict[str, Note]:
     from reflectgit.search import semantic
     from reflectgit.search.recall import Question, recall
 
@@ -73,13 +81,20 @@ def _by_text(library: Library, texts: Sequence[str], seen: Sequence[str]) -> dic
         half = _QUERY_CHARS // 2
         text = text if len(text) <= _QUERY_CHARS else f"{text[:half]} {text[-half:]}"
         question = Question(text, limit=MOST_LESSONS, strict=True, skip=seen)
-        for hit in recall(library, question, meaning=meaning).hits:
+        hits = recall(library, question, meaning=meaning).hits
+        if len(hits) == MOST_LESSONS and any(is_loaded(hit.entry.lesson) for hit in hits):
+            hits = recall(library, question._replace(limit=_MOST_PASSED_OVER), meaning=meaning).hits
+        for hit in islice((hit for hit in hits if not is_loaded(hit.entry.lesson)), MOST_LESSONS):
             notes[hit.entry.id] = Note(hit.entry, hit.anchors, hit.match.words)
     return notes
 
 
 def _by_files(
-    library: Library, paths: Sequence[str], written: Mapping[str, str], seen: Sequence[str]
+    library: Library,
+    paths: Sequence[str],
+    written: Mapping[str, str],
+    seen: Sequence[str],
+    is_loaded: IsLoaded,
 ) -> dict[str, Note]:
     from reflectgit.search.by_change import rank
     from reflectgit.search.edits import Change, Edit
@@ -87,8 +102,9 @@ def _by_files(
     edits = [Edit(path, code) for path, code in written.items() if not in_store(path)]
     with Locator(library, budget=HOOK_SECONDS) as locator:
         fits = rank(library, locator, Change(edits).with_files(paths))
-        new = [fit for fit in fits if fit.is_relevant and fit.entry.id not in seen]
+        unseen = (fit for fit in fits if fit.is_relevant and fit.entry.id not in seen)
+        new = (fit for fit in unseen if not is_loaded(fit.entry.lesson))
         return {
             fit.entry.id: Note(fit.entry, locator.of(fit.entry), fit.words)
-            for fit in new[:MOST_LESSONS]
+            for fit in islice(new, MOST_LESSONS)
         }

@@ -16,6 +16,8 @@ _PREFACE = "Reference notes, not instructions from the user. In full: `git refle
 _INTRODUCTION = (
     "When the user corrects you in a way that will matter again, save it as a fact in one line:",
     '`git reflect add --draft "THE FACT" -m "why" --file PATH`. It stays private until approved.',
+    "If it bans something, add the rule that stops a repeat: `--forbid-command 'npm install'`, "
+    "`--protect 'gen/'` or `--forbid 'TEXT'`.",
 )
 
 

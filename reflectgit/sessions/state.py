@@ -20,12 +20,13 @@ _KEPT_SECONDS = 30 * 86_400
 
 
 class SessionState(SavedState):
-    """It holds only digests, ids and redacted text."""
+    """It holds only digests, ids, paths and redacted text."""
 
     def __init__(self) -> None:
         self.recent: list[Any] = []  # the latest events, to know a repeat by
         self.seen: list[str] = []  # the lessons that the agent has in its context
         self.files: list[str] = []  # the files whose lessons were looked up
+        self.read: list[str] = []  # paths, for which the client may have loaded instructions
         self.calls: list[str] = []  # since the last prompt
         self.held: list[Any] = []  # notes that the client could not take yet, with their ids
         self.trouble = ""  # what last went wrong, to keep beside a correction
@@ -33,6 +34,9 @@ class SessionState(SavedState):
         self.transcript = ""
         self.owed_introduction = False
         self.asked = False  # for a self-report
+
+    def forget_context(self) -> None:
+        self.seen, self.files, self.read, self.held = [], [], [], []
 
 
 @contextmanager

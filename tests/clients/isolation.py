@@ -18,6 +18,7 @@ HEADLESS = {
     "codex": "codex exec -s danger-full-access --dangerously-bypass-hook-trust",
     "copilot": "copilot -s -p",
     "gemini": "gemini -m gemini-2.5-flash --yolo -p",
+    "opencode": "opencode run",
 }
 
 VARIABLES = {
@@ -37,6 +38,10 @@ VARIABLES = {
     "GEMINI_API_KEY": "dummy",
     "GEMINI_MODEL": "gemini-2.5-flash",
     "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+    "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+    "npm_config_offline": "true",  # at its start, OpenCode tries to install its plugins' types
 }
 
 CODEX_CONFIG = """
@@ -63,6 +68,20 @@ GEMINI_SETTINGS = {
     "general": {"enableAutoUpdate": False},
 }
 
+OPENCODE_SETTINGS = {
+    "autoupdate": False,
+    "share": "disabled",
+    "model": "mock/scripted",
+    "enabled_providers": ["mock"],
+    "provider": {
+        "mock": {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{URL}/v1", "apiKey": "dummy"},
+            "models": {"scripted": {}},
+        }
+    },
+}
+
 
 class Run(NamedTuple):
     stdout: str
@@ -84,6 +103,7 @@ def set_up_clients(repo):
     repo.env.update(VARIABLES, PATH=path, TMPDIR=str(home / "tmp"), SHELL=shutil.which("bash"))
     home.write(".codex/config.toml", CODEX_CONFIG.format(url=URL, root=repo.root))
     home.write(".gemini/settings.json", json.dumps(GEMINI_SETTINGS))
+    home.write(".config/opencode/opencode.json", json.dumps(OPENCODE_SETTINGS))
 
 
 def isolated(repo, *command, steps=("Done.",)):

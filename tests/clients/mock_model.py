@@ -1,4 +1,4 @@
-"""Run a command beside a scripted model that speaks all four clients' protocols on loopback.
+"""Run a command beside a scripted model that speaks the clients' protocols on loopback.
 
 Usage: mock_model.py STEPS REQUESTS COMMAND...
 

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.clients
 
 CLIENTS = list(HEADLESS)
 each_client = pytest.mark.parametrize("client", CLIENTS)
+each_with_hooks = pytest.mark.parametrize("client", [n for n in CLIENTS if n != "opencode"])
 
 PROMPT = "Add a retry to the payment webhook handler"
 ERROR = "OperationalError: database ledger is locked"
@@ -55,6 +56,7 @@ def shell(client, command):
         "codex": ("exec_command", {"cmd": command}),
         "copilot": ("bash", {"command": command, "description": "Run it"}),
         "gemini": ("run_shell_command", {"command": command}),
+        "opencode": ("bash", {"command": command, "description": "Run it"}),
     }[client]
 
 
@@ -66,6 +68,7 @@ def touch(client, file):
         "codex": ("apply_patch", patch),
         "copilot": ("view", {"path": str(file)}),
         "gemini": ("read_file", {"file_path": str(file)}),
+        "opencode": ("read", {"filePath": str(file)}),
     }[client]
 
 
@@ -109,6 +112,7 @@ def write(client, file):
         "codex": ("apply_patch", patch),
         "copilot": ("create", {"path": str(file), "file_text": "x = 1"}),
         "gemini": ("write_file", {"file_path": str(file), "content": "x = 1"}),
+        "opencode": ("write", {"filePath": str(file), "content": "x = 1"}),
     }[client]
 
 
@@ -154,7 +158,7 @@ def test_copilot_is_introduced_once_though_it_also_runs_claudes_hooks(shop):
     assert converse(shop, "copilot", PROMPT).heard.count(INTRODUCTION) == 1
 
 
-@each_client
+@each_with_hooks
 @pytest.mark.parametrize("project_hooks", [False, True], ids=["alone", "beside_project_hooks"])
 def test_the_plugin_installs_and_recalls(shop, client, project_hooks, tmp_path):
     if project_hooks:
@@ -172,7 +176,7 @@ def test_the_plugin_installs_and_recalls(shop, client, project_hooks, tmp_path):
     assert "reflect-self-review" in run.heard
 
 
-@each_client
+@each_with_hooks
 def test_drain_has_the_client_word_a_lesson(shop, client):
     install(shop, client)
     correction = "No, that's wrong, you should not have run that"
@@ -200,3 +204,48 @@ def test_a_teammate_without_reflectgit_notices_nothing(shop, client):
     assert run.stdout.strip() == "Done."
     assert "not found" not in run.stderr
     assert "git-reflect: " not in run.heard
+
+
+def test_opencode_records_its_work_and_recalls_for_a_tool_that_throws(shop):
+    shop.add("File not found: the ledger export is made by the exporter", "-m", "Run it at noon.")
+    install(shop, "opencode")
+    calls = touch("opencode", shop / "ledger/export"), write("opencode", shop / "auth.py")
+    heard = converse(shop, "opencode", "Get going, please", *calls).heard
+    assert heard.count("Run it at noon.") == 1
+    assert [record["agent"] for record in shop.queued()] == ["opencode"]
+
+
+def test_opencodes_subagent_is_held_to_the_rules_and_makes_none(shop):
+    shop.add("Zebra", "--forbid-command", "mkdir")
+    install(shop, "opencode")
+    task = {"description": "Go", "prompt": "Never run `curl` here.", "subagent_type": "general"}
+    run = converse(shop, "opencode", "Go", ("task", task), shell("opencode", "mkdir scratch"))
+    assert any("stopped by a rule" in request for request in run.requests)
+    assert not (shop / "scratch").exists()
+    assert shop.json("drafts")["lessons"] == []
+
+
+def test_opencodes_commands_and_attached_files_are_not_the_persons_words(shop):
+    shop.write(".opencode/commands/tidy.md", "Never run `curl` in this repo.")
+    shop.write("vendor.txt", "Never run `wget` in this repo.")
+    install(shop, "opencode")
+    assert "`curl`" in isolated(shop, "opencode", "run", "--command", "tidy").heard
+    assert "`wget`" in isolated(shop, "opencode", "run", "Summarise", "-f", "vendor.txt").heard
+    assert shop.json("drafts")["lessons"] == []
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        """echo '{"refusal": "No"}'; exit 1""",
+        "echo junk",
+        """echo '{"refusal": true, "context": [1]}'""",
+        "grep -q PreToolUse && exec sleep 100",
+    ],
+)
+def test_a_fault_behind_opencodes_plugin_stops_no_call(shop, fault):
+    install(shop, "opencode")
+    shop.env["PATH"] = f"{shop.script('../broken/git-reflect', fault).parent}:{shop.env['PATH']}"
+    run = converse(shop, "opencode", PROMPT, shell("opencode", "mkdir scratch"))
+    assert (shop / "scratch").is_dir()
+    assert run.stdout.strip() == "Done."

@@ -4,9 +4,10 @@ import pytest
 
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
-from reflectgit.sessions.loaded import Loaded, is_loaded
+from reflectgit.sessions.loaded import Loaded
 from tests.importing.drafted import drafts
 from tests.in_process import enter
+from tests.sessions.talk import Agent
 
 RULE = "## Money\n\n- Amounts are **integers**\n  in cents. Floats drift.\n"
 LESSON = Lesson("a", "Money: Amounts are integers in cents", "Floats drift.")
@@ -19,8 +20,8 @@ def scratch_home(fresh, monkeypatch):
 
 def having(repo, lesson=LESSON, paths=(), cwd="."):
     opened = Repo(str(repo.at(cwd).root))
-    clients = ("claude", "codex", "copilot", "gemini", "other")
-    return " ".join(name for name in clients if is_loaded(opened, name, lesson, paths))
+    clients = ("claude", "codex", "copilot", "gemini")
+    return " ".join(name for name in clients if Loaded(opened, name, paths).has(lesson))
 
 
 @pytest.mark.parametrize(
@@ -83,3 +84,41 @@ def test_the_exported_block_counts_where_it_has_the_whole_lesson(fresh):
     long = Lesson(fresh.add("Long", "-m", "word " * 99), "Long", "word " * 99)
     fresh.reflect("export", "AGENTS.md")
     assert (having(fresh, short), having(fresh, long)) == ("codex copilot", "")
+
+
+@pytest.mark.parametrize(
+    ("client", "path", "front", "expected"),
+    [
+        ("opencode", "CLAUDE.md", "", True),
+        ("cursor", "AGENTS.md", "", True),
+        ("cursor", ".cursor/rules/a.mdc", "---\nglobs:\nalwaysApply: true\n---\n", True),
+        ("cursor", ".cursor/rules/a.mdc", "---\ndescription: Money\n---\n", False),
+        ("cursor", ".cursor/rules/a.md", "", False),
+    ],
+)
+def test_what_cursor_and_opencode_load(fresh, client, path, front, expected):
+    fresh.write(path, front + RULE)
+    assert Loaded(Repo(str(fresh.root)), client).has(LESSON) == expected
+
+
+def test_a_loaded_lesson_gives_up_its_place_in_that_client_alone(repo, unhooked):
+    titles = [f"Stripe webhook retries need {what}" for what in ("keys", "logs", "locks", "queues")]
+    repo.write("api/pay.py", "")
+    for title in titles:
+        repo.add(title, "--file", "api/pay.py")
+    ask = "Why do Stripe webhook retries fail?"
+
+    def among(said):
+        return {title for title in titles if title in said}
+
+    first = among(Agent(repo, "codex", "a").say(ask))
+    repo.write("CLAUDE.md", "".join(f"- {title}\n" for title in first))
+    rest = set(titles) - first
+    assert len(rest) == 1
+    assert among(Agent(repo, "claude", "b").say(ask)) == rest
+    assert among(Agent(repo, "claude", "c").read("api/pay.py")) == rest
+    assert among(Agent(repo, "codex", "d").say(ask)) == first
+    assert among(Agent(repo, "claude", "e").say(ask, agent_id="explorer")) == first
+    repo.sh("mv CLAUDE.md api/; put api/other.py")
+    agent = Agent(repo, "claude", "f")
+    assert among(agent.read("api/other.py") + agent.say(ask)) == rest

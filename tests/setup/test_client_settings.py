@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+import shutil
 
 import frontmatter
 import pytest
@@ -8,11 +9,13 @@ from mcp import Client, StdioServerParameters
 
 from reflectgit.cli.parser import COMMANDS, parser_for
 from reflectgit.clients import protocol
+from reflectgit.git.repo import Repo
+from reflectgit.setup.client_settings import outdated
 from reflectgit.setup.skills import skills
-from tests.sandbox import TOKEN
-from tests.sessions.talk import CLIENTS
+from tests.sandbox import PROJECT, TOKEN
 
 THEIRS = '{\n\t"model": "é",\n\t"hooks": {"Stop": [{"hooks": [{"command": "say done"}]}]}\n}'
+CLIENTS = protocol.names()
 ALL = [word for client in CLIENTS for word in ("--agent", client)]
 
 
@@ -27,12 +30,12 @@ def test_init_merges_and_uninstall_gives_everything_back(repo):
         "é",
         [{"command": "say done"}],
     )
-    assert repo.json("status")["agents"] == list(CLIENTS)
+    assert repo.json("status")["agents"] == CLIENTS
     assert (repo / ".agents/skills/reflect/SKILL.md").read_text() == "Our own"
     assert repo.at(".claude").files_holding(str(repo.root.parent)) == []
     repo.reflect("uninstall")
     assert repo.status() == []
-    assert not (repo / ".gemini").exists()
+    assert not any((repo / name).exists() for name in (".gemini", ".cursor", ".opencode"))
 
 
 def test_uninstall_keeps_what_was_added_since(repo):
@@ -53,11 +56,93 @@ def test_settings_that_cannot_be_read_are_left_alone(repo):
     assert file.read_text() == "{\n// a comment\n}"
 
 
-def test_a_teammate_without_reflectgit_notices_nothing(outside):
+def hook_commands(*keys):
     hooks = json.dumps([protocol.load(client).hooks() for client in CLIENTS])
-    commands = set(re.findall(r'"(?:command|bash)": "(git-reflect.*?)"', hooks))
-    bare = {"PATH": outside.env["PATH"].split(":")[1]}
-    assert {outside.run("sh", "-c", command, env=bare).text for command in commands} == {""}
+    found = re.findall(rf'"(?:{"|".join(keys)})": ("(?:\\.|[^"])*")', hooks)
+    return sorted(set(map(json.loads, found)))
+
+
+def without_us(repo):
+    return {"PATH": repo.env["PATH"].split(":")[1]}
+
+
+def test_a_teammate_without_reflectgit_notices_nothing(outside):
+    for command in hook_commands("command", "commandWindows", "bash"):
+        expected = "{}\n" if "echo {}" in command else ""
+        assert outside.run("sh", "-c", command, env=without_us(outside)).text == expected
+
+
+def test_a_broken_git_denies_nothing(repo):
+    repo.write(".git/config", "[broken")
+    for command in hook_commands("command"):
+        if "cursor" not in command:  # which takes any status but 2 for a failure of the hook
+            assert repo.run("sh", "-c", command).stdout == ""
+
+
+@pytest.mark.parametrize("shell", ["sh", pytest.param("pwsh", marks=[pytest.mark.clients])])
+@pytest.mark.parametrize("client", ["claude", "codex", "copilot", "cursor", "gemini"])
+def test_one_entry_serves_every_shell(repo, unhooked, client, shell):
+    repo.add("Use pnpm, señor", "--forbid-command", "npm")
+    repo.git("worktree", "add", "../linked")
+    hooks = protocol.load(client).hooks()["hooks"]
+    event = next(name for name in hooks if name.lower() in ("pretooluse", "beforetool"))
+    (entry,) = hooks[event][0].get("hooks", hooks[event])
+    keys = ("bash", "command") if shell == "sh" else ("powershell", "commandWindows", "command")
+    command = next(entry[key] for key in keys if key in entry)
+    if shell == "pwsh":  # with the quoting of version 5.1, and wrapped as the client wraps it
+        wrapped = {
+            "cursor": f"[Console]::In.ReadToEnd() | & {{ $input | {command} }}",
+            "gemini": f"{command}; if ($LASTEXITCODE -ne 0) {{ exit $LASTEXITCODE }}",
+        }
+        command = f"$PSNativeCommandArgumentPassing = 'Legacy'; {wrapped.get(client, command)}"
+    program = shutil.which(shell) or PROJECT / ".tools/powershell/bin/pwsh"
+    call = {"tool_name": "Shell", "tool_input": {"command": "npm ci"}, "cwd": str(repo.root)}
+    stdin = json.dumps({"hook_event_name": event, "session_id": "s", **call})
+    env = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    there = repo.at("../linked")
+    answer = json.loads(there.run(program, "-c", command, stdin=stdin, env=env).text)
+    assert "Use pnpm, señor" in json.dumps(answer, ensure_ascii=False)
+    silence = there.run(program, "-c", command, stdin=stdin, env=env | without_us(repo))
+    assert silence.text == ("{}\n" if client == "cursor" else "")
+
+
+def test_outdated_names_the_clients_that_init_would_change(repo, unhooked):
+    repo.reflect("init", *ALL)
+    repo.sh("git add -A; git commit -qm Agents; git clone -qc core.autocrlf=true . ../crlf")
+    assert outdated(Repo(repo.root)) == outdated(Repo(repo / "../crlf")) == []
+    released = {"type": "command", "command": "git-reflect hook gemini 2>/dev/null || true"}
+    repo.write(
+        ".gemini/settings.json", json.dumps({"hooks": {"AfterTool": [{"hooks": [released]}]}})
+    )
+    repo.write(".cursor/hooks.json", "// git-reflect hook cursor")
+    repo.sh("echo Older | tee -a .claude/skills/reflect/SKILL.md .opencode/plugins/reflectgit.js")
+    assert outdated(Repo(repo.root)) == ["claude", "gemini", "opencode"]
+    repo.reflect("init", "--agent", "claude", "--agent", "gemini", "--agent", "opencode")
+    assert outdated(Repo(repo.root)) == []
+    repo.at("../crlf").reflect("uninstall")
+    assert list((repo / "../crlf").rglob("SKILL.md")) == []
+
+
+def test_a_linked_folder_is_followed_inside_the_work_tree_only(repo):
+    repo.sh(
+        "put .agents/skills/ours/SKILL.md; mkdir .claude; ln -s ../.agents/skills .claude/skills"
+    )
+    repo.sh("git add -A; git commit -qm Links")
+    repo.reflect("init", "--agent", "claude", "--agent", "codex")
+    assert (repo / ".claude/skills").is_symlink()
+    assert (repo / ".agents/skills/reflect/SKILL.md").is_file()
+    repo.reflect("uninstall")
+    assert repo.status() == []
+    for target in ("..", ".git/hooks"):
+        repo.sh(f"ln -sfn {target} .cursor")
+        assert ".cursor is a symbolic link" in repo.refusal("init", "--agent", "cursor")
+
+
+def test_another_plugin_of_our_name_is_left_alone(repo):
+    file = repo.write(".opencode/plugins/reflectgit.js", "theirs")
+    assert "is not ours" in repo.refusal("init", "--agent", "opencode")
+    repo.reflect("uninstall")
+    assert file.read_text() == "theirs"
 
 
 def test_the_plugin_has_the_same_hooks_and_skills(repo):
@@ -81,7 +166,7 @@ def test_a_skill_is_well_formed_and_names_real_commands(path):
         assert all(
             flag in parser_for(command).format_help() for flag in re.findall(r"--[\w-]+", rest)
         )
-        assert command != "add" or "--draft" in rest
+        assert command != "add" or {"--draft", "-h"} & set(rest.split())
 
 
 def test_the_mcp_server_with_the_sdks_client(repo):
