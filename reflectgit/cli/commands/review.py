@@ -9,7 +9,8 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import Console
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.reviewing import formats, json_view
+from reflectgit.reviewing import finding_formats, formats, json_view
+from reflectgit.reviewing.findings import findings
 from reflectgit.reviewing.report import review
 
 
@@ -18,9 +19,10 @@ def configure(parser: ArgumentParser) -> None:
     add("range", nargs="?", default="", metavar="RANGE", help="BASE..TIP, or one commit")
     add(
         "--format",
-        choices=("text", "markdown", "github", "json"),
+        choices=("text", "markdown", "github", "sarif", "codequality", "json"),
         default="text",
-        help="markdown is a comment, or empty with nothing to say; github is annotations",
+        help="markdown is a comment, or empty with nothing to say; github is annotations; "
+        "sarif and codequality put violations and risk signals on their lines",
     )
     add(
         "--check",
@@ -32,13 +34,18 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> int:
-    report = review(Repo(), args.range, args.acknowledged)
+    repo = Repo()
+    report = review(repo, args.range, args.acknowledged)
     if args.json or args.format == "json":
         console.json(json_view.to_json(report))
     elif args.format == "markdown":
         console.write(formats.markdown(report))
     elif args.format == "github":
         console.show(formats.annotations(report))
+    elif args.format == "sarif":
+        console.json(finding_formats.sarif(findings(repo, report)))
+    elif args.format == "codequality":
+        console.json(finding_formats.code_quality(findings(repo, report)))
     else:
         console.show(formats.text(report))
     return int(args.check and bool(report.failures))
