@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 
 from reflectgit.git.repo import Repo
 from reflectgit.setup.git_hooks import marked_lines, shims, yaml_edit
@@ -9,29 +10,32 @@ from reflectgit.store import places, steps
 from reflectgit.store.steps import Step
 
 _PREFIXES = ("lefthook", ".lefthook", ".config/lefthook")
-_ENDINGS = ("yml", "yaml", "toml", "json")
+_ENDINGS = ("yml", "yaml", "json", "jsonc", "toml")  # in the order that lefthook tries them
+_RC = "lefthook-rc"
+_RC_LINE = f"""rc: '"$(git rev-parse --git-common-dir)/reflect/hooks/{_RC}"'"""
+# There is one `rc`, so ours would hide one that a config sets or brings in. grep reads this too.
+_CLASH = r"""^([^#]*[{,[])?[ "']*(rc|extends|remotes)["' ]*[]:=]"""
+_RUN = f"run: {shims.call('pre-commit')}"
+_RUN_UNLESS_LAST = f'run: test -z "$REFLECTGIT_LAST" || exit 0; {shims.call("pre-commit")}'
 
 
 def local_file(repo: Repo) -> str:
     """The local YAML config's name. Empty without lefthook, or if its local config is not YAML."""
-
-    def existing(suffix: str) -> list[str]:
-        names = (f"{prefix}{suffix}.{ending}" for prefix in _PREFIXES for ending in _ENDINGS)
-        return [name for name in names if os.path.isfile(repo.path(name))]
-
-    if local := existing("-local"):
+    if local := _configs(repo, "-local"):
         return local[0] if local[0].endswith(("yml", "yaml")) else ""
-    return f"{existing('')[0].rpartition('.')[0]}-local.yml" if existing("") else ""
+    shared = _configs(repo)
+    return f"{shared[0].rpartition('.')[0]}-local.yml" if shared else ""
 
 
 def install(repo: Repo) -> list[Step]:
     name = local_file(repo)
-    file = places.in_tree(repo, name)
-    text = original = steps.read(file)
+    text = original = steps.read(places.in_tree(repo, name))
     for event in shims.EVENTS:
         if shims.call(event) not in text:
             text = yaml_edit.verified(_with_command(text, event, name), name, f"hooks/{event}")
-    planned = steps.write(f"call reflectgit from {name}", file, text)
+    if text == original:
+        return []
+    planned = steps.together(f"call reflectgit from {name}", _run_last(repo, name, text))
     exclude = _exclude_file(repo)
     if not original and not marked_lines.has_block(steps.read(exclude)):
         planned += steps.write(
@@ -40,12 +44,53 @@ def install(repo: Repo) -> list[Step]:
     return planned
 
 
+def update(repo: Repo) -> list[Step]:
+    """Plan to bring the entries that we wrote earlier up to date."""
+    name = local_file(repo)
+    if not name or places.first_link(repo.root, name):
+        return []
+    text = steps.read(repo.path(name))
+    if not marked_lines.has_block(text) or not all(shims.call(e) in text for e in shims.EVENTS):
+        return []
+    return steps.together(f"update our lines in {name}", _run_last(repo, name, text))
+
+
 def uninstall(repo: Repo) -> list[Step]:
     name = local_file(repo)
     if not name or places.first_link(repo.root, name):
         return []
     files = repo.path(name), _exclude_file(repo)
     return [step for file in files for step in marked_lines.removal(repo, file)]
+
+
+def _configs(repo: Repo, suffix: str = "") -> list[str]:
+    names = (f"{prefix}{suffix}.{ending}" for ending in _ENDINGS for prefix in _PREFIXES)
+    return [name for name in names if os.path.isfile(repo.path(name))]
+
+
+def _run_last(repo: Repo, name: str, text: str) -> list[Step]:
+    """Plan to save the local config, with the `rc` that runs us last unless there is another.
+
+    Our command stays, for the commits before lefthook next rewrites its hooks.
+    """
+    text = text.replace(_RUN, _RUN_UNLESS_LAST)
+    without_rc = text.replace(_RC_LINE, "")
+    configs = [without_rc, *(steps.read(repo.path(shared)) for shared in _configs(repo))]
+    has_clash = any(re.search(_CLASH, line) for each in configs for line in each.splitlines())
+    planned = []
+    if has_clash or _RUN_UNLESS_LAST not in text:
+        text = without_rc
+    else:
+        script = shims.render(_RC, reflect_clash=shlex.quote(_CLASH))
+        planned = steps.write("", places.private(repo, "hooks", _RC), script)
+        if _RC_LINE not in text:
+            at = None if re.search(r"(?m)^(---|\ufeff)", text) else 0
+            text = yaml_edit.verified(marked_lines.inserted(text, [_RC_LINE], at), name, _RC)
+    if save := steps.write("", repo.path(name), text):
+        # Without its checksum, lefthook rewrites its hooks when it next runs.
+        checksum = os.path.join(repo.common_dir, "info", "lefthook.checksum")
+        planned += save + steps.delete("", checksum)
+    return planned
 
 
 def _with_command(text: str, event: str, name: str) -> str:
