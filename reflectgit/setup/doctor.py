@@ -14,10 +14,11 @@ from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
 from reflectgit.search.index import Index
 from reflectgit.search.segments import Segments
-from reflectgit.setup import blocked_git
+from reflectgit.setup import blocked_git, ci
 from reflectgit.setup.client_settings import installed_agents
-from reflectgit.setup.git_hooks import choose, reach, shims
+from reflectgit.setup.git_hooks import choose, lefthook, reach, shims
 from reflectgit.store import config, error_log, outbox, places
+from reflectgit.store.steps import Step
 
 _RUN_INIT = "Run `git reflect init`"
 
@@ -26,7 +27,16 @@ class Diagnosis(NamedTuple):
     """A finding. `mend` is what `--fix` does. Without one, `remedy` is for the user to do."""
 
     topic: Literal[
-        "index", "store", "interpreter", "hooks", "git", "agents", "outbox", "semantic", "errors"
+        "index",
+        "store",
+        "interpreter",
+        "hooks",
+        "git",
+        "agents",
+        "ci",
+        "outbox",
+        "semantic",
+        "errors",
     ]
     message: str
     remedy: str
@@ -35,7 +45,7 @@ class Diagnosis(NamedTuple):
 
 
 def examine(repo: Repo) -> list[Diagnosis]:
-    checks = (_index, _store, _hooks, _git, _agents, _outbox, _model, _errors)
+    checks = (_index, _store, _hooks, _git, _agents, _ci, _outbox, _model, _errors)
     return [finding for check in checks for finding in check(repo)]
 
 
@@ -55,8 +65,7 @@ def _store(repo: Repo) -> Iterator[Diagnosis]:
 
 def _hooks(repo: Repo) -> Iterator[Diagnosis]:
     def reinstall() -> None:
-        for step in choose.install_steps(repo):
-            step.apply()
+        _apply(choose.install_steps(repo))
 
     if choose.saved_mode(repo) == "none":
         return
@@ -66,12 +75,22 @@ def _hooks(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis("interpreter", message, _RUN_INIT, reinstall)
     for sentence in reach.unreached(repo):
         yield Diagnosis("hooks", sentence, _RUN_INIT, reinstall)
+    if update := lefthook.update(repo):
+        message = f"our lines in {lefthook.local_file(repo)} are out of date"
+        yield Diagnosis("hooks", message, "Update them", partial(_apply, update), fault=False)
 
 
 def _agents(repo: Repo) -> Iterator[Diagnosis]:
     if installed_agents(repo) and not which("git-reflect"):
         message = "agents' hooks run `git-reflect`, which is not on PATH"
         yield Diagnosis("agents", message, "Put it there")
+
+
+def _ci(repo: Repo) -> Iterator[Diagnosis]:
+    for forge in ci.FORGES:
+        for old in ci.outdated(repo, forge):
+            mend = partial(_apply, old.steps) if old.steps else None
+            yield Diagnosis("ci", old.message, old.remedy, mend, fault=False)
 
 
 def _model(repo: Repo) -> Iterator[Diagnosis]:
@@ -112,3 +131,8 @@ def _errors(repo: Repo) -> Iterator[Diagnosis]:
     if count := len(error_log.unacknowledged(repo)):
         message = f"hooks logged {plural(count, 'error')}"
         yield Diagnosis("errors", message, "Read them with `git reflect errors`", fault=False)
+
+
+def _apply(steps: list[Step]) -> None:
+    for step in steps:
+        step.apply()

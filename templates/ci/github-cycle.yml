@@ -44,6 +44,7 @@ jobs:
           cat "$RUNNER_TEMP/cycle.md" >> "$GITHUB_STEP_SUMMARY"
 
       # To open the pull request, Actions must be allowed to create them in the repository's settings.
+      # If your required checks do not start on it, close and reopen it.
       - name: Propose
         env:
           GH_TOKEN: ${{ github.token }}
@@ -53,14 +54,21 @@ jobs:
           GIT_COMMITTER_EMAIL: reflectgit@users.noreply.github.com
         run: |
           if [ -z "$(git status --porcelain -- .reflect/reports)" ]; then exit 0; fi
-          number=$(gh pr list --head "$BRANCH" --json number --jq '.[].number')
-          if [ -n "$number" ] && [ "$(git log -1 --format=%cn "origin/$BRANCH")" != reflectgit ]; then
-            echo "Someone is working on pull request $number, so it stays as it is."
-            exit 0
+          # A person's commits are never replaced, unless they were squashed or rebased in a merge.
+          tip=$(git rev-parse --quiet --verify "refs/remotes/origin/$BRANCH" || true)
+          names=$(git log --format='%an%n%cn' "HEAD..${tip:-HEAD}")
+          if [ -n "$names" ] && grep -qvx reflectgit <<< "$names"; then
+            merged=$(gh pr list --head "$BRANCH" --state merged --json headRefOid --jq '.[].headRefOid')
+            if ! grep -qx "$tip" <<< "$merged"; then
+              echo "::warning::Someone has committed to $BRANCH, so it stays as it is. Merge or delete it."
+              exit 0
+            fi
           fi
           git switch --quiet -C "$BRANCH"
           git reflect commit -m "chore: propose what the learning cycle found"
-          git push --force origin "$BRANCH"
+          git push --force-with-lease="$BRANCH:$tip" origin "$BRANCH"
+          number=$(gh pr list --head "$BRANCH" --json number,isCrossRepository \
+            --jq 'map(select(.isCrossRepository | not))[0].number // empty')
           if [ -n "$number" ]; then
             gh pr edit "$number" --body-file "$RUNNER_TEMP/cycle.md"
           else

@@ -5,11 +5,12 @@ name: reflect review
 on:
   pull_request:
     types: [opened, synchronize, reopened, labeled, unlabeled]
+  merge_group:
 
 permissions: {}
 
 concurrency:
-  group: reflect-review-${{ github.event.pull_request.number }}
+  group: reflect-review-${{ github.event.pull_request.number || github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -19,10 +20,16 @@ jobs:
     permissions:
       contents: read
       pull-requests: write
+      security-events: write
     env:
-      RANGE: ${{ github.event.pull_request.base.sha }}..${{ github.event.pull_request.head.sha }}
-      # With gate = "block", this label acknowledges a change that needs review.
-      ACKNOWLEDGED: ${{ contains(github.event.pull_request.labels.*.name, 'risk-acknowledged') }}
+      RANGE: >-
+        ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}..${{
+        github.event.pull_request.head.sha || github.event.merge_group.head_sha }}
+      # With gate = "block", this label acknowledges a change that needs review. A merge queue has
+      # no labels, and takes only pull requests that have passed the required checks.
+      ACKNOWLEDGED: >-
+        ${{ github.event_name == 'merge_group' ||
+        contains(github.event.pull_request.labels.*.name, 'risk-acknowledged') }}
     steps:
       - uses: actions/setup-python@v6
         with:
@@ -70,4 +77,20 @@ jobs:
             gh api --silent -X PATCH "$issues/comments/$id" -F "body=@$RUNNER_TEMP/review.md"
           else
             gh api --silent -X POST "$issues/$NUMBER/comments" -F "body=@$RUNNER_TEMP/review.md"
+          fi
+
+      # Delete this step, and security-events above, to keep the findings out of code scanning.
+      - name: Code scanning
+        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+          TIP: ${{ github.event.pull_request.head.sha }}
+        run: |
+          set -o pipefail
+          if ! git reflect review "$RANGE" --format sarif | gzip | base64 -w 0 > "$RUNNER_TEMP/sarif"; then
+            echo "There are no findings to upload: the review failed, or this version has no SARIF."
+          elif ! gh api --silent -X POST "repos/$GITHUB_REPOSITORY/code-scanning/sarifs" \
+            -f "commit_sha=$TIP" -f "ref=refs/pull/$NUMBER/head" -F "sarif=@$RUNNER_TEMP/sarif"; then
+            echo "Code scanning did not take the findings. It may be off in this repository."
           fi

@@ -4,7 +4,10 @@
 # Add a weekly pipeline schedule with the variable REFLECTGIT_CYCLE set to 1. Set the masked,
 # protected variable REFLECTGIT_PUSH_TOKEN to a project access token with the Developer role and
 # the write_repository scope. Without it, the report is only an artifact.
+#
+# The schedule starts your own jobs too, and GitLab needs at least one of them to run a .post job.
 reflect-cycle:
+  stage: .post
   image: python:3.12
   needs: []
   inherit:
@@ -30,15 +33,18 @@ reflect-cycle:
     - git reflect cycle --unattended --format markdown > reflect-cycle.md
     - |
       if [ -z "$REFLECTGIT_PUSH_TOKEN" ] || [ -z "$(git status --porcelain -- .reflect/reports)" ]; then exit 0; fi
-      if git fetch --quiet origin "$BRANCH" 2>/dev/null && ! git merge-base --is-ancestor FETCH_HEAD HEAD &&
-        [ "$(git log -1 --format=%cn FETCH_HEAD)" != reflectgit ]; then
-        echo "Someone is working on $BRANCH, so it stays as it is."
+      # A person's commits are never replaced.
+      tip=$(git ls-remote origin "refs/heads/$BRANCH" | cut -f 1)
+      if [ -n "$tip" ]; then git fetch --quiet origin "refs/heads/$BRANCH"; fi
+      names=$(git log --format='%an%n%cn' "HEAD..${tip:-HEAD}")
+      if [ -n "$(echo "$names" | grep -vx reflectgit)" ]; then
+        echo "Someone has committed to $BRANCH, so it stays as it is. Merge or delete it."
         exit 0
       fi
       git switch --quiet -C "$BRANCH"
       git reflect commit -m "chore: propose what the learning cycle found"
       helper='!f() { echo username=reflectgit; echo "password=$REFLECTGIT_PUSH_TOKEN"; }; f'
-      git -c credential.helper= -c "credential.helper=$helper" push --force \
+      git -c credential.helper= -c "credential.helper=$helper" push --force-with-lease="$BRANCH:$tip" \
         -o merge_request.create -o merge_request.remove_source_branch \
         -o merge_request.title="Learning cycle" "$CI_PROJECT_URL.git" "$BRANCH"
   artifacts:

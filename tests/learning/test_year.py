@@ -107,8 +107,8 @@ def test_automation_waits_for_all_three_experiments(repo):
     assert workflows() == ([])
 
 
-@pytest.mark.parametrize("forge", ["github", pytest.param("gitlab", marks=pytest.mark.slow)])
-def test_the_weekly_job_proposes_files_on_a_branch(repo, troubled, forge):
+def weekly_job(repo, forge):
+    """Return a remote, the job's clone of it, and the job's commands and variables."""
     repo.reflect("init", "--ci", forge)
     repo.sh("git clone -q --bare . ../origin.git; git clone -q ../origin.git ../ci")
     origin, ci = repo.at("../origin.git"), repo.at("../ci")
@@ -130,6 +130,12 @@ def test_the_weekly_job_proposes_files_on_a_branch(repo, troubled, forge):
             "REFLECTGIT_PUSH_TOKEN": "t",
             "CI_PROJECT_URL": str(repo / "../origin"),
         }
+    return origin, ci, script, env
+
+
+@pytest.mark.parametrize("forge", ["github", pytest.param("gitlab", marks=pytest.mark.slow)])
+def test_the_weekly_job_proposes_files_on_a_branch(repo, troubled, forge):
+    origin, ci, script, env = weekly_job(repo, forge)
     ci.run("bash", "-ec", "\n".join(script), env=env)
 
     changed = origin.git("diff", "--name-status", "year", "reflect/cycle").splitlines()
@@ -140,3 +146,31 @@ def test_the_weekly_job_proposes_files_on_a_branch(repo, troubled, forge):
     assert ci.json("drafts")["lessons"] == []
     ci.sh("git rm -q .reflect/lessons/*reverted*; git commit -qm 'Not these'")
     assert ci.json("cycle", "--unattended")["drafts"] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("forge", ["github", "gitlab"])
+@pytest.mark.parametrize("person", ["", "below ours", "amended", "during the job"])
+def test_the_weekly_job_replaces_only_its_own_commits(repo, unhooked, forge, person):
+    origin, ci, script, env = weekly_job(repo, forge)
+    ours = (
+        "GIT_AUTHOR_NAME=reflectgit GIT_COMMITTER_NAME=reflectgit git commit --allow-empty -qm Ours"
+    )
+    theirs, push = "git commit --allow-empty -qm Theirs", "git push -q ../origin.git reflect/cycle"
+    made = {"below ours": f"{theirs}; {ours}", "amended": f"{ours}; {theirs} --amend"}
+    repo.sh(f"git switch -qc reflect/cycle; {made.get(person, ours)}; {push}")
+    ci.git("fetch", "-q")
+    ci.write(".reflect/reports/cycle.md", "# Cycle\n")
+    propose, is_race = script[-1], person == "during the job"
+    if is_race:
+        repo.sh(theirs)
+        propose = propose.replace("git switch", f"(cd '{repo / '.'}'; {push}); git switch")
+    ci.run("bash", "-eo", "pipefail", "-c", propose, env=env, status=int(is_race))
+    is_kept = origin.git("rev-parse", "reflect/cycle") == repo.git("rev-parse", "HEAD")
+    assert is_kept == bool(person)
+
+    if forge == "github" and person == "amended":  # once it is squashed and merged, it may go
+        tip = repo.git("rev-parse", "HEAD")
+        repo.script("../bin/gh", f'case "$*" in *merged*) echo {tip} ;; esac')
+        ci.run("bash", "-ec", propose, env=env)
+        assert origin.git("rev-parse", "reflect/cycle") != tip

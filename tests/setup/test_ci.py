@@ -1,5 +1,7 @@
 """The templates' own script steps, run against stand-ins for the two forges."""
 
+import base64
+import gzip
 import json
 import shutil
 import sys
@@ -21,7 +23,7 @@ def test_github(pull_request):
     repo = pull_request
     assert "REFLECTGIT_SOURCE" in repo.reflect("init", "--ci", "github").stderr
     workflow = yaml.safe_load((repo / ".github/workflows/reflect-review.yml").read_text())
-    assert (list(workflow[True]), workflow["permissions"]) == (["pull_request"], {})
+    assert (list(workflow[True]), workflow["permissions"]) == (["pull_request", "merge_group"], {})
     steps = {s["name"]: s["run"] for s in workflow["jobs"]["review"]["steps"] if "run" in s}
     assert "${{" not in "".join(steps.values())
     repo.script(
@@ -56,6 +58,28 @@ def test_github(pull_request):
     assert not log.exists()
 
 
+def test_github_uploads_sarif_and_passes_without_code_scanning(pull_request):
+    repo = pull_request
+    repo.reflect("init", "--ci", "github")
+    workflow = yaml.safe_load((repo / ".github/workflows/reflect-review.yml").read_text())
+    job = workflow["jobs"]["review"]
+    assert "\n" not in job["env"]["RANGE"]
+    repo.script("../bin/gh", 'echo "$@" >> ~/asked; exit 1')
+    for tool in ("gzip", "base64"):
+        (repo / f"../bin/{tool}").symlink_to(shutil.which(tool))
+    env = {"PATH": f"{repo / '../bin'}:{repo.env['PATH']}", "RUNNER_TEMP": repo.env["HOME"]}
+    env |= {"GITHUB_REPOSITORY": "o/r", "NUMBER": "5", "TIP": "abc"}
+    for span, said in (("no..such", "no findings"), ("main..topic", "may be off")):
+        assert (
+            said
+            in repo.run("bash", "-ec", job["steps"][-1]["run"], env={**env, "RANGE": span}).stdout
+        )
+    (asked,) = (repo / "../home/asked").read_text().splitlines()
+    assert "o/r/code-scanning/sarifs -f commit_sha=abc -f ref=refs/pull/5/head" in asked
+    sent = gzip.decompress(base64.b64decode((repo / "../home/sarif").read_bytes()))
+    assert json.loads(sent)["version"] == "2.1.0"
+
+
 @pytest.mark.slow
 def test_githubs_install_step_names_the_missing_source(repo):
     repo.reflect("init", "--ci", "github")
@@ -84,6 +108,10 @@ def gitlab():
                 )
                 notes[index : index + 1] = [{"id": index + 1, "author": {"id": 9}, **sent}]
             answer = {"id": 9} if self.path == "/user" else notes * self.path.endswith("page=1")
+            if self.path.endswith("/merge_requests?state=opened&source_branch=topic"):
+                ours = {"iid": 3, "project_id": 3, "source_project_id": 3, "target_branch": "main"}
+                forks = {**ours, "source_project_id": 4, "labels": []}
+                answer = [forks, {**ours, "labels": ["it's $(false)", "risk-acknowledged"]}]
             self.send_response(200)
             self.end_headers()
             self.wfile.write(json.dumps(answer).encode())
@@ -101,12 +129,46 @@ def gitlab():
         server.shutdown()
 
 
-def test_gitlab(pull_request, gitlab):
-    repo, (url, notes) = pull_request, gitlab
+def gitlab_script(repo):
+    """The review job's commands, but for the one that installs us."""
     repo.reflect("init", "--ci", "gitlab")
-    assert ".gitlab/reflect-review.yml" in (repo / ".gitlab-ci.yml").read_text()
     job = yaml.safe_load((repo / ".gitlab/reflect-review.yml").read_text())["reflect-review"]
-    script = "\n".join(job["script"]).replace("python -I", f"{sys.executable} -I")
+    script = "\n".join([job["before_script"][0], *job["script"]])
+    return script.replace("python -I", f"{sys.executable} -I")
+
+
+def test_gitlabs_jobs_start_no_pipeline_and_need_no_stage_of_the_teams(repo):
+    theirs = "stages: [verify]\nunit: {stage: verify, script: [make]}\n"
+    root = repo.write(".gitlab-ci.yml", theirs)
+    assert "`include` list" in repo.reflect("init", "--ci", "gitlab").stderr
+    assert root.read_text() == theirs
+    for name in ("reflect-review", "reflect-cycle"):
+        job = yaml.safe_load((repo / f".gitlab/{name}.yml").read_text())[name]
+        assert (job["stage"], job["needs"]) == (".post", [])
+
+
+@pytest.mark.slow
+def test_gitlab_in_a_branch_pipeline(pull_request, gitlab):
+    repo, (url, notes) = pull_request, gitlab
+    script, quality = gitlab_script(repo), repo / "reflect-quality.json"
+    env = {"CI_PROJECT_ID": "3", "CI_DEFAULT_BRANCH": "main", "CI_API_V4_URL": url}
+    repo.run("sh", "-ec", script, env={**env, "CI_COMMIT_BRANCH": "main"})
+    assert json.loads(quality.read_text()) == []
+
+    repo.write("get.py", "import requests\nrequests.get(url, verify=False)\n")
+    repo.sh("git add get.py; git commit -qnm Get")
+    env["CI_COMMIT_BRANCH"] = "topic"
+    repo.run("sh", "-ec", script, env=env, status=1)
+    assert [each["location"]["path"] for each in json.loads(quality.read_text())] == ["get.py"]
+    repo.run("sh", "-ec", script, env={**env, "REFLECTGIT_TOKEN": "t"})
+    assert "needs review, acknowledged" in notes[1]["body"]
+
+
+@pytest.mark.slow
+def test_gitlab_in_a_merge_request_pipeline(pull_request, gitlab):
+    repo, (url, notes) = pull_request, gitlab
+    script = gitlab_script(repo)
+    assert ".gitlab/reflect-review.yml" in (repo / ".gitlab-ci.yml").read_text()
     names = ("PROJECT_ID", "MERGE_REQUEST_PROJECT_ID", "MERGE_REQUEST_SOURCE_PROJECT_ID")
     env = {f"CI_{name}": "3" for name in (*names, "MERGE_REQUEST_IID")}
     env |= {
@@ -115,7 +177,8 @@ def test_gitlab(pull_request, gitlab):
         "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
     }
     repo.run("sh", "-ec", script, env={**env, "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "4"}, status=1)
-    assert len(notes) == 1  # a fork posts nothing
+    repo.run("sh", "-ec", script, env={**env, "CI_MERGE_REQUEST_EVENT_TYPE": "merge_train"})
+    assert len(notes) == 1  # a fork and a train post nothing
     repo.run("sh", "-ec", script, env=env, status=1)
     repo.run("sh", "-ec", script, env={**env, "CI_MERGE_REQUEST_LABELS": "a,risk-acknowledged"})
     assert len(notes) == 2

@@ -1,6 +1,7 @@
 """Set up .reflect/ and the git hooks, beside any hooks that are there already.
 
-It is safe to run again. In a teammate's clone it only installs the hooks.
+It is safe to run again. In a teammate's clone it only installs the hooks. It updates the
+hook entries of an earlier version, and with --ci its CI files, unless you have edited them.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -30,7 +31,9 @@ def configure(parser: ArgumentParser) -> None:
         choices=protocol.names(),
         help="add our hooks and skills to this client's project settings; repeat it for more",
     )
-    parser.add_argument("--ci", choices=ci.FORGES, help="write the CI jobs for this forge")
+    parser.add_argument(
+        "--ci", choices=ci.FORGES, help="write or update the CI jobs for this forge"
+    )
     parser.add_argument("--ci-source", metavar="SPEC", help="what those jobs give to `pip install`")
     options.dry_run_flag(parser)
     options.json_flag(parser)
@@ -41,8 +44,11 @@ def run(args: Namespace, console: Console) -> None:
     loaded = config.load(repo)
     steps, notices = init_steps(repo, args.hooks, args.agent), list(map(str, loaded.problems))
     if args.ci:
-        more, to_do = ci.ci_steps(repo, args.ci, args.ci_source or ci.installed_from())
+        more, to_do = ci.ci_steps(repo, args.ci, args.ci_source or "")
         steps, notices = steps + more, notices + to_do
+    for old in (old for forge in ci.FORGES if forge != args.ci for old in ci.outdated(repo, forge)):
+        how = ": `git reflect doctor --fix`" if old.steps else ""
+        notices.append(f"{old.message}. {old.remedy}{how}")
     told = carry_out(steps, args, console)
     options.warn(notices)
     if args.json or (told and args.dry_run):

@@ -126,6 +126,58 @@ def test_lefthook(npm, order, local):
 
 
 @pytest.mark.tools
+@pytest.mark.parametrize("name", ["lefthook.jsonc", ".config/lefthook.json"])
+def test_lefthooks_other_config_files(npm, name):
+    npm.write(name, '{"pre-commit": {"commands": {"theirs": {"run": "echo >> ../ran"}}}}')
+    npm.sh("git reflect init; lefthook install; git add -A; git commit -qm C")
+    assert_both_run(npm, "a")
+
+
+@pytest.mark.tools
+def test_we_judge_what_lefthooks_formatter_staged(npm):
+    formatter = "{run: 'sleep 0.3; echo >> {staged_files}', glob: '*.py', stage_fixed: true}"
+    failing = "{run: 'false', glob: '*.bad'}"
+    commands = f"{{zformat: {formatter}, lint: {failing}}}"
+    npm.write("lefthook.yml", f"pre-commit:\n  parallel: true\n  commands: {commands}\n")
+    npm.sh("lefthook install; git reflect init; git add -A; git commit -qm C; stage auth.py")
+    assert npm.sh("git commit -m Auth 2>&1").stdout.count("needs review") == 1
+    blob = npm.git("rev-parse", "--short=12", "HEAD:auth.py")
+    assert blob in npm.git("show", "--format=", "HEAD", "--", ".reflect/reflections")
+
+    npm.sh("stage a.bad; git commit -m Bad", status=1)
+    assert npm.status() == ["A  a.bad"]
+    npm.git("reset", "-q", "--hard")
+    npm.configure('[risk]\ngate = "block"')
+    assert "refused" in npm.sh("stage login.py; git commit -m Login", status=1).stderr
+
+
+@pytest.mark.tools
+def test_lefthooks_rc_is_left_to_a_team_that_has_one(npm):
+    npm.write("lefthook.yml", LEFTHOOK_CONFIG)
+    npm.write("team.rc", "echo >> ../rc\n")
+    npm.sh("git reflect init; lefthook install")
+    npm.write("lefthook.yml", f"rc: ./team.rc\n{LEFTHOOK_CONFIG}")
+    assert "may hide your team's" in npm.sh("git add -A; git commit -qm C").stderr
+    npm.sh("git reflect init; git commit --allow-empty -qm Sync")
+    assert_both_run(npm, "a")
+    assert (npm / "../rc").exists()
+
+
+def test_the_released_lefthook_entries_are_updated(fresh):
+    fresh.write("lefthook.yml", LEFTHOOK_CONFIG)
+    fresh.reflect("init")
+    local = fresh / "lefthook-local.yml"
+    current = local.read_text()
+    released = current.partition("# <<< reflectgit\n")[2].replace(
+        'test -z "$REFLECTGIT_LAST" || exit 0; ', ""
+    )
+    local.write_text(released)
+    assert "out of date" in fresh.reflect("doctor").stdout
+    assert fresh.json("init")["changes"] == ["update our lines in lefthook-local.yml"]
+    assert local.read_text() == current
+
+
+@pytest.mark.tools
 @pytest.mark.parametrize(
     "order",
     [
