@@ -14,8 +14,7 @@ from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
 from reflectgit.search.index import Index
 from reflectgit.search.segments import Segments
-from reflectgit.setup import blocked_git, ci
-from reflectgit.setup.client_settings import installed_agents
+from reflectgit.setup import blocked_git, ci, client_settings
 from reflectgit.setup.git_hooks import choose, lefthook, reach, shims
 from reflectgit.store import config, error_log, outbox, places
 from reflectgit.store.steps import Step
@@ -81,9 +80,16 @@ def _hooks(repo: Repo) -> Iterator[Diagnosis]:
 
 
 def _agents(repo: Repo) -> Iterator[Diagnosis]:
-    if installed_agents(repo) and not which("git-reflect"):
+    if client_settings.installed_agents(repo) and not which("git-reflect"):
         message = "agents' hooks run `git-reflect`, which is not on PATH"
         yield Diagnosis("agents", message, "Put it there")
+    for name in client_settings.outdated(repo):
+        message = f"our hooks or skills for {name} are out of date, so rules may not be enforced"
+        yield Diagnosis("agents", message, "Update them", partial(_update, repo, name), fault=False)
+
+
+def _update(repo: Repo, client: str) -> None:
+    _apply(client_settings.install(repo, client))
 
 
 def _ci(repo: Repo) -> Iterator[Diagnosis]:

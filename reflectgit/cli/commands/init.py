@@ -11,7 +11,7 @@ from reflectgit.cli import options
 from reflectgit.cli.setup_steps import carry_out
 from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
-from reflectgit.setup import ci
+from reflectgit.setup import ci, client_settings
 from reflectgit.setup.git_hooks.choose import MODES
 from reflectgit.setup.init import init_steps
 from reflectgit.store import config
@@ -42,7 +42,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, console: Console) -> None:
     repo = Repo()
     loaded = config.load(repo)
-    steps, notices = init_steps(repo, args.hooks, args.agent), list(map(str, loaded.problems))
+    agents = dict.fromkeys([*args.agent, *client_settings.outdated(repo)])
+    steps, notices = init_steps(repo, args.hooks, agents), list(map(str, loaded.problems))
     if args.ci:
         more, to_do = ci.ci_steps(repo, args.ci, args.ci_source or "")
         steps, notices = steps + more, notices + to_do
@@ -56,7 +57,7 @@ def run(args: Namespace, console: Console) -> None:
     if not told:
         console.say("Already set up; nothing changed.")
         return
-    console.show(f"{protocol.load(name).ABOUT.trust}." for name in dict.fromkeys(args.agent))
+    console.show(f"{protocol.load(name).ABOUT.trust}." for name in agents)
     if loaded.exists:
         console.say("Ready. Search the team's lessons with `git reflect recall WORDS`.")
     else:

@@ -1,11 +1,12 @@
-"""Updating the CI files that the released version wrote."""
+"""Updating the CI files and agent entries that the released version wrote."""
 
+import json
 from pathlib import Path
 
 import pytest
 import yaml
 
-RELEASED = Path(__file__).parent / "released_ci"
+RELEASED = Path(__file__).parents[1] / "released/ci"
 FOLDERS = {"github": ".github/workflows", "gitlab": ".gitlab"}
 SOURCE = "git+https://example.com/ours@v1"
 
@@ -61,3 +62,15 @@ def test_doctor_updates_what_is_there_and_keeps_lone_jobs_running(repo):
     assert yaml.safe_load(cycle.read_text())["reflect-cycle"]["stage"] == ".post"
     assert yaml.safe_load(root.read_text())["reflect-review"] == {"stage": "test"}
     assert not (repo / ".github/workflows/reflect-cycle.yml").exists()
+
+
+@pytest.mark.parametrize("command", [("init",), ("doctor", "--fix")])
+def test_agent_entries_without_the_rules_hook_are_updated(repo, command):
+    repo.reflect("init", "--agent", "claude")
+    file = repo / ".claude/settings.json"
+    current, older = json.loads(file.read_text()), json.loads(file.read_text())
+    del older["hooks"]["PreToolUse"]
+    file.write_text(json.dumps(older))
+    assert "claude are out of date" in repo.reflect("doctor").stdout
+    repo.reflect(*command)
+    assert json.loads(file.read_text()) == current
