@@ -35,6 +35,12 @@ def test_a_command_keeps_all_its_words(given, command):
     assert call_of("shell", {"command": given}).command == command
 
 
+@pytest.mark.parametrize("value", [[], {}, [[]], [None], 1, None, True, ""])
+def test_an_argument_of_any_type_is_read(value):
+    for key in ("input", "command", "cmd", "patch", "edits", "file_path", "content", "cwd"):
+        assert str(call_of("tool", {key: value})) == "tool"
+
+
 @pytest.mark.parametrize("arguments", [{"command": PATCH}, {"input": PATCH}, PATCH])
 def test_a_patch_gives_each_files_new_text(arguments):
     call = call_of("apply_patch", arguments)

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from reflectgit.base import ids
+from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.guardrails import gathering
 from reflectgit.store.locks import locked
 from tests.sandbox import TOKEN
@@ -270,3 +271,22 @@ def test_backtest_reads_commits_and_conversations(repo, client):
         >= {"command": None, "path": "a.py", "commit": repo.git("rev-parse", "HEAD~")}.items()
     )
     assert "would have stopped 1 of 3 commits" in repo.reflect("backtest").stdout
+
+
+def test_a_call_over_the_size_limit_is_still_judged(repo):
+    repo.add("Generated", "--protect", "gen/")
+    assert "Generated" in Agent(repo).tries(path="gen/a.txt", text="x" * PAYLOAD_BYTES)
+
+
+def test_only_the_person_can_take_our_hooks_out(repo):
+    repo.reflect("init", "--agent", "cursor", "--agent", "opencode")
+    repo.add("Use pnpm", "--forbid-command", "npm")
+    agent = Agent(repo, "codex")
+    for call in (
+        {"command": "rm -r .opencode"},
+        {"command": "rm .cursor/hooks.json"},
+        {"path": ".opencode/plugins/reflectgit.js", "old": "a", "text": "b"},
+        {"path": ".claude/settings.local.json", "text": '{"disableAllHooks":true}'},
+    ):
+        assert "ask the person" in agent.tries(**call), call
+    assert agent.tries(path=".cursor/hooks.json", old='"version": 1', text='"version": 2') == ""

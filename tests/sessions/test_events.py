@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.sandbox import TOKEN
-from tests.sessions.talk import CLIENTS, Agent, eventually
+from tests.sessions.talk import CLIENTS, Agent, eventually, transcript
 
 ASK = "Why does the Stripe webhook charge twice?"
 
@@ -147,3 +147,30 @@ def test_a_first_index_build_goes_on_in_the_background(repo):
         file.write_text("damaged")
     assert Agent(repo, session="s2").say("Which gasket7 does widget7 need?") == ""
     assert eventually(lambda: repo.json("status")["index_health"] == "ready")
+
+
+def test_a_hook_that_cannot_write_still_recalls(taught):
+    taught.recall("stripe")
+    taught.sh("cd .git/reflect; rm -rf sessions drafts; touch sessions drafts")
+    assert "Stripe delivers" in Agent(taught).say(f"{ASK} Never trust a Stripe webhook.")
+    assert "drafts" in taught.logged_errors()
+    taught.sh("rm -r .git/reflect/errors")
+
+
+def test_a_held_note_that_is_dropped_can_come_again(taught, monkeypatch):
+    monkeypatch.setattr("reflectgit.sessions.events._MOST_HELD", 0)
+    agent, error = Agent(taught, "gemini"), {"error": {"message": "No module named yaml"}}
+    assert agent.send("tool", tool_name="x", tool_input={}, tool_response=error) == ""
+    assert "make setup" in agent.say("It says: No module named yaml")
+
+
+def test_moved_and_archived_conversations_are_found(repo):
+    said = [("user", "Why does the zebra exporter drop invoices?")]
+    meta = json.dumps({"type": "session_meta", "payload": {"cwd": str(repo.root)}})
+    codex, gemini = (transcript(repo, name, said).read_text() for name in ("codex", "gemini"))
+    repo.write("../home/.codex/archived_sessions/rollout-a.jsonl", f"{meta}\n{codex}")
+    repo.write("../moved/.gemini/projects.json", json.dumps({"projects": {str(repo.root): "r"}}))
+    repo.write("../moved/.gemini/tmp/r/chats/session-a.jsonl", gemini)
+    moved = {"GEMINI_CLI_HOME": str(repo.root.parent / "moved")}
+    found = repo.reflect("recall", "--sessions", "zebra exporter", env=moved).stdout
+    assert ("codex" in found, "gemini" in found) == (True, True)

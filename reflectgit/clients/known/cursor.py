@@ -148,6 +148,7 @@ def _workspace(payload: Json, call: ToolCall | None) -> str:
     roots = [_native(root) for root in text_in(payload.get("workspace_roots")).split("\n")]
     paths = (*call.paths, call.folder) if call else ()
     about = [root for root in roots if any(places.is_within(path, [root]) for path in paths)]
+    about.sort(key=len, reverse=True)  # one may lie inside another
     return [*about, *(root for root in roots if os.path.isdir(f"{root}/{STORE}")), *roots][0]
 
 
