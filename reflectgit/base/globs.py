@@ -4,10 +4,12 @@ import re
 from fnmatch import fnmatchcase
 
 _MOST_ALTERNATIVES = 256
+LONGEST = 500  # a longer pattern is a plain path: matching takes time by the square of its length
 
 
 def is_glob(pattern: str) -> bool:
-    return "*" in pattern or "?" in pattern or "[" in pattern or "{" in pattern
+    has_mark = "*" in pattern or "?" in pattern or "[" in pattern or "{" in pattern
+    return has_mark and len(pattern) <= LONGEST
 
 
 def alternatives(pattern: str) -> list[str]:
@@ -16,7 +18,11 @@ def alternatives(pattern: str) -> list[str]:
     todo = [pattern]
     while todo and len(done) + len(todo) < _MOST_ALTERNATIVES:
         text = todo.pop()
-        if choice := "{" in text and re.search(r"\{([^{}]*,[^{}]*)\}", text):
+        if (
+            choice := "{" in text
+            and len(text) <= LONGEST
+            and re.search(r"\{([^{}]*,[^{}]*)\}", text)
+        ):
             head, tail = text[: choice.start()], text[choice.end() :]
             todo += [head + each.strip() + tail for each in reversed(choice[1].split(","))]
         else:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from reflectgit.base.errors import Problem
 from reflectgit.base.values import key_name, shown, split_list
 from reflectgit.lesson import lesson_file
-from reflectgit.lesson.model import RULE_KINDS, Lesson
+from reflectgit.lesson.model import RULE_KINDS, Lesson, Rule
 from reflectgit.store import markdown
 from reflectgit.store.markdown import Document
 
@@ -29,8 +29,9 @@ def in_lesson(path: str, text: str, lesson: Lesson) -> list[Problem]:
 
 
 def _unread_keys(document: Document) -> Iterator[tuple[int, str]]:
+    read = lesson_file.keys_read(document.fields)
     for key, value in document.fields.items():
-        if key in lesson_file.keys_read(document.fields) or not value:
+        if key in read or not value:
             continue
         typed, line = shown(document.fields.typed_keys[key]), document.line(key)
         parts = value if isinstance(value, list) else [value]
@@ -62,15 +63,19 @@ def _keys_in_body(document: Document, text: str) -> Iterator[tuple[int, str]]:
 
 
 def _odd_patterns(document: Document, lesson: Lesson) -> Iterator[tuple[int, str]]:
-    for kind, pattern in lesson.rules:
-        about, line = f"{kind} has {shown(pattern)}", document.line(kind)
-        is_quoted = any(f"{mark}{pattern}{mark}" in document.front for mark in "\"'")
-        is_listed = isinstance(document.fields[kind], list)
-        if is_quoted:
-            continue
-        if re.fullmatch(r"`[^`]+`|[“”„‘’].+[“”‘’]", pattern):  # noqa: RUF001
-            yield line, f"{about}, with its marks as part of it. Use straight quotes"
-        elif kind == "forbid" and not is_listed and len(split_list(pattern, r",\s")) > 1:
-            yield line, f"{about}, as one text. Write a list as [a, b], or put the text in quotes"
-        elif kind in ("protect", "require_change") and len(split_list(pattern, r"[,;|\s]")) > 1:
-            yield line, f"{about}, as one path. Write a list as [a, b], or put the path in quotes"
+    for rule in lesson.rules:
+        oddity = _oddity(rule, is_listed=isinstance(document.fields[rule.kind], list))
+        if oddity and not any(f"{mark}{rule.pattern}{mark}" in document.front for mark in "\"'"):
+            yield document.line(rule.kind), f"{rule.kind} has {shown(rule.pattern)}, {oddity}"
+
+
+def _oddity(rule: Rule, *, is_listed: bool) -> str:
+    if re.fullmatch(r"`[^`]+`|[“”„‘’].+[“”‘’]", rule.pattern):  # noqa: RUF001
+        return "with its marks as part of it. Use straight quotes"
+    if hidden := re.search("[\xa0\u200b\u202f\ufeff]", rule.pattern):
+        return f"with the invisible character U+{ord(hidden[0]):04X}. Type it again"
+    if rule.kind == "forbid" and not is_listed and split_list(rule.pattern, r",\s")[1:]:
+        return "as one text. Write a list as [a, b], or put the text in quotes"
+    if rule.kind in ("protect", "require_change") and split_list(rule.pattern, r"[,;|\s]")[1:]:
+        return "as one path. Write a list as [a, b], or put the path in quotes"
+    return ""

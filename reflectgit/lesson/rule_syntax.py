@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from reflectgit.base import globs
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.values import shown
 from reflectgit.lesson import command_pattern, text_pattern
@@ -55,6 +56,8 @@ def _validate_path(pattern: str) -> None:
     parts = pattern.split("/")
     if ".." in parts or parts[0] == "~" or parts[0].endswith(":") or not pattern.strip("/"):
         raise MalformedError("is not inside the repository", "Write it from the root, like gen/")
+    if len(pattern) > globs.LONGEST:
+        raise MalformedError(f"is over {globs.LONGEST} characters", "Make it a list of several")
     if "\n" in pattern:
         raise MalformedError("has several lines", "Start each of a list with `- `")
     if pattern.startswith(("re:", "regex:")):

@@ -49,6 +49,7 @@ def prepared(text: str) -> Prepared:
     aliased = set(re.findall(r"&([\w-]+)", text)) & set(re.findall(r"\*([\w-]+)", text))
     for key, number, head, value, below in _values(lines):
         is_alias = value[:1] in ("&", "*") and re.split(r"\s", value[1:])[0] in aliased
+        head = head.replace("\xa0", " ")
         if key in _PROSE and not head.endswith("-"):
             _quote_prose(result, number, head, value, below)
         elif key not in (*_PATTERNS, *_WORDS) or is_alias or re.match(r"!!\w", value):
@@ -71,13 +72,14 @@ def prepared(text: str) -> Prepared:
 def repaired(line: str) -> str:
     """Mend a line of front matter that is not YAML as it stands."""
     indent = len(line) - len(line.lstrip())
-    line = line[:indent].replace("\t", "  ") + line[indent:]
+    line = line[:indent].replace("\t", "  ").replace("\xa0", " ") + line[indent:]
+    line = re.sub(r"^( *(?:[\w-]+:|-))\xa0", r"\1 ", line)  # as pasted from a web page
     line = re.sub(r"^([A-Za-z_]+):(?=[^\s:/])", r"\1: ", line)
     match = _ANY_LINE.fullmatch(line.rstrip())
     if not match or re.fullmatch(_QUOTED, match[2]) or match[2][0] == "{":
         return line
     if match[2][0] == "[":
-        unquoted = rf"{_QUOTED}|(?<=[\[, ])([*`@][^,\]]*)"
+        unquoted = rf"(?<!\\){_QUOTED}|(?<=[\[, ])([*`@][^,\]]*)"
         return re.sub(unquoted, lambda item: quoted(item[1].strip()) if item[1] else item[0], line)
     if match[2][0] in "`*@%" or ": " in match[2]:
         return f"{match[1]} {quoted(match[2])}"

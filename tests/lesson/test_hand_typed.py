@@ -76,6 +76,7 @@ def test_code_needs_no_quotes(form):
         ("tags:\n  - #billing\n  - c#", ["billing", "c#"]),
         ("tags: billing # why", ["billing"]),
         ("""tags: '["billing", "stripe"]'""", ["billing", "stripe"]),
+        ("protect:\n\xa0\xa0-\xa0a\n\xa0\xa0- b\ntype:\xa0fact", ["a", "b"]),
         ("warnings: see #12", ["see #12"]),
     ],
 )
@@ -93,6 +94,7 @@ def test_a_source_keeps_its_number():
     [
         ("forbid:\n  - eval(x) # nosec", "`# nosec` is read as a comment"),
         ("protect: #*#", "`#*#` is read as a comment"),
+        ("forbid: import\xa0os", "U+00A0"),
         ("forbid: console.log, debugger", "as one text"),
         ("forbid: `eval`", "Use straight quotes"),
         ("forbid_command: “npm”", "Use straight quotes"),
