@@ -1,11 +1,12 @@
 """One lesson file, and whose it is."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 from reflectgit.base.errors import Problem
 from reflectgit.lesson.model import Anchor, Confidence, Lesson, Origin
-from reflectgit.lesson.parse_cache import LessonSummary, ParseCache
+from reflectgit.lesson.parse_cache import LessonSummary
 
 
 class Entry:
@@ -14,16 +15,24 @@ class Entry:
     `store` is the origin as users read it, which for a subscribed source is that source's name.
     """
 
-    __slots__ = ("_cache", "_lesson", "blob", "id", "origin", "path", "store", "summary")
+    __slots__ = ("_lesson", "_read", "blob", "id", "origin", "path", "store", "summary")
 
-    def __init__(self, path: str, blob: str, origin: Origin, store: str, cache: ParseCache) -> None:
+    def __init__(
+        self,
+        path: str,
+        blob: str,
+        origin: Origin,
+        store: str,
+        summary: tuple[Any, ...],
+        read: Callable[[LessonSummary], Lesson],
+    ) -> None:
         self.path = path
         self.blob = blob
         self.origin: Origin = origin
         self.store = store
-        self._cache = cache
+        self._read = read
         # `_make` would check the length, which adds a millisecond to a recall in a large store.
-        self.summary: LessonSummary = _wrap(LessonSummary, cache.summaries[blob])
+        self.summary: LessonSummary = _wrap(LessonSummary, summary)
         self.id = self.summary.id or os.path.basename(path).rpartition(".")[0]
         self._lesson: Lesson | None = None
 
@@ -35,18 +44,18 @@ class Entry:
     @property
     def lesson(self) -> Lesson:
         if self._lesson is None:
-            self._lesson = self._cache.lesson(self.summary)._replace(id=self.id)
+            self._lesson = self._read(self.summary)._replace(id=self.id)
         return self._lesson
 
     def with_confidence(self, confidence: Confidence) -> "Entry":
         """Copy the entry, with another confidence in its lesson."""
-        copy = Entry(self.path, self.blob, self.origin, self.store, self._cache)
+        copy = Entry(self.path, self.blob, self.origin, self.store, self.summary, self._read)
         copy._lesson = self.lesson._replace(confidence=confidence)
         return copy
 
     @property
     def stated_confidence(self) -> Confidence:
-        return self._cache.lesson(self.summary).confidence
+        return self._read(self.summary).confidence
 
     @property
     def is_shared(self) -> bool:

@@ -1,23 +1,25 @@
 """The lessons that are visible from one work tree or one commit."""
 
 import os
-from collections.abc import Iterable
+from collections import ChainMap
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from reflectgit.base.errors import Problem, ReflectError
-from reflectgit.base.ids import blob_id, find_by_prefix
+from reflectgit.base.ids import blob_id, digest, find_by_prefix
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
+from reflectgit.lesson import snapshot
 from reflectgit.lesson.confidence import Feedback, feedback_from
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.listing import MARKDOWN, scan
+from reflectgit.lesson.listing import LINK_FAULT, MARKDOWN, Listing, scan
 from reflectgit.lesson.model import LessonRef, Origin, Status
-from reflectgit.lesson.parse_cache import ParseCache
-from reflectgit.store import copies, events, files, outbox, places
+from reflectgit.lesson.parse_cache import ParseCache, catalog_file
+from reflectgit.store import cache, copies, events, files, outbox, places
 from reflectgit.store.events import Event
 
 
@@ -25,6 +27,44 @@ class Replacement(NamedTuple):
     old: Entry
     new: Entry
     link: str  # as `new` has it under `supersedes`
+
+
+class _Folder(NamedTuple):
+    listing: Listing
+    origin: Origin
+    source: str = ""
+
+
+class _Waiting(NamedTuple):
+    """A lesson in the outbox."""
+
+    file: str
+    target: str
+    data: bytes
+
+
+class _Files(NamedTuple):
+    """All that a work tree's library is made from."""
+
+    link: str  # a symbolic link on the way to the lessons
+    team: list[_Folder]  # one folder or none
+    skipped: dict[str, str]  # what a sparse checkout keeps off the disk
+    waiting: list[_Waiting]
+    private: list[_Folder]
+
+    @property
+    def folders(self) -> list[_Folder]:
+        return [*self.team, *self.private]
+
+    def key(self, sweep: bool) -> str:
+        """Digest it all, or give "" if a change might not show."""
+        named = []
+        for listing, origin, _ in self.folders:
+            fingerprint = ("" if sweep else listing.last_fingerprint()) or listing.fingerprint
+            if not fingerprint:
+                return ""
+            named.append((listing.folder, origin, fingerprint))
+        return digest(repr((named, self.link, self.skipped, self.waiting)))
 
 
 class Library:
@@ -40,7 +80,10 @@ class Library:
         self.wait_for_index = wait_for_index
         self._progress = progress
         self.commit = commit
-        self.entries: list[Entry] = []
+        self._entries: list[Entry] = []
+        self._snapshot: snapshot.Snapshot | None = None
+        self._unswept: list[Listing] = []
+        self._is_complete = True  # whether every file could be read
         self.broken: list[Entry] = []
         self.problems: list[Problem] = []
 
@@ -56,25 +99,24 @@ class Library:
         private: bool = True,
         wait_for_index: bool = True,
         progress: Progress = quietly,
+        sweep: bool = True,
     ) -> "Library":
         """The work tree and its outbox; with `private`, also what only this user sees.
 
         That includes a draft of each lesson that this clone wrote and that has vanished.
+        Without `sweep`, an edit in place in a very large folder may be missed: see `is_outdated`.
         """
-        library = cls(repo, wait_for_index=wait_for_index, progress=progress)
-        if repo.root == os.path.realpath(places.user_store()):
-            library._add_folder(places.user_store(LESSONS), "user")
-            return library._finish()
-        library._add_work_tree()
-        waiting = library._add_outbox()
-        if private:
-            library._rescue(waiting)
-            library._add_folder(places.private(repo, "drafts"), "draft")
-            library._add_folder(places.user_store(LESSONS), "user")
-            for name in files.names_in(places.private(repo, "sources")):
-                folder = places.private(repo, "sources", name, "lessons")
-                library._add_folder(folder, "source", name)
-        return library._finish()
+
+        def opened() -> tuple[Library, _Files]:
+            library = cls(repo, wait_for_index=wait_for_index, progress=progress)
+            found = _files_of(repo, private)
+            library._open(found, "all" if private else "team", sweep)
+            return library, found
+
+        library, found = opened()
+        if found.private and library._rescue(found.waiting):
+            return opened()[0]
+        return library
 
     @classmethod
     def of_commit(cls, repo: Repo, commit: str) -> "Library":
@@ -82,6 +124,24 @@ class Library:
         if commit:
             library._add_blobs(objects.files_in(repo, commit, LESSONS))
         return library._finish()
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """Every lesson that could be read, served or not."""
+        if self._snapshot:
+            return list(map(self._snapshot.entry, range(self._snapshot.size - len(self.broken))))
+        return self._entries
+
+    @property
+    def is_swept(self) -> bool:
+        """Whether every file was looked at."""
+        return not self._unswept
+
+    def is_outdated(self, entry: Entry) -> bool:
+        """Whether a lesson's file was edited in a way that only a sweep would have shown."""
+        file = self.repo.path(entry.path)
+        holding = (each for each in self._unswept if file.startswith(f"{each.folder}/"))
+        return not all(listing.is_as_last_swept(file) for listing in holding)
 
     @cached_property
     def superseded(self) -> dict[str, str]:
@@ -99,11 +159,11 @@ class Library:
         ]
 
     @cached_property
-    def by_id(self) -> dict[str, Entry]:
+    def by_id(self) -> Mapping[str, Entry]:
         return {entry.key: entry for entry in reversed(self.entries)}
 
     @cached_property
-    def served(self) -> list[Entry]:
+    def served(self) -> Sequence[Entry]:
         """The lessons that are not retired, superseded or held for approval."""
         active = [e for e in self.entries if not (e.summary.retired or e.summary.held)]
         superseded = self.superseded
@@ -153,24 +213,55 @@ class Library:
             raise ReflectError(str(entry.problems[-1]), f"Mend it with `git reflect edit {typed}`")
         return entry
 
-    def _add_work_tree(self) -> None:
-        if link := places.first_link(self.repo.root, LESSONS):
-            self.problems.append(Problem(link, 1, "is a symbolic link, which is not followed"))
+    def _open(self, found: _Files, name: str, sweep: bool) -> None:
+        """Use the snapshot if it was made from these very files, or else read them and save one."""
+        file = places.local(self.repo, "index", f"snapshot-{name}")
+        saved = snapshot.load(file, key) if (key := found.key(sweep)) else None
+        if saved and cache.is_whole(catalog_file(self.repo)):
+            self._restore(saved)
+            self._unswept = [listing for listing, _, _ in found.folders if not listing.is_swept]
             return
-        self._add_folder(self.repo.path(LESSONS), "repo")
-        if skipped := objects.skipped_files(self.repo, LESSONS):
-            on_disk = {entry.path for entry in (*self.entries, *self.broken)}
-            self._add_blobs({path: blob for path, blob in skipped.items() if path not in on_disk})
+        del saved  # Windows will not replace a file that is mapped
+        self._read(found)
+        if self._is_complete and self._entries and (key := found.key(sweep=True)):
+            served = self.served
+            facts = len(self.broken), self.superseded, list(map(tuple, self.problems))
+            snapshot.save(
+                file, key, [*self._entries, *self.broken], served, self._cache.packed, facts
+            )
+            self.served = snapshot.Served(key, range(len(served)), served.__getitem__)
 
-    def _add_folder(self, folder: str, origin: Origin, source: str = "") -> None:
-        prefix = f"{LESSONS if origin == 'repo' else folder}/"
+    def _restore(self, saved: snapshot.Snapshot) -> None:
+        broken, self.superseded, problems = saved.facts
+        self._snapshot, self.problems = saved, list(map(Problem._make, problems))
+        self.broken = list(map(saved.entry, range(saved.size - broken, saved.size)))
+        self.served, self.by_id = saved.served(), saved.by_id(saved.size - broken)
+
+    def _read(self, found: _Files) -> None:
+        if found.link:
+            self.problems.append(Problem(found.link, 1, LINK_FAULT))
+        for folder in found.team:
+            self._add_folder(folder)
+        if found.skipped:
+            on_disk = {entry.path for entry in (*self._entries, *self.broken)}
+            self._add_blobs({p: blob for p, blob in found.skipped.items() if p not in on_disk})
+        waiting = {item.file: blob_id(item.data, self.repo.hash_name) for item in found.waiting}
+        for item in found.waiting:
+            self._cache.add(waiting[item.file], item.data)
+        self._add(waiting.items(), "repo", only_new=True)
+        for folder in found.private:
+            self._add_folder(folder)
+        self._finish()
+
+    def _add_folder(self, folder: _Folder) -> None:
+        listing, origin, source = folder
+        prefix = f"{LESSONS if origin == 'repo' else listing.folder}/"
 
         def complain(path: str, message: str) -> None:
             self.problems.append(Problem(prefix + path, 1, message))
+            self._is_complete = False
 
-        state_path = places.local if origin == "repo" else places.private
-        stamps = state_path(self.repo, "index", f"stamps-{source or origin}")
-        blobs = scan(folder, stamps, self._cache, self.repo.hash_name, complain, self._progress)
+        blobs = scan(listing, self._cache, self.repo.hash_name, complain, self._progress)
         self._add(zip(map(prefix.__add__, blobs), blobs.values(), strict=True), origin, source)
 
     def _add_blobs(self, listed: dict[str, str]) -> None:
@@ -184,34 +275,30 @@ class Library:
         for blob, data in objects.read_blobs(self.repo, unknown, FILE_BYTES).items():
             self._cache.add(blob, data)
         self._add([(path, blob) for path, blob in listed.items() if blob in summaries], "repo")
-        self.problems += [
-            Problem(path, 1, "is not in this clone. Fetch it")
-            for path, blob in listed.items()
-            if blob not in summaries
-        ]
+        absent = [path for path, blob in listed.items() if blob not in summaries]
+        self.problems += [Problem(path, 1, "is not in this clone. Fetch it") for path in absent]
+        self._is_complete &= not absent
 
-    def _add_outbox(self) -> dict[str, Entry]:
-        """Add the lessons that wait for a commit, and return them by the path they will have."""
-        waiting, targets = [], {}
-        for item in outbox.waiting(self.repo, "lesson"):
-            shadowed = os.path.exists(self.repo.path(item.target))
-            if not shadowed and (data := files.read_bytes(item.file)) is not None:
-                blob = blob_id(data, self.repo.hash_name)
-                self._cache.add(blob, data)
-                waiting.append((item.file, blob))
-                targets[item.file] = item.target
-        before = len(self.entries)
-        self._add(waiting, "repo", only_new=True)
-        return {targets[entry.path]: entry for entry in self.entries[before:]}
-
-    def _rescue(self, waiting: dict[str, Entry]) -> None:
+    def _rescue(self, waiting: list[_Waiting]) -> bool:
+        """Look after the lessons that this clone wrote, and say if the drafts may have changed."""
         if not copies.exist(self.repo):
             copies.start(self.repo, (item.target for item in outbox.everything(self.repo, "note")))
-        else:
-            from reflectgit.lesson import rescue
+            return False
+        from reflectgit.lesson import rescue
 
-            present = {entry.path: entry for entry in (*self.entries, *self.broken)}
-            rescue.watch(self.repo, present | waiting if waiting else present)
+        by_path = (
+            self._snapshot.by_path()
+            if self._snapshot
+            else {entry.path: entry for entry in (*self._entries, *self.broken)}
+        )
+        by_target = {
+            item.target: entry
+            for item in waiting
+            if (entry := by_path.get(item.file)) and not entry.broken
+        }
+        before = copies.read_ledger(self.repo)
+        rescue.watch(self.repo, ChainMap(by_target, by_path))  # type: ignore[arg-type]
+        return copies.read_ledger(self.repo) != before
 
     def _add(
         self,
@@ -220,22 +307,49 @@ class Library:
         source: str = "",
         only_new: bool = False,
     ) -> None:
-        cache = self._cache
-        entries = [Entry(path, blob, origin, source or origin, cache) for path, blob in blobs]
+        summaries, read, store = self._cache.summaries, self._cache.lesson, source or origin
+        entries = [Entry(path, blob, origin, store, summaries[blob], read) for path, blob in blobs]
         if entries and (only_new or origin != "repo"):
-            present = {entry.key for entry in self.entries}
+            present = {entry.key for entry in self._entries}
             entries = [e for e in {e.id: e for e in entries}.values() if e.key not in present]
         if faulty := [entry for entry in entries if entry.summary.faults]:
             self.problems += [problem for entry in faulty for problem in entry.problems]
             self.broken += [entry for entry in faulty if entry.broken]
             entries = [entry for entry in entries if not entry.broken]
-        self.entries += entries
+        self._entries += entries
 
     def _finish(self) -> "Library":
         if self._cache.grown:
-            self._cache.save({entry.blob for entry in (*self.entries, *self.broken)})
+            self._cache.save({entry.blob for entry in (*self._entries, *self.broken)})
         self.problems.sort()
         return self
+
+
+def _files_of(repo: Repo, private: bool) -> _Files:
+    def folder(path: str, origin: Origin, source: str = "") -> _Folder:
+        state_path = places.local if origin == "repo" else places.private
+        stamps = state_path(repo, "index", f"stamps-{source or origin}")
+        return _Folder(Listing(path, stamps), origin, source)
+
+    personal = folder(places.user_store(LESSONS), "user")
+    if repo.root == os.path.realpath(places.user_store()):
+        return _Files("", [personal], {}, [], [])
+    waiting = [
+        _Waiting(item.file, item.target, data)
+        for item in outbox.waiting(repo, "lesson")
+        if not os.path.exists(repo.path(item.target))
+        and (data := files.read_bytes(item.file)) is not None
+    ]
+    own = []
+    if private:
+        sources = places.private(repo, "sources")
+        own = [folder(places.private(repo, "drafts"), "draft"), personal]
+        for name in files.names_in(sources):
+            own.append(folder(os.path.join(sources, name, "lessons"), "source", name))
+    if link := places.first_link(repo.root, LESSONS):
+        return _Files(link, [], {}, waiting, own)
+    team = [folder(repo.path(LESSONS), "repo")]
+    return _Files("", team, objects.skipped_files(repo, LESSONS), waiting, own)
 
 
 def _likely_id(entry: Entry) -> str:

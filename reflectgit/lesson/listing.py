@@ -3,32 +3,113 @@
 import os
 import sys
 import time
+import zlib
+from array import array
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 
 from reflectgit.base.ids import blob_id
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.lesson.parse_cache import ParseCache
 from reflectgit.store import cache, files
-from reflectgit.store.stamps import stamp_of
+from reflectgit.store.stamps import stamp_at, stamp_of
 
 MARKDOWN = (".md", ".markdown", ".MD", ".Md")
+LINK_FAULT = "is a symbolic link, which is not followed"
+# In a folder with more lessons than this, looking at each file is most of a hook's time.
+MANY_LESSONS = 3_000
 
 Complain = Callable[[str, str], None]
 
 
+class Listing:
+    """A folder's files and their stamps, from one sweep, which is made on first use."""
+
+    def __init__(self, folder: str, stamps_file: str) -> None:
+        self.folder, self.stamps_file = folder, stamps_file
+        self._sweep_file = f"{stamps_file}.sweep"
+        self._last_stamps = b""
+
+    @cached_property
+    def swept(self) -> "_Sweep":
+        return _Sweep(self.folder)
+
+    @property
+    def is_swept(self) -> bool:
+        return "swept" in vars(self)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Digest the files' names and stamps. It is empty if they might not show a change."""
+        swept = self.swept
+        if swept.complaints or not all(swept.stamps):
+            with suppress(OSError):
+                files.remove(self._sweep_file)
+            return ""
+        names = zlib.crc32(os.fsencode("\0".join(swept.paths)))
+        fingerprint = f"{names} {hash(tuple(swept.stamps))}"
+        if len(swept.paths) > MANY_LESSONS:
+            sweep = fingerprint, swept.folders, array("q", swept.stamps).tobytes()
+            if cache.load(self._sweep_file) != sweep:
+                cache.save(self._sweep_file, sweep)
+        return fingerprint
+
+    def last_fingerprint(self) -> str:
+        """Give a large folder's last fingerprint, if no file came, went or was replaced since."""
+        fingerprint, folders, self._last_stamps = cache.load(self._sweep_file) or ("", {}, b"")
+        is_same = all(stamp and stamp == stamp_at(folder) for folder, stamp in folders.items())
+        return fingerprint if is_same and self.folder in folders else ""
+
+    def is_as_last_swept(self, file: str) -> bool:
+        """Whether one file of the folder is as it was at the time of `last_fingerprint`."""
+        return array("q", [stamp_at(file)]).tobytes() in self._last_stamps
+
+
+class _Sweep:
+    def __init__(self, folder: str) -> None:
+        self.paths: list[str] = []
+        self.stamps: list[int] = []
+        self.folders: dict[str, int] = {}  # each with its stamp
+        self.complaints: list[tuple[str, str]] = []
+        self._walk(folder, "", time.time_ns())
+
+    def _walk(self, folder: str, prefix: str, now: int) -> None:
+        self.folders[folder] = stamp_at(folder)
+        paths, stamps, inner = self.paths, self.stamps, []
+        try:
+            for name, info in _listing(folder):
+                if name[0] == ".":
+                    continue
+                if S_ISREG(info.st_mode):
+                    if name.endswith(MARKDOWN):
+                        paths.append(prefix + name)
+                        stamps.append(stamp_of(info, now))
+                elif S_ISLNK(info.st_mode):
+                    self.complaints.append((prefix + name, LINK_FAULT))
+                elif S_ISDIR(info.st_mode) and prefix.count("/") < 64:
+                    inner.append(name)
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError as error:
+            self.complaints.append((prefix, f"cannot be read: {error.strerror}"))
+        for name in inner:
+            self._walk(f"{folder}/{name}", f"{prefix}{name}/", now)
+
+
 def scan(
-    folder: str,
-    stamps_file: str,
+    listing: Listing,
     parsed: ParseCache,
     hash_name: str,
     complain: Complain,
     progress: Progress = quietly,
 ) -> dict[str, str]:
-    """Each lesson's path below `folder`, with its blob id, which `parsed` now holds."""
-    paths: list[str] = []
-    stamps: list[int] = []
-    _walk(folder, "", time.time_ns(), paths, stamps, complain)
+    """Each lesson's path below the folder, with its blob id, which `parsed` now holds."""
+    folder, stamps_file = listing.folder, listing.stamps_file
+    paths, stamps = listing.swept.paths, listing.swept.stamps
+    for complaint in listing.swept.complaints:
+        complain(*complaint)
     if not paths:
         return {}
     old_paths, old_stamps, old_blobs = cache.load(stamps_file) or ([], [], [])
@@ -62,30 +143,6 @@ def _read(folder: str, path: str, parsed: ParseCache, hash_name: str, complain: 
     blob = blob_id(data, hash_name)
     parsed.add(blob, data)
     return blob
-
-
-def _walk(
-    folder: str, prefix: str, now: int, paths: list[str], stamps: list[int], complain: Complain
-) -> None:
-    folders = []
-    try:
-        for name, info in _listing(folder):
-            if name[0] == ".":
-                continue
-            if S_ISREG(info.st_mode):
-                if name.endswith(MARKDOWN):
-                    paths.append(prefix + name)
-                    stamps.append(stamp_of(info, now))
-            elif S_ISLNK(info.st_mode):
-                complain(prefix + name, "is a symbolic link, which is not followed")
-            elif S_ISDIR(info.st_mode) and prefix.count("/") < 64:
-                folders.append(name)
-    except (FileNotFoundError, NotADirectoryError):
-        return
-    except OSError as error:
-        complain(prefix, f"cannot be read: {error.strerror}")
-    for name in folders:
-        _walk(f"{folder}/{name}", f"{prefix}{name}/", now, paths, stamps, complain)
 
 
 def _listing(folder: str) -> Iterator[tuple[str, os.stat_result]]:

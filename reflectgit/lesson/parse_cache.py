@@ -32,12 +32,16 @@ class LessonSummary(NamedTuple):
     held: bool = False
 
 
+def catalog_file(repo: Repo) -> str:
+    return places.private(repo, "index", "catalog")
+
+
 class ParseCache:
     def __init__(self, repo: Repo, wait_for_index: bool = True) -> None:
         """Without `wait_for_index`, a long run of new lessons raises `NotIndexedError`."""
         self._wait_for_index = wait_for_index
         self._parsing_seconds = 0.0
-        self._file = places.private(repo, "index", "catalog")
+        self._file = catalog_file(repo)
         saved, self._saved_bytes = cache.load_mapped(self._file)
         self.summaries: dict[str, tuple[Any, ...]] = saved or {}
         self.grown = False
@@ -58,7 +62,7 @@ class ParseCache:
         self.grown = True
 
     def lesson(self, summary: LessonSummary) -> Lesson:
-        return unpack(self._packed(summary))
+        return unpack(self.packed(summary))
 
     def save(self, in_use: Collection[str]) -> None:
         """Write the cache. Writers may overwrite each other: what is lost is only parsed again."""
@@ -70,13 +74,13 @@ class ParseCache:
         for blob, saved in self.summaries.items():
             if blob not in dropped:
                 summary = LessonSummary._make(saved)
-                lessons.append(packed := self._packed(summary))
+                lessons.append(packed := self.packed(summary))
                 extent = (end + len(packed), end) if packed else b""
                 summaries[blob] = tuple(summary._replace(packed=extent))
                 end += len(packed)
         cache.save(self._file, summaries, b"".join(reversed(lessons)))
 
-    def _packed(self, summary: LessonSummary) -> bytes | memoryview:
+    def packed(self, summary: LessonSummary) -> bytes | memoryview:
         if isinstance(summary.packed, bytes):
             return summary.packed
         (start, end), size = summary.packed, len(self._saved_bytes)

@@ -1,10 +1,22 @@
 """Bring the index up to date, away from any hook."""
 
+import time
 from contextlib import suppress
 
 from reflectgit.git.repo import Repo
-from reflectgit.store import places
+from reflectgit.store import background, files, places
 from reflectgit.store.locks import locked
+
+_SWEEP_SECONDS = 60
+
+
+def sweep_if_due(repo: Repo) -> None:
+    """Have every file looked at in the background, at most once a minute."""
+    marker = places.local(repo, "index", "sweep-started")
+    with suppress(OSError):
+        if not 0 <= time.time() - files.modified(marker) < _SWEEP_SECONDS:
+            files.write_bytes(marker, b"", durable=False)
+            background.start(repo, "hook", "index")
 
 
 def build_index(repo: Repo) -> None:

@@ -145,7 +145,8 @@ def _by_words(
         postings = cache(index.postings)
         for edit in written:
             query = _query(edit, most)
-            scorer = Scorer(query, {t: postings(t) for t in query}, index.lengths, terms.EVERYDAY)
+            holders = {term: postings(term) for term in query}
+            scorer = Scorer(query, holders, index.lengths, terms.EVERYDAY, len(index))
             # Each further term is one more chance of a false match.
             bar = _WORDS_BAR * sqrt(log(max(len(query), _FEWEST_TERMS)))
             weight = (1 if edits.is_code(edit.path) else _PROSE_WEIGHT) / bar

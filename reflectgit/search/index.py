@@ -1,7 +1,9 @@
 """The index as one branch sees it: postings and lengths of the visible lessons, and no others."""
 
+from array import array
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
 
@@ -10,9 +12,12 @@ from reflectgit.base.progress import Progress, quietly
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.parse_cache import HOOK_LESSONS
+from reflectgit.lesson.snapshot import Served
 from reflectgit.search import terms
+from reflectgit.search.ranking import Holders
 from reflectgit.search.segments import Segment, Segments
 from reflectgit.search.whoosh_reader import SegmentReader
+from reflectgit.store import cache, places
 from reflectgit.store.locks import locked
 
 _LOCK_WAIT_SECONDS = 120
@@ -20,52 +25,63 @@ _LOCK_WAIT_SECONDS = 120
 # of segments grows with the logarithm of the store's size.
 _MERGE_RATIO = 8
 _MOST_SEGMENTS = 12
-_ELSEWHERE = -1  # the position of a lesson that only other branches have
+_HIDDEN = -1
 
 
 class Index:
-    """The visible lessons' postings. A lesson is known by its position in `entries`."""
+    """The visible lessons' postings.
+
+    A lesson is known by its position among the documents of the open segments, so postings are
+    used as they are read. A position whose lesson is not visible is in no postings, and has no
+    length. For lessons from a snapshot, who is at each position is saved too.
+    """
 
     def __init__(
         self,
         repo: Repo,
-        entries: Iterable[Entry],
+        entries: Sequence[Entry],
         progress: Progress = quietly,
         wait_for_index: bool = True,
     ) -> None:
-        self.entries: list[Entry] = []
-        self._positions: dict[str, int] = {}  # by blob id
-        for entry in entries:
-            if entry.blob not in self._positions:
-                self._positions[entry.blob] = len(self.entries)
-                self.entries.append(entry)
-        self.lengths = [0] * len(self.entries)
+        self._entries = entries
         self._segments = Segments(repo)
-        self._open: list[tuple[SegmentReader, list[int]]] = []
+        self._open: list[tuple[SegmentReader, int]] = []  # each with its first position
+        self._places: list[tuple[str, int, int]] = []  # their names, checksums and first positions
         self._in_memory: dict[int, Counter[str]] = {}
+        self.numbers = array("i")  # by position, the lesson's index in `entries`
+        self.lengths = array("i")
+        self._hidden: set[int] = set()
 
-        missing = self._attach()
-        if len(missing) > HOOK_LESSONS and not wait_for_index:
-            raise NotIndexedError
-        if missing:
-            wait = _LOCK_WAIT_SECONDS if wait_for_index else 0
-            # With a full or read-only disk, what is missing is searched in memory.
-            with suppress(OSError), locked(self._segments.lock, wait):
-                if missing := self._attach():
-                    self._extend(missing, progress, merge=wait_for_index)
-                    missing = self._attach()
-        for position in missing:
-            self._in_memory[position] = terms.of_lesson(self.entries[position].lesson)
-            self.lengths[position] = terms.length(self._in_memory[position])
+        key = entries.key if isinstance(entries, Served) else ""
+        file = places.local(repo, "index", "positions")
+        if not (key and self._restore(file, key)):
+            self._gather(progress, wait_for_index)
+            if key and not self._in_memory:
+                cache.save(file, (key, self._places, self.numbers, self.lengths, self._hidden))
 
-    def postings(self, term: str) -> dict[int, float]:
+    def __len__(self) -> int:
+        return len(self.numbers) - len(self._hidden)
+
+    def entry(self, position: int) -> Entry:
+        return self._entries[self.numbers[position]]
+
+    def positions(self) -> list[int]:
+        return [at for at, number in enumerate(self.numbers) if number != _HIDDEN]
+
+    def postings(self, term: str) -> Holders:
         """How often each visible lesson holds the term."""
-        frequency: dict[int, float] = {}
-        for reader, positions in self._open:
-            for numbers, counts in reader.postings(term):
-                frequency.update(zip(map(positions.__getitem__, numbers), counts, strict=True))
-        frequency.pop(_ELSEWHERE, None)
-        return frequency | {at: held[term] for at, held in self._in_memory.items() if term in held}
+        holders = Holders([], [])
+        for reader, first in self._open:
+            for positions, counts in reader.postings(term, first):
+                for position in self._hidden.intersection(positions) if self._hidden else ():
+                    at = bisect_left(positions, position)
+                    del positions[at], counts[at]
+                holders.positions += positions
+                holders.counts += counts
+        for position, held in self._in_memory.items():
+            if term in held:
+                holders.add(position, held[term])
+        return holders
 
     def terms_from(self, prefix: str) -> set[str]:
         """The indexed terms that start with `prefix`. Some may be in no visible lesson."""
@@ -77,27 +93,67 @@ class Index:
             reader.close()
         self._open = []
 
-    def _attach(self) -> list[int]:
+    def _restore(self, file: str, key: str) -> bool:
+        """Open the segments that held these very lessons last time, if they are all still there."""
+        saved = cache.load(file)
+        if not saved or saved[0] != key or not cache.is_whole(self._segments.manifest):
+            return False
+        _, opened, numbers, lengths, self._hidden = saved
+        self.numbers, self.lengths = array("i", numbers), array("i", lengths)
+        return all(self._open_segment(*place) for place in opened)
+
+    def _open_segment(self, name: str, checksum: int, first: int) -> bool:
+        if reader := self._segments.open(name, checksum):
+            self._open.append((reader, first))
+            self._places.append((name, checksum, first))
+        return reader is not None
+
+    def _gather(self, progress: Progress, wait_for_index: bool) -> None:
+        """Find each lesson in the segments, and index those that none holds."""
+        visible: dict[str, int] = {}
+        for number, entry in enumerate(self._entries):
+            visible.setdefault(entry.blob, number)
+        missing = self._attach(visible)
+        if len(missing) > HOOK_LESSONS and not wait_for_index:
+            raise NotIndexedError
+        if missing:
+            wait = _LOCK_WAIT_SECONDS if wait_for_index else 0
+            # With a full or read-only disk, what is missing is searched in memory.
+            with suppress(OSError), locked(self._segments.lock, wait):
+                if missing := self._attach(visible):
+                    try:
+                        self._extend(visible, missing, progress, merge=wait_for_index)
+                    finally:
+                        missing = self._attach(visible)
+        for number in missing.values():
+            counts = terms.of_lesson(self._entries[number].lesson)
+            self._in_memory[len(self.numbers)] = counts
+            self.numbers.append(number)
+            self.lengths.append(terms.length(counts))
+
+    def _attach(self, visible: dict[str, int]) -> dict[str, int]:
         """Open the segments that hold visible lessons, and return the lessons that none holds."""
         self.close()
-        wanted = self._positions.copy()
-        for segment in self._segments.listed():
-            is_needed = not wanted.keys().isdisjoint(segment.blobs)
-            if is_needed and (reader := self._segments.open(segment)):
-                positions = [wanted.pop(blob, _ELSEWHERE) for blob in segment.blobs]
-                for position, length in zip(positions, segment.lengths, strict=True):
-                    if position != _ELSEWHERE:
-                        self.lengths[position] = length
-                self._open.append((reader, positions))
-        return list(wanted.values())
+        self._places, self.numbers, self.lengths = [], array("i"), array("i")
+        wanted = visible.copy()
+        for name, checksum, blobs, lengths in self._segments.listed():
+            is_needed = not wanted.keys().isdisjoint(blobs)
+            if is_needed and self._open_segment(name, checksum, len(self.numbers)):
+                self.numbers.fromlist([wanted.pop(blob, _HIDDEN) for blob in blobs])
+                self.lengths.fromlist(lengths)
+        self._hidden = {at for at, number in enumerate(self.numbers) if number == _HIDDEN}
+        for position in self._hidden:
+            self.lengths[position] = 0
+        return wanted
 
-    def _extend(self, missing: list[int], progress: Progress, merge: bool) -> None:
+    def _extend(
+        self, visible: dict[str, int], missing: dict[str, int], progress: Progress, merge: bool
+    ) -> None:
         """Index what is missing, with the visible lessons of the segments not worth keeping.
 
         Another branch's lesson that goes with such a segment is indexed again when next seen.
         """
-        visible = {entry.blob: entry for entry in self.entries}
-        batch = {self.entries[position].blob: self.entries[position] for position in missing}
+        batch = missing.copy()
         kept: list[Segment] = []
         whole = list(filter(self._segments.is_whole, self._segments.listed()))
         for number, segment in enumerate(sorted(whole, key=lambda segment: len(segment.blobs))):
@@ -110,5 +166,5 @@ class Index:
             else:
                 kept.append(segment)
         self.close()
-        entries = progress("Indexing lessons", list(batch.values()))
+        entries = progress("Indexing lessons", [self._entries[n] for n in batch.values()])
         self._segments.publish([*reversed(kept), self._segments.build(entries)])

@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from reflectgit.lesson.entry import Entry
@@ -35,6 +36,18 @@ class Matches(NamedTuple):
     total: int
 
 
+def cosines_in(index: Index, meaning: Meaning, text: str) -> list[float] | None:
+    """Give the text's cosine with the lesson at each position, if the model can."""
+    positions = index.positions()
+    found = meaning([index.entry(at) for at in positions], text)
+    if found is None:
+        return None
+    cosines = [0.0] * len(index.lengths)
+    for at, cosine in zip(positions, found, strict=True):
+        cosines[at] = cosine
+    return cosines
+
+
 def match_text(
     index: Index,
     query: Counter[str],
@@ -46,7 +59,7 @@ def match_text(
 ) -> Matches:
     """Match a text, and look closer at long lessons: if `strict`, only at those over the bar."""
     postings = {term: index.postings(term) for term in query}
-    scorer = Scorer(query, postings, index.lengths, terms.EVERYDAY)
+    scorer = Scorer(query, postings, index.lengths, terms.EVERYDAY, len(index))
     matches = match_scored(index, scorer, admits, pool, also, cosines)
     first = list(matches.best.items())[:_PASSAGE_CONTENDERS]
     rivals = [(e, m) for e, m in first if m.words and (m.relevance >= 1 or not strict)]
@@ -66,28 +79,31 @@ def match_scored(
 ) -> Matches:
     """Give the `pool` best lessons, best first, and those of `also` that match at all."""
     scores = scorer.scores() if cosines is None else _fused(scorer.scores(), cosines)
-    entries = index.entries
-    matching = [at for at, score in enumerate(scores) if score]
+    matching = list(compress(range(len(scores)), scores))
     if admits:
-        matching = [at for at in matching if admits(entries[at])]
-    # Ties are cut by path, since the order of a folder's listing is the file system's whim.
+        matching = [at for at in matching if admits(index.entry(at))]
+
+    def rank(at: int) -> tuple[float, bool, str]:
+        # Ties are cut by path, since the order of a folder's listing is the file system's whim.
+        entry = index.entry(at)
+        return -scores[at], not entry.is_shared, entry.path
+
     least = min(heapq.nlargest(pool, map(scores.__getitem__, matching)), default=0.0)
-    chosen = [at for at in matching if scores[at] >= least]
-    chosen.sort(key=lambda at: (-scores[at], not entries[at].is_shared, entries[at].path))
-    del chosen[pool:]
+    chosen = sorted((at for at in matching if scores[at] >= least), key=rank)[:pool]
     if wanted := set(also):
-        chosen += [at for at in matching if entries[at] in wanted][:pool]
+        also_matching = (at for at in matching if index.entry(at) in wanted)
+        chosen += sorted(also_matching, key=index.numbers.__getitem__)[:pool]
 
     gate, best = Gate(scorer), {}
     for at in chosen:
         presence = {
-            term: scorer.presence(term, at, holders[at])
+            term: scorer.presence(term, at, count)
             for term, holders in scorer.postings.items()
-            if at in holders
+            if (count := holders.get(at))
         }
         cosine = None if cosines is None else cosines[at]
         words = {term: scorer.weight(term) * amount for term, amount in presence.items()}
-        best[entries[at]] = Match(scores[at], words, gate.relevance(presence, cosine), cosine)
+        best[index.entry(at)] = Match(scores[at], words, gate.relevance(presence, cosine), cosine)
     return Matches(best, len(matching))
 
 

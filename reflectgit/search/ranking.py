@@ -1,7 +1,9 @@
 """BM25 over the visible lessons, and the bounded boosts that are laid over it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from math import log
+from typing import Protocol
 
 from reflectgit.lesson.confidence import Feedback
 from reflectgit.lesson.model import CONFIDENCES
@@ -17,7 +19,38 @@ _ON_FILE = 1.25
 _STALE = 0.8
 _UNREVIEWED = 0.95
 
-Postings = Mapping[str, Mapping[int, float]]  # by term, how often each lesson holds it
+
+class Counts(Protocol):
+    """How often each lesson holds one term, by the lesson's position."""
+
+    def __len__(self) -> int: ...
+    def get(self, position: int, /) -> float | None: ...
+    def items(self) -> Iterable[tuple[int, float]]: ...
+
+
+class Holders:
+    """`Counts` as two lists in order of position, which are much quicker to fill than a dict."""
+
+    def __init__(self, positions: list[int], counts: list[float]) -> None:
+        self.positions, self.counts = positions, counts
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.positions)
+
+    def add(self, position: int, count: float) -> None:
+        self.positions.append(position)
+        self.counts.append(count)
+
+    def get(self, position: int) -> float | None:
+        at = bisect_left(self.positions, position)
+        is_held = at < len(self.positions) and self.positions[at] == position
+        return self.counts[at] if is_held else None
+
+    def items(self) -> Iterable[tuple[int, float]]:
+        return zip(self.positions, self.counts, strict=True)
 
 
 class Scorer:
@@ -26,18 +59,21 @@ class Scorer:
     def __init__(
         self,
         query: Mapping[str, int],
-        postings: Postings,
+        postings: Mapping[str, Counts],
         lengths: Sequence[int],
         everyday: Collection[str],
+        total: int | None = None,
     ) -> None:
+        """`total` is the number of lessons, if some of `lengths` are zeros that stand for none."""
         self.query, self.postings, self.everyday = query, postings, everyday
-        self.total = len(lengths)
+        self.total = len(lengths) if total is None else total
         self.size = sum(lengths) or 1  # in terms
         slope = _K1 * _B * self.total / self.size
-        self._damping = [_K1 * (1 - _B) + slope * length for length in lengths]
+        by_length = {length: _K1 * (1 - _B) + slope * length for length in set(lengths)}
+        self._damping = list(map(by_length.__getitem__, lengths))
 
     def scores(self) -> list[float]:
-        scores, damping = [0.0] * self.total, self._damping
+        scores, damping = [0.0] * len(self._damping), self._damping
         for term in self.query:
             weight = self.weight(term) * (_K1 + 1)
             for index, count in self.postings[term].items():

@@ -20,7 +20,7 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Located
 from reflectgit.search import ranking, relevance, terms
 from reflectgit.search.index import Index
-from reflectgit.search.matching import Match, Matches, Meaning, match_text
+from reflectgit.search.matching import Match, Matches, Meaning, cosines_in, match_text
 
 if TYPE_CHECKING:
     from reflectgit.search.edits import Change
@@ -147,13 +147,13 @@ def _search(
 ) -> tuple[Matches, str]:
     text, pool = question.text or "", max(question.limit, _CONTENDERS)
     with closing(Index(library.repo, library.served, progress, library.wait_for_index)) as index:
-        cosines = meaning(index.entries, text) if meaning else None
+        cosines = cosines_in(index, meaning, text) if meaning else None
         # A lesson that was already shown still sets the standard, or each prompt would get the next.
         rivals = question._replace(skip=()) if question.strict else question
         admits = rivals.admits if rivals.is_filtered else None
         best, count = match_text(index, query, admits, pool, on_files, cosines, question.strict)
         if question.strict:
-            passing = _passing(best, query, len(index.entries))
+            passing = _passing(best, query, len(index))
             best = {e: m for e, m in best.items() if e in passing or e in on_files}
             best = {entry: match for entry, match in best.items() if question.admits(entry)}
             count = len(best)

@@ -24,7 +24,10 @@ def neighbours(index: Index, by_id: dict[str, Entry], entry: Entry) -> list[Link
     listed = entities.stated(lesson)
     ranked = []
     for name in (*entities.of_lesson(lesson), entry.key):
-        holders = [index.entries[at] for at in index.postings(terms.of_entity(name))]
+        positions = index.postings(terms.of_entity(name))
+        if len(positions) > _MOST_HOLDERS + 1:
+            continue
+        holders = list(map(index.entry, positions))
         if name in listed:  # others may only have it in their text, or as their id
             holders += _mentioning(index, name) + ([by_id[name]] if name in by_id else [])
         others = [other for other in dict.fromkeys(holders) if other.path != entry.path]
@@ -53,6 +56,8 @@ def _relation(name: str, *lessons: Lesson) -> str:
 
 def _mentioning(index: Index, name: str) -> list[Entry]:
     holders = [set(index.postings(term)) for term in terms.of_text(name)]
-    positions = sorted(set.intersection(*holders)) if holders else []
-    candidates = (index.entries[at] for at in positions[: 4 * _MOST_HOLDERS])
+    positions = set.intersection(*holders) if holders else set()
+    candidates = map(
+        index.entry, sorted(positions, key=index.numbers.__getitem__)[: 4 * _MOST_HOLDERS]
+    )
     return [entry for entry in candidates if name in entities.key(entry.lesson.text)]

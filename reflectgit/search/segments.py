@@ -8,6 +8,7 @@ import os
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from reflectgit.git.repo import Repo
@@ -27,11 +28,11 @@ class Segment(NamedTuple):
 class Segments:
     def __init__(self, repo: Repo) -> None:
         self._folder = places.private(repo, "index", "terms")
-        self._manifest = places.private(repo, "index", "manifest")
+        self.manifest = places.private(repo, "index", "manifest")
         self.lock = places.private(repo, "locks", "index")
 
     def listed(self) -> list[Segment]:
-        return [Segment(*segment) for segment in cache.load(self._manifest) or ()]
+        return [Segment(*segment) for segment in cache.load(self.manifest) or ()]
 
     def is_whole(self, segment: Segment) -> bool:
         """Check the checksum: Whoosh never syncs, and reads a zeroed page without complaint."""
@@ -41,20 +42,23 @@ class Segments:
             return False
 
     def are_damaged(self) -> bool:
-        caches = (self._manifest, os.path.join(os.path.dirname(self._manifest), "catalog"))
-        unreadable = any(os.path.exists(file) and cache.load(file) is None for file in caches)
+        caches = (self.manifest, os.path.join(os.path.dirname(self.manifest), "catalog"))
+        unreadable = any(os.path.exists(file) and not cache.is_whole(file) for file in caches)
         return unreadable or not all(map(self.is_whole, self.listed()))
 
-    def open(self, segment: Segment) -> SegmentReader | None:
+    def open(self, name: str, checksum: int) -> SegmentReader | None:
         """Open a segment, or return `None` if it is damaged or was merged away a moment ago."""
-        if not self.is_whole(segment):
-            return None
-        folder = os.path.join(self._folder, segment.name)
-        try:
-            names = [name for name in os.listdir(folder) if name.endswith(".seg")]
-            return SegmentReader(os.path.join(folder, names[0])) if names else None
-        except OSError:
-            return None
+        folder = os.path.join(self._folder, name)
+        with suppress(OSError):
+            for file in (
+                f"{folder}/{each}" for each in os.listdir(folder) if each.endswith(".seg")
+            ):
+                if not cache.is_sealed(os.stat(file)):
+                    if _checksum(folder) != checksum:
+                        return None
+                    cache.seal(file)
+                return SegmentReader(file)
+        return None
 
     def build(self, entries: Iterable[Entry]) -> Segment:
         from reflectgit.search import whoosh_writer
@@ -76,7 +80,7 @@ class Segments:
         """Make these the whole index. The caller holds the lock."""
         from shutil import rmtree
 
-        cache.save(self._manifest, [tuple(segment) for segment in segments])
+        cache.save(self.manifest, [tuple(segment) for segment in segments])
         for name in set(os.listdir(self._folder)) - {segment.name for segment in segments}:
             rmtree(os.path.join(self._folder, name), ignore_errors=True)
 

@@ -27,7 +27,7 @@ def _suggestion(index: Index, word: str) -> str:
     spellings = []
     for term in get_close_matches(stem, near, len(near) or 1, _CLOSE - 0.1):
         # The index has stems, so the word itself comes from a lesson that uses it.
-        if holders := [index.entries[at] for at in index.postings(term)]:
+        if holders := [index.entry(at) for at in index.postings(term)]:
             tokens = terms.TOKEN.findall(min(holders, key=lambda entry: entry.path).lesson.text)
             spellings += [token.lower() for token in tokens if terms.of_text(token) == [term]]
     return next(iter(get_close_matches(word.lower(), spellings, 1, _CLOSE)), "")

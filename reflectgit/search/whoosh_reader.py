@@ -10,9 +10,9 @@ its postings; and the postings, in pickled blocks.
 import mmap
 from _pickle import load as unpickle  # `pickle` adds a millisecond to every prompt
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from io import BufferedReader, BytesIO
-from itertools import accumulate, repeat
+from itertools import accumulate
 from struct import Struct
 
 _INT = Struct("!i")
@@ -39,8 +39,8 @@ class SegmentReader:
         self._offset = Struct(f"!{described['indextype']}")
         self._offsets = range(data.tell(), end, self._offset.size)
 
-    def postings(self, term: str) -> Iterator[tuple[Iterable[int], Iterable[float]]]:
-        """Document numbers and counts, a block at a time."""
+    def postings(self, term: str, first: int = 0) -> Iterator[tuple[list[int], list[float]]]:
+        """Document numbers, counted from `first`, and counts, a block at a time."""
         wanted = _key_of(term)
         key, value_end = next(self._entries_from(wanted), (b"", 0))
         if key != wanted:
@@ -52,8 +52,10 @@ class SegmentReader:
         while blocks.read(_INT.size):
             size = unpickle(blocks)[0]
             gaps, counts, _ = unpickle(blocks)
+            numbers = list(accumulate(gaps, initial=first))
+            del numbers[0]
             # Counts that are all alike are stored once, or not at all if they are 1.
-            yield accumulate(gaps), counts if type(counts) is tuple else repeat(counts or 1.0, size)
+            yield numbers, list(counts) if type(counts) is tuple else [counts or 1.0] * size
 
     def terms_from(self, prefix: str) -> Iterator[str]:
         wanted = _key_of(prefix)
