@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TypeVar
 
 from reflectgit.base.errors import MalformedError
@@ -45,13 +44,12 @@ def quoted_list(text: str) -> list[str] | None:
     """Read a list as JSON or Python writes it, such as `["a", "b"]`. Other text gives `None`."""
     if not re.fullmatch(rf"\s*\[\s*(?:(?:{_IN_QUOTES})\s*(?:,\s*|(?=\])))*\]\s*", text):
         return None
-    import ast
     import json
 
-    for read in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError):
-            return list(read(text.strip()))
-    return None
+    try:
+        return list(json.loads(text))
+    except ValueError:
+        return [item[1:-1] for item in re.findall(_IN_QUOTES, text)]
 
 
 def choice(name: str, value: object, choices: Sequence[_Choice]) -> _Choice:

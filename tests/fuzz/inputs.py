@@ -12,7 +12,23 @@ def examples(count):
 
 def made_of(*pieces, most=10):
     """Texts of a language's own pieces, which reach further into its parser than any text does."""
-    odd = ["\n", "\t", " ", "\r", "\0", "\x85", "\u2028", "\ufeff", "é", "٣", "²", "\\", "'", '"']
+    odd = [
+        "\n",
+        "\t",
+        " ",
+        "\r",
+        "\0",
+        "\x85",
+        "\u2028",
+        "\ufeff",
+        "é",
+        "٣",
+        "²",
+        "\U0010ffff",
+        "\\",
+        "'",
+        '"',
+    ]
     piece = st.sampled_from([*pieces, *odd])
     return st.lists(st.one_of(piece, piece, st.text(max_size=3)), max_size=most).map("".join)
 

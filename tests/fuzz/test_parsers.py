@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from reflectgit.base import dates, encoding, globs, values
@@ -89,6 +89,7 @@ def test_text_patterns(prefix, pattern, line):
 
 @examples(100)
 @given(SHELL, SHELL, st.booleans())
+@example("cat ~a\0b", "cat", False)
 def test_shell_lines_and_command_patterns(line, pattern, powershell):
     read = script.read(line, "/nowhere/a", "/nowhere", powershell=powershell)
     assert read.proven < 1 << len(read.runs)
@@ -96,6 +97,12 @@ def test_shell_lines_and_command_patterns(line, pattern, powershell):
         parsed = command_pattern.parse(pattern)
         for run in read.runs:
             assert not matching.matches(parsed, run) or run.program
+
+
+def test_a_wide_character_after_a_brace():
+    words = ("{\U000e0041", "{1..\U0010ffff}", "{中}")
+    (run,) = script.read(f"echo {' '.join(words)}", "/nowhere", "/nowhere").runs
+    assert run.arguments == words
 
 
 @examples(60)

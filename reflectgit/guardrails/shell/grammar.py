@@ -11,10 +11,16 @@ from tree_sitter import Language, Node, Parser
 
 _CHUNK_BYTES = 1 << 14
 _ESCAPE_OR_VARIABLE = r"\\([$`\"\\\n])|\$(\w+)|\$\{(\w+)\}"
+# The grammar looks for `{1..9}` with C's `isdigit`, which crashes on a character past U+00FF.
+# So a control character goes before such a one, and `source` takes it out again.
+_BRACE_BEFORE_WIDE = r"\{[0-9.]*(?=[^\0-\xff])"
+_FILLER = "\x80"
 
 
 def parse(line: str, deadline: float) -> Node:
     """Parse as much as time allows: some lines take the grammar quadratic time."""
+    if not line.isascii():
+        line = re.sub(_BRACE_BEFORE_WIDE, rf"\g<0>{_FILLER}", line)
     data = line.encode("utf-8", "replace")
     end = len(data)
 
@@ -30,7 +36,7 @@ def parse(line: str, deadline: float) -> Node:
 
 
 def source(node: Node) -> str:
-    return (node.text or b"").decode("utf-8", "replace")
+    return (node.text or b"").decode("utf-8", "replace").replace(_FILLER, "")
 
 
 def words(node: Node, variables: Mapping[str, str]) -> list[str]:
@@ -56,7 +62,7 @@ def value(node: Node, variables: Mapping[str, str]) -> str:
         return expanded(text, variables)
     if node.type != "word":
         return text
-    if text.startswith("~"):
+    if text.startswith("~") and "\0" not in text:
         text = os.path.expanduser(text)
     return re.sub(r"(?s)\\(.)", r"\1", text) if "\\" in text else text
 
