@@ -40,6 +40,18 @@ def has(pattern):
         ("Update CHANGELOG.md with every change", "require_change", ["CHANGELOG.md"]),
         ("never delete branches with git branch -D", "forbid_command", ["git branch -D"]),
         ("uv.lock is managed by uv, never edit it", "protect", ["uv.lock"]),
+        ("I need you to stop rebasing my branches", "forbid_command", ["git rebase"]),
+        ("I told you to stop `npm start`", "forbid_command", []),
+        ("Do not, under any circumstances, run `a b`", "forbid_command", ["a b"]),
+        ("It's `docker compose`, not `docker-compose`", "forbid_command", ["docker-compose"]),
+        ("Replace npm with pnpm from now on", "forbid_command", ["npm"]),
+        ("Replace npm with pnpm in the README", "forbid_command", []),
+        ("Update your instructions so that you never edit gen/", "protect", ["gen/"]),
+        ("gen/api.py is generated. Edit the spec instead.", "protect", ["gen/api.py"]),
+        ("src/app.py is generated wrong, fix the import instead", "protect", []),
+        ("Make it a habit to run `a b` before each commit", "require_command", ["a b"]),
+        ("Quit adding @ts-ignore to make errors go away", "forbid", ["word:@ts-ignore"]),
+        ("Never use `time.sleep` in tests", "forbid", []),
         ("Never run tests with sudo", "forbid_command", []),
         ("use red, not black", "forbid_command", []),
         ("no more console.log", "forbid", ["ast:console.log($$$)"]),
@@ -54,6 +66,11 @@ def test_a_rule_keeps_its_place_and_its_moment():
     lesson = read("After changing src/, always run `make types` before you push")
     assert (lesson.require_command, lesson.before) == (("make types",), ("push",))
     assert list(map(str, lesson.anchors)) == ["src/"]
+
+
+def test_what_needs_asking_first_stays_a_warning_when_approved():
+    lesson = read("Never run `git push` without asking me")
+    assert (lesson.forbid_command, lesson.enforce) == (("git push",), "warn")
 
 
 def test_one_rules_place_does_not_narrow_another():

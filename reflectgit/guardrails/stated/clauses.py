@@ -38,10 +38,10 @@ NOTHING = Reading([], [], None, [])
 
 def clauses_of(text: str) -> list[str]:
     """Split a skeleton's text. Each clause that forbids starts with "never", or "not" in a swap."""
-    text = re.sub(wording.MOVED, r"use \2 , not \1", text)
-    text = re.sub(
-        r"\b(?:instead of|rather than|in place of|in favou?r of|over(?= @))\b", ", not", text
-    )
+    for clue, pattern, replacement in wording.REWORDINGS:
+        if clue in text.split():
+            text = re.sub(pattern, replacement, text)
+    text = re.sub(wording.SWAPS, ", not", text)
     text = re.sub(r"(not @\d+) (?=(?:always )?use\b)", r"\1 , ", text)
     text = text.replace(" , then ", " then ")
     parts = (re.sub(wording.OPENING, "", part.strip()) for part in re.split(_BREAK, text))
@@ -69,7 +69,8 @@ class _Reader:
     def read(self) -> Reading:
         self._take_times()
         parts = clauses_of(self.text)
-        if not (self.before or self.is_triggered or any(map(_may_direct, parts))):
+        is_directing = any(_may_direct(part) or _may_choose(part) for part in parts)
+        if not (self.before or self.is_triggered or is_directing):
             return NOTHING
         demands: list[Demand] = []
         chosen: list[Mention] = []
@@ -77,7 +78,7 @@ class _Reader:
         has_choice = in_reason = False
         plain = ""
         for whole in parts:
-            clause = self._resolved(whole)
+            clause = self._resolved(_bare(whole))
             previous, plain = plain, re.sub(wording.OBLIGATION, "", clause)
             if (
                 found := self._duties(plain, previous)
@@ -85,13 +86,13 @@ class _Reader:
                 or self._bans(clause)
             ):
                 demands += found
-            elif match := re.fullmatch(wording.REJECTION, self._unscoped(clause)):
+            elif "@" in clause and (match := _first(wording.REJECTIONS, self._core(clause))):
                 rejected += self._demands("run" if match["run"] else "use", match["what"])
-            elif match := _first((wording.CHOICE, wording.BARE_CHOICE), self._unscoped(plain)):
+            elif match := _first((wording.CHOICE, wording.BARE_CHOICE), self._core(plain)):
                 has_choice = True
                 chosen += self.sentence.named_in(match["what"] or "")
             elif re.fullmatch(r"it is @\d+", clause):  # but "it is docker, not npm" lays blame
-                has_choice |= self.sentence.named_in(clause)[0].text in programs.PACKAGE_MANAGERS
+                has_choice |= self.sentence.named_in(clause)[0].text in programs.PREFERRED
                 chosen += self.sentence.named_in(clause)
             elif re.match(_REASON, clause):
                 in_reason = True
@@ -106,7 +107,10 @@ class _Reader:
 
     def _take_times(self) -> None:
         """Take out the words that say when something is due."""
-        if _has(self.text, "without until unless before only then preceded pass sync date"):
+        if _has(
+            self.text,
+            "without until unless before only then preceded pass passing green clean sync date",
+        ):
             self._reword()
         if _has(self.text, "whenever when if after time every each any all change changes edits"):
             self._take_trigger()
@@ -115,7 +119,8 @@ class _Reader:
 
     def _limits(self, clause: str) -> bool:
         """Whether a clause that was not understood could narrow the others."""
-        return bool(re.match(wording.CONDITION, clause) or re.match(wording.SETTING, clause))
+        is_setting = re.match(wording.SETTING, clause) and not re.fullmatch(wording.PURPOSE, clause)
+        return bool(is_setting or re.match(wording.CONDITION, clause))
 
     def _reword(self) -> None:
         for clause in clauses_of(self.text):
@@ -147,7 +152,8 @@ class _Reader:
 
     def _resolved(self, clause: str) -> str:
         """Put the one thing that was named before in the place of "it"."""
-        match = re.match(wording.POINTS_BACK, clause)
+        may_point = "@" not in clause and clause.startswith(("never ", "leave "))
+        match = re.match(wording.POINTS_BACK, clause) if may_point else None
         if not match:
             return clause
         here = self.sentence.named_in(self.text.partition(clause.rpartition("never ")[2])[0])
@@ -160,13 +166,15 @@ class _Reader:
         self.sentence.groups.append(named)
         return f"{match[1] or match[2]} @{len(self.sentence.groups) - 1}{clause[match.end() :]}"
 
-    def _unscoped(self, clause: str) -> str:
-        """Take out "in src/", and remember it."""
-        match = re.search(wording.SCOPE, clause)
-        if not match or not (paths := self._paths(match["place"])):
+    def _core(self, clause: str) -> str:
+        """Take out "in src/", which is remembered, and a purpose such as "for searching"."""
+        if not _has(clause, "in under inside within from for to when as"):
             return clause
-        self.scope = self.scope or paths
-        return clause.replace(match[0], "").strip() or "use it"
+        match = re.search(wording.SCOPE, clause)
+        if match and (paths := self._paths(match["place"])):
+            self.scope = self.scope or paths
+            clause = clause.replace(match[0], "").strip() or "use it"
+        return _bare(re.sub(wording.PURPOSE, "", _bare(clause)))
 
     def _duties(self, clause: str, previous: str) -> list[Demand]:
         # In "run the linter (`make lint`)", the command does what the clause before it says.
@@ -181,14 +189,22 @@ class _Reader:
         return []
 
     def _protections(self, clause: str) -> list[Demand]:
-        match = _first(wording.PROTECTIONS, clause) if _may_direct(clause) else None
-        if not match or self.before or self.is_triggered:
+        if self.before or self.is_triggered or not _may_direct(clause):
             return []
-        return [Demand("edit", Mention(path)) for path in self._paths(match["place"])]
+        is_order = clause.startswith(("never ", "no "))
+        patterns = wording.PROTECTIONS if is_order else wording.PROTECTIONS_AS_STATEMENTS
+        clause = re.sub(wording.EDIT, "edit", clause)
+        match = _first(patterns, clause) if "edit" in clause or not is_order else None
+        paths = self._paths(match["place"]) if match else []
+        return [Demand("edit", Mention(path)) for path in paths]
 
     def _bans(self, clause: str) -> list[Demand]:
-        match = _first(wording.BANS, self._unscoped(clause)) if _may_direct(clause) else None
-        if not match or self.before or self.is_triggered:
+        is_named = "@" in clause or "push" in clause or "commit" in clause
+        if self.before or self.is_triggered or not (is_named and _may_direct(clause)):
+            return []
+        is_order = clause.startswith(("never ", "no "))
+        match = _first(wording.BANS if is_order else wording.BANS_AS_STATEMENTS, self._core(clause))
+        if not match:
             return []
         said = {name: text for name, text in match.groupdict().items() if text}
         named = [each.text for each in self.sentence.named_in(said.get("what", ""))]
@@ -200,16 +216,7 @@ class _Reader:
             branches = filter(None, (said["branch"], said.get("other")))
             commands = [f"{push} * {branch}" for branch in branches for push in pushes]
         elif "purpose" in said:  # "never edit with sed" leaves sed its other uses
-            is_install = said["purpose"].startswith("install")
-            is_excused = re.match(
-                r"(?:forget|skip|hesitate|bother|worry|start|mess|argue)", said["purpose"]
-            )
-            commands = [
-                each
-                for each in named
-                if not is_excused
-                and (" -" in f" {each}" or (is_install and each in programs.PACKAGE_MANAGERS))
-            ]
+            commands = [each for each in named if _is_only_for(each, said["purpose"].split()[0])]
         elif "commit" in said:
             commands = [f"git add {path}" for path in self._paths(said["what"])]
             return [Demand("run", Mention(each)) for each in commands] or self._demands(
@@ -235,17 +242,32 @@ def _has(text: str, listed: str) -> bool:
     return not words(listed).isdisjoint(text.split())
 
 
+def _bare(clause: str) -> str:
+    """Take out the words that only describe, as in "the `x` command" and "by hand"."""
+    clause = re.sub(wording.DESCRIPTION, r"\1", clause) if "@" in clause else clause
+    return re.sub(wording.MANNER, "", clause)
+
+
 def _may_direct(clause: str) -> bool:
-    if clause.startswith(("never ", "no ", "not ", "leave ", "keep ", "stay ", "hands ", "treat ")):
-        return True
-    is_verdict = _has(
-        clause, "banned forbidden prohibited disallowed allowed permitted limits frozen"
+    """Whether a clause is worth the patterns that forbid."""
+    return clause.startswith(("leave ", "keep ", "stay ", "hands ", "treat ")) or _has(
+        clause,
+        """never no not nothing only banned forbidden prohibited disallowed limits frozen read-only
+        ci-only immutable no-go no-no reserved ban dropped stopped""",
     )
-    is_limit = _has(
-        clause, "never only read-only ci-only immutable no-go reserved ban dropped stopped"
-    )
-    is_choice = "@" in clause and _has(clause, "use uses stick shop manager repo project")
-    return is_verdict or is_limit or is_choice or " not be " in clause or " not to be " in clause
+
+
+def _may_choose(clause: str) -> bool:
+    return "@" in clause and _has(clause, "use uses stick shop manager repo project wrong")
+
+
+def _is_only_for(command: str, verb: str) -> bool:
+    """Whether a ban on doing something with a command leaves the command no other use."""
+    if re.match(r"forget|skip|hesitate|bother|worry|start|mess|argue", verb):
+        return False
+    arguments = command.split()[1:]
+    is_install = verb.startswith("install") and command in programs.PACKAGE_MANAGERS
+    return is_install or " -" in f" {command}" or verb in arguments or len(arguments) > 1
 
 
 def _with_options(named: list[str]) -> list[str]:

@@ -5,7 +5,8 @@ from reflectgit.base.text import words
 _DIRECTING = words("""
     never dont don't stop quit avoid always must mustn't shouldn't instead rather before prior ban
     banned forbidden prohibited disallowed alone untouched whenever refrain nobody prefer switched
-    moved migrated frozen immutable readonly limits circumstances
+    moved migrated frozen immutable readonly limits circumstances deprecated generated
+    nothing against habit
     nevr nver neve nevre alwyas alwys allways insted instaed intead befor
 """)
 _PHRASES = (
@@ -16,6 +17,7 @@ _PHRASES = (
     "after changing", "after editing", "you change", "you touch", "you edit", "you modify",
     "only use", "only ever", "only run", "only be", "only ci", "ci only", "only commit", "only push",
     "read only", "only for", "said no", "md no", "repo uses", "project uses", "in place",
+    "a big no", "not yours", "not something", "is not used",
 )  # fmt: skip
 _ACTS = words("""
     push pushes pushing commit commits committing amend amending rebase rebasing hooks hook reset
@@ -37,8 +39,10 @@ def _directs(text: str) -> bool:
     joined = " ".join(said)
     if not _DIRECTING.isdisjoint(said) or any(phrase in joined for phrase in _PHRASES):
         return True
-    is_swap = "not" in said and ("use" in said or "run" in said or len(said) <= 8)
-    is_swap |= said[-1:] == ["only"]
+    is_swap = "not" in said and (
+        "use" in said or "run" in said or len(said) <= 8 or "`, not `" in text
+    )
+    is_swap |= "only" in said and len(said) <= 4
     lines = text.lower().replace(". ", "\n").replace(": ", "\n").splitlines()
     return is_swap or any(line.lstrip("-*# ").startswith(("no ", "use ")) for line in lines)
 

@@ -17,6 +17,7 @@ _STANDARD_MODULES = words("""
 """)
 _KNOWN = {
     "any": r"re:(:\s*any\s*([;,)=>|\[{]|$)|\bas any\b\s*([;,).]|$)|<any>)",
+    "as any": r"re:\bas any\b\s*([;,).\]}]|$)",
     "var": r"re:^\s*var\s+\w+\s*=",
     "unwrap": ".unwrap()",
     "unwrap()": ".unwrap()",

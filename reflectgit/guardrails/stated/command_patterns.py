@@ -82,7 +82,7 @@ def _would_stop(pattern: str, command: list[str]) -> bool:
     wanted = command_pattern.parse(pattern)
     names = [command_pattern.program_name(word) for word in command]
     is_manager = not programs.PACKAGE_MANAGERS.isdisjoint(wanted.programs)
-    if command in (["uv"], ["poetry"], ["pipenv"], ["npx"]) or command[-1:] in (["run"], ["exec"]):
+    if command in (["uv"], ["poetry"], ["pipenv"], ["npx"]) or command[1:] in (["run"], ["exec"]):
         runs_it = not is_manager and not {"virtualenv", "pipx"} & set(wanted.programs)
         if runs_it and command[0] not in ("npm", "pnpm", "yarn", "bun", "mise"):
             return True

@@ -39,6 +39,6 @@ def patterns(named: str, exists: Exists) -> list[str]:
         is_folder = "*" not in path and not path.endswith("/") and exists(f"{path}/")
         return [f"{path}/" if is_folder else path]
     is_file = re.fullmatch(_FILE, path.rpartition("/")[2])
-    if not is_file and not path.endswith(("/", "*")):
+    if not (is_file or path.endswith(("/", "*")) or path.startswith(".")):
         return []
     return [f"**/{path}" if "*" not in path and exists(f"**/{path}") else path]

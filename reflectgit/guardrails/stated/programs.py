@@ -40,6 +40,8 @@ WRAPPERS = words("""
     pnpm yarn conda nohup
 """)
 PACKAGE_MANAGERS = words("npm pnpm yarn bun pip pip3 poetry pipenv pdm uv conda")
+# Teams pick these over a twin, so "it's pnpm, not npm" chooses, and lays no blame.
+PREFERRED = PACKAGE_MANAGERS | {"docker compose", "python3", "./gradlew", "./mvnw", "tofu"}
 
 LIBRARIES = words("""
     lodash underscore axios jquery momentjs dayjs httpx urllib urllib3 aiohttp pandas polars numpy

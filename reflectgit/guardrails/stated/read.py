@@ -96,8 +96,9 @@ def _sentences(typed: list[str]) -> Iterator[_Sentence]:
             yield _Sentence(sentence, skeleton(sentence), is_for_the_record=False)
             continue
         plain = re.sub(wording.ASKS_AFTERWARDS, "", sentence)
-        if match := re.match(wording.ASKS_TO_RECORD, plain):
-            plain = re.sub(r"^([\"'])(.*)\1\.?$", r"\2", match["after"] or match["quoted"])
+        asks = (wording.ASKS_TO_RECORD, wording.ASKS_WITH_QUOTE)
+        if match := next(filter(None, (re.match(ask, plain) for ask in asks)), None):
+            plain = re.sub(r"^([\"'])(.*)\1\.?$", r"\2", match["after"])
         is_asked = plain != sentence or bool(re.match(wording.ASKS_AFTERWARDS, following))
         if plain:
             yield _Sentence(plain, skeleton(plain), is_asked)
@@ -122,6 +123,10 @@ def _reading(said: list[_Sentence], at: int, exists: Exists) -> Reading:
         return clauses.NOTHING
     if re.match(wording.QUOTES_NEXT, text):
         return clauses.NOTHING
+    match = re.search(wording.GENERATED, f"{text} , {following}") if "generated" in text else None
+    if match and match.end("what") < len(text):
+        ban = said[at].skeleton._replace(text=f"never edit {match['what']}")
+        return clauses.read(ban, [], exists)
     previous = said[at - 1].skeleton if at else Skeleton("", [])
     earlier = previous.named_in(previous.text)
     if not earlier and at and (folder := re.search(r"(\S+) (?:folder|directory)", previous.text)):
@@ -134,7 +139,7 @@ def _looks_lasting(said: list[_Sentence], at: int) -> bool:
     # "Don't run it, it never ends" has its "never" in the reason.
     reason = r"(?:because|since|[,;] (?:i|it|they)) [^,;]*"
     is_marked = re.search(wording.LASTING, re.sub(reason, "", said[at].skeleton.text))
-    is_explained = re.search(r"generated\b|overwritten|told you|how many times|\brules? :", nearby)
+    is_explained = re.search(wording.EXPLAINS, nearby)
     return bool(said[at].is_for_the_record or is_marked or is_explained)
 
 

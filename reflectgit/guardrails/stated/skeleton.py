@@ -20,7 +20,9 @@ _SHORT_FORMS = {
     "cant": "can not", "cannot": "can not", "isn't": "is not", "aren't": "are not",
     "doesn't": "does not", "you're": "you are", "youre": "you are", "we're": "we are",
     "it's": "it is", "that's": "that is", "we've": "we have", "you've": "you have", "i'm": "i am",
-    "they're": "they are", "u": "you", "pls": "please", "plz": "please", "b4": "before", "&": "and",
+    "i'd": "i would", "you'd": "you would", "i've": "i have", "didn't": "did not",
+    "there's": "there is", "they're": "they are",
+    "u": "you", "pls": "please", "plz": "please", "b4": "before", "&": "and",
     "comitting": "committing", "off-limits": "off limits", "w/o": "without",
 }  # fmt: skip
 _FUNCTION_WORDS = words("""
@@ -36,8 +38,8 @@ _GIT_ACTS = {
     r"hard[- ]reset(?:s|ting)?": "git reset --hard",
     r"(?:skip|bypass)(?:p?ing)? (?:the |our |any )?(?:git |pre-?commit |commit )?hooks?": "--no-verify",
     r"amend(?:ing)?(?: (?:a |my |your )?commits?)?": "git commit --amend",
-    r"rebas(?:e|ing)": "git rebase",
-    r"stash(?:ing)?": "git stash",
+    r"rebas(?:e|ing)(?: (?:my |our |any )?branch(?:es)?)?": "git rebase",
+    r"stash(?:ing)?(?: my (?:changes|work))?": "git stash",
 }
 
 
@@ -83,8 +85,9 @@ def skeleton(sentence: str) -> Skeleton:
 
     text = found.text
     for wording, command in _GIT_ACTS.items():
-        if match := re.search(rf"\b(?:{wording})\b", text):
-            text = text.replace(match[0], act(command))
+        if match := re.search(rf"\b(stop |quit )?(?:{wording})\b", text):
+            # "Stop rebasing" forbids, where "stop `npm start`" only ends a process.
+            text = text.replace(match[0], ("stop doing " if match[1] else "") + act(command))
     listed = r"@\d+(?: , @\d+)*(?: ,)?(?: (?:and|or|nor|/) @\d+)+\b(?! (?:is|instead)\b)"
     return Skeleton(re.sub(listed, joined, text), groups)
 
