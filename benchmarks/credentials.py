@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 from time import process_time
 
-from benchmarks import credentials_held_out
+from benchmarks import further_credentials
 from benchmarks.stores import read_lines
 from reflectgit.safety.credentials import find_credentials, without_credentials
 from tests.safety import credential_cases
@@ -21,7 +21,7 @@ HOSTILE_UNITS = (
 
 
 def error_rates() -> None:
-    for name, tables in (("tuned on", credential_cases), ("held out", credentials_held_out)):
+    for name, tables in (("tested", credential_cases), ("further", further_credentials)):
         secret = [case for seed in SEEDS for case in cases(tables.CREDENTIALS, seed)]
         harmless = [case for seed in SEEDS for case in cases(tables.HARMLESS, seed)]
         missed = sum(

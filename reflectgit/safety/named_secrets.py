@@ -21,13 +21,15 @@ _GAP = rf"""
       (?P<assigned>{_TYPE}[ \t]{{0,24}}(?:[:?]=|=>|={{1,3}}|:(?!:))(?:\*\*)?[ \t]{{0,24}})
      |(?P<markup>>(?=[^\s<]{{1,200}}</|\w{{1,200}}+(?!\S))|[ ]value=|\r?\n[ \t]{{0,24}}value:[ ])
      |(?P<argument>(?:,[ ]?|\()(?={_QUOTE}[^\s"']{{1,200}}["']\)))
-     |(?P<said>{_OWNER}(?::|[ ]=|[ ](?:is|was|are|to|be)
+     |(?P<listed>,[ ]?(?={_QUOTE}))
+     |(?P<said>{_OWNER}(?:[ ](?:(?:I|we)[ ]\w{{2,12}}|provided|given|used))?
+        (?::|[ ]=|'s|,?[ ](?:is|was|are|to|be|it's|it[ ]is|which[ ]is)
         (?:[ ](?:now|still|always|just|currently|set[ ]to|changed[ ]to|reset[ ]to))?:?)[ ])
      |(?P<spaced>[ \t]{{1,24}}(?:[|-][ ])?)
     )
 """
 VALUE = rf"""(?:
-      [bru]?(?:''|\"\")?\\?(?P<quote>["'`])(?P<quoted>[^"'`\\\n]{{4,4000}}+)(?=\\?(?P=quote))
+      [bruN]?(?:''|\"\")?\\?(?P<quote>["'`])(?P<quoted>[^"'`\\\n]{{4,4000}}+)(?=\\?(?P=quote))
      |(?:(?P<opened>{_QUOTE})|\*\*)?(?P<bare>(?:[^\s"'`“”\u2019,;\\()<>\[\]{{}}&]|&(?![\w.-]{{1,40}}=)){{4,}}+)
 )"""
 
@@ -76,15 +78,11 @@ def is_password(value: str, *, surely: bool) -> bool:
 
 
 def _is_named_secret(match: re.Match[str]) -> bool:
-    text, value = match.string, value_of(match)
+    value = value_of(match)
     name, before = _whole_name(match)
     expected = _expected(name, before, spoken=bool(match["said"] or match["spaced"]))
-    if not expected or _is_code(match, value):
+    if not expected or _is_code(match, value) or _is_neighbour(match, name, before):
         return False
-    is_path = before.endswith("/") or re.search(r"\.[a-z]{1,4}$", name)
-    is_json_key = text.startswith(('": "', '\\": '), match.end("name"))
-    if (is_path or is_json_key) and re.fullmatch(r"[0-9a-f]{12}", value):
-        return False  # a file's blob id, in a record
     surely = _is_surely_given(match, name, before)
     is_in_prose = bool(match["spaced"]) and not (surely or name.startswith("-"))
     if expected == "password":
@@ -105,6 +103,15 @@ def _is_named_secret(match: re.Match[str]) -> bool:
         return False
     is_phrase = surely and len(value) >= 16 and value.isalpha() and value.islower()
     return is_password(value, surely=is_phrase)
+
+
+def _is_neighbour(match: re.Match[str], name: str, before: str) -> bool:
+    """Whether the value only stands beside the name: a list's next item, or a file's blob id."""
+    if match["listed"]:
+        return not name.startswith("--")
+    is_path = before.endswith("/") or re.search(r"\.[a-z]{1,4}$", name)
+    is_json_key = match.string.startswith(('": "', '\\": '), match.end("name"))
+    return bool((is_path or is_json_key) and re.fullmatch(r"[0-9a-f]{12}", value_of(match)))
 
 
 def _is_other_pass(match: re.Match[str], name: str, *, is_in_prose: bool) -> bool:
@@ -197,18 +204,8 @@ _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 _GIVEN = Detector(
     "a password or key",
     (
-        *(
-            "pass",
-            "pw",
-            "psk",
-            "secret",
-            "token",
-            "credential",
-            "creds",
-            "key",
-            "sessionid",
-            "appid",
-        ),
+        *("pass", "pw", "psk", "secret", "token", "credential", "creds", "key"),
+        *("sessionid", "appid"),
         *('auth"', "auth\\", "auth=", "auth:", "auth ", "_pat=", "_pat:", "_pat ", ".login"),
     ),
     rf"(?x)(?P<name>[\w.-]{{2,{_NAME_CHARS}}}+){_GAP}{VALUE}",

@@ -6,20 +6,26 @@ from reflectgit.safety import secret_values as values
 from reflectgit.safety.detector import Detector
 from reflectgit.safety.named_secrets import VALUE, is_password, value_of
 
-_ARGUMENTS = r"(?:(?:[ ]|[ ]\\\n[ ]{0,12})[^\s|;&]{1,120}+){0,12}?[ ]"
+# Arguments stand apart by a space, or as a failed command's are printed: `['mysql', '-p…']`.
+_APART = r"(?:[\"'],[ ][\"']|[ ])"
+_ARGUMENTS = (
+    rf"(?:(?:{_APART}|[ ]\\\n[ ]{{0,12}})(?:(?![\"'],)[^\s|;&]){{1,120}}+){{0,12}}?{_APART}"
+)
 # What follows each program's name, up to the password.
 _COMMANDS = {
     "mysql mariadb 7z": rf"\w{{0,8}}{_ARGUMENTS}-p",
-    "login sshpass mongo cqlsh": rf"\w{{0,8}}{_ARGUMENTS}-p[ =]?",
-    "redis-cli valkey-cli": rf"{_ARGUMENTS}(?:-a|AUTH)[ ]",
-    "sqlcmd mosquitto_ zip ipmitool": rf"\w{{0,8}}{_ARGUMENTS}-P[ ]?",
-    "ldap": rf"\w{{0,8}}{_ARGUMENTS}-w[ ]?",
+    "login sshpass mongo cqlsh": rf"\w{{0,8}}{_ARGUMENTS}-p(?:{_APART}|=)?",
+    "redis-cli valkey-cli": rf"{_ARGUMENTS}(?:-a|AUTH){_APART}",
+    "sqlcmd mosquitto_ zip ipmitool": rf"\w{{0,8}}{_ARGUMENTS}-P{_APART}?",
+    "ldap": rf"\w{{0,8}}{_ARGUMENTS}-w{_APART}?",
     "openssl": rf"{_ARGUMENTS}-k[ ]",
     "ssh-keygen": rf"{_ARGUMENTS}-[NP][ ]",
     "smbclient": rf"{_ARGUMENTS}-U[ ]?[^\s%]{{1,60}}%",
     "htpasswd": r"[ ]-\w{0,4}b\w{0,4}(?:[ ]\S{1,120}+){1,2}[ ]",
     "sqlplus": r"(?:[ ]-\w)?[ ]\w{1,60}/",
     "convertto-securestring": r"[ ](?:-String[ ])?",
+    "freerdp": rf"{_ARGUMENTS}/p:",
+    "snmp": rf"[\w-]{{0,8}}{_ARGUMENTS}(?:community|-[cAX])[ ]",
     "vault": r"[ ]login[ ]",
     "add_user change_password": r"[ ][\w.@-]{1,60}[ ]",
 }
@@ -81,8 +87,8 @@ DETECTORS = (
     ),
     Detector(
         "a token in a URL",
-        ("://", "sig=", "signature="),
-        r"(?i)(?:://(?=[\w%-]{20,200}+(?::[\w-]{0,20})?@)|(?<=[?&-])sig(?:nature)?=)"
+        ("://", "sig=", "signature=", "code="),
+        r"(?i)(?:://(?=[\w%-]{20,200}+(?::[\w-]{0,20})?@)|(?<=[?&-])sig(?:nature)?=|(?<=[?&])code=)"
         r"(?P<it>[\w+%-][\w+/%-]{19,}=*)",
         _is_random_value,
         starts_at_clue=True,
@@ -135,6 +141,20 @@ DETECTORS = (
     ),
     Detector(
         "a password",
+        (" as ",),
+        rf"(?x)[ ]as[ ]`?(?:root|admin|sa|postgres)`?[ ](?:with|using)[ ]{VALUE}",
+        _is_likely_password,
+        starts_at_clue=True,
+    ),
+    Detector(
+        "a password or key",
+        (".sign(", ".verify(", ".encode(", ".decode("),
+        r"(?<=jwt)\.\w{4,6}\([^\n]{1,200}?,[ ]?[\"'](?P<it>[^\s\"']{10,200})[\"']",
+        _is_random_value,
+        starts_at_clue=True,
+    ),
+    Detector(
+        "a password",
         (":5432:",),
         rf"(?x):5432:[\w*-]{{1,60}}:[\w*.-]{{1,60}}:{VALUE}",
         _is_given_password,
@@ -150,8 +170,10 @@ DETECTORS = (
     ),
     Detector(
         "a password",
-        (" as the password", " is the password", " as password", " for the password"),
-        rf"(?x)(?<!\S)(?=\S{{4,100}}+[ ]){VALUE}[\"'`]?[ ](?:as|is|for)[ ](?:the[ ])?password\b",
+        (" password",),
+        rf"(?x)(?<!\S)(?=\S{{4,100}}+[ ]){VALUE}[\"'`]?"
+        rf"[ ](?:as|is|for)[ ](?:the[ ](?:\w{{1,20}}[ ])?)?password\b"
+        r"(?![ ](?:library|hash|manager|field|column|policy|reset|prompt|input|store|check|encod))",
         _is_likely_password,
     ),
 )

@@ -25,12 +25,13 @@ _LOCATION = (
     r"|[\w.-]+\.(?:py|[jt]sx?|go|rb|rs|java|md|txt|json|ya?ml|toml|env|pem|key|p12|jks|sh|html)"
 )
 _TECHNICAL_TERM = (
-    r"(?i)argon2(?:id|i|d)?|pbkdf2|(?:hmac|sha|md|crc|blake|ripemd|murmur|keccak)[-_]?\d+[bs]?"
+    r"(?:(?<![A-Za-z])|(?![a-z]))"  # at a word's start: `Sprint24` has no `int24`
+    r"(?i:argon2(?:id|i|d)?|pbkdf2|(?:hmac|(?:hmac)?sha|md|crc|blake|ripemd|murmur|keccak)[-_]?\d+[bs]?"
     r"|base[-_]?\d\d|b64|[hrep]s(?:256|384|512)|(?:aes|rsa|rc|ecdsa|p)[-_]?(?:128|192|256|384|\d{4})"
     r"|(?:ed|x|curve)25519|secp\d+[kr]1|x?chacha20|poly1305|3des|x\.?509|pkcs#?\d+|utf[-_]?\d+"
-    r"|latin-?1|iso-?\d+|rfc-?\d+|cve-[\d-]+|(?:oauth|saml|fido|ntlm|tls|http|uuid|ipv)v?[\d.]+"
+    r"|latin-?1|(?:windows-|cp)125\d|iso-?\d+|rfc-?\d+|cve-[\d-]+|(?:oauth|saml|fido|ntlm|tls|http|uuid|ipv)v?[\d.]+"
     r"|1password|aws4|auth0|[2m]fa|k8s|ec2|[il]1[08]n|u?int\d+|(?:var)?char\d+|sha2|\bs3\b|\bv\d+\b"
-    r"|^\d[\d.-]*(?=(?-i:[a-z]{1,10}|[KMG]i?B)\b)"
+    r"|^\d[\d.-]*(?=(?-i:[a-z]{1,10}|[KMG]i?B)\b))"
 )
 # Words that a stand-in is made of, as in `my_db_password`, and that products ship as a default.
 _GENERIC_WORDS = words("""
@@ -72,7 +73,8 @@ def is_stand_in(value: str) -> bool:
     if is_random(value):
         return False
     parts = pieces(value)
-    if re.fullmatch(_LOCATION, value) or not _STAND_IN_WORDS.isdisjoint(parts):
+    is_disguised = re.search(r"[a-z][0-9][a-z]", value)  # as in `Wint3rIsHere`
+    if re.fullmatch(_LOCATION, value) or not (is_disguised or _STAND_IN_WORDS.isdisjoint(parts)):
         return True
     if value.islower() and {"test", "my"}.intersection(parts):
         parts = [part for part in parts if part not in ("1", "2", "123")]

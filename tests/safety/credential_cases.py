@@ -43,6 +43,17 @@ def cases(table: str, seed: int = 0) -> list[Case]:
 
 CREDENTIALS = r"""
 API_KEY_PROD=«a32»
+MAIL_PASSWORD="«:Sprint2024!»"
+host=db password=«:Wint3rIsHere» dbname=prod
+CREATE LOGIN app WITH PASSWORD = N'«:Blu3Moon#4»';
+Command '['mysql', '-uroot', '-p«a12»', 'app']' returned non-zero exit status 1.
+Command '['deploy', '--token', '«a20»']' failed
+Invalid API key provided: «h32»
+I changed the root password, it's now «:Bl4ckPepper»
+The password I set was «a12»
+Connect as root with «:R00t!cellar»
+snmp-server community «:n3tM0nitor» RO
+jwt.sign(payload, "«a32»")
 DB_PASSWORD_STAGING=«a11»
 os.environ['API_KEY'] = '«a32»'
 api_key: str = "«a32»"
@@ -461,6 +472,9 @@ DB_PASSWORD=__DB_PASSWORD__
 DB_PASSWORD=xxxxxxxx
 API_KEY=sk-your-key-here
 API_KEY=INSERT_KEY_HERE
+Use bcrypt4j as the password library.
+fields = ["password", "password2", "email"]
+Run it as root with python3.12 installed.
 REDIS_PASSWORD=null
 NEXTAUTH_URL=http://localhost:3000
 AUTH_PROVIDER=auth0
