@@ -26,7 +26,7 @@ _DESCRIPTIONS = {
 }
 
 
-def surface(path: str, settings: RiskSettings) -> str:
+def surface(path: str, settings: RiskSettings, *, is_bumped: bool = False) -> str:
     """Return the heaviest surface that the built-in words or the team's globs give a path."""
     claimed = [
         name
@@ -34,20 +34,28 @@ def surface(path: str, settings: RiskSettings) -> str:
         if any(globs.matches(pattern, path) for pattern in patterns)
     ]
     if "none" not in claimed:
-        claimed += surfaces_of(path)
+        claimed += ["build"] if is_bumped else surfaces_of(path)
     return max(claimed, key=settings.weights.__getitem__, default="none")
 
 
 def floor(
-    changes: Iterable[FileChange], settings: RiskSettings, signals: tuple[Signal, ...] = ()
+    changes: Iterable[FileChange],
+    settings: RiskSettings,
+    signals: tuple[Signal, ...] = (),
+    bumped: tuple[str, ...] = (),
 ) -> Risk:
-    """Score a change by its paths and size, and by the `signals` that `judge` found in its lines."""
+    """Score a change by its paths and size, and by what `judge` found in its lines.
+
+    A `bumped` workflow only takes other versions of its actions, so it counts as a lock file does.
+    """
     changes = counted(changes)
     paths = sorted({path for change in changes for path in counted_paths(change)})
     if not paths:
         return Risk(False, 0.0, "none", "no files changed")
-    surfaces = {path: surface(path, settings) for path in paths if path != CONFIG}
-    name, score, reason = _heaviest(surfaces, settings)
+    surfaces = {
+        path: surface(path, settings, is_bumped=path in bumped) for path in paths if path != CONFIG
+    }
+    name, score, reason = _heaviest(surfaces, settings, bumped)
 
     if signals:
         first, others = signals[0], len(signals) - 1
@@ -74,13 +82,17 @@ def floor(
     return Risk(score >= round(settings.threshold, 6), score, name, reason, signals)
 
 
-def _heaviest(surfaces: dict[str, str], settings: RiskSettings) -> tuple[str, float, str]:
+def _heaviest(
+    surfaces: dict[str, str], settings: RiskSettings, bumped: tuple[str, ...]
+) -> tuple[str, float, str]:
     path = max(surfaces, key=lambda path: settings.weights[surfaces[path]], default=None)
     if path is None or (surfaces[path] == "none" and not settings.weights["none"]):
         return "none", 0.0, "no sensitive paths"
     name = surfaces[path]
     what = _DESCRIPTIONS[name]
-    if name != "none" and name not in surfaces_of(path):
+    if name == "build" and path in bumped:
+        what = "a workflow with new versions of its actions"
+    elif name != "none" and name not in surfaces_of(path):
         what = f"listed as {name} in {CONFIG}"
     others = sum(other == name for other in surfaces.values()) - 1
     more = f" (and {others:,} more like it)" if others else ""

@@ -1,6 +1,7 @@
 """Judge a change by its paths, its size and its lines. Every verdict comes from here."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.layout import in_store
@@ -16,8 +17,18 @@ from reflectgit.store.settings import RiskSettings
 _MOST_CACHED = 100_000
 _MOST_CHARS = 16_000_000  # of one change: what has more is a very large diff anyway
 
-# The last change's signals. A commit is judged twice: for the gate, and for its record.
-_latest: dict[str, tuple[Signal, ...]] = {}
+_SignalRow = tuple[str, float, str, int, str, str]
+
+
+class _Lines(NamedTuple):
+    """What a change's lines tell the floor."""
+
+    signals: tuple[Signal, ...]
+    bumped: tuple[str, ...]
+
+
+# The last change's lines. A commit is judged twice: for the gate, and for its record.
+_latest: dict[str, _Lines] = {}
 
 
 def judge(
@@ -30,8 +41,8 @@ def judge(
     if key not in _latest:
         _latest.clear()
         with BlobReader(repo) as blobs:
-            _latest[key] = _signals(repo, blobs, readable, settings, on_disk)
-    return floor(changes, settings, _latest[key])
+            _latest[key] = _read_lines(repo, blobs, readable, settings, on_disk)
+    return floor(changes, settings, *_latest[key])
 
 
 class History:
@@ -41,9 +52,11 @@ class History:
         self._repo, self._settings = repo, settings
         self._blobs = BlobReader(repo)
         self._file = places.private(repo, "index", "signals")
-        self._rules = ids.digest(repr((settings.signals, rules.ON_ADDING, rules.ON_REMOVING)))
+        self._rules = ids.digest(
+            repr((settings.signals, rules.ON_ADDING, rules.ON_REMOVING, _Lines._fields))
+        )
         saved = cache.load(self._file) or {}
-        self._known: dict[str, list[tuple[str, float, str, int, str, str]]] = saved.get(
+        self._known: dict[str, tuple[list[_SignalRow], tuple[str, ...]]] = saved.get(
             self._rules, {}
         )
         self._grew = False
@@ -54,9 +67,10 @@ class History:
         # By content and not by commit: a shallow clone shows the same commit with another diff.
         key = ids.digest(repr([change[:5] for change in readable]))
         if key not in self._known:
-            signals = _signals(self._repo, self._blobs, readable, self._settings)
-            self._known[key], self._grew = [signal[:] for signal in signals], True
-        return floor(changes, self._settings, tuple(Signal(*row) for row in self._known[key]))
+            signals, bumped = _read_lines(self._repo, self._blobs, readable, self._settings)
+            self._known[key], self._grew = ([signal[:] for signal in signals], bumped), True
+        rows, bumped = self._known[key]
+        return floor(changes, self._settings, tuple(Signal(*row) for row in rows), bumped)
 
     def __enter__(self) -> "History":
         return self
@@ -78,16 +92,17 @@ def _readable(changes: list[FileChange], settings: RiskSettings) -> list[FileCha
     )
 
 
-def _signals(
+def _read_lines(
     repo: Repo,
     blobs: BlobReader,
     changes: list[FileChange],
     settings: RiskSettings,
     on_disk: bool = False,
-) -> tuple[Signal, ...]:
+) -> _Lines:
     read, size = [], 0
     for change in changes:
         if size < _MOST_CHARS and (edit := edits.read(repo, blobs, change, on_disk)):
             read.append(edit)
             size += len(edit.old.text) + len(edit.new.text)
-    return detect.signals_in(read, settings.signals)
+    bumped = tuple(edit.new.path for edit in read if edit.only_bumps_actions)
+    return _Lines(detect.signals_in(read, settings.signals), bumped)

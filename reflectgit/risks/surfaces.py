@@ -20,6 +20,8 @@ _NOT_AUTH = words("""
     ast counter database db design grammar lex lexer llm nlp parser syntax theme themes tokenizer
     bucket budget cost count counting counts estimate estimator limit limiter limits usage
 """)
+# Beside these, a session is a connection or a conversation, though a token may still be a credential.
+_NOT_A_LOGIN = words("chat conversation debugger lsp mcp pty repl rpc terminal tmux transcript")
 # A policy is as often about retries or caching.
 _POLICY = words("guard guards policies policy")
 _ABOUT_ACCESS = words("access admin role roles user")
@@ -84,7 +86,7 @@ def surfaces_of(path: str) -> list[str]:
     parts = [word.lower() for word in _WORD.findall(path)]
     terms = {*parts, *map("".join, pairwise(parts)), *re.split(r"[^a-z0-9]+", lower)}
 
-    pipeline = lower.startswith(_CI_FOLDERS) or name in _INFRA_FILES or "dockerfile" in name
+    pipeline = _is_ci(lower, name) or name in _INFRA_FILES or "dockerfile" in name
     manifest = _is_manifest(folders, name, ending)
     if ending in _DOCS_ENDINGS or (not pipeline and not manifest and _is_docs(folders, name)):
         return ["docs"]
@@ -104,6 +106,12 @@ def surfaces_of(path: str) -> list[str]:
     return [surface for surface, claimed in claims.items() if claimed]
 
 
+def _is_ci(path: str, name: str) -> bool:
+    """Whether CI runs the file. An action's other YAML and JSON files are its data."""
+    is_data = name.endswith((".yml", ".yaml", ".json")) and not name.startswith("action.")
+    return path.startswith(_CI_FOLDERS) and not (is_data and path.startswith(".github/actions/"))
+
+
 def _is_auth(name: str, ending: str, terms: set[str]) -> bool:
     if terms & _AUTH or ending in _AUTH_ENDINGS or name.startswith(_AUTH_FILE_STARTS):
         return True
@@ -111,6 +119,8 @@ def _is_auth(name: str, ending: str, terms: set[str]) -> bool:
         return True
     if name == "ability.rb" or {"access", "control"} <= terms:
         return True
+    if terms & _NOT_A_LOGIN:
+        terms = terms - {"session", "sessions"}
     if terms & _AMBIGUOUS_AUTH and not terms & _NOT_AUTH and ending not in _STYLE_ENDINGS:
         return True
     return any(

@@ -28,6 +28,7 @@ SURFACES = {
     "docs": "docs/auth.md README.md AUTHORS src/auth/README.md docs/conf.py LICENSE.txt",
     "none": """author.py tokenizer.py src/authority.go latest.py contest.py lexer/token.go main.c
         src/build_report.py src/guide.py metadata.py db/session.py llm/token_counter.py
+        chat/session.py rpc/client/session.go .github/actions/suite/expected-failures.yml
         model/tokenLimits.ts token_count.py retry_policy.go api-client/schema.ts""",
 }
 

@@ -106,3 +106,14 @@ def test_a_bad_signal_is_reported_with_its_line(text, complaint):
     (problem,) = config.parse(text.encode()).problems
     assert complaint in problem.message
     assert problem.line == 2
+
+
+def test_a_workflow_that_only_bumps_its_actions_counts_as_a_lock_file(repo, unhooked):
+    path, steps = ".github/workflows/ci.yml", "steps:\n  - uses: {}\n"
+    stage(repo, path, steps.format("actions/checkout@v3"))
+    repo.git("commit", "-qm", "Add CI")
+    surfaces = []
+    for action in ("actions/checkout@main", "other/checkout@v4", "actions/checkout@v4.1 # new"):
+        stage(repo, path, steps.format(action))
+        surfaces.append(repo.json("risk")["surface"])
+    assert surfaces == ["infra", "infra", "build"]

@@ -135,7 +135,7 @@ def _is_strict(finding: Finding) -> bool:
 def _guards_what_stays(check: Finding, here: Source, there: Source) -> bool:
     """Whether the route, function or file around a check is in the other version too."""
     line = here.lines[check.line - 1]
-    if route := re.search(r"""["'`](/[^"'`]*)["'`]""", line):
+    if route := re.search(r"""(?<!url=)["'`](/[^"'`]*)["'`]""", line):
         return bool(re.search(f"[\"'`]{re.escape(route[1])}[\"'`]", there.code))
     if check.owner < 0 and not re.match(r"(?:async )?def |class |func ", line):
         return True

@@ -1,6 +1,7 @@
 """A changed file's text before and after, and the cheap search for clues in it."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -16,6 +17,7 @@ from reflectgit.risks.signals.languages import Language, is_decorator, language_
 MOST_BYTES = 4 * 1024 * 1024
 _NEAR_LINES = 2
 _EXCERPT_LINES = 4
+_ACTION_VERSION = r"(?m)^([ -]*uses: *[\w./-]+)@(?:v?\d[\d.]*|[0-9a-f]{40})(?: +#.*)?$"
 
 
 class Version(NamedTuple):
@@ -51,6 +53,14 @@ class Edit:
             return f"{self.old.text}\n{self.new.text}"
         sides = (_around(lines, self._near, _EXCERPT_LINES) for lines in self._lines)
         return "\n".join(chain.from_iterable(sides))
+
+    @property
+    def only_bumps_actions(self) -> bool:
+        """Whether all that changes in a workflow is the versions of the actions that it uses."""
+        if self.old.path != self.new.path or not self.new.path.startswith(".github/"):
+            return False
+        old, new = (re.sub(_ACTION_VERSION, r"\1@VERSION", v.text) for v in (self.old, self.new))
+        return old == new and self.old.text != self.new.text
 
     @cached_property
     def _is_all_new(self) -> bool:

@@ -127,7 +127,8 @@ _SQL = (
          "|\" and |' and |` and |\" or |= '{|= '$|= '#|= '%",
          r"""(?i)(?:["'`]|^)[ \t(]*+(?:select|insert|update|delete|where|and|or|order|drop|alter"""
          r"|truncate)\s"
-         r"""|(?<=where\()["'`]|(?<=where\(f)["']|(?<=Raw\()["'`]""",
+         r"""|(?<=where\()["'`]|(?<=where\(f)["']|(?<=Raw\()["'`]"""
+         r"""|(?<=Where\(fmt\.Sprintf\()["`]""",
          (*_PROGRAMS, "shell"), "built query"),
     Rule("exec",
          r"(?i)\bexec(?:ute)?(?: immediate)?[\s(]+N?'(?:[^']|'')*+'\s*(?:\|\||\+)\s*+(?!quote_|')",
