@@ -133,6 +133,8 @@ def _builds_query(source: Source, match: re.Match[str]) -> bool:
     )
     if is_tagged or re.search(r"Interpolated|(?:From|Execute)Sql(?:Async)?$|SQL$", callee):
         return False  # these send the holes as parameters
+    if callee.endswith("Sprintf"):  # its caller takes the text
+        callee = source.callee(source.code.rfind("Sprintf", 0, string.start) - len("fmt."))
     is_condition = re.search(_TAKES_CONDITION, callee) and re.search(r"[=<>]|(?i:like)", text)
     is_query = is_condition or re.match(f"(?s){_QUERY}", text[:REACH])
     return bool(is_query) and _any_harmful(source, holes) and not _is_message(source, string)
