@@ -18,6 +18,12 @@ _MOST_HITS = 1_000
 _SAME_LINE = 0.5  # the share of its words that an edited line keeps
 _WAIVER = r"(?i)reflect-allow:\s*([\w:-]+(?:\s*,\s*[\w:-]+)*)"
 _SHORTEST_WAIVED_ID = 4
+_PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc")
+_INSTRUCTIONS = (
+    r"(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|MEMORY)(?:\.\w+)?\.md|\.cursorrules|[^/]*[.-]instructions\.md"
+    r"|\.(?:agents|claude|cursor)/.*\.mdc?)$"
+)
+_ORDINARY_WORDS = r"[^\W_]+(?:[ '-][^\W_]+)*"
 
 
 class Version(NamedTuple):
@@ -81,6 +87,8 @@ def _hits_in(
     for guard in version.guards:
         numbers: dict[int, Rule] = {}
         for rule in guard.rules("forbid"):
+            if _is_only_mentioned(guard, rule, version.path):
+                continue
             for number in _matching_lines(rule, lines, in_syntax, wanted):
                 if len(numbers) == _MOST_HITS:
                     break
@@ -92,6 +100,17 @@ def _hits_in(
                 yield Violation(
                     guard, rule, _shown(lines[number - 1]), version.path, number, waived
                 )
+
+
+def _is_only_mentioned(guard: Guard, rule: Rule, path: str) -> bool:
+    """Whether a file would name the text without using it, as the one that states the rule does."""
+    if any(anchor.path.endswith(_PROSE) or anchor.path == path for anchor in guard.anchors):
+        return False
+    if re.search(_INSTRUCTIONS, path):
+        return True
+    form, text = text_pattern.parse(rule.pattern)
+    is_code = not re.fullmatch(_ORDINARY_WORDS, text) or bool(re.search(r"\b[a-z]+[A-Z]", text))
+    return form == "word" and is_code and not guard.anchors and path.lower().endswith(_PROSE)
 
 
 def _matching_lines(

@@ -60,6 +60,6 @@ def lines(impacts: list[Impact]) -> Iterator[Line]:
         cells = "".join(f"  {n:>{len(head)}}" for n, head in zip(numbers, _HEADS, strict=True))
         yield Styled(f"{entry.id:<8}", YELLOW), cells, f"  {clip(entry.lesson.title, 60)}"
     if rest := len(impacts) - len(active[:_SHOWN]):
-        yield [Styled(f"And {plural(rest, 'lesson')} with less or none; --json has them all.", DIM)]
+        yield [Styled(f"And {plural(rest, 'more lesson')}, used less or never: see --json.", DIM)]
     if any(each.counts.repeated and not each.entry.has_rules for each in active):
         yield "A correction that keeps coming needs a rule: see `git reflect edit -h`."

@@ -9,7 +9,7 @@ from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.guardrails.model import Guard, Violation
-from reflectgit.guardrails.wording import what_matched
+from reflectgit.guardrails.wording import scope_note, what_matched
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety.credentials import without_credentials
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from reflectgit.guardrails.backtest import Backtest, Match
 
 NO_RULES = 'No rules are in force. Add one: git reflect add "Use pnpm" --forbid-command npm'
+_OFTEN_SHARE = 0.1
+_OFTEN_COMMITS = 3
 
 
 def violation_json(violation: Violation) -> Json:
@@ -71,13 +73,9 @@ def guard_lines(guard: Guard, *notes: str) -> Iterator[Line]:
 
 def rule_lines(guard: Guard) -> Iterator[Line]:
     lesson = guard.lesson
-    places = ", ".join(map(str, guard.anchors[:3]))
     for rule in lesson.rules:
-        is_scoped = places and rule.kind not in ("forbid_command", "protect")
-        yield (
-            f"  rule: {in_words(rule, lesson.before)}",
-            Styled(f"  (in {places})" if is_scoped else "", DIM),
-        )
+        scope = scope_note(lesson, rule)
+        yield f"  rule: {in_words(rule, lesson.before)}", Styled(scope and f"  {scope}", DIM)
 
 
 def pause_note(end: float | None) -> str:
@@ -123,6 +121,9 @@ def backtest_lines(result: "Backtest", guard: Guard, shown: int) -> Iterator[Lin
             "    ",
             Styled(f"and {len(more):,} more: `git reflect backtest {guard.lesson.id} --json`", DIM),
         )
+    if commits >= _OFTEN_COMMITS and commits > _OFTEN_SHARE * result.commits:
+        remedy = f"git reflect edit {guard.lesson.id} --enforce warn"
+        yield f"  So it may stop ordinary work. Narrow its anchors, or `{remedy}`."
 
 
 def _example(match: "Match") -> str:

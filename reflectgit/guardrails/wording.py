@@ -6,7 +6,7 @@ from reflectgit.base.console import printable
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
 from reflectgit.guardrails.model import Guard, Violation
-from reflectgit.lesson.model import Lesson, RuleKind
+from reflectgit.lesson.model import Lesson, Rule, RuleKind
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety.credentials import without_credentials
 
@@ -60,11 +60,22 @@ def new_rules_notice(drafts: Sequence[Lesson]) -> str:
     ruled = [lesson for lesson in drafts if lesson.rules]
     if not ruled:
         return ""
-    rules = "; ".join(in_words(rule, lesson.before) for lesson in ruled for rule in lesson.rules)
+    rules = "; ".join(
+        f"{in_words(rule, lesson.before)} {scope_note(lesson, rule)}".rstrip()
+        for lesson in ruled
+        for rule in lesson.rules
+    )
     ids = " ".join(lesson.id for lesson in ruled)
     return _safe(
         f"reflectgit made a draft rule: {clip(rules, 300)}. To drop it: git reflect drafts reject {ids}"
     )
+
+
+def scope_note(lesson: Lesson, rule: Rule) -> str:
+    """Say which files a rule is about. It is empty for one that holds everywhere."""
+    if not lesson.anchors or rule.kind in ("forbid_command", "protect"):
+        return ""
+    return f"(in {', '.join(map(str, lesson.anchors[:3]))})"
 
 
 def what_matched(violation: Violation) -> str:

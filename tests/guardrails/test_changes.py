@@ -1,3 +1,5 @@
+import pytest
+
 from tests.sandbox import TOKEN
 
 
@@ -88,3 +90,31 @@ def test_approval_shows_what_a_rule_would_have_stopped(repo, unhooked):
     printed = repo.reflect("drafts", "approve", draft).stdout
     assert "rule: no edit may add the text `print(`" in printed
     assert "would have stopped 1 of 2 commits" in printed
+
+
+@pytest.mark.parametrize(
+    ("pattern", "anchor", "stopped"),
+    [
+        ("word:@ts-ignore", None, {"web/a.ts"}),
+        ("word:innerHTML", None, {"web/a.ts"}),
+        ("word:@ts-ignore", "web/", {"web/a.ts", "web/notes.md"}),
+        ("word:@ts-ignore", "*.md", {"web/AGENTS.md", "web/notes.md"}),
+        ("word:whitelist", None, {"web/a.ts", "web/notes.md"}),
+        ("@ts-ignore", None, {"web/a.ts", "web/notes.md"}),
+    ],
+)
+def test_a_file_that_only_mentions_the_code_breaks_no_rule(fresh, pattern, anchor, stopped):
+    paths = ("web/a.ts", "web/AGENTS.md", "web/notes.md")
+    fresh.write("web/index.ts", "")
+    fresh.add("Banned", "--forbid", pattern, *(("--file", anchor) if anchor else ()))
+    text = "No `@ts-ignore`, innerHTML or whitelist\n"
+    for path in paths:
+        fresh.reflect("guard", "--file", path, stdin=text, status=int(path in stopped))
+
+
+def test_a_backtest_warns_of_a_rule_that_ordinary_work_breaks(fresh):
+    fresh.sh("export REFLECTGIT_DISABLE=1; for n in 1 2 3; do save a.py $n; done")
+    often = fresh.add("Keep the news", "--require-change", "NEWS")
+    never = fresh.add("No eval", "--forbid", "eval")
+    assert "may stop ordinary work" in fresh.reflect("backtest", often).stdout
+    assert "may stop ordinary work" not in fresh.reflect("backtest", never).stdout
