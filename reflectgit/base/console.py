@@ -4,7 +4,9 @@ Text from a repository is never trusted. It travels apart from its style, and co
 are made visible here, so a view cannot forget to do it.
 """
 
+import errno
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO
 
@@ -21,6 +23,7 @@ Line = str | Sequence[str | Styled]
 
 BOLD, DIM, RED, GREEN, YELLOW, CYAN, MATCH = "1", "2", "1;31", "32", "33", "36", "1;35"
 _PIPE_WIDTH = 100
+_OBEY_ESCAPES = 0x4  # Windows's ENABLE_VIRTUAL_TERMINAL_PROCESSING
 
 
 def printable(text: str) -> str:
@@ -33,12 +36,31 @@ def plain(line: Line) -> str:
     return "".join(printable(piece if isinstance(piece, str) else piece.text) for piece in pieces)
 
 
+def is_terminal(stream: TextIO) -> bool:
+    """Whether a person is at the stream. On Windows, `isatty` says so of `NUL` too."""
+    return stream.isatty() and _set_console_mode(stream, 0)
+
+
+def _set_console_mode(stream: TextIO, wanted: int) -> bool:
+    """Add to the mode of a Windows console, and tell whether it is one and took it."""
+    if sys.platform != "win32":
+        return True
+    import ctypes
+    import msvcrt
+
+    kernel, mode = ctypes.windll.kernel32, ctypes.c_ulong()
+    handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+    if not kernel.GetConsoleMode(handle, ctypes.byref(mode)):
+        return False
+    return not wanted or bool(kernel.SetConsoleMode(handle, mode.value | wanted))
+
+
 class Console:
     def __init__(self, stream: TextIO) -> None:
         self.stream = stream
-        self.is_terminal = stream.isatty()
+        self.is_terminal = is_terminal(stream)
         is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-        self.colour = self.is_terminal and not is_plain
+        self.colour = self.is_terminal and not is_plain and _set_console_mode(stream, _OBEY_ESCAPES)
 
     @property
     def width(self) -> int:
@@ -57,8 +79,13 @@ class Console:
 
     def write(self, text: str) -> None:
         """Write text that is safe already."""
-        self.stream.write(text)
-        self.stream.flush()
+        try:
+            self.stream.write(text)
+            self.stream.flush()
+        except OSError as error:
+            if sys.platform == "win32" and error.errno == errno.EINVAL:  # the reader has gone
+                raise BrokenPipeError from None
+            raise
 
     def _render(self, line: Line) -> str:
         if isinstance(line, str) or not self.colour:

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from reflectgit.base.programs import start_detached
+
 _OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
 _DESKTOP_VARIABLES = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
 _WAIT_SECONDS = 1.0
@@ -16,16 +18,11 @@ def open_page(file: str) -> bool:
         return False
     # `webbrowser` waits for some browsers to quit, so it gets a process of its own. Without TERM it
     # leaves text browsers alone, and with -I and another folder it runs nothing from the clone.
-    quiet = subprocess.DEVNULL
     try:
-        opener = subprocess.Popen(
+        opener = start_detached(
             (sys.executable, "-I", "-S", "-c", _OPEN, Path(file).as_uri()),
             cwd=os.path.dirname(sys.executable),
             env={name: value for name, value in os.environ.items() if name != "TERM"},
-            stdin=quiet,
-            stdout=quiet,
-            stderr=quiet,
-            start_new_session=True,
         )
         return opener.wait(_WAIT_SECONDS) == 0
     except subprocess.TimeoutExpired:

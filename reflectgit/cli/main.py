@@ -15,7 +15,8 @@ def run() -> NoReturn:
     gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="replace", newline="\n")
     status = main(sys.argv[1:])
     if sys.argv[1:2] in (["recall"], ["hook"]):
         # Someone waits for these on every prompt, and they leave nothing to clean up.

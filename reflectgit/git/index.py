@@ -23,7 +23,8 @@ def unstage(repo: Repo, paths: Collection[str]) -> None:
 def put_back(repo: Repo, paths: Collection[str]) -> None:
     """Make the index hold what HEAD does at these paths."""
     if paths:
-        repo.run("--literal-pathspecs", "reset", "-q", repo.head, "--", *paths)
+        from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        repo.run("--literal-pathspecs", "reset", "-q", *from_input, repo.head, stdin=_listed(paths))
 
 
 def conflicts(repo: Repo, folder: str) -> dict[str, dict[int, str]]:
@@ -47,10 +48,14 @@ def blobs(repo: Repo) -> dict[str, str]:
     return {path: about.split(" ")[1] for about, _, path in entries}
 
 
+def _listed(paths: Collection[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
 def _update(repo: Repo, paths: Collection[str], *options: str) -> None:
     if not paths:
         return
-    listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+    listed = _listed(paths)
     for wait in (*_LOCK_WAITS, None):
         try:
             repo.run(*ANY_LINE_ENDS, "update-index", *options, "-z", "--stdin", stdin=listed)

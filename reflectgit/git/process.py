@@ -1,6 +1,7 @@
 """Run git and collect what it says."""
 
 import os
+import select
 import sys
 from typing import NamedTuple
 
@@ -13,9 +14,19 @@ class Done(NamedTuple):
     stderr: bytes
 
 
+def git_text(output: bytes) -> str:
+    """Decode git's output, which may hold any bytes. On Windows, `os.fsdecode` refuses some."""
+    return output.decode(sys.getfilesystemencoding(), "surrogateescape")
+
+
+def through_gits_shell(line: str) -> tuple[str, ...]:
+    """The command that runs a line in git's own `sh`, which on Windows need not be on PATH."""
+    return ("git", "-c", f"alias.reflect-shell=!{line}", "reflect-shell")
+
+
 def run_git(args: tuple[str, ...], cwd: str, env: dict[str, str], stdin: bytes) -> Done:
     """Run git to its end. Raises `FileNotFoundError` if there is no git."""
-    if not stdin and sys.platform != "win32":
+    if not stdin and hasattr(select, "poll"):  # Windows and some builds for macOS have none
         return _without_input(("git", "-C", cwd, *args), env)
     import subprocess
 
@@ -50,8 +61,6 @@ def _without_input(command: tuple[str, ...], env: dict[str, str]) -> Done:
 
 def _read_all(*pipes: int) -> list[bytes]:
     """Read pipes side by side, or the child could wait for ever on a full one."""
-    import select
-
     chunks: dict[int, list[bytes]] = {pipe: [] for pipe in pipes}
     poller, still_open = select.poll(), len(pipes)
     for pipe in pipes:

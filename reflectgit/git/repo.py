@@ -1,12 +1,15 @@
 """Find a repository and run git in it."""
 
 import os
+import sys
 from functools import cached_property
 
 from reflectgit.base.errors import GitError, NotARepositoryError, ReflectError
 from reflectgit.git.environment import LOCATING_VARIABLES as LOCATING_VARIABLES
 from reflectgit.git.environment import git_environment
-from reflectgit.git.process import Done, run_git
+from reflectgit.git.process import Done, git_text, run_git
+
+_LINE_TOO_LONG = 206
 
 
 def spawn(args: tuple[str, ...], cwd: str, env: dict[str, str], stdin: bytes = b"") -> Done:
@@ -16,16 +19,27 @@ def spawn(args: tuple[str, ...], cwd: str, env: dict[str, str], stdin: bytes = b
         raise NotARepositoryError(f"the folder {cwd} does not exist")
     try:
         return run_git(args, cwd, env, stdin)
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError) as error:
+        if getattr(error, "winerror", 0) == _LINE_TOO_LONG:
+            raise GitError("too many paths for one command on Windows", "Name fewer") from None
         raise ReflectError("git was not found on PATH", "Install git 2.30 or newer") from None
 
 
 def complaint(done: Done) -> str:
     """Git's own reason for failing, on one line."""
-    lines = os.fsdecode(done.stderr).strip().splitlines()
+    lines = git_text(done.stderr).strip().splitlines()
     reasons = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines[-1:]
     reason = reasons[0] if reasons else f"exit status {done.returncode}"
     return reason.removeprefix("fatal: ").removeprefix("error: ").rstrip(".")
+
+
+def in_gits_spelling(file: str, root: str) -> str:
+    """Undo another case or form of accent in an absolute path, on systems that allow one."""
+    if sys.platform in ("darwin", "win32"):
+        from reflectgit.base.spelling import as_stored
+
+        file = as_stored(file, root)
+    return file
 
 
 class Repo:
@@ -43,12 +57,12 @@ class Repo:
             *("-q", "--verify", "HEAD"),
         )
         done = spawn(asked, self.cwd, self.env)
-        lines = os.fsdecode(done.stdout).split("\n")[:-1]
+        lines = git_text(done.stdout).split("\n")[:-1]
         if len(lines) < 4:
             reason = complaint(done)
             why = "" if reason.startswith("not a git repository") else f" ({reason})"
             hint = "Change to a repository's work tree, or run `git init`"
-            if advice := os.fsdecode(done.stderr).partition("git config --global")[2].strip():
+            if advice := git_text(done.stderr).partition("git config --global")[2].strip():
                 hint = f"If you trust its owner, run `git config --global {advice}`"
             raise NotARepositoryError(f"not a git repository: {self.cwd}{why}", hint)
         self.root, self.git_dir = os.path.normpath(lines[0]), os.path.normpath(lines[1])
@@ -71,14 +85,14 @@ class Repo:
     def ask(self, *args: str) -> str:
         """The answer to a question that may have none, in which case it is empty."""
         done = self.attempt(*args)
-        return "" if done.returncode else os.fsdecode(done.stdout).rstrip("\n")
+        return "" if done.returncode else git_text(done.stdout).rstrip("\n")
 
     def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
         """The output of a command run with `-z`."""
-        return os.fsdecode(self.run(*args, stdin=stdin)).split("\0")[:-1]
+        return git_text(self.run(*args, stdin=stdin)).split("\0")[:-1]
 
     def path(self, relative: str) -> str:
-        return os.path.join(self.root, relative)
+        return os.path.join(self.root, relative.replace("/", os.sep))
 
     def relative(self, typed: str) -> str:
         """A typed path as seen from the root. It starts in the current folder, unless it only
@@ -89,8 +103,15 @@ class Repo:
         full = os.path.normpath(os.path.join(start, typed))
         if not (full + os.sep).startswith(self.root + os.sep):
             full = os.path.realpath(full)
-        inside = os.path.relpath(full, self.root).replace(os.sep, "/")
+        inside = self.from_root(in_gits_spelling(full, self.root))
         return f"{inside}/" if typed.endswith(("/", os.sep)) else inside
+
+    def from_root(self, file: str) -> str:
+        """A file as seen from the root, with slashes. On another drive it stays absolute."""
+        try:
+            return os.path.relpath(file, self.root).replace(os.sep, "/")
+        except ValueError:
+            return file.replace(os.sep, "/")
 
     def has_state(self, *names: str) -> bool:
         """Whether git keeps one of these files, such as `MERGE_HEAD`, for this work tree."""
@@ -105,6 +126,11 @@ class Repo:
         return self.has_state("rebase-merge", "rebase-apply")
 
     @property
+    def ignores_case(self) -> bool:
+        """Whether the work tree's file system takes `A` and `a` for one name."""
+        return os.path.lexists(self.path(".GIT"))
+
+    @property
     def sparse(self) -> bool:
         return self.has_state("info/sparse-checkout")
 
@@ -115,7 +141,7 @@ class Repo:
         for folder in ("rebase-merge", "rebase-apply"):
             if not ref and self.has_state(f"{folder}/head-name"):
                 with open(os.path.join(self.git_dir, folder, "head-name"), "rb") as file:
-                    ref = os.fsdecode(file.read()).strip()
+                    ref = git_text(file.read()).strip()
         return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else ""
 
     @cached_property

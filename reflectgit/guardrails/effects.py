@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reflectgit.clients.model import ToolCall, Write
+from reflectgit.git.repo import in_gits_spelling
 
 if TYPE_CHECKING:
     from reflectgit.guardrails.shell.model import Script
@@ -12,12 +13,13 @@ if TYPE_CHECKING:
 # Without one of these words or a redirection, a line writes nothing that we would know of.
 _WRITERS = frozenset(
     """rm unlink rmdir shred cp install ln rsync mv sed gsed perl ruby awk gawk tee sponge touch
-    truncate dd patch apply -delete curl wget sort del ri copy move remove-item copy-item move-item
-    rename-item tee-object set-content add-content clear-content out-file new-item""".split()  # noqa: SIM905
+    truncate dd patch apply -delete curl wget sort remove-item del erase rd ri copy-item copy cpi
+    move-item move mi rename-item ren rni tee-object set-content sc add-content ac clear-content clc
+    out-file new-item ni writealltext writealllines writeallbytes appendalltext""".split()  # noqa: SIM905
 )
-_HARMLESS_REDIRECTS = ("2>&1", ">&2", ">/dev/null", "> /dev/null")
+_HARMLESS_REDIRECTS = ("2>&1", ">&2", ">/dev/null", "> /dev/null", ">$null")
 _UNQUOTED = str.maketrans("", "", "'\"\\")
-_APART = str.maketrans(dict.fromkeys(";&|()`/{}=", " "))
+_APART = str.maketrans(dict.fromkeys(";&|()`/{}=:", " "))
 _MOST_MATCHES = 1_000
 
 
@@ -74,7 +76,8 @@ class Effects:
         return list(dict.fromkeys(inside)) or [named]
 
     def _inside(self, path: str) -> str:
-        if not os.path.normcase(path + os.sep).startswith(os.path.normcase(self.root + os.sep)):
+        path = in_gits_spelling(path, self.root)
+        if not (path + os.sep).startswith(self.root + os.sep):
             return ""
         return path[len(self.root) + 1 :].replace(os.sep, "/") or "."
 

@@ -24,7 +24,7 @@ def violations(
         if not os.path.isabs(write.path):
             by_path.setdefault(write.path, []).append(write)
     paths = [*by_path, *_files_under(repo, book, effects.removed_folders)]
-    yield from _protected(book, paths)
+    yield from _protected(repo, book, paths)
     for path, writes in by_path.items():
         if book.has("forbid") and any(write.new_text or write.old_text for write in writes):
             before, after = _versions("" if is_past else repo.path(path), writes)
@@ -38,16 +38,19 @@ def _files_under(repo: Repo, book: RuleBook, folders: list[str]) -> list[str]:
     return repo.fields("--literal-pathspecs", "ls-files", "-z", "--", *inside)
 
 
-def _protected(book: RuleBook, paths: list[str]) -> "Iterator[Violation]":
+def _protected(repo: Repo, book: RuleBook, paths: list[str]) -> "Iterator[Violation]":
     guards = book.suspects("protect", "\n".join(paths))
     if not guards:
         return
     from reflectgit.base.globs import matches_anywhere
     from reflectgit.guardrails.model import Violation
 
+    # Where case is ignored, a new `.ENV` is the `.env` that programs will read.
+    fold = str.lower if repo.ignores_case else str
     for guard in guards:
         for rule in guard.rules("protect"):
-            if path := next((path for path in paths if matches_anywhere(rule.pattern, path)), ""):
+            pattern = fold(rule.pattern)
+            if path := next((path for path in paths if matches_anywhere(pattern, fold(path))), ""):
                 yield Violation(guard, rule, path=path)
 
 

@@ -2,6 +2,9 @@
 
 import os
 import stat
+import sys
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
@@ -11,6 +14,8 @@ from reflectgit.base.json_text import json_text, typed_record
 from reflectgit.base.limits import FILE_BYTES
 
 TEMPORARY = ".reflect-tmp-"
+
+_BUSY_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4) if sys.platform == "win32" else ()
 
 _Record = TypeVar("_Record", bound=NamedTuple)
 
@@ -56,7 +61,7 @@ def _replace(file: str, data: bytes, scratch: str, executable: bool, durable: bo
         with suppress(FileNotFoundError):
             kept = stat.S_IMODE(os.stat(file).st_mode)
             os.chmod(temporary, kept | 0o111 if executable else kept)
-        os.replace(temporary, file)
+        _when_free(os.replace, temporary, file)
     finally:
         remove(temporary)
 
@@ -71,7 +76,31 @@ def append(file: str, lines: str) -> int:
 
 def remove(file: str) -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
-        os.unlink(file)
+        _when_free(os.unlink, file)
+
+
+def remove_tree(folder: str) -> None:
+    """Delete a folder, if it is there, with git's read-only objects too."""
+    from shutil import rmtree
+
+    if sys.platform == "win32" and not os.path.islink(folder):
+        for parent, _, names in os.walk(folder):
+            for name in names:
+                remove(os.path.join(parent, name))
+    with suppress(FileNotFoundError):
+        rmtree(folder)
+
+
+def _when_free(change: Callable[..., None], *paths: str) -> None:
+    """Replace or delete the last of `paths`. Windows refuses if it is read-only, and for as long
+    as a reader, an editor or a virus scanner has it open."""
+    for wait in _BUSY_WAITS:
+        with suppress(PermissionError):
+            return change(*paths)
+        with suppress(OSError):
+            os.chmod(paths[-1], stat.S_IWRITE)
+        time.sleep(wait)
+    return change(*paths)
 
 
 def read_bytes(file: str, limit: int = FILE_BYTES) -> bytes | None:

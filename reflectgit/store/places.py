@@ -83,4 +83,5 @@ def in_tree(repo: Repo, relative: str) -> str:
 
 
 def is_within(path: str, roots: Sequence[str]) -> bool:
-    return any(f"{path}{os.sep}".startswith(f"{root}{os.sep}") for root in roots)
+    path = os.path.normcase(path + os.sep)
+    return any(path.startswith(os.path.normcase(root + os.sep)) for root in roots)

@@ -30,8 +30,8 @@ def without_repeats(many: list[Step]) -> list[Step]:
 
 
 def shown(repo: Repo, file: str) -> str:
-    inside = os.path.relpath(file, repo.root)
-    return file if inside.startswith("..") else inside.replace(os.sep, "/")
+    inside = repo.from_root(file)
+    return file if inside.startswith("..") or os.path.isabs(inside) else inside
 
 
 def read(file: str) -> str:
@@ -41,8 +41,11 @@ def read(file: str) -> str:
 
 
 def write(description: str, file: str, text: str, *, executable: bool = False) -> list[Step]:
-    """Plan a write, unless the file is like that already."""
-    if read(file) == text and (not executable or os.access(file, os.X_OK)):
+    """Plan a write, unless the file is like that already. CRLF stays, except in a script."""
+    old = read(file)
+    if "\r\n" in old and "\r" not in text and not executable:  # as `core.autocrlf` checks it out
+        text = text.replace("\n", "\r\n")
+    if old == text and (not executable or os.access(file, os.X_OK)):
         return []
     return [Step(description, partial(save, file, text, executable=executable))]
 

@@ -48,8 +48,11 @@ def with_our_lines(text: str, event: str, *, run_by_git: bool) -> str:
         "fi",
     ]
     theirs = marked_lines.without_blocks(text)
-    if not text or (marked_lines.made_the_file(text) and theirs.startswith(_SHEBANG)):
-        return _SHEBANG + marked_lines.inserted("", lines) + theirs.removeprefix(_SHEBANG)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    shebang = _SHEBANG.replace("\n", newline)
+    if not text or (marked_lines.made_the_file(text) and theirs.startswith(shebang)):
+        block = marked_lines.inserted("", lines).replace("\n", newline)
+        return shebang + block + theirs.removeprefix(shebang)
     return marked_lines.inserted(theirs, lines, at=int(theirs.startswith("#!")))
 
 

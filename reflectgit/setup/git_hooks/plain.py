@@ -18,7 +18,8 @@ from reflectgit.store.steps import Step
 def install(repo: Repo, folder: str, event: str, python: str) -> list[Step]:
     file = os.path.join(folder, event)
     text, where = steps.read(file), steps.shown(repo, file)
-    earlier = f'"${{0%/*}}/../{os.path.basename(folder)}.kept/{event}"'
+    own_folder = r"${0%[/\\]*}" if os.sep == "\\" else "${0%/*}"
+    earlier = f'"{own_folder}/../{os.path.basename(folder)}.kept/{event}"'
     shim = shims.git_hook(event, python, earlier)
     if shims.is_ours(text) or not os.path.lexists(file):
         verb = "update" if text else "install"

@@ -2,11 +2,11 @@
 
 import os
 import re
-import shutil
 import subprocess
 from functools import partial
 
 from reflectgit.base.errors import ReflectError
+from reflectgit.base.programs import find_program
 from reflectgit.git.process import Done
 from reflectgit.git.repo import Repo, complaint
 from reflectgit.setup.git_hooks import marked_lines, shims, yaml_edit
@@ -67,13 +67,13 @@ def add_entry(repo: Repo) -> list[Step]:
 
 
 def run_install(repo: Repo) -> list[Step]:
-    program = shutil.which("pre-commit") or shutil.which("prek")
+    program = find_program("pre-commit") or find_program("prek")
     if program is None:
         raise ReflectError(
             "neither pre-commit nor prek is on PATH",
             "Install one, or run `git reflect init --hooks plain`",
         )
-    name = os.path.basename(program)
+    name = os.path.splitext(os.path.basename(program))[0]
     return [Step(f"run `{name} install`", partial(_install, repo, program))]
 
 

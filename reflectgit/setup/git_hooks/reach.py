@@ -9,6 +9,7 @@ import re
 import subprocess
 
 from reflectgit.git.environment import git_environment
+from reflectgit.git.process import git_text, through_gits_shell
 from reflectgit.git.repo import Repo
 from reflectgit.setup.git_hooks import choose, husky, shims
 from reflectgit.store import places, steps
@@ -68,7 +69,7 @@ def _probe(repo: Repo, file: str, event: str) -> str:
     env = git_environment() | {_PROBE: "1", "REFLECTGIT_DISABLE": ""}
     try:
         done = subprocess.run(
-            ("sh", "-c", '"$0"', file),
+            through_gits_shell(f"{shims.quote(file)} || exit"),
             cwd=repo.root,
             env=env,
             input=b"",
@@ -79,6 +80,6 @@ def _probe(repo: Repo, file: str, event: str) -> str:
         return f"could not be tried: {error}"
     if f"reached {event}".encode() in done.stdout:
         return ""
-    said = os.fsdecode(done.stderr).strip().partition("\n")[0]
+    said = git_text(done.stderr).strip().partition("\n")[0]
     reason = f" ({said})" if said else ""
     return f"is not reached: {steps.shown(repo, file)} ends without running it{reason}"

@@ -31,6 +31,8 @@ def appended_to(text: str) -> str:
 def render(name: str, **words: str) -> str:
     """A file of `hooks/` with its empty variables set to these shell words."""
     text = places.shipped_text("hooks", name)
+    if sys.platform == "win32":  # the pre-commit framework looks for the very file that is named
+        text = text.replace("#!/bin/sh", "#!/usr/bin/env sh", 1)
     for variable, word in words.items():
         text = text.replace(f"\n{variable}=\n", f"\n{variable}={word}\n", 1)
     return text
@@ -67,7 +69,7 @@ def private_steps(repo: Repo, python: str) -> list[Step]:
 
 def installed_python(repo: Repo) -> str:
     match = re.search(r"(?m)^python=(.+)$", steps.read(places.private(repo, "hooks", EVENTS[0])))
-    return "".join(shlex.split(match[1])) if match else ""
+    return "".join(shlex.split(match[1])).replace("/", os.sep) if match else ""
 
 
 def can_run(python: str) -> bool:
