@@ -2,19 +2,20 @@
 
 import json
 import os
-import pty
 import shutil
 import subprocess
 import sys
+import sysconfig
 import threading
 from pathlib import Path
 
 import jsonschema
+import pytest
 
 from tests import in_process
 
 PROJECT = Path(__file__).resolve().parent.parent
-SCHEMA = json.loads((PROJECT / "templates/schemas/reflection.v1.json").read_text())
+SCHEMA = json.loads((PROJECT / "templates/schemas/reflection.v1.json").read_bytes())
 _VALIDATOR = jsonschema.validators.validator_for(SCHEMA)(SCHEMA)
 
 # Put together here, so that no file of the project holds something shaped like a credential.
@@ -27,6 +28,10 @@ PROGRAMS = """
     ssh-keygen tail tee touch tr true false uname wc xargs yes
 """
 
+IS_WINDOWS = sys.platform == "win32"
+# Without these, Windows cannot start a program, find one by its name, or give it a socket.
+_SYSTEM_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
+
 PRELUDE = """
 set -e
 put() { mkdir -p -- "$(dirname -- "$1")"; printf '%s\\n' "${2:-$1}" > "./$1"; }
@@ -37,10 +42,14 @@ save() { stage "$1" "$2"; git commit -qm "${3:-Change $1}"; }
 
 def make_path(folder):
     folder.mkdir()
+    scripts = sysconfig.get_path("scripts")
+    if IS_WINDOWS:  # a program needs the libraries beside it, so git's own folders stand in
+        found = filter(None, map(shutil.which, ("git", "sh")))
+        return os.pathsep.join([scripts, *map(os.path.dirname, found)])
     for name in PROGRAMS.split():
-        if found := shutil.which(name):
+        if found := (name == "sed" and shutil.which("gsed")) or shutil.which(name):
             (folder / name).symlink_to(found)
-    return os.pathsep.join([str(Path(sys.executable).parent), str(folder)])
+    return os.pathsep.join([scripts, str(folder)])
 
 
 def make_env(home, path):
@@ -50,6 +59,9 @@ def make_env(home, path):
         '[protocol "file"]\nallow = always\n[gc]\nauto = 0\n[maintenance]\nauto = false\n'
     )
     env = {"HOME": str(home), "PATH": path, "GIT_CONFIG_NOSYSTEM": "1", "LANG": "C.UTF-8"}
+    if IS_WINDOWS:
+        env |= dict.fromkeys(("USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(home))
+        env |= {name: os.environ[name] for name in _SYSTEM_VARIABLES if name in os.environ}
     return env | {name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")}
 
 
@@ -57,6 +69,18 @@ def index_env():
     """What pip needs of this machine's environment to reach its package index."""
     wanted = ("PIP_", "SSL_", "REQUESTS_", "CURL_", "HF_")
     return {k: v for k, v in os.environ.items() if k.startswith(wanted) or "proxy" in k.lower()}
+
+
+def _startable(command, path, folder):
+    """Windows looks a program up on its parent's PATH, and does not know a script's first line."""
+    if not IS_WINDOWS:
+        return command
+    program, *arguments = command
+    if os.path.dirname(program) and (folder / program).is_file() and not program.endswith(".exe"):
+        program, arguments = "sh", [Path(program).as_posix(), *arguments]
+    if not (found := shutil.which(program, path=path)):
+        raise FileNotFoundError(program)
+    return [found, *arguments]
 
 
 class Result(subprocess.CompletedProcess):
@@ -77,10 +101,11 @@ class Sandbox:
         return Sandbox((self.root / path).resolve(), self.env)
 
     def run(self, *command, status=0, stdin="", env=None):
+        env = {**self.env, **(env or {})}
         done = subprocess.run(
-            list(map(str, command)),
+            _startable(list(map(str, command)), env["PATH"], self.root),
             cwd=self.root,
-            env={**self.env, **(env or {})},
+            env=env,
             input=stdin,
             capture_output=True,
             encoding="utf-8",
@@ -122,6 +147,7 @@ class Sandbox:
         return json.loads(self.reflect(*args, "--json", **options).stdout)
 
     def in_terminal(self, *args, typed="", env=None):
+        pty = pytest.importorskip("pty", reason="needs a pseudo-terminal", exc_type=ImportError)
         leader, follower = pty.openpty()
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), follower)
         full_env = {**self.env, "TERM": "xterm", **(env or {})}
@@ -162,7 +188,7 @@ class Sandbox:
     def stop(self, session="s1", report=None, **variables):
         if report is not None:
             file = Path(self.env["HOME"], "report.json")
-            file.write_text(report if isinstance(report, str) else json.dumps(report))
+            file.write_text(report if isinstance(report, str) else json.dumps(report), "utf-8")
             variables["REFLECTION_INPUT"] = str(file)
         payload = json.dumps({"session_id": session})
         assert self.run(PROJECT / "hooks/reflect-stop", stdin=payload, env=variables).text == ""
@@ -199,11 +225,11 @@ class Sandbox:
     def queued(self):
         """The records in the outbox, each checked against the published schema."""
         files = sorted(self.private.glob("outbox/*.json"))
-        return [valid(json.loads(file.read_text())) for file in files]
+        return [valid(json.loads(file.read_bytes())) for file in files]
 
     def logged_errors(self):
         files = self.root.parent.glob("**/reflect/errors/*.json")
-        return "\n".join("{message}\n{detail}".format(**json.loads(f.read_text())) for f in files)
+        return "\n".join("{message}\n{detail}".format(**json.loads(f.read_bytes())) for f in files)
 
     def files_holding(self, text):
         files = (file for file in self.root.rglob("*") if file.is_file())

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _POLL_SECONDS = 0.02
+_HELD = OSError if sys.platform == "win32" else (BlockingIOError, PermissionError)
 
 
 @contextmanager
@@ -35,6 +36,6 @@ def _take(handle: int) -> bool:
             import fcntl
 
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
+    except _HELD:
         return False
     return True
