@@ -1,6 +1,8 @@
 """The changes as the data of the page's Risk view."""
 
+import time
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from reflectgit.base.json_text import Json
 from reflectgit.base.progress import Progress
@@ -13,28 +15,49 @@ from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.outcomes.changes import JudgedChange
 from reflectgit.records.model import UNKNOWN
 from reflectgit.risks import gate, judge
+from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk
 
 _AT_ONCE = 500
 _SHOWN_SIGNALS = 5
+_READING_SECONDS = 5.0
 
 
-def to_json(evidence: Evidence, progress: Progress) -> list[Json]:
-    """Describe each change with its commit's verdict, as `risk --each` gives it.
+class Verdicts(NamedTuple):
+    by_commit: dict[str, Risk]
+    unread: int  # the older commits that were judged by their paths and size alone
+
+
+def verdicts(evidence: Evidence, progress: Progress) -> Verdicts:
+    """Judge each commit as `risk --each` does, newest first, reading lines while there is time.
 
     A record's own verdict may be from other settings, or from before an amend or a squash.
+    What was read is cached, so the next run gets further.
     """
-    repo = evidence.repo
-    ids = list(dict.fromkeys(change.commit.id for change in evidence.changes))
-    with judge.History(repo, gate.settings_of(repo)) as judging:
-        diffs = progress("Judging commits", _diffs(repo, ids))
-        risks = {commit.id: judging.judge(changes) for commit, changes in diffs}
-    return [_change(change, risks[change.commit.id], evidence.now) for change in evidence.changes]
+    repo, settings = evidence.repo, gate.settings_of(evidence.repo)
+    ids = list(dict.fromkeys(change.commit.id for change in evidence.results))
+    risks, unread, seconds = {}, 0, 0.0
+    with judge.History(repo, settings) as judging:
+        counted = progress("Judging commits", ids)
+        for _, (commit, changes) in zip(counted, _diffs(repo, ids), strict=True):
+            if seconds < _READING_SECONDS:
+                start = time.process_time()
+                risks[commit.id] = judging.judge(changes)
+                seconds += time.process_time() - start
+            else:
+                risk = floor(changes, settings)
+                risks[commit.id] = risk._replace(reason=f"{risk.reason}; its lines were not read")
+                unread += 1
+    return Verdicts(risks, unread)
+
+
+def to_json(evidence: Evidence, judged: Verdicts) -> list[Json]:
+    return [_change(c, judged.by_commit[c.commit.id], evidence.now) for c in evidence.results]
 
 
 def _diffs(repo: Repo, ids: Sequence[str]) -> Iterator[tuple[Commit, list[FileChange]]]:
     for start in range(0, len(ids), _AT_ONCE):
-        yield from history.changes(repo, "--no-walk", *ids[start : start + _AT_ONCE], "--")
+        yield from history.changes(repo, "--no-walk=unsorted", *ids[start : start + _AT_ONCE], "--")
 
 
 def _change(change: JudgedChange, risk: Risk, now: float) -> Json:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from string import Template
 
 from reflectgit.base.json_text import Json, escaped_json
-from reflectgit.base.progress import Progress
 from reflectgit.browse import changes_json, lessons_json
 from reflectgit.browse.attention import Concern
 from reflectgit.browse.lesson_details import LessonDetails
@@ -32,7 +31,7 @@ def render(
     evidence: Evidence,
     lessons: Sequence[LessonDetails],
     concerns: Sequence[Concern],
-    progress: Progress,
+    verdicts: changes_json.Verdicts,
 ) -> str:
     repo = evidence.repo
     calibration = {**calibration_view.to_json(evidence.episodes), "settles_at": SETTLED_RESULTS}
@@ -45,7 +44,7 @@ def render(
         "types": TYPES,
         "confidences": CONFIDENCES,
         **lessons_json.to_json(lessons, concerns),
-        "changes": scrubbed(changes_json.to_json(evidence, progress)),
+        "changes": scrubbed(changes_json.to_json(evidence, verdicts)),
         "calibration": scrubbed(calibration),
     }
     styles = [_asset(f"{name}.css") for name in _STYLES]

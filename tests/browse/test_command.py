@@ -112,6 +112,18 @@ def test_the_risk_view_has_the_verdicts_of_risk_each(fresh):
     assert changes["Call out"]["signals"][0].startswith("client.py:1 ")
 
 
+def test_commits_that_there_is_no_time_to_read_say_so(fresh, monkeypatch):
+    for days, name in ((2, "old"), (1, "new")):
+        fresh.write(f"{name}.py", "requests.get(url, verify=False)\n")
+        commit_all(fresh, days, name)
+    monkeypatch.setattr("reflectgit.browse.changes_json._READING_SECONDS", 1e-9)
+    done = fresh.reflect("browse", "--no-open")
+    changes = {change["subject"]: change for change in data_of(done.stdout.strip())["changes"]}
+    assert changes["new"]["signals"]
+    assert changes["old"]["reason"] == "no sensitive paths; its lines were not read"
+    assert "were not read. Each run reads more" in done.stderr
+
+
 def test_rules_are_in_words_and_private_counts_only_when_asked_for(fresh):
     plant_lesson(fresh, "pnpm", "Use pnpm", front="forbid_command: [npm ci]\nenforce: warn")
     tally.record(Repo(fresh.root), "stopped", ["pnpm", "pnpm"], 1)

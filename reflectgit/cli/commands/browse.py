@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
 from reflectgit.base.text import plural
-from reflectgit.browse import attention, lesson_details, open_browser, page
+from reflectgit.browse import attention, changes_json, lesson_details, open_browser, page
 from reflectgit.cli import learning_options, options
 from reflectgit.exporting import targets
 from reflectgit.exporting.selection import Selection
@@ -43,7 +43,13 @@ def run(args: Namespace, console: Console) -> None:
         if args.counts:
             lessons = lesson_details.with_private_counts(repo, lessons)
         concerns = attention.concerns(evidence, lessons)
-        text = page.render(evidence, lessons, concerns, options.progress)
+        verdicts = changes_json.verdicts(evidence, options.progress)
+        text = page.render(evidence, lessons, concerns, verdicts)
+    if verdicts.unread:
+        unread = (
+            f"to save time, the lines of {plural(verdicts.unread, 'older commit')} were not read"
+        )
+        options.warn([f"{unread}. Each run reads more, and `git reflect risk --each` reads all"])
     if private := sum(not lesson.entry.is_shared for lesson in lessons):
         options.warn([f"the page holds {plural(private, 'private lesson')}. Mind who gets it"])
     if args.counts:
