@@ -25,8 +25,16 @@ def row(lesson: Lesson, width: int) -> Line:
     """Show a draft on one line. Only a terminal has a `width`."""
     rule = "  [rule]" if lesson.rules else ""
     warning = "  [warning]" if lesson.warnings else ""
-    source = f"  {clip(lesson.source.rpartition('/')[2], _SOURCE_CHARS)}".rstrip()
+    source = f"  {_short(lesson.source)}".rstrip()
     room = width - len(f"{lesson.id}  {rule}{warning}{source}") if width else _TITLE_CHARS.stop
     title = clip(lesson.title, max(room, _TITLE_CHARS.start))
     marks = Styled(rule, CYAN), Styled(warning, RED), Styled(source, DIM)
     return Styled(lesson.id, YELLOW), f"  {title}", *marks
+
+
+def _short(source: str) -> str:
+    """Keep the file's own folder if it fits, since many folders have a `CLAUDE.md`."""
+    with_folder = "/".join(source.split("/")[-2:])
+    if len(with_folder) <= _SOURCE_CHARS:
+        return with_folder
+    return clip(source.rpartition("/")[2], _SOURCE_CHARS)

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 
+from reflectgit.lesson.titles import plain
+
 Kind = Literal["heading", "paragraph", "bullet", "step", "code", "table", "comment"]
 BOLD_LEVEL = 7
 
@@ -52,11 +54,19 @@ class Block(NamedTuple):
         return range(self.line, self.line + self.raw.count("\n") + 1)
 
     @property
+    def title(self) -> str:
+        """A heading without its emphasis, wherever in it that is."""
+        return plain(plain(self._heading).strip("* "))
+
+    @property
+    def _heading(self) -> str:
+        return re.sub(r"^#+\s+|\s#+$", "", self.raw.partition("\n")[0].strip())
+
+    @property
     def text(self) -> str:
         """The block without its marker. What is nested in an item is a paragraph of its own."""
         if self.kind == "heading":
-            typed = re.sub(r"^#+\s+|\s#+$", "", self.raw.partition("\n")[0].strip())
-            return re.sub(r"^\*\*([^*]+)\*\*", r"\1", typed).strip("* ")
+            return re.sub(r"^\*\*([^*]+)\*\*", r"\1", self._heading).strip("* ")
         if not self.is_item:
             return self.raw
         lines = _ITEM.sub("", self.raw, count=1).split("\n")

@@ -67,7 +67,7 @@ def read(
     silent = title if title and not _title_governs(title.text, titled) else None
     preambles: dict[tuple[Block, ...], list[str]] = {}
     for (headings, blocks), is_entry in page_layout.entries(sections, of_lessons):
-        context = [plain(head.text) for head in headings if head != silent and head.text]
+        context = [head.title for head in headings if head != silent and head.text]
         notes = [condition] if condition else []
         notes += (note for n in range(len(headings)) for note in preambles.get(headings[:n], ()))
         if is_entry and context:

@@ -49,6 +49,10 @@ def lines(
     summary += f" from {plural(len(report.files), 'file')}" if report.files else ""
     summary += f", {report.redacted:,} with something redacted" if report.redacted else ""
     yield [Styled(f"{summary}.", BOLD)]
+    if is_bare and not report.files:
+        yield "No instruction file, decision record or other tool's store was found. Give a PATH."
+    if not dry_run and (ruled := sum(bool(lesson.rules) for lesson in report.drafts)):
+        yield f"{ruled:,} of them can already stop an agent's call, once: see `git reflect guard`."
     if report.skips:
         yield f"Skipped {len(report.skips):,}:"
     for reason, count in _counts(report):

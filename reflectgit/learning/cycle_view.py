@@ -77,6 +77,6 @@ def _footer(cycle: Cycle) -> Iterator[str]:
     cadence = "First cycle" if gap is None else f"Cadence: {gap:.1f} days"
     unusual = [f"{d.name} for {kind}" for kind, d in cycle.depth.items() if d.name != "standard"]
     depth = f" Suggested depth: {', '.join(unusual)}." if unusual else ""
-    yield f"{cadence}. Yield: {plural(cycle.artifacts, 'artifact')} from {len(MODES)} modes.{depth}"
+    yield f"{cadence}. New drafts, goals and applied proposals: {cycle.artifacts:,}.{depth}"
     if cycle.calibration.n:  # until then there is nothing to automate
         yield experiments_view.gate(cycle.experiments)

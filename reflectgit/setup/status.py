@@ -7,6 +7,7 @@ from reflectgit.base.errors import Problem
 from reflectgit.base.layout import STORE
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
+from reflectgit.guardrails import in_force
 from reflectgit.lesson import entities
 from reflectgit.lesson.library import Library
 from reflectgit.search.segments import Segments
@@ -28,6 +29,7 @@ class Status(NamedTuple):
     lessons: int
     retired: int
     superseded: int
+    rules: int  # the lessons and drafts whose rules are in force
     drafts: int
     outbox: list[outbox.OutboxItem]
     elsewhere: int  # the outbox items of other branches and worktrees
@@ -57,6 +59,7 @@ def read_status(repo: Repo) -> Status:
         lessons=counts["active"],
         retired=counts["retired"],
         superseded=counts["superseded"],
+        rules=len({guard.lesson.id for guard in in_force.load(repo).guards()}),
         drafts=counts["draft"],
         outbox=items["waiting"],
         elsewhere=len(items["elsewhere"]),

@@ -1,7 +1,7 @@
 from reflectgit.base import ids
 from reflectgit.git.change import FileChange
 from reflectgit.git.revisions import Commit
-from reflectgit.importing.formats.commits import lesson_of_revert
+from reflectgit.importing.formats.commits import lesson_of_fix, lesson_of_revert
 from tests.importing.drafted import anchors, drafts, titles
 from tests.sandbox import TOKEN
 
@@ -63,3 +63,10 @@ def test_any_revert_gives_a_draft():
     deleted = [FileChange("src/new/a.py", "D"), FileChange(".reflect/lessons/a.md", "D")]
     lesson = lesson_of_revert(Commit("a" * 40, (), 0, ""), deleted)
     assert (lesson.title, anchors(lesson)) == ("Commit aaaaaaaaaaaa", ["src/new/"])
+
+
+def test_a_squash_does_not_say_its_subject_twice_nor_keep_its_emoji():
+    subject, cause = "🐛 fix(cli): close the pool", "It hung because of a socket."
+    commit = Commit("a" * 40, (), 0, f"{subject} (#7)\n\n* {subject}\n\n{cause}", 0)
+    lesson = lesson_of_fix(commit, [])
+    assert (lesson.title, lesson.body) == ("Fix in cli: close the pool (#7)", cause)

@@ -1,5 +1,6 @@
 """Instructions arrive with their rules, and stores keep theirs."""
 
+from reflectgit.guardrails.wording import new_rules_notice
 from tests.importing.drafted import anchors, drafts
 
 PUSH = "Never run `git push --force`"
@@ -60,3 +61,13 @@ def test_a_held_draft_is_exported_for_no_agent(fresh):
         assert fresh.json("export", "--drafts", "--format", name)["lessons"] == []
     assert "stranger's words" in fresh.reflect("export", "--drafts", "--skill", "a", status=1).text
     assert '"held": true' in fresh.reflect("export", "--drafts", "--format", "jsonl").text
+
+
+def test_import_says_what_it_found_and_that_a_rule_holds_at_once(fresh):
+    assert "No instruction file" in fresh.reflect("import").stdout
+    fresh.write("web/AGENTS.md", "## **CRITICAL** Markup **CRITICAL**\n- Never use `innerHTML`\n")
+    printed = fresh.reflect("import").stdout
+    assert "CRITICAL Markup CRITICAL: Never use `innerHTML`  [rule]  web/AGENTS.md:2" in printed
+    assert "1 of them can already stop an agent's call" in printed
+    assert fresh.json("status")["rules"] == 1
+    assert new_rules_notice(list(drafts(fresh).values())).count("`innerHTML` (in web/).") == 1

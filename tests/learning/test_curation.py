@@ -142,6 +142,8 @@ def test_lint_and_cross_references(repo, hooks):
         repo.write(f".reflect/lessons/f{n}/l{n}.md", f"# Topic{'abcdefghi'[n] * 3}")
     for n in range(11):
         repo.write(f".reflect/events/{n}.json", event("confirm", "b", 2))
+        repo.write(f".reflect/events/c{n}.json", event("confirm", "c", 2))
+    plant_lesson(repo, "c", "Use pnpm", 3, front="forbid_command: [npm]")
     year = Year(seed=0)
     for n in range(5):  # sessions, as the hooks see them or as a teammate's records tell of them
         if hooks:

@@ -55,6 +55,8 @@ def _lines(status: Status) -> Iterator[Line]:
     aside = {"retired": status.retired, "superseded": status.superseded}
     others = "".join(f", {count:,} {name}" for name, count in aside.items() if count)
     yield row("lessons", f"{status.lessons:,} active{others}")
+    if status.rules:
+        yield row("rules", f"in {plural(status.rules, 'lesson')}", "git reflect guard")
     yield row("entities", f"in {status.with_entities:,} of {plural(status.lessons, 'lesson')}")
     is_ready = status.index_health == "ready"
     yield row("index", status.index_health, "" if is_ready else "the next recall sees to it")
@@ -64,7 +66,7 @@ def _lines(status: Status) -> Iterator[Line]:
     yield row("queue", waiting, "git reflect drain --force" if stuck else "")
     carried = "the next commit carries it, or: git reflect commit" if status.outbox else ""
     yield row("outbox", outbox_summary(status.outbox) or "empty", carried)
-    if status.uncommitted:
+    if set(status.uncommitted) - {item.target for item in status.outbox}:
         changed = plural(len(status.uncommitted), "file")
         yield row("uncommitted", f"{changed} under .reflect/", "git reflect commit")
     if status.elsewhere:

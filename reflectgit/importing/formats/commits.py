@@ -70,7 +70,9 @@ def lesson_of_revert(commit: Commit, changes: list[FileChange]) -> Lesson:
 
 
 def lesson_of_fix(commit: Commit, changes: list[FileChange]) -> Lesson:
-    title = re.sub(r"(?i)^(?:bug)?fix(?:\(([^)]*)\))?!?: *", _scope_or_fix, commit.subject)
+    title = re.sub(
+        r"(?i)^(?:[^\w\s]{1,2} )?(?:bug)?fix(?:\(([^)]*)\))?!?: *", _scope_or_fix, commit.subject
+    )
     return _lesson(commit, changes, title, _explanation(commit), "fix")
 
 
@@ -173,6 +175,8 @@ def _is_code(path: str) -> bool:
 def _explanation(commit: Commit) -> str:
     """The body without trailers and quoted messages. It is redacted before anything cuts it."""
     body = commit.message.partition("\n")[2].partition("Original change's description:")[0]
+    squashed = re.sub(r" \(#\d+\)$", "", commit.subject)  # a squash lists its first subject again
+    body = body.lstrip("\n").removeprefix(f"* {squashed}\n")
     body = re.sub(r"(?m)^[ \t]+$", "", re.sub(_BOILERPLATE, "", body.replace("\r", "")))
     return policy.redact(re.sub(r"\n{3,}", "\n\n", body).strip())
 

@@ -82,7 +82,8 @@ def remarks(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> list[Remar
     for entry, use in stats.items():
         touched = evidence.now - use.untouched_days * dates.DAY
         sessions = max(len(times) - bisect_right(times, touched) for times in clocks)
-        if use.retrievals > _USES and sessions >= _SESSIONS:
+        # A rule that is wrong shows in its overrides, which curation reads.
+        if use.retrievals > _USES and sessions >= _SESSIONS and not entry.has_rules:
             uses = use.retrievals
             message = (
                 f"used {uses} times, and not updated for {sessions} sessions. Is it still right?"
