@@ -35,6 +35,7 @@ def has(pattern):
         ("can you add to CLAUDE.md that sudo is banned?", "forbid_command", ["sudo"]),
         ("Never:\n- run `a b`\n- use sudo", "forbid_command", ["a b", "sudo"]),
         ("The gen folder is generated. Don't edit it.", "protect", ["gen/"]),
+        ("You edited uv.lock again. Stop doing that.", "protect", ["uv.lock"]),
         ("never edit api.py or uv.lock", "protect", ["**/api.py", "uv.lock"]),
         ("Never commit without running `a && b c`", "require_command", ["a", "b c"]),
         ("Update CHANGELOG.md with every change", "require_change", ["CHANGELOG.md"]),

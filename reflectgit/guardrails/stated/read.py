@@ -129,9 +129,12 @@ def _reading(said: list[_Sentence], at: int, exists: Exists) -> Reading:
         return clauses.read(ban, [], exists)
     previous = said[at - 1].skeleton if at else Skeleton("", [])
     earlier = previous.named_in(previous.text)
+    sentence = said[at].skeleton
+    if re.search(r"\byou (?:\w+ )?(?:hand-)?(?:edited|changed|modified|touched) @", previous.text):
+        sentence = sentence._replace(text=re.sub(r"\bdo(ing)? that\b", r"edit\1 that", text))
     if not earlier and at and (folder := re.search(r"(\S+) (?:folder|directory)", previous.text)):
         earlier = skeleton(f"{folder[1]}/").named_in("@0") if folder[1].isalnum() else []
-    return clauses.read(said[at].skeleton, earlier, exists)
+    return clauses.read(sentence, earlier, exists)
 
 
 def _looks_lasting(said: list[_Sentence], at: int) -> bool:
