@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from reflectgit.anchors.locator import Locator
@@ -9,6 +10,7 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.base.globs import PathSet
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.snapshot import PASSAGES, Served
 
 
 class Applying(NamedTuple):
@@ -38,8 +40,19 @@ def anchored_to(entries: Iterable[Entry], paths: Sequence[str], locator: Locator
     wanted = PathSet([path.rstrip("/") for path in paths])
     folders = tuple(path.removeprefix("./") for path in paths if path.endswith("/"))
 
+    def first_under(anchored: str) -> str:
+        return wanted.first(anchored) or (anchored if anchored.startswith(folders) else "")
+
+    if isinstance(entries, Served):  # pass over the anchors that are plainly on other files
+        groups = (
+            numbers
+            for path, numbers in entries.by_anchor.items()
+            if path == PASSAGES or first_under(path) or not locator.is_on_disk(path)
+        )
+        entries = list(map(entries.__getitem__, sorted(set(chain.from_iterable(groups)))))
+
     def match(entry: Entry, anchored: str) -> Applying | None:
-        path = wanted.first(anchored) or (anchored if anchored.startswith(folders) else "")
+        path = first_under(anchored)
         return Applying(entry, path, path == anchored) if path else None
 
     applying = []

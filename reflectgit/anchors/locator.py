@@ -1,16 +1,15 @@
 """Say where each anchor's code is now."""
 
+import os
 import time
 from collections.abc import Collection
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Protocol
 
 from reflectgit.anchors.anchor_cache import AnchorCache, PassageMatch, Search
-from reflectgit.anchors.trees import Tree, WorkTree
 from reflectgit.base.errors import GitError
 from reflectgit.base.globs import is_glob
 from reflectgit.base.text import squeezed
-from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Located
@@ -18,6 +17,7 @@ from reflectgit.store import places
 
 if TYPE_CHECKING:
     from reflectgit.anchors.passages import Baseline
+    from reflectgit.anchors.trees import Tree
 
 HOOK_SECONDS = 1.0
 
@@ -62,7 +62,7 @@ class Locator:
     def locate(self, entry: Anchored, anchor: Anchor) -> Located:
         if not entry.is_about_this_repo:  # its paths are another repository's
             return Located(anchor, "fresh", anchor.path, anchor.lines)
-        if not anchor.narrow and self.tree.has(anchor.path):
+        if not anchor.narrow and (self.is_on_disk(anchor.path) or self.tree.has(anchor.path)):
             return Located(anchor, "fresh", anchor.path)
         match = PassageMatch("gone", certain=is_glob(anchor.path) and not anchor.blob)
         if anchor.narrow and (blob := self.tree.blob(anchor.path)):
@@ -86,6 +86,10 @@ class Locator:
             return anchor.path
         return self.locate(entry, anchor).path
 
+    def is_on_disk(self, path: str) -> bool:
+        """Whether a path is plainly still there, which needs neither the tree nor the cache."""
+        return not self._commit and os.path.lexists(f"{self._repo.root}/{path}")
+
     def lines_in(
         self, entry: Anchored, anchor: Anchor, path: str, text: str
     ) -> tuple[int, int] | None:
@@ -103,7 +107,9 @@ class Locator:
         return squeezed("".join(lines[first - 1 : last]))
 
     @cached_property
-    def tree(self) -> Tree:
+    def tree(self) -> "Tree":
+        from reflectgit.anchors.trees import Tree, WorkTree
+
         if self._commit:
             return Tree(self._repo, self._commit)
         return WorkTree(self._repo, self._cache.stamps)
@@ -114,6 +120,8 @@ class Locator:
 
     @cached_property
     def _shallow(self) -> bool:
+        from reflectgit.git import revisions
+
         return revisions.is_shallow(self._repo)
 
     def _key(self, entry: Anchored, anchor: Anchor) -> tuple[object, ...]:

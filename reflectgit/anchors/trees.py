@@ -10,7 +10,7 @@ from reflectgit.base.errors import MalformedError
 from reflectgit.base.globs import PathSet, is_glob
 from reflectgit.base.ids import blob_id
 from reflectgit.base.layout import STORE, in_store
-from reflectgit.git import index, objects, worktree
+from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
 from reflectgit.store.stamps import stamp_of
@@ -82,11 +82,15 @@ class WorkTree(Tree):
 
     @cached_property
     def files(self) -> dict[str, str]:
+        from reflectgit.git import index
+
         listed = index.blobs(self.repo) | self.dirty
         return {path: blob for path, blob in listed.items() if blob}
 
     @cached_property
     def dirty(self) -> dict[str, str]:
+        from reflectgit.git import worktree
+
         changed = worktree.status(self.repo, f":!{STORE}")
         return {path: self._on_disk(path) for path in changed if not in_store(path)}
 

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import NotARepositoryError
-from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import view
 from reflectgit.lesson.library import Library
@@ -96,6 +95,8 @@ def open_library(
 ) -> Library:
     repo = open_repo(args)
     if getattr(args, "branch", None) is not None:
+        from reflectgit.git import revisions
+
         library = Library.of_commit(repo, revisions.resolve(repo, args.branch))
     else:
         library = Library.of_work_tree(repo, private=private, progress=progress)

@@ -23,11 +23,14 @@ class _Saved(NamedTuple):
     clues: Any
 
 
-def load(repo: Repo, *, afresh: bool = False) -> RuleBook:
-    """Load HEAD's rules, the work tree's and this user's. `afresh` looks at every lesson's file."""
+def load(repo: Repo, *, afresh: bool = False, sweep: bool = True) -> RuleBook:
+    """Load HEAD's rules, the work tree's and this user's. `afresh` looks at every lesson's file.
+
+    So does a `sweep` of a large store, if the last one is too long ago.
+    """
     file = places.local(repo, "index", "rules")
     saved = _Saved(*fields) if not afresh and (fields := cache.load(file)) else None
-    if saved and _is_current(repo, saved):
+    if saved and _is_current(repo, saved, sweep):
         if saved.head == repo.head:
             return RuleBook(saved.packed, saved.clues)
         if saved.lessons_tree == _lessons_tree(repo):  # as after most commits
@@ -50,9 +53,9 @@ def load(repo: Repo, *, afresh: bool = False) -> RuleBook:
     return book
 
 
-def _is_current(repo: Repo, saved: _Saved) -> bool:
+def _is_current(repo: Repo, saved: _Saved, sweep: bool) -> bool:
     start, end = saved.good_between
-    if saved.folders != _folders(repo) or not start <= time.time() < end:
+    if saved.folders != _folders(repo) or (sweep and not start <= time.time() < end):
         return False
     return all(stamp and stamp == stamp_at(path) for path, stamp in saved.stamps.items())
 

@@ -4,7 +4,7 @@ import os
 from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.base.errors import Problem, ReflectError
 from reflectgit.base.ids import blob_id, digest, find_by_prefix
@@ -19,8 +19,11 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.listing import LINK_FAULT, MARKDOWN, Listing, scan
 from reflectgit.lesson.model import LessonRef, Origin, Status
 from reflectgit.lesson.parse_cache import ParseCache, catalog_file
-from reflectgit.store import cache, copies, events, files, outbox, places
+from reflectgit.store import cache, copies, events, files, places
 from reflectgit.store.events import Event
+
+if TYPE_CHECKING:
+    from reflectgit.store.outbox_item import Kind
 
 
 class Replacement(NamedTuple):
@@ -229,7 +232,7 @@ class Library:
             snapshot.save(
                 file, key, [*self._entries, *self.broken], served, self._cache.packed, facts
             )
-            self.served = snapshot.Served(key, range(len(served)), served.__getitem__)
+            self.served = snapshot.Served.of(key, served)
 
     def _restore(self, saved: snapshot.Snapshot) -> None:
         broken, self.superseded, problems = saved.facts
@@ -282,7 +285,11 @@ class Library:
     def _rescue(self, waiting: list[_Waiting]) -> bool:
         """Look after the lessons that this clone wrote, and say if the drafts may have changed."""
         if not copies.exist(self.repo):
-            copies.start(self.repo, (item.target for item in outbox.everything(self.repo, "note")))
+            if _has_queued(self.repo, "note"):
+                from reflectgit.store import outbox
+
+                notes = outbox.everything(self.repo, "note")
+                copies.start(self.repo, (item.target for item in notes))
             return False
         from reflectgit.lesson import rescue
 
@@ -334,12 +341,7 @@ def _files_of(repo: Repo, private: bool) -> _Files:
     personal = folder(places.user_store(LESSONS), "user")
     if repo.root == os.path.realpath(places.user_store()):
         return _Files("", [personal], {}, [], [])
-    waiting = [
-        _Waiting(item.file, item.target, data)
-        for item in outbox.waiting(repo, "lesson")
-        if not os.path.exists(repo.path(item.target))
-        and (data := files.read_bytes(item.file)) is not None
-    ]
+    waiting = _waiting(repo)
     own = []
     if private:
         sources = places.private(repo, "sources")
@@ -350,6 +352,24 @@ def _files_of(repo: Repo, private: bool) -> _Files:
         return _Files(link, [], {}, waiting, own)
     team = [folder(repo.path(LESSONS), "repo")]
     return _Files("", team, objects.skipped_files(repo, LESSONS), waiting, own)
+
+
+def _waiting(repo: Repo) -> list[_Waiting]:
+    if not _has_queued(repo, "lesson"):
+        return []
+    from reflectgit.store import outbox
+
+    return [
+        _Waiting(item.file, item.target, data)
+        for item in outbox.waiting(repo, "lesson")
+        if not os.path.exists(repo.path(item.target))
+        and (data := files.read_bytes(item.file)) is not None
+    ]
+
+
+def _has_queued(repo: Repo, kind: "Kind") -> bool:
+    """Look into the outbox without importing its modules, since it is mostly empty."""
+    return any(name.startswith(kind) for name in files.names_in(places.private(repo, "outbox")))
 
 
 def _likely_id(entry: Entry) -> str:

@@ -2,7 +2,7 @@
 
 import marshal
 from array import array
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, overload
@@ -13,8 +13,9 @@ from reflectgit.lesson.packing import unpack
 from reflectgit.lesson.parse_cache import LessonSummary
 from reflectgit.store import cache
 
-# The file's appendix is a run of parts: these three, a row for each entry, and their lessons.
-_SERVED, _KEYS, _PATHS, _FIRST_ROW = range(4)
+# The file's appendix is a run of parts: these four, a row for each entry, and their lessons.
+_SERVED, _KEYS, _PATHS, _ANCHORS, _FIRST_ROW = range(5)
+PASSAGES = "\0"  # in `Served.by_anchor`, stands for all anchors on lines and symbols
 _PACKED = LessonSummary._fields.index("packed")
 
 
@@ -39,11 +40,20 @@ def save(
         array("i", map(numbers.__getitem__, served)).tobytes(),
         marshal.dumps([entry.key for entry in entries], 2),
         marshal.dumps([entry.path for entry in entries], 2),
+        marshal.dumps(_by_anchor(served), 2),
         *rows,
         *lessons,
     ]
     starts = array("q", accumulate(map(len, parts), initial=0))
     cache.save(file, (key, len(entries), facts), b"".join([*parts, starts.tobytes()]))
+
+
+def _by_anchor(served: Iterable[Entry]) -> dict[str, list[int]]:
+    numbers: dict[str, list[int]] = {}
+    for number, entry in enumerate(served):
+        for anchor in entry.anchors if entry.is_anchored else ():
+            numbers.setdefault(PASSAGES if anchor.narrow else anchor.path, []).append(number)
+    return numbers
 
 
 def load(file: str, key: str) -> "Snapshot | None":
@@ -61,24 +71,23 @@ class Snapshot:
 
     def entry(self, number: int) -> Entry:
         if (entry := self._entries[number]) is None:
-            row = _FIRST_ROW + number
-            path, blob, origin, store, summary = marshal.loads(self._parts(row, row + 1))
+            path, blob, origin, store, summary = self._value(_FIRST_ROW + number)
             entry = self._entries[number] = Entry(path, blob, origin, store, summary, self._lesson)
         return entry
 
     def served(self) -> "Served":
-        return Served(self.key, self._parts(_SERVED, _SERVED + 1).cast("i"), self.entry)
+        numbers = self._parts(_SERVED, _SERVED + 1).cast("i")
+        return Served(self.key, numbers, self.entry, lambda: self._value(_ANCHORS))
 
     def by_id(self, among: int) -> Mapping[str, Entry]:
         """Map the key of each of the first entries to the first entry that has it."""
-        return _Lookup(lambda: self._names(_KEYS)[:among], self.entry)
+        return _Lookup(lambda: self._value(_KEYS)[:among], self.entry)
 
     def by_path(self) -> Mapping[str, Entry]:
-        return _Lookup(lambda: self._names(_PATHS), self.entry)
+        return _Lookup(lambda: self._value(_PATHS), self.entry)
 
-    def _names(self, part: int) -> list[str]:
-        names: list[str] = marshal.loads(self._parts(part, part + 1))
-        return names
+    def _value(self, part: int) -> Any:
+        return marshal.loads(self._parts(part, part + 1))
 
     def _lesson(self, summary: LessonSummary) -> Lesson:
         return unpack(self._parts(*summary.packed))
@@ -88,10 +97,35 @@ class Snapshot:
 
 
 class Served(Sequence[Entry]):
-    """The served lessons. Two with the same `key` hold the same lessons in the same order."""
+    """The served lessons. Two with the same `key` hold the same lessons in the same order.
 
-    def __init__(self, key: str, numbers: Sequence[int], entry: Callable[[int], Entry]) -> None:
-        self.key, self._numbers, self._entry = key, numbers, entry
+    The key is empty if they are not from a snapshot.
+    """
+
+    def __init__(
+        self,
+        key: str,
+        numbers: Sequence[int],
+        entry: Callable[[int], Entry],
+        by_anchor: Callable[[], dict[str, list[int]]],
+    ) -> None:
+        self.key, self._numbers, self._entry, self._by_anchor = key, numbers, entry, by_anchor
+        self._handed_out: dict[Entry, int] = {}
+
+    @classmethod
+    def of(cls, key: str, entries: Sequence[Entry]) -> "Served":
+        return cls(key, range(len(entries)), entries.__getitem__, lambda: _by_anchor(entries))
+
+    @cached_property
+    def by_anchor(self) -> dict[str, list[int]]:
+        """Map each anchored file, folder or glob to the indexes of its lessons."""
+        return self._by_anchor()
+
+    def index_of(self, entry: Entry) -> int | None:
+        """Find an entry. One that was taken by its index is found without reading the others."""
+        if entry not in self._handed_out and len(self._handed_out) < len(self):
+            self._handed_out = {each: at for at, each in enumerate(self)}
+        return self._handed_out.get(entry)
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -106,7 +140,9 @@ class Served(Sequence[Entry]):
     def __getitem__(self, at: int | slice) -> Entry | list[Entry]:
         if isinstance(at, slice):
             return list(map(self._entry, self._numbers[at]))
-        return self._entry(self._numbers[at])
+        entry = self._entry(self._numbers[at])
+        self._handed_out[entry] = at % len(self._numbers)
+        return entry
 
 
 class _Lookup(Mapping[str, Entry]):

@@ -20,11 +20,9 @@ from reflectgit.base.progress import Progress, quietly
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor
-from reflectgit.search import edits, terms
+from reflectgit.lesson.snapshot import Served
+from reflectgit.search import edits
 from reflectgit.search.edits import Change, Edit
-from reflectgit.search.index import Index
-from reflectgit.search.matching import match_scored
-from reflectgit.search.ranking import Scorer
 
 # The anchored lines or symbol changed; the file; a folder or glob; or the rest of their file.
 Closeness = Literal["passage", "file", "folder", "nearby"]
@@ -85,7 +83,7 @@ def _by_anchors(
     sharing = Counter(places.values())
     has_history = change.base and applying
     commits = edits.recent_commits(library.repo, change.base) if has_history else Counter()
-    anchored = sum(entry.is_anchored for entry in library.served)
+    anchored = _count_anchored(library.served) if has_history else 0
 
     @cache
     def commits_on(anchor: str) -> int:
@@ -103,6 +101,12 @@ def _by_anchors(
             crowd = max(crowd, anchored * busy / _BUSY_COMMITS)
         worth, room = _WORTH[closeness]
         yield Fit(entry, path, worth * min(1, room / crowd), is_anchored=True)
+
+
+def _count_anchored(entries: Sequence[Entry]) -> int:
+    if isinstance(entries, Served):
+        return len(set().union(*entries.by_anchor.values()))
+    return sum(entry.is_anchored for entry in entries)
 
 
 def _closest(
@@ -139,6 +143,11 @@ def _by_words(
     written = [edit for edit in changed if edit.text.strip()][: edits.MOST_FILES]
     if not written or not library.served:
         return []
+    from reflectgit.search import terms
+    from reflectgit.search.index import Index
+    from reflectgit.search.matching import match_scored
+    from reflectgit.search.ranking import Scorer
+
     most = min(_EDIT_TERMS, _CHANGE_TERMS // len(written))
     best: dict[Entry, Fit] = {}
     with closing(Index(library.repo, library.served, progress, library.wait_for_index)) as index:
@@ -159,6 +168,8 @@ def _by_words(
 
 
 def _query(edit: Edit, most: int) -> Counter[str]:
+    from reflectgit.search import terms
+
     counts = Counter(terms.of_text(edit.text[:_EDIT_CHARS]))
     telling = heapq.nlargest(most, counts, key=lambda t: (t not in terms.EVERYDAY, counts[t]))
     return Counter({term: counts[term] for term in telling})

@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.base.layout import in_store
-from reflectgit.git import patches
-from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import CommitRange
+
+if TYPE_CHECKING:
+    from reflectgit.git.change import FileChange
+    from reflectgit.git.patches import ChangedLine
+    from reflectgit.git.revisions import CommitRange
 
 RECENT_COMMITS = 100
 MOST_FILES = 20  # whose words are read
@@ -43,9 +45,11 @@ class Change(NamedTuple):
 
 
 def of_diff(
-    repo: Repo, changes: Iterable[FileChange], commits: CommitRange | None = None
+    repo: Repo, changes: "Iterable[FileChange]", commits: "CommitRange | None" = None
 ) -> Change:
     """Read a range's change, or else the staged one. Of many files, the largest edits of code."""
+    from reflectgit.git import patches
+
     changes = [change for change in changes if not in_store(change.path)]
     typed = [change for change in changes if 0 < change.added + change.deleted <= _MOST_LINES]
     typed.sort(key=lambda change: (not is_code(change.path), -change.added - change.deleted))
@@ -67,7 +71,7 @@ def recent_commits(repo: Repo, base: str) -> Counter[str]:
     return Counter(repo.ask(*listing, *plainly, base, "--").split("\0"))
 
 
-def _edit(path: str, changed: Iterable[patches.ChangedLine]) -> Edit:
+def _edit(path: str, changed: "Iterable[ChangedLine]") -> Edit:
     new, old, added, cuts = list[str](), list[str](), list[int](), list[int]()
     for line in changed:
         if line.added:

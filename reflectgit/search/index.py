@@ -3,8 +3,9 @@
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain
 
 from reflectgit.base.errors import NotIndexedError
@@ -43,7 +44,7 @@ class Index:
         progress: Progress = quietly,
         wait_for_index: bool = True,
     ) -> None:
-        self._entries = entries
+        self._entries = entries if isinstance(entries, Served) else Served.of("", entries)
         self._segments = Segments(repo)
         self._open: list[tuple[SegmentReader, int]] = []  # each with its first position
         self._places: list[tuple[str, int, int]] = []  # their names, checksums and first positions
@@ -52,7 +53,7 @@ class Index:
         self.lengths = array("i")
         self._hidden: set[int] = set()
 
-        key = entries.key if isinstance(entries, Served) else ""
+        key = self._entries.key
         file = places.local(repo, "index", "positions")
         if not (key and self._restore(file, key)):
             self._gather(progress, wait_for_index)
@@ -65,8 +66,18 @@ class Index:
     def entry(self, position: int) -> Entry:
         return self._entries[self.numbers[position]]
 
-    def positions(self) -> list[int]:
-        return [at for at, number in enumerate(self.numbers) if number != _HIDDEN]
+    @cached_property
+    def positions(self) -> dict[int, int]:
+        """Map each visible lesson's index in `entries` to its position."""
+        positions = dict(zip(self.numbers, range(len(self.numbers)), strict=True))
+        positions.pop(_HIDDEN, None)
+        return positions
+
+    def positions_of(self, entries: Iterable[Entry]) -> list[int]:
+        """List some lessons' positions, in the order that the index was given them."""
+        numbers = {self._entries.index_of(entry) for entry in entries}
+        known = (n for n in numbers if n is not None and n in self.positions)
+        return [self.positions[number] for number in sorted(known)]
 
     def postings(self, term: str) -> Holders:
         """How often each visible lesson holds the term."""

@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from itertools import compress
+from math import inf
 from typing import NamedTuple
 
 from reflectgit.lesson.entry import Entry
@@ -38,7 +38,7 @@ class Matches(NamedTuple):
 
 def cosines_in(index: Index, meaning: Meaning, text: str) -> list[float] | None:
     """Give the text's cosine with the lesson at each position, if the model can."""
-    positions = index.positions()
+    positions = index.positions.values()
     found = meaning([index.entry(at) for at in positions], text)
     if found is None:
         return None
@@ -79,20 +79,17 @@ def match_scored(
 ) -> Matches:
     """Give the `pool` best lessons, best first, and those of `also` that match at all."""
     scores = scorer.scores() if cosines is None else _fused(scorer.scores(), cosines)
-    matching = list(compress(range(len(scores)), scores))
     if admits:
-        matching = [at for at in matching if admits(index.entry(at))]
+        scores = [s if s and admits(index.entry(at)) else 0.0 for at, s in enumerate(scores)]
 
     def rank(at: int) -> tuple[float, bool, str]:
         # Ties are cut by path, since the order of a folder's listing is the file system's whim.
         entry = index.entry(at)
         return -scores[at], not entry.is_shared, entry.path
 
-    least = min(heapq.nlargest(pool, map(scores.__getitem__, matching)), default=0.0)
-    chosen = sorted((at for at in matching if scores[at] >= least), key=rank)[:pool]
-    if wanted := set(also):
-        also_matching = (at for at in matching if index.entry(at) in wanted)
-        chosen += sorted(also_matching, key=index.numbers.__getitem__)[:pool]
+    least = min(filter(None, heapq.nlargest(pool, scores)), default=inf)
+    chosen = sorted([at for at, score in enumerate(scores) if score >= least], key=rank)[:pool]
+    chosen += [at for at in index.positions_of(also) if scores[at]][:pool]
 
     gate, best = Gate(scorer), {}
     for at in chosen:
@@ -104,7 +101,7 @@ def match_scored(
         cosine = None if cosines is None else cosines[at]
         words = {term: scorer.weight(term) * amount for term, amount in presence.items()}
         best[index.entry(at)] = Match(scores[at], words, gate.relevance(presence, cosine), cosine)
-    return Matches(best, len(matching))
+    return Matches(best, len(scores) - scores.count(0.0))
 
 
 def _passage_factor(entry: Entry, match: Match, scorer: Scorer) -> float:

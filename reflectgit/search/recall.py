@@ -25,6 +25,8 @@ from reflectgit.search.matching import Match, Matches, Meaning, cosines_in, matc
 if TYPE_CHECKING:
     from reflectgit.search.edits import Change
     from reflectgit.search.related import Link
+else:  # a quoted type in a named tuple starts Python's compiler, for over a millisecond
+    Change = object
 
 DEFAULT_LIMIT = 5
 # Boosts are bounded, so only the lessons near the top can gain by them.
@@ -46,7 +48,7 @@ class Question(NamedTuple):
     skip: Collection[str] = ()  # ids
     origins: Collection[str] = ()
     expand: bool = True
-    change: "Change | None" = None  # what is being done to some of `paths`
+    change: Change | None = None  # what is being done to some of `paths`
 
     @property
     def is_filtered(self) -> bool:

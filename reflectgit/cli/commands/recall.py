@@ -13,14 +13,13 @@ from reflectgit.anchors.by_path import typed_paths
 from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
-from reflectgit.git import diff
-from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.search import view
 from reflectgit.search.lookup import look_up
 from reflectgit.search.recall import DEFAULT_LIMIT, Question
 
 if TYPE_CHECKING:
+    from reflectgit.git.change import FileChange
     from reflectgit.search.edits import Change
 
 
@@ -48,7 +47,7 @@ def run(args: Namespace, console: Console) -> None:
         return
     library = options.open_library(args)
     repo = library.repo
-    staged = diff.staged(repo) if args.staged else []
+    staged = _staged(repo) if args.staged else []
     paths = [path for change in staged for path in change.paths] + typed_paths(repo, args.file)
     question = Question(
         text=" ".join(args.query) if args.query else None,
@@ -69,7 +68,13 @@ def run(args: Namespace, console: Console) -> None:
         console.show(view.lines(library, answer, time.time(), width, args.explain))
 
 
-def _change(repo: Repo, staged: list[FileChange]) -> "Change | None":
+def _staged(repo: Repo) -> "list[FileChange]":
+    from reflectgit.git import diff
+
+    return diff.staged(repo)
+
+
+def _change(repo: Repo, staged: "list[FileChange]") -> "Change | None":
     if not staged:
         return None
     from reflectgit.search.edits import of_diff
