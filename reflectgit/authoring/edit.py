@@ -54,7 +54,7 @@ def add(
     allow_credential: bool = False,
 ) -> Saved:
     """Save Markdown as a new lesson. `overrides` take the place of its front matter's fields."""
-    text = markdown.rewrite(text, overrides) if overrides else text
+    text = lesson_file.rewrite(text, overrides) if overrides else text
     text = _overruled(text) if allow_credential else text
     given = _checked(text, allow_personal)
     library = Library.of_work_tree(repo) if given.supersedes or given.id else Library(repo)
@@ -150,7 +150,7 @@ def edit(
     known = () if entry.broken else entry.lesson.anchors
     pinned = [a if a.blob or a in known else pin(repo, a) for a in lesson.anchors]
     if pinned != list(lesson.anchors):
-        text = markdown.rewrite(text, {"anchors": list(map(lesson_file.anchor_fields, pinned))})
+        text = lesson_file.rewrite(text, {"anchors": list(map(lesson_file.anchor_fields, pinned))})
     stated = markdown.read(text).fields.get("warnings") or []
     if list(lesson.warnings) != stated:
         text = markdown.rewrite(text, {"warnings": lesson.warnings})
@@ -160,7 +160,7 @@ def edit(
 
 def update(repo: Repo, entry: Entry, fields: Mapping[str, Any]) -> None:
     """Set some front matter fields, leaving every other line alone."""
-    _overwrite(repo, entry, markdown.rewrite(source_to_change(repo, entry), fields))
+    _overwrite(repo, entry, lesson_file.rewrite(source_to_change(repo, entry), fields))
 
 
 def retire(repo: Repo, entry: Entry, reason: str = "", *, allow_personal: bool = False) -> None:

@@ -68,6 +68,13 @@ def keys_read(fields: Fields) -> dict[str, str]:
     return {name if name in fields else _OTHER_NAMES.get(name, name): name for name in _READERS}
 
 
+def rewrite(text: str, updates: Mapping[str, Any], body: str | None = None) -> str:
+    """Set some fields, each in place of the key that held it, such as `tag` for `tags`."""
+    read = keys_read(markdown.read(text).fields)
+    replaced = {key: "" for key, name in read.items() if name in updates and key != name}
+    return markdown.rewrite(text, {**replaced, **updates}, body)
+
+
 def is_known(key: str) -> bool:
     return key in _READERS or key in _OTHER_NAMES.values()
 

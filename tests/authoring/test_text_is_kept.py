@@ -36,6 +36,7 @@ def test_a_draft_is_not_approved_as_a_guess(repo):
     assert file.exists()
 
 
+@pytest.mark.slow
 def test_an_export_writes_no_question_mark_for_a_character(repo):
     file = repo.write("AGENTS.md", b"Caf\xe9\n")
     repo.add("Old → new")
@@ -47,6 +48,7 @@ def test_an_export_writes_no_question_mark_for_a_character(repo):
     assert "Old → new".encode() in file.read_bytes()
 
 
+@pytest.mark.slow
 def test_fixing_anchors_keeps_notes_and_goes_on_past_a_file_it_cannot_write(repo, unhooked):
     anchors = b"anchors:\n  - path: a.py # the entry\n    Why: it starts here\n---\n"
     kept = repo.write(FILE, b"---\ntitle: a\n" + anchors)

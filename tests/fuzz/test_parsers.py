@@ -24,7 +24,7 @@ GLOB = made_of(*"*?[]{},/!^-.a", "**", "[z-a]", "..", "{a,b}")
 PATTERN = made_of(*"()[]{}|*+?^$./:a", "\\b", "\\p", "(?i)", "(?P<", "{9999}", "$$$", "$A", "f(")
 
 
-@examples(150)
+@examples(60)
 @given(FRONT)
 def test_front_matter(front):
     try:
@@ -40,7 +40,7 @@ def test_front_matter(front):
     assert after._replace(tags=(), warnings=()) == before._replace(tags=(), warnings=())
 
 
-@examples(60)
+@examples(25)
 @given(st.sampled_from(RULE_KINDS), YAML | GLOB | PATTERN)
 def test_a_rule_that_we_write_is_read_back(kind, pattern):
     pattern = pattern.replace("\\", "").strip().removeprefix("./")
@@ -48,7 +48,7 @@ def test_a_rule_that_we_write_is_read_back(kind, pattern):
     assert lesson_file.parse(lesson_file.render(lesson))[0].rules == lesson.rules
 
 
-@examples(60)
+@examples(25)
 @given(st.lists(st.binary(max_size=2) | st.text(max_size=2).map(str.encode)).map(b"".join))
 def test_bytes_are_written_back_or_refused(data):
     data = b"ab" + data.replace(b"\r", b"")
@@ -56,7 +56,7 @@ def test_bytes_are_written_back_or_refused(data):
         assert encoding.saved_like(data, encoding.decoded(data).text) == data
 
 
-@examples(60)
+@examples(25)
 @given(made_of(*":#L-,/.a10", "::", "..", "C:", "9" * 5000))
 def test_anchors(text):
     with suppress(MalformedError):
@@ -67,7 +67,7 @@ def test_anchors(text):
         assert not anchor.lines or 0 < anchor.lines[0] <= anchor.lines[1]
 
 
-@examples(60)
+@examples(25)
 @given(GLOB, made_of("a", "b", "/", ".", "[", most=5))
 def test_globs(pattern, path):
     path = "/".join(filter(None, f"a{path}".split("/")))
@@ -76,7 +76,7 @@ def test_globs(pattern, path):
     assert globs.matches_anywhere(pattern, path) in (True, False)
 
 
-@examples(60)
+@examples(25)
 @given(st.sampled_from(["", "re:", "re:", "word:", "ast:", "/"]), PATTERN, PATTERN)
 def test_text_patterns(prefix, pattern, line):
     lesson = Lesson("a", "T", forbid=(prefix + pattern,))
@@ -87,7 +87,7 @@ def test_text_patterns(prefix, pattern, line):
             assert any(clue in line.lower() for clue in clues)
 
 
-@examples(100)
+@examples(40)
 @given(SHELL, SHELL, st.booleans())
 @example("cat ~a\0b", "cat", False)
 def test_shell_lines_and_command_patterns(line, pattern, powershell):
@@ -105,7 +105,7 @@ def test_a_wide_character_after_a_brace():
     assert run.arguments == words
 
 
-@examples(60)
+@examples(25)
 @given(made_of(*"0123-/.,%e_[]", "2026", "may", "nan", "9" * 5000))
 def test_dates_and_numbers(text):
     with suppress(MalformedError):

@@ -141,6 +141,10 @@ def test_a_rewrite_keeps_comments_and_the_spelling_of_keys(before, after):
     assert markdown.rewrite(f"---\n{before}\n---\nx", {"tags": ["z"]}) == f"---\n{after}\n---\nx"
 
 
+def test_a_rewrite_replaces_a_key_under_its_other_name():
+    assert lesson_file.rewrite("---\ntag: a\n---\nx", {"tags": ["z"]}) == "---\ntags: [z]\n---\nx"
+
+
 def test_a_rewrite_that_would_break_another_field_is_refused():
     with pytest.raises(MalformedError, match="`tags` cannot be set without damage"):
         markdown.rewrite("---\ntags: &t [a]\nmine: *t\n---\nx", {"tags": ["z"]})

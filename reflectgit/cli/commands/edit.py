@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.authoring import edit
 from reflectgit.base.console import Console
 from reflectgit.cli import editor, lesson_options, options
-from reflectgit.store import markdown
+from reflectgit.lesson import lesson_file
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def run(args: Namespace, console: Console) -> None:
     if fields or body is not None or args.allow_credential:
         # A title that was the body's heading must not go with the body.
         fields = fields if body is None else {"title": entry.lesson.title, **fields}
-        text = markdown.rewrite(before, fields, body)
+        text = lesson_file.rewrite(before, fields, body)
         saved = edit.edit(repo, entry, text, **allowed)
     else:
         with editor.edited(repo, before) as text:
