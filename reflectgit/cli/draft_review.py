@@ -53,7 +53,9 @@ def _decide(library: Library, entry: Entry, tried: Backtest, console: Console) -
     while True:
         with Locator(library) as locator:
             console.show(view.whole(entry, "active", locator.of(entry), time.time()))
-        console.show(evidence(tried, entry))
+        for guard in tried.guards:
+            if guard.lesson.id == entry.id:
+                console.show(backtest_lines(tried, guard, _EXAMPLES))
         console.write("[a]pprove, [e]dit, [r]eject, [s]kip or [q]uit? ")
         key = (sys.stdin.readline() or "q").strip().lower()[:1]
         try:

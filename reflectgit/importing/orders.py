@@ -25,11 +25,21 @@ _BEFORE = (
     r"(?i)\W*(?:(?:run|required|checks?) )*(before (?:you |every |each |a |any )?(?:commit|push|finish)\w*)"
     r"(?:,? (?:always )?run)?\W*$"
 )
+# A heading under which a command is text in a file, and not one that the agent runs.
+_SCRIPTS = r"(?i)\b(?:dockerfiles?|makefiles?|(?:shell|bash) script(?:s|ing)|github actions)\b"
+# A later sentence that allows some of what was banned. One with code in it names a replacement.
+_EXCEPTION = (
+    r"(?im)(?:^\W*|\. )(?:(?:the (?:only|one) )?exceptions?(?:\W{0,2}:| is | are )|except |unless "
+    r"|[^`.\n]* (?:may (?:use|call|run|print|still)|(?:is|are) (?:fine|ok|okay|allowed|exempt))\b"
+    r"[^`.\n]*(?:\.|$))"
+)
 _FORBIDDEN = r"(?i)\W*(?:forbidden|banned|prohibited)(?: commands)?\W*$"
 
 
 def of(lesson: Lesson, context: Sequence[str]) -> str:
-    """Word a lesson as an order. It is empty if a heading limits it in a way that no rule can."""
+    """Word a lesson as an order. It is empty if a heading or an exception limits it as no rule can."""
+    if re.search(_EXCEPTION, lesson.body):
+        return ""
     title, occasion = re.sub(r"(?i)^[^\w`]*(never|always|don't): ", r"\1 ", lesson.title), ""
     for heading in context:
         if _is_ban(heading):
@@ -59,6 +69,8 @@ def with_rules(found: Found, exists: Callable[[str], bool]) -> Lesson:
     """Add the rules that an order states, as far as they can keep to the lesson's anchors."""
     lesson = found.lesson
     ruled = with_stated_rules(lesson, found.order, exists, lasting=True)
+    if re.search(_SCRIPTS, found.context):
+        ruled = ruled._replace(forbid_command=lesson.forbid_command)
     if not ruled.anchors and re.search(_PART, found.context):
         return ruled._replace(forbid=())
     if not lesson.anchors:

@@ -51,7 +51,9 @@ def lines(
     yield [Styled(f"{summary}.", BOLD)]
     if is_bare and not report.files:
         yield "No instruction file, decision record or other tool's store was found. Give a PATH."
-    if not dry_run and (ruled := sum(bool(lesson.rules) for lesson in report.drafts)):
+    # An imported draft cannot ask for a command until it is approved.
+    ruled = sum(any(r.kind != "require_command" for r in each.rules) for each in report.drafts)
+    if ruled and not dry_run:
         yield f"{ruled:,} of them can already stop an agent's call, once: see `git reflect guard`."
     if report.skips:
         yield f"Skipped {len(report.skips):,}:"

@@ -71,3 +71,16 @@ def test_import_says_what_it_found_and_that_a_rule_holds_at_once(fresh):
     assert "1 of them can already stop an agent's call" in printed
     assert fresh.json("status")["rules"] == 1
     assert new_rules_notice(list(drafts(fresh).values())).count("`innerHTML` (in web/).") == 1
+
+
+def test_an_exception_or_a_scripts_command_makes_no_rule(fresh):
+    fresh.write(
+        "AGENTS.md",
+        "## Rules\n- No `print()` statements; use logging. CLI scripts may print.\n"
+        "- Never use `eval()`.\n  - Exception: the sandbox.\n"
+        "- Never use `innerHTML`. In tests it is fine.\n"
+        f"- {PUSH}. It may lose work. `--force-with-lease` is fine.\n"
+        "## Dockerfiles\n- Never use `apt-get upgrade`\n",
+    )
+    fresh.reflect("import")
+    assert [title for title, each in drafts(fresh).items() if each.rules] == [PUSH]
