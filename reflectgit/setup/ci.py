@@ -86,7 +86,9 @@ def ci_steps(repo: Repo, forge: Forge, source: str = "") -> tuple[list[Step], li
     planned = [step for job in missing for step in _create(repo, job, for_new)]
     notices = []
     if missing and not for_new:
-        notices.append("set the CI variable REFLECTGIT_SOURCE to what pip should install us from")
+        notices.append(
+            "set the CI variable REFLECTGIT_SOURCE to what pip should install us from, such as git+URL@TAG"
+        )
     for old in outdated(repo, forge, source):
         planned += old.steps
         if not old.steps:

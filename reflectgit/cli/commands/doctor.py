@@ -35,10 +35,11 @@ def run(args: Namespace, console: Console) -> int:
     console.show((Styled("mended: ", GREEN), finding.message) for finding in mended)
     for finding in findings:
         console.say(Styled(f"{finding.topic}: ", RED if finding.fault else YELLOW), finding.message)
-        how = ": `git reflect doctor --fix`" if finding.mend else ""
-        console.say("  ", Styled(f"{finding.remedy}{how}", DIM))
+        console.say("  ", Styled(finding.remedy, DIM))
+    if mendable := sum(finding.mend is not None for finding in findings):
+        console.say(f"`git reflect doctor --fix` does that for {mendable} of {len(findings)}.")
     if not faulty:
-        console.say("All is well.")
+        console.say("Nothing else is wrong." if findings else "All is well.")
     return int(faulty)
 
 

@@ -4,6 +4,7 @@ It is safe to run again. In a teammate's clone it only installs the hooks. It up
 hook entries of an earlier version, and with --ci its CI files, unless you have edited them.
 """
 
+import os
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
@@ -50,6 +51,11 @@ def run(args: Namespace, console: Console) -> None:
     for old in (old for forge in ci.FORGES if forge != args.ci for old in ci.outdated(repo, forge)):
         how = ": `git reflect doctor --fix`" if old.steps else ""
         notices.append(f"{old.message}. {old.remedy}{how}")
+    for path in (protocol.load(name).ABOUT.settings for name in args.agent):
+        if repo.ask("check-ignore", "--", path):
+            notices.append(
+                f"git ignores {path}, so teammates get no hooks. Run `git add -f {path}`"
+            )
     told = carry_out(steps, args, console)
     options.warn(notices)
     if args.json or (told and args.dry_run):
@@ -60,5 +66,7 @@ def run(args: Namespace, console: Console) -> None:
     console.show(f"{protocol.load(name).ABOUT.trust}." for name in agents)
     if loaded.exists:
         console.say("Ready. Search the team's lessons with `git reflect recall WORDS`.")
+    elif any(os.path.isfile(repo.path(name)) for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md")):
+        console.say("Ready. Start from your agents' instructions with `git reflect import`.")
     else:
         console.say('Ready. Save a lesson with `git reflect add "TITLE"`, then commit as usual.')
