@@ -20,7 +20,7 @@ from reflectgit.guardrails.model import Guard
 from reflectgit.guardrails.rule_book import Clues, RuleBook
 from reflectgit.lesson import command_pattern, own_drafts, rule_syntax, text_pattern
 from reflectgit.lesson.listing import MARKDOWN
-from reflectgit.lesson.model import RULE_KINDS, Lesson, LessonRef, Origin, Rule
+from reflectgit.lesson.model import EXISTING, RULE_KINDS, Lesson, LessonRef, Origin, Rule
 from reflectgit.lesson.packing import pack, unpack
 from reflectgit.lesson.parse_cache import summarise
 from reflectgit.store import cache, files, places
@@ -206,9 +206,8 @@ def _clues(rule: Rule) -> Clues:
     if rule.kind == "forbid":
         return (text_pattern.clues(rule.pattern),)
     if rule.kind in ("protect", "require_change"):
-        pieces = (
-            re.split(r"\[.*\]|[*?/]", each.lower()) for each in globs.alternatives(rule.pattern)
-        )
+        paths = globs.alternatives(rule.pattern.removeprefix(EXISTING))
+        pieces = (re.split(r"\[.*\]|[*?/]", each.lower()) for each in paths)
         return (tuple(max(each, key=len).strip(".") for each in pieces),)
     pattern = command_pattern.parse(rule.pattern)
     choices = (pattern.programs, *pattern.arguments, *pattern.options)

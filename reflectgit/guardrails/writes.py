@@ -24,7 +24,7 @@ def violations(
         if not os.path.isabs(write.path):
             by_path.setdefault(write.path, []).append(write)
     paths = [*by_path, *_files_under(repo, book, effects.removed_folders)]
-    yield from _protected(repo, book, paths)
+    yield from _protected(repo, book, paths, is_past=is_past)
     for path, writes in by_path.items():
         if book.has("forbid") and any(write.new_text or write.old_text for write in writes):
             before, after = _versions("" if is_past else repo.path(path), writes)
@@ -38,20 +38,32 @@ def _files_under(repo: Repo, book: RuleBook, folders: list[str]) -> list[str]:
     return repo.fields("--literal-pathspecs", "ls-files", "-z", "--", *inside)
 
 
-def _protected(repo: Repo, book: RuleBook, paths: list[str]) -> "Iterator[Violation]":
+def _protected(
+    repo: Repo, book: RuleBook, paths: list[str], *, is_past: bool
+) -> "Iterator[Violation]":
     guards = book.suspects("protect", "\n".join(paths))
     if not guards:
         return
     from reflectgit.base.globs import matches_anywhere
     from reflectgit.guardrails.model import Violation
+    from reflectgit.lesson.model import EXISTING
 
     # Where case is ignored, a new `.ENV` is the `.env` that programs will read.
     fold = str.lower if repo.ignores_case else str
     for guard in guards:
         for rule in guard.rules("protect"):
-            pattern = fold(rule.pattern)
-            if path := next((path for path in paths if matches_anywhere(pattern, fold(path))), ""):
-                yield Violation(guard, rule, path=path)
+            pattern = rule.pattern.removeprefix(EXISTING)
+            hits = [path for path in paths if matches_anywhere(fold(pattern), fold(path))]
+            if hits and pattern != rule.pattern:
+                hits = [] if is_past else _committed(repo, hits)
+            if hits:
+                yield Violation(guard, rule, path=hits[0])
+
+
+def _committed(repo: Repo, paths: list[str]) -> list[str]:
+    asked = "".join(f"HEAD:{path}\n" for path in paths).encode(errors="surrogateescape")
+    kinds = repo.run("cat-file", "--batch-check=%(objecttype)", stdin=asked).splitlines()
+    return [path for path, kind in zip(paths, kinds, strict=False) if kind == b"blob"]
 
 
 def _forbidden(repo: Repo, book: RuleBook, path: str, before: str, after: str) -> "list[Violation]":

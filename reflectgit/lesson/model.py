@@ -12,6 +12,7 @@ Status = Literal["active", "retired", "superseded"]
 AnchorState = Literal["fresh", "moved", "changed", "gone"]
 # The team's own, a private draft, this user's own, or another repository's.
 Origin = Literal["repo", "draft", "user", "source"]
+EXISTING = "existing:"  # starts a `protect` pattern that covers only committed files
 RuleKind = Literal["forbid", "forbid_command", "protect", "require_command", "require_change"]
 Enforcement = Literal["block", "warn"]
 Moment = Literal["commit", "push", "stop"]  # by which a required command has to have run

@@ -7,7 +7,7 @@ from reflectgit.base import globs
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.values import shown
 from reflectgit.lesson import command_pattern, text_pattern
-from reflectgit.lesson.model import Moment, Rule
+from reflectgit.lesson.model import EXISTING, Moment, Rule
 
 _MOMENTS: dict[Moment, str] = {
     "commit": "a commit or a push",
@@ -32,6 +32,8 @@ def validate(rule: Rule) -> None:
             text_pattern.validate(rule.pattern)
         elif rule.kind in ("forbid_command", "require_command"):
             command_pattern.parse(rule.pattern)
+        elif rule.kind == "protect":
+            _validate_path(rule.pattern.removeprefix(EXISTING))
         else:
             _validate_path(rule.pattern)
     except MalformedError as error:
@@ -43,6 +45,9 @@ def in_words(rule: Rule, before: Sequence[Moment] = ()) -> str:
     if rule.kind == "forbid":
         form, text = text_pattern.parse(rule.pattern)
         return f"no edit may add {_TEXTS[form]} `{text}`"
+    if rule.kind == "protect" and rule.pattern.startswith(EXISTING):
+        path = rule.pattern.removeprefix(EXISTING)
+        return f"what is committed in `{path}` may not be written by hand"
     moments = " or ".join(_MOMENTS[moment] for moment in before or ("commit",))
     return {
         "forbid_command": f"`{rule.pattern}` may not be run",

@@ -53,6 +53,9 @@ def has(pattern):
         ("Make it a habit to run `a b` before each commit", "require_command", ["a b"]),
         ("Quit adding @ts-ignore to make errors go away", "forbid", ["word:@ts-ignore"]),
         ("Never use `time.sleep` in tests", "forbid", []),
+        ("Never edit existing migrations", "protect", ["existing:migrations/"]),
+        ("Don't change a migration once it has been merged", "protect", ["existing:migrations/"]),
+        ("Never edit migrations/, add a new one", "protect", ["existing:migrations/"]),
         ("Never run tests with sudo", "forbid_command", []),
         ("use red, not black", "forbid_command", []),
         ("no more console.log", "forbid", ["ast:console.log($$$)"]),
@@ -90,7 +93,6 @@ def test_a_bare_imperative_lasts_only_in_an_instructions_file(text):
     [
         "Never run `pytest`; use `uv run pytest`",
         "Never use npm. Always run `npm test` before committing",
-        "Never edit migrations/, add a new one",
         "Never edit gen/; change gen/api.py instead",
         "Use rg instead of grep, but grep is fine",
     ],
@@ -139,3 +141,14 @@ def test_any_jumble_gives_only_valid_rules():
     assert rules
     for rule in rules:
         rule_syntax.validate(rule)
+
+
+def test_a_rule_for_existing_files_leaves_new_ones_free(repo, unhooked):
+    repo.write("migrations/0001.sql", "a\n")
+    repo.git("add", "-A")
+    repo.git("commit", "-qm", "Migrate")
+    repo.write("migrations/0002.sql", "b\n")
+    repo.add("Keep migrations", "--protect", "existing:migrations/")
+    commands = [f"echo c > migrations/000{number}.sql" for number in (1, 2, 3)]
+    answers = [repo.json("guard", "--command", each, status=None) for each in commands]
+    assert [len(answer["violations"]) for answer in answers] == [1, 0, 0]

@@ -10,7 +10,7 @@ from reflectgit.guardrails.stated.model import Exists
 from reflectgit.guardrails.stated.skeleton import Mention, Skeleton
 from reflectgit.lesson.model import Moment
 
-Action = Literal["run", "use", "import", "edit", "require", "change"]
+Action = Literal["run", "use", "import", "edit", "edit existing", "require", "change"]
 _BREAK = (
     r"(?:^| )(?:[,;:()!?\u2013\u2014]|--?)(?= |$)| (?=(?:because|since|as it|as they|so|but"
     r"|otherwise|or else)\b)"
@@ -193,10 +193,12 @@ class _Reader:
             return []
         is_order = clause.startswith(("never ", "no "))
         patterns = wording.PROTECTIONS if is_order else wording.PROTECTIONS_AS_STATEMENTS
-        clause = re.sub(wording.EDIT, "edit", clause)
+        clause, is_existing = re.subn(
+            wording.ONLY_EXISTING, "", re.sub(wording.EDIT, "edit", clause)
+        )
         match = _first(patterns, clause) if "edit" in clause or not is_order else None
         paths = self._paths(match["place"]) if match else []
-        return [Demand("edit", Mention(path)) for path in paths]
+        return [Demand("edit existing" if is_existing else "edit", Mention(path)) for path in paths]
 
     def _bans(self, clause: str) -> list[Demand]:
         is_named = "@" in clause or "push" in clause or "commit" in clause

@@ -22,7 +22,7 @@ _PHRASES = (
 _ACTS = words("""
     push pushes pushing commit commits committing amend amending rebase rebasing hooks hook reset
     resets stash stashing lockfile lockfiles folder directory edit editing edited touch touching
-    modify modifying alone changelog import requests
+    modify modifying alone migration migrations changelog import requests
 """)
 _POINTERS = words("it that them those these there run use")
 _SEPARATORS = str.maketrans(dict.fromkeys(',.;:!?"\u201c\u201d()*-\u2014`', " ") | {"\u2019": "'"})

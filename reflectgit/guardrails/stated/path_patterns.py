@@ -8,6 +8,7 @@ _LOCK_FILES = (
     "uv.lock", "poetry.lock", "Pipfile.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock",
     "bun.lock", "Cargo.lock", "Gemfile.lock", "composer.lock", "go.sum",
 )  # fmt: skip
+_MIGRATIONS = ("migrations/", "**/migrations/", "db/migrate/", "alembic/versions/")
 _NICKNAMES = {
     "lockfile": _LOCK_FILES,
     "lockfiles": _LOCK_FILES,
@@ -33,6 +34,8 @@ def patterns(named: str, exists: Exists) -> list[str]:
     path = named.removeprefix("./")
     if path.lower() in _NICKNAMES:
         return [name for name in _NICKNAMES[path.lower()] if exists(name)]
+    if path in ("migration", "migrations"):
+        return [name for name in _MIGRATIONS if exists(name)][:1]
     if not re.fullmatch(r"[\w.*][\w.*/@\[\]{},-]*", path) or ".." in path or not path.strip("./*"):
         return []
     if exists(path):

@@ -22,7 +22,7 @@ from reflectgit.guardrails.stated.path_patterns import is_path
 from reflectgit.guardrails.stated.sentences import sentences
 from reflectgit.guardrails.stated.skeleton import Skeleton, skeleton
 from reflectgit.lesson import rule_syntax
-from reflectgit.lesson.model import Lesson, Moment, Rule
+from reflectgit.lesson.model import EXISTING, Lesson, Moment, Rule
 
 _MOST_SENTENCES = 80
 _DETAIL_SENTENCES = 2
@@ -164,7 +164,7 @@ def _is_about_no_task(said: list[_Sentence], at: int) -> bool:
 def _lasts_unmarked(demand: Demand, reading: Reading) -> bool:
     """Whether people seldom ask this for the moment only."""
     text = demand.about.text
-    if demand.action == "edit":
+    if demand.action in ("edit", "edit existing"):
         return not re.search(r"\.(?:py|[jt]sx?|go|rs|rb|java|c|cpp|cs|php|md|css|html)$", text)
     if demand.action in ("require", "change", "import"):
         return True
@@ -213,11 +213,12 @@ def _rules_for(demand: Demand, reading: Reading, spared: list[str], text: str) -
         return [
             Rule("require_command", each) for each in command_patterns.required(named) if is_run
         ]
-    if action == "edit":
+    if action in ("edit", "edit existing"):
         # "Add a new one instead" needs the folder to stay open.
         is_added_to = named.endswith(("/", "*")) and re.search(wording.ADDS_A_FILE, text.lower())
+        prefix = EXISTING if is_added_to or action == "edit existing" else ""
         is_needed = any(globs.matches(named, path) for path in spared)
-        return [] if is_added_to or is_needed else [Rule("protect", named)]
+        return [] if is_needed else [Rule("protect", prefix + named)]
     if action != "import" and command_patterns.is_command(named, is_run=action == "run"):
         # A command is stopped wherever it runs, so "not in web/" cannot be kept to.
         patterns = [] if reading.scope else command_patterns.banned(named, spared)

@@ -223,6 +223,12 @@ PROTECTIONS_AS_STATEMENTS = (
     rf"nothing (?:in|under) {PLACE} (?:should|may) be {_EDITED}",
     rf"edit {PLACE}(?: directly| manually| by hand)? {_IS} {_BANNED}",
 )
+# A protection with these words leaves new files free.
+ONLY_EXISTING = (
+    r"(?:an? |any |the )?(?:already[- ])?(?:existing|old|past|applied|committed|merged|shipped) "
+    r"(?:\w+ (?:files )?(?:in|under) )?| (?:that|which|once|after) (?:they |it )?(?:have |has |are "
+    r"|is |were |already |been )+(?:applied|committed|merged|shipped|run)$"
+)
 # "That is generated, change its source instead" forbids without saying so.
 GENERATED = (
     r"(?P<what>@\d+)(?: folder| directory)? (?:is|are|gets?) (?:auto-?|a )?generated"
