@@ -1,5 +1,6 @@
 """Pin an anchor to the code as it is, and later recover what that was."""
 
+import os
 from copy import copy
 
 from reflectgit.anchors import fingerprints, passages, symbols
@@ -17,6 +18,8 @@ def pin(repo: Repo, anchor: Anchor) -> Anchor:
     tree = WorkTree(repo, {})
     blob, text = tree.blob(anchor.path), tree.text(anchor.path)
     if anchor.narrow:
+        if text is None:
+            raise _unreadable(repo, anchor)
         _require_passage(anchor, text)
     if not blob:
         return anchor
@@ -71,12 +74,24 @@ def _read(repo: Repo, name: str) -> str | None:
         return None
 
 
-def _require_passage(anchor: Anchor, text: str | None) -> None:
-    if text is None:
-        raise ReflectError(
-            f"cannot anchor to {anchor}: {anchor.path} is not a text file here",
-            "Check the path, or anchor to the path alone",
-        )
+def _unreadable(repo: Repo, anchor: Anchor) -> ReflectError:
+    file, hint = repo.path(anchor.path), "Anchor to the path alone"
+    if not os.path.lexists(file):
+        why, hint = "does not exist", "Check the path"
+    elif os.path.islink(file):
+        why, hint = "is a symbolic link", "Anchor to the file that it leads to"
+    elif os.path.isdir(file):
+        why = "is a folder"
+    elif os.path.getsize(file) > SOURCE_BYTES:
+        why = f"is larger than the limit of {SOURCE_BYTES >> 20} MiB for lines and symbols"
+    elif not os.access(file, os.R_OK):
+        why, hint = "cannot be read", "Check its permissions"
+    else:
+        why = "is not a text file"
+    return ReflectError(f"cannot anchor to {anchor}: {anchor.path} {why}", hint)
+
+
+def _require_passage(anchor: Anchor, text: str) -> None:
     if anchor.lines and not anchor.symbol:
         count = text.count("\n") + (not text.endswith("\n"))
         if anchor.lines[1] > count or not fingerprints.cut(text, anchor.lines).strip():

@@ -1,15 +1,17 @@
 """Folders of small Markdown records, such as hypotheses and goals."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol, TypeVar
 
+from reflectgit.base import encoding
 from reflectgit.base.errors import MalformedError, Problem
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import files, markdown, places
+from reflectgit.safety.policy import refuse_credentials
+from reflectgit.store import config, files, markdown, places
 
 
 class _Identified(Protocol):
@@ -47,6 +49,19 @@ def parse_all(
         except MalformedError as error:
             problems.append(error.at(path))
     return list(by_id.values())
+
+
+def update(repo: Repo, path: str, fields: Mapping[str, object]) -> None:
+    """Set some of a record's fields, and keep its other bytes, or refuse."""
+    config.load(repo).require_known_format()
+    old = files.read_bytes(file := places.in_tree(repo, path)) or b""
+    try:
+        text = markdown.rewrite(files.decode(old), fields)
+        data = encoding.saved_like(old, text)
+    except MalformedError as error:
+        raise error.about(path) from None
+    refuse_credentials(text, os.path.basename(path))
+    files.write_bytes(file, data, scratch=places.local(repo))
 
 
 class Reader:

@@ -99,3 +99,19 @@ def test_a_link_into_another_store_spares_the_teams_lesson_with_that_id(repo):
     repo.reflect("guard", "--command", "deploy", status=1)
     said = repo.reflect("add", "Mine", "--scope", "user", "--supersedes", "deploy").stderr
     assert "deploy is still served" in said
+
+
+def test_a_passage_that_cannot_be_read_names_the_cause(repo):
+    repo.write("big.py", "x = 1\n" * 800_000)
+    repo.write("logo.png", b"\x89PNG\0")
+    causes = {"big.py": "is larger than", "logo.png": "is not a text", "no.py": "does not exist"}
+    for path, cause in causes.items():
+        assert f"{path} {cause}" in repo.refusal("add", "T", "--file", f"{path}:1-2")
+
+
+def test_a_goal_keeps_its_bytes(repo):
+    title = "Очисти".encode("cp1251")
+    file = repo.write(".reflect/goals/g.md", b"---\nid: g1\ntitle: %b\n---\n" % title)
+    repo.reflect("goals", "skip", "g1", "-m", "Later")
+    assert title in file.read_bytes()
+    assert b"status: skipped" in file.read_bytes()

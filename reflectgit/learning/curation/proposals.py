@@ -172,7 +172,8 @@ def apply(writer: Writer, picked: Sequence[Proposal]) -> None:
 
 
 def _absorb(kept: Entry, duplicate: Entry, writer: Writer) -> None:
-    text = edit.source_of(writer.repo, kept)  # as it is now: it may have absorbed another
+    edit.source_to_copy(writer.repo, duplicate)  # refuses text that is only a guess
+    text = edit.source_to_change(writer.repo, kept)  # as it is now: it may have absorbed another
     before = lesson_file.parse(text)[0]
     after = rules.merged(before, duplicate.lesson)
     added = after.body.removeprefix(before.body).strip("\n")

@@ -15,8 +15,7 @@ from reflectgit.learning.patterns import signatures
 from reflectgit.learning.patterns.weaknesses import Weakness
 from reflectgit.learning.writer import Writer
 from reflectgit.safety import policy
-from reflectgit.store import events, files, markdown, places
-from reflectgit.store.tree_files import write_in_tree
+from reflectgit.store import documents, events
 
 Decision = Literal["complete", "skip", "narrow", "reopen"]
 
@@ -60,8 +59,7 @@ def decide(writer: Writer, typed: str, action: Decision, note: str) -> Goal:
     if action == "narrow":
         updates = {"title": note, "status": status}
     if not writer.dry_run:
-        text = files.read_text(places.in_tree(writer.repo, goal.path)) or ""
-        write_in_tree(writer.repo, goal.path, markdown.rewrite(text, updates))
+        documents.update(writer.repo, goal.path, updates)
     if status == "open":
         writer.event(events.new("goal", goal.id, note=note, action=action))
     return goal._replace(**updates)
