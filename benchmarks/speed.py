@@ -49,9 +49,19 @@ def report(label: str, timing: Timing, note: str = "") -> None:
 class Store:
     """A repository with hooks and lessons. Each method makes one timed run."""
 
-    def __init__(self, folder: Path, data: Path | None, size: int, sources: int = SOURCES) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        data: Path | None,
+        size: int,
+        sources: int = SOURCES,
+        kept: Path | None = None,
+    ) -> None:
+        """The repository is made at `kept`, if that is given, or is the one that is there."""
         self.lessons = list(islice(texts(data), size))
-        self.repo = make_repo(folder / f"repo{next(_serial)}", self.lessons, sources)
+        self.repo = kept or folder / f"repo{next(_serial)}"
+        if not self.repo.exists():
+            make_repo(self.repo, self.lessons, sources)
         self.label = f"{size:,} lessons" + f", {sources:,} source files" * (sources != SOURCES)
         self.prompt = prompt_of(data)
         self.command = ("git-reflect", "recall", "--", self.prompt)
@@ -61,7 +71,7 @@ class Store:
 
     def agent_hook(self, event: Mapping[str, object]) -> float:
         """In a new session each time, since a repeated event is ignored."""
-        payload = {"session_id": f"s{next(_serial)}", "cwd": str(self.repo), **event}
+        payload = {"session_id": f"s{time.time_ns()}", "cwd": str(self.repo), **event}
         return timed(self.repo, "git-reflect", "hook", "claude", stdin=json.dumps(payload))
 
     def prompt_hook(self) -> float:
@@ -81,12 +91,16 @@ class Store:
         return self.commit() - self.commit(*NO_HOOKS)
 
 
-def everyday(store: Store) -> None:
+def searches(store: Store) -> None:
     built = store.recall()
     recall, prompt_hook = in_turns([store.recall, store.prompt_hook], ROUNDS)
     note = f"{peak_megabytes(store.repo, *store.command):.0f} MB; first build {built:.0f} s"
     report(f"recall, {store.label}", recall, note)
     report(f"agent hook on a prompt, {store.label}", prompt_hook)
+
+
+def everyday(store: Store) -> None:
+    searches(store)
     report(f"both git hooks on one commit, {store.label}", against_python(store.git_hooks, ROUNDS))
 
 
@@ -169,9 +183,14 @@ def main() -> None:
     add = parser.add_argument
     add("--data", type=Path, help="a folder with corpus.jsonl; else made-up text")
     add("--peers", type=Path, help="the npm prefix that holds qmd and mulch")
-    add("--large", action="store_true", help="only 100,000 lessons, and 50,000 source files")
+    add(
+        "--large",
+        action="store_true",
+        help="only 50,000 source files, and a commit among 100,000 lessons",
+    )
+    add("--kept", type=Path, help="where to keep the store of 100,000 lessons between runs")
     args = parser.parse_args()
-    data, prefix = (path and path.resolve() for path in (args.data, args.peers))
+    data, prefix, kept = (path and path.resolve() for path in (args.data, args.peers, args.kept))
     print(machine())
     with scratch() as folder:
         table("Work", "Times the baseline", "ms / baseline ms", "Notes")
@@ -190,6 +209,7 @@ def main() -> None:
         worktree = against_python(large.new_worktree, 5, 0)
         report(f"first recall in a new worktree, {large.label}", worktree)
         guarded_calls(large)
+        searches(Store(folder, data, 100_000, kept=kept))
         beside_peers(small, prefix)
 
 

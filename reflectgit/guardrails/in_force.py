@@ -3,24 +3,30 @@
 A tool call waits for this, so it needs no index and no lock.
 """
 
+import os
 import time
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from reflectgit.base.layout import LESSONS
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.rule_book import RuleBook
 from reflectgit.store import cache, places
-from reflectgit.store.stamps import stamp_at
+from reflectgit.store.stamps import stamp_at, stamp_of
 
+if TYPE_CHECKING:
 
-class _Saved(NamedTuple):
-    folders: tuple[str, str]
-    head: str
-    lessons_tree: str
-    good_between: tuple[float, float]
-    stamps: dict[str, int]
-    packed: Any
-    clues: Any
+    class _Saved(TypedDict):
+        folders: tuple[str, str]
+        head: str
+        lessons_tree: str
+        swept: float  # when
+        seconds_good: float
+        stamps: dict[str, int]
+        sum_of_all: int  # of the stamps of every file in those folders, or 0
+        packed: Any
+        clues: Any
 
 
 def load(repo: Repo, *, afresh: bool = False, sweep: bool = True) -> RuleBook:
@@ -28,36 +34,51 @@ def load(repo: Repo, *, afresh: bool = False, sweep: bool = True) -> RuleBook:
 
     So does a `sweep` of a large store, if the last one is too long ago.
     """
-    file = places.local(repo, "index", "rules")
-    saved = _Saved(*fields) if not afresh and (fields := cache.load(file)) else None
-    if saved and _is_current(repo, saved, sweep):
-        if saved.head == repo.head:
-            return RuleBook(saved.packed, saved.clues)
-        if saved.lessons_tree == _lessons_tree(repo):  # as after most commits
-            cache.save(file, tuple(saved._replace(head=repo.head)))
-            return RuleBook(saved.packed, saved.clues)
+    file = places.local(repo, "index", "rule-book")
+    saved: _Saved | None = None if afresh else cache.load(file)
+    now, sum_of_all = time.time(), 0
+    if saved and _is_current(repo, saved):
+        is_due = sweep and not 0 <= now - saved["swept"] < saved["seconds_good"]
+        sum_of_all = _sum_of_stamps(saved["stamps"]) if is_due else 0
+        is_unedited = not is_due or 0 != sum_of_all == saved["sum_of_all"]
+        has_moved = saved["head"] != repo.head  # most commits leave the lessons alone
+        if is_unedited and (not has_moved or saved["lessons_tree"] == _lessons_tree(repo)):
+            if is_due or has_moved:
+                swept = now if is_due else saved["swept"]
+                cache.save(file, {**saved, "head": repo.head, "swept": swept})
+            return RuleBook(saved["packed"], saved["clues"])
     from reflectgit.guardrails.gathering import book_of, in_work_tree
 
-    started, gathered = time.time(), in_work_tree(repo)
-    book, good = book_of(gathered.guards), (started, started + gathered.seconds_good)
-    saved = _Saved(
-        _folders(repo),
-        repo.head,
-        _lessons_tree(repo),
-        good,
-        gathered.stamps,
-        book.packed,
-        book.clues,
-    )
-    cache.save(file, tuple(saved))
+    gathered = in_work_tree(repo)
+    book = book_of(gathered.guards)
+    saved = {
+        "folders": _folders(repo),
+        "head": repo.head,
+        "lessons_tree": _lessons_tree(repo),
+        "swept": now,
+        "seconds_good": gathered.seconds_good,
+        "stamps": gathered.stamps,
+        "sum_of_all": sum_of_all,
+        "packed": book.packed,
+        "clues": book.clues,
+    }
+    cache.save(file, saved)
     return book
 
 
-def _is_current(repo: Repo, saved: _Saved, sweep: bool) -> bool:
-    start, end = saved.good_between
-    if saved.folders != _folders(repo) or (sweep and not start <= time.time() < end):
+def _is_current(repo: Repo, saved: "_Saved") -> bool:
+    if saved["folders"] != _folders(repo):
         return False
-    return all(stamp and stamp == stamp_at(path) for path, stamp in saved.stamps.items())
+    return all(stamp and stamp == stamp_at(path) for path, stamp in saved["stamps"].items())
+
+
+def _sum_of_stamps(paths: Iterable[str]) -> int:
+    """Add up the stamps of what is in these folders, or give 0 if a change might not show."""
+    stamps, now = [], time.time_ns()
+    for path in paths:
+        with suppress(OSError), os.scandir(path) as entries:  # some are files, or missing
+            stamps += [stamp_of(entry.stat(follow_symlinks=False), now) for entry in entries]
+    return sum(stamps) if all(stamps) else 0
 
 
 def _lessons_tree(repo: Repo) -> str:

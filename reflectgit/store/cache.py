@@ -10,7 +10,7 @@ from typing import Any
 from reflectgit.store import files
 
 # Raise this when anything cached would now be computed differently.
-_VERSION = 5
+_VERSION = 6
 _MARSHAL_FORMAT = 4
 _HEADER_BYTES = 32
 # A file this large is sealed, since its checksum would cost more than reading what is needed.
