@@ -67,6 +67,7 @@ class HookEvent(NamedTuple):
     call: ToolCall | None = None
     subagent: str = ""
     continued: bool = False  # a stop after a hook kept the agent going
+    follows_feedback: bool = False  # a stop which shows that the last prompt was a hook's
     ignores_output: bool = False  # the client would drop any context that we returned
     relayed: bool = False  # the client ran a hook that was set for another client
     may_interleave: bool = False  # its repeat may arrive after other events

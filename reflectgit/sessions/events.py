@@ -98,11 +98,12 @@ class _Session:
 
     def prompt(self) -> Reply:
         text = without_injected(self.event.text)
-        self.state.calls = []
+        self.state.calls, self.state.drafted = [], []
         reply = self._inject([text] if len(text) >= _SHORTEST_PROMPT else [], [])
         if text and not self.event.subagent:  # whose prompts are another agent's words
             with self._storing():
                 reply = reply._replace(notice=self._draft_from(text))
+        self.state.stopped = False
         return reply
 
     @contextmanager
@@ -143,7 +144,21 @@ class _Session:
             state.forget_context()
             state.recent = []
             state.owed_introduction = True
-        return self._stop() if event.kind == "stop" else Reply()
+        if event.kind != "stop":
+            return Reply()
+        if event.follows_feedback and state.drafted:
+            self._withdraw(state.drafted)
+        state.stopped, state.drafted = True, []
+        return self._stop()
+
+    def _withdraw(self, drafted: list[str]) -> None:
+        """Remove the drafts of another hook's feedback, which came as a prompt with no mark."""
+        from reflectgit.lesson.library import Library
+        from reflectgit.store import files
+
+        for entry in Library.of_work_tree(self.repo).entries:
+            if entry.origin == "draft" and entry.id in drafted:
+                files.remove(entry.path)
 
     def _stop(self) -> Reply:
         from reflectgit.records.capture import capture
@@ -212,7 +227,7 @@ class _Session:
 
     def _draft_from(self, prompt: str) -> str:
         """Save what the prompt teaches. Returns what to tell the person, if it made a rule."""
-        from reflectgit.sessions.drafting import draft_from_prompt
+        from reflectgit.sessions.drafting import draft_from_prompt, source_of
 
         event, state = self.event, self.state
         trouble = state.trouble if self.now - state.trouble_time < _TROUBLE_SECONDS else ""
@@ -226,5 +241,9 @@ class _Session:
         from reflectgit.guardrails.wording import new_rules_notice
 
         state.trouble = ""
+        if state.stopped:
+            source = source_of(event.client, event.session)
+            own = (lesson.id for lesson in new if lesson.source == source)
+            state.drafted = [id_ for id_ in own if id_ not in state.seen]
         state.seen += [lesson.id for lesson in new]  # this conversation has just heard them
         return new_rules_notice(new)

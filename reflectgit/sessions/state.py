@@ -33,6 +33,8 @@ class SessionState(SavedState):
         self.trouble_time = 0.0
         self.transcript = ""
         self.owed_introduction = False
+        self.stopped = False  # since the last prompt
+        self.drafted: list[str] = []  # from a prompt that may turn out to be a stop hook's feedback
         self.asked = False  # for a self-report
 
     def forget_context(self) -> None:

@@ -61,3 +61,13 @@ def test_a_subagents_transcript_has_no_prompts(repo, client, header):
     file = transcript(repo, client, [("user", RULE)])
     file.write_text(f"{json.dumps(header)}\n{file.read_text()}")
     assert repo.json("scan", file)["prompts"] == []
+
+
+@pytest.mark.parametrize("client", ["gemini", "copilot"])
+def test_another_hooks_feedback_is_withdrawn_once_a_stop_shows_it(repo, client):
+    agent = Agent(repo, client)
+    for prompt, is_feedback in (("Hello", False), ("Never run `curl` here", False), (RULE, True)):
+        agent.say(prompt)
+        agent.send("stop", stop_hook_active=is_feedback)
+    assert [draft["title"] for draft in repo.json("drafts")["lessons"]] == ["Never run `curl` here"]
+    assert agent.tries("npm ci") == ""

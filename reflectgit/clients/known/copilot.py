@@ -65,7 +65,7 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     usual = os.path.join(home(), "session-state", os.path.basename(event.session), "events.jsonl")
     if not event.transcript and os.path.isfile(usual):  # few of its payloads name it
         event = event._replace(transcript=usual)
-    event = event._replace(may_interleave=True)
+    event = event._replace(may_interleave=True, follows_feedback=event.continued)
     if event.call is None:
         return event
     result = payload.get("toolResult") or payload.get("tool_result") or payload.get("tool_response")

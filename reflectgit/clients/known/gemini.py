@@ -53,7 +53,8 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
         return None
     if event.call is None:
         # It announces an automatic compression before every request, whether or not one comes.
-        return event._replace(is_tentative=event.kind == "compact" and event.text == "auto")
+        is_tentative = event.kind == "compact" and event.text == "auto"
+        return event._replace(is_tentative=is_tentative, follows_feedback=event.continued)
     result = payload.get("tool_response")
     error = mapping(result).get("error")
     call = finished(event.call, text_in(error or result), bool(error))
