@@ -1,6 +1,7 @@
 """OpenCode. It has no command hooks, so our plugin in `templates/opencode/` writes its payloads."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 
 from reflectgit.base.json_text import Json
@@ -30,7 +31,8 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     if event is None:
         return None
     if event.call is None:
-        return event._replace(continued=True)  # no plugin can keep the agent from stopping
+        # No plugin can keep the agent from stopping.
+        return event._replace(text=_unquoted(event.text), continued=True)
     threw = event.name.endswith("Failure")
     was_killed = bool(event.call.command) and payload.get("exit", 0) is None
     failed = threw or was_killed or bool(payload.get("exit"))
@@ -66,3 +68,9 @@ def wrote(record: Json) -> bool:
 
 def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
     yield from ()
+
+
+def _unquoted(prompt: str) -> str:
+    """Take off the quotes that `opencode run` puts around an argument with spaces."""
+    quoted = re.fullmatch(r'"((?:\\"|[^"])*+)"', prompt) if prompt.startswith('"') else None
+    return quoted[1].replace('\\"', '"') if quoted else prompt
