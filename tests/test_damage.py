@@ -1,5 +1,4 @@
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -9,6 +8,7 @@ from functools import partial
 import pytest
 
 slow = partial(pytest.param, marks=pytest.mark.slow)
+needs_sigkill = pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
 TITLES = ["Cache one", "Cache two"]
 BUG = "import reflectgit.git.diff as d, reflectgit.cli.main as m; d.staged = d.between = 0; m.run()"
 
@@ -75,6 +75,7 @@ def test_a_file_in_place_of_the_index(indexed):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("command", [["add", "Cache more"], ["recall", "cache"], ["commit"]])
+@needs_sigkill
 def test_a_kill_at_any_write_of_a_command(indexed, command):
     kept = set(TITLES)
     for step in range(1, 200):
@@ -93,6 +94,7 @@ def test_a_kill_at_any_write_of_a_command(indexed, command):
 
 
 @pytest.mark.slow
+@needs_sigkill
 def test_a_kill_at_any_write_of_either_hook(repo):
     killer = repo.write("../killer.py", KILLER)
     dying = repo.script("../python", f'shift 4; exec {sys.executable} {killer} "$@"')
@@ -109,6 +111,8 @@ def test_a_kill_at_any_write_of_either_hook(repo):
 
 
 def with_no_room(repo, *command):
+    resource = pytest.importorskip("resource", reason="needs a limit on the size of files")
+
     def limit():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
@@ -132,8 +136,8 @@ def test_when_no_byte_can_be_written(indexed):
 @pytest.fixture
 def mount(indexed):
     """Runs shell lines where they may mount, and where their mounts end with them."""
-    unshare = [shutil.which("unshare") or "false", "-rm"]
-    if subprocess.run([*unshare, "true"], capture_output=True).returncode:
+    unshare = [shutil.which("unshare"), "-rm"]
+    if not unshare[0] or subprocess.run([*unshare, "true"], capture_output=True).returncode:
         pytest.skip("needs a mount namespace")
     prelude = f'set -e; mount() {{ {shutil.which("mount")} "$@"; }}; '
     return lambda script: indexed.run(*unshare, "sh", "-c", prelude + script)

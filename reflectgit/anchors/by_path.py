@@ -24,7 +24,7 @@ def typed_paths(repo: Repo, typed: Iterable[str]) -> list[str]:
     paths = []
     for text in typed:
         path = repo.relative(text)
-        if path.split("/")[0] == "..":
+        if path.split("/")[0] == ".." or os.path.isabs(path):
             raise ReflectError(f"{text} is outside the repository", f"Name a file in {repo.root}")
         paths.append(f"{path.rstrip('/')}/" if os.path.isdir(repo.path(path)) else path)
     return paths

@@ -11,6 +11,7 @@ from reflectgit.base.globs import PathSet, is_glob
 from reflectgit.base.ids import blob_id
 from reflectgit.base.layout import STORE, in_store
 from reflectgit.git import objects
+from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
 from reflectgit.store.stamps import stamp_of
@@ -65,7 +66,7 @@ class Tree:
     def _grep(self, word: str, where: str) -> list[str]:
         options = ("-l", "-z", "-F", "-I", "--no-color", "--no-recurse-submodules", "-e", word)
         done = self.repo.attempt("grep", *options, where, "--", f":!{STORE}")
-        return os.fsdecode(done.stdout).split("\0")[:-1]
+        return git_text(done.stdout).split("\0")[:-1]
 
     @cached_property
     def _paths(self) -> PathSet:

@@ -4,7 +4,6 @@ import os
 import re
 import time
 from collections.abc import Callable
-from shutil import rmtree
 from typing import NamedTuple
 
 from reflectgit.base import dates, ids
@@ -66,7 +65,7 @@ def sync(repo: Repo, source: Source, progress: Callable[[str], None]) -> Source:
             copy = remote.fetch_tip(f"{home}/git", source.url, progress)
         except ReflectError as error:
             if not os.path.exists(f"{home}/source.json"):
-                rmtree(home, ignore_errors=True)
+                files.remove_tree(home)
             raise ReflectError(f"{source.name}: {error.message}", error.hint) from None
         blobs = objects.files_in(copy, remote.TIP, LESSONS)
         contents = objects.read_blobs(copy, blobs.values(), FILE_BYTES)
@@ -79,7 +78,7 @@ def sync(repo: Repo, source: Source, progress: Callable[[str], None]) -> Source:
         for path, blob in wanted.items():
             _write(f"{home}/lessons/{path}", contents.get(blob, b""))
         for old in set(files.names_in(f"{home}/lessons")) - {path[:8] for path in wanted}:
-            rmtree(f"{home}/lessons/{old}")
+            files.remove_tree(f"{home}/lessons/{old}")
         source = source._replace(synced=dates.timestamp(time.time()), lessons=len(wanted))
         files.write_json(f"{home}/source.json", source._asdict())
     return source
@@ -93,7 +92,7 @@ def find(repo: Repo, name: str) -> Source:
 
 
 def remove(repo: Repo, source: Source) -> None:
-    rmtree(places.private(repo, "sources", source.name))
+    files.remove_tree(places.private(repo, "sources", source.name))
 
 
 def _absolute(repo: Repo, url: str) -> str:

@@ -1,14 +1,15 @@
 """Edit text in the editor that git would use."""
 
 import os
-import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from reflectgit.base import encoding
+from reflectgit.base.console import is_terminal
 from reflectgit.base.errors import MalformedError, ReflectError, UsageError
+from reflectgit.git.process import through_gits_shell
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import files, places
@@ -19,7 +20,7 @@ _KEPT_BYTES = 16 * 1024 * 1024
 def is_available(repo: Repo) -> bool:
     """Say whether an editor may open. With no terminal it must be named: vi would hang a script."""
     named = any(map(os.environ.get, ("GIT_EDITOR", "VISUAL", "EDITOR")))
-    return named or sys.stdin.isatty() or bool(repo.ask("config", "core.editor"))
+    return named or is_terminal(sys.stdin) or bool(repo.ask("config", "core.editor"))
 
 
 @contextmanager
@@ -31,7 +32,9 @@ def edited(repo: Repo, text: str) -> Iterator[str]:
     file = places.local(repo, "editing", f"lesson-{os.urandom(3).hex()}.md")
     files.write_bytes(file, text.encode("utf-8", "replace"))
     command = (
-        [*shlex.split(editor), file] if os.name == "nt" else ["sh", "-c", f'{editor} "$0"', file]
+        [*through_gits_shell(editor), file]
+        if os.name == "nt"
+        else ["sh", "-c", f'{editor} "$0"', file]
     )
     status = subprocess.run(command).returncode
     data = files.read_bytes(file, _KEPT_BYTES) or b""

@@ -1,13 +1,13 @@
 """Put one question to the user's own agent, through its command line."""
 
 import os
-import shutil
 import signal
 import subprocess
 from tempfile import TemporaryDirectory
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import parse_json
+from reflectgit.base.programs import find_program
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients import protocol
 from reflectgit.clients.tool_calls import mapping, text_in
@@ -21,8 +21,8 @@ def ask(client: str, question: str, seconds: float) -> str:
         raise ReflectError(
             f"{about.title} cannot be asked to word a lesson", "Name another in reflect.distiller"
         )
-    program = shutil.which(client)
-    if program is None or not os.path.isabs(program):
+    program = find_program(client)
+    if program is None:
         raise ReflectError(f"`{client}` is not on PATH", "Install it, or unset reflect.distiller")
     env = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
     with (

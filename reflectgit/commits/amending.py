@@ -15,7 +15,7 @@ _TAKE_TEXT = ("--message", "--file", "--trailer", "--author")
 
 
 def is_amend(repo: Repo) -> bool:
-    if not repo.head:
+    if not repo.head or os.name == "nt":  # which shows no process's command line
         return False
     for words in _from_proc() if os.path.isdir("/proc/self") else _from_ps(repo):
         if words and os.path.basename(words[0]) == "git" and "commit" in words:

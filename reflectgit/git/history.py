@@ -1,6 +1,5 @@
 """Stream long histories from git, without holding them in memory."""
 
-import os
 from collections.abc import Iterator
 from subprocess import DEVNULL, PIPE, Popen
 from tempfile import TemporaryFile
@@ -8,7 +7,7 @@ from tempfile import TemporaryFile
 from reflectgit.base.errors import GitError
 from reflectgit.git import diff
 from reflectgit.git.change import FileChange
-from reflectgit.git.process import Done
+from reflectgit.git.process import Done, git_text
 from reflectgit.git.repo import Repo, complaint
 from reflectgit.git.revisions import Commit
 
@@ -64,9 +63,9 @@ def _stream(repo: Repo, *args: str) -> Iterator[str]:
         while chunk := git.stdout.read(_CHUNK):
             whole, separator, rest = (rest + chunk).rpartition(b"\0")
             if separator:
-                yield from os.fsdecode(whole).split("\0")
+                yield from git_text(whole).split("\0")
         if rest.strip():
-            yield os.fsdecode(rest)
+            yield git_text(rest)
         if git.wait():
             stderr.seek(0)
             reason = complaint(Done(git.returncode, b"", stderr.read()))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 
 # How the modes of tree entries start.
@@ -75,7 +76,7 @@ def blob_sizes(repo: Repo, names: list[str]) -> dict[str, int]:
 
 def ids_of(repo: Repo, names: list[str]) -> dict[str, str]:
     """The id of each named object that exists."""
-    lines = os.fsdecode(_batch(repo, "--batch-check", names)).split("\n")
+    lines = git_text(_batch(repo, "--batch-check", names)).split("\n")
     found = zip(names, lines, strict=False)
     return {name: line.partition(" ")[0] for name, line in found if line[-1:].isdigit()}
 

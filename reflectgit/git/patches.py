@@ -1,6 +1,5 @@
 """The lines that a diff adds and removes, read as a stream."""
 
-import os
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from reflectgit.base.limits import COMMAND_LINE_PATHS
 from reflectgit.base.text import words
 from reflectgit.git.change import FileChange
+from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import CommitRange
 
@@ -131,7 +131,7 @@ def _path(name: bytes) -> str:
     name = name.removesuffix(b"\n").removesuffix(b"\t")
     if name.startswith(b'"'):
         name = name[1:-1].decode("unicode_escape").encode("latin-1")
-    return os.fsdecode(name[2:])
+    return git_text(name[2:])
 
 
 def _unless_binary(path: str, body: Iterator[bytes]) -> Iterator[bytes]:

@@ -114,7 +114,7 @@ class _Reader:
                 self._parse(blob := blob_id(data, self._repo.hash_name), data)
             self.stamps[file] = stamp, blob
             if self.lessons[blob]:
-                inside = os.path.relpath(file, self._repo.root).replace(os.sep, "/")
+                inside = self._repo.from_root(file)
                 yield self._guard(
                     store.origin, store.name, inside if store.origin == "repo" else file, blob
                 )

@@ -7,6 +7,7 @@ from math import inf
 
 from reflectgit.base import globs
 from reflectgit.git import worktree
+from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.activity import Activity
 from reflectgit.guardrails.effects import Effects
@@ -104,7 +105,7 @@ def _tracked(repo: Repo | None, changed: dict[str, float]) -> dict[str, float]:
     if repo is None or not changed:
         return changed
     listed = b"".join(os.fsencode(path) + b"\0" for path in changed)
-    ignored = os.fsdecode(repo.attempt("check-ignore", "-z", "--stdin", stdin=listed).stdout)
+    ignored = git_text(repo.attempt("check-ignore", "-z", "--stdin", stdin=listed).stdout)
     return {
         p: when
         for p, when in changed.items()

@@ -1,5 +1,6 @@
 """Read anchors as they are typed."""
 
+import os
 import posixpath
 import re
 
@@ -32,7 +33,8 @@ def tree_path(path: str) -> str:
     """A path from the repository's root, in git's spelling, that cannot lead out of it."""
     slashed = path.strip().replace("\\", "/")
     normal = posixpath.normpath(slashed) if slashed else ""
-    if not normal or normal.startswith("/") or ".." in normal.split("/") or "\0" in normal:
+    is_rooted = normal.startswith("/") or os.path.splitdrive(normal)[0]
+    if not normal or is_rooted or ".." in normal.split("/") or "\0" in normal:
         raise MalformedError(
             f"anchor {shown(path)} is not a path inside the repository",
             "Write it from the repository's root, like src/app.py",

@@ -68,8 +68,6 @@ class ParseCache:
         """Write the cache. Writers may overwrite each other: what is lost is only parsed again."""
         spare = [blob for blob in self.summaries if blob not in in_use]
         dropped = set(spare[: -max(_SPARE_SUMMARIES, len(in_use) // 4)] if in_use else ())
-        # A copy, since Windows will not replace a file that is mapped.
-        self._saved_bytes = memoryview(bytes(self._saved_bytes))
         summaries, lessons, end = {}, [], 0
         for blob, saved in self.summaries.items():
             if blob not in dropped:

@@ -3,6 +3,7 @@
 import marshal
 import mmap
 import os
+import sys
 import zlib
 from contextlib import suppress
 from typing import Any
@@ -59,7 +60,11 @@ def is_sealed(info: os.stat_result) -> bool:
 
 def _payload(file: str) -> memoryview | None:
     with suppress(OSError, ValueError), open(file, "rb", buffering=0) as opened:
-        mapped = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)  # refused if it is empty
+        mapped: bytes | mmap.mmap
+        if sys.platform == "win32":  # where nobody could replace the file while it was mapped
+            mapped = opened.read()
+        else:
+            mapped = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)  # refused if empty
         payload = memoryview(mapped)[_HEADER_BYTES:]
         sealed = is_sealed(os.fstat(opened.fileno()))
         header = _owner(file) + (b"" if sealed else _checksum(payload))

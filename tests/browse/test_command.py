@@ -31,6 +31,7 @@ def test_with_no_browser_it_prints_the_path_and_leaves_the_tree_clean(fresh):
     assert fresh.json("browse", env={"BROWSER": "false"})["opened"] is False
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
 def test_it_does_not_wait_for_the_browser_or_run_code_from_the_clone(fresh):
     told = fresh / "../told"
     os.mkfifo(told)

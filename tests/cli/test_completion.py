@@ -1,7 +1,6 @@
 """Completion, asked of the real shells."""
 
 import os
-import pty
 import shutil
 import subprocess
 from pathlib import Path
@@ -50,6 +49,7 @@ def test_zsh(outside, typed, wanted):
         "fpath=(~/.zfunc $fpath); autoload -U compinit; compinit -u\n"
         "save() { print -r -- $BUFFER > ~/line; exit }; zle -N accept-line save\n",
     )
+    pty = pytest.importorskip("pty", reason="needs a pseudo-terminal", exc_type=ImportError)
     leader, follower = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), follower)
     os.write(leader, f"{typed}\t\n".encode())

@@ -1,5 +1,6 @@
 """Each commit carries a record of just what it holds, and the user's work is untouched."""
 
+import sys
 from functools import partial
 
 import pytest
@@ -46,6 +47,10 @@ def test_the_first_commit_carries_the_store(repo):
     ],
 )
 def test_commit_forms(repo, script, named, status):
+    if {"win32": set(":\udce9"), "darwin": {"\udce9"}}.get(sys.platform, set()) & set(
+        "".join(named)
+    ):
+        pytest.skip("the file system refuses such a name")
     repo.sh(script)
     assert repo.named() == [named]
     assert repo.status() == status

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -168,7 +170,11 @@ def test_powershells_plain_commands(line):
     ],
 )
 def test_what_a_line_writes(line, paths):
-    written = {target.path.removeprefix("/r/") for target in script.read(line, "/r", "/r").targets}
+    root = os.path.abspath("/shop")
+    written = {
+        os.path.relpath(t.path, root).replace(os.sep, "/")
+        for t in script.read(line, root, root).targets
+    }
     assert written == set(paths.split())
 
 
@@ -209,4 +215,5 @@ PIECES += "for|in|do|done|if|then|fi|<<E|E|<<<|A=|$A|-|--|\\|\0"
 @given(st.lists(st.sampled_from([*PIECES.split("|"), *"|&;()<>{}`'\"\n", "&&", "$("]), max_size=14))
 def test_any_line_can_be_read(pieces):
     line = " ".join(pieces)
-    assert all(run.folder.startswith("/") for run in script.read(line, "/r", "/r").runs)
+    root = os.path.abspath("/shop")
+    assert all(os.path.isabs(run.folder) for run in script.read(line, root, root).runs)

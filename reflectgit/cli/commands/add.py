@@ -8,7 +8,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import edit
-from reflectgit.base.console import Console
+from reflectgit.base.console import Console, is_terminal
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.cli import editor, lesson_options, options
 from reflectgit.hooks.stdin import has_input
@@ -39,7 +39,7 @@ def run(args: Namespace, console: Console) -> None:
         fields["supersedes"] = lesson_options.listed(args.supersedes)
     body = lesson_options.body(args)
     # Given a title, don't wait on a pipe that its owner may never close.
-    if body is None and not sys.stdin.isatty() and (args.title is None or has_input(wait=2)):
+    if body is None and not is_terminal(sys.stdin) and (args.title is None or has_input(wait=2)):
         body = lesson_options.read_stdin()
 
     def save(text: str, overrides: dict[str, object]) -> edit.Saved:
@@ -53,7 +53,7 @@ def run(args: Namespace, console: Console) -> None:
             allow_credential=args.allow_credential,
         )
 
-    if args.edit or (body is None and sys.stdin.isatty()) or not (args.title or body):
+    if args.edit or (body is None and is_terminal(sys.stdin)) or not (args.title or body):
         if not editor.is_available(repo):
             raise UsageError("the lesson needs a title", 'Run `git reflect add "TITLE" -m "BODY"`')
         template = places.shipped_text("templates", "lesson.md")

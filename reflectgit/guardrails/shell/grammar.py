@@ -85,14 +85,6 @@ def unescaped(text: str) -> str:
     )
 
 
-def from_powershell(line: str) -> str:
-    """Respell PowerShell's plain commands so that the same grammar reads them."""
-    line = re.sub(r"`\r?\n", " ", line).replace("\\", "/").replace("`", "\\")
-    return re.sub(
-        r"(?m)(^|[;|({=]|&&)\s*[&.]\s+", r"\1 ", re.sub(r"(?m)(^|;)\s*\$[\w:]+\s*=", r"\1", line)
-    )
-
-
 @cache
 def _parser() -> Parser:
     # Past the package's `__init__`, whose imports take longer than all the rest of the hook.

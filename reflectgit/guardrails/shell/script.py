@@ -1,6 +1,8 @@
 """Walk a shell line's syntax tree for the programs that it runs and the paths that it writes."""
 
 import os
+import re
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,15 +19,21 @@ _LOOP_VALUES = 10
 _SEQUENCES = ("program", "compound_statement", "do_group")
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
 _WRITING_REDIRECTS = (">", ">>", ">|", "&>", "&>>", ">&")
-_CHANGE_FOLDER = ("cd", "pushd", "set-location")
+_CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location", "sl", "chdir")
+_GO_BACK = ("popd", "pop-location")
+_WINDOWS_SHELLS = ("powershell", "pwsh", "cmd", "invoke-expression", "iex")
 
 
 def read(line: str, folder: str, root: str, *, powershell: bool = False) -> Script:
     """Read a line that starts in `folder`. Of a huge one, what can be read in time counts."""
+    if sys.platform == "win32":  # where a client's "Bash" may be either shell
+        from reflectgit.guardrails.shell.powershell import is_likely
+
+        powershell = powershell or is_likely(line)
     walker = _Walker(folder, root, powershell)
     proven = 0
     with suppress(TimeoutError):
-        proven = walker.line(grammar.from_powershell(line) if powershell else line, 0)
+        proven = walker.line(line, 0)
     return Script(walker.runs, walker.targets, proven)
 
 
@@ -46,6 +54,10 @@ class _Walker:
         self._parsed_by = time.monotonic() + _SECONDS
 
     def line(self, text: str, known: int) -> int:
+        if self._powershell:
+            from reflectgit.guardrails.shell.powershell import respelled
+
+            text = respelled(text)
         return self._visit(grammar.parse(text, self._parsed_by), known)
 
     def _visit(self, node: Node, known: int, redirects: Sequence[Node] = ()) -> int:
@@ -198,7 +210,14 @@ class _Walker:
         run = Run(
             program, given, wrapped.own_arguments if wrapped else len(given), self._folder, known
         )
-        for target in writers.targets(run, stdin):
+        targets = writers.targets
+        if self._powershell:
+            from reflectgit.guardrails.shell import powershell
+
+            targets = powershell.targets if powershell.is_cmdlet(program) else targets
+            if started := powershell.started(program, given):
+                wrapped = wrappers.Wrapped(len(given), [started], passes_status=False)
+        for target in targets(run, stdin):
             self._add(target)
         proven = inner = known | 1 << len(self.runs)
         self.runs.append(run)
@@ -209,16 +228,18 @@ class _Walker:
             inner |= self._run(command, known, stdin, depth + 1)
         if wrapped.line:
             before = self._folder, self._settings, self._assured
+            outer, self._powershell = self._powershell, program in _WINDOWS_SHELLS
             inner |= self.line(wrapped.line, known)
+            self._powershell = outer
             if program != "eval":
                 self._folder, self._settings, self._assured = before
         return inner if wrapped.passes_status else proven
 
     def _obey(self, run: Run) -> None:
         """Follow the shell's own commands that change how the rest of the line is read."""
-        if run.program in (*_CHANGE_FOLDER, "popd"):
-            named = [word for word in run.arguments if not word.startswith("-")]
-            goes_back = run.program == "popd" or run.arguments == ("-",)
+        if run.program in (*_CHANGE_FOLDER, *_GO_BACK):
+            named = [word for word in run.arguments if word[:1] != "-" and word != "/d"]
+            goes_back = run.program in _GO_BACK or run.arguments == ("-",)
             wanted = self._last_folder if goes_back else (*named, self._variables["HOME"])[0]
             self._last_folder, self._folder = self._folder, self._absolute(wanted)
             self._variables["PWD"] = self._folder
@@ -251,6 +272,10 @@ class _Walker:
             )
 
     def _absolute(self, path: str) -> str:
+        if self._powershell:
+            path = path.replace("\\", "/")
+        elif sys.platform == "win32":  # Git Bash's name for a drive
+            path = re.sub(r"^/([A-Za-z])(?:/|$)", r"\1:/", path)
         path = path.replace("$(pwd)", self._folder).replace(
             "$(git rev-parse --show-toplevel)", self._root
         )
@@ -260,7 +285,7 @@ class _Walker:
 def _printed(words: Sequence[str], stdin: str) -> str:
     """What a command prints, where that is plain from its words."""
     program, *given = words or [""]
-    if program in ("echo", "Write-Output"):
+    if program.lower() in ("echo", "write-output"):
         text = " ".join(word for word in given if word not in ("-e", "-n", "-E"))
         return f"{grammar.unescaped(text) if '-e' in given else text}\n"
     if program == "printf":

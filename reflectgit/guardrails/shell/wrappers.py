@@ -52,7 +52,7 @@ _LINE_OPTIONS = {
     "flock": ("-c",),
 }
 _WINDOWS_SHELLS = {
-    "cmd": ("/c", "/k"),
+    "cmd": ("/c", "/k", "//c"),
     "pwsh": ("-c", "-command"),
     "powershell": ("-c", "-command"),
 }
@@ -63,7 +63,7 @@ def wrapped(program: str, given: Sequence[str], stdin: str) -> Wrapped | None:
     """Find what a program runs in its turn, or `None` if it is no wrapper."""
     if program in _SHELLS:
         return _shell(given, stdin)
-    if program == "eval":
+    if program in ("eval", "invoke-expression", "iex"):
         return Wrapped(0, line=" ".join(given))
     if program == "find":
         return _find(given)

@@ -10,15 +10,13 @@ from reflectgit.guardrails.shell.model import Run, Target
 from reflectgit.guardrails.shell.wrappers import found_by
 
 _ALIASES = {
-    **dict.fromkeys(("unlink", "rmdir", "shred", "remove-item", "del", "ri"), "rm"),
-    **dict.fromkeys(("install", "ln", "rsync", "copy-item", "copy"), "cp"),
-    **dict.fromkeys(("move-item", "rename-item", "move"), "mv"),
+    **dict.fromkeys(("unlink", "rmdir", "shred"), "rm"),
+    **dict.fromkeys(("install", "ln", "rsync"), "cp"),
     **dict.fromkeys(("gsed", "perl", "ruby"), "sed"),
-    **dict.fromkeys(("sponge", "tee-object"), "tee"),
+    "sponge": "tee",
     "truncate": "touch",
     "gawk": "awk",
 }
-_CONTENT_CMDLETS = ("set-content", "add-content", "clear-content", "out-file", "new-item")
 _OUTPUT_OPTIONS = {
     "curl": ("-o", "--output"),
     "wget": ("-O", "--output-document"),
@@ -29,9 +27,6 @@ _OUTPUT_OPTIONS = {
 def targets(run: Run, stdin: str) -> Iterator[Target]:
     """List what a run writes, with the paths as they were typed."""
     program, given = _ALIASES.get(run.program.lower(), run.program.lower()), run.arguments
-    if program in _CONTENT_CMDLETS:
-        yield from _cmdlet(program, given, stdin)
-        return
     split = arguments.split(run.program, given)
     if program == "git":
         yield from _git(split, stdin)
@@ -99,15 +94,6 @@ def _edited_in_place(program: str, split: Arguments) -> Iterator[Target]:
     scripts = split.values("-e", "--expression", "-f", "--file")
     if in_place and paths:
         yield from (Target(path, "edit") for path in (paths if scripts else paths[1:]))
-
-
-def _cmdlet(name: str, given: tuple[str, ...], stdin: str) -> Iterator[Target]:
-    split = arguments.split("pwsh", [word.lower() if word[:1] == "-" else word for word in given])
-    unnamed = [operand.word for operand in split.operands if not operand.may_be_value]
-    paths = split.values("-path", "-literalpath", "-filepath") or unnamed[:1] or split.plain[:1]
-    text = "\n".join(split.values("-value") or unnamed[1:]) or stdin
-    appends = name == "add-content" or "-append" in split.options
-    yield from (Target(path, "append" if appends else "replace", text) for path in paths)
 
 
 def _patched(patch: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import time
 from typing import Literal, NamedTuple
@@ -11,6 +10,7 @@ from urllib.parse import urlsplit
 from reflectgit.base import dates
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import Json
+from reflectgit.base.programs import find_program
 from reflectgit.base.text import clip, one_line
 from reflectgit.git.repo import Repo
 from reflectgit.importing.reviews.comments import json_values
@@ -67,12 +67,12 @@ class Forge(NamedTuple):
         )
 
     def is_logged_in(self) -> bool:
-        if not shutil.which(self.program):
+        if not find_program(self.program):
             return False
         return not self._run("auth", "status", "--hostname", self.project.host).returncode
 
     def _run(self, *args: str) -> subprocess.CompletedProcess[str]:
-        program = shutil.which(self.program)
+        program = find_program(self.program)
         if program is None or not os.path.isabs(program):
             raise ReflectError(
                 f"`{self.program}` is not on PATH, and {self.project.host} is read through it",

@@ -51,7 +51,7 @@ def _saved_in(file: str, project_url: str) -> Iterator[Comment | None]:
         for value in json_values(files.read_text(file, LINES_BYTES) or ""):
             yield from comments_in(value, project_url)
     except MalformedError as error:
-        raise ReflectError(str(error.at(os.path.relpath(file)))) from None
+        raise ReflectError(str(error.at(file.removeprefix(os.getcwd() + os.sep)))) from None
 
 
 def _from_forge(repo: Repo, request: Request, progress: Progress) -> Results:
