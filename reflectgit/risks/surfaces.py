@@ -21,7 +21,9 @@ _NOT_AUTH = words("""
     bucket budget cost count counting counts estimate estimator limit limiter limits usage
 """)
 # Beside these, a session is a connection or a conversation, though a token may still be a credential.
-_NOT_A_LOGIN = words("chat conversation debugger lsp mcp pty repl rpc terminal tmux transcript")
+_NOT_A_LOGIN = words("""
+    agent agents chat conversation debugger lsp mcp pty repl rpc terminal tmux tool tools transcript
+""")
 # A policy is as often about retries or caching.
 _POLICY = words("guard guards policies policy")
 _ABOUT_ACCESS = words("access admin role roles user")
