@@ -40,7 +40,7 @@ def load(repo: Repo, *, afresh: bool = False, sweep: bool = True) -> RuleBook:
     if saved and _is_current(repo, saved):
         is_due = sweep and not 0 <= now - saved["swept"] < saved["seconds_good"]
         sum_of_all = _sum_of_stamps(saved["stamps"]) if is_due else 0
-        is_unedited = not is_due or 0 != sum_of_all == saved["sum_of_all"]
+        is_unedited = not is_due or (sum_of_all != 0 and sum_of_all == saved["sum_of_all"])
         has_moved = saved["head"] != repo.head  # most commits leave the lessons alone
         if is_unedited and (not has_moved or saved["lessons_tree"] == _lessons_tree(repo)):
             if is_due or has_moved:
