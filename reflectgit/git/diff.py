@@ -3,37 +3,68 @@
 Plumbing with every option spelled out gives the same answer under anyone's git config.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from reflectgit.base.layout import EVENTS, REFLECTIONS
+from reflectgit.git import objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 
 _SUBMODULE_MODE = "160000"
+_LARGE_BYTES = 4 * 1024 * 1024
 
+# Pathspecs that spare git the records and events, whose number grows with the history.
+WITHOUT_RECORDS = (f":!{REFLECTIONS}", f":!{EVENTS}")
 OPTIONS = (
     *("-r", "-z", "--raw", "--numstat", "--no-abbrev", "-M", "-l1000", "--no-ext-diff"),
     *("--no-textconv", "--diff-algorithm=myers", "--ignore-submodules=dirty"),
 )
 
 
-def staged(repo: Repo, base: str = "") -> list[FileChange]:
+def staged(repo: Repo, base: str = "", pathspecs: Sequence[str] = ()) -> list[FileChange]:
     base = base or repo.head or repo.empty_tree
     options = (*OPTIONS, "--cached", "--ita-invisible-in-index")
-    return _parse_diff(repo.fields("diff-index", *options, base, "--"))
+    return _diff(repo, "diff-index", *options, base, "--", *pathspecs)
 
 
 def between(repo: Repo, base: str, tip: str) -> list[FileChange]:
-    return _parse_diff(repo.fields("diff-tree", *OPTIONS, base, tip, "--"))
+    return _diff(repo, "diff-tree", *OPTIONS, base, tip, "--")
 
 
 def of_commit(repo: Repo, commit: str) -> list[FileChange]:
     """Diff a commit against its first parent."""
-    return _parse_diff(repo.fields("diff-tree", *OPTIONS, "-m", "--root", commit, "--"))
+    return _diff(repo, "diff-tree", *OPTIONS, "-m", "--root", commit, "--")
 
 
-def unstaged_too(repo: Repo) -> list[FileChange]:
+def unstaged_too(repo: Repo, pathspecs: Sequence[str]) -> list[FileChange]:
     """HEAD against the work tree. Files that were only touched are listed, with no blob."""
-    return _parse_diff(repo.fields("diff-index", *OPTIONS, repo.head or repo.empty_tree, "--"))
+    base = repo.head or repo.empty_tree
+    return _parse_diff(repo.fields("diff-index", *OPTIONS, base, "--", *pathspecs))
+
+
+def _diff(repo: Repo, *command: str) -> list[FileChange]:
+    """Run a diff of blobs. The lines of a large file that comes or goes whole are counted here."""
+    changes = _parse_diff(repo.fields("-c", f"core.bigFileThreshold={_LARGE_BYTES}", *command))
+    uncounted = [
+        change
+        for change in changes
+        if not (change.added or change.deleted or change.is_submodule)
+        and change.blob != change.old_blob
+    ]
+    blobs = [blob for c in uncounted for blob in (c.blob, c.old_blob) if blob.strip("0")]
+    large = {blob for blob, size in objects.blob_sizes(repo, blobs).items() if size > _LARGE_BYTES}
+    skipped = {change for change in uncounted if change.blob in large or change.old_blob in large}
+    if any(change.status not in "AD" for change in skipped):
+        return _parse_diff(repo.fields(*command))
+    return [_with_lines(repo, change) if change in skipped else change for change in changes]
+
+
+def _with_lines(repo: Repo, change: FileChange) -> FileChange:
+    from reflectgit.git.large_files import count_lines
+
+    if change.status == "A":
+        return change._replace(added=count_lines(repo, change.path, change.blob))
+    return change._replace(deleted=count_lines(repo, change.path, change.old_blob))
 
 
 def _parse_diff(fields: list[str]) -> list[FileChange]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
@@ -11,9 +12,29 @@ _REGULAR = "100"
 _LINK = "120"
 
 
+class TreeChanges(NamedTuple):
+    paths: set[str]  # all that differ, the deleted ones too
+    files: dict[str, str]  # those that are regular files now, with their blob ids
+    links: list[str]
+
+
 def files_in(repo: Repo, commit: str, *paths: str) -> dict[str, str]:
     """Each regular file of a commit, at or under `paths`, with its blob id."""
     return _tree(repo, commit, paths, _REGULAR)
+
+
+def compare_trees(repo: Repo, old: str, new: str, *pathspecs: str) -> TreeChanges:
+    """List what differs between two trees or commits. No blob is read."""
+    options = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
+    fields = repo.fields("diff-tree", *options, old, new, "--", *pathspecs)
+    changed = TreeChanges(set(fields[1::2]), {}, [])
+    for about, path in zip(fields[::2], fields[1::2], strict=True):
+        _, mode, _, blob, _ = about.split(" ")
+        if mode.startswith(_REGULAR):
+            changed.files[path] = blob
+        elif mode.startswith(_LINK):
+            changed.links.append(path)
+    return changed
 
 
 def links_in(repo: Repo, commit: str, *paths: str) -> list[str]:

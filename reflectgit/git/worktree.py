@@ -7,12 +7,14 @@ from contextlib import suppress
 from reflectgit.base.ids import blob_id
 from reflectgit.git import diff, patches
 from reflectgit.git.change import FileChange
+from reflectgit.git.diff import WITHOUT_RECORDS
 from reflectgit.git.patches import AddedLines, ChangedLine
 from reflectgit.git.repo import Repo
 
 
 def status(repo: Repo, *paths: str) -> dict[str, str]:
-    """Each changed or untracked path with its two status letters."""
+    """Each changed or untracked path with its status letters; by default, no records or events."""
+    paths = paths or WITHOUT_RECORDS
     listed = repo.fields("status", "--porcelain", "-z", "-uall", "--no-renames", "--", *paths)
     letters: dict[str, str] = {}
     for line in listed:
@@ -27,12 +29,18 @@ def roots(repo: Repo) -> list[str]:
 
 
 def uncommitted(repo: Repo) -> list[FileChange]:
-    """The change that `git add -A` would stage, plus what only the index holds. Writes nothing."""
+    """The change that `git add -A` would stage, plus what only the index holds. Writes nothing.
+
+    Records and events are left out.
+    """
     dirty = status(repo)
     if not dirty:
         return []
-    changes = {c.path: c for c in diff.staged(repo)}
-    changes |= {c.path: c for c in diff.unstaged_too(repo) if c.path in dirty}
+    has_staged = any(letters[0] not in " ?" for letters in dirty.values())
+    changes = (
+        {c.path: c for c in diff.staged(repo, pathspecs=WITHOUT_RECORDS)} if has_staged else {}
+    )
+    changes |= {c.path: c for c in diff.unstaged_too(repo, WITHOUT_RECORDS) if c.path in dirty}
     for path, letters in dirty.items():
         if letters == "??" and not path.endswith("/"):  # that would be a nested repository
             added = sum(1 for _ in _text_lines(repo.path(path)))

@@ -1,10 +1,10 @@
 """Check a change against the rules: at commit, in review, and in past commits."""
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby
 
-from reflectgit.git import objects, patches
+from reflectgit.git import large_files, objects, patches
 from reflectgit.git.change import FileChange
 from reflectgit.git.patches import ChangedLine
 from reflectgit.git.repo import Repo
@@ -17,6 +17,8 @@ from reflectgit.lesson import text_pattern
 
 _FILE_BYTES = 4 * 1024 * 1024
 _MOST_SUSPECTS = 10_000
+_LONG_FILE_LINES = 100_000
+_WAIVER = "reflect-allow"
 
 
 def violations(
@@ -35,7 +37,12 @@ def violations(
         if change.status != "D"
         and (watchers := [g for g in forbidding if scope.covers(g, change.path)])
     }
-    added = (line for line in patches.changed_lines(repo, list(watching), commits) if line.added)
+    long = [c for c in watching if c.status == "A" and c.added > _LONG_FILE_LINES]
+    changed = chain(
+        patches.changed_lines(repo, [c for c in watching if c not in long], commits),
+        *(_lines_near_clues(repo, change, watching[change]) for change in long),
+    )
+    added = (line for line in changed if line.added)
     suspects = {
         change: kept
         for change, lines in groupby(added, lambda line: line.change)
@@ -51,12 +58,27 @@ def violations(
     return sorted(distinct(found), key=lambda each: (each.path, each.line, each.id))
 
 
+def _lines_near_clues(repo: Repo, change: FileChange, guards: list[Guard]) -> Iterator[ChangedLine]:
+    """Yield a new file's lines without a diff, passing over each block that has no clue."""
+    patterns = (pattern for guard in guards for pattern in guard.lesson.forbid)
+    clues = {_WAIVER, *chain.from_iterable(map(text_pattern.clues, patterns))}
+    first = 1
+    for block in large_files.blocks(repo, change.blob):
+        if first == 1 and patches.is_binary(change.path, block[: patches.SAMPLE_BYTES]):
+            return
+        text = patches.decoded(block)
+        if any(map(text.lower().__contains__, clues)):
+            for number, line in enumerate(text.removesuffix("\n").split("\n"), first):
+                yield ChangedLine(change, True, number, line.rstrip("\r"))
+        first += text.count("\n")
+
+
 def _suspects(lines: Iterable[ChangedLine], guards: list[Guard]) -> dict[int, str]:
     """Keep, by number, only the lines that may be hits or waivers, however large the file is."""
     clues = {
         pattern: text_pattern.clues(pattern) for each in guards for pattern in each.lesson.forbid
     }
-    every = {"reflect-allow", *(clue for each in clues.values() for clue in each)}
+    every = {_WAIVER, *(clue for each in clues.values() for clue in each)}
     has_clue = re.compile("|".join(map(re.escape, every))).search
     kept: dict[int, str] = {}
     for line in lines:
@@ -65,9 +87,7 @@ def _suspects(lines: Iterable[ChangedLine], guards: list[Guard]) -> dict[int, st
             likely = (
                 pattern for pattern, each in clues.items() if any(clue in lower for clue in each)
             )
-            if "reflect-allow" in lower or any(
-                _may_match(pattern, line.text) for pattern in likely
-            ):
+            if _WAIVER in lower or any(_may_match(pattern, line.text) for pattern in likely):
                 kept[line.number] = line.text
     return kept
 
