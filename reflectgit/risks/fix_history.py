@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from reflectgit.base.limits import COMMAND_LINE_PATHS
 from reflectgit.git import history, revisions
 from reflectgit.git.change import FileChange
+from reflectgit.git.diff import WITHOUT_RECORDS
 from reflectgit.git.messages import mentions_fault
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.risks import likelihood
 from reflectgit.risks.change import counted
 from reflectgit.risks.likelihood import FixHistory, History, Likelihood
+from reflectgit.store import cache, places
 
 _SHOWN_FILES = 10
 
@@ -20,13 +21,7 @@ def of_change(
     repo: Repo, changes: list[FileChange], base: str
 ) -> tuple[Likelihood, list[tuple[str, Likelihood]]]:
     """Estimate a change on top of the commit `base`, and its likeliest files."""
-    paths = [path for change in counted(changes) for path in change.paths]
-    fixes: Counter[str] = Counter()
-    if base and paths:
-        only = [f":(literal){path}" for path in paths] if len(paths) <= COMMAND_LINE_PATHS else []
-        for commit, touched in history.touched(repo, "--full-history", base, "--", *only):
-            if mentions_fault(commit.subject):
-                fixes.update(touched)
+    fixes = _fixes_up_to(repo, base) if base and counted(changes) else {}
     known = _history(repo, bool(base))
     files = likelihood.by_file(changes, fixes, known)[:_SHOWN_FILES]
     return likelihood.estimate(changes, fixes, known), files
@@ -46,6 +41,30 @@ def of_each(
         before = fixes.before(commit.parents, paths)
         yield commit, changes, likelihood.estimate(changes, before, known[bool(commit.parents)])
         fixes.add(commit.id, commit.parents, paths if mentions_fault(commit.subject) else ())
+
+
+def _fixes_up_to(repo: Repo, base: str) -> dict[str, int]:
+    """Count each path's fixes. Only the commits between `base` and the last one asked are read."""
+    file, cut_off = places.private(repo, "index", "fixes"), revisions.shallow_commits(repo)
+    last, last_cut_off, saved = cache.load(file) or ("", set(), {})
+    fixes: Counter[str] = Counter(saved)
+    if (last, last_cut_off) == (base, cut_off):
+        return fixes
+    if last and last_cut_off == cut_off and revisions.lookup(repo, last):
+        fixes = fixes + _fixes_in(repo, base, f"^{last}") - _fixes_in(repo, last, f"^{base}")
+    else:
+        fixes = _fixes_in(repo, base)
+    cache.save(file, (base, cut_off, dict(fixes)))
+    return fixes
+
+
+def _fixes_in(repo: Repo, *selection: str) -> Counter[str]:
+    commits = history.commits(repo, "--no-merges", *selection, "--")
+    listed = "".join(f"{commit.id}\n" for commit in commits if mentions_fault(commit.subject))
+    if not listed:
+        return Counter()
+    names = ("--stdin", "-r", "-z", "--name-only", "--no-renames", "--root", "--no-commit-id")
+    return Counter(repo.fields("diff-tree", *names, "--", *WITHOUT_RECORDS, stdin=listed.encode()))
 
 
 def _history(repo: Repo, has_parents: bool) -> History:

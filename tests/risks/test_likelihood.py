@@ -29,3 +29,21 @@ def test_it_uses_neither_its_own_message_nor_anything_but_ancestors(fresh):
     for id_ in fresh.git("rev-list", "--no-merges", "HEAD").split():
         assert scores[id_] == fresh.json("risk", id_)["likelihood"]
     assert each(fresh, "HEAD~2..HEAD").items() <= scores.items()
+
+
+def test_kept_counts_follow_a_rewrite_and_a_clone_that_is_deepened(fresh):
+    def fixes(repo):
+        return repo.json("risk", "HEAD")["likelihood_reason"].partition("; ")[2]
+
+    fresh.sh("save a.py 0; save a.py 1 'Fix one'; save a.py 2 'Fix two'; save a.py 3")
+    assert fixes(fresh) == "a.py had 2 earlier fixes"
+    fresh.sh("git reset -q --hard HEAD~2; save a.py 4; save a.py 5")
+    assert fixes(fresh) == "a.py had 1 earlier fix"
+    fresh.sh("git reset -q --hard HEAD~2; save a.py 6 'Fix three'; save a.py 7; save a.py 8")
+    fresh.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
+    assert fixes(fresh) == "a.py had 2 earlier fixes"
+    fresh.git("clone", "-q", "--depth=2", fresh.root.as_uri(), "../clone")
+    clone = fresh.at("../clone")
+    assert fixes(clone) == "history is missing from this shallow clone"
+    clone.git("fetch", "-q", "--unshallow")
+    assert fixes(clone) == "a.py had 2 earlier fixes"
