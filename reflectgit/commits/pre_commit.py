@@ -127,8 +127,9 @@ class Attempt:
                 replaced = tuple(old for old in journal.replaced if old != path)
                 journal = journal._replace(record=path, replaced=replaced)
                 carried.append(record)
-        if texts or journal.replaced:
-            staging.stage(repo, texts, journal)
+        staging.stage(repo, texts, journal)
+        if list(texts) == [journal.record] and not (amended or self.verdict.acknowledged):
+            staging.mark_settled(repo, journal.record)
         lessons = [item.target for item in items if item.target.startswith(LESSONS)]
         return Carried(lessons, [record for record in carried if record.report])
 

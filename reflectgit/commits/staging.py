@@ -20,6 +20,8 @@ from reflectgit.store.outbox_states import is_here
 from reflectgit.store.tree_files import write_in_tree
 
 DAMAGED = "it is damaged"
+# For `git log --grep`: it matches at least every message in which `read_trailers` finds a line.
+_NEEDS_READING = "(lesson|confidence|wrong|diff)[^a-z]*:"
 
 
 class Journal(NamedTuple):
@@ -41,6 +43,19 @@ def read_journal(repo: Repo) -> Journal:
 def write_journal(repo: Repo, journal: Journal) -> None:
     data = json.dumps(journal._asdict()).encode()
     files.write_bytes(places.local(repo, "journal"), data, durable=False)
+
+
+def mark_settled(repo: Repo, record: str) -> None:
+    """Tell post-commit's shim that it need not start Python, if the commit turns out as planned.
+
+    The lines are a pattern that the message must not have, the commit's parent, and its one file
+    in the store.
+    """
+    has_notices = os.path.exists(places.private(repo, "notices"))
+    is_busy = outbox.waiting(repo) or outbox.everything(repo, "note") or has_notices
+    if repo.head and repo.branch and not repo.rebasing and not is_busy:
+        lines = f"{_NEEDS_READING}\n{repo.head}\n{record}\n"
+        files.write_bytes(places.local(repo, outbox.SETTLED), lines.encode(), durable=False)
 
 
 def items_for_commit(repo: Repo) -> list[outbox.OutboxItem]:
@@ -96,6 +111,8 @@ def copies_of(repo: Repo, items: list[outbox.OutboxItem]) -> dict[str, str | Non
 
 def stage(repo: Repo, texts: dict[str, str | None], journal: Journal) -> None:
     """Write and stage files. The journal goes first, so that even a kill can be undone."""
+    if not texts and not journal.replaced:
+        return
     written = {path: text for path, text in texts.items() if text is not None}
     blobs = {}
     for path in texts:
@@ -129,6 +146,7 @@ def back_up(repo: Repo, items: list[outbox.OutboxItem]) -> None:
 def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]:
     """Finish with the last attempt to commit. Returns the paths that are no longer staged."""
     last = read_journal(repo)
+    files.remove(places.local(repo, outbox.SETTLED))
     states = outbox.by_state(repo)
     # A new file is done with once any branch has committed it.
     notes = (item for item in states["elsewhere"] if item.kind == "note" and is_here(repo, item))

@@ -9,7 +9,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.risks.change import blobs_of, fingerprint
 from reflectgit.risks.judge import judge
 from reflectgit.risks.model import Risk
-from reflectgit.store import config, files, places
+from reflectgit.store import config, files, outbox, places
 from reflectgit.store.settings import RiskSettings
 
 
@@ -47,6 +47,7 @@ def acknowledge(repo: Repo, verdict: Verdict) -> Verdict:
     if not blobs:
         raise ReflectError("nothing is staged", "Stage the change with `git add`, then ack it")
     files.write_text(places.local(repo, "ack"), fingerprint(blobs))
+    files.remove(places.local(repo, outbox.SETTLED))  # post-commit has to use it up
     return verdict._replace(acknowledged=True)
 
 

@@ -22,6 +22,7 @@ from reflectgit.store.outbox_states import Place, State, is_here
 from reflectgit.store.stamps import stamp_of
 
 NO_PARENT = "root"
+SETTLED = "settled"  # the file by which pre-commit says that post-commit has nothing to do
 _ORIGIN = ".origin"
 _UNCOMMITTED = ("note", "pending")
 _FEW_ITEMS = 8  # quicker to read than to cache
@@ -64,6 +65,7 @@ def put(
         time=time.time(),
         marker=records[0] if records else "",
     )
+    files.remove(places.local(repo, SETTLED))
     save(item, text)
     return item
 
