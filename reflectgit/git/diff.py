@@ -5,7 +5,6 @@ Plumbing with every option spelled out gives the same answer under anyone's git 
 
 from collections.abc import Iterator, Sequence
 
-from reflectgit.base.layout import EVENTS, REFLECTIONS
 from reflectgit.git import objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -13,8 +12,6 @@ from reflectgit.git.repo import Repo
 _SUBMODULE_MODE = "160000"
 _LARGE_BYTES = 4 * 1024 * 1024
 
-# Pathspecs that spare git the records and events, whose number grows with the history.
-WITHOUT_RECORDS = (f":!{REFLECTIONS}", f":!{EVENTS}")
 OPTIONS = (
     *("-r", "-z", "--raw", "--numstat", "--no-abbrev", "-M", "-l1000", "--no-ext-diff"),
     *("--no-textconv", "--diff-algorithm=myers", "--ignore-submodules=dirty"),

@@ -4,9 +4,12 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from reflectgit.base.layout import EVENTS, REFLECTIONS
 from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 
+# Pathspecs that spare git the records and events, whose number grows with the history.
+WITHOUT_RECORDS = (f":!{REFLECTIONS}", f":!{EVENTS}")
 # How the modes of tree entries start.
 _REGULAR = "100"
 _LINK = "120"

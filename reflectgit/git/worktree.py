@@ -7,7 +7,7 @@ from contextlib import suppress
 from reflectgit.base.ids import blob_id
 from reflectgit.git import diff, patches
 from reflectgit.git.change import FileChange
-from reflectgit.git.diff import WITHOUT_RECORDS
+from reflectgit.git.objects import WITHOUT_RECORDS
 from reflectgit.git.patches import AddedLines, ChangedLine
 from reflectgit.git.repo import Repo
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from reflectgit.git import history, revisions
 from reflectgit.git.change import FileChange
-from reflectgit.git.diff import WITHOUT_RECORDS
 from reflectgit.git.messages import mentions_fault
+from reflectgit.git.objects import WITHOUT_RECORDS
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.risks import likelihood
