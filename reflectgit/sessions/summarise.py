@@ -35,7 +35,9 @@ def chosen_client(repo: Repo, own: str) -> str:
     chosen = values.choice(
         f"git config {SETTING}", setting or "off", (*protocol.names(), "auto", "off")
     )
-    return {"auto": own, "off": ""}.get(chosen, chosen)
+    if chosen == "auto":
+        return own if protocol.load(own).ABOUT.ask_arguments else ""
+    return "" if chosen == "off" else chosen
 
 
 def summarise(repo: Repo, client: str, scanned: Scanned) -> list[Lesson]:
