@@ -174,7 +174,7 @@ def test_a_stale_lesson_is_served_marked_and_lower(anchored):
         ("pay/a.py:90-99", "has 16 lines"),
         ("pay/a.py:9-8", "not a range"),
         ("base.txt::x", "Anchor to lines"),
-        ("nope.py::x", "not a text file"),
+        ("nope.py::x", "nope.py does not exist"),
     ],
 )
 def test_an_anchor_to_nothing_is_refused(anchored, anchor, cause):
