@@ -81,17 +81,16 @@ class Index:
 
     def postings(self, term: str) -> Holders:
         """How often each visible lesson holds the term."""
-        holders = Holders([], [])
+        holders = Holders()
         for reader, first in self._open:
             for positions, counts in reader.postings(term, first):
                 for position in self._hidden.intersection(positions) if self._hidden else ():
                     at = bisect_left(positions, position)
                     del positions[at], counts[at]
-                holders.positions += positions
-                holders.counts += counts
+                holders.extend(positions, counts)
         for position, held in self._in_memory.items():
             if term in held:
-                holders.add(position, held[term])
+                holders.extend([position], [held[term]])
         return holders
 
     def terms_from(self, prefix: str) -> set[str]:

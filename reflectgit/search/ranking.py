@@ -1,8 +1,10 @@
 """BM25 over the visible lessons, and the bounded boosts that are laid over it."""
 
+from array import array
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from math import log
+from struct import pack
 from typing import Protocol
 
 from reflectgit.lesson.confidence import Feedback
@@ -29,10 +31,10 @@ class Counts(Protocol):
 
 
 class Holders:
-    """`Counts` as two lists in order of position, which are much quicker to fill than a dict."""
+    """`Counts` as two arrays in order of position, which are quicker and smaller than a dict."""
 
-    def __init__(self, positions: list[int], counts: list[float]) -> None:
-        self.positions, self.counts = positions, counts
+    def __init__(self) -> None:
+        self.positions, self.counts = array("i"), array("d")
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -40,9 +42,10 @@ class Holders:
     def __iter__(self) -> Iterator[int]:
         return iter(self.positions)
 
-    def add(self, position: int, count: float) -> None:
-        self.positions.append(position)
-        self.counts.append(count)
+    def extend(self, positions: Sequence[int], counts: Sequence[float]) -> None:
+        # `pack` converts numbers faster than the arrays themselves do.
+        self.positions.frombytes(pack(f"{len(positions)}i", *positions))
+        self.counts.frombytes(pack(f"{len(counts)}d", *counts))
 
     def get(self, position: int) -> float | None:
         at = bisect_left(self.positions, position)
