@@ -1,7 +1,7 @@
 """Say something in one conversation, and see which calls of later ones the hooks stop.
 
 DATA holds cases.jsonl: `said`, the calls to `stop` and those to `allow`. A call is a `command`, a
-`path` with its `text`, or `finish`. benchmarks/stated/ has three such folders.
+`path` with its `text`, or `finish`. benchmarks/stated/ has four such folders.
 """
 
 import argparse

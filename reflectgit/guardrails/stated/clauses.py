@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from reflectgit.base.text import words
-from reflectgit.guardrails.stated import path_patterns, programs, wording
+from reflectgit.guardrails.stated import path_patterns, programs, stances, wording
 from reflectgit.guardrails.stated.model import Exists
 from reflectgit.guardrails.stated.skeleton import Mention, Skeleton
 from reflectgit.lesson.model import Moment
@@ -15,7 +15,9 @@ _BREAK = (
     r"(?:^| )(?:[,;:()!?\u2013\u2014]|--?)(?= |$)| (?=(?:because|since|as it|as they|so|but"
     r"|otherwise|or else)\b)"
     r"| and (?=(?:never|not|do not|always|use|stop)\b)|(?<=\d) (?=(?:not|never|use) (?:\w+ )?@)"
+    r"|(?<=\d) (?=(?:it|its|that is|they|we use|i lost) )| and (?=just |instead )"
 )
+_NAMED = r"@\d+"
 _REASON = r"(?:because|since|as it|as they|otherwise|or else)\b"
 _NAMED_MOMENTS: dict[str, Moment] = {"git commit": "commit", "git push": "push"}
 
@@ -23,6 +25,7 @@ _NAMED_MOMENTS: dict[str, Moment] = {"git commit": "commit", "git push": "push"}
 class Demand(NamedTuple):
     action: Action
     about: Mention
+    is_swap: bool = False  # it was only named as the worse of two
 
 
 class Reading(NamedTuple):
@@ -31,6 +34,7 @@ class Reading(NamedTuple):
     before: Moment | None
     scope: list[str]  # the paths where it holds
     points_back: bool = False
+    disliked: tuple[Demand, ...] = ()  # forbidden if the next sentence names a replacement
 
 
 NOTHING = Reading([], [], None, [])
@@ -42,24 +46,28 @@ def clauses_of(text: str) -> list[str]:
         if clue in text.split():
             text = re.sub(pattern, replacement, text)
     text = re.sub(wording.SWAPS, ", not", text)
-    text = re.sub(r"(not @\d+) (?=(?:always )?use\b)", r"\1 , ", text)
-    text = text.replace(" , then ", " then ")
+    text = re.sub(r"(not @\d+) (?=(?:always|use|go|prefer|run|call|we|you)\b)", r"\1 , ", text)
+    text = re.sub(r"\b((?:stop|quit) \w+ing @\d+) and (?!\w+ing\b)", r"\1 , ", text)
+    text = text.replace("anything but", "anything , except").replace(" , then ", " then ")
     parts = (re.sub(wording.OPENING, "", part.strip()) for part in re.split(_BREAK, text))
     return [re.sub(wording.NEGATION, "never ", part).strip() for part in parts if part]
 
 
 def without_noise(text: str) -> str:
-    return " ".join(re.sub(wording.NOISE, "", re.sub(wording.POLITE, "", text)).split())
+    return " ".join(re.sub(wording.NOISE, "", re.sub(wording.POLITE, "", text)).split()).lstrip(
+        ", "
+    )
 
 
-def read(sentence: Skeleton, earlier: list[Mention], exists: Exists) -> Reading:
-    """Read a sentence. `earlier` is what the one before it named."""
-    return _Reader(sentence, earlier, exists).read()
+def read(sentence: Skeleton, previous: Skeleton, exists: Exists) -> Reading:
+    """Read a sentence, which may point back to what the previous one named."""
+    return _Reader(sentence, previous, exists).read()
 
 
 class _Reader:
-    def __init__(self, sentence: Skeleton, earlier: list[Mention], exists: Exists) -> None:
-        self.sentence, self.earlier, self.exists = sentence, earlier, exists
+    def __init__(self, sentence: Skeleton, previous: Skeleton, exists: Exists) -> None:
+        self.sentence, self.previous, self.exists = sentence, previous, exists
+        self.earlier = previous.named_in(previous.text)
         self.text = without_noise(sentence.text)
         self.before: Moment | None = None
         self.scope: list[str] = []
@@ -67,33 +75,30 @@ class _Reader:
         self.points_back = False
 
     def read(self) -> Reading:
+        tools = {each.text.partition(" ")[0] for each in self.sentence.named_in(self.text)}
+        if len(tools) > 1 and any(tools <= twins for twins in programs.TWINS):
+            self.text = re.sub(wording.GENERAL_PURPOSE, "", self.text)
         self._take_times()
         parts = clauses_of(self.text)
-        is_directing = any(_may_direct(part) or _may_choose(part) for part in parts)
-        if not (self.before or self.is_triggered or is_directing):
-            return NOTHING
         demands: list[Demand] = []
         chosen: list[Mention] = []
         rejected: list[Demand] = []
         has_choice = in_reason = False
         plain = ""
         for whole in parts:
-            clause = self._resolved(_bare(whole))
+            clause = self._resolved(_bare(whole), whole, plain)
             previous, plain = plain, re.sub(wording.OBLIGATION, "", clause)
             if (
                 found := self._duties(plain, previous)
-                or self._protections(clause)
                 or self._bans(clause)
+                or self._opposed(clause, "ban")
             ):
                 demands += found
-            elif "@" in clause and (match := _first(wording.REJECTIONS, self._core(clause))):
-                rejected += self._demands("run" if match["run"] else "use", match["what"])
-            elif match := _first((wording.CHOICE, wording.BARE_CHOICE), self._core(plain)):
+            elif found := self._opposed(clause, "dislike"):
+                rejected += [each._replace(is_swap=True) for each in found]
+            elif (named := self._choice(plain, clause)) is not None:
                 has_choice = True
-                chosen += self.sentence.named_in(match["what"] or "")
-            elif re.fullmatch(r"it is @\d+", clause):  # but "it is docker, not npm" lays blame
-                has_choice |= self.sentence.named_in(clause)[0].text in programs.PREFERRED
-                chosen += self.sentence.named_in(clause)
+                chosen += named
             elif re.match(_REASON, clause):
                 in_reason = True
             elif not in_reason and self._limits(clause):
@@ -103,18 +108,24 @@ class _Reader:
                 d for d in rejected if d.about.quoted or d.about.text not in programs.ALSO_ENGLISH
             ]
         demands += rejected if has_choice or demands else []
-        return Reading(demands, chosen, self.before, self.scope, self.points_back)
+        return Reading(demands, chosen, self.before, self.scope, self.points_back, tuple(rejected))
+
+    def _choice(self, plain: str, clause: str) -> list[Mention] | None:
+        """List what a clause says to use, which may be nothing named. None if it chooses nothing."""
+        if match := _first((wording.CHOICE, wording.BARE_CHOICE), self._core(plain)):
+            return self.sentence.named_in(match["what"] or "")
+        named = self.sentence.named_in(clause)
+        if re.fullmatch(r"it is @\d+", clause):  # but "it is docker, not npm" lays blame
+            is_lasting = re.search(wording.HENCEFORTH, self.sentence.text)
+            return named if is_lasting or named[0].text in programs.PREFERRED else None
+        return named if stances.stance(self._core(clause)) == stances.Stance("choice") else None
 
     def _take_times(self) -> None:
         """Take out the words that say when something is due."""
-        if _has(
-            self.text,
-            "without until unless before only then preceded pass passing green clean sync date",
-        ):
-            self._reword()
+        self._reword()
         if _has(self.text, "whenever when if after time every each any all change changes edits"):
             self._take_trigger()
-        if _has(self.text, "before prior ahead time whenever done finished"):
+        if _has(self.text, "before prior ahead time whenever done finished first"):
             self._take_moment()
 
     def _limits(self, clause: str) -> bool:
@@ -124,7 +135,13 @@ class _Reader:
 
     def _reword(self) -> None:
         for clause in clauses_of(self.text):
-            if match := _first(wording.STEPS_IN_OTHER_WORDS, clause):
+            # "Run X then commit" is one job, unless it says that it lasts.
+            is_job = " then " in clause and not re.search(wording.HENCEFORTH, self.sentence.text)
+            if not is_job and (act := stances.step_before(clause)):
+                self.text = f"run {re.findall(_NAMED, clause)[0]} before {act}"
+            elif not _has(clause, "without until unless before sync date"):
+                continue
+            elif match := re.fullmatch(wording.NOT_WITHOUT, clause):
                 self.text = f"run {match['what']} before {match['act']}"
             elif match := _first(wording.CHANGES_IN_OTHER_WORDS, clause):
                 self.text = f"when you change {match['first']} , update {match['second']}"
@@ -150,21 +167,33 @@ class _Reader:
             if self.before:
                 self.text = self.text.replace(match[0], " , ")
 
-    def _resolved(self, clause: str) -> str:
-        """Put the one thing that was named before in the place of "it"."""
-        may_point = "@" not in clause and clause.startswith(("never ", "leave "))
-        match = re.match(wording.POINTS_BACK, clause) if may_point else None
-        if not match:
+    def _resolved(self, clause: str, whole: str, previous: str) -> str:
+        """Add what was named before to a ban that names nothing, such as "never edit it"."""
+        if "@" in clause or not clause:
             return clause
-        here = self.sentence.named_in(self.text.partition(clause.rpartition("never ")[2])[0])
+        if re.fullmatch(wording.NOT_YOU, whole) and stances.names_others(previous):
+            clause = "never run"
+        found = stances.stance(clause)
+        is_bare = clause in ("never", "stop it", "stop that")
+        if not is_bare and not (found and found.kind == "ban" and not found.noun):
+            return clause
+        verb = found.verb if found else None
+        if not verb and not re.search(wording.NO_MORE, self.sentence.text):
+            return clause
+        before = self.text.rpartition(whole.split()[-1])[0]
+        here = self.sentence.named_in(before)
         # In "uv.lock is made by uv, never edit it", the subject is meant.
         is_subject = re.match(r"@\d+ (?:is|are) \w+ed (?:by|from) ", self.text)
         named = here[:1] if is_subject else here or self.earlier
-        if len(named) != 1:
+        if verb == "edit" and _has(clause, "file folder directory"):
+            named = [each for each in named if path_patterns.is_path(each.text)]
+        if len(set(named)) != 1 or re.search(
+            wording.OMITTED, before if here else self.previous.text
+        ):
             return clause
         self.points_back = not here
         self.sentence.groups.append(named)
-        return f"{match[1] or match[2]} @{len(self.sentence.groups) - 1}{clause[match.end() :]}"
+        return f"never {verb or 'run'} @{len(self.sentence.groups) - 1}"
 
     def _core(self, clause: str) -> str:
         """Take out "in src/", which is remembered, and a purpose such as "for searching"."""
@@ -183,29 +212,50 @@ class _Reader:
             return []
         if match := _first(wording.COMPANION, clause):
             return [Demand("change", Mention(path)) for path in self._paths(match["place"])]
-        if match := re.fullmatch(wording.STEP, clause.removeprefix("then ")):
+        named = self.sentence.named_in(self.text) or self.earlier
+        if re.fullmatch(r"run (?:it|that|them)(?: first)?", clause) and len(named) == 1:
+            self.points_back = "@" not in self.text
             self.before = self.before or "stop"
-            return self._demands("require", match["what"])
+            return [Demand("require", named[0])]
+        if re.fullmatch(wording.STEP, clause.removeprefix("then ")) or stances.is_step(clause):
+            self.before = self.before or "stop"
+            return self._demands("require", re.findall(_NAMED, clause)[0])
         return []
 
-    def _protections(self, clause: str) -> list[Demand]:
-        if self.before or self.is_triggered or not _may_direct(clause):
+    def _opposed(self, clause: str, kind: Literal["ban", "dislike"]) -> list[Demand]:
+        """List what a clause is against, whatever the order of its words."""
+        if self.before or self.is_triggered:
             return []
-        is_order = clause.startswith(("never ", "no "))
-        patterns = wording.PROTECTIONS if is_order else wording.PROTECTIONS_AS_STATEMENTS
-        clause, is_existing = re.subn(
-            wording.ONLY_EXISTING, "", re.sub(wording.EDIT, "edit", clause)
-        )
-        match = _first(patterns, clause) if "edit" in clause or not is_order else None
-        paths = self._paths(match["place"]) if match else []
-        return [Demand("edit existing" if is_existing else "edit", Mention(path)) for path in paths]
+        general, is_existing = re.subn(wording.ONLY_EXISTING, "", clause)
+        found = stances.stance(general)
+        if found and found.kind == kind and found.verb == "edit":
+            places = re.findall(_NAMED, general) or [found.noun]
+            paths = self._paths(places[0]) if len(places) == 1 else []
+            if paths or not _has(clause, "limits away bounds"):
+                action: Action = "edit existing" if is_existing else "edit"
+                return [Demand(action, Mention(path)) for path in paths]
+        core = self._core(clause)
+        named = [each.text for each in self.sentence.named_in(core)]
+        hosts = [f"git {act}" for act in ("commit", "push", "merge", "pull") if act[:-1] in core]
+        has_option = any(each.startswith("-") for each in named)
+        found = stances.stance(re.sub(wording.HOSTS, "", core) if has_option else core)
+        if not found or found.kind != kind:
+            return []
+        if has_option:
+            is_hosted = len(hosts) == 1 and all(each.startswith("-") for each in named)
+            if named == ["--force"] and "install" in core:  # alone, it would be taken for a push
+                return []
+            commands = _with_options([*hosts, *named] if is_hosted else named)
+            return [Demand("run", Mention(command)) for command in commands]
+        verb = found.verb if found.verb in ("run", "import") else "use"
+        return self._demands(verb, core) if core.count("@") == 1 else []
 
     def _bans(self, clause: str) -> list[Demand]:
+        """List what an order forbids where its form matters, as in "never push to main"."""
         is_named = "@" in clause or "push" in clause or "commit" in clause
-        if self.before or self.is_triggered or not (is_named and _may_direct(clause)):
+        if self.before or self.is_triggered or not (is_named and re.match("never |no ", clause)):
             return []
-        is_order = clause.startswith(("never ", "no "))
-        match = _first(wording.BANS if is_order else wording.BANS_AS_STATEMENTS, self._core(clause))
+        match = _first(wording.BANS, self._core(clause))
         if not match:
             return []
         said = {name: text for name, text in match.groupdict().items() if text}
@@ -225,8 +275,7 @@ class _Reader:
                 "use", said["what"]
             )
         else:
-            action: Action = "import" if "imported" in said else "run" if "run" in said else "use"
-            return self._demands(action, said["what"])
+            return self._demands("use", said["what"])
         return [Demand("run", Mention(command)) for command in commands]
 
     def _demands(self, action: Action, part: str) -> list[Demand]:
@@ -250,26 +299,15 @@ def _bare(clause: str) -> str:
     return re.sub(wording.MANNER, "", clause)
 
 
-def _may_direct(clause: str) -> bool:
-    """Whether a clause is worth the patterns that forbid."""
-    return clause.startswith(("leave ", "keep ", "stay ", "hands ", "treat ")) or _has(
-        clause,
-        """never no not nothing only banned forbidden prohibited disallowed limits frozen read-only
-        ci-only immutable no-go no-no reserved ban dropped stopped""",
-    )
-
-
-def _may_choose(clause: str) -> bool:
-    return "@" in clause and _has(clause, "use uses stick shop manager repo project wrong")
-
-
 def _is_only_for(command: str, verb: str) -> bool:
     """Whether a ban on doing something with a command leaves the command no other use."""
     if re.match(r"forget|skip|hesitate|bother|worry|start|mess|argue", verb):
         return False
+    if command.startswith("-"):  # "never merge with --force" is not about a push
+        return command != "--force" and command in programs.OWNERS
     arguments = command.split()[1:]
     is_install = verb.startswith("install") and command in programs.PACKAGE_MANAGERS
-    return is_install or " -" in f" {command}" or verb in arguments or len(arguments) > 1
+    return is_install or " -" in command or verb in arguments or len(arguments) > 1
 
 
 def _with_options(named: list[str]) -> list[str]:

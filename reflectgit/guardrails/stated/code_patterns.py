@@ -15,12 +15,15 @@ _STANDARD_MODULES = words("""
     os sys time datetime random json yaml pickle subprocess logging asyncio console process document
     window Math Date JSON fmt log ioutil System Thread
 """)
+_EXAMPLE = r"\b(?:[Ff]oo|[Bb]ar|[Bb]az|xxx)\b|(?<![\w.%-])[A-Z](?![\w.])"
 _KNOWN = {
     "any": r"re:(:\s*any\s*([;,)=>|\[{]|$)|\bas any\b\s*([;,).]|$)|<any>)",
     "as any": r"re:\bas any\b\s*([;,).\]}]|$)",
     "var": r"re:^\s*var\s+\w+\s*=",
     "unwrap": ".unwrap()",
     "unwrap()": ".unwrap()",
+    "Optional": "word:Optional[",
+    "Union": "word:Union[",
     "assert": r"re:^\s*assert\b",
     "debugger": r"re:^\s*debugger\b",
 }
@@ -49,6 +52,10 @@ def pattern(code: str, replacements: Sequence[str], *, imported: bool = False) -
         return _import_of(code if imported else code.lower())
     if code in _CALLS or re.fullmatch(r"\w[\w.]*\((?:\.\.\.|\u2026)?\)", code):
         return f"ast:{name}($$$)"
+    if re.search(_EXAMPLE, code):  # no real code has these very words
+        generic = re.fullmatch(r"([\w.]+\[).*\]", code)
+        is_kept = not generic or any(generic[1] in other for other in replacements)
+        return f"word:{generic[1]}" if generic and not is_kept else ""
     is_plain = re.fullmatch(r"[A-Za-z][a-z]*(?:[ -][A-Za-z][a-z]*)*(?: \.)?|\$\w+", code)
     if is_plain or len(code) < 4 or not re.search(r"[A-Za-z]{2}", code):
         return ""

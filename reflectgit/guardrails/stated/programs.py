@@ -86,9 +86,24 @@ RIVALS = (
     {"npm": "npm", "pnpm": "pnpm", "yarn": "yarn", "bun": "bun install"},
     {"uv": "", "poetry": "poetry", "pipenv": "pipenv", "pdm": "pdm", "": "pip install"},
 )
+# Each group does one job, so a choice within it holds for whatever purpose is given.
+TWINS = (
+    words("npm pnpm yarn bun"),
+    words("pip pip3 uv poetry pipenv pdm conda mamba virtualenv"),
+    words("docker podman"),
+    words("black ruff isort flake8 pylint"),
+    words("eslint prettier biome"),
+    words("mypy pyright"),
+    words("jest vitest mocha"),
+    words("grep rg ripgrep ag ack"),
+    words("find fd"),
+    words("terraform tofu"),
+)
 # "Don't push" is usually about the moment.
 EVERYDAY = words("""
     commit push add test tests build lint check fmt format dev start run up pytest jest vitest mypy
     tsc ruff eslint make tox rspec
 """)
+# Each has uses in a pipe or a script that its replacement lacks.
+FILTERS = words("cat grep egrep sed awk head tail find ls echo cd")
 LOOKS = words("status diff log show ls")

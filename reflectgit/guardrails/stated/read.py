@@ -62,6 +62,10 @@ def instructions(text: str, exists: Exists, *, lasting: bool = False) -> list[In
     readings = [_reading(said, at, exists) for at in range(len(said))]
     if not any(each.demands or each.chosen for each in readings):
         return []
+    for at, (reading, following) in enumerate(pairwise(readings)):
+        # "npm is deprecated. Use pnpm."
+        if following.chosen and len(reading.disliked) == len(said[at].skeleton.groups) == 1:
+            readings[at] = reading._replace(demands=[*reading.disliked], chosen=following.chosen)
     spared = _recommended(said, readings)
     names_a_ban = any(d.action in ("run", "use") for each in readings for d in each.demands)
     rules = []
@@ -72,6 +76,8 @@ def instructions(text: str, exists: Exists, *, lasting: bool = False) -> list[In
         if may_exclude and re.search(wording.EXCLUSIVE, f"{said[at].skeleton.text} "):
             rivals = command_patterns.rivals([each.text for each in reading.chosen])
             demands = [Demand("run", reading.chosen[0]._replace(text=rival)) for rival in rivals]
+        if lasting or not reading.chosen:  # "prefer rg to grep" is not about `git log | grep`
+            demands = [d for d in demands if not (d.is_swap and d.about.text in programs.FILTERS)]
         if not is_lasting:
             is_plain = demands and _is_about_no_task(said, at)
             demands = [each for each in demands if is_plain and _lasts_unmarked(each, reading)]
@@ -99,6 +105,7 @@ def _sentences(typed: list[str]) -> Iterator[_Sentence]:
         asks = (wording.ASKS_TO_RECORD, wording.ASKS_WITH_QUOTE)
         if match := next(filter(None, (re.match(ask, plain) for ask in asks)), None):
             plain = re.sub(r"^([\"'])(.*)\1\.?$", r"\2", match["after"])
+            plain = re.sub(r"^not (?!to )", "do not ", plain)
         is_asked = plain != sentence or bool(re.match(wording.ASKS_AFTERWARDS, following))
         if plain:
             yield _Sentence(plain, skeleton(plain), is_asked)
@@ -126,15 +133,16 @@ def _reading(said: list[_Sentence], at: int, exists: Exists) -> Reading:
     match = re.search(wording.GENERATED, f"{text} , {following}") if "generated" in text else None
     if match and match.end("what") < len(text):
         ban = said[at].skeleton._replace(text=f"never edit {match['what']}")
-        return clauses.read(ban, [], exists)
+        return clauses.read(ban, Skeleton("", []), exists)
     previous = said[at - 1].skeleton if at else Skeleton("", [])
-    earlier = previous.named_in(previous.text)
     sentence = said[at].skeleton
     if re.search(r"\byou (?:\w+ )?(?:hand-)?(?:edited|changed|modified|touched) @", previous.text):
         sentence = sentence._replace(text=re.sub(r"\bdo(ing)? that\b", r"edit\1 that", text))
-    if not earlier and at and (folder := re.search(r"(\S+) (?:folder|directory)", previous.text)):
-        earlier = skeleton(f"{folder[1]}/").named_in("@0") if folder[1].isalnum() else []
-    return clauses.read(sentence, earlier, exists)
+    if not previous.groups and (
+        folder := re.search(r"\b(\w+) (?:folder|directory)", previous.text)
+    ):
+        previous = skeleton(f"{folder[1]}/")
+    return clauses.read(sentence, previous, exists)
 
 
 def _looks_lasting(said: list[_Sentence], at: int) -> bool:
@@ -209,7 +217,7 @@ def _rules_for(demand: Demand, reading: Reading, spared: list[str], text: str) -
     if action == "change":
         return [Rule("require_change", named)]
     if action == "require":
-        is_run = command_patterns.is_command(named, is_run=True)
+        is_run = command_patterns.is_command(named, is_run=not re.fullmatch(r"\S+\.\w+", named))
         return [
             Rule("require_command", each) for each in command_patterns.required(named) if is_run
         ]

@@ -7,7 +7,8 @@ from reflectgit.base.text import words
 from reflectgit.guardrails.stated import programs
 
 _TOKEN = (
-    r"`[^`]+`|\"[^\"]+\"|(?<!\w)'[^']+'(?!\w)|(?<= )\.(?= |,|$)|(?<= )--?(?= )"
+    r"`[^`]+`|# ?(?:noqa|type: ?ignore|nosec)\b|\"[^\"]+\"|(?<!\w)'[^']+'(?!\w)|(?<= )\.(?= |,|$)"
+    r"|(?<= )--?(?= )"
     r"|[\w@.-]+!?\([^() ]*\)|[^\s,;:()!?`\"\u2013\u2014]+(?::\w+)*|\S"
 )
 _KEYWORDS = words("""
@@ -21,7 +22,7 @@ _SHORT_FORMS = {
     "doesn't": "does not", "you're": "you are", "youre": "you are", "we're": "we are",
     "it's": "it is", "that's": "that is", "we've": "we have", "you've": "you have", "i'm": "i am",
     "i'd": "i would", "you'd": "you would", "i've": "i have", "didn't": "did not",
-    "there's": "there is", "they're": "they are",
+    "you'll": "you will", "haven't": "have not", "there's": "there is", "they're": "they are",
     "u": "you", "pls": "please", "plz": "please", "b4": "before", "&": "and",
     "comitting": "committing", "off-limits": "off limits", "w/o": "without",
 }  # fmt: skip
@@ -32,7 +33,7 @@ _FUNCTION_WORDS = words("""
     please only so because since too also sure any anything then yet now you we i me your my needs
     passes pass succeeds yourself manually every each going use using do
 """)
-_BEFORE_A_PROGRAM = words("run running use using not of than never")
+_BEFORE_A_PROGRAM = words("run running use using not of than never over prefer")
 _GIT_ACTS = {
     r"force[- ]?push(?:ing|es|ed)?|push(?:ing)? (?:with )?force": "git push --force",
     r"hard[- ]reset(?:s|ting)?": "git reset --hard",
@@ -89,6 +90,7 @@ def skeleton(sentence: str) -> Skeleton:
             # "Stop rebasing" forbids, where "stop `npm start`" only ends a process.
             text = text.replace(match[0], ("stop doing " if match[1] else "") + act(command))
     listed = r"@\d+(?: , @\d+)*(?: ,)?(?: (?:and|or|nor|/) @\d+)+\b(?! (?:is|instead)\b)"
+    listed += r"|(?<=\d instead of )@\d+(?: , @\d+)+(?=(?: , etc)?$)"
     return Skeleton(re.sub(listed, joined, text), groups)
 
 
@@ -105,11 +107,13 @@ def _mention(tokens: list[str], previous: str) -> tuple[Mention | None, int]:
         if name not in programs.ALSO_ENGLISH or _is_run(name, arguments, previous):
             program = name if name in programs.PROGRAMS else first
             return Mention(" ".join((program, *arguments))), 1 + len(arguments)
-    if previous == "import" and name.isidentifier() and name not in _FUNCTION_WORDS:
+    if previous in ("import", "importing") and name.isidentifier() and name not in _FUNCTION_WORDS:
         return Mention(first), 1
     if name in ("requests", "moment") and previous in _BEFORE_A_PROGRAM:
         return Mention(name), 1
-    is_technical = re.search(r"\w[./_=]\w|/$|^[.*]+[\w/*]|^--?[a-zA-Z]|.\)$|^@[a-z]", first)
+    is_technical = re.search(
+        r"\w[./_=]\w|/$|^[.*]+[\w/*]|^--?[a-zA-Z]|.\)$|^@[a-z]|^# ?[a-z]", first
+    )
     if (
         is_technical and name not in ("e.g.", "i.e.", "w/o", "and/or")
     ) or name in programs.LIBRARIES:

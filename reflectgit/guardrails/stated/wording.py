@@ -10,15 +10,16 @@ _NOTES = (
     r"(?:(?:claude|agents?|gemini|copilot-instructions)\.md|\.cursorrules|instructions?|memory|rules"
     r"|notes)(?: file)?`?"
 )
-_ASK = r"(?:(?:can|could|would|will) (?:you|we) |please |also |and |let'?s )*"
-_WRITE = r"(?:add|append|put|write|note|record|save|document|mention)"
+_ASK = r"(?:(?:can|could|would|will) (?:you|we) |mind |please |also |and |let'?s )*"
+_WRITE = r"(?:add|append|put|write|note|record|save|document|mention|get|include|jot|adding|putting|noting)"
 
 # These four apply to the sentence as it was typed. The first is the quick test for the others.
 MAY_ASK = r"(?i)\.md|instruction|memory|rule|note|remember|down"
 ASKS_TO_RECORD = (
     rf"(?i)^{_ASK}(?:(?:(?:{_WRITE}|make|update|edit|amend) (?:(?:down|this|it|the following|sure|an?"
     rf"|new|rule|note|line|entry|to|in|into) )*|(?:this|that) (?:should go|belongs|goes) in "
-    rf"|(?=\S+ (?:should|needs to) )){_NOTES}|(?:add|make) (?:it )?an? (?:rule|note))(?: please)?"
+    rf"|(?=\S+ (?:should|needs to) )|i(?:'d like| want) ){_NOTES}|(?:add|make) (?:it )?an? (?:rule|note)"
+    rf"(?: (?:to|in) {_NOTES}| somewhere| of this)?)(?: please)?"
     r"(?:[:,]| -| (?:to|should|needs to) (?:say|note|mention)| (?:that )?(?:says|mentions)| saying| so| about"
     r"| with)?(?: that| to)?(?: you(?= never| always))? (?P<after>.+?)\??$"
 )
@@ -30,17 +31,21 @@ ASKS_AFTERWARDS = (
 
 LASTING = (
     r"\b(?:never|always|ever|anymore|any more|no more|no longer|again|from (?:now|here) on|going forward"
-    r"|in (?:the )?future|future reference|remember|rule|policy|convention|every|each|whenever|must"
+    r"|in (?:the )?future|for the future|future reference|(?:only|to|by|\d is) (?:\w+ ){0,3}(?:ci"
+    r"|pipeline|workflow)\b|remember|rule|policy|convention|every|each|whenever|must"
     r"|any (?:commit|push|change)|banned|forbidden|prohibited|disallowed|not (?:allowed|permitted)"
     r"|off limits|read.only|no circumstances?|nobody|no one|(?:stop|quit) [\w-]+ing|told you"
-    r"|telling you|for the last time|habit|deprecated|not yours"
-    rf"|we (?!should|can|could|need|will|want)|only (?:ever|use|run|be|ci|for|commit|push)|\d only"
+    r"|telling you|knock it off|cut it out|enough with|reserved|tired of|sick of|starting now"
+    r"|from today on|for the last time|habit|deprecated|not yours"
+    rf"|we (?!should|can|could|need|will|want)|only (?:ever|one|i|\w+ (?:\w+ )?(?:is allowed|may"
+    rf"|runs)|use|run|be|ci|for|commit|push)|\d only"
     rf"|{_REPO}|by hand|manual(?:ly)?|next time|hand-edit|generated)"
 )
 # These make an instruction last from the sentence before or after it, too.
 EXPLAINS = r"generated\b|overwritten|told you|how many times|wrong package manager|\brules? :"
 PASSING = (
-    r"\b(?:yet|for now|right now|just now|today|tonight|tomorrow|at the moment|for the (?:moment|time being)"
+    r"\b(?:yet|for now|right now|just now|today(?! on\b)|tonight|tomorrow|at the moment"
+    r"|for the (?:moment|time being)"
     r"|this (?:time|once|one|task|pr|change|commit|branch|session|run|fix|ticket|step|case|week|morning"
     r"|afternoon|round|refactor|conversation|chat)|temporar\w+|for a (?:bit|while|sec\w*|minute|moment))\b"
 )
@@ -50,7 +55,7 @@ OTHER_TASK = (
     r"(?:just|only|now|focus|fix|implement|refactor|investigate|debug|continue)\b(?! use| run)"
 )
 # "We use pnpm" rules out npm. A line that only lists pnpm does not.
-EXCLUSIVE = r"\b(?:uses?|only|shop|stick|package manager is|this is an?) "
+EXCLUSIVE = r"\b(?:uses?|only|shop|stick|package manager is|(?:this is|we are) an?) "
 TASK = (
     r"(?:(?:can|could) (?:you|we) |let'?s |now |just |then |first |go ahead and )*(?:fix|implement"
     r"|refactor|rename|investigate|debug|look|review|build|write|create|add|update|change|remove|move"
@@ -66,7 +71,8 @@ SETTING = (
 )
 TAKEN_BACK = (
     r"\b(?:never ?mind|nvm|just kidding|jk|scratch that|forget (?:that|it)|ignore that|not sure"
-    r"|whatever|up to you|your call|what do you think|outdated|is that (?:still )?(?:right|true))\b"
+    r"|whatever(?! you do)|up to you|your call|what do you think|outdated"
+    r"|is that (?:still )?(?:right|true))\b"
 )
 REPORTED = (
     r"(?<!\bi )(?<!\bwe )(?<!\bi have to )(?<!should have )"
@@ -89,7 +95,9 @@ NOISE = (
     r"|everywhere|from (?:now|here) on(?:wards?| out)?|going forward|(?:in|for) "
     r"(?:the )?future(?: reference)?"
     r"|under any circumstances?|for any reason|no matter what|(?:around )?here|strictly|exclusively"
-    rf"|(?:in|for|on|across|throughout) {_REPO}|for the record|to be clear|in general|as a rule"
+    rf"|(?:in|for|on|to|across|throughout) {_REPO}|for the record|to be clear|in general|as a rule"
+    r"|behind my back|from you|from today on|willy.nilly"
+    r"|whatever you do|(?:just )?so you know|starting now"
     r"|as well|too|thanks|thank you|as far as you are concerned|all over the place|you dare"
     r"|for the love of \w+|for \w+'?s? sake|for crying out loud|jesus|ffs|damn|goddamn|fucking|bloody"
     r"|(?:on|from) (?:this|my|your|a) (?:machine|laptop|computer)"
@@ -100,6 +108,24 @@ REWORDINGS = (
     ("we", r"\bwe (?:have )?(?:switched|moved|migrated) (?:away )?from (@\d+) to (@\d+)[^,;]*",
      r"use \2 , not \1"),
     ("replace", r"^(?:always )?replace (@\d+) (?:with|by) (@\d+)", r"not \1 , use \2"),
+    ("swap", r"^swap (?:out )?(@\d+) (?:out )?(?:for|with) (@\d+)", r"not \1 , use \2"),
+    ("switch", r"^switch from (@\d+) to (@\d+)(?= ,|$)", r"not \1 , use \2"),
+    ("rather", r"rather (?:you|we) used? (@\d+) than", r"rather , use \1 , not"),
+    ("ran", r"(?<=if you never )ran", "run"),
+    ("and", r"(@\d+) (?:is|are) (?:[\w-]+ ){1,4}and (?=must|should|off|read)", r"\1 "),
+    ("only", r"(@\d+) \w+ only be (?:changed|updated|modified|edited) "
+     r"(?:by|via|through|with) (?:running )?(?=@)",
+     r"never edit \1 , use "),
+    ("only", r"only (?:change|update|modify) (@\d+) (?:by running|via|through|with) (?=@)",
+     r"never edit \1 , use "),
+    ("(", r"\b(?:lint|format|test|typecheck) \( (@\d+) \)", r"run \1"),
+    ("replaces", r"(@\d+) replaces (@\d+)$", r"use \1 , not \2"),
+    ("nobody", r"^nobody (commit|push)e?s (?=with|using)", r"never \1 "),
+    ("but", r"(?:nobody|no one) but", "only"),
+    ("never", r"^never , (?=(?:run|use|edit|touch|call) )", "never "),  # "never, ever run"
+    ("team", r"(?:our|this|the) team (?:never|does not) (\w+?)(?:(?<=sh)es|s)? ", r"never \1 "),
+    ("in", r"^(in @\d+) (?=we |you )", r"\1 , "),
+    ("prefer", r"prefer (@\d+) to (?=@)", r"prefer \1 , not "),
     ("would", r"^when(?:ever)? you would (?:normally )?(?:use|run|reach for) (@\d+)", r"not \1"),
     ("ask", r"^always ask (?:me )?(?:first )?before (?:you )?(?=run|us|edit|touch|chang|@)", "never "),
     ("(", r"(?:the |our )?(?:generated \w+|tests|test suite|linter|formatter|checks) \( (@\d+) \)", r"\1"),
@@ -112,8 +138,11 @@ _WISH = (
     r"|keep|tell|telling|told|ask|asking|asked|already|just|twice))*"
 )
 OPENING = (
-    r"^(?:(?:and|but|so|then|ok|okay|let'?s|oh|hey|ugh|btw|fyi|actually|yes|yeah|nope|wait|just(?= use| run)"
-    r"|no(?= (?:use|do not|never|we|always|stop)\b)|i said"
+    r"^(?:(?:and|but|so|then|ok|okay|let'?s|oh|hey|ugh|btw|fyi|actually|yes|yeah|nope|nah|wait"
+    r"|just(?= use| run)"
+    r"|no(?= (?:use|do not|never|we|always|stop|you|it|i|just|run|edit|change|update|call)\b)"
+    r"|(?:promise|swear)(?: me)?(?: that)? you will|i said|(?:our|the) (?:\w+ )?(?:policy|rule"
+    r"|convention) is(?: that)?"
     rf"|i{_WISH} you{_WISH}(?= (?:never|not|do not|stop|quit|always|only|run|use)\b)"
     r"|make it a habit|get in(?:to)? the habit of"
     r"|(?:remember|note|keep in mind|make sure|be sure|ensure|do not forget|never forget))"
@@ -123,10 +152,11 @@ _WHO = r"(?:you|we|agents?|the agent|claude|one)"
 NEGATION = (
     rf"^(?:(?:{_WHO} )?(?:(?:should|must|may|shall|are to) (?:never|not)|are (?:not|never) "
     r"(?:allowed|permitted|supposed) to)|you can (?:not|never)|(?:we )?(?:do not|never|no longer|avoid)"
-    r"|(?:stop|quit)(?= [\w-]+ing\b)|refrain from|not to|no more|(?:nobody|no one) "
+    r"|(?:stop|quit)(?= [\w-]+ing\b)|i am (?:so )?(?:tired|sick) of you|refrain from|not to"
+    r"|to (?:not|never)|no more|(?:nobody|no one) "
     r"(?:should|may|must)"
     r"|under no circumstances?(?: (?:should|may|are) you)?"
-    r"|i (?:do not|never) want (?:(?:to see )?you |to see |any )|i would rather you did not"
+    r"|i (?:do not|never) want (?:(?:to see )?you |to see |any |an? |(?=@))|i would rather you did not"
     r"|there is never (?:a|any) (?:good )?(?:reason|need)|we have a (?:\w+ )?(?:policy|rule) against"
     r"|it is (?:forbidden|not allowed|never ok|never okay)) ?(?:never |to |be (?=\w+ing ))?"
 )
@@ -140,13 +170,6 @@ _USE = (
     r"(?:use|using|call|calling|pass|passing|add|adding|write|writing|leave|leaving|put|introduce"
     r"|allow|reach(?:ing)? for|suggest|fall back to)"
 )
-EDIT = (
-    r"\b(?:(?:hand[- ]|manually |directly )?(?:(?:edit|touch|modify|alter|patch)(?:ing)?"
-    r"|(?:chang|updat|overwrit|rewrit)(?:e|ing)|(?:mess|tamper|fiddle)(?:ing)? with"
-    r"|writ(?:e|ing) (?:to|in|into)"
-    r"|(?:make |making )?(?:any |manual |direct )?(?:changes|edits) (?:to|in)))\b"
-)
-_EDITED = r"(?:hand[- ]|manually )?(?:edited|touched|modified|changed|altered|updated|written to)"
 _CONTENTS = (
     r"(?:(?:anything|everything|stuff|(?:any of )?(?:the |any |all )?(?:(?:(?:auto-?)?generated"
     r"|vendored) \w+|files?|code|contents?)) (?:in|under|inside|within|below|of) )?"
@@ -167,7 +190,8 @@ DESCRIPTION = (
 MANNER = (
     r"(?: (?:directly|manually|by hand|yourself|(?:by|for) you|on your own|on my behalf|locally"
     r"|(?:in|on) (?:(?:all|any|of|the|our|my|your|new|committed|source|shell) )*(?:code|commands?"
-    r"|working tree|branches)|without (?:first )?(?:(?:asking|checking with)(?: me)?(?: first)?"
+    r"|working (?:tree|copy|directory)|checkout|clone|branches)|without (?:first )?(?:(?:asking"
+    r"|checking with)(?: me)?(?: first)?"
     r"|(?:my )?(?:explicit )?(?:permission|approval|ok))))+$"
 )
 PURPOSE = (
@@ -180,19 +204,16 @@ PURPOSE = (
     r"(?: (?:packages|dependencies|deps|files|code|things|stuff|requests|calls|changes))?"
     r"(?:$| (?=always |use )|(?= instead$))"
 )
-_IS = r"(?:is|are)(?: now)?"
-_BANNED = (
-    r"(?:banned|forbidden|prohibited|disallowed|(?:not|never) (?:allowed|permitted|ok|okay|acceptable)"
-    r"|off limits|a (?:big |hard )?(?:no-go|no-no|no)|not something we (?:do|use))"
+# "For dependency management" is general, and "for the docs site" is not.
+GENERAL_PURPOSE = (
+    r"(?<=\d) (?:for|to)(?: (?!(?:the|this|that|these|those|my|it|in|on|if|when|unless|except|until"
+    r"|only|instead|rather|not|never|and|but|now|ci|legacy|old|global|frontend|backend)\b)[a-z-]+){1,3}"
+    r"(?= [,;]| instead| rather| and not|$)"
 )
-_MAY_NOT_BE = r"(?:(?:should|must|may) (?:never|not) be|(?:is|are) (?:never|not to be|never to be))"
-_OTHERS = r"(?:the )?(?:ci|me|humans?|a human|(?:release |deploy |ci )?pipeline|maintainers)"
 _BRANCH = r"(?:the |origin[ /])?(?P<branch>main|master|develop|trunk|production)(?: branch)?"
 _ALSO_BRANCH = r"(?: or (?P<other>main|master|develop))?"
 
 BANS = (
-    rf"never (?:(?P<run>{_RUN})|{_USE}|(?P<imported>import|importing))(?: or \w+)? {_WHAT}",
-    rf"(?:never|no) (?:with |via )?{_WHAT}",
     rf"never (?:{_RUN} |{_USE} )?(?P<host>commit|push|{_THING})(?:t?ing)? (?:with|using) {_WHAT}",
     rf"never {_USE} {_WHAT} (?:with|to|on|when|in|for) (?P<host>commit|push|{_THING})(?:t?ing|e?s)?",
     rf"never (?P<purpose>\w+(?: [\w@]+){{0,2}}?|@\d+) (?:with|using|via) {_WHAT}",
@@ -203,26 +224,8 @@ BANS = (
     rf"(?:directly |straight )?to {_BRANCH}{_ALSO_BRANCH}",
     r"never (?P<host>push|commit)(?:t?ing)?(?: anything| code| changes)?",
 )
-BANS_AS_STATEMENTS = (
-    rf"(?:(?P<run>running) |using |(?:the )?use of )?{_WHAT} {_IS} {_BANNED}",
-    rf"{_WHAT} {_MAY_NOT_BE} (?:(?P<run>run|executed|invoked)|used|called)",
-    rf"{_WHAT} (?:is|should|must|may|can|gets) only (?:be )?(?P<run>run|done) (?:by|in|from) {_OTHERS}",
-    rf"{_WHAT} (?:is (?:for |run by |run in )?{_OTHERS}[ -]only|only runs in ci|is (?:only"
-    rf"|reserved) for {_OTHERS})",
-    rf"only (?:{_OTHERS}|i) (?:may |should |can |is allowed to |gets to )?(?P<run>runs?) {_WHAT}",
-    rf"leave {_WHAT} to {_OTHERS}",
-    rf"(?:ban|we (?:have )?(?:ban|banned|dropped|stopped using)|(?:stay|keep) away from) {_WHAT}",
-)
-# In these two, "edit" stands for any match of EDIT.
-PROTECTIONS = (rf"(?:never|no) (?:\w+ (?:or|and) )*edit(?: (?:or|and) \w+)* {PLACE}",)
-PROTECTIONS_AS_STATEMENTS = (
-    rf"(?:treat|leave|keep) {PLACE} (?:as (?:read[ -]only|off limits|frozen|immutable|is)|alone|untouched)",
-    rf"(?:(?:keep your )?hands off(?: of)?|(?:stay|keep) (?:out of|away from)) {PLACE}",
-    rf"{PLACE}(?: {_IS} (?:[\w-]+ ){{1,4}}and)? (?:{_IS} (?:off limits|read[ -]only|frozen|immutable"
-    rf"|not yours to edit)|{_MAY_NOT_BE} {_EDITED}(?: or \w+)?)",
-    rf"nothing (?:in|under) {PLACE} (?:should|may) be {_EDITED}",
-    rf"edit {PLACE}(?: directly| manually| by hand)? {_IS} {_BANNED}",
-)
+# An option may be named with what it is passed to.
+HOSTS = r"\b(?:commit|push|merg|pull|install)\w*|\bwhen(?= commit| push| install)"
 # A protection with these words leaves new files free.
 ONLY_EXISTING = (
     r"(?:an? |any |the )?(?:already[- ])?(?:existing|old|past|applied|committed|merged|shipped) "
@@ -235,16 +238,18 @@ GENERATED = (
     r"(?= (?:[,;-]|from|by|code|file|and|so) )"
     r"[^?]*\b(?:edit|change|update|modify|fix) [^,;]+ (?:instead|and (?:then )?regenerate)\b"
 )
-# "Never edit it", "don't do that again" and "do not touch" point back.
-POINTS_BACK = (
-    rf"^(never (?:{EDIT}|{_RUN}|{_USE}))(?: (?:anything in )?(?:it|that|them|those|these|there|one)"
-    r"(?: (?:files?|folder|directory|command))?)?$|^(leave) (?:it|them)(?= alone$)"
+# After "CI runs X", these forbid X.
+NOT_YOU = (
+    r"(?:not|never) (?:by |for )?(?:you|yours|your job|us|locally|by hand|manually)"
+    r"|you (?:never do|do not)"
 )
-# These forbid only beside a choice or a ban.
-REJECTIONS = (
-    rf"not (?:(?P<run>{_RUN}) |{_USE} |with |via )?{_WHAT}",
-    rf"(?:(?P<run>running) |using )?{_WHAT}(?: directly)? {_IS} (?:deprecated|obsolete|wrong|not used)",
+NO_MORE = r"\b(?:never (?:ever )?again|stop (?:it|that))\b"
+# After these, "don't do that" is about leaving something out.
+OMITTED = (
+    r"\b(?:forg[eo]t\w*|skip\w*|without|(?:did|have) not|ignor\w+|remov\w+|delet\w+|kill\w*) "
+    r"(?:\w+ ){0,2}@"
 )
+HENCEFORTH = r"\b(?:from (?:now|here) on|going forward|always|in (?:this|our) (?:repo|project))\b"
 _CHOOSE = (
     r"(?:use|uses|using|run|call|prefer|stick (?:to|with)|go (?:with|through)|switch to|are on|are using"
     r"|(?:(?:install|run|manage|search|format|lint|test|build)(?: \w+){0,2}"
@@ -264,7 +269,10 @@ RECOMMENDS = (
 )
 ADDS_A_FILE = r"\b(?:add|create|write|make|generate)\w* (?:a |an )?(?:new|another|fresh)\b"
 
-_EACH = r"(?:(?:you|we|every|single|and|each|any|a|an|the|your|making|make|creating|create|doing|do|can) )*"
+_EACH = (
+    r"(?:(?:you|we|every|single|and|each|any|a|an|the|your|making|make|creating|create|doing|do|can"
+    r"|are about to) )*"
+)
 _DONE = (
     r"finish(?:ing)?(?: up)?|stop(?:ping)?|(?:are |being )?(?:done|finished)|wrap(?:ping)? up"
     r"|(?:say|saying|tell me|telling me|claim|claiming|declare|declaring|call|calling|report|reporting"
@@ -278,7 +286,7 @@ _ACT = (
 )
 MOMENT = (
     rf"\b(?:before|prior to|ahead of|(?:every|each) time|whenever|when(?= you are (?:done"
-    rf"|finished))) {_EACH}{_ACT}"
+    rf"|finished)| (?:you )?(?:commit|push)\w* .*\bfirst)) {_EACH}{_ACT}"
     rf"(?= [,;:]| run| always| you| make| and|$)"
 )
 _PASSES = (
@@ -290,15 +298,9 @@ STEP = (
     rf"|be green|be clean"
     rf"|required|mandatory))?{_PASSES}(?: and (?:fix|make sure) .*)?"
 )
-# These are rewritten as "run … before …".
-STEPS_IN_OTHER_WORDS = (
-    rf"always (?:run )?(?P<what>{_THING}) (?:first )?(?:and )?then (?P<act>commit|push)",
+NOT_WITHOUT = (
     rf"(?:never|no) (?P<act>\w+)(?: anything| code)? (?:without|until|unless|before) (?:first )?"
-    rf"(?:running |you (?:have )?(?:run|ran) |having run |a (?:green|passing) )?(?P<what>{_THING}){_PASSES}",
-    rf"only (?P<act>\w+) (?:after|once|when|if) (?:running )?(?P<what>{_THING}){_PASSES}",
-    rf"(?:(?:every|each|all) )?(?P<act>\w+) (?:(?:must|should|has to|needs to) (?:be preceded by|pass)"
-    r"|(?:needs?|requires?) (?:passing|green|clean|a passing|a green|a clean)) "
-    rf"(?P<what>{_THING}){_PASSES}",
+    rf"(?:running |you (?:have )?(?:run|ran) |having run |a (?:green|passing) )?{_WHAT}{_PASSES}"
 )
 _CHANGE = (
     r"(?:change|changing|edit|editing|touch|touching|modify|modifying|update|updating"
@@ -327,4 +329,4 @@ COMPANION = (
     r"(?: (?:entry|update|to match|accordingly|in the same commit))?",
     rf"{PLACE} (?:must|should|has to|needs to)(?: always)? (?:be (?:updated|changed)|change)(?: with it)?",
 )
-SCOPE = rf"(?:^| )(?:in|under|inside|within|from) {PLACE}(?= [,;:]| never| do not| use| not |$)"
+SCOPE = rf"(?:^| )(?:in|under|inside|within|from) {PLACE}(?= [,;:]| never| do not| use| not | must| should|$)"
