@@ -36,8 +36,11 @@ class Tree:
 
     @cached_property
     def files(self) -> dict[str, str]:
-        """Each path with its blob id."""
-        return objects.files_in(self.repo, self.commit)
+        """Each path with its blob id. Records and events are many, and no source files."""
+        repo = self.repo
+        return objects.compare_trees(
+            repo, repo.empty_tree, self.commit, *objects.WITHOUT_RECORDS
+        ).files
 
     @cached_property
     def dirty(self) -> dict[str, str]:

@@ -9,14 +9,15 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.base.text import one_line
 
 # `hashlib` loads OpenSSL, which takes a quarter as long as starting Python. Every hook and recall
-# digests a few short strings, so they use the interpreter's own SHA-256, as `random` does.
+# digests a few short strings, so they use the interpreter's own hashes, as `random` does.
 if TYPE_CHECKING:
-    from hashlib import sha256
+    from hashlib import sha1, sha256
 else:
     try:
+        sha1 = __import__("_sha1").sha1
         sha256 = __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
     except ImportError:
-        from hashlib import sha256
+        from hashlib import sha1, sha256
 
 # Crockford's base 32: no letters that pass for digits.
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -32,9 +33,8 @@ def digest(data: bytes | str, digits: int = 16) -> str:
 
 def blob_id(data: bytes, algorithm: str) -> str:
     """The id that git gives these bytes."""
-    import hashlib
-
-    return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest()
+    hashed = sha256 if algorithm == "sha256" else sha1
+    return hashed(b"blob %d\0%b" % (len(data), data)).hexdigest()
 
 
 def id_from(seed: bytes) -> str:

@@ -23,7 +23,12 @@ class TreeChanges(NamedTuple):
 
 def files_in(repo: Repo, commit: str, *paths: str) -> dict[str, str]:
     """Each regular file of a commit, at or under `paths`, with its blob id."""
-    return _tree(repo, commit, paths, _REGULAR)
+    blobs = {}
+    for line in repo.fields("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths):
+        about, _, path = line.partition("\t")
+        if about.startswith(_REGULAR):
+            blobs[path] = about.rpartition(" ")[2]
+    return blobs
 
 
 def compare_trees(repo: Repo, old: str, new: str, *pathspecs: str) -> TreeChanges:
@@ -38,19 +43,6 @@ def compare_trees(repo: Repo, old: str, new: str, *pathspecs: str) -> TreeChange
         elif mode.startswith(_LINK):
             changed.links.append(path)
     return changed
-
-
-def links_in(repo: Repo, commit: str, *paths: str) -> list[str]:
-    return list(_tree(repo, commit, paths, _LINK))
-
-
-def _tree(repo: Repo, commit: str, paths: tuple[str, ...], mode: str) -> dict[str, str]:
-    blobs = {}
-    for line in repo.fields("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths):
-        about, _, path = line.partition("\t")
-        if about.startswith(mode):
-            blobs[path] = about.rpartition(" ")[2]
-    return blobs
 
 
 def skipped_files(repo: Repo, path: str) -> dict[str, str]:

@@ -4,7 +4,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from typing import Any, TypedDict
 
 from reflectgit.anchors.locator import Locator
@@ -14,7 +14,7 @@ from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, STORE
 from reflectgit.base.text import clip
-from reflectgit.git import objects
+from reflectgit.git import objects, revisions
 from reflectgit.git.repo import Repo
 from reflectgit.learning import goal_file, hypothesis_file
 from reflectgit.lesson import doubts
@@ -27,7 +27,7 @@ from reflectgit.lesson.view import problems_json
 from reflectgit.records import record_files
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.safety.personal_data import find_personal_data
-from reflectgit.store import config, credential_scan, documents, files, markdown, places
+from reflectgit.store import cache, config, credential_scan, documents, files, markdown, places
 
 _READ_BYTES = 64 * 1024 * 1024
 
@@ -59,16 +59,13 @@ def check_store(library: Library, *, fix: bool = False) -> CheckResult:
 def check(library: Library, *, anchors: bool = True) -> list[Problem]:
     """List the faults and warnings in the store that `library` was read from, in file order."""
     repo = library.repo
-    contents, problems = _contents(repo, library.commit)
+    contents, problems = _of_commit(repo, library.commit) if library.commit else _on_disk(repo)
     loaded = config.parse(contents[CONFIG]) if CONFIG in contents else config.Config()
     problems += [*loaded.problems, *(p for p in library.problems if p.path.startswith(STORE))]
     try:
         loaded.require_known_format()
     except ReflectError as error:
         problems.append(Problem(CONFIG, 1, str(error)))
-    for path, data in contents.items():
-        problems += credential_scan.in_data(path, data)
-        problems += _file_problems(path, data)
     documents.parse_all(_under(HYPOTHESES, contents), hypothesis_file.parse, problems)
     documents.parse_all(_under(GOALS, contents), goal_file.parse, problems)
     lessons = [entry for entry in library.entries if entry.path in contents]
@@ -84,14 +81,27 @@ def check(library: Library, *, anchors: bool = True) -> list[Problem]:
     return sorted({p._replace(message=without_credentials(p.message)) for p in problems})
 
 
-def _contents(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]]:
-    blobs = objects.files_in(repo, commit, STORE) if commit else objects.skipped_files(repo, STORE)
-    read = objects.read_blobs(repo, blobs.values(), _READ_BYTES)
-    contents = {path: read[blob] for path, blob in blobs.items() if blob in read}
-    links = []
-    if commit:
-        links = objects.links_in(repo, commit, STORE)
-    elif os.path.islink(repo.path(STORE)):
+def _of_commit(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]]:
+    """Read the files that refer to one another, and list the problems that any file has alone.
+
+    Those are kept for the last commit that was checked, so only what differs from it is read.
+    """
+    file = places.private(repo, "index", "checked")
+    last, saved = cache.load(file) or ("", [])
+    if not (last and revisions.lookup(repo, last)):
+        last, saved = repo.empty_tree, []
+    changed = objects.compare_trees(repo, last, commit, STORE)
+    problems = [known for known in map(Problem._make, saved) if known.path not in changed.paths]
+    read = _read(repo, changed.files)
+    problems += _problems_alone(read, changed.links)
+    if changed.paths and len(read) == len(changed.files):
+        cache.save(file, (commit, list(map(tuple, problems))))
+    return _read(repo, objects.files_in(repo, commit, CONFIG, LESSONS, HYPOTHESES, GOALS)), problems
+
+
+def _on_disk(repo: Repo) -> tuple[dict[str, bytes], list[Problem]]:
+    contents, links = _read(repo, objects.skipped_files(repo, STORE)), []
+    if os.path.islink(repo.path(STORE)):
         links = [STORE]
     else:
         for file in places.walk(repo.path(STORE)):
@@ -100,7 +110,20 @@ def _contents(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]]
                 links.append(path)
             elif file.is_file() and os.access(file, os.R_OK):
                 contents[path] = files.read_bytes(file.path, _READ_BYTES) or b""
-    return contents, [Problem(p, 1, "is a symbolic link, which is not followed") for p in links]
+    return contents, _problems_alone(contents, links)
+
+
+def _read(repo: Repo, blobs: dict[str, str]) -> dict[str, bytes]:
+    read = objects.read_blobs(repo, blobs.values(), _READ_BYTES)
+    return {path: read[blob] for path, blob in blobs.items() if blob in read}
+
+
+def _problems_alone(contents: dict[str, bytes], links: list[str]) -> list[Problem]:
+    problems = [Problem(path, 1, "is a symbolic link, which is not followed") for path in links]
+    for path, data in contents.items():
+        problems += credential_scan.in_data(path, data)
+        problems += _file_problems(path, data)
+    return [p._replace(message=without_credentials(p.message)) for p in problems]
 
 
 def _under(folder: str, contents: dict[str, bytes]) -> dict[str, bytes]:
@@ -146,7 +169,7 @@ def _hashed_json_problems(path: str, text: str, schema: str) -> Iterator[Problem
         yield Problem(path, 1, "is not named by a hash of its bytes. Was it edited?", fault=False)
 
 
-@cache
+@lru_cache
 def _validator(schema: str) -> Any:
     from jsonschema import Draft202012Validator
 

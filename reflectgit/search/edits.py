@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.base.layout import in_store
+from reflectgit.git.objects import WITHOUT_RECORDS
 from reflectgit.git.repo import Repo
 
 if TYPE_CHECKING:
@@ -68,7 +69,8 @@ def recent_commits(repo: Repo, base: str) -> Counter[str]:
     """Count, for each path, how many of the latest commits changed it."""
     listing = ("-c", "log.showRoot=false", "log", f"-{RECENT_COMMITS}", "--no-merges", "-z")
     plainly = ("--format=", "--name-only", "--no-renames", "--no-show-signature", "--no-relative")
-    return Counter(repo.ask(*listing, *plainly, base, "--").split("\0"))
+    every_commit = ("--full-history", "--sparse", base, "--", *WITHOUT_RECORDS)
+    return Counter(repo.ask(*listing, *plainly, *every_commit).split("\0"))
 
 
 def _edit(path: str, changed: "Iterable[ChangedLine]") -> Edit:

@@ -77,7 +77,7 @@ def test_python_does_not_start_for_replayed_commits(forked):
     spy = forked.script("../spy", "echo >> ../starts")
     forked.sh(f"sed -i 's|^python=.*|python={spy}|' .git/hooks/post-commit; git rebase -q main")
     assert not (forked / "../starts").exists()
-    forked.sh("save c")
+    forked.sh("stage c; git commit -qnm Unseen")
     assert (forked / "../starts").exists()
 
 

@@ -173,3 +173,22 @@ def test_a_risky_line_is_named_and_annotated(branch):
     assert "needs review" in lead
     assert "Risky lines (1)" in lead
     assert "::warning file=a.py,line=6," in branch.reflect("review", "--format", "github").stdout
+
+
+def test_an_old_fault_in_the_store_fails_every_review_that_has_it(branch):
+    def faults(revision="HEAD"):
+        found = branch.json("review", revision)
+        return sorted({fault["path"] for fault in found["problems"]})
+
+    record, link = ".reflect/reflections/2020-01/a.json", ".reflect/events/link"
+    assert faults() == []
+    branch.sh(f"mkdir -p .reflect/events; ln -s x {link}; git add -A; save {record} '[]'; save b")
+    assert faults() == faults() == [link, record]
+    assert faults("main") == []
+    branch.sh("save c")
+    branch.reflect("review", "HEAD", "--check", status=1)
+    branch.sh(f"git rm -q {link}; git commit -qm Unlink")
+    assert faults() == [record]
+    branch.sh("git commit -q --amend -m Other; git reflog expire --expire=now --all")
+    branch.git("gc", "-q", "--prune=now")
+    assert faults() == [record]
