@@ -48,6 +48,7 @@ bench: $(TOOLS)/peers/.done
 	$(TOOLS)/bench/bin/pip install -q '.[semantic]'
 	$(TOOLS)/bench/bin/pip uninstall -qy setuptools
 	$(TOOLS)/bench/bin/python -m benchmarks.speed --peers $(TOOLS)/peers $(if $(DATA),--data $(DATA))
+	$(TOOLS)/bench/bin/python -m benchmarks.history
 	$(if $(DATA),$(TOOLS)/bench/bin/python -m benchmarks.ranking $(DATA) --peers $(TOOLS)/peers --semantic)
 	$(TOOLS)/bench/bin/python -m benchmarks.ranking benchmarks/short $(if $(DATA),--semantic)
 

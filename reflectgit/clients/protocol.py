@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from reflectgit.base.json_text import Json
 from reflectgit.clients.model import HookEvent, Reply, Turn
-from reflectgit.clients.transcript_state import ReaderState
+
+if TYPE_CHECKING:
+    from reflectgit.clients.transcript_state import ReaderState
 
 
 class Instructions(NamedTuple):
@@ -66,7 +68,7 @@ class Client(Protocol):
     def wrote(self, record: Json) -> bool:
         """Whether a transcript's record is in this client's format."""
 
-    def turns(self, record: Json, state: ReaderState) -> Iterator[Turn]:
+    def turns(self, record: Json, state: "ReaderState") -> Iterator[Turn]:
         """Read one record of a transcript, and skip one of an unknown kind."""
 
 

@@ -10,9 +10,8 @@ from reflectgit.base.text import clip, one_line
 from reflectgit.git import holders
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
-from reflectgit.store import copies, files, notices, outbox, places
+from reflectgit.store import copies, files, notices, places
 from reflectgit.store.copies import Copies, Copy, Ledger
-from reflectgit.store.outbox_states import is_here
 
 _TITLE_CHARS = 60
 
@@ -59,6 +58,8 @@ def _account_for(
     repo: Repo, kept: Copies, missing: list[str], present: Mapping[str, Entry]
 ) -> None:
     """Find each lesson's holder. One that has none is forgotten or rescued."""
+    from reflectgit.store import outbox
+
     ledger = kept.ledger
     found = {item.target: item.file for item in outbox.everything(repo, "lesson")}
     for path in [path for path in missing if not ledger.blobs[path]]:
@@ -87,6 +88,7 @@ def _rescue(
 ) -> dict[str, str]:
     """Draft the lost lessons that nobody removed or retired. Returns each one's draft."""
     from reflectgit.lesson import draft_files
+    from reflectgit.store import outbox
 
     by_id = {entry.key: path for path, entry in present.items() if path.startswith(LESSONS)}
     lost_copies = [kept.read(path) for path in lost]
@@ -116,6 +118,8 @@ def _rescue(
 
 def _removed_on_purpose(repo: Repo, lost: Collection[Copy], ledger: Ledger) -> set[str]:
     from reflectgit.git import deletions
+    from reflectgit.store import outbox
+    from reflectgit.store.outbox_states import is_here
 
     paths = {copy.path for copy in lost}
     folder = repo.path(LESSONS)

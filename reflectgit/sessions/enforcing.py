@@ -58,7 +58,8 @@ def before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
 def after_call(repo: Repo, event: HookEvent, call: ToolCall) -> None:
     if call.command or call.writes:
         effects = Effects(call, event.cwd, repo.root)
-        book = in_force.load(repo, afresh=any(".reflect" in path for path in call.written))
+        afresh = any(".reflect" in path for path in call.written)
+        book = in_force.load(repo, afresh=afresh, sweep=False)  # one was made before the call
         calls.note_result(book, effects, Activity.of_session(repo, event.session))
 
 

@@ -12,7 +12,6 @@ from reflectgit.base.errors import NotIndexedError, ReflectError
 from reflectgit.clients.model import HookEvent, Reply, ToolCall
 from reflectgit.clients.note_markers import to_pass_on, without_injected
 from reflectgit.git.repo import Repo
-from reflectgit.sessions import queue
 from reflectgit.sessions.state import SessionState, forget_old, opened
 
 if TYPE_CHECKING:
@@ -83,6 +82,7 @@ class _Session:
         return Reply()
 
     def start(self) -> Reply:
+        from reflectgit.sessions import queue
         from reflectgit.sessions.notes import opening_context
         from reflectgit.store import background
 
@@ -139,6 +139,8 @@ class _Session:
         event, state = self.event, self.state
         state.transcript = event.transcript or state.transcript
         if state.transcript:
+            from reflectgit.sessions import queue
+
             queue.enqueue(self.repo, event.client, event.session, os.path.abspath(state.transcript))
         if event.kind == "compact" and not event.is_tentative:
             state.forget_context()

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from reflectgit.anchors.locator import HOOK_SECONDS, Locator
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.layout import in_store
-from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import usage
 from reflectgit.lesson.entry import Entry
@@ -46,20 +45,29 @@ def choose(
     loaded from its own files is passed over.
     """
     try:
-        library = Library.of_work_tree(repo, wait_for_index=False)
-        notes = _by_text(library, texts, seen, is_loaded) if texts and library.served else {}
-        if (paths or written) and library.served and len(notes) < MOST_LESSONS:
-            notes |= _by_files(library, paths, written, [*seen, *notes], is_loaded)
+        for sweep in (False, True):
+            library = Library.of_work_tree(repo, wait_for_index=False, sweep=sweep)
+            notes = _by_text(library, texts, seen, is_loaded) if texts and library.served else {}
+            if (paths or written) and library.served and len(notes) < MOST_LESSONS:
+                notes |= _by_files(library, paths, written, [*seen, *notes], is_loaded)
+            chosen = list(notes.values())[:MOST_LESSONS]
+            if not any(library.is_outdated(note.entry) for note in chosen):
+                break
     except NotIndexedError:
         background.start(repo, "hook", "index")
         raise
-    chosen = list(notes.values())[:MOST_LESSONS]
+    if not library.is_swept:
+        from reflectgit.search.build import sweep_if_due
+
+        sweep_if_due(repo)
     usage.record(repo, (note.entry.id for note in chosen), time.time())
     return [note._replace(entry=library.with_effective_confidence(note.entry)) for note in chosen]
 
 
 def opening_context(repo: Repo, cwd: str) -> tuple[list[str], list[str]]:
     """Guess what a session is likely to be about, before anything is said: texts, and changed files."""
+    from reflectgit.git import worktree
+
     changed = [path for path in worktree.status(repo) if not in_store(path)][:_MOST_FILES]
     asked = ("log", f"-{_RECENT_COMMITS}", "--no-merges", "--no-show-signature", "--format=%s")
     place = f"{os.path.basename(cwd or repo.root)} {repo.branch}".replace("-", " ").replace(

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from reflectgit.base.encoding import decoded
 from reflectgit.base.errors import MalformedError, MalformedFileError
 from reflectgit.base.json_text import json_text, typed_record
 from reflectgit.base.limits import FILE_BYTES
@@ -156,6 +155,8 @@ def names_in(folder: str) -> list[str]:
 
 def decode(data: bytes, limit: int = FILE_BYTES) -> str:
     """Read text however an editor saved it, with plain newlines."""
+    from reflectgit.base.encoding import decoded
+
     if len(data) > limit:
         raise MalformedFileError(f"is larger than the limit of {limit // 1024:,} KiB", "Shorten it")
     text = decoded(data).text

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reflectgit.base.json_text import Json
 from reflectgit.clients import payloads
@@ -16,8 +16,10 @@ from reflectgit.clients.tool_calls import (
     mapping,
     text_in,
 )
-from reflectgit.clients.transcript_state import ReaderState
 from reflectgit.store import files
+
+if TYPE_CHECKING:
+    from reflectgit.clients.transcript_state import ReaderState
 
 ABOUT = About(
     title="Claude Code",
@@ -115,7 +117,7 @@ def wrote(record: Json) -> bool:
     return is_message or "attachment" in record or record.get("type") == "queue-operation"
 
 
-def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
+def turns(record: Json, state: "ReaderState") -> Iterator[Turn]:
     if any(record.get(flag) for flag in ("isSidechain", "isMeta", "isCompactSummary")):
         return
     attachment = mapping(record.get("attachment"))
@@ -135,7 +137,7 @@ def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
             yield from _typed(_text(content))
 
 
-def _result(record: Json, block: Json, state: ReaderState) -> Iterator[Turn]:
+def _result(record: Json, block: Json, state: "ReaderState") -> Iterator[Turn]:
     call, output = state.take(block.get("tool_use_id")), text_in(block)
     if record.get("toolDenialKind") == "user-rejected" or output.startswith(_REJECTED):
         yield Turn("interrupt", call=call)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from reflectgit.base.json_text import Json
 from reflectgit.clients import payloads
@@ -18,7 +19,9 @@ from reflectgit.clients.tool_calls import (
     mapping,
     text_in,
 )
-from reflectgit.clients.transcript_state import ReaderState
+
+if TYPE_CHECKING:
+    from reflectgit.clients.transcript_state import ReaderState
 
 _AGENTS_FILES = (("AGENTS.override.md", "AGENTS.md"),)
 ABOUT = About(
@@ -88,7 +91,7 @@ def wrote(record: Json) -> bool:
     return "payload" in record and "type" in record
 
 
-def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
+def turns(record: Json, state: "ReaderState") -> Iterator[Turn]:
     """Only `event_msg` records are read: the others repeat them, with injected text."""
     item = mapping(record.get("payload"))
     if record.get("type") == "session_meta" and "subagent" in mapping(item.get("source")):
