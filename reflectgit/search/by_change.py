@@ -116,7 +116,9 @@ def _closest(
     for anchor in entry.anchors:
         if edit := by_path.get(locator.path_now(entry, anchor)) or by_path.get(anchor.path):
             found.append((_closeness(locator, entry, anchor, edit), edit.path))
-    fallback: tuple[Closeness, str] = ("file" if match.exact else "folder", match.path)
+    # A rule's folder says where it holds, not what it is about, and it speaks when it is broken.
+    wide: Closeness = "nearby" if entry.has_rules else "folder"
+    fallback: tuple[Closeness, str] = ("file" if match.exact else wide, match.path)
     return max(found, key=lambda place: _WORTH[place[0]], default=fallback)
 
 

@@ -79,6 +79,14 @@ def test_only_the_symbol_that_changes_brings_its_lesson(repo):
     assert staged(repo, "app.py", f"{CODE}\n\nY = 1\n") == []
 
 
+def test_the_folder_where_a_rule_holds_does_not_bring_it_up(in_process):
+    repo = in_process
+    lesson(repo, "fact", "Ask before editing", "src/")
+    lesson(repo, "rule", "Log instead\nforbid: print(", "src/")
+    save(repo)
+    assert noted(repo, ["src/app.py"]) == ["fact"]
+
+
 def test_a_busy_file_needs_words_in_a_large_store_but_not_in_a_small_one(in_process):
     repo = in_process
     lesson(repo, "a", "Ask before editing", "busy.py")
