@@ -35,12 +35,16 @@ def parse_json(text: str) -> object:
 
     try:
         return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise MalformedFileError(f"is not valid JSON: {error.msg}", line=error.lineno) from None
-    except (ValueError, RecursionError):
-        raise MalformedFileError(
-            "is JSON that is nested too deeply or has too long a number"
-        ) from None
+    except (ValueError, RecursionError) as error:
+        raise json_fault(error) from None
+
+
+def json_fault(error: ValueError | RecursionError) -> MalformedFileError:
+    import json
+
+    if isinstance(error, json.JSONDecodeError):
+        return MalformedFileError(f"is not valid JSON: {error.msg}", line=error.lineno)
+    return MalformedFileError("is JSON that is nested too deeply or has too long a number")
 
 
 def typed_field(data: Json, key: str, *kinds: type, optional: bool = False) -> Any:

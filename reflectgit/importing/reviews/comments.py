@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from reflectgit.base.errors import MalformedFileError
-from reflectgit.base.json_text import Json
+from reflectgit.base.json_text import Json, json_fault
 
 _BOT_LOGIN = r"(?i)\[bot\]$|[-_]bot$|^bot$|^(?:project|group)_\d+_bot|^(?:copilot|gitlabduo)$"
 _SPACE = re.compile(r"\s*")
@@ -45,12 +44,8 @@ def json_values(text: str) -> Iterator[Any]:
         while (at := _SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
             value, at = decoder.raw_decode(text, at)
             yield value
-    except json.JSONDecodeError as error:
-        raise MalformedFileError(f"is not valid JSON: {error.msg}", line=error.lineno) from None
-    except (ValueError, RecursionError):
-        raise MalformedFileError(
-            "is JSON that is nested too deeply or has too long a number"
-        ) from None
+    except (ValueError, RecursionError) as error:
+        raise json_fault(error) from None
 
 
 def comments_in(value: object, project_url: str = "") -> Iterator[Comment | None]:
