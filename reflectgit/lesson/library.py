@@ -285,11 +285,7 @@ class Library:
     def _rescue(self, waiting: list[_Waiting]) -> bool:
         """Look after the lessons that this clone wrote, and say if the drafts may have changed."""
         if not copies.exist(self.repo):
-            if _has_queued(self.repo, "note"):
-                from reflectgit.store import outbox
-
-                notes = outbox.everything(self.repo, "note")
-                copies.start(self.repo, (item.target for item in notes))
+            copies.start(self.repo, _noted_lessons(self.repo))
             return False
         from reflectgit.lesson import rescue
 
@@ -355,7 +351,7 @@ def _files_of(repo: Repo, private: bool) -> _Files:
 
 
 def _waiting(repo: Repo) -> list[_Waiting]:
-    if not _has_queued(repo, "lesson"):
+    if not _queued(repo, "lesson"):
         return []
     from reflectgit.store import outbox
 
@@ -367,9 +363,25 @@ def _waiting(repo: Repo) -> list[_Waiting]:
     ]
 
 
-def _has_queued(repo: Repo, kind: "Kind") -> bool:
+def _noted_lessons(repo: Repo) -> list[str]:
+    """The new lessons' paths. With no git hooks `init`'s notes stay, so these are cached."""
+    if not (names := _queued(repo, "note")):
+        return []
+    file = places.private(repo, "index", "noted")
+    known, paths = cache.load(file) or ([], [])
+    if known != names:
+        from reflectgit.store import outbox
+
+        targets = (item.target for item in outbox.everything(repo, "note"))
+        paths = [path for path in targets if path.startswith(f"{LESSONS}/")]
+        cache.save(file, (names, paths))
+    return list(paths)
+
+
+def _queued(repo: Repo, kind: "Kind") -> list[str]:
     """Look into the outbox without importing its modules, since it is mostly empty."""
-    return any(name.startswith(kind) for name in files.names_in(places.private(repo, "outbox")))
+    names = files.names_in(places.private(repo, "outbox"))
+    return sorted(name for name in names if name.startswith(kind))
 
 
 def _likely_id(entry: Entry) -> str:

@@ -53,9 +53,8 @@ def keep(repo: Repo, texts: Mapping[str, str], *, only_known: bool = False) -> N
                     copies.keep(path, text)
 
 
-def start(repo: Repo, new_files: Iterable[str]) -> None:
+def start(repo: Repo, lessons: Iterable[str]) -> None:
     """Copy the uncommitted lessons of a release that kept no copies."""
-    lessons = [path for path in new_files if path.startswith(f"{LESSONS}/")]
     with suppress(OSError, ReflectError):
         texts = {path: files.read_text(places.in_tree(repo, path)) for path in lessons}
         keep(repo, {path: text for path, text in texts.items() if text})

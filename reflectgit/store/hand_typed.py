@@ -157,7 +157,9 @@ def _folded(key: str, number: int, value: str, below: list[str]) -> Iterator[Dou
 
 
 def _without_comment(key: str, value: str) -> tuple[str, str]:
-    if value.startswith("#") and key == "forbid":  # such as a linter's directive, with nothing else to mean
+    if (
+        value.startswith("#") and key == "forbid"
+    ):  # such as a linter's directive, with nothing else to mean
         return value, ""
     is_list = value.startswith("[") and "]" in value
     mark = r"(?:^|(?<=\s))#(?!\S)" if key in _WORDS else r"(?:^|(?<=\s))#"
