@@ -127,7 +127,6 @@ def outdated(repo: Repo, forge: Forge, source: str = "") -> Iterator[Outdated]:
             continue
         if is_current or digest in file.earlier:
             new = template.replace("@SOURCE@", source or kept)
-            new = new.replace("\n", "\r\n") if "\r\n" in text else new
             update = steps.write(f"update {file.path}", repo.path(file.path), new)
             yield Outdated(f"{file.path} is from an earlier version", "Update it", update)
             continue

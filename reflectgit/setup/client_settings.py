@@ -25,7 +25,7 @@ def install(repo: Repo, name: str) -> list[Step]:
     if isinstance(ours, str):
         if text and COMMAND not in text:
             raise ReflectError(f"{path} is not ours", "It was left alone. Give it another name")
-        wanted = skills.with_endings_of(text, ours)
+        wanted = ours
     else:
         before = _parse(path, file, ours)
         after = _merged(before, ours)
@@ -110,8 +110,7 @@ def _parse(shown: str, file: str, ours: Json) -> Json:
 
 def _dump(data: Json, like: str) -> str:
     indent = re.search(r'(?m)^[ \t]+(?=")', like)
-    text = json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    return skills.with_endings_of(like, text)
+    return json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
 
 
 def _is_ours(entry: Any) -> bool:

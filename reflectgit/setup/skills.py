@@ -25,7 +25,7 @@ def install(repo: Repo, folder: str) -> list[Step]:
         file = places.in_tree(repo, through_links(repo, f"{folder}/{path}"))
         now = steps.read(file)
         if not now or _is_ours(now):
-            writes += steps.write("", file, with_endings_of(now, text))
+            writes += steps.write("", file, text)
     return steps.together(f"write our skills in {_real_folder(repo, folder)}", writes)
 
 
@@ -36,12 +36,6 @@ def uninstall(repo: Repo, folder: str) -> list[Step]:
         if not places.first_link(repo.root, path) and _is_ours(steps.read(repo.path(path)))
     ]
     return steps.together(f"remove our skills from {_real_folder(repo, folder)}", removals)
-
-
-def with_endings_of(other: str, text: str) -> str:
-    """Give a text the line endings of the one that it replaces, which git may have converted."""
-    text = text.replace("\r\n", "\n")
-    return text.replace("\n", "\r\n") if "\r\n" in other else text
 
 
 def through_links(repo: Repo, path: str) -> str:
