@@ -48,7 +48,7 @@ class Effects:
             for write in self.call.writes
             for path in self.spellings(write.path)
         ]
-        if not self._may_write():
+        if not self._may_write:
             return writes
         for target in self.script.targets:
             is_whole = target.how in ("replace", "remove")
@@ -58,7 +58,7 @@ class Effects:
 
     @cached_property
     def removed_folders(self) -> list[str]:
-        if not self._may_write():
+        if not self._may_write:
             return []
         removed = (
             path for t in self.script.targets if t.how == "remove" for path in _expanded(t.path)
@@ -81,6 +81,7 @@ class Effects:
             return ""
         return path[len(self.root) + 1 :].replace(os.sep, "/") or "."
 
+    @cached_property
     def _may_write(self) -> bool:
         text = self.words
         for redirect in _HARMLESS_REDIRECTS:

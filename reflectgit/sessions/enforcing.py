@@ -115,7 +115,8 @@ def _stopping(
     if stopping:
         tally.record(repo, "stopped", {violation.id for violation in stopping}, now)
     else:
-        first = [each for each in broken if _key(each) not in activity.latest("overridden")]
+        overridden = activity.latest("overridden")
+        first = [each for each in broken if _key(each) not in overridden]
         for violation in first:
             activity.note("overridden", _key(violation))
         tally.record(repo, "overridden", {violation.id for violation in first}, now)

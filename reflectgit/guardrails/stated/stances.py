@@ -61,6 +61,7 @@ _GUARDED = words("off_limits read-only readonly frozen immutable alone untouched
 _DISLIKED = words(
     "wrong deprecated obsolete legacy dead gone out drop dropped ditched retired forget"
 )
+_AGAINST = _NEGATIONS | _OPENERS | _BANNED | _GUARDED | _DISLIKED
 _OTHERS = words("""
     ci ci/cd cd pipeline pipelines workflow jenkins actions argocd atlantis circleci buildkite
     humans human people person maintainers
@@ -149,9 +150,7 @@ def stance(clause: str) -> Stance | None:
 
 
 def _against(clause: str, said: list[str]) -> Stance | None:
-    marks = [
-        word for word in said if word in _NEGATIONS | _OPENERS | _BANNED | _GUARDED | _DISLIKED
-    ]
+    marks = [word for word in said if word in _AGAINST]
     if len(marks) != 1 or re.search(_OTHER_SENSE, clause):  # "never stop running X" asks for X
         return None
     mark = marks[0]
