@@ -76,8 +76,7 @@ class Locator:
         if anchor.narrow and not anchor.digest and (blob := self.tree.blob(anchor.path)):
             key = anchor.path, anchor.symbol, blob
             if key not in self._cache.mentions:
-                name = anchor.symbol.replace("::", ".").rpartition(".")[2]
-                self._cache.mentions[key] = name in (self.tree.text(anchor.path) or "")
+                self._cache.mentions[key] = anchor.name in (self.tree.text(anchor.path) or "")
             if self._cache.mentions[key]:
                 return anchor.path
         if is_glob(anchor.path) and not anchor.blob:

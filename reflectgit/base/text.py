@@ -35,6 +35,10 @@ def squeezed(text: str) -> str:
     return "".join(text.split())
 
 
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 def clip(text: str, chars: int) -> str:
     """Shorten to at most `chars` characters, at a word where one is near."""
     if len(text) <= chars:

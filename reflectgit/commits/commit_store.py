@@ -1,6 +1,5 @@
 """Commit the outbox and the changes under `.reflect/`, and nothing else."""
 
-import os
 from typing import NamedTuple
 
 from reflectgit.base.errors import GitError, ReflectError
@@ -9,6 +8,7 @@ from reflectgit.commits import staging
 from reflectgit.commits.staging import Journal
 from reflectgit.commits.sweep import sweep
 from reflectgit.git import diff, index, worktree
+from reflectgit.git.process import path_list
 from reflectgit.git.repo import Repo
 from reflectgit.records import pending, record_files
 from reflectgit.store import config, credential_scan, files, outbox
@@ -51,7 +51,7 @@ def commit_store(repo: Repo, message: str = MESSAGE, *, dry_run: bool = False) -
     new = {path: None for path, letters in changed.items() if letters == "??"}
     staging.stage(repo, {**new, **texts}, Journal())
     try:
-        listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        listed = path_list(paths)
         only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
         command = (*index.ANY_LINE_ENDS, "--literal-pathspecs", "commit", "-q", "-m", message)
         repo.run(*command, *only, stdin=listed)

@@ -1,10 +1,10 @@
 """Change git's index, on exact paths: `git add` obeys ignore rules and sparse checkouts."""
 
-import os
 import time
 from collections.abc import Collection
 
 from reflectgit.base.errors import GitError
+from reflectgit.git.process import path_list
 from reflectgit.git.repo import Repo
 
 # With `core.autocrlf`, this check refuses a file that has plain newlines, as ours do.
@@ -24,7 +24,9 @@ def put_back(repo: Repo, paths: Collection[str]) -> None:
     """Make the index hold what HEAD does at these paths."""
     if paths:
         from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
-        repo.run("--literal-pathspecs", "reset", "-q", *from_input, repo.head, stdin=_listed(paths))
+        repo.run(
+            "--literal-pathspecs", "reset", "-q", *from_input, repo.head, stdin=path_list(paths)
+        )
 
 
 def conflicts(repo: Repo, folder: str) -> dict[str, dict[int, str]]:
@@ -48,14 +50,10 @@ def blobs(repo: Repo) -> dict[str, str]:
     return {path: about.split(" ")[1] for about, _, path in entries}
 
 
-def _listed(paths: Collection[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)
-
-
 def _update(repo: Repo, paths: Collection[str], *options: str) -> None:
     if not paths:
         return
-    listed = _listed(paths)
+    listed = path_list(paths)
     for wait in (*_LOCK_WAITS, None):
         try:
             repo.run(*ANY_LINE_ENDS, "update-index", *options, "-z", "--stdin", stdin=listed)

@@ -3,6 +3,7 @@
 import os
 import select
 import sys
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _CHUNK_BYTES = 1 << 16
@@ -17,6 +18,11 @@ class Done(NamedTuple):
 def git_text(output: bytes) -> str:
     """Decode git's output, which may hold any bytes. On Windows, `os.fsdecode` refuses some."""
     return output.decode(sys.getfilesystemencoding(), "surrogateescape")
+
+
+def path_list(paths: Iterable[str]) -> bytes:
+    """Encode paths for a command that reads them with `-z`."""
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 def through_gits_shell(line: str) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.guardrails.model import Guard
 from reflectgit.guardrails.rule_book import Clues, RuleBook
 from reflectgit.lesson import command_pattern, own_drafts, rule_syntax, text_pattern
-from reflectgit.lesson.listing import MARKDOWN
+from reflectgit.lesson.listing import MARKDOWN, lessons_among
 from reflectgit.lesson.model import EXISTING, RULE_KINDS, Lesson, LessonRef, Origin, Rule
 from reflectgit.lesson.packing import pack, unpack
 from reflectgit.lesson.parse_cache import summarise
@@ -121,7 +121,7 @@ class _Reader:
 
     def in_commit(self, commit: str) -> list[Guard]:
         listed = objects.files_in(self._repo, commit, LESSONS) if commit else {}
-        blobs = {p: blob for p, blob in listed.items() if p.endswith(MARKDOWN) and "/." not in p}
+        blobs = lessons_among(listed)
         unknown = [blob for blob in blobs.values() if not self._recall(blob)]
         for blob, data in objects.read_blobs(self._repo, unknown, FILE_BYTES).items():
             self._parse(blob, data)

@@ -7,7 +7,7 @@ from math import inf
 
 from reflectgit.base import globs
 from reflectgit.git import worktree
-from reflectgit.git.process import git_text
+from reflectgit.git.process import git_text, path_list
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.activity import Activity
 from reflectgit.guardrails.effects import Effects
@@ -104,12 +104,11 @@ def _tracked(repo: Repo | None, changed: dict[str, float]) -> dict[str, float]:
     """Leave out what git ignores, such as a log that a command's output went to."""
     if repo is None or not changed:
         return changed
-    listed = b"".join(os.fsencode(path) + b"\0" for path in changed)
-    ignored = git_text(repo.attempt("check-ignore", "-z", "--stdin", stdin=listed).stdout)
+    listed = path_list(changed)
+    answer = repo.attempt("check-ignore", "-z", "--stdin", stdin=listed).stdout
+    ignored = set(git_text(answer).split("\0"))
     return {
-        p: when
-        for p, when in changed.items()
-        if p not in ignored.split("\0") and not p.startswith(".git/")
+        p: when for p, when in changed.items() if p not in ignored and not p.startswith(".git/")
     }
 
 

@@ -6,7 +6,7 @@ from reflectgit.base.console import printable
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
 from reflectgit.guardrails.model import Guard, Violation
-from reflectgit.lesson.model import Lesson, Rule, RuleKind
+from reflectgit.lesson.model import UNSCOPED_KINDS, Lesson, Rule, RuleKind
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety.credentials import without_credentials
 
@@ -73,7 +73,7 @@ def new_rules_notice(drafts: Sequence[Lesson]) -> str:
 
 def scope_note(lesson: Lesson, rule: Rule) -> str:
     """Say which files a rule is about. It is empty for one that holds everywhere."""
-    if not lesson.anchors or rule.kind in ("forbid_command", "protect"):
+    if not lesson.anchors or rule.kind in UNSCOPED_KINDS:
         return ""
     return f"(in {', '.join(map(str, lesson.anchors[:3]))})"
 

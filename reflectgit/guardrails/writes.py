@@ -9,6 +9,7 @@ from reflectgit.clients.model import Write
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.effects import Effects
 from reflectgit.guardrails.rule_book import RuleBook
+from reflectgit.store import files
 
 if TYPE_CHECKING:
     from reflectgit.guardrails.model import Violation
@@ -81,7 +82,7 @@ def _forbidden(repo: Repo, book: RuleBook, path: str, before: str, after: str) -
 
 def _versions(file: str, writes: list[Write]) -> tuple[str, str]:
     """Work out a file's text before and after. An edit that cannot be placed stands alone."""
-    before = after = _text_of(file)
+    before = after = files.text_if_readable(file, _FILE_BYTES)
     for write in writes:
         old, new = (text.replace("\r\n", "\n") for text in (write.old_text, write.new_text))
         if write.is_whole_file:
@@ -91,13 +92,3 @@ def _versions(file: str, writes: list[Write]) -> tuple[str, str]:
         else:
             before, after = f"{before}\n{old}", f"{after}\n{new}"
     return before, after
-
-
-def _text_of(file: str) -> str:
-    from reflectgit.base.errors import MalformedError
-    from reflectgit.store import files
-
-    try:
-        return (files.read_text(file, _FILE_BYTES) or "") if os.path.isfile(file) else ""
-    except (OSError, MalformedError):
-        return ""

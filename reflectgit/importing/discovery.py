@@ -46,7 +46,7 @@ def in_repository(repo: Repo) -> Sources:
         if link and os.path.isdir(repo.path(link)):
             links.add(link)
         elif not link or link == ignored:
-            paths.update(_from_root(repo, file) for file in _walk(repo.path(ignored)))
+            paths.update(repo.from_root(file) for file in _walk(repo.path(ignored)))
     yield from (Skip(link, _LINK) for link in sorted(links))
     for path in sorted(paths, key=lambda path: (path.count("/"), path)):
         if path.lower().endswith((".md", ".mdc", ".jsonl", "rules")) and not in_store(path):
@@ -151,15 +151,11 @@ def _listed(repo: Repo, source: Source) -> Source | Skip:
 def _source(repo: Repo, file: str, format_name: Format | None) -> Source:
     slashed = file.replace(os.sep, "/")
     if is_within(file, [repo.root]):
-        path = _from_root(repo, file)
+        path = repo.from_root(file)
         return Source(file, path, path, format_name or detect_format.by_place(path), inside=True)
     in_home = os.path.dirname(file) == os.path.realpath(os.path.expanduser("~"))
     name = "/".join(slashed.split("/")[-1 if in_home else -2 :])
     return Source(file, file, name, format_name or detect_format.by_place(slashed))
-
-
-def _from_root(repo: Repo, file: str) -> str:
-    return os.path.relpath(file, repo.root).replace(os.sep, "/")
 
 
 def _walk(start: str) -> Iterator[str]:

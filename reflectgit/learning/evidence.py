@@ -1,7 +1,6 @@
 """All the evidence that the learning loop works from, each part read once and only if needed."""
 
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
@@ -69,10 +68,7 @@ class Evidence:
     @cached_property
     def about(self) -> dict[str, list[Event]]:
         """The events by their lower-case subject."""
-        by_subject = defaultdict(list)
-        for event in self.events:
-            by_subject[event.subject.lower()].append(event)
-        return dict(by_subject)
+        return events.by_subject(self.events)
 
     @cached_property
     def predictions(self) -> list[Episode]:

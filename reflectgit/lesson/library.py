@@ -16,7 +16,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import snapshot
 from reflectgit.lesson.confidence import Feedback, feedback_from
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.listing import LINK_FAULT, MARKDOWN, Listing, scan
+from reflectgit.lesson.listing import LINK_FAULT, MARKDOWN, Listing, lessons_among, scan
 from reflectgit.lesson.model import LessonRef, Origin, Status
 from reflectgit.lesson.parse_cache import ParseCache, catalog_file
 from reflectgit.store import cache, copies, events, files, places
@@ -185,10 +185,7 @@ class Library:
 
     @cached_property
     def _events(self) -> dict[str, list[Event]]:
-        by_subject: dict[str, list[Event]] = {}
-        for event in self.events:
-            by_subject.setdefault(event.subject.lower(), []).append(event)
-        return by_subject
+        return events.by_subject(self.events)
 
     def status(self, entry: Entry) -> Status:
         if entry.summary.retired:
@@ -268,11 +265,7 @@ class Library:
         self._add(zip(map(prefix.__add__, blobs), blobs.values(), strict=True), origin, source)
 
     def _add_blobs(self, listed: dict[str, str]) -> None:
-        listed = {
-            path: blob
-            for path, blob in listed.items()
-            if path.endswith(MARKDOWN) and "/." not in path
-        }
+        listed = lessons_among(listed)
         summaries = self._cache.summaries
         unknown = (blob for blob in listed.values() if blob not in summaries)
         for blob, data in objects.read_blobs(self.repo, unknown, FILE_BYTES).items():

@@ -24,6 +24,11 @@ MANY_LESSONS = 3_000
 Complain = Callable[[str, str], None]
 
 
+def lessons_among(blobs: dict[str, str]) -> dict[str, str]:
+    """Keep, of the paths that git lists, those that a sweep would take for lessons."""
+    return {p: blob for p, blob in blobs.items() if p.endswith(MARKDOWN) and "/." not in p}
+
+
 class Listing:
     """A folder's files and their stamps, from one sweep, which is made on first use."""
 

@@ -21,6 +21,8 @@ TYPES: tuple[LessonType, ...] = get_args(LessonType)
 CONFIDENCES: tuple[Confidence, ...] = get_args(Confidence)
 STATUSES: tuple[StatedStatus, ...] = get_args(StatedStatus)
 RULE_KINDS: tuple[RuleKind, ...] = get_args(RuleKind)
+# These hold everywhere, whatever their lesson's anchors.
+UNSCOPED_KINDS: frozenset[RuleKind] = frozenset(("forbid_command", "protect"))
 ENFORCEMENTS: tuple[Enforcement, ...] = get_args(Enforcement)
 MOMENTS: tuple[Moment, ...] = get_args(Moment)
 
@@ -96,6 +98,11 @@ class Anchor(NamedTuple):
     def narrow(self) -> bool:
         """Whether it names a passage of a file."""
         return bool(self.symbol or self.lines)
+
+    @property
+    def name(self) -> str:
+        """The symbol without the classes or modules around it."""
+        return self.symbol.replace("::", ".").rpartition(".")[2]
 
 
 class Located(NamedTuple):

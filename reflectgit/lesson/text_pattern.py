@@ -46,7 +46,9 @@ def line_test(pattern: str) -> Callable[[str], object]:
     """Make a test of one line, for any form but `ast:`."""
     form, text = parse(pattern.rstrip("\n"))
     if form == "re":
-        return _regex(text)
+        from reflectgit.base.linear_regex import line_search
+
+        return line_search(text)
     if form == "word":
         start = r"(?<!\w)" if re.match(r"\w", text) else ""
         end = r"(?!\w)" if re.match(r"\w", text[-1:]) else ""
@@ -85,20 +87,3 @@ def _required(nodes: Iterable[tuple[Any, Any]]) -> tuple[str, ...]:
         else:
             choices.append((run,))
     return max(choices, key=lambda choice: min(map(len, choice)), default=("",))
-
-
-def _regex(text: str) -> Callable[[str], object]:
-    """RE2 runs in linear time, whatever a clone's lesson asks of it."""
-    import re2
-
-    options = re2.Options()
-    options.log_errors = False
-    try:
-        search = re2.compile(text, options).search
-    except (re2.error, UnicodeError) as error:
-        why = error.args[0].decode() if isinstance(error.args[0], bytes) else error
-        raise MalformedError(
-            f"is not a regular expression that we run ({why})",
-            "Use RE2's syntax, which has no look-around and no back-references",
-        ) from None
-    return lambda line: search(line.encode("utf-8", "replace").decode())

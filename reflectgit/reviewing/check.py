@@ -21,7 +21,7 @@ from reflectgit.lesson import doubts
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import ProblemJson
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.listing import MARKDOWN
+from reflectgit.lesson.listing import LINK_FAULT, MARKDOWN
 from reflectgit.lesson.model import LessonRef, Located
 from reflectgit.lesson.view import problems_json
 from reflectgit.records import record_files
@@ -105,7 +105,7 @@ def _on_disk(repo: Repo) -> tuple[dict[str, bytes], list[Problem]]:
         links = [STORE]
     else:
         for file in places.walk(repo.path(STORE)):
-            path = os.path.relpath(file, repo.root).replace(os.sep, "/")
+            path = repo.from_root(file.path)
             if file.is_symlink():
                 links.append(path)
             elif file.is_file() and os.access(file, os.R_OK):
@@ -119,7 +119,7 @@ def _read(repo: Repo, blobs: dict[str, str]) -> dict[str, bytes]:
 
 
 def _problems_alone(contents: dict[str, bytes], links: list[str]) -> list[Problem]:
-    problems = [Problem(path, 1, "is a symbolic link, which is not followed") for path in links]
+    problems = [Problem(path, 1, LINK_FAULT) for path in links]
     for path, data in contents.items():
         problems += credential_scan.in_data(path, data)
         problems += _file_problems(path, data)

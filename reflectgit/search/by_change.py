@@ -125,7 +125,7 @@ def _closest(
 def _closeness(locator: Locator, entry: Entry, anchor: Anchor, edit: Edit) -> Closeness:
     if not anchor.narrow:
         return "file"
-    name = anchor.symbol.replace("::", ".").rpartition(".")[2]
+    name = anchor.name
     is_named = bool(name) and name in re.findall(r"\w+", edit.text[:_EDIT_CHARS])
     if not (edit.added or edit.cuts):
         return "passage" if is_named else "file"

@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reflectgit.base import globs
-from reflectgit.base.errors import MalformedError
 from reflectgit.clients import protocol
 from reflectgit.clients.protocol import Instructions
 from reflectgit.git.repo import Repo
@@ -67,13 +66,15 @@ class Loaded:
         for file in self._rules(home, about.user_rules, about.rule_ending):
             self._read(about, file, texts)
         if about.memory:
-            slug = re.sub(r"[^A-Za-z0-9]", "-", os.path.dirname(self._repo.common_dir))
-            file = os.path.join(home, "projects", slug, "memory", "MEMORY.md")
-            texts[file] = "\n".join(_text(file).split("\n")[:_MEMORY_LINES])
+            from reflectgit.clients.known.claude import slug
+
+            project = slug(os.path.dirname(self._repo.common_dir))
+            file = os.path.join(home, "projects", project, "memory", "MEMORY.md")
+            texts[file] = "\n".join(files.text_if_readable(file).split("\n")[:_MEMORY_LINES])
         return [_File(text, _phrases(text)) for text in texts.values() if text]
 
     def _folders(self, about: Instructions) -> list[str]:
-        here = os.path.relpath(self._repo.cwd, self._repo.root).replace(os.sep, "/")
+        here = self._repo.from_root(self._repo.cwd)
         folders = [here, *(path.rpartition("/")[0] for path in self._paths if about.nested)]
         lists = [folder.split("/") for folder in folders if not folder.startswith("..")]
         above = ("/".join(parts[:n]) for parts in lists for n in range(1, len(parts) + 1))
@@ -86,7 +87,7 @@ class Loaded:
         for entry in places.walk(os.path.join(top, folder)):
             if not entry.name.endswith(ending) or not self._may_read(entry.path, top):
                 continue
-            front = re.match(r"(?s)\s*---\n(.*?)\n---", _text(entry.path))
+            front = re.match(r"(?s)\s*---\n(.*?)\n---", files.text_if_readable(entry.path))
             scope = front and re.search(r"(?ms)^(?:paths|applyTo|globs):(.*?)(?=^\w|\Z)", front[1])
             patterns = re.findall(r"(?:\{[^}]*\}|[^\s,\"'\[\]])+", scope[1]) if scope else []
             is_for_all = bool({"**", "**/*"} & set(patterns)) or not (
@@ -109,7 +110,7 @@ class Loaded:
         real = os.path.realpath(file)
         if real in texts or (inside and not self._may_read(real, inside)):
             return
-        text = _text(real).encode()[: about.most_bytes].decode(errors="ignore")
+        text = files.text_if_readable(real).encode()[: about.most_bytes].decode(errors="ignore")
         texts[real] = text = re.sub(r"(?s)(```.*?```|`[^`\n]*`)|<!--.*?-->", r"\1", text)
         if about.imports and depth < _IMPORT_DEPTH:
             for typed in filter(None, re.findall(_IMPORT, text)):
@@ -127,13 +128,6 @@ def _first_of_each(folder: str, groups: Iterable[tuple[str, ...]]) -> Iterator[s
     for names in groups:
         paths = (os.path.join(folder, name) for name in names)
         yield from [path for path in paths if os.path.isfile(path)][:1]
-
-
-def _text(file: str) -> str:
-    try:
-        return (files.read_text(file) or "") if os.path.isfile(file) else ""
-    except (MalformedError, OSError):
-        return ""
 
 
 def _phrases(text: str) -> frozenset[str]:

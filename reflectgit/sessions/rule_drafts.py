@@ -6,7 +6,7 @@ from reflectgit.base import ids
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file, own_drafts, text_key
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.model import UNSCOPED_KINDS, Lesson
 
 
 def offer(repo: Repo, drafter: Drafter, lesson: Lesson, *, dry_run: bool = False) -> None:
@@ -54,7 +54,7 @@ def _holds(lesson: Lesson, known: list[Lesson]) -> bool:
         for other in known
         for rule in other.rules
         if rule.kind != "require_command" or other.before == lesson.before
-        if rule.kind in ("forbid_command", "protect")
+        if rule.kind in UNSCOPED_KINDS
         or not other.anchors
         or (scope and scope <= {str(anchor) for anchor in other.anchors})
     }

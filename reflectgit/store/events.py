@@ -53,6 +53,14 @@ class Event(NamedTuple):
         return typed_record(data, cls(cast(Kind, ""), "", ""))
 
 
+def by_subject(events: list[Event]) -> dict[str, list[Event]]:
+    """Group events by their lower-case subject."""
+    grouped: dict[str, list[Event]] = {}
+    for event in events:
+        grouped.setdefault(event.subject.lower(), []).append(event)
+    return grouped
+
+
 def new(kind: Kind, subject: str, by: str = "person", note: str = "", **details: Any) -> Event:
     # With microseconds, since the order of two events decides what they add up to.
     now = time.time()

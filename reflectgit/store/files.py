@@ -117,6 +117,14 @@ def read_text(file: str, limit: int = FILE_BYTES) -> str | None:
     return None if data is None else decode(data, limit)
 
 
+def text_if_readable(file: str, limit: int = FILE_BYTES) -> str:
+    """Read somebody else's file. It is empty if it is missing, too large or not text."""
+    try:
+        return (read_text(file, limit) or "") if os.path.isfile(file) else ""
+    except (OSError, MalformedError):
+        return ""
+
+
 def read_state(file: str) -> dict[str, object]:
     """A JSON object of our own. One that is missing or damaged reads as empty."""
     try:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from reflectgit.base.text import indent_of
 from reflectgit.base.values import key_name, shown, split_list
 
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')(?:\s+#.*)?"""
@@ -71,7 +72,7 @@ def prepared(text: str) -> Prepared:
 
 def repaired(line: str) -> str:
     """Mend a line of front matter that is not YAML as it stands."""
-    indent = len(line) - len(line.lstrip())
+    indent = indent_of(line)
     line = line[:indent].replace("\t", "  ").replace("\xa0", " ") + line[indent:]
     line = re.sub(r"^( *(?:[\w-]+:|-))\xa0", r"\1 ", line)  # as pasted from a web page
     line = re.sub(r"^([A-Za-z_]+):(?=[^\s:/])", r"\1: ", line)
@@ -102,8 +103,8 @@ def _values(lines: list[str]) -> Iterator[_Value]:
             key = key_name(match[1][:-1])
             # Only a key with no value of its own has a list.
             item_indent = -1 if match[2].strip()[:1] not in ("", "#") else None
-        elif (match := _ITEM_LINE.fullmatch(line)) and item_indent in (None, _indent(line)):
-            item_indent = _indent(line)
+        elif (match := _ITEM_LINE.fullmatch(line)) and item_indent in (None, indent_of(line)):
+            item_indent = indent_of(line)
         else:
             if item_indent is None and line.strip()[:1] not in ("", "#"):
                 item_indent = -1
@@ -120,11 +121,7 @@ def _values(lines: list[str]) -> Iterator[_Value]:
 
 def _carries_on(later: str, line: str) -> bool:
     is_item_of_key = later.startswith("- ") and not line.lstrip().startswith("-")
-    return later.strip()[:1] in ("", "#") or _indent(later) > _indent(line) or is_item_of_key
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
+    return later.strip()[:1] in ("", "#") or indent_of(later) > indent_of(line) or is_item_of_key
 
 
 def _quote_prose(result: Prepared, number: int, head: str, value: str, below: list[str]) -> None:
@@ -132,7 +129,7 @@ def _quote_prose(result: Prepared, number: int, head: str, value: str, below: li
         return
     parts = [value]
     for at, line in enumerate(below, number + 1):
-        if not line or not _indent(result.lines[at]):
+        if not line or not indent_of(result.lines[at]):
             break
         parts.append(line)
     if re.fullmatch(_QUOTED, text := " ".join(parts)):
@@ -157,9 +154,8 @@ def _folded(key: str, number: int, value: str, below: list[str]) -> Iterator[Dou
 
 
 def _without_comment(key: str, value: str) -> tuple[str, str]:
-    if (
-        value.startswith("#") and key == "forbid"
-    ):  # such as a linter's directive, with nothing else to mean
+    # Such as a linter's directive, with nothing else to mean.
+    if value.startswith("#") and key == "forbid":
         return value, ""
     is_list = value.startswith("[") and "]" in value
     mark = r"(?:^|(?<=\s))#(?!\S)" if key in _WORDS else r"(?:^|(?<=\s))#"

@@ -62,16 +62,10 @@ def _pattern(name: str, value: object) -> str:
         )
     if re.fullmatch(_PLAIN, pattern):
         return pattern
-    import re2
+    from reflectgit.base.linear_regex import line_search
 
-    options = re2.Options()
-    options.log_errors = False
     try:
-        re2.compile(pattern, options)
-    except re2.error as error:
-        why = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
-        raise MalformedError(
-            f"{name} is not a regular expression that we run ({why})",
-            "Use RE2's syntax, which has no look-around and no back-references",
-        ) from None
+        line_search(pattern)
+    except MalformedError as error:
+        raise MalformedError(f"{name} {error.message}", error.hint) from None
     return pattern

@@ -6,11 +6,16 @@ from typing import NamedTuple
 from reflectgit.base.text import words
 from reflectgit.lesson.command_pattern import is_option
 
+
+def option_table(listed: dict[str, str]) -> dict[str, frozenset[str]]:
+    """Give each name of a key such as `cp,mv` the options that are listed for it."""
+    return {name: words(options) for names, options in listed.items() for name in names.split(",")}
+
+
 # The options that take a value, by program or by program and subcommand. Where one is listed, its
 # other options take none. For the rest, the word after an option may be its value or not.
-_TAKE_A_VALUE = {
-    name: words(options)
-    for names, options in {
+_TAKE_A_VALUE = option_table(
+    {
         "git": "-C -c --git-dir --work-tree --namespace --config-env",
         "git commit": "-m -F -C -c -t --message --file --author --date --fixup --squash --trailer",
         "git tag,git stash,git merge,git notes": "-m -F -s -X -u --message --file",
@@ -29,9 +34,8 @@ _TAKE_A_VALUE = {
         "sort": "-o -k -t -T -S --output",
         "curl": "-o -X -H -d -u -F -A -e -b -c -m -w -T -x --output --request --header --data",
         "rm,tee": "",
-    }.items()
-    for name in names.split(",")
-}
+    }
+)
 _TAKE_NONE = words(
     "-q -v -y -h -g --quiet --silent --verbose --yes --help --version --global --offline"
 )

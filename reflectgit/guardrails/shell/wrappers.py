@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from reflectgit.base.text import words
+from reflectgit.guardrails.shell.arguments import option_table
 from reflectgit.lesson.command_pattern import is_option
 
 
@@ -19,9 +20,8 @@ class Wrapped(NamedTuple):
 
 
 # Each wrapper, with its options that take a value.
-_WRAPPERS = {
-    name: words(options)
-    for names, options in {
+_WRAPPERS = option_table(
+    {
         "env": "-u -C --unset --chdir",
         "sudo,doas": "-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir",
         "time": "-f -o --format --output",
@@ -39,9 +39,8 @@ _WRAPPERS = {
         "poetry run,pipenv run,pdm run,hatch run,rye run,pixi run,bundle exec,mise exec,mise x": "-C -e",
         "pipx run": "--spec --python",
         "conda run,mamba run,micromamba run": "-n -p --name --prefix --cwd",
-    }.items()
-    for name in names.split(",")
-}
+    }
+)
 _OPERANDS_FIRST = {"timeout": 1, "gtimeout": 1, "flock": 1}
 _HIDE_STATUS = words("xargs watch setsid coproc")
 _SHELLS = words("sh bash zsh dash ksh ash fish")

@@ -22,7 +22,7 @@ from reflectgit.guardrails.stated.path_patterns import is_path
 from reflectgit.guardrails.stated.sentences import sentences
 from reflectgit.guardrails.stated.skeleton import Skeleton, skeleton
 from reflectgit.lesson import rule_syntax
-from reflectgit.lesson.model import EXISTING, Lesson, Moment, Rule
+from reflectgit.lesson.model import EXISTING, UNSCOPED_KINDS, Lesson, Moment, Rule
 
 _MOST_SENTENCES = 80
 _DETAIL_SENTENCES = 2
@@ -44,7 +44,7 @@ def with_stated_rules(lesson: Lesson, text: str, exists: Exists, *, lasting: boo
     moments: list[tuple[Moment, ...]] = []
     for found in instructions(text, exists, lasting=lasting):
         kinds = {rule.kind for rule in found.rules}
-        scope = [found.scope] if kinds - {"forbid_command", "protect"} else []
+        scope = [found.scope] if kinds - UNSCOPED_KINDS else []
         moment = [found.before] if "require_command" in kinds else []
         if len({*scopes, *scope}) <= 1 and len({*moments, *moment}) <= 1:
             lesson = found.added_to(lesson)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from reflectgit.base.json_text import Json, json_fault
+from reflectgit.clients.tool_calls import mapping
 
 _BOT_LOGIN = r"(?i)\[bot\]$|[-_]bot$|^bot$|^(?:project|group)_\d+_bot|^(?:copilot|gitlabduo)$"
 _SPACE = re.compile(r"\s*")
@@ -60,18 +61,18 @@ def comments_in(value: object, project_url: str = "") -> Iterator[Comment | None
                 waiting += reversed(items)
             case {"notes": list(notes)} as discussion:
                 for index, note in enumerate(notes):
-                    thread = _text(_object(discussion), "id")
-                    yield _of_gitlab(_object(note), project_url, thread, is_reply=index > 0)
+                    thread = _text(mapping(discussion), "id")
+                    yield _of_gitlab(mapping(note), project_url, thread, is_reply=index > 0)
             case dict(note) if note.keys() & {"noteable_type", "noteable_iid", "system", "author"}:
                 yield _of_gitlab(note, project_url, _text(note, "id"), is_reply=False)
             case {"body": str() | None} as comment:
-                yield _of_github(_object(comment))
+                yield _of_github(mapping(comment))
             case _:
                 yield None
 
 
 def _of_github(fields: Json) -> Comment:
-    user, url = _object(fields.get("user")), _link(fields, "html_url")
+    user, url = mapping(fields.get("user")), _link(fields, "html_url")
     pull = re.search(r"/pulls?/(\d+)", f"{_text(fields, 'pull_request_url')} {url}")
     end, start = ("original_line", "original_start_line")
     if not _number(fields, end):
@@ -100,9 +101,9 @@ def _of_github(fields: Json) -> Comment:
 def _of_gitlab(note: Json, project_url: str, thread: str, *, is_reply: bool) -> Comment | None:
     if "body" not in note:
         return None
-    author, position = _object(note.get("author")), _object(note.get("position"))
+    author, position = mapping(note.get("author")), mapping(note.get("position"))
     pull, line = _text(note, "noteable_iid"), _number(position, "new_line")
-    start = _number(_object(_object(position.get("line_range")).get("start")), "new_line") or line
+    start = _number(mapping(mapping(position.get("line_range")).get("start")), "new_line") or line
     page = f"{project_url}/-/merge_requests/{pull}#note_{_text(note, 'id')}"
     is_bot = note.get("system") or author.get("bot")
     return Comment(
@@ -121,10 +122,6 @@ def _of_gitlab(note: Json, project_url: str, thread: str, *, is_reply: bool) -> 
             commit=_text(position, "head_sha"),
         ),
     )
-
-
-def _object(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
 
 
 def _text(fields: Json, key: str) -> str:

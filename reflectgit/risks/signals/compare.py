@@ -7,9 +7,9 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from reflectgit.base.text import squeezed
+from reflectgit.base.text import indent_of, squeezed
 from reflectgit.risks.signals.edits import Edit, Version
-from reflectgit.risks.signals.findings import Finding, findings, indent
+from reflectgit.risks.signals.findings import Finding, findings
 from reflectgit.risks.signals.languages import is_decorator
 from reflectgit.risks.signals.rules import Rule
 from reflectgit.risks.signals.source import Source
@@ -150,7 +150,7 @@ def _guards_what_stays(check: Finding, here: Source, there: Source) -> bool:
     if there.code.count(opening) >= here.code.count(opening):
         return True
     block = takewhile(
-        lambda text: not text.strip() or indent(text) > indent(head),
+        lambda text: not text.strip() or indent_of(text) > indent_of(head),
         here.lines[owner + 1 : owner + 30],
     )
     body = [text.strip() for text in block if len(squeezed(text)) > 8 and text != line]

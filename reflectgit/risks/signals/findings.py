@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reflectgit.base.text import squeezed
+from reflectgit.base.text import indent_of, squeezed
 from reflectgit.risks.signals.context import ACCEPTS
 from reflectgit.risks.signals.languages import is_decorator
 from reflectgit.risks.signals.rules import Rule
@@ -48,10 +48,6 @@ def findings(path: str, source: Source, rules: list[Rule]) -> list[Finding]:
     return [by_line[index] for index in sorted(by_line)]
 
 
-def indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
 def _matches(source: Source, rule: Rule) -> Iterator[re.Match[str]]:
     """Yield the matches that stand in the right context, and at most one for each string."""
     if rule.needs and not re.search(rule.needs, source.code):
@@ -90,19 +86,23 @@ def _is_excused(source: Source, index: int, owner: int, matched: str) -> bool:
 def _rest(lines: list[str], index: int) -> Iterator[str]:
     """Yield the lines after one, to the end of its block."""
     for line in lines[index + 1 : index + 10]:
-        if line.strip() and indent(line) < indent(lines[index]):
+        if line.strip() and indent_of(line) < indent_of(lines[index]):
             return
         yield line
 
 
 def _owner(lines: list[str], index: int) -> int:
-    depth = indent(lines[index])
+    depth = indent_of(lines[index])
     if is_decorator(lines[index]) and not lines[index].rstrip().endswith(("{", "}")):
         for at in range(index + 1, min(index + 30, len(lines))):
             text = lines[at].strip()
-            if text and indent(lines[at]) <= depth and not (is_decorator(text) or text[0] in ")}"):
+            if (
+                text
+                and indent_of(lines[at]) <= depth
+                and not (is_decorator(text) or text[0] in ")}")
+            ):
                 return at
     for at in range(index - 1, max(index - 300, -1) if depth else index, -1):
-        if len(lines[at].strip()) > 3 and indent(lines[at]) < depth:
+        if len(lines[at].strip()) > 3 and indent_of(lines[at]) < depth:
             return at
     return -1
