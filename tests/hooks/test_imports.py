@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import pytest
@@ -27,6 +28,11 @@ class Run(NamedTuple):
     packages: str
     payload: dict | None = None
     prints: str = ""
+
+    @property
+    def forbidden(self):
+        ours = [f"reflectgit.{package}" for package in self.packages.split()]
+        return {*NEVER.split(), *self.libraries.split(), *ours}
 
 
 # `subprocess` is allowed where git is given input, and Whoosh's stemmer where there is a query.
@@ -142,5 +148,12 @@ def test_only_what_the_event_needs_is_imported(warm, bare, name):
     assert run.prints in result.stdout
     assert f"reflectgit.{run.needs}" in modules
     assert warm.logged_errors() == ""
-    ours = [f"reflectgit.{package}" for package in run.packages.split()]
-    assert modules & {*NEVER.split(), *run.libraries.split(), *ours} == set()
+    assert modules & run.forbidden == set()
+
+
+def test_every_forbidden_package_of_ours_exists():
+    """A package that was renamed would be allowed everywhere, and no test would say so."""
+    names = {name for run in RUNS.values() for name in run.forbidden}
+    ours = [name for name in sorted(names) if name.startswith("reflectgit.")]
+    # A folder that a move left behind, with only its bytecode, is found but has no origin.
+    assert [name for name in ours if not getattr(find_spec(name), "origin", None)] == []
