@@ -16,7 +16,7 @@ from statistics import median
 
 from benchmarks.stores import Row, read_lines, run, scratch
 from benchmarks.timing import timed
-from reflectgit.learning.predictions.calibration import auc
+from reflectgit.learning.calibration import auc
 
 TIMED_COMMITS = 5_000
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.browse.chromium import launched
 from tests.learning.past import ago, event, plant_lesson
+from tests.reports.chromium import launched
 from tests.sandbox import Sandbox, make_env, make_path
 
 CODE = {

@@ -13,17 +13,16 @@ from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.learning import unstated
+from reflectgit.learning import track_record
+from reflectgit.learning.calibration import calibration_json
+from reflectgit.learning.display import data
 from reflectgit.learning.evidence import Evidence
-from reflectgit.learning.predictions import calibration_view
-from reflectgit.learning.view import data
 from reflectgit.lesson import lesson_file, selection
 from reflectgit.lesson.json_types import AddResult, LessonsResult, RecallResult
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.view import list_json, saved_json
-from reflectgit.reviewing import json_view, report
-from reflectgit.reviewing.check import CheckResult, check_store
-from reflectgit.reviewing.json_view import ReviewResult
+from reflectgit.reports.check import CheckResult, check_store
+from reflectgit.reports.review import ReviewResult, review_json, review_range
 from reflectgit.risks import change_view, gate
 from reflectgit.risks.change_view import RiskResult
 from reflectgit.search import view
@@ -128,7 +127,7 @@ def risk(range: str = "", *, repo: Folder = ".") -> RiskResult:
 
 def review(range: str = "", *, repo: Folder = ".") -> ReviewResult:
     """Report on a range, or else on this branch, for its reviewer."""
-    return json_view.to_json(report.review(_open(repo), range))
+    return review_json(review_range(_open(repo), range))
 
 
 def check(*, branch: str | None = None, repo: Folder = ".") -> CheckResult:
@@ -139,8 +138,8 @@ def check(*, branch: str | None = None, repo: Folder = ".") -> CheckResult:
 def calibration(*, repo: Folder = ".") -> CalibrationResult:
     """Compare stated confidence with what happened."""
     evidence = Evidence(_open(repo))
-    stated = calibration_view.to_json(evidence.episodes)
-    return cast(CalibrationResult, {**stated, **data(unstated.gather(evidence))})
+    stated = calibration_json(evidence.episodes)
+    return cast(CalibrationResult, {**stated, **data(track_record.read_track_record(evidence))})
 
 
 def _open(folder: Folder) -> Repo:

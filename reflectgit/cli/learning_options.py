@@ -45,13 +45,13 @@ def change_flags(parser: ArgumentParser) -> None:
 def work_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     about = "what it is about, such as auth"
-    add("--category", type=category, default=GENERAL, metavar="K", help=about)
+    add("--category", type=_category, default=GENERAL, metavar="K", help=about)
     add("--retried", action="store_true", help="this task was tried before")
     add("--high-priority", action="store_true", help="this task matters more than most")
 
 
 def category_filter(parser: ArgumentParser) -> None:
-    parser.add_argument("--category", type=category, metavar="K", help="only this category")
+    parser.add_argument("--category", type=_category, metavar="K", help="only this category")
 
 
 def agent_option(parser: ArgumentParser) -> None:
@@ -62,5 +62,5 @@ def speaker(args: Namespace) -> str:
     return one_line(args.agent or os.environ.get("REFLECTION_AGENT") or "") or "person"
 
 
-def category(typed: str) -> str:
+def _category(typed: str) -> str:
     return one_line(typed).lower() or GENERAL

@@ -4,17 +4,22 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace
+from typing import NamedTuple
 
-from reflectgit.authoring import edit
+from reflectgit.authoring import edit, feedback
 from reflectgit.base import encoding, values
-from reflectgit.base.console import YELLOW, Console, Styled
+from reflectgit.base.console import YELLOW, Console, Line, Styled
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file, view
-from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, MOMENTS, TYPES, RuleKind
+from reflectgit.lesson.confidence import feedback_from
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, MOMENTS, TYPES, Confidence, RuleKind
 from reflectgit.store import files
+from reflectgit.store.events import Event
 
 _REPEATABLE = (
     ("--tag", "T", "a tag; repeat it, or use commas"),
@@ -29,6 +34,16 @@ _RULES: dict[RuleKind, tuple[str, str]] = {
     "require_command": ("PATTERN", "a command that has to pass after its files change"),
     "require_change": ("PATH", "a path, folder or glob that has to change with its files"),
 }
+
+
+class GivenFeedback(NamedTuple):
+    id: str
+    path: str
+    event: str | None
+    confidence: Confidence
+
+    def line(self, verb: str) -> Line:
+        return f"{verb} ", Styled(self.id, YELLOW), f", now {self.confidence}"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -74,39 +89,6 @@ def fields(repo: Repo, args: Namespace) -> dict[str, object]:
     return {key: value for key, value in given.items() if value}
 
 
-def listed(arguments: list[str] | None, *, decode: bool = True) -> list[str]:
-    """Read a repeatable option, to which a program may have passed a whole list as JSON."""
-    items = []
-    for text in map(typed_text if decode else str, arguments or ()):
-        as_list = values.quoted_list(text)
-        items += [text] if as_list is None else as_list
-    return items
-
-
-def body(args: Namespace) -> str | None:
-    if args.message is None:
-        return None
-    return "\n\n".join(read_stdin() if text == "-" else typed_text(text) for text in args.message)
-
-
-def typed_text(argument: str) -> str:
-    return _decoded(os.fsencode(argument), "an argument")
-
-
-def read_stdin() -> str:
-    return _decoded(sys.stdin.buffer.read(FILE_BYTES + 1), "standard input")
-
-
-def announce(verb: str, saved: edit.Saved, args: Namespace, console: Console) -> None:
-    lesson = saved.lesson
-    Console(sys.stderr).show(view.warnings(lesson.warnings))
-    options.warn(saved.notices)
-    if args.json:
-        console.json(view.saved_json(lesson, saved.path))
-    else:
-        console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
-
-
 def _patterns(kind: RuleKind, arguments: list[str] | None) -> list[str]:
     if kind == "forbid" and any(map(values.quoted_list, arguments or ())):
         raise MalformedError(
@@ -127,6 +109,25 @@ def _rule_path(repo: Repo, typed: str) -> str:
     return typed if is_rooted else repo.relative(typed)
 
 
+def listed(arguments: list[str] | None, *, decode: bool = True) -> list[str]:
+    """Read a repeatable option, to which a program may have passed a whole list as JSON."""
+    items = []
+    for text in map(typed_text if decode else str, arguments or ()):
+        as_list = values.quoted_list(text)
+        items += [text] if as_list is None else as_list
+    return items
+
+
+def body(args: Namespace) -> str | None:
+    if args.message is None:
+        return None
+    return "\n\n".join(read_stdin() if text == "-" else typed_text(text) for text in args.message)
+
+
+def typed_text(argument: str) -> str:
+    return _decoded(os.fsencode(argument), "an argument")
+
+
 def _decoded(data: bytes, subject: str) -> str:
     try:
         text = files.decode(data)
@@ -134,3 +135,41 @@ def _decoded(data: bytes, subject: str) -> str:
     except MalformedError as error:
         raise error.about(subject) from None
     return text
+
+
+def read_stdin() -> str:
+    return _decoded(sys.stdin.buffer.read(FILE_BYTES + 1), "standard input")
+
+
+def announce(verb: str, saved: edit.Saved, args: Namespace, console: Console) -> None:
+    lesson = saved.lesson
+    Console(sys.stderr).show(view.warnings(lesson.warnings))
+    options.warn(saved.notices)
+    if args.json:
+        console.json(view.saved_json(lesson, saved.path))
+    else:
+        console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
+
+
+def feedback_options(parser: ArgumentParser) -> None:
+    options.id_argument(parser)
+    add = parser.add_argument
+    add("-m", "--note", "--reason", default="", help="what happened")
+    add("--agent", metavar="NAME", help="this is an agent's word, not a person's")
+    add("--session", default="", metavar="ID", help="that agent's session")
+    options.dry_run_flag(parser)
+    options.json_flag(parser)
+
+
+def feedback_event(library: Library, entry: Entry, args: Namespace, *, helped: bool) -> Event:
+    agent = args.agent or os.environ.get("REFLECTION_AGENT") or ("unknown" if args.session else "")
+    return feedback.event_for(
+        library.repo, entry, helped=helped, note=args.note, agent=agent, session=args.session
+    )
+
+
+def give_feedback(library: Library, entry: Entry, args: Namespace, event: Event) -> GivenFeedback:
+    earlier = [other for other in library.events if other.subject.lower() == entry.key]
+    confidence = feedback_from(entry.stated_confidence, [*earlier, event]).confidence
+    path = None if args.dry_run else feedback.record_event(library.repo, event)
+    return GivenFeedback(entry.id, entry.path, path, confidence)

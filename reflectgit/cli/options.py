@@ -5,7 +5,7 @@ import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import NotARepositoryError
@@ -14,6 +14,9 @@ from reflectgit.lesson import view
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import TYPES, Origin
 from reflectgit.store.notices import take as take_notices
+
+if TYPE_CHECKING:
+    from reflectgit.store.steps import Step
 
 _Item = TypeVar("_Item")
 _QUIET_ITEMS = 300
@@ -128,3 +131,18 @@ def progress(label: str, items: Iterable[_Item]) -> Iterator[_Item]:
         yield item
     if shown:
         console.write(f"\r{label}: done{' ' * 24}\n")
+
+
+def carry_out(steps: "list[Step]", args: Namespace, console: Console) -> list[str]:
+    """Apply the steps, and return their descriptions. Each is shown at once: the next may fail."""
+    told = []
+    for step in steps:
+        if not args.dry_run:
+            step.apply()
+        if step.description:
+            told.append(step.description)
+            if not args.json:
+                console.say("would " if args.dry_run else "  ", step.description)
+    if args.json:
+        console.json({"changes": told, "dry_run": args.dry_run})
+    return told

@@ -2,33 +2,41 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reflectgit.base import dates
-from reflectgit.base.errors import Problem
-from reflectgit.base.layout import GOALS, LESSONS
+from reflectgit.base.errors import MalformedError, Problem
+from reflectgit.base.json_text import parse_json
+from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
+from reflectgit.base.limits import FILE_BYTES
 from reflectgit.base.progress import Progress, quietly
-from reflectgit.git import history, revisions
+from reflectgit.git import history, objects, revisions
+from reflectgit.git.messages import reverted
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.tally import Counts, Tally
-from reflectgit.learning import goal_file, hypothesis_file
-from reflectgit.learning.model import Episode, Goal
-from reflectgit.learning.outcomes import find, reverted_files
-from reflectgit.learning.outcomes.changes import JudgedChange
-from reflectgit.learning.outcomes.file_roles import FileRoles
-from reflectgit.learning.outcomes.find import Outcome
-from reflectgit.learning.outcomes.history import Timeline, first_report_time, read_timeline
-from reflectgit.learning.outcomes.results import changes_of, judged, with_verdicts
-from reflectgit.learning.scoring import episode_of
+from reflectgit.learning import file_formats, fixes
+from reflectgit.learning.blame import FileRoles
+from reflectgit.learning.file_formats import episode_of
+from reflectgit.learning.fixes import Outcome
+from reflectgit.learning.model import Episode, Goal, Hypothesis
+from reflectgit.learning.outcomes import JudgedChange, changes_of, with_outcomes, with_verdicts
+from reflectgit.learning.timeline import Timeline, first_report_time, read_timeline
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
 from reflectgit.records.model import Reflection
-from reflectgit.store import events
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.store import events, files
 from reflectgit.store.events import Event, Kind
 
 _RECENT_DAYS = 365
+
+
+class _Reverted(NamedTuple):
+    hypotheses: list[Hypothesis]
+    events: list[Event]
 
 
 class Evidence:
@@ -72,7 +80,7 @@ class Evidence:
 
     @cached_property
     def predictions(self) -> list[Episode]:
-        present = hypothesis_file.load(self.repo, self.problems)
+        present = file_formats.load_hypotheses(self.repo, self.problems)
         by_id = {claim.id.lower(): claim for claim in (*self._reverted.hypotheses, *present)}
         claims = sorted(by_id.values(), key=lambda hypothesis: hypothesis.created)
         return [episode_of(c, self.about.get(c.id.lower(), ()), self.now) for c in claims]
@@ -88,7 +96,7 @@ class Evidence:
 
     @cached_property
     def goals(self) -> list[Goal]:
-        return goal_file.load(self.repo, self.problems)
+        return file_formats.load_goals(self.repo, self.problems)
 
     @cached_property
     def commits(self) -> Timeline:
@@ -110,17 +118,17 @@ class Evidence:
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
-        return [outcome for outcome in self._found if not outcome.doubt]
+        return [outcome for outcome in self._found if not outcome.weak_reason]
 
     @cached_property
     def weak_guesses(self) -> list[Outcome]:
         """The fixes that blame hints at, but that count against nobody."""
-        return [outcome for outcome in self._found if outcome.doubt]
+        return [outcome for outcome in self._found if outcome.weak_reason]
 
     @cached_property
     def results(self) -> list[JudgedChange]:
         """The changes, newest first. Only those that failed or have a self-report get a verdict."""
-        found = judged(self.repo, self._unjudged, self.outcomes, self.about, self.now)
+        found = with_outcomes(self.repo, self._unjudged, self.outcomes, self.about, self.now)
         notable = [
             c for c in found if c.report or c.outcomes or c.resolution.outcome == "corrected"
         ]
@@ -163,11 +171,11 @@ class Evidence:
 
     @cached_property
     def _found(self) -> list[Outcome]:
-        return find.find(self.repo, self.commits, self.roles, self._progress)
+        return fixes.find_outcomes(self.repo, self.commits, self.roles, self._progress)
 
     @cached_property
-    def _reverted(self) -> reverted_files.Reverted:
-        return reverted_files.read(self.repo)
+    def _reverted(self) -> _Reverted:
+        return _read_reverted(self.repo)
 
     @cached_property
     def _unjudged(self) -> list[JudgedChange]:
@@ -176,3 +184,25 @@ class Evidence:
     @cached_property
     def _first_report_time(self) -> int | None:
         return first_report_time(self.repo)
+
+
+def _read_reverted(repo: Repo) -> _Reverted:
+    selection = ("--diff-filter=D", repo.head, "--", HYPOTHESES, EVENTS)
+    if not repo.head or not repo.ask("log", "-1", "--format=%H", "--no-show-signature", *selection):
+        return _Reverted([], [])
+    deleted = {
+        change.path: change.old_blob
+        for commit, changes in history.changes(repo, *selection, lines=False)
+        if reverted(commit.message)
+        for change in changes
+    }
+    contents = objects.read_blobs(repo, deleted.values(), FILE_BYTES)
+    claims, events = [], []
+    for path, blob in deleted.items():
+        with suppress(MalformedError):
+            text = without_credentials(files.decode(contents.get(blob, b"")))
+            if path.startswith(HYPOTHESES):
+                claims.append(file_formats.parse_hypothesis(path, text))
+            else:
+                events.append(Event.from_json(parse_json(text)))
+    return _Reverted(claims, events)

@@ -1,6 +1,10 @@
 """The records of the learning loop."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
+
+from reflectgit.base import dates
+from reflectgit.base.errors import ReflectError
 
 Horizon = Literal["micro", "session", "short", "long"]
 StatedOutcome = Literal["confirmed", "corrected", "expired", "unresolvable"]
@@ -17,10 +21,9 @@ CAUSES = (
 )
 GENERAL = "general"
 
-
-def category_of(surface: str) -> str:
-    """A change's category is its surface."""
-    return GENERAL if surface == "none" else surface
+HIGH_SURPRISE = 7
+CONFIDENT = 0.6
+OVERCONFIDENT = 0.8
 
 
 class Hypothesis(NamedTuple):
@@ -110,3 +113,54 @@ class Execution(NamedTuple):
     lesson: str = ""
     id: str = ""
     created: str = ""
+
+
+def category_of(surface: str) -> str:
+    """A change's category is its surface."""
+    return GENERAL if surface == "none" else surface
+
+
+def horizon_and_due(horizon: Horizon | None, due: str, now: float) -> tuple[Horizon, str]:
+    """Fill in whichever is left out. A claim is open to the end of its due day."""
+    last = {name: dates.day(now + days * dates.DAY) for name, days in HORIZON_DAYS.items()}
+    horizon = horizon or ("long" if due > last["short"] else "short")
+    if due and not dates.day(now) <= due <= last[horizon]:
+        raise ReflectError(
+            f"{due} is outside the {horizon} horizon", f"Name a day from today to {last[horizon]}"
+        )
+    return horizon, due or last[horizon]
+
+
+def surprise(episode: Episode) -> int | None:
+    if not episode.scored:
+        return None
+    # In whole millionths, since 10 * (1 - 0.55) is just under 4.5 in floating point.
+    stated = round(episode.confidence * 1_000_000)
+    return ((stated if episode.wrong else 1_000_000 - stated) + 50_000) // 100_000
+
+
+def is_surprising(episode: Episode) -> bool:
+    return (surprise(episode) or 0) >= HIGH_SURPRISE
+
+
+def process(episode: Episode) -> Literal["earned", "lucky", "unlucky", "deserved"] | None:
+    """The quality of the judgment, apart from its outcome."""
+    confident = episode.confidence >= CONFIDENT
+    if episode.right:
+        return "earned" if confident else "lucky"
+    return ("unlucky" if confident else "deserved") if episode.wrong else None
+
+
+def reflection_due(episode: Episode) -> Literal["none", "batch", "brief", "full"]:
+    horizon = episode.hypothesis.horizon
+    if not episode.scored or episode.commit:
+        return "none"
+    if horizon == "micro":
+        return "batch"
+    return "brief" if horizon == "session" and not is_surprising(episode) else "full"
+
+
+def unreflected(episodes: Iterable[Episode]) -> list[Episode]:
+    """List those still owed a full reflection, most surprising first."""
+    owed = (e for e in episodes if reflection_due(e) == "full" and not e.resolution.consequence)
+    return sorted(owed, key=lambda episode: (-(surprise(episode) or 0), episode.hypothesis.id))

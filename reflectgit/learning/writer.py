@@ -8,13 +8,16 @@ from reflectgit.authoring.edit import place_new
 from reflectgit.authoring.feedback import record_event
 from reflectgit.base import ids
 from reflectgit.base.layout import GOALS, LESSONS
-from reflectgit.learning import goal_file
+from reflectgit.base.text import clip, one_line
+from reflectgit.learning import file_formats
 from reflectgit.learning.evidence import Evidence
-from reflectgit.learning.model import Episode, Goal
+from reflectgit.learning.model import GENERAL, Episode, Execution, Goal, ReflectionType
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import config, events
 from reflectgit.store.events import Event
+
+_TITLE_CHARS = 160
 
 
 class Writer:
@@ -42,7 +45,7 @@ class Writer:
     def open_goal(self, goal: Goal, reason: str) -> None:
         """Open a goal, unless it exists already, even as a closed one."""
         if all(known.id != goal.id for known in (*self.evidence.goals, *self.goals)):
-            path = self.file(GOALS, goal.title, goal.id, goal_file.render(goal))
+            path = self.file(GOALS, goal.title, goal.id, file_formats.render_goal(goal))
             self.goals.append(goal._replace(path=path))
             self.event(events.new("goal", goal.id, "reflectgit", reason))
 
@@ -68,3 +71,75 @@ class Writer:
     def _offered(self) -> set[str]:
         """The ids that an unattended cycle proposed, which a reviewer may have deleted since."""
         return self.evidence.listed("cycle", "proposed")
+
+
+def episode_draft(episode: Episode, source: ReflectionType, lesson: str = "") -> Lesson:
+    claim, resolution = episode.hypothesis, episode.resolution
+    lines = {
+        "Expected": f"{claim.claim} (confidence {claim.confidence:g})",
+        "Actual": resolution.actual or ("it held" if episode.right else "it did not hold"),
+        "Cause": resolution.cause.replace("-", " "),
+        "When": "; ".join(claim.conditions),
+        "Consequence": resolution.consequence,
+    }
+    verdict = "Held against expectation" if episode.right else "Not so"
+    return Lesson(
+        id=ids.id_of_text(f"hypothesis {claim.id} {resolution.outcome}"),
+        title=_title(lesson or f"{verdict}: {claim.claim}"),
+        body=_labelled(lines),
+        type="fact" if episode.right else "correction",
+        tags=_tags(claim.category),
+        source=f"{source} {claim.id}",
+    )
+
+
+def _title(text: str) -> str:
+    return clip(one_line(text), _TITLE_CHARS)
+
+
+def _labelled(lines: dict[str, str]) -> str:
+    return "\n".join(f"- {label}: {one_line(text)}" for label, text in lines.items() if text)
+
+
+def _tags(category: str) -> tuple[str, ...]:
+    return () if category == GENERAL else (category,)
+
+
+def execution_draft(execution: Execution) -> Lesson:
+    lines = {
+        "Task": execution.summary,
+        "Mistake": execution.mistake,
+        "Surprise": execution.surprise,
+    }
+    title = _title(execution.lesson or execution.mistake or execution.surprise)
+    return Lesson(
+        id=ids.id_of_text(title),
+        title=title,
+        body=_labelled(lines),
+        type="correction" if execution.mistake else "fact",
+        tags=_tags(execution.category),
+        source=f"execution {execution.id}",
+    )
+
+
+def category_goal(category: str) -> Goal:
+    """Word a goal with no date or count, so that two branches that open it merge cleanly."""
+    body = (
+        f"Claims about {category} went wrong repeatedly. Find out why, and save it as a lesson or a "
+        "guardrail.\n\n`git reflect goals` shows the evidence."
+    )
+    title = _title(f"Investigate: repeated misses in {category}")
+    return Goal(ids.id_of_text(f"goal {category}"), title, category, body=body)
+
+
+def mistake_goal(first: Execution) -> Goal:
+    body = "The same mistake was made twice. Find a lesson or a guardrail that prevents it."
+    title = _title(f"Investigate: {first.mistake}")
+    return Goal(ids.id_of_text(f"goal {first.mistake}"), title, first.category, body=body)
+
+
+def workflow_draft(id_: str, title: str, where: str, record: str, *steps: str) -> Lesson:
+    numbered = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
+    body = f"Use this when the work is about {where}. So far {record}.\n\n{numbered}"
+    tags = _tags(where.partition(",")[0])
+    return Lesson(id_, _title(title), body, "workflow", tags, source=f"pattern {id_}")

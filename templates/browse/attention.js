@@ -1,4 +1,4 @@
-// What needs attention, the most pressing first. browse/attention.py decides what does.
+// What needs attention, the most pressing first. reports/attention.py decides what does.
 
 const attentionView = (() => {
   // Those with a tone count towards the number on the tab. The rest can wait.

@@ -1,4 +1,4 @@
-// A lesson's body, from the tree that browse/markdown_tree.py makes of its Markdown.
+// A lesson's body, from the tree that reports/markdown_tree.py makes of its Markdown.
 
 function prose(node, lesson, terms) {
   if (typeof node === "string") return highlighted(node, terms);

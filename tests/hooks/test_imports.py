@@ -13,8 +13,8 @@ from tests.sandbox import Sandbox, make_env
 NEVER = """
     charset_normalizer dataclasses frontmatter git inspect jsonschema markdown_it pathlib pygit2
     tree_sitter whoosh.fields whoosh.index whoosh.reading yaml
-    reflectgit.api reflectgit.browse reflectgit.exporting reflectgit.importing reflectgit.learning
-    reflectgit.mcp reflectgit.reviewing reflectgit.setup
+    reflectgit.api reflectgit.exporting reflectgit.importing reflectgit.learning
+    reflectgit.mcp reflectgit.reports reflectgit.setup
 """
 TITLE = "Stripe webhooks arrive twice"
 

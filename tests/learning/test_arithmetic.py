@@ -6,13 +6,17 @@ from math import prod
 import pytest
 
 from reflectgit.git.messages import is_repair
-from reflectgit.learning import scoring
-from reflectgit.learning.curation import rules
+from reflectgit.learning import (
+    calibration,
+    experiments,
+    lesson_health,
+    model,
+    patterns,
+    predictions,
+)
 from reflectgit.learning.model import Episode, Hypothesis, Resolution
-from reflectgit.learning.patterns import signatures
-from reflectgit.learning.patterns.weaknesses import weaknesses
-from reflectgit.learning.predictions import calibration, experiments, pacing
-from reflectgit.learning.predictions.batch import summarise
+from reflectgit.learning.patterns import find_weaknesses
+from reflectgit.learning.predictions import summarise_batch
 
 
 def results(*runs, **fields):
@@ -39,11 +43,11 @@ def results(*runs, **fields):
     ],
 )
 def test_surprise_rounds_half_up(confidence, if_right, if_wrong):
-    assert list(map(scoring.surprise, results((confidence, 1, 1)))) == [if_right, if_wrong]
+    assert list(map(model.surprise, results((confidence, 1, 1)))) == [if_right, if_wrong]
 
 
 def test_process_against_outcome():
-    judged = list(map(scoring.process, results((0.6, 1, 1), (0.59, 1, 1))))
+    judged = list(map(model.process, results((0.6, 1, 1), (0.59, 1, 1))))
     assert judged == ["earned", "unlucky", "lucky", "deserved"]
 
 
@@ -107,35 +111,37 @@ def test_p2_and_p3_at_their_kill_conditions():
 
 
 def test_retention():
-    assert rules.retention(10, 2) == pytest.approx(0.598737 * 1.3)
-    assert rules.retention(1, 5) == 1
-    stages = [rules.stage(rules.retention(days, 0)) for days in (6, 7, 17, 18)]
+    assert lesson_health.retention(10, 2) == pytest.approx(0.598737 * 1.3)
+    assert lesson_health.retention(1, 5) == 1
+    stages = [lesson_health.stage(lesson_health.retention(days, 0)) for days in (6, 7, 17, 18)]
     assert stages == ["active", "aging", "aging", "candidate"]
 
 
 def test_a_signature_through_its_life():
     runs = [(0.7, 1, 0), (0.7, 1, 1), (0.7, 3, 7), (0.7, 2, 8)]
-    found = [[each.status for each in signatures.signatures(results(run))] for run in runs]
+    found = [[each.status for each in patterns.find_signatures(results(run))] for run in runs]
     assert found == [[], ["active"], ["validated"], ["contradicted"]]
-    assert [signatures.level(*counts) for counts in ((2, 9), (3, 4), (3, 5))] == [0, 1, 2]
+    assert [patterns._level(*counts) for counts in ((2, 9), (3, 4), (3, 5))] == [0, 1, 2]
 
 
 def test_conditions_narrow_a_signature_and_a_strategy_has_a_rate():
     late = results((0.7, 1, 2), conditions=("On Friday",), strategy="Canary first")
-    found = signatures.signatures(late + results((0.7, 2, 0)))
+    found = patterns.find_signatures(late + results((0.7, 2, 0)))
     assert [(s.conditions, s.confirmed, s.total) for s in found] == [
         (("general",), 3, 5),
         (("general", "on friday"), 1, 3),
     ]
-    (strategy,) = signatures.strategies(late)
+    (strategy,) = patterns.find_strategies(late)
     assert strategy[1:5] == ("general, on friday", "Canary first", 1 / 3, 3)
 
 
 def test_each_type_of_weakness_needs_two_signs():
     def types(episodes, guardrails=(), **reverts):
-        return [(each.type, each.severity) for each in weaknesses(episodes, guardrails, reverts)]
+        return [
+            (each.type, each.severity) for each in find_weaknesses(episodes, guardrails, reverts)
+        ]
 
-    guardrail = signatures.Guardrail("g", "", 3, 0, 0, 0, ("general",))
+    guardrail = patterns.RuleStats("g", "", 3, 0, 0, 0, ("general",))
     mixed = results(*[(0.95, 1, 1)] * 5)
     assert types(results((0.9, 0, 3))) == [("dead-end", "high")]
     assert types(results((0.95, 6, 5))) == [("regression", "high")]
@@ -148,7 +154,7 @@ def test_each_type_of_weakness_needs_two_signs():
 def test_a_micro_batch():
     poor = results((0.8, 1, 2), (0.4, 1, 0), (0.2, 1, 0), horizon="micro", category="ui")
     fair = results((0.8, 16, 4), horizon="micro")
-    batch = summarise(poor + fair + results((0.9, 0, 3), category="other"))
+    batch = summarise_batch(poor + fair + results((0.9, 0, 3), category="other"))
     assert {name: s.accuracy for name, s in batch.by_category.items()} == {
         "general": 0.8,
         "ui": 0.6,
@@ -158,13 +164,13 @@ def test_a_micro_batch():
 
 
 def test_depth_and_cadence():
-    assert pacing.helpful_share([True, False]) is None
+    assert predictions.helpful_share([True, False]) is None
     factors = [
-        pacing.depth(*given).factor
+        predictions.suggested_depth(*given).factor
         for given in ((None, 7), (None, 8), (0.0, 0, True), (1.0, 9, True))
     ]
     assert factors == [1, 1.5, 0.625, 2]
-    assert pacing.cadence_days(["2026-01-01", "2026-01-15", "2026-01-04"]) == 7
+    assert predictions.cadence_days(["2026-01-01", "2026-01-15", "2026-01-04"]) == 7
 
 
 @pytest.mark.parametrize(

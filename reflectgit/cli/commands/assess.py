@@ -13,9 +13,10 @@ from reflectgit.base.console import Console
 from reflectgit.base.errors import MalformedError, ReflectError, UsageError
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import plural
-from reflectgit.cli import lesson_options, options, self_review
+from reflectgit.cli import lesson_options, options
 from reflectgit.git.repo import Repo
-from reflectgit.records import assess, rubric_view
+from reflectgit.records import assess, record_files, rubric, rubric_evidence, rubric_view
+from reflectgit.records.assess import CurrentChange, filed_report
 from reflectgit.records.self_report import parse_report_object
 from reflectgit.records.submit import submit
 from reflectgit.records.view import self_report
@@ -32,7 +33,19 @@ def configure(parser: ArgumentParser) -> None:
     add("--not-in-diff", metavar="TEXT", help="what a reviewer cannot see in the diff")
     add("--input", metavar="FILE", help="any of this as JSON; - reads stdin")
     options.json_flag(parser)
-    self_review.configure(parser)
+    _self_review_options(parser)
+
+
+def _self_review_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("self-review").add_argument
+    add("--rubric", action="store_true", help="show what is asked, with the evidence")
+    add("--scale", choices=rubric.SCALES, help="if not the one that the diff gives")
+    add("--pass", action="append", metavar="NAME=NOTE", help="a dimension that holds, and why")
+    add("--fail", action="append", metavar="NAME=NOTE", help="one that does not, and what is wrong")
+    add("--revision", action="append", metavar="TEXT", help="what you changed since the last pass")
+    add("--answer", action="append", metavar="TEXT", help="to each adversarial question, in order")
+    add("--caught", action="append", metavar="N", help="that question found a real problem")
+    add("--handoff", action="store_true", help="print the result as state.reflection_result")
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -43,9 +56,9 @@ def run(args: Namespace, console: Console) -> None:
     current = assess.current_change(repo)
     record = submit(repo, current, given, args.scale or given.get("scale")) if given else None
     if args.handoff:
-        self_review.hand_off(repo, current, console)
+        _hand_off(repo, current, console)
     elif record is None:
-        self_review.ask(repo, current, args, console)
+        _ask(repo, current, args, console)
     elif args.json:
         console.json(record.to_json())
     elif "dimensions" in given and record.report and record.report.rubric:
@@ -68,10 +81,21 @@ def _given(args: Namespace) -> Json:
         "confidence": args.confidence,
         "most_likely_wrong": wrong,
         "known_not_in_diff": args.not_in_diff,
-        **self_review.fields(args),
+        **_self_review_fields(args),
     }
     from_file = {} if args.input is None else _read_input(args.input)
     return from_file | {key: value for key, value in flags.items() if value is not None}
+
+
+def _self_review_fields(args: Namespace) -> Json:
+    """Return the flags under the keys of `--input`, with `None` for those not given."""
+    dimensions = {}
+    for flag in ("pass", "fail"):
+        for mark in getattr(args, flag) or ():
+            name, _, note = mark.partition("=")
+            dimensions[name] = {"verdict": flag, "note": note}
+    lists = {"revisions": args.revision, "answers": args.answer, "caught": args.caught}
+    return {"dimensions": dimensions or None, **lists}
 
 
 def _read_input(file: str) -> Json:
@@ -82,3 +106,20 @@ def _read_input(file: str) -> Json:
         return parse_report_object(text)
     except MalformedError as error:
         raise ReflectError(str(error.at(file))) from None
+
+
+def _hand_off(repo: Repo, current: CurrentChange, console: Console) -> None:
+    filed = filed_report(repo, current)
+    if not (filed and filed.rubric):
+        raise ReflectError("this change has no self-review yet", "Start with --rubric")
+    console.json({"state": {"reflection_result": filed.rubric.to_json()}})
+
+
+def _ask(repo: Repo, current: CurrentChange, args: Namespace, console: Console) -> None:
+    evidence = rubric_evidence.evidence(repo, current, args.scale)
+    counts = rubric_evidence.adversarial_counts(record_files.on_disk(repo).values())
+    asked = rubric_view.form_json(evidence, counts)
+    if args.json:
+        console.json(asked)
+    else:
+        console.show(rubric_view.form(asked))

@@ -11,11 +11,11 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
 from reflectgit.base.text import plural
-from reflectgit.browse import attention, changes_json, lesson_details, open_browser, page
 from reflectgit.cli import learning_options, options
 from reflectgit.exporting import targets
 from reflectgit.exporting.selection import Selection
 from reflectgit.git.repo import Repo
+from reflectgit.reports import page, page_lessons
 from reflectgit.store import files, places
 
 
@@ -39,12 +39,11 @@ def run(args: Namespace, console: Console) -> None:
     repo, selection = Repo(), Selection(drafts=args.drafts, user=args.user)
     file = _destination(repo, args.output)
     with learning_options.reading(repo) as evidence:
-        lessons = lesson_details.gather(evidence, selection, options.progress)
+        lessons = page_lessons.read_lessons(evidence, selection, options.progress)
         if args.counts:
-            lessons = lesson_details.with_private_counts(repo, lessons)
-        concerns = attention.concerns(evidence, lessons)
-        verdicts = changes_json.verdicts(evidence, options.progress)
-        text = page.render(evidence, lessons, concerns, verdicts)
+            lessons = page_lessons.with_private_counts(repo, lessons)
+        verdicts = page.judge_commits(evidence, options.progress)
+        text = page.render(evidence, lessons, verdicts)
     if verdicts.unread:
         unread = (
             f"to save time, the lines of {plural(verdicts.unread, 'older commit')} were not read"
@@ -59,7 +58,7 @@ def run(args: Namespace, console: Console) -> None:
         return
     # Unscanned, as each part has had its credentials taken out already.
     files.write_bytes(file, data := text.encode(), scratch=places.local(repo), durable=False)
-    opened = not args.no_open and open_browser.open_page(file)
+    opened = not args.no_open and page.open_page(file)
     if args.json:
         counts = {"lessons": len(lessons), "private": private, "bytes": len(data)}
         console.json({"path": file, **counts, "opened": opened})

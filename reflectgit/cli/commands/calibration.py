@@ -8,11 +8,8 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import learning_options, options
-from reflectgit.learning import unstated
-from reflectgit.learning.outcomes import areas_view
-from reflectgit.learning.patterns import corrections
-from reflectgit.learning.predictions import calibration_view
-from reflectgit.learning.view import data, joined
+from reflectgit.learning import calibration, track_record
+from reflectgit.learning.display import data, joined
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,11 +28,14 @@ def run(args: Namespace, console: Console) -> None:
             if args.category in (None, episode.category)
             and args.agent in (None, episode.hypothesis.agent.lower())
         ]
-        beside = unstated.gather(evidence)
-    stated = calibration_view.lines(episodes)
-    rest = [*areas_view.lines(beside.history), *corrections.lines(beside.corrections)]
+        beside = track_record.read_track_record(evidence)
+    stated = calibration.lines(episodes)
+    rest = [
+        *track_record.failure_lines(beside.history),
+        *track_record.correction_lines(beside.corrections),
+    ]
     if args.json:
-        console.json({**calibration_view.to_json(episodes), **data(beside)})
+        console.json({**calibration.calibration_json(episodes), **data(beside)})
     elif evidence.episodes and not episodes:
         console.say("No claim has that category or agent. Leave the filter out to see which do.")
     elif episodes and (args.category or args.agent):

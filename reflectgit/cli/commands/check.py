@@ -10,7 +10,7 @@ from reflectgit.base.console import RED, YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.base.text import plural
 from reflectgit.cli import options
-from reflectgit.reviewing.check import check_store
+from reflectgit.reports.check import check_store
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -9,11 +9,11 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.authoring import edit, feedback
 from reflectgit.authoring.reanchor import reanchor
 from reflectgit.base.console import Console
-from reflectgit.cli import feedback_options, options
+from reflectgit.cli import lesson_options, options
 
 
 def configure(parser: ArgumentParser) -> None:
-    feedback_options.configure(parser)
+    lesson_options.feedback_options(parser)
     parser.add_argument("--file", action="append", metavar="ANCHOR", help="anchor it here instead")
     parser.add_argument(
         "--drop-gone",
@@ -31,11 +31,11 @@ def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
     anchors = edit.typed_anchors(library.repo, args.file or ())
-    event = feedback_options.event_of(library, entry, args, helped=True)
+    event = lesson_options.feedback_event(library, entry, args, helped=True)
     if args.accept_warnings:
         event = feedback.accepting_warnings(event, entry)
     done = reanchor(library, entry, anchors, dry_run=args.dry_run, drop_gone=args.drop_gone)
-    given = feedback_options.give(library, entry, args, event)
+    given = lesson_options.give_feedback(library, entry, args, event)
     options.warn(
         f"{lost.anchor} cannot be found. Name its new place with --file, or pass --drop-gone"
         for lost in done.lost

@@ -9,9 +9,17 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import learning_options
-from reflectgit.learning.curation import lint, proposals
-from reflectgit.learning.curation.view import curation_lines, proposal_row
-from reflectgit.learning.view import data, joined, section
+from reflectgit.learning import lesson_health
+from reflectgit.learning.curation import (
+    KINDS,
+    WHOLESALE,
+    apply,
+    curation_lines,
+    pick,
+    proposal_row,
+    propose,
+)
+from reflectgit.learning.display import data, joined, section
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,9 +30,9 @@ def configure(parser: ArgumentParser) -> None:
         "--kind",
         action="append",
         default=[],
-        choices=proposals.KINDS,
+        choices=KINDS,
         metavar="KIND",
-        help=", ".join(proposals.KINDS),
+        help=", ".join(KINDS),
     )
     add(
         "--all",
@@ -44,14 +52,14 @@ def run(args: Namespace, console: Console) -> None:
     applied, linked = [], []
     args.dry_run |= args.action == "list"
     with learning_options.writing(args) as writer:
-        curation = proposals.propose(writer.evidence)
-        remarks = lint.remarks(writer.evidence, curation.stats)
+        curation = propose(writer.evidence)
+        remarks = lesson_health.lint(writer.evidence, curation.stats)
         if args.action == "apply":
-            kinds = {*args.kind, *(proposals.WHOLESALE if args.all else ())}
-            applied = proposals.pick(writer.evidence.library, curation, args.ids, kinds)
-            proposals.apply(writer, applied)
+            kinds = {*args.kind, *(WHOLESALE if args.all else ())}
+            applied = pick(writer.evidence.library, curation, args.ids, kinds)
+            apply(writer, applied)
         elif args.action == "link":
-            linked = lint.link(writer, remarks)
+            linked = lesson_health.add_links(writer, remarks)
     wanted = [p for p in curation.proposals if not args.kind or p.reasons.keys() & args.kind]
     if args.json:
         listed = {"proposals": wanted, "attention": curation.attention, "lint": remarks}

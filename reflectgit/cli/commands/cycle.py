@@ -9,8 +9,8 @@ from reflectgit.base import dates, ids
 from reflectgit.base.console import Console
 from reflectgit.base.layout import REPORTS
 from reflectgit.cli import learning_options
-from reflectgit.learning import cycle, cycle_view
-from reflectgit.learning.view import NO_RESULTS
+from reflectgit.learning import cycle
+from reflectgit.learning.display import NO_RESULTS
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,15 +27,15 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, console: Console) -> None:
     with learning_options.writing(args) as writer:
         done, path = cycle.run(writer), None
-        text = cycle_view.markdown(done, args.dry_run)
+        text = cycle.markdown(done, args.dry_run)
         if args.unattended and done.has_news:
             title = f"cycle {dates.day(writer.evidence.now)}"
             path = writer.file(REPORTS, title, ids.id_of_text(f"{writer.evidence.now}"), text)
     if args.json:
-        console.json({**cycle_view.to_json(done), "report": path})
+        console.json({**cycle.to_json(done), "report": path})
     elif done.is_idle:
         console.show(["Nothing to learn from yet, so nothing was written.", *NO_RESULTS])
     elif args.format == "markdown":
         console.write(text)
     else:
-        console.show(cycle_view.lines(done, args.dry_run))
+        console.show(cycle.lines(done, args.dry_run))

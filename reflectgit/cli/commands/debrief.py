@@ -8,10 +8,10 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import Console
 from reflectgit.cli import learning_options
 from reflectgit.clients.transcripts import Transcript
+from reflectgit.learning import predictions
+from reflectgit.learning.debrief import debrief, is_untested
+from reflectgit.learning.display import data, written
 from reflectgit.learning.model import Execution
-from reflectgit.learning.patterns.debrief import debrief, is_untested
-from reflectgit.learning.predictions import pacing
-from reflectgit.learning.view import data, written
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,8 +41,8 @@ def run(args: Namespace, console: Console) -> None:
     )
     with learning_options.writing(args) as writer:
         done = debrief(writer, execution, learning_options.speaker(args))
-        share = pacing.helpful_shares(writer.evidence)["execution"]
-    depth = pacing.depth(share, urgent=args.retried or args.high_priority)
+        share = predictions.helpful_shares(writer.evidence)["execution"]
+    depth = predictions.suggested_depth(share, urgent=args.retried or args.high_priority)
     if args.json:
         rest = {"depth": depth, "drafts": writer.drafts, "goals": writer.goals}
         console.json(data(done._asdict() | rest))

@@ -3,18 +3,18 @@
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
-from reflectgit.cli import feedback_options, options
+from reflectgit.cli import lesson_options, options
 
 
 def configure(parser: ArgumentParser) -> None:
-    feedback_options.configure(parser)
+    lesson_options.feedback_options(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
-    event = feedback_options.event_of(library, entry, args, helped=False)
-    given = feedback_options.give(library, entry, args, event)
+    event = lesson_options.feedback_event(library, entry, args, helped=False)
+    given = lesson_options.give_feedback(library, entry, args, event)
     if args.json:
         console.json(given._asdict())
     else:

@@ -7,17 +7,27 @@ With many drafts, start with `--best 20`. The best are rules and pitfalls that g
 about code that still exists.
 """
 
+import sys
+import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from reflectgit.authoring import drafts, drafts_view
-from reflectgit.base.console import YELLOW, Console, Styled
-from reflectgit.base.errors import UsageError
+from reflectgit.anchors.locator import Locator
+from reflectgit.authoring import drafts, drafts_view, edit
+from reflectgit.base.console import BOLD, YELLOW, Console, Line, Styled
+from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json
-from reflectgit.cli import draft_review, options
+from reflectgit.cli import editor, options
+from reflectgit.git.repo import Repo
+from reflectgit.guardrails import backtest
+from reflectgit.guardrails.backtest import Backtest
+from reflectgit.guardrails.view import backtest_lines, rule_lines
 from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
+from reflectgit.sessions import queue
+
+_EXAMPLES = 3
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,7 +52,7 @@ def run(args: Namespace, console: Console) -> None:
     if args.action == "list":
         _list(chosen, len(drafts.listed(library)), args, console)
     elif args.action == "review":
-        draft_review.review(library, chosen, console)
+        _review(library, chosen, console)
     else:
         decide = _approve if args.action == "approve" else _reject
         done = list(decide(library, chosen, None if args.json else console))
@@ -83,15 +93,69 @@ def _list(entries: list[Entry], total: int, args: Namespace, console: Console) -
         console.say("Decide with `git reflect drafts review`, or `approve|reject ID`.")
 
 
+def _review(library: Library, waiting: list[Entry], console: Console) -> None:
+    tried = _try_rules(library.repo, waiting)
+    for number, entry in enumerate(waiting, 1):
+        console.show(["", [Styled(f"Draft {number} of {len(waiting)}", BOLD)]])
+        if not _ask_about(library, entry, tried, console):
+            break
+    left = len(drafts.listed(Library.of_work_tree(library.repo)))
+    console.say(f"{left:,} left to review." if left else "No drafts left.")
+
+
+def _try_rules(repo: Repo, entries: list[Entry]) -> Backtest:
+    """Backtest some drafts' rules, as they would be once approved."""
+    guards = [guard._replace(origin="repo") for guard in backtest.guards_of(entries)]
+    if not guards:
+        return Backtest([], [], 0, 0)
+    past = backtest.chosen_past(repo, "", (), (each.transcript for each in queue.everything(repo)))
+    return backtest.run(repo, guards, past, options.progress)
+
+
+def _ask_about(library: Library, entry: Entry, tried: Backtest, console: Console) -> bool:
+    """Ask what to do with a draft, and do it. Return False to stop the review."""
+    repo = library.repo
+    while True:
+        with Locator(library) as locator:
+            console.show(view.whole(entry, "active", locator.of(entry), time.time()))
+        for guard in tried.guards:
+            if guard.lesson.id == entry.id:
+                console.show(backtest_lines(tried, guard, _EXAMPLES))
+        console.write("[a]pprove, [e]dit, [r]eject, [s]kip or [q]uit? ")
+        key = (sys.stdin.readline() or "q").strip().lower()[:1]
+        try:
+            if key == "a":
+                console.say(f"Approved: {drafts.approve(repo, entry).path}")
+            elif key == "r":
+                drafts.reject(repo, entry)
+            elif key == "e":
+                with editor.edited(repo, edit.source_of(repo, entry)) as text:
+                    edit.edit(repo, entry, text)
+                entry = Library.of_work_tree(repo).find(entry.id)
+                tried = _try_rules(repo, [entry])
+        except ReflectError as error:
+            options.warn([error])
+        else:
+            if key in ("a", "r", "s", "q"):
+                return key != "q"
+
+
 def _approve(library: Library, entries: list[Entry], console: Console | None) -> Iterator[Json]:
-    tried = draft_review.try_rules(library.repo, entries if console else [])
+    tried = _try_rules(library.repo, entries if console else [])
     for entry, saved in drafts.approve_all(library.repo, entries):
         options.warn(saved.notices)
         if console:
             console.say("Approved ", Styled(entry.id, YELLOW), f"  {saved.path}")
-            console.show(draft_review.evidence(tried, entry))
+            console.show(_backtest_of(tried, entry))
             console.show(view.warnings(entry.lesson.warnings, "  "))
         yield {**view.to_json(entry), "path": saved.path, "status": "active", "origin": "repo"}
+
+
+def _backtest_of(tried: Backtest, entry: Entry) -> Iterator[Line]:
+    """Say a draft's rules in words, with what they would have stopped."""
+    for guard in tried.guards:
+        if guard.lesson.id == entry.id:
+            yield from (*rule_lines(guard), *backtest_lines(tried, guard, _EXAMPLES))
 
 
 def _reject(library: Library, entries: list[Entry], console: Console | None) -> Iterator[Json]:

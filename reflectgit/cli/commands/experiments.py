@@ -7,9 +7,9 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import learning_options, options
-from reflectgit.learning.predictions import experiments, experiments_view
-from reflectgit.learning.predictions.experiments import all_pass
-from reflectgit.learning.view import data
+from reflectgit.learning import experiments
+from reflectgit.learning.display import data
+from reflectgit.learning.experiments import all_pass
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,6 +23,6 @@ def run(args: Namespace, console: Console) -> None:
     if args.json:
         console.json({"experiments": data(results), "automation": all_pass(results)})
     elif args.format == "markdown":
-        console.write(experiments_view.markdown(results))
+        console.write(experiments.markdown(results))
     else:
-        console.show(experiments_view.lines(results))
+        console.show(experiments.lines(results))

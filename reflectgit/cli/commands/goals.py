@@ -9,9 +9,8 @@ from typing import get_args
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import learning_options
-from reflectgit.learning.patterns import gather, goals
-from reflectgit.learning.patterns.view import goal_lines
-from reflectgit.learning.view import data, written
+from reflectgit.learning import goals, patterns
+from reflectgit.learning.display import data, written
 
 _DECISIONS = get_args(goals.Decision)
 
@@ -34,7 +33,7 @@ def run(args: Namespace, console: Console) -> None:
     args.dry_run |= args.action == "list"
     with learning_options.writing(args) as writer:
         advised = goals.goals_with_advice(writer.evidence)
-        goals.open_for(writer, gather.gather(writer.evidence).weaknesses)
+        goals.open_for(writer, patterns.find_patterns(writer.evidence).weaknesses)
     listed = [item for item in advised if args.all or item.goal.status == "open"]
     if args.json:
         rows = [{**item.goal._asdict(), **item._asdict()} for item in listed]
@@ -42,7 +41,7 @@ def run(args: Namespace, console: Console) -> None:
         opened, proposed = ([], writer.goals) if args.dry_run else (writer.goals, [])
         console.json(data({"goals": rows, "opened": opened, "proposed": proposed}))
         return
-    console.show(line for item in listed for line in goal_lines(item))
+    console.show(line for item in listed for line in goals.goal_lines(item))
     console.show(written((), writer.goals, args.dry_run))
     if writer.goals and args.action == "list":
         console.say("Open them with `git reflect goals open`.")

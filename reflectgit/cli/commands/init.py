@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import options
-from reflectgit.cli.setup_steps import carry_out
+from reflectgit.cli.options import carry_out
 from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
 from reflectgit.setup import ci, client_settings

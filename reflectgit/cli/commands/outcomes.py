@@ -10,15 +10,15 @@ from reflectgit.base.console import Console
 from reflectgit.cli import learning_options, options
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.learning.outcomes import view
-from reflectgit.learning.predictions import replay
-from reflectgit.learning.view import data, written
+from reflectgit.learning import predictions
+from reflectgit.learning.display import data, written
+from reflectgit.learning.outcomes import SHOWN, guess_lines, outcome_lines, outcomes_json
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("range", nargs="?", metavar="RANGE", help="as for git log; all of HEAD by default")
-    most = f"most to list ({view.SHOWN}; all with --json)"
+    most = f"most to list ({SHOWN}; all with --json)"
     add("-n", "--limit", type=options.positive, metavar="N", help=most)
     add("--weak", action="store_true", help="list the weak guesses, which count against nobody")
     learning_options.change_flags(parser)
@@ -29,15 +29,15 @@ def run(args: Namespace, console: Console) -> None:
     tip = args.range or repo.head
     selection = revisions.selection(repo, tip) if tip else ()
     with learning_options.writing(args, repo, selection) as writer:
-        replay.draft_reverts(writer)
+        predictions.draft_reverts(writer)
         outcomes, changes = writer.evidence.outcomes, writer.evidence.results
         guesses = writer.evidence.weak_guesses
     if args.json:
-        report = view.to_json(outcomes[: args.limit], guesses[: args.limit], changes)
+        report = outcomes_json(outcomes[: args.limit], guesses[: args.limit], changes)
         console.json({**report, "drafts": data(writer.drafts)})
     else:
-        most = args.limit or view.SHOWN
+        most = args.limit or SHOWN
         console.show(
-            view.guess_lines(guesses, most) if args.weak else view.lines(outcomes, changes, most)
+            guess_lines(guesses, most) if args.weak else outcome_lines(outcomes, changes, most)
         )
         console.show(written(writer.drafts, (), args.dry_run))

@@ -4,9 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import learning_options, options
-from reflectgit.learning.patterns.gather import gather
-from reflectgit.learning.patterns.view import pattern_lines
-from reflectgit.learning.view import data, episode_row, section
+from reflectgit.learning.display import data, episode_row, section
+from reflectgit.learning.patterns import find_patterns, pattern_lines
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, console: Console) -> None:
     with learning_options.reading() as evidence:
-        patterns = gather(evidence, args.level)
+        patterns = find_patterns(evidence, args.level)
         results = [episode for episode in evidence.episodes if episode.scored and not args.level]
     if args.json:
         console.json(data({**patterns._asdict(), "results": results}))

@@ -8,9 +8,9 @@ from reflectgit.base.console import DIM, YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.base.text import one_line, plural
 from reflectgit.cli import learning_options, options
+from reflectgit.learning.display import data, episode_row
 from reflectgit.learning.model import HORIZON_DAYS, Episode, Hypothesis
-from reflectgit.learning.predictions.predict import predict
-from reflectgit.learning.view import data, episode_row
+from reflectgit.learning.predictions import predict
 
 
 def configure(parser: ArgumentParser) -> None:

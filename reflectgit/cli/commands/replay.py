@@ -5,14 +5,14 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import DIM, Console, Styled
 from reflectgit.base.text import one_line
 from reflectgit.cli import learning_options
-from reflectgit.learning.predictions import replay
-from reflectgit.learning.view import NO_RESULTS, data, episode_row
+from reflectgit.learning import predictions
+from reflectgit.learning.display import NO_RESULTS, data, episode_row
 
 
 def configure(parser: ArgumentParser) -> None:
     learning_options.category_filter(parser)
     parser.add_argument(
-        "--mark", action="store_true", help=f"let these rest for {replay.REST_DAYS} days"
+        "--mark", action="store_true", help=f"let these rest for {predictions.REST_DAYS} days"
     )
     learning_options.change_flags(parser)
 
@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, console: Console) -> None:
     args.dry_run |= not args.mark
     with learning_options.writing(args) as writer:
-        items = replay.to_replay(writer.evidence, args.category or "")
+        items = predictions.to_replay(writer.evidence, args.category or "")
         writer.mark("replay", "results", items)
     if args.json:
         console.json({"items": data(items)})
@@ -40,4 +40,4 @@ def run(args: Namespace, console: Console) -> None:
     if not any(episode.scored for episode in writer.evidence.episodes):
         console.show(NO_RESULTS)
     elif not items:
-        console.say(f"Nothing that was not replayed within {replay.REST_DAYS} days.")
+        console.say(f"Nothing that was not replayed within {predictions.REST_DAYS} days.")

@@ -11,12 +11,10 @@ from reflectgit.base import values
 from reflectgit.base.console import DIM, YELLOW, Console, Line, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import learning_options
-from reflectgit.learning import scoring
+from reflectgit.learning import model, predictions
+from reflectgit.learning.display import data, episode_row, joined, name_of, section, written
 from reflectgit.learning.model import CAUSES, OUTCOMES, Resolution
-from reflectgit.learning.predictions import pacing, predict
-from reflectgit.learning.predictions.batch import reflect
-from reflectgit.learning.predictions.predict import Resolved
-from reflectgit.learning.view import data, episode_row, joined, name_of, section, written
+from reflectgit.learning.predictions import Resolved, reflect_on_batch
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -58,12 +56,12 @@ def _one(args: Namespace, console: Console) -> None:
         args.outcome or "open", actual=args.actual, cause=cause, consequence=args.consequence
     )
     with learning_options.writing(args) as writer:
-        done, *others = predict.resolve(
+        done, *others = predictions.resolve(
             writer, args.id, stated, by=by, lesson=args.lesson, forbid=tuple(args.forbid)
         )
-        share = pacing.helpful_shares(writer.evidence)["violation"]
+        share = predictions.helpful_shares(writer.evidence)["violation"]
     urgent = done.episode.hypothesis.retried or done.episode.hypothesis.high_priority
-    depth = pacing.depth(share, scoring.surprise(done.episode), urgent)
+    depth = predictions.suggested_depth(share, model.surprise(done.episode), urgent)
     if args.json:
         rest = {"event": done.event, "draft": done.draft, "depth": depth}
         console.json({**data(done.episode), **data(rest), "changes": 1 + len(others)})
@@ -78,15 +76,15 @@ def _verdict(done: Resolved, dry_run: bool) -> Iterator[Line]:
     outcome = episode.resolution.outcome
     result = f" as {outcome}" + (f", not {before}" if before not in ("open", outcome) else "")
     if episode.scored and not episode.commit:
-        result += f": surprise {scoring.surprise(episode)} of 10, {scoring.process(episode)}"
+        result += f": surprise {model.surprise(episode)} of 10, {model.process(episode)}"
     yield "Would resolve " if dry_run else "Resolved ", Styled(name_of(episode), YELLOW), result
 
 
-def _next(done: Resolved, depth: pacing.Depth) -> Iterator[Line]:
+def _next(done: Resolved, depth: predictions.Depth) -> Iterator[Line]:
     again = f"git reflect resolve {name_of(done.episode)}"
-    if scoring.reflection_due(done.episode) == "batch":
+    if model.reflection_due(done.episode) == "batch":
         yield [Styled("It waits for the next `git reflect resolve --batch` or `cycle`.", DIM)]
-    if scoring.unreflected([done.episode]):
+    if model.unreflected([done.episode]):
         yield [Styled(f'Reflect on it ({depth.name}): `{again} -m "WHAT FOLLOWED"`', DIM)]
     if done.draft and not done.draft.rules:
         yield [Styled(f'To make the draft a guardrail: `{again} --forbid "TEXT"`', DIM)]
@@ -94,7 +92,7 @@ def _next(done: Resolved, depth: pacing.Depth) -> Iterator[Line]:
 
 def _batch(args: Namespace, console: Console) -> None:
     with learning_options.writing(args) as writer:
-        batch = reflect(writer)
+        batch = reflect_on_batch(writer)
     if args.json:
         console.json(data({**batch._asdict(), "drafts": writer.drafts, "goals": writer.goals}))
         return

@@ -9,9 +9,9 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import Console
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.reviewing import finding_formats, formats, json_view
-from reflectgit.reviewing.findings import findings
-from reflectgit.reviewing.report import review
+from reflectgit.reports import code_scanning, review_text
+from reflectgit.reports.code_scanning import line_findings
+from reflectgit.reports.review import review_json, review_range
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,17 +35,17 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace, console: Console) -> int:
     repo = Repo()
-    report = review(repo, args.range, args.acknowledged)
+    report = review_range(repo, args.range, args.acknowledged)
     if args.json or args.format == "json":
-        console.json(json_view.to_json(report))
+        console.json(review_json(report))
     elif args.format == "markdown":
-        console.write(formats.markdown(report))
+        console.write(review_text.markdown(report))
     elif args.format == "github":
-        console.show(formats.annotations(report))
+        console.show(review_text.annotations(report))
     elif args.format == "sarif":
-        console.json(finding_formats.sarif(findings(repo, report)))
+        console.json(code_scanning.sarif(line_findings(repo, report)))
     elif args.format == "codequality":
-        console.json(finding_formats.code_quality(findings(repo, report)))
+        console.json(code_scanning.code_quality(line_findings(repo, report)))
     else:
-        console.show(formats.text(report))
+        console.show(review_text.text(report))
     return int(args.check and bool(report.failures))

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import options
-from reflectgit.cli.setup_steps import carry_out
+from reflectgit.cli.options import carry_out
 from reflectgit.git.repo import Repo
 from reflectgit.records.view import outbox_summary
 from reflectgit.setup.init import uninstall_steps

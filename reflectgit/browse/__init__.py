@@ -1,1 +1,0 @@
-"""The HTML page. Its markup, styles and scripts are in templates/browse."""

@@ -1,0 +1,204 @@
+"""How well stated confidence matches what happened."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+from reflectgit.base.console import BOLD, CYAN, DIM, YELLOW, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import clip, plural
+from reflectgit.learning.display import NO_RESULTS, data, section
+from reflectgit.learning.model import Episode
+
+Bias = Literal["overconfident", "underconfident", "none"]
+
+SETTLED_RESULTS = 10
+_CHANCE = 0.01  # what luck would give less often than this is no longer put down to luck
+_BINS = 10
+_CAPS = ((0.4, 0.55), (0.6, 0.65), (0.8, 0.8))
+
+_BAR = 40
+
+
+class Bin(NamedTuple):
+    low: float
+    high: float
+    n: int
+    confidence: float | None
+    accuracy: float | None
+
+
+class Score(NamedTuple):
+    n: int = 0
+    confidence: float | None = None
+    accuracy: float | None = None
+    brier: float | None = None
+    ece: float | None = None
+    bias: Bias = "none"
+    cap: float | None = None
+    provisional: bool = True
+
+
+def bins(episodes: Iterable[Episode]) -> list[Bin]:
+    """Sort results into tenths. Each holds its low end, and the last its high end too."""
+    groups: list[list[Episode]] = [[] for _ in range(_BINS)]
+    for episode in episodes:
+        if episode.scored:
+            groups[min(int(round(episode.confidence * _BINS, 6)), _BINS - 1)].append(episode)
+    return [
+        Bin(
+            index / _BINS,
+            (index + 1) / _BINS,
+            len(group),
+            fmean(episode.confidence for episode in group) if group else None,
+            fmean(episode.right for episode in group) if group else None,
+        )
+        for index, group in enumerate(groups)
+    ]
+
+
+def score(episodes: Sequence[Episode]) -> Score:
+    scored = [episode for episode in episodes if episode.scored]
+    if not scored:
+        return Score()
+    accuracy = fmean(episode.right for episode in scored)
+    gaps = (b.n * abs((b.confidence or 0) - (b.accuracy or 0)) for b in bins(scored))
+    return Score(
+        n=len(scored),
+        confidence=fmean(episode.confidence for episode in scored),
+        accuracy=accuracy,
+        brier=fmean((episode.confidence - episode.right) ** 2 for episode in scored),
+        ece=sum(gaps) / len(scored),
+        bias=bias(episodes),
+        cap=next((cap for under, cap in _CAPS if accuracy < under), None),
+        provisional=len(scored) < SETTLED_RESULTS,
+    )
+
+
+def scores_by(episodes: Iterable[Episode], key: Callable[[Episode], str]) -> dict[str, Score]:
+    groups = defaultdict(list)
+    for episode in episodes:
+        groups[key(episode)].append(episode)
+    scores = {name: score(groups[name]) for name in sorted(groups)}
+    return {name: result for name, result in scores.items() if result.n}
+
+
+def biased_agents(episodes: Iterable[Episode]) -> dict[str, Bias]:
+    scores = scores_by(episodes, lambda episode: episode.hypothesis.agent)
+    return {agent: result.bias for agent, result in scores.items() if result.bias != "none"}
+
+
+def bias(episodes: Sequence[Episode]) -> Bias:
+    if misses_beyond_chance(episodes):
+        return "overconfident"
+    scored = [episode for episode in episodes if episode.scored]
+    luck = chance_of([e.confidence for e in scored], sum(e.right for e in scored))
+    return "underconfident" if luck < _CHANCE else "none"
+
+
+def at_risk(episodes: Iterable[Episode]) -> list[Episode]:
+    """The results and the open commits, since a commit proves wrong sooner than right."""
+    return [e for e in episodes if e.scored or (e.commit and e.resolution.outcome == "open")]
+
+
+def misses_beyond_chance(episodes: Iterable[Episode], looks: int = 1) -> bool:
+    """Whether there are more misses than the stated confidences allow for.
+
+    `looks` is how many such groups are being tried, since one of many is bound to look bad.
+    """
+    counted = at_risk(episodes)
+    luck = chance_of([1 - e.confidence for e in counted], sum(e.wrong for e in counted))
+    return luck < _CHANCE / looks
+
+
+def chance_of(odds: Sequence[float], times: int) -> float:
+    """The chance that at least `times` of some independent things happen, given that of each."""
+    if times <= sum(odds):
+        return 1.0  # it is over a half, and the exact figure matters to no caller
+    exactly = [1.0] + [0.0] * (times - 1)
+    for odd in odds:
+        pairs = zip(exactly, (0.0, *exactly), strict=False)
+        exactly = [same * (1 - odd) + fewer * odd for same, fewer in pairs]
+    return max(0.0, 1 - sum(exactly))
+
+
+def auc(scored: Sequence[tuple[float, bool]]) -> float | None:
+    """The chance that a true case scores above a false one, or `None` without both kinds."""
+    low = sorted(score for score, truth in scored if not truth)
+    high = [score for score, truth in scored if truth]
+    beaten = sum(bisect_left(low, score) + bisect_right(low, score) for score in high) / 2
+    return beaten / (len(low) * len(high)) if low and high else None
+
+
+def calibration_json(episodes: Sequence[Episode]) -> Json:
+    outcomes = Counter(episode.resolution.outcome for episode in episodes)
+    report: Json = data(
+        {
+            **score(episodes)._asdict(),
+            "inferred": sum(e.scored and e.resolution.inferred for e in episodes),
+            **{name: outcomes[name] for name in ("open", "expired", "unresolvable")},
+            "bins": bins(episodes),
+            "by_category": scores_by(episodes, lambda e: e.category),
+            "by_agent": scores_by(episodes, lambda e: e.hypothesis.agent),
+        }
+    )
+    return report
+
+
+def lines(episodes: Sequence[Episode]) -> Iterator[Line]:
+    overall = score(episodes)
+    waiting = sum(episode.resolution.outcome == "open" for episode in episodes)
+    if not overall.n:
+        yield from NO_RESULTS
+        if waiting:
+            yield f"Figures settle at {SETTLED_RESULTS} results. Open claims: {waiting:,}."
+        return
+    inferred = sum(episode.scored and episode.resolution.inferred for episode in episodes)
+    yield [Styled(summary(overall), BOLD)]
+    yield [Styled(f"{inferred:,} inferred from git; {waiting:,} more still open", DIM)]
+    if overall.provisional:
+        missing = SETTLED_RESULTS - overall.n
+        yield [Styled(f"Provisional: it takes {missing} more to settle.", YELLOW)]
+    yield ""
+    yield [Styled(f"stated       n  {'█ came true   ◆ was stated':<{_BAR + 2}}  stated  true", DIM)]
+    yield from (_bar(bin_) for bin_ in bins(episodes) if bin_.n)
+    by_category = scores_by(episodes, lambda e: e.category)
+    by_agent = scores_by(episodes, lambda e: e.hypothesis.agent)
+    yield from section("By category", _table(by_category, caps=True))
+    yield from section("By agent", _table(by_agent))
+
+
+def _bar(bin_: Bin) -> Line:
+    filled = round((bin_.accuracy or 0) * _BAR)
+    mark = max(round((bin_.confidence or 0) * _BAR) - 1, 0)
+    cells = "█" * filled + "·" * (_BAR - filled)
+    return (
+        f"{bin_.low:.1f}-{bin_.high:.1f} {bin_.n:>6,}  │",
+        Styled(cells[:mark], CYAN),
+        Styled("◆", YELLOW),
+        Styled(cells[mark + 1 :], CYAN),
+        f"│    {bin_.confidence:.2f}  {bin_.accuracy:.2f}",
+    )
+
+
+def _table(scores: Mapping[str, Score], caps: bool = False) -> Iterator[Line]:
+    width = min(max(map(len, scores)), 24)
+    yield [Styled(f"{'':<{width}}      n  stated  true  Brier  error", DIM)]
+    for name, score in scores.items():
+        notes = (
+            score.bias != "none" and score.bias,
+            caps and score.cap and f"suggested cap {score.cap:g}",
+            score.provisional and "provisional",
+        )
+        figures = f"{score.confidence:8.2f}{score.accuracy:6.2f}{score.brier:7.3f}{score.ece:7.3f}"
+        remark = ", ".join(note for note in notes if isinstance(note, str))
+        row = f"{clip(name, width):<{width}} {score.n:>6,}{figures}"
+        yield row, Styled(f"  {remark}", YELLOW) if remark else ""
+
+
+def summary(score: Score) -> str:
+    bias = "" if score.bias == "none" else f", {score.bias}"
+    figures = f"Brier score {score.brier:.3f}, calibration error {score.ece:.3f}"
+    return f"{plural(score.n, 'result')}: {figures}{bias}"

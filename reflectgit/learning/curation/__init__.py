@@ -1,1 +1,0 @@
-"""Propose lessons to retire, merge or mend."""

@@ -1,0 +1,190 @@
+"""The three experiments that automation has to pass first, on this repository's data."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+from reflectgit.base import dates
+from reflectgit.base.console import BOLD, DIM, GREEN, RED, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import plural
+from reflectgit.learning.calibration import auc
+from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.model import CONFIDENT, OVERCONFIDENT, Episode
+from reflectgit.learning.outcomes import JudgedChange
+from reflectgit.learning.timeline import WINDOW_DAYS
+from reflectgit.search import terms
+
+Status = Literal["pass", "kill", "insufficient"]
+
+_LEAST_AUC = 0.6
+_LEAST_LIFT = 0.05
+_LEAST_FORESEEN = 0.1
+_LEAST_DETECTED = 0.2
+_RESULTS = 20
+_FAILURES = 5
+_CHANGES = 20
+_SHARED_WORDS = 2
+
+_ADVICE: dict[tuple[str, Status], str] = {
+    ("P1", "insufficient"): "Next: end commit messages with a line such as `Confidence: 0.7`, "
+    "or use `git reflect predict`.",
+    ("P1", "kill"): "Sure claims fail about as often as unsure ones, so a cap would not help. "
+    "Next: see whose do in `git reflect calibration`.",
+    ("P2", "insufficient"): "Next: have agents file self-reports with `git reflect assess`.",
+    ("P2", "kill"): "Self-reports add little to the floor here. "
+    "Next: ask that they name what is most likely wrong.",
+    ("P3", "insufficient"): f"Next: wait. A change counts once it is {WINDOW_DAYS} days old.",
+    ("P3", "kill"): "Git seldom shows how a change turned out here, which is usual. "
+    "Next, if you want automation: say how, with `git reflect resolve COMMIT --outcome O` "
+    "or a fix's `Fixes: COMMIT` line.",
+}
+
+_KILL = (
+    '"kill" means only that this repository\'s data does not support two automatic steps:',
+    "capping stated confidence, and drafting workflow lessons. Lessons, rules and reports all work.",
+)
+
+
+class Experiment(NamedTuple):
+    id: str
+    question: str
+    kill_condition: str
+    status: Status
+    result: str
+    n: int
+    needed: int
+    figures: dict[str, float | None]
+
+    @property
+    def advice(self) -> str:
+        """What its status means, and what to do next. Empty for a pass."""
+        return _ADVICE.get((self.id, self.status), "")
+
+    def to_json(self) -> Json:
+        return self._asdict() | {"advice": self.advice}
+
+
+def all_pass(experiments: Iterable[Experiment]) -> bool:
+    return all(experiment.status == "pass" for experiment in experiments)
+
+
+def p1(episodes: Iterable[Episode]) -> Experiment:
+    scored = [(episode.confidence, episode.right) for episode in episodes if episode.scored]
+    area, bold = auc(scored), [right for stated, right in scored if stated >= OVERCONFIDENT]
+    base = fmean(right for _, right in scored) if scored else None
+    lift = round(fmean(bold) - base, 9) if bold and base is not None else None
+    result = "needs both right and wrong results" if scored else "no results"
+    if area is not None:
+        gain = "no claim had c ≥ 0.8"
+        if lift is not None:
+            gain = f"c ≥ 0.8 is {100 * lift:+.1f} points on the base rate"
+        result = f"AUC {area:.2f}; {gain}"
+    passes = round(area or 0, 9) > _LEAST_AUC and (lift or 0) > _LEAST_LIFT
+    return Experiment(
+        "P1",
+        "Does stated confidence predict correctness?",
+        f"AUC ≤ {_LEAST_AUC:.2f}, or c ≥ 0.8 beats the base rate by {100 * _LEAST_LIFT:.0f} points or less",
+        _status(area is not None and len(scored) >= _RESULTS, passes),
+        result,
+        len(scored),
+        _RESULTS,
+        {"auc": area, "base_rate": base, "lift": lift},
+    )
+
+
+def _status(enough: bool, passes: bool) -> Status:
+    return ("pass" if passes else "kill") if enough else "insufficient"
+
+
+def p2(foreseen_and_missed: Sequence[bool]) -> Experiment:
+    """Run P2, given for each failed change whether only its self-report foresaw that."""
+    question = "What share of failures did a self-report foresee that the risk floor missed?"
+    return _share("P2", question, foreseen_and_missed, "failure", _LEAST_FORESEEN, _FAILURES)
+
+
+def _share(
+    id_: str, question: str, truths: Sequence[bool], noun: str, least: float, needed: int
+) -> Experiment:
+    share = sum(truths) / len(truths) if truths else None
+    result = f"no {noun}s"
+    if share is not None:
+        result = f"{share:.0%}: {sum(truths):,} of {plural(len(truths), noun)}"
+    status, kill = _status(len(truths) >= needed, (share or 0) >= least), f"under {least:.0%}"
+    return Experiment(id_, question, kill, status, result, len(truths), needed, {"share": share})
+
+
+def p3(detected: Sequence[bool]) -> Experiment:
+    """Run P3, given for each change whose 30 days are over whether it showed an outcome."""
+    question = "What share of changes show a detectable outcome within 30 days?"
+    return _share("P3", question, detected, "change", _LEAST_DETECTED, _CHANGES)
+
+
+def run(evidence: Evidence) -> list[Experiment]:
+    window = WINDOW_DAYS * dates.DAY
+    observed = [change for change in evidence.results if change.records or change.report]
+    failures = [change for change in observed if change.resolution.outcome == "corrected"]
+    matured = [c for c in evidence.results if c.commit.landed + window <= evidence.now]
+    foreseen = [_was_foreseen(change) and not change.risk.needs_review for change in failures]
+    detected = [_shows_outcome(change, window) for change in matured]
+    return [p1(evidence.episodes), p2(foreseen), p3(detected)]
+
+
+def _was_foreseen(change: JudgedChange) -> bool:
+    """Whether its author was in doubt, or named what the fix then spoke of."""
+    if not (report := change.report):
+        return False
+    if report.confidence is not None and report.confidence < CONFIDENT:
+        return True
+    doubts = f"{report.most_likely_wrong or ''} {report.known_not_in_diff or ''}"
+    feared = set(terms.of_text(doubts))
+    # A revert repeats the change's own subject, which foresaw nothing.
+    messages = [o.by.message.replace(change.commit.subject, "") for o in change.outcomes]
+    happened = terms.of_text(" ".join(messages or [change.resolution.actual]))
+    return bool(feared) and len(feared.intersection(happened)) >= min(_SHARED_WORDS, len(feared))
+
+
+def _shows_outcome(change: JudgedChange, window: int) -> bool:
+    stated = None if change.resolution.inferred else dates.seconds_of(change.resolution.resolved)
+    in_time = stated is not None and stated <= change.commit.landed + window
+    return in_time or any(outcome.is_prompt for outcome in change.outcomes)
+
+
+def lines(experiments: Sequence[Experiment]) -> Iterator[Line]:
+    for test in experiments:
+        style = {"pass": GREEN, "kill": RED}.get(test.status, DIM)
+        yield Styled(test.id, BOLD), f"  {test.question}"
+        yield "    ", Styled(_status_text(test), style), f": {test.result}"
+        yield [Styled(f"    kill condition: {test.kill_condition}", DIM)]
+        if test.status == "kill":
+            yield from (f"    {sentence}" for sentence in re.split(r"(?<=\.) ", test.advice))
+    yield from ("", gate(experiments), *_meaning(experiments))
+    yield from [test.advice for test in experiments if test.status == "insufficient"][:1]
+
+
+def _status_text(test: Experiment) -> str:
+    counted = f" ({test.n} of {test.needed})" if test.n < test.needed else ""
+    return f"too little data{counted}" if test.status == "insufficient" else test.status
+
+
+def _meaning(experiments: Sequence[Experiment]) -> Sequence[str]:
+    return _KILL if any(test.status == "kill" for test in experiments) else ()
+
+
+def markdown(experiments: Sequence[Experiment]) -> str:
+    rows = "".join(
+        f"| {test.id} | {test.question} | {test.result} | {test.kill_condition} | {_status_text(test)} |\n"
+        for test in experiments
+    )
+    head = "| | Question | Result | Kill condition | Status |\n|---|---|---|---|---|\n"
+    advice = "".join(f"- {test.id}: {test.advice}\n" for test in experiments if test.advice)
+    verdict = " ".join((gate(experiments), *_meaning(experiments)))
+    return "\n".join(filter(None, (f"{head}{rows}", advice, f"{verdict}\n")))
+
+
+def gate(experiments: Sequence[Experiment]) -> str:
+    if all_pass(experiments):
+        return "Automation is on: `predict` caps confidence, and `cycle` drafts workflow lessons."
+    waiting = ", ".join(test.id for test in experiments if test.status != "pass")
+    return f"Automation stays off until all three experiments pass. Not passed: {waiting}."

@@ -1,0 +1,112 @@
+"""Read and write the Markdown files of predictions and goals."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from reflectgit.base import dates, values
+from reflectgit.base.errors import MalformedFileError, Problem
+from reflectgit.base.layout import GOALS, HYPOTHESES
+from reflectgit.git.repo import Repo
+from reflectgit.learning.model import (
+    GENERAL,
+    GOAL_STATUSES,
+    HORIZON_DAYS,
+    OUTCOMES,
+    Episode,
+    Goal,
+    GoalStatus,
+    Horizon,
+    Hypothesis,
+    Resolution,
+)
+from reflectgit.lesson import lesson_file
+from reflectgit.store import documents, markdown
+from reflectgit.store.events import Event
+
+
+def load_hypotheses(repo: Repo, problems: list[Problem]) -> list[Hypothesis]:
+    return documents.load(repo, HYPOTHESES, parse_hypothesis, problems)
+
+
+def parse_hypothesis(path: str, text: str) -> Hypothesis:
+    read = documents.Reader(path, text)
+    claim = read.text("claim") or read.text("title")
+    confidence = read.value("confidence", values.share, None)
+    if not claim or confidence is None:
+        missing = "confidence" if claim else "claim"
+        raise MalformedFileError(f"has no `{missing}`", "Add it to the front matter")
+    horizons = tuple(HORIZON_DAYS)
+    horizon: Horizon = read.value("horizon", partial(values.choice, choices=horizons), "short")
+    created = read.value("created", _moment, "")
+    start = dates.seconds_of(created)
+    last_day = dates.day(start + HORIZON_DAYS[horizon] * dates.DAY) if start else ""
+    return Hypothesis(
+        id=read.id,
+        claim=claim,
+        confidence=confidence,
+        category=read.text("category").lower() or GENERAL,
+        horizon=horizon,
+        created=created,
+        due=read.value("due", dates.read_date, last_day),
+        agent=read.text("agent") or "person",
+        conditions=read.texts("conditions"),
+        signals=read.texts("signals"),
+        sources=read.texts("sources"),
+        strategy=read.text("strategy"),
+        reasoning=read.body,
+        stated_confidence=read.value("stated_confidence", values.share, None),
+        retried=read.value("retried", values.flag, False),
+        high_priority=read.value("high_priority", values.flag, False),
+        path=path,
+    )
+
+
+def _moment(name: str, text: str) -> str:
+    seconds = dates.seconds_of(text) if "T" in text else None
+    return dates.timestamp(seconds) if seconds else dates.read_date(name, text)
+
+
+def render_hypothesis(hypothesis: Hypothesis) -> str:
+    fields = {key: value for key, value in hypothesis._asdict().items() if value is not False}
+    return markdown.write(fields | {"reasoning": "", "path": ""}, hypothesis.reasoning)
+
+
+def load_goals(repo: Repo, problems: list[Problem]) -> list[Goal]:
+    return documents.load(repo, GOALS, parse_goal, problems)
+
+
+def parse_goal(path: str, text: str) -> Goal:
+    read = documents.Reader(path, text)
+    title = read.text("title")
+    title, body = (title, read.body) if title else lesson_file.split_heading(read.body)
+    status: GoalStatus = read.value("status", partial(values.choice, choices=GOAL_STATUSES), "open")
+    category = read.text("category").lower()
+    return Goal(read.id, title, category, status, read.text("reason"), body, path)
+
+
+def render_goal(goal: Goal) -> str:
+    return markdown.write(goal._asdict() | {"body": "", "path": ""}, goal.body)
+
+
+def stated_resolution(events: Iterable[Event]) -> Resolution:
+    """Add up events, given oldest first. The latest outcome holds, and later notes add to it."""
+    resolution = Resolution()
+    for event in events:
+        outcome = event.text("outcome")
+        if event.kind != "resolution" or outcome not in OUTCOMES:
+            continue
+        if outcome != resolution.outcome:
+            resolution = Resolution(outcome, event.timestamp)
+        resolution = resolution._replace(
+            actual=event.text("actual") or resolution.actual,
+            cause=event.text("cause") or resolution.cause,
+            consequence=event.note or resolution.consequence,
+        )
+    return resolution
+
+
+def episode_of(hypothesis: Hypothesis, events: Iterable[Event], now: float) -> Episode:
+    resolution = stated_resolution(events)
+    if resolution.outcome == "open" and hypothesis.due and hypothesis.due < dates.day(now):
+        resolution = Resolution("expired", hypothesis.due, inferred=True)
+    return Episode(hypothesis, resolution)

@@ -1,0 +1,94 @@
+"""Open investigations, notice the stalled ones, and close or narrow them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from reflectgit.base import dates
+from reflectgit.base.console import DIM, YELLOW, Line, Styled
+from reflectgit.base.errors import UsageError
+from reflectgit.base.ids import find_by_prefix
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import one_line
+from reflectgit.learning import patterns
+from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.model import Goal, GoalStatus
+from reflectgit.learning.patterns import Weakness
+from reflectgit.learning.writer import Writer, category_goal
+from reflectgit.safety import policy
+from reflectgit.store import documents, events
+
+Decision = Literal["complete", "skip", "narrow", "reopen"]
+
+_STALLED_DAYS = 14
+_CLOSED_AS: dict[Decision, GoalStatus] = {"complete": "completed", "skip": "skipped"}
+
+
+class AdvisedGoal(NamedTuple):
+    goal: Goal
+    opened: str
+    evidence: str
+    suggestion: Decision | Literal[""] = ""  # for a stalled goal that the results answer
+    because: str = ""
+
+
+def open_for(writer: Writer, weaknesses: Iterable[Weakness]) -> None:
+    for weakness in weaknesses:
+        if weakness.severity == "high":
+            reason = f"{weakness.type}: {'; '.join(weakness.signals.values())}"
+            writer.open_goal(category_goal(weakness.category), reason)
+
+
+def goals_with_advice(evidence: Evidence) -> list[AdvisedGoal]:
+    """List the goals, open ones first."""
+    goals = sorted(evidence.goals, key=lambda goal: (goal.status != "open", goal.title))
+    return [_advised(evidence, goal) for goal in goals]
+
+
+def _advised(evidence: Evidence, goal: Goal) -> AdvisedGoal:
+    history = [event for event in evidence.about.get(goal.id.lower(), ()) if event.kind == "goal"]
+    opened, reason = (history[0].timestamp, history[0].note) if history else ("", "")
+    since = history[-1].timestamp if history else dates.timestamp(evidence.added(goal.path))
+    if goal.status != "open" or (dates.days_since(since, evidence.now) or 0) < _STALLED_DAYS:
+        return AdvisedGoal(goal, opened, reason)
+    own = [episode for episode in evidence.episodes if episode.category == goal.category]
+    later = [episode for episode in own if episode.hypothesis.created > since]
+    if not later:
+        return AdvisedGoal(
+            goal, opened, reason, "skip", "no claim has been made in its category since"
+        )
+    right, total = sum(e.right for e in later), sum(e.scored for e in later)
+    if total < patterns.EPISODES_FOR_PATTERNS:
+        return AdvisedGoal(goal, opened, reason)
+    decision: Decision = "complete" if right >= patterns.SOUND * total else "narrow"
+    return AdvisedGoal(goal, opened, reason, decision, f"{right} of {total} claims have held since")
+
+
+def decide(writer: Writer, typed: str, action: Decision, note: str) -> Goal:
+    """Close, narrow or reopen a goal. To narrow it, `note` is its new title."""
+    goal = find_by_prefix(
+        writer.evidence.goals, typed, lambda g: g.id, "goal", "git reflect goals --all"
+    )
+    note = one_line(note)
+    policy.refuse_credentials(note, "the note")
+    policy.refuse_personal_data(note, "the note")
+    if action == "narrow" and not note:
+        raise UsageError("`goals narrow` needs the narrower goal", 'Give it with -m "TITLE"')
+    status = _CLOSED_AS.get(action, "open")
+    updates: Json = {"status": status, "reason": note}
+    if action == "narrow":
+        updates = {"title": note, "status": status}
+    if not writer.dry_run:
+        documents.update(writer.repo, goal.path, updates)
+    if status == "open":
+        writer.event(events.new("goal", goal.id, note=note, action=action))
+    return goal._replace(**updates)
+
+
+def goal_lines(advised: AdvisedGoal) -> Iterator[Line]:
+    goal = advised.goal
+    state = f"  ({goal.status}: {goal.reason})" if goal.reason else f"  ({goal.status})"
+    yield Styled(goal.id, YELLOW), f"  {goal.title}", Styled(state, DIM)
+    if advised.evidence:
+        yield [Styled(f"  opened {advised.opened[:10]}: {advised.evidence}", DIM)]
+    if advised.suggestion:
+        yield f"  stalled, and {advised.because}: `git reflect goals {advised.suggestion} {goal.id}`?"

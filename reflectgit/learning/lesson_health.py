@@ -1,0 +1,259 @@
+"""How each of the team's lessons has been doing, and the reasons to retire or keep it."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+from reflectgit.anchors.locator import Locator
+from reflectgit.authoring import edit
+from reflectgit.base import dates
+from reflectgit.base.layout import LESSONS
+from reflectgit.base.text import one_line, plural
+from reflectgit.git import worktree
+from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.writer import Writer
+from reflectgit.lesson import entities, lesson_file, usage
+from reflectgit.lesson.confidence import Feedback
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.model import CONFIDENCES, MOMENTS, Lesson, Located, Relation
+from reflectgit.lesson.usage import Usage
+from reflectgit.records.model import UNKNOWN
+from reflectgit.sessions import state
+from reflectgit.store import files
+
+Kind = Literal[
+    "superseded", "gone", "duplicate", "similar", "contradiction",
+    "low-utility", "decay", "expired", "old-records",
+]  # fmt: skip
+# These are for a person to see to, and are never applied.
+Notice = Literal["protected", "overridden", "repeated"]
+Reasons = dict[Kind | Notice, str]  # each with its wording, the weightiest first
+Stage = Literal["active", "aging", "candidate"]
+
+_DAILY_DECAY = 0.95
+_PER_RETRIEVAL = 0.15
+_ACTIVE = 0.7
+_AGING = 0.4
+_JUDGED_FROM = 5
+_HELPFUL = 0.5
+_UNHELPFUL = 0.2
+_INCIDENT_DAYS = 7
+_RECENT_DAYS = 30
+_DISPUTES = 2  # it takes this many to outweigh signs of life
+
+_USES = 10
+_SESSIONS = 5
+_SUBFOLDERS = 8
+_LINES = 80
+_MOST_HOLDERS = 4  # an entity that more lessons name is a topic, and ties no two of them
+
+
+class UsageStats(NamedTuple):
+    feedback: Feedback
+    retrievals: int
+    untouched_days: float  # since it was written, edited or confirmed
+    idle_days: float | None  # `None` where this clone has not been counting use
+    recalled_lately: bool = False
+    anchors: tuple[Located, ...] = ()
+
+    @property
+    def is_alive(self) -> bool:
+        """Whether it was recalled lately, or has an anchor that holds. A whole file may change."""
+        holding = (not at.stale if at.anchor.narrow else at.state != "gone" for at in self.anchors)
+        return self.recalled_lately or any(holding)
+
+    @property
+    def has_lost_its_code(self) -> bool:
+        return bool(self.anchors) and all(at.state == "gone" for at in self.anchors)
+
+    @property
+    def retention(self) -> float | None:
+        return None if self.idle_days is None else retention(self.idle_days, self.retrievals)
+
+
+class Remark(NamedTuple):
+    kind: Literal["overworked", "unlinked", "crowded", "long"]
+    path: str
+    message: str
+    id: str = ""
+    other: str = ""  # the id to link to
+
+
+def retention(idle_days: float, retrievals: int) -> float:
+    return min(1.0, float(_DAILY_DECAY**idle_days) * (1 + _PER_RETRIEVAL * retrievals))
+
+
+def stage(kept: float) -> Stage:
+    return "active" if kept >= _ACTIVE else "aging" if kept >= _AGING else "candidate"
+
+
+def protection(lesson: Lesson, stats: UsageStats) -> str:
+    """Say why curation may not retire it. Empty if it may."""
+    if lesson.type in ("decision", "guardrail") or lesson.rules:
+        return "a decision" if lesson.type == "decision" else "a guardrail"
+    if stats.feedback.confidence == CONFIDENCES[-1]:
+        return CONFIDENCES[-1]
+    helpful = stats.feedback.helped >= _HELPFUL * stats.retrievals
+    return "often helpful" if helpful and stats.retrievals >= _JUDGED_FROM else ""
+
+
+def reasons_against(stats: UsageStats, feedback_is_given: bool) -> Reasons:
+    """List what speaks against a lesson. Where nobody gives feedback, its lack says nothing."""
+    against: Reasons = {}
+    feedback, kept = stats.feedback, stats.retention
+    if stats.is_alive and feedback.disputed < _DISPUTES:
+        return against
+    judged = feedback_is_given and stats.retrievals >= _JUDGED_FROM
+    if judged and feedback.helped < _UNHELPFUL * stats.retrievals:
+        against["low-utility"] = f"helpful in {feedback.helped} of {stats.retrievals} retrievals"
+    if stats.is_alive:
+        return against
+    if kept is not None and stage(kept) == "candidate":
+        idle = plural(int(stats.idle_days or 0), "day")
+        against["decay"] = f"unused for {idle} (retention {kept:.2f})"
+    if feedback.confidence == CONFIDENCES[0] and int(stats.untouched_days) > _INCIDENT_DAYS:
+        against["expired"] = f"a single incident, unconfirmed for {int(stats.untouched_days)} days"
+    return against
+
+
+def merged(kept: Lesson, other: Lesson) -> Lesson:
+    """`kept`, with whatever only its duplicate says."""
+    known = one_line(kept.text.casefold())
+    paragraphs = (other.title, *other.body.split("\n\n"))
+    extra = [text for text in paragraphs if one_line(text.casefold()) not in known]
+    anchored = set(map(str, kept.anchors))
+    anchors = (*kept.anchors, *(anchor for anchor in other.anchors if str(anchor) not in anchored))
+    ruling = [lesson for lesson in (kept, other) if lesson.rules]
+    # Rules with no anchors hold everywhere, and anchors would narrow them.
+    everywhere = any(not lesson.anchors for lesson in ruling)
+    return _with_rules_of(kept, other)._replace(
+        body="\n\n".join(filter(None, (kept.body, *extra))),
+        tags=tuple(dict.fromkeys((*kept.tags, *other.tags))),
+        anchors=() if everywhere else anchors,
+        entities=tuple(dict.fromkeys((*kept.entities, *other.entities))),
+        relations=tuple(dict.fromkeys((*kept.relations, *other.relations))),
+        supersedes=tuple(dict.fromkeys((*kept.supersedes, *other.supersedes, other.id))),
+    )
+
+
+def _with_rules_of(kept: Lesson, other: Lesson) -> Lesson:
+    """`kept` with the rules of both, checked as hard and as early as either asked."""
+    if not other.rules:
+        return kept
+    enforce = kept.enforce if kept.rules and kept.enforce != "warn" else other.enforce
+    asked = [lesson.before for lesson in (kept, other) if lesson.require_command]
+    before = {moment for moments in asked for moment in moments or MOMENTS[:1]}
+    in_order = tuple(moment for moment in MOMENTS if moment in before) if any(asked) else ()
+    return kept.with_rules(other.rules)._replace(enforce=enforce, before=in_order)
+
+
+def usage_stats(evidence: Evidence, *, local: bool = True) -> dict[Entry, UsageStats]:
+    """Gather them for the team's lessons. Unless `local`, this clone's own use is left out."""
+    library, now = evidence.library, evidence.now
+    used = usage.load(evidence.repo) if local else Usage(None, {})
+    changed = worktree.status(evidence.repo, LESSONS)
+    shared = [entry for entry in library.served if entry.is_shared and not entry.is_private]
+    with Locator(library) as locator:
+        anchors = {entry: tuple(locator.of(entry)) for entry in shared if entry.is_anchored}
+    stats = {}
+    for entry in shared:
+        feedback, use = library.feedback(entry), used.of(entry.id)
+        # One with a source is dated by that, which may be long before anyone here saw it.
+        created = None if entry.lesson.source else dates.seconds_of(entry.lesson.created)
+        added = created or evidence.added(entry.path)
+        if "M" in changed.get(entry.path, ""):
+            edited = files.modified(evidence.repo.path(entry.path))
+        else:
+            edited = evidence.edited(entry.path)
+        touched = max(added, edited, dates.seconds_of(feedback.confirmed) or 0)
+        active = max(touched, use.last, used.since or 0)
+        stats[entry] = UsageStats(
+            feedback=feedback,
+            # Each word of feedback followed a retrieval, in whichever clone.
+            retrievals=max(use.times, feedback.helped + feedback.disputed),
+            untouched_days=max(now - touched, 0) / dates.DAY,
+            idle_days=None if used.since is None else max(now - active, 0) / dates.DAY,
+            recalled_lately=now - use.last <= _RECENT_DAYS * dates.DAY,
+            anchors=anchors.get(entry, ()),
+        )
+    return stats
+
+
+def lint(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> list[Remark]:
+    recorded = {r.session_id: dates.seconds_of(r.timestamp) or 0 for r in evidence.records.values()}
+    recorded.pop(UNKNOWN, None)
+    # The team's sessions are known by their records, and this clone's by its hooks.
+    clocks = [sorted(recorded.values()), sorted(state.times(evidence.repo))]
+    lint: list[Remark] = []
+    for entry, use in stats.items():
+        touched = evidence.now - use.untouched_days * dates.DAY
+        sessions = max(len(times) - bisect_right(times, touched) for times in clocks)
+        # A rule that is wrong shows in its overrides, which curation reads.
+        if use.retrievals > _USES and sessions >= _SESSIONS and not entry.has_rules:
+            uses = use.retrievals
+            message = (
+                f"used {uses} times, and not updated for {sessions} sessions. Is it still right?"
+            )
+            lint.append(Remark("overworked", entry.path, message, entry.id))
+        if (lines := len(entry.lesson.body.splitlines())) > _LINES:
+            lint.append(Remark("long", entry.path, f"has {lines} lines. Split it", entry.id))
+    lint += _crowded(entry.path for entry in stats)
+    return [*lint, *_unlinked({entry.path: entry.lesson for entry in stats})]
+
+
+def _crowded(paths: Iterable[str]) -> Iterator[Remark]:
+    inside = defaultdict(set)
+    for path in paths:
+        folders = path.split("/")[:-1]
+        for depth in range(1, len(folders)):
+            inside["/".join(folders[:depth])].add(folders[depth])
+    for folder, names in sorted(inside.items()):
+        if len(names) > _SUBFOLDERS:
+            yield Remark("crowded", f"{folder}/", f"has {len(names)} sub-folders. Group them")
+
+
+def _unlinked(lessons: Mapping[str, Lesson]) -> Iterator[Remark]:
+    """Yield the pairs that share an entity but no link, given the lessons by path."""
+    holders = defaultdict(list)
+    for path in sorted(lessons):
+        for name in entities.of_lesson(lessons[path]):
+            holders[name].append(path)
+    shared: dict[tuple[str, str], str] = {}
+    for name, paths in sorted(holders.items()):
+        if len(paths) <= _MOST_HOLDERS and name not in _ids_named(lessons[paths[0]]):
+            for pair in combinations(paths, 2):
+                shared.setdefault(pair, name)
+    for (path, other_path), name in sorted(shared.items()):
+        one, other = lessons[path], lessons[other_path]
+        if not _links(one, other) and not _links(other, one):
+            message = f"shares `{name}` with {other.id}, and neither links to the other"
+            yield Remark("unlinked", path, message, one.id, other.id)
+
+
+def _ids_named(lesson: Lesson) -> set[str]:
+    return {
+        to.lower() for source, kind, to in lesson.relations if kind == "relates_to" and not source
+    }
+
+
+def _links(lesson: Lesson, other: Lesson) -> bool:
+    words = entities.key(lesson.body).split()
+    named = {*entities.stated(lesson), *map(str.lower, lesson.supersedes), *words}
+    return other.id.lower() in named or f"{other.id}.md" in lesson.body
+
+
+def add_links(writer: Writer, lint: Iterable[Remark]) -> list[Remark]:
+    """Write the missing links. One side is enough: `show` and recall follow a link both ways."""
+    missing = [remark for remark in lint if remark.kind == "unlinked"]
+    if writer.dry_run:
+        return missing
+    targets = defaultdict(list)
+    for remark in missing:
+        targets[remark.path].append(Relation("", "relates_to", remark.other))
+    for path, relations in targets.items():
+        entry = writer.evidence.library.find(path)
+        linked = entry.lesson._replace(relations=(*entry.lesson.relations, *relations))
+        edit.update(writer.repo, entry, lesson_file.changed_fields(entry.lesson, linked))
+    return missing

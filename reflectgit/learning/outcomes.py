@@ -1,0 +1,309 @@
+"""The changes that one commit holds, each with the one self-report that speaks for it."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from reflectgit.base import dates
+from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.progress import Progress
+from reflectgit.base.text import clip, plural
+from reflectgit.git.change import FileChange
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.learning import timeline
+from reflectgit.learning.display import data
+from reflectgit.learning.file_formats import stated_resolution
+from reflectgit.learning.fixes import WEAK_REASONS, Outcome
+from reflectgit.learning.model import (
+    Episode,
+    Hypothesis,
+    Resolution,
+    category_of,
+)
+from reflectgit.learning.timeline import WINDOW_DAYS, Timeline
+from reflectgit.records import coverage, log, pending
+from reflectgit.records.log import Filed, Logged
+from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
+from reflectgit.records.self_report import read_report_lines
+from reflectgit.records.trailers import read_trailers
+from reflectgit.risks.change import blobs_of, fingerprint
+from reflectgit.risks.floor import floor
+from reflectgit.risks.judge import History
+from reflectgit.risks.model import Risk
+from reflectgit.store import config, outbox
+from reflectgit.store.events import Event
+from reflectgit.store.settings import RiskSettings
+
+SHOWN = 20
+
+
+class JudgedChange(NamedTuple):
+    """A commit's work, or one part of a squash. Its `key` outlives a rebase or a squash."""
+
+    key: str
+    commit: Commit
+    paths: tuple[str, ...]
+    risk: Risk
+    agent: str = UNKNOWN
+    report: SelfReport | None = None
+    records: tuple[str, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+    resolution: Resolution = Resolution()
+    unread: tuple[FileChange, ...] = ()  # its diff, while `risk` rests on paths and size alone
+
+    @property
+    def episode(self) -> Episode | None:
+        if self.report is None or self.report.confidence is None:
+            return None
+        folders = {posixpath.dirname(path) for path in self.paths}
+        hypothesis = Hypothesis(
+            id=self.key,
+            claim=self.commit.subject,
+            confidence=self.report.confidence,
+            category=category_of(self.risk.surface),
+            horizon="long",
+            created=dates.timestamp(self.commit.time),
+            due=dates.day(self.commit.landed + timeline.WINDOW_DAYS * dates.DAY),
+            agent=self.agent,
+            conditions=tuple(f"touches {folder}/" for folder in sorted(folders) if folder),
+            reasoning=self.report.most_likely_wrong or "",
+        )
+        return Episode(hypothesis, self.resolution, self.commit.id)
+
+
+def changes_of(repo: Repo, commits: Timeline) -> list[JudgedChange]:
+    """List the changes, newest first. One that was picked again counts once, where it first was."""
+    queued = pending.queued(outbox.waiting(repo, "record"))
+    waiting = [log.Filed(item.file, record, True) for item, record in queued]
+    settings = config.load(repo).settings.risk
+    by_key: dict[str, JudgedChange] = {}
+    for logged in reversed(log.match_records(repo, commits, waiting).commits):
+        for change in _changes_in(logged, settings):
+            first = by_key.setdefault(change.key, change)
+            if change.report and not first.report:
+                by_key[change.key] = change._replace(commit=first.commit)
+    return list(reversed(by_key.values()))
+
+
+def _changes_in(logged: Logged, settings: RiskSettings) -> list[JudgedChange]:
+    commit, blobs = logged.commit, blobs_of(logged.changes)
+    # A record about none of these files is of work that was given up, and proves nothing.
+    filed = [item for item in logged.records if coverage.touches(item.record, blobs)]
+
+    def recency(item: Filed) -> tuple[str, int, bool]:
+        """Within one second, the later record fits the commit better, or came after it."""
+        is_late = item.record.provenance.get("source") != "pre-commit"
+        return item.record.timestamp, coverage.shared(item.record, blobs), is_late
+
+    filed.sort(key=recency)
+    parts = [_of_versions(commit, versions) for versions in _by_change(commit, filed)]
+    if blobs and not parts:
+        key = f"change:{fingerprint(blobs)}"
+        risk = floor(logged.changes, settings)
+        parts = [JudgedChange(key, commit, tuple(blobs), risk, unread=tuple(logged.changes))]
+    return _with_message_reports(commit, parts) if parts else []
+
+
+def _of_versions(commit: Commit, versions: list[Filed]) -> JudgedChange:
+    records = [version.record for version in reversed(versions)]
+    lead = max(records, key=lambda record: (record.confidence is not None, bool(record.report)))
+    paths = tuple(dict.fromkeys(path for record in records for path in record.files_changed))
+    committed = tuple(version.path for version in versions if not version.waiting)
+    return JudgedChange(
+        _key(lead), commit, paths, records[0].risk, lead.agent, lead.report, committed
+    )
+
+
+def _key(record: Reflection) -> str:
+    stated = record.provenance.get("change")
+    named = record.blobs or dict.fromkeys(record.files_changed, record.timestamp)
+    return f"change:{stated.lower() if isinstance(stated, str) else fingerprint(named)}"
+
+
+def _by_change(commit: Commit, filed: list[Filed]) -> list[list[Filed]]:
+    """Group records, given oldest first. An amend's restates a change; a squash's is another."""
+    groups: dict[str, list[Filed]] = defaultdict(list)
+    for item in filed:
+        key = _key(item.record)
+        written = dates.seconds_of(item.record.timestamp) or 0
+        if key not in groups and written >= commit.time and not timeline.is_squash(commit.message):
+            files = set(item.record.files_changed)
+            same = (k for k, g in groups.items() if files & set(g[-1].record.files_changed))
+            key = next(same, key)
+        groups[key].append(item)
+    return list(groups.values())
+
+
+def _with_message_reports(commit: Commit, parts: list[JudgedChange]) -> list[JudgedChange]:
+    """Add the `Confidence:` lines that no record has. A squash quotes one for each commit."""
+    trailers = read_trailers(commit.message)
+    last, _ = read_report_lines(trailers.report)
+    bare = [part for part in parts if part.episode is None]
+    if not timeline.is_squash(commit.message):
+        return [*parts[:-1], parts[-1]._replace(report=last)] if last and bare == parts else parts
+    quoted = (read_report_lines({"confidence": text})[0] for text in trailers.confidences)
+    missing = Counter(report.confidence for report in quoted if report)
+    missing -= Counter(part.report.confidence for part in parts if part.report)
+    if not (missing and bare):
+        return parts
+    # Nothing says which line went with which files, so each answers for all that had none.
+    paths = tuple(path for part in bare for path in part.paths)
+    rest = bare[-1]._replace(paths=paths, records=tuple(r for part in bare for r in part.records))
+    reported = [
+        rest._replace(key=f"{rest.key}.{n}" if n else rest.key, report=SelfReport(confidence))
+        for n, confidence in enumerate(missing.elements())
+    ]
+    return [*(part for part in parts if part.episode), *reported]
+
+
+def with_verdicts(
+    repo: Repo, changes: Sequence[JudgedChange], progress: Progress
+) -> list[JudgedChange]:
+    """Read the lines of the changes that no record has judged, as `risk` does. It is slow."""
+    if not any(change.unread for change in changes):
+        return list(changes)
+    with History(repo, config.load(repo).settings.risk) as history:
+        return [
+            change._replace(risk=history.judge(change.unread), unread=())
+            if change.unread
+            else change
+            for change in progress("Judging changes", changes)
+        ]
+
+
+def with_outcomes(
+    repo: Repo,
+    changes: Sequence[JudgedChange],
+    outcomes: Iterable[Outcome],
+    events: Mapping[str, list[Event]],
+    now: float,
+) -> list[JudgedChange]:
+    by_commit = defaultdict(list)
+    for change in changes:
+        by_commit[change.commit.id].append(change)
+    against = defaultdict(list)
+    for outcome in outcomes:
+        parts = [part for id_ in _brought_by(repo, outcome.commit) for part in by_commit[id_]]
+        touched = [part for part in parts if not set(part.paths).isdisjoint(outcome.paths)]
+        for part in touched or parts:
+            against[part.key].append(outcome)
+    return [
+        change._replace(
+            outcomes=tuple(against[change.key]),
+            resolution=_resolution(change, against[change.key], events.get(change.key, []), now),
+        )
+        for change in changes
+    ]
+
+
+def _brought_by(repo: Repo, commit: Commit) -> list[str]:
+    """The commit itself, or for a merge the commits that it brought in."""
+    if len(commit.parents) < 2:
+        return [commit.id]
+    return repo.ask("rev-list", commit.id, f"^{commit.parents[0]}", "--").split()
+
+
+def _resolution(
+    change: JudgedChange, outcomes: list[Outcome], events: list[Event], now: float
+) -> Resolution:
+    if (stated := stated_resolution(events)).outcome != "open":
+        return stated
+    if first := min(outcomes, key=lambda outcome: outcome.by.time, default=None):
+        verb = "reverted" if first.kind == "revert" else "fixed"
+        actual = f"{verb} by {first.by.id[:10]}: {first.by.subject}"
+        return Resolution("corrected", dates.timestamp(first.by.time), True, actual)
+    quiet_from = change.commit.landed + WINDOW_DAYS * dates.DAY
+    if now >= quiet_from:
+        return Resolution("confirmed", dates.timestamp(quiet_from), True)
+    return Resolution()
+
+
+def outcomes_json(
+    outcomes: Sequence[Outcome], guesses: Sequence[Outcome], changes: Sequence[JudgedChange]
+) -> Json:
+    affected = _by_outcome(changes)
+    listed = [
+        {
+            **_pair_json(outcome),
+            "overruled": _is_overruled(affected[outcome]),
+            "records": [path for change in affected[outcome] for path in change.records],
+        }
+        for outcome in outcomes
+    ]
+    return {
+        "outcomes": listed,
+        "weak_guesses": [{**_pair_json(guess), "doubt": guess.weak_reason} for guess in guesses],
+        "reports": data([change.episode for change in changes if change.episode]),
+    }
+
+
+def _by_outcome(changes: Sequence[JudgedChange]) -> dict[Outcome, list[JudgedChange]]:
+    by_outcome = defaultdict(list)
+    for change in changes:
+        for outcome in change.outcomes:
+            by_outcome[outcome].append(change)
+    return by_outcome
+
+
+def _pair_json(outcome: Outcome) -> Json:
+    return {
+        "commit": outcome.commit.id,
+        "kind": outcome.kind,
+        "by": outcome.by.id,
+        "subject": outcome.commit.subject,
+        "by_subject": outcome.by.subject,
+        "time": dates.timestamp(outcome.by.time),
+        "evidence": outcome.evidence,
+        "inferred": True,
+    }
+
+
+def _is_overruled(changes: list[JudgedChange]) -> bool:
+    return bool(changes) and all(change.resolution.outcome != "corrected" for change in changes)
+
+
+def guess_lines(guesses: Sequence[Outcome], most: int) -> Iterator[Line]:
+    for guess in guesses[:most]:
+        yield from _pair_lines(
+            guess, [WEAK_REASONS[guess.weak_reason]] if guess.weak_reason else []
+        )
+    yield from _earlier(guesses[most:])
+    yield "None of these counts against anyone." if guesses else "No weak guess."
+
+
+def _pair_lines(outcome: Outcome, notes: Sequence[str]) -> Iterator[Line]:
+    yield Styled(outcome.commit.id[:10], YELLOW), f"  {clip(outcome.commit.subject, 80)}"
+    verb = Styled("reverted", RED) if outcome.kind == "revert" else Styled("fixed", YELLOW)
+    by = f" by {outcome.by.id[:10]} on {dates.day(outcome.by.time)}: {clip(outcome.by.subject, 60)}"
+    perhaps = "perhaps " if outcome.weak_reason else ""
+    yield f"  {perhaps}", verb, by, Styled(f"  ({'; '.join(notes)})", DIM)
+
+
+def _earlier(rest: Sequence[Outcome]) -> Iterator[Line]:
+    if rest:
+        yield [Styled(f"and {len(rest):,} earlier: see them with -n or --json", DIM)]
+
+
+def outcome_lines(
+    outcomes: Sequence[Outcome], changes: Sequence[JudgedChange], most: int
+) -> Iterator[Line]:
+    affected = _by_outcome(changes)
+    for outcome in outcomes[:most]:
+        claims = [c.episode.hypothesis for c in affected[outcome] if c.episode]
+        notes = [
+            f"{'its author' if c.agent == UNKNOWN else c.agent} said {c.confidence:g}"
+            for c in claims
+        ]
+        overruled = _is_overruled(affected[outcome])
+        notes.append("overruled" if overruled else f"inferred from {outcome.evidence}")
+        yield from _pair_lines(outcome, notes)
+    if not outcomes:
+        yield f"No revert or follow-up fix among {plural(len(changes), 'change')}."
+    yield from _earlier(outcomes[most:])
+    states = Counter[str](change.resolution.outcome for change in changes if change.episode)
+    if states:
+        counts = "{confirmed:,} right, {corrected:,} wrong, {open:,} open".format_map(states)
+        yield from ("", f"Self-reported confidences: {counts}. See `git reflect calibration`.")

@@ -1,1 +1,0 @@
-"""Find the commits that were reverted or fixed."""

@@ -1,1 +1,0 @@
-"""What recurs, and the goals that follow from it."""

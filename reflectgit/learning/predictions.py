@@ -1,0 +1,286 @@
+"""Make a claim, and say later how it turned out."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, get_args
+
+from reflectgit.base import dates, ids
+from reflectgit.base.errors import ReflectError, UsageError
+from reflectgit.base.layout import HYPOTHESES
+from reflectgit.base.limits import REPORT_FIELD_CHARS, TITLE_CHARS
+from reflectgit.base.text import clip, one_line
+from reflectgit.git import revisions
+from reflectgit.importing.formats.commits import lesson_of_revert
+from reflectgit.learning import calibration, experiments, file_formats, model
+from reflectgit.learning.calibration import Score, scores_by
+from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.file_formats import stated_resolution
+from reflectgit.learning.model import (
+    HIGH_SURPRISE,
+    OVERCONFIDENT,
+    Episode,
+    Horizon,
+    Hypothesis,
+    ReflectionType,
+    Resolution,
+    is_surprising,
+    reflection_due,
+    surprise,
+)
+from reflectgit.learning.writer import Writer, category_goal, episode_draft
+from reflectgit.lesson import rule_syntax
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import Lesson, Rule
+from reflectgit.safety import policy
+from reflectgit.store import events, files
+
+_UNDERCONFIDENT = 0.4
+_MISSES_FOR_GOAL = 2
+
+REST_DAYS = 7
+_REPLAYED = 10
+# `import --from history` is for the rest: a first run must not bury the user in drafts.
+_LATEST_REVERTS = 10
+
+_SAMPLES = 3
+_SURPRISED = 1.5
+_URGENT = 1.25
+_DEEPEST = 2.0
+
+
+class Predicted(NamedTuple):
+    hypothesis: Hypothesis
+    record: calibration.Score  # of its category so far
+
+
+class Resolved(NamedTuple):
+    episode: Episode
+    before: Resolution
+    event: str | None
+    draft: Lesson | None = None
+
+
+class Batch(NamedTuple):
+    episodes: list[Episode]
+    by_category: dict[str, Score]
+    overconfident: list[Episode]
+    underconfident: list[Episode]
+    promoted: list[Episode]
+    troubled: list[str]  # the categories that call for a goal
+
+
+class Depth(NamedTuple):
+    factor: float
+    name: Literal["brief", "standard", "deep"]
+
+
+def predict(
+    writer: Writer, given: Hypothesis, horizon: Horizon | None, *, allow_personal: bool
+) -> Predicted:
+    evidence, claim = writer.evidence, one_line(given.claim)
+    if not 0 < len(claim) <= TITLE_CHARS:
+        fault = f"over the limit of {TITLE_CHARS} characters" if claim else "empty"
+        remedy = "State it in one sentence, and put the rest in --reasoning"
+        raise ReflectError(f"the claim is {fault}", remedy)
+    typed = (claim, given.category, given.strategy, given.reasoning)
+    text = "\n".join((*typed, *given.conditions, *given.signals, *given.sources))
+    policy.refuse_credentials(text, "the prediction")
+    if not allow_personal:
+        policy.refuse_personal_data(text, "the prediction")
+    horizon, due = model.horizon_and_due(horizon, given.due, evidence.now)
+    id_, created = ids.id_from(os.urandom(16)), dates.timestamp(evidence.now)
+    hypothesis = given._replace(id=id_, claim=claim, horizon=horizon, due=due, created=created)
+    record = calibration.score([e for e in evidence.episodes if e.category == given.category])
+    exceeded = record.cap is not None and record.cap < given.confidence and not record.provisional
+    if exceeded and record.cap and experiments.all_pass(experiments.run(evidence)):
+        hypothesis = hypothesis._replace(confidence=record.cap, stated_confidence=given.confidence)
+    rendered = file_formats.render_hypothesis(hypothesis)
+    files.decode(rendered.encode("utf-8", "replace"))  # refuses one that is past the limit
+    path = writer.file(HYPOTHESES, claim, hypothesis.id, rendered)
+    return Predicted(hypothesis._replace(path=path), record)
+
+
+def resolve(
+    writer: Writer, typed: str, stated: Resolution, *, by: str, lesson: str, forbid: tuple[str, ...]
+) -> list[Resolved]:
+    """Resolve a prediction, or each change in a commit. A `stated` outcome of open keeps the last."""
+    for rule in forbid:
+        rule_syntax.validate(Rule("forbid", rule))
+    stated = stated._replace(actual=_fit(stated.actual), consequence=_fit(stated.consequence))
+    done = [_record(writer, episode, stated, by) for episode in _subjects(writer.evidence, typed)]
+    episode = done[0].episode
+    earlier = _take_back(writer, episode._replace(resolution=done[0].before))
+    rules = [Rule("forbid", rule) for rule in forbid]
+    if earlier and done[0].before.outcome == episode.resolution.outcome:
+        lesson = lesson or earlier.title
+        rules += (rule for rule in earlier.rules if not (forbid and rule.kind == "forbid"))
+    if lesson or rules or (episode.wrong and model.reflection_due(episode) in ("brief", "full")):
+        draft = episode_draft(episode, "violation", lesson)
+        saved = writer.draft(draft._replace(type="guardrail").with_rules(rules) if rules else draft)
+        done[0] = done[0]._replace(draft=saved)
+        if not saved and (lesson or rules) and not writer.dry_run:
+            writer.notices.append(
+                "no lesson was drafted: this one is known, or was offered before. `add` or `edit` it"
+            )
+    return done
+
+
+def _fit(text: str) -> str:
+    return clip(policy.redact(text.strip()), REPORT_FIELD_CHARS)
+
+
+def _record(writer: Writer, episode: Episode, stated: Resolution, by: str) -> Resolved:
+    before = episode.resolution
+    id_ = episode.hypothesis.id
+    if stated.outcome == "open" and before.outcome in ("open", "expired"):
+        raise UsageError(f"`{id_}` is {before.outcome}", "Say how it went with --outcome")
+    outcome = before.outcome if stated.outcome == "open" else stated.outcome
+    if stated.cause and outcome != "corrected":
+        raise UsageError("only a corrected outcome has a --cause")
+    texts = {"actual": stated.actual, "cause": stated.cause}
+    details = {key: text for key, text in texts.items() if text}
+    event = events.new("resolution", id_, by, stated.consequence, outcome=outcome, **details)
+    earlier = writer.evidence.about.get(event.subject.lower(), [])
+    after = stated_resolution([*earlier, event])
+    path = writer.event(event) if after != before else None
+    return Resolved(episode._replace(resolution=after), before, path)
+
+
+def _subjects(evidence: Evidence, typed: str) -> list[Episode]:
+    by_id = {episode.hypothesis.id: episode for episode in evidence.predictions}
+    wanted = typed.strip().lower()
+    if not wanted or not any(id_.lower().startswith(wanted) for id_ in by_id):
+        commit = revisions.lookup(evidence.repo, typed) if wanted else ""
+        if commit or re.match(r"change:\w", wanted):
+            return _changes(evidence, commit, wanted)
+        for problem in evidence.problems:
+            if wanted and wanted in problem.path:
+                raise ReflectError(str(problem))
+    listing = "git reflect predict --all"
+    return [by_id[ids.find_by_prefix(list(by_id), typed, str, "prediction or commit", listing)]]
+
+
+def _changes(evidence: Evidence, commit: str, key: str) -> list[Episode]:
+    for source in (evidence, Evidence(evidence.repo, selection=(evidence.repo.head,))):
+        if changes := [c for c in source.changes if c.commit.id == commit or c.key == key]:
+            # A change with no self-report has no confidence, but its outcome can still be overruled.
+            return [
+                c.episode
+                or Episode(Hypothesis(c.key, c.commit.subject, 0), c.resolution, c.commit.id)
+                for c in changes
+            ]
+    raise ReflectError(
+        f"{commit[:10] or key} is not a change in this branch's history",
+        "Name a commit that changed code, not a merge; `git reflect outcomes` lists some",
+    )
+
+
+def _take_back(writer: Writer, episode: Episode) -> Lesson | None:
+    """Remove the draft that an earlier word on this claim made, unless somebody has worked on it."""
+    ours = episode_draft(episode, "violation")
+    entry = Library.of_work_tree(writer.repo).by_id.get(ours.id) if episode.scored else None
+    if not entry or entry.origin != "draft" or entry.lesson.body != ours.body or entry.is_anchored:
+        return None
+    if not writer.dry_run:
+        files.remove(entry.path)
+    return entry.lesson
+
+
+def summarise_batch(episodes: Sequence[Episode]) -> Batch:
+    batch = [episode for episode in episodes if reflection_due(episode) == "batch"]
+    bold = [episode for episode in batch if episode.confidence >= OVERCONFIDENT]
+
+    def is_troubled(category: str) -> bool:
+        own = [episode for episode in bold if episode.category == category]
+        # In a large batch two misses are just what a confidence of 0.8 promises.
+        expected = sum(1 - episode.confidence for episode in own)
+        return sum(e.wrong for e in own) >= max(_MISSES_FOR_GOAL, round(2 * expected, 6))
+
+    by_category = scores_by(batch, lambda episode: episode.category)
+    return Batch(
+        episodes=batch,
+        by_category=by_category,
+        overconfident=[episode for episode in bold if episode.wrong],
+        underconfident=[e for e in batch if e.right and e.confidence <= _UNDERCONFIDENT],
+        promoted=list(filter(is_surprising, batch)),
+        troubled=list(filter(is_troubled, by_category)),
+    )
+
+
+def reflect_on_batch(writer: Writer) -> Batch:
+    """Draft lessons and open goals from the micro predictions resolved since the last batch."""
+    done = writer.evidence.listed("batch", "ids")
+    batch = summarise_batch([e for e in writer.evidence.predictions if e.hypothesis.id not in done])
+    for episode in batch.promoted:
+        writer.draft(episode_draft(episode, "micro batch"))
+    for category in batch.troubled:
+        misses = sum(episode.category == category for episode in batch.overconfident)
+        reason = f"{misses} overconfident misses in one batch"
+        writer.open_goal(category_goal(category), reason)
+    writer.mark("batch", "micro", batch.episodes)
+    return batch
+
+
+def to_replay(evidence: Evidence, category: str = "") -> list[Episode]:
+    """Pick results to go over: misses first, then by surprise, then the latest."""
+    resting = {
+        id_
+        for event in evidence.events_of("replay")
+        if (dates.days_since(event.timestamp, evidence.now) or 0) < REST_DAYS
+        for id_ in event.texts("ids")
+    }
+    results = [e for e in evidence.episodes if e.scored and category in ("", e.category)]
+    due = [episode for episode in results if episode.hypothesis.id not in resting]
+    due.sort(key=lambda e: (e.wrong, surprise(e), e.resolution.resolved, e.hypothesis.id))
+    return due[::-1][:_REPLAYED]
+
+
+def draft_reverts(writer: Writer) -> None:
+    """Draft a lesson from each revert that stands: not reverted, overruled or restoring work."""
+    evidence = writer.evidence
+    reverts = [outcome for outcome in evidence.outcomes if outcome.kind == "revert"]
+    undone, undoing = {o.commit.id for o in reverts}, {o.by.id for o in reverts}
+    overruled = {c.commit.id for c in evidence.results if c.resolution.outcome != "corrected"}
+    excused = undoing | overruled
+    final = {o.by.id for o in reverts if o.by.id not in undone and o.commit.id not in excused}
+    latest = [(commit, changes) for commit, changes in evidence.commits if commit.id in final]
+    for commit, changes in latest[:_LATEST_REVERTS]:
+        writer.draft(lesson_of_revert(commit, changes))
+
+
+def cadence_days(timestamps: Sequence[str]) -> float | None:
+    """The mean gap between runs."""
+    times = sorted(filter(None, map(dates.seconds_of, timestamps)))
+    return (times[-1] - times[0]) / dates.DAY / (len(times) - 1) if len(times) > 1 else None
+
+
+def helpful_share(helped: Sequence[bool]) -> float | None:
+    return sum(helped) / len(helped) if len(helped) >= _SAMPLES else None
+
+
+def helpful_shares(evidence: Evidence) -> dict[ReflectionType, float | None]:
+    """For each type of reflection, the share that helped among its lessons with feedback."""
+    kinds, helped = get_args(ReflectionType), defaultdict(list)
+    if not evidence.events_of("confirm", "dispute"):
+        return dict.fromkeys(kinds)
+    for entry in evidence.library.entries:
+        feedback = evidence.library.feedback(entry)
+        if feedback.helped or feedback.disputed:
+            kind = next(filter(entry.lesson.source.startswith, kinds), None)
+            helped[kind].append(feedback.helped > feedback.disputed)
+    return {kind: helpful_share(helped[kind]) for kind in kinds}
+
+
+def suggested_depth(
+    share: float | None, surprised: int | None = None, urgent: bool = False
+) -> Depth:
+    """Suggest a depth, from how often this type of reflection helped and how much is at stake."""
+    factor = 1.0 if share is None else 0.5 + share
+    if (surprised or 0) > HIGH_SURPRISE:
+        factor *= _SURPRISED
+    if urgent:
+        factor *= _URGENT
+    factor = round(min(factor, _DEEPEST), 3)
+    return Depth(factor, "brief" if factor < 1 else "standard" if factor < _SURPRISED else "deep")

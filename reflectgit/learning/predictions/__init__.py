@@ -1,1 +1,0 @@
-"""Stated confidence, and how it turned out."""

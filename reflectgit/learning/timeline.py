@@ -1,0 +1,224 @@
+"""HEAD's history with its diffs. Only commits that are new to the cache are read."""
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from reflectgit.base import dates
+from reflectgit.base.dates import DAY
+from reflectgit.base.json_text import Json
+from reflectgit.base.layout import REFLECTIONS, in_store
+from reflectgit.base.progress import Progress, quietly
+from reflectgit.git import diff, history, revisions
+from reflectgit.git.change import FileChange
+from reflectgit.git.messages import Reference, is_revert
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.records.record_files import is_record
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.store import cache, places
+
+Timeline = list[tuple[Commit, list[FileChange]]]
+
+_COMMITS_A_CALL = 400
+
+WINDOW_DAYS = 30
+
+_FIXES = re.compile(
+    r"(?im)(?:^[ \t]*(?:fixes|fixed)(?::|[ \t])|\b(?:introduced|broken|caused|regressed) (?:in|by)\s)"
+    r"\s*(?:commit\s+|https?://\S+/commit/)?(?P<ids>[0-9a-f]{7,64}\b(?:, ?[0-9a-f]{7,64}\b)*)"
+    r"""(?:\s*\("(?P<subject>.+)"\))?"""
+)
+_UNDOES = re.compile(r"(?i)\b(?:revert\w*|undo\w*|back(?:ed|ing)? ?out|roll(?:ed|ing)? ?back)\b")
+_SQUASH = re.compile(r"\ASquashed commit of|\A.* \([#!]\d+\)$|^\* .*\n\n(?s:.*)^\* ", re.MULTILINE)
+
+_LISTED = r"(?m)^(?:\* |    )(\S.*)|^(?:\(cherry picked from )?commit ([0-9a-f]{7})"
+_MOST_UNDONE = 20
+
+
+class NamedCommit(NamedTuple):
+    commit: Commit | None
+    paths: tuple[str, ...] = ()  # if it was rewritten, those that the original changed
+
+
+class CommitFinder:
+    """Looks commits up by their index in the timeline, where a higher index is older."""
+
+    def __init__(self, repo: Repo, timeline: Timeline) -> None:
+        self._repo = repo
+        self._timeline = timeline
+        self._indexes = {commit.id: index for index, (commit, _) in enumerate(timeline)}
+
+    def get(self, id_: str) -> Commit | None:
+        return self._timeline[self._indexes[id_]][0] if id_ in self._indexes else None
+
+    def work_of(self, commit: Commit) -> list[FileChange]:
+        """A commit's changes outside our own folder."""
+        changes = self._timeline[self._indexes[commit.id]][1] if commit.id in self._indexes else ()
+        return [change for change in changes if not in_store(change.path)]
+
+    def before(self, commit: Commit, path: str) -> Iterator[Commit]:
+        """The earlier commits that changed a path, newest first."""
+        return self._older(self._by_path.get(path, []), commit)
+
+    def earliest_landing(self, commit: Commit, older: Iterable[Commit]) -> int:
+        """The earliest landing time from `commit` back to the oldest of `older`."""
+        end = max(self._indexes[other.id] for other in older)
+        between = self._timeline[self._indexes[commit.id] : end + 1]
+        return min(other.landed for other, _ in between)
+
+    def named(self, reference: Reference, by: Commit) -> NamedCommit:
+        """Find the commit that `by` refers to, or the copy that a rewrite made of it."""
+        candidates = self._older(self._by_prefix.get(reference.id[:7], []), by)
+        if exact := next((c for c in candidates if c.id.startswith(reference.id)), None):
+            return NamedCommit(exact)
+        id_ = revisions.lookup(self._repo, reference.id) if reference.id else ""
+        original = revisions.read_commit(self._repo, id_) if id_ else None
+        if original and revisions.is_ancestor(self._repo, id_, by.id):
+            return NamedCommit(original)  # older than the timeline
+        changes = diff.of_commit(self._repo, id_) if original else []
+        clues = (
+            *(change.path for change in changes if change.status == "A" and is_record(change.path)),
+            reference.id[:7],
+            original.subject if original else reference.subject,
+            *(change.blob for change in changes if change.status in "AM"),
+        )
+        copies = (copy for clue in clues for copy in self._older(self._by_clue.get(clue, []), by))
+        return NamedCommit(next(copies, None), tuple(change.path for change in changes))
+
+    def undone_by(
+        self, commit: Commit, changes: Iterable[FileChange], counts: Callable[[str], bool]
+    ) -> list[Commit]:
+        """The commits whose every file that `counts` these changes put back as it was before."""
+        counted = (change for change in changes if counts(change.path))
+        undone = Counter(old for change in counted for old in self._undone_in_file(commit, change))
+        return [
+            old
+            for old, files in undone.items()
+            if files == sum(counts(change.path) for change in self.work_of(old))
+        ]
+
+    def unrecorded_by(self, commit: Commit) -> list[Commit]:
+        """The commits whose records `commit` deletes."""
+        changes = self._timeline[self._indexes[commit.id]][1]
+        lost = (c.path for c in changes if c.status == "D" and is_record(c.path))
+        owners = (next(self._older(self._by_clue.get(path, []), commit), None) for path in lost)
+        return list(dict.fromkeys(filter(None, owners)))
+
+    def _undone_in_file(self, commit: Commit, change: FileChange) -> list[Commit]:
+        chain = []
+        for earlier in self.before(commit, change.old_path):
+            chain.append(earlier)
+            steps = (step for step in self.work_of(earlier) if step.path == change.old_path)
+            if any(step.old_blob == change.blob for step in steps):
+                return chain
+            if len(chain) == _MOST_UNDONE:
+                break
+        return []
+
+    def _older(self, indexes: list[int], than: Commit) -> Iterator[Commit]:
+        start = bisect_right(indexes, self._indexes[than.id])
+        return (self._timeline[indexes[at]][0] for at in range(start, len(indexes)))
+
+    def _index(self, keys: Iterable[Iterable[str]]) -> dict[str, list[int]]:
+        indexes = defaultdict(list)
+        for index, own in enumerate(keys):
+            for key in set(own) - {""}:
+                indexes[key].append(index)
+        return indexes
+
+    @cached_property
+    def _by_prefix(self) -> dict[str, list[int]]:
+        return self._index([commit.id[:7]] for commit, _ in self._timeline)
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[int]]:
+        return self._index((change.path for change in changes) for _, changes in self._timeline)
+
+    @cached_property
+    def _by_clue(self) -> dict[str, list[int]]:
+        return self._index(_clues(commit, changes) for commit, changes in self._timeline)
+
+
+def _clues(commit: Commit, changes: list[FileChange]) -> Iterator[str]:
+    """What outlives a rewrite: records, blobs, and the ids and subjects that a squash lists."""
+    yield from (commit.subject, re.sub(r" \(#\d+\)$", "", commit.subject))
+    yield from (subject or prefix for subject, prefix in re.findall(_LISTED, commit.message))
+    restores = is_revert(commit.message)  # then its blobs are those of older work
+    for change in changes:
+        if change.status in "AM" and is_record(change.path):
+            yield change.path
+        elif change.status in "AM" and not restores:
+            yield change.blob
+
+
+def read_timeline(repo: Repo, selection: Sequence[str], progress: Progress = quietly) -> Timeline:
+    """Read commits, newest first, less a shallow clone's oldest, whose diffs cannot be known."""
+    ids = repo.run("rev-list", "--topo-order", *selection, "--").decode().split()
+    cut_off = revisions.shallow_commits(repo)
+    ids = [id_ for id_ in ids if id_ not in cut_off]
+
+    def fetch(batch: list[str]) -> Json:
+        packed = {}
+        for commit, changes in history.changes(repo, "--no-walk", *batch, "--"):
+            safe = commit._replace(message=without_credentials(commit.message))
+            packed[commit.id] = tuple(safe), list(map(tuple, changes))
+        return packed
+
+    known = remembered(repo, "diffs", progress("Reading history", ids), fetch, _COMMITS_A_CALL)
+    rows = (known[id_] for id_ in ids)
+    return [(Commit._make(commit), list(map(FileChange._make, files))) for commit, files in rows]
+
+
+def remembered(
+    repo: Repo, name: str, ids: Iterable[str], fetch: Callable[[list[str]], Json], at_once: int
+) -> Json:
+    """Cache what never changes about some commits. An interrupted run keeps what it fetched."""
+    file = places.private(repo, "index", name)
+    known: Json = cache.load(file) or {}
+    before, missing = len(known), (id_ for id_ in ids if id_ not in known)
+    try:
+        while batch := list(islice(missing, at_once)):
+            known |= fetch(batch)
+    finally:
+        if len(known) > before:
+            cache.save(file, known)
+    return known
+
+
+def first_report_time(repo: Repo) -> int | None:
+    """When the first record or `Confidence:` line was committed, less the time it may be late."""
+    asked = (
+        ("--full-history", "HEAD", "--", REFLECTIONS),
+        ("-i", "-E", r"--grep=^[[:space:]*-]*confidence[[:space:]]*:", "HEAD", "--"),
+    )
+    lines = [repo.ask("rev-list", "--timestamp", *args) for args in asked if repo.head]
+    times = [int(stamp) for stamp in " ".join(lines).split()[::2]]
+    return min(times) - 30 * dates.DAY if times else None
+
+
+def fixed_commits(message: str) -> list[Reference]:
+    return [
+        Reference(id_.strip().lower(), match["subject"] or "")
+        for match in _FIXES.finditer(message)
+        for id_ in match["ids"].split(",")
+    ]
+
+
+def says_undo(subject: str) -> bool:
+    return bool(_UNDOES.search(subject))
+
+
+def is_squash(message: str) -> bool:
+    """Whether it is what git or a forge writes for several commits made into one."""
+    return bool(_SQUASH.search(message))
+
+
+def follows_soon(written: int, landed: int, later: int) -> bool:
+    """Whether `later` is within the window. A rebased change's window opens when it lands."""
+    start = landed if written <= landed <= later else written
+    return later - start <= WINDOW_DAYS * DAY

@@ -1,0 +1,1 @@
+"""The reports for a person to read: `check`, `review`, and the HTML page of `browse`."""

@@ -1,0 +1,231 @@
+"""Validate the whole store."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, TypedDict
+
+from reflectgit.anchors.locator import Locator
+from reflectgit.authoring.reanchor import fix_moved
+from reflectgit.base import encoding, ids
+from reflectgit.base.errors import MalformedError, Problem, ReflectError
+from reflectgit.base.json_text import parse_json
+from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, STORE
+from reflectgit.base.text import clip
+from reflectgit.git import objects, revisions
+from reflectgit.git.repo import Repo
+from reflectgit.learning import file_formats
+from reflectgit.lesson import doubts
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.json_types import ProblemJson
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.listing import LINK_FAULT, MARKDOWN
+from reflectgit.lesson.model import LessonRef, Located
+from reflectgit.lesson.view import problems_json
+from reflectgit.records import record_files
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.safety.personal_data import find_personal_data
+from reflectgit.store import cache, config, credential_scan, documents, files, markdown, places
+
+FixJson = TypedDict("FixJson", {"id": str, "from": str, "to": str})
+
+_READ_BYTES = 64 * 1024 * 1024
+
+
+class CheckResult(TypedDict):
+    ok: bool
+    problems: list[ProblemJson]
+    fixed: list[FixJson]
+
+
+def check_store(library: Library, *, fix: bool = False) -> CheckResult:
+    """Check the store. With `fix`, first rewrite the anchors whose code has moved."""
+    fixed: list[FixJson] = []
+    refused: list[Problem] = []
+    if fix:
+        fixed = [
+            {"id": done.entry.id, "from": str(located.anchor), "to": str(located)}
+            for done in fix_moved(library, refused)
+            for located in done.rewritten
+        ]
+        library = Library.of_work_tree(library.repo, private=False)
+    problems = sorted([*check(library), *refused])
+    ok = not any(problem.fault for problem in problems)
+    return {"ok": ok, "problems": problems_json(problems), "fixed": fixed}
+
+
+def check(library: Library, *, anchors: bool = True) -> list[Problem]:
+    """List the faults and warnings in the store that `library` was read from, in file order."""
+    repo = library.repo
+    contents, problems = _of_commit(repo, library.commit) if library.commit else _on_disk(repo)
+    loaded = config.parse(contents[CONFIG]) if CONFIG in contents else config.Config()
+    problems += [*loaded.problems, *(p for p in library.problems if p.path.startswith(STORE))]
+    try:
+        loaded.require_known_format()
+    except ReflectError as error:
+        problems.append(Problem(CONFIG, 1, str(error)))
+    documents.parse_all(_under(HYPOTHESES, contents), file_formats.parse_hypothesis, problems)
+    documents.parse_all(_under(GOALS, contents), file_formats.parse_goal, problems)
+    lessons = [entry for entry in library.entries if entry.path in contents]
+    problems += _repeated_ids(lessons, contents)
+    with Locator(library) as locator:
+        for entry in lessons:
+            text = files.decode(contents[entry.path])
+            problems += _lesson_problems(library, entry, text)
+            problems += doubts.in_lesson(entry.path, text, entry.lesson)
+            problems += _encoding_problems(entry.path, contents[entry.path])
+            if anchors and library.status(entry) == "active":
+                problems += _anchor_problems(entry, locator.of(entry), text)
+    return sorted({p._replace(message=without_credentials(p.message)) for p in problems})
+
+
+def _of_commit(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]]:
+    """Read the files that refer to one another, and list the problems that any file has alone.
+
+    Those are kept for the last commit that was checked, so only what differs from it is read.
+    """
+    file = places.private(repo, "index", "checked")
+    last, saved = cache.load(file) or ("", [])
+    if not (last and revisions.lookup(repo, last)):
+        last, saved = repo.empty_tree, []
+    changed = objects.compare_trees(repo, last, commit, STORE)
+    problems = [known for known in map(Problem._make, saved) if known.path not in changed.paths]
+    read = _read(repo, changed.files)
+    problems += _problems_alone(read, changed.links)
+    if changed.paths and len(read) == len(changed.files):
+        cache.save(file, (commit, list(map(tuple, problems))))
+    return _read(repo, objects.files_in(repo, commit, CONFIG, LESSONS, HYPOTHESES, GOALS)), problems
+
+
+def _read(repo: Repo, blobs: dict[str, str]) -> dict[str, bytes]:
+    read = objects.read_blobs(repo, blobs.values(), _READ_BYTES)
+    return {path: read[blob] for path, blob in blobs.items() if blob in read}
+
+
+def _problems_alone(contents: dict[str, bytes], links: list[str]) -> list[Problem]:
+    problems = [Problem(path, 1, LINK_FAULT) for path in links]
+    for path, data in contents.items():
+        problems += credential_scan.in_data(path, data)
+        problems += _file_problems(path, data)
+    return [p._replace(message=without_credentials(p.message)) for p in problems]
+
+
+def _file_problems(path: str, data: bytes) -> Iterator[Problem]:
+    if path.startswith(f"{LESSONS}/"):
+        if not path.endswith(MARKDOWN) and "/." not in path:
+            yield Problem(path, 1, "is not Markdown, so it is not a lesson", fault=False)
+        return
+    try:
+        if path.endswith((".json", ".md")):
+            markdown.refuse_conflict_markers(text := files.decode(data))
+        if record_files.is_record(path):
+            yield from _hashed_json_problems(path, text, "reflection.v1")
+        elif path.startswith(f"{EVENTS}/") and path.endswith(".json"):
+            yield from _hashed_json_problems(path, text, "event.v1")
+    except MalformedError as error:
+        yield error.at(path)
+
+
+def _hashed_json_problems(path: str, text: str, schema: str) -> Iterator[Problem]:
+    errors = list(_validator(schema).iter_errors(parse_json(text)))
+    for error in errors:
+        keys = [part for part in error.absolute_path if isinstance(part, str)]
+        line = _line_with(text, f'"{keys[-1]}"') if keys else 1
+        where = f"`{'.'.join(keys)}`: " if keys else ""
+        yield Problem(
+            path, line, f"does not fit the schema {schema}: {where}{clip(error.message, 200)}"
+        )
+    if not errors and os.path.basename(path) != f"{ids.digest(text)}.json":
+        yield Problem(path, 1, "is not named by a hash of its bytes. Was it edited?", fault=False)
+
+
+@lru_cache
+def _validator(schema: str) -> Any:
+    from jsonschema import Draft202012Validator
+
+    text = places.shipped_text("templates", "schemas", f"{schema}.json")
+    return Draft202012Validator(json.loads(text))
+
+
+def _line_with(text: str, needle: str) -> int:
+    return text.count("\n", 0, max(text.find(needle), 0)) + 1
+
+
+def _on_disk(repo: Repo) -> tuple[dict[str, bytes], list[Problem]]:
+    contents, links = _read(repo, objects.skipped_files(repo, STORE)), []
+    if os.path.islink(repo.path(STORE)):
+        links = [STORE]
+    else:
+        for file in places.walk(repo.path(STORE)):
+            path = repo.from_root(file.path)
+            if file.is_symlink():
+                links.append(path)
+            elif file.is_file() and os.access(file, os.R_OK):
+                contents[path] = files.read_bytes(file.path, _READ_BYTES) or b""
+    return contents, _problems_alone(contents, links)
+
+
+def _under(folder: str, contents: dict[str, bytes]) -> dict[str, bytes]:
+    inside = (path for path in contents if path.startswith(f"{folder}/") and path.endswith(".md"))
+    return {path: contents[path] for path in inside}
+
+
+def _repeated_ids(lessons: list[Entry], contents: dict[str, bytes]) -> Iterator[Problem]:
+    by_id = defaultdict(list)
+    for entry in lessons:
+        by_id[entry.key].append(entry)
+    for entry in lessons:
+        if other := next((twin for twin in by_id[entry.key] if twin is not entry), None):
+            line = _line_with(files.decode(contents[entry.path]), entry.id)
+            message = f"repeats the id `{entry.id}` of {other.path}. Give one of them another id"
+            yield Problem(entry.path, line, message)
+
+
+def _lesson_problems(library: Library, entry: Entry, text: str) -> Iterator[Problem]:
+    lesson = entry.lesson
+    for old in lesson.supersedes:
+        line, link = _line_with(text, old), LessonRef.parse(old)
+        if link.store:  # only those who have that store could check it
+            continue
+        if link.key not in library.by_id:
+            message = f"supersedes `{old}`, which is no lesson's id. Mend or remove the link"
+            yield Problem(entry.path, line, message)
+        elif _leads_back(library, link, entry):
+            yield Problem(entry.path, line, f"supersedes `{old}` in a circle. Remove one link")
+    for warning in lesson.warnings:
+        yield Problem(entry.path, 1, warning, fault=False)
+    for finding in find_personal_data(text):
+        yield Problem(entry.path, finding.line(text), f"holds {finding.kind}", fault=False)
+
+
+def _leads_back(library: Library, start: LessonRef, entry: Entry) -> bool:
+    ahead, seen = [start], set()
+    while ahead:
+        store, key = ahead.pop()
+        if not store and key not in seen and key in library.by_id:
+            seen.add(key)
+            ahead += map(LessonRef.parse, library.by_id[key].lesson.supersedes)
+    return entry.key in seen
+
+
+def _encoding_problems(path: str, data: bytes) -> Iterator[Problem]:
+    try:
+        if encoding.exactly(data).encoding == encoding.GUESSED:
+            message = "is not UTF-8, and is read as Windows-1252. Save it as UTF-8"
+            yield Problem(path, 1, message, fault=False)
+    except MalformedError as error:
+        yield error.at(path)._replace(fault=False)
+
+
+def _anchor_problems(entry: Entry, anchors: list[Located], text: str) -> Iterator[Problem]:
+    for located in anchors:
+        advice = {
+            "moved": f"moved to {located}. `git reflect check --fix` rewrites it",
+            "changed": f"changed. If the lesson still holds: `git reflect confirm {entry.id}`",
+            "gone": "is gone. Anchor the lesson elsewhere, or retire it",
+        }
+        if located.state in advice:
+            message = f"the anchor {located.anchor} {advice[located.state]}"
+            yield Problem(entry.path, _line_with(text, located.anchor.path), message, fault=False)

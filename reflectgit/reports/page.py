@@ -1,0 +1,178 @@
+"""Put the data, the styles and the scripts into one file that can load and run nothing else."""
+
+import base64
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from string import Template
+from typing import NamedTuple
+
+from reflectgit.base.json_text import Json, escaped_json
+from reflectgit.base.programs import start_detached
+from reflectgit.base.progress import Progress
+from reflectgit.git import history, revisions
+from reflectgit.git.change import FileChange
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.learning.calibration import SETTLED_RESULTS, calibration_json
+from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.outcomes import JudgedChange
+from reflectgit.lesson.model import CONFIDENCES, TYPES
+from reflectgit.records.model import UNKNOWN
+from reflectgit.reports import page_lessons
+from reflectgit.reports.attention import attention_json
+from reflectgit.reports.page_lessons import LessonDetails, commit_json
+from reflectgit.risks import gate, judge
+from reflectgit.risks.floor import floor
+from reflectgit.risks.model import Risk
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.safety.nested import scrubbed
+from reflectgit.store import places
+
+_STYLES = ("base", "lessons", "reports")
+# In the order in which they run.
+_SCRIPTS = (
+    *("dom", "data", "route", "widgets", "search", "prose", "facets", "list", "lesson", "lessons"),
+    *("layout", "graph", "risk", "calibration", "attention", "main"),
+)
+
+_AT_ONCE = 500
+_SHOWN_SIGNALS = 5
+_READING_SECONDS = 5.0
+
+_OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
+_DESKTOP_VARIABLES = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
+_WAIT_SECONDS = 1.0
+
+
+class Verdicts(NamedTuple):
+    by_commit: dict[str, Risk]
+    unread: int  # the older commits that were judged by their paths and size alone
+
+
+def render(
+    evidence: Evidence,
+    lessons: Sequence[LessonDetails],
+    verdicts: Verdicts,
+) -> str:
+    repo = evidence.repo
+    calibration = {**calibration_json(evidence.episodes), "settles_at": SETTLED_RESULTS}
+    data = {
+        "repo": without_credentials(repo.name),
+        "branch": without_credentials(repo.branch),
+        "head": repo.head[:10],
+        "shallow": revisions.is_shallow(repo),
+        "now": int(evidence.now),
+        "types": TYPES,
+        "confidences": CONFIDENCES,
+        **page_lessons.lessons_json(lessons),
+        "attention": attention_json(evidence, lessons),
+        "changes": scrubbed(_changes_json(evidence, verdicts)),
+        "calibration": scrubbed(calibration),
+    }
+    styles = [_asset(f"{name}.css") for name in _STYLES]
+    scripts = [f'"use strict";\n{_asset(f"{name}.js")}' for name in _SCRIPTS]
+    return Template(_asset("page.html")).substitute(
+        policy=_policy(styles, scripts),
+        styles="\n".join(f"<style>{style}</style>" for style in styles),
+        scripts="\n".join(f"<script>{script}</script>" for script in scripts),
+        data=_embedded(data),
+    )
+
+
+def _changes_json(evidence: Evidence, judged: Verdicts) -> list[Json]:
+    return [_change(c, judged.by_commit[c.commit.id], evidence.now) for c in evidence.results]
+
+
+def _change(change: JudgedChange, risk: Risk, now: float) -> Json:
+    """Describe a change. Anyone may have set its time, so that is brought into range."""
+    report = change.report
+    undone = change.outcomes if change.resolution.outcome == "corrected" else ()
+    first = min(undone, key=lambda outcome: outcome.by.time, default=None)
+    return {
+        **commit_json(change.commit),
+        "time": max(0, min(change.commit.landed, int(now))),
+        "score": risk.score,
+        "surface": risk.surface,
+        "review": risk.needs_review,
+        "reason": risk.reason,
+        "signals": list(map(str, risk.signals[:_SHOWN_SIGNALS])),
+        "agent": "" if change.agent == UNKNOWN else change.agent,
+        "confidence": report.confidence if report else None,
+        "doubt": report.most_likely_wrong if report else None,
+        "outcome": first and {"kind": first.kind, **commit_json(first.by)},
+    }
+
+
+def _asset(name: str) -> str:
+    return places.shipped_text("templates", "browse", name)
+
+
+def _policy(styles: Iterable[str], scripts: Iterable[str]) -> str:
+    return (
+        f"default-src 'none'; style-src {_hashes(styles)}; script-src {_hashes(scripts)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'; "
+        "require-trusted-types-for 'script'; trusted-types 'none'"
+    )
+
+
+def _hashes(texts: Iterable[str]) -> str:
+    digests = (hashlib.sha256(text.encode()).digest() for text in texts)
+    return " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
+
+
+def _embedded(data: Json) -> str:
+    text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return escaped_json(text).replace("<", "\\u003c")
+
+
+def judge_commits(evidence: Evidence, progress: Progress) -> Verdicts:
+    """Judge each commit as `risk --each` does, newest first, reading lines while there is time.
+
+    A record's own verdict may be from other settings, or from before an amend or a squash.
+    What was read is cached, so the next run gets further.
+    """
+    repo, settings = evidence.repo, gate.settings_of(evidence.repo)
+    ids = list(dict.fromkeys(change.commit.id for change in evidence.results))
+    risks, unread, seconds = {}, 0, 0.0
+    with judge.History(repo, settings) as judging:
+        counted = progress("Judging commits", ids)
+        for _, (commit, changes) in zip(counted, _diffs(repo, ids), strict=True):
+            if seconds < _READING_SECONDS:
+                start = time.process_time()
+                risks[commit.id] = judging.judge(changes)
+                seconds += time.process_time() - start
+            else:
+                risk = floor(changes, settings)
+                risks[commit.id] = risk._replace(reason=f"{risk.reason}; its lines were not read")
+                unread += 1
+    return Verdicts(risks, unread)
+
+
+def _diffs(repo: Repo, ids: Sequence[str]) -> Iterator[tuple[Commit, list[FileChange]]]:
+    for start in range(0, len(ids), _AT_ONCE):
+        yield from history.changes(repo, "--no-walk=unsorted", *ids[start : start + _AT_ONCE], "--")
+
+
+def open_page(file: str) -> bool:
+    """Open a file, and tell whether a browser seems to have taken it."""
+    if sys.platform not in ("darwin", "win32") and not any(map(os.environ.get, _DESKTOP_VARIABLES)):
+        return False
+    # `webbrowser` waits for some browsers to quit, so it gets a process of its own. Without TERM it
+    # leaves text browsers alone, and with -I and another folder it runs nothing from the clone.
+    try:
+        opener = start_detached(
+            (sys.executable, "-I", "-S", "-c", _OPEN, Path(file).as_uri()),
+            cwd=os.path.dirname(sys.executable),
+            env={name: value for name, value in os.environ.items() if name != "TERM"},
+        )
+        return opener.wait(_WAIT_SECONDS) == 0
+    except subprocess.TimeoutExpired:
+        return True
+    except OSError:
+        return False

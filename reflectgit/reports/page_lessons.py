@@ -1,0 +1,241 @@
+"""Each lesson with all that is known about it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from reflectgit.anchors.locator import Locator
+from reflectgit.base import dates
+from reflectgit.base.json_text import Json
+from reflectgit.base.layout import LESSONS
+from reflectgit.base.progress import Progress
+from reflectgit.base.text import clip
+from reflectgit.exporting.selection import Selection
+from reflectgit.git import history, revisions, worktree
+from reflectgit.git.change import FileChange
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
+from reflectgit.guardrails.tally import Tally
+from reflectgit.learning.evidence import Evidence
+from reflectgit.lesson import entities, usage
+from reflectgit.lesson.confidence import open_dispute
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import Lesson, Located, Status, enforcement
+from reflectgit.lesson.rule_syntax import in_words
+from reflectgit.reports import markdown_tree
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.store.events import Event
+
+# A lesson is only `present` in the commit where a shallow clone's history ends.
+Action = Literal["added", "edited", "renamed", "present"]
+
+_SUBJECT_CHARS = 200
+
+
+class LessonCommit(NamedTuple):
+    action: Action
+    commit: Commit
+
+
+class PrivateCounts(NamedTuple):
+    """What happened in this clone."""
+
+    served: int
+    stopped: int
+    overridden: int
+    repeated: int
+
+
+class LessonDetails(NamedTuple):
+    entry: Entry
+    status: Status
+    successor: str  # the id of the lesson that superseded it
+    anchors: list[Located]
+    edits: list[LessonCommit]
+    feedback: list[Event]  # oldest first
+    uncommitted: bool
+    body: list[markdown_tree.Node]
+    counts: PrivateCounts | None = None
+
+
+class _Tables:
+    def __init__(self, lessons: Sequence[LessonDetails]) -> None:
+        self.entities: list[Json] = []
+        self.commits: list[Json] = []
+        self._entity_indexes: dict[str, int] = {}
+        self._commit_indexes: dict[str, int] = {}
+        self._by_id = {details.entry.key: index for index, details in enumerate(lessons)}
+
+    def lesson(self, details: LessonDetails) -> Json:
+        entry, lesson = details.entry, details.entry.lesson
+        # The library has taken credentials out of its text, but a file can be named after one too.
+        return {
+            "id": without_credentials(entry.id),
+            "title": lesson.title,
+            "type": lesson.type,
+            "tags": lesson.tags,
+            "confidence": lesson.confidence,
+            "status": details.status,
+            "origin": entry.store,
+            "created": lesson.created,
+            "path": "" if entry.is_private else without_credentials(entry.path),
+            "uncommitted": details.uncommitted,
+            "source": lesson.source,
+            "reason": lesson.reason,
+            "rules": [in_words(rule, lesson.before) for rule in lesson.rules],
+            "enforce": enforcement(lesson, details.entry.origin) if lesson.rules else None,
+            "held": lesson.held,
+            "counts": details.counts and details.counts._asdict(),
+            "disputed": open_dispute(lesson, details.feedback) is not None,
+            "warnings": lesson.warnings,
+            "anchors": list(map(_anchor, details.anchors)),
+            "edits": [(edit.action, self._commit(edit.commit)) for edit in details.edits],
+            "feedback": [
+                {"kind": e.kind, "time": dates.seconds_of(e.timestamp), "by": e.by, "note": e.note}
+                for e in details.feedback
+            ],
+            "successor": self._by_id.get(details.successor.lower()),
+            "entities": list(dict.fromkeys(self._entities(details))),
+            "links": list(self._links(lesson)),
+            "relations": list(self._relations(lesson)),
+            "body": details.body,
+        }
+
+    def _commit(self, commit: Commit) -> int:
+        if commit.id not in self._commit_indexes:
+            self._commit_indexes[commit.id] = len(self.commits)
+            self.commits.append(commit_json(commit))
+        return self._commit_indexes[commit.id]
+
+    def _entities(self, details: LessonDetails) -> Iterator[int]:
+        """Yield what it names, and the code that it is anchored to."""
+        lesson = details.entry.lesson
+        paths = [without_credentials(located.path) for located in details.anchors]
+        named = entities.of_lesson(lesson) | {entities.key(path): "file" for path in paths}
+        for key, kind in named.items():
+            if key in self._by_id:
+                continue
+            index = self._entity_indexes.setdefault(key, len(self.entities))
+            if index == len(self.entities):
+                self.entities.append({"name": _spelling(key, lesson, paths), "type": kind})
+            self.entities[index]["type"] = self.entities[index]["type"] or kind
+            yield index
+
+    def _links(self, lesson: Lesson) -> Iterator[tuple[str, int]]:
+        """Yield the lessons that it names by id."""
+        verbs = dict.fromkeys(entities.stated(lesson), "relates_to")
+        verbs |= {entities.key(to): verb for source, verb, to in lesson.relations if not source}
+        return ((verb, self._by_id[key]) for key, verb in verbs.items() if key in self._by_id)
+
+    def _relations(self, lesson: Lesson) -> Iterator[tuple[int, str, int]]:
+        """Yield the relations that it states between two entities."""
+        for source, verb, target in lesson.relations:
+            one, other = (self._entity_indexes.get(entities.key(end)) for end in (source, target))
+            if one is not None and other is not None:
+                yield one, verb, other
+
+
+def _anchor(located: Located) -> Json:
+    was = str(located.anchor) if located.state == "moved" else ""
+    return without_empty(
+        {"at": without_credentials(str(located)), "state": located.state, "was": was}
+    )
+
+
+def without_empty(fields: Json) -> Json:
+    """Drop what is empty, which is most of it. The index 0 stays."""
+    return {key: value for key, value in fields.items() if value or type(value) is int}
+
+
+def _spelling(key: str, lesson: Lesson, paths: Sequence[str]) -> str:
+    """An entity as the lesson wrote it, since its key has lost the letter case."""
+    stated = (
+        *paths,
+        *(anchor.symbol for anchor in lesson.anchors),
+        *(name for name, _ in lesson.entities),
+        *(word for relation in lesson.relations for word in relation),
+    )
+    start = lesson.text.lower().find(key)
+    spellings = (*stated, lesson.text[start : start + len(key)])
+    return next((name for name in spellings if entities.key(name) == key), key)
+
+
+def read_lessons(
+    evidence: Evidence, selection: Selection, progress: Progress
+) -> list[LessonDetails]:
+    """List the lessons, newest first. What is private is not read unless `selection` asks for it."""
+    repo = evidence.repo
+    library = Library.of_work_tree(repo) if selection.drafts or selection.user else evidence.library
+    entries = selection.of(library, library.entries)
+    entries.sort(key=lambda entry: entry.lesson.created, reverse=True)
+    edited = _edits(repo, (entry.path for entry in entries))
+    changed = worktree.status(repo, LESSONS)
+    bodies = markdown_tree.of_lessons(repo, progress("Rendering lessons", entries))
+    with Locator(library) as locator:
+        return [
+            LessonDetails(
+                entry=entry,
+                status=library.status(entry),
+                successor=library.superseded.get(entry.key, ""),
+                anchors=locator.of(entry),
+                edits=edited.get(entry.path, []),
+                feedback=_feedback(evidence, entry),
+                uncommitted=entry.is_shared and (entry.is_private or entry.path in changed),
+                body=bodies[entry.blob],
+            )
+            for entry in progress("Following anchors", entries)
+        ]
+
+
+def _edits(repo: Repo, paths: Iterable[str]) -> dict[str, list[LessonCommit]]:
+    """List each lesson's commits by today's path, newest first, from one pass over the history."""
+    if not repo.head:
+        return {}
+    today = {path: path for path in paths}
+    cut_off = revisions.shallow_commits(repo)
+    edits = defaultdict(list)
+    selection = ("--topo-order", repo.head, "--", LESSONS)
+    for commit, changes in history.changes(repo, *selection, lines=False):
+        followed = [(c, today.pop(c.path)) for c in changes if c.path in today and c.status != "D"]
+        for change, path in followed:
+            action: Action = "present" if commit.id in cut_off else _action(change)
+            edits[path].append(LessonCommit(action, commit))
+            if change.status != "A":  # before that, the name was another lesson's or nobody's
+                today[change.old_path] = path
+    return dict(edits)
+
+
+def _action(change: FileChange) -> Action:
+    if change.status == "A":
+        return "added"
+    return "renamed" if change.blob == change.old_blob else "edited"
+
+
+def _feedback(evidence: Evidence, entry: Entry) -> list[Event]:
+    events = evidence.about.get(entry.key, ())
+    return [event for event in events if event.kind in ("confirm", "dispute")]
+
+
+def with_private_counts(repo: Repo, lessons: Iterable[LessonDetails]) -> list[LessonDetails]:
+    used, tally = usage.load(repo), Tally(repo)
+
+    def counts(id_: str) -> PrivateCounts:
+        rules = tally.of(id_)
+        return PrivateCounts(used.of(id_).times, rules.stopped, rules.overridden, rules.repeated)
+
+    return [details._replace(counts=counts(details.entry.id)) for details in lessons]
+
+
+def lessons_json(lessons: Sequence[LessonDetails]) -> Json:
+    tables = _Tables(lessons)
+    return {
+        "lessons": [without_empty(tables.lesson(details)) for details in lessons],
+        "entities": tables.entities,
+        "commits": tables.commits,
+    }
+
+
+def commit_json(commit: Commit) -> Json:
+    subject = clip(without_credentials(commit.subject), _SUBJECT_CHARS)
+    return {"id": commit.id[:10], "time": commit.time, "subject": subject}

@@ -1,0 +1,348 @@
+"""What a reviewer should know about a range of commits."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Literal, NamedTuple, TypedDict
+
+from reflectgit.anchors.by_path import anchored_to
+from reflectgit.anchors.locator import Locator
+from reflectgit.base.errors import Problem
+from reflectgit.base.json_text import Json
+from reflectgit.commits import message_lessons
+from reflectgit.git import diff, history, revisions
+from reflectgit.git.change import FileChange
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit, CommitRange
+from reflectgit.guardrails import gathering
+from reflectgit.guardrails.changes import violations
+from reflectgit.guardrails.model import Violation
+from reflectgit.guardrails.scope import Scope
+from reflectgit.lesson import view
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.json_types import LessonJson, ProblemJson, WholeLessonJson
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import Enforcement, Located, RuleKind, Status
+from reflectgit.records import coverage, log
+from reflectgit.records.log import Logged
+from reflectgit.records.model import Reflection, SelfReport
+from reflectgit.records.self_report import read_report_lines
+from reflectgit.records.trailers import read_trailers
+from reflectgit.reports.check import check
+from reflectgit.risks import fix_history
+from reflectgit.risks.change import counted
+from reflectgit.risks.change_view import ChangeRiskJson, change_json
+from reflectgit.risks.judge import judge
+from reflectgit.risks.likelihood import Likelihood
+from reflectgit.risks.model import Risk
+from reflectgit.search import by_change, edits
+from reflectgit.search.duplicates import Overlap, overlaps
+from reflectgit.store import config, credential_scan
+
+
+class Touched(NamedTuple):
+    """A lesson that the range adds, edits or removes."""
+
+    entry: Entry
+    status: Status
+    duplicates: list[Entry]
+    contradicts: list[Entry]
+
+
+class Affected(NamedTuple):
+    """A lesson about code that the range changes."""
+
+    entry: Entry
+    anchors: list[Located]
+
+
+class CommitReport(NamedTuple):
+    commit: Commit
+    report: SelfReport
+    record: Reflection | None  # None if it is only in the commit's message
+
+
+class Uncaptured(NamedTuple):
+    """A `Lesson:` or `Confidence:` line that is not yet a file."""
+
+    kind: Literal["lesson", "confidence"]
+    commit: Commit
+    text: str
+    id: str = ""
+
+
+class Review(NamedTuple):
+    commit_range: CommitRange
+    risk: Risk
+    likelihood: Likelihood
+    files: list[tuple[str, Likelihood]]
+    added: list[Touched]
+    edited: list[Touched]
+    removed: list[Touched]
+    relevant: list[Affected]  # those that pass the gate for this change, best first
+    applies: list[Affected]  # all that are anchored to its files
+    stale: list[Affected]
+    violations: list[Violation]
+    waived: list[Violation]
+    reports: list[CommitReport]
+    uncaptured: list[Uncaptured]
+    faults: list[Problem]
+    gated: bool
+    acknowledged: bool
+
+    @property
+    def failures(self) -> list[str]:
+        """Why `--check` fails."""
+        reasons = {
+            "the store has a secret or is invalid": self.faults,
+            "a guardrail is violated": any(each.fails_change for each in self.violations),
+            "the change needs review, and that is not acknowledged": (
+                self.gated and self.risk.needs_review and not self.acknowledged
+            ),
+        }
+        return [reason for reason, holds in reasons.items() if holds]
+
+
+class TouchedJson(LessonJson):
+    duplicates: list[str]
+    contradicts: list[str]
+    rules: list[dict[str, str]]  # each with its `kind` and `pattern`
+
+
+class ViolationJson(TypedDict):
+    id: str
+    title: str
+    rule: str
+    path: str
+    line: int  # 0 for a change that is missing
+    text: str
+    kind: RuleKind
+    enforce: Enforcement
+
+
+class UncapturedJson(TypedDict):
+    kind: Literal["lesson", "confidence"]
+    commit: str
+    text: str
+    id: str | None
+
+
+class ReviewResult(TypedDict):
+    base: str
+    head: str
+    risk: ChangeRiskJson
+    added: list[TouchedJson]
+    edited: list[TouchedJson]
+    removed: list[TouchedJson]
+    relevant: list[WholeLessonJson]
+    applies: list[WholeLessonJson]
+    stale: list[WholeLessonJson]
+    violations: list[ViolationJson]
+    waived: list[ViolationJson]
+    reflections: list[Json]  # a reflection.v1, or only its self-report if it is not `filed`
+    uncaptured: list[UncapturedJson]
+    problems: list[ProblemJson]
+    acknowledged: bool
+    failures: list[str]
+
+
+def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> Review:
+    """Review a range by its target's config and guardrails, so a branch cannot relax its check."""
+    commit_range = revisions.range_of(
+        repo, revision_range or f"{revisions.default_base(repo)}..HEAD"
+    )
+    changes = diff.between(repo, commit_range.base, commit_range.tip)
+    rules = config.at(repo, commit_range.target).settings.risk
+    fork = commit_range.base if commit_range.target else ""
+    before, after = Library.of_commit(repo, fork), Library.of_commit(repo, commit_range.tip)
+    guards = gathering.in_commit(repo, commit_range.target)
+    scope = Scope(repo, commit_range.tip, commit_range.target)
+    broken = violations(repo, guards, changes, scope, commit_range)
+
+    added, edited, removed = _touched(before, after)
+    new = {touched.entry for touched in added}
+    applies, stale = _affected(before, after, changes, new)
+    with Locator(after) as locator:
+        fits = by_change.rank(after, locator, edits.of_diff(repo, changes, commit_range))
+        passing = (fit.entry for fit in fits if fit.is_relevant and fit.entry not in new)
+        relevant = [Affected(entry, locator.of(entry)) for entry in passing]
+    places = {fit.entry: place for place, fit in enumerate(fits)}
+    applies.sort(key=lambda affected: places.get(affected.entry, len(places)))
+    commits = log.match_records(
+        repo, history.changes(repo, *commit_range.commits, "--", lines=False)
+    ).commits
+    faults = [problem for problem in check(after, anchors=False) if problem.fault]
+    return Review(
+        commit_range,
+        judge(repo, changes, rules),
+        *fix_history.of_change(repo, changes, fork),
+        added,
+        edited,
+        removed,
+        relevant,
+        applies,
+        stale,
+        [violation for violation in broken if not violation.waived],
+        [violation for violation in broken if violation.waived],
+        *_self_reports(commits, after),
+        faults + list(_buried_secrets(repo, commits, faults)),
+        gated=rules.gate == "block",
+        acknowledged=acknowledged,
+    )
+
+
+def _touched(before: Library, after: Library) -> tuple[list[Touched], ...]:
+    """List the added, edited and removed lessons. By id, so that moving a file is no change."""
+    old, new = before.by_id, after.by_id
+    added = [entry for id_, entry in new.items() if id_ not in old]
+    edited = [entry for id_, entry in new.items() if id_ in old and old[id_].blob != entry.blob]
+    unreadable = {entry.path for entry in after.broken}
+    removed = [e for id_, e in old.items() if id_ not in new and e.path not in unreadable]
+    overlapping = overlaps(after.repo, after.served, {*added, *edited})
+
+    def described(entries: list[Entry], library: Library) -> list[Touched]:
+        return [
+            Touched(
+                entry,
+                library.status(entry),
+                _partners(overlapping, entry, "duplicate"),
+                _partners(overlapping, entry, "contradiction"),
+            )
+            for entry in sorted(entries, key=lambda entry: entry.path)
+        ]
+
+    return described(added, after), described(edited, after), described(removed, before)
+
+
+def _partners(overlapping: list[Overlap], entry: Entry, kind: str) -> list[Entry]:
+    pairs = (pair for pair in overlapping if pair.kind == kind and entry in (pair.one, pair.other))
+    return [pair.other if pair.one is entry else pair.one for pair in pairs]
+
+
+def _affected(
+    before: Library, after: Library, changes: list[FileChange], added: set[Entry]
+) -> tuple[list[Affected], list[Affected]]:
+    paths = [path for change in counted(changes) for path in change.paths]
+    with Locator(after) as now:
+        # Code that had moved before this range is matches by where it was at the fork.
+        with Locator(after, before.commit or after.commit) as then:
+            matches = [
+                *anchored_to(after.served, paths, now),
+                *anchored_to(after.served, paths, then),
+            ]
+            entries = list(dict.fromkeys(match.entry for match in matches))
+            was = {entry: then.of(entry) for entry in entries if entry not in added}
+        applies, stale = [], []
+        for entry in entries:
+            anchors = now.of(entry)
+            if entry not in added:
+                applies.append(Affected(entry, anchors))
+            made_stale = [
+                anchor
+                for anchor, old in zip_longest(anchors, was.get(entry, ()))
+                if anchor.stale and (old is None or now.text_of(anchor) != then.text_of(old))
+            ]
+            if made_stale:
+                stale.append(Affected(entry, made_stale))
+    return applies, stale
+
+
+def _self_reports(
+    commits: list[Logged], library: Library
+) -> tuple[list[CommitReport], list[Uncaptured]]:
+    """List the self-reports, least confident first, and the lines that are not yet files."""
+    reports = [report for logged in commits for report in _reports_of(logged)]
+    reports.sort(key=lambda item: 2 if item.report.confidence is None else item.report.confidence)
+    uncaptured = [
+        Uncaptured("confidence", item.commit, f"{item.report.confidence:g}")
+        for item in reports
+        if item.record is None and item.report.confidence is not None
+    ]
+    # A lesson that was a file once, and is not now, was deleted on purpose.
+    paths = " ".join(change.path for logged in commits for change in logged.changes)
+    seen = set(library.by_id)
+    for commit, changes, _ in reversed(commits):
+        for text in read_trailers(commit.message).lessons:
+            lesson = message_lessons.from_line(text, commit, changes)
+            if lesson.id not in seen and f"-{lesson.id}.md" not in paths:
+                seen.add(lesson.id)
+                uncaptured.append(Uncaptured("lesson", commit, lesson.title, lesson.id))
+    return reports, uncaptured
+
+
+def _reports_of(logged: Logged) -> list[CommitReport]:
+    """List a commit's self-reports: each session's latest, which repeats and adds to the earlier."""
+    filed = sorted((file.record for file in logged.records), key=lambda record: record.timestamp)
+    latest = {record.session_id: record for record in filed if record.report}
+    reports = [CommitReport(logged.commit, r.report, r) for r in latest.values() if r.report]
+    stated, _ = read_report_lines(read_trailers(logged.commit.message).report)
+    if stated and not any(coverage.has_report(record, stated) for record in filed):
+        reports.append(CommitReport(logged.commit, stated, None))
+    return reports
+
+
+def _buried_secrets(
+    repo: Repo, commits: list[log.Logged], known: list[Problem]
+) -> Iterator[Problem]:
+    """Find the secrets that a later commit takes out, which would still be merged into history."""
+    reported = {problem.path for problem in known}
+    for logged in commits:
+        unreported = (
+            c for c in logged.changes if c.path not in reported and c.path.endswith(".md")
+        )
+        for problem in credential_scan.in_changes(repo, unreported):
+            reported.add(problem.path)
+            yield problem._replace(message=f"in commit {logged.commit.id[:10]}, {problem.message}")
+
+
+def review_json(review: Review) -> ReviewResult:
+    return {
+        "base": review.commit_range.base,
+        "head": review.commit_range.tip,
+        "risk": change_json(review.risk, review.likelihood, review.files),
+        "added": list(map(_touched_json, review.added)),
+        "edited": list(map(_touched_json, review.edited)),
+        "removed": list(map(_touched_json, review.removed)),
+        "relevant": [view.whole_json(entry, anchors) for entry, anchors in review.relevant],
+        "applies": [view.whole_json(entry, anchors) for entry, anchors in review.applies],
+        "stale": [view.whole_json(entry, anchors) for entry, anchors in review.stale],
+        "violations": list(map(_violation_json, review.violations)),
+        "waived": list(map(_violation_json, review.waived)),
+        "reflections": list(map(_report_json, review.reports)),
+        "uncaptured": [
+            {"kind": line.kind, "commit": line.commit.id, "text": line.text, "id": line.id or None}
+            for line in review.uncaptured
+        ],
+        "problems": view.problems_json(review.faults),
+        "acknowledged": review.acknowledged,
+        "failures": review.failures,
+    }
+
+
+def _touched_json(touched: Touched) -> TouchedJson:
+    return {
+        **view.to_json(touched.entry),
+        "status": touched.status,
+        "duplicates": [entry.id for entry in touched.duplicates],
+        "contradicts": [entry.id for entry in touched.contradicts],
+        "rules": [rule._asdict() for rule in touched.entry.lesson.rules],
+    }
+
+
+def _violation_json(violation: Violation) -> ViolationJson:
+    return {
+        "id": violation.id,
+        "title": violation.guard.lesson.title,
+        "rule": violation.rule.pattern,
+        "path": violation.path,
+        "line": violation.line,
+        "text": violation.text,
+        "kind": violation.rule.kind,
+        "enforce": violation.guard.enforce,
+    }
+
+
+def _report_json(item: CommitReport) -> Json:
+    commit, report, record = item
+    fields = record.to_json() if record else Reflection.report_json(report, "none")
+    open_risks = report.rubric.failures if report.rubric else []
+    return {**fields, "commit": commit.id, "filed": bool(record), "open_risks": open_risks}

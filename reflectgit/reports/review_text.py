@@ -1,0 +1,276 @@
+"""A review for a terminal, a comment or GitHub's annotations. Lesson text stays text in each."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Styled, printable
+from reflectgit.base.markdown_text import markdown_text
+from reflectgit.base.text import clip, one_line
+from reflectgit.guardrails.model import Violation
+from reflectgit.guardrails.wording import what_matched
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.model import enforcement
+from reflectgit.lesson.rule_syntax import in_words
+from reflectgit.records import view
+from reflectgit.reports.review import Affected, CommitReport, Review, Touched
+from reflectgit.risks.view import verdict
+
+Level = Literal["error", "warning", "notice"]
+# A comment leads with the first, folds the second, and is not posted for the third alone.
+Weight = Literal["action", "news", "background"]
+
+_MARKER = "<!-- reflectgit -->"
+_COMMENT_BYTES = 60_000  # GitHub takes 65,536 characters
+_FEWER_ITEMS = (10, 3, 1, 0)  # in each section, until the comment fits
+_NOTES = 8
+_CHARS = 400
+_STYLES: dict[Level | None, str] = {"error": RED, "warning": YELLOW}
+
+_SHOWN_FILES = 3
+_MOST_ITEMS = 30
+_MOST_ADVICE = 3
+
+
+class Note(NamedTuple):
+    text: str
+    is_warning: bool = False
+
+
+class ReviewItem(NamedTuple):
+    """All of its text is untrusted."""
+
+    label: str
+    text: str
+    notes: Sequence[Note] = ()
+    path: str = ""
+    line: int = 0
+
+    @property
+    def has_warning(self) -> bool:
+        return any(note.is_warning for note in self.notes)
+
+
+class Section(NamedTuple):
+    title: str
+    level: Level | None  # None for what needs no annotation
+    items: list[ReviewItem]
+    advice: str = ""
+    weight: Weight = "action"
+    most: int = _MOST_ITEMS  # to list
+
+
+def text(review: Review) -> Iterator[Line]:
+    """Render plain lines. Items start with a dash, so that no CI runner takes one for a command."""
+    yield (
+        "Risk: ",
+        *verdict(review.risk._replace(reason=_inert(review.risk.reason)), review.acknowledged),
+    )
+    yield f"Likelihood of a bug: {review.likelihood.value:.2f} ({_inert(review.likelihood.reason)})"
+    for section in _sections(review):
+        style = _STYLES.get(section.level, BOLD)
+        yield from ("", [Styled(section.title, style)])
+        for item in section.items[: section.most]:
+            yield "  - ", Styled(_inert(item.label), YELLOW), f"  {_inert(item.text)}"
+            for note in item.notes[:_NOTES]:
+                yield "      ", Styled(f"· {_inert(note.text)}", YELLOW if note.is_warning else DIM)
+        yield from (f"  {line}" for line in _footer(section, section.most))
+    for failure in review.failures:
+        yield from ("", (Styled("Fails the check: ", RED), failure))
+
+
+def _inert(untrusted: str) -> str:
+    """Clip a text and break up any `##[command]`, which runners obey anywhere in a line."""
+    return clip(untrusted, _CHARS).replace("##[", "## [").replace("##vso[", "## vso[")
+
+
+def _sections(review: Review) -> list[Section]:
+    """List the sections that have items, the most pressing first."""
+    blocking = [_violation(each) for each in review.violations if each.fails_change]
+    warning = [_violation(each) for each in review.violations if not each.fails_change]
+    faults = [
+        ReviewItem(f"{p.path}:{p.line}", p.message, (), p.path, p.line) for p in review.faults
+    ]
+    # By key, since a violated lesson is the base's copy.
+    said = {item.entry.key for item in review.stale} | {v.id.lower() for v in review.violations}
+    relevant = [_affected(item) for item in review.relevant if item.entry.key not in said]
+    said |= {item.entry.key for item in review.relevant}
+    others = [ReviewItem(e.id, e.lesson.title) for e, _ in review.applies if e.key not in said]
+    uncaptured = [
+        ReviewItem(item.commit.id[:10], f"{item.kind.title()}: {item.text}")
+        for item in review.uncaptured
+    ]
+    files = [
+        ReviewItem(f"{likely.value:.2f}", path) for path, likely in review.files[:_SHOWN_FILES]
+    ]
+    signals = [
+        ReviewItem(f"{s.path}:{s.line}", s.reason, (), s.path, s.line) for s in review.risk.signals
+    ]
+    every = (
+        Section("Faults in the store", "error", faults),
+        Section("Guardrail violations", "error", blocking),
+        Section("Rules that only warn", "warning", warning),
+        Section("Waived with reflect-allow", "notice", list(map(_violation, review.waived))),
+        Section("Risky lines", "warning", signals if review.risk.needs_review else []),
+        Section(
+            "Lessons made stale",
+            "warning",
+            list(map(_affected, review.stale)),
+            "If one still holds, run `git reflect confirm ID`. If not, edit or retire it.",
+        ),
+        Section("Self-reports, least confident first", None, list(map(_report, review.reports))),
+        Section("Lessons that apply", "notice", relevant, most=_MOST_ADVICE),
+        Section(
+            "In commit messages, but not yet files",
+            None,
+            uncaptured,
+            "Their author can run `git reflect commit` and push.",
+        ),
+        _touched_section("Lessons added", review.added),
+        _touched_section("Lessons edited", review.edited),
+        _touched_section("Lessons removed", review.removed),
+        Section("Other lessons on these files", None, others, "", "background", _MOST_ADVICE),
+        Section(
+            "Files to read first, by likelihood of a bug",
+            None,
+            files if files[1:] else [],
+            weight="background",
+        ),
+    )
+    return [section for section in every if section.items]
+
+
+def _violation(violation: Violation) -> ReviewItem:
+    _, rule, text, path, line, _ = violation
+    note = f"{path}:{line} adds: {text}" if rule.kind == "forbid" else what_matched(violation)
+    return ReviewItem(violation.id, violation.guard.lesson.title, [Note(note)], path, line or 1)
+
+
+def _affected(affected: Affected) -> ReviewItem:
+    entry, anchors = affected
+    notes = [Note(str(a) if a.state == "fresh" else f"{a} ({a.state})") for a in anchors[:3]]
+    path, line = entry.path, 1
+    if present := next((a for a in anchors if a.state != "gone" and a.is_file), None):
+        path, line = present.path, present.lines[0] if present.lines else 1
+    return ReviewItem(entry.id, entry.lesson.title, [*notes, *_warnings(entry)], path, line)
+
+
+def _warnings(entry: Entry) -> Iterator[Note]:
+    return (_warning(f"it {warning}") for warning in entry.lesson.warnings)
+
+
+def _warning(text: str) -> Note:
+    return Note(f"warning: {text}", is_warning=True)
+
+
+def _report(item: CommitReport) -> ReviewItem:
+    commit, report, record = item
+    by = f" ({who})" if record and (who := view.author(record)) else ""
+    open_risks = report.rubric.failures if report.rubric else []
+    notes = [
+        Note(f"{label}: {one_line(text)}", is_warning=text in open_risks)
+        for label, text in view.statements(report)
+    ]
+    return ReviewItem(commit.id[:10], f"{commit.subject}{by}", notes)
+
+
+def _touched_section(title: str, lessons: list[Touched]) -> Section:
+    """List changed lessons, with those first that carry a warning. A warning or a rule needs a look."""
+    items = sorted(map(_touched, lessons), key=lambda item: not item.has_warning)
+    is_pressing = any(item.has_warning for item in items) or any(
+        each.entry.has_rules for each in lessons
+    )
+    return Section(title, None, items, weight="action" if is_pressing else "news")
+
+
+def _touched(touched: Touched) -> ReviewItem:
+    entry, status, duplicates, contradicts = touched
+    notes = [] if status == "active" else [Note(f"{status}: {entry.lesson.reason}".rstrip(": "))]
+    notes += (Note(f"supersedes {old}") for old in entry.lesson.supersedes)
+    lesson, how = entry.lesson, enforcement(entry.lesson, entry.origin)
+    notes += (Note(f"{how} rule: {in_words(rule, lesson.before)}") for rule in lesson.rules)
+    notes += _warnings(entry)
+    notes += (_warning(f"contradicts {other.id}: {other.lesson.title}") for other in contradicts)
+    notes += (_warning(f"nearly repeats {other.id}: {other.lesson.title}") for other in duplicates)
+    return ReviewItem(entry.id, entry.lesson.title, notes, entry.path, 1)
+
+
+def _footer(section: Section, shown: int) -> Iterator[str]:
+    if more := section.items[shown:]:
+        yield f"And {len(more):,} more: `git reflect review --json` lists them all."
+    if section.advice:
+        yield section.advice
+
+
+def markdown(review: Review) -> str:
+    """Render one comment, or nothing if there is nothing to say."""
+    every = _sections(review)
+    has_news = any(section.weight != "background" for section in every)
+    if not (has_news or review.risk.needs_review):
+        return ""
+    for most in _FEWER_ITEMS:
+        if len((page := _page(review, every)).encode()) <= _COMMENT_BYTES:
+            return page
+        every = [section._replace(most=min(section.most, most)) for section in every]
+    return _page(review, every)
+
+
+def _page(review: Review, every: list[Section]) -> str:
+    return "\n".join(_markdown_lines(review, every)) + "\n"
+
+
+def _markdown_lines(review: Review, every: list[Section]) -> Iterator[str]:
+    risk, likely = review.risk, review.likelihood
+    yield _MARKER
+    if risk.needs_review:
+        yield from (f"## Risk: needs review{', acknowledged' if review.acknowledged else ''}", "")
+        surface, reason = map(markdown_text, (risk.surface, risk.reason))
+        yield f"- **Floor {risk.score:.2f} ({surface})**: {reason}"
+    yield from (f"- **Fails the check**: {failure}" for failure in review.failures)
+    for section in every:
+        if section.weight == "action":
+            yield from _markdown_section(section)
+
+    folded = [section for section in every if section.weight != "action"]
+    news = [f"{s.title}: {len(s.items):,}" for s in folded if s.weight == "news"]
+    lead = "More" if risk.needs_review else f"Risk: below the review floor ({risk.score:.2f})"
+    yield from ("", f"<details><summary>{' · '.join((lead, *news))}</summary>", "")
+    yield f"- **Likelihood of a bug {likely.value:.2f}**: {markdown_text(likely.reason)}"
+    for section in folded:
+        yield from _markdown_section(section)
+    yield from ("", "</details>")
+
+
+def _markdown_section(section: Section) -> Iterator[str]:
+    yield from ("", f"### {section.title} ({len(section.items):,})", "")
+    for item in section.items[: section.most]:
+        yield f"- **{markdown_text(item.label)}** {markdown_text(item.text)}"
+        yield from (f"  - {markdown_text(note.text)}" for note in item.notes[:_NOTES])
+    for line in _footer(section, section.most):
+        yield from ("", line)
+
+
+def annotations(review: Review) -> Iterator[str]:
+    if review.risk.needs_review:
+        level: Level = "error" if review.gated and not review.acknowledged else "warning"
+        yield _command(level, "Needs review", ReviewItem("", review.risk.reason))
+    for section in _sections(review):
+        for item in section.items[: section.most]:
+            if section.level:
+                yield _command(section.level, section.title, item)
+            elif item.has_warning:
+                yield _command("warning", section.title, item)
+            elif item.notes and not item.path:
+                yield _command("notice", section.title, item)
+
+
+def _command(level: Level, title: str, item: ReviewItem) -> str:
+    def data(value: str) -> str:
+        return printable(_inert(value)).replace("%", "%25")
+
+    def option(value: str) -> str:
+        return data(value).replace(":", "%3A").replace(",", "%2C")
+
+    where = f"file={option(item.path)},line={item.line}," if item.path else ""
+    notes = (note.text for note in item.notes[:_NOTES])
+    message = "%0A".join(map(data, (f"{item.label} {item.text}".strip(), *notes)))
+    return f"::{level} {where}title={option(title)}::{message.replace('::', ':%3A')}"

@@ -1,1 +1,0 @@
-"""Validate the store, and report on a range of commits."""

@@ -1,0 +1,180 @@
+import html
+import json
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from reflectgit.base.markdown_text import markdown_text
+from reflectgit.git.repo import Repo
+from reflectgit.guardrails import tally
+from reflectgit.lesson import usage
+from reflectgit.reports.markdown_tree import tree
+from tests.learning.past import plant_lesson
+from tests.reports.stores import commit_all, data_of
+from tests.sandbox import TOKEN
+
+
+def browsed(repo, *flags):
+    return data_of(repo.json("browse", "--no-open", *flags)["path"])
+
+
+def test_with_no_browser_it_prints_the_path_and_leaves_the_tree_clean(fresh):
+    done = fresh.reflect("browse")
+    assert done.stdout == f"{fresh.private}/browse.html\n"
+    assert "no browser" in done.stderr
+    assert data_of(done.stdout.strip())["lessons"] == ([])
+    assert fresh.status() == ([])
+    assert fresh.json("browse", env={"BROWSER": "false"})["opened"] is False
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
+def test_it_does_not_wait_for_the_browser_or_run_code_from_the_clone(fresh):
+    told = fresh / "../told"
+    os.mkfifo(told)
+    program = fresh.script("../browser", f'echo "$$ $1" > {told}; exec sleep 600')
+    fresh.write("webbrowser.py", "raise SystemExit(1)")
+    found = fresh.json("browse", "-o", "a page.html", env={"BROWSER": str(program)})
+    assert found["opened"] is True
+    pid, address = told.read_text().split()
+    os.kill(int(pid), signal.SIGTERM)
+    assert address == (fresh / "a page.html").as_uri()
+    assert found["bytes"] == (fresh / "a page.html").stat().st_size
+
+
+def test_where_the_page_may_go(fresh):
+    assert fresh.reflect("browse", "-o", "-").stdout.startswith("<!doctype html>")
+    assert "cannot both go" in fresh.refusal("browse", "-o", "-", "--json", status=2)
+    assert "is not a file" in fresh.reflect("browse", "-o", "..", status=1).stderr
+    (fresh / "page.html").symlink_to(kept := fresh.write("../kept", "mine"))
+    assert "symbolic link" in fresh.reflect("browse", "-o", "page.html", status=1).stderr
+    assert kept.read_text() == "mine"
+
+
+def test_what_is_private_is_nowhere_in_the_file_unless_asked_for(repo):
+    shared = repo.add("Shared `common_name`")
+    draft = repo.add("Zebra `common_name`", "--draft", "--supersedes", shared)
+    repo.add("Yak `yak_shaver`", "--scope", "user")
+    repo.reflect("dispute", draft, "-m", "Zebra again")
+    repo.write(repo.private / "drafts/zebra.md", "---\ntype: [\n---\n")
+
+    def words(*flags):
+        found = repo.json("browse", "--no-open", *flags)
+        text = Path(found["path"]).read_text()
+        assert str(repo.root.parent) not in text
+        return found["private"], set(re.findall(f"[Zz]ebra|Yak|yak_shaver|{draft}", text))
+
+    assert words("--drafts") == (1, {"Zebra", draft})
+    assert words("--user") == (1, {"Yak", "yak_shaver"})
+    assert words() == (0, set())
+
+
+def test_no_credential_reaches_the_page(fresh):
+    plant_lesson(fresh, "leak", "Leak", body=f"Use {TOKEN}")
+    fresh.write(f".reflect/lessons/{TOKEN}.md", "# Use --no-verify")
+    fresh.sh(f"put auth/{TOKEN}.py; git switch -qc {TOKEN}")
+    commit_all(fresh, 1, f"Add {TOKEN}")
+    text = fresh.reflect("browse", "-o", "-").stdout
+    assert '"title":"Leak"' in text
+    assert TOKEN.lower() not in text.lower()
+
+
+def test_history_follows_a_rename_and_stops_where_a_shallow_clone_does(fresh):
+    def history(repo):
+        data = browsed(repo)
+        (lesson,) = data["lessons"]
+        edits = [(action, data["commits"][index]["subject"]) for action, index in lesson["edits"]]
+        return edits, "uncommitted" in lesson
+
+    fresh.sh(
+        """save .reflect/lessons/a.md '# One' Write; save .reflect/lessons/a.md '# Two' Reword
+        git mv .reflect/lessons/a.md .reflect/lessons/b.md; git commit -qm Move
+        git clone -q --depth 1 "file://$PWD" ../shallow; put .reflect/lessons/b.md '# Three'"""
+    )
+    assert history(fresh) == ([("renamed", "Move"), ("edited", "Reword"), ("added", "Write")], True)
+    assert history(fresh.at("../shallow")) == ([("present", "Move")], False)
+
+
+def test_the_risk_view_has_the_verdicts_of_risk_each(fresh):
+    fresh.write("big.py", "".join(f"value_{n} = {n}\n" for n in range(3000)))
+    commit_all(fresh, 2, "Add much")
+    fresh.write("client.py", "requests.get(url, verify=False)\n")
+    commit_all(fresh, 1, "Call out")
+    rows = map(json.loads, fresh.reflect("risk", "--each", "--json").stdout.splitlines())
+    expected = {row["commit"][:10]: (row["score"], row["reason"]) for row in rows}
+    changes = {change["subject"]: change for change in browsed(fresh)["changes"]}
+    assert {
+        c["id"]: (c["score"], c["reason"]) for c in changes.values()
+    }.items() <= expected.items()
+    assert "large diff" in changes["Add much"]["reason"]
+    assert changes["Call out"]["signals"][0].startswith("client.py:1 ")
+
+
+def test_commits_that_there_is_no_time_to_read_say_so(fresh, monkeypatch):
+    for days, name in ((2, "old"), (1, "new")):
+        fresh.write(f"{name}.py", "requests.get(url, verify=False)\n")
+        commit_all(fresh, days, name)
+    monkeypatch.setattr("reflectgit.reports.page._READING_SECONDS", 1e-9)
+    done = fresh.reflect("browse", "--no-open")
+    changes = {change["subject"]: change for change in data_of(done.stdout.strip())["changes"]}
+    assert changes["new"]["signals"]
+    assert changes["old"]["reason"] == "no sensitive paths; its lines were not read"
+    assert "were not read. Each run reads more" in done.stderr
+
+
+def test_rules_are_in_words_and_private_counts_only_when_asked_for(fresh):
+    plant_lesson(fresh, "pnpm", "Use pnpm", front="forbid_command: [npm ci]\nenforce: warn")
+    tally.record(Repo(fresh.root), "stopped", ["pnpm", "pnpm"], 1)
+    usage.record(Repo(fresh.root), ["pnpm"], 1)
+    (lesson,) = browsed(fresh)["lessons"]
+    assert (lesson["rules"], lesson["enforce"]) == (["`npm ci` may not be run"], "warn")
+    assert "counts" not in lesson
+    (lesson,) = browsed(fresh, "--counts")["lessons"]
+    assert lesson["counts"] == {"served": 1, "stopped": 2, "overridden": 0, "repeated": 0}
+
+
+def test_markdown_becomes_a_shallow_tree_of_data():
+    link = ["a", {"href": "https://example.com/a"}, "https://example.com/a"]
+    assert tree("3. See https://example.com/a.\n4. <b>`x`") == [
+        ["ol", {"start": 3}, ["li", {}, "See ", link, "."], ["li", {}, "<b>", ["code", {}, "x"]]]
+    ]
+    badge = ["a", {"href": "c.md"}, "Image: CI"]
+    assert tree("[![CI](https://example.com/b.svg)](c.md)") == [["p", {}, badge]]
+    assert str(tree(f"{'> ' * 4000}deep")).count("[") <= 31
+    bold, italic = ["strong", {}, "Why:"], ["em", {}, "not ever"]
+    assert tree("**Why:** _not ever_") == [["p", {}, bold, " ", italic]]
+
+
+def shown(node):
+    if isinstance(node, str):
+        return node
+    return "\n" if node[0] == "br" else "".join(map(shown, node[2:]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Delete __snapshots__, _private_ and __init__ or __new__",
+        r"Mount \\server\share, C:\_x\*.txt and dir\ ",
+        r"Match ^\[\d+\]\.\*$ or [a-z](foo|bar) or a*b*c",
+        "Glob src/**/*.ts, **/*.js and */x/* or *test*, with *args and **kwargs",
+        "Call handlers[name](req.body) for &amp; and &#60; in ~~/a~~b",
+        "[key]: value",
+        "10) 2**8 and 3**2",
+    ],
+)
+def test_plain_text_keeps_every_character(text):
+    text = text.strip()
+    assert "".join(map(shown, tree(text, plain=True))) == text
+    assert "".join(map(shown, tree(f"So {text}"))) == f"So {text}"
+    rendered = MarkdownIt().render(f"- {markdown_text(text)}").replace("\u2060", "")
+    assert html.unescape(rendered) == f"<ul>\n<li>{text}</li>\n</ul>\n"
+
+
+def test_a_commit_message_keeps_the_marks_that_start_its_lines(fresh):
+    body = "# comment\n- old\n+ new\n> out\n---"
+    plant_lesson(fresh, "fix", "Fix", front="source: commit 0123abc", body=f"See:\n{body}")
+    assert shown(browsed(fresh)["lessons"][0]["body"][0]) == f"See:\n{body}"
