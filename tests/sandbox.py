@@ -3,10 +3,15 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import threading
+import time
+from collections import Counter
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import jsonschema
@@ -28,9 +33,15 @@ PROGRAMS = """
     ssh-keygen tail tee touch tr true false uname wc xargs yes
 """
 
+# With this many lessons, a hook no longer looks at every file.
+LARGE_STORE = 3_100
+
 IS_WINDOWS = sys.platform == "win32"
 # Without these, Windows cannot start a program, find one by its name, or give it a socket.
 _SYSTEM_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
+
+# What is safe to delete in the private folder.
+_CACHES = ("index", "cache.db", "cache.db-wal", "cache.db-shm", "terms")
 
 PRELUDE = """
 set -e
@@ -99,6 +110,12 @@ class Sandbox:
 
     def at(self, path):
         return Sandbox((self.root / path).resolve(), self.env)
+
+    def copy(self):
+        """A copy of the repository, in which to try something without disturbing this one."""
+        folder = Path(tempfile.mkdtemp(dir=self.root.parent), self.root.name)
+        shutil.copytree(self.root, folder, symlinks=True)
+        return Sandbox(folder, self.env)
 
     def run(self, *command, status=0, stdin="", env=None):
         env = {**self.env, **(env or {})}
@@ -182,6 +199,11 @@ class Sandbox:
     def add(self, title, *options):
         return self.json("add", title, *options)["id"]
 
+    def fill(self, count):
+        """Write lessons that have no rule, each with two words of its own."""
+        for n in range(count):
+            self.write(f".reflect/lessons/{n}.md", f"# Widget{n}\n\nIt needs gasket{n}.\n")
+
     def recall(self, *args):
         return [hit["title"] for hit in self.json("recall", *args)["hits"]]
 
@@ -218,22 +240,125 @@ class Sandbox:
     def tracked(self, folder):
         return self.git("ls-tree", "-r", "--name-only", "HEAD", f".reflect/{folder}").split()
 
-    @property
-    def private(self):
-        return self.root / self.git("rev-parse", "--git-common-dir") / "reflect"
-
     def queued(self):
-        """The records in the outbox, each checked against the published schema."""
-        files = sorted(self.private.glob("outbox/*.json"))
-        return [valid(json.loads(file.read_bytes())) for file in files]
+        """The records that wait for a commit, each checked against the published schema."""
+        log, status = self.json("log"), self.json("status")
+        late = [record for commit in log["commits"] for record in commit["records"]]
+        waiting = [record for record in (*log["pending"], *late) if record.pop("waiting")]
+        assert (status["elsewhere"], status["stranded"]) == (0, 0), "`log` does not show these"
+        return [valid({k: v for k, v in record.items() if k != "path"}) for record in waiting]
+
+    def outbox_size(self):
+        """How many items wait, on any branch and in any worktree."""
+        status = self.json("status")
+        return len(status["outbox"]) + status["elsewhere"] + status["stranded"]
 
     def logged_errors(self):
-        files = self.root.parent.glob("**/reflect/errors/*.json")
-        return "\n".join("{message}\n{detail}".format(**json.loads(f.read_bytes())) for f in files)
+        """What `errors` lists, in this repository and in those beside it."""
+        lines = []
+        for folder, inner, files in os.walk(self.root.parent):
+            if ".git" in (*inner, *files):
+                inner[:] = set(inner) - {".git"}
+                done = in_process.run(["errors", "--json"], folder, self.env, "")
+                assert done.returncode == 0, done.stderr
+                lines += map("{message}\n{detail}".format_map, json.loads(done.stdout)["errors"])
+        return "\n".join(lines)
+
+    def write_draft(self, name, content):
+        """Put a file among the drafts, as a person may."""
+        return self.write(PrivateFolder(self).path / "drafts" / name, content)
+
+    def draft_files(self):
+        return sorted(PrivateFolder(self).path.glob("drafts/**/*.md"))
 
     def files_holding(self, text):
         files = (file for file in self.root.rglob("*") if file.is_file())
         return [file for file in files if text.encode() in file.read_bytes()]
+
+
+class PrivateFolder:
+    """A clone's own state, for tests of damage, locks and leaks. Others go through commands."""
+
+    def __init__(self, repo):
+        self.path = repo.root / repo.git("rev-parse", "--git-common-dir") / "reflect"
+
+    def files(self):
+        return sorted(file for file in self.path.rglob("*") if file.is_file())
+
+    def caches(self):
+        return [file for file in self.files() if self._top(file) in _CACHES]
+
+    def search_index(self):
+        """The files that Whoosh wrote."""
+        return [file for file in self.caches() if "terms" in file.relative_to(self.path).parts]
+
+    def state(self):
+        """What cannot be rebuilt, less the files that people and git read."""
+        others = (*_CACHES, "drafts", "hooks", "sources", "forward")
+        return [file for file in self.files() if self._top(file) not in others]
+
+    def delete_caches(self):
+        """Returns the files and folders that it deleted."""
+        present = [entry for name in _CACHES if (entry := self.path / name).exists()]
+        for entry in present:
+            remove(entry)
+        return present
+
+    def make_unwritable(self):
+        """Swap each folder for a file, and each file for a folder. Modes would not stop root."""
+        for entry in {*self.path.iterdir(), self.path / "drafts"}:
+            if entry.name not in (*_CACHES, "hooks"):
+                was_file = entry.is_file()
+                remove(entry)
+                entry.mkdir() if was_file else entry.touch()
+
+    @contextmanager
+    def locked(self):
+        """Hold every lock, and every database, as a process that hangs would."""
+        fcntl = pytest.importorskip("fcntl", reason="needs flock")
+        with ExitStack() as stack:
+            for file in self.files():
+                fcntl.flock(stack.enter_context(file.open("rb")), fcntl.LOCK_EX)
+                if file.suffix == ".db":
+                    stack.enter_context(closing(sqlite3.connect(file))).execute("BEGIN EXCLUSIVE")
+            yield
+
+    def _top(self, file):
+        return file.relative_to(self.path).parts[0]
+
+
+def remove(path):
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+@contextmanager
+def later(seconds):
+    """Move the clock, back if `seconds` is negative, for commands that run in this process."""
+    now = time.time
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(time, "time", lambda: now() + seconds)
+        yield
+
+
+@contextmanager
+def builtin_calls():
+    """Count calls such as `open` and `lstat` by name, for commands that run in this process."""
+    counts = Counter()
+
+    def count(frame, event, function):
+        if event == "c_call":
+            counts[function.__name__] += 1
+
+    sys.setprofile(count)
+    try:
+        yield counts
+    finally:
+        sys.setprofile(None)
+
+
+def settle():
+    """Wait until the times of the files just written can be trusted."""
+    time.sleep(0.06)
 
 
 def valid(record):

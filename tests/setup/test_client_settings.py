@@ -72,7 +72,7 @@ def test_a_teammate_without_reflectgit_notices_nothing(outside):
         assert outside.run("sh", "-c", command, env=without_us(outside)).text == expected
 
 
-def test_a_broken_git_denies_nothing(repo):
+def test_a_broken_git_denies_nothing(repo, logs_errors):
     repo.write(".git/config", "[broken")
     for command in hook_commands("command"):
         if "cursor" not in command:  # which takes any status but 2 for a failure of the hook
