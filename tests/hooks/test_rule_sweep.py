@@ -1,22 +1,32 @@
-import time
+"""In a large store a tool call does not look at every lesson, yet a first rule comes to count."""
 
 import pytest
 
-from reflectgit.git.repo import Repo
-from reflectgit.guardrails import gathering, in_force
+from tests.sandbox import LARGE_STORE, builtin_calls, later, settle
+from tests.sessions.talk import Agent, eventually
+
+pytestmark = pytest.mark.slow
 
 
-def test_a_sweep_reads_the_lessons_again_only_if_one_has_changed(in_process, monkeypatch):
-    monkeypatch.setattr(gathering, "_WATCHED_FILES", 0)
-    monkeypatch.setattr(gathering, "_SWEEP_SECONDS", (0, 0))
-    in_process.write(".reflect/lessons/team/a.md", "# Use pnpm\n")
-    time.sleep(0.06)
-    assert in_force.load(Repo()).guards() == in_force.load(Repo()).guards() == []
-    with monkeypatch.context() as patch:
-        patch.setattr(gathering, "in_work_tree", lambda _: pytest.fail("they were read"))
-        assert in_force.load(Repo()).guards() == []
-    file = in_process.root / ".reflect/lessons/team/a.md"
-    file.write_text("---\nforbid_command: npm\n---\n# Use pnpm\n")
-    time.sleep(0.06)
-    assert in_force.load(Repo(), sweep=False).guards() == []
-    assert [guard.lesson.id for guard in in_force.load(Repo()).guards()] == ["a"]
+@pytest.fixture
+def agent(repo):
+    repo.fill(LARGE_STORE)
+    repo.write(".reflect/lessons/team/a.md", "# Use pnpm\n")
+    settle()
+    assert repo.recall("pnpm") == ["Use pnpm"]
+    agent = Agent(repo)
+    assert agent.tries("npm ci") == agent.tries("npm ci") == ""
+    return agent
+
+
+def test_the_lessons_are_not_read_again_while_none_has_changed(agent):
+    with later(120), builtin_calls() as calls:
+        assert agent.tries("npm ci") == ""
+    assert 0 < calls["open"] < LARGE_STORE / 10
+
+
+def test_a_first_rule_typed_in_place_counts_after_the_next_look(repo, agent):
+    repo.write(".reflect/lessons/team/a.md", "---\nforbid_command: npm\n---\n# Use pnpm\n")
+    settle()
+    with later(120):
+        assert eventually(lambda: "Use pnpm" in agent.tries("npm ci"))

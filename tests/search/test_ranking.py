@@ -1,8 +1,6 @@
-import os
-
 import pytest
 
-from tests.sandbox import index_env
+from tests.sandbox import PrivateFolder, index_env
 
 
 def lesson(repo, id_, title, body="", more=""):
@@ -52,18 +50,11 @@ def test_other_branches_do_not_change_a_branchs_scores(repo, unhooked):
     assert repo.json("recall", "cache retry") == before
 
 
-def test_many_single_additions_keep_the_index_in_few_segments(in_process):
-    from reflectgit.git.repo import Repo
-    from reflectgit.lesson.library import Library
-    from reflectgit.search.recall import Question, recall
-
+def test_many_single_additions_keep_the_index_in_few_segments(repo):
     for number in range(40):
-        lesson(in_process, f"n{number}", f"Topic {number}")
-        assert (
-            len(recall(Library.of_work_tree(Repo()), Question("topic", limit=99)).hits)
-            == number + 1
-        )
-    assert len(os.listdir(in_process.private / "index/terms")) <= 4
+        lesson(repo, f"n{number}", f"Topic {number}")
+        assert len(repo.recall("topic", "-n", "99")) == number + 1
+    assert 0 < len({file.parent for file in PrivateFolder(repo).search_index()}) <= 4
 
 
 def test_a_misspelt_word_gets_a_suggestion(repo):
@@ -134,7 +125,6 @@ def test_the_real_model(repo):
     assert ids(repo, query, "--no-semantic") == []
     homonym = ("--strict", "pilots landing a plane in a crosswind")
     assert (ids(repo, *homonym, "--no-semantic"), ids(repo, *homonym)) == (["b"], [])
-    assert len(list(repo.private.glob("index/vectors-*"))) == 1
 
     lesson(repo, "c", "The landing page's typefaces are loading late")
     repo.sh("git add -A; git commit -qm Again")

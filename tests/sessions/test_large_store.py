@@ -1,46 +1,56 @@
 """In a very large store a hook looks at the folders and at its own hits, and not at every file."""
 
-import time
+from itertools import count
 
 import pytest
 
-from reflectgit.git.repo import Repo
-from reflectgit.lesson import listing
-from reflectgit.search.build import build_index
-from reflectgit.sessions.notes import choose
-from reflectgit.store import background
+from tests.sandbox import LARGE_STORE, PrivateFolder, builtin_calls, later, settle
+from tests.sessions.talk import Agent, eventually
 
-TEXT = "# Stripe delivers a webhook more than once\n"
+pytestmark = pytest.mark.slow
+TITLE, OTHER = "Stripe delivers a webhook more than once", "A Stripe webhook can charge twice"
+sessions = count()
 
 
-def shown():
-    notes = choose(Repo(), ["Why does the Stripe webhook charge twice?"], [], [])
-    return [note.entry.lesson.title for note in notes]
+def shown(repo):
+    agent = Agent(repo, session=f"session-{next(sessions)}")
+    return agent.say("Why does the Stripe webhook charge twice?")
 
 
 @pytest.fixture
-def started(in_process, monkeypatch):
-    """The background jobs that hooks have asked for."""
-    jobs = []
-    monkeypatch.setattr(listing, "MANY_LESSONS", 1)
-    monkeypatch.setattr(background, "start", lambda _, *words: jobs.append(words))
-    in_process.write(".reflect/lessons/hit.md", TEXT)
-    in_process.write(".reflect/lessons/other.md", "# The queue is FIFO\n")
-    time.sleep(0.06)
-    build_index(Repo())
-    return jobs
+def large(repo):
+    repo.fill(LARGE_STORE)
+    repo.write(".reflect/lessons/hit.md", f"# {TITLE}\n")
+    repo.write(".reflect/lessons/deep/other.md", "# The queue is FIFO\n")
+    settle()
+    assert repo.recall("stripe") == [TITLE]
+    return repo
 
 
-def test_a_hit_that_was_retired_in_place_is_not_shown(in_process, started):
-    assert shown() == [TEXT[2:-1]]
-    (in_process.root / ".reflect/lessons/hit.md").write_text(f"---\nstatus: retired\n---\n{TEXT}")
-    assert shown() == []
+def test_a_prompt_looks_at_few_files(large):
+    with builtin_calls() as calls:
+        assert TITLE in shown(large)
+    assert 0 < calls["stat"] + calls["lstat"] + calls["open"] < LARGE_STORE / 4
 
 
-def test_another_edit_in_place_shows_after_the_background_sweep(in_process, started):
-    edited = "A Stripe webhook can charge twice"
-    (in_process.root / ".reflect/lessons/other.md").write_text(f"# {edited}\n")
-    assert shown() == shown() == [TEXT[2:-1]]
-    assert started == [("hook", "index")]
-    build_index(Repo())
-    assert edited in shown()
+def test_a_hit_that_was_retired_in_place_is_not_shown(large):
+    assert TITLE in shown(large)
+    large.write(".reflect/lessons/hit.md", f"---\nstatus: retired\n---\n# {TITLE}\n")
+    assert TITLE not in shown(large)
+
+
+def test_a_new_file_shows_at_once(large):
+    large.write(".reflect/lessons/deep/new.md", f"# {OTHER}\n")
+    assert OTHER in shown(large)
+
+
+def test_another_edit_in_place_shows_after_the_background_look(large):
+    large.write(".reflect/lessons/deep/other.md", f"# {OTHER}\n")
+    with later(120):
+        assert eventually(lambda: OTHER in shown(large))
+
+
+def test_large_caches_are_not_trusted_after_a_write(large):
+    for file in PrivateFolder(large).caches():
+        file.write_bytes(file.read_bytes().replace(b"Stripe", b"Strike"))
+    assert large.recall("stripe") == [TITLE]
