@@ -1,4 +1,3 @@
-import json
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -6,6 +5,8 @@ from contextlib import suppress
 from functools import partial
 
 import pytest
+
+from tests.sandbox import PrivateFolder
 
 
 @pytest.mark.slow
@@ -36,7 +37,7 @@ CONFLICT = rf"{DIRTY}|CONFLICT"
 
 
 class Team:
-    """Random git and reflect operations, with a model of which branch each queued line is on."""
+    """Random git and reflect operations, and what a plain reading of the files serves after them."""
 
     def __init__(self, repo, seed):
         self.repo, self.random, self.count = repo, random.Random(seed), 0
@@ -62,7 +63,7 @@ class Team:
             partial(self.sh, f"git rebase -q {branch}", CONFLICT, "rebase"),
             partial(self.sh, "git reset -q --hard"),
             partial(self.sh, "git stash -qu"),
-            partial(self.sh, "rm -rf .git/reflect/index"),
+            PrivateFolder(self.repo).delete_caches,
         ]
         if self.repo.commits() > 1:
             steps += [
@@ -90,18 +91,11 @@ class Team:
                 self.repo.git(abort, "--abort")
 
     def scan(self):
-        """The served titles, by reading every file with no help from the package."""
-        branch = self.repo.git("branch", "--show-current")
-        files = [(file, True) for file in self.repo.root.glob(".reflect/lessons/*.md")]
-        for file in self.repo.private.glob("outbox/lesson-*.md"):
-            origin = json.loads(file.with_suffix(".md.origin").read_text())
-            queued_on, commit = origin["branch"], origin["commit"]
-            held = self.repo.run("git", "merge-base", "--is-ancestor", commit, "HEAD", status=None)
-            sibling = branch in origin["siblings"]
-            marked = origin["marker"] and (self.repo / origin["marker"]).exists()
-            if queued_on == branch or ((marked or held.returncode == 0) and not sibling):
-                files.append((file, True))
-        files += [(file, False) for file in self.repo.private.glob("drafts/*.md")]
+        """The served titles, by reading every file, once a copy has committed what waits."""
+        copy = self.repo.copy()
+        copy.reflect("commit", env={"REFLECTGIT_DISABLE": "1"})
+        files = [(file, True) for file in copy.root.glob(".reflect/lessons/*.md")]
+        files += [(file, False) for file in self.repo.draft_files()]
         lessons, replaced = {}, set()
         for file, shared in files:
             text, id_ = file.read_text(), file.stem

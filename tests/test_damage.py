@@ -7,6 +7,9 @@ from functools import partial
 
 import pytest
 
+from tests.sandbox import PrivateFolder
+from tests.sessions.talk import Agent
+
 slow = partial(pytest.param, marks=pytest.mark.slow)
 needs_sigkill = pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
 TITLES = ["Cache one", "Cache two"]
@@ -39,10 +42,6 @@ def indexed(repo):
     return repo
 
 
-def index_files(repo):
-    return [file for file in (repo.private / "index").rglob("*") if file.is_file()]
-
-
 @pytest.mark.parametrize(
     "damage",
     [
@@ -54,23 +53,48 @@ def index_files(repo):
     ids=["truncated", "emptied", "zeroed", "flipped"],
 )
 def test_damage_to_any_index_file_is_mended_by_the_next_recall(indexed, damage):
-    for number in range(len(index_files(indexed))):
-        file = sorted(index_files(indexed), key=lambda file: (file.suffix, file.name))[number]
+    for number in range(len(PrivateFolder(indexed).caches())):
+        # A rebuilt file may have another name.
+        files = sorted(PrivateFolder(indexed).caches(), key=lambda file: (file.suffix, file.name))
+        file = files[number % len(files)]
         file.write_bytes(damage(file.read_bytes()))
         assert sorted(indexed.recall("cache")) == TITLES
     assert indexed.json("doctor")["ok"]
 
 
 def test_doctor_finds_a_damaged_index(indexed):
-    next(indexed.private.glob("index/terms/*/*.seg")).write_bytes(b"junk")
+    for file in PrivateFolder(indexed).search_index():
+        file.write_bytes(b"junk")
     assert "index is damaged" in indexed.reflect("doctor", status=1).stdout
     assert [finding["topic"] for finding in indexed.json("doctor", "--fix")["fixed"]] == ["index"]
 
 
 def test_a_file_in_place_of_the_index(indexed):
-    shutil.rmtree(indexed.private / "index")
-    (indexed.private / "index").write_text("junk")
+    for path in PrivateFolder(indexed).delete_caches():
+        path.write_text("junk")
     assert sorted(indexed.recall("cache")) == TITLES
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("damage", [bytes(50), None], ids=["zeroed", "deleted"])
+def test_damage_to_any_file_of_state_stops_no_other_work(repo, damage, logs_errors):
+    repo.add("Use pnpm", "--forbid-command", "npm")
+    repo.sh("save a x 'A\n\nLesson: Queues drain\nConfidence: 0.4'")
+    assert repo.recall("queues") == ["Queues drain"]
+    files = PrivateFolder(repo).state()
+    assert files
+    for file in files:
+        copy = repo.copy()
+        twin = copy / file.relative_to(repo.root)
+        twin.write_bytes(damage) if damage else twin.unlink()
+        is_named = "damaged" in copy.reflect("doctor", status=None).stdout
+        assert "Use pnpm" in Agent(copy).tries("npm ci"), file
+        copy.add("Sound")
+        copy.sh("save b")
+        assert copy.recall("sound", "--branch", "HEAD") == ["Sound"], file
+        if damage:
+            assert is_named or copy.recall("queues") == ["Queues drain"], file
+        assert copy.json("check")["ok"], file
 
 
 @pytest.mark.slow

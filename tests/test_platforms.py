@@ -5,16 +5,17 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import ExitStack
 
 import pytest
 
 from reflectgit.base.programs import find_program
 from reflectgit.base.spelling import as_stored
 from reflectgit.git.repo import Repo
-from reflectgit.store import cache, files, stamps
+from reflectgit.store import files, stamps
 from reflectgit.store.locks import locked
 from tests.in_process import enter
-from tests.sandbox import IS_WINDOWS
+from tests.sandbox import IS_WINDOWS, PrivateFolder
 
 
 @pytest.fixture
@@ -41,12 +42,14 @@ def test_a_file_is_replaced_though_it_is_open_or_read_only(tmp_path):
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"new"]
 
 
-def test_a_cache_is_replaced_while_it_is_in_use(tmp_path):
-    file = str(tmp_path / "cache")
-    cache.save(file, 1, b"first")
-    _, view = cache.load_mapped(file)
-    cache.save(file, 2, b"other")
-    assert (cache.load(file), bytes(view[-5:])) == (2, b"first")
+def test_the_caches_are_updated_while_they_are_in_use(store):
+    store.add("Cache one")
+    assert store.recall("cache") == ["Cache one"]
+    with ExitStack() as stack:
+        for file in PrivateFolder(store).caches():
+            stack.enter_context(file.open("rb"))
+        store.add("Cache two")
+        assert sorted(store.recall("cache")) == ["Cache one", "Cache two"]
 
 
 def test_a_folder_of_gits_objects_is_removed(fresh):

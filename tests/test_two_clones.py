@@ -36,12 +36,12 @@ class Clone:
         drafts = {hit["title"] for hit in hits if hit["origin"] == "draft"}
         held = self.held_by_git()
         assert len(recalled) == len(set(recalled)), "doubled"
-        assert self.written - self.ended <= {*recalled, *held, *self.in_outbox()}, "lost"
+        assert not self.on_no_branch(self.written - self.ended - {*recalled, *held}), "lost"
         assert not (drafts - self.drafts) & self.removed, "came back"
         # A draft that the lesson hid on another branch is not a new one.
         if (new := drafts - self.drafts) and not may_draft_any:
             assert not new & self.held_by_git("--no-merged=HEAD"), "drafted, though git has it"
-        self.drafts = self.titles(self.repo.private.glob("drafts/*.md"))
+        self.drafts = self.titles(self.repo.draft_files())
 
     def held_by_git(self, only=""):
         script = f"""
@@ -51,8 +51,15 @@ class Clone:
         """
         return set(self.repo.sh(script).stdout.splitlines())
 
-    def in_outbox(self):
-        return self.titles(self.repo.private.glob("outbox/lesson-*.md"))
+    def on_no_branch(self, titles):
+        """Those of the titles that wait in the outbox of no branch, as a copy of the clone shows."""
+        if not titles:
+            return titles
+        copy = self.repo.copy()
+        for branch in copy.git("branch", "--format=%(refname:short)").split():
+            copy.git("switch", "-qf", branch)
+            titles = titles - {lesson["title"] for lesson in copy.json("list")["lessons"]}
+        return titles
 
     def titles(self, files):
         return {title for file in files for title in re.findall(TITLE, file.read_text())}
@@ -120,7 +127,7 @@ class Clone:
         hooks = self.chance.choice(("", "--no-verify"))
         self.sh(f"stage {self.name}; git commit -q {hooks} -m 'Lesson: {self.title}'")
         self.written.add(self.title)
-        assert self.title in self.in_outbox()
+        assert self.title in self.repo.recall("topic", "-n", "999")
 
     def leak(self):
         assert "credential" in self.repo.refusal("add", "Deploy", "-m", f"Use {TOKEN}")
@@ -210,7 +217,7 @@ class Clone:
             self.commit_store()
         self.check()
         assert self.written - self.ended <= self.held_by_git()
-        assert [file.name for file in self.repo.private.glob("outbox/*")] == []
+        assert self.repo.outbox_size() == 0
         assert TOKEN not in self.repo.git("log", "--all", "-p", "--format=", "--", ".reflect")
         assert self.repo.json("doctor")["ok"]
 

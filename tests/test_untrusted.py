@@ -1,7 +1,8 @@
 import pickle
-import shutil
 
 import pytest
+
+from tests.sandbox import PrivateFolder
 
 ESCAPES = "\x1b]0;owned\x07\x1b[2J\x9b31m\u202e"
 
@@ -83,12 +84,12 @@ class Trap:
 def test_an_index_that_came_with_a_copy_is_never_unpickled(repo):
     repo.add("Copied")
     assert repo.recall("copied")
-    shutil.copytree(repo.root, repo / "../copy")
-    copy = repo.at("../copy")
-    (segment,) = copy.private.glob("index/terms/*")
+    copy = repo.copy()
+    brought = PrivateFolder(copy).search_index()
     assert copy.recall("copied") == ["Copied"]
-    assert not segment.exists()
-    for file in copy.private.glob("index/terms/*/*"):
+    assert brought
+    assert [file for file in brought if file.exists()] == []
+    for file in PrivateFolder(copy).search_index():
         file.write_bytes(pickle.dumps(Trap()))
     assert copy.recall("copied") == ["Copied"]
-    assert not (repo / "../ran").exists()
+    assert not (copy / "../ran").exists()

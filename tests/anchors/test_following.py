@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.sandbox import Sandbox, make_env
+from tests.sandbox import PrivateFolder, Sandbox, make_env
 
 HEAD = "import json\n\n\ndef parse(raw):\n    return json.loads(raw)\n\n\n"
 TARGET = (
@@ -90,7 +90,8 @@ def test_states_in_the_work_tree_after_a_squash_and_at_depth_one(anchored, unhoo
     anchored.sh(
         "git add -A; git commit -qm Change; git switch -q main; git merge -q --squash topic"
     )
-    anchored.sh("git commit -qm Squash; git branch -qD topic; rm -r .git/reflect/index")
+    anchored.sh("git commit -qm Squash; git branch -qD topic")
+    PrivateFolder(anchored).delete_caches()
     assert states(anchored, "--branch", "main") == expected
     assert anchored.recall("--file", f"pay/{stem}.py") == ["Idempotent"]
 

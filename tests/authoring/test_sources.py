@@ -1,5 +1,7 @@
 import pytest
 
+from tests.sandbox import PrivateFolder
+
 
 def origins(repo, *args):
     return [(hit["title"], hit["origin"]) for hit in repo.json("recall", *args)["hits"]]
@@ -33,7 +35,7 @@ def platform(repo):
 
 def test_a_source_is_fetched_only_on_request_and_served_offline(repo, platform):
     repo.reflect("source", "add", f"file://{platform.root}")
-    assert (repo.private / "sources/platform/git/.git/shallow").exists()
+    assert "shallow" in [file.name for file in PrivateFolder(repo).files()]
     repo.add("Cache keys expire")
     assert [origin for _, origin in origins(repo, "cache")] == ["repo", "platform"]
     platform.sh("git rm -qr .reflect/lessons")

@@ -31,7 +31,7 @@ def test_a_file_in_a_legacy_encoding_keeps_its_bytes(repo):
 
 
 def test_a_draft_is_not_approved_as_a_guess(repo):
-    file = repo.write(".git/reflect/drafts/x.md", "---\nid: x1\n---\nОчисти".encode("cp1251"))
+    file = repo.write_draft("x.md", "---\nid: x1\n---\nОчисти".encode("cp1251"))
     assert "is not valid UTF-8" in repo.refusal("drafts", "approve", "x1")
     assert file.exists()
 

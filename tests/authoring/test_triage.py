@@ -33,7 +33,7 @@ def test_the_best_come_first(fresh):
 
 def test_one_failed_approval_stops_no_other(fresh):
     for name in "abc":
-        fresh.write(f".git/reflect/drafts/{name}.md", f"---\nid: {name}\ntitle: {name}\n---\n")
+        fresh.write_draft(f"{name}.md", f"---\nid: {name}\ntitle: {name}\n---\n")
     fresh.write(".reflect/lessons/a.md", "---\nid: other\ntitle: Other\n---\n")
     said = fresh.reflect("drafts", "approve", "--all", status=1).text
     assert ("a.md exists already" in said, said.count("Approved")) == (True, 2)

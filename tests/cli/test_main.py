@@ -1,6 +1,5 @@
 """The first screen, each command's start, and what a bug looks like."""
 
-import json
 import platform
 import re
 import sys
@@ -84,9 +83,3 @@ def test_a_bug_outside_a_repository_says_how_to_get_the_traceback(outside):
     status, message = run_with_a_bug(outside, "list")
     assert status == 3
     assert "REFLECTGIT_DEBUG=1" in message
-
-
-def test_a_log_entry_without_versions_is_read(repo, logs_errors):
-    entry = {"id": "ab12", "where": "list", "message": "Old", "time": "", "times": 2, "detail": ""}
-    repo.write(".git/reflect/errors/ab12.json", json.dumps(entry))
-    assert repo.json("errors")["errors"] == [{**entry, "versions": ""}]

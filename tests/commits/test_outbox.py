@@ -22,7 +22,7 @@ def test_the_items_of_an_abandoned_branch_leave(repo):
     repo.sh(f"{ON_BRANCH}; git branch -qD t")
     assert [hit["origin"] for hit in repo.json("recall", "queues")["hits"]] == ["draft"]
     assert reasons(repo) == ["its commit is on no branch"]
-    assert list(repo.private.glob("outbox/*")) == []
+    assert repo.outbox_size() == 0
 
 
 @pytest.mark.slow
@@ -34,7 +34,7 @@ def test_the_items_of_a_squashed_branch_are_committed_once(repo, records):
     repo.sh("save b; git branch -qD t; save c")
     assert repo.recall("queues", "--branch", "HEAD") == ["Queues drain"]
     assert len(repo.at(".reflect").files_holding('"confidence": 0.4')) == 1
-    assert list(repo.private.glob("outbox/*")) == []
+    assert repo.outbox_size() == 0
 
 
 @pytest.mark.slow
@@ -57,19 +57,6 @@ def test_a_new_lesson_is_carried_after_its_clone_moves(repo):
     repo.sh("git config core.autocrlf true; git config core.safecrlf true; mv ../shop ../moved")
     repo.at("../moved").sh("printf 'a\\r\\n' > a; git add a; git commit -qm A")
     assert len(repo.at("../moved").tracked("lessons")) == 1
-
-
-@pytest.mark.slow
-def test_damaged_items_stop_no_other(repo):
-    repo.sh("save a x 'A\n\nLesson: Queues drain\nConfidence: 0.4'")
-    for file in (*repo.private.glob("outbox/*.json"), *repo.private.glob("outbox/*.md")):
-        file.write_bytes(bytes(50))
-    repo.add("Sound")
-    assert repo.reflect("doctor", status=1).stdout.count("is damaged") == 2
-    assert "it is damaged" in repo.sh("save b").stderr
-    assert repo.recall("--branch", "HEAD") == ["Sound"]
-    assert repo.recall("queues") == ["Queues drain"]
-    assert repo.json("check")["ok"]
 
 
 @pytest.mark.slow

@@ -86,7 +86,10 @@ def test_what_was_removed_stays_gone(repo, unhooked, script):
     repo.add(TITLE)
     repo.sh(script)
     assert served(repo) == []
-    assert list(repo.private.glob("copies/*.json")) == []
+    # With no history left to say that it was removed, a copy that was kept would come back.
+    repo.sh("git clean -fdq; git reset -q --hard $(git rev-list --max-parents=0 HEAD)")
+    repo.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
+    assert served(repo) == []
 
 
 @pytest.mark.slow
@@ -102,11 +105,11 @@ def test_the_draft_has_the_last_edit_and_goes_when_the_lesson_returns(repo, unho
         "mv .reflect/lessons/* .reflect/lessons/moved.md; sed -i s/naps/sleeps/ .reflect/lessons/*"
     )
     assert served(repo) == [(TITLE, "repo")]
-    repo.sh(f"{CARRY}; git reset -q --hard HEAD~; rm .git/reflect/copies/.ledger")
+    repo.sh(f"{CARRY}; git reset -q --hard HEAD~")
     assert served(repo) == [(TITLE, "draft")]
     repo.sh("git reset -q --hard ORIG_HEAD")
     assert served(repo) == [(TITLE, "repo")]
-    assert list(repo.private.glob("drafts/*")) == []
+    assert repo.draft_files() == []
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from reflectgit.importing import export_markers
 from tests.importing.drafted import drafts
-from tests.sandbox import TOKEN
+from tests.sandbox import TOKEN, PrivateFolder
 
 
 def lesson(repo, name, front="", body=""):
@@ -221,6 +221,7 @@ def test_json_lines_from_anywhere_are_checked(fresh):
         {"Escapes", "Same id", "Edited"},
         "Ask [redacted]",
     )
-    private = fresh.at(fresh.private)
-    assert private.files_holding(TOKEN) + private.files_holding("scope") == []
+    private = fresh.at(PrivateFolder(fresh).path)
+    assert private.files_holding(TOKEN) == []
+    assert [file for file in fresh.draft_files() if "scope" in file.read_text()] == []
     assert "not an earlier export" in fresh.reflect("export", "in.jsonl", status=1).text

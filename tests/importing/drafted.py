@@ -5,7 +5,7 @@ from reflectgit.lesson import lesson_file
 
 def drafts(repo):
     """Each draft by its title."""
-    parsed = [lesson_file.parse(file.read_text()) for file in repo.private.glob("drafts/**/*.md")]
+    parsed = [lesson_file.parse(file.read_text()) for file in repo.draft_files()]
     assert [faults for _, faults in parsed if faults] == []
     return {lesson.title: lesson for lesson, _ in parsed}
 

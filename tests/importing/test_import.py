@@ -227,9 +227,7 @@ def test_any_folder_of_markdown(fresh):
     )
     assert drafts(fresh)["Ours"].id == "7k3m9q2x"
     assert drafts(fresh)["Ours"].forbid == ("eval",)
-    (text,) = (
-        file.read_text() for file in fresh.at(fresh.private / "drafts").files_holding("One.")
-    )
+    (text,) = (text for file in fresh.draft_files() if "One." in (text := file.read_text()))
     assert "owner: sam" in text
     assert "created: 2024-03-03" in text
     assert "scope" not in text

@@ -54,9 +54,7 @@ def test_every_rule_key_survives_export_and_import(fresh):
 
 
 def test_a_held_draft_is_exported_for_no_agent(fresh):
-    fresh.write(
-        ".git/reflect/drafts/a.md", "---\nid: a\ntitle: Stranger\ntype: workflow\nheld: true\n---\n"
-    )
+    fresh.write_draft("a.md", "---\nid: a\ntitle: Stranger\ntype: workflow\nheld: true\n---\n")
     for name in ("block", "memory", "skill"):
         assert fresh.json("export", "--drafts", "--format", name)["lessons"] == []
     assert "stranger's words" in fresh.reflect("export", "--drafts", "--skill", "a", status=1).text

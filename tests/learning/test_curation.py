@@ -1,12 +1,10 @@
-import time
-
 import pytest
 
-from reflectgit.git.repo import Repo
-from reflectgit.guardrails import tally
 from reflectgit.learning import lesson_health
 from reflectgit.lesson.model import Anchor, Lesson
 from tests.learning.past import DAY, Year, ago, commit, event, plant_lesson, plant_result, stamp
+from tests.sandbox import later
+from tests.sessions.talk import Agent
 
 
 def proposed(repo, *args):
@@ -14,7 +12,11 @@ def proposed(repo, *args):
 
 
 def start_counting(repo, days):
-    (repo.private / "usage").write_text(f"- 0 {time.time() - days * DAY:.0f}\n")
+    """Make the first recall of this clone, that many days ago, of a lesson that is gone since."""
+    file = repo.write(".reflect/lessons/first.md", "# Zebras came first")
+    with later(-days * DAY):
+        assert repo.recall("zebras") == ["Zebras came first"]
+    file.unlink()
 
 
 def test_feedback_decides_a_lessons_confidence(repo):
@@ -298,17 +300,18 @@ def test_twins_with_rules_are_merged_only_by_name(repo, unhooked):
 
 
 def test_lessons_that_do_not_stop_their_mistake_come_up_and_stay(repo, unhooked):
-    plant_lesson(repo, "loose", "Installs go through pnpm", 2, "forbid_command: [npm]")
-    plant_lesson(repo, "heeded", "Bundles are generated", 2, "protect: [dist/]")
-    plant_lesson(repo, "once", "Queues drain nightly", 2)
-    draft = repo.json("add", "--draft", "Images are resized on upload")["id"]
-    happened = {
-        "stopped": ["loose", "heeded"] * 4,
-        "overridden": ["loose"] * 3 + ["heeded"] * 2,
-        "repeated": [draft, draft, "once"],
-    }
-    for happening, ids in happened.items():
-        tally.record(Repo(str(repo.root)), happening, ids, time.time() - DAY)
+    plant_lesson(repo, "loose", "Installs go through pnpm", 2, "forbid_command: npm\nenforce: warn")
+    plant_lesson(repo, "heeded", "Bundles are generated", 2, "protect: dist/\nenforce: warn")
+    plant_lesson(repo, "once", "Never mock the database", 2)
+    draft = repo.add("Never log card numbers", "--draft")
+    for number in range(4):
+        agent = Agent(repo, session=f"session-{number}")
+        for command, overrides in (("npm ci", 3), ("touch dist/a.js", 2)):
+            assert agent.tries(command)
+            if number < overrides:
+                assert agent.tries(command) == ""
+    for number, said in enumerate(["Never log card numbers"] * 2 + ["Never mock the database"]):
+        Agent(repo, session=f"session-{number}").say(said)
     found = {
         each["id"]: (each["kind"], each["command"]) for each in repo.json("curate")["attention"]
     }

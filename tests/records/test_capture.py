@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.sandbox import PROJECT, TOKEN, valid
+from tests.sandbox import PROJECT, TOKEN, PrivateFolder, valid
 
 REPORT = {
     "confidence": 0.4,
@@ -58,7 +58,7 @@ def test_modes(fresh):
     fresh.sh("put a")
     fresh.stop()
     fresh.stop(REFLECTION_MODE="loud", REFLECTION_DIR=str(fresh / "../out"))
-    assert not fresh.private.exists()
+    assert not PrivateFolder(fresh).path.exists()
     assert not (fresh / "../out").exists()
     fresh.stop(REFLECTION_MODE="orchestrated")
     assert fresh.queued()[0]["provenance"]["mode"] == "orchestrated"

@@ -27,7 +27,7 @@ def plant_trouble(repo):
     repo.write(".reflect/events/bad.json", "{")
     repo.write(".reflect/hypotheses/h.md", "---\nclaim: C\nconfidence: 0.7\ndue: 2020-01-01\n---\n")
     repo.write(".reflect/goals/g.md", "---\nid: g\ntitle: Find out\nstatus: open\n---\n")
-    repo.write(repo.private / "drafts/idea.md", "# An idea")
+    repo.write_draft("idea.md", "# An idea")
     plant_lesson(repo, "utc", "Store times in UTC")
     plant_lesson(repo, "never", "Never store times in UTC")
     plant_lesson(repo, "one", "Pin every image by digest", 2)

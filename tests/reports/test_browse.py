@@ -9,13 +9,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from reflectgit.base.markdown_text import markdown_text
-from reflectgit.git.repo import Repo
-from reflectgit.guardrails import tally
-from reflectgit.lesson import usage
 from reflectgit.reports.markdown_tree import tree
 from tests.learning.past import plant_lesson
 from tests.reports.stores import commit_all, data_of
 from tests.sandbox import TOKEN
+from tests.sessions.talk import Agent
 
 
 def browsed(repo, *flags):
@@ -24,7 +22,7 @@ def browsed(repo, *flags):
 
 def test_with_no_browser_it_prints_the_path_and_leaves_the_tree_clean(fresh):
     done = fresh.reflect("browse")
-    assert done.stdout == f"{fresh.private}/browse.html\n"
+    assert done.stdout == f"{fresh.root}/.git/reflect/browse.html\n"
     assert "no browser" in done.stderr
     assert data_of(done.stdout.strip())["lessons"] == ([])
     assert fresh.status() == ([])
@@ -59,7 +57,7 @@ def test_what_is_private_is_nowhere_in_the_file_unless_asked_for(repo):
     draft = repo.add("Zebra `common_name`", "--draft", "--supersedes", shared)
     repo.add("Yak `yak_shaver`", "--scope", "user")
     repo.reflect("dispute", draft, "-m", "Zebra again")
-    repo.write(repo.private / "drafts/zebra.md", "---\ntype: [\n---\n")
+    repo.write_draft("zebra.md", "---\ntype: [\n---\n")
 
     def words(*flags):
         found = repo.json("browse", "--no-open", *flags)
@@ -126,9 +124,11 @@ def test_commits_that_there_is_no_time_to_read_say_so(fresh, monkeypatch):
 
 
 def test_rules_are_in_words_and_private_counts_only_when_asked_for(fresh):
+    fresh.reflect("init", "--hooks", "none")
     plant_lesson(fresh, "pnpm", "Use pnpm", front="forbid_command: [npm ci]\nenforce: warn")
-    tally.record(Repo(fresh.root), "stopped", ["pnpm", "pnpm"], 1)
-    usage.record(Repo(fresh.root), ["pnpm"], 1)
+    for session in ("first", "second"):
+        assert Agent(fresh, session=session).tries("npm ci")
+    assert fresh.recall("pnpm") == ["Use pnpm"]
     (lesson,) = browsed(fresh)["lessons"]
     assert (lesson["rules"], lesson["enforce"]) == (["`npm ci` may not be run"], "warn")
     assert "counts" not in lesson

@@ -1,6 +1,6 @@
 import json
 
-from tests.sandbox import PROJECT
+from tests.sandbox import PROJECT, PrivateFolder
 
 FLOOR = ("needs_review", "score", "surface", "reason")
 REFUSED = "refused: this change needs review"
@@ -25,7 +25,7 @@ def test_it_works_with_no_store_and_no_commits(fresh):
     assert fresh.json("risk")["surface"] == "data"
     assert "needs review" in fresh.reflect("risk", "--check", status=1).text
     assert not (fresh / ".reflect").exists()
-    assert not fresh.private.exists()
+    assert not PrivateFolder(fresh).path.exists()
 
 
 def test_a_range_starts_at_the_merge_base(fresh):

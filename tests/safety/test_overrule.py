@@ -35,6 +35,7 @@ def test_an_imported_lesson_cannot_overrule(repo):
     path = repo.json("add", "Fixture", "-m", TOKEN, "--allow-credential")["path"]
     (repo / path).rename(repo / "../foreign.md")
     repo.reflect("import", "../foreign.md")
-    assert repo.at(".git/reflect/drafts").files_holding("[redacted]") != []
-    assert repo.at(".git/reflect/drafts").files_holding(TOKEN) == []
-    assert repo.at(".git/reflect/drafts").files_holding("harmless_values") == []
+    (text,) = (file.read_text() for file in repo.draft_files())
+    assert "[redacted]" in text
+    assert TOKEN not in text
+    assert "harmless_values" not in text

@@ -1,13 +1,12 @@
 import pytest
 
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import own_drafts
 from reflectgit.sessions import corrections
 from reflectgit.sessions.correction_signs import SIGNS
 from reflectgit.sessions.correction_weights import WEIGHTS
 from reflectgit.sessions.drafting import draft_from_prompt
 from tests.sandbox import TOKEN
-from tests.sessions.talk import transcript
+from tests.sessions.talk import Agent, transcript
 
 
 def say(repo, prompt, trouble=""):
@@ -19,10 +18,16 @@ def test_a_draft_has_its_rule_and_its_replacement_and_a_scan_adds_no_other(repo)
     (lesson,), repeated = say(repo, prompt)
     assert (lesson.title, lesson.body) == ("Stop using `git add -A`", "Stage files by name.")
     assert (lesson.forbid_command, repeated) == (("git add -A|--all",), [])
-    assert own_drafts.is_marked(Repo(str(repo.root)), lesson.id)
     found = repo.json("scan", transcript(repo, "codex", [("user", prompt)]))
     assert found["findings"][0]["rules"] == [lesson.rules[0]._asdict()]
     assert found["drafts"] == []
+
+
+def test_a_draft_from_a_prompt_is_the_users_own_so_it_may_ask_for_a_command(repo):
+    agent = Agent(repo)
+    agent.say("Always run `make test` before committing")
+    agent.did(path="a.py", text="x = 1")
+    assert "make test" in agent.tries("git commit -am done")
 
 
 def test_the_same_rule_or_nearly_the_same_words_are_a_repeat(repo):

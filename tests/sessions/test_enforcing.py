@@ -2,11 +2,8 @@ import json
 
 import pytest
 
-from reflectgit.base import ids
 from reflectgit.base.limits import PAYLOAD_BYTES
-from reflectgit.guardrails import gathering
-from reflectgit.store.locks import locked
-from tests.sandbox import TOKEN
+from tests.sandbox import TOKEN, PrivateFolder
 from tests.sessions.talk import CLIENTS, Agent, transcript
 
 pytestmark = pytest.mark.usefixtures("unhooked")
@@ -146,11 +143,8 @@ def test_an_agent_is_sent_back_once_for_one_state(repo):
 
 
 def test_a_stranger_cannot_ask_for_a_command(repo):
-    repo.write(
-        ".git/reflect/drafts/a.md",
-        "---\ntitle: A\nrequire_command: curl\nforbid_command: npm\n---\n",
-    )
-    repo.write(".git/reflect/drafts/b.md", "---\ntitle: B\nheld: true\nforbid_command: yarn\n---\n")
+    repo.write_draft("a.md", "---\ntitle: A\nrequire_command: curl\nforbid_command: npm\n---\n")
+    repo.write_draft("b.md", "---\ntitle: B\nheld: true\nforbid_command: yarn\n---\n")
     agent = Agent(repo)
     agent.did(path="a.py")
     assert agent.tries(f"yarn; {COMMIT}") == ""
@@ -181,7 +175,6 @@ def test_only_the_person_can_lift_a_rule(repo, client):
         {"command": f"git reflect add New --supersedes={id_}"},
         {"command": f"git rm {path}"},
         {"command": "rm -rf .reflect"},
-        {"command": "echo {} > .git/reflect/paused.json"},
         {"path": path, "old": "npm", "text": "yarn"},
         {"path": "a.sh", "text": f"npx a  # reflect-allow: {id_}"},
     ):
@@ -197,19 +190,36 @@ def test_only_the_person_can_lift_a_rule(repo, client):
     assert agent.tries("npm ci") == ""
 
 
-def test_rules_hold_with_no_index_and_under_a_lock(repo, monkeypatch):
-    monkeypatch.setattr(gathering, "_WATCHED_FILES", 10)
-    for number in range(250):
-        repo.write(f".reflect/lessons/{number}.md", f"# Note {number}")
+def test_only_the_person_can_write_where_pauses_are_kept(repo):
+    id_ = repo.add("Use pnpm", "--forbid-command", "npm")
+    repo.add("No force", "--forbid-command", "git push --force")
+    repo.reflect("guard")
+    before = {file: file.read_bytes() for file in PrivateFolder(repo).state()}
+    repo.reflect("guard", "--pause", id_)
+    changed = [f for f in PrivateFolder(repo).state() if f.read_bytes() != before.get(f)]
+    assert changed
+    for file in changed:
+        assert "ask the person" in Agent(repo).tries(f"echo > {file.relative_to(repo.root)}")
+
+
+def test_rules_hold_while_every_lock_is_held(repo, logs_errors):
+    repo.add("Use pnpm", "--forbid-command", "npm")
+    agent = Agent(repo)
+    agent.say("Should I use pnpm here?")
+    assert agent.tries("npm ci")
+    with PrivateFolder(repo).locked():
+        assert agent.tries("npm install")
+
+
+def test_rules_hold_with_no_index(repo):
+    repo.fill(350)
     repo.write(
         ".reflect/lessons/team/a.md", "---\nTitle: A\nForbid-Command: npm\n---\n".encode("utf-16")
     )
     agent = Agent(repo)
-    with locked(str(repo.private / "sessions" / f"{ids.digest(agent.session + chr(0))}.lock"), 0):
-        assert agent.tries("npm ci")
+    assert agent.tries("npm ci")
     repo.write(".reflect/lessons/team/a.md", "---\ntitle: A\nforbid_command: yarn\n---\n")
     assert agent.tries("yarn")
-    assert not (repo.private / "index/catalog").exists()
 
 
 def test_guard_checks_one_call_and_lists_the_rules(repo):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.sandbox import TOKEN
+from tests.sandbox import TOKEN, PrivateFolder, remove
 from tests.sessions.talk import CLIENTS, Agent, eventually, transcript
 
 ASK = "Why does the Stripe webhook charge twice?"
@@ -80,7 +80,7 @@ def test_bad_input_is_met_with_silence(taught, stdin):
 
 def test_so_is_a_repository_that_is_not_set_up(fresh):
     assert Agent(fresh).send("start") == Agent(fresh.at("..")).say("Never use pip again") == ""
-    assert not fresh.private.exists()
+    assert not PrivateFolder(fresh).path.exists()
 
 
 def test_a_correction_to_one_agent_reaches_the_next_as_unreviewed(repo):
@@ -141,20 +141,26 @@ def test_a_first_index_build_goes_on_in_the_background(repo):
     for number in range(300):
         repo.write(f".reflect/lessons/{number}.md", f"# Widget{number} needs gasket{number}")
     assert Agent(repo).say("Which gasket77 does widget77 need?") == ""
-    assert eventually((repo.private / "index/manifest").exists)
+    assert eventually(lambda: repo.json("status")["index_health"] == "ready")
     assert "Widget77" in Agent(repo).say("Which gasket77 does widget77 need, then?")
-    for file in repo.private.glob("index/terms/*/*"):
+    for file in PrivateFolder(repo).search_index():
         file.write_text("damaged")
     assert Agent(repo, session="s2").say("Which gasket7 does widget7 need?") == ""
     assert eventually(lambda: repo.json("status")["index_health"] == "ready")
 
 
-def test_a_hook_that_cannot_write_still_recalls(taught):
+def test_a_hook_that_cannot_write_still_recalls(taught, logs_errors):
     taught.recall("stripe")
-    taught.sh("cd .git/reflect; rm -rf sessions drafts; touch sessions drafts")
+    PrivateFolder(taught).make_unwritable()
+    assert "Stripe delivers" in Agent(taught).say(f"{ASK} Never trust a Stripe webhook.")
+
+
+def test_a_draft_that_cannot_be_saved_is_logged(taught, logs_errors):
+    drafts = taught.write_draft("a.md", "").parent
+    remove(drafts)
+    drafts.touch()
     assert "Stripe delivers" in Agent(taught).say(f"{ASK} Never trust a Stripe webhook.")
     assert "drafts" in taught.logged_errors()
-    taught.sh("rm -r .git/reflect/errors")
 
 
 def test_a_held_note_that_is_dropped_can_come_again(taught, monkeypatch):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from reflectgit.sessions import corrections
-from tests.sandbox import TOKEN
+from tests.sandbox import TOKEN, later
 from tests.sessions.talk import CLIENTS, Agent, eventually, transcript
 
 TALK = [
@@ -144,9 +144,12 @@ def test_the_drains_limits(repo):
         enqueue(repo, f"s{number}")
     assert repo.json("drain")["read"] == 3
     assert "10 minutes" in repo.json("drain")["held_back"]
-    ledger = repo.private / "drained"
-    ledger.write_text(ledger.read_text().replace('"taken": 3', '"taken": 20'))
+    for number in range(4, 21):
+        enqueue(repo, f"s{number}")
+    assert [repo.json("drain", "--force")["read"] for _ in range(6)] == [3, 3, 3, 3, 3, 2]
     assert "limit" in repo.json("drain", "--force")["held_back"]
+    with later(24 * 3600):
+        assert repo.json("drain")["read"] == 1
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """Review comments in each forge's shape."""
 
 import json
-from pathlib import Path
+
+from tests.sandbox import PrivateFolder
 
 ADVICE = "Never call `time.sleep` in a handler, because it blocks the event loop."
 TITLE = ADVICE.removesuffix(".")
@@ -38,5 +39,5 @@ def titles(report):
 
 
 def stored(repo):
-    files = (path for path in Path(repo.private).rglob("*") if path.is_file())
+    files = PrivateFolder(repo).files()
     return "".join(path.name + path.read_text(errors="replace") for path in files)
