@@ -1,7 +1,7 @@
 """Turn captured or imported text into drafts: redacted, and never the same one twice."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Literal
 
@@ -33,20 +33,15 @@ class Drafter:
         self._clean = clean
         self.saved: list[Lesson] = []
 
-    def offer(
-        self, lesson: Lesson, extra: Mapping[str, Any] = {}, former_ids: Sequence[str] = ()
-    ) -> Refusal | None:
-        """Save a draft, or return why not. Without an id it gets a hash of its title.
-
-        `former_ids` are those of drafts that an earlier release made of the same source.
-        """
+    def offer(self, lesson: Lesson, extra: Mapping[str, Any] = {}) -> Refusal | None:
+        """Save a draft, or return why not. Without an id it gets a hash of its title."""
         lesson = redacted(lesson, self._clean)
         lesson = lesson._replace(
             id=lesson.id or ids.id_of_text(lesson.title),
             created=lesson.created or dates.day(time.time()),
             warnings=tuple(dict.fromkeys((*policy.warnings_for(lesson.text), *lesson.warnings))),
         )
-        if refusal := self._refusal(lesson.id, text_key.key(lesson.text), former_ids):
+        if refusal := self._refusal(lesson.id, text_key.key(lesson.text)):
             return refusal
         fields = lesson_file.front_matter(lesson) | _scrubbed(extra, self._clean)
         self._save(lesson, markdown.write(fields, lesson.body), "")
@@ -72,12 +67,10 @@ class Drafter:
         """The lessons as they were before the first draft."""
         return Library.of_work_tree(self._repo)
 
-    def _refusal(self, id_: str, key: str = "", former_ids: Sequence[str] = ()) -> Refusal | None:
-        decided = (draft_files.was_decided(self._repo, each) for each in (id_, *former_ids))
-        if not self._again and any(decided):
+    def _refusal(self, id_: str, key: str = "") -> Refusal | None:
+        if not self._again and draft_files.was_decided(self._repo, id_):
             return "approved or rejected before"
-        is_known = {id_.lower(), key} & self._known or self.library.by_id.keys() & former_ids
-        return "already known" if is_known else None
+        return "already known" if {id_.lower(), key} & self._known else None
 
     def _save(self, lesson: Lesson, text: str, path: str) -> None:
         lesson_file.parse(files.decode(text.encode("utf-8", "replace")))  # raises if it is unfit

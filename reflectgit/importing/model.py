@@ -66,7 +66,6 @@ class Found(NamedTuple):
     personal: bool = False
     front: str = ""  # front matter to keep, as YAML
     path: str = ""  # set for a lesson of ours, which is copied as it is: its path in the store
-    former_ids: tuple[str, ...] = ()  # what the first release's drafts of the same words had
     context: str = ""  # the headings and lead-ins that its title starts with
     order: str = ""  # its words as an instruction that always holds, to read rules from
     touched: bool = False  # its anchors are all that a commit changed, whatever it is about

@@ -197,7 +197,6 @@ def _as_one(copies: list[Found]) -> Found:
     return first._replace(
         lesson=lesson if first.path else fields.briefly_titled(lesson),
         order=next((found.order for found in copies if found.order), ""),
-        former_ids=tuple(id_ for found in copies for id_ in found.former_ids),
     )
 
 
@@ -211,7 +210,7 @@ def _draft(found: Found, drafter: Drafter, anchorer: Anchorer) -> Skip | None:
             if not found.personal:
                 lesson = anchorer.anchored(lesson, touched=found.touched)
             extra = {**front_matter.load(found.front), **scope}
-            reason = drafter.offer(lesson, extra, found.former_ids)
+            reason = drafter.offer(lesson, extra)
     except (MalformedError, UnsafeError) as error:
         return Skip(found.where, "not fit to be a lesson", error.message)
     return Skip(found.where, reason) if reason else None

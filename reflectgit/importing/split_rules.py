@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from reflectgit.base.text import one_line
 from reflectgit.importing import fields, orders, outline, page_layout, wording
-from reflectgit.importing.former_ids import FormerIds
 from reflectgit.importing.model import EMPTY, POINTER, SUPERSEDED, Found, Reading, Skip, Source
 from reflectgit.importing.outline import Block
 from reflectgit.lesson import text_key
@@ -61,7 +60,6 @@ def read(
     heading that is a sentence starts an entry.
     """
     sections = page_layout.sections(text, first_line)
-    former = FormerIds(text, first_line, source.name, titled)
     tops = [section.headings[0] for section in sections if len(section.headings) == 1]
     title = tops[0] if len(tops) == 1 and tops[0].level == 1 else None
     silent = title if title and not _title_governs(title.text, titled) else None
@@ -83,7 +81,7 @@ def read(
         for piece in pieces:
             found = _found(source, piece._replace(notes=[*notes, *piece.notes]))
             lesson = found.lesson._replace(tags=_tags(context[:-1] if is_entry else context))
-            yield found._replace(lesson=lesson, former_ids=former.of(piece.blocks))
+            yield found._replace(lesson=lesson)
 
 
 def _title_governs(title: str, titled: bool) -> bool:

@@ -14,8 +14,8 @@ from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
 from reflectgit.search.index import Index
 from reflectgit.search.segments import Segments
-from reflectgit.setup import blocked_git, ci, client_settings
-from reflectgit.setup.git_hooks import choose, lefthook, reach, shims
+from reflectgit.setup import blocked_git, client_settings
+from reflectgit.setup.git_hooks import choose, reach, shims
 from reflectgit.store import config, error_log, outbox, places
 from reflectgit.store.steps import Step
 
@@ -32,7 +32,6 @@ class Diagnosis(NamedTuple):
         "hooks",
         "git",
         "agents",
-        "ci",
         "outbox",
         "semantic",
         "errors",
@@ -44,7 +43,7 @@ class Diagnosis(NamedTuple):
 
 
 def examine(repo: Repo) -> list[Diagnosis]:
-    checks = (_index, _store, _hooks, _git, _agents, _ci, _outbox, _model, _errors)
+    checks = (_index, _store, _hooks, _git, _agents, _outbox, _model, _errors)
     return [finding for check in checks for finding in check(repo)]
 
 
@@ -74,9 +73,6 @@ def _hooks(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis("interpreter", message, _RUN_INIT, reinstall)
     for sentence in reach.unreached(repo):
         yield Diagnosis("hooks", sentence, _RUN_INIT, reinstall)
-    if update := lefthook.update(repo):
-        message = f"our lines in {lefthook.local_file(repo)} are out of date"
-        yield Diagnosis("hooks", message, "Update them", partial(_apply, update), fault=False)
 
 
 def _agents(repo: Repo) -> Iterator[Diagnosis]:
@@ -90,13 +86,6 @@ def _agents(repo: Repo) -> Iterator[Diagnosis]:
 
 def _update(repo: Repo, client: str) -> None:
     _apply(client_settings.install(repo, client))
-
-
-def _ci(repo: Repo) -> Iterator[Diagnosis]:
-    for forge in ci.FORGES:
-        for old in ci.outdated(repo, forge):
-            mend = partial(_apply, old.steps) if old.steps else None
-            yield Diagnosis("ci", old.message, old.remedy, mend, fault=False)
 
 
 def _model(repo: Repo) -> Iterator[Diagnosis]:

@@ -9,7 +9,7 @@ from reflectgit.base.layout import CONFIG, STORE
 from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
 from reflectgit.setup import client_settings
-from reflectgit.setup.git_hooks import choose, lefthook
+from reflectgit.setup.git_hooks import choose
 from reflectgit.store import config, places
 from reflectgit.store.steps import Step, without_repeats
 
@@ -32,7 +32,7 @@ def init_steps(
         for name, template in _TEMPLATES.items()
         if not loaded.exists and not os.path.lexists(repo.path(f"{STORE}/{name}"))
     ]
-    steps += choose.install_steps(repo, hooks) + lefthook.update(repo)
+    steps += choose.install_steps(repo, hooks)
     for name in agents:
         steps += client_settings.install(repo, name)
     return without_repeats(steps)

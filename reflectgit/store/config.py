@@ -99,9 +99,6 @@ def _with_signal(settings: Settings, key: tuple[str, ...], value: object) -> Set
             "Under [risk.signals], write test-skipped = false. Your own go under [risk.signals.NAME]",
         )
     name = key[2].replace("_", "-")
-    if any(known[-1] == key[2] for known in _READERS) and key[2] not in WEIGHTS:
-        # An older release would take it for that setting in the wrong place.
-        raise MalformedError(f"risk.signals.{name} has the name of a setting", "Move or rename it")
     signal = signal_config.read(name, value, _globs)
     signals = {**settings.risk.signals, name: signal}
     return settings._replace(risk=settings.risk._replace(signals=signals))

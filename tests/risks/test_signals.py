@@ -98,7 +98,7 @@ def test_a_team_adds_its_own_signals(repo):
         ('\n[risk.signals.x]\npattern = "\\beval"', "single quotes"),
         ("\n[risk.signals.x]\npattern = 'a'\nwieght = 1", "has `wieght`"),
         ("\n[risk.signals.test-skipped]\npattern = 'a'", "It takes weight, surface, reason"),
-        ("\n[risk.signals.gate]\npattern = 'a'", "has the name of a setting"),
+        ("[risk.signals]\ngate = 'block'", "is not a built-in signal"),
         ("[risk]\nsignals = false", "Under [risk.signals]"),
     ],
 )

@@ -1,7 +1,7 @@
 """Set up .reflect/ and the git hooks, beside any hooks that are there already.
 
-It is safe to run again. In a teammate's clone it only installs the hooks. It updates the
-hook entries of an earlier version, and with --ci its CI files, unless you have edited them.
+It is safe to run again, and brings our hooks up to date. In a teammate's clone it only
+installs the hooks.
 """
 
 import os
@@ -32,9 +32,7 @@ def configure(parser: ArgumentParser) -> None:
         choices=protocol.names(),
         help="add our hooks and skills to this client's project settings; repeat it for more",
     )
-    parser.add_argument(
-        "--ci", choices=ci.FORGES, help="write or update the CI jobs for this forge"
-    )
+    parser.add_argument("--ci", choices=ci.FORGES, help="write the CI jobs for this forge")
     parser.add_argument("--ci-source", metavar="SPEC", help="what those jobs give to `pip install`")
     options.dry_run_flag(parser)
     options.json_flag(parser)
@@ -48,9 +46,6 @@ def run(args: Namespace, console: Console) -> None:
     if args.ci:
         more, to_do = ci.ci_steps(repo, args.ci, args.ci_source or "")
         steps, notices = steps + more, notices + to_do
-    for old in (old for forge in ci.FORGES if forge != args.ci for old in ci.outdated(repo, forge)):
-        how = ": `git reflect doctor --fix`" if old.steps else ""
-        notices.append(f"{old.message}. {old.remedy}{how}")
     for path in (protocol.load(name).ABOUT.settings for name in args.agent):
         if repo.ask("check-ignore", "--", path):
             notices.append(

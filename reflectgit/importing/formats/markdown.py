@@ -8,7 +8,6 @@ from reflectgit.base.layout import LESSONS
 from reflectgit.importing import (
     export_markers,
     fields,
-    former_ids,
     outline,
     page_layout,
     split_rules,
@@ -16,7 +15,7 @@ from reflectgit.importing import (
 )
 from reflectgit.importing.formats import instructions
 from reflectgit.importing.model import OURS, SUPERSEDED, Found, Reading, Skip, Source
-from reflectgit.lesson import lesson_file, text_key
+from reflectgit.lesson import lesson_file
 from reflectgit.lesson.model import RULE_KINDS, Lesson
 from reflectgit.store import front_matter, markdown
 
@@ -33,6 +32,18 @@ _SHARED = (
     "enforce",
     "held",
 )
+# In a page's title, these say whom it is for, not what it is about.
+_AUDIENCES = (
+    "claude",
+    "codex",
+    "copilot",
+    "cursor",
+    "development",
+    "gemini",
+    "local",
+    "main",
+    "user",
+)
 # These would mean something else in a lesson, or are read into its own fields.
 _TAKEN = ("scope", "description", "category", "categories", *_DATES, *_ANCHORS)
 
@@ -47,7 +58,7 @@ def read(source: Source) -> Reading:
     elif export_markers.SKILL_KEY.replace("-", "_") in page.text("metadata"):
         yield Skip(source.shown, OURS)
     elif export_markers.START in text or _is_collection(source, page):
-        yield from _collection(source, page)
+        yield from instructions.read(source, of_lessons=True)
     elif page.body.strip() or page.text("title"):
         yield _foreign(source, page)
 
@@ -68,33 +79,21 @@ def title_of_file(source: Source) -> str:
     return re.sub(r"[-_]+", " ", stem).capitalize()
 
 
-def _blocks(page: fields.Page) -> list[outline.Block]:
-    return [block for block in outline.blocks(page.body) if block.kind != "comment"]
-
-
 def _is_collection(source: Source, page: fields.Page) -> bool:
     """Whether it has several things under no title, or under one like "Lessons learned"."""
-    blocks = _blocks(page)
+    blocks = [block for block in outline.blocks(page.body) if block.kind != "comment"]
     if len(blocks) < 2:
         return False
     first = blocks[0]
     title = page.text("title") or (first.text if first.kind == "heading" else "")
-    if not page.text("title") and former_ids.was_split(blocks):
+    subject = [w for w in wording.subject_words(title) if w not in _AUDIENCES and not w.isdigit()]
+    has_no_subject = first.kind == "heading" and not subject and len(blocks) > 2
+    if not page.text("title") and (first.kind == "bullet" or has_no_subject):
         return True
     parts = [b for b in blocks[bool(title) :] if b.kind in ("heading", "bullet") and not b.is_label]
     is_named = re.search(split_rules.LESSONS_TITLE, f"{title} {title_of_file(source)}")
     is_plain = bool(title) and wording.is_generic(title)
     return len(parts) > 1 and bool(is_named or is_plain) and not page_layout.is_one_entry(page.body)
-
-
-def _collection(source: Source, page: fields.Page) -> Reading:
-    was_split = not page.text("title") and former_ids.was_split(_blocks(page))
-    was_whole = not was_split and export_markers.START not in page.body
-    whole = (text_key.id_of(_foreign(source, page).lesson.text),) if was_whole else ()
-    for result in instructions.read(source, of_lessons=True):
-        if isinstance(result, Found):
-            result = result._replace(former_ids=(*result.former_ids, *whole))
-        yield result
 
 
 def _ours(source: Source, text: str, path: str) -> Found:

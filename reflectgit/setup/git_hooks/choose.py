@@ -117,11 +117,11 @@ def _own_folder_route(repo: Repo, folder: str, event: Event, mode: Mode, python:
             label = f"update the order of the {event} hooks, so that ours runs last"
             return Route("plain", steps.together(label, behind + install), runs_already=True)
     elif mode == "auto" and lefthook.local_file(repo):
-        commands = lefthook.install(repo)
+        commands, is_listed = lefthook.install(repo), lefthook.lists_us(repo, event)
         if "lefthook" in text and not shims.is_ours(text):
-            return Route("lefthook", commands)
+            return Route("lefthook", commands, runs_already=is_listed)
         if commands:
-            return Route("plain", commands + install)
+            return Route("plain", commands + install, is_listed and shims.is_ours(text))
     return Route("plain", install, runs_already=shims.is_ours(text))
 
 

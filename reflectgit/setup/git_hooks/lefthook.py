@@ -15,8 +15,7 @@ _RC = "lefthook-rc"
 _RC_LINE = f"""rc: '"$(git rev-parse --git-common-dir)/reflect/hooks/{_RC}"'"""
 # There is one `rc`, so ours would hide one that a config sets or brings in. grep reads this too.
 _CLASH = r"""^([^#]*[{,[])?[ "']*(rc|extends|remotes)["' ]*[]:=]"""
-_RUN = f"run: {shims.call('pre-commit')}"
-_RUN_UNLESS_LAST = f'run: test -z "$REFLECTGIT_LAST" || exit 0; {shims.call("pre-commit")}'
+_UNLESS_LAST = 'test -z "$REFLECTGIT_LAST" || exit 0; '
 
 
 def local_file(repo: Repo) -> str:
@@ -27,32 +26,24 @@ def local_file(repo: Repo) -> str:
     return f"{shared[0].rpartition('.')[0]}-local.yml" if shared else ""
 
 
+def lists_us(repo: Repo, event: str) -> bool:
+    return shims.call(event) in steps.read(repo.path(local_file(repo)))
+
+
 def install(repo: Repo) -> list[Step]:
     name = local_file(repo)
     text = original = steps.read(places.in_tree(repo, name))
     for event in shims.EVENTS:
         if shims.call(event) not in text:
             text = yaml_edit.verified(_with_command(text, event, name), name, f"hooks/{event}")
-    if text == original:
-        return []
-    planned = steps.together(f"call reflectgit from {name}", _run_last(repo, name, text))
+    verb = "update our lines in" if text == original else "call reflectgit from"
+    planned = steps.together(f"{verb} {name}", _run_last(repo, name, text))
     exclude = _exclude_file(repo)
     if not original and not marked_lines.has_block(steps.read(exclude)):
         planned += steps.write(
             "", exclude, marked_lines.inserted(steps.read(exclude), [f"/{name}"])
         )
     return planned
-
-
-def update(repo: Repo) -> list[Step]:
-    """Plan to bring the entries that we wrote earlier up to date."""
-    name = local_file(repo)
-    if not name or places.first_link(repo.root, name):
-        return []
-    text = steps.read(repo.path(name))
-    if not marked_lines.has_block(text) or not all(shims.call(e) in text for e in shims.EVENTS):
-        return []
-    return steps.together(f"update our lines in {name}", _run_last(repo, name, text))
 
 
 def uninstall(repo: Repo) -> list[Step]:
@@ -73,12 +64,11 @@ def _run_last(repo: Repo, name: str, text: str) -> list[Step]:
 
     Our command stays, for the commits before lefthook next rewrites its hooks.
     """
-    text = text.replace(_RUN, _RUN_UNLESS_LAST)
     without_rc = text.replace(_RC_LINE, "")
     configs = [without_rc, *(steps.read(repo.path(shared)) for shared in _configs(repo))]
     has_clash = any(re.search(_CLASH, line) for each in configs for line in each.splitlines())
     planned = []
-    if has_clash or _RUN_UNLESS_LAST not in text:
+    if has_clash or _UNLESS_LAST not in text:
         text = without_rc
     else:
         script = shims.render(_RC, reflect_clash=shlex.quote(_CLASH))
@@ -94,7 +84,8 @@ def _run_last(repo: Repo, name: str, text: str) -> list[Step]:
 
 
 def _with_command(text: str, event: str, name: str) -> str:
-    command = ["reflectgit:", f"  run: {shims.call(event)}"]
+    guard = _UNLESS_LAST if event == "pre-commit" else ""
+    command = ["reflectgit:", f"  run: {guard}{shims.call(event)}"]
     commands = ["commands:", *(f"  {line}" for line in command)]
     lines = text.splitlines()
     at = yaml_edit.key_line(lines, event, range(len(lines)))

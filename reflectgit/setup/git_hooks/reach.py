@@ -41,7 +41,7 @@ def _obstacle(repo: Repo, event: str, route: str) -> str:
     if shims.is_ours(text):
         if not re.match(r"(?:\s*#.*\n)*\s*event=", text):
             return f"may be skipped: {steps.shown(repo, file)} runs other commands first"
-        return _probe(repo, file, event) if _PROBE in text else ""  # an older shim cannot be asked
+        return _probe(repo, file, event) if _PROBE in text else ""  # or it would really run
 
     private = places.private(repo, "hooks", event)
     if not os.access(private, os.X_OK):

@@ -163,18 +163,16 @@ def test_lefthooks_rc_is_left_to_a_team_that_has_one(npm):
     assert (npm / "../rc").exists()
 
 
-def test_the_released_lefthook_entries_are_updated(fresh):
+def test_init_takes_our_rc_out_once_the_team_has_one(fresh):
     fresh.write("lefthook.yml", LEFTHOOK_CONFIG)
     fresh.reflect("init")
     local = fresh / "lefthook-local.yml"
-    current = local.read_text()
-    released = current.partition("# <<< reflectgit\n")[2].replace(
-        'test -z "$REFLECTGIT_LAST" || exit 0; ', ""
-    )
-    local.write_text(released)
-    assert "out of date" in fresh.reflect("doctor").stdout
+    assert "rc:" in local.read_text()
+    fresh.write("lefthook.yml", f"rc: ./team.rc\n{LEFTHOOK_CONFIG}")
+    assert all(fresh.json("status")["hooks"].values())
     assert fresh.json("init")["changes"] == ["update our lines in lefthook-local.yml"]
-    assert local.read_text() == current
+    assert "rc:" not in local.read_text()
+    assert fresh.json("init")["changes"] == []
 
 
 @pytest.mark.tools
