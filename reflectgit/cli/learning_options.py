@@ -1,4 +1,4 @@
-"""What the learning commands share."""
+"""The options, the evidence and the writer that the learning commands share."""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -18,6 +18,7 @@ _SHALLOW = "this clone is shallow, so outcomes may be missing. Run `git fetch --
 
 @contextmanager
 def reading(repo: Repo | None = None, selection: tuple[str, ...] = ()) -> Iterator[Evidence]:
+    """Yield the evidence, and afterwards warn of what could not be read."""
     evidence = Evidence(repo or Repo(), options.progress, selection)
     yield evidence
     options.warn(evidence.problems)
@@ -29,17 +30,13 @@ def reading(repo: Repo | None = None, selection: tuple[str, ...] = ()) -> Iterat
 def writing(
     args: Namespace, repo: Repo | None = None, selection: tuple[str, ...] = ()
 ) -> Iterator[Writer]:
+    """Yield a writer that obeys --dry-run, and afterwards print its notices."""
     with reading(repo, selection) as evidence:
         writer = Writer(
             evidence, dry_run=args.dry_run, unattended=getattr(args, "unattended", False)
         )
         yield writer
     options.warn(writer.notices)
-
-
-def change_flags(parser: ArgumentParser) -> None:
-    options.dry_run_flag(parser)
-    options.json_flag(parser)
 
 
 def work_options(parser: ArgumentParser) -> None:
@@ -54,11 +51,8 @@ def category_filter(parser: ArgumentParser) -> None:
     parser.add_argument("--category", type=_category, metavar="K", help="only this category")
 
 
-def agent_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--agent", metavar="NAME", help="this is an agent's word, not a person's")
-
-
 def speaker(args: Namespace) -> str:
+    """Return whose word this is: an agent's name, or `person`."""
     return one_line(args.agent or os.environ.get("REFLECTION_AGENT") or "") or "person"
 
 

@@ -1,4 +1,4 @@
-"""The options by which `add` and `edit` take a lesson's fields."""
+"""The options by which `add` and `edit` take fields, and `confirm` and `dispute` feedback."""
 
 import os
 import re
@@ -102,7 +102,7 @@ def _patterns(kind: RuleKind, arguments: list[str] | None) -> list[str]:
 
 
 def _rule_path(repo: Repo, typed: str) -> str:
-    """A path that exists from the current folder is taken from there, and any other as typed."""
+    """Make a path relative to the root if it exists from here. Any other stays as typed."""
     if not os.path.lexists(os.path.join(repo.cwd, typed)) and not os.path.isabs(typed):
         return typed
     is_rooted = typed.startswith("/") and os.path.lexists(repo.path(typed.lstrip("/")))
@@ -142,6 +142,7 @@ def read_stdin() -> str:
 
 
 def announce(verb: str, saved: edit.Saved, args: Namespace, console: Console) -> None:
+    """Say that a lesson was saved, with its warnings."""
     lesson = saved.lesson
     Console(sys.stderr).show(view.warnings(lesson.warnings))
     options.warn(saved.notices)
@@ -155,10 +156,9 @@ def feedback_options(parser: ArgumentParser) -> None:
     options.id_argument(parser)
     add = parser.add_argument
     add("-m", "--note", "--reason", default="", help="what happened")
-    add("--agent", metavar="NAME", help="this is an agent's word, not a person's")
+    options.agent_option(parser)
     add("--session", default="", metavar="ID", help="that agent's session")
-    options.dry_run_flag(parser)
-    options.json_flag(parser)
+    options.change_flags(parser)
 
 
 def feedback_event(library: Library, entry: Entry, args: Namespace, *, helped: bool) -> Event:

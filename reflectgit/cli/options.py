@@ -27,14 +27,20 @@ def json_flag(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
-def dry_run_flag(parser: ArgumentParser) -> None:
+def change_flags(parser: ArgumentParser) -> None:
+    """Add --dry-run and --json."""
     parser.add_argument("--dry-run", action="store_true", help="say what would change, and stop")
+    json_flag(parser)
 
 
 def id_argument(parser: ArgumentParser) -> None:
     parser.add_argument(
         "id", metavar="ID", help="a lesson's id, a unique prefix of it, or its path"
     )
+
+
+def agent_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--agent", metavar="NAME", help="this is an agent's word, not a person's")
 
 
 def personal_flag(parser: ArgumentParser) -> None:
@@ -45,10 +51,10 @@ def personal_flag(parser: ArgumentParser) -> None:
     )
 
 
-def tag_and_type_filters(parser: ArgumentParser) -> None:
-    add = partial(parser.add_argument, action="append", default=[], metavar="T")
-    add("--tag", help="only lessons with every such tag")
-    add("--type", type=str.lower, choices=TYPES, help="only lessons of these types")
+def branch_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--branch", metavar="REV", help="read that commit's lessons, with no checkout"
+    )
 
 
 def filters(parser: ArgumentParser) -> None:
@@ -56,6 +62,23 @@ def filters(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--scope", choices=("repo", "user"), help="only the team's lessons, or only your own"
     )
+
+
+def tag_and_type_filters(parser: ArgumentParser) -> None:
+    add = partial(parser.add_argument, action="append", default=[], metavar="T")
+    add("--tag", help="only lessons with every such tag")
+    add("--type", type=str.lower, choices=TYPES, help="only lessons of these types")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"{text!r} is not a whole number above zero")
+    return int(text)
+
+
+def tags_of(typed: Iterable[str]) -> list[str]:
+    tags = (tag.strip().removeprefix("#").lower() for text in typed for tag in text.split(","))
+    return list(dict.fromkeys(filter(None, tags)))
 
 
 def origins_of(scope: str | None) -> tuple[Origin, ...]:
@@ -74,23 +97,6 @@ def open_repo(args: Namespace) -> Repo:
         from reflectgit.authoring import personal_store
 
         return personal_store.open_store()
-
-
-def branch_option(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--branch", metavar="REV", help="read that commit's lessons, with no checkout"
-    )
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise ArgumentTypeError(f"{text!r} is not a whole number above zero")
-    return int(text)
-
-
-def tags_of(typed: Iterable[str]) -> list[str]:
-    tags = (tag.strip().removeprefix("#").lower() for text in typed for tag in text.split(","))
-    return list(dict.fromkeys(filter(None, tags)))
 
 
 def open_library(

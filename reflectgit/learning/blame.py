@@ -1,4 +1,7 @@
-"""Tell the files whose lines can be at fault from those that only keep a project's books."""
+"""Trace the code that a fix rewrites to the commits that wrote it.
+
+Only code can be at fault. Bookkeeping files, layout, comments and imports are left out.
+"""
 
 import posixpath
 import re
@@ -40,12 +43,12 @@ _GENERATED_HEADER = re.compile(
 )
 _HEADER_LINES = 5
 
-# A file keeps the books if this share of commits touch it, nearly always beside other work.
+# A file is bookkeeping if this share of commits touch it, nearly always beside other work.
 _MOST_COMMITS = 0.6
 _BESIDE_OTHER_WORK = 0.8
 # For a file that is not source code, in a project that has some, this share is enough.
 _MANY_COMMITS = 0.2
-_LEAST_COMMITS = 5
+_LEAST_COMMITS = 5  # fewer than this show no habit
 
 _MOST_BYTES = 1 << 20
 # Past this many, one `-L` over them all is quicker, and fits on a command line.
@@ -106,46 +109,8 @@ class Hunk(NamedTuple):
     tokens: frozenset[str]  # those that it takes away or brings in
 
 
-def _touched_by_most(commits: list[set[str]]) -> set[str]:
-    """Find the files that change whatever the work is, as a tracker or a build stamp does."""
-    works = [{p for p in paths if _role_by_name(p) in ("source", "config")} for paths in commits]
-    touched = Counter(path for paths in works for path in paths)
-    source = {path for path in touched if _role_by_name(path) == "source"}
-    busy = {path for path, count in touched.items() if count >= _MOST_COMMITS * len(commits)}
-    beside_rest = Counter(path for paths in works if paths - busy for path in paths & busy)
-    beside_source = Counter(path for paths in works if paths & source for path in paths)
-    always = {
-        path
-        for path, count in beside_rest.items()
-        if count >= max(_BESIDE_OTHER_WORK * touched[path], _LEAST_COMMITS)
-    }
-    often = max(_MANY_COMMITS * len(commits), _LEAST_COMMITS)
-    return always | {p for p in beside_source.keys() - source if touched[p] >= often}
-
-
-@lru_cache(maxsize=1 << 16)
-def _role_by_name(path: str) -> Role:
-    if in_store(path) or _BOOKKEEPING.search(path.lower()):
-        return "bookkeeping"
-    surfaces = surfaces_of(path)
-    if "test" in surfaces:
-        return "test"
-    if "docs" in surfaces or _MANUAL_PAGE.search(path):
-        return "docs"
-    return "source" if posixpath.splitext(path)[1][1:].lower() in _SOURCE_ENDINGS else "config"
-
-
-def _marked(repo: Repo, paths: set[str]) -> set[str]:
-    """Find the files that `.gitattributes` calls generated or vendored."""
-    asked = "\0".join(paths).encode("utf-8", "surrogateescape")
-    attributes = ("linguist-generated", "linguist-vendored")
-    fields = repo.fields("check-attr", "-z", "--stdin", *attributes, stdin=asked)
-    answers = zip(fields[::3], fields[2::3], strict=True)
-    return {path for path, value in answers if value in ("set", "true")}
-
-
 def trace(repo: Repo, fix: Commit, changes: list[FileChange], since: int) -> Trace:
-    """Trace some of a fix's files. Code from before `since` is nobody's."""
+    """Blame the code that a fix rewrites in `changes`. Code from before `since` is nobody's."""
     texts = _read(repo, [blob for change in changes for blob in (change.old_blob, change.blob)])
     everywhere: list[Hunk] = []
     shares: dict[str, float] = defaultdict(float)
@@ -154,15 +119,15 @@ def trace(repo: Repo, fix: Commit, changes: list[FileChange], since: int) -> Tra
         old, new = texts.get(change.old_blob, []), texts.get(change.blob, [])
         if _says_it_is_generated(old or new):
             continue
-        edits = list(hunks_between(old, new))
-        everywhere += edits
-        for author, share in _shares(repo, fix, change.old_path, edits, since):
+        hunks = list(hunks_between(old, new))
+        everywhere += hunks
+        for author, share in _shares(repo, fix, change.old_path, hunks, since):
             shares[author.commit] += share
             paths[author.commit].add(author.path)
     return Trace(
         places=len(everywhere),
-        rewritten=sum(len(edit.rewritten) for edit in everywhere),
-        added=sum(edit.added for edit in everywhere),
+        rewritten=sum(len(hunk.rewritten) for hunk in everywhere),
+        added=sum(hunk.added for hunk in everywhere),
         shares=dict(shares),
         paths={commit: sorted(own) for commit, own in paths.items()},
     )
@@ -183,17 +148,17 @@ def _says_it_is_generated(lines: list[str]) -> bool:
 
 
 def _shares(
-    repo: Repo, fix: Commit, path: str, edits: list[Hunk], since: int
+    repo: Repo, fix: Commit, path: str, hunks: list[Hunk], since: int
 ) -> Iterator[tuple[_Author, float]]:
-    """Yield each rewritten line's author, with the line's share of its edit."""
-    numbers = {number for edit in edits for number in edit.rewritten}
+    """Yield each rewritten line's author, with the line's share of its hunk."""
+    numbers = {number for hunk in hunks for number in hunk.rewritten}
     authors = dict(_blame(repo, fix.parents[0], path, numbers, since)) if numbers else {}
     growth = _growth(repo, set(authors.values()))
-    for edit in edits:
-        for number, line in edit.rewritten.items():
+    for hunk in hunks:
+        for number, line in hunk.rewritten.items():
             author = authors.get(number)
-            if author and not _was_inherited(line, edit, growth[author]):
-                yield author, 1 / len(edit.rewritten)
+            if author and not _was_inherited(line, hunk, growth[author]):
+                yield author, 1 / len(hunk.rewritten)
 
 
 def _blame(
@@ -233,8 +198,8 @@ def _growth(repo: Repo, authors: set[_Author]) -> dict[_Author, Counter[str]]:
     return growth
 
 
-def _was_inherited(line: str, edit: Hunk, growth: Mapping[str, int]) -> bool:
-    """Whether what `edit` changes in a line is older than the commit that last touched it.
+def _was_inherited(line: str, hunk: Hunk, growth: Mapping[str, int]) -> bool:
+    """Tell whether what `hunk` changes in a line predates the commit that last touched it.
 
     `growth` says how many copies of each line that commit added to the file, or took away.
     """
@@ -247,7 +212,7 @@ def _was_inherited(line: str, edit: Hunk, growth: Mapping[str, int]) -> bool:
         return False
     if jaccard(own, replaced[earlier]) < _SAME_LINE:
         return any(squeezed(line) in squeezed(other) for other in replaced)  # it wrapped that line
-    return edit.tokens.isdisjoint(_difference([earlier], [line]))
+    return hunk.tokens.isdisjoint(_difference([earlier], [line]))
 
 
 def _tokens(lines: Iterable[str]) -> list[str]:
@@ -260,6 +225,7 @@ def _code(lines: Iterable[str]) -> str:
 
 
 def _difference(old: Iterable[str], new: Iterable[str]) -> frozenset[str]:
+    """Find the tokens that only one side has, or else those that changed places."""
     before, after = _tokens(old), _tokens(new)
     if counted := (Counter(before) - Counter(after)) + (Counter(after) - Counter(before)):
         return frozenset(counted)
@@ -267,6 +233,7 @@ def _difference(old: Iterable[str], new: Iterable[str]) -> frozenset[str]:
 
 
 def hunks_between(old: list[str], new: list[str]) -> Iterator[Hunk]:
+    """Yield the runs of lines whose change alters what the file does."""
     matcher = SequenceMatcher(None, list(map(squeezed, old)), list(map(squeezed, new)))
     runs = [run[1:] for run in matcher.get_opcodes() if run[0] != "equal"]
     arrived = {squeezed(line) for _, _, start, end in runs for line in new[start:end]}
@@ -281,5 +248,43 @@ def hunks_between(old: list[str], new: list[str]) -> Iterator[Hunk]:
 
 
 def _grouping(lines: Iterable[str]) -> list[str]:
-    """The tokens with the brackets among them, which are all that a fix of precedence changes."""
+    """List the tokens with their brackets, which are all that a fix of precedence changes."""
     return re.findall(rf"{_TOKEN.pattern}|[()\[\]]", _code(lines))
+
+
+def _touched_by_most(commits: list[set[str]]) -> set[str]:
+    """Find the files that change whatever the work is, as a tracker or a build stamp does."""
+    works = [{p for p in paths if _role_by_name(p) in ("source", "config")} for paths in commits]
+    touched = Counter(path for paths in works for path in paths)
+    source = {path for path in touched if _role_by_name(path) == "source"}
+    busy = {path for path, count in touched.items() if count >= _MOST_COMMITS * len(commits)}
+    beside_rest = Counter(path for paths in works if paths - busy for path in paths & busy)
+    beside_source = Counter(path for paths in works if paths & source for path in paths)
+    always = {
+        path
+        for path, count in beside_rest.items()
+        if count >= max(_BESIDE_OTHER_WORK * touched[path], _LEAST_COMMITS)
+    }
+    often = max(_MANY_COMMITS * len(commits), _LEAST_COMMITS)
+    return always | {p for p in beside_source.keys() - source if touched[p] >= often}
+
+
+@lru_cache(maxsize=1 << 16)
+def _role_by_name(path: str) -> Role:
+    if in_store(path) or _BOOKKEEPING.search(path.lower()):
+        return "bookkeeping"
+    surfaces = surfaces_of(path)
+    if "test" in surfaces:
+        return "test"
+    if "docs" in surfaces or _MANUAL_PAGE.search(path):
+        return "docs"
+    return "source" if posixpath.splitext(path)[1][1:].lower() in _SOURCE_ENDINGS else "config"
+
+
+def _marked(repo: Repo, paths: set[str]) -> set[str]:
+    """Find the files that `.gitattributes` calls generated or vendored."""
+    asked = "\0".join(paths).encode("utf-8", "surrogateescape")
+    attributes = ("linguist-generated", "linguist-vendored")
+    fields = repo.fields("check-attr", "-z", "--stdin", *attributes, stdin=asked)
+    answers = zip(fields[::3], fields[2::3], strict=True)
+    return {path for path, value in answers if value in ("set", "true")}

@@ -1,4 +1,4 @@
-"""How well stated confidence matches what happened."""
+"""Measure how well stated confidence matches what happened, and draw it."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
@@ -17,6 +17,7 @@ Bias = Literal["overconfident", "underconfident", "none"]
 SETTLED_RESULTS = 10
 _CHANCE = 0.01  # what luck would give less often than this is no longer put down to luck
 _BINS = 10
+# An accuracy under the first figure suggests the second as a cap on confidence.
 _CAPS = ((0.4, 0.55), (0.6, 0.65), (0.8, 0.8))
 
 _BAR = 40
@@ -39,24 +40,6 @@ class Score(NamedTuple):
     bias: Bias = "none"
     cap: float | None = None
     provisional: bool = True
-
-
-def bins(episodes: Iterable[Episode]) -> list[Bin]:
-    """Sort results into tenths. Each holds its low end, and the last its high end too."""
-    groups: list[list[Episode]] = [[] for _ in range(_BINS)]
-    for episode in episodes:
-        if episode.scored:
-            groups[min(int(round(episode.confidence * _BINS, 6)), _BINS - 1)].append(episode)
-    return [
-        Bin(
-            index / _BINS,
-            (index + 1) / _BINS,
-            len(group),
-            fmean(episode.confidence for episode in group) if group else None,
-            fmean(episode.right for episode in group) if group else None,
-        )
-        for index, group in enumerate(groups)
-    ]
 
 
 def score(episodes: Sequence[Episode]) -> Score:
@@ -85,9 +68,22 @@ def scores_by(episodes: Iterable[Episode], key: Callable[[Episode], str]) -> dic
     return {name: result for name, result in scores.items() if result.n}
 
 
-def biased_agents(episodes: Iterable[Episode]) -> dict[str, Bias]:
-    scores = scores_by(episodes, lambda episode: episode.hypothesis.agent)
-    return {agent: result.bias for agent, result in scores.items() if result.bias != "none"}
+def bins(episodes: Iterable[Episode]) -> list[Bin]:
+    """Sort results into tenths. Each holds its low end, and the last its high end too."""
+    groups: list[list[Episode]] = [[] for _ in range(_BINS)]
+    for episode in episodes:
+        if episode.scored:
+            groups[min(int(round(episode.confidence * _BINS, 6)), _BINS - 1)].append(episode)
+    return [
+        Bin(
+            index / _BINS,
+            (index + 1) / _BINS,
+            len(group),
+            fmean(episode.confidence for episode in group) if group else None,
+            fmean(episode.right for episode in group) if group else None,
+        )
+        for index, group in enumerate(groups)
+    ]
 
 
 def bias(episodes: Sequence[Episode]) -> Bias:
@@ -98,13 +94,13 @@ def bias(episodes: Sequence[Episode]) -> Bias:
     return "underconfident" if luck < _CHANCE else "none"
 
 
-def at_risk(episodes: Iterable[Episode]) -> list[Episode]:
-    """The results and the open commits, since a commit proves wrong sooner than right."""
-    return [e for e in episodes if e.scored or (e.commit and e.resolution.outcome == "open")]
+def biased_agents(episodes: Iterable[Episode]) -> dict[str, Bias]:
+    scores = scores_by(episodes, lambda episode: episode.prediction.agent)
+    return {agent: result.bias for agent, result in scores.items() if result.bias != "none"}
 
 
 def misses_beyond_chance(episodes: Iterable[Episode], looks: int = 1) -> bool:
-    """Whether there are more misses than the stated confidences allow for.
+    """Tell whether there are more misses than the stated confidences allow for.
 
     `looks` is how many such groups are being tried, since one of many is bound to look bad.
     """
@@ -113,8 +109,13 @@ def misses_beyond_chance(episodes: Iterable[Episode], looks: int = 1) -> bool:
     return luck < _CHANCE / looks
 
 
+def at_risk(episodes: Iterable[Episode]) -> list[Episode]:
+    """List the results and the open commits, since a commit proves wrong sooner than right."""
+    return [e for e in episodes if e.scored or (e.commit and e.resolution.outcome == "open")]
+
+
 def chance_of(odds: Sequence[float], times: int) -> float:
-    """The chance that at least `times` of some independent things happen, given that of each."""
+    """Return the chance that at least `times` independent things happen, given that of each."""
     if times <= sum(odds):
         return 1.0  # it is over a half, and the exact figure matters to no caller
     exactly = [1.0] + [0.0] * (times - 1)
@@ -125,7 +126,7 @@ def chance_of(odds: Sequence[float], times: int) -> float:
 
 
 def auc(scored: Sequence[tuple[float, bool]]) -> float | None:
-    """The chance that a true case scores above a false one, or `None` without both kinds."""
+    """Return the chance that a true case scores above a false one, or `None` without both."""
     low = sorted(score for score, truth in scored if not truth)
     high = [score for score, truth in scored if truth]
     beaten = sum(bisect_left(low, score) + bisect_right(low, score) for score in high) / 2
@@ -141,7 +142,7 @@ def calibration_json(episodes: Sequence[Episode]) -> Json:
             **{name: outcomes[name] for name in ("open", "expired", "unresolvable")},
             "bins": bins(episodes),
             "by_category": scores_by(episodes, lambda e: e.category),
-            "by_agent": scores_by(episodes, lambda e: e.hypothesis.agent),
+            "by_agent": scores_by(episodes, lambda e: e.prediction.agent),
         }
     )
     return report
@@ -165,7 +166,7 @@ def lines(episodes: Sequence[Episode]) -> Iterator[Line]:
     yield [Styled(f"stated       n  {'█ came true   ◆ was stated':<{_BAR + 2}}  stated  true", DIM)]
     yield from (_bar(bin_) for bin_ in bins(episodes) if bin_.n)
     by_category = scores_by(episodes, lambda e: e.category)
-    by_agent = scores_by(episodes, lambda e: e.hypothesis.agent)
+    by_agent = scores_by(episodes, lambda e: e.prediction.agent)
     yield from section("By category", _table(by_category, caps=True))
     yield from section("By agent", _table(by_agent))
 

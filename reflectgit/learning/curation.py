@@ -11,17 +11,17 @@ from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import REFLECTIONS
-from reflectgit.base.text import clip, plural
+from reflectgit.base.text import clip, one_line, plural
 from reflectgit.git import objects
 from reflectgit.learning import lesson_health
 from reflectgit.learning.display import joined, section
 from reflectgit.learning.evidence import Evidence
-from reflectgit.learning.lesson_health import Kind, Notice, Reasons, Remark, UsageStats
+from reflectgit.learning.lesson_health import Kind, Notice, Reasons, Remark, UsageStats, remark_rows
 from reflectgit.learning.writer import Writer
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import CONFIDENCES
+from reflectgit.lesson.model import CONFIDENCES, MOMENTS, Lesson
 from reflectgit.search.duplicates import overlaps
 from reflectgit.store import files, markdown, places
 
@@ -83,14 +83,6 @@ class _Pair(NamedTuple):
     stronger: Entry
 
 
-class Lapse(NamedTuple):
-    entry: Entry
-    kind: Literal["overridden", "repeated"]
-    reason: str
-    command: str
-    advice: str
-
-
 def propose(evidence: Evidence, *, local: bool = True) -> Curation:
     library, stats = evidence.library, lesson_health.usage_stats(evidence, local=local)
     protected = {e: name for e in stats if (name := lesson_health.protection(e.lesson, stats[e]))}
@@ -118,8 +110,8 @@ def propose(evidence: Evidence, *, local: bool = True) -> Curation:
     proposals += _old_records(evidence)
     proposals.sort(key=lambda proposal: (KINDS.index(proposal.kind), proposal.paths))
     attention.sort(key=lambda proposal: proposal.paths)
-    lapses = map(_of_lapse, _lapses(evidence, stats) if local else ())
-    return Curation(proposals, [*lapses, *attention], stats)
+    ineffective = _ineffective(evidence, stats) if local else ()
+    return Curation(proposals, [*ineffective, *attention], stats)
 
 
 def _outdated(library: Library, stats: Mapping[Entry, UsageStats]) -> dict[Entry, Reasons]:
@@ -137,7 +129,10 @@ def _outdated(library: Library, stats: Mapping[Entry, UsageStats]) -> dict[Entry
 def _pairs(
     evidence: Evidence, stats: dict[Entry, UsageStats], protected: Collection[Entry]
 ) -> list[_Pair]:
-    """Rank overlapping lessons. All else equal, the older duplicate stays, or the newer opponent."""
+    """List the overlapping lessons, weaker first.
+
+    All else equal, the older of two duplicates stays, and the newer of two opponents.
+    """
     pairs = []
     for overlap in overlaps(evidence.repo, list(stats)):
         kind: Kind = "contradiction"
@@ -168,11 +163,34 @@ def _old_records(evidence: Evidence) -> list[Proposal]:
     return [Proposal(_RECORDS, title, "prune", {"old-records": why}, paths=old)]
 
 
-def _of_lapse(lapse: Lapse) -> Proposal:
-    entry = lapse.entry
-    why: Reasons = {lapse.kind: lapse.reason}
-    proposal = Proposal(entry.id, entry.lesson.title, "review", why, paths=(entry.path,))
-    return proposal._replace(command=lapse.command, advice=lapse.advice)
+def _ineffective(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> Iterator[Proposal]:
+    """Yield the lessons that do not stop their mistake. Only a person can mend one."""
+    untouched = {entry.key: use.untouched_days for entry, use in stats.items()}
+    for entry, counts in evidence.tallied.items():
+        if not entry.is_editable:
+            continue
+        command = shlex.join(("git", "reflect", "edit", entry.id))
+        days_since_stop = (evidence.now - counts.last_stopped) / dates.DAY
+        was_seen_to = untouched.get(entry.key, days_since_stop) < days_since_stop
+        is_overridden = counts.stopped >= _LEAST_STOPS and counts.overridden > counts.complied
+        why: Reasons = {}
+        if not entry.has_rules and counts.repeated >= _LEAST_REPEATS:
+            why["repeated"] = (
+                f"its correction was repeated {counts.repeated} times, and it has no rule"
+            )
+            command += " --forbid-command PATTERN"
+            advice = f"Give it one: `{command}`, or --forbid, --protect or --require-command"
+        elif entry.has_rules and is_overridden and not was_seen_to:
+            why["overridden"] = (
+                f"its rule was overridden in {counts.overridden} of {counts.stopped} stops"
+            )
+            approve = shlex.join(("git", "reflect", "drafts", "approve", entry.id))
+            harden = approve if entry.origin == "draft" else "--enforce block"
+            advice = f"Narrow the rule with `{command}`. If it is right as it is, `{harden}` makes it hold"
+        else:
+            continue
+        title = entry.lesson.title
+        yield Proposal(entry.id, title, "review", why, "", (entry.path,), command, advice)
 
 
 def pick(
@@ -235,23 +253,55 @@ def apply(writer: Writer, picked: Sequence[Proposal]) -> None:
 
 
 def _absorb(kept: Entry, duplicate: Entry, writer: Writer) -> None:
+    """Rewrite the file of `kept` so that it holds its duplicate too."""
     edit.source_to_copy(writer.repo, duplicate)  # refuses text that is only a guess
     text = edit.source_to_change(writer.repo, kept)  # as it is now: it may have absorbed another
     before = lesson_file.parse(text)[0]
-    after = lesson_health.merged(before, duplicate.lesson)
+    after = merged(before, duplicate.lesson)
     added = after.body.removeprefix(before.body).strip("\n")
     body = f"{markdown.read(text).body}\n\n{added}"  # with any heading that gives its title
     updates = lesson_file.changed_fields(before, after)
     edit.edit(writer.repo, kept, markdown.rewrite(text, updates, body), allow_personal=True)
 
 
+def merged(kept: Lesson, other: Lesson) -> Lesson:
+    """Return `kept` with whatever only its duplicate says."""
+    known = one_line(kept.text.casefold())
+    paragraphs = (other.title, *other.body.split("\n\n"))
+    extra = [text for text in paragraphs if one_line(text.casefold()) not in known]
+    anchored = set(map(str, kept.anchors))
+    anchors = (*kept.anchors, *(anchor for anchor in other.anchors if str(anchor) not in anchored))
+    ruling = [lesson for lesson in (kept, other) if lesson.rules]
+    # Rules with no anchors hold everywhere, and anchors would narrow them.
+    everywhere = any(not lesson.anchors for lesson in ruling)
+    return _with_rules_of(kept, other)._replace(
+        body="\n\n".join(filter(None, (kept.body, *extra))),
+        tags=tuple(dict.fromkeys((*kept.tags, *other.tags))),
+        anchors=() if everywhere else anchors,
+        entities=tuple(dict.fromkeys((*kept.entities, *other.entities))),
+        relations=tuple(dict.fromkeys((*kept.relations, *other.relations))),
+        supersedes=tuple(dict.fromkeys((*kept.supersedes, *other.supersedes, other.id))),
+    )
+
+
+def _with_rules_of(kept: Lesson, other: Lesson) -> Lesson:
+    """Return `kept` with the rules of both, checked as hard and as early as either asked."""
+    if not other.rules:
+        return kept
+    enforce = kept.enforce if kept.rules and kept.enforce != "warn" else other.enforce
+    asked = [lesson.before for lesson in (kept, other) if lesson.require_command]
+    before = {moment for moments in asked for moment in moments or MOMENTS[:1]}
+    in_order = tuple(moment for moment in MOMENTS if moment in before) if any(asked) else ()
+    return kept.with_rules(other.rules)._replace(enforce=enforce, before=in_order)
+
+
 def curation_lines(curation: Curation, remarks: Sequence[Remark], every: bool) -> Iterator[Line]:
     unconfirmed = [p for p in curation.proposals if p.kind == "expired"]
     proposals = [p for p in curation.proposals if p.kind != "expired"]
-    lapses = (line for p in curation.attention if p.advice for line in _with_advice(p))
+    ineffective = (line for p in curation.attention if p.advice for line in _with_advice(p))
     protected = (_described(p) for p in curation.attention if not p.advice)
     yield from joined(
-        section("Not stopping the mistake", lapses),
+        section("Not stopping the mistake", ineffective),
         section("Proposals", map(proposal_row, proposals)),
         section("Protected, but in need of a look", protected),
         section(
@@ -284,38 +334,3 @@ def _described(proposal: Proposal) -> list[str | Styled]:
 
 def proposal_row(proposal: Proposal) -> Line:
     return f"{proposal.action:<7}", *_described(proposal)
-
-
-def remark_rows(remarks: Sequence[Remark]) -> Iterator[Line]:
-    """A row for each remark. Missing links are many and mended by one command, so they share one."""
-    yield from (f"{each.path}: {each.message}" for each in remarks if each.kind != "unlinked")
-    if unlinked := sum(remark.kind == "unlinked" for remark in remarks):
-        pairs = plural(unlinked, "pair of lessons shares", "pairs of lessons share")
-        yield f"{pairs} an entity but no link. `git reflect curate link` writes the links."
-
-
-def _lapses(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> Iterator[Lapse]:
-    untouched = {entry.key: use.untouched_days for entry, use in stats.items()}
-    for entry, counts in evidence.tallied.items():
-        if not entry.is_editable:
-            continue
-        edit = shlex.join(("git", "reflect", "edit", entry.id))
-        if not entry.has_rules:
-            if counts.repeated >= _LEAST_REPEATS:
-                reason = f"its correction was repeated {counts.repeated} times, and it has no rule"
-                command = f"{edit} --forbid-command PATTERN"
-                advice = f"Give it one: `{command}`, or --forbid, --protect or --require-command"
-                yield Lapse(entry, "repeated", reason, command, advice)
-            continue
-        days_since_stop = (evidence.now - counts.last_stopped) / dates.DAY
-        was_seen_to = untouched.get(entry.key, days_since_stop) < days_since_stop
-        mostly = counts.stopped >= _LEAST_STOPS and counts.overridden > counts.complied
-        if mostly and not was_seen_to:
-            reason = f"its rule was overridden in {counts.overridden} of {counts.stopped} stops"
-            harden = "`--enforce block`"
-            if entry.origin == "draft":
-                harden = f"`{shlex.join(('git', 'reflect', 'drafts', 'approve', entry.id))}`"
-            advice = (
-                f"Narrow the rule with `{edit}`. If it is right as it is, {harden} makes it hold"
-            )
-            yield Lapse(entry, "overridden", reason, edit, advice)

@@ -1,6 +1,6 @@
-"""The whole loop, in order."""
+"""Run the whole loop in order, and report what it learned and what awaits judgment."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reflectgit.base import dates
@@ -19,15 +19,16 @@ from reflectgit.learning import (
     track_record,
 )
 from reflectgit.learning.calibration import Bias, Score
-from reflectgit.learning.curation import Proposal, apply, pick, proposal_row, propose, remark_rows
+from reflectgit.learning.curation import Proposal, apply, pick, proposal_row, propose
+from reflectgit.learning.debrief import Depth, helpful_shares, suggested_depth
 from reflectgit.learning.display import biased, data, episode_row, joined, section, written
 from reflectgit.learning.experiments import Experiment, all_pass
-from reflectgit.learning.lesson_health import Kind, Remark
+from reflectgit.learning.lesson_health import Kind, Remark, remark_rows
 from reflectgit.learning.model import Episode, Execution, Goal, ReflectionType
 from reflectgit.learning.patterns import Patterns, find_patterns, weakness_row, workflow_drafts
 from reflectgit.learning.predictions import Batch
 from reflectgit.learning.track_record import Correction, Failures
-from reflectgit.learning.writer import Writer
+from reflectgit.learning.writer import Writer, draft_reverts
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import events
 
@@ -60,7 +61,7 @@ class Cycle(NamedTuple):
     experiments: list[Experiment]
     drafts: list[Lesson]
     goals: list[Goal]
-    depth: dict[ReflectionType, predictions.Depth]
+    depth: dict[ReflectionType, Depth]
     cadence_days: float | None
     history: Failures
     corrections: list[Correction]
@@ -77,7 +78,7 @@ class Cycle(NamedTuple):
 
 def run(writer: Writer) -> Cycle:
     evidence = writer.evidence
-    predictions.draft_reverts(writer)
+    draft_reverts(writer)
     micro = predictions.reflect_on_batch(writer)
     recurrences = debrief.recurrences(writer)
     stalled = [goal for goal in goals.goals_with_advice(evidence) if goal.suggestion]
@@ -95,7 +96,7 @@ def run(writer: Writer) -> Cycle:
     remarks = lesson_health.lint(evidence, curation.stats)
     apply(writer, applied)
     runs = [event.timestamp for event in evidence.events_of("cycle")]
-    shares = predictions.helpful_shares(evidence)
+    shares = helpful_shares(evidence)
     history, repeated = track_record.read_track_record(evidence, local=not writer.unattended)
     waiting = [p for p in (*curation.proposals, *curation.attention) if p not in applied]
     if writer.unattended:  # it cannot see the recalls that keep such a lesson alive
@@ -118,8 +119,8 @@ def run(writer: Writer) -> Cycle:
         experiments=tested,
         drafts=writer.drafts,
         goals=writer.goals,
-        depth={kind: predictions.suggested_depth(share) for kind, share in shares.items()},
-        cadence_days=predictions.cadence_days([*runs, dates.timestamp(evidence.now)]),
+        depth={kind: suggested_depth(share) for kind, share in shares.items()},
+        cadence_days=cadence_days([*runs, dates.timestamp(evidence.now)]),
         history=history,
         corrections=repeated,
         is_idle=not any((*stored, *found)),
@@ -134,6 +135,12 @@ def run(writer: Writer) -> Cycle:
         }
         writer.event(events.new("cycle", "store", "reflectgit", **details))
     return cycle
+
+
+def cadence_days(timestamps: Sequence[str]) -> float | None:
+    """Return the mean gap between runs."""
+    times = sorted(filter(None, map(dates.seconds_of, timestamps)))
+    return (times[-1] - times[0]) / dates.DAY / (len(times) - 1) if len(times) > 1 else None
 
 
 def to_json(cycle: Cycle) -> Json:

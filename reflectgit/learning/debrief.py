@@ -1,9 +1,10 @@
-"""Tell whether a piece of work was notable, and reflect on it if so."""
+"""Reflect on a piece of work if it was notable, and suggest how deep a reflection goes."""
 
 import os
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, get_args
 
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
@@ -11,14 +12,19 @@ from reflectgit.base.limits import REPORT_FIELD_CHARS
 from reflectgit.base.text import clip, jaccard, one_line
 from reflectgit.clients.model import Turn
 from reflectgit.learning.evidence import Evidence
-from reflectgit.learning.model import GENERAL, Execution
+from reflectgit.learning.model import GENERAL, HIGH_SURPRISE, Execution, ReflectionType
 from reflectgit.learning.writer import Writer, execution_draft, mistake_goal
 from reflectgit.risks.surfaces import surfaces_of
 from reflectgit.safety import policy
 from reflectgit.search import terms
 from reflectgit.store import events
 
-_SAME_MISTAKE = 0.5
+_SAME_MISTAKE = 0.5  # the share of their words that two accounts of one mistake have in common
+# A depth is 0.5 plus the share of that type's lessons that helped, once this many have feedback.
+_SAMPLES = 3
+_SURPRISED = 1.5  # a high surprise multiplies it by this
+_URGENT = 1.25  # and a retried or urgent task by this
+_DEEPEST = 2.0
 _TEXTS = ("summary", "category", "mistake", "surprise", "lesson")
 _FLAGS = ("untested", "retried", "high_priority")
 _RUNS_TESTS = re.compile(
@@ -34,7 +40,13 @@ class Debriefed(NamedTuple):
     event: str | None = None
 
 
+class Depth(NamedTuple):
+    factor: float
+    name: Literal["brief", "standard", "deep"]
+
+
 def debrief(writer: Writer, given: Execution, by: str = "person") -> Debriefed:
+    """Save an event, and perhaps a draft and a goal, for work that was not routine."""
     if not given.summary.strip():
         raise ReflectError("the summary is empty", "Say in a sentence what the work was")
     texts = {
@@ -97,7 +109,7 @@ def recurrences(writer: Writer) -> list[Execution]:
 
 
 def is_untested(turns: Iterable[Turn]) -> bool:
-    """Whether a conversation edited code, and ran no test afterwards."""
+    """Tell whether a conversation edited code, and ran no test afterwards."""
     untested = False
     for call in filter(None, (turn.call for turn in turns)):
         commands = (c for c in re.split(r"[;&|\n]+", call.command) if not _ONLY_LOOKS.match(c))
@@ -106,3 +118,33 @@ def is_untested(turns: Iterable[Turn]) -> bool:
         elif any(map(_RUNS_TESTS.search, commands)):
             untested = False
     return untested
+
+
+def suggested_depth(
+    share: float | None, surprised: int | None = None, urgent: bool = False
+) -> Depth:
+    """Suggest a depth, from how often this type of reflection helped and how much is at stake."""
+    factor = 1.0 if share is None else 0.5 + share
+    if (surprised or 0) > HIGH_SURPRISE:
+        factor *= _SURPRISED
+    if urgent:
+        factor *= _URGENT
+    factor = round(min(factor, _DEEPEST), 3)
+    return Depth(factor, "brief" if factor < 1 else "standard" if factor < _SURPRISED else "deep")
+
+
+def helpful_shares(evidence: Evidence) -> dict[ReflectionType, float | None]:
+    """Return, for each type of reflection, the share of its judged lessons that helped."""
+    kinds, helped = get_args(ReflectionType), defaultdict(list)
+    if not evidence.events_of("confirm", "dispute"):
+        return dict.fromkeys(kinds)
+    for entry in evidence.library.entries:
+        feedback = evidence.library.feedback(entry)
+        if feedback.helped or feedback.disputed:
+            kind = next(filter(entry.lesson.source.startswith, kinds), None)
+            helped[kind].append(feedback.helped > feedback.disputed)
+    return {kind: helpful_share(helped[kind]) for kind in kinds}
+
+
+def helpful_share(helped: Sequence[bool]) -> float | None:
+    return sum(helped) / len(helped) if len(helped) >= _SAMPLES else None

@@ -1,4 +1,4 @@
-"""What the learning reports share."""
+"""The lines and the JSON that the learning commands share."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -20,7 +20,7 @@ _DIGITS = 6
 
 
 def data(value: Any) -> Any:
-    """Turn records into JSON objects, at any depth."""
+    """Turn results into JSON values, at any depth."""
     if isinstance(value, Episode):
         return data(_episode_json(value))
     if isinstance(value, Lesson):
@@ -38,7 +38,7 @@ def data(value: Any) -> Any:
 
 def _episode_json(episode: Episode) -> Json:
     return {
-        **episode.hypothesis._asdict(),
+        **episode.prediction._asdict(),
         **episode.resolution._asdict(),
         "commit": episode.commit or None,
         "surprise": model.surprise(episode),
@@ -49,8 +49,8 @@ def _episode_json(episode: Episode) -> Json:
 
 
 def name_of(episode: Episode) -> str:
-    """What `resolve` takes."""
-    return episode.commit[:10] or episode.hypothesis.id
+    """Return the id by which `resolve` takes an episode."""
+    return episode.commit[:10] or episode.prediction.id
 
 
 def biased(agent: str, bias: str) -> str:
@@ -59,7 +59,7 @@ def biased(agent: str, bias: str) -> str:
 
 
 def episode_row(episode: Episode) -> Line:
-    claim, resolution = episode.hypothesis, episode.resolution
+    claim, resolution = episode.prediction, episode.resolution
     state = f"due {claim.due}" if resolution.outcome == "open" and claim.due else resolution.outcome
     return (
         Styled(name_of(episode), YELLOW),
@@ -82,12 +82,13 @@ def section(title: str, lines: Iterable[Line], most: int | None = None) -> Itera
 
 
 def joined(*parts: Iterable[Line]) -> list[Line]:
-    """Sections, less the blank line above the first."""
+    """Join sections, less the blank line above the first."""
     lines = [line for part in parts for line in part]
     return lines[1:] if lines[:1] == [""] else lines
 
 
 def written(drafts: Iterable[Lesson], goals: Iterable[Goal], dry_run: bool) -> Iterator[Line]:
+    """Yield a line for each new draft and goal."""
     verb = "Would draft " if dry_run else "Drafted "
     for lesson in drafts:
         yield verb, Styled(lesson.id, YELLOW), f"  {clip(lesson.title, 100)}"

@@ -1,6 +1,7 @@
-"""All the evidence that the learning loop works from, each part read once and only if needed."""
+"""Read all that the learning loop works from, each part once and only if it is needed."""
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -13,14 +14,16 @@ from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import history, objects, revisions
+from reflectgit.git.change import FileChange
 from reflectgit.git.messages import reverted
 from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import Commit
 from reflectgit.guardrails.tally import Counts, Tally
 from reflectgit.learning import file_formats, fixes
 from reflectgit.learning.blame import FileRoles
 from reflectgit.learning.file_formats import episode_of
 from reflectgit.learning.fixes import Outcome
-from reflectgit.learning.model import Episode, Goal, Hypothesis
+from reflectgit.learning.model import Episode, Goal, Prediction
 from reflectgit.learning.outcomes import JudgedChange, changes_of, with_outcomes, with_verdicts
 from reflectgit.learning.timeline import Timeline, first_report_time, read_timeline
 from reflectgit.lesson.entry import Entry
@@ -31,16 +34,28 @@ from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import events, files
 from reflectgit.store.events import Event, Kind
 
+# A file is only `present` in the commit where a shallow clone's history ends.
+FileAction = Literal["added", "edited", "renamed", "present"]
+
 _RECENT_DAYS = 365
 
 
+class FileCommit(NamedTuple):
+    action: FileAction
+    commit: Commit
+
+
 class _Reverted(NamedTuple):
-    hypotheses: list[Hypothesis]
+    predictions: list[Prediction]
     events: list[Event]
 
 
 class Evidence:
-    """Without a `selection` of commits, it reads the year up to HEAD and all since the first record."""
+    """A repository's lessons, events, predictions and history.
+
+    Without a `selection` of commits, the history is the year up to HEAD and all since the first
+    record.
+    """
 
     def __init__(self, repo: Repo, progress: Progress = quietly, selection: Sequence[str] = ()):
         self.repo = repo
@@ -70,7 +85,7 @@ class Evidence:
         return [event for event in self.events if event.kind in kinds]
 
     def listed(self, kind: Kind, key: str) -> set[str]:
-        """All that the events of one kind list under a detail."""
+        """Collect the texts that the events of one kind list under `key`."""
         return {text for event in self.events_of(kind) for text in event.texts(key)}
 
     @cached_property
@@ -80,9 +95,9 @@ class Evidence:
 
     @cached_property
     def predictions(self) -> list[Episode]:
-        present = file_formats.load_hypotheses(self.repo, self.problems)
-        by_id = {claim.id.lower(): claim for claim in (*self._reverted.hypotheses, *present)}
-        claims = sorted(by_id.values(), key=lambda hypothesis: hypothesis.created)
+        present = file_formats.load_predictions(self.repo, self.problems)
+        by_id = {claim.id.lower(): claim for claim in (*self._reverted.predictions, *present)}
+        claims = sorted(by_id.values(), key=lambda prediction: prediction.created)
         return [episode_of(c, self.about.get(c.id.lower(), ()), self.now) for c in claims]
 
     @cached_property
@@ -92,7 +107,7 @@ class Evidence:
         reported = known and any(change.episode for change in self._unjudged)
         commits = [change.episode for change in reversed(self.results)] if reported else []
         episodes = [*self.predictions, *filter(None, commits)]
-        return sorted(episodes, key=lambda episode: episode.hypothesis.created)
+        return sorted(episodes, key=lambda episode: episode.prediction.created)
 
     @cached_property
     def goals(self) -> list[Goal]:
@@ -148,26 +163,20 @@ class Evidence:
         """The work tree's records, by path."""
         return record_files.on_disk(self.repo)
 
+    @cached_property
+    def file_commits(self) -> dict[str, list[FileCommit]]:
+        """The commits of each lesson and goal, newest first, by today's path."""
+        return _read_file_commits(self.repo) if self.repo.head else {}
+
     def added(self, path: str) -> float:
-        """When a lesson or goal was committed; now, if it has not been or nobody can tell."""
-        return self._file_times.get((path, "added"), self.now)
+        """Return when a lesson or goal was committed at this path, or now if it has not been."""
+        commits = self.file_commits.get(path, ())
+        return next((commit.time for action, commit in commits if action != "edited"), self.now)
 
     def edited(self, path: str) -> float:
-        """When it was last changed after that, or 0."""
-        return self._file_times.get((path, "edited"), 0)
-
-    @cached_property
-    def _file_times(self) -> dict[tuple[str, Literal["added", "edited"]], int]:
-        if not self.repo.head:
-            return {}
-        times: dict[tuple[str, Literal["added", "edited"]], int] = {}
-        selection = (self.repo.head, "--", LESSONS, GOALS)
-        for commit, changes in history.changes(self.repo, *selection, lines=False):
-            for change in changes:
-                reworded = change.status == "R" and change.blob != change.old_blob
-                edited = change.status == "M" or reworded
-                times.setdefault((change.path, "edited" if edited else "added"), commit.time)
-        return times
+        """Return when a commit last changed its text, or 0."""
+        commits = self.file_commits.get(path, ())
+        return max((commit.time for action, commit in commits if action == "edited"), default=0)
 
     @cached_property
     def _found(self) -> list[Outcome]:
@@ -187,6 +196,7 @@ class Evidence:
 
 
 def _read_reverted(repo: Repo) -> _Reverted:
+    """Read the predictions and events that a revert deleted. What was said still counts."""
     selection = ("--diff-filter=D", repo.head, "--", HYPOTHESES, EVENTS)
     if not repo.head or not repo.ask("log", "-1", "--format=%H", "--no-show-signature", *selection):
         return _Reverted([], [])
@@ -202,7 +212,31 @@ def _read_reverted(repo: Repo) -> _Reverted:
         with suppress(MalformedError):
             text = without_credentials(files.decode(contents.get(blob, b"")))
             if path.startswith(HYPOTHESES):
-                claims.append(file_formats.parse_hypothesis(path, text))
+                claims.append(file_formats.parse_prediction(path, text))
             else:
                 events.append(Event.from_json(parse_json(text)))
     return _Reverted(claims, events)
+
+
+def _read_file_commits(repo: Repo) -> dict[str, list[FileCommit]]:
+    """Follow every lesson and goal back through its renames, in one pass over the history."""
+    cut_off = revisions.shallow_commits(repo)
+    today: dict[str, str] = {}  # by earlier name; empty where that name was another file's
+    found = defaultdict(list)
+    selection = ("--topo-order", repo.head, "--", LESSONS, GOALS)
+    for commit, changes in history.changes(repo, *selection, lines=False):
+        followed = [(c, today.get(c.path, c.path)) for c in changes if c.status != "D"]
+        today |= {change.path: "" for change, _ in followed}
+        for change, path in followed:
+            if path:
+                action: FileAction = "present" if commit.id in cut_off else _action(change)
+                found[path].append(FileCommit(action, commit))
+                if change.status != "A":
+                    today[change.old_path] = path
+    return dict(found)
+
+
+def _action(change: FileChange) -> FileAction:
+    if change.status == "A":
+        return "added"
+    return "renamed" if change.blob == change.old_blob else "edited"

@@ -1,4 +1,4 @@
-"""The three experiments that automation has to pass first, on this repository's data."""
+"""Run the three experiments that automation has to pass first, on this repository's data."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +11,7 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.text import plural
 from reflectgit.learning.calibration import auc
 from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.fixes import follows_soon
 from reflectgit.learning.model import CONFIDENT, OVERCONFIDENT, Episode
 from reflectgit.learning.outcomes import JudgedChange
 from reflectgit.learning.timeline import WINDOW_DAYS
@@ -25,7 +26,7 @@ _LEAST_DETECTED = 0.2
 _RESULTS = 20
 _FAILURES = 5
 _CHANGES = 20
-_SHARED_WORDS = 2
+_SHARED_WORDS = 2  # between a self-report and a fix's message, which show that it was foreseen
 
 _ADVICE: dict[tuple[str, Status], str] = {
     ("P1", "insufficient"): "Next: end commit messages with a line such as `Confidence: 0.7`, "
@@ -66,11 +67,42 @@ class Experiment(NamedTuple):
         return self._asdict() | {"advice": self.advice}
 
 
+def run(evidence: Evidence) -> list[Experiment]:
+    window = WINDOW_DAYS * dates.DAY
+    observed = [change for change in evidence.results if change.records or change.report]
+    failures = [change for change in observed if change.resolution.outcome == "corrected"]
+    matured = [c for c in evidence.results if c.commit.landed + window <= evidence.now]
+    foreseen = [_was_foreseen(change) and not change.risk.needs_review for change in failures]
+    detected = [_shows_outcome(change, window) for change in matured]
+    return [p1(evidence.episodes), p2(foreseen), p3(detected)]
+
+
+def _was_foreseen(change: JudgedChange) -> bool:
+    """Tell whether a change's author was in doubt, or named what the fix then spoke of."""
+    if not (report := change.report):
+        return False
+    if report.confidence is not None and report.confidence < CONFIDENT:
+        return True
+    doubts = f"{report.most_likely_wrong or ''} {report.known_not_in_diff or ''}"
+    feared = set(terms.of_text(doubts))
+    # A revert repeats the change's own subject, which foresaw nothing.
+    messages = [o.by.message.replace(change.commit.subject, "") for o in change.outcomes]
+    happened = terms.of_text(" ".join(messages or [change.resolution.actual]))
+    return bool(feared) and len(feared.intersection(happened)) >= min(_SHARED_WORDS, len(feared))
+
+
+def _shows_outcome(change: JudgedChange, window: int) -> bool:
+    stated = None if change.resolution.inferred else dates.seconds_of(change.resolution.resolved)
+    in_time = stated is not None and stated <= change.commit.landed + window
+    return in_time or any(follows_soon(o.commit, o.by) for o in change.outcomes)
+
+
 def all_pass(experiments: Iterable[Experiment]) -> bool:
     return all(experiment.status == "pass" for experiment in experiments)
 
 
 def p1(episodes: Iterable[Episode]) -> Experiment:
+    """Run P1, which asks whether surer claims come true more often."""
     scored = [(episode.confidence, episode.right) for episode in episodes if episode.scored]
     area, bold = auc(scored), [right for stated, right in scored if stated >= OVERCONFIDENT]
     base = fmean(right for _, right in scored) if scored else None
@@ -121,36 +153,6 @@ def p3(detected: Sequence[bool]) -> Experiment:
     return _share("P3", question, detected, "change", _LEAST_DETECTED, _CHANGES)
 
 
-def run(evidence: Evidence) -> list[Experiment]:
-    window = WINDOW_DAYS * dates.DAY
-    observed = [change for change in evidence.results if change.records or change.report]
-    failures = [change for change in observed if change.resolution.outcome == "corrected"]
-    matured = [c for c in evidence.results if c.commit.landed + window <= evidence.now]
-    foreseen = [_was_foreseen(change) and not change.risk.needs_review for change in failures]
-    detected = [_shows_outcome(change, window) for change in matured]
-    return [p1(evidence.episodes), p2(foreseen), p3(detected)]
-
-
-def _was_foreseen(change: JudgedChange) -> bool:
-    """Whether its author was in doubt, or named what the fix then spoke of."""
-    if not (report := change.report):
-        return False
-    if report.confidence is not None and report.confidence < CONFIDENT:
-        return True
-    doubts = f"{report.most_likely_wrong or ''} {report.known_not_in_diff or ''}"
-    feared = set(terms.of_text(doubts))
-    # A revert repeats the change's own subject, which foresaw nothing.
-    messages = [o.by.message.replace(change.commit.subject, "") for o in change.outcomes]
-    happened = terms.of_text(" ".join(messages or [change.resolution.actual]))
-    return bool(feared) and len(feared.intersection(happened)) >= min(_SHARED_WORDS, len(feared))
-
-
-def _shows_outcome(change: JudgedChange, window: int) -> bool:
-    stated = None if change.resolution.inferred else dates.seconds_of(change.resolution.resolved)
-    in_time = stated is not None and stated <= change.commit.landed + window
-    return in_time or any(outcome.is_prompt for outcome in change.outcomes)
-
-
 def lines(experiments: Sequence[Experiment]) -> Iterator[Line]:
     for test in experiments:
         style = {"pass": GREEN, "kill": RED}.get(test.status, DIM)
@@ -184,6 +186,7 @@ def markdown(experiments: Sequence[Experiment]) -> str:
 
 
 def gate(experiments: Sequence[Experiment]) -> str:
+    """Say whether automation is on, or which experiments keep it off."""
     if all_pass(experiments):
         return "Automation is on: `predict` caps confidence, and `cycle` drafts workflow lessons."
     waiting = ", ".join(test.id for test in experiments if test.status != "pass")

@@ -1,4 +1,4 @@
-"""Read and write the Markdown files of predictions and goals."""
+"""Read and write the files of predictions and goals, and read the events that resolve them."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -16,7 +16,7 @@ from reflectgit.learning.model import (
     Goal,
     GoalStatus,
     Horizon,
-    Hypothesis,
+    Prediction,
     Resolution,
 )
 from reflectgit.lesson import lesson_file
@@ -24,11 +24,11 @@ from reflectgit.store import documents, markdown
 from reflectgit.store.events import Event
 
 
-def load_hypotheses(repo: Repo, problems: list[Problem]) -> list[Hypothesis]:
-    return documents.load(repo, HYPOTHESES, parse_hypothesis, problems)
+def load_predictions(repo: Repo, problems: list[Problem]) -> list[Prediction]:
+    return documents.load(repo, HYPOTHESES, parse_prediction, problems)
 
 
-def parse_hypothesis(path: str, text: str) -> Hypothesis:
+def parse_prediction(path: str, text: str) -> Prediction:
     read = documents.Reader(path, text)
     claim = read.text("claim") or read.text("title")
     confidence = read.value("confidence", values.share, None)
@@ -40,7 +40,7 @@ def parse_hypothesis(path: str, text: str) -> Hypothesis:
     created = read.value("created", _moment, "")
     start = dates.seconds_of(created)
     last_day = dates.day(start + HORIZON_DAYS[horizon] * dates.DAY) if start else ""
-    return Hypothesis(
+    return Prediction(
         id=read.id,
         claim=claim,
         confidence=confidence,
@@ -66,9 +66,10 @@ def _moment(name: str, text: str) -> str:
     return dates.timestamp(seconds) if seconds else dates.read_date(name, text)
 
 
-def render_hypothesis(hypothesis: Hypothesis) -> str:
-    fields = {key: value for key, value in hypothesis._asdict().items() if value is not False}
-    return markdown.write(fields | {"reasoning": "", "path": ""}, hypothesis.reasoning)
+def render_prediction(prediction: Prediction) -> str:
+    """Write the claim and its antecedents as front matter, and the reasoning as the body."""
+    fields = {key: value for key, value in prediction._asdict().items() if value is not False}
+    return markdown.write(fields | {"reasoning": "", "path": ""}, prediction.reasoning)
 
 
 def load_goals(repo: Repo, problems: list[Problem]) -> list[Goal]:
@@ -89,7 +90,7 @@ def render_goal(goal: Goal) -> str:
 
 
 def stated_resolution(events: Iterable[Event]) -> Resolution:
-    """Add up events, given oldest first. The latest outcome holds, and later notes add to it."""
+    """Add up resolution events, oldest first. The latest outcome holds; later notes add to it."""
     resolution = Resolution()
     for event in events:
         outcome = event.text("outcome")
@@ -105,8 +106,9 @@ def stated_resolution(events: Iterable[Event]) -> Resolution:
     return resolution
 
 
-def episode_of(hypothesis: Hypothesis, events: Iterable[Event], now: float) -> Episode:
+def episode_of(prediction: Prediction, events: Iterable[Event], now: float) -> Episode:
+    """Pair a prediction with its stated resolution. With none, it expires after its due day."""
     resolution = stated_resolution(events)
-    if resolution.outcome == "open" and hypothesis.due and hypothesis.due < dates.day(now):
-        resolution = Resolution("expired", hypothesis.due, inferred=True)
-    return Episode(hypothesis, resolution)
+    if resolution.outcome == "open" and prediction.due and prediction.due < dates.day(now):
+        resolution = Resolution("expired", prediction.due, inferred=True)
+    return Episode(prediction, resolution)

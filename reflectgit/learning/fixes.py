@@ -1,4 +1,4 @@
-"""Find the commits that were reverted or fixed."""
+"""Find the commits that were reverted or fixed, by later commits' messages, content and blame."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from reflectgit.base import dates, ids
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import revisions
 from reflectgit.git.change import FileChange
-from reflectgit.git.messages import is_repair, is_revert, reverted
+from reflectgit.git.messages import Reference, is_repair, is_revert, reverted
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning import timeline
@@ -20,7 +20,7 @@ from reflectgit.learning.timeline import CommitFinder, Timeline
 
 WeakReason = Literal["sweep", "continued", "mixed", "minor", "tidying", "tests"]
 
-# A fix across more files than this is a sweep, and says nothing of any one earlier commit.
+# A fix across more files than this says nothing of any one earlier commit.
 _MOST_FILES = 20
 _SUSPECTS_A_FILE = 200
 _TRACES_AT_ONCE = 50
@@ -34,13 +34,20 @@ WEAK_REASONS: dict[WeakReason, str] = {
     "tests": "the fix changes only tests, which other work may have broken",
 }
 
+# A fix that edits more places, or rewrites more lines, is too wide to blame one commit.
 _MOST_PLACES = 12
 _MOST_REWRITTEN = 60
 # A fix that adds more lines than this, and this many times what it rewrites, is new work.
 _NEW_LINES = 20
 _NEW_TIMES = 5
-_LEAST_SHARE = 0.5
+_LEAST_SHARE = 0.5  # of the places that a fix edits, which the earlier commit has to have written
 
+_FIXES = re.compile(
+    r"(?im)(?:^[ \t]*(?:fixes|fixed)(?::|[ \t])|\b(?:introduced|broken|caused|regressed) (?:in|by)\s)"
+    r"\s*(?:commit\s+|https?://\S+/commit/)?(?P<ids>[0-9a-f]{7,64}\b(?:, ?[0-9a-f]{7,64}\b)*)"
+    r"""(?:\s*\("(?P<subject>.+)"\))?"""
+)
+_UNDOES = re.compile(r"(?i)\b(?:revert\w*|undo\w*|back(?:ed|ing)? ?out|roll(?:ed|ing)? ?back)\b")
 _CONTINUES = re.compile(
     r"(?i)^(?:\w+(?:\(.*?\))?!?: )?(?:finish|complete|continue|migrate|wip|more work)\b"
     r"|\band finish|\b(?:part|step|phase) \d+(?:/| of )\d|\breview (?:comments|feedback)\b"
@@ -65,12 +72,8 @@ class Outcome(NamedTuple):
     paths: tuple[str, ...] = ()  # the part of `commit` that it is about, if not all of it
     weak_reason: WeakReason | None = None  # makes it a weak guess, which counts against nobody
 
-    @property
-    def is_prompt(self) -> bool:
-        return _is_prompt(self.commit, self.by)
 
-
-class _Repair(NamedTuple):
+class _Fix(NamedTuple):
     by: Commit
     changes: list[FileChange]
     since: int  # how far back blame has to look
@@ -87,10 +90,10 @@ def find_outcomes(
     """List the outcomes and the weak guesses, newest first, one for each pair of commits."""
     finder = CommitFinder(repo, commits)
     found = {by.id: [*_reverts(finder, roles, by), *_named_fixes(finder, by)] for by, _ in commits}
-    unexplained = (by for by, _ in commits if not found[by.id] and _is_repair(by))
-    repairs = [repair for by in unexplained if (repair := _worth_tracing(finder, roles, by))]
-    for repair, traced in zip(repairs, _traces(repo, repairs, progress), strict=True):
-        found[repair.by.id] = list(_follow_ups(finder, roles, repair, traced))
+    unexplained = (by for by, _ in commits if not found[by.id] and _is_plain_fix(by))
+    fixes = [fix for by in unexplained if (fix := _worth_tracing(finder, roles, by))]
+    for fix, traced in zip(fixes, _traces(repo, fixes, progress), strict=True):
+        found[fix.by.id] = list(_follow_ups(finder, roles, fix, traced))
     by_pair: dict[tuple[str, str], Outcome] = {}
     for outcome in chain.from_iterable(found.values()):
         by_pair.setdefault((outcome.commit.id, outcome.by.id), outcome)
@@ -106,7 +109,7 @@ def _reverts(finder: CommitFinder, roles: FileRoles, by: Commit) -> Iterator[Out
     if not work or any(len(commit.parents) > 1 or not finder.get(commit.id) for commit in named):
         return
     explained = {path for c in named for change in finder.work_of(c) for path in change.paths}
-    says_so, unrecorded = references or timeline.says_undo(by.subject), finder.unrecorded_by(by)
+    says_so, unrecorded = references or _UNDOES.search(by.subject), finder.unrecorded_by(by)
     if says_so or unrecorded:
         rest = (change for change in work if change.path not in explained)
         undone = finder.undone_by(by, rest, lambda path: roles.of(path) != "bookkeeping")
@@ -115,19 +118,21 @@ def _reverts(finder: CommitFinder, roles: FileRoles, by: Commit) -> Iterator[Out
 
 
 def _named_fixes(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
-    for reference in timeline.fixed_commits(by.message):
-        commit, paths = finder.named(reference, by)
-        if commit:
-            yield Outcome(commit, "fix", by, "message", paths)
+    """Yield the commits that the message of `by` says it fixes."""
+    for match in _FIXES.finditer(by.message):
+        for id_ in match["ids"].split(","):
+            commit, paths = finder.named(Reference(id_.strip().lower(), match["subject"] or ""), by)
+            if commit:
+                yield Outcome(commit, "fix", by, "message", paths)
 
 
-def _is_repair(commit: Commit) -> bool:
+def _is_plain_fix(commit: Commit) -> bool:
     plain = len(commit.parents) == 1 and not reverted(commit.message)
     return plain and is_repair(commit.subject)
 
 
-def _worth_tracing(finder: CommitFinder, roles: FileRoles, by: Commit) -> _Repair | None:
-    """Say what to trace of a fix, unless no commit in the window touched the same files."""
+def _worth_tracing(finder: CommitFinder, roles: FileRoles, by: Commit) -> _Fix | None:
+    """Pick the files of a fix to trace. Return `None` if no commit in the window touched them."""
     work = finder.work_of(by)
     main = set(roles.main_paths(change.path for change in work))
     changes = [change for change in work if change.path in main]
@@ -138,22 +143,18 @@ def _worth_tracing(finder: CommitFinder, roles: FileRoles, by: Commit) -> _Repai
         for change in changes
         if change.status in "MRD"
         for commit in islice(finder.before(by, change.old_path), _SUSPECTS_A_FILE)
-        if _is_prompt(commit, by)
+        if follows_soon(commit, by)
     }
     if not suspects:
         return None
     # Git stops at the first commit that landed earlier, and clocks are not always in order.
     window_start = by.time - timeline.WINDOW_DAYS * dates.DAY
     since = min(window_start, finder.earliest_landing(by, suspects)) - dates.DAY
-    return _Repair(by, changes, max(since, 1))
+    return _Fix(by, changes, max(since, 1))
 
 
-def _is_prompt(commit: Commit, by: Commit) -> bool:
-    return timeline.follows_soon(commit.time, commit.landed, by.time)
-
-
-def _traces(repo: Repo, repairs: list[_Repair], progress: Progress) -> list[Trace]:
-    by_key = {repair.key: repair for repair in repairs}
+def _traces(repo: Repo, fixes: list[_Fix], progress: Progress) -> list[Trace]:
+    by_key = {fix.key: fix for fix in fixes}
 
     def trace_all(keys: list[str]) -> dict[str, Any]:
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # each thread mostly waits for git
@@ -164,16 +165,17 @@ def _traces(repo: Repo, repairs: list[_Repair], progress: Progress) -> list[Trac
     name = "-".join(("traces", *sorted(revisions.shallow_commits(repo))[:1]))
     tracing = progress("Tracing fixes", list(by_key))
     known = timeline.remembered(repo, name, tracing, trace_all, _TRACES_AT_ONCE)
-    return [Trace._make(known[repair.key]) for repair in repairs]
+    return [Trace._make(known[fix.key]) for fix in fixes]
 
 
 def _follow_ups(
-    finder: CommitFinder, roles: FileRoles, repair: _Repair, traced: Trace
+    finder: CommitFinder, roles: FileRoles, fix: _Fix, traced: Trace
 ) -> Iterator[Outcome]:
-    by, only_tests = repair.by, all(roles.of(c.path) == "test" for c in repair.changes)
+    """Yield the commits in the window whose code a fix rewrites, weak guesses among them."""
+    by, only_tests = fix.by, all(roles.of(c.path) == "test" for c in fix.changes)
     authors = (commit for id_ in traced.shares if (commit := finder.get(id_)))
     for commit in sorted(authors, key=lambda commit: -commit.time):
-        if _is_prompt(commit, by):
+        if follows_soon(commit, by):
             why_not = _weak_reason(commit, by, traced, only_tests=only_tests)
             yield Outcome(commit, "fix", by, "blame", tuple(traced.paths[commit.id]), why_not)
 
@@ -196,3 +198,9 @@ def _weak_reason(
     if round(traced.shares[suspect.id] / traced.places, 6) < _LEAST_SHARE:
         return "minor"
     return None
+
+
+def follows_soon(commit: Commit, by: Commit) -> bool:
+    """Tell whether `by` is within the window. A rebased change's window opens when it lands."""
+    start = commit.landed if commit.time <= commit.landed <= by.time else commit.time
+    return by.time - start <= timeline.WINDOW_DAYS * dates.DAY

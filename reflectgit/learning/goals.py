@@ -30,6 +30,10 @@ class AdvisedGoal(NamedTuple):
     suggestion: Decision | Literal[""] = ""  # for a stalled goal that the results answer
     because: str = ""
 
+    def to_json(self) -> Json:
+        fields = self._asdict()
+        return {**fields.pop("goal")._asdict(), **fields}
+
 
 def open_for(writer: Writer, weaknesses: Iterable[Weakness]) -> None:
     for weakness in weaknesses:
@@ -51,7 +55,7 @@ def _advised(evidence: Evidence, goal: Goal) -> AdvisedGoal:
     if goal.status != "open" or (dates.days_since(since, evidence.now) or 0) < _STALLED_DAYS:
         return AdvisedGoal(goal, opened, reason)
     own = [episode for episode in evidence.episodes if episode.category == goal.category]
-    later = [episode for episode in own if episode.hypothesis.created > since]
+    later = [episode for episode in own if episode.prediction.created > since]
     if not later:
         return AdvisedGoal(
             goal, opened, reason, "skip", "no claim has been made in its category since"

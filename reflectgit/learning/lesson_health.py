@@ -1,23 +1,24 @@
-"""How each of the team's lessons has been doing, and the reasons to retire or keep it."""
+"""Gather how each of the team's lessons is doing, judge it by that, and lint the tree."""
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Literal, NamedTuple
 
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import edit
 from reflectgit.base import dates
+from reflectgit.base.console import Line
 from reflectgit.base.layout import LESSONS
-from reflectgit.base.text import one_line, plural
+from reflectgit.base.text import plural
 from reflectgit.git import worktree
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.writer import Writer
 from reflectgit.lesson import entities, lesson_file, usage
 from reflectgit.lesson.confidence import Feedback
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.model import CONFIDENCES, MOMENTS, Lesson, Located, Relation
+from reflectgit.lesson.model import CONFIDENCES, Lesson, Located, Relation
 from reflectgit.lesson.usage import Usage
 from reflectgit.records.model import UNKNOWN
 from reflectgit.sessions import state
@@ -36,13 +37,14 @@ _DAILY_DECAY = 0.95
 _PER_RETRIEVAL = 0.15
 _ACTIVE = 0.7
 _AGING = 0.4
-_JUDGED_FROM = 5
+_JUDGED_FROM = 5  # retrievals, from which the share that helped counts
 _HELPFUL = 0.5
 _UNHELPFUL = 0.2
 _INCIDENT_DAYS = 7
 _RECENT_DAYS = 30
 _DISPUTES = 2  # it takes this many to outweigh signs of life
 
+# The lint asks about a lesson used more often than this, and not updated for this many sessions.
 _USES = 10
 _SESSIONS = 5
 _SUBFOLDERS = 8
@@ -81,12 +83,36 @@ class Remark(NamedTuple):
     other: str = ""  # the id to link to
 
 
-def retention(idle_days: float, retrievals: int) -> float:
-    return min(1.0, float(_DAILY_DECAY**idle_days) * (1 + _PER_RETRIEVAL * retrievals))
-
-
-def stage(kept: float) -> Stage:
-    return "active" if kept >= _ACTIVE else "aging" if kept >= _AGING else "candidate"
+def usage_stats(evidence: Evidence, *, local: bool = True) -> dict[Entry, UsageStats]:
+    """Gather the figures of the team's lessons. Unless `local`, this clone's use is left out."""
+    library, now = evidence.library, evidence.now
+    used = usage.load(evidence.repo) if local else Usage(None, {})
+    changed = worktree.status(evidence.repo, LESSONS)
+    shared = [entry for entry in library.served if entry.is_shared and not entry.is_private]
+    with Locator(library) as locator:
+        anchors = {entry: tuple(locator.of(entry)) for entry in shared if entry.is_anchored}
+    stats = {}
+    for entry in shared:
+        feedback, use = library.feedback(entry), used.of(entry.id)
+        # One with a source is dated by that, which may be long before anyone here saw it.
+        created = None if entry.lesson.source else dates.seconds_of(entry.lesson.created)
+        added = created or evidence.added(entry.path)
+        if "M" in changed.get(entry.path, ""):
+            edited = files.modified(evidence.repo.path(entry.path))
+        else:
+            edited = evidence.edited(entry.path)
+        touched = max(added, edited, dates.seconds_of(feedback.confirmed) or 0)
+        active = max(touched, use.last, used.since or 0)
+        stats[entry] = UsageStats(
+            feedback=feedback,
+            # Each word of feedback followed a retrieval, in whichever clone.
+            retrievals=max(use.times, feedback.helped + feedback.disputed),
+            untouched_days=max(now - touched, 0) / dates.DAY,
+            idle_days=None if used.since is None else max(now - active, 0) / dates.DAY,
+            recalled_lately=now - use.last <= _RECENT_DAYS * dates.DAY,
+            anchors=anchors.get(entry, ()),
+        )
+    return stats
 
 
 def protection(lesson: Lesson, stats: UsageStats) -> str:
@@ -118,70 +144,16 @@ def reasons_against(stats: UsageStats, feedback_is_given: bool) -> Reasons:
     return against
 
 
-def merged(kept: Lesson, other: Lesson) -> Lesson:
-    """`kept`, with whatever only its duplicate says."""
-    known = one_line(kept.text.casefold())
-    paragraphs = (other.title, *other.body.split("\n\n"))
-    extra = [text for text in paragraphs if one_line(text.casefold()) not in known]
-    anchored = set(map(str, kept.anchors))
-    anchors = (*kept.anchors, *(anchor for anchor in other.anchors if str(anchor) not in anchored))
-    ruling = [lesson for lesson in (kept, other) if lesson.rules]
-    # Rules with no anchors hold everywhere, and anchors would narrow them.
-    everywhere = any(not lesson.anchors for lesson in ruling)
-    return _with_rules_of(kept, other)._replace(
-        body="\n\n".join(filter(None, (kept.body, *extra))),
-        tags=tuple(dict.fromkeys((*kept.tags, *other.tags))),
-        anchors=() if everywhere else anchors,
-        entities=tuple(dict.fromkeys((*kept.entities, *other.entities))),
-        relations=tuple(dict.fromkeys((*kept.relations, *other.relations))),
-        supersedes=tuple(dict.fromkeys((*kept.supersedes, *other.supersedes, other.id))),
-    )
+def retention(idle_days: float, retrievals: int) -> float:
+    return min(1.0, float(_DAILY_DECAY**idle_days) * (1 + _PER_RETRIEVAL * retrievals))
 
 
-def _with_rules_of(kept: Lesson, other: Lesson) -> Lesson:
-    """`kept` with the rules of both, checked as hard and as early as either asked."""
-    if not other.rules:
-        return kept
-    enforce = kept.enforce if kept.rules and kept.enforce != "warn" else other.enforce
-    asked = [lesson.before for lesson in (kept, other) if lesson.require_command]
-    before = {moment for moments in asked for moment in moments or MOMENTS[:1]}
-    in_order = tuple(moment for moment in MOMENTS if moment in before) if any(asked) else ()
-    return kept.with_rules(other.rules)._replace(enforce=enforce, before=in_order)
-
-
-def usage_stats(evidence: Evidence, *, local: bool = True) -> dict[Entry, UsageStats]:
-    """Gather them for the team's lessons. Unless `local`, this clone's own use is left out."""
-    library, now = evidence.library, evidence.now
-    used = usage.load(evidence.repo) if local else Usage(None, {})
-    changed = worktree.status(evidence.repo, LESSONS)
-    shared = [entry for entry in library.served if entry.is_shared and not entry.is_private]
-    with Locator(library) as locator:
-        anchors = {entry: tuple(locator.of(entry)) for entry in shared if entry.is_anchored}
-    stats = {}
-    for entry in shared:
-        feedback, use = library.feedback(entry), used.of(entry.id)
-        # One with a source is dated by that, which may be long before anyone here saw it.
-        created = None if entry.lesson.source else dates.seconds_of(entry.lesson.created)
-        added = created or evidence.added(entry.path)
-        if "M" in changed.get(entry.path, ""):
-            edited = files.modified(evidence.repo.path(entry.path))
-        else:
-            edited = evidence.edited(entry.path)
-        touched = max(added, edited, dates.seconds_of(feedback.confirmed) or 0)
-        active = max(touched, use.last, used.since or 0)
-        stats[entry] = UsageStats(
-            feedback=feedback,
-            # Each word of feedback followed a retrieval, in whichever clone.
-            retrievals=max(use.times, feedback.helped + feedback.disputed),
-            untouched_days=max(now - touched, 0) / dates.DAY,
-            idle_days=None if used.since is None else max(now - active, 0) / dates.DAY,
-            recalled_lately=now - use.last <= _RECENT_DAYS * dates.DAY,
-            anchors=anchors.get(entry, ()),
-        )
-    return stats
+def stage(kept: float) -> Stage:
+    return "active" if kept >= _ACTIVE else "aging" if kept >= _AGING else "candidate"
 
 
 def lint(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> list[Remark]:
+    """List the overworked and long lessons, the crowded folders and the missing links."""
     recorded = {r.session_id: dates.seconds_of(r.timestamp) or 0 for r in evidence.records.values()}
     recorded.pop(UNKNOWN, None)
     # The team's sessions are known by their records, and this clone's by its hooks.
@@ -257,3 +229,11 @@ def add_links(writer: Writer, lint: Iterable[Remark]) -> list[Remark]:
         linked = entry.lesson._replace(relations=(*entry.lesson.relations, *relations))
         edit.update(writer.repo, entry, lesson_file.changed_fields(entry.lesson, linked))
     return missing
+
+
+def remark_rows(remarks: Sequence[Remark]) -> Iterator[Line]:
+    """Yield a row for each remark, and one for all the missing links, which one command mends."""
+    yield from (f"{each.path}: {each.message}" for each in remarks if each.kind != "unlinked")
+    if unlinked := sum(remark.kind == "unlinked" for remark in remarks):
+        pairs = plural(unlinked, "pair of lessons shares", "pairs of lessons share")
+        yield f"{pairs} an entity but no link. `git reflect curate link` writes the links."

@@ -1,4 +1,4 @@
-"""The records of the learning loop."""
+"""The types of the learning loop, and the scoring of one prediction."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
@@ -26,7 +26,7 @@ CONFIDENT = 0.6
 OVERCONFIDENT = 0.8
 
 
-class Hypothesis(NamedTuple):
+class Prediction(NamedTuple):
     """A claim as it was made. How it turned out is an event, so its file never changes."""
 
     id: str
@@ -60,17 +60,17 @@ class Resolution(NamedTuple):
 class Episode(NamedTuple):
     """A claim with what came of it. A commit's self-reported confidence is one too."""
 
-    hypothesis: Hypothesis
+    prediction: Prediction
     resolution: Resolution = Resolution()
     commit: str = ""
 
     @property
     def confidence(self) -> float:
-        return self.hypothesis.confidence
+        return self.prediction.confidence
 
     @property
     def category(self) -> str:
-        return self.hypothesis.category
+        return self.prediction.category
 
     @property
     def right(self) -> bool:
@@ -116,12 +116,12 @@ class Execution(NamedTuple):
 
 
 def category_of(surface: str) -> str:
-    """A change's category is its surface."""
+    """Return the category of a change on this surface."""
     return GENERAL if surface == "none" else surface
 
 
 def horizon_and_due(horizon: Horizon | None, due: str, now: float) -> tuple[Horizon, str]:
-    """Fill in whichever is left out. A claim is open to the end of its due day."""
+    """Work out the horizon or the due day from the other. A claim is open to that day's end."""
     last = {name: dates.day(now + days * dates.DAY) for name, days in HORIZON_DAYS.items()}
     horizon = horizon or ("long" if due > last["short"] else "short")
     if due and not dates.day(now) <= due <= last[horizon]:
@@ -132,6 +132,7 @@ def horizon_and_due(horizon: Horizon | None, due: str, now: float) -> tuple[Hori
 
 
 def surprise(episode: Episode) -> int | None:
+    """Rate from 0 to 10 how unlikely the result was, by the stated confidence."""
     if not episode.scored:
         return None
     # In whole millionths, since 10 * (1 - 0.55) is just under 4.5 in floating point.
@@ -144,7 +145,7 @@ def is_surprising(episode: Episode) -> bool:
 
 
 def process(episode: Episode) -> Literal["earned", "lucky", "unlucky", "deserved"] | None:
-    """The quality of the judgment, apart from its outcome."""
+    """Name the quality of the judgment, apart from its outcome."""
     confident = episode.confidence >= CONFIDENT
     if episode.right:
         return "earned" if confident else "lucky"
@@ -152,7 +153,8 @@ def process(episode: Episode) -> Literal["earned", "lucky", "unlucky", "deserved
 
 
 def reflection_due(episode: Episode) -> Literal["none", "batch", "brief", "full"]:
-    horizon = episode.hypothesis.horizon
+    """Say how much reflection a result calls for."""
+    horizon = episode.prediction.horizon
     if not episode.scored or episode.commit:
         return "none"
     if horizon == "micro":
@@ -161,6 +163,6 @@ def reflection_due(episode: Episode) -> Literal["none", "batch", "brief", "full"
 
 
 def unreflected(episodes: Iterable[Episode]) -> list[Episode]:
-    """List those still owed a full reflection, most surprising first."""
+    """List the results still owed a full reflection, most surprising first."""
     owed = (e for e in episodes if reflection_due(e) == "full" and not e.resolution.consequence)
-    return sorted(owed, key=lambda episode: (-(surprise(episode) or 0), episode.hypothesis.id))
+    return sorted(owed, key=lambda episode: (-(surprise(episode) or 0), episode.prediction.id))

@@ -1,6 +1,7 @@
-"""The changes that one commit holds, each with the one self-report that speaks for it."""
+"""Set each change in the history beside what its author said, and what git then showed."""
 
 import posixpath
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -13,13 +14,12 @@ from reflectgit.base.text import clip, plural
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.learning import timeline
 from reflectgit.learning.display import data
 from reflectgit.learning.file_formats import stated_resolution
 from reflectgit.learning.fixes import WEAK_REASONS, Outcome
 from reflectgit.learning.model import (
     Episode,
-    Hypothesis,
+    Prediction,
     Resolution,
     category_of,
 )
@@ -38,6 +38,8 @@ from reflectgit.store.events import Event
 from reflectgit.store.settings import RiskSettings
 
 SHOWN = 20
+# The message that git or a forge writes for several commits made into one.
+_SQUASH = re.compile(r"\ASquashed commit of|\A.* \([#!]\d+\)$|^\* .*\n\n(?s:.*)^\* ", re.MULTILINE)
 
 
 class JudgedChange(NamedTuple):
@@ -59,19 +61,19 @@ class JudgedChange(NamedTuple):
         if self.report is None or self.report.confidence is None:
             return None
         folders = {posixpath.dirname(path) for path in self.paths}
-        hypothesis = Hypothesis(
+        prediction = Prediction(
             id=self.key,
             claim=self.commit.subject,
             confidence=self.report.confidence,
             category=category_of(self.risk.surface),
             horizon="long",
             created=dates.timestamp(self.commit.time),
-            due=dates.day(self.commit.landed + timeline.WINDOW_DAYS * dates.DAY),
+            due=dates.day(self.commit.landed + WINDOW_DAYS * dates.DAY),
             agent=self.agent,
             conditions=tuple(f"touches {folder}/" for folder in sorted(folders) if folder),
             reasoning=self.report.most_likely_wrong or "",
         )
-        return Episode(hypothesis, self.resolution, self.commit.id)
+        return Episode(prediction, self.resolution, self.commit.id)
 
 
 def changes_of(repo: Repo, commits: Timeline) -> list[JudgedChange]:
@@ -89,12 +91,13 @@ def changes_of(repo: Repo, commits: Timeline) -> list[JudgedChange]:
 
 
 def _changes_in(logged: Logged, settings: RiskSettings) -> list[JudgedChange]:
+    """Split a commit into its changes, each with the one self-report that speaks for it."""
     commit, blobs = logged.commit, blobs_of(logged.changes)
     # A record about none of these files is of work that was given up, and proves nothing.
     filed = [item for item in logged.records if coverage.touches(item.record, blobs)]
 
     def recency(item: Filed) -> tuple[str, int, bool]:
-        """Within one second, the later record fits the commit better, or came after it."""
+        """Order by time. Within one second, the later record fits better or came after."""
         is_late = item.record.provenance.get("source") != "pre-commit"
         return item.record.timestamp, coverage.shared(item.record, blobs), is_late
 
@@ -108,6 +111,7 @@ def _changes_in(logged: Logged, settings: RiskSettings) -> list[JudgedChange]:
 
 
 def _of_versions(commit: Commit, versions: list[Filed]) -> JudgedChange:
+    """Make one change of its records, given oldest first. The latest with a confidence leads."""
     records = [version.record for version in reversed(versions)]
     lead = max(records, key=lambda record: (record.confidence is not None, bool(record.report)))
     paths = tuple(dict.fromkeys(path for record in records for path in record.files_changed))
@@ -129,7 +133,7 @@ def _by_change(commit: Commit, filed: list[Filed]) -> list[list[Filed]]:
     for item in filed:
         key = _key(item.record)
         written = dates.seconds_of(item.record.timestamp) or 0
-        if key not in groups and written >= commit.time and not timeline.is_squash(commit.message):
+        if key not in groups and written >= commit.time and not _SQUASH.search(commit.message):
             files = set(item.record.files_changed)
             same = (k for k, g in groups.items() if files & set(g[-1].record.files_changed))
             key = next(same, key)
@@ -142,7 +146,7 @@ def _with_message_reports(commit: Commit, parts: list[JudgedChange]) -> list[Jud
     trailers = read_trailers(commit.message)
     last, _ = read_report_lines(trailers.report)
     bare = [part for part in parts if part.episode is None]
-    if not timeline.is_squash(commit.message):
+    if not _SQUASH.search(commit.message):
         return [*parts[:-1], parts[-1]._replace(report=last)] if last and bare == parts else parts
     quoted = (read_report_lines({"confidence": text})[0] for text in trailers.confidences)
     missing = Counter(report.confidence for report in quoted if report)
@@ -181,6 +185,7 @@ def with_outcomes(
     events: Mapping[str, list[Event]],
     now: float,
 ) -> list[JudgedChange]:
+    """Give each change the reverts and fixes that concern it, and its resolution."""
     by_commit = defaultdict(list)
     for change in changes:
         by_commit[change.commit.id].append(change)
@@ -200,7 +205,7 @@ def with_outcomes(
 
 
 def _brought_by(repo: Repo, commit: Commit) -> list[str]:
-    """The commit itself, or for a merge the commits that it brought in."""
+    """List the commit itself, or for a merge the commits that it brought in."""
     if len(commit.parents) < 2:
         return [commit.id]
     return repo.ask("rev-list", commit.id, f"^{commit.parents[0]}", "--").split()
@@ -265,13 +270,26 @@ def _is_overruled(changes: list[JudgedChange]) -> bool:
     return bool(changes) and all(change.resolution.outcome != "corrected" for change in changes)
 
 
-def guess_lines(guesses: Sequence[Outcome], most: int) -> Iterator[Line]:
-    for guess in guesses[:most]:
-        yield from _pair_lines(
-            guess, [WEAK_REASONS[guess.weak_reason]] if guess.weak_reason else []
-        )
-    yield from _earlier(guesses[most:])
-    yield "None of these counts against anyone." if guesses else "No weak guess."
+def outcome_lines(
+    outcomes: Sequence[Outcome], changes: Sequence[JudgedChange], most: int
+) -> Iterator[Line]:
+    affected = _by_outcome(changes)
+    for outcome in outcomes[:most]:
+        claims = [c.episode.prediction for c in affected[outcome] if c.episode]
+        notes = [
+            f"{'its author' if c.agent == UNKNOWN else c.agent} said {c.confidence:g}"
+            for c in claims
+        ]
+        overruled = _is_overruled(affected[outcome])
+        notes.append("overruled" if overruled else f"inferred from {outcome.evidence}")
+        yield from _pair_lines(outcome, notes)
+    if not outcomes:
+        yield f"No revert or follow-up fix among {plural(len(changes), 'change')}."
+    yield from _earlier(outcomes[most:])
+    states = Counter[str](change.resolution.outcome for change in changes if change.episode)
+    if states:
+        counts = "{confirmed:,} right, {corrected:,} wrong, {open:,} open".format_map(states)
+        yield from ("", f"Self-reported confidences: {counts}. See `git reflect calibration`.")
 
 
 def _pair_lines(outcome: Outcome, notes: Sequence[str]) -> Iterator[Line]:
@@ -287,23 +305,10 @@ def _earlier(rest: Sequence[Outcome]) -> Iterator[Line]:
         yield [Styled(f"and {len(rest):,} earlier: see them with -n or --json", DIM)]
 
 
-def outcome_lines(
-    outcomes: Sequence[Outcome], changes: Sequence[JudgedChange], most: int
-) -> Iterator[Line]:
-    affected = _by_outcome(changes)
-    for outcome in outcomes[:most]:
-        claims = [c.episode.hypothesis for c in affected[outcome] if c.episode]
-        notes = [
-            f"{'its author' if c.agent == UNKNOWN else c.agent} said {c.confidence:g}"
-            for c in claims
-        ]
-        overruled = _is_overruled(affected[outcome])
-        notes.append("overruled" if overruled else f"inferred from {outcome.evidence}")
-        yield from _pair_lines(outcome, notes)
-    if not outcomes:
-        yield f"No revert or follow-up fix among {plural(len(changes), 'change')}."
-    yield from _earlier(outcomes[most:])
-    states = Counter[str](change.resolution.outcome for change in changes if change.episode)
-    if states:
-        counts = "{confirmed:,} right, {corrected:,} wrong, {open:,} open".format_map(states)
-        yield from ("", f"Self-reported confidences: {counts}. See `git reflect calibration`.")
+def guess_lines(guesses: Sequence[Outcome], most: int) -> Iterator[Line]:
+    for guess in guesses[:most]:
+        yield from _pair_lines(
+            guess, [WEAK_REASONS[guess.weak_reason]] if guess.weak_reason else []
+        )
+    yield from _earlier(guesses[most:])
+    yield "None of these counts against anyone." if guesses else "No weak guess."

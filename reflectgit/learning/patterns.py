@@ -1,4 +1,4 @@
-"""Gather the patterns, the guardrails' statistics and the weaknesses."""
+"""Find what recurs: signatures and strategies (level 1), the self-model (2), and weaknesses."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,18 +21,19 @@ WeaknessType = Literal["regression", "dead-end", "stagnation", "systematic-bias"
 
 EPISODES_FOR_PATTERNS = 3
 _PATTERNS_FOR_SELF_MODEL = 5
-_FAILING = 0.3
-SOUND = 0.7
-_WEAK = 0.4
-_CREATED_AT = 2
-_VALIDATED_AT = 10
+_FAILING = 0.3  # under this accuracy a pattern is contradicted, and a weakness a dead end
+SOUND = 0.7  # over this a category is strong, and under it a signature is a sign of weakness
+_WEAK = 0.4  # under this a category is weak
+_CREATED_AT = 2  # results, from which a signature or a strategy exists
+_VALIDATED_AT = 10  # results, from which it is validated or contradicted
 
 _REVERT_DAYS = 90
-_SIGNALS = 2
-_RECENT = 20
-_RECENT_MISSES = 3
-_RECENT_MISSES_ALIKE = 2
-_FIRINGS = 3
+# A weakness takes this many kinds of sign in one category.
+_SIGNS = 2
+_RECENT = 20  # claims, among which misses are a sign
+_RECENT_MISSES = 3  # if there are this many in all
+_RECENT_MISSES_ALIKE = 2  # and this many in the category
+_FIRINGS = 3  # of one rule, which are a sign
 
 _SHOWN = 15
 
@@ -100,7 +101,7 @@ class Patterns(NamedTuple):
 
 def find_patterns(evidence: Evidence, highest_level: int = 2) -> Patterns:
     episodes = evidence.episodes
-    guardrails = sorted(_rule_stats(evidence), key=lambda g: (-g.fired, g.id))
+    rules = sorted(_rule_stats(evidence), key=lambda rule: (-rule.fired, rule.id))
     results = sum(episode.scored for episode in episodes)
     recurring, strategies = [], list(_strategy_lessons(evidence))
     if highest_level and results >= EPISODES_FOR_PATTERNS:
@@ -112,7 +113,7 @@ def find_patterns(evidence: Evidence, highest_level: int = 2) -> Patterns:
     reported = Counter(id_ for id_, day in days if day < dates.day(evidence.now))
     weak = [
         weakness._replace(seen=reported[weakness.id] + 1)
-        for weakness in find_weaknesses(episodes, guardrails, _reverts(evidence))
+        for weakness in find_weaknesses(episodes, rules, _reverts(evidence))
     ]
     weakest = weak[0].category if weak else ""
     fired, caught = adversarial_counts(evidence.records.values())
@@ -122,7 +123,7 @@ def find_patterns(evidence: Evidence, highest_level: int = 2) -> Patterns:
         episodes=results,
         signatures=recurring,
         strategies=strategies,
-        guardrails=guardrails,
+        guardrails=rules,
         adversarial={"fired": fired, "caught": caught},
         causes=dict(causes.most_common()),
         self_model=_model_of(episodes, weakest) if level == 2 else None,
@@ -131,7 +132,7 @@ def find_patterns(evidence: Evidence, highest_level: int = 2) -> Patterns:
 
 
 def _rule_stats(evidence: Evidence) -> Iterator[RuleStats]:
-    """Count each guardrail's firings: the committed ones from records, the rest from this clone."""
+    """Count how often each lesson's rules fired, from the records and from this clone's log."""
     entries = [e for e in evidence.library.served if e.has_rules or e.lesson.type == "guardrail"]
     committed = {
         (str(record.provenance.get("change")), record.risk.surface, id_)
@@ -207,7 +208,7 @@ def _model_of(episodes: Sequence[Episode], weakest: str = "") -> SelfModel:
 def find_signatures(episodes: Sequence[Episode]) -> list[Signature]:
     by_claims: dict[tuple[str, ...], Signature] = {}
     for conditions, group in _groups(episode for episode in episodes if episode.scored).items():
-        claims = tuple(episode.hypothesis.id for episode in group)
+        claims = tuple(episode.prediction.id for episode in group)
         total, confirmed = len(group), sum(episode.right for episode in group)
         if same := by_claims.get(claims):  # conditions that always come together are one pattern
             together = tuple(dict.fromkeys((*same.conditions, *conditions)))
@@ -225,7 +226,7 @@ def _groups(episodes: Iterable[Episode]) -> dict[tuple[str, ...], list[Episode]]
     grouped: dict[tuple[str, ...], list[Episode]] = defaultdict(list)
     for episode in episodes:
         grouped[episode.category,].append(episode)
-        for condition in set(map(_normal, episode.hypothesis.conditions)):
+        for condition in set(map(_normal, episode.prediction.conditions)):
             grouped[episode.category, condition].append(episode)
     return dict(sorted(grouped.items()))
 
@@ -241,58 +242,34 @@ def _id(*parts: str) -> str:
 def find_strategies(episodes: Iterable[Episode]) -> Iterator[Strategy]:
     tried = defaultdict(list)
     for episode in episodes:
-        if episode.scored and episode.hypothesis.strategy:
-            tried[episode.category, _normal(episode.hypothesis.strategy)].append(episode)
+        if episode.scored and episode.prediction.strategy:
+            tried[episode.category, _normal(episode.prediction.strategy)].append(episode)
     for (category, action), group in sorted(tried.items()):
         if (total := len(group)) >= _CREATED_AT:
-            shared = set.intersection(*(set(map(_normal, e.hypothesis.conditions)) for e in group))
+            shared = set.intersection(*(set(map(_normal, e.prediction.conditions)) for e in group))
             id_, where = _id("strategy", category, action), ", ".join((category, *sorted(shared)))
-            wording, rate = group[0].hypothesis.strategy, sum(e.right for e in group) / total
+            wording, rate = group[0].prediction.strategy, sum(e.right for e in group) / total
             yield Strategy(id_, where, wording, rate, total, _status(total, rate))
 
 
-def workflow_drafts(signatures: list[Signature], strategies: list[Strategy]) -> Iterator[Lesson]:
-    """Word a lesson for each validated pattern that is not one already."""
-    yield from (_signature_draft(s) for s in signatures if s.status == "validated")
-    yield from (_strategy_draft(s) for s in strategies if s.status == "validated" and not s.lesson)
-
-
-def _signature_draft(signature: Signature) -> Lesson:
-    where = ", ".join(signature.conditions)
-    record = f"{signature.confirmed} of {signature.total} claims held"
-    if signature.accuracy > SOUND:
-        title = f"The usual checks are enough for {where}"
-        steps = ("Recall the lessons for the files at hand.", "Make the change and run its tests.")
-    else:
-        title = f"Claims about {where} need checking first"
-        steps = (
-            f"Read what went wrong before: `git reflect replay --category {signature.conditions[0]}`.",
-            "Test the claim before you rely on it.",
-        )
-    last = f"State a confidence near {signature.accuracy:.1f}, unless you know more this time."
-    return writer.workflow_draft(signature.id, title, where, record, *steps, last)
-
-
-def _strategy_draft(strategy: Strategy) -> Lesson:
-    record = f"it worked {strategy.success_rate:.0%} of {strategy.sample_size} times"
-    title = f"For {strategy.condition}: {strategy.action}"
-    steps = (strategy.action, "Check that it worked.")
-    return writer.workflow_draft(strategy.id, title, strategy.condition, record, *steps)
-
-
 def find_weaknesses(
-    episodes: Sequence[Episode], guardrails: Iterable[RuleStats], reverts: Mapping[str, int]
+    episodes: Sequence[Episode], rules: Iterable[RuleStats], reverts: Mapping[str, int]
 ) -> list[Weakness]:
-    """List them, worst first, given episodes oldest first and the recent reverts by category."""
+    """List the categories that several signs point at, worst first.
+
+    `episodes` are oldest first, and `reverts` counts the recent ones by category. A forecaster who
+    says 0.6 and is right 60% of the time has a signature under 0.7, and three misses in any twenty.
+    So misses are a sign only where they exceed what the stated confidences allow for.
+    """
     counted = calibration.at_risk(episodes)
     signs: dict[Sign, dict[str, str]] = {
         "signature": _poor_signatures(counted),
         "recent": _recent_misses(counted[-_RECENT:]),
         "guardrail": {
-            category: f"the guardrail {guardrail.id} fired {guardrail.fired} times"
-            for guardrail in guardrails
-            if guardrail.fired >= _FIRINGS
-            for category in guardrail.categories
+            category: f"the guardrail {rule.id} fired {rule.fired} times"
+            for rule in rules
+            if rule.fired >= _FIRINGS
+            for category in rule.categories
         },
         "reverts": {
             name: f"{plural(n, 'revert')} in {_REVERT_DAYS} days" for name, n in reverts.items()
@@ -300,7 +277,7 @@ def find_weaknesses(
     }
     weak = []
     for category, count in Counter(name for seen in signs.values() for name in seen).items():
-        if count >= _SIGNALS:
+        if count >= _SIGNS:
             signals = {kind: seen[category] for kind, seen in signs.items() if category in seen}
             kind = _type_of(signals, [e for e in episodes if e.scored and e.category == category])
             id_ = ids.id_of_text(f"weakness {category}")
@@ -346,6 +323,35 @@ def _type_of(signals: Mapping[Sign, str], results: Sequence[Episode]) -> Weaknes
     return "stagnation" if "guardrail" in signals else "systematic-bias"
 
 
+def workflow_drafts(signatures: list[Signature], strategies: list[Strategy]) -> Iterator[Lesson]:
+    """Word a lesson for each validated pattern that is not one already."""
+    yield from (_signature_draft(s) for s in signatures if s.status == "validated")
+    yield from (_strategy_draft(s) for s in strategies if s.status == "validated" and not s.lesson)
+
+
+def _signature_draft(signature: Signature) -> Lesson:
+    where = ", ".join(signature.conditions)
+    so_far = f"{signature.confirmed} of {signature.total} claims held"
+    if signature.accuracy > SOUND:
+        title = f"The usual checks are enough for {where}"
+        steps = ("Recall the lessons for the files at hand.", "Make the change and run its tests.")
+    else:
+        title = f"Claims about {where} need checking first"
+        steps = (
+            f"Read what went wrong before: `git reflect replay --category {signature.conditions[0]}`.",
+            "Test the claim before you rely on it.",
+        )
+    last = f"State a confidence near {signature.accuracy:.1f}, unless you know more this time."
+    return writer.workflow_draft(signature.id, title, where, so_far, *steps, last)
+
+
+def _strategy_draft(strategy: Strategy) -> Lesson:
+    so_far = f"it worked {strategy.success_rate:.0%} of {strategy.sample_size} times"
+    title = f"For {strategy.condition}: {strategy.action}"
+    steps = (strategy.action, "Check that it worked.")
+    return writer.workflow_draft(strategy.id, title, strategy.condition, so_far, *steps)
+
+
 def pattern_lines(patterns: Patterns) -> Iterator[Line]:
     count = len(patterns.signatures) + len(patterns.strategies)
     if not patterns.episodes:
@@ -363,7 +369,7 @@ def pattern_lines(patterns: Patterns) -> Iterator[Line]:
         yield from section("Self-model", _self_model_lines(patterns.self_model))
     yield from section("Signatures", map(_signature_row, patterns.signatures), _SHOWN)
     yield from section("Strategies", map(_strategy_row, patterns.strategies), _SHOWN)
-    fired = (guardrail for guardrail in patterns.guardrails if guardrail.fired)
+    fired = (rule for rule in patterns.guardrails if rule.fired)
     yield from section("Guardrails", map(_rule_row, fired), _SHOWN)
     if patterns.adversarial["fired"]:
         asked = "put {fired} times, and caught something {caught} times"
@@ -393,9 +399,9 @@ def _strategy_row(strategy: Strategy) -> Line:
     return f"{worked} {strategy.condition}: {strategy.action}", Styled(f"  {strategy.status}", DIM)
 
 
-def _rule_row(guardrail: RuleStats) -> Line:
-    counts = f"fired {guardrail.fired}, committed anyway {guardrail.committed_anyway}"
-    return Styled(guardrail.id, YELLOW), f"  {counts}  {clip(guardrail.title, 70)}"
+def _rule_row(rule: RuleStats) -> Line:
+    counts = f"fired {rule.fired}, committed anyway {rule.committed_anyway}"
+    return Styled(rule.id, YELLOW), f"  {counts}  {clip(rule.title, 70)}"
 
 
 def weakness_row(weakness: Weakness) -> Line:

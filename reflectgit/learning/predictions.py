@@ -1,10 +1,9 @@
-"""Make a claim, and say later how it turned out."""
+"""Make a prediction, resolve it, and go over the results: in a batch, or by replay."""
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 from reflectgit.base import dates, ids
 from reflectgit.base.errors import ReflectError, UsageError
@@ -12,18 +11,15 @@ from reflectgit.base.layout import HYPOTHESES
 from reflectgit.base.limits import REPORT_FIELD_CHARS, TITLE_CHARS
 from reflectgit.base.text import clip, one_line
 from reflectgit.git import revisions
-from reflectgit.importing.formats.commits import lesson_of_revert
 from reflectgit.learning import calibration, experiments, file_formats, model
 from reflectgit.learning.calibration import Score, scores_by
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.file_formats import stated_resolution
 from reflectgit.learning.model import (
-    HIGH_SURPRISE,
     OVERCONFIDENT,
     Episode,
     Horizon,
-    Hypothesis,
-    ReflectionType,
+    Prediction,
     Resolution,
     is_surprising,
     reflection_due,
@@ -37,22 +33,15 @@ from reflectgit.safety import policy
 from reflectgit.store import events, files
 
 _UNDERCONFIDENT = 0.4
-_MISSES_FOR_GOAL = 2
+_MISSES_FOR_GOAL = 2  # overconfident ones, in one category of one batch
 
 REST_DAYS = 7
 _REPLAYED = 10
-# `import --from history` is for the rest: a first run must not bury the user in drafts.
-_LATEST_REVERTS = 10
-
-_SAMPLES = 3
-_SURPRISED = 1.5
-_URGENT = 1.25
-_DEEPEST = 2.0
 
 
 class Predicted(NamedTuple):
-    hypothesis: Hypothesis
-    record: calibration.Score  # of its category so far
+    prediction: Prediction
+    score: calibration.Score  # of its category so far
 
 
 class Resolved(NamedTuple):
@@ -71,14 +60,10 @@ class Batch(NamedTuple):
     troubled: list[str]  # the categories that call for a goal
 
 
-class Depth(NamedTuple):
-    factor: float
-    name: Literal["brief", "standard", "deep"]
-
-
 def predict(
-    writer: Writer, given: Hypothesis, horizon: Horizon | None, *, allow_personal: bool
+    writer: Writer, given: Prediction, horizon: Horizon | None, *, allow_personal: bool
 ) -> Predicted:
+    """Save a prediction. Its confidence is capped only once the experiments pass."""
     evidence, claim = writer.evidence, one_line(given.claim)
     if not 0 < len(claim) <= TITLE_CHARS:
         fault = f"over the limit of {TITLE_CHARS} characters" if claim else "empty"
@@ -91,15 +76,15 @@ def predict(
         policy.refuse_personal_data(text, "the prediction")
     horizon, due = model.horizon_and_due(horizon, given.due, evidence.now)
     id_, created = ids.id_from(os.urandom(16)), dates.timestamp(evidence.now)
-    hypothesis = given._replace(id=id_, claim=claim, horizon=horizon, due=due, created=created)
-    record = calibration.score([e for e in evidence.episodes if e.category == given.category])
-    exceeded = record.cap is not None and record.cap < given.confidence and not record.provisional
-    if exceeded and record.cap and experiments.all_pass(experiments.run(evidence)):
-        hypothesis = hypothesis._replace(confidence=record.cap, stated_confidence=given.confidence)
-    rendered = file_formats.render_hypothesis(hypothesis)
+    prediction = given._replace(id=id_, claim=claim, horizon=horizon, due=due, created=created)
+    score = calibration.score([e for e in evidence.episodes if e.category == given.category])
+    exceeded = score.cap is not None and score.cap < given.confidence and not score.provisional
+    if exceeded and score.cap and experiments.all_pass(experiments.run(evidence)):
+        prediction = prediction._replace(confidence=score.cap, stated_confidence=given.confidence)
+    rendered = file_formats.render_prediction(prediction)
     files.decode(rendered.encode("utf-8", "replace"))  # refuses one that is past the limit
-    path = writer.file(HYPOTHESES, claim, hypothesis.id, rendered)
-    return Predicted(hypothesis._replace(path=path), record)
+    path = writer.file(HYPOTHESES, claim, prediction.id, rendered)
+    return Predicted(prediction._replace(path=path), score)
 
 
 def resolve(
@@ -109,9 +94,12 @@ def resolve(
     for rule in forbid:
         rule_syntax.validate(Rule("forbid", rule))
     stated = stated._replace(actual=_fit(stated.actual), consequence=_fit(stated.consequence))
-    done = [_record(writer, episode, stated, by) for episode in _subjects(writer.evidence, typed)]
+    done = [
+        _save_resolution(writer, episode, stated, by)
+        for episode in _subjects(writer.evidence, typed)
+    ]
     episode = done[0].episode
-    earlier = _take_back(writer, episode._replace(resolution=done[0].before))
+    earlier = _remove_draft(writer, episode._replace(resolution=done[0].before))
     rules = [Rule("forbid", rule) for rule in forbid]
     if earlier and done[0].before.outcome == episode.resolution.outcome:
         lesson = lesson or earlier.title
@@ -131,9 +119,9 @@ def _fit(text: str) -> str:
     return clip(policy.redact(text.strip()), REPORT_FIELD_CHARS)
 
 
-def _record(writer: Writer, episode: Episode, stated: Resolution, by: str) -> Resolved:
+def _save_resolution(writer: Writer, episode: Episode, stated: Resolution, by: str) -> Resolved:
     before = episode.resolution
-    id_ = episode.hypothesis.id
+    id_ = episode.prediction.id
     if stated.outcome == "open" and before.outcome in ("open", "expired"):
         raise UsageError(f"`{id_}` is {before.outcome}", "Say how it went with --outcome")
     outcome = before.outcome if stated.outcome == "open" else stated.outcome
@@ -149,7 +137,8 @@ def _record(writer: Writer, episode: Episode, stated: Resolution, by: str) -> Re
 
 
 def _subjects(evidence: Evidence, typed: str) -> list[Episode]:
-    by_id = {episode.hypothesis.id: episode for episode in evidence.predictions}
+    """Find the prediction that an id names, or else the changes in that commit."""
+    by_id = {episode.prediction.id: episode for episode in evidence.predictions}
     wanted = typed.strip().lower()
     if not wanted or not any(id_.lower().startswith(wanted) for id_ in by_id):
         commit = revisions.lookup(evidence.repo, typed) if wanted else ""
@@ -168,7 +157,7 @@ def _changes(evidence: Evidence, commit: str, key: str) -> list[Episode]:
             # A change with no self-report has no confidence, but its outcome can still be overruled.
             return [
                 c.episode
-                or Episode(Hypothesis(c.key, c.commit.subject, 0), c.resolution, c.commit.id)
+                or Episode(Prediction(c.key, c.commit.subject, 0), c.resolution, c.commit.id)
                 for c in changes
             ]
     raise ReflectError(
@@ -177,8 +166,8 @@ def _changes(evidence: Evidence, commit: str, key: str) -> list[Episode]:
     )
 
 
-def _take_back(writer: Writer, episode: Episode) -> Lesson | None:
-    """Remove the draft that an earlier word on this claim made, unless somebody has worked on it."""
+def _remove_draft(writer: Writer, episode: Episode) -> Lesson | None:
+    """Remove the draft of an earlier resolution and return it, unless somebody worked on it."""
     ours = episode_draft(episode, "violation")
     entry = Library.of_work_tree(writer.repo).by_id.get(ours.id) if episode.scored else None
     if not entry or entry.origin != "draft" or entry.lesson.body != ours.body or entry.is_anchored:
@@ -212,7 +201,7 @@ def summarise_batch(episodes: Sequence[Episode]) -> Batch:
 def reflect_on_batch(writer: Writer) -> Batch:
     """Draft lessons and open goals from the micro predictions resolved since the last batch."""
     done = writer.evidence.listed("batch", "ids")
-    batch = summarise_batch([e for e in writer.evidence.predictions if e.hypothesis.id not in done])
+    batch = summarise_batch([e for e in writer.evidence.predictions if e.prediction.id not in done])
     for episode in batch.promoted:
         writer.draft(episode_draft(episode, "micro batch"))
     for category in batch.troubled:
@@ -232,55 +221,6 @@ def to_replay(evidence: Evidence, category: str = "") -> list[Episode]:
         for id_ in event.texts("ids")
     }
     results = [e for e in evidence.episodes if e.scored and category in ("", e.category)]
-    due = [episode for episode in results if episode.hypothesis.id not in resting]
-    due.sort(key=lambda e: (e.wrong, surprise(e), e.resolution.resolved, e.hypothesis.id))
+    due = [episode for episode in results if episode.prediction.id not in resting]
+    due.sort(key=lambda e: (e.wrong, surprise(e), e.resolution.resolved, e.prediction.id))
     return due[::-1][:_REPLAYED]
-
-
-def draft_reverts(writer: Writer) -> None:
-    """Draft a lesson from each revert that stands: not reverted, overruled or restoring work."""
-    evidence = writer.evidence
-    reverts = [outcome for outcome in evidence.outcomes if outcome.kind == "revert"]
-    undone, undoing = {o.commit.id for o in reverts}, {o.by.id for o in reverts}
-    overruled = {c.commit.id for c in evidence.results if c.resolution.outcome != "corrected"}
-    excused = undoing | overruled
-    final = {o.by.id for o in reverts if o.by.id not in undone and o.commit.id not in excused}
-    latest = [(commit, changes) for commit, changes in evidence.commits if commit.id in final]
-    for commit, changes in latest[:_LATEST_REVERTS]:
-        writer.draft(lesson_of_revert(commit, changes))
-
-
-def cadence_days(timestamps: Sequence[str]) -> float | None:
-    """The mean gap between runs."""
-    times = sorted(filter(None, map(dates.seconds_of, timestamps)))
-    return (times[-1] - times[0]) / dates.DAY / (len(times) - 1) if len(times) > 1 else None
-
-
-def helpful_share(helped: Sequence[bool]) -> float | None:
-    return sum(helped) / len(helped) if len(helped) >= _SAMPLES else None
-
-
-def helpful_shares(evidence: Evidence) -> dict[ReflectionType, float | None]:
-    """For each type of reflection, the share that helped among its lessons with feedback."""
-    kinds, helped = get_args(ReflectionType), defaultdict(list)
-    if not evidence.events_of("confirm", "dispute"):
-        return dict.fromkeys(kinds)
-    for entry in evidence.library.entries:
-        feedback = evidence.library.feedback(entry)
-        if feedback.helped or feedback.disputed:
-            kind = next(filter(entry.lesson.source.startswith, kinds), None)
-            helped[kind].append(feedback.helped > feedback.disputed)
-    return {kind: helpful_share(helped[kind]) for kind in kinds}
-
-
-def suggested_depth(
-    share: float | None, surprised: int | None = None, urgent: bool = False
-) -> Depth:
-    """Suggest a depth, from how often this type of reflection helped and how much is at stake."""
-    factor = 1.0 if share is None else 0.5 + share
-    if (surprised or 0) > HIGH_SURPRISE:
-        factor *= _SURPRISED
-    if urgent:
-        factor *= _URGENT
-    factor = round(min(factor, _DEEPEST), 3)
-    return Depth(factor, "brief" if factor < 1 else "standard" if factor < _SURPRISED else "deep")

@@ -1,4 +1,4 @@
-"""HEAD's history with its diffs. Only commits that are new to the cache are read."""
+"""Read the history with its diffs, and find earlier commits in it, even rebased or squashed."""
 
 import re
 from bisect import bisect_right
@@ -9,7 +9,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from reflectgit.base import dates
-from reflectgit.base.dates import DAY
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import REFLECTIONS, in_store
 from reflectgit.base.progress import Progress, quietly
@@ -26,15 +25,7 @@ Timeline = list[tuple[Commit, list[FileChange]]]
 
 _COMMITS_A_CALL = 400
 
-WINDOW_DAYS = 30
-
-_FIXES = re.compile(
-    r"(?im)(?:^[ \t]*(?:fixes|fixed)(?::|[ \t])|\b(?:introduced|broken|caused|regressed) (?:in|by)\s)"
-    r"\s*(?:commit\s+|https?://\S+/commit/)?(?P<ids>[0-9a-f]{7,64}\b(?:, ?[0-9a-f]{7,64}\b)*)"
-    r"""(?:\s*\("(?P<subject>.+)"\))?"""
-)
-_UNDOES = re.compile(r"(?i)\b(?:revert\w*|undo\w*|back(?:ed|ing)? ?out|roll(?:ed|ing)? ?back)\b")
-_SQUASH = re.compile(r"\ASquashed commit of|\A.* \([#!]\d+\)$|^\* .*\n\n(?s:.*)^\* ", re.MULTILINE)
+WINDOW_DAYS = 30  # a later fix is not held against a commit, unless it names it
 
 _LISTED = r"(?m)^(?:\* |    )(\S.*)|^(?:\(cherry picked from )?commit ([0-9a-f]{7})"
 _MOST_UNDONE = 20
@@ -57,16 +48,16 @@ class CommitFinder:
         return self._timeline[self._indexes[id_]][0] if id_ in self._indexes else None
 
     def work_of(self, commit: Commit) -> list[FileChange]:
-        """A commit's changes outside our own folder."""
+        """List a commit's changes outside our own folder."""
         changes = self._timeline[self._indexes[commit.id]][1] if commit.id in self._indexes else ()
         return [change for change in changes if not in_store(change.path)]
 
     def before(self, commit: Commit, path: str) -> Iterator[Commit]:
-        """The earlier commits that changed a path, newest first."""
+        """Yield the earlier commits that changed a path, newest first."""
         return self._older(self._by_path.get(path, []), commit)
 
     def earliest_landing(self, commit: Commit, older: Iterable[Commit]) -> int:
-        """The earliest landing time from `commit` back to the oldest of `older`."""
+        """Return the earliest landing time from `commit` back to the oldest of `older`."""
         end = max(self._indexes[other.id] for other in older)
         between = self._timeline[self._indexes[commit.id] : end + 1]
         return min(other.landed for other, _ in between)
@@ -93,7 +84,7 @@ class CommitFinder:
     def undone_by(
         self, commit: Commit, changes: Iterable[FileChange], counts: Callable[[str], bool]
     ) -> list[Commit]:
-        """The commits whose every file that `counts` these changes put back as it was before."""
+        """List the commits that `changes` undo in every file for which `counts` is true."""
         counted = (change for change in changes if counts(change.path))
         undone = Counter(old for change in counted for old in self._undone_in_file(commit, change))
         return [
@@ -103,7 +94,7 @@ class CommitFinder:
         ]
 
     def unrecorded_by(self, commit: Commit) -> list[Commit]:
-        """The commits whose records `commit` deletes."""
+        """List the commits whose records `commit` deletes."""
         changes = self._timeline[self._indexes[commit.id]][1]
         lost = (c.path for c in changes if c.status == "D" and is_record(c.path))
         owners = (next(self._older(self._by_clue.get(path, []), commit), None) for path in lost)
@@ -144,18 +135,6 @@ class CommitFinder:
         return self._index(_clues(commit, changes) for commit, changes in self._timeline)
 
 
-def _clues(commit: Commit, changes: list[FileChange]) -> Iterator[str]:
-    """What outlives a rewrite: records, blobs, and the ids and subjects that a squash lists."""
-    yield from (commit.subject, re.sub(r" \(#\d+\)$", "", commit.subject))
-    yield from (subject or prefix for subject, prefix in re.findall(_LISTED, commit.message))
-    restores = is_revert(commit.message)  # then its blobs are those of older work
-    for change in changes:
-        if change.status in "AM" and is_record(change.path):
-            yield change.path
-        elif change.status in "AM" and not restores:
-            yield change.blob
-
-
 def read_timeline(repo: Repo, selection: Sequence[str], progress: Progress = quietly) -> Timeline:
     """Read commits, newest first, less a shallow clone's oldest, whose diffs cannot be known."""
     ids = repo.run("rev-list", "--topo-order", *selection, "--").decode().split()
@@ -191,7 +170,10 @@ def remembered(
 
 
 def first_report_time(repo: Repo) -> int | None:
-    """When the first record or `Confidence:` line was committed, less the time it may be late."""
+    """Return a time before the first record or `Confidence:` line, if there is one.
+
+    It is 30 days before that was committed, since a record can come later than its commit.
+    """
     asked = (
         ("--full-history", "HEAD", "--", REFLECTIONS),
         ("-i", "-E", r"--grep=^[[:space:]*-]*confidence[[:space:]]*:", "HEAD", "--"),
@@ -201,24 +183,13 @@ def first_report_time(repo: Repo) -> int | None:
     return min(times) - 30 * dates.DAY if times else None
 
 
-def fixed_commits(message: str) -> list[Reference]:
-    return [
-        Reference(id_.strip().lower(), match["subject"] or "")
-        for match in _FIXES.finditer(message)
-        for id_ in match["ids"].split(",")
-    ]
-
-
-def says_undo(subject: str) -> bool:
-    return bool(_UNDOES.search(subject))
-
-
-def is_squash(message: str) -> bool:
-    """Whether it is what git or a forge writes for several commits made into one."""
-    return bool(_SQUASH.search(message))
-
-
-def follows_soon(written: int, landed: int, later: int) -> bool:
-    """Whether `later` is within the window. A rebased change's window opens when it lands."""
-    start = landed if written <= landed <= later else written
-    return later - start <= WINDOW_DAYS * DAY
+def _clues(commit: Commit, changes: list[FileChange]) -> Iterator[str]:
+    """Yield what outlives a rewrite: records, blobs, and the ids and subjects in a squash."""
+    yield from (commit.subject, re.sub(r" \(#\d+\)$", "", commit.subject))
+    yield from (subject or prefix for subject, prefix in re.findall(_LISTED, commit.message))
+    restores = is_revert(commit.message)  # then its blobs are those of older work
+    for change in changes:
+        if change.status in "AM" and is_record(change.path):
+            yield change.path
+        elif change.status in "AM" and not restores:
+            yield change.blob

@@ -1,8 +1,11 @@
-"""What can be learned with no stated confidence: from the history, and from this clone's tally."""
+"""Count where changes get reverted or fixed, and which corrections came again.
+
+Neither takes a stated confidence: one comes from the history, the other from this clone's tally.
+"""
 
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
@@ -59,25 +62,15 @@ class TrackRecord(NamedTuple):
     corrections: list[Correction]
 
 
-class _Counts(NamedTuple):
-    reverted: int
-    fixed: int
-    flagged: int
-
-
 def read_track_record(evidence: Evidence, *, local: bool = True) -> TrackRecord:
-    """Gather both. Unless `local`, the tally is left out, since it is private."""
-    history = _count_failures(evidence.results, evidence.roles, evidence.with_verdicts)
-    return TrackRecord(history, _repeated_corrections(evidence) if local else [])
+    """Count the failures and, if `local`, the repeated corrections, which are private."""
+    return TrackRecord(_count_failures(evidence), _repeated_corrections(evidence) if local else [])
 
 
-def _count_failures(
-    changes: Sequence[JudgedChange],
-    roles: FileRoles,
-    with_verdicts: Callable[[Sequence[JudgedChange]], list[JudgedChange]],
-) -> Failures:
+def _count_failures(evidence: Evidence) -> Failures:
     """Count the changes to code and tests. One that a person has cleared is not a failure."""
-    work = [change for change in changes if roles.main_paths(change.paths)]
+    roles = evidence.roles
+    work = [change for change in evidence.results if roles.main_paths(change.paths)]
     failed = [c for c in work if c.outcomes and c.resolution.outcome == "corrected"]
     touched = Counter(
         folder for change in work for folder in set(map(_folder, _code(change.paths, roles)))
@@ -95,7 +88,7 @@ def _count_failures(
     ]
     areas.sort(key=lambda area: (-area.reverted - area.fixed, area.changes, area.folder))
     quiet = [change for change in work if change.resolution.outcome != "corrected"]
-    others = with_verdicts(quiet[:_COMPARED]) if failed else []
+    others = evidence.with_verdicts(quiet[:_COMPARED]) if failed else []
     flagged = sum(change.risk.needs_review for change in others)
     return Failures(len(work), *_counts(failed), len(others), flagged, areas)
 
@@ -109,25 +102,57 @@ def _code(paths: Sequence[str], roles: FileRoles) -> list[str]:
 
 
 def _paths_at_fault(change: JudgedChange, roles: FileRoles) -> list[str]:
-    """The change's files that its outcomes point to, or else its main ones."""
+    """List the change's files that its outcomes point to, or else its main ones."""
     named = {path for outcome in change.outcomes for path in outcome.paths}
     return roles.main_paths(sorted(named & set(change.paths))) or roles.main_paths(change.paths)
 
 
-def _counts(failed: Sequence[JudgedChange]) -> _Counts:
+def _counts(failed: Sequence[JudgedChange]) -> tuple[int, int, int]:
+    """Count the reverted changes, the fixed ones, and those of either that the floor flagged."""
     reverted = sum(any(o.kind == "revert" for o in change.outcomes) for change in failed)
     flagged = sum(change.risk.needs_review for change in failed)
-    return _Counts(reverted, len(failed) - reverted, flagged)
+    return reverted, len(failed) - reverted, flagged
 
 
 def _repeated_corrections(evidence: Evidence) -> list[Correction]:
-    """List them, the most repeated first. Drafts and the user's own lessons are among them."""
+    """List the lessons whose correction was made again, private ones too, the most often first."""
     found = [
         Correction(entry.id, entry.lesson.title, counts.repeated, entry.has_rules)
         for entry, counts in evidence.tallied.items()
         if counts.repeated
     ]
     return sorted(found, key=lambda correction: (-correction.repeated, correction.id))
+
+
+def failure_lines(failures: Failures) -> Iterator[Line]:
+    if failures.changes and not failures.failed:
+        yield from ("", f"No revert or follow-up fix among {plural(failures.changes, 'change')}.")
+    yield from section(FAILURES_TITLE, failure_rows(failures))
+
+
+def failure_rows(failures: Failures) -> Iterator[Line]:
+    if not failures.failed:
+        return
+    yield f"Of {plural(failures.changes, 'change')}, {_failure_counts(failures)}."
+    others = f"{failures.others_flagged:,} of the latest {plural(failures.others, 'other')}"
+    rest = f", and {others}" if failures.others else ""
+    yield f"The floor flagged {failures.flagged:,} of those {failures.failed:,}{rest}."
+    shown = failures.areas[:_SHOWN]
+    width = max(len(area.folder) for area in shown)
+    for area in shown:
+        counts = f"{_failure_counts(area)} of {area.changes:,}; {area.flagged:,} flagged"
+        names = ", ".join(map(posixpath.basename, area.files[:_FILES]))
+        yield f"{area.folder:<{width}}  {counts}", Styled(f"  ({names})", DIM)
+    if rest_areas := failures.areas[_SHOWN:]:
+        yield [Styled(f"and {plural(len(rest_areas), 'more folder')}, in --json", DIM)]
+    # One revert may take back a whole series, so an area's reverts count as one.
+    if any(bool(area.reverted) + area.fixed - area.flagged >= _MISSES for area in shown):
+        yield "To have a path's changes reviewed, list it under `[risk.paths]` in .reflect/config.toml."
+
+
+def _failure_counts(counts: Area | Failures) -> str:
+    both = {"reverted": counts.reverted, "fixed": counts.fixed}
+    return " and ".join(f"{count:,} {verb}" for verb, count in both.items() if count)
 
 
 def correction_lines(corrections: Sequence[Correction]) -> Iterator[Line]:
@@ -141,34 +166,3 @@ def correction_row(correction: Correction) -> Line:
         f"  {clip(correction.title, 70)}",
         Styled(f"  (repeated {plural(correction.repeated, 'time')}, {rule})", DIM),
     )
-
-
-def failure_lines(record: Failures) -> Iterator[Line]:
-    if record.changes and not record.failed:
-        yield from ("", f"No revert or follow-up fix among {plural(record.changes, 'change')}.")
-    yield from section(FAILURES_TITLE, failure_rows(record))
-
-
-def failure_rows(record: Failures) -> Iterator[Line]:
-    if not record.failed:
-        return
-    yield f"Of {plural(record.changes, 'change')}, {_failure_counts(record)}."
-    others = f"{record.others_flagged:,} of the latest {plural(record.others, 'other')}"
-    rest = f", and {others}" if record.others else ""
-    yield f"The floor flagged {record.flagged:,} of those {record.failed:,}{rest}."
-    shown = record.areas[:_SHOWN]
-    width = max(len(area.folder) for area in shown)
-    for area in shown:
-        counts = f"{_failure_counts(area)} of {area.changes:,}; {area.flagged:,} flagged"
-        names = ", ".join(map(posixpath.basename, area.files[:_FILES]))
-        yield f"{area.folder:<{width}}  {counts}", Styled(f"  ({names})", DIM)
-    if rest_areas := record.areas[_SHOWN:]:
-        yield [Styled(f"and {plural(len(rest_areas), 'more folder')}, in --json", DIM)]
-    # One revert may take back a whole series, so an area's reverts count as one.
-    if any(bool(area.reverted) + area.fixed - area.flagged >= _MISSES for area in shown):
-        yield "To have a path's changes reviewed, list it under `[risk.paths]` in .reflect/config.toml."
-
-
-def _failure_counts(counts: Area | Failures) -> str:
-    both = {"reverted": counts.reverted, "fixed": counts.fixed}
-    return " and ".join(f"{count:,} {verb}" for verb, count in both.items() if count)

@@ -1,4 +1,4 @@
-"""The one way in which the loop changes anything, so that a dry run is a real run less the writes."""
+"""Write what the loop produces, and word its drafts and goals."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,6 +9,7 @@ from reflectgit.authoring.feedback import record_event
 from reflectgit.base import ids
 from reflectgit.base.layout import GOALS, LESSONS
 from reflectgit.base.text import clip, one_line
+from reflectgit.importing.formats.commits import lesson_of_revert
 from reflectgit.learning import file_formats
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import GENERAL, Episode, Execution, Goal, ReflectionType
@@ -18,9 +19,13 @@ from reflectgit.store import config, events
 from reflectgit.store.events import Event
 
 _TITLE_CHARS = 160
+# `import --from history` is for the rest: a first run must not bury the user in drafts.
+_LATEST_REVERTS = 10
 
 
 class Writer:
+    """The one way in which the loop changes anything, so a dry run is a real one less writes."""
+
     def __init__(self, evidence: Evidence, dry_run: bool = False, unattended: bool = False) -> None:
         """When `unattended`, a draft becomes a lesson file, for a pull request to approve."""
         if not dry_run:
@@ -60,7 +65,7 @@ class Writer:
 
     def mark(self, kind: events.Kind, subject: str, episodes: Sequence[Episode]) -> None:
         """Record that these episodes, if there are any, have been gone over."""
-        if episode_ids := [episode.hypothesis.id for episode in episodes]:
+        if episode_ids := [episode.prediction.id for episode in episodes]:
             self.event(events.new(kind, subject, "reflectgit", ids=episode_ids))
 
     @cached_property
@@ -73,8 +78,21 @@ class Writer:
         return self.evidence.listed("cycle", "proposed")
 
 
+def draft_reverts(writer: Writer) -> None:
+    """Draft a lesson from each revert that stands: not reverted, overruled or restoring work."""
+    evidence = writer.evidence
+    reverts = [outcome for outcome in evidence.outcomes if outcome.kind == "revert"]
+    undone, undoing = {o.commit.id for o in reverts}, {o.by.id for o in reverts}
+    overruled = {c.commit.id for c in evidence.results if c.resolution.outcome != "corrected"}
+    excused = undoing | overruled
+    final = {o.by.id for o in reverts if o.by.id not in undone and o.commit.id not in excused}
+    latest = [(commit, changes) for commit, changes in evidence.commits if commit.id in final]
+    for commit, changes in latest[:_LATEST_REVERTS]:
+        writer.draft(lesson_of_revert(commit, changes))
+
+
 def episode_draft(episode: Episode, source: ReflectionType, lesson: str = "") -> Lesson:
-    claim, resolution = episode.hypothesis, episode.resolution
+    claim, resolution = episode.prediction, episode.resolution
     lines = {
         "Expected": f"{claim.claim} (confidence {claim.confidence:g})",
         "Actual": resolution.actual or ("it held" if episode.right else "it did not hold"),
@@ -138,8 +156,8 @@ def mistake_goal(first: Execution) -> Goal:
     return Goal(ids.id_of_text(f"goal {first.mistake}"), title, first.category, body=body)
 
 
-def workflow_draft(id_: str, title: str, where: str, record: str, *steps: str) -> Lesson:
+def workflow_draft(id_: str, title: str, where: str, so_far: str, *steps: str) -> Lesson:
     numbered = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
-    body = f"Use this when the work is about {where}. So far {record}.\n\n{numbered}"
+    body = f"Use this when the work is about {where}. So far {so_far}.\n\n{numbered}"
     tags = _tags(where.partition(",")[0])
     return Lesson(id_, _title(title), body, "workflow", tags, source=f"pattern {id_}")

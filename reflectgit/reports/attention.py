@@ -1,4 +1,4 @@
-"""What someone should look at, each with the command that settles it, or with the two choices."""
+"""List what needs attention on the page, each with the command or the two that settle it."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -14,23 +14,23 @@ from reflectgit.reports.page_lessons import LessonDetails, without_empty
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config
 
-Kind = Literal[
+_Kind = Literal[
     "draft", "warning", "disputed", "stale", "moved", "upkeep",
     "contradiction", "duplicate", "weakness", "goal", "overdue", "fault",
 ]  # fmt: skip
 
 
-class Choice(NamedTuple):
+class _Choice(NamedTuple):
     label: str
     command: str
 
 
-class Concern(NamedTuple):
+class _Concern(NamedTuple):
     """Something about the lesson at the path `lesson`, or else about whatever `title` names."""
 
-    kind: Kind
+    kind: _Kind
     detail: str
-    choices: tuple[Choice, ...]
+    choices: tuple[_Choice, ...]
     lesson: str = ""
     title: str = ""
     other: str = ""  # the id of a second lesson
@@ -48,7 +48,7 @@ def attention_json(evidence: Evidence, lessons: Sequence[LessonDetails]) -> list
     by_path = {details.entry.path: index for index, details in enumerate(lessons)}
     by_id = {details.entry.key: index for index, details in enumerate(lessons)}
 
-    def described(concern: Concern) -> Json:
+    def described(concern: _Concern) -> Json:
         return {
             "detail": without_credentials(concern.detail),
             "title": without_credentials(concern.title),
@@ -61,93 +61,93 @@ def attention_json(evidence: Evidence, lessons: Sequence[LessonDetails]) -> list
     return [without_empty(described(concern)) for concern in concerns]
 
 
-def _of_lesson(details: LessonDetails) -> Iterator[Concern]:
+def _of_lesson(details: LessonDetails) -> Iterator[_Concern]:
     entry = details.entry
     keep = _choice("It holds", "confirm", entry.id)
     drop = _choice("It does not", "retire", entry.id)
     if entry.origin == "draft":  # whatever else is wrong with it, this is the decision to make
         approve = _choice("Keep it", "drafts", "approve", entry.id)
         reject = _choice("Drop it", "drafts", "reject", entry.id)
-        yield Concern("draft", "; ".join(entry.lesson.warnings), (approve, reject), entry.path)
+        yield _Concern("draft", "; ".join(entry.lesson.warnings), (approve, reject), entry.path)
         return
     if warnings := open_warnings(entry.lesson, details.feedback):
         accept = _choice("It is meant", "confirm", entry.id, "--accept-warnings")
         choices = accept, drop._replace(label="It is not")
-        yield Concern("warning", "; ".join(warnings), choices, entry.path)
+        yield _Concern("warning", "; ".join(warnings), choices, entry.path)
     if dispute := open_dispute(entry.lesson, details.feedback):
-        yield Concern("disputed", dispute.note, (keep, drop), entry.path)
+        yield _Concern("disputed", dispute.note, (keep, drop), entry.path)
     if stale := [at for at in details.anchors if at.stale]:
         detail = "; ".join(f"{at} {'is gone' if at.state == 'gone' else 'changed'}" for at in stale)
         if any(at.state == "gone" for at in stale):
             keep = _choice("It holds", "confirm", entry.id, "--drop-gone")
-        yield Concern("stale", detail, (keep, drop), entry.path)
+        yield _Concern("stale", detail, (keep, drop), entry.path)
     if moved := [at for at in details.anchors if at.state == "moved"]:
         detail = "; ".join(f"{at.anchor} is now {at}" for at in moved)
-        yield Concern("moved", detail, (_choice("", "check", "--fix"),), entry.path)
+        yield _Concern("moved", detail, (_choice("", "check", "--fix"),), entry.path)
 
 
-def _choice(label: str, *words: str) -> Choice:
+def _choice(label: str, *words: str) -> _Choice:
     """Write a command, quoted: an id can be any file's name, and this gets pasted into a shell."""
-    return Choice(label, shlex.join(("git", "reflect", *words)))
+    return _Choice(label, shlex.join(("git", "reflect", *words)))
 
 
-def _proposals(evidence: Evidence) -> Iterator[Concern]:
+def _proposals(evidence: Evidence) -> Iterator[_Concern]:
     # What this user has recalled is private, and the page may be passed on.
     curation = propose(evidence, local=False)
     for proposal in (*curation.proposals, *curation.attention):
         if proposal.action == "prune":
             prune = _choice("", "curate", "apply", proposal.id)
-            yield Concern("upkeep", proposal.reason, (prune,), title=proposal.title)
+            yield _Concern("upkeep", proposal.reason, (prune,), title=proposal.title)
         elif proposal.other:
             yield _of_pair(proposal)
         elif "superseded" in proposal.reasons:
             retire = _choice("", "retire", proposal.id, "-m", proposal.reason)
-            yield Concern("upkeep", proposal.reason, (retire,), proposal.paths[0])
+            yield _Concern("upkeep", proposal.reason, (retire,), proposal.paths[0])
         elif "gone" not in proposal.reasons:  # which is listed as stale
             keep = _choice("It holds", "confirm", proposal.id)
             retire = _choice("It does not", "retire", proposal.id)
-            yield Concern("upkeep", proposal.reason, (keep, retire), proposal.paths[0])
+            yield _Concern("upkeep", proposal.reason, (keep, retire), proposal.paths[0])
 
 
-def _of_pair(proposal: Proposal) -> Concern:
+def _of_pair(proposal: Proposal) -> _Concern:
     first = _choice("Retire the first", "retire", proposal.id)
     second = _choice("Retire the second", "retire", proposal.other)
-    choices: tuple[Choice, ...] = (first, second)
+    choices: tuple[_Choice, ...] = (first, second)
     if proposal.action == "merge":
         choices = (_choice("", "curate", "apply", proposal.id),)
-    kind: Kind = "contradiction" if "contradiction" in proposal.reasons else "duplicate"
-    return Concern(kind, "", choices, proposal.paths[0], other=proposal.other)
+    kind: _Kind = "contradiction" if "contradiction" in proposal.reasons else "duplicate"
+    return _Concern(kind, "", choices, proposal.paths[0], other=proposal.other)
 
 
-def _learning(evidence: Evidence) -> Iterator[Concern]:
+def _learning(evidence: Evidence) -> Iterator[_Concern]:
     # A weakness is settled by a goal, and `goals open` opens those of the high ones.
     taken_up = {goal.category for goal in evidence.goals}
     for weakness in patterns.find_patterns(evidence).weaknesses:
         if weakness.severity == "high" and weakness.category not in taken_up:
             title = f"{weakness.type.replace('-', ' ').capitalize()} in {weakness.category}"
             detail = "; ".join(weakness.signals.values())
-            yield Concern("weakness", detail, (_choice("", "goals", "open"),), title=title)
+            yield _Concern("weakness", detail, (_choice("", "goals", "open"),), title=title)
     for item in goals.goals_with_advice(evidence):
         if item.goal.status == "open":
             detail = f"stalled, and {item.because}" if item.suggestion else item.evidence
             complete = _choice("It is done", "goals", "complete", item.goal.id)
             skip = _choice("Give it up", "goals", "skip", item.goal.id)
-            yield Concern("goal", detail, (complete, skip), title=item.goal.title)
+            yield _Concern("goal", detail, (complete, skip), title=item.goal.title)
     for episode in reversed(evidence.predictions):
         if episode.overdue:
-            claim = episode.hypothesis
+            claim = episode.prediction
             detail = f"stated at {claim.confidence:.0%}, due {claim.due}"
             held = _choice("It held", "resolve", claim.id, "--outcome", "confirmed")
             failed = _choice("It did not", "resolve", claim.id, "--outcome", "corrected")
-            yield Concern("overdue", detail, (held, failed), title=claim.claim)
+            yield _Concern("overdue", detail, (held, failed), title=claim.claim)
 
 
-def _faults(evidence: Evidence) -> Iterator[Concern]:
+def _faults(evidence: Evidence) -> Iterator[_Concern]:
     of_config = config.load(evidence.repo).problems
     for path, line, message, _ in (*of_config, *evidence.library.problems, *evidence.problems):
         if in_store(path):
-            mend = Choice("Mend it", f"$(git var GIT_EDITOR) {shlex.quote(path)}")
+            mend = _Choice("Mend it", f"$(git var GIT_EDITOR) {shlex.quote(path)}")
             if path.startswith(f"{LESSONS}/") and path.endswith(".md"):
                 mend = _choice("Mend it", "edit", path)
-            delete = Choice("Delete the file", shlex.join(("rm", path)))
-            yield Concern("fault", message, (mend, delete), title=f"{path}:{line}")
+            delete = _Choice("Delete the file", shlex.join(("rm", path)))
+            yield _Concern("fault", message, (mend, delete), title=f"{path}:{line}")

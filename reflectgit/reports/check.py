@@ -66,7 +66,7 @@ def check(library: Library, *, anchors: bool = True) -> list[Problem]:
         loaded.require_known_format()
     except ReflectError as error:
         problems.append(Problem(CONFIG, 1, str(error)))
-    documents.parse_all(_under(HYPOTHESES, contents), file_formats.parse_hypothesis, problems)
+    documents.parse_all(_under(HYPOTHESES, contents), file_formats.parse_prediction, problems)
     documents.parse_all(_under(GOALS, contents), file_formats.parse_goal, problems)
     lessons = [entry for entry in library.entries if entry.path in contents]
     problems += _repeated_ids(lessons, contents)
@@ -105,6 +105,7 @@ def _read(repo: Repo, blobs: dict[str, str]) -> dict[str, bytes]:
 
 
 def _problems_alone(contents: dict[str, bytes], links: list[str]) -> list[Problem]:
+    """List the problems that each file has by itself."""
     problems = [Problem(path, 1, LINK_FAULT) for path in links]
     for path, data in contents.items():
         problems += credential_scan.in_data(path, data)
@@ -143,7 +144,7 @@ def _hashed_json_problems(path: str, text: str, schema: str) -> Iterator[Problem
 
 @lru_cache
 def _validator(schema: str) -> Any:
-    from jsonschema import Draft202012Validator
+    from jsonschema import Draft202012Validator  # slow, and `review` often needs none
 
     text = places.shipped_text("templates", "schemas", f"{schema}.json")
     return Draft202012Validator(json.loads(text))
@@ -201,6 +202,7 @@ def _lesson_problems(library: Library, entry: Entry, text: str) -> Iterator[Prob
 
 
 def _leads_back(library: Library, start: LessonRef, entry: Entry) -> bool:
+    """Tell whether the `supersedes` links from `start` reach `entry`."""
     ahead, seen = [start], set()
     while ahead:
         store, key = ahead.pop()

@@ -1,4 +1,4 @@
-"""A review's violations and risk signals, each on a line of the tip and with a lasting identity."""
+"""Put a review's violations and risk signals on lines, as SARIF 2.1.0 or GitLab's report."""
 
 import os
 import re
@@ -24,14 +24,14 @@ from reflectgit.risks.signals.rules import ON_REMOVING
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config
 
-Level = Literal["error", "warning", "note"]
+_SarifLevel = Literal["error", "warning", "note"]
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 _CHARS = 500  # GitHub takes 1,024, and escaping can double a text
 _MOST_RESULTS = 5_000  # GitHub keeps no more, and refuses a file with many more
-_SEVERITIES: dict[Level, str] = {"error": "critical", "warning": "major", "note": "minor"}
+_SEVERITIES: dict[_SarifLevel, str] = {"error": "critical", "warning": "major", "note": "minor"}
 
 
 class Check(NamedTuple):
@@ -43,10 +43,13 @@ class Check(NamedTuple):
 
 
 class LineFinding(NamedTuple):
-    """Its text is untrusted. It never quotes the line, which may hold a secret."""
+    """A finding on a line of the tip, with a fingerprint that outlasts edits around it.
+
+    Its text is untrusted. It never quotes the line, which may hold a secret.
+    """
 
     check: Check
-    level: Level
+    level: _SarifLevel
     message: str
     path: str
     line: int
@@ -54,7 +57,7 @@ class LineFinding(NamedTuple):
 
 
 def line_findings(repo: Repo, review: Review) -> list[LineFinding]:
-    """List them by place. Like lines of one file are told apart by their order."""
+    """List a review's findings by place. Like lines of one file are told apart by their order."""
     every = [*map(_of_violation, review.violations), *_of_signals(repo, review)]
     seen: Counter[str] = Counter()
     numbered = []

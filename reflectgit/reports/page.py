@@ -1,4 +1,4 @@
-"""Put the data, the styles and the scripts into one file that can load and run nothing else."""
+"""Build the page of `browse`, and open it. Its markup, styles and scripts are in templates/browse."""
 
 import base64
 import hashlib
@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
@@ -15,10 +15,7 @@ from typing import NamedTuple
 from reflectgit.base.json_text import Json, escaped_json
 from reflectgit.base.programs import start_detached
 from reflectgit.base.progress import Progress
-from reflectgit.git import history, revisions
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Commit
+from reflectgit.git import revisions
 from reflectgit.learning.calibration import SETTLED_RESULTS, calibration_json
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.outcomes import JudgedChange
@@ -41,7 +38,6 @@ _SCRIPTS = (
     *("layout", "graph", "risk", "calibration", "attention", "main"),
 )
 
-_AT_ONCE = 500
 _SHOWN_SIGNALS = 5
 _READING_SECONDS = 5.0
 
@@ -55,13 +51,39 @@ class Verdicts(NamedTuple):
     unread: int  # the older commits that were judged by their paths and size alone
 
 
+def judge_commits(evidence: Evidence, progress: Progress) -> Verdicts:
+    """Judge each commit as `risk --each` does, newest first, reading lines while there is time.
+
+    A record's own verdict may be from other settings, or from before an amend or a squash.
+    What was read is cached, so the next run gets further.
+    """
+    repo, settings = evidence.repo, gate.settings_of(evidence.repo)
+    ids = list(dict.fromkeys(change.commit.id for change in evidence.results))
+    diffs = {commit.id: changes for commit, changes in evidence.commits}
+    risks, unread, seconds = {}, 0, 0.0
+    with judge.History(repo, settings) as judging:
+        for id_ in progress("Judging commits", ids):
+            if seconds < _READING_SECONDS:
+                start = time.process_time()
+                risks[id_] = judging.judge(diffs[id_])
+                seconds += time.process_time() - start
+            else:
+                risk = floor(diffs[id_], settings)
+                risks[id_] = risk._replace(reason=f"{risk.reason}; its lines were not read")
+                unread += 1
+    return Verdicts(risks, unread)
+
+
 def render(
     evidence: Evidence,
     lessons: Sequence[LessonDetails],
     verdicts: Verdicts,
 ) -> str:
+    """Put the data, styles and scripts into one file that can load and run nothing else."""
     repo = evidence.repo
     calibration = {**calibration_json(evidence.episodes), "settles_at": SETTLED_RESULTS}
+    risks = verdicts.by_commit
+    changes = [_change_json(c, risks[c.commit.id], evidence.now) for c in evidence.results]
     data = {
         "repo": without_credentials(repo.name),
         "branch": without_credentials(repo.branch),
@@ -72,7 +94,7 @@ def render(
         "confidences": CONFIDENCES,
         **page_lessons.lessons_json(lessons),
         "attention": attention_json(evidence, lessons),
-        "changes": scrubbed(_changes_json(evidence, verdicts)),
+        "changes": scrubbed(changes),
         "calibration": scrubbed(calibration),
     }
     styles = [_asset(f"{name}.css") for name in _STYLES]
@@ -85,11 +107,7 @@ def render(
     )
 
 
-def _changes_json(evidence: Evidence, judged: Verdicts) -> list[Json]:
-    return [_change(c, judged.by_commit[c.commit.id], evidence.now) for c in evidence.results]
-
-
-def _change(change: JudgedChange, risk: Risk, now: float) -> Json:
+def _change_json(change: JudgedChange, risk: Risk, now: float) -> Json:
     """Describe a change. Anyone may have set its time, so that is brought into range."""
     report = change.report
     undone = change.outcomes if change.resolution.outcome == "corrected" else ()
@@ -129,34 +147,6 @@ def _hashes(texts: Iterable[str]) -> str:
 def _embedded(data: Json) -> str:
     text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     return escaped_json(text).replace("<", "\\u003c")
-
-
-def judge_commits(evidence: Evidence, progress: Progress) -> Verdicts:
-    """Judge each commit as `risk --each` does, newest first, reading lines while there is time.
-
-    A record's own verdict may be from other settings, or from before an amend or a squash.
-    What was read is cached, so the next run gets further.
-    """
-    repo, settings = evidence.repo, gate.settings_of(evidence.repo)
-    ids = list(dict.fromkeys(change.commit.id for change in evidence.results))
-    risks, unread, seconds = {}, 0, 0.0
-    with judge.History(repo, settings) as judging:
-        counted = progress("Judging commits", ids)
-        for _, (commit, changes) in zip(counted, _diffs(repo, ids), strict=True):
-            if seconds < _READING_SECONDS:
-                start = time.process_time()
-                risks[commit.id] = judging.judge(changes)
-                seconds += time.process_time() - start
-            else:
-                risk = floor(changes, settings)
-                risks[commit.id] = risk._replace(reason=f"{risk.reason}; its lines were not read")
-                unread += 1
-    return Verdicts(risks, unread)
-
-
-def _diffs(repo: Repo, ids: Sequence[str]) -> Iterator[tuple[Commit, list[FileChange]]]:
-    for start in range(0, len(ids), _AT_ONCE):
-        yield from history.changes(repo, "--no-walk=unsorted", *ids[start : start + _AT_ONCE], "--")
 
 
 def open_page(file: str) -> bool:

@@ -1,8 +1,7 @@
-"""Each lesson with all that is known about it."""
+"""Gather all that is known about each lesson, as the data of the page."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from reflectgit.anchors.locator import Locator
 from reflectgit.base import dates
@@ -11,12 +10,11 @@ from reflectgit.base.layout import LESSONS
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip
 from reflectgit.exporting.selection import Selection
-from reflectgit.git import history, revisions, worktree
-from reflectgit.git.change import FileChange
+from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.guardrails.tally import Tally
-from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.evidence import Evidence, FileCommit
 from reflectgit.lesson import entities, usage
 from reflectgit.lesson.confidence import open_dispute
 from reflectgit.lesson.entry import Entry
@@ -27,15 +25,7 @@ from reflectgit.reports import markdown_tree
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store.events import Event
 
-# A lesson is only `present` in the commit where a shallow clone's history ends.
-Action = Literal["added", "edited", "renamed", "present"]
-
 _SUBJECT_CHARS = 200
-
-
-class LessonCommit(NamedTuple):
-    action: Action
-    commit: Commit
 
 
 class PrivateCounts(NamedTuple):
@@ -52,7 +42,7 @@ class LessonDetails(NamedTuple):
     status: Status
     successor: str  # the id of the lesson that superseded it
     anchors: list[Located]
-    edits: list[LessonCommit]
+    edits: list[FileCommit]
     feedback: list[Event]  # oldest first
     uncommitted: bool
     body: list[markdown_tree.Node]
@@ -136,29 +126,9 @@ class _Tables:
                 yield one, verb, other
 
 
-def _anchor(located: Located) -> Json:
-    was = str(located.anchor) if located.state == "moved" else ""
-    return without_empty(
-        {"at": without_credentials(str(located)), "state": located.state, "was": was}
-    )
-
-
 def without_empty(fields: Json) -> Json:
     """Drop what is empty, which is most of it. The index 0 stays."""
     return {key: value for key, value in fields.items() if value or type(value) is int}
-
-
-def _spelling(key: str, lesson: Lesson, paths: Sequence[str]) -> str:
-    """An entity as the lesson wrote it, since its key has lost the letter case."""
-    stated = (
-        *paths,
-        *(anchor.symbol for anchor in lesson.anchors),
-        *(name for name, _ in lesson.entities),
-        *(word for relation in lesson.relations for word in relation),
-    )
-    start = lesson.text.lower().find(key)
-    spellings = (*stated, lesson.text[start : start + len(key)])
-    return next((name for name in spellings if entities.key(name) == key), key)
 
 
 def read_lessons(
@@ -169,7 +139,6 @@ def read_lessons(
     library = Library.of_work_tree(repo) if selection.drafts or selection.user else evidence.library
     entries = selection.of(library, library.entries)
     entries.sort(key=lambda entry: entry.lesson.created, reverse=True)
-    edited = _edits(repo, (entry.path for entry in entries))
     changed = worktree.status(repo, LESSONS)
     bodies = markdown_tree.of_lessons(repo, progress("Rendering lessons", entries))
     with Locator(library) as locator:
@@ -179,37 +148,13 @@ def read_lessons(
                 status=library.status(entry),
                 successor=library.superseded.get(entry.key, ""),
                 anchors=locator.of(entry),
-                edits=edited.get(entry.path, []),
+                edits=evidence.file_commits.get(entry.path, []),
                 feedback=_feedback(evidence, entry),
                 uncommitted=entry.is_shared and (entry.is_private or entry.path in changed),
                 body=bodies[entry.blob],
             )
             for entry in progress("Following anchors", entries)
         ]
-
-
-def _edits(repo: Repo, paths: Iterable[str]) -> dict[str, list[LessonCommit]]:
-    """List each lesson's commits by today's path, newest first, from one pass over the history."""
-    if not repo.head:
-        return {}
-    today = {path: path for path in paths}
-    cut_off = revisions.shallow_commits(repo)
-    edits = defaultdict(list)
-    selection = ("--topo-order", repo.head, "--", LESSONS)
-    for commit, changes in history.changes(repo, *selection, lines=False):
-        followed = [(c, today.pop(c.path)) for c in changes if c.path in today and c.status != "D"]
-        for change, path in followed:
-            action: Action = "present" if commit.id in cut_off else _action(change)
-            edits[path].append(LessonCommit(action, commit))
-            if change.status != "A":  # before that, the name was another lesson's or nobody's
-                today[change.old_path] = path
-    return dict(edits)
-
-
-def _action(change: FileChange) -> Action:
-    if change.status == "A":
-        return "added"
-    return "renamed" if change.blob == change.old_blob else "edited"
 
 
 def _feedback(evidence: Evidence, entry: Entry) -> list[Event]:
@@ -228,6 +173,7 @@ def with_private_counts(repo: Repo, lessons: Iterable[LessonDetails]) -> list[Le
 
 
 def lessons_json(lessons: Sequence[LessonDetails]) -> Json:
+    """Describe the lessons. They name each other, entities and commits by index in a list."""
     tables = _Tables(lessons)
     return {
         "lessons": [without_empty(tables.lesson(details)) for details in lessons],
@@ -239,3 +185,23 @@ def lessons_json(lessons: Sequence[LessonDetails]) -> Json:
 def commit_json(commit: Commit) -> Json:
     subject = clip(without_credentials(commit.subject), _SUBJECT_CHARS)
     return {"id": commit.id[:10], "time": commit.time, "subject": subject}
+
+
+def _anchor(located: Located) -> Json:
+    was = str(located.anchor) if located.state == "moved" else ""
+    return without_empty(
+        {"at": without_credentials(str(located)), "state": located.state, "was": was}
+    )
+
+
+def _spelling(key: str, lesson: Lesson, paths: Sequence[str]) -> str:
+    """Return an entity's name as the lesson wrote it, since its key has lost the letter case."""
+    stated = (
+        *paths,
+        *(anchor.symbol for anchor in lesson.anchors),
+        *(name for name, _ in lesson.entities),
+        *(word for relation in lesson.relations for word in relation),
+    )
+    start = lesson.text.lower().find(key)
+    spellings = (*stated, lesson.text[start : start + len(key)])
+    return next((name for name in spellings if entities.key(name) == key), key)

@@ -1,4 +1,4 @@
-"""What a reviewer should know about a range of commits."""
+"""Gather what a reviewer should know about a range of commits, and give it as JSON."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -146,7 +146,7 @@ class ReviewResult(TypedDict):
 
 
 def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> Review:
-    """Review a range by its target's config and guardrails, so a branch cannot relax its check."""
+    """Review a range by its target's config and rules, so a branch cannot relax its check."""
     commit_range = revisions.range_of(
         repo, revision_range or f"{revisions.default_base(repo)}..HEAD"
     )
@@ -221,6 +221,7 @@ def _partners(overlapping: list[Overlap], entry: Entry, kind: str) -> list[Entry
 def _affected(
     before: Library, after: Library, changes: list[FileChange], added: set[Entry]
 ) -> tuple[list[Affected], list[Affected]]:
+    """List the lessons anchored to the changed files, and those that the change makes stale."""
     paths = [path for change in counted(changes) for path in change.paths]
     with Locator(after) as now:
         # Code that had moved before this range is matches by where it was at the fork.

@@ -1,4 +1,7 @@
-"""A review for a terminal, a comment or GitHub's annotations. Lesson text stays text in each."""
+"""Write a review for a terminal, a comment or GitHub's annotations.
+
+The three share one list of sections, and lesson text stays text in each.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -15,33 +18,33 @@ from reflectgit.records import view
 from reflectgit.reports.review import Affected, CommitReport, Review, Touched
 from reflectgit.risks.view import verdict
 
-Level = Literal["error", "warning", "notice"]
+_AnnotationLevel = Literal["error", "warning", "notice"]
 # A comment leads with the first, folds the second, and is not posted for the third alone.
-Weight = Literal["action", "news", "background"]
+_Weight = Literal["action", "news", "background"]
 
 _MARKER = "<!-- reflectgit -->"
 _COMMENT_BYTES = 60_000  # GitHub takes 65,536 characters
 _FEWER_ITEMS = (10, 3, 1, 0)  # in each section, until the comment fits
 _NOTES = 8
 _CHARS = 400
-_STYLES: dict[Level | None, str] = {"error": RED, "warning": YELLOW}
+_STYLES: dict[_AnnotationLevel | None, str] = {"error": RED, "warning": YELLOW}
 
 _SHOWN_FILES = 3
 _MOST_ITEMS = 30
 _MOST_ADVICE = 3
 
 
-class Note(NamedTuple):
+class _Note(NamedTuple):
     text: str
     is_warning: bool = False
 
 
-class ReviewItem(NamedTuple):
+class _Item(NamedTuple):
     """All of its text is untrusted."""
 
     label: str
     text: str
-    notes: Sequence[Note] = ()
+    notes: Sequence[_Note] = ()
     path: str = ""
     line: int = 0
 
@@ -50,12 +53,12 @@ class ReviewItem(NamedTuple):
         return any(note.is_warning for note in self.notes)
 
 
-class Section(NamedTuple):
+class _Section(NamedTuple):
     title: str
-    level: Level | None  # None for what needs no annotation
-    items: list[ReviewItem]
+    level: _AnnotationLevel | None  # None for what needs no annotation
+    items: list[_Item]
     advice: str = ""
-    weight: Weight = "action"
+    weight: _Weight = "action"
     most: int = _MOST_ITEMS  # to list
 
 
@@ -83,43 +86,39 @@ def _inert(untrusted: str) -> str:
     return clip(untrusted, _CHARS).replace("##[", "## [").replace("##vso[", "## vso[")
 
 
-def _sections(review: Review) -> list[Section]:
+def _sections(review: Review) -> list[_Section]:
     """List the sections that have items, the most pressing first."""
     blocking = [_violation(each) for each in review.violations if each.fails_change]
     warning = [_violation(each) for each in review.violations if not each.fails_change]
-    faults = [
-        ReviewItem(f"{p.path}:{p.line}", p.message, (), p.path, p.line) for p in review.faults
-    ]
+    faults = [_Item(f"{p.path}:{p.line}", p.message, (), p.path, p.line) for p in review.faults]
     # By key, since a violated lesson is the base's copy.
     said = {item.entry.key for item in review.stale} | {v.id.lower() for v in review.violations}
     relevant = [_affected(item) for item in review.relevant if item.entry.key not in said]
     said |= {item.entry.key for item in review.relevant}
-    others = [ReviewItem(e.id, e.lesson.title) for e, _ in review.applies if e.key not in said]
+    others = [_Item(e.id, e.lesson.title) for e, _ in review.applies if e.key not in said]
     uncaptured = [
-        ReviewItem(item.commit.id[:10], f"{item.kind.title()}: {item.text}")
+        _Item(item.commit.id[:10], f"{item.kind.title()}: {item.text}")
         for item in review.uncaptured
     ]
-    files = [
-        ReviewItem(f"{likely.value:.2f}", path) for path, likely in review.files[:_SHOWN_FILES]
-    ]
+    files = [_Item(f"{likely.value:.2f}", path) for path, likely in review.files[:_SHOWN_FILES]]
     signals = [
-        ReviewItem(f"{s.path}:{s.line}", s.reason, (), s.path, s.line) for s in review.risk.signals
+        _Item(f"{s.path}:{s.line}", s.reason, (), s.path, s.line) for s in review.risk.signals
     ]
     every = (
-        Section("Faults in the store", "error", faults),
-        Section("Guardrail violations", "error", blocking),
-        Section("Rules that only warn", "warning", warning),
-        Section("Waived with reflect-allow", "notice", list(map(_violation, review.waived))),
-        Section("Risky lines", "warning", signals if review.risk.needs_review else []),
-        Section(
+        _Section("Faults in the store", "error", faults),
+        _Section("Guardrail violations", "error", blocking),
+        _Section("Rules that only warn", "warning", warning),
+        _Section("Waived with reflect-allow", "notice", list(map(_violation, review.waived))),
+        _Section("Risky lines", "warning", signals if review.risk.needs_review else []),
+        _Section(
             "Lessons made stale",
             "warning",
             list(map(_affected, review.stale)),
             "If one still holds, run `git reflect confirm ID`. If not, edit or retire it.",
         ),
-        Section("Self-reports, least confident first", None, list(map(_report, review.reports))),
-        Section("Lessons that apply", "notice", relevant, most=_MOST_ADVICE),
-        Section(
+        _Section("Self-reports, least confident first", None, list(map(_report, review.reports))),
+        _Section("Lessons that apply", "notice", relevant, most=_MOST_ADVICE),
+        _Section(
             "In commit messages, but not yet files",
             None,
             uncaptured,
@@ -128,8 +127,8 @@ def _sections(review: Review) -> list[Section]:
         _touched_section("Lessons added", review.added),
         _touched_section("Lessons edited", review.edited),
         _touched_section("Lessons removed", review.removed),
-        Section("Other lessons on these files", None, others, "", "background", _MOST_ADVICE),
-        Section(
+        _Section("Other lessons on these files", None, others, "", "background", _MOST_ADVICE),
+        _Section(
             "Files to read first, by likelihood of a bug",
             None,
             files if files[1:] else [],
@@ -139,62 +138,62 @@ def _sections(review: Review) -> list[Section]:
     return [section for section in every if section.items]
 
 
-def _violation(violation: Violation) -> ReviewItem:
+def _violation(violation: Violation) -> _Item:
     _, rule, text, path, line, _ = violation
     note = f"{path}:{line} adds: {text}" if rule.kind == "forbid" else what_matched(violation)
-    return ReviewItem(violation.id, violation.guard.lesson.title, [Note(note)], path, line or 1)
+    return _Item(violation.id, violation.guard.lesson.title, [_Note(note)], path, line or 1)
 
 
-def _affected(affected: Affected) -> ReviewItem:
+def _affected(affected: Affected) -> _Item:
     entry, anchors = affected
-    notes = [Note(str(a) if a.state == "fresh" else f"{a} ({a.state})") for a in anchors[:3]]
+    notes = [_Note(str(a) if a.state == "fresh" else f"{a} ({a.state})") for a in anchors[:3]]
     path, line = entry.path, 1
     if present := next((a for a in anchors if a.state != "gone" and a.is_file), None):
         path, line = present.path, present.lines[0] if present.lines else 1
-    return ReviewItem(entry.id, entry.lesson.title, [*notes, *_warnings(entry)], path, line)
+    return _Item(entry.id, entry.lesson.title, [*notes, *_warnings(entry)], path, line)
 
 
-def _warnings(entry: Entry) -> Iterator[Note]:
+def _warnings(entry: Entry) -> Iterator[_Note]:
     return (_warning(f"it {warning}") for warning in entry.lesson.warnings)
 
 
-def _warning(text: str) -> Note:
-    return Note(f"warning: {text}", is_warning=True)
+def _warning(text: str) -> _Note:
+    return _Note(f"warning: {text}", is_warning=True)
 
 
-def _report(item: CommitReport) -> ReviewItem:
+def _report(item: CommitReport) -> _Item:
     commit, report, record = item
     by = f" ({who})" if record and (who := view.author(record)) else ""
     open_risks = report.rubric.failures if report.rubric else []
     notes = [
-        Note(f"{label}: {one_line(text)}", is_warning=text in open_risks)
+        _Note(f"{label}: {one_line(text)}", is_warning=text in open_risks)
         for label, text in view.statements(report)
     ]
-    return ReviewItem(commit.id[:10], f"{commit.subject}{by}", notes)
+    return _Item(commit.id[:10], f"{commit.subject}{by}", notes)
 
 
-def _touched_section(title: str, lessons: list[Touched]) -> Section:
+def _touched_section(title: str, lessons: list[Touched]) -> _Section:
     """List changed lessons, with those first that carry a warning. A warning or a rule needs a look."""
     items = sorted(map(_touched, lessons), key=lambda item: not item.has_warning)
     is_pressing = any(item.has_warning for item in items) or any(
         each.entry.has_rules for each in lessons
     )
-    return Section(title, None, items, weight="action" if is_pressing else "news")
+    return _Section(title, None, items, weight="action" if is_pressing else "news")
 
 
-def _touched(touched: Touched) -> ReviewItem:
+def _touched(touched: Touched) -> _Item:
     entry, status, duplicates, contradicts = touched
-    notes = [] if status == "active" else [Note(f"{status}: {entry.lesson.reason}".rstrip(": "))]
-    notes += (Note(f"supersedes {old}") for old in entry.lesson.supersedes)
+    notes = [] if status == "active" else [_Note(f"{status}: {entry.lesson.reason}".rstrip(": "))]
+    notes += (_Note(f"supersedes {old}") for old in entry.lesson.supersedes)
     lesson, how = entry.lesson, enforcement(entry.lesson, entry.origin)
-    notes += (Note(f"{how} rule: {in_words(rule, lesson.before)}") for rule in lesson.rules)
+    notes += (_Note(f"{how} rule: {in_words(rule, lesson.before)}") for rule in lesson.rules)
     notes += _warnings(entry)
     notes += (_warning(f"contradicts {other.id}: {other.lesson.title}") for other in contradicts)
     notes += (_warning(f"nearly repeats {other.id}: {other.lesson.title}") for other in duplicates)
-    return ReviewItem(entry.id, entry.lesson.title, notes, entry.path, 1)
+    return _Item(entry.id, entry.lesson.title, notes, entry.path, 1)
 
 
-def _footer(section: Section, shown: int) -> Iterator[str]:
+def _footer(section: _Section, shown: int) -> Iterator[str]:
     if more := section.items[shown:]:
         yield f"And {len(more):,} more: `git reflect review --json` lists them all."
     if section.advice:
@@ -214,11 +213,11 @@ def markdown(review: Review) -> str:
     return _page(review, every)
 
 
-def _page(review: Review, every: list[Section]) -> str:
+def _page(review: Review, every: list[_Section]) -> str:
     return "\n".join(_markdown_lines(review, every)) + "\n"
 
 
-def _markdown_lines(review: Review, every: list[Section]) -> Iterator[str]:
+def _markdown_lines(review: Review, every: list[_Section]) -> Iterator[str]:
     risk, likely = review.risk, review.likelihood
     yield _MARKER
     if risk.needs_review:
@@ -240,7 +239,7 @@ def _markdown_lines(review: Review, every: list[Section]) -> Iterator[str]:
     yield from ("", "</details>")
 
 
-def _markdown_section(section: Section) -> Iterator[str]:
+def _markdown_section(section: _Section) -> Iterator[str]:
     yield from ("", f"### {section.title} ({len(section.items):,})", "")
     for item in section.items[: section.most]:
         yield f"- **{markdown_text(item.label)}** {markdown_text(item.text)}"
@@ -251,8 +250,8 @@ def _markdown_section(section: Section) -> Iterator[str]:
 
 def annotations(review: Review) -> Iterator[str]:
     if review.risk.needs_review:
-        level: Level = "error" if review.gated and not review.acknowledged else "warning"
-        yield _command(level, "Needs review", ReviewItem("", review.risk.reason))
+        level: _AnnotationLevel = "error" if review.gated and not review.acknowledged else "warning"
+        yield _command(level, "Needs review", _Item("", review.risk.reason))
     for section in _sections(review):
         for item in section.items[: section.most]:
             if section.level:
@@ -263,7 +262,7 @@ def annotations(review: Review) -> Iterator[str]:
                 yield _command("notice", section.title, item)
 
 
-def _command(level: Level, title: str, item: ReviewItem) -> str:
+def _command(level: _AnnotationLevel, title: str, item: _Item) -> str:
     def data(value: str) -> str:
         return printable(_inert(value)).replace("%", "%25")
 

@@ -12,9 +12,10 @@ from reflectgit.learning import (
     lesson_health,
     model,
     patterns,
-    predictions,
 )
-from reflectgit.learning.model import Episode, Hypothesis, Resolution
+from reflectgit.learning.cycle import cadence_days
+from reflectgit.learning.debrief import helpful_share, suggested_depth
+from reflectgit.learning.model import Episode, Prediction, Resolution
 from reflectgit.learning.patterns import find_weaknesses
 from reflectgit.learning.predictions import summarise_batch
 
@@ -25,7 +26,7 @@ def results(*runs, **fields):
         (c, o) for c, hits, misses in runs for o in ["confirmed"] * hits + ["corrected"] * misses
     ]
     return [
-        Episode(Hypothesis(f"{fields}{n}", "claim", c, **fields), Resolution(outcome))
+        Episode(Prediction(f"{fields}{n}", "claim", c, **fields), Resolution(outcome))
         for n, (c, outcome) in enumerate(pairs)
     ]
 
@@ -164,13 +165,13 @@ def test_a_micro_batch():
 
 
 def test_depth_and_cadence():
-    assert predictions.helpful_share([True, False]) is None
+    assert helpful_share([True, False]) is None
     factors = [
-        predictions.suggested_depth(*given).factor
+        suggested_depth(*given).factor
         for given in ((None, 7), (None, 8), (0.0, 0, True), (1.0, 9, True))
     ]
     assert factors == [1, 1.5, 0.625, 2]
-    assert predictions.cadence_days(["2026-01-01", "2026-01-15", "2026-01-04"]) == 7
+    assert cadence_days(["2026-01-01", "2026-01-15", "2026-01-04"]) == 7
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from reflectgit.learning import lesson_health
+from reflectgit.learning.curation import merged
 from reflectgit.lesson.model import Anchor, Lesson
 from tests.learning.past import DAY, Year, ago, commit, event, plant_lesson, plant_result, stamp
 from tests.sandbox import later
@@ -282,7 +282,7 @@ def test_an_anchor_that_holds_outweighs_disuse_and_a_recall_a_lost_anchor(repo, 
 def test_a_merge_keeps_every_rule_as_wide_hard_and_early_as_it_was():
     kept = Lesson("a", "T", anchors=(Anchor("src/"),), require_command=("lint",), enforce="warn")
     other = Lesson("b", "T", protect=("dist/",), require_command=("test",), before=("stop",))
-    both = lesson_health.merged(kept, other)
+    both = merged(kept, other)
     assert (both.require_command, both.protect) == (("lint", "test"), ("dist/",))
     assert (both.anchors, both.enforce, both.before) == ((), None, ("commit", "stop"))
 

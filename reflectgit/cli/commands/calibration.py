@@ -26,7 +26,7 @@ def run(args: Namespace, console: Console) -> None:
             episode
             for episode in evidence.episodes
             if args.category in (None, episode.category)
-            and args.agent in (None, episode.hypothesis.agent.lower())
+            and args.agent in (None, episode.prediction.agent.lower())
         ]
         beside = track_record.read_track_record(evidence)
     stated = calibration.lines(episodes)

@@ -11,8 +11,7 @@ from reflectgit.git.repo import Repo
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("-m", "--message", default=MESSAGE, help=f'default: "{MESSAGE}"')
-    options.dry_run_flag(parser)
-    options.json_flag(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:

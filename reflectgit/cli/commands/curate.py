@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
-from reflectgit.cli import learning_options
+from reflectgit.cli import learning_options, options
 from reflectgit.learning import lesson_health
 from reflectgit.learning.curation import (
     KINDS,
@@ -39,7 +39,7 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="apply every proposal but contradictions, similar lessons and expired ones",
     )
-    learning_options.change_flags(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base import dates, ids
 from reflectgit.base.console import Console
 from reflectgit.base.layout import REPORTS
-from reflectgit.cli import learning_options
+from reflectgit.cli import learning_options, options
 from reflectgit.learning import cycle
 from reflectgit.learning.display import NO_RESULTS
 
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
         "pull request, and skip the rules that need local use",
     )
     parser.add_argument("--format", choices=("text", "markdown"), default="text")
-    learning_options.change_flags(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:

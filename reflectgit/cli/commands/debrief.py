@@ -6,10 +6,9 @@ Routine work stores nothing. The same mistake a second time opens a goal.
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
-from reflectgit.cli import learning_options
+from reflectgit.cli import learning_options, options
 from reflectgit.clients.transcripts import Transcript
-from reflectgit.learning import predictions
-from reflectgit.learning.debrief import debrief, is_untested
+from reflectgit.learning.debrief import debrief, helpful_shares, is_untested, suggested_depth
 from reflectgit.learning.display import data, written
 from reflectgit.learning.model import Execution
 
@@ -23,8 +22,8 @@ def configure(parser: ArgumentParser) -> None:
     add("--transcript", metavar="FILE", help="find that out from the conversation")
     add("--lesson", default="", metavar="TITLE", help="word the draft like this")
     learning_options.work_options(parser)
-    learning_options.agent_option(parser)
-    learning_options.change_flags(parser)
+    options.agent_option(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -41,8 +40,8 @@ def run(args: Namespace, console: Console) -> None:
     )
     with learning_options.writing(args) as writer:
         done = debrief(writer, execution, learning_options.speaker(args))
-        share = predictions.helpful_shares(writer.evidence)["execution"]
-    depth = predictions.suggested_depth(share, urgent=args.retried or args.high_priority)
+        share = helpful_shares(writer.evidence)["execution"]
+    depth = suggested_depth(share, urgent=args.retried or args.high_priority)
     if args.json:
         rest = {"depth": depth, "drafts": writer.drafts, "goals": writer.goals}
         console.json(data(done._asdict() | rest))

@@ -31,8 +31,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--user", action="store_true", help="also your personal lessons")
     add("--check", action="store_true", help="write nothing, and exit 1 if a file is out of date")
     add("--remove", action="store_true", help="take the block out again")
-    options.dry_run_flag(parser)
-    options.json_flag(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> int:

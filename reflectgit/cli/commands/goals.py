@@ -8,7 +8,7 @@ from typing import get_args
 
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import UsageError
-from reflectgit.cli import learning_options
+from reflectgit.cli import learning_options, options
 from reflectgit.learning import goals, patterns
 from reflectgit.learning.display import data, written
 
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     add("id", nargs="?", metavar="ID")
     add("-m", "--note", "--reason", default="", help="what was found; for narrow, the new title")
     add("--all", action="store_true", help="list the closed ones too")
-    learning_options.change_flags(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -36,10 +36,8 @@ def run(args: Namespace, console: Console) -> None:
         goals.open_for(writer, patterns.find_patterns(writer.evidence).weaknesses)
     listed = [item for item in advised if args.all or item.goal.status == "open"]
     if args.json:
-        rows = [{**item.goal._asdict(), **item._asdict()} for item in listed]
-        rows = [{key: value for key, value in row.items() if key != "goal"} for row in rows]
         opened, proposed = ([], writer.goals) if args.dry_run else (writer.goals, [])
-        console.json(data({"goals": rows, "opened": opened, "proposed": proposed}))
+        console.json(data({"goals": listed, "opened": opened, "proposed": proposed}))
         return
     console.show(line for item in listed for line in goals.goal_lines(item))
     console.show(written((), writer.goals, args.dry_run))

@@ -50,8 +50,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("-v", "--verbose", action="store_true", help="list every draft and skip")
     options.personal_flag(parser)
-    options.dry_run_flag(parser)
-    options.json_flag(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:

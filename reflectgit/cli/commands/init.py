@@ -34,8 +34,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--ci", choices=ci.FORGES, help="write the CI jobs for this forge")
     parser.add_argument("--ci-source", metavar="SPEC", help="what those jobs give to `pip install`")
-    options.dry_run_flag(parser)
-    options.json_flag(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:

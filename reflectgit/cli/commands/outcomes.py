@@ -10,9 +10,9 @@ from reflectgit.base.console import Console
 from reflectgit.cli import learning_options, options
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.learning import predictions
 from reflectgit.learning.display import data, written
 from reflectgit.learning.outcomes import SHOWN, guess_lines, outcome_lines, outcomes_json
+from reflectgit.learning.writer import draft_reverts
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     most = f"most to list ({SHOWN}; all with --json)"
     add("-n", "--limit", type=options.positive, metavar="N", help=most)
     add("--weak", action="store_true", help="list the weak guesses, which count against nobody")
-    learning_options.change_flags(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -29,7 +29,7 @@ def run(args: Namespace, console: Console) -> None:
     tip = args.range or repo.head
     selection = revisions.selection(repo, tip) if tip else ()
     with learning_options.writing(args, repo, selection) as writer:
-        predictions.draft_reverts(writer)
+        draft_reverts(writer)
         outcomes, changes = writer.evidence.outcomes, writer.evidence.results
         guesses = writer.evidence.weak_guesses
     if args.json:

@@ -9,7 +9,7 @@ from reflectgit.base.errors import UsageError
 from reflectgit.base.text import one_line, plural
 from reflectgit.cli import learning_options, options
 from reflectgit.learning.display import data, episode_row
-from reflectgit.learning.model import HORIZON_DAYS, Episode, Hypothesis
+from reflectgit.learning.model import HORIZON_DAYS, Episode, Prediction
 from reflectgit.learning.predictions import predict
 
 
@@ -37,9 +37,9 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--all", action="store_true", help="list the resolved and expired ones too")
     learning_options.work_options(parser)
-    learning_options.agent_option(parser)
+    options.agent_option(parser)
     options.personal_flag(parser)
-    learning_options.change_flags(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -49,25 +49,25 @@ def run(args: Namespace, console: Console) -> None:
     if not args.claim or args.confidence is None:
         raise UsageError("a prediction needs a claim and a --confidence")
     with learning_options.writing(args) as writer:
-        made, record = predict(
+        made, score = predict(
             writer, _given(args), args.horizon, allow_personal=args.allow_personal
         )
     if args.json:
-        console.json({**data(Episode(made)), "suggested_cap": record.cap})
+        console.json({**data(Episode(made)), "suggested_cap": score.cap})
         return
     verb = "Would predict " if args.dry_run else "Predicted "
     console.say(verb, Styled(made.id, YELLOW), f"  {made.path}")
-    if record.cap and record.cap < (made.stated_confidence or made.confidence):
-        held = f"{record.accuracy:.0%} of {plural(record.n, 'claim')} in {made.category} held"
+    if score.cap and score.cap < (made.stated_confidence or made.confidence):
+        held = f"{score.accuracy:.0%} of {plural(score.n, 'claim')} in {made.category} held"
         verb = "Capped at" if made.stated_confidence else "Consider a confidence of at most"
-        provisional = " (provisional)" if record.provisional else ""
-        console.say(f"{verb} {record.cap:g}: {held}{provisional}.")
+        provisional = " (provisional)" if score.provisional else ""
+        console.say(f"{verb} {score.cap:g}: {held}{provisional}.")
     command = f"git reflect resolve {made.id} --outcome confirmed|corrected"
     console.say(Styled(f"By {made.due}: `{command}`", DIM))
 
 
-def _given(args: Namespace) -> Hypothesis:
-    return Hypothesis(
+def _given(args: Namespace) -> Prediction:
+    return Prediction(
         id="",
         claim=" ".join(args.claim),
         confidence=values.share("the confidence", args.confidence),

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import DIM, Console, Styled
 from reflectgit.base.text import one_line
-from reflectgit.cli import learning_options
+from reflectgit.cli import learning_options, options
 from reflectgit.learning import predictions
 from reflectgit.learning.display import NO_RESULTS, data, episode_row
 
@@ -14,7 +14,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--mark", action="store_true", help=f"let these rest for {predictions.REST_DAYS} days"
     )
-    learning_options.change_flags(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -28,7 +28,7 @@ def run(args: Namespace, console: Console) -> None:
     for episode in items:
         resolution = episode.resolution
         notes = {
-            "reasoning": episode.hypothesis.reasoning,
+            "reasoning": episode.prediction.reasoning,
             "actual": resolution.actual,
             "cause": resolution.cause,
             "consequence": resolution.consequence,

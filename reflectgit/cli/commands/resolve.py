@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from reflectgit.base import values
 from reflectgit.base.console import DIM, YELLOW, Console, Line, Styled
 from reflectgit.base.errors import UsageError
-from reflectgit.cli import learning_options
+from reflectgit.cli import learning_options, options
 from reflectgit.learning import model, predictions
+from reflectgit.learning.debrief import Depth, helpful_shares, suggested_depth
 from reflectgit.learning.display import data, episode_row, joined, name_of, section, written
 from reflectgit.learning.model import CAUSES, OUTCOMES, Resolution
 from reflectgit.learning.predictions import Resolved, reflect_on_batch
@@ -34,8 +35,8 @@ def configure(parser: ArgumentParser) -> None:
     add("--lesson", default="", metavar="TITLE", help="draft this lesson from it")
     add("--forbid", action="append", default=[], metavar="TEXT", help="make that draft a guardrail")
     add("--batch", action="store_true", help="reflect on the micro predictions")
-    learning_options.agent_option(parser)
-    learning_options.change_flags(parser)
+    options.agent_option(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
@@ -59,9 +60,9 @@ def _one(args: Namespace, console: Console) -> None:
         done, *others = predictions.resolve(
             writer, args.id, stated, by=by, lesson=args.lesson, forbid=tuple(args.forbid)
         )
-        share = predictions.helpful_shares(writer.evidence)["violation"]
-    urgent = done.episode.hypothesis.retried or done.episode.hypothesis.high_priority
-    depth = predictions.suggested_depth(share, model.surprise(done.episode), urgent)
+        share = helpful_shares(writer.evidence)["violation"]
+    urgent = done.episode.prediction.retried or done.episode.prediction.high_priority
+    depth = suggested_depth(share, model.surprise(done.episode), urgent)
     if args.json:
         rest = {"event": done.event, "draft": done.draft, "depth": depth}
         console.json({**data(done.episode), **data(rest), "changes": 1 + len(others)})
@@ -80,7 +81,7 @@ def _verdict(done: Resolved, dry_run: bool) -> Iterator[Line]:
     yield "Would resolve " if dry_run else "Resolved ", Styled(name_of(episode), YELLOW), result
 
 
-def _next(done: Resolved, depth: predictions.Depth) -> Iterator[Line]:
+def _next(done: Resolved, depth: Depth) -> Iterator[Line]:
     again = f"git reflect resolve {name_of(done.episode)}"
     if model.reflection_due(done.episode) == "batch":
         yield [Styled("It waits for the next `git reflect resolve --batch` or `cycle`.", DIM)]

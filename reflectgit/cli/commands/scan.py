@@ -29,8 +29,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--resume", action="store_true", help="start where the last --resume or drain stopped"
     )
-    options.dry_run_flag(parser)
-    options.json_flag(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:

@@ -12,8 +12,7 @@ from reflectgit.store import outbox
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.dry_run_flag(parser)
-    options.json_flag(parser)
+    options.change_flags(parser)
 
 
 def run(args: Namespace, console: Console) -> None:
