@@ -241,6 +241,15 @@ def test_an_imported_lessons_week_starts_when_it_is_added(repo, unhooked):
     assert proposed(repo) == {}
 
 
+def test_a_lesson_that_was_renamed_and_reworded_at_once_still_ages(repo, unhooked):
+    text = "---\nid: a\ntitle: Queues drain nightly\nsource: commit 0123456789ab\n---\n"
+    commit(repo, 40, ".reflect/lessons/a.md", text, "Import a lesson")
+    repo.git("mv", ".reflect/lessons/a.md", ".reflect/lessons/queues.md")
+    commit(repo, 20, ".reflect/lessons/queues.md", f"{text}At two.\n", "Say when")
+    (proposal,) = repo.json("curate")["proposals"]
+    assert proposal["reason"] == "a single incident, unconfirmed for 20 days"
+
+
 def test_another_reason_does_not_get_a_look_alike_merged(repo):
     title = "Deploys to {} need a manual approval step in the release pipeline"
     plant_lesson(repo, "a", title.format("staging"), 40)
