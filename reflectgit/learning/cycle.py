@@ -16,7 +16,6 @@ from reflectgit.learning import (
     lesson_health,
     model,
     predictions,
-    track_record,
 )
 from reflectgit.learning.calibration import Bias, Score
 from reflectgit.learning.curation import Proposal, apply, pick, proposal_row, propose
@@ -27,7 +26,15 @@ from reflectgit.learning.lesson_health import Kind, Remark, remark_rows
 from reflectgit.learning.model import Episode, Execution, Goal, ReflectionType
 from reflectgit.learning.patterns import Patterns, find_patterns, weakness_row, workflow_drafts
 from reflectgit.learning.predictions import Batch
-from reflectgit.learning.track_record import Correction, Failures
+from reflectgit.learning.track_record import (
+    CORRECTIONS_TITLE,
+    FAILURES_TITLE,
+    Correction,
+    Failures,
+    correction_row,
+    failure_rows,
+    read_track_record,
+)
 from reflectgit.learning.writer import Writer, draft_reverts
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import events
@@ -97,7 +104,7 @@ def run(writer: Writer) -> Cycle:
     apply(writer, applied)
     runs = [event.timestamp for event in evidence.events_of("cycle")]
     shares = helpful_shares(evidence)
-    history, repeated = track_record.read_track_record(evidence, local=not writer.unattended)
+    history, repeated = read_track_record(evidence, local=not writer.unattended)
     waiting = [p for p in (*curation.proposals, *curation.attention) if p not in applied]
     if writer.unattended:  # it cannot see the recalls that keep such a lesson alive
         waiting = [proposal for proposal in waiting if proposal.kind != "expired"]
@@ -150,7 +157,7 @@ def to_json(cycle: Cycle) -> Json:
 
 def lines(cycle: Cycle, dry_run: bool) -> list[Line]:
     parts = [
-        section(title, items, None if title == track_record.FAILURES_TITLE else _SHOWN)
+        section(title, items, None if title == FAILURES_TITLE else _SHOWN)
         for title, items in _sections(cycle, dry_run)
     ]
     body = joined(*parts) or ["Nothing new, and nothing awaits your judgment."]
@@ -160,8 +167,8 @@ def lines(cycle: Cycle, dry_run: bool) -> list[Line]:
 def _sections(cycle: Cycle, dry_run: bool) -> Iterator[tuple[str, list[Line]]]:
     sections: dict[str, Iterable[Line]] = {
         "Learned": _learned(cycle),
-        track_record.FAILURES_TITLE: track_record.failure_rows(cycle.history),
-        track_record.CORRECTIONS_TITLE: map(track_record.correction_row, cycle.corrections),
+        FAILURES_TITLE: failure_rows(cycle.history),
+        CORRECTIONS_TITLE: map(correction_row, cycle.corrections),
         "Weaknesses": map(weakness_row, cycle.patterns.weaknesses),
         "New": written(cycle.drafts, cycle.goals, dry_run),
         "Would curate" if dry_run else "Curated": map(proposal_row, cycle.applied),

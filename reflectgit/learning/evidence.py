@@ -19,10 +19,14 @@ from reflectgit.git.messages import reverted
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.guardrails.tally import Counts, Tally
-from reflectgit.learning import file_formats, fixes
 from reflectgit.learning.blame import FileRoles
-from reflectgit.learning.file_formats import episode_of
-from reflectgit.learning.fixes import Outcome
+from reflectgit.learning.file_formats import (
+    episode_of,
+    load_goals,
+    load_predictions,
+    parse_prediction,
+)
+from reflectgit.learning.fixes import Outcome, find_outcomes
 from reflectgit.learning.model import Episode, Goal, Prediction
 from reflectgit.learning.outcomes import JudgedChange, changes_of, with_outcomes, with_verdicts
 from reflectgit.learning.timeline import Timeline, first_report_time, read_timeline
@@ -95,7 +99,7 @@ class Evidence:
 
     @cached_property
     def predictions(self) -> list[Episode]:
-        present = file_formats.load_predictions(self.repo, self.problems)
+        present = load_predictions(self.repo, self.problems)
         by_id = {claim.id.lower(): claim for claim in (*self._reverted.predictions, *present)}
         claims = sorted(by_id.values(), key=lambda prediction: prediction.created)
         return [episode_of(c, self.about.get(c.id.lower(), ()), self.now) for c in claims]
@@ -111,7 +115,7 @@ class Evidence:
 
     @cached_property
     def goals(self) -> list[Goal]:
-        return file_formats.load_goals(self.repo, self.problems)
+        return load_goals(self.repo, self.problems)
 
     @cached_property
     def commits(self) -> Timeline:
@@ -180,7 +184,7 @@ class Evidence:
 
     @cached_property
     def _found(self) -> list[Outcome]:
-        return fixes.find_outcomes(self.repo, self.commits, self.roles, self._progress)
+        return find_outcomes(self.repo, self.commits, self.roles, self._progress)
 
     @cached_property
     def _reverted(self) -> _Reverted:
@@ -212,7 +216,7 @@ def _read_reverted(repo: Repo) -> _Reverted:
         with suppress(MalformedError):
             text = without_credentials(files.decode(contents.get(blob, b"")))
             if path.startswith(HYPOTHESES):
-                claims.append(file_formats.parse_prediction(path, text))
+                claims.append(parse_prediction(path, text))
             else:
                 events.append(Event.from_json(parse_json(text)))
     return _Reverted(claims, events)

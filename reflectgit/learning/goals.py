@@ -9,10 +9,9 @@ from reflectgit.base.errors import UsageError
 from reflectgit.base.ids import find_by_prefix
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import one_line
-from reflectgit.learning import patterns
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import Goal, GoalStatus
-from reflectgit.learning.patterns import Weakness
+from reflectgit.learning.patterns import EPISODES_FOR_PATTERNS, SOUND, Weakness
 from reflectgit.learning.writer import Writer, category_goal
 from reflectgit.safety import policy
 from reflectgit.store import documents, events
@@ -61,9 +60,9 @@ def _advised(evidence: Evidence, goal: Goal) -> AdvisedGoal:
             goal, opened, reason, "skip", "no claim has been made in its category since"
         )
     right, total = sum(e.right for e in later), sum(e.scored for e in later)
-    if total < patterns.EPISODES_FOR_PATTERNS:
+    if total < EPISODES_FOR_PATTERNS:
         return AdvisedGoal(goal, opened, reason)
-    decision: Decision = "complete" if right >= patterns.SOUND * total else "narrow"
+    decision: Decision = "complete" if right >= SOUND * total else "narrow"
     return AdvisedGoal(goal, opened, reason, decision, f"{right} of {total} claims have held since")
 
 

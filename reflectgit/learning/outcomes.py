@@ -17,12 +17,7 @@ from reflectgit.git.revisions import Commit
 from reflectgit.learning.display import data
 from reflectgit.learning.file_formats import stated_resolution
 from reflectgit.learning.fixes import WEAK_REASONS, Outcome
-from reflectgit.learning.model import (
-    Episode,
-    Prediction,
-    Resolution,
-    category_of,
-)
+from reflectgit.learning.model import Episode, Prediction, Resolution, category_of
 from reflectgit.learning.timeline import WINDOW_DAYS, Timeline
 from reflectgit.records import coverage, log, pending
 from reflectgit.records.log import Filed, Logged

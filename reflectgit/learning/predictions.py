@@ -11,16 +11,17 @@ from reflectgit.base.layout import HYPOTHESES
 from reflectgit.base.limits import REPORT_FIELD_CHARS, TITLE_CHARS
 from reflectgit.base.text import clip, one_line
 from reflectgit.git import revisions
-from reflectgit.learning import calibration, experiments, file_formats, model
+from reflectgit.learning import calibration, experiments
 from reflectgit.learning.calibration import Score, scores_by
 from reflectgit.learning.evidence import Evidence
-from reflectgit.learning.file_formats import stated_resolution
+from reflectgit.learning.file_formats import render_prediction, stated_resolution
 from reflectgit.learning.model import (
     OVERCONFIDENT,
     Episode,
     Horizon,
     Prediction,
     Resolution,
+    horizon_and_due,
     is_surprising,
     reflection_due,
     surprise,
@@ -74,14 +75,14 @@ def predict(
     policy.refuse_credentials(text, "the prediction")
     if not allow_personal:
         policy.refuse_personal_data(text, "the prediction")
-    horizon, due = model.horizon_and_due(horizon, given.due, evidence.now)
+    horizon, due = horizon_and_due(horizon, given.due, evidence.now)
     id_, created = ids.id_from(os.urandom(16)), dates.timestamp(evidence.now)
     prediction = given._replace(id=id_, claim=claim, horizon=horizon, due=due, created=created)
     score = calibration.score([e for e in evidence.episodes if e.category == given.category])
     exceeded = score.cap is not None and score.cap < given.confidence and not score.provisional
     if exceeded and score.cap and experiments.all_pass(experiments.run(evidence)):
         prediction = prediction._replace(confidence=score.cap, stated_confidence=given.confidence)
-    rendered = file_formats.render_prediction(prediction)
+    rendered = render_prediction(prediction)
     files.decode(rendered.encode("utf-8", "replace"))  # refuses one that is past the limit
     path = writer.file(HYPOTHESES, claim, prediction.id, rendered)
     return Predicted(prediction._replace(path=path), score)
@@ -104,7 +105,7 @@ def resolve(
     if earlier and done[0].before.outcome == episode.resolution.outcome:
         lesson = lesson or earlier.title
         rules += (rule for rule in earlier.rules if not (forbid and rule.kind == "forbid"))
-    if lesson or rules or (episode.wrong and model.reflection_due(episode) in ("brief", "full")):
+    if lesson or rules or (episode.wrong and reflection_due(episode) in ("brief", "full")):
         draft = episode_draft(episode, "violation", lesson)
         saved = writer.draft(draft._replace(type="guardrail").with_rules(rules) if rules else draft)
         done[0] = done[0]._replace(draft=saved)

@@ -21,9 +21,8 @@ from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.outcomes import JudgedChange
 from reflectgit.lesson.model import CONFIDENCES, TYPES
 from reflectgit.records.model import UNKNOWN
-from reflectgit.reports import page_lessons
 from reflectgit.reports.attention import attention_json
-from reflectgit.reports.page_lessons import LessonDetails, commit_json
+from reflectgit.reports.page_lessons import LessonDetails, commit_json, lessons_json
 from reflectgit.risks import gate, judge
 from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk
@@ -74,11 +73,7 @@ def judge_commits(evidence: Evidence, progress: Progress) -> Verdicts:
     return Verdicts(risks, unread)
 
 
-def render(
-    evidence: Evidence,
-    lessons: Sequence[LessonDetails],
-    verdicts: Verdicts,
-) -> str:
+def render(evidence: Evidence, lessons: Sequence[LessonDetails], verdicts: Verdicts) -> str:
     """Put the data, styles and scripts into one file that can load and run nothing else."""
     repo = evidence.repo
     calibration = {**calibration_json(evidence.episodes), "settles_at": SETTLED_RESULTS}
@@ -92,7 +87,7 @@ def render(
         "now": int(evidence.now),
         "types": TYPES,
         "confidences": CONFIDENCES,
-        **page_lessons.lessons_json(lessons),
+        **lessons_json(lessons),
         "attention": attention_json(evidence, lessons),
         "changes": scrubbed(changes),
         "calibration": scrubbed(calibration),

@@ -6,13 +6,7 @@ from math import prod
 import pytest
 
 from reflectgit.git.messages import is_repair
-from reflectgit.learning import (
-    calibration,
-    experiments,
-    lesson_health,
-    model,
-    patterns,
-)
+from reflectgit.learning import calibration, experiments, lesson_health, model, patterns
 from reflectgit.learning.cycle import cadence_days
 from reflectgit.learning.debrief import helpful_share, suggested_depth
 from reflectgit.learning.model import Episode, Prediction, Resolution
