@@ -41,16 +41,16 @@ def find(library: Library, typed: str) -> Entry:
 
 
 def approve(repo: Repo, entry: Entry) -> edit.Saved:
-    """Make a draft a lesson of this work tree. It keeps its id and its confidence."""
-    text = edit.source_to_copy(repo, entry)
+    """Make a draft a lesson of this work tree. It keeps its id, confidence and encoding."""
+    text, like = edit.source_to_change(repo, entry), files.read_bytes(entry.path) or b""
     name = draft_files.path_of(repo, entry.path)
     if entry.lesson.held:
         text = markdown.rewrite(text, {"held": ""})
     if markdown.read(text).fields.get("scope") == "user":
         with _PERSONAL_STORE:  # each makes a commit there
-            path, notices = edit.place_personal(name, markdown.rewrite(text, {"scope": ""}))
+            path, notices = edit.place_personal(name, markdown.rewrite(text, {"scope": ""}), like)
     else:
-        path, notices = edit.place_new(repo, name, text)
+        path, notices = edit.place_new(repo, name, text, like=like)
     reject(repo, entry)
     return edit.Saved(entry.lesson, path, notices)
 

@@ -89,19 +89,21 @@ def add(
     return Saved(lesson, path, notices + more)
 
 
-def place_personal(name: str, text: str) -> tuple[str, list[str]]:
+def place_personal(name: str, text: str, like: bytes = b"") -> tuple[str, list[str]]:
     file = places.user_store(LESSONS, name)
-    files.write_text(file, text)
+    files.write_text(file, text, like=like)
     personal_store.commit(f"Add {name}")
     return file, []
 
 
-def place_new(repo: Repo, name: str, text: str, folder: str = LESSONS) -> tuple[str, list[str]]:
+def place_new(
+    repo: Repo, name: str, text: str, folder: str = LESSONS, like: bytes = b""
+) -> tuple[str, list[str]]:
     """Write an untracked file for the next commit to stage. Returns its path, and any notices."""
     path = f"{folder}/{name}"
     if os.path.lexists(repo.path(path)):
         raise ReflectError(f"{path} exists already", "Edit that file, or move it away")
-    write_in_tree(repo, path, text)
+    write_in_tree(repo, path, text, like)
     if folder == LESSONS:
         copies.keep(repo, {path: text})
     try:
@@ -123,9 +125,9 @@ def source_to_change(repo: Repo, entry: Entry) -> str:
 
 
 def source_to_copy(repo: Repo, entry: Entry) -> str:
-    """Read a lesson's file to be saved elsewhere, and refuse one whose encoding is a guess."""
+    """Read a lesson's file to join another, and refuse one whose encoding is a guess."""
     text = source_to_change(repo, entry)
-    if encoding.decoded(_bytes_of(repo, entry)).encoding == encoding.GUESSED:
+    if not encoding.decoded(_bytes_of(repo, entry)).encoding.startswith("utf"):
         raise MalformedError(f"{entry.path} is not valid UTF-8", "Save it as UTF-8")
     return text
 

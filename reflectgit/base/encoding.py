@@ -5,8 +5,13 @@ from typing import NamedTuple
 
 from reflectgit.base.errors import MalformedFileError
 
-# Any bytes pass for it, so it is only ever a guess: they may be Cyrillic or Japanese.
-GUESSED = "cp1252"
+UTF_8 = "utf-8"
+
+_MARK = "\ufeff"
+_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_WINDOWS = ("cp1250", "cp1251", "cp1252", "cp1253", "cp932", "gb18030", "cp949", "big5")
+# Added to the library's confidence. An accent or two in English fits any of the code pages.
+_PREFERRED = {"cp1252": 0.06}
 
 
 class Decoded(NamedTuple):
@@ -15,40 +20,20 @@ class Decoded(NamedTuple):
 
 
 def decoded(data: bytes) -> Decoded:
-    """Read UTF-8, UTF-16, UTF-32 or Windows-1252, less any byte-order mark.
-
-    A byte that means nothing there is read as U+FFFD. Only `exactly` gives text that may be saved.
-    """
-    with suppress(MalformedFileError):
-        return exactly(data)
-    encoding = "utf_8" if _is_mostly_utf_8(data) else GUESSED
-    return Decoded(data.decode(encoding, "replace").lstrip("\ufeff"), encoding)
+    """Read text, less any byte-order mark. A byte that means nothing is read as U+FFFD."""
+    encoding = _encoding_of(data)
+    return Decoded(data.decode(encoding, "replace").lstrip(_MARK), encoding)
 
 
 def exactly(data: bytes) -> Decoded:
-    """Read as `decoded` does, or refuse if a byte would be lost."""
-    is_wide = b"\0" in data[:2]
-    try:
-        # Every hook reads some UTF-8, and importing the library costs a whole interpreter start.
-        if not is_wide:
-            return Decoded(data.decode().lstrip("\ufeff"), "utf_8")
-        stray = 0
-    except UnicodeDecodeError as error:
-        stray = error.start
-    from charset_normalizer import from_bytes
-
-    # A short text reads as well in either byte order, so the zero byte decides which it has.
-    unmarked = ("utf_16_le" if data[0] else "utf_16_be") if is_wide else GUESSED
-    allowed = ["utf_16", "utf_32", unmarked]
-    best = from_bytes(data, cp_isolation=allowed, threshold=1e9, preemptive_behaviour=False).best()
-    if best is None or (best.encoding == GUESSED and _is_mostly_utf_8(data)):
-        line = data.count(b"\n", 0, stray) + 1
-        raise MalformedFileError(
-            f"is not valid UTF-8: line {line} has the byte 0x{data[stray]:02X}",
-            "Save it as UTF-8",
-            line,
-        )
-    return Decoded(str(best).lstrip("\ufeff"), best.encoding)
+    """Read text that encodes to the same bytes again, byte-order mark and all, or refuse."""
+    encoding = _encoding_of(data)
+    text = data.decode(encoding, "replace")
+    if text.encode(encoding, "replace") != data:
+        line = text.count("\n", 0, max(text.find("\ufffd"), 0)) + 1
+        message = f"is not valid {encoding.upper()}: line {line} has a byte that would be lost"
+        raise MalformedFileError(message, "Save it as UTF-8", line)
+    return Decoded(text, encoding)
 
 
 def encoded(text: str, encoding: str) -> bytes:
@@ -63,14 +48,27 @@ def encoded(text: str, encoding: str) -> bytes:
 
 
 def saved_like(old: bytes, text: str) -> bytes:
-    """Encode the text that replaces `old`, with its line ends. What was only guessed at stays."""
-    before = exactly(old)
-    text = text.replace("\n", "\r\n") if "\r\n" in before.text else text
-    return encoded(text, GUESSED if before.encoding == GUESSED else "utf_8")
+    """Encode the text that replaces `old`, with its encoding, byte-order mark and line ends."""
+    before, encoding = exactly(old)
+    text = text.replace("\n", "\r\n") if "\r\n" in before else text
+    return encoded(_MARK + text if before.startswith(_MARK) else text, encoding)
 
 
-def _is_mostly_utf_8(data: bytes) -> bool:
-    """Whether its well-formed characters outside ASCII are as many as its stray bytes."""
-    text = data.decode(errors="ignore")
-    well_formed = len(text) - len(text.encode("ascii", "ignore"))
-    return well_formed >= max(1, len(data) - len(text.encode()))
+def _encoding_of(data: bytes) -> str:
+    # Every hook reads some UTF-8, and the library costs several interpreter starts.
+    with suppress(UnicodeDecodeError):
+        if "\0" not in data.decode():
+            return UTF_8
+    import chardet
+
+    guesses = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        max_bytes=len(data),
+        compat_names=False,
+        include_encodings=(UTF_8, *_WIDE, *_WINDOWS),
+    )
+    best = max(guesses, key=lambda g: g["confidence"] + _PREFERRED.get(g["encoding"] or "", 0))
+    if best["encoding"] in ("utf-16", "utf-32"):  # these codecs would forget the byte order
+        return f"{best['encoding']}-{'le' if data[0] == 0xFF else 'be'}"
+    return best["encoding"] or UTF_8

@@ -15,6 +15,7 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import CONFIDENCES
 from reflectgit.store import steps
+from reflectgit.store.files import text_if_readable
 from reflectgit.store.places import is_within
 
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
@@ -114,7 +115,7 @@ def _best(library: Library, entries: list[Entry], most: int) -> list[block_text.
 def _claude_notice(repo: Repo, written: list[str]) -> tuple[str, ...]:
     agents, claude = (os.path.realpath(repo.path(name)) for name in _INSTRUCTIONS)
     apart = written == [agents] != [claude] and os.path.dirname(claude) == repo.root
-    if apart and (text := steps.read(claude)) and not re.search(r"@(?:\./)?AGENTS\.md", text):
+    if apart and (text := text_if_readable(claude)) and not re.search(r"@(?:\./)?AGENTS\.md", text):
         return (
             "Claude Code reads CLAUDE.md instead of AGENTS.md. "
             "Add the line `@AGENTS.md` to it, or run `git reflect export CLAUDE.md`",

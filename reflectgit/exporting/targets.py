@@ -1,19 +1,16 @@
 """The files that an export changes, described before they are written."""
 
-import codecs
 import os
-from contextlib import suppress
 from typing import NamedTuple
 
-from reflectgit.base.encoding import Decoded, decoded, encoded
-from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.encoding import Decoded, encoded, exactly
+from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.listing import MARKDOWN
 from reflectgit.store import files, places, steps
 from reflectgit.store.places import is_within
 
 _LIMIT_BYTES = 1 << 30
-_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class FileWrite(NamedTuple):
@@ -46,13 +43,13 @@ def resolved(repo: Repo, file: str) -> str:
 
 def read(file: str) -> Decoded:
     """Read a file in an encoding that gives the same bytes back, byte-order mark and all."""
-    data = files.read_bytes(file, _LIMIT_BYTES) or b""
-    encoding = _ENCODINGS.get(data[:2]) or decoded(data).encoding
-    with suppress(UnicodeError):
-        text = data.decode(encoding, "surrogateescape")
-        if "\0" not in text and encoded(text, encoding) == data:
-            return Decoded(text, encoding)
-    raise ReflectError(f"{os.path.basename(file)} is not text", "Save it as UTF-8")
+    try:
+        found = exactly(files.read_bytes(file, _LIMIT_BYTES) or b"")
+        if "\0" in found.text:
+            raise MalformedFileError("is not text", "Save it as UTF-8")
+    except MalformedError as error:
+        raise error.about(os.path.basename(file)) from None
+    return found
 
 
 def change(file: str, text: str | None, encoding: str = "utf-8") -> FileWrite:

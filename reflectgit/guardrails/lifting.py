@@ -91,7 +91,7 @@ def _by_write(repo: Repo, guards: list[Guard], write: Write) -> Iterator[Guard]:
         yield from guards
     before = write.old_text
     if write.is_whole_file and os.path.isfile(file):
-        before = (files.read_bytes(file, 1 << 24) or b"").decode("utf-8", "replace")
+        before = files.text_if_readable(file, 1 << 24)
     old_ids, new_ids = waived_ids(before), waived_ids(write.new_text)
     replacing = (
         write.new_text.lower().partition("supersedes")[2]

@@ -109,12 +109,8 @@ class _Project:
         return {path for path in index.blobs(self._repo) if "/" in path and path[0] != "."}
 
     def _names_our_files(self, folder: str) -> bool:
-        notes = filter(os.path.isfile, glob(f"{escape(folder)}/memory/*.md"))
-        with suppress(OSError):
-            text = b"\n".join(files.read_bytes(file) or b"" for file in notes)
-            named = re.findall(r"[\w./-]*\w", text.decode("utf-8", "replace"))
-            return not self._paths.isdisjoint(named)
-        return False
+        text = "\n".join(map(files.text_if_readable, glob(f"{escape(folder)}/memory/*.md")))
+        return not self._paths.isdisjoint(re.findall(r"[\w./-]*\w", text))
 
 
 def _existing(folder: str, rest: str) -> str:

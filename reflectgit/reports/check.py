@@ -69,13 +69,15 @@ def check(library: Library, *, anchors: bool = True) -> list[Problem]:
     documents.parse_all(_under(HYPOTHESES, contents), file_formats.parse_prediction, problems)
     documents.parse_all(_under(GOALS, contents), file_formats.parse_goal, problems)
     lessons = [entry for entry in library.entries if entry.path in contents]
+    typed = {CONFIG, *_under(HYPOTHESES, contents), *_under(GOALS, contents)} & contents.keys()
+    for path in (*typed, *(entry.path for entry in lessons)):
+        problems += _encoding_problems(path, contents[path])
     problems += _repeated_ids(lessons, contents)
     with Locator(library) as locator:
         for entry in lessons:
             text = files.decode(contents[entry.path])
             problems += _lesson_problems(library, entry, text)
             problems += doubts.in_lesson(entry.path, text, entry.lesson)
-            problems += _encoding_problems(entry.path, contents[entry.path])
             if anchors and library.status(entry) == "active":
                 problems += _anchor_problems(entry, locator.of(entry), text)
     return sorted({p._replace(message=without_credentials(p.message)) for p in problems})
@@ -214,8 +216,8 @@ def _leads_back(library: Library, start: LessonRef, entry: Entry) -> bool:
 
 def _encoding_problems(path: str, data: bytes) -> Iterator[Problem]:
     try:
-        if encoding.exactly(data).encoding == encoding.GUESSED:
-            message = "is not UTF-8, and is read as Windows-1252. Save it as UTF-8"
+        if (name := encoding.exactly(data).encoding) != encoding.UTF_8:
+            message = f"is not UTF-8, and is read as {name.upper()}. Save it as UTF-8"
             yield Problem(path, 1, message, fault=False)
     except MalformedError as error:
         yield error.at(path)._replace(fault=False)

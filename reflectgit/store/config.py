@@ -132,14 +132,16 @@ def _toml(text: str) -> dict[str, Any]:
     import tomllib
 
     try:
-        # Pasted from a page, it has a code fence and hard spaces, and its gate must still hold.
-        return tomllib.loads(re.sub(r"(?m)^```.*", "", text.replace("\xa0", " ")))
+        return tomllib.loads(text.replace("\xa0", " "))  # hard spaces, as pasted from a page
     except (ValueError, RecursionError) as error:
         where = re.search(r" \(at line (\d+), column \d+\)", str(error))
+        number = int(where[1]) if where else text.count("\n") + 1
         raise MalformedFileError(
             f"is not valid TOML: {str(error).replace(where[0] if where else '', '')}",
-            'Text needs straight quotes, as in gate = "block", and each [table] appears once',
-            int(where[1]) if where else text.count("\n") + 1,
+            "Delete the lines of the code fence"
+            if text.split("\n")[number - 1].startswith("```")
+            else 'Text needs straight quotes, as in gate = "block", and each [table] appears once',
+            number,
         ) from None
 
 

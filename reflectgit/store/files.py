@@ -19,11 +19,14 @@ _BUSY_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4) if sys.platform == "win32" else 
 _Record = TypeVar("_Record", bound=NamedTuple)
 
 
-def write_text(file: str, text: str, scratch: str = "") -> None:
+def write_text(file: str, text: str, scratch: str = "", like: bytes = b"") -> None:
+    """Write UTF-8, or the encoding and line ends of the bytes that it is to be `like`."""
+    from reflectgit.base.encoding import saved_like
     from reflectgit.safety.policy import refuse_credentials
 
     refuse_credentials(text, os.path.basename(file))
-    write_bytes(file, text.encode("utf-8", "replace"), scratch=scratch)
+    data = saved_like(like, text) if like else text.encode("utf-8", "replace")
+    write_bytes(file, data, scratch=scratch)
 
 
 def write_json(file: str, data: object) -> None:

@@ -3,20 +3,57 @@
 import pytest
 
 FILE = ".reflect/lessons/x.md"
-MIXED = "---\nid: x1\ntitle: 清理缓存\n---\ncaf".encode() + b"\xe9\n"
-UNDEFINED = b"---\nid: x1\ntitle: Caf\xe9\n---\nfoo \x81\n"
+MIXED = "---\nid: x1\ntitle: Café\n---\ndon".encode() + b"\x92t\n"
+CUT_SHORT = "---\nid: x1\ntitle: 清理缓存\n---\n先清理".encode()[:-1]
+LEGACY = {
+    "cp1252": "Don’t retry a naïve call",
+    "cp1251": "Очередь пуста ночью",
+    "cp1250": "Kolejka jest pusta późną nocą",
+    "cp932": "夜間はキューが空になります",
+    "gb18030": "部署之前必须先清理缓存",
+    "cp949": "배포하기 전에 캐시를 비우세요",
+    "utf-16-be": "Größe der Warteschlange",
+}
 
 
-@pytest.mark.parametrize(
-    ("data", "title"), [(MIXED, "清理缓存"), (UNDEFINED, "Café")], ids=["mixed", "0x81"]
-)
-def test_a_file_with_stray_bytes_is_read_and_never_rewritten(repo, data, title):
-    file = repo.write(FILE, data)
-    assert repo.json("show", "x1")["title"] == title
+def test_a_file_that_would_lose_a_byte_is_read_and_never_rewritten(repo):
+    file = repo.write(FILE, CUT_SHORT)
+    assert repo.json("show", "x1")["title"] == "清理缓存"
     for command in (["retire"], ["edit", "--tag", "a"]):
-        assert f"{FILE} is not valid UTF-8: line " in repo.refusal(*command, "x1")
-    assert file.read_bytes() == data
+        assert f"{FILE} is not valid UTF-8: line 5" in repo.refusal(*command, "x1")
+    assert file.read_bytes() == CUT_SHORT
     assert "warning: is not valid UTF-8" in repo.reflect("check").stdout
+
+
+def test_a_file_of_mixed_encodings_keeps_its_bytes_and_is_named(repo):
+    file = repo.write(FILE, MIXED)
+    repo.reflect("retire", "x1")
+    assert file.read_bytes().replace(b"status: retired\n", b"") == MIXED
+    assert "is not UTF-8" in repo.reflect("check").stdout
+
+
+def test_lessons_are_read_in_their_encodings(repo):
+    for name, title in LEGACY.items():
+        repo.write(f".reflect/lessons/{name}.md", f"# {title}\n".encode(name))
+    assert {each["title"] for each in repo.json("list")["lessons"]} == set(LEGACY.values())
+    told = repo.reflect("check").stdout
+    for name in LEGACY:
+        assert f"{name}.md:1: warning: is not UTF-8, and is read as {name.upper()}." in told
+
+
+def test_imports_the_config_and_predictions_are_read_in_theirs(repo):
+    words = "Очередь пуста ночью, не запускайте миграции"
+    repo.write("notes/queue.md", f"# {words}\n\n{words}.\n".encode("cp1251"))
+    assert [each["title"] for each in repo.json("import", "notes")["drafts"]] == [words]
+    config = f"[risk.signals.x]\npattern = 'queue'\nreason = '{words}'\n"
+    repo.write(".reflect/config.toml", config.encode("cp1251"))
+    repo.sh("echo 'queue = 1' > a.py; git add a.py")
+    assert words in repo.reflect("risk").stdout
+    repo.reflect("predict", words, "--confidence", "0.9")
+    (file,) = (repo / ".reflect/hypotheses").iterdir()
+    file.write_bytes(file.read_text(encoding="utf-8").encode("cp1251"))
+    assert words in repo.reflect("predict", "--list").stdout
+    assert repo.reflect("check").stdout.count("is read as CP1251") == 2
 
 
 def test_a_file_in_a_legacy_encoding_keeps_its_bytes(repo):
@@ -27,13 +64,14 @@ def test_a_file_in_a_legacy_encoding_keeps_its_bytes(repo):
     assert b"status: retired\r\n" in file.read_bytes()
     repo.reflect("restore", "x1")
     assert file.read_bytes() == data
-    assert "is read as Windows-1252" in repo.reflect("check").stdout
+    assert "is read as CP1251" in repo.reflect("check").stdout
 
 
-def test_a_draft_is_not_approved_as_a_guess(repo):
-    file = repo.write_draft("x.md", "---\nid: x1\n---\nОчисти".encode("cp1251"))
-    assert "is not valid UTF-8" in repo.refusal("drafts", "approve", "x1")
-    assert file.exists()
+def test_an_approved_draft_keeps_its_bytes(repo):
+    data = "---\nid: x1\n---\nОчисти кэш перед выкладкой\n".encode("cp1251")
+    repo.write(".git/reflect/drafts/x.md", data)
+    repo.reflect("drafts", "approve", "x1")
+    assert [file.read_bytes() for file in (repo / ".reflect/lessons").iterdir()] == [data]
 
 
 @pytest.mark.slow
@@ -42,17 +80,13 @@ def test_an_export_writes_no_question_mark_for_a_character(repo):
     repo.add("Old → new")
     assert "AGENTS.md is not in UTF-8" in repo.refusal("export", "AGENTS.md")
     assert file.read_bytes() == b"Caf\xe9\n"
-    file.write_bytes(before := "清理".encode() + b"\xe9\n")
-    repo.reflect("export", "AGENTS.md")
-    assert file.read_bytes().startswith(before)
-    assert "Old → new".encode() in file.read_bytes()
 
 
 @pytest.mark.slow
 def test_fixing_anchors_keeps_notes_and_goes_on_past_a_file_it_cannot_write(repo, unhooked):
     anchors = b"anchors:\n  - path: a.py # the entry\n    Why: it starts here\n---\n"
     kept = repo.write(FILE, b"---\ntitle: a\n" + anchors)
-    repo.write(".reflect/lessons/bad.md", b"---\ntitle: \x81\n" + anchors)
+    repo.write(".reflect/lessons/bad.md", "---\ntitle: 清\n".encode() + anchors + b"\xe6")
     repo.sh("git add .reflect; save a.py 'print(1)'; git mv a.py b.py; git commit -qm Move")
     said = repo.reflect("check", "--fix", status=1).stdout
     assert "was not fixed: .reflect/lessons/bad.md is not valid UTF-8" in said

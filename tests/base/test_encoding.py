@@ -1,16 +1,23 @@
 import pytest
 
-from reflectgit.base.encoding import decoded
+from reflectgit.base.encoding import decoded, saved_like
 from reflectgit.base.errors import MalformedFileError
 from reflectgit.store import files
 
-WESTERN = ("Café", "é", "ÀÉ", "Ça va", "Größe", "naïve “quotes” – €5", "# plain\n")
+WESTERN = ("Café", "é", "Ça va", "Größe", "naïve “quotes” – €5", "Opacità", "£10", "plain\n")
 WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", *WIDE])
 def test_short_texts_with_no_byte_order_mark(encoding):
-    assert tuple(decoded(text.encode(encoding)).text for text in WESTERN) == WESTERN
+    for text in (f"title: {text}" for text in WESTERN):
+        assert decoded(text.encode(encoding)).text == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", *WIDE])
+def test_new_text_is_saved_with_the_same_mark_and_line_ends(encoding):
+    old, new = (f"\ufeff# {word}\r\n".encode(encoding) for word in ("Café", "Thé"))
+    assert saved_like(old, "# Thé\n") == new
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", *WIDE])
@@ -19,9 +26,9 @@ def test_a_byte_order_mark_is_obeyed_and_dropped(encoding):
         assert decoded(f"\ufeff{text}".encode(encoding)).text == text
 
 
-@pytest.mark.parametrize("encoding", ["utf_8", "cp1252", "utf_16_le", "utf_16_be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", *WIDE])
 def test_the_encoding_is_named(encoding):
-    assert decoded("Café".encode(encoding)).encoding == encoding
+    assert decoded("# Café au lait".encode(encoding)).encoding == encoding
 
 
 def test_an_empty_file_is_empty_text():

@@ -11,7 +11,7 @@ import pytest
 from tests.sandbox import Sandbox, make_env
 
 NEVER = """
-    charset_normalizer dataclasses frontmatter git inspect jsonschema markdown_it pathlib pygit2
+    chardet dataclasses frontmatter git inspect jsonschema markdown_it pathlib pygit2
     tree_sitter whoosh.fields whoosh.index whoosh.reading yaml
     reflectgit.api reflectgit.exporting reflectgit.importing reflectgit.learning
     reflectgit.mcp reflectgit.reports reflectgit.setup

@@ -16,7 +16,7 @@ CLEAN = 'format = 1\n[risk]\ngate = "block"\nthreshold = 0.7\n[risk.paths]\nauth
     [
         *(CLEAN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16")),
         f"# café\n{CLEAN}".replace("\n", "\r\n").encode("cp1252"),
-        f"```toml\n{CLEAN}```\n".replace(" = ", "\xa0= ").encode(),
+        CLEAN.replace(" = ", "\xa0= ").encode(),
         CLEAN.replace("risk", "Risk").replace('gate = "block"', 'GATE = "Block"').encode(),
         CLEAN.replace("0.7", '"70%"').replace('["a/**", "b"]', '"a/**, b"').encode(),
     ],
@@ -32,6 +32,7 @@ def test_configs_as_people_save_them(saved):
     ("text", "line", "cause"),
     [
         ('[risk]\ngate = "stop"', 2, "Use one of: warn, block"),
+        (f"# pasted\n```toml\n{CLEAN}```\n", 2, "Delete the lines of the code fence"),
         ("[risk]\ngate = block", 2, "not valid TOML"),
         ("[risk]\n\nthreshold = 5", 3, "out of 10 or out of 100"),
         ("[risk.weights]\nui = true", 2, "from 0 to 1"),
