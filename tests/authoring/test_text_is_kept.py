@@ -52,7 +52,7 @@ def test_imports_the_config_and_predictions_are_read_in_theirs(repo):
     repo.reflect("predict", words, "--confidence", "0.9")
     (file,) = (repo / ".reflect/hypotheses").iterdir()
     file.write_bytes(file.read_text(encoding="utf-8").encode("cp1251"))
-    assert words in repo.reflect("predict", "--list").stdout
+    assert words in repo.reflect("predict").stdout
     assert repo.reflect("check").stdout.count("is read as CP1251") == 2
 
 
