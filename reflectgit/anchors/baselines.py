@@ -5,9 +5,8 @@ from copy import copy
 
 from reflectgit.anchors import fingerprints, passages, symbols
 from reflectgit.anchors.passages import Baseline
-from reflectgit.anchors.trees import SOURCE_BYTES, WorkTree, text_of
+from reflectgit.anchors.trees import SOURCE_BYTES, WorkTree, committed_text
 from reflectgit.base.errors import ReflectError
-from reflectgit.git import objects
 from reflectgit.git.change import BLOB_DIGITS
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Anchor
@@ -68,10 +67,7 @@ def _last_written(repo: Repo, lesson_path: str, tip: str) -> str:
 def _read(repo: Repo, name: str) -> str | None:
     offline = copy(repo)
     offline.env = {**repo.env, "GIT_NO_LAZY_FETCH": "1"}
-    try:
-        return text_of(objects.read_blobs(offline, [name], SOURCE_BYTES).get(name))
-    except ReflectError:  # a partial clone that does not have it
-        return None
+    return committed_text(offline, name)
 
 
 def _unreadable(repo: Repo, anchor: Anchor) -> ReflectError:

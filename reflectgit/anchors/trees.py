@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from functools import cached_property
 
-from reflectgit.base.errors import MalformedError
+from reflectgit.base.errors import GitError, MalformedError
 from reflectgit.base.globs import PathSet, is_glob
 from reflectgit.base.ids import blob_id
 from reflectgit.base.layout import STORE, in_store
@@ -23,6 +23,13 @@ def text_of(data: bytes | None) -> str | None:
     """Decode a source file, or return `None` if it is missing, binary or huge."""
     with suppress(MalformedError):
         return None if data is None else files.decode(data, SOURCE_BYTES)
+    return None
+
+
+def committed_text(repo: Repo, name: str) -> str | None:
+    """Read a source file by its blob id or as `commit:path`, if this clone can get it."""
+    with suppress(GitError):  # a partial clone that does not have it
+        return text_of(objects.read_blobs(repo, [name], SOURCE_BYTES).get(name))
     return None
 
 

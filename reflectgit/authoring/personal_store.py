@@ -3,7 +3,8 @@
 import os
 
 from reflectgit.base.layout import STORE
-from reflectgit.git.repo import Repo, spawn
+from reflectgit.git.process import run_git
+from reflectgit.git.repo import Repo
 from reflectgit.store import places
 
 
@@ -12,7 +13,7 @@ def open_store() -> Repo:
     if not os.path.isdir(os.path.join(folder, ".git")):
         os.makedirs(folder, exist_ok=True)
         env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        spawn(("init", "-q", "--template="), folder, env)
+        run_git(("init", "-q", "--template="), folder, env)
     return Repo(folder, inherit=False)
 
 

@@ -3,69 +3,83 @@
 Plumbing with every option spelled out gives the same answer under anyone's git config.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 
-from reflectgit.git import objects
+from reflectgit.base.errors import GitError
+from reflectgit.git import large_files
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 
 _SUBMODULE_MODE = "160000"
-_LARGE_BYTES = 4 * 1024 * 1024
 
-OPTIONS = (
-    *("-r", "-z", "--raw", "--numstat", "--no-abbrev", "-M", "-l1000", "--no-ext-diff"),
+WITHOUT_COUNTS = (
+    *("-r", "-z", "--raw", "--no-abbrev", "-M", "-l1000", "--no-ext-diff"),
     *("--no-textconv", "--diff-algorithm=myers", "--ignore-submodules=dirty"),
 )
+OPTIONS = (*WITHOUT_COUNTS, "--numstat")
 
 
 def staged(repo: Repo, base: str = "", pathspecs: Sequence[str] = ()) -> list[FileChange]:
     base = base or repo.head or repo.empty_tree
-    options = (*OPTIONS, "--cached", "--ita-invisible-in-index")
-    return _diff(repo, "diff-index", *options, base, "--", *pathspecs)
+    return _diff(repo, "diff-index", "--cached", "--ita-invisible-in-index", base, "--", *pathspecs)
 
 
 def between(repo: Repo, base: str, tip: str) -> list[FileChange]:
-    return _diff(repo, "diff-tree", *OPTIONS, base, tip, "--")
+    return _diff(repo, "diff-tree", base, tip, "--")
 
 
 def of_commit(repo: Repo, commit: str) -> list[FileChange]:
     """Diff a commit against its first parent."""
-    return _diff(repo, "diff-tree", *OPTIONS, "-m", "--root", commit, "--")
+    return _diff(repo, "diff-tree", "-m", "--root", commit, "--")
 
 
-def unstaged_too(repo: Repo, pathspecs: Sequence[str]) -> list[FileChange]:
-    """HEAD against the work tree. Files that were only touched are listed, with no blob."""
+def unstaged_too(repo: Repo, pathspecs: Sequence[str], dirty: Container[str]) -> list[FileChange]:
+    """Diff HEAD against the `dirty` files of the work tree. An unstaged one has no blob yet."""
     base = repo.head or repo.empty_tree
-    return _parse_diff(repo.fields("diff-index", *OPTIONS, base, "--", *pathspecs))
+    return _diff(repo, "diff-index", base, "--", *pathspecs, dirty=dirty)
 
 
-def _diff(repo: Repo, *command: str) -> list[FileChange]:
-    """Run a diff of blobs. The lines of a large file that comes or goes whole are counted here."""
-    changes = _parse_diff(repo.fields("-c", f"core.bigFileThreshold={_LARGE_BYTES}", *command))
-    uncounted = [
-        change
-        for change in changes
-        if not (change.added or change.deleted or change.is_submodule)
-        and change.blob != change.old_blob
-    ]
-    blobs = [blob for c in uncounted for blob in (c.blob, c.old_blob) if blob.strip("0")]
-    large = {blob for blob, size in objects.blob_sizes(repo, blobs).items() if size > _LARGE_BYTES}
-    skipped = {change for change in uncounted if change.blob in large or change.old_blob in large}
-    if any(change.status not in "AD" for change in skipped):
-        return _parse_diff(repo.fields(*command))
-    return [_with_lines(repo, change) if change in skipped else change for change in changes]
+def with_large_counted(
+    repo: Repo, changes: list[FileChange], *, on_disk: bool = False
+) -> list[FileChange]:
+    """Count the lines of the large files, which git passed over."""
+    uncounted = [change for change in changes if not (change.added or change.deleted)]
+    large = large_among(repo, uncounted, on_disk)
+    return [_with_counts(repo, each, on_disk) if each in large else each for each in changes]
 
 
-def _with_lines(repo: Repo, change: FileChange) -> FileChange:
-    from reflectgit.git.large_files import count_lines
+def large_among(repo: Repo, changes: list[FileChange], on_disk: bool) -> set[FileChange]:
+    """Find the changes of content in which either version is too large to give to git."""
+    versions = {change: change.versions(on_disk) for change in changes if change.alters_content}
+    large = large_files.large(repo, [each for pair in versions.values() for each in pair])
+    return {change for change, pair in versions.items() if not large.isdisjoint(pair)}
 
-    if change.status == "A":
-        return change._replace(added=count_lines(repo, change.path, change.blob))
-    return change._replace(deleted=count_lines(repo, change.path, change.old_blob))
+
+def _diff(
+    repo: Repo, command: str, *args: str, dirty: Container[str] | None = None
+) -> list[FileChange]:
+    """Run a diff and count its lines. With `dirty`, it is one of those files on disk."""
+    on_disk = dirty is not None
+
+    def listed(*options: str) -> list[FileChange]:
+        fields = repo.fields(*large_files.SKIP_LARGE, command, *options, *args)
+        changes = next((changes for _, changes in parse_diffs(iter(fields))), [])
+        return [change for change in changes if dirty is None or change.path in dirty]
+
+    # Git can still run out of memory. Then it is asked for less, and all lines are counted here.
+    with suppress(GitError):
+        return with_large_counted(repo, listed(*OPTIONS), on_disk=on_disk)
+    try:
+        changes = listed(*WITHOUT_COUNTS)
+    except GitError:
+        changes = listed(*WITHOUT_COUNTS, "-M100%")  # to find only exact renames, it reads no file
+    return [_with_counts(repo, c, on_disk) if c.alters_content else c for c in changes]
 
 
-def _parse_diff(fields: list[str]) -> list[FileChange]:
-    return next((changes for _, changes in parse_diffs(iter(fields))), [])
+def _with_counts(repo: Repo, change: FileChange, on_disk: bool) -> FileChange:
+    deleted, added = large_files.numstat(repo, *change.versions(on_disk))
+    return change._replace(added=added, deleted=deleted)
 
 
 def parse_diffs(fields: Iterator[str]) -> Iterator[tuple[str, list[FileChange]]]:

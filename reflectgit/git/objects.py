@@ -1,11 +1,16 @@
 """Read trees and blobs without a checkout."""
 
 import os
-from collections.abc import Iterable
+import sys
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
+from io import BufferedReader
 from typing import NamedTuple
 
+from reflectgit.base.errors import GitError
 from reflectgit.base.layout import EVENTS, REFLECTIONS
-from reflectgit.git.process import git_text
+from reflectgit.git.process import CHUNK_BYTES, Process
 from reflectgit.git.repo import Repo
 
 # Pathspecs that spare git the records and events, whose number grows with the history.
@@ -13,6 +18,12 @@ WITHOUT_RECORDS = (f":!{REFLECTIONS}", f":!{EVENTS}")
 # How the modes of tree entries start.
 _REGULAR = "100"
 _LINK = "120"
+# More names are answered sooner by a process of their own, which may buffer its output.
+_MOST_SHARED_NAMES = 100
+# Reading past a larger object takes longer than starting git again.
+_MOST_SKIPPED_BYTES = 512 * 1024
+
+_idle_readers: "dict[Repo, list[BufferedReader[Process]]]" = {}
 
 
 class TreeChanges(NamedTuple):
@@ -21,8 +32,16 @@ class TreeChanges(NamedTuple):
     links: list[str]
 
 
+class _Object(NamedTuple):
+    name: str  # as it was asked for
+    id: bytes
+    kind: bytes
+    size: int
+    data: bytes | None
+
+
 def files_in(repo: Repo, commit: str, *paths: str) -> dict[str, str]:
-    """Each regular file of a commit, at or under `paths`, with its blob id."""
+    """Return each regular file of a commit, at or under `paths`, with its blob id."""
     blobs = {}
     for line in repo.fields("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths):
         about, _, path = line.partition("\t")
@@ -46,7 +65,7 @@ def compare_trees(repo: Repo, old: str, new: str, *pathspecs: str) -> TreeChange
 
 
 def skipped_files(repo: Repo, path: str) -> dict[str, str]:
-    """The files under `path` that a sparse checkout keeps off the disk, with their blob ids."""
+    """Return the files under `path` that a sparse checkout keeps off the disk, with blob ids."""
     if not repo.sparse:
         return {}
     files = {}
@@ -58,45 +77,87 @@ def skipped_files(repo: Repo, path: str) -> dict[str, str]:
 
 
 def read_blobs(repo: Repo, names: Iterable[str], limit: int | None = None) -> dict[str, bytes]:
-    """Contents by blob id or `commit:path`, leaving out what is missing.
+    """Return contents by blob id or `commit:path`, leaving out what is missing.
 
     A blob over `limit` bytes is not loaded: it comes back as `limit + 1` spaces.
     """
-    wanted = list(dict.fromkeys(name for name in names if "\n" not in name))
-    contents = {}
-    if limit is not None:
-        sizes = blob_sizes(repo, wanted)
-        contents = {name: b" " * (limit + 1) for name in sizes if sizes[name] > limit}
-        wanted = [name for name in sizes if name not in contents]
-    output, at = _batch(repo, "--batch", wanted), 0
-    for name in wanted:
-        end = output.index(b"\n", at)
-        header, at = output[at:end].split(b" "), end + 1
-        if header[-1].isdigit():
-            size = int(header[-1])
-            if header[1] == b"blob":
-                contents[name] = output[at : at + size]
-            at += size + 1
-    return contents
+    too_large = b"" if limit is None else b" " * (limit + 1)
+    found = each_blob(repo, dict.fromkeys(names), limit)
+    return {name: too_large if data is None else data for name, data in found}
+
+
+def each_blob(
+    repo: Repo, names: Iterable[str], limit: int | None
+) -> Iterator[tuple[str, bytes | None]]:
+    """Yield the named blobs that exist, one at a time. One over `limit` bytes is `None`."""
+    found = _cat_file(repo, names, sys.maxsize if limit is None else limit)
+    return ((each.name, each.data) for each in found if each.kind == b"blob")
 
 
 def blob_sizes(repo: Repo, names: list[str]) -> dict[str, int]:
-    """The size of each named blob that exists."""
-    headers = [line.split(b" ") for line in _batch(repo, "--batch-check", names).split(b"\n")]
-    return {
-        name: int(header[2])
-        for name, header in zip(names, headers, strict=False)
-        if header[1:2] == [b"blob"] and header[-1].isdigit()
-    }
+    """Return the size of each named blob that exists."""
+    return {each.name: each.size for each in _cat_file(repo, names, -1) if each.kind == b"blob"}
 
 
 def ids_of(repo: Repo, names: list[str]) -> dict[str, str]:
-    """The id of each named object that exists."""
-    lines = git_text(_batch(repo, "--batch-check", names)).split("\n")
-    found = zip(names, lines, strict=False)
-    return {name: line.partition(" ")[0] for name, line in found if line[-1:].isdigit()}
+    """Return the id of each named object that exists."""
+    return {each.name: each.id.decode() for each in _cat_file(repo, names, -1)}
 
 
-def _batch(repo: Repo, mode: str, names: list[str]) -> bytes:
-    asked = os.fsencode("".join(f"{name}\n" for name in names))
-    return repo.run("cat-file", mode, "--buffer", stdin=asked) if names else b""
+@contextmanager
+def one_reader(repo: Repo) -> Iterator[None]:
+    """Let the small reads of a block share one `git cat-file`, instead of starting one each."""
+    if repo in _idle_readers:
+        yield
+        return
+    _idle_readers[repo] = []
+    try:
+        yield
+    finally:
+        for reader in _idle_readers.pop(repo):
+            reader.close()
+
+
+def _cat_file(repo: Repo, names: Iterable[str], limit: int) -> Iterator[_Object]:
+    """Yield the named objects that exist, with the data of those within `limit` bytes."""
+    unread = deque(name for name in names if "\n" not in name)
+    while unread:
+        is_shared = repo in _idle_readers and len(unread) <= _MOST_SHARED_NAMES
+        with_data = is_shared or limit >= 0
+        if is_shared and _idle_readers[repo]:
+            reader = _idle_readers[repo].pop()
+        else:
+            mode = "--batch" if with_data else "--batch-check"
+            command = ("cat-file", mode) if is_shared else ("cat-file", mode, "--buffer")
+            reader = BufferedReader(Process(command, repo.root, repo.env), CHUNK_BYTES)
+        is_reusable = False
+        try:
+            asked = os.fsencode("".join(f"{name}\n" for name in unread))
+            reader.raw.send(asked, last=not is_shared)
+            is_reusable = yield from _answers(reader, unread, limit, with_data)
+        finally:
+            if is_reusable and is_shared and repo in _idle_readers:
+                _idle_readers[repo].append(reader)
+            else:
+                reader.close()
+
+
+def _answers(
+    reader: "BufferedReader[Process]", unread: deque[str], limit: int, with_data: bool
+) -> Generator[_Object, None, bool]:
+    """Parse `cat-file`'s output. Returns false if it stopped before a large unwanted object."""
+    while unread:
+        name, header = unread.popleft(), reader.readline().split()
+        if not header:
+            raise GitError(f"git could not read the object {name}", "Run `git fsck`")
+        if not header[-1].isdigit():  # missing
+            continue
+        id_, kind, size = header[0], header[1], int(header[2])
+        if with_data and size > max(limit, _MOST_SKIPPED_BYTES):
+            yield _Object(name, id_, kind, size, None)
+            return False
+        data = None
+        if with_data:
+            data, _ = reader.read(size), reader.read(1)
+        yield _Object(name, id_, kind, size, data if size <= limit else None)
+    return True

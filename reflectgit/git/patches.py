@@ -2,18 +2,22 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
-from itertools import chain, takewhile
+from collections.abc import Collection, Iterator
+from itertools import chain, groupby, islice, takewhile
 from typing import NamedTuple
 
+from reflectgit.base.errors import GitError
 from reflectgit.base.limits import COMMAND_LINE_PATHS
 from reflectgit.base.text import words
+from reflectgit.git import diff, large_files
 from reflectgit.git.change import FileChange
+from reflectgit.git.large_files import SAMPLE_BYTES
 from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import CommitRange
 
-SAMPLE_BYTES = 8000
+_CHANGES_A_CALL = COMMAND_LINE_PATHS // 2  # a rename has two paths
+_LONG_FILE_LINES = 100_000
 
 # `--text`, or a branch could hide its lines by calling them binary in `.gitattributes`.
 _OPTIONS = (
@@ -47,44 +51,53 @@ AddedLines = dict[str, list[Line]]
 
 
 def changed_lines(
-    repo: Repo, changes: list[FileChange], commits: CommitRange | None = None
+    repo: Repo,
+    changes: list[FileChange],
+    commits: CommitRange | None = None,
+    *,
+    on_disk: bool = False,
+    clues: Collection[str] = ("",),
 ) -> Iterator[ChangedLine]:
-    """Yield the changed lines of a range of commits, or else of the index, file by file.
+    """Yield the changed lines of a range of commits, of the work tree, or else of the index.
 
-    Binary files and submodules have none. `worktree.changed_lines` reads the work tree.
+    They come file by file. Binary files and submodules have none. Lines that have none of the
+    lower-case `clues` may be left out. A very long line comes in pieces, which share its number.
     """
     if commits:
-        return read_patch(repo, changes, "diff-tree", commits.base, commits.tip)
-    return read_patch(repo, changes, "diff-index", "--cached", repo.head or repo.empty_tree)
+        command: tuple[str, ...] = ("diff-tree", commits.base, commits.tip)
+    else:
+        command = ("diff-index", *(() if on_disk else ("--cached",)), repo.head or repo.empty_tree)
+    changes = [change for change in changes if change.alters_content]
+    ours = diff.large_among(repo, changes, on_disk)
+    # Git's diff leaves out an untracked file, and is a slow way to read a long new one.
+    ours |= {c for c in changes if c.status == "A" and (on_disk or c.added > _LONG_FILE_LINES)}
+    gits = [change for change in changes if change not in ours]
+    for start in range(0, len(gits), _CHANGES_A_CALL):
+        batch, read = gits[start : start + _CHANGES_A_CALL], set()
+        try:
+            for line in _from_git(repo, batch, command):
+                read.add(line.change.path)
+                yield line
+        except GitError:  # out of memory, as a rule, before it printed any of the file at fault
+            ours.update(change for change in batch if change.path not in read)
+    for change in sorted(ours):
+        yield from _without_git(repo, change, on_disk, clues)
 
 
 def added_lines(
-    repo: Repo, changes: list[FileChange], span: CommitRange | None = None
+    repo: Repo,
+    changes: list[FileChange],
+    commits: CommitRange | None = None,
+    *,
+    on_disk: bool = False,
 ) -> AddedLines:
-    """Collect each path's new lines: in a range of commits, or else in the index."""
-    return added_by_path(changed_lines(repo, changes, span))
-
-
-def added_by_path(lines: Iterable[ChangedLine]) -> AddedLines:
-    by_path: AddedLines = {}
-    for line in lines:
-        if line.added:
-            by_path.setdefault(line.change.path, []).append(Line(line.number, line.text))
-    return by_path
-
-
-def read_patch(
-    repo: Repo, changes: list[FileChange], command: str, *sides: str
-) -> Iterator[ChangedLine]:
-    """Run one of git's diff commands, and yield the lines that it finds in `changes`."""
-    if not changes:
-        return
-    by_path = {path: change for change in changes for path in change.paths}
-    only = [f":(literal){path}" for path in by_path] if len(by_path) <= COMMAND_LINE_PATHS else []
-    patch = _output(repo, "-c", "core.quotePath=true", command, *_OPTIONS, *sides, "--", *only)
-    for path, body in _sections(patch):
-        if change := by_path.get(path):
-            yield from _lines(change, _unless_binary(path, body))
+    """Collect each path's new lines, up to a number that nobody typed."""
+    changed = changed_lines(repo, changes, commits, on_disk=on_disk)
+    added = groupby((line for line in changed if line.added), lambda line: line.change.path)
+    return {
+        path: [Line(line.number, line.text) for line in islice(lines, _LONG_FILE_LINES)]
+        for path, lines in added
+    }
 
 
 def is_binary(path: str, sample: bytes) -> bool:
@@ -101,16 +114,33 @@ def decoded(data: bytes) -> str:
     return data.replace(b"\0", b"").decode("utf-8", "replace")
 
 
-def _output(repo: Repo, *args: str) -> Iterator[bytes]:
-    from subprocess import DEVNULL, PIPE, Popen
+def _without_git(
+    repo: Repo, change: FileChange, on_disk: bool, clues: Collection[str]
+) -> Iterator[ChangedLine]:
+    """Yield a file's removed lines and then its added ones, in little memory."""
+    versions = change.versions(on_disk)
+    if is_binary(change.path, large_files.sample(repo, versions[change.status != "D"])):
+        return
+    for added, marks in zip((False, True), large_files.compare(repo, *versions), strict=True):
+        for first, block in large_files.marked_blocks(repo, versions[added], marks):
+            text = decoded(block)
+            if any(map(text.lower().__contains__, clues)):
+                for index, line in enumerate(text.removesuffix("\n").split("\n"), first):
+                    if marks[index]:
+                        yield ChangedLine(change, added, index + 1, line.rstrip("\r"))
 
-    with Popen(
-        ("git", *args), cwd=repo.root, env=repo.env, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL
-    ) as git:
-        assert git.stdout
-        yield from git.stdout
-    if git.returncode:
-        repo.run(*args)  # fails again, with git's reason
+
+def _from_git(
+    repo: Repo, changes: list[FileChange], command: tuple[str, ...]
+) -> Iterator[ChangedLine]:
+    """Run one of git's diff commands on these files alone, and parse its patch."""
+    by_path = {path: change for change in changes for path in change.paths}
+    only = [f":(literal){path}" for path in by_path]
+    name, *sides = command
+    with repo.stream("-c", "core.quotePath=true", name, *_OPTIONS, *sides, "--", *only) as patch:
+        for path, body in _sections(patch):
+            if change := by_path.get(path):
+                yield from _lines(change, _unless_binary(path, body))
 
 
 def _sections(patch: Iterator[bytes]) -> Iterator[tuple[str, Iterator[bytes]]]:

@@ -8,7 +8,8 @@ import git
 
 from reflectgit.base.errors import GitError
 from reflectgit.git.environment import LOCATING_VARIABLES, git_environment
-from reflectgit.git.repo import Repo, complaint, spawn
+from reflectgit.git.process import complaint, run_git
+from reflectgit.git.repo import Repo
 
 TIP = "refs/source/tip"
 # Not `ext::` and its like, which run a command that the address names.
@@ -41,13 +42,13 @@ def fetch_tip(folder: str, url: str, progress: Callable[[str], None]) -> Repo:
 
 def _create(folder: str, url: str, env: dict[str, str]) -> None:
     """Make the copy's repository with the remote's hash function, unless it has been fetched."""
-    if spawn(("rev-parse", "-q", "--verify", TIP), folder, env).returncode == 0:
+    if run_git(("rev-parse", "-q", "--verify", TIP), folder, env).returncode == 0:
         return
     rmtree(env["GIT_DIR"], ignore_errors=True)
-    listed = spawn(("ls-remote", "--", url, "HEAD"), folder, env)
+    listed = run_git(("ls-remote", "--", url, "HEAD"), folder, env)
     if listed.returncode:
         raise GitError(f"could not fetch: {complaint(listed)}", "Check the address")
     hash_name = "sha256" if listed.stdout.find(b"\t") == _SHA256_DIGITS else "sha1"
-    made = spawn(("init", "-q", "--template=", f"--object-format={hash_name}"), folder, env)
+    made = run_git(("init", "-q", "--template=", f"--object-format={hash_name}"), folder, env)
     if made.returncode:
         raise GitError(f"git init failed: {complaint(made)}")

@@ -3,34 +3,12 @@
 import os
 import sys
 from functools import cached_property
+from io import BufferedReader
 
-from reflectgit.base.errors import GitError, NotARepositoryError, ReflectError
+from reflectgit.base.errors import NotARepositoryError
 from reflectgit.git.environment import LOCATING_VARIABLES as LOCATING_VARIABLES
 from reflectgit.git.environment import git_environment
-from reflectgit.git.process import Done, git_text, run_git
-
-_LINE_TOO_LONG = 206
-
-
-def spawn(args: tuple[str, ...], cwd: str, env: dict[str, str], stdin: bytes = b"") -> Done:
-    if os.name == "nt":  # or a `git.exe` in a cloned folder would be found first
-        os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
-    if not os.path.isdir(cwd):
-        raise NotARepositoryError(f"the folder {cwd} does not exist")
-    try:
-        return run_git(args, cwd, env, stdin)
-    except (FileNotFoundError, NotADirectoryError) as error:
-        if getattr(error, "winerror", 0) == _LINE_TOO_LONG:
-            raise GitError("too many paths for one command on Windows", "Name fewer") from None
-        raise ReflectError("git was not found on PATH", "Install git 2.30 or newer") from None
-
-
-def complaint(done: Done) -> str:
-    """Git's own reason for failing, on one line."""
-    lines = git_text(done.stderr).strip().splitlines()
-    reasons = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines[-1:]
-    reason = reasons[0] if reasons else f"exit status {done.returncode}"
-    return reason.removeprefix("fatal: ").removeprefix("error: ").rstrip(".")
+from reflectgit.git.process import Done, complaint, failure, git_text, run_git, stream
 
 
 def in_gits_spelling(file: str, root: str) -> str:
@@ -56,7 +34,7 @@ class Repo:
             *("--absolute-git-dir", "--git-common-dir", "--show-object-format"),
             *("-q", "--verify", "HEAD"),
         )
-        done = spawn(asked, self.cwd, self.env)
+        done = run_git(asked, self.cwd, self.env)
         lines = git_text(done.stdout).split("\n")[:-1]
         if len(lines) < 4:
             reason = complaint(done)
@@ -73,14 +51,17 @@ class Repo:
         self.head = lines[4] if len(lines) > 4 else ""  # empty before the first commit
 
     def attempt(self, *args: str, stdin: bytes = b"") -> Done:
-        return spawn(args, self.root, self.env, stdin)
+        return run_git(args, self.root, self.env, stdin)
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         done = self.attempt(*args, stdin=stdin)
         if done.returncode:
-            command = next(arg for arg in args if arg[0] != "-" and "=" not in arg)
-            raise GitError(f"git {command} failed: {complaint(done)}")
+            raise failure(args, done)
         return done.stdout
+
+    def stream(self, *args: str) -> BufferedReader:
+        """Open a command's output as a file, for output that is too long to hold."""
+        return stream(args, self.root, self.env)
 
     def ask(self, *args: str) -> str:
         """The answer to a question that may have none, in which case it is empty."""

@@ -1,11 +1,13 @@
 """Check a change against the rules: at commit, in review, and in past commits."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, groupby
+from typing import NamedTuple
 
-from reflectgit.git import large_files, objects, patches
+from reflectgit.git import objects, patches
 from reflectgit.git.change import FileChange
+from reflectgit.git.large_files import LARGE_BYTES
 from reflectgit.git.patches import ChangedLine
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import CommitRange
@@ -15,10 +17,13 @@ from reflectgit.guardrails.required_changes import missing_changes
 from reflectgit.guardrails.scope import Scope
 from reflectgit.lesson import text_pattern
 
-_FILE_BYTES = 4 * 1024 * 1024
 _MOST_SUSPECTS = 10_000
-_LONG_FILE_LINES = 100_000
 _WAIVER = "reflect-allow"
+
+
+class _Excerpt(NamedTuple):
+    text: str
+    numbers: dict[int, int]  # of each suspect in `text`, and in its file
 
 
 def violations(
@@ -37,43 +42,45 @@ def violations(
         if change.status != "D"
         and (watchers := [g for g in forbidding if scope.covers(g, change.path)])
     }
-    long = [c for c in watching if c.status == "A" and c.added > _LONG_FILE_LINES]
-    changed = chain(
-        patches.changed_lines(repo, [c for c in watching if c not in long], commits),
-        *(_lines_near_clues(repo, change, watching[change]) for change in long),
-    )
-    added = (line for line in changed if line.added)
-    suspects = {
-        change: kept
-        for change, lines in groupby(added, lambda line: line.change)
-        if (kept := _suspects(lines, watching[change]))
-    }
-    contents = objects.read_blobs(repo, (change.blob for change in suspects), _FILE_BYTES)
+    with objects.one_reader(repo):
+        suspects = _suspects(repo, watching, commits)
+        blobs = dict(objects.each_blob(repo, {change.blob for change in suspects}, LARGE_BYTES))
+    excerpts = [_excerpt(blobs.get(change.blob), lines) for change, lines in suspects.items()]
     versions = [
-        Version(change.path, _text(contents.get(change.blob, b""), lines), watching[change])
-        for change, lines in suspects.items()
+        Version(change.path, excerpt.text, watching[change])
+        for change, excerpt in zip(suspects, excerpts, strict=True)
     ]
-    found = [hit for each in hits(repo, scope, versions, list(suspects.values())) for hit in each]
+    each_files = hits(repo, scope, versions, [excerpt.numbers for excerpt in excerpts])
+    found = [
+        hit._replace(line=excerpt.numbers[hit.line])
+        for excerpt, in_file in zip(excerpts, each_files, strict=True)
+        for hit in in_file
+    ]
     found += missing_changes(scope, guards, paths)
     return sorted(distinct(found), key=lambda each: (each.path, each.line, each.id))
 
 
-def _lines_near_clues(repo: Repo, change: FileChange, guards: list[Guard]) -> Iterator[ChangedLine]:
-    """Yield a new file's lines without a diff, passing over each block that has no clue."""
-    patterns = (pattern for guard in guards for pattern in guard.lesson.forbid)
-    clues = {_WAIVER, *chain.from_iterable(map(text_pattern.clues, patterns))}
-    first = 1
-    for block in large_files.blocks(repo, change.blob):
-        if first == 1 and patches.is_binary(change.path, block[: patches.SAMPLE_BYTES]):
-            return
-        text = patches.decoded(block)
-        if any(map(text.lower().__contains__, clues)):
-            for number, line in enumerate(text.removesuffix("\n").split("\n"), first):
-                yield ChangedLine(change, True, number, line.rstrip("\r"))
-        first += text.count("\n")
+def _suspects(
+    repo: Repo, watching: dict[FileChange, list[Guard]], commits: CommitRange | None
+) -> dict[FileChange, dict[int, str]]:
+    """Find the added lines that may be hits or waivers. A file with no clue in it is not diffed."""
+    patterns = {p for guards in watching.values() for guard in guards for p in guard.lesson.forbid}
+    clues = set(chain.from_iterable(map(text_pattern.clues, patterns)))
+    clueless = {
+        blob
+        for blob, data in objects.each_blob(repo, {c.blob for c in watching}, LARGE_BYTES)
+        if data is not None and not any(map(patches.decoded(data).lower().__contains__, clues))
+    }
+    clued = [change for change in watching if change.blob not in clueless]
+    changed = patches.changed_lines(repo, clued, commits, clues={_WAIVER, *clues})
+    return {
+        change: kept
+        for change, lines in groupby((c for c in changed if c.added), lambda line: line.change)
+        if (kept := _suspects_among(lines, watching[change]))
+    }
 
 
-def _suspects(lines: Iterable[ChangedLine], guards: list[Guard]) -> dict[int, str]:
+def _suspects_among(lines: Iterable[ChangedLine], guards: list[Guard]) -> dict[int, str]:
     """Keep, by number, only the lines that may be hits or waivers, however large the file is."""
     clues = {
         pattern: text_pattern.clues(pattern) for each in guards for pattern in each.lesson.forbid
@@ -81,14 +88,16 @@ def _suspects(lines: Iterable[ChangedLine], guards: list[Guard]) -> dict[int, st
     every = {_WAIVER, *(clue for each in clues.values() for clue in each)}
     has_clue = re.compile("|".join(map(re.escape, every))).search
     kept: dict[int, str] = {}
+    size = 0
     for line in lines:
         lower = line.text.lower()
-        if len(kept) < _MOST_SUSPECTS and has_clue(lower):
+        if len(kept) < _MOST_SUSPECTS and size <= LARGE_BYTES and has_clue(lower):
             likely = (
                 pattern for pattern, each in clues.items() if any(clue in lower for clue in each)
             )
             if _WAIVER in lower or any(_may_match(pattern, line.text) for pattern in likely):
-                kept[line.number] = line.text
+                kept[line.number] = kept.get(line.number, "") + line.text  # a long one is in pieces
+                size += len(line.text)
     return kept
 
 
@@ -96,8 +105,14 @@ def _may_match(pattern: str, line: str) -> bool:
     return text_pattern.parse(pattern).form == "ast" or bool(text_pattern.line_test(pattern)(line))
 
 
-def _text(data: bytes, suspects: dict[int, str]) -> str:
-    """The file's text, with its lines numbered as git does. Of a huge one, only the suspects."""
-    if data and len(data) <= _FILE_BYTES:
-        return patches.decoded(data).replace("\r\n", "\n")
-    return "\n".join(suspects.get(number, "") for number in range(1, max(suspects) + 1))
+def _excerpt(data: bytes | None, suspects: dict[int, str]) -> _Excerpt:
+    """Take a file's whole text or, of a large one, only the suspects."""
+    if data:
+        return _Excerpt(patches.decoded(data).replace("\r\n", "\n"), {n: n for n in suspects})
+    lines: list[str] = []
+    numbers = {}
+    for number, text in suspects.items():
+        # A blank line marks a gap, since a waiver covers the line below it.
+        lines += [text] if number - 1 in suspects else ["", text]
+        numbers[len(lines)] = number
+    return _Excerpt("\n".join(lines), numbers)

@@ -62,9 +62,10 @@ def _protected(
 
 
 def _committed(repo: Repo, paths: list[str]) -> list[str]:
-    asked = "".join(f"HEAD:{path}\n" for path in paths).encode(errors="surrogateescape")
-    kinds = repo.run("cat-file", "--batch-check=%(objecttype)", stdin=asked).splitlines()
-    return [path for path, kind in zip(paths, kinds, strict=False) if kind == b"blob"]
+    from reflectgit.git import objects
+
+    blobs = objects.blob_sizes(repo, [f"HEAD:{path}" for path in paths])
+    return [path for path in paths if f"HEAD:{path}" in blobs]
 
 
 def _forbidden(repo: Repo, book: RuleBook, path: str, before: str, after: str) -> "list[Violation]":

@@ -5,6 +5,7 @@ import sys
 
 from reflectgit.base.console import Console
 from reflectgit.base.errors import ReflectError
+from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import PREFIX, contained
 
@@ -20,7 +21,7 @@ def run(event: str) -> int:
     if os.environ.get("REFLECTGIT_PROBE"):
         console.say(PREFIX, f"reached {event}, and stopped because REFLECTGIT_PROBE is set")
         return refusal  # or the variable would be a way past the gate and the team's hooks
-    with contained(repo, event, console):
+    with contained(repo, event, console), objects.one_reader(repo):
         if event == "post-commit":
             from reflectgit.hooks.post_commit import report
 

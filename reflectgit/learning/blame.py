@@ -13,8 +13,9 @@ from typing import Literal, NamedTuple
 
 from reflectgit.base.layout import in_store
 from reflectgit.base.text import jaccard, squeezed, words
-from reflectgit.git import history, objects
+from reflectgit.git import objects
 from reflectgit.git.change import FileChange
+from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.timeline import Timeline
@@ -169,14 +170,13 @@ def _blame(
     ranges = list(zip(starts, ends, strict=True))
     if len(ranges) > _MOST_RANGES:
         ranges = [(starts[0], ends[-1])]
-    output = history.output(
-        repo,
+    output = repo.run(
         *("-c", "core.quotePath=false", "blame", "--incremental", "-w", "-M", "-C", "--root"),
         *("--no-ignore-revs-file", "--no-textconv", f"--max-age={since}"),
         *(f"-L{first},{last}" for first, last in ranges),
         *(commit, "--", path),
     )
-    hunks = re.findall(_BLAMED, output)
+    hunks = re.findall(_BLAMED, git_text(output))
     # The commit where git stopped looking is given every line that is older still.
     edges = {id_ for id_, _, _, about, _ in hunks if "\nboundary\n" in about}
     for id_, first, count, about, name in hunks:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reflectgit.anchors.by_path import anchored_to
 from reflectgit.anchors.locator import Locator
 from reflectgit.anchors.trees import Tree
-from reflectgit.git import patches, revisions, worktree
+from reflectgit.git import patches, revisions
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
@@ -65,7 +65,7 @@ def adversarial_counts(records: Iterable[Reflection]) -> tuple[int, int]:
 
 def _added_lines(repo: Repo, current: assess.CurrentChange) -> patches.AddedLines:
     if not (current.commit or current.staged):
-        return worktree.added_lines(repo, current.changes)
+        return patches.added_lines(repo, current.changes, on_disk=True)
     commits = revisions.range_of(repo, current.commit.id) if current.commit else None
     return patches.added_lines(repo, current.changes, commits)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.layout import in_store
-from reflectgit.git.blob_reader import BlobReader
+from reflectgit.git import objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.risks.floor import floor
@@ -40,8 +40,8 @@ def judge(
     key = repr((repo.root, readable, settings.signals, on_disk))
     if key not in _latest:
         _latest.clear()
-        with BlobReader(repo) as blobs:
-            _latest[key] = _read_lines(repo, blobs, readable, settings, on_disk)
+        with objects.one_reader(repo):
+            _latest[key] = _read_lines(repo, readable, settings, on_disk)
     return floor(changes, settings, *_latest[key])
 
 
@@ -50,7 +50,7 @@ class History:
 
     def __init__(self, repo: Repo, settings: RiskSettings) -> None:
         self._repo, self._settings = repo, settings
-        self._blobs = BlobReader(repo)
+        self._reading = objects.one_reader(repo)
         self._file = places.private(repo, "index", "signals")
         self._rules = ids.digest(
             repr((settings.signals, rules.ON_ADDING, rules.ON_REMOVING, _Lines._fields))
@@ -67,16 +67,17 @@ class History:
         # By content and not by commit: a shallow clone shows the same commit with another diff.
         key = ids.digest(repr([change[:5] for change in readable]))
         if key not in self._known:
-            signals, bumped = _read_lines(self._repo, self._blobs, readable, self._settings)
+            signals, bumped = _read_lines(self._repo, readable, self._settings)
             self._known[key], self._grew = ([signal[:] for signal in signals], bumped), True
         rows, bumped = self._known[key]
         return floor(changes, self._settings, tuple(Signal(*row) for row in rows), bumped)
 
     def __enter__(self) -> "History":
+        self._reading.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._blobs.close()
+        self._reading.__exit__(None, None, None)
         if self._grew:
             cache.save(self._file, {self._rules: dict(list(self._known.items())[-_MOST_CACHED:])})
 
@@ -94,14 +95,13 @@ def _readable(changes: list[FileChange], settings: RiskSettings) -> list[FileCha
 
 def _read_lines(
     repo: Repo,
-    blobs: BlobReader,
     changes: list[FileChange],
     settings: RiskSettings,
     on_disk: bool = False,
 ) -> _Lines:
     read, size = [], 0
     for change in changes:
-        if size < _MOST_CHARS and (edit := edits.read(repo, blobs, change, on_disk)):
+        if size < _MOST_CHARS and (edit := edits.read(repo, change, on_disk)):
             read.append(edit)
             size += len(edit.old.text) + len(edit.new.text)
     bumped = tuple(edit.new.path for edit in read if edit.only_bumps_actions)

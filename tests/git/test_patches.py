@@ -16,7 +16,7 @@ def listed(lines):
 def everywhere(repo):
     """Read a change in the work tree, in the index and as a commit, which must all agree."""
     opened = Repo(repo.root)
-    on_disk = listed(worktree.changed_lines(opened, worktree.uncommitted(opened)))
+    on_disk = listed(patches.changed_lines(opened, worktree.uncommitted(opened), on_disk=True))
     repo.git("add", "-A")
     changes = diff.staged(opened)
     assert listed(patches.changed_lines(opened, changes)) == on_disk

@@ -118,24 +118,3 @@ def test_a_backtest_warns_of_a_rule_that_ordinary_work_breaks(fresh):
     never = fresh.add("No eval", "--forbid", "eval")
     assert "may stop ordinary work" in fresh.reflect("backtest", often).stdout
     assert "may stop ordinary work" not in fresh.reflect("backtest", never).stdout
-
-
-@pytest.mark.slow
-def test_a_large_file_is_counted_as_git_does_and_searched_to_its_end(repo, unhooked):
-    repo.add("No event log", "--forbid", "log(event)")
-    repo.sh("git add -A; git commit -qm Rule")
-    rows = "a row of a table,1\r\n" * 250_000
-    repo.write("a.csv", f"{rows}log(event)\r\n{rows}log(event)")
-    repo.write("b.png", f"\0{rows}log(event)")
-    repo.write("marked.csv", f"{rows}log(event)\n")
-    repo.write(".gitattributes", "marked.csv -diff\n")
-    repo.sh("git add -A; git commit -qm Add")
-    found = repo.json("review", "HEAD")
-    places = [(each["path"], each["line"]) for each in found["violations"]]
-    assert places == [("a.csv", 250_001), ("a.csv", 500_002), ("marked.csv", 250_001)]
-    assert "a very large diff (500,003 lines" in found["risk"]["reason"]
-    repo.sh("printf '\\nlog(event) again\\n' >> a.csv; git commit -qam Grow")
-    assert 500_003 in [each["line"] for each in repo.json("review", "HEAD")["violations"]]
-    assert repo.json("risk", "HEAD")["likelihood_reason"].startswith("2 lines added")
-    repo.sh("git rm -q a.csv; git commit -qm Remove")
-    assert "a very large diff (500,003 lines" in repo.json("risk", "HEAD")["reason"]

@@ -35,31 +35,31 @@ class Run(NamedTuple):
         return {*NEVER.split(), *self.libraries.split(), *ours}
 
 
-# `subprocess` is allowed where git is given input, and Whoosh's stemmer where there is a query.
+# Whoosh's stemmer is allowed where there is a query.
 RUNS = {
     "pre-commit": Run(
         "hook pre-commit",
         needs="commits",
-        libraries="argparse",
+        libraries="argparse subprocess",
         packages="authoring clients sessions",
         prints=TITLE,
     ),
     "post-commit": Run(
         "hook post-commit",
         needs="commits",
-        libraries="argparse whoosh",
+        libraries="argparse subprocess whoosh",
         packages="anchors authoring clients guardrails lesson search sessions",
     ),
     "the Stop script": Run(
         "capture",
         needs="records",
-        libraries="argparse whoosh",
+        libraries="argparse subprocess whoosh",
         packages="anchors authoring commits guardrails lesson search sessions",
     ),
     "hook stop": Run(
         "hook stop",
         needs="records",
-        libraries="argparse whoosh",
+        libraries="argparse subprocess whoosh",
         packages="anchors authoring commits guardrails lesson search sessions",
     ),
     "idle agent hook": Run(

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from reflectgit.anchors.trees import SOURCE_BYTES, WorkTree, text_of
+from reflectgit.anchors.trees import WorkTree, committed_text
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.layout import in_store
 from reflectgit.base.text import squeezed
@@ -47,8 +47,7 @@ class CommentedCode:
             return [line[1:] for line in lines if not line.startswith(other_side)]
         if not place.line or not re.fullmatch(r"[0-9a-f]{7,64}", place.commit):
             return []
-        done = self._repo.attempt("cat-file", "blob", f"{place.commit}:{place.path}")
-        text = text_of(done.stdout[: SOURCE_BYTES + 1])
+        text = committed_text(self._repo, f"{place.commit}:{place.path}")
         return text.split("\n")[: place.line] if text else []
 
     @cached_property

@@ -8,13 +8,12 @@ from functools import cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from reflectgit.git import patches
-from reflectgit.git.blob_reader import BlobReader
+from reflectgit.git import objects, patches
 from reflectgit.git.change import FileChange
+from reflectgit.git.large_files import LARGE_BYTES, SAMPLE_BYTES
 from reflectgit.git.repo import Repo
 from reflectgit.risks.signals.languages import Language, is_decorator, language_of
 
-MOST_BYTES = 4 * 1024 * 1024
 _NEAR_LINES = 2
 _EXCERPT_LINES = 4
 _ACTION_VERSION = r"(?m)^([ -]*uses: *[\w./-]+)@(?:v?\d[\d.]*|[0-9a-f]{40})(?: +#.*)?$"
@@ -88,30 +87,29 @@ class Edit:
         return set(filter(_has_content, chain.from_iterable(sides)))
 
 
-def read(repo: Repo, blobs: BlobReader, change: FileChange, on_disk: bool) -> Edit | None:
+def read(repo: Repo, change: FileChange, on_disk: bool) -> Edit | None:
     """Read both versions of a file, unless the new one is too large or cannot be had."""
-    old = blobs.read(change.old_blob, MOST_BYTES) if change.status != "A" else b""
+    versions = change.versions(on_disk)
+    blobs = dict(objects.each_blob(repo, (v.blob for v in versions if v.is_blob), LARGE_BYTES))
     if change.status == "D":
         new: bytes | None = b""
-    elif on_disk:
-        new = _read_file(repo.path(change.path))
     else:
-        new = blobs.read(change.blob, MOST_BYTES)
+        new = _read_file(repo.path(change.path)) if on_disk else blobs.get(change.blob)
     if new is None:
         return None
-    return Edit.of(change.old_path or change.path, old or b"", change.path, new)
+    return Edit.of(versions[0].path, blobs.get(change.old_blob) or b"", change.path, new)
 
 
 def _read_file(file: str) -> bytes | None:
     if os.path.islink(file) or not os.path.isfile(file) or not os.access(file, os.R_OK):
         return None
     with open(file, "rb") as opened:
-        data = opened.read(MOST_BYTES + 1)
-    return data if len(data) <= MOST_BYTES else None
+        data = opened.read(LARGE_BYTES + 1)
+    return data if len(data) <= LARGE_BYTES else None
 
 
 def _version(path: str, data: bytes) -> Version:
-    if patches.is_binary(path, data[: patches.SAMPLE_BYTES]):
+    if patches.is_binary(path, data[:SAMPLE_BYTES]):
         data = b""
     text = patches.decoded(data).lstrip("\ufeff\ufffd").replace("\r\n", "\n")
     return Version(path, text, language_of(path, data))

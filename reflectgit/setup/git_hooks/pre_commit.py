@@ -7,8 +7,8 @@ from functools import partial
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.programs import find_program
-from reflectgit.git.process import Done
-from reflectgit.git.repo import Repo, complaint
+from reflectgit.git.process import Done, complaint
+from reflectgit.git.repo import Repo
 from reflectgit.setup.git_hooks import marked_lines, shims, yaml_edit
 from reflectgit.store import places, steps
 from reflectgit.store.steps import Step
