@@ -1,7 +1,7 @@
 """Small operations on text."""
 
 import re
-from collections.abc import Set
+from collections.abc import Iterator, Set
 
 # What a terminal would obey or a reader would not see, as the inside of a character class.
 # Tabs and line ends are left out.
@@ -10,6 +10,11 @@ HIDDEN_CHARS = (
     "\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f"
 )
 UNICODE_LINE_ENDS = "\u2028\u2029"
+
+_QUOTED = r'''`[^`]*`|"[^"]*"'''
+_STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?:(?<=\S)\.|[!?])\** "
+_FENCED = r"(?ms)^[ \t]*(`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t]*\1[^\n]*|\Z)"
+_FENCED_MID_LINE = r"(?s)```.*?(?:```|\Z)"
 
 
 def reveal(text: str, also: str = "") -> str:
@@ -46,6 +51,34 @@ def clip(text: str, chars: int) -> str:
     head = text[: max(chars - 1, 0)]
     at_word = head.rpartition(" ")[0]
     return f"{at_word if len(at_word) > chars * 0.7 else head}…"
+
+
+def sentence_ends(line: str, *, any_case: bool = False) -> Iterator[int]:
+    """Yield where each later sentence starts. None does inside a code span or a quotation.
+
+    A sentence may start in lower case only with `any_case`, which suits what is typed in a chat.
+    """
+    stop = _STOP if any_case else f"{_STOP}(?![a-z])"
+    return (mark.end() for mark in re.finditer(f"{_QUOTED}|({stop}|。)", line) if mark[1])
+
+
+def split_sentences(line: str, *, any_case: bool = False) -> list[str]:
+    """Split a line into sentences. An empty line gives one that is empty."""
+    starts = [0, *(end for end in sentence_ends(line, any_case=any_case) if end < len(line))]
+    return [line[start:end].strip() for start, end in zip(starts, [*starts[1:], None], strict=True)]
+
+
+def without_fences(text: str, *, mid_line: bool = False) -> str:
+    """Blank each fenced block of code, keeping line numbers. An open one runs to the end.
+
+    With `mid_line`, a fence need not start its line, as when it is typed in a chat.
+    """
+    return re.sub(_FENCED_MID_LINE if mid_line else _FENCED, as_empty_lines, text)
+
+
+def as_empty_lines(match: re.Match[str]) -> str:
+    """Keep only the line ends of a match, so that later lines keep their numbers."""
+    return "\n" * match[0].count("\n")
 
 
 def plural(number: int, noun: str, many: str = "") -> str:

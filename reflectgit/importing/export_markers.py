@@ -3,6 +3,7 @@
 import re
 
 from reflectgit.base.errors import MalformedFileError
+from reflectgit.base.text import as_empty_lines
 
 START = "<!-- reflectgit:start -->"
 END = "<!-- reflectgit:end -->"
@@ -51,8 +52,3 @@ def without_block(text: str) -> str:
 def blanked(text: str) -> str:
     """Turn every block into empty lines, even one that has lost its end."""
     return re.sub(rf"(?ms)^[ \t]*{START}.*?(?:{END}|\Z)", as_empty_lines, text)
-
-
-def as_empty_lines(match: re.Match[str]) -> str:
-    """Keep only the line ends of a match, so that later lines keep their numbers."""
-    return "\n" * match[0].count("\n")

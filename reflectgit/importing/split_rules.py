@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from reflectgit.base.text import one_line
+from reflectgit.base.text import one_line, split_sentences
 from reflectgit.importing import fields, orders, outline, page_layout, wording
 from reflectgit.importing.model import EMPTY, POINTER, SUPERSEDED, Found, Reading, Skip, Source
 from reflectgit.importing.outline import Block
@@ -150,13 +150,13 @@ def _pieces(
             context, notes = headings[:-1], [*notes, headings[-1]]
         elif lead.is_item and before and before[-1].kind == "paragraph":
             above = one_line(before[-1].text)
-            last = wording.sentences(above)[-1]
+            last = split_sentences(one_line(above))[-1]
             if wording.has_condition(last) and len(last) < _ASIDE_CHARS and last not in notes:
                 notes.append(last)
             elif last not in notes and not wording.is_order(above) and len(above) < _ASIDE_CHARS:
                 aside = above
         if is_prose and len(group) == 1:
-            preamble += filter(wording.governs_rest, wording.sentences(lead.text))
+            preamble += filter(wording.governs_rest, split_sentences(one_line(lead.text)))
         for piece in _of_group(group, context, page):
             yield piece._replace(notes=[*notes, *piece.notes], aside=aside)
         before = group

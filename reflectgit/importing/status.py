@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from reflectgit.base.text import clip, one_line, words
+from reflectgit.base.text import clip, one_line, without_fences, words
 from reflectgit.importing import fields
 from reflectgit.importing.model import SUPERSEDED
 
@@ -74,7 +74,7 @@ class _Step(NamedTuple):
 
 def read(body: str, stated: str) -> Status:
     """Read the latest status in the body. `stated` is the front matter's, or a heading's above."""
-    body = re.sub(r"(?s)<!--.*?-->|```.*?```", "", body)
+    body = without_fences(re.sub(r"(?s)<!--.*?-->", "", body))
     texts = [text for text in (stated, *_statuses(body)) if text.strip()]
     found = [_latest(text) for text in texts]
     if not found:

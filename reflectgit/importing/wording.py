@@ -110,10 +110,6 @@ def introduces(paragraph: str) -> bool:
     return bool(re.search(_POINTS_AHEAD, text)) or not is_sentence or not is_english
 
 
-def sentences(paragraph: str) -> list[str]:
-    return re.split(r"(?<=[.!]) (?=[^a-z])", one_line(paragraph))
-
-
 def governs_rest(sentence: str) -> bool:
     """Whether it limits all that follows, like "These rules hold only during an incident"."""
     is_limit = limits(sentence) or re.search(r"\bappl(?:y|ies) ", sentence)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 
 from reflectgit.base.errors import Problem
+from reflectgit.base.text import without_fences
 from reflectgit.base.values import key_name, shown, split_list
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.model import RULE_KINDS, Lesson, Rule
@@ -54,7 +55,7 @@ def _unread_keys(document: Document) -> Iterator[tuple[int, str]]:
 def _keys_in_body(document: Document, text: str) -> Iterator[tuple[int, str]]:
     keys = RULE_KINDS if document.first_line else (*RULE_KINDS, "id", "title", "tags", "anchors")
     front_lines = document.first_line + document.front.count("\n")
-    for number, line in markdown.unfenced_lines(text):
+    for number, line in enumerate(without_fences(text).split("\n"), 1):
         typed = re.match(r"([a-z_-]+):", line)
         if number > front_lines and typed and key_name(typed[1]) in keys:
             message = f"`{typed[1]}` is outside the front matter, so it is not read"

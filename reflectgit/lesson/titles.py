@@ -2,11 +2,14 @@
 
 import re
 
+from reflectgit.base.text import sentence_ends
+
 SHORT_TITLE_CHARS = 160
 # What an importer adds to its source's words: the label of a note, and between two headings.
 CONTEXT = "Context"
 OR = " / "
 
+_LABEL_CHARS = 16  # one such as "Important!" is no title
 _CLAUSE_CHARS = range(40, 240)
 
 
@@ -22,10 +25,7 @@ def title_and_body(text: str) -> tuple[str, str]:
 
 def first_sentence(line: str) -> tuple[str, str]:
     """Split a line of Markdown into its first sentence and the rest."""
-    ends = re.finditer(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?]\** (?=[^a-z])|。", line)
-    # A label such as "Important!" is no title, and a full stop in a code span ends nothing.
-    cuts = (e.end() for e in ends if e.end() > 16 and line.count("`", 0, e.end()) % 2 == 0)
-    cut = next(cuts, len(line))
+    cut = next((end for end in sentence_ends(line) if end > _LABEL_CHARS), len(line))
     return line[:cut], line[cut:]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reflectgit.base.text import one_line
+from reflectgit.base.text import one_line, split_sentences, without_fences
 
 _READ_CHARS = 2_000
 _LEAST_WORDS, _MOST_WORDS = 3, 45
@@ -149,7 +149,7 @@ def gist(text: str) -> str:
 
 def prose(text: str) -> str:
     """Leave out pasted code and quotations, whose words are not the person's."""
-    unfenced = "\n".join(text[: 20 * _READ_CHARS].split("```")[::2])
+    unfenced = without_fences(text[: 20 * _READ_CHARS], mid_line=True)
     own = (line for line in unfenced.split("\n") if not line.startswith((">", "    ", "\t")))
     ended = (
         line if re.search(r"[.?!:,]$|^$", line) else f"{line}." for line in map(str.strip, own)
@@ -165,7 +165,7 @@ def _mentions(text: str, clues: tuple[str, ...]) -> bool:
 
 
 def _statements(text: str) -> Iterator[str]:
-    for sentence in re.split(r"(?<=[.?!])(?<!e\.g\.)(?<!i\.e\.) ", prose(text)):
+    for sentence in split_sentences(prose(text), any_case=True):
         if not sentence.endswith("?"):
             yield re.sub(_LEAD_IN, "", sentence).rstrip(".! ")
 

@@ -1,7 +1,7 @@
 """Markdown with front matter, through python-frontmatter: the one module that imports it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import frontmatter
 from frontmatter.default_handlers import YAMLHandler
 
 from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base.text import without_fences
 from reflectgit.store import front_matter
 from reflectgit.store.front_matter import Fields
 
@@ -135,23 +136,13 @@ def tidy(body: str) -> str:
 def refuse_conflict_markers(text: str) -> None:
     if "<<<<<<<" not in text and ">>>>>>>" not in text:
         return
-    for number, line in unfenced_lines(text):
+    for number, line in enumerate(without_fences(text).split("\n"), 1):
         if re.match(r"(?:<{7}|>{7})(?: |$)", line):
             raise MalformedFileError(
                 "has merge conflict markers",
                 "Resolve the conflict; an example of one belongs in a code fence",
                 number,
             )
-
-
-def unfenced_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Yield the lines that are outside code fences, each with its number."""
-    fenced = False
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.lstrip().startswith(("```", "~~~")):
-            fenced = not fenced
-        elif not fenced:
-            yield number, line
 
 
 def _has_value(value: object) -> bool:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from reflectgit.base.text import split_sentences, without_fences
+
 _READ_CHARS = 20_000
 _LONGEST = 400
 _QUOTES = str.maketrans("\u2018\u2019\u00b4\u201c\u201d\u00a0", "'''\"\" ")
@@ -35,7 +37,7 @@ def sentences(text: str) -> Iterator[str]:
 
 
 def _own_lines(text: str) -> Iterator[str]:
-    unfenced = "\n".join(text[:_READ_CHARS].translate(_QUOTES).split("```")[::2])
+    unfenced = without_fences(text[:_READ_CHARS].translate(_QUOTES), mid_line=True)
     held = ""
     for raw in unfenced.splitlines():
         line = " ".join(raw.split())
@@ -68,12 +70,8 @@ def _under(lead_in: str, item: str) -> str:
 
 
 def _split(line: str) -> list[str]:
-    """Split at each full stop that is not in a code span or a quotation."""
-    parts, start = [], 0
-    for end in re.finditer(r"(?<!e\.g)(?<!i\.e)(?:(?<=\S)[.!?]+|(?<= )[!?]+) ", line):
-        before = line[start : end.start()]
-        is_swap = re.fullmatch(r"(?i)not \S+(?: \S+)?", line[end.end() :])  # "Use pnpm. Not npm."
-        if before.count("`") % 2 == 0 and before.count('"') % 2 == 0 and not is_swap:
-            parts.append(line[start : end.end()].strip())
-            start = end.end()
-    return [*parts, line[start:].strip()]
+    """Split a line into sentences, but keep "Use pnpm. Not npm." as one."""
+    parts = split_sentences(line, any_case=True)
+    if parts[1:] and re.fullmatch(r"(?i)not \S+(?: \S+)?", parts[-1]):
+        parts[-2:] = [" ".join(parts[-2:])]
+    return parts

@@ -9,7 +9,7 @@ from reflectgit.anchors.trees import WorkTree
 from reflectgit.base import dates, ids
 from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress
-from reflectgit.base.text import clip, one_line
+from reflectgit.base.text import clip, one_line, split_sentences
 from reflectgit.git import history
 from reflectgit.git.change import FileChange
 from reflectgit.git.messages import after_revert_prefix, is_revert, may_explain_fix, reverted
@@ -182,7 +182,7 @@ def _explanation(commit: Commit) -> str:
 
 
 def _opening(text: str) -> str:
-    return re.split(r"(?<=[.!?]) (?=[A-Z`])", one_line(text.partition("\n\n")[0]))[0]
+    return split_sentences(one_line(text.partition("\n\n")[0]))[0]
 
 
 def _scope_or_fix(prefix: re.Match[str]) -> str:

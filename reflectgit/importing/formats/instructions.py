@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from reflectgit.base.text import one_line
+from reflectgit.base.text import as_empty_lines, one_line
 from reflectgit.importing import export_markers, fields, split_rules, wording
 from reflectgit.importing.model import OURS, Found, Reading, Skip, Source
 from reflectgit.lesson.model import Anchor
@@ -27,7 +27,7 @@ def read(source: Source, *, of_lessons: bool = False) -> Reading:
     text = export_markers.blanked(whole)
     if text != whole:
         yield Skip(source.shown, OURS)
-    text, blocks = re.subn(_TOOL_BLOCKS, export_markers.as_empty_lines, text)
+    text, blocks = re.subn(_TOOL_BLOCKS, as_empty_lines, text)
     if blocks:
         yield Skip(source.shown, "another tool's own instructions")
     page = fields.page(text)

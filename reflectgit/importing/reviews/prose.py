@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from reflectgit.base.text import one_line
+from reflectgit.base.text import one_line, split_sentences
 from reflectgit.importing.reviews.names import without_address
-from reflectgit.lesson.titles import first_sentence
 
 _PARSER = MarkdownIt("commonmark").disable(["inline", "lheading"])
 _LONGEST_COMMENT = 20_000
@@ -46,12 +45,5 @@ def blocks_of(body: str) -> list[Block]:
 
 
 def sentences_of(paragraph: str) -> tuple[str, ...]:
-    sentences = []
-    for line in re.split(r"\n(?=[A-Z][a-z]+\b)", paragraph):
-        rest = one_line(line)
-        while rest:
-            # An exclamation or a single word is too short for a title, but it is a sentence.
-            short = re.match(r"[\w ,']{2,16}[!?] |\w+(?: \w+){0,2}\. (?=[A-Z])", rest)
-            first, rest = (short[0], rest[short.end() :]) if short else first_sentence(rest)
-            sentences.append(first.strip())
-    return tuple(sentences)
+    lines = map(one_line, re.split(r"\n(?=[A-Z][a-z]+\b)", paragraph))
+    return tuple(sentence for line in lines if line for sentence in split_sentences(line))
