@@ -109,7 +109,7 @@ class Sandbox:
         return self.root / path
 
     def at(self, path):
-        return Sandbox((self.root / path).resolve(), self.env)
+        return type(self)((self.root / path).resolve(), self.env)
 
     def copy(self):
         """A copy of the repository, in which to try something without disturbing this one."""
