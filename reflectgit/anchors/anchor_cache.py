@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
+from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import AnchorState
 from reflectgit.store import cache
 
@@ -29,10 +30,10 @@ class Search(NamedTuple):
 
 
 class AnchorCache:
-    def __init__(self, file: str) -> None:
-        self._file = file
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
         blank: dict[str, Any] = {"stamps": {}, "verdicts": {}, "pursuits": {}, "mentions": {}}
-        self._loaded = cache.load(file) or blank
+        self._loaded = cache.load(repo, "anchors") or blank
         self._tables = {name: dict(table) for name, table in self._loaded.items()}
         self.stamps: dict[str, tuple[int, str]] = self._tables["stamps"]
         # By path, symbol and blob: whether the file holds the symbol's name.
@@ -57,4 +58,4 @@ class AnchorCache:
     def save(self) -> None:
         if self._tables != self._loaded:
             too_many = sum(map(len, self._tables.values())) > _MOST_ENTRIES
-            cache.save(self._file, None if too_many else self._tables)
+            cache.save(self._repo, "anchors", None if too_many else self._tables)

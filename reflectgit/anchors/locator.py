@@ -13,7 +13,6 @@ from reflectgit.base.text import squeezed
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Located
-from reflectgit.store import places
 
 if TYPE_CHECKING:
     from reflectgit.anchors.passages import Baseline
@@ -115,7 +114,7 @@ class Locator:
 
     @cached_property
     def _cache(self) -> AnchorCache:
-        return AnchorCache(places.local(self._repo, "index", "anchors"))
+        return AnchorCache(self._repo)
 
     @cached_property
     def _shallow(self) -> bool:

@@ -14,7 +14,7 @@ from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.layout import LESSONS
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import anchor_syntax, doubts, draft_files, lesson_file, own_drafts
+from reflectgit.lesson import anchor_syntax, doubts, draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Lesson
@@ -82,7 +82,7 @@ def add(
         kept = (old.id for old in replaced if old.origin != "user")
         notices += (f"{old} is still served: yours can replace only your own" for old in kept)
     if draft:
-        own_drafts.mark(repo, lesson.id)
+        draft_files.mark_own(repo, lesson.id)
         return Saved(lesson, draft_files.save(repo, lesson.id, lesson.title, rendered), notices)
     name = ids.file_name(lesson.title, lesson.id)
     path, more = place_personal(name, rendered) if personal else place_new(repo, name, rendered)
@@ -264,7 +264,7 @@ def _overwrite(repo: Repo, entry: Entry, text: str) -> None:
     with _naming(entry):
         data = encoding.saved_like(_bytes_of(repo, entry), text)
         files.decode(data)  # refuses one that grew past the limit
-    files.write_bytes(file, data, scratch="" if entry.is_private else places.local(repo))
+    files.write_bytes(file, data, scratch="" if entry.is_private else places.scratch(repo))
     if entry.origin == "user":
         personal_store.commit(f"Edit {os.path.basename(file)}")
     elif not entry.is_private:

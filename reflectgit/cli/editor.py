@@ -29,7 +29,7 @@ def edited(repo: Repo, text: str) -> Iterator[str]:
     editor = repo.ask("var", "GIT_EDITOR") if is_available(repo) else ""
     if not editor:
         raise UsageError("there is no editor to open", "Set $EDITOR, or give the text with -m")
-    file = places.local(repo, "editing", f"lesson-{os.urandom(3).hex()}.md")
+    file = places.scratch(repo, f"lesson-{os.urandom(3).hex()}.md")
     files.write_bytes(file, text.encode("utf-8", "replace"))
     command = (
         [*through_gits_shell(editor), file]

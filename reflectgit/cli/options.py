@@ -13,7 +13,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import view
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import TYPES, Origin
-from reflectgit.store.notices import take as take_notices
+from reflectgit.store.state import take_notices
 
 if TYPE_CHECKING:
     from reflectgit.store.steps import Step

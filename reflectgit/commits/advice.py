@@ -6,11 +6,10 @@ from collections.abc import Collection, Iterable
 from reflectgit.anchors.locator import HOOK_SECONDS, Locator
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.git.change import FileChange
-from reflectgit.lesson import usage
 from reflectgit.lesson.library import Library
 from reflectgit.search import by_change, edits
 from reflectgit.search.by_change import Fit
-from reflectgit.store import background
+from reflectgit.store import background, counts
 
 SHOWN_LESSONS = 3
 _FORGOTTEN_SECONDS = 7 * 86_400
@@ -31,14 +30,14 @@ def for_commit(library: Library, staged: Iterable[FileChange], skip: Collection[
             background.start(repo, "hook", "index")
             wordless = [edit._replace(text="") for edit in change.edits]
             fits = by_change.rank(library, locator, change._replace(edits=wordless))
-    shown = usage.load(repo, "advice")
+    shown = counts.Counts(repo, "advised")
 
     def bar(id_: str) -> float:
-        times, last = shown.of(id_)
+        times, last = shown.of("advised", id_)
         return 1 + _BAR_PER_SHOWING * times if now - last < _FORGOTTEN_SECONDS else 1
 
     chosen = [f for f in fits if f.relevance >= bar(f.entry.id) and f.entry.id not in skip]
     ids = [fit.entry.id for fit in chosen[:SHOWN_LESSONS]]
-    usage.record(repo, ids, now)
-    usage.record(repo, ids, now, "advice")
+    counts.add(repo, "shown", ids)
+    counts.add(repo, "advised", ids)
     return chosen

@@ -19,7 +19,7 @@ from reflectgit.records.pending import Queued
 from reflectgit.risks import gate
 from reflectgit.risks.change import Blobs, blobs_of, fingerprint
 from reflectgit.risks.judge import judge
-from reflectgit.store import config, credential_scan, files, outbox
+from reflectgit.store import config, counts, credential_scan, files, outbox
 from reflectgit.store.settings import Settings
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class Attempt:
         book = in_force.load(self.repo)
         if self.merging or not book.has("forbid", "require_change"):
             return []
-        from reflectgit.guardrails import changes, pauses, violation_log
+        from reflectgit.guardrails import changes, pauses
         from reflectgit.guardrails.scope import Scope
 
         found = changes.violations(self.repo, book.guards(), self.changes, Scope(self.repo))
@@ -86,7 +86,7 @@ class Attempt:
         self.fired = sorted({each.id for each in broken if each.guard.origin == "repo"})
         if self.fired:
             change = fingerprint(blobs_of(self.changes))
-            violation_log.record(self.repo, self.fired, change, self.verdict.risk.surface)
+            counts.add_violations(self.repo, self.fired, change, self.verdict.risk.surface)
         return broken
 
     def stage(self) -> Carried:

@@ -15,7 +15,7 @@ from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.records import pending, record_files
 from reflectgit.safety import policy
-from reflectgit.store import files, notices, outbox, places
+from reflectgit.store import files, outbox, places, state
 from reflectgit.store.outbox_states import is_here
 from reflectgit.store.tree_files import write_in_tree
 
@@ -51,7 +51,7 @@ def mark_settled(repo: Repo, record: str) -> None:
     The lines are a pattern that the message must not have, the commit's parent, and its one file
     in the store.
     """
-    has_notices = os.path.exists(places.private(repo, "notices"))
+    has_notices = state.values(repo, "notice")
     is_busy = outbox.waiting(repo) or outbox.everything(repo, "note") or has_notices
     if repo.head and repo.branch and not repo.rebasing and not is_busy:
         lines = f"{_NEEDS_READING}\n{repo.head}\n{record}\n"
@@ -73,7 +73,7 @@ def without_damaged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.O
     damaged = list(filter(is_damaged, items))
     for item in damaged:
         outbox.give_up(repo, item, DAMAGED)
-        notices.post(repo, f"dropped {item.name} from the outbox: {DAMAGED}")
+        state.post_notice(repo, f"dropped {item.name} from the outbox: {DAMAGED}")
     return [item for item in items if item not in damaged]
 
 

@@ -66,4 +66,4 @@ def apply(repo: Repo, changes: list[FileWrite]) -> None:
         if data is None:
             files.remove(file)
         elif differs:
-            files.write_bytes(file, data, scratch=places.local(repo))
+            files.write_bytes(file, data, scratch=places.scratch(repo))

@@ -4,6 +4,7 @@ import os
 import sys
 from functools import cached_property
 from io import BufferedReader
+from typing import Any
 
 from reflectgit.base.errors import NotARepositoryError
 from reflectgit.git.environment import LOCATING_VARIABLES as LOCATING_VARIABLES
@@ -27,6 +28,7 @@ class Repo:
         """Find the work tree around `start`. Without `inherit`, ignore `GIT_DIR` and its kin."""
         self.cwd = os.path.realpath(start)
         self.env = git_environment(inherit=inherit)
+        self.databases: dict[str, Any] = {}  # the open ones, which close with this object
 
         # A clone can hold a folder that looks like a bare repository, with a config of its own.
         asked = (
@@ -124,6 +126,13 @@ class Repo:
                 with open(os.path.join(self.git_dir, folder, "head-name"), "rb") as file:
                     ref = git_text(file.read()).strip()
         return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else ""
+
+    @cached_property
+    def worktree(self) -> str:
+        """Git's name for a linked work tree. The main one's is empty."""
+        folder, name = os.path.split(self.git_dir)
+        is_linked = os.path.basename(folder) == "worktrees" and name != ".git"
+        return name.encode("utf-8", "replace").decode() if is_linked else ""
 
     @cached_property
     def name(self) -> str:

@@ -18,12 +18,13 @@ from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.model import Guard
 from reflectgit.guardrails.rule_book import Clues, RuleBook
-from reflectgit.lesson import command_pattern, own_drafts, rule_syntax, text_pattern
+from reflectgit.lesson import command_pattern, draft_files, rule_syntax, text_pattern
 from reflectgit.lesson.listing import MARKDOWN, lessons_among
 from reflectgit.lesson.model import EXISTING, RULE_KINDS, Lesson, LessonRef, Origin, Rule
 from reflectgit.lesson.packing import pack, unpack
 from reflectgit.lesson.parse_cache import summarise
-from reflectgit.store import cache, files, places
+from reflectgit.store import files, places
+from reflectgit.store import mapped_cache as cache
 from reflectgit.store.stamps import stamp_at
 
 # A key that makes or ends a rule, however it was typed; or text that is not UTF-8.
@@ -97,7 +98,7 @@ class _Reader:
     """Reads each version of a file once, and remembers it between runs."""
 
     def __init__(self, repo: Repo) -> None:
-        self._repo, self._file = repo, places.local(repo, "index", "rule-files")
+        self._repo, self._file = repo, places.local(repo, "tmp", "rule-files")
         saved: Any = cache.load(self._file) or ({}, {})
         self._old_stamps, self._old_lessons = saved
         self.stamps: dict[str, tuple[int, str]] = {}  # each file's stamp and blob id
@@ -182,7 +183,7 @@ def _served(repo: Repo, guards: list[Guard]) -> list[Guard]:
         is_replaced = any(new.replaces(old, link) for new, link in claims[old.key])
         # A stranger's text may forbid things, but may not have an agent run a command.
         if guard.origin == "source" or (
-            guard.origin == "draft" and not own_drafts.is_marked(repo, lesson.id)
+            guard.origin == "draft" and not draft_files.is_own(repo, lesson.id)
         ):
             lesson = lesson._replace(require_command=())
         if lesson.rules and lesson.status == "active" and not lesson.held and not is_replaced:

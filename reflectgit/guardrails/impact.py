@@ -6,10 +6,9 @@ from typing import NamedTuple
 from reflectgit.base.console import BOLD, DIM, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, plural
-from reflectgit.guardrails.tally import Counts, Tally
-from reflectgit.lesson import usage
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
+from reflectgit.store.counts import Counts, RuleCounts
 
 _SHOWN = 30
 _HEADS = ("shown", "stopped", "complied", "went ahead", "corrected again")
@@ -18,14 +17,15 @@ _HEADS = ("shown", "stopped", "complied", "went ahead", "corrected again")
 class Impact(NamedTuple):
     entry: Entry
     shown: int
-    counts: Counts
+    counts: RuleCounts
 
 
 def of_library(library: Library) -> list[Impact]:
     """List each served lesson's counts, with the most telling first."""
-    uses, tally = usage.load(library.repo), Tally(library.repo)
+    counts = Counts(library.repo)
     impacts = [
-        Impact(entry, uses.of(entry.id).times, tally.of(entry.id)) for entry in library.served
+        Impact(entry, counts.of("shown", entry.id).times, counts.of_rules(entry.id))
+        for entry in library.served
     ]
     return sorted(
         impacts,

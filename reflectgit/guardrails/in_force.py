@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from reflectgit.base.layout import LESSONS
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.rule_book import RuleBook
-from reflectgit.store import cache, places
+from reflectgit.store import mapped_cache as cache
+from reflectgit.store import places
 from reflectgit.store.stamps import stamp_at, stamp_of
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def load(repo: Repo, *, afresh: bool = False, sweep: bool = True) -> RuleBook:
 
     So does a `sweep` of a large store, if the last one is too long ago.
     """
-    file = places.local(repo, "index", "rule-book")
+    file = places.local(repo, "tmp", "rule-book")
     saved: _Saved | None = None if afresh else cache.load(file)
     now, sum_of_all = time.time(), 0
     if saved and _is_current(repo, saved):

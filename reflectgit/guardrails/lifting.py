@@ -10,12 +10,12 @@ from reflectgit.clients import protocol
 from reflectgit.clients.model import Write
 from reflectgit.clients.payloads import COMMAND
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails import pauses
 from reflectgit.guardrails.effects import Effects
 from reflectgit.guardrails.forbidden_text import waived_ids, waives
 from reflectgit.guardrails.model import Guard
 from reflectgit.guardrails.shell.model import Run
 from reflectgit.store import files, steps
+from reflectgit.store.state import State
 
 _HARMLESS = ("-h", "--help", "--dry-run")
 
@@ -27,6 +27,8 @@ def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
     if "reflect" in effects.words:
         for run in effects.script.runs:
             found += _by_command(blocking, _our_arguments(run))
+            if run.program.startswith("sqlite") and State.name in " ".join(run.arguments):
+                return blocking
     for write in effects.writes:
         found += _by_write(repo, blocking, write)
     for folder in effects.removed_folders:
@@ -112,8 +114,8 @@ def _by_write(repo: Repo, guards: list[Guard], write: Write) -> Iterator[Guard]:
 
 
 def _switches_all_off(repo: Repo, write: Write, file: str) -> bool:
-    """Whether it writes the pauses, deletes the config, or takes our hook out of a client's settings."""
-    if os.path.normpath(file) == pauses.file_of(repo):
+    """Whether it writes the pauses' database, deletes the config, or takes our hook out."""
+    if os.path.normpath(file) == State.of(repo).file:
         return True
     if write.path == CONFIG:
         return write.is_whole_file and not write.new_text

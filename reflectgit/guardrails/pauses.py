@@ -5,22 +5,18 @@ from collections.abc import Iterable
 
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.model import Violation
-from reflectgit.store import files, places
-
-
-def file_of(repo: Repo) -> str:
-    return places.private(repo, "paused.json")
+from reflectgit.store import state
 
 
 def current(repo: Repo) -> dict[str, float]:
     """Map each paused lesson's lower-case id to when its pause ends."""
-    saved = files.read_state(file_of(repo)).items()
+    saved = state.values(repo, "pause").items()
     return {key: end for key, end in saved if isinstance(end, float) and end > time.time()}
 
 
 def set_end(repo: Repo, id_: str, end: float) -> None:
     """Pause a lesson's rules until `end`. A time in the past resumes them."""
-    files.write_json(file_of(repo), current(repo) | {id_.lower(): end})
+    state.put(repo, "pause", id_.lower(), end, durable=True)
 
 
 def unpaused(repo: Repo, violations: Iterable[Violation]) -> list[Violation]:

@@ -13,9 +13,11 @@ from reflectgit.clients.model import HookEvent, Reply
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import contained
 from reflectgit.hooks.stdin import payload_in, read_input
+from reflectgit.store.state import State
 
 # A call this large is still held to the rules, or its size alone would get it past them.
 _CALL_BYTES = 8 * PAYLOAD_BYTES
+_WAIT_SECONDS = 1.0  # for the database: a client lets a call through if its hook takes too long
 
 
 def run(client: str, event_name: str) -> None:
@@ -40,6 +42,7 @@ def _contained_reply(event: HookEvent) -> Reply:
         repo = Repo(event.cwd or ".", inherit=False)
     except (ReflectError, OSError, ValueError):
         return Reply()
+    State.of(repo).wait_seconds = _WAIT_SECONDS
     with contained(repo, f"{event.client} {event.name}"):
         if _is_initialised(repo):
             return _reply(repo, event)

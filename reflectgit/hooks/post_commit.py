@@ -6,12 +6,12 @@ from reflectgit.commits.post_commit import after_commit
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import PREFIX
 from reflectgit.records.view import outbox_summary
-from reflectgit.store import notices
+from reflectgit.store import state
 
 
 def report(repo: Repo, console: Console) -> None:
     captured = after_commit(repo)
-    console.show((PREFIX, notice) for notice in (*notices.take(repo), *captured.notices))
+    console.show((PREFIX, notice) for notice in (*state.take_notices(repo), *captured.notices))
     if captured.waiting:
         console.say(
             PREFIX,

@@ -18,7 +18,6 @@ from reflectgit.git.change import FileChange
 from reflectgit.git.messages import reverted
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.guardrails.tally import Counts, Tally
 from reflectgit.learning.blame import FileRoles
 from reflectgit.learning.file_formats import (
     episode_of,
@@ -36,6 +35,7 @@ from reflectgit.records import record_files
 from reflectgit.records.model import Reflection
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import events, files
+from reflectgit.store.counts import Counts, RuleCounts
 from reflectgit.store.events import Event, Kind
 
 # A file is only `present` in the commit where a shallow clone's history ends.
@@ -73,10 +73,10 @@ class Evidence:
         return Library.of_work_tree(self.repo, private=False)
 
     @cached_property
-    def tallied(self) -> dict[Entry, Counts]:
+    def tallied(self) -> dict[Entry, RuleCounts]:
         """The lessons that this clone's tally knows, private ones too. It is never for sharing."""
-        tally, served = Tally(self.repo), Library.of_work_tree(self.repo).served
-        return {entry: counts for entry in served if any(counts := tally.of(entry.id))}
+        tally, served = Counts(self.repo), Library.of_work_tree(self.repo).served
+        return {entry: counts for entry in served if any(counts := tally.of_rules(entry.id))}
 
     @cached_property
     def events(self) -> list[Event]:

@@ -15,14 +15,13 @@ from reflectgit.base.text import plural
 from reflectgit.git import worktree
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.writer import Writer
-from reflectgit.lesson import entities, lesson_file, usage
+from reflectgit.lesson import entities, lesson_file
 from reflectgit.lesson.confidence import Feedback
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import CONFIDENCES, Lesson, Located, Relation
-from reflectgit.lesson.usage import Usage
 from reflectgit.records.model import UNKNOWN
-from reflectgit.sessions import state
-from reflectgit.store import files
+from reflectgit.store import files, state
+from reflectgit.store.counts import Counts
 
 Kind = Literal[
     "superseded", "gone", "duplicate", "similar", "contradiction",
@@ -86,14 +85,14 @@ class Remark(NamedTuple):
 def usage_stats(evidence: Evidence, *, local: bool = True) -> dict[Entry, UsageStats]:
     """Gather the figures of the team's lessons. Unless `local`, this clone's use is left out."""
     library, now = evidence.library, evidence.now
-    used = usage.load(evidence.repo) if local else Usage(None, {})
+    used = Counts(evidence.repo if local else None, "shown")
     changed = worktree.status(evidence.repo, LESSONS)
     shared = [entry for entry in library.served if entry.is_shared and not entry.is_private]
     with Locator(library) as locator:
         anchors = {entry: tuple(locator.of(entry)) for entry in shared if entry.is_anchored}
     stats = {}
     for entry in shared:
-        feedback, use = library.feedback(entry), used.of(entry.id)
+        feedback, use = library.feedback(entry), used.of("shown", entry.id)
         # One with a source is dated by that, which may be long before anyone here saw it.
         created = None if entry.lesson.source else dates.seconds_of(entry.lesson.created)
         added = created or evidence.added(entry.path)
@@ -102,13 +101,13 @@ def usage_stats(evidence: Evidence, *, local: bool = True) -> dict[Entry, UsageS
         else:
             edited = evidence.edited(entry.path)
         touched = max(added, edited, dates.seconds_of(feedback.confirmed) or 0)
-        active = max(touched, use.last, used.since or 0)
+        active = max(touched, use.last, used.shown_since or 0)
         stats[entry] = UsageStats(
             feedback=feedback,
             # Each word of feedback followed a retrieval, in whichever clone.
             retrievals=max(use.times, feedback.helped + feedback.disputed),
             untouched_days=max(now - touched, 0) / dates.DAY,
-            idle_days=None if used.since is None else max(now - active, 0) / dates.DAY,
+            idle_days=None if used.shown_since is None else max(now - active, 0) / dates.DAY,
             recalled_lately=now - use.last <= _RECENT_DAYS * dates.DAY,
             anchors=anchors.get(entry, ()),
         )
@@ -157,7 +156,7 @@ def lint(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> list[Remark]:
     recorded = {r.session_id: dates.seconds_of(r.timestamp) or 0 for r in evidence.records.values()}
     recorded.pop(UNKNOWN, None)
     # The team's sessions are known by their records, and this clone's by its hooks.
-    clocks = [sorted(recorded.values()), sorted(state.times(evidence.repo))]
+    clocks = [sorted(recorded.values()), sorted(state.times(evidence.repo, "conversation"))]
     lint: list[Remark] = []
     for entry, use in stats.items():
         touched = evidence.now - use.untouched_days * dates.DAY

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 from reflectgit.base import dates, ids
 from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.text import clip, one_line, plural
-from reflectgit.guardrails import violation_log
 from reflectgit.learning import calibration, writer
 from reflectgit.learning.display import NO_RESULTS, biased, section
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import Episode, category_of
 from reflectgit.lesson.model import Lesson
 from reflectgit.records.rubric_evidence import adversarial_counts
+from reflectgit.store.counts import Counts
 
 Status = Literal["active", "validated", "contradicted"]
 Sign = Literal["signature", "recent", "guardrail", "reverts"]
@@ -141,7 +141,7 @@ def _rule_stats(evidence: Evidence) -> Iterator[RuleStats]:
         for id_ in map(str, ids)
     }
     surfaces = defaultdict(list)
-    for _, surface, id_ in committed | violation_log.load(evidence.repo):
+    for _, surface, id_ in committed | Counts(evidence.repo, "violated").violations():
         surfaces[id_].append(category_of(surface))
     for entry in entries:
         feedback, fired = evidence.library.feedback(entry), surfaces[entry.id]

@@ -19,7 +19,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.records.record_files import is_record
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import cache, places
+from reflectgit.store import cache
 
 Timeline = list[tuple[Commit, list[FileChange]]]
 
@@ -157,15 +157,14 @@ def remembered(
     repo: Repo, name: str, ids: Iterable[str], fetch: Callable[[list[str]], Json], at_once: int
 ) -> Json:
     """Cache what never changes about some commits. An interrupted run keeps what it fetched."""
-    file = places.private(repo, "index", name)
-    known: Json = cache.load(file) or {}
+    known: Json = cache.load(repo, "history", name) or {}
     before, missing = len(known), (id_ for id_ in ids if id_ not in known)
     try:
         while batch := list(islice(missing, at_once)):
             known |= fetch(batch)
     finally:
         if len(known) > before:
-            cache.save(file, known)
+            cache.save(repo, "history", known, name)
     return known
 
 

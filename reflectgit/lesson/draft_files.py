@@ -6,7 +6,7 @@ from reflectgit.base import ids
 from reflectgit.base.layout import LESSONS
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
-from reflectgit.store import config, files, places
+from reflectgit.store import config, files, places, state
 
 
 def save(repo: Repo, id_: str, title: str, text: str, path: str = "") -> str:
@@ -45,12 +45,24 @@ def path_of(repo: Repo, file: str) -> str:
 
 def mark_decided(repo: Repo, id_: str) -> None:
     """Remember an approval or a rejection, so that the same draft is never offered again."""
-    files.write_bytes(_marker(repo, id_), b"")
+    state.put(repo, "decided", _key(id_), True)
 
 
 def was_decided(repo: Repo, id_: str) -> bool:
-    return os.path.exists(_marker(repo, id_))
+    return bool(state.get(repo, "decided", _key(id_)))
 
 
-def _marker(repo: Repo, id_: str) -> str:
-    return places.private(repo, "decided", ids.digest(id_.lower()))
+def mark_own(repo: Repo, id_: str) -> None:
+    """Mark a draft as written here by the user or their agent, before it is saved.
+
+    Only those may ask an agent to run a command. No imported text can forge a mark outside it.
+    """
+    state.put(repo, "own", _key(id_), True)
+
+
+def is_own(repo: Repo, id_: str) -> bool:
+    return bool(state.get(repo, "own", _key(id_)))
+
+
+def _key(id_: str) -> str:
+    return ids.digest(id_.lower())

@@ -19,7 +19,8 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.listing import LINK_FAULT, MARKDOWN, Listing, lessons_among, scan
 from reflectgit.lesson.model import LessonRef, Origin, Status
 from reflectgit.lesson.parse_cache import ParseCache, catalog_file
-from reflectgit.store import cache, copies, events, files, places
+from reflectgit.store import copies, events, files, places
+from reflectgit.store import mapped_cache as cache
 from reflectgit.store.events import Event
 
 if TYPE_CHECKING:
@@ -215,7 +216,7 @@ class Library:
 
     def _open(self, found: _Files, name: str, sweep: bool) -> None:
         """Use the snapshot if it was made from these very files, or else read them and save one."""
-        file = places.local(self.repo, "index", f"snapshot-{name}")
+        file = places.local(self.repo, "tmp", f"snapshot-{name}")
         saved = snapshot.load(file, key) if (key := found.key(sweep)) else None
         if saved and cache.is_whole(catalog_file(self.repo)):
             self._restore(saved)
@@ -324,7 +325,7 @@ class Library:
 def _files_of(repo: Repo, private: bool) -> _Files:
     def folder(path: str, origin: Origin, source: str = "") -> _Folder:
         state_path = places.local if origin == "repo" else places.private
-        stamps = state_path(repo, "index", f"stamps-{source or origin}")
+        stamps = state_path(repo, "tmp", f"stamps-{source or origin}")
         return _Folder(Listing(path, stamps), origin, source)
 
     personal = folder(places.user_store(LESSONS), "user")
@@ -360,7 +361,7 @@ def _noted_lessons(repo: Repo) -> list[str]:
     """The new lessons' paths. With no git hooks `init`'s notes stay, so these are cached."""
     if not (names := _queued(repo, "note")):
         return []
-    file = places.private(repo, "index", "noted")
+    file = places.private(repo, "tmp", "noted")
     known, paths = cache.load(file) or ([], [])
     if known != names:
         from reflectgit.store import outbox

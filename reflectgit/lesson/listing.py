@@ -13,7 +13,8 @@ from stat import S_ISDIR, S_ISLNK, S_ISREG
 from reflectgit.base.ids import blob_id
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.lesson.parse_cache import ParseCache
-from reflectgit.store import cache, files
+from reflectgit.store import files
+from reflectgit.store import mapped_cache as cache
 from reflectgit.store.stamps import stamp_at, stamp_of
 
 MARKDOWN = (".md", ".markdown", ".MD", ".Md")

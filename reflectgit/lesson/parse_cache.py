@@ -9,7 +9,8 @@ from reflectgit.base.errors import MalformedError, NotIndexedError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
 from reflectgit.lesson.packing import plain, unpack
-from reflectgit.store import cache, files, places
+from reflectgit.store import files, places
+from reflectgit.store import mapped_cache as cache
 
 HOOK_LESSONS = 200  # as many as a hook will stop to parse, or to index
 _HOOK_SECONDS = 0.5
@@ -33,7 +34,7 @@ class LessonSummary(NamedTuple):
 
 
 def catalog_file(repo: Repo) -> str:
-    return places.private(repo, "index", "catalog")
+    return places.private(repo, "tmp", "catalog")
 
 
 class ParseCache:

@@ -10,7 +10,7 @@ from reflectgit.base.text import clip, one_line
 from reflectgit.git import holders
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
-from reflectgit.store import copies, files, notices, places
+from reflectgit.store import copies, files, places, state
 from reflectgit.store.copies import Copies, Copy, Ledger
 
 _TITLE_CHARS = 60
@@ -112,7 +112,7 @@ def _rescue(
         if item.target in lost:
             outbox.drop(item)
     if titles:
-        notices.post(repo, _notice(titles))
+        state.post_notice(repo, _notice(titles))
     return drafts
 
 

@@ -11,7 +11,7 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Lesson
 from reflectgit.lesson.packing import unpack
 from reflectgit.lesson.parse_cache import LessonSummary
-from reflectgit.store import cache
+from reflectgit.store import mapped_cache as cache
 
 # The file's appendix is a run of parts: these four, a row for each entry, and their lessons.
 _SERVED, _KEYS, _PATHS, _ANCHORS, _FIRST_ROW = range(5)

@@ -1,6 +1,5 @@
 """Make a record of a change, and manage the pending ones that will be folded into it."""
 
-import json
 import os
 import time
 from typing import NamedTuple, cast
@@ -15,12 +14,10 @@ from reflectgit.records.model import UNKNOWN, Provenance, RecordSource, Reflecti
 from reflectgit.risks import floor
 from reflectgit.risks.change import Blobs, blobs_of, fingerprint
 from reflectgit.risks.judge import judge
-from reflectgit.store import files, outbox, places
+from reflectgit.store import outbox, state
 from reflectgit.store.settings import RiskSettings
 
 _MOST_PENDING = 10  # before repeats are dropped without waiting for a commit
-_CONSUMED_DAYS = 30
-_CONSUMED_FOLDER = "spent"
 
 
 class Queued(NamedTuple):
@@ -115,21 +112,16 @@ def consume(repo: Repo, pending: Queued) -> None:
 
 def mark_consumed(repo: Repo, record: Reflection) -> None:
     """Remember that a report has counted, since the agent's file will still be lying there."""
-    folder = places.private(repo, _CONSUMED_FOLDER)
-    for name in files.names_in(folder):
-        file = os.path.join(folder, name)
-        if time.time() - files.modified(file) > _CONSUMED_DAYS * dates.DAY:
-            files.remove(file)
-    blobs = json.dumps({"blobs": record.blobs}).encode()
-    files.write_bytes(_consumed_file(repo, record), blobs, durable=False)
+    state.forget_old(repo)
+    state.put(repo, "spent", _report_key(record), {"blobs": record.blobs})
 
 
 def is_consumed(repo: Repo, record: Reflection) -> bool:
     """Whether this session's report has counted, and nothing was changed since."""
-    before = files.read_state(_consumed_file(repo, record)).get("blobs")
+    before = (state.get(repo, "spent", _report_key(record)) or {}).get("blobs")
     return isinstance(before, dict) and record.blobs.items() <= before.items()
 
 
-def _consumed_file(repo: Repo, record: Reflection) -> str:
+def _report_key(record: Reflection) -> str:
     report = record.report and record.report._replace(surface="", rubric=None)
-    return places.private(repo, _CONSUMED_FOLDER, ids.digest(f"{record.session_id}\0{report!r}"))
+    return ids.digest(f"{record.session_id}\0{report!r}")

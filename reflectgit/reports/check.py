@@ -88,8 +88,7 @@ def _of_commit(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]
 
     Those are kept for the last commit that was checked, so only what differs from it is read.
     """
-    file = places.private(repo, "index", "checked")
-    last, saved = cache.load(file) or ("", [])
+    last, saved = cache.load(repo, "checked") or ("", [])
     if not (last and revisions.lookup(repo, last)):
         last, saved = repo.empty_tree, []
     changed = objects.compare_trees(repo, last, commit, STORE)
@@ -97,7 +96,7 @@ def _of_commit(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]
     read = _read(repo, changed.files)
     problems += _problems_alone(read, changed.links)
     if changed.paths and len(read) == len(changed.files):
-        cache.save(file, (commit, list(map(tuple, problems))))
+        cache.save(repo, "checked", (commit, list(map(tuple, problems))))
     return _read(repo, objects.files_in(repo, commit, CONFIG, LESSONS, HYPOTHESES, GOALS)), problems
 
 

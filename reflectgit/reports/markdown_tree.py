@@ -14,7 +14,7 @@ from markdown_it.token import Token
 
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
-from reflectgit.store import cache, places
+from reflectgit.store import cache
 
 Node = str | list[Any]
 
@@ -134,11 +134,10 @@ def _attributes(token: Token) -> dict[str, object]:
 
 def of_lessons(repo: Repo, entries: Iterable[Entry]) -> dict[str, list[Node]]:
     """Parse the bodies, by blob. This is the slowest part of a large page, so it is cached."""
-    file = places.local(repo, "index", _CACHE)
-    known: dict[str, list[Node]] = cache.load(file) or {}
+    known: dict[str, list[Node]] = cache.load(repo, "prose", _CACHE) or {}
     trees = {e.blob: known[e.blob] if e.blob in known else _of_lesson(e) for e in entries}
     if trees.keys() != known.keys():
-        cache.save(file, trees)
+        cache.save(repo, "prose", trees, _CACHE)
     return trees
 
 

@@ -13,9 +13,8 @@ from reflectgit.exporting.selection import Selection
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.guardrails.tally import Tally
 from reflectgit.learning.evidence import Evidence, FileCommit
-from reflectgit.lesson import entities, usage
+from reflectgit.lesson import entities
 from reflectgit.lesson.confidence import open_dispute
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
@@ -23,6 +22,7 @@ from reflectgit.lesson.model import Lesson, Located, Status, enforcement
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.reports import markdown_tree
 from reflectgit.safety.credentials import without_credentials
+from reflectgit.store.counts import Counts
 from reflectgit.store.events import Event
 
 _SUBJECT_CHARS = 200
@@ -163,11 +163,11 @@ def _feedback(evidence: Evidence, entry: Entry) -> list[Event]:
 
 
 def with_private_counts(repo: Repo, lessons: Iterable[LessonDetails]) -> list[LessonDetails]:
-    used, tally = usage.load(repo), Tally(repo)
+    counted = Counts(repo)
 
     def counts(id_: str) -> PrivateCounts:
-        rules = tally.of(id_)
-        return PrivateCounts(used.of(id_).times, rules.stopped, rules.overridden, rules.repeated)
+        shown, rules = counted.of("shown", id_), counted.of_rules(id_)
+        return PrivateCounts(shown.times, rules.stopped, rules.overridden, rules.repeated)
 
     return [details._replace(counts=counts(details.entry.id)) for details in lessons]
 

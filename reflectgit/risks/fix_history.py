@@ -12,7 +12,7 @@ from reflectgit.git.revisions import Commit
 from reflectgit.risks import likelihood
 from reflectgit.risks.change import counted
 from reflectgit.risks.likelihood import FixHistory, History, Likelihood
-from reflectgit.store import cache, places
+from reflectgit.store import cache
 
 _SHOWN_FILES = 10
 
@@ -45,8 +45,8 @@ def of_each(
 
 def _fixes_up_to(repo: Repo, base: str) -> dict[str, int]:
     """Count each path's fixes. Only the commits between `base` and the last one asked are read."""
-    file, cut_off = places.private(repo, "index", "fixes"), revisions.shallow_commits(repo)
-    last, last_cut_off, saved = cache.load(file) or ("", set(), {})
+    cut_off = revisions.shallow_commits(repo)
+    last, last_cut_off, saved = cache.load(repo, "fixes") or ("", set(), {})
     fixes: Counter[str] = Counter(saved)
     if (last, last_cut_off) == (base, cut_off):
         return fixes
@@ -54,7 +54,7 @@ def _fixes_up_to(repo: Repo, base: str) -> dict[str, int]:
         fixes = fixes + _fixes_in(repo, base, f"^{last}") - _fixes_in(repo, last, f"^{base}")
     else:
         fixes = _fixes_in(repo, base)
-    cache.save(file, (base, cut_off, dict(fixes)))
+    cache.save(repo, "fixes", (base, cut_off, dict(fixes)))
     return fixes
 
 

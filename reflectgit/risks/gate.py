@@ -9,7 +9,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.risks.change import blobs_of, fingerprint
 from reflectgit.risks.judge import judge
 from reflectgit.risks.model import Risk
-from reflectgit.store import config, files, outbox, places
+from reflectgit.store import config, files, outbox, places, state
 from reflectgit.store.settings import RiskSettings
 
 
@@ -46,16 +46,16 @@ def acknowledge(repo: Repo, verdict: Verdict) -> Verdict:
     blobs = blobs_of(verdict.changes)
     if not blobs:
         raise ReflectError("nothing is staged", "Stage the change with `git add`, then ack it")
-    files.write_text(places.local(repo, "ack"), fingerprint(blobs))
+    state.put(repo, "ack", "", fingerprint(blobs))
     files.remove(places.local(repo, outbox.SETTLED))  # post-commit has to use it up
     return verdict._replace(acknowledged=True)
 
 
 def is_acknowledged(repo: Repo, changes: list[FileChange]) -> bool:
-    saved = files.read_bytes(places.local(repo, "ack"))
-    return bool(saved) and saved == fingerprint(blobs_of(changes)).encode()
+    saved = state.get(repo, "ack")
+    return bool(saved and saved == fingerprint(blobs_of(changes)))
 
 
 def consume_acknowledgement(repo: Repo, committed: list[FileChange]) -> None:
     if is_acknowledged(repo, committed):
-        files.remove(places.local(repo, "ack"))
+        state.delete(repo, "ack", "")

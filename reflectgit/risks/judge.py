@@ -11,7 +11,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk, Signal
 from reflectgit.risks.signals import detect, edits, rules
-from reflectgit.store import cache, places
+from reflectgit.store import cache
 from reflectgit.store.settings import RiskSettings
 
 _MOST_CACHED = 100_000
@@ -51,11 +51,10 @@ class History:
     def __init__(self, repo: Repo, settings: RiskSettings) -> None:
         self._repo, self._settings = repo, settings
         self._reading = objects.one_reader(repo)
-        self._file = places.private(repo, "index", "signals")
         self._rules = ids.digest(
             repr((settings.signals, rules.ON_ADDING, rules.ON_REMOVING, _Lines._fields))
         )
-        saved = cache.load(self._file) or {}
+        saved = cache.load(repo, "signals") or {}
         self._known: dict[str, tuple[list[_SignalRow], tuple[str, ...]]] = saved.get(
             self._rules, {}
         )
@@ -79,7 +78,8 @@ class History:
     def __exit__(self, *_: object) -> None:
         self._reading.__exit__(None, None, None)
         if self._grew:
-            cache.save(self._file, {self._rules: dict(list(self._known.items())[-_MOST_CACHED:])})
+            newest = dict(list(self._known.items())[-_MOST_CACHED:])
+            cache.save(self._repo, "signals", {self._rules: newest})
 
 
 def _readable(changes: list[FileChange], settings: RiskSettings) -> list[FileChange]:

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from reflectgit.git.repo import Repo
-from reflectgit.store import background, files, places
+from reflectgit.store import background, cache, places
 from reflectgit.store.locks import locked
 
 _SWEEP_SECONDS = 60
@@ -12,10 +12,9 @@ _SWEEP_SECONDS = 60
 
 def sweep_if_due(repo: Repo) -> None:
     """Have every file looked at in the background, at most once a minute."""
-    marker = places.local(repo, "index", "sweep-started")
-    with suppress(OSError):
-        if not 0 <= time.time() - files.modified(marker) < _SWEEP_SECONDS:
-            files.write_bytes(marker, b"", durable=False)
+    if not 0 <= time.time() - (cache.load(repo, "looked") or 0) < _SWEEP_SECONDS:
+        cache.save(repo, "looked", now := time.time())
+        if cache.load(repo, "looked") == now:  # or every hook would start one
             background.start(repo, "hook", "index")
 
 

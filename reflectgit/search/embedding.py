@@ -10,6 +10,7 @@ import numpy as np
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.progress import Progress, quietly
+from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.store import cache
 
@@ -38,8 +39,12 @@ def download(name: str, candidates: Sequence[str]) -> str:
 
 
 class Model:
-    def __init__(self, weights: str, tokenizer: str, vectors_file: str) -> None:
-        self._weights, self._tokenizer_file, self._file = weights, tokenizer, vectors_file
+    def __init__(
+        self, weights: str, tokenizer: str, repo: Repo | None = None, key: str = ""
+    ) -> None:
+        """Its vectors are kept under `key` in the cache of `repo`."""
+        self._weights, self._tokenizer_file = weights, tokenizer
+        self._repo, self._key = repo, key
 
     def cosines(self, entries: Sequence[Entry], text: str) -> list[float]:
         """Each lesson's cosine with the text; 0 for one with no vector yet."""
@@ -71,8 +76,8 @@ class Model:
         # One at a time: padded into a batch, a quantised model gives each text a different vector.
         for done, entry in enumerate(progress("Embedding lessons", entries), 1):
             self.vectors[entry.blob] = self.embed(entry.lesson.text).astype(np.float16).tobytes()
-            if done % _SAVE_EVERY == 0 or done == len(entries):
-                cache.save(self._file, self.vectors)
+            if self._repo and (done % _SAVE_EVERY == 0 or done == len(entries)):
+                cache.save(self._repo, "vectors", self.vectors, self._key)
 
     def embed(self, text: str) -> Any:
         session, tokenizer = self._runtime
@@ -87,7 +92,7 @@ class Model:
     @cached_property
     def vectors(self) -> dict[str, bytes]:
         """Each lesson's packed vector, by blob id."""
-        return cache.load(self._file) or {}
+        return (self._repo and cache.load(self._repo, "vectors", self._key)) or {}
 
     @cached_property
     def _runtime(self) -> tuple[Any, Any]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.progress import Progress, quietly
@@ -18,7 +19,7 @@ from reflectgit.search import terms
 from reflectgit.search.ranking import Holders
 from reflectgit.search.segments import Segment, Segments
 from reflectgit.search.whoosh_reader import SegmentReader
-from reflectgit.store import cache, places
+from reflectgit.store import cache
 from reflectgit.store.locks import locked
 
 _LOCK_WAIT_SECONDS = 120
@@ -47,18 +48,18 @@ class Index:
         self._entries = entries if isinstance(entries, Served) else Served.of("", entries)
         self._segments = Segments(repo)
         self._open: list[tuple[SegmentReader, int]] = []  # each with its first position
-        self._places: list[tuple[str, int, int]] = []  # their names, checksums and first positions
+        self._places: list[tuple[str, int, int]] = []  # their names, stamps and first positions
         self._in_memory: dict[int, Counter[str]] = {}
         self.numbers = array("i")  # by position, the lesson's index in `entries`
         self.lengths = array("i")
         self._hidden: set[int] = set()
 
         key = self._entries.key
-        file = places.local(repo, "index", "positions")
-        if not (key and self._restore(file, key)):
+        if not (key and self._restore(cache.load(repo, "positions"), key)):
             self._gather(progress, wait_for_index)
             if key and not self._in_memory:
-                cache.save(file, (key, self._places, self.numbers, self.lengths, self._hidden))
+                saved = key, self._places, self.numbers, self.lengths, self._hidden
+                cache.save(repo, "positions", saved)
 
     def __len__(self) -> int:
         return len(self.numbers) - len(self._hidden)
@@ -103,19 +104,18 @@ class Index:
             reader.close()
         self._open = []
 
-    def _restore(self, file: str, key: str) -> bool:
+    def _restore(self, saved: Any, key: str) -> bool:
         """Open the segments that held these very lessons last time, if they are all still there."""
-        saved = cache.load(file)
-        if not saved or saved[0] != key or not cache.is_whole(self._segments.manifest):
+        if not saved or saved[0] != key:
             return False
         _, opened, numbers, lengths, self._hidden = saved
         self.numbers, self.lengths = array("i", numbers), array("i", lengths)
         return all(self._open_segment(*place) for place in opened)
 
-    def _open_segment(self, name: str, checksum: int, first: int) -> bool:
-        if reader := self._segments.open(name, checksum):
+    def _open_segment(self, name: str, stamp: int, first: int) -> bool:
+        if reader := self._segments.open(name, stamp):
             self._open.append((reader, first))
-            self._places.append((name, checksum, first))
+            self._places.append((name, stamp, first))
         return reader is not None
 
     def _gather(self, progress: Progress, wait_for_index: bool) -> None:
@@ -146,9 +146,9 @@ class Index:
         self.close()
         self._places, self.numbers, self.lengths = [], array("i"), array("i")
         wanted = visible.copy()
-        for name, checksum, blobs, lengths in self._segments.listed():
+        for name, _, stamp, blobs, lengths in self._segments.listed():
             is_needed = not wanted.keys().isdisjoint(blobs)
-            if is_needed and self._open_segment(name, checksum, len(self.numbers)):
+            if is_needed and self._open_segment(name, stamp, len(self.numbers)):
                 self.numbers.fromlist([wanted.pop(blob, _HIDDEN) for blob in blobs])
                 self.lengths.fromlist(lengths)
         self._hidden = {at for at, number in enumerate(self.numbers) if number == _HIDDEN}

@@ -1,12 +1,10 @@
 """A recall that someone asked for, as opposed to a hook's."""
 
-import time
-
 from reflectgit.base.progress import Progress, quietly
-from reflectgit.lesson import usage
 from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
 from reflectgit.search.recall import DEFAULT_LIMIT, Answer, Question, recall
+from reflectgit.store import counts
 
 
 def look_up(
@@ -17,5 +15,5 @@ def look_up(
     answer = recall(library, question, progress, meaning)
     if question.text or question.paths:
         used = (hit.entry.id for hit in answer.hits[:DEFAULT_LIMIT])
-        usage.record(library.repo, used, time.time())
+        counts.add(library.repo, "shown", used)
     return answer

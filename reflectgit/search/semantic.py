@@ -63,7 +63,7 @@ def set_up(name: str, hooks: bool) -> Choice:
     choice = Choice(name, weights, os.path.join(folder, "tokenizer.json"), hooks)
     if choice.obstacle:
         raise ReflectError(f"{name} holds no model", "It needs tokenizer.json and model.onnx")
-    embedding.Model(choice.weights, choice.tokenizer, "").embed("a trial")
+    embedding.Model(choice.weights, choice.tokenizer).embed("a trial")
     files.write_json(places.user_config("semantic.json"), choice._asdict())
     return choice
 
@@ -79,7 +79,7 @@ def model(repo: Repo, *, for_hook: bool = False) -> "Model | None":
     from reflectgit.search.embedding import Model
 
     key = ids.digest(f"{os.path.realpath(choice.weights)}\0{files.modified(choice.weights)}", 8)
-    return Model(choice.weights, choice.tokenizer, places.private(repo, "index", f"vectors-{key}"))
+    return Model(choice.weights, choice.tokenizer, repo, key)
 
 
 def meaning(

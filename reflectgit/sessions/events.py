@@ -5,14 +5,14 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from reflectgit.base import ids
 from reflectgit.base.errors import NotIndexedError, ReflectError
 from reflectgit.clients.model import HookEvent, Reply, ToolCall
 from reflectgit.clients.note_markers import to_pass_on, without_injected
 from reflectgit.git.repo import Repo
-from reflectgit.sessions.state import SessionState, forget_old, opened
+from reflectgit.sessions.state import SessionState, earlier_delivery, opened
 
 if TYPE_CHECKING:
     from reflectgit.lesson.model import Lesson
@@ -21,18 +21,10 @@ if TYPE_CHECKING:
 _SHORTEST_PROMPT = 12
 _TROUBLE_SECONDS = 600
 _STUCK_REPEATS = 3
-_REPEAT_SECONDS = 10
 _RECENT_EVENTS = 20
 _REMEMBERED_FILES = 500
 _REMEMBERED_READS = 50
 _MOST_HELD = 3
-
-
-class _Received(NamedTuple):
-    time: float
-    digest: str
-    identity: str
-    relayed: bool
 
 
 def respond(repo: Repo, event: HookEvent) -> Reply:
@@ -41,7 +33,7 @@ def respond(repo: Repo, event: HookEvent) -> Reply:
         session = _Session(repo, event, state)
         if event.kind in ("stop", "compact", "end"):  # these do the same however often they come
             return session.pause()
-        if session.is_repeat():
+        if earlier_delivery(state.recent, event):
             return Reply()
         if event.call:
             return session.deliver(session.tool(event.call))
@@ -53,20 +45,6 @@ class _Session:
         self.repo, self.event, self.state = repo, event, state
         self.now = time.time()
         self.recalled: list[str] = []  # the ids of this event's notes
-
-    def is_repeat(self) -> bool:
-        """Whether the event just came by another route: a plugin, or another client's hooks."""
-        event, call = self.event, self.event.call
-        digest = ids.digest(repr((event.kind, event.text, call and (call.request, call.output))))
-        received = map(_Received._make, self.state.recent)
-        recent = [earlier for earlier in received if self.now - earlier.time < _REPEAT_SECONDS]
-        for earlier in recent:
-            is_same = earlier.identity == event.identity or earlier.relayed != event.relayed
-            if earlier.digest == digest and is_same:
-                return True
-        kept = recent[-_RECENT_EVENTS:] if call or event.may_interleave else []
-        self.state.recent = [*kept, _Received(self.now, digest, event.identity, event.relayed)]
-        return False
 
     def deliver(self, reply: Reply) -> Reply:
         """Hold a reply that the client would drop, and add what was held to one that it takes."""
@@ -85,6 +63,7 @@ class _Session:
         from reflectgit.sessions import queue
         from reflectgit.sessions.notes import opening_context
         from reflectgit.store import background
+        from reflectgit.store.state import forget_old
 
         if is_afresh := self.event.text in ("compact", "clear"):
             self.state.forget_context()
@@ -235,9 +214,9 @@ class _Session:
         trouble = state.trouble if self.now - state.trouble_time < _TROUBLE_SECONDS else ""
         new, repeated = draft_from_prompt(self.repo, prompt, event.client, event.session, trouble)
         if repeated:
-            from reflectgit.guardrails import tally
+            from reflectgit.store import counts
 
-            tally.record(self.repo, "repeated", repeated, self.now)
+            counts.add(self.repo, "repeated", repeated)
         if not new:
             return ""
         from reflectgit.guardrails.wording import new_rules_notice

@@ -1,7 +1,6 @@
 """Choose the lessons that an agent is shown without asking."""
 
 import os
-import time
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -10,11 +9,10 @@ from reflectgit.anchors.locator import HOOK_SECONDS, Locator
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.layout import in_store
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import usage
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson, Located
-from reflectgit.store import background
+from reflectgit.store import background, counts
 
 MOST_LESSONS = 3
 _QUERY_CHARS = 4_000
@@ -60,7 +58,7 @@ def choose(
         from reflectgit.search.build import sweep_if_due
 
         sweep_if_due(repo)
-    usage.record(repo, (note.entry.id for note in chosen), time.time())
+    counts.add(repo, "shown", (note.entry.id for note in chosen))
     return [note._replace(entry=library.with_effective_confidence(note.entry)) for note in chosen]
 
 

@@ -1,12 +1,11 @@
-"""Conversations that are waiting to be read, one file for each session."""
+"""Conversations that are waiting to be read."""
 
-import json
 import time
 from typing import NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.git.repo import Repo
-from reflectgit.store import files, places
+from reflectgit.store import state
 
 MOST_FAILURES = 3
 SECONDS_BETWEEN_RUNS = 600
@@ -39,19 +38,16 @@ def enqueue(repo: Repo, client: str, session: str, transcript: str) -> None:
 
 
 def read(repo: Repo, session: str) -> Queued:
-    return files.read_record(_file(repo, session), Queued())
+    return state.get_record(repo, "queue", ids.digest(session), Queued())
 
 
 def save(repo: Repo, entry: Queued) -> None:
-    files.write_bytes(
-        _file(repo, entry.session), json.dumps(entry._asdict()).encode(), durable=False
-    )
+    state.put(repo, "queue", ids.digest(entry.session), entry._asdict())
 
 
 def everything(repo: Repo) -> list[Queued]:
     """List every queued conversation, oldest first."""
-    folder = places.private(repo, "queue")
-    entries = (files.read_record(f"{folder}/{name}", Queued()) for name in files.names_in(folder))
+    entries = state.records(repo, "queue", Queued())
     return sorted((entry for entry in entries if entry.session), key=lambda entry: entry.time)
 
 
@@ -60,16 +56,12 @@ def waiting(repo: Repo) -> list[Queued]:
 
 
 def read_log(repo: Repo) -> DrainLog:
-    return files.read_record(places.private(repo, "drained"), DrainLog())
+    return state.get_record(repo, "drain", "", DrainLog())
 
 
 def save_log(repo: Repo, ledger: DrainLog) -> None:
-    files.write_json(places.private(repo, "drained"), ledger._asdict())
+    state.put(repo, "drain", "", ledger._asdict())
 
 
 def is_due(repo: Repo) -> bool:
     return not 0 <= time.time() - read_log(repo).last_run < SECONDS_BETWEEN_RUNS
-
-
-def _file(repo: Repo, session: str) -> str:
-    return places.private(repo, "queue", f"{ids.digest(session)}.json")

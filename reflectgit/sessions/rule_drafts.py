@@ -4,7 +4,7 @@ from reflectgit.authoring import edit
 from reflectgit.authoring.drafter import Drafter, redacted
 from reflectgit.base import ids
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import draft_files, lesson_file, own_drafts, text_key
+from reflectgit.lesson import draft_files, lesson_file, text_key
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import UNSCOPED_KINDS, Lesson
 
@@ -34,7 +34,7 @@ def offer(repo: Repo, drafter: Drafter, lesson: Lesson, *, dry_run: bool = False
         )
     is_new = lesson.id not in drafter.library.by_id and not draft_files.was_decided(repo, lesson.id)
     if is_new and not dry_run:
-        own_drafts.mark(repo, lesson.id)
+        draft_files.mark_own(repo, lesson.id)
     drafter.offer(lesson)
 
 
@@ -42,7 +42,7 @@ def _can_enforce(repo: Repo, entry: Entry, lesson: Lesson) -> bool:
     """Whether its rules could do the work of the lesson's. A stranger's cannot ask for a command."""
     if not entry.has_rules:
         return False
-    is_own = entry.origin in ("repo", "user") or own_drafts.is_marked(repo, entry.id)
+    is_own = entry.origin in ("repo", "user") or draft_files.is_own(repo, entry.id)
     return is_own or not lesson.require_command
 
 
@@ -65,6 +65,6 @@ def _give_rules(repo: Repo, drafter: Drafter, draft: Entry, lesson: Lesson, dry_
     anchors = lesson.anchors or draft.lesson.anchors
     ruled = draft.lesson.with_rules(lesson.rules)._replace(before=lesson.before, anchors=anchors)
     if not dry_run:
-        own_drafts.mark(repo, draft.id)
+        draft_files.mark_own(repo, draft.id)
         edit.update(repo, draft, lesson_file.changed_fields(draft.lesson, ruled))
     drafter.saved.append(ruled)

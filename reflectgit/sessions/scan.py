@@ -1,6 +1,5 @@
 """Read a conversation for what can be learned from it."""
 
-import json
 import os
 from collections import deque
 from typing import NamedTuple
@@ -21,7 +20,7 @@ from reflectgit.sessions.findings import (
     error_of,
     nothing_exists,
 )
-from reflectgit.store import files, places
+from reflectgit.store import state
 
 _PROMPT_CHARS = 20_000
 _MOST_FINDINGS = 1_000
@@ -87,15 +86,11 @@ def scan(file: str, bookmark: Bookmark = START, exists: Exists = nothing_exists)
 
 
 def read_bookmark(repo: Repo, file: str) -> Bookmark:
-    return files.read_record(_bookmark_file(repo, file), START)
+    return state.get_record(repo, "bookmark", ids.digest(os.path.realpath(file)), START)
 
 
 def save_bookmark(repo: Repo, file: str, bookmark: Bookmark) -> None:
-    files.write_bytes(_bookmark_file(repo, file), json.dumps(scrubbed(bookmark._asdict())).encode())
-
-
-def _bookmark_file(repo: Repo, file: str) -> str:
-    return places.private(repo, "bookmarks", ids.digest(os.path.realpath(file)))
+    state.put(repo, "bookmark", ids.digest(os.path.realpath(file)), scrubbed(bookmark._asdict()))
 
 
 def _redacted(turn: Turn) -> Turn:

@@ -15,7 +15,7 @@ from reflectgit.safety.policy import redact
 from reflectgit.search import terms
 from reflectgit.search.ranking import Scorer
 from reflectgit.sessions import queue
-from reflectgit.store import cache, files, places
+from reflectgit.store import cache, files
 
 _PASSAGE_CHARS = 2_000
 
@@ -53,9 +53,9 @@ def search(repo: Repo, text: str, limit: int) -> list[Passage]:
 
 def _passages(repo: Repo, file: str) -> tuple[str, str, list[tuple[str, str, dict[str, int]]]]:
     """Read what was spoken, redacted. With the cache, the next search reads only what is new."""
-    kept = places.private(repo, "index", "sessions", ids.digest(file))
+    key = ids.digest(file)
     spoken_turns: list[tuple[str, str, dict[str, int]]]
-    offset, state, spoken_turns = cache.load(kept) or (0, {}, [])
+    offset, state, spoken_turns = cache.load(repo, "transcript", key) or (0, {}, [])
     transcript = Transcript(file, offset, state)
     spoken_turns = spoken_turns if transcript.offset else []
     for turn in transcript.turns():
@@ -66,5 +66,6 @@ def _passages(repo: Repo, file: str) -> tuple[str, str, list[tuple[str, str, dic
                 (speaker, spoken, dict(Counter(terms.of_text(spoken, indexing=True))))
             )
     if transcript.offset != offset:
-        cache.save(kept, (transcript.offset, scrubbed(transcript.state.to_json()), spoken_turns))
+        saved = transcript.offset, scrubbed(transcript.state.to_json()), spoken_turns
+        cache.save(repo, "transcript", saved, key)
     return transcript.client, transcript.session, spoken_turns

@@ -1,22 +1,20 @@
 """What hooks remember about a conversation from one event to the next."""
 
-import json
-import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from reflectgit.base import ids
-from reflectgit.base.errors import ReflectError
 from reflectgit.base.saved_state import SavedState
+from reflectgit.clients.model import HookEvent
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails import activity
-from reflectgit.store import files, places
+from reflectgit.store import places, state
 from reflectgit.store.locks import locked
 
 _LOCK_SECONDS = 5
-_KEPT_SECONDS = 30 * 86_400
+_REPEAT_SECONDS = 10
+_RECENT_EVENTS = 20
 
 
 class SessionState(SavedState):
@@ -47,35 +45,35 @@ def opened(repo: Repo, session: str) -> Iterator[SessionState]:
 
     Where nothing can be written, as on a full disk, the hook goes on and remembers nothing.
     """
-    file = places.private(repo, "sessions", ids.digest(session))
-    with locked_if_possible(f"{file}.lock", _LOCK_SECONDS):
-        state = SessionState.from_json(files.read_state(file))
-        try:
-            yield state
-        finally:
-            with suppress(OSError, ReflectError):
-                files.write_bytes(file, json.dumps(state.to_json()).encode(), durable=False)
-
-
-@contextmanager
-def locked_if_possible(file: str, wait: float) -> Iterator[None]:
+    key = ids.digest(session)
     with ExitStack() as stack:
-        with suppress(OSError):
-            stack.enter_context(locked(file, wait))
-        yield
+        with suppress(OSError):  # conversations share 16 locks, so that none has to be deleted
+            lock = places.private(repo, "locks", f"conversation-{key[0]}")
+            stack.enter_context(locked(lock, _LOCK_SECONDS))
+        remembered = SessionState.from_json(state.get(repo, "conversation", key))
+        try:
+            yield remembered
+        finally:
+            with suppress(OSError):
+                state.put(repo, "conversation", key, remembered.to_json())
 
 
-def times(repo: Repo) -> list[float]:
-    """When each recent session was last active."""
-    folder = places.private(repo, "sessions")
-    kept = (name for name in files.names_in(folder) if not name.endswith(".lock"))
-    return [files.modified(os.path.join(folder, name)) for name in kept]
+def earlier_delivery(recent: list[Any], event: HookEvent) -> tuple[float, bool] | None:
+    """Tell if the event just came already, as through a plugin or another client's hooks too.
 
-
-def forget_old(repo: Repo) -> None:
-    for folder in (places.private(repo, "sessions"), places.local(repo, activity.FOLDER)):
-        for name in files.names_in(folder):
-            file = os.path.join(folder, name.removesuffix(".lock"))
-            if 0 < files.modified(file) < time.time() - _KEPT_SECONDS:
-                files.remove(file)
-                files.remove(f"{file}.lock")
+    Returns when it did, and whether by the other route. A new event is added to `recent`.
+    """
+    call, now, is_request = event.call, time.time(), event.kind == "before-tool"
+    digest = ids.digest(repr((event.kind, event.text, call and (call.request, call.output))))
+    recent[:] = [each for each in recent if now - each[0] < _REPEAT_SECONDS]
+    for each in reversed(recent):
+        when, earlier, identity, relayed = each
+        # With no id, a call that is asked for again is a second try.
+        is_same = identity == event.identity and (identity or not is_request)
+        if earlier == digest and (is_same or relayed != event.relayed):
+            if is_request:  # so that a second try is not matched with the first
+                recent.remove(each)
+            return when, relayed != event.relayed
+    kept = recent[-_RECENT_EVENTS:] if (call or event.may_interleave) and not is_request else []
+    recent[:] = [*kept, [now, digest, event.identity, event.relayed]]
+    return None

@@ -1,7 +1,6 @@
 """Merge our hooks and skills into a project's client settings, and take them out again."""
 
 import json
-import os
 import re
 from contextlib import suppress
 from functools import partial
@@ -14,7 +13,7 @@ from reflectgit.clients.payloads import COMMAND
 from reflectgit.clients.tool_calls import items, mapping
 from reflectgit.git.repo import Repo
 from reflectgit.setup import skills
-from reflectgit.store import files, places, steps
+from reflectgit.store import files, places, state, steps
 from reflectgit.store.steps import Step
 
 
@@ -27,11 +26,12 @@ def install(repo: Repo, name: str) -> list[Step]:
             raise ReflectError(f"{path} is not ours", "It was left alone. Give it another name")
         wanted = ours
     else:
-        before = _parse(path, file, ours)
+        before = _parse(path, text, ours)
         after = _merged(before, ours)
         wanted = text if after == before else _dump(after, text)
     if text and COMMAND not in text:
-        planned += steps.write("", _original(repo, name), text)
+        # Kept as they were, to be given back byte for byte.
+        planned.append(Step("", partial(state.put, repo, "original", name, text)))
     verb = "update our hooks in" if COMMAND in text else "add our hooks to"
     planned += steps.write(f"{verb} {path}", file, wanted)
     return planned + skills.install(repo, client.ABOUT.skills)
@@ -42,19 +42,19 @@ def uninstall(repo: Repo, name: str) -> list[Step]:
     without_skills = skills.uninstall(repo, client.ABOUT.skills)
     if not is_installed(repo, name):
         return without_skills
-    path, original, ours = _path(repo, name), _original(repo, name), client.hooks()
+    path, original, ours = _path(repo, name), state.get(repo, "original", name), client.hooks()
     removal = Step(f"remove {path}", partial(skills.remove_with_folders, repo, path))
     if isinstance(ours, str):
         return [removal, *without_skills]
     file, description = repo.path(path), f"take our hooks out of {path}"
-    rest = _without_ours(_parse(path, file, ours))
-    if os.path.exists(original) and _without_ours(_parse(original, original, ours)) == rest:
-        planned = steps.write(description, file, steps.read(original))
+    rest = _without_ours(_parse(path, steps.read(file), ours))
+    if original and _without_ours(_parse(path, original, ours)) == rest:
+        planned = steps.write(description, file, original)
     elif rest.keys() <= {"version"}:
         planned = [removal]
     else:
         planned = steps.write(description, file, _dump(rest, steps.read(file)))
-    return planned + steps.delete("", original) + without_skills
+    return [*planned, Step("", partial(state.delete, repo, "original", name)), *without_skills]
 
 
 def is_installed(repo: Repo, name: str) -> bool:
@@ -88,14 +88,10 @@ def _merged(before: Json, ours: Json) -> Json:
     return before | {key: before.get(key, value) for key, value in ours.items()} | {"hooks": hooks}
 
 
-def _original(repo: Repo, name: str) -> str:
-    """Where the settings are kept as they were, to give them back byte for byte."""
-    return places.local(repo, "agents", name)
-
-
-def _parse(shown: str, file: str, ours: Json) -> Json:
+def _parse(shown: str, text: str, ours: Json) -> Json:
     try:
-        data = parse_json((files.read_text(file, 1 << 24) or "").strip() or "{}")
+        text = files.decode(text.encode("utf-8", "surrogateescape"), 1 << 24)
+        data = parse_json(text.strip() or "{}")
         if not isinstance(data, dict) or not isinstance(hooks := data.get("hooks", {}), dict):
             raise MalformedFileError("is not a settings object")
         if not all(isinstance(hooks.get(e, []), list) for e in ours["hooks"]):

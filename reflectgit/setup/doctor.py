@@ -16,7 +16,9 @@ from reflectgit.search.index import Index
 from reflectgit.search.segments import Segments
 from reflectgit.setup import blocked_git, client_settings
 from reflectgit.setup.git_hooks import choose, reach, shims
-from reflectgit.store import config, error_log, outbox, places
+from reflectgit.store import config, error_log, files, outbox, places, steps
+from reflectgit.store.cache import Cache
+from reflectgit.store.state import State
 from reflectgit.store.steps import Step
 
 _RUN_INIT = "Run `git reflect init`"
@@ -43,7 +45,7 @@ class Diagnosis(NamedTuple):
 
 
 def examine(repo: Repo) -> list[Diagnosis]:
-    checks = (_index, _store, _hooks, _git, _agents, _outbox, _model, _errors)
+    checks = (_databases, _index, _store, _hooks, _git, _agents, _outbox, _model, _errors)
     return [finding for check in checks for finding in check(repo)]
 
 
@@ -112,14 +114,39 @@ def _outbox(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis("outbox", f"{item.name} in the outbox is damaged", "Drop it", drop)
 
 
+def _databases(repo: Repo) -> Iterator[Diagnosis]:
+    """Check both files. A damaged one is repaired by whatever meets it, and is named here."""
+    for database in (State.of(repo), Cache.of(repo)):
+        is_state, aside = isinstance(database, State), database.damaged_file
+        before = files.modified(aside)
+        database.check()
+        name = steps.shown(repo, database.file)
+        if obstacle := database.why_unwritable():
+            remedy = "Make it writable, end what holds it open, or make room on the disk"
+            yield Diagnosis("store", f"{name} cannot be written: {obstacle}", remedy)
+        if is_state and os.path.exists(aside):
+            kept = aside.removesuffix("damaged") + "old"
+            yield Diagnosis(
+                "store",
+                f"{name} was damaged, and what could be read of it was saved. Look for what is "
+                "missing with `git reflect status` and `git reflect guard`",
+                f"Put the damaged file away as {steps.shown(repo, kept)}",
+                partial(os.replace, aside, kept),
+            )
+        elif os.path.exists(aside):
+            message = f"{name} was damaged, and is being filled again"
+            is_news, remove = files.modified(aside) != before, partial(files.remove, aside)
+            yield Diagnosis("index", message, "Delete the damaged file", remove, fault=is_news)
+
+
 def _index(repo: Repo) -> Iterator[Diagnosis]:
     def rebuild() -> None:
-        rmtree(places.private(repo, "index"), ignore_errors=True)
+        rmtree(places.private(repo, "terms"), ignore_errors=True)
         Index(repo, Library.of_work_tree(repo).served).close()
 
     if Segments(repo).are_damaged():
         remedy = "Rebuild it, as the next recall would"
-        yield Diagnosis("index", "the search index is damaged or out of date", remedy, rebuild)
+        yield Diagnosis("index", "the search index is damaged", remedy, rebuild)
 
 
 def _errors(repo: Repo) -> Iterator[Diagnosis]:
@@ -128,6 +155,6 @@ def _errors(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis("errors", message, "Read them with `git reflect errors`", fault=False)
 
 
-def _apply(steps: list[Step]) -> None:
-    for step in steps:
+def _apply(planned: list[Step]) -> None:
+    for step in planned:
         step.apply()

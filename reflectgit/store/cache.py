@@ -1,84 +1,118 @@
-"""Disposable caches: quick to load, and ignored unless whole and written right here."""
+"""`cache.db`: values that can be worked out again, by kind and key. It is safe to delete.
+
+A value is anything that `marshal` takes. One that is missing, damaged or unreadable is `None`, and
+one that cannot be written is left to be worked out next time.
+"""
 
 import marshal
-import mmap
 import os
-import sys
 import zlib
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from itertools import islice
+from typing import Any, Literal
 
-from reflectgit.store import files
+from reflectgit.git.repo import Repo
+from reflectgit.store.db import Database
 
+Kind = Literal[
+    "anchors",  # where anchored code was found
+    "checked",  # the problems of the last commit that was reviewed
+    "events",
+    "fixes",  # how often each path was fixed
+    "history",  # what never changes about a commit
+    "lessons-ever",  # the paths of all lessons that were ever committed
+    "looked",  # when the last background look began
+    "outbox-commits",  # those that HEAD lacks
+    "positions",  # of the served lessons in the search index
+    "prose",  # lessons' bodies, parsed for the page
+    "segments",  # of the search index
+    "signals",  # of past changes
+    "transcript",  # what was spoken in one
+    "vectors",
+]
+_OF_WORKTREE: tuple[Kind, ...] = ("anchors", "looked", "outbox-commits", "positions", "prose")
 # Raise this when anything cached would now be computed differently.
-_VERSION = 6
+_VERSION = 7
 _MARSHAL_FORMAT = 4
-_HEADER_BYTES = 32
-# A file this large is sealed, since its checksum would cost more than reading what is needed.
-_SEALED_BYTES = 1 << 18
-_SEALED_TIME = 1_000_000_000
+_CHECKSUM_BYTES = 4
+_ROWS_AT_ONCE = 2_000  # so that no reader waits long for a writer
 
 
-def load(file: str) -> Any:
-    """The saved value, or `None`."""
-    return load_mapped(file)[0]
+class Cache(Database):
+    name = "cache.db"
+    schema = (
+        "DROP TABLE IF EXISTS cache",
+        "CREATE TABLE cache (kind, worktree, key, value, PRIMARY KEY (kind, worktree, key))",
+    )
+
+    def prepare(self) -> None:
+        """Empty a cache of another version, or one that came with the folder from elsewhere.
+
+        Whoosh's files are unpickled on the cache's word, so a stranger's must never be believed.
+        """
+        inode = os.stat(os.path.dirname(self.file)).st_ino
+        owner = zlib.crc32(b"%d %d" % (_VERSION, inode)) >> 1 | 1
+        if self.rows("PRAGMA user_version") != [(owner,)]:
+            with self.transaction():
+                if self.rows("PRAGMA user_version") != [(owner,)]:  # or another process did it
+                    for statement in (*self.schema, f"PRAGMA user_version = {owner}"):
+                        self.rows(statement)
 
 
-def load_mapped(file: str) -> tuple[Any, memoryview]:
-    """The saved value, and a view that ends with its appendix, of which nothing is copied."""
-    payload = _payload(file)
-    return (None, memoryview(b"")) if payload is None else (marshal.loads(payload), payload)
+def load(repo: Repo, kind: Kind, key: str = "") -> Any:
+    asked = "SELECT value FROM cache WHERE kind = ? AND worktree = ? AND key = ?"
+    found = Cache.of(repo).rows(asked, kind, _worktree(repo, kind), key)
+    return _unpacked(key, found[0][0]) if found else None
 
 
-def is_whole(file: str) -> bool:
-    return _payload(file) is not None
+def load_all(repo: Repo, kind: Kind) -> dict[str, Any]:
+    """Map each key of a kind to its value, oldest first."""
+    asked = "SELECT key, value FROM cache WHERE kind = ? AND worktree = ?"
+    found = Cache.of(repo).rows(asked, kind, _worktree(repo, kind))
+    return {key: value for key, data in found if (value := _unpacked(key, data)) is not None}
 
 
-def save(file: str, value: Any, appendix: bytes = b"") -> None:
-    """Write a cache, unless the disk is full or read-only: the caller has the value either way."""
+def count(repo: Repo, kind: Kind) -> int:
+    counted = Cache.of(repo).rows("SELECT count(*) FROM cache WHERE kind = ?", kind)
+    return sum(number for (number,) in counted)
+
+
+def save(repo: Repo, kind: Kind, value: object, key: str = "") -> None:
+    save_all(repo, kind, {key: value})
+
+
+def save_all(repo: Repo, kind: Kind, values: Mapping[str, object]) -> None:
+    worktree = _worktree(repo, kind)
+    rows = ((kind, worktree, key, _packed(key, value)) for key, value in values.items())
     with suppress(OSError):
-        os.makedirs(os.path.dirname(file), exist_ok=True)
-        payload = marshal.dumps(value, _MARSHAL_FORMAT) + appendix
-        files.write_bytes(file, _owner(file) + _checksum(payload) + payload, durable=False)
-        seal(file)
+        while some := list(islice(rows, _ROWS_AT_ONCE)):
+            Cache.of(repo).change_each("REPLACE INTO cache VALUES (?, ?, ?, ?)", some)
 
 
-def seal(file: str) -> None:
-    """Mark a large file as whole: sync it, and give it a time that any later write will change."""
+def delete(repo: Repo, kind: Kind, keys: Iterable[str]) -> None:
+    rows = ((kind, _worktree(repo, kind), key) for key in keys)
     with suppress(OSError):
-        if os.path.getsize(file) >= _SEALED_BYTES:
-            with open(file, "r+b", buffering=0) as opened:
-                os.fsync(opened.fileno())
-                # By handle where possible, since another writer may have replaced the file.
-                target = opened.fileno() if os.utime in os.supports_fd else file
-                os.utime(target, (_SEALED_TIME, _SEALED_TIME))
+        asked = "DELETE FROM cache WHERE kind = ? AND worktree = ? AND key = ?"
+        Cache.of(repo).change_each(asked, rows)
 
 
-def is_sealed(info: os.stat_result) -> bool:
-    return info.st_mtime == _SEALED_TIME
+def _worktree(repo: Repo, kind: Kind) -> str:
+    return repo.worktree if kind in _OF_WORKTREE else ""
 
 
-def _payload(file: str) -> memoryview | None:
-    with suppress(OSError, ValueError), open(file, "rb", buffering=0) as opened:
-        mapped: bytes | mmap.mmap
-        if sys.platform == "win32":  # where nobody could replace the file while it was mapped
-            mapped = opened.read()
-        else:
-            mapped = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)  # refused if empty
-        payload = memoryview(mapped)[_HEADER_BYTES:]
-        sealed = is_sealed(os.fstat(opened.fileno()))
-        header = _owner(file) + (b"" if sealed else _checksum(payload))
-        if mapped[: len(header)] == header:
-            return payload
-    return None
+def _packed(key: str, value: Any) -> bytes:
+    payload = marshal.dumps(value, _MARSHAL_FORMAT)
+    return _checksum(key, payload) + payload
 
 
-def _owner(file: str) -> bytes:
-    # The folder's inode tells our cache from one that came in an archive. Whoosh unpickles
-    # the files that a cache vouches for, so a stranger's must never be believed.
-    inode = os.stat(os.path.dirname(file)).st_ino & (1 << 64) - 1
-    return b"rg%06x%016x" % (_VERSION, inode)
+def _unpacked(key: str, data: object) -> Any:
+    if not isinstance(data, bytes):
+        return None
+    payload = memoryview(data)[_CHECKSUM_BYTES:]
+    return marshal.loads(payload) if data.startswith(_checksum(key, payload)) else None
 
 
-def _checksum(payload: bytes | memoryview) -> bytes:
-    return b"%08x" % zlib.crc32(payload)
+def _checksum(key: str, payload: bytes | memoryview) -> bytes:
+    """SQLite checks only its own structure, and `marshal` crashes on a changed byte."""
+    return zlib.crc32(payload, zlib.crc32(str(key).encode())).to_bytes(_CHECKSUM_BYTES)

@@ -12,7 +12,8 @@ from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import LESSONS
 from reflectgit.git.repo import Repo
-from reflectgit.store import cache, files, places
+from reflectgit.store import files, places
+from reflectgit.store import mapped_cache as cache
 
 _LOCK_SECONDS = 3
 _LEDGER = ".ledger"

@@ -61,7 +61,7 @@ def update(repo: Repo, path: str, fields: Mapping[str, object]) -> None:
     except MalformedError as error:
         raise error.about(path) from None
     refuse_credentials(text, os.path.basename(path))
-    files.write_bytes(file, data, scratch=places.local(repo))
+    files.write_bytes(file, data, scratch=places.scratch(repo))
 
 
 class Reader:

@@ -1,4 +1,4 @@
-"""Failures inside hooks, and bugs anywhere. Each distinct one is a file, with a count."""
+"""Failures inside hooks, and bugs anywhere. Each distinct one is kept with a count."""
 
 import time
 from contextlib import suppress
@@ -8,7 +8,7 @@ from reflectgit import __version__
 from reflectgit.base import dates, ids
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
-from reflectgit.store import files, places
+from reflectgit.store import state
 
 _KEPT = 200
 _MESSAGE_CHARS = 1_000
@@ -41,21 +41,18 @@ def log(repo: Repo, where: str, error: BaseException) -> None:
         times = 1 + sum(failure.times for failure in earlier if failure.id == id_)
         now, versions = dates.timestamp(time.time()), "" if expected else _versions(repo)
         failure = Failure(id_, where, message, now, times, detail, versions)
-        files.write_json(_file(repo, id_), failure._asdict())
+        state.put(repo, "error", id_, failure._asdict())
         for oldest in earlier[_KEPT:]:
             acknowledge(repo, oldest)
 
 
 def unacknowledged(repo: Repo) -> list[Failure]:
     """List the logged failures, newest first."""
-    folder = places.private(repo, "errors")
-    read = (files.read_record(f"{folder}/{name}", Failure()) for name in files.names_in(folder))
-    whole = [failure for failure in read if failure.id]
-    return sorted(whole, key=lambda failure: failure.time, reverse=True)
+    return state.records(repo, "error", Failure())[::-1]
 
 
 def acknowledge(repo: Repo, failure: Failure) -> None:
-    files.remove(_file(repo, failure.id))
+    state.delete(repo, "error", failure.id)
 
 
 def _versions(repo: Repo) -> str:
@@ -64,7 +61,3 @@ def _versions(repo: Repo) -> str:
     system = f"{platform.system()} {platform.release()} {platform.machine()}"
     git = repo.ask("version") or "git unknown"
     return f"reflectgit {__version__}, {git}, Python {platform.python_version()}, {system}"
-
-
-def _file(repo: Repo, id_: str) -> str:
-    return places.private(repo, "errors", f"{id_}.json")

@@ -76,8 +76,7 @@ def load(repo: Repo, commit: str = "", problems: list[Problem] | None = None) ->
         objects.files_in(repo, commit, EVENTS) if commit else objects.skipped_files(repo, EVENTS)
     )
     paths = [*blobs, *(() if commit else places.files_under(repo, EVENTS, ".json"))]
-    file = places.private(repo, "index", "events")
-    known = (cache.load(file) or {}) if paths else {}
+    known = (cache.load(repo, "events") or {}) if paths else {}
     if unread := [path for path in paths if path not in known]:
         contents = objects.read_blobs(repo, (blobs[p] for p in unread if p in blobs), FILE_BYTES)
         for path in unread:
@@ -85,7 +84,7 @@ def load(repo: Repo, commit: str = "", problems: list[Problem] | None = None) ->
                 blob = blobs.get(path)
                 data = contents.get(blob) if blob else files.read_bytes(repo.path(path))
                 known[path] = tuple(Event.from_json(parse_json(_scrubbed(data or b""))))
-        cache.save(file, known)
+        cache.save(repo, "events", known)
     if problems is not None:
         damaged = (path for path in paths if path not in known)
         problems += (

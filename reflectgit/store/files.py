@@ -68,14 +68,6 @@ def _replace(file: str, data: bytes, scratch: str, executable: bool, durable: bo
         remove(temporary)
 
 
-def append(file: str, lines: str) -> int:
-    """Add to a private tally in one write, which others' cannot split. Returns its new size."""
-    os.makedirs(os.path.dirname(file), exist_ok=True)
-    with open(file, "ab", buffering=0) as opened:
-        opened.write(lines.encode())
-        return opened.tell()
-
-
 def remove(file: str) -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
         _when_free(os.unlink, file)

@@ -15,7 +15,8 @@ from reflectgit.base.json_text import json_text
 from reflectgit.base.layout import LESSONS, REFLECTIONS
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.store import cache, files, places
+from reflectgit.store import files, places
+from reflectgit.store import mapped_cache as cache
 from reflectgit.store.outbox_item import Kind as Kind
 from reflectgit.store.outbox_item import OutboxItem as OutboxItem
 from reflectgit.store.outbox_states import Place, State, is_here
@@ -162,7 +163,7 @@ def _read(folder: str, names: set[str]) -> list[OutboxItem]:
 
 def _read_cached(repo: Repo, folder: str) -> list[OutboxItem]:
     """Read a large outbox from one file. Every write to an item is a rename in its folder."""
-    file = places.private(repo, "index", "outbox-items")
+    file = places.private(repo, "tmp", "outbox-items")
     stamp = stamp_of(os.stat(folder), time.time_ns())
     saved_folder, saved_stamp, saved = cache.load(file) or ("", 0, [])
     if stamp and (folder, stamp) == (saved_folder, saved_stamp):

@@ -6,7 +6,7 @@ from typing import Literal
 
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.store import cache, places
+from reflectgit.store import cache
 from reflectgit.store.outbox_item import OutboxItem
 
 # An item waits for the current branch, belongs to another branch or worktree, or has lost its own.
@@ -83,8 +83,7 @@ class Place:
     def _outside(self) -> set[str]:
         """The items' commits that HEAD lacks. Only what HEAD gained since last time is walked."""
         repo = self._repo
-        file = places.local(repo, "index", "outbox-commits")
-        head, known = cache.load(file) or ("", set())
+        head, known = cache.load(repo, "outbox-commits") or ("", set())
         outside: set[str] = known
         if outside and head != repo.head:
             is_there = head and repo.head and revisions.lookup(repo, head)
@@ -94,5 +93,7 @@ class Place:
         if outside and (repo.head, outside) != (head, known):
             # Commits of items that have left are shed when they outnumber the rest by far.
             is_stale = len(outside) > len(asked) + _SPARE_COMMITS
-            cache.save(file, (repo.head, outside & asked if is_stale else outside))
+            cache.save(
+                repo, "outbox-commits", (repo.head, outside & asked if is_stale else outside)
+            )
         return outside

@@ -7,6 +7,12 @@ from contextlib import suppress
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 
+# All that the private folder holds. docs/formats.md says what each is.
+PRIVATE_ENTRIES = frozenset((
+    "state.db", "state.db-journal", "cache.db", "cache.db-journal", "terms", "drafts", "sources",
+    "hooks", "locks", "tmp", "settled", "forward", "browse.html",
+))  # fmt: skip
+
 
 def private(repo: Repo, *parts: str) -> str:
     """A path that is private to the clone and shared by its worktrees."""
@@ -16,6 +22,11 @@ def private(repo: Repo, *parts: str) -> str:
 def local(repo: Repo, *parts: str) -> str:
     """A path that is private to one worktree, and goes when the worktree does."""
     return os.path.join(repo.git_dir, "reflect", *parts)
+
+
+def scratch(repo: Repo, *parts: str) -> str:
+    """A path for a file on its way somewhere else, where a kill leaves nothing in the work tree."""
+    return private(repo, "tmp", *parts)
 
 
 def user_store(*parts: str) -> str:

@@ -10,4 +10,4 @@ def write_in_tree(repo: Repo, path: str, text: str, like: bytes = b"") -> None:
     The temporary file goes in the git folder, so a kill leaves nothing in the work tree.
     """
     config.load(repo).require_known_format()
-    files.write_text(places.in_tree(repo, path), text, scratch=places.local(repo), like=like)
+    files.write_text(places.in_tree(repo, path), text, scratch=places.scratch(repo), like=like)

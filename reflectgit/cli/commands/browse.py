@@ -57,7 +57,7 @@ def run(args: Namespace, console: Console) -> None:
         console.write(text)
         return
     # Unscanned, as each part has had its credentials taken out already.
-    files.write_bytes(file, data := text.encode(), scratch=places.local(repo), durable=False)
+    files.write_bytes(file, data := text.encode(), scratch=places.scratch(repo), durable=False)
     opened = not args.no_open and page.open_page(file)
     if args.json:
         counts = {"lessons": len(lessons), "private": private, "bytes": len(data)}

@@ -15,7 +15,8 @@ from reflectgit.importing.reviews.download import Download
 from reflectgit.importing.reviews.forge import RateLimitError, forge_of, project_of
 from reflectgit.importing.reviews.lessons import lessons_in
 from reflectgit.importing.reviews.recurrence import Topics
-from reflectgit.store import files, places
+from reflectgit.safety.nested import scrubbed
+from reflectgit.store import files, places, state
 
 
 def read(repo: Repo, request: Request, progress: Progress) -> Results:
@@ -56,8 +57,8 @@ def _saved_in(file: str, project_url: str) -> Iterator[Comment | None]:
 
 def _from_forge(repo: Repo, request: Request, progress: Progress) -> Results:
     forge = forge_of(repo)
-    file = places.private(repo, "reviews", f"{ids.digest(forge.project.url.lower())}.json")
-    saved = {} if request.again else files.read_state(file)
+    key = ids.digest(forge.project.url.lower())
+    saved = {} if request.again else state.get(repo, "reviews", key) or {}
     download, topics = Download(forge, str(saved.get("since") or "")), Topics(saved.get("topics"))
     comments: list[Comment] = []
     try:
@@ -68,4 +69,5 @@ def _from_forge(repo: Repo, request: Request, progress: Progress) -> Results:
             raise
         yield Notice(f"stopped after {plural(len(comments), 'comment')}, which are kept: {error}")
     yield from lessons_in(repo, comments, topics, progress)
-    yield Bookmark(lambda: files.write_json(file, {"since": download.since, "topics": topics.all}))
+    reached = {"since": download.since, "topics": topics.all}
+    yield Bookmark(lambda: state.put(repo, "reviews", key, scrubbed(reached)))
