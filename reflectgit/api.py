@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 from typing import Literal, TypedDict, cast
 
-from reflectgit.anchors.by_path import typed_paths
+from reflectgit.anchors.locator import typed_paths
 from reflectgit.authoring import edit
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json
@@ -23,8 +23,8 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.view import list_json, saved_json
 from reflectgit.reports.check import CheckResult, check_store
 from reflectgit.reports.review import ReviewResult, review_json, review_range
-from reflectgit.risks import change_view, gate
-from reflectgit.risks.change_view import RiskResult
+from reflectgit.risks import gate, report
+from reflectgit.risks.report import RiskResult
 from reflectgit.search import view
 from reflectgit.search.lookup import look_up
 from reflectgit.search.recall import DEFAULT_LIMIT, Question
@@ -122,7 +122,7 @@ def lessons(*, branch: str | None = None, repo: Folder = ".") -> LessonsResult:
 def risk(range: str = "", *, repo: Folder = ".") -> RiskResult:
     """Say whether the staged change, or a range, needs review."""
     opened = _open(repo)
-    return change_view.to_json(opened, gate.of(opened, range))
+    return report.to_json(opened, gate.of(opened, range))
 
 
 def review(range: str = "", *, repo: Folder = ".") -> ReviewResult:

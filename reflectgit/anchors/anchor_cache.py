@@ -19,7 +19,7 @@ class PassageMatch(NamedTuple):
     certain: bool = True
 
 
-class Search(NamedTuple):
+class MoveSearch(NamedTuple):
     """How a search of the other files ended: at `path`, or in vain at `commit` and `dirty`."""
 
     path: str = ""
@@ -46,11 +46,11 @@ class AnchorCache:
     def add_match(self, key: Hashable, blob: str, match: PassageMatch) -> None:
         self._tables["verdicts"][key, blob] = tuple(match)
 
-    def search(self, key: Hashable) -> Search:
-        saved = Search(*self._tables["pursuits"].get(key, ()))
+    def search(self, key: Hashable) -> MoveSearch:
+        saved = MoveSearch(*self._tables["pursuits"].get(key, ()))
         return saved._replace(match=PassageMatch(*saved.match) if saved.match else None)
 
-    def add_search(self, key: Hashable, search: Search) -> None:
+    def add_search(self, key: Hashable, search: MoveSearch) -> None:
         path, blob, match, commit, dirty = search
         plain = (match.state, match.lines, match.symbol) if match else ()
         self._tables["pursuits"][key] = path, blob, plain, commit, dirty

@@ -20,7 +20,7 @@ def cut(text: str, lines: Lines) -> str:
 
 
 def of_passage(text: str) -> str:
-    """A hash of all but the white space, then its length, so that it can be looked for."""
+    """Hash all but the white space, and add its length, so that it can be looked for."""
     bare = squeezed(text)
     return f"{ids.digest(bare, _HASH_DIGITS)}{len(bare):x}"
 
@@ -31,7 +31,7 @@ def length(digest: str) -> int:
 
 
 def occurrences(text: str, digest: str) -> list[Lines]:
-    """The runs of whole lines that have this digest."""
+    """Find the runs of whole lines that have this digest."""
     lines = [(n, bare) for n, line in enumerate(text.split("\n"), 1) if (bare := squeezed(line))]
     whole, size = "".join(bare for _, bare in lines), length(digest)
     offsets = [0, *accumulate(len(bare) for _, bare in lines)]
@@ -46,19 +46,19 @@ def occurrences(text: str, digest: str) -> list[Lines]:
 
 
 def of_file(text: str) -> str:
-    """The smallest hashes of its lines: a sample that an edit mostly leaves alone."""
+    """Take the smallest hashes of its lines: a sample that an edit mostly leaves alone."""
     return "".join(sorted(_line_hashes(text))[:_SKETCH_LINES])
 
 
 def resemblance(sketch: str, text: str) -> float:
-    """The share of a file's sampled lines that `text` has."""
+    """Return the share of a file's sampled lines that `text` has."""
     sample = re.findall(f".{{{_SKETCH_DIGITS}}}", sketch)
     hashes = _line_hashes(text) if len(sample) > 1 else set()
     return sum(line_hash in hashes for line_hash in sample) / (len(sample) or 1)
 
 
 def likeness(one: str, other: str) -> float:
-    """The share of their words that two passages have in common."""
+    """Return the share of their words that two passages have in common."""
     return jaccard(set(re.findall(r"\w+", one)), set(re.findall(r"\w+", other)))
 
 

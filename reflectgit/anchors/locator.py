@@ -1,18 +1,22 @@
-"""Say where each anchor's code is now."""
+"""Say where each anchor's code is now, and which lessons are anchored to some files."""
 
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Protocol
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from reflectgit.anchors.anchor_cache import AnchorCache, PassageMatch, Search
-from reflectgit.base.errors import GitError
-from reflectgit.base.globs import is_glob
+from reflectgit.anchors.anchor_cache import AnchorCache, MoveSearch, PassageMatch
+from reflectgit.base.errors import GitError, ReflectError
+from reflectgit.base.globs import PathSet, is_glob
 from reflectgit.base.text import squeezed
+from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Located
+from reflectgit.lesson.snapshot import PASSAGES, Served
 
 if TYPE_CHECKING:
     from reflectgit.anchors.passages import Baseline
@@ -32,6 +36,12 @@ class Anchored(Protocol):
     def anchors(self) -> list[Anchor]: ...
     @property
     def is_about_this_repo(self) -> bool: ...
+
+
+class Applying(NamedTuple):
+    entry: Entry
+    path: str
+    exact: bool  # anchored to the very file, not to a folder or a glob
 
 
 class Locator:
@@ -71,7 +81,7 @@ class Locator:
         return Located(anchor, match.state, anchor.path, match.lines, match.symbol)
 
     def path_now(self, entry: Anchored, anchor: Anchor) -> str:
-        """The path that `locate` would give, but quicker for code that is plainly where it was."""
+        """Give the path that `locate` would, but quicker for code that is plainly where it was."""
         if anchor.narrow and not anchor.digest and (blob := self.tree.blob(anchor.path)):
             key = anchor.path, anchor.symbol, blob
             if key not in self._cache.mentions:
@@ -91,13 +101,13 @@ class Locator:
     def lines_in(
         self, entry: Anchored, anchor: Anchor, path: str, text: str
     ) -> tuple[int, int] | None:
-        """The passage's lines in some version of a file, such as the staged one."""
+        """Find the passage's lines in some version of a file, such as the staged one."""
         from reflectgit.anchors.passages import find_in
 
         return find_in(anchor, self._baseline(entry, anchor), path, text).lines
 
     def text_of(self, located: Located) -> str | None:
-        """The located code less its white space, to tell whether it differs between two trees."""
+        """Return the located code less its white space, to compare it between two trees."""
         if located.state == "gone":
             return None
         lines = (self.tree.text(located.path) or "").split("\n")
@@ -118,8 +128,6 @@ class Locator:
 
     @cached_property
     def _shallow(self) -> bool:
-        from reflectgit.git import revisions
-
         return revisions.is_shallow(self._repo)
 
     def _key(self, entry: Anchored, anchor: Anchor) -> tuple[object, ...]:
@@ -127,11 +135,11 @@ class Locator:
         return *anchor, "" if anchor.digest else entry.blob, self._shallow
 
     def _baseline(self, entry: Anchored, anchor: Anchor) -> "Baseline":
-        from reflectgit.anchors import baselines, passages
+        from reflectgit.anchors import passages
 
         key = self._key(entry, anchor)
         if key not in self._baselines:
-            old = baselines.recover(self._repo, anchor, entry.path, self._lessons_tip)
+            old = passages.recover(self._repo, anchor, entry.path, self._lessons_tip)
             self._baselines[key] = old or passages.Baseline("")
         return self._baselines[key]
 
@@ -171,9 +179,9 @@ class Locator:
         state, lines, symbol, _ = last.match
         return Located(anchor, state, last.path, lines, symbol)
 
-    def _search(self, entry: Anchored, anchor: Anchor, among: Collection[str] | None) -> Search:
-        from reflectgit.anchors.baselines import was_twin
+    def _search(self, entry: Anchored, anchor: Anchor, among: Collection[str] | None) -> MoveSearch:
         from reflectgit.anchors.moves import MoveFinder
+        from reflectgit.anchors.passages import was_twin
 
         old, tree = self._baseline(entry, anchor), self.tree
         twin_test = partial(was_twin, self._repo, anchor, old, entry.path, self._lessons_tip)
@@ -185,13 +193,13 @@ class Locator:
         if anchor.narrow and not (path and match.certain):
             path, match = finder.moved(anchor, old, among) or (path, match)
         if not path:
-            return Search(commit=tree.commit, dirty=tree.dirty)
+            return MoveSearch(commit=tree.commit, dirty=tree.dirty)
         if match.state == "fresh":
             match = match._replace(state="moved")
-        return Search(path, tree.blob(path), match)
+        return MoveSearch(path, tree.blob(path), match)
 
-    def _changed_since(self, search: Search) -> set[str] | None:
-        """The paths that changed since a search, or `None` if its commit is gone."""
+    def _changed_since(self, search: MoveSearch) -> set[str] | None:
+        """List the paths that changed since a search, or `None` if its commit is gone."""
         commit = search.commit
         if commit not in self._deltas:
             asked = ("diff-tree", "-r", "-z", "--name-only", commit, self.tree.commit)
@@ -202,3 +210,53 @@ class Locator:
         committed = self._deltas[commit]
         edited = {path for path, _ in search.dirty.items() ^ self.tree.dirty.items()}
         return None if committed is None else committed | edited
+
+
+def anchored_to(entries: Iterable[Entry], paths: Sequence[str], locator: Locator) -> list[Applying]:
+    """List the lessons whose code was or is in `paths`, the most specific first.
+
+    A `folder/` among `paths` stands for all that is in it.
+    """
+    if not paths:
+        return []
+    wanted = PathSet([path.rstrip("/") for path in paths])
+    folders = tuple(path.removeprefix("./") for path in paths if path.endswith("/"))
+
+    def first_under(anchored: str) -> str:
+        return wanted.first(anchored) or (anchored if anchored.startswith(folders) else "")
+
+    if isinstance(entries, Served):  # pass over the anchors that are plainly on other files
+        groups = (
+            numbers
+            for path, numbers in entries.by_anchor.items()
+            if path == PASSAGES or first_under(path) or not locator.is_on_disk(path)
+        )
+        entries = list(map(entries.__getitem__, sorted(set(chain.from_iterable(groups)))))
+
+    def match(entry: Entry, anchored: str) -> Applying | None:
+        path = first_under(anchored)
+        return Applying(entry, path, path == anchored) if path else None
+
+    applying = []
+    for entry in entries:
+        if entry.is_anchored and entry.origin != "source":
+            matches = [
+                match(entry, anchor.path) or match(entry, locator.path_now(entry, anchor))
+                for anchor in entry.anchors
+            ]
+            if best := max(filter(None, matches), key=lambda one: one.exact, default=None):
+                applying.append(best)
+    return sorted(
+        applying, key=lambda a: (a.exact, a.entry.lesson.created, a.entry.id), reverse=True
+    )
+
+
+def typed_paths(repo: Repo, typed: Iterable[str]) -> list[str]:
+    """Spell from the root the files and folders that someone typed."""
+    paths = []
+    for text in typed:
+        path = repo.relative(text)
+        if path.split("/")[0] == ".." or os.path.isabs(path):
+            raise ReflectError(f"{text} is outside the repository", f"Name a file in {repo.root}")
+        paths.append(f"{path.rstrip('/')}/" if os.path.isdir(repo.path(path)) else path)
+    return paths

@@ -26,7 +26,7 @@ class MoveFinder:
         self._repo = tree.repo
 
     def renamed(self, anchor: Anchor, old: Baseline, among: Collection[str] | None) -> str:
-        """The new name of a file or folder that is gone, or an empty string."""
+        """Find the new name of a file or folder that is gone, or an empty string."""
         if among is None:
             path, known = self._by_history(anchor.path)
             if path:
@@ -54,7 +54,7 @@ class MoveFinder:
     def moved(
         self, anchor: Anchor, old: Baseline, among: Collection[str] | None
     ) -> tuple[str, PassageMatch] | None:
-        """Another file that holds the passage."""
+        """Find another file that holds the passage."""
         if not anchor.symbol and fingerprints.length(old.digest) < passages.TELLING_CHARS:
             return None
         words = symbols.parts_of(anchor.symbol)[-1:] if anchor.symbol else old.passage.split()
@@ -113,7 +113,7 @@ class MoveFinder:
 
 
 def _renamed_in(changes: list[FileChange], path: str) -> str:
-    """The path's new name, or an empty string. A folder went where most of its files did."""
+    """Return the path's new name, if it has one. A folder went where most of its files did."""
     folder, destinations = f"{path.rstrip('/')}/", Counter[str]()
     for change in changes:
         if change.status == "R" and change.old_path == path:

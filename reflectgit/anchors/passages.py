@@ -1,11 +1,17 @@
-"""Look for an anchored passage in one file."""
+"""Pin an anchor to its passage, recover that passage later, and look for it in one file."""
 
+import os
+from copy import copy
 from typing import NamedTuple
 
 from reflectgit.anchors import fingerprints, symbols
 from reflectgit.anchors.anchor_cache import PassageMatch
 from reflectgit.anchors.fingerprints import Lines
+from reflectgit.anchors.trees import SOURCE_BYTES, WorkTree, committed_text
+from reflectgit.base.errors import ReflectError
 from reflectgit.base.text import squeezed
+from reflectgit.git.change import BLOB_DIGITS
+from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Anchor
 
 # A shorter passage turns up elsewhere by chance.
@@ -26,8 +32,63 @@ class Baseline(NamedTuple):
         return fingerprints.cut(self.text, self.lines) if self.text and self.lines else ""
 
 
+class _FollowedLines(NamedTuple):
+    """What became of a range of lines."""
+
+    lines: Lines | None  # `None` if none of them is left and nothing took their place
+    kept: list[int]  # the old lines that are still there
+    removed: str  # all that the hunks touching the range took out, inside it or not
+    added: str
+
+
+def pin(repo: Repo, anchor: Anchor) -> Anchor:
+    """Give an anchor its blob and digest. A folder, a glob or a file yet to come has neither."""
+    tree = WorkTree(repo, {})
+    blob, text = tree.blob(anchor.path), tree.text(anchor.path)
+    if anchor.narrow:
+        if text is None:
+            raise _unreadable(repo, anchor)
+        _require_passage(anchor, text)
+    if not blob:
+        return anchor
+    if anchor.narrow and repo.attempt("check-ignore", "-q", "--", anchor.path).returncode:
+        # Keep this version, which may never be committed, to diff against.
+        blob = repo.ask("hash-object", "-w", "--", anchor.path) or blob
+    digest = "" if text is None else baseline_in(anchor, text).digest
+    return anchor._replace(blob=blob[:BLOB_DIGITS], digest=digest)
+
+
+def recover(repo: Repo, anchor: Anchor, lesson_path: str, tip: str) -> Baseline | None:
+    """Read the old code from the anchor's blob, or else from its lesson's last commit.
+
+    `None` for an anchor that was typed by hand and is not committed yet: it means today's code.
+    """
+    if anchor.blob and (text := _read_offline(repo, anchor.blob)) is not None:
+        return baseline_in(anchor, text)
+    commit = _last_written(repo, lesson_path, tip)
+    text = _read_offline(repo, f"{commit}:{anchor.path}") if commit else None
+    if not anchor.digest:
+        return None if text is None else baseline_in(anchor, text)
+    bare = Baseline(anchor.digest)
+    if text is None:
+        return bare
+    if not anchor.narrow:
+        return bare._replace(text=text)
+    then = find_in(anchor, bare, anchor.path, text)  # a squash may have kept it whole
+    return Baseline(anchor.digest, text, then.lines) if then.state == "fresh" else bare
+
+
+def was_twin(
+    repo: Repo, anchor: Anchor, old: Baseline, lesson_path: str, tip: str, path: str
+) -> bool:
+    """Whether `path` had its own copy of the passage while the anchor's file still had it too."""
+    commit = _last_written(repo, lesson_path, tip) or tip
+    texts = ((name, _read_offline(repo, f"{commit}:{name}")) for name in (path, anchor.path))
+    return bool(commit) and all(text and copy_in(anchor, old, name, text) for name, text in texts)
+
+
 def baseline_in(anchor: Anchor, text: str) -> Baseline:
-    """What the anchor names in this version of its file."""
+    """Cut out what the anchor names in this version of its file."""
     if anchor.symbol:
         named = symbols.named(anchor.path, text, anchor.symbol)
         return Baseline(named[0].digest, text, named[0].lines) if named else Baseline("", text)
@@ -38,13 +99,14 @@ def baseline_in(anchor: Anchor, text: str) -> Baseline:
 
 
 def find_in(anchor: Anchor, old: Baseline, path: str, text: str) -> PassageMatch:
+    """Say what became of the passage in a version of its own file."""
     if anchor.symbol:
         return _match_symbol(anchor.symbol, old, path, text)
     return _match_lines(anchor.lines or (1, 1), old, text)
 
 
 def copy_in(anchor: Anchor, old: Baseline, path: str, text: str) -> PassageMatch | None:
-    """The passage in a file that is not known to be its own, as it was or plainly akin."""
+    """Find the passage in a file that is not known to be its own, as it was or plainly akin."""
     if not anchor.symbol:
         copies = fingerprints.occurrences(text, old.digest)
         return PassageMatch("fresh", copies[0]) if copies else None
@@ -56,6 +118,58 @@ def copy_in(anchor: Anchor, old: Baseline, path: str, text: str) -> PassageMatch
         if not old.passage or fingerprints.likeness(old.passage, definition.text) > _ALIKE:
             return PassageMatch("changed", definition.lines)
     return None
+
+
+def _last_written(repo: Repo, lesson_path: str, tip: str) -> str:
+    return repo.ask("--literal-pathspecs", "rev-list", "-1", tip, "--", lesson_path) if tip else ""
+
+
+def _read_offline(repo: Repo, name: str) -> str | None:
+    offline = copy(repo)
+    offline.env = {**repo.env, "GIT_NO_LAZY_FETCH": "1"}
+    return committed_text(offline, name)
+
+
+def _unreadable(repo: Repo, anchor: Anchor) -> ReflectError:
+    file, hint = repo.path(anchor.path), "Anchor to the path alone"
+    if not os.path.lexists(file):
+        why, hint = "does not exist", "Check the path"
+    elif os.path.islink(file):
+        why, hint = "is a symbolic link", "Anchor to the file that it leads to"
+    elif os.path.isdir(file):
+        why = "is a folder"
+    elif os.path.getsize(file) > SOURCE_BYTES:
+        why = f"is larger than the limit of {SOURCE_BYTES >> 20} MiB for lines and symbols"
+    elif not os.access(file, os.R_OK):
+        why, hint = "cannot be read", "Check its permissions"
+    else:
+        why = "is not a text file"
+    return ReflectError(f"cannot anchor to {anchor}: {anchor.path} {why}", hint)
+
+
+def _require_passage(anchor: Anchor, text: str) -> None:
+    if anchor.lines and not anchor.symbol:
+        count = text.count("\n") + (not text.endswith("\n"))
+        if anchor.lines[1] > count or not fingerprints.cut(text, anchor.lines).strip():
+            why = f"the file has {count} lines" if anchor.lines[1] > count else "they are blank"
+            raise ReflectError(f"cannot anchor to {anchor}: {why}", "Check the line numbers")
+        return
+    if not symbols.is_supported(anchor.path):
+        raise ReflectError(
+            f"cannot anchor to {anchor}: reflectgit does not know this language's symbols",
+            f"Anchor to lines, like {anchor.path}:10-24",
+        )
+    named = symbols.named(anchor.path, text, anchor.symbol)
+    if not named:
+        from difflib import get_close_matches
+
+        known = [definition.names[-1] for definition in symbols.definitions(anchor.path, text)]
+        close = get_close_matches(anchor.symbol, known, 1)
+        hint = f"Did you mean `{close[0]}`?" if close else "Check the name, or anchor to lines"
+        raise ReflectError(f"{anchor.path} does not define `{anchor.symbol}`", hint)
+    if named[1:] and len(named[0].names) == len(named[1].names):
+        choices = " or ".join(f"`{definition}`" for definition in named[:4])
+        raise ReflectError(f"`{anchor.symbol}` is ambiguous in {anchor.path}", f"Write {choices}")
 
 
 def _missing(old: Baseline) -> PassageMatch:
@@ -97,9 +211,7 @@ def _match_lines(anchored: Lines, old: Baseline, text: str) -> PassageMatch:
     if len(copies) == len(copies_before) == 1:
         return PassageMatch("fresh", copies[0])
 
-    from reflectgit.anchors import hunks
-
-    now = hunks.follow(old.text, text, old.lines)
+    now = _follow_lines(old.text, text, old.lines)
     for first, last in copies:
         if now.lines and first <= now.lines[1] and last >= now.lines[0] and now.kept:
             return PassageMatch("fresh", (first, last))
@@ -122,3 +234,36 @@ def _match_lines(anchored: Lines, old: Baseline, text: str) -> PassageMatch:
     if is_gone:
         return PassageMatch("gone", certain=False)
     return PassageMatch("changed", now.lines, certain=len(kept) * 2 >= len(passage))
+
+
+def _follow_lines(old: str, new: str, lines: Lines) -> _FollowedLines:
+    """Diff two texts in memory. pygit2 is not given the repository: some formats it cannot open."""
+    import pygit2  # slow to load, and most lookups end without it
+
+    patch = pygit2.Patch.create_from(
+        f"{old}\n".encode(),
+        f"{new}\n".encode(),
+        flag=pygit2.enums.DiffOption.IGNORE_WHITESPACE | pygit2.enums.DiffOption.PATIENCE,
+        context_lines=0,
+    )
+    first, last = lines
+    now = {number: number for number in range(first, min(last, old.count("\n") + 1) + 1)}
+    replacements: list[int] = []
+    removed = added = ""
+    for hunk in patch.hunks:
+        # An insertion's `old_start` is the line above it.
+        start = hunk.old_start + (not hunk.old_lines)
+        end = start + hunk.old_lines
+        for number in list(now):
+            if number >= end:
+                now[number] += hunk.new_lines - hunk.old_lines
+            elif number >= start:
+                del now[number]
+        if start <= last and end > first:
+            replacements += range(hunk.new_start, hunk.new_start + hunk.new_lines)
+            removed += "".join(line.content for line in hunk.lines if line.origin == "-")
+            added += "".join(line.content for line in hunk.lines if line.origin == "+")
+    numbers = [*now.values(), *replacements]
+    return _FollowedLines(
+        (min(numbers), max(numbers)) if numbers else None, list(now), removed, added
+    )

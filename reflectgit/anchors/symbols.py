@@ -1,4 +1,4 @@
-"""The definitions in a source file, through tree-sitter: the one module that imports it."""
+"""Find the definitions in a source file, with tree-sitter."""
 
 import re
 from collections.abc import Iterator
@@ -80,7 +80,7 @@ def parts_of(symbol: str) -> tuple[str, ...]:
 
 
 def named(path: str, text: str, symbol: str) -> list[Definition]:
-    """The definitions that a symbol can mean, outermost first."""
+    """List the definitions that a symbol can mean, outermost first."""
     wanted = parts_of(symbol)
     fitting = [d for d in definitions(path, text) if d.names[-len(wanted) :] == wanted]
     return sorted(fitting, key=lambda definition: len(definition.names))

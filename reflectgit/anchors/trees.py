@@ -10,7 +10,7 @@ from reflectgit.base.errors import GitError, MalformedError
 from reflectgit.base.globs import PathSet, is_glob
 from reflectgit.base.ids import blob_id
 from reflectgit.base.layout import STORE, in_store
-from reflectgit.git import objects
+from reflectgit.git import index, objects
 from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
@@ -93,8 +93,6 @@ class WorkTree(Tree):
 
     @cached_property
     def files(self) -> dict[str, str]:
-        from reflectgit.git import index
-
         listed = index.blobs(self.repo) | self.dirty
         return {path: blob for path, blob in listed.items() if blob}
 

@@ -11,7 +11,7 @@ from reflectgit.lesson import draft_files, lesson_file, text_key
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson
 from reflectgit.safety import policy
-from reflectgit.safety.nested import Clean, scrubbed
+from reflectgit.safety.credentials import Clean, scrubbed
 from reflectgit.store import files, front_matter, markdown
 
 Refusal = Literal["approved or rejected before", "already known"]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from reflectgit.anchors.baselines import pin
+from reflectgit.anchors.passages import pin
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import personal_store
 from reflectgit.base import dates, encoding, ids
@@ -18,7 +18,7 @@ from reflectgit.lesson import anchor_syntax, doubts, draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Lesson
-from reflectgit.safety import overrule, policy
+from reflectgit.safety import credentials, policy
 from reflectgit.safety.credentials import credential_digests
 from reflectgit.store import config, copies, files, markdown, outbox, places
 from reflectgit.store.tree_files import write_in_tree
@@ -193,7 +193,7 @@ def _overruled(text: str) -> str:
         typed = _typed_text(lesson_file.parse(text)[0])
     except MalformedError:
         return text  # `_checked` says what is wrong
-    return markdown.rewrite(text, {overrule.KEY: credential_digests(text, typed)})
+    return markdown.rewrite(text, {credentials.HARMLESS_KEY: credential_digests(text, typed)})
 
 
 def _typed_text(lesson: Lesson) -> str:
@@ -208,7 +208,7 @@ def _checked(text: str, allow_personal: bool, before: str = "") -> Lesson:
     except MalformedError as error:
         policy.refuse_credentials(text, "the lesson")  # before an error message quotes one
         raise error.about("the lesson") from None
-    typed, harmless = _typed_text(lesson), overrule.digests_in(text)
+    typed, harmless = _typed_text(lesson), credentials.harmless_digests(text)
     policy.refuse_credentials(typed, "the lesson", harmless)
     policy.refuse_credentials(text, "the lesson's front matter", harmless)
     if not allow_personal:

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from reflectgit.anchors.baselines import pin
 from reflectgit.anchors.locator import Locator
+from reflectgit.anchors.passages import pin
 from reflectgit.authoring import edit
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.git.repo import Repo

@@ -13,7 +13,7 @@ from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.lesson.titles import title_and_body
 from reflectgit.records.trailers import read_trailers
-from reflectgit.risks.change import counted
+from reflectgit.risks.model import counted
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import copies, files, outbox

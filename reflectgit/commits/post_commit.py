@@ -15,7 +15,7 @@ from reflectgit.records.model import Reflection, SelfReport
 from reflectgit.records.self_report import read_report_lines
 from reflectgit.records.trailers import read_trailers
 from reflectgit.risks import gate
-from reflectgit.risks.change import Blobs, blobs_of
+from reflectgit.risks.model import Blobs, blobs_of
 from reflectgit.store import config, outbox
 from reflectgit.store.settings import Settings
 

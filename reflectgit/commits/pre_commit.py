@@ -17,8 +17,8 @@ from reflectgit.records import coverage, pending, record_files
 from reflectgit.records.model import UNKNOWN, Reflection
 from reflectgit.records.pending import Queued
 from reflectgit.risks import gate
-from reflectgit.risks.change import Blobs, blobs_of, fingerprint
 from reflectgit.risks.judge import judge
+from reflectgit.risks.model import Blobs, blobs_of, fingerprint
 from reflectgit.store import config, counts, credential_scan, files, outbox
 from reflectgit.store.settings import Settings
 

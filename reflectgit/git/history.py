@@ -29,7 +29,7 @@ def changes(
     done = 0
     with objects.one_reader(repo):
         try:
-            for commit, changed in _diffs(repo, *diff.OPTIONS, *selection):
+            for commit, changed in _diffs(repo, *diff.WITH_COUNTS, *selection):
                 yield commit, diff.with_large_counted(repo, changed)
                 done += 1
         except GitError:  # out of memory, as a rule, which the diff of one commit gets round

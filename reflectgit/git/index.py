@@ -45,7 +45,7 @@ def untracked(repo: Repo, folder: str) -> list[str]:
 
 
 def blobs(repo: Repo) -> dict[str, str]:
-    """Every tracked path with its blob id."""
+    """Map every tracked path to its blob id."""
     entries = (line.partition("\t") for line in repo.fields("ls-files", "-z", "--stage"))
     return {path: about.split(" ")[1] for about, _, path in entries}
 

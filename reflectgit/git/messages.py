@@ -68,7 +68,7 @@ def reverted(message: str) -> list[Reference]:
 
 
 def after_revert_prefix(subject: str) -> str | None:
-    """What follows `Revert` or `revert(scope):` in a subject, or `None` if it starts otherwise."""
+    """Return what follows `Revert` or `revert(scope):` in a subject, or else `None`."""
     match = re.match(_REVERT_PREFIX, subject)
     return match[1] if match else None
 
@@ -79,7 +79,7 @@ def is_revert(message: str) -> bool:
 
 
 def mentions_fault(subject: str) -> bool:
-    """The loosest test, for counting a file's fixes. The likelihood was fitted with it."""
+    """Whether a subject names a fault: the loosest test, with which the likelihood was fitted."""
     return bool(re.search(_FAULT_WORDS, subject))
 
 
@@ -92,7 +92,7 @@ def may_explain_fix(message: str) -> bool:
 
 
 def is_repair(subject: str) -> bool:
-    """The strictest test, since a yes marks somebody's earlier work as wrong."""
+    """Whether a commit mends a fault: the strictest test, as a yes marks earlier work as wrong."""
     if re.match(_OTHER_TYPE, subject) or subject.startswith(("Merge ", "fixup!", "squash!")):
         return False
     if re.search(_COSMETIC, subject):

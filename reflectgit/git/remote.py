@@ -7,9 +7,8 @@ from shutil import rmtree
 import git
 
 from reflectgit.base.errors import GitError
-from reflectgit.git.environment import LOCATING_VARIABLES, git_environment
 from reflectgit.git.process import complaint, run_git
-from reflectgit.git.repo import Repo
+from reflectgit.git.repo import LOCATING_VARIABLES, Repo, git_environment
 
 TIP = "refs/source/tip"
 # Not `ext::` and its like, which run a command that the address names.

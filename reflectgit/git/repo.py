@@ -1,4 +1,4 @@
-"""Find a repository and run git in it."""
+"""Find a repository and run git in it, so that no setting of the user's changes what we read."""
 
 import os
 import sys
@@ -7,18 +7,29 @@ from io import BufferedReader
 from typing import Any
 
 from reflectgit.base.errors import NotARepositoryError
-from reflectgit.git.environment import LOCATING_VARIABLES as LOCATING_VARIABLES
-from reflectgit.git.environment import git_environment
 from reflectgit.git.process import Done, complaint, failure, git_text, run_git, stream
 
+# Git hands these to hooks. They may be relative, and they must not reach another repository.
+LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_OBJECT_VARIABLES = ("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
 
-def in_gits_spelling(file: str, root: str) -> str:
-    """Undo another case or form of accent in an absolute path, on systems that allow one."""
-    if sys.platform in ("darwin", "win32"):
-        from reflectgit.base.spelling import as_stored
-
-        file = as_stored(file, root)
-    return file
+# Any other `GIT_*` variable is dropped. These say who the user is, where git and its config are,
+# and how to reach a remote.
+_PASSING_PREFIXES = (
+    *("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_EDITOR", "GIT_REFLOG_ACTION"),
+    *("GIT_EXEC_PATH", "GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_"),
+    *("GIT_SSH", "GIT_SSL_", "GIT_HTTP_", "GIT_PROXY_", "GIT_ASKPASS", "GIT_TERMINAL_PROMPT"),
+    *("GIT_ALLOW_PROTOCOL", "GIT_NO_LAZY_FETCH", "GIT_LFS_", "GIT_TEST_ASSUME_DIFFERENT_OWNER"),
+)
+# Git's defaults for the settings that change output which we parse.
+_FIXED_CONFIG = (
+    *("color.ui=never", "color.diff=never", "color.grep=never", "color.status=never"),
+    *("diff.noPrefix=false", "diff.mnemonicPrefix=false", "diff.srcPrefix=a/", "diff.dstPrefix=b/"),
+    *("diff.relative=false", "diff.interHunkContext=0", "diff.suppressBlankEmpty=false"),
+    *("diff.submodule=short", "core.bigFileThreshold=512m", "i18n.logOutputEncoding=UTF-8"),
+    *("log.showSignature=false", "log.follow=false", "log.showRoot=true", "log.decorate=false"),
+    *("grep.lineNumber=false", "grep.column=false", "grep.patternType=basic"),
+)
 
 
 class Repo:
@@ -66,20 +77,22 @@ class Repo:
         return stream(args, self.root, self.env)
 
     def ask(self, *args: str) -> str:
-        """The answer to a question that may have none, in which case it is empty."""
+        """Return the answer to a question, which is empty if git has none."""
         done = self.attempt(*args)
         return "" if done.returncode else git_text(done.stdout).rstrip("\n")
 
     def fields(self, *args: str, stdin: bytes = b"") -> list[str]:
-        """The output of a command run with `-z`."""
+        """Split the output of a command that is run with `-z`."""
         return git_text(self.run(*args, stdin=stdin)).split("\0")[:-1]
 
     def path(self, relative: str) -> str:
         return os.path.join(self.root, relative.replace("/", os.sep))
 
     def relative(self, typed: str) -> str:
-        """A typed path as seen from the root. It starts in the current folder, unless it only
-        makes sense from the root."""
+        """Spell a typed path from the root.
+
+        It is read from the current folder, unless it only makes sense from the root.
+        """
         first = typed.replace(os.sep, "/").partition("/")[0]
         here = os.path.lexists(os.path.join(self.cwd, first))
         start = self.root if not here and os.path.lexists(self.path(first)) else self.cwd
@@ -90,7 +103,7 @@ class Repo:
         return f"{inside}/" if typed.endswith(("/", os.sep)) else inside
 
     def from_root(self, file: str) -> str:
-        """A file as seen from the root, with slashes. On another drive it stays absolute."""
+        """Spell a file from the root, with slashes. On another drive it stays absolute."""
         try:
             return os.path.relpath(file, self.root).replace(os.sep, "/")
         except ValueError:
@@ -143,3 +156,30 @@ class Repo:
     @cached_property
     def empty_tree(self) -> str:
         return self.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+
+
+def git_environment(*, inherit: bool = False) -> dict[str, str]:
+    """Build the environment. With `inherit`, git works on the repository that ours names."""
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_PASSING_PREFIXES)
+    }
+    for name in (*LOCATING_VARIABLES, *_OBJECT_VARIABLES) if inherit else ():
+        if value := os.environ.get(name):
+            # Git reads a relative index or list of alternates from the top of the work tree.
+            as_given = name in ("GIT_INDEX_FILE", "GIT_ALTERNATE_OBJECT_DIRECTORIES")
+            env[name] = value if as_given else os.path.abspath(value)
+    # This is how git passes `-c` on, and the last value wins over every other source.
+    fixed = " ".join(f"'{setting}'" for setting in _FIXED_CONFIG)
+    env["GIT_CONFIG_PARAMETERS"] = f"{env.get('GIT_CONFIG_PARAMETERS', '')} {fixed}".lstrip()
+    return env | {"GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "C"}
+
+
+def in_gits_spelling(file: str, root: str) -> str:
+    """Undo another case or form of accent in an absolute path, on systems that allow one."""
+    if sys.platform in ("darwin", "win32"):
+        from reflectgit.base.spelling import as_stored
+
+        file = as_stored(file, root)
+    return file

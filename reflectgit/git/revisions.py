@@ -20,7 +20,7 @@ class CommitRange(NamedTuple):
 
     @property
     def commits(self) -> tuple[str, ...]:
-        """The arguments that make `git log` list it."""
+        """Return the arguments that make `git log` list it."""
         return (self.tip, f"^{self.target}") if self.target else (self.tip,)
 
 
@@ -41,7 +41,7 @@ def is_shallow(repo: Repo) -> bool:
 
 
 def shallow_commits(repo: Repo) -> set[str]:
-    """The commits whose parents a shallow clone lacks."""
+    """List the commits whose parents a shallow clone lacks."""
     if not is_shallow(repo):
         return set()
     with open(os.path.join(repo.common_dir, "shallow"), encoding="ascii") as file:
@@ -49,7 +49,7 @@ def shallow_commits(repo: Repo) -> set[str]:
 
 
 def lookup(repo: Repo, revision: str) -> str:
-    """The commit's full id; empty if there is no such commit."""
+    """Return a commit's full id, or nothing if there is no such commit."""
     return repo.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
 
@@ -65,7 +65,7 @@ def resolve(repo: Repo, revision: str) -> str:
 
 
 def range_of(repo: Repo, text: str) -> CommitRange:
-    """What `A..B` or `A...B` adds since the two parted, or what the one commit `A` changed."""
+    """Find what `A..B` or `A...B` adds since the two parted, or what the one commit `A` changed."""
     left, dots, right = text.replace("...", "..").partition("..")
     if not dots:
         commit = read_commit(repo, resolve(repo, text.removesuffix("^!")))
@@ -84,7 +84,7 @@ def range_of(repo: Repo, text: str) -> CommitRange:
 
 
 def default_base(repo: Repo) -> str:
-    """The default branch: the remote's or the local one, whichever HEAD left more lately."""
+    """Name the default branch: the remote's or the local one, whichever HEAD left more lately."""
     named = repo.ask("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD").partition("/")[2]
     # A clone of a work tree takes whatever was checked out there for the default.
     usual = ("main", "master", "trunk", "develop")
@@ -111,7 +111,7 @@ def default_base(repo: Repo) -> str:
 
 
 def selection(repo: Repo, text: str) -> tuple[str, ...]:
-    """The arguments that list a range, or all of one commit's history, as `git log` would."""
+    """Return the arguments that make `git log` list a range, or all of one commit's history."""
     if ".." in text or text.endswith("^!"):
         return range_of(repo, text).commits
     return (resolve(repo, text),)
@@ -131,12 +131,12 @@ def is_ancestor(repo: Repo, commit: str, of: str) -> bool:
 
 
 def gained(repo: Repo, since: str) -> set[str]:
-    """The commits that HEAD has and `since` lacks."""
+    """List the commits that HEAD has and `since` lacks."""
     return set(repo.run("rev-list", repo.head, f"^{since}", "--").decode().split())
 
 
 def not_in_head(repo: Repo, commits: set[str]) -> set[str]:
-    """Those of `commits` that are no ancestors of HEAD, or no longer exist."""
+    """Return those of `commits` that are no ancestors of HEAD, or no longer exist."""
     if not commits or not repo.head:
         return commits
     existing = set(objects.ids_of(repo, list(commits)))
@@ -182,14 +182,14 @@ def branches(repo: Repo, containing: str = "") -> list[str]:
 
 
 def last_action(repo: Repo) -> str:
-    """The reflog's words for how HEAD got here, such as `commit (amend)`; empty with no reflog."""
+    """Say how HEAD got here in the reflog's words, such as `commit (amend)`; empty without one."""
     logged = repo.ask("log", "-g", "-1", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
     commit, _, subject = logged.partition(" ")
     return subject.partition(":")[0] if commit == repo.head else ""
 
 
 def last_added(repo: Repo, pattern: str, *tips: str) -> tuple[str, str] | None:
-    """The latest commit under `tips` that added a path matching a glob, and that path."""
+    """Find the latest commit under `tips` that added a path matching a glob, and that path."""
     fields = repo.fields(
         *("log", "-1", "--full-history", "--no-renames", "--no-show-signature", "--no-follow"),
         *("--diff-filter=A", "--name-only", "-z", "--format=%H", *tips, "--", f":(glob){pattern}"),

@@ -3,7 +3,7 @@
 import os
 
 from reflectgit.base.ids import blob_id
-from reflectgit.git import diff, large_files, patches
+from reflectgit.git import diff, large_files
 from reflectgit.git.change import FileChange, FileVersion
 from reflectgit.git.large_files import SKIP_LARGE
 from reflectgit.git.objects import WITHOUT_RECORDS
@@ -70,5 +70,5 @@ def _quote(path: str) -> bytes:
 
 def _count_lines(repo: Repo, path: str) -> int:
     file = FileVersion(path, on_disk=True)
-    is_binary = patches.is_binary(path, large_files.sample(repo, file))
+    is_binary = diff.is_binary(path, large_files.sample(repo, file))
     return 0 if is_binary else large_files.count_lines(repo, file)

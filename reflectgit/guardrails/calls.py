@@ -102,7 +102,7 @@ def _forbidden_commands(book: RuleBook, effects: Effects) -> "Iterator[Violation
     if not guards:
         return
     from reflectgit.guardrails.model import Violation
-    from reflectgit.guardrails.shell.matching import matches
+    from reflectgit.guardrails.shell.runs import matches
     from reflectgit.lesson import command_pattern
 
     for guard in guards:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from reflectgit.git import objects, patches
+from reflectgit.git import diff, objects
 from reflectgit.git.change import FileChange
+from reflectgit.git.diff import ChangedLine
 from reflectgit.git.large_files import LARGE_BYTES
-from reflectgit.git.patches import ChangedLine
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import CommitRange
 from reflectgit.guardrails.forbidden_text import Version, hits
@@ -69,10 +69,10 @@ def _suspects(
     clueless = {
         blob
         for blob, data in objects.each_blob(repo, {c.blob for c in watching}, LARGE_BYTES)
-        if data is not None and not any(map(patches.decoded(data).lower().__contains__, clues))
+        if data is not None and not any(map(diff.decoded(data).lower().__contains__, clues))
     }
     clued = [change for change in watching if change.blob not in clueless]
-    changed = patches.changed_lines(repo, clued, commits, clues={_WAIVER, *clues})
+    changed = diff.changed_lines(repo, clued, commits, clues={_WAIVER, *clues})
     return {
         change: kept
         for change, lines in groupby((c for c in changed if c.added), lambda line: line.change)
@@ -108,7 +108,7 @@ def _may_match(pattern: str, line: str) -> bool:
 def _excerpt(data: bytes | None, suspects: dict[int, str]) -> _Excerpt:
     """Take a file's whole text or, of a large one, only the suspects."""
     if data:
-        return _Excerpt(patches.decoded(data).replace("\r\n", "\n"), {n: n for n in suspects})
+        return _Excerpt(diff.decoded(data).replace("\r\n", "\n"), {n: n for n in suspects})
     lines: list[str] = []
     numbers = {}
     for number, text in suspects.items():

@@ -8,7 +8,7 @@ from reflectgit.clients.model import ToolCall, Write
 from reflectgit.git.repo import in_gits_spelling
 
 if TYPE_CHECKING:
-    from reflectgit.guardrails.shell.model import Script
+    from reflectgit.guardrails.shell.runs import Script
 
 # Without one of these words or a redirection, a line writes nothing that we would know of.
 _WRITERS = frozenset(

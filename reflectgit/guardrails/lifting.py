@@ -13,7 +13,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.guardrails.effects import Effects
 from reflectgit.guardrails.forbidden_text import waived_ids, waives
 from reflectgit.guardrails.model import Guard
-from reflectgit.guardrails.shell.model import Run
+from reflectgit.guardrails.shell.runs import Run, split_arguments
 from reflectgit.store import files, steps
 from reflectgit.store.state import State
 
@@ -45,11 +45,8 @@ def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
 def _our_arguments(run: Run) -> tuple[str, ...]:
     if run.program in ("git-reflect", "reflectgit"):
         return run.arguments
-    if run.program == "git" and "reflect" in run.arguments:
-        from reflectgit.guardrails.shell import arguments
-
-        if arguments.split("git", run.arguments).plain[:1] == ["reflect"]:
-            return run.arguments[run.arguments.index("reflect") + 1 :]
+    if run.program == "git" and split_arguments("git", run.arguments).plain[:1] == ["reflect"]:
+        return run.arguments[run.arguments.index("reflect") + 1 :]
     return ()
 
 

@@ -14,9 +14,7 @@ from reflectgit.guardrails.effects import Effects
 from reflectgit.guardrails.model import Guard, Violation
 from reflectgit.guardrails.required_changes import missing_changes
 from reflectgit.guardrails.scope import Scope
-from reflectgit.guardrails.shell import arguments
-from reflectgit.guardrails.shell.matching import matches
-from reflectgit.guardrails.shell.model import Run
+from reflectgit.guardrails.shell.runs import Run, matches, split_arguments
 from reflectgit.lesson import command_pattern
 from reflectgit.lesson.model import Moment
 
@@ -115,10 +113,10 @@ def _tracked(repo: Repo | None, changed: dict[str, float]) -> dict[str, float]:
 def _moment_of(run: Run, effects: Effects) -> Moment | None:
     if run.program != "git" or _DOES_NOTHING.intersection(run.arguments):
         return None
-    subcommand = "".join(arguments.split("git", run.arguments).plain[:1])
+    subcommand = "".join(split_arguments("git", run.arguments).plain[:1])
     if subcommand not in ("commit", "push"):
         return None
-    own = arguments.split("git", run.arguments[: run.arguments.index(subcommand)])
+    own = split_arguments("git", run.arguments[: run.arguments.index(subcommand)])
     folder = os.path.join(run.folder, *own.values("-C"))
     if os.path.isabs(effects.spellings(folder)[0]):  # it is another repository's
         return None
@@ -129,7 +127,7 @@ def _committed_paths(commit: Run, earlier: list[Run], status: Mapping[str, str])
     """Work out what a commit would hold, after the `git add`s of its own line."""
     paths = [path for path, letters in status.items() if letters[0] not in " ?"]
     for run in (*earlier, commit):
-        given = arguments.split(run.program, run.arguments)
+        given = split_arguments(run.program, run.arguments)
         subcommand, *named = given.plain or [""]
         if run.program != "git" or subcommand not in ("add", "commit"):
             continue

@@ -9,8 +9,8 @@ from reflectgit.hooks.boundary import PREFIX, contained
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.view import problems, warnings
 from reflectgit.records.view import author, self_report
-from reflectgit.risks.change import blobs_of
-from reflectgit.risks.view import verdict
+from reflectgit.risks.gate import verdict_line
+from reflectgit.risks.model import blobs_of
 from reflectgit.store import background
 
 _SHOWN_VIOLATIONS = 10
@@ -59,7 +59,7 @@ def _judge(attempt: Attempt, console: Console) -> bool:
     if not blobs_of(attempt.changes):
         return False
     if attempt.verdict.risk.needs_review or attempt.settings.hooks.verbose:
-        console.say(PREFIX, *verdict(attempt.verdict.risk, attempt.verdict.acknowledged))
+        console.say(PREFIX, *verdict_line(attempt.verdict.risk, attempt.verdict.acknowledged))
     if not (violations := attempt.violations()):
         return False
     from reflectgit.guardrails.wording import what_matched

@@ -7,14 +7,14 @@ from collections import Counter
 from contextlib import suppress
 from functools import cached_property
 
-from reflectgit.anchors.baselines import pin
+from reflectgit.anchors.passages import pin
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import in_store
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.anchor_syntax import parse_anchor, tree_path
 from reflectgit.lesson.model import Anchor, Lesson
-from reflectgit.risks.surfaces import surfaces_of
+from reflectgit.risks.floor import surfaces_of
 
 _MOST_MENTIONS = 5
 _MOST_TOUCHED = 3

@@ -19,7 +19,7 @@ from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.timeline import Timeline
-from reflectgit.risks.surfaces import surfaces_of
+from reflectgit.risks.floor import surfaces_of
 
 Role = Literal["source", "config", "test", "docs", "bookkeeping"]
 

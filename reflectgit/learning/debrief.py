@@ -14,7 +14,7 @@ from reflectgit.clients.model import Turn
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import GENERAL, HIGH_SURPRISE, Execution, ReflectionType
 from reflectgit.learning.writer import Writer, execution_draft, mistake_goal
-from reflectgit.risks.surfaces import surfaces_of
+from reflectgit.risks.floor import surfaces_of
 from reflectgit.safety import policy
 from reflectgit.search import terms
 from reflectgit.store import events

@@ -24,10 +24,9 @@ from reflectgit.records.log import Filed, Logged
 from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
 from reflectgit.records.self_report import read_report_lines
 from reflectgit.records.trailers import read_trailers
-from reflectgit.risks.change import blobs_of, fingerprint
 from reflectgit.risks.floor import floor
-from reflectgit.risks.judge import History
-from reflectgit.risks.model import Risk
+from reflectgit.risks.judge import CommitJudge
+from reflectgit.risks.model import Risk, blobs_of, fingerprint
 from reflectgit.store import config, outbox
 from reflectgit.store.events import Event
 from reflectgit.store.settings import RiskSettings
@@ -164,7 +163,7 @@ def with_verdicts(
     """Read the lines of the changes that no record has judged, as `risk` does. It is slow."""
     if not any(change.unread for change in changes):
         return list(changes)
-    with History(repo, config.load(repo).settings.risk) as history:
+    with CommitJudge(repo, config.load(repo).settings.risk) as history:
         return [
             change._replace(risk=history.judge(change.unread), unread=())
             if change.unread

@@ -90,7 +90,7 @@ def summarise(data: bytes) -> LessonSummary:
     """Parse a lesson's file. A credential in it is a fault, and is left out of the result."""
     from reflectgit.lesson import lesson_file
     from reflectgit.safety import credentials
-    from reflectgit.safety.nested import scrubbed
+    from reflectgit.safety.credentials import scrubbed
 
     faults = []
     try:

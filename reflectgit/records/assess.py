@@ -11,7 +11,7 @@ from reflectgit.git.revisions import Commit
 from reflectgit.records import coverage, pending, record_files
 from reflectgit.records.model import Reflection, SelfReport
 from reflectgit.records.self_report import merge_reports
-from reflectgit.risks.change import blobs_of, counted
+from reflectgit.risks.model import blobs_of, counted
 from reflectgit.store import config, outbox
 
 # How many commits of records alone may lie on top of the last real one.

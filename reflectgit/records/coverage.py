@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
 from reflectgit.records.self_report import merge_reports
-from reflectgit.risks.change import Blobs, fingerprint
+from reflectgit.risks.model import Blobs, fingerprint
 from reflectgit.store.settings import RecordPolicy
 
 

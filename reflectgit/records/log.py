@@ -10,7 +10,7 @@ from reflectgit.git.revisions import Commit
 from reflectgit.records import coverage, record_files
 from reflectgit.records.model import Reflection
 from reflectgit.records.pending import queued
-from reflectgit.risks.change import blobs_of
+from reflectgit.risks.model import blobs_of
 from reflectgit.store import outbox
 
 

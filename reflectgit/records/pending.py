@@ -12,8 +12,8 @@ from reflectgit.git.revisions import Commit
 from reflectgit.records import coverage, record_files
 from reflectgit.records.model import UNKNOWN, Provenance, RecordSource, Reflection, SelfReport
 from reflectgit.risks import floor
-from reflectgit.risks.change import Blobs, blobs_of, fingerprint
 from reflectgit.risks.judge import judge
+from reflectgit.risks.model import Blobs, blobs_of, fingerprint
 from reflectgit.store import outbox, state
 from reflectgit.store.settings import RiskSettings
 

@@ -12,7 +12,7 @@ from reflectgit.git import objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.records.model import Reflection
-from reflectgit.safety.nested import scrubbed
+from reflectgit.safety.credentials import scrubbed
 from reflectgit.store import files, places
 
 

@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reflectgit.anchors.by_path import anchored_to
-from reflectgit.anchors.locator import Locator
+from reflectgit.anchors.locator import Locator, anchored_to
 from reflectgit.anchors.trees import Tree
-from reflectgit.git import patches, revisions
+from reflectgit.git import diff, revisions
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
@@ -63,14 +62,14 @@ def adversarial_counts(records: Iterable[Reflection]) -> tuple[int, int]:
     return len(asked), sum(any(answer.caught for answer in answers) for answers in asked)
 
 
-def _added_lines(repo: Repo, current: assess.CurrentChange) -> patches.AddedLines:
+def _added_lines(repo: Repo, current: assess.CurrentChange) -> diff.AddedLines:
     if not (current.commit or current.staged):
-        return patches.added_lines(repo, current.changes, on_disk=True)
+        return diff.added_lines(repo, current.changes, on_disk=True)
     commits = revisions.range_of(repo, current.commit.id) if current.commit else None
-    return patches.added_lines(repo, current.changes, commits)
+    return diff.added_lines(repo, current.changes, commits)
 
 
-def _missing_paths(added: patches.AddedLines, tree: Tree) -> list[str]:
+def _missing_paths(added: diff.AddedLines, tree: Tree) -> list[str]:
     """List the paths that new lines name and that exist neither from the root nor beside their file."""
     missing = set()
     for path, lines in added.items():

@@ -13,14 +13,14 @@ from reflectgit.base.console import printable
 from reflectgit.base.json_text import Json
 from reflectgit.base.markdown_text import markdown_text
 from reflectgit.base.text import clip, one_line, squeezed
-from reflectgit.git import diff, patches
-from reflectgit.git.patches import ChangedLine
+from reflectgit.git import diff
+from reflectgit.git.diff import ChangedLine
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.model import Violation
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.reports.review import Review
 from reflectgit.risks.model import Signal
-from reflectgit.risks.signals.rules import ON_REMOVING
+from reflectgit.risks.signals.patterns import ON_REMOVING
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config
 
@@ -90,7 +90,7 @@ def _of_signals(repo: Repo, review: Review) -> Iterator[LineFinding]:
         return
     settings = config.at(repo, span.target).settings.risk.signals
     changes = [change for change in diff.between(repo, span.base, span.tip) if change.path in paths]
-    changed = list(patches.changed_lines(repo, changes, span))
+    changed = list(diff.changed_lines(repo, changes, span))
     for signal in review.risk.signals:
         on_removal = signal.name in ON_REMOVING or settings[signal.name].on == "removed"
         lines = [line for line in changed if line.change.path == signal.path]

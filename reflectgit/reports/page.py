@@ -26,8 +26,7 @@ from reflectgit.reports.page_lessons import LessonDetails, commit_json, lessons_
 from reflectgit.risks import gate, judge
 from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk
-from reflectgit.safety.credentials import without_credentials
-from reflectgit.safety.nested import scrubbed
+from reflectgit.safety.credentials import scrubbed, without_credentials
 from reflectgit.store import places
 
 _STYLES = ("base", "lessons", "reports")
@@ -60,7 +59,7 @@ def judge_commits(evidence: Evidence, progress: Progress) -> Verdicts:
     ids = list(dict.fromkeys(change.commit.id for change in evidence.results))
     diffs = {commit.id: changes for commit, changes in evidence.commits}
     risks, unread, seconds = {}, 0, 0.0
-    with judge.History(repo, settings) as judging:
+    with judge.CommitJudge(repo, settings) as judging:
         for id_ in progress("Judging commits", ids):
             if seconds < _READING_SECONDS:
                 start = time.process_time()

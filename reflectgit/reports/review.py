@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Literal, NamedTuple, TypedDict
 
-from reflectgit.anchors.by_path import anchored_to
-from reflectgit.anchors.locator import Locator
+from reflectgit.anchors.locator import Locator, anchored_to
 from reflectgit.base.errors import Problem
 from reflectgit.base.json_text import Json
 from reflectgit.commits import message_lessons
@@ -28,12 +27,11 @@ from reflectgit.records.model import Reflection, SelfReport
 from reflectgit.records.self_report import read_report_lines
 from reflectgit.records.trailers import read_trailers
 from reflectgit.reports.check import check
-from reflectgit.risks import fix_history
-from reflectgit.risks.change import counted
-from reflectgit.risks.change_view import ChangeRiskJson, change_json
+from reflectgit.risks import report
 from reflectgit.risks.judge import judge
 from reflectgit.risks.likelihood import Likelihood
-from reflectgit.risks.model import Risk
+from reflectgit.risks.model import Risk, counted
+from reflectgit.risks.report import ChangeRiskJson, change_json
 from reflectgit.search import by_change, edits
 from reflectgit.search.duplicates import Overlap, overlaps
 from reflectgit.store import config, credential_scan
@@ -174,7 +172,7 @@ def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = Fals
     return Review(
         commit_range,
         judge(repo, changes, rules),
-        *fix_history.of_change(repo, changes, fork),
+        *report.likelihood_of(repo, changes, fork),
         added,
         edited,
         removed,

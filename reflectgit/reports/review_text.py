@@ -16,7 +16,7 @@ from reflectgit.lesson.model import enforcement
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.records import view
 from reflectgit.reports.review import Affected, CommitReport, Review, Touched
-from reflectgit.risks.view import verdict
+from reflectgit.risks.gate import verdict_line
 
 _AnnotationLevel = Literal["error", "warning", "notice"]
 # A comment leads with the first, folds the second, and is not posted for the third alone.
@@ -66,7 +66,7 @@ def text(review: Review) -> Iterator[Line]:
     """Render plain lines. Items start with a dash, so that no CI runner takes one for a command."""
     yield (
         "Risk: ",
-        *verdict(review.risk._replace(reason=_inert(review.risk.reason)), review.acknowledged),
+        *verdict_line(review.risk._replace(reason=_inert(review.risk.reason)), review.acknowledged),
     )
     yield f"Likelihood of a bug: {review.likelihood.value:.2f} ({_inert(review.likelihood.reason)})"
     for section in _sections(review):

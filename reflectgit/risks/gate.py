@@ -1,14 +1,14 @@
-"""The risk floor of the staged change or a range, and acknowledging it."""
+"""The verdict on the staged change or a range: reach it, acknowledge it, and show it."""
 
 from typing import NamedTuple
 
+from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Styled
 from reflectgit.base.errors import ReflectError
 from reflectgit.git import diff, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.risks.change import blobs_of, fingerprint
 from reflectgit.risks.judge import judge
-from reflectgit.risks.model import Risk
+from reflectgit.risks.model import Risk, blobs_of, fingerprint
 from reflectgit.store import config, files, outbox, places, state
 from reflectgit.store.settings import RiskSettings
 
@@ -59,3 +59,13 @@ def is_acknowledged(repo: Repo, changes: list[FileChange]) -> bool:
 def consume_acknowledgement(repo: Repo, committed: list[FileChange]) -> None:
     if is_acknowledged(repo, committed):
         state.delete(repo, "ack", "")
+
+
+def verdict_line(risk: Risk, acknowledged: bool = False) -> list[str | Styled]:
+    if not risk.needs_review:
+        head = Styled("below the review floor", GREEN)
+    elif acknowledged:
+        head = Styled("needs review, acknowledged", YELLOW)
+    else:
+        head = Styled("needs review", RED)
+    return [head, Styled(f" ({risk.surface}, {risk.score:.2f})", DIM), f": {risk.reason}"]

@@ -10,7 +10,7 @@ from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk, Signal
-from reflectgit.risks.signals import detect, edits, rules
+from reflectgit.risks.signals import detect, edits, patterns
 from reflectgit.store import cache
 from reflectgit.store.settings import RiskSettings
 
@@ -45,18 +45,18 @@ def judge(
     return floor(changes, settings, *_latest[key])
 
 
-class History:
+class CommitJudge:
     """Judges many commits with one git process, and keeps their signals for the next time."""
 
     def __init__(self, repo: Repo, settings: RiskSettings) -> None:
         self._repo, self._settings = repo, settings
         self._reading = objects.one_reader(repo)
-        self._rules = ids.digest(
-            repr((settings.signals, rules.ON_ADDING, rules.ON_REMOVING, _Lines._fields))
+        self._version = ids.digest(
+            repr((settings.signals, patterns.ON_ADDING, patterns.ON_REMOVING, _Lines._fields))
         )
         saved = cache.load(repo, "signals") or {}
         self._known: dict[str, tuple[list[_SignalRow], tuple[str, ...]]] = saved.get(
-            self._rules, {}
+            self._version, {}
         )
         self._grew = False
 
@@ -71,7 +71,7 @@ class History:
         rows, bumped = self._known[key]
         return floor(changes, self._settings, tuple(Signal(*row) for row in rows), bumped)
 
-    def __enter__(self) -> "History":
+    def __enter__(self) -> "CommitJudge":
         self._reading.__enter__()
         return self
 
@@ -79,7 +79,7 @@ class History:
         self._reading.__exit__(None, None, None)
         if self._grew:
             newest = dict(list(self._known.items())[-_MOST_CACHED:])
-            cache.save(self._repo, "signals", {self._rules: newest})
+            cache.save(self._repo, "signals", {self._version: newest})
 
 
 def _readable(changes: list[FileChange], settings: RiskSettings) -> list[FileChange]:

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from reflectgit.base.text import plural
 from reflectgit.git.change import FileChange
 from reflectgit.risks import floor
-from reflectgit.risks.change import counted
+from reflectgit.risks.model import counted
 from reflectgit.store.settings import RiskSettings
 
 History = Literal["full", "shallow", "none"]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from reflectgit.base.errors import UnsafeError
 from reflectgit.base.text import HIDDEN_CHARS
-from reflectgit.safety import overrule
+from reflectgit.safety import credentials
 from reflectgit.safety.credentials import find_credentials, without_credentials
 from reflectgit.safety.detector import blank_out
 from reflectgit.safety.personal_data import find_personal_data
@@ -51,7 +51,7 @@ def refuse_credentials(text: str, what: str, harmless: Collection[str] | None = 
         remedy = "Nothing was written. Take it out, and say where the value is kept instead"
         raise UnsafeError(
             f"{what} holds a credential: {spans[0].kind} on line {spans[0].line(text)}",
-            remedy if harmless is None else f"{remedy}. {overrule.HOW}",
+            remedy if harmless is None else f"{remedy}. {credentials.HOW_TO_OVERRULE}",
         )
 
 
@@ -78,7 +78,7 @@ def warnings_for(text: str, file: str = "") -> tuple[str, ...]:
         UNSAFE_CODE: _advises(_UNSAFE, lower),
         HIDDEN_COMMENT: "<!--" in prose,
         INVISIBLE_TEXT: re.search(_INVISIBLE, text),
-        OVERRULED: overrule.digests_in(file or text),
+        OVERRULED: credentials.harmless_digests(file or text),
     }
     return tuple(warning for warning, present in signs.items() if present)
 

@@ -13,8 +13,7 @@ from functools import cache
 from math import hypot, log, sqrt
 from typing import Literal, NamedTuple
 
-from reflectgit.anchors.by_path import Applying, anchored_to
-from reflectgit.anchors.locator import Locator
+from reflectgit.anchors.locator import Applying, Locator, anchored_to
 from reflectgit.base.globs import is_glob, matches
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.lesson.entry import Entry

@@ -11,7 +11,7 @@ from reflectgit.git.repo import Repo
 
 if TYPE_CHECKING:
     from reflectgit.git.change import FileChange
-    from reflectgit.git.patches import ChangedLine
+    from reflectgit.git.diff import ChangedLine
     from reflectgit.git.revisions import CommitRange
 
 RECENT_COMMITS = 100
@@ -49,13 +49,13 @@ def of_diff(
     repo: Repo, changes: "Iterable[FileChange]", commits: "CommitRange | None" = None
 ) -> Change:
     """Read a range's change, or else the staged one. Of many files, the largest edits of code."""
-    from reflectgit.git import patches
+    from reflectgit.git import diff
 
     changes = [change for change in changes if not in_store(change.path)]
     typed = [change for change in changes if 0 < change.added + change.deleted <= _MOST_LINES]
     typed.sort(key=lambda change: (not is_code(change.path), -change.added - change.deleted))
     edits = {path: Edit(path) for change in changes for path in change.paths}
-    lines = patches.changed_lines(repo, typed[:MOST_FILES], commits)
+    lines = diff.changed_lines(repo, typed[:MOST_FILES], commits)
     for path, of_file in groupby(lines, lambda line: line.change.path):
         edits[path] = _edit(path, of_file)
     return Change(list(edits.values()), commits.base if commits else repo.head)

@@ -9,8 +9,7 @@ from itertools import compress
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
-from reflectgit.anchors.by_path import anchored_to
-from reflectgit.anchors.locator import HOOK_SECONDS, Locator
+from reflectgit.anchors.locator import HOOK_SECONDS, Locator, anchored_to
 from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.limits import QUERY_CHARS

@@ -11,7 +11,7 @@ from reflectgit.clients.model import Turn
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.stated.model import Exists
-from reflectgit.safety.nested import scrubbed
+from reflectgit.safety.credentials import scrubbed
 from reflectgit.safety.policy import redact
 from reflectgit.sessions.findings import (
     DetectorState,

@@ -10,7 +10,7 @@ from reflectgit.base.text import one_line
 from reflectgit.clients.transcripts import Transcript, held_in
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
-from reflectgit.safety.nested import scrubbed
+from reflectgit.safety.credentials import scrubbed
 from reflectgit.safety.policy import redact
 from reflectgit.search import terms
 from reflectgit.search.ranking import Scorer

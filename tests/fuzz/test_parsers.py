@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from reflectgit.base import dates, encoding, globs, values
 from reflectgit.base.errors import MalformedError
 from reflectgit.guardrails import gathering
-from reflectgit.guardrails.shell import matching, script
+from reflectgit.guardrails.shell import runs, script
 from reflectgit.lesson import anchor_syntax, command_pattern, doubts, lesson_file, text_pattern
 from reflectgit.lesson.model import RULE_KINDS, Lesson, Rule
 from reflectgit.store import files, markdown
@@ -96,7 +96,7 @@ def test_shell_lines_and_command_patterns(line, pattern, powershell):
     with suppress(MalformedError):
         parsed = command_pattern.parse(pattern)
         for run in read.runs:
-            assert not matching.matches(parsed, run) or run.program
+            assert not runs.matches(parsed, run) or run.program
 
 
 def test_a_wide_character_after_a_brace():

@@ -4,9 +4,13 @@ import pytest
 
 from reflectgit.base.errors import UnsafeError
 from reflectgit.base.json_text import json_text
-from reflectgit.safety import overrule, policy
-from reflectgit.safety.credentials import credential_digests, find_credentials, without_credentials
-from reflectgit.safety.nested import scrubbed
+from reflectgit.safety import credentials, policy
+from reflectgit.safety.credentials import (
+    credential_digests,
+    find_credentials,
+    scrubbed,
+    without_credentials,
+)
 from reflectgit.store import credential_scan
 from tests.safety.credential_cases import CREDENTIALS, HARMLESS, cases
 from tests.sandbox import TOKEN
@@ -52,20 +56,22 @@ def test_offsets_hold_after_a_letter_whose_lower_case_is_longer():
 @pytest.mark.parametrize("style", [" [{}]", "\n- {}", "\r\n  - '{}'\r"])
 def test_an_overruling_covers_one_value_and_brings_a_warning(style):
     (digest,) = credential_digests(TOKEN)
-    lesson = f"---\ntitle: T\n{overrule.KEY}:{style.format(digest)}\n---\n{TOKEN}\n"
+    lesson = f"---\ntitle: T\n{credentials.HARMLESS_KEY}:{style.format(digest)}\n---\n{TOKEN}\n"
     assert find_credentials(lesson) == []
     assert policy.warnings_for(TOKEN, lesson) == (policy.OVERRULED,)
     assert [span.start for span in find_credentials(lesson + OTHER_TOKEN)] == [len(lesson)]
 
 
 def test_only_a_lessons_own_front_matter_overrules():
-    lesson = f"---\n{overrule.KEY}: {credential_digests(TOKEN)}\n---\n{TOKEN}\n"
+    lesson = f"---\n{credentials.HARMLESS_KEY}: {credential_digests(TOKEN)}\n---\n{TOKEN}\n"
     assert credential_scan.in_data(".reflect/lessons/a.md", lesson.encode()) == []
     (problem,) = credential_scan.in_data(".reflect/hypotheses/a.md", lesson.encode())
     assert "holds a credential: a GitHub token" in problem.message
     assert len(find_credentials(f"---\ntitle: T\n---\n{lesson}")) == 1
     assert TOKEN not in policy.redact(lesson)
-    assert scrubbed({overrule.KEY: credential_digests(TOKEN), "a": TOKEN}) == {"a": "[redacted]"}
+    assert scrubbed({credentials.HARMLESS_KEY: credential_digests(TOKEN), "a": TOKEN}) == {
+        "a": "[redacted]"
+    }
 
 
 def test_a_lessons_refusal_says_how_to_overrule_it():

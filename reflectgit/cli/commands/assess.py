@@ -20,7 +20,7 @@ from reflectgit.records.assess import CurrentChange, filed_report
 from reflectgit.records.self_report import parse_report_object
 from reflectgit.records.submit import submit
 from reflectgit.records.view import self_report
-from reflectgit.risks.view import verdict
+from reflectgit.risks.gate import verdict_line
 from reflectgit.store import files
 from reflectgit.store.settings import WEIGHTS
 
@@ -70,7 +70,7 @@ def run(args: Namespace, console: Console) -> None:
         else:
             console.say(f"Filed for {what}. The commit that holds this change carries it.")
         console.show(self_report(record, "  "))
-        console.say("  ", *verdict(record.risk))
+        console.say("  ", *verdict_line(record.risk))
 
 
 def _given(args: Namespace) -> Json:

@@ -11,7 +11,7 @@ from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.records import view
 from reflectgit.records.log import Filed, Log, read_log
-from reflectgit.risks.view import verdict
+from reflectgit.risks.gate import verdict_line
 
 _DEFAULT_COMMITS = 20
 
@@ -65,5 +65,5 @@ def _lines(log: Log) -> Iterator[Line]:
 def _record(filed: Filed) -> Iterator[Line]:
     notes = (view.author(filed.record), "in the outbox" if filed.waiting else "")
     suffix = "".join(f"  [{note}]" for note in notes if note)
-    yield "  ", *verdict(filed.record.risk, filed.record.acknowledged), Styled(suffix, DIM)
+    yield "  ", *verdict_line(filed.record.risk, filed.record.acknowledged), Styled(suffix, DIM)
     yield from view.self_report(filed.record, "  ")

@@ -9,7 +9,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from reflectgit.anchors.by_path import typed_paths
+from reflectgit.anchors.locator import typed_paths
 from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import options

@@ -13,7 +13,7 @@ from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.risks import change_view, fix_history, gate, judge, view
+from reflectgit.risks import gate, judge, report
 from reflectgit.store import config
 from reflectgit.store.settings import RiskSettings
 
@@ -40,29 +40,31 @@ def run(args: Namespace, console: Console) -> int:
     if args.ack:
         verdict = gate.acknowledge(repo, verdict)
     if args.json:
-        console.json(change_view.to_json(repo, verdict))
+        console.json(report.to_json(repo, verdict))
     elif verdict.changes or args.range:
-        console.show(change_view.lines(repo, verdict))
+        console.show(report.lines(repo, verdict))
     else:
         console.say("Nothing is staged. Stage a change, or name a range such as main..HEAD.")
     return int(args.check and not verdict.passes)
 
 
 def _each(repo: Repo, settings: RiskSettings, args: Namespace, console: Console) -> bool:
-    listed = fix_history.of_each(repo, revisions.selection(repo, args.range or "HEAD"))
-    with judge.History(repo, settings) as history:
+    listed = report.likelihood_of_each(repo, revisions.selection(repo, args.range or "HEAD"))
+    with judge.CommitJudge(repo, settings) as history:
         scored = [
             (commit.id, history.judge(changed), likely)
             for commit, changed, likely in options.progress("Scoring commits", listed)
         ][::-1]
     if args.json:
-        rows = (
-            {"commit": id_, **change_view.risk_json(risk, likely)} for id_, risk, likely in scored
-        )
+        rows = ({"commit": id_, **report.risk_json(risk, likely)} for id_, risk, likely in scored)
         console.write("".join(f"{json.dumps(row)}\n" for row in rows))
     else:
         console.show(
-            (Styled(id_[:10], YELLOW), Styled(f" {likely.value:.2f} ", DIM), *view.verdict(risk))
+            (
+                Styled(id_[:10], YELLOW),
+                Styled(f" {likely.value:.2f} ", DIM),
+                *gate.verdict_line(risk),
+            )
             for id_, risk, likely in scored
         )
     return not any(risk.needs_review for _, risk, _ in scored)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reflectgit.base.text import words
-from reflectgit.guardrails.shell.model import Run, Target
+from reflectgit.guardrails.shell.runs import Run, Target
 
 _TOKEN = r"""(?msx)
       (?P<comment> <\#.*?\#> | (?<![^\s;])\#[^\n]* | `\n )
@@ -128,7 +128,7 @@ def is_cmdlet(program: str) -> bool:
 
 
 def started(program: str, given: Sequence[str]) -> list[str]:
-    """The words of the command that `Start-Process` runs; none for another program."""
+    """List the words of the command that `Start-Process` runs; none for another program."""
     name, order = _CMDLETS.get(program, ("", ()))
     if name != "start-process":
         return []

@@ -1,16 +1,18 @@
-"""Walk a shell line's syntax tree for the programs that it runs and the paths that it writes."""
+"""Parse a shell line with tree-sitter-bash, and walk it for what it runs and what it writes."""
 
 import os
 import re
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
+from importlib.machinery import PathFinder
 
-from tree_sitter import Node
+from tree_sitter import Language, Node, Parser
 
-from reflectgit.guardrails.shell import grammar, wrappers, writers
-from reflectgit.guardrails.shell.model import Run, Script, Target
+from reflectgit.guardrails.shell import programs
+from reflectgit.guardrails.shell.runs import Run, Script, Target
 from reflectgit.lesson.command_pattern import program_name
 
 _SECONDS = 2.0
@@ -22,6 +24,13 @@ _WRITING_REDIRECTS = (">", ">>", ">|", "&>", "&>>", ">&")
 _CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location", "sl", "chdir")
 _GO_BACK = ("popd", "pop-location")
 _WINDOWS_SHELLS = ("powershell", "pwsh", "cmd", "invoke-expression", "iex")
+
+_CHUNK_BYTES = 1 << 14
+_ESCAPE_OR_VARIABLE = r"\\([$`\"\\\n])|\$(\w+)|\$\{(\w+)\}"
+# The grammar looks for `{1..9}` with C's `isdigit`, which crashes on a character past U+00FF.
+# So a control character goes before such a one, and `_source` takes it out again.
+_BRACE_BEFORE_WIDE = r"\{[0-9.]*(?=[^\0-\xff])"
+_FILLER = "\x80"
 
 
 def read(line: str, folder: str, root: str, *, powershell: bool = False) -> Script:
@@ -38,8 +47,11 @@ def read(line: str, folder: str, root: str, *, powershell: bool = False) -> Scri
 
 
 class _Walker:
-    """Each method is given the runs known to have succeeded before its part of the line, as a
-    set of bits, and returns those known to have succeeded if that part does."""
+    """Walks a line's syntax tree, and collects its runs and targets.
+
+    Each method is given the runs known to have succeeded before its part of the line, as a set of
+    bits, and returns those known to have succeeded if that part does.
+    """
 
     def __init__(self, folder: str, root: str, powershell: bool) -> None:
         self.runs: list[Run] = []
@@ -58,7 +70,7 @@ class _Walker:
             from reflectgit.guardrails.shell.powershell import respelled
 
             text = respelled(text)
-        return self._visit(grammar.parse(text, self._parsed_by), known)
+        return self._visit(_parse(text, self._parsed_by), known)
 
     def _visit(self, node: Node, known: int, redirects: Sequence[Node] = ()) -> int:
         if time.monotonic() > self._parsed_by + _SECONDS:
@@ -95,9 +107,9 @@ class _Walker:
     def _compound(self, node: Node, known: int) -> None:
         """Walk any other part, whose success says nothing of the commands in it."""
         if node.type in ("variable_assignment", "for_statement"):
-            name = grammar.source(node.named_children[0])
+            name = _source(node.named_children[0])
             for value in node.children_by_field_name("value")[:_LOOP_VALUES]:
-                self._variables[name] = grammar.value(value, self._variables)
+                self._variables[name] = _value(value, self._variables)
                 if body := node.child_by_field_name("body"):
                     self._visit(body, known)
         passed, assured = known, self._assured
@@ -171,9 +183,9 @@ class _Walker:
                 self._visit(part, known)  # for its substitutions
             if part.type == "file_redirect":  # the grammar takes the words after it for its own
                 for extra in part.children_by_field_name("destination")[1:]:
-                    words += grammar.words(extra, self._variables)
+                    words += _words(extra, self._variables)
             elif part.type not in ("variable_assignment", "comment"):
-                words += grammar.words(part, self._variables)
+                words += _words(part, self._variables)
         self._write(parts, printed := _printed(words, stdin))
         proven = self._run(words, known, stdin)
         self._printed = printed
@@ -185,11 +197,11 @@ class _Walker:
         """Read a here-document or a here-string."""
         if node.type == "herestring_redirect":
             self._compound(node, known)
-            return grammar.value(node.children[-1], self._variables)
+            return _value(node.children[-1], self._variables)
         for body in node.children:
             if body.type == "heredoc_body":
                 self._compound(body, known)
-                return grammar.source(body)
+                return _source(body)
         return ""
 
     def _after_document(self, node: Node, known: int, proven: int) -> int:
@@ -206,17 +218,17 @@ class _Walker:
             return known
         program, given = program_name(words[0]), tuple(words[1:])
         program = program.lower() if self._powershell else program
-        wrapped = wrappers.wrapped(program, given, stdin)
+        wrapped = programs.wrapped(program, given, stdin)
         run = Run(
             program, given, wrapped.own_arguments if wrapped else len(given), self._folder, known
         )
-        targets = writers.targets
+        targets = programs.targets
         if self._powershell:
             from reflectgit.guardrails.shell import powershell
 
             targets = powershell.targets if powershell.is_cmdlet(program) else targets
             if started := powershell.started(program, given):
-                wrapped = wrappers.Wrapped(len(given), [started], passes_status=False)
+                wrapped = programs.Wrapped(len(given), [started], passes_status=False)
         for target in targets(run, stdin):
             self._add(target)
         proven = inner = known | 1 << len(self.runs)
@@ -262,7 +274,7 @@ class _Walker:
                 and operator in _WRITING_REDIRECTS
                 and (operator, destination.type) != (">&", "number")
             ):
-                path = grammar.value(destination, self._variables)
+                path = _value(destination, self._variables)
                 self._add(Target(path, "append" if operator.endswith(">>") else "replace", printed))
 
     def _add(self, target: Target) -> None:
@@ -283,11 +295,92 @@ class _Walker:
 
 
 def _printed(words: Sequence[str], stdin: str) -> str:
-    """What a command prints, where that is plain from its words."""
+    """Return what a command prints, where that is plain from its words."""
     program, *given = words or [""]
     if program.lower() in ("echo", "write-output"):
         text = " ".join(word for word in given if word not in ("-e", "-n", "-E"))
-        return f"{grammar.unescaped(text) if '-e' in given else text}\n"
+        return f"{_unescaped(text) if '-e' in given else text}\n"
     if program == "printf":
-        return "\n".join(map(grammar.unescaped, given))
+        return "\n".join(map(_unescaped, given))
     return stdin if program in ("cat", "tee") else ""
+
+
+def _parse(line: str, deadline: float) -> Node:
+    """Parse as much as time allows: some lines take the grammar quadratic time."""
+    if not line.isascii():
+        line = re.sub(_BRACE_BEFORE_WIDE, rf"\g<0>{_FILLER}", line)
+    data = line.encode("utf-8", "replace")
+    end = len(data)
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal end
+        if time.monotonic() > deadline:
+            end = min(end, offset)
+        return data[offset : min(offset + _CHUNK_BYTES, end)]
+
+    tree = _parser().parse(data if len(data) <= _CHUNK_BYTES else read)
+    end, deadline = len(data), float("inf")  # a node's text comes through `read` too
+    return tree.root_node
+
+
+def _source(node: Node) -> str:
+    return (node.text or b"").decode("utf-8", "replace").replace(_FILLER, "")
+
+
+def _words(node: Node, variables: Mapping[str, str]) -> list[str]:
+    """Read one argument, which is several words if it is an unquoted variable."""
+    if node.type == "command_name":
+        node = node.children[0]
+    text = _value(node, variables)
+    return text.split() if node.type in ("simple_expansion", "expansion") else [text]
+
+
+def _value(node: Node, variables: Mapping[str, str]) -> str:
+    """Take the quoting off a word. What only running the line would tell is left as typed."""
+    text = _source(node)
+    if node.type == "concatenation":
+        return "".join(_value(part, variables) for part in node.children)
+    if node.type == "raw_string":
+        return text[1:-1]
+    if node.type == "ansi_c_string":
+        return _unescaped(text[2:-1])
+    if node.type == "string":
+        return _expanded(text[1:-1], variables)
+    if node.type in ("simple_expansion", "expansion"):
+        return _expanded(text, variables)
+    if node.type != "word":
+        return text
+    if text.startswith("~") and "\0" not in text:
+        text = os.path.expanduser(text)
+    return re.sub(r"(?s)\\(.)", r"\1", text) if "\\" in text else text
+
+
+def _expanded(text: str, variables: Mapping[str, str]) -> str:
+    """Read the inside of double quotes."""
+
+    def replace(match: re.Match[str]) -> str:
+        if match[1]:
+            return match[1].strip("\n")
+        return variables.get(match[2] or match[3], match[0])
+
+    return re.sub(_ESCAPE_OR_VARIABLE, replace, text) if "$" in text or "\\" in text else text
+
+
+def _unescaped(text: str) -> str:
+    """Read the backslash escapes of `printf` and `$'...'` that make lines and quotes."""
+    return re.sub(
+        r"\\([nt'\"\\])", lambda match: {"n": "\n", "t": "\t"}.get(match[1], match[1]), text
+    )
+
+
+@cache
+def _parser() -> Parser:
+    # Past the package's `__init__`, whose imports take longer than all the rest of the hook.
+    package = PathFinder.find_spec("tree_sitter_bash")
+    spec = package and PathFinder.find_spec(
+        "tree_sitter_bash._binding", package.submodule_search_locations
+    )
+    if not spec or not spec.loader or not (binding := spec.loader.create_module(spec)):
+        raise ModuleNotFoundError("tree_sitter_bash")
+    spec.loader.exec_module(binding)
+    return Parser(Language(binding.language()))

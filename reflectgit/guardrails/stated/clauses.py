@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from reflectgit.base.text import words
-from reflectgit.guardrails.stated import path_patterns, programs, stances, wording
+from reflectgit.guardrails.stated import patterns, phrases, programs, stances
 from reflectgit.guardrails.stated.model import Exists
 from reflectgit.guardrails.stated.skeleton import Mention, Skeleton
 from reflectgit.lesson.model import Moment
@@ -42,19 +42,19 @@ NOTHING = Reading([], [], None, [])
 
 def clauses_of(text: str) -> list[str]:
     """Split a skeleton's text. Each clause that forbids starts with "never", or "not" in a swap."""
-    for clue, pattern, replacement in wording.REWORDINGS:
+    for clue, pattern, replacement in phrases.REWORDINGS:
         if clue in text.split():
             text = re.sub(pattern, replacement, text)
-    text = re.sub(wording.SWAPS, ", not", text)
+    text = re.sub(phrases.SWAPS, ", not", text)
     text = re.sub(r"(not @\d+) (?=(?:always|use|go|prefer|run|call|we|you)\b)", r"\1 , ", text)
     text = re.sub(r"\b((?:stop|quit) \w+ing @\d+) and (?!\w+ing\b)", r"\1 , ", text)
     text = text.replace("anything but", "anything , except").replace(" , then ", " then ")
-    parts = (re.sub(wording.OPENING, "", part.strip()) for part in re.split(_BREAK, text))
-    return [re.sub(wording.NEGATION, "never ", part).strip() for part in parts if part]
+    parts = (re.sub(phrases.OPENING, "", part.strip()) for part in re.split(_BREAK, text))
+    return [re.sub(phrases.NEGATION, "never ", part).strip() for part in parts if part]
 
 
 def without_noise(text: str) -> str:
-    return " ".join(re.sub(wording.NOISE, "", re.sub(wording.POLITE, "", text)).split()).lstrip(
+    return " ".join(re.sub(phrases.NOISE, "", re.sub(phrases.POLITE, "", text)).split()).lstrip(
         ", "
     )
 
@@ -77,7 +77,7 @@ class _Reader:
     def read(self) -> Reading:
         tools = {each.text.partition(" ")[0] for each in self.sentence.named_in(self.text)}
         if len(tools) > 1 and any(tools <= twins for twins in programs.TWINS):
-            self.text = re.sub(wording.GENERAL_PURPOSE, "", self.text)
+            self.text = re.sub(phrases.GENERAL_PURPOSE, "", self.text)
         self._take_times()
         parts = clauses_of(self.text)
         demands: list[Demand] = []
@@ -87,7 +87,7 @@ class _Reader:
         plain = ""
         for whole in parts:
             clause = self._resolved(_bare(whole), whole, plain)
-            previous, plain = plain, re.sub(wording.OBLIGATION, "", clause)
+            previous, plain = plain, re.sub(phrases.OBLIGATION, "", clause)
             if (
                 found := self._duties(plain, previous)
                 or self._bans(clause)
@@ -112,11 +112,11 @@ class _Reader:
 
     def _choice(self, plain: str, clause: str) -> list[Mention] | None:
         """List what a clause says to use, which may be nothing named. None if it chooses nothing."""
-        if match := _first((wording.CHOICE, wording.BARE_CHOICE), self._core(plain)):
+        if match := _first((phrases.CHOICE, phrases.BARE_CHOICE), self._core(plain)):
             return self.sentence.named_in(match["what"] or "")
         named = self.sentence.named_in(clause)
         if re.fullmatch(r"it is @\d+", clause):  # but "it is docker, not npm" lays blame
-            is_lasting = re.search(wording.HENCEFORTH, self.sentence.text)
+            is_lasting = re.search(phrases.HENCEFORTH, self.sentence.text)
             return named if is_lasting or named[0].text in programs.PREFERRED else None
         return named if stances.stance(self._core(clause)) == stances.Stance("choice") else None
 
@@ -130,25 +130,25 @@ class _Reader:
 
     def _limits(self, clause: str) -> bool:
         """Whether a clause that was not understood could narrow the others."""
-        is_setting = re.match(wording.SETTING, clause) and not re.fullmatch(wording.PURPOSE, clause)
-        return bool(is_setting or re.match(wording.CONDITION, clause))
+        is_setting = re.match(phrases.SETTING, clause) and not re.fullmatch(phrases.PURPOSE, clause)
+        return bool(is_setting or re.match(phrases.CONDITION, clause))
 
     def _reword(self) -> None:
         for clause in clauses_of(self.text):
             # "Run X then commit" is one job, unless it says that it lasts.
-            is_job = " then " in clause and not re.search(wording.HENCEFORTH, self.sentence.text)
+            is_job = " then " in clause and not re.search(phrases.HENCEFORTH, self.sentence.text)
             if not is_job and (act := stances.step_before(clause)):
                 self.text = f"run {re.findall(_NAMED, clause)[0]} before {act}"
             elif not _has(clause, "without until unless before sync date"):
                 continue
-            elif match := re.fullmatch(wording.NOT_WITHOUT, clause):
+            elif match := re.fullmatch(phrases.NOT_WITHOUT, clause):
                 self.text = f"run {match['what']} before {match['act']}"
-            elif match := _first(wording.CHANGES_IN_OTHER_WORDS, clause):
+            elif match := _first(phrases.CHANGES_IN_OTHER_WORDS, clause):
                 self.text = f"when you change {match['first']} , update {match['second']}"
 
     def _take_trigger(self) -> None:
         """Take out "whenever you change src/"."""
-        for pattern in wording.TRIGGER:
+        for pattern in phrases.TRIGGER:
             if match := re.search(pattern, self.text):
                 place = match.groupdict().get("place")
                 self.scope = self._paths(place) if place else []
@@ -159,7 +159,7 @@ class _Reader:
 
     def _take_moment(self) -> None:
         """Take out "before you commit"."""
-        if match := re.search(wording.MOMENT, self.text):
+        if match := re.search(phrases.MOMENT, self.text):
             moments: tuple[Moment, ...] = ("commit", "push", "stop")
             named = self.sentence.named_in(match["named"] or "")
             self.before = next((moment for moment in moments if match[moment]), None)
@@ -171,14 +171,14 @@ class _Reader:
         """Add what was named before to a ban that names nothing, such as "never edit it"."""
         if "@" in clause or not clause:
             return clause
-        if re.fullmatch(wording.NOT_YOU, whole) and stances.names_others(previous):
+        if re.fullmatch(phrases.NOT_YOU, whole) and stances.names_others(previous):
             clause = "never run"
         found = stances.stance(clause)
         is_bare = clause in ("never", "stop it", "stop that")
         if not is_bare and not (found and found.kind == "ban" and not found.noun):
             return clause
         verb = found.verb if found else None
-        if not verb and not re.search(wording.NO_MORE, self.sentence.text):
+        if not verb and not re.search(phrases.NO_MORE, self.sentence.text):
             return clause
         before = self.text.rpartition(whole.split()[-1])[0]
         here = self.sentence.named_in(before)
@@ -186,9 +186,9 @@ class _Reader:
         is_subject = re.match(r"@\d+ (?:is|are) \w+ed (?:by|from) ", self.text)
         named = here[:1] if is_subject else here or self.earlier
         if verb == "edit" and _has(clause, "file folder directory"):
-            named = [each for each in named if path_patterns.is_path(each.text)]
+            named = [each for each in named if patterns.is_path(each.text)]
         if len(set(named)) != 1 or re.search(
-            wording.OMITTED, before if here else self.previous.text
+            phrases.OMITTED, before if here else self.previous.text
         ):
             return clause
         self.points_back = not here
@@ -199,25 +199,25 @@ class _Reader:
         """Take out "in src/", which is remembered, and a purpose such as "for searching"."""
         if not _has(clause, "in under inside within from for to when as"):
             return clause
-        match = re.search(wording.SCOPE, clause)
+        match = re.search(phrases.SCOPE, clause)
         if match and (paths := self._paths(match["place"])):
             self.scope = self.scope or paths
             clause = clause.replace(match[0], "").strip() or "use it"
-        return _bare(re.sub(wording.PURPOSE, "", _bare(clause)))
+        return _bare(re.sub(phrases.PURPOSE, "", _bare(clause)))
 
     def _duties(self, clause: str, previous: str) -> list[Demand]:
         # In "run the linter (`make lint`)", the command does what the clause before it says.
         is_aside = re.fullmatch(r"@\d+", clause) and not re.match(r"run\b|@|$", previous)
         if is_aside or not (self.before or self.is_triggered):
             return []
-        if match := _first(wording.COMPANION, clause):
+        if match := _first(phrases.COMPANION, clause):
             return [Demand("change", Mention(path)) for path in self._paths(match["place"])]
         named = self.sentence.named_in(self.text) or self.earlier
         if re.fullmatch(r"run (?:it|that|them)(?: first)?", clause) and len(named) == 1:
             self.points_back = "@" not in self.text
             self.before = self.before or "stop"
             return [Demand("require", named[0])]
-        if re.fullmatch(wording.STEP, clause.removeprefix("then ")) or stances.is_step(clause):
+        if re.fullmatch(phrases.STEP, clause.removeprefix("then ")) or stances.is_step(clause):
             self.before = self.before or "stop"
             return self._demands("require", re.findall(_NAMED, clause)[0])
         return []
@@ -226,7 +226,7 @@ class _Reader:
         """List what a clause is against, whatever the order of its words."""
         if self.before or self.is_triggered:
             return []
-        general, is_existing = re.subn(wording.ONLY_EXISTING, "", clause)
+        general, is_existing = re.subn(phrases.ONLY_EXISTING, "", clause)
         found = stances.stance(general)
         if found and found.kind == kind and found.verb == "edit":
             places = re.findall(_NAMED, general) or [found.noun]
@@ -238,7 +238,7 @@ class _Reader:
         named = [each.text for each in self.sentence.named_in(core)]
         hosts = [f"git {act}" for act in ("commit", "push", "merge", "pull") if act[:-1] in core]
         has_option = any(each.startswith("-") for each in named)
-        found = stances.stance(re.sub(wording.HOSTS, "", core) if has_option else core)
+        found = stances.stance(re.sub(phrases.HOSTS, "", core) if has_option else core)
         if not found or found.kind != kind:
             return []
         if has_option:
@@ -255,7 +255,7 @@ class _Reader:
         is_named = "@" in clause or "push" in clause or "commit" in clause
         if self.before or self.is_triggered or not (is_named and re.match("never |no ", clause)):
             return []
-        match = _first(wording.BANS, self._core(clause))
+        match = _first(phrases.BANS, self._core(clause))
         if not match:
             return []
         said = {name: text for name, text in match.groupdict().items() if text}
@@ -285,7 +285,7 @@ class _Reader:
         names = [each.text for each in self.sentence.named_in(place)] or [place]
         if re.search(rf"{re.escape(place)} (?:folder|director|dir\b)", self.text):
             names = [f"{name.rstrip('/')}/" if "@" in place else name for name in names]
-        return [path for name in names for path in path_patterns.patterns(name, self.exists)]
+        return [path for name in names for path in patterns.for_path(name, self.exists)]
 
 
 def _has(text: str, listed: str) -> bool:
@@ -295,8 +295,8 @@ def _has(text: str, listed: str) -> bool:
 
 def _bare(clause: str) -> str:
     """Take out the words that only describe, as in "the `x` command" and "by hand"."""
-    clause = re.sub(wording.DESCRIPTION, r"\1", clause) if "@" in clause else clause
-    return re.sub(wording.MANNER, "", clause)
+    clause = re.sub(phrases.DESCRIPTION, r"\1", clause) if "@" in clause else clause
+    return re.sub(phrases.MANNER, "", clause)
 
 
 def _is_only_for(command: str, verb: str) -> bool:

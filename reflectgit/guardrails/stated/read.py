@@ -8,17 +8,10 @@ from typing import NamedTuple
 
 from reflectgit.base import globs
 from reflectgit.base.errors import MalformedError
-from reflectgit.guardrails.stated import (
-    clauses,
-    code_patterns,
-    command_patterns,
-    programs,
-    wording,
-)
+from reflectgit.guardrails.stated import clauses, patterns, phrases, programs
 from reflectgit.guardrails.stated.clauses import Demand, Reading
 from reflectgit.guardrails.stated.clues import may_state_a_rule
 from reflectgit.guardrails.stated.model import Exists, Instruction
-from reflectgit.guardrails.stated.path_patterns import is_path
 from reflectgit.guardrails.stated.sentences import sentences
 from reflectgit.guardrails.stated.skeleton import Skeleton, skeleton
 from reflectgit.lesson import rule_syntax
@@ -73,8 +66,8 @@ def instructions(text: str, exists: Exists, *, lasting: bool = False) -> list[In
         is_lasting = lasting or _looks_lasting(said, at)
         demands = reading.demands
         may_exclude = is_lasting and reading.chosen and not demands and not names_a_ban
-        if may_exclude and re.search(wording.EXCLUSIVE, f"{said[at].skeleton.text} "):
-            rivals = command_patterns.rivals([each.text for each in reading.chosen])
+        if may_exclude and re.search(phrases.EXCLUSIVE, f"{said[at].skeleton.text} "):
+            rivals = patterns.rivals([each.text for each in reading.chosen])
             demands = [Demand("run", reading.chosen[0]._replace(text=rival)) for rival in rivals]
         if lasting or not reading.chosen:  # "prefer rg to grep" is not about `git log | grep`
             demands = [d for d in demands if not (d.is_swap and d.about.text in programs.FILTERS)]
@@ -98,15 +91,15 @@ def _is_candidate(sentence: str, previous: str) -> bool:
 
 def _sentences(typed: list[str]) -> Iterator[_Sentence]:
     for sentence, following in pairwise([*typed, ""]):
-        if not re.search(wording.MAY_ASK, f"{sentence} {following}"):
+        if not re.search(phrases.MAY_ASK, f"{sentence} {following}"):
             yield _Sentence(sentence, skeleton(sentence), is_for_the_record=False)
             continue
-        plain = re.sub(wording.ASKS_AFTERWARDS, "", sentence)
-        asks = (wording.ASKS_TO_RECORD, wording.ASKS_WITH_QUOTE)
+        plain = re.sub(phrases.ASKS_AFTERWARDS, "", sentence)
+        asks = (phrases.ASKS_TO_RECORD, phrases.ASKS_WITH_QUOTE)
         if match := next(filter(None, (re.match(ask, plain) for ask in asks)), None):
             plain = re.sub(r"^([\"'])(.*)\1\.?$", r"\2", match["after"])
             plain = re.sub(r"^not (?!to )", "do not ", plain)
-        is_asked = plain != sentence or bool(re.match(wording.ASKS_AFTERWARDS, following))
+        is_asked = plain != sentence or bool(re.match(phrases.ASKS_AFTERWARDS, following))
         if plain:
             yield _Sentence(plain, skeleton(plain), is_asked)
 
@@ -117,20 +110,20 @@ def _reading(said: list[_Sentence], at: int, exists: Exists) -> Reading:
     if not _is_candidate(said[at].text, said[at - 1].text if at else ""):
         return clauses.NOTHING
     following = said[at + 1].skeleton.text if at + 1 < len(said) else ""
-    is_question = re.match(wording.QUESTION, text) or (
-        text.endswith("?") and not re.search(rf"{wording.POLITE}|, (?:ok|okay|remember) \?", text)
+    is_question = re.match(phrases.QUESTION, text) or (
+        text.endswith("?") and not re.search(rf"{phrases.POLITE}|, (?:ok|okay|remember) \?", text)
     )
     main = re.split(r" because | since |[,;] (?=i |it |you |that |they )", text)[0]
     is_narrowed = re.match(
         r"(?:but |only |just )*(?:unless|except|until|at least)\b", following
-    ) or (len(following.split()) <= 5 and re.search(wording.PASSING, following))
-    if is_question or is_narrowed or re.search(wording.PASSING, main):
+    ) or (len(following.split()) <= 5 and re.search(phrases.PASSING, following))
+    if is_question or is_narrowed or re.search(phrases.PASSING, main):
         return clauses.NOTHING
-    if re.search(wording.TAKEN_BACK, f"{text} {following}") or re.search(wording.REPORTED, main):
+    if re.search(phrases.TAKEN_BACK, f"{text} {following}") or re.search(phrases.REPORTED, main):
         return clauses.NOTHING
-    if re.match(wording.QUOTES_NEXT, text):
+    if re.match(phrases.QUOTES_NEXT, text):
         return clauses.NOTHING
-    match = re.search(wording.GENERATED, f"{text} , {following}") if "generated" in text else None
+    match = re.search(phrases.GENERATED, f"{text} , {following}") if "generated" in text else None
     if match and match.end("what") < len(text):
         ban = said[at].skeleton._replace(text=f"never edit {match['what']}")
         return clauses.read(ban, Skeleton("", []), exists)
@@ -149,23 +142,23 @@ def _looks_lasting(said: list[_Sentence], at: int) -> bool:
     nearby = " ".join(each.skeleton.text for each in said[max(at - 1, 0) : at + 2])
     # "Don't run it, it never ends" has its "never" in the reason.
     reason = r"(?:because|since|[,;] (?:i|it|they)) [^,;]*"
-    is_marked = re.search(wording.LASTING, re.sub(reason, "", said[at].skeleton.text))
-    is_explained = re.search(wording.EXPLAINS, nearby)
+    is_marked = re.search(phrases.LASTING, re.sub(reason, "", said[at].skeleton.text))
+    is_explained = re.search(phrases.EXPLAINS, nearby)
     return bool(said[at].is_for_the_record or is_marked or is_explained)
 
 
 def _is_about_no_task(said: list[_Sentence], at: int) -> bool:
     """Whether a bare "don't" stands by itself, and is not part of a piece of work."""
     whole = " . ".join(each.skeleton.text for each in said)
-    if len(said) > 4 or re.search(wording.BUSY, whole) or re.search(wording.PASSING, whole):
+    if len(said) > 4 or re.search(phrases.BUSY, whole) or re.search(phrases.PASSING, whole):
         return False
     every = [clause for each in said for clause in clauses.clauses_of(each.skeleton.text)]
-    if any(re.match(wording.OTHER_TASK, each) and "instead" not in each for each in every):
+    if any(re.match(phrases.OTHER_TASK, each) and "instead" not in each for each in every):
         return False
     earlier = [clause for each in said[:at] for clause in clauses.clauses_of(each.skeleton.text)]
     opening = clauses.clauses_of(said[at].skeleton.text)[:1]
     return not any(
-        re.match(wording.TASK, clauses.without_noise(each)) for each in earlier + opening
+        re.match(phrases.TASK, clauses.without_noise(each)) for each in earlier + opening
     )
 
 
@@ -176,13 +169,13 @@ def _lasts_unmarked(demand: Demand, reading: Reading) -> bool:
         return not re.search(r"\.(?:py|[jt]sx?|go|rs|rb|java|c|cpp|cs|php|md|css|html)$", text)
     if demand.action in ("require", "change", "import"):
         return True
-    if command_patterns.is_command(text, is_run=demand.action == "run"):
+    if patterns.is_command(text, is_run=demand.action == "run"):
         last = text.split()[-1]
         return last not in programs.LOOKS and (
             bool(reading.chosen) or last not in programs.EVERYDAY
         )
     is_name = re.fullmatch(r"[\w.]+(?:\(\))?", text)  # so it may be one of the project's own
-    return code_patterns.is_well_known(text) or not is_name
+    return patterns.is_well_known(text) or not is_name
 
 
 def _recommended(said: list[_Sentence], readings: list[Reading]) -> list[str]:
@@ -192,11 +185,11 @@ def _recommended(said: list[_Sentence], readings: list[Reading]) -> list[str]:
     found += [each.about.text for each in demands if each.action in ("require", "change")]
     banned = {each.about.text for each in demands}
     for sentence in said:
-        permitted = " ".join(re.findall(wording.PERMITS, sentence.skeleton.text))
+        permitted = " ".join(re.findall(phrases.PERMITS, sentence.skeleton.text))
         found += [each.text for each in sentence.skeleton.named_in(permitted)]
         for clause in clauses.clauses_of(sentence.skeleton.text):
             is_other = re.match(r"(?:never|not|no|why|you (?!can|may|should|must))\b", clause)
-            if not is_other and re.search(wording.RECOMMENDS, clause):
+            if not is_other and re.search(phrases.RECOMMENDS, clause):
                 named = sentence.skeleton.named_in(clause)
                 found += [each.text for each in named if each.text not in banned]
     return [each for each in found if each]
@@ -217,23 +210,21 @@ def _rules_for(demand: Demand, reading: Reading, spared: list[str], text: str) -
     if action == "change":
         return [Rule("require_change", named)]
     if action == "require":
-        is_run = command_patterns.is_command(named, is_run=not re.fullmatch(r"\S+\.\w+", named))
-        return [
-            Rule("require_command", each) for each in command_patterns.required(named) if is_run
-        ]
+        is_run = patterns.is_command(named, is_run=not re.fullmatch(r"\S+\.\w+", named))
+        return [Rule("require_command", each) for each in patterns.required(named) if is_run]
     if action in ("edit", "edit existing"):
         # "Add a new one instead" needs the folder to stay open.
-        is_added_to = named.endswith(("/", "*")) and re.search(wording.ADDS_A_FILE, text.lower())
+        is_added_to = named.endswith(("/", "*")) and re.search(phrases.ADDS_A_FILE, text.lower())
         prefix = EXISTING if is_added_to or action == "edit existing" else ""
         is_needed = any(globs.matches(named, path) for path in spared)
         return [] if is_needed else [Rule("protect", prefix + named)]
-    if action != "import" and command_patterns.is_command(named, is_run=action == "run"):
+    if action != "import" and patterns.is_command(named, is_run=action == "run"):
         # A command is stopped wherever it runs, so "not in web/" cannot be kept to.
-        patterns = [] if reading.scope else command_patterns.banned(named, spared)
-        return [Rule("forbid_command", each) for each in patterns]
-    if named.startswith("-") or action == "run" or (action == "use" and is_path(named)):
+        banned = [] if reading.scope else patterns.banned(named, spared)
+        return [Rule("forbid_command", each) for each in banned]
+    if named.startswith("-") or action == "run" or (action == "use" and patterns.is_path(named)):
         return []
-    pattern = code_patterns.pattern(named, spared, imported=action == "import")
+    pattern = patterns.for_code(named, spared, imported=action == "import")
     return [Rule("forbid", pattern)] if pattern else []
 
 

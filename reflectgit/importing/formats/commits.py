@@ -18,7 +18,7 @@ from reflectgit.git.revisions import Commit, is_shallow
 from reflectgit.importing.model import Found, Notice, Reading, Skip
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.lesson.titles import SHORT_TITLE_CHARS
-from reflectgit.risks.surfaces import surfaces_of
+from reflectgit.risks.floor import surfaces_of
 from reflectgit.safety import policy
 
 _MOST_ANCHORS = 5

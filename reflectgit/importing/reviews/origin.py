@@ -15,7 +15,7 @@ from reflectgit.importing.reviews.download import Download
 from reflectgit.importing.reviews.forge import RateLimitError, forge_of, project_of
 from reflectgit.importing.reviews.lessons import lessons_in
 from reflectgit.importing.reviews.recurrence import Topics
-from reflectgit.safety.nested import scrubbed
+from reflectgit.safety.credentials import scrubbed
 from reflectgit.store import files, places, state
 
 

@@ -1,4 +1,4 @@
-"""Compare what rules find before and after a change, so that what only moved raises nothing."""
+"""Compare what patterns find before and after a change, so that what only moved raises nothing."""
 
 import re
 from collections import Counter
@@ -8,24 +8,42 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from reflectgit.base.text import indent_of, squeezed
-from reflectgit.risks.signals.edits import Edit, Version
-from reflectgit.risks.signals.findings import Finding, findings
-from reflectgit.risks.signals.languages import is_decorator
-from reflectgit.risks.signals.rules import Rule
-from reflectgit.risks.signals.source import Source
+from reflectgit.risks.signals.context import ACCEPTS, SplitSource
+from reflectgit.risks.signals.edits import FileEdit, FileText, is_decorator
+from reflectgit.risks.signals.patterns import Pattern
 
 _STRICTER = r"(?i)admin|role|perm|staff|superuser|owner|policy|authority|scope"
 _TABLE_OF_TESTS = r"parametrize|\.each\b|ParameterizedTest|\[Theory|\[TestCase|t\.Run\(|#\[case"
 
-Key = Callable[[Finding], Hashable]
+_MOST_MATCHES = 5000  # for one pattern in one file
+_IMPORT = (
+    r"\s*(?:import|from|using|use|export \{|module\.exports)\b(?!\()|.*= require\(|\s*\w+,?\s*$"
+)
+# A drop that only undoes a migration, and a network rule that only lets traffic out or serves pages.
+_UNDOES = r"(?i)\b(?:down|downgrade|rollback|teardown)\b"
+_OUTWARD = r"(?i)egress|route|\b(?:to_?)?port\W+(?:80|443)\b"
 
 
-class Search(NamedTuple):
-    """The rules to run on each side of an edit."""
+class EditPatterns(NamedTuple):
+    """The patterns to run on each side of an edit."""
 
-    edit: Edit
-    old_rules: list[Rule]
-    new_rules: list[Rule]
+    edit: FileEdit
+    old_patterns: list[Pattern]
+    new_patterns: list[Pattern]
+
+
+class Occurrence(NamedTuple):
+    """A line on which a pattern matches."""
+
+    path: str
+    line: int
+    text: str  # the line, without white space or comments
+    matched: str
+    owner: int  # the index of the line that opens its block or that it decorates, or else -1
+    owner_text: str
+
+
+_Key = Callable[[Occurrence], Hashable]
 
 
 class Comparison:
@@ -34,14 +52,14 @@ class Comparison:
     def __init__(self) -> None:
         self.source = cache(_source)
 
-    def added(self, searches: list[Search]) -> list[Finding]:
+    def added(self, searches: list[EditPatterns]) -> list[Occurrence]:
         """List what is new: not there before, moved from elsewhere, or left on an edited line."""
         sides = [self._both(search) for search in searches]
-        old = [finding for before, _ in sides for finding in before]
-        new = [finding for _, after in sides for finding in after]
+        old = [occurrence for before, _ in sides for occurrence in before]
+        new = [occurrence for _, after in sides for occurrence in after]
         return _unpaired(new, old, _in_place, _same_line, _same_match)[0]
 
-    def deleted_tests(self, searches: list[Search]) -> list[Finding]:
+    def deleted_tests(self, searches: list[EditPatterns]) -> list[Occurrence]:
         """List the tests that go with none in their place, as a renamed or moved one has."""
         old, new = [], []
         for search in searches:
@@ -54,85 +72,83 @@ class Comparison:
                 new += after
         return _unpaired(old, new, _in_place, _same_test, _same_file, lambda _: None)[0]
 
-    def removed_checks(self, searches: list[Search]) -> Iterator[Finding]:
+    def removed_checks(self, searches: list[EditPatterns]) -> Iterator[Occurrence]:
         """Yield the access checks that go, while what they guarded stays and gains no other."""
         sides = [_unpaired(*self._both(search), _in_place) for search in searches]
-        moved = {f.text for _, after in sides for f in after if not is_decorator(f.text)}
+        moved = {each.text for _, after in sides for each in after if not is_decorator(each.text)}
         for search, (before, after) in zip(searches, sides, strict=True):
             if not before or not search.edit.new.text:
                 continue
             old, new = self.source(search.edit.old), self.source(search.edit.new)
-            lost = [f for f in before if f.text not in moved and _guards_what_stays(f, old, new)]
-            gained = [f for f in after if _guards_what_stays(f, new, old)]
-            if any(f.owner < 0 or "class" in f.owner_text for f in gained) and len(lost) > len(
-                gained
-            ):
+            gone = [check for check in before if check.text not in moved]
+            lost = [check for check in gone if _guards_what_stays(check, old, new)]
+            gained = [check for check in after if _guards_what_stays(check, new, old)]
+            gains_wide = any(check.owner < 0 or "class" in check.owner_text for check in gained)
+            if gains_wide and len(lost) > len(gained):
                 continue  # one check for the whole class or router replaces many
             lost, gained = _unpaired(lost, gained, _same_line, _is_strict)
-            strict = [finding for finding in lost if _is_strict(finding)]
-            yield from (
-                strict + [finding for finding in lost if finding not in strict][len(gained) :]
-            )
+            yield from filter(_is_strict, lost)
+            yield from [check for check in lost if not _is_strict(check)][len(gained) :]
 
-    def _both(self, search: Search) -> tuple[list[Finding], list[Finding]]:
+    def _both(self, search: EditPatterns) -> tuple[list[Occurrence], list[Occurrence]]:
         edit = search.edit
-        old, new = (
-            findings(edit.new.path, self.source(version), rules) if rules and version.text else []
-            for version, rules in ((edit.old, search.old_rules), (edit.new, search.new_rules))
-        )
-        return old, new
+
+        def side(version: FileText, patterns: list[Pattern]) -> list[Occurrence]:
+            if not patterns or not version.text:
+                return []
+            return _occurrences(edit.new.path, self.source(version), patterns)
+
+        return side(edit.old, search.old_patterns), side(edit.new, search.new_patterns)
 
 
-def _source(version: Version) -> Source:
-    return Source(version.text, version.language or "json")
+def _source(version: FileText) -> SplitSource:
+    return SplitSource(version.text, version.language or "json")
 
 
 def _unpaired(
-    ours: list[Finding], theirs: list[Finding], *keys: Key
-) -> tuple[list[Finding], list[Finding]]:
-    """Pair findings off by each key in turn, and return what is left of both sides."""
+    ours: list[Occurrence], theirs: list[Occurrence], *keys: _Key
+) -> tuple[list[Occurrence], list[Occurrence]]:
+    """Pair occurrences off by each key in turn, and return what is left of both sides."""
     for key in keys:
         ours, theirs = _without(ours, theirs, key), _without(theirs, ours, key)
     return ours, theirs
 
 
-def _without(ours: list[Finding], theirs: list[Finding], key: Key) -> list[Finding]:
+def _without(ours: list[Occurrence], theirs: list[Occurrence], key: _Key) -> list[Occurrence]:
     spare, left = Counter(map(key, theirs)), []
-    for finding in ours:
-        spare[key(finding)] -= 1
-        if spare[key(finding)] < 0:
-            left.append(finding)
+    for occurrence in ours:
+        spare[key(occurrence)] -= 1
+        if spare[key(occurrence)] < 0:
+            left.append(occurrence)
     return left
 
 
-def _in_place(finding: Finding) -> Hashable:
-    return finding.path, finding.text, finding.owner_text
+def _in_place(occurrence: Occurrence) -> Hashable:
+    return occurrence.path, occurrence.text, occurrence.owner_text
 
 
-def _same_line(finding: Finding) -> Hashable:
-    return finding.text.replace("'", '"').rstrip(",;")
+def _same_line(occurrence: Occurrence) -> Hashable:
+    return occurrence.text.replace("'", '"').rstrip(",;")
 
 
-def _same_match(finding: Finding) -> Hashable:
-    return finding.path, finding.matched.replace("'", '"')
+def _same_match(occurrence: Occurrence) -> Hashable:
+    return occurrence.path, occurrence.matched.replace("'", '"')
 
 
-def _same_test(finding: Finding) -> Hashable:
-    return finding.owner_text if is_decorator(finding.text) else finding.text
+def _same_test(occurrence: Occurrence) -> Hashable:
+    return occurrence.owner_text if is_decorator(occurrence.text) else occurrence.text
 
 
-def _same_file(finding: Finding) -> Hashable:
-    return finding.path
+def _same_file(occurrence: Occurrence) -> Hashable:
+    return occurrence.path
 
 
-def _is_strict(finding: Finding) -> bool:
+def _is_strict(check: Occurrence) -> bool:
     """Whether a check asks for more than being logged in."""
-    return bool(
-        re.search(_STRICTER, finding.text if is_decorator(finding.text) else finding.matched)
-    )
+    return bool(re.search(_STRICTER, check.text if is_decorator(check.text) else check.matched))
 
 
-def _guards_what_stays(check: Finding, here: Source, there: Source) -> bool:
+def _guards_what_stays(check: Occurrence, here: SplitSource, there: SplitSource) -> bool:
     """Whether the route, function or file around a check is in the other version too."""
     line = here.lines[check.line - 1]
     if route := re.search(r"""(?<!url=)["'`](/[^"'`]*)["'`]""", line):
@@ -156,3 +172,83 @@ def _guards_what_stays(check: Finding, here: Source, there: Source) -> bool:
     body = [text.strip() for text in block if len(squeezed(text)) > 8 and text != line]
     kept = sum(there.code.count(text) >= here.code.count(text) for text in body)
     return kept * 2 > len(body)
+
+
+def _occurrences(path: str, source: SplitSource, patterns: list[Pattern]) -> list[Occurrence]:
+    """List the lines on which a pattern matches, once each."""
+    by_line: dict[int, Occurrence] = {}
+    for pattern in patterns:
+        for match in _matches(source, pattern):
+            start = match.start() + len(match[0]) - len(match[0].lstrip())
+            index = source.line_index(match.end() - 1 if "${{" in match[0] else start)
+            line, owner = source.lines[index], _owner(source.lines, index)
+            if index in by_line or _is_excused(source, index, owner, match[0]):
+                continue
+            string = source.string_at(start) if pattern.context == "built query" else None
+            is_built = pattern.context in ("built command", "shell option", "filled string")
+            matched = string.text if string else line if is_built else match[0]
+            owner_text = squeezed(source.lines[owner]) if owner >= 0 else ""
+            by_line[index] = Occurrence(
+                path, index + 1, squeezed(line), squeezed(matched), owner, owner_text
+            )
+    return [by_line[index] for index in sorted(by_line)]
+
+
+def _matches(source: SplitSource, pattern: Pattern) -> Iterator[re.Match[str]]:
+    """Yield the matches that stand in the right context, and at most one for each string."""
+    if pattern.needs and not re.search(pattern.needs, source.code):
+        return
+    last = None
+    matches = re.finditer(pattern.regex, source.code, re.MULTILINE)
+    for match, _ in zip(matches, range(_MOST_MATCHES), strict=False):
+        string = source.string_at(match.start())
+        if pattern.context == "built query" and string is last:
+            continue
+        last = string
+        if ACCEPTS[pattern.context](source, match):
+            yield match
+
+
+def _is_excused(source: SplitSource, index: int, owner: int, matched: str) -> bool:
+    """Whether a line only imports or defines the name, or does what is meant and harmless."""
+    lines = source.lines
+    line = lines[index][:500]
+    if source.language not in ("shell", "yaml", "sql", "ruby") and re.match(_IMPORT, line):
+        return not re.match(r"\s*\w+,\s*$", line) or bool(re.match(_IMPORT, lines[owner]))
+    if "test" not in matched.lower() and re.search(
+        rf"\b(?:def|function|func|fn|class|fun)\s+(?:\([^)]*\) )?{re.escape(matched)}", line
+    ):
+        return True
+    if "drop" in matched.lower() or "remove" in matched.lower():
+        outer = _owner(lines, owner) if owner >= 0 else -1
+        return any(at >= 0 and re.search(_UNDOES, lines[at][:200]) for at in (owner, outer))
+    if "/0" in matched and owner >= 0:
+        return bool(
+            re.search(_OUTWARD, "\n".join([*lines[owner : index + 1], *_rest(lines, index)]))
+        )
+    return False
+
+
+def _rest(lines: list[str], index: int) -> Iterator[str]:
+    """Yield the lines after one, to the end of its block."""
+    for line in lines[index + 1 : index + 10]:
+        if line.strip() and indent_of(line) < indent_of(lines[index]):
+            return
+        yield line
+
+
+def _owner(lines: list[str], index: int) -> int:
+    depth = indent_of(lines[index])
+    if is_decorator(lines[index]) and not lines[index].rstrip().endswith(("{", "}")):
+        for at in range(index + 1, min(index + 30, len(lines))):
+            text = lines[at].strip()
+            if (
+                text
+                and indent_of(lines[at]) <= depth
+                and not (is_decorator(text) or text[0] in ")}")
+            ):
+                return at
+    for at in range(index - 1, max(index - 300, -1) if depth else index, -1):
+        if len(lines[at].strip()) > 3 and indent_of(lines[at]) < depth:
+            return at
+    return -1

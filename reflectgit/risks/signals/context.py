@@ -1,10 +1,47 @@
-"""Decide whether a match does what it looks like, from what stands around it."""
+"""Decide whether a match does what it looks like, from what stands around it.
+
+One expression for each language splits a file into code, strings and comments. A parser would cost
+a commit more than all else that we do, and would fail on a file that is half written.
+"""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
 
-from reflectgit.risks.signals.rules import Context
-from reflectgit.risks.signals.source import REACH, Source, String
+from reflectgit.risks.signals.edits import Language
+from reflectgit.risks.signals.patterns import Context
+
+# How far we look for the bracket or the line that something stands in.
+_REACH = 1500
+
+_DOUBLE = r'"(?:[^"\\\n]|\\.)*+"'
+_SINGLE = r"'(?:[^'\\\n]|\\.)*+'"
+_LONG_DOUBLE = r'"(?:[^"\\]|\\.)*+"'
+_LONG_SINGLE = r"'(?:[^'\\]|\\.)*+'"
+_BACKTICK = r"`(?:[^`\\]|\\.)*+`"
+_TRIPLE = r'""".*?(?:"""|\Z)' + r"|'''.*?(?:'''|\Z)"
+_CHARACTER = r"'(?:[^'\\\n]|\\[^\n]{1,9}?)'"
+_REGEX = r"(?:(?<=[(,=:\[!|&~])|(?<=[(,=:|&~] ))/(?![*/ ])(?:[^/\\\n]|\\.)++/"
+_HEREDOC = r"""<<[-~< ]?["']?(?P<mark>[A-Z_]{2,})\b[^\n]*\n.*?(?:^[ \t]*(?P=mark)\b|\Z)"""
+_BLOCK = r"/\*.*?(?:\*/|\Z)"
+_SLASHES = rf"//[^\n]*|{_BLOCK}"
+_HASH = r"(?<!\S)#[^\n]*"
+# What a script only prints or searches for is prose, unless it is piped into another command.
+_PRINTED = (
+    r"(?<![\w./$-])(?:echo|printf|e?grep|rg|log|warn|die|info|error|fail)[ \t]"
+    rf"(?:{_LONG_DOUBLE}|'[^']*+'|[^\n;|&>\"'])*+(?!\|[^|]|>>? ?[^& ])"
+    r"""|\bcat (?:>&2 )?<<-? ?["']?(?P<end>\w+)["']?(?: >&2)?\n.*?(?:^\s*(?P=end)$|\Z)"""
+)
+_DESCRIBED = (
+    r"^(?P<indent> *+(?P<dash>- )?)"
+    r"(?:description|summary|title|message|msg|help|label|comment|notes?|placeholder|about)"
+    r" ?[:=][^\n]*(?:\n(?(dash)(?!)|(?P=indent)) [^\n]*)*+"
+    r"|^ *+(?:- )?name: \S+ [^\n]*"
+)
+_DOLLAR = r"(?<!\\)\$(\{[^}\n]*\}|[A-Za-z_][\w>-]*)"
+_BRACES = r"(?<!\{)\{([^{}\n]+)\}"
 
 _SCRIPTS = ("shell", "yaml", "terraform")
 _SHOWS_OR_COMPARES = (
@@ -44,22 +81,162 @@ _QUERY = (
 _TAKES_CONDITION = r"(?:\.|->)(?:where|having|order|(?:where|orderBy|having)Raw|Where|Order|Raw)$"
 
 
-def in_code(source: Source, match: re.Match[str]) -> bool:
+class _String(NamedTuple):
+    start: int
+    end: int
+    text: str  # without its quotes
+    holes: tuple[str, ...]  # the expressions that are put into it
+
+
+class _Syntax(NamedTuple):
+    comment: str
+    string: str
+    filled: str = "(?!)"  # how a string starts if it may have holes
+    hole: str = ""
+
+
+_SYNTAX: dict[Language, _Syntax] = {
+    "python": _Syntax(
+        r"#[^\n]*", rf"(?:\b[rRbBfFuU]{{1,2}})?(?:{_TRIPLE}|{_DOUBLE}|{_SINGLE})", "[rR]?[fF]", _BRACES
+    ),
+    "js": _Syntax(_SLASHES, f"{_DOUBLE}|{_SINGLE}|{_BACKTICK}|{_REGEX}", "`", r"\$\{([^}]*)\}"),
+    "go": _Syntax(_SLASHES, f"{_DOUBLE}|{_CHARACTER}|`[^`]*+`"),
+    "java": _Syntax(_SLASHES, f"{_TRIPLE}|{_DOUBLE}|{_SINGLE}", '"', _DOLLAR),
+    "ruby": _Syntax(
+        r"#[^\n]*|^=begin.*?(?:^=end|\Z)",
+        rf"{_HEREDOC}|{_DOUBLE}|{_SINGLE}|`[^`\n]*+`|%[xqQw](?:\([^)\n]*\)|\{{[^\n]*\}})|{_REGEX}",
+        "[\"`<]|%[xQ]",
+        r"#\{([^}]*)\}",
+    ),
+    "php": _Syntax(
+        rf"{_SLASHES}|#(?!\[)[^\n]*",
+        rf"{_HEREDOC}|{_LONG_DOUBLE}|{_LONG_SINGLE}|`[^`\n]*+`",
+        '["`]|<<<[^\']',
+        _DOLLAR,
+    ),
+    "csharp": _Syntax(
+        _SLASHES,
+        rf'\$*(?:{_TRIPLE}|@\$?"(?:[^"]|"")*+"|{_DOUBLE})|{_CHARACTER}',
+        r"@?\$",
+        _BRACES,
+    ),
+    "rust": _Syntax(_SLASHES, rf'\br#+".*?(?:"#+|\Z)|\br"[^"]*+"|{_LONG_DOUBLE}|{_CHARACTER}'),
+    "c": _Syntax(rf"{_SLASHES}|^#if 0\b.*?(?:^#e(?:ndif|lse)|\Z)", f"{_DOUBLE}|{_CHARACTER}"),
+    "shell": _Syntax(f"{_HASH}|{_PRINTED}", f"{_HEREDOC}|{_DOUBLE}|'[^'\n]*+'", '"|<<-? ?\\w', _DOLLAR),
+    "sql": _Syntax(rf"--[^\n]*|^#[^\n]*|{_BLOCK}", "'[^']*+'"),
+    "yaml": _Syntax(f"{_HASH}|^;[^\n]*|{_DESCRIBED}|{_PRINTED}", f"{_DOUBLE}|'[^'\n]*+'"),
+    "terraform": _Syntax(f"{_SLASHES}|{_HASH}|{_DESCRIBED}", f"{_HEREDOC}|{_DOUBLE}"),
+    "json": _Syntax(_SLASHES, _DOUBLE),
+}  # fmt: skip
+
+
+class SplitSource:
+    """A file in two forms, in which everything stands where it does in the text.
+
+    `code` has spaces for comments and docstrings. `shape` also has `"___"` for each string, or
+    `"$$$"` for one with holes.
+    """
+
+    def __init__(self, text: str, language: Language) -> None:
+        self.language = language
+        self.strings: list[_String] = []
+        syntax = _SYNTAX[language]
+        code: list[str] = []
+        shape: list[str] = []
+        at, last = 0, ":"  # `last` is the last character of code before the token
+        for token in re.finditer(f"(?ms)(?P<comment>{syntax.comment})|{syntax.string}", text):
+            between, piece, at = text[at : token.start()], token[0], token.end()
+            last = between.rstrip()[-1:] or last
+            stands_alone = "\n" in between and between.rpartition("\n")[2].isspace()
+            stands_alone = stands_alone or text[token.start() - 1 : token.start()] in "\n"
+            is_docstring = piece.endswith(('"""', "'''")) and stands_alone and last not in "(,=[+\\"
+            if token["comment"] or (language == "python" and is_docstring):
+                piece = form = "\n".join(" " * len(line) for line in piece.split("\n"))
+            else:
+                string = _string(token, syntax)
+                self.strings.append(string)
+                form = '"' + ("$" if string.holes else "_") * (len(piece) - 2) + '"'
+            code += between, piece
+            shape += between, form
+        self.code = "".join(code) + text[at:]
+        self.shape = "".join(shape) + text[at:]
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.code.split("\n")
+
+    @cached_property
+    def _newlines(self) -> list[int]:
+        return [newline.end() for newline in re.finditer("\n", self.code)]
+
+    def line_index(self, at: int) -> int:
+        return bisect_right(self._newlines, at)
+
+    def string_at(self, at: int) -> _String | None:
+        index = bisect_right(self.strings, at, key=lambda string: string.start) - 1
+        return self.strings[index] if index >= 0 and at < self.strings[index].end else None
+
+    def before(self, at: int) -> str:
+        """Return the shape of a line, up to a position in it."""
+        return self.shape[max(at - 200, 0) : at].rpartition("\n")[2]
+
+    def open_bracket(self, at: int) -> int | None:
+        """Find the round bracket that a position is within."""
+        depth = 0
+        for index in range(at - 1, max(at - _REACH, 0) - 1, -1):
+            depth += (self.shape[index] == ")") - (self.shape[index] == "(")
+            if depth < 0:
+                return index
+        return None
+
+    def callee(self, at: int) -> str:
+        """Name the function that a position is an argument of, such as `log.info`."""
+        bracket = self.open_bracket(at)
+        if bracket is None:
+            return ""
+        return re.split(r"[^\w.:!>$-]", self.before(bracket).rstrip())[-1]
+
+    def arguments(self, at: int) -> list[slice]:
+        """Locate the arguments from a position to the end of their call."""
+        found, start, depth = [], at, 0
+        for mark in re.compile(r"[()\[\]{},;]").finditer(self.shape, at, at + _REACH):
+            depth += (mark[0] in "([{") - (mark[0] in ")]}")
+            if depth < 0 or (depth == 0 and mark[0] in ",;"):
+                found.append(slice(start, mark.start()))
+                start = mark.end()
+                if mark[0] != ",":
+                    break
+        return found
+
+
+def _in_code(source: SplitSource, match: re.Match[str]) -> bool:
     """Whether a match is outside strings, or starts in one that is only its key."""
     string = source.string_at(match.start())
     return string is None or match.end() > string.end
 
 
-def _in_setting(source: Source, match: re.Match[str]) -> bool:
+def _string(token: re.Match[str], syntax: _Syntax) -> _String:
+    piece = token[0]
+    if piece.startswith("<<"):
+        text = piece.partition("\n")[2].rpartition("\n")[0]
+    else:
+        quoted = piece.lstrip("rRbBfFuU$@#").rstrip("#")
+        width = 3 if quoted.startswith(('"""', "'''")) else 1
+        text = quoted[width:-width]
+    holes = re.findall(syntax.hole, text) if re.match(syntax.filled, piece) else ()
+    return _String(token.start(), token.end(), text, tuple(holes))
+
+
+def _in_setting(source: SplitSource, match: re.Match[str]) -> bool:
     """Accept code, and a string that is data, such as a connection string or a policy."""
     string = source.string_at(match.start())
-    if string is None or in_code(source, match):
+    if string is None or _in_code(source, match):
         return True
     is_sentence = re.search(r"(?i)(?:^|\s)[a-z']+ [a-z']+ ", string.text) and "{" not in string.text
     return not is_sentence and not _is_message(source, string)
 
 
-def _in_command(source: Source, match: re.Match[str]) -> bool:
+def _in_command(source: SplitSource, match: re.Match[str]) -> bool:
     """Accept a command that a script runs, or that a program hands to the system."""
     start = match.start()
     before = source.code[max(start - 200, 0) : start].rpartition("\n")[2]
@@ -73,7 +250,7 @@ def _in_command(source: Source, match: re.Match[str]) -> bool:
     return bool(re.search(_RUNS + "|(?:cmd|args) =", source.callee(start) or source.before(start)))
 
 
-def _in_statement(source: Source, match: re.Match[str]) -> bool:
+def _in_statement(source: SplitSource, match: re.Match[str]) -> bool:
     """Accept SQL in a file of SQL, or at the start of a statement in a string."""
     string = source.string_at(match.start())
     if source.language == "sql":
@@ -89,18 +266,18 @@ def _in_statement(source: Source, match: re.Match[str]) -> bool:
     return bool(starts) and not (is_label or goes_on or _is_message(source, string))
 
 
-def _has_built_command(source: Source, match: re.Match[str]) -> bool:
+def _has_built_command(source: SplitSource, match: re.Match[str]) -> bool:
     """Accept a call whose next argument is not a fixed text."""
-    if not in_code(source, match):
+    if not _in_code(source, match):
         return False
     if re.search(r"\b(?:def|function|func|fn|int|void)\s+$", source.before(match.start())):
         return False
     return any(_varies(source, argument) for argument in source.arguments(match.end())[:1])
 
 
-def _has_shell_option(source: Source, match: re.Match[str]) -> bool:
+def _has_shell_option(source: SplitSource, match: re.Match[str]) -> bool:
     """Accept `shell=True` and its kin, unless the command is a fixed text."""
-    if not in_code(source, match):
+    if not _in_code(source, match):
         return False
     bracket = source.open_bracket(match.start())
     if bracket is None or source.before(bracket).lstrip().startswith("def "):
@@ -112,7 +289,7 @@ def _has_shell_option(source: Source, match: re.Match[str]) -> bool:
     return any(_varies(source, each) for each in (first, *positional) if each.stop < match.end())
 
 
-def _fills_string(source: Source, match: re.Match[str]) -> bool:
+def _fills_string(source: SplitSource, match: re.Match[str]) -> bool:
     """Accept a match that ends on the first character of a string with text put into it."""
     string = source.string_at(match.end() - 1)
     if string is None or string.start != match.end() - 1:
@@ -121,7 +298,7 @@ def _fills_string(source: Source, match: re.Match[str]) -> bool:
     return outer in (None, string) and _any_harmful(source, _assembled(source, string)[1])
 
 
-def _builds_query(source: Source, match: re.Match[str]) -> bool:
+def _builds_query(source: SplitSource, match: re.Match[str]) -> bool:
     """Accept a string of SQL into which values are formatted or joined."""
     string = source.string_at(match.start())
     if string is None:
@@ -136,18 +313,18 @@ def _builds_query(source: Source, match: re.Match[str]) -> bool:
     if callee.endswith("Sprintf"):  # its caller takes the text
         callee = source.callee(source.code.rfind("Sprintf", 0, string.start) - len("fmt."))
     is_condition = re.search(_TAKES_CONDITION, callee) and re.search(r"[=<>]|(?i:like)", text)
-    is_query = is_condition or re.match(f"(?s){_QUERY}", text[:REACH])
+    is_query = is_condition or re.match(f"(?s){_QUERY}", text[:_REACH])
     return bool(is_query) and _any_harmful(source, holes) and not _is_message(source, string)
 
 
-def _assembled(source: Source, string: String) -> tuple[str, list[str]]:
+def _assembled(source: SplitSource, string: _String) -> tuple[str, list[str]]:
     """Follow a string through what is joined or formatted into it. Return its text and holes."""
     text, holes, at = string.text, list(string.holes), string.end
     plus = r"\." if source.language == "php" else r"\+"
     joined = re.compile(
         rf'[\s\\]*+(?:{plus}\s*+)?(?=")|(?:\s*+{plus}|\)\s*\.[aA]ppend\()\s*+({_OPERAND})'
     )
-    while (part := joined.match(source.shape, at)) and at < string.end + REACH:
+    while (part := joined.match(source.shape, at)) and at < string.end + _REACH:
         following = None if part[1] else source.string_at(part.end())
         if following:
             text, at = text + following.text, following.end
@@ -165,13 +342,13 @@ def _assembled(source: Source, string: String) -> tuple[str, list[str]]:
     return text, holes
 
 
-def _any_harmful(source: Source, holes: list[str]) -> bool:
+def _any_harmful(source: SplitSource, holes: list[str]) -> bool:
     values = (re.sub(r"^\w+=", "", hole.strip()[:200]) for hole in holes)
     unknown = (value for value in values if value and not re.fullmatch(_HARMLESS, value))
     return not all(_is_fixed(source, value) for value in unknown)
 
 
-def _varies(source: Source, argument: slice) -> bool:
+def _varies(source: SplitSource, argument: slice) -> bool:
     shape = source.shape[argument]
     if re.fullmatch(r'(?:\s*args=)?(?:[\s+.,&\[\]]|"_*+")*+', shape):
         return False
@@ -181,7 +358,7 @@ def _varies(source: Source, argument: slice) -> bool:
     return _any_harmful(source, [source.code[argument]])
 
 
-def _is_fixed(source: Source, name: str) -> bool:
+def _is_fixed(source: SplitSource, name: str) -> bool:
     """Whether a variable is only ever given a plain string."""
     if not name.lstrip("$").isidentifier():
         return False
@@ -191,7 +368,7 @@ def _is_fixed(source: Source, name: str) -> bool:
     return bool(assigned) and all(re.fullmatch(r':?= "_*";?\s*', value) for value in assigned)
 
 
-def _is_message(source: Source, string: String) -> bool:
+def _is_message(source: SplitSource, string: _String) -> bool:
     """Whether a string is only shown, thrown or compared."""
     callee = source.callee(string.start)
     if re.search(r"(?i)(?:exec|query|sql|raw|prepare)\w*$", callee) and "xception" not in callee:
@@ -203,8 +380,8 @@ def _is_message(source: Source, string: String) -> bool:
     return bool(said or re.search(_SHOWS_OR_COMPARES, callee))
 
 
-ACCEPTS: dict[Context, Callable[[Source, re.Match[str]], bool]] = {
-    "code": in_code,
+ACCEPTS: dict[Context, Callable[[SplitSource, re.Match[str]], bool]] = {
+    "code": _in_code,
     "setting": _in_setting,
     "command": _in_command,
     "statement": _in_statement,

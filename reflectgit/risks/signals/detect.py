@@ -1,14 +1,15 @@
-"""Find the signals in a change. Nothing is compiled or parsed until a rule's clue turns up."""
+"""Find the signals in a change. Nothing is compiled or parsed until a pattern's clue turns up."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from reflectgit.base.text import words
+from reflectgit.base import globs
+from reflectgit.base.text import squeezed, words
+from reflectgit.risks.floor import surfaces_of
 from reflectgit.risks.model import Signal
-from reflectgit.risks.signals.edits import Edit, Version
-from reflectgit.risks.signals.languages import may_be_code
-from reflectgit.risks.signals.rules import ON_ADDING, ON_REMOVING, Rule
-from reflectgit.risks.surfaces import surfaces_of
+from reflectgit.risks.signals.edits import FileEdit, FileText, may_be_code
+from reflectgit.risks.signals.patterns import ON_ADDING, ON_REMOVING, Pattern
 from reflectgit.store.settings import SignalSettings
 
 _MOST_SIGNALS = 50
@@ -20,15 +21,12 @@ Wanted = Mapping[str, SignalSettings]
 
 def reads(path: str, wanted: Wanted) -> bool:
     """Whether any signal could be in this file."""
-    if teams := [signal for signal in wanted.values() if signal.pattern and signal.weight]:
-        from reflectgit.risks.signals import own
-
-        if any(own.applies(signal, path) for signal in teams):
-            return True
+    if any(_team_signal_reads(signal, path) for signal in _of_the_team(wanted).values()):
+        return True
     return may_be_code(path) and _is_our_code(path)
 
 
-def signals_in(edits: list[Edit], wanted: Wanted) -> tuple[Signal, ...]:
+def signals_in(edits: list[FileEdit], wanted: Wanted) -> tuple[Signal, ...]:
     """List a change's signals, heaviest first."""
     signals = {
         Signal(wanted[name].surface, wanted[name].weight, path, line, wanted[name].reason, name)
@@ -40,69 +38,73 @@ def signals_in(edits: list[Edit], wanted: Wanted) -> tuple[Signal, ...]:
     return tuple(ordered[:_MOST_SIGNALS])
 
 
-def _built_in(edits: list[Edit], wanted: Wanted) -> Iterator[tuple[str, str, int]]:
+def _built_in(edits: list[FileEdit], wanted: Wanted) -> Iterator[tuple[str, str, int]]:
     clued = [
         (name, table is ON_ADDING, searches)
         for table in (ON_ADDING, ON_REMOVING)
-        for name, rules in table.items()
+        for name, patterns in table.items()
         if wanted[name].weight
-        and (table is ON_ADDING or _loses_a_clue(name, rules, edits))
-        and (searches := list(_clued(name, rules, edits)))
+        and (table is ON_ADDING or _loses_a_clue(name, patterns, edits))
+        and (searches := list(_clued(name, patterns, edits)))
     ]
     if not clued:
         return
-    from reflectgit.risks.signals.compare import Comparison, Search
+    from reflectgit.risks.signals.compare import Comparison, EditPatterns
 
     comparison = Comparison()
     for name, on_adding, found in clued:
-        listed = [Search(*search) for search in found]
+        listed = [EditPatterns(*search) for search in found]
         if on_adding:
-            findings = comparison.added(listed)
+            occurrences = comparison.added(listed)
         elif name == "test-deleted":
-            findings = comparison.deleted_tests(listed)
+            occurrences = comparison.deleted_tests(listed)
         else:
-            findings = list(comparison.removed_checks(listed))
-        yield from ((name, finding.path, finding.line) for finding in findings)
+            occurrences = list(comparison.removed_checks(listed))
+        yield from ((name, occurrence.path, occurrence.line) for occurrence in occurrences)
 
 
 def _clued(
-    name: str, rules: tuple[Rule, ...], edits: list[Edit]
-) -> Iterator[tuple[Edit, list[Rule], list[Rule]]]:
-    """Yield each edit that a rule may match, with the rules for its old and its new version."""
+    name: str, patterns: tuple[Pattern, ...], edits: list[FileEdit]
+) -> Iterator[tuple[FileEdit, list[Pattern], list[Pattern]]]:
+    """Yield each edit that a pattern may match, with the patterns for each of its versions."""
     for edit in edits:
-        old, new = _rules_for(name, rules, edit.old), _rules_for(name, rules, edit.new)
-        likely = {rule for rule in {*old, *new} if _may_match(rule, edit)}
+        old, new = _patterns_for(name, patterns, edit.old), _patterns_for(name, patterns, edit.new)
+        likely = {pattern for pattern in {*old, *new} if _may_match(pattern, edit)}
         if likely:
-            yield edit, [r for r in old if r in likely], [r for r in new if r in likely]
+            yield edit, [p for p in old if p in likely], [p for p in new if p in likely]
 
 
-def _loses_a_clue(name: str, rules: tuple[Rule, ...], edits: list[Edit]) -> bool:
+def _loses_a_clue(name: str, patterns: tuple[Pattern, ...], edits: list[FileEdit]) -> bool:
     return any(
-        _has_clue(rule, edit.removed)
+        _has_clue(pattern, edit.removed)
         for edit in edits
-        for rule in _rules_for(name, rules, edit.old)
+        for pattern in _patterns_for(name, patterns, edit.old)
     )
 
 
-def _may_match(rule: Rule, edit: Edit) -> bool:
-    if not _has_clue(rule, edit.nearby):
+def _may_match(pattern: Pattern, edit: FileEdit) -> bool:
+    if not _has_clue(pattern, edit.nearby):
         return False
     if edit.new.language in ("sql", "yaml"):
         return True  # a statement or a step can be longer than the excerpt
-    return bool(re.search(rule.pattern, edit.excerpt, re.MULTILINE))
+    return bool(re.search(pattern.regex, edit.excerpt, re.MULTILINE))
 
 
-def _has_clue(rule: Rule, text: str) -> bool:
-    return any(map(text.__contains__, rule.clues.split("|")))
+def _has_clue(pattern: Pattern, text: str) -> bool:
+    return any(map(text.__contains__, pattern.clues.split("|")))
 
 
-def _rules_for(name: str, rules: tuple[Rule, ...], version: Version) -> list[Rule]:
+def _patterns_for(name: str, patterns: tuple[Pattern, ...], version: FileText) -> list[Pattern]:
     if not _concerns(name, version):
         return []
-    return [rule for rule in rules if not rule.languages or version.language in rule.languages]
+    return [
+        pattern
+        for pattern in patterns
+        if not pattern.languages or version.language in pattern.languages
+    ]
 
 
-def _concerns(name: str, version: Version) -> bool:
+def _concerns(name: str, version: FileText) -> bool:
     """Whether a signal counts in a file. A test may do dangerous things; only a test has tests."""
     if not version.text or not version.language or not _is_our_code(version.path):
         return False
@@ -118,9 +120,55 @@ def _is_our_code(path: str) -> bool:
     return surfaces_of(path) != ["docs"]
 
 
-def _teams(edits: list[Edit], wanted: Wanted) -> Iterator[tuple[str, str, int]]:
-    for name, signal in wanted.items():
-        if signal.pattern and signal.weight:
-            from reflectgit.risks.signals import own
+def _of_the_team(wanted: Wanted) -> Wanted:
+    """Pick the signals that the config describes under `[risk.signals.NAME]`, if they are on."""
+    return {name: signal for name, signal in wanted.items() if signal.pattern and signal.weight}
 
-            yield from ((name, path, line) for path, line in own.places(signal, edits))
+
+def _teams(edits: list[FileEdit], wanted: Wanted) -> Iterator[tuple[str, str, int]]:
+    for name, signal in _of_the_team(wanted).items():
+        yield from ((name, path, line) for path, line in _team_signal_places(signal, edits))
+
+
+def _team_signal_reads(signal: SignalSettings, path: str) -> bool:
+    """Whether a signal reads a file: one of its `paths`, or without them anything but docs."""
+    if signal.paths:
+        return any(globs.matches(pattern, path) for pattern in signal.paths)
+    return surfaces_of(path) != ["docs"]
+
+
+def _team_signal_places(signal: SignalSettings, edits: list[FileEdit]) -> Iterator[tuple[str, int]]:
+    """Yield the path and number of each matching line that is added, or removed, and not moved."""
+    from reflectgit.lesson import text_pattern
+
+    clues = text_pattern.clues(f"re:{signal.pattern}")
+    edits = [edit for edit in edits if any(clue in edit.nearby for clue in clues)]
+    sides = [
+        (edit.new, edit.old) if signal.on == "added" else (edit.old, edit.new) for edit in edits
+    ]
+    spare: Counter[str] = Counter()
+    unpaired = []
+    for edit, (version, other) in zip(edits, sides, strict=True):
+        in_file = Counter(text for _, text in _team_matches(signal, other))
+        for number, text in _team_matches(signal, version):
+            in_file[text] -= 1
+            if in_file[text] < 0:
+                unpaired.append((edit.new.path, number, text))
+        spare += +in_file
+    for path, number, text in unpaired:
+        spare[text] -= 1
+        if spare[text] < 0:
+            yield path, number
+
+
+def _team_matches(signal: SignalSettings, version: FileText) -> Iterator[tuple[int, str]]:
+    from reflectgit.lesson import text_pattern
+    from reflectgit.risks.signals.context import SplitSource
+
+    if not _team_signal_reads(signal, version.path):
+        return
+    matches = text_pattern.line_test(f"re:{signal.pattern}")
+    code = SplitSource(version.text, version.language).code if version.language else version.text
+    for number, line in enumerate(code.split("\n"), 1):
+        if line.strip() and matches(line.rstrip()):
+            yield number, squeezed(line)

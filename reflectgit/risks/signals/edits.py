@@ -1,4 +1,4 @@
-"""A changed file's text before and after, and the cheap search for clues in it."""
+"""A changed file's language and text, before and after, and the cheap search for clues in it."""
 
 import os
 import re
@@ -6,32 +6,62 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from reflectgit.git import objects, patches
+from reflectgit.git import diff, objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.large_files import LARGE_BYTES, SAMPLE_BYTES
 from reflectgit.git.repo import Repo
-from reflectgit.risks.signals.languages import Language, is_decorator, language_of
 
 _NEAR_LINES = 2
 _EXCERPT_LINES = 4
 _ACTION_VERSION = r"(?m)^([ -]*uses: *[\w./-]+)@(?:v?\d[\d.]*|[0-9a-f]{40})(?: +#.*)?$"
 
+Language = Literal[
+    "python", "js", "go", "java", "ruby", "php", "csharp", "rust", "c", "shell", "sql", "yaml",
+    "terraform", "json",
+]  # fmt: skip
 
-class Version(NamedTuple):
+# Endings and whole names. A language also stands for those that are written much like it.
+_NAMES: dict[Language, str] = {
+    "python": "py pyw",
+    "js": "js jsx mjs cjs ts tsx mts cts vue svelte",
+    "go": "go",
+    "java": "java kt kts scala groovy gradle jenkinsfile",
+    "ruby": "rb rake rakefile",
+    "php": "php",
+    "csharp": "cs",
+    "rust": "rs",
+    "c": "c h cc cpp cxx hpp",
+    "shell": "sh bash zsh ksh mk makefile justfile dockerfile containerfile",
+    "sql": "sql psql ddl",
+    "yaml": "yml yaml toml ini cfg conf properties env npmrc",
+    "terraform": "tf tfvars hcl",
+    "json": "json",
+}
+_BY_NAME = {name: language for language, names in _NAMES.items() for name in names.split()}
+_INTERPRETERS: dict[bytes, Language] = {
+    b"python": "python",
+    b"node": "js",
+    b"ruby": "ruby",
+    b"php": "php",
+    b"sh": "shell",
+}
+
+
+class FileText(NamedTuple):
     path: str
     text: str
     language: Language | None
 
 
-class Edit:
-    def __init__(self, old: Version, new: Version) -> None:
+class FileEdit:
+    def __init__(self, old: FileText, new: FileText) -> None:
         self.old, self.new = old, new
 
     @classmethod
-    def of(cls, old_path: str, old: bytes, path: str, new: bytes) -> "Edit":
-        return cls(_version(old_path, old), _version(path, new))
+    def of(cls, old_path: str, old: bytes, path: str, new: bytes) -> "FileEdit":
+        return cls(_file_text(old_path, old), _file_text(path, new))
 
     @cached_property
     def nearby(self) -> str:
@@ -87,7 +117,7 @@ class Edit:
         return set(filter(_has_content, chain.from_iterable(sides)))
 
 
-def read(repo: Repo, change: FileChange, on_disk: bool) -> Edit | None:
+def read(repo: Repo, change: FileChange, on_disk: bool) -> FileEdit | None:
     """Read both versions of a file, unless the new one is too large or cannot be had."""
     versions = change.versions(on_disk)
     blobs = dict(objects.each_blob(repo, (v.blob for v in versions if v.is_blob), LARGE_BYTES))
@@ -97,7 +127,27 @@ def read(repo: Repo, change: FileChange, on_disk: bool) -> Edit | None:
         new = _read_file(repo.path(change.path)) if on_disk else blobs.get(change.blob)
     if new is None:
         return None
-    return Edit.of(versions[0].path, blobs.get(change.old_blob) or b"", change.path, new)
+    return FileEdit.of(versions[0].path, blobs.get(change.old_blob) or b"", change.path, new)
+
+
+def is_decorator(line: str) -> bool:
+    """Whether a line is a decorator, an annotation or an attribute."""
+    return line.lstrip().startswith(("@", "[", "#["))
+
+
+def may_be_code(path: str) -> bool:
+    """Whether a file is worth opening. One with no ending may be a script."""
+    return "." not in path.rpartition("/")[2] or _language_of(path) is not None
+
+
+def _language_of(path: str, data: bytes = b"") -> Language | None:
+    name = path.rpartition("/")[2].lower()
+    if language := _BY_NAME.get(name.rpartition(".")[2]):
+        return language
+    if name.startswith(("dockerfile.", ".env.")):
+        return "shell"
+    first = data[:100].partition(b"\n")[0] if data.startswith(b"#!") else b""
+    return next((language for word, language in _INTERPRETERS.items() if word in first), None)
 
 
 def _read_file(file: str) -> bytes | None:
@@ -108,11 +158,11 @@ def _read_file(file: str) -> bytes | None:
     return data if len(data) <= LARGE_BYTES else None
 
 
-def _version(path: str, data: bytes) -> Version:
-    if patches.is_binary(path, data[:SAMPLE_BYTES]):
+def _file_text(path: str, data: bytes) -> FileText:
+    if diff.is_binary(path, data[:SAMPLE_BYTES]):
         data = b""
-    text = patches.decoded(data).lstrip("\ufeff\ufffd").replace("\r\n", "\n")
-    return Version(path, text, language_of(path, data))
+    text = diff.decoded(data).lstrip("\ufeff\ufffd").replace("\r\n", "\n")
+    return FileText(path, text, _language_of(path, data))
 
 
 def _bounds_comment(line: str) -> bool:

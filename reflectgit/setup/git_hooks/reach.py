@@ -8,9 +8,8 @@ import os
 import re
 import subprocess
 
-from reflectgit.git.environment import git_environment
 from reflectgit.git.process import git_text, through_gits_shell
-from reflectgit.git.repo import Repo
+from reflectgit.git.repo import Repo, git_environment
 from reflectgit.setup.git_hooks import choose, husky, shims
 from reflectgit.store import places, steps
 

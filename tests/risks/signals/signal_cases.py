@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reflectgit.risks.signals.detect import signals_in
-from reflectgit.risks.signals.edits import Edit
+from reflectgit.risks.signals.edits import FileEdit
 from reflectgit.store.settings import SIGNALS
 
 
@@ -18,7 +18,7 @@ class Case(NamedTuple):
 
     def raised(self):
         edits = [
-            Edit.of(path, side(lines, "-"), path, side(lines, "+"))
+            FileEdit.of(path, side(lines, "-"), path, side(lines, "+"))
             for path, lines in self.files.items()
         ]
         return {signal.name for signal in signals_in(edits, SIGNALS)}

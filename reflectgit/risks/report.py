@@ -1,33 +1,100 @@
-"""Read the history that a change's likelihood needs."""
+"""What `risk` reports: a verdict beside the likelihood of a bug, which takes a read of the history."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TypedDict
 
+from reflectgit.base.console import DIM, Line, Styled
 from reflectgit.git import history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.messages import mentions_fault
 from reflectgit.git.objects import WITHOUT_RECORDS
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.risks import likelihood
-from reflectgit.risks.change import counted
+from reflectgit.risks import gate, likelihood
+from reflectgit.risks.gate import Verdict
 from reflectgit.risks.likelihood import FixHistory, History, Likelihood
+from reflectgit.risks.model import Risk, SignalJson, counted
 from reflectgit.store import cache
 
-_SHOWN_FILES = 10
+_LISTED_FILES = 10  # in JSON
+_SHOWN_FILES = 3
 
 
-def of_change(
+class RiskJson(TypedDict):
+    needs_review: bool
+    score: float
+    surface: str
+    reason: str
+    likelihood: float
+    likelihood_reason: str
+    history: str
+    signals: list[SignalJson]
+
+
+class FileJson(TypedDict):
+    path: str
+    likelihood: float
+
+
+class ChangeRiskJson(RiskJson):
+    files: list[FileJson]
+
+
+class RiskResult(ChangeRiskJson):
+    acknowledged: bool
+
+
+def to_json(repo: Repo, verdict: Verdict) -> RiskResult:
+    likely, files = likelihood_of(repo, verdict.changes, verdict.base)
+    return {**change_json(verdict.risk, likely, files), "acknowledged": verdict.acknowledged}
+
+
+def lines(repo: Repo, verdict: Verdict) -> Iterator[Line]:
+    likely, files = likelihood_of(repo, verdict.changes, verdict.base)
+    yield gate.verdict_line(verdict.risk, verdict.acknowledged)
+    if len(verdict.risk.signals) > 1:
+        for signal in verdict.risk.signals:
+            yield f"  {signal}", Styled(f" ({signal.name})", DIM)
+    yield f"likelihood of a bug {likely.value:.2f}: {likely.reason}"
+    if len(files) > 1:
+        for path, of_file in files[:_SHOWN_FILES]:
+            yield Styled(f"  {of_file.value:.2f}  ", DIM), path
+
+
+def change_json(
+    risk: Risk, likely: Likelihood, files: Sequence[tuple[str, Likelihood]]
+) -> ChangeRiskJson:
+    return {
+        **risk_json(risk, likely),
+        "files": [{"path": path, "likelihood": of_file.value} for path, of_file in files],
+    }
+
+
+def risk_json(risk: Risk, likely: Likelihood) -> RiskJson:
+    return {
+        "needs_review": risk.needs_review,
+        "score": risk.score,
+        "surface": risk.surface,
+        "reason": risk.reason,
+        "likelihood": likely.value,
+        "likelihood_reason": likely.reason,
+        "history": likely.history,
+        "signals": [signal.to_json() for signal in risk.signals],
+    }
+
+
+def likelihood_of(
     repo: Repo, changes: list[FileChange], base: str
 ) -> tuple[Likelihood, list[tuple[str, Likelihood]]]:
     """Estimate a change on top of the commit `base`, and its likeliest files."""
     fixes = _fixes_up_to(repo, base) if base and counted(changes) else {}
     known = _history(repo, bool(base))
-    files = likelihood.by_file(changes, fixes, known)[:_SHOWN_FILES]
+    files = likelihood.by_file(changes, fixes, known)[:_LISTED_FILES]
     return likelihood.estimate(changes, fixes, known), files
 
 
-def of_each(
+def likelihood_of_each(
     repo: Repo, selection: tuple[str, ...]
 ) -> Iterator[tuple[Commit, list[FileChange], Likelihood]]:
     """Estimate every commit of a range, oldest first."""

@@ -10,7 +10,7 @@ from reflectgit.lesson import rule_syntax
 from reflectgit.lesson.model import Lesson
 
 exists = PathSet(["src/app.py", "gen/api.py", "migrations/0001_init.sql", "uv.lock"]).first
-CASES = Path(__file__).parents[2] / "benchmarks/stated/tuning/cases.jsonl"
+CASES = Path(__file__).parents[3] / "benchmarks/stated/tuning/cases.jsonl"
 
 
 def read(text, lasting=False):

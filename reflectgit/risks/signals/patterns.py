@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from reflectgit.risks.signals.languages import Language
+from reflectgit.risks.signals.edits import Language
 from reflectgit.store.settings import SignalName
 
 # Where a match must stand to count. `context.py` has the test for each.
@@ -12,11 +12,11 @@ Context = Literal[
 ]  # fmt: skip
 
 
-class Rule(NamedTuple):
-    """A pattern, which is compiled only if one of its `clues` is near a changed line."""
+class Pattern(NamedTuple):
+    """One spelling of a signal, which is compiled only if one of its `clues` is near a changed line."""
 
     clues: str  # in lower case, with `|` between them
-    pattern: str
+    regex: str
     languages: tuple[Language, ...] = ()  # empty for all
     context: Context = "code"
     needs: str = ""  # a pattern that must be somewhere in the file
@@ -48,95 +48,95 @@ _PROGRAMS: tuple[Language, ...] = (
 )
 
 _CERTIFICATES = (
-    Rule("verify", rf"\bverify{_OFF}", ("python", "ruby", "php", "yaml"),
+    Pattern("verify", rf"\bverify{_OFF}", ("python", "ruby", "php", "yaml"),
          needs=r"(?i)request|http|session|client|url|boto|ssl|tls"),
-    Rule("verif|check_hostname|cert|ssl|rejectunauth|reject_unauth",
+    Pattern("verif|check_hostname|cert|ssl|rejectunauth|reject_unauth",
          r"(?i)\b(?:verify_?(?:ssl|tls|certs?|peer(?:_name)?|host(?:name)?)|(?:\w+_)?(?:ssl"
          r"|tls)[_.-]?verify\w*"
          r"|check_hostname|validate_?cert\w*|strict[_-]?ssl|(?:node_tls_)?reject_?unauthorized"
          rf"|pythonhttpsverify){_OFF}"),
-    Rule("insecure|skip|no_verify|invalid|trustserver|ignorehttps|ignore_https",
+    Pattern("insecure|skip|no_verify|invalid|trustserver|ignorehttps|ignore_https",
          r"(?i)\b(?:insecure[_-]?skip[_-]?(?:tls[_-]?)?verify|skip[_-]?(?:tls|ssl)[_-]?(?:verify"
          r"|validation)"
          r"|(?:tls|ssl)[_-]?(?:skip[_-]?verify|insecure)|git_ssl_no_verify|danger_accept_invalid_\w+"
          rf"|(?:tls)?allowinvalid(?:certificates|hostnames)|ignore_?https_?errors){_ON}"),
-    Rule("ssl=", r"\b(?:TCPConnector|session\.\w+)\([^)]*\bssl=False", ("python",)),
-    Rule("insecure", rf"\binsecure{_ON}", ("yaml", "terraform")),
-    Rule("sslmode|trustserver|verifyserver",
+    Pattern("ssl=", r"\b(?:TCPConnector|session\.\w+)\([^)]*\bssl=False", ("python",)),
+    Pattern("insecure", rf"\binsecure{_ON}", ("yaml", "terraform")),
+    Pattern("sslmode|trustserver|verifyserver",
          rf"(?i)\b(?:trustservercertificate{_ON}|verifyservercertificate{_OFF}|sslmode=no-verify)",
          context="setting"),
-    Rule("_none|unverified|verifymode",
+    Pattern("_none|unverified|verifymode",
          r"""(?:(?<![=!])=>?|[(,:])\s*["']?[\w.:]{0,30}(?:CERT_NONE|VERIFY_NONE"""
          r"""|VerifyMode::NONE)\b["']?\)?"""
          r"|\b_create_unverified_context\b"),
-    Rule("curlopt_ssl", r"(?i)CURLOPT_SSL_VERIFY(?:PEER|HOST)\s*(?:,|=>)\s*(?:0L?|false)\b"),
-    Rule("hostname|trust|certificate",
+    Pattern("curlopt_ssl", r"(?i)CURLOPT_SSL_VERIFY(?:PEER|HOST)\s*(?:,|=>)\s*(?:0L?|false)\b"),
+    Pattern("hostname|trust|certificate",
          r"\b(?:NoopHostnameVerifier|ALLOW_ALL_HOSTNAME_VERIFIER|AllowAllHostnameVerifier"
          r"|TrustAllStrategy"
          r"|InsecureTrustManagerFactory|DangerousAcceptAnyServerCertificateValidator)\b"
          r"|(?:[hH]ostnameVerifier|Certificate\w*ValidationCallback|loadTrustMaterial)\b[^;]{0,120}?"
          r"(?:[-=]>\s*true\b|\{\s*return true)|checkServerTrusted\([^)]*\)[\w\s]*\{\s*\}",
          ("java", "csharp")),
-    Rule("curl|wget|insecure|no-check|trusted-host|sslverify|strict-ssl",
+    Pattern("curl|wget|insecure|no-check|trusted-host|sslverify|strict-ssl",
          rf"\b(?:curl\b{_WORDS}{_GAP}(?:-[sSLfvIiO]*k[a-zA-Z]*|--insecure)(?![\w-])"
          rf"|(?:wget|kubectl|helm|pip3?|aws|podman)\b{_WORDS}--(?:no-check-certificate|trusted-host"
          rf"|insecure-skip-tls-verify(?!=false)|no-verify-ssl|tls-verify=false)"
          rf"|(?:git|npm|yarn)\b{_WORDS}(?i:sslverify|strict-ssl)[ =\"']+false)", context="command"),
-    Rule("stricthostkey", r"(?i)StrictHostKeyChecking[= ]no\b", context="setting"),
-    Rule("insecureignore|autoaddpolicy", r"\b(?:InsecureIgnoreHostKey|AutoAddPolicy)\("),
+    Pattern("stricthostkey", r"(?i)StrictHostKeyChecking[= ]no\b", context="setting"),
+    Pattern("insecureignore|autoaddpolicy", r"\b(?:InsecureIgnoreHostKey|AutoAddPolicy)\("),
 )  # fmt: skip
 
 _SHELL = (
-    Rule("system|popen|output(|_shell",
+    Pattern("system|popen|output(|_shell",
          r"\b(?:os\.(?:system|popen)|get(?:status)?output|create_subprocess_shell)\(", ("python",),
          "built command"),
-    Rule("system(|popen(", r"(?<![\w.])(?:system|popen)\(", ("python",), "built command",
+    Pattern("system(|popen(", r"(?<![\w.])(?:system|popen)\(", ("python",), "built command",
          r"from os import"),
-    Rule("shell", r"\bshell\s*[=:]\s*[tT]rue\b", ("python", "js"), "shell option"),
-    Rule("exec",
+    Pattern("shell", r"\bshell\s*[=:]\s*[tT]rue\b", ("python", "js"), "shell option"),
+    Pattern("exec",
          r"(?:(?<![.\w])|\b(?:child_?[pP]rocess(?:['\"]\))?|cp|shell(?:js)?)\.)exec(?:Sync|Async)?\(",
          ("js",), "built command", r"""child_process|shelljs|exec\w*\(\s*[`"']|execSync|cp\.exec"""),
-    Rule('-c"|-c\'|/c"|-lc',
+    Pattern('-c"|-c\'|/c"|-lc',
          r"""(?:\b(?:ba|z|da)?sh|\bcmd(?:\.exe)?)["'](?:,\s*\[?"""
          r"""|\)\s*\.args?\(&?\[?)\s*["'](?:-l?c|/[cC])["']"""
          r"(?:,|\)\s*\.arg\()", _PROGRAMS, "built command"),
-    Rule("/c |-c ", r"""(?:Arguments\s*=|\.Start\("[^"]+",)\s*[$"](?=@?"?[/-][cC] )""", ("csharp",),
+    Pattern("/c |-c ", r"""(?:Arguments\s*=|\.Start\("[^"]+",)\s*[$"](?=@?"?[/-][cC] )""", ("csharp",),
          "filled string"),
-    Rule(".exec(",
+    Pattern(".exec(",
          r"\b(?:getRuntime\(\)|runtime|rt)\s*\.exec\((?!\s*(?:new String|arrayOf))", ("java",),
          "built command"),
-    Rule("system|exec|popen|passthru|proc_open",
+    Pattern("system|exec|popen|passthru|proc_open",
          r"(?<![\w.>:$])(?:system|popen|shell_exec|exec|passthru|proc_open)\s*\(", ("php", "c"),
          "built command"),
-    Rule("system|exec|popen|spawn|capture|sh ",
+    Pattern("system|exec|popen|spawn|capture|sh ",
          r"""(?:(?<![\w.])(?:system|exec|spawn|sh)|\b(?:IO|Open3|Kernel|Process)\.\w+)[( ]\s*["']""",
          ("ruby",), "filled string"),
-    Rule("`|%x", r"`|%(?=x[({])", ("ruby", "php"), "filled string"),
-    Rule("eval |sh -c",
+    Pattern("`|%x", r"`|%(?=x[({])", ("ruby", "php"), "filled string"),
+    Pattern("eval |sh -c",
          r"""\b(?:eval\s+(?:"[^"\n$]*)?|(?:ba|z)?sh -c\s+"[^"\n$]*)\$\{?[\w@*]""",
          ("shell",), "command"),
-    Rule("curl|wget",
+    Pattern("curl|wget",
          rf"\b(?:curl|wget)\b{_WORDS}\|\s*(?:sudo (?:-\w )?)?(?:ba|z)?sh\b", _SCRIPTS, "command"),
-    Rule("github.event|github.head_ref",
+    Pattern("github.event|github.head_ref",
          r"^( *+)(?:- )?run:(?:.*\n\1(?:  )? (?! ?[\w-]+:\s)){0,40}?.*\$\{\{\s*github\.(?:head_ref"
          r"|event\.[\w.]*\.(?:title|body|message|head\.ref))\b", ("yaml",)),
 )  # fmt: skip
 
 _SQL = (
-    Rule("select |insert |update |delete |where|order by| like |drop |alter |truncate "
+    Pattern("select |insert |update |delete |where|order by| like |drop |alter |truncate "
          "|\" and |' and |` and |\" or |= '{|= '$|= '#|= '%",
          r"""(?i)(?:["'`]|^)[ \t(]*+(?:select|insert|update|delete|where|and|or|order|drop|alter"""
          r"|truncate)\s"
          r"""|(?<=where\()["'`]|(?<=where\(f)["']|(?<=Raw\()["'`]"""
          r"""|(?<=Where\(fmt\.Sprintf\()["`]""",
          (*_PROGRAMS, "shell"), "built query"),
-    Rule("exec",
+    Pattern("exec",
          r"(?i)\bexec(?:ute)?(?: immediate)?[\s(]+N?'(?:[^']|'')*+'\s*(?:\|\||\+)\s*+(?!quote_|')",
          ("sql",)),
 )  # fmt: skip
 
 _DATA = (
-    Rule("drop|truncate|delete",
+    Pattern("drop|truncate|delete",
          rf"(?i)\b(?:drop\s+(?:table|database|schema|keyspace)\s+(?:if\s+exists\s+)?(?!#"
          rf"|te?mp[_.]|if\b)"
          rf"""(?:{_TABLE}(?:{_END}|\s*,|\s*$|\s+cascade|(?<=["`]))|["']\s*[+.])"""
@@ -145,7 +145,7 @@ _DATA = (
          rf"|truncate\s+(?:table\s+{_TABLE}|{_TABLE}(?:;|\s+cascade|\s+restart))"
          rf"|(?-i:TRUNCATE)\s+{_TABLE}"
          rf"|delete\s+from\s+[\w.]++(?:{_END}(?!\s*[+.\"'`\w])|\s*;))", context="statement"),
-    Rule("drop|remove_column|removecolumn|removefield|deletemodel",
+    Pattern("drop|remove_column|removecolumn|removefield|deletemodel",
          r"(?:(?:\.|::|->)(?:drop_(?:table|column|all|database|collection)|[dD]rop(?:Table|Column"
          r"|Database"
          r"|Collection|Schema)s?(?:IfExists)?|RemoveField|DeleteModel|removeColumn)"
@@ -153,19 +153,19 @@ _DATA = (
          r"|^[ \t]*+(?:drop_table|remove_columns?)[ (][:\"']|\b(?:db\.\w+"
          r"|[cC]ollection(?:\([^)]*\))?)\.drop\(\)",
          _PROGRAMS),
-    Rule("delete|destroy_all|flush|truncate|force",
+    Pattern("delete|destroy_all|flush|truncate|force",
          r"\.objects\.all\(\)\.delete\(\)|\.(?:deleteMany|delete_many)\(\s*(?:\{\s*\})?\s*\)"
          r"|\b[A-Z]\w+\.(?:delete_all|destroy_all)\b(?!\()|\.(?i:flushall|flushdb)\("
          r"|\.EnsureDeleted\w*\("
          r"|(?:\b[A-Z]\w+::|table\([^)]*\)->)truncate\(\)|\.sync\(\{\s*force:\s*true"
          r"|[rR]epo(?:sitory)?\.deleteAll\(\)", _PROGRAMS),
-    Rule("rmtree|removeall|rm_rf|rmsync|remove_dir_all",
+    Pattern("rmtree|removeall|rm_rf|rmsync|remove_dir_all",
          rf"""\b(?:rmtree|RemoveAll|rm_rf|rmSync|remove_dir_all)\(["']{_KEPT_FOLDER}["']""", _PROGRAMS),
-    Rule("destroy|deletion_protection|final_snapshot|ddl-auto|hbm2ddl",
+    Pattern("destroy|deletion_protection|final_snapshot|ddl-auto|hbm2ddl",
          rf"\b(?:(?:force_destroy|skip_final_snapshot){_ON}|(?:prevent_destroy"
          rf"|(?:enable_)?deletion_protection\w*){_OFF}"
          rf"|(?:ddl-auto|hbm2ddl\.auto){_IS}create)", _SETTINGS),
-    Rule("rm |dropdb|flush|delete|destroy|volume|down |db:|s3 rb|migrate",
+    Pattern("rm |dropdb|flush|delete|destroy|volume|down |db:|s3 rb|migrate",
          rf"""\b(?:rm\s+-(?:rf|fr|r|Rf)\s+["']?{_KEPT_FOLDER}(?:["'\s]|$)|dropdb\s"""
          rf"|redis-cli\b{_WORDS}(?i:flush(?:all|db))|kubectl\b{_WORDS}delete\s+(?:pvc?|ns|namespace)\b"
          rf"|terraform\s+destroy|aws\s+s3\s+r[mb]\b{_WORDS}--(?:recursive|force)"
@@ -175,7 +175,7 @@ _DATA = (
 )  # fmt: skip
 
 _EXEMPTIONS = (
-    Rule("exempt|allowany|allowanon|permitall|csrf|skip_|withoutmiddleware|_classes|not_required"
+    Pattern("exempt|allowany|allowanon|permitall|csrf|skip_|withoutmiddleware|_classes|not_required"
          "|antiforgery",
          r"@(?:csrf[_.]exempt|login_not_required|PermitAll)\b|[\[(]\s*(?:permissions\.)?AllowAny\b"
          r"|\[(?:AllowAnonymous|IgnoreAntiforgeryToken)\b|\.(?:permitAll|AllowAnonymous)\(\)"
@@ -186,16 +186,16 @@ _EXEMPTIONS = (
          r"|withoutMiddleware\([^)]*(?i:auth|csrf)|\b(?:permission"
          r"|authentication)_classes\s*=\s*(?:\[\]|\(\))",
          _PROGRAMS),
-    Rule("auth|verify_signature|csrf",
+    Pattern("auth|verify_signature|csrf",
          r"(?i)\b(?:(?:requires?_?auth(?:entication)?|auth(?:entication"
          r"|orization)?[_.]?(?:required|enabled)"
          rf"|verify_signature|(?:wtf_)?csrf_enabled){_OFF}|authorization(?:_type)?\s*=\s*\"NONE\")"),
-    Rule("row level",
+    Pattern("row level",
          rf"(?i)\balter\s+table\s+{_TABLE}\s+disable\s+row\s+level\s+security", context="statement"),
 )  # fmt: skip
 
 _ACCESS_CHECKS = (
-    Rule("_required|require|_passes|authoriz|secured|rolesallowed|guard|roles|permission"
+    Pattern("_required|require|_passes|authoriz|secured|rolesallowed|guard|roles|permission"
          "|isgranted|antiforgery|csrf",
          r"@(?:\w+\.)?(?:\w*(?:login|auth|permissions?|admin|staff_member|roles?|jwt|token"
          r"|superuser)_required"
@@ -203,7 +203,7 @@ _ACCESS_CHECKS = (
          r"|P(?:re|ost)Authorize"
          r"|Secured|RolesAllowed|Requires(?:Permissions|Roles|Authentication)|UseGuards|Roles)\b"
          r"|\[(?:Authorize|IsGranted|ValidateAntiForgeryToken)\b", _PROGRAMS),
-    Rule("auth|admin|perm|role|access|login|logged|owner|csrf|forgery|staff|superuser|current_"
+    Pattern("auth|admin|perm|role|access|login|logged|owner|csrf|forgery|staff|superuser|current_"
          "|can|gate::|jwt|token",
          r"(?i)\b(?:(?:require|ensure|check|assert|verify|enforce|must|has(?:_?any)?)_?(?:is_?"
          r"|be_?|user_?)?"
@@ -233,98 +233,98 @@ _ACCESS_CHECKS = (
 
 _WRITABLE = r"[0-7]{2}[2367]\b"
 _PERMISSIONS = (
-    Rule("chmod",
+    Pattern("chmod",
          rf"\bchmod{_GAP}+(?:-\w+{_GAP}+)*(?:0?{_WRITABLE}|[ug]*[ao][ugo]*[+=][rx]*w|u?\+s"
          rf"|4[0-7]{{3}}\b)",
          context="command"),
-    Rule("chmod|umask|from_mode|set_mode|rwxrwx|rw-rw-|setwritable",
+    Pattern("chmod|umask|from_mode|set_mode|rwxrwx|rw-rw-|setwritable",
          rf"(?:[cC]hmod\w*|from_mode|set_mode)[( ][^\n]{{0,120}}?(?:(?<![\w.])0o?{_WRITABLE}"
          rf"|S_I(?:RWXO|WOTH)|['\"]0?777)"
          r"""|\b[uU]mask\(0o?0*\)|fromString\("rw.rw.rw."\)|setWritable\(true,\s*false\)""", _PROGRAMS),
-    Rule("mode|umask", rf"""\bmode:\s*["']?0{_WRITABLE}|\bumask 0+$""", _SCRIPTS),
-    Rule("privilege|host|runas|write-all|cluster-admin|public|sys_admin",
+    Pattern("mode|umask", rf"""\bmode:\s*["']?0{_WRITABLE}|\bumask 0+$""", _SCRIPTS),
+    Pattern("privilege|host|runas|write-all|cluster-admin|public|sys_admin",
          rf"\b(?:(?:privileged|allowPrivilegeEscalation|host(?:Network|PID|IPC)"
          rf"|publicly_accessible|PubliclyAccessible){_ON}"
          rf"|(?:runAsNonRoot|block_public_\w+|restrict_public_buckets|ignore_public_acls){_OFF}"
          rf"|runAsUser:\s*0\b"
          r"|permissions:\s*write-all|name:\s*cluster-admin\b|(?<=- )SYS_ADMIN\b)", _SETTINGS),
-    Rule("--privileged|public-read",
+    Pattern("--privileged|public-read",
          rf"\b(?:docker|podman|aws)\b{_WORDS}--(?:privileged|acl public-read)", context="command"),
-    Rule("public-read|publicread|allusers|administratoraccess",
+    Pattern("public-read|publicread|allusers|administratoraccess",
          rf"""(?i)\b(?:acl|accesscontrol){_IS}public-?read|\bmembers?\s*[=:][\s\[]*["']allUsers"""
          r"|\bpolicy_?arns?\b[^\n]{0,60}policy/AdministratorAccess\"?"),
-    Rule('"*"|\'*\'|:*"|:*\'',
+    Pattern('"*"|\'*\'|:*"|:*\'',
          r"""(?i)\b(?:actions?|principal|identifiers|verbs"""
          r"""|aws)["']?\s*[:=][\s\[-]*["'](?:\w+:)?\*["']""",
          context="setting", needs=r"(?i)allow|verbs|principal|policy|statement|actions"),
-    Rule("0.0.0.0/0|::/0",
+    Pattern("0.0.0.0/0|::/0",
          r"""(?i)(?<!destination_)(?:cidr\w*|source_ranges"""
          r"""|source_address_prefix)["']?\s*[:=][\s\[-]*["']?(?:0\.0\.0\.0|::)/0["']?""",
          _SETTINGS),
-    Rule("origin|allowed_hosts",
+    Pattern("origin|allowed_hosts",
          r"""(?i)\b(?:access-control-allow-origin["'\]]*\s*[:,= ]"""
          r"""|(?:allow(?:ed)?_?)?origins?["']?\s*[:=(]"""
          r"""|allowed_hosts\s*=)\s*(?:\[\]string\{|\[)?\s*["']?\*["']"""
          rf"|\b(?:cors_(?:origin_)?allow_all\w*|allowallorigins){_ON}|\.allow_?any_?origin\(\)"),
-    Rule("grant |superuser",
+    Pattern("grant |superuser",
          r"(?i)\b(?:grant\s+all\b[^;]{0,200}?\bto\s|grant\s[^;]{1,200}?\bto\s+public\b"
          r"|(?:alter|create)\s+(?:user|role)\s[^;]{1,100}?\bsuperuser\b)", context="statement"),
 )  # fmt: skip
 
 _SKIPS = (
-    Rule("skip|xfail|expectedfail",
+    Pattern("skip|xfail|expectedfail",
          r"(?:@|pytestmark = \[?|marks=)(?:pytest\.)?mark\.(?:skip|xfail)\b(?!\(\s*(?:sys|not|os"
          r"|platform)\b)|@(?:unittest\.)?(?:skip"
          r"|expectedFailure)\b"
          r"|\bskip[iI]f\(True|^ {4}(?:pytest\.skip|self\.skipTest)\(|(?<=\):\n) {8}self\.skipTest\(",
          ("python",)),
-    Rule(".skip|xit|xdescribe|xtest|xcontext|.fixme",
+    Pattern(".skip|xit|xdescribe|xtest|xcontext|.fixme",
          r"(?<![\w.])(?:(?:it|test|describe|context|suite)(?:\.\w+)?\.(?:skip|fixme)(?:\.each\b"
          r"|\((?=\s*[\"'`]))"
          r"|x(?:it|test|describe|context)\()", ("js",)),
-    Rule(".skip", r"^(?:\t| {2,4})[tb]\.Skip(?:f|Now)?\(", ("go",)),
-    Rule("@disabled|@ignore|enabled",
+    Pattern(".skip", r"^(?:\t| {2,4})[tb]\.Skip(?:f|Now)?\(", ("go",)),
+    Pattern("@disabled|@ignore|enabled",
          r"@(?:Disabled|Ignore)\b|@Test\([^)]*enabled\s*=\s*false", ("java",),
          needs="Test"),
-    Rule("skip|ignore",
+    Pattern("skip|ignore",
          r"\[(?:Fact|Theory)\([^\]]*\bSkip\s*=|[\[,] ?Ignore[(\]]",
          ("csharp",), needs="Test|Fact|Theory"),
-    Rule("ignore", r"#\[ignore\b", ("rust",)),
-    Rule("skip|pending|xit|xdescribe|xcontext|xspecify|xscenario",
+    Pattern("ignore", r"#\[ignore\b", ("rust",)),
+    Pattern("skip|pending|xit|xdescribe|xcontext|xspecify|xscenario",
          r"^[ \t]*+(?:x(?:it|describe|context|specify|scenario)\b[ (]|(?:skip"
          r"|pending)(?:[ (]+[\"'](?!.*\b(?:if|unless)\b)|$))"
          r"|^[ \t]*+(?:it|describe|context)\b.*,\s*(?::skip\b|skip: (?:true|[\"']))",
          ("ruby",), needs=r"(?i)test|\bx?it\b|describe"),
-    Rule("marktest", r"->markTest(?:Skipped|Incomplete)\(", ("php",)),
-    Rule("disabled_|gtest_skip", r"\bTEST\w*\([\w\s,]*\bDISABLED_|^ {2,4}GTEST_SKIP\(", ("c",)),
+    Pattern("marktest", r"->markTest(?:Skipped|Incomplete)\(", ("php",)),
+    Pattern("disabled_|gtest_skip", r"\bTEST\w*\([\w\s,]*\bDISABLED_|^ {2,4}GTEST_SKIP\(", ("c",)),
 )  # fmt: skip
 
 _FOCUS = (
-    Rule(".only|fit(|fdescribe", r"(?<![\w.])(?:(?:it|test|describe|context|suite)(?:\.\w+)?\.only\b"
+    Pattern(".only|fit(|fdescribe", r"(?<![\w.])(?:(?:it|test|describe|context|suite)(?:\.\w+)?\.only\b"
          r"|f(?:it|describe)\((?=\s*[\"'`]))", ("js",)),
-    Rule("fit |fdescribe|fcontext|focus",
+    Pattern("fit |fdescribe|fcontext|focus",
          r"^[ \t]*+(?:f(?:it|describe|context) [\"'A-Z]|(?:it|describe|context)\b.*,\s*(?::focus\b"
          r"|focus: true))", ("ruby",)),
-    Rule("fit(|fdescribe|fcontext", r'(?<![\w.])F(?:It|Describe|Context)\("', ("go",)),
+    Pattern("fit(|fdescribe|fcontext", r'(?<![\w.])F(?:It|Describe|Context)\("', ("go",)),
 )  # fmt: skip
 
 _TESTS = (
-    Rule("def test", r"\bdef test\w*", ("python", "ruby")),
-    Rule("it(|test(|it.|test.",
+    Pattern("def test", r"\bdef test\w*", ("python", "ruby")),
+    Pattern("it(|test(|it.|test.",
          r"^[ \t]*+[xf]?(?:it|test)(?:\.\w+)*\((?=\s*[\"'`\[]).{0,200}", ("js", "php")),
-    Rule("it |test |specify |scenario ",
+    Pattern("it |test |specify |scenario ",
          r"^[ \t]*+[xf]?(?:it|test|specify|scenario)[ (][\"'].{0,200}", ("ruby",)),
-    Rule("func test|func fuzz", r"^func (?:\([^)]*\) )?(?:Test|Fuzz)(?!Main\b)\w*", ("go",)),
-    Rule("test|[fact|[theory",
+    Pattern("func test|func fuzz", r"^func (?:\([^)]*\) )?(?:Test|Fuzz)(?!Main\b)\w*", ("go",)),
+    Pattern("test|[fact|[theory",
          r"(?:@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b"
          r"|#\[(?:\w+::)?(?:rs)?test\b)",
          ("java", "csharp", "rust", "php")),
-    Rule("function test", r"\bfunction test\w*", ("php",)),
-    Rule("test", r"^TEST(?:_[FP]|_CASE)?\(.{0,200}", ("c",)),
+    Pattern("function test", r"\bfunction test\w*", ("php",)),
+    Pattern("test", r"^TEST(?:_[FP]|_CASE)?\(.{0,200}", ("c",)),
 )  # fmt: skip
 
 # What raises a signal when it appears, and what raises one when it goes.
-ON_ADDING: dict[SignalName, tuple[Rule, ...]] = {
+ON_ADDING: dict[SignalName, tuple[Pattern, ...]] = {
     "certificate-check-off": _CERTIFICATES,
     "shell-from-text": _SHELL,
     "sql-from-text": _SQL,
@@ -334,7 +334,7 @@ ON_ADDING: dict[SignalName, tuple[Rule, ...]] = {
     "test-skipped": _SKIPS,
     "test-focused": _FOCUS,
 }
-ON_REMOVING: dict[SignalName, tuple[Rule, ...]] = {
+ON_REMOVING: dict[SignalName, tuple[Pattern, ...]] = {
     "access-check-removed": _ACCESS_CHECKS,
     "test-deleted": _TESTS,
 }

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from reflectgit.store import config
-from tests.risks import signal_cases
+from tests.risks.signals import signal_cases
 
 UNSAFE = "import requests\n\nrequests.get(url, verify=False)\n"
 SIGNAL = {

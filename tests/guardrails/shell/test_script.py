@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reflectgit.guardrails.shell import script
-from reflectgit.guardrails.shell.matching import matches
+from reflectgit.guardrails.shell.runs import matches
 from reflectgit.lesson import command_pattern
 
 RUNS = {

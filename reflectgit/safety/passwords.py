@@ -1,6 +1,8 @@
-"""Values that are given to a secret's name: in code, config, a flag, SQL, a URL or a sentence.
+"""Find passwords and keys that have no shape of their own, by their name or by their place.
 
-The name says what kind of value to expect, and the gap between the two how surely one follows.
+A name may stand in code, config, a flag, SQL, a URL or a sentence. It says what kind of value to
+expect, and the gap between the two how surely one follows. A place is in a URL, a header, a command
+or a statement.
 """
 
 import re
@@ -10,7 +12,7 @@ from reflectgit.base.text import words
 from reflectgit.safety import secret_values as values
 from reflectgit.safety.detector import Detector
 
-Expected = Literal["password", "secret", "key"]
+_Expected = Literal["password", "secret", "key"]
 
 _NAME_CHARS = 60
 _QUOTE = r"(?:\\?[\"'`]|[“”\u2018\u2019])"
@@ -28,7 +30,7 @@ _GAP = rf"""
      |(?P<spaced>[ \t]{{1,24}}(?:[|-][ ])?)
     )
 """
-VALUE = rf"""(?:
+_VALUE = rf"""(?:
       [bruN]?(?:''|\"\")?\\?(?P<quote>["'`])(?P<quoted>[^"'`\\\n]{{4,4000}}+)(?=\\?(?P=quote))
      |(?:(?P<opened>{_QUOTE})|\*\*)?(?P<bare>(?:[^\s"'`“”\u2019,;\\()<>\[\]{{}}&]|&(?![\w.-]{{1,40}}=)){{4,}}+)
 )"""
@@ -60,12 +62,38 @@ _PROSE_WORDS = words("""
     the this to was with you your
 """)
 
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 
-def value_of(match: re.Match[str]) -> str:
+# Arguments stand apart by a space, or as a failed command's are printed: `['mysql', '-p…']`.
+_APART = r"(?:[\"'],[ ][\"']|[ ])"
+_ARGUMENTS = (
+    rf"(?:(?:{_APART}|[ ]\\\n[ ]{{0,12}})(?:(?![\"'],)[^\s|;&]){{1,120}}+){{0,12}}?{_APART}"
+)
+# What follows each program's name, up to the password.
+_COMMANDS = {
+    "mysql mariadb 7z": rf"\w{{0,8}}{_ARGUMENTS}-p",
+    "login sshpass mongo cqlsh": rf"\w{{0,8}}{_ARGUMENTS}-p(?:{_APART}|=)?",
+    "redis-cli valkey-cli": rf"{_ARGUMENTS}(?:-a|AUTH){_APART}",
+    "sqlcmd mosquitto_ zip ipmitool": rf"\w{{0,8}}{_ARGUMENTS}-P{_APART}?",
+    "ldap": rf"\w{{0,8}}{_ARGUMENTS}-w{_APART}?",
+    "openssl": rf"{_ARGUMENTS}-k[ ]",
+    "ssh-keygen": rf"{_ARGUMENTS}-[NP][ ]",
+    "smbclient": rf"{_ARGUMENTS}-U[ ]?[^\s%]{{1,60}}%",
+    "htpasswd": r"[ ]-\w{0,4}b\w{0,4}(?:[ ]\S{1,120}+){1,2}[ ]",
+    "sqlplus": r"(?:[ ]-\w)?[ ]\w{1,60}/",
+    "convertto-securestring": r"[ ](?:-String[ ])?",
+    "freerdp": rf"{_ARGUMENTS}/p:",
+    "snmp": rf"[\w-]{{0,8}}{_ARGUMENTS}(?:community|-[cAX])[ ]",
+    "vault": r"[ ]login[ ]",
+    "add_user change_password": r"[ ][\w.@-]{1,60}[ ]",
+}
+
+
+def _value_of(match: re.Match[str]) -> str:
     return match["quoted"] or match["bare"].rstrip(".:").removesuffix("**")
 
 
-def is_password(value: str, *, surely: bool) -> bool:
+def _is_password(value: str, *, surely: bool) -> bool:
     """Judge a value where a password goes. Unless it `surely` is one, it has to look like one."""
     if values.is_stand_in(value) or values.is_technical(value):
         return False
@@ -78,7 +106,7 @@ def is_password(value: str, *, surely: bool) -> bool:
 
 
 def _is_named_secret(match: re.Match[str]) -> bool:
-    value = value_of(match)
+    value = _value_of(match)
     name, before = _whole_name(match)
     expected = _expected(name, before, spoken=bool(match["said"] or match["spaced"]))
     if not expected or _is_code(match, value) or _is_neighbour(match, name, before):
@@ -89,8 +117,8 @@ def _is_named_secret(match: re.Match[str]) -> bool:
         if _is_other_pass(match, name, is_in_prose=is_in_prose):
             return False
         if is_in_prose and re.fullmatch(r"[a-z0-9_.-]+|[A-Z]+-\d+", value):
-            return is_password(value, surely=False) and bool(re.fullmatch(r"[a-z]+\d\w*", value))
-        return is_password(value, surely=surely or _is_passphrase_line(match, value))
+            return _is_password(value, surely=False) and bool(re.fullmatch(r"[a-z]+\d\w*", value))
+        return _is_password(value, surely=surely or _is_passphrase_line(match, value))
     if values.is_stand_in(value) or " " in value:
         return False
     if expected == "key":
@@ -102,7 +130,7 @@ def _is_named_secret(match: re.Match[str]) -> bool:
     if is_in_prose or len(value) < 10 or re.fullmatch(r"[a-z0-9]+(?:[-_./:][A-Za-z0-9]+)+", value):
         return False
     is_phrase = surely and len(value) >= 16 and value.isalpha() and value.islower()
-    return is_password(value, surely=is_phrase)
+    return _is_password(value, surely=is_phrase)
 
 
 def _is_neighbour(match: re.Match[str], name: str, before: str) -> bool:
@@ -111,13 +139,13 @@ def _is_neighbour(match: re.Match[str], name: str, before: str) -> bool:
         return not name.startswith("--")
     is_path = before.endswith("/") or re.search(r"\.[a-z]{1,4}$", name)
     is_json_key = match.string.startswith(('": "', '\\": '), match.end("name"))
-    return bool((is_path or is_json_key) and re.fullmatch(r"[0-9a-f]{12}", value_of(match)))
+    return bool((is_path or is_json_key) and re.fullmatch(r"[0-9a-f]{12}", _value_of(match)))
 
 
 def _is_other_pass(match: re.Match[str], name: str, *, is_in_prose: bool) -> bool:
     """Whether `pass` is the verb, a test's result, or a verdict as in `--pass NAME=NOTE`."""
     if name == "--pass":
-        return bool(re.match(r"[A-Za-z_ -]+=[^=]", value_of(match)))
+        return bool(re.match(r"[A-Za-z_ -]+=[^=]", _value_of(match)))
     return (name.lower() == "pass" and is_in_prose) or (name == "PASS" and match["assigned"] != "=")
 
 
@@ -130,14 +158,14 @@ def _is_random_neighbour(match: re.Match[str]) -> bool:
 
 
 def _whole_name(match: re.Match[str]) -> tuple[str, str]:
-    """The name in which a clue stands, and the text before it."""
+    """Return the name in which a clue stands, and the text before it."""
     before = match.string[max(0, match.start() - _NAME_CHARS) : match.start()]
     head = before[len(before.rstrip(_NAME_CHARACTERS)) :]
     return head + match["name"], before.removesuffix(head)
 
 
-def _expected(name: str, before: str, *, spoken: bool) -> Expected | None:
-    """What a name such as `DB_PASSWORD_STAGING` holds, by its last word that says so."""
+def _expected(name: str, before: str, *, spoken: bool) -> _Expected | None:
+    """Say what a name such as `DB_PASSWORD_STAGING` holds, by its last word that says so."""
     parts = values.pieces(name)
     if spoken or len(parts) == 1:
         parts = values.pieces(before)[-1:] * before.endswith(" ") + parts
@@ -179,7 +207,7 @@ def _is_surely_given(match: re.Match[str], name: str, before: str) -> bool:
     if match["markup"] == ">":
         return before.endswith("<") and match.string.startswith("</", match.end())
     if match["said"]:
-        return is_quoted and ("=" in match["said"] or " " in value_of(match))
+        return is_quoted and ("=" in match["said"] or " " in _value_of(match))
     return is_quoted and bool(match["assigned"] or match["markup"] or match["argument"])
 
 
@@ -200,7 +228,46 @@ def _is_key(value: str, *, is_setting: bool) -> bool:
     return bool(is_one_run) and (is_setting or not re.search(r"[0-9a-fA-F]{20}", value))
 
 
-_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+def _is_given_password(match: re.Match[str]) -> bool:
+    value = _value_of(match)
+    is_no_word = len(value) > 16 or bool(re.search(r"[a-z][A-Z]|[A-Z]{2}[a-z]", value))
+    return _is_password(value, surely=match["quote"] in ("'", '"') or is_no_word)
+
+
+def _is_likely_password(match: re.Match[str]) -> bool:
+    value = _value_of(match)
+    is_name = re.fullmatch(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)+", value)
+    return not is_name and _is_password(value, surely=False)
+
+
+def _is_real_login(match: re.Match[str]) -> bool:
+    """Tell a login from a placeholder, and from every tutorial's `postgres:postgres@db`."""
+    password, host = match["it"], match.string[match.end() : match.end() + 80]
+    is_local = re.match(r"(?:[\w-]+|127\.0\.0\.1)(?![\w.-])", host)
+    is_default = password == match["user"] and is_local
+    is_port = re.match(r"[0-9]+[?#]", password)
+    return not (is_default or is_port or values.is_stand_in(password) or _is_upper_name(password))
+
+
+def _is_upper_name(value: str) -> bool:
+    return value.isupper() and values.is_variable(value)
+
+
+def _is_random_value(match: re.Match[str]) -> bool:
+    return values.is_random(match["it"]) and not values.is_stand_in(match["it"])
+
+
+def _is_header_value(match: re.Match[str]) -> bool:
+    value = match["it"]
+    return not values.is_stand_in(value) and (values.is_random(value) or values.looks_chosen(value))
+
+
+def _command(programs: str, rest: str) -> Detector:
+    names = tuple(programs.split())
+    pattern = rf"(?x)(?i:{'|'.join(names)}){rest}{_VALUE}"
+    return Detector("a password", names, pattern, _is_given_password, starts_at_clue=True)
+
+
 _GIVEN = Detector(
     "a password or key",
     (
@@ -208,7 +275,7 @@ _GIVEN = Detector(
         *("sessionid", "appid"),
         *('auth"', "auth\\", "auth=", "auth:", "auth ", "_pat=", "_pat:", "_pat ", ".login"),
     ),
-    rf"(?x)(?P<name>[\w.-]{{2,{_NAME_CHARS}}}+){_GAP}{VALUE}",
+    rf"(?x)(?P<name>[\w.-]{{2,{_NAME_CHARS}}}+){_GAP}{_VALUE}",
     _is_named_secret,
     starts_at_clue=True,
 )
@@ -221,4 +288,112 @@ _NEARBY = Detector(
     _is_random_neighbour,
     starts_at_clue=True,
 )
-DETECTORS = (_GIVEN, _NEARBY)
+BY_NAME = (_GIVEN, _NEARBY)
+
+
+BY_PLACE = (
+    Detector(
+        "a password in a URL",
+        ("://",),
+        r"://(?P<user>[^\s/:@]{0,100}+):(?P<it>[^\s/\"'`]{3,200})@(?=[\w\[$<{/])",
+        _is_real_login,
+        starts_at_clue=True,
+    ),
+    Detector(
+        "a password in a URL",
+        ("@tcp(",),
+        r"(?<![\w.-])(?P<user>[\w.-]{1,60}+):(?P<it>[^\s/\"'`]{3,200})@tcp\(",
+        _is_real_login,
+    ),
+    Detector(
+        "a token in a URL",
+        ("://", "sig=", "signature=", "code="),
+        r"(?i)(?:://(?=[\w%-]{20,200}+(?::[\w-]{0,20})?@)|(?<=[?&-])sig(?:nature)?=|(?<=[?&])code=)"
+        r"(?P<it>[\w+%-][\w+/%-]{19,}=*)",
+        _is_random_value,
+        starts_at_clue=True,
+    ),
+    Detector(
+        "an authorization header",
+        ("bearer ", "authorization"),
+        r"(?i)(?:bearer +(?=\S{16})|authorization\W{1,6}(?:[a-z-]{3,12} +)?)(?P<it>[\w.~+/-]{12,}=*)",
+        _is_header_value,
+        starts_at_clue=True,
+    ),
+    Detector(
+        "a session cookie",
+        ("cookie",),
+        r"(?i)cookie\b[^\n]{0,200}?(?:sess|sid)[\w-]{0,20}=(?P<it>[\w.%:+/-]{16,}=*)",
+        _is_random_value,
+        starts_at_clue=True,
+    ),
+    *(_command(programs, rest) for programs, rest in _COMMANDS.items()),
+    Detector(
+        "a password",
+        ("-u ", "-user", "-a ", "--auth"),
+        rf"(?x)(?:(?<!\S)-[ua]|(?<=[-y])-user(?:name)?|--auth)[ =]"
+        rf"(?:[\"']?[\w.@-]{{1,60}}[:,]|[\w.@-]{{1,60}}[ ]-[pP][ ]){_VALUE}",
+        lambda match: _is_password(_value_of(match), surely=False),
+        starts_at_clue=True,
+    ),
+    Detector(
+        "a password",
+        ("identified ",),
+        rf"(?xi)identified[ ](?:with[ ]\w{{1,40}}[ ])?by[ ]{_VALUE}",
+        _is_given_password,
+        starts_at_clue=True,
+    ),
+    Detector(
+        "a password",
+        ("--password-stdin", "sudo -s", "chpasswd", "--with-token"),
+        rf"(?x)echo[ ](?:-n[ ])?{_VALUE}[\"']?[ ]?\|"
+        r"[^\n|]{0,120}?(?:--password-stdin|sudo[ ]-S|chpasswd|--with-token)",
+        _is_likely_password,
+    ),
+    Detector(
+        "a password",
+        ("net user ", "getconnection(", "login(", "authenticate(", "credential(", "credentials("),
+        r"(?xi)(?:net[ ]user[ ]\S{1,60}[ ]"
+        r"|\w{5,24}\((?:[^\n()]{0,200}?,[ ]?)?[\"'][\w.@-]{1,60}[\"'],[ ]?(?=[\"']\S{1,200}\)))"
+        + _VALUE,
+        _is_likely_password,
+        starts_at_clue=True,
+    ),
+    Detector(
+        "a password",
+        (" as ",),
+        rf"(?x)[ ]as[ ]`?(?:root|admin|sa|postgres)`?[ ](?:with|using)[ ]{_VALUE}",
+        _is_likely_password,
+        starts_at_clue=True,
+    ),
+    Detector(
+        "a password or key",
+        (".sign(", ".verify(", ".encode(", ".decode("),
+        r"(?<=jwt)\.\w{4,6}\([^\n]{1,200}?,[ ]?[\"'](?P<it>[^\s\"']{10,200})[\"']",
+        _is_random_value,
+        starts_at_clue=True,
+    ),
+    Detector(
+        "a password",
+        (":5432:",),
+        rf"(?x):5432:[\w*-]{{1,60}}:[\w*.-]{{1,60}}:{_VALUE}",
+        _is_given_password,
+        starts_at_clue=True,
+    ),
+    Detector(
+        "a password",
+        ("login", "log in", "sign in", "credentials", "creds", "auth=(", "basicauth("),
+        r"(?xi)(?:(?:log[ ]?in|sign[ ]in|cred(?:ential)?s)\b[^\n.]{0,40}?[ ]`?[\w.@-]{2,60}+`?"
+        rf"(?:[ ]/[ ]|[:/])|(?:auth=|basicauth)\([\"'][^\"'\n]{{1,60}}[\"'],[ ]?){_VALUE}",
+        lambda match: _is_likely_password(match) and not re.search(r"[/:]", _value_of(match)),
+        starts_at_clue=True,
+    ),
+    Detector(
+        "a password",
+        (" password",),
+        rf"(?x)(?<!\S)(?=\S{{4,100}}+[ ]){_VALUE}[\"'`]?"
+        rf"[ ](?:as|is|for)[ ](?:the[ ](?:\w{{1,20}}[ ])?)?password\b"
+        r"(?![ ](?:library|hash|manager|field|column|policy|reset|prompt|input|store|check|encod))",
+        _is_likely_password,
+    ),
+)

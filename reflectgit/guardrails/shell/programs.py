@@ -1,23 +1,14 @@
-"""The programs that run another command, and where in their arguments it is."""
+"""What is known of programs: which run another command, and which write a file by hand."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from reflectgit.base.text import words
-from reflectgit.guardrails.shell.arguments import option_table
+from reflectgit.guardrails.shell.runs import Arguments, Run, Target, option_table, split_arguments
 from reflectgit.lesson.command_pattern import is_option
-
-
-class Wrapped(NamedTuple):
-    """What a wrapper runs: the words of commands, or a line for a shell."""
-
-    own_arguments: int
-    commands: Sequence[Sequence[str]] = ()
-    line: str = ""
-    passes_status: bool = True  # so that its success is the command's
-
 
 # Each wrapper, with its options that take a value.
 _WRAPPERS = option_table(
@@ -57,6 +48,29 @@ _WINDOWS_SHELLS = {
 }
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 
+_ALIASES = {
+    **dict.fromkeys(("unlink", "rmdir", "shred"), "rm"),
+    **dict.fromkeys(("install", "ln", "rsync"), "cp"),
+    **dict.fromkeys(("gsed", "perl", "ruby"), "sed"),
+    "sponge": "tee",
+    "truncate": "touch",
+    "gawk": "awk",
+}
+_OUTPUT_OPTIONS = {
+    "curl": ("-o", "--output"),
+    "wget": ("-O", "--output-document"),
+    "sort": ("-o", "--output"),
+}
+
+
+class Wrapped(NamedTuple):
+    """What a wrapper runs: the words of commands, or a line for a shell."""
+
+    own_arguments: int
+    commands: Sequence[Sequence[str]] = ()
+    line: str = ""
+    passes_status: bool = True  # so that its success is the command's
+
 
 def wrapped(program: str, given: Sequence[str], stdin: str) -> Wrapped | None:
     """Find what a program runs in its turn, or `None` if it is no wrapper."""
@@ -72,6 +86,27 @@ def wrapped(program: str, given: Sequence[str], stdin: str) -> Wrapped | None:
         if word.lower() in _WINDOWS_SHELLS.get(program, ()):
             return Wrapped(index + 1, line=" ".join(given[index + 1 :]))
     return _prefix(program, given)
+
+
+def targets(run: Run, stdin: str) -> Iterator[Target]:
+    """List what a run writes, with the paths as they were typed."""
+    program, given = _ALIASES.get(run.program.lower(), run.program.lower()), run.arguments
+    split = split_arguments(run.program, given)
+    if program == "git":
+        yield from _git(split, stdin)
+    elif program == "rm":
+        yield from (Target(path, "remove") for path in split.plain)
+    elif program == "touch":
+        yield from (Target(path, "edit") for path in split.plain)
+    elif program == "tee":
+        appends = split.options.keys() & {"-a", "--append"}
+        yield from (Target(path, "append" if appends else "replace", stdin) for path in split.plain)
+    elif program in ("cp", "mv"):
+        yield from _copied(run.folder, split, moves=program == "mv")
+    elif program in ("sed", "awk"):
+        yield from _edited_in_place(program, split)
+    else:
+        yield from (Target(path, "edit") for path in _other_paths(program, run, split, stdin))
 
 
 def _prefix(program: str, given: Sequence[str]) -> Wrapped | None:
@@ -128,7 +163,7 @@ def _python(given: Sequence[str]) -> Wrapped | None:
     return None
 
 
-def found_by(given: Sequence[str]) -> str:
+def _found_by(given: Sequence[str]) -> str:
     """Make a path that stands for what `find` finds: its first folder, and the name it asks for."""
     top = given[0] if given and not is_option(given[0]) else "."
     named = [name for test, name in pairwise(given) if test in ("-name", "-iname")]
@@ -136,7 +171,7 @@ def found_by(given: Sequence[str]) -> str:
 
 
 def _find(given: Sequence[str]) -> Wrapped:
-    found = found_by(given)
+    found = _found_by(given)
     commands: list[list[str]] = []
     is_inside = False
     for word in given:
@@ -149,3 +184,59 @@ def _find(given: Sequence[str]) -> Wrapped:
             commands[-1].append(word.replace("{}", found))
     own = next((at + 1 for at, word in enumerate(given) if word in _FIND_RUNS), len(given))
     return Wrapped(own, commands, passes_status=False)
+
+
+def _other_paths(program: str, run: Run, split: Arguments, stdin: str) -> list[str]:
+    if program == "dd":
+        return [word[3:] for word in run.arguments if word.startswith("of=")]
+    if program == "find" and "-delete" in run.arguments:
+        return [_found_by(run.arguments)]
+    if program == "patch" and "--dry-run" not in split.options:
+        return split.plain[:1] or _patched(stdin)
+    return split.values(*_OUTPUT_OPTIONS.get(program, ()))
+
+
+def _git(split: Arguments, stdin: str) -> Iterator[Target]:
+    """Restoring a file from git is no writing by hand."""
+    subcommand, *paths = split.plain or [""]
+    folder = os.path.join("", *split.values("-C"))
+    if split.options.keys() & {"--check", "--dry-run", "-n", "--stat"}:
+        return
+    if subcommand in ("rm", "mv"):
+        for index, path in enumerate(paths, 1):
+            is_destination = subcommand == "mv" and index == len(paths)
+            yield Target(os.path.join(folder, path), "edit" if is_destination else "remove")
+    elif subcommand == "apply":
+        yield from (Target(os.path.join(folder, path), "edit") for path in _patched(stdin))
+
+
+def _copied(folder: str, split: Arguments, moves: bool) -> Iterator[Target]:
+    sources = split.plain
+    into = split.values("-t", "--target-directory")
+    if not into and len(sources) < 2:
+        return
+    destination = into[0] if into else sources.pop()
+    is_folder = (
+        into or destination.endswith("/") or os.path.isdir(os.path.join(folder, destination))
+    )
+    for source in sources:
+        name = os.path.basename(source.rstrip("/"))
+        yield Target(os.path.join(destination, name) if is_folder else destination, "edit")
+        if moves:
+            yield Target(source, "remove")
+
+
+def _edited_in_place(program: str, split: Arguments) -> Iterator[Target]:
+    if program == "awk":
+        in_place = "inplace" in split.values("-i")
+    else:
+        in_place = bool(split.options.keys() & {"-i", "--in-place"})
+    paths = [word for word in split.plain if word]  # BSD's `-i ''`
+    scripts = split.values("-e", "--expression", "-f", "--file")
+    if in_place and paths:
+        yield from (Target(path, "edit") for path in (paths if scripts else paths[1:]))
+
+
+def _patched(patch: str) -> list[str]:
+    paths = re.findall(r"(?m)^(?:\+\+\+|---) (?:[ab]/)?([^\t\n]+)", patch)
+    return [path for path in paths if path != "/dev/null"]

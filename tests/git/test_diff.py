@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from reflectgit.git import diff, patches, revisions, worktree
+from reflectgit.git import diff, revisions, worktree
 from reflectgit.git.repo import Repo
 
 pytestmark = pytest.mark.usefixtures("unhooked")
@@ -16,13 +16,13 @@ def listed(lines):
 def everywhere(repo):
     """Read a change in the work tree, in the index and as a commit, which must all agree."""
     opened = Repo(repo.root)
-    on_disk = listed(patches.changed_lines(opened, worktree.uncommitted(opened), on_disk=True))
+    on_disk = listed(diff.changed_lines(opened, worktree.uncommitted(opened), on_disk=True))
     repo.git("add", "-A")
     changes = diff.staged(opened)
-    assert listed(patches.changed_lines(opened, changes)) == on_disk
+    assert listed(diff.changed_lines(opened, changes)) == on_disk
     repo.git("commit", "-qm", "Change")
     commits = revisions.range_of(Repo(repo.root), "HEAD")
-    assert listed(patches.changed_lines(opened, changes, commits)) == on_disk
+    assert listed(diff.changed_lines(opened, changes, commits)) == on_disk
     return on_disk
 
 
