@@ -112,7 +112,10 @@ def cold_hook(store: Store) -> None:
         time.sleep(0.5)  # for the last one's child to leave
         return store.prompt_hook()
 
-    shutil.rmtree(private / "index", ignore_errors=True)
+    for folder in ("index", "terms"):  # fd4f533 keeps every cache in the first
+        shutil.rmtree(private / folder, ignore_errors=True)
+    for file in private.glob("cache.db*"):
+        file.unlink()
     with locked(str(private / "locks" / "background"), 0):
         timing = against_python(work, 5, 0)
         time.sleep(2)
