@@ -4,7 +4,7 @@
 """
 
 import re
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from reflectgit.base.errors import MalformedError, MalformedFileError
 from reflectgit.base.text import HIDDEN_CHARS, UNICODE_LINE_ENDS
@@ -47,6 +47,20 @@ def json_fault(error: ValueError | RecursionError) -> MalformedFileError:
     return MalformedFileError("is JSON that is nested too deeply or has too long a number")
 
 
+def first_text(data: Json, *keys: str) -> str:
+    """The value of the first of these keys that holds some text."""
+    return next((text for text in map(data.get, keys) if isinstance(text, str) and text), "")
+
+
+def mapping(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: Any) -> list[Json]:
+    """The objects in what should be a list of them."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def typed_field(data: Json, key: str, *kinds: type, optional: bool = False) -> Any:
     """Read a value that anyone may have written, and refuse one of another type."""
     value = data.get(key)
@@ -64,3 +78,19 @@ def typed_record(data: Json, blank: _Record) -> _Record:
         elif key in data:
             fields[key] = typed_field(data, key, type(default))
     return blank._replace(**fields)
+
+
+class SavedState:
+    """A small object that is kept as JSON. A subclass sets each blank value in `__init__`."""
+
+    @classmethod
+    def from_json(cls, saved: object) -> Self:
+        """Take the saved values that have the right type, and leave the others blank."""
+        state = cls()
+        if isinstance(saved, dict):
+            blank = vars(state)
+            blank |= {key: saved[key] for key in blank if type(saved.get(key)) is type(blank[key])}
+        return state
+
+    def to_json(self) -> Json:
+        return vars(self)

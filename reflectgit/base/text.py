@@ -16,6 +16,9 @@ _STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?:(?<=\S)\.|[!?])\** "
 _FENCED = r"(?ms)^[ \t]*(`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t]*\1[^\n]*|\Z)"
 _FENCED_MID_LINE = r"(?s)```.*?(?:```|\Z)"
 
+_MARKDOWN_CHARS = 400
+_JOINER = "\u2060"
+
 
 def reveal(text: str, also: str = "") -> str:
     """Spell hidden characters, odd line ends and the characters of `also` as escapes."""
@@ -90,3 +93,12 @@ def jaccard(one: Set[str], other: Set[str]) -> float:
     """The share of two sets' members that both have."""
     shared = len(one & other)
     return shared / (len(one) + len(other) - shared or 1)
+
+
+def markdown_text(untrusted: str) -> str:
+    """Markdown that renders as this text, with no markup, mention, reference or link in it."""
+    plain = reveal(clip(untrusted.strip(), _MARKDOWN_CHARS), also="\n")
+    plain = re.sub(r"[@#]|:(?=[/\w])|(?<=www)\.|(?<=GH)-", lambda mark: mark[0] + _JOINER, plain)
+    plain = re.sub(r"[\\`*\[\]|~$!%]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]", r"\\\g<0>", plain)
+    plain = re.sub(r"^(\d+)([.)])(?![^ ])", r"\1\\\2", plain)  # or it would number a list
+    return plain.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -6,11 +6,11 @@ import subprocess
 from tempfile import TemporaryDirectory
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.json_text import parse_json
+from reflectgit.base.json_text import mapping, parse_json
 from reflectgit.base.programs import find_program
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients import protocol
-from reflectgit.clients.tool_calls import mapping, text_in
+from reflectgit.clients.payloads import text_in
 from reflectgit.git.repo import LOCATING_VARIABLES
 
 

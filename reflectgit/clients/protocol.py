@@ -1,14 +1,97 @@
-"""What a client's module in `known/` provides, and how to find one."""
+"""What happens in any coding agent's conversation, and what a client's module in `known/` provides."""
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
-from reflectgit.base.json_text import Json
-from reflectgit.clients.model import HookEvent, Reply, Turn
+from reflectgit.base import ids
+from reflectgit.base.json_text import Json, SavedState
 
-if TYPE_CHECKING:
-    from reflectgit.clients.transcript_state import ReaderState
+EventKind = Literal["start", "prompt", "before-tool", "tool", "stop", "compact", "end"]
+
+_MOST_CALLS = 100
+_MOST_SEEN = 400
+_MOST_PATHS = 20
+_COMMAND_CHARS = 2_000
+
+
+class Write(NamedTuple):
+    """One change to a file: `new_text` takes the place of `old_text`, or of the whole file."""
+
+    path: str
+    new_text: str = ""
+    old_text: str = ""
+    is_whole_file: bool = False
+    replaces_all: bool = False
+
+
+class ToolCall(NamedTuple):
+    name: str = ""
+    command: str = ""
+    folder: str = ""  # where the command runs, if the call says
+    reads: tuple[str, ...] = ()
+    writes: tuple[Write, ...] = ()
+    failed: bool = False
+    output: str = ""
+    is_background: bool = False  # so that its result is not known yet
+
+    def __str__(self) -> str:
+        return self.command or " ".join((self.name, *self.paths))
+
+    @property
+    def is_powershell(self) -> bool:
+        is_systems_shell = self.name in ("Shell", "run_shell_command")
+        return self.name.lower() == "powershell" or (is_systems_shell and os.name == "nt")
+
+    @property
+    def written(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(write.path for write in self.writes))
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (*self.reads, *self.written)
+
+    @property
+    def request(self) -> str:
+        """What was asked for, without the result or the client's name for the tool."""
+        return repr((self.command, self.reads, self.writes))
+
+
+class Turn(NamedTuple):
+    """One step of a transcript. A call that the person rejected is an interrupt."""
+
+    kind: Literal["prompt", "reply", "call", "interrupt"]
+    text: str = ""
+    call: ToolCall | None = None
+
+
+class HookEvent(NamedTuple):
+    client: str
+    kind: EventKind
+    name: str  # as the client calls it
+    session: str
+    cwd: str
+    transcript: str = ""
+    text: str = ""  # the prompt, or what caused a start or a compaction
+    call: ToolCall | None = None
+    subagent: str = ""
+    continued: bool = False  # a stop after a hook kept the agent going
+    follows_feedback: bool = False  # a stop which shows that the last prompt was a hook's
+    ignores_output: bool = False  # the client would drop any context that we returned
+    relayed: bool = False  # the client ran a hook that was set for another client
+    may_interleave: bool = False  # its repeat may arrive after other events
+    is_tentative: bool = False  # a compaction that may not happen
+    identity: str = ""
+
+
+class Reply(NamedTuple):
+    """What a hook has to say."""
+
+    context: str = ""  # notes for the model
+    send_back: str = ""  # why the agent should not stop yet
+    refusal: str = ""  # why a call may not run. We never say that one may.
+    person_may_allow: bool = False  # so a client that can ask them does
+    notice: str = ""  # one line for the person
 
 
 class Instructions(NamedTuple):
@@ -41,6 +124,51 @@ class About(NamedTuple):
     has_transcripts: bool = True
 
 
+class ReaderState(SavedState):
+    """What the reader of a transcript keeps from one record to the next."""
+
+    def __init__(self) -> None:
+        self.calls: dict[str, list[Any]] = {}  # those that await their result, by id
+        self.seen: list[str] = []
+        self.held = ""  # a prompt that the next record may show to be none
+        self.is_subagent = False  # so that its prompts are another agent's words
+        self.notes: dict[str, Any] = {}  # the client's own
+        self._whole: dict[str, ToolCall] = {}
+
+    def to_json(self) -> dict[str, Any]:
+        calls = dict(list(self.calls.items())[-_MOST_CALLS:])
+        return {key: value for key, value in vars(self).items() if key[0] != "_"} | {"calls": calls}
+
+    def remember(self, id_: object, call: ToolCall) -> None:
+        """Keep a call until its result comes. Only its outline is saved for a later run."""
+        self._whole[str(id_)] = call
+        is_edit = ["", ""] if call.writes else None
+        outline = [call.name, call.command[:_COMMAND_CHARS], call.paths[:_MOST_PATHS], is_edit]
+        self.calls[str(id_)] = outline
+
+    def take(self, id_: object) -> ToolCall:
+        """Give back, and forget, the call that a result belongs to."""
+        name, command, paths, is_edit = self.calls.pop(str(id_), ("", "", (), None))
+        if is_edit:
+            outline = ToolCall(name, command, writes=tuple(map(Write, paths)))
+        else:
+            outline = ToolCall(name, command, reads=tuple(paths))
+        return self._whole.pop(str(id_), outline)
+
+    def is_new(self, key: str) -> bool:
+        """Whether this is the first time that a key is seen, among the latest few hundred."""
+        digest = ids.digest(key, 10)
+        if digest in self.seen:
+            return False
+        self.seen = [*self.seen[-_MOST_SEEN:], digest]
+        return True
+
+    def release(self) -> str:
+        """Give back, and forget, the prompt that was held."""
+        held, self.held = self.held, ""
+        return held
+
+
 class Client(Protocol):
     ABOUT: About
 
@@ -68,7 +196,7 @@ class Client(Protocol):
     def wrote(self, record: Json) -> bool:
         """Whether a transcript's record is in this client's format."""
 
-    def turns(self, record: Json, state: "ReaderState") -> Iterator[Turn]:
+    def turns(self, record: Json, state: ReaderState) -> Iterator[Turn]:
         """Read one record of a transcript, and skip one of an unknown kind."""
 
 
@@ -95,3 +223,10 @@ def read_event(name: str, event_name: str, payload: Json) -> HookEvent | None:
                 event = other.read_event(event_name, payload)
                 return event and event._replace(relayed=True)
     return load(name).read_event(event_name, payload)
+
+
+def matching(folder: str, pattern: str) -> list[str]:
+    """List what matches a glob below a folder, whose own name is taken as it is."""
+    from glob import escape, glob
+
+    return sorted(glob(f"{escape(folder)}/{pattern}"))

@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.json_text import Json
+from reflectgit.base.json_text import Json, first_text, mapping
 from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.clients import protocol
-from reflectgit.clients.model import ToolCall, Turn
 from reflectgit.clients.note_markers import without_injected
-from reflectgit.clients.tool_calls import first_text, mapping
-from reflectgit.clients.transcript_state import ReaderState
+from reflectgit.clients.protocol import ReaderState, ToolCall, Turn
 from reflectgit.store.places import is_within
 
 _SNIFFED_RECORDS = 200

@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from reflectgit.clients.model import ToolCall, Write
+from reflectgit.clients.protocol import ToolCall, Write
 from reflectgit.git.repo import in_gits_spelling
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from itertools import pairwise
 from reflectgit.base import globs
 from reflectgit.base.layout import CONFIG, LESSONS
 from reflectgit.clients import protocol
-from reflectgit.clients.model import Write
 from reflectgit.clients.payloads import COMMAND
+from reflectgit.clients.protocol import Write
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.effects import Effects
 from reflectgit.guardrails.forbidden_text import waived_ids, waives

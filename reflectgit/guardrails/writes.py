@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reflectgit.clients.model import Write
+from reflectgit.clients.protocol import Write
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.effects import Effects
 from reflectgit.guardrails.rule_book import RuleBook

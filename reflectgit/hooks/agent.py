@@ -9,7 +9,7 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import CONFIG
 from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.clients import protocol
-from reflectgit.clients.model import HookEvent, Reply
+from reflectgit.clients.protocol import HookEvent, Reply
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import contained
 from reflectgit.hooks.stdin import payload_in, read_input

@@ -3,7 +3,7 @@
 import os
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.clients.tool_calls import first_text
+from reflectgit.base.json_text import first_text
 from reflectgit.git.repo import Repo
 from reflectgit.hooks.boundary import contained
 from reflectgit.hooks.stdin import read_payload

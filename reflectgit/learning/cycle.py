@@ -6,8 +6,7 @@ from typing import NamedTuple
 from reflectgit.base import dates
 from reflectgit.base.console import DIM, Line, Styled, plain
 from reflectgit.base.json_text import Json
-from reflectgit.base.markdown_text import markdown_text
-from reflectgit.base.text import one_line, plural
+from reflectgit.base.text import markdown_text, one_line, plural
 from reflectgit.learning import (
     calibration,
     debrief,

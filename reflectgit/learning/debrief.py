@@ -10,7 +10,7 @@ from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.limits import REPORT_FIELD_CHARS
 from reflectgit.base.text import clip, jaccard, one_line
-from reflectgit.clients.model import Turn
+from reflectgit.clients.protocol import Turn
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import GENERAL, HIGH_SURPRISE, Execution, ReflectionType
 from reflectgit.learning.writer import Writer, execution_draft, mistake_goal

@@ -9,7 +9,7 @@ from reflectgit.authoring.feedback import record_event
 from reflectgit.base import ids
 from reflectgit.base.layout import GOALS, LESSONS
 from reflectgit.base.text import clip, one_line
-from reflectgit.importing.formats.commits import lesson_of_revert
+from reflectgit.exchange.history import lesson_of_revert
 from reflectgit.learning import file_formats
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import GENERAL, Episode, Execution, Goal, ReflectionType

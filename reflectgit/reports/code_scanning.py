@@ -11,8 +11,7 @@ from reflectgit import __version__
 from reflectgit.base import ids
 from reflectgit.base.console import printable
 from reflectgit.base.json_text import Json
-from reflectgit.base.markdown_text import markdown_text
-from reflectgit.base.text import clip, one_line, squeezed
+from reflectgit.base.text import clip, markdown_text, one_line, squeezed
 from reflectgit.git import diff
 from reflectgit.git.diff import ChangedLine
 from reflectgit.git.repo import Repo

@@ -9,7 +9,7 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip
-from reflectgit.exporting.selection import Selection
+from reflectgit.exchange.export_files import Selection
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Styled, printable
-from reflectgit.base.markdown_text import markdown_text
-from reflectgit.base.text import clip, one_line
+from reflectgit.base.text import clip, markdown_text, one_line
 from reflectgit.guardrails.model import Violation
 from reflectgit.guardrails.wording import what_matched
 from reflectgit.lesson.entry import Entry

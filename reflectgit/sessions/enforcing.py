@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
 from reflectgit.base import ids
-from reflectgit.clients.model import HookEvent, Reply, ToolCall
+from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails import calls, in_force
 from reflectgit.guardrails.activity import Activity

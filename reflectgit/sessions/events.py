@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from reflectgit.base import ids
 from reflectgit.base.errors import NotIndexedError, ReflectError
-from reflectgit.clients.model import HookEvent, Reply, ToolCall
 from reflectgit.clients.note_markers import to_pass_on, without_injected
+from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
 from reflectgit.git.repo import Repo
 from reflectgit.sessions.state import SessionState, earlier_delivery, opened
 

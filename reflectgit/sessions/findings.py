@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from reflectgit.base import ids
-from reflectgit.base.saved_state import SavedState
+from reflectgit.base.json_text import SavedState
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients.model import ToolCall, Turn
+from reflectgit.clients.protocol import ToolCall, Turn
 from reflectgit.guardrails.stated.clues import may_state_a_rule
 from reflectgit.guardrails.stated.model import Exists, Instruction
 from reflectgit.sessions import corrections

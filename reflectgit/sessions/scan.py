@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reflectgit.base import ids
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients.model import Turn
+from reflectgit.clients.protocol import Turn
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails.stated.model import Exists

@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from reflectgit.base import ids
-from reflectgit.base.saved_state import SavedState
-from reflectgit.clients.model import HookEvent
+from reflectgit.base.json_text import SavedState
+from reflectgit.clients.protocol import HookEvent
 from reflectgit.git.repo import Repo
 from reflectgit.store import places, state
 from reflectgit.store.locks import locked

@@ -6,8 +6,9 @@ from typing import Any
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.base import values
 from reflectgit.base.errors import MalformedError
+from reflectgit.base.json_text import items
 from reflectgit.base.text import clip
-from reflectgit.clients import ask, protocol, tool_calls
+from reflectgit.clients import ask, payloads, protocol
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.model import Lesson
@@ -50,7 +51,7 @@ def summarise(repo: Repo, client: str, scanned: Scanned) -> list[Lesson]:
         listed = json.JSONDecoder().raw_decode(answer, max(answer.find("{"), 0))[0]["lessons"]
     except (ValueError, KeyError, TypeError, RecursionError):
         listed = None
-    if not isinstance(listed, list) or len(tool_calls.items(listed)) != len(listed):
+    if not isinstance(listed, list) or len(items(listed)) != len(listed):
         raise MalformedError(f"`{client}` did not answer with a list of lessons")
     source = f"{source_of(scanned.client, scanned.session)}, worded by {client}"
     return [_checked(repo, item)._replace(source=source) for item in listed[:_MOST_LESSONS]]
@@ -60,7 +61,7 @@ def _checked(repo: Repo, item: dict[str, Any]) -> Lesson:
     if not isinstance(item.get("title"), str) or not item["title"].strip():
         raise MalformedError("the agent worded a lesson with no title")
     fields = {key: item[key] for key in _ALLOWED if key in item}
-    body = clip(tool_calls.text_in(item.get("body")), _BODY_CHARS)
+    body = clip(payloads.text_in(item.get("body")), _BODY_CHARS)
     lesson, _ = lesson_file.parse(markdown.write(fields, body))  # a bad minor field is left out
     tree = WorkTree(repo, {})
     return lesson._replace(

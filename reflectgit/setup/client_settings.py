@@ -1,20 +1,28 @@
-"""Merge our hooks and skills into a project's client settings, and take them out again."""
+"""Put our hooks and skills in a project's client settings or in a plugin, and take them out again."""
 
 import json
+import os
 import re
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from reflectgit import __version__
 from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError
-from reflectgit.base.json_text import Json, parse_json
+from reflectgit.base.json_text import Json, items, json_text, mapping, parse_json
 from reflectgit.clients import protocol
 from reflectgit.clients.payloads import COMMAND
-from reflectgit.clients.tool_calls import items, mapping
 from reflectgit.git.repo import Repo
-from reflectgit.setup import skills
 from reflectgit.store import files, places, state, steps
 from reflectgit.store.steps import Step
+
+_SKILL_MARK = "  source: reflectgit"
+
+_MANIFEST = {
+    "name": "reflectgit",
+    "version": __version__,
+    "description": "Recalls a repository's lessons, and saves corrections as drafts",
+}
 
 
 def install(repo: Repo, name: str) -> list[Step]:
@@ -34,16 +42,16 @@ def install(repo: Repo, name: str) -> list[Step]:
         planned.append(Step("", partial(state.put, repo, "original", name, text)))
     verb = "update our hooks in" if COMMAND in text else "add our hooks to"
     planned += steps.write(f"{verb} {path}", file, wanted)
-    return planned + skills.install(repo, client.ABOUT.skills)
+    return planned + _install_skills(repo, client.ABOUT.skills)
 
 
 def uninstall(repo: Repo, name: str) -> list[Step]:
     client = protocol.load(name)
-    without_skills = skills.uninstall(repo, client.ABOUT.skills)
-    if not is_installed(repo, name):
+    without_skills = _uninstall_skills(repo, client.ABOUT.skills)
+    if not _is_installed(repo, name):
         return without_skills
     path, original, ours = _path(repo, name), state.get(repo, "original", name), client.hooks()
-    removal = Step(f"remove {path}", partial(skills.remove_with_folders, repo, path))
+    removal = Step(f"remove {path}", partial(_remove_with_folders, repo, path))
     if isinstance(ours, str):
         return [removal, *without_skills]
     file, description = repo.path(path), f"take our hooks out of {path}"
@@ -57,14 +65,14 @@ def uninstall(repo: Repo, name: str) -> list[Step]:
     return [*planned, Step("", partial(state.delete, repo, "original", name)), *without_skills]
 
 
-def is_installed(repo: Repo, name: str) -> bool:
+def _is_installed(repo: Repo, name: str) -> bool:
     path = _path(repo, name)
     return not places.first_link(repo.root, path) and COMMAND in steps.read(repo.path(path))
 
 
 def installed_agents(repo: Repo) -> list[str]:
     """List the clients whose project settings have our hooks."""
-    return [name for name in protocol.names() if is_installed(repo, name)]
+    return [name for name in protocol.names() if _is_installed(repo, name)]
 
 
 def outdated(repo: Repo) -> list[str]:
@@ -78,7 +86,7 @@ def outdated(repo: Repo) -> list[str]:
 
 
 def _path(repo: Repo, name: str) -> str:
-    return skills.through_links(repo, protocol.load(name).ABOUT.settings)
+    return _through_links(repo, protocol.load(name).ABOUT.settings)
 
 
 def _merged(before: Json, ours: Json) -> Json:
@@ -154,3 +162,68 @@ def _their_part(entry: Any) -> Any:
         return entry
     theirs = [hook for hook in items(mapping(entry).get("hooks")) if not _is_ours(hook)]
     return {**entry, "hooks": theirs} if theirs else None
+
+
+def shipped_skills() -> dict[str, str]:
+    """Map each skill's path below a skills folder to its text."""
+    names = files.names_in(places.shipped("templates", "skills"))
+    return {
+        f"{n}/SKILL.md": places.shipped_text("templates", "skills", n, "SKILL.md") for n in names
+    }
+
+
+def _install_skills(repo: Repo, folder: str) -> list[Step]:
+    """A team's own skill of the same name is left alone."""
+    writes = []
+    for path, text in shipped_skills().items():
+        file = places.in_tree(repo, _through_links(repo, f"{folder}/{path}"))
+        now = steps.read(file)
+        if not now or _is_our_skill(now):
+            writes += steps.write("", file, text)
+    return steps.together(f"write our skills in {_real_folder(repo, folder)}", writes)
+
+
+def _uninstall_skills(repo: Repo, folder: str) -> list[Step]:
+    removals = [
+        Step("", partial(_remove_with_folders, repo, path))
+        for path in (_through_links(repo, f"{folder}/{name}") for name in shipped_skills())
+        if not places.first_link(repo.root, path) and _is_our_skill(steps.read(repo.path(path)))
+    ]
+    return steps.together(f"remove our skills from {_real_folder(repo, folder)}", removals)
+
+
+def _through_links(repo: Repo, path: str) -> str:
+    """Follow the links to a file's folder if they stay in the work tree, as clients often share one."""
+    folder, _, name = path.rpartition("/")
+    return f"{_real_folder(repo, folder)}/{name}"
+
+
+def _real_folder(repo: Repo, folder: str) -> str:
+    real, root = os.path.realpath(repo.path(folder)), os.path.realpath(repo.root)
+    parts = real.removeprefix(root + os.sep).split(os.sep)
+    is_in_tree = real.startswith(root + os.sep) and ".git" not in map(str.lower, parts)
+    return "/".join(parts) if is_in_tree else folder
+
+
+def _is_our_skill(text: str) -> bool:
+    return _SKILL_MARK in text.splitlines()
+
+
+def _remove_with_folders(repo: Repo, path: str) -> None:
+    """Remove a file, and the folders that this leaves empty."""
+    files.remove(repo.path(path))
+    while path := os.path.dirname(path):
+        steps.remove_if_empty(repo.path(path))
+
+
+def plugin_files() -> dict[str, str]:
+    """The text of each file, by path. Each folder that has hooks gets the skills too."""
+    texts = {
+        path: json_text(data)
+        for client in protocol.all_clients().values()
+        for path, data in client.plugin_files(_MANIFEST).items()
+    }
+    folders = {path.partition("/")[0] for path in texts if "/hooks/" in path}
+    return texts | {
+        f"{top}/skills/{path}": text for top in folders for path, text in shipped_skills().items()
+    }

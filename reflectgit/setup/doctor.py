@@ -6,22 +6,28 @@ from functools import partial
 from shutil import rmtree, which
 from typing import Literal, NamedTuple
 
-from reflectgit.base.errors import ReflectError
+from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.layout import LESSONS, STORE
+from reflectgit.base.limits import FILE_BYTES
 from reflectgit.base.text import plural
 from reflectgit.commits import staging
+from reflectgit.git import diff, index, objects, revisions
 from reflectgit.git.repo import Repo
+from reflectgit.lesson import lesson_file
 from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
 from reflectgit.search.index import Index
 from reflectgit.search.segments import Segments
-from reflectgit.setup import blocked_git, client_settings
-from reflectgit.setup.git_hooks import choose, reach, shims
-from reflectgit.store import config, error_log, files, outbox, places, steps
+from reflectgit.setup import client_settings, hook_routes, shims
+from reflectgit.store import config, error_log, files, markdown, outbox, places, steps
 from reflectgit.store.cache import Cache
 from reflectgit.store.state import State
 from reflectgit.store.steps import Step
+from reflectgit.store.tree_files import write_in_tree
 
 _RUN_INIT = "Run `git reflect init`"
+
+_BASE, _OURS, _THEIRS = 1, 2, 3
 
 
 class Diagnosis(NamedTuple):
@@ -42,6 +48,12 @@ class Diagnosis(NamedTuple):
     remedy: str
     mend: Callable[[], object] | None = None
     fault: bool = True
+
+
+class _Obstacle(NamedTuple):
+    cause: str
+    remedy: str
+    mend: Callable[[], object] | None = None
 
 
 def examine(repo: Repo) -> list[Diagnosis]:
@@ -65,15 +77,15 @@ def _store(repo: Repo) -> Iterator[Diagnosis]:
 
 def _hooks(repo: Repo) -> Iterator[Diagnosis]:
     def reinstall() -> None:
-        _apply(choose.install_steps(repo))
+        _apply(hook_routes.install_steps(repo))
 
-    if choose.saved_mode(repo) == "none":
+    if hook_routes.saved_mode(repo) == "none":
         return
     python = shims.installed_python(repo)
     if python and not shims.can_run(python):
         message = f"the hooks' interpreter, {python}, is missing or no longer has reflectgit"
         yield Diagnosis("interpreter", message, _RUN_INIT, reinstall)
-    for sentence in reach.unreached(repo):
+    for sentence in hook_routes.unreached(repo):
         yield Diagnosis("hooks", sentence, _RUN_INIT, reinstall)
 
 
@@ -99,7 +111,7 @@ def _model(repo: Repo) -> Iterator[Diagnosis]:
 
 
 def _git(repo: Repo) -> Iterator[Diagnosis]:
-    for obstacle in blocked_git.obstacles(repo):
+    for obstacle in _obstacles(repo):
         yield Diagnosis("git", *obstacle)
 
 
@@ -158,3 +170,100 @@ def _errors(repo: Repo) -> Iterator[Diagnosis]:
 def _apply(planned: list[Step]) -> None:
     for step in planned:
         step.apply()
+
+
+def _obstacles(repo: Repo) -> list[_Obstacle]:
+    return [*_aborted_attempt(repo), *_conflicts(repo), *_untracked_twins(repo)]
+
+
+def _aborted_attempt(repo: Repo) -> Iterator[_Obstacle]:
+    last = staging.read_journal(repo)
+    if not last.staged and not last.replaced:
+        return
+    staged = diff.staged(repo)
+    left = any(c.blob == last.staged.get(c.path) or c.old_path in last.replaced for c in staged)
+    unstaged = set(last.written) & set(index.untracked(repo, STORE))
+    if left or unstaged:
+        yield _Obstacle(
+            "an aborted commit left our files in the index or the work tree, "
+            "which can stop a rebase or a pull",
+            "Commit again, or take them back",
+            partial(staging.finish_last_attempt, repo, staged),
+        )
+
+
+def _conflicts(repo: Repo) -> Iterator[_Obstacle]:
+    for path, stages in index.conflicts(repo, STORE).items():
+        if stages.keys() == {_BASE, _OURS} and repo.has_state("REVERT_HEAD"):
+            yield _Obstacle(
+                f"the revert stops at {path}, which only rode along and was changed since",
+                "Before `git revert --continue`, keep it",
+                partial(index.stage, repo, [path]),
+            )
+        elif stages.keys() == {_OURS, _THEIRS}:
+            # The side that is shared already comes first. A rebase calls that one ours.
+            order = (_OURS, _THEIRS) if repo.rebasing else (_THEIRS, _OURS)
+            blobs = objects.read_blobs(repo, stages.values(), FILE_BYTES)
+            text = _joined(path, *(blobs.get(stages[stage], b"") for stage in order))
+            cause = f"both sides added {path}"
+            if text is None:
+                yield _Obstacle(f"{cause}, with different contents", "Edit it, then `git add` it")
+            else:
+                remedy = "Before you continue, join the two"
+                yield _Obstacle(
+                    f"{cause}, the same lesson", remedy, partial(_put, repo, path, text)
+                )
+
+
+def _untracked_twins(repo: Repo) -> Iterator[_Obstacle]:
+    """Find the new files that the upstream branch has too: git will not overwrite even a twin."""
+    untracked = index.untracked(repo, STORE)
+    for name in ("@{upstream}", "FETCH_HEAD") if untracked else ():
+        tip = revisions.lookup(repo, name)
+        if not tip or revisions.is_ancestor(repo, tip, repo.head):
+            continue
+        theirs = objects.read_blobs(repo, [f"{tip}:{path}" for path in untracked], FILE_BYTES)
+        for named, data in theirs.items():
+            path = named.partition(":")[2]
+            untracked.remove(path)
+            ours = files.read_bytes(places.in_tree(repo, path)) or b""
+            cause = f"{path} is untracked here and committed upstream, so a pull stops at it"
+            if ours == data or _joined(path, data, ours) == _joined(path, data, data) is not None:
+                yield _Obstacle(cause, "Remove this copy", partial(_remove, repo, path))
+            else:
+                yield _Obstacle(cause, "They differ: `git reflect commit`, pull, then run `doctor`")
+
+
+def _joined(path: str, shared: bytes, other: bytes) -> str | None:
+    """Add the other's anchors and tags to a lesson. `None` if they differ in more than origin."""
+    if not path.startswith(f"{LESSONS}/"):
+        return None
+    try:
+        text = files.decode(shared)
+        first, second = lesson_file.parse(text)[0], lesson_file.parse(files.decode(other))[0]
+        known = set(map(str, first.anchors))
+        joined = first._replace(
+            anchors=(*first.anchors, *(a for a in second.anchors if str(a) not in known)),
+            tags=tuple(dict.fromkeys(first.tags + second.tags)),
+        )
+        aligned = second._replace(
+            anchors=first.anchors, tags=first.tags, created=first.created, source=first.source
+        )
+        changed = lesson_file.changed_fields(first, joined)
+        if aligned != first:
+            return None
+        return markdown.rewrite(text, changed) if changed else text
+    except MalformedError:
+        return None
+
+
+def _put(repo: Repo, path: str, text: str) -> None:
+    write_in_tree(repo, path, text)
+    index.stage(repo, [path])
+
+
+def _remove(repo: Repo, path: str) -> None:
+    for item in outbox.waiting(repo):
+        if item.target == path:
+            outbox.drop(item)
+    os.unlink(repo.path(path))

@@ -8,8 +8,7 @@ from reflectgit.authoring.edit import place_new
 from reflectgit.base.layout import CONFIG, STORE
 from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
-from reflectgit.setup import client_settings
-from reflectgit.setup.git_hooks import choose
+from reflectgit.setup import client_settings, hook_routes
 from reflectgit.store import config, places
 from reflectgit.store.steps import Step, without_repeats
 
@@ -21,7 +20,7 @@ _TEMPLATES = {
 
 
 def init_steps(
-    repo: Repo, hooks: choose.Mode | None = None, agents: Iterable[str] = ()
+    repo: Repo, hooks: hook_routes.Mode | None = None, agents: Iterable[str] = ()
 ) -> list[Step]:
     """Plan all that `init` has to do. In a teammate's fresh clone, that is only the hooks."""
     places.in_tree(repo, CONFIG)
@@ -32,7 +31,7 @@ def init_steps(
         for name, template in _TEMPLATES.items()
         if not loaded.exists and not os.path.lexists(repo.path(f"{STORE}/{name}"))
     ]
-    steps += choose.install_steps(repo, hooks)
+    steps += hook_routes.install_steps(repo, hooks)
     for name in agents:
         steps += client_settings.install(repo, name)
     return without_repeats(steps)
@@ -41,7 +40,7 @@ def init_steps(
 def uninstall_steps(repo: Repo) -> list[Step]:
     """Plan to take the hooks out. Lessons, records, drafts and the outbox stay."""
     agents = [step for name in protocol.names() for step in client_settings.uninstall(repo, name)]
-    return without_repeats(choose.uninstall_steps(repo) + agents)
+    return without_repeats(hook_routes.uninstall_steps(repo) + agents)
 
 
 def _create(repo: Repo, name: str, template: str) -> None:

@@ -12,8 +12,8 @@ from reflectgit.lesson import entities
 from reflectgit.lesson.library import Library
 from reflectgit.search.segments import Segments
 from reflectgit.sessions import queue
+from reflectgit.setup import hook_routes
 from reflectgit.setup.client_settings import installed_agents
-from reflectgit.setup.git_hooks import choose
 from reflectgit.store import config, dropped, error_log, outbox
 from reflectgit.store.dropped import Dropped
 
@@ -53,7 +53,7 @@ def read_status(repo: Repo) -> Status:
     return Status(
         initialised=loaded.exists,
         branch=repo.branch,
-        hooks=choose.active_routes(repo),
+        hooks=hook_routes.active_routes(repo),
         gate=config.at(repo, repo.head).settings.risk.gate,
         mode=loaded.settings.capture.mode if loaded.exists else "off",
         lessons=counts["active"],

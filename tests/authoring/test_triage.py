@@ -1,6 +1,6 @@
 import json
 
-from tests.importing.drafted import anchors, drafts
+from tests.exchange.drafted import anchors, drafts
 
 BEST = "Never share `pool.connect()` across a fork, because the children corrupt the socket"
 NEXT = "Use `uv` instead of pip"

@@ -13,7 +13,7 @@ from tests.sandbox import Sandbox, make_env
 NEVER = """
     chardet dataclasses frontmatter git inspect jsonschema markdown_it pathlib pygit2
     tree_sitter whoosh.fields whoosh.index whoosh.reading yaml
-    reflectgit.api reflectgit.exporting reflectgit.importing reflectgit.learning
+    reflectgit.api reflectgit.exchange reflectgit.learning
     reflectgit.mcp reflectgit.reports reflectgit.setup
 """
 TITLE = "Stripe webhooks arrive twice"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from reflectgit.base.markdown_text import markdown_text
+from reflectgit.base.text import markdown_text
 from reflectgit.reports.markdown_tree import tree
 from tests.learning.past import plant_lesson
 from tests.reports.stores import commit_all, data_of

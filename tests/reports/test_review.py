@@ -4,7 +4,7 @@ from html import escape
 import pytest
 from markdown_it import MarkdownIt
 
-from reflectgit.base.markdown_text import markdown_text
+from reflectgit.base.text import markdown_text
 from tests.sandbox import TOKEN
 
 LISTS = ("added", "edited", "removed", "applies", "stale", "violations")

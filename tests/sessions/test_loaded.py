@@ -5,7 +5,7 @@ import pytest
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
 from reflectgit.sessions.loaded import Loaded
-from tests.importing.drafted import drafts
+from tests.exchange.drafted import drafts
 from tests.in_process import enter
 from tests.sessions.talk import Agent
 

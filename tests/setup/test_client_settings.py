@@ -10,8 +10,7 @@ from mcp import Client, StdioServerParameters
 from reflectgit.cli.parser import COMMANDS, parser_for
 from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
-from reflectgit.setup.client_settings import outdated
-from reflectgit.setup.skills import skills
+from reflectgit.setup.client_settings import outdated, shipped_skills
 from tests.sandbox import PROJECT, TOKEN
 
 THEIRS = '{\n\t"model": "é",\n\t"hooks": {"Stop": [{"hooks": [{"command": "say done"}]}]}\n}'
@@ -157,9 +156,9 @@ def test_the_plugin_has_the_same_hooks_and_skills(repo):
         assert (repo / ours).read_text() == (repo / "../out" / plugins).read_text()
 
 
-@pytest.mark.parametrize("path", skills())
+@pytest.mark.parametrize("path", shipped_skills())
 def test_a_skill_is_well_formed_and_names_real_commands(path):
-    skill = frontmatter.loads(skills()[path])
+    skill = frontmatter.loads(shipped_skills()[path])
     assert (skill["name"], len(skill["description"]) <= 1024) == (path.split("/")[0], True)
     for command, rest in re.findall(r"`git reflect (\w+)([^`]*)`", skill.content):
         assert command in COMMANDS

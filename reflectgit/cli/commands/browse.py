@@ -12,8 +12,8 @@ from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
 from reflectgit.base.text import plural
 from reflectgit.cli import learning_options, options
-from reflectgit.exporting import targets
-from reflectgit.exporting.selection import Selection
+from reflectgit.exchange import export_files
+from reflectgit.exchange.export_files import Selection
 from reflectgit.git.repo import Repo
 from reflectgit.reports import page, page_lessons
 from reflectgit.store import files, places
@@ -71,4 +71,4 @@ def run(args: Namespace, console: Console) -> None:
 def _destination(repo: Repo, typed: str | None) -> str:
     if not typed:
         return places.local(repo, "browse.html")
-    return "" if typed == "-" else targets.resolved(repo, os.path.expanduser(typed))
+    return "" if typed == "-" else export_files.resolved(repo, os.path.expanduser(typed))

@@ -14,9 +14,9 @@ from typing import get_args
 
 from reflectgit.base.console import Console
 from reflectgit.cli import options
-from reflectgit.exporting import block, targets, view
-from reflectgit.exporting.plan import Format, Request, format_of, plan
-from reflectgit.exporting.selection import Selection
+from reflectgit.exchange import export_block, export_files, exporter
+from reflectgit.exchange.export_files import Selection
+from reflectgit.exchange.exporter import Format, Request, format_of, plan
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,7 +24,9 @@ def configure(parser: ArgumentParser) -> None:
     add("file", nargs="?", default="", metavar="FILE", help="where to write; - is standard output")
     add("--format", type=str.lower, choices=get_args(Format))
     add("--skill", action="append", default=[], metavar="ID", help="this workflow, as a skill")
-    budgets = ", ".join(f"{form.budget:,} for {name}" for name, form in block.LAYOUTS.items())
+    budgets = ", ".join(
+        f"{form.budget:,} for {name}" for name, form in export_block.LAYOUTS.items()
+    )
     add("--budget", type=options.positive, metavar="CHARS", help=f"at most this many ({budgets})")
     options.tag_and_type_filters(parser)
     add("--drafts", action="store_true", help="also the drafts")
@@ -44,12 +46,12 @@ def run(args: Namespace, console: Console) -> int:
     selection = Selection(options.tags_of(args.tag), args.type, args.drafts, args.user)
     export = plan(library, selection, request)
     if not args.dry_run and not args.check:
-        targets.apply(library.repo, export.changes)
+        export_files.apply(library.repo, export.changes)
     options.warn(export.notices)
     if args.json:
-        console.json(view.to_json(library.repo, export, request))
+        console.json(exporter.export_json(library.repo, export, request))
     elif request.is_printed:
         console.write(export.text)
     else:
-        console.show(view.lines(library.repo, export, request))
+        console.show(exporter.export_lines(library.repo, export, request))
     return int(args.check and any(change.differs for change in export.changes))

@@ -15,7 +15,7 @@ from reflectgit.base.errors import MalformedError, UsageError
 from reflectgit.base.ids import find_by_prefix
 from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.cli import options
-from reflectgit.clients.model import ToolCall, Write
+from reflectgit.clients.protocol import ToolCall, Write
 from reflectgit.git.repo import Repo
 from reflectgit.guardrails import calls, in_force, pauses, rule_book, view
 from reflectgit.guardrails.activity import Activity

@@ -21,10 +21,10 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import options
+from reflectgit.exchange import importer
+from reflectgit.exchange.importer import ORIGINS, draft_all
+from reflectgit.exchange.model import HISTORY_LESSONS, Request
 from reflectgit.git.repo import Repo
-from reflectgit.importing import view
-from reflectgit.importing.model import HISTORY_LESSONS, Request
-from reflectgit.importing.run import ORIGINS, draft_all
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -60,7 +60,7 @@ def run(args: Namespace, console: Console) -> None:
     report = draft_all(Repo(), request, options.progress)
     options.warn(report.notices)
     if args.json:
-        console.json(view.to_json(report, args.dry_run))
+        console.json(importer.report_json(report, args.dry_run))
         return
     is_bare = not args.paths and not args.origins
-    console.show(view.lines(report, args.dry_run, args.verbose, console.width, is_bare))
+    console.show(importer.report_lines(report, args.dry_run, args.verbose, console.width, is_bare))

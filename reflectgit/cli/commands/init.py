@@ -13,7 +13,7 @@ from reflectgit.cli.options import carry_out
 from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
 from reflectgit.setup import ci, client_settings
-from reflectgit.setup.git_hooks.choose import MODES
+from reflectgit.setup.hook_routes import MODES
 from reflectgit.setup.init import init_steps
 from reflectgit.store import config
 

@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import options
-from reflectgit.setup.plugin import plugin_files
+from reflectgit.setup.client_settings import plugin_files
 from reflectgit.store import files
 
 

@@ -3,23 +3,21 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from reflectgit.base.json_text import Json
+from reflectgit.base.json_text import Json, items, mapping
 from reflectgit.clients import payloads
-from reflectgit.clients.folders import matching
-from reflectgit.clients.model import HookEvent, Reply, Turn
-from reflectgit.clients.protocol import About, Instructions
-from reflectgit.clients.tool_calls import (
-    call_of,
-    items,
-    mapping,
-    text_in,
+from reflectgit.clients.payloads import call_of, text_in
+from reflectgit.clients.protocol import (
+    About,
+    HookEvent,
+    Instructions,
+    ReaderState,
+    Reply,
+    Turn,
+    matching,
 )
 from reflectgit.store import files
-
-if TYPE_CHECKING:
-    from reflectgit.clients.transcript_state import ReaderState
 
 ABOUT = About(
     title="Claude Code",
@@ -117,7 +115,7 @@ def wrote(record: Json) -> bool:
     return is_message or "attachment" in record or record.get("type") == "queue-operation"
 
 
-def turns(record: Json, state: "ReaderState") -> Iterator[Turn]:
+def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
     if any(record.get(flag) for flag in ("isSidechain", "isMeta", "isCompactSummary")):
         return
     attachment = mapping(record.get("attachment"))
@@ -137,7 +135,7 @@ def turns(record: Json, state: "ReaderState") -> Iterator[Turn]:
             yield from _typed(_text(content))
 
 
-def _result(record: Json, block: Json, state: "ReaderState") -> Iterator[Turn]:
+def _result(record: Json, block: Json, state: ReaderState) -> Iterator[Turn]:
     call, output = state.take(block.get("tool_use_id")), text_in(block)
     if record.get("toolDenialKind") == "user-rejected" or output.startswith(_REJECTED):
         yield Turn("interrupt", call=call)

@@ -4,24 +4,20 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
-from reflectgit.base.json_text import Json
+from reflectgit.base.json_text import Json, first_text, mapping
 from reflectgit.clients import payloads
-from reflectgit.clients.folders import matching
-from reflectgit.clients.model import HookEvent, ToolCall, Turn, Write
-from reflectgit.clients.protocol import About, Instructions
-from reflectgit.clients.tool_calls import (
-    call_of,
-    finished,
-    first_text,
-    hunks,
-    mapping,
-    text_in,
+from reflectgit.clients.payloads import call_of, finished, hunks, text_in
+from reflectgit.clients.protocol import (
+    About,
+    HookEvent,
+    Instructions,
+    ReaderState,
+    ToolCall,
+    Turn,
+    Write,
+    matching,
 )
-
-if TYPE_CHECKING:
-    from reflectgit.clients.transcript_state import ReaderState
 
 _AGENTS_FILES = (("AGENTS.override.md", "AGENTS.md"),)
 ABOUT = About(
@@ -91,7 +87,7 @@ def wrote(record: Json) -> bool:
     return "payload" in record and "type" in record
 
 
-def turns(record: Json, state: "ReaderState") -> Iterator[Turn]:
+def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
     """Only `event_msg` records are read: the others repeat them, with injected text."""
     item = mapping(record.get("payload"))
     if record.get("type") == "session_meta" and "subagent" in mapping(item.get("source")):

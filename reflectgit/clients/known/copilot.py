@@ -3,20 +3,21 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from reflectgit.base.json_text import Json
+from reflectgit.base.json_text import Json, first_text, mapping
 from reflectgit.clients import payloads
-from reflectgit.clients.folders import matching
-from reflectgit.clients.model import EventKind, HookEvent, Reply, ToolCall, Turn
 from reflectgit.clients.note_markers import to_pass_on
-from reflectgit.clients.protocol import About, Instructions
-from reflectgit.clients.tool_calls import (
-    call_of,
-    finished,
-    first_text,
-    mapping,
-    text_in,
+from reflectgit.clients.payloads import call_of, finished, text_in
+from reflectgit.clients.protocol import (
+    About,
+    EventKind,
+    HookEvent,
+    Instructions,
+    ReaderState,
+    Reply,
+    ToolCall,
+    Turn,
+    matching,
 )
-from reflectgit.clients.transcript_state import ReaderState
 
 ABOUT = About(
     title="Copilot",

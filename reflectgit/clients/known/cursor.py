@@ -6,14 +6,22 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reflectgit.base.json_text import Json
+from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.base.layout import STORE
 from reflectgit.clients import payloads
-from reflectgit.clients.folders import matching
-from reflectgit.clients.model import EventKind, HookEvent, Reply, ToolCall, Turn, Write
-from reflectgit.clients.protocol import About, Instructions
-from reflectgit.clients.tool_calls import call_of, first_text, items, mapping, text_in
-from reflectgit.clients.transcript_state import ReaderState
+from reflectgit.clients.payloads import call_of, text_in
+from reflectgit.clients.protocol import (
+    About,
+    EventKind,
+    HookEvent,
+    Instructions,
+    ReaderState,
+    Reply,
+    ToolCall,
+    Turn,
+    Write,
+    matching,
+)
 from reflectgit.store import places
 
 ABOUT = About(

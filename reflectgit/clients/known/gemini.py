@@ -4,20 +4,20 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reflectgit.base.json_text import Json
+from reflectgit.base.json_text import Json, items, mapping
 from reflectgit.clients import payloads
-from reflectgit.clients.folders import matching
-from reflectgit.clients.model import EventKind, HookEvent, Reply, Turn
 from reflectgit.clients.note_markers import without_injected
-from reflectgit.clients.protocol import About, Instructions
-from reflectgit.clients.tool_calls import (
-    call_of,
-    finished,
-    items,
-    mapping,
-    text_in,
+from reflectgit.clients.payloads import call_of, finished, text_in
+from reflectgit.clients.protocol import (
+    About,
+    EventKind,
+    HookEvent,
+    Instructions,
+    ReaderState,
+    Reply,
+    Turn,
+    matching,
 )
-from reflectgit.clients.transcript_state import ReaderState
 from reflectgit.store import files, places
 
 ABOUT = About(

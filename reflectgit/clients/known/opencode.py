@@ -4,12 +4,9 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from reflectgit.base.json_text import Json
+from reflectgit.base.json_text import Json, first_text
 from reflectgit.clients import payloads
-from reflectgit.clients.model import HookEvent, Reply, Turn
-from reflectgit.clients.protocol import About, Instructions
-from reflectgit.clients.tool_calls import first_text
-from reflectgit.clients.transcript_state import ReaderState
+from reflectgit.clients.protocol import About, HookEvent, Instructions, ReaderState, Reply, Turn
 from reflectgit.store import places
 
 ABOUT = About(

@@ -1,0 +1,233 @@
+"""Keep a budgeted block of lessons in an instruction or memory file, for an agent with no hooks."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reflectgit.anchors.locator import Locator
+from reflectgit.base.errors import MalformedError, ReflectError, UsageError
+from reflectgit.base.text import clip, one_line, plural, reveal
+from reflectgit.clients.note_markers import disarmed
+from reflectgit.exchange import export_files, markers
+from reflectgit.exchange.export_files import Export, FileWrite, Selection
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import CONFIDENCES, Lesson, LessonType, Located, Rule
+from reflectgit.lesson.rule_syntax import in_words
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.store import steps
+from reflectgit.store.files import text_if_readable
+from reflectgit.store.places import is_within
+
+_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
+_MEMORY = ".agents/MEMORY.md"
+_MARKERS = len(markers.with_block("", ""))
+
+# In the order of what it costs an agent not to know them.
+_SECTIONS: dict[LessonType, str] = {
+    "guardrail": "Guardrails",
+    "correction": "Corrections",
+    "decision": "Decisions",
+    "preference": "Preferences",
+    "fact": "Facts",
+    "workflow": "Workflows",
+    "strategy": "Strategies",
+}
+_SMALLEST_BUDGET = 400
+_SHORTEST_LINE = 16
+
+_HEAD = (
+    "## Lessons learned\n\n"
+    "Written by `git reflect export` from `.reflect/lessons/`; edits here are overwritten. "
+    "In full: `git reflect show ID`."
+)
+_SHOWN_ANCHORS = 3
+_SHOWN_RULES = 5
+_CODE_SPAN = r"((?<![`\\])`[^`]+`(?!`))"
+
+
+class _Layout(NamedTuple):
+    budget: int
+    excerpt: int
+    sectioned: bool
+
+
+# An instruction file is in every request, and a memory file is read when it is wanted.
+LAYOUTS = {"block": _Layout(4_000, 200, False), "memory": _Layout(24_000, 700, True)}
+
+
+class _BlockEntry(NamedTuple):
+    lesson: Lesson
+    anchors: Sequence[Located]
+    draft: bool
+
+
+class _BlockText(NamedTuple):
+    text: str
+    ids: list[str]
+
+
+def default_files(repo: Repo, layout: str) -> list[str]:
+    """The files that have the block already, or else the one that agents here read."""
+    if layout == "memory":
+        return [repo.path(_MEMORY)]
+    present = [file for file in map(repo.path, _INSTRUCTIONS) if os.path.lexists(file)]
+    inside = [file for file in present if is_within(os.path.realpath(file), [repo.root])]
+    kept = [file for file in inside if markers.START in export_files.read(file).text]
+    return kept or present[:1] or [repo.path(_INSTRUCTIONS[0])]
+
+
+def plan(library: Library, selection: Selection, files: list[str], layout: _Layout) -> Export:
+    """Plan the block for these files, or with none for standard output."""
+    if layout.budget < _SMALLEST_BUDGET:
+        raise UsageError(
+            f"a budget of {layout.budget} characters has no room for a lesson",
+            f"Give it at least {_SMALLEST_BUDGET}",
+        )
+    entries = selection.of(library, library.served)
+    items = _best(library, entries, layout.budget // _SHORTEST_LINE)
+    room = layout.budget - _MARKERS
+    text, ids = _fitted(items, len(entries), room, layout.excerpt, layout.sectioned)
+    real = dict.fromkeys(export_files.resolved(library.repo, file) for file in files)
+    changes = [_change(library.repo, file, text, create=bool(entries)) for file in real]
+    return Export(
+        [change for change in changes if change],
+        ids,
+        len(entries) - len(ids),
+        "" if files else markers.with_block("", text),
+        _claude_notice(library.repo, list(real)) if entries else (),
+    )
+
+
+def removal(repo: Repo, files: list[str]) -> Export:
+    real = dict.fromkeys(export_files.resolved(repo, file) for file in files)
+    changes = (_change(repo, file, None, create=False) for file in real)
+    return Export([change for change in changes if change], [])
+
+
+def _change(repo: Repo, file: str, content: str | None, create: bool) -> FileWrite | None:
+    text, encoding = export_files.read(file)
+    try:
+        if not create and not markers.bounds(text):
+            return None
+        after = (
+            markers.without_block(text) if content is None else markers.with_block(text, content)
+        )
+    except MalformedError as error:
+        where = f"{steps.shown(repo, file)}:{error.line}"
+        raise ReflectError(f"{where}: {error.message}", error.hint) from None
+    return export_files.change(file, after or None, encoding)
+
+
+def _best(library: Library, entries: list[Entry], most: int) -> list[_BlockEntry]:
+    """Rank lessons by the repository alone, so that two people export the same block."""
+    kinds = list(_SECTIONS)
+
+    def rank(entry: Entry) -> tuple[int, ...]:
+        lesson, feedback = entry.lesson, library.feedback(entry)
+        return (
+            entry.origin == "draft",
+            feedback.disputed > feedback.helped,
+            lesson.type != "guardrail" and not lesson.rules,
+            -CONFIDENCES.index(lesson.confidence),
+            feedback.disputed - feedback.helped,
+            kinds.index(lesson.type),
+        )
+
+    newest = sorted(entries, key=lambda entry: (entry.lesson.created, entry.id), reverse=True)
+    with Locator(library) as locator:
+        items = [
+            _BlockEntry(entry.lesson, locator.of(entry), entry.origin == "draft")
+            for entry in sorted(newest, key=rank)[:most]
+        ]
+    return sorted(
+        items, key=lambda item: (item.draft, any(anchor.stale for anchor in item.anchors))
+    )
+
+
+def _claude_notice(repo: Repo, written: list[str]) -> tuple[str, ...]:
+    agents, claude = (os.path.realpath(repo.path(name)) for name in _INSTRUCTIONS)
+    apart = written == [agents] != [claude] and os.path.dirname(claude) == repo.root
+    if apart and (text := text_if_readable(claude)) and not re.search(r"@(?:\./)?AGENTS\.md", text):
+        return (
+            "Claude Code reads CLAUDE.md instead of AGENTS.md. "
+            "Add the line `@AGENTS.md` to it, or run `git reflect export CLAUDE.md`",
+        )
+    return ()
+
+
+def _fitted(
+    items: Sequence[_BlockEntry], total: int, budget: int, excerpt: int, sectioned: bool
+) -> _BlockText:
+    """Write the first items that fit in `budget` characters, and count the rest of `total`."""
+    room = budget - len(_HEAD) - len(_omitted(total)) - 3
+    chosen: dict[str, list[str]] = {}
+    ids = []
+    for item in items:
+        line = _line(item, excerpt)
+        heading = f"\n### {_SECTIONS[item.lesson.type]}\n" if sectioned else ""
+        opening = len(heading) + 1 if sectioned and heading not in chosen else 0
+        if len(line) + opening >= room:
+            line = _line(item, 0)
+        if len(line) + opening < room:
+            room -= len(line) + opening + 1
+            chosen.setdefault(heading, []).append(line)
+            ids.append(item.lesson.id)
+    order = [f"\n### {name}\n" for name in _SECTIONS.values()] if sectioned else [""]
+    listed = [
+        line for heading in order if heading in chosen for line in (heading, *chosen[heading])
+    ]
+    omitted = ["", _omitted(total - len(ids))] if total > len(ids) else []
+    return _BlockText("\n".join((_HEAD, *listed, *omitted)), ids)
+
+
+def cleaned(text: str) -> str:
+    """Remove credentials, and reveal what an agent would see and a reviewer would not."""
+    return reveal(without_credentials(text))
+
+
+def _omitted(count: int) -> str:
+    return f'{plural(count, "more lesson")} did not fit. Search all: `git reflect recall "WORDS"`.'
+
+
+def _line(item: _BlockEntry, excerpt: int) -> str:
+    lesson = item.lesson
+    anchors = sorted(item.anchors, key=lambda anchor: not anchor.stale)[:_SHOWN_ANCHORS]
+    facts = (
+        f"id {clip(lesson.id, 64)}",
+        *(["unreviewed draft"] if item.draft else []),
+        *map(_place, anchors),
+        *(in_words(_clipped(rule), lesson.before) for rule in lesson.rules[:_SHOWN_RULES]),
+        *(f"WARNING: {clip(warning, 60)}" for warning in lesson.warnings),
+    )
+    prose = re.sub(r"(?ms)^ *```[^\n]*\n(.*?)^ *```", _as_spans, lesson.body[: 8 * excerpt])
+    prose = re.sub(r"(?m)^#+ (.*)", r"\1:", prose)
+    line = f"**{lesson.title}** {clip(one_line(prose), excerpt)} ({'; '.join(facts)})"
+    return f"- {_inert(one_line(line))}"
+
+
+def _clipped(rule: Rule) -> Rule:
+    return rule._replace(pattern=clip(rule.pattern, 100))
+
+
+def _as_spans(fenced: re.Match[str]) -> str:
+    """Make a code span of each line, since two commands run together would read as one."""
+    return "; ".join(f"`{line.strip()}`" for line in fenced[1].split("\n") if line.strip())
+
+
+def _place(anchor: Located) -> str:
+    """Name an anchor without line numbers, which would change the block as the code shifts."""
+    place = f"`{anchor.now._replace(lines=None)}`"
+    return f"{place} is {anchor.state}" if anchor.stale else place
+
+
+def _inert(line: str) -> str:
+    """Escape what could end the block, hide what follows, or make a client read an `@file`."""
+    line = disarmed(cleaned(line)).replace("<!--", "<! --").replace("-->", "-- >")
+    parts = re.split(_CODE_SPAN, line)
+    parts[::2] = [
+        re.sub(r"\\|`|<(?=[A-Za-z/!?])|(?<!\w)@(?=\S)", r"\\\g<0>", part) for part in parts[::2]
+    ]
+    return "".join(parts)

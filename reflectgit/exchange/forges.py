@@ -1,0 +1,346 @@
+"""Get review comments from GitHub and GitLab, through `gh` or `glab`, which hold the user's login."""
+
+import json
+import os
+import re
+import subprocess
+import time
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, Literal, NamedTuple
+from urllib.parse import quote, urlsplit
+
+from reflectgit.base import dates
+from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.json_text import Json, json_fault, mapping
+from reflectgit.base.programs import find_program
+from reflectgit.base.text import clip, one_line
+from reflectgit.git.repo import Repo
+from reflectgit.safety.credentials import without_credentials
+
+_Program = Literal["gh", "glab"]
+
+_PROGRAMS: dict[str, _Program] = {"github": "gh", "gitlab": "glab"}
+_SECONDS = 120
+_OR_A_FILE = "or save the comments as JSON and give that PATH"
+
+_BOT_LOGIN = r"(?i)\[bot\]$|[-_]bot$|^bot$|^(?:project|group)_\d+_bot|^(?:copilot|gitlabduo)$"
+_SPACE = re.compile(r"\s*")
+
+
+class RateLimitError(ReflectError):
+    """The forge answers no more for now. The hint says when it will."""
+
+
+class _Project(NamedTuple):
+    host: str
+    path: str  # such as `owner/name`
+
+    @property
+    def url(self) -> str:
+        return f"https://{self.host}/{self.path}"
+
+
+class _Page(NamedTuple):
+    items: list[Json]
+    has_next: bool
+
+
+class _Forge(NamedTuple):
+    program: _Program
+    project: _Project
+    folder: str
+
+    def get(self, endpoint: str) -> _Page:
+        """Fetch one page of a list. Parameters go in `endpoint`, since a field would make a POST."""
+        done = self._run("api", "--hostname", self.project.host, "--include", endpoint)
+        head, body = "", done.stdout
+        if body.startswith("HTTP/"):
+            head, _, body = body.partition("\n\n")
+        headers = {name.lower(): value for name, value in re.findall(r"(?m)^(\S+): *(.*)", head)}
+        if done.returncode:
+            raise self._failure(head.partition("\n")[0], headers, done.stderr or body)
+        try:
+            lists = list(json_values(body))
+        except MalformedError as error:
+            raise error.about(f"the answer of `{self.program}`") from None
+        if not all(isinstance(items, list) for items in lists):
+            raise ReflectError(f"the answer of `{self.program}` is not a list")
+        return _Page(
+            [item for items in lists for item in items if isinstance(item, dict)],
+            'rel="next"' in headers.get("link", "") or bool(headers.get("x-next-page")),
+        )
+
+    def is_logged_in(self) -> bool:
+        if not find_program(self.program):
+            return False
+        return not self._run("auth", "status", "--hostname", self.project.host).returncode
+
+    def _run(self, *args: str) -> subprocess.CompletedProcess[str]:
+        program = find_program(self.program)
+        if program is None or not os.path.isabs(program):
+            raise ReflectError(
+                f"`{self.program}` is not on PATH, and {self.project.host} is read through it",
+                f"Install it and run `{self.program} auth login`, {_OR_A_FILE}",
+            )
+        try:
+            return subprocess.run(
+                (program, *args),
+                cwd=self.folder,
+                env={**os.environ, "NO_COLOR": "1", "CLICOLOR_FORCE": "0", "GH_FORCE_TTY": ""},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            raise ReflectError(f"`{self.program}` gave no answer in {_SECONDS} seconds") from None
+
+    def _failure(self, status: str, headers: dict[str, str], complaint: str) -> ReflectError:
+        host = self.project.host
+        is_spent = headers.get("x-ratelimit-remaining") == "0"
+        # GitHub's secondary limit can be a plain 403, which only its message tells from a refusal.
+        is_named = re.search(r"(?i)rate limit|HTTP\S* 429", f"{status}\n{complaint}")
+        if is_spent or is_named or "retry-after" in headers:
+            return RateLimitError(f"the rate limit of {host} is reached", _when_to_go_on(headers))
+        reason = clip(one_line(without_credentials(complaint)), 300).rstrip(".")
+        return ReflectError(
+            f"`{self.program}` could not read {self.project.url}: {reason}",
+            f"Check `{self.program} auth status --hostname {host}`",
+        )
+
+
+class Place(NamedTuple):
+    """The commented lines: the last `length` of `hunk`, or those that end at `line` in `commit`."""
+
+    path: str = ""
+    line: int = 0
+    length: int = 1
+    commit: str = ""
+    hunk: str = ""
+
+
+class Comment(NamedTuple):
+    body: str
+    url: str
+    pull: str  # the number of its pull request
+    thread: str
+    is_reply: bool
+    is_bot: bool
+    names: tuple[str, ...]  # its author's login and name, which are only for taking out of texts
+    created: str
+    place: Place
+
+    @property
+    def where(self) -> str:
+        return self.url or f"review of !{self.pull}".removesuffix(" of !")
+
+
+def project_of(repo: Repo) -> _Project | None:
+    """Find where the repository is hosted. A fork's reviews are upstream, so that remote is first."""
+    remotes = repo.ask("remote").split()
+    remotes.sort(key=lambda name: (name != "upstream", name != "origin"))
+    return next(
+        filter(None, (_project(repo.ask("remote", "get-url", "--", r)) for r in remotes)), None
+    )
+
+
+def forge_of(repo: Repo) -> _Forge:
+    """Choose the program by the host's name, or else by which of them is logged in there."""
+    project = project_of(repo)
+    if project is None:
+        raise ReflectError(
+            "this repository has no remote on GitHub or GitLab", f"Add one, {_OR_A_FILE}"
+        )
+    forges = {word: _Forge(program, project, repo.root) for word, program in _PROGRAMS.items()}
+    for word, forge in forges.items():
+        if word in project.host:
+            return forge
+    for forge in forges.values():
+        if forge.is_logged_in():
+            return forge
+    raise ReflectError(
+        f"neither `gh` nor `glab` is logged in to {project.host}",
+        f"Run `auth login --hostname {project.host}` with the one that fits, {_OR_A_FILE}",
+    )
+
+
+def _project(url: str) -> _Project | None:
+    if "://" not in url:  # as in git@host:owner/name
+        url = "ssh://" + url.replace(":", "/", 1) if ":" in url else ""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    host, path = parts.hostname or "", parts.path.strip("/").removesuffix(".git")
+    if not re.fullmatch(r"\w[\w.-]+", host) or not re.fullmatch(r"[\w.-]+(?:/[\w.-]+)+", path):
+        return None
+    # People with two accounts give the host an SSH alias, such as `github.com-work`.
+    public = re.fullmatch(r"(?:\w*ssh\.|www\.)?(github|gitlab)(?:\.com)?(?:[-_][\w-]+)?", host)
+    return _Project(f"{public[1]}.com" if public else host, path)
+
+
+def _when_to_go_on(headers: dict[str, str]) -> str:
+    wait = headers.get("retry-after", "")
+    reset = headers.get("ratelimit-reset", "")
+    if headers.get("x-ratelimit-remaining") == "0":
+        reset = headers.get("x-ratelimit-reset", "")
+    if re.fullmatch(r"[0-9]{1,6}", wait):
+        moment = time.time() + int(wait)
+    elif re.fullmatch(r"[0-9]{1,10}", reset):
+        moment = int(reset)
+    else:
+        return "Run this again in a few minutes to go on"
+    return f"Run this again after {dates.timestamp(moment).replace('T', ' ')[:-1]} UTC to go on"
+
+
+class Download:
+    """The comments changed at or after `since`. That moves on as they are read, so that a
+    download which fails half way can be taken up where it stopped."""
+
+    def __init__(self, forge: _Forge, since: str) -> None:
+        self._forge = forge
+        self.since = since
+
+    def __iter__(self) -> Iterator[Comment]:
+        items = self._of_github() if self._forge.program == "gh" else self._of_gitlab()
+        for item in items:
+            yield from filter(None, comments_in(item, self._forge.project.url))
+
+    def _of_github(self) -> Iterator[Json]:
+        endpoint = f"repos/{self._forge.project.path}/pulls/comments?sort=updated&direction=asc"
+        return self._changed(endpoint, "since")
+
+    def _of_gitlab(self) -> Iterator[Json]:
+        base = f"projects/{quote(self._forge.project.path, safe='')}/merge_requests"
+        for request in self._changed(f"{base}?order_by=updated_at&sort=asc", "updated_after"):
+            if request.get("user_notes_count") != 0:
+                yield from self._all(f"{base}/{quote(str(request.get('iid')))}/discussions")
+
+    def _all(self, endpoint: str) -> Iterator[Json]:
+        for number in count(1):
+            page = self._forge.get(f"{endpoint}?per_page=100&page={number}")
+            yield from page.items
+            if not (page.has_next and page.items):
+                return
+
+    def _changed(self, endpoint: str, parameter: str) -> Iterator[Json]:
+        """Page by time, since an edit meanwhile would shift the numbered pages and hide an item."""
+        seen: set[str] = set()
+        number = 1
+        while True:
+            start = self.since
+            after = f"&{parameter}={quote(start, safe=':')}" if start else ""
+            page = self._forge.get(f"{endpoint}{after}&per_page=100&page={number}")
+            for item in page.items:
+                if (id_ := str(item.get("id"))) not in seen:
+                    seen.add(id_)
+                    yield item
+                self.since = max(self.since, str(item.get("updated_at") or ""))
+            if not (page.has_next and page.items):
+                return
+            number = number + 1 if self.since == start else 1
+
+
+def json_values(text: str) -> Iterator[Any]:
+    """Parse JSON values that follow one another, as the pages of `gh api --paginate` do."""
+    decoder, at = json.JSONDecoder(), 0
+    try:
+        while (at := _SPACE.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+            value, at = decoder.raw_decode(text, at)
+            yield value
+    except (ValueError, RecursionError) as error:
+        raise json_fault(error) from None
+
+
+def comments_in(value: object, project_url: str = "") -> Iterator[Comment | None]:
+    """Yield the comments in a list, a list of pages or a discussion, and `None` for anything else.
+
+    GitLab's notes have no address of their own, so they get one below `project_url`.
+    """
+    waiting = [value]
+    while waiting:
+        match waiting.pop():
+            case list(items) | {"comments": list(items)}:
+                waiting += reversed(items)
+            case {"notes": list(notes)} as discussion:
+                for index, note in enumerate(notes):
+                    thread = _text(mapping(discussion), "id")
+                    yield _of_gitlab(mapping(note), project_url, thread, is_reply=index > 0)
+            case dict(note) if note.keys() & {"noteable_type", "noteable_iid", "system", "author"}:
+                yield _of_gitlab(note, project_url, _text(note, "id"), is_reply=False)
+            case {"body": str() | None} as comment:
+                yield _of_github(mapping(comment))
+            case _:
+                yield None
+
+
+def _of_github(fields: Json) -> Comment:
+    user, url = mapping(fields.get("user")), _link(fields, "html_url")
+    pull = re.search(r"/pulls?/(\d+)", f"{_text(fields, 'pull_request_url')} {url}")
+    end, start = ("original_line", "original_start_line")
+    if not _number(fields, end):
+        end, start = ("line", "start_line")
+    line = _number(fields, end)
+    place = Place(_text(fields, "path"))
+    if fields.get("subject_type") != "file":
+        length = line - (_number(fields, start) or line) + 1
+        commit = _text(fields, "commit_id" if end == "line" else "original_commit_id")
+        is_removed = fields.get("side") == "LEFT"
+        hunk = _text(fields, "diff_hunk")
+        place = Place(place.path, 0 if is_removed else line, max(length, 1), commit, hunk)
+    return Comment(
+        body=_text(fields, "body"),
+        url=url,
+        pull=pull[1] if pull else "",
+        thread=_text(fields, "in_reply_to_id") or _text(fields, "id"),
+        is_reply=bool(fields.get("in_reply_to_id")),
+        is_bot=user.get("type") == "Bot" or bool(re.search(_BOT_LOGIN, _text(user, "login"))),
+        names=(_text(user, "login"), _text(user, "name")),
+        created=_text(fields, "created_at"),
+        place=place,
+    )
+
+
+def _of_gitlab(note: Json, project_url: str, thread: str, *, is_reply: bool) -> Comment | None:
+    if "body" not in note:
+        return None
+    author, position = mapping(note.get("author")), mapping(note.get("position"))
+    pull, line = _text(note, "noteable_iid"), _number(position, "new_line")
+    start = _number(mapping(mapping(position.get("line_range")).get("start")), "new_line") or line
+    page = f"{project_url}/-/merge_requests/{pull}#note_{_text(note, 'id')}"
+    is_bot = note.get("system") or author.get("bot")
+    return Comment(
+        body=_text(note, "body"),
+        url=_link(note, "web_url") or _link(note, "url") or (page if project_url and pull else ""),
+        pull=pull or _text(note, "noteable_id"),
+        thread=thread,
+        is_reply=is_reply,
+        is_bot=bool(is_bot or re.search(_BOT_LOGIN, _text(author, "username"))),
+        names=(_text(author, "username") or _text(author, "login"), _text(author, "name")),
+        created=_text(note, "created_at"),
+        place=Place(
+            path=_text(position, "new_path") or _text(position, "old_path"),
+            line=line,
+            length=max(line - start + 1, 1),
+            commit=_text(position, "head_sha"),
+        ),
+    )
+
+
+def _text(fields: Json, key: str) -> str:
+    value = fields.get(key)
+    text = str(value) if type(value) in (str, int) else ""
+    return re.sub("[\0\ud800-\udfff]", "", text).replace("\r\n", "\n")
+
+
+def _number(fields: Json, key: str) -> int:
+    value = fields.get(key)
+    return value if type(value) is int and value > 0 else 0
+
+
+def _link(fields: Json, key: str) -> str:
+    text = _text(fields, key)
+    return text if re.fullmatch(r"https?://\S{1,500}", text) else ""

@@ -1,0 +1,399 @@
+"""Draft lessons from what a team already has, anchor them to its code, and report on that."""
+
+import os
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from reflectgit.anchors.passages import pin
+from reflectgit.anchors.trees import WorkTree
+from reflectgit.authoring import drafts_view, triage
+from reflectgit.authoring.drafter import Drafter
+from reflectgit.authoring.drafts import FIRST_LOOK
+from reflectgit.base import dates
+from reflectgit.base.console import BOLD, DIM, Line, Styled
+from reflectgit.base.errors import MalformedError, ReflectError, UnsafeError, UsageError
+from reflectgit.base.json_text import Json
+from reflectgit.base.layout import in_store
+from reflectgit.base.progress import Progress
+from reflectgit.base.text import plural
+from reflectgit.exchange import (
+    decisions,
+    discovery,
+    english,
+    fields,
+    formats,
+    history,
+    review_lessons,
+)
+from reflectgit.exchange.model import (
+    SUPERSEDED,
+    UNKNOWN,
+    UNREADABLE,
+    Bookmark,
+    Found,
+    Notice,
+    Origin,
+    Request,
+    Results,
+    Skip,
+    SourceFile,
+)
+from reflectgit.git.repo import Repo
+from reflectgit.lesson import text_key, titles
+from reflectgit.lesson.anchor_syntax import parse_anchor, tree_path
+from reflectgit.lesson.model import Anchor, Lesson
+from reflectgit.risks.floor import surfaces_of
+from reflectgit.safety import policy
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.store import front_matter
+
+# Each is searched, in this order, if `--from` names it.
+_OUTSIDE_TREE: dict[str, Origin] = {
+    "memory": lambda repo, *_: discovery.memories(repo),
+    "user": lambda repo, *_: discovery.of_user(repo),
+    "ainb": lambda repo, *_: discovery.learnings(repo),
+    "history": lambda repo, request, progress: history.read(repo, request.limit, progress),
+    "reviews": review_lessons.read,
+}
+ORIGINS = tuple(dict.fromkeys(("history", "user", *formats.READERS, *_OUTSIDE_TREE)))
+
+_SHOWN_DRAFTS = 5
+_SHOWN_DETAILS = 10
+
+_MOST_MENTIONS = 5
+_MOST_TOUCHED = 3
+_IDENTIFIER = r"\b(?:[A-Za-z][a-z]+[A-Z]\w+|[A-Za-z]+_\w+|\w{4,}(?=\())"
+_BOOKKEEPING = r"(?i)(?:^|/)(?:changelog|readme)[^/]*$|\.(?:lock|jsonl)$|-lock\.\w+$"
+# A page for further reading, or a picture, is not what the text is about.
+_ASIDES = (
+    r"(?i)\b(?:see(?: also)?|follow|refer to) (?:\[[^\]]*\])?\S+\.md\b[`)]?|!\[[^\]]*\]\([^)]*\)"
+)
+_MENTION = (
+    r"`([^`\s]{2,200})`|\]\((?:mdc:)?([^)\s]{2,200})\)|(?<![\w/.`-])((?:[\w.-]+/)+[\w-]+\.\w+)"
+)
+
+
+class Report(NamedTuple):
+    files: list[str]
+    drafts: list[Lesson]
+    best: list[Lesson]  # the same, best first
+    skips: list[Skip]
+    redacted: int
+    notices: list[str]
+
+
+def draft_all(repo: Repo, request: Request, progress: Progress) -> Report:
+    clean = without_credentials if request.allow_personal else policy.redact
+    drafter = Drafter(repo, dry_run=request.dry_run, again=request.again, clean=clean)
+    origin = _at_paths if request.paths else _discovered
+    sources: dict[str, SourceFile] = {}  # a file that is reached twice is read once
+    others = []
+    for result in origin(repo, request, progress):
+        if isinstance(result, SourceFile):
+            sources.setdefault(result.file, result)
+        else:
+            others.append(result)
+    files = list(sources.values())
+    read = [item for file in progress("Reading files", files) for item in _dated(repo, file)]
+    skips = list(dict.fromkeys(item for item in others if isinstance(item, Skip)))
+    skips += (item for item in read if isinstance(item, Skip))
+    candidates = [_identified(item) for item in (*read, *others) if isinstance(item, Found)]
+    if request.paths and not candidates:
+        _refuse_unusable(skips)
+    anchorer = _Anchorer(repo, dry_run=request.dry_run)
+    for found in progress("Drafting", _merged(_current(candidates, drafter, skips), skips)):
+        if skip := _draft(found, drafter, anchorer):
+            skips.append(skip)
+    for bookmark in others:
+        if isinstance(bookmark, Bookmark) and not request.dry_run:
+            bookmark.save()
+    return Report(
+        files=[file.shown for file in files],
+        drafts=drafter.saved,
+        best=triage.best_first(drafter.saved, anchorer.has),
+        skips=[skip._replace(detail=without_credentials(skip.detail)) for skip in skips],
+        redacted=sum("[redacted]" in lesson.text for lesson in drafter.saved),
+        notices=[item.text for item in others if isinstance(item, Notice)],
+    )
+
+
+def _at_paths(repo: Repo, request: Request, progress: Progress) -> Results:
+    if set(request.origins) == {"reviews"}:
+        yield from review_lessons.read(repo, request, progress)
+        return
+    named = [name for name in formats.READERS if [name] == list(request.origins)]
+    if request.origins and not named:
+        raise UsageError(
+            "with a PATH, --from names the one format to read it in",
+            f"Use one of: {', '.join(formats.READERS)}, reviews",
+        )
+    for path in request.paths:
+        yield from discovery.at(repo, path, *named)
+
+
+def _discovered(repo: Repo, request: Request, progress: Progress) -> Results:
+    names = set(request.origins)
+    if pathless := names & {"markdown", "jsonl"}:
+        raise UsageError(f"--from {min(pathless)} needs a PATH", "Name the file or folder to read")
+    if not names or formats.READERS.keys() & names:
+        for source in discovery.in_repository(repo):
+            if not names or (isinstance(source, SourceFile) and source.format in names):
+                yield source
+    for name, origin in _OUTSIDE_TREE.items():
+        if name in names:
+            yield from origin(repo, request, progress)
+
+
+def _dated(repo: Repo, source: SourceFile) -> Iterator[Found | Skip]:
+    """Read a file, and date what has no date by its last commit, which is the same in every clone."""
+    day = None
+    for item in formats.read(source):
+        if isinstance(item, Found) and not item.lesson.created and not item.path:
+            day = _last_commit_day(repo, source.file) if day is None else day
+            item = item._replace(lesson=item.lesson._replace(created=day))
+        yield item
+
+
+def _last_commit_day(repo: Repo, file: str) -> str:
+    """The day is empty for a file that no commit has."""
+    asked = ("--literal-pathspecs", "rev-list", "-1", "--format=%at", "HEAD", "--", file)
+    seconds = repo.ask(*asked).partition("\n")[2]
+    return dates.day(int(seconds)) if seconds else ""
+
+
+def _refuse_unusable(skips: list[Skip]) -> None:
+    """Raise if no file at the typed paths could be read."""
+    if skips and all(skip.reason in (UNREADABLE, UNKNOWN) for skip in skips):
+        first = min(skips, key=lambda skip: not skip.detail)
+        if first.detail:
+            raise ReflectError(without_credentials(f"{first.where}: {first.detail}"))
+        raise ReflectError(
+            f"{first.where} is {first.reason}",
+            "Name its format with --from, such as `--from markdown`; -h lists them",
+        )
+
+
+def _identified(found: Found) -> Found:
+    """Give a lesson an id from its words, so that it has the same one in every clone."""
+    lesson = found.lesson
+    return found._replace(lesson=lesson._replace(id=lesson.id or text_key.id_of(lesson.text)))
+
+
+def _current(candidates: list[Found], drafter: Drafter, skips: list[Skip]) -> Iterator[Found]:
+    """Yield the lessons that still hold, linked to the approved ones that they supersede."""
+    ids = {found.key: found.lesson.id for found in candidates if found.key}
+    decided = (found for found in candidates if found.withheld in ("", SUPERSEDED))
+    replaced = {key for found in decided for key in found.replaces if key != found.key}
+    amended = {key: found for found in candidates if not found.withheld for key in found.amends}
+    approved = {entry.id for entry in drafter.library.entries if entry.is_shared}
+    for found in candidates:
+        if reason := found.withheld or (SUPERSEDED if found.key in replaced else ""):
+            skips.append(Skip(found.where, reason))
+            continue
+        lesson = found.lesson
+        if newer := amended.get(found.key):
+            body = f"Superseded in part by {newer.lesson.source}.\n\n{lesson.body}"
+            lesson = lesson._replace(body=body, warnings=(*lesson.warnings, decisions.IN_PART))
+        older = tuple(
+            ids[k] for k in found.replaces if ids.get(k) in approved and ids[k] != lesson.id
+        )
+        yield found._replace(lesson=lesson._replace(supersedes=older or lesson.supersedes))
+
+
+def _merged(candidates: Iterable[Found], skips: list[Skip]) -> list[Found]:
+    """Keep one of each lesson, which holds wherever any of its copies does."""
+    copies: dict[str, list[Found]] = {}
+    for found in candidates:
+        lesson = found.lesson
+        same = copies.get(lesson.id)
+        if same and found.path and same[0].lesson.text != lesson.text:  # a copy that kept its id
+            found = found._replace(lesson=lesson._replace(id=text_key.id_of(lesson.text)))
+        copies.setdefault(found.lesson.id, []).append(found)
+    skips += (Skip(found.where, "a duplicate") for same in copies.values() for found in same[1:])
+    return list(map(_as_one, copies.values()))
+
+
+def _as_one(copies: list[Found]) -> Found:
+    first = min(copies, key=lambda found: bool(found.context))
+    lessons = [found.lesson for found in copies]
+    is_for_all = any(found.order and not found.lesson.anchors for found in copies)
+    contexts = titles.OR.join(dict.fromkeys(found.context for found in copies))
+    lesson = first.lesson._replace(
+        title=first.lesson.title.replace(first.context, contexts, bool(first.context)),
+        tags=tuple(dict.fromkeys(tag for each in lessons for tag in each.tags)),
+        anchors=tuple(dict.fromkeys(a for each in lessons if not is_for_all for a in each.anchors)),
+    )
+    return first._replace(
+        lesson=lesson if first.path else fields.briefly_titled(lesson),
+        order=next((found.order for found in copies if found.order), ""),
+    )
+
+
+def _draft(found: Found, drafter: Drafter, anchorer: "_Anchorer") -> Skip | None:
+    scope = {"scope": "user" if found.personal else ""}
+    try:
+        if found.path:
+            reason = drafter.copy(found.lesson, found.front, found.path, scope)
+        else:
+            lesson = (
+                english.with_ordered_rules(found, anchorer.has) if found.order else found.lesson
+            )
+            if not found.personal:
+                lesson = anchorer.anchored(lesson, touched=found.touched)
+            extra = {**front_matter.load(found.front), **scope}
+            reason = drafter.offer(lesson, extra)
+    except (MalformedError, UnsafeError) as error:
+        return Skip(found.where, "not fit to be a lesson", error.message)
+    return Skip(found.where, reason) if reason else None
+
+
+def report_json(report: Report, dry_run: bool) -> Json:
+    drafts = [
+        {
+            "id": lesson.id,
+            "title": lesson.title,
+            "type": lesson.type,
+            "tags": list(lesson.tags),
+            "source": lesson.source,
+            "anchors": list(map(str, lesson.anchors)),
+            "warnings": list(lesson.warnings),
+            "rules": [rule._asdict() for rule in lesson.rules],
+        }
+        for lesson in report.drafts
+    ]
+    return {
+        "dry_run": dry_run,
+        "files": report.files,
+        "drafts": drafts,
+        "redacted": report.redacted,
+        "skipped": dict(_counts(report)),
+        "skips": [skip._asdict() for skip in report.skips],
+    }
+
+
+def report_lines(
+    report: Report, dry_run: bool, verbose: bool, width: int, is_bare: bool
+) -> Iterator[Line]:
+    shown = report.drafts if verbose else report.best[:_SHOWN_DRAFTS]
+    yield from (drafts_view.row(lesson, width) for lesson in shown)
+    if len(shown) < len(report.drafts):
+        yield [Styled(f"and {len(report.drafts) - len(shown):,} more (-v lists all)", DIM)]
+    summary = f"{'Would draft' if dry_run else 'Drafted'} {plural(len(report.drafts), 'lesson')}"
+    summary += f" from {plural(len(report.files), 'file')}" if report.files else ""
+    summary += f", {report.redacted:,} with something redacted" if report.redacted else ""
+    yield [Styled(f"{summary}.", BOLD)]
+    if is_bare and not report.files:
+        yield "No instruction file, decision record or other tool's store was found. Give a PATH."
+    # An imported draft cannot ask for a command until it is approved.
+    ruled = sum(any(r.kind != "require_command" for r in each.rules) for each in report.drafts)
+    if ruled and not dry_run:
+        yield f"{ruled:,} of them can already stop an agent's call, once: see `git reflect guard`."
+    if report.skips:
+        yield f"Skipped {len(report.skips):,}:"
+    for reason, count in _counts(report):
+        yield f"  {count:>5,}  {reason}"
+        skips = [s for s in report.skips if s.reason == reason and (verbose or s.detail)]
+        for skip in skips if verbose else skips[:_SHOWN_DETAILS]:
+            yield [Styled(f"         {skip.where}: {skip.detail}".removesuffix(": "), DIM)]
+    if is_bare:
+        more = "There may be more with `--from history`, `--from reviews` and `--from memory`."
+        yield [Styled(more, DIM)]
+    if report.drafts and not dry_run:
+        best = f"--best {FIRST_LOOK}"
+        yield f"See the best with `git reflect drafts {best}`, and decide with `drafts review {best}`."
+
+
+def _counts(report: Report) -> list[tuple[str, int]]:
+    return Counter(skip.reason for skip in report.skips).most_common()
+
+
+class _Anchorer:
+    """Anchors imported lessons to the code that they name."""
+
+    def __init__(self, repo: Repo, *, dry_run: bool) -> None:
+        self._repo = repo
+        self._tree = WorkTree(repo, {})
+        self._dry_run = dry_run
+        self._pinned: dict[Anchor, Anchor] = {}
+
+    def anchored(self, lesson: Lesson, *, touched: bool = False) -> Lesson:
+        """Pin the stated anchors, even if their code is gone, and add the paths in the text.
+
+        If they are all that was `touched` by a commit, keep those that the text is about.
+        """
+        stated = [self._spelled(anchor) for anchor in lesson.anchors]
+        if touched:
+            stated = self._about(lesson, stated)
+        folder = next((anchor.path for anchor in stated if anchor.path.endswith("/")), "")
+        # Anchors are the scope of a rule, which a file that is named in passing must not change.
+        is_scope = lesson.forbid or lesson.require_command or lesson.require_change
+        mentions = [] if is_scope else re.findall(_MENTION, re.sub(_ASIDES, "", lesson.text))
+        typed = dict.fromkeys("".join(groups) for groups in mentions)
+        paths = {anchor.path for anchor in stated}
+        named = [a for text in typed if (a := self._named(text, folder)) and a.path not in paths]
+        anchors = map(self._pin, (*stated, *named[:_MOST_MENTIONS]))
+        return lesson._replace(anchors=tuple(dict.fromkeys(anchors)))
+
+    def has(self, path: str) -> bool:
+        return self._tree.has(path)
+
+    def _about(self, lesson: Lesson, anchors: list[Anchor]) -> list[Anchor]:
+        """Choose the files that the text names, or that hold the identifiers which it names."""
+        folders = [anchor for anchor in anchors if anchor.path.endswith("/")]
+        files = [anchor for anchor in anchors if anchor not in folders]
+        code = [a for a in files if a.path in lesson.text or not re.search(_BOOKKEEPING, a.path)]
+        names = set(re.findall(_IDENTIFIER, lesson.text))
+        weights = {anchor: self._weight(anchor.path, lesson.text, names) for anchor in code}
+        best = max(weights.values(), default=0)
+        if not best:
+            return [*folders, *(weights if len(weights) <= _MOST_TOUCHED else list(weights)[:1])]
+        ranked = sorted(weights, key=lambda anchor: -weights[anchor])
+        return folders + [each for each in ranked if 2 * weights[each] > best][:_MOST_TOUCHED]
+
+    def _weight(self, path: str, text: str, names: set[str]) -> float:
+        name = posixpath.basename(path)
+        stem = re.escape(name.partition(".")[0] or name)
+        content = self._tree.text(path) or ""
+        weight = (
+            3 * (name in text)
+            + 2 * bool(re.search(rf"(?i)(?<![a-z]){stem}(?![a-z])", text))
+            + 3 * sum(each in content for each in names) / (len(names) or 1)
+        )
+        return weight / 2 if "test" in surfaces_of(path) else weight
+
+    def _named(self, typed: str, folder: str) -> Anchor | None:
+        """Find the file that prose names. A bare word is no path, and line numbers are dropped."""
+        with suppress(ReflectError):
+            anchor = parse_anchor(typed.removeprefix(f"{self._repo.root}/"))._replace(lines=None)
+            path = tree_path(re.sub(r"^(?:\.\./)+", "", anchor.path))
+            if re.search(r"\w/|\w\.\w", path) and not in_store(path) and path[:5] != ".git/":
+                for candidate in (folder + path, path, self._by_name.get(path, "")):
+                    if candidate and self._tree.has(candidate):
+                        return self._spelled(anchor._replace(path=candidate))
+        return None
+
+    def _spelled(self, anchor: Anchor) -> Anchor:
+        is_folder = not anchor.path.endswith("/") and os.path.isdir(self._repo.path(anchor.path))
+        return anchor._replace(path=f"{anchor.path}/") if is_folder else anchor
+
+    def _pin(self, anchor: Anchor) -> Anchor:
+        if anchor.blob or self._dry_run:
+            return anchor
+        if anchor not in self._pinned:
+            try:
+                self._pinned[anchor] = pin(self._repo, anchor)
+            except ReflectError:  # the passage is gone, and its file is the next best
+                self._pinned[anchor] = pin(self._repo, Anchor(anchor.path))
+        return self._pinned[anchor]
+
+    @cached_property
+    def _by_name(self) -> dict[str, str]:
+        """The files whose name no other has."""
+        paths = [path for path in self._tree.files if not in_store(path)]
+        counts = Counter(map(posixpath.basename, paths))
+        return {name: path for path in paths if counts[name := posixpath.basename(path)] == 1}

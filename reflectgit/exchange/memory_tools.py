@@ -1,0 +1,258 @@
+"""Read the memories of Claude Code, Codex and Gemini, and the stores of other memory tools."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from reflectgit.base import dates
+from reflectgit.base.errors import MalformedError
+from reflectgit.base.json_text import items
+from reflectgit.base.text import words
+from reflectgit.base.values import key_name
+from reflectgit.exchange import fields, instructions, markdown_pages, outline
+from reflectgit.exchange.model import FOREIGN, POINTER, UNREADABLE, Found, Reading, Skip, SourceFile
+from reflectgit.lesson import text_key
+from reflectgit.lesson.model import Entity, Relation
+from reflectgit.store import files, front_matter
+from reflectgit.store.places import is_within
+
+_MEMORY_INDEX_ENTRY = r"\s*(?:[-*+]\s+)?\**\[[^\]]*\]\(([^)#]+\.md)\)"
+_CODEX_TASK_GROUP = r"(?m)^# Task Group\b"
+_CODEX_BOOKKEEPING = r"(?i)rollout_summary_files|keywords"
+
+# With no `--files`, mulch lists every file that was changed at the time.
+_CHOSEN_FILES = 2
+# A failure that is told as what was done, like "Put the schema in a file", would read as advice.
+_DEED = r"(?:[A-Z][a-z]+(?:ed|ing)|Put|Set|Ran|Run|Made|Wrote|Left|Kept|Read|Use|Add|Call|Split) "
+_MULCH_TITLES = ("title", "name")
+_MULCH_PROSE = ("content", "description", "rationale", "summary", "statement", "text")
+_MULCH_BOOKKEEPING = words("""
+    id type classification tags supersedes relates_to files dir_anchors status owner outcomes
+    outcome evidence date archive_reason
+""")
+
+AINB_SIDECAR = ".entities.yaml"
+
+_KAGE_STATE = (
+    r"(?ms)(?:^#+ Kage state\n(?:(?!^#|^```).)*)?"
+    r"^(`{3,}+|~{3,}+)[^\n]*\bkage-state\b.*?(?:^\1[ \t]*$|\Z)"
+)
+_KAGE_CITATIONS = r"(?m)^# Citations\n(?:\n|\[\d+\] .*\n?)*"
+
+
+class _MulchVersion(NamedTuple):
+    recorded_at: str
+    found: Found
+
+
+def read_memory(source: SourceFile) -> Reading:
+    text = source.text()
+    page = fields.page(text)
+    if re.search(_CODEX_TASK_GROUP, text):
+        reading = _codex_task_groups(source, text)
+    elif page.text("name", "description") or "metadata" in page.fields:
+        reading = _memory_topic(source, page)
+    else:
+        reading = _memory_index(source, text)
+    # Notes are undated, and a copy in a checkout is only as old as the checkout.
+    written = "" if source.inside else dates.day(files.modified(source.file))
+    for result in reading:
+        if isinstance(result, Found) and not result.lesson.created:
+            result = result._replace(lesson=result.lesson._replace(created=written))
+        yield result
+
+
+def _memory_topic(source: SourceFile, page: fields.Page) -> Reading:
+    """Read a file that holds one memory. Its `name` is as often a slug as a title."""
+    nested = page.fields.get("metadata")
+    page = page._replace(fields={**(nested if isinstance(nested, dict) else {}), **page.fields})
+    name, description = page.text("name"), page.text("description")
+    if description:
+        body = "" if page.body.strip() == description else page.body
+        lesson = fields.statement(description, body)
+    elif " " in name or page.body.lstrip().startswith("#"):
+        lesson = fields.lesson(*page.headed(name))
+    else:
+        lesson = fields.statement(page.body)
+    kind = page.text("type")
+    lesson = lesson._replace(
+        type=fields.type_of(kind),
+        tags=fields.tags(page.fields.get("tags")),
+        created=fields.day(page.text("created"), page.text("modified")),
+        entities=(Entity(name, "topic"),) if name and name != lesson.title else (),
+    )
+    yield source.found(lesson)._replace(personal=source.personal or kind == "user")
+
+
+def _memory_index(source: SourceFile, text: str) -> Reading:
+    """Read an index, less the lines that only sum up a topic file."""
+    lines, folder = text.split("\n"), os.path.dirname(source.file)
+    entries = {
+        source.at(number)
+        for number, line in enumerate(lines, 1)
+        if (link := re.match(_MEMORY_INDEX_ENTRY, line))
+        and os.path.basename(link[1]) in files.names_in(folder)
+    }
+    for result in instructions.read(source, of_lessons=True):
+        yield Skip(result.where, POINTER) if result.where in entries else result
+
+
+def _codex_task_groups(source: SourceFile, text: str) -> Reading:
+    """Read this project's groups from the one file that Codex keeps for all projects."""
+    for head, group in outline.parts(text, 1):
+        folders = re.findall(r"cwd=([^;,\s]+)", " ".join(re.findall(r"applies_to:.*", group)))
+        ours = any(is_within(os.path.expanduser(path), source.roots) for path in folders)
+        if source.roots and folders and not ours:
+            yield Skip(source.at(head.line), FOREIGN)
+            continue
+        topic = head.text.partition(":")[2].strip()
+        for part, notes in outline.parts(group, 2):
+            if not part.text.startswith("Task ") and not re.match(_CODEX_BOOKKEEPING, part.text):
+                notes = re.sub(r" ?\[Task \d+\]", "", notes)
+                here = source._replace(personal=source.personal and not ours)
+                yield from instructions.split_page(
+                    here, f"## {topic}\n{notes}", head.line + part.line
+                )
+
+
+def read_mulch(source: SourceFile) -> Reading:
+    """Read the latest version of each record: a union merge keeps both sides of an edit."""
+    latest: dict[str, _MulchVersion] = {}
+    for record in source.records():
+        if isinstance(record, Skip):
+            yield record
+            continue
+        found = _mulch_lesson(source, record.line, record.fields)
+        version = _MulchVersion(fields.text(record.fields.get("recorded_at")), found)
+        if (key := found.key or found.where) in latest:
+            older, version = sorted((latest[key], version), key=lambda one: one.recorded_at)
+            yield Skip(older.found.where, "an older version of a record")
+        latest[key] = version
+    yield from (version.found for version in latest.values())
+
+
+def _mulch_lesson(source: SourceFile, line: int, record: Mapping[str, Any]) -> Found:
+    page = fields.Page(record, "", line)
+    title, kind = page.text(*_MULCH_TITLES), page.text("type")
+    prose = [text for key in _MULCH_PROSE if (text := page.text(key))]
+    # A custom type names its own fields.
+    others = {
+        key.replace("_", " ").capitalize(): text
+        for key in record
+        if key not in (*_MULCH_TITLES, *_MULCH_PROSE, *_MULCH_BOOKKEEPING)
+        and not key.endswith("_at")
+        if (text := page.text(key))
+    }
+    if not title and not prose and others:
+        prose = [others.pop(next(iter(others)))]
+    rest = [fields.labelled(label, text) for label, text in others.items()]
+    if prose and " " not in title:  # a slug makes a poor title by itself
+        lesson = fields.statement(": ".join(filter(None, (title, prose[0]))), *prose[1:], *rest)
+    else:
+        lesson = fields.lesson(title, *prose, *rest)
+    if kind == "failure" and re.match(_DEED, lesson.title):
+        marked = fields.headed(lesson, ["Mistake"])
+        lesson = marked._replace(id=text_key.id_of(lesson.text))
+    evidence = record.get("evidence")
+    cited = evidence.get("file") if isinstance(evidence, dict) else None
+    has_commit = isinstance(evidence, dict) and evidence.get("commit")
+    folders = [f"{folder.rstrip('/')}/" for folder in fields.texts(record.get("dir_anchors"))]
+    domain = os.path.splitext(os.path.basename(source.file))[0]
+    lesson = lesson._replace(
+        type=fields.type_of(kind),
+        tags=fields.tags([domain], record.get("tags")),
+        created=fields.day(record.get("date"), record.get("recorded_at")),
+        anchors=fields.anchors_of(record.get("files"), folders, cited),
+    )
+    archived = os.path.basename(os.path.dirname(source.file)) == "archive"
+    return source.found(lesson, line)._replace(
+        order=lesson.text if kind == "convention" else "",
+        touched=len(fields.texts(record.get("files"))) > (0 if has_commit else _CHOSEN_FILES),
+        key=_mulch_key(page.text("id")),
+        replaces=tuple(map(_mulch_key, fields.texts(record.get("supersedes")))),
+        withheld="archived" if archived else fields.withheld(page.text("status")),
+    )
+
+
+def _mulch_key(reference: str) -> str:
+    """Make the key of a reference, which may start with its domain."""
+    return reference and f"mulch {reference.rpartition(':')[2]}"
+
+
+def read_ainb(source: SourceFile) -> Reading:
+    page = fields.page(source.text())
+    insight = page.text("key_insight")
+    title, body = page.headed(insight or markdown_pages.title_of_file(source))
+    graph: Mapping[str, Any] = {}
+    try:
+        graph = _ainb_sidecar(source.file)
+    except (MalformedError, OSError) as error:
+        yield Skip(os.path.splitext(source.shown)[0] + AINB_SIDECAR, UNREADABLE, str(error))
+    entities = (_texts(entity, "name", "type") for entity in items(graph.get("entities")))
+    relations = (_texts(e, "source", "type", "target") for e in items(graph.get("relationships")))
+    is_new = insight != title and insight not in body
+    lesson = fields.lesson(title, insight if is_new else "", body)._replace(
+        tags=fields.tags(page.fields.get("tags"), page.fields.get("category")),
+        confidence="verified" if page.text("confidence").lower() == "high" else "single-incident",
+        entities=tuple(Entity(name, kind.lower()) for name, kind in entities if name),
+        relations=tuple(
+            Relation(start, key_name(kind) or "relates_to", end)
+            for start, kind, end in relations
+            if end
+        ),
+    )
+    yield markdown_pages.found(source, page, lesson)
+
+
+def _ainb_sidecar(document: str) -> Mapping[str, Any]:
+    for file in (os.path.splitext(document)[0] + AINB_SIDECAR, document + AINB_SIDECAR):
+        if os.path.isfile(file) and not os.path.islink(file):
+            return front_matter.load(files.read_text(file) or "")
+    return {}
+
+
+def _texts(record: Mapping[str, Any], *keys: str) -> list[str]:
+    return [fields.text(record.get(key)) for key in keys]
+
+
+def read_kage(source: SourceFile) -> Reading:
+    page = fields.page(source.text())
+    page = page._replace(body=re.sub(_KAGE_CITATIONS, "", re.sub(_KAGE_STATE, "", page.body)))
+    title, body = page.headed(markdown_pages.title_of_file(source))
+    # The opening quotation is the description again, which is the start of the text, cut short.
+    quoted = re.match(r"> (.*)\n\n(?=\S)", body)
+    if quoted and page.text("description").startswith(quoted[1].rstrip("… ")):
+        body = body[quoted.end() :]
+    anchors = fields.anchors_of(page.fields.get("x_kage_paths") or page.text("resource"))
+    lesson = fields.lesson(title, body or page.text("description"))._replace(
+        type=fields.type_of(page.text("x_kage_type", "type")),
+        anchors=tuple(anchor for anchor in anchors if not anchor.path.startswith(".agent_memory/")),
+    )
+    found = markdown_pages.found(source, page, lesson)
+    is_diff = "diff-proposal" in found.lesson.tags
+    withheld = fields.withheld(page.text("x_kage_status")) or found.withheld
+    yield found._replace(
+        withheld=withheld or ("a generated summary of a diff" if is_diff else ""),
+        personal=found.personal or page.text("x_kage_scope") == "personal",
+    )
+
+
+def read_compound(source: SourceFile) -> Reading:
+    page = fields.page(source.text())
+    title, body = page.headed(markdown_pages.title_of_file(source))
+    get = page.fields.get
+    labelled = [
+        fields.labelled(key.replace("_", " ").capitalize(), get(key), body)
+        for key in ("symptoms", "root_cause", "applies_when", "severity")
+    ]
+    folder = os.path.basename(os.path.dirname(source.file))
+    category = folder if "/solutions/" in source.name and folder != "solutions" else ""
+    lesson = fields.lesson(title, *labelled[:-1], body, labelled[-1])._replace(
+        type=fields.type_of(page.text("problem_type")),
+        tags=fields.tags(get("tags"), get("module"), category or get("problem_type")),
+        entities=tuple(
+            Entity(name, key) for key in ("module", "component") if (name := page.text(key))
+        ),
+    )
+    yield markdown_pages.found(source, page, lesson)

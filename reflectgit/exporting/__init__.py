@@ -1,1 +1,0 @@
-"""Write lessons for agents with no hooks, and for other tools."""

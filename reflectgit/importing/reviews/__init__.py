@@ -1,1 +1,0 @@
-"""Lessons from the review comments of pull requests and merge requests."""

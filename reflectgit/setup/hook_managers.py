@@ -1,0 +1,335 @@
+"""Add our call to the files of a hook manager, as marked lines that come out without a trace.
+
+The managers are husky and other scripts in the work tree, lefthook, and the pre-commit framework
+or prek. YAML is added to by its indentation, so that nothing else is reformatted.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+from functools import partial
+
+import yaml
+
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.programs import find_program
+from reflectgit.git.process import Done, complaint
+from reflectgit.git.repo import Repo
+from reflectgit.setup import shims
+from reflectgit.store import places, steps
+from reflectgit.store.steps import Step
+
+_SHEBANG = "#!/bin/sh\n"
+
+_LEFTHOOK_PREFIXES = ("lefthook", ".lefthook", ".config/lefthook")
+_LEFTHOOK_ENDINGS = (
+    "yml",
+    "yaml",
+    "json",
+    "jsonc",
+    "toml",
+)  # in the order that lefthook tries them
+_RC = "lefthook-rc"
+_RC_LINE = f"""rc: '"$(git rev-parse --git-common-dir)/reflect/hooks/{_RC}"'"""
+# There is one `rc`, so ours would hide one that a config sets or brings in. grep reads this too.
+_RC_CLASH = r"""^([^#]*[{,[])?[ "']*(rc|extends|remotes)["' ]*[]:=]"""
+_UNLESS_LAST = 'test -z "$REFLECTGIT_LAST" || exit 0; '
+
+_FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
+_FRAMEWORK_HOOK_IDS = {"pre-commit": "reflectgit-risk-floor", "post-commit": "reflectgit-capture"}
+
+_START = "# >>> reflectgit"
+_END = "# <<< reflectgit"
+_NEW_FILE = " (made this file)"
+_NEW_LINE = " (ended the line above)"
+_BLOCK = re.compile(rf"(?ms)(\r?\n)?^[ \t]*{_START}([^\r\n]*)\r?$.*?^[ \t]*{_END}\r?\n?")
+
+
+def is_editable_script(file: str) -> bool:
+    """Whether the script is missing, or is a real file in a shell's language."""
+    text = steps.read(file)
+    first = text.partition("\n")[0]
+    is_shell = re.match(r"#!.*\b(?:ba|da|k|z)?sh\b", first) or not first.startswith("#!")
+    return bool(is_shell) and not os.path.islink(file) and "\0" not in text
+
+
+def script_for(hook: str) -> str:
+    """The team's script behind the file that git runs: another one only under husky."""
+    folder, event = os.path.split(hook)
+    is_husky = os.path.basename(folder) == "_" and os.path.isfile(os.path.join(folder, "h"))
+    return os.path.join(os.path.dirname(folder), event) if is_husky else hook
+
+
+def install_in_script(repo: Repo, file: str, event: str, *, run_by_git: bool) -> list[Step]:
+    text, where = steps.read(file), steps.shown(repo, file)
+    verb = "update our lines in" if has_block(text) else "call reflectgit from"
+    new = with_our_lines(text, event, run_by_git=run_by_git)
+    return steps.write(f"{verb} {where}", file, new, executable=run_by_git)
+
+
+def with_our_lines(text: str, event: str, *, run_by_git: bool) -> str:
+    """Open the script with lines that run the rest of it as a child, and then our hook.
+
+    So no `cd`, `exit`, `exec` or `trap` of its own can skip us, and we see what it staged.
+    """
+    again = '"$0" "$@"' if run_by_git else 'sh -e "$0" "$@"'  # as husky starts it
+    on_failure = "exit" if event == "pre-commit" else "true"
+    lines = [
+        shims.locate(event),
+        'if [ -x "$reflect" ] && [ "${REFLECTGIT_WITHIN-}" != "$PWD/$0" ]; then',
+        f'    [ -n "${{REFLECTGIT_PROBE-}}" ] || REFLECTGIT_WITHIN="$PWD/$0" {again} || {on_failure}',
+        '    exec "$reflect"',
+        "fi",
+    ]
+    theirs = _without_blocks(text)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    shebang = _SHEBANG.replace("\n", newline)
+    if not text or (_made_the_file(text) and theirs.startswith(shebang)):
+        block = _with_block("", lines).replace("\n", newline)
+        return shebang + block + theirs.removeprefix(shebang)
+    return _with_block(theirs, lines, at=int(theirs.startswith("#!")))
+
+
+def uninstall_from_script(repo: Repo, file: str) -> list[Step]:
+    return [] if os.path.islink(file) else _block_removal(repo, file, _SHEBANG)
+
+
+def lefthook_file(repo: Repo) -> str:
+    """The local YAML config's name. Empty without lefthook, or if its local config is not YAML."""
+    if local := _lefthook_configs(repo, "-local"):
+        return local[0] if local[0].endswith(("yml", "yaml")) else ""
+    shared = _lefthook_configs(repo)
+    return f"{shared[0].rpartition('.')[0]}-local.yml" if shared else ""
+
+
+def lefthook_lists_us(repo: Repo, event: str) -> bool:
+    return shims.call(event) in steps.read(repo.path(lefthook_file(repo)))
+
+
+def install_in_lefthook(repo: Repo) -> list[Step]:
+    name = lefthook_file(repo)
+    text = original = steps.read(places.in_tree(repo, name))
+    for event in shims.EVENTS:
+        if shims.call(event) not in text:
+            text = _verified_yaml(_with_lefthook_command(text, event, name), name, f"hooks/{event}")
+    verb = "update our lines in" if text == original else "call reflectgit from"
+    planned = steps.together(f"{verb} {name}", _run_last(repo, name, text))
+    exclude = _exclude_file(repo)
+    if not original and not has_block(steps.read(exclude)):
+        planned += steps.write("", exclude, _with_block(steps.read(exclude), [f"/{name}"]))
+    return planned
+
+
+def uninstall_from_lefthook(repo: Repo) -> list[Step]:
+    name = lefthook_file(repo)
+    if not name or places.first_link(repo.root, name):
+        return []
+    files = repo.path(name), _exclude_file(repo)
+    return [step for file in files for step in _block_removal(repo, file)]
+
+
+def _lefthook_configs(repo: Repo, suffix: str = "") -> list[str]:
+    names = (
+        f"{prefix}{suffix}.{ending}"
+        for ending in _LEFTHOOK_ENDINGS
+        for prefix in _LEFTHOOK_PREFIXES
+    )
+    return [name for name in names if os.path.isfile(repo.path(name))]
+
+
+def _run_last(repo: Repo, name: str, text: str) -> list[Step]:
+    """Plan to save the local config, with the `rc` that runs us last unless there is another.
+
+    Our command stays, for the commits before lefthook next rewrites its hooks.
+    """
+    without_rc = text.replace(_RC_LINE, "")
+    configs = [without_rc, *(steps.read(repo.path(shared)) for shared in _lefthook_configs(repo))]
+    has_clash = any(re.search(_RC_CLASH, line) for each in configs for line in each.splitlines())
+    planned = []
+    if has_clash or _UNLESS_LAST not in text:
+        text = without_rc
+    else:
+        script = shims.render(_RC, reflect_clash=shlex.quote(_RC_CLASH))
+        planned = steps.write("", places.private(repo, "hooks", _RC), script)
+        if _RC_LINE not in text:
+            at = None if re.search(r"(?m)^(---|\ufeff)", text) else 0
+            text = _verified_yaml(_with_block(text, [_RC_LINE], at), name, _RC)
+    if save := steps.write("", repo.path(name), text):
+        # Without its checksum, lefthook rewrites its hooks when it next runs.
+        checksum = os.path.join(repo.common_dir, "info", "lefthook.checksum")
+        planned += save + steps.delete("", checksum)
+    return planned
+
+
+def _with_lefthook_command(text: str, event: str, name: str) -> str:
+    guard = _UNLESS_LAST if event == "pre-commit" else ""
+    command = ["reflectgit:", f"  run: {guard}{shims.call(event)}"]
+    commands = ["commands:", *(f"  {line}" for line in command)]
+    lines = text.splitlines()
+    at = _yaml_key_line(lines, event, range(len(lines)))
+    if at is None:
+        if re.search(rf"(?m)^\W?{event}\W?:", text):
+            raise _cannot_add_to(name)
+        return _with_block(text, [f"{event}:", *(f"  {line}" for line in commands)])
+    within, indent = _yaml_children(lines, at)
+    listed = _yaml_key_line(lines, "commands", within, indent or "  ")
+    if listed is None:
+        return _with_block(text, commands, at + 1, indent or "  ")
+    deeper = _yaml_children(lines, listed)[1] or f"{indent}  "
+    return _with_block(text, command, listed + 1, deeper)
+
+
+def _exclude_file(repo: Repo) -> str:
+    return os.path.join(repo.common_dir, "info", "exclude")
+
+
+def is_framework_hook(hook_text: str) -> bool:
+    return bool(re.search(r"(?i)file generated by (?:pre-commit|prek)", hook_text[:500]))
+
+
+def is_framework_in_config(repo: Repo, event: str) -> bool:
+    """Whether prek is installed in git's config, as it is where git has config hooks."""
+    listed = repo.ask(
+        "config", "--get-regexp", r"^hook\..*(prek|pre-commit).*\.event$", f"^{event}$"
+    )
+    return any("reflectgit" not in line for line in listed.splitlines())
+
+
+def framework_lists_us(repo: Repo, event: str) -> bool:
+    if places.first_link(repo.root, _FRAMEWORK_CONFIG):
+        return False
+    listed = rf"(?m)^[^#\n]*\bid:\s*[\"']?{_FRAMEWORK_HOOK_IDS[event]}\b"
+    return bool(re.search(listed, steps.read(repo.path(_FRAMEWORK_CONFIG))))
+
+
+def add_framework_entry(repo: Repo) -> list[Step]:
+    """List our pre-commit hook, last. Their post-commit stage would slow every rebase."""
+    if framework_lists_us(repo, "pre-commit"):
+        return []
+    file = places.in_tree(repo, _FRAMEWORK_CONFIG)
+    entry = [
+        "- repo: local",
+        "  hooks:",
+        f"    - id: {_FRAMEWORK_HOOK_IDS['pre-commit']}",
+        "      name: reflectgit",
+        f"      entry: sh -c '{shims.call('pre-commit')}'",
+        "      language: system",
+        "      always_run: true",
+        "      pass_filenames: false",
+        "      verbose: true",
+        "      stages: [pre-commit]",
+    ]
+    text = steps.read(file)
+    lines = text.splitlines()
+    if (at := _yaml_key_line(lines, "repos", range(len(lines)))) is not None:
+        within, indent = _yaml_children(lines, at)
+        text = _with_block(text, entry, within.stop, "  " if indent is None else indent)
+    else:  # no list, or `repos: []`, which a later key overrides
+        if re.search(r"(?m)^repos:(?!\s*\[\s*\])", text):
+            raise _cannot_add_to(_FRAMEWORK_CONFIG)
+        text = _with_block(text, ["repos:", *(f"  {line}" for line in entry)])
+    text = _verified_yaml(text, _FRAMEWORK_CONFIG, _FRAMEWORK_HOOK_IDS["pre-commit"])
+    return steps.write(
+        f"list reflectgit in {_FRAMEWORK_CONFIG} (stage it before you commit)", file, text
+    )
+
+
+def install_framework(repo: Repo) -> list[Step]:
+    program = find_program("pre-commit") or find_program("prek")
+    if program is None:
+        raise ReflectError(
+            "neither pre-commit nor prek is on PATH",
+            "Install one, or run `git reflect init --hooks plain`",
+        )
+    name = os.path.splitext(os.path.basename(program))[0]
+    return [Step(f"run `{name} install`", partial(_run_framework_install, repo, program))]
+
+
+def uninstall_from_framework(repo: Repo) -> list[Step]:
+    if places.first_link(repo.root, _FRAMEWORK_CONFIG):
+        return []
+    return _block_removal(repo, repo.path(_FRAMEWORK_CONFIG))
+
+
+def _run_framework_install(repo: Repo, program: str) -> None:
+    done = subprocess.run((program, "install"), cwd=repo.root, capture_output=True)
+    if done.returncode:
+        reason = complaint(Done(done.returncode, b"", done.stderr + done.stdout))
+        raise ReflectError(f"`{program} install` failed: {reason}")
+
+
+def has_block(text: str) -> bool:
+    return _START in text
+
+
+def _with_block(text: str, lines: list[str], at: int | None = None, indent: str = "") -> str:
+    """`text` with a block before its line number `at`, or at its end."""
+    existing = text.splitlines(keepends=True)
+    at = len(existing) if at is None else at
+    head, newline = "".join(existing[:at]), "\r\n" if "\r\n" in text else "\n"
+    unended = bool(head) and not head.endswith("\n")
+    note = _NEW_LINE if unended else "" if text else _NEW_FILE
+    block = "".join(f"{indent}{line}{newline}" for line in (_START + note, *lines, _END))
+    return f"{head}{newline if unended else ''}{block}{''.join(existing[at:])}"
+
+
+def _made_the_file(text: str) -> bool:
+    return _START + _NEW_FILE in text
+
+
+def _without_blocks(text: str) -> str:
+    while match := _BLOCK.search(text):
+        after = text[match.end() :]
+        newline = "" if _NEW_LINE in match[2] and not after else match[1] or ""
+        text = text[: match.start()] + newline + after
+    return text
+
+
+def _block_removal(repo: Repo, file: str, preamble: str = "") -> list[Step]:
+    """Take our blocks out, and the file too if we made it and it holds only our `preamble`."""
+    text, where = steps.read(file), steps.shown(repo, file)
+    if not has_block(text):
+        return []
+    rest = _without_blocks(text)
+    if _made_the_file(text) and rest.strip() in ("", preamble.strip()):
+        return steps.delete(f"remove {where}", file)
+    return steps.write(f"take our lines out of {where}", file, rest)
+
+
+def _yaml_key_line(lines: list[str], key: str, within: range, indent: str = "") -> int | None:
+    return next((at for at in within if re.match(rf"{indent}{key}:\s*(#.*)?$", lines[at])), None)
+
+
+def _yaml_children(lines: list[str], at: int) -> tuple[range, str | None]:
+    """The lines under the key on line `at`, and their indent if there are any."""
+    depth, end, indent = _depth(lines[at]), at + 1, None
+    for number in range(at + 1, len(lines)):
+        text = lines[number].strip()
+        if text and not text.startswith("#"):
+            if _depth(lines[number]) < (depth if text.startswith("- ") else depth + 1):
+                break
+            end = number + 1
+            if indent is None:
+                indent = " " * _depth(lines[number])
+    return range(at + 1, end), indent
+
+
+def _verified_yaml(text: str, name: str, mention: str) -> str:
+    try:
+        if mention in str(yaml.load(text, Loader=yaml.BaseLoader)):
+            return text
+    except (yaml.YAMLError, RecursionError):
+        pass
+    raise _cannot_add_to(name)
+
+
+def _cannot_add_to(name: str) -> ReflectError:
+    return ReflectError(
+        f"{name} is laid out in a way that reflectgit cannot add to",
+        "Add the hooks by hand as docs/hooks.md shows, or run `git reflect init --hooks plain`",
+    )
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))

@@ -1,0 +1,73 @@
+import pytest
+
+from reflectgit.clients import protocol
+from reflectgit.clients.payloads import call_of
+from reflectgit.clients.protocol import Write
+
+PATCH = """*** Begin Patch
+*** Update File: a.py
+@@ def f():
+ kept
+-old
++new
+*** Add File: b.py
++first
+*** Delete File: c.py
+*** End Patch"""
+WRITES = (
+    Write("a.py", "kept\nnew\n", "kept\nold\n"),
+    Write("b.py", "first\n", is_whole_file=True),
+    Write("c.py", is_whole_file=True),
+)
+
+
+@pytest.mark.parametrize(
+    ("given", "command"),
+    [
+        ("git push", "git push"),
+        (["git", "push", "--force"], "git push --force"),
+        (["bash", "-lc", "a && b"], "a && b"),
+        (["echo", "a; b"], "echo 'a; b'"),
+        ([], ""),
+    ],
+)
+def test_a_command_keeps_all_its_words(given, command):
+    assert call_of("shell", {"command": given}).command == command
+
+
+@pytest.mark.parametrize("value", [[], {}, [[]], [None], 1, None, True, ""])
+def test_an_argument_of_any_type_is_read(value):
+    for key in ("input", "command", "cmd", "patch", "edits", "file_path", "content", "cwd"):
+        assert str(call_of("tool", {key: value})) == "tool"
+
+
+@pytest.mark.parametrize("arguments", [{"command": PATCH}, {"input": PATCH}, PATCH])
+def test_a_patch_gives_each_files_new_text(arguments):
+    call = call_of("apply_patch", arguments)
+    assert call.writes == WRITES
+    assert call.command == ""
+
+
+def test_a_shell_line_with_a_patch_in_it_is_both():
+    line = f"make && apply_patch <<'END'\n{PATCH}\nEND"
+    call = call_of("Bash", {"command": line})
+    assert call.command == line
+    assert call.writes == WRITES
+
+
+def test_reads_are_told_from_writes():
+    assert call_of("Read", {"file_path": "a"}).reads == ("a",)
+    assert call_of("str_replace_editor", {"command": "view", "path": "a"}).command == ""
+    assert call_of("Write", {"file_path": "a", "content": "x"}).writes == (
+        Write("a", "x", "", True),
+    )
+    edits = [{"old_string": "x", "new_string": "y"}]
+    assert call_of("MultiEdit", {"file_path": "a", "edits": edits}).writes == (
+        Write("a", "y", "x"),
+    )
+
+
+@pytest.mark.parametrize("name", protocol.names())
+def test_each_client_follows_the_protocol(name):
+    wanted = {key for key in vars(protocol.Client) if not key.startswith("_")} | {"ABOUT"}
+    assert wanted <= set(vars(protocol.load(name)))
