@@ -1,4 +1,4 @@
-"""Small operations on text."""
+"""Small operations on text: hidden characters, white space, sentences and Markdown."""
 
 import re
 from collections.abc import Iterator, Set
@@ -96,7 +96,7 @@ def jaccard(one: Set[str], other: Set[str]) -> float:
 
 
 def markdown_text(untrusted: str) -> str:
-    """Markdown that renders as this text, with no markup, mention, reference or link in it."""
+    """Write Markdown that renders as this text, with no markup, mention, reference or link in it."""
     plain = reveal(clip(untrusted.strip(), _MARKDOWN_CHARS), also="\n")
     plain = re.sub(r"[@#]|:(?=[/\w])|(?<=www)\.|(?<=GH)-", lambda mark: mark[0] + _JOINER, plain)
     plain = re.sub(r"[\\`*\[\]|~$!%]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]", r"\\\g<0>", plain)

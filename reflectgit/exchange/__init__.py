@@ -1,1 +1,1 @@
-"""Draft lessons from other sources."""
+"""Draft lessons from other sources (`importer`), and write them for other tools (`exporter`)."""

@@ -17,25 +17,25 @@ _NUMBERED = (
     r"|(?P<bare>\d{1,5})(?=[.:)] | - ))"
 )
 _DATE = r"[(\[]?\d{4}[-/]\d\d?[-/]\d\d?[)\]]?"
-_PARTS = (
+_PART_HEADING = (
     r"(?i)(?:status|date|context|decision(?: outcome| drivers)?|consequences|considered options"
     r"|(?:alternatives|options)(?: considered)?|rationale|pros and cons.*|links|references"
     r"|context and problem statement|more information):?$"
 )
 _ASIDE = r"(?i)(?:template|format|index|contents|table of contents|how to|about)\b.{0,20}$"
-_UNDECIDED = r"(?i)\W*(?:proposed|draft|pending|open|under review|wip)\b"
+_UNDECIDED_HEADING = r"(?i)\W*(?:proposed|draft|pending|open|under review|wip)\b"
 _DASHES = " :.-\u2013\u2014|"
 
-UNDECIDED = "not decided yet"
+_UNDECIDED = "not decided yet"
 _UNREAD = "has a status that could not be read"
 IN_PART = "is superseded in part"
 
-_NAME = (
+_STATUS_LABEL = (
     r"(?:(?:current|decision|adr) )?(?:status|state|statut|estado|stato|état|zustand|статус|состояние"
     r"|durum|stav|tila|状态|狀態|状態|ステータス|상태)(?: history| log)?"
 )
 # Each word that we can read, by why its record is left out. One in force has no reason.
-_WORDS = {
+_STATUS_WORDS = {
     "": r"accepted|approved|adopted|active|current|decided|agreed|implemented|done|final|complete\w*"
     r"|amended|in (?:force|effect|use)|reinstated|aceptad[oa]|aceito|accepté\w*|akzeptiert|angenommen"
     r"|已接受|承認済み",
@@ -45,16 +45,21 @@ _WORDS = {
     "archived": r"archived",
     "rejected": r"rejected|declined|withdrawn|abandoned|dropped|cancell?ed|won't (?:do|fix)"
     r"|(?:not|never) (?:accepted|approved|adopted)|rechazad[oa]|rejeitad[oa]|rejeté\w*|abgelehnt|已拒绝|却下",
-    UNDECIDED: r"proposed|proposal|draft|pending|open|(?:under|in) (?:review|discussion)|wip|deferred"
+    _UNDECIDED: r"proposed|proposal|draft|pending|open|(?:under|in) (?:review|discussion)|wip|deferred"
     r"|postponed|on hold|not yet \w+|to be (?:accepted|decided)|propuest[oa]|proposé\w*|vorgeschlagen",
 }
-_WORD = "|".join(rf"\b({pattern})\b" for pattern in _WORDS.values())
-_PART = (
+_STATUS_WORD = "|".join(rf"\b({pattern})\b" for pattern in _STATUS_WORDS.values())
+_ONLY_A_PART = (
     r"(?i)\bpart(?:ly|ially|s? of)\b|\b(?:in part|partial|only|except|sections?|portions?)\b|§"
     r"|['\u2019]s\b|\b(?:remains?|still) (?:valid|in|holds?|stands?|appl)"
 )
-_SECTION = rf"(?im)^(?:#+ [^\w\n]*{_NAME}[^\w\n]*|{_NAME}\n[-=]{{3,}}|\*\*{_NAME}:?\*\*:?[ \t]*)\n"
-_FIELD = rf"(?im)(?:^[^\w\n]*|[|·•] *[*_]*|\*\*){_NAME}[*_ ]*[:\uff1a][*_ ]*([^\s*_].*)"
+_STATUS_SECTION = (
+    rf"(?im)^(?:#+ [^\w\n]*{_STATUS_LABEL}[^\w\n]*|{_STATUS_LABEL}\n[-=]{{3,}}"
+    rf"|\*\*{_STATUS_LABEL}:?\*\*:?[ \t]*)\n"
+)
+_STATUS_FIELD = (
+    rf"(?im)(?:^[^\w\n]*|[|·•] *[*_]*|\*\*){_STATUS_LABEL}[*_ ]*[:\uff1a][*_ ]*([^\s*_].*)"
+)
 _SUCCESSOR = (
     r"(?im)^[^\w\n]*((?:part\w+ )?(?:super[sc]eded|replaced)(?: in part)?[ -]by\W+\w*\W?\d.*)"
 )
@@ -98,7 +103,7 @@ def read(source: SourceFile) -> Reading:
         return
     stem = os.path.splitext(os.path.basename(source.name))[0]
     title, body = page.headed(stem.replace("-", " "))
-    yield _record(source, 0, title, body, page.fields, _numbers(stem)[:1])
+    yield _decision(source, 0, title, body, page.fields, _numbers(stem)[:1])
 
 
 def _log(source: SourceFile, page: fields.Page) -> Reading:
@@ -106,7 +111,7 @@ def _log(source: SourceFile, page: fields.Page) -> Reading:
     titles = [
         head
         for head in above
-        if head.level < outline.BOLD_LEVEL and not re.match(_PARTS, head.text)
+        if head.level < outline.BOLD_LEVEL and not re.match(_PART_HEADING, head.text)
     ]
     if titles and titles[0].level == 1 and not re.match(_NUMBERED, titles[0].text):
         titles = titles if any(head.level == 1 for head in titles[1:]) else titles[1:]
@@ -123,7 +128,7 @@ def _log(source: SourceFile, page: fields.Page) -> Reading:
         elif not re.match(_ASIDE, head.text):
             group = "".join(head.text for head in above[head][-1:] if _is_group(head.text))
             stated = {"status": _status_above(above[head]), "date": group}
-            yield _record(source, line, head.text, body, stated)
+            yield _decision(source, line, head.text, body, stated)
 
 
 def _status_above(headings: Sequence[outline.Block]) -> str:
@@ -136,7 +141,7 @@ def _status_above(headings: Sequence[outline.Block]) -> str:
 
 def _is_group(heading: str) -> bool:
     rest = re.sub(rf"(?i){_DATE}|accepted|active|current|architecture|records?", "", heading)
-    is_status = fields.withheld(rest) or re.match(_UNDECIDED, rest)
+    is_status = fields.withheld(rest) or re.match(_UNDECIDED_HEADING, rest)
     return english.is_generic(rest) or bool(is_status and len(rest.split()) < 3)
 
 
@@ -153,7 +158,7 @@ def _listed(source: SourceFile, text: str, first_line: int) -> Reading:
                 lesson = fields.statement(block.text[dated.end() if dated else 0 :])
                 day = dated[1].strip("([") if dated else group
                 stated = {"date": day, "status": _status_above(headings)}
-                yield _record(source, block.line, lesson.title, lesson.body, stated)
+                yield _decision(source, block.line, lesson.title, lesson.body, stated)
 
 
 def _rows(source: SourceFile, table: outline.Block) -> Reading:
@@ -166,10 +171,10 @@ def _rows(source: SourceFile, table: outline.Block) -> Reading:
         label = cells.pop("id", "") or cells.pop("#", "")
         title = cells.pop("title", "") or cells.pop("decision", "") or max(row, key=len)
         body = "\n\n".join(f"{name.capitalize()}: {cell}" for name, cell in cells.items() if cell)
-        yield _record(source, line, f"{label}. {title}" if label else title, body, {})
+        yield _decision(source, line, f"{label}. {title}" if label else title, body, {})
 
 
-def _record(
+def _decision(
     source: SourceFile,
     line: int,
     title: str,
@@ -259,27 +264,29 @@ def _read_status(body: str, stated: str) -> _Status:
     if not found:
         return _Status(warning=_UNREAD) if _may_have_one(body) else _Status()
     # Where two places disagree, the one that says "dropped" was written later.
-    dropped = (each for each in found if each.withheld not in ("", UNDECIDED))
+    dropped = (each for each in found if each.withheld not in ("", _UNDECIDED))
     warned = (each for each in found if each.warning)
     return next(dropped, None) or next(warned, None) or found[-1]
 
 
 def _front_matter_status(stated: Mapping[str, Any]) -> str:
-    return next((fields.text(stated[key]) for key in stated if re.fullmatch(_NAME, key)), "")
+    return next(
+        (fields.text(stated[key]) for key in stated if re.fullmatch(_STATUS_LABEL, key)), ""
+    )
 
 
 def _is_partial(claim: str) -> bool:
-    return bool(re.search(_PART, re.sub(r"\[[^\]]*\]\([^)]*\)", "", claim)))
+    return bool(re.search(_ONLY_A_PART, re.sub(r"\[[^\]]*\]\([^)]*\)", "", claim)))
 
 
 def _statuses(body: str) -> Iterator[str]:
     """Yield the text of each place that gives a status."""
     # Further down, "Status: rejected" is about one of the options.
     head = re.split(r"(?im)^#+ .*\b(?:options?|alternatives?)\b", body)[0]
-    for text in re.split(_SECTION, body)[1:2]:
+    for text in re.split(_STATUS_SECTION, body)[1:2]:
         yield re.split(r"(?m)^#|^.+\n[-=]{3,}$", text)[0]
     opening = re.split(r"(?im)^#+ (?:context|decision)", head)[0]
-    lines = re.findall(_FIELD, head)
+    lines = re.findall(_STATUS_FIELD, head)
     yield "\n".join(line for line in lines if line in opening or _steps(line))
     yield from _in_tables(re.sub(r"</t[dh]>\s*|<[^>]+>", _as_markdown, opening))
     yield from re.findall(r"(?i)shields\.io/badge/status-(\w+)", head)
@@ -301,9 +308,11 @@ def _in_tables(text: str) -> Iterator[str]:
         ]
         rows = [row for row in rows if "".join(row).strip("-")]
         for number, row in enumerate(rows):
-            for column in (n for n, cell in enumerate(row) if re.fullmatch(_NAME, cell, re.I)):
+            for column in (
+                n for n, cell in enumerate(row) if re.fullmatch(_STATUS_LABEL, cell, re.I)
+            ):
                 beside = " ".join(row[column + 1 : column + 2])
-                if beside and (number or re.search(_WORD, beside, re.I)):
+                if beside and (number or re.search(_STATUS_WORD, beside, re.I)):
                     yield beside
                 elif not number:
                     yield "\n".join(
@@ -321,9 +330,9 @@ def _latest(typed: str) -> _Status:
     if not steps or re.search(_TEMPLATE, text):
         return _Status(warning=_UNREAD, text=shown) if re.search(r"\w", text) else _Status()
     # "Accepted, pending the rollout" is accepted.
-    decided = [step for step in steps if step.withheld != UNDECIDED]
+    decided = [step for step in steps if step.withheld != _UNDECIDED]
     withheld, line = (decided or steps)[-1]
-    if withheld not in ("", UNDECIDED) and _is_partial(line):
+    if withheld not in ("", _UNDECIDED) and _is_partial(line):
         return _Status(warning=IN_PART, text=shown)
     return _Status(withheld, text=shown if re.search(r"(?i)\bamended\b", text) else "")
 
@@ -344,16 +353,16 @@ def _steps(text: str) -> list[_Step]:
 def _link_text(link: re.Match[str]) -> str:
     """Keep a link's text if it is a status, and not if it is another record's title."""
     text = link[0][1:].partition("]")[0]
-    return text if re.match(_WORD, text, re.I) else "0"
+    return text if re.match(_STATUS_WORD, text, re.I) else "0"
 
 
 def _reason(step: str) -> str | None:
     """Read one step of a status. It is `None` for a remark."""
-    word = re.search(_WORD, step, re.I)
+    word = re.search(_STATUS_WORD, step, re.I)
     if not word or not word.lastindex:
         return None
     before = re.findall(r"[^\W\d_]+", step[: word.start()].lower())
-    return list(_WORDS)[word.lastindex - 1] if _LEAD.issuperset(before) else None
+    return list(_STATUS_WORDS)[word.lastindex - 1] if _LEAD.issuperset(before) else None
 
 
 def _may_have_one(body: str) -> bool:

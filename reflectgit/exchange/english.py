@@ -158,7 +158,7 @@ def leans_back(text: str) -> bool:
     return bool(re.match(_LEANS_BACK, text.lstrip("*_> ")))
 
 
-def is_rule(item: str) -> bool:
+def stands_alone(item: str) -> bool:
     """Whether it is a sentence, and not a name or an entry such as "`src/`: the code"."""
     text = plain(item.partition("\n")[0])
     terms = text.lower().split()

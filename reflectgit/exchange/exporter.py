@@ -23,9 +23,9 @@ from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import files, markdown
 from reflectgit.store.steps import shown
 
-Format = Literal["block", "memory", "skill", "jsonl"]
+ExportFormat = Literal["block", "memory", "skill", "jsonl"]
 
-_ENDINGS: dict[Format, tuple[str, ...]] = {
+_ENDINGS: dict[ExportFormat, tuple[str, ...]] = {
     "skill": ("skill.md",),
     "memory": ("memory.md",),
     "jsonl": (".jsonl", ".ndjson"),
@@ -33,8 +33,8 @@ _ENDINGS: dict[Format, tuple[str, ...]] = {
 }
 
 
-class Request(NamedTuple):
-    format: Format
+class ExportRequest(NamedTuple):
+    format: ExportFormat
     file: str  # as typed: empty for the usual place, and `-` for standard output
     skills: Sequence[str]
     budget: int | None
@@ -57,7 +57,7 @@ class Request(NamedTuple):
             raise UsageError("--check and --remove need a file, not standard output", "Give a FILE")
 
 
-def format_of(file: str) -> Format:
+def format_of(file: str) -> ExportFormat:
     for name, endings in _ENDINGS.items():
         if file.lower().endswith(endings):
             return name
@@ -66,7 +66,7 @@ def format_of(file: str) -> Format:
     raise UsageError(f"the name {file} does not say which format to write", "Add --format")
 
 
-def plan(library: Library, selection: Selection, request: Request) -> Export:
+def plan(library: Library, selection: Selection, request: ExportRequest) -> Export:
     file = os.path.expanduser(request.file)
     if request.format == "skill":
         return export_skills.plan(library, selection, request.skills, file)
@@ -117,7 +117,7 @@ def _as_found(library: Library, entry: Entry) -> Found:
     )
 
 
-def export_json(repo: Repo, export: Export, request: Request) -> Json:
+def export_json(repo: Repo, export: Export, request: ExportRequest) -> Json:
     return {
         "format": request.format,
         "files": [{"path": shown(repo, c.file), "changed": c.differs} for c in export.changes],
@@ -127,7 +127,7 @@ def export_json(repo: Repo, export: Export, request: Request) -> Json:
     }
 
 
-def export_lines(repo: Repo, export: Export, request: Request) -> Iterator[str]:
+def export_lines(repo: Repo, export: Export, request: ExportRequest) -> Iterator[str]:
     for change in export.changes:
         path = shown(repo, change.file)
         if request.remove:

@@ -155,10 +155,10 @@ def statement(prose: str, *paragraphs: str) -> Lesson:
     return lesson(titles.plain(sentence), others, rest, *paragraphs)
 
 
-def headed(rule: Lesson, context: Sequence[str]) -> Lesson:
+def headed(bare: Lesson, context: Sequence[str]) -> Lesson:
     """Put before a title the headings that govern it."""
-    whole = lesson(": ".join((*context, rule.title)), rule.body) if context else rule
-    return rule._replace(title=whole.title, body=whole.body)
+    whole = lesson(": ".join((*context, bare.title)), bare.body) if context else bare
+    return bare._replace(title=whole.title, body=whole.body)
 
 
 def briefly_titled(cut: Lesson) -> Lesson:

@@ -12,7 +12,7 @@ from urllib.parse import quote, urlsplit
 
 from reflectgit.base import dates
 from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.base.json_text import Json, json_fault, mapping
+from reflectgit.base.json_text import Json, items, json_fault, mapping
 from reflectgit.base.programs import find_program
 from reflectgit.base.text import clip, one_line
 from reflectgit.git.repo import Repo
@@ -32,7 +32,7 @@ class RateLimitError(ReflectError):
     """The forge answers no more for now. The hint says when it will."""
 
 
-class _Project(NamedTuple):
+class Project(NamedTuple):
     host: str
     path: str  # such as `owner/name`
 
@@ -41,17 +41,17 @@ class _Project(NamedTuple):
         return f"https://{self.host}/{self.path}"
 
 
-class _Page(NamedTuple):
+class _ApiPage(NamedTuple):
     items: list[Json]
     has_next: bool
 
 
-class _Forge(NamedTuple):
+class Forge(NamedTuple):
     program: _Program
-    project: _Project
+    project: Project
     folder: str
 
-    def get(self, endpoint: str) -> _Page:
+    def get(self, endpoint: str) -> _ApiPage:
         """Fetch one page of a list. Parameters go in `endpoint`, since a field would make a POST."""
         done = self._run("api", "--hostname", self.project.host, "--include", endpoint)
         head, body = "", done.stdout
@@ -64,10 +64,10 @@ class _Forge(NamedTuple):
             lists = list(json_values(body))
         except MalformedError as error:
             raise error.about(f"the answer of `{self.program}`") from None
-        if not all(isinstance(items, list) for items in lists):
+        if not all(isinstance(each, list) for each in lists):
             raise ReflectError(f"the answer of `{self.program}` is not a list")
-        return _Page(
-            [item for items in lists for item in items if isinstance(item, dict)],
+        return _ApiPage(
+            [item for each in lists for item in items(each)],
             'rel="next"' in headers.get("link", "") or bool(headers.get("x-next-page")),
         )
 
@@ -112,7 +112,7 @@ class _Forge(NamedTuple):
         )
 
 
-class Place(NamedTuple):
+class CommentedLines(NamedTuple):
     """The commented lines: the last `length` of `hunk`, or those that end at `line` in `commit`."""
 
     path: str = ""
@@ -131,14 +131,14 @@ class Comment(NamedTuple):
     is_bot: bool
     names: tuple[str, ...]  # its author's login and name, which are only for taking out of texts
     created: str
-    place: Place
+    place: CommentedLines
 
     @property
     def where(self) -> str:
         return self.url or f"review of !{self.pull}".removesuffix(" of !")
 
 
-def project_of(repo: Repo) -> _Project | None:
+def project_of(repo: Repo) -> Project | None:
     """Find where the repository is hosted. A fork's reviews are upstream, so that remote is first."""
     remotes = repo.ask("remote").split()
     remotes.sort(key=lambda name: (name != "upstream", name != "origin"))
@@ -147,14 +147,14 @@ def project_of(repo: Repo) -> _Project | None:
     )
 
 
-def forge_of(repo: Repo) -> _Forge:
+def forge_of(repo: Repo) -> Forge:
     """Choose the program by the host's name, or else by which of them is logged in there."""
     project = project_of(repo)
     if project is None:
         raise ReflectError(
             "this repository has no remote on GitHub or GitLab", f"Add one, {_OR_A_FILE}"
         )
-    forges = {word: _Forge(program, project, repo.root) for word, program in _PROGRAMS.items()}
+    forges = {word: Forge(program, project, repo.root) for word, program in _PROGRAMS.items()}
     for word, forge in forges.items():
         if word in project.host:
             return forge
@@ -167,7 +167,7 @@ def forge_of(repo: Repo) -> _Forge:
     )
 
 
-def _project(url: str) -> _Project | None:
+def _project(url: str) -> Project | None:
     if "://" not in url:  # as in git@host:owner/name
         url = "ssh://" + url.replace(":", "/", 1) if ":" in url else ""
     try:
@@ -179,7 +179,7 @@ def _project(url: str) -> _Project | None:
         return None
     # People with two accounts give the host an SSH alias, such as `github.com-work`.
     public = re.fullmatch(r"(?:\w*ssh\.|www\.)?(github|gitlab)(?:\.com)?(?:[-_][\w-]+)?", host)
-    return _Project(f"{public[1]}.com" if public else host, path)
+    return Project(f"{public[1]}.com" if public else host, path)
 
 
 def _when_to_go_on(headers: dict[str, str]) -> str:
@@ -197,16 +197,18 @@ def _when_to_go_on(headers: dict[str, str]) -> str:
 
 
 class Download:
-    """The comments changed at or after `since`. That moves on as they are read, so that a
-    download which fails half way can be taken up where it stopped."""
+    """Pages through the comments that changed at or after `since`, the oldest change first.
 
-    def __init__(self, forge: _Forge, since: str) -> None:
+    `since` moves on as they are read, so a download that fails can go on where it stopped.
+    """
+
+    def __init__(self, forge: Forge, since: str) -> None:
         self._forge = forge
         self.since = since
 
     def __iter__(self) -> Iterator[Comment]:
-        items = self._of_github() if self._forge.program == "gh" else self._of_gitlab()
-        for item in items:
+        listed = self._of_github() if self._forge.program == "gh" else self._of_gitlab()
+        for item in listed:
             yield from filter(None, comments_in(item, self._forge.project.url))
 
     def _of_github(self) -> Iterator[Json]:
@@ -263,8 +265,8 @@ def comments_in(value: object, project_url: str = "") -> Iterator[Comment | None
     waiting = [value]
     while waiting:
         match waiting.pop():
-            case list(items) | {"comments": list(items)}:
-                waiting += reversed(items)
+            case list(listed) | {"comments": list(listed)}:
+                waiting += reversed(listed)
             case {"notes": list(notes)} as discussion:
                 for index, note in enumerate(notes):
                     thread = _text(mapping(discussion), "id")
@@ -284,13 +286,13 @@ def _of_github(fields: Json) -> Comment:
     if not _number(fields, end):
         end, start = ("line", "start_line")
     line = _number(fields, end)
-    place = Place(_text(fields, "path"))
+    place = CommentedLines(_text(fields, "path"))
     if fields.get("subject_type") != "file":
         length = line - (_number(fields, start) or line) + 1
         commit = _text(fields, "commit_id" if end == "line" else "original_commit_id")
         is_removed = fields.get("side") == "LEFT"
         hunk = _text(fields, "diff_hunk")
-        place = Place(place.path, 0 if is_removed else line, max(length, 1), commit, hunk)
+        place = CommentedLines(place.path, 0 if is_removed else line, max(length, 1), commit, hunk)
     return Comment(
         body=_text(fields, "body"),
         url=url,
@@ -321,7 +323,7 @@ def _of_gitlab(note: Json, project_url: str, thread: str, *, is_reply: bool) -> 
         is_bot=bool(is_bot or re.search(_BOT_LOGIN, _text(author, "username"))),
         names=(_text(author, "username") or _text(author, "login"), _text(author, "name")),
         created=_text(note, "created_at"),
-        place=Place(
+        place=CommentedLines(
             path=_text(position, "new_path") or _text(position, "old_path"),
             line=line,
             length=max(line - start + 1, 1),

@@ -36,9 +36,9 @@ from reflectgit.exchange.model import (
     UNREADABLE,
     Bookmark,
     Found,
+    ImportRequest,
     Notice,
     Origin,
-    Request,
     Results,
     Skip,
     SourceFile,
@@ -68,7 +68,7 @@ _SHOWN_DETAILS = 10
 _MOST_MENTIONS = 5
 _MOST_TOUCHED = 3
 _IDENTIFIER = r"\b(?:[A-Za-z][a-z]+[A-Z]\w+|[A-Za-z]+_\w+|\w{4,}(?=\())"
-_BOOKKEEPING = r"(?i)(?:^|/)(?:changelog|readme)[^/]*$|\.(?:lock|jsonl)$|-lock\.\w+$"
+_BOOKKEEPING_FILE = r"(?i)(?:^|/)(?:changelog|readme)[^/]*$|\.(?:lock|jsonl)$|-lock\.\w+$"
 # A page for further reading, or a picture, is not what the text is about.
 _ASIDES = (
     r"(?i)\b(?:see(?: also)?|follow|refer to) (?:\[[^\]]*\])?\S+\.md\b[`)]?|!\[[^\]]*\]\([^)]*\)"
@@ -87,7 +87,8 @@ class Report(NamedTuple):
     notices: list[str]
 
 
-def draft_all(repo: Repo, request: Request, progress: Progress) -> Report:
+def draft_all(repo: Repo, request: ImportRequest, progress: Progress) -> Report:
+    """Read the typed paths, or else the usual places, and draft each lesson that is new."""
     clean = without_credentials if request.allow_personal else policy.redact
     drafter = Drafter(repo, dry_run=request.dry_run, again=request.again, clean=clean)
     origin = _at_paths if request.paths else _discovered
@@ -122,7 +123,7 @@ def draft_all(repo: Repo, request: Request, progress: Progress) -> Report:
     )
 
 
-def _at_paths(repo: Repo, request: Request, progress: Progress) -> Results:
+def _at_paths(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
     if set(request.origins) == {"reviews"}:
         yield from review_lessons.read(repo, request, progress)
         return
@@ -136,7 +137,7 @@ def _at_paths(repo: Repo, request: Request, progress: Progress) -> Results:
         yield from discovery.at(repo, path, *named)
 
 
-def _discovered(repo: Repo, request: Request, progress: Progress) -> Results:
+def _discovered(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
     names = set(request.origins)
     if pathless := names & {"markdown", "jsonl"}:
         raise UsageError(f"--from {min(pathless)} needs a PATH", "Name the file or folder to read")
@@ -160,7 +161,7 @@ def _dated(repo: Repo, source: SourceFile) -> Iterator[Found | Skip]:
 
 
 def _last_commit_day(repo: Repo, file: str) -> str:
-    """The day is empty for a file that no commit has."""
+    """Find the day of a file's last commit. It is empty if there is none."""
     asked = ("--literal-pathspecs", "rev-list", "-1", "--format=%at", "HEAD", "--", file)
     seconds = repo.ask(*asked).partition("\n")[2]
     return dates.day(int(seconds)) if seconds else ""
@@ -346,7 +347,9 @@ class _Anchorer:
         """Choose the files that the text names, or that hold the identifiers which it names."""
         folders = [anchor for anchor in anchors if anchor.path.endswith("/")]
         files = [anchor for anchor in anchors if anchor not in folders]
-        code = [a for a in files if a.path in lesson.text or not re.search(_BOOKKEEPING, a.path)]
+        code = [
+            a for a in files if a.path in lesson.text or not re.search(_BOOKKEEPING_FILE, a.path)
+        ]
         names = set(re.findall(_IDENTIFIER, lesson.text))
         weights = {anchor: self._weight(anchor.path, lesson.text, names) for anchor in code}
         best = max(weights.values(), default=0)

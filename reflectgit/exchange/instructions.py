@@ -266,7 +266,7 @@ def _of_group(group: list[Block], headings: list[str], page: str) -> Iterator[_P
     is_prose = lead.kind == "paragraph"
     shown = rest if is_prose else group
     context = [*headings, _lead_in(lead)] if is_prose else headings
-    if shown and _are_rules(shown, context):
+    if shown and _stand_alone(shown, context):
         last = shown[-1]
         is_remark = last.kind == "paragraph" and english.points_back(last.text)
         if not (is_remark and english.is_negative(last.text)):
@@ -326,8 +326,8 @@ def _follows(block: Block, group: list[Block]) -> bool:
         return introduced or (not opens_list and (is_remark or english.leans_back(block.raw)))
     if block.is_item:
         if after_prose:
-            return english.introduces(last.raw) or not english.is_rule(block.text)
-        is_brief = len(group) == 1 and not english.is_rule(block.text)
+            return english.introduces(last.raw) or not english.stands_alone(block.text)
+        is_brief = len(group) == 1 and not english.stands_alone(block.text)
         return is_brief or any(other.kind == block.kind for other in group[-3:])
     # A table below a list is about the section, and not about the last item.
     return block.kind != "table" or after_prose or last.raw.endswith(":")
@@ -356,7 +356,7 @@ def _opens_list(item: list[Block]) -> bool:
     return is_bare and (text.rstrip("* ").endswith(":") or english.is_bare_ban(text))
 
 
-def _are_rules(blocks: list[Block], context: list[str]) -> bool:
+def _stand_alone(blocks: list[Block], context: list[str]) -> bool:
     kind, near = blocks[0].kind, " ".join(context[-1:])
     items = [block.text for block in blocks if block.kind == kind]
     # Prose between the items may govern the later ones, and a semicolon joins them in a sentence.
@@ -369,5 +369,5 @@ def _are_rules(blocks: list[Block], context: list[str]) -> bool:
         return False
     if kind == "step":
         is_list = outline.names_a_list(near) or english.is_negative(near)
-        return is_list and all(map(english.is_rule, items))
-    return kind == "bullet" and 2 * sum(map(english.is_rule, items)) > len(items)
+        return is_list and all(map(english.stands_alone, items))
+    return kind == "bullet" and 2 * sum(map(english.stands_alone, items)) > len(items)

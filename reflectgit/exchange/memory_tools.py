@@ -47,6 +47,7 @@ class _MulchVersion(NamedTuple):
 
 
 def read_memory(source: SourceFile) -> Reading:
+    """Read the notes that Claude Code, Codex or Gemini keeps for itself."""
     text = source.text()
     page = fields.page(text)
     if re.search(_CODEX_TASK_GROUP, text):
@@ -117,7 +118,7 @@ def _codex_task_groups(source: SourceFile, text: str) -> Reading:
 
 
 def read_mulch(source: SourceFile) -> Reading:
-    """Read the latest version of each record: a union merge keeps both sides of an edit."""
+    """Read `.mulch/expertise/<domain>.jsonl`, where a union merge may leave older versions too."""
     latest: dict[str, _MulchVersion] = {}
     for record in source.records():
         if isinstance(record, Skip):
@@ -181,6 +182,7 @@ def _mulch_key(reference: str) -> str:
 
 
 def read_ainb(source: SourceFile) -> Reading:
+    """Read one of ainb's `~/.learnings/documents/*.md`, with the entities file beside it."""
     page = fields.page(source.text())
     insight = page.text("key_insight")
     title, body = page.headed(insight or markdown_pages.title_of_file(source))
@@ -217,6 +219,7 @@ def _texts(record: Mapping[str, Any], *keys: str) -> list[str]:
 
 
 def read_kage(source: SourceFile) -> Reading:
+    """Read one of Kage's `.agent_memory/packets/*.md`, less its hidden copy of itself."""
     page = fields.page(source.text())
     page = page._replace(body=re.sub(_KAGE_CITATIONS, "", re.sub(_KAGE_STATE, "", page.body)))
     title, body = page.headed(markdown_pages.title_of_file(source))
@@ -239,6 +242,7 @@ def read_kage(source: SourceFile) -> Reading:
 
 
 def read_compound(source: SourceFile) -> Reading:
+    """Read a solved problem in compound-engineering's `docs/solutions/<category>/*.md`."""
     page = fields.page(source.text())
     title, body = page.headed(markdown_pages.title_of_file(source))
     get = page.fields.get

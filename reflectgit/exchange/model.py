@@ -27,7 +27,7 @@ UNKNOWN = "in no known format"
 FOREIGN = "about another project"
 
 
-class Request(NamedTuple):
+class ImportRequest(NamedTuple):
     paths: Sequence[str] = ()
     origins: Sequence[str] = ()
     limit: int = HISTORY_LESSONS
@@ -74,7 +74,7 @@ class Found(NamedTuple):
 Reading = Iterator[Found | Skip]
 
 
-class Record(NamedTuple):
+class JsonLine(NamedTuple):
     line: int
     fields: Json
 
@@ -101,7 +101,7 @@ class SourceFile(NamedTuple):
         where = self.at(line) if line else self.shown
         return Found(lesson._replace(source=source), where, personal=self.personal)
 
-    def records(self) -> Iterator[Record | Skip]:
+    def records(self) -> Iterator[JsonLine | Skip]:
         """Yield the objects of a JSON Lines file. A damaged line costs only itself."""
         data = files.read_bytes(self.file, LINES_BYTES) or b""
         if len(data) > LINES_BYTES or b"\0" in data[:4]:  # too large, or UTF-16
@@ -112,11 +112,11 @@ class SourceFile(NamedTuple):
                     continue
                 if not isinstance(record := parse_json(text), dict):
                     raise MalformedFileError("is not a JSON object")
-                yield Record(number, record)
+                yield JsonLine(number, record)
             except MalformedError as error:
                 yield Skip(self.at(number), UNREADABLE, str(error))
 
 
 # An origin yields files to read, or else what it has read itself.
 Results = Iterator[SourceFile | Found | Skip | Notice | Bookmark]
-Origin = Callable[[Repo, Request, Progress], Results]
+Origin = Callable[[Repo, ImportRequest, Progress], Results]

@@ -121,7 +121,7 @@ def _candidates(blocks: Sequence[CommentBlock]) -> Iterator[tuple[int, Advice]]:
             place += not review_english.is_chat(sentence)
 
 
-def _title(instruction: review_english.Instruction) -> str:
+def _title(instruction: review_english.ReviewInstruction) -> str:
     is_short = len(instruction.text) <= SHORT_TITLE_CHARS
     return clip(plain(instruction.text if is_short else instruction.gist), SHORT_TITLE_CHARS)
 

@@ -122,7 +122,7 @@ _PLACE = (
 )
 
 
-class Instruction(NamedTuple):
+class ReviewInstruction(NamedTuple):
     text: str  # the sentence, without its lead-in
     gist: str  # that, without its reason
     score: int
@@ -142,7 +142,7 @@ def takes_back(text: str) -> bool:
     return bool(re.search(_TAKEN_BACK, text))
 
 
-def instruction_in(sentence: str) -> Instruction | None:
+def instruction_in(sentence: str) -> ReviewInstruction | None:
     """Read a sentence as an instruction, if it is one that a reader could follow without the diff."""
     if len(sentence) > _LONGEST_SENTENCE:
         return None
@@ -154,7 +154,7 @@ def instruction_in(sentence: str) -> Instruction | None:
     return instruction and instruction._replace(follows_reason=True)
 
 
-def _instruction(sentence: str) -> Instruction | None:
+def _instruction(sentence: str) -> ReviewInstruction | None:
     text = _plainly(sentence)
     if re.match("[a-z]+[ ']", text):  # and not a name such as `iOS`
         text = text[0].upper() + text[1:]
@@ -180,10 +180,10 @@ def _instruction(sentence: str) -> Instruction | None:
     if not score:
         return None
     follows_reason = bool(re.match(r"(?i)(?:so|therefore|for that reason)\b", sentence))
-    return Instruction(text, text[:end], score, follows_reason)
+    return ReviewInstruction(text, text[:end], score, follows_reason)
 
 
-def is_explained(instruction: Instruction, before: str, after: str) -> bool:
+def is_explained(instruction: ReviewInstruction, before: str, after: str) -> bool:
     """Whether the sentence or one beside it says why."""
     reason = instruction.text[len(instruction.gist) :]
     if instruction.score == CONVENTION:

@@ -17,8 +17,8 @@ from reflectgit.base.text import jaccard, plural, squeezed, words
 from reflectgit.exchange import discovery, review_english
 from reflectgit.exchange.forges import (
     Comment,
+    CommentedLines,
     Download,
-    Place,
     RateLimitError,
     comments_in,
     forge_of,
@@ -29,9 +29,9 @@ from reflectgit.exchange.model import (
     LINES_BYTES,
     Bookmark,
     Found,
+    ImportRequest,
     Notice,
     Reading,
-    Request,
     Results,
     Skip,
     SourceFile,
@@ -75,11 +75,11 @@ class _Topic(NamedTuple):
     pulls: list[str]
 
 
-def read(repo: Repo, request: Request, progress: Progress) -> Results:
+def read(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
     return (_from_files if request.paths else _from_forge)(repo, request, progress)
 
 
-def _from_files(repo: Repo, request: Request, progress: Progress) -> Results:
+def _from_files(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
     project = project_of(repo)
     comments: list[Comment] = []
     for typed in request.paths:
@@ -113,7 +113,7 @@ def _saved_in(file: str, project_url: str) -> Iterator[Comment | None]:
         raise ReflectError(str(error.at(file.removeprefix(os.getcwd() + os.sep)))) from None
 
 
-def _from_forge(repo: Repo, request: Request, progress: Progress) -> Results:
+def _from_forge(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
     forge = forge_of(repo)
     key = ids.digest(forge.project.url.lower())
     saved = {} if request.again else state.get(repo, "reviews", key) or {}
@@ -223,7 +223,7 @@ class _CommentedCode:
         self._repo = repo
         self.tree = WorkTree(repo, {})
 
-    def anchor(self, place: Place) -> Anchor | None:
+    def anchor(self, place: CommentedLines) -> Anchor | None:
         """Anchor to the commented lines if they are still there, and otherwise to their file."""
         try:
             path = tree_path(place.path)
@@ -238,7 +238,7 @@ class _CommentedCode:
             path, lines=_find(self._ending_at(place), place.length, text) if text else None
         )
 
-    def _ending_at(self, place: Place) -> list[str]:
+    def _ending_at(self, place: CommentedLines) -> list[str]:
         """List the lines as the reviewer saw them, up to the last commented one."""
         if place.hunk:
             lines = [

@@ -173,7 +173,7 @@ def shipped_skills() -> dict[str, str]:
 
 
 def _install_skills(repo: Repo, folder: str) -> list[Step]:
-    """A team's own skill of the same name is left alone."""
+    """Plan to write our skills, except where the team has its own of the same name."""
     writes = []
     for path, text in shipped_skills().items():
         file = places.in_tree(repo, _through_links(repo, f"{folder}/{path}"))

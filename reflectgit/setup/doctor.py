@@ -27,11 +27,11 @@ from reflectgit.store.tree_files import write_in_tree
 
 _RUN_INIT = "Run `git reflect init`"
 
-_BASE, _OURS, _THEIRS = 1, 2, 3
+_BASE, _OURS, _THEIRS = 1, 2, 3  # the index's stages in a conflict
 
 
 class Diagnosis(NamedTuple):
-    """A finding. `mend` is what `--fix` does. Without one, `remedy` is for the user to do."""
+    """Something wrong. `mend` is what `--fix` does. Without one, `remedy` is for the user to do."""
 
     topic: Literal[
         "index",
@@ -50,15 +50,10 @@ class Diagnosis(NamedTuple):
     fault: bool = True
 
 
-class _Obstacle(NamedTuple):
-    cause: str
-    remedy: str
-    mend: Callable[[], object] | None = None
-
-
 def examine(repo: Repo) -> list[Diagnosis]:
-    checks = (_databases, _index, _store, _hooks, _git, _agents, _outbox, _model, _errors)
-    return [finding for check in checks for finding in check(repo)]
+    of_git = (_aborted_attempt, _conflicts, _untracked_twins)  # what makes git refuse or stop
+    checks = (_databases, _index, _store, _hooks, *of_git, _agents, _outbox, _model, _errors)
+    return [found for check in checks for found in check(repo)]
 
 
 def _store(repo: Repo) -> Iterator[Diagnosis]:
@@ -108,11 +103,6 @@ def _model(repo: Repo) -> Iterator[Diagnosis]:
         message = f"recall ranks by keywords alone: {choice.obstacle}"
         remedy = "To rank by meaning too, install the `semantic` extra and run `git reflect semantic setup`"
         yield Diagnosis("semantic", message, remedy, fault=False)
-
-
-def _git(repo: Repo) -> Iterator[Diagnosis]:
-    for obstacle in _obstacles(repo):
-        yield Diagnosis("git", *obstacle)
 
 
 def _outbox(repo: Repo) -> Iterator[Diagnosis]:
@@ -172,11 +162,7 @@ def _apply(planned: list[Step]) -> None:
         step.apply()
 
 
-def _obstacles(repo: Repo) -> list[_Obstacle]:
-    return [*_aborted_attempt(repo), *_conflicts(repo), *_untracked_twins(repo)]
-
-
-def _aborted_attempt(repo: Repo) -> Iterator[_Obstacle]:
+def _aborted_attempt(repo: Repo) -> Iterator[Diagnosis]:
     last = staging.read_journal(repo)
     if not last.staged and not last.replaced:
         return
@@ -184,7 +170,8 @@ def _aborted_attempt(repo: Repo) -> Iterator[_Obstacle]:
     left = any(c.blob == last.staged.get(c.path) or c.old_path in last.replaced for c in staged)
     unstaged = set(last.written) & set(index.untracked(repo, STORE))
     if left or unstaged:
-        yield _Obstacle(
+        yield Diagnosis(
+            "git",
             "an aborted commit left our files in the index or the work tree, "
             "which can stop a rebase or a pull",
             "Commit again, or take them back",
@@ -192,10 +179,11 @@ def _aborted_attempt(repo: Repo) -> Iterator[_Obstacle]:
         )
 
 
-def _conflicts(repo: Repo) -> Iterator[_Obstacle]:
+def _conflicts(repo: Repo) -> Iterator[Diagnosis]:
     for path, stages in index.conflicts(repo, STORE).items():
         if stages.keys() == {_BASE, _OURS} and repo.has_state("REVERT_HEAD"):
-            yield _Obstacle(
+            yield Diagnosis(
+                "git",
                 f"the revert stops at {path}, which only rode along and was changed since",
                 "Before `git revert --continue`, keep it",
                 partial(index.stage, repo, [path]),
@@ -207,15 +195,17 @@ def _conflicts(repo: Repo) -> Iterator[_Obstacle]:
             text = _joined(path, *(blobs.get(stages[stage], b"") for stage in order))
             cause = f"both sides added {path}"
             if text is None:
-                yield _Obstacle(f"{cause}, with different contents", "Edit it, then `git add` it")
+                yield Diagnosis(
+                    "git", f"{cause}, with different contents", "Edit it, then `git add` it"
+                )
             else:
                 remedy = "Before you continue, join the two"
-                yield _Obstacle(
-                    f"{cause}, the same lesson", remedy, partial(_put, repo, path, text)
+                yield Diagnosis(
+                    "git", f"{cause}, the same lesson", remedy, partial(_put, repo, path, text)
                 )
 
 
-def _untracked_twins(repo: Repo) -> Iterator[_Obstacle]:
+def _untracked_twins(repo: Repo) -> Iterator[Diagnosis]:
     """Find the new files that the upstream branch has too: git will not overwrite even a twin."""
     untracked = index.untracked(repo, STORE)
     for name in ("@{upstream}", "FETCH_HEAD") if untracked else ():
@@ -229,9 +219,11 @@ def _untracked_twins(repo: Repo) -> Iterator[_Obstacle]:
             ours = files.read_bytes(places.in_tree(repo, path)) or b""
             cause = f"{path} is untracked here and committed upstream, so a pull stops at it"
             if ours == data or _joined(path, data, ours) == _joined(path, data, data) is not None:
-                yield _Obstacle(cause, "Remove this copy", partial(_remove, repo, path))
+                yield Diagnosis("git", cause, "Remove this copy", partial(_remove, repo, path))
             else:
-                yield _Obstacle(cause, "They differ: `git reflect commit`, pull, then run `doctor`")
+                yield Diagnosis(
+                    "git", cause, "They differ: `git reflect commit`, pull, then run `doctor`"
+                )
 
 
 def _joined(path: str, shared: bytes, other: bytes) -> str | None:

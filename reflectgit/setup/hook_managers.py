@@ -23,13 +23,8 @@ from reflectgit.store.steps import Step
 _SHEBANG = "#!/bin/sh\n"
 
 _LEFTHOOK_PREFIXES = ("lefthook", ".lefthook", ".config/lefthook")
-_LEFTHOOK_ENDINGS = (
-    "yml",
-    "yaml",
-    "json",
-    "jsonc",
-    "toml",
-)  # in the order that lefthook tries them
+# In the order that lefthook tries them.
+_LEFTHOOK_ENDINGS = ("yml", "yaml", "json", "jsonc", "toml")
 _RC = "lefthook-rc"
 _RC_LINE = f"""rc: '"$(git rev-parse --git-common-dir)/reflect/hooks/{_RC}"'"""
 # There is one `rc`, so ours would hide one that a config sets or brings in. grep reads this too.
@@ -55,13 +50,14 @@ def is_editable_script(file: str) -> bool:
 
 
 def script_for(hook: str) -> str:
-    """The team's script behind the file that git runs: another one only under husky."""
+    """Find the team's script behind the file that git runs: another one only under husky."""
     folder, event = os.path.split(hook)
     is_husky = os.path.basename(folder) == "_" and os.path.isfile(os.path.join(folder, "h"))
     return os.path.join(os.path.dirname(folder), event) if is_husky else hook
 
 
 def install_in_script(repo: Repo, file: str, event: str, *, run_by_git: bool) -> list[Step]:
+    """Plan our lines in a script of husky, or of a folder such as `.githooks`."""
     text, where = steps.read(file), steps.shown(repo, file)
     verb = "update our lines in" if has_block(text) else "call reflectgit from"
     new = with_our_lines(text, event, run_by_git=run_by_git)
@@ -96,7 +92,7 @@ def uninstall_from_script(repo: Repo, file: str) -> list[Step]:
 
 
 def lefthook_file(repo: Repo) -> str:
-    """The local YAML config's name. Empty without lefthook, or if its local config is not YAML."""
+    """Name lefthook's local config. Empty without lefthook, or if that config is not YAML."""
     if local := _lefthook_configs(repo, "-local"):
         return local[0] if local[0].endswith(("yml", "yaml")) else ""
     shared = _lefthook_configs(repo)
@@ -108,6 +104,7 @@ def lefthook_lists_us(repo: Repo, event: str) -> bool:
 
 
 def install_in_lefthook(repo: Repo) -> list[Step]:
+    """Plan our commands in the local config, since lefthook renames any hook file but its own."""
     name = lefthook_file(repo)
     text = original = steps.read(places.in_tree(repo, name))
     for event in shims.EVENTS:
@@ -264,7 +261,7 @@ def has_block(text: str) -> bool:
 
 
 def _with_block(text: str, lines: list[str], at: int | None = None, indent: str = "") -> str:
-    """`text` with a block before its line number `at`, or at its end."""
+    """Insert a block of our marked lines before line number `at`, or at the end."""
     existing = text.splitlines(keepends=True)
     at = len(existing) if at is None else at
     head, newline = "".join(existing[:at]), "\r\n" if "\r\n" in text else "\n"
@@ -302,7 +299,7 @@ def _yaml_key_line(lines: list[str], key: str, within: range, indent: str = "") 
 
 
 def _yaml_children(lines: list[str], at: int) -> tuple[range, str | None]:
-    """The lines under the key on line `at`, and their indent if there are any."""
+    """Find the lines under the key on line `at`, and their indent if there are any."""
     depth, end, indent = _depth(lines[at]), at + 1, None
     for number in range(at + 1, len(lines)):
         text = lines[number].strip()

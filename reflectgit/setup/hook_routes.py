@@ -23,7 +23,7 @@ Mode = Literal["auto", "plain", "pre-commit", "none"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 
 _PROBE = "REFLECTGIT_PROBE"
-_SECONDS = 20
+_PROBE_SECONDS = 20
 # These run other hooks too, and some stash the user's changes, so only our end of them is run.
 _MANAGERS = ("pre-commit", "lefthook", "git config")
 _SYSTEM_SHELL = r"#! ?(?:/usr/bin/env +|(?:/usr(?:/local)?)?/bin/)(?:ba|da|k|z)?sh(?: +-[eux]+)?\s*"
@@ -112,27 +112,23 @@ def _route(repo: Repo, event: Event, mode: Mode, python: str) -> _Route:
 
 def _own_folder_route(repo: Repo, folder: str, event: Event, mode: Mode, python: str) -> _Route:
     text = steps.read(os.path.join(folder, event))
-    owned = hook_managers.is_framework_hook(text) or hook_managers.is_framework_in_config(
-        repo, event
-    )
+    is_framework_hook = hook_managers.is_framework_hook(text)
+    owned = is_framework_hook or hook_managers.is_framework_in_config(repo, event)
     wanted = mode == "pre-commit" and event == "pre-commit"
     if wanted or (owned and hook_managers.framework_lists_us(repo, event)):
         planned = hook_managers.add_framework_entry(repo) if wanted else []
         planned += hook_folders.uninstall_files(repo, folder, only=event)
-        return _Route(
-            "pre-commit", planned + ([] if owned else hook_managers.install_framework(repo))
-        )
+        planned += [] if owned else hook_managers.install_framework(repo)
+        return _Route("pre-commit", planned)
     install = hook_folders.install_file(repo, folder, event, python)
-    if hook_managers.is_framework_hook(text):
+    if is_framework_hook:
         # As its `.legacy` hook we would run first, and its formatters would be handed our record.
         if behind := hook_folders.uninstall_files(repo, folder, only=f"{event}.legacy"):
             label = f"update the order of the {event} hooks, so that ours runs last"
             return _Route("plain", steps.together(label, behind + install), runs_already=True)
     elif mode == "auto" and hook_managers.lefthook_file(repo):
-        commands, is_listed = (
-            hook_managers.install_in_lefthook(repo),
-            hook_managers.lefthook_lists_us(repo, event),
-        )
+        commands = hook_managers.install_in_lefthook(repo)
+        is_listed = hook_managers.lefthook_lists_us(repo, event)
         if "lefthook" in text and not shims.is_ours(text):
             return _Route("lefthook", commands, runs_already=is_listed)
         if commands:
@@ -185,7 +181,7 @@ def _obstacle(repo: Repo, event: str, route: str) -> str:
     if shims.is_ours(text):
         if not re.match(r"(?:\s*#.*\n)*\s*event=", text):
             return f"may be skipped: {steps.shown(repo, file)} runs other commands first"
-        return _probe(repo, file, event) if _PROBE in text else ""  # or it would really run
+        return _probe(repo, file, event) if _PROBE in text else ""  # without it, the hook would run
 
     private = places.private(repo, "hooks", event)
     if not os.access(private, os.X_OK):
@@ -218,7 +214,7 @@ def _probe(repo: Repo, file: str, event: str) -> str:
             env=env,
             input=b"",
             capture_output=True,
-            timeout=_SECONDS,
+            timeout=_PROBE_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         return f"could not be tried: {error}"

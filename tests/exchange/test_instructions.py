@@ -169,3 +169,10 @@ PIECES = [
 def test_no_text_breaks_a_reader(read, text):
     for name in formats.READERS:
         assert all(found.lesson.title for found in read(text, "DECISIONS.md", name))
+
+
+def test_a_hard_space_may_follow_a_bullet(read):
+    typed = "## Payments\n\n- Never retry an order without a key\n- Ask before changing a price\n"
+    clean, pasted = (read(text) for text in (typed, typed.replace("- ", "-\xa0")))
+    assert len(clean) == 2
+    assert [each.lesson.title for each in pasted] == [each.lesson.title for each in clean]

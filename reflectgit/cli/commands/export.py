@@ -16,13 +16,13 @@ from reflectgit.base.console import Console
 from reflectgit.cli import options
 from reflectgit.exchange import export_block, export_files, exporter
 from reflectgit.exchange.export_files import Selection
-from reflectgit.exchange.exporter import Format, Request, format_of, plan
+from reflectgit.exchange.exporter import ExportFormat, ExportRequest, format_of, plan
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", nargs="?", default="", metavar="FILE", help="where to write; - is standard output")
-    add("--format", type=str.lower, choices=get_args(Format))
+    add("--format", type=str.lower, choices=get_args(ExportFormat))
     add("--skill", action="append", default=[], metavar="ID", help="this workflow, as a skill")
     budgets = ", ".join(
         f"{form.budget:,} for {name}" for name, form in export_block.LAYOUTS.items()
@@ -37,8 +37,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> int:
-    name: Format = args.format or ("skill" if args.skill else format_of(args.file))
-    request = Request(
+    name: ExportFormat = args.format or ("skill" if args.skill else format_of(args.file))
+    request = ExportRequest(
         name, args.file, args.skill, args.budget, args.remove, args.check, args.dry_run
     )
     request.require_consistent()

@@ -23,7 +23,7 @@ from reflectgit.base.console import Console
 from reflectgit.cli import options
 from reflectgit.exchange import importer
 from reflectgit.exchange.importer import ORIGINS, draft_all
-from reflectgit.exchange.model import HISTORY_LESSONS, Request
+from reflectgit.exchange.model import HISTORY_LESSONS, ImportRequest
 from reflectgit.git.repo import Repo
 
 
@@ -54,7 +54,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace, console: Console) -> None:
-    request = Request(
+    request = ImportRequest(
         args.paths, args.origins, args.n, args.dry_run, args.again, args.allow_personal
     )
     report = draft_all(Repo(), request, options.progress)
