@@ -1,9 +1,9 @@
 """Each kind of private state that a release wrote still has its effect. See released/README.md."""
 
 import pytest
-from tests.importing.reviews.test_forges import StandIn
 
 from tests.exchange.review_samples import github
+from tests.exchange.test_forges import StandIn
 from tests.released import stores
 from tests.sandbox import PrivateFolder, later
 from tests.sessions.talk import Agent

@@ -13,9 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.importing.reviews.samples import github
-from tests.importing.reviews.test_forges import StandIn
-
+from tests.exchange.review_samples import github
+from tests.exchange.test_forges import StandIn
 from tests.released import stores
 from tests.sandbox import Sandbox, make_env, make_path
 from tests.sessions.talk import Agent, transcript
