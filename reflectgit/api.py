@@ -17,7 +17,7 @@ from reflectgit.learning import track_record
 from reflectgit.learning.calibration import calibration_json
 from reflectgit.learning.display import data
 from reflectgit.learning.evidence import Evidence
-from reflectgit.lesson import lesson_file, selection
+from reflectgit.lesson import lesson_file
 from reflectgit.lesson.json_types import AddResult, LessonsResult, RecallResult
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.view import list_json, saved_json
@@ -116,7 +116,7 @@ def add(
 def lessons(*, branch: str | None = None, repo: Folder = ".") -> LessonsResult:
     """List the lessons that are served, newest first."""
     library = _library(repo, branch)
-    return list_json(library, selection.newest_first(library))
+    return list_json(library, library.newest_first())
 
 
 def risk(range: str = "", *, repo: Folder = ".") -> RiskResult:

@@ -34,14 +34,14 @@ PROGRAMS = """
 """
 
 # With this many lessons, a hook no longer looks at every file.
-LARGE_STORE = 3_100
+LARGE_STORE = 1_100
 
 IS_WINDOWS = sys.platform == "win32"
 # Without these, Windows cannot start a program, find one by its name, or give it a socket.
 _SYSTEM_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
 
 # What is safe to delete in the private folder.
-_CACHES = ("index", "cache.db", "cache.db-wal", "cache.db-shm", "terms")
+_CACHES = ("cache.db", "cache.db-wal", "cache.db-shm", "terms")
 
 PRELUDE = """
 set -e

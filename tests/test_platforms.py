@@ -12,7 +12,7 @@ import pytest
 from reflectgit.base.programs import find_program
 from reflectgit.base.spelling import as_stored
 from reflectgit.git.repo import Repo
-from reflectgit.store import files, stamps
+from reflectgit.store import files
 from reflectgit.store.locks import locked
 from tests.in_process import enter
 from tests.sandbox import IS_WINDOWS, PrivateFolder
@@ -72,7 +72,7 @@ def test_an_old_file_that_was_just_rewritten_has_no_stamp(tmp_path):
     file.write_bytes(b"a")
     time.sleep(0.1)
     file.write_bytes(b"b")
-    assert stamps.stamp_of(file.stat(), file.stat().st_mtime_ns) == 0
+    assert files.stamp_of(file.stat(), file.stat().st_mtime_ns) == 0
 
 
 def test_no_program_is_taken_from_the_current_folder(outside, monkeypatch):

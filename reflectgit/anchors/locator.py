@@ -14,9 +14,8 @@ from reflectgit.base.text import squeezed
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.library import Library
+from reflectgit.lesson.library import PASSAGES, Library, Served
 from reflectgit.lesson.model import Anchor, Located
-from reflectgit.lesson.snapshot import PASSAGES, Served
 
 if TYPE_CHECKING:
     from reflectgit.anchors.passages import Baseline

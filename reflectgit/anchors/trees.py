@@ -14,7 +14,7 @@ from reflectgit.git import index, objects
 from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
-from reflectgit.store.stamps import stamp_of
+from reflectgit.store.files import stamp_of
 
 SOURCE_BYTES = 4 * 1024 * 1024
 

@@ -227,8 +227,13 @@ def _doubts(text: str, lesson: Lesson) -> list[str]:
     return [doubt.message for doubt in doubts.in_lesson("", text, lesson)]
 
 
+def _file_of(repo: Repo, entry: Entry) -> str:
+    waiting = outbox.waiting(repo, "lesson") if entry.is_waiting else ()
+    return next((item.file for item in waiting if item.target == entry.path), repo.path(entry.path))
+
+
 def _bytes_of(repo: Repo, entry: Entry) -> bytes:
-    data = files.read_bytes(repo.path(entry.path))
+    data = files.read_bytes(_file_of(repo, entry))
     if data is None:  # outside a sparse checkout
         data = objects.read_blobs(repo, [entry.blob]).get(entry.blob, b"")
     return data
@@ -252,7 +257,7 @@ def _require_editable(entry: Entry) -> None:
 
 def _overwrite(repo: Repo, entry: Entry, text: str) -> None:
     _require_editable(entry)
-    file = entry.path if entry.is_private else places.in_tree(repo, entry.path)
+    file = _file_of(repo, entry) if entry.is_private else places.in_tree(repo, entry.path)
     if not entry.is_private:
         config.load(repo).require_known_format()
         if not os.path.exists(file):

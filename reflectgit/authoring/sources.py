@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from reflectgit.base import dates, ids
 from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.base.layout import LESSONS
+from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects, remote
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.listing import MARKDOWN
 from reflectgit.safety.credentials import find_credentials, without_credentials
 from reflectgit.store import config, files, places
 from reflectgit.store.locks import locked

@@ -8,6 +8,7 @@ HYPOTHESES = f"{STORE}/hypotheses"
 GOALS = f"{STORE}/goals"
 REPORTS = f"{STORE}/reports"
 REFLECTIONS = f"{STORE}/reflections"
+MARKDOWN = (".md", ".markdown", ".MD", ".Md")  # how a lesson's name may end
 
 
 def in_store(path: str) -> bool:

@@ -8,7 +8,7 @@ from reflectgit.store import cache
 
 def paths_ever_added(repo: Repo) -> set[str]:
     """List the lessons that any commit has added. Only commits new since last time are read."""
-    saved: tuple[set[str], set[str]] = cache.load(repo, "lessons-ever") or (set(), set())
+    saved: tuple[set[str], set[str]] = cache.load(repo, "lessons ever") or (set(), set())
     seen, paths = saved
     tips = {repo.head, *repo.run("rev-parse", "--branches", "--remotes").decode().split()}
     if tips <= seen:
@@ -22,5 +22,5 @@ def paths_ever_added(repo: Repo) -> set[str]:
     )
     paths |= set(listed)
     if not revisions.is_shallow(repo):  # a deeper fetch adds commits below the tips
-        cache.save(repo, "lessons-ever", (tips, paths))
+        cache.save(repo, "lessons ever", (tips, paths))
     return paths

@@ -1,6 +1,7 @@
 """Before a commit: judge the staged change, then stage its record and the outbox."""
 
 import os
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.base.errors import Problem
@@ -12,7 +13,8 @@ from reflectgit.git import diff, index, objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.guardrails import in_force
+from reflectgit.guardrails.rule_book import RuleBook
+from reflectgit.lesson.catalog import Catalog
 from reflectgit.records import coverage, pending, record_files
 from reflectgit.records.model import UNKNOWN, Reflection
 from reflectgit.records.pending import Queued
@@ -48,6 +50,10 @@ class Attempt:
         acknowledged = gate.is_acknowledged(repo, self.changes)
         self.verdict = gate.Verdict(judge(repo, self.changes, rules), self.changes, acknowledged)
 
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.repo)
+
     @property
     def gated(self) -> bool:
         return self.settings.risk.gate == "block" and not self.merging
@@ -75,7 +81,7 @@ class Attempt:
 
     def violations(self) -> list["Violation"]:
         """Find the rules that the staged change breaks. HEAD's hold, whatever was edited since."""
-        book = in_force.load(self.repo)
+        book = RuleBook.in_force(self.catalog)
         if self.merging or not book.has("forbid", "require_change"):
             return []
         from reflectgit.guardrails import changes, pauses

@@ -1,10 +1,10 @@
-"""Act on the files of the store that a new commit adds, changes or deletes."""
+"""Act on the files of the store that a commit adds, changes or deletes."""
 
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import deletions, diff, objects
@@ -22,6 +22,31 @@ def copy_written(repo: Repo, changes: list[FileChange], is_own_work: bool) -> No
     changed = {c.path: c.blob for c in lessons if c.path not in new}
     copies.keep(repo, _texts(repo, new))
     copies.keep(repo, _texts(repo, changed), only_known=True)
+
+
+def damaged_rules(repo: Repo, changes: list[FileChange]) -> list[Problem]:
+    """Name each changed lesson that can no longer be read, or that loses a rule to a slip."""
+    from reflectgit.lesson import doubts
+    from reflectgit.lesson.entry import Entry, Parser
+
+    parser, found = Parser(repo), []
+    changed = [c for c in changes if c.path.startswith(f"{LESSONS}/") and c.status in "MR"]
+    _, had_rules, _ = parser.of_blobs({change.path: change.old_blob for change in changed})
+    blobs = {change.path: change.blob for change in changed}
+    for old in (entry for entry in had_rules if entry.has_rules):
+        new = Entry(parser, old.path, blobs[old.path], "repo", "repo")
+        if new.summary.may_have_lost_rule:
+            outcome = "Its rules hold as they were last committed whole, until it is mended"
+            slips = new.problems
+        elif not set(old.lesson.rules) <= set(new.lesson.rules):
+            outcome = "So this commit takes a rule away"
+            slips = doubts.in_lesson(
+                new.path, _texts(repo, {new.path: new.blob}).get(new.path, ""), new.lesson
+            )
+        else:
+            continue
+        found += [slip._replace(message=f"{slip.message}. {outcome}") for slip in slips]
+    return found
 
 
 def settle_deleted(repo: Repo, commit: Commit, changes: list[FileChange], is_revert: bool) -> int:

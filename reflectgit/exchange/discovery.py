@@ -9,7 +9,7 @@ from glob import escape, glob
 from typing import Literal, NamedTuple
 
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.layout import in_store
+from reflectgit.base.layout import MARKDOWN, in_store
 from reflectgit.clients import protocol
 from reflectgit.clients.known import claude, gemini
 from reflectgit.clients.known.claude import slug
@@ -19,7 +19,6 @@ from reflectgit.exchange import formats, memory_tools
 from reflectgit.exchange.model import UNKNOWN, Format, Skip, SourceFile
 from reflectgit.git import index, worktree
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.listing import MARKDOWN
 from reflectgit.store import files, places
 from reflectgit.store.places import is_within
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from reflectgit.authoring import edit
 from reflectgit.base.encoding import Decoded, encoded, exactly
 from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError
+from reflectgit.base.layout import MARKDOWN
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.listing import MARKDOWN
 from reflectgit.store import files, markdown, places, steps
 from reflectgit.store.places import is_within
 

@@ -17,7 +17,6 @@ from reflectgit.exchange.model import (
     Skip,
     SourceFile,
 )
-from reflectgit.lesson.listing import MARKDOWN
 
 READERS: dict[Format, Callable[[SourceFile], Reading]] = {
     "instructions": instructions.read,

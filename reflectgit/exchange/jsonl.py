@@ -7,11 +7,11 @@ from typing import Any
 
 from reflectgit.base import ids
 from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base.layout import MARKDOWN
 from reflectgit.base.values import shown
 from reflectgit.exchange import fields
 from reflectgit.exchange.model import UNREADABLE, Found, Reading, Skip, SourceFile
 from reflectgit.lesson import lesson_file, text_key
-from reflectgit.lesson.listing import MARKDOWN
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import markdown
 

@@ -12,8 +12,9 @@ from reflectgit.git.revisions import CommitRange
 from reflectgit.guardrails import calls, changes
 from reflectgit.guardrails.activity import Activity
 from reflectgit.guardrails.effects import Effects
-from reflectgit.guardrails.gathering import book_of, guard_of
 from reflectgit.guardrails.model import Guard, Violation
+from reflectgit.guardrails.query import guard_of
+from reflectgit.guardrails.rule_book import RuleBook
 from reflectgit.guardrails.scope import Scope
 from reflectgit.lesson.entry import Entry
 from reflectgit.store import files
@@ -49,7 +50,7 @@ class Backtest(NamedTuple):
 
 def guards_of(entries: Iterable[Entry]) -> list[Guard]:
     """Make guards of lessons whether or not they are in force, as a draft may not be."""
-    guards = (guard_of(e.lesson, e.origin, e.store, e.path, e.blob) for e in entries if e.has_rules)
+    guards = (guard_of(entry) for entry in entries if entry.has_rules)
     return [guard for guard in guards if guard.lesson.rules]
 
 
@@ -86,7 +87,7 @@ def run(repo: Repo, guards: list[Guard], past: Past, progress: Progress = quietl
 
 
 def _in_conversation(repo: Repo, guards: list[Guard], transcript: Transcript) -> Iterator[Match]:
-    book, activity = book_of(guards), Activity()
+    book, activity = RuleBook.of(guards), Activity()
     cwd = transcript.cwd or repo.root
     # It may have been held in another work tree, or on another machine.
     root = max(

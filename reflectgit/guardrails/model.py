@@ -1,9 +1,20 @@
 """A lesson whose rules are in force, and a breach of one."""
 
+import marshal
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reflectgit.lesson.model import Anchor, Enforcement, Lesson, Origin, Rule, RuleKind, enforcement
+from reflectgit.lesson.model import (
+    Anchor,
+    Enforcement,
+    Lesson,
+    Origin,
+    Rule,
+    RuleKind,
+    enforcement,
+    from_plain,
+    plain,
+)
 
 
 class Guard(NamedTuple):
@@ -12,6 +23,14 @@ class Guard(NamedTuple):
     store: str
     path: str
     blob: str
+
+    @classmethod
+    def unpacked(cls, data: bytes) -> "Guard":
+        lesson, *rest = marshal.loads(data)
+        return cls(from_plain(lesson), *rest)
+
+    def packed(self) -> bytes:
+        return marshal.dumps(plain(self))
 
     @property
     def enforce(self) -> Enforcement:

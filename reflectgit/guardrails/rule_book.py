@@ -1,21 +1,55 @@
-"""Rules with their clues, so that a call unpacks only the lessons that it could break."""
+"""The rules in force, with their clues, so that a call unpacks only the lessons it could break."""
 
+import os
 from typing import TYPE_CHECKING, Any
+
+from reflectgit.base.layout import LESSONS
+from reflectgit.lesson.catalog import Catalog
+from reflectgit.store import cache
+from reflectgit.store.state import State
 
 if TYPE_CHECKING:
     from reflectgit.guardrails.model import Guard
+    from reflectgit.guardrails.query import Clues
     from reflectgit.lesson.model import RuleKind
-
-# All that a text must hold to break a rule: one of the lower-case texts of each choice.
-Clues = tuple[tuple[str, ...], ...]
 
 
 class RuleBook:
-    """`packed` has each guard as plain tuples, and `clues` each rule's, with its guard's index."""
+    """`packed` has each guard as bytes, and `clues` each rule's, with its guard's index."""
 
-    def __init__(self, packed: list[Any], clues: dict[str, list[tuple[int, Clues]]]) -> None:
+    def __init__(self, packed: list[bytes], clues: "dict[str, list[tuple[int, Clues]]]") -> None:
         self.packed, self.clues = packed, clues
         self._guards: dict[int, Guard] = {}
+
+    @classmethod
+    def of(cls, guards: "list[Guard]") -> "RuleBook":
+        from reflectgit.guardrails.query import clues_of
+
+        return cls([guard.packed() for guard in guards], clues_of(guards))
+
+    @classmethod
+    def in_force(cls, catalog: Catalog) -> "RuleBook":
+        """Load HEAD's rules, the work tree's and this user's. It needs no index, lock or write."""
+        repo = catalog.repo
+        saved: dict[str, Any] = cache.load(repo, "rules") or {}
+        book = cls(saved.get("packed", []), saved.get("clues", {}))
+        is_same = bool(catalog.key) and saved.get("key") == _key_of(catalog)
+        if is_same and saved["head"] == repo.head:
+            return book
+        tree = (
+            repo.ask("rev-parse", "-q", "--verify", f"{repo.head}:{LESSONS}") if repo.head else ""
+        )
+        if not is_same or saved["tree"] != tree:  # most commits leave the lessons alone
+            from reflectgit.guardrails.query import in_work_tree
+
+            uncommitted = map(book._guard, range(saved.get("committed", 0), len(book.packed)))
+            guards, committed = in_work_tree(catalog, tree, list(uncommitted))
+            book = cls.of(guards)
+            saved = {"packed": book.packed, "clues": book.clues, "committed": committed}
+        cache.save(
+            repo, "rules", saved | {"key": _key_of(catalog), "head": repo.head, "tree": tree}
+        )
+        return book
 
     def has(self, *kinds: "RuleKind") -> bool:
         return any(kind in self.clues for kind in kinds)
@@ -37,9 +71,11 @@ class RuleBook:
 
     def _guard(self, index: int) -> "Guard":
         from reflectgit.guardrails.model import Guard
-        from reflectgit.lesson.packing import unpack
 
         if index not in self._guards:
-            lesson, *rest = self.packed[index]
-            self._guards[index] = Guard(unpack(lesson), *rest)
+            self._guards[index] = Guard.unpacked(self.packed[index])
         return self._guards[index]
+
+
+def _key_of(catalog: Catalog) -> tuple[str, bool]:
+    return catalog.key, os.path.exists(State.of(catalog.repo).damaged_file)

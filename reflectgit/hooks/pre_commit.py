@@ -2,6 +2,7 @@
 
 from reflectgit.base.console import DIM, RED, YELLOW, Console, Styled
 from reflectgit.base.errors import NotIndexedError
+from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import clip, plural
 from reflectgit.commits.pre_commit import Attempt
 from reflectgit.git.repo import Repo
@@ -32,6 +33,11 @@ def allows(repo: Repo, console: Console) -> bool:
                 "this change breaks a rule. Mend it, or if the rule is wrong here, see "
                 "`git reflect guard -h`"
             )
+    with contained(repo, _WHERE, console):
+        if any(change.path.startswith(LESSONS) for change in attempt.changes):
+            from reflectgit.commits.store_changes import damaged_rules
+
+            console.show(problems(damaged_rules(repo, attempt.changes), PREFIX))
     with contained(repo, _WHERE, console):
         _advise(attempt, console)
     if attempt.gated and not attempt.verdict.passes:
@@ -85,7 +91,7 @@ def _advise(attempt: Attempt, console: Console) -> None:
     if attempt.merging or not blobs_of(attempt.changes):
         return
     try:
-        library = Library.of_work_tree(attempt.repo, wait_for_index=False)
+        library = Library.of_work_tree(attempt.repo, wait_for_index=False, catalog=attempt.catalog)
     except NotIndexedError:  # advice can wait for the next commit
         background.start(attempt.repo, "hook", "index")
         return

@@ -1,40 +1,89 @@
-"""One lesson file, and whose it is."""
+"""One lesson file, and the parser that reads each version of a file once."""
 
 import os
-from collections.abc import Callable
-from typing import Any
+import re
+import time
+from collections.abc import Collection
+from typing import Any, Literal, NamedTuple
 
-from reflectgit.base.errors import Problem
-from reflectgit.lesson.model import Anchor, Confidence, Lesson, Origin
-from reflectgit.lesson.parse_cache import LessonSummary
+from reflectgit.base import ids
+from reflectgit.base.errors import MalformedError, NotIndexedError, Problem
+from reflectgit.base.layout import MARKDOWN
+from reflectgit.base.limits import FILE_BYTES
+from reflectgit.git import objects
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.model import (
+    RULE_KINDS,
+    Anchor,
+    Confidence,
+    Lesson,
+    Origin,
+    from_plain,
+    plain,
+)
+from reflectgit.store import cache, files
+
+HOOK_LESSONS = 200  # as many as a hook will stop to parse, or to index
+_HOOK_SECONDS = 0.5
+# Versions that only other branches have are kept until there are this many.
+_SPARE_VERSIONS = 1_000
+# A row read alone costs as much as this many read together.
+_ROWS_PER_QUERY = 10
+# No file without one of these has a rule, ends one, or has lost one to damage: such a key however
+# it is typed, an escape that could spell one, text that is not UTF-8, or no text at all.
+_RULE_SIGN = rb"""(?:forbid|protect|require|supersedes)[\w\s"'\xa0\xc2-]{0,20}:|\\[xu]|\0|\A\s*\Z"""
+
+_Part = Literal["summary", "lesson"]
+
+
+class Summary(NamedTuple):
+    """What a pass over every lesson needs."""
+
+    id: str = ""
+    retired: bool = False
+    held: bool = False
+    supersedes: tuple[str, ...] = ()
+    anchors: tuple[tuple[Any, ...], ...] = ()
+    faults: tuple[tuple[int, str], ...] = ()  # each a line and a message
+    broken: bool = False
+    has_rules: bool = False
+    may_have_lost_rule: bool = False  # it is broken, or one of its rules is
 
 
 class Entry:
     """A lesson file. `path` is from the repository's root, or absolute for a private file.
 
     `store` is the origin as users read it, which for a subscribed source is that source's name.
+    One that `is_waiting` is in the outbox, and a commit will put it at its path.
     """
 
-    __slots__ = ("_lesson", "_read", "blob", "id", "origin", "path", "store", "summary")
+    __slots__ = ("_lesson", "_parser", "_summary", "blob", "is_waiting", "origin", "path", "store")
 
     def __init__(
         self,
+        parser: "Parser",
         path: str,
         blob: str,
         origin: Origin,
         store: str,
-        summary: tuple[Any, ...],
-        read: Callable[[LessonSummary], Lesson],
+        is_waiting: bool = False,
     ) -> None:
-        self.path = path
-        self.blob = blob
+        self.path, self.blob, self.store, self.is_waiting = path, blob, store, is_waiting
         self.origin: Origin = origin
-        self.store = store
-        self._read = read
-        # `_make` would check the length, which adds a millisecond to a recall in a large store.
-        self.summary: LessonSummary = _wrap(LessonSummary, summary)
-        self.id = self.summary.id or os.path.basename(path).rpartition(".")[0]
+        self._parser = parser
+        self._summary: Summary | None = None
         self._lesson: Lesson | None = None
+
+    @property
+    def summary(self) -> Summary:
+        if self._summary is None:
+            # `_make` would check the length, which adds up in a large store.
+            self._summary = tuple.__new__(Summary, self._parser.part_of("summary", self))
+        return self._summary
+
+    @property
+    def id(self) -> str:
+        return self.summary.id or os.path.basename(self.path).rpartition(".")[0]
 
     @property
     def key(self) -> str:
@@ -44,18 +93,18 @@ class Entry:
     @property
     def lesson(self) -> Lesson:
         if self._lesson is None:
-            self._lesson = self._read(self.summary)._replace(id=self.id)
+            self._lesson = self._as_stated()._replace(id=self.id)
         return self._lesson
 
     def with_confidence(self, confidence: Confidence) -> "Entry":
         """Copy the entry, with another confidence in its lesson."""
-        copy = Entry(self.path, self.blob, self.origin, self.store, self.summary, self._read)
+        copy = Entry(self._parser, self.path, self.blob, self.origin, self.store, self.is_waiting)
         copy._lesson = self.lesson._replace(confidence=confidence)
         return copy
 
     @property
     def stated_confidence(self) -> Confidence:
-        return self._read(self.summary).confidence
+        return self._as_stated().confidence
 
     @property
     def is_shared(self) -> bool:
@@ -73,8 +122,8 @@ class Entry:
 
     @property
     def is_private(self) -> bool:
-        """Whether its file is outside the work tree."""
-        return os.path.isabs(self.path)
+        """Whether it is kept outside the work tree."""
+        return self.is_waiting or os.path.isabs(self.path)
 
     @property
     def link(self) -> str:
@@ -101,11 +150,140 @@ class Entry:
 
     @property
     def broken(self) -> bool:
-        return not self.summary.packed
+        return self.summary.broken
 
     @property
     def problems(self) -> list[Problem]:
         return [Problem(self.path, line, message) for line, message in self.summary.faults]
 
+    def _as_stated(self) -> Lesson:
+        return from_plain(self._parser.part_of("lesson", self))
 
-_wrap: Any = tuple.__new__
+
+class Parser:
+    """Parses lessons when they are first asked for, and keeps them in the cache by blob id."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.saves_at_once = False  # for when only a lost row could need parsing
+        self._expected = 0
+        self._known: dict[_Part, dict[str, Any]] = {"summary": {}, "lesson": {}}
+        self._queries: dict[_Part, int | None] = {"summary": 0, "lesson": 0}  # until all are read
+        self._new: list[str] = []
+
+    def expect(self, lessons: int) -> None:
+        """Say how many lessons there are, by which it judges when to read the whole cache."""
+        self._expected = lessons
+
+    def part_of(self, part: _Part, entry: Entry) -> Any:
+        if (known := self._cached(part, entry.blob)) is not None:
+            return known
+        data = files.read_bytes(self.repo.path(entry.path)) or b""
+        if ids.blob_id(data, self.repo.hash_name) != entry.blob:  # it is a commit's, or has changed
+            data = objects.read_blobs(self.repo, [entry.blob], FILE_BYTES).get(entry.blob, data)
+        self._parse(blob := ids.blob_id(data, self.repo.hash_name), data)
+        if self.saves_at_once:
+            self.save()
+        return self._known[part][blob]
+
+    def add(self, blob: str, data: bytes) -> None:
+        if self._cached("summary", blob) is None or self._cached("lesson", blob) is None:
+            self._parse(blob, data)
+
+    def bears_on_rules(self, blob: str, data: bytes) -> bool:
+        """Whether a file has rules, may end another's or has lost its own. Few need parsing for it."""
+        if self._cached("summary", blob) is None:
+            if not re.search(_RULE_SIGN, data.lower()):
+                return False
+            self._parse(blob, data)
+        summary = tuple.__new__(Summary, self._known["summary"][blob])
+        return summary.has_rules or summary.may_have_lost_rule or bool(summary.supersedes)
+
+    def of_blobs(
+        self, blobs: dict[str, str], *, parse_all: bool = False
+    ) -> tuple[list[Entry], list[Entry], list[Problem]]:
+        """List the lessons among a commit's files, those that bear on rules, and those absent."""
+        blobs = {p: blob for p, blob in blobs.items() if p.endswith(MARKDOWN) and "/." not in p}
+        self.expect(max(self._expected, len(blobs)))
+        unknown = {blob for blob in blobs.values() if self._cached("summary", blob) is None}
+        contents = objects.read_blobs(self.repo, unknown, FILE_BYTES)
+        for blob in contents if parse_all else ():
+            self._parse(blob, contents[blob])
+        absent = unknown - contents.keys()
+        entries = [
+            Entry(self, p, blob, "repo", "repo") for p, blob in blobs.items() if blob not in absent
+        ]
+        with_rules = [e for e in entries if self.bears_on_rules(e.blob, contents.get(e.blob, b""))]
+        missing = (path for path, blob in blobs.items() if blob in absent)
+        return (
+            entries,
+            with_rules,
+            [Problem(p, 1, "is not in this clone. Fetch it") for p in missing],
+        )
+
+    def unparsed(self, entries: Collection[Entry]) -> list[Entry]:
+        return [entry for entry in entries if self._cached("summary", entry.blob) is None]
+
+    def parse_in_time(self, entries: Collection[Entry]) -> None:
+        """Parse as many as a hook can wait for, or raise `NotIndexedError`."""
+        deadline = time.monotonic() + _HOOK_SECONDS
+        for entry in entries:
+            if time.monotonic() > deadline:
+                raise NotIndexedError
+            self.part_of("summary", entry)
+
+    def save(self, in_use: Collection[str] = ()) -> None:
+        """Cache what was parsed. Given all the blobs `in_use`, drop the oldest of the others."""
+        if not self._new:
+            return
+        spare = [blob for blob in self._known["summary"] if in_use and blob not in in_use]
+        for part in ("lesson", "summary"):
+            cache.save_all(self.repo, part, {blob: self._known[part][blob] for blob in self._new})
+            cache.delete(self.repo, part, spare[: -max(_SPARE_VERSIONS, len(in_use) // 4)])
+        self._new = []
+
+    def _cached(self, part: _Part, blob: str) -> Any:
+        known, queries = self._known[part], self._queries[part]
+        if blob not in known and queries is not None:
+            if queries * _ROWS_PER_QUERY > max(self._expected, HOOK_LESSONS):
+                self._known[part] = known = cache.load_all(self.repo, part) | known
+                self._queries[part] = None
+            else:
+                self._queries[part] = queries + 1
+                if (saved := cache.load(self.repo, part, blob)) is not None:
+                    known[blob] = saved
+        return known.get(blob)
+
+    def _parse(self, blob: str, data: bytes) -> None:
+        summary, lesson = parse(data)
+        self._known["summary"][blob], self._known["lesson"][blob] = tuple(summary), plain(lesson)
+        self._new.append(blob)
+
+
+def parse(data: bytes) -> tuple[Summary, Lesson]:
+    """Parse a lesson's file. A credential in it is a fault, and is left out of the result."""
+    from reflectgit.lesson import lesson_file
+    from reflectgit.safety import credentials
+    from reflectgit.safety.credentials import scrubbed
+
+    faults = []
+    try:
+        text = files.decode(data)
+        for span in credentials.find_credentials(text):
+            faults.append((span.line(text), credentials.credential_fault(span.kind)))
+        lesson, errors = lesson_file.parse(text)
+    except MalformedError as error:
+        faults.append((error.line, scrubbed(str(error))))
+        return Summary(faults=tuple(faults), broken=True, may_have_lost_rule=True), Lesson("", "")
+    lesson = from_plain(scrubbed(plain(lesson))) if faults else lesson
+    summary = Summary(
+        id=lesson.id,
+        retired=lesson.status == "retired",
+        held=lesson.held,
+        supersedes=lesson.supersedes,
+        anchors=plain(lesson.anchors),
+        faults=(*faults, *((error.line, scrubbed(str(error))) for error in errors)),
+        has_rules=bool(lesson.rules),
+        may_have_lost_rule=any(kind in error.message for kind in RULE_KINDS for error in errors),
+    )
+    return summary, lesson

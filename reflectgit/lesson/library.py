@@ -1,30 +1,26 @@
-"""The lessons that are visible from one work tree or one commit."""
+"""The lessons that are visible from one work tree or one commit, and which of them are served."""
 
-import os
-from collections import ChainMap
-from collections.abc import Iterable, Mapping, Sequence
+import marshal
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple, overload
 
-from reflectgit.base.errors import Problem, ReflectError
-from reflectgit.base.ids import blob_id, digest, find_by_prefix
-from reflectgit.base.layout import LESSONS
-from reflectgit.base.limits import FILE_BYTES
+from reflectgit.base import ids
+from reflectgit.base.errors import NotIndexedError, Problem, ReflectError
+from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import snapshot
+from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.confidence import Feedback, feedback_from
-from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.listing import LINK_FAULT, MARKDOWN, Listing, lessons_among, scan
+from reflectgit.lesson.entry import HOOK_LESSONS, Entry, Parser
 from reflectgit.lesson.model import LessonRef, Origin, Status
-from reflectgit.lesson.parse_cache import ParseCache, catalog_file
-from reflectgit.store import copies, events, files, places
-from reflectgit.store import mapped_cache as cache
+from reflectgit.store import cache, copies, events, files
 from reflectgit.store.events import Event
 
-if TYPE_CHECKING:
-    from reflectgit.store.outbox_item import Kind
+PASSAGES = "\0"  # in `Served.by_anchor`, stands for all anchors on lines and symbols
 
 
 class Replacement(NamedTuple):
@@ -33,67 +29,29 @@ class Replacement(NamedTuple):
     link: str  # as `new` has it under `supersedes`
 
 
-class _Folder(NamedTuple):
-    listing: Listing
-    origin: Origin
-    source: str = ""
-
-
-class _Waiting(NamedTuple):
-    """A lesson in the outbox."""
-
-    file: str
-    target: str
-    data: bytes
-
-
-class _Files(NamedTuple):
-    """All that a work tree's library is made from."""
-
-    link: str  # a symbolic link on the way to the lessons
-    team: list[_Folder]  # one folder or none
-    skipped: dict[str, str]  # what a sparse checkout keeps off the disk
-    waiting: list[_Waiting]
-    private: list[_Folder]
-
-    @property
-    def folders(self) -> list[_Folder]:
-        return [*self.team, *self.private]
-
-    def key(self, sweep: bool) -> str:
-        """Digest it all, or give "" if a change might not show."""
-        named = []
-        for listing, origin, _ in self.folders:
-            fingerprint = ("" if sweep else listing.last_fingerprint()) or listing.fingerprint
-            if not fingerprint:
-                return ""
-            named.append((listing.folder, origin, fingerprint))
-        return digest(repr((named, self.link, self.skipped, self.waiting)))
-
-
 class Library:
+    """Some lesson files. A private one gives way to an earlier one with its id."""
+
     def __init__(
         self,
         repo: Repo,
         commit: str = "",
-        wait_for_index: bool = True,
-        progress: Progress = quietly,
+        found: Iterable[Entry] = (),
+        problems: Iterable[Problem] = (),
     ) -> None:
-        """Without `wait_for_index`, as in a hook, slow work raises `NotIndexedError`."""
-        self.repo = repo
-        self.wait_for_index = wait_for_index
-        self._progress = progress
-        self.commit = commit
-        self._entries: list[Entry] = []
-        self._snapshot: snapshot.Snapshot | None = None
-        self._unswept: list[Listing] = []
-        self._is_complete = True  # whether every file could be read
+        self.repo, self.commit = repo, commit
+        self.wait_for_index = True  # or, as in a hook, slow work raises `NotIndexedError`
         self.broken: list[Entry] = []
-        self.problems: list[Problem] = []
-
-    @cached_property
-    def _cache(self) -> ParseCache:
-        return ParseCache(self.repo, self.wait_for_index)
+        self.problems = list(problems)
+        readable: list[Entry] = []
+        keys = set()
+        for entry in found:
+            if (key := entry.key) not in keys or not entry.is_private:
+                keys.add(key)
+                (self.broken if entry.broken else readable).append(entry)
+                self.problems += entry.problems if entry.summary.faults else ()
+        self.problems.sort()
+        self._readable: Sequence[Entry] = readable
 
     @classmethod
     def of_work_tree(
@@ -103,49 +61,46 @@ class Library:
         private: bool = True,
         wait_for_index: bool = True,
         progress: Progress = quietly,
-        sweep: bool = True,
+        catalog: Catalog | None = None,
     ) -> "Library":
-        """The work tree and its outbox; with `private`, also what only this user sees.
+        """Open what `catalog` lists, by default after a look at every file.
 
-        That includes a draft of each lesson that this clone wrote and that has vanished.
-        Without `sweep`, an edit in place in a very large folder may be missed: see `is_outdated`.
+        A lesson that this clone wrote and that has vanished is first brought back as a draft.
         """
-
-        def opened() -> tuple[Library, _Files]:
-            library = cls(repo, wait_for_index=wait_for_index, progress=progress)
-            found = _files_of(repo, private)
-            library._open(found, "all" if private else "team", sweep)
-            return library, found
-
-        library, found = opened()
-        if found.private and library._rescue(found.waiting):
-            return opened()[0]
+        catalog = catalog or Catalog(repo, private=private)
+        library = cls._of_catalog(catalog, wait_for_index, progress)
+        if catalog.private and rescued(repo, library.by_path):
+            library = cls._of_catalog(Catalog(repo), wait_for_index, progress)
+        library.wait_for_index = wait_for_index
         return library
 
     @classmethod
     def of_commit(cls, repo: Repo, commit: str) -> "Library":
-        library = cls(repo, commit)
-        if commit:
-            library._add_blobs(objects.files_in(repo, commit, LESSONS))
-        return library._finish()
+        parser = Parser(repo)
+        blobs = objects.files_in(repo, commit, LESSONS) if commit else {}
+        entries, _, absent = parser.of_blobs(blobs, parse_all=True)
+        parser.save()
+        return cls(repo, commit, entries, absent)
 
     @cached_property
     def entries(self) -> list[Entry]:
         """Every lesson that could be read, served or not."""
-        if self._snapshot:
-            return list(map(self._snapshot.entry, range(self._snapshot.size - len(self.broken))))
-        return self._entries
+        return list(self._readable)
 
-    @property
-    def is_swept(self) -> bool:
-        """Whether every file was looked at."""
-        return not self._unswept
+    @cached_property
+    def by_id(self) -> Mapping[str, Entry]:
+        return {entry.key: entry for entry in reversed(self.entries)}
 
-    def is_outdated(self, entry: Entry) -> bool:
-        """Whether a lesson's file was edited in a way that only a sweep would have shown."""
-        file = self.repo.path(entry.path)
-        holding = (each for each in self._unswept if file.startswith(f"{each.folder}/"))
-        return not all(listing.is_as_last_swept(file) for listing in holding)
+    @cached_property
+    def by_path(self) -> Mapping[str, Entry]:
+        return {entry.path: entry for entry in (*self.entries, *self.broken)}
+
+    @cached_property
+    def served(self) -> Sequence[Entry]:
+        """The lessons that are not retired, superseded or held for approval."""
+        active = [e for e in self.entries if not (e.summary.retired or e.summary.held)]
+        superseded = self.superseded
+        return [e for e in active if e.key not in superseded] if superseded else active
 
     @cached_property
     def superseded(self) -> dict[str, str]:
@@ -163,15 +118,8 @@ class Library:
         ]
 
     @cached_property
-    def by_id(self) -> Mapping[str, Entry]:
-        return {entry.key: entry for entry in reversed(self.entries)}
-
-    @cached_property
-    def served(self) -> Sequence[Entry]:
-        """The lessons that are not retired, superseded or held for approval."""
-        active = [e for e in self.entries if not (e.summary.retired or e.summary.held)]
-        superseded = self.superseded
-        return [e for e in active if e.key not in superseded] if superseded else active
+    def events(self) -> list[Event]:
+        return events.load(self.repo, self.commit)
 
     def feedback(self, entry: Entry) -> Feedback:
         return feedback_from(entry.stated_confidence, self._events.get(entry.key, ()))
@@ -180,18 +128,15 @@ class Library:
         """Copy the entry, with the confidence that its feedback adds up to."""
         return entry.with_confidence(self.feedback(entry).confidence)
 
-    @cached_property
-    def events(self) -> list[Event]:
-        return events.load(self.repo, self.commit)
-
-    @cached_property
-    def _events(self) -> dict[str, list[Event]]:
-        return events.by_subject(self.events)
-
     def status(self, entry: Entry) -> Status:
         if entry.summary.retired:
             return "retired"
         return "superseded" if entry.key in self.superseded else "active"
+
+    def is_outdated(self, entry: Entry) -> bool:
+        """Whether a lesson's file was edited since it was read, which a quick look may miss."""
+        data = files.read_bytes(self.repo.path(entry.path))
+        return data is not None and ids.blob_id(data, self.repo.hash_name) != entry.blob
 
     def find(self, typed: str, *, broken: bool = False) -> Entry:
         """Find the lesson with this id, `STORE:ID`, unique prefix or path."""
@@ -209,173 +154,196 @@ class Library:
         if named:
             entry = named[0]
         else:
-            entry = find_by_prefix(entries, typed, _likely_id, "lesson", "git reflect list --all")
+            entry = ids.find_by_prefix(
+                entries, typed, _likely_id, "lesson", "git reflect list --all"
+            )
         if entry.broken and not broken:
             raise ReflectError(str(entry.problems[-1]), f"Mend it with `git reflect edit {typed}`")
         return entry
 
-    def _open(self, found: _Files, name: str, sweep: bool) -> None:
-        """Use the snapshot if it was made from these very files, or else read them and save one."""
-        file = places.local(self.repo, "tmp", f"snapshot-{name}")
-        saved = snapshot.load(file, key) if (key := found.key(sweep)) else None
-        if saved and cache.is_whole(catalog_file(self.repo)):
-            self._restore(saved)
-            self._unswept = [listing for listing, _, _ in found.folders if not listing.is_swept]
-            return
-        del saved  # Windows will not replace a file that is mapped
-        self._read(found)
-        if self._is_complete and self._entries and (key := found.key(sweep=True)):
-            served = self.served
-            facts = len(self.broken), self.superseded, list(map(tuple, self.problems))
-            snapshot.save(
-                file, key, [*self._entries, *self.broken], served, self._cache.packed, facts
-            )
-            self.served = snapshot.Served.of(key, served)
-
-    def _restore(self, saved: snapshot.Snapshot) -> None:
-        broken, self.superseded, problems = saved.facts
-        self._snapshot, self.problems = saved, list(map(Problem._make, problems))
-        self.broken = list(map(saved.entry, range(saved.size - broken, saved.size)))
-        self.served, self.by_id = saved.served(), saved.by_id(saved.size - broken)
-
-    def _read(self, found: _Files) -> None:
-        if found.link:
-            self.problems.append(Problem(found.link, 1, LINK_FAULT))
-        for folder in found.team:
-            self._add_folder(folder)
-        if found.skipped:
-            on_disk = {entry.path for entry in (*self._entries, *self.broken)}
-            self._add_blobs({p: blob for p, blob in found.skipped.items() if p not in on_disk})
-        waiting = {item.file: blob_id(item.data, self.repo.hash_name) for item in found.waiting}
-        for item in found.waiting:
-            self._cache.add(waiting[item.file], item.data)
-        self._add(waiting.items(), "repo", only_new=True)
-        for folder in found.private:
-            self._add_folder(folder)
-        self._finish()
-
-    def _add_folder(self, folder: _Folder) -> None:
-        listing, origin, source = folder
-        prefix = f"{LESSONS if origin == 'repo' else listing.folder}/"
-
-        def complain(path: str, message: str) -> None:
-            self.problems.append(Problem(prefix + path, 1, message))
-            self._is_complete = False
-
-        blobs = scan(listing, self._cache, self.repo.hash_name, complain, self._progress)
-        self._add(zip(map(prefix.__add__, blobs), blobs.values(), strict=True), origin, source)
-
-    def _add_blobs(self, listed: dict[str, str]) -> None:
-        listed = lessons_among(listed)
-        summaries = self._cache.summaries
-        unknown = (blob for blob in listed.values() if blob not in summaries)
-        for blob, data in objects.read_blobs(self.repo, unknown, FILE_BYTES).items():
-            self._cache.add(blob, data)
-        self._add([(path, blob) for path, blob in listed.items() if blob in summaries], "repo")
-        absent = [path for path, blob in listed.items() if blob not in summaries]
-        self.problems += [Problem(path, 1, "is not in this clone. Fetch it") for path in absent]
-        self._is_complete &= not absent
-
-    def _rescue(self, waiting: list[_Waiting]) -> bool:
-        """Look after the lessons that this clone wrote, and say if the drafts may have changed."""
-        if not copies.exist(self.repo):
-            copies.start(self.repo, _noted_lessons(self.repo))
-            return False
-        from reflectgit.lesson import rescue
-
-        by_path = (
-            self._snapshot.by_path()
-            if self._snapshot
-            else {entry.path: entry for entry in (*self._entries, *self.broken)}
-        )
-        by_target = {
-            item.target: entry
-            for item in waiting
-            if (entry := by_path.get(item.file)) and not entry.broken
-        }
-        before = copies.read_ledger(self.repo)
-        rescue.watch(self.repo, ChainMap(by_target, by_path))  # type: ignore[arg-type]
-        return copies.read_ledger(self.repo) != before
-
-    def _add(
+    def newest_first(
         self,
-        blobs: Iterable[tuple[str, str]],
-        origin: Origin,
-        source: str = "",
-        only_new: bool = False,
-    ) -> None:
-        summaries, read, store = self._cache.summaries, self._cache.lesson, source or origin
-        entries = [Entry(path, blob, origin, store, summaries[blob], read) for path, blob in blobs]
-        if entries and (only_new or origin != "repo"):
-            present = {entry.key for entry in self._entries}
-            entries = [e for e in {e.id: e for e in entries}.values() if e.key not in present]
-        if faulty := [entry for entry in entries if entry.summary.faults]:
-            self.problems += [problem for entry in faulty for problem in entry.problems]
-            self.broken += [entry for entry in faulty if entry.broken]
-            entries = [entry for entry in entries if not entry.broken]
-        self._entries += entries
+        tags: Collection[str] = (),
+        types: Collection[str] = (),
+        origin: Origin | None = None,
+        inactive: bool = False,
+    ) -> list[Entry]:
+        """List the approved lessons that pass the filters. `inactive` adds those not served."""
+        entries = [
+            self.with_effective_confidence(entry)
+            for entry in (self.entries if inactive else self.served)
+            if entry.origin != "draft"
+            and origin in (None, entry.origin)
+            and entry.lesson.fits(tags, types)
+        ]
+        entries.sort(key=lambda entry: entry.path)
+        return sorted(entries, key=lambda entry: entry.lesson.created, reverse=True)
 
-    def _finish(self) -> "Library":
-        if self._cache.grown:
-            self._cache.save({entry.blob for entry in (*self._entries, *self.broken)})
-        self.problems.sort()
+    @cached_property
+    def _events(self) -> dict[str, list[Event]]:
+        return events.by_subject(self.events)
+
+    @classmethod
+    def _of_catalog(cls, catalog: Catalog, wait: bool, progress: Progress) -> "Library":
+        """Use the cached library if it was made from these very files, or else make one."""
+        repo, name = catalog.repo, "all" if catalog.private else "team"
+        parser, key = Parser(repo), _key_of(catalog)
+        if key and (saved := cache.load(repo, "library", name)) and saved[0] == key:
+            return cls(repo)._restore(parser, *saved)
+        if not wait and catalog.size - cache.count(repo, "summary") > HOOK_LESSONS:
+            raise NotIndexedError
+        found = catalog.read(parser)
+        if wait:
+            for entry in progress("Reading lessons", parser.unparsed(found)):
+                parser.part_of("summary", entry)
+        else:
+            parser.parse_in_time(parser.unparsed(found))
+        parser.save({entry.blob for entry in found})
+        library = cls(repo, "", found, catalog.problems)
+        if found and (key := _key_of(catalog)):
+            library.served = Served(key, library.served)
+            cache.save(repo, "library", library._as_columns(key), name)
+        return library
+
+    def _as_columns(self, key: str) -> tuple[Any, ...]:
+        """Flatten the library into a few long values, which load far quicker than many short ones."""
+        entries = [*self.entries, *self.broken]
+        numbers = {entry: number for number, entry in enumerate(entries)}
+        runs = groupby(entries, lambda entry: (entry.origin, entry.store, entry.is_waiting))
+        return (
+            key,
+            [(len(list(run)), *whose) for whose, run in runs],
+            "\0".join(entry.path for entry in entries),
+            bytes.fromhex("".join(entry.blob for entry in entries)),
+            marshal.dumps([entry.key for entry in self.entries]),
+            array("i", map(numbers.__getitem__, self.served)).tobytes(),
+            marshal.dumps(_by_anchor(self.served)),
+            (len(self.entries), self.superseded, list(map(tuple, self.problems))),
+        )
+
+    def _restore(
+        self,
+        parser: Parser,
+        key: str,
+        runs: list[tuple[int, Origin, str, bool]],
+        joined_paths: str,
+        blobs: bytes,
+        keys: bytes,
+        served: bytes,
+        by_anchor: bytes,
+        facts: tuple[int, dict[str, str], list[Any]],
+    ) -> "Library":
+        """Take the place of `_as_columns`. An entry is made only when it is asked for."""
+        paths, made = joined_paths.split("\0"), dict[int, Entry]()
+        width = len(blobs) // len(paths)
+
+        def entry(number: int) -> Entry:
+            if number not in made:
+                blob, end = blobs[number * width : (number + 1) * width].hex(), 0
+                whose = next(run[1:] for run in runs if number < (end := end + run[0]))
+                made[number] = Entry(parser, paths[number], blob, *whose)
+            return made[number]
+
+        parser.expect(len(paths))
+        parser.saves_at_once = True
+        readable, self.superseded, problems = facts
+        self.problems = list(map(Problem._make, problems))
+        self.broken = list(map(entry, range(readable, len(paths))))
+        self._readable = _Lazy(range(readable), entry)
+        self.served = Served(key, _Lazy(memoryview(served).cast("i"), entry), by_anchor)
+        self.by_id = _Lookup(lambda: marshal.loads(keys), entry)
+        self.by_path = _Lookup(lambda: paths, entry)
         return self
 
 
-def _files_of(repo: Repo, private: bool) -> _Files:
-    def folder(path: str, origin: Origin, source: str = "") -> _Folder:
-        state_path = places.local if origin == "repo" else places.private
-        stamps = state_path(repo, "tmp", f"stamps-{source or origin}")
-        return _Folder(Listing(path, stamps), origin, source)
+def rescued(repo: Repo, by_path: Mapping[str, Entry]) -> bool:
+    """Draft the lessons that this clone wrote and that have vanished. True if any draft changed."""
+    if not copies.exist(repo):
+        return False
+    from reflectgit.lesson import rescue
 
-    personal = folder(places.user_store(LESSONS), "user")
-    if repo.root == os.path.realpath(places.user_store()):
-        return _Files("", [personal], {}, [], [])
-    waiting = _waiting(repo)
-    own = []
-    if private:
-        sources = places.private(repo, "sources")
-        own = [folder(places.private(repo, "drafts"), "draft"), personal]
-        for name in files.names_in(sources):
-            own.append(folder(os.path.join(sources, name, "lessons"), "source", name))
-    if link := places.first_link(repo.root, LESSONS):
-        return _Files(link, [], {}, waiting, own)
-    team = [folder(repo.path(LESSONS), "repo")]
-    return _Files("", team, objects.skipped_files(repo, LESSONS), waiting, own)
+    before = copies.read_ledger(repo)
+    rescue.watch(repo, by_path)
+    return copies.read_ledger(repo) != before
 
 
-def _waiting(repo: Repo) -> list[_Waiting]:
-    if not _queued(repo, "lesson"):
-        return []
-    from reflectgit.store import outbox
+class _Lazy(Sequence[Entry]):
+    """Entries that are made from their numbers."""
 
-    return [
-        _Waiting(item.file, item.target, data)
-        for item in outbox.waiting(repo, "lesson")
-        if not os.path.exists(repo.path(item.target))
-        and (data := files.read_bytes(item.file)) is not None
-    ]
+    def __init__(self, numbers: Sequence[int], entry: Callable[[int], Entry]) -> None:
+        self._numbers, self._entry = numbers, entry
 
+    def __len__(self) -> int:
+        return len(self._numbers)
 
-def _noted_lessons(repo: Repo) -> list[str]:
-    """The new lessons' paths. With no git hooks `init`'s notes stay, so these are cached."""
-    if not (names := _queued(repo, "note")):
-        return []
-    file = places.private(repo, "tmp", "noted")
-    known, paths = cache.load(file) or ([], [])
-    if known != names:
-        from reflectgit.store import outbox
+    def __iter__(self) -> Iterator[Entry]:
+        return map(self._entry, self._numbers)
 
-        targets = (item.target for item in outbox.everything(repo, "note"))
-        paths = [path for path in targets if path.startswith(f"{LESSONS}/")]
-        cache.save(file, (names, paths))
-    return list(paths)
+    @overload
+    def __getitem__(self, at: int) -> Entry: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[Entry]: ...
+    def __getitem__(self, at: int | slice) -> Entry | list[Entry]:
+        if isinstance(at, slice):
+            return list(map(self._entry, self._numbers[at]))
+        return self._entry(self._numbers[at])
 
 
-def _queued(repo: Repo, kind: "Kind") -> list[str]:
-    """Look into the outbox without importing its modules, since it is mostly empty."""
-    names = files.names_in(places.private(repo, "outbox"))
-    return sorted(name for name in names if name.startswith(kind))
+class Served(_Lazy):
+    """Served lessons. Two with the same `key`, if they have one, are the same and in one order."""
+
+    def __init__(self, key: str, entries: Sequence[Entry], by_anchor: bytes = b"") -> None:
+        super().__init__(range(len(entries)), self._hand_out)
+        self.key, self._entries, self._by_anchor = key, entries, by_anchor
+        self._handed_out: dict[Entry, int] = {}
+
+    @cached_property
+    def by_anchor(self) -> dict[str, list[int]]:
+        """Map each anchored file, folder or glob to the indexes of its lessons."""
+        return marshal.loads(self._by_anchor) if self._by_anchor else _by_anchor(self._entries)
+
+    def index_of(self, entry: Entry) -> int | None:
+        """Find an entry. One that was taken from here is found without making the others."""
+        if entry not in self._handed_out and len(self._handed_out) < len(self):
+            self._handed_out = {each: at for at, each in enumerate(self._entries)}
+        return self._handed_out.get(entry)
+
+    def _hand_out(self, at: int) -> Entry:
+        self._handed_out[entry := self._entries[at]] = at
+        return entry
+
+
+class _Lookup(Mapping[str, Entry]):
+    """Entries by name, where the first of a name wins."""
+
+    def __init__(self, names: Callable[[], list[str]], entry: Callable[[int], Entry]) -> None:
+        self._names, self._entry = names, entry
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        names = self._names()
+        return dict(zip(reversed(names), reversed(range(len(names))), strict=True))
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._numbers)
+
+    def __getitem__(self, name: str) -> Entry:
+        return self._entry(self._numbers[name])
+
+
+def _key_of(catalog: Catalog) -> str:
+    return catalog.key and ids.digest(repr((catalog.key, catalog.off_disk)))
+
+
+def _by_anchor(served: Iterable[Entry]) -> dict[str, list[int]]:
+    numbers: dict[str, list[int]] = {}
+    for number, entry in enumerate(served):
+        for anchor in entry.anchors if entry.is_anchored else ():
+            numbers.setdefault(PASSAGES if anchor.narrow else anchor.path, []).append(number)
+    return numbers
 
 
 def _likely_id(entry: Entry) -> str:

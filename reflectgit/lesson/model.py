@@ -182,3 +182,17 @@ class Lesson(NamedTuple):
 def enforcement(lesson: Lesson, origin: Origin) -> Enforcement:
     """How hard a lesson's rules are. What nobody here has approved can only warn."""
     return "warn" if origin in ("draft", "source") else lesson.enforce or "block"
+
+
+def plain(value: Any) -> Any:
+    """Turn named tuples into the plain ones that the cache takes."""
+    return tuple(map(plain, value)) if isinstance(value, tuple) else value
+
+
+def from_plain(fields: Iterable[Any]) -> Lesson:
+    lesson = Lesson._make(fields)
+    return lesson._replace(
+        anchors=tuple(map(Anchor._make, lesson.anchors)),
+        entities=tuple(map(Entity._make, lesson.entities)),
+        relations=tuple(map(Relation._make, lesson.relations)),
+    )

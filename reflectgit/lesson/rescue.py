@@ -90,7 +90,7 @@ def _rescue(
     from reflectgit.lesson import draft_files
     from reflectgit.store import outbox
 
-    by_id = {entry.key: path for path, entry in present.items() if path.startswith(LESSONS)}
+    by_id = {entry.key: path for path, entry in present.items() if entry.is_shared}
     lost_copies = [kept.read(path) for path in lost]
     removed = _removed_on_purpose(repo, lost_copies, kept.ledger)
     drafts, titles = {}, []

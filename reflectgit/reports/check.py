@@ -12,16 +12,16 @@ from reflectgit.authoring.reanchor import fix_moved
 from reflectgit.base import encoding, ids
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.json_text import parse_json
-from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, STORE
+from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, MARKDOWN, STORE
 from reflectgit.base.text import clip
 from reflectgit.git import objects, revisions
 from reflectgit.git.repo import Repo
 from reflectgit.learning import file_formats
 from reflectgit.lesson import doubts
+from reflectgit.lesson.catalog import LINK_FAULT
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import ProblemJson
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.listing import LINK_FAULT, MARKDOWN
 from reflectgit.lesson.model import LessonRef, Located
 from reflectgit.lesson.view import problems_json
 from reflectgit.records import record_files

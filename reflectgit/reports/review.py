@@ -12,7 +12,7 @@ from reflectgit.git import diff, history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, CommitRange
-from reflectgit.guardrails import gathering
+from reflectgit.guardrails import query
 from reflectgit.guardrails.changes import violations
 from reflectgit.guardrails.model import Violation
 from reflectgit.guardrails.scope import Scope
@@ -152,7 +152,7 @@ def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = Fals
     rules = config.at(repo, commit_range.target).settings.risk
     fork = commit_range.base if commit_range.target else ""
     before, after = Library.of_commit(repo, fork), Library.of_commit(repo, commit_range.tip)
-    guards = gathering.in_commit(repo, commit_range.target)
+    guards = query.in_commit(repo, commit_range.target)
     scope = Scope(repo, commit_range.tip, commit_range.target)
     broken = violations(repo, guards, changes, scope, commit_range)
 

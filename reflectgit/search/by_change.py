@@ -17,9 +17,8 @@ from reflectgit.anchors.locator import Applying, Locator, anchored_to
 from reflectgit.base.globs import is_glob, matches
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.library import Library
+from reflectgit.lesson.library import Library, Served
 from reflectgit.lesson.model import Anchor
-from reflectgit.lesson.snapshot import Served
 from reflectgit.search import edits
 from reflectgit.search.edits import Change, Edit
 

@@ -12,9 +12,8 @@ from typing import Any
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.parse_cache import HOOK_LESSONS
-from reflectgit.lesson.snapshot import Served
+from reflectgit.lesson.entry import HOOK_LESSONS, Entry
+from reflectgit.lesson.library import Served
 from reflectgit.search import terms
 from reflectgit.search.ranking import Holders
 from reflectgit.search.segments import Segment, Segments
@@ -35,7 +34,7 @@ class Index:
 
     A lesson is known by its position among the documents of the open segments, so postings are
     used as they are read. A position whose lesson is not visible is in no postings, and has no
-    length. For lessons from a snapshot, who is at each position is saved too.
+    length. For lessons that have a key, who is at each position is saved too.
     """
 
     def __init__(
@@ -45,7 +44,7 @@ class Index:
         progress: Progress = quietly,
         wait_for_index: bool = True,
     ) -> None:
-        self._entries = entries if isinstance(entries, Served) else Served.of("", entries)
+        self._entries = entries if isinstance(entries, Served) else Served("", entries)
         self._segments = Segments(repo)
         self._open: list[tuple[SegmentReader, int]] = []  # each with its first position
         self._places: list[tuple[str, int, int]] = []  # their names, stamps and first positions

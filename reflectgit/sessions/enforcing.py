@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Literal
 from reflectgit.base import ids
 from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails import calls, in_force
+from reflectgit.guardrails import calls
 from reflectgit.guardrails.activity import Activity
 from reflectgit.guardrails.effects import Effects
+from reflectgit.guardrails.rule_book import RuleBook
+from reflectgit.lesson.catalog import Catalog
 from reflectgit.store import state
 
 if TYPE_CHECKING:
@@ -22,7 +24,7 @@ _LIFTING_CLUES = ("reflect", "settings.json", "settings.local.json", "hooks.json
 
 
 def before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
-    book = in_force.load(repo)
+    book = RuleBook.in_force(Catalog.for_hook(repo))
     if not book.packed:
         return Reply()
     effects, activity = (
@@ -50,14 +52,15 @@ def before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
 def after_call(repo: Repo, event: HookEvent, call: ToolCall) -> None:
     if call.command or call.writes:
         effects = Effects(call, event.cwd, repo.root)
-        afresh = any(".reflect" in path for path in call.written)
-        book = in_force.load(repo, afresh=afresh, sweep=False)  # one was made before the call
+        # There was a look before the call, so a quick one will do unless it wrote a lesson.
+        wrote_lesson = any(".reflect" in path for path in call.written)
+        book = RuleBook.in_force(Catalog(repo) if wrote_lesson else Catalog(repo, look_up_to=0))
         calls.note_result(book, effects, Activity(repo, event.session))
 
 
 def at_stop(repo: Repo, event: HookEvent) -> Reply:
     """Send the agent back for a command that it owes, but only once for one state of its work."""
-    book, activity = in_force.load(repo), Activity(repo, event.session)
+    book, activity = RuleBook.in_force(Catalog.for_hook(repo)), Activity(repo, event.session)
     if event.continued or not book.has("require_command"):
         return Reply()
     from reflectgit.guardrails import pauses

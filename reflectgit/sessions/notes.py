@@ -9,6 +9,7 @@ from reflectgit.anchors.locator import HOOK_SECONDS, Locator
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.layout import in_store
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson, Located
@@ -43,8 +44,8 @@ def choose(
     loaded from its own files is passed over.
     """
     try:
-        for sweep in (False, True):
-            library = Library.of_work_tree(repo, wait_for_index=False, sweep=sweep)
+        for look in (Catalog.for_hook, Catalog):
+            library = Library.of_work_tree(repo, wait_for_index=False, catalog=look(repo))
             notes = _by_text(library, texts, seen, is_loaded) if texts and library.served else {}
             if (paths or written) and library.served and len(notes) < MOST_LESSONS:
                 notes |= _by_files(library, paths, written, [*seen, *notes], is_loaded)
@@ -54,10 +55,6 @@ def choose(
     except NotIndexedError:
         background.start(repo, "hook", "index")
         raise
-    if not library.is_swept:
-        from reflectgit.search.build import sweep_if_due
-
-        sweep_if_due(repo)
     counts.add(repo, "shown", (note.entry.id for note in chosen))
     return [note._replace(entry=library.with_effective_confidence(note.entry)) for note in chosen]
 

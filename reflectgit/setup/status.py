@@ -7,8 +7,9 @@ from reflectgit.base.errors import Problem
 from reflectgit.base.layout import STORE
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails import in_force
+from reflectgit.guardrails.rule_book import RuleBook
 from reflectgit.lesson import entities
+from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.library import Library
 from reflectgit.search.segments import Segments
 from reflectgit.sessions import queue
@@ -59,7 +60,7 @@ def read_status(repo: Repo) -> Status:
         lessons=counts["active"],
         retired=counts["retired"],
         superseded=counts["superseded"],
-        rules=len({guard.lesson.id for guard in in_force.load(repo).guards()}),
+        rules=len({guard.lesson.id for guard in RuleBook.in_force(Catalog(repo)).guards()}),
         drafts=counts["draft"],
         outbox=items["waiting"],
         elsewhere=len(items["elsewhere"]),

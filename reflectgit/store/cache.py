@@ -18,20 +18,30 @@ from reflectgit.store.db import Database
 Kind = Literal[
     "anchors",  # where anchored code was found
     "checked",  # the problems of the last commit that was reviewed
+    "committed rules",  # those of HEAD
     "events",
+    "files",  # a folder's lessons, with their stamps and blob ids
     "fixes",  # how often each path was fixed
+    "folders",  # what a quick look at each has to check
     "history",  # what never changes about a commit
-    "lessons-ever",  # the paths of all lessons that were ever committed
+    "lesson",  # parsed, by blob id
+    "lessons ever",  # the paths of all lessons that were ever committed
+    "library",  # which lessons are served
     "looked",  # when the last background look began
-    "outbox-commits",  # those that HEAD lacks
+    "outbox commits",  # those that HEAD lacks
     "positions",  # of the served lessons in the search index
     "prose",  # lessons' bodies, parsed for the page
+    "rules",  # those in force, with their clues
     "segments",  # of the search index
     "signals",  # of past changes
+    "summary",  # of a lesson, by blob id
     "transcript",  # what was spoken in one
     "vectors",
 ]
-_OF_WORKTREE: tuple[Kind, ...] = ("anchors", "looked", "outbox-commits", "positions", "prose")
+_OF_WORKTREE: tuple[Kind, ...] = (
+    "anchors", "committed rules", "files", "folders", "library", "looked", "outbox commits",
+    "positions", "prose", "rules",
+)  # fmt: skip
 # Raise this when anything cached would now be computed differently.
 _VERSION = 7
 _MARSHAL_FORMAT = 4
@@ -43,7 +53,7 @@ class Cache(Database):
     name = "cache.db"
     schema = (
         "DROP TABLE IF EXISTS cache",
-        "CREATE TABLE cache (kind, worktree, key, value, PRIMARY KEY (kind, worktree, key))",
+        "CREATE TABLE cache (kind, worktree, key, value, PRIMARY KEY (worktree, kind, key))",
     )
 
     def prepare(self) -> None:
@@ -74,7 +84,9 @@ def load_all(repo: Repo, kind: Kind) -> dict[str, Any]:
 
 
 def count(repo: Repo, kind: Kind) -> int:
-    counted = Cache.of(repo).rows("SELECT count(*) FROM cache WHERE kind = ?", kind)
+    counted = Cache.of(repo).rows(
+        "SELECT count(*) FROM cache WHERE kind = ? AND worktree = ?", kind, _worktree(repo, kind)
+    )
     return sum(number for (number,) in counted)
 
 
@@ -95,6 +107,11 @@ def delete(repo: Repo, kind: Kind, keys: Iterable[str]) -> None:
     with suppress(OSError):
         asked = "DELETE FROM cache WHERE kind = ? AND worktree = ? AND key = ?"
         Cache.of(repo).change_each(asked, rows)
+
+
+def forget_removed_worktrees(repo: Repo) -> None:
+    with suppress(OSError):
+        Cache.of(repo).forget_removed_worktrees("cache")
 
 
 def _worktree(repo: Repo, kind: Kind) -> str:

@@ -17,10 +17,10 @@ from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
 from reflectgit.store import mapped_cache as cache
+from reflectgit.store.files import stamp_of
 from reflectgit.store.outbox_item import Kind as Kind
 from reflectgit.store.outbox_item import OutboxItem as OutboxItem
 from reflectgit.store.outbox_states import Place, State, is_here
-from reflectgit.store.stamps import stamp_of
 
 NO_PARENT = "root"
 SETTLED = "settled"  # the file by which pre-commit says that post-commit has nothing to do

@@ -83,7 +83,7 @@ class Place:
     def _outside(self) -> set[str]:
         """The items' commits that HEAD lacks. Only what HEAD gained since last time is walked."""
         repo = self._repo
-        head, known = cache.load(repo, "outbox-commits") or ("", set())
+        head, known = cache.load(repo, "outbox commits") or ("", set())
         outside: set[str] = known
         if outside and head != repo.head:
             is_there = head and repo.head and revisions.lookup(repo, head)
@@ -94,6 +94,6 @@ class Place:
             # Commits of items that have left are shed when they outnumber the rest by far.
             is_stale = len(outside) > len(asked) + _SPARE_COMMITS
             cache.save(
-                repo, "outbox-commits", (repo.head, outside & asked if is_stale else outside)
+                repo, "outbox commits", (repo.head, outside & asked if is_stale else outside)
             )
         return outside

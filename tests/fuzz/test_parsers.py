@@ -7,9 +7,15 @@ from hypothesis import strategies as st
 
 from reflectgit.base import dates, encoding, globs, values
 from reflectgit.base.errors import MalformedError
-from reflectgit.guardrails import gathering
 from reflectgit.guardrails.shell import runs, script
-from reflectgit.lesson import anchor_syntax, command_pattern, doubts, lesson_file, text_pattern
+from reflectgit.lesson import (
+    anchor_syntax,
+    command_pattern,
+    doubts,
+    lesson_file,
+    rule_syntax,
+    text_pattern,
+)
 from reflectgit.lesson.model import RULE_KINDS, Lesson, Rule
 from reflectgit.store import files, markdown
 from tests.fuzz.inputs import SHELL, examples, made_of
@@ -79,12 +85,13 @@ def test_globs(pattern, path):
 @examples(25)
 @given(st.sampled_from(["", "re:", "re:", "word:", "ast:", "/"]), PATTERN, PATTERN)
 def test_text_patterns(prefix, pattern, line):
-    lesson = Lesson("a", "T", forbid=(prefix + pattern,))
-    guard = gathering.guard_of(lesson, "repo", "repo", "", "")
-    for valid in guard.lesson.forbid:
-        clues = text_pattern.clues(valid)
-        if text_pattern.parse(valid).form != "ast" and text_pattern.line_test(valid)(line):
-            assert any(clue in line.lower() for clue in clues)
+    try:
+        rule_syntax.validate(Rule("forbid", valid := prefix + pattern))
+    except MalformedError:
+        return
+    clues = text_pattern.clues(valid)
+    if text_pattern.parse(valid).form != "ast" and text_pattern.line_test(valid)(line):
+        assert any(clue in line.lower() for clue in clues)
 
 
 @examples(40)

@@ -73,7 +73,7 @@ RUNS = {
         "hook claude",
         needs="guardrails",
         libraries="argparse ast_grep_py hashlib re2 subprocess whoosh",
-        packages="anchors authoring commits lesson records risks safety search",
+        packages="anchors authoring commits lesson.model records risks safety search",
         payload={
             "hook_event_name": "PreToolUse",
             "tool_name": "Bash",

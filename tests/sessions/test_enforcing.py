@@ -197,7 +197,6 @@ def test_only_the_person_can_write_where_pauses_are_kept(repo):
     before = {file: file.read_bytes() for file in PrivateFolder(repo).state()}
     repo.reflect("guard", "--pause", id_)
     changed = [f for f in PrivateFolder(repo).state() if f.read_bytes() != before.get(f)]
-    changed = [file for file in changed if "tmp" not in file.parts[-2:]]
     assert changed
     assert "ask the person" in Agent(repo).tries("sqlite3 .git/reflect/state.db .tables")
     for file in changed:

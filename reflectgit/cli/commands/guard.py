@@ -17,11 +17,13 @@ from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.cli import options
 from reflectgit.clients.protocol import ToolCall, Write
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails import calls, in_force, pauses, rule_book, view
+from reflectgit.guardrails import calls, pauses, view
 from reflectgit.guardrails.activity import Activity
 from reflectgit.guardrails.effects import Effects
 from reflectgit.guardrails.model import Guard
+from reflectgit.guardrails.rule_book import RuleBook
 from reflectgit.hooks.stdin import has_input
+from reflectgit.lesson.catalog import Catalog
 from reflectgit.store import files
 
 _LONGEST_MINUTES = 365 * 24 * 60
@@ -47,7 +49,7 @@ def run(args: Namespace, console: Console) -> int:
     if args.minutes and args.pause is None:
         raise UsageError("--minutes is for --pause", "Add --pause ID")
     repo = Repo()
-    book = in_force.load(repo, afresh=True)
+    book = RuleBook.in_force(Catalog(repo))
     if args.command is not None or args.file is not None:
         return _check(repo, book, args, console)
     # A committed lesson that is being edited is in force twice.
@@ -69,7 +71,7 @@ def run(args: Namespace, console: Console) -> int:
     return 0
 
 
-def _check(repo: Repo, book: rule_book.RuleBook, args: Namespace, console: Console) -> int:
+def _check(repo: Repo, book: RuleBook, args: Namespace, console: Console) -> int:
     call = ToolCall(command=args.command or "")
     if args.file is not None:
         file = os.path.join(repo.root, repo.relative(args.file))

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import options
-from reflectgit.lesson import selection, view
+from reflectgit.lesson import view
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace, console: Console) -> None:
     library = options.open_library(args)
     tags = options.tags_of(args.tag)
-    entries = selection.newest_first(library, tags, args.type, args.scope, args.all)
+    entries = library.newest_first(tags, args.type, args.scope, args.all)
     if args.json:
         console.json(view.list_json(library, entries))
     elif entries:
