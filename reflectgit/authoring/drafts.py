@@ -1,5 +1,6 @@
 """Approve and reject drafts."""
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
@@ -7,11 +8,13 @@ from threading import Lock
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import edit, triage
 from reflectgit.base.errors import ReflectError
+from reflectgit.base.layout import EDIT_ENDING, LESSONS
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.store import files, markdown
+from reflectgit.safety import policy
+from reflectgit.store import documents, files, markdown
 
 FIRST_LOOK = 20  # as many as one reads in ten minutes
 
@@ -35,6 +38,7 @@ def best(library: Library, most: int) -> list[Entry]:
 
 def find(library: Library, typed: str) -> Entry:
     entry = library.find(typed)
+    entry = next((e for e in listed(library) if e.is_edit and e.key == entry.key), entry)
     if entry.origin != "draft":
         raise ReflectError(f"`{entry.id}` is not a draft", "See them with `git reflect drafts`")
     return entry
@@ -43,10 +47,14 @@ def find(library: Library, typed: str) -> Entry:
 def approve(repo: Repo, entry: Entry) -> edit.Saved:
     """Make a draft a lesson of this work tree. It keeps its id, confidence and encoding."""
     text, like = edit.source_to_change(repo, entry), files.read_bytes(entry.path) or b""
-    name = draft_files.path_of(repo, entry.path)
+    name = draft_files.path_of(repo, entry.path).removesuffix(EDIT_ENDING * entry.is_edit)
     if entry.lesson.held:
         text = markdown.rewrite(text, {"held": ""})
-    if markdown.read(text).fields.get("scope") == "user":
+    if entry.is_edit and os.path.lexists(repo.path(path := f"{LESSONS}/{name}")):
+        policy.refuse_credentials(text, name)
+        documents.replace(repo, path, like, is_typed=True)
+        notices: list[str] = []
+    elif markdown.read(text).fields.get("scope") == "user":
         with _PERSONAL_STORE:  # each makes a commit there
             path, notices = edit.place_personal(name, markdown.rewrite(text, {"scope": ""}), like)
     else:

@@ -20,7 +20,7 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.safety import credentials, policy
 from reflectgit.safety.credentials import credential_digests
-from reflectgit.store import config, copies, files, markdown, outbox, places
+from reflectgit.store import documents, files, markdown, outbox, places, state
 from reflectgit.store.tree_files import write_in_tree
 
 
@@ -105,7 +105,7 @@ def place_new(
         raise ReflectError(f"{path} exists already", "Edit that file, or move it away")
     write_in_tree(repo, path, text, like)
     if folder == LESSONS:
-        copies.keep(repo, {path: text})
+        outbox.keep(repo, {path: files.read_bytes(repo.path(path)) or b""})
     try:
         outbox.note(repo, path)
     except OSError as error:
@@ -156,7 +156,7 @@ def edit(
     stated = markdown.read(text).fields.get("warnings") or []
     if list(lesson.warnings) != stated:
         text = markdown.rewrite(text, {"warnings": lesson.warnings})
-    _overwrite(repo, entry, text)
+    _overwrite(repo, entry, text, is_typed=True)
     return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, _doubts(text, lesson))
 
 
@@ -227,13 +227,14 @@ def _doubts(text: str, lesson: Lesson) -> list[str]:
     return [doubt.message for doubt in doubts.in_lesson("", text, lesson)]
 
 
-def _file_of(repo: Repo, entry: Entry) -> str:
+def _waiting_item(repo: Repo, entry: Entry) -> outbox.OutboxItem | None:
     waiting = outbox.waiting(repo, "lesson") if entry.is_waiting else ()
-    return next((item.file for item in waiting if item.target == entry.path), repo.path(entry.path))
+    return next((item for item in waiting if item.target == entry.path), None)
 
 
 def _bytes_of(repo: Repo, entry: Entry) -> bytes:
-    data = files.read_bytes(_file_of(repo, entry))
+    item = _waiting_item(repo, entry)
+    data = item.data if item else files.read_bytes(repo.path(entry.path))
     if data is None:  # outside a sparse checkout
         data = objects.read_blobs(repo, [entry.blob]).get(entry.blob, b"")
     return data
@@ -255,22 +256,19 @@ def _require_editable(entry: Entry) -> None:
         )
 
 
-def _overwrite(repo: Repo, entry: Entry, text: str) -> None:
+def _overwrite(repo: Repo, entry: Entry, text: str, *, is_typed: bool = False) -> None:
     _require_editable(entry)
-    file = _file_of(repo, entry) if entry.is_private else places.in_tree(repo, entry.path)
-    if not entry.is_private:
-        config.load(repo).require_known_format()
-        if not os.path.exists(file):
-            raise ReflectError(
-                f"{entry.path} is outside the sparse checkout",
-                "Run `git sparse-checkout add .reflect` first",
-            )
-    policy.refuse_credentials(text, os.path.basename(file))
+    policy.refuse_credentials(text, os.path.basename(entry.path))
     with _naming(entry):
         data = encoding.saved_like(_bytes_of(repo, entry), text)
         files.decode(data)  # refuses one that grew past the limit
-    files.write_bytes(file, data, scratch="" if entry.is_private else places.scratch(repo))
-    if entry.origin == "user":
-        personal_store.commit(f"Edit {os.path.basename(file)}")
+    if item := _waiting_item(repo, entry):
+        with state.transaction(repo, durable=True):
+            outbox.save(repo, item.with_data(data))
+            outbox.keep(repo, {entry.path: data}, only_known=True)
     elif not entry.is_private:
-        copies.keep(repo, {entry.path: text}, only_known=True)
+        documents.replace(repo, entry.path, data, is_typed=is_typed)
+    else:
+        files.write_bytes(entry.path, data)
+        if entry.origin == "user":
+            personal_store.commit(f"Edit {os.path.basename(entry.path)}")

@@ -9,6 +9,7 @@ GOALS = f"{STORE}/goals"
 REPORTS = f"{STORE}/reports"
 REFLECTIONS = f"{STORE}/reflections"
 MARKDOWN = (".md", ".markdown", ".MD", ".Md")  # how a lesson's name may end
+EDIT_ENDING = ".edit.md"  # added to its name, for the draft of an edit to it
 
 
 def in_store(path: str) -> bool:

@@ -36,7 +36,7 @@ def commit_store(repo: Repo, message: str = MESSAGE, *, dry_run: bool = False) -
     unfolded = pending.queued(outbox.waiting(repo, "pending"))
     for _, record in unfolded:
         text = record_files.render(record)
-        texts[record_files.path_for(record, text)] = text
+        texts[record_files.path_for(record, text)] = text.encode()
     changed = {
         path: letters
         for path, letters in worktree.status(repo, STORE).items()

@@ -16,7 +16,7 @@ from reflectgit.records.trailers import read_trailers
 from reflectgit.risks.model import counted
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import copies, files, outbox
+from reflectgit.store import outbox, state
 
 # The files of a wider commit say little about where its lesson applies.
 _MOST_ANCHORS = 5
@@ -58,10 +58,10 @@ def queue(repo: Repo, text: str, commit: Commit, changes: list[FileChange], quot
         target, rendered = anywhere[1], objects.read_blobs(repo, [name]).get(name)
     for item in outbox.everything(repo, "lesson"):
         if item.target.endswith(f"-{lesson.id}.md"):
-            target, rendered = item.target, files.read_bytes(item.file)
-    text = files.decode(rendered) if rendered else without_credentials(lesson_file.render(lesson))
-    outbox.put(repo, "lesson", f"{repo.branch}\0{lesson.id}", text, target=target, committed=True)
-    copies.keep(repo, {target: text})
+            target, rendered = item.target, item.data
+    data = rendered or without_credentials(lesson_file.render(lesson)).encode()
+    outbox.put(repo, "lesson", f"{repo.branch}\0{lesson.id}", data, target=target, committed=True)
+    outbox.keep(repo, {target: data})
 
 
 def drop_reworded(repo: Repo, before: Commit, commit: Commit, texts: Sequence[str]) -> None:
@@ -73,5 +73,6 @@ def drop_reworded(repo: Repo, before: Commit, commit: Commit, texts: Sequence[st
     replaced = tuple(f"-{from_line(text, commit, []).id}.md" for text in old_texts)
     for item in outbox.waiting(repo, "lesson"):
         if item.target.endswith(replaced) and not item.target.endswith(kept):
-            copies.forget(repo, [item.target])
-            outbox.give_up(repo, item, "its line was reworded")
+            with state.transaction(repo):
+                outbox.forget(repo, [item.target])
+                outbox.give_up(repo, item, "its line was reworded")

@@ -151,8 +151,8 @@ def _drop_replaced(repo: Repo, commit: Commit, blobs: Blobs) -> list[Reflection]
     dropped = []
     for item, record in pending.queued(late):
         if item.commit != commit.id and (holders := revisions.branches(repo, item.commit)):
-            outbox.save(item._replace(branch=holders[0]))
-        elif item.branch or item.worktree == repo.git_dir:
+            outbox.save(repo, item._replace(branch=holders[0]))
+        elif item.branch or outbox.is_here(repo, item):
             outbox.give_up(repo, item, "its commit was replaced")
             dropped.append(record)
     return [record for record in dropped if coverage.touches(record, blobs)]

@@ -32,6 +32,7 @@ _REPLAYS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG")
 
 class Carried(NamedTuple):
     lessons: list[str]
+    edits: list[str]
     reports: list[Reflection]
 
 
@@ -98,11 +99,11 @@ class Attempt:
     def stage(self) -> Carried:
         repo = self.repo
         if not self.may_stage or not self.changes or not self.config.exists:
-            return Carried([], [])
+            return Carried([], [], [])
         self.config.require_known_format()
         if self.replaying:
             staging.write_journal(repo, Journal(repo.head, replay=True))
-            return Carried([], [])
+            return Carried([], [], [])
 
         items = staging.without_damaged(repo, self._items_to_stage())
         amended = self._amended()
@@ -129,15 +130,20 @@ class Attempt:
                 text = record_files.render(record)
                 path = record_files.path_for(record, text)
                 if path not in {change.path for change in self.changes}:
-                    texts[path] = text
+                    texts[path] = text.encode()
                 replaced = tuple(old for old in journal.replaced if old != path)
                 journal = journal._replace(record=path, replaced=replaced)
                 carried.append(record)
         staging.stage(repo, texts, journal)
         if list(texts) == [journal.record] and not (amended or self.verdict.acknowledged):
             staging.mark_settled(repo, journal.record)
+        edits = [item.target for item in items if item.kind == "edit"]
         lessons = [item.target for item in items if item.target.startswith(LESSONS)]
-        return Carried(lessons, [record for record in carried if record.report])
+        return Carried(
+            [path for path in lessons if path not in edits],
+            edits,
+            [record for record in carried if record.report],
+        )
 
     def _items_to_stage(self) -> list[outbox.OutboxItem]:
         if not (self.may_stage and self.changes) or self.replaying or self.repo.rebasing:
@@ -196,6 +202,7 @@ class Attempt:
             changes,
             self.settings.risk,
             "pre-commit",
+            risk=self.verdict.risk if changes == self.verdict.changes else None,
             acknowledged=self.verdict.acknowledged,
             guardrails=self.fired,
         )
@@ -224,4 +231,4 @@ class Attempt:
 
 
 def _is_about(item: outbox.OutboxItem, commit: Commit) -> bool:
-    return item.kind != "note" and item.commit == commit.id
+    return item.kind not in ("note", "edit") and item.commit == commit.id

@@ -1,6 +1,5 @@
 """Move the outbox into commits: stage copies, then drop what landed and withdraw what did not."""
 
-import json
 import os
 from collections.abc import Collection
 from contextlib import suppress
@@ -9,15 +8,14 @@ from typing import NamedTuple
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.ids import blob_id
 from reflectgit.base.json_text import parse_json
-from reflectgit.base.layout import LESSONS
-from reflectgit.git import index, objects, revisions
+from reflectgit.base.layout import LESSONS, STORE
+from reflectgit.git import index, objects, revisions, worktree
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.records import pending, record_files
 from reflectgit.safety import policy
 from reflectgit.store import files, outbox, places, state
-from reflectgit.store.outbox_states import is_here
-from reflectgit.store.tree_files import write_in_tree
+from reflectgit.store.outbox import is_here
 
 DAMAGED = "it is damaged"
 # For `git log --grep`: it matches at least every message in which `read_trailers` finds a line.
@@ -37,35 +35,42 @@ class Journal(NamedTuple):
 
 
 def read_journal(repo: Repo) -> Journal:
-    return files.read_record(places.local(repo, "journal"), Journal())
+    has_landed = files.read_bytes(outbox.settled_file(repo)) == b""
+    return Journal() if has_landed else state.get_record(repo, "journal", "", Journal())
 
 
 def write_journal(repo: Repo, journal: Journal) -> None:
-    data = json.dumps(journal._asdict()).encode()
-    files.write_bytes(places.local(repo, "journal"), data, durable=False)
+    files.remove(outbox.settled_file(repo))
+    state.put(repo, "journal", "", journal._asdict())
 
 
 def mark_settled(repo: Repo, record: str) -> None:
     """Tell post-commit's shim that it need not start Python, if the commit turns out as planned.
 
-    The lines are a pattern that the message must not have, the commit's parent, and its one file
-    in the store.
+    The lines are the commit's parent, its one file in the store, and a pattern that its message
+    must not have.
     """
     has_notices = state.values(repo, "notice")
-    is_busy = outbox.waiting(repo) or outbox.everything(repo, "note") or has_notices
+    is_busy = outbox.waiting(repo) or outbox.everything(repo, "note", "edit") or has_notices
     if repo.head and repo.branch and not repo.rebasing and not is_busy:
-        lines = f"{_NEEDS_READING}\n{repo.head}\n{record}\n"
-        files.write_bytes(places.local(repo, outbox.SETTLED), lines.encode(), durable=False)
+        lines = f"{repo.head}\n{record}\n{_NEEDS_READING}\n"
+        files.write_bytes(outbox.settled_file(repo), lines.encode(), durable=False)
 
 
 def items_for_commit(repo: Repo) -> list[outbox.OutboxItem]:
     """List what a commit on this branch takes along as it is."""
-    return [
-        item
-        for item in outbox.waiting(repo, "note", "lesson", "file", "record")
-        # A record whose commit's parent is HEAD again describes a commit that was undone.
-        if item.target and item.parent != (repo.head or outbox.NO_PARENT)
-    ]
+    items = outbox.waiting(repo, "note", "edit", "lesson", "file", "record")
+    unchanged = _unchanged(repo, items)
+    # A record whose commit's parent is HEAD again describes a commit that was undone.
+    undone = repo.head or outbox.NO_PARENT
+    return [item for item in items if item.parent != undone and item not in unchanged]
+
+
+def _unchanged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
+    """List the edits whose files are as HEAD has them."""
+    edits = [item for item in items if item.kind == "edit"]
+    changed = worktree.status(repo, STORE, *objects.WITHOUT_RECORDS) if edits else {}
+    return [item for item in edits if item.target not in changed]
 
 
 def without_damaged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
@@ -86,13 +91,12 @@ def is_damaged(item: outbox.OutboxItem) -> bool:
 
 
 def _check_payload(item: outbox.OutboxItem) -> None:
-    if item.kind == "note":
+    if item.kind in ("note", "edit"):
         return
-    data = files.read_bytes(item.file) or b""
-    text = files.decode(data)
+    text = files.decode(item.data)
     policy.refuse_credentials(text, item.name)
     if item.kind in ("record", "pending"):
-        record_files.parse(data)
+        record_files.parse(item.data)
     elif item.target.endswith(".json"):
         parse_json(text)
     elif item.kind == "lesson":
@@ -101,15 +105,15 @@ def _check_payload(item: outbox.OutboxItem) -> None:
         lesson_file.parse(text)
 
 
-def copies_of(repo: Repo, items: list[outbox.OutboxItem]) -> dict[str, str | None]:
-    """Return the text for each target, or `None` where the work tree has its own version."""
+def copies_of(repo: Repo, items: list[outbox.OutboxItem]) -> dict[str, bytes | None]:
+    """Return the bytes for each target, or `None` where the work tree has its own version."""
     return {
-        item.target: None if os.path.lexists(repo.path(item.target)) else files.read_text(item.file)
+        item.target: None if os.path.lexists(repo.path(item.target)) else item.data
         for item in items
     }
 
 
-def stage(repo: Repo, texts: dict[str, str | None], journal: Journal) -> None:
+def stage(repo: Repo, texts: dict[str, bytes | None], journal: Journal) -> None:
     """Write and stage files. The journal goes first, so that even a kill can be undone."""
     if not texts and not journal.replaced:
         return
@@ -117,13 +121,13 @@ def stage(repo: Repo, texts: dict[str, str | None], journal: Journal) -> None:
     blobs = {}
     for path in texts:
         file = places.in_tree(repo, path)
-        data = written[path].encode("utf-8", "replace") if path in written else None
-        blobs[path] = blob_id(data or files.read_bytes(file) or b"", repo.hash_name)
+        blobs[path] = blob_id(written.get(path) or files.read_bytes(file) or b"", repo.hash_name)
     journal = journal._replace(head=repo.head, staged=blobs, written=tuple(written))
     write_journal(repo, journal)
     try:
-        for path, text in written.items():
-            write_in_tree(repo, path, text)
+        for path, data in written.items():
+            policy.refuse_credentials(files.decode(data), path)
+            files.write_bytes(places.in_tree(repo, path), data, scratch=places.scratch(repo))
         index.stage(repo, blobs)
         index.unstage(repo, journal.replaced)
     except (OSError, ReflectError):
@@ -133,37 +137,31 @@ def stage(repo: Repo, texts: dict[str, str | None], journal: Journal) -> None:
 
 def back_up(repo: Repo, items: list[outbox.OutboxItem]) -> None:
     """Copy noted files into the outbox: once staged, `reset --hard` would delete them."""
-    for item in items:
-        if item.kind == "note":
-            kind: outbox.Kind = "lesson" if item.target.startswith(f"{LESSONS}/") else "file"
-            with suppress(ReflectError):
-                text = files.read_text(places.in_tree(repo, item.target)) or ""
-                file = outbox.file_for(repo, kind, item.name)
-                outbox.save(item._replace(file=file, kind=kind), text)
-                outbox.drop(item)
+    backups = {}
+    for item in (item for item in items if item.kind == "note"):
+        with suppress(ReflectError):
+            data = files.read_bytes(places.in_tree(repo, item.target)) or b""
+            backups[item] = item.with_data(data).payload
+    if backups:
+        with state.transaction(repo, durable=True):
+            for item, payload in backups.items():
+                kind: outbox.Kind = "lesson" if item.target.startswith(f"{LESSONS}/") else "file"
+                name = outbox.name_of(kind, item.name)
+                outbox.change(repo, item, kind=kind, name=name, payload=payload)
 
 
 def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]:
     """Finish with the last attempt to commit. Returns the paths that are no longer staged."""
     last = read_journal(repo)
-    files.remove(places.local(repo, outbox.SETTLED))
-    states = outbox.by_state(repo)
+    found = outbox.by_place(repo)
     # A new file is done with once any branch has committed it.
-    notes = (item for item in states["elsewhere"] if item.kind == "note" and is_here(repo, item))
-    items = [*states["waiting"], *notes]
+    notes = (item for item in found["elsewhere"] if item.kind == "note" and is_here(repo, item))
+    items = [*found["waiting"], *notes]
     targets = {*last.staged, *last.replaced, *(item.target for item in items if item.target)}
     in_head = objects.blob_sizes(repo, [f"{repo.head}:{p}" for p in targets if repo.head])
     landed = {name.partition(":")[2] for name in in_head}
 
-    if last.record in landed:
-        for queued in pending.queued([item for item in items if item.name in last.folded]):
-            if queued.digest == last.folded[queued.item.name]:
-                pending.consume(repo, queued)
-    for item in items:
-        if item.target in landed:
-            _land(repo, item)
-        elif _was_deleted_since(repo, item):
-            outbox.give_up(repo, item, "a commit deleted it")
+    _take_out_landed(repo, items, landed, last.folded if last.record in landed else {})
 
     left = [path for path in last.staged if path not in landed]
     ours = [c.path for c in staged if c.path in left and c.blob == last.staged[c.path]]
@@ -176,8 +174,26 @@ def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]
             files.remove(places.in_tree(repo, path))
     edited = {change.path for change in staged} - set(ours)
     _delete_written(repo, last, [path for path in left if path not in edited])
-    files.remove(places.local(repo, "journal"))
+    if state.get(repo, "journal") is not None:
+        state.delete(repo, "journal", "")
+    files.remove(outbox.settled_file(repo))
     return [*ours, *put_back]
+
+
+def _take_out_landed(
+    repo: Repo, items: list[outbox.OutboxItem], landed: set[str], folded: dict[str, str]
+) -> None:
+    """Take out the items that HEAD has, whole or `folded` into its record."""
+    for queued in pending.queued([item for item in items if item.name in folded]):
+        if queued.digest == folded[queued.item.name]:
+            pending.consume(repo, queued)
+    for item in _unchanged(repo, items):
+        _land_edit(repo, item)
+    for item in (item for item in items if item.kind != "edit"):
+        if item.target in landed:
+            _land(repo, item)
+        elif _was_deleted_since(repo, item):
+            outbox.give_up(repo, item, "a commit deleted it")
 
 
 def _land(repo: Repo, item: outbox.OutboxItem) -> None:
@@ -189,9 +205,18 @@ def _land(repo: Repo, item: outbox.OutboxItem) -> None:
         and not revisions.is_ancestor(repo, item.commit, repo.head)
     )
     if is_borrowed:
-        outbox.save(item._replace(marker=""))
+        outbox.save(repo, item._replace(marker=""))
     else:
-        outbox.drop(item)
+        outbox.drop(repo, item)
+
+
+def _land_edit(repo: Repo, item: outbox.OutboxItem) -> None:
+    """Keep what was typed, in case its commit is lost. If HEAD has other text, the rescue decides."""
+    data = files.read_bytes(repo.path(item.target)) or b""
+    if not item.payload:
+        outbox.drop(repo, item)
+    elif blob_id(data, repo.hash_name) == item.blob:
+        outbox.change(repo, item, state="kept")
 
 
 def _was_deleted_since(repo: Repo, item: outbox.OutboxItem) -> bool:

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from reflectgit.base.errors import MalformedError, Problem, ReflectError
+from reflectgit.base.errors import Problem, ReflectError
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import deletions, diff, objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.store import copies, files, outbox
+from reflectgit.store import files, outbox
 
 
 def copy_written(repo: Repo, changes: list[FileChange], is_own_work: bool) -> None:
@@ -20,8 +20,8 @@ def copy_written(repo: Repo, changes: list[FileChange], is_own_work: bool) -> No
     lessons = [c for c in lessons if c.path.lower().endswith((".md", ".markdown"))]
     new = {c.path: c.blob for c in lessons if c.status == "A" and is_own_work}
     changed = {c.path: c.blob for c in lessons if c.path not in new}
-    copies.keep(repo, _texts(repo, new))
-    copies.keep(repo, _texts(repo, changed), only_known=True)
+    outbox.keep(repo, _contents(repo, new))
+    outbox.keep(repo, _contents(repo, changed), only_known=True)
 
 
 def damaged_rules(repo: Repo, changes: list[FileChange]) -> list[Problem]:
@@ -41,7 +41,7 @@ def damaged_rules(repo: Repo, changes: list[FileChange]) -> list[Problem]:
         elif not set(old.lesson.rules) <= set(new.lesson.rules):
             outcome = "So this commit takes a rule away"
             slips = doubts.in_lesson(
-                new.path, _texts(repo, {new.path: new.blob}).get(new.path, ""), new.lesson
+                new.path, files.decode(_contents(repo, {new.path: new.blob})[new.path]), new.lesson
             )
         else:
             continue
@@ -60,11 +60,13 @@ def settle_deleted(repo: Repo, commit: Commit, changes: list[FileChange], is_rev
     if not is_revert and not deletions.is_by_revert(repo, commit.id, min({**lessons, **others})):
         _let_go(repo, lessons)
         return 0
-    for path, text in _texts(repo, others).items():
+    for path, data in _contents(repo, others).items():
         with suppress(ReflectError):
-            outbox.put(repo, "file", f"{repo.branch}\0{path}", text, target=path, committed=True)
-    drafted = sum(_draft(repo, path, text) for path, text in _texts(repo, lessons).items())
-    copies.forget(repo, lessons)
+            outbox.put(repo, "file", f"{repo.branch}\0{path}", data, target=path, committed=True)
+    from reflectgit.lesson.draft_files import save_again
+
+    drafted = sum(bool(save_again(repo, *lesson)) for lesson in _contents(repo, lessons).items())
+    outbox.forget(repo, lessons)
     return drafted
 
 
@@ -75,22 +77,10 @@ def settle_amended(repo: Repo, before: Commit, commit: Commit) -> None:
 
 def _let_go(repo: Repo, paths: Iterable[str]) -> None:
     if gone := {path for path in paths if not os.path.lexists(repo.path(path))}:
-        copies.forget(repo, gone)
+        outbox.forget(repo, gone)
         for item in outbox.everything(repo, "lesson", "note"):
             if item.target in gone:
                 outbox.give_up(repo, item, "a commit deleted it")
-
-
-def _draft(repo: Repo, path: str, text: str) -> bool:
-    from reflectgit.lesson import draft_files
-
-    try:
-        lesson, text = draft_files.from_lesson(path, text)
-    except MalformedError:
-        return False
-    if lesson.status != "retired":
-        draft_files.save_again(repo, lesson, text, path)
-    return lesson.status != "retired"
 
 
 def _deleted(changes: list[FileChange], *folders: str) -> dict[str, str]:
@@ -98,10 +88,6 @@ def _deleted(changes: list[FileChange], *folders: str) -> dict[str, str]:
     return {c.path: c.old_blob for c in changes if c.status == "D" and c.path.startswith(starts)}
 
 
-def _texts(repo: Repo, blobs: dict[str, str]) -> dict[str, str]:
+def _contents(repo: Repo, blobs: dict[str, str]) -> dict[str, bytes]:
     contents = objects.read_blobs(repo, blobs.values(), FILE_BYTES)
-    texts = {}
-    for path, blob in blobs.items():
-        with suppress(MalformedError, KeyError):
-            texts[path] = files.decode(contents[blob])
-    return texts
+    return {path: contents[blob] for path, blob in blobs.items() if blob in contents}

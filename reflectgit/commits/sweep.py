@@ -5,12 +5,12 @@ import time
 from functools import cache
 
 from reflectgit.base import dates
-from reflectgit.git import holders, objects, revisions
+from reflectgit.git import holders, objects, revisions, worktree
 from reflectgit.git.repo import Repo
 from reflectgit.records import coverage, pending
 from reflectgit.records.model import Reflection
 from reflectgit.store import outbox
-from reflectgit.store.outbox_states import is_here
+from reflectgit.store.outbox import is_here
 
 _STASHED_DAYS = 30
 
@@ -25,11 +25,13 @@ def sweep(repo: Repo) -> None:
         is_gone = is_here(repo, item) and not os.path.lexists(repo.path(item.target))
         if is_gone and not may_be_stashed(item):
             outbox.give_up(repo, item, "its file was removed")
+    for item in outbox.by_place(repo, "edit")["elsewhere"]:  # a typed one is rescued instead
+        may_go = is_here(repo, item) and not item.payload and not may_be_stashed(item)
+        if may_go and not worktree.status(repo, f":(literal){item.target}"):
+            outbox.give_up(repo, item, "the change was undone")
     own = [item for item in outbox.waiting(repo, "pending") if is_here(repo, item)]
     if not (waiting := pending.drop_repeats(repo, pending.queued(own))):
         return
-    from reflectgit.git import worktree
-
     uncommitted = dict.fromkeys(worktree.status(repo), "")
     for item, record in waiting:
         is_gone = bool(record.files_changed) and not coverage.touches(record, uncommitted)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from reflectgit.base.errors import MalformedError
+from reflectgit.base.layout import MARKDOWN
 from reflectgit.exchange import decisions, fields, instructions, jsonl, markdown_pages, memory_tools
 from reflectgit.exchange.model import (
     EMPTY,

@@ -45,6 +45,18 @@ def find(repo: Repo, folder: str, paths: Collection[str]) -> dict[str, str]:
     return found
 
 
+def of_version(repo: Repo, path: str, data: bytes, base: str) -> str:
+    """Name a holder of a commit after `base` in which a file has this content, HEAD by choice."""
+    blob = repo.run("hash-object", "--stdin", f"--path={path}", stdin=data).decode().strip()
+    stashes = repo.ask("rev-list", "--walk-reflogs", STASH, "--").split()
+    search = ("log", "-1", "-m", "--no-patch", "--source", "--format=%S", f"--find-object={blob}")
+    for tips in (["HEAD"], ["--all", *stashes]):
+        limits = ("--full-history", "--ignore-missing", f"^{base}", "--", f":(literal){path}")
+        if source := repo.ask(*search, *tips, *limits).partition("\n")[0]:
+            return STASH if source in stashes else source
+    return ""
+
+
 def _in_refs(repo: Repo, folder: str, wanted: set[str], *filters: str) -> dict[str, str]:
     """Search every tip in one run of git, which lists only how each differs from HEAD."""
     tips = _tips(repo, *filters)

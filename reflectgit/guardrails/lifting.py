@@ -112,7 +112,7 @@ def _by_write(repo: Repo, guards: list[Guard], write: Write) -> Iterator[Guard]:
 
 def _switches_all_off(repo: Repo, write: Write, file: str) -> bool:
     """Whether it writes the pauses' database, deletes the config, or takes our hook out."""
-    if os.path.normpath(file) == State.of(repo).file:
+    if os.path.normpath(file).startswith(State.of(repo).file):
         return True
     if write.path == CONFIG:
         return write.is_whole_file and not write.new_text

@@ -52,6 +52,9 @@ def allows(repo: Repo, console: Console) -> bool:
         carried = attempt.stage()
         if carried.lessons:
             console.say(PREFIX, f"adding {plural(len(carried.lessons), 'lesson')} to this commit")
+        if edits := carried.edits:
+            what = edits[0] if len(edits) == 1 else plural(len(edits), "file")
+            console.say(PREFIX, f"adding the changes to {what} to this commit")
         for record in carried.reports:
             by = f" by {who}" if (who := author(record)) else ""
             console.say(PREFIX, f"adding a self-report{by}")

@@ -73,7 +73,7 @@ class JudgedChange(NamedTuple):
 def changes_of(repo: Repo, commits: Timeline) -> list[JudgedChange]:
     """List the changes, newest first. One that was picked again counts once, where it first was."""
     queued = pending.queued(outbox.waiting(repo, "record"))
-    waiting = [log.Filed(item.file, record, True) for item, record in queued]
+    waiting = [log.Filed(item.target, record, True) for item, record in queued]
     settings = config.load(repo).settings.risk
     by_key: dict[str, JudgedChange] = {}
     for logged in reversed(log.match_records(repo, commits, waiting).commits):

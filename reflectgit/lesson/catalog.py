@@ -17,7 +17,7 @@ from reflectgit.base import ids
 from reflectgit.base.errors import Problem
 from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.git.repo import Repo
-from reflectgit.store import cache, files, places
+from reflectgit.store import cache, files, places, state
 from reflectgit.store.files import stamp_at, stamp_of
 
 if TYPE_CHECKING:
@@ -265,15 +265,9 @@ def _scan(folder: str) -> Iterator[tuple[str, os.stat_result]]:
 
 def _waiting_lessons(repo: Repo) -> dict[str, bytes]:
     """Read the lessons that only the outbox has, by the path where a commit will put them."""
-    if not any(
-        name.startswith("lesson") for name in files.names_in(places.private(repo, "outbox"))
-    ):
+    if not state.outbox_has(repo, "lesson"):
         return {}
     from reflectgit.store import outbox
 
     items = outbox.waiting(repo, "lesson")
-    return {
-        item.target: files.read_bytes(item.file) or b""
-        for item in items
-        if item.target and not os.path.exists(repo.path(item.target))
-    }
+    return {item.target: item.data for item in items if not os.path.exists(repo.path(item.target))}

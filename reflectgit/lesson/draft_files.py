@@ -2,10 +2,12 @@
 
 import os
 
-from reflectgit.base import ids
-from reflectgit.base.layout import LESSONS
+from reflectgit.base import encoding, ids
+from reflectgit.base.errors import MalformedError
+from reflectgit.base.layout import EDIT_ENDING, LESSONS
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
+from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config, files, places, state
 
 
@@ -19,13 +21,12 @@ def save(repo: Repo, id_: str, title: str, text: str, path: str = "") -> str:
     return file
 
 
-def from_lesson(path: str, text: str) -> tuple[Lesson, str]:
+def from_lesson(path: str, data: bytes) -> tuple[Lesson, str]:
     """Read a lesson that has left the work tree, and give it the text that it has as a draft."""
     from reflectgit.lesson import lesson_file
-    from reflectgit.safety.credentials import without_credentials
     from reflectgit.store import markdown
 
-    text = without_credentials(text)
+    text = without_credentials(files.decode(data))
     lesson, _ = lesson_file.parse(text)
     if lesson.id:
         return lesson, text
@@ -33,9 +34,31 @@ def from_lesson(path: str, text: str) -> tuple[Lesson, str]:
     return lesson._replace(id=id_), markdown.rewrite(text, {"id": id_})
 
 
-def save_again(repo: Repo, lesson: Lesson, text: str, path: str) -> str:
-    """Draft the lesson that was at `path`, where an approval will put it back."""
-    return save(repo, lesson.id, lesson.title, text, path.removeprefix(f"{LESSONS}/"))
+def save_again(
+    repo: Repo, path: str, data: bytes, is_edit: bool = False
+) -> tuple[str, str, bytes] | None:
+    """Draft the lesson that was at `path`, where an approval will put it back, in its encoding.
+
+    Returns its title, its place among the drafts and its bytes, unless it is broken or retired.
+    """
+    try:
+        lesson, text = from_lesson(path, data)
+    except MalformedError:
+        return None
+    if lesson.status == "retired":
+        return None
+    place = path.removeprefix(f"{LESSONS}/")
+    file = places.private(repo, "drafts", f"{place}{EDIT_ENDING}" if is_edit else place)
+    try:
+        data = encoding.saved_like(data, text)
+    except MalformedError:  # it has a stray byte, which stays unless a credential has to go
+        data = (
+            data if files.decode(data) == without_credentials(files.decode(data)) else text.encode()
+        )
+    if not is_edit and files.read_bytes(file) not in (None, data):
+        file = os.path.join(os.path.dirname(file), ids.file_name(lesson.title, lesson.id))
+    files.write_bytes(file, data)
+    return lesson.title, path_of(repo, file), data
 
 
 def path_of(repo: Repo, file: str) -> str:

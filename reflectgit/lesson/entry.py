@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.errors import MalformedError, NotIndexedError, Problem
-from reflectgit.base.layout import MARKDOWN
+from reflectgit.base.layout import EDIT_ENDING, MARKDOWN
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
@@ -124,6 +124,11 @@ class Entry:
     def is_private(self) -> bool:
         """Whether it is kept outside the work tree."""
         return self.is_waiting or os.path.isabs(self.path)
+
+    @property
+    def is_edit(self) -> bool:
+        """Whether it is a draft that would take the place of the lesson with its id."""
+        return self.origin == "draft" and self.path.endswith(EDIT_ENDING)
 
     @property
     def link(self) -> str:

@@ -17,7 +17,7 @@ from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.confidence import Feedback, feedback_from
 from reflectgit.lesson.entry import HOOK_LESSONS, Entry, Parser
 from reflectgit.lesson.model import LessonRef, Origin, Status
-from reflectgit.store import cache, copies, events, files
+from reflectgit.store import cache, events, files, state
 from reflectgit.store.events import Event
 
 PASSAGES = "\0"  # in `Served.by_anchor`, stands for all anchors on lines and symbols
@@ -30,7 +30,7 @@ class Replacement(NamedTuple):
 
 
 class Library:
-    """Some lesson files. A private one gives way to an earlier one with its id."""
+    """Some lesson files. A private one gives way to an earlier one with its id, unless an edit."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class Library:
         readable: list[Entry] = []
         keys = set()
         for entry in found:
-            if (key := entry.key) not in keys or not entry.is_private:
+            if (key := entry.key) not in keys or not entry.is_private or entry.is_edit:
                 keys.add(key)
                 (self.broken if entry.broken else readable).append(entry)
                 self.problems += entry.problems if entry.summary.faults else ()
@@ -148,14 +148,16 @@ class Library:
             for e in entries
             if e.path in (path, typed) or key in (e.key, f"{e.store.lower()}:{e.key}")
         ]
+        named = [e for e in named if not e.is_edit] or named
         if len(named) > 1:
             some = ", ".join(sorted(f"{entry.id} ({entry.path})" for entry in named)[:5])
             raise ReflectError(f"`{typed}` is ambiguous: it fits {some}", "Give the path")
         if named:
             entry = named[0]
         else:
+            originals = [e for e in entries if not e.is_edit or self.by_id.get(e.key) is e]
             entry = ids.find_by_prefix(
-                entries, typed, _likely_id, "lesson", "git reflect list --all"
+                originals, typed, _likely_id, "lesson", "git reflect list --all"
             )
         if entry.broken and not broken:
             raise ReflectError(str(entry.problems[-1]), f"Mend it with `git reflect edit {typed}`")
@@ -258,13 +260,11 @@ class Library:
 
 def rescued(repo: Repo, by_path: Mapping[str, Entry]) -> bool:
     """Draft the lessons that this clone wrote and that have vanished. True if any draft changed."""
-    if not copies.exist(repo):
+    if not state.outbox_has(repo, "copy", "edit"):
         return False
-    from reflectgit.lesson import rescue
+    from reflectgit.lesson.rescue import rescue
 
-    before = copies.read_ledger(repo)
-    rescue.watch(repo, by_path)
-    return copies.read_ledger(repo) != before
+    return rescue(repo, by_path)
 
 
 class _Lazy(Sequence[Entry]):

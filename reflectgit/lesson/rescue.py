@@ -1,8 +1,9 @@
-"""Bring back, as drafts, the lessons that this clone wrote and that are nowhere any more."""
+"""Bring back, as drafts, the lessons and edits that this clone wrote and that are nowhere any more."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.layout import LESSONS
@@ -10,135 +11,170 @@ from reflectgit.base.text import clip, one_line
 from reflectgit.git import holders
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
-from reflectgit.store import copies, files, places, state
-from reflectgit.store.copies import Copies, Copy, Ledger
+from reflectgit.store import files, outbox, places, state
+from reflectgit.store.outbox import OutboxItem
 
 _TITLE_CHARS = 60
 
 
-def watch(repo: Repo, present: Mapping[str, Entry]) -> None:
-    """Compare the copies with the lessons that are `present`, by path, and act on a difference.
+def rescue(repo: Repo, present: Mapping[str, Entry]) -> bool:
+    """Compare what is kept with the lessons that are `present`. True if the drafts may have changed.
 
-    Unless a lesson was edited or has left, or its holder has moved, this runs no git and opens
-    no copy.
+    Unless a lesson was edited or has left, or its holder has moved, this runs no git.
     """
-    ledger = copies.read_ledger(repo)
-    if ledger and not any(_differences(repo, ledger, present)):
-        return
+    differing = list(_differing(repo, present))
     # Halfway through a rebase or a merge, git keeps work where no ref shows it.
-    if repo.rebasing or repo.has_state("MERGE_AUTOSTASH"):
-        return
-    with suppress(OSError, ReflectError), copies.opened(repo) as kept:
-        edited, missing = _differences(repo, kept.ledger, present)
-        for path in edited:
-            kept.keep(path, files.read_text(repo.path(present[path].path)) or "")
-            kept.ledger.blobs[path] = present[path].blob
-        if missing:
-            _account_for(repo, kept, missing, present)
+    if not differing or repo.rebasing or repo.has_state("MERGE_AUTOSTASH"):
+        return False
+    lost, is_news = [], any(item.state == "rescued" for item in differing)
+    with suppress(OSError, ReflectError):
+        away = [item for item in differing if not _followed(repo, item, present.get(item.target))]
+        lost += _lost_lessons(repo, [item for item in away if item.kind == "copy"], present)
+        lost += [
+            item
+            for item in away
+            if item.kind == "edit" and _is_lost_edit(repo, item, present.get(item.target))
+        ]
+        if lost:
+            _draft(repo, lost)
+    return is_news or bool(lost)
 
 
-def _differences(
-    repo: Repo, ledger: Ledger, present: Mapping[str, Entry]
-) -> tuple[list[str], list[str]]:
-    """List the lessons that are newer than their copies, and those with no known holder."""
-    edited, away = [], []
-    for path, blob in ledger.blobs.items():
-        if (entry := present.get(path)) is None:
-            away.append(path)
-        elif entry.blob != blob and not entry.summary.faults:
-            changed = files.modified(repo.path(entry.path))
-            if changed and (not blob or changed >= files.modified(copies.file_for(repo, path))):
-                edited.append(path)
-    named = {ledger.holders.get(path, "") for path in away} - {""}
-    still = {holder for holder in named if holders.stamp(repo, holder) == ledger.stamps.get(holder)}
-    return edited, [path for path in away if ledger.holders.get(path) not in still]
+def _differing(repo: Repo, present: Mapping[str, Entry]) -> Iterator[OutboxItem]:
+    """Yield the copies and edits that are not what the work tree has, nor still with their holder."""
+    stamp_of = cache(lambda holder: holders.stamp(repo, holder))
+    asked = (
+        "SELECT kind, name, state, target, blob, holder, stamp, time FROM outbox "
+        "WHERE kind IN ('copy', 'edit') AND state != 'dropped'"
+    )
+    for kind, name, stage, path, blob, holder, stamp, when in state.State.of(repo).rows(asked):
+        entry = present.get(path)
+        is_back = entry and (kind == "copy" or entry.blob == blob)
+        if stage == "rescued":
+            differs = is_back or not os.path.isfile(places.private(repo, "drafts", holder))
+        elif entry and is_back:  # an older file is another branch's version
+            is_edited = entry.blob != blob and not entry.summary.faults
+            differs = is_edited and files.modified(repo.path(path)) >= when
+        else:
+            differs = not holder or stamp_of(holder) != stamp
+        if differs:
+            found = outbox.select(repo, "kind = ? AND name = ? AND state = ?", kind, name, stage)
+            yield from (item for item in found if kind == "copy" or _is_watched_edit(repo, item))
 
 
-def _account_for(
-    repo: Repo, kept: Copies, missing: list[str], present: Mapping[str, Entry]
-) -> None:
-    """Find each lesson's holder. One that has none is forgotten or rescued."""
-    from reflectgit.store import outbox
-
-    ledger = kept.ledger
-    found = {item.target: item.file for item in outbox.everything(repo, "lesson")}
-    for path in [path for path in missing if not ledger.blobs[path]]:
-        draft = places.private(repo, "drafts", kept.read(path).draft)
-        if os.path.isfile(draft):
-            found[path] = draft
-        else:  # it was rejected
-            kept.forget(path)
-    sought = [path for path in missing if path in ledger.blobs and path not in found]
-    found |= holders.find(repo, LESSONS, sought) if sought else {}
-    if lost := [path for path in sought if path not in found]:
-        found |= _rescue(repo, kept, lost, present)
-
-    stamps = {holder: holders.stamp(repo, holder) for holder in set(found.values())}
-    for path, holder in list(ledger.holders.items()):
-        if holder in stamps and stamps[holder] != ledger.stamps.get(holder):
-            del ledger.holders[path]  # a new stamp does not vouch for what it held before
-    ledger.holders.update({path: found[path] for path in missing if path in found})
-    stamps = ledger.stamps | stamps
-    ledger.stamps.clear()
-    ledger.stamps.update({holder: stamps[holder] for holder in ledger.holders.values()})
+def _is_watched_edit(repo: Repo, item: OutboxItem) -> bool:
+    # The pre-commit framework hides unstaged changes while its hooks run.
+    is_visible = outbox.is_here(repo, item) and "PRE_COMMIT" not in os.environ
+    return bool(item.payload) and (is_visible or not outbox.has_worktree(repo, item))
 
 
-def _rescue(
-    repo: Repo, kept: Copies, lost: list[str], present: Mapping[str, Entry]
-) -> dict[str, str]:
-    """Draft the lost lessons that nobody removed or retired. Returns each one's draft."""
+def _followed(repo: Repo, item: OutboxItem, entry: Entry | None) -> bool:
+    """Deal with an item whose file was edited or is back, or whose draft was decided on."""
+    from reflectgit.git import worktree
+
+    is_its_file = entry and (item.kind == "copy" or entry.blob == item.blob)
+    may_be_edited_on = entry and item.state == "queued" and not item.holder
+    if entry and may_be_edited_on and entry.blob != item.before and outbox.is_here(repo, item):
+        is_its_file = is_its_file or bool(worktree.status(repo, f":(literal){item.target}"))
+    if entry and is_its_file:
+        if not entry.summary.faults:
+            outbox.follow(repo, item, files.read_bytes(repo.path(item.target)) or item.data)
+    elif item.state == "rescued":
+        outbox.drop(repo, item)
+    return bool(is_its_file) or item.state == "rescued"
+
+
+def _lost_lessons(
+    repo: Repo, away: list[OutboxItem], present: Mapping[str, Entry]
+) -> list[OutboxItem]:
+    """Note each lesson's holder. Of those with none, return the ones that nobody moved or removed."""
     from reflectgit.lesson import draft_files
-    from reflectgit.store import outbox
 
+    queued = {item.target for item in outbox.everything(repo, "lesson")} if away else set()
+    sought = {item.target: item for item in away if item.target not in queued}
+    found = holders.find(repo, LESSONS, sought) if sought else {}
+    stamps = {holder: holders.stamp(repo, holder) for holder in set(found.values())}
+    held = [sought.pop(path)._replace(holder=h, stamp=stamps[h]) for path, h in found.items()]
+    state.State.of(repo).insert("outbox", held)
+    if not sought:
+        return []
     by_id = {entry.key: path for path, entry in present.items() if entry.is_shared}
-    lost_copies = [kept.read(path) for path in lost]
-    removed = _removed_on_purpose(repo, lost_copies, kept.ledger)
-    drafts, titles = {}, []
-    for path, copy in zip(lost, lost_copies, strict=True):
-        try:
-            lesson, text = draft_files.from_lesson(path, copy.text)
-        except MalformedError:
-            kept.forget(path)
-            continue
-        if moved_to := by_id.get(lesson.id.lower()):
-            kept.keep(moved_to, files.read_text(repo.path(present[moved_to].path)) or copy.text)
-        if moved_to or path in removed or lesson.status == "retired":
-            kept.forget(path)
-            continue
-        drafts[path] = draft_files.save_again(repo, lesson, text, path)
-        kept.save(copy._replace(text=text, draft=draft_files.path_of(repo, drafts[path])))
-        titles.append(lesson.title)
+    gone = _removed_on_purpose(repo, list(sought.values()))
+    for path, item in sought.items():
+        with suppress(MalformedError):
+            if moved_to := by_id.get(draft_files.from_lesson(path, item.data)[0].id.lower()):
+                outbox.keep(repo, {moved_to: files.read_bytes(repo.path(moved_to)) or item.data})
+                gone.add(path)
+    outbox.forget(repo, gone)
     for item in outbox.everything(repo, "note"):
-        if item.target in lost:
-            outbox.drop(item)
-    if titles:
-        state.post_notice(repo, _notice(titles))
-    return drafts
+        if item.target in sought:
+            outbox.drop(repo, item)
+    return [item for path, item in sought.items() if path not in gone]
 
 
-def _removed_on_purpose(repo: Repo, lost: Collection[Copy], ledger: Ledger) -> set[str]:
+def _removed_on_purpose(repo: Repo, lost: list[OutboxItem]) -> set[str]:
     from reflectgit.git import deletions
-    from reflectgit.store import outbox
-    from reflectgit.store.outbox_states import is_here
 
-    paths = {copy.path for copy in lost}
     folder = repo.path(LESSONS)
     # Git removes a folder that it empties, so it was not git that took this one.
     emptied = os.path.isdir(folder) and not os.listdir(folder)
-    noted = {item.target for item in outbox.everything(repo, "note") if is_here(repo, item)}
-    if emptied and len(paths) == 1 and paths <= noted - ledger.holders.keys():
-        return paths
-    deleted = {base: deletions.since(repo, base, LESSONS) for base in {copy.base for copy in lost}}
+    noted = {item.target for item in outbox.everything(repo, "note") if outbox.is_here(repo, item)}
+    if emptied and len(lost) == 1 and lost[0].target in noted and not lost[0].holder:
+        return {lost[0].target}
+    deleted = {base: deletions.since(repo, base, LESSONS) for base in {i.commit for i in lost}}
     return {
-        copy.path
-        for copy in lost
-        if (commit := deleted[copy.base].get(copy.path))
-        and not deletions.is_by_revert(repo, commit, copy.path)
+        item.target
+        for item in lost
+        if (commit := deleted[item.commit].get(item.target))
+        and not deletions.is_by_revert(repo, commit, item.target)
     }
 
 
-def _notice(titles: list[str]) -> str:
-    first = f'"{clip(one_line(titles[0]), _TITLE_CHARS)}"'
-    if len(titles) == 1:
-        return f"the lesson {first} vanished, and is back as a draft: `git reflect drafts`"
-    return f"{len(titles):,} lessons vanished, and are back as drafts: `git reflect drafts`"
+def _is_lost_edit(repo: Repo, item: OutboxItem, entry: Entry | None) -> bool:
+    """Note an edit's holder, or forget one that later work has replaced. True if neither is so."""
+    from reflectgit.git import messages
+
+    if not entry and outbox.find(repo, "copy", item.target):  # it goes with the whole lesson
+        outbox.drop(repo, item)
+        return False
+    holder = holders.of_version(repo, item.target, item.data, item.commit)
+    if holder and holder != "HEAD":
+        outbox.save(repo, item._replace(holder=holder, stamp=holders.stamp(repo, holder)))
+        return False
+    last = repo.ask("log", "-1", "--format=%ae%n%ct%n%B", "--", f":(literal){item.target}")
+    author, when, message = last.split("\n", 2) if last.count("\n") > 1 else ("", "0", "")
+    is_undone = not item.before or bool(entry and entry.blob == item.before)
+    if holder:
+        is_lost = is_undone and bool(messages.reverted(message))
+    elif item.state == "kept":  # a reviewer may have reworded it before the squash
+        is_lost = is_undone
+    else:  # or it was edited on by hand, and committed
+        is_own = int(when) >= int(item.time) and author == repo.ask("config", "user.email")
+        is_lost = is_undone or not is_own
+    if not is_lost:
+        outbox.drop(repo, item)
+    return is_lost
+
+
+def _draft(repo: Repo, lost: list[OutboxItem]) -> None:
+    from reflectgit.lesson import draft_files
+
+    titles = []
+    with state.transaction(repo):
+        for item in lost:
+            if item not in outbox.select(repo, "kind = ? AND name = ?", item.kind, item.name):
+                continue  # another process has seen to it
+            drafted = draft_files.save_again(repo, item.target, item.data, item.kind == "edit")
+            if drafted:
+                title, draft, data = drafted
+                outbox.change(repo, item.with_data(data), state="rescued", holder=draft)
+                titles.append(f'"{clip(one_line(title), _TITLE_CHARS)}"')
+            else:
+                outbox.drop(repo, item)
+        if len(titles) > 1:
+            vanished = f"{len(titles):,} lessons vanished, and are back as drafts"
+        elif titles:
+            what = "your edit of" if lost[0].kind == "edit" else "the lesson"
+            vanished = f"{what} {titles[0]} vanished, and is back as a draft"
+        if titles:
+            state.post_notice(repo, f"{vanished}: `git reflect drafts`")

@@ -12,7 +12,7 @@ from reflectgit.records import coverage, pending, record_files
 from reflectgit.records.model import Reflection, SelfReport
 from reflectgit.records.self_report import merge_reports
 from reflectgit.risks.model import blobs_of, counted
-from reflectgit.store import config, outbox
+from reflectgit.store import config
 
 # How many commits of records alone may lie on top of the last real one.
 _LOOK_BACK = 10
@@ -43,12 +43,11 @@ def current_change(repo: Repo) -> CurrentChange:
 def filed_report(repo: Repo, current: CurrentChange) -> SelfReport | None:
     """Return what an earlier `assess` said about this change."""
     if current.commit:
-        file = outbox.file_for(repo, "record", current.commit.id)
+        filed = pending.find(repo, "record", current.commit.id)
     else:
-        file = outbox.file_for(repo, "pending", _key(repo))
-    earlier = record_files.read(file)
+        filed = pending.find(repo, "pending", _key(repo))
     blobs = blobs_of(current.changes)
-    return earlier.report if earlier and coverage.touches(earlier, blobs) else None
+    return filed.record.report if filed and coverage.touches(filed.record, blobs) else None
 
 
 def assess(

@@ -60,12 +60,13 @@ def capture(
 
 def _queue(repo: Repo, record: Reflection) -> Reflection | None:
     key = f"{repo.git_dir}\0session\0{record.session_id}"
-    file = outbox.file_for(repo, "pending", key)
-    earlier = record_files.read(file)
+    filed = pending.find(repo, "pending", key)
+    earlier = filed.record if filed else None
     if not record.files_changed:
         if earlier and earlier.report:
             return earlier  # its work may only be stashed
-        outbox.drop(outbox.OutboxItem(file))
+        if filed:
+            outbox.drop(repo, filed.item)
         if not record.report:
             return None
         if late := _for_last_commit(repo, record, record.report):

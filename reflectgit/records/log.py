@@ -37,7 +37,7 @@ def read_log(repo: Repo, revision_range: str = "", limit: int | None = None) -> 
     count = (f"--max-count={limit}",) if limit is not None else ()
     listed = history.changes(repo, *count, *selection, "--", lines=False) if selection else ()
     items = outbox.waiting(repo, "record", "pending") if not revision_range else []
-    waiting = [Filed(item.file, record, True) for item, record in queued(items)]
+    waiting = [Filed(item.target or item.name, record, True) for item, record in queued(items)]
     return match_records(repo, listed, waiting)
 
 
@@ -74,6 +74,6 @@ def match_records(
                 commits[index if fit is None else fit].records.append(Filed(change.path, record))
     pending: list[Filed] = []
     for filed in waiting:
-        fit = best_fit(filed.record, 0) if outbox.kind_of(filed.path) == "record" else None
+        fit = best_fit(filed.record, 0) if record_files.is_record(filed.path) else None
         (pending if fit is None else commits[fit].records).append(filed)
     return Log(commits, pending)

@@ -13,7 +13,7 @@ from reflectgit.records import coverage, record_files
 from reflectgit.records.model import UNKNOWN, Provenance, RecordSource, Reflection, SelfReport
 from reflectgit.risks import floor
 from reflectgit.risks.judge import judge
-from reflectgit.risks.model import Blobs, blobs_of, fingerprint
+from reflectgit.risks.model import Blobs, Risk, blobs_of, fingerprint
 from reflectgit.store import outbox, state
 from reflectgit.store.settings import RiskSettings
 
@@ -37,9 +37,13 @@ def new_record(
     report: SelfReport | None = None,
     *,
     on_disk: bool = False,
+    risk: Risk | None = None,
     **details: object,
 ) -> Reflection:
-    """Describe a change. Of too many paths it names the riskiest; empty `details` are left out."""
+    """Describe a change. Of too many paths it names the riskiest; empty `details` are left out.
+
+    `risk` is its verdict, if it has been judged already.
+    """
     blobs = blobs_of(changes)
     paths = sorted(blobs)
     if len(paths) > RECORD_PATHS:
@@ -51,7 +55,7 @@ def new_record(
         session_id=UNKNOWN,
         timestamp=dates.timestamp(time.time()),
         repo=repo.name,
-        risk=judge(repo, changes, settings, on_disk=on_disk),
+        risk=risk or judge(repo, changes, settings, on_disk=on_disk),
         files_changed=tuple(paths),
         report=report,
         provenance={
@@ -67,8 +71,13 @@ def new_record(
 
 
 def queued(items: list[outbox.OutboxItem]) -> list[Queued]:
-    read = ((item, record_files.read(item.file)) for item in items)
+    read = ((item, record_files.read(item.data)) for item in items)
     return [Queued(item, record) for item, record in read if record]
+
+
+def find(repo: Repo, kind: outbox.Kind, key: str) -> Queued | None:
+    item = outbox.find(repo, kind, key)
+    return next(iter(queued([item] if item else [])), None)
 
 
 def pending_on(repo: Repo, blobs: Blobs) -> list[Queued]:
@@ -78,7 +87,7 @@ def pending_on(repo: Repo, blobs: Blobs) -> list[Queued]:
 
 
 def put_pending(repo: Repo, key: str, record: Reflection) -> None:
-    outbox.put(repo, "pending", key, record_files.render(record))
+    outbox.put(repo, "pending", key, record_files.render(record).encode())
     if len(items := outbox.waiting(repo, "pending")) > _MOST_PENDING:
         drop_repeats(repo, queued(items))
 
@@ -89,7 +98,7 @@ def drop_repeats(repo: Repo, waiting: list[Queued]) -> list[Queued]:
     for older in reversed(waiting):
         paths = set(older.record.files_changed)
         if not older.record.report and any(paths <= set(k.record.files_changed) for k in kept):
-            outbox.drop(older.item)
+            outbox.drop(repo, older.item)
         else:
             kept.append(older)
     return kept[::-1]
@@ -100,14 +109,17 @@ def put_late(repo: Repo, commit: Commit, record: Reflection) -> None:
     text = record_files.render(record)
     target = record_files.path_for(record, text)
     parent = commit.parents[0] if commit.parents else outbox.NO_PARENT
-    outbox.put(repo, "record", commit.id, text, target=target, parent=parent, committed=True)
+    outbox.put(
+        repo, "record", commit.id, text.encode(), target=target, parent=parent, committed=True
+    )
 
 
 def consume(repo: Repo, pending: Queued) -> None:
     """Drop a pending record that a commit now holds."""
-    if pending.record.report:
-        mark_consumed(repo, pending.record)
-    outbox.drop(pending.item)
+    with state.transaction(repo):
+        if pending.record.report:
+            mark_consumed(repo, pending.record)
+        outbox.drop(repo, pending.item)
 
 
 def mark_consumed(repo: Repo, record: Reflection) -> None:

@@ -37,10 +37,10 @@ def parse(data: bytes) -> Reflection:
     return Reflection.from_json(parse_json(files.decode(data)))
 
 
-def read(file: str) -> Reflection | None:
-    """Read a record, or `None` if it is missing or broken; `check` is what reports those."""
+def read(source: str | bytes) -> Reflection | None:
+    """Read a file or its bytes, or give `None` if missing or broken; `check` reports those."""
     try:
-        return parse(files.read_bytes(file) or b"")
+        return parse(source if isinstance(source, bytes) else files.read_bytes(source) or b"")
     except (MalformedError, OSError):
         return None
 

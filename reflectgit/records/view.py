@@ -8,7 +8,7 @@ from reflectgit.base.text import one_line, plural
 from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
 from reflectgit.store.outbox import OutboxItem
 
-_KINDS = {"record": "record", "pending": "pending record", "lesson": "lesson"}
+_KINDS = {"record": "record", "pending": "pending record", "lesson": "lesson", "edit": "edit"}
 
 
 def self_report(record: Reflection, indent: str = "") -> Iterator[Line]:

@@ -9,7 +9,7 @@ from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.risks.judge import judge
 from reflectgit.risks.model import Risk, blobs_of, fingerprint
-from reflectgit.store import config, files, outbox, places, state
+from reflectgit.store import config, outbox, state
 from reflectgit.store.settings import RiskSettings
 
 
@@ -47,7 +47,7 @@ def acknowledge(repo: Repo, verdict: Verdict) -> Verdict:
     if not blobs:
         raise ReflectError("nothing is staged", "Stage the change with `git add`, then ack it")
     state.put(repo, "ack", "", fingerprint(blobs))
-    files.remove(places.local(repo, outbox.SETTLED))  # post-commit has to use it up
+    outbox.unsettle(repo)  # post-commit has to use it up
     return verdict._replace(acknowledged=True)
 
 

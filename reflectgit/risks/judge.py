@@ -27,22 +27,14 @@ class _Lines(NamedTuple):
     bumped: tuple[str, ...]
 
 
-# The last change's lines. A commit is judged twice: for the gate, and for its record.
-_latest: dict[str, _Lines] = {}
-
-
 def judge(
     repo: Repo, changes: Iterable[FileChange], settings: RiskSettings, *, on_disk: bool = False
 ) -> Risk:
     """Judge a staged change, a commit or a range. `on_disk` is for `worktree.uncommitted`."""
     changes = list(changes)
-    readable = _readable(changes, settings)
-    key = repr((repo.root, readable, settings.signals, on_disk))
-    if key not in _latest:
-        _latest.clear()
-        with objects.one_reader(repo):
-            _latest[key] = _read_lines(repo, readable, settings, on_disk)
-    return floor(changes, settings, *_latest[key])
+    with objects.one_reader(repo):
+        lines = _read_lines(repo, _readable(changes, settings), settings, on_disk)
+    return floor(changes, settings, *lines)
 
 
 class CommitJudge:

@@ -106,11 +106,11 @@ def _model(repo: Repo) -> Iterator[Diagnosis]:
 
 
 def _outbox(repo: Repo) -> Iterator[Diagnosis]:
-    states = outbox.by_state(repo)
+    states = outbox.by_place(repo)
     for item in states["stranded"]:
         what = os.path.basename(item.target) or item.name
         message = f"{what} is stranded in the outbox, which cannot be changed"
-        yield Diagnosis("outbox", message, f"Make {os.path.dirname(item.file)} writable")
+        yield Diagnosis("outbox", message, f"Make {State.of(repo).file} writable")
     for item in filter(staging.is_damaged, states["waiting"]):
         drop = partial(outbox.give_up, repo, item, staging.DAMAGED)
         yield Diagnosis("outbox", f"{item.name} in the outbox is damaged", "Drop it", drop)
@@ -257,5 +257,5 @@ def _put(repo: Repo, path: str, text: str) -> None:
 def _remove(repo: Repo, path: str) -> None:
     for item in outbox.waiting(repo):
         if item.target == path:
-            outbox.drop(item)
+            outbox.drop(repo, item)
     os.unlink(repo.path(path))

@@ -15,8 +15,7 @@ from reflectgit.search.segments import Segments
 from reflectgit.sessions import queue
 from reflectgit.setup import hook_routes
 from reflectgit.setup.client_settings import installed_agents
-from reflectgit.store import config, dropped, error_log, outbox
-from reflectgit.store.dropped import Dropped
+from reflectgit.store import config, error_log, outbox
 
 IndexHealth = Literal["damaged", "ready", "behind"]
 
@@ -35,7 +34,7 @@ class Status(NamedTuple):
     outbox: list[outbox.OutboxItem]
     elsewhere: int  # the outbox items of other branches and worktrees
     stranded: int
-    dropped: list[Dropped]
+    dropped: list[outbox.OutboxItem]
     uncommitted: list[str]
     errors: int
     agents: list[str]
@@ -50,7 +49,7 @@ def read_status(repo: Repo) -> Status:
     loaded, damaged = config.load(repo), Segments(repo).are_damaged()
     library = Library.of_work_tree(repo)
     counts = Counter(library.status(e) if e.is_shared else e.origin for e in library.entries)
-    items = outbox.by_state(repo)
+    items = outbox.by_place(repo)
     return Status(
         initialised=loaded.exists,
         branch=repo.branch,
@@ -65,7 +64,7 @@ def read_status(repo: Repo) -> Status:
         outbox=items["waiting"],
         elsewhere=len(items["elsewhere"]),
         stranded=len(items["stranded"]),
-        dropped=dropped.recent(repo),
+        dropped=outbox.dropped(repo),
         uncommitted=sorted(worktree.status(repo, STORE)),
         errors=len(error_log.unacknowledged(repo)),
         agents=installed_agents(repo),

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from reflectgit.base import encoding
-from reflectgit.base.errors import MalformedError, Problem
+from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.safety.policy import refuse_credentials
-from reflectgit.store import config, files, markdown, places
+from reflectgit.store import config, files, markdown, outbox, places
 
 
 class _Identified(Protocol):
@@ -53,15 +54,26 @@ def parse_all(
 
 def update(repo: Repo, path: str, fields: Mapping[str, object]) -> None:
     """Set some of a record's fields, and keep its other bytes, or refuse."""
-    config.load(repo).require_known_format()
-    old = files.read_bytes(file := places.in_tree(repo, path)) or b""
+    old = files.read_bytes(places.in_tree(repo, path)) or b""
     try:
         text = markdown.rewrite(files.decode(old), fields)
         data = encoding.saved_like(old, text)
     except MalformedError as error:
         raise error.about(path) from None
     refuse_credentials(text, os.path.basename(path))
+    replace(repo, path, data)
+
+
+def replace(repo: Repo, path: str, data: bytes, *, is_typed: bool = False) -> None:
+    """Change a file of the store, and have the next commit carry the change."""
+    config.load(repo).require_known_format()
+    if (old := files.read_bytes(file := places.in_tree(repo, path))) is None:
+        raise ReflectError(
+            f"{path} is outside the sparse checkout", "Run `git sparse-checkout add .reflect` first"
+        )
     files.write_bytes(file, data, scratch=places.scratch(repo))
+    with suppress(OSError):  # the change itself is saved, and git shows it
+        outbox.note_edit(repo, path, old, data, is_typed=is_typed)
 
 
 class Reader:

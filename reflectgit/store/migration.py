@@ -9,15 +9,36 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from shutil import rmtree
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast, get_args
 
 from reflectgit.base import ids
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.layout import LESSONS
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
+from reflectgit.store.outbox_item import Kind, OutboxItem, name_of
 
 _LARGEST_BYTES = 1 << 28
 
 Rows = Iterator[tuple[str, tuple[object, ...]]]  # each with its table
+
+
+class _Origin(NamedTuple):
+    target: str = ""
+    branch: str = ""
+    commit: str = ""
+    parent: str = ""
+    worktree: str = ""  # its git folder
+    siblings: tuple[str, ...] = ()
+    time: float = 0.0
+    marker: str = ""
+
+
+class _Copy(NamedTuple):
+    path: str = ""
+    text: str = ""
+    base: str = ""
+    draft: str = ""
 
 
 class OldFile(NamedTuple):
@@ -37,6 +58,10 @@ class OldFile(NamedTuple):
         return os.path.basename(self.file).removesuffix(".json")
 
     @property
+    def time(self) -> float:
+        return files.modified(self.file)
+
+    @property
     def text(self) -> str:
         return self.data.decode("utf-8", "surrogateescape")
 
@@ -50,7 +75,7 @@ class OldFile(NamedTuple):
 
     def mark(self, kind: str, key: str, value: object) -> Rows:
         if value:
-            yield "marks", (kind, self.worktree, key, json.dumps(value), files.modified(self.file))
+            yield "marks", (kind, self.worktree, key, json.dumps(value), self.time)
 
 
 def old_entries(repo: Repo) -> dict[str, str]:
@@ -84,6 +109,80 @@ def clear_away(repo: Repo, entries: Iterable[str], taken: Iterable[OldFile]) -> 
                 os.renames(os.path.join(path, name), places.scratch(repo, name))
         if os.path.isdir(path) and (path.endswith("index") or not files.names_in(path)):
             rmtree(path, ignore_errors=True)
+
+
+def _outbox(old: OldFile) -> Rows:
+    """Read an item: a payload beside its `.origin`, or a note, which has only that."""
+    name = old.name.partition(".")[0]
+    kind, file = name.partition("-")[0], old.file.removesuffix(".origin")
+    if (kind == "note") == (file == old.file) or kind not in get_args(Kind):
+        return
+    origin = files.read_record(f"{file}.origin", _Origin())
+    folder, leaf = os.path.split(origin.worktree)
+    fields: dict[str, Any] = origin._asdict() | {
+        "worktree": leaf if os.path.basename(folder) == "worktrees" and leaf != ".git" else "",
+        "siblings": " ".join(map(str, origin.siblings)),
+        "payload": "" if kind == "note" else old.text,
+    }
+    item = OutboxItem(cast(Kind, kind), name, **fields)
+    if kind == "lesson" and not item.target:  # its origin is damaged, so it becomes a draft
+        yield "outbox", _copy_of(old, f"{LESSONS}/{name}.md", old.text)
+    elif kind != "pending" and not item.target:
+        yield "outbox", item._replace(state="dropped", reason="it is damaged", time=old.time)
+    else:
+        yield "outbox", item
+    # The first release kept no copies.
+    is_noted = kind == "note" and item.target.startswith(f"{LESSONS}/")
+    if is_noted and not os.path.isdir(places.private(old.repo, "copies")):
+        data = files.read_bytes(os.path.join(_root_of(old.repo, item.worktree), item.target))
+        with suppress(ReflectError):
+            if data:
+                yield "outbox", _copy_of(old, item.target, "", item.commit).with_data(data)
+
+
+def _root_of(repo: Repo, worktree: str) -> str:
+    if worktree == repo.worktree:
+        return repo.root
+    link = os.path.join(repo.common_dir, "worktrees", worktree, "gitdir")
+    return os.path.dirname(files.text_if_readable(link).strip() if worktree else repo.common_dir)
+
+
+def _copy(old: OldFile) -> Rows:
+    path, text, base, draft = files.read_record(old.file, _Copy())
+    if path:
+        copy = _copy_of(old, path, text, base)
+        yield "outbox", copy._replace(state="rescued", holder=draft) if draft else copy
+
+
+def _copy_of(old: OldFile, path: str, text: str, base: str = "") -> OutboxItem:
+    blob = ids.blob_id(text.encode("utf-8", "replace"), old.repo.hash_name) if text else ""
+    name = name_of("copy", path)
+    return OutboxItem(
+        "copy", name, "kept", path, commit=base, time=old.time, blob=blob, payload=text
+    )
+
+
+def _dropped(old: OldFile) -> Rows:
+    if old.file.endswith(".reason") and (about := old.fields):
+        data = files.read_bytes(old.file.removesuffix(".reason")) or b""
+        item = OutboxItem(about.get("kind", "file"), old.name.partition(".")[0], "dropped")
+        yield (
+            "outbox",
+            item._replace(
+                target=str(about.get("path", "")),
+                reason=str(about.get("reason", "")),
+                time=about["time"] if isinstance(about.get("time"), float) else old.time,
+                payload=data.decode("utf-8", "surrogateescape"),
+            ),
+        )
+
+
+def _journal(old: OldFile) -> Rows:
+    if journal := old.fields:
+        folded = journal.get("folded")
+        pairs = folded.items() if isinstance(folded, dict) else ()
+        journal["folded"] = {name.removesuffix(".json"): digest for name, digest in pairs}
+        yield from old.mark("journal", "", journal)
 
 
 def _json_file(kind: str, old: OldFile) -> Rows:
@@ -130,7 +229,7 @@ def _tally(old: OldFile) -> Rows:
 
 
 def _firings(old: OldFile) -> Rows:
-    when = files.modified(old.file)
+    when = old.time
     for line in old.text.splitlines():
         if line.count(" ") >= 2:
             yield "counts", ("violated", line, 1, when, when)
@@ -142,11 +241,15 @@ _READERS: dict[str, Callable[[OldFile], Rows]] = {
     "advice": partial(_showings, "advised"),
     "agents": partial(_text_file, "original"),
     "bookmarks": partial(_json_file, "bookmark"),
+    "copies": _copy,
     "decided": partial(_empty_file, "decided"),
     "drained": partial(_json_file, "drain"),
+    "dropped": _dropped,
     "errors": partial(_json_file, "error"),
     "firings": _firings,
+    "journal": _journal,
     "notices": _notices,
+    "outbox": _outbox,
     "own": partial(_empty_file, "own"),
     "paused.json": _pauses,
     "queue": partial(_json_file, "queue"),

@@ -1,74 +1,97 @@
-"""What the next commit on a branch will carry. docs/outbox.md gives the states and the rule.
+"""What a later commit will carry, and the copies by which vanished work is rescued.
 
-An item is a payload that reads like the file it will become, beside an `.origin` that says where
-it was queued. The origin is written first and removed last, so a payload always has one.
+It is one table of `state.db`. docs/outbox.md gives the states, and the rule for where an item belongs.
 """
 
 import os
 import time
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import cast
+from functools import cached_property
+from typing import Any, Literal
 
-from reflectgit.base import ids
+from reflectgit.base import dates, ids
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.json_text import json_text
 from reflectgit.base.layout import LESSONS, REFLECTIONS
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.store import files, places
-from reflectgit.store import mapped_cache as cache
-from reflectgit.store.files import stamp_of
+from reflectgit.store import cache, files, places
 from reflectgit.store.outbox_item import Kind as Kind
 from reflectgit.store.outbox_item import OutboxItem as OutboxItem
-from reflectgit.store.outbox_states import Place, State, is_here
+from reflectgit.store.outbox_item import name_of as name_of
+from reflectgit.store.state import State, transaction
+
+# A queued item waits for the current branch, belongs to another or to another worktree, or has
+# lost its own.
+Place = Literal["waiting", "elsewhere", "stranded"]
 
 NO_PARENT = "root"
-SETTLED = "settled"  # the file by which pre-commit says that post-commit has nothing to do
-_ORIGIN = ".origin"
-_UNCOMMITTED = ("note", "pending")
-_FEW_ITEMS = 8  # quicker to read than to cache
+_IN_WORK_TREE = ("note", "edit")
+_DROPPED_DAYS = 30
+_MOST_DROPPED = 100
+_SPARE_COMMITS = 1_000
 
 
-def file_for(repo: Repo, kind: Kind, key: str) -> str:
-    ending = {"lesson": ".md", "record": ".json", "pending": ".json"}.get(kind, "")
-    return places.private(repo, "outbox", f"{kind}-{ids.digest(key)}{ending}")
+def select(repo: Repo, condition: str, *values: object) -> list[OutboxItem]:
+    """List the items that meet a condition in SQL, oldest first."""
+    asked = f"SELECT * FROM outbox WHERE {condition} ORDER BY time, name"
+    return list(map(OutboxItem._make, State.of(repo).rows(asked, *values)))
 
 
-def kind_of(file: str) -> Kind:
-    return cast(Kind, os.path.basename(file).partition("-")[0])
+def find(repo: Repo, kind: Kind, key: str) -> OutboxItem | None:
+    found = select(repo, "kind = ? AND name = ? AND state != 'dropped'", kind, name_of(kind, key))
+    return found[-1] if found else None
+
+
+def everything(repo: Repo, *kinds: Kind) -> list[OutboxItem]:
+    """List every branch's queued items, or those of some kinds."""
+    of_kinds = f"kind IN ({', '.join('?' * len(kinds))})" if kinds else "kind != 'copy'"
+    return select(repo, f"{of_kinds} AND state = 'queued'", *kinds)
+
+
+def waiting(repo: Repo, *kinds: Kind) -> list[OutboxItem]:
+    """List the items that belong to the current branch."""
+    return by_place(repo, *kinds)["waiting"]
+
+
+def by_place(repo: Repo, *kinds: Kind) -> dict[Place, list[OutboxItem]]:
+    """Sort the queued items. A stranded one is handed on first, unless that cannot be written."""
+    found = _Sorter(repo, everything(repo, *kinds)).sort()
+    for item in found["stranded"]:
+        with suppress(OSError, ReflectError):
+            _hand_on(repo, item)
+    return _Sorter(repo, everything(repo, *kinds)).sort() if found["stranded"] else found
+
+
+def dropped(repo: Repo) -> list[OutboxItem]:
+    """List what was given up lately, newest first."""
+    since = time.time() - _DROPPED_DAYS * dates.DAY
+    return select(repo, "state = 'dropped' AND time > ?", since)[::-1]
 
 
 def put(
-    repo: Repo,
-    kind: Kind,
-    key: str,
-    text: str = "",
-    *,
-    target: str = "",
-    parent: str = "",
-    committed: bool = False,
-) -> OutboxItem:
-    """Queue an item, in place of one with the same key. `committed` says it is about HEAD."""
+    repo: Repo, kind: Kind, key: str, data: bytes = b"", *, committed: bool = False, **fields: Any
+) -> None:
+    """Queue an item, in place of one with the same key. `committed` says that it is about HEAD."""
     from reflectgit.store import config  # a recall only reads the outbox
 
     config.load(repo).require_known_format()
-    siblings = () if committed or not repo.head else tuple(revisions.branches(repo, repo.head))
+    siblings = revisions.branches(repo, repo.head) if repo.head and not committed else []
     records = revisions.added_by(repo, repo.head, REFLECTIONS) if committed else []
     item = OutboxItem(
-        file=file_for(repo, kind, key),
-        kind=kind,
-        target=target,
+        kind,
+        name_of(kind, key),
         branch=repo.branch,
         commit=repo.head,
-        parent=parent,
-        worktree=repo.git_dir,
-        siblings=tuple(branch for branch in siblings if branch != repo.branch),
+        worktree=repo.worktree,
+        siblings=" ".join(branch for branch in siblings if branch != repo.branch),
         time=time.time(),
         marker=records[0] if records else "",
+        **fields,
     )
-    files.remove(places.local(repo, SETTLED))
-    save(item, text)
-    return item
+    unsettle(repo)
+    with transaction(repo, durable=bool(data)):
+        save(repo, item.with_data(data) if data else item)
 
 
 def note(repo: Repo, path: str) -> None:
@@ -76,73 +99,129 @@ def note(repo: Repo, path: str) -> None:
     put(repo, "note", f"{repo.git_dir}\0{path}", target=path)
 
 
-def save(item: OutboxItem, text: str = "") -> None:
-    origin = {key: value for key, value in item._asdict().items() if key != "file"}
-    files.write_bytes(item.file + _ORIGIN, json_text(origin).encode())
-    if text:
-        files.write_text(item.file, text)
+def note_edit(repo: Repo, path: str, old: bytes, new: bytes, *, is_typed: bool = False) -> None:
+    """Have the next commit stage a changed file. What a person typed can also be rescued."""
+    before, blob = (ids.blob_id(data, repo.hash_name) for data in (old, new))
+    items = select(repo, "target = ? AND state = 'queued' AND worktree = ?", path, repo.worktree)
+    if not repo.head or not repo.ask("rev-parse", "-q", "--verify", f"{repo.head}:{path}"):
+        keep(repo, {path: new} if path.startswith(f"{LESSONS}/") else {})
+        for backup in (item for item in items if item.payload):
+            save(repo, backup.with_data(new))
+        if not items:
+            note(repo, path)
+        return
+    keep(repo, {path: new}, only_known=True)
+    earlier = next((item for item in items if item.kind == "edit" and item.blob == before), None)
+    if earlier:
+        before, is_typed = earlier.before, is_typed or bool(earlier.payload)
+    if blob != before:
+        key, typed = f"{repo.worktree}\0{path}\0{before}", new if is_typed else b""
+        put(repo, "edit", key, typed, target=path, blob=blob, before=before)
+    elif earlier:
+        drop(repo, earlier)
 
 
-def drop(item: OutboxItem) -> None:
+def save(repo: Repo, item: OutboxItem) -> None:
+    State.of(repo).insert("outbox", [item])
+
+
+def change(repo: Repo, item: OutboxItem, **fields: Any) -> None:
+    """Move an item to another state or kind."""
+    with transaction(repo):
+        drop(repo, item)
+        save(repo, item._replace(**fields))
+
+
+def drop(repo: Repo, item: OutboxItem) -> None:
     """Remove an item whose content lives on elsewhere."""
-    files.remove(item.file)
-    files.remove(item.file + _ORIGIN)
+    asked = "DELETE FROM outbox WHERE kind = ? AND name = ? AND state = ?"
+    State.of(repo).change(asked, item.kind, item.name, item.state)
 
 
 def give_up(repo: Repo, item: OutboxItem, reason: str) -> None:
-    """Remove an item that no commit will carry, and keep it for a while with the reason."""
-    from reflectgit.store import dropped
-
-    dropped.add(repo, item.file, dropped.Dropped(item.kind, item.target, reason, time.time()))
-    drop(item)
-
-
-def everything(repo: Repo, *kinds: Kind) -> list[OutboxItem]:
-    """List every branch's items, or those of some kinds, oldest first."""
-    folder = places.private(repo, "outbox")
-    names = files.names_in(folder)
-    wanted = {name for name in names if not kinds or name.startswith(kinds)}
-    if len(wanted) <= 2 * _FEW_ITEMS:
-        return _read(folder, wanted)
-    return [item for item in _read_cached(repo, folder) if not kinds or item.kind in kinds]
+    """Take out an item that no commit will carry, and keep it for a while with the reason."""
+    with transaction(repo):
+        change(repo, item, state="dropped", reason=reason, time=time.time())
+        recent = dropped(repo)[:_MOST_DROPPED]
+        for old in select(repo, "state = 'dropped' AND time < ?", recent[-1].time):
+            drop(repo, old)
 
 
-def waiting(repo: Repo, *kinds: Kind) -> list[OutboxItem]:
-    """List the items that belong to the current branch."""
-    return by_state(repo, *kinds)["waiting"]
+def keep(repo: Repo, contents: Mapping[str, bytes], *, only_known: bool = False) -> None:
+    """Copy lessons, by path. A failure is passed over, since the lessons themselves are saved."""
+    for path, data in contents.items():
+        old = find(repo, "copy", path)
+        if old or not only_known:
+            with suppress(OSError):
+                blank = OutboxItem("copy", name_of("copy", path), "kept", path, commit=repo.head)
+                follow(repo, old or blank, data)
 
 
-def by_state(repo: Repo, *kinds: Kind) -> dict[State, list[OutboxItem]]:
-    """Sort the items by state. A stranded one is settled first, unless that cannot be written."""
-    states = Place(repo, everything(repo, *kinds)).sort()
-    if states["stranded"]:
-        for item in states["stranded"]:
-            with suppress(OSError, ReflectError):
-                _settle(repo, item)
-        states = Place(repo, everything(repo, *kinds)).sort()
-    return states
+def follow(repo: Repo, item: OutboxItem, data: bytes) -> None:
+    """Bring a copy or an edit up to date with its file. A draft of it goes, unless that was edited."""
+    try:
+        fields = item.with_data(data)._asdict()
+    except ReflectError:  # the last text that was fit to keep stays
+        return
+    draft = places.private(repo, "drafts", item.target.removeprefix(f"{LESSONS}/"))
+    if item.state == "rescued":
+        draft = places.private(repo, "drafts", item.holder)
+        fields["state"] = "kept" if item.kind == "copy" else "queued"
+    blob = ids.blob_id(data, repo.hash_name)
+    change(repo, item, **fields | {"blob": blob, "holder": "", "stamp": 0, "time": time.time()})
+    if (item.kind == "copy" or item.holder) and files.read_bytes(draft) in (item.data, data):
+        files.remove(draft)
 
 
-def _settle(repo: Repo, item: OutboxItem) -> None:
-    """Hand an item whose branch or worktree is gone to its heir. With none, it leaves."""
-    here = item._replace(branch=repo.branch, commit=repo.head, worktree=repo.git_dir, siblings=())
-    if item.kind in _UNCOMMITTED:
-        if item.worktree and not is_here(repo, item):
-            give_up(repo, item, "its worktree was removed")
+def forget(repo: Repo, paths: Iterable[str]) -> None:
+    """Let go of the copies and edits of lessons that someone removed on purpose."""
+    asked = "DELETE FROM outbox WHERE kind IN ('copy', 'edit') AND target = ?"
+    State.of(repo).change_each(asked, ((path,) for path in paths))
+
+
+def settled_file(repo: Repo) -> str:
+    """Name the file in which pre-commit tells post-commit's shim that there is nothing to do.
+
+    The shim empties it if the commit was made as planned.
+    """
+    return places.local(repo, "settled")
+
+
+def unsettle(repo: Repo) -> None:
+    """Have post-commit run after all, since there is now something for it to do."""
+    if files.read_bytes(settled_file(repo)):
+        files.remove(settled_file(repo))
+
+
+def is_here(repo: Repo, item: OutboxItem) -> bool:
+    return item.worktree == repo.worktree
+
+
+def has_worktree(repo: Repo, item: OutboxItem) -> bool:
+    linked = os.path.join(repo.common_dir, "worktrees", item.worktree)
+    return not item.worktree or os.path.isdir(linked)
+
+
+def _hand_on(repo: Repo, item: OutboxItem) -> None:
+    """Hand an item whose branch or worktree is gone to its heir. With none, it leaves the queue."""
+    here = item._replace(branch=repo.branch, commit=repo.head, worktree=repo.worktree, siblings="")
+    if item.kind in (*_IN_WORK_TREE, "pending"):
+        if is_here(repo, item):
+            save(repo, here)
+        elif item.kind == "edit" and item.payload:
+            change(repo, item, state="kept", before="")  # the next reader drafts it
         else:
-            save(here)
+            give_up(repo, item, "its worktree was removed")
     elif heir := _heir(repo, item):
-        save(item._replace(branch=heir))
-    elif item.target and (item.kind == "file" or revisions.has_copy_of(repo, item.commit)):
-        save(here._replace(parent=""))
+        save(repo, item._replace(branch=heir))
+    elif item.kind == "file" or revisions.has_copy_of(repo, item.commit):
+        save(repo, here._replace(parent=""))
     elif item.kind == "lesson":
-        from reflectgit.store import copies
-
-        with copies.opened(repo) as kept, suppress(ReflectError):  # the next recall drafts it
-            kept.keep(item.target or f"{LESSONS}/{item.name}", files.read_text(item.file) or "")
-        drop(item)
+        with transaction(repo):
+            keep(repo, {item.target: item.data})  # the next reader drafts it
+            drop(repo, item)
     else:
-        give_up(repo, item, "its commit is on no branch" if item.target else "it is damaged")
+        give_up(repo, item, "its commit is on no branch")
 
 
 def _heir(repo: Repo, item: OutboxItem) -> str:
@@ -151,24 +230,73 @@ def _heir(repo: Repo, item: OutboxItem) -> str:
     return renamed or next(iter(revisions.branches(repo, item.commit) if item.commit else ()), "")
 
 
-def _read(folder: str, names: set[str]) -> list[OutboxItem]:
-    items = []
-    for name in {name.removesuffix(_ORIGIN) for name in names}:
-        file = os.path.join(folder, name)
-        item = files.read_record(file + _ORIGIN, OutboxItem(file, kind_of(name)))
-        if item.target if item.kind == "note" else name in names:
-            items.append(item)
-    return sorted(items, key=lambda item: (item.time, item.file))
+class _Sorter:
+    """The one rule for where an item belongs. It asks git once for all items, and only if need be."""
 
+    def __init__(self, repo: Repo, items: list[OutboxItem]) -> None:
+        self._repo, self._items = repo, items
 
-def _read_cached(repo: Repo, folder: str) -> list[OutboxItem]:
-    """Read a large outbox from one file. Every write to an item is a rename in its folder."""
-    file = places.private(repo, "tmp", "outbox-items")
-    stamp = stamp_of(os.stat(folder), time.time_ns())
-    saved_folder, saved_stamp, saved = cache.load(file) or ("", 0, [])
-    if stamp and (folder, stamp) == (saved_folder, saved_stamp):
-        return list(map(OutboxItem._make, saved))
-    items = _read(folder, set(files.names_in(folder)))
-    if stamp:
-        cache.save(file, (folder, stamp, list(map(tuple, items))))
-    return items
+    def sort(self) -> dict[Place, list[OutboxItem]]:
+        found: dict[Place, list[OutboxItem]] = {"waiting": [], "elsewhere": [], "stranded": []}
+        for item in self._items:
+            found[self._place(item)].append(item)
+        return found
+
+    def _place(self, item: OutboxItem) -> Place:
+        repo = self._repo
+        on_branch = bool(item.branch) and item.branch == repo.branch
+        is_of_worktree = item.kind in _IN_WORK_TREE or (item.kind == "pending" and not on_branch)
+        if is_of_worktree and not is_here(repo, item):
+            return "elsewhere" if has_worktree(repo, item) else "stranded"
+        if item.kind in _IN_WORK_TREE and not self._is_in_work_tree(item):
+            return "elsewhere"  # in a stash, perhaps
+        if on_branch:
+            return "waiting"
+        has_home = self._has_home(item)
+        # Uncommitted work follows `git switch -c`, but not a switch to a branch that was there.
+        if has_home and repo.branch in item.siblings.split():
+            return "elsewhere"
+        if self._has_commit(item):
+            return "waiting"
+        return "elsewhere" if has_home else "stranded"
+
+    def _is_in_work_tree(self, item: OutboxItem) -> bool:
+        if not os.path.isfile(file := self._repo.path(item.target)):
+            return False
+        data = files.read_bytes(file) if item.before else None
+        return data is None or ids.blob_id(data, self._repo.hash_name) != item.before
+
+    def _has_home(self, item: OutboxItem) -> bool:
+        if item.branch:
+            return item.branch in self._branches
+        return not is_here(self._repo, item) and has_worktree(self._repo, item)
+
+    def _has_commit(self, item: OutboxItem) -> bool:
+        if not item.commit:
+            return is_here(self._repo, item)
+        if item.marker and os.path.exists(self._repo.path(item.marker)):
+            return True
+        return item.commit not in self._outside
+
+    @cached_property
+    def _branches(self) -> set[str]:
+        return set(revisions.branches(self._repo))
+
+    @cached_property
+    def _outside(self) -> set[str]:
+        """The items' commits that HEAD lacks. Only what HEAD gained since last time is walked."""
+        repo = self._repo
+        head, known = cache.load(repo, "outbox commits") or ("", set())
+        outside: set[str] = known
+        if outside and head != repo.head:
+            is_there = head and repo.head and revisions.lookup(repo, head)
+            outside = outside - revisions.gained(repo, head) if is_there else set()
+        asked = {i.commit for i in self._items if not i.branch or i.branch != repo.branch}
+        outside = outside | revisions.not_in_head(repo, asked - outside - {"", repo.head})
+        if outside and (repo.head, outside) != (head, known):
+            # Commits of items that have left are shed when they outnumber the rest by far.
+            is_stale = len(outside) > len(asked) + _SPARE_COMMITS
+            cache.save(
+                repo, "outbox commits", (repo.head, outside & asked if is_stale else outside)
+            )
+        return outside

@@ -43,6 +43,8 @@ _KEPT_SECONDS = 30 * 86_400
 
 _VERSION = 1
 _TABLES = {
+    "outbox": 'kind, name, state, target, branch, "commit", parent, worktree, siblings, time, marker, '
+    "blob, before, holder, stamp, reason, payload, PRIMARY KEY (kind, name, state)",
     "marks": "kind, worktree, key, value, time, PRIMARY KEY (kind, worktree, key)",
     "counts": "kind, key, times, first, last, PRIMARY KEY (kind, key)",
     "activity": "worktree, conversation, kind, about, time, "
@@ -165,6 +167,12 @@ def delete(repo: Repo, kind: Kind, *keys: str) -> None:
     State.of(repo).change_each(
         "DELETE FROM marks WHERE kind = ? AND worktree = ? AND key = ?", rows
     )
+
+
+def outbox_has(repo: Repo, *kinds: str) -> bool:
+    """Look for items of some kinds without importing the outbox, which mostly has none."""
+    asked = "SELECT 1 FROM outbox WHERE kind = ? AND state != 'dropped' LIMIT 1"
+    return any(State.of(repo).rows(asked, kind) for kind in kinds)
 
 
 def forget_old(repo: Repo) -> None:

@@ -1,6 +1,6 @@
 """Change a lesson in your editor, or set the fields that the options name.
 
-This only writes the work tree: commit it as you would any edit, or with `git reflect commit`.
+The next commit on this branch carries the change, or `git reflect commit` does.
 """
 
 from argparse import ArgumentParser, Namespace

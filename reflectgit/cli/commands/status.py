@@ -27,7 +27,10 @@ def run(args: Namespace, console: Console) -> None:
     if args.json:
         outbox = [{"kind": item.kind, "path": item.target or None} for item in status.outbox]
         faults = [problem._asdict() for problem in status.problems]
-        dropped = [item._asdict() for item in status.dropped]
+        dropped = [
+            {"kind": item.kind, "path": item.target, "reason": item.reason, "time": item.time}
+            for item in status.dropped
+        ]
         console.json({**status._asdict(), "outbox": outbox, "dropped": dropped, "problems": faults})
         return
     if args.short:
