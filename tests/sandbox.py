@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -34,7 +35,8 @@ PROGRAMS = """
 """
 
 # With this many lessons, a hook no longer looks at every file.
-LARGE_STORE = 1_100
+LARGE_STORE = 1_200
+MOST_PRIVATE_ENTRIES = 9
 
 IS_WINDOWS = sys.platform == "win32"
 # Without these, Windows cannot start a program, find one by its name, or give it a socket.
@@ -48,6 +50,30 @@ set -e
 put() { mkdir -p -- "$(dirname -- "$1")"; printf '%s\\n' "${2:-$1}" > "./$1"; }
 stage() { put "$@"; git add -- "$1"; }
 save() { stage "$1" "$2"; git commit -qm "${3:-Change $1}"; }
+"""
+
+# Runs the real command, and kills it just before its Nth change to a file or call of SQLite.
+KILLER = """
+import os, signal, sys
+left = int(os.environ["KILL_AT"])
+def step():
+    global left
+    left -= 1
+    if left == 0:
+        os.kill(os.getpid(), signal.SIGKILL)
+def audit(event, args):
+    writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
+    if writes or event in ("os.rename", "os.remove", "os.rmdir", "sqlite3.connect"):
+        step()
+def profile(frame, event, function):
+    if event == "c_call" and type(getattr(function, "__self__", None)).__module__ == "sqlite3":
+        if function.__name__.startswith(("execute", "commit", "close", "__exit__")):
+            step()
+sys.addaudithook(audit)
+sys.setprofile(profile)
+from reflectgit.cli.main import run
+
+run()
 """
 
 
@@ -155,6 +181,22 @@ class Sandbox:
     def spawn(self, *args, **options):
         """Run a command as a user does, through git."""
         return self.run("git", "reflect", *args, **options)
+
+    def killed_at(self, step, *args):
+        """Run a command that is killed at that step of its writing, if it gets so far."""
+        done = self.run(
+            sys.executable, "-c", KILLER, *args, env={"KILL_AT": str(step)}, status=None
+        )
+        assert done.returncode in (0, -signal.SIGKILL), done.text
+        return done
+
+    def with_mounts(self, script):
+        """Run shell lines where they may mount, and where their mounts end with them."""
+        unshare = [shutil.which("unshare"), "-rm"]
+        if not unshare[0] or subprocess.run([*unshare, "true"], capture_output=True).returncode:
+            pytest.skip("needs a mount namespace")
+        mount = f'mount() {{ {shutil.which("mount")} "$@"; }}; '
+        return self.run(*unshare, "sh", "-c", PRELUDE + mount + script)
 
     def refusal(self, *args, status=1, **options):
         """Run a command that must fail, and return what it says."""
@@ -284,6 +326,11 @@ class PrivateFolder:
 
     def files(self):
         return sorted(file for file in self.path.rglob("*") if file.is_file())
+
+    def entries(self):
+        """The names at its top, less those that come and go."""
+        names = {entry.name for entry in self.path.iterdir()} - {"forward", "browse.html"}
+        return sorted(name for name in names if not name.endswith(("-wal", "-shm")))
 
     def caches(self):
         return [file for file in self.files() if self._top(file) in _CACHES]

@@ -1,5 +1,4 @@
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -7,30 +6,13 @@ from functools import partial
 
 import pytest
 
-from tests.sandbox import PrivateFolder
+from tests.sandbox import KILLER, PrivateFolder
 from tests.sessions.talk import Agent
 
 slow = partial(pytest.param, marks=pytest.mark.slow)
 needs_sigkill = pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
 TITLES = ["Cache one", "Cache two"]
 BUG = "import reflectgit.git.diff as d, reflectgit.cli.main as m; d.staged = d.between = 0; m.run()"
-
-# Runs the real command, and kills it just before its Nth change to the file system.
-KILLER = """
-import os, signal, sys
-left = int(os.environ["KILL_AT"])
-def audit(event, args):
-    global left
-    writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
-    if writes or event in ("os.rename", "os.remove"):
-        left -= 1
-        if left == 0:
-            os.kill(os.getpid(), signal.SIGKILL)
-sys.addaudithook(audit)
-from reflectgit.cli.main import run
-
-run()
-"""
 
 
 @pytest.fixture
@@ -105,12 +87,10 @@ def test_a_kill_at_any_write_of_a_command(indexed, command):
     for step in range(1, 200):
         kept.add(title := f"Cache step{step}")
         indexed.add(title)
-        env = {"KILL_AT": str(step)}
-        done = indexed.run(sys.executable, "-c", KILLER, *command, env=env, status=None)
+        done = indexed.killed_at(step, *command)
         assert set(indexed.recall("cache", "-n", "999")) - {"Cache more"} == kept
         if done.returncode == 0:
             break
-        assert done.returncode == -signal.SIGKILL
     indexed.reflect("commit")
     assert step > 3
     assert indexed.status() == []
@@ -157,19 +137,9 @@ def test_when_no_byte_can_be_written(indexed):
     assert len(indexed.recall("cache")) == 3
 
 
-@pytest.fixture
-def mount(indexed):
-    """Runs shell lines where they may mount, and where their mounts end with them."""
-    unshare = [shutil.which("unshare"), "-rm"]
-    if not unshare[0] or subprocess.run([*unshare, "true"], capture_output=True).returncode:
-        pytest.skip("needs a mount namespace")
-    prelude = f'set -e; mount() {{ {shutil.which("mount")} "$@"; }}; '
-    return lambda script: indexed.run(*unshare, "sh", "-c", prelude + script)
-
-
 @pytest.mark.slow
-def test_a_full_disk(mount, logs_errors):
-    done = mount(
+def test_a_full_disk(indexed, logs_errors):
+    done = indexed.with_mounts(
         "mkdir ../tiny; mount -t tmpfs -o size=2m none ../tiny; cp -a . ../tiny/r; cd ../tiny/r;"
         "git reflect add 'Cache three'; cat /dev/zero > ../fill || true;"
         "git reflect add Refused && exit 9; git reflect recall cache; git reflect hook pre-commit;"
@@ -180,8 +150,8 @@ def test_a_full_disk(mount, logs_errors):
     assert "Checked 3 lessons: 0 faults" in done.stdout
 
 
-def test_a_read_only_git_folder(mount, indexed):
-    done = mount(
+def test_a_read_only_git_folder(indexed):
+    done = indexed.with_mounts(
         "mount --bind .git .git; mount -o remount,bind,ro .git;"
         "git reflect add 'Cache three'; git reflect recall cache; git reflect capture"
     )

@@ -1,6 +1,7 @@
 """A seeded walk over two clones and a remote, checked with plain git after every step.
 
-The promises: no lesson is lost or doubled, no credential is committed, and the outbox ends empty.
+The promises: no lesson is lost or doubled, every listed lesson has its rule in force, no credential
+is committed, and the outbox ends empty.
 """
 
 import random
@@ -42,6 +43,9 @@ class Clone:
         if (new := drafts - self.drafts) and not may_draft_any:
             assert not new & self.held_by_git("--no-merged=HEAD"), "drafted, though git has it"
         self.drafts = self.titles(self.repo.draft_files())
+        listed = self.repo.json("list")["lessons"]
+        with_rules = {lesson["title"] for lesson in listed if lesson["type"] == "guardrail"}
+        assert with_rules <= {rule["title"] for rule in self.repo.json("guard")["rules"]}, "no rule"
 
     def held_by_git(self, only=""):
         script = f"""
@@ -86,7 +90,7 @@ class Clone:
         return self.repo.commits() > 1
 
     def add(self):
-        self.repo.add(self.title)
+        self.repo.add(self.title, "--type", "guardrail", "--forbid-command", f"tool-{self.name}")
         self.written.add(self.title)
         assert self.title in self.repo.recall("topic", "-n", "999")
 
@@ -144,6 +148,11 @@ class Clone:
     def abort(self):
         refused = self.repo.sh(f"stage {self.name}; git commit -m ''", status=1)
         assert "empty commit message" in refused.stderr
+
+    def abort_and_discard(self):
+        self.add()
+        self.abort()
+        self.sh("git reset -q --hard")
 
     def amend(self):
         if self.is_past_the_start():
@@ -228,7 +237,7 @@ STEPS = [
     *(Clone.draft, Clone.approve, Clone.reject, Clone.retire, Clone.delete, Clone.leak),
     *(Clone.assess, Clone.commit_store, Clone.abort, Clone.amend, Clone.rename),
     *(Clone.delete_branch, Clone.rebase, Clone.squash, Clone.revert, Clone.stash),
-    *(Clone.unstash, Clone.clean, Clone.pull),
+    *(Clone.unstash, Clone.clean, Clone.pull, Clone.abort_and_discard),
 ]
 
 

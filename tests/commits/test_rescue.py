@@ -133,3 +133,25 @@ def test_before_the_first_commit(fresh):
     fresh.add(TITLE)
     fresh.git("clean", "-fdq")
     assert served(fresh) == [(TITLE, "draft")]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "# Очередь\n\nОчередь очищается каждую ночь.\n"),
+        ("shift_jis", "# キュー\n\nキューは毎晩空になります。\n"),
+        ("cp1252", "# Café\r\n\r\nLa file est vidée à minuit.\r\n"),
+    ],
+)
+@pytest.mark.parametrize(
+    "loss", ["git switch -q main; git branch -qD t", slow("git reset -q --hard HEAD~")]
+)
+def test_a_lesson_in_a_legacy_encoding_comes_back_with_its_own_bytes(repo, encoding, text, loss):
+    repo.sh("git switch -qc t")
+    file = repo.write(".reflect/lessons/queue.md", text.encode(encoding))
+    repo.sh(f"git add -A; git commit -qm Lesson; {loss}")
+    assert [draft["id"] for draft in repo.json("drafts")["lessons"]] == ["queue"]
+    body = text.splitlines()[-1]
+    assert [body.encode(encoding) in draft.read_bytes() for draft in repo.draft_files()] == [True]
+    repo.reflect("drafts", "approve", "queue")
+    assert body.encode(encoding) in file.read_bytes() or body.encode() in file.read_bytes()

@@ -66,7 +66,7 @@ RUNS = {
         "hook claude",
         needs="clients",
         libraries="argparse subprocess whoosh",
-        packages="anchors authoring commits lesson records risks search",
+        packages="anchors authoring commits lesson.model records risks search",
         payload={"hook_event_name": "PostToolUse", "tool_name": "WebSearch", "tool_input": {}},
     ),
     "call that breaks no rule": Run(
