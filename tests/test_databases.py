@@ -99,12 +99,12 @@ def test_doctor_still_names_it_after_hooks_have_gone_on_without_it(used):
 def test_doctor_saves_the_rows_that_can_be_read(used, meanwhile):
     id_ = used.add("Paused rule", "--forbid-command", "wget")
     used.reflect("guard", "--pause", id_)
-    used.stop(report="{broken")
+    Agent(used).did(path="on-a-lost-page.py", text="x = 1")
     counts = used.json("impact")
     file = database(used, "state.db")
     data = file.read_bytes()
     pages = [data[start : start + PAGE] for start in range(0, len(data), PAGE)]
-    file.write_bytes(b"".join(bytes(PAGE) if b"not valid JSON" in p else p for p in pages))
+    file.write_bytes(b"".join(bytes(PAGE) if b"on-a-lost-page" in p else p for p in pages))
     assert file.read_bytes() != data
     used.sh(meanwhile)
     assert "state.db" in used.reflect("doctor", "--fix", status=None).stdout

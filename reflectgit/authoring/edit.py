@@ -139,8 +139,12 @@ def edit(
     *,
     allow_personal: bool = False,
     allow_credential: bool = False,
+    is_typed: bool = True,
 ) -> Saved:
-    """Replace a lesson's file. Personal data that it held already is not refused again."""
+    """Replace a lesson's file. Personal data that it held already is not refused again.
+
+    Text that `is_typed` by someone is rescued if it vanishes before it is safely committed.
+    """
     before = "" if entry.broken else entry.lesson.text
     text = _overruled(text) if allow_credential else text
     lesson = _checked(text, allow_personal, before)
@@ -156,7 +160,7 @@ def edit(
     stated = markdown.read(text).fields.get("warnings") or []
     if list(lesson.warnings) != stated:
         text = markdown.rewrite(text, {"warnings": lesson.warnings})
-    _overwrite(repo, entry, text, is_typed=True)
+    _overwrite(repo, entry, text, is_typed=is_typed)
     return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, _doubts(text, lesson))
 
 

@@ -261,7 +261,13 @@ def _absorb(kept: Entry, duplicate: Entry, writer: Writer) -> None:
     added = after.body.removeprefix(before.body).strip("\n")
     body = f"{markdown.read(text).body}\n\n{added}"  # with any heading that gives its title
     updates = lesson_file.changed_fields(before, after)
-    edit.edit(writer.repo, kept, markdown.rewrite(text, updates, body), allow_personal=True)
+    edit.edit(
+        writer.repo,
+        kept,
+        markdown.rewrite(text, updates, body),
+        allow_personal=True,
+        is_typed=False,
+    )
 
 
 def merged(kept: Lesson, other: Lesson) -> Lesson:
