@@ -1,6 +1,7 @@
 """Judge a change by its paths, its size and its lines. Every verdict comes from here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from reflectgit.base import ids
@@ -16,6 +17,7 @@ from reflectgit.store.settings import RiskSettings
 
 _MOST_CACHED = 100_000
 _MOST_CHARS = 16_000_000  # of one change: what has more is a very large diff anyway
+_LONG_EDIT_CHARS = 1_000_000
 
 _SignalRow = tuple[str, float, str, int, str, str]
 
@@ -91,10 +93,20 @@ def _read_lines(
     settings: RiskSettings,
     on_disk: bool = False,
 ) -> _Lines:
-    read, size = [], 0
-    for change in changes:
-        if size < _MOST_CHARS and (edit := edits.read(repo, change, on_disk)):
-            read.append(edit)
-            size += len(edit.old.text) + len(edit.new.text)
+    read = list(_edits(repo, changes, on_disk))
     bumped = tuple(edit.new.path for edit in read if edit.only_bumps_actions)
+    with suppress(MemoryError):
+        return _Lines(detect.signals_in(read, settings.signals), bumped)
+    read = [edit for edit in read if edit.chars <= _LONG_EDIT_CHARS]
     return _Lines(detect.signals_in(read, settings.signals), bumped)
+
+
+def _edits(repo: Repo, changes: list[FileChange], on_disk: bool) -> Iterator[edits.FileEdit]:
+    """Read the files. Long ones have an allowance of their own, so that they crowd out no others."""
+    spent = {False: 0, True: 0}
+    for change in changes:
+        if spent[False] < _MOST_CHARS and (edit := edits.read(repo, change, on_disk)):
+            is_long = edit.chars > _LONG_EDIT_CHARS
+            if spent[is_long] < _MOST_CHARS:
+                spent[is_long] += edit.chars
+                yield edit

@@ -101,6 +101,17 @@ def test_every_check_holds_beside_a_huge_file(repo, name):
     assert all(f"{path}:{line}" in found for path, line in broken)
 
 
+@pytest.mark.slow
+def test_long_source_files_leave_the_others_their_signals(repo):
+    repo.sh("for n in 1 2 3; do seq $n 590000 > d$n.sql; done; git add -A")
+    repo.sh("REFLECTGIT_DISABLE=1 git commit -qm Data")
+    repo.sh("for n in 1 2 3; do echo 'DROP TABLE a;' >> d$n.sql; done")
+    repo.sh("put z.py 'get(url, verify=False)'; git add -A")
+    assert {"d1.sql", "z.py"} <= {each["path"] for each in repo.json("risk")["signals"]}
+    signals = json.loads(limited(repo, "git reflect risk --json").stdout)["signals"]
+    assert "z.py" in [each["path"] for each in signals]
+
+
 def test_attributes_waivers_and_line_ends_count_as_in_a_small_file(repo, unhooked):
     rule = repo.add("No event log", "--forbid", "log(event)")
     repo.sh("git add -A; git commit -qm Rule")

@@ -58,6 +58,7 @@ class FileText(NamedTuple):
 class FileEdit:
     def __init__(self, old: FileText, new: FileText) -> None:
         self.old, self.new = old, new
+        self.chars = len(old.text) + len(new.text)
 
     @classmethod
     def of(cls, old_path: str, old: bytes, path: str, new: bytes) -> "FileEdit":
