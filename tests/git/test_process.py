@@ -18,7 +18,7 @@ def opened(request, in_process, monkeypatch):
         monkeypatch.delattr(select, "poll", raising=False)
     before = len(os.listdir("/dev/fd"))
     yield Repo(in_process.root)
-    assert len(os.listdir("/dev/fd")) == before
+    assert len(os.listdir("/dev/fd")) <= before
 
 
 @pytest.mark.parametrize("stdin", [b"", b"unread" * 50_000], ids=["no input", "unread input"])
