@@ -4,7 +4,8 @@ import argparse
 import json
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
@@ -13,7 +14,6 @@ from benchmarks import peers
 from benchmarks.stores import make_repo, run, scratch, texts
 from benchmarks.timing import (
     Timing,
-    against_python,
     in_turns,
     machine,
     peak_megabytes,
@@ -41,9 +41,12 @@ def prompt_of(data: Path | None) -> str:
     return " ".join(words[:60])
 
 
-def report(label: str, timing: Timing, note: str = "") -> None:
-    times = f"{timing.seconds * 1000:,.0f} / {timing.baseline * 1000:,.0f}"
-    row(label, f"{timing.ratio:,.1f}", times, note)
+def report(label: str, timings: Sequence[Timing], note: str = "") -> None:
+    """Print a row. A second timing is the other installation's."""
+    ours, *others = timings
+    beside = (f"{ours.seconds / other.seconds:.2f}" for other in others)
+    times = f"{ours.seconds * 1000:,.0f} / {ours.baseline * 1000:,.0f}"
+    row(label, f"{ours.ratio:,.1f}", times, *beside, note)
 
 
 class Store:
@@ -56,15 +59,17 @@ class Store:
         size: int,
         sources: int = SOURCES,
         kept: Path | None = None,
+        program: str = "git-reflect",
     ) -> None:
         """The repository is made at `kept`, if that is given, or is the one that is there."""
+        self.program = program
         self.lessons = list(islice(texts(data), size))
         self.repo = kept or folder / f"repo{next(_serial)}"
         if not self.repo.exists():
-            make_repo(self.repo, self.lessons, sources)
+            make_repo(self.repo, self.lessons, sources, program)
         self.label = f"{size:,} lessons" + f", {sources:,} source files" * (sources != SOURCES)
         self.prompt = prompt_of(data)
-        self.command = ("git-reflect", "recall", "--", self.prompt)
+        self.command = (program, "recall", "--", self.prompt)
 
     def recall(self) -> float:
         return timed(self.repo, *self.command)
@@ -72,7 +77,7 @@ class Store:
     def agent_hook(self, event: Mapping[str, object]) -> float:
         """In a new session each time, since a repeated event is ignored."""
         payload = {"session_id": f"s{time.time_ns()}", "cwd": str(self.repo), **event}
-        return timed(self.repo, "git-reflect", "hook", "claude", stdin=json.dumps(payload))
+        return timed(self.repo, self.program, "hook", "claude", stdin=json.dumps(payload))
 
     def prompt_hook(self) -> float:
         return self.agent_hook({"hook_event_name": "UserPromptSubmit", "prompt": self.prompt})
@@ -91,39 +96,42 @@ class Store:
         return self.commit() - self.commit(*NO_HOOKS)
 
 
-def searches(store: Store) -> None:
-    built = store.recall()
-    recall, prompt_hook = in_turns([store.recall, store.prompt_hook], ROUNDS)
-    note = f"{peak_megabytes(store.repo, *store.command):.0f} MB; first build {built:.0f} s"
-    report(f"recall, {store.label}", recall, note)
-    report(f"agent hook on a prompt, {store.label}", prompt_hook)
+def measure(
+    stores: list[Store], label: str, work: Callable[[Store], float], rounds: int, warm_up: int = 2
+) -> None:
+    report(label, in_turns([partial(work, store) for store in stores], rounds, warm_up))
 
 
-def everyday(store: Store) -> None:
-    searches(store)
-    report(f"both git hooks on one commit, {store.label}", against_python(store.git_hooks, ROUNDS))
+def searches(stores: list[Store]) -> None:
+    ours, built = stores[0], " against ".join(f"{store.recall():.0f} s" for store in stores)
+    note = f"{peak_megabytes(ours.repo, *ours.command):.0f} MB; first build {built}"
+    report(f"recall, {ours.label}", in_turns([store.recall for store in stores], ROUNDS), note)
+    measure(stores, f"agent hook on a prompt, {ours.label}", Store.prompt_hook, ROUNDS)
 
 
-def cold_hook(store: Store) -> None:
+def everyday(stores: list[Store]) -> None:
+    searches(stores)
+    measure(stores, f"both git hooks on one commit, {stores[0].label}", Store.git_hooks, ROUNDS)
+
+
+def cold_hook(stores: list[Store]) -> None:
     """With the background build that it starts kept from running, by holding that one's lock."""
-    private = store.repo / ".git" / "reflect"
 
-    def work() -> float:
+    def work(store: Store) -> float:
         time.sleep(0.5)  # for the last one's child to leave
         return store.prompt_hook()
 
-    for folder in ("index", "terms"):  # fd4f533 keeps every cache in the first
-        shutil.rmtree(private / folder, ignore_errors=True)
-    for file in private.glob("cache.db*"):
-        file.unlink()
-    with locked(str(private / "locks" / "background"), 0):
-        timing = against_python(work, 5, 0)
+    with ExitStack() as stack:
+        for private in (store.repo / ".git" / "reflect" for store in stores):
+            for folder in ("index", "terms"):  # fd4f533 keeps every cache in the first
+                shutil.rmtree(private / folder, ignore_errors=True)
+            (private / "cache.db").unlink(missing_ok=True)
+            stack.enter_context(locked(str(private / "locks" / "background"), 0))
+        measure(stores, f"agent hook before any index exists, {stores[0].label}", work, 5, 0)
         time.sleep(2)
-    report(f"agent hook before any index exists, {store.label}", timing)
 
 
-def guarded_calls(store: Store) -> None:
-    """Calls that break none of 200 rules, of all five kinds."""
+def add_rules(store: Store) -> None:
     rules = (
         "forbid_command: tool{0} deploy --force|-f",
         "forbid_command: git push remote{0}",
@@ -139,6 +147,12 @@ def guarded_calls(store: Store) -> None:
         (store.repo / f".reflect/lessons/rule{number}.md").write_text(f"---\n{front}\n---\nWhy.\n")
     run(store.repo, "git", "add", ".reflect")
     run(store.repo, "git", *NO_HOOKS, "commit", "-qm", "Add rules")
+
+
+def guarded_calls(stores: list[Store]) -> None:
+    """Calls that break none of 200 rules, of all five kinds."""
+    for store in stores:
+        add_rules(store)
     edit = {"file_path": "src/part0/file1.py", "old_string": "return", "new_string": "yield"}
     calls = {
         "a command": ("Bash", {"command": "git status --short && pytest -q 2>&1 | tail -5"}),
@@ -147,11 +161,12 @@ def guarded_calls(store: Store) -> None:
     }
     for label, (name, given) in calls.items():
         event = {"hook_event_name": "PreToolUse", "tool_name": name, "tool_input": given}
-        timing = against_python(partial(store.agent_hook, event), 2 * ROUNDS)
-        report(f"{label}, under 200 rules among {store.label}", timing)
+        label = f"{label}, under 200 rules among {stores[0].label}"
+        measure(stores, label, partial(Store.agent_hook, event=event), 2 * ROUNDS)
 
 
-def rebase(store: Store) -> None:
+def rebase(store: Store) -> Timing:
+    """Time it against the same rebase with no hooks."""
     git = partial(run, store.repo, "git")
     git("switch", "-qc", "topic")
     for number in range(50):
@@ -166,8 +181,7 @@ def rebase(store: Store) -> None:
         return timed(store.repo, "git", *options, "rebase", "-q", "main")
 
     pairs = [Timing(replay(), replay(*NO_HOOKS)) for _ in range(7)]
-    middle = sorted(pairs, key=lambda timing: timing.ratio)[3]
-    report("a 50-commit rebase", middle, "against the same rebase with no hooks")
+    return sorted(pairs, key=lambda timing: timing.ratio)[3]
 
 
 def beside_peers(store: Store, prefix: Path | None) -> None:
@@ -192,28 +206,40 @@ def main() -> None:
         help="only 50,000 source files, and a commit among 100,000 lessons",
     )
     add("--kept", type=Path, help="where to keep the store of 100,000 lessons between runs")
+    add(
+        "--beside", type=Path, help="another installation's git-reflect, to time in turns with ours"
+    )
     args = parser.parse_args()
     data, prefix, kept = (path and path.resolve() for path in (args.data, args.peers, args.kept))
+    programs = ["git-reflect", *([str(args.beside.absolute())] if args.beside else [])]
     print(machine())
     with scratch() as folder:
-        table("Work", "Times the baseline", "ms / baseline ms", "Notes")
+
+        def stores(size: int, sources: int = SOURCES, kept: Path | None = None) -> list[Store]:
+            places = (kept, kept and kept.with_name(f"{kept.name}-beside"))
+            pairs = zip(places, programs, strict=False)
+            return [Store(folder, data, size, sources, *pair) for pair in pairs]
+
+        beside = ["Times the other"] if args.beside else []
+        table("Work", "Times the baseline", "ms / baseline ms", *beside, "Notes")
         if args.large:
-            everyday(Store(folder, data, 1_000, sources=50_000))
-            everyday(Store(folder, data, 100_000))
+            everyday(stores(1_000, sources=50_000))
+            everyday(stores(100_000))
             return
-        small = Store(folder, data, 1_000)
+        small = stores(1_000)
         everyday(small)
-        idle = against_python(partial(small.agent_hook, IDLE), 2 * ROUNDS)
-        report("agent hook with nothing to do", idle)
-        rebase(small)
-        large = Store(folder, data, 10_000)
+        idle = partial(Store.agent_hook, event=IDLE)
+        measure(small, "agent hook with nothing to do", idle, 2 * ROUNDS)
+        note = "against the same rebase with no hooks"
+        report("a 50-commit rebase", list(map(rebase, small)), note)
+        large = stores(10_000)
         cold_hook(large)
         everyday(large)
-        worktree = against_python(large.new_worktree, 5, 0)
-        report(f"first recall in a new worktree, {large.label}", worktree)
+        label = f"first recall in a new worktree, {large[0].label}"
+        measure(large, label, Store.new_worktree, 5, 0)
         guarded_calls(large)
-        searches(Store(folder, data, 100_000, kept=kept))
-        beside_peers(small, prefix)
+        searches(stores(100_000, kept=kept))
+        beside_peers(small[0], prefix)
 
 
 if __name__ == "__main__":

@@ -77,7 +77,9 @@ def write_lesson(repo: Path, id_: str, text: Text, anchor: str = "") -> None:
     file.write_text(f"---\n{front}{anchors}---\n{text[1]}\n")
 
 
-def make_repo(repo: Path, lessons: Iterable[Text], sources: int = 200) -> Path:
+def make_repo(
+    repo: Path, lessons: Iterable[Text], sources: int = 200, program: str = "git-reflect"
+) -> Path:
     """A committed store. Every other lesson is anchored to one of the source files."""
     repo.mkdir()
     run(repo, "git", "init", "-q")
@@ -87,8 +89,8 @@ def make_repo(repo: Path, lessons: Iterable[Text], sources: int = 200) -> Path:
         (repo / path).write_text(f"def work():\n    return {number}\n")
     for number, text in enumerate(lessons):
         write_lesson(repo, f"l{number}", text, paths[number // 2 % sources] if number % 2 else "")
-    run(repo, "git-reflect", "init", "--hooks", "none")
+    run(repo, program, "init", "--hooks", "none")
     run(repo, "git", "add", "-A")
     run(repo, "git", "commit", "-qm", "Store")
-    run(repo, "git-reflect", "init", "--hooks", "plain")
+    run(repo, program, "init", "--hooks", "plain")
     return repo

@@ -1,6 +1,5 @@
 """Turn a file's bytes into text, and back without damage."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 from reflectgit.base.errors import MalformedFileError
@@ -55,10 +54,13 @@ def saved_like(old: bytes, text: str) -> bytes:
 
 
 def _encoding_of(data: bytes) -> str:
-    # Every hook reads some UTF-8, and the library costs several interpreter starts.
-    with suppress(UnicodeDecodeError):
-        if "\0" not in data.decode():
-            return UTF_8
+    # Every hook reads some UTF-8, and the library costs several interpreter starts. It would also
+    # garble a whole UTF-8 file for one stray byte, so a few of those are let pass.
+    text = data.decode(errors="ignore")
+    stray_bytes = len(data) - len(text.encode())
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if 2 * stray_bytes <= beyond_ascii and "\0" not in text:
+        return UTF_8
     import chardet
 
     guesses = chardet.detect_all(

@@ -43,3 +43,19 @@ def test_an_empty_file_is_empty_text():
 def test_binary_data_is_refused(data):
     with pytest.raises(MalformedFileError, match=r"is not text.*Save it as UTF-8"):
         files.decode(data)
+
+
+def test_a_stray_byte_does_not_garble_the_rest_of_a_utf_8_file():
+    assert decoded("Очередь пуста, caf".encode() + b"\xe9").text == "Очередь пуста, caf\ufffd"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("# Очередь пуста ночью", "cp1251"),
+        ("キューは毎晩空になります。", "cp932"),
+        ("队列每晚都会清空。", "gb18030"),
+    ],
+)
+def test_legacy_text_is_not_taken_for_utf_8_with_stray_bytes(text, encoding):
+    assert decoded(text.encode(encoding)).text == text
