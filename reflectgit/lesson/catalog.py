@@ -9,12 +9,13 @@ import sys
 import time
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 from typing import TYPE_CHECKING, Any
 
 from reflectgit.base import ids
-from reflectgit.base.errors import Problem
+from reflectgit.base.errors import GitError, Problem
 from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.git.repo import Repo
 from reflectgit.store import cache, files, places, state
@@ -61,7 +62,8 @@ class Catalog:
 
             cache.save(repo, "looked", now)
             if cache.load(repo, "looked") == now:  # or every hook would start one
-                background.start(repo, "hook", "index")
+                with suppress(OSError):
+                    background.start(repo, "hook", "index")
         return catalog
 
     @property
@@ -269,5 +271,8 @@ def _waiting_lessons(repo: Repo) -> dict[str, bytes]:
         return {}
     from reflectgit.store import outbox
 
-    items = outbox.waiting(repo, "lesson")
+    try:
+        items = outbox.waiting(repo, "lesson")
+    except GitError:  # the other lessons' rules must hold all the same
+        return {}
     return {item.target: item.data for item in items if not os.path.exists(repo.path(item.target))}

@@ -22,12 +22,13 @@ def rescue(repo: Repo, present: Mapping[str, Entry]) -> bool:
 
     Unless a lesson was edited or has left, or its holder has moved, this runs no git.
     """
-    differing = list(_differing(repo, present))
     # Halfway through a rebase or a merge, git keeps work where no ref shows it.
-    if not differing or repo.rebasing or repo.has_state("MERGE_AUTOSTASH"):
+    if repo.rebasing or repo.has_state("MERGE_AUTOSTASH"):
         return False
-    lost, is_news = [], any(item.state == "rescued" for item in differing)
+    lost: list[OutboxItem] = []
+    differing: list[OutboxItem] = []
     with suppress(OSError, ReflectError):
+        differing += _differing(repo, present)
         away = [item for item in differing if not _followed(repo, item, present.get(item.target))]
         lost += _lost_lessons(repo, [item for item in away if item.kind == "copy"], present)
         lost += [
@@ -37,7 +38,7 @@ def rescue(repo: Repo, present: Mapping[str, Entry]) -> bool:
         ]
         if lost:
             _draft(repo, lost)
-    return is_news or bool(lost)
+    return bool(lost) or any(item.state == "rescued" for item in differing)
 
 
 def _differing(repo: Repo, present: Mapping[str, Entry]) -> Iterator[OutboxItem]:
