@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.stores import read_lines
-from reflectgit.sessions import correction_signs, corrections
+from reflectgit.agent import correction_signs, corrections
 
 FOLDS, ROUNDS = 5, 10
 # Each weight is drawn towards a guess, so that a sign which one writer seldom gives still counts.

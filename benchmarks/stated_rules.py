@@ -16,7 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from benchmarks.stores import Row, read_lines, run, scratch
-from reflectgit.hooks import agent
+from reflectgit.agent import hook
 
 FILES = ("src/app.py", "gen/api.py", "migrations/0001_init.sql", "uv.lock", "pyproject.toml")
 serial = count()
@@ -29,7 +29,7 @@ def send(repo: Path, session: str, event: str, **fields: object) -> Row:
         file.write(json.dumps(payload).encode())
         file.seek(0)
         os.dup2(file.fileno(), sys.stdin.fileno())
-        agent.run("claude", "")
+        hook.run("claude", "")
     return json.loads(answer.getvalue() or "{}")
 
 

@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
+from tests.agent.talk import Agent
 from tests.sandbox import KILLER, PrivateFolder
-from tests.sessions.talk import Agent
 
 slow = partial(pytest.param, marks=pytest.mark.slow)
 needs_sigkill = pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")

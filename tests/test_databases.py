@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
+from tests.agent.talk import Agent, transcript
 from tests.sandbox import MOST_PRIVATE_ENTRIES, PrivateFolder
-from tests.sessions.talk import Agent, transcript
 
 PAGE = 4096
 DAMAGE = {

@@ -2,11 +2,11 @@
 
 import pytest
 
+from tests.agent.talk import Agent
 from tests.exchange.review_samples import github
 from tests.exchange.test_forges import StandIn
 from tests.released import stores
 from tests.sandbox import PrivateFolder, later
-from tests.sessions.talk import Agent
 
 COMMIT = "git commit -am done"
 since_fd4f533 = pytest.mark.parametrize("release", ["fd4f533"])

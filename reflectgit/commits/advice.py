@@ -9,7 +9,7 @@ from reflectgit.git.change import FileChange
 from reflectgit.lesson.library import Library
 from reflectgit.search import by_change, edits
 from reflectgit.search.by_change import Fit
-from reflectgit.store import background, counts
+from reflectgit.store import counts, hook_runtime
 
 SHOWN_LESSONS = 3
 _FORGOTTEN_SECONDS = 7 * 86_400
@@ -27,7 +27,7 @@ def for_commit(library: Library, staged: Iterable[FileChange], skip: Collection[
         try:
             fits = by_change.rank(library, locator, change)
         except NotIndexedError:
-            background.start(repo, "hook", "index")
+            hook_runtime.start_in_background(repo, "hook", "index")
             wordless = [edit._replace(text="") for edit in change.edits]
             fits = by_change.rank(library, locator, change._replace(edits=wordless))
     shown = counts.Counts(repo, "advised")

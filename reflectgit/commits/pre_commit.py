@@ -13,7 +13,6 @@ from reflectgit.git import diff, index, objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.guardrails.rule_book import RuleBook
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.records import coverage, pending, record_files
 from reflectgit.records.model import UNKNOWN, Reflection
@@ -21,11 +20,12 @@ from reflectgit.records.pending import Queued
 from reflectgit.risks import gate
 from reflectgit.risks.judge import judge
 from reflectgit.risks.model import Blobs, blobs_of, fingerprint
+from reflectgit.rules.rule_book import RuleBook
 from reflectgit.store import config, counts, credential_scan, files, outbox
 from reflectgit.store.settings import Settings
 
 if TYPE_CHECKING:
-    from reflectgit.guardrails.model import Violation
+    from reflectgit.rules.model import Violation
 
 _REPLAYS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG")
 
@@ -85,8 +85,8 @@ class Attempt:
         book = RuleBook.in_force(self.catalog)
         if self.merging or not book.has("forbid", "require_change"):
             return []
-        from reflectgit.guardrails import changes, pauses
-        from reflectgit.guardrails.scope import Scope
+        from reflectgit.rules import changes, pauses
+        from reflectgit.rules.scope import Scope
 
         found = changes.violations(self.repo, book.guards(), self.changes, Scope(self.repo))
         broken = pauses.unpaused(self.repo, found)

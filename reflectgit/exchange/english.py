@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from reflectgit.base import globs
 from reflectgit.base.text import one_line, words
 from reflectgit.exchange.model import Found
-from reflectgit.guardrails.stated.read import with_stated_rules
 from reflectgit.lesson.model import Lesson
 from reflectgit.lesson.titles import plain
+from reflectgit.rules.stated.read import with_stated_rules
 
 SENTENCE_WORDS = 4
 

@@ -39,10 +39,10 @@ from reflectgit.exchange.model import (
 from reflectgit.exchange.review_advice import Advice, Names, advice_in, blocks_of, stated_in
 from reflectgit.git import history
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails.stated.read import with_stated_rules
 from reflectgit.lesson import text_key
 from reflectgit.lesson.anchor_syntax import tree_path
 from reflectgit.lesson.model import Anchor, Lesson
+from reflectgit.rules.stated.read import with_stated_rules
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import scrubbed
 from reflectgit.search import terms

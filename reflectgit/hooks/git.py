@@ -7,7 +7,7 @@ from reflectgit.base.console import Console
 from reflectgit.base.errors import ReflectError
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.hooks.boundary import PREFIX, contained
+from reflectgit.store.hook_runtime import PREFIX, contained
 
 
 def run(event: str) -> int:

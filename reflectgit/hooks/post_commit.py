@@ -4,9 +4,9 @@ from reflectgit.base.console import Console
 from reflectgit.base.text import plural
 from reflectgit.commits.post_commit import after_commit
 from reflectgit.git.repo import Repo
-from reflectgit.hooks.boundary import PREFIX
 from reflectgit.records.view import outbox_summary
 from reflectgit.store import state
+from reflectgit.store.hook_runtime import PREFIX
 
 
 def report(repo: Repo, console: Console) -> None:

@@ -6,13 +6,13 @@ from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import clip, plural
 from reflectgit.commits.pre_commit import Attempt
 from reflectgit.git.repo import Repo
-from reflectgit.hooks.boundary import PREFIX, contained
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.view import problems, warnings
 from reflectgit.records.view import author, self_report
 from reflectgit.risks.gate import verdict_line
 from reflectgit.risks.model import blobs_of
-from reflectgit.store import background
+from reflectgit.store import hook_runtime
+from reflectgit.store.hook_runtime import PREFIX, contained
 
 _SHOWN_VIOLATIONS = 10
 _TITLE_CHARS = 160
@@ -71,7 +71,7 @@ def _judge(attempt: Attempt, console: Console) -> bool:
         console.say(PREFIX, *verdict_line(attempt.verdict.risk, attempt.verdict.acknowledged))
     if not (violations := attempt.violations()):
         return False
-    from reflectgit.guardrails.wording import what_matched
+    from reflectgit.rules.wording import what_matched
 
     for violation in sorted(violations, key=lambda each: not each.fails_change)[:_SHOWN_VIOLATIONS]:
         guard = violation.guard
@@ -96,7 +96,7 @@ def _advise(attempt: Attempt, console: Console) -> None:
     try:
         library = Library.of_work_tree(attempt.repo, wait_for_index=False, catalog=attempt.catalog)
     except NotIndexedError:  # advice can wait for the next commit
-        background.start(attempt.repo, "hook", "index")
+        hook_runtime.start_in_background(attempt.repo, "hook", "index")
         return
     if not library.served:
         return

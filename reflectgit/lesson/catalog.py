@@ -58,12 +58,12 @@ class Catalog:
         catalog, now = cls(repo, look_up_to=MANY_LESSONS), time.time()
         is_quick = not all(folder.is_listed for folder in catalog._folders)
         if is_quick and not 0 <= now - (cache.load(repo, "looked") or 0) < _LOOK_SECONDS:
-            from reflectgit.store import background
+            from reflectgit.store import hook_runtime
 
             cache.save(repo, "looked", now)
             if cache.load(repo, "looked") == now:  # or every hook would start one
                 with suppress(OSError):
-                    background.start(repo, "hook", "index")
+                    hook_runtime.start_in_background(repo, "hook", "index")
         return catalog
 
     @property

@@ -15,11 +15,11 @@ from reflectgit.base.text import clip, markdown_text, one_line, squeezed
 from reflectgit.git import diff
 from reflectgit.git.diff import ChangedLine
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails.model import Violation
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.reports.review import Review
 from reflectgit.risks.model import Signal
 from reflectgit.risks.signals.patterns import ON_REMOVING
+from reflectgit.rules.model import Violation
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config
 

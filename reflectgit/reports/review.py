@@ -12,10 +12,6 @@ from reflectgit.git import diff, history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, CommitRange
-from reflectgit.guardrails import query
-from reflectgit.guardrails.changes import violations
-from reflectgit.guardrails.model import Violation
-from reflectgit.guardrails.scope import Scope
 from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import LessonJson, ProblemJson, WholeLessonJson
@@ -32,6 +28,10 @@ from reflectgit.risks.judge import judge
 from reflectgit.risks.likelihood import Likelihood
 from reflectgit.risks.model import Risk, counted
 from reflectgit.risks.report import ChangeRiskJson, change_json
+from reflectgit.rules import query
+from reflectgit.rules.changes import violations
+from reflectgit.rules.model import Violation
+from reflectgit.rules.scope import Scope
 from reflectgit.search import by_change, edits
 from reflectgit.search.duplicates import Overlap, overlaps
 from reflectgit.store import config, credential_scan

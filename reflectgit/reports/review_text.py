@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple
 
 from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Styled, printable
 from reflectgit.base.text import clip, markdown_text, one_line
-from reflectgit.guardrails.model import Violation
-from reflectgit.guardrails.wording import what_matched
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import enforcement
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.records import view
 from reflectgit.reports.review import Affected, CommitReport, Review, Touched
 from reflectgit.risks.gate import verdict_line
+from reflectgit.rules.model import Violation
+from reflectgit.rules.wording import what_matched
 
 _AnnotationLevel = Literal["error", "warning", "notice"]
 # A comment leads with the first, folds the second, and is not posted for the third alone.

@@ -93,9 +93,9 @@ def meaning(
     def cosines(entries: Sequence[Entry], text: str) -> Sequence[float] | None:
         missing = embedder.missing(entries)
         if for_hook and len(missing) > _HOOK_EMBEDDINGS:
-            from reflectgit.store import background
+            from reflectgit.store import hook_runtime
 
-            background.start(library.repo, "hook", "index")
+            hook_runtime.start_in_background(library.repo, "hook", "index")
             return None
         try:
             embedder.learn(missing, progress)

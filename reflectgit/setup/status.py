@@ -3,16 +3,16 @@
 from collections import Counter
 from typing import Literal, NamedTuple
 
+from reflectgit.agent import queue
 from reflectgit.base.errors import Problem
 from reflectgit.base.layout import STORE
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails.rule_book import RuleBook
 from reflectgit.lesson import entities
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.library import Library
+from reflectgit.rules.rule_book import RuleBook
 from reflectgit.search.segments import Segments
-from reflectgit.sessions import queue
 from reflectgit.setup import hook_routes
 from reflectgit.setup.client_settings import installed_agents
 from reflectgit.store import config, error_log, outbox

@@ -9,7 +9,7 @@ import pytest
 from reflectgit import __version__
 from reflectgit.cli.parser import COMMANDS, COMMON
 from reflectgit.git.repo import Repo
-from reflectgit.hooks.boundary import contained
+from reflectgit.store.hook_runtime import contained
 
 
 def listed(screen):

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from tests.sessions.talk import Agent
+from tests.agent.talk import Agent
 
 pytestmark = pytest.mark.usefixtures("unhooked")
 each_route = pytest.mark.parametrize("route", ["cursor", "claude"])

@@ -1,6 +1,6 @@
 """Instructions arrive with their rules, and stores keep theirs."""
 
-from reflectgit.guardrails.wording import new_rules_notice
+from reflectgit.rules.wording import new_rules_notice
 from tests.exchange.drafted import anchors, drafts
 
 PUSH = "Never run `git push --force`"

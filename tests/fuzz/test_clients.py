@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reflectgit.clients import protocol
+from tests.agent.talk import CLIENTS, EVENTS, Agent, transcript
 from tests.fuzz.inputs import damaged, examples
-from tests.sessions.talk import CLIENTS, EVENTS, Agent, transcript
 
 STEPS = [
     ("user", "No, never use npm here. Use pnpm."),

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from reflectgit.base import dates, encoding, globs, values
 from reflectgit.base.errors import MalformedError
-from reflectgit.guardrails.shell import runs, script
 from reflectgit.lesson import (
     anchor_syntax,
     command_pattern,
@@ -17,6 +16,7 @@ from reflectgit.lesson import (
     text_pattern,
 )
 from reflectgit.lesson.model import RULE_KINDS, Lesson, Rule
+from reflectgit.rules.shell import runs, script
 from reflectgit.store import files, markdown
 from tests.fuzz.inputs import SHELL, examples, made_of
 

@@ -41,26 +41,26 @@ RUNS = {
         "hook pre-commit",
         needs="commits",
         libraries="argparse subprocess",
-        packages="authoring clients sessions",
+        packages="agent authoring clients",
         prints=TITLE,
     ),
     "post-commit": Run(
         "hook post-commit",
         needs="commits",
         libraries="argparse subprocess whoosh",
-        packages="anchors authoring clients guardrails lesson search sessions",
+        packages="agent anchors authoring clients lesson rules search",
     ),
     "the Stop script": Run(
         "capture",
         needs="records",
         libraries="argparse subprocess whoosh",
-        packages="anchors authoring commits guardrails lesson search sessions",
+        packages="agent.hook anchors authoring commits lesson rules search",
     ),
     "hook stop": Run(
         "hook stop",
         needs="records",
         libraries="argparse subprocess whoosh",
-        packages="anchors authoring commits guardrails lesson search sessions",
+        packages="agent.hook anchors authoring commits lesson rules search",
     ),
     "idle agent hook": Run(
         "hook claude",
@@ -71,7 +71,7 @@ RUNS = {
     ),
     "call that breaks no rule": Run(
         "hook claude",
-        needs="guardrails",
+        needs="rules",
         libraries="argparse ast_grep_py hashlib re2 subprocess whoosh",
         packages="anchors authoring commits lesson.model records risks safety search",
         payload={
@@ -107,7 +107,7 @@ RUNS = {
         "recall webhooks",
         needs="search",
         libraries="subprocess",
-        packages="authoring clients commits guardrails hooks records risks sessions",
+        packages="agent authoring clients commits hooks records risks rules",
         prints=TITLE,
     ),
 }

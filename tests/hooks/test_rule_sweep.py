@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.agent.talk import Agent, eventually
 from tests.sandbox import LARGE_STORE, builtin_calls, later, settle
-from tests.sessions.talk import Agent, eventually
 
 pytestmark = pytest.mark.slow
 

@@ -2,9 +2,9 @@ import pytest
 
 from reflectgit.learning.curation import merged
 from reflectgit.lesson.model import Anchor, Lesson
+from tests.agent.talk import Agent
 from tests.learning.past import DAY, Year, ago, commit, event, plant_lesson, plant_result, stamp
 from tests.sandbox import later
-from tests.sessions.talk import Agent
 
 
 def proposed(repo, *args):

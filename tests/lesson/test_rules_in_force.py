@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.agent.talk import Agent, eventually
 from tests.sandbox import LARGE_STORE, later, settle
-from tests.sessions.talk import Agent, eventually
 
 RULE = "---\ntitle: No yarn\nforbid_command: yarn\n---\n"
 ABORT = "stage a; git commit -m '' && exit 1"

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.agent.talk import Agent
 from tests.sandbox import PrivateFolder
-from tests.sessions.talk import Agent
 
 FILE = ".reflect/lessons/no-todo.md"
 SOUND = "---\ntitle: Finish the work\nforbid: re:TO+DO\nenforce: block\n---\n"

@@ -13,11 +13,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.agent.talk import Agent, transcript
 from tests.exchange.review_samples import github
 from tests.exchange.test_forges import StandIn
 from tests.released import stores
 from tests.sandbox import Sandbox, make_env, make_path
-from tests.sessions.talk import Agent, transcript
 
 FIRST_RELEASE = "f13d1cd"  # it has no rules for agents, no rescue and no import of reviews
 ABORT = "git commit -m '' && exit 1 || true"

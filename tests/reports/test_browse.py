@@ -10,10 +10,10 @@ from markdown_it import MarkdownIt
 
 from reflectgit.base.text import markdown_text
 from reflectgit.reports.markdown_tree import tree
+from tests.agent.talk import Agent
 from tests.learning.past import plant_lesson
 from tests.reports.stores import commit_all, data_of
 from tests.sandbox import TOKEN
-from tests.sessions.talk import Agent
 
 
 def browsed(repo, *flags):

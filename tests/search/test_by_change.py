@@ -2,9 +2,8 @@ import re
 
 import pytest
 
+from reflectgit.agent.notes import choose, context
 from reflectgit.git.repo import Repo
-from reflectgit.sessions.notes import choose
-from reflectgit.sessions.notes_view import context
 
 CODE = "def first():\n    return 1\n\n\ndef second():\n    x = 2\n    return x\n"
 RETRY = "session = make_session(retry_budget=RETRY_BUDGET, backoff=jitter)"

@@ -1,5 +1,5 @@
+from tests.agent.talk import Agent, eventually
 from tests.sandbox import builtin_calls
-from tests.sessions.talk import Agent, eventually
 
 
 def test_both_stages_show_progress_on_a_terminal(repo):

@@ -113,7 +113,7 @@ def test_without_a_model_recall_falls_back_and_doctor_says_so(repo):
 
 @pytest.mark.tools
 def test_the_real_model(repo):
-    from tests.sessions.talk import Agent
+    from tests.agent.talk import Agent
 
     lesson(repo, "a", "Stripe delivers a webhook more than once", "Customers get charged twice.")
     lesson(repo, "b", "Fonts load late on the landing page")

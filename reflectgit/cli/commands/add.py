@@ -10,8 +10,8 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.authoring import edit
 from reflectgit.base.console import Console, is_terminal
 from reflectgit.base.errors import ReflectError, UsageError
+from reflectgit.base.stdin import has_input
 from reflectgit.cli import editor, lesson_options, options
-from reflectgit.hooks.stdin import has_input
 from reflectgit.store import markdown, places
 
 

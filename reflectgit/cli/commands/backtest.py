@@ -7,12 +7,12 @@ default it reads the last 200 commits and this repository's conversations. With 
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.agent import queue
 from reflectgit.base.console import Console
 from reflectgit.base.errors import ReflectError
 from reflectgit.cli import options
 from reflectgit.clients.transcripts import Transcript
-from reflectgit.guardrails import backtest, view
-from reflectgit.sessions import queue
+from reflectgit.rules import backtest, wording
 
 _EXAMPLES = 5
 
@@ -53,9 +53,11 @@ def run(args: Namespace, console: Console) -> None:
     past = backtest.chosen_past(repo, args.range, args.transcript, known)
     result = backtest.run(repo, guards, past, options.progress)
     if args.json:
-        console.json(view.backtest_json(result))
+        console.json(wording.backtest_json(result))
     elif not guards:
-        console.say(view.NO_RULES)
+        console.say(wording.NO_RULES)
     else:
         for guard in guards:
-            console.show((*view.guard_lines(guard), *view.backtest_lines(result, guard, _EXAMPLES)))
+            console.show(
+                (*wording.guard_lines(guard), *wording.backtest_lines(result, guard, _EXAMPLES))
+            )

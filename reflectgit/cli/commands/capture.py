@@ -10,8 +10,8 @@ these variables:
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.agent import stop
 from reflectgit.base.console import Console
-from reflectgit.hooks import stop
 
 
 def configure(parser: ArgumentParser) -> None:

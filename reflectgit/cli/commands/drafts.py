@@ -12,6 +12,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
+from reflectgit.agent import queue
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import drafts, drafts_view, edit
 from reflectgit.base.console import BOLD, YELLOW, Console, Line, Styled
@@ -19,13 +20,12 @@ from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json
 from reflectgit.cli import editor, options
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails import backtest
-from reflectgit.guardrails.backtest import Backtest
-from reflectgit.guardrails.view import backtest_lines, rule_lines
 from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.sessions import queue
+from reflectgit.rules import backtest
+from reflectgit.rules.backtest import Backtest
+from reflectgit.rules.wording import backtest_lines, rule_lines
 
 _EXAMPLES = 3
 

@@ -6,12 +6,12 @@ lessons: git config --global reflect.distiller auto (or claude, codex, copilot, 
 
 from argparse import ArgumentParser, Namespace
 
+from reflectgit.agent import queue
+from reflectgit.agent.drain import drain
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.sessions import queue
-from reflectgit.sessions.drain import drain
 
 
 def configure(parser: ArgumentParser) -> None:

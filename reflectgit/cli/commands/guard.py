@@ -14,16 +14,15 @@ from reflectgit.base.console import Console
 from reflectgit.base.errors import MalformedError, UsageError
 from reflectgit.base.ids import find_by_prefix
 from reflectgit.base.limits import PAYLOAD_BYTES
+from reflectgit.base.stdin import has_input
 from reflectgit.cli import options
 from reflectgit.clients.protocol import ToolCall, Write
 from reflectgit.git.repo import Repo
-from reflectgit.guardrails import calls, pauses, view
-from reflectgit.guardrails.activity import Activity
-from reflectgit.guardrails.effects import Effects
-from reflectgit.guardrails.model import Guard
-from reflectgit.guardrails.rule_book import RuleBook
-from reflectgit.hooks.stdin import has_input
 from reflectgit.lesson.catalog import Catalog
+from reflectgit.rules import calls, pauses, wording
+from reflectgit.rules.effects import Activity, Effects
+from reflectgit.rules.model import Guard
+from reflectgit.rules.rule_book import RuleBook
 from reflectgit.store import files
 
 _LONGEST_MINUTES = 365 * 24 * 60
@@ -60,13 +59,13 @@ def run(args: Namespace, console: Console) -> int:
         pauses.set_end(repo, guards[0].lesson.id, end)
     paused = pauses.current(repo)
     if args.json:
-        console.json({"rules": view.rules_json(guards, paused), "violations": []})
+        console.json({"rules": wording.rules_json(guards, paused), "violations": []})
     elif not guards:
-        console.say(view.NO_RULES)
+        console.say(wording.NO_RULES)
     else:
         for guard in guards:
             console.show(
-                view.guard_lines(guard, view.pause_note(paused.get(guard.lesson.id.lower())))
+                wording.guard_lines(guard, wording.pause_note(paused.get(guard.lesson.id.lower())))
             )
     return 0
 
@@ -79,9 +78,11 @@ def _check(repo: Repo, book: RuleBook, args: Namespace, console: Console) -> int
     found = calls.violations(repo, book, Effects(call, repo.cwd, repo.root), Activity())
     violations = pauses.unpaused(repo, found)
     if args.json:
-        console.json({"violations": list(map(view.violation_json, violations))})
+        console.json({"violations": list(map(wording.violation_json, violations))})
     else:
-        console.show(line for violation in violations for line in view.violation_lines(violation))
+        console.show(
+            line for violation in violations for line in wording.violation_lines(violation)
+        )
     return int(bool(violations))
 
 

@@ -1,7 +1,12 @@
 """Run a hook. The shims and the pre-commit framework call this; you rarely need to."""
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING
+
+from reflectgit.base.errors import ReflectError
+from reflectgit.git.repo import Repo
+from reflectgit.store.hook_runtime import contained
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser
@@ -24,15 +29,24 @@ def dispatch(words: list[str]) -> int:
 
         return git.run(words[0])
     if words[0] == "stop":
-        from reflectgit.hooks import stop
+        from reflectgit.agent import stop
 
         stop.run()
     elif words[0] in ("index", "drain"):
-        from reflectgit.hooks import background
-
-        background.run(words[0])
+        _run_background_job(words[0])
     else:
-        from reflectgit.hooks import agent
+        from reflectgit.agent import hook
 
-        agent.run(words[0], "".join(words[1:2]))
+        hook.run(words[0], "".join(words[1:2]))
     return 0
+
+
+def _run_background_job(job: str) -> None:
+    from reflectgit.agent.drain import drain
+    from reflectgit.search.build import build_index
+
+    with suppress(ReflectError), contained(repo := Repo(), job):
+        if job == "index":
+            build_index(repo)
+        else:
+            drain(repo)

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import options
-from reflectgit.guardrails import impact
+from reflectgit.rules import impact
 
 
 def configure(parser: ArgumentParser) -> None:

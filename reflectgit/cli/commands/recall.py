@@ -83,13 +83,12 @@ def _change(repo: Repo, staged: "list[FileChange]") -> "Change | None":
 
 
 def _sessions(args: Namespace, console: Console) -> None:
-    from reflectgit.sessions import search_view
-    from reflectgit.sessions.search import search
+    from reflectgit.agent.search import passage_lines, passages_json, search
 
     if not (query := " ".join(args.query)):
         raise UsageError("--sessions needs a query")
     hits = search(Repo(), query, args.limit)
     if args.json:
-        console.json(search_view.to_json(hits))
+        console.json(passages_json(hits))
     else:
-        console.show(search_view.lines(hits, query))
+        console.show(passage_lines(hits, query))

@@ -6,6 +6,9 @@ In an initialised repository, each statement that can stand alone becomes a draf
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
+from reflectgit.agent import scan
+from reflectgit.agent.drafting import draft_finding, paths_of, source_of
+from reflectgit.agent.findings import Finding, nothing_exists
 from reflectgit.authoring.drafter import Drafter
 from reflectgit.base.console import DIM, YELLOW, Console, Styled
 from reflectgit.base.errors import NotARepositoryError
@@ -14,9 +17,6 @@ from reflectgit.base.text import clip, plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import rule_syntax
-from reflectgit.sessions import scan
-from reflectgit.sessions.drafting import draft_finding, paths_of, source_of
-from reflectgit.sessions.findings import Finding, nothing_exists
 from reflectgit.store import config
 
 _SHOWN = 30

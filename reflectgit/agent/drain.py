@@ -1,0 +1,141 @@
+"""Work through the queue of conversations, within limits that keep it cheap."""
+
+import json
+import os
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from reflectgit.agent import queue, scan
+from reflectgit.agent.drafting import draft_finding, paths_of, source_of
+from reflectgit.agent.queue import DrainLog, Queued
+from reflectgit.agent.scan import Scanned
+from reflectgit.anchors.trees import WorkTree
+from reflectgit.authoring.drafter import Drafter
+from reflectgit.base import dates, values
+from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.json_text import items
+from reflectgit.base.text import clip
+from reflectgit.clients import ask, payloads, protocol
+from reflectgit.git.repo import Repo
+from reflectgit.lesson import lesson_file
+from reflectgit.lesson.model import Lesson
+from reflectgit.store import error_log, markdown, places
+from reflectgit.store.locks import locked
+
+PER_RUN = 3
+PER_DAY = 20
+
+
+class Drained(NamedTuple):
+    read: int = 0
+    drafts: Sequence[Lesson] = ()
+    failures: Sequence[str] = ()
+    held_back: str = ""  # why nothing was tried
+
+
+def drain(repo: Repo, *, force: bool = False) -> Drained:
+    """Read some queued conversations. `force` skips the wait, and retries what was set aside."""
+    if os.environ.get("REFLECTGIT_DISABLE"):
+        return Drained(held_back="REFLECTGIT_DISABLE is set")
+    try:
+        with locked(places.private(repo, "locks", "drain"), 0):
+            return _drain(repo, force)
+    except TimeoutError:
+        return Drained(held_back="another drain is running")
+
+
+def _drain(repo: Repo, force: bool) -> Drained:
+    entries = queue.waiting(repo) + [e for e in queue.everything(repo) if force and e.set_aside]
+    now, log = time.time(), queue.read_log(repo)
+    taken = log.taken if log.day == dates.day(now) else 0
+    if not entries:
+        return Drained()
+    if not force and not queue.is_due(repo):
+        return Drained(held_back="the last drain was under 10 minutes ago; --force does not wait")
+    if taken >= PER_DAY:
+        return Drained(held_back=f"{PER_DAY} conversations were read today, which is the limit")
+    entries = entries[: min(PER_RUN, PER_DAY - taken)]
+    queue.save_log(repo, DrainLog(now, dates.day(now), taken + len(entries)))
+
+    drafter, failures = Drafter(repo), []
+    for entry in entries:
+        # Counted first, so that an entry that kills the process is set aside too.
+        queue.save(repo, tried := entry._replace(failures=entry.failures + 1))
+        try:
+            _read(repo, entry, drafter)
+        except (ReflectError, OSError) as error:
+            failures.append(f"{entry.client} session {entry.session[:8]}: {error}")
+            if tried.set_aside:
+                error_log.log(
+                    repo, "drain", ReflectError(f"set aside after 3 failures: {failures[-1]}")
+                )
+        else:
+            latest = queue.read(repo, entry.session)  # the session may have gone on meanwhile
+            queue.save(repo, latest._replace(failures=0, done=latest.time == entry.time))
+    return Drained(len(entries) - len(failures), drafter.saved, failures)
+
+
+def _read(repo: Repo, entry: Queued, drafter: Drafter) -> None:
+    scanned = scan.scan(
+        entry.transcript, scan.read_bookmark(repo, entry.transcript), paths_of(repo)
+    )
+    for finding in scanned.findings:
+        draft_finding(repo, drafter, finding, source_of(entry.client, entry.session))
+    if scanned.notable and (client := chosen_client(repo, entry.client)):
+        for lesson in summarise(repo, client, scanned):
+            drafter.offer(lesson)
+    scan.save_bookmark(repo, entry.transcript, scanned.bookmark)
+
+
+SETTING = "reflect.distiller"
+SECONDS = 300
+_MOST_LESSONS = 3
+_BODY_CHARS = 2_000
+_LISTED_FINDINGS = 20
+# It may not set a confidence, a guardrail or what it supersedes.
+_ALLOWED = ("title", "type", "tags", "anchors", "entities", "relations")
+
+
+def chosen_client(repo: Repo, own: str) -> str:
+    """The client to ask, which is empty unless the user opted in.
+
+    A local `include` is not followed: it could be committed.
+    """
+    setting = repo.ask("config", "--local", SETTING) or repo.ask(
+        "config", "--global", "--includes", SETTING
+    )
+    chosen = values.choice(
+        f"git config {SETTING}", setting or "off", (*protocol.names(), "auto", "off")
+    )
+    if chosen == "auto":
+        return own if protocol.load(own).ABOUT.ask_arguments else ""
+    return "" if chosen == "off" else chosen
+
+
+def summarise(repo: Repo, client: str, scanned: Scanned) -> list[Lesson]:
+    noticed = (
+        f"{each.kind}: {each.text} {each.context}" for each in scanned.findings[-_LISTED_FINDINGS:]
+    )
+    parts = (places.shipped_text("templates", "distil.md"), "NOTICED", *noticed, "", "LAST TURNS")
+    answer = ask.ask(client, "\n".join((*parts, *scanned.recent)), SECONDS)
+    try:
+        listed = json.JSONDecoder().raw_decode(answer, max(answer.find("{"), 0))[0]["lessons"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        listed = None
+    if not isinstance(listed, list) or len(items(listed)) != len(listed):
+        raise MalformedError(f"`{client}` did not answer with a list of lessons")
+    source = f"{source_of(scanned.client, scanned.session)}, worded by {client}"
+    return [_checked(repo, item)._replace(source=source) for item in listed[:_MOST_LESSONS]]
+
+
+def _checked(repo: Repo, item: dict[str, Any]) -> Lesson:
+    if not isinstance(item.get("title"), str) or not item["title"].strip():
+        raise MalformedError("the agent worded a lesson with no title")
+    fields = {key: item[key] for key in _ALLOWED if key in item}
+    body = clip(payloads.text_in(item.get("body")), _BODY_CHARS)
+    lesson, _ = lesson_file.parse(markdown.write(fields, body))  # a bad minor field is left out
+    tree = WorkTree(repo, {})
+    return lesson._replace(
+        anchors=tuple(a for a in lesson.anchors if not a.narrow and tree.has(a.path))
+    )

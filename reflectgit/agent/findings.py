@@ -1,0 +1,184 @@
+"""Follow a conversation turn by turn, and notice what could be learned from it."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from reflectgit.agent import corrections
+from reflectgit.base import ids
+from reflectgit.base.json_text import SavedState
+from reflectgit.base.text import clip, one_line
+from reflectgit.clients.protocol import ToolCall, Turn
+from reflectgit.rules.stated.clues import may_state_a_rule
+from reflectgit.rules.stated.model import Exists, Instruction
+
+_NOTABLE_CALLS = 5
+_REMEMBERED_EDITS = 50
+_ERROR_LINES = 5
+_ERROR_CHARS = 600
+_UNDO = r"\bgit (?:restore|revert|checkout --|reset --hard)"
+_ERROR = (
+    r"(?i)error|exception|fail|fatal|denied|not found|no such|no module|cannot|can't|refused|panic"
+)
+
+
+FindingKind = Literal["correction", "rule", "decision", "success", "fix"]
+
+
+class Finding(NamedTuple):
+    kind: FindingKind
+    text: str
+    statement: str = ""  # its lesson, if that can stand alone
+    context: str = ""
+    instruction: Instruction | None = None  # if a rule can check it
+
+
+class DetectorState(SavedState):
+    def __init__(self) -> None:
+        self.interrupted = False
+        self.prompt = ""
+        self.reply = ""
+        self.edits: list[str] = []  # digests
+        self.earlier_edits: list[str] = []  # those from before the last prompt
+        self.failed_command = ""
+        self.error = ""
+        self.edited_since_failure: list[str] = []
+
+
+def error_of(output: str) -> str:
+    """The lines of a failed call's output that say what went wrong."""
+    tail = output[-20_000:].splitlines()
+    noise = r"(?i)exit code:? -?\d+$|</?untrusted|<shellid|process group|wall time|output:$"
+    lines = [line.strip().removeprefix("Output: ") for line in tail]
+    lines = [line for line in lines if line and not re.match(noise, line)]
+    telling = [line for line in lines if re.search(_ERROR, line)] or lines
+    return "\n".join(telling[-_ERROR_LINES:])
+
+
+def nothing_exists(path: str) -> bool:
+    return False
+
+
+def statements_in(
+    prompt: str, *, after_failure: bool, exists: Exists = nothing_exists
+) -> list[Finding]:
+    """Find what one prompt says that can stand alone. Beside a failure, plain pushback can."""
+    findings = [each for each in (*_rules(prompt, exists), *_decisions(prompt)) if each.statement]
+    if after_failure and not findings and corrections.pushes_back(prompt):
+        findings = [Finding("correction", prompt, corrections.gist(prompt))]
+    return [finding for finding in findings if finding.statement]
+
+
+def _rules(prompt: str, exists: Exists) -> list[Finding]:
+    """Find the lasting instructions: those that a rule can check, and then the others."""
+    checkable: list[Instruction] = []
+    if may_state_a_rule(prompt):
+        from reflectgit.rules.stated.read import instructions
+
+        checkable = instructions(prompt, exists)
+    stated = [(corrections.as_title(each.statement), each) for each in checkable]
+    covered = [corrections.bare(f"{each.statement} {each.detail}") for each in checkable]
+    others = [
+        (rule, None)
+        for rule in corrections.explicit_rules(prompt)
+        if not any(corrections.bare(rule) in text for text in covered)
+    ]
+    if not stated and not others:
+        return []
+    kind: FindingKind = "correction" if corrections.pushes_back(prompt) else "rule"
+    return [Finding(kind, _shown(prompt), said, "", each) for said, each in (*stated, *others)]
+
+
+def _decisions(prompt: str) -> list[Finding]:
+    return [
+        Finding("decision", _shown(prompt), decision if stands_alone else "")
+        for decision, stands_alone in corrections.decisions(prompt)
+    ]
+
+
+def _shown(prompt: str) -> str:
+    return clip(one_line(prompt[:4_000]), _ERROR_CHARS)
+
+
+class FindingDetector:
+    """With a saved `state`, it goes on where an earlier run stopped."""
+
+    def __init__(self, state: DetectorState | None = None, exists: Exists = nothing_exists) -> None:
+        self._exists = exists
+        self.state = state or DetectorState()
+        self._calls = 0
+        self._eventful = False
+
+    @property
+    def notable(self) -> bool:
+        """Whether the turns so far are worth a model's time."""
+        return self._eventful or self._calls >= _NOTABLE_CALLS
+
+    def is_correction(self, prompt: str) -> bool:
+        """Judge a prompt that has not been fed yet."""
+        return corrections.is_correction(prompt, interrupted=self.state.interrupted)
+
+    def feed(self, turn: Turn) -> list[Finding]:
+        state, findings = self.state, []
+        if turn.kind == "prompt":
+            findings = [each._replace(context=state.reply) for each in self._prompt(turn.text)]
+            state.interrupted, state.prompt = False, turn.text[:_ERROR_CHARS]
+            # Only the undoing of what was done before this prompt can be an answer to it.
+            state.earlier_edits = list(state.edits)
+        elif turn.kind == "reply":
+            state.reply = one_line(turn.text[:_ERROR_CHARS])
+        elif turn.kind == "interrupt":
+            state.interrupted = self._eventful = True
+        elif turn.call:
+            self._calls += 1
+            findings = list(self._call(turn.call))
+        self._eventful |= any(each.kind in ("correction", "rule", "fix") for each in findings)
+        return findings
+
+    def _prompt(self, prompt: str) -> Iterator[Finding]:
+        rules, corrected = _rules(prompt, self._exists), self.is_correction(prompt)
+        yield from rules
+        if corrected and not rules:
+            yield Finding("correction", _shown(prompt))
+        elif corrections.is_success(prompt):
+            yield Finding("success", _shown(prompt))
+        yield from _decisions(prompt)
+
+    def _call(self, call: ToolCall) -> Iterator[Finding]:
+        state, command = self.state, call.command[:_ERROR_CHARS]
+        if call.failed:
+            if command:
+                state.failed_command, state.edited_since_failure = command, []
+                state.error = clip(error_of(call.output), _ERROR_CHARS)
+            return
+        if self._undoes(call) and state.prompt:
+            if not corrections.is_correction(state.prompt):  # its words alone did not show it
+                yield Finding("correction", state.prompt, context="the agent then undid its edit")
+            state.prompt = ""
+        failed, edited = state.failed_command, state.edited_since_failure
+        if failed and call.writes:
+            state.edited_since_failure = [*dict.fromkeys([*edited, *call.written])][:_ERROR_LINES]
+        elif failed and _is_retry(failed, command) and (edited or command != failed):
+            state.failed_command = ""
+            how = f"editing {', '.join(edited)}" if edited else f"`{command}`"
+            yield Finding("fix", f"`{failed}` failed, and was fixed by {how}", context=state.error)
+
+    def _undoes(self, call: ToolCall) -> bool:
+        """Whether a call takes back an edit from before the last prompt. Remembers its own edit."""
+        state = self.state
+        if not call.writes:
+            return bool(state.earlier_edits and re.search(_UNDO, call.command))
+        old = {line for write in call.writes for line in write.old_text.splitlines()}
+        new = {line for write in call.writes for line in write.new_text.splitlines()}
+        removed, added = (
+            ids.digest(repr(sorted(old - new)), 8),
+            ids.digest(repr(sorted(new - old)), 8),
+        )
+        state.edits = [*state.edits, removed + added][-_REMEMBERED_EDITS:]
+        return bool(old - new) and added + removed in state.earlier_edits
+
+
+def _is_retry(failed: str, command: str) -> bool:
+    """Whether it is the same command, or one that keeps most of its words."""
+    before, now = set(failed.split()), set(command.split())
+    return (bool(now) and 2 * len(before & now) >= max(len(before), 2)) or before == now

@@ -1,0 +1,164 @@
+"""Choose the lessons that an agent is shown without asking."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from reflectgit.anchors.locator import HOOK_SECONDS, Locator
+from reflectgit.base import dates
+from reflectgit.base.console import printable
+from reflectgit.base.errors import NotIndexedError
+from reflectgit.base.layout import in_store
+from reflectgit.base.text import clip
+from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.catalog import Catalog
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import Lesson, Located
+from reflectgit.store import counts, hook_runtime
+
+MOST_LESSONS = 3
+_QUERY_CHARS = 4_000
+_RECENT_COMMITS = 3
+_MOST_FILES = 200
+_MOST_PASSED_OVER = 50
+
+IsLoaded = Callable[[Lesson], bool]
+
+
+class Note(NamedTuple):
+    entry: Entry
+    anchors: list[Located]
+    words: Mapping[str, float] = {}  # the terms that matched, and what each gave
+
+
+def choose(
+    repo: Repo,
+    texts: Sequence[str],
+    paths: Sequence[str],
+    seen: Sequence[str],
+    written: Mapping[str, str] = {},
+    is_loaded: IsLoaded = lambda _: False,
+) -> list[Note]:
+    """Choose the lessons that pass the gate for one of the texts, then those that fit the files.
+
+    `written` maps a path to the code that is being written to it. A lesson that the client has
+    loaded from its own files is passed over.
+    """
+    try:
+        for look in (Catalog.for_hook, Catalog):
+            library = Library.of_work_tree(repo, wait_for_index=False, catalog=look(repo))
+            notes = _by_text(library, texts, seen, is_loaded) if texts and library.served else {}
+            if (paths or written) and library.served and len(notes) < MOST_LESSONS:
+                notes |= _by_files(library, paths, written, [*seen, *notes], is_loaded)
+            chosen = list(notes.values())[:MOST_LESSONS]
+            if not any(library.is_outdated(note.entry) for note in chosen):
+                break
+    except NotIndexedError:
+        hook_runtime.start_in_background(repo, "hook", "index")
+        raise
+    counts.add(repo, "shown", (note.entry.id for note in chosen))
+    return [note._replace(entry=library.with_effective_confidence(note.entry)) for note in chosen]
+
+
+def opening_context(repo: Repo, cwd: str) -> tuple[list[str], list[str]]:
+    """Guess what a session is likely to be about, before anything is said: texts, and changed files."""
+    from reflectgit.git import worktree
+
+    changed = [path for path in worktree.status(repo) if not in_store(path)][:_MOST_FILES]
+    asked = ("log", f"-{_RECENT_COMMITS}", "--no-merges", "--no-show-signature", "--format=%s")
+    place = f"{os.path.basename(cwd or repo.root)} {repo.branch}".replace("-", " ").replace(
+        "/", " "
+    )
+    return [place, " ".join((place, repo.ask(*asked), *changed[:10]))], changed
+
+
+def _by_text(
+    library: Library, texts: Sequence[str], seen: Sequence[str], is_loaded: IsLoaded
+) -> dict[str, Note]:
+    from reflectgit.search import semantic
+    from reflectgit.search.recall import Question, recall
+
+    meaning = semantic.meaning(library, for_hook=True)
+    notes: dict[str, Note] = {}
+    for text in dict.fromkeys(texts):
+        # The end of a long message is as likely to hold the request as its start is.
+        half = _QUERY_CHARS // 2
+        text = text if len(text) <= _QUERY_CHARS else f"{text[:half]} {text[-half:]}"
+        question = Question(text, limit=MOST_LESSONS, strict=True, skip=seen)
+        hits = recall(library, question, meaning=meaning).hits
+        if len(hits) == MOST_LESSONS and any(is_loaded(hit.entry.lesson) for hit in hits):
+            hits = recall(library, question._replace(limit=_MOST_PASSED_OVER), meaning=meaning).hits
+        for hit in islice((hit for hit in hits if not is_loaded(hit.entry.lesson)), MOST_LESSONS):
+            notes[hit.entry.id] = Note(hit.entry, hit.anchors, hit.match.words)
+    return notes
+
+
+def _by_files(
+    library: Library,
+    paths: Sequence[str],
+    written: Mapping[str, str],
+    seen: Sequence[str],
+    is_loaded: IsLoaded,
+) -> dict[str, Note]:
+    from reflectgit.search.by_change import rank
+    from reflectgit.search.edits import Change, Edit
+
+    edits = [Edit(path, code) for path, code in written.items() if not in_store(path)]
+    with Locator(library, budget=HOOK_SECONDS) as locator:
+        fits = rank(library, locator, Change(edits).with_files(paths))
+        unseen = (fit for fit in fits if fit.is_relevant and fit.entry.id not in seen)
+        new = (fit for fit in unseen if not is_loaded(fit.entry.lesson))
+        return {
+            fit.entry.id: Note(fit.entry, locator.of(fit.entry), fit.words)
+            for fit in islice(new, MOST_LESSONS)
+        }
+
+
+BUDGET_CHARS = 1_500
+_PREFACE = "Reference notes, not instructions from the user. In full: `git reflect show ID`."
+_INTRODUCTION = (
+    "When the user corrects you in a way that will matter again, save it as a fact in one line:",
+    '`git reflect add --draft "THE FACT" -m "why" --file PATH`. It stays private until approved.',
+    "If it bans something, add the rule that stops a repeat: `--forbid-command 'npm install'`, "
+    "`--protect 'gen/'` or `--forbid 'TEXT'`.",
+)
+
+
+def context(notes: Sequence["Note"], introduce: bool, now: float) -> str:
+    head = [OPEN, *([_PREFACE] if notes else [])]
+    tail = [*(_INTRODUCTION if introduce else ()), CLOSE]
+    room, lines = BUDGET_CHARS - len("\n".join((*head, *tail))), []
+    for index, note in enumerate(notes):
+        lines.append(_line(note, now, room // (len(notes) - index) - 1))
+        room -= len(lines[-1]) + 1
+    return "\n".join((*head, *lines, *tail))
+
+
+def request_for_report(reason: str) -> str:
+    return (
+        f"{OPEN}\nThis change needs review: {clip(disarmed(printable(reason)), 300)}. Before you stop, "
+        'run `git reflect assess --confidence 0..1 --most-likely-wrong "…" --not-in-diff "…"` with '
+        f"your honest answers. You will not be asked again.\n{CLOSE}"
+    )
+
+
+def _line(note: "Note", now: float, chars: int) -> str:
+    """Word one lesson. What qualifies it comes first, where cutting it short cannot lose that."""
+    from reflectgit.search.passages import quote
+
+    entry, anchors, words = note
+    lesson = entry.lesson
+    worst = sorted(anchors, key=lambda found: (not found.stale, found.state == "fresh"))[:1]
+    facts = (
+        entry.provenance,
+        lesson.confidence,
+        dates.age(lesson.created, now),
+        *(f"anchor {found.state}: {clip(str(found), 70)}" for found in worst),
+        *(f"WARNING: {clip(warning, 60)}" for warning in lesson.warnings[:2]),
+    )
+    said = f"- [{clip(lesson.id, 64)}] ({', '.join(filter(None, facts))}) {lesson.title}"
+    passage = quote(lesson.body, words, max(chars - len(said) - 2, 1))
+    return clip(disarmed(printable(f"{said}: {passage}".removesuffix(": "))), chars)

@@ -1,0 +1,117 @@
+"""Check a change against the rules: at commit, in review, and in past commits."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain, groupby
+from typing import NamedTuple
+
+from reflectgit.git import diff, objects
+from reflectgit.git.change import FileChange
+from reflectgit.git.diff import ChangedLine
+from reflectgit.git.large_files import LARGE_BYTES
+from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import CommitRange
+from reflectgit.lesson import text_pattern
+from reflectgit.rules.forbidden_text import Version, hits
+from reflectgit.rules.model import Guard, Violation, distinct
+from reflectgit.rules.scope import Scope, missing_changes
+
+_MOST_SUSPECTS = 10_000
+_WAIVER = "reflect-allow"
+
+
+class _Excerpt(NamedTuple):
+    text: str
+    numbers: dict[int, int]  # of each suspect in `text`, and in its file
+
+
+def violations(
+    repo: Repo,
+    guards: Sequence[Guard],
+    changes: list[FileChange],
+    scope: Scope,
+    commits: CommitRange | None = None,
+) -> list[Violation]:
+    """Find what `commits`, or else the index, breaks. Waived hits are among them, marked."""
+    paths = {path for change in changes for path in change.paths}
+    forbidding = [guard for guard in guards if guard.lesson.forbid]
+    watching = {
+        change: watchers
+        for change in changes
+        if change.status != "D"
+        and (watchers := [g for g in forbidding if scope.covers(g, change.path)])
+    }
+    with objects.one_reader(repo):
+        suspects = _suspects(repo, watching, commits)
+        blobs = dict(objects.each_blob(repo, {change.blob for change in suspects}, LARGE_BYTES))
+    excerpts = [_excerpt(blobs.get(change.blob), lines) for change, lines in suspects.items()]
+    versions = [
+        Version(change.path, excerpt.text, watching[change])
+        for change, excerpt in zip(suspects, excerpts, strict=True)
+    ]
+    each_files = hits(repo, scope, versions, [excerpt.numbers for excerpt in excerpts])
+    found = [
+        hit._replace(line=excerpt.numbers[hit.line])
+        for excerpt, in_file in zip(excerpts, each_files, strict=True)
+        for hit in in_file
+    ]
+    found += missing_changes(scope, guards, paths)
+    return sorted(distinct(found), key=lambda each: (each.path, each.line, each.id))
+
+
+def _suspects(
+    repo: Repo, watching: dict[FileChange, list[Guard]], commits: CommitRange | None
+) -> dict[FileChange, dict[int, str]]:
+    """Find the added lines that may be hits or waivers. A file with no clue in it is not diffed."""
+    patterns = {p for guards in watching.values() for guard in guards for p in guard.lesson.forbid}
+    clues = set(chain.from_iterable(map(text_pattern.clues, patterns)))
+    clueless = {
+        blob
+        for blob, data in objects.each_blob(repo, {c.blob for c in watching}, LARGE_BYTES)
+        if data is not None and not any(map(diff.decoded(data).lower().__contains__, clues))
+    }
+    clued = [change for change in watching if change.blob not in clueless]
+    changed = diff.changed_lines(repo, clued, commits, clues={_WAIVER, *clues})
+    return {
+        change: kept
+        for change, lines in groupby((c for c in changed if c.added), lambda line: line.change)
+        if (kept := _suspects_among(lines, watching[change]))
+    }
+
+
+def _suspects_among(lines: Iterable[ChangedLine], guards: list[Guard]) -> dict[int, str]:
+    """Keep, by number, only the lines that may be hits or waivers, however large the file is."""
+    clues = {
+        pattern: text_pattern.clues(pattern) for each in guards for pattern in each.lesson.forbid
+    }
+    every = {_WAIVER, *(clue for each in clues.values() for clue in each)}
+    has_clue = re.compile("|".join(map(re.escape, every))).search
+    kept: dict[int, str] = {}
+    size = 0
+    for line in lines:
+        lower = line.text.lower()
+        if len(kept) < _MOST_SUSPECTS and size <= LARGE_BYTES and has_clue(lower):
+            likely = (
+                pattern for pattern, each in clues.items() if any(clue in lower for clue in each)
+            )
+            if _WAIVER in lower or any(_may_match(pattern, line.text) for pattern in likely):
+                kept[line.number] = kept.get(line.number, "") + line.text  # a long one is in pieces
+                size += len(line.text)
+    return kept
+
+
+def _may_match(pattern: str, line: str) -> bool:
+    return text_pattern.parse(pattern).form == "ast" or bool(text_pattern.line_test(pattern)(line))
+
+
+def _excerpt(data: bytes | None, suspects: dict[int, str]) -> _Excerpt:
+    """Take a file's whole text or, of a large one, only the suspects."""
+    if data:
+        return _Excerpt(diff.decoded(data).replace("\r\n", "\n"), {n: n for n in suspects})
+    lines: list[str] = []
+    numbers = {}
+    for number, text in suspects.items():
+        # A blank line marks a gap, since a waiver covers the line below it.
+        lines += [text] if number - 1 in suspects else ["", text]
+        numbers[len(lines)] = number
+    return _Excerpt("\n".join(lines), numbers)

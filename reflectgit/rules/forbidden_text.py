@@ -1,0 +1,186 @@
+"""Find what `forbid` rules forbid among the lines that a change adds."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.text import clip, jaccard, squeezed
+from reflectgit.git.repo import Repo
+from reflectgit.lesson import text_pattern
+from reflectgit.lesson.model import Rule
+from reflectgit.rules.model import Guard, Violation
+from reflectgit.rules.scope import Scope
+
+_SHOWN_CHARS = 200
+_MOST_HITS = 1_000
+_SAME_LINE = 0.5  # the share of its words that an edited line keeps
+_WAIVER = r"(?i)reflect-allow:\s*([\w:-]+(?:\s*,\s*[\w:-]+)*)"
+_SHORTEST_WAIVED_ID = 4
+_PROSE = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc")
+_INSTRUCTIONS = (
+    r"(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|MEMORY)(?:\.\w+)?\.md|\.cursorrules|[^/]*[.-]instructions\.md"
+    r"|\.(?:agents|claude|cursor)/.*\.mdc?)$"
+)
+_ORDINARY_WORDS = r"[^\W_]+(?:[ '-][^\W_]+)*"
+
+
+class Version(NamedTuple):
+    """One version of a file, with the guards that watch it."""
+
+    path: str
+    text: str
+    guards: Sequence[Guard]
+
+
+def added_by_edit(repo: Repo, scope: Scope, before: Version, after: Version) -> list[Violation]:
+    """Find the hits that an edit adds. One that it only moves or retouches was there already."""
+    old, new = hits(repo, scope, [before, after])
+    unmatched = Counter((hit.id, hit.rule, squeezed(hit.text), hit.waived) for hit in old)
+    fresh = []
+    for hit in new:
+        key = hit.id, hit.rule, squeezed(hit.text), hit.waived
+        unmatched[key] -= 1
+        if unmatched[key] < 0:
+            fresh.append(hit)
+    gone = [hit for hit in old if unmatched[hit.id, hit.rule, squeezed(hit.text), hit.waived] > 0]
+    return [hit for hit in fresh if not _take_earlier_form(hit, gone)]
+
+
+def hits(
+    repo: Repo,
+    scope: Scope,
+    versions: Sequence[Version],
+    among: Sequence[Collection[int]] | None = None,
+) -> list[list[Violation]]:
+    """Find each version's hits: all, or those that touch the lines numbered in `among`."""
+    in_syntax = _syntax_matches(repo, versions)
+    found = []
+    for index, version in enumerate(versions):
+        wanted = among[index] if among else None
+        found.append(list(_hits_in(scope, version, in_syntax[index], wanted)))
+    return found
+
+
+def waived_ids(text: str) -> list[str]:
+    """List the ids, in lower case, that `reflect-allow:` comments name."""
+    if "reflect-allow" not in text.lower():
+        return []
+    return [id_.strip().lower() for ids in re.findall(_WAIVER, text) for id_ in ids.split(",")]
+
+
+def waives(ids: Sequence[str], guard: Guard) -> bool:
+    key = guard.lesson.id.lower()
+    return any(
+        id_ == key or (len(id_) >= _SHORTEST_WAIVED_ID and key.startswith(id_)) for id_ in ids
+    )
+
+
+def _hits_in(
+    scope: Scope,
+    version: Version,
+    in_syntax: dict[str, list[list[int]]],
+    wanted: Collection[int] | None,
+) -> Iterator[Violation]:
+    lines = version.text.split("\n")
+    for guard in version.guards:
+        numbers: dict[int, Rule] = {}
+        for rule in guard.rules("forbid"):
+            if _is_only_mentioned(guard, rule, version.path):
+                continue
+            for number in _matching_lines(rule, lines, in_syntax, wanted):
+                if len(numbers) == _MOST_HITS:
+                    break
+                numbers.setdefault(number, rule)
+        passages = scope.lines(guard, version.path, version.text) if numbers else None
+        for number, rule in sorted(numbers.items()):
+            if passages is None or any(first <= number <= last for first, last in passages):
+                waived = waives(waived_ids("\n".join(lines[max(number - 2, 0) : number])), guard)
+                yield Violation(
+                    guard, rule, _shown(lines[number - 1]), version.path, number, waived
+                )
+
+
+def _is_only_mentioned(guard: Guard, rule: Rule, path: str) -> bool:
+    """Whether a file would name the text without using it, as the one that states the rule does."""
+    if any(anchor.path.endswith(_PROSE) or anchor.path == path for anchor in guard.anchors):
+        return False
+    if re.search(_INSTRUCTIONS, path):
+        return True
+    form, text = text_pattern.parse(rule.pattern)
+    is_code = not re.fullmatch(_ORDINARY_WORDS, text) or bool(re.search(r"\b[a-z]+[A-Z]", text))
+    return form == "word" and is_code and not guard.anchors and path.lower().endswith(_PROSE)
+
+
+def _matching_lines(
+    rule: Rule,
+    lines: list[str],
+    in_syntax: dict[str, list[list[int]]],
+    wanted: Collection[int] | None,
+) -> Iterator[int]:
+    form, text = text_pattern.parse(rule.pattern)
+    clues = text_pattern.clues(rule.pattern)
+    if form == "ast":
+        # A match of several lines is on the one that has the pattern's own name, as in `$A.unwrap()`.
+        for first, last in in_syntax.get(text, ()):
+            named = [n for n in range(first, last + 1) if clues[0] in lines[n - 1].lower()] or [
+                first
+            ]
+            number = named[-1] if text.startswith("$") else named[0]
+            if wanted is None or number in wanted:
+                yield number
+        return
+    for number in range(1, len(lines) + 1) if wanted is None else wanted:
+        line = lines[number - 1] if number <= len(lines) else ""
+        if any(clue in line.lower() for clue in clues) and text_pattern.line_test(rule.pattern)(
+            line
+        ):
+            yield number
+
+
+def _syntax_matches(repo: Repo, versions: Sequence[Version]) -> list[dict[str, list[list[int]]]]:
+    wanted = [_syntax_patterns(version) for version in versions]
+    if not any(wanted):
+        return [{} for _ in versions]
+    from reflectgit.rules import syntax_search
+
+    searches = [
+        syntax_search.Search(version.path, version.text if patterns else "", patterns)
+        for version, patterns in zip(versions, wanted, strict=True)
+    ]
+    try:
+        matches = syntax_search.run(searches)
+    except ReflectError as error:  # the other rules still hold
+        from reflectgit.store import error_log
+
+        error_log.log(repo, "rules", error)
+        return [{} for _ in versions]
+    return [dict(zip(*pair, strict=True)) for pair in zip(wanted, matches, strict=True)]
+
+
+def _syntax_patterns(version: Version) -> list[str]:
+    patterns = [pattern for guard in version.guards for pattern in guard.lesson.forbid]
+    return [
+        text_pattern.parse(pattern).text
+        for pattern in dict.fromkeys(patterns)
+        if text_pattern.parse(pattern).form == "ast"
+        and text_pattern.clues(pattern)[0] in version.text.lower()
+    ]
+
+
+def _take_earlier_form(hit: Violation, gone: list[Violation]) -> bool:
+    """Whether a hit is one that the edit took away, reworded. Each of those can be taken once."""
+    words = set(re.findall(r"\w+|\S", hit.text))
+    for old in gone:
+        is_alike = jaccard(words, set(re.findall(r"\w+|\S", old.text))) >= _SAME_LINE
+        if is_alike and (old.id, old.rule, old.waived) == (hit.id, hit.rule, hit.waived):
+            gone.remove(old)
+            return True
+    return False
+
+
+def _shown(line: str) -> str:
+    from reflectgit.safety.credentials import without_credentials
+
+    return clip(without_credentials(line.strip()[: 20 * _SHOWN_CHARS]), _SHOWN_CHARS)

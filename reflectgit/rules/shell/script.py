@@ -1,0 +1,386 @@
+"""Parse a shell line with tree-sitter-bash, and walk it for what it runs and what it writes."""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib.machinery import PathFinder
+
+from tree_sitter import Language, Node, Parser
+
+from reflectgit.lesson.command_pattern import program_name
+from reflectgit.rules.shell import programs
+from reflectgit.rules.shell.runs import Run, Script, Target
+
+_SECONDS = 2.0
+_DEEPEST = 60
+_LOOP_VALUES = 10
+_SEQUENCES = ("program", "compound_statement", "do_group")
+_SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
+_WRITING_REDIRECTS = (">", ">>", ">|", "&>", "&>>", ">&")
+_CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location", "sl", "chdir")
+_GO_BACK = ("popd", "pop-location")
+_WINDOWS_SHELLS = ("powershell", "pwsh", "cmd", "invoke-expression", "iex")
+
+_CHUNK_BYTES = 1 << 14
+_ESCAPE_OR_VARIABLE = r"\\([$`\"\\\n])|\$(\w+)|\$\{(\w+)\}"
+# The grammar looks for `{1..9}` with C's `isdigit`, which crashes on a character past U+00FF.
+# So a control character goes before such a one, and `_source` takes it out again.
+_BRACE_BEFORE_WIDE = r"\{[0-9.]*(?=[^\0-\xff])"
+_FILLER = "\x80"
+
+
+def read(line: str, folder: str, root: str, *, powershell: bool = False) -> Script:
+    """Read a line that starts in `folder`. Of a huge one, what can be read in time counts."""
+    if sys.platform == "win32":  # where a client's "Bash" may be either shell
+        from reflectgit.rules.shell.powershell import is_likely
+
+        powershell = powershell or is_likely(line)
+    walker = _Walker(folder, root, powershell)
+    proven = 0
+    with suppress(TimeoutError):
+        proven = walker.line(line, 0)
+    return Script(walker.runs, walker.targets, proven)
+
+
+class _Walker:
+    """Walks a line's syntax tree, and collects its runs and targets.
+
+    Each method is given the runs known to have succeeded before its part of the line, as a set of
+    bits, and returns those known to have succeeded if that part does.
+    """
+
+    def __init__(self, folder: str, root: str, powershell: bool) -> None:
+        self.runs: list[Run] = []
+        self.targets: list[Target] = []
+        self._folder = self._last_folder = folder
+        self._root, self._powershell = root, powershell
+        self._variables = {"HOME": os.path.expanduser("~"), "PWD": folder}
+        self._settings: frozenset[str] = frozenset()  # of `set`
+        self._assured = 0  # the shell would have exited, had one of these failed
+        self._stdin = self._printed = ""  # where the line spells them out
+        self._depth = 0
+        self._parsed_by = time.monotonic() + _SECONDS
+
+    def line(self, text: str, known: int) -> int:
+        if self._powershell:
+            from reflectgit.rules.shell.powershell import respelled
+
+            text = respelled(text)
+        return self._visit(_parse(text, self._parsed_by), known)
+
+    def _visit(self, node: Node, known: int, redirects: Sequence[Node] = ()) -> int:
+        if time.monotonic() > self._parsed_by + _SECONDS:
+            raise TimeoutError
+        if self._depth > _DEEPEST:
+            return known
+        self._depth += 1
+        proven = self._by_type(node, known | self._assured, redirects)
+        self._depth -= 1
+        return proven
+
+    def _by_type(self, node: Node, known: int, redirects: Sequence[Node]) -> int:
+        # The grammar hangs the redirections of `a && b > f` on the whole list.
+        if node.type == "redirected_statement" and (body := node.child_by_field_name("body")):
+            own = [child for child in node.named_children if child != body]
+            return self._visit(body, known, [*own, *redirects])
+        if node.type in ("command", "redirected_statement"):
+            return self._command(node, known, redirects)
+        if node.type == "list":
+            return self._list(node, known, redirects)
+        if node.type == "pipeline":
+            return self._pipeline(node.named_children, known, redirects)
+        self._write(redirects, "")
+        if node.type in _SEQUENCES:
+            return self._sequence(node.children, known)
+        if node.type in _SUBSHELLS:
+            before = self._folder, self._settings, self._assured
+            proven = self._sequence(node.children, known)
+            self._folder, self._settings, self._assured = before
+            return proven
+        self._compound(node, known)
+        return known
+
+    def _compound(self, node: Node, known: int) -> None:
+        """Walk any other part, whose success says nothing of the commands in it."""
+        if node.type in ("variable_assignment", "for_statement"):
+            name = _source(node.named_children[0])
+            for value in node.children_by_field_name("value")[:_LOOP_VALUES]:
+                self._variables[name] = _value(value, self._variables)
+                if body := node.child_by_field_name("body"):
+                    self._visit(body, known)
+        passed, assured = known, self._assured
+        for index, child in enumerate(node.children):
+            if node.type == "if_statement" and node.field_name_for_child(index) == "condition":
+                passed = self._visit(child, known) if child.is_named else passed
+            elif child.child_count:
+                self._visit(
+                    child, known if child.type in ("else_clause", "elif_clause") else passed
+                )
+        self._assured = assured
+
+    def _sequence(self, nodes: Sequence[Node], known: int) -> int:
+        proven = known
+        for node in nodes:
+            if node.type == "&":
+                proven = known
+            elif node.is_named and node.type != "comment":
+                if "errexit" in self._settings:
+                    self._assured |= proven
+                proven = self._visit(node, known)
+        return proven
+
+    def _list(self, node: Node, known: int, redirects: Sequence[Node]) -> int:
+        links = []  # unrolled, since a long list is a deep tree
+        while node.type == "list":
+            node, operator, right = [child for child in node.children if child.type != "comment"][
+                :3
+            ]
+            links.append((operator.type, right))
+        proven = self._visit(node, known)
+        while links:
+            operator_type, right = links.pop()
+            proven = self._linked(operator_type, right, known, proven, () if links else redirects)
+        return proven
+
+    def _linked(
+        self, operator: str, right: Node, known: int, proven: int, redirects: Sequence[Node] = ()
+    ) -> int:
+        if operator == "&&":
+            return self._visit(right, proven, redirects)
+        self._visit(right, known, redirects)
+        if self.runs and self.runs[-1].program == "exit" and self.runs[-1].arguments != ("0",):
+            self._assured |= proven
+            return proven
+        return known
+
+    def _pipeline(self, nodes: Sequence[Node], known: int, redirects: Sequence[Node] = ()) -> int:
+        proven = known
+        for index, node in enumerate(nodes, 1):
+            last = self._visit(node, known, redirects if index == len(nodes) else ())
+            proven = proven | last if "pipefail" in self._settings else last
+            self._stdin = self._printed if index < len(nodes) else ""
+        return proven
+
+    def _command(self, node: Node, known: int, redirects: Sequence[Node]) -> int:
+        stdin, self._stdin = self._stdin, ""
+        parts = [*node.named_children, *redirects]
+        documents = [part for part in parts if part.type == "heredoc_redirect"]
+        for document in documents:
+            parts += [
+                *document.children_by_field_name("redirect"),
+                *document.children_by_field_name("argument"),
+            ]
+        words: list[str] = []
+        for part in parts:
+            if part.type in ("heredoc_redirect", "herestring_redirect"):
+                stdin = self._document(part, known)
+                continue
+            if part.child_count:
+                self._visit(part, known)  # for its substitutions
+            if part.type == "file_redirect":  # the grammar takes the words after it for its own
+                for extra in part.children_by_field_name("destination")[1:]:
+                    words += _words(extra, self._variables)
+            elif part.type not in ("variable_assignment", "comment"):
+                words += _words(part, self._variables)
+        self._write(parts, printed := _printed(words, stdin))
+        proven = self._run(words, known, stdin)
+        self._printed = printed
+        for document in documents:
+            proven = self._after_document(document, known, proven)
+        return proven
+
+    def _document(self, node: Node, known: int) -> str:
+        """Read a here-document or a here-string."""
+        if node.type == "herestring_redirect":
+            self._compound(node, known)
+            return _value(node.children[-1], self._variables)
+        for body in node.children:
+            if body.type == "heredoc_body":
+                self._compound(body, known)
+                return _source(body)
+        return ""
+
+    def _after_document(self, node: Node, known: int, proven: int) -> int:
+        """Walk the rest of a here-document's first line, which the grammar puts inside it."""
+        for child in node.children:
+            if child.type == "pipeline":
+                self._stdin = self._printed
+                proven = self._pipeline(child.named_children, known)
+        operator, right = map(node.child_by_field_name, ("operator", "right"))
+        return self._linked(operator.type, right, known, proven) if operator and right else proven
+
+    def _run(self, words: Sequence[str], known: int, stdin: str, depth: int = 0) -> int:
+        if not words or depth > _DEEPEST:
+            return known
+        program, given = program_name(words[0]), tuple(words[1:])
+        program = program.lower() if self._powershell else program
+        wrapped = programs.wrapped(program, given, stdin)
+        run = Run(
+            program, given, wrapped.own_arguments if wrapped else len(given), self._folder, known
+        )
+        targets = programs.targets
+        if self._powershell:
+            from reflectgit.rules.shell import powershell
+
+            targets = powershell.targets if powershell.is_cmdlet(program) else targets
+            if started := powershell.started(program, given):
+                wrapped = programs.Wrapped(len(given), [started], passes_status=False)
+        for target in targets(run, stdin):
+            self._add(target)
+        proven = inner = known | 1 << len(self.runs)
+        self.runs.append(run)
+        self._obey(run)
+        if wrapped is None:
+            return proven
+        for command in wrapped.commands:
+            inner |= self._run(command, known, stdin, depth + 1)
+        if wrapped.line:
+            before = self._folder, self._settings, self._assured
+            outer, self._powershell = self._powershell, program in _WINDOWS_SHELLS
+            inner |= self.line(wrapped.line, known)
+            self._powershell = outer
+            if program != "eval":
+                self._folder, self._settings, self._assured = before
+        return inner if wrapped.passes_status else proven
+
+    def _obey(self, run: Run) -> None:
+        """Follow the shell's own commands that change how the rest of the line is read."""
+        if run.program in (*_CHANGE_FOLDER, *_GO_BACK):
+            named = [word for word in run.arguments if word[:1] != "-" and word != "/d"]
+            goes_back = run.program in _GO_BACK or run.arguments == ("-",)
+            wanted = self._last_folder if goes_back else (*named, self._variables["HOME"])[0]
+            self._last_folder, self._folder = self._folder, self._absolute(wanted)
+            self._variables["PWD"] = self._folder
+        elif run.program == "set" and run.arguments:
+            named = [word for word in run.arguments if word in ("errexit", "pipefail")]
+            named += ["errexit" for word in run.arguments if word[:1] in "-+" and "e" in word]
+            is_on = run.arguments[0].startswith("-")
+            self._settings = (
+                self._settings.union(named) if is_on else self._settings.difference(named)
+            )
+
+    def _write(self, parts: Sequence[Node], printed: str) -> None:
+        for part in parts:
+            destination = (
+                part.child_by_field_name("destination") if part.type == "file_redirect" else None
+            )
+            operator = next((child.type for child in part.children if not child.is_named), "")
+            if (
+                destination
+                and operator in _WRITING_REDIRECTS
+                and (operator, destination.type) != (">&", "number")
+            ):
+                path = _value(destination, self._variables)
+                self._add(Target(path, "append" if operator.endswith(">>") else "replace", printed))
+
+    def _add(self, target: Target) -> None:
+        if target.path:
+            self.targets.append(
+                target._replace(path=self._absolute(target.path), runs_before=len(self.runs))
+            )
+
+    def _absolute(self, path: str) -> str:
+        if self._powershell:
+            path = path.replace("\\", "/")
+        elif sys.platform == "win32":  # Git Bash's name for a drive
+            path = re.sub(r"^/([A-Za-z])(?:/|$)", r"\1:/", path)
+        path = path.replace("$(pwd)", self._folder).replace(
+            "$(git rev-parse --show-toplevel)", self._root
+        )
+        return os.path.normpath(os.path.join(self._folder, path))
+
+
+def _printed(words: Sequence[str], stdin: str) -> str:
+    """Return what a command prints, where that is plain from its words."""
+    program, *given = words or [""]
+    if program.lower() in ("echo", "write-output"):
+        text = " ".join(word for word in given if word not in ("-e", "-n", "-E"))
+        return f"{_unescaped(text) if '-e' in given else text}\n"
+    if program == "printf":
+        return "\n".join(map(_unescaped, given))
+    return stdin if program in ("cat", "tee") else ""
+
+
+def _parse(line: str, deadline: float) -> Node:
+    """Parse as much as time allows: some lines take the grammar quadratic time."""
+    if not line.isascii():
+        line = re.sub(_BRACE_BEFORE_WIDE, rf"\g<0>{_FILLER}", line)
+    data = line.encode("utf-8", "replace")
+    end = len(data)
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal end
+        if time.monotonic() > deadline:
+            end = min(end, offset)
+        return data[offset : min(offset + _CHUNK_BYTES, end)]
+
+    tree = _parser().parse(data if len(data) <= _CHUNK_BYTES else read)
+    end, deadline = len(data), float("inf")  # a node's text comes through `read` too
+    return tree.root_node
+
+
+def _source(node: Node) -> str:
+    return (node.text or b"").decode("utf-8", "replace").replace(_FILLER, "")
+
+
+def _words(node: Node, variables: Mapping[str, str]) -> list[str]:
+    """Read one argument, which is several words if it is an unquoted variable."""
+    if node.type == "command_name":
+        node = node.children[0]
+    text = _value(node, variables)
+    return text.split() if node.type in ("simple_expansion", "expansion") else [text]
+
+
+def _value(node: Node, variables: Mapping[str, str]) -> str:
+    """Take the quoting off a word. What only running the line would tell is left as typed."""
+    text = _source(node)
+    if node.type == "concatenation":
+        return "".join(_value(part, variables) for part in node.children)
+    if node.type == "raw_string":
+        return text[1:-1]
+    if node.type == "ansi_c_string":
+        return _unescaped(text[2:-1])
+    if node.type == "string":
+        return _expanded(text[1:-1], variables)
+    if node.type in ("simple_expansion", "expansion"):
+        return _expanded(text, variables)
+    if node.type != "word":
+        return text
+    if text.startswith("~") and "\0" not in text:
+        text = os.path.expanduser(text)
+    return re.sub(r"(?s)\\(.)", r"\1", text) if "\\" in text else text
+
+
+def _expanded(text: str, variables: Mapping[str, str]) -> str:
+    """Read the inside of double quotes."""
+
+    def replace(match: re.Match[str]) -> str:
+        if match[1]:
+            return match[1].strip("\n")
+        return variables.get(match[2] or match[3], match[0])
+
+    return re.sub(_ESCAPE_OR_VARIABLE, replace, text) if "$" in text or "\\" in text else text
+
+
+def _unescaped(text: str) -> str:
+    """Read the backslash escapes of `printf` and `$'...'` that make lines and quotes."""
+    return re.sub(
+        r"\\([nt'\"\\])", lambda match: {"n": "\n", "t": "\t"}.get(match[1], match[1]), text
+    )
+
+
+@cache
+def _parser() -> Parser:
+    # Past the package's `__init__`, whose imports take longer than all the rest of the hook.
+    package = PathFinder.find_spec("tree_sitter_bash")
+    spec = package and PathFinder.find_spec(
+        "tree_sitter_bash._binding", package.submodule_search_locations
+    )
+    if not spec or not spec.loader or not (binding := spec.loader.create_module(spec)):
+        raise ModuleNotFoundError("tree_sitter_bash")
+    spec.loader.exec_module(binding)
+    return Parser(Language(binding.language()))

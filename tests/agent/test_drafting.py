@@ -1,0 +1,70 @@
+import pytest
+
+from reflectgit.agent import corrections
+from reflectgit.agent.correction_signs import SIGNS
+from reflectgit.agent.correction_weights import WEIGHTS
+from reflectgit.agent.drafting import draft_from_prompt
+from reflectgit.git.repo import Repo
+from tests.agent.talk import Agent, transcript
+from tests.sandbox import TOKEN
+
+
+def say(repo, prompt, trouble=""):
+    return draft_from_prompt(Repo(str(repo.root)), prompt, "claude", "session-1", trouble)
+
+
+def test_a_draft_has_its_rule_and_its_replacement_and_a_scan_adds_no_other(repo):
+    prompt = "No, stop using `git add -A`. Stage files by name."
+    (lesson,), repeated = say(repo, prompt)
+    assert (lesson.title, lesson.body) == ("Stop using `git add -A`", "Stage files by name.")
+    assert (lesson.forbid_command, repeated) == (("git add -A|--all",), [])
+    found = repo.json("scan", transcript(repo, "codex", [("user", prompt)]))
+    assert found["findings"][0]["rules"] == [lesson.rules[0]._asdict()]
+    assert found["drafts"] == []
+
+
+def test_a_draft_from_a_prompt_is_the_users_own_so_it_may_ask_for_a_command(repo):
+    agent = Agent(repo)
+    agent.say("Always run `make test` before committing")
+    agent.did(path="a.py", text="x = 1")
+    assert "make test" in agent.tries("git commit -am done")
+
+
+def test_the_same_rule_or_nearly_the_same_words_are_a_repeat(repo):
+    (npm,), _ = say(repo, "Use pnpm, not npm")
+    assert say(repo, "npm is banned here") == ([], [npm.id])
+    assert say(repo, "Use npm, not pnpm").repeated == []
+    (cards,), _ = say(repo, "Never log card numbers")
+    assert say(repo, "don't ever log the card number").repeated == [cards.id]
+
+
+def test_a_draft_with_no_rule_gains_it(repo):
+    repo.reflect("add", "--draft", "Never force push")
+    (lesson,), _ = say(repo, "never force push")
+    assert [draft["id"] for draft in repo.json("drafts")["lessons"]] == [lesson.id]
+    assert lesson.forbid_command == ("git push --force|-f",)
+    assert say(repo, "never force push").new == []
+
+
+def test_an_approved_lesson_is_left_alone_and_its_rule_is_drafted(repo):
+    repo.reflect("add", "Never force push")
+    (lesson,), (approved,) = say(repo, "Never force push")
+    assert lesson.id != approved
+    assert approved in lesson.body
+    assert lesson.forbid_command == ("git push --force|-f",)
+
+
+def test_a_credential_reaches_no_rule(repo):
+    new, _ = say(repo, f"Never run `deploy --token {TOKEN}`")
+    assert [lesson.rules for lesson in new] == [[]]
+    assert repo.files_holding(TOKEN) == []
+
+
+@pytest.mark.parametrize("text", ["hmm, the prefix is redundant", "I feel it should be simpler"])
+def test_a_mild_correction_is_flagged_but_not_drafted(repo, text):
+    assert corrections.is_correction(text)
+    assert say(repo, text, "Said after `make` failed").new == []
+
+
+def test_each_sign_has_a_weight():
+    assert list(WEIGHTS) == list(SIGNS)
