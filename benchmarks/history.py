@@ -11,7 +11,7 @@ from benchmarks.timing import in_turns, machine, peak_megabytes, row, table, tim
 from reflectgit.base import dates, ids
 from reflectgit.base.json_text import json_text
 from reflectgit.base.layout import EVENTS, REFLECTIONS
-from reflectgit.records.model import UNKNOWN, Reflection
+from reflectgit.records.model import UNKNOWN, Record
 from reflectgit.records.record_files import hashed_path
 from reflectgit.risks.model import Risk
 from reflectgit.store.events import Event
@@ -35,7 +35,7 @@ def past_commits(commits: int) -> Iterator[str]:
     for number in range(commits):
         when, path = start + number * HOUR, source(number * 7)
         stamp, code = dates.timestamp(when), f"def work():\n    return -{number}\n"
-        record = Reflection(
+        record = Record(
             *("repo#main", UNKNOWN, UNKNOWN, stamp, "repo", Risk(False, 0.1, "none", "small")),
             files_changed=(path,),
             report=None,

@@ -21,7 +21,7 @@ from benchmarks.timing import against_python, row, table, timed
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
-from reflectgit.search.matching import Meaning
+from reflectgit.search.ranking import Meaning
 from reflectgit.search.recall import Question, recall
 
 Search = Callable[[str], list[str]]

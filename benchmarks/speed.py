@@ -21,7 +21,7 @@ from benchmarks.timing import (
     table,
     timed,
 )
-from reflectgit.store.locks import locked
+from reflectgit.store.files import locked
 
 ROUNDS = 21
 SOURCES = 200

@@ -89,7 +89,7 @@ def sample_store(folder: Path) -> Sandbox:
     for id_, days, kind, by in FEEDBACK:
         shop.write(f".reflect/events/{id_}.json", event(kind, id_, days, by, independent=True))
     shop.write("src/billing/refunds.py", "def issue_refund(order):\n    return pay(order.paid)\n")
-    shop.git("mv", "src/search/indexer.py", "src/search/build.py")
+    shop.git("mv", "src/search/indexer.py", "src/search/index.py")
     commit(shop, 3, "Support partial refunds")
     return shop
 

@@ -26,8 +26,7 @@ from reflectgit.reports.review import ReviewResult, review_json, review_range
 from reflectgit.risks import gate, report
 from reflectgit.risks.report import RiskResult
 from reflectgit.search import view
-from reflectgit.search.lookup import look_up
-from reflectgit.search.recall import DEFAULT_LIMIT, Question
+from reflectgit.search.recall import DEFAULT_LIMIT, Question, look_up
 from reflectgit.store import markdown
 
 __all__ = ["ReflectError", "add", "calibration", "check", "lessons", "recall", "review", "risk"]

@@ -12,8 +12,8 @@ from reflectgit.authoring.feedback import event_for, record_event
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.library import Library
-from reflectgit.records.assess import assess as file_report
-from reflectgit.records.assess import current_change
+from reflectgit.records.capture import assess as file_report
+from reflectgit.records.capture import current_change
 from reflectgit.records.self_report import read_report
 from reflectgit.safety.policy import redact
 

@@ -13,7 +13,7 @@ from reflectgit.base.programs import find_program
 from reflectgit.base.spelling import as_stored
 from reflectgit.git.repo import Repo
 from reflectgit.store import files
-from reflectgit.store.locks import locked
+from reflectgit.store.files import locked
 from tests.in_process import enter
 from tests.sandbox import IS_WINDOWS, PrivateFolder
 

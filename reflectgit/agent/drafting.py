@@ -10,7 +10,7 @@ from reflectgit.rules.stated.model import Exists
 
 if TYPE_CHECKING:
     from reflectgit.anchors.trees import WorkTree
-    from reflectgit.authoring.drafter import Drafter
+    from reflectgit.authoring.drafts import Drafter
 
 _TYPES: dict[str, LessonType] = {
     "correction": "correction",
@@ -47,7 +47,7 @@ def draft_from_prompt(repo: Repo, prompt: str, client: str, session: str, troubl
     if not findings:
         return Drafted([], [])
     from reflectgit.agent.repeats import repeated_by
-    from reflectgit.authoring.drafter import Drafter
+    from reflectgit.authoring.drafts import Drafter
 
     drafter, source = Drafter(repo), source_of(client, session)
     repeated = repeated_by([_lesson(each, source) for each in findings], drafter.library.served)

@@ -11,7 +11,7 @@ from reflectgit.agent.drafting import draft_finding, paths_of, source_of
 from reflectgit.agent.queue import DrainLog, Queued
 from reflectgit.agent.scan import Scanned
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.authoring.drafter import Drafter
+from reflectgit.authoring.drafts import Drafter
 from reflectgit.base import dates, values
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import items
@@ -21,7 +21,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import error_log, markdown, places
-from reflectgit.store.locks import locked
+from reflectgit.store.files import locked
 
 PER_RUN = 3
 PER_DAY = 20

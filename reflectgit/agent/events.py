@@ -14,7 +14,7 @@ from reflectgit.clients.note_markers import to_pass_on, without_injected
 from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
 from reflectgit.git.repo import Repo
 from reflectgit.store import places, state
-from reflectgit.store.locks import locked
+from reflectgit.store.files import locked
 
 if TYPE_CHECKING:
     from reflectgit.agent.loaded import Loaded

@@ -103,10 +103,9 @@ def _by_files(
     seen: Sequence[str],
     is_loaded: IsLoaded,
 ) -> dict[str, Note]:
-    from reflectgit.search.by_change import rank
-    from reflectgit.search.edits import Change, Edit
+    from reflectgit.search.by_change import Change, FileEdit, rank
 
-    edits = [Edit(path, code) for path, code in written.items() if not in_store(path)]
+    edits = [FileEdit(path, code) for path, code in written.items() if not in_store(path)]
     with Locator(library, budget=HOOK_SECONDS) as locator:
         fits = rank(library, locator, Change(edits).with_files(paths))
         unseen = (fit for fit in fits if fit.is_relevant and fit.entry.id not in seen)
@@ -147,7 +146,7 @@ def request_for_report(reason: str) -> str:
 
 def _line(note: "Note", now: float, chars: int) -> str:
     """Word one lesson. What qualifies it comes first, where cutting it short cannot lose that."""
-    from reflectgit.search.passages import quote
+    from reflectgit.search.ranking import quote
 
     entry, anchors, words = note
     lesson = entry.lesson

@@ -1,10 +1,10 @@
 """Save the rules that a person stated, once each, whatever is known of their lesson already."""
 
 from reflectgit.authoring import edit
-from reflectgit.authoring.drafter import Drafter, redacted
+from reflectgit.authoring.drafts import Drafter, redacted
 from reflectgit.base import ids
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import draft_files, lesson_file, text_key
+from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import UNSCOPED_KINDS, Lesson
 
@@ -21,9 +21,11 @@ def offer(repo: Repo, drafter: Drafter, lesson: Lesson, *, dry_run: bool = False
         lesson, [*(e.lesson for e in served if _can_enforce(repo, e, lesson)), *drafter.saved]
     ):
         return
-    key = text_key.key(lesson.title)
+    key = draft_files.text_key(lesson.title)
     waiting = [entry for entry in drafter.library.entries if entry.summary.held]
-    same = next((e for e in (*served, *waiting) if text_key.key(e.lesson.title) == key), None)
+    same = next(
+        (e for e in (*served, *waiting) if draft_files.text_key(e.lesson.title) == key), None
+    )
     if same and same.origin == "draft" and not (same.has_rules or same.summary.held):
         _give_rules(repo, drafter, same, lesson, dry_run)
         return

@@ -18,8 +18,8 @@ from reflectgit.lesson.view import excerpt
 from reflectgit.safety.credentials import scrubbed
 from reflectgit.safety.policy import redact
 from reflectgit.search import terms
-from reflectgit.search.highlight import marker
 from reflectgit.search.ranking import Scorer
+from reflectgit.search.view import marker
 from reflectgit.store import cache, files
 
 _PASSAGE_CHARS = 2_000

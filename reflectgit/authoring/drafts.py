@@ -1,20 +1,119 @@
 """Approve and reject drafts."""
 
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from threading import Lock
+from typing import Any, Literal
 
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import edit, triage
+from reflectgit.base import dates, ids
+from reflectgit.base.console import CYAN, DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError
+from reflectgit.base.json_text import Json
 from reflectgit.base.layout import EDIT_ENDING, LESSONS
+from reflectgit.base.text import clip
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import draft_files
+from reflectgit.lesson import draft_files, lesson_file, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import Lesson
 from reflectgit.safety import policy
-from reflectgit.store import documents, files, markdown
+from reflectgit.safety.credentials import Clean, scrubbed
+from reflectgit.store import documents, files, front_matter, markdown
+
+Refusal = Literal["approved or rejected before", "already known"]
+
+
+class Drafter:
+    def __init__(
+        self,
+        repo: Repo,
+        *,
+        dry_run: bool = False,
+        again: bool = False,
+        clean: Clean = policy.redact,
+    ) -> None:
+        """With `again`, what was approved or rejected before counts as new."""
+        self._repo = repo
+        self._dry_run = dry_run
+        self._again = again
+        self._clean = clean
+        self.saved: list[Lesson] = []
+
+    def offer(self, lesson: Lesson, extra: Mapping[str, Any] = {}) -> Refusal | None:
+        """Save a draft, or return why not. Without an id it gets a hash of its title."""
+        lesson = redacted(lesson, self._clean)
+        lesson = lesson._replace(
+            id=lesson.id or ids.id_of_text(lesson.title),
+            created=lesson.created or dates.day(time.time()),
+            warnings=tuple(dict.fromkeys((*policy.warnings_for(lesson.text), *lesson.warnings))),
+        )
+        if refusal := self._refusal(lesson.id, draft_files.text_key(lesson.text)):
+            return refusal
+        fields = lesson_file.front_matter(lesson) | _scrubbed(extra, self._clean)
+        self._save(lesson, markdown.write(fields, lesson.body), "")
+        return None
+
+    def copy(
+        self, lesson: Lesson, front: str, path: str, extra: Mapping[str, Any]
+    ) -> Refusal | None:
+        """As `offer`, for a lesson of another store: it keeps its path and its front matter."""
+        lesson = redacted(lesson, self._clean)
+        if refusal := self._refusal(lesson.id):
+            return refusal
+        text = f"---\n{redacted_front(front, self._clean).rstrip()}\n---\n"
+        if "title" not in markdown.read(text).fields:
+            text = markdown.rewrite(text, {"id": lesson.id, "title": lesson.title})
+        updates = lesson_file.changed_fields(lesson_file.parse(text)[0], lesson)
+        text = markdown.rewrite(text, {**updates, **extra}, lesson.body)
+        self._save(lesson, text, path if self._clean(path) == path else "")
+        return None
+
+    @cached_property
+    def library(self) -> Library:
+        """The lessons as they were before the first draft."""
+        return Library.of_work_tree(self._repo)
+
+    def _refusal(self, id_: str, key: str = "") -> Refusal | None:
+        if not self._again and draft_files.was_decided(self._repo, id_):
+            return "approved or rejected before"
+        return "already known" if {id_.lower(), key} & self._known else None
+
+    def _save(self, lesson: Lesson, text: str, path: str) -> None:
+        lesson_file.parse(files.decode(text.encode("utf-8", "replace")))  # raises if it is unfit
+        self._known.update((lesson.id.lower(), draft_files.text_key(lesson.text)))
+        if not self._dry_run:
+            draft_files.save(self._repo, lesson.id, lesson.title, text, path)
+        self.saved.append(lesson)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        """The known ids and texts, and titles too, since agents repeat injected ones."""
+        lessons = [entry.lesson for entry in self.library.entries]
+        keys = {
+            draft_files.text_key(text) for known in lessons for text in (known.title, known.text)
+        }
+        return keys | {lesson.id.lower() for lesson in lessons}
+
+
+def redacted(lesson: Lesson, clean: Clean = policy.redact) -> Lesson:
+    return Lesson._make(_scrubbed(value, clean) for value in lesson)
+
+
+def redacted_front(front: str, clean: Clean) -> str:
+    """Redact front matter through its values, since `[redacted]` means a list to YAML."""
+    fields = front_matter.load(front)
+    kept = _scrubbed(fields, clean)
+    return front if kept == fields and clean(front) == front else front_matter.dump(kept)
+
+
+def _scrubbed(value: Any, clean: Clean) -> Any:
+    return scrubbed(value, lambda text: clean(text.replace("\0", "")), keyed=True)
+
 
 FIRST_LOOK = 20  # as many as one reads in ten minutes
 
@@ -83,3 +182,36 @@ def approve_all(repo: Repo, entries: list[Entry]) -> Iterator[tuple[Entry, edit.
 def reject(repo: Repo, entry: Entry) -> None:
     draft_files.mark_decided(repo, entry.id)
     files.remove(entry.path)
+
+
+_SOURCE_CHARS = 28
+_TITLE_CHARS = range(30, 200)
+
+
+def to_json(entry: Entry) -> Json:
+    lesson = entry.lesson
+    return {
+        **view.to_json(entry),
+        "body": lesson.body,
+        "source": lesson.source or None,
+        "rules": [rule._asdict() for rule in lesson.rules],
+    }
+
+
+def row(lesson: Lesson, width: int) -> Line:
+    """Show a draft on one line. Only a terminal has a `width`."""
+    rule = "  [rule]" if lesson.rules else ""
+    warning = "  [warning]" if lesson.warnings else ""
+    source = f"  {_short(lesson.source)}".rstrip()
+    room = width - len(f"{lesson.id}  {rule}{warning}{source}") if width else _TITLE_CHARS.stop
+    title = clip(lesson.title, max(room, _TITLE_CHARS.start))
+    marks = Styled(rule, CYAN), Styled(warning, RED), Styled(source, DIM)
+    return Styled(lesson.id, YELLOW), f"  {title}", *marks
+
+
+def _short(source: str) -> str:
+    """Keep the file's own folder if it fits, since many folders have a `CLAUDE.md`."""
+    with_folder = "/".join(source.split("/")[-2:])
+    if len(with_folder) <= _SOURCE_CHARS:
+        return with_folder
+    return clip(source.rpartition("/")[2], _SOURCE_CHARS)

@@ -3,25 +3,26 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+from reflectgit.anchors.locator import Locator
 from reflectgit.anchors.passages import pin
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.authoring import personal_store
 from reflectgit.base import dates, encoding, ids
-from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.base.layout import LESSONS
+from reflectgit.base.errors import MalformedError, Problem, ReflectError
+from reflectgit.base.layout import LESSONS, STORE
 from reflectgit.git import objects
+from reflectgit.git.process import run_git
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import anchor_syntax, doubts, draft_files, lesson_file
+from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Anchor, Lesson
+from reflectgit.lesson.model import Anchor, AnchorState, Lesson, Located
 from reflectgit.safety import credentials, policy
 from reflectgit.safety.credentials import credential_digests
 from reflectgit.store import documents, files, markdown, outbox, places, state
-from reflectgit.store.tree_files import write_in_tree
+from reflectgit.store.documents import write_in_tree
 
 
 class Saved(NamedTuple):
@@ -35,8 +36,8 @@ def typed_anchors(repo: Repo, typed: Iterable[str]) -> tuple[Anchor, ...]:
     anchors = []
     for text in typed:
         literal = os.path.lexists(os.path.join(repo.cwd, text))
-        anchor = Anchor(text) if literal else anchor_syntax.parse_anchor(text)
-        path = anchor_syntax.tree_path(repo.relative(anchor.path))
+        anchor = Anchor(text) if literal else lesson_file.parse_anchor(text)
+        path = lesson_file.tree_path(repo.relative(anchor.path))
         if os.path.isdir(repo.path(path)) and not path.endswith("/"):
             path += "/"
         anchors.append(anchor._replace(path=path))
@@ -92,7 +93,7 @@ def add(
 def place_personal(name: str, text: str, like: bytes = b"") -> tuple[str, list[str]]:
     file = places.user_store(LESSONS, name)
     files.write_text(file, text, like=like)
-    personal_store.commit(f"Add {name}")
+    _commit_personal_store(f"Add {name}")
     return file, []
 
 
@@ -228,7 +229,7 @@ def _link_to(entry: Entry) -> str:
 
 
 def _doubts(text: str, lesson: Lesson) -> list[str]:
-    return [doubt.message for doubt in doubts.in_lesson("", text, lesson)]
+    return [doubt.message for doubt in lesson_file.likely_mistakes("", text, lesson)]
 
 
 def _waiting_item(repo: Repo, entry: Entry) -> outbox.OutboxItem | None:
@@ -275,4 +276,107 @@ def _overwrite(repo: Repo, entry: Entry, text: str, *, is_typed: bool = False) -
     else:
         files.write_bytes(entry.path, data)
         if entry.origin == "user":
-            personal_store.commit(f"Edit {os.path.basename(entry.path)}")
+            _commit_personal_store(f"Edit {os.path.basename(entry.path)}")
+
+
+class Reanchored(NamedTuple):
+    entry: Entry
+    rewritten: list[Located]
+    lost: list[Located]
+    dropped: tuple[Anchor, ...] = ()
+
+
+def fix_moved(library: Library, refused: list[Problem]) -> list[Reanchored]:
+    """Follow the anchors whose code only moved, which needs nobody's judgment.
+
+    A lesson that a rewrite would damage is left as it is, and goes into `refused`.
+    """
+    own = [entry for entry in library.served if entry.is_shared and entry.is_anchored]
+    done = []
+    with Locator(library) as locator:
+        for entry in own:
+            try:
+                done.append(_rewrite(library.repo, entry, locator.of(entry), ("moved",), False))
+            except MalformedError as error:
+                refused.append(Problem(entry.path, error.line, f"was not fixed: {error}"))
+    return [result for result in done if result.rewritten]
+
+
+def reanchor(
+    library: Library,
+    entry: Entry,
+    anchors: tuple[Anchor, ...] = (),
+    *,
+    dry_run: bool = False,
+    drop_gone: bool = False,
+) -> Reanchored:
+    """Pin a lesson that still holds to today's code, or to other `anchors`."""
+    if anchors:
+        pinned = [pin(library.repo, anchor) for anchor in anchors]
+        if not dry_run:
+            _store(library.repo, entry, {anchor: anchor for anchor in pinned})
+        return Reanchored(entry, [Located(a, "fresh", a.path, a.lines) for a in anchors], [])
+    with Locator(library) as locator:
+        return _rewrite(
+            library.repo, entry, locator.of(entry), ("moved", "changed"), dry_run, drop_gone
+        )
+
+
+def _rewrite(
+    repo: Repo,
+    entry: Entry,
+    now: list[Located],
+    states: tuple[AnchorState, ...],
+    dry_run: bool,
+    drop_gone: bool = False,
+) -> Reanchored:
+    anchors, rewritten, lost, dropped = {}, [], [], []
+    for located in now:
+        pinned = None
+        if located.state in states:
+            with suppress(ReflectError):
+                pinned = pin(repo, located.now)
+                rewritten.append(located)
+        if located.stale and not pinned and drop_gone:
+            pinned = pin(repo, Anchor(located.path))
+            if not pinned.blob:
+                dropped.append(located.anchor)
+                continue
+            rewritten.append(Located(pinned, "fresh", pinned.path))
+        if located.stale and not pinned:
+            lost.append(located)
+        anchors[pinned or located.anchor] = located.anchor
+    if (rewritten or dropped) and not dry_run:
+        _store(repo, entry, anchors)
+    return Reanchored(entry, rewritten, lost, tuple(dropped))
+
+
+def _store(repo: Repo, entry: Entry, anchors: dict[Anchor, Anchor]) -> None:
+    """Write the keys of `anchors`, each with what was noted beside the anchor that it replaces."""
+    notes = lesson_file.anchor_notes(source_of(repo, entry)) if entry.is_anchored else {}
+    written = []
+    for new, old in anchors.items():
+        fields = lesson_file.anchor_fields(new)
+        if noted := notes.get(old):
+            fields = ({"path": fields} if isinstance(fields, str) else fields) | noted
+        written.append(fields)
+    update(repo, entry, {"anchors": written})
+
+
+def personal_store() -> Repo:
+    folder = places.user_store()
+    if not os.path.isdir(os.path.join(folder, ".git")):
+        os.makedirs(folder, exist_ok=True)
+        env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        run_git(("init", "-q", "--template="), folder, env)
+    return Repo(folder, inherit=False)
+
+
+def _commit_personal_store(message: str) -> None:
+    """Commit the store. The files are the truth, so a commit that fails is left to the next."""
+    store = personal_store()
+    options = ["-c", f"core.hooksPath={os.devnull}", "-c", "commit.gpgSign=false"]
+    if not store.ask("config", "user.email"):
+        options += ["-c", "user.name=reflectgit", "-c", "user.email="]
+    store.attempt("add", "--force", "--", STORE)
+    store.attempt(*options, "commit", "-q", "-m", message)

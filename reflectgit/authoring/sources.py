@@ -14,7 +14,7 @@ from reflectgit.git import objects, remote
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import find_credentials, without_credentials
 from reflectgit.store import config, files, places
-from reflectgit.store.locks import locked
+from reflectgit.store.files import locked
 
 _RESERVED = ("repo", "draft", "user", "session")
 _LOCK_SECONDS = 60

@@ -94,9 +94,9 @@ def open_repo(args: Namespace) -> Repo:
     except NotARepositoryError:
         if getattr(args, "scope", None) != "user":
             raise
-        from reflectgit.authoring import personal_store
+        from reflectgit.authoring import edit
 
-        return personal_store.open_store()
+        return edit.personal_store()
 
 
 def open_library(

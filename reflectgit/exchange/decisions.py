@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from reflectgit.base.text import clip, one_line, without_fences, words
 from reflectgit.exchange import english, fields, outline
 from reflectgit.exchange.model import SUPERSEDED, Found, Reading, SourceFile
-from reflectgit.lesson import text_key
+from reflectgit.lesson import draft_files
 from reflectgit.lesson.model import Entity
 from reflectgit.lesson.titles import plain
 
@@ -204,7 +204,7 @@ def _decision(
     # The id is of the record without its status, so that a change of status makes no new draft.
     shown = fields.labelled("Status", latest.text, one_line(lesson.body))
     lesson = lesson._replace(
-        id=text_key.id_of(lesson.text),
+        id=draft_files.id_of(lesson.text),
         body=f"{shown}\n\n{lesson.body}".strip(),
         warnings=(latest.warning,) if latest.warning else (),
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from reflectgit.authoring import edit
-from reflectgit.authoring.drafter import redacted_front
+from reflectgit.authoring.drafts import redacted_front
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json

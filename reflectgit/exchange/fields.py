@@ -10,7 +10,7 @@ from reflectgit.base.errors import MalformedError
 from reflectgit.base.limits import TITLE_CHARS
 from reflectgit.base.text import clip, one_line, words
 from reflectgit.base.values import key_name
-from reflectgit.lesson import anchor_syntax, lesson_file, titles
+from reflectgit.lesson import lesson_file, titles
 from reflectgit.lesson.model import TYPES, Anchor, Lesson, LessonType
 from reflectgit.safety import policy
 from reflectgit.store import front_matter, markdown
@@ -128,9 +128,9 @@ def anchors_of(*values: object) -> tuple[Anchor, ...]:
     anchors = []
     for typed in (path for value in values for item in texts(value) for path in _paths(item)):
         with suppress(MalformedError):
-            anchor = anchor_syntax.parse_anchor(typed.strip("\"'`"))
+            anchor = lesson_file.parse_anchor(typed.strip("\"'`"))
             if anchor.path.strip("*/.") and not re.match(r"!|~|\w+://|[A-Z]:\\", anchor.path):
-                anchors.append(anchor._replace(path=anchor_syntax.tree_path(anchor.path)))
+                anchors.append(anchor._replace(path=lesson_file.tree_path(anchor.path)))
     return tuple(dict.fromkeys(anchors))
 
 

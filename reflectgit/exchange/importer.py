@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from reflectgit.anchors.passages import pin
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.authoring import drafts_view, triage
-from reflectgit.authoring.drafter import Drafter
-from reflectgit.authoring.drafts import FIRST_LOOK
+from reflectgit.authoring import drafts, triage
+from reflectgit.authoring.drafts import FIRST_LOOK, Drafter
 from reflectgit.base import dates
 from reflectgit.base.console import BOLD, DIM, Line, Styled
 from reflectgit.base.errors import MalformedError, ReflectError, UnsafeError, UsageError
@@ -44,8 +43,8 @@ from reflectgit.exchange.model import (
     SourceFile,
 )
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import text_key, titles
-from reflectgit.lesson.anchor_syntax import parse_anchor, tree_path
+from reflectgit.lesson import draft_files, titles
+from reflectgit.lesson.lesson_file import parse_anchor, tree_path
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.risks.floor import surfaces_of
 from reflectgit.safety import policy
@@ -182,7 +181,7 @@ def _refuse_unusable(skips: list[Skip]) -> None:
 def _identified(found: Found) -> Found:
     """Give a lesson an id from its words, so that it has the same one in every clone."""
     lesson = found.lesson
-    return found._replace(lesson=lesson._replace(id=lesson.id or text_key.id_of(lesson.text)))
+    return found._replace(lesson=lesson._replace(id=lesson.id or draft_files.id_of(lesson.text)))
 
 
 def _current(candidates: list[Found], drafter: Drafter, skips: list[Skip]) -> Iterator[Found]:
@@ -213,7 +212,7 @@ def _merged(candidates: Iterable[Found], skips: list[Skip]) -> list[Found]:
         lesson = found.lesson
         same = copies.get(lesson.id)
         if same and found.path and same[0].lesson.text != lesson.text:  # a copy that kept its id
-            found = found._replace(lesson=lesson._replace(id=text_key.id_of(lesson.text)))
+            found = found._replace(lesson=lesson._replace(id=draft_files.id_of(lesson.text)))
         copies.setdefault(found.lesson.id, []).append(found)
     skips += (Skip(found.where, "a duplicate") for same in copies.values() for found in same[1:])
     return list(map(_as_one, copies.values()))
@@ -281,7 +280,7 @@ def report_lines(
     report: Report, dry_run: bool, verbose: bool, width: int, is_bare: bool
 ) -> Iterator[Line]:
     shown = report.drafts if verbose else report.best[:_SHOWN_DRAFTS]
-    yield from (drafts_view.row(lesson, width) for lesson in shown)
+    yield from (drafts.row(lesson, width) for lesson in shown)
     if len(shown) < len(report.drafts):
         yield [Styled(f"and {len(report.drafts) - len(shown):,} more (-v lists all)", DIM)]
     summary = f"{'Would draft' if dry_run else 'Drafted'} {plural(len(report.drafts), 'lesson')}"

@@ -24,7 +24,7 @@ from reflectgit.exchange.model import (
     SourceFile,
 )
 from reflectgit.exchange.outline import Block
-from reflectgit.lesson import text_key
+from reflectgit.lesson import draft_files
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.lesson.titles import CONTEXT, plain
 
@@ -203,7 +203,7 @@ def _found(source: SourceFile, piece: _Piece) -> Found:
     notes = [f"{CONTEXT}: {note}" for note in piece.notes]
     aside = [f"{CONTEXT}: {piece.aside}"] if piece.aside and not is_plain else []
     body = "\n\n".join(filter(None, (*notes, lesson.body, *aside)))
-    worded = lesson._replace(id=text_key.id_of(named), body=body)
+    worded = lesson._replace(id=draft_files.id_of(named), body=body)
     found = source.found(fields.headed(worded, context), piece.blocks[0].line)
     order = english.as_order(lesson, piece.context) if piece.order is None else piece.order
     return found._replace(context=": ".join(context), order="" if piece.notes else order)

@@ -11,7 +11,7 @@ from reflectgit.base.layout import MARKDOWN
 from reflectgit.base.values import shown
 from reflectgit.exchange import fields
 from reflectgit.exchange.model import UNREADABLE, Found, Reading, Skip, SourceFile
-from reflectgit.lesson import lesson_file, text_key
+from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import markdown
 
@@ -64,7 +64,7 @@ def _lesson(record: Mapping[str, Any]) -> Lesson:
     lesson, faults = lesson_file.parse(markdown.write({"type": "fact", **stated}, body))
     if faults:
         raise faults[0]
-    return lesson._replace(id=lesson.id or text_key.id_of(lesson.text))
+    return lesson._replace(id=lesson.id or draft_files.id_of(lesson.text))
 
 
 def _is_plain(path: str) -> bool:

@@ -12,7 +12,7 @@ from reflectgit.base.text import words
 from reflectgit.base.values import key_name
 from reflectgit.exchange import fields, instructions, markdown_pages, outline
 from reflectgit.exchange.model import FOREIGN, POINTER, UNREADABLE, Found, Reading, Skip, SourceFile
-from reflectgit.lesson import text_key
+from reflectgit.lesson import draft_files
 from reflectgit.lesson.model import Entity, Relation
 from reflectgit.store import files, front_matter
 from reflectgit.store.places import is_within
@@ -154,7 +154,7 @@ def _mulch_lesson(source: SourceFile, line: int, record: Mapping[str, Any]) -> F
         lesson = fields.lesson(title, *prose, *rest)
     if kind == "failure" and re.match(_DEED, lesson.title):
         marked = fields.headed(lesson, ["Mistake"])
-        lesson = marked._replace(id=text_key.id_of(lesson.text))
+        lesson = marked._replace(id=draft_files.id_of(lesson.text))
     evidence = record.get("evidence")
     cited = evidence.get("file") if isinstance(evidence, dict) else None
     has_commit = isinstance(evidence, dict) and evidence.get("commit")

@@ -39,8 +39,8 @@ from reflectgit.exchange.model import (
 from reflectgit.exchange.review_advice import Advice, Names, advice_in, blocks_of, stated_in
 from reflectgit.git import history
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import text_key
-from reflectgit.lesson.anchor_syntax import tree_path
+from reflectgit.lesson import draft_files
+from reflectgit.lesson.lesson_file import tree_path
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.rules.stated.read import with_stated_rules
 from reflectgit.safety import policy
@@ -144,7 +144,7 @@ def _lessons_in(
             if isinstance(item, Skip):
                 yield item
                 continue
-            id_ = text_key.id_of(item.title)
+            id_ = draft_files.id_of(item.title)
             if not item.is_stated:
                 topic = topics.note(item.gist, id_, comment.pull)
                 id_, pulls[topic.id] = topic.id, topic

@@ -32,7 +32,7 @@ from reflectgit.learning.timeline import Timeline, first_report_time, read_timel
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
-from reflectgit.records.model import Reflection
+from reflectgit.records.model import Record
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import events, files
 from reflectgit.store.counts import Counts, RuleCounts
@@ -163,7 +163,7 @@ class Evidence:
         return with_verdicts(self.repo, changes, self._progress)
 
     @cached_property
-    def records(self) -> dict[str, Reflection]:
+    def records(self) -> dict[str, Record]:
         """The work tree's records, by path."""
         return record_files.on_disk(self.repo)
 

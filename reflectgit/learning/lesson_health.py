@@ -15,7 +15,7 @@ from reflectgit.base.text import plural
 from reflectgit.git import worktree
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.writer import Writer
-from reflectgit.lesson import entities, lesson_file
+from reflectgit.lesson import lesson_file, model
 from reflectgit.lesson.confidence import Feedback
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import CONFIDENCES, Lesson, Located, Relation
@@ -189,7 +189,7 @@ def _unlinked(lessons: Mapping[str, Lesson]) -> Iterator[Remark]:
     """Yield the pairs that share an entity but no link, given the lessons by path."""
     holders = defaultdict(list)
     for path in sorted(lessons):
-        for name in entities.of_lesson(lessons[path]):
+        for name in model.entities_of(lessons[path]):
             holders[name].append(path)
     shared: dict[tuple[str, str], str] = {}
     for name, paths in sorted(holders.items()):
@@ -210,8 +210,8 @@ def _ids_named(lesson: Lesson) -> set[str]:
 
 
 def _links(lesson: Lesson, other: Lesson) -> bool:
-    words = entities.key(lesson.body).split()
-    named = {*entities.stated(lesson), *map(str.lower, lesson.supersedes), *words}
+    words = model.entity_key(lesson.body).split()
+    named = {*model.stated_entities(lesson), *map(str.lower, lesson.supersedes), *words}
     return other.id.lower() in named or f"{other.id}.md" in lesson.body
 
 

@@ -21,9 +21,8 @@ from reflectgit.learning.model import Episode, Prediction, Resolution, category_
 from reflectgit.learning.timeline import WINDOW_DAYS, Timeline
 from reflectgit.records import coverage, log, pending
 from reflectgit.records.log import Filed, Logged
-from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
-from reflectgit.records.self_report import read_report_lines
-from reflectgit.records.trailers import read_trailers
+from reflectgit.records.model import UNKNOWN, Record, SelfReport
+from reflectgit.records.self_report import read_report_lines, read_trailers
 from reflectgit.risks.floor import floor
 from reflectgit.risks.judge import CommitJudge
 from reflectgit.risks.model import Risk, blobs_of, fingerprint
@@ -115,7 +114,7 @@ def _of_versions(commit: Commit, versions: list[Filed]) -> JudgedChange:
     )
 
 
-def _key(record: Reflection) -> str:
+def _key(record: Record) -> str:
     stated = record.provenance.get("change")
     named = record.blobs or dict.fromkeys(record.files_changed, record.timestamp)
     return f"change:{stated.lower() if isinstance(stated, str) else fingerprint(named)}"

@@ -12,7 +12,7 @@ from reflectgit.learning.display import NO_RESULTS, biased, section
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import Episode, category_of
 from reflectgit.lesson.model import Lesson
-from reflectgit.records.rubric_evidence import adversarial_counts
+from reflectgit.records.rubric import adversarial_counts
 from reflectgit.store.counts import Counts
 
 Status = Literal["active", "validated", "contradicted"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from reflectgit.authoring.drafter import Drafter
+from reflectgit.authoring.drafts import Drafter
 from reflectgit.authoring.edit import place_new
 from reflectgit.authoring.feedback import record_event
 from reflectgit.base import ids

@@ -1,12 +1,14 @@
 """Lessons that await approval. They stay in the clone's git folder until they get it."""
 
 import os
+import re
 
 from reflectgit.base import encoding, ids
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.layout import EDIT_ENDING, LESSONS
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
+from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config, files, places, state
 
@@ -89,3 +91,13 @@ def is_own(repo: Repo, id_: str) -> bool:
 
 def _key(id_: str) -> str:
     return ids.digest(id_.lower())
+
+
+def text_key(text: str) -> str:
+    """Make a key that is the same however the words are wrapped, capitalised, emphasised or ended."""
+    return ids.id_of_text(re.sub(r"`|\*\*|(?<=\S)[.!](?=\s|$)", "", text))
+
+
+def id_of(text: str) -> str:
+    """An id for captured text, which says nothing of what is redacted from it."""
+    return text_key(policy.redact(text))

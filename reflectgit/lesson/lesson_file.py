@@ -1,15 +1,19 @@
 """A lesson as Markdown, in both directions."""
 
+import os
+import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
 from reflectgit.base import dates, values
-from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base.errors import MalformedError, MalformedFileError, Problem
 from reflectgit.base.limits import TITLE_CHARS
-from reflectgit.base.text import clip
-from reflectgit.lesson import anchor_syntax, rule_syntax
+from reflectgit.base.text import clip, without_fences
+from reflectgit.base.values import key_name, shown, split_list
+from reflectgit.lesson import rule_syntax
 from reflectgit.lesson.model import (
     CONFIDENCES,
     ENFORCEMENTS,
@@ -22,10 +26,12 @@ from reflectgit.lesson.model import (
     Lesson,
     Moment,
     Relation,
+    Rule,
 )
 from reflectgit.safety import policy
 from reflectgit.store import markdown
 from reflectgit.store.front_matter import Fields
+from reflectgit.store.markdown import Document
 
 _OTHER_NAMES = {"tags": "tag", "anchors": "anchor", "created": "date"}
 
@@ -185,21 +191,21 @@ def read_tags(name: str, value: object) -> tuple[str, ...]:
 
 def _anchors(name: str, value: object) -> tuple[Anchor, ...]:
     anchors = map(_anchor, _items(value, r",\s"))
-    return tuple(anchor._replace(path=anchor_syntax.tree_path(anchor.path)) for anchor in anchors)
+    return tuple(anchor._replace(path=tree_path(anchor.path)) for anchor in anchors)
 
 
 def _anchor(item: object) -> Anchor:
     if not isinstance(item, Mapping):
-        return anchor_syntax.parse_anchor(_text("an anchor", item))
+        return parse_anchor(_text("an anchor", item))
     text = {key: _text(key, item.get(key) or "") for key in ("path", "symbol", "blob", "digest")}
     lines = "-".join(_texts("lines", item.get("lines") or item.get("line")))
     if not (path := text["path"]):
         raise MalformedError("an anchor has no `path`", "Write it like: - src/app.py:10-24")
-    typed = Anchor(path) if lines or text["symbol"] else anchor_syntax.parse_anchor(path)
+    typed = Anchor(path) if lines or text["symbol"] else parse_anchor(path)
     return Anchor(
         typed.path,
         text["symbol"] or typed.symbol,
-        anchor_syntax.parse_lines(lines) if lines else typed.lines,
+        parse_lines(lines) if lines else typed.lines,
         text["blob"].lower() if re.fullmatch(r"[0-9a-fA-F]{7,64}", text["blob"]) else "",
         text["digest"].lower(),
     )
@@ -290,3 +296,106 @@ _READERS: dict[str, Callable[[str, Any], object]] = {
     "entities": _entities,
     "relations": _relations,
 }
+
+
+def parse_anchor(text: str) -> Anchor:
+    """`path`, `dir/`, a glob, `path:10-24` or `path::symbol`. The path is left as typed."""
+    text = text.strip()
+    path, separator, symbol = text.partition("::")
+    if separator:
+        if not symbol.strip():
+            raise MalformedError(f"anchor {shown(text)} names no symbol", "Write path::symbol")
+        return Anchor(path.strip(), symbol=symbol.strip())
+    if match := re.fullmatch(r"(.+?)(?::|#L)(\d+(?:\s*-\s*L?\d+)?)", text):
+        return Anchor(match[1], lines=parse_lines(match[2]))
+    return Anchor(text)
+
+
+def parse_lines(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"L?([0-9]{1,9})(?:\s*[-,:]\s*L?([0-9]{1,9}))?", text.strip())
+    if not match or not 0 < int(match[1]) <= int(match[2] or match[1]):
+        raise MalformedError(f"{shown(text)} is not a range of lines", "Write it like 10-24")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def tree_path(path: str) -> str:
+    """A path from the repository's root, in git's spelling, that cannot lead out of it."""
+    slashed = path.strip().replace("\\", "/")
+    normal = posixpath.normpath(slashed) if slashed else ""
+    is_rooted = normal.startswith("/") or os.path.splitdrive(normal)[0]
+    if not normal or is_rooted or ".." in normal.split("/") or "\0" in normal:
+        raise MalformedError(
+            f"anchor {shown(path)} is not a path inside the repository",
+            "Write it from the repository's root, like src/app.py",
+        )
+    return f"{normal}/" if slashed.endswith("/") else normal
+
+
+# Names that people give a key, and that are not spelt like it.
+_SYNONYMS = {"file": "anchors", "files": "anchors", "replaces": "supersedes"}
+_LIKENESS = 0.8
+
+
+def likely_mistakes(path: str, text: str, lesson: Lesson) -> list[Problem]:
+    """List a warning for each doubt about `text`, from which `lesson` was read."""
+    document = markdown.read(text)
+    found = [
+        *((document.first_line + line + 1, message) for line, message in document.fields.doubts),
+        *_unread_keys(document),
+        *_keys_in_body(document, text),
+        *_odd_patterns(document, lesson),
+    ]
+    return [Problem(path, line, message, fault=False) for line, message in found]
+
+
+def _unread_keys(document: Document) -> Iterator[tuple[int, str]]:
+    read = keys_read(document.fields)
+    for key, value in document.fields.items():
+        if key in read or not value:
+            continue
+        typed, line = shown(document.fields.typed_keys[key]), document.line(key)
+        parts = value if isinstance(value, list) else [value]
+        inside = [
+            kind for kind in RULE_KINDS for p in parts if isinstance(p, Mapping) and kind in p
+        ]
+        likeness = 0.5 if key.startswith(("forbid", "protect", "require")) else _LIKENESS
+        word = _SYNONYMS.get(key, key)
+        close = get_close_matches(
+            word, [n for n in Lesson._fields if n[0] == word[:1]], 1, likeness
+        )
+        if inside:
+            yield line, f"`{inside[0]}` is not read under {typed}. Start it at the margin"
+        elif close == ["body"]:
+            yield line, f"the key {typed} is not read. The body goes below the closing `---`"
+        elif close:
+            yield line, f"the key {typed} is not read. Did you mean `{close[0]}`?"
+
+
+def _keys_in_body(document: Document, text: str) -> Iterator[tuple[int, str]]:
+    keys = RULE_KINDS if document.first_line else (*RULE_KINDS, "id", "title", "tags", "anchors")
+    front_lines = document.first_line + document.front.count("\n")
+    for number, line in enumerate(without_fences(text).split("\n"), 1):
+        typed = re.match(r"([a-z_-]+):", line)
+        if number > front_lines and typed and key_name(typed[1]) in keys:
+            message = f"`{typed[1]}` is outside the front matter, so it is not read"
+            yield number, f"{message}. Keys go at the top, between two lines of `---`"
+            return
+
+
+def _odd_patterns(document: Document, lesson: Lesson) -> Iterator[tuple[int, str]]:
+    for rule in lesson.rules:
+        oddity = _oddity(rule, is_listed=isinstance(document.fields[rule.kind], list))
+        if oddity and not any(f"{mark}{rule.pattern}{mark}" in document.front for mark in "\"'"):
+            yield document.line(rule.kind), f"{rule.kind} has {shown(rule.pattern)}, {oddity}"
+
+
+def _oddity(rule: Rule, *, is_listed: bool) -> str:
+    if re.fullmatch(r"`[^`]+`|[“”„‘’].+[“”‘’]", rule.pattern):  # noqa: RUF001
+        return "with its marks as part of it. Use straight quotes"
+    if hidden := re.search("[\xa0\u200b\u202f\ufeff]", rule.pattern):
+        return f"with the invisible character U+{ord(hidden[0]):04X}. Type it again"
+    if rule.kind == "forbid" and not is_listed and split_list(rule.pattern, r",\s")[1:]:
+        return "as one text. Write a list as [a, b], or put the text in quotes"
+    if rule.kind in ("protect", "require_change") and split_list(rule.pattern, r"[,;|\s]")[1:]:
+        return "as one path. Write a list as [a, b], or put the path in quotes"
+    return ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reflectgit.records.model import UNKNOWN, Reflection, SelfReport
+from reflectgit.records.model import UNKNOWN, Record, SelfReport
 from reflectgit.records.self_report import merge_reports
 from reflectgit.risks.model import Blobs, fingerprint
 from reflectgit.store.settings import RecordPolicy
@@ -12,11 +12,11 @@ def task_ref(repo: str, branch: str) -> str:
     return f"{repo}#{branch or 'detached'}"
 
 
-def is_exactly(record: Reflection, blobs: Blobs) -> bool:
+def is_exactly(record: Record, blobs: Blobs) -> bool:
     return record.blobs == blobs or record.provenance.get("change") == fingerprint(blobs)
 
 
-def uncovered(blobs: Blobs, records: Sequence[Reflection]) -> dict[str, str]:
+def uncovered(blobs: Blobs, records: Sequence[Record]) -> dict[str, str]:
     """Return the paths whose content none of the records has seen."""
     if any(is_exactly(record, blobs) for record in records):
         return {}
@@ -27,33 +27,33 @@ def uncovered(blobs: Blobs, records: Sequence[Reflection]) -> dict[str, str]:
     return {} if len(records) > 1 and len(left) <= unnamed else left
 
 
-def is_capped(record: Reflection) -> bool:
+def is_capped(record: Record) -> bool:
     total = record.provenance.get("files_total")
     return isinstance(total, int) and total > len(record.blobs)
 
 
-def shared(record: Reflection, blobs: Blobs) -> int:
+def shared(record: Record, blobs: Blobs) -> int:
     """Count the record's paths that have the same content in `blobs`."""
     return sum(blobs.get(path) == blob for path, blob in record.blobs.items())
 
 
-def touches(record: Reflection, blobs: Blobs) -> bool:
+def touches(record: Record, blobs: Blobs) -> bool:
     return any(path in blobs for path in record.files_changed) or is_capped(record)
 
 
-def has_report(record: Reflection, report: SelfReport) -> bool:
+def has_report(record: Record, report: SelfReport) -> bool:
     """Whether the record says all that `report` does."""
     old, new = record.report, merge_reports(record.report, report._replace(surface=""))
     return bool(old and new and new == old._replace(surface=new.surface))
 
 
-def is_wanted(policy: RecordPolicy, record: Reflection) -> bool:
+def is_wanted(policy: RecordPolicy, record: Record) -> bool:
     """Apply `[capture] records`."""
     is_notable = record.risk.needs_review or record.report is not None
     return policy == "always" or (policy == "notable" and is_notable)
 
 
-def fold(record: Reflection, pending: Sequence[Reflection]) -> Reflection:
+def fold(record: Record, pending: Sequence[Record]) -> Record:
     """Give a commit's record the author and self-report of pending ones, listed oldest first.
 
     The latest session speaks for the change, so that a confidence counts once. What other

@@ -8,7 +8,7 @@ from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.records import coverage, record_files
-from reflectgit.records.model import Reflection
+from reflectgit.records.model import Record
 from reflectgit.records.pending import queued
 from reflectgit.risks.model import blobs_of
 from reflectgit.store import outbox
@@ -16,7 +16,7 @@ from reflectgit.store import outbox
 
 class Filed(NamedTuple):
     path: str
-    record: Reflection
+    record: Record
     waiting: bool = False  # still in the outbox
 
 
@@ -56,7 +56,7 @@ def match_records(
         for pair in pairs.items():
             commits_with.setdefault(pair, []).append(index)
 
-    def best_fit(record: Reflection, since: int) -> int | None:
+    def best_fit(record: Record, since: int) -> int | None:
         near = {
             at for pair in record.blobs.items() for at in commits_with.get(pair, ()) if at >= since
         }

@@ -99,7 +99,7 @@ class Provenance(TypedDict, total=False):
     other_reports: list[Json]
 
 
-class Reflection(NamedTuple):
+class Record(NamedTuple):
     task_ref: str
     agent: str
     session_id: str
@@ -150,7 +150,7 @@ class Reflection(NamedTuple):
         }
 
     @classmethod
-    def from_json(cls, data: object) -> "Reflection":
+    def from_json(cls, data: object) -> "Record":
         """Read a record that anyone may have written, checking the type of all that we use."""
         if not isinstance(data, dict) or data.get("schema") != SCHEMA:
             raise MalformedError(f"not a {SCHEMA} record")

@@ -10,7 +10,7 @@ from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.records import coverage, record_files
-from reflectgit.records.model import UNKNOWN, Provenance, RecordSource, Reflection, SelfReport
+from reflectgit.records.model import UNKNOWN, Provenance, Record, RecordSource, SelfReport
 from reflectgit.risks import floor
 from reflectgit.risks.judge import judge
 from reflectgit.risks.model import Blobs, Risk, blobs_of, fingerprint
@@ -22,7 +22,7 @@ _MOST_PENDING = 10  # before repeats are dropped without waiting for a commit
 
 class Queued(NamedTuple):
     item: outbox.OutboxItem
-    record: Reflection
+    record: Record
 
     @property
     def digest(self) -> str:
@@ -39,7 +39,7 @@ def new_record(
     on_disk: bool = False,
     risk: Risk | None = None,
     **details: object,
-) -> Reflection:
+) -> Record:
     """Describe a change. Of too many paths it names the riskiest; empty `details` are left out.
 
     `risk` is its verdict, if it has been judged already.
@@ -49,7 +49,7 @@ def new_record(
     if len(paths) > RECORD_PATHS:
         paths.sort(key=lambda path: -settings.weights[floor.surface(path, settings)])
         paths = sorted(paths[:RECORD_PATHS])
-    return Reflection(
+    return Record(
         task_ref=os.environ.get("REFLECTION_TASK_REF") or coverage.task_ref(repo.name, repo.branch),
         agent=os.environ.get("REFLECTION_AGENT") or UNKNOWN,
         session_id=UNKNOWN,
@@ -86,7 +86,7 @@ def pending_on(repo: Repo, blobs: Blobs) -> list[Queued]:
     return [item for item in waiting if coverage.touches(item.record, blobs)]
 
 
-def put_pending(repo: Repo, key: str, record: Reflection) -> None:
+def put_pending(repo: Repo, key: str, record: Record) -> None:
     outbox.put(repo, "pending", key, record_files.render(record).encode())
     if len(items := outbox.waiting(repo, "pending")) > _MOST_PENDING:
         drop_repeats(repo, queued(items))
@@ -104,7 +104,7 @@ def drop_repeats(repo: Repo, waiting: list[Queued]) -> list[Queued]:
     return kept[::-1]
 
 
-def put_late(repo: Repo, commit: Commit, record: Reflection) -> None:
+def put_late(repo: Repo, commit: Commit, record: Record) -> None:
     """Queue the record of a commit that is already made."""
     text = record_files.render(record)
     target = record_files.path_for(record, text)
@@ -122,18 +122,18 @@ def consume(repo: Repo, pending: Queued) -> None:
         outbox.drop(repo, pending.item)
 
 
-def mark_consumed(repo: Repo, record: Reflection) -> None:
+def mark_consumed(repo: Repo, record: Record) -> None:
     """Remember that a report has counted, since the agent's file will still be lying there."""
     state.forget_old(repo)
     state.put(repo, "spent", _report_key(record), {"blobs": record.blobs})
 
 
-def is_consumed(repo: Repo, record: Reflection) -> bool:
+def is_consumed(repo: Repo, record: Record) -> bool:
     """Whether this session's report has counted, and nothing was changed since."""
     before = (state.get(repo, "spent", _report_key(record)) or {}).get("blobs")
     return isinstance(before, dict) and record.blobs.items() <= before.items()
 
 
-def _report_key(record: Reflection) -> str:
+def _report_key(record: Record) -> str:
     report = record.report and record.report._replace(surface="", rubric=None)
     return ids.digest(f"{record.session_id}\0{report!r}")

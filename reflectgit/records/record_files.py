@@ -11,7 +11,7 @@ from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.records.model import Reflection
+from reflectgit.records.model import Record
 from reflectgit.safety.credentials import scrubbed
 from reflectgit.store import files, places
 
@@ -20,7 +20,7 @@ def is_record(path: str) -> bool:
     return path.startswith(f"{REFLECTIONS}/") and path.endswith(".json")
 
 
-def render(record: Reflection) -> str:
+def render(record: Record) -> str:
     return json_text(scrubbed(record.to_json()))
 
 
@@ -29,15 +29,15 @@ def hashed_path(folder: str, timestamp: str, text: str) -> str:
     return f"{folder}/{timestamp[:7]}/{ids.digest(text)}.json"
 
 
-def path_for(record: Reflection, text: str) -> str:
+def path_for(record: Record, text: str) -> str:
     return hashed_path(REFLECTIONS, record.timestamp, text)
 
 
-def parse(data: bytes) -> Reflection:
-    return Reflection.from_json(parse_json(files.decode(data)))
+def parse(data: bytes) -> Record:
+    return Record.from_json(parse_json(files.decode(data)))
 
 
-def read(source: str | bytes) -> Reflection | None:
+def read(source: str | bytes) -> Record | None:
     """Read a file or its bytes, or give `None` if missing or broken; `check` reports those."""
     try:
         return parse(source if isinstance(source, bytes) else files.read_bytes(source) or b"")
@@ -45,19 +45,19 @@ def read(source: str | bytes) -> Reflection | None:
         return None
 
 
-def on_disk(repo: Repo) -> dict[str, Reflection]:
+def on_disk(repo: Repo) -> dict[str, Record]:
     """Read the work tree's valid records, by path."""
     paths = places.files_under(repo, REFLECTIONS, ".json")
     return {path: record for path in paths if (record := read(repo.path(path)))}
 
 
-def added_by(repo: Repo, changes: Iterable[FileChange]) -> dict[str, Reflection]:
+def added_by(repo: Repo, changes: Iterable[FileChange]) -> dict[str, Record]:
     """Read the valid records that a diff adds, by path."""
     added = {c.path: c.blob for c in changes if c.status in "AR" and is_record(c.path)}
     return read_blobs(repo, added)
 
 
-def read_blobs(repo: Repo, blobs: dict[str, str]) -> dict[str, Reflection]:
+def read_blobs(repo: Repo, blobs: dict[str, str]) -> dict[str, Record]:
     contents = objects.read_blobs(repo, blobs.values(), FILE_BYTES)
     records = {}
     for path, blob in blobs.items():

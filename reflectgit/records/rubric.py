@@ -1,15 +1,27 @@
 """The self-review rubric: which dimensions a change owes, and how its rounds go."""
 
+import os
+import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from reflectgit.anchors.locator import Locator, anchored_to
+from reflectgit.anchors.trees import Tree
 from reflectgit.base import values
+from reflectgit.base.console import BOLD, Line, Styled
 from reflectgit.base.errors import MalformedError
+from reflectgit.base.json_text import Json
 from reflectgit.base.limits import REPORT_FIELD_CHARS
-from reflectgit.base.text import clip, one_line, words
+from reflectgit.base.text import clip, one_line, plural, words
+from reflectgit.git import diff, revisions
 from reflectgit.git.change import FileChange
-from reflectgit.records.model import Answer, Mark, Rubric, ScaleName
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library
+from reflectgit.records import capture
+from reflectgit.records.model import Answer, Mark, Record, Rubric, ScaleName, SelfReport
+from reflectgit.records.self_report import read_report
 from reflectgit.safety.policy import redact
 
 DIMENSIONS = {
@@ -152,3 +164,135 @@ def _answers(given: Submission) -> tuple[Answer, ...]:
         Answer(question, _specific(f"question {number}", answer), number in given.caught)
         for number, (question, answer) in enumerate(zip(QUESTIONS, given.answers, strict=True), 1)
     )
+
+
+_NAMED_PATH = re.compile(
+    r"(?<![\w/.:@$}>~*-])(?:\.{1,2}/)*(?:[\w.-]+/)+[\w-]+\.[a-z]{1,5}(?![\w/(])"
+)
+_MOST_LISTED = 20
+
+
+class Form(NamedTuple):
+    scale: ScaleName
+    earlier: Rubric | None
+    triggers: list[str]
+    decisions: list[Entry]
+    guardrails: list[Entry]
+    decision_files: list[str]
+    missing_paths: list[str]
+
+
+def form_for(repo: Repo, current: capture.CurrentChange, scale: ScaleName | None) -> Form:
+    library = Library.of_work_tree(repo, private=False)
+    paths = [path for change in current.changes for path in change.paths]
+    added = _added_lines(repo, current)
+    with Locator(library) as locator:
+        relevant = [match.entry for match in anchored_to(library.served, paths, locator)]
+        missing = _missing_paths(added, locator.tree)
+    relevant += [entry for entry in library.served if not entry.is_anchored]
+    filed = capture.filed_report(repo, current)
+    earlier = filed.rubric if filed else None
+    revising = earlier.scale if earlier and not earlier.complete else None
+    texts = [*paths, *(text for lines in added.values() for _, text in lines)]
+    guardrails = [e for e in relevant if e.has_rules or e.lesson.type == "guardrail"]
+    return Form(
+        scale=revising or scale or scale_of(current.changes),
+        earlier=earlier,
+        triggers=triggers(len(current.changes), texts),
+        decisions=[e for e in relevant if e.lesson.type == "decision"][:_MOST_LISTED],
+        guardrails=guardrails[:_MOST_LISTED],
+        decision_files=[p for p in ("DECISIONS.md", "docs/adr") if os.path.exists(repo.path(p))],
+        missing_paths=missing[:_MOST_LISTED],
+    )
+
+
+def adversarial_counts(records: Iterable[Record]) -> tuple[int, int]:
+    """Count how often the questions were put, and how often they caught something."""
+    reports = (record.report for record in records if record.report)
+    asked = {r.rubric.adversarial for r in reports if r.rubric and r.rubric.adversarial}
+    return len(asked), sum(any(answer.caught for answer in answers) for answers in asked)
+
+
+def _added_lines(repo: Repo, current: capture.CurrentChange) -> diff.AddedLines:
+    if not (current.commit or current.staged):
+        return diff.added_lines(repo, current.changes, on_disk=True)
+    commits = revisions.range_of(repo, current.commit.id) if current.commit else None
+    return diff.added_lines(repo, current.changes, commits)
+
+
+def _missing_paths(added: diff.AddedLines, tree: Tree) -> list[str]:
+    """List the paths that new lines name and that exist neither from the root nor beside their file."""
+    missing = set()
+    for path, lines in added.items():
+        for name in {name for _, text in lines for name in _NAMED_PATH.findall(text)}:
+            is_address = re.match(r"[\w-]+(?:\.[\w-]+)+/", name)
+            beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+            if not is_address and not tree.has(beside) and not tree.has(name):
+                missing.add(name)
+    return sorted(name for name in missing if not any(p.endswith(f"/{name}") for p in tree.files))
+
+
+_REPORT_KEYS = {"confidence", "most_likely_wrong", "known_not_in_diff", "not_in_diff"}
+
+
+def submit(repo: Repo, current: capture.CurrentChange, given: Json, scale: object) -> Record:
+    if "dimensions" not in given:
+        return capture.assess(repo, current, read_report(given))
+    report = read_report(given) if given.keys() & _REPORT_KEYS else SelfReport()
+    chosen = values.choice("scale", scale, tuple(SCALES)) if scale else None
+    evidence = form_for(repo, current, chosen)
+    submission = read_submission(given)
+    result = advance(evidence.earlier, evidence.scale, bool(evidence.triggers), submission)
+    return capture.assess(repo, current, report._replace(rubric=result))
+
+
+def form_json(evidence: Form, counts: tuple[int, int]) -> Json:
+    revising = evidence.earlier is not None and not evidence.earlier.complete
+    return {
+        "scale": evidence.scale,
+        "revising": revising,
+        "revision_rounds": SCALES[evidence.scale].revisions,
+        "dimensions": {n: DIMENSIONS[n] for n in owed(evidence.scale, evidence.earlier)},
+        "triggers": evidence.triggers,
+        "questions": list(QUESTIONS) if evidence.triggers and not revising else [],
+        "adversarial": {"fired": counts[0], "caught": counts[1]},
+        "evidence": {
+            "decisions": [{"id": e.id, "title": e.lesson.title} for e in evidence.decisions],
+            "guardrails": [{"id": e.id, "title": e.lesson.title} for e in evidence.guardrails],
+            "decision_files": evidence.decision_files,
+            "missing_paths": evidence.missing_paths,
+        },
+    }
+
+
+def form_lines(asked: Json) -> Iterator[Line]:
+    rounds = plural(asked["revision_rounds"], "revision round")
+    yield [Styled(f"Self-review of a {asked['scale']} change ({rounds})", BOLD)]
+    yield from (f"  {name}: {question}" for name, question in asked["dimensions"].items())
+    if asked["questions"]:
+        fired, caught = asked["adversarial"].values()
+        history = f"asked {fired} times here, caught something in {caught}"
+        triggers = ", ".join(asked["triggers"])
+        yield [Styled(f"Adversarial questions, for: {triggers} ({history})", BOLD)]
+        yield from (f"  {n}. {question}" for n, question in enumerate(asked["questions"], 1))
+    titles = ("Decisions", "Guardrails", "Also read", "Named in new lines, but missing")
+    for title, items in zip(titles, asked["evidence"].values(), strict=True):
+        if items:
+            yield [Styled(title, BOLD)]
+        for item in items:
+            yield f"  {item}" if isinstance(item, str) else f"  {item['id']}  {item['title']}"
+    answers = ", one --answer for each question" if asked["questions"] else ""
+    yield f"Answer with `git reflect assess --pass NAME=NOTE` or `--fail NAME=NOTE`{answers}."
+
+
+def result_lines(result: Rubric) -> Iterator[Line]:
+    yield "## Self-reflection"
+    for name, mark in result.marks.items():
+        yield f"- {name}: {'pass' if mark.passed else 'fail'}. {mark.note}"
+    for answer in result.adversarial:
+        yield f"- {answer.question} {answer.answer}{' (caught something)' if answer.caught else ''}"
+    yield f"- Revisions made: {'; '.join(result.revisions) or 'none'}"
+    if result.complete:
+        yield from (f"- Open risk: {failure}" for failure in result.failures)
+    else:
+        yield from ("", f"Fix only what failed, then assess it again: {', '.join(result.failed)}.")

@@ -1,14 +1,18 @@
 """Read a self-report, from JSON, flags or commit message lines."""
 
-from collections.abc import Mapping
-from typing import Any
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from reflectgit.base import values
+from reflectgit.base.console import DIM, Line, Styled
 from reflectgit.base.errors import MalformedError, MalformedFileError
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.limits import REPORT_FIELD_CHARS
-from reflectgit.base.text import clip
-from reflectgit.records.model import SelfReport
+from reflectgit.base.text import clip, one_line, plural
+from reflectgit.records.model import UNKNOWN, Record, SelfReport
+from reflectgit.store.outbox import OutboxItem
 from reflectgit.store.settings import WEIGHTS
 
 
@@ -91,3 +95,77 @@ def _text(name: str, value: object) -> str | None:
     if not isinstance(value, str):
         raise MalformedError(f"{name} must be text")
     return clip(redact(value.strip()), REPORT_FIELD_CHARS) or None
+
+
+_OURS = re.compile(
+    r"(?i)\s*(?:[*-] )?(lesson|confidence|most[-_ ]likely[-_ ]wrong|(?:known[-_ ])?not[-_ ]in[-_ ]diff)"
+    r"\s*:(.*)"
+)
+_FOREIGN = re.compile(
+    r"(?i)\s*(?:\w+(?:-\w+)+|fixes|closes|resolves|refs?|see|cc|bug|link|issue|tested|reviewed):\s"
+    r"|\s*(?:fixes|closes|resolves) #|\s*\(cherry picked from |# |\s*[*-] "
+)
+
+
+class Trailers(NamedTuple):
+    lessons: tuple[str, ...]
+    report: dict[str, str]
+    confidences: tuple[str, ...]  # all of them: `report` has only the last
+
+
+def read_trailers(message: str) -> Trailers:
+    fields: list[tuple[str, list[str]]] = []
+    continuing = False
+    for line in message.splitlines():
+        if ours := _OURS.match(line):
+            fields.append((ours[1].lower(), [ours[2]]))
+            continuing = ours[1].lower() != "confidence"
+        elif not line.strip() or _FOREIGN.match(line):
+            continuing = False
+        elif continuing:
+            fields[-1][1].append(line)
+    texts = [(key, text) for key, lines in fields if (text := one_line(" ".join(lines)))]
+    report = {key: text for key, text in texts if key != "lesson"}
+    confidences = tuple(_number(text) for key, text in texts if key == "confidence")
+    if confidences:
+        report["confidence"] = confidences[-1]
+    lessons = tuple(dict.fromkeys(text for key, text in texts if key == "lesson"))
+    return Trailers(lessons, report, confidences)
+
+
+def _number(text: str) -> str:
+    """Drop the remark that may follow a number."""
+    number = re.match(r"[0-9.,/]*[0-9] ?%?(?=[ ,;.]|$)", text)
+    return number[0] if number else text
+
+
+_KINDS = {"record": "record", "pending": "pending record", "lesson": "lesson", "edit": "edit"}
+
+
+def report_lines(record: Record, indent: str = "") -> Iterator[Line]:
+    for label, text in statements(record.report or SelfReport()):
+        yield indent, Styled(f"{label}: ", DIM), one_line(text)
+
+
+def statements(report: SelfReport) -> Iterator[tuple[str, str]]:
+    texts = {
+        "confidence": None if report.confidence is None else f"{report.confidence:g}",
+        "most likely wrong": report.most_likely_wrong,
+        "not in the diff": report.known_not_in_diff,
+    }
+    yield from ((label, text) for label, text in texts.items() if text)
+    if rubric := report.rubric:
+        passed = len(rubric.marks) - len(rubric.failed)
+        yield "self-review", f"{passed} of {len(rubric.marks)} dimensions pass ({rubric.scale})"
+        yield from (("open risk", failure) for failure in rubric.failures)
+
+
+def author(record: Record) -> str:
+    agent = "" if record.agent == UNKNOWN else record.agent
+    session = "" if record.session_id == UNKNOWN else f"session {record.session_id}"
+    return ", ".join(filter(None, (agent, session)))
+
+
+def outbox_summary(items: Sequence[OutboxItem]) -> str:
+    counts = Counter(_KINDS.get(item.kind, "new file") for item in items)
+    return ", ".join(plural(count, kind) for kind, count in sorted(counts.items()))

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, TypedDict
 
 from reflectgit.anchors.locator import Locator
-from reflectgit.authoring.reanchor import fix_moved
+from reflectgit.authoring.edit import fix_moved
 from reflectgit.base import encoding, ids
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.json_text import parse_json
@@ -17,7 +17,7 @@ from reflectgit.base.text import clip
 from reflectgit.git import objects, revisions
 from reflectgit.git.repo import Repo
 from reflectgit.learning import file_formats
-from reflectgit.lesson import doubts
+from reflectgit.lesson import lesson_file
 from reflectgit.lesson.catalog import LINK_FAULT
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import ProblemJson
@@ -77,7 +77,7 @@ def check(library: Library, *, anchors: bool = True) -> list[Problem]:
         for entry in lessons:
             text = files.decode(contents[entry.path])
             problems += _lesson_problems(library, entry, text)
-            problems += doubts.in_lesson(entry.path, text, entry.lesson)
+            problems += lesson_file.likely_mistakes(entry.path, text, entry.lesson)
             if anchors and library.status(entry) == "active":
                 problems += _anchor_problems(entry, locator.of(entry), text)
     return sorted({p._replace(message=without_credentials(p.message)) for p in problems})

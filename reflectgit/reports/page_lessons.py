@@ -14,7 +14,7 @@ from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.evidence import Evidence, FileCommit
-from reflectgit.lesson import entities
+from reflectgit.lesson import model
 from reflectgit.lesson.confidence import open_dispute
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
@@ -102,7 +102,7 @@ class _Tables:
         """Yield what it names, and the code that it is anchored to."""
         lesson = details.entry.lesson
         paths = [without_credentials(located.path) for located in details.anchors]
-        named = entities.of_lesson(lesson) | {entities.key(path): "file" for path in paths}
+        named = model.entities_of(lesson) | {model.entity_key(path): "file" for path in paths}
         for key, kind in named.items():
             if key in self._by_id:
                 continue
@@ -114,14 +114,16 @@ class _Tables:
 
     def _links(self, lesson: Lesson) -> Iterator[tuple[str, int]]:
         """Yield the lessons that it names by id."""
-        verbs = dict.fromkeys(entities.stated(lesson), "relates_to")
-        verbs |= {entities.key(to): verb for source, verb, to in lesson.relations if not source}
+        verbs = dict.fromkeys(model.stated_entities(lesson), "relates_to")
+        verbs |= {model.entity_key(to): verb for source, verb, to in lesson.relations if not source}
         return ((verb, self._by_id[key]) for key, verb in verbs.items() if key in self._by_id)
 
     def _relations(self, lesson: Lesson) -> Iterator[tuple[int, str, int]]:
         """Yield the relations that it states between two entities."""
         for source, verb, target in lesson.relations:
-            one, other = (self._entity_indexes.get(entities.key(end)) for end in (source, target))
+            one, other = (
+                self._entity_indexes.get(model.entity_key(end)) for end in (source, target)
+            )
             if one is not None and other is not None:
                 yield one, verb, other
 
@@ -204,4 +206,4 @@ def _spelling(key: str, lesson: Lesson, paths: Sequence[str]) -> str:
     )
     start = lesson.text.lower().find(key)
     spellings = (*stated, lesson.text[start : start + len(key)])
-    return next((name for name in spellings if entities.key(name) == key), key)
+    return next((name for name in spellings if model.entity_key(name) == key), key)

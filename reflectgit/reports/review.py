@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypedDict
 from reflectgit.anchors.locator import Locator, anchored_to
 from reflectgit.base.errors import Problem
 from reflectgit.base.json_text import Json
-from reflectgit.commits import message_lessons
+from reflectgit.commit import message_lessons
 from reflectgit.git import diff, history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -19,9 +19,8 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Enforcement, Located, RuleKind, Status
 from reflectgit.records import coverage, log
 from reflectgit.records.log import Logged
-from reflectgit.records.model import Reflection, SelfReport
-from reflectgit.records.self_report import read_report_lines
-from reflectgit.records.trailers import read_trailers
+from reflectgit.records.model import Record, SelfReport
+from reflectgit.records.self_report import read_report_lines, read_trailers
 from reflectgit.reports.check import check
 from reflectgit.risks import report
 from reflectgit.risks.judge import judge
@@ -32,7 +31,7 @@ from reflectgit.rules import query
 from reflectgit.rules.changes import violations
 from reflectgit.rules.model import Violation
 from reflectgit.rules.scope import Scope
-from reflectgit.search import by_change, edits
+from reflectgit.search import by_change
 from reflectgit.search.duplicates import Overlap, overlaps
 from reflectgit.store import config, credential_scan
 
@@ -56,7 +55,7 @@ class Affected(NamedTuple):
 class CommitReport(NamedTuple):
     commit: Commit
     report: SelfReport
-    record: Reflection | None  # None if it is only in the commit's message
+    record: Record | None  # None if it is only in the commit's message
 
 
 class Uncaptured(NamedTuple):
@@ -160,7 +159,7 @@ def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = Fals
     new = {touched.entry for touched in added}
     applies, stale = _affected(before, after, changes, new)
     with Locator(after) as locator:
-        fits = by_change.rank(after, locator, edits.of_diff(repo, changes, commit_range))
+        fits = by_change.rank(after, locator, by_change.of_diff(repo, changes, commit_range))
         passing = (fit.entry for fit in fits if fit.is_relevant and fit.entry not in new)
         relevant = [Affected(entry, locator.of(entry)) for entry in passing]
     places = {fit.entry: place for place, fit in enumerate(fits)}
@@ -342,6 +341,6 @@ def _violation_json(violation: Violation) -> ViolationJson:
 
 def _report_json(item: CommitReport) -> Json:
     commit, report, record = item
-    fields = record.to_json() if record else Reflection.report_json(report, "none")
+    fields = record.to_json() if record else Record.report_json(report, "none")
     open_risks = report.rubric.failures if report.rubric else []
     return {**fields, "commit": commit.id, "filed": bool(record), "open_risks": open_risks}

@@ -11,7 +11,7 @@ from reflectgit.base.text import clip, markdown_text, one_line
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import enforcement
 from reflectgit.lesson.rule_syntax import in_words
-from reflectgit.records import view
+from reflectgit.records import self_report
 from reflectgit.reports.review import Affected, CommitReport, Review, Touched
 from reflectgit.risks.gate import verdict_line
 from reflectgit.rules.model import Violation
@@ -162,11 +162,11 @@ def _warning(text: str) -> _Note:
 
 def _report(item: CommitReport) -> _Item:
     commit, report, record = item
-    by = f" ({who})" if record and (who := view.author(record)) else ""
+    by = f" ({who})" if record and (who := self_report.author(record)) else ""
     open_risks = report.rubric.failures if report.rubric else []
     notes = [
         _Note(f"{label}: {one_line(text)}", is_warning=text in open_risks)
-        for label, text in view.statements(report)
+        for label, text in self_report.statements(report)
     ]
     return _Item(commit.id[:10], f"{commit.subject}{by}", notes)
 

@@ -10,17 +10,94 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cache
+from itertools import groupby
 from math import hypot, log, sqrt
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from reflectgit.anchors.locator import Applying, Locator, anchored_to
 from reflectgit.base.globs import is_glob, matches
+from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress, quietly
+from reflectgit.git.objects import WITHOUT_RECORDS
+from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library, Served
 from reflectgit.lesson.model import Anchor
-from reflectgit.search import edits
-from reflectgit.search.edits import Change, Edit
+
+if TYPE_CHECKING:
+    from reflectgit.git.change import FileChange
+    from reflectgit.git.diff import ChangedLine
+    from reflectgit.git.revisions import CommitRange
+
+RECENT_COMMITS = 100
+MOST_FILES = 20  # whose words are read
+_MOST_LINES = 3_000  # a file with more changed lines than this was not typed
+_LINE_CHARS = 300
+_PROSE_AND_DATA = (
+    *(".md", ".mdx", ".rst", ".txt", ".adoc"),
+    *(".jsonl", ".csv", ".tsv", ".svg", ".snap", ".lock", "-lock.json", "-lock.yaml", ".sum"),
+)
+
+
+class FileEdit(NamedTuple):
+    """What is done to one file. A file that is only read, or renamed, has no `text`."""
+
+    path: str
+    text: str = ""  # the lines that come and go
+    # If they are known: the added lines' numbers, and those of the lines that follow removed ones.
+    added: Sequence[int] = ()
+    cuts: Sequence[int] = ()
+
+
+class Change(NamedTuple):
+    edits: Sequence[FileEdit]
+    base: str = ""  # the commit that it follows, if the files' history is to count
+
+    def with_files(self, paths: Iterable[str]) -> "Change":
+        """Add some files that are only at hand."""
+        known = {edit.path for edit in self.edits}
+        more = [FileEdit(path) for path in dict.fromkeys(paths) if path not in known]
+        return self._replace(edits=[*self.edits, *more])
+
+
+def of_diff(
+    repo: Repo, changes: "Iterable[FileChange]", commits: "CommitRange | None" = None
+) -> Change:
+    """Read a range's change, or else the staged one. Of many files, the largest edits of code."""
+    from reflectgit.git import diff
+
+    changes = [change for change in changes if not in_store(change.path)]
+    typed = [change for change in changes if 0 < change.added + change.deleted <= _MOST_LINES]
+    typed.sort(key=lambda change: (not is_code(change.path), -change.added - change.deleted))
+    edits = {path: FileEdit(path) for change in changes for path in change.paths}
+    lines = diff.changed_lines(repo, typed[:MOST_FILES], commits)
+    for path, of_file in groupby(lines, lambda line: line.change.path):
+        edits[path] = _file_edit(path, of_file)
+    return Change(list(edits.values()), commits.base if commits else repo.head)
+
+
+def is_code(path: str) -> bool:
+    return not path.lower().endswith(_PROSE_AND_DATA)
+
+
+def recent_commits(repo: Repo, base: str) -> Counter[str]:
+    """Count, for each path, how many of the latest commits changed it."""
+    listing = ("-c", "log.showRoot=false", "log", f"-{RECENT_COMMITS}", "--no-merges", "-z")
+    plainly = ("--format=", "--name-only", "--no-renames", "--no-show-signature", "--no-relative")
+    every_commit = ("--full-history", "--sparse", base, "--", *WITHOUT_RECORDS)
+    return Counter(repo.ask(*listing, *plainly, *every_commit).split("\0"))
+
+
+def _file_edit(path: str, changed: "Iterable[ChangedLine]") -> FileEdit:
+    new, old, added, cuts = list[str](), list[str](), list[int](), list[int]()
+    for line in changed:
+        if line.added:
+            added.append(line.number)
+        else:
+            cuts.append(line.number + len(added) - len(cuts))
+        (new if line.added else old).append(line.text[:_LINE_CHARS])
+    return FileEdit(path, "\n".join(new + old), added, cuts)
+
 
 # The anchored lines or symbol changed; the file; a folder or glob; or the rest of their file.
 Closeness = Literal["passage", "file", "folder", "nearby"]
@@ -80,7 +157,7 @@ def _by_anchors(
     places = {match.entry: _closest(locator, match, by_path) for match in applying}
     sharing = Counter(places.values())
     has_history = change.base and applying
-    commits = edits.recent_commits(library.repo, change.base) if has_history else Counter()
+    commits = recent_commits(library.repo, change.base) if has_history else Counter()
     anchored = _count_anchored(library.served) if has_history else 0
 
     @cache
@@ -108,7 +185,7 @@ def _count_anchored(entries: Sequence[Entry]) -> int:
 
 
 def _closest(
-    locator: Locator, match: Applying, by_path: Mapping[str, Edit]
+    locator: Locator, match: Applying, by_path: Mapping[str, FileEdit]
 ) -> tuple[Closeness, str]:
     entry, found = match.entry, []
     for anchor in entry.anchors:
@@ -120,7 +197,7 @@ def _closest(
     return max(found, key=lambda place: _WORTH[place[0]], default=fallback)
 
 
-def _closeness(locator: Locator, entry: Entry, anchor: Anchor, edit: Edit) -> Closeness:
+def _closeness(locator: Locator, entry: Entry, anchor: Anchor, edit: FileEdit) -> Closeness:
     if not anchor.narrow:
         return "file"
     name = anchor.name
@@ -137,16 +214,15 @@ def _closeness(locator: Locator, entry: Entry, anchor: Anchor, edit: Edit) -> Cl
 
 
 def _by_words(
-    library: Library, changed: Sequence[Edit], anchored: Sequence[Entry], progress: Progress
+    library: Library, changed: Sequence[FileEdit], anchored: Sequence[Entry], progress: Progress
 ) -> list[Fit]:
     """Match each file's edit on its own, since a whole diff shares words with every lesson."""
-    written = [edit for edit in changed if edit.text.strip()][: edits.MOST_FILES]
+    written = [edit for edit in changed if edit.text.strip()][:MOST_FILES]
     if not written or not library.served:
         return []
     from reflectgit.search import terms
     from reflectgit.search.index import Index
-    from reflectgit.search.matching import match_scored
-    from reflectgit.search.ranking import Scorer
+    from reflectgit.search.ranking import Scorer, match_scored
 
     most = min(_EDIT_TERMS, _CHANGE_TERMS // len(written))
     best: dict[Entry, Fit] = {}
@@ -158,7 +234,7 @@ def _by_words(
             scorer = Scorer(query, holders, index.lengths, terms.EVERYDAY, len(index))
             # Each further term is one more chance of a false match.
             bar = _WORDS_BAR * sqrt(log(max(len(query), _FEWEST_TERMS)))
-            weight = (1 if edits.is_code(edit.path) else _PROSE_WEIGHT) / bar
+            weight = (1 if is_code(edit.path) else _PROSE_WEIGHT) / bar
             found = match_scored(index, scorer, None, _CONTENDERS, anchored)
             for entry, match in found.best.items():
                 fit = Fit(entry, edit.path, weight * match.relevance, match.words)
@@ -167,7 +243,7 @@ def _by_words(
     return list(best.values())
 
 
-def _query(edit: Edit, most: int) -> Counter[str]:
+def _query(edit: FileEdit, most: int) -> Counter[str]:
     from reflectgit.search import terms
 
     counts = Counter(terms.of_text(edit.text[:_EDIT_CHARS]))

@@ -1,13 +1,16 @@
 """The index as one branch sees it: postings and lengths of the visible lessons, and no others."""
 
+import os
+import zlib
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from struct import pack
+from typing import Any, NamedTuple
 
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.progress import Progress, quietly
@@ -15,11 +18,9 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import HOOK_LESSONS, Entry
 from reflectgit.lesson.library import Served
 from reflectgit.search import terms
-from reflectgit.search.ranking import Holders
-from reflectgit.search.segments import Segment, Segments
 from reflectgit.search.whoosh_reader import SegmentReader
-from reflectgit.store import cache
-from reflectgit.store.locks import locked
+from reflectgit.store import cache, places
+from reflectgit.store.files import locked
 
 _LOCK_WAIT_SECONDS = 120
 # A segment joins the new one unless it holds this many times more lessons, so that the number
@@ -27,6 +28,32 @@ _LOCK_WAIT_SECONDS = 120
 _MERGE_RATIO = 8
 _MOST_SEGMENTS = 12
 _HIDDEN = -1
+
+
+class Holders:
+    """`Counts` as two arrays in order of position, which are quicker and smaller than a dict."""
+
+    def __init__(self) -> None:
+        self.positions, self.counts = array("i"), array("d")
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.positions)
+
+    def extend(self, positions: Sequence[int], counts: Sequence[float]) -> None:
+        # `pack` converts numbers faster than the arrays themselves do.
+        self.positions.frombytes(pack(f"{len(positions)}i", *positions))
+        self.counts.frombytes(pack(f"{len(counts)}d", *counts))
+
+    def get(self, position: int) -> float | None:
+        at = bisect_left(self.positions, position)
+        is_held = at < len(self.positions) and self.positions[at] == position
+        return self.counts[at] if is_held else None
+
+    def items(self) -> Iterable[tuple[int, float]]:
+        return zip(self.positions, self.counts, strict=True)
 
 
 class Index:
@@ -177,3 +204,97 @@ class Index:
         self.close()
         entries = progress("Indexing lessons", [self._entries[n] for n in batch.values()])
         self._segments.publish([*reversed(kept), self._segments.build(entries)])
+
+
+_LARGE_BYTES = 1 << 18
+
+
+class Segment(NamedTuple):
+    name: str
+    checksum: int
+    stamp: int  # a checksum that is quick to work out, for every search
+    blobs: list[str]  # by document number
+    lengths: list[int]
+
+
+class Segments:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._folder = places.private(repo, "terms")
+        self.lock = places.private(repo, "locks", "index")
+
+    def listed(self) -> list[Segment]:
+        return [Segment(*segment) for segment in cache.load(self._repo, "segments") or ()]
+
+    def is_whole(self, segment: Segment) -> bool:
+        """Check the checksum: Whoosh reads a zeroed page without complaint."""
+        try:
+            return _checksum(os.path.join(self._folder, segment.name)) == segment.checksum
+        except OSError:
+            return False
+
+    def are_damaged(self) -> bool:
+        return not all(map(self.is_whole, self.listed()))
+
+    def open(self, name: str, stamp: int) -> SegmentReader | None:
+        """Open a segment, or return `None` if it is damaged or was merged away a moment ago."""
+        folder = os.path.join(self._folder, name)
+        with suppress(OSError):
+            if _checksum(folder, quick=True) == stamp:
+                (file,) = (each for each in os.listdir(folder) if each.endswith(".seg"))
+                return SegmentReader(os.path.join(folder, file))
+        return None
+
+    def build(self, entries: Iterable[Entry]) -> Segment:
+        from reflectgit.search import whoosh_writer
+
+        name, blobs, lengths = os.urandom(6).hex(), [], []
+
+        def counted() -> Iterator[Counter[str]]:
+            for entry in entries:
+                counts = terms.of_lesson(entry.lesson)
+                blobs.append(entry.blob)
+                lengths.append(terms.length(counts))
+                yield counts
+
+        folder = os.path.join(self._folder, name)
+        whoosh_writer.build(folder, counted())
+        for file in os.listdir(folder):  # Whoosh never syncs
+            with open(os.path.join(folder, file), "r+b") as opened:
+                os.fsync(opened.fileno())
+        return Segment(name, _checksum(folder), _checksum(folder, quick=True), blobs, lengths)
+
+    def publish(self, segments: list[Segment]) -> None:
+        """Make these the whole index. The caller holds the lock."""
+        from shutil import rmtree
+
+        cache.save(self._repo, "segments", [tuple(segment) for segment in segments])
+        for name in set(os.listdir(self._folder)) - {segment.name for segment in segments}:
+            rmtree(os.path.join(self._folder, name), ignore_errors=True)
+
+
+def _checksum(folder: str, *, quick: bool = False) -> int:
+    """Digest a segment's files. If `quick`, a large one's size and time stand for its bytes."""
+    checksum = 0
+    for name in sorted(os.listdir(folder)):
+        with open(os.path.join(folder, name), "rb", buffering=0) as file:
+            checksum = zlib.crc32(os.fsencode(name), checksum)
+            info = os.fstat(file.fileno())
+            if quick and info.st_size > _LARGE_BYTES:
+                checksum = zlib.crc32(b"%d %d" % (info.st_size, info.st_mtime_ns), checksum)
+                continue
+            while chunk := file.read(1 << 17):
+                checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
+def build_index(repo: Repo) -> None:
+    """Index the served lessons, unless another process is at it."""
+    from reflectgit.lesson.library import Library
+    from reflectgit.search import semantic
+
+    with suppress(TimeoutError), locked(places.private(repo, "locks", "background"), 0):
+        served = Library.of_work_tree(repo).served
+        Index(repo, served).close()
+        if model := semantic.model(repo, for_hook=True):
+            model.learn(model.missing(served))

@@ -1,14 +1,38 @@
 """BM25 over the visible lessons, and the bounded boosts that are laid over it."""
 
-from array import array
-from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from math import log
-from struct import pack
-from typing import Protocol
+import heapq
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from math import inf, log, sqrt
+from typing import NamedTuple, Protocol
 
+from reflectgit.base.text import clip, one_line
 from reflectgit.lesson.confidence import Feedback
-from reflectgit.lesson.model import CONFIDENCES
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.model import CONFIDENCES, Lesson
+from reflectgit.search import terms
+from reflectgit.search.index import Index
+
+_MEANING_WEIGHT = 0.5
+# With no word in common, a lesson has to be this close to be listed at all.
+_LEAST_COSINE = 0.3
+# A long lesson is ranked in this part by its best passage, if it is among the first few.
+_PASSAGE_SHARE = 0.3
+_PASSAGE_CONTENDERS = 15
+
+
+class Match(NamedTuple):
+    score: float
+    words: Mapping[str, float] = {}  # what each term gave
+    relevance: float = 0.0  # the gate opens at 1
+    cosine: float | None = None
+    via: str = ""  # the lesson and the entity that led here
+
+
+class Matches(NamedTuple):
+    best: dict[Entry, Match]
+    total: int
+
 
 _K1 = 2.0
 _B = 0.9
@@ -28,32 +52,6 @@ class Counts(Protocol):
     def __len__(self) -> int: ...
     def get(self, position: int, /) -> float | None: ...
     def items(self) -> Iterable[tuple[int, float]]: ...
-
-
-class Holders:
-    """`Counts` as two arrays in order of position, which are quicker and smaller than a dict."""
-
-    def __init__(self) -> None:
-        self.positions, self.counts = array("i"), array("d")
-
-    def __len__(self) -> int:
-        return len(self.positions)
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self.positions)
-
-    def extend(self, positions: Sequence[int], counts: Sequence[float]) -> None:
-        # `pack` converts numbers faster than the arrays themselves do.
-        self.positions.frombytes(pack(f"{len(positions)}i", *positions))
-        self.counts.frombytes(pack(f"{len(counts)}d", *counts))
-
-    def get(self, position: int) -> float | None:
-        at = bisect_left(self.positions, position)
-        is_held = at < len(self.positions) and self.positions[at] == position
-        return self.counts[at] if is_held else None
-
-    def items(self) -> Iterable[tuple[int, float]]:
-        return zip(self.positions, self.counts, strict=True)
 
 
 class Scorer:
@@ -123,3 +121,198 @@ def boosts(
         "unreviewed": _UNREVIEWED if unreviewed else 1,
     }
     return {name: factor for name, factor in factors.items() if factor != 1}
+
+
+# How often a word is taken to occur before the store says otherwise, and for how many lessons'
+# worth of counts that guess stands.
+_EVERYDAY_RATE = 0.1
+_OTHER_RATE = 0.001
+_PRIOR_LESSONS = 100
+# Added to a query's squared length, so that two words in common are not a perfect match.
+_PIVOT = 150
+_BAR = 0.44
+_SENTENCE_TERMS = 10  # each sentence of the store is one chance of a false match
+_FEWEST_CHANCES = 10  # or, in a store of one short lesson, any word in common would do
+# Puts a cosine of all-MiniLM-L6-v2 on the scale of the evidence, with which it is averaged.
+_COSINE_SCALE = 2.8
+
+# Where many lessons share the query's words, one has to stand out from the tenth of them, or in
+# a large store from the last of its best twentieth.
+_BACKGROUND_RANK = 10
+_BACKGROUND_PART = 20
+_BACKGROUND_SHARE = 0.5
+_LEAD = 0.8
+_SHARE_OF_BEST = 0.8  # of the best score, unless the evidence is beyond doubt
+_BEYOND_DOUBT = 2.0
+
+
+def passing(matches: Sequence[tuple[float, float]], lessons: int) -> list[bool]:
+    """Say which of a text's best matches pass the gate, given each one's score and relevance."""
+    ranked = sorted(matches, reverse=True)
+    rank = max(_BACKGROUND_RANK, lessons // _BACKGROUND_PART)
+    background = ranked[rank - 1][1] if len(ranked) >= rank else 0.0
+    bar = max(1.0, _LEAD + _BACKGROUND_SHARE * background)
+    return [
+        relevance >= bar and (score >= _SHARE_OF_BEST * ranked[0][0] or relevance >= _BEYOND_DOUBT)
+        for score, relevance in matches
+    ]
+
+
+class Gate:
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._telling = {
+            term: scorer.emphasis(term) * self._surprise(term) for term in scorer.query
+        }
+        self._length = sqrt(_PIVOT + sum(weight**2 for weight in self._telling.values()))
+        self._bar = _BAR * sqrt(log(max(scorer.size / _SENTENCE_TERMS, _FEWEST_CHANCES)))
+
+    def relevance(self, presence: Mapping[str, float], cosine: float | None = None) -> float:
+        """Weigh the query's terms that a lesson holds, by their presence. The gate opens at 1."""
+        scorer = self._scorer
+        evidence = sum(self._telling[term] * amount for term, amount in presence.items())
+        is_specific = any(term not in scorer.everyday for term in presence)
+        by_words = evidence / self._length / self._bar if is_specific else 0.0
+        # A bare keyword has little to tell, but a lesson that is all about it is what was meant.
+        if is_specific and len(presence) == len(scorer.query) and min(presence.values()) > 1.5:
+            by_words = max(by_words, 1.0)
+        if cosine is None:
+            return by_words
+        return (by_words + _COSINE_SCALE * cosine / self._bar) / 2
+
+    def _surprise(self, term: str) -> float:
+        rate = _EVERYDAY_RATE if term in self._scorer.everyday else _OTHER_RATE
+        others = max(len(self._scorer.postings[term]) - 1, 0)
+        return -log((others + _PRIOR_LESSONS * rate) / (self._scorer.total + _PRIOR_LESSONS))
+
+
+_PASSAGE_WORDS = 200
+_LONG_WORDS = 300
+_MOST_WORDS = 10_000  # of one lesson
+_ROOT_CHARS = 4
+
+
+def best_score(lesson: Lesson, weights: Mapping[str, float]) -> float | None:
+    """Score the best passage, with the title and tags. `None` for a short lesson."""
+    words = lesson.body.split(maxsplit=_MOST_WORDS)[:_MOST_WORDS]
+    if len(words) <= _LONG_WORDS:
+        return None
+    heading = [term for term in terms.of_heading(lesson) if term in weights]
+    held, step = _terms_by_word(words, weights), _PASSAGE_WORDS // 2
+    passages = (
+        Counter(heading + _joined(held[start : start + _PASSAGE_WORDS]))
+        for start in range(0, len(words) - step, step)
+    )
+    return max(passage_score(counts, weights) for counts in passages)
+
+
+def quote(body: str, weights: Mapping[str, float], chars: int) -> str:
+    """Give the body on one line, or as much as fits from the sentence where it matches best."""
+    if len(whole := one_line(body)) <= chars or not weights:
+        return clip(whole, chars)
+    words: list[str] = []
+    starts = []
+    for line in body.splitlines():
+        for place, word in enumerate(line.split()):
+            if not place or words[-1].endswith((".", "?", "!")):
+                starts.append(len(words))
+            words.append(word)
+    held = _terms_by_word(words[:_MOST_WORDS], weights)
+    fitting = chars * len(words) // len(whole)
+
+    def score(start: int) -> float:
+        return passage_score(Counter(_joined(held[start : start + fitting])), weights)
+
+    # Only the opening may begin with a sentence that has no match, and it wins a tie.
+    ends = [*starts[1:], len(words)]
+    matching = (start for start, end in zip(starts, ends, strict=True) if any(held[start:end]))
+    best = max((0, *matching), key=score)
+    return clip(f"{'…' if best else ''}{' '.join(words[best : best + chars])}", chars)
+
+
+def _terms_by_word(words: Sequence[str], wanted: Collection[str]) -> list[Sequence[str]]:
+    """List each word's wanted terms. Stemming is slow, so a word must first look like one."""
+    roots = {term[: max(len(term) - 1, 2)][:_ROOT_CHARS] for term in wanted}
+    found = {
+        word: [term for term in terms.of_text(word) if term in wanted]
+        for word in set(words)
+        if any(map(word.lower().__contains__, roots))
+    }
+    return [found.get(word, ()) for word in words]
+
+
+def _joined(held: Sequence[Sequence[str]]) -> list[str]:
+    return [term for of_word in held for term in of_word]
+
+
+def match_text(
+    index: Index,
+    query: Counter[str],
+    admits: Callable[[Entry], bool] | None,
+    pool: int,
+    also: Sequence[Entry],
+    cosines: Sequence[float] | None,
+    strict: bool,
+) -> Matches:
+    """Match a text, and look closer at long lessons: if `strict`, only at those over the bar."""
+    postings = {term: index.postings(term) for term in query}
+    scorer = Scorer(query, postings, index.lengths, terms.EVERYDAY, len(index))
+    matches = match_scored(index, scorer, admits, pool, also, cosines)
+    first = list(matches.best.items())[:_PASSAGE_CONTENDERS]
+    rivals = [(e, m) for e, m in first if m.words and (m.relevance >= 1 or not strict)]
+    for entry, match in rivals if rivals[1:] else ():
+        score = match.score * _passage_factor(entry, match, scorer)
+        matches.best[entry] = match._replace(score=score)
+    return matches
+
+
+def match_scored(
+    index: Index,
+    scorer: Scorer,
+    admits: Callable[[Entry], bool] | None,
+    pool: int,
+    also: Sequence[Entry],
+    cosines: Sequence[float] | None = None,
+) -> Matches:
+    """Give the `pool` best lessons, best first, and those of `also` that match at all."""
+    scores = scorer.scores() if cosines is None else _fused(scorer.scores(), cosines)
+    if admits:
+        scores = [s if s and admits(index.entry(at)) else 0.0 for at, s in enumerate(scores)]
+
+    def rank(at: int) -> tuple[float, bool, str]:
+        # Ties are cut by path, since the order of a folder's listing is the file system's whim.
+        entry = index.entry(at)
+        return -scores[at], not entry.is_shared, entry.path
+
+    least = min(filter(None, heapq.nlargest(pool, scores)), default=inf)
+    chosen = sorted([at for at, score in enumerate(scores) if score >= least], key=rank)[:pool]
+    chosen += [at for at in index.positions_of(also) if scores[at]][:pool]
+
+    gate, best = Gate(scorer), {}
+    for at in chosen:
+        presence = {
+            term: scorer.presence(term, at, count)
+            for term, holders in scorer.postings.items()
+            if (count := holders.get(at))
+        }
+        cosine = None if cosines is None else cosines[at]
+        words = {term: scorer.weight(term) * amount for term, amount in presence.items()}
+        best[index.entry(at)] = Match(scores[at], words, gate.relevance(presence, cosine), cosine)
+    return Matches(best, len(scores) - scores.count(0.0))
+
+
+def _passage_factor(entry: Entry, match: Match, scorer: Scorer) -> float:
+    """Favour a long lesson whose matching words stand together over one where they are scattered."""
+    best = best_score(entry.lesson, {term: scorer.weight(term) for term in match.words})
+    return 1.0 if best is None else 1 + _PASSAGE_SHARE * (best / sum(match.words.values()) - 1)
+
+
+def _fused(scores: list[float], cosines: Sequence[float]) -> list[float]:
+    """Mix word scores, scaled to the best, with cosines. Unlike ranks, that keeps a clear lead."""
+    top = max(scores) or 1.0
+    return [
+        (1 - _MEANING_WEIGHT) * score / top + _MEANING_WEIGHT * max(cosine, 0.0)
+        if score or cosine >= _LEAST_COSINE
+        else 0.0
+        for score, cosine in zip(scores, cosines, strict=True)
+    ]

@@ -14,16 +14,18 @@ from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.limits import QUERY_CHARS
 from reflectgit.base.progress import Progress, quietly
+from reflectgit.lesson import model
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Located
-from reflectgit.search import ranking, relevance, terms
+from reflectgit.lesson.model import Lesson, Located
+from reflectgit.search import ranking, semantic, terms
 from reflectgit.search.index import Index
-from reflectgit.search.matching import Match, Matches, Meaning, cosines_in, match_text
+from reflectgit.search.ranking import Match, Matches, match_text
+from reflectgit.store import counts
 
 if TYPE_CHECKING:
-    from reflectgit.search.edits import Change
-    from reflectgit.search.related import Link
+    from reflectgit.search.by_change import Change
+
 else:  # a quoted type in a named tuple starts Python's compiler, for over a millisecond
     Change = object
 
@@ -82,7 +84,7 @@ def recall(
     library: Library,
     question: Question,
     progress: Progress = quietly,
-    meaning: Meaning | None = None,
+    meaning: semantic.Meaning | None = None,
 ) -> Answer:
     text = question.text or ""
     if len(text) > QUERY_CHARS:
@@ -115,8 +117,6 @@ def recall(
 
 
 def related(library: Library, entry: Entry, limit: int = DEFAULT_LIMIT) -> list["Link"]:
-    from reflectgit.search.related import neighbours
-
     with closing(Index(library.repo, library.served)) as index:
         return neighbours(index, _served_by_id(library), entry)[:limit]
 
@@ -128,9 +128,9 @@ def _by_files(
     paths = question.paths or ()
     if not (question.change or (question.strict and paths)):
         return {match.entry: Match(0.0) for match in anchored_to(library.served, paths, locator)}
-    from reflectgit.search import by_change, edits
+    from reflectgit.search import by_change
 
-    change = (question.change or edits.Change(())).with_files(paths)
+    change = (question.change or by_change.Change(())).with_files(paths)
     return {
         fit.entry: Match(fit.relevance, fit.words, fit.relevance)
         for fit in by_change.rank(library, locator, change, progress)
@@ -144,11 +144,11 @@ def _search(
     query: Counter[str],
     on_files: list[Entry],
     progress: Progress,
-    meaning: Meaning | None,
+    meaning: semantic.Meaning | None,
 ) -> tuple[Matches, str]:
     text, pool = question.text or "", max(question.limit, _CONTENDERS)
     with closing(Index(library.repo, library.served, progress, library.wait_for_index)) as index:
-        cosines = cosines_in(index, meaning, text) if meaning else None
+        cosines = _cosines(index, meaning, text) if meaning else None
         # A lesson that was already shown still sets the standard, or each prompt would get the next.
         rivals = question._replace(skip=()) if question.strict else question
         admits = rivals.admits if rivals.is_filtered else None
@@ -166,9 +166,7 @@ def _search(
             _expand(library, index, question, best)
         suggestion = ""
         if count < question.limit and is_short and not question.strict:
-            from reflectgit.search import spelling
-
-            suggestion = spelling.corrected(index, text)
+            suggestion = corrected(index, text)
     # The repository's own lesson wins a tie.
     order = sorted(best, key=lambda entry: (not entry.is_shared, entry.path))
     return Matches({entry: best[entry] for entry in order}, count + len(best) - before), suggestion
@@ -181,7 +179,7 @@ def _passing(best: dict[Entry, Match], query: Counter[str], lessons: int) -> set
         (match.score * (ranking.TAGGED if _is_tagged(entry, query) else 1), match.relevance)
         for entry, match in best.items()
     ]
-    return set(compress(best, relevance.passing(scored, lessons)))
+    return set(compress(best, ranking.passing(scored, lessons)))
 
 
 def _is_tagged(entry: Entry, query: Counter[str]) -> bool:
@@ -190,8 +188,6 @@ def _is_tagged(entry: Entry, query: Counter[str]) -> bool:
 
 def _expand(library: Library, index: Index, question: Question, best: dict[Entry, Match]) -> None:
     """Bring in the lessons one hop from the best ones: the cause, from the symptom."""
-    from reflectgit.search.related import neighbours
-
     seeds = heapq.nlargest(_SEEDS, best.items(), key=lambda item: item[1].score)
     for seed, match in seeds:
         by_id = _served_by_id(library) if seed.lesson.relations else {}
@@ -229,3 +225,112 @@ def _hit(
         unreviewed=entry.origin == "draft",
     )
     return Hit(entry, round(match.score * prod(boosts.values()), 6), anchors, match, boosts)
+
+
+def look_up(
+    library: Library, question: Question, progress: Progress = quietly, by_meaning: bool = True
+) -> Answer:
+    """Answer a question, with the local model if one is set up, and count the top hits as used."""
+    meaning = semantic.meaning(library, progress) if by_meaning else None
+    answer = recall(library, question, progress, meaning)
+    if question.text or question.paths:
+        used = (hit.entry.id for hit in answer.hits[:DEFAULT_LIMIT])
+        counts.add(library.repo, "shown", used)
+    return answer
+
+
+# An entity that more lessons than this name ties none of them together.
+_MOST_HOLDERS = 8
+
+
+class Link(NamedTuple):
+    entry: Entry
+    via: str
+    stated: bool  # by a relation or a listed entity, and not merely by a name in the text
+
+
+def neighbours(index: Index, by_id: dict[str, Entry], entry: Entry) -> list[Link]:
+    """List the lessons linked to one: stated links first, then those by the rarest entity."""
+    lesson = entry.lesson
+    listed = model.stated_entities(lesson)
+    ranked = []
+    for name in (*model.entities_of(lesson), entry.key):
+        positions = index.postings(terms.of_entity(name))
+        if len(positions) > _MOST_HOLDERS + 1:
+            continue
+        holders = list(map(index.entry, positions))
+        if name in listed:  # others may only have it in their text, or as their id
+            holders += _mentioning(index, name) + ([by_id[name]] if name in by_id else [])
+        others = [other for other in dict.fromkeys(holders) if other.path != entry.path]
+        if len(others) > _MOST_HOLDERS:
+            continue
+        for other in others:
+            is_stated = name in listed or name in model.stated_entities(other.lesson)
+            link = Link(other, _relation(name, lesson, other.lesson), is_stated)
+            ranked.append(((not is_stated, len(others), other.path), link))
+    links: dict[Entry, Link] = {}
+    for _, link in sorted(ranked, key=lambda pair: pair[0]):
+        links.setdefault(link.entry, link)
+    return list(links.values())
+
+
+def _relation(name: str, *lessons: Lesson) -> str:
+    """The first relation that these state about an entity, or else only its name."""
+    relations = (
+        f"{source or lesson.id} {kind} {target}"
+        for lesson in lessons
+        for source, kind, target in lesson.relations
+        if name in (model.entity_key(source), model.entity_key(target))
+    )
+    return next(relations, name)
+
+
+def _mentioning(index: Index, name: str) -> list[Entry]:
+    holders = [set(index.postings(term)) for term in terms.of_text(name)]
+    positions = set.intersection(*holders) if holders else set()
+    candidates = map(
+        index.entry, sorted(positions, key=index.numbers.__getitem__)[: 4 * _MOST_HOLDERS]
+    )
+    return [entry for entry in candidates if name in model.entity_key(entry.lesson.text)]
+
+
+_SHORTEST = 4
+_CLOSE = 0.78
+
+
+def corrected(index: Index, query: str) -> str:
+    """The query with its unknown words replaced; empty if none is."""
+    mended = terms.TOKEN.sub(lambda token: _suggestion(index, token[0]) or token[0], query)
+    return mended if mended != query else ""
+
+
+def _suggestion(index: Index, word: str) -> str:
+    stems = terms.of_text(word)
+    if len(stems) != 1 or len(word) < _SHORTEST or not word.isalpha():
+        return ""
+    stem = stems[0]
+    if stem in terms.EVERYDAY or index.postings(stem):
+        return ""
+    from difflib import get_close_matches
+
+    # Sorted, so that what other branches put in the index cannot change the answer.
+    near = sorted(term for term in index.terms_from(stem[0]) if abs(len(term) - len(stem)) < 4)
+    spellings = []
+    for term in get_close_matches(stem, near, len(near) or 1, _CLOSE - 0.1):
+        # The index has stems, so the word itself comes from a lesson that uses it.
+        if holders := [index.entry(at) for at in index.postings(term)]:
+            tokens = terms.TOKEN.findall(min(holders, key=lambda entry: entry.path).lesson.text)
+            spellings += [token.lower() for token in tokens if terms.of_text(token) == [term]]
+    return next(iter(get_close_matches(word.lower(), spellings, 1, _CLOSE)), "")
+
+
+def _cosines(index: Index, meaning: semantic.Meaning, text: str) -> list[float] | None:
+    """Give the text's cosine with the lesson at each position, if the model can."""
+    positions = index.positions.values()
+    found = meaning([index.entry(at) for at in positions], text)
+    if found is None:
+        return None
+    cosines = [0.0] * len(index.lengths)
+    for at, cosine in zip(positions, found, strict=True):
+        cosines[at] = cosine
+    return cosines

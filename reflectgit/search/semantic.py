@@ -1,7 +1,7 @@
 """Ranking by meaning: choosing a model, and using it when there is one."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.base import ids
@@ -10,11 +10,13 @@ from reflectgit.base.progress import Progress, quietly
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.search.matching import Meaning
 from reflectgit.store import files, places
 
 if TYPE_CHECKING:
     from reflectgit.search.embedding import Model
+
+# Each lesson's cosine with the text, if the model can give them now.
+Meaning = Callable[[Sequence[Entry], str], Sequence[float] | None]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")

@@ -7,16 +7,46 @@ from functools import lru_cache
 from whoosh.lang.porter import stem
 
 from reflectgit.base.text import words
-from reflectgit.lesson import entities
+from reflectgit.lesson import model
 from reflectgit.lesson.model import Lesson
-from reflectgit.search import common_words
+
+# Stemmed, as the index has them: stemming them afresh would slow every recall.
+_EVERYDAY_STEMS = """
+abl about abov across actual add after again against ago agre all allow almost along alreadi alwai
+anoth answer anyone anyth anywai app appear appli approach area around ask assum avail avoid awai
+back bad base basic becom befor begin behavior behind believ below best better between big bit both
+branch break bring broken bug build call came cannot care case caus certain chang check choos class
+clean clear close code come command comment commit common compar complet config consid contain
+content context continu copi correct creat current dai data decid default defin delet depend describ
+detail did differ directori doc document done down dure each earli easi edit either els empti end
+enough ensur entir error etc even ever everi everyon everyth exact exampl exist expect explain extra
+fact fail failur far featur feel few field figur file final find fine finish first fix folder follow
+found full function further gener generat get git give given go goe gone good got great guess handl
+happen hard help high hold idea implement import improv includ info inform input insid instead issu
+item keep kind know larg last later latest lead least leav left less level like line list littl load
+local log long look lot made main make mani matter maybe mean mention merg messag method mind miss
+moment more most move much must name necessari need never new next nice non normal note noth now
+number off ok okai old on onc onli open option order origin other otherwis out output over own part
+pass path peopl per perhap pick place plan point possibl pr prefer present pretti previou probabl
+problem process project proper provid pull push put question quick quit rather read readi real
+realli reason recent refactor relat remov repo report rest result return review right run sai said
+same save script second see seem seen send sens separ set setup sever short show side similar simpl
+simpli sinc singl small solut solv someon someth sometim sound sourc specif start state statu step
+still stop stuff suggest support suppos sure system take talk task tell test text thank thing think
+though thought three through time todai togeth tool top tri true try turn two type under understand
+unless until up updat upon us user usual valu version via view wai wait want well went whatev
+whether while whole within without word work worth write wrong ye yeah yet
+"""
+# They number the steps of a list and the parts of a version.
+_MARKS = (*map(str, range(100)), *"abcdefghijklmnopqrstuvwxyz")
+
 
 _TITLE_WEIGHT = 3
 _TITLE_CHARS = 120
 _TAG_WEIGHT = 2
 _LONGEST_TERM = 64
 
-EVERYDAY = words(common_words.STEMS).union(common_words.MARKS)
+EVERYDAY = words(_EVERYDAY_STEMS).union(_MARKS)
 STOP_WORDS = words("""
     a about also am an and any are aren as at be because been being but by can could d did didn do
     does doesn doing don for from had has hasn have haven he her here him his how i if in into is
@@ -34,9 +64,9 @@ _UNSPACED = (
 
 
 def of_lesson(lesson: Lesson) -> Counter[str]:
-    named = (*map(str, lesson.anchors), *entities.stated(lesson))
+    named = (*map(str, lesson.anchors), *model.stated_entities(lesson))
     counts = Counter(of_heading(lesson) + of_text(" ".join((lesson.body, *named)), indexing=True))
-    counts.update(map(of_entity, entities.of_lesson(lesson)))
+    counts.update(map(of_entity, model.entities_of(lesson)))
     return counts
 
 

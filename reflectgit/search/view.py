@@ -3,11 +3,17 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reflectgit.base.console import DIM, Line, Styled
-from reflectgit.lesson import view
+from reflectgit.anchors.locator import Locator
+from reflectgit.base.console import BOLD, DIM, MATCH, YELLOW, Line, Styled
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import plural
+from reflectgit.lesson import model, view
+from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.search.highlight import marker
-from reflectgit.search.recall import Answer, Hit
+from reflectgit.lesson.model import RULE_KINDS, enforcement
+from reflectgit.lesson.view import Marker, unmarked
+from reflectgit.search import terms
+from reflectgit.search.recall import Answer, Hit, related
 
 if TYPE_CHECKING:
     from reflectgit.lesson.json_types import ExplainedHitJson, HitJson, RecallResult
@@ -81,3 +87,57 @@ def _reasoning(hit: Hit) -> str:
 
 def _strongest_words(hit: Hit) -> list[tuple[str, float]]:
     return sorted(hit.match.words.items(), key=lambda item: -item[1])
+
+
+def details_json(library: Library, entry: Entry) -> Json:
+    lesson, feedback = entry.lesson, library.feedback(entry)
+    with Locator(library) as locator:
+        anchors = locator.of(entry)
+    return {
+        **view.whole_json(entry, anchors),
+        "status": library.status(entry),
+        "reason": lesson.reason or None,
+        "source": lesson.source or None,
+        "supersedes": list(lesson.supersedes),
+        "superseded_by": library.superseded.get(entry.key),
+        **{str(kind): list(getattr(lesson, kind)) for kind in RULE_KINDS},
+        "before": list(lesson.before),
+        "enforce": enforcement(lesson, entry.origin) if lesson.rules else None,
+        "helped": feedback.helped,
+        "disputed": feedback.disputed,
+        "entities": [
+            {"name": name, "type": kind or None} for name, kind in model.entities_of(lesson).items()
+        ],
+        "relations": [relation._asdict() for relation in lesson.relations],
+        "related": [
+            {"id": link.entry.id, "title": link.entry.lesson.title, "via": link.via}
+            for link in related(library, entry)
+        ],
+    }
+
+
+def details_lines(library: Library, entry: Entry, now: float) -> Iterator[Line]:
+    status, feedback = library.status(entry), library.feedback(entry)
+    by = f" by {library.superseded[entry.key]}" if status == "superseded" else ""
+    with Locator(library) as locator:
+        anchors = locator.of(entry)
+    yield from view.whole(entry, status + by, anchors, now)
+    if feedback.helped or feedback.disputed:
+        yield ""
+        yield f"Confirmed {plural(feedback.helped, 'time')}, disputed {feedback.disputed:,}."
+    if links := related(library, entry):
+        yield from ("", [Styled("Related", BOLD)])
+    for other, via, _ in links:
+        yield "  ", Styled(other.id, YELLOW), f"  {other.lesson.title}", Styled(f"  ({via})", DIM)
+
+
+def marker(wanted: frozenset[str]) -> Marker:
+    def mark(text: str, style: str) -> Iterator[str | Styled]:
+        at = 0
+        for token in terms.TOKEN.finditer(text):
+            if not wanted.isdisjoint(terms.of_text(token[0], indexing=True)):
+                yield from (*unmarked(text[at : token.start()], style), Styled(token[0], MATCH))
+                at = token.end()
+        yield from unmarked(text[at:], style)
+
+    return mark if wanted else unmarked

@@ -10,20 +10,19 @@ from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.layout import LESSONS, STORE
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.base.text import plural
-from reflectgit.commits import staging
+from reflectgit.commit import staging
 from reflectgit.git import diff, index, objects, revisions
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
-from reflectgit.search.index import Index
-from reflectgit.search.segments import Segments
+from reflectgit.search.index import Index, Segments
 from reflectgit.setup import client_settings, hook_routes, shims
 from reflectgit.store import config, error_log, files, markdown, outbox, places, steps
 from reflectgit.store.cache import Cache
+from reflectgit.store.documents import write_in_tree
 from reflectgit.store.state import State
 from reflectgit.store.steps import Step
-from reflectgit.store.tree_files import write_in_tree
 
 _RUN_INIT = "Run `git reflect init`"
 

@@ -4,10 +4,9 @@ from hypothesis import strategies as st
 
 from reflectgit.base import dates
 from reflectgit.base.errors import MalformedError
-from reflectgit.lesson.anchor_syntax import parse_anchor, tree_path
+from reflectgit.lesson.lesson_file import parse_anchor, tree_path
 from reflectgit.lesson.model import Anchor
-from reflectgit.records.self_report import read_report
-from reflectgit.records.trailers import read_trailers
+from reflectgit.records.self_report import read_report, read_trailers
 
 
 @pytest.mark.parametrize("typed", [0.7, "0.7", "70%", " 70 % ", "0,7", ".7", "7/10"])

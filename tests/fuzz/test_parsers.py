@@ -7,14 +7,7 @@ from hypothesis import strategies as st
 
 from reflectgit.base import dates, encoding, globs, values
 from reflectgit.base.errors import MalformedError
-from reflectgit.lesson import (
-    anchor_syntax,
-    command_pattern,
-    doubts,
-    lesson_file,
-    rule_syntax,
-    text_pattern,
-)
+from reflectgit.lesson import command_pattern, lesson_file, rule_syntax, text_pattern
 from reflectgit.lesson.model import RULE_KINDS, Lesson, Rule
 from reflectgit.rules.shell import runs, script
 from reflectgit.store import files, markdown
@@ -39,7 +32,7 @@ def test_front_matter(front):
     except MalformedError as error:
         assert error.message
         return
-    assert all(doubt.line > 0 for doubt in doubts.in_lesson("", text, before))
+    assert all(doubt.line > 0 for doubt in lesson_file.likely_mistakes("", text, before))
     with suppress(MalformedError):
         text = markdown.rewrite(text, {"tags": ["z"]})
     after, _ = lesson_file.parse(text)
@@ -66,8 +59,8 @@ def test_bytes_are_written_back_or_refused(data):
 @given(made_of(*":#L-,/.a10", "::", "..", "C:", "9" * 5000))
 def test_anchors(text):
     with suppress(MalformedError):
-        anchor = anchor_syntax.parse_anchor(text)
-        path = anchor_syntax.tree_path(anchor.path)
+        anchor = lesson_file.parse_anchor(text)
+        path = lesson_file.tree_path(anchor.path)
         assert not path.startswith("/")
         assert ".." not in path.split("/")
         assert not anchor.lines or 0 < anchor.lines[0] <= anchor.lines[1]

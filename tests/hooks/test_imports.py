@@ -39,14 +39,14 @@ class Run(NamedTuple):
 RUNS = {
     "pre-commit": Run(
         "hook pre-commit",
-        needs="commits",
+        needs="commit",
         libraries="argparse subprocess",
         packages="agent authoring clients",
         prints=TITLE,
     ),
     "post-commit": Run(
         "hook post-commit",
-        needs="commits",
+        needs="commit",
         libraries="argparse subprocess whoosh",
         packages="agent anchors authoring clients lesson rules search",
     ),
@@ -54,26 +54,26 @@ RUNS = {
         "capture",
         needs="records",
         libraries="argparse subprocess whoosh",
-        packages="agent.hook anchors authoring commits lesson rules search",
+        packages="agent.hook anchors authoring commit lesson rules search",
     ),
     "hook stop": Run(
         "hook stop",
         needs="records",
         libraries="argparse subprocess whoosh",
-        packages="agent.hook anchors authoring commits lesson rules search",
+        packages="agent.hook anchors authoring commit lesson rules search",
     ),
     "idle agent hook": Run(
         "hook claude",
         needs="clients",
         libraries="argparse subprocess whoosh",
-        packages="anchors authoring commits lesson.model records risks search",
+        packages="anchors authoring commit lesson.model records risks search",
         payload={"hook_event_name": "PostToolUse", "tool_name": "WebSearch", "tool_input": {}},
     ),
     "call that breaks no rule": Run(
         "hook claude",
         needs="rules",
         libraries="argparse ast_grep_py hashlib re2 subprocess whoosh",
-        packages="anchors authoring commits lesson.model records risks safety search",
+        packages="anchors authoring commit lesson.model records risks safety search",
         payload={
             "hook_event_name": "PreToolUse",
             "tool_name": "Bash",
@@ -84,7 +84,7 @@ RUNS = {
         "hook claude",
         needs="search",
         libraries="argparse subprocess",
-        packages="authoring commits records risks",
+        packages="authoring commit records risks",
         payload={
             "hook_event_name": "UserPromptSubmit",
             "prompt": "Why do Stripe webhooks arrive twice?",
@@ -95,7 +95,7 @@ RUNS = {
         "hook claude",
         needs="anchors",
         libraries="argparse subprocess",
-        packages="authoring commits records risks",
+        packages="authoring commit records risks",
         payload={
             "hook_event_name": "PostToolUse",
             "tool_name": "Read",
@@ -107,7 +107,7 @@ RUNS = {
         "recall webhooks",
         needs="search",
         libraries="subprocess",
-        packages="agent authoring clients commits hooks records risks rules",
+        packages="agent authoring clients commit records risks rules",
         prints=TITLE,
     ),
 }

@@ -3,14 +3,17 @@
 import pytest
 
 from reflectgit.base.errors import MalformedError
-from reflectgit.lesson import doubts, lesson_file
+from reflectgit.lesson import lesson_file
 from reflectgit.store import markdown
 
 
 def read(front):
     text = f"---\ntitle: Rule\n{front}\n---\nbody\n"
     lesson, faults = lesson_file.parse(text)
-    return lesson, [*map(str, faults), *(d.message for d in doubts.in_lesson("", text, lesson))]
+    return lesson, [
+        *map(str, faults),
+        *(d.message for d in lesson_file.likely_mistakes("", text, lesson)),
+    ]
 
 
 CODE = [

@@ -15,11 +15,10 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.text import plural
 from reflectgit.cli import lesson_options, options
 from reflectgit.git.repo import Repo
-from reflectgit.records import assess, record_files, rubric, rubric_evidence, rubric_view
-from reflectgit.records.assess import CurrentChange, filed_report
-from reflectgit.records.self_report import parse_report_object
-from reflectgit.records.submit import submit
-from reflectgit.records.view import self_report
+from reflectgit.records import capture, record_files, rubric
+from reflectgit.records.capture import CurrentChange, filed_report
+from reflectgit.records.rubric import submit
+from reflectgit.records.self_report import parse_report_object, report_lines
 from reflectgit.risks.gate import verdict_line
 from reflectgit.store import files
 from reflectgit.store.settings import WEIGHTS
@@ -53,7 +52,7 @@ def run(args: Namespace, console: Console) -> None:
     if not (given or args.rubric or args.handoff):
         raise UsageError("there is nothing to file", "Give --confidence, or start with --rubric")
     repo = Repo()
-    current = assess.current_change(repo)
+    current = capture.current_change(repo)
     record = submit(repo, current, given, args.scale or given.get("scale")) if given else None
     if args.handoff:
         _hand_off(repo, current, console)
@@ -62,14 +61,14 @@ def run(args: Namespace, console: Console) -> None:
     elif args.json:
         console.json(record.to_json())
     elif "dimensions" in given and record.report and record.report.rubric:
-        console.show(rubric_view.block(record.report.rubric))
+        console.show(rubric.result_lines(record.report.rubric))
     else:
         what = plural(len(current.changes), "file")
         if current.commit:
             console.say(f"Filed for commit {current.commit.id[:10]}. The next commit carries it.")
         else:
             console.say(f"Filed for {what}. The commit that holds this change carries it.")
-        console.show(self_report(record, "  "))
+        console.show(report_lines(record, "  "))
         console.say("  ", *verdict_line(record.risk))
 
 
@@ -116,10 +115,10 @@ def _hand_off(repo: Repo, current: CurrentChange, console: Console) -> None:
 
 
 def _ask(repo: Repo, current: CurrentChange, args: Namespace, console: Console) -> None:
-    evidence = rubric_evidence.evidence(repo, current, args.scale)
-    counts = rubric_evidence.adversarial_counts(record_files.on_disk(repo).values())
-    asked = rubric_view.form_json(evidence, counts)
+    evidence = rubric.form_for(repo, current, args.scale)
+    counts = rubric.adversarial_counts(record_files.on_disk(repo).values())
+    asked = rubric.form_json(evidence, counts)
     if args.json:
         console.json(asked)
     else:
-        console.show(rubric_view.form(asked))
+        console.show(rubric.form_lines(asked))

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.text import plural
 from reflectgit.cli import options
-from reflectgit.commits.commit_store import MESSAGE, commit_store
+from reflectgit.commit.staging import MESSAGE, commit_store
 from reflectgit.git.repo import Repo
 
 

@@ -7,7 +7,7 @@ session, branch or author than the lesson did.
 from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import edit, feedback
-from reflectgit.authoring.reanchor import reanchor
+from reflectgit.authoring.edit import reanchor
 from reflectgit.base.console import Console
 from reflectgit.cli import lesson_options, options
 

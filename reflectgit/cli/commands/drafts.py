@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 from reflectgit.agent import queue
 from reflectgit.anchors.locator import Locator
-from reflectgit.authoring import drafts, drafts_view, edit
+from reflectgit.authoring import drafts, edit
 from reflectgit.base.console import BOLD, YELLOW, Console, Line, Styled
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json
@@ -74,10 +74,10 @@ def _require_consistent(args: Namespace) -> None:
 
 def _list(entries: list[Entry], total: int, args: Namespace, console: Console) -> None:
     if args.json:
-        console.json({"lessons": list(map(drafts_view.to_json, entries))})
+        console.json({"lessons": list(map(drafts.to_json, entries))})
         return
     width = console.width if console.is_terminal else 0
-    console.show(drafts_view.row(entry.lesson, width) for entry in entries)
+    console.show(drafts.row(entry.lesson, width) for entry in entries)
     if not entries:
         console.say("No drafts.")
     elif args.best:

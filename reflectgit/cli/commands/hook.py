@@ -25,9 +25,9 @@ def dispatch(words: list[str]) -> int:
     if os.environ.get("REFLECTGIT_DISABLE"):
         return 0
     if words[0] in ("pre-commit", "post-commit"):
-        from reflectgit.hooks import git
+        from reflectgit.commit.hook import run
 
-        return git.run(words[0])
+        return run(words[0])
     if words[0] == "stop":
         from reflectgit.agent import stop
 
@@ -43,7 +43,7 @@ def dispatch(words: list[str]) -> int:
 
 def _run_background_job(job: str) -> None:
     from reflectgit.agent.drain import drain
-    from reflectgit.search.build import build_index
+    from reflectgit.search.index import build_index
 
     with suppress(ReflectError), contained(repo := Repo(), job):
         if job == "index":

@@ -9,7 +9,7 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
-from reflectgit.records import view
+from reflectgit.records import self_report
 from reflectgit.records.log import Filed, Log, read_log
 from reflectgit.risks.gate import verdict_line
 
@@ -63,7 +63,7 @@ def _lines(log: Log) -> Iterator[Line]:
 
 
 def _record(filed: Filed) -> Iterator[Line]:
-    notes = (view.author(filed.record), "in the outbox" if filed.waiting else "")
+    notes = (self_report.author(filed.record), "in the outbox" if filed.waiting else "")
     suffix = "".join(f"  [{note}]" for note in notes if note)
     yield "  ", *verdict_line(filed.record.risk, filed.record.acknowledged), Styled(suffix, DIM)
-    yield from view.self_report(filed.record, "  ")
+    yield from self_report.report_lines(filed.record, "  ")

@@ -15,12 +15,11 @@ from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.search import view
-from reflectgit.search.lookup import look_up
-from reflectgit.search.recall import DEFAULT_LIMIT, Question
+from reflectgit.search.recall import DEFAULT_LIMIT, Question, look_up
 
 if TYPE_CHECKING:
     from reflectgit.git.change import FileChange
-    from reflectgit.search.edits import Change
+    from reflectgit.search.by_change import Change
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -77,7 +76,7 @@ def _staged(repo: Repo) -> "list[FileChange]":
 def _change(repo: Repo, staged: "list[FileChange]") -> "Change | None":
     if not staged:
         return None
-    from reflectgit.search.edits import of_diff
+    from reflectgit.search.by_change import of_diff
 
     return of_diff(repo, staged)
 

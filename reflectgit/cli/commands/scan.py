@@ -9,7 +9,7 @@ from contextlib import suppress
 from reflectgit.agent import scan
 from reflectgit.agent.drafting import draft_finding, paths_of, source_of
 from reflectgit.agent.findings import Finding, nothing_exists
-from reflectgit.authoring.drafter import Drafter
+from reflectgit.authoring.drafts import Drafter
 from reflectgit.base.console import DIM, YELLOW, Console, Styled
 from reflectgit.base.errors import NotARepositoryError
 from reflectgit.base.json_text import Json

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from reflectgit.base.console import Console
 from reflectgit.cli import options
-from reflectgit.search import details_view
+from reflectgit.search import view
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,6 +19,6 @@ def run(args: Namespace, console: Console) -> None:
     entry = library.with_effective_confidence(library.find(args.id))
     options.warn(entry.problems)
     if args.json:
-        console.json(details_view.to_json(library, entry))
+        console.json(view.details_json(library, entry))
     else:
-        console.show(details_view.lines(library, entry, time.time()))
+        console.show(view.details_lines(library, entry, time.time()))

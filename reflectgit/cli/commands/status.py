@@ -8,7 +8,7 @@ from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.view import problems
-from reflectgit.records.view import outbox_summary
+from reflectgit.records.self_report import outbox_summary
 from reflectgit.setup.status import Status, read_status
 
 

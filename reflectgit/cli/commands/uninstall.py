@@ -6,7 +6,7 @@ from reflectgit.base.console import Console
 from reflectgit.cli import options
 from reflectgit.cli.options import carry_out
 from reflectgit.git.repo import Repo
-from reflectgit.records.view import outbox_summary
+from reflectgit.records.self_report import outbox_summary
 from reflectgit.setup.init import uninstall_steps
 from reflectgit.store import outbox
 

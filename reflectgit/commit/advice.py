@@ -7,7 +7,7 @@ from reflectgit.anchors.locator import HOOK_SECONDS, Locator
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.git.change import FileChange
 from reflectgit.lesson.library import Library
-from reflectgit.search import by_change, edits
+from reflectgit.search import by_change
 from reflectgit.search.by_change import Fit
 from reflectgit.store import counts, hook_runtime
 
@@ -22,7 +22,7 @@ def for_commit(library: Library, staged: Iterable[FileChange], skip: Collection[
     A lesson that an earlier commit showed lately needs more evidence each time.
     """
     repo, now = library.repo, time.time()
-    change = edits.of_diff(repo, staged)
+    change = by_change.of_diff(repo, staged)
     with Locator(library, budget=HOOK_SECONDS) as locator:
         try:
             fits = by_change.rank(library, locator, change)

@@ -23,11 +23,11 @@ def run(event: str) -> int:
         return refusal  # or the variable would be a way past the gate and the team's hooks
     with contained(repo, event, console), objects.one_reader(repo):
         if event == "post-commit":
-            from reflectgit.hooks.post_commit import report
+            from reflectgit.commit.post_commit import report
 
             report(repo, console)
             return 0
-        from reflectgit.hooks.pre_commit import allows
+        from reflectgit.commit.pre_commit import allows
 
         if not allows(repo, console):
             return refusal

@@ -3,21 +3,38 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from reflectgit.base.console import Console
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
-from reflectgit.commits import staging
-from reflectgit.commits.sweep import sweep
+from reflectgit.base.text import plural
+from reflectgit.commit import staging
+from reflectgit.commit.staging import give_up_outdated
 from reflectgit.git import diff, messages, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.records import coverage, pending, record_files
-from reflectgit.records.model import Reflection, SelfReport
-from reflectgit.records.self_report import read_report_lines
-from reflectgit.records.trailers import read_trailers
+from reflectgit.records.model import Record, SelfReport
+from reflectgit.records.self_report import outbox_summary, read_report_lines, read_trailers
 from reflectgit.risks import gate
 from reflectgit.risks.model import Blobs, blobs_of
-from reflectgit.store import config, outbox
+from reflectgit.store import config, outbox, state
+from reflectgit.store.hook_runtime import PREFIX
 from reflectgit.store.settings import Settings
+
+
+def report(repo: Repo, console: Console) -> None:
+    captured = after_commit(repo)
+    console.show((PREFIX, notice) for notice in (*state.take_notices(repo), *captured.notices))
+    if captured.waiting:
+        console.say(
+            PREFIX,
+            f"{outbox_summary(captured.waiting)} waiting in the outbox for the next commit, "
+            "or `git reflect commit`",
+        )
+    if captured.drafts:
+        kept = plural(captured.drafts, "reverted lesson")
+        console.say(PREFIX, f"kept {kept} in `git reflect drafts`")
+
 
 _NEW_WORK = ("commit", "commit (initial)", "commit (amend)", "revert")
 _KEPT_FOLDERS = (LESSONS, EVENTS, HYPOTHESES, GOALS)
@@ -58,7 +75,7 @@ def after_commit(repo: Repo) -> Captured:
     drafts = 0
     before = _replaced_by(repo, commit) if action == "commit (amend)" else None
     if before or any(change.path.startswith(_KEPT_FOLDERS) for change in changes):
-        from reflectgit.commits import store_changes
+        from reflectgit.commit import store_changes
 
         is_merge = len(commit.parents) > 1
         store_changes.copy_written(repo, changes, is_own_work=not replay and not is_merge)
@@ -68,7 +85,7 @@ def after_commit(repo: Repo) -> Captured:
             drafts = store_changes.settle_deleted(repo, commit, changes, is_revert)
     _queue_lessons(repo, trailers.lessons, commit, changes, before, quoted=replay)
     if not repo.rebasing:
-        sweep(repo)
+        give_up_outdated(repo)
     return Captured(staging.items_for_commit(repo), drafts, notices)
 
 
@@ -98,7 +115,7 @@ def _queue_lessons(
     quoted: bool,
 ) -> None:
     if lines:
-        from reflectgit.commits import message_lessons
+        from reflectgit.commit import message_lessons
 
         for line in lines:
             message_lessons.queue(repo, line, commit, changes, quoted)
@@ -143,7 +160,7 @@ def _queue_record(
         pending.consume(repo, queued)
 
 
-def _drop_replaced(repo: Repo, commit: Commit, blobs: Blobs) -> list[Reflection]:
+def _drop_replaced(repo: Repo, commit: Commit, blobs: Blobs) -> list[Record]:
     """Drop the late records of commits that this one replaces. Returns those on its files."""
     parent = commit.parents[0] if commit.parents else outbox.NO_PARENT
     late = outbox.everything(repo, "record")

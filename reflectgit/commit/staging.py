@@ -1,20 +1,25 @@
 """Move the outbox into commits: stage copies, then drop what landed and withdraw what did not."""
 
 import os
+import time
 from collections.abc import Collection
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import dates
+from reflectgit.base.errors import GitError, ReflectError
 from reflectgit.base.ids import blob_id
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import LESSONS, STORE
-from reflectgit.git import index, objects, revisions, worktree
+from reflectgit.git import diff, holders, index, objects, revisions, worktree
 from reflectgit.git.change import FileChange
+from reflectgit.git.process import path_list
 from reflectgit.git.repo import Repo
-from reflectgit.records import pending, record_files
+from reflectgit.records import coverage, pending, record_files
+from reflectgit.records.model import Record
 from reflectgit.safety import policy
-from reflectgit.store import files, outbox, places, state
+from reflectgit.store import config, credential_scan, files, outbox, places, state
 from reflectgit.store.outbox import is_here
 
 DAMAGED = "it is damaged"
@@ -233,3 +238,90 @@ def _delete_written(repo: Repo, journal: Journal, paths: Collection[str]) -> Non
             data = files.read_bytes(repo.path(path))
             if data is not None and blob_id(data, repo.hash_name) == journal.staged[path]:
                 files.remove(repo.path(path))
+
+
+_STASHED_DAYS = 30
+
+
+def give_up_outdated(repo: Repo) -> None:
+    has_stash = cache(lambda: bool(revisions.lookup(repo, holders.STASH)))
+
+    def may_be_stashed(item: outbox.OutboxItem) -> bool:
+        return time.time() - item.time < _STASHED_DAYS * dates.DAY and has_stash()
+
+    for item in outbox.everything(repo, "note"):
+        is_gone = is_here(repo, item) and not os.path.lexists(repo.path(item.target))
+        if is_gone and not may_be_stashed(item):
+            outbox.give_up(repo, item, "its file was removed")
+    for item in outbox.by_place(repo, "edit")["elsewhere"]:  # a typed one is rescued instead
+        may_go = is_here(repo, item) and not item.payload and not may_be_stashed(item)
+        if may_go and not worktree.status(repo, f":(literal){item.target}"):
+            outbox.give_up(repo, item, "the change was undone")
+    own = [item for item in outbox.waiting(repo, "pending") if is_here(repo, item)]
+    if not (waiting := pending.drop_repeats(repo, pending.queued(own))):
+        return
+    uncommitted = dict.fromkeys(worktree.status(repo), "")
+    for item, record in waiting:
+        is_gone = bool(record.files_changed) and not coverage.touches(record, uncommitted)
+        if is_gone and not may_be_stashed(item) and not _reports_on_head(repo, record):
+            outbox.give_up(repo, item, "the work that it describes is gone")
+
+
+def _reports_on_head(repo: Repo, record: Record) -> bool:
+    """Whether it has a self-report on work that was committed while no hook of ours ran."""
+    if not record.report or not repo.head:
+        return False
+    committed = objects.files_in(repo, repo.head, *record.blobs)
+    return any(blob.startswith(record.blobs.get(path, " ")) for path, blob in committed.items())
+
+
+MESSAGE = "chore: record lessons and reflections"
+
+
+class Committed(NamedTuple):
+    commit: str
+    paths: list[str]
+
+
+def commit_store(repo: Repo, message: str = MESSAGE, *, dry_run: bool = False) -> Committed:
+    config.load(repo).require_known_format()
+    if repo.rebasing or repo.has_state("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"):
+        raise ReflectError(
+            "a merge, rebase, cherry-pick or revert is in progress", "Finish or abort it first"
+        )
+    withdrawable = read_journal(repo).written if dry_run else ()
+    if not dry_run:
+        finish_last_attempt(repo, diff.staged(repo))
+        without_damaged(repo, outbox.waiting(repo))
+        give_up_outdated(repo)
+    texts = copies_of(repo, items_for_commit(repo))
+    unfolded = pending.queued(outbox.waiting(repo, "pending"))
+    for _, record in unfolded:
+        text = record_files.render(record)
+        texts[record_files.path_for(record, text)] = text.encode()
+    changed = {
+        path: letters
+        for path, letters in worktree.status(repo, STORE).items()
+        if files.TEMPORARY not in path and path not in withdrawable and letters != "AD"
+    }
+    paths = sorted({*texts, *changed})
+    if problems := credential_scan.in_files(repo, paths):
+        raise ReflectError(str(problems[0]))
+    if dry_run or not paths:
+        return Committed("", paths)
+
+    new = {path: None for path, letters in changed.items() if letters == "??"}
+    stage(repo, {**new, **texts}, Journal())
+    try:
+        listed = path_list(paths)
+        only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
+        command = (*index.ANY_LINE_ENDS, "--literal-pathspecs", "commit", "-q", "-m", message)
+        repo.run(*command, *only, stdin=listed)
+    except GitError as error:
+        raise ReflectError(error.message, "Nothing was committed, and nothing is lost") from None
+    finally:
+        repo.head = repo.ask("rev-parse", "-q", "--verify", "HEAD")
+        finish_last_attempt(repo, diff.staged(repo))
+    for queued in unfolded:
+        pending.consume(repo, queued)
+    return Committed(repo.head, paths)

@@ -26,7 +26,7 @@ def copy_written(repo: Repo, changes: list[FileChange], is_own_work: bool) -> No
 
 def damaged_rules(repo: Repo, changes: list[FileChange]) -> list[Problem]:
     """Name each changed lesson that can no longer be read, or that loses a rule to a slip."""
-    from reflectgit.lesson import doubts
+    from reflectgit.lesson import lesson_file
     from reflectgit.lesson.entry import Entry, Parser
 
     parser, found = Parser(repo), []
@@ -40,7 +40,7 @@ def damaged_rules(repo: Repo, changes: list[FileChange]) -> list[Problem]:
             slips = new.problems
         elif not set(old.lesson.rules) <= set(new.lesson.rules):
             outcome = "So this commit takes a rule away"
-            slips = doubts.in_lesson(
+            slips = lesson_file.likely_mistakes(
                 new.path, files.decode(_contents(repo, {new.path: new.blob})[new.path]), new.lesson
             )
         else:

@@ -4,28 +4,136 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from reflectgit.base.errors import Problem
+from reflectgit.base.console import DIM, RED, YELLOW, Console, Styled
+from reflectgit.base.errors import NotIndexedError, Problem
 from reflectgit.base.layout import LESSONS, REFLECTIONS, STORE, in_store
-from reflectgit.commits import staging
-from reflectgit.commits.amending import is_amend
-from reflectgit.commits.staging import Journal
+from reflectgit.base.text import clip, plural
+from reflectgit.commit import staging
+from reflectgit.commit.amending import is_amend
+from reflectgit.commit.staging import Journal
 from reflectgit.git import diff, index, objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.lesson.catalog import Catalog
+from reflectgit.lesson.library import Library
+from reflectgit.lesson.view import problems, warnings
 from reflectgit.records import coverage, pending, record_files
-from reflectgit.records.model import UNKNOWN, Reflection
+from reflectgit.records.model import UNKNOWN, Record
 from reflectgit.records.pending import Queued
+from reflectgit.records.self_report import author, report_lines
 from reflectgit.risks import gate
+from reflectgit.risks.gate import verdict_line
 from reflectgit.risks.judge import judge
 from reflectgit.risks.model import Blobs, blobs_of, fingerprint
 from reflectgit.rules.rule_book import RuleBook
-from reflectgit.store import config, counts, credential_scan, files, outbox
+from reflectgit.store import config, counts, credential_scan, files, hook_runtime, outbox
+from reflectgit.store.hook_runtime import PREFIX, contained
 from reflectgit.store.settings import Settings
 
 if TYPE_CHECKING:
     from reflectgit.rules.model import Violation
+
+_SHOWN_VIOLATIONS = 10
+_TITLE_CHARS = 160
+_WHERE = "pre-commit"
+
+
+def allows(repo: Repo, console: Console) -> bool:
+    attempt = Attempt(repo)
+    refusals = []
+    with contained(repo, _WHERE, console):
+        if attempt.withdraw():
+            refusals.append("nothing to commit: only an aborted attempt's record was staged")
+    with contained(repo, _WHERE, console):
+        refusals += map(str, attempt.credentials())
+    with contained(repo, _WHERE, console):
+        if _judge(attempt, console) and attempt.gated:
+            refusals.append(
+                "this change breaks a rule. Mend it, or if the rule is wrong here, see "
+                "`git reflect guard -h`"
+            )
+    with contained(repo, _WHERE, console):
+        if any(change.path.startswith(LESSONS) for change in attempt.changes):
+            from reflectgit.commit.store_changes import damaged_rules
+
+            console.show(problems(damaged_rules(repo, attempt.changes), PREFIX))
+    with contained(repo, _WHERE, console):
+        _advise(attempt, console)
+    if attempt.gated and not attempt.verdict.passes:
+        refusals.append(
+            "this change needs review. Look it over, run `git reflect risk --ack` with exactly "
+            "this change staged, and commit again"
+        )
+    if refusals:
+        console.show((PREFIX, Styled("refused: ", RED), refusal) for refusal in refusals)
+        return False
+    with contained(repo, _WHERE, console):
+        carried = attempt.stage()
+        if carried.lessons:
+            console.say(PREFIX, f"adding {plural(len(carried.lessons), 'lesson')} to this commit")
+        if edits := carried.edits:
+            what = edits[0] if len(edits) == 1 else plural(len(edits), "file")
+            console.say(PREFIX, f"adding the changes to {what} to this commit")
+        for record in carried.reports:
+            by = f" by {who}" if (who := author(record)) else ""
+            console.say(PREFIX, f"adding a self-report{by}")
+            console.show(report_lines(record, "  "))
+    return True
+
+
+def _judge(attempt: "Attempt", console: Console) -> bool:
+    """Print the verdict and the broken rules. True if one of those can stop the commit."""
+    console.show(problems(attempt.config.problems, PREFIX))
+    if not blobs_of(attempt.changes):
+        return False
+    if attempt.verdict.risk.needs_review or attempt.settings.hooks.verbose:
+        console.say(PREFIX, *verdict_line(attempt.verdict.risk, attempt.verdict.acknowledged))
+    if not (violations := attempt.violations()):
+        return False
+    from reflectgit.rules.wording import what_matched
+
+    for violation in sorted(violations, key=lambda each: not each.fails_change)[:_SHOWN_VIOLATIONS]:
+        guard = violation.guard
+        label = (
+            Styled("guardrail: ", RED)
+            if guard.origin == "repo"
+            else Styled(f"{guard.store} rule: ", YELLOW)
+        )
+        console.say(PREFIX, label, what_matched(violation))
+        console.say(
+            "  ", Styled(violation.id, YELLOW), f"  {clip(guard.lesson.title, _TITLE_CHARS)}"
+        )
+    if rest := violations[_SHOWN_VIOLATIONS:]:
+        console.say(PREFIX, f"and {plural(len(rest), 'more violation')}")
+    return any(violation.fails_change for violation in violations)
+
+
+def _advise(attempt: "Attempt", console: Console) -> None:
+    """Print the lessons that fit the change. A merge brings no work of this person's."""
+    if attempt.merging or not blobs_of(attempt.changes):
+        return
+    try:
+        library = Library.of_work_tree(attempt.repo, wait_for_index=False, catalog=attempt.catalog)
+    except NotIndexedError:  # advice can wait for the next commit
+        hook_runtime.start_in_background(attempt.repo, "hook", "index")
+        return
+    if not library.served:
+        return
+    from reflectgit.commit.advice import SHOWN_LESSONS, for_commit
+
+    fits = for_commit(library, attempt.changes, skip=attempt.fired)
+    if fits:
+        console.say(PREFIX, f"{plural(len(fits), 'lesson')} about this change")
+    for fit in fits[:SHOWN_LESSONS]:
+        entry = fit.entry
+        note = fit.path if entry.is_shared else f"{fit.path}; {entry.provenance}"
+        title = clip(entry.lesson.title, _TITLE_CHARS)
+        console.say("  ", Styled(entry.id, YELLOW), f"  {title}  ", Styled(f"({note})", DIM))
+        console.show(warnings(entry.lesson.warnings, "    "))
+    if more := fits[SHOWN_LESSONS:]:
+        console.say("  ", Styled(f"and {len(more):,} more: `git reflect recall --staged`", DIM))
+
 
 _REPLAYS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG")
 
@@ -33,7 +141,7 @@ _REPLAYS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG")
 class Carried(NamedTuple):
     lessons: list[str]
     edits: list[str]
-    reports: list[Reflection]
+    reports: list[Record]
 
 
 class Attempt:
@@ -158,7 +266,7 @@ class Attempt:
 
     def _amended_record(
         self, amended: Commit, to_fold: list[Queued]
-    ) -> tuple[Reflection | None, Journal]:
+    ) -> tuple[Record | None, Journal]:
         """Describe all that an amended commit will hold, in place of the records that it had."""
         repo = self.repo
         before = diff.of_commit(repo, amended.id)
@@ -181,7 +289,7 @@ class Attempt:
             record = record and self._with_history(record, old)
         return record, journal
 
-    def _with_history(self, record: Reflection, old: Reflection) -> Reflection:
+    def _with_history(self, record: Record, old: Record) -> Record:
         """Keep the guardrails that an amended commit broke, and a review that still covers it."""
         provenance = record.provenance.copy()
         if old.provenance.get("acknowledged") and self.verdict.passes:
@@ -190,13 +298,13 @@ class Attempt:
             provenance["guardrails"] = sorted(broken)
         return record._replace(provenance=provenance)
 
-    def _record(self, covering: list[Reflection], to_fold: list[Queued]) -> Reflection | None:
+    def _record(self, covering: list[Record], to_fold: list[Queued]) -> Record | None:
         is_news = coverage.uncovered(blobs_of(self.changes), covering) or to_fold
         if not is_news or (covering and self.repo.rebasing):
             return None
         return self._described(self.changes, [queued.record for queued in to_fold])
 
-    def _described(self, changes: list[FileChange], earlier: list[Reflection]) -> Reflection | None:
+    def _described(self, changes: list[FileChange], earlier: list[Record]) -> Record | None:
         record = pending.new_record(
             self.repo,
             changes,
@@ -209,7 +317,7 @@ class Attempt:
         record = coverage.fold(record, earlier)
         return record if coverage.is_wanted(self.settings.capture.records, record) else None
 
-    def _adopt_leftovers(self, blobs: Blobs) -> tuple[str, Reflection] | None:
+    def _adopt_leftovers(self, blobs: Blobs) -> tuple[str, Record] | None:
         """Deal with the untracked records that `reset --mixed` leaves.
 
         One that describes this very change is staged again. One about part of it is replaced by

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from reflectgit.base import dates, ids
 from reflectgit.base.layout import LESSONS
-from reflectgit.commits.lesson_history import paths_ever_added
 from reflectgit.git import objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -12,11 +11,11 @@ from reflectgit.git.revisions import Commit
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.lesson.titles import title_and_body
-from reflectgit.records.trailers import read_trailers
+from reflectgit.records.self_report import read_trailers
 from reflectgit.risks.model import counted
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import outbox, state
+from reflectgit.store import cache, outbox, state
 
 # The files of a wider commit say little about where its lesson applies.
 _MOST_ANCHORS = 5
@@ -76,3 +75,23 @@ def drop_reworded(repo: Repo, before: Commit, commit: Commit, texts: Sequence[st
             with state.transaction(repo):
                 outbox.forget(repo, [item.target])
                 outbox.give_up(repo, item, "its line was reworded")
+
+
+def paths_ever_added(repo: Repo) -> set[str]:
+    """List the lessons that any commit has added. Only commits new since last time are read."""
+    saved: tuple[set[str], set[str]] = cache.load(repo, "lessons ever") or (set(), set())
+    seen, paths = saved
+    tips = {repo.head, *repo.run("rev-parse", "--branches", "--remotes").decode().split()}
+    if tips <= seen:
+        return paths
+    asked = "".join(f"{name}\n" for name in (*tips, *(f"^{tip}" for tip in seen)))
+    listed = repo.fields(
+        *("log", "--full-history", "--no-renames", "--no-show-signature", "--no-follow", "-z"),
+        *("--diff-filter=A", "--name-only", "--format=", "--ignore-missing", "--stdin"),
+        *("--", LESSONS),
+        stdin=asked.encode(),
+    )
+    paths |= set(listed)
+    if not revisions.is_shallow(repo):  # a deeper fetch adds commits below the tips
+        cache.save(repo, "lessons ever", (tips, paths))
+    return paths

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reflectgit.records.trailers import read_trailers
+from reflectgit.records.self_report import read_trailers
 
 slow = pytest.mark.slow
 

@@ -1,1 +1,0 @@
-"""Entry points that other programs call. Our own failure never becomes theirs."""
