@@ -3,30 +3,33 @@
 import os
 import re
 import sys
-from argparse import ArgumentParser, Namespace
-from typing import NamedTuple
 
 from reflectgit.authoring import edit, feedback
 from reflectgit.base import encoding, values
-from reflectgit.base.console import YELLOW, Console, Line, Styled
+from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import MalformedError
+from reflectgit.base.json_text import Json
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.cli import options
+from reflectgit.cli.command import (
+    Args,
+    Output,
+    change_flags,
+    flag,
+    group,
+    json_flag,
+    option,
+    repeated,
+)
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file, view
 from reflectgit.lesson.confidence import feedback_from
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, MOMENTS, TYPES, Confidence, RuleKind
+from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, MOMENTS, TYPES, RuleKind
 from reflectgit.store import files
 from reflectgit.store.events import Event
 
-_REPEATABLE = (
-    ("--tag", "T", "a tag; repeat it, or use commas"),
-    ("--file", "ANCHOR", "the code it is about: path, dir/, a glob, path:10-24 or path::symbol"),
-    ("--entity", "NAME", "a file, symbol, library or error that it is about"),
-    ("--relation", "TEXT", 'such as "pool exhaustion causes TimeoutError"'),
-)
 _RULES: dict[RuleKind, tuple[str, str]] = {
     "forbid": ("TEXT", "text, word:TEXT, re:PATTERN or ast:PATTERN that no edit may add"),
     "forbid_command": ("PATTERN", "a command that may not be run, such as 'git push --force|-f'"),
@@ -34,43 +37,46 @@ _RULES: dict[RuleKind, tuple[str, str]] = {
     "require_command": ("PATTERN", "a command that has to pass after its files change"),
     "require_change": ("PATH", "a path, folder or glob that has to change with its files"),
 }
+_LEVELS = f"a level, not a number as on `assess`: {', '.join(CONFIDENCES)}"
+_ANCHORS = "the code it is about: path, dir/, a glob, path:10-24 or path::symbol"
+_HARMLESS = "keep what only looks like a credential; the lesson then warns its reviewer"
+_BY_WHEN = "when a required command is due: commit (the default, and a push too), push or stop"
+_HOW = "block: refuse every time (the default); warn: stop once in a conversation"
+
+field_options = (
+    option("-m", "--message", action="append", metavar="BODY", help="a paragraph; - reads stdin")
+    + option("--type", type=str.lower, choices=TYPES, metavar="T", help=", ".join(TYPES))
+    + option("--confidence", type=str.lower, choices=CONFIDENCES, metavar="LEVEL", help=_LEVELS)
+    + repeated("--tag", metavar="T", help="a tag; repeat it, or use commas")
+    + repeated("--file", metavar="ANCHOR", help=_ANCHORS)
+    + repeated("--entity", metavar="NAME", help="a file, symbol, library or error that it is about")
+    + repeated("--relation", metavar="TEXT", help='such as "pool exhaustion causes TimeoutError"')
+    + options.personal_flag
+    + flag("--allow-credential", help=_HARMLESS)
+    + json_flag
+    + group(
+        "rules",
+        *(
+            repeated(f"--{kind.replace('_', '-')}", metavar=metavar, help=about)
+            for kind, (metavar, about) in _RULES.items()
+        ),
+        repeated("--before", type=str.lower, choices=MOMENTS, metavar="WHEN", help=_BY_WHEN),
+        option("--enforce", type=str.lower, choices=ENFORCEMENTS, metavar="HOW", help=_HOW),
+    )
+)
+feedback_options = (
+    options.id_argument
+    + option("-m", "--note", "--reason", default="", help="what happened")
+    + options.agent_option
+    + option("--session", default="", metavar="ID", help="that agent's session")
+    + change_flags
+)
 
 
-class GivenFeedback(NamedTuple):
-    id: str
-    path: str
-    event: str | None
-    confidence: Confidence
-
-    def line(self, verb: str) -> Line:
-        return f"{verb} ", Styled(self.id, YELLOW), f", now {self.confidence}"
-
-
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("-m", "--message", action="append", metavar="BODY", help="a paragraph; - reads stdin")
-    add("--type", type=str.lower, choices=TYPES, metavar="T", help=", ".join(TYPES))
-    levels = f"a level, not a number as on `assess`: {', '.join(CONFIDENCES)}"
-    add("--confidence", type=str.lower, choices=CONFIDENCES, metavar="LEVEL", help=levels)
-    for flag, metavar, about in _REPEATABLE:
-        add(flag, action="append", metavar=metavar, help=about)
-    options.personal_flag(parser)
-    harmless = "keep what only looks like a credential; the lesson then warns its reviewer"
-    add("--allow-credential", action="store_true", help=harmless)
-    options.json_flag(parser)
-    add = parser.add_argument_group("rules").add_argument
-    for kind, (metavar, about) in _RULES.items():
-        add(f"--{kind.replace('_', '-')}", action="append", metavar=metavar, help=about)
-    by_when = "when a required command is due: commit (the default, and a push too), push or stop"
-    add("--before", action="append", type=str.lower, choices=MOMENTS, metavar="WHEN", help=by_when)
-    how = "block: refuse every time (the default); warn: stop once in a conversation"
-    add("--enforce", type=str.lower, choices=ENFORCEMENTS, metavar="HOW", help=how)
-
-
-def fields(repo: Repo, args: Namespace) -> dict[str, object]:
+def fields(args: Args) -> dict[str, object]:
     """Return the front matter that the options set."""
     rules = {str(kind): _patterns(kind, getattr(args, kind)) for kind in _RULES}
-    anchors = edit.typed_anchors(repo, listed(args.file, decode=False))
+    anchors = edit.typed_anchors(args.repo, listed(args.file, decode=False))
     tags = (tag.strip().removeprefix("[").removesuffix("]") for tag in listed(args.tag))
     given: dict[str, object] = {
         "title": args.title and typed_text(args.title),
@@ -78,9 +84,9 @@ def fields(repo: Repo, args: Namespace) -> dict[str, object]:
         "tags": options.tags_of(re.sub(r"\s+#", ",", tag) for tag in tags),
         "confidence": args.confidence,
         **rules,
-        "protect": [_rule_path(repo, path) for path in rules["protect"]],
-        "require_change": [_rule_path(repo, path) for path in rules["require_change"]],
-        "before": args.before[0] if len(args.before or ()) == 1 else args.before,
+        "protect": [_rule_path(args.repo, path) for path in rules["protect"]],
+        "require_change": [_rule_path(args.repo, path) for path in rules["require_change"]],
+        "before": args.before[0] if len(args.before) == 1 else args.before,
         "enforce": args.enforce,
         "entities": listed(args.entity),
         "relations": listed(args.relation),
@@ -89,8 +95,8 @@ def fields(repo: Repo, args: Namespace) -> dict[str, object]:
     return {key: value for key, value in given.items() if value}
 
 
-def _patterns(kind: RuleKind, arguments: list[str] | None) -> list[str]:
-    if kind == "forbid" and any(map(values.quoted_list, arguments or ())):
+def _patterns(kind: RuleKind, arguments: list[str]) -> list[str]:
+    if kind == "forbid" and any(map(values.quoted_list, arguments)):
         raise MalformedError(
             "--forbid has a list, which could be several patterns or one piece of code",
             "Repeat the flag for each, or put `word:` before the code",
@@ -109,16 +115,16 @@ def _rule_path(repo: Repo, typed: str) -> str:
     return typed if is_rooted else repo.relative(typed)
 
 
-def listed(arguments: list[str] | None, *, decode: bool = True) -> list[str]:
+def listed(arguments: list[str], *, decode: bool = True) -> list[str]:
     """Read a repeatable option, to which a program may have passed a whole list as JSON."""
     items = []
-    for text in map(typed_text if decode else str, arguments or ()):
+    for text in map(typed_text if decode else str, arguments):
         as_list = values.quoted_list(text)
         items += [text] if as_list is None else as_list
     return items
 
 
-def body(args: Namespace) -> str | None:
+def body(args: Args) -> str | None:
     if args.message is None:
         return None
     return "\n\n".join(read_stdin() if text == "-" else typed_text(text) for text in args.message)
@@ -141,35 +147,25 @@ def read_stdin() -> str:
     return _decoded(sys.stdin.buffer.read(FILE_BYTES + 1), "standard input")
 
 
-def announce(verb: str, saved: edit.Saved, args: Namespace, console: Console) -> None:
+def announce(verb: str, saved: edit.Saved, args: Args, console: Output) -> None:
     """Say that a lesson was saved, with its warnings."""
     lesson = saved.lesson
     Console(sys.stderr).show(view.warnings(lesson.warnings))
     options.warn(saved.notices)
-    if args.json:
-        console.json(view.saved_json(lesson, saved.path))
-    else:
-        console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
+    console.result(view.saved_json(lesson, saved.path))
+    console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
 
 
-def feedback_options(parser: ArgumentParser) -> None:
-    options.id_argument(parser)
-    add = parser.add_argument
-    add("-m", "--note", "--reason", default="", help="what happened")
-    options.agent_option(parser)
-    add("--session", default="", metavar="ID", help="that agent's session")
-    options.change_flags(parser)
-
-
-def feedback_event(library: Library, entry: Entry, args: Namespace, *, helped: bool) -> Event:
+def feedback_event(entry: Entry, args: Args, *, helped: bool) -> Event:
     agent = args.agent or os.environ.get("REFLECTION_AGENT") or ("unknown" if args.session else "")
     return feedback.event_for(
-        library.repo, entry, helped=helped, note=args.note, agent=agent, session=args.session
+        args.repo, entry, helped=helped, note=args.note, agent=agent, session=args.session
     )
 
 
-def give_feedback(library: Library, entry: Entry, args: Namespace, event: Event) -> GivenFeedback:
+def give_feedback(library: Library, entry: Entry, args: Args, event: Event) -> Json:
+    """Record the event, and describe the lesson as it then stands."""
     earlier = [other for other in library.events if other.subject.lower() == entry.key]
     confidence = feedback_from(entry.stated_confidence, [*earlier, event]).confidence
     path = None if args.dry_run else feedback.record_event(library.repo, event)
-    return GivenFeedback(entry.id, entry.path, path, confidence)
+    return {"id": entry.id, "path": entry.path, "event": path, "confidence": confidence}

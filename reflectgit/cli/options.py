@@ -2,17 +2,16 @@
 
 import sys
 import time
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from reflectgit.base.console import YELLOW, Console, Styled
-from reflectgit.base.errors import NotARepositoryError
+from reflectgit.cli.command import Args, Output, flag, option, repeated
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import view
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import TYPES, Origin
+from reflectgit.lesson.model import TYPES
 from reflectgit.store.state import take_notices
 
 if TYPE_CHECKING:
@@ -22,52 +21,22 @@ _Item = TypeVar("_Item")
 _QUIET_ITEMS = 300
 _QUIET_SECONDS = 1
 
-
-def json_flag(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-
-
-def change_flags(parser: ArgumentParser) -> None:
-    """Add --dry-run and --json."""
-    parser.add_argument("--dry-run", action="store_true", help="say what would change, and stop")
-    json_flag(parser)
-
-
-def id_argument(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "id", metavar="ID", help="a lesson's id, a unique prefix of it, or its path"
-    )
-
-
-def agent_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--agent", metavar="NAME", help="this is an agent's word, not a person's")
-
-
-def personal_flag(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--allow-personal",
-        action="store_true",
-        help="accept e-mail, phone, IP and street addresses (never credentials)",
-    )
-
-
-def branch_option(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--branch", metavar="REV", help="read that commit's lessons, with no checkout"
-    )
-
-
-def filters(parser: ArgumentParser) -> None:
-    tag_and_type_filters(parser)
-    parser.add_argument(
-        "--scope", choices=("repo", "user"), help="only the team's lessons, or only your own"
-    )
-
-
-def tag_and_type_filters(parser: ArgumentParser) -> None:
-    add = partial(parser.add_argument, action="append", default=[], metavar="T")
-    add("--tag", help="only lessons with every such tag")
-    add("--type", type=str.lower, choices=TYPES, help="only lessons of these types")
+id_argument = option("id", metavar="ID", help="a lesson's id, a unique prefix of it, or its path")
+agent_option = option("--agent", metavar="NAME", help="this is an agent's word, not a person's")
+personal_flag = flag(
+    "--allow-personal", help="accept e-mail, phone, IP and street addresses (never credentials)"
+)
+branch_option = option(
+    "--branch", metavar="REV", help="read that commit's lessons, with no checkout"
+)
+tag_filter = repeated("--tag", metavar="T", help="only lessons with every such tag")
+type_filter = repeated(
+    "--type", type=str.lower, choices=TYPES, metavar="T", help="only lessons of these types"
+)
+scope_filter = option(
+    "--scope", choices=("repo", "user"), help="only the team's lessons, or only your own"
+)
+filters = tag_filter + type_filter + scope_filter
 
 
 def positive(text: str) -> int:
@@ -81,28 +50,8 @@ def tags_of(typed: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, tags)))
 
 
-def origins_of(scope: str | None) -> tuple[Origin, ...]:
-    if scope == "repo":
-        return ("repo", "draft")
-    return ("user",) if scope == "user" else ()
-
-
-def open_repo(args: Namespace) -> Repo:
-    """Open the current repository or, outside any and with `--scope user`, the user's own."""
-    try:
-        return Repo()
-    except NotARepositoryError:
-        if getattr(args, "scope", None) != "user":
-            raise
-        from reflectgit.authoring import edit
-
-        return edit.personal_store()
-
-
-def open_library(
-    args: Namespace, *, warn_of_problems: bool = True, private: bool = True
-) -> Library:
-    repo = open_repo(args)
+def open_library(args: Args, *, warn_of_problems: bool = True, private: bool = True) -> Library:
+    repo = args.repo
     if getattr(args, "branch", None) is not None:
         from reflectgit.git import revisions
 
@@ -139,7 +88,7 @@ def progress(label: str, items: Iterable[_Item]) -> Iterator[_Item]:
         console.write(f"\r{label}: done{' ' * 24}\n")
 
 
-def carry_out(steps: "list[Step]", args: Namespace, console: Console) -> list[str]:
+def carry_out(steps: "list[Step]", args: Args, console: Output) -> list[str]:
     """Apply the steps, and return their descriptions. Each is shown at once: the next may fail."""
     told = []
     for step in steps:
@@ -149,6 +98,5 @@ def carry_out(steps: "list[Step]", args: Namespace, console: Console) -> list[st
             told.append(step.description)
             if not args.json:
                 console.say("would " if args.dry_run else "  ", step.description)
-    if args.json:
-        console.json({"changes": told, "dry_run": args.dry_run})
+    console.result({"changes": told, "dry_run": args.dry_run})
     return told

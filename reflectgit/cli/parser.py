@@ -10,6 +10,7 @@ from reflectgit import __version__
 from reflectgit.base.console import BOLD, Console, Line, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.base.text import words
+from reflectgit.cli.command import Args, Options, Output
 
 GROUPS = {
     "Every day": {
@@ -99,10 +100,12 @@ def dispatch(argv: list[str]) -> int:
         hint = f"Did you mean `{close[0]}`?" if close else "`git reflect help --all` lists them"
         raise UsageError(f"`{argv[0]}` is not a command", hint)
     parser = parser_for(argv[0])
-    args, extra = parser.parse_known_args(argv[1:])
+    args, extra = parser.parse_known_args(argv[1:], Args())
     if extra:  # words on both sides of an option
-        args = parser.parse_intermixed_args(argv[1:])
-    status: int | None = _module(argv[0]).run(args, console)
+        args = parser.parse_intermixed_args(argv[1:], Args())
+    status: int | None = _module(argv[0]).run(
+        args, Output(sys.stdout, "json" in args and args.json)
+    )
     return status or 0
 
 
@@ -113,7 +116,10 @@ def parser_for(name: str) -> argparse.ArgumentParser:
         description=module.__doc__,
         formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=100),
     )
-    module.configure(parser)
+    if name == "hook":  # it has no `run`: `main` starts it without argparse
+        module.configure(parser)
+    else:
+        vars(module.run).get("options", Options()).add_to(parser)
     return parser
 
 

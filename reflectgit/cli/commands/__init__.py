@@ -1,1 +1,1 @@
-"""One module for each command. Its docstring is its help; it has `configure` and `run`."""
+"""One module for each command. Its docstring is its help, and its options decorate its `run`."""

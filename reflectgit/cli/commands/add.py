@@ -5,36 +5,29 @@ the whole lesson as Markdown, with front matter if you like.
 """
 
 import sys
-from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import edit
-from reflectgit.base.console import Console, is_terminal
+from reflectgit.base.console import is_terminal
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.stdin import has_input
-from reflectgit.cli import editor, lesson_options, options
+from reflectgit.cli import editor, lesson_options
+from reflectgit.cli.command import Args, Output, flag, option, repeated
 from reflectgit.store import markdown, places
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("title", nargs="?", metavar="TITLE", help="the lesson in one line")
-    lesson_options.configure(parser)
-    add = parser.add_argument
-    add("--supersedes", action="append", metavar="ID", help="a lesson that this one replaces")
-    add(
-        "--scope",
-        choices=("repo", "user"),
-        default="repo",
-        help="user: yours alone, in every project",
-    )
-    add("--draft", action="store_true", help="keep it out of commits until it is approved")
-    add("-e", "--edit", action="store_true", help="open the editor in any case")
-
-
-def run(args: Namespace, console: Console) -> None:
-    repo = options.open_repo(args)
+@option("title", nargs="?", metavar="TITLE", help="the lesson in one line")
+@lesson_options.field_options
+@repeated("--supersedes", metavar="ID", help="a lesson that this one replaces")
+@option(
+    "--scope", choices=("repo", "user"), default="repo", help="user: yours alone, in every project"
+)
+@flag("--draft", help="keep it out of commits until it is approved")
+@flag("-e", "--edit", help="open the editor in any case")
+def run(args: Args, console: Output) -> None:
+    repo = args.repo
     if args.title is not None and not args.title.strip():
         raise ReflectError("the title is empty", "State the lesson in one line")
-    fields = lesson_options.fields(repo, args)
+    fields = lesson_options.fields(args)
     if args.supersedes:
         fields["supersedes"] = lesson_options.listed(args.supersedes)
     body = lesson_options.body(args)

@@ -7,13 +7,11 @@ For a self-review, read `--rubric`, then pass or fail each dimension with a spec
 fails is asked again after you revise it; what fails in the last round becomes an open risk.
 """
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import Console
 from reflectgit.base.errors import MalformedError, ReflectError, UsageError
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import plural
-from reflectgit.cli import lesson_options, options
+from reflectgit.cli import lesson_options
+from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
 from reflectgit.git.repo import Repo
 from reflectgit.records import capture, record_files, rubric
 from reflectgit.records.capture import CurrentChange, filed_report
@@ -24,34 +22,28 @@ from reflectgit.store import files
 from reflectgit.store.settings import WEIGHTS
 
 
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--confidence", metavar="C", help="how likely the change is right: 0.7 or 70%%")
-    add("--most-likely-wrong", metavar="TEXT", help="the part that you trust least")
-    add("--surface", choices=WEIGHTS, metavar="S", help="that part's surface, if not the change's")
-    add("--not-in-diff", metavar="TEXT", help="what a reviewer cannot see in the diff")
-    add("--input", metavar="FILE", help="any of this as JSON; - reads stdin")
-    options.json_flag(parser)
-    _self_review_options(parser)
-
-
-def _self_review_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("self-review").add_argument
-    add("--rubric", action="store_true", help="show what is asked, with the evidence")
-    add("--scale", choices=rubric.SCALES, help="if not the one that the diff gives")
-    add("--pass", action="append", metavar="NAME=NOTE", help="a dimension that holds, and why")
-    add("--fail", action="append", metavar="NAME=NOTE", help="one that does not, and what is wrong")
-    add("--revision", action="append", metavar="TEXT", help="what you changed since the last pass")
-    add("--answer", action="append", metavar="TEXT", help="to each adversarial question, in order")
-    add("--caught", action="append", metavar="N", help="that question found a real problem")
-    add("--handoff", action="store_true", help="print the result as state.reflection_result")
-
-
-def run(args: Namespace, console: Console) -> None:
+@option("--confidence", metavar="C", help="how likely the change is right: 0.7 or 70%%")
+@option("--most-likely-wrong", metavar="TEXT", help="the part that you trust least")
+@option("--surface", choices=WEIGHTS, metavar="S", help="that part's surface, if not the change's")
+@option("--not-in-diff", metavar="TEXT", help="what a reviewer cannot see in the diff")
+@option("--input", metavar="FILE", help="any of this as JSON; - reads stdin")
+@json_flag
+@group(
+    "self-review",
+    flag("--rubric", help="show what is asked, with the evidence"),
+    option("--scale", choices=rubric.SCALES, help="if not the one that the diff gives"),
+    repeated("--pass", metavar="NAME=NOTE", help="a dimension that holds, and why"),
+    repeated("--fail", metavar="NAME=NOTE", help="one that does not, and what is wrong"),
+    repeated("--revision", metavar="TEXT", help="what you changed since the last pass"),
+    repeated("--answer", metavar="TEXT", help="to each adversarial question, in order"),
+    repeated("--caught", metavar="N", help="that question found a real problem"),
+    flag("--handoff", help="print the result as state.reflection_result"),
+)
+def run(args: Args, console: Output) -> None:
     given = _given(args)
     if not (given or args.rubric or args.handoff):
         raise UsageError("there is nothing to file", "Give --confidence, or start with --rubric")
-    repo = Repo()
+    repo = args.repo
     current = capture.current_change(repo)
     record = submit(repo, current, given, args.scale or given.get("scale")) if given else None
     if args.handoff:
@@ -72,7 +64,7 @@ def run(args: Namespace, console: Console) -> None:
         console.say("  ", *verdict_line(record.risk))
 
 
-def _given(args: Namespace) -> Json:
+def _given(args: Args) -> Json:
     wrong = args.most_likely_wrong
     if args.surface:
         wrong = {"surface": args.surface, "description": wrong}
@@ -86,15 +78,15 @@ def _given(args: Namespace) -> Json:
     return from_file | {key: value for key, value in flags.items() if value is not None}
 
 
-def _self_review_fields(args: Namespace) -> Json:
-    """Return the flags under the keys of `--input`, with `None` for those not given."""
+def _self_review_fields(args: Args) -> Json:
+    """Return the flags that were given, under the keys of `--input`."""
     dimensions = {}
-    for flag in ("pass", "fail"):
-        for mark in getattr(args, flag) or ():
+    for verdict in ("pass", "fail"):
+        for mark in getattr(args, verdict):
             name, _, note = mark.partition("=")
-            dimensions[name] = {"verdict": flag, "note": note}
+            dimensions[name] = {"verdict": verdict, "note": note}
     lists = {"revisions": args.revision, "answers": args.answer, "caught": args.caught}
-    return {"dimensions": dimensions or None, **lists}
+    return {key: value for key, value in {"dimensions": dimensions, **lists}.items() if value}
 
 
 def _read_input(file: str) -> Json:
@@ -107,18 +99,16 @@ def _read_input(file: str) -> Json:
         raise ReflectError(str(error.at(file))) from None
 
 
-def _hand_off(repo: Repo, current: CurrentChange, console: Console) -> None:
+def _hand_off(repo: Repo, current: CurrentChange, console: Output) -> None:
     filed = filed_report(repo, current)
     if not (filed and filed.rubric):
         raise ReflectError("this change has no self-review yet", "Start with --rubric")
     console.json({"state": {"reflection_result": filed.rubric.to_json()}})
 
 
-def _ask(repo: Repo, current: CurrentChange, args: Namespace, console: Console) -> None:
+def _ask(repo: Repo, current: CurrentChange, args: Args, console: Output) -> None:
     evidence = rubric.form_for(repo, current, args.scale)
     counts = rubric.adversarial_counts(record_files.on_disk(repo).values())
     asked = rubric.form_json(evidence, counts)
-    if args.json:
-        console.json(asked)
-    else:
-        console.show(rubric.form_lines(asked))
+    console.result(asked)
+    console.show(rubric.form_lines(asked))

@@ -5,43 +5,25 @@ default it reads the last 200 commits and this repository's conversations. With 
 --transcript, it reads only those.
 """
 
-from argparse import ArgumentParser, Namespace
-
 from reflectgit.agent import queue
-from reflectgit.base.console import Console
 from reflectgit.base.errors import ReflectError
 from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, json_flag, option, repeated
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.rules import backtest, wording
 
 _EXAMPLES = 5
 
 
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "ids",
-        nargs="*",
-        metavar="ID",
-        help="the lessons or drafts to try (default: all with rules)",
-    )
-    add(
-        "--range",
-        default="",
-        metavar="RANGE",
-        help="the commits, as A..B or as one commit's history",
-    )
-    add(
-        "--transcript",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="a conversation; repeat it",
-    )
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@option(
+    "ids", nargs="*", metavar="ID", help="the lessons or drafts to try (default: all with rules)"
+)
+@option(
+    "--range", default="", metavar="RANGE", help="the commits, as A..B or as one commit's history"
+)
+@repeated("--transcript", metavar="FILE", help="a conversation; repeat it")
+@json_flag
+def run(args: Args, console: Output) -> None:
     library = options.open_library(args)
     repo, named = library.repo, list(dict.fromkeys(map(library.find, args.ids)))
     if bare := [entry.id for entry in named if not entry.has_rules]:

@@ -6,12 +6,11 @@ Drafts, personal lessons and this clone's counts are left out unless you ask for
 """
 
 import os
-from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
 from reflectgit.base.text import plural
 from reflectgit.cli import learning_options, options
+from reflectgit.cli.command import Args, Output, flag, json_flag, option
 from reflectgit.exchange import export_files
 from reflectgit.exchange.export_files import Selection
 from reflectgit.git.repo import Repo
@@ -19,26 +18,18 @@ from reflectgit.reports import page, page_lessons
 from reflectgit.store import files, places
 
 
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("-o", "--output", metavar="FILE", help="write the page there; - is standard output")
-    add("--no-open", action="store_true", help="do not start a browser")
-    add("--drafts", action="store_true", help="also the drafts")
-    add("--user", action="store_true", help="also your personal lessons")
-    add(
-        "--counts",
-        action="store_true",
-        help="also how often each was served or stopped a call here",
-    )
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@option("-o", "--output", metavar="FILE", help="write the page there; - is standard output")
+@flag("--no-open", help="do not start a browser")
+@flag("--drafts", help="also the drafts")
+@flag("--user", help="also your personal lessons")
+@flag("--counts", help="also how often each was served or stopped a call here")
+@json_flag
+def run(args: Args, console: Output) -> None:
     if args.output == "-" and args.json:
         raise UsageError("--json and the page cannot both go to standard output", "Give a FILE")
-    repo, selection = Repo(), Selection(drafts=args.drafts, user=args.user)
+    repo, selection = args.repo, Selection(drafts=args.drafts, user=args.user)
     file = _destination(repo, args.output)
-    with learning_options.reading(repo) as evidence:
+    with learning_options.reading(args) as evidence:
         lessons = page_lessons.read_lessons(evidence, selection, options.progress)
         if args.counts:
             lessons = page_lessons.with_private_counts(repo, lessons)
@@ -59,12 +50,10 @@ def run(args: Namespace, console: Console) -> None:
     # Unscanned, as each part has had its credentials taken out already.
     files.write_bytes(file, data := text.encode(), scratch=places.scratch(repo), durable=False)
     opened = not args.no_open and page.open_page(file)
-    if args.json:
-        counts = {"lessons": len(lessons), "private": private, "bytes": len(data)}
-        console.json({"path": file, **counts, "opened": opened})
-        return
+    counts = {"lessons": len(lessons), "private": private, "bytes": len(data)}
+    console.result({"path": file, **counts, "opened": opened})
     console.say(file)
-    if not opened and not args.no_open:
+    if not (opened or args.no_open or args.json):
         options.warn(["no browser could be started here. Open that file in one"])
 
 

@@ -4,24 +4,17 @@ It also shows where changes get reverted or fixed, and which corrections came ag
 no stated confidence.
 """
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import Console
-from reflectgit.cli import learning_options, options
+from reflectgit.cli import learning_options
+from reflectgit.cli.command import Args, Output, json_flag, option
 from reflectgit.learning import calibration, track_record
 from reflectgit.learning.display import data, joined
 
 
-def configure(parser: ArgumentParser) -> None:
-    learning_options.category_filter(parser)
-    parser.add_argument(
-        "--agent", type=str.lower, metavar="NAME", help="only this agent, or `person`"
-    )
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
-    with learning_options.reading() as evidence:
+@learning_options.category_filter
+@option("--agent", type=str.lower, metavar="NAME", help="only this agent, or `person`")
+@json_flag
+def run(args: Args, console: Output) -> None:
+    with learning_options.reading(args) as evidence:
         episodes = [
             episode
             for episode in evidence.episodes
@@ -34,9 +27,8 @@ def run(args: Namespace, console: Console) -> None:
         *track_record.failure_lines(beside.history),
         *track_record.correction_lines(beside.corrections),
     ]
-    if args.json:
-        console.json({**calibration.calibration_json(episodes), **data(beside)})
-    elif evidence.episodes and not episodes:
+    console.result({**calibration.calibration_json(episodes), **data(beside)})
+    if evidence.episodes and not episodes:
         console.say("No claim has that category or agent. Leave the filter out to see which do.")
     elif episodes and (args.category or args.agent):
         console.show(stated)

@@ -8,15 +8,9 @@ these variables:
   REFLECTION_TASK_REF, REFLECTION_AGENT, REFLECTION_RISK_THRESHOLD
 """
 
-from argparse import ArgumentParser, Namespace
-
 from reflectgit.agent import stop
-from reflectgit.base.console import Console
+from reflectgit.cli.command import Args, Output
 
 
-def configure(parser: ArgumentParser) -> None:
-    """It has no options: its callers set variables."""
-
-
-def run(args: Namespace, console: Console) -> None:
+def run(args: Args, console: Output) -> None:
     stop.run()

@@ -4,30 +4,24 @@ Exits 1 on a fault. Stale anchors and safety warnings are listed, and do not fai
 It is meant for CI. For trouble with the hooks or the set-up, use `doctor`.
 """
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import RED, YELLOW, Console, Styled
+from reflectgit.base.console import RED, YELLOW, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.base.text import plural
 from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, flag, json_flag
 from reflectgit.reports.check import check_store
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--fix", action="store_true", help="rewrite the anchors whose code moved")
-    options.branch_option(parser)
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> int:
+@flag("--fix", help="rewrite the anchors whose code moved")
+@options.branch_option
+@json_flag
+def run(args: Args, console: Output) -> int:
     library = options.open_library(args, warn_of_problems=False, private=False)
     if args.fix and args.branch:
         raise UsageError("--fix writes the work tree", "Leave out --branch")
     result = check_store(library, fix=args.fix)
     faults = sum(problem["fault"] for problem in result["problems"])
-    if args.json:
-        console.json(result)
-        return int(bool(faults))
+    console.result(result)
     console.show(f"Moved {fix['id']} from {fix['from']} to {fix['to']}" for fix in result["fixed"])
     for problem in result["problems"]:
         label = Styled("error", RED) if problem["fault"] else Styled("warning", YELLOW)

@@ -1,26 +1,19 @@
 """Commit the outbox and the changes under .reflect/. Whatever else is staged stays staged."""
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import YELLOW, Console, Styled
+from reflectgit.base.console import YELLOW, Styled
 from reflectgit.base.text import plural
 from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, change_flags, option
 from reflectgit.commit.staging import MESSAGE, commit_store
-from reflectgit.git.repo import Repo
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("-m", "--message", default=MESSAGE, help=f'default: "{MESSAGE}"')
-    options.change_flags(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
-    repo = Repo()
-    done = commit_store(repo, args.message, dry_run=args.dry_run)
-    options.tell_notices(repo)
-    if args.json:
-        console.json({"commit": done.commit or None, "paths": done.paths})
-    elif not done.paths:
+@option("-m", "--message", default=MESSAGE, help=f'default: "{MESSAGE}"')
+@change_flags
+def run(args: Args, console: Output) -> None:
+    done = commit_store(args.repo, args.message, dry_run=args.dry_run)
+    options.tell_notices(args.repo)
+    console.result({"commit": done.commit or None, "paths": done.paths})
+    if not done.paths:
         console.say("Nothing to commit: the outbox is empty and .reflect/ is unchanged.")
     else:
         verb = "Committed" if done.commit else "Would commit"

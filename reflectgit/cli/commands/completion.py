@@ -5,11 +5,11 @@ zsh   git reflect completion zsh > ~/.zfunc/_git-reflect   or any folder of $fpa
 fish  git reflect completion fish > ~/.config/fish/completions/git-reflect.fish
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 
 import shtab
 
-from reflectgit.base.console import Console
+from reflectgit.cli.command import Args, Output, option
 from reflectgit.cli.parser import COMMANDS, parser_for
 
 _PATHS = ("FILE", "PATH", "ANCHOR", "FOLDER", "TRANSCRIPT")
@@ -23,11 +23,8 @@ _git_reflect() {
 """
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("shell", choices=("bash", "zsh", "fish"))
-
-
-def run(args: Namespace, console: Console) -> None:
+@option("shell", choices=("bash", "zsh", "fish"))
+def run(args: Args, console: Output) -> None:
     whole = ArgumentParser(prog="git-reflect")
     commands = whole.add_subparsers()
     for name, summary in COMMANDS.items():

@@ -4,34 +4,28 @@ A person's word makes it user-confirmed. An agent's makes it verified, if it com
 session, branch or author than the lesson did.
 """
 
-from argparse import ArgumentParser, Namespace
-
 from reflectgit.authoring import edit, feedback
 from reflectgit.authoring.edit import reanchor
-from reflectgit.base.console import Console
+from reflectgit.base.console import YELLOW, Styled
 from reflectgit.cli import lesson_options, options
+from reflectgit.cli.command import Args, Output, flag, repeated
 
 
-def configure(parser: ArgumentParser) -> None:
-    lesson_options.feedback_options(parser)
-    parser.add_argument("--file", action="append", metavar="ANCHOR", help="anchor it here instead")
-    parser.add_argument(
-        "--drop-gone",
-        action="store_true",
-        help="widen each anchor whose code is gone to its file, or drop it if that is gone too",
-    )
-    parser.add_argument(
-        "--accept-warnings",
-        action="store_true",
-        help="it is meant as it stands, so `browse` no longer asks about its safety warnings",
-    )
-
-
-def run(args: Namespace, console: Console) -> None:
+@lesson_options.feedback_options
+@repeated("--file", metavar="ANCHOR", help="anchor it here instead")
+@flag(
+    "--drop-gone",
+    help="widen each anchor whose code is gone to its file, or drop it if that is gone too",
+)
+@flag(
+    "--accept-warnings",
+    help="it is meant as it stands, so `browse` no longer asks about its safety warnings",
+)
+def run(args: Args, console: Output) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
-    anchors = edit.typed_anchors(library.repo, args.file or ())
-    event = lesson_options.feedback_event(library, entry, args, helped=True)
+    anchors = edit.typed_anchors(library.repo, args.file)
+    event = lesson_options.feedback_event(entry, args, helped=True)
     if args.accept_warnings:
         event = feedback.accepting_warnings(event, entry)
     done = reanchor(library, entry, anchors, dry_run=args.dry_run, drop_gone=args.drop_gone)
@@ -42,10 +36,9 @@ def run(args: Namespace, console: Console) -> None:
     )
     if entry.has_rules and done.dropped and len(done.dropped) == len(entry.anchors):
         options.warn(["with no anchor left, its rules hold for every file. Narrow it with --file"])
-    if args.json:
-        rewritten, dropped = list(map(str, done.rewritten)), list(map(str, done.dropped))
-        console.json({**given._asdict(), "reanchored": rewritten, "dropped": dropped})
-        return
-    console.show([given.line("Would confirm" if args.dry_run else "Confirmed")])
+    rewritten, dropped = list(map(str, done.rewritten)), list(map(str, done.dropped))
+    console.result({**given, "reanchored": rewritten, "dropped": dropped})
+    verb = "Would confirm " if args.dry_run else "Confirmed "
+    console.say(verb, Styled(entry.id, YELLOW), f", now {given['confidence']}")
     console.show(f"  anchored to {anchor}" for anchor in done.rewritten)
     console.show(f"  no longer anchored to {anchor}" for anchor in done.dropped)

@@ -4,11 +4,9 @@
 contradict each other, name the one to retire. `link` writes the missing cross-references.
 """
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import Console
 from reflectgit.base.errors import UsageError
-from reflectgit.cli import learning_options, options
+from reflectgit.cli import learning_options
+from reflectgit.cli.command import Args, Output, change_flags, flag, option, repeated
 from reflectgit.learning import lesson_health
 from reflectgit.learning.curation import (
     KINDS,
@@ -22,27 +20,12 @@ from reflectgit.learning.curation import (
 from reflectgit.learning.display import data, joined, section
 
 
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("action", nargs="?", choices=("list", "apply", "link"), default="list")
-    add("ids", nargs="*", metavar="ID", help="the lessons whose proposals to apply, or `records`")
-    add(
-        "--kind",
-        action="append",
-        default=[],
-        choices=KINDS,
-        metavar="KIND",
-        help=", ".join(KINDS),
-    )
-    add(
-        "--all",
-        action="store_true",
-        help="apply every proposal but contradictions, similar lessons and expired ones",
-    )
-    options.change_flags(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@option("action", nargs="?", choices=("list", "apply", "link"), default="list")
+@option("ids", nargs="*", metavar="ID", help="the lessons whose proposals to apply, or `records`")
+@repeated("--kind", choices=KINDS, metavar="KIND", help=", ".join(KINDS))
+@flag("--all", help="apply every proposal but contradictions, similar lessons and expired ones")
+@change_flags
+def run(args: Args, console: Output) -> None:
     if args.action != "apply" and (args.ids or args.all):
         raise UsageError("ids and --all go with `curate apply`")
     if args.action == "apply" and not (args.ids or args.kind or args.all):
@@ -61,11 +44,10 @@ def run(args: Namespace, console: Console) -> None:
         elif args.action == "link":
             linked = lesson_health.add_links(writer, remarks)
     wanted = [p for p in curation.proposals if not args.kind or p.reasons.keys() & args.kind]
-    if args.json:
-        listed = {"proposals": wanted, "attention": curation.attention, "lint": remarks}
-        changed = {"applied": applied, "linked": linked}
-        console.json(data({**listed, "retention": curation.stages, **changed}))
-    elif args.action == "list":
+    listed = {"proposals": wanted, "attention": curation.attention, "lint": remarks}
+    changed = {"applied": applied, "linked": linked}
+    console.result(data({**listed, "retention": curation.stages, **changed}))
+    if args.action == "list":
         console.show(curation_lines(curation._replace(proposals=wanted), remarks, bool(args.kind)))
     else:
         done = [*map(proposal_row, applied), *(f"link {r.id} to {r.other}" for r in linked)]

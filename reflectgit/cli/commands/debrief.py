@@ -3,30 +3,24 @@
 Routine work stores nothing. The same mistake a second time opens a goal.
 """
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import Console
 from reflectgit.cli import learning_options, options
+from reflectgit.cli.command import Args, Output, change_flags, flag, option
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.learning.debrief import debrief, helpful_shares, is_untested, suggested_depth
 from reflectgit.learning.display import data, written
 from reflectgit.learning.model import Execution
 
 
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("summary", nargs="+", metavar="SUMMARY", help="what the work was")
-    add("--mistake", default="", metavar="TEXT", help="what was done wrong")
-    add("--surprise", default="", metavar="TEXT", help="what was not as expected")
-    add("--untested", action="store_true", help="code was edited, and no test was run")
-    add("--transcript", metavar="FILE", help="find that out from the conversation")
-    add("--lesson", default="", metavar="TITLE", help="word the draft like this")
-    learning_options.work_options(parser)
-    options.agent_option(parser)
-    options.change_flags(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@option("summary", nargs="+", metavar="SUMMARY", help="what the work was")
+@option("--mistake", default="", metavar="TEXT", help="what was done wrong")
+@option("--surprise", default="", metavar="TEXT", help="what was not as expected")
+@flag("--untested", help="code was edited, and no test was run")
+@option("--transcript", metavar="FILE", help="find that out from the conversation")
+@option("--lesson", default="", metavar="TITLE", help="word the draft like this")
+@learning_options.work_options
+@options.agent_option
+@change_flags
+def run(args: Args, console: Output) -> None:
     turns = Transcript(args.transcript).turns() if args.transcript else ()
     execution = Execution(
         summary=" ".join(args.summary),
@@ -42,10 +36,9 @@ def run(args: Namespace, console: Console) -> None:
         done = debrief(writer, execution, learning_options.speaker(args))
         share = helpful_shares(writer.evidence)["execution"]
     depth = suggested_depth(share, urgent=args.retried or args.high_priority)
-    if args.json:
-        rest = {"depth": depth, "drafts": writer.drafts, "goals": writer.goals}
-        console.json(data(done._asdict() | rest))
-    elif done.triggers:
+    rest = {"depth": depth, "drafts": writer.drafts, "goals": writer.goals}
+    console.result(data(done._asdict() | rest))
+    if done.triggers:
         console.say(f"Notable: {', '.join(done.triggers)}. Suggested depth: {depth.name}.")
         console.show(written(writer.drafts, writer.goals, args.dry_run))
     else:

@@ -3,35 +3,27 @@
 Exits 1 while a fault remains.
 """
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Console, Styled
+from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Styled
 from reflectgit.cli import options
-from reflectgit.git.repo import Repo
+from reflectgit.cli.command import Args, Output, flag, json_flag
 from reflectgit.setup.doctor import Diagnosis, examine
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--fix", action="store_true", help="mend what can be mended")
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> int:
-    repo = Repo()
-    findings = examine(repo)
+@flag("--fix", help="mend what can be mended")
+@json_flag
+def run(args: Args, console: Output) -> int:
+    findings = examine(args.repo)
     mended = []
     if args.fix:
         for finding in findings:
             if finding.mend:
                 finding.mend()
-        before, findings = findings, examine(repo)
+        before, findings = findings, examine(args.repo)
         mended = [old for old in before if old.message not in {f.message for f in findings}]
-    options.tell_notices(repo)
+    options.tell_notices(args.repo)
     faulty = any(finding.fault for finding in findings)
-    if args.json:
-        left, fixed = list(map(_json, findings)), list(map(_json, mended))
-        console.json({"ok": not faulty, "findings": left, "fixed": fixed})
-        return int(faulty)
+    left, fixed = list(map(_json, findings)), list(map(_json, mended))
+    console.result({"ok": not faulty, "findings": left, "fixed": fixed})
     console.show((Styled("mended: ", GREEN), finding.message) for finding in mended)
     for finding in findings:
         console.say(Styled(f"{finding.topic}: ", RED if finding.fault else YELLOW), finding.message)

@@ -9,16 +9,16 @@ about code that still exists.
 
 import sys
 import time
-from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from reflectgit.agent import queue
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import drafts, edit
-from reflectgit.base.console import BOLD, YELLOW, Console, Line, Styled
+from reflectgit.base.console import BOLD, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json
 from reflectgit.cli import editor, options
+from reflectgit.cli.command import Args, Output, flag, json_flag, option
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
@@ -30,19 +30,12 @@ from reflectgit.rules.wording import backtest_lines, rule_lines
 _EXAMPLES = 3
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "action", nargs="?", choices=("list", "review", "approve", "reject"), default="list"
-    )
-    parser.add_argument("ids", nargs="*", metavar="ID")
-    parser.add_argument("--all", action="store_true", help="approve or reject every draft")
-    parser.add_argument(
-        "--best", type=options.positive, metavar="N", help="only the best N, best first"
-    )
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@option("action", nargs="?", choices=("list", "review", "approve", "reject"), default="list")
+@option("ids", nargs="*", metavar="ID")
+@flag("--all", help="approve or reject every draft")
+@option("--best", type=options.positive, metavar="N", help="only the best N, best first")
+@json_flag
+def run(args: Args, console: Output) -> None:
     _require_consistent(args)
     library = options.open_library(args)
     if args.ids:
@@ -56,13 +49,12 @@ def run(args: Namespace, console: Console) -> None:
     else:
         decide = _approve if args.action == "approve" else _reject
         done = list(decide(library, chosen, None if args.json else console))
-        if args.json:
-            console.json({"lessons": done})
-        elif not done:
+        console.result({"lessons": done})
+        if not done:
             console.say("No drafts.")
 
 
-def _require_consistent(args: Namespace) -> None:
+def _require_consistent(args: Args) -> None:
     if args.best and args.action == "reject":
         raise UsageError("`drafts reject` does not take --best", "Give it ids, or --all")
     if args.best and (args.ids or args.all):
@@ -72,7 +64,7 @@ def _require_consistent(args: Namespace) -> None:
         raise UsageError(f"`drafts {args.action}` needs ids, or --all{best}")
 
 
-def _list(entries: list[Entry], total: int, args: Namespace, console: Console) -> None:
+def _list(entries: list[Entry], total: int, args: Args, console: Output) -> None:
     if args.json:
         console.json({"lessons": list(map(drafts.to_json, entries))})
         return
@@ -93,7 +85,7 @@ def _list(entries: list[Entry], total: int, args: Namespace, console: Console) -
         console.say("Decide with `git reflect drafts review`, or `approve|reject ID`.")
 
 
-def _review(library: Library, waiting: list[Entry], console: Console) -> None:
+def _review(library: Library, waiting: list[Entry], console: Output) -> None:
     tried = _try_rules(library.repo, waiting)
     for number, entry in enumerate(waiting, 1):
         console.show(["", [Styled(f"Draft {number} of {len(waiting)}", BOLD)]])
@@ -112,7 +104,7 @@ def _try_rules(repo: Repo, entries: list[Entry]) -> Backtest:
     return backtest.run(repo, guards, past, options.progress)
 
 
-def _ask_about(library: Library, entry: Entry, tried: Backtest, console: Console) -> bool:
+def _ask_about(library: Library, entry: Entry, tried: Backtest, console: Output) -> bool:
     """Ask what to do with a draft, and do it. Return False to stop the review."""
     repo = library.repo
     while True:
@@ -140,7 +132,7 @@ def _ask_about(library: Library, entry: Entry, tried: Backtest, console: Console
                 return key != "q"
 
 
-def _approve(library: Library, entries: list[Entry], console: Console | None) -> Iterator[Json]:
+def _approve(library: Library, entries: list[Entry], console: Output | None) -> Iterator[Json]:
     tried = _try_rules(library.repo, entries if console else [])
     for entry, saved in drafts.approve_all(library.repo, entries):
         options.warn(saved.notices)
@@ -158,7 +150,7 @@ def _backtest_of(tried: Backtest, entry: Entry) -> Iterator[Line]:
             yield from (*rule_lines(guard), *backtest_lines(tried, guard, _EXAMPLES))
 
 
-def _reject(library: Library, entries: list[Entry], console: Console | None) -> Iterator[Json]:
+def _reject(library: Library, entries: list[Entry], console: Output | None) -> Iterator[Json]:
     for entry in entries:
         drafts.reject(library.repo, entry)
         if console:

@@ -3,34 +3,28 @@
 The next commit on this branch carries the change, or `git reflect commit` does.
 """
 
-from argparse import ArgumentParser, Namespace
-
 from reflectgit.authoring import edit
-from reflectgit.base.console import Console
 from reflectgit.cli import editor, lesson_options, options
+from reflectgit.cli.command import Args, Output, option
 from reflectgit.lesson import lesson_file
 
 
-def configure(parser: ArgumentParser) -> None:
-    options.id_argument(parser)
-    parser.add_argument("--title", help="a new title")
-    lesson_options.configure(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@options.id_argument
+@option("--title", help="a new title")
+@lesson_options.field_options
+def run(args: Args, console: Output) -> None:
     library = options.open_library(args, warn_of_problems=False)
-    repo = library.repo
-    fields, body = lesson_options.fields(repo, args), lesson_options.body(args)
+    fields, body = lesson_options.fields(args), lesson_options.body(args)
     entry = library.find(args.id, broken=not fields and body is None)
-    before = edit.source_to_change(repo, entry)
+    before = edit.source_to_change(args.repo, entry)
     allowed = {"allow_personal": args.allow_personal, "allow_credential": args.allow_credential}
     if fields or body is not None or args.allow_credential:
         # A title that was the body's heading must not go with the body.
         fields = fields if body is None else {"title": entry.lesson.title, **fields}
         text = lesson_file.rewrite(before, fields, body)
-        saved = edit.edit(repo, entry, text, **allowed)
+        saved = edit.edit(args.repo, entry, text, **allowed)
     else:
-        with editor.edited(repo, before) as text:
-            saved = edit.edit(repo, entry, text, **allowed)
-    changed = text != before or edit.source_of(repo, entry) != before
+        with editor.edited(args.repo, before) as text:
+            saved = edit.edit(args.repo, entry, text, **allowed)
+    changed = text != before or edit.source_of(args.repo, entry) != before
     lesson_options.announce("Edited" if changed else "Left", saved, args, console)

@@ -3,29 +3,18 @@
 To find and mend their cause, start with `doctor`.
 """
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import DIM, YELLOW, Console, Styled
+from reflectgit.base.console import DIM, YELLOW, Styled
 from reflectgit.base.ids import find_by_prefix
 from reflectgit.base.text import plural
-from reflectgit.cli import options
-from reflectgit.git.repo import Repo
+from reflectgit.cli.command import Args, Output, flag, json_flag, option
 from reflectgit.store import error_log
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--ack", nargs="*", metavar="ID", help="acknowledge these entries, or all of them"
-    )
-    parser.add_argument(
-        "-v", "--verbose", action="store_true", help="show a bug's traceback and versions"
-    )
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
-    repo = Repo()
-    failures = error_log.unacknowledged(repo)
+@option("--ack", nargs="*", metavar="ID", help="acknowledge these entries, or all of them")
+@flag("-v", "--verbose", help="show a bug's traceback and versions")
+@json_flag
+def run(args: Args, console: Output) -> None:
+    failures = error_log.unacknowledged(args.repo)
     chosen = []
     if args.ack is not None:
         named = (
@@ -34,11 +23,10 @@ def run(args: Namespace, console: Console) -> None:
         )
         chosen = list(named) or failures
     for failure in chosen:
-        error_log.acknowledge(repo, failure)
+        error_log.acknowledge(args.repo, failure)
     failures = [failure for failure in failures if failure not in chosen]
-    if args.json:
-        console.json({"errors": [f._asdict() for f in failures], "acknowledged": len(chosen)})
-    elif args.ack is not None:
+    console.result({"errors": [f._asdict() for f in failures], "acknowledged": len(chosen)})
+    if args.ack is not None:
         console.say(f"Acknowledged {plural(len(chosen), 'error')}.")
     else:
         for failure in failures:

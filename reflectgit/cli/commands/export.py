@@ -9,34 +9,29 @@ The format follows from FILE's name, and is `block` with no FILE. Text outside t
 changed. Drafts and personal lessons are left out unless you ask for them.
 """
 
-from argparse import ArgumentParser, Namespace
 from typing import get_args
 
-from reflectgit.base.console import Console
 from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, change_flags, flag, option, repeated
 from reflectgit.exchange import export_block, export_files, exporter
 from reflectgit.exchange.export_files import Selection
 from reflectgit.exchange.exporter import ExportFormat, ExportRequest, format_of, plan
 
-
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("file", nargs="?", default="", metavar="FILE", help="where to write; - is standard output")
-    add("--format", type=str.lower, choices=get_args(ExportFormat))
-    add("--skill", action="append", default=[], metavar="ID", help="this workflow, as a skill")
-    budgets = ", ".join(
-        f"{form.budget:,} for {name}" for name, form in export_block.LAYOUTS.items()
-    )
-    add("--budget", type=options.positive, metavar="CHARS", help=f"at most this many ({budgets})")
-    options.tag_and_type_filters(parser)
-    add("--drafts", action="store_true", help="also the drafts")
-    add("--user", action="store_true", help="also your personal lessons")
-    add("--check", action="store_true", help="write nothing, and exit 1 if a file is out of date")
-    add("--remove", action="store_true", help="take the block out again")
-    options.change_flags(parser)
+_BUDGETS = ", ".join(f"{form.budget:,} for {name}" for name, form in export_block.LAYOUTS.items())
 
 
-def run(args: Namespace, console: Console) -> int:
+@option("file", nargs="?", default="", metavar="FILE", help="where to write; - is standard output")
+@option("--format", type=str.lower, choices=get_args(ExportFormat))
+@repeated("--skill", metavar="ID", help="this workflow, as a skill")
+@option("--budget", type=options.positive, metavar="CHARS", help=f"at most this many ({_BUDGETS})")
+@options.tag_filter
+@options.type_filter
+@flag("--drafts", help="also the drafts")
+@flag("--user", help="also your personal lessons")
+@flag("--check", help="write nothing, and exit 1 if a file is out of date")
+@flag("--remove", help="take the block out again")
+@change_flags
+def run(args: Args, console: Output) -> int:
     name: ExportFormat = args.format or ("skill" if args.skill else format_of(args.file))
     request = ExportRequest(
         name, args.file, args.skill, args.budget, args.remove, args.check, args.dry_run
@@ -48,9 +43,8 @@ def run(args: Namespace, console: Console) -> int:
     if not args.dry_run and not args.check:
         export_files.apply(library.repo, export.changes)
     options.warn(export.notices)
-    if args.json:
-        console.json(exporter.export_json(library.repo, export, request))
-    elif request.is_printed:
+    console.result(exporter.export_json(library.repo, export, request))
+    if request.is_printed:
         console.write(export.text)
     else:
         console.show(exporter.export_lines(library.repo, export, request))

@@ -8,14 +8,13 @@ for what the line itself writes.
 import os
 import sys
 import time
-from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import Console
 from reflectgit.base.errors import MalformedError, UsageError
 from reflectgit.base.ids import find_by_prefix
 from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.base.stdin import has_input
 from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, json_flag, one_of, option
 from reflectgit.clients.protocol import ToolCall, Write
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
@@ -28,26 +27,22 @@ from reflectgit.store import files
 _LONGEST_MINUTES = 365 * 24 * 60
 
 
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_mutually_exclusive_group().add_argument
-    add("--command", metavar="TEXT", help="a shell line that is about to be run")
-    add(
+@one_of(
+    option("--command", metavar="TEXT", help="a shell line that is about to be run"),
+    option(
         "--file",
         metavar="PATH",
         help="a file that is about to be written, with its new text on stdin",
-    )
-    add("--pause", metavar="ID", help="lift a lesson's rules for a while, in this clone")
-    add("--resume", metavar="ID", help="end a pause")
-    parser.add_argument(
-        "--minutes", type=options.positive, metavar="N", help="how long a pause is (default: 60)"
-    )
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> int:
+    ),
+    option("--pause", metavar="ID", help="lift a lesson's rules for a while, in this clone"),
+    option("--resume", metavar="ID", help="end a pause"),
+)
+@option("--minutes", type=options.positive, metavar="N", help="how long a pause is (default: 60)")
+@json_flag
+def run(args: Args, console: Output) -> int:
     if args.minutes and args.pause is None:
         raise UsageError("--minutes is for --pause", "Add --pause ID")
-    repo = Repo()
+    repo = args.repo
     book = RuleBook.in_force(Catalog(repo))
     if args.command is not None or args.file is not None:
         return _check(repo, book, args, console)
@@ -58,9 +53,8 @@ def run(args: Namespace, console: Console) -> int:
         end = time.time() + 60 * min(args.minutes or 60, _LONGEST_MINUTES) if args.pause else 0.0
         pauses.set_end(repo, guards[0].lesson.id, end)
     paused = pauses.current(repo)
-    if args.json:
-        console.json({"rules": wording.rules_json(guards, paused), "violations": []})
-    elif not guards:
+    console.result({"rules": wording.rules_json(guards, paused), "violations": []})
+    if not guards:
         console.say(wording.NO_RULES)
     else:
         for guard in guards:
@@ -70,19 +64,15 @@ def run(args: Namespace, console: Console) -> int:
     return 0
 
 
-def _check(repo: Repo, book: RuleBook, args: Namespace, console: Console) -> int:
+def _check(repo: Repo, book: RuleBook, args: Args, console: Output) -> int:
     call = ToolCall(command=args.command or "")
     if args.file is not None:
         file = os.path.join(repo.root, repo.relative(args.file))
         call = ToolCall(writes=(Write(file, _new_text(), is_whole_file=True),))
     found = calls.violations(repo, book, Effects(call, repo.cwd, repo.root), Activity())
     violations = pauses.unpaused(repo, found)
-    if args.json:
-        console.json({"violations": list(map(wording.violation_json, violations))})
-    else:
-        console.show(
-            line for violation in violations for line in wording.violation_lines(violation)
-        )
+    console.result({"violations": list(map(wording.violation_json, violations))})
+    console.show(line for violation in violations for line in wording.violation_lines(violation))
     return int(bool(violations))
 
 

@@ -4,20 +4,13 @@ A lesson is shown, or its rule stops a call. The agent then complies, or goes ah
 lets the repeat through. "Corrected again" counts the times that you had to say it once more.
 """
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import Console
 from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, json_flag
 from reflectgit.rules import impact
 
 
-def configure(parser: ArgumentParser) -> None:
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@json_flag
+def run(args: Args, console: Output) -> None:
     impacts = impact.of_library(options.open_library(args))
-    if args.json:
-        console.json(impact.to_json(impacts))
-    else:
-        console.show(impact.lines(impacts))
+    console.result(impact.to_json(impacts))
+    console.show(impact.lines(impacts))

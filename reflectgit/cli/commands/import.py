@@ -17,50 +17,38 @@ Everything arrives as a draft, redacted, and importing it again adds nothing. An
 "Never run `git push --force`" comes with its rule. Then see `git reflect drafts --best 20`.
 """
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import Console
 from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, change_flags, flag, option, repeated
 from reflectgit.exchange import importer
 from reflectgit.exchange.importer import ORIGINS, draft_all
 from reflectgit.exchange.model import HISTORY_LESSONS, ImportRequest
-from reflectgit.git.repo import Repo
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="a file or a folder")
-    parser.add_argument(
-        "--from",
-        dest="origins",
-        action="append",
-        default=[],
-        type=str.lower,
-        choices=ORIGINS,
-        metavar="WHAT",
-        help=f"{', '.join(ORIGINS)}; repeat it for more",
-    )
-    parser.add_argument(
-        "-n",
-        type=options.positive,
-        default=HISTORY_LESSONS,
-        help="how many of the best commits to draft (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--again", action="store_true", help="also what was approved or rejected here, and is gone"
-    )
-    parser.add_argument("-v", "--verbose", action="store_true", help="list every draft and skip")
-    options.personal_flag(parser)
-    options.change_flags(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@option("paths", nargs="*", metavar="PATH", help="a file or a folder")
+@repeated(
+    "--from",
+    dest="origins",
+    type=str.lower,
+    choices=ORIGINS,
+    metavar="WHAT",
+    help=f"{', '.join(ORIGINS)}; repeat it for more",
+)
+@option(
+    "-n",
+    type=options.positive,
+    default=HISTORY_LESSONS,
+    help="how many of the best commits to draft (default: %(default)s)",
+)
+@flag("--again", help="also what was approved or rejected here, and is gone")
+@flag("-v", "--verbose", help="list every draft and skip")
+@options.personal_flag
+@change_flags
+def run(args: Args, console: Output) -> None:
     request = ImportRequest(
         args.paths, args.origins, args.n, args.dry_run, args.again, args.allow_personal
     )
-    report = draft_all(Repo(), request, options.progress)
+    report = draft_all(args.repo, request, options.progress)
     options.warn(report.notices)
-    if args.json:
-        console.json(importer.report_json(report, args.dry_run))
-        return
+    console.result(importer.report_json(report, args.dry_run))
     is_bare = not args.paths and not args.origins
     console.show(importer.report_lines(report, args.dry_run, args.verbose, console.width, is_bare))

@@ -5,40 +5,32 @@ installs the hooks.
 """
 
 import os
-from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import Console
 from reflectgit.cli import options
-from reflectgit.cli.options import carry_out
+from reflectgit.cli.command import Args, Output, change_flags, option, repeated
 from reflectgit.clients import protocol
-from reflectgit.git.repo import Repo
 from reflectgit.setup import ci, client_settings
 from reflectgit.setup.hook_routes import MODES
 from reflectgit.setup.init import init_steps
 from reflectgit.store import config
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--hooks",
-        choices=MODES,
-        help="auto (the default) fits in with the hook manager in use; plain writes hook files; "
-        "pre-commit adds an entry to that framework's config; none installs no hooks",
-    )
-    parser.add_argument(
-        "--agent",
-        action="append",
-        default=[],
-        choices=protocol.names(),
-        help="add our hooks and skills to this client's project settings; repeat it for more",
-    )
-    parser.add_argument("--ci", choices=ci.FORGES, help="write the CI jobs for this forge")
-    parser.add_argument("--ci-source", metavar="SPEC", help="what those jobs give to `pip install`")
-    options.change_flags(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
-    repo = Repo()
+@option(
+    "--hooks",
+    choices=MODES,
+    help="auto (the default) fits in with the hook manager in use; plain writes hook files; "
+    "pre-commit adds an entry to that framework's config; none installs no hooks",
+)
+@repeated(
+    "--agent",
+    choices=protocol.names(),
+    help="add our hooks and skills to this client's project settings; repeat it for more",
+)
+@option("--ci", choices=ci.FORGES, help="write the CI jobs for this forge")
+@option("--ci-source", metavar="SPEC", help="what those jobs give to `pip install`")
+@change_flags
+def run(args: Args, console: Output) -> None:
+    repo = args.repo
     loaded = config.load(repo)
     agents = dict.fromkeys([*args.agent, *client_settings.outdated(repo)])
     steps, notices = init_steps(repo, args.hooks, agents), list(map(str, loaded.problems))
@@ -50,9 +42,9 @@ def run(args: Namespace, console: Console) -> None:
             notices.append(
                 f"git ignores {path}, so teammates get no hooks. Run `git add -f {path}`"
             )
-    told = carry_out(steps, args, console)
+    told = options.carry_out(steps, args, console)
     options.warn(notices)
-    if args.json or (told and args.dry_run):
+    if told and args.dry_run:
         return
     if not told:
         console.say("Already set up; nothing changed.")

@@ -1,21 +1,17 @@
 """List the lessons, newest first."""
 
 import time
-from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import Console
 from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, flag, json_flag
 from reflectgit.lesson import view
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("-a", "--all", action="store_true", help="retired and superseded ones too")
-    options.filters(parser)
-    options.branch_option(parser)
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@flag("-a", "--all", help="retired and superseded ones too")
+@options.filters
+@options.branch_option
+@json_flag
+def run(args: Args, console: Output) -> None:
     library = options.open_library(args)
     tags = options.tags_of(args.tag)
     entries = library.newest_first(tags, args.type, args.scope, args.all)

@@ -1,14 +1,13 @@
 """Show each commit with its reflection records, and the records that are not committed yet."""
 
-from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from reflectgit.base import dates
-from reflectgit.base.console import DIM, YELLOW, Console, Line, Styled
+from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip
 from reflectgit.cli import options
-from reflectgit.git.repo import Repo
+from reflectgit.cli.command import Args, Output, json_flag, option
 from reflectgit.records import self_report
 from reflectgit.records.log import Filed, Log, read_log
 from reflectgit.risks.gate import verdict_line
@@ -16,21 +15,18 @@ from reflectgit.risks.gate import verdict_line
 _DEFAULT_COMMITS = 20
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("range", nargs="?", default="", metavar="RANGE", help="as for git log")
-    parser.add_argument(
-        "-n",
-        "--limit",
-        type=options.positive,
-        metavar="N",
-        help=f"most commits ({_DEFAULT_COMMITS}, or all of A..B)",
-    )
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@option("range", nargs="?", default="", metavar="RANGE", help="as for git log")
+@option(
+    "-n",
+    "--limit",
+    type=options.positive,
+    metavar="N",
+    help=f"most commits ({_DEFAULT_COMMITS}, or all of A..B)",
+)
+@json_flag
+def run(args: Args, console: Output) -> None:
     limit = args.limit or (None if ".." in args.range else _DEFAULT_COMMITS)
-    log = read_log(Repo(), args.range, limit)
+    log = read_log(args.repo, args.range, limit)
     if args.json:
         commits = [
             {

@@ -3,18 +3,13 @@
 It needs the `mcp` extra. A client's entry for it: {"command": "git-reflect", "args": ["mcp"]}
 """
 
-from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec
 
-from reflectgit.base.console import Console
 from reflectgit.base.errors import ReflectError
+from reflectgit.cli.command import Args, Output
 
 
-def configure(parser: ArgumentParser) -> None:
-    """It serves the repository that it is started in."""
-
-
-def run(args: Namespace, console: Console) -> None:
+def run(args: Args, console: Output) -> None:
     if find_spec("mcp") is None:
         raise ReflectError(
             "the MCP SDK is not installed", "Reinstall reflectgit with its [mcp] extra"

@@ -7,25 +7,18 @@ gemini extensions install FOLDER/gemini
 """
 
 import os
-from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import Console
-from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, json_flag, option
 from reflectgit.setup.client_settings import plugin_files
 from reflectgit.store import files
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="FOLDER")
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@option("folder", metavar="FOLDER")
+@json_flag
+def run(args: Args, console: Output) -> None:
     folder, written = os.path.abspath(args.folder), plugin_files()
     for path, text in written.items():
         files.write_text(os.path.join(folder, path), text)
-    if args.json:
-        console.json({"path": folder, "files": sorted(written)})
-    else:
-        console.say(f"Wrote the plugin in {folder}. Install it with one of:")
-        console.show(line.replace("FOLDER", folder) for line in (__doc__ or "").splitlines()[2:])
+    console.result({"path": folder, "files": sorted(written)})
+    console.say(f"Wrote the plugin in {folder}. Install it with one of:")
+    console.show(line.replace("FOLDER", folder) for line in (__doc__ or "").splitlines()[2:])

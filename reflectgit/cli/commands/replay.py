@@ -1,30 +1,22 @@
 """Go over up to ten results again, violations and surprises first."""
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import DIM, Console, Styled
+from reflectgit.base.console import DIM, Styled
 from reflectgit.base.text import one_line
-from reflectgit.cli import learning_options, options
+from reflectgit.cli import learning_options
+from reflectgit.cli.command import Args, Output, change_flags, flag
 from reflectgit.learning import predictions
 from reflectgit.learning.display import NO_RESULTS, data, episode_row
 
 
-def configure(parser: ArgumentParser) -> None:
-    learning_options.category_filter(parser)
-    parser.add_argument(
-        "--mark", action="store_true", help=f"let these rest for {predictions.REST_DAYS} days"
-    )
-    options.change_flags(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@learning_options.category_filter
+@flag("--mark", help=f"let these rest for {predictions.REST_DAYS} days")
+@change_flags
+def run(args: Args, console: Output) -> None:
     args.dry_run |= not args.mark
     with learning_options.writing(args) as writer:
         items = predictions.to_replay(writer.evidence, args.category or "")
         writer.mark("replay", "results", items)
-    if args.json:
-        console.json({"items": data(items)})
-        return
+    console.result({"items": data(items)})
     for episode in items:
         resolution = episode.resolution
         notes = {

@@ -4,13 +4,13 @@ Run it again to add a reflection or to change the outcome: each claim counts onc
 it overrules what `outcomes` inferred. With --batch, it reflects on the resolved micro predictions.
 """
 
-from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from reflectgit.base import values
-from reflectgit.base.console import DIM, YELLOW, Console, Line, Styled
+from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import learning_options, options
+from reflectgit.cli.command import Args, Output, change_flags, flag, option, repeated
 from reflectgit.learning import model, predictions
 from reflectgit.learning.debrief import Depth, helpful_shares, suggested_depth
 from reflectgit.learning.display import data, episode_row, joined, name_of, section, written
@@ -18,28 +18,24 @@ from reflectgit.learning.model import CAUSES, OUTCOMES, Resolution
 from reflectgit.learning.predictions import Resolved, reflect_on_batch
 
 
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("id", nargs="?", metavar="ID", help="a prediction's id, a unique prefix of it, or a commit")
-    add("--outcome", type=str.lower, choices=OUTCOMES)
-    add("--actual", default="", metavar="TEXT", help="what happened")
-    add("--cause", default="", help=f"of a miss: {', '.join(CAUSES)}")
-    add(
-        "-m",
-        "--consequence",
-        "--note",
-        default="",
-        metavar="TEXT",
-        help="what followed, and what it teaches",
-    )
-    add("--lesson", default="", metavar="TITLE", help="draft this lesson from it")
-    add("--forbid", action="append", default=[], metavar="TEXT", help="make that draft a guardrail")
-    add("--batch", action="store_true", help="reflect on the micro predictions")
-    options.agent_option(parser)
-    options.change_flags(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@option("id", nargs="?", metavar="ID", help="a prediction's id, a unique prefix of it, or a commit")
+@option("--outcome", type=str.lower, choices=OUTCOMES)
+@option("--actual", default="", metavar="TEXT", help="what happened")
+@option("--cause", default="", help=f"of a miss: {', '.join(CAUSES)}")
+@option(
+    "-m",
+    "--consequence",
+    "--note",
+    default="",
+    metavar="TEXT",
+    help="what followed, and what it teaches",
+)
+@option("--lesson", default="", metavar="TITLE", help="draft this lesson from it")
+@repeated("--forbid", metavar="TEXT", help="make that draft a guardrail")
+@flag("--batch", help="reflect on the micro predictions")
+@options.agent_option
+@change_flags
+def run(args: Args, console: Output) -> None:
     if args.batch == (args.id is not None):
         raise UsageError(
             "`resolve` needs an id, or --batch", "`git reflect predict` lists the open ones"
@@ -50,7 +46,7 @@ def run(args: Namespace, console: Console) -> None:
         _one(args, console)
 
 
-def _one(args: Namespace, console: Console) -> None:
+def _one(args: Args, console: Output) -> None:
     cause = args.cause and values.choice("--cause", args.cause, CAUSES)
     by = learning_options.speaker(args)
     stated = Resolution(
@@ -63,13 +59,11 @@ def _one(args: Namespace, console: Console) -> None:
         share = helpful_shares(writer.evidence)["violation"]
     urgent = done.episode.prediction.retried or done.episode.prediction.high_priority
     depth = suggested_depth(share, model.surprise(done.episode), urgent)
-    if args.json:
-        rest = {"event": done.event, "draft": done.draft, "depth": depth}
-        console.json({**data(done.episode), **data(rest), "changes": 1 + len(others)})
-    else:
-        console.show(_verdict(done, args.dry_run))
-        console.show(written(writer.drafts, (), args.dry_run))
-        console.show(_next(done, depth))
+    rest = {"event": done.event, "draft": done.draft, "depth": depth}
+    console.result({**data(done.episode), **data(rest), "changes": 1 + len(others)})
+    console.show(_verdict(done, args.dry_run))
+    console.show(written(writer.drafts, (), args.dry_run))
+    console.show(_next(done, depth))
 
 
 def _verdict(done: Resolved, dry_run: bool) -> Iterator[Line]:
@@ -91,12 +85,10 @@ def _next(done: Resolved, depth: Depth) -> Iterator[Line]:
         yield [Styled(f'To make the draft a guardrail: `{again} --forbid "TEXT"`', DIM)]
 
 
-def _batch(args: Namespace, console: Console) -> None:
+def _batch(args: Args, console: Output) -> None:
     with learning_options.writing(args) as writer:
         batch = reflect_on_batch(writer)
-    if args.json:
-        console.json(data({**batch._asdict(), "drafts": writer.drafts, "goals": writer.goals}))
-        return
+    console.result(data({**batch._asdict(), "drafts": writer.drafts, "goals": writer.goals}))
     accuracy = (f"{name}: {s.accuracy:.0%} of {s.n}" for name, s in batch.by_category.items())
     report = joined(
         section("Accuracy", accuracy),

@@ -4,37 +4,28 @@ With no RANGE, it is this branch since it left the default branch. The config an
 come from the range's base, so a branch cannot relax its own check.
 """
 
-from argparse import ArgumentParser, Namespace
-
-from reflectgit.base.console import Console
-from reflectgit.cli import options
-from reflectgit.git.repo import Repo
+from reflectgit.cli.command import Args, Output, flag, json_flag, option
 from reflectgit.reports import code_scanning, review_text
 from reflectgit.reports.code_scanning import line_findings
 from reflectgit.reports.review import review_json, review_range
 
 
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("range", nargs="?", default="", metavar="RANGE", help="BASE..TIP, or one commit")
-    add(
-        "--format",
-        choices=("text", "markdown", "github", "sarif", "codequality", "json"),
-        default="text",
-        help="markdown is a comment, or empty with nothing to say; github is annotations; "
-        "sarif and codequality put violations and risk signals on their lines",
-    )
-    add(
-        "--check",
-        action="store_true",
-        help='exit 1 on a secret, an invalid store, a violation, or, with gate = "block", the floor',
-    )
-    add("--acknowledged", action="store_true", help="someone has reviewed it: pass the floor")
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> int:
-    repo = Repo()
+@option("range", nargs="?", default="", metavar="RANGE", help="BASE..TIP, or one commit")
+@option(
+    "--format",
+    choices=("text", "markdown", "github", "sarif", "codequality", "json"),
+    default="text",
+    help="markdown is a comment, or empty with nothing to say; github is annotations; "
+    "sarif and codequality put violations and risk signals on their lines",
+)
+@flag(
+    "--check",
+    help='exit 1 on a secret, an invalid store, a violation, or, with gate = "block", the floor',
+)
+@flag("--acknowledged", help="someone has reviewed it: pass the floor")
+@json_flag
+def run(args: Args, console: Output) -> int:
+    repo = args.repo
     report = review_range(repo, args.range, args.acknowledged)
     if args.json or args.format == "json":
         console.json(review_json(report))

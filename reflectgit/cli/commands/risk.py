@@ -6,11 +6,11 @@ Beside it is the likelihood of a bug, which also uses history and never changes 
 """
 
 import json
-from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import DIM, YELLOW, Console, Styled
+from reflectgit.base.console import DIM, YELLOW, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, flag, json_flag, option
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
 from reflectgit.risks import gate, judge, report
@@ -18,19 +18,15 @@ from reflectgit.store import config
 from reflectgit.store.settings import RiskSettings
 
 
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("range", nargs="?", metavar="RANGE", help="A..B since their merge base, or one commit")
-    add("--each", action="store_true", help="a line for each commit that `git log RANGE` lists")
-    add("--check", action="store_true", help="exit 1 if review is needed and not acknowledged")
-    add("--ack", action="store_true", help="acknowledge exactly the staged change, for the gate")
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> int:
+@option("range", nargs="?", metavar="RANGE", help="A..B since their merge base, or one commit")
+@flag("--each", help="a line for each commit that `git log RANGE` lists")
+@flag("--check", help="exit 1 if review is needed and not acknowledged")
+@flag("--ack", help="acknowledge exactly the staged change, for the gate")
+@json_flag
+def run(args: Args, console: Output) -> int:
     if args.ack and (args.range or args.each):
         raise UsageError("--ack is for the staged change", "Leave out the range and --each")
-    repo = Repo()
+    repo = args.repo
     settings = gate.settings_of(repo)
     options.warn(config.load(repo).problems)
     if args.each:
@@ -48,7 +44,7 @@ def run(args: Namespace, console: Console) -> int:
     return int(args.check and not verdict.passes)
 
 
-def _each(repo: Repo, settings: RiskSettings, args: Namespace, console: Console) -> bool:
+def _each(repo: Repo, settings: RiskSettings, args: Args, console: Output) -> bool:
     listed = report.likelihood_of_each(repo, revisions.selection(repo, args.range or "HEAD"))
     with judge.CommitJudge(repo, settings) as history:
         scored = [

@@ -3,18 +3,17 @@
 In an initialised repository, each statement that can stand alone becomes a draft.
 """
 
-from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from reflectgit.agent import scan
 from reflectgit.agent.drafting import draft_finding, paths_of, source_of
 from reflectgit.agent.findings import Finding, nothing_exists
 from reflectgit.authoring.drafts import Drafter
-from reflectgit.base.console import DIM, YELLOW, Console, Styled
+from reflectgit.base.console import DIM, YELLOW, Styled
 from reflectgit.base.errors import NotARepositoryError
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, plural
-from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, change_flags, flag, option
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import rule_syntax
 from reflectgit.store import config
@@ -22,17 +21,10 @@ from reflectgit.store import config
 _SHOWN = 30
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "transcript", metavar="TRANSCRIPT", help="of Claude Code, Codex, Copilot or Gemini"
-    )
-    parser.add_argument(
-        "--resume", action="store_true", help="start where the last --resume or drain stopped"
-    )
-    options.change_flags(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@option("transcript", metavar="TRANSCRIPT", help="of Claude Code, Codex, Copilot or Gemini")
+@flag("--resume", help="start where the last --resume or drain stopped")
+@change_flags
+def run(args: Args, console: Output) -> None:
     repo = Repo() if args.resume else None
     with suppress(NotARepositoryError):
         repo = repo or Repo()
@@ -50,17 +42,15 @@ def run(args: Namespace, console: Console) -> None:
         drafts = drafter.saved
     if repo and args.resume and not args.dry_run:
         scan.save_bookmark(repo, args.transcript, found.bookmark)
-    if args.json:
-        console.json(
-            {
-                "client": found.client,
-                "session_id": found.session,
-                "prompts": [prompt._asdict() for prompt in found.prompts],
-                "findings": list(map(_finding_json, found.findings)),
-                "drafts": [{"id": lesson.id, "title": lesson.title} for lesson in drafts],
-            }
-        )
-        return
+    console.result(
+        {
+            "client": found.client,
+            "session_id": found.session,
+            "prompts": [prompt._asdict() for prompt in found.prompts],
+            "findings": list(map(_finding_json, found.findings)),
+            "drafts": [{"id": lesson.id, "title": lesson.title} for lesson in drafts],
+        }
+    )
     counts = f"{plural(len(found.prompts), 'prompt')}, {plural(len(found.findings), 'finding')}"
     console.say(f"{found.client or 'An empty'} session: {counts}")
     console.show(

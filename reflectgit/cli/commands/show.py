@@ -1,20 +1,16 @@
 """Show one lesson whole, with the state of its anchors and the lessons related to it."""
 
 import time
-from argparse import ArgumentParser, Namespace
 
-from reflectgit.base.console import Console
 from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, json_flag
 from reflectgit.search import view
 
 
-def configure(parser: ArgumentParser) -> None:
-    options.id_argument(parser)
-    options.branch_option(parser)
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
+@options.id_argument
+@options.branch_option
+@json_flag
+def run(args: Args, console: Output) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.with_effective_confidence(library.find(args.id))
     options.warn(entry.problems)

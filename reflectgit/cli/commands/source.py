@@ -5,26 +5,21 @@ This has nothing to do with `predict --source`, or with a lesson's `source` key.
 """
 
 import sys
-from argparse import ArgumentParser, Namespace
 
 from reflectgit.authoring import sources
 from reflectgit.base.console import YELLOW, Console, Styled, printable
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.text import plural
 from reflectgit.cli import options
-from reflectgit.git.repo import Repo
+from reflectgit.cli.command import Args, Output, json_flag, option
 
 
-def configure(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("action", nargs="?", choices=("list", "add", "sync", "remove"), default="list")
-    add("targets", nargs="*", metavar="SOURCE", help="for add, [NAME] URL; otherwise names")
-    add("--name", default="", help="what hits will give as their origin")
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> int:
-    repo, failures = Repo(), []
+@option("action", nargs="?", choices=("list", "add", "sync", "remove"), default="list")
+@option("targets", nargs="*", metavar="SOURCE", help="for add, [NAME] URL; otherwise names")
+@option("--name", default="", help="what hits will give as their origin")
+@json_flag
+def run(args: Args, console: Output) -> int:
+    repo, failures = args.repo, []
     if (args.action == "add" and len(args.targets) not in (1, 2)) or (
         args.action == "remove" and not args.targets
     ):
@@ -44,15 +39,13 @@ def run(args: Namespace, console: Console) -> int:
                 failures.append(error)
     _show_progress("")
     options.warn(failures)
-    _show(sources.listed(repo), args, console)
+    _show(sources.listed(repo), console)
     return int(bool(failures))
 
 
-def _show(listed: list[sources.Source], args: Namespace, console: Console) -> None:
-    if args.json:
-        rows = [{**source._asdict(), "synced": source.synced or None} for source in listed]
-        console.json({"sources": rows})
-        return
+def _show(listed: list[sources.Source], console: Output) -> None:
+    rows = [{**source._asdict(), "synced": source.synced or None} for source in listed]
+    console.result({"sources": rows})
     for name, url, synced, lessons in listed:
         waiting = f"waits for your consent: `git reflect source add {name}`"
         state = f"{plural(lessons, 'lesson')}, synced {synced[:10]}" if synced else waiting

@@ -1,38 +1,29 @@
 """Show the hooks, the lessons, and what is waiting for you or for the next commit."""
 
-from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from reflectgit.base.console import DIM, YELLOW, Console, Line, Styled
+from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.text import plural
 from reflectgit.cli import options
-from reflectgit.git.repo import Repo
+from reflectgit.cli.command import Args, Output, flag, json_flag
 from reflectgit.lesson.view import problems
 from reflectgit.records.self_report import outbox_summary
 from reflectgit.setup.status import Status, read_status
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "-s", "--short", "--oneline", action="store_true", help="one line, for a status bar"
-    )
-    options.json_flag(parser)
-
-
-def run(args: Namespace, console: Console) -> None:
-    repo = Repo()
-    status = read_status(repo)
+@flag("-s", "--short", "--oneline", help="one line, for a status bar")
+@json_flag
+def run(args: Args, console: Output) -> None:
+    status = read_status(args.repo)
     if not args.short:  # a status bar would swallow them
-        options.tell_notices(repo)
-    if args.json:
-        outbox = [{"kind": item.kind, "path": item.target or None} for item in status.outbox]
-        faults = [problem._asdict() for problem in status.problems]
-        dropped = [
-            {"kind": item.kind, "path": item.target, "reason": item.reason, "time": item.time}
-            for item in status.dropped
-        ]
-        console.json({**status._asdict(), "outbox": outbox, "dropped": dropped, "problems": faults})
-        return
+        options.tell_notices(args.repo)
+    outbox = [{"kind": item.kind, "path": item.target or None} for item in status.outbox]
+    faults = [problem._asdict() for problem in status.problems]
+    dropped = [
+        {"kind": item.kind, "path": item.target, "reason": item.reason, "time": item.time}
+        for item in status.dropped
+    ]
+    console.result({**status._asdict(), "outbox": outbox, "dropped": dropped, "problems": faults})
     if args.short:
         counts = {"draft": status.drafts, "outbox item": len(status.outbox), "error": status.errors}
         parts = [plural(count, noun) for noun, count in counts.items() if count]
