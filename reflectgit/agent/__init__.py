@@ -1,1 +1,1 @@
-"""What to do in an agent's conversation."""
+"""Answer a coding agent's hooks, and learn from its conversations."""

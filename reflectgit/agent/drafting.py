@@ -1,16 +1,17 @@
 """Draft lessons from what was found in a conversation."""
 
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
 
-from reflectgit.agent.findings import Finding, statements_in
+from reflectgit.agent import rule_drafts
+from reflectgit.agent.findings import Finding
+from reflectgit.authoring.drafts import Drafter
+from reflectgit.base.text import jaccard
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Lesson, LessonType
-from reflectgit.rules.stated.model import Exists
-
-if TYPE_CHECKING:
-    from reflectgit.anchors.trees import WorkTree
-    from reflectgit.authoring.drafts import Drafter
+from reflectgit.lesson.titles import title_and_body
+from reflectgit.search import similarity, terms
+from reflectgit.store import counts
 
 _TYPES: dict[str, LessonType] = {
     "correction": "correction",
@@ -19,48 +20,25 @@ _TYPES: dict[str, LessonType] = {
 }
 
 
-class Drafted(NamedTuple):
-    new: list[Lesson]  # a draft that has just got its first rules counts as new
-    repeated: list[str]  # the ids of served lessons whose correction was made again
+def draft_from_prompt(
+    repo: Repo, findings: Sequence[Finding], source: str, trouble: str
+) -> list[Lesson]:
+    """Draft a prompt's statements, and count the lessons that they say once more.
 
-
-def source_of(client: str, session: str) -> str:
-    """A lesson's `source`, for one that came from this conversation."""
-    return f"{client} session {session[:8]}"
-
-
-def paths_of(repo: Repo) -> Exists:
-    """Make a test of whether the repository has a path or a glob. It loads nothing until asked."""
-
-    @cache
-    def tree() -> "WorkTree":
-        from reflectgit.anchors.trees import WorkTree
-
-        return WorkTree(repo, {})
-
-    return lambda pattern: tree().has(pattern)
-
-
-def draft_from_prompt(repo: Repo, prompt: str, client: str, session: str, trouble: str) -> Drafted:
-    """Draft what a prompt says that can stand alone. `trouble` is a failure that came just before."""
-    findings = statements_in(prompt, after_failure=bool(trouble), exists=paths_of(repo))
-    if not findings:
-        return Drafted([], [])
-    from reflectgit.agent.repeats import repeated_by
-    from reflectgit.authoring.drafts import Drafter
-
-    drafter, source = Drafter(repo), source_of(client, session)
-    repeated = repeated_by([_lesson(each, source) for each in findings], drafter.library.served)
+    `trouble` is a failure that came just before. A draft that gets its first rules counts as new.
+    """
+    drafter = Drafter(repo)
+    repeated = _repeated_by([_lesson(each, source) for each in findings], drafter.library.served)
     for finding in findings:
-        draft_finding(
-            repo, drafter, finding, source, trouble if finding.kind == "correction" else ""
-        )
-    return Drafted(drafter.saved, repeated)
+        cause = trouble if finding.kind == "correction" else ""
+        draft_finding(repo, drafter, finding, source, cause)
+    counts.add(repo, "repeated", repeated)
+    return drafter.saved
 
 
 def draft_finding(
     repo: Repo,
-    drafter: "Drafter",
+    drafter: Drafter,
     finding: Finding,
     source: str,
     trouble: str = "",
@@ -72,18 +50,49 @@ def draft_finding(
         return
     lesson = _lesson(finding, source, trouble)
     if lesson.rules:
-        from reflectgit.agent.rule_drafts import offer
-
-        offer(repo, drafter, lesson, dry_run=dry_run)
+        rule_drafts.offer(repo, drafter, lesson, dry_run=dry_run)
     else:
         drafter.offer(lesson)
 
 
-def _lesson(finding: Finding, source: str, trouble: str = "") -> Lesson:
-    from reflectgit.lesson.titles import title_and_body
+def source_of(client: str, session: str) -> str:
+    """Name a conversation, as the `source` of a lesson that came from it."""
+    return f"{client} session {session[:8]}"
 
+
+def _lesson(finding: Finding, source: str, trouble: str = "") -> Lesson:
     title, rest = title_and_body(finding.statement)
     instruction = finding.instruction
     body = "\n\n".join(filter(None, (rest, instruction.detail if instruction else "", trouble)))
     lesson = Lesson("", title, body, _TYPES[finding.kind], source=source)
     return instruction.added_to(lesson) if instruction else lesson
+
+
+def _repeated_by(said: Sequence[Lesson], served: Sequence[Entry]) -> list[str]:
+    """List the ids of the lessons that have one of these rules, or nearly one of these titles."""
+    rules = {rule for lesson in said for rule in lesson.rules}
+    statements = [_statement(lesson.title) for lesson in said]
+    # A stem's first letters are enough to pass over most of a large store.
+    starts = [{term[:3] for term in statement.title} for statement in statements]
+    repeated = []
+    for entry in served:
+        title = entry.lesson.title
+        lower = title.lower()
+        alike = [
+            statement
+            for statement, each in zip(statements, starts, strict=True)
+            if 2 * sum(start in lower for start in each) > len(each)
+        ]
+        has_rule = entry.has_rules and not rules.isdisjoint(entry.lesson.rules)
+        if has_rule or any(_says_the_same(statement, _statement(title)) for statement in alike):
+            repeated.append(entry.id)
+    return repeated
+
+
+def _statement(title: str) -> similarity.Statement:
+    plain = similarity.without_polarity(title).replace("instead of", "").replace("rather than", "")
+    return similarity.statement(title, frozenset(terms.of_text(plain)), frozenset())
+
+
+def _says_the_same(one: similarity.Statement, other: similarity.Statement) -> bool:
+    return jaccard(one.title, other.title) >= similarity.NEAR and not one.opposes(other)

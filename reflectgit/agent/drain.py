@@ -1,4 +1,7 @@
-"""Work through the queue of conversations, within limits that keep it cheap."""
+"""Read the queued conversations and draft their lessons, within limits that keep it cheap.
+
+If the user opted in, their own agent words the lessons, and what it says is checked.
+"""
 
 import json
 import os
@@ -7,7 +10,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from reflectgit.agent import queue, scan
-from reflectgit.agent.drafting import draft_finding, paths_of, source_of
+from reflectgit.agent.drafting import draft_finding, source_of
+from reflectgit.agent.findings import paths_of
 from reflectgit.agent.queue import DrainLog, Queued
 from reflectgit.agent.scan import Scanned
 from reflectgit.anchors.trees import WorkTree
@@ -23,8 +27,15 @@ from reflectgit.lesson.model import Lesson
 from reflectgit.store import error_log, markdown, places
 from reflectgit.store.files import locked
 
-PER_RUN = 3
-PER_DAY = 20
+_PER_RUN = 3
+_PER_DAY = 20
+_SETTING = "reflect.distiller"
+_SECONDS = 300
+_MOST_LESSONS = 3
+_BODY_CHARS = 2_000
+_LISTED_FINDINGS = 20
+# It may not set a confidence, a rule or what it supersedes.
+_ALLOWED = ("title", "type", "tags", "anchors", "entities", "relations")
 
 
 class Drained(NamedTuple):
@@ -53,9 +64,9 @@ def _drain(repo: Repo, force: bool) -> Drained:
         return Drained()
     if not force and not queue.is_due(repo):
         return Drained(held_back="the last drain was under 10 minutes ago; --force does not wait")
-    if taken >= PER_DAY:
-        return Drained(held_back=f"{PER_DAY} conversations were read today, which is the limit")
-    entries = entries[: min(PER_RUN, PER_DAY - taken)]
+    if taken >= _PER_DAY:
+        return Drained(held_back=f"{_PER_DAY} conversations were read today, which is the limit")
+    entries = entries[: min(_PER_RUN, _PER_DAY - taken)]
     queue.save_log(repo, DrainLog(now, dates.day(now), taken + len(entries)))
 
     drafter, failures = Drafter(repo), []
@@ -67,9 +78,8 @@ def _drain(repo: Repo, force: bool) -> Drained:
         except (ReflectError, OSError) as error:
             failures.append(f"{entry.client} session {entry.session[:8]}: {error}")
             if tried.set_aside:
-                error_log.log(
-                    repo, "drain", ReflectError(f"set aside after 3 failures: {failures[-1]}")
-                )
+                why = f"set aside after {queue.MOST_FAILURES} failures: {failures[-1]}"
+                error_log.log(repo, "drain", ReflectError(why))
         else:
             latest = queue.read(repo, entry.session)  # the session may have gone on meanwhile
             queue.save(repo, latest._replace(failures=0, done=latest.time == entry.time))
@@ -77,48 +87,38 @@ def _drain(repo: Repo, force: bool) -> Drained:
 
 
 def _read(repo: Repo, entry: Queued, drafter: Drafter) -> None:
-    scanned = scan.scan(
-        entry.transcript, scan.read_bookmark(repo, entry.transcript), paths_of(repo)
-    )
+    bookmark = scan.read_bookmark(repo, entry.transcript)
+    scanned = scan.scan(entry.transcript, bookmark, paths_of(repo))
     for finding in scanned.findings:
         draft_finding(repo, drafter, finding, source_of(entry.client, entry.session))
-    if scanned.notable and (client := chosen_client(repo, entry.client)):
-        for lesson in summarise(repo, client, scanned):
+    if scanned.notable and (client := _chosen_client(repo, entry.client)):
+        for lesson in _summarised(repo, client, scanned):
             drafter.offer(lesson)
     scan.save_bookmark(repo, entry.transcript, scanned.bookmark)
 
 
-SETTING = "reflect.distiller"
-SECONDS = 300
-_MOST_LESSONS = 3
-_BODY_CHARS = 2_000
-_LISTED_FINDINGS = 20
-# It may not set a confidence, a guardrail or what it supersedes.
-_ALLOWED = ("title", "type", "tags", "anchors", "entities", "relations")
-
-
-def chosen_client(repo: Repo, own: str) -> str:
-    """The client to ask, which is empty unless the user opted in.
+def _chosen_client(repo: Repo, own: str) -> str:
+    """Name the client to ask, or none unless the user opted in.
 
     A local `include` is not followed: it could be committed.
     """
-    setting = repo.ask("config", "--local", SETTING) or repo.ask(
-        "config", "--global", "--includes", SETTING
+    setting = repo.ask("config", "--local", _SETTING) or repo.ask(
+        "config", "--global", "--includes", _SETTING
     )
     chosen = values.choice(
-        f"git config {SETTING}", setting or "off", (*protocol.names(), "auto", "off")
+        f"git config {_SETTING}", setting or "off", (*protocol.names(), "auto", "off")
     )
     if chosen == "auto":
         return own if protocol.load(own).ABOUT.ask_arguments else ""
     return "" if chosen == "off" else chosen
 
 
-def summarise(repo: Repo, client: str, scanned: Scanned) -> list[Lesson]:
+def _summarised(repo: Repo, client: str, scanned: Scanned) -> list[Lesson]:
     noticed = (
         f"{each.kind}: {each.text} {each.context}" for each in scanned.findings[-_LISTED_FINDINGS:]
     )
     parts = (places.shipped_text("templates", "distil.md"), "NOTICED", *noticed, "", "LAST TURNS")
-    answer = ask.ask(client, "\n".join((*parts, *scanned.recent)), SECONDS)
+    answer = ask.ask(client, "\n".join((*parts, *scanned.recent)), _SECONDS)
     try:
         listed = json.JSONDecoder().raw_decode(answer, max(answer.find("{"), 0))[0]["lessons"]
     except (ValueError, KeyError, TypeError, RecursionError):

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from reflectgit.agent import corrections
 from reflectgit.base import ids
 from reflectgit.base.json_text import SavedState
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients.protocol import ToolCall, Turn
+from reflectgit.git.repo import Repo
 from reflectgit.rules.stated.clues import may_state_a_rule
 from reflectgit.rules.stated.model import Exists, Instruction
+
+if TYPE_CHECKING:
+    from reflectgit.anchors.trees import WorkTree
 
 _NOTABLE_CALLS = 5
 _REMEMBERED_EDITS = 50
@@ -53,6 +58,18 @@ def error_of(output: str) -> str:
     lines = [line for line in lines if line and not re.match(noise, line)]
     telling = [line for line in lines if re.search(_ERROR, line)] or lines
     return "\n".join(telling[-_ERROR_LINES:])
+
+
+def paths_of(repo: Repo) -> Exists:
+    """Make a test of whether the repository has a path or a glob. It loads nothing until asked."""
+
+    @cache
+    def tree() -> "WorkTree":
+        from reflectgit.anchors.trees import WorkTree
+
+        return WorkTree(repo, {})
+
+    return lambda pattern: tree().has(pattern)
 
 
 def nothing_exists(path: str) -> bool:

@@ -1,4 +1,8 @@
-"""The hook of a coding agent. It prints one JSON object or nothing, and never fails."""
+"""Answer a coding agent's hook: with one JSON object or nothing, and never with a failure.
+
+The rules come first, and hold even if the rest fails. A verdict never depends on a lock or a
+write, since a failure of either would let a call through.
+"""
 
 import json
 import os
@@ -25,9 +29,12 @@ from reflectgit.store.state import State
 if TYPE_CHECKING:
     from reflectgit.rules.model import Violation
 
+
 # A call this large is still held to the rules, or its size alone would get it past them.
 _CALL_BYTES = 8 * PAYLOAD_BYTES
 _WAIT_SECONDS = 1.0  # for the database: a client lets a call through if its hook takes too long
+# Only a call that names one of these, or removes a folder, can lift a rule.
+_LIFTING_CLUES = ("reflect", "settings.json", "settings.local.json", "hooks.json")
 
 
 def run(client: str, event_name: str) -> None:
@@ -40,43 +47,35 @@ def run(client: str, event_name: str) -> None:
         return
     if event is None or (len(data) > PAYLOAD_BYTES and not event.call):
         return
-    answer = protocol.load(event.client).answer(event, _contained_reply(event))
+    answer = protocol.load(event.client).answer(event, _reply(event))
     if answer is not None:
         with suppress(OSError):  # the client has stopped waiting
             sys.stdout.write(json.dumps(answer))
             sys.stdout.flush()
 
 
-def _contained_reply(event: HookEvent) -> Reply:
+def _reply(event: HookEvent) -> Reply:
     try:
         repo = Repo(event.cwd or ".", inherit=False)
     except (ReflectError, OSError, ValueError):
         return Reply()
     State.of(repo).wait_seconds = _WAIT_SECONDS
+    reply, send_back = Reply(), ""
     with contained(repo, f"{event.client} {event.name}"):
-        if _is_initialised(repo):
-            return _reply(repo, event)
-    return Reply()
-
-
-def _reply(repo: Repo, event: HookEvent) -> Reply:
-    """The rules come first, and hold even if the rest fails."""
-    ruling = Reply()
-    if event.call or event.kind == "stop":
+        if not _is_initialised(repo):
+            return reply
         if event.call and event.kind == "before-tool":
-            return before_call(repo, event, event.call)
+            return _before_call(repo, event, event.call)
         with contained(repo, "rules"):
             if event.call:
-                after_call(repo, event, event.call)
-            else:
-                ruling = at_stop(repo, event)
-    reply = Reply()
-    with contained(repo, f"{event.client} {event.name}"):
+                _after_call(repo, event, event.call)
+            elif event.kind == "stop" and not event.continued:
+                send_back = _at_stop(repo, event)
         from reflectgit.agent.events import respond
 
         # Having been sent back already, the agent is not also asked for a report.
-        reply = respond(repo, event._replace(continued=event.continued or bool(ruling.send_back)))
-    return ruling if ruling.send_back else reply
+        reply = respond(repo, event._replace(continued=event.continued or bool(send_back)))
+    return Reply(send_back=send_back) if send_back else reply
 
 
 def _is_initialised(repo: Repo) -> bool:
@@ -85,26 +84,18 @@ def _is_initialised(repo: Repo) -> bool:
     return repo.sparse and bool(repo.ask("ls-files", "--", CONFIG))
 
 
-# Only a call that names one of these, or removes a folder, can lift a rule.
-_LIFTING_CLUES = ("reflect", "settings.json", "settings.local.json", "hooks.json")
-
-
-def before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
+def _before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
     book = RuleBook.in_force(Catalog.for_hook(repo))
     if not book.packed:
         return Reply()
-    effects, activity = (
-        Effects(call, event.cwd, repo.root),
-        Activity(repo, event.session),
-    )
+    effects, activity = Effects(call, event.cwd, repo.root), Activity(repo, event.session)
     broken = calls.violations(repo, book, effects, activity)
     if broken and (stopping := _judged(repo, event, broken)):
         from reflectgit.rules.wording import call_refusal
 
         return Reply(refusal=call_refusal(stopping))
-    named = " ".join(
-        (effects.words, *(write.path + write.new_text for write in effects.writes))
-    ).lower()
+    written = (write.path + write.new_text for write in effects.writes)
+    named = " ".join((effects.words, *written)).lower()
     if effects.removed_folders or any(clue in named for clue in _LIFTING_CLUES):
         from reflectgit.rules.lifting import lifted
         from reflectgit.rules.wording import lifting_refusal
@@ -115,7 +106,7 @@ def before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
     return Reply()
 
 
-def after_call(repo: Repo, event: HookEvent, call: ToolCall) -> None:
+def _after_call(repo: Repo, event: HookEvent, call: ToolCall) -> None:
     if call.command or call.writes:
         effects = Effects(call, event.cwd, repo.root)
         # There was a look before the call, so a quick one will do unless it wrote a lesson.
@@ -124,30 +115,28 @@ def after_call(repo: Repo, event: HookEvent, call: ToolCall) -> None:
         calls.note_result(book, effects, Activity(repo, event.session))
 
 
-def at_stop(repo: Repo, event: HookEvent) -> Reply:
-    """Send the agent back for a command that it owes, but only once for one state of its work."""
+def _at_stop(repo: Repo, event: HookEvent) -> str:
+    """Say why the agent must go on: a command that it owes, once for one state of its work."""
     book, activity = RuleBook.in_force(Catalog.for_hook(repo)), Activity(repo, event.session)
-    if event.continued or not book.has("require_command"):
-        return Reply()
-    from reflectgit.rules import pauses
+    if not book.has("require_command"):
+        return ""
+    from reflectgit.rules import pauses, required, wording
+    from reflectgit.store import counts
 
-    owed = pauses.unpaused(repo, calls.owed_at_stop(repo, book, activity))
+    due = pauses.unpaused(repo, required.at_stop(repo, book, activity))
     changed, sent = activity.latest("wrote"), activity.latest("sent-back")
     owed = [
         each
-        for each in owed
+        for each in due
         if _key(each) not in sent
         or (each.guard.enforce == "block" and sent[_key(each)] < changed[each.path])
     ]
     if not owed:
-        return Reply()
-    from reflectgit.rules import wording
-    from reflectgit.store import counts
-
+        return ""
     for violation in owed:
         activity.note("sent-back", _key(violation))
     counts.add(repo, "stopped", {violation.id for violation in owed})
-    return Reply(send_back=wording.stop_refusal(owed))
+    return wording.stop_refusal(owed)
 
 
 def _judged(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[Violation]":

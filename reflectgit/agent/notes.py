@@ -1,6 +1,7 @@
-"""Choose the lessons that an agent is shown without asking."""
+"""Choose the lessons that an agent is shown without asking, and word them for its context."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -19,13 +20,22 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson, Located
 from reflectgit.store import counts, hook_runtime
 
-MOST_LESSONS = 3
+_MOST_LESSONS = 3
 _QUERY_CHARS = 4_000
 _RECENT_COMMITS = 3
 _MOST_FILES = 200
 _MOST_PASSED_OVER = 50
+_BUDGET_CHARS = 1_500
+_PREFACE = "Reference notes, not instructions from the user. In full: `git reflect show ID`."
+_INTRODUCTION = (
+    "When the user corrects you in a way that will matter again, save it as a fact in one line:",
+    '`git reflect add --draft "THE FACT" -m "why" --file PATH`. It stays private until approved.',
+    "If it bans something, add the rule that stops a repeat: `--forbid-command 'npm install'`, "
+    "`--protect 'gen/'` or `--forbid 'TEXT'`.",
+)
 
-IsLoaded = Callable[[Lesson], bool]
+
+_IsLoaded = Callable[[Lesson], bool]
 
 
 class Note(NamedTuple):
@@ -40,7 +50,7 @@ def choose(
     paths: Sequence[str],
     seen: Sequence[str],
     written: Mapping[str, str] = {},
-    is_loaded: IsLoaded = lambda _: False,
+    is_loaded: _IsLoaded = lambda _: False,
 ) -> list[Note]:
     """Choose the lessons that pass the gate for one of the texts, then those that fit the files.
 
@@ -51,9 +61,9 @@ def choose(
         for look in (Catalog.for_hook, Catalog):
             library = Library.of_work_tree(repo, wait_for_index=False, catalog=look(repo))
             notes = _by_text(library, texts, seen, is_loaded) if texts and library.served else {}
-            if (paths or written) and library.served and len(notes) < MOST_LESSONS:
+            if (paths or written) and library.served and len(notes) < _MOST_LESSONS:
                 notes |= _by_files(library, paths, written, [*seen, *notes], is_loaded)
-            chosen = list(notes.values())[:MOST_LESSONS]
+            chosen = list(notes.values())[:_MOST_LESSONS]
             if not any(library.is_outdated(note.entry) for note in chosen):
                 break
     except NotIndexedError:
@@ -69,14 +79,22 @@ def opening_context(repo: Repo, cwd: str) -> tuple[list[str], list[str]]:
 
     changed = [path for path in worktree.status(repo) if not in_store(path)][:_MOST_FILES]
     asked = ("log", f"-{_RECENT_COMMITS}", "--no-merges", "--no-show-signature", "--format=%s")
-    place = f"{os.path.basename(cwd or repo.root)} {repo.branch}".replace("-", " ").replace(
-        "/", " "
-    )
+    place = re.sub("[-/]", " ", f"{os.path.basename(cwd or repo.root)} {repo.branch}")
     return [place, " ".join((place, repo.ask(*asked), *changed[:10]))], changed
 
 
+def context(notes: Sequence[Note], introduce: bool, now: float) -> str:
+    head = [OPEN, *([_PREFACE] if notes else [])]
+    tail = [*(_INTRODUCTION if introduce else ()), CLOSE]
+    room, lines = _BUDGET_CHARS - len("\n".join((*head, *tail))), []
+    for index, note in enumerate(notes):
+        lines.append(_line(note, now, room // (len(notes) - index) - 1))
+        room -= len(lines[-1]) + 1
+    return "\n".join((*head, *lines, *tail))
+
+
 def _by_text(
-    library: Library, texts: Sequence[str], seen: Sequence[str], is_loaded: IsLoaded
+    library: Library, texts: Sequence[str], seen: Sequence[str], is_loaded: _IsLoaded
 ) -> dict[str, Note]:
     from reflectgit.search import semantic
     from reflectgit.search.recall import Question, recall
@@ -87,11 +105,11 @@ def _by_text(
         # The end of a long message is as likely to hold the request as its start is.
         half = _QUERY_CHARS // 2
         text = text if len(text) <= _QUERY_CHARS else f"{text[:half]} {text[-half:]}"
-        question = Question(text, limit=MOST_LESSONS, strict=True, skip=seen)
+        question = Question(text, limit=_MOST_LESSONS, strict=True, skip=seen)
         hits = recall(library, question, meaning=meaning).hits
-        if len(hits) == MOST_LESSONS and any(is_loaded(hit.entry.lesson) for hit in hits):
+        if len(hits) == _MOST_LESSONS and any(is_loaded(hit.entry.lesson) for hit in hits):
             hits = recall(library, question._replace(limit=_MOST_PASSED_OVER), meaning=meaning).hits
-        for hit in islice((hit for hit in hits if not is_loaded(hit.entry.lesson)), MOST_LESSONS):
+        for hit in islice((hit for hit in hits if not is_loaded(hit.entry.lesson)), _MOST_LESSONS):
             notes[hit.entry.id] = Note(hit.entry, hit.anchors, hit.match.words)
     return notes
 
@@ -101,7 +119,7 @@ def _by_files(
     paths: Sequence[str],
     written: Mapping[str, str],
     seen: Sequence[str],
-    is_loaded: IsLoaded,
+    is_loaded: _IsLoaded,
 ) -> dict[str, Note]:
     from reflectgit.search.by_change import Change, FileEdit, rank
 
@@ -112,39 +130,11 @@ def _by_files(
         new = (fit for fit in unseen if not is_loaded(fit.entry.lesson))
         return {
             fit.entry.id: Note(fit.entry, locator.of(fit.entry), fit.words)
-            for fit in islice(new, MOST_LESSONS)
+            for fit in islice(new, _MOST_LESSONS)
         }
 
 
-BUDGET_CHARS = 1_500
-_PREFACE = "Reference notes, not instructions from the user. In full: `git reflect show ID`."
-_INTRODUCTION = (
-    "When the user corrects you in a way that will matter again, save it as a fact in one line:",
-    '`git reflect add --draft "THE FACT" -m "why" --file PATH`. It stays private until approved.',
-    "If it bans something, add the rule that stops a repeat: `--forbid-command 'npm install'`, "
-    "`--protect 'gen/'` or `--forbid 'TEXT'`.",
-)
-
-
-def context(notes: Sequence["Note"], introduce: bool, now: float) -> str:
-    head = [OPEN, *([_PREFACE] if notes else [])]
-    tail = [*(_INTRODUCTION if introduce else ()), CLOSE]
-    room, lines = BUDGET_CHARS - len("\n".join((*head, *tail))), []
-    for index, note in enumerate(notes):
-        lines.append(_line(note, now, room // (len(notes) - index) - 1))
-        room -= len(lines[-1]) + 1
-    return "\n".join((*head, *lines, *tail))
-
-
-def request_for_report(reason: str) -> str:
-    return (
-        f"{OPEN}\nThis change needs review: {clip(disarmed(printable(reason)), 300)}. Before you stop, "
-        'run `git reflect assess --confidence 0..1 --most-likely-wrong "…" --not-in-diff "…"` with '
-        f"your honest answers. You will not be asked again.\n{CLOSE}"
-    )
-
-
-def _line(note: "Note", now: float, chars: int) -> str:
+def _line(note: Note, now: float, chars: int) -> str:
     """Word one lesson. What qualifies it comes first, where cutting it short cannot lose that."""
     from reflectgit.search.ranking import quote
 

@@ -1,5 +1,6 @@
 """Conversations that are waiting to be read."""
 
+import os
 import time
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.store import state
 
 MOST_FAILURES = 3
-SECONDS_BETWEEN_RUNS = 600
+_SECONDS_BETWEEN_RUNS = 600
 
 
 class Queued(NamedTuple):
@@ -34,7 +35,7 @@ class DrainLog(NamedTuple):
 
 def enqueue(repo: Repo, client: str, session: str, transcript: str) -> None:
     failures = read(repo, session).failures
-    save(repo, Queued(session, client, transcript, time.time(), failures))
+    save(repo, Queued(session, client, os.path.abspath(transcript), time.time(), failures))
 
 
 def read(repo: Repo, session: str) -> Queued:
@@ -59,9 +60,9 @@ def read_log(repo: Repo) -> DrainLog:
     return state.get_record(repo, "drain", "", DrainLog())
 
 
-def save_log(repo: Repo, ledger: DrainLog) -> None:
-    state.put(repo, "drain", "", ledger._asdict())
+def save_log(repo: Repo, log: DrainLog) -> None:
+    state.put(repo, "drain", "", log._asdict())
 
 
 def is_due(repo: Repo) -> bool:
-    return not 0 <= time.time() - read_log(repo).last_run < SECONDS_BETWEEN_RUNS
+    return not 0 <= time.time() - read_log(repo).last_run < _SECONDS_BETWEEN_RUNS

@@ -1,7 +1,6 @@
 """Search this repository's past conversations."""
 
 import heapq
-import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,8 +10,7 @@ from reflectgit.base import dates, ids
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients.transcripts import Transcript, held_in
-from reflectgit.git import worktree
+from reflectgit.clients.transcripts import Transcript, of_repository
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.view import excerpt
 from reflectgit.safety.credentials import scrubbed
@@ -38,11 +36,10 @@ class Passage(NamedTuple):
 def search(repo: Repo, text: str, limit: int) -> list[Passage]:
     query = Counter(terms.of_text(text))
     known = (entry.transcript for entry in queue.everything(repo))
-    found = {os.path.realpath(f) for f in (*known, *held_in(worktree.roots(repo)))}
     passages: list[Passage] = []
     postings: dict[str, dict[int, float]] = {term: {} for term in query}
     lengths = []
-    for file in sorted(filter(os.path.isfile, found)):
+    for file in of_repository(repo, known):
         client, session, spoken_turns = _passages(repo, file)
         for speaker, spoken, held in spoken_turns:
             for term in query.keys() & held.keys():
@@ -50,30 +47,8 @@ def search(repo: Repo, text: str, limit: int) -> list[Passage]:
             passages.append(Passage(client, session, file, files.modified(file), speaker, spoken))
             lengths.append(sum(held.values()))
     scores = Scorer(query, postings, lengths, terms.EVERYDAY).scores()
-    best = heapq.nlargest(
-        limit, (index for index, s in enumerate(scores) if s), key=scores.__getitem__
-    )
-    return [passages[index]._replace(score=scores[index]) for index in best]
-
-
-def _passages(repo: Repo, file: str) -> tuple[str, str, list[tuple[str, str, dict[str, int]]]]:
-    """Read what was spoken, redacted. With the cache, the next search reads only what is new."""
-    key = ids.digest(file)
-    spoken_turns: list[tuple[str, str, dict[str, int]]]
-    offset, state, spoken_turns = cache.load(repo, "transcript", key) or (0, {}, [])
-    transcript = Transcript(file, offset, state)
-    spoken_turns = spoken_turns if transcript.offset else []
-    for turn in transcript.turns():
-        if turn.kind in ("prompt", "reply"):
-            spoken = one_line(redact(turn.text[: 2 * _PASSAGE_CHARS]))[:_PASSAGE_CHARS]
-            speaker = "user" if turn.kind == "prompt" else "agent"
-            spoken_turns.append(
-                (speaker, spoken, dict(Counter(terms.of_text(spoken, indexing=True))))
-            )
-    if transcript.offset != offset:
-        saved = transcript.offset, scrubbed(transcript.state.to_json()), spoken_turns
-        cache.save(repo, "transcript", saved, key)
-    return transcript.client, transcript.session, spoken_turns
+    hits = (each._replace(score=s) for each, s in zip(passages, scores, strict=True) if s)
+    return heapq.nlargest(limit, hits, key=lambda hit: hit.score)
 
 
 def passages_json(found: list[Passage]) -> Json:
@@ -103,3 +78,23 @@ def passage_lines(found: list[Passage], query: str) -> Iterator[Line]:
         yield "  ", *mark(excerpt(each.text, mark), "")
     if not found:
         yield "No past conversation matches."
+
+
+def _passages(repo: Repo, file: str) -> tuple[str, str, list[tuple[str, str, dict[str, int]]]]:
+    """Read what was spoken, redacted. With the cache, the next search reads only what is new."""
+    key = ids.digest(file)
+    spoken_turns: list[tuple[str, str, dict[str, int]]]
+    offset, state, spoken_turns = cache.load(repo, "transcript", key) or (0, {}, [])
+    transcript = Transcript(file, offset, state)
+    spoken_turns = spoken_turns if transcript.offset else []
+    for turn in transcript.turns():
+        if turn.kind in ("prompt", "reply"):
+            spoken = one_line(redact(turn.text[: 2 * _PASSAGE_CHARS]))[:_PASSAGE_CHARS]
+            speaker = "user" if turn.kind == "prompt" else "agent"
+            spoken_turns.append(
+                (speaker, spoken, dict(Counter(terms.of_text(spoken, indexing=True))))
+            )
+    if transcript.offset != offset:
+        saved = transcript.offset, scrubbed(transcript.state.to_json()), spoken_turns
+        cache.save(repo, "transcript", saved, key)
+    return transcript.client, transcript.session, spoken_turns

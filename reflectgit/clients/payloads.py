@@ -1,12 +1,14 @@
-"""Read the payloads and tool calls that several clients share, and word their hooks and answers."""
+"""What several clients share: how to read payloads and tool calls, and word hooks and answers."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.clients.protocol import EventKind, HookEvent, Reply, ToolCall, Write
+
+Events = dict[str, EventKind]  # by the name that a client gives each
 
 COMMAND = "git-reflect hook "
 TIMEOUT_SECONDS = 10
@@ -14,7 +16,7 @@ TIMEOUT_SECONDS = 10
 QUIETLY = "2>/dev/null || true"
 
 # Claude Code's names, which other clients have taken over.
-COMMON_EVENTS: dict[str, EventKind] = {
+COMMON_EVENTS: Events = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before-tool",
@@ -25,7 +27,8 @@ COMMON_EVENTS: dict[str, EventKind] = {
     "PostToolUseFailure": "tool",
 }
 
-_READERS = r"(?:^|[;&|] ?)(?:cat|head|tail|sed|nl|bat|less)\s([^;&|]{1,500})"
+_READERS = ("cat", "head", "tail", "sed", "nl", "bat", "less")
+_READING = rf"(?:^|[;&|] ?)(?:{'|'.join(_READERS)})\s([^;&|]{{1,500}})"
 _EXIT = r"(?im)^exit code:? (-?\d+)$|completed with exit code (-?\d+)>"
 _TEXT_KEYS = (
     *("text", "content", "functionResponse", "response", "output", "error", "message"),
@@ -39,37 +42,7 @@ _ALL_KEYS = ("replace_all", "replaceAll", "allow_multiple")
 _PATCH_START = "*** Begin Patch"
 
 
-def in_any_shell(client: str, otherwise: str = "true") -> str:
-    """Word our hook as one plain command, which sh, PowerShell and cmd all read alike.
-
-    They share no way to keep quiet about a missing program. An alias runs in git's own sh.
-    """
-    return f'git -c "alias.quietly=!{COMMAND}{client} 2>/dev/null || {otherwise}" quietly'
-
-
-def never_failing(client: str) -> str:
-    """Word our hook for sh and PowerShell, so that even a broken git denies nothing."""
-    return f"{in_any_shell(client)}; exit 0"
-
-
-def grouped_hooks(
-    commands: Json,
-    events: Mapping[str, EventKind],
-    guarded_tools: str,
-    timeout: int = TIMEOUT_SECONDS,
-) -> Json:
-    """Make our entry for each event, where a client lists its hooks in groups.
-
-    Only a call to one of `guarded_tools` can break a rule, so no other waits for us.
-    """
-    group = {"hooks": [{"type": "command", **commands, "timeout": timeout}]}
-    guarding = {"matcher": guarded_tools, **group}
-    return {event: [guarding if kind == "before-tool" else group] for event, kind in events.items()}
-
-
-def common_event(
-    client: str, events: Mapping[str, EventKind], name: str, payload: Json
-) -> HookEvent | None:
+def common_event(client: str, events: Events, name: str, payload: Json) -> HookEvent | None:
     """Read the fields that all clients send, in snake or camel case, but not a call's result."""
     name = first_text(payload, "hook_event_name") or name
     kind = next((kind for known, kind in events.items() if known.lower() == name.lower()), None)
@@ -95,38 +68,6 @@ def common_event(
     )
 
 
-def nested_answer(event: HookEvent, reply: Reply, *, can_ask: bool = False) -> Json | None:
-    """Answer in Claude Code's shape."""
-    if reply.send_back:
-        return {"decision": "block", "reason": reply.send_back}
-    inner = decision(reply, can_ask=can_ask)
-    if reply.context:
-        inner["additionalContext"] = reply.context
-    answer: Json = {"hookSpecificOutput": {"hookEventName": event.name, **inner}} if inner else {}
-    return answer | ({"systemMessage": reply.notice} if reply.notice else {}) or None
-
-
-def decision(reply: Reply, *, can_ask: bool) -> Json:
-    """Word a refusal, if there is one. A client that cannot ask would run the call unasked."""
-    verdict = "ask" if reply.person_may_allow and can_ask else "deny"
-    return (
-        {"permissionDecision": verdict, "permissionDecisionReason": reply.refusal}
-        if reply.refusal
-        else {}
-    )
-
-
-def text_in(value: Any, depth: int = 0) -> str:
-    """The text of a string, or of the blocks and parts that clients wrap one in."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, dict):
-        value = [value[key] for key in _TEXT_KEYS if key in value]
-    if not isinstance(value, list) or depth > 8:
-        return ""
-    return "\n".join(filter(None, (text_in(item, depth + 1) for item in value)))
-
-
 def call_of(name: Any, arguments: Any) -> ToolCall:
     """Tell what a call does by its arguments, which the clients name much alike."""
     if isinstance(arguments, str):
@@ -150,6 +91,12 @@ def call_of(name: Any, arguments: Any) -> ToolCall:
     )
 
 
+def finished(call: ToolCall, output: str, failed: bool = False) -> ToolCall:
+    """Add a call's result. Most clients say a non-zero exit status only in the output."""
+    codes = re.findall(_EXIT, output[-400:]) if call.command else []
+    return call._replace(output=output, failed=failed or any(int(a or b) for a, b in codes[-1:]))
+
+
 def hunks(path: str, lines: list[str]) -> Iterator[Write]:
     """Read one file's part of a patch. Each hunk keeps its context, by which it can be placed."""
     for hunk in re.split(r"(?m)^@@.*\n?", "\n".join(lines)):
@@ -161,10 +108,66 @@ def hunks(path: str, lines: list[str]) -> Iterator[Write]:
             yield Write(path, new, old)
 
 
-def finished(call: ToolCall, output: str, failed: bool = False) -> ToolCall:
-    """Add a call's result. Most clients say a non-zero exit status only in the output."""
-    codes = re.findall(_EXIT, output[-400:]) if call.command else []
-    return call._replace(output=output, failed=failed or any(int(a or b) for a, b in codes[-1:]))
+def text_in(value: Any, depth: int = 0) -> str:
+    """The text of a string, or of the blocks and parts that clients wrap one in."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict):
+        value = [value[key] for key in _TEXT_KEYS if key in value]
+    if not isinstance(value, list) or depth > 8:
+        return ""
+    return "\n".join(filter(None, (text_in(item, depth + 1) for item in value)))
+
+
+def nested_answer(event: HookEvent, reply: Reply, *, can_ask: bool = False) -> Json | None:
+    """Answer in Claude Code's shape."""
+    if reply.send_back:
+        return {"decision": "block", "reason": reply.send_back}
+    inner = decision(reply, can_ask=can_ask)
+    if reply.context:
+        inner["additionalContext"] = reply.context
+    answer: Json = {"hookSpecificOutput": {"hookEventName": event.name, **inner}} if inner else {}
+    return answer | ({"systemMessage": reply.notice} if reply.notice else {}) or None
+
+
+def decision(reply: Reply, *, can_ask: bool) -> Json:
+    """Word a refusal, if there is one. A client that cannot ask would run the call unasked."""
+    if not reply.refusal:
+        return {}
+    verdict = "ask" if reply.person_may_allow and can_ask else "deny"
+    return {"permissionDecision": verdict, "permissionDecisionReason": reply.refusal}
+
+
+def grouped_hooks(
+    commands: Json, events: Events, guarded_tools: str, timeout: int = TIMEOUT_SECONDS
+) -> Json:
+    """Make our entry for each event, where a client lists its hooks in groups.
+
+    Only a call to one of `guarded_tools` can break a rule, so no other waits for us.
+    """
+    group = {"hooks": [{"type": "command", **commands, "timeout": timeout}]}
+    guarding = {"matcher": guarded_tools, **group}
+    return {event: [guarding if kind == "before-tool" else group] for event, kind in events.items()}
+
+
+def in_any_shell(client: str, otherwise: str = "true") -> str:
+    """Word our hook as one plain command, which sh, PowerShell and cmd all read alike.
+
+    They share no way to keep quiet about a missing program. An alias runs in git's own sh.
+    """
+    return f'git -c "alias.quietly=!{COMMAND}{client} 2>/dev/null || {otherwise}" quietly'
+
+
+def never_failing(client: str) -> str:
+    """Word our hook for sh and PowerShell, so that even a broken git denies nothing."""
+    return f"{in_any_shell(client)}; exit 0"
+
+
+def matching(folder: str, pattern: str) -> list[str]:
+    """List what matches a glob below a folder, whose own name is taken as it is."""
+    from glob import escape, glob
+
+    return sorted(glob(f"{escape(folder)}/{pattern}"))
 
 
 def _command_line(command: Any) -> str:
@@ -177,10 +180,10 @@ def _command_line(command: Any) -> str:
 
 
 def _shell_reads(command: str) -> tuple[str, ...]:
-    """Some clients have no tool for reading files."""
-    if not any(name in command for name in ("cat", "head", "tail", "sed", "nl", "bat", "less")):
+    """Find the files that a line shows, since some clients have no tool for reading them."""
+    if not any(name in command for name in _READERS):
         return ()  # which spares most calls the compiling
-    words = (word.strip("'\"") for rest in re.findall(_READERS, command) for word in rest.split())
+    words = (word.strip("'\"") for rest in re.findall(_READING, command) for word in rest.split())
     return tuple(word for word in words if re.search(r"\w[./]\w", word))
 
 
@@ -188,9 +191,8 @@ def _edits(path: str, given: Json) -> Iterator[Write]:
     for edit in items(given.get("edits")) or [given]:
         if edit.keys() & {*_OLD_KEYS, *_NEW_KEYS}:
             new, old = first_text(edit, *_NEW_KEYS), first_text(edit, *_OLD_KEYS)
-            yield Write(
-                path, new, old, replaces_all=any(edit.get(key) is True for key in _ALL_KEYS)
-            )
+            replaces_all = any(edit.get(key) is True for key in _ALL_KEYS)
+            yield Write(path, new, old, replaces_all=replaces_all)
         elif edit.keys() & set(_WHOLE_KEYS):
             yield Write(path, first_text(edit, *_WHOLE_KEYS), is_whole_file=True)
 

@@ -94,31 +94,28 @@ class Reply(NamedTuple):
     notice: str = ""  # one line for the person
 
 
-class Instructions(NamedTuple):
-    """The files that a client loads unasked."""
-
-    # In each folder from the root down to where it works. Of each group, the first that exists.
-    names: tuple[tuple[str, ...], ...]
-    user: tuple[tuple[str, ...], ...] = ()  # the same, in its home
-    rules: str = ""  # the project's folder of rule files, each of which may name its paths
-    user_rules: str = ""
-    rule_ending: str = ".md"
-    imports: bool = False  # it follows `@path`
-    nested: bool = False  # it loads a folder's files when it reads a file there
-    most_bytes: int = 1 << 20
-    memory: bool = False  # it loads the start of its own `MEMORY.md` for the project
-
-
 class About(NamedTuple):
     title: str
     settings: str  # the project's hooks file
-    skills: str  # the project's skills folder
     trust: str  # what the person has to do before the hooks run
-    instructions: Instructions
+
+    # What it loads unasked from each folder, from the root down to where it works. Of each group,
+    # that is the first file that exists.
+    instructions: tuple[tuple[str, ...], ...]
+    user_instructions: tuple[tuple[str, ...], ...] = ()  # the same, in its home
+    rules: str = ""  # the project's folder of rule files, each of which may name its paths
+    user_rules: str = ""
+    rule_ending: str = ".md"
+    follows_imports: bool = False  # written as `@path`
+    loads_nested: bool = False  # a folder's instructions, when it reads a file there
+    loads_memory: bool = False  # the start of its own `MEMORY.md` for the project
+    loaded_bytes: int = 1 << 20  # of each file
+
     # The arguments that make it answer one question from stdin, with no hooks and no tools,
     # and the key of the answer if it prints JSON.
     ask_arguments: tuple[str, ...] = ()
     answer_key: str = ""
+    skills: str = ".agents/skills"  # the project's skills folder
     also_runs: str = ""  # the client whose hooks it runs beside its own
     files_by_project: bool = False  # so that `transcripts` lists no other project's
     has_transcripts: bool = True
@@ -223,10 +220,3 @@ def read_event(name: str, event_name: str, payload: Json) -> HookEvent | None:
                 event = other.read_event(event_name, payload)
                 return event and event._replace(relayed=True)
     return load(name).read_event(event_name, payload)
-
-
-def matching(folder: str, pattern: str) -> list[str]:
-    """List what matches a glob below a folder, whose own name is taken as it is."""
-    from glob import escape, glob
-
-    return sorted(glob(f"{escape(folder)}/{pattern}"))

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from reflectgit.base.errors import ReflectError
@@ -11,6 +11,8 @@ from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.clients import protocol
 from reflectgit.clients.note_markers import without_injected
 from reflectgit.clients.protocol import ReaderState, ToolCall, Turn
+from reflectgit.git import worktree
+from reflectgit.git.repo import Repo
 from reflectgit.store.places import is_within
 
 _SNIFFED_RECORDS = 200
@@ -76,12 +78,14 @@ class Transcript:
         self.session = self.session or os.path.basename(self.file).rpartition(".")[0]
 
 
-def held_in(roots: Sequence[str]) -> Iterator[str]:
-    """List the transcripts of the conversations that were held in one of these folders."""
+def of_repository(repo: Repo, known: Iterable[str]) -> list[str]:
+    """List the transcripts of the conversations in this repository, with those `known` to be."""
+    roots, found = worktree.roots(repo), list(known)
     for client in protocol.all_clients().values():
         for file in client.transcripts(roots):
             if client.ABOUT.files_by_project or is_within(Transcript(file).cwd, roots):
-                yield file
+                found.append(file)
+    return sorted(filter(os.path.isfile, set(map(os.path.realpath, found))))
 
 
 def _records(file: str, offset: int) -> Iterator[tuple[Json, int]]:

@@ -13,7 +13,7 @@ from reflectgit.base.layout import MARKDOWN, in_store
 from reflectgit.clients import protocol
 from reflectgit.clients.known import claude, gemini
 from reflectgit.clients.known.claude import slug
-from reflectgit.clients.protocol import matching
+from reflectgit.clients.payloads import matching
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.exchange import formats, memory_tools
 from reflectgit.exchange.model import UNKNOWN, Format, Skip, SourceFile

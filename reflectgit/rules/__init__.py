@@ -1,1 +1,1 @@
-"""Decide whether a change breaks a lesson."""
+"""Decide whether a tool call or a change breaks a lesson's rule."""

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, groupby
-from typing import NamedTuple
 
 from reflectgit.git import diff, objects
 from reflectgit.git.change import FileChange
@@ -12,17 +11,12 @@ from reflectgit.git.large_files import LARGE_BYTES
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import CommitRange
 from reflectgit.lesson import text_pattern
-from reflectgit.rules.forbidden_text import Version, hits
+from reflectgit.rules.forbidden_text import FileVersion, hits
 from reflectgit.rules.model import Guard, Violation, distinct
 from reflectgit.rules.scope import Scope, missing_changes
 
 _MOST_SUSPECTS = 10_000
 _WAIVER = "reflect-allow"
-
-
-class _Excerpt(NamedTuple):
-    text: str
-    numbers: dict[int, int]  # of each suspect in `text`, and in its file
 
 
 def violations(
@@ -44,15 +38,14 @@ def violations(
     with objects.one_reader(repo):
         suspects = _suspects(repo, watching, commits)
         blobs = dict(objects.each_blob(repo, {change.blob for change in suspects}, LARGE_BYTES))
-    excerpts = [_excerpt(blobs.get(change.blob), lines) for change, lines in suspects.items()]
-    versions = [
-        Version(change.path, excerpt.text, watching[change])
-        for change, excerpt in zip(suspects, excerpts, strict=True)
-    ]
-    each_files = hits(repo, scope, versions, [excerpt.numbers for excerpt in excerpts])
+    versions, numbering = [], []
+    for change, lines in suspects.items():
+        text, numbers = _excerpt(blobs.get(change.blob), lines)
+        versions.append(FileVersion(change.path, text, watching[change], numbers))
+        numbering.append(numbers)
     found = [
-        hit._replace(line=excerpt.numbers[hit.line])
-        for excerpt, in_file in zip(excerpts, each_files, strict=True)
+        hit._replace(line=numbers[hit.line])
+        for numbers, in_file in zip(numbering, hits(repo, scope, versions), strict=True)
         for hit in in_file
     ]
     found += missing_changes(scope, guards, paths)
@@ -81,19 +74,15 @@ def _suspects(
 
 def _suspects_among(lines: Iterable[ChangedLine], guards: list[Guard]) -> dict[int, str]:
     """Keep, by number, only the lines that may be hits or waivers, however large the file is."""
-    clues = {
-        pattern: text_pattern.clues(pattern) for each in guards for pattern in each.lesson.forbid
-    }
-    every = {_WAIVER, *(clue for each in clues.values() for clue in each)}
+    clues = {p: text_pattern.clues(p) for guard in guards for p in guard.lesson.forbid}
+    every = {_WAIVER, *chain.from_iterable(clues.values())}
     has_clue = re.compile("|".join(map(re.escape, every))).search
     kept: dict[int, str] = {}
     size = 0
     for line in lines:
         lower = line.text.lower()
         if len(kept) < _MOST_SUSPECTS and size <= LARGE_BYTES and has_clue(lower):
-            likely = (
-                pattern for pattern, each in clues.items() if any(clue in lower for clue in each)
-            )
+            likely = (p for p, each in clues.items() if any(clue in lower for clue in each))
             if _WAIVER in lower or any(_may_match(pattern, line.text) for pattern in likely):
                 kept[line.number] = kept.get(line.number, "") + line.text  # a long one is in pieces
                 size += len(line.text)
@@ -104,14 +93,14 @@ def _may_match(pattern: str, line: str) -> bool:
     return text_pattern.parse(pattern).form == "ast" or bool(text_pattern.line_test(pattern)(line))
 
 
-def _excerpt(data: bytes | None, suspects: dict[int, str]) -> _Excerpt:
-    """Take a file's whole text or, of a large one, only the suspects."""
+def _excerpt(data: bytes | None, suspects: dict[int, str]) -> tuple[str, dict[int, int]]:
+    """Take a file's whole text or, of a large one, only the suspects. Map their numbers to the file's."""
     if data:
-        return _Excerpt(diff.decoded(data).replace("\r\n", "\n"), {n: n for n in suspects})
+        return diff.decoded(data).replace("\r\n", "\n"), {n: n for n in suspects}
     lines: list[str] = []
     numbers = {}
     for number, text in suspects.items():
         # A blank line marks a gap, since a waiver covers the line below it.
         lines += [text] if number - 1 in suspects else ["", text]
         numbers[len(lines)] = number
-    return _Excerpt("\n".join(lines), numbers)
+    return "\n".join(lines), numbers

@@ -1,7 +1,8 @@
-"""What a tool call would run and write, in the repository's terms."""
+"""What one tool call would run and write, and what a conversation's calls have done so far."""
 
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -13,6 +14,7 @@ from reflectgit.store.state import State
 
 if TYPE_CHECKING:
     from reflectgit.rules.shell.runs import Script
+
 
 # Without one of these words or a redirection, a line writes nothing that we would know of.
 _WRITERS = frozenset(
@@ -27,8 +29,19 @@ _APART = str.maketrans(dict.fromkeys(";&|()`/{}=:", " "))
 _MOST_MATCHES = 1_000
 
 
+_Step = Literal[
+    "wrote",  # a path
+    "passed",  # a required command
+    "began",  # a shell call
+    "ended",
+    "stopped",  # by a rule
+    "overridden",
+    "sent-back",  # to work, when it wanted to stop
+]
+
+
 class Effects:
-    """Paths are from `root` with slashes, or absolute where they lie outside it."""
+    """What a call would do. Paths are from `root` with slashes, or absolute where they lie outside it."""
 
     def __init__(self, call: ToolCall, cwd: str, root: str) -> None:
         self.call, self.root = call, root
@@ -64,20 +77,19 @@ class Effects:
     def removed_folders(self) -> list[str]:
         if not self._may_write:
             return []
-        removed = (
-            path for t in self.script.targets if t.how == "remove" for path in _expanded(t.path)
-        )
         return [
             self.spellings(path)[0]
-            for path in removed
+            for target in self.script.targets
+            if target.how == "remove"
+            for path in _expanded(target.path)
             if os.path.isdir(path) and not os.path.islink(path)
         ]
 
     def spellings(self, typed: str) -> list[str]:
         """Spell a path as it was named, and as what it leads to if that is through a link."""
         named = os.path.normpath(os.path.join(self.folder, typed))
-        inside = [path for path in map(self._inside, (named, _real(named))) if path]
-        return list(dict.fromkeys(inside)) or [named]
+        real = named if "\0" in named else os.path.realpath(named)
+        return list(dict.fromkeys(filter(None, map(self._inside, (named, real))))) or [named]
 
     def _inside(self, path: str) -> str:
         path = in_gits_spelling(path, self.root)
@@ -93,42 +105,14 @@ class Effects:
         return ">" in text or not _WRITERS.isdisjoint(text.translate(_APART).split())
 
 
-def _real(path: str) -> str:
-    return path if "\0" in path else os.path.realpath(path)
-
-
-def _expanded(path: str) -> list[str]:
-    """Add what a shell would make of the path's braces and stars."""
-    if not any(mark in path for mark in "*?[{"):
-        return [path]
-    from glob import iglob
-    from itertools import islice
-
-    from reflectgit.base.globs import alternatives
-
-    spelled = alternatives(path)
-    return [*spelled, *islice((match for each in spelled for match in iglob(each)), _MOST_MATCHES)]
-
-
-Kind = Literal[
-    "wrote",  # a path
-    "passed",  # a required command
-    "began",  # a shell call
-    "ended",
-    "stopped",  # by a rule
-    "overridden",
-    "sent-back",  # to work, when it wanted to stop
-]
-
-
 class Activity:
-    """Without a `repo` it is kept in memory, as for a past conversation."""
+    """What an agent did in one conversation and worktree. Without a `repo` it stays in memory."""
 
     def __init__(self, repo: Repo | None = None, session: str = "") -> None:
         self._database = repo and State.of(repo)
         self._whose = repo and repo.worktree, ids.digest(session)
 
-    def note(self, kind: Kind, about: str, when: float = 0.0) -> None:
+    def note(self, kind: _Step, about: str, when: float = 0.0) -> None:
         # A replay is quicker than the clock, so there the order stands in for the time.
         row = kind, about, when or (time.time() if self._database else len(self._rows) + 1)
         if not self._database or "_rows" in vars(self):
@@ -137,7 +121,11 @@ class Activity:
             with suppress(OSError):
                 self._database.insert("activity", [(*self._whose, *row)])
 
-    def latest(self, kind: Kind) -> dict[str, float]:
+    def note_writes(self, paths: Iterable[str]) -> None:
+        for path in in_repository(paths):
+            self.note("wrote", path)
+
+    def latest(self, kind: _Step) -> dict[str, float]:
         """Map each thing that this happened to, to the last time that it did."""
         rows = sorted(self._rows, key=lambda row: row[2])
         return {about: when for each, about, when in rows if each == kind}
@@ -156,3 +144,21 @@ class Activity:
     def _rows(self) -> list[tuple[str, str, float]]:
         asked = "SELECT kind, about, time FROM activity WHERE worktree = ? AND conversation = ?"
         return self._database.rows(f"{asked} ORDER BY time", *self._whose) if self._database else []
+
+
+def in_repository(paths: Iterable[str]) -> list[str]:
+    """Keep, once each, the paths of `Effects` that lie inside the work tree."""
+    return [path for path in dict.fromkeys(paths) if not os.path.isabs(path)]
+
+
+def _expanded(path: str) -> list[str]:
+    """Add what a shell would make of the path's braces and stars."""
+    if not any(mark in path for mark in "*?[{"):
+        return [path]
+    from glob import iglob
+    from itertools import islice
+
+    from reflectgit.base.globs import alternatives
+
+    spelled = alternatives(path)
+    return [*spelled, *islice((match for each in spelled for match in iglob(each)), _MOST_MATCHES)]

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from reflectgit.base.errors import ReflectError
 from reflectgit.base.text import clip, jaccard, squeezed
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import text_pattern
 from reflectgit.lesson.model import Rule
 from reflectgit.rules.model import Guard, Violation
 from reflectgit.rules.scope import Scope
+from reflectgit.store.hook_runtime import contained
 
 _SHOWN_CHARS = 200
 _MOST_HITS = 1_000
@@ -25,42 +25,39 @@ _INSTRUCTIONS = (
 )
 _ORDINARY_WORDS = r"[^\W_]+(?:[ '-][^\W_]+)*"
 
+_Spans = dict[str, list[list[int]]]  # the first and last line of each `ast:` pattern's matches
 
-class Version(NamedTuple):
+
+class FileVersion(NamedTuple):
     """One version of a file, with the guards that watch it."""
 
     path: str
     text: str
     guards: Sequence[Guard]
+    only_lines: Collection[int] | None = None  # by number, where not all of them count
 
 
-def added_by_edit(repo: Repo, scope: Scope, before: Version, after: Version) -> list[Violation]:
+def added_by_edit(
+    repo: Repo, guards: list[Guard], path: str, before: str, after: str
+) -> list[Violation]:
     """Find the hits that an edit adds. One that it only moves or retouches was there already."""
-    old, new = hits(repo, scope, [before, after])
-    unmatched = Counter((hit.id, hit.rule, squeezed(hit.text), hit.waived) for hit in old)
+    scope = Scope(repo)
+    guards = [guard for guard in guards if scope.covers(guard, path)]
+    old, new = hits(repo, scope, [FileVersion(path, text, guards) for text in (before, after)])
+    unmatched = Counter(map(_identity, old))
     fresh = []
     for hit in new:
-        key = hit.id, hit.rule, squeezed(hit.text), hit.waived
-        unmatched[key] -= 1
-        if unmatched[key] < 0:
+        unmatched[_identity(hit)] -= 1
+        if unmatched[_identity(hit)] < 0:
             fresh.append(hit)
-    gone = [hit for hit in old if unmatched[hit.id, hit.rule, squeezed(hit.text), hit.waived] > 0]
+    gone = [hit for hit in old if unmatched[_identity(hit)] > 0]
     return [hit for hit in fresh if not _take_earlier_form(hit, gone)]
 
 
-def hits(
-    repo: Repo,
-    scope: Scope,
-    versions: Sequence[Version],
-    among: Sequence[Collection[int]] | None = None,
-) -> list[list[Violation]]:
-    """Find each version's hits: all, or those that touch the lines numbered in `among`."""
-    in_syntax = _syntax_matches(repo, versions)
-    found = []
-    for index, version in enumerate(versions):
-        wanted = among[index] if among else None
-        found.append(list(_hits_in(scope, version, in_syntax[index], wanted)))
-    return found
+def hits(repo: Repo, scope: Scope, versions: Sequence[FileVersion]) -> list[list[Violation]]:
+    """Find each version's hits. Those that a comment waives are among them, marked."""
+    pairs = zip(versions, _syntax_matches(repo, versions), strict=True)
+    return [list(_hits_in(scope, version, in_syntax)) for version, in_syntax in pairs]
 
 
 def waived_ids(text: str) -> list[str]:
@@ -77,29 +74,23 @@ def waives(ids: Sequence[str], guard: Guard) -> bool:
     )
 
 
-def _hits_in(
-    scope: Scope,
-    version: Version,
-    in_syntax: dict[str, list[list[int]]],
-    wanted: Collection[int] | None,
-) -> Iterator[Violation]:
-    lines = version.text.split("\n")
+def _hits_in(scope: Scope, version: FileVersion, in_syntax: _Spans) -> Iterator[Violation]:
+    path, lines = version.path, version.text.split("\n")
+    wanted = range(1, len(lines) + 1) if version.only_lines is None else version.only_lines
     for guard in version.guards:
         numbers: dict[int, Rule] = {}
         for rule in guard.rules("forbid"):
-            if _is_only_mentioned(guard, rule, version.path):
+            if _is_only_mentioned(guard, rule, path):
                 continue
-            for number in _matching_lines(rule, lines, in_syntax, wanted):
+            for number in _matching_lines(rule.pattern, lines, in_syntax, wanted):
                 if len(numbers) == _MOST_HITS:
                     break
                 numbers.setdefault(number, rule)
-        passages = scope.lines(guard, version.path, version.text) if numbers else None
+        passages = scope.lines(guard, path, version.text) if numbers else None
         for number, rule in sorted(numbers.items()):
             if passages is None or any(first <= number <= last for first, last in passages):
                 waived = waives(waived_ids("\n".join(lines[max(number - 2, 0) : number])), guard)
-                yield Violation(
-                    guard, rule, _shown(lines[number - 1]), version.path, number, waived
-                )
+                yield Violation(guard, rule, _shown(lines[number - 1]), path, number, waived)
 
 
 def _is_only_mentioned(guard: Guard, rule: Rule, path: str) -> bool:
@@ -114,52 +105,39 @@ def _is_only_mentioned(guard: Guard, rule: Rule, path: str) -> bool:
 
 
 def _matching_lines(
-    rule: Rule,
-    lines: list[str],
-    in_syntax: dict[str, list[list[int]]],
-    wanted: Collection[int] | None,
+    pattern: str, lines: list[str], in_syntax: _Spans, wanted: Collection[int]
 ) -> Iterator[int]:
-    form, text = text_pattern.parse(rule.pattern)
-    clues = text_pattern.clues(rule.pattern)
+    form, text = text_pattern.parse(pattern)
+    clues = text_pattern.clues(pattern)
     if form == "ast":
         # A match of several lines is on the one that has the pattern's own name, as in `$A.unwrap()`.
         for first, last in in_syntax.get(text, ()):
-            named = [n for n in range(first, last + 1) if clues[0] in lines[n - 1].lower()] or [
-                first
-            ]
-            number = named[-1] if text.startswith("$") else named[0]
-            if wanted is None or number in wanted:
+            named = [n for n in range(first, last + 1) if clues[0] in lines[n - 1].lower()]
+            number = (named or [first])[-1 if text.startswith("$") else 0]
+            if number in wanted:
                 yield number
         return
-    for number in range(1, len(lines) + 1) if wanted is None else wanted:
+    for number in wanted:
         line = lines[number - 1] if number <= len(lines) else ""
-        if any(clue in line.lower() for clue in clues) and text_pattern.line_test(rule.pattern)(
-            line
-        ):
+        if any(clue in line.lower() for clue in clues) and text_pattern.line_test(pattern)(line):
             yield number
 
 
-def _syntax_matches(repo: Repo, versions: Sequence[Version]) -> list[dict[str, list[list[int]]]]:
-    wanted = [_syntax_patterns(version) for version in versions]
-    if not any(wanted):
-        return [{} for _ in versions]
-    from reflectgit.rules import syntax_search
+def _syntax_matches(repo: Repo, versions: Sequence[FileVersion]) -> list[_Spans]:
+    wanted = list(map(_syntax_patterns, versions))
+    if any(wanted):
+        from reflectgit.rules import syntax_search
 
-    searches = [
-        syntax_search.Search(version.path, version.text if patterns else "", patterns)
-        for version, patterns in zip(versions, wanted, strict=True)
-    ]
-    try:
-        matches = syntax_search.run(searches)
-    except ReflectError as error:  # the other rules still hold
-        from reflectgit.store import error_log
-
-        error_log.log(repo, "rules", error)
-        return [{} for _ in versions]
-    return [dict(zip(*pair, strict=True)) for pair in zip(wanted, matches, strict=True)]
+        searches = [
+            (version.path, version.text if patterns else "", patterns)
+            for version, patterns in zip(versions, wanted, strict=True)
+        ]
+        with contained(repo, "rules"):  # the other rules still hold
+            return syntax_search.run(searches)
+    return [{} for _ in versions]
 
 
-def _syntax_patterns(version: Version) -> list[str]:
+def _syntax_patterns(version: FileVersion) -> list[str]:
     patterns = [pattern for guard in version.guards for pattern in guard.lesson.forbid]
     return [
         text_pattern.parse(pattern).text
@@ -167,6 +145,10 @@ def _syntax_patterns(version: Version) -> list[str]:
         if text_pattern.parse(pattern).form == "ast"
         and text_pattern.clues(pattern)[0] in version.text.lower()
     ]
+
+
+def _identity(hit: Violation) -> tuple[object, ...]:
+    return hit.id, hit.rule, squeezed(hit.text), hit.waived
 
 
 def _take_earlier_form(hit: Violation, gone: list[Violation]) -> bool:

@@ -34,11 +34,9 @@ def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
     for folder in effects.removed_folders:
         if any(_is_below(path, folder) for path in _hook_files(repo)):
             return blocking
-        found += [
-            guard
-            for guard in blocking
-            if _is_below(effects.spellings(repo.path(guard.path))[0], folder)
-        ]
+        for guard in blocking:
+            if _is_below(effects.spellings(repo.path(guard.path))[0], folder):
+                found.append(guard)
     return list({guard.lesson.id: guard for guard in found}.values())
 
 
@@ -57,23 +55,16 @@ def _by_command(guards: list[Guard], given: tuple[str, ...]) -> list[Guard]:
     words = [
         part for word in rest for part in (word.split("=", 1) if word.startswith("--") else [word])
     ]
+    pairs = pairwise(["", *words])
     if command == "uninstall":
         return guards
     if command in ("retire", "edit") or (command == "curate" and "apply" in words):
-        named = [
-            word
-            for before, word in pairwise(["", *words])
-            if before not in ("-m", "--title", "--tag")
-        ]
+        named = [word for before, word in pairs if before not in ("-m", "--title", "--tag")]
     elif command == "confirm" and any("--file".startswith(word) for word in words if len(word) > 2):
         named = words  # it moves the anchors, which say where the rules apply
     else:
         option = {"guard": "--pause", "add": "--supersedes"}.get(command, "")
-        named = [
-            word
-            for before, word in pairwise(words)
-            if len(before) > 2 and option.startswith(before)
-        ]
+        named = [word for before, word in pairs if len(before) > 2 and option.startswith(before)]
     return [guard for guard in guards if any(_names(word, guard) for word in named)]
 
 
@@ -92,21 +83,13 @@ def _by_write(repo: Repo, guards: list[Guard], write: Write) -> Iterator[Guard]:
     if write.is_whole_file and os.path.isfile(file):
         before = files.text_if_readable(file, 1 << 24)
     old_ids, new_ids = waived_ids(before), waived_ids(write.new_text)
-    replacing = (
-        write.new_text.lower().partition("supersedes")[2]
-        if globs.matches(LESSONS, write.path)
-        else ""
-    )
+    new_lesson = write.new_text.lower() if globs.matches(LESSONS, write.path) else ""
+    superseded = new_lesson.partition("supersedes")[2].partition("---")[0]
     for guard in guards:
         is_its_file = os.path.normpath(repo.path(guard.path)) == os.path.normpath(file)
-        added = sum(waives([id_], guard) for id_ in new_ids) - sum(
-            waives([id_], guard) for id_ in old_ids
-        )
-        if (
-            is_its_file
-            or (added > 0 and guard.lesson.forbid)
-            or guard.lesson.id.lower() in replacing.partition("---")[0]
-        ):
+        had, has = (sum(waives([id_], guard) for id_ in ids) for ids in (old_ids, new_ids))
+        is_waived = has > had and guard.lesson.forbid
+        if is_its_file or is_waived or guard.lesson.id.lower() in superseded:
             yield guard
 
 

@@ -33,16 +33,16 @@ class Guard(NamedTuple):
         return marshal.dumps(plain(self))
 
     @property
+    def anchors(self) -> list[Anchor]:
+        return list(self.lesson.anchors)
+
+    @property
     def enforce(self) -> Enforcement:
         return enforcement(self.lesson, self.origin)
 
     @property
     def is_about_this_repo(self) -> bool:
         return self.origin in ("repo", "draft")
-
-    @property
-    def anchors(self) -> list[Anchor]:
-        return list(self.lesson.anchors)
 
     def rules(self, kind: RuleKind) -> list[Rule]:
         return [rule for rule in self.lesson.rules if rule.kind == kind]

@@ -36,9 +36,7 @@ class RuleBook:
         is_same = bool(catalog.key) and saved.get("key") == _key_of(catalog)
         if is_same and saved["head"] == repo.head:
             return book
-        tree = (
-            repo.ask("rev-parse", "-q", "--verify", f"{repo.head}:{LESSONS}") if repo.head else ""
-        )
+        tree = repo.head and repo.ask("rev-parse", "-q", "--verify", f"{repo.head}:{LESSONS}")
         if not is_same or saved["tree"] != tree:  # most commits leave the lessons alone
             from reflectgit.rules.query import in_work_tree
 
@@ -46,9 +44,8 @@ class RuleBook:
             guards, committed = in_work_tree(catalog, tree, list(uncommitted))
             book = cls.of(guards)
             saved = {"packed": book.packed, "clues": book.clues, "committed": committed}
-        cache.save(
-            repo, "rules", saved | {"key": _key_of(catalog), "head": repo.head, "tree": tree}
-        )
+        saved |= {"key": _key_of(catalog), "head": repo.head, "tree": tree}
+        cache.save(repo, "rules", saved)
         return book
 
     def has(self, *kinds: "RuleKind") -> bool:

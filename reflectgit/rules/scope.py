@@ -14,7 +14,6 @@ from reflectgit.rules.model import Guard, Violation
 if TYPE_CHECKING:
     from reflectgit.anchors.locator import Locator
 
-Lines = tuple[int, int]
 _SECONDS = 1.0
 
 
@@ -29,8 +28,8 @@ class Scope:
             return False
         return not guard.anchors or bool(self._anchors_on(guard, path))
 
-    def lines(self, guard: Guard, path: str, text: str) -> list[Lines] | None:
-        """The passages that a guard watches in this version of a file; `None` for all of it."""
+    def lines(self, guard: Guard, path: str, text: str) -> list[tuple[int, int]] | None:
+        """List the passages that a guard watches in this version of a file; `None` for all of it."""
         anchors = self._anchors_on(guard, path)
         if not anchors or not all(anchor.narrow for anchor in anchors):
             return None
@@ -67,11 +66,10 @@ class Scope:
 def missing_changes(
     scope: Scope, guards: Iterable[Guard], paths: Collection[str]
 ) -> Iterator[Violation]:
-    """Find the `require_change` rules that a change to exactly these paths breaks."""
+    """Find the `require_change` rules whose scope these paths touch without meeting them."""
     for guard in guards:
         for rule in guard.rules("require_change"):
-            is_met = any(globs.matches_anywhere(rule.pattern, path) for path in paths)
-            if not is_met and (
-                path := next((p for p in sorted(paths) if scope.covers(guard, p)), "")
-            ):
-                yield Violation(guard, rule, path=path)
+            if not any(globs.matches_anywhere(rule.pattern, path) for path in paths):
+                touched = (path for path in sorted(paths) if scope.covers(guard, path))
+                if path := next(touched, ""):
+                    yield Violation(guard, rule, path=path)

@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from reflectgit.base.errors import ReflectError
 
@@ -12,38 +11,22 @@ _SECONDS = 3.0
 _SECONDS_A_FILE = 0.2
 
 
-class Search(NamedTuple):
-    path: str
-    text: str
-    patterns: list[str]
-
-
-def run(searches: Sequence[Search]) -> list[list[list[list[int]]]]:
-    """For each search and each of its patterns, list the first and last line of each match."""
+def run(searches: Sequence[tuple[str, str, list[str]]]) -> list[dict[str, list[list[int]]]]:
+    """For each path, text and patterns, map a pattern to the first and last line of each match."""
     seconds = _SECONDS + _SECONDS_A_FILE * len(searches)
-    command = (sys.executable, "-E", "-P", "-m", __name__)
+    command, asked = (sys.executable, "-E", "-P", "-m", __name__), json.dumps(searches).encode()
     try:
-        done = subprocess.run(
-            command,
-            input=json.dumps(searches).encode(),
-            capture_output=True,
-            timeout=seconds,
-            check=True,
+        answer = subprocess.check_output(
+            command, input=asked, stderr=subprocess.DEVNULL, timeout=seconds
         )
     except subprocess.SubprocessError as error:
-        why = (
-            f"took over {seconds:.0f} seconds"
-            if isinstance(error, subprocess.TimeoutExpired)
-            else "failed"
-        )
-        patterns = ", ".join(
-            sorted({f"`{each}`" for search in searches for each in search.patterns})
-        )
-        raise ReflectError(
-            f"the search for {patterns} {why}, and was skipped", "Simplify the pattern"
-        ) from None
-    matches: list[list[list[list[int]]]] = json.loads(done.stdout)
-    return matches
+        is_slow = isinstance(error, subprocess.TimeoutExpired)
+        why = f"took over {seconds:.0f} seconds" if is_slow else "failed"
+        named = sorted({f"`{each}`" for _, _, patterns in searches for each in patterns})
+        message = f"the search for {', '.join(named)} {why}, and was skipped"
+        raise ReflectError(message, "Simplify the pattern") from None
+    pairs = zip(searches, json.loads(answer), strict=True)
+    return [dict(zip(patterns, found, strict=True)) for (_, _, patterns), found in pairs]
 
 
 if __name__ == "__main__":

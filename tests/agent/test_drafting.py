@@ -1,16 +1,33 @@
+from collections import Counter
+from typing import NamedTuple
+
 import pytest
 
 from reflectgit.agent import corrections
 from reflectgit.agent.correction_signs import SIGNS
 from reflectgit.agent.correction_weights import WEIGHTS
 from reflectgit.agent.drafting import draft_from_prompt
+from reflectgit.agent.findings import statements_in
 from reflectgit.git.repo import Repo
 from tests.agent.talk import Agent, transcript
 from tests.sandbox import TOKEN
 
 
+class Said(NamedTuple):
+    new: list
+    repeated: list
+
+
 def say(repo, prompt, trouble=""):
-    return draft_from_prompt(Repo(str(repo.root)), prompt, "claude", "session-1", trouble)
+    """Returns the new drafts, and the ids of the lessons that `impact` counts as corrected again."""
+    before = repeats(repo)
+    findings = statements_in(prompt, after_failure=bool(trouble))
+    new = draft_from_prompt(Repo(str(repo.root)), findings, "claude session 1", trouble)
+    return Said(new, list(repeats(repo) - before))
+
+
+def repeats(repo):
+    return Counter({each["id"]: each["repeated"] for each in repo.json("impact")["lessons"]})
 
 
 def test_a_draft_has_its_rule_and_its_replacement_and_a_scan_adds_no_other(repo):

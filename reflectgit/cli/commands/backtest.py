@@ -35,11 +35,11 @@ def run(args: Args, console: Output) -> None:
     past = backtest.chosen_past(repo, args.range, args.transcript, known)
     result = backtest.run(repo, guards, past, options.progress)
     if args.json:
-        console.json(wording.backtest_json(result))
+        console.json(backtest.backtest_json(result))
     elif not guards:
         console.say(wording.NO_RULES)
     else:
         for guard in guards:
             console.show(
-                (*wording.guard_lines(guard), *wording.backtest_lines(result, guard, _EXAMPLES))
+                (*wording.guard_lines(guard), *backtest.backtest_lines(result, guard, _EXAMPLES))
             )

@@ -24,8 +24,8 @@ from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.rules import backtest
-from reflectgit.rules.backtest import Backtest
-from reflectgit.rules.wording import backtest_lines, rule_lines
+from reflectgit.rules.backtest import Backtest, backtest_lines
+from reflectgit.rules.wording import rule_lines
 
 _EXAMPLES = 3
 

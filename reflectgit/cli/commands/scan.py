@@ -6,8 +6,8 @@ In an initialised repository, each statement that can stand alone becomes a draf
 from contextlib import suppress
 
 from reflectgit.agent import scan
-from reflectgit.agent.drafting import draft_finding, paths_of, source_of
-from reflectgit.agent.findings import Finding, nothing_exists
+from reflectgit.agent.drafting import draft_finding, source_of
+from reflectgit.agent.findings import Finding, nothing_exists, paths_of
 from reflectgit.authoring.drafts import Drafter
 from reflectgit.base.console import DIM, YELLOW, Styled
 from reflectgit.base.errors import NotARepositoryError

@@ -7,16 +7,8 @@ from typing import Any
 
 from reflectgit.base.json_text import Json, items, mapping
 from reflectgit.clients import payloads
-from reflectgit.clients.payloads import call_of, text_in
-from reflectgit.clients.protocol import (
-    About,
-    HookEvent,
-    Instructions,
-    ReaderState,
-    Reply,
-    Turn,
-    matching,
-)
+from reflectgit.clients.payloads import call_of, matching, text_in
+from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, Turn
 from reflectgit.store import files
 
 ABOUT = About(
@@ -24,15 +16,13 @@ ABOUT = About(
     settings=".claude/settings.json",
     skills=".claude/skills",
     trust="Claude Code reads these hooks when it is started in the repository's root",
-    instructions=Instructions(
-        names=(("CLAUDE.md", "AGENTS.md"), (".claude/CLAUDE.md",), ("CLAUDE.local.md",)),
-        user=(("CLAUDE.md",),),
-        rules=".claude/rules",
-        user_rules="rules",
-        imports=True,
-        nested=True,
-        memory=True,
-    ),
+    instructions=(("CLAUDE.md", "AGENTS.md"), (".claude/CLAUDE.md",), ("CLAUDE.local.md",)),
+    user_instructions=(("CLAUDE.md",),),
+    rules=".claude/rules",
+    user_rules="rules",
+    follows_imports=True,
+    loads_nested=True,
+    loads_memory=True,
     ask_arguments=(
         *("-p", "--settings", '{"disableAllHooks":true}', "--tools", "", "--strict-mcp-config"),
         *("--no-session-persistence", "--output-format", "json"),

@@ -7,25 +7,17 @@ from collections.abc import Iterator, Sequence
 
 from reflectgit.base.json_text import Json, first_text, mapping
 from reflectgit.clients import payloads
-from reflectgit.clients.payloads import call_of, finished, hunks, text_in
-from reflectgit.clients.protocol import (
-    About,
-    HookEvent,
-    Instructions,
-    ReaderState,
-    ToolCall,
-    Turn,
-    Write,
-    matching,
-)
+from reflectgit.clients.payloads import call_of, finished, hunks, matching, text_in
+from reflectgit.clients.protocol import About, HookEvent, ReaderState, ToolCall, Turn, Write
 
 _AGENTS_FILES = (("AGENTS.override.md", "AGENTS.md"),)
 ABOUT = About(
     title="Codex",
     settings=".codex/hooks.json",
-    skills=".agents/skills",
     trust="Codex runs these hooks once you trust the project and approve them, as it will ask you to",
-    instructions=Instructions(_AGENTS_FILES, _AGENTS_FILES, most_bytes=32 * 1024),
+    instructions=_AGENTS_FILES,
+    user_instructions=_AGENTS_FILES,
+    loaded_bytes=32 * 1024,
     ask_arguments=(
         *("exec", "--disable", "hooks", "--ephemeral", "-s", "read-only"),
         *("--skip-git-repo-check", "-"),

@@ -6,34 +6,21 @@ from collections.abc import Iterator, Sequence
 from reflectgit.base.json_text import Json, first_text, mapping
 from reflectgit.clients import payloads
 from reflectgit.clients.note_markers import to_pass_on
-from reflectgit.clients.payloads import call_of, finished, text_in
-from reflectgit.clients.protocol import (
-    About,
-    EventKind,
-    HookEvent,
-    Instructions,
-    ReaderState,
-    Reply,
-    ToolCall,
-    Turn,
-    matching,
-)
+from reflectgit.clients.payloads import Events, call_of, finished, matching, text_in
+from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 
 ABOUT = About(
     title="Copilot",
     settings=".github/hooks/reflectgit.json",
-    skills=".agents/skills",
     trust="Copilot runs these hooks once you trust the folder",
-    instructions=Instructions(
-        names=(
-            (".github/copilot-instructions.md",),
-            ("AGENTS.md",),
-            ("CLAUDE.md",),
-            ("GEMINI.md",),
-        ),
-        user=(("copilot-instructions.md",),),
-        rules=".github/instructions",
+    instructions=(
+        (".github/copilot-instructions.md",),
+        ("AGENTS.md",),
+        ("CLAUDE.md",),
+        ("GEMINI.md",),
     ),
+    user_instructions=(("copilot-instructions.md",),),
+    rules=".github/instructions",
     ask_arguments=(
         "-s",
         "--no-custom-instructions",
@@ -42,7 +29,7 @@ ABOUT = About(
     ),
     also_runs="claude",
 )
-_EVENTS: dict[str, EventKind] = {
+_EVENTS: Events = {
     "sessionStart": "start",
     "userPromptSubmitted": "prompt",
     "preToolUse": "before-tool",
@@ -132,9 +119,8 @@ def _result(call: ToolCall, data: Json) -> Turn:
         return Turn("interrupt", call=call)
     exit_code = mapping(data.get("shellExecution")).get("exitCode")
     output = text_in(error or data.get("result")).partition('\n\nTool "')[0]
-    return Turn(
-        "call", call=finished(call, output, data.get("success") is False or bool(exit_code))
-    )
+    failed = data.get("success") is False or bool(exit_code)
+    return Turn("call", call=finished(call, output, failed))
 
 
 def _entry(event: str) -> Json:

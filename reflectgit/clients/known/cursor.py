@@ -9,31 +9,21 @@ from typing import Any
 from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.base.layout import STORE
 from reflectgit.clients import payloads
-from reflectgit.clients.payloads import call_of, text_in
-from reflectgit.clients.protocol import (
-    About,
-    EventKind,
-    HookEvent,
-    Instructions,
-    ReaderState,
-    Reply,
-    ToolCall,
-    Turn,
-    Write,
-    matching,
-)
+from reflectgit.clients.payloads import Events, call_of, matching, text_in
+from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn, Write
 from reflectgit.store import places
 
 ABOUT = About(
     title="Cursor",
     settings=".cursor/hooks.json",
-    skills=".agents/skills",
     trust="Cursor runs these hooks once you trust the workspace",
-    instructions=Instructions(names=(("AGENTS.md",),), rules=".cursor/rules", rule_ending=".mdc"),
+    instructions=(("AGENTS.md",),),
+    rules=".cursor/rules",
+    rule_ending=".mdc",
     also_runs="claude",
     files_by_project=True,
 )
-_EVENTS: dict[str, EventKind] = {
+_EVENTS: Events = {
     "sessionStart": "start",
     "beforeSubmitPrompt": "prompt",
     "preToolUse": "before-tool",
@@ -83,7 +73,7 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
 
 
 def hooks() -> Json:
-    return {"version": 1, "hooks": {event: [_entry(kind)] for event, kind in _EVENTS.items()}}
+    return {"version": 1, "hooks": {event: [_entry(event)] for event in _EVENTS}}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:
@@ -120,14 +110,11 @@ def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
                 yield Turn("call", call=_with_writes(call))
 
 
-def _entry(kind: EventKind) -> Json:
-    if kind != "before-tool":
+def _entry(event: str) -> Json:
+    if _EVENTS[event] != "before-tool":
         return {"command": payloads.in_any_shell("cursor"), "timeout": payloads.TIMEOUT_SECONDS}
-    return {
-        "command": payloads.in_any_shell("cursor", otherwise="echo {}"),
-        "matcher": _GUARDED_TOOLS,
-        "timeout": payloads.TIMEOUT_SECONDS,
-    }
+    command = payloads.in_any_shell("cursor", otherwise="echo {}")
+    return {"command": command, "matcher": _GUARDED_TOOLS, "timeout": payloads.TIMEOUT_SECONDS}
 
 
 def _with_writes(call: ToolCall) -> ToolCall:

@@ -7,30 +7,23 @@ from typing import Any
 from reflectgit.base.json_text import Json, items, mapping
 from reflectgit.clients import payloads
 from reflectgit.clients.note_markers import without_injected
-from reflectgit.clients.payloads import call_of, finished, text_in
-from reflectgit.clients.protocol import (
-    About,
-    EventKind,
-    HookEvent,
-    Instructions,
-    ReaderState,
-    Reply,
-    Turn,
-    matching,
-)
+from reflectgit.clients.payloads import Events, call_of, finished, matching, text_in
+from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, Turn
 from reflectgit.store import files, places
 
 ABOUT = About(
     title="Gemini",
     settings=".gemini/settings.json",
-    skills=".agents/skills",
     trust="Gemini runs these hooks when it is started in the repository's root, once that is trusted",
-    instructions=Instructions((("GEMINI.md",),), (("GEMINI.md",),), imports=True, nested=True),
+    instructions=(("GEMINI.md",),),
+    user_instructions=(("GEMINI.md",),),
+    follows_imports=True,
+    loads_nested=True,
     ask_arguments=("--skip-trust", "-e", "none", "-o", "json", "-p", "Do as the text above says."),
     answer_key="response",
     files_by_project=True,
 )
-_EVENTS: dict[str, EventKind] = {
+_EVENTS: Events = {
     "SessionStart": "start",
     "BeforeAgent": "prompt",
     "BeforeTool": "before-tool",

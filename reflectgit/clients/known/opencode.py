@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 
 from reflectgit.base.json_text import Json, first_text
 from reflectgit.clients import payloads
-from reflectgit.clients.protocol import About, HookEvent, Instructions, ReaderState, Reply, Turn
+from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, Turn
 from reflectgit.store import places
 
 ABOUT = About(
     title="OpenCode",
     settings=".opencode/plugins/reflectgit.js",
-    skills=".agents/skills",
     trust="OpenCode loads this plugin when it is next started",
-    instructions=Instructions(names=(("AGENTS.md", "CLAUDE.md"),), user=(("AGENTS.md",),)),
+    instructions=(("AGENTS.md", "CLAUDE.md"),),
+    user_instructions=(("AGENTS.md",),),
     has_transcripts=False,  # it keeps its conversations in a database
 )
 

@@ -12,7 +12,7 @@ from importlib.machinery import PathFinder
 from tree_sitter import Language, Node, Parser
 
 from reflectgit.lesson.command_pattern import program_name
-from reflectgit.rules.shell import programs
+from reflectgit.rules.shell import runs
 from reflectgit.rules.shell.runs import Run, Script, Target
 
 _SECONDS = 2.0
@@ -136,9 +136,7 @@ class _Walker:
     def _list(self, node: Node, known: int, redirects: Sequence[Node]) -> int:
         links = []  # unrolled, since a long list is a deep tree
         while node.type == "list":
-            node, operator, right = [child for child in node.children if child.type != "comment"][
-                :3
-            ]
+            node, operator, right, *_ = (each for each in node.children if each.type != "comment")
             links.append((operator.type, right))
         proven = self._visit(node, known)
         while links:
@@ -170,10 +168,8 @@ class _Walker:
         parts = [*node.named_children, *redirects]
         documents = [part for part in parts if part.type == "heredoc_redirect"]
         for document in documents:
-            parts += [
-                *document.children_by_field_name("redirect"),
-                *document.children_by_field_name("argument"),
-            ]
+            parts += document.children_by_field_name("redirect")
+            parts += document.children_by_field_name("argument")
         words: list[str] = []
         for part in parts:
             if part.type in ("heredoc_redirect", "herestring_redirect"):
@@ -218,17 +214,17 @@ class _Walker:
             return known
         program, given = program_name(words[0]), tuple(words[1:])
         program = program.lower() if self._powershell else program
-        wrapped = programs.wrapped(program, given, stdin)
+        wrapped = runs.wrapped(program, given, stdin)
         run = Run(
             program, given, wrapped.own_arguments if wrapped else len(given), self._folder, known
         )
-        targets = programs.targets
+        targets = runs.targets
         if self._powershell:
             from reflectgit.rules.shell import powershell
 
             targets = powershell.targets if powershell.is_cmdlet(program) else targets
             if started := powershell.started(program, given):
-                wrapped = programs.Wrapped(len(given), [started], passes_status=False)
+                wrapped = runs.Wrapped(len(given), [started], passes_status=False)
         for target in targets(run, stdin):
             self._add(target)
         proven = inner = known | 1 << len(self.runs)
@@ -265,16 +261,11 @@ class _Walker:
 
     def _write(self, parts: Sequence[Node], printed: str) -> None:
         for part in parts:
-            destination = (
-                part.child_by_field_name("destination") if part.type == "file_redirect" else None
-            )
+            if part.type != "file_redirect" or not (to := part.child_by_field_name("destination")):
+                continue
             operator = next((child.type for child in part.children if not child.is_named), "")
-            if (
-                destination
-                and operator in _WRITING_REDIRECTS
-                and (operator, destination.type) != (">&", "number")
-            ):
-                path = _value(destination, self._variables)
+            if operator in _WRITING_REDIRECTS and (operator, to.type) != (">&", "number"):
+                path = _value(to, self._variables)
                 self._add(Target(path, "append" if operator.endswith(">>") else "replace", printed))
 
     def _add(self, target: Target) -> None:
@@ -288,9 +279,8 @@ class _Walker:
             path = path.replace("\\", "/")
         elif sys.platform == "win32":  # Git Bash's name for a drive
             path = re.sub(r"^/([A-Za-z])(?:/|$)", r"\1:/", path)
-        path = path.replace("$(pwd)", self._folder).replace(
-            "$(git rev-parse --show-toplevel)", self._root
-        )
+        path = path.replace("$(pwd)", self._folder)
+        path = path.replace("$(git rev-parse --show-toplevel)", self._root)
         return os.path.normpath(os.path.join(self._folder, path))
 
 

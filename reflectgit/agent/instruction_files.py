@@ -1,4 +1,4 @@
-"""Whether a client has a lesson's words in its context already, from its instruction files.
+"""Tell whether a client has a lesson's words in its context already, from its instruction files.
 
 It goes by what the files say now, and not by where a lesson came from. So it holds in any clone,
 and ends when either text changes. In doubt a lesson counts as not loaded.
@@ -8,11 +8,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from reflectgit.base import globs
 from reflectgit.clients import protocol
-from reflectgit.clients.protocol import Instructions
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
 from reflectgit.lesson.titles import CONTEXT, OR
@@ -25,19 +23,14 @@ _OWN_LINE = r"(?m)^(#+ .*|.+\n[-=]{3,}$|</?\w.*>$|```.*|\*\*[^*\n]+\*\*$)"
 _BREAK = r"(?m)[.!?:;][*_`]*(?:\s|$)|。| \u2014 |\n\s*\n|^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\])?"
 
 
-class _File(NamedTuple):
-    text: str
-    phrases: frozenset[str]
-
-
 class Loaded:
     """What one client has loaded. Each file is read once, and only if a lesson is asked about."""
 
     def __init__(self, repo: Repo, client: str, paths: Iterable[str] = ()) -> None:
         """`paths` are the files that it has read, from the root. It works in `repo.cwd`."""
-        self._repo = repo
-        self._client = client
-        self._paths = list(paths)
+        self._repo, self._client, self._paths = repo, protocol.load(client), list(paths)
+        self._about = self._client.ABOUT
+        self._texts: dict[str, str] = {}  # by real path
 
     def has(self, lesson: Lesson) -> bool:
         if not self._files:
@@ -47,35 +40,37 @@ class Loaded:
         title = re.sub(rf"^[^`]*{OR}[^`]*?: ", "", title) if lesson.source else title
         said = _phrases(f"{title}\n\n{lesson.body}") - {CONTEXT.lower()}
         return any(
-            (said and said <= file.phrases) or _is_exported(lesson, file.text)
-            for file in self._files
+            (said and said <= phrases) or _is_exported(lesson, text)
+            for text, phrases in self._files.items()
         )
 
     @cached_property
-    def _files(self) -> list[_File]:
-        client = protocol.load(self._client)
-        about, home = client.ABOUT.instructions, client.home()
-        texts: dict[str, str] = {}
-        for folder in self._folders(about):
-            for file in _first_of_each(folder, about.names):
-                self._read(about, file, texts, self._repo.root)
-        for file in _first_of_each(home, about.user):
-            self._read(about, file, texts)
+    def _files(self) -> dict[str, frozenset[str]]:
+        """Map the text of each loaded file to its phrases."""
+        about, home, texts = self._about, self._client.home(), self._texts
+        for folder in self._folders():
+            for file in _first_of_each(folder, about.instructions):
+                self._read(file, self._repo.root)
+        for file in _first_of_each(home, about.user_instructions):
+            self._read(file)
         for file in self._rules(self._repo.root, about.rules, about.rule_ending):
-            self._read(about, file, texts, self._repo.root)
+            self._read(file, self._repo.root)
         for file in self._rules(home, about.user_rules, about.rule_ending):
-            self._read(about, file, texts)
-        if about.memory:
+            self._read(file)
+        if about.loads_memory:
             from reflectgit.clients.known.claude import slug
 
             project = slug(os.path.dirname(self._repo.common_dir))
             file = os.path.join(home, "projects", project, "memory", "MEMORY.md")
             texts[file] = "\n".join(files.text_if_readable(file).split("\n")[:_MEMORY_LINES])
-        return [_File(text, _phrases(text)) for text in texts.values() if text]
+        return {text: _phrases(text) for text in texts.values() if text}
 
-    def _folders(self, about: Instructions) -> list[str]:
+    def _folders(self) -> list[str]:
         here = self._repo.from_root(self._repo.cwd)
-        folders = [here, *(path.rpartition("/")[0] for path in self._paths if about.nested)]
+        folders = [
+            here,
+            *(path.rpartition("/")[0] for path in self._paths if self._about.loads_nested),
+        ]
         lists = [folder.split("/") for folder in folders if not folder.startswith("..")]
         above = ("/".join(parts[:n]) for parts in lists for n in range(1, len(parts) + 1))
         return [self._repo.path(folder) for folder in dict.fromkeys(("", *above))]
@@ -85,7 +80,7 @@ class Loaded:
         if not folder or not os.path.isdir(os.path.join(top, folder)):
             return
         for entry in places.walk(os.path.join(top, folder)):
-            if not entry.name.endswith(ending) or not self._may_read(entry.path, top):
+            if not entry.name.endswith(ending) or not _may_read(entry.path, top):
                 continue
             front = re.match(r"(?s)\s*---\n(.*?)\n---", files.text_if_readable(entry.path))
             scope = front and re.search(r"(?ms)^(?:paths|applyTo|globs):(.*?)(?=^\w|\Z)", front[1])
@@ -98,30 +93,21 @@ class Loaded:
             if is_for_all or any(globs.matches(p, path) for p in patterns for path in self._paths):
                 yield entry.path
 
-    def _read(
-        self,
-        about: Instructions,
-        file: str,
-        texts: dict[str, str],
-        inside: str = "",
-        depth: int = 0,
-    ) -> None:
+    def _read(self, file: str, inside: str = "", depth: int = 0) -> None:
         """Add a file and its imports. A project's files may only lead to others `inside` it."""
-        real = os.path.realpath(file)
-        if real in texts or (inside and not self._may_read(real, inside)):
+        about, texts, real = self._about, self._texts, os.path.realpath(file)
+        if real in texts or (inside and not _may_read(real, inside)):
             return
-        text = files.text_if_readable(real).encode()[: about.most_bytes].decode(errors="ignore")
+        text = files.text_if_readable(real).encode()[: about.loaded_bytes].decode(errors="ignore")
         texts[real] = text = re.sub(r"(?s)(```.*?```|`[^`\n]*`)|<!--.*?-->", r"\1", text)
-        if about.imports and depth < _IMPORT_DEPTH:
+        if about.follows_imports and depth < _IMPORT_DEPTH:
             for typed in filter(None, re.findall(_IMPORT, text)):
                 path = os.path.expanduser(typed.replace("\\ ", " ").rstrip(".,;:)"))
-                self._read(
-                    about, os.path.join(os.path.dirname(file), path), texts, inside, depth + 1
-                )
+                self._read(os.path.join(os.path.dirname(file), path), inside, depth + 1)
 
-    @staticmethod
-    def _may_read(file: str, inside: str) -> bool:
-        return places.is_within(os.path.realpath(file), [os.path.realpath(inside)])
+
+def _may_read(file: str, inside: str) -> bool:
+    return places.is_within(os.path.realpath(file), [os.path.realpath(inside)])
 
 
 def _first_of_each(folder: str, groups: Iterable[tuple[str, ...]]) -> Iterator[str]:

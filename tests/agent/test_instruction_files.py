@@ -2,7 +2,7 @@
 
 import pytest
 
-from reflectgit.agent.loaded import Loaded
+from reflectgit.agent.instruction_files import Loaded
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
 from tests.agent.talk import Agent
