@@ -21,8 +21,8 @@ from benchmarks.timing import against_python, row, table, timed
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
-from reflectgit.search.ranking import Meaning
 from reflectgit.search.recall import Question, recall
+from reflectgit.search.semantic import Meaning
 
 Search = Callable[[str], list[str]]
 Scores = list[tuple[Row, float]]  # each query or prompt, with what it scored

@@ -1,4 +1,4 @@
-"""Approve and reject drafts."""
+"""Make drafts of captured or imported text, and list, approve and reject them."""
 
 import os
 import time
@@ -27,8 +27,18 @@ from reflectgit.store import documents, files, front_matter, markdown
 
 Refusal = Literal["approved or rejected before", "already known"]
 
+FIRST_LOOK = 20  # as many as one reads in ten minutes
+
+_AT_ONCE = 16
+_PERSONAL_STORE = Lock()
+
+_SOURCE_CHARS = 28
+_TITLE_CHARS = range(30, 200)
+
 
 class Drafter:
+    """Saves text as drafts: redacted, and never the same one twice."""
+
     def __init__(
         self,
         repo: Repo,
@@ -111,16 +121,6 @@ def redacted_front(front: str, clean: Clean) -> str:
     return front if kept == fields and clean(front) == front else front_matter.dump(kept)
 
 
-def _scrubbed(value: Any, clean: Clean) -> Any:
-    return scrubbed(value, lambda text: clean(text.replace("\0", "")), keyed=True)
-
-
-FIRST_LOOK = 20  # as many as one reads in ten minutes
-
-_AT_ONCE = 16
-_PERSONAL_STORE = Lock()
-
-
 def listed(library: Library) -> list[Entry]:
     """List the drafts, oldest first."""
     drafts = [entry for entry in library.entries if entry.origin == "draft"]
@@ -184,10 +184,6 @@ def reject(repo: Repo, entry: Entry) -> None:
     files.remove(entry.path)
 
 
-_SOURCE_CHARS = 28
-_TITLE_CHARS = range(30, 200)
-
-
 def to_json(entry: Entry) -> Json:
     lesson = entry.lesson
     return {
@@ -207,6 +203,10 @@ def row(lesson: Lesson, width: int) -> Line:
     title = clip(lesson.title, max(room, _TITLE_CHARS.start))
     marks = Styled(rule, CYAN), Styled(warning, RED), Styled(source, DIM)
     return Styled(lesson.id, YELLOW), f"  {title}", *marks
+
+
+def _scrubbed(value: Any, clean: Clean) -> Any:
+    return scrubbed(value, lambda text: clean(text.replace("\0", "")), keyed=True)
 
 
 def _short(source: str) -> str:

@@ -1,4 +1,4 @@
-"""Write lessons: add, edit, retire and restore."""
+"""Write lessons: add, edit, retire, restore and reanchor them."""
 
 import os
 import time
@@ -31,6 +31,13 @@ class Saved(NamedTuple):
     notices: list[str]
 
 
+class Reanchored(NamedTuple):
+    entry: Entry
+    rewritten: list[Located]
+    lost: list[Located]
+    dropped: tuple[Anchor, ...] = ()
+
+
 def typed_anchors(repo: Repo, typed: Iterable[str]) -> tuple[Anchor, ...]:
     """Read anchors as typed on a command line: from the current folder, or else from the root."""
     anchors = []
@@ -56,7 +63,7 @@ def add(
 ) -> Saved:
     """Save Markdown as a new lesson. `overrides` take the place of its front matter's fields."""
     text = lesson_file.rewrite(text, overrides) if overrides else text
-    text = _overruled(text) if allow_credential else text
+    text = _with_harmless_listed(text) if allow_credential else text
     given = _checked(text, allow_personal)
     library = Library.of_work_tree(repo) if given.supersedes or given.id else Library(repo)
     if given.id.lower() in library.by_id:
@@ -78,7 +85,7 @@ def add(
     tree = WorkTree(repo, {})
     unmatched = [anchor for anchor in lesson.anchors if not personal and not tree.has(anchor.path)]
     notices = [f"the anchor {anchor} matches no file yet" for anchor in unmatched]
-    notices += _doubts(text, given)
+    notices += _notices(text, given)
     if personal:
         kept = (old.id for old in replaced if old.origin != "user")
         notices += (f"{old} is still served: yours can replace only your own" for old in kept)
@@ -147,7 +154,7 @@ def edit(
     Text that `is_typed` by someone is rescued if it vanishes before it is safely committed.
     """
     before = "" if entry.broken else entry.lesson.text
-    text = _overruled(text) if allow_credential else text
+    text = _with_harmless_listed(text) if allow_credential else text
     lesson = _checked(text, allow_personal, before)
     if not entry.broken and lesson.id not in ("", entry.id):
         raise ReflectError(
@@ -162,7 +169,7 @@ def edit(
     if list(lesson.warnings) != stated:
         text = markdown.rewrite(text, {"warnings": lesson.warnings})
     _overwrite(repo, entry, text, is_typed=is_typed)
-    return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, _doubts(text, lesson))
+    return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, _notices(text, lesson))
 
 
 def update(repo: Repo, entry: Entry, fields: Mapping[str, Any]) -> None:
@@ -192,7 +199,55 @@ def restore(library: Library, entry: Entry) -> list[str]:
     return [other.id for other in newer]
 
 
-def _overruled(text: str) -> str:
+def fix_moved(library: Library, refused: list[Problem]) -> list[Reanchored]:
+    """Follow the anchors whose code only moved, which needs nobody's judgment.
+
+    A lesson that a rewrite would damage is left as it is, and goes into `refused`.
+    """
+    own = [entry for entry in library.served if entry.is_shared and entry.is_anchored]
+    done = []
+    with Locator(library) as locator:
+        for entry in own:
+            try:
+                done.append(
+                    _follow_anchors(library.repo, entry, locator.of(entry), ("moved",), False)
+                )
+            except MalformedError as error:
+                refused.append(Problem(entry.path, error.line, f"was not fixed: {error}"))
+    return [result for result in done if result.rewritten]
+
+
+def reanchor(
+    library: Library,
+    entry: Entry,
+    anchors: tuple[Anchor, ...] = (),
+    *,
+    dry_run: bool = False,
+    drop_gone: bool = False,
+) -> Reanchored:
+    """Pin a lesson that still holds to today's code, or to other `anchors`."""
+    if anchors:
+        pinned = [pin(library.repo, anchor) for anchor in anchors]
+        if not dry_run:
+            _save_anchors(library.repo, entry, {anchor: anchor for anchor in pinned})
+        return Reanchored(entry, [Located(a, "fresh", a.path, a.lines) for a in anchors], [])
+    with Locator(library) as locator:
+        return _follow_anchors(
+            library.repo, entry, locator.of(entry), ("moved", "changed"), dry_run, drop_gone
+        )
+
+
+def personal_store() -> Repo:
+    """Open the repository of the user's own lessons, which are served in every project."""
+    folder = places.user_store()
+    if not os.path.isdir(os.path.join(folder, ".git")):
+        os.makedirs(folder, exist_ok=True)
+        env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        run_git(("init", "-q", "--template="), folder, env)
+    return Repo(folder, inherit=False)
+
+
+def _with_harmless_listed(text: str) -> str:
     """List all that looks like a credential in a lesson as harmless, and nothing else."""
     try:
         typed = _typed_text(lesson_file.parse(text)[0])
@@ -228,8 +283,8 @@ def _link_to(entry: Entry) -> str:
     return f"draft:{entry.id}" if entry.origin == "draft" else entry.link
 
 
-def _doubts(text: str, lesson: Lesson) -> list[str]:
-    return [doubt.message for doubt in lesson_file.likely_mistakes("", text, lesson)]
+def _notices(text: str, lesson: Lesson) -> list[str]:
+    return [problem.message for problem in lesson_file.likely_mistakes("", text, lesson)]
 
 
 def _waiting_item(repo: Repo, entry: Entry) -> outbox.OutboxItem | None:
@@ -279,50 +334,7 @@ def _overwrite(repo: Repo, entry: Entry, text: str, *, is_typed: bool = False) -
             _commit_personal_store(f"Edit {os.path.basename(entry.path)}")
 
 
-class Reanchored(NamedTuple):
-    entry: Entry
-    rewritten: list[Located]
-    lost: list[Located]
-    dropped: tuple[Anchor, ...] = ()
-
-
-def fix_moved(library: Library, refused: list[Problem]) -> list[Reanchored]:
-    """Follow the anchors whose code only moved, which needs nobody's judgment.
-
-    A lesson that a rewrite would damage is left as it is, and goes into `refused`.
-    """
-    own = [entry for entry in library.served if entry.is_shared and entry.is_anchored]
-    done = []
-    with Locator(library) as locator:
-        for entry in own:
-            try:
-                done.append(_rewrite(library.repo, entry, locator.of(entry), ("moved",), False))
-            except MalformedError as error:
-                refused.append(Problem(entry.path, error.line, f"was not fixed: {error}"))
-    return [result for result in done if result.rewritten]
-
-
-def reanchor(
-    library: Library,
-    entry: Entry,
-    anchors: tuple[Anchor, ...] = (),
-    *,
-    dry_run: bool = False,
-    drop_gone: bool = False,
-) -> Reanchored:
-    """Pin a lesson that still holds to today's code, or to other `anchors`."""
-    if anchors:
-        pinned = [pin(library.repo, anchor) for anchor in anchors]
-        if not dry_run:
-            _store(library.repo, entry, {anchor: anchor for anchor in pinned})
-        return Reanchored(entry, [Located(a, "fresh", a.path, a.lines) for a in anchors], [])
-    with Locator(library) as locator:
-        return _rewrite(
-            library.repo, entry, locator.of(entry), ("moved", "changed"), dry_run, drop_gone
-        )
-
-
-def _rewrite(
+def _follow_anchors(
     repo: Repo,
     entry: Entry,
     now: list[Located],
@@ -347,11 +359,11 @@ def _rewrite(
             lost.append(located)
         anchors[pinned or located.anchor] = located.anchor
     if (rewritten or dropped) and not dry_run:
-        _store(repo, entry, anchors)
+        _save_anchors(repo, entry, anchors)
     return Reanchored(entry, rewritten, lost, tuple(dropped))
 
 
-def _store(repo: Repo, entry: Entry, anchors: dict[Anchor, Anchor]) -> None:
+def _save_anchors(repo: Repo, entry: Entry, anchors: dict[Anchor, Anchor]) -> None:
     """Write the keys of `anchors`, each with what was noted beside the anchor that it replaces."""
     notes = lesson_file.anchor_notes(source_of(repo, entry)) if entry.is_anchored else {}
     written = []
@@ -361,15 +373,6 @@ def _store(repo: Repo, entry: Entry, anchors: dict[Anchor, Anchor]) -> None:
             fields = ({"path": fields} if isinstance(fields, str) else fields) | noted
         written.append(fields)
     update(repo, entry, {"anchors": written})
-
-
-def personal_store() -> Repo:
-    folder = places.user_store()
-    if not os.path.isdir(os.path.join(folder, ".git")):
-        os.makedirs(folder, exist_ok=True)
-        env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        run_git(("init", "-q", "--template="), folder, env)
-    return Repo(folder, inherit=False)
 
 
 def _commit_personal_store(message: str) -> None:

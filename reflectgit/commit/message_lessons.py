@@ -1,4 +1,4 @@
-"""Lessons that come from the `Lesson:` lines of commit messages."""
+"""Make lessons of the `Lesson:` lines of commit messages."""
 
 from collections.abc import Sequence
 
@@ -36,19 +36,15 @@ def from_line(text: str, commit: Commit, changes: list[FileChange]) -> Lesson:
     )
 
 
-def pattern_of(lesson: Lesson) -> str:
-    return f"{LESSONS}/**/*-{lesson.id}.md"
-
-
 def queue(repo: Repo, text: str, commit: Commit, changes: list[FileChange], quoted: bool) -> None:
     """Queue a `Lesson:` line, unless this history has had it. A squash `quoted` older messages."""
     lesson = from_line(text, commit, changes)
     if quoted and draft_files.was_decided(repo, lesson.id):
         return
-    is_new = not any(path.endswith(f"-{lesson.id}.md") for path in paths_ever_added(repo))
+    is_new = not any(path.endswith(f"-{lesson.id}.md") for path in _paths_ever_added(repo))
     tips = ("--branches", "--remotes", "HEAD")
-    anywhere = None if is_new else revisions.last_added(repo, pattern_of(lesson), *tips)
-    if anywhere and (quoted or revisions.last_added(repo, pattern_of(lesson), "HEAD")):
+    anywhere = None if is_new else revisions.last_added(repo, _pattern_of(lesson), *tips)
+    if anywhere and (quoted or revisions.last_added(repo, _pattern_of(lesson), "HEAD")):
         return
     # Two branches merge without a conflict only if they add the very same file.
     target, rendered = f"{LESSONS}/{ids.file_name(lesson.title, lesson.id)}", None
@@ -77,8 +73,12 @@ def drop_reworded(repo: Repo, before: Commit, commit: Commit, texts: Sequence[st
                 outbox.give_up(repo, item, "its line was reworded")
 
 
-def paths_ever_added(repo: Repo) -> set[str]:
-    """List the lessons that any commit has added. Only commits new since last time are read."""
+def _pattern_of(lesson: Lesson) -> str:
+    return f"{LESSONS}/**/*-{lesson.id}.md"
+
+
+def _paths_ever_added(repo: Repo) -> set[str]:
+    """List the lessons that any commit has added. It is cached, so only new commits are read."""
     saved: tuple[set[str], set[str]] = cache.load(repo, "lessons ever") or (set(), set())
     seen, paths = saved
     tips = {repo.head, *repo.run("rev-parse", "--branches", "--remotes").decode().split()}

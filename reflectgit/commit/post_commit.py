@@ -1,4 +1,4 @@
-"""After a commit: queue what pre-commit could not see."""
+"""The post-commit hook: queue what pre-commit could not see."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,18 +12,33 @@ from reflectgit.git import diff, messages, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.records import coverage, pending, record_files
+from reflectgit.records import pending, record_files
 from reflectgit.records.model import Record, SelfReport
-from reflectgit.records.self_report import outbox_summary, read_report_lines, read_trailers
+from reflectgit.records.self_report import (
+    has_report,
+    outbox_summary,
+    read_report_lines,
+    read_trailers,
+)
 from reflectgit.risks import gate
 from reflectgit.risks.model import Blobs, blobs_of
 from reflectgit.store import config, outbox, state
 from reflectgit.store.hook_runtime import PREFIX
 from reflectgit.store.settings import Settings
 
+_NEW_WORK = ("commit", "commit (initial)", "commit (amend)", "revert")
+_KEPT_FOLDERS = (LESSONS, EVENTS, HYPOTHESES, GOALS)
+
+
+class Captured(NamedTuple):
+    waiting: Sequence[outbox.OutboxItem] = ()
+    drafts: int = 0
+    notices: Sequence[str] = ()
+
 
 def report(repo: Repo, console: Console) -> None:
-    captured = after_commit(repo)
+    """Act on the commit that was just made, and say what now waits."""
+    captured = _after_commit(repo)
     console.show((PREFIX, notice) for notice in (*state.take_notices(repo), *captured.notices))
     if captured.waiting:
         console.say(
@@ -36,17 +51,7 @@ def report(repo: Repo, console: Console) -> None:
         console.say(PREFIX, f"kept {kept} in `git reflect drafts`")
 
 
-_NEW_WORK = ("commit", "commit (initial)", "commit (amend)", "revert")
-_KEPT_FOLDERS = (LESSONS, EVENTS, HYPOTHESES, GOALS)
-
-
-class Captured(NamedTuple):
-    waiting: Sequence[outbox.OutboxItem] = ()
-    drafts: int = 0
-    notices: Sequence[str] = ()
-
-
-def after_commit(repo: Repo) -> Captured:
+def _after_commit(repo: Repo) -> Captured:
     loaded = config.load(repo)
     if not repo.head or not loaded.exists:
         return Captured()
@@ -142,19 +147,19 @@ def _queue_record(
     if not blobs and report is None:
         return
     own = list(record_files.added_by(repo, changes).values())
-    if report and any(coverage.has_report(record, report) for record in own):
+    if report and any(has_report(record, report) for record in own):
         report = None  # an amend repeats the message
     to_fold = [] if repo.rebasing else pending.pending_on(repo, blobs)
-    covered = (seen_by_us and (own or repo.rebasing)) or not coverage.uncovered(blobs, own)
+    covered = (seen_by_us and (own or repo.rebasing)) or pending.cover(own, blobs)
     earlier = [*inherited, *(queued.record for queued in to_fold)]
     if covered and not report and not to_fold and not any(record.report for record in inherited):
         return
-    rules, acked = config.risk_settings(repo, settings), gate.is_acknowledged(repo, changes)
-    record = pending.new_record(repo, changes, rules, "post-commit", report, acknowledged=acked)
+    risk, acked = config.risk_settings(repo, settings), gate.is_acknowledged(repo, changes)
+    record = pending.new_record(repo, changes, risk, "post-commit", report, acknowledged=acked)
     if report:  # it adds to what the commit's own record says
-        earlier = [*(old for old in own if coverage.shared(old, blobs)), *earlier]
-    record = coverage.fold(record, earlier)
-    if coverage.is_wanted(settings.capture.records, record):
+        earlier = [*(old for old in own if old.shared(blobs)), *earlier]
+    record = pending.fold(record, earlier)
+    if pending.is_wanted(settings.capture.records, record):
         pending.put_late(repo, commit, record)
     for queued in to_fold:
         pending.consume(repo, queued)
@@ -172,4 +177,4 @@ def _drop_replaced(repo: Repo, commit: Commit, blobs: Blobs) -> list[Record]:
         elif item.branch or outbox.is_here(repo, item):
             outbox.give_up(repo, item, "its commit was replaced")
             dropped.append(record)
-    return [record for record in dropped if coverage.touches(record, blobs)]
+    return [record for record in dropped if record.touches(blobs)]

@@ -1,4 +1,7 @@
-"""Move the outbox into commits: stage copies, then drop what landed and withdraw what did not."""
+"""Move the outbox into commits: stage copies, then drop what landed and withdraw what did not.
+
+`commit_store` makes a commit of the outbox alone.
+"""
 
 import os
 import time
@@ -16,15 +19,18 @@ from reflectgit.git import diff, holders, index, objects, revisions, worktree
 from reflectgit.git.change import FileChange
 from reflectgit.git.process import path_list
 from reflectgit.git.repo import Repo
-from reflectgit.records import coverage, pending, record_files
+from reflectgit.records import pending, record_files
 from reflectgit.records.model import Record
 from reflectgit.safety import policy
 from reflectgit.store import config, credential_scan, files, outbox, places, state
-from reflectgit.store.outbox import is_here
 
 DAMAGED = "it is damaged"
 # For `git log --grep`: it matches at least every message in which `read_trailers` finds a line.
 _NEEDS_READING = "(lesson|confidence|wrong|diff)[^a-z]*:"
+
+_STASHED_DAYS = 30
+
+MESSAGE = "chore: record lessons and reflections"
 
 
 class Journal(NamedTuple):
@@ -71,13 +77,6 @@ def items_for_commit(repo: Repo) -> list[outbox.OutboxItem]:
     return [item for item in items if item.parent != undone and item not in unchanged]
 
 
-def _unchanged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
-    """List the edits whose files are as HEAD has them."""
-    edits = [item for item in items if item.kind == "edit"]
-    changed = worktree.status(repo, STORE, *objects.WITHOUT_RECORDS) if edits else {}
-    return [item for item in edits if item.target not in changed]
-
-
 def without_damaged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
     """Give up the items that are unfit to commit, so that none of them stops the rest."""
     damaged = list(filter(is_damaged, items))
@@ -93,21 +92,6 @@ def is_damaged(item: outbox.OutboxItem) -> bool:
     except (ReflectError, OSError):
         return True
     return False
-
-
-def _check_payload(item: outbox.OutboxItem) -> None:
-    if item.kind in ("note", "edit"):
-        return
-    text = files.decode(item.data)
-    policy.refuse_credentials(text, item.name)
-    if item.kind in ("record", "pending"):
-        record_files.parse(item.data)
-    elif item.target.endswith(".json"):
-        parse_json(text)
-    elif item.kind == "lesson":
-        from reflectgit.lesson import lesson_file
-
-        lesson_file.parse(text)
 
 
 def copies_of(repo: Repo, items: list[outbox.OutboxItem]) -> dict[str, bytes | None]:
@@ -160,7 +144,9 @@ def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]
     last = read_journal(repo)
     found = outbox.by_place(repo)
     # A new file is done with once any branch has committed it.
-    notes = (item for item in found["elsewhere"] if item.kind == "note" and is_here(repo, item))
+    notes = (
+        item for item in found["elsewhere"] if item.kind == "note" and outbox.is_here(repo, item)
+    )
     items = [*found["waiting"], *notes]
     targets = {*last.staged, *last.replaced, *(item.target for item in items if item.target)}
     in_head = objects.blob_sizes(repo, [f"{repo.head}:{p}" for p in targets if repo.head])
@@ -183,6 +169,98 @@ def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]
         state.delete(repo, "journal", "")
     files.remove(outbox.settled_file(repo))
     return [*ours, *put_back]
+
+
+def give_up_outdated(repo: Repo) -> None:
+    """Give up the items about uncommitted work that no longer exists."""
+    has_stash = cache(lambda: bool(revisions.lookup(repo, holders.STASH)))
+
+    def may_be_stashed(item: outbox.OutboxItem) -> bool:
+        return time.time() - item.time < _STASHED_DAYS * dates.DAY and has_stash()
+
+    for item in outbox.everything(repo, "note"):
+        is_gone = outbox.is_here(repo, item) and not os.path.lexists(repo.path(item.target))
+        if is_gone and not may_be_stashed(item):
+            outbox.give_up(repo, item, "its file was removed")
+    for item in outbox.by_place(repo, "edit")["elsewhere"]:  # a typed one is rescued instead
+        may_go = outbox.is_here(repo, item) and not item.payload and not may_be_stashed(item)
+        if may_go and not worktree.status(repo, f":(literal){item.target}"):
+            outbox.give_up(repo, item, "the change was undone")
+    own = [item for item in outbox.waiting(repo, "pending") if outbox.is_here(repo, item)]
+    if not (waiting := pending.drop_repeats(repo, pending.queued(own))):
+        return
+    uncommitted = dict.fromkeys(worktree.status(repo), "")
+    for item, record in waiting:
+        is_gone = bool(record.files_changed) and not record.touches(uncommitted)
+        if is_gone and not may_be_stashed(item) and not _reports_on_head(repo, record):
+            outbox.give_up(repo, item, "the work that it describes is gone")
+
+
+def commit_store(
+    repo: Repo, message: str = MESSAGE, *, dry_run: bool = False
+) -> tuple[str, list[str]]:
+    """Commit the outbox and the changes under `.reflect/` alone. Returns the id and the paths."""
+    config.load(repo).require_known_format()
+    if repo.rebasing or repo.has_state("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"):
+        raise ReflectError(
+            "a merge, rebase, cherry-pick or revert is in progress", "Finish or abort it first"
+        )
+    withdrawable = read_journal(repo).written if dry_run else ()
+    if not dry_run:
+        finish_last_attempt(repo, diff.staged(repo))
+        without_damaged(repo, outbox.waiting(repo))
+        give_up_outdated(repo)
+    texts = copies_of(repo, items_for_commit(repo))
+    unfolded = pending.queued(outbox.waiting(repo, "pending"))
+    texts.update(record_files.as_file(queued.record) for queued in unfolded)
+    changed = {
+        path: letters
+        for path, letters in worktree.status(repo, STORE).items()
+        if files.TEMPORARY not in path and path not in withdrawable and letters != "AD"
+    }
+    paths = sorted({*texts, *changed})
+    if problems := credential_scan.in_files(repo, paths):
+        raise ReflectError(str(problems[0]))
+    if dry_run or not paths:
+        return "", paths
+
+    new = {path: None for path, letters in changed.items() if letters == "??"}
+    stage(repo, {**new, **texts}, Journal())
+    try:
+        listed = path_list(paths)
+        only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
+        command = (*index.ANY_LINE_ENDS, "--literal-pathspecs", "commit", "-q", "-m", message)
+        repo.run(*command, *only, stdin=listed)
+    except GitError as error:
+        raise ReflectError(error.message, "Nothing was committed, and nothing is lost") from None
+    finally:
+        repo.head = repo.ask("rev-parse", "-q", "--verify", "HEAD")
+        finish_last_attempt(repo, diff.staged(repo))
+    for queued in unfolded:
+        pending.consume(repo, queued)
+    return repo.head, paths
+
+
+def _unchanged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
+    """List the edits whose files are as HEAD has them."""
+    edits = [item for item in items if item.kind == "edit"]
+    changed = worktree.status(repo, STORE, *objects.WITHOUT_RECORDS) if edits else {}
+    return [item for item in edits if item.target not in changed]
+
+
+def _check_payload(item: outbox.OutboxItem) -> None:
+    if item.kind in ("note", "edit"):
+        return
+    text = files.decode(item.data)
+    policy.refuse_credentials(text, item.name)
+    if item.kind in ("record", "pending"):
+        record_files.parse(item.data)
+    elif item.target.endswith(".json"):
+        parse_json(text)
+    elif item.kind == "lesson":
+        from reflectgit.lesson import lesson_file
+
+        lesson_file.parse(text)
 
 
 def _take_out_landed(
@@ -240,88 +318,9 @@ def _delete_written(repo: Repo, journal: Journal, paths: Collection[str]) -> Non
                 files.remove(repo.path(path))
 
 
-_STASHED_DAYS = 30
-
-
-def give_up_outdated(repo: Repo) -> None:
-    has_stash = cache(lambda: bool(revisions.lookup(repo, holders.STASH)))
-
-    def may_be_stashed(item: outbox.OutboxItem) -> bool:
-        return time.time() - item.time < _STASHED_DAYS * dates.DAY and has_stash()
-
-    for item in outbox.everything(repo, "note"):
-        is_gone = is_here(repo, item) and not os.path.lexists(repo.path(item.target))
-        if is_gone and not may_be_stashed(item):
-            outbox.give_up(repo, item, "its file was removed")
-    for item in outbox.by_place(repo, "edit")["elsewhere"]:  # a typed one is rescued instead
-        may_go = is_here(repo, item) and not item.payload and not may_be_stashed(item)
-        if may_go and not worktree.status(repo, f":(literal){item.target}"):
-            outbox.give_up(repo, item, "the change was undone")
-    own = [item for item in outbox.waiting(repo, "pending") if is_here(repo, item)]
-    if not (waiting := pending.drop_repeats(repo, pending.queued(own))):
-        return
-    uncommitted = dict.fromkeys(worktree.status(repo), "")
-    for item, record in waiting:
-        is_gone = bool(record.files_changed) and not coverage.touches(record, uncommitted)
-        if is_gone and not may_be_stashed(item) and not _reports_on_head(repo, record):
-            outbox.give_up(repo, item, "the work that it describes is gone")
-
-
 def _reports_on_head(repo: Repo, record: Record) -> bool:
     """Whether it has a self-report on work that was committed while no hook of ours ran."""
     if not record.report or not repo.head:
         return False
     committed = objects.files_in(repo, repo.head, *record.blobs)
     return any(blob.startswith(record.blobs.get(path, " ")) for path, blob in committed.items())
-
-
-MESSAGE = "chore: record lessons and reflections"
-
-
-class Committed(NamedTuple):
-    commit: str
-    paths: list[str]
-
-
-def commit_store(repo: Repo, message: str = MESSAGE, *, dry_run: bool = False) -> Committed:
-    config.load(repo).require_known_format()
-    if repo.rebasing or repo.has_state("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"):
-        raise ReflectError(
-            "a merge, rebase, cherry-pick or revert is in progress", "Finish or abort it first"
-        )
-    withdrawable = read_journal(repo).written if dry_run else ()
-    if not dry_run:
-        finish_last_attempt(repo, diff.staged(repo))
-        without_damaged(repo, outbox.waiting(repo))
-        give_up_outdated(repo)
-    texts = copies_of(repo, items_for_commit(repo))
-    unfolded = pending.queued(outbox.waiting(repo, "pending"))
-    for _, record in unfolded:
-        text = record_files.render(record)
-        texts[record_files.path_for(record, text)] = text.encode()
-    changed = {
-        path: letters
-        for path, letters in worktree.status(repo, STORE).items()
-        if files.TEMPORARY not in path and path not in withdrawable and letters != "AD"
-    }
-    paths = sorted({*texts, *changed})
-    if problems := credential_scan.in_files(repo, paths):
-        raise ReflectError(str(problems[0]))
-    if dry_run or not paths:
-        return Committed("", paths)
-
-    new = {path: None for path, letters in changed.items() if letters == "??"}
-    stage(repo, {**new, **texts}, Journal())
-    try:
-        listed = path_list(paths)
-        only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
-        command = (*index.ANY_LINE_ENDS, "--literal-pathspecs", "commit", "-q", "-m", message)
-        repo.run(*command, *only, stdin=listed)
-    except GitError as error:
-        raise ReflectError(error.message, "Nothing was committed, and nothing is lost") from None
-    finally:
-        repo.head = repo.ask("rev-parse", "-q", "--verify", "HEAD")
-        finish_last_attempt(repo, diff.staged(repo))
-    for queued in unfolded:
-        pending.consume(repo, queued)
-    return Committed(repo.head, paths)

@@ -25,7 +25,7 @@ def copy_written(repo: Repo, changes: list[FileChange], is_own_work: bool) -> No
 
 
 def damaged_rules(repo: Repo, changes: list[FileChange]) -> list[Problem]:
-    """Name each changed lesson that can no longer be read, or that loses a rule to a slip."""
+    """Name each changed lesson that can no longer be read, or that loses a rule to a mistake."""
     from reflectgit.lesson import lesson_file
     from reflectgit.lesson.entry import Entry, Parser
 
@@ -37,15 +37,15 @@ def damaged_rules(repo: Repo, changes: list[FileChange]) -> list[Problem]:
         new = Entry(parser, old.path, blobs[old.path], "repo", "repo")
         if new.summary.may_have_lost_rule:
             outcome = "Its rules hold as they were last committed whole, until it is mended"
-            slips = new.problems
+            mistakes = new.problems
         elif not set(old.lesson.rules) <= set(new.lesson.rules):
             outcome = "So this commit takes a rule away"
-            slips = lesson_file.likely_mistakes(
+            mistakes = lesson_file.likely_mistakes(
                 new.path, files.decode(_contents(repo, {new.path: new.blob})[new.path]), new.lesson
             )
         else:
             continue
-        found += [slip._replace(message=f"{slip.message}. {outcome}") for slip in slips]
+        found += [mistake._replace(message=f"{mistake.message}. {outcome}") for mistake in mistakes]
     return found
 
 

@@ -19,7 +19,7 @@ from reflectgit.learning.file_formats import stated_resolution
 from reflectgit.learning.fixes import WEAK_REASONS, Outcome
 from reflectgit.learning.model import Episode, Prediction, Resolution, category_of
 from reflectgit.learning.timeline import WINDOW_DAYS, Timeline
-from reflectgit.records import coverage, log, pending
+from reflectgit.records import log, pending
 from reflectgit.records.log import Filed, Logged
 from reflectgit.records.model import UNKNOWN, Record, SelfReport
 from reflectgit.records.self_report import read_report_lines, read_trailers
@@ -87,12 +87,12 @@ def _changes_in(logged: Logged, settings: RiskSettings) -> list[JudgedChange]:
     """Split a commit into its changes, each with the one self-report that speaks for it."""
     commit, blobs = logged.commit, blobs_of(logged.changes)
     # A record about none of these files is of work that was given up, and proves nothing.
-    filed = [item for item in logged.records if coverage.touches(item.record, blobs)]
+    filed = [item for item in logged.records if item.record.touches(blobs)]
 
     def recency(item: Filed) -> tuple[str, int, bool]:
         """Order by time. Within one second, the later record fits better or came after."""
-        is_late = item.record.provenance.get("source") != "pre-commit"
-        return item.record.timestamp, coverage.shared(item.record, blobs), is_late
+        is_late = item.record.source != "pre-commit"
+        return item.record.timestamp, item.record.shared(blobs), is_late
 
     filed.sort(key=recency)
     parts = [_of_versions(commit, versions) for versions in _by_change(commit, filed)]

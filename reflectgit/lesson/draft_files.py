@@ -1,4 +1,4 @@
-"""Lessons that await approval. They stay in the clone's git folder until they get it."""
+"""Keep the lessons that await approval, in the clone's git folder, and know them again."""
 
 import os
 import re
@@ -64,7 +64,7 @@ def save_again(
 
 
 def path_of(repo: Repo, file: str) -> str:
-    """Where a draft goes below `lessons/` once it is approved."""
+    """Say where a draft goes below `lessons/` once it is approved."""
     return os.path.relpath(file, places.private(repo, "drafts")).replace(os.sep, "/")
 
 
@@ -89,15 +89,15 @@ def is_own(repo: Repo, id_: str) -> bool:
     return bool(state.get(repo, "own", _key(id_)))
 
 
-def _key(id_: str) -> str:
-    return ids.digest(id_.lower())
-
-
 def text_key(text: str) -> str:
     """Make a key that is the same however the words are wrapped, capitalised, emphasised or ended."""
     return ids.id_of_text(re.sub(r"`|\*\*|(?<=\S)[.!](?=\s|$)", "", text))
 
 
 def id_of(text: str) -> str:
-    """An id for captured text, which says nothing of what is redacted from it."""
+    """Make an id for captured text, which says nothing of what is redacted from it."""
     return text_key(policy.redact(text))
+
+
+def _key(id_: str) -> str:
+    return ids.digest(id_.lower())

@@ -1,10 +1,9 @@
-"""A lesson as Markdown, in both directions."""
+"""Read a lesson from Markdown and write it back, and point out likely mistakes in one."""
 
 import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
-from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
@@ -35,9 +34,18 @@ from reflectgit.store.markdown import Document
 
 _OTHER_NAMES = {"tags": "tag", "anchors": "anchor", "created": "date"}
 
+_RELATION = (
+    r"(?:(?P<source>.{1,200}?) )?(?P<type>causes|solves|requires|contradicts|supersedes|relates_to)"
+    r" (?P<target>.+)"
+)
+
+# Names that people give a key, and that are not spelt like it.
+_SYNONYMS = {"file": "anchors", "files": "anchors", "replaces": "supersedes"}
+_LIKENESS = 0.8
+
 
 def parse(text: str) -> tuple[Lesson, list[MalformedError]]:
-    """The lesson, with an empty id if it states none, and the fields that had to be left out.
+    """Read a lesson, with an empty id if it states none, and the faults of the fields left out.
 
     Raises when it would be wrong to serve the lesson at all.
     """
@@ -113,13 +121,13 @@ def front_matter(lesson: Lesson) -> dict[str, Any]:
 
 
 def changed_fields(before: Lesson, after: Lesson) -> dict[str, Any]:
-    """What a rewrite has to set to turn one's front matter into the other's."""
+    """List what a rewrite has to set to turn one's front matter into the other's."""
     old = front_matter(before)
     return {key: value for key, value in front_matter(after).items() if value != old[key]}
 
 
 def split_heading(body: str) -> tuple[str, str]:
-    """The title of a lesson that states none, and the rest of its text."""
+    """Split the text of a lesson that states no title into a title and the rest."""
     first, _, rest = body.partition("\n")
     unfenced = body.partition("```")[0]
     if heading := re.search(r"(?m)^ {0,3}#{1,6}[ \t]+(\S.*)", unfenced):
@@ -153,6 +161,56 @@ def anchor_notes(text: str) -> dict[Anchor, dict[str, Any]]:
     }
 
 
+def read_tags(name: str, value: object) -> tuple[str, ...]:
+    tags = (tag.removeprefix("#").lower() for tag in _texts(name, value, r"[,;]"))
+    return tuple(dict.fromkeys(filter(None, tags)))
+
+
+def parse_anchor(text: str) -> Anchor:
+    """Read `path`, `dir/`, a glob, `path:10-24` or `path::symbol`. The path is left as typed."""
+    text = text.strip()
+    path, separator, symbol = text.partition("::")
+    if separator:
+        if not symbol.strip():
+            raise MalformedError(f"anchor {shown(text)} names no symbol", "Write path::symbol")
+        return Anchor(path.strip(), symbol=symbol.strip())
+    if match := re.fullmatch(r"(.+?)(?::|#L)(\d+(?:\s*-\s*L?\d+)?)", text):
+        return Anchor(match[1], lines=parse_lines(match[2]))
+    return Anchor(text)
+
+
+def parse_lines(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"L?([0-9]{1,9})(?:\s*[-,:]\s*L?([0-9]{1,9}))?", text.strip())
+    if not match or not 0 < int(match[1]) <= int(match[2] or match[1]):
+        raise MalformedError(f"{shown(text)} is not a range of lines", "Write it like 10-24")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def tree_path(path: str) -> str:
+    """Spell a path from the repository's root as git does, and refuse one that leads out."""
+    slashed = path.strip().replace("\\", "/")
+    normal = posixpath.normpath(slashed) if slashed else ""
+    is_rooted = normal.startswith("/") or os.path.splitdrive(normal)[0]
+    if not normal or is_rooted or ".." in normal.split("/") or "\0" in normal:
+        raise MalformedError(
+            f"anchor {shown(path)} is not a path inside the repository",
+            "Write it from the repository's root, like src/app.py",
+        )
+    return f"{normal}/" if slashed.endswith("/") else normal
+
+
+def likely_mistakes(path: str, text: str, lesson: Lesson) -> list[Problem]:
+    """Warn of what `text` may have meant otherwise than it was read, which was as `lesson`."""
+    document = markdown.read(text)
+    found = [
+        *((document.first_line + line + 1, message) for line, message in document.fields.doubts),
+        *_unread_keys(document),
+        *_keys_in_body(document, text),
+        *_odd_patterns(document, lesson),
+    ]
+    return [Problem(path, line, message, fault=False) for line, message in found]
+
+
 def _relation_fields(relation: Relation) -> dict[str, str]:
     return {key: value for key, value in relation._asdict().items() if value or key != "source"}
 
@@ -173,7 +231,7 @@ def _title(name: str, value: object) -> str:
 
 
 def _items(value: object, separators: str = "") -> list[Any]:
-    """A list, however it was typed."""
+    """Read a list, however it was typed."""
     if isinstance(value, str) and separators:
         value = values.quoted_list(value) or values.split_list(value, separators)
     return [item for item in (value if isinstance(value, list) else [value]) if item]
@@ -182,11 +240,6 @@ def _items(value: object, separators: str = "") -> list[Any]:
 def _texts(name: str, value: object, separators: str = "") -> tuple[str, ...]:
     texts = (_text(name, item) for item in _items(value, separators))
     return tuple(dict.fromkeys(filter(None, texts)))
-
-
-def read_tags(name: str, value: object) -> tuple[str, ...]:
-    tags = (tag.removeprefix("#").lower() for tag in _texts(name, value, r"[,;]"))
-    return tuple(dict.fromkeys(filter(None, tags)))
 
 
 def _anchors(name: str, value: object) -> tuple[Anchor, ...]:
@@ -268,87 +321,9 @@ def _source(name: str, value: object) -> str:
     return ", ".join(_texts(name, value))
 
 
-_RELATION = (
-    r"(?:(?P<source>.{1,200}?) )?(?P<type>causes|solves|requires|contradicts|supersedes|relates_to)"
-    r" (?P<target>.+)"
-)
-_READERS: dict[str, Callable[[str, Any], object]] = {
-    "id": _text,
-    "title": _title,
-    "type": partial(values.choice, choices=TYPES),
-    "tags": read_tags,
-    "confidence": partial(values.choice, choices=CONFIDENCES),
-    "status": partial(values.choice, choices=STATUSES),
-    "created": lambda name, value: dates.read_date(name, _text(name, value)),
-    "anchors": _anchors,
-    "supersedes": partial(_texts, separators=r"[,;]"),
-    "warnings": _texts,
-    "source": _source,
-    "reason": _text,
-    "forbid": _forbid,
-    "forbid_command": partial(_texts, separators=r",\s"),
-    "protect": _paths,
-    "require_command": partial(_texts, separators=r",\s"),
-    "require_change": _paths,
-    "before": _moments,
-    "enforce": partial(values.choice, choices=ENFORCEMENTS),
-    "held": values.flag,
-    "entities": _entities,
-    "relations": _relations,
-}
-
-
-def parse_anchor(text: str) -> Anchor:
-    """`path`, `dir/`, a glob, `path:10-24` or `path::symbol`. The path is left as typed."""
-    text = text.strip()
-    path, separator, symbol = text.partition("::")
-    if separator:
-        if not symbol.strip():
-            raise MalformedError(f"anchor {shown(text)} names no symbol", "Write path::symbol")
-        return Anchor(path.strip(), symbol=symbol.strip())
-    if match := re.fullmatch(r"(.+?)(?::|#L)(\d+(?:\s*-\s*L?\d+)?)", text):
-        return Anchor(match[1], lines=parse_lines(match[2]))
-    return Anchor(text)
-
-
-def parse_lines(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"L?([0-9]{1,9})(?:\s*[-,:]\s*L?([0-9]{1,9}))?", text.strip())
-    if not match or not 0 < int(match[1]) <= int(match[2] or match[1]):
-        raise MalformedError(f"{shown(text)} is not a range of lines", "Write it like 10-24")
-    return int(match[1]), int(match[2] or match[1])
-
-
-def tree_path(path: str) -> str:
-    """A path from the repository's root, in git's spelling, that cannot lead out of it."""
-    slashed = path.strip().replace("\\", "/")
-    normal = posixpath.normpath(slashed) if slashed else ""
-    is_rooted = normal.startswith("/") or os.path.splitdrive(normal)[0]
-    if not normal or is_rooted or ".." in normal.split("/") or "\0" in normal:
-        raise MalformedError(
-            f"anchor {shown(path)} is not a path inside the repository",
-            "Write it from the repository's root, like src/app.py",
-        )
-    return f"{normal}/" if slashed.endswith("/") else normal
-
-
-# Names that people give a key, and that are not spelt like it.
-_SYNONYMS = {"file": "anchors", "files": "anchors", "replaces": "supersedes"}
-_LIKENESS = 0.8
-
-
-def likely_mistakes(path: str, text: str, lesson: Lesson) -> list[Problem]:
-    """List a warning for each doubt about `text`, from which `lesson` was read."""
-    document = markdown.read(text)
-    found = [
-        *((document.first_line + line + 1, message) for line, message in document.fields.doubts),
-        *_unread_keys(document),
-        *_keys_in_body(document, text),
-        *_odd_patterns(document, lesson),
-    ]
-    return [Problem(path, line, message, fault=False) for line, message in found]
-
-
 def _unread_keys(document: Document) -> Iterator[tuple[int, str]]:
+    from difflib import get_close_matches
+
     read = keys_read(document.fields)
     for key, value in document.fields.items():
         if key in read or not value:
@@ -399,3 +374,29 @@ def _oddity(rule: Rule, *, is_listed: bool) -> str:
     if rule.kind in ("protect", "require_change") and split_list(rule.pattern, r"[,;|\s]")[1:]:
         return "as one path. Write a list as [a, b], or put the path in quotes"
     return ""
+
+
+_READERS: dict[str, Callable[[str, Any], object]] = {
+    "id": _text,
+    "title": _title,
+    "type": partial(values.choice, choices=TYPES),
+    "tags": read_tags,
+    "confidence": partial(values.choice, choices=CONFIDENCES),
+    "status": partial(values.choice, choices=STATUSES),
+    "created": lambda name, value: dates.read_date(name, _text(name, value)),
+    "anchors": _anchors,
+    "supersedes": partial(_texts, separators=r"[,;]"),
+    "warnings": _texts,
+    "source": _source,
+    "reason": _text,
+    "forbid": _forbid,
+    "forbid_command": partial(_texts, separators=r",\s"),
+    "protect": _paths,
+    "require_command": partial(_texts, separators=r",\s"),
+    "require_change": _paths,
+    "before": _moments,
+    "enforce": partial(values.choice, choices=ENFORCEMENTS),
+    "held": values.flag,
+    "entities": _entities,
+    "relations": _relations,
+}

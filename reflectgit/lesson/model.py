@@ -29,6 +29,18 @@ UNSCOPED_KINDS: frozenset[RuleKind] = frozenset(("forbid_command", "protect"))
 ENFORCEMENTS: tuple[Enforcement, ...] = get_args(Enforcement)
 MOMENTS: tuple[Moment, ...] = get_args(Moment)
 
+_MOST_ENTITIES = 24
+_ENTITY = (
+    r"`(?P<quoted>[\w./:@-]{3,60})(?:\(\))?`"
+    r"|(?<![\w/.-])(?:"
+    r"(?P<file>(?:[\w.-]{1,60}/){1,12}[\w-]{1,60}\.[a-z]{1,5})"
+    r"|(?P<decision>(?:DEC|ADR|RFC)-\d{1,6})"
+    r"|(?P<error>[A-Z]\w{2,60}(?:Error|Exception)|E[A-Z]{2,}(?:RESET|REFUSED|OUT|ENT|USE|ACCES|SPC)"
+    r"|[A-Z]{1,5}-?\d{3,6})"
+    r"|(?P<symbol>[A-Za-z][a-z0-9]{1,30}(?:[A-Z][a-z0-9]{1,30}){1,8}|[A-Za-z]{2,30}(?:_[A-Za-z0-9]{1,30}){1,8})"
+    r")(?![\w-])"
+)
+
 
 class Rule(NamedTuple):
     """A check that needs no model. docs/rules.md gives each kind's patterns."""
@@ -201,33 +213,19 @@ def from_plain(fields: Iterable[Any]) -> Lesson:
     )
 
 
-_MOST_ENTITIES = 24
-_ENTITY = (
-    r"`(?P<quoted>[\w./:@-]{3,60})(?:\(\))?`"
-    r"|(?<![\w/.-])(?:"
-    r"(?P<file>(?:[\w.-]{1,60}/){1,12}[\w-]{1,60}\.[a-z]{1,5})"
-    r"|(?P<decision>(?:DEC|ADR|RFC)-\d{1,6})"
-    r"|(?P<error>[A-Z]\w{2,60}(?:Error|Exception)|E[A-Z]{2,}(?:RESET|REFUSED|OUT|ENT|USE|ACCES|SPC)"
-    r"|[A-Z]{1,5}-?\d{3,6})"
-    r"|(?P<symbol>[A-Za-z][a-z0-9]{1,30}(?:[A-Z][a-z0-9]{1,30}){1,8}|[A-Za-z]{2,30}(?:_[A-Za-z0-9]{1,30}){1,8})"
-    r")(?![\w-])"
-)
-
-
 def entity_key(name: str) -> str:
     return one_line(name.casefold())
 
 
 def stated_entities(lesson: Lesson) -> dict[str, str]:
-    """The entities in a lesson's front matter, with their types."""
+    """Map the entities in a lesson's front matter to their types."""
     ends = (end for source, _, target in lesson.relations for end in (source, target) if end)
-    return dict.fromkeys(map(entity_key, ends), "") | {
-        entity_key(name): kind for name, kind in lesson.entities
-    }
+    listed = {entity_key(name): kind for name, kind in lesson.entities}
+    return dict.fromkeys(map(entity_key, ends), "") | listed
 
 
 def entities_of(lesson: Lesson) -> dict[str, str]:
-    """Each entity's key with its type; the first few, if it names very many."""
+    """Map the entities that a lesson states or mentions to their types; of very many, the first."""
     types = {entity_key(anchor.symbol): "symbol" for anchor in lesson.anchors if anchor.symbol}
     for match in re.finditer(_ENTITY, lesson.text):
         if len(types) == _MOST_ENTITIES:
@@ -235,6 +233,5 @@ def entities_of(lesson: Lesson) -> dict[str, str]:
         group = match.lastgroup or "symbol"
         inner = re.fullmatch(_ENTITY, match[group]) if group == "quoted" else match
         types.setdefault(entity_key(match[group]), (inner and inner.lastgroup) or "symbol")
-    return types | {
-        name: kind or types.get(name, "") for name, kind in stated_entities(lesson).items()
-    }
+    stated = stated_entities(lesson)
+    return types | {name: kind or types.get(name, "") for name, kind in stated.items()}

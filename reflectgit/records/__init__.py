@@ -1,1 +1,1 @@
-"""Reflection records, self-reports and the rubric."""
+"""Records of changes, self-reports and the rubric."""

@@ -1,4 +1,4 @@
-"""The Stop script: record an agent's uncommitted work, with its self-report if it left one."""
+"""Record work ahead of its commit: for `assess`, and for an agent's Stop script."""
 
 import os
 import time
@@ -13,7 +13,7 @@ from reflectgit.git import diff, revisions, worktree
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.records import coverage, pending, record_files
+from reflectgit.records import pending, record_files
 from reflectgit.records.model import UNKNOWN, Record, SelfReport
 from reflectgit.records.self_report import merge_reports, parse_report_object, read_report
 from reflectgit.risks.model import blobs_of, counted
@@ -22,6 +22,15 @@ from reflectgit.store.settings import CAPTURING_MODES, RiskSettings
 
 _NAME_CHARS = 200
 _SESSION_SECONDS = 12 * 3600
+
+# How many commits of records alone may lie on top of the last real one.
+_LOOK_BACK = 10
+
+
+class CurrentChange(NamedTuple):
+    changes: list[FileChange]
+    commit: Commit | None = None  # set when the change is already committed
+    staged: bool = False
 
 
 def capture(
@@ -54,13 +63,63 @@ def capture(
     if record.report and not folder and pending.is_consumed(repo, record):
         record = record._replace(report=None)
     for assessed in reversed(pending.pending_on(repo, record.blobs)):
-        if assessed.record.provenance.get("source") == "assess":
+        if assessed.record.source == "assess":
             record = record._replace(report=merge_reports(assessed.record.report, record.report))
     if folder:
         name = f"{ids.slug(record.session_id)}-{ids.digest(record.session_id, 8)}.json"
         files.write_text(os.path.join(folder, name), record_files.render(record))
         return record
     return _queue(repo, record) if loaded.settings.capture.records != "never" else None
+
+
+def current_change(repo: Repo) -> CurrentChange:
+    """Return what is staged, else all that is uncommitted, else the last commit."""
+    for read in (diff.staged, worktree.uncommitted):
+        if changes := counted(read(repo)):
+            return CurrentChange(changes, staged=read is diff.staged)
+    tip = repo.head
+    for _ in range(_LOOK_BACK):
+        if not tip:
+            break
+        commits = revisions.range_of(repo, tip)
+        if counted(changes := diff.between(repo, commits.base, commits.tip)):
+            return CurrentChange(changes, revisions.read_commit(repo, tip))
+        tip = commits.target
+    raise ReflectError("there is no change to assess", "Edit or stage some files first")
+
+
+def filed_report(repo: Repo, current: CurrentChange) -> SelfReport | None:
+    """Return what an earlier `assess` said about this change."""
+    if current.commit:
+        filed = pending.find(repo, "record", current.commit.id)
+    else:
+        filed = pending.find(repo, "pending", _assess_key(repo))
+    blobs = blobs_of(current.changes)
+    return filed.record.report if filed and filed.record.touches(blobs) else None
+
+
+def assess(
+    repo: Repo, current: CurrentChange, report: SelfReport, session: Record | None = None
+) -> Record:
+    """File a report. `session` is the Stop script's record, if the report came from there."""
+    settings = config.load(repo).checked()
+    if settings.capture.records == "never":
+        raise ReflectError(
+            f'{CONFIG} has records = "never", so no commit would carry this',
+            'Set it to "notable" to keep self-reports',
+        )
+    merged = merge_reports(filed_report(repo, current), report)
+    risk = config.risk_settings(repo, settings)
+    on_disk = not (current.staged or current.commit)
+    record = pending.new_record(repo, current.changes, risk, "assess", merged, on_disk=on_disk)
+    if current.commit:
+        own = record_files.added_by(repo, current.changes).values()
+        earlier = [old for old in own if old.shared(record.blobs)]
+        record = pending.fold(record, [*earlier, session] if session else earlier)
+        pending.put_late(repo, current.commit, record)
+    else:
+        pending.put_pending(repo, _assess_key(repo), record)
+    return record
 
 
 def _queue(repo: Repo, record: Record) -> Record | None:
@@ -76,7 +135,7 @@ def _queue(repo: Repo, record: Record) -> Record | None:
             return None
         if late := _for_last_commit(repo, record, record.report):
             return late
-    elif earlier and (coverage.touches(earlier, record.blobs) or not earlier.files_changed):
+    elif earlier and (earlier.touches(record.blobs) or not earlier.files_changed):
         record = record._replace(report=merge_reports(earlier.report, record.report))
     pending.put_pending(repo, key, record)
     return record
@@ -114,65 +173,5 @@ def _with_threshold(repo: Repo, settings: RiskSettings, env: Mapping[str, str]) 
         return settings
 
 
-# How many commits of records alone may lie on top of the last real one.
-_LOOK_BACK = 10
-
-
-class CurrentChange(NamedTuple):
-    changes: list[FileChange]
-    commit: Commit | None = None  # set when the change is already committed
-    staged: bool = False
-
-
-def current_change(repo: Repo) -> CurrentChange:
-    """Return what is staged, else all that is uncommitted, else the last commit."""
-    for read in (diff.staged, worktree.uncommitted):
-        if changes := counted(read(repo)):
-            return CurrentChange(changes, staged=read is diff.staged)
-    tip = repo.head
-    for _ in range(_LOOK_BACK):
-        if not tip:
-            break
-        commits = revisions.range_of(repo, tip)
-        if counted(changes := diff.between(repo, commits.base, commits.tip)):
-            return CurrentChange(changes, revisions.read_commit(repo, tip))
-        tip = commits.target
-    raise ReflectError("there is no change to assess", "Edit or stage some files first")
-
-
-def filed_report(repo: Repo, current: CurrentChange) -> SelfReport | None:
-    """Return what an earlier `assess` said about this change."""
-    if current.commit:
-        filed = pending.find(repo, "record", current.commit.id)
-    else:
-        filed = pending.find(repo, "pending", _key(repo))
-    blobs = blobs_of(current.changes)
-    return filed.record.report if filed and coverage.touches(filed.record, blobs) else None
-
-
-def assess(
-    repo: Repo, current: CurrentChange, report: SelfReport, session: Record | None = None
-) -> Record:
-    """File a report. `session` is the Stop script's record, if the report came from there."""
-    settings = config.load(repo).checked()
-    if settings.capture.records == "never":
-        raise ReflectError(
-            f'{CONFIG} has records = "never", so no commit would carry this',
-            'Set it to "notable" to keep self-reports',
-        )
-    merged = merge_reports(filed_report(repo, current), report)
-    rules = config.risk_settings(repo, settings)
-    on_disk = not (current.staged or current.commit)
-    record = pending.new_record(repo, current.changes, rules, "assess", merged, on_disk=on_disk)
-    if current.commit:
-        own = record_files.added_by(repo, current.changes).values()
-        earlier = [old for old in own if coverage.shared(old, record.blobs)]
-        record = coverage.fold(record, [*earlier, session] if session else earlier)
-        pending.put_late(repo, current.commit, record)
-    else:
-        pending.put_pending(repo, _key(repo), record)
-    return record
-
-
-def _key(repo: Repo) -> str:
+def _assess_key(repo: Repo) -> str:
     return f"{repo.git_dir}\0assess\0{repo.branch}"

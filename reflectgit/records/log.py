@@ -7,7 +7,7 @@ from reflectgit.git import history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.records import coverage, record_files
+from reflectgit.records import record_files
 from reflectgit.records.model import Record
 from reflectgit.records.pending import queued
 from reflectgit.risks.model import blobs_of
@@ -60,16 +60,15 @@ def match_records(
         near = {
             at for pair in record.blobs.items() for at in commits_with.get(pair, ()) if at >= since
         }
-        return max(near, key=lambda at: (coverage.shared(record, blobs[at]), -at), default=None)
+        return max(near, key=lambda at: (record.shared(blobs[at]), -at), default=None)
 
     added = record_files.added_by(repo, (c for logged in commits for c in logged.changes))
     for index, logged in reversed(list(enumerate(commits))):
         for change in logged.changes:
             if change.status == "A" and (record := added.get(change.path)):
-                source = record.provenance.get("source")
-                on_time = source == "pre-commit" and coverage.touches(record, blobs[index])
+                on_time = record.source == "pre-commit" and record.touches(blobs[index])
                 # A record of uncommitted work may be committed ahead of that work.
-                since = 0 if source in ("stop-hook", "assess") else index
+                since = 0 if record.source in ("stop-hook", "assess") else index
                 fit = None if on_time else best_fit(record, since)
                 commits[index if fit is None else fit].records.append(Filed(change.path, record))
     pending: list[Filed] = []

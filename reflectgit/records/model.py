@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple, TypedDict, cast
 
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import Json, typed_field
-from reflectgit.risks.model import Risk, Signal
+from reflectgit.risks.model import Blobs, Risk, Signal, fingerprint
 
 SCHEMA = "reflection.v1"
 UNKNOWN = "unknown"
@@ -65,10 +65,8 @@ class Rubric(NamedTuple):
                 Answer(str(item["question"]), str(item["answer"]), bool(item["caught"]))
                 for item in data["adversarial"]
             )
-            scale, revisions = (
-                cast(ScaleName, str(data["scale"])),
-                tuple(map(str, data["revisions"])),
-            )
+            scale = cast(ScaleName, str(data["scale"]))
+            revisions = tuple(map(str, data["revisions"]))
             return cls(scale, int(data["round"]), marks, revisions, answers, bool(data["complete"]))
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             raise MalformedError("`rubric` is not a self-review") from None
@@ -82,6 +80,15 @@ class SelfReport(NamedTuple):
     surface: str = ""
     known_not_in_diff: str | None = None
     rubric: Rubric | None = None
+
+    def to_json(self, default_surface: str) -> Json:
+        wrong = {"surface": self.surface or default_surface, "description": self.most_likely_wrong}
+        return {
+            "confidence": self.confidence,
+            "most_likely_wrong": wrong if self.most_likely_wrong else None,
+            "known_not_in_diff": self.known_not_in_diff,
+            **({"rubric": self.rubric.to_json()} if self.rubric else {}),
+        }
 
 
 class Provenance(TypedDict, total=False):
@@ -100,6 +107,8 @@ class Provenance(TypedDict, total=False):
 
 
 class Record(NamedTuple):
+    """What is known about one change: its risk, its files, its author and their report."""
+
     task_ref: str
     agent: str
     session_id: str
@@ -122,15 +131,25 @@ class Record(NamedTuple):
     def acknowledged(self) -> bool:
         return self.provenance.get("acknowledged") is True
 
-    @staticmethod
-    def report_json(report: SelfReport, surface: str) -> Json:
-        wrong = {"surface": report.surface or surface, "description": report.most_likely_wrong}
-        return {
-            "confidence": report.confidence,
-            "most_likely_wrong": wrong if report.most_likely_wrong else None,
-            "known_not_in_diff": report.known_not_in_diff,
-            **({"rubric": report.rubric.to_json()} if report.rubric else {}),
-        }
+    @property
+    def source(self) -> RecordSource | None:
+        return self.provenance.get("source")
+
+    @property
+    def unnamed_files(self) -> int:
+        """Count the files of a large change that the record had no room to name."""
+        total = self.provenance.get("files_total")
+        return max(total - len(self.blobs), 0) if isinstance(total, int) else 0
+
+    def is_exactly(self, blobs: Blobs) -> bool:
+        return self.blobs == blobs or self.provenance.get("change") == fingerprint(blobs)
+
+    def shared(self, blobs: Blobs) -> int:
+        """Count its paths that have the same content in `blobs`."""
+        return sum(blobs.get(path) == blob for path, blob in self.blobs.items())
+
+    def touches(self, blobs: Blobs) -> bool:
+        return any(path in blobs for path in self.files_changed) or self.unnamed_files > 0
 
     def to_json(self) -> Json:
         verdict = self.risk._asdict()
@@ -145,7 +164,7 @@ class Record(NamedTuple):
             "risk": verdict,
             "signals": [signal.to_json() for signal in self.risk.signals],
             "files_changed": list(self.files_changed),
-            **self.report_json(self.report or SelfReport(), self.risk.surface),
+            **(self.report or SelfReport()).to_json(self.risk.surface),
             "provenance": {**self.provenance, "degraded": self.report is None},
         }
 

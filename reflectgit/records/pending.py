@@ -1,7 +1,8 @@
-"""Make a record of a change, and manage the pending ones that will be folded into it."""
+"""Make the record of a change, and fold into it the pending ones that wait in the outbox."""
 
 import os
 import time
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from reflectgit.base import dates, ids
@@ -9,13 +10,14 @@ from reflectgit.base.limits import RECORD_PATHS
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.records import coverage, record_files
+from reflectgit.records import record_files
 from reflectgit.records.model import UNKNOWN, Provenance, Record, RecordSource, SelfReport
+from reflectgit.records.self_report import merge_reports
 from reflectgit.risks import floor
 from reflectgit.risks.judge import judge
 from reflectgit.risks.model import Blobs, Risk, blobs_of, fingerprint
 from reflectgit.store import outbox, state
-from reflectgit.store.settings import RiskSettings
+from reflectgit.store.settings import RecordPolicy, RiskSettings
 
 _MOST_PENDING = 10  # before repeats are dropped without waiting for a commit
 
@@ -50,7 +52,7 @@ def new_record(
         paths.sort(key=lambda path: -settings.weights[floor.surface(path, settings)])
         paths = sorted(paths[:RECORD_PATHS])
     return Record(
-        task_ref=os.environ.get("REFLECTION_TASK_REF") or coverage.task_ref(repo.name, repo.branch),
+        task_ref=os.environ.get("REFLECTION_TASK_REF") or _task_ref(repo.name, repo.branch),
         agent=os.environ.get("REFLECTION_AGENT") or UNKNOWN,
         session_id=UNKNOWN,
         timestamp=dates.timestamp(time.time()),
@@ -83,7 +85,7 @@ def find(repo: Repo, kind: outbox.Kind, key: str) -> Queued | None:
 def pending_on(repo: Repo, blobs: Blobs) -> list[Queued]:
     """List the pending records that are about some of these paths, oldest first."""
     waiting = queued(outbox.waiting(repo, "pending")) if blobs else []
-    return [item for item in waiting if coverage.touches(item.record, blobs)]
+    return [item for item in waiting if item.record.touches(blobs)]
 
 
 def put_pending(repo: Repo, key: str, record: Record) -> None:
@@ -106,12 +108,9 @@ def drop_repeats(repo: Repo, waiting: list[Queued]) -> list[Queued]:
 
 def put_late(repo: Repo, commit: Commit, record: Record) -> None:
     """Queue the record of a commit that is already made."""
-    text = record_files.render(record)
-    target = record_files.path_for(record, text)
+    target, data = record_files.as_file(record)
     parent = commit.parents[0] if commit.parents else outbox.NO_PARENT
-    outbox.put(
-        repo, "record", commit.id, text.encode(), target=target, parent=parent, committed=True
-    )
+    outbox.put(repo, "record", commit.id, data, target=target, parent=parent, committed=True)
 
 
 def consume(repo: Repo, pending: Queued) -> None:
@@ -134,6 +133,54 @@ def is_consumed(repo: Repo, record: Record) -> bool:
     return isinstance(before, dict) and record.blobs.items() <= before.items()
 
 
+def cover(records: Sequence[Record], blobs: Blobs) -> bool:
+    """Whether the records, between them, have seen the content of every path."""
+    if any(record.is_exactly(blobs) for record in records):
+        return True
+    seen = {pair for record in records for pair in record.blobs.items()}
+    unnamed = sum(record.unnamed_files for record in records if record.shared(blobs))
+    return len(blobs.items() - seen) <= (unnamed if len(records) > 1 else 0)
+
+
+def is_wanted(policy: RecordPolicy, record: Record) -> bool:
+    """Apply `[capture] records`."""
+    is_notable = record.risk.needs_review or record.report is not None
+    return policy == "always" or (policy == "notable" and is_notable)
+
+
+def fold(record: Record, pending: Sequence[Record]) -> Record:
+    """Give a commit's record the author and self-report of pending ones, listed oldest first.
+
+    The latest session speaks for the change, so that a confidence counts once. What other
+    sessions reported is kept under `provenance.other_reports`.
+    """
+    sessions = [item for item in pending if (item.agent, item.session_id) != (UNKNOWN, UNKNOWN)]
+    lead = ([item for item in sessions if item.report] or sessions or [record])[-1]
+    others = [item for item in sessions if item.session_id != lead.session_id]
+    report = None
+    for item in (*pending, record):
+        if item not in others:
+            report = merge_reports(report, item.report)
+    named_task = lead.task_ref != _task_ref(lead.repo, lead.provenance.get("branch", ""))
+    provenance = record.provenance.copy()
+    if modes := [item.provenance["mode"] for item in pending if "mode" in item.provenance]:
+        provenance["mode"] = modes[-1]
+    kept = ("agent", "session_id", "confidence", "most_likely_wrong", "known_not_in_diff")
+    if reported := [item.to_json() for item in others if item.report]:
+        provenance["other_reports"] = [{key: item[key] for key in kept} for item in reported]
+    return record._replace(
+        task_ref=lead.task_ref if named_task else record.task_ref,
+        agent=lead.agent,
+        session_id=lead.session_id,
+        report=report,
+        provenance=provenance,
+    )
+
+
 def _report_key(record: Record) -> str:
     report = record.report and record.report._replace(surface="", rubric=None)
     return ids.digest(f"{record.session_id}\0{report!r}")
+
+
+def _task_ref(repo: str, branch: str) -> str:
+    return f"{repo}#{branch or 'detached'}"

@@ -1,7 +1,6 @@
-"""Reflection records as files, named by a hash of their own bytes."""
+"""Read and write records as files, each named by a hash of its own bytes."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 
 from reflectgit.base import ids
 from reflectgit.base.errors import MalformedError
@@ -29,8 +28,10 @@ def hashed_path(folder: str, timestamp: str, text: str) -> str:
     return f"{folder}/{timestamp[:7]}/{ids.digest(text)}.json"
 
 
-def path_for(record: Record, text: str) -> str:
-    return hashed_path(REFLECTIONS, record.timestamp, text)
+def as_file(record: Record) -> tuple[str, bytes]:
+    """Return the path and the bytes with which a record is committed."""
+    text = render(record)
+    return hashed_path(REFLECTIONS, record.timestamp, text), text.encode()
 
 
 def parse(data: bytes) -> Record:
@@ -54,13 +55,9 @@ def on_disk(repo: Repo) -> dict[str, Record]:
 def added_by(repo: Repo, changes: Iterable[FileChange]) -> dict[str, Record]:
     """Read the valid records that a diff adds, by path."""
     added = {c.path: c.blob for c in changes if c.status in "AR" and is_record(c.path)}
-    return read_blobs(repo, added)
+    return _read_blobs(repo, added)
 
 
-def read_blobs(repo: Repo, blobs: dict[str, str]) -> dict[str, Record]:
+def _read_blobs(repo: Repo, blobs: dict[str, str]) -> dict[str, Record]:
     contents = objects.read_blobs(repo, blobs.values(), FILE_BYTES)
-    records = {}
-    for path, blob in blobs.items():
-        with suppress(MalformedError):
-            records[path] = parse(contents.get(blob, b""))
-    return records
+    return {path: record for path, b in blobs.items() if (record := read(contents.get(b, b"")))}

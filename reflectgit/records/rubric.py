@@ -1,10 +1,9 @@
-"""The self-review rubric: which dimensions a change owes, and how its rounds go."""
+"""The self-review: what a change is asked, with what evidence, and how its rounds go."""
 
 import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from reflectgit.anchors.locator import Locator, anchored_to
 from reflectgit.anchors.trees import Tree
@@ -17,38 +16,29 @@ from reflectgit.base.text import clip, one_line, plural, words
 from reflectgit.git import diff, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.records import capture
+from reflectgit.records import record_files
+from reflectgit.records.capture import CurrentChange, assess, filed_report
 from reflectgit.records.model import Answer, Mark, Record, Rubric, ScaleName, SelfReport
 from reflectgit.records.self_report import read_report
 from reflectgit.safety.policy import redact
 
-DIMENSIONS = {
+_DIMENSIONS = {
     "correctness": "Does it do what was asked, and what shows that?",
     "consistency": "Does it agree with DECISIONS.md and the decision lessons?",
     "adherence": "Does it keep to the operating rules and to the task's scope?",
     "completeness": "Is every part there: callers, tests, docs, migrations?",
     "isolation": "Did each role keep to its own context, with a hand-off between roles?",
 }
-QUESTIONS = (
+_QUESTIONS = (
     "What input, order of events or timing would break this?",
     "What happens if it fails half-way, or runs twice?",
     "How could someone get around the check that it adds or relies on?",
     "Which assumption about the other files did you not verify?",
 )
 
-
-class Scale(NamedTuple):
-    dimensions: tuple[str, ...]
-    revisions: int
-
-
-SCALES: dict[ScaleName, Scale] = {
-    "small": Scale(("correctness", "adherence"), 1),
-    "medium": Scale(tuple(DIMENSIONS), 1),
-    "large": Scale(tuple(DIMENSIONS), 2),
-}
+SCALES: dict[ScaleName, int] = {"small": 1, "medium": 1, "large": 2}  # the rounds of revision
+_SMALL_DIMENSIONS = ("correctness", "adherence")
 _SMALL_FILES, _SMALL_LINES = 2, 50
 _LARGE_FILES, _LARGE_LINES = 10, 400
 
@@ -64,125 +54,39 @@ _GENERIC_WORDS = words("""
 """)
 _LEAST_WORDS = 2
 
-
-class Submission(NamedTuple):
-    marks: dict[str, Mark]
-    revisions: Sequence[str] = ()
-    answers: Sequence[str] = ()
-    caught: Sequence[int] = ()  # the numbers of the questions that found something
-
-
-def scale_of(changes: Sequence[FileChange]) -> ScaleName:
-    lines = sum(change.added + change.deleted for change in changes)
-    if len(changes) >= _LARGE_FILES or lines >= _LARGE_LINES:
-        return "large"
-    return "small" if len(changes) <= _SMALL_FILES and lines <= _SMALL_LINES else "medium"
-
-
-def triggers(files: int, texts: Iterable[str]) -> list[str]:
-    """List the words that call for the adversarial questions."""
-    terms = {word.lower() for text in texts for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", text)}
-    return sorted(filter(_TRIGGER.fullmatch, terms)) if files >= 2 else []
-
-
-def owed(scale: ScaleName, earlier: Rubric | None) -> tuple[str, ...]:
-    """List the dimensions to ask about. After a first pass, those are the ones that failed."""
-    return earlier.failed if earlier and not earlier.complete else SCALES[scale].dimensions
-
-
-def advance(earlier: Rubric | None, scale: ScaleName, triggered: bool, given: Submission) -> Rubric:
-    """Return the rubric after one more pass."""
-    revising = earlier if earlier and not earlier.complete else None
-    scale = revising.scale if revising else scale
-    _require_dimensions(given.marks, owed(scale, revising), revising is not None)
-    marks = {name: Mark(m.passed, _specific(name, m.note)) for name, m in given.marks.items()}
-    revisions = tuple(_specific("a revision", text) for text in given.revisions)
-    if revising:
-        mended = tuple(f"{name}: {mark.note}" for name, mark in marks.items() if mark.passed)
-        rubric = revising._replace(
-            round=revising.round + 1,
-            marks=revising.marks | marks,
-            revisions=revising.revisions + (revisions or mended),
-        )
-    else:
-        rubric = Rubric(scale, 0, marks, revisions, _answers(given) if triggered else ())
-    return rubric._replace(complete=not rubric.failed or rubric.round >= SCALES[scale].revisions)
-
-
-def read_submission(data: Mapping[str, object]) -> Submission:
-    """Read `{"dimensions": {NAME: {"verdict", "note"}}, "revisions": [], "answers": []}`."""
-    dimensions = data.get("dimensions")
-    if not isinstance(dimensions, Mapping) or not all(
-        isinstance(v, Mapping) for v in dimensions.values()
-    ):
-        raise MalformedError("`dimensions` must give each dimension a verdict and a note")
-    marks = {}
-    for name, mark in dimensions.items():
-        verdict = values.choice(f"the verdict on {name}", mark.get("verdict"), ("pass", "fail"))
-        marks[values.key_name(name)] = Mark(verdict == "pass", str(mark.get("note") or ""))
-    revisions, answers, caught = (_listed(data, key) for key in ("revisions", "answers", "caught"))
-    return Submission(marks, revisions, answers, [values.count("caught", n) for n in caught])
-
-
-def _listed(data: Mapping[str, object], key: str) -> list[str]:
-    value = data.get(key) or []
-    return [str(item) for item in (value if isinstance(value, list) else [value])]
-
-
-def _require_dimensions(marks: Mapping[str, Mark], due: Sequence[str], revising: bool) -> None:
-    for name in marks:
-        values.choice("a dimension", name, tuple(DIMENSIONS))
-    if missing := [name for name in due if name not in marks]:
-        raise MalformedError(
-            f"the self-review leaves out {', '.join(missing)}", "Pass or fail each, with a note"
-        )
-    if revising and (extra := [name for name in marks if name not in due and marks[name].passed]):
-        raise MalformedError(
-            f"{', '.join(extra)} passed already", f"A revision answers only: {', '.join(due)}"
-        )
-    if len({one_line(mark.note).lower() for mark in marks.values()}) < len(marks):
-        raise MalformedError("two dimensions have the same note", "Say what you checked for each")
-
-
-def _specific(about: str, note: str) -> str:
-    specific = set(re.findall(r"\w+", note.lower())) - _GENERIC_WORDS - set(DIMENSIONS)
-    if len(specific) < _LEAST_WORDS and (note.isascii() or len(note) < 8):
-        raise MalformedError(
-            f"the note on {about} is too generic: {values.shown(note)}",
-            "Name what you checked or found: a file, a test, a case",
-        )
-    return clip(redact(one_line(note)), REPORT_FIELD_CHARS)
-
-
-def _answers(given: Submission) -> tuple[Answer, ...]:
-    if len(given.answers) != len(QUESTIONS) or not set(given.caught) <= {1, 2, 3, 4}:
-        raise MalformedError(
-            f"this change calls for answers to the {len(QUESTIONS)} adversarial questions",
-            "See them with `git reflect assess --rubric`, and give one --answer for each, in order",
-        )
-    return tuple(
-        Answer(question, _specific(f"question {number}", answer), number in given.caught)
-        for number, (question, answer) in enumerate(zip(QUESTIONS, given.answers, strict=True), 1)
-    )
-
-
 _NAMED_PATH = re.compile(
     r"(?<![\w/.:@$}>~*-])(?:\.{1,2}/)*(?:[\w.-]+/)+[\w-]+\.[a-z]{1,5}(?![\w/(])"
 )
+_DECISION_FILES = ("DECISIONS.md", "docs/adr")
 _MOST_LISTED = 20
 
-
-class Form(NamedTuple):
-    scale: ScaleName
-    earlier: Rubric | None
-    triggers: list[str]
-    decisions: list[Entry]
-    guardrails: list[Entry]
-    decision_files: list[str]
-    missing_paths: list[str]
+_REPORT_KEYS = {"confidence", "most_likely_wrong", "known_not_in_diff", "not_in_diff"}
 
 
-def form_for(repo: Repo, current: capture.CurrentChange, scale: ScaleName | None) -> Form:
+def submit(repo: Repo, current: CurrentChange, given: Json, scale: object) -> Record:
+    """File what `assess` was given: a self-report, a round of the self-review, or both."""
+    if "dimensions" not in given:
+        return assess(repo, current, read_report(given))
+    report = read_report(given) if given.keys() & _REPORT_KEYS else SelfReport()
+    chosen = values.choice("scale", scale, tuple(SCALES)) if scale else None
+    last, size, due = _next_round(repo, current, chosen)
+    marks = _marks(given["dimensions"], due, revising=last is not None)
+    revisions = tuple(_specific("a revision", text) for text in _listed(given, "revisions"))
+    caught = {values.count("caught", number) for number in _listed(given, "caught")}
+    if last:
+        mended = tuple(f"{name}: {mark.note}" for name, mark in marks.items() if mark.passed)
+        revisions = last.revisions + (revisions or mended)
+        rubric = last._replace(round=last.round + 1, marks=last.marks | marks, revisions=revisions)
+    else:
+        is_triggered = _triggers(current, _added_lines(repo, current))
+        answers = _answers(_listed(given, "answers"), caught) if is_triggered else ()
+        rubric = Rubric(size, 0, marks, revisions, answers)
+    rubric = rubric._replace(complete=not rubric.failed or rubric.round >= SCALES[size])
+    return assess(repo, current, report._replace(rubric=rubric))
+
+
+def form(repo: Repo, current: CurrentChange, scale: ScaleName | None) -> Json:
+    """Give the questions of the next round, with the evidence for answering them."""
     library = Library.of_work_tree(repo, private=False)
     paths = [path for change in current.changes for path in change.paths]
     added = _added_lines(repo, current)
@@ -190,20 +94,26 @@ def form_for(repo: Repo, current: capture.CurrentChange, scale: ScaleName | None
         relevant = [match.entry for match in anchored_to(library.served, paths, locator)]
         missing = _missing_paths(added, locator.tree)
     relevant += [entry for entry in library.served if not entry.is_anchored]
-    filed = capture.filed_report(repo, current)
-    earlier = filed.rubric if filed else None
-    revising = earlier.scale if earlier and not earlier.complete else None
-    texts = [*paths, *(text for lines in added.values() for _, text in lines)]
-    guardrails = [e for e in relevant if e.has_rules or e.lesson.type == "guardrail"]
-    return Form(
-        scale=revising or scale or scale_of(current.changes),
-        earlier=earlier,
-        triggers=triggers(len(current.changes), texts),
-        decisions=[e for e in relevant if e.lesson.type == "decision"][:_MOST_LISTED],
-        guardrails=guardrails[:_MOST_LISTED],
-        decision_files=[p for p in ("DECISIONS.md", "docs/adr") if os.path.exists(repo.path(p))],
-        missing_paths=missing[:_MOST_LISTED],
-    )
+    decisions = [e for e in relevant if e.lesson.type == "decision"]
+    rules = [e for e in relevant if e.has_rules or e.lesson.type == "guardrail"]
+    last, size, due = _next_round(repo, current, scale)
+    triggers = _triggers(current, added)
+    fired, caught = adversarial_counts(record_files.on_disk(repo).values())
+    return {
+        "scale": size,
+        "revising": last is not None,
+        "revision_rounds": SCALES[size],
+        "dimensions": {name: _DIMENSIONS[name] for name in due},
+        "triggers": triggers,
+        "questions": list(_QUESTIONS) if triggers and not last else [],
+        "adversarial": {"fired": fired, "caught": caught},
+        "evidence": {
+            "decisions": [{"id": e.id, "title": e.lesson.title} for e in decisions[:_MOST_LISTED]],
+            "guardrails": [{"id": e.id, "title": e.lesson.title} for e in rules[:_MOST_LISTED]],
+            "decision_files": [p for p in _DECISION_FILES if os.path.exists(repo.path(p))],
+            "missing_paths": missing[:_MOST_LISTED],
+        },
+    }
 
 
 def adversarial_counts(records: Iterable[Record]) -> tuple[int, int]:
@@ -211,58 +121,6 @@ def adversarial_counts(records: Iterable[Record]) -> tuple[int, int]:
     reports = (record.report for record in records if record.report)
     asked = {r.rubric.adversarial for r in reports if r.rubric and r.rubric.adversarial}
     return len(asked), sum(any(answer.caught for answer in answers) for answers in asked)
-
-
-def _added_lines(repo: Repo, current: capture.CurrentChange) -> diff.AddedLines:
-    if not (current.commit or current.staged):
-        return diff.added_lines(repo, current.changes, on_disk=True)
-    commits = revisions.range_of(repo, current.commit.id) if current.commit else None
-    return diff.added_lines(repo, current.changes, commits)
-
-
-def _missing_paths(added: diff.AddedLines, tree: Tree) -> list[str]:
-    """List the paths that new lines name and that exist neither from the root nor beside their file."""
-    missing = set()
-    for path, lines in added.items():
-        for name in {name for _, text in lines for name in _NAMED_PATH.findall(text)}:
-            is_address = re.match(r"[\w-]+(?:\.[\w-]+)+/", name)
-            beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
-            if not is_address and not tree.has(beside) and not tree.has(name):
-                missing.add(name)
-    return sorted(name for name in missing if not any(p.endswith(f"/{name}") for p in tree.files))
-
-
-_REPORT_KEYS = {"confidence", "most_likely_wrong", "known_not_in_diff", "not_in_diff"}
-
-
-def submit(repo: Repo, current: capture.CurrentChange, given: Json, scale: object) -> Record:
-    if "dimensions" not in given:
-        return capture.assess(repo, current, read_report(given))
-    report = read_report(given) if given.keys() & _REPORT_KEYS else SelfReport()
-    chosen = values.choice("scale", scale, tuple(SCALES)) if scale else None
-    evidence = form_for(repo, current, chosen)
-    submission = read_submission(given)
-    result = advance(evidence.earlier, evidence.scale, bool(evidence.triggers), submission)
-    return capture.assess(repo, current, report._replace(rubric=result))
-
-
-def form_json(evidence: Form, counts: tuple[int, int]) -> Json:
-    revising = evidence.earlier is not None and not evidence.earlier.complete
-    return {
-        "scale": evidence.scale,
-        "revising": revising,
-        "revision_rounds": SCALES[evidence.scale].revisions,
-        "dimensions": {n: DIMENSIONS[n] for n in owed(evidence.scale, evidence.earlier)},
-        "triggers": evidence.triggers,
-        "questions": list(QUESTIONS) if evidence.triggers and not revising else [],
-        "adversarial": {"fired": counts[0], "caught": counts[1]},
-        "evidence": {
-            "decisions": [{"id": e.id, "title": e.lesson.title} for e in evidence.decisions],
-            "guardrails": [{"id": e.id, "title": e.lesson.title} for e in evidence.guardrails],
-            "decision_files": evidence.decision_files,
-            "missing_paths": evidence.missing_paths,
-        },
-    }
 
 
 def form_lines(asked: Json) -> Iterator[Line]:
@@ -296,3 +154,98 @@ def result_lines(result: Rubric) -> Iterator[Line]:
         yield from (f"- Open risk: {failure}" for failure in result.failures)
     else:
         yield from ("", f"Fix only what failed, then assess it again: {', '.join(result.failed)}.")
+
+
+def _scale_of(changes: Sequence[FileChange]) -> ScaleName:
+    lines = sum(change.added + change.deleted for change in changes)
+    if len(changes) >= _LARGE_FILES or lines >= _LARGE_LINES:
+        return "large"
+    return "small" if len(changes) <= _SMALL_FILES and lines <= _SMALL_LINES else "medium"
+
+
+def _listed(data: Mapping[str, object], key: str) -> list[str]:
+    value = data.get(key) or []
+    return [str(item) for item in (value if isinstance(value, list) else [value])]
+
+
+def _marks(given: object, due: Sequence[str], revising: bool) -> dict[str, Mark]:
+    """Read `{NAME: {"verdict", "note"}}`, which has to answer what is `due`, each in its own words."""
+    if not isinstance(given, Mapping) or not all(isinstance(v, Mapping) for v in given.values()):
+        raise MalformedError("`dimensions` must give each dimension a verdict and a note")
+    marks = {}
+    for name, mark in given.items():
+        verdict = values.choice(f"the verdict on {name}", mark.get("verdict"), ("pass", "fail"))
+        marks[values.key_name(name)] = Mark(verdict == "pass", str(mark.get("note") or ""))
+    for name in marks:
+        values.choice("a dimension", name, tuple(_DIMENSIONS))
+    if missing := [name for name in due if name not in marks]:
+        raise MalformedError(
+            f"the self-review leaves out {', '.join(missing)}", "Pass or fail each, with a note"
+        )
+    if revising and (extra := [name for name in marks if name not in due and marks[name].passed]):
+        raise MalformedError(
+            f"{', '.join(extra)} passed already", f"A revision answers only: {', '.join(due)}"
+        )
+    if len({one_line(mark.note).lower() for mark in marks.values()}) < len(marks):
+        raise MalformedError("two dimensions have the same note", "Say what you checked for each")
+    return {name: Mark(mark.passed, _specific(name, mark.note)) for name, mark in marks.items()}
+
+
+def _specific(about: str, note: str) -> str:
+    specific = set(re.findall(r"\w+", note.lower())) - _GENERIC_WORDS - set(_DIMENSIONS)
+    if len(specific) < _LEAST_WORDS and (note.isascii() or len(note) < 8):
+        raise MalformedError(
+            f"the note on {about} is too generic: {values.shown(note)}",
+            "Name what you checked or found: a file, a test, a case",
+        )
+    return clip(redact(one_line(note)), REPORT_FIELD_CHARS)
+
+
+def _added_lines(repo: Repo, current: CurrentChange) -> diff.AddedLines:
+    if not (current.commit or current.staged):
+        return diff.added_lines(repo, current.changes, on_disk=True)
+    commits = revisions.range_of(repo, current.commit.id) if current.commit else None
+    return diff.added_lines(repo, current.changes, commits)
+
+
+def _missing_paths(added: diff.AddedLines, tree: Tree) -> list[str]:
+    """List the paths that new lines name and that exist neither from the root nor beside their file."""
+    missing = set()
+    for path, lines in added.items():
+        for name in {name for _, text in lines for name in _NAMED_PATH.findall(text)}:
+            is_address = re.match(r"[\w-]+(?:\.[\w-]+)+/", name)
+            beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+            if not is_address and not tree.has(beside) and not tree.has(name):
+                missing.add(name)
+    return sorted(name for name in missing if not any(p.endswith(f"/{name}") for p in tree.files))
+
+
+def _next_round(
+    repo: Repo, current: CurrentChange, scale: ScaleName | None
+) -> tuple[Rubric | None, ScaleName, tuple[str, ...]]:
+    """Return the unfinished self-review if there is one, the scale, and the dimensions due."""
+    filed = filed_report(repo, current)
+    if filed and filed.rubric and not filed.rubric.complete:
+        return filed.rubric, filed.rubric.scale, filed.rubric.failed
+    scale = scale or _scale_of(current.changes)
+    return None, scale, _SMALL_DIMENSIONS if scale == "small" else tuple(_DIMENSIONS)
+
+
+def _triggers(current: CurrentChange, added: diff.AddedLines) -> list[str]:
+    """List the words that call for the adversarial questions."""
+    texts = [path for change in current.changes for path in change.paths]
+    texts += (text for lines in added.values() for _, text in lines)
+    terms = {word.lower() for text in texts for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", text)}
+    return sorted(filter(_TRIGGER.fullmatch, terms)) if len(current.changes) >= 2 else []
+
+
+def _answers(answers: Sequence[str], caught: set[int]) -> tuple[Answer, ...]:
+    if len(answers) != len(_QUESTIONS) or not caught <= {1, 2, 3, 4}:
+        raise MalformedError(
+            f"this change calls for answers to the {len(_QUESTIONS)} adversarial questions",
+            "See them with `git reflect assess --rubric`, and give one --answer for each, in order",
+        )
+    return tuple(
+        Answer(question, _specific(f"question {number}", answer), number in caught)
+        for number, (question, answer) in enumerate(zip(_QUESTIONS, answers, strict=True), 1)
+    )

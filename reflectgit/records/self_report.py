@@ -1,4 +1,4 @@
-"""Read a self-report, from JSON, flags or commit message lines."""
+"""Read self-reports from JSON, flags or commit messages, merge them and show them."""
 
 import re
 from collections import Counter
@@ -14,6 +14,29 @@ from reflectgit.base.text import clip, one_line, plural
 from reflectgit.records.model import UNKNOWN, Record, SelfReport
 from reflectgit.store.outbox import OutboxItem
 from reflectgit.store.settings import WEIGHTS
+
+# Left to compile when first used: pre-commit loads this module and reads no message.
+_OURS = (
+    r"(?i)\s*(?:[*-] )?(lesson|confidence|most[-_ ]likely[-_ ]wrong|(?:known[-_ ])?not[-_ ]in[-_ ]diff)"
+    r"\s*:(.*)"
+)
+_FOREIGN = (
+    r"(?i)\s*(?:\w+(?:-\w+)+|fixes|closes|resolves|refs?|see|cc|bug|link|issue|tested|reviewed):\s"
+    r"|\s*(?:fixes|closes|resolves) #|\s*\(cherry picked from |# |\s*[*-] "
+)
+
+_OUTBOX_KINDS = {
+    "record": "record",
+    "pending": "pending record",
+    "lesson": "lesson",
+    "edit": "edit",
+}
+
+
+class Trailers(NamedTuple):
+    lessons: tuple[str, ...]
+    report: dict[str, str]
+    confidences: tuple[str, ...]  # all of them: `report` has only the last
 
 
 def read_report(data: object) -> SelfReport:
@@ -70,57 +93,19 @@ def merge_reports(old: SelfReport | None, new: SelfReport | None) -> SelfReport 
     )
 
 
-def _by_key(data: Mapping[object, object]) -> dict[str, object]:
-    return {values.key_name(key): value for key, value in data.items()}
-
-
-def _most_likely_wrong(value: object) -> tuple[str, str | None]:
-    if isinstance(value, Mapping):
-        given = _by_key(value)
-        surface = _text("surface", given.get("surface")) or ""
-        known = surface.lower() if surface.lower() in WEIGHTS else surface
-        return known, _text("description", given.get("description"))
-    text = _text("most_likely_wrong", value)
-    label, _, rest = (text or "").partition(": ")
-    return (label.lower(), rest) if rest and label.lower() in WEIGHTS else ("", text)
-
-
-def _text(name: str, value: object) -> str | None:
-    from reflectgit.safety.policy import redact
-
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        value = "; ".join(value)
-    if value is None:
-        return None
-    if not isinstance(value, str):
-        raise MalformedError(f"{name} must be text")
-    return clip(redact(value.strip()), REPORT_FIELD_CHARS) or None
-
-
-_OURS = re.compile(
-    r"(?i)\s*(?:[*-] )?(lesson|confidence|most[-_ ]likely[-_ ]wrong|(?:known[-_ ])?not[-_ ]in[-_ ]diff)"
-    r"\s*:(.*)"
-)
-_FOREIGN = re.compile(
-    r"(?i)\s*(?:\w+(?:-\w+)+|fixes|closes|resolves|refs?|see|cc|bug|link|issue|tested|reviewed):\s"
-    r"|\s*(?:fixes|closes|resolves) #|\s*\(cherry picked from |# |\s*[*-] "
-)
-
-
-class Trailers(NamedTuple):
-    lessons: tuple[str, ...]
-    report: dict[str, str]
-    confidences: tuple[str, ...]  # all of them: `report` has only the last
-
-
 def read_trailers(message: str) -> Trailers:
+    """Read `Lesson:` and self-report lines from anywhere in a commit message.
+
+    Git's own trailer parser misses them in the subject, above a `Co-Authored-By` paragraph, and
+    when they wrap without an indent.
+    """
     fields: list[tuple[str, list[str]]] = []
     continuing = False
     for line in message.splitlines():
-        if ours := _OURS.match(line):
+        if ours := re.match(_OURS, line):
             fields.append((ours[1].lower(), [ours[2]]))
             continuing = ours[1].lower() != "confidence"
-        elif not line.strip() or _FOREIGN.match(line):
+        elif not line.strip() or re.match(_FOREIGN, line):
             continuing = False
         elif continuing:
             fields[-1][1].append(line)
@@ -131,15 +116,6 @@ def read_trailers(message: str) -> Trailers:
         report["confidence"] = confidences[-1]
     lessons = tuple(dict.fromkeys(text for key, text in texts if key == "lesson"))
     return Trailers(lessons, report, confidences)
-
-
-def _number(text: str) -> str:
-    """Drop the remark that may follow a number."""
-    number = re.match(r"[0-9.,/]*[0-9] ?%?(?=[ ,;.]|$)", text)
-    return number[0] if number else text
-
-
-_KINDS = {"record": "record", "pending": "pending record", "lesson": "lesson", "edit": "edit"}
 
 
 def report_lines(record: Record, indent: str = "") -> Iterator[Line]:
@@ -167,5 +143,44 @@ def author(record: Record) -> str:
 
 
 def outbox_summary(items: Sequence[OutboxItem]) -> str:
-    counts = Counter(_KINDS.get(item.kind, "new file") for item in items)
+    counts = Counter(_OUTBOX_KINDS.get(item.kind, "new file") for item in items)
     return ", ".join(plural(count, kind) for kind, count in sorted(counts.items()))
+
+
+def has_report(record: Record, report: SelfReport) -> bool:
+    """Whether the record says all that `report` does."""
+    old, new = record.report, merge_reports(record.report, report._replace(surface=""))
+    return bool(old and new and new == old._replace(surface=new.surface))
+
+
+def _by_key(data: Mapping[object, object]) -> dict[str, object]:
+    return {values.key_name(key): value for key, value in data.items()}
+
+
+def _most_likely_wrong(value: object) -> tuple[str, str | None]:
+    if isinstance(value, Mapping):
+        given = _by_key(value)
+        surface = _text("surface", given.get("surface")) or ""
+        known = surface.lower() if surface.lower() in WEIGHTS else surface
+        return known, _text("description", given.get("description"))
+    text = _text("most_likely_wrong", value)
+    label, _, rest = (text or "").partition(": ")
+    return (label.lower(), rest) if rest and label.lower() in WEIGHTS else ("", text)
+
+
+def _text(name: str, value: object) -> str | None:
+    from reflectgit.safety.policy import redact
+
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = "; ".join(value)
+    if value is None:
+        return None
+    if not isinstance(value, str):
+        raise MalformedError(f"{name} must be text")
+    return clip(redact(value.strip()), REPORT_FIELD_CHARS) or None
+
+
+def _number(text: str) -> str:
+    """Drop the remark that may follow a number."""
+    number = re.match(r"[0-9.,/]*[0-9] ?%?(?=[ ,;.]|$)", text)
+    return number[0] if number else text

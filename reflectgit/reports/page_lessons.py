@@ -14,11 +14,18 @@ from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.evidence import Evidence, FileCommit
-from reflectgit.lesson import model
 from reflectgit.lesson.confidence import open_dispute
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Lesson, Located, Status, enforcement
+from reflectgit.lesson.model import (
+    Lesson,
+    Located,
+    Status,
+    enforcement,
+    entities_of,
+    entity_key,
+    stated_entities,
+)
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.reports import markdown_tree
 from reflectgit.safety.credentials import without_credentials
@@ -102,7 +109,7 @@ class _Tables:
         """Yield what it names, and the code that it is anchored to."""
         lesson = details.entry.lesson
         paths = [without_credentials(located.path) for located in details.anchors]
-        named = model.entities_of(lesson) | {model.entity_key(path): "file" for path in paths}
+        named = entities_of(lesson) | {entity_key(path): "file" for path in paths}
         for key, kind in named.items():
             if key in self._by_id:
                 continue
@@ -114,16 +121,14 @@ class _Tables:
 
     def _links(self, lesson: Lesson) -> Iterator[tuple[str, int]]:
         """Yield the lessons that it names by id."""
-        verbs = dict.fromkeys(model.stated_entities(lesson), "relates_to")
-        verbs |= {model.entity_key(to): verb for source, verb, to in lesson.relations if not source}
+        verbs = dict.fromkeys(stated_entities(lesson), "relates_to")
+        verbs |= {entity_key(to): verb for source, verb, to in lesson.relations if not source}
         return ((verb, self._by_id[key]) for key, verb in verbs.items() if key in self._by_id)
 
     def _relations(self, lesson: Lesson) -> Iterator[tuple[int, str, int]]:
         """Yield the relations that it states between two entities."""
         for source, verb, target in lesson.relations:
-            one, other = (
-                self._entity_indexes.get(model.entity_key(end)) for end in (source, target)
-            )
+            one, other = (self._entity_indexes.get(entity_key(end)) for end in (source, target))
             if one is not None and other is not None:
                 yield one, verb, other
 
@@ -206,4 +211,4 @@ def _spelling(key: str, lesson: Lesson, paths: Sequence[str]) -> str:
     )
     start = lesson.text.lower().find(key)
     spellings = (*stated, lesson.text[start : start + len(key)])
-    return next((name for name in spellings if model.entity_key(name) == key), key)
+    return next((name for name in spellings if entity_key(name) == key), key)

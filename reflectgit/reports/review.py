@@ -17,10 +17,10 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import LessonJson, ProblemJson, WholeLessonJson
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Enforcement, Located, RuleKind, Status
-from reflectgit.records import coverage, log
+from reflectgit.records import log
 from reflectgit.records.log import Logged
 from reflectgit.records.model import Record, SelfReport
-from reflectgit.records.self_report import read_report_lines, read_trailers
+from reflectgit.records.self_report import has_report, read_report_lines, read_trailers
 from reflectgit.reports.check import check
 from reflectgit.risks import report
 from reflectgit.risks.judge import judge
@@ -273,7 +273,7 @@ def _reports_of(logged: Logged) -> list[CommitReport]:
     latest = {record.session_id: record for record in filed if record.report}
     reports = [CommitReport(logged.commit, r.report, r) for r in latest.values() if r.report]
     stated, _ = read_report_lines(read_trailers(logged.commit.message).report)
-    if stated and not any(coverage.has_report(record, stated) for record in filed):
+    if stated and not any(has_report(record, stated) for record in filed):
         reports.append(CommitReport(logged.commit, stated, None))
     return reports
 
@@ -341,6 +341,6 @@ def _violation_json(violation: Violation) -> ViolationJson:
 
 def _report_json(item: CommitReport) -> Json:
     commit, report, record = item
-    fields = record.to_json() if record else Record.report_json(report, "none")
+    fields = record.to_json() if record else report.to_json("none")
     open_risks = report.rubric.failures if report.rubric else []
     return {**fields, "commit": commit.id, "filed": bool(record), "open_risks": open_risks}

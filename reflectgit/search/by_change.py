@@ -6,15 +6,17 @@ one file's changed lines, and an anchor on code that few lessons and few commits
 
 import heapq
 import re
+import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cache
 from itertools import groupby
 from math import hypot, log, sqrt
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from reflectgit.anchors.locator import Applying, Locator, anchored_to
+from reflectgit.anchors.locator import HOOK_SECONDS, Applying, Locator, anchored_to
+from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.globs import is_glob, matches
 from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress, quietly
@@ -23,20 +25,46 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library, Served
 from reflectgit.lesson.model import Anchor
+from reflectgit.store import counts
+from reflectgit.store.hook_runtime import start_in_background
 
 if TYPE_CHECKING:
     from reflectgit.git.change import FileChange
     from reflectgit.git.diff import ChangedLine
     from reflectgit.git.revisions import CommitRange
 
-RECENT_COMMITS = 100
-MOST_FILES = 20  # whose words are read
+_RECENT_COMMITS = 100
+_MOST_FILES = 20  # whose words are read
 _MOST_LINES = 3_000  # a file with more changed lines than this was not typed
 _LINE_CHARS = 300
 _PROSE_AND_DATA = (
     *(".md", ".mdx", ".rst", ".txt", ".adoc"),
     *(".jsonl", ".csv", ".tsv", ".svg", ".snap", ".lock", "-lock.json", "-lock.yaml", ".sum"),
 )
+
+# The anchored lines or symbol changed; the file; a folder or glob; or the rest of their file.
+Closeness = Literal["passage", "file", "folder", "nearby"]
+
+# What an anchor is worth, and how many lessons may share it before that is divided among them.
+_WORTH: dict[Closeness, tuple[float, int]] = {
+    "passage": (2.0, 6),
+    "file": (1.0, 6),
+    "folder": (1.0, 2),
+    "nearby": (0.5, 2),
+}
+_BUSY_COMMITS = 10  # code that this many recent commits changed is shared by the whole store
+_FILES_PER_COMMIT = 10  # so many files in the change count as one more such commit
+_WORDS_BAR = 0.95
+_PROSE_WEIGHT = 0.6  # a manual or a changelog uses the words of every lesson
+_EDIT_CHARS = 12_000
+_EDIT_TERMS = 300
+_CHANGE_TERMS = 2_000
+_FEWEST_TERMS = 8
+_CONTENDERS = 10  # for each file
+
+SHOWN_AT_COMMIT = 3
+_FORGOTTEN_SECONDS = 7 * 86_400
+_BAR_PER_SHOWING = 0.5
 
 
 class FileEdit(NamedTuple):
@@ -60,66 +88,6 @@ class Change(NamedTuple):
         return self._replace(edits=[*self.edits, *more])
 
 
-def of_diff(
-    repo: Repo, changes: "Iterable[FileChange]", commits: "CommitRange | None" = None
-) -> Change:
-    """Read a range's change, or else the staged one. Of many files, the largest edits of code."""
-    from reflectgit.git import diff
-
-    changes = [change for change in changes if not in_store(change.path)]
-    typed = [change for change in changes if 0 < change.added + change.deleted <= _MOST_LINES]
-    typed.sort(key=lambda change: (not is_code(change.path), -change.added - change.deleted))
-    edits = {path: FileEdit(path) for change in changes for path in change.paths}
-    lines = diff.changed_lines(repo, typed[:MOST_FILES], commits)
-    for path, of_file in groupby(lines, lambda line: line.change.path):
-        edits[path] = _file_edit(path, of_file)
-    return Change(list(edits.values()), commits.base if commits else repo.head)
-
-
-def is_code(path: str) -> bool:
-    return not path.lower().endswith(_PROSE_AND_DATA)
-
-
-def recent_commits(repo: Repo, base: str) -> Counter[str]:
-    """Count, for each path, how many of the latest commits changed it."""
-    listing = ("-c", "log.showRoot=false", "log", f"-{RECENT_COMMITS}", "--no-merges", "-z")
-    plainly = ("--format=", "--name-only", "--no-renames", "--no-show-signature", "--no-relative")
-    every_commit = ("--full-history", "--sparse", base, "--", *WITHOUT_RECORDS)
-    return Counter(repo.ask(*listing, *plainly, *every_commit).split("\0"))
-
-
-def _file_edit(path: str, changed: "Iterable[ChangedLine]") -> FileEdit:
-    new, old, added, cuts = list[str](), list[str](), list[int](), list[int]()
-    for line in changed:
-        if line.added:
-            added.append(line.number)
-        else:
-            cuts.append(line.number + len(added) - len(cuts))
-        (new if line.added else old).append(line.text[:_LINE_CHARS])
-    return FileEdit(path, "\n".join(new + old), added, cuts)
-
-
-# The anchored lines or symbol changed; the file; a folder or glob; or the rest of their file.
-Closeness = Literal["passage", "file", "folder", "nearby"]
-
-# What an anchor is worth, and how many lessons may share it before that is divided among them.
-_WORTH: dict[Closeness, tuple[float, int]] = {
-    "passage": (2.0, 6),
-    "file": (1.0, 6),
-    "folder": (1.0, 2),
-    "nearby": (0.5, 2),
-}
-_BUSY_COMMITS = 10  # code that this many recent commits changed is shared by the whole store
-_SWEEP_FILES = 10
-_WORDS_BAR = 0.95
-_PROSE_WEIGHT = 0.6  # a manual or a changelog uses the words of every lesson
-_EDIT_CHARS = 12_000
-_EDIT_TERMS = 300
-_CHANGE_TERMS = 2_000
-_FEWEST_TERMS = 8
-_CONTENDERS = 10  # for each file
-
-
 class Fit(NamedTuple):
     """How well a lesson fits a change."""
 
@@ -132,6 +100,22 @@ class Fit(NamedTuple):
     @property
     def is_relevant(self) -> bool:
         return self.relevance >= 1
+
+
+def of_diff(
+    repo: Repo, changes: "Iterable[FileChange]", commits: "CommitRange | None" = None
+) -> Change:
+    """Read a range's change, or else the staged one. Of many files, the largest edits of code."""
+    from reflectgit.git import diff
+
+    changes = [change for change in changes if not in_store(change.path)]
+    typed = [change for change in changes if 0 < change.added + change.deleted <= _MOST_LINES]
+    typed.sort(key=lambda change: (not _is_code(change.path), -change.added - change.deleted))
+    edits = {path: FileEdit(path) for change in changes for path in change.paths}
+    lines = diff.changed_lines(repo, typed[:_MOST_FILES], commits)
+    for path, of_file in groupby(lines, lambda line: line.change.path):
+        edits[path] = _file_edit(path, of_file)
+    return Change(list(edits.values()), commits.base if commits else repo.head)
 
 
 def rank(
@@ -150,6 +134,58 @@ def rank(
     return sorted(fits.values(), key=lambda fit: -fit.relevance)
 
 
+def advise_commit(
+    library: Library, staged: "Iterable[FileChange]", skip: Collection[str]
+) -> list[Fit]:
+    """List the lessons that fit the staged change, best first, and count the first few as shown.
+
+    A lesson that an earlier commit showed lately needs more evidence each time.
+    """
+    repo, now = library.repo, time.time()
+    change = of_diff(repo, staged)
+    with Locator(library, budget=HOOK_SECONDS) as locator:
+        try:
+            fits = rank(library, locator, change)
+        except NotIndexedError:
+            start_in_background(repo, "hook", "index")
+            wordless = [edit._replace(text="") for edit in change.edits]
+            fits = rank(library, locator, change._replace(edits=wordless))
+    shown = counts.Counts(repo, "advised")
+
+    def bar(id_: str) -> float:
+        times, last = shown.of("advised", id_)
+        return 1 + _BAR_PER_SHOWING * times if now - last < _FORGOTTEN_SECONDS else 1
+
+    chosen = [f for f in fits if f.relevance >= bar(f.entry.id) and f.entry.id not in skip]
+    ids = [fit.entry.id for fit in chosen[:SHOWN_AT_COMMIT]]
+    counts.add(repo, "shown", ids)
+    counts.add(repo, "advised", ids)
+    return chosen
+
+
+def _is_code(path: str) -> bool:
+    return not path.lower().endswith(_PROSE_AND_DATA)
+
+
+def _recent_commits(repo: Repo, base: str) -> Counter[str]:
+    """Count, for each path, how many of the latest commits changed it."""
+    listing = ("-c", "log.showRoot=false", "log", f"-{_RECENT_COMMITS}", "--no-merges", "-z")
+    plainly = ("--format=", "--name-only", "--no-renames", "--no-show-signature", "--no-relative")
+    every_commit = ("--full-history", "--sparse", base, "--", *WITHOUT_RECORDS)
+    return Counter(repo.ask(*listing, *plainly, *every_commit).split("\0"))
+
+
+def _file_edit(path: str, changed: "Iterable[ChangedLine]") -> FileEdit:
+    new, old, added, cuts = list[str](), list[str](), list[int](), list[int]()
+    for line in changed:
+        if line.added:
+            added.append(line.number)
+        else:
+            cuts.append(line.number + len(added) - len(cuts))
+        (new if line.added else old).append(line.text[:_LINE_CHARS])
+    return FileEdit(path, "\n".join(new + old), added, cuts)
+
+
 def _by_anchors(
     library: Library, locator: Locator, change: Change, applying: Sequence[Applying]
 ) -> Iterable[Fit]:
@@ -157,7 +193,7 @@ def _by_anchors(
     places = {match.entry: _closest(locator, match, by_path) for match in applying}
     sharing = Counter(places.values())
     has_history = change.base and applying
-    commits = recent_commits(library.repo, change.base) if has_history else Counter()
+    commits = _recent_commits(library.repo, change.base) if has_history else Counter()
     anchored = _count_anchored(library.served) if has_history else 0
 
     @cache
@@ -171,8 +207,8 @@ def _by_anchors(
         crowd: float = sharing[closeness, path]
         if change.base and closeness != "passage":  # a file's commits say little about one function
             paths = {anchor.path for anchor in entry.anchors}
-            # Each further anchor, like a sweep over many files, is one more way to meet by chance.
-            busy = sum(map(commits_on, paths)) + len(paths) - 1 + len(by_path) // _SWEEP_FILES
+            # Each further anchor, like a change to many files, is one more way to meet by chance.
+            busy = sum(map(commits_on, paths)) + len(paths) - 1 + len(by_path) // _FILES_PER_COMMIT
             crowd = max(crowd, anchored * busy / _BUSY_COMMITS)
         worth, room = _WORTH[closeness]
         yield Fit(entry, path, worth * min(1, room / crowd), is_anchored=True)
@@ -217,7 +253,7 @@ def _by_words(
     library: Library, changed: Sequence[FileEdit], anchored: Sequence[Entry], progress: Progress
 ) -> list[Fit]:
     """Match each file's edit on its own, since a whole diff shares words with every lesson."""
-    written = [edit for edit in changed if edit.text.strip()][:MOST_FILES]
+    written = [edit for edit in changed if edit.text.strip()][:_MOST_FILES]
     if not written or not library.served:
         return []
     from reflectgit.search import terms
@@ -234,7 +270,7 @@ def _by_words(
             scorer = Scorer(query, holders, index.lengths, terms.EVERYDAY, len(index))
             # Each further term is one more chance of a false match.
             bar = _WORDS_BAR * sqrt(log(max(len(query), _FEWEST_TERMS)))
-            weight = (1 if is_code(edit.path) else _PROSE_WEIGHT) / bar
+            weight = (1 if _is_code(edit.path) else _PROSE_WEIGHT) / bar
             found = match_scored(index, scorer, None, _CONTENDERS, anchored)
             for entry, match in found.best.items():
                 fit = Fit(entry, edit.path, weight * match.relevance, match.words)
@@ -246,6 +282,6 @@ def _by_words(
 def _query(edit: FileEdit, most: int) -> Counter[str]:
     from reflectgit.search import terms
 
-    counts = Counter(terms.of_text(edit.text[:_EDIT_CHARS]))
-    telling = heapq.nlargest(most, counts, key=lambda t: (t not in terms.EVERYDAY, counts[t]))
-    return Counter({term: counts[term] for term in telling})
+    found = Counter(terms.of_text(edit.text[:_EDIT_CHARS]))
+    telling = heapq.nlargest(most, found, key=lambda t: (t not in terms.EVERYDAY, found[t]))
+    return Counter({term: found[term] for term in telling})

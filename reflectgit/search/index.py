@@ -1,4 +1,8 @@
-"""The index as one branch sees it: postings and lengths of the visible lessons, and no others."""
+"""The index: immutable segments on disk, keyed by blob id, and one branch's view of them.
+
+Readers take no lock. A writer adds a segment and then replaces the list of them in the cache, so
+a kill at any moment leaves the old index or the new one.
+"""
 
 import os
 import zlib
@@ -16,7 +20,7 @@ from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import HOOK_LESSONS, Entry
-from reflectgit.lesson.library import Served
+from reflectgit.lesson.library import Library, Served
 from reflectgit.search import terms
 from reflectgit.search.whoosh_reader import SegmentReader
 from reflectgit.store import cache, places
@@ -28,6 +32,8 @@ _LOCK_WAIT_SECONDS = 120
 _MERGE_RATIO = 8
 _MOST_SEGMENTS = 12
 _HIDDEN = -1
+
+_LARGE_BYTES = 1 << 18
 
 
 class Holders:
@@ -206,9 +212,6 @@ class Index:
         self._segments.publish([*reversed(kept), self._segments.build(entries)])
 
 
-_LARGE_BYTES = 1 << 18
-
-
 class Segment(NamedTuple):
     name: str
     checksum: int
@@ -273,6 +276,17 @@ class Segments:
             rmtree(os.path.join(self._folder, name), ignore_errors=True)
 
 
+def build_index(repo: Repo) -> None:
+    """Index the served lessons away from any hook, unless another process is at it."""
+    from reflectgit.search import semantic
+
+    with suppress(TimeoutError), locked(places.private(repo, "locks", "background"), 0):
+        served = Library.of_work_tree(repo).served
+        Index(repo, served).close()
+        if model := semantic.model(repo, for_hook=True):
+            model.learn(model.missing(served))
+
+
 def _checksum(folder: str, *, quick: bool = False) -> int:
     """Digest a segment's files. If `quick`, a large one's size and time stand for its bytes."""
     checksum = 0
@@ -286,15 +300,3 @@ def _checksum(folder: str, *, quick: bool = False) -> int:
             while chunk := file.read(1 << 17):
                 checksum = zlib.crc32(chunk, checksum)
     return checksum
-
-
-def build_index(repo: Repo) -> None:
-    """Index the served lessons, unless another process is at it."""
-    from reflectgit.lesson.library import Library
-    from reflectgit.search import semantic
-
-    with suppress(TimeoutError), locked(places.private(repo, "locks", "background"), 0):
-        served = Library.of_work_tree(repo).served
-        Index(repo, served).close()
-        if model := semantic.model(repo, for_hook=True):
-            model.learn(model.missing(served))

@@ -1,4 +1,4 @@
-"""BM25 over the visible lessons, and the bounded boosts that are laid over it."""
+"""Score lessons against a text: BM25, passages, meaning, boosts, and the relevance gate."""
 
 import heapq
 from collections import Counter
@@ -20,6 +20,44 @@ _LEAST_COSINE = 0.3
 _PASSAGE_SHARE = 0.3
 _PASSAGE_CONTENDERS = 15
 
+_K1 = 2.0
+_B = 0.9
+_EVERYDAY_WEIGHT = 0.75
+
+_BOOST = 0.1
+TAGGED = 1 + _BOOST
+_RECENCY_HALF_LIFE_DAYS = 365
+_ON_FILE = 1.25
+_STALE = 0.8
+_UNREVIEWED = 0.95
+
+# How often a word is taken to occur before the store says otherwise, and for how many lessons'
+# worth of counts that guess stands.
+_EVERYDAY_RATE = 0.1
+_OTHER_RATE = 0.001
+_PRIOR_LESSONS = 100
+# Added to a query's squared length, so that two words in common are not a perfect match.
+_PIVOT = 150
+_BAR = 0.44
+_SENTENCE_TERMS = 10  # each sentence of the store is one chance of a false match
+_FEWEST_CHANCES = 10  # or, in a store of one short lesson, any word in common would do
+# Puts a cosine of all-MiniLM-L6-v2 on the scale of the evidence, with which it is averaged.
+_COSINE_SCALE = 2.8
+
+# Where many lessons share the query's words, one has to stand out from the tenth of them, or in
+# a large store from the last of its best twentieth.
+_BACKGROUND_RANK = 10
+_BACKGROUND_PART = 20
+_BACKGROUND_SHARE = 0.5
+_LEAD = 0.8
+_SHARE_OF_BEST = 0.8  # of the best score, unless the evidence is beyond doubt
+_BEYOND_DOUBT = 2.0
+
+_PASSAGE_WORDS = 200
+_LONG_WORDS = 300
+_MOST_WORDS = 10_000  # of one lesson
+_ROOT_CHARS = 4
+
 
 class Match(NamedTuple):
     score: float
@@ -32,18 +70,6 @@ class Match(NamedTuple):
 class Matches(NamedTuple):
     best: dict[Entry, Match]
     total: int
-
-
-_K1 = 2.0
-_B = 0.9
-_EVERYDAY_WEIGHT = 0.75
-
-_BOOST = 0.1
-TAGGED = 1 + _BOOST
-_RECENCY_HALF_LIFE_DAYS = 365
-_ON_FILE = 1.25
-_STALE = 0.8
-_UNREVIEWED = 0.95
 
 
 class Counts(Protocol):
@@ -94,71 +120,14 @@ class Scorer:
         return count * (_K1 + 1) / (count + self._damping[index])
 
 
-def passage_score(counts: Mapping[str, int], weights: Mapping[str, float]) -> float:
-    """Give BM25 for a passage. All are of one length, so length does not count."""
-    return sum(weights[term] * count * (_K1 + 1) / (count + _K1) for term, count in counts.items())
-
-
-def boosts(
-    feedback: Feedback,
-    age_days: float | None,
-    *,
-    tagged: bool,
-    on_file: bool,
-    stale: bool,
-    unreviewed: bool,
-) -> dict[str, float]:
-    """Named factors on a score. Each is small, so that none outvotes relevance."""
-    votes = feedback.helped + feedback.disputed
-    freshness = 0.5 if age_days is None else 0.5 ** (int(age_days) / _RECENCY_HALF_LIFE_DAYS)
-    factors = {
-        "confidence": 1 + _BOOST * CONFIDENCES.index(feedback.confidence) / 2,
-        "recency": 1 + _BOOST * (freshness - 0.5),
-        "tag": TAGGED if tagged else 1,
-        "helpfulness": 1 + _BOOST * (feedback.helped - feedback.disputed) / (votes + 1),
-        "anchored to a file at hand": _ON_FILE if on_file else 1,
-        "stale anchor": _STALE if stale else 1,
-        "unreviewed": _UNREVIEWED if unreviewed else 1,
-    }
-    return {name: factor for name, factor in factors.items() if factor != 1}
-
-
-# How often a word is taken to occur before the store says otherwise, and for how many lessons'
-# worth of counts that guess stands.
-_EVERYDAY_RATE = 0.1
-_OTHER_RATE = 0.001
-_PRIOR_LESSONS = 100
-# Added to a query's squared length, so that two words in common are not a perfect match.
-_PIVOT = 150
-_BAR = 0.44
-_SENTENCE_TERMS = 10  # each sentence of the store is one chance of a false match
-_FEWEST_CHANCES = 10  # or, in a store of one short lesson, any word in common would do
-# Puts a cosine of all-MiniLM-L6-v2 on the scale of the evidence, with which it is averaged.
-_COSINE_SCALE = 2.8
-
-# Where many lessons share the query's words, one has to stand out from the tenth of them, or in
-# a large store from the last of its best twentieth.
-_BACKGROUND_RANK = 10
-_BACKGROUND_PART = 20
-_BACKGROUND_SHARE = 0.5
-_LEAD = 0.8
-_SHARE_OF_BEST = 0.8  # of the best score, unless the evidence is beyond doubt
-_BEYOND_DOUBT = 2.0
-
-
-def passing(matches: Sequence[tuple[float, float]], lessons: int) -> list[bool]:
-    """Say which of a text's best matches pass the gate, given each one's score and relevance."""
-    ranked = sorted(matches, reverse=True)
-    rank = max(_BACKGROUND_RANK, lessons // _BACKGROUND_PART)
-    background = ranked[rank - 1][1] if len(ranked) >= rank else 0.0
-    bar = max(1.0, _LEAD + _BACKGROUND_SHARE * background)
-    return [
-        relevance >= bar and (score >= _SHARE_OF_BEST * ranked[0][0] or relevance >= _BEYOND_DOUBT)
-        for score, relevance in matches
-    ]
-
-
 class Gate:
+    """Decides whether a lesson is worth interrupting anyone for.
+
+    Evidence is what the shared words tell, over the length of the query. The bar rises with the
+    amount of text in the store as the best of that many chance matches does: with the square root
+    of its logarithm. Text is counted, not lessons, since a one-line lesson offers chance fewer words.
+    """
+
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._telling = {
@@ -186,24 +155,40 @@ class Gate:
         return -log((others + _PRIOR_LESSONS * rate) / (self._scorer.total + _PRIOR_LESSONS))
 
 
-_PASSAGE_WORDS = 200
-_LONG_WORDS = 300
-_MOST_WORDS = 10_000  # of one lesson
-_ROOT_CHARS = 4
+def boosts(
+    feedback: Feedback,
+    age_days: float | None,
+    *,
+    tagged: bool,
+    on_file: bool,
+    stale: bool,
+    unreviewed: bool,
+) -> dict[str, float]:
+    """Named factors on a score. Each is small, so that none outvotes relevance."""
+    votes = feedback.helped + feedback.disputed
+    freshness = 0.5 if age_days is None else 0.5 ** (int(age_days) / _RECENCY_HALF_LIFE_DAYS)
+    factors = {
+        "confidence": 1 + _BOOST * CONFIDENCES.index(feedback.confidence) / 2,
+        "recency": 1 + _BOOST * (freshness - 0.5),
+        "tag": TAGGED if tagged else 1,
+        "helpfulness": 1 + _BOOST * (feedback.helped - feedback.disputed) / (votes + 1),
+        "anchored to a file at hand": _ON_FILE if on_file else 1,
+        "stale anchor": _STALE if stale else 1,
+        "unreviewed": _UNREVIEWED if unreviewed else 1,
+    }
+    return {name: factor for name, factor in factors.items() if factor != 1}
 
 
-def best_score(lesson: Lesson, weights: Mapping[str, float]) -> float | None:
-    """Score the best passage, with the title and tags. `None` for a short lesson."""
-    words = lesson.body.split(maxsplit=_MOST_WORDS)[:_MOST_WORDS]
-    if len(words) <= _LONG_WORDS:
-        return None
-    heading = [term for term in terms.of_heading(lesson) if term in weights]
-    held, step = _terms_by_word(words, weights), _PASSAGE_WORDS // 2
-    passages = (
-        Counter(heading + _joined(held[start : start + _PASSAGE_WORDS]))
-        for start in range(0, len(words) - step, step)
-    )
-    return max(passage_score(counts, weights) for counts in passages)
+def passing(matches: Sequence[tuple[float, float]], lessons: int) -> list[bool]:
+    """Say which of a text's best matches pass the gate, given each one's score and relevance."""
+    ranked = sorted(matches, reverse=True)
+    rank = max(_BACKGROUND_RANK, lessons // _BACKGROUND_PART)
+    background = ranked[rank - 1][1] if len(ranked) >= rank else 0.0
+    bar = max(1.0, _LEAD + _BACKGROUND_SHARE * background)
+    return [
+        relevance >= bar and (score >= _SHARE_OF_BEST * ranked[0][0] or relevance >= _BEYOND_DOUBT)
+        for score, relevance in matches
+    ]
 
 
 def quote(body: str, weights: Mapping[str, float], chars: int) -> str:
@@ -221,28 +206,13 @@ def quote(body: str, weights: Mapping[str, float], chars: int) -> str:
     fitting = chars * len(words) // len(whole)
 
     def score(start: int) -> float:
-        return passage_score(Counter(_joined(held[start : start + fitting])), weights)
+        return _passage_score(Counter(_joined(held[start : start + fitting])), weights)
 
     # Only the opening may begin with a sentence that has no match, and it wins a tie.
     ends = [*starts[1:], len(words)]
     matching = (start for start, end in zip(starts, ends, strict=True) if any(held[start:end]))
     best = max((0, *matching), key=score)
     return clip(f"{'…' if best else ''}{' '.join(words[best : best + chars])}", chars)
-
-
-def _terms_by_word(words: Sequence[str], wanted: Collection[str]) -> list[Sequence[str]]:
-    """List each word's wanted terms. Stemming is slow, so a word must first look like one."""
-    roots = {term[: max(len(term) - 1, 2)][:_ROOT_CHARS] for term in wanted}
-    found = {
-        word: [term for term in terms.of_text(word) if term in wanted]
-        for word in set(words)
-        if any(map(word.lower().__contains__, roots))
-    }
-    return [found.get(word, ()) for word in words]
-
-
-def _joined(held: Sequence[Sequence[str]]) -> list[str]:
-    return [term for of_word in held for term in of_word]
 
 
 def match_text(
@@ -301,9 +271,43 @@ def match_scored(
     return Matches(best, len(scores) - scores.count(0.0))
 
 
+def _passage_score(counts: Mapping[str, int], weights: Mapping[str, float]) -> float:
+    """Give BM25 for a passage. All are of one length, so length does not count."""
+    return sum(weights[term] * count * (_K1 + 1) / (count + _K1) for term, count in counts.items())
+
+
+def _best_passage(lesson: Lesson, weights: Mapping[str, float]) -> float | None:
+    """Score the best passage, with the title and tags. `None` for a short lesson."""
+    words = lesson.body.split(maxsplit=_MOST_WORDS)[:_MOST_WORDS]
+    if len(words) <= _LONG_WORDS:
+        return None
+    heading = [term for term in terms.of_heading(lesson) if term in weights]
+    held, step = _terms_by_word(words, weights), _PASSAGE_WORDS // 2
+    passages = (
+        Counter(heading + _joined(held[start : start + _PASSAGE_WORDS]))
+        for start in range(0, len(words) - step, step)
+    )
+    return max(_passage_score(counts, weights) for counts in passages)
+
+
+def _terms_by_word(words: Sequence[str], wanted: Collection[str]) -> list[Sequence[str]]:
+    """List each word's wanted terms. Stemming is slow, so a word must first look like one."""
+    roots = {term[: max(len(term) - 1, 2)][:_ROOT_CHARS] for term in wanted}
+    found = {
+        word: [term for term in terms.of_text(word) if term in wanted]
+        for word in set(words)
+        if any(map(word.lower().__contains__, roots))
+    }
+    return [found.get(word, ()) for word in words]
+
+
+def _joined(held: Sequence[Sequence[str]]) -> list[str]:
+    return [term for of_word in held for term in of_word]
+
+
 def _passage_factor(entry: Entry, match: Match, scorer: Scorer) -> float:
     """Favour a long lesson whose matching words stand together over one where they are scattered."""
-    best = best_score(entry.lesson, {term: scorer.weight(term) for term in match.words})
+    best = _best_passage(entry.lesson, {term: scorer.weight(term) for term in match.words})
     return 1.0 if best is None else 1 + _PASSAGE_SHARE * (best / sum(match.words.values()) - 1)
 
 

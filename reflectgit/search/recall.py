@@ -14,10 +14,9 @@ from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.limits import QUERY_CHARS
 from reflectgit.base.progress import Progress, quietly
-from reflectgit.lesson import model
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Lesson, Located
+from reflectgit.lesson.model import Lesson, Located, entities_of, entity_key, stated_entities
 from reflectgit.search import ranking, semantic, terms
 from reflectgit.search.index import Index
 from reflectgit.search.ranking import Match, Matches, match_text
@@ -35,6 +34,12 @@ _CONTENDERS = 25
 _SEEDS = 3
 _STATED_SHARE, _IMPLIED_SHARE = 0.5, 0.3  # of its seed's score, for a linked lesson
 _SHORT_QUERY_WORDS = 6
+
+# An entity that more lessons than this name ties none of them together.
+_MOST_HOLDERS = 8
+
+_SHORTEST_RESPELT = 4
+_SPELLING_LIKENESS = 0.78
 
 
 class Question(NamedTuple):
@@ -80,6 +85,12 @@ class Answer(NamedTuple):
     suggestion: str = ""
 
 
+class Link(NamedTuple):
+    entry: Entry
+    via: str
+    stated: bool  # by a relation or a listed entity, and not merely by a name in the text
+
+
 def recall(
     library: Library,
     question: Question,
@@ -116,9 +127,22 @@ def recall(
     return Answer(hits, matches.total + len(unmatched) - len(hits), frozenset(query), suggestion)
 
 
-def related(library: Library, entry: Entry, limit: int = DEFAULT_LIMIT) -> list["Link"]:
+def related(library: Library, entry: Entry, limit: int = DEFAULT_LIMIT) -> list[Link]:
+    """List the lessons one hop from this one."""
     with closing(Index(library.repo, library.served)) as index:
-        return neighbours(index, _served_by_id(library), entry)[:limit]
+        return _neighbours(index, _served_by_id(library), entry)[:limit]
+
+
+def look_up(
+    library: Library, question: Question, progress: Progress = quietly, by_meaning: bool = True
+) -> Answer:
+    """Answer a person's question, with the local model if one is set up, and count the top hits as used."""
+    meaning = semantic.meaning(library, progress) if by_meaning else None
+    answer = recall(library, question, progress, meaning)
+    if question.text or question.paths:
+        used = (hit.entry.id for hit in answer.hits[:DEFAULT_LIMIT])
+        counts.add(library.repo, "shown", used)
+    return answer
 
 
 def _by_files(
@@ -166,7 +190,7 @@ def _search(
             _expand(library, index, question, best)
         suggestion = ""
         if count < question.limit and is_short and not question.strict:
-            suggestion = corrected(index, text)
+            suggestion = _respelt(index, text)
     # The repository's own lesson wins a tie.
     order = sorted(best, key=lambda entry: (not entry.is_shared, entry.path))
     return Matches({entry: best[entry] for entry in order}, count + len(best) - before), suggestion
@@ -191,7 +215,7 @@ def _expand(library: Library, index: Index, question: Question, best: dict[Entry
     seeds = heapq.nlargest(_SEEDS, best.items(), key=lambda item: item[1].score)
     for seed, match in seeds:
         by_id = _served_by_id(library) if seed.lesson.relations else {}
-        for entry, via, stated in neighbours(index, by_id, seed):
+        for entry, via, stated in _neighbours(index, by_id, seed):
             own = best.get(entry, Match(0.0))
             share = (_STATED_SHARE if stated else _IMPLIED_SHARE) * match.score
             if share > own.score and question.admits(entry):
@@ -227,34 +251,12 @@ def _hit(
     return Hit(entry, round(match.score * prod(boosts.values()), 6), anchors, match, boosts)
 
 
-def look_up(
-    library: Library, question: Question, progress: Progress = quietly, by_meaning: bool = True
-) -> Answer:
-    """Answer a question, with the local model if one is set up, and count the top hits as used."""
-    meaning = semantic.meaning(library, progress) if by_meaning else None
-    answer = recall(library, question, progress, meaning)
-    if question.text or question.paths:
-        used = (hit.entry.id for hit in answer.hits[:DEFAULT_LIMIT])
-        counts.add(library.repo, "shown", used)
-    return answer
-
-
-# An entity that more lessons than this name ties none of them together.
-_MOST_HOLDERS = 8
-
-
-class Link(NamedTuple):
-    entry: Entry
-    via: str
-    stated: bool  # by a relation or a listed entity, and not merely by a name in the text
-
-
-def neighbours(index: Index, by_id: dict[str, Entry], entry: Entry) -> list[Link]:
+def _neighbours(index: Index, by_id: dict[str, Entry], entry: Entry) -> list[Link]:
     """List the lessons linked to one: stated links first, then those by the rarest entity."""
     lesson = entry.lesson
-    listed = model.stated_entities(lesson)
+    listed = stated_entities(lesson)
     ranked = []
-    for name in (*model.entities_of(lesson), entry.key):
+    for name in (*entities_of(lesson), entry.key):
         positions = index.postings(terms.of_entity(name))
         if len(positions) > _MOST_HOLDERS + 1:
             continue
@@ -265,7 +267,7 @@ def neighbours(index: Index, by_id: dict[str, Entry], entry: Entry) -> list[Link
         if len(others) > _MOST_HOLDERS:
             continue
         for other in others:
-            is_stated = name in listed or name in model.stated_entities(other.lesson)
+            is_stated = name in listed or name in stated_entities(other.lesson)
             link = Link(other, _relation(name, lesson, other.lesson), is_stated)
             ranked.append(((not is_stated, len(others), other.path), link))
     links: dict[Entry, Link] = {}
@@ -275,12 +277,12 @@ def neighbours(index: Index, by_id: dict[str, Entry], entry: Entry) -> list[Link
 
 
 def _relation(name: str, *lessons: Lesson) -> str:
-    """The first relation that these state about an entity, or else only its name."""
+    """Give the first relation that these state about an entity, or else only its name."""
     relations = (
         f"{source or lesson.id} {kind} {target}"
         for lesson in lessons
         for source, kind, target in lesson.relations
-        if name in (model.entity_key(source), model.entity_key(target))
+        if name in (entity_key(source), entity_key(target))
     )
     return next(relations, name)
 
@@ -291,22 +293,18 @@ def _mentioning(index: Index, name: str) -> list[Entry]:
     candidates = map(
         index.entry, sorted(positions, key=index.numbers.__getitem__)[: 4 * _MOST_HOLDERS]
     )
-    return [entry for entry in candidates if name in model.entity_key(entry.lesson.text)]
+    return [entry for entry in candidates if name in entity_key(entry.lesson.text)]
 
 
-_SHORTEST = 4
-_CLOSE = 0.78
-
-
-def corrected(index: Index, query: str) -> str:
-    """The query with its unknown words replaced; empty if none is."""
+def _respelt(index: Index, query: str) -> str:
+    """Replace the words that no visible lesson has with near ones. Empty if none is replaced."""
     mended = terms.TOKEN.sub(lambda token: _suggestion(index, token[0]) or token[0], query)
     return mended if mended != query else ""
 
 
 def _suggestion(index: Index, word: str) -> str:
     stems = terms.of_text(word)
-    if len(stems) != 1 or len(word) < _SHORTEST or not word.isalpha():
+    if len(stems) != 1 or len(word) < _SHORTEST_RESPELT or not word.isalpha():
         return ""
     stem = stems[0]
     if stem in terms.EVERYDAY or index.postings(stem):
@@ -316,12 +314,12 @@ def _suggestion(index: Index, word: str) -> str:
     # Sorted, so that what other branches put in the index cannot change the answer.
     near = sorted(term for term in index.terms_from(stem[0]) if abs(len(term) - len(stem)) < 4)
     spellings = []
-    for term in get_close_matches(stem, near, len(near) or 1, _CLOSE - 0.1):
+    for term in get_close_matches(stem, near, len(near) or 1, _SPELLING_LIKENESS - 0.1):
         # The index has stems, so the word itself comes from a lesson that uses it.
         if holders := [index.entry(at) for at in index.postings(term)]:
             tokens = terms.TOKEN.findall(min(holders, key=lambda entry: entry.path).lesson.text)
             spellings += [token.lower() for token in tokens if terms.of_text(token) == [term]]
-    return next(iter(get_close_matches(word.lower(), spellings, 1, _CLOSE)), "")
+    return next(iter(get_close_matches(word.lower(), spellings, 1, _SPELLING_LIKENESS)), "")
 
 
 def _cosines(index: Index, meaning: semantic.Meaning, text: str) -> list[float] | None:

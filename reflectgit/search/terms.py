@@ -7,11 +7,12 @@ from functools import lru_cache
 from whoosh.lang.porter import stem
 
 from reflectgit.base.text import words
-from reflectgit.lesson import model
-from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.model import Lesson, entities_of, stated_entities
 
+# Words that turn up in any talk about any software. A small store cannot tell from its own counts
+# that `file` says less than `webhook`, so the gate starts from these until the counts take over.
 # Stemmed, as the index has them: stemming them afresh would slow every recall.
-_EVERYDAY_STEMS = """
+EVERYDAY = words("""
 abl about abov across actual add after again against ago agre all allow almost along alreadi alwai
 anoth answer anyone anyth anywai app appear appli approach area around ask assum avail avoid awai
 back bad base basic becom befor begin behavior behind believ below best better between big bit both
@@ -36,17 +37,15 @@ still stop stuff suggest support suppos sure system take talk task tell test tex
 though thought three through time todai togeth tool top tri true try turn two type under understand
 unless until up updat upon us user usual valu version via view wai wait want well went whatev
 whether while whole within without word work worth write wrong ye yeah yet
-"""
-# They number the steps of a list and the parts of a version.
-_MARKS = (*map(str, range(100)), *"abcdefghijklmnopqrstuvwxyz")
-
+""")
+# These number the steps of a list and the parts of a version.
+EVERYDAY |= {*map(str, range(100)), *"abcdefghijklmnopqrstuvwxyz"}
 
 _TITLE_WEIGHT = 3
 _TITLE_CHARS = 120
 _TAG_WEIGHT = 2
 _LONGEST_TERM = 64
 
-EVERYDAY = words(_EVERYDAY_STEMS).union(_MARKS)
 STOP_WORDS = words("""
     a about also am an and any are aren as at be because been being but by can could d did didn do
     does doesn doing don for from had has hasn have haven he her here him his how i if in into is
@@ -64,9 +63,9 @@ _UNSPACED = (
 
 
 def of_lesson(lesson: Lesson) -> Counter[str]:
-    named = (*map(str, lesson.anchors), *model.stated_entities(lesson))
+    named = (*map(str, lesson.anchors), *stated_entities(lesson))
     counts = Counter(of_heading(lesson) + of_text(" ".join((lesson.body, *named)), indexing=True))
-    counts.update(map(of_entity, model.entities_of(lesson)))
+    counts.update(map(of_entity, entities_of(lesson)))
     return counts
 
 

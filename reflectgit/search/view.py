@@ -1,4 +1,4 @@
-"""The answer to a recall."""
+"""Show the answer to a recall, or one lesson with its feedback and its neighbours."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -7,11 +7,10 @@ from reflectgit.anchors.locator import Locator
 from reflectgit.base.console import BOLD, DIM, MATCH, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import plural
-from reflectgit.lesson import model, view
+from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import RULE_KINDS, enforcement
-from reflectgit.lesson.view import Marker, unmarked
+from reflectgit.lesson.model import RULE_KINDS, enforcement, entities_of
 from reflectgit.search import terms
 from reflectgit.search.recall import Answer, Hit, related
 
@@ -56,6 +55,65 @@ def lines(
         yield f"Did you mean: {answer.suggestion}"
 
 
+def details_json(library: Library, entry: Entry) -> Json:
+    lesson, feedback = entry.lesson, library.feedback(entry)
+    with Locator(library) as locator:
+        anchors = locator.of(entry)
+    return {
+        **view.whole_json(entry, anchors),
+        "status": library.status(entry),
+        "reason": lesson.reason or None,
+        "source": lesson.source or None,
+        "supersedes": list(lesson.supersedes),
+        "superseded_by": library.superseded.get(entry.key),
+        **{str(kind): list(getattr(lesson, kind)) for kind in RULE_KINDS},
+        "before": list(lesson.before),
+        "enforce": enforcement(lesson, entry.origin) if lesson.rules else None,
+        "helped": feedback.helped,
+        "disputed": feedback.disputed,
+        "entities": [
+            {"name": name, "type": kind or None} for name, kind in entities_of(lesson).items()
+        ],
+        "relations": [relation._asdict() for relation in lesson.relations],
+        "related": [
+            {"id": link.entry.id, "title": link.entry.lesson.title, "via": link.via}
+            for link in related(library, entry)
+        ],
+    }
+
+
+def details_lines(library: Library, entry: Entry, now: float) -> Iterator[Line]:
+    status, feedback = library.status(entry), library.feedback(entry)
+    by = f" by {library.superseded[entry.key]}" if status == "superseded" else ""
+    with Locator(library) as locator:
+        anchors = locator.of(entry)
+    yield from view.whole(entry, status + by, anchors, now)
+    if feedback.helped or feedback.disputed:
+        yield ""
+        yield f"Confirmed {plural(feedback.helped, 'time')}, disputed {feedback.disputed:,}."
+    if links := related(library, entry):
+        yield from ("", [Styled("Related", BOLD)])
+    for other, via, _ in links:
+        yield "  ", Styled(other.id, YELLOW), f"  {other.lesson.title}", Styled(f"  ({via})", DIM)
+
+
+def marker(wanted: frozenset[str]) -> view.Marker:
+    """Make a function that highlights the words which a query matched."""
+
+    def mark(text: str, style: str) -> Iterator[str | Styled]:
+        at = 0
+        for token in terms.TOKEN.finditer(text):
+            if not wanted.isdisjoint(terms.of_text(token[0], indexing=True)):
+                yield from (
+                    *view.unmarked(text[at : token.start()], style),
+                    Styled(token[0], MATCH),
+                )
+                at = token.end()
+        yield from view.unmarked(text[at:], style)
+
+    return mark if wanted else view.unmarked
+
+
 def _hit_json(library: Library, hit: Hit, explain: bool) -> "HitJson":
     match = hit.match
     lesson = view.whole_json(library.with_effective_confidence(hit.entry), hit.anchors)
@@ -87,57 +145,3 @@ def _reasoning(hit: Hit) -> str:
 
 def _strongest_words(hit: Hit) -> list[tuple[str, float]]:
     return sorted(hit.match.words.items(), key=lambda item: -item[1])
-
-
-def details_json(library: Library, entry: Entry) -> Json:
-    lesson, feedback = entry.lesson, library.feedback(entry)
-    with Locator(library) as locator:
-        anchors = locator.of(entry)
-    return {
-        **view.whole_json(entry, anchors),
-        "status": library.status(entry),
-        "reason": lesson.reason or None,
-        "source": lesson.source or None,
-        "supersedes": list(lesson.supersedes),
-        "superseded_by": library.superseded.get(entry.key),
-        **{str(kind): list(getattr(lesson, kind)) for kind in RULE_KINDS},
-        "before": list(lesson.before),
-        "enforce": enforcement(lesson, entry.origin) if lesson.rules else None,
-        "helped": feedback.helped,
-        "disputed": feedback.disputed,
-        "entities": [
-            {"name": name, "type": kind or None} for name, kind in model.entities_of(lesson).items()
-        ],
-        "relations": [relation._asdict() for relation in lesson.relations],
-        "related": [
-            {"id": link.entry.id, "title": link.entry.lesson.title, "via": link.via}
-            for link in related(library, entry)
-        ],
-    }
-
-
-def details_lines(library: Library, entry: Entry, now: float) -> Iterator[Line]:
-    status, feedback = library.status(entry), library.feedback(entry)
-    by = f" by {library.superseded[entry.key]}" if status == "superseded" else ""
-    with Locator(library) as locator:
-        anchors = locator.of(entry)
-    yield from view.whole(entry, status + by, anchors, now)
-    if feedback.helped or feedback.disputed:
-        yield ""
-        yield f"Confirmed {plural(feedback.helped, 'time')}, disputed {feedback.disputed:,}."
-    if links := related(library, entry):
-        yield from ("", [Styled("Related", BOLD)])
-    for other, via, _ in links:
-        yield "  ", Styled(other.id, YELLOW), f"  {other.lesson.title}", Styled(f"  ({via})", DIM)
-
-
-def marker(wanted: frozenset[str]) -> Marker:
-    def mark(text: str, style: str) -> Iterator[str | Styled]:
-        at = 0
-        for token in terms.TOKEN.finditer(text):
-            if not wanted.isdisjoint(terms.of_text(token[0], indexing=True)):
-                yield from (*unmarked(text[at : token.start()], style), Styled(token[0], MATCH))
-                at = token.end()
-        yield from unmarked(text[at:], style)
-
-    return mark if wanted else unmarked

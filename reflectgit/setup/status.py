@@ -8,9 +8,9 @@ from reflectgit.base.errors import Problem
 from reflectgit.base.layout import STORE
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import model
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import entities_of
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.search.index import Segments
 from reflectgit.setup import hook_routes
@@ -70,7 +70,7 @@ def read_status(repo: Repo) -> Status:
         agents=installed_agents(repo),
         queue=len(queue.waiting(repo)),
         set_aside=sum(entry.set_aside for entry in queue.everything(repo)),
-        with_entities=sum(bool(model.entities_of(e.lesson)) for e in library.served if e.is_shared),
+        with_entities=sum(bool(entities_of(e.lesson)) for e in library.served if e.is_shared),
         index_health="damaged" if damaged else "ready" if _is_indexed(library) else "behind",
         problems=[*loaded.problems, *library.problems],
     )

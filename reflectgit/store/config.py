@@ -21,6 +21,10 @@ from reflectgit.store.settings import (
     SignalSettings,
 )
 
+_OWN_WEIGHT = 0.8
+# RE2 takes any pattern that is this plain, so a hook need not load it to know.
+_PLAIN = r"""(?a)(?:[\w =:,/'"|<>@-]|\\[!-/:-@\[-^{-~]|\\b|(?:\.|\\[dsw])[*+]?)+"""
+
 
 class Config(NamedTuple):
     settings: Settings = Settings()
@@ -42,7 +46,7 @@ class Config(NamedTuple):
 
 
 def load(repo: Repo) -> Config:
-    """The work tree's config."""
+    """Read the work tree's config."""
     try:
         data = files.read_bytes(places.in_tree(repo, CONFIG))
     except (ReflectError, OSError) as error:
@@ -59,7 +63,7 @@ def at(repo: Repo, commit: str) -> Config:
 
 
 def risk_settings(repo: Repo, working: Settings) -> RiskSettings:
-    """Take the gate from HEAD and, while it blocks, the rules too, or an edit could lift it."""
+    """Take the gate from HEAD and, while it blocks, the other risk settings too, or an edit could lift it."""
     committed = at(repo, repo.head).settings.risk
     return committed if committed.gate == "block" else working.risk._replace(gate="warn")
 
@@ -104,7 +108,7 @@ def _with_signal(settings: Settings, key: tuple[str, ...], value: object) -> Set
             "Under [risk.signals], write test-skipped = false. Your own go under [risk.signals.NAME]",
         )
     name = key[2].replace("_", "-")
-    signal = _signal(name, value, _globs)
+    signal = _signal(name, value)
     signals = {**settings.risk.signals, name: signal}
     return settings._replace(risk=settings.risk._replace(signals=signals))
 
@@ -113,21 +117,6 @@ def _address(name: str, key: tuple[str, ...], value: object) -> str:
     if not isinstance(value, str) or key[2:] not in ((), ("url",)):
         raise MalformedError(f"{name} is not an address", 'Under [sources], write name = "URL"')
     return value
-
-
-_READERS: dict[tuple[str, ...], Callable[[str, Any], object]] = {
-    ("format",): values.count,
-    ("risk", "threshold"): values.share,
-    ("risk", "gate"): partial(values.choice, choices=("warn", "block")),
-    ("risk", "large_lines"): values.count,
-    ("risk", "large_files"): values.count,
-    **{("risk", "weights", surface): values.share for surface in WEIGHTS},
-    **{("risk", "paths", surface): _globs for surface in WEIGHTS},
-    ("capture", "ask_self_report"): values.flag,
-    ("capture", "mode"): partial(values.choice, choices=(*CAPTURING_MODES, "off")),
-    ("capture", "records"): partial(values.choice, choices=("always", "notable", "never")),
-    ("hooks", "verbose"): values.flag,
-}
 
 
 def _toml(text: str) -> dict[str, Any]:
@@ -197,14 +186,8 @@ def _line_of(text: str, key: tuple[str, ...]) -> int:
     return 1
 
 
-_OWN_WEIGHT = 0.8
-# RE2 takes any pattern that is this plain, so a hook need not load it to know.
-_PLAIN = r"""(?a)(?:[\w =:,/'"|<>@-]|\\[!-/:-@\[-^{-~]|\\b|(?:\.|\\[dsw])[*+]?)+"""
-
-
-def _signal(
-    name: str, value: object, read_globs: Callable[[str, object], object]
-) -> SignalSettings:
+def _signal(name: str, value: object) -> SignalSettings:
+    """Read one entry of `[risk.signals]`: a built-in signal's weight, or one of the team's own."""
     setting = f"risk.signals.{name}"
     built_in = SIGNALS.get(name)
     if not isinstance(value, dict):
@@ -227,7 +210,7 @@ def _signal(
     }
     if built_in is None:
         on = partial(values.choice, choices=("added", "removed"))
-        readers |= {"pattern": _pattern, "paths": read_globs, "on": on}
+        readers |= {"pattern": _pattern, "paths": _globs, "on": on}
     given = {values.key_name(key): item for key, item in value.items()}
     if unknown := sorted(given.keys() - readers.keys()):
         raise MalformedError(f"{setting} has `{unknown[0]}`", f"It takes {', '.join(readers)}")
@@ -259,3 +242,18 @@ def _pattern(name: str, value: object) -> str:
     except MalformedError as error:
         raise MalformedError(f"{name} {error.message}", error.hint) from None
     return pattern
+
+
+_READERS: dict[tuple[str, ...], Callable[[str, Any], object]] = {
+    ("format",): values.count,
+    ("risk", "threshold"): values.share,
+    ("risk", "gate"): partial(values.choice, choices=("warn", "block")),
+    ("risk", "large_lines"): values.count,
+    ("risk", "large_files"): values.count,
+    **{("risk", "weights", surface): values.share for surface in WEIGHTS},
+    **{("risk", "paths", surface): _globs for surface in WEIGHTS},
+    ("capture", "ask_self_report"): values.flag,
+    ("capture", "mode"): partial(values.choice, choices=(*CAPTURING_MODES, "off")),
+    ("capture", "records"): partial(values.choice, choices=("always", "notable", "never")),
+    ("hooks", "verbose"): values.flag,
+}

@@ -1,4 +1,4 @@
-"""Folders of small Markdown records, such as hypotheses and goals."""
+"""Write the store's committed files, and read its folders of hypotheses, goals and the like."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -14,66 +14,15 @@ from reflectgit.safety.credentials import without_credentials
 from reflectgit.safety.policy import refuse_credentials
 from reflectgit.store import config, files, markdown, outbox, places
 
+_Value = TypeVar("_Value")
+
 
 class _Identified(Protocol):
     @property
     def id(self) -> str: ...
 
 
-_Record = TypeVar("_Record", bound=_Identified)
-_Value = TypeVar("_Value")
-
-
-def load(
-    repo: Repo, folder: str, parse: Callable[[str, str], _Record], problems: list[Problem]
-) -> list[_Record]:
-    """Read a folder's records, one for each id. A file that cannot be read goes into `problems`."""
-    skipped = objects.skipped_files(repo, folder)
-    skipped = {path: blob for path, blob in skipped.items() if path.endswith(".md")}
-    unseen = objects.read_blobs(repo, skipped.values(), FILE_BYTES)
-    contents = {
-        path: files.read_bytes(repo.path(path)) or unseen.get(skipped.get(path, ""), b"")
-        for path in {*places.files_under(repo, folder, ".md"), *skipped}
-    }
-    return parse_all(contents, parse, problems)
-
-
-def parse_all(
-    contents: dict[str, bytes], parse: Callable[[str, str], _Record], problems: list[Problem]
-) -> list[_Record]:
-    by_id: dict[str, _Record] = {}
-    for path, data in sorted(contents.items()):
-        try:
-            record = parse(path, without_credentials(files.decode(data)))
-            if by_id.setdefault(record.id.lower(), record) is not record:
-                raise MalformedError(f"repeats the id `{record.id}`", "Give it another id")
-        except MalformedError as error:
-            problems.append(error.at(path))
-    return list(by_id.values())
-
-
-def update(repo: Repo, path: str, fields: Mapping[str, object]) -> None:
-    """Set some of a record's fields, and keep its other bytes, or refuse."""
-    old = files.read_bytes(places.in_tree(repo, path)) or b""
-    try:
-        text = markdown.rewrite(files.decode(old), fields)
-        data = encoding.saved_like(old, text)
-    except MalformedError as error:
-        raise error.about(path) from None
-    refuse_credentials(text, os.path.basename(path))
-    replace(repo, path, data)
-
-
-def replace(repo: Repo, path: str, data: bytes, *, is_typed: bool = False) -> None:
-    """Change a file of the store, and have the next commit carry the change."""
-    config.load(repo).require_known_format()
-    if (old := files.read_bytes(file := places.in_tree(repo, path))) is None:
-        raise ReflectError(
-            f"{path} is outside the sparse checkout", "Run `git sparse-checkout add .reflect` first"
-        )
-    files.write_bytes(file, data, scratch=places.scratch(repo))
-    with suppress(OSError):  # the change itself is saved, and git shows it
-        outbox.note_edit(repo, path, old, data, is_typed=is_typed)
+_Document = TypeVar("_Document", bound=_Identified)
 
 
 class Reader:
@@ -105,6 +54,58 @@ class Reader:
             line = self._document.line(key)
             raise MalformedError(f"{key} must be a list of texts", "Put each in quotes", line)
         return tuple(item.strip() for item in items)
+
+
+def load(
+    repo: Repo, folder: str, parse: Callable[[str, str], _Document], problems: list[Problem]
+) -> list[_Document]:
+    """Read a folder's documents, one for each id. A file that cannot be read goes into `problems`."""
+    skipped = objects.skipped_files(repo, folder)
+    skipped = {path: blob for path, blob in skipped.items() if path.endswith(".md")}
+    unseen = objects.read_blobs(repo, skipped.values(), FILE_BYTES)
+    contents = {
+        path: files.read_bytes(repo.path(path)) or unseen.get(skipped.get(path, ""), b"")
+        for path in {*places.files_under(repo, folder, ".md"), *skipped}
+    }
+    return parse_all(contents, parse, problems)
+
+
+def parse_all(
+    contents: dict[str, bytes], parse: Callable[[str, str], _Document], problems: list[Problem]
+) -> list[_Document]:
+    by_id: dict[str, _Document] = {}
+    for path, data in sorted(contents.items()):
+        try:
+            document = parse(path, without_credentials(files.decode(data)))
+            if by_id.setdefault(document.id.lower(), document) is not document:
+                raise MalformedError(f"repeats the id `{document.id}`", "Give it another id")
+        except MalformedError as error:
+            problems.append(error.at(path))
+    return list(by_id.values())
+
+
+def update(repo: Repo, path: str, fields: Mapping[str, object]) -> None:
+    """Set some of a document's fields, and keep its other bytes, or refuse."""
+    old = files.read_bytes(places.in_tree(repo, path)) or b""
+    try:
+        text = markdown.rewrite(files.decode(old), fields)
+        data = encoding.saved_like(old, text)
+    except MalformedError as error:
+        raise error.about(path) from None
+    refuse_credentials(text, os.path.basename(path))
+    replace(repo, path, data)
+
+
+def replace(repo: Repo, path: str, data: bytes, *, is_typed: bool = False) -> None:
+    """Change a file of the store, and have the next commit carry the change."""
+    config.load(repo).require_known_format()
+    if (old := files.read_bytes(file := places.in_tree(repo, path))) is None:
+        raise ReflectError(
+            f"{path} is outside the sparse checkout", "Run `git sparse-checkout add .reflect` first"
+        )
+    files.write_bytes(file, data, scratch=places.scratch(repo))
+    with suppress(OSError):  # the change itself is saved, and git shows it
+        outbox.note_edit(repo, path, old, data, is_typed=is_typed)
 
 
 def write_in_tree(repo: Repo, path: str, text: str, like: bytes = b"") -> None:

@@ -1,4 +1,4 @@
-"""Read and write files. Every write is atomic, and `write_text` refuses a credential."""
+"""Read, write and lock files. Every write is atomic, and `write_text` refuses a credential."""
 
 import os
 import stat
@@ -17,6 +17,15 @@ TEMPORARY = ".reflect-tmp-"
 _BUSY_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4) if sys.platform == "win32" else ()
 
 _Record = TypeVar("_Record", bound=NamedTuple)
+
+_SECOND = 1_000_000_000
+_FINE_TICK = _SECOND // 20
+_COARSE_TICK = 2 * _SECOND  # of a file system that keeps whole seconds
+
+MISSING = -1  # the stamp of a path that is not there
+
+_POLL_SECONDS = 0.02
+_HELD = OSError if sys.platform == "win32" else (BlockingIOError, PermissionError)
 
 
 def write_text(file: str, text: str, scratch: str = "", like: bytes = b"") -> None:
@@ -51,23 +60,6 @@ def write_bytes(
         raise OSError(error.errno, error.strerror, file) from None
 
 
-def _replace(file: str, data: bytes, scratch: str, executable: bool, durable: bool) -> None:
-    temporary = os.path.join(scratch, f"{TEMPORARY}{os.urandom(6).hex()}")
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-    try:
-        with open(os.open(temporary, flags, 0o777 if executable else 0o666), "wb") as opened:
-            opened.write(data)
-            opened.flush()
-            if durable:
-                os.fsync(opened.fileno())
-        with suppress(FileNotFoundError):
-            kept = stat.S_IMODE(os.stat(file).st_mode)
-            os.chmod(temporary, kept | 0o111 if executable else kept)
-        _when_free(os.replace, temporary, file)
-    finally:
-        remove(temporary)
-
-
 def remove(file: str) -> None:
     with suppress(FileNotFoundError, NotADirectoryError):
         _when_free(os.unlink, file)
@@ -83,18 +75,6 @@ def remove_tree(folder: str) -> None:
                 remove(os.path.join(parent, name))
     with suppress(FileNotFoundError):
         rmtree(folder)
-
-
-def _when_free(change: Callable[..., None], *paths: str) -> None:
-    """Replace or delete the last of `paths`. Windows refuses if it is read-only, and for as long
-    as a reader, an editor or a virus scanner has it open."""
-    for wait in _BUSY_WAITS:
-        with suppress(PermissionError):
-            return change(*paths)
-        with suppress(OSError):
-            os.chmod(paths[-1], stat.S_IWRITE)
-        time.sleep(wait)
-    return change(*paths)
 
 
 def read_bytes(file: str, limit: int = FILE_BYTES) -> bytes | None:
@@ -121,7 +101,7 @@ def text_if_readable(file: str, limit: int = FILE_BYTES) -> str:
 
 
 def read_state(file: str) -> dict[str, object]:
-    """A JSON object of our own. One that is missing or damaged reads as empty."""
+    """Read a JSON object of our own. One that is missing or damaged reads as empty."""
     try:
         if not (saved := read_bytes(file, 1 << 26)):
             return {}
@@ -142,7 +122,7 @@ def read_record(file: str, blank: _Record) -> _Record:
 
 
 def modified(file: str) -> float:
-    """When a file last changed; 0 if it is missing."""
+    """Say when a file last changed; 0 if it is missing."""
     try:
         return os.stat(file).st_mtime
     except FileNotFoundError:
@@ -168,21 +148,13 @@ def decode(data: bytes, limit: int = FILE_BYTES) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-_SECOND = 1_000_000_000
-_FINE_TICK = _SECOND // 20
-_COARSE_TICK = 2 * _SECOND  # of a file system that keeps whole seconds
-_IS_WINDOWS = sys.platform == "win32"  # where `st_ctime` is when the file was made
-
-
 def stamp_of(info: os.stat_result, now: int) -> int:
     """Hash a file's times and size. It is 0 just after a write, when another might not change it."""
-    changed = info.st_mtime_ns if _IS_WINDOWS else info.st_ctime_ns
+    # On Windows `st_ctime` is when the file was made.
+    changed = info.st_mtime_ns if sys.platform == "win32" else info.st_ctime_ns
     if now - changed > _COARSE_TICK or (now - changed > _FINE_TICK and changed % _SECOND):
         return hash((info.st_ctime_ns, info.st_mtime_ns, info.st_size))
     return 0
-
-
-MISSING = -1  # the stamp of a path that is not there
 
 
 def stamp_at(path: str) -> int:
@@ -192,13 +164,9 @@ def stamp_at(path: str) -> int:
         return MISSING
 
 
-_POLL_SECONDS = 0.02
-_HELD = OSError if sys.platform == "win32" else (BlockingIOError, PermissionError)
-
-
 @contextmanager
 def locked(file: str, wait: float) -> Iterator[None]:
-    """Hold the lock, or raise `TimeoutError` after `wait` seconds."""
+    """Hold a lock, which the system frees if we die. Raises `TimeoutError` after `wait` seconds."""
     os.makedirs(os.path.dirname(file), exist_ok=True)
     handle = os.open(file, os.O_RDWR | os.O_CREAT, 0o666)
     try:
@@ -210,6 +178,35 @@ def locked(file: str, wait: float) -> Iterator[None]:
         yield
     finally:
         os.close(handle)
+
+
+def _replace(file: str, data: bytes, scratch: str, executable: bool, durable: bool) -> None:
+    temporary = os.path.join(scratch, f"{TEMPORARY}{os.urandom(6).hex()}")
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    try:
+        with open(os.open(temporary, flags, 0o777 if executable else 0o666), "wb") as opened:
+            opened.write(data)
+            opened.flush()
+            if durable:
+                os.fsync(opened.fileno())
+        with suppress(FileNotFoundError):
+            kept = stat.S_IMODE(os.stat(file).st_mode)
+            os.chmod(temporary, kept | 0o111 if executable else kept)
+        _when_free(os.replace, temporary, file)
+    finally:
+        remove(temporary)
+
+
+def _when_free(change: Callable[..., None], *paths: str) -> None:
+    """Replace or delete the last of `paths`. Windows refuses if it is read-only, and for as long
+    as a reader, an editor or a virus scanner has it open."""
+    for wait in _BUSY_WAITS:
+        with suppress(PermissionError):
+            return change(*paths)
+        with suppress(OSError):
+            os.chmod(paths[-1], stat.S_IWRITE)
+        time.sleep(wait)
+    return change(*paths)
 
 
 def _take(handle: int) -> bool:

@@ -13,7 +13,7 @@ from reflectgit.base.text import plural
 from reflectgit.cli import lesson_options
 from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
 from reflectgit.git.repo import Repo
-from reflectgit.records import capture, record_files, rubric
+from reflectgit.records import capture, rubric
 from reflectgit.records.capture import CurrentChange, filed_report
 from reflectgit.records.rubric import submit
 from reflectgit.records.self_report import parse_report_object, report_lines
@@ -49,7 +49,9 @@ def run(args: Args, console: Output) -> None:
     if args.handoff:
         _hand_off(repo, current, console)
     elif record is None:
-        _ask(repo, current, args, console)
+        form = rubric.form(repo, current, args.scale)
+        console.result(form)
+        console.show(rubric.form_lines(form))
     elif args.json:
         console.json(record.to_json())
     elif "dimensions" in given and record.report and record.report.rubric:
@@ -104,11 +106,3 @@ def _hand_off(repo: Repo, current: CurrentChange, console: Output) -> None:
     if not (filed and filed.rubric):
         raise ReflectError("this change has no self-review yet", "Start with --rubric")
     console.json({"state": {"reflection_result": filed.rubric.to_json()}})
-
-
-def _ask(repo: Repo, current: CurrentChange, args: Args, console: Output) -> None:
-    evidence = rubric.form_for(repo, current, args.scale)
-    counts = rubric.adversarial_counts(record_files.on_disk(repo).values())
-    asked = rubric.form_json(evidence, counts)
-    console.result(asked)
-    console.show(rubric.form_lines(asked))

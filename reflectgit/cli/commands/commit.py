@@ -10,12 +10,12 @@ from reflectgit.commit.staging import MESSAGE, commit_store
 @option("-m", "--message", default=MESSAGE, help=f'default: "{MESSAGE}"')
 @change_flags
 def run(args: Args, console: Output) -> None:
-    done = commit_store(args.repo, args.message, dry_run=args.dry_run)
+    commit, paths = commit_store(args.repo, args.message, dry_run=args.dry_run)
     options.tell_notices(args.repo)
-    console.result({"commit": done.commit or None, "paths": done.paths})
-    if not done.paths:
+    console.result({"commit": commit or None, "paths": paths})
+    if not paths:
         console.say("Nothing to commit: the outbox is empty and .reflect/ is unchanged.")
     else:
-        verb = "Committed" if done.commit else "Would commit"
-        console.say(f"{verb} {plural(len(done.paths), 'file')} ", Styled(done.commit[:10], YELLOW))
-        console.show(f"  {path}" for path in done.paths)
+        verb = "Committed" if commit else "Would commit"
+        console.say(f"{verb} {plural(len(paths), 'file')} ", Styled(commit[:10], YELLOW))
+        console.show(f"  {path}" for path in paths)
