@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from reflectgit.base import encoding
 from reflectgit.base.console import is_terminal
-from reflectgit.base.errors import MalformedError, ReflectError, UsageError
+from reflectgit.base.errors import ReflectError, UsageError
+from reflectgit.cli.lesson_options import decoded
 from reflectgit.git.process import through_gits_shell
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import without_credentials
@@ -38,11 +38,7 @@ def edited(repo: Repo, text: str) -> Iterator[str]:
     )
     status = subprocess.run(command).returncode
     data = files.read_bytes(file, _KEPT_BYTES) or b""
-    try:
-        result = files.decode(data, _KEPT_BYTES)
-        encoding.exactly(data)
-    except MalformedError as error:
-        raise error.about(f"your text, which is kept in {file},") from None
+    result = decoded(data, f"your text, which is kept in {file},", _KEPT_BYTES)
     try:
         if status:
             raise ReflectError(f"the editor `{editor}` failed", "Nothing was changed")

@@ -131,12 +131,12 @@ def body(args: Args) -> str | None:
 
 
 def typed_text(argument: str) -> str:
-    return _decoded(os.fsencode(argument), "an argument")
+    return decoded(os.fsencode(argument), "an argument")
 
 
-def _decoded(data: bytes, subject: str) -> str:
+def decoded(data: bytes, subject: str, limit: int = FILE_BYTES) -> str:
     try:
-        text = files.decode(data)
+        text = files.decode(data, limit)
         encoding.exactly(data)
     except MalformedError as error:
         raise error.about(subject) from None
@@ -144,7 +144,7 @@ def _decoded(data: bytes, subject: str) -> str:
 
 
 def read_stdin() -> str:
-    return _decoded(sys.stdin.buffer.read(FILE_BYTES + 1), "standard input")
+    return decoded(sys.stdin.buffer.read(FILE_BYTES + 1), "standard input")
 
 
 def announce(verb: str, saved: edit.Saved, args: Args, console: Output) -> None:

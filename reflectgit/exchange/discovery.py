@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from glob import escape, glob
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import MARKDOWN, in_store
@@ -48,12 +48,6 @@ _Owner = Literal["ours", "unsure", "another"]
 _USUAL_BRANCHES = {"main", "master", "trunk", "develop", "dev", "HEAD"}
 _MERGED = r"Merge (?:branch '([^']+)'|pull request #\d+ from [^/\s]+/(\S+))|merge (\S+):|moving from (\S+)"
 _MERGES_READ = 2_000
-
-
-class _MemoryFolder(NamedTuple):
-    client: str
-    path: str
-    owner: _Owner
 
 
 def in_repository(repo: Repo) -> _Sources:
@@ -189,8 +183,8 @@ def _walk(start: str) -> Iterator[str]:
         yield from (os.path.join(folder, name) for name in sorted(names + links))
 
 
-def _memory_folders(repo: Repo, roots: Sequence[str]) -> Iterator[_MemoryFolder]:
-    """Yield the folders that are, or may be, this project's."""
+def _memory_folders(repo: Repo, roots: Sequence[str]) -> Iterator[tuple[str, str, _Owner]]:
+    """Yield each folder that is, or may be, this project's, after its client's name."""
     project = _Project(repo, roots)
     named = [
         ("claude", folder, os.path.basename(folder), "") for folder in claude.project_folders()
@@ -201,9 +195,9 @@ def _memory_folders(repo: Repo, roots: Sequence[str]) -> Iterator[_MemoryFolder]
     for client, folder, name, path in sorted(named, key=lambda each: len(each[2])):
         memory = os.path.join(folder, "memory")
         if os.path.isdir(memory) and (owner := project.owner(folder, name, path)) != "another":
-            yield _MemoryFolder(client, os.path.realpath(memory), owner)
+            yield client, os.path.realpath(memory), owner
     if moved := claude.moved_memory():
-        yield _MemoryFolder("claude", os.path.realpath(moved), "ours")
+        yield "claude", os.path.realpath(moved), "ours"
 
 
 class _Project:

@@ -64,11 +64,6 @@ class _BlockEntry(NamedTuple):
     draft: bool
 
 
-class _BlockText(NamedTuple):
-    text: str
-    ids: list[str]
-
-
 def default_files(repo: Repo, layout: str) -> list[str]:
     """The files that have the block already, or else the one that agents here read."""
     if layout == "memory":
@@ -88,37 +83,31 @@ def plan(library: Library, selection: Selection, files: list[str], layout: _Layo
         )
     entries = selection.of(library, library.served)
     items = _best(library, entries, layout.budget // _SHORTEST_LINE)
-    room = layout.budget - _MARKERS
-    text, ids = _fitted(items, len(entries), room, layout.excerpt, layout.sectioned)
-    real = dict.fromkeys(export_files.resolved(library.repo, file) for file in files)
-    changes = [_change(library.repo, file, text, create=bool(entries)) for file in real]
-    return Export(
-        [change for change in changes if change],
-        ids,
-        len(entries) - len(ids),
-        "" if files else markers.with_block("", text),
-        _claude_notice(library.repo, list(real)) if entries else (),
-    )
+    text, ids = _fitted(items, len(entries), layout)
+    changes = _changes(library.repo, files, text, create=bool(entries))
+    notices = _claude_notice(library.repo, [change.file for change in changes]) if entries else ()
+    printed = "" if files else markers.with_block("", text)
+    return Export(changes, ids, len(entries) - len(ids), printed, notices)
 
 
 def removal(repo: Repo, files: list[str]) -> Export:
-    real = dict.fromkeys(export_files.resolved(repo, file) for file in files)
-    changes = (_change(repo, file, None, create=False) for file in real)
-    return Export([change for change in changes if change], [])
+    return Export(_changes(repo, files, None, create=False), [])
 
 
-def _change(repo: Repo, file: str, content: str | None, create: bool) -> FileWrite | None:
-    text, encoding = export_files.read(file)
-    try:
-        if not create and not markers.bounds(text):
-            return None
-        after = (
-            markers.without_block(text) if content is None else markers.with_block(text, content)
-        )
-    except MalformedError as error:
-        where = f"{steps.shown(repo, file)}:{error.line}"
-        raise ReflectError(f"{where}: {error.message}", error.hint) from None
-    return export_files.change(file, after or None, encoding)
+def _changes(repo: Repo, files: list[str], content: str | None, create: bool) -> list[FileWrite]:
+    """Plan to write the block in each real file, or with no `content` to take it out."""
+    changes = []
+    for file in dict.fromkeys(export_files.resolved(repo, file) for file in files):
+        text, encoding = export_files.read(file)
+        try:
+            has_block = markers.bounds(text)
+        except MalformedError as error:
+            where = f"{steps.shown(repo, file)}:{error.line}"
+            raise ReflectError(f"{where}: {error.message}", error.hint) from None
+        if has_block or create:
+            after = markers.with_block(text, content) if content else markers.without_block(text)
+            changes.append(export_files.change(file, after or None, encoding))
+    return changes
 
 
 def _best(library: Library, entries: list[Entry], most: int) -> list[_BlockEntry]:
@@ -158,11 +147,10 @@ def _claude_notice(repo: Repo, written: list[str]) -> tuple[str, ...]:
     return ()
 
 
-def _fitted(
-    items: Sequence[_BlockEntry], total: int, budget: int, excerpt: int, sectioned: bool
-) -> _BlockText:
-    """Write the first items that fit in `budget` characters, and count the rest of `total`."""
-    room = budget - len(_HEAD) - len(_omitted(total)) - 3
+def _fitted(items: Sequence[_BlockEntry], total: int, layout: _Layout) -> tuple[str, list[str]]:
+    """Write the first items that fit, and count the rest of `total`. Return their ids too."""
+    budget, excerpt, sectioned = layout
+    room = budget - _MARKERS - len(_HEAD) - len(_omitted(total)) - 3
     chosen: dict[str, list[str]] = {}
     ids = []
     for item in items:
@@ -180,7 +168,7 @@ def _fitted(
         line for heading in order if heading in chosen for line in (heading, *chosen[heading])
     ]
     omitted = ["", _omitted(total - len(ids))] if total > len(ids) else []
-    return _BlockText("\n".join((_HEAD, *listed, *omitted)), ids)
+    return "\n".join((_HEAD, *listed, *omitted)), ids
 
 
 def cleaned(text: str) -> str:

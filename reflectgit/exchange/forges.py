@@ -41,18 +41,13 @@ class Project(NamedTuple):
         return f"https://{self.host}/{self.path}"
 
 
-class _ApiPage(NamedTuple):
-    items: list[Json]
-    has_next: bool
-
-
 class Forge(NamedTuple):
     program: _Program
     project: Project
     folder: str
 
-    def get(self, endpoint: str) -> _ApiPage:
-        """Fetch one page of a list. Parameters go in `endpoint`, since a field would make a POST."""
+    def get(self, endpoint: str) -> tuple[list[Json], bool]:
+        """Fetch a page, and tell if more follow. Parameters go in `endpoint`: a field makes a POST."""
         done = self._run("api", "--hostname", self.project.host, "--include", endpoint)
         head, body = "", done.stdout
         if body.startswith("HTTP/"):
@@ -66,10 +61,9 @@ class Forge(NamedTuple):
             raise error.about(f"the answer of `{self.program}`") from None
         if not all(isinstance(each, list) for each in lists):
             raise ReflectError(f"the answer of `{self.program}` is not a list")
-        return _ApiPage(
-            [item for each in lists for item in items(each)],
-            'rel="next"' in headers.get("link", "") or bool(headers.get("x-next-page")),
-        )
+        page = [item for each in lists for item in items(each)]
+        has_next = 'rel="next"' in headers.get("link", "") or headers.get("x-next-page")
+        return page, bool(page and has_next)
 
     def is_logged_in(self) -> bool:
         if not find_program(self.program):
@@ -207,25 +201,25 @@ class Download:
         self.since = since
 
     def __iter__(self) -> Iterator[Comment]:
-        listed = self._of_github() if self._forge.program == "gh" else self._of_gitlab()
-        for item in listed:
+        for item in self._items():
             yield from filter(None, comments_in(item, self._forge.project.url))
 
-    def _of_github(self) -> Iterator[Json]:
-        endpoint = f"repos/{self._forge.project.path}/pulls/comments?sort=updated&direction=asc"
-        return self._changed(endpoint, "since")
-
-    def _of_gitlab(self) -> Iterator[Json]:
-        base = f"projects/{quote(self._forge.project.path, safe='')}/merge_requests"
+    def _items(self) -> Iterator[Json]:
+        path = self._forge.project.path
+        if self._forge.program == "gh":
+            endpoint = f"repos/{path}/pulls/comments?sort=updated&direction=asc"
+            yield from self._changed(endpoint, "since")
+            return
+        base = f"projects/{quote(path, safe='')}/merge_requests"
         for request in self._changed(f"{base}?order_by=updated_at&sort=asc", "updated_after"):
             if request.get("user_notes_count") != 0:
                 yield from self._all(f"{base}/{quote(str(request.get('iid')))}/discussions")
 
     def _all(self, endpoint: str) -> Iterator[Json]:
         for number in count(1):
-            page = self._forge.get(f"{endpoint}?per_page=100&page={number}")
-            yield from page.items
-            if not (page.has_next and page.items):
+            page, has_next = self._forge.get(f"{endpoint}?per_page=100&page={number}")
+            yield from page
+            if not has_next:
                 return
 
     def _changed(self, endpoint: str, parameter: str) -> Iterator[Json]:
@@ -235,13 +229,13 @@ class Download:
         while True:
             start = self.since
             after = f"&{parameter}={quote(start, safe=':')}" if start else ""
-            page = self._forge.get(f"{endpoint}{after}&per_page=100&page={number}")
-            for item in page.items:
+            page, has_next = self._forge.get(f"{endpoint}{after}&per_page=100&page={number}")
+            for item in page:
                 if (id_ := str(item.get("id"))) not in seen:
                     seen.add(id_)
                     yield item
                 self.since = max(self.since, str(item.get("updated_at") or ""))
-            if not (page.has_next and page.items):
+            if not has_next:
                 return
             number = number + 1 if self.since == start else 1
 

@@ -27,6 +27,7 @@ _BODY_CHARS = 4_000
 _ACCOUNT_WORDS = 12
 _AT_ONCE = 200
 
+_FIX_PREFIX = r"(?i)^(?:[^\w\s]{1,2} )?(?:bug)?fix(?:\(([^)]*)\))?!?: *"
 _TRIVIAL = (
     r"(?i)\b(?:typos?|spelling|lint(?:er|ing)?|whitespace|formatting|changelog|readme|bump"
     r"|merge conflicts?)\b|^(?:docs?|style|fixup!|squash!|wip)\b"
@@ -63,16 +64,14 @@ def lesson_of_revert(commit: Commit, changes: list[FileChange]) -> Lesson:
         reason = f"{remark}\n\n{reason}".strip()
     title = f'"{clip(policy.redact(undone), 100)}" was reverted' if named else undone
     if reason and named:
-        title += f": {_opening(reason)}"
+        title += ": " + split_sentences(one_line(reason.partition("\n\n")[0]))[0]
     commits = ", ".join(earlier.id[:12] for earlier in reverted(commit.message) if earlier.id)
     body = [reason or "The revert gives no reason.", commits and f"Reverted: {commits}."]
     return _lesson(commit, changes, title, "\n\n".join(filter(None, body)), "revert")
 
 
 def lesson_of_fix(commit: Commit, changes: list[FileChange]) -> Lesson:
-    title = re.sub(
-        r"(?i)^(?:[^\w\s]{1,2} )?(?:bug)?fix(?:\(([^)]*)\))?!?: *", _scope_or_fix, commit.subject
-    )
+    title = re.sub(_FIX_PREFIX, lambda m: f"Fix in {m[1]}: " if m[1] else "Fix: ", commit.subject)
     return _lesson(commit, changes, title, _explanation(commit), "fix")
 
 
@@ -98,10 +97,11 @@ def _best(repo: Repo, commits: Iterable[Commit], limit: int) -> Reading:
             yield Skip(_where(commit), reason)
         else:
             candidates[commit.id] = commit
-    current, ranked = _CurrentPaths(repo), []
+    current, ranked = CurrentPaths(repo), []
     for commit, changes in _with_changes(repo, list(candidates)):
         lesson = (lesson_of_revert if is_revert(commit.message) else lesson_of_fix)(commit, changes)
-        anchors = current.anchors(_anchors(changes)[:_WIDE_FILES])
+        paths = dict.fromkeys(current.of(anchor.path) for anchor in _anchors(changes)[:_WIDE_FILES])
+        anchors = tuple(Anchor(path) for path in paths if current.tree.has(path))
         if len(changes) > _WIDE_FILES and not is_revert(commit.message):
             yield Skip(_where(commit), "too wide to anchor")
         elif anchors or (is_revert(commit.message) and any(c.status == "D" for c in changes)):
@@ -181,14 +181,6 @@ def _explanation(commit: Commit) -> str:
     return policy.redact(re.sub(r"\n{3,}", "\n\n", body).strip())
 
 
-def _opening(text: str) -> str:
-    return split_sentences(one_line(text.partition("\n\n")[0]))[0]
-
-
-def _scope_or_fix(prefix: re.Match[str]) -> str:
-    return f"Fix in {prefix[1]}: " if prefix[1] else "Fix: "
-
-
 def _where(commit: Commit) -> str:
     return f"commit {commit.id[:12]}"
 
@@ -198,24 +190,21 @@ def _with_changes(repo: Repo, ids: list[str]) -> Iterator[tuple[Commit, list[Fil
         yield from history.changes(repo, "--no-walk", *ids[start : start + _AT_ONCE], "--")
 
 
-class _CurrentPaths:
+class CurrentPaths:
     """Where the files of old commits are now."""
 
     def __init__(self, repo: Repo) -> None:
-        self._repo = repo
-        self._tree = WorkTree(repo, {})
+        self.repo = repo
+        self.tree = WorkTree(repo, {})
 
-    def anchors(self, anchors: Iterable[Anchor]) -> tuple[Anchor, ...]:
-        paths = (
-            anchor.path if self._tree.has(anchor.path) else self._renamed.get(anchor.path, "")
-            for anchor in anchors
-        )
-        return tuple(Anchor(path) for path in dict.fromkeys(paths) if path and self._tree.has(path))
+    def of(self, path: str) -> str:
+        return path if self.tree.has(path) else self._renamed.get(path, path)
 
     @cached_property
     def _renamed(self) -> dict[str, str]:
         latest: dict[str, str] = {}
-        for _, changes in history.changes(self._repo, "--diff-filter=R", "HEAD", "--", lines=False):
+        renames = history.changes(self.repo, "--diff-filter=R", "HEAD", "--", lines=False)
+        for _, changes in renames if self.repo.head else ():
             for change in changes:
                 latest.setdefault(change.old_path, latest.get(change.path, change.path))
         return latest

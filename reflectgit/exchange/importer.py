@@ -20,15 +20,8 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import plural
-from reflectgit.exchange import (
-    decisions,
-    discovery,
-    english,
-    fields,
-    formats,
-    history,
-    review_lessons,
-)
+from reflectgit.exchange import discovery, english, fields, formats, history, review_lessons
+from reflectgit.exchange.decisions import IN_PART
 from reflectgit.exchange.model import (
     SUPERSEDED,
     UNKNOWN,
@@ -82,6 +75,7 @@ class Report(NamedTuple):
     drafts: list[Lesson]
     best: list[Lesson]  # the same, best first
     skips: list[Skip]
+    skipped: list[tuple[str, int]]  # each reason with its count, the most common first
     redacted: int
     notices: list[str]
 
@@ -115,8 +109,9 @@ def draft_all(repo: Repo, request: ImportRequest, progress: Progress) -> Report:
     return Report(
         files=[file.shown for file in files],
         drafts=drafter.saved,
-        best=triage.best_first(drafter.saved, anchorer.has),
+        best=triage.best_first(drafter.saved, anchorer.tree.has),
         skips=[skip._replace(detail=without_credentials(skip.detail)) for skip in skips],
+        skipped=Counter(skip.reason for skip in skips).most_common(),
         redacted=sum("[redacted]" in lesson.text for lesson in drafter.saved),
         notices=[item.text for item in others if isinstance(item, Notice)],
     )
@@ -151,19 +146,13 @@ def _discovered(repo: Repo, request: ImportRequest, progress: Progress) -> Resul
 
 def _dated(repo: Repo, source: SourceFile) -> Iterator[Found | Skip]:
     """Read a file, and date what has no date by its last commit, which is the same in every clone."""
-    day = None
+    asked = ("--literal-pathspecs", "rev-list", "-1", "--format=%at", "HEAD", "--", source.file)
+    seconds = None
     for item in formats.read(source):
         if isinstance(item, Found) and not item.lesson.created and not item.path:
-            day = _last_commit_day(repo, source.file) if day is None else day
-            item = item._replace(lesson=item.lesson._replace(created=day))
+            seconds = repo.ask(*asked).partition("\n")[2] if seconds is None else seconds
+            item = item.with_lesson(created=seconds and dates.day(int(seconds)))
         yield item
-
-
-def _last_commit_day(repo: Repo, file: str) -> str:
-    """Find the day of a file's last commit. It is empty if there is none."""
-    asked = ("--literal-pathspecs", "rev-list", "-1", "--format=%at", "HEAD", "--", file)
-    seconds = repo.ask(*asked).partition("\n")[2]
-    return dates.day(int(seconds)) if seconds else ""
 
 
 def _refuse_unusable(skips: list[Skip]) -> None:
@@ -180,8 +169,7 @@ def _refuse_unusable(skips: list[Skip]) -> None:
 
 def _identified(found: Found) -> Found:
     """Give a lesson an id from its words, so that it has the same one in every clone."""
-    lesson = found.lesson
-    return found._replace(lesson=lesson._replace(id=lesson.id or draft_files.id_of(lesson.text)))
+    return found if found.lesson.id else found.with_lesson(id=draft_files.id_of(found.lesson.text))
 
 
 def _current(candidates: list[Found], drafter: Drafter, skips: list[Skip]) -> Iterator[Found]:
@@ -198,7 +186,7 @@ def _current(candidates: list[Found], drafter: Drafter, skips: list[Skip]) -> It
         lesson = found.lesson
         if newer := amended.get(found.key):
             body = f"Superseded in part by {newer.lesson.source}.\n\n{lesson.body}"
-            lesson = lesson._replace(body=body, warnings=(*lesson.warnings, decisions.IN_PART))
+            lesson = lesson._replace(body=body, warnings=(*lesson.warnings, IN_PART))
         older = tuple(
             ids[k] for k in found.replaces if ids.get(k) in approved and ids[k] != lesson.id
         )
@@ -241,7 +229,9 @@ def _draft(found: Found, drafter: Drafter, anchorer: "_Anchorer") -> Skip | None
             reason = drafter.copy(found.lesson, found.front, found.path, scope)
         else:
             lesson = (
-                english.with_ordered_rules(found, anchorer.has) if found.order else found.lesson
+                english.with_ordered_rules(found, anchorer.tree.has)
+                if found.order
+                else found.lesson
             )
             if not found.personal:
                 lesson = anchorer.anchored(lesson, touched=found.touched)
@@ -271,7 +261,7 @@ def report_json(report: Report, dry_run: bool) -> Json:
         "files": report.files,
         "drafts": drafts,
         "redacted": report.redacted,
-        "skipped": dict(_counts(report)),
+        "skipped": dict(report.skipped),
         "skips": [skip._asdict() for skip in report.skips],
     }
 
@@ -295,7 +285,7 @@ def report_lines(
         yield f"{ruled:,} of them can already stop an agent's call, once: see `git reflect guard`."
     if report.skips:
         yield f"Skipped {len(report.skips):,}:"
-    for reason, count in _counts(report):
+    for reason, count in report.skipped:
         yield f"  {count:>5,}  {reason}"
         skips = [s for s in report.skips if s.reason == reason and (verbose or s.detail)]
         for skip in skips if verbose else skips[:_SHOWN_DETAILS]:
@@ -308,16 +298,12 @@ def report_lines(
         yield f"See the best with `git reflect drafts {best}`, and decide with `drafts review {best}`."
 
 
-def _counts(report: Report) -> list[tuple[str, int]]:
-    return Counter(skip.reason for skip in report.skips).most_common()
-
-
 class _Anchorer:
     """Anchors imported lessons to the code that they name."""
 
     def __init__(self, repo: Repo, *, dry_run: bool) -> None:
         self._repo = repo
-        self._tree = WorkTree(repo, {})
+        self.tree = WorkTree(repo, {})
         self._dry_run = dry_run
         self._pinned: dict[Anchor, Anchor] = {}
 
@@ -339,9 +325,6 @@ class _Anchorer:
         anchors = map(self._pin, (*stated, *named[:_MOST_MENTIONS]))
         return lesson._replace(anchors=tuple(dict.fromkeys(anchors)))
 
-    def has(self, path: str) -> bool:
-        return self._tree.has(path)
-
     def _about(self, lesson: Lesson, anchors: list[Anchor]) -> list[Anchor]:
         """Choose the files that the text names, or that hold the identifiers which it names."""
         folders = [anchor for anchor in anchors if anchor.path.endswith("/")]
@@ -360,7 +343,7 @@ class _Anchorer:
     def _weight(self, path: str, text: str, names: set[str]) -> float:
         name = posixpath.basename(path)
         stem = re.escape(name.partition(".")[0] or name)
-        content = self._tree.text(path) or ""
+        content = self.tree.text(path) or ""
         weight = (
             3 * (name in text)
             + 2 * bool(re.search(rf"(?i)(?<![a-z]){stem}(?![a-z])", text))
@@ -375,7 +358,7 @@ class _Anchorer:
             path = tree_path(re.sub(r"^(?:\.\./)+", "", anchor.path))
             if re.search(r"\w/|\w\.\w", path) and not in_store(path) and path[:5] != ".git/":
                 for candidate in (folder + path, path, self._by_name.get(path, "")):
-                    if candidate and self._tree.has(candidate):
+                    if candidate and self.tree.has(candidate):
                         return self._spelled(anchor._replace(path=candidate))
         return None
 
@@ -396,6 +379,6 @@ class _Anchorer:
     @cached_property
     def _by_name(self) -> dict[str, str]:
         """The files whose name no other has."""
-        paths = [path for path in self._tree.files if not in_store(path)]
+        paths = [path for path in self.tree.files if not in_store(path)]
         counts = Counter(map(posixpath.basename, paths))
         return {name: path for path in paths if counts[name := posixpath.basename(path)] == 1}

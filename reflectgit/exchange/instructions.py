@@ -85,10 +85,9 @@ def read(source: SourceFile, *, of_lessons: bool = False) -> Reading:
         source, body, page.first_line, titled=titled, of_lessons=of_lessons, condition=condition
     ):
         if isinstance(result, Found):
-            lesson = result.lesson._replace(anchors=anchors)
-            if lesson.type == "fact" and re.search(_ORDER, lesson.title):
-                lesson = lesson._replace(type="preference")
-            result = result._replace(lesson=lesson)
+            result = result.with_lesson(anchors=anchors)
+            if result.lesson.type == "fact" and re.search(_ORDER, result.lesson.title):
+                result = result.with_lesson(type="preference")
         yield result
 
 
@@ -169,8 +168,7 @@ def split_page(
             pieces = list(_pieces(useful, context, page, preambles[headings]))
         for piece in pieces:
             found = _found(source, piece._replace(notes=[*notes, *piece.notes]))
-            lesson = found.lesson._replace(tags=_tags(context[:-1] if is_entry else context))
-            yield found._replace(lesson=lesson)
+            yield found.with_lesson(tags=_tags(context[:-1] if is_entry else context))
 
 
 def _title_governs(title: str, titled: bool) -> bool:

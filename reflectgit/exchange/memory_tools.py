@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from reflectgit.base import dates
 from reflectgit.base.errors import MalformedError
@@ -41,11 +41,6 @@ _KAGE_STATE = (
 _KAGE_CITATIONS = r"(?m)^# Citations\n(?:\n|\[\d+\] .*\n?)*"
 
 
-class _MulchVersion(NamedTuple):
-    recorded_at: str
-    found: Found
-
-
 def read_memory(source: SourceFile) -> Reading:
     """Read the notes that Claude Code, Codex or Gemini keeps for itself."""
     text = source.text()
@@ -60,7 +55,7 @@ def read_memory(source: SourceFile) -> Reading:
     written = "" if source.inside else dates.day(files.modified(source.file))
     for result in reading:
         if isinstance(result, Found) and not result.lesson.created:
-            result = result._replace(lesson=result.lesson._replace(created=written))
+            result = result.with_lesson(created=written)
         yield result
 
 
@@ -119,18 +114,18 @@ def _codex_task_groups(source: SourceFile, text: str) -> Reading:
 
 def read_mulch(source: SourceFile) -> Reading:
     """Read `.mulch/expertise/<domain>.jsonl`, where a union merge may leave older versions too."""
-    latest: dict[str, _MulchVersion] = {}
+    latest: dict[str, tuple[str, Found]] = {}  # each with when it was recorded
     for record in source.records():
         if isinstance(record, Skip):
             yield record
             continue
         found = _mulch_lesson(source, record.line, record.fields)
-        version = _MulchVersion(fields.text(record.fields.get("recorded_at")), found)
+        version = fields.text(record.fields.get("recorded_at")), found
         if (key := found.key or found.where) in latest:
-            older, version = sorted((latest[key], version), key=lambda one: one.recorded_at)
-            yield Skip(older.found.where, "an older version of a record")
+            (_, older), version = sorted((latest[key], version), key=lambda one: one[0])
+            yield Skip(older.where, "an older version of a record")
         latest[key] = version
-    yield from (version.found for version in latest.values())
+    yield from (found for _, found in latest.values())
 
 
 def _mulch_lesson(source: SourceFile, line: int, record: Mapping[str, Any]) -> Found:

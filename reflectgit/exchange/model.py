@@ -1,7 +1,7 @@
 """What an importer is given, and what it gives back."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from reflectgit.base.errors import MalformedError, MalformedFileError
 from reflectgit.base.json_text import Json, parse_json
@@ -69,6 +69,10 @@ class Found(NamedTuple):
     context: str = ""  # the headings and lead-ins that its title starts with
     order: str = ""  # its words as an instruction that always holds, to read rules from
     touched: bool = False  # its anchors are all that a commit changed, whatever it is about
+
+    def with_lesson(self, **fields: Any) -> "Found":
+        """Replace some fields of its lesson."""
+        return self._replace(lesson=self.lesson._replace(**fields))
 
 
 Reading = Iterator[Found | Skip]

@@ -5,26 +5,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
-from reflectgit.anchors.trees import WorkTree, committed_text
+from reflectgit.anchors.trees import committed_text
 from reflectgit.base import dates, ids
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import jaccard, plural, squeezed, words
-from reflectgit.exchange import discovery, review_english
-from reflectgit.exchange.forges import (
-    Comment,
-    CommentedLines,
-    Download,
-    RateLimitError,
-    comments_in,
-    forge_of,
-    json_values,
-    project_of,
-)
+from reflectgit.exchange import discovery, forges, review_english
+from reflectgit.exchange.forges import Comment, CommentedLines, Download
+from reflectgit.exchange.history import CurrentPaths
 from reflectgit.exchange.model import (
     LINES_BYTES,
     Bookmark,
@@ -37,7 +28,6 @@ from reflectgit.exchange.model import (
     SourceFile,
 )
 from reflectgit.exchange.review_advice import Advice, Names, advice_in, blocks_of, stated_in
-from reflectgit.git import history
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files
 from reflectgit.lesson.lesson_file import tree_path
@@ -80,7 +70,7 @@ def read(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
 
 
 def _from_files(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
-    project = project_of(repo)
+    project = forges.project_of(repo)
     comments: list[Comment] = []
     for typed in request.paths:
         url = project.url if project else ""
@@ -107,14 +97,14 @@ def _files_at(repo: Repo, typed: str) -> list[str]:
 
 def _saved_in(file: str, project_url: str) -> Iterator[Comment | None]:
     try:
-        for value in json_values(files.read_text(file, LINES_BYTES) or ""):
-            yield from comments_in(value, project_url)
+        for value in forges.json_values(files.read_text(file, LINES_BYTES) or ""):
+            yield from forges.comments_in(value, project_url)
     except MalformedError as error:
         raise ReflectError(str(error.at(file.removeprefix(os.getcwd() + os.sep)))) from None
 
 
 def _from_forge(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
-    forge = forge_of(repo)
+    forge = forges.forge_of(repo)
     key = ids.digest(forge.project.url.lower())
     saved = {} if request.again else state.get(repo, "reviews", key) or {}
     download, topics = Download(forge, str(saved.get("since") or "")), Topics(saved.get("topics"))
@@ -123,7 +113,7 @@ def _from_forge(repo: Repo, request: ImportRequest, progress: Progress) -> Resul
         for comment in progress("Reading comments", download):
             comments.append(comment)  # what came before a failure is kept
     except ReflectError as error:
-        if not comments and not isinstance(error, RateLimitError):
+        if not comments and not isinstance(error, forges.RateLimitError):
             raise
         yield Notice(f"stopped after {plural(len(comments), 'comment')}, which are kept: {error}")
     yield from _lessons_in(repo, comments, topics, progress)
@@ -150,7 +140,7 @@ def _lessons_in(
                 id_, pulls[topic.id] = topic.id, topic
             groups[id_].append(_Said(comment, item))
     names = Names([name for each in comments for name in each.names], (c.body for c in comments))
-    code, ranked = _CommentedCode(repo), []
+    code, ranked = CurrentPaths(repo), []
     for id_, group in groups.items():
         group.sort(key=lambda said: (said.advice.has_reason, said.advice.score), reverse=True)
         times, best = len(pulls[id_].pulls) if id_ in pulls else 1, group[0]
@@ -194,12 +184,10 @@ def _withdrawn(comments: Sequence[Comment]) -> set[Comment]:
     return found
 
 
-def _lesson(
-    id_: str, group: list[_Said], times: int, names: Names, code: "_CommentedCode"
-) -> Lesson:
+def _lesson(id_: str, group: list[_Said], times: int, names: Names, code: CurrentPaths) -> Lesson:
     comment, advice = group[0]
     recurs = f"Reviewers asked for this in {times} pull requests." if times > 1 else ""
-    anchors = filter(None, (code.anchor(said.comment.place) for said in group[:_MOST_ANCHORS]))
+    anchors = filter(None, (_anchor(code, said.comment.place) for said in group[:_MOST_ANCHORS]))
     created = dates.seconds_of(comment.created)
     lesson = Lesson(
         id=id_,
@@ -216,49 +204,31 @@ def _lesson(
     return lesson._replace(anchors=tuple(dict.fromkeys((*anchors, *lesson.anchors))))
 
 
-class _CommentedCode:
-    """Finds in today's files the code that a comment was about."""
+def _anchor(code: CurrentPaths, place: CommentedLines) -> Anchor | None:
+    """Anchor to the commented lines if they are still there, and otherwise to their file."""
+    try:
+        path = tree_path(place.path)
+    except MalformedError:
+        return None
+    if in_store(path) or path.startswith(".git/"):
+        return None
+    text = code.tree.text(path := code.of(path))
+    lines = _find(_ending_at(code.repo, place), place.length, text) if text else None
+    return Anchor(path, lines=lines)
 
-    def __init__(self, repo: Repo) -> None:
-        self._repo = repo
-        self.tree = WorkTree(repo, {})
 
-    def anchor(self, place: CommentedLines) -> Anchor | None:
-        """Anchor to the commented lines if they are still there, and otherwise to their file."""
-        try:
-            path = tree_path(place.path)
-        except MalformedError:
-            return None
-        if in_store(path) or path.startswith(".git/"):
-            return None
-        if not self.tree.has(path):
-            path = self._renamed.get(path, path)
-        text = self.tree.text(path)
-        return Anchor(
-            path, lines=_find(self._ending_at(place), place.length, text) if text else None
-        )
-
-    def _ending_at(self, place: CommentedLines) -> list[str]:
-        """List the lines as the reviewer saw them, up to the last commented one."""
-        if place.hunk:
-            lines = [
-                line for line in place.hunk.rstrip("\n").split("\n") if line[:1] not in ("@", "\\")
-            ]
-            other_side = "+" if lines and lines[-1].startswith("-") else "-"
-            return [line[1:] for line in lines if not line.startswith(other_side)]
-        if not place.line or not re.fullmatch(r"[0-9a-f]{7,64}", place.commit):
-            return []
-        text = committed_text(self._repo, f"{place.commit}:{place.path}")
-        return text.split("\n")[: place.line] if text else []
-
-    @cached_property
-    def _renamed(self) -> dict[str, str]:
-        latest: dict[str, str] = {}
-        if self._repo.head:
-            renames = history.changes(self._repo, "--diff-filter=R", "HEAD", "--", lines=False)
-            for change in (change for _, changes in renames for change in changes):
-                latest.setdefault(change.old_path, latest.get(change.path, change.path))
-        return latest
+def _ending_at(repo: Repo, place: CommentedLines) -> list[str]:
+    """List the lines as the reviewer saw them, up to the last commented one."""
+    if place.hunk:
+        lines = [
+            line for line in place.hunk.rstrip("\n").split("\n") if line[:1] not in ("@", "\\")
+        ]
+        other_side = "+" if lines and lines[-1].startswith("-") else "-"
+        return [line[1:] for line in lines if not line.startswith(other_side)]
+    if not place.line or not re.fullmatch(r"[0-9a-f]{7,64}", place.commit):
+        return []
+    text = committed_text(repo, f"{place.commit}:{place.path}")
+    return text.split("\n")[: place.line] if text else []
 
 
 def _find(seen: list[str], length: int, text: str) -> tuple[int, int] | None:

@@ -118,7 +118,7 @@ def trace(repo: Repo, fix: Commit, changes: list[FileChange], since: int) -> Tra
     paths: dict[str, set[str]] = defaultdict(set)
     for change in changes:
         old, new = texts.get(change.old_blob, []), texts.get(change.blob, [])
-        if _says_it_is_generated(old or new):
+        if any(_GENERATED_HEADER.match(line[:200]) for line in (old or new)[:_HEADER_LINES]):
             continue
         hunks = list(hunks_between(old, new))
         everywhere += hunks
@@ -142,10 +142,6 @@ def _read(repo: Repo, names: list[str]) -> dict[str, list[str]]:
         for name, content in blobs.items()
         if b"\0" not in content and len(content) <= _MOST_BYTES
     }
-
-
-def _says_it_is_generated(lines: list[str]) -> bool:
-    return any(_GENERATED_HEADER.match(line[:200]) for line in lines[:_HEADER_LINES])
 
 
 def _shares(

@@ -135,17 +135,14 @@ def auc(scored: Sequence[tuple[float, bool]]) -> float | None:
 
 def calibration_json(episodes: Sequence[Episode]) -> Json:
     outcomes = Counter(episode.resolution.outcome for episode in episodes)
-    report: Json = data(
-        {
-            **score(episodes)._asdict(),
-            "inferred": sum(e.scored and e.resolution.inferred for e in episodes),
-            **{name: outcomes[name] for name in ("open", "expired", "unresolvable")},
-            "bins": bins(episodes),
-            "by_category": scores_by(episodes, lambda e: e.category),
-            "by_agent": scores_by(episodes, lambda e: e.prediction.agent),
-        }
-    )
-    return report
+    return {
+        **data(score(episodes)),
+        "inferred": sum(e.scored and e.resolution.inferred for e in episodes),
+        **{name: outcomes[name] for name in ("open", "expired", "unresolvable")},
+        "bins": data(bins(episodes)),
+        "by_category": data(scores_by(episodes, lambda e: e.category)),
+        "by_agent": data(scores_by(episodes, lambda e: e.prediction.agent)),
+    }
 
 
 def lines(episodes: Sequence[Episode]) -> Iterator[Line]:

@@ -77,12 +77,6 @@ class Curation(NamedTuple):
         return dict(Counter(stages))
 
 
-class _Pair(NamedTuple):
-    kind: Kind
-    weaker: Entry
-    stronger: Entry
-
-
 def propose(evidence: Evidence, *, local: bool = True) -> Curation:
     library, stats = evidence.library, lesson_health.usage_stats(evidence, local=local)
     protected = {e: name for e in stats if (name := lesson_health.protection(e.lesson, stats[e]))}
@@ -128,7 +122,7 @@ def _outdated(library: Library, stats: Mapping[Entry, UsageStats]) -> dict[Entry
 
 def _pairs(
     evidence: Evidence, stats: dict[Entry, UsageStats], protected: Collection[Entry]
-) -> list[_Pair]:
+) -> list[tuple[Kind, Entry, Entry]]:
     """List the overlapping lessons, weaker first.
 
     All else equal, the older of two duplicates stays, and the newer of two opponents.
@@ -141,9 +135,9 @@ def _pairs(
         both = [overlap.one, overlap.other]
         both.sort(key=lambda e: (e.lesson.created, e.id), reverse=repeats)
         both.sort(key=lambda e: (e in protected, CONFIDENCES.index(stats[e].feedback.confidence)))
-        pairs.append(_Pair(kind, *both))
-    losers = {pair.weaker for pair in pairs if pair.kind != "contradiction"}
-    return [pair for pair in pairs if pair.stronger not in losers]
+        pairs.append((kind, both[0], both[1]))
+    losers = {weaker for kind, weaker, _ in pairs if kind != "contradiction"}
+    return [(kind, weaker, stronger) for kind, weaker, stronger in pairs if stronger not in losers]
 
 
 def _old_records(evidence: Evidence) -> list[Proposal]:
@@ -304,7 +298,8 @@ def _with_rules_of(kept: Lesson, other: Lesson) -> Lesson:
 def curation_lines(curation: Curation, remarks: Sequence[Remark], every: bool) -> Iterator[Line]:
     unconfirmed = [p for p in curation.proposals if p.kind == "expired"]
     proposals = [p for p in curation.proposals if p.kind != "expired"]
-    ineffective = (line for p in curation.attention if p.advice for line in _with_advice(p))
+    advised = (p for p in curation.attention if p.advice)
+    ineffective = (line for p in advised for line in (_described(p), f"  {p.advice}."))
     protected = (_described(p) for p in curation.attention if not p.advice)
     yield from joined(
         section("Not stopping the mistake", ineffective),
@@ -326,11 +321,6 @@ def curation_lines(curation: Curation, remarks: Sequence[Remark], every: bool) -
     if unconfirmed and not curation.stages:
         uncounted = "This clone has not counted any use yet, so it cannot tell what is unused."
         yield [Styled(uncounted, DIM)]
-
-
-def _with_advice(proposal: Proposal) -> Iterator[Line]:
-    yield _described(proposal)
-    yield f"  {proposal.advice}."
 
 
 def _described(proposal: Proposal) -> list[str | Styled]:

@@ -7,33 +7,16 @@ from reflectgit.base import dates
 from reflectgit.base.console import DIM, Line, Styled, plain
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import markdown_text, one_line, plural
-from reflectgit.learning import (
-    calibration,
-    debrief,
-    experiments,
-    goals,
-    lesson_health,
-    model,
-    predictions,
-)
+from reflectgit.learning import calibration, experiments, goals, track_record
 from reflectgit.learning.calibration import Bias, Score
 from reflectgit.learning.curation import Proposal, apply, pick, proposal_row, propose
-from reflectgit.learning.debrief import Depth, helpful_shares, suggested_depth
+from reflectgit.learning.debrief import Depth, helpful_shares, recurring_mistakes, suggested_depth
 from reflectgit.learning.display import biased, data, episode_row, joined, section, written
 from reflectgit.learning.experiments import Experiment, all_pass
-from reflectgit.learning.lesson_health import Kind, Remark, remark_rows
-from reflectgit.learning.model import Episode, Execution, Goal, ReflectionType
+from reflectgit.learning.lesson_health import Kind, Remark, lint, remark_rows
+from reflectgit.learning.model import Episode, Execution, Goal, ReflectionType, unreflected
 from reflectgit.learning.patterns import Patterns, find_patterns, weakness_row, workflow_drafts
-from reflectgit.learning.predictions import Batch
-from reflectgit.learning.track_record import (
-    CORRECTIONS_TITLE,
-    FAILURES_TITLE,
-    Correction,
-    Failures,
-    correction_row,
-    failure_rows,
-    read_track_record,
-)
+from reflectgit.learning.predictions import Batch, reflect_on_batch, to_replay
 from reflectgit.learning.writer import Writer, draft_reverts
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import events
@@ -69,8 +52,8 @@ class Cycle(NamedTuple):
     goals: list[Goal]
     depth: dict[ReflectionType, Depth]
     cadence_days: float | None
-    history: Failures
-    corrections: list[Correction]
+    history: track_record.Failures
+    corrections: list[track_record.Correction]
     is_idle: bool  # there was nothing yet to learn from
 
     @property
@@ -85,8 +68,8 @@ class Cycle(NamedTuple):
 def run(writer: Writer) -> Cycle:
     evidence = writer.evidence
     draft_reverts(writer)
-    micro = predictions.reflect_on_batch(writer)
-    recurrences = debrief.recurrences(writer)
+    micro = reflect_on_batch(writer)
+    recurrences = recurring_mistakes(writer)
     stalled = [goal for goal in goals.goals_with_advice(evidence) if goal.suggestion]
     since = dates.timestamp(evidence.now - _OWED_DAYS * dates.DAY)
     lately = [episode for episode in evidence.predictions if episode.resolution.resolved >= since]
@@ -98,12 +81,12 @@ def run(writer: Writer) -> Cycle:
     kinds = _MECHANICAL if writer.unattended else ()
     applied = pick(evidence.library, curation, (), kinds)
     goals.open_for(writer, patterns.weaknesses)
-    to_replay = predictions.to_replay(evidence)
-    remarks = lesson_health.lint(evidence, curation.stats)
+    replay = to_replay(evidence)
+    remarks = lint(evidence, curation.stats)
     apply(writer, applied)
     runs = [event.timestamp for event in evidence.events_of("cycle")]
     shares = helpful_shares(evidence)
-    history, repeated = read_track_record(evidence, local=not writer.unattended)
+    history, repeated = track_record.read_track_record(evidence, local=not writer.unattended)
     waiting = [p for p in (*curation.proposals, *curation.attention) if p not in applied]
     if writer.unattended:  # it cannot see the recalls that keep such a lesson alive
         waiting = [proposal for proposal in waiting if proposal.kind != "expired"]
@@ -113,14 +96,14 @@ def run(writer: Writer) -> Cycle:
         batch=micro,
         recurrences=recurrences,
         stalled=stalled,
-        unreflected=model.unreflected(lately),
+        unreflected=unreflected(lately),
         expired=[episode for episode in lately if episode.overdue],
         patterns=patterns,
         calibration=calibration.score(evidence.episodes),
         biased_agents=calibration.biased_agents(evidence.episodes),
         proposals=waiting,
         applied=applied,
-        replay=to_replay,
+        replay=replay,
         lint=remarks,
         experiments=tested,
         drafts=writer.drafts,
@@ -131,7 +114,7 @@ def run(writer: Writer) -> Cycle:
         corrections=repeated,
         is_idle=not any((*stored, *found)),
     )
-    writer.mark("replay", "results", to_replay)
+    writer.mark("replay", "results", replay)
     if not cycle.is_idle:
         details: Json = {
             "artifacts": cycle.artifacts,
@@ -156,18 +139,18 @@ def to_json(cycle: Cycle) -> Json:
 
 def lines(cycle: Cycle, dry_run: bool) -> list[Line]:
     parts = [
-        section(title, items, None if title == FAILURES_TITLE else _SHOWN)
-        for title, items in _sections(cycle, dry_run)
+        section(title, items, None if title == track_record.FAILURES_TITLE else _SHOWN)
+        for title, items in _sections(cycle, dry_run).items()
     ]
     body = joined(*parts) or ["Nothing new, and nothing awaits your judgment."]
     return [*body, "", *([Styled(line, DIM)] for line in _footer(cycle))]
 
 
-def _sections(cycle: Cycle, dry_run: bool) -> Iterator[tuple[str, list[Line]]]:
-    sections: dict[str, Iterable[Line]] = {
+def _sections(cycle: Cycle, dry_run: bool) -> dict[str, Iterable[Line]]:
+    return {
         "Learned": _learned(cycle),
-        FAILURES_TITLE: failure_rows(cycle.history),
-        CORRECTIONS_TITLE: map(correction_row, cycle.corrections),
+        track_record.FAILURES_TITLE: track_record.failure_rows(cycle.history),
+        track_record.CORRECTIONS_TITLE: map(track_record.correction_row, cycle.corrections),
         "Weaknesses": map(weakness_row, cycle.patterns.weaknesses),
         "New": written(cycle.drafts, cycle.goals, dry_run),
         "Would curate" if dry_run else "Curated": map(proposal_row, cycle.applied),
@@ -180,7 +163,6 @@ def _sections(cycle: Cycle, dry_run: bool) -> Iterator[tuple[str, list[Line]]]:
         "Worth another look": (episode_row(episode) for episode in cycle.replay if episode.wrong),
         "Lint: `git reflect curate`": remark_rows(cycle.lint),
     }
-    return ((title, list(items)) for title, items in sections.items())
 
 
 def _learned(cycle: Cycle) -> Iterator[str]:
@@ -203,7 +185,8 @@ def _footer(cycle: Cycle) -> Iterator[str]:
 
 def markdown(cycle: Cycle, dry_run: bool) -> str:
     parts = ["# Learning cycle"]
-    for title, items in _sections(cycle, dry_run):
+    for title, rows in _sections(cycle, dry_run).items():
+        items = list(rows)
         bullets = [f"- {markdown_text(one_line(plain(item)))}" for item in items[:_WRITTEN]]
         if len(items) > _WRITTEN:
             bullets.append(f"- and {len(items) - _WRITTEN:,} more")

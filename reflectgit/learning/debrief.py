@@ -98,7 +98,7 @@ def _open_goal(writer: Writer, execution: Execution, earlier: list[Execution]) -
         writer.open_goal(mistake_goal(earlier[0]), reason)
 
 
-def recurrences(writer: Writer) -> list[Execution]:
+def recurring_mistakes(writer: Writer) -> list[Execution]:
     """List the mistakes that were made again, perhaps on another branch, and open their goals."""
     known, repeated = _recorded(writer.evidence), []
     for index, execution in enumerate(known):

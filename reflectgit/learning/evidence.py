@@ -19,22 +19,18 @@ from reflectgit.git.messages import reverted
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.blame import FileRoles
-from reflectgit.learning.file_formats import (
-    episode_of,
-    load_goals,
-    load_predictions,
-    parse_prediction,
-)
+from reflectgit.learning.file_formats import episode_of, parse_goal, parse_prediction
 from reflectgit.learning.fixes import Outcome, find_outcomes
 from reflectgit.learning.model import Episode, Goal, Prediction
-from reflectgit.learning.outcomes import JudgedChange, changes_of, with_outcomes, with_verdicts
+from reflectgit.learning.outcomes import JudgedChange, changes_of, with_outcomes
 from reflectgit.learning.timeline import Timeline, first_report_time, read_timeline
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
 from reflectgit.records.model import Record
+from reflectgit.risks.judge import CommitJudge
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import events, files
+from reflectgit.store import config, documents, events, files
 from reflectgit.store.counts import Counts, RuleCounts
 from reflectgit.store.events import Event, Kind
 
@@ -65,7 +61,7 @@ class Evidence:
         self.repo = repo
         self.now = time.time()
         self.problems: list[Problem] = []
-        self._progress = progress
+        self.progress = progress
         self._selection = selection
 
     @cached_property
@@ -99,7 +95,7 @@ class Evidence:
 
     @cached_property
     def predictions(self) -> list[Episode]:
-        present = load_predictions(self.repo, self.problems)
+        present = documents.load(self.repo, HYPOTHESES, parse_prediction, self.problems)
         by_id = {claim.id.lower(): claim for claim in (*self._reverted.predictions, *present)}
         claims = sorted(by_id.values(), key=lambda prediction: prediction.created)
         return [episode_of(c, self.about.get(c.id.lower(), ()), self.now) for c in claims]
@@ -115,7 +111,7 @@ class Evidence:
 
     @cached_property
     def goals(self) -> list[Goal]:
-        return load_goals(self.repo, self.problems)
+        return documents.load(self.repo, GOALS, parse_goal, self.problems)
 
     @cached_property
     def commits(self) -> Timeline:
@@ -125,7 +121,7 @@ class Evidence:
         since = min(self.now, latest) - _RECENT_DAYS * dates.DAY
         since = min(since, self._first_report_time or since)
         selection = self._selection or (f"--max-age={max(int(since), 1)}", self.repo.head)
-        return read_timeline(self.repo, selection, self._progress)
+        return read_timeline(self.repo, selection, self.progress)
 
     @property
     def has_read_history(self) -> bool:
@@ -154,13 +150,15 @@ class Evidence:
         read = {change.key: change for change in self.with_verdicts(notable)}
         return [read.get(change.key, change) for change in found]
 
-    @cached_property
-    def changes(self) -> list[JudgedChange]:
-        """The same changes, each with its verdict."""
-        return self.with_verdicts(self.results)
-
     def with_verdicts(self, changes: Sequence[JudgedChange]) -> list[JudgedChange]:
-        return with_verdicts(self.repo, changes, self._progress)
+        """Read the lines of the changes that no record has judged, as `risk` does. It is slow."""
+        if not any(change.unread for change in changes):
+            return list(changes)
+        with CommitJudge(self.repo, config.load(self.repo).settings.risk) as judging:
+            return [
+                c._replace(risk=judging.judge(c.unread), unread=()) if c.unread else c
+                for c in self.progress("Judging changes", changes)
+            ]
 
     @cached_property
     def records(self) -> dict[str, Record]:
@@ -184,7 +182,7 @@ class Evidence:
 
     @cached_property
     def _found(self) -> list[Outcome]:
-        return find_outcomes(self.repo, self.commits, self.roles, self._progress)
+        return find_outcomes(self.repo, self.commits, self.roles, self.progress)
 
     @cached_property
     def _reverted(self) -> _Reverted:

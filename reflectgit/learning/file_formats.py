@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from reflectgit.base import dates, values
-from reflectgit.base.errors import MalformedFileError, Problem
-from reflectgit.base.layout import GOALS, HYPOTHESES
-from reflectgit.git.repo import Repo
+from reflectgit.base.errors import MalformedFileError
 from reflectgit.learning.model import (
     GENERAL,
     GOAL_STATUSES,
@@ -22,10 +20,6 @@ from reflectgit.learning.model import (
 from reflectgit.lesson import lesson_file
 from reflectgit.store import documents, markdown
 from reflectgit.store.events import Event
-
-
-def load_predictions(repo: Repo, problems: list[Problem]) -> list[Prediction]:
-    return documents.load(repo, HYPOTHESES, parse_prediction, problems)
 
 
 def parse_prediction(path: str, text: str) -> Prediction:
@@ -70,10 +64,6 @@ def render_prediction(prediction: Prediction) -> str:
     """Write the claim and its antecedents as front matter, and the reasoning as the body."""
     fields = {key: value for key, value in prediction._asdict().items() if value is not False}
     return markdown.write(fields | {"reasoning": "", "path": ""}, prediction.reasoning)
-
-
-def load_goals(repo: Repo, problems: list[Problem]) -> list[Goal]:
-    return documents.load(repo, GOALS, parse_goal, problems)
 
 
 def parse_goal(path: str, text: str) -> Goal:

@@ -90,7 +90,8 @@ def find_outcomes(
     """List the outcomes and the weak guesses, newest first, one for each pair of commits."""
     finder = CommitFinder(repo, commits)
     found = {by.id: [*_reverts(finder, roles, by), *_named_fixes(finder, by)] for by, _ in commits}
-    unexplained = (by for by, _ in commits if not found[by.id] and _is_plain_fix(by))
+    plain = (by for by, _ in commits if len(by.parents) == 1 and not reverted(by.message))
+    unexplained = (by for by in plain if not found[by.id] and is_repair(by.subject))
     fixes = [fix for by in unexplained if (fix := _worth_tracing(finder, roles, by))]
     for fix, traced in zip(fixes, _traces(repo, fixes, progress), strict=True):
         found[fix.by.id] = list(_follow_ups(finder, roles, fix, traced))
@@ -104,7 +105,7 @@ def _reverts(finder: CommitFinder, roles: FileRoles, by: Commit) -> Iterator[Out
     """Yield what `by` undoes. Its message may name only one of those commits, or none."""
     references, work = reverted(by.message), finder.work_of(by)
     paths = tuple(path for change in work for path in change.paths)  # part of a squash, perhaps
-    named = [commit for reference in references if (commit := finder.named(reference, by).commit)]
+    named = [commit for reference in references if (commit := finder.named(reference, by)[0])]
     yield from (Outcome(commit, "revert", by, "message", paths) for commit in named)
     if not work or any(len(commit.parents) > 1 or not finder.get(commit.id) for commit in named):
         return
@@ -124,11 +125,6 @@ def _named_fixes(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
             commit, paths = finder.named(Reference(id_.strip().lower(), match["subject"] or ""), by)
             if commit:
                 yield Outcome(commit, "fix", by, "message", paths)
-
-
-def _is_plain_fix(commit: Commit) -> bool:
-    plain = len(commit.parents) == 1 and not reverted(commit.message)
-    return plain and is_repair(commit.subject)
 
 
 def _worth_tracing(finder: CommitFinder, roles: FileRoles, by: Commit) -> _Fix | None:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from reflectgit.base import dates
 from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
-from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip, plural
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -24,7 +23,6 @@ from reflectgit.records.log import Filed, Logged
 from reflectgit.records.model import UNKNOWN, Record, SelfReport
 from reflectgit.records.self_report import read_report_lines, read_trailers
 from reflectgit.risks.floor import floor
-from reflectgit.risks.judge import CommitJudge
 from reflectgit.risks.model import Risk, blobs_of, fingerprint
 from reflectgit.store import config, outbox
 from reflectgit.store.events import Event
@@ -154,21 +152,6 @@ def _with_message_reports(commit: Commit, parts: list[JudgedChange]) -> list[Jud
         for n, confidence in enumerate(missing.elements())
     ]
     return [*(part for part in parts if part.episode), *reported]
-
-
-def with_verdicts(
-    repo: Repo, changes: Sequence[JudgedChange], progress: Progress
-) -> list[JudgedChange]:
-    """Read the lines of the changes that no record has judged, as `risk` does. It is slow."""
-    if not any(change.unread for change in changes):
-        return list(changes)
-    with CommitJudge(repo, config.load(repo).settings.risk) as history:
-        return [
-            change._replace(risk=history.judge(change.unread), unread=())
-            if change.unread
-            else change
-            for change in progress("Judging changes", changes)
-        ]
 
 
 def with_outcomes(

@@ -11,21 +11,11 @@ from reflectgit.base.layout import HYPOTHESES
 from reflectgit.base.limits import REPORT_FIELD_CHARS, TITLE_CHARS
 from reflectgit.base.text import clip, one_line
 from reflectgit.git import revisions
-from reflectgit.learning import calibration, experiments
+from reflectgit.learning import calibration, experiments, model
 from reflectgit.learning.calibration import Score, scores_by
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.file_formats import render_prediction, stated_resolution
-from reflectgit.learning.model import (
-    OVERCONFIDENT,
-    Episode,
-    Horizon,
-    Prediction,
-    Resolution,
-    horizon_and_due,
-    is_surprising,
-    reflection_due,
-    surprise,
-)
+from reflectgit.learning.model import Episode, Horizon, Prediction, Resolution
 from reflectgit.learning.writer import Writer, category_goal, episode_draft
 from reflectgit.lesson import rule_syntax
 from reflectgit.lesson.library import Library
@@ -38,11 +28,6 @@ _MISSES_FOR_GOAL = 2  # overconfident ones, in one category of one batch
 
 REST_DAYS = 7
 _REPLAYED = 10
-
-
-class Predicted(NamedTuple):
-    prediction: Prediction
-    score: calibration.Score  # of its category so far
 
 
 class Resolved(NamedTuple):
@@ -63,8 +48,8 @@ class Batch(NamedTuple):
 
 def predict(
     writer: Writer, given: Prediction, horizon: Horizon | None, *, allow_personal: bool
-) -> Predicted:
-    """Save a prediction. Its confidence is capped only once the experiments pass."""
+) -> tuple[Prediction, Score]:
+    """Save a prediction, and score its category so far. It is capped once the experiments pass."""
     evidence, claim = writer.evidence, one_line(given.claim)
     if not 0 < len(claim) <= TITLE_CHARS:
         fault = f"over the limit of {TITLE_CHARS} characters" if claim else "empty"
@@ -75,7 +60,7 @@ def predict(
     policy.refuse_credentials(text, "the prediction")
     if not allow_personal:
         policy.refuse_personal_data(text, "the prediction")
-    horizon, due = horizon_and_due(horizon, given.due, evidence.now)
+    horizon, due = model.horizon_and_due(horizon, given.due, evidence.now)
     id_, created = ids.id_from(os.urandom(16)), dates.timestamp(evidence.now)
     prediction = given._replace(id=id_, claim=claim, horizon=horizon, due=due, created=created)
     score = calibration.score([e for e in evidence.episodes if e.category == given.category])
@@ -85,7 +70,7 @@ def predict(
     rendered = render_prediction(prediction)
     files.decode(rendered.encode("utf-8", "replace"))  # refuses one that is past the limit
     path = writer.file(HYPOTHESES, claim, prediction.id, rendered)
-    return Predicted(prediction._replace(path=path), score)
+    return prediction._replace(path=path), score
 
 
 def resolve(
@@ -105,7 +90,7 @@ def resolve(
     if earlier and done[0].before.outcome == episode.resolution.outcome:
         lesson = lesson or earlier.title
         rules += (rule for rule in earlier.rules if not (forbid and rule.kind == "forbid"))
-    if lesson or rules or (episode.wrong and reflection_due(episode) in ("brief", "full")):
+    if lesson or rules or (episode.wrong and model.reflection_due(episode) in ("brief", "full")):
         draft = episode_draft(episode, "violation", lesson)
         saved = writer.draft(draft._replace(type="guardrail").with_rules(rules) if rules else draft)
         done[0] = done[0]._replace(draft=saved)
@@ -154,7 +139,8 @@ def _subjects(evidence: Evidence, typed: str) -> list[Episode]:
 
 def _changes(evidence: Evidence, commit: str, key: str) -> list[Episode]:
     for source in (evidence, Evidence(evidence.repo, selection=(evidence.repo.head,))):
-        if changes := [c for c in source.changes if c.commit.id == commit or c.key == key]:
+        named = [c for c in source.results if c.commit.id == commit or c.key == key]
+        if changes := source.with_verdicts(named):
             # A change with no self-report has no confidence, but its outcome can still be overruled.
             return [
                 c.episode
@@ -179,8 +165,8 @@ def _remove_draft(writer: Writer, episode: Episode) -> Lesson | None:
 
 
 def summarise_batch(episodes: Sequence[Episode]) -> Batch:
-    batch = [episode for episode in episodes if reflection_due(episode) == "batch"]
-    bold = [episode for episode in batch if episode.confidence >= OVERCONFIDENT]
+    batch = [episode for episode in episodes if model.reflection_due(episode) == "batch"]
+    bold = [episode for episode in batch if episode.confidence >= model.OVERCONFIDENT]
 
     def is_troubled(category: str) -> bool:
         own = [episode for episode in bold if episode.category == category]
@@ -194,7 +180,7 @@ def summarise_batch(episodes: Sequence[Episode]) -> Batch:
         by_category=by_category,
         overconfident=[episode for episode in bold if episode.wrong],
         underconfident=[e for e in batch if e.right and e.confidence <= _UNDERCONFIDENT],
-        promoted=list(filter(is_surprising, batch)),
+        promoted=list(filter(model.is_surprising, batch)),
         troubled=list(filter(is_troubled, by_category)),
     )
 
@@ -223,5 +209,5 @@ def to_replay(evidence: Evidence, category: str = "") -> list[Episode]:
     }
     results = [e for e in evidence.episodes if e.scored and category in ("", e.category)]
     due = [episode for episode in results if episode.prediction.id not in resting]
-    due.sort(key=lambda e: (e.wrong, surprise(e), e.resolution.resolved, e.prediction.id))
+    due.sort(key=lambda e: (e.wrong, model.surprise(e), e.resolution.resolved, e.prediction.id))
     return due[::-1][:_REPLAYED]

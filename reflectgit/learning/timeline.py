@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from reflectgit.base import dates
 from reflectgit.base.json_text import Json
@@ -29,11 +28,6 @@ WINDOW_DAYS = 30  # a later fix is not held against a commit, unless it names it
 
 _LISTED = r"(?m)^(?:\* |    )(\S.*)|^(?:\(cherry picked from )?commit ([0-9a-f]{7})"
 _MOST_UNDONE = 20
-
-
-class NamedCommit(NamedTuple):
-    commit: Commit | None
-    paths: tuple[str, ...] = ()  # if it was rewritten, those that the original changed
 
 
 class CommitFinder:
@@ -62,15 +56,15 @@ class CommitFinder:
         between = self._timeline[self._indexes[commit.id] : end + 1]
         return min(other.landed for other, _ in between)
 
-    def named(self, reference: Reference, by: Commit) -> NamedCommit:
-        """Find the commit that `by` refers to, or the copy that a rewrite made of it."""
+    def named(self, reference: Reference, by: Commit) -> tuple[Commit | None, tuple[str, ...]]:
+        """Find the commit that `by` refers to, or a rewrite's copy with the original's paths."""
         candidates = self._older(self._by_prefix.get(reference.id[:7], []), by)
         if exact := next((c for c in candidates if c.id.startswith(reference.id)), None):
-            return NamedCommit(exact)
+            return exact, ()
         id_ = revisions.lookup(self._repo, reference.id) if reference.id else ""
         original = revisions.read_commit(self._repo, id_) if id_ else None
         if original and revisions.is_ancestor(self._repo, id_, by.id):
-            return NamedCommit(original)  # older than the timeline
+            return original, ()  # older than the timeline
         changes = diff.of_commit(self._repo, id_) if original else []
         clues = (
             *(change.path for change in changes if change.status == "A" and is_record(change.path)),
@@ -79,7 +73,7 @@ class CommitFinder:
             *(change.blob for change in changes if change.status in "AM"),
         )
         copies = (copy for clue in clues for copy in self._older(self._by_clue.get(clue, []), by))
-        return NamedCommit(next(copies, None), tuple(change.path for change in changes))
+        return next(copies, None), tuple(change.path for change in changes)
 
     def undone_by(
         self, commit: Commit, changes: Iterable[FileChange], counts: Callable[[str], bool]

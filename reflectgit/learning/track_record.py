@@ -124,10 +124,12 @@ def _repeated_corrections(evidence: Evidence) -> list[Correction]:
     return sorted(found, key=lambda correction: (-correction.repeated, correction.id))
 
 
-def failure_lines(failures: Failures) -> Iterator[Line]:
+def lines(record: TrackRecord) -> Iterator[Line]:
+    failures, corrections = record
     if failures.changes and not failures.failed:
         yield from ("", f"No revert or follow-up fix among {plural(failures.changes, 'change')}.")
     yield from section(FAILURES_TITLE, failure_rows(failures))
+    yield from section(CORRECTIONS_TITLE, map(correction_row, corrections), _SHOWN)
 
 
 def failure_rows(failures: Failures) -> Iterator[Line]:
@@ -153,10 +155,6 @@ def failure_rows(failures: Failures) -> Iterator[Line]:
 def _failure_counts(counts: Area | Failures) -> str:
     both = {"reverted": counts.reverted, "fixed": counts.fixed}
     return " and ".join(f"{count:,} {verb}" for verb, count in both.items() if count)
-
-
-def correction_lines(corrections: Sequence[Correction]) -> Iterator[Line]:
-    return section(CORRECTIONS_TITLE, map(correction_row, corrections), _SHOWN)
 
 
 def correction_row(correction: Correction) -> Line:

@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from reflectgit.base.json_text import Json, escaped_json
 from reflectgit.base.programs import start_detached
-from reflectgit.base.progress import Progress
 from reflectgit.git import revisions
 from reflectgit.learning.calibration import SETTLED_RESULTS, calibration_json
 from reflectgit.learning.evidence import Evidence
@@ -49,7 +48,7 @@ class Verdicts(NamedTuple):
     unread: int  # the older commits that were judged by their paths and size alone
 
 
-def judge_commits(evidence: Evidence, progress: Progress) -> Verdicts:
+def judge_commits(evidence: Evidence) -> Verdicts:
     """Judge each commit as `risk --each` does, newest first, reading lines while there is time.
 
     A record's own verdict may be from other settings, or from before an amend or a squash.
@@ -60,7 +59,7 @@ def judge_commits(evidence: Evidence, progress: Progress) -> Verdicts:
     diffs = {commit.id: changes for commit, changes in evidence.commits}
     risks, unread, seconds = {}, 0, 0.0
     with judge.CommitJudge(repo, settings) as judging:
-        for id_ in progress("Judging commits", ids):
+        for id_ in evidence.progress("Judging commits", ids):
             if seconds < _READING_SECONDS:
                 start = time.process_time()
                 risks[id_] = judging.judge(diffs[id_])

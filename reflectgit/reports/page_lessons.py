@@ -1,17 +1,15 @@
 """Gather all that is known about each lesson, as the data of the page."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reflectgit.anchors.locator import Locator
 from reflectgit.base import dates
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import LESSONS
-from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip
 from reflectgit.exchange.export_files import Selection
 from reflectgit.git import worktree
-from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.evidence import Evidence, FileCommit
 from reflectgit.lesson.confidence import open_dispute
@@ -33,15 +31,7 @@ from reflectgit.store.counts import Counts
 from reflectgit.store.events import Event
 
 _SUBJECT_CHARS = 200
-
-
-class PrivateCounts(NamedTuple):
-    """What happened in this clone."""
-
-    served: int
-    stopped: int
-    overridden: int
-    repeated: int
+_FEEDBACK = ("confirm", "dispute")
 
 
 class LessonDetails(NamedTuple):
@@ -53,7 +43,7 @@ class LessonDetails(NamedTuple):
     feedback: list[Event]  # oldest first
     uncommitted: bool
     body: list[markdown_tree.Node]
-    counts: PrivateCounts | None = None
+    counts: dict[str, int] | None  # what happened in this clone, if that is asked for
 
 
 class _Tables:
@@ -83,7 +73,7 @@ class _Tables:
             "rules": [in_words(rule, lesson.before) for rule in lesson.rules],
             "enforce": enforcement(lesson, details.entry.origin) if lesson.rules else None,
             "held": lesson.held,
-            "counts": details.counts and details.counts._asdict(),
+            "counts": details.counts,
             "disputed": open_dispute(lesson, details.feedback) is not None,
             "warnings": lesson.warnings,
             "anchors": list(map(_anchor, details.anchors)),
@@ -138,16 +128,15 @@ def without_empty(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value or type(value) is int}
 
 
-def read_lessons(
-    evidence: Evidence, selection: Selection, progress: Progress
-) -> list[LessonDetails]:
+def read_lessons(evidence: Evidence, selection: Selection, *, counts: bool) -> list[LessonDetails]:
     """List the lessons, newest first. What is private is not read unless `selection` asks for it."""
-    repo = evidence.repo
+    repo, progress = evidence.repo, evidence.progress
     library = Library.of_work_tree(repo) if selection.drafts or selection.user else evidence.library
     entries = selection.of(library, library.entries)
     entries.sort(key=lambda entry: entry.lesson.created, reverse=True)
     changed = worktree.status(repo, LESSONS)
     bodies = markdown_tree.of_lessons(repo, progress("Rendering lessons", entries))
+    counted = Counts(repo) if counts else None
     with Locator(library) as locator:
         return [
             LessonDetails(
@@ -156,27 +145,19 @@ def read_lessons(
                 successor=library.superseded.get(entry.key, ""),
                 anchors=locator.of(entry),
                 edits=evidence.file_commits.get(entry.path, []),
-                feedback=_feedback(evidence, entry),
+                feedback=[e for e in evidence.about.get(entry.key, ()) if e.kind in _FEEDBACK],
                 uncommitted=entry.is_shared and (entry.is_private or entry.path in changed),
                 body=bodies[entry.blob],
+                counts=_private_counts(counted, entry.id) if counted else None,
             )
             for entry in progress("Following anchors", entries)
         ]
 
 
-def _feedback(evidence: Evidence, entry: Entry) -> list[Event]:
-    events = evidence.about.get(entry.key, ())
-    return [event for event in events if event.kind in ("confirm", "dispute")]
-
-
-def with_private_counts(repo: Repo, lessons: Iterable[LessonDetails]) -> list[LessonDetails]:
-    counted = Counts(repo)
-
-    def counts(id_: str) -> PrivateCounts:
-        shown, rules = counted.of("shown", id_), counted.of_rules(id_)
-        return PrivateCounts(shown.times, rules.stopped, rules.overridden, rules.repeated)
-
-    return [details._replace(counts=counts(details.entry.id)) for details in lessons]
+def _private_counts(counted: Counts, id_: str) -> dict[str, int]:
+    rules = counted.of_rules(id_)
+    stops = {"stopped": rules.stopped, "overridden": rules.overridden, "repeated": rules.repeated}
+    return {"served": counted.of("shown", id_).times, **stops}
 
 
 def lessons_json(lessons: Sequence[LessonDetails]) -> Json:

@@ -1,5 +1,6 @@
 """Gather what a reviewer should know about a range of commits, and give it as JSON."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Literal, NamedTuple, TypedDict
@@ -32,7 +33,7 @@ from reflectgit.rules.changes import violations
 from reflectgit.rules.model import Violation
 from reflectgit.rules.scope import Scope
 from reflectgit.search import by_change
-from reflectgit.search.duplicates import Overlap, overlaps
+from reflectgit.search.duplicates import overlaps
 from reflectgit.store import config, credential_scan
 
 
@@ -58,13 +59,13 @@ class CommitReport(NamedTuple):
     record: Record | None  # None if it is only in the commit's message
 
 
-class Uncaptured(NamedTuple):
+class UncapturedJson(TypedDict):
     """A `Lesson:` or `Confidence:` line that is not yet a file."""
 
     kind: Literal["lesson", "confidence"]
-    commit: Commit
+    commit: str
     text: str
-    id: str = ""
+    id: str | None
 
 
 class Review(NamedTuple):
@@ -81,7 +82,7 @@ class Review(NamedTuple):
     violations: list[Violation]
     waived: list[Violation]
     reports: list[CommitReport]
-    uncaptured: list[Uncaptured]
+    uncaptured: list[UncapturedJson]
     faults: list[Problem]
     gated: bool
     acknowledged: bool
@@ -114,13 +115,6 @@ class ViolationJson(TypedDict):
     text: str
     kind: RuleKind
     enforce: Enforcement
-
-
-class UncapturedJson(TypedDict):
-    kind: Literal["lesson", "confidence"]
-    commit: str
-    text: str
-    id: str | None
 
 
 class ReviewResult(TypedDict):
@@ -194,25 +188,23 @@ def _touched(before: Library, after: Library) -> tuple[list[Touched], ...]:
     edited = [entry for id_, entry in new.items() if id_ in old and old[id_].blob != entry.blob]
     unreadable = {entry.path for entry in after.broken}
     removed = [e for id_, e in old.items() if id_ not in new and e.path not in unreadable]
-    overlapping = overlaps(after.repo, after.served, {*added, *edited})
+    partners = defaultdict(list)
+    for pair in overlaps(after.repo, after.served, {*added, *edited}):
+        partners[pair.one, pair.kind].append(pair.other)
+        partners[pair.other, pair.kind].append(pair.one)
 
     def described(entries: list[Entry], library: Library) -> list[Touched]:
         return [
             Touched(
                 entry,
                 library.status(entry),
-                _partners(overlapping, entry, "duplicate"),
-                _partners(overlapping, entry, "contradiction"),
+                partners[entry, "duplicate"],
+                partners[entry, "contradiction"],
             )
             for entry in sorted(entries, key=lambda entry: entry.path)
         ]
 
     return described(added, after), described(edited, after), described(removed, before)
-
-
-def _partners(overlapping: list[Overlap], entry: Entry, kind: str) -> list[Entry]:
-    pairs = (pair for pair in overlapping if pair.kind == kind and entry in (pair.one, pair.other))
-    return [pair.other if pair.one is entry else pair.one for pair in pairs]
 
 
 def _affected(
@@ -246,14 +238,14 @@ def _affected(
 
 def _self_reports(
     commits: list[Logged], library: Library
-) -> tuple[list[CommitReport], list[Uncaptured]]:
+) -> tuple[list[CommitReport], list[UncapturedJson]]:
     """List the self-reports, least confident first, and the lines that are not yet files."""
     reports = [report for logged in commits for report in _reports_of(logged)]
     reports.sort(key=lambda item: 2 if item.report.confidence is None else item.report.confidence)
-    uncaptured = [
-        Uncaptured("confidence", item.commit, f"{item.report.confidence:g}")
-        for item in reports
-        if item.record is None and item.report.confidence is not None
+    uncaptured: list[UncapturedJson] = [
+        {"kind": "confidence", "commit": commit.id, "text": f"{report.confidence:g}", "id": None}
+        for commit, report, record in reports
+        if record is None and report.confidence is not None
     ]
     # A lesson that was a file once, and is not now, was deleted on purpose.
     paths = " ".join(change.path for logged in commits for change in logged.changes)
@@ -263,7 +255,9 @@ def _self_reports(
             lesson = message_lessons.from_line(text, commit, changes)
             if lesson.id not in seen and f"-{lesson.id}.md" not in paths:
                 seen.add(lesson.id)
-                uncaptured.append(Uncaptured("lesson", commit, lesson.title, lesson.id))
+                uncaptured.append(
+                    {"kind": "lesson", "commit": commit.id, "text": lesson.title, "id": lesson.id}
+                )
     return reports, uncaptured
 
 
@@ -306,10 +300,7 @@ def review_json(review: Review) -> ReviewResult:
         "violations": list(map(_violation_json, review.violations)),
         "waived": list(map(_violation_json, review.waived)),
         "reflections": list(map(_report_json, review.reports)),
-        "uncaptured": [
-            {"kind": line.kind, "commit": line.commit.id, "text": line.text, "id": line.id or None}
-            for line in review.uncaptured
-        ],
+        "uncaptured": review.uncaptured,
         "problems": view.problems_json(review.faults),
         "acknowledged": review.acknowledged,
         "failures": review.failures,

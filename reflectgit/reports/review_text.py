@@ -96,8 +96,8 @@ def _sections(review: Review) -> list[_Section]:
     said |= {item.entry.key for item in review.relevant}
     others = [_Item(e.id, e.lesson.title) for e, _ in review.applies if e.key not in said]
     uncaptured = [
-        _Item(item.commit.id[:10], f"{item.kind.title()}: {item.text}")
-        for item in review.uncaptured
+        _Item(line["commit"][:10], f"{line['kind'].title()}: {line['text']}")
+        for line in review.uncaptured
     ]
     files = [_Item(f"{likely.value:.2f}", path) for path, likely in review.files[:_SHOWN_FILES]]
     signals = [
@@ -205,15 +205,12 @@ def markdown(review: Review) -> str:
     has_news = any(section.weight != "background" for section in every)
     if not (has_news or review.risk.needs_review):
         return ""
-    for most in _FEWER_ITEMS:
-        if len((page := _page(review, every)).encode()) <= _COMMENT_BYTES:
-            return page
-        every = [section._replace(most=min(section.most, most)) for section in every]
-    return _page(review, every)
-
-
-def _page(review: Review, every: list[_Section]) -> str:
-    return "\n".join(_markdown_lines(review, every)) + "\n"
+    for most in (_MOST_ITEMS, *_FEWER_ITEMS):
+        shortened = [section._replace(most=min(section.most, most)) for section in every]
+        page = "\n".join(_markdown_lines(review, shortened)) + "\n"
+        if len(page.encode()) <= _COMMENT_BYTES:
+            break
+    return page
 
 
 def _markdown_lines(review: Review, every: list[_Section]) -> Iterator[str]:

@@ -16,7 +16,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.store import files, places, state, steps
 from reflectgit.store.steps import Step
 
-_SKILL_MARK = "  source: reflectgit"
+_SKILL_MARK = re.compile(r"(?m)^  source: reflectgit\r?$")
 
 _MANIFEST = {
     "name": "reflectgit",
@@ -178,7 +178,7 @@ def _install_skills(repo: Repo, folder: str) -> list[Step]:
     for path, text in shipped_skills().items():
         file = places.in_tree(repo, _through_links(repo, f"{folder}/{path}"))
         now = steps.read(file)
-        if not now or _is_our_skill(now):
+        if not now or _SKILL_MARK.search(now):
             writes += steps.write("", file, text)
     return steps.together(f"write our skills in {_real_folder(repo, folder)}", writes)
 
@@ -187,7 +187,8 @@ def _uninstall_skills(repo: Repo, folder: str) -> list[Step]:
     removals = [
         Step("", partial(_remove_with_folders, repo, path))
         for path in (_through_links(repo, f"{folder}/{name}") for name in shipped_skills())
-        if not places.first_link(repo.root, path) and _is_our_skill(steps.read(repo.path(path)))
+        if not places.first_link(repo.root, path)
+        and _SKILL_MARK.search(steps.read(repo.path(path)))
     ]
     return steps.together(f"remove our skills from {_real_folder(repo, folder)}", removals)
 
@@ -203,10 +204,6 @@ def _real_folder(repo: Repo, folder: str) -> str:
     parts = real.removeprefix(root + os.sep).split(os.sep)
     is_in_tree = real.startswith(root + os.sep) and ".git" not in map(str.lower, parts)
     return "/".join(parts) if is_in_tree else folder
-
-
-def _is_our_skill(text: str) -> bool:
-    return _SKILL_MARK in text.splitlines()
 
 
 def _remove_with_folders(repo: Repo, path: str) -> None:

@@ -24,6 +24,10 @@ from reflectgit.store.documents import write_in_tree
 from reflectgit.store.state import State
 from reflectgit.store.steps import Step
 
+Topic = Literal[
+    "index", "store", "interpreter", "hooks", "git", "agents", "outbox", "semantic", "errors"
+]
+
 _RUN_INIT = "Run `git reflect init`"
 
 _BASE, _OURS, _THEIRS = 1, 2, 3  # the index's stages in a conflict
@@ -32,17 +36,7 @@ _BASE, _OURS, _THEIRS = 1, 2, 3  # the index's stages in a conflict
 class Diagnosis(NamedTuple):
     """Something wrong. `mend` is what `--fix` does. Without one, `remedy` is for the user to do."""
 
-    topic: Literal[
-        "index",
-        "store",
-        "interpreter",
-        "hooks",
-        "git",
-        "agents",
-        "outbox",
-        "semantic",
-        "errors",
-    ]
+    topic: Topic
     message: str
     remedy: str
     mend: Callable[[], object] | None = None
@@ -70,9 +64,7 @@ def _store(repo: Repo) -> Iterator[Diagnosis]:
 
 
 def _hooks(repo: Repo) -> Iterator[Diagnosis]:
-    def reinstall() -> None:
-        _apply(hook_routes.install_steps(repo))
-
+    reinstall = partial(_apply, hook_routes.install_steps, repo)
     if hook_routes.saved_mode(repo) == "none":
         return
     python = shims.installed_python(repo)
@@ -89,11 +81,8 @@ def _agents(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis("agents", message, "Put it there")
     for name in client_settings.outdated(repo):
         message = f"our hooks or skills for {name} are out of date, so rules may not be enforced"
-        yield Diagnosis("agents", message, "Update them", partial(_update, repo, name), fault=False)
-
-
-def _update(repo: Repo, client: str) -> None:
-    _apply(client_settings.install(repo, client))
+        update = partial(_apply, client_settings.install, repo, name)
+        yield Diagnosis("agents", message, "Update them", update, fault=False)
 
 
 def _model(repo: Repo) -> Iterator[Diagnosis]:
@@ -156,8 +145,9 @@ def _errors(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis("errors", message, "Read them with `git reflect errors`", fault=False)
 
 
-def _apply(planned: list[Step]) -> None:
-    for step in planned:
+def _apply(plan: Callable[..., list[Step]], *args: object) -> None:
+    """Plan only now, since an earlier mend may have changed what is needed."""
+    for step in plan(*args):
         step.apply()
 
 

@@ -67,28 +67,26 @@ def run(args: Args, console: Output) -> None:
 
 
 def _given(args: Args) -> Json:
+    """Read `--input`, and add the other flags under its keys."""
     wrong = args.most_likely_wrong
     if args.surface:
         wrong = {"surface": args.surface, "description": wrong}
-    flags = {
-        "confidence": args.confidence,
-        "most_likely_wrong": wrong,
-        "known_not_in_diff": args.not_in_diff,
-        **_self_review_fields(args),
-    }
-    from_file = {} if args.input is None else _read_input(args.input)
-    return from_file | {key: value for key, value in flags.items() if value is not None}
-
-
-def _self_review_fields(args: Args) -> Json:
-    """Return the flags that were given, under the keys of `--input`."""
     dimensions = {}
     for verdict in ("pass", "fail"):
         for mark in getattr(args, verdict):
             name, _, note = mark.partition("=")
             dimensions[name] = {"verdict": verdict, "note": note}
-    lists = {"revisions": args.revision, "answers": args.answer, "caught": args.caught}
-    return {key: value for key, value in {"dimensions": dimensions, **lists}.items() if value}
+    flags = {
+        "confidence": args.confidence,
+        "most_likely_wrong": wrong,
+        "known_not_in_diff": args.not_in_diff,
+        "dimensions": dimensions or None,
+        "revisions": args.revision or None,
+        "answers": args.answer or None,
+        "caught": args.caught or None,
+    }
+    from_file = {} if args.input is None else _read_input(args.input)
+    return from_file | {key: value for key, value in flags.items() if value is not None}
 
 
 def _read_input(file: str) -> Json:

@@ -30,10 +30,8 @@ def run(args: Args, console: Output) -> None:
     repo, selection = args.repo, Selection(drafts=args.drafts, user=args.user)
     file = _destination(repo, args.output)
     with learning_options.reading(args) as evidence:
-        lessons = page_lessons.read_lessons(evidence, selection, options.progress)
-        if args.counts:
-            lessons = page_lessons.with_private_counts(repo, lessons)
-        verdicts = page.judge_commits(evidence, options.progress)
+        lessons = page_lessons.read_lessons(evidence, selection, counts=args.counts)
+        verdicts = page.judge_commits(evidence)
         text = page.render(evidence, lessons, verdicts)
     if verdicts.unread:
         unread = (

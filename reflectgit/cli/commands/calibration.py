@@ -22,11 +22,7 @@ def run(args: Args, console: Output) -> None:
             and args.agent in (None, episode.prediction.agent.lower())
         ]
         beside = track_record.read_track_record(evidence)
-    stated = calibration.lines(episodes)
-    rest = [
-        *track_record.failure_lines(beside.history),
-        *track_record.correction_lines(beside.corrections),
-    ]
+    stated, rest = calibration.lines(episodes), track_record.lines(beside)
     console.result({**calibration.calibration_json(episodes), **data(beside)})
     if evidence.episodes and not episodes:
         console.say("No claim has that category or agent. Leave the filter out to see which do.")

@@ -56,11 +56,9 @@ def run(args: Args, console: Output) -> int:
     console.result({"rules": wording.rules_json(guards, paused), "violations": []})
     if not guards:
         console.say(wording.NO_RULES)
-    else:
-        for guard in guards:
-            console.show(
-                wording.guard_lines(guard, wording.pause_note(paused.get(guard.lesson.id.lower())))
-            )
+    for guard in guards:
+        note = wording.pause_note(paused.get(guard.lesson.id.lower()))
+        console.show(wording.guard_lines(guard, note))
     return 0
 
 
@@ -77,22 +75,14 @@ def _check(repo: Repo, book: RuleBook, args: Args, console: Output) -> int:
 
 
 def _new_text() -> str:
+    data = sys.stdin.buffer.read(PAYLOAD_BYTES + 1) if has_input(5) else b""
     try:
-        return (
-            files.decode(sys.stdin.buffer.read(PAYLOAD_BYTES + 1), PAYLOAD_BYTES)
-            if has_input(5)
-            else ""
-        )
+        return files.decode(data, PAYLOAD_BYTES)
     except MalformedError as error:
         raise error.about("the new text") from None
 
 
 def _find(guards: list[Guard], typed: str) -> Guard:
-    by_id = list({guard.lesson.id: guard for guard in guards}.values())
-    return find_by_prefix(
-        by_id,
-        typed,
-        lambda each: each.lesson.id,
-        "lesson with a rule in force",
-        "git reflect guard",
-    )
+    by_id = {guard.lesson.id: guard for guard in guards}
+    noun = "lesson with a rule in force"
+    return by_id[find_by_prefix(list(by_id), typed, str, noun, "git reflect guard")]
