@@ -20,7 +20,6 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, AnchorState, Lesson, Located
 from reflectgit.safety import credentials, policy
-from reflectgit.safety.credentials import credential_digests
 from reflectgit.store import documents, files, markdown, outbox, places, state
 from reflectgit.store.documents import write_in_tree
 
@@ -35,7 +34,7 @@ class Reanchored(NamedTuple):
     entry: Entry
     rewritten: list[Located]
     lost: list[Located]
-    dropped: tuple[Anchor, ...] = ()
+    dropped: list[Anchor]
 
 
 def typed_anchors(repo: Repo, typed: Iterable[str]) -> tuple[Anchor, ...]:
@@ -69,11 +68,13 @@ def add(
     if given.id.lower() in library.by_id:
         raise ReflectError(f"a lesson with the id `{given.id}` exists", "Leave the id out")
     replaced = [library.find(old) for old in given.supersedes]
+    # A link to a draft says so, to be valid in a clone that lacks it.
+    links = (f"draft:{old.id}" if old.origin == "draft" else old.link for old in replaced)
     lesson = given._replace(
         id=given.id or ids.id_from(os.urandom(16)),
         created=given.created or dates.day(time.time()),
         anchors=tuple(a if a.blob or personal else pin(repo, a) for a in given.anchors),
-        supersedes=tuple(dict.fromkeys(map(_link_to, replaced))),
+        supersedes=tuple(dict.fromkeys(links)),
     )
     extra = markdown.read(text).fields
     fields = lesson_file.front_matter(lesson) | ({"scope": "user"} if personal and draft else {})
@@ -85,7 +86,7 @@ def add(
     tree = WorkTree(repo, {})
     unmatched = [anchor for anchor in lesson.anchors if not personal and not tree.has(anchor.path)]
     notices = [f"the anchor {anchor} matches no file yet" for anchor in unmatched]
-    notices += _notices(text, given)
+    notices += (problem.message for problem in lesson_file.likely_mistakes("", text, given))
     if personal:
         kept = (old.id for old in replaced if old.origin != "user")
         notices += (f"{old} is still served: yours can replace only your own" for old in kept)
@@ -169,7 +170,8 @@ def edit(
     if list(lesson.warnings) != stated:
         text = markdown.rewrite(text, {"warnings": lesson.warnings})
     _overwrite(repo, entry, text, is_typed=is_typed)
-    return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, _notices(text, lesson))
+    notices = [problem.message for problem in lesson_file.likely_mistakes("", text, lesson)]
+    return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, notices)
 
 
 def update(repo: Repo, entry: Entry, fields: Mapping[str, Any]) -> None:
@@ -209,9 +211,7 @@ def fix_moved(library: Library, refused: list[Problem]) -> list[Reanchored]:
     with Locator(library) as locator:
         for entry in own:
             try:
-                done.append(
-                    _follow_anchors(library.repo, entry, locator.of(entry), ("moved",), False)
-                )
+                done.append(_follow_anchors(library.repo, entry, locator.of(entry), ("moved",)))
             except MalformedError as error:
                 refused.append(Problem(entry.path, error.line, f"was not fixed: {error}"))
     return [result for result in done if result.rewritten]
@@ -230,11 +230,10 @@ def reanchor(
         pinned = [pin(library.repo, anchor) for anchor in anchors]
         if not dry_run:
             _save_anchors(library.repo, entry, {anchor: anchor for anchor in pinned})
-        return Reanchored(entry, [Located(a, "fresh", a.path, a.lines) for a in anchors], [])
+        return Reanchored(entry, [Located(a, "fresh", a.path, a.lines) for a in anchors], [], [])
     with Locator(library) as locator:
-        return _follow_anchors(
-            library.repo, entry, locator.of(entry), ("moved", "changed"), dry_run, drop_gone
-        )
+        now = locator.of(entry)
+    return _follow_anchors(library.repo, entry, now, ("moved", "changed"), dry_run, drop_gone)
 
 
 def personal_store() -> Repo:
@@ -253,7 +252,9 @@ def _with_harmless_listed(text: str) -> str:
         typed = _typed_text(lesson_file.parse(text)[0])
     except MalformedError:
         return text  # `_checked` says what is wrong
-    return markdown.rewrite(text, {credentials.HARMLESS_KEY: credential_digests(text, typed)})
+    return markdown.rewrite(
+        text, {credentials.HARMLESS_KEY: credentials.credential_digests(text, typed)}
+    )
 
 
 def _typed_text(lesson: Lesson) -> str:
@@ -276,15 +277,6 @@ def _checked(text: str, allow_personal: bool, before: str = "") -> Lesson:
         new = "\n".join("" if line in old else line for line in typed.split("\n"))
         policy.refuse_personal_data(new, "the lesson")
     return lesson
-
-
-def _link_to(entry: Entry) -> str:
-    """Name a lesson so that the link is valid in a clone that lacks it."""
-    return f"draft:{entry.id}" if entry.origin == "draft" else entry.link
-
-
-def _notices(text: str, lesson: Lesson) -> list[str]:
-    return [problem.message for problem in lesson_file.likely_mistakes("", text, lesson)]
 
 
 def _waiting_item(repo: Repo, entry: Entry) -> outbox.OutboxItem | None:
@@ -339,7 +331,7 @@ def _follow_anchors(
     entry: Entry,
     now: list[Located],
     states: tuple[AnchorState, ...],
-    dry_run: bool,
+    dry_run: bool = False,
     drop_gone: bool = False,
 ) -> Reanchored:
     anchors, rewritten, lost, dropped = {}, [], [], []
@@ -360,7 +352,7 @@ def _follow_anchors(
         anchors[pinned or located.anchor] = located.anchor
     if (rewritten or dropped) and not dry_run:
         _save_anchors(repo, entry, anchors)
-    return Reanchored(entry, rewritten, lost, tuple(dropped))
+    return Reanchored(entry, rewritten, lost, dropped)
 
 
 def _save_anchors(repo: Repo, entry: Entry, anchors: dict[Anchor, Anchor]) -> None:

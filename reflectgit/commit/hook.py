@@ -23,9 +23,9 @@ def run(event: str) -> int:
         return refusal  # or the variable would be a way past the gate and the team's hooks
     with contained(repo, event, console), objects.one_reader(repo):
         if event == "post-commit":
-            from reflectgit.commit.post_commit import report
+            from reflectgit.commit import post_commit
 
-            report(repo, console)
+            post_commit.run(repo, console)
             return 0
         from reflectgit.commit.pre_commit import allows
 

@@ -1,7 +1,5 @@
 """Make lessons of the `Lesson:` lines of commit messages."""
 
-from collections.abc import Sequence
-
 from reflectgit.base import dates, ids
 from reflectgit.base.layout import LESSONS
 from reflectgit.git import objects, revisions
@@ -36,15 +34,36 @@ def from_line(text: str, commit: Commit, changes: list[FileChange]) -> Lesson:
     )
 
 
-def queue(repo: Repo, text: str, commit: Commit, changes: list[FileChange], quoted: bool) -> None:
-    """Queue a `Lesson:` line, unless this history has had it. A squash `quoted` older messages."""
-    lesson = from_line(text, commit, changes)
+def queue(
+    repo: Repo, commit: Commit, changes: list[FileChange], before: Commit | None, *, quoted: bool
+) -> None:
+    """Queue a commit's lessons, and drop those of the commit `before` it that it reworded.
+
+    A squash or a replay has `quoted` older messages.
+    """
+    new = [from_line(text, commit, changes) for text in read_trailers(commit.message).lessons]
+    for lesson in new:
+        _queue_once(repo, lesson, quoted)
+    old = read_trailers(before.message).lessons if before else ()
+    if not 0 < len(old) <= len(new):  # a message that only omits lines rewords none
+        return
+    reworded = {from_line(text, commit, []).id for text in old} - {lesson.id for lesson in new}
+    for item in outbox.waiting(repo, "lesson"):
+        if item.target.endswith(tuple(f"-{id_}.md" for id_ in reworded)):
+            with state.transaction(repo):
+                outbox.forget(repo, [item.target])
+                outbox.give_up(repo, item, "its line was reworded")
+
+
+def _queue_once(repo: Repo, lesson: Lesson, quoted: bool) -> None:
+    """Queue a lesson, unless this history has had it."""
+    ending, pattern = f"-{lesson.id}.md", f"{LESSONS}/**/*-{lesson.id}.md"
     if quoted and draft_files.was_decided(repo, lesson.id):
         return
-    is_new = not any(path.endswith(f"-{lesson.id}.md") for path in _paths_ever_added(repo))
+    is_new = not any(path.endswith(ending) for path in _paths_ever_added(repo))
     tips = ("--branches", "--remotes", "HEAD")
-    anywhere = None if is_new else revisions.last_added(repo, _pattern_of(lesson), *tips)
-    if anywhere and (quoted or revisions.last_added(repo, _pattern_of(lesson), "HEAD")):
+    anywhere = None if is_new else revisions.last_added(repo, pattern, *tips)
+    if anywhere and (quoted or revisions.last_added(repo, pattern, "HEAD")):
         return
     # Two branches merge without a conflict only if they add the very same file.
     target, rendered = f"{LESSONS}/{ids.file_name(lesson.title, lesson.id)}", None
@@ -52,29 +71,11 @@ def queue(repo: Repo, text: str, commit: Commit, changes: list[FileChange], quot
         name = ":".join(anywhere)
         target, rendered = anywhere[1], objects.read_blobs(repo, [name]).get(name)
     for item in outbox.everything(repo, "lesson"):
-        if item.target.endswith(f"-{lesson.id}.md"):
+        if item.target.endswith(ending):
             target, rendered = item.target, item.data
     data = rendered or without_credentials(lesson_file.render(lesson)).encode()
     outbox.put(repo, "lesson", f"{repo.branch}\0{lesson.id}", data, target=target, committed=True)
     outbox.keep(repo, {target: data})
-
-
-def drop_reworded(repo: Repo, before: Commit, commit: Commit, texts: Sequence[str]) -> None:
-    """Drop the lessons whose lines a new message rewrote. One that only omits lines drops none."""
-    old_texts = read_trailers(before.message).lessons
-    if len(texts) < len(old_texts):
-        return
-    kept = tuple(f"-{from_line(text, commit, []).id}.md" for text in texts)
-    replaced = tuple(f"-{from_line(text, commit, []).id}.md" for text in old_texts)
-    for item in outbox.waiting(repo, "lesson"):
-        if item.target.endswith(replaced) and not item.target.endswith(kept):
-            with state.transaction(repo):
-                outbox.forget(repo, [item.target])
-                outbox.give_up(repo, item, "its line was reworded")
-
-
-def _pattern_of(lesson: Lesson) -> str:
-    return f"{LESSONS}/**/*-{lesson.id}.md"
 
 
 def _paths_ever_added(repo: Repo) -> set[str]:

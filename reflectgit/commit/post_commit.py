@@ -1,13 +1,9 @@
 """The post-commit hook: queue what pre-commit could not see."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from reflectgit.base.console import Console
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
 from reflectgit.base.text import plural
 from reflectgit.commit import staging
-from reflectgit.commit.staging import give_up_outdated
 from reflectgit.git import diff, messages, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -30,51 +26,42 @@ _NEW_WORK = ("commit", "commit (initial)", "commit (amend)", "revert")
 _KEPT_FOLDERS = (LESSONS, EVENTS, HYPOTHESES, GOALS)
 
 
-class Captured(NamedTuple):
-    waiting: Sequence[outbox.OutboxItem] = ()
-    drafts: int = 0
-    notices: Sequence[str] = ()
-
-
-def report(repo: Repo, console: Console) -> None:
+def run(repo: Repo, console: Console) -> None:
     """Act on the commit that was just made, and say what now waits."""
-    captured = _after_commit(repo)
-    console.show((PREFIX, notice) for notice in (*state.take_notices(repo), *captured.notices))
-    if captured.waiting:
-        console.say(
-            PREFIX,
-            f"{outbox_summary(captured.waiting)} waiting in the outbox for the next commit, "
-            "or `git reflect commit`",
-        )
-    if captured.drafts:
-        kept = plural(captured.drafts, "reverted lesson")
-        console.say(PREFIX, f"kept {kept} in `git reflect drafts`")
-
-
-def _after_commit(repo: Repo) -> Captured:
     loaded = config.load(repo)
-    if not repo.head or not loaded.exists:
-        return Captured()
-    commit = revisions.read_commit(repo, repo.head)
-    action = revisions.last_action(repo) or _guess_action(repo, commit)
-    if action not in _NEW_WORK:
-        return _after_replay(repo, commit, action)
-    loaded.require_known_format()
+    if repo.head and loaded.exists:
+        commit = revisions.read_commit(repo, repo.head)
+        action = revisions.last_action(repo) or _guess_action(repo, commit)
+        if action in _NEW_WORK:
+            loaded.require_known_format()
+            _after_new_work(repo, loaded.settings, commit, action, console)
+        else:
+            _after_replay(repo, commit, action, console)
+    console.show((PREFIX, notice) for notice in state.take_notices(repo))
 
-    parent = commit.parents[0] if commit.parents else repo.empty_tree
-    changes = diff.between(repo, parent, commit.id)
+
+def _guess_action(repo: Repo, commit: Commit) -> str:
+    """Tell a commit from a replay by git's state files, for when the reflog is off."""
+    replayed = len(commit.parents) > 1 or repo.rebasing or repo.has_state("CHERRY_PICK_HEAD")
+    return "replay" if replayed else "commit"
+
+
+def _after_new_work(
+    repo: Repo, settings: Settings, commit: Commit, action: str, console: Console
+) -> None:
+    changes = diff.between(repo, (commit.parents or [repo.empty_tree])[0], commit.id)
     last = staging.read_journal(repo)
     replay = last.replay and last.head in commit.parents
     in_commit = {change.path for change in changes}
     staging.finish_last_attempt(repo, [] if in_commit >= last.staged.keys() else diff.staged(repo))
 
+    is_merge = len(commit.parents) > 1
     is_revert = action == "revert" or bool(messages.reverted(commit.message))
     trailers = read_trailers(commit.message)
     report, complaint = read_report_lines(trailers.report if not replay else {})
-    notices = [f"{complaint}. File it with `git reflect assess`"] if complaint else []
-    if len(commit.parents) < 2:
+    if not is_merge:
         seen_by_us = last.record in in_commit or (replay and not is_revert) or repo.rebasing
-        _queue_record(repo, loaded.settings, commit, changes, report, seen_by_us)
+        _queue_record(repo, settings, commit, changes, report, seen_by_us)
     gate.consume_acknowledgement(repo, changes)
 
     drafts = 0
@@ -82,26 +69,40 @@ def _after_commit(repo: Repo) -> Captured:
     if before or any(change.path.startswith(_KEPT_FOLDERS) for change in changes):
         from reflectgit.commit import store_changes
 
-        is_merge = len(commit.parents) > 1
         store_changes.copy_written(repo, changes, is_own_work=not replay and not is_merge)
         if before:
             store_changes.settle_amended(repo, before, commit)
         elif not is_merge:
             drafts = store_changes.settle_deleted(repo, commit, changes, is_revert)
-    _queue_lessons(repo, trailers.lessons, commit, changes, before, quoted=replay)
+    if trailers.lessons:
+        from reflectgit.commit import message_lessons
+
+        message_lessons.queue(repo, commit, changes, before, quoted=replay)
     if not repo.rebasing:
-        give_up_outdated(repo)
-    return Captured(staging.items_for_commit(repo), drafts, notices)
+        staging.give_up_outdated(repo)
+
+    if complaint:
+        console.say(PREFIX, f"{complaint}. File it with `git reflect assess`")
+    _show_waiting(repo, console)
+    if drafts:
+        console.say(PREFIX, f"kept {plural(drafts, 'reverted lesson')} in `git reflect drafts`")
 
 
-def _after_replay(repo: Repo, commit: Commit, action: str) -> Captured:
+def _after_replay(repo: Repo, commit: Commit, action: str, console: Console) -> None:
     """Queue the lessons typed into a replayed commit's message. Its change has a record."""
     typed = action.startswith("commit") or "reword" in repo.env.get("GIT_REFLOG_ACTION", "")
-    if not typed or not (lessons := read_trailers(commit.message).lessons):
-        return Captured()
-    changes = diff.of_commit(repo, commit.id) if len(commit.parents) < 2 else []
-    _queue_lessons(repo, lessons, commit, changes, _replaced_by(repo, commit), quoted=True)
-    return Captured(staging.items_for_commit(repo))
+    if typed and read_trailers(commit.message).lessons:
+        from reflectgit.commit import message_lessons
+
+        changes = diff.of_commit(repo, commit.id) if len(commit.parents) < 2 else []
+        message_lessons.queue(repo, commit, changes, _replaced_by(repo, commit), quoted=True)
+        _show_waiting(repo, console)
+
+
+def _show_waiting(repo: Repo, console: Console) -> None:
+    if items := staging.items_for_commit(repo):
+        where = "in the outbox for the next commit, or `git reflect commit`"
+        console.say(PREFIX, f"{outbox_summary(items)} waiting {where}")
 
 
 def _replaced_by(repo: Repo, commit: Commit) -> Commit | None:
@@ -109,29 +110,6 @@ def _replaced_by(repo: Repo, commit: Commit) -> Commit | None:
     last = revisions.lookup(repo, "HEAD@{1}")
     before = revisions.read_commit(repo, last) if last else None
     return before if before and before.parents == commit.parents else None
-
-
-def _queue_lessons(
-    repo: Repo,
-    lines: Sequence[str],
-    commit: Commit,
-    changes: list[FileChange],
-    before: Commit | None,
-    quoted: bool,
-) -> None:
-    if lines:
-        from reflectgit.commit import message_lessons
-
-        for line in lines:
-            message_lessons.queue(repo, line, commit, changes, quoted)
-        if before:
-            message_lessons.drop_reworded(repo, before, commit, lines)
-
-
-def _guess_action(repo: Repo, commit: Commit) -> str:
-    """Tell a commit from a replay by git's state files, for when the reflog is off."""
-    replayed = len(commit.parents) > 1 or repo.rebasing or repo.has_state("CHERRY_PICK_HEAD")
-    return "replay" if replayed else "commit"
 
 
 def _queue_record(

@@ -87,8 +87,18 @@ def without_damaged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.O
 
 
 def is_damaged(item: outbox.OutboxItem) -> bool:
+    if item.kind in ("note", "edit"):
+        return False
     try:
-        _check_payload(item)
+        policy.refuse_credentials(text := files.decode(item.data), item.name)
+        if item.kind in ("record", "pending"):
+            record_files.parse(item.data)
+        elif item.target.endswith(".json"):
+            parse_json(text)
+        elif item.kind == "lesson":
+            from reflectgit.lesson import lesson_file
+
+            lesson_file.parse(text)
     except (ReflectError, OSError):
         return True
     return False
@@ -246,21 +256,6 @@ def _unchanged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.Outbox
     edits = [item for item in items if item.kind == "edit"]
     changed = worktree.status(repo, STORE, *objects.WITHOUT_RECORDS) if edits else {}
     return [item for item in edits if item.target not in changed]
-
-
-def _check_payload(item: outbox.OutboxItem) -> None:
-    if item.kind in ("note", "edit"):
-        return
-    text = files.decode(item.data)
-    policy.refuse_credentials(text, item.name)
-    if item.kind in ("record", "pending"):
-        record_files.parse(item.data)
-    elif item.target.endswith(".json"):
-        parse_json(text)
-    elif item.kind == "lesson":
-        from reflectgit.lesson import lesson_file
-
-        lesson_file.parse(text)
 
 
 def _take_out_landed(

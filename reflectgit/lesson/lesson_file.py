@@ -115,7 +115,10 @@ def front_matter(lesson: Lesson) -> dict[str, Any]:
         "enforce": lesson.enforce,
         "held": lesson.held or None,
         "entities": [{"name": n, "type": kind} if kind else n for n, kind in lesson.entities],
-        "relations": [_relation_fields(relation) for relation in lesson.relations],
+        "relations": [
+            {key: value for key, value in relation._asdict().items() if value or key != "source"}
+            for relation in lesson.relations
+        ],
         "warnings": lesson.warnings,
     }
 
@@ -209,10 +212,6 @@ def likely_mistakes(path: str, text: str, lesson: Lesson) -> list[Problem]:
         *_odd_patterns(document, lesson),
     ]
     return [Problem(path, line, message, fault=False) for line, message in found]
-
-
-def _relation_fields(relation: Relation) -> dict[str, str]:
-    return {key: value for key, value in relation._asdict().items() if value or key != "source"}
 
 
 def _text(name: str, value: object) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from reflectgit.base import dates
 from reflectgit.base.console import BOLD, CYAN, DIM, RED, YELLOW, Line, Styled
@@ -70,9 +70,7 @@ def saved_json(lesson: Lesson, path: str) -> "json_types.AddResult":
 
 
 def problems_json(problems: Iterable[Problem]) -> list["json_types.ProblemJson"]:
-    return [
-        {"path": p.path, "line": p.line, "message": p.message, "fault": p.fault} for p in problems
-    ]
+    return [cast("json_types.ProblemJson", problem._asdict()) for problem in problems]
 
 
 def facts(entry: Entry, now: float) -> str:

@@ -55,9 +55,5 @@ def on_disk(repo: Repo) -> dict[str, Record]:
 def added_by(repo: Repo, changes: Iterable[FileChange]) -> dict[str, Record]:
     """Read the valid records that a diff adds, by path."""
     added = {c.path: c.blob for c in changes if c.status in "AR" and is_record(c.path)}
-    return _read_blobs(repo, added)
-
-
-def _read_blobs(repo: Repo, blobs: dict[str, str]) -> dict[str, Record]:
-    contents = objects.read_blobs(repo, blobs.values(), FILE_BYTES)
-    return {path: record for path, b in blobs.items() if (record := read(contents.get(b, b"")))}
+    contents = objects.read_blobs(repo, added.values(), FILE_BYTES)
+    return {path: record for path, b in added.items() if (record := read(contents.get(b, b"")))}

@@ -265,23 +265,17 @@ def _by_words(
     with closing(Index(library.repo, library.served, progress, library.wait_for_index)) as index:
         postings = cache(index.postings)
         for edit in written:
-            query = _query(edit, most)
+            held = Counter(terms.of_text(edit.text[:_EDIT_CHARS]))
+            telling = heapq.nlargest(most, held, key=lambda t: (t not in terms.EVERYDAY, held[t]))
+            query = {term: held[term] for term in telling}
             holders = {term: postings(term) for term in query}
             scorer = Scorer(query, holders, index.lengths, terms.EVERYDAY, len(index))
             # Each further term is one more chance of a false match.
             bar = _WORDS_BAR * sqrt(log(max(len(query), _FEWEST_TERMS)))
             weight = (1 if _is_code(edit.path) else _PROSE_WEIGHT) / bar
-            found = match_scored(index, scorer, None, _CONTENDERS, anchored)
-            for entry, match in found.best.items():
+            found, _ = match_scored(index, scorer, None, _CONTENDERS, anchored)
+            for entry, match in found.items():
                 fit = Fit(entry, edit.path, weight * match.relevance, match.words)
                 if entry not in best or fit.relevance > best[entry].relevance:
                     best[entry] = fit
     return list(best.values())
-
-
-def _query(edit: FileEdit, most: int) -> Counter[str]:
-    from reflectgit.search import terms
-
-    found = Counter(terms.of_text(edit.text[:_EDIT_CHARS]))
-    telling = heapq.nlargest(most, found, key=lambda t: (t not in terms.EVERYDAY, found[t]))
-    return Counter({term: found[term] for term in telling})

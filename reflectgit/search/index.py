@@ -36,8 +36,16 @@ _HIDDEN = -1
 _LARGE_BYTES = 1 << 18
 
 
+class Segment(NamedTuple):
+    name: str
+    checksum: int
+    stamp: int  # a checksum that is quick to work out, for every search
+    blobs: list[str]  # by document number
+    lengths: list[int]
+
+
 class Holders:
-    """`Counts` as two arrays in order of position, which are quicker and smaller than a dict."""
+    """How often each lesson holds a term, as two arrays by position: quicker than a dict."""
 
     def __init__(self) -> None:
         self.positions, self.counts = array("i"), array("d")
@@ -78,7 +86,7 @@ class Index:
         wait_for_index: bool = True,
     ) -> None:
         self._entries = entries if isinstance(entries, Served) else Served("", entries)
-        self._segments = Segments(repo)
+        self._repo = repo
         self._open: list[tuple[SegmentReader, int]] = []  # each with its first position
         self._places: list[tuple[str, int, int]] = []  # their names, stamps and first positions
         self._in_memory: dict[int, Counter[str]] = {}
@@ -145,7 +153,7 @@ class Index:
         return all(self._open_segment(*place) for place in opened)
 
     def _open_segment(self, name: str, stamp: int, first: int) -> bool:
-        if reader := self._segments.open(name, stamp):
+        if reader := _open_reader(self._repo, name, stamp):
             self._open.append((reader, first))
             self._places.append((name, stamp, first))
         return reader is not None
@@ -161,7 +169,7 @@ class Index:
         if missing:
             wait = _LOCK_WAIT_SECONDS if wait_for_index else 0
             # With a full or read-only disk, what is missing is searched in memory.
-            with suppress(OSError), locked(self._segments.lock, wait):
+            with suppress(OSError), locked(places.private(self._repo, "locks", "index"), wait):
                 if missing := self._attach(visible):
                     try:
                         self._extend(visible, missing, progress, merge=wait_for_index)
@@ -178,7 +186,7 @@ class Index:
         self.close()
         self._places, self.numbers, self.lengths = [], array("i"), array("i")
         wanted = visible.copy()
-        for name, _, stamp, blobs, lengths in self._segments.listed():
+        for name, _, stamp, blobs, lengths in segments(self._repo):
             is_needed = not wanted.keys().isdisjoint(blobs)
             if is_needed and self._open_segment(name, stamp, len(self.numbers)):
                 self.numbers.fromlist([wanted.pop(blob, _HIDDEN) for blob in blobs])
@@ -197,7 +205,7 @@ class Index:
         """
         batch = missing.copy()
         kept: list[Segment] = []
-        whole = list(filter(self._segments.is_whole, self._segments.listed()))
+        whole = [segment for segment in segments(self._repo) if _is_whole(self._repo, segment)]
         for number, segment in enumerate(sorted(whole, key=lambda segment: len(segment.blobs))):
             live = [blob for blob in segment.blobs if blob in visible]
             size = len(segment.blobs)
@@ -209,71 +217,15 @@ class Index:
                 kept.append(segment)
         self.close()
         entries = progress("Indexing lessons", [self._entries[n] for n in batch.values()])
-        self._segments.publish([*reversed(kept), self._segments.build(entries)])
+        _publish(self._repo, [*reversed(kept), _build_segment(self._repo, entries)])
 
 
-class Segment(NamedTuple):
-    name: str
-    checksum: int
-    stamp: int  # a checksum that is quick to work out, for every search
-    blobs: list[str]  # by document number
-    lengths: list[int]
+def segments(repo: Repo) -> list[Segment]:
+    return [Segment(*segment) for segment in cache.load(repo, "segments") or ()]
 
 
-class Segments:
-    def __init__(self, repo: Repo) -> None:
-        self._repo = repo
-        self._folder = places.private(repo, "terms")
-        self.lock = places.private(repo, "locks", "index")
-
-    def listed(self) -> list[Segment]:
-        return [Segment(*segment) for segment in cache.load(self._repo, "segments") or ()]
-
-    def is_whole(self, segment: Segment) -> bool:
-        """Check the checksum: Whoosh reads a zeroed page without complaint."""
-        try:
-            return _checksum(os.path.join(self._folder, segment.name)) == segment.checksum
-        except OSError:
-            return False
-
-    def are_damaged(self) -> bool:
-        return not all(map(self.is_whole, self.listed()))
-
-    def open(self, name: str, stamp: int) -> SegmentReader | None:
-        """Open a segment, or return `None` if it is damaged or was merged away a moment ago."""
-        folder = os.path.join(self._folder, name)
-        with suppress(OSError):
-            if _checksum(folder, quick=True) == stamp:
-                (file,) = (each for each in os.listdir(folder) if each.endswith(".seg"))
-                return SegmentReader(os.path.join(folder, file))
-        return None
-
-    def build(self, entries: Iterable[Entry]) -> Segment:
-        from reflectgit.search import whoosh_writer
-
-        name, blobs, lengths = os.urandom(6).hex(), [], []
-
-        def counted() -> Iterator[Counter[str]]:
-            for entry in entries:
-                counts = terms.of_lesson(entry.lesson)
-                blobs.append(entry.blob)
-                lengths.append(terms.length(counts))
-                yield counts
-
-        folder = os.path.join(self._folder, name)
-        whoosh_writer.build(folder, counted())
-        for file in os.listdir(folder):  # Whoosh never syncs
-            with open(os.path.join(folder, file), "r+b") as opened:
-                os.fsync(opened.fileno())
-        return Segment(name, _checksum(folder), _checksum(folder, quick=True), blobs, lengths)
-
-    def publish(self, segments: list[Segment]) -> None:
-        """Make these the whole index. The caller holds the lock."""
-        from shutil import rmtree
-
-        cache.save(self._repo, "segments", [tuple(segment) for segment in segments])
-        for name in set(os.listdir(self._folder)) - {segment.name for segment in segments}:
-            rmtree(os.path.join(self._folder, name), ignore_errors=True)
+def index_is_damaged(repo: Repo) -> bool:
+    return not all(_is_whole(repo, segment) for segment in segments(repo))
 
 
 def build_index(repo: Repo) -> None:
@@ -285,6 +237,54 @@ def build_index(repo: Repo) -> None:
         Index(repo, served).close()
         if model := semantic.model(repo, for_hook=True):
             model.learn(model.missing(served))
+
+
+def _is_whole(repo: Repo, segment: Segment) -> bool:
+    """Check the checksum: Whoosh reads a zeroed page without complaint."""
+    with suppress(OSError):
+        return _checksum(places.private(repo, "terms", segment.name)) == segment.checksum
+    return False
+
+
+def _open_reader(repo: Repo, name: str, stamp: int) -> SegmentReader | None:
+    """Open a segment, or return `None` if it is damaged or was merged away a moment ago."""
+    folder = places.private(repo, "terms", name)
+    with suppress(OSError):
+        if _checksum(folder, quick=True) == stamp:
+            (file,) = (each for each in os.listdir(folder) if each.endswith(".seg"))
+            return SegmentReader(os.path.join(folder, file))
+    return None
+
+
+def _build_segment(repo: Repo, entries: Iterable[Entry]) -> Segment:
+    from reflectgit.search import whoosh_writer
+
+    name, blobs, lengths = os.urandom(6).hex(), [], []
+
+    def counted() -> Iterator[Counter[str]]:
+        for entry in entries:
+            counts = terms.of_lesson(entry.lesson)
+            blobs.append(entry.blob)
+            lengths.append(terms.length(counts))
+            yield counts
+
+    folder = places.private(repo, "terms", name)
+    whoosh_writer.build(folder, counted())
+    for file in os.listdir(folder):  # Whoosh never syncs
+        with open(os.path.join(folder, file), "r+b") as opened:
+            os.fsync(opened.fileno())
+    return Segment(name, _checksum(folder), _checksum(folder, quick=True), blobs, lengths)
+
+
+def _publish(repo: Repo, whole: list[Segment]) -> None:
+    """Make these the whole index. The caller holds the lock."""
+    from shutil import rmtree
+
+    cache.save(repo, "segments", [tuple(segment) for segment in whole])
+    for name in set(os.listdir(places.private(repo, "terms"))) - {
+        segment.name for segment in whole
+    }:
+        rmtree(places.private(repo, "terms", name), ignore_errors=True)
 
 
 def _checksum(folder: str, *, quick: bool = False) -> int:

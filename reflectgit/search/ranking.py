@@ -3,13 +3,14 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from math import inf, log, sqrt
 from typing import NamedTuple, Protocol
 
 from reflectgit.base.text import clip, one_line
 from reflectgit.lesson.confidence import Feedback
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.model import CONFIDENCES, Lesson
+from reflectgit.lesson.model import CONFIDENCES
 from reflectgit.search import terms
 from reflectgit.search.index import Index
 
@@ -67,11 +68,6 @@ class Match(NamedTuple):
     via: str = ""  # the lesson and the entity that led here
 
 
-class Matches(NamedTuple):
-    best: dict[Entry, Match]
-    total: int
-
-
 class Counts(Protocol):
     """How often each lesson holds one term, by the lesson's position."""
 
@@ -120,7 +116,7 @@ class Scorer:
         return count * (_K1 + 1) / (count + self._damping[index])
 
 
-class Gate:
+class _Gate:
     """Decides whether a lesson is worth interrupting anyone for.
 
     Evidence is what the shared words tell, over the length of the query. The bar rises with the
@@ -206,7 +202,7 @@ def quote(body: str, weights: Mapping[str, float], chars: int) -> str:
     fitting = chars * len(words) // len(whole)
 
     def score(start: int) -> float:
-        return _passage_score(Counter(_joined(held[start : start + fitting])), weights)
+        return _passage_score(chain(*held[start : start + fitting]), weights)
 
     # Only the opening may begin with a sentence that has no match, and it wins a tie.
     ends = [*starts[1:], len(words)]
@@ -223,17 +219,16 @@ def match_text(
     also: Sequence[Entry],
     cosines: Sequence[float] | None,
     strict: bool,
-) -> Matches:
+) -> tuple[dict[Entry, Match], int]:
     """Match a text, and look closer at long lessons: if `strict`, only at those over the bar."""
     postings = {term: index.postings(term) for term in query}
     scorer = Scorer(query, postings, index.lengths, terms.EVERYDAY, len(index))
-    matches = match_scored(index, scorer, admits, pool, also, cosines)
-    first = list(matches.best.items())[:_PASSAGE_CONTENDERS]
+    best, total = match_scored(index, scorer, admits, pool, also, cosines)
+    first = list(best.items())[:_PASSAGE_CONTENDERS]
     rivals = [(e, m) for e, m in first if m.words and (m.relevance >= 1 or not strict)]
     for entry, match in rivals if rivals[1:] else ():
-        score = match.score * _passage_factor(entry, match, scorer)
-        matches.best[entry] = match._replace(score=score)
-    return matches
+        best[entry] = match._replace(score=match.score * _passage_factor(entry, match, scorer))
+    return best, total
 
 
 def match_scored(
@@ -243,8 +238,8 @@ def match_scored(
     pool: int,
     also: Sequence[Entry],
     cosines: Sequence[float] | None = None,
-) -> Matches:
-    """Give the `pool` best lessons, best first, and those of `also` that match at all."""
+) -> tuple[dict[Entry, Match], int]:
+    """Give the `pool` best lessons in order, then those of `also` that match, and count all matches."""
     scores = scorer.scores() if cosines is None else _fused(scorer.scores(), cosines)
     if admits:
         scores = [s if s and admits(index.entry(at)) else 0.0 for at, s in enumerate(scores)]
@@ -258,7 +253,7 @@ def match_scored(
     chosen = sorted([at for at, score in enumerate(scores) if score >= least], key=rank)[:pool]
     chosen += [at for at in index.positions_of(also) if scores[at]][:pool]
 
-    gate, best = Gate(scorer), {}
+    gate, best = _Gate(scorer), {}
     for at in chosen:
         presence = {
             term: scorer.presence(term, at, count)
@@ -268,26 +263,13 @@ def match_scored(
         cosine = None if cosines is None else cosines[at]
         words = {term: scorer.weight(term) * amount for term, amount in presence.items()}
         best[index.entry(at)] = Match(scores[at], words, gate.relevance(presence, cosine), cosine)
-    return Matches(best, len(scores) - scores.count(0.0))
+    return best, len(scores) - scores.count(0.0)
 
 
-def _passage_score(counts: Mapping[str, int], weights: Mapping[str, float]) -> float:
+def _passage_score(held: Iterable[str], weights: Mapping[str, float]) -> float:
     """Give BM25 for a passage. All are of one length, so length does not count."""
+    counts = Counter(held)
     return sum(weights[term] * count * (_K1 + 1) / (count + _K1) for term, count in counts.items())
-
-
-def _best_passage(lesson: Lesson, weights: Mapping[str, float]) -> float | None:
-    """Score the best passage, with the title and tags. `None` for a short lesson."""
-    words = lesson.body.split(maxsplit=_MOST_WORDS)[:_MOST_WORDS]
-    if len(words) <= _LONG_WORDS:
-        return None
-    heading = [term for term in terms.of_heading(lesson) if term in weights]
-    held, step = _terms_by_word(words, weights), _PASSAGE_WORDS // 2
-    passages = (
-        Counter(heading + _joined(held[start : start + _PASSAGE_WORDS]))
-        for start in range(0, len(words) - step, step)
-    )
-    return max(_passage_score(counts, weights) for counts in passages)
 
 
 def _terms_by_word(words: Sequence[str], wanted: Collection[str]) -> list[Sequence[str]]:
@@ -301,14 +283,19 @@ def _terms_by_word(words: Sequence[str], wanted: Collection[str]) -> list[Sequen
     return [found.get(word, ()) for word in words]
 
 
-def _joined(held: Sequence[Sequence[str]]) -> list[str]:
-    return [term for of_word in held for term in of_word]
-
-
 def _passage_factor(entry: Entry, match: Match, scorer: Scorer) -> float:
     """Favour a long lesson whose matching words stand together over one where they are scattered."""
-    best = _best_passage(entry.lesson, {term: scorer.weight(term) for term in match.words})
-    return 1.0 if best is None else 1 + _PASSAGE_SHARE * (best / sum(match.words.values()) - 1)
+    words = entry.lesson.body.split(maxsplit=_MOST_WORDS)[:_MOST_WORDS]
+    if len(words) <= _LONG_WORDS:
+        return 1.0
+    weights = {term: scorer.weight(term) for term in match.words}
+    heading = [term for term in terms.of_heading(entry.lesson) if term in weights]
+    held, step = _terms_by_word(words, weights), _PASSAGE_WORDS // 2
+    best = max(
+        _passage_score(chain(heading, *held[start : start + _PASSAGE_WORDS]), weights)
+        for start in range(0, len(words) - step, step)
+    )
+    return 1 + _PASSAGE_SHARE * (best / sum(match.words.values()) - 1)
 
 
 def _fused(scores: list[float], cosines: Sequence[float]) -> list[float]:

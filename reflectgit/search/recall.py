@@ -19,7 +19,7 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson, Located, entities_of, entity_key, stated_entities
 from reflectgit.search import ranking, semantic, terms
 from reflectgit.search.index import Index
-from reflectgit.search.ranking import Match, Matches, match_text
+from reflectgit.search.ranking import Match, match_text
 from reflectgit.store import counts
 
 if TYPE_CHECKING:
@@ -106,14 +106,19 @@ def recall(
     with Locator(library, budget=1e9 if library.wait_for_index else HOOK_SECONDS) as locator:
         by_files = _by_files(library, locator, question, progress)
         on_files = list(filter(question.admits, by_files))
-        matches, suggestion = Matches({}, 0), ""
+        matches: dict[Entry, Match] = {}
+        total, suggestion = 0, ""
         if query and library.served:
-            matches, suggestion = _search(library, question, query, on_files, progress, meaning)
-        wants_newest = question.paths is None and question.text is None
-        listed = _newest(library, question) if wants_newest else on_files
+            matches, total, suggestion = _search(
+                library, question, query, on_files, progress, meaning
+            )
+        listed = on_files
+        if question.paths is None and question.text is None:
+            admitted = filter(question.admits, library.served)
+            listed = sorted(admitted, key=lambda e: (e.lesson.created, e.path), reverse=True)
         pool = max(question.limit, _CONTENDERS)
-        unmatched = [entry for entry in listed if entry not in matches.best]
-        hits = [_hit(library, locator, e, m, query, e in by_files) for e, m in matches.best.items()]
+        unmatched = [entry for entry in listed if entry not in matches]
+        hits = [_hit(library, locator, e, m, query, e in by_files) for e, m in matches.items()]
         for entry in unmatched[:pool]:
             match = by_files.get(entry, Match(0.0))
             if match.score and not query:  # ranked by the change, exactly as a hook ranks
@@ -124,13 +129,13 @@ def recall(
     # The sort is stable: among hits with no score, the order of `listed` stands.
     hits.sort(key=lambda hit: (-hit.score, hit.stale))
     hits = hits[: question.limit]
-    return Answer(hits, matches.total + len(unmatched) - len(hits), frozenset(query), suggestion)
+    return Answer(hits, total + len(unmatched) - len(hits), frozenset(query), suggestion)
 
 
 def related(library: Library, entry: Entry, limit: int = DEFAULT_LIMIT) -> list[Link]:
     """List the lessons one hop from this one."""
     with closing(Index(library.repo, library.served)) as index:
-        return _neighbours(index, _served_by_id(library), entry)[:limit]
+        return _neighbours(index, {e.key: e for e in library.served}, entry)[:limit]
 
 
 def look_up(
@@ -169,7 +174,8 @@ def _search(
     on_files: list[Entry],
     progress: Progress,
     meaning: semantic.Meaning | None,
-) -> tuple[Matches, str]:
+) -> tuple[dict[Entry, Match], int, str]:
+    """Give the best matches for the text, how many match in all, and a better spelling."""
     text, pool = question.text or "", max(question.limit, _CONTENDERS)
     with closing(Index(library.repo, library.served, progress, library.wait_for_index)) as index:
         cosines = _cosines(index, meaning, text) if meaning else None
@@ -193,7 +199,7 @@ def _search(
             suggestion = _respelt(index, text)
     # The repository's own lesson wins a tie.
     order = sorted(best, key=lambda entry: (not entry.is_shared, entry.path))
-    return Matches({entry: best[entry] for entry in order}, count + len(best) - before), suggestion
+    return {entry: best[entry] for entry in order}, count + len(best) - before, suggestion
 
 
 def _passing(best: dict[Entry, Match], query: Counter[str], lessons: int) -> set[Entry]:
@@ -214,21 +220,12 @@ def _expand(library: Library, index: Index, question: Question, best: dict[Entry
     """Bring in the lessons one hop from the best ones: the cause, from the symptom."""
     seeds = heapq.nlargest(_SEEDS, best.items(), key=lambda item: item[1].score)
     for seed, match in seeds:
-        by_id = _served_by_id(library) if seed.lesson.relations else {}
+        by_id = {e.key: e for e in library.served} if seed.lesson.relations else {}
         for entry, via, stated in _neighbours(index, by_id, seed):
             own = best.get(entry, Match(0.0))
             share = (_STATED_SHARE if stated else _IMPLIED_SHARE) * match.score
             if share > own.score and question.admits(entry):
                 best[entry] = own._replace(score=share, via=f"{seed.id}: {via}")
-
-
-def _served_by_id(library: Library) -> dict[str, Entry]:
-    return {entry.key: entry for entry in library.served}
-
-
-def _newest(library: Library, question: Question) -> list[Entry]:
-    admitted = filter(question.admits, library.served)
-    return sorted(admitted, key=lambda entry: (entry.lesson.created, entry.path), reverse=True)
 
 
 def _hit(
@@ -325,10 +322,7 @@ def _suggestion(index: Index, word: str) -> str:
 def _cosines(index: Index, meaning: semantic.Meaning, text: str) -> list[float] | None:
     """Give the text's cosine with the lesson at each position, if the model can."""
     positions = index.positions.values()
-    found = meaning([index.entry(at) for at in positions], text)
-    if found is None:
+    if (found := meaning([index.entry(at) for at in positions], text)) is None:
         return None
-    cosines = [0.0] * len(index.lengths)
-    for at, cosine in zip(positions, found, strict=True):
-        cosines[at] = cosine
-    return cosines
+    cosines = dict(zip(positions, found, strict=True))
+    return [cosines.get(at, 0.0) for at in range(len(index.lengths))]

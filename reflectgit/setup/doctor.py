@@ -16,7 +16,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
-from reflectgit.search.index import Index, Segments
+from reflectgit.search.index import Index, index_is_damaged
 from reflectgit.setup import client_settings, hook_routes, shims
 from reflectgit.store import config, error_log, files, markdown, outbox, places, steps
 from reflectgit.store.cache import Cache
@@ -134,7 +134,7 @@ def _index(repo: Repo) -> Iterator[Diagnosis]:
         rmtree(places.private(repo, "terms"), ignore_errors=True)
         Index(repo, Library.of_work_tree(repo).served).close()
 
-    if Segments(repo).are_damaged():
+    if index_is_damaged(repo):
         remedy = "Rebuild it, as the next recall would"
         yield Diagnosis("index", "the search index is damaged", remedy, rebuild)
 

@@ -12,7 +12,7 @@ from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import entities_of
 from reflectgit.rules.rule_book import RuleBook
-from reflectgit.search.index import Segments
+from reflectgit.search.index import index_is_damaged, segments
 from reflectgit.setup import hook_routes
 from reflectgit.setup.client_settings import installed_agents
 from reflectgit.store import config, error_log, outbox
@@ -46,7 +46,7 @@ class Status(NamedTuple):
 
 
 def read_status(repo: Repo) -> Status:
-    loaded, damaged = config.load(repo), Segments(repo).are_damaged()
+    loaded, damaged = config.load(repo), index_is_damaged(repo)
     library = Library.of_work_tree(repo)
     counts = Counter(library.status(e) if e.is_shared else e.origin for e in library.entries)
     items = outbox.by_place(repo)
@@ -77,5 +77,5 @@ def read_status(repo: Repo) -> Status:
 
 
 def _is_indexed(library: Library) -> bool:
-    indexed = {blob for segment in Segments(library.repo).listed() for blob in segment.blobs}
+    indexed = {blob for segment in segments(library.repo) for blob in segment.blobs}
     return all(entry.blob in indexed for entry in library.served)
