@@ -28,16 +28,16 @@ _KEPT_FOLDERS = (LESSONS, EVENTS, HYPOTHESES, GOALS)
 
 def run(repo: Repo, console: Console) -> None:
     """Act on the commit that was just made, and say what now waits."""
-    loaded = config.load(repo)
+    loaded, lines = config.load(repo), []
     if repo.head and loaded.exists:
         commit = revisions.read_commit(repo, repo.head)
         action = revisions.last_action(repo) or _guess_action(repo, commit)
         if action in _NEW_WORK:
             loaded.require_known_format()
-            _after_new_work(repo, loaded.settings, commit, action, console)
+            lines = _after_new_work(repo, loaded.settings, commit, action)
         else:
-            _after_replay(repo, commit, action, console)
-    console.show((PREFIX, notice) for notice in state.take_notices(repo))
+            lines = _after_replay(repo, commit, action)
+    console.show((PREFIX, line) for line in (*state.take_notices(repo), *lines))
 
 
 def _guess_action(repo: Repo, commit: Commit) -> str:
@@ -46,9 +46,8 @@ def _guess_action(repo: Repo, commit: Commit) -> str:
     return "replay" if replayed else "commit"
 
 
-def _after_new_work(
-    repo: Repo, settings: Settings, commit: Commit, action: str, console: Console
-) -> None:
+def _after_new_work(repo: Repo, settings: Settings, commit: Commit, action: str) -> list[str]:
+    """Queue the record and the lessons that the commit lacks. Returns the lines to show."""
     changes = diff.between(repo, (commit.parents or [repo.empty_tree])[0], commit.id)
     last = staging.read_journal(repo)
     replay = last.replay and last.head in commit.parents
@@ -81,28 +80,27 @@ def _after_new_work(
     if not repo.rebasing:
         staging.give_up_outdated(repo)
 
-    if complaint:
-        console.say(PREFIX, f"{complaint}. File it with `git reflect assess`")
-    _show_waiting(repo, console)
-    if drafts:
-        console.say(PREFIX, f"kept {plural(drafts, 'reverted lesson')} in `git reflect drafts`")
+    complaints = [f"{complaint}. File it with `git reflect assess`"] if complaint else []
+    kept = [f"kept {plural(drafts, 'reverted lesson')} in `git reflect drafts`"] if drafts else []
+    return [*complaints, *_waiting(repo), *kept]
 
 
-def _after_replay(repo: Repo, commit: Commit, action: str, console: Console) -> None:
+def _after_replay(repo: Repo, commit: Commit, action: str) -> list[str]:
     """Queue the lessons typed into a replayed commit's message. Its change has a record."""
     typed = action.startswith("commit") or "reword" in repo.env.get("GIT_REFLOG_ACTION", "")
-    if typed and read_trailers(commit.message).lessons:
-        from reflectgit.commit import message_lessons
+    if not typed or not read_trailers(commit.message).lessons:
+        return []
+    from reflectgit.commit import message_lessons
 
-        changes = diff.of_commit(repo, commit.id) if len(commit.parents) < 2 else []
-        message_lessons.queue(repo, commit, changes, _replaced_by(repo, commit), quoted=True)
-        _show_waiting(repo, console)
+    changes = diff.of_commit(repo, commit.id) if len(commit.parents) < 2 else []
+    message_lessons.queue(repo, commit, changes, _replaced_by(repo, commit), quoted=True)
+    return _waiting(repo)
 
 
-def _show_waiting(repo: Repo, console: Console) -> None:
-    if items := staging.items_for_commit(repo):
-        where = "in the outbox for the next commit, or `git reflect commit`"
-        console.say(PREFIX, f"{outbox_summary(items)} waiting {where}")
+def _waiting(repo: Repo) -> list[str]:
+    summary = outbox_summary(staging.items_for_commit(repo))
+    where = "in the outbox for the next commit, or `git reflect commit`"
+    return [f"{summary} waiting {where}"] if summary else []
 
 
 def _replaced_by(repo: Repo, commit: Commit) -> Commit | None:
