@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.stores import read_lines
-from reflectgit.agent import correction_signs, corrections
+from reflectgit.agent import corrections
 
 FOLDS, ROUNDS = 5, 10
 # Each weight is drawn towards a guess, so that a sign which one writer seldom gives still counts.
@@ -17,7 +17,7 @@ GUESS, PULL = 0.6, 3.0
 AGAINST = ("asks for work", "agrees", "asks to learn", "reports a failure", "is a few words")
 # The share of messages to flag. Other writers give fewer of the signs than the fitted one.
 FLAGGED = 0.22
-NAMES = list(correction_signs.SIGNS)
+NAMES = list(corrections.SIGNS)
 
 
 def fit(signs, labels):
@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="replace the package's table")
     args = parser.parse_args()
     rows = read_lines(args.data / "messages.jsonl")
-    found = [correction_signs.signs_in(corrections.prose(row["text"]).lower()) for row in rows]
+    found = [corrections.signs_in(corrections.prose(row["text"]).lower()) for row in rows]
     signs = np.array([[name in each for name in NAMES] for each in found], dtype=float)
     labels = np.array([row["correction"] for row in rows], dtype=float)
     plain = np.array([corrections.pushes_back(row["text"]) for row in rows])
@@ -61,7 +61,7 @@ def main() -> None:
     if args.write:
         weights, threshold = fit(signs, labels)
         table = "".join(f'    "{n}": {w},\n' for n, w in zip(NAMES, weights, strict=True))
-        Path(correction_signs.__file__).with_name("correction_weights.py").write_text(
+        Path(corrections.__file__).with_name("correction_weights.py").write_text(
             '"""What each sign of a correction weighs. benchmarks/fit_corrections.py writes this."""\n'
             f"\nTHRESHOLD = {threshold}\nWEIGHTS = {{\n{table}}}\n"
         )

@@ -134,7 +134,7 @@ class _Conversation:
             self.memory.recent = self.memory.recent[-1:]
         with contained(self.repo, self.where):  # a failure to write is no reason to recall nothing
             if not is_afresh and queue.is_due(self.repo) and queue.waiting(self.repo):
-                start_in_background(self.repo, "hook", "drain")
+                start_in_background(self.repo, "drain")
             state.forget_old(self.repo)
         self.memory.owed_introduction = True
         return self._inject(*opening_context(self.repo, self.event.cwd))

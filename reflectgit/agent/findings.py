@@ -11,8 +11,7 @@ from reflectgit.base.json_text import SavedState
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients.protocol import ToolCall, Turn
 from reflectgit.git.repo import Repo
-from reflectgit.rules.stated.clues import may_state_a_rule
-from reflectgit.rules.stated.model import Exists, Instruction
+from reflectgit.rules.stated.instruction import Exists, Instruction, may_state_a_rule
 
 if TYPE_CHECKING:
     from reflectgit.anchors.trees import WorkTree

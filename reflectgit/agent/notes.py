@@ -67,7 +67,7 @@ def choose(
             if not any(library.is_outdated(note.entry) for note in chosen):
                 break
     except NotIndexedError:
-        hook_runtime.start_in_background(repo, "hook", "index")
+        hook_runtime.start_in_background(repo, "index")
         raise
     counts.add(repo, "shown", (note.entry.id for note in chosen))
     return [note._replace(entry=library.with_effective_confidence(note.entry)) for note in chosen]

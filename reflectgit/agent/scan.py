@@ -17,7 +17,7 @@ from reflectgit.base.text import clip, one_line
 from reflectgit.clients.protocol import Turn
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.git.repo import Repo
-from reflectgit.rules.stated.model import Exists
+from reflectgit.rules.stated.instruction import Exists
 from reflectgit.safety.credentials import scrubbed
 from reflectgit.safety.policy import redact
 from reflectgit.store import state

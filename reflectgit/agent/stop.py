@@ -4,7 +4,8 @@ import os
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import first_text
-from reflectgit.base.stdin import read_payload
+from reflectgit.base.limits import PAYLOAD_BYTES
+from reflectgit.base.stdin import payload_in, read_input
 from reflectgit.git.repo import Repo
 from reflectgit.store.hook_runtime import contained
 from reflectgit.store.settings import CAPTURING_MODES
@@ -16,7 +17,7 @@ def run() -> None:
         return
     refused: ReflectError | None = None
     try:
-        payload = read_payload()
+        payload = payload_in(read_input(PAYLOAD_BYTES))
     except ReflectError as error:
         payload, refused = {}, error
     try:

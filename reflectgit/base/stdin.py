@@ -6,7 +6,6 @@ import select
 import sys
 
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.limits import PAYLOAD_BYTES
 
 _PATIENCE_SECONDS = 1.0
 
@@ -16,11 +15,6 @@ def has_input(wait: float = _PATIENCE_SECONDS) -> bool:
     if sys.stdin is None or sys.stdin.isatty():
         return False
     return os.name == "nt" or bool(select.select([sys.stdin], [], [], wait)[0])
-
-
-def read_payload() -> dict[str, object]:
-    """The JSON object on standard input. Empty if there is none, or it is anything else."""
-    return payload_in(read_input(PAYLOAD_BYTES))
 
 
 def read_input(limit: int) -> bytearray:
@@ -33,7 +27,7 @@ def read_input(limit: int) -> bytearray:
 
 
 def payload_in(data: bytearray) -> dict[str, object]:
-    """PowerShell's pipes add byte order marks, and may recode the text."""
+    """Parse a JSON object, or else give an empty one. PowerShell's pipes may recode the text."""
     try:
         payload = json.loads(data.decode(json.detect_encoding(data), "replace").lstrip("\ufeff"))
     except (ValueError, RecursionError):

@@ -5,12 +5,9 @@ import io
 import os
 import sys
 from contextlib import suppress
-from typing import NoReturn
-
-from reflectgit.base.errors import ReflectError, UsageError
 
 
-def run() -> NoReturn:
+def run() -> None:
     # A run is short and makes few cycles, so collecting them only costs start-up time.
     gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
@@ -29,6 +26,9 @@ def run() -> NoReturn:
 
 
 def main(argv: list[str]) -> int:
+    # Not at the top, so that `typing` loads after `run` has held off the collector.
+    from reflectgit.base.errors import ReflectError, UsageError
+
     try:
         return _dispatch(argv)
     except KeyboardInterrupt:
@@ -73,6 +73,7 @@ def _complain(message: str, hint: str) -> None:
 
 
 def _report_bug(argv: list[str], error: Exception) -> None:
+    from reflectgit.base.errors import ReflectError
     from reflectgit.git.repo import Repo
     from reflectgit.store import error_log
 

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple, Protocol
 
 from reflectgit.base import ids
 from reflectgit.base.json_text import Json, SavedState
 
 EventKind = Literal["start", "prompt", "before-tool", "tool", "stop", "compact", "end"]
+_TurnKind = Literal["prompt", "reply", "call", "interrupt"]
 
 _MOST_CALLS = 100
 _MOST_SEEN = 400
@@ -57,12 +59,11 @@ class ToolCall(NamedTuple):
         return repr((self.command, self.reads, self.writes))
 
 
-class Turn(NamedTuple):
+class Turn:
     """One step of a transcript. A call that the person rejected is an interrupt."""
 
-    kind: Literal["prompt", "reply", "call", "interrupt"]
-    text: str = ""
-    call: ToolCall | None = None
+    def __init__(self, kind: _TurnKind, text: str = "", call: ToolCall | None = None) -> None:
+        self.kind, self.text, self.call = kind, text, call
 
 
 class HookEvent(NamedTuple):
@@ -94,7 +95,9 @@ class Reply(NamedTuple):
     notice: str = ""  # one line for the person
 
 
-class About(NamedTuple):
+class About(SimpleNamespace):
+    """The facts about a client. A named tuple would take longer to define, on every tool call."""
+
     title: str
     settings: str  # the project's hooks file
     trust: str  # what the person has to do before the hooks run

@@ -34,9 +34,7 @@ class Transcript:
         """Yield what happened. A prompt has only what the person typed."""
         for turn in self._raw_turns():
             if turn.kind == "prompt":
-                turn = turn._replace(
-                    text="" if self.state.is_subagent else without_injected(turn.text)
-                )
+                turn.text = "" if self.state.is_subagent else without_injected(turn.text)
             if turn.text or turn.kind in ("call", "interrupt"):
                 yield turn
 

@@ -161,7 +161,7 @@ def _show_lessons(attempt: _Attempt, console: Console, skip: list[str]) -> None:
     try:
         library = Library.of_work_tree(attempt.repo, wait_for_index=False, catalog=attempt.catalog)
     except NotIndexedError:  # advice can wait for the next commit
-        start_in_background(attempt.repo, "hook", "index")
+        start_in_background(attempt.repo, "index")
         return
     if not library.served:
         return

@@ -63,7 +63,7 @@ class Catalog:
             cache.save(repo, "looked", now)
             if cache.load(repo, "looked") == now:  # or every hook would start one
                 with suppress(OSError):
-                    hook_runtime.start_in_background(repo, "hook", "index")
+                    hook_runtime.start_in_background(repo, "index")
         return catalog
 
     @property

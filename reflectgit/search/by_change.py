@@ -147,7 +147,7 @@ def advise_commit(
         try:
             fits = rank(library, locator, change)
         except NotIndexedError:
-            start_in_background(repo, "hook", "index")
+            start_in_background(repo, "index")
             wordless = [edit._replace(text="") for edit in change.edits]
             fits = rank(library, locator, change._replace(edits=wordless))
     shown = counts.Counts(repo, "advised")

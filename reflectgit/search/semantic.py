@@ -97,7 +97,7 @@ def meaning(
         if for_hook and len(missing) > _HOOK_EMBEDDINGS:
             from reflectgit.store import hook_runtime
 
-            hook_runtime.start_in_background(library.repo, "hook", "index")
+            hook_runtime.start_in_background(library.repo, "index")
             return None
         try:
             embedder.learn(missing, progress)

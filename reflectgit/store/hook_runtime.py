@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import LOCATING_VARIABLES, Repo
@@ -30,9 +30,9 @@ def contained(repo: Repo, where: str, console: "Console | None" = None) -> Itera
             console.say(PREFIX, "skipped: ", str(error) if expected else _BUG)
 
 
-def start_in_background(repo: Repo, *args: str) -> None:
-    """Run one of our commands in a process that outlives the hook and its client."""
+def start_in_background(repo: Repo, job: Literal["index", "drain"]) -> None:
+    """Run a job in a process that outlives the hook and its client."""
     from reflectgit.base.programs import start_detached  # most hooks start nothing
 
     env = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
-    start_detached((sys.executable, "-E", "-P", "-m", "reflectgit", *args), repo.root, env)
+    start_detached((sys.executable, "-E", "-P", "-m", "reflectgit", "hook", job), repo.root, env)

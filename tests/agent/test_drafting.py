@@ -4,8 +4,8 @@ from typing import NamedTuple
 import pytest
 
 from reflectgit.agent import corrections
-from reflectgit.agent.correction_signs import SIGNS
 from reflectgit.agent.correction_weights import WEIGHTS
+from reflectgit.agent.corrections import SIGNS
 from reflectgit.agent.drafting import draft_from_prompt
 from reflectgit.agent.findings import statements_in
 from reflectgit.git.repo import Repo

@@ -71,3 +71,6 @@ def test_reads_are_told_from_writes():
 def test_each_client_follows_the_protocol(name):
     wanted = {key for key in vars(protocol.Client) if not key.startswith("_")} | {"ABOUT"}
     assert wanted <= set(vars(protocol.load(name)))
+    about, fields = protocol.load(name).ABOUT, protocol.About.__annotations__
+    assert set(vars(about)) <= set(fields)
+    assert [field for field in fields if not hasattr(about, field)] == []

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from reflectgit.base.text import words
 from reflectgit.lesson.model import Moment
 from reflectgit.rules.stated import patterns, phrases, programs, stances
-from reflectgit.rules.stated.model import Exists
-from reflectgit.rules.stated.skeleton import Mention, Skeleton
+from reflectgit.rules.stated.instruction import Exists
+from reflectgit.rules.stated.sentences import Mention, Skeleton
 
 Action = Literal["run", "use", "import", "edit", "edit existing", "require", "change"]
 _BREAK = (

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from reflectgit.base.text import words
 from reflectgit.lesson import command_pattern
 from reflectgit.rules.stated import programs
-from reflectgit.rules.stated.model import Exists
+from reflectgit.rules.stated.instruction import Exists
 from reflectgit.rules.stated.programs import LIBRARIES
 
 _LIBRARIES_IF_QUOTED = words("requests moment mock unittest click logging subprocess")

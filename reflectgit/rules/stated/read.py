@@ -12,10 +12,8 @@ from reflectgit.lesson import rule_syntax
 from reflectgit.lesson.model import EXISTING, UNSCOPED_KINDS, Lesson, Moment, Rule
 from reflectgit.rules.stated import clauses, patterns, phrases, programs
 from reflectgit.rules.stated.clauses import Demand, Reading
-from reflectgit.rules.stated.clues import may_state_a_rule
-from reflectgit.rules.stated.model import Exists, Instruction
-from reflectgit.rules.stated.sentences import sentences
-from reflectgit.rules.stated.skeleton import Skeleton, skeleton
+from reflectgit.rules.stated.instruction import Exists, Instruction, may_state_a_rule
+from reflectgit.rules.stated.sentences import Skeleton, sentences, skeleton
 
 _MOST_SENTENCES = 80
 _DETAIL_SENTENCES = 2

@@ -1,7 +1,16 @@
-"""Tell cheaply whether a text could state a rule, before the grammar is loaded."""
+"""An instruction that rules can check, and a cheap test for one before the grammar is loaded."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from reflectgit.base.text import words
+from reflectgit.lesson.model import Anchor, Lesson, Moment, Rule
 
+# No rule can see that the person agreed, so such an instruction must let a repeat through.
+_ASK_FIRST = (
+    r"(?i)\balways ask\b|\bwithout (?:\w+ ){0,3}(?:asking|checking|permission|approval|ok)\b"
+)
 _DIRECTING = words("""
     never dont don't stop quit avoid always must mustn't shouldn't instead rather before prior ban
     banned forbidden prohibited disallowed alone untouched whenever refrain nobody prefer switched
@@ -35,6 +44,25 @@ _WITH_ONLY = words(
 )
 _POINTERS = words("it that them those these there run use again off touch edit alone")
 _SEPARATORS = str.maketrans(dict.fromkeys(',.;:!?"\u201c\u201d()*-\u2014`', " ") | {"\u2019": "'"})
+
+
+Exists = Callable[[str], bool]  # whether the repository has a path or a glob
+
+
+class Instruction(NamedTuple):
+    statement: str  # the sentence that gives it, or the two if it points back
+    detail: str  # what was said next, which is often the reason or the replacement
+    rules: tuple[Rule, ...]
+    before: tuple[Moment, ...]
+    scope: tuple[str, ...]
+
+    def added_to(self, lesson: Lesson) -> Lesson:
+        anchors = [Anchor(path) for path in self.scope if path not in map(str, lesson.anchors)]
+        if re.search(_ASK_FIRST, self.statement):
+            lesson = lesson._replace(enforce="warn")
+        return lesson.with_rules(self.rules)._replace(
+            before=lesson.before or self.before, anchors=(*lesson.anchors, *anchors)
+        )
 
 
 def may_state_a_rule(text: str, *, after: str = "") -> bool:
