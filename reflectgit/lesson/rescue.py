@@ -89,8 +89,6 @@ def _lost_lessons(
     repo: Repo, away: list[OutboxItem], present: Mapping[str, Entry]
 ) -> list[OutboxItem]:
     """Note each lesson's holder. Of those with none, return the ones that nobody moved or removed."""
-    from reflectgit.lesson import draft_files
-
     queued = {item.target for item in outbox.everything(repo, "lesson")} if away else set()
     sought = {item.target: item for item in away if item.target not in queued}
     found = holders.find(repo, LESSONS, sought) if sought else {}
@@ -99,6 +97,8 @@ def _lost_lessons(
     state.State.of(repo).insert("outbox", held)
     if not sought:
         return []
+    from reflectgit.lesson import draft_files
+
     by_id = {entry.key: path for path, entry in present.items() if entry.is_shared}
     gone = _removed_on_purpose(repo, list(sought.values()))
     for path, item in sought.items():

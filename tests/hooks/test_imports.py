@@ -107,7 +107,7 @@ RUNS = {
         "recall webhooks",
         needs="search",
         libraries="subprocess",
-        packages="agent authoring clients commit records risks rules",
+        packages="agent authoring clients commit records risks rules safety",
         prints=TITLE,
     ),
 }
