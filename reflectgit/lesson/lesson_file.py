@@ -206,7 +206,10 @@ def likely_mistakes(path: str, text: str, lesson: Lesson) -> list[Problem]:
     """Warn of what `text` may have meant otherwise than it was read, which was as `lesson`."""
     document = markdown.read(text)
     found = [
-        *((document.first_line + line + 1, message) for line, message in document.fields.doubts),
+        *(
+            (document.first_line + line + 1, message)
+            for line, message in document.fields.ambiguities
+        ),
         *_unread_keys(document),
         *_keys_in_body(document, text),
         *_odd_patterns(document, lesson),

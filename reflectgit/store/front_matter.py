@@ -24,7 +24,7 @@ class Fields(dict[str, Any]):
         super().__init__()
         self.lines: dict[str, int] = {}
         self.typed_keys: dict[str, str] = {}
-        self.doubts: list[hand_typed.Doubt] = []
+        self.ambiguities: list[hand_typed.Ambiguity] = []
         self.comments: dict[int, str] = {}  # by line
 
     def as_typed(self) -> dict[str, Any]:
@@ -33,9 +33,9 @@ class Fields(dict[str, Any]):
 
 def load(text: str) -> Fields:
     """Read a mapping, forgiving the unquoted `: `, ` #`, backticks and globs that people type."""
-    lines, doubts = hand_typed.prepared(text)
+    lines, ambiguities = hand_typed.prepared(text)
     fields = _parsed(lines)
-    fields.doubts = doubts
+    fields.ambiguities = ambiguities
     return fields
 
 

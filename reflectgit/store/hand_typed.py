@@ -23,7 +23,7 @@ _PATTERNS = ("forbid", "forbid_command", "protect", "require_command", "require_
 _WORDS = ("tags", "tag", "source", "sources", "warnings", "entities", "conditions", "signals")
 
 
-class Doubt(NamedTuple):
+class Ambiguity(NamedTuple):
     """A line (from 0) that may not mean what was intended."""
 
     line: int
@@ -32,7 +32,7 @@ class Doubt(NamedTuple):
 
 class Prepared(NamedTuple):
     lines: list[str]  # as many as were typed
-    doubts: list[Doubt]
+    ambiguities: list[Ambiguity]
 
 
 def quoted(text: str) -> str:
@@ -56,7 +56,7 @@ def prepared(text: str) -> Prepared:
         elif key not in (*_PATTERNS, *_WORDS) or is_alias or re.match(r"!!\w", value):
             continue
         elif below:
-            result.doubts.extend(_folded(key, number, value, below))
+            result.ambiguities.extend(_folded(key, number, value, below))
         elif value and not re.fullmatch(f"{_QUOTED}|{_BLOCK}", value):
             typed, comment = _without_comment(key, value)
             if key in _WORDS:
@@ -66,7 +66,7 @@ def prepared(text: str) -> Prepared:
             result.lines[number] = f"{head} {written} {comment}"
             if comment and not typed.endswith("]") and (key in _PATTERNS or key == "source"):
                 message = f"{shown(comment)} is read as a comment, not as part of {key}"
-                result.doubts.append(Doubt(number, f"{message}. Put the value in quotes"))
+                result.ambiguities.append(Ambiguity(number, f"{message}. Put the value in quotes"))
     return result
 
 
@@ -141,16 +141,16 @@ def _quote_prose(result: Prepared, number: int, head: str, value: str, below: li
     for at, line in enumerate(parts[1:], number + 1):
         if re.match(r"[a-z_]+:(?: |$)", line):
             message = f"{shown(line)} is indented, so it is read as part of the {head[:-1]}"
-            result.doubts.append(Doubt(at, f"{message}. Start it at the margin"))
+            result.ambiguities.append(Ambiguity(at, f"{message}. Start it at the margin"))
 
 
-def _folded(key: str, number: int, value: str, below: list[str]) -> Iterator[Doubt]:
+def _folded(key: str, number: int, value: str, below: list[str]) -> Iterator[Ambiguity]:
     """Notice lines that look like a list, and that YAML joins into one pattern."""
     parts = below if value[:1] in ("", "#") else [value, *below]
     is_plain = not re.match(r"""["'\[{|>]|-\s|[\w ]+:(?:\s|$)""", parts[0])
     if key in _PATTERNS and is_plain and (len(parts) > 1 or parts[0].startswith("-")):
         message = f"{key} is read as one pattern, {shown(' '.join(parts))}"
-        yield Doubt(number, f"{message}. Start each of a list with `- `, at the same indent")
+        yield Ambiguity(number, f"{message}. Start each of a list with `- `, at the same indent")
 
 
 def _without_comment(key: str, value: str) -> tuple[str, str]:
