@@ -34,10 +34,16 @@ _TEXT_KEYS = (
     *("text", "content", "functionResponse", "response", "output", "error", "message"),
     *("llmContent", "textResultForLlm", "text_result_for_llm", "stdout", "stderr"),
 )
-_PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file")
-_OLD_KEYS = ("old_string", "oldString", "old_str")
-_NEW_KEYS = ("new_string", "newString", "new_str", "new_source")
+_PATH_KEYS = (
+    *("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file"),
+    *("relative_path", "pathInProject"),
+)
+_OLD_KEYS = ("old_string", "oldString", "old_str", "oldText", "old_text", "needle")
+_NEW_KEYS = ("new_string", "newString", "new_str", "new_source", "newText", "new_text", "repl")
 _WHOLE_KEYS = ("content", "contents", "file_text")
+_INSERTED_KEYS = ("body", "text", "code", "code_edit", "insert_text")
+_REMOTE_KEYS = {"owner", "repo", "bucket", "project_id"}  # so that a path is none of this machine's
+_EDITING_VERBS = {"write", "edit", "create", "replace", "insert", "append", "delete", "remove"}
 _ALL_KEYS = ("replace_all", "replaceAll", "allow_multiple")
 _PATCH_START = "*** Begin Patch"
 
@@ -75,10 +81,25 @@ def call_of(name: Any, arguments: Any) -> ToolCall:
             arguments = json.loads(arguments)
         except (ValueError, RecursionError):
             arguments = {"command": arguments}
-    given, name = mapping(arguments), text_in(name)
-    if path := first_text(given, *_PATH_KEYS):
-        writes = tuple(_edits(path, given))
-        return ToolCall(name, reads=() if writes else (path,), writes=writes)
+    given = mapping(arguments)
+    texts = {key: _as_text(value) for key, value in given.items()}
+    return _call(text_in(name), given)._replace(arguments=texts)
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _call(name: str, given: Json) -> ToolCall:
+    if given.keys() & _REMOTE_KEYS and "/" in ToolCall(name).tool:
+        return ToolCall(name)
+    path = first_text(given, *_PATH_KEYS)
+    if writes := tuple(_edits(name, path, given)):
+        return ToolCall(name, writes=writes)
+    if path:
+        return ToolCall(name, reads=(path,))
+    if isinstance(paths := given.get("paths"), list):
+        return ToolCall(name, reads=tuple(filter(None, map(text_in, paths))))
     command = _command_line(given.get("command") or given.get("cmd"))
     patch = first_text(given, "input", "patch", "patchText") or command
     writes = tuple(_patch(patch)) if _PATCH_START in patch else ()
@@ -187,14 +208,23 @@ def _shell_reads(command: str) -> tuple[str, ...]:
     return tuple(word for word in words if re.search(r"\w[./]\w", word))
 
 
-def _edits(path: str, given: Json) -> Iterator[Write]:
-    for edit in items(given.get("edits")) or [given]:
+def _edits(name: str, path: str, given: Json) -> Iterator[Write]:
+    """Read an edit by its arguments, or else by the verb that names the tool or its `command`."""
+    action = first_text(given, "command") or ToolCall(name).tool.rpartition("/")[2]
+    verbs = set(action.lower().replace("-", "_").split("_"))
+    if "move" in verbs and given.keys() >= {"source", "destination"}:
+        yield from (Write(first_text(given, key)) for key in ("source", "destination"))
+    for edit in items(given.get("edits") or given.get("replacements")) or [given]:
+        if not (file := first_text(edit, *_PATH_KEYS) or path):
+            continue
         if edit.keys() & {*_OLD_KEYS, *_NEW_KEYS}:
             new, old = first_text(edit, *_NEW_KEYS), first_text(edit, *_OLD_KEYS)
             replaces_all = any(edit.get(key) is True for key in _ALL_KEYS)
-            yield Write(path, new, old, replaces_all=replaces_all)
+            yield Write(file, new, old, replaces_all=replaces_all)
         elif edit.keys() & set(_WHOLE_KEYS):
-            yield Write(path, first_text(edit, *_WHOLE_KEYS), is_whole_file=True)
+            yield Write(file, first_text(edit, *_WHOLE_KEYS), is_whole_file=True)
+        elif verbs & _EDITING_VERBS:
+            yield Write(file, first_text(edit, *_INSERTED_KEYS), is_whole_file=verbs == {"delete"})
 
 
 def _patch(text: str) -> Iterator[Write]:

@@ -1,7 +1,7 @@
 """What happens in any coding agent's conversation, and what a client's module in `known/` provides."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -28,7 +28,7 @@ class Write(NamedTuple):
 
 
 class ToolCall(NamedTuple):
-    name: str = ""
+    name: str = ""  # as the client has it
     command: str = ""
     folder: str = ""  # where the command runs, if the call says
     reads: tuple[str, ...] = ()
@@ -36,9 +36,25 @@ class ToolCall(NamedTuple):
     failed: bool = False
     output: str = ""
     is_background: bool = False  # so that its result is not known yet
+    arguments: Mapping[str, str] = {}  # one that is no text is given as JSON
 
     def __str__(self) -> str:
-        return self.command or " ".join((self.name, *self.paths))
+        return self.command or " ".join((self.tool, *self.paths))
+
+    @property
+    def tool(self) -> str:
+        """An MCP tool as `SERVER/TOOL`, and any other by its name."""
+        return _readings(self.name)[0]
+
+    def is_tool(self, glob: str) -> bool:
+        """Whether a name or glob fits the tool. Clients change case, and swap `-` for `_`."""
+        from fnmatch import fnmatchcase
+
+        server, _, own_name = glob.rpartition("/")
+        if server and self.tool.startswith("?/") and own_name.strip("*"):
+            glob = f"*/{own_name}"
+        names = (name.lower().replace("-", "_") for name in _readings(self.name))
+        return any(fnmatchcase(name, glob.lower().replace("-", "_")) for name in names)
 
     @property
     def is_powershell(self) -> bool:
@@ -56,7 +72,33 @@ class ToolCall(NamedTuple):
     @property
     def request(self) -> str:
         """What was asked for, without the result or the client's name for the tool."""
-        return repr((self.command, self.reads, self.writes))
+        asked = self.command, self.reads, self.writes
+        return repr(asked if any(asked) else sorted(self.arguments.items()))
+
+
+def _readings(name: str) -> list[str]:
+    """List what a client's name for a tool may stand for, the likeliest first.
+
+    Some clients join a server to its tool with a mark that either may hold. Cursor names no server.
+    """
+    if name.startswith("mcp__"):
+        server, _, tool = name.removeprefix("mcp__").partition("__")
+        if server.startswith(("plugin_", "claude_ai_")):  # which say where the server came from
+            return [f"{server.split('_', 2)[-1]}/{tool}", f"{server}/{tool}"]
+        return [f"{server}/{tool}"]
+    if name.startswith("MCP:"):
+        server, _, tool = name.removeprefix("MCP:").rpartition(":")
+        return [f"{server or '?'}/{tool}"]
+    if name.startswith("github-mcp-server-"):  # built into Copilot
+        tool = name.removeprefix("github-mcp-server-")
+        return [f"github/{tool}", f"github-mcp-server/{tool}"]
+    if "/" in name:
+        return [name]
+    joined, mark = (name[4:], "_") if name.startswith("mcp_") else (name, "-")
+    splits = [f"{joined[:at]}/{joined[at + 1 :]}" for at, each in enumerate(joined) if each == mark]
+    if mark == "-" and "_" in name:  # then the hyphens are likely to be the server's
+        splits.reverse()
+    return splits or [name]
 
 
 class Turn:

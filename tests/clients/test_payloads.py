@@ -67,6 +67,59 @@ def test_reads_are_told_from_writes():
     )
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "mcp__github__merge_pr",
+        "mcp__plugin_tools_github__merge_pr",
+        "mcp_github_merge_pr",
+        "github-merge_pr",
+        "github-mcp-server-merge_pr",
+        "MCP:github:merge_pr",
+        "github/merge_pr",
+    ],
+)
+def test_an_mcp_tool_has_one_name_in_every_client(name):
+    call = call_of(name, {"title": "Fix", "number": 7, "draft": False})
+    assert call.tool == "github/merge_pr"
+    assert call.arguments == {"title": "Fix", "number": "7", "draft": "false"}
+    assert call.is_tool("github/*")
+    assert not call.is_tool("gitlab/*")
+
+
+@pytest.mark.parametrize(
+    ("name", "glob", "fits"),
+    [
+        ("my-docs-find-page", "my-docs/find-page", True),
+        ("mcp_my_docs_find", "my-docs/find", True),
+        ("mcp__github_old__merge", "github/*", False),
+        ("MCP:merge", "github/merge", True),
+        ("MCP:merge", "github/*", False),
+        ("webfetch", "WebFetch", True),
+    ],
+)
+def test_a_name_that_hides_its_server_fits_each_reading(name, glob, fits):
+    assert call_of(name, {}).is_tool(glob) == fits
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "writes"),
+    [
+        (
+            "edit_file",
+            {"path": "a", "edits": [{"oldText": "x", "newText": "y"}]},
+            [("a", "y", "x")],
+        ),
+        ("insert_after_symbol", {"relative_path": "a", "body": "y"}, [("a", "y")]),
+        ("move_file", {"source": "a", "destination": "b"}, [("a",), ("b",)]),
+        ("read_file", {"path": "a"}, []),
+        ("create_or_update_file", {"repo": "other", "path": "a", "content": "y"}, []),
+    ],
+)
+def test_an_mcp_tool_that_edits_a_local_file_is_an_edit(tool, arguments, writes):
+    assert call_of(f"mcp__files__{tool}", arguments).writes == tuple(Write(*w) for w in writes)
+
+
 @pytest.mark.parametrize("name", protocol.names())
 def test_each_client_follows_the_protocol(name):
     wanted = {key for key in vars(protocol.Client) if not key.startswith("_")} | {"ABOUT"}

@@ -99,13 +99,25 @@ def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
         yield Turn("reply", text_in(item))
     elif kind == "turn_aborted" or item.get("status") == "declined":
         yield Turn("interrupt")
-    elif kind == "CommandExecution":
+    elif call := _call_in(item):
+        yield Turn("call", call=call)
+
+
+def _call_in(item: Json) -> ToolCall | None:
+    kind = item.get("type")
+    if kind == "CommandExecution":
         output, failed = text_in(item.get("aggregated_output")), bool(item.get("exit_code"))
-        yield Turn("call", call=call_of("Bash", item)._replace(failed=failed, output=output))
-    elif kind == "FileChange":
+        call = call_of("Bash", {key: item[key] for key in ("command", "cwd") if key in item})
+        return call._replace(failed=failed, output=output)
+    if kind == "McpToolCall":
+        call = call_of(f"{item.get('server')}/{item.get('tool')}", item.get("arguments"))
+        output = text_in(item.get("error") or item.get("result"))
+        return call._replace(failed=item.get("status") == "failed", output=output)
+    if kind == "FileChange":
         changes = mapping(item.get("changes")).items()
         writes = (write for path, change in changes for write in _writes(path, mapping(change)))
-        yield Turn("call", call=ToolCall("apply_patch", writes=tuple(writes)))
+        return ToolCall("apply_patch", writes=tuple(writes))
+    return None
 
 
 def _writes(path: str, change: Json) -> list[Write]:

@@ -108,7 +108,9 @@ def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
     elif kind == "abort":
         yield Turn("interrupt")
     elif kind == "tool.execution_start":
-        state.remember(data.get("toolCallId"), call_of(data.get("toolName"), data.get("arguments")))
+        server = data.get("mcpServerName")
+        name = f"{server}/{data.get('mcpToolName')}" if server else data.get("toolName")
+        state.remember(data.get("toolCallId"), call_of(name, data.get("arguments")))
     elif kind == "tool.execution_complete":
         yield _result(state.take(data.get("toolCallId")), data)
 

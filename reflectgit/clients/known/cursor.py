@@ -10,7 +10,7 @@ from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.base.layout import STORE
 from reflectgit.clients import payloads
 from reflectgit.clients.payloads import Events, call_of, matching, text_in
-from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn, Write
+from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 from reflectgit.store import places
 
 ABOUT = About(
@@ -45,7 +45,7 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     if event is None or payload.get("failure_type") == "permission_denied":  # so it never ran
         return None
     is_failure = event.name.endswith("Failure")
-    call = event.call and _with_result(_with_writes(event.call), payload, is_failure)
+    call = event.call and _with_result(event.call, payload, is_failure)
     return event._replace(
         session=first_text(payload, "conversation_id") or event.session,
         cwd=_native(event.cwd) or _workspace(payload, call),
@@ -106,8 +106,7 @@ def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
         yield Turn("reply", text)
         for block in blocks:
             if block.get("type") == "tool_use":
-                call = call_of(block.get("name"), block.get("input"))
-                yield Turn("call", call=_with_writes(call))
+                yield Turn("call", call=call_of(block.get("name"), block.get("input")))
 
 
 def _entry(event: str) -> Json:
@@ -115,14 +114,6 @@ def _entry(event: str) -> Json:
         return {"command": payloads.in_any_shell("cursor"), "timeout": payloads.TIMEOUT_SECONDS}
     command = payloads.in_any_shell("cursor", otherwise="echo {}")
     return {"command": command, "matcher": _GUARDED_TOOLS, "timeout": payloads.TIMEOUT_SECONDS}
-
-
-def _with_writes(call: ToolCall) -> ToolCall:
-    """Go by the tool's name where its arguments, which are not documented, show only a path."""
-    if call.name not in ("Write", "Delete") or call.writes:
-        return call
-    writes = (Write(path, is_whole_file=call.name == "Delete") for path in call.reads)
-    return call._replace(reads=(), writes=tuple(writes))
 
 
 def _with_result(call: ToolCall, payload: Json, is_failure: bool) -> ToolCall:

@@ -48,9 +48,12 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
         # It announces an automatic compression before every request, whether or not one comes.
         is_tentative = event.kind == "compact" and event.text == "auto"
         return event._replace(is_tentative=is_tentative, follows_feedback=event.continued)
+    call = event.call
+    if mcp := mapping(payload.get("mcp_context")):
+        call = call._replace(name=f"{mcp.get('server_name')}/{mcp.get('tool_name')}")
     result = payload.get("tool_response")
     error = mapping(result).get("error")
-    call = finished(event.call, text_in(error or result), bool(error))
+    call = finished(call, text_in(error or result), bool(error))
     return event._replace(call=call, ignores_output=bool(error))
 
 
