@@ -23,7 +23,7 @@ from benchmarks.timing import (
 )
 from reflectgit.store.files import locked
 
-ROUNDS = 21
+ROUNDS = 31
 SOURCES = 200
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 IDLE = {
@@ -44,7 +44,7 @@ def prompt_of(data: Path | None) -> str:
 def report(label: str, timings: Sequence[Timing], note: str = "") -> None:
     """Print a row. A second timing is the other installation's."""
     ours, *others = timings
-    beside = (f"{ours.seconds / other.seconds:.2f}" for other in others)
+    beside = (f"{ours.against(other):.2f}" for other in others)
     times = f"{ours.seconds * 1000:,.0f} / {ours.baseline * 1000:,.0f}"
     row(label, f"{ours.ratio:,.1f}", times, *beside, note)
 
@@ -127,7 +127,7 @@ def cold_hook(stores: list[Store]) -> None:
                 shutil.rmtree(private / folder, ignore_errors=True)
             (private / "cache.db").unlink(missing_ok=True)
             stack.enter_context(locked(str(private / "locks" / "background"), 0))
-        measure(stores, f"agent hook before any index exists, {stores[0].label}", work, 5, 0)
+        measure(stores, f"agent hook before any index exists, {stores[0].label}", work, 11, 0)
         time.sleep(2)
 
 

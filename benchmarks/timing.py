@@ -20,10 +20,16 @@ Work = Callable[[], float]  # does something, and says how many seconds it took
 class Timing(NamedTuple):
     seconds: float
     baseline: float
+    runs: Sequence[float] = ()
 
     @property
     def ratio(self) -> float:
         return self.seconds / self.baseline
+
+    def against(self, other: "Timing") -> float:
+        """Compare runs that were made back to back, since the machine's speed drifts."""
+        pairs = zip(self.runs, other.runs, strict=True)
+        return median([ours / theirs for ours, theirs in pairs] or [self.seconds / other.seconds])
 
 
 def timed(folder: Path, *command: str | Path, stdin: str = "") -> float:
@@ -39,10 +45,8 @@ def in_turns(works: Sequence[Work], rounds: int, warm_up: int = 2) -> list[Timin
     python = partial(timed, Path.home(), sys.executable, "-c", "pass")
     pairs = [(work(), python()) for _ in range(rounds) for work in works]
     baseline = median(pair[1] for pair in pairs)
-    return [
-        Timing(median(pair[0] for pair in pairs[first :: len(works)]), baseline)
-        for first in range(len(works))
-    ]
+    runs = ([pair[0] for pair in pairs[first :: len(works)]] for first in range(len(works)))
+    return [Timing(median(each), baseline, each) for each in runs]
 
 
 def against_python(work: Work, rounds: int, warm_up: int = 2) -> Timing:
