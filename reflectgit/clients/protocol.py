@@ -174,6 +174,7 @@ class ReaderState(SavedState):
         self.seen: list[str] = []
         self.held = ""  # a prompt that the next record may show to be none
         self.is_subagent = False  # so that its prompts are another agent's words
+        self.damaged_lines = 0
         self.notes: dict[str, Any] = {}  # the client's own
         self._whole: dict[str, ToolCall] = {}
 

@@ -2,18 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
+from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json, first_text, mapping
 from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.clients import protocol
 from reflectgit.clients.note_markers import without_injected
-from reflectgit.clients.protocol import ReaderState, ToolCall, Turn
-from reflectgit.git import worktree
-from reflectgit.git.repo import Repo
-from reflectgit.store.places import is_within
+from reflectgit.clients.protocol import ReaderState, Turn
 
 _SNIFFED_RECORDS = 200
 
@@ -26,25 +24,26 @@ class Transcript:
             raise ReflectError(f"the transcript {file} does not exist", "Check the path")
         self.file = file
         self.client, self.session, self.cwd, self.branch = "", "", "", ""
+        self._timestamp = ""
         self._sniff()
-        self.offset = offset if 0 < offset <= os.path.getsize(file) else 0
+        self.go_to(offset, state)
+
+    @property
+    def time(self) -> float:
+        """When the latest turn was. Where the client does not say, when the file last changed."""
+        return dates.seconds_of(self._timestamp) or os.path.getmtime(self.file)
+
+    def go_to(self, offset: int, state: object) -> None:
+        self.offset = offset if 0 < offset <= os.path.getsize(self.file) else 0
         self.state = ReaderState.from_json(state if self.offset else None)
 
-    def turns(self) -> Iterator[Turn]:
+    def turns(self, most_bytes: float = float("inf")) -> Iterator[Turn]:
         """Yield what happened. A prompt has only what the person typed."""
-        for turn in self._raw_turns():
+        for turn in self._raw_turns(self.offset + most_bytes):
             if turn.kind == "prompt":
                 turn.text = "" if self.state.is_subagent else without_injected(turn.text)
             if turn.text or turn.kind in ("call", "interrupt"):
                 yield turn
-
-    def calls(self) -> Iterator[ToolCall]:
-        """Yield every tool call, also one that was refused or whose result was never written."""
-        for turn in self.turns():
-            if turn.call:
-                yield turn.call._replace(failed=turn.call.failed or turn.kind == "interrupt")
-        for id_ in list(self.state.calls):
-            yield self.state.take(id_)._replace(failed=True)
 
     def require_known_format(self) -> None:
         if not self.client and os.path.getsize(self.file):
@@ -53,13 +52,17 @@ class Transcript:
             message = f"{self.file} is not a transcript of {', '.join(some)} or {last}"
             raise ReflectError(message, "Check the path")
 
-    def _raw_turns(self) -> Iterator[Turn]:
+    def _raw_turns(self, until: float) -> Iterator[Turn]:
         if not self.client:
             return
         read = protocol.load(self.client).turns
         for record, end in _records(self.file, self.offset):
-            yield from read(record, self.state)
+            self._timestamp = first_text(record, "timestamp") or self._timestamp
+            self.state.damaged_lines += not record
+            yield from read(record, self.state) if record else ()
             self.offset = end
+            if end >= until:
+                return
         yield Turn("prompt", self.state.release())
 
     def _sniff(self) -> None:
@@ -76,27 +79,22 @@ class Transcript:
         self.session = self.session or os.path.basename(self.file).rpartition(".")[0]
 
 
-def of_repository(repo: Repo, known: Iterable[str]) -> list[str]:
-    """List the transcripts of the conversations in this repository, with those `known` to be."""
-    roots, found = worktree.roots(repo), list(known)
-    for client in protocol.all_clients().values():
-        for file in client.transcripts(roots):
-            if client.ABOUT.files_by_project or is_within(Transcript(file).cwd, roots):
-                found.append(file)
-    return sorted(filter(os.path.isfile, set(map(os.path.realpath, found))))
-
-
 def _records(file: str, offset: int) -> Iterator[tuple[Json, int]]:
-    """Yield each JSON object, and where its line ends. A torn or oversized line is passed over."""
+    """Yield each JSON object, and where its line ends. That of a damaged line is empty.
+
+    An oversized line is passed over, and so is a last one that is still being written.
+    """
     with open(file, "rb") as opened:
         if file.endswith(".json") and (whole := _parse(opened.read(4 * PAYLOAD_BYTES))):
             if not offset:  # an older Gemini wrote one document
                 yield whole, 0
             return
         opened.seek(offset)
+        starts_line = True
         while line := opened.readline(PAYLOAD_BYTES):
             offset += len(line)
-            if record := _parse(line):
+            is_whole, starts_line = starts_line and line.endswith(b"\n"), line.endswith(b"\n")
+            if (record := _parse(line)) or (is_whole and line.strip()):
                 yield record, offset
 
 

@@ -7,7 +7,8 @@ from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.base.text import clip, one_line, plural
-from reflectgit.clients.transcripts import Transcript, of_repository
+from reflectgit.clients import conversations
+from reflectgit.clients.transcripts import Transcript
 from reflectgit.git import history, revisions, worktree
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import CommitRange
@@ -20,7 +21,6 @@ from reflectgit.rules.rule_book import RuleBook
 from reflectgit.rules.scope import Scope
 from reflectgit.rules.wording import what_matched
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import files
 from reflectgit.store.places import is_within
 
 _RECENT_COMMITS = 200
@@ -60,14 +60,12 @@ def guards_of(entries: Iterable[Entry]) -> list[Guard]:
     return [guard for guard in guards if guard.lesson.rules]
 
 
-def chosen_past(
-    repo: Repo, revision_range: str, transcripts: Sequence[str], known: Iterable[str] = ()
-) -> Past:
-    """Take what was named, or else the recent commits and conversations, with those `known` to us."""
+def chosen_past(repo: Repo, revision_range: str, transcripts: Sequence[str]) -> Past:
+    """Take what was named, or else the recent commits and conversations."""
     if revision_range or transcripts:
         named = revisions.selection(repo, revision_range) if revision_range else ()
         return Past(named, transcripts)
-    newest = sorted(of_repository(repo, known), key=files.modified, reverse=True)
+    newest = conversations.transcripts(repo)
     commits = (f"--max-count={_RECENT_COMMITS}", repo.head) if repo.head else ()
     return Past(commits, newest[:_RECENT_CONVERSATIONS])
 
@@ -141,7 +139,7 @@ def _in_conversation(
     root = max(
         (each for each in worktree.roots(repo) if is_within(cwd, [each])), key=len, default=cwd
     )
-    for call in transcript.calls():
+    for call in filter(None, (step.call for step in conversations.steps(repo, transcript.file))):
         effects = Effects(call, cwd, root)
         for violation in calls.violations(repo, book, effects, activity, is_past=True):
             if not violation.waived:

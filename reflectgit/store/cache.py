@@ -34,8 +34,9 @@ Kind = Literal[
     "rules",  # those in force, with their clues
     "segments",  # of the search index
     "signals",  # of past changes
+    "steps",  # the prompts and calls in a piece of a transcript
     "summary",  # of a lesson, by blob id
-    "transcript",  # what was spoken in one
+    "transcript",  # what was spoken in a piece of one
     "vectors",
 ]
 _OF_WORKTREE: tuple[Kind, ...] = (
@@ -43,7 +44,7 @@ _OF_WORKTREE: tuple[Kind, ...] = (
     "positions", "prose", "rules",
 )  # fmt: skip
 # Raise this when anything cached would now be computed differently.
-_VERSION = 7
+_VERSION = 8
 _MARSHAL_FORMAT = 4
 _CHECKSUM_BYTES = 4
 _ROWS_AT_ONCE = 2_000  # so that no reader waits long for a writer
@@ -106,6 +107,14 @@ def delete(repo: Repo, kind: Kind, keys: Iterable[str]) -> None:
     rows = ((kind, _worktree(repo, kind), key) for key in keys)
     with suppress(OSError):
         asked = "DELETE FROM cache WHERE kind = ? AND worktree = ? AND key = ?"
+        Cache.of(repo).change_each(asked, rows)
+
+
+def delete_starting(repo: Repo, kinds: Iterable[Kind], start: str) -> None:
+    """Delete the values whose keys have this start."""
+    rows = ((kind, _worktree(repo, kind), start) for kind in kinds)
+    with suppress(OSError):
+        asked = "DELETE FROM cache WHERE kind = ? AND worktree = ? AND instr(key, ?) = 1"
         Cache.of(repo).change_each(asked, rows)
 
 

@@ -32,6 +32,7 @@ Kind = Literal[
     "notice",  # a line that the user has not been shown yet
     "original",  # a client's settings before our hooks went in
     "own",  # a draft that was written here, and not imported
+    "past",  # the prompts and failures of a conversation, which outlive its transcript
     "pause",
     "queue",  # a conversation that is to be read
     "reviews",  # how far a project's review comments were read

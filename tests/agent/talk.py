@@ -2,7 +2,9 @@
 
 import json
 import time
+import zlib
 from itertools import count
+from pathlib import Path
 
 CLIENTS = ("claude", "codex", "copilot", "gemini")
 EVENTS = {
@@ -122,10 +124,25 @@ class Agent:
 
 
 def transcript(repo, client, steps, name="talk"):
+    lines = (f"{json.dumps(each)}\n" for each in records_of(client, steps))
+    return repo.write(f"../{name}.jsonl", "".join(lines))
+
+
+def held(repo, steps, name="talk", day="2026-01-05"):
+    """Put a conversation where Claude Code keeps those of this folder."""
+    about = {"sessionId": name, "cwd": str(repo.root)}
+    about["timestamp"] = f"{day}T10:00:00.{zlib.crc32(name.encode()) % 10**6:06}Z"
+    slug = "".join(char if char.isalnum() else "-" for char in str(repo.root))
+    file = Path(repo.env["HOME"], ".claude", "projects", slug, f"{name}.jsonl")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("".join(f"{json.dumps(r | about)}\n" for r in records_of("claude", steps)))
+    return file
+
+
+def records_of(client, steps):
     """Steps are ("user", text), ("agent", text) and ("run", command, exit code, output)."""
     form = {"claude": _claude, "codex": _codex, "copilot": _copilot, "gemini": _gemini}[client]
-    records = [record for number, step in enumerate(steps) for record in form(f"c{number}", *step)]
-    return repo.write(f"../{name}.jsonl", "".join(f"{json.dumps(each)}\n" for each in records))
+    return [record for number, step in enumerate(steps) for record in form(f"c{number}", *step)]
 
 
 def _claude(id_, kind, text, code=0, output=""):

@@ -5,7 +5,6 @@ default it reads the last 200 commits and this repository's conversations. With 
 --transcript, it reads only those.
 """
 
-from reflectgit.agent import queue
 from reflectgit.base.errors import ReflectError
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, json_flag, option, repeated
@@ -31,8 +30,7 @@ def run(args: Args, console: Output) -> None:
     for file in args.transcript:
         Transcript(file).require_known_format()
     guards = backtest.guards_of(named or library.served)
-    known = (entry.transcript for entry in queue.everything(repo))
-    past = backtest.chosen_past(repo, args.range, args.transcript, known)
+    past = backtest.chosen_past(repo, args.range, args.transcript)
     result = backtest.run(repo, guards, past, options.progress)
     if args.json:
         console.json(backtest.backtest_json(result))

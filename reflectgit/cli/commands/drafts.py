@@ -11,7 +11,6 @@ import sys
 import time
 from collections.abc import Iterator
 
-from reflectgit.agent import queue
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import drafts, edit
 from reflectgit.base.console import BOLD, YELLOW, Line, Styled
@@ -100,7 +99,7 @@ def _try_rules(repo: Repo, entries: list[Entry]) -> Backtest:
     guards = [guard._replace(origin="repo") for guard in backtest.guards_of(entries)]
     if not guards:
         return Backtest([], [], 0, 0)
-    past = backtest.chosen_past(repo, "", (), (each.transcript for each in queue.everything(repo)))
+    past = backtest.chosen_past(repo, "", ())
     return backtest.run(repo, guards, past, options.progress)
 
 

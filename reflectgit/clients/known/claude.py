@@ -31,6 +31,7 @@ ABOUT = About(
 )
 _REJECTED = "The user doesn't want to proceed"
 _NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification>")
+_BOOKKEEPING = ("queue-operation", "summary", "file-history-snapshot")
 _SLUG_CHARS = 200
 _GUARDED_TOOLS = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
 
@@ -102,7 +103,7 @@ def transcripts(roots: Sequence[str]) -> Iterator[str]:
 
 def wrote(record: Json) -> bool:
     is_message = "message" in record and "type" in record
-    return is_message or "attachment" in record or record.get("type") == "queue-operation"
+    return is_message or "attachment" in record or record.get("type") in _BOOKKEEPING
 
 
 def turns(record: Json, state: ReaderState) -> Iterator[Turn]:

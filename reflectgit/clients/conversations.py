@@ -1,0 +1,245 @@
+"""This repository's past conversations, from every client, with credentials blanked.
+
+`past` lists them, each with its prompts and failed commands. That much is kept in `state.db`, since
+clients delete their transcripts. `steps` replays one whose transcript is still there, from
+`cache.db`. Both read only what a transcript has gained, a piece at a time.
+"""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import Any, NamedTuple
+
+from reflectgit.base import dates, ids
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.json_text import first_text, mapping
+from reflectgit.base.progress import Progress, quietly
+from reflectgit.base.text import plural
+from reflectgit.clients import failures, protocol
+from reflectgit.clients.failures import Failure
+from reflectgit.clients.protocol import ToolCall, Turn, Write
+from reflectgit.clients.transcripts import Transcript
+from reflectgit.git import worktree
+from reflectgit.git.repo import Repo
+from reflectgit.safety.credentials import scrubbed, without_credentials
+from reflectgit.safety.policy import redact
+from reflectgit.store import cache, files, state
+from reflectgit.store.places import is_within
+
+_PIECE_BYTES = 2 << 20
+_SEAM_BYTES = 256
+_CALL_CHARS = 50_000
+_PROMPT_CHARS = 400
+_MARGIN_CHARS = 500  # so that no credential is cut in two before it is looked for
+_MOST_KEPT = 500  # of a conversation's prompts, and of its failures
+_MOST_CONVERSATIONS = 2_000
+
+
+class Prompt(NamedTuple):
+    time: float
+    text: str  # its start
+
+
+class Step(NamedTuple):
+    """A typed prompt, or a call. A call's `output` is only the line that says what went wrong."""
+
+    time: float
+    prompt: str = ""
+    call: ToolCall | None = None
+
+
+class Conversation(NamedTuple):
+    file: str = ""
+    stamp: int = 0  # of the file, when it was read
+    client: str = ""
+    session: str = ""
+    cwd: str = ""
+    first: float = 0.0
+    last: float = 0.0
+    prompts: tuple[Prompt, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    damaged_lines: int = 0
+
+
+class Past(NamedTuple):
+    conversations: list[Conversation]  # the latest first
+    skipped: list[str]  # a sentence for each transcript that was not read whole
+
+    @property
+    def on_disk(self) -> list[Conversation]:
+        """Those that `steps` can replay."""
+        return [each for each in self.conversations if os.path.isfile(each.file)]
+
+
+def past(
+    repo: Repo, named: Sequence[str] = (), progress: Progress = quietly, seconds: float = 0.0
+) -> Past:
+    """List the conversations in the `named` transcripts, or else all of this repository's.
+
+    A hook gives `seconds`. What is still unread by then is left for the next run.
+    """
+    deadline = time.monotonic() + (seconds or float("inf"))
+    roots, kept = worktree.roots(repo), _kept(repo)
+    listed = list(dict.fromkeys(map(os.path.realpath, named))) or transcripts(repo, kept)
+    found, skipped = {} if named else dict(kept), []
+    for file in progress("Reading conversations", listed):
+        stamp = files.stamp_at(file)
+        try:
+            if stamp and file in kept and kept[file].stamp == stamp:
+                found[file] = kept[file]
+            elif time.monotonic() < deadline:
+                found[file] = _summary(repo, Transcript(file), stamp, deadline)
+                if not named or is_within(found[file].cwd, roots):
+                    with suppress(OSError):
+                        state.put(repo, "past", ids.digest(file), found[file]._asdict())
+        except (ReflectError, OSError) as error:
+            is_ours = isinstance(error, ReflectError)
+            skipped.append(error.message if is_ours else f"{file}: {error.strerror}")
+        if file in found and (damaged := found[file].damaged_lines):
+            skipped.append(f"{file} has {plural(damaged, 'damaged line')}")
+    if not named:
+        _forget_deleted(repo, found, set(listed))
+    held = (each for each in found.values() if each.last)
+    return Past(sorted(held, key=lambda each: each.last, reverse=True), skipped)
+
+
+def dates_of(conversations: Sequence[Conversation]) -> tuple[str, str]:
+    """Give the first and the last day of some conversations."""
+    first = min(each.first for each in conversations)
+    return dates.day(first), dates.day(max(each.last for each in conversations))
+
+
+def transcripts(repo: Repo, known: Iterable[str] = ()) -> list[str]:
+    """List this repository's transcripts, the latest first, with any that a hook was told of."""
+    roots, queued = worktree.roots(repo), state.values(repo, "queue").values()
+    found = {*known, *(first_text(mapping(entry), "transcript") for entry in queued)}
+    for client in protocol.all_clients().values():
+        for file in set(client.transcripts(roots)) - found:
+            cwd = ""
+            with suppress(ReflectError, OSError):
+                cwd = "" if client.ABOUT.files_by_project else Transcript(file).cwd
+            # One that does not say where it was held is listed, so that its damage is named.
+            if not cwd or is_within(cwd, roots):
+                found.add(file)
+    real = sorted(filter(os.path.isfile, set(map(os.path.realpath, found))))
+    return sorted(real, key=files.modified, reverse=True)
+
+
+def steps(repo: Repo, file: str) -> Iterator[Step]:
+    """Replay a transcript. A call that was refused, or whose result never came, has failed."""
+    return _steps(repo, Transcript(file))
+
+
+def cached_turns(
+    repo: Repo, transcript: Transcript, kind: cache.Kind, keep: Callable[[Turn], Any]
+) -> Iterator[tuple[float, Any]]:
+    """Yield the time of each turn with what `keep` makes of it, if anything.
+
+    The cache has one value for each piece of the file. A piece is believed while the file still has
+    the bytes that it began and ended with.
+    """
+    for number in count():
+        key, start = f"{ids.digest(transcript.file)} {number}", transcript.offset
+        seams, end, reader, rows = cache.load(repo, kind, key) or ("", 0, None, [])
+        if seams == _seams(transcript.file, start, end):
+            transcript.go_to(end, reader)
+        else:
+            turns = transcript.turns(_PIECE_BYTES)
+            rows = [(transcript.time, row) for turn in turns if (row := keep(turn))]
+            if (end := transcript.offset) > start:
+                reader = scrubbed(transcript.state.to_json())
+                piece = _seams(transcript.file, start, end), end, reader, rows
+                cache.save(repo, kind, piece, key)
+        yield from rows
+        if end <= start:
+            return
+
+
+def _seams(file: str, start: int, end: int) -> str:
+    with open(file, "rb") as opened:
+        opened.seek(start)
+        head = opened.read(min(max(end - start, 0), _SEAM_BYTES))
+        opened.seek(max(end - _SEAM_BYTES, 0))
+        return ids.digest(repr((start, head, opened.read(min(end, _SEAM_BYTES)))))
+
+
+def _steps(repo: Repo, transcript: Transcript) -> Iterator[Step]:
+    when = 0.0
+    for when, row in cached_turns(repo, transcript, "steps", _row):
+        yield _step(when, row)
+    for id_ in list(transcript.state.calls):
+        yield _step(when, _row(Turn("interrupt", call=transcript.state.take(id_))))
+
+
+def _row(turn: Turn) -> Any:
+    """Blank a prompt or a call, and make it a value that the cache takes."""
+    if turn.kind == "prompt":
+        return redact(turn.text[: _PROMPT_CHARS + _MARGIN_CHARS])[:_PROMPT_CHARS]
+    if not (call := turn.call):
+        return None
+    writes = (
+        (_blanked(path), _blanked(new), _blanked(old), *flags)
+        for path, new, old, *flags in call.writes
+    )
+    error = failures.error_line(call) if turn.kind == "call" else ""
+    return (
+        *(call.name, _blanked(call.command), call.folder, tuple(map(_blanked, call.reads))),
+        *(tuple(writes), call.failed or turn.kind == "interrupt", error, call.is_background),
+    )
+
+
+def _step(when: float, row: Any) -> Step:
+    if isinstance(row, str):
+        return Step(when, row)
+    call = ToolCall(*row)
+    return Step(when, call=call._replace(writes=tuple(Write(*each) for each in row[4])))
+
+
+def _blanked(text: str) -> str:
+    return text and without_credentials(text[: _CALL_CHARS + _MARGIN_CHARS])[:_CALL_CHARS]
+
+
+def _summary(repo: Repo, transcript: Transcript, stamp: int, deadline: float) -> Conversation:
+    transcript.require_known_format()
+    prompts, finder, first, last = [], failures.Finder(), 0.0, 0.0
+    for step in _steps(repo, transcript):
+        first, last = first or step.time, max(last, step.time)
+        if step.call:
+            finder.feed(step.time, step.call)
+        else:
+            prompts.append(Prompt(step.time, step.prompt))
+        if time.monotonic() > deadline:
+            stamp = 0  # so that the next run goes on
+            break
+    about = transcript.file, stamp, transcript.client, transcript.session, transcript.cwd
+    counted = tuple(prompts[-_MOST_KEPT:]), tuple(finder.found[-_MOST_KEPT:])
+    return Conversation(*about, first, last, *counted, transcript.state.damaged_lines)
+
+
+def _kept(repo: Repo) -> dict[str, Conversation]:
+    kept = {}
+    for each in state.records(repo, "past", Conversation()):
+        with suppress(TypeError):  # a damaged one is read again
+            prompts = tuple(Prompt(*row) for row in each.prompts)
+            failed = tuple(Failure(*row) for row in each.failures)
+            kept[each.file] = each._replace(prompts=prompts, failures=failed)
+    return kept
+
+
+def _forget_deleted(repo: Repo, found: dict[str, Conversation], listed: set[str]) -> None:
+    """Keep only the counts of a deleted transcript, and not those if it was moved or is very old."""
+    on_disk = {(each.client, each.session) for each in found.values() if each.file in listed}
+    latest_first = sorted(found.values(), key=lambda each: each.last, reverse=True)
+    for rank, each in enumerate(latest_first):
+        if each.file in listed:
+            continue
+        with suppress(OSError):
+            if each.stamp != files.MISSING:
+                cache.delete_starting(repo, ("steps", "transcript"), ids.digest(each.file))
+                gone = each._replace(stamp=files.MISSING)
+                state.put(repo, "past", ids.digest(each.file), gone._asdict())
+            if rank >= _MOST_CONVERSATIONS or (each.client, each.session) in on_disk:
+                del found[each.file]
+                state.delete(repo, "past", ids.digest(each.file))

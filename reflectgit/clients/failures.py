@@ -1,0 +1,101 @@
+"""Find the commands that failed for how they were run, and what worked instead."""
+
+import re
+from typing import NamedTuple
+
+from reflectgit.base.text import clip, jaccard
+from reflectgit.clients.protocol import ToolCall
+from reflectgit.safety.policy import redact
+
+_OUTPUT_CHARS = 4_000  # from each end
+_KEPT_CHARS = 400
+_TRIES = 5  # the commands after a failure that may be its fix
+_ALIKE = 0.3
+_HIDDEN_LINES = 12  # more than this is something that was shown, and not a complaint
+
+# The call could not be carried out as it was typed.
+_MISUSE = (
+    r"(?i)not found|no such|no module|no matches found|not (?:recognized|installed|permitted)"
+    r"|(?:unknown|unrecognized|invalid|illegal|unexpected|missing) (?:\w+ )?"
+    r"(?:flag|option|argument|command|script|field)|permission denied|connection refused"
+    r"|no rule to make|syntax error|failed to parse|could not resolve|cannot find|did not match"
+)
+_ERROR = r"(?i)error|exception|fail|fatal|denied|cannot|can't|could not|unable|refused|panic"
+_CLIENTS_OWN = r"<tool_use_error>|hook (?:error|blocked)|reflectgit|[Pp]ermission to use|timed out"
+# A test or a checker did its job, or a merge needs a person.
+_RED = (
+    r"(?m)^\W*(?:FAIL(?:ED)?\b(?!.*setup failed)|not ok\b|CONFLICT\b)|\b[1-9]\d* (?:failed|failing)\b"
+    r"|AssertionError|\.\w{1,4}[:(]\d+[:,]\d+|\.\w{1,4}:\d+:? (?:error|warning)|could not apply"
+)
+_WRAPPING = r"(?i)exit code:? -?\d+$|</?untrusted|<shellid|process group|wall time|output:$"
+
+
+class Failure(NamedTuple):
+    time: float
+    command: str
+    error: str
+    fix: str = ""  # the command that then worked
+
+
+def error_line(call: ToolCall) -> str:
+    """Give the line that says why a command could not do its job, redacted. A red test has none.
+
+    A pipe or a later command may have hidden the failure behind a status of 0.
+    """
+    output = call.output
+    if not call.command or not (call.failed or re.search(r"[|;\n]", call.command)):
+        return ""
+    if not call.failed and output.count("\n") > _HIDDEN_LINES:
+        return ""
+    if len(output) > 2 * _OUTPUT_CHARS:  # without the two lines that are cut
+        head, tail = output[:_OUTPUT_CHARS], output[-_OUTPUT_CHARS:]
+        output = "\n".join((head.rpartition("\n")[0], tail.partition("\n")[2]))
+    lines = [line.strip().removeprefix("Output: ") for line in output.splitlines()]
+    lines = [line for line in lines if line and not re.match(_WRAPPING, line)]
+    telling = [line for line in lines if re.search(_MISUSE, line)]
+    if call.failed:
+        telling = telling or [line for line in lines if re.search(_ERROR, line)] or lines[-1:]
+    else:
+        telling = [line for line in telling if re.match(r"[\w()./ -]{1,40}:(?:\d+:)? ", line)]
+    if not telling or re.search(f"{_RED}|{_CLIENTS_OWN}", output):
+        return ""
+    return clip(redact(telling[0]), _KEPT_CHARS)
+
+
+def is_misuse(error: str) -> bool:
+    return bool(re.search(_MISUSE, error))
+
+
+class Finder:
+    """Follows the calls of one conversation."""
+
+    def __init__(self) -> None:
+        self.found: list[Failure] = []
+        self._open: dict[int, tuple[str, list[str]]] = {}  # each one's command, and those since
+
+    def feed(self, when: float, call: ToolCall) -> None:
+        if call.writes and not call.failed:  # what works after an edit says nothing of the command
+            self._open.clear()
+        elif call.command and not call.is_background:
+            worked = not call.failed and not call.output
+            for index, (failed, since) in list(self._open.items()):
+                if fix := worked and _fix(failed, since, call.command):
+                    self.found[index] = self.found[index]._replace(fix=_kept(fix))
+                since.append(call.command if worked else "")
+                if fix or len(since) >= _TRIES:
+                    del self._open[index]
+            if call.output:
+                self._open[len(self.found)] = call.command, []
+                self.found.append(Failure(when, _kept(call.command), call.output))
+
+
+def _fix(failed: str, since: list[str], worked: str) -> str:
+    """Give a command that worked if it does the failed one's job, with any step that it needed."""
+    if worked == failed:
+        return f"{since[-1]} && {worked}" if since and since[-1] else ""
+    one, other = (set(re.findall(r"[^\W\d]\w*", each)) for each in (failed, worked))
+    return worked if jaccard(one, other) >= _ALIKE else ""
+
+
+def _kept(command: str) -> str:
+    return clip(redact(command[: 2 * _KEPT_CHARS]), _KEPT_CHARS)
