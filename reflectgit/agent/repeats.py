@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
+from math import sqrt
 from typing import NamedTuple
 
 from reflectgit.base.text import words
@@ -72,7 +73,7 @@ def requests(conversations: Sequence[Conversation], most: int = 10) -> list[Requ
         numbers = by_pair[pair]
         held = len({typed[number].session for number in numbers})
         share = len(numbers) / min(by_term[term] for term in pair)
-        return held * share**0.5 if held >= _LEAST_REQUESTS else 0
+        return held * sqrt(share) if held >= _LEAST_REQUESTS else 0
 
     found: list[Request] = []
     taken: set[int] = set()
@@ -105,7 +106,7 @@ def _request(group: list[_Typed]) -> Request:
     shared = Counter(term for each in group for term in set(each.terms))
 
     def likeness(each: _Typed) -> float:
-        return sum(shared[term] for term in set(each.terms)) / len(set(each.terms)) ** 0.5
+        return sum(shared[term] for term in set(each.terms)) / sqrt(len(set(each.terms)))
 
     texts = list(dict.fromkeys(each.text for each in sorted(group, key=likeness, reverse=True)))
     return Request(texts[0], frozenset(each.session for each in group), texts[:_EXAMPLES])
@@ -121,15 +122,17 @@ def failures(conversations: Sequence[Conversation], most: int = 10) -> list[Repe
 
 
 def _reason(failure: Failure) -> str:
-    """Take out of an error what differs from one time to the next."""
-    varying = r"""'[^']*'|"[^"]*"|\S*[/\\]\S*|\w*\d\w*"""
+    """Take out of an error what differs from one time to the next. An absolute path does not."""
+    varying = r"""'[^']*'|"[^"]*"|(?<!\S)[^\s/]+/\S*|\w*\d\w*"""
     return re.sub(varying, "", failure.error)[:80]
 
 
 def _repeated(groups: Iterable[dict[Failure, str]]) -> Iterator[RepeatedFailure]:
+    """Keep the failures that the error or the later fixes show to be the command's own fault."""
     for group in groups:
+        mended = {session for failure, session in group.items() if failure.fix}
+        best = min(group, key=lambda each: (not each.fix, "|" in each.command, len(each.command)))
         sessions = frozenset(group.values())
-        mended = [failure for failure in group if failure.fix]
-        best = min(mended or group, key=lambda failure: len(failure.command))
-        if len(sessions) >= _LEAST_FAILURES and (mended or is_misuse(best.error)):
+        is_mended = len(mended) >= max(_LEAST_FAILURES, len(sessions) / 2)
+        if len(sessions) >= _LEAST_FAILURES and (is_mended or is_misuse(best.error)):
             yield RepeatedFailure(best.command, best.error, best.fix, sessions)

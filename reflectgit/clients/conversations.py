@@ -94,9 +94,10 @@ def past(
                 if not named or is_within(found[file].cwd, roots):
                     with suppress(OSError):
                         state.put(repo, "past", ids.digest(file), found[file]._asdict())
-        except (ReflectError, OSError) as error:
-            is_ours = isinstance(error, ReflectError)
-            skipped.append(error.message if is_ours else f"{file}: {error.strerror}")
+        except ReflectError as error:
+            skipped.append(error.message)
+        except OSError as error:
+            skipped.append(f"{file} cannot be read: {error.strerror}")
         if file in found and (damaged := found[file].damaged_lines):
             skipped.append(f"{file} has {plural(damaged, 'damaged line')}")
     if not named:

@@ -10,7 +10,7 @@ from reflectgit.safety.policy import redact
 _OUTPUT_CHARS = 4_000  # from each end
 _KEPT_CHARS = 400
 _TRIES = 5  # the commands after a failure that may be its fix
-_ALIKE = 0.3
+_ALIKE = 0.4
 _HIDDEN_LINES = 12  # more than this is something that was shown, and not a complaint
 
 # The call could not be carried out as it was typed.
@@ -27,6 +27,9 @@ _RED = (
     r"(?m)^\W*(?:FAIL(?:ED)?\b(?!.*setup failed)|not ok\b|CONFLICT\b)|\b[1-9]\d* (?:failed|failing)\b"
     r"|AssertionError|\.\w{1,4}[:(]\d+[:,]\d+|\.\w{1,4}:\d+:? (?:error|warning)|could not apply"
 )
+# To look for a file that is not there is to get an answer.
+_LOOKING = r"(?:cd \S+ && )?(?:ls|cat|head|tail|find|grep|rg|wc|stat|test|which|rm)\s"
+_NOT_THERE = r"(?i)no such file|no matches found|not found$"
 _WRAPPING = r"(?i)exit code:? -?\d+$|</?untrusted|<shellid|process group|wall time|output:$"
 
 
@@ -54,10 +57,13 @@ def error_line(call: ToolCall) -> str:
     lines = [line for line in lines if line and not re.match(_WRAPPING, line)]
     telling = [line for line in lines if re.search(_MISUSE, line)]
     if call.failed:
-        telling = telling or [line for line in lines if re.search(_ERROR, line)] or lines[-1:]
+        telling = telling or [line for line in lines if re.search(_ERROR, line)]
+        telling = telling or (lines if len(lines) == 1 else [])
     else:
         telling = [line for line in telling if re.match(r"[\w()./ -]{1,40}:(?:\d+:)? ", line)]
     if not telling or re.search(f"{_RED}|{_CLIENTS_OWN}", output):
+        return ""
+    if re.match(_LOOKING, call.command) and re.search(_NOT_THERE, telling[0]):
         return ""
     return clip(redact(telling[0]), _KEPT_CHARS)
 
@@ -74,8 +80,8 @@ class Finder:
         self._open: dict[int, tuple[str, list[str]]] = {}  # each one's command, and those since
 
     def feed(self, when: float, call: ToolCall) -> None:
-        if call.writes and not call.failed:  # what works after an edit says nothing of the command
-            self._open.clear()
+        if (call.writes and not call.command) or call.name in ("Edit", "Write"):
+            self._open.clear()  # what works after an edit says nothing of the command
         elif call.command and not call.is_background:
             worked = not call.failed and not call.output
             for index, (failed, since) in list(self._open.items()):
@@ -91,10 +97,15 @@ class Finder:
 
 def _fix(failed: str, since: list[str], worked: str) -> str:
     """Give a command that worked if it does the failed one's job, with any step that it needed."""
+    # What follows a pipe changes what is shown, and hides the status.
+    one, other = (_words(re.split(r"(?: 2>&1)? \| ", each)[0]) for each in (failed, worked))
     if worked == failed:
         return f"{since[-1]} && {worked}" if since and since[-1] else ""
-    one, other = (set(re.findall(r"[^\W\d]\w*", each)) for each in (failed, worked))
-    return worked if jaccard(one, other) >= _ALIKE else ""
+    return worked if one != other and (one < other or jaccard(one, other) >= _ALIKE) else ""
+
+
+def _words(command: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*|[!'\"]", command))
 
 
 def _kept(command: str) -> str:
