@@ -14,7 +14,7 @@ from reflectgit.exchange.export_files import Export, FileWrite, Selection
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import CONFIDENCES, Lesson, LessonType, Located, Rule
+from reflectgit.lesson.model import CONFIDENCES, Lesson, LessonType, Located
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import steps
@@ -187,17 +187,13 @@ def _line(item: _BlockEntry, excerpt: int) -> str:
         f"id {clip(lesson.id, 64)}",
         *(["unreviewed draft"] if item.draft else []),
         *map(_place, anchors),
-        *(in_words(_clipped(rule), lesson.before) for rule in lesson.rules[:_SHOWN_RULES]),
+        *(in_words(rule, lesson._replace(anchors=())) for rule in lesson.rules[:_SHOWN_RULES]),
         *(f"WARNING: {clip(warning, 60)}" for warning in lesson.warnings),
     )
     prose = re.sub(r"(?ms)^ *```[^\n]*\n(.*?)^ *```", _as_spans, lesson.body[: 8 * excerpt])
     prose = re.sub(r"(?m)^#+ (.*)", r"\1:", prose)
     line = f"**{lesson.title}** {clip(one_line(prose), excerpt)} ({'; '.join(facts)})"
     return f"- {_inert(one_line(line))}"
-
-
-def _clipped(rule: Rule) -> Rule:
-    return rule._replace(pattern=clip(rule.pattern, 100))
 
 
 def _as_spans(fenced: re.Match[str]) -> str:

@@ -136,7 +136,7 @@ def _text(lesson: Lesson, name: str) -> str:
         f"# {lesson.title}",
         *(f"WARNING: {warning}." for warning in lesson.warnings),
         lesson.body,
-        *(f"Rule: {in_words(rule, lesson.before)}." for rule in lesson.rules),
+        *(f"Rule: {in_words(rule, lesson)}." for rule in lesson.rules),
         places and f"It applies to {places}.",
         f"Written by `git reflect export`. To change it, run `git reflect edit {lesson.id}`.",
     )

@@ -9,14 +9,13 @@ from reflectgit.base.text import words
 from reflectgit.exchange import english, fields, instructions, markers, outline
 from reflectgit.exchange.model import OURS, SUPERSEDED, Found, Reading, Skip, SourceFile
 from reflectgit.lesson import lesson_file
-from reflectgit.lesson.model import RULE_KINDS, Lesson
+from reflectgit.lesson.model import RULE_KEYS, Lesson
 from reflectgit.store import front_matter, markdown
 
 _OUR_ID = r"[0-9a-hjkmnp-tv-z]{8}"
 _DATES = ("created", "date", "timestamp", "created_at")
 _ANCHORS = ("anchors", "anchor", "files", "paths")
-_RULE_KEYS = (*RULE_KINDS, "before", "enforce")
-_SHARED = ("confidence", "entities", "relations", "anchors", *_RULE_KEYS, "held")
+_SHARED = ("confidence", "entities", "relations", "anchors", *RULE_KEYS, "held")
 # In a page's title, these say whom it is for, not what it is about.
 _AUDIENCES = words("claude codex copilot cursor development gemini local main user")
 # These would mean something else in a lesson, or are read into its own fields.

@@ -1,5 +1,6 @@
-"""The patterns of `forbid_command` and `require_command`: a program, its arguments and options."""
+"""The patterns of commands and of tools: a name, with its arguments and options."""
 
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,6 +16,12 @@ class CommandPattern(NamedTuple):
     arguments: tuple[Choice, ...]  # leading, and in order
     options: tuple[Choice, ...]  # in any order
     option_before: tuple[Choice, ...]  # for each argument, an option whose value it may be instead
+    assignments: tuple[Choice, ...] = ()  # `NAME=VALUE` before the program
+
+
+class ToolPattern(NamedTuple):
+    names: Choice
+    arguments: dict[str, Choice]
 
 
 def program_name(word: str) -> str:
@@ -22,6 +29,34 @@ def program_name(word: str) -> str:
     name = word.replace("\\", "/").rpartition("/")[2]
     stem, _, ending = name.rpartition(".")
     return stem if stem and ending.lower() in ("exe", "cmd", "bat") else name
+
+
+def alternatives(pattern: str) -> list[str]:
+    """Split a required command's `A || B`."""
+    return [each.strip() for each in re.split(r"(?<!\S)\|\|(?!\S)", pattern)]
+
+
+def parse_excuse(pattern: str) -> CommandPattern:
+    """Read a pattern of `unless`, which may start with assignments."""
+    assignments = []
+    while assigned := re.match(r"""\w+=(?:"[^"]*"|'[^']*'|[^\s"'])*\s+""", pattern):
+        name, _, value = _split(assigned[0])[0].partition("=")
+        assignments.append(tuple(f"{name}={each}" for each in value.split("|")))
+        pattern = pattern[assigned.end() :]
+    return parse(pattern)._replace(assignments=tuple(assignments))
+
+
+def parse_tool(pattern: str) -> ToolPattern:
+    name, *arguments = _split(pattern) or [""]
+    # Claude Code's own name for an MCP tool is the one that people see.
+    names = [re.sub(r"^mcp__(.+?)__", r"\1/", each) for each in name.split("|")]
+    hint = "Write it like github/merge_pull_request, or WebFetch url=*internal*"
+    if not all(re.fullmatch(r"[\w.*-]+(?:/[\w.*/-]+)?", each) for each in names):
+        raise MalformedError("does not start with a tool's name", hint)
+    if not all(re.match(r"[\w.-]+=.", each) for each in arguments):
+        raise MalformedError("has a word that is not ARGUMENT=GLOB", hint)
+    pairs = (each.split("=", 1) for each in arguments)
+    return ToolPattern(tuple(names), {key: tuple(value.split("|")) for key, value in pairs})
 
 
 def parse(pattern: str) -> CommandPattern:

@@ -30,7 +30,8 @@ def feedback_from(stated: Confidence, events: Iterable[Event]) -> Feedback:
 def wording_of(lesson: Lesson) -> str:
     """Digest what a lesson says, by which an event names the version that it is about."""
     rules = (f"{kind} {pattern}" for kind, pattern in lesson.rules)
-    return ids.digest("\n".join((lesson.text, *rules)), 12)
+    narrowing = (f"{key} {value}" for key, value in lesson.narrowing)
+    return ids.digest("\n".join((lesson.text, *rules, *narrowing)), 12)
 
 
 def open_dispute(lesson: Lesson, feedback: Sequence[Event]) -> Event | None:

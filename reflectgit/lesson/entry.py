@@ -13,6 +13,7 @@ from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import (
+    NARROWING_KEYS,
     RULE_KINDS,
     Anchor,
     Confidence,
@@ -47,7 +48,7 @@ class Summary(NamedTuple):
     faults: tuple[tuple[int, str], ...] = ()  # each a line and a message
     broken: bool = False
     has_rules: bool = False
-    may_have_lost_rule: bool = False  # it is broken, or one of its rules is
+    may_have_lost_rule: bool = False  # it is broken, or one of its rules or their modifiers is
 
 
 class Entry:
@@ -289,6 +290,11 @@ def parse(data: bytes) -> tuple[Summary, Lesson]:
         anchors=plain(lesson.anchors),
         faults=(*faults, *((error.line, scrubbed(str(error))) for error in errors)),
         has_rules=bool(lesson.rules),
-        may_have_lost_rule=any(kind in error.message for kind in RULE_KINDS for error in errors),
+        may_have_lost_rule=_is_about(errors, RULE_KINDS)
+        or (bool(lesson.rules) and _is_about(errors, (*NARROWING_KEYS, "before"))),
     )
     return summary, lesson
+
+
+def _is_about(errors: list[MalformedError], keys: tuple[str, ...]) -> bool:
+    return any(error.message.removeprefix("each ").startswith(keys) for error in errors)

@@ -16,18 +16,20 @@ from reflectgit.lesson import rule_syntax
 from reflectgit.lesson.model import (
     CONFIDENCES,
     ENFORCEMENTS,
+    EXAMPLE_KEYS,
     MOMENTS,
+    NARROWING_KEYS,
+    RULE_KEYS,
     RULE_KINDS,
     STATUSES,
     TYPES,
     Anchor,
     Entity,
     Lesson,
-    Moment,
     Relation,
-    Rule,
+    field_name,
 )
-from reflectgit.safety import policy
+from reflectgit.safety import credentials, policy
 from reflectgit.store import markdown
 from reflectgit.store.front_matter import Fields
 from reflectgit.store.markdown import Document
@@ -40,7 +42,13 @@ _RELATION = (
 )
 
 # Names that people give a key, and that are not spelt like it.
-_SYNONYMS = {"file": "anchors", "files": "anchors", "replaces": "supersedes"}
+_SYNONYMS = {
+    **dict.fromkeys(("file", "files"), "anchors"),
+    **dict.fromkeys(("exclude", "excludes", "exceptions"), "except"),
+    "replaces": "supersedes",
+    "until": "expires",
+}
+_READ_ELSEWHERE = ("scope", credentials.HARMLESS_KEY)
 _LIKENESS = 0.8
 
 
@@ -56,7 +64,7 @@ def parse(text: str) -> tuple[Lesson, list[MalformedError]]:
         if document.fields.get(key) in (None, ""):
             continue
         try:
-            fields[name] = _READERS[name](name, document.fields[key])
+            fields[field_name(name)] = _READERS[name](name, document.fields[key])
         except MalformedError as error:
             error.line = document.line(key)
             if name in ("id", "title", "status"):
@@ -66,11 +74,8 @@ def parse(text: str) -> tuple[Lesson, list[MalformedError]]:
     if not fields.get("title"):
         fields["title"], fields["body"] = split_heading(document.body)
     lesson = Lesson(**{"id": "", **fields})
-    for rule in lesson.rules:
-        try:
-            rule_syntax.validate(rule)
-        except MalformedError as error:
-            faults.append(MalformedError(error.message, error.hint, document.line(rule.kind)))
+    for key, fault in rule_syntax.faults(lesson):
+        faults.append(MalformedError(fault.message, fault.hint, document.line(key)))
     stated = [warning for warning in lesson.warnings if warning not in policy.WARNINGS]
     # A YAML escape can spell a character that the file's own text does not show.
     seen = policy.warnings_for("\n".join((lesson.text, lesson.id, *lesson.tags)), text)
@@ -110,9 +115,8 @@ def front_matter(lesson: Lesson) -> dict[str, Any]:
         "supersedes": lesson.supersedes,
         "source": lesson.source,
         "anchors": [anchor_fields(anchor) for anchor in lesson.anchors],
-        **{kind: getattr(lesson, kind) for kind in RULE_KINDS},
+        **lesson.stated(RULE_KEYS),
         "before": lesson.before[0] if len(lesson.before) == 1 else lesson.before,
-        "enforce": lesson.enforce,
         "held": lesson.held or None,
         "entities": [{"name": n, "type": kind} if kind else n for n, kind in lesson.entities],
         "relations": [
@@ -210,9 +214,10 @@ def likely_mistakes(path: str, text: str, lesson: Lesson) -> list[Problem]:
             (document.first_line + line + 1, message)
             for line, message in document.fields.ambiguities
         ),
-        *_unread_keys(document),
-        *_keys_in_body(document, text),
+        *_unread_keys(document, lesson),
+        *_keys_in_body(document, text, bool(lesson.rules)),
         *_odd_patterns(document, lesson),
+        *_idle_keys(document, lesson),
     ]
     return [Problem(path, line, message, fault=False) for line, message in found]
 
@@ -288,8 +293,17 @@ def _paths(name: str, value: object) -> tuple[str, ...]:
     return tuple(re.sub(r"^\./(?=[^/]+/?$)", "/", path).removeprefix("./") for path in paths)
 
 
-def _moments(name: str, value: object) -> tuple[Moment, ...]:
-    return tuple(values.choice(name, text, MOMENTS) for text in _texts(name, value, ","))
+def _before(name: str, value: object) -> tuple[str, ...]:
+    moments = {said: moment for moment in MOMENTS for said in (moment, f"git {moment}")}
+    return tuple(moments.get(text.lower(), text) for text in _texts(name, value, ","))
+
+
+def _branches(name: str, value: object) -> tuple[str, ...]:
+    return tuple(text.removeprefix("refs/heads/") for text in _texts(name, value, r"[,|]"))
+
+
+def _date(name: str, value: object) -> str:
+    return dates.read_date(name, _text(name, value))
 
 
 def _entities(name: str, value: object) -> tuple[Entity, ...]:
@@ -323,7 +337,7 @@ def _source(name: str, value: object) -> str:
     return ", ".join(_texts(name, value))
 
 
-def _unread_keys(document: Document) -> Iterator[tuple[int, str]]:
+def _unread_keys(document: Document, lesson: Lesson) -> Iterator[tuple[int, str]]:
     from difflib import get_close_matches
 
     read = keys_read(document.fields)
@@ -338,7 +352,7 @@ def _unread_keys(document: Document) -> Iterator[tuple[int, str]]:
         likeness = 0.5 if key.startswith(("forbid", "protect", "require")) else _LIKENESS
         word = _SYNONYMS.get(key, key)
         close = get_close_matches(
-            word, [n for n in Lesson._fields if n[0] == word[:1]], 1, likeness
+            word, [name for name in (*_READERS, "body") if name[0] == word[:1]], 1, likeness
         )
         if inside:
             yield line, f"`{inside[0]}` is not read under {typed}. Start it at the margin"
@@ -346,10 +360,21 @@ def _unread_keys(document: Document) -> Iterator[tuple[int, str]]:
             yield line, f"the key {typed} is not read. The body goes below the closing `---`"
         elif close:
             yield line, f"the key {typed} is not read. Did you mean `{close[0]}`?"
+        elif lesson.rules and key not in _READ_ELSEWHERE:
+            yield line, f"the key {typed} is not known to this version, so the rules ignore it"
 
 
-def _keys_in_body(document: Document, text: str) -> Iterator[tuple[int, str]]:
-    keys = RULE_KINDS if document.first_line else (*RULE_KINDS, "id", "title", "tags", "anchors")
+def _idle_keys(document: Document, lesson: Lesson) -> Iterator[tuple[int, str]]:
+    """Point out the keys that have no rule to act on."""
+    kinds = {rule.kind for rule in lesson.rules}
+    for key, narrowed in rule_syntax.NARROWS.items():
+        if document.fields.get(key) and kinds.isdisjoint(narrowed):
+            yield document.line(key), f"`{key}` does nothing: the lesson has no rule that it fits"
+
+
+def _keys_in_body(document: Document, text: str, has_rules: bool) -> Iterator[tuple[int, str]]:
+    keys = (*RULE_KINDS, *(NARROWING_KEYS if has_rules else ()))
+    keys += () if document.first_line else ("id", "title", "tags", "anchors")
     front_lines = document.first_line + document.front.count("\n")
     for number, line in enumerate(without_fences(text).split("\n"), 1):
         typed = re.match(r"([a-z_-]+):", line)
@@ -360,20 +385,20 @@ def _keys_in_body(document: Document, text: str) -> Iterator[tuple[int, str]]:
 
 
 def _odd_patterns(document: Document, lesson: Lesson) -> Iterator[tuple[int, str]]:
-    for rule in lesson.rules:
-        oddity = _oddity(rule, is_listed=isinstance(document.fields[rule.kind], list))
-        if oddity and not any(f"{mark}{rule.pattern}{mark}" in document.front for mark in "\"'"):
-            yield document.line(rule.kind), f"{rule.kind} has {shown(rule.pattern)}, {oddity}"
+    for key, pattern in rule_syntax.patterns(lesson):
+        oddity = _oddity(key, pattern, is_listed=isinstance(document.fields[key], list))
+        if oddity and not any(f"{mark}{pattern}{mark}" in document.front for mark in "\"'"):
+            yield document.line(key), f"{key} has {shown(pattern)}, {oddity}"
 
 
-def _oddity(rule: Rule, *, is_listed: bool) -> str:
-    if re.fullmatch(r"`[^`]+`|[“”„‘’].+[“”‘’]", rule.pattern):  # noqa: RUF001
+def _oddity(key: str, pattern: str, *, is_listed: bool) -> str:
+    if re.fullmatch(r"`[^`]+`|[“”„‘’].+[“”‘’]", pattern):  # noqa: RUF001
         return "with its marks as part of it. Use straight quotes"
-    if hidden := re.search("[\xa0\u200b\u202f\ufeff]", rule.pattern):
+    if hidden := re.search("[\xa0\u200b\u202f\ufeff]", pattern):
         return f"with the invisible character U+{ord(hidden[0]):04X}. Type it again"
-    if rule.kind == "forbid" and not is_listed and split_list(rule.pattern, r",\s")[1:]:
+    if _READERS[key] is _forbid and not is_listed and split_list(pattern, r",\s")[1:]:
         return "as one text. Write a list as [a, b], or put the text in quotes"
-    if rule.kind in ("protect", "require_change") and split_list(rule.pattern, r"[,;|\s]")[1:]:
+    if _READERS[key] is _paths and split_list(pattern, r"[,;|\s]")[1:]:
         return "as one path. Write a list as [a, b], or put the path in quotes"
     return ""
 
@@ -385,7 +410,7 @@ _READERS: dict[str, Callable[[str, Any], object]] = {
     "tags": read_tags,
     "confidence": partial(values.choice, choices=CONFIDENCES),
     "status": partial(values.choice, choices=STATUSES),
-    "created": lambda name, value: dates.read_date(name, _text(name, value)),
+    "created": _date,
     "anchors": _anchors,
     "supersedes": partial(_texts, separators=r"[,;]"),
     "warnings": _texts,
@@ -396,7 +421,16 @@ _READERS: dict[str, Callable[[str, Any], object]] = {
     "protect": _paths,
     "require_command": partial(_texts, separators=r",\s"),
     "require_change": _paths,
-    "before": _moments,
+    "forbid_message": _forbid,
+    "require_message": _forbid,
+    "forbid_tool": partial(_texts, separators=r",\s"),
+    "forbid_read": _paths,
+    "unless": partial(_texts, separators=r",\s"),
+    "except": _paths,
+    "branch": _branches,
+    "expires": _date,
+    **dict.fromkeys(EXAMPLE_KEYS, _texts),
+    "before": _before,
     "enforce": partial(values.choice, choices=ENFORCEMENTS),
     "held": values.flag,
     "entities": _entities,

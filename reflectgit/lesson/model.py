@@ -16,7 +16,17 @@ AnchorState = Literal["fresh", "moved", "changed", "gone"]
 # The team's own, a private draft, this user's own, or another repository's.
 Origin = Literal["repo", "draft", "user", "source"]
 EXISTING = "existing:"  # starts a `protect` pattern that covers only committed files
-RuleKind = Literal["forbid", "forbid_command", "protect", "require_command", "require_change"]
+RuleKind = Literal[
+    "forbid",
+    "forbid_command",
+    "protect",
+    "require_command",
+    "require_change",
+    "forbid_message",
+    "require_message",
+    "forbid_tool",
+    "forbid_read",
+]
 Enforcement = Literal["block", "warn"]
 Moment = Literal["commit", "push", "stop"]  # by which a required command has to have run
 
@@ -25,7 +35,10 @@ CONFIDENCES: tuple[Confidence, ...] = get_args(Confidence)
 STATUSES: tuple[StatedStatus, ...] = get_args(StatedStatus)
 RULE_KINDS: tuple[RuleKind, ...] = get_args(RuleKind)
 # These hold everywhere, whatever their lesson's anchors.
-UNSCOPED_KINDS: frozenset[RuleKind] = frozenset(("forbid_command", "protect"))
+UNSCOPED_KINDS = frozenset(RULE_KINDS) - {"forbid", "require_command", "require_change"}
+NARROWING_KEYS = ("unless", "except", "branch", "expires")
+EXAMPLE_KEYS = ("stops", "allows")
+RULE_KEYS = (*RULE_KINDS, *NARROWING_KEYS, "before", "enforce", *EXAMPLE_KEYS)
 ENFORCEMENTS: tuple[Enforcement, ...] = get_args(Enforcement)
 MOMENTS: tuple[Moment, ...] = get_args(Moment)
 
@@ -169,9 +182,31 @@ class Lesson(NamedTuple):
     protect: tuple[str, ...] = ()
     require_command: tuple[str, ...] = ()
     require_change: tuple[str, ...] = ()
-    before: tuple[Moment, ...] = ()
+    before: tuple[str, ...] = ()  # each a `Moment` or a command pattern
     enforce: Enforcement | None = None  # as hard as its origin allows, unless it says
     held: bool = False  # a draft in a stranger's words, which is not served until it is approved
+    forbid_message: tuple[str, ...] = ()
+    require_message: tuple[str, ...] = ()
+    forbid_tool: tuple[str, ...] = ()
+    forbid_read: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()  # commands that excuse a `forbid_command`
+    except_: tuple[str, ...] = ()  # paths that the rules leave alone
+    branch: tuple[str, ...] = ()
+    expires: str = ""  # the last day on which the rules hold
+    stops: tuple[str, ...] = ()  # shell lines, by which the rules are tested
+    allows: tuple[str, ...] = ()
+
+    def stated(self, keys: Iterable[str]) -> dict[str, Any]:
+        """Give the values of some keys of the front matter."""
+        return {key: getattr(self, field_name(key)) for key in keys}
+
+    @property
+    def narrowing(self) -> tuple[tuple[str, Any], ...]:
+        """The keys that narrow its rules, with their values. Most lessons have none."""
+        return tuple(item for item in self.stated(NARROWING_KEYS).items() if item[1])
+
+    def has_expired(self, today: str) -> bool:
+        return "" < self.expires < today
 
     @property
     def rules(self) -> list[Rule]:
@@ -192,6 +227,11 @@ class Lesson(NamedTuple):
     def fits(self, tags: Collection[str], types: Collection[str]) -> bool:
         """Whether it has all of `tags`, and one of `types` if there are any."""
         return set(tags) <= set(self.tags) and (not types or self.type in types)
+
+
+def field_name(key: str) -> str:
+    """Name the field of `Lesson` that holds a key. Python keeps `except` for itself."""
+    return "except_" if key == "except" else key
 
 
 def enforcement(lesson: Lesson, origin: Origin) -> Enforcement:

@@ -1,60 +1,137 @@
-"""Check a rule's pattern, and say in words what it does."""
+"""Check the patterns of a lesson's rules, and say in words what a rule does."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from reflectgit.base import globs
 from reflectgit.base.errors import MalformedError
+from reflectgit.base.text import clip
 from reflectgit.base.values import shown
 from reflectgit.lesson import command_pattern, text_pattern
-from reflectgit.lesson.model import EXISTING, Moment, Rule
+from reflectgit.lesson.model import (
+    EXISTING,
+    MOMENTS,
+    RULE_KINDS,
+    UNSCOPED_KINDS,
+    Lesson,
+    Rule,
+    RuleKind,
+)
 
-_MOMENTS: dict[Moment, str] = {
-    "commit": "a commit or a push",
-    "push": "a push",
-    "stop": "the agent stops",
+# The kinds of rule that each of these keys acts on.
+NARROWS: dict[str, set[RuleKind]] = {
+    "unless": {"forbid_command"},
+    "except": set(RULE_KINDS) - {"forbid_message", "require_message", "forbid_tool"},
+    "branch": set(RULE_KINDS),
 }
+_MOMENTS = {"commit": "a commit or a push", "push": "a push", "stop": "the agent stops"}
 _TEXTS: dict[text_pattern.Form, str] = {
     "literal": "the text",
     "word": "the word",
     "re": "a match of",
     "ast": "code like",
 }
+_SHOWN_ANCHORS = 3
+_SHOWN_CHARS = 100
 
 
-def validate(rule: Rule) -> None:
-    """Raise `MalformedError` for a pattern that could never do what it was meant to."""
+def patterns(lesson: Lesson) -> list[tuple[str, str]]:
+    """List the patterns of a lesson's rules and of their modifiers, each with its key."""
+    return [(key, each) for key, listed in lesson.stated(_VALIDATORS).items() for each in listed]
+
+
+def faults(lesson: Lesson) -> Iterator[tuple[str, MalformedError]]:
+    for key, pattern in patterns(lesson):
+        try:
+            validate((key, pattern))
+        except MalformedError as error:
+            yield key, error
+
+
+def validate(stated: tuple[str, str]) -> None:
+    """Raise `MalformedError` for a key's pattern that could never do what it was meant to."""
+    key, pattern = stated
     try:
-        if re.search(r"[\0-\x08\x0b-\x1f]", rule.pattern):
+        if re.search(r"[\0-\x08\x0b-\x1f]", pattern):
             hint = "Between double quotes `\\b` is one, so use single quotes"
             raise MalformedError("holds a control character", hint)
-        if rule.kind == "forbid":
-            text_pattern.validate(rule.pattern)
-        elif rule.kind in ("forbid_command", "require_command"):
-            command_pattern.parse(rule.pattern)
-        elif rule.kind == "protect":
-            _validate_path(rule.pattern.removeprefix(EXISTING))
-        else:
-            _validate_path(rule.pattern)
+        _VALIDATORS[key](pattern)
     except MalformedError as error:
-        message = f"{rule.kind} has {shown(rule.pattern)}, which {error.message}"
+        message = f"{key} has {shown(pattern)}, which {error.message}"
         raise MalformedError(message, error.hint) from None
 
 
-def in_words(rule: Rule, before: Sequence[Moment] = ()) -> str:
-    if rule.kind == "forbid":
-        form, text = text_pattern.parse(rule.pattern)
-        return f"no edit may add {_TEXTS[form]} `{text}`"
+def in_words(rule: Rule, lesson: Lesson) -> str:
+    """Say a whole rule: what it asks, and where and when its lesson has it hold."""
+    said = _demand(rule, lesson)
+    if lesson.anchors and rule.kind not in UNSCOPED_KINDS:
+        more = len(lesson.anchors[_SHOWN_ANCHORS:])
+        named = ", ".join(map(str, lesson.anchors[:_SHOWN_ANCHORS]))
+        said += f" (in {named} and {more} more)" if more else f" (in {named})"
+    if lesson.branch:
+        is_push = rule.kind == "forbid_command" and rule.pattern.split()[:2] == ["git", "push"]
+        where = " if it would change" if is_push else ", on"
+        said += f"{where} the branch {any_of(lesson.branch)}"
+    if lesson.unless and rule.kind in NARROWS["unless"]:
+        said += f", unless as {any_of(lesson.unless)}"
+    if lesson.except_ and rule.kind in NARROWS["except"]:
+        where = "for" if rule.kind in ("protect", "forbid_read") else "in"
+        said += f", except {where} {any_of(lesson.except_)}"
+    return f"{said}, up to and including {lesson.expires}" if lesson.expires else said
+
+
+def any_of(choices: Sequence[str]) -> str:
+    return " or ".join(f"`{clip(choice, _SHOWN_CHARS)}`" for choice in choices)
+
+
+def _demand(rule: Rule, lesson: Lesson) -> str:
+    form, text = text_pattern.parse(rule.pattern)
+    wording, pattern = f"{_TEXTS[form]} {any_of([text])}", any_of([rule.pattern])
     if rule.kind == "protect" and rule.pattern.startswith(EXISTING):
-        path = rule.pattern.removeprefix(EXISTING)
-        return f"what is committed in `{path}` may not be written by hand"
-    moments = " or ".join(_MOMENTS[moment] for moment in before or ("commit",))
+        path = any_of([rule.pattern.removeprefix(EXISTING)])
+        return f"what is committed in {path} may not be written by hand"
+    if rule.kind == "require_command":
+        commands = any_of(command_pattern.alternatives(rule.pattern))
+        moments = (_MOMENTS.get(each) or any_of([each]) for each in lesson.before or ["commit"])
+        return f"after a change, {commands} has to pass before {' or '.join(moments)}"
     return {
-        "forbid_command": f"`{rule.pattern}` may not be run",
-        "protect": f"`{rule.pattern}` may not be written by hand",
-        "require_command": f"after a change, `{rule.pattern}` has to pass before {moments}",
-        "require_change": f"a change has to come with one to `{rule.pattern}`",
+        "forbid": f"no edit may add {wording}",
+        "forbid_command": f"{pattern} may not be run",
+        "protect": f"{pattern} may not be written by hand",
+        "require_change": f"a change has to come with one to {pattern}",
+        "forbid_message": f"no commit message or pull request may have {wording}",
+        "require_message": f"a commit message or a pull request has to have {wording}",
+        "forbid_tool": f"the tool {pattern} may not be called",
+        "forbid_read": f"{pattern} may not be read",
     }[rule.kind]
+
+
+def _validate_required(pattern: str) -> None:
+    for alternative in command_pattern.alternatives(pattern):
+        command_pattern.parse(alternative)
+
+
+def _validate_before(pattern: str) -> None:
+    # A slip such as `comit` would be a program that never runs, so the rule would never be due.
+    first, *rest = pattern.lower().split()
+    is_prose = first.startswith(MOMENTS) or first in ("a", "any", "each", "every", "the")
+    if pattern not in MOMENTS and (is_prose or not (rest or "/" in first)):
+        raise MalformedError(
+            "is neither a moment nor a command",
+            "Use commit, push, stop, or a command such as `gh pr create` or `./deploy`",
+        )
+    command_pattern.parse(pattern)
+
+
+def _validate_message(pattern: str) -> None:
+    if text_pattern.parse(pattern).form == "ast":
+        raise MalformedError("is for code, and a message is none", "Use text, word: or re:")
+    text_pattern.validate(pattern)
+
+
+def _validate_branch(pattern: str) -> None:
+    if re.search(r"^[!/-]|[\s~^:\\]|\.\.|/$", pattern) or pattern == "HEAD":
+        raise MalformedError("is not a branch's name", "Write it like main or release/*")
 
 
 def _validate_path(pattern: str) -> None:
@@ -68,6 +145,23 @@ def _validate_path(pattern: str) -> None:
     if pattern.startswith(("re:", "regex:")):
         raise MalformedError("has a prefix that only `forbid` takes", "Write a glob, like *.lock")
     if pattern.startswith("!"):
-        raise MalformedError("is an exception, and rules have none", "List only what it covers")
+        raise MalformedError("is an exception", "Give it under `except`, without the `!`")
     if pattern.count("{") != pattern.count("}"):
         raise MalformedError("has a brace that is not closed", "Write a choice like *.{js,ts}")
+
+
+_VALIDATORS: dict[str, Callable[[str], object]] = {
+    "forbid": text_pattern.validate,
+    "forbid_command": command_pattern.parse,
+    "protect": lambda pattern: _validate_path(pattern.removeprefix(EXISTING)),
+    "require_command": _validate_required,
+    "require_change": _validate_path,
+    "forbid_message": _validate_message,
+    "require_message": _validate_message,
+    "forbid_tool": command_pattern.parse_tool,
+    "forbid_read": lambda pattern: _validate_path(pattern.removeprefix("~/")),
+    "unless": command_pattern.parse_excuse,
+    "except": _validate_path,
+    "branch": _validate_branch,
+    "before": _validate_before,
+}

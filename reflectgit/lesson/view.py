@@ -152,7 +152,7 @@ def whole(entry: Entry, status: str, anchors: Sequence[Located], now: float) -> 
         from reflectgit.lesson.rule_syntax import in_words
 
         how = Styled(f"{enforcement(lesson, entry.origin)} rule".ljust(11), DIM)
-        yield from ((how, in_words(rule, lesson.before)) for rule in lesson.rules)
+        yield from ((how, in_words(rule, lesson)) for rule in lesson.rules)
     yield from warnings(lesson.warnings)
     if lesson.body:
         yield ""

@@ -72,7 +72,7 @@ def _of_violation(violation: Violation) -> LineFinding:
     return LineFinding(
         Check(lesson.id, lesson.title, lesson.body.strip() or lesson.title),
         "error" if violation.fails_change else "warning",
-        f"{lesson.title} ({in_words(rule, lesson.before)})",
+        f"{lesson.title} ({in_words(rule, lesson)})",
         violation.path,
         violation.line or 1,
         _digest(lesson.id, rule.pattern, violation.path, squeezed(violation.text)),

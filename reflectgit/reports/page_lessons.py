@@ -70,7 +70,7 @@ class _Tables:
             "uncommitted": details.uncommitted,
             "source": lesson.source,
             "reason": lesson.reason,
-            "rules": [in_words(rule, lesson.before) for rule in lesson.rules],
+            "rules": [in_words(rule, lesson) for rule in lesson.rules],
             "enforce": enforcement(lesson, details.entry.origin) if lesson.rules else None,
             "held": lesson.held,
             "counts": details.counts,

@@ -185,7 +185,7 @@ def _touched(touched: Touched) -> _Item:
     notes = [] if status == "active" else [_Note(f"{status}: {entry.lesson.reason}".rstrip(": "))]
     notes += (_Note(f"supersedes {old}") for old in entry.lesson.supersedes)
     lesson, how = entry.lesson, enforcement(entry.lesson, entry.origin)
-    notes += (_Note(f"{how} rule: {in_words(rule, lesson.before)}") for rule in lesson.rules)
+    notes += (_Note(f"{how} rule: {in_words(rule, lesson)}") for rule in lesson.rules)
     notes += _warnings(entry)
     notes += (_warning(f"contradicts {other.id}: {other.lesson.title}") for other in contradicts)
     notes += (_warning(f"nearly repeats {other.id}: {other.lesson.title}") for other in duplicates)

@@ -128,9 +128,11 @@ def _is_valid(rule: Rule) -> bool:
 
 
 def _clues(rule: Rule) -> Clues:
+    if rule.kind in ("forbid_message", "require_message", "forbid_tool") or "||" in rule.pattern:
+        return ()
     if rule.kind == "forbid":
         return (text_pattern.clues(rule.pattern),)
-    if rule.kind in ("protect", "require_change"):
+    if rule.kind in ("protect", "require_change", "forbid_read"):
         paths = globs.alternatives(rule.pattern.removeprefix(EXISTING))
         pieces = (re.split(r"\[.*\]|[*?/]", each.lower()) for each in paths)
         return (tuple(max(each, key=len).strip(".") for each in pieces),)

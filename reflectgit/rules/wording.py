@@ -8,7 +8,7 @@ from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled, printable
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
-from reflectgit.lesson.model import UNSCOPED_KINDS, Lesson, Rule, RuleKind
+from reflectgit.lesson.model import Lesson, Rule, RuleKind
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.rules.model import Guard, Violation
 from reflectgit.safety.credentials import without_credentials
@@ -24,6 +24,10 @@ _INSTEAD: dict[RuleKind, str] = {
         " not before `;` or `|`, which hide its exit status."
     ),
     "require_change": "Update `{pattern}` to match, and commit both together.",
+    "forbid_message": "Make the same call with a message that leaves that out.",
+    "require_message": "Make the same call with a message that has it.",
+    "forbid_tool": "Do it the way that the lesson says, or go on without that tool.",
+    "forbid_read": "Go on without what it holds, or ask the person for what you need.",
 }
 _WHOSE = {"repo": "", "draft": ", an unreviewed draft", "user": ", the person's own"}
 _NO_WORKAROUND = "Do not work around a rule. If one seems wrong here, ask the person."
@@ -65,11 +69,7 @@ def new_rules_notice(drafts: Sequence[Lesson]) -> str:
     ruled = [lesson for lesson in drafts if lesson.rules]
     if not ruled:
         return ""
-    rules = "; ".join(
-        f"{in_words(rule, lesson.before)} {_scope_note(lesson, rule)}".rstrip()
-        for lesson in ruled
-        for rule in lesson.rules
-    )
+    rules = "; ".join(in_words(rule, lesson) for lesson in ruled for rule in lesson.rules)
     undo = f"git reflect drafts reject {' '.join(lesson.id for lesson in ruled)}"
     return _safe(f"reflectgit made a draft rule: {clip(rules, 300)}. To drop it: {undo}")
 
@@ -82,6 +82,10 @@ def what_matched(violation: Violation) -> str:
         "protect": f"a write to {violation.path}",
         "require_command": f"{violation.path} changed, and the command has not passed since",
         "require_change": f"{violation.path} changed, and `{violation.rule.pattern}` did not",
+        "forbid_message": f"the message's line `{text}`",
+        "require_message": f"the message `{text}`",
+        "forbid_tool": f"`{text}`",
+        "forbid_read": f"a read of {violation.path}",
     }[violation.rule.kind]
 
 
@@ -103,7 +107,7 @@ def violation_lines(violation: Violation) -> Iterator[Line]:
     label = Styled(f"{guard.enforce}: ", RED if guard.enforce == "block" else YELLOW)
     yield label, what_matched(violation)
     yield "  ", Styled(violation.id, YELLOW), f"  {guard.lesson.title}"
-    yield "  ", Styled(in_words(violation.rule, guard.lesson.before), DIM)
+    yield "  ", Styled(in_words(violation.rule, guard.lesson), DIM)
 
 
 def rules_json(guards: Sequence[Guard], paused: Mapping[str, float]) -> list[Json]:
@@ -132,21 +136,11 @@ def guard_lines(guard: Guard, *notes: str) -> Iterator[Line]:
 
 
 def rule_lines(guard: Guard) -> Iterator[Line]:
-    lesson = guard.lesson
-    for rule in lesson.rules:
-        scope = _scope_note(lesson, rule)
-        yield f"  rule: {in_words(rule, lesson.before)}", Styled(scope and f"  {scope}", DIM)
+    return (f"  rule: {in_words(rule, guard.lesson)}" for rule in guard.lesson.rules)
 
 
 def pause_note(end: float | None) -> str:
     return f"paused for {plural(max(round((end - time.time()) / 60), 1), 'minute')}" if end else ""
-
-
-def _scope_note(lesson: Lesson, rule: Rule) -> str:
-    """Say which files a rule is about. It is empty for one that holds everywhere."""
-    if not lesson.anchors or rule.kind in UNSCOPED_KINDS:
-        return ""
-    return f"(in {', '.join(map(str, lesson.anchors[:3]))})"
 
 
 def _explained(violations: Sequence[Violation]) -> Iterator[str]:
@@ -163,7 +157,7 @@ def _explained(violations: Sequence[Violation]) -> Iterator[str]:
         for violation in broken:
             firsts.setdefault(violation.rule, violation)
         for rule, violation in list(firsts.items())[:_SHOWN_LESSONS]:
-            said = clip(in_words(rule, lesson.before), 200)
+            said = clip(in_words(rule, lesson), _REASON_CHARS)
             yield f"Rule: {said}. Matched: {what_matched(violation)}"
             yield f"Instead: {_INSTEAD[rule.kind].format(pattern=clip(rule.pattern, 200))}"
     if others := list(by_lesson)[_SHOWN_LESSONS:]:

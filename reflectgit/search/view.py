@@ -10,7 +10,7 @@ from reflectgit.base.text import plural
 from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import RULE_KINDS, enforcement, entities_of
+from reflectgit.lesson.model import RULE_KEYS, enforcement, entities_of
 from reflectgit.search import terms
 from reflectgit.search.recall import Answer, Hit, related
 
@@ -66,8 +66,8 @@ def details_json(library: Library, entry: Entry) -> Json:
         "source": lesson.source or None,
         "supersedes": list(lesson.supersedes),
         "superseded_by": library.superseded.get(entry.key),
-        **{str(kind): list(getattr(lesson, kind)) for kind in RULE_KINDS},
-        "before": list(lesson.before),
+        **{key: list(value or ()) for key, value in lesson.stated(RULE_KEYS).items()},
+        "expires": lesson.expires or None,
         "enforce": enforcement(lesson, entry.origin) if lesson.rules else None,
         "helped": feedback.helped,
         "disputed": feedback.disputed,

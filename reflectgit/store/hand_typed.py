@@ -18,7 +18,9 @@ _FORBID_MAPPING = re.compile(r"""(?i)\{?\s*["']?(?:regex|pattern|text|literal)["
 # One text, in which nothing is a comment.
 _PROSE = ("title", "claim", "reason")
 # Code, commands and globs, which are full of YAML's own marks.
-_PATTERNS = ("forbid", "forbid_command", "protect", "require_command", "require_change")
+_TEXTS = ("forbid", "forbid_message", "require_message")
+_COMMANDS = ("forbid_command", "require_command", "forbid_tool", "unless", "stops", "allows")
+_PATTERNS = (*_TEXTS, *_COMMANDS, "protect", "require_change", "forbid_read", "except", "branch")
 # Lists in which `#12` and `#billing` are text.
 _WORDS = ("tags", "tag", "source", "sources", "warnings", "entities", "conditions", "signals")
 
@@ -155,7 +157,7 @@ def _folded(key: str, number: int, value: str, below: list[str]) -> Iterator[Amb
 
 def _without_comment(key: str, value: str) -> tuple[str, str]:
     # Such as a linter's directive, with nothing else to mean.
-    if value.startswith("#") and key == "forbid":
+    if value.startswith("#") and key in _TEXTS:
         return value, ""
     is_list = value.startswith("[") and "]" in value
     mark = r"(?:^|(?<=\s))#(?!\S)" if key in _WORDS else r"(?:^|(?<=\s))#"
@@ -181,7 +183,7 @@ def _words(key: str, value: str) -> str:
 def _patterns(key: str, value: str, *, is_item: bool) -> str:
     is_mapping = _FORBID_MAPPING.match(value) and (is_item or value.startswith("{"))
     is_nothing = not value or (value in ("~", "null", "{}") and not is_item)
-    if is_nothing or (key == "forbid" and is_mapping):
+    if is_nothing or (key in _TEXTS and is_mapping):
         return value
     if not is_item and (items := _flow_items(value)) is not None:
         return _flow_list(items)

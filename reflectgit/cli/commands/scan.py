@@ -60,8 +60,7 @@ def run(args: Args, console: Output) -> None:
     for lesson in drafts:
         console.show([(verb, Styled(lesson.id, YELLOW), f"  {lesson.title}")])
         console.show(
-            (Styled(f"  Rule: {rule_syntax.in_words(rule, lesson.before)}", DIM),)
-            for rule in lesson.rules
+            (Styled(f"  Rule: {rule_syntax.in_words(rule, lesson)}", DIM),) for rule in lesson.rules
         )
 
 
