@@ -9,10 +9,11 @@ from typing import Any
 
 from reflectgit import __version__
 from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError
-from reflectgit.base.json_text import Json, items, json_text, mapping, parse_json
+from reflectgit.base.json_text import Json, items, json_text, mapping
 from reflectgit.clients import protocol
 from reflectgit.clients.payloads import COMMAND
 from reflectgit.git.repo import Repo
+from reflectgit.setup import edits
 from reflectgit.store import files, places, state, steps
 from reflectgit.store.steps import Step
 
@@ -36,7 +37,7 @@ def install(repo: Repo, name: str) -> list[Step]:
     else:
         before = _parse(path, text, ours)
         after = _merged(before, ours)
-        wanted = text if after == before else _dump(after, text)
+        wanted = text if after == before else edits.edit_json(_editable(text), after)
     if text and COMMAND not in text:
         # Kept as they were, to be given back byte for byte.
         planned.append(Step("", partial(state.put, repo, "original", name, text)))
@@ -55,13 +56,14 @@ def uninstall(repo: Repo, name: str) -> list[Step]:
     if isinstance(ours, str):
         return [removal, *without_skills]
     file, description = repo.path(path), f"take our hooks out of {path}"
-    rest = _without_ours(_parse(path, steps.read(file), ours))
-    if original and _without_ours(_parse(path, original, ours)) == rest:
+    text = steps.read(file)
+    rest, comments = _theirs(path, text, ours)
+    if original and _theirs(path, original, ours) == (rest, comments):
         planned = steps.write(description, file, original)
-    elif rest.keys() <= {"version"}:
+    elif rest.keys() <= {"version"} and not comments:
         planned = [removal]
     else:
-        planned = steps.write(description, file, _dump(rest, steps.read(file)))
+        planned = steps.write(description, file, edits.edit_json(_editable(text), rest))
     return [*planned, Step("", partial(state.delete, repo, "original", name)), *without_skills]
 
 
@@ -98,8 +100,7 @@ def _merged(before: Json, ours: Json) -> Json:
 
 def _parse(shown: str, text: str, ours: Json) -> Json:
     try:
-        text = files.decode(text.encode("utf-8", "surrogateescape"), 1 << 24)
-        data = parse_json(text.strip() or "{}")
+        data = edits.read_json(_editable(text))
         if not isinstance(data, dict) or not isinstance(hooks := data.get("hooks", {}), dict):
             raise MalformedFileError("is not a settings object")
         if not all(isinstance(hooks.get(e, []), list) for e in ours["hooks"]):
@@ -107,14 +108,19 @@ def _parse(shown: str, text: str, ours: Json) -> Json:
     except MalformedError as error:
         raise ReflectError(
             str(error.at(shown)),
-            "It was left alone. Mend it, or take its comments out, or use `git reflect plugin`",
+            "It was left alone. Mend it, or use `git reflect plugin`",
         ) from None
     return data
 
 
-def _dump(data: Json, like: str) -> str:
-    indent = re.search(r'(?m)^[ \t]+(?=")', like)
-    return json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+def _editable(text: str) -> str:
+    """Decode UTF-16, as PowerShell writes it. Other text keeps its bytes."""
+    return files.decode(text.encode("utf-8", "surrogateescape"), 1 << 24) if "\0" in text else text
+
+
+def _theirs(path: str, text: str, ours: Json) -> tuple[Json, list[str]]:
+    """Return the team's own settings and comments."""
+    return _without_ours(_parse(path, text, ours)), edits.comments(_editable(text))
 
 
 def _is_ours(entry: Any) -> bool:

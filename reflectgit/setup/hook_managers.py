@@ -16,7 +16,7 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.base.programs import find_program
 from reflectgit.git.process import Done, complaint
 from reflectgit.git.repo import Repo
-from reflectgit.setup import shims
+from reflectgit.setup import edits, shims
 from reflectgit.store import places, steps
 from reflectgit.store.steps import Step
 
@@ -33,12 +33,6 @@ _UNLESS_LAST = 'test -z "$REFLECTGIT_LAST" || exit 0; '
 
 _FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
 _FRAMEWORK_HOOK_IDS = {"pre-commit": "reflectgit-risk-floor", "post-commit": "reflectgit-capture"}
-
-_START = "# >>> reflectgit"
-_END = "# <<< reflectgit"
-_NEW_FILE = " (made this file)"
-_NEW_LINE = " (ended the line above)"
-_BLOCK = re.compile(rf"(?ms)(\r?\n)?^[ \t]*{_START}([^\r\n]*)\r?$.*?^[ \t]*{_END}\r?\n?")
 
 
 def is_editable_script(file: str) -> bool:
@@ -59,7 +53,7 @@ def script_for(hook: str) -> str:
 def install_in_script(repo: Repo, file: str, event: str, *, run_by_git: bool) -> list[Step]:
     """Plan our lines in a script of husky, or of a folder such as `.githooks`."""
     text, where = steps.read(file), steps.shown(repo, file)
-    verb = "update our lines in" if has_block(text) else "call reflectgit from"
+    verb = "update our lines in" if edits.has_block(text) else "call reflectgit from"
     new = with_our_lines(text, event, run_by_git=run_by_git)
     return steps.write(f"{verb} {where}", file, new, executable=run_by_git)
 
@@ -78,17 +72,17 @@ def with_our_lines(text: str, event: str, *, run_by_git: bool) -> str:
         '    exec "$reflect"',
         "fi",
     ]
-    theirs = _without_blocks(text)
+    theirs = edits.without_blocks(text)
     newline = "\r\n" if "\r\n" in text else "\n"
     shebang = _SHEBANG.replace("\n", newline)
-    if not text or (_made_the_file(text) and theirs.startswith(shebang)):
-        block = _with_block("", lines).replace("\n", newline)
+    if not text or (edits.made_the_file(text) and theirs.startswith(shebang)):
+        block = edits.with_block("", lines).replace("\n", newline)
         return shebang + block + theirs.removeprefix(shebang)
-    return _with_block(theirs, lines, at=int(theirs.startswith("#!")))
+    return edits.with_block(theirs, lines, at=int(theirs.startswith("#!")))
 
 
 def uninstall_from_script(repo: Repo, file: str) -> list[Step]:
-    return [] if os.path.islink(file) else _block_removal(repo, file, _SHEBANG)
+    return [] if os.path.islink(file) else edits.block_removal(repo, file, _SHEBANG)
 
 
 def lefthook_file(repo: Repo) -> str:
@@ -113,8 +107,8 @@ def install_in_lefthook(repo: Repo) -> list[Step]:
     verb = "update our lines in" if text == original else "call reflectgit from"
     planned = steps.together(f"{verb} {name}", _run_last(repo, name, text))
     exclude = _exclude_file(repo)
-    if not original and not has_block(steps.read(exclude)):
-        planned += steps.write("", exclude, _with_block(steps.read(exclude), [f"/{name}"]))
+    if not original and not edits.has_block(steps.read(exclude)):
+        planned += steps.write("", exclude, edits.with_block(steps.read(exclude), [f"/{name}"]))
     return planned
 
 
@@ -123,7 +117,7 @@ def uninstall_from_lefthook(repo: Repo) -> list[Step]:
     if not name or places.first_link(repo.root, name):
         return []
     files = repo.path(name), _exclude_file(repo)
-    return [step for file in files for step in _block_removal(repo, file)]
+    return [step for file in files for step in edits.block_removal(repo, file)]
 
 
 def _lefthook_configs(repo: Repo, suffix: str = "") -> list[str]:
@@ -151,7 +145,7 @@ def _run_last(repo: Repo, name: str, text: str) -> list[Step]:
         planned = steps.write("", places.private(repo, "hooks", _RC), script)
         if _RC_LINE not in text:
             at = None if re.search(r"(?m)^(---|\ufeff)", text) else 0
-            text = _verified_yaml(_with_block(text, [_RC_LINE], at), name, _RC)
+            text = _verified_yaml(edits.with_block(text, [_RC_LINE], at), name, _RC)
     if save := steps.write("", repo.path(name), text):
         # Without its checksum, lefthook rewrites its hooks when it next runs.
         checksum = os.path.join(repo.common_dir, "info", "lefthook.checksum")
@@ -168,13 +162,13 @@ def _with_lefthook_command(text: str, event: str, name: str) -> str:
     if at is None:
         if re.search(rf"(?m)^\W?{event}\W?:", text):
             raise _cannot_add_to(name)
-        return _with_block(text, [f"{event}:", *(f"  {line}" for line in commands)])
+        return edits.with_block(text, [f"{event}:", *(f"  {line}" for line in commands)])
     within, indent = _yaml_children(lines, at)
     listed = _yaml_key_line(lines, "commands", within, indent or "  ")
     if listed is None:
-        return _with_block(text, commands, at + 1, indent or "  ")
+        return edits.with_block(text, commands, at + 1, indent or "  ")
     deeper = _yaml_children(lines, listed)[1] or f"{indent}  "
-    return _with_block(text, command, listed + 1, deeper)
+    return edits.with_block(text, command, listed + 1, deeper)
 
 
 def _exclude_file(repo: Repo) -> str:
@@ -221,11 +215,11 @@ def add_framework_entry(repo: Repo) -> list[Step]:
     lines = text.splitlines()
     if (at := _yaml_key_line(lines, "repos", range(len(lines)))) is not None:
         within, indent = _yaml_children(lines, at)
-        text = _with_block(text, entry, within.stop, "  " if indent is None else indent)
+        text = edits.with_block(text, entry, within.stop, "  " if indent is None else indent)
     else:  # no list, or `repos: []`, which a later key overrides
         if re.search(r"(?m)^repos:(?!\s*\[\s*\])", text):
             raise _cannot_add_to(_FRAMEWORK_CONFIG)
-        text = _with_block(text, ["repos:", *(f"  {line}" for line in entry)])
+        text = edits.with_block(text, ["repos:", *(f"  {line}" for line in entry)])
     text = _verified_yaml(text, _FRAMEWORK_CONFIG, _FRAMEWORK_HOOK_IDS["pre-commit"])
     return steps.write(
         f"list reflectgit in {_FRAMEWORK_CONFIG} (stage it before you commit)", file, text
@@ -246,7 +240,7 @@ def install_framework(repo: Repo) -> list[Step]:
 def uninstall_from_framework(repo: Repo) -> list[Step]:
     if places.first_link(repo.root, _FRAMEWORK_CONFIG):
         return []
-    return _block_removal(repo, repo.path(_FRAMEWORK_CONFIG))
+    return edits.block_removal(repo, repo.path(_FRAMEWORK_CONFIG))
 
 
 def _run_framework_install(repo: Repo, program: str) -> None:
@@ -254,44 +248,6 @@ def _run_framework_install(repo: Repo, program: str) -> None:
     if done.returncode:
         reason = complaint(Done(done.returncode, b"", done.stderr + done.stdout))
         raise ReflectError(f"`{program} install` failed: {reason}")
-
-
-def has_block(text: str) -> bool:
-    return _START in text
-
-
-def _with_block(text: str, lines: list[str], at: int | None = None, indent: str = "") -> str:
-    """Insert a block of our marked lines before line number `at`, or at the end."""
-    existing = text.splitlines(keepends=True)
-    at = len(existing) if at is None else at
-    head, newline = "".join(existing[:at]), "\r\n" if "\r\n" in text else "\n"
-    unended = bool(head) and not head.endswith("\n")
-    note = _NEW_LINE if unended else "" if text else _NEW_FILE
-    block = "".join(f"{indent}{line}{newline}" for line in (_START + note, *lines, _END))
-    return f"{head}{newline if unended else ''}{block}{''.join(existing[at:])}"
-
-
-def _made_the_file(text: str) -> bool:
-    return _START + _NEW_FILE in text
-
-
-def _without_blocks(text: str) -> str:
-    while match := _BLOCK.search(text):
-        after = text[match.end() :]
-        newline = "" if _NEW_LINE in match[2] and not after else match[1] or ""
-        text = text[: match.start()] + newline + after
-    return text
-
-
-def _block_removal(repo: Repo, file: str, preamble: str = "") -> list[Step]:
-    """Take our blocks out, and the file too if we made it and it holds only our `preamble`."""
-    text, where = steps.read(file), steps.shown(repo, file)
-    if not has_block(text):
-        return []
-    rest = _without_blocks(text)
-    if _made_the_file(text) and rest.strip() in ("", preamble.strip()):
-        return steps.delete(f"remove {where}", file)
-    return steps.write(f"take our lines out of {where}", file, rest)
 
 
 def _yaml_key_line(lines: list[str], key: str, within: range, indent: str = "") -> int | None:

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple, get_args
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.process import git_text, through_gits_shell
 from reflectgit.git.repo import Repo, git_environment
-from reflectgit.setup import hook_folders, hook_managers, shims
+from reflectgit.setup import edits, hook_folders, hook_managers, shims
 from reflectgit.setup.shims import Event
 from reflectgit.store import places, steps
 from reflectgit.store.steps import Step
@@ -104,7 +104,7 @@ def _route(repo: Repo, event: Event, mode: Mode, python: str) -> _Route:
         if hook_managers.is_editable_script(script) and not switched_off:
             planned = hook_managers.install_in_script(repo, script, event, run_by_git=not is_husky)
             name = "husky" if is_husky else steps.shown(repo, folder)
-            return _Route(name, planned, runs_already=hook_managers.has_block(steps.read(script)))
+            return _Route(name, planned, runs_already=edits.has_block(steps.read(script)))
     if hook_folders.has_config_hooks(repo) and not hook_folders.forwarded_path(repo):
         return _Route("git config", hook_folders.config_hook(repo, event))
     return _Route("forwarding", hook_folders.forward(repo, _hooks_path(repo), python))

@@ -50,9 +50,22 @@ def test_uninstall_keeps_what_was_added_since(repo):
 
 
 def test_settings_that_cannot_be_read_are_left_alone(repo):
-    file = repo.write(".gemini/settings.json", "{\n// a comment\n}")
+    file = repo.write(".gemini/settings.json", "{\nunquoted: 1\n}")
     assert ".gemini/settings.json:2" in repo.reflect("init", "--agent", "gemini", status=1).stderr
-    assert file.read_text() == "{\n// a comment\n}"
+    assert file.read_text() == "{\nunquoted: 1\n}"
+
+
+@pytest.mark.parametrize("start, newline", [("", "\n"), ("\ufeff", "\r\n")])
+def test_the_teams_lines_stay_byte_for_byte_in_any_clone(repo, unhooked, start, newline):
+    lines = ["{", '\t"allow": ["a",  "\\u00e9"], // why', "", '\t"limit": 1.50,', "}"]
+    theirs = start + newline.join(lines)
+    file = repo.write(".gemini/settings.json", theirs)
+    repo.reflect("init", "--agent", "gemini")
+    now = file.read_bytes().decode().removeprefix(start).split(newline)
+    assert now[:5] + now[-2:] == [*lines[:4], '\t"hooks": {', "\t},", "}"]
+    repo.sh("git add -A; git commit -qm Agents; git clone -q . ../clone")
+    repo.at("../clone").reflect("uninstall")
+    assert (repo / "../clone/.gemini/settings.json").read_bytes().decode() == theirs
 
 
 def hook_commands(*keys):
