@@ -7,33 +7,46 @@ from itertools import combinations
 from math import sqrt
 from typing import NamedTuple
 
-from reflectgit.base.text import words
+from reflectgit.base.text import split_sentences
 from reflectgit.clients.conversations import Conversation
-from reflectgit.clients.failures import Failure, is_misuse
+from reflectgit.clients.failures import Failure, before_pipe, is_misuse
+from reflectgit.lesson.model import Lesson
 from reflectgit.search import terms
 
 _LEAST_REQUESTS = 3  # conversations
 _LEAST_FAILURES = 2
 _EXAMPLES = 3
 _TYPED_CHARS = 300  # a longer prompt is mostly a task, a plan or pasted output
+_LINE_CHARS = 100
 _NEAR = 3  # terms
+_TYPICAL_TERMS = 4  # a shorter prompt is no better an example
 _SAME_PROMPTS = 0.5
+_MOST_ALIKE = 2  # requests that share a word
+_PART, _MOST = 0.2, 0.5  # of a sentence's terms
 
-# Words that steer a conversation, and say nothing of how the work is to be done. Stemmed.
-_STEERING = words("""
-    actual address again agre all anoth anyth ask back befor better branch chang check code comment
-    commit continu current do done end explain file first fix get give go good got great hmm idea
-    implement investig issu keep know last latest like look main make maybe mean merg more much need
-    new next now ok okai on onli option other out plan pleas proce pull push question quick realli
-    rebas review right same see seem show someth sound start step still sure take tell thank thing
-    think time try up us wai wait want well work ye yeah yep
-""")
+# These words steer a conversation, and ask for nothing that would last.
+_STEERING = frozenset(terms.of_text("""
+    actually add address again agree ahead all another anything ask back before better branch change
+    check code comment commit conflict continue create current done end explain feedback file first
+    fix get give go good got great hmm idea implement investigate issue keep know last latest lets
+    like look main make maybe mean merge more much need new next now ok okay one only open option
+    other out plan pr proceed pull push question quick really rebase review right run same see seem
+    show something sound start step still sure take tell thanks thing think time try up update use
+    wait want way well work yeah yep yes
+"""))  # fmt: skip
+# These are about how work is done, in any project. Other words may only name this week's task.
+_PRACTICE = frozenset(terms.of_text("""
+    always changelog ci convention coverage docs docstring documentation draft duplicate duplicated
+    existing fmt format formatting jira lint linear linter migration never readme reuse style test
+    ticket typecheck
+"""))  # fmt: skip
 
 
 class Request(NamedTuple):
     text: str  # the prompt that is most like the others
     sessions: frozenset[str]
     examples: list[str]
+    key: tuple[str, str]  # the terms that they share
 
     @property
     def conversations(self) -> int:
@@ -45,6 +58,7 @@ class RepeatedFailure(NamedTuple):
     error: str
     fix: str
     sessions: frozenset[str]
+    key: str  # what their errors share
 
     @property
     def conversations(self) -> int:
@@ -52,73 +66,110 @@ class RepeatedFailure(NamedTuple):
 
 
 class _Typed(NamedTuple):
+    """The terms of one sentence of a prompt."""
+
     session: str
     text: str
-    terms: list[str]
+    terms: tuple[str, ...]
 
 
-def requests(conversations: Sequence[Conversation], most: int = 10) -> list[Request]:
-    """List what was asked for in several conversations, the most useful first.
+def requests(
+    conversations: Sequence[Conversation], most: int = 10, lessons: Iterable[Lesson] = ()
+) -> list[Request]:
+    """List what was asked for in several conversations and no lesson says, the most useful first.
 
-    Prompts are grouped by two words that stand near each other more often than chance would have it.
+    Prompts are grouped by two words that stand near each other.
     """
-    typed = _typed(conversations)
-    by_term = Counter(term for each in typed for term in set(each.terms))
-    by_pair: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for number, each in enumerate(typed):
+    by_pair: dict[tuple[str, str], list[_Typed]] = defaultdict(list)
+    for each in _typed(conversations):
         for pair in _pairs(each.terms):
-            by_pair[pair].append(number)
-
-    def worth(pair: tuple[str, str]) -> float:
-        numbers = by_pair[pair]
-        held = len({typed[number].session for number in numbers})
-        share = len(numbers) / min(by_term[term] for term in pair)
-        return held * sqrt(share) if held >= _LEAST_REQUESTS else 0
-
+            by_pair[pair].append(each)
+    worth = {pair: _worth(pair, group) for pair, group in by_pair.items()}
+    answered = {pair for lesson in lessons for pair in _pairs(_terms(lesson.title))}
+    worthy = sorted(filter(worth.get, worth), key=lambda pair: -worth[pair])
+    taken = {each for pair in answered.intersection(worthy) for each in by_pair[pair]}
     found: list[Request] = []
-    taken: set[int] = set()
-    for pair in sorted(filter(worth, by_pair), key=worth, reverse=True):
-        numbers = by_pair[pair]
-        if len(found) < most and len(taken.intersection(numbers)) < _SAME_PROMPTS * len(numbers):
-            taken.update(numbers)
-            found.append(_request([typed[number] for number in numbers]))
-    return found
+    for pair in worthy:
+        group = [each for each in by_pair[pair] if each not in taken]
+        alike = sum(bool((set(pair) & set(other.key)) - _STEERING) for other in found)
+        is_new = len(group) > _SAME_PROMPTS * len(by_pair[pair]) and alike < _MOST_ALIKE
+        if is_new and _worth(pair, group):
+            taken.update(group)
+            found.append(_request(pair, group))
+    return sorted(found[:most], key=lambda each: -each.conversations)
 
 
-def _typed(conversations: Iterable[Conversation]) -> list[_Typed]:
-    """List the short prompts. One that a resumed conversation copied counts once."""
+def _worth(pair: tuple[str, str], group: list[_Typed]) -> float:
+    """Count each conversation by how much of its sentence the others have too."""
+    if len(group) < _LEAST_REQUESTS or _STEERING.issuperset(pair):
+        return 0
+    uses = Counter(term for each in group for term in each.terms)
+    shares: dict[str, float] = defaultdict(float)
+    for each in group:
+        shared = sum(2 * uses[term] > len(group) for term in each.terms)
+        shares[each.session] = max(shares[each.session], shared / len(each.terms))
+    least = _MOST if _PRACTICE.isdisjoint(pair) else _PART
+    counted = [share for share in shares.values() if share >= least]
+    is_repeated = len(counted) >= max(_LEAST_REQUESTS, len(shares) / 2)
+    return sum(map(sqrt, counted)) if is_repeated else 0
+
+
+def _typed(conversations: Iterable[Conversation]) -> Iterator[_Typed]:
+    """Yield the sentences of the short prompts. One that a resumed conversation copied counts once."""
     sessions = {prompt: each.session for each in conversations for prompt in each.prompts}
-    short = ((session, text) for (_, text), session in sessions.items() if len(text) < _TYPED_CHARS)
-    return [_Typed(session, text, _terms(text)) for session, text in short]
+    for (_, text), session in sessions.items():
+        for line in text.split("\n") if len(text) < _TYPED_CHARS else ():
+            for sentence in split_sentences(line, any_case=True):
+                yield _Typed(session, text, _terms(sentence))
 
 
-def _terms(prompt: str) -> list[str]:
+def _terms(prompt: str) -> tuple[str, ...]:
     said = re.sub(r"\S+[/@]\S+|\S*\d\S*|(?<!\S)/\S+", " ", prompt)
-    return [term for term in terms.of_text(said) if term not in _STEERING and len(term) > 1]
+    said = re.sub(r"(?i)\b(?:do not|don\W?t|stop)\b", "never", said)
+    return tuple(dict.fromkeys(term for term in terms.of_text(said) if len(term) > 1))
 
 
-def _pairs(said: list[str]) -> list[tuple[str, str]]:
-    near = (combinations(sorted(set(said[at : at + _NEAR])), 2) for at in range(len(said)))
+def _pairs(said: Sequence[str]) -> list[tuple[str, str]]:
+    near = (combinations(sorted(said[at : at + _NEAR]), 2) for at in range(len(said)))
     return list(dict.fromkeys(pair for pairs in near for pair in pairs))
 
 
-def _request(group: list[_Typed]) -> Request:
-    shared = Counter(term for each in group for term in set(each.terms))
+def _request(pair: tuple[str, str], group: list[_Typed]) -> Request:
+    shared = Counter(term for each in group for term in each.terms)
 
     def likeness(each: _Typed) -> float:
-        return sum(shared[term] for term in set(each.terms)) / sqrt(len(set(each.terms)))
+        return sum(shared[term] for term in each.terms) / sqrt(max(len(each.terms), _TYPICAL_TERMS))
 
-    texts = list(dict.fromkeys(each.text for each in sorted(group, key=likeness, reverse=True)))
-    return Request(texts[0], frozenset(each.session for each in group), texts[:_EXAMPLES])
+    best_first = sorted(group, key=lambda each: (len(each.text) > _LINE_CHARS, -likeness(each)))
+    texts = list(dict.fromkeys(each.text for each in best_first))
+    return Request(texts[0], frozenset(each.session for each in group), texts[:_EXAMPLES], pair)
 
 
-def failures(conversations: Sequence[Conversation], most: int = 10) -> list[RepeatedFailure]:
-    """List the commands that failed for one reason in several conversations, the worst first."""
+def failures(
+    conversations: Sequence[Conversation], most: int = 10, lessons: Iterable[Lesson] = ()
+) -> list[RepeatedFailure]:
+    """List what failed for one reason in several conversations and no lesson answers, worst first."""
     by_reason: dict[str, dict[Failure, str]] = defaultdict(dict)
     for each in conversations:
         for failure in each.failures:
             by_reason[_reason(failure)][failure] = each.session
-    return sorted(_repeated(by_reason.values()), key=lambda each: -each.conversations)[:most]
+    found = sorted(_repeated(by_reason), key=lambda each: -each.conversations)
+    for lesson in lessons if found else ():
+        said = _words(" ".join((lesson.text, *(rule.pattern for rule in lesson.rules))))
+        found = [each for each in found if not _answers(said, each)]
+    return found[:most]
+
+
+def _answers(said: set[str], failure: RepeatedFailure) -> bool:
+    """Whether a lesson's words have some of the command's, and what the fix changed or the error."""
+    command, fix = (_words(before_pipe(each)) for each in (failure.command, failure.fix))
+    cures = (fix and fix - command, fix and command - fix, _words(failure.key))
+    is_about = len(command & said) >= min(2, len(command))
+    return is_about and any(cure and cure <= said for cure in cures)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[\w-]+", text.lower()))
 
 
 def _reason(failure: Failure) -> str:
@@ -127,12 +178,12 @@ def _reason(failure: Failure) -> str:
     return re.sub(varying, "", failure.error)[:80]
 
 
-def _repeated(groups: Iterable[dict[Failure, str]]) -> Iterator[RepeatedFailure]:
+def _repeated(by_reason: dict[str, dict[Failure, str]]) -> Iterator[RepeatedFailure]:
     """Keep the failures that the error or the later fixes show to be the command's own fault."""
-    for group in groups:
+    for reason, group in by_reason.items():
         mended = {session for failure, session in group.items() if failure.fix}
         best = min(group, key=lambda each: (not each.fix, "|" in each.command, len(each.command)))
         sessions = frozenset(group.values())
         is_mended = len(mended) >= max(_LEAST_FAILURES, len(sessions) / 2)
         if len(sessions) >= _LEAST_FAILURES and (is_mended or is_misuse(best.error)):
-            yield RepeatedFailure(best.command, best.error, best.fix, sessions)
+            yield RepeatedFailure(best.command, best.error, best.fix, sessions, reason)

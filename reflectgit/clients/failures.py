@@ -72,6 +72,11 @@ def is_misuse(error: str) -> bool:
     return bool(re.search(_MISUSE, error))
 
 
+def before_pipe(command: str) -> str:
+    """Leave out what only changes how the output is shown."""
+    return re.split(r" 2>&1$|(?: 2>&1)? \| ", command)[0]
+
+
 class Finder:
     """Follows the calls of one conversation."""
 
@@ -97,8 +102,7 @@ class Finder:
 
 def _fix(failed: str, since: list[str], worked: str) -> str:
     """Give a command that worked if it does the failed one's job, with any step that it needed."""
-    # What follows a pipe changes what is shown, and hides the status.
-    one, other = (_words(re.split(r"(?: 2>&1)? \| ", each)[0]) for each in (failed, worked))
+    one, other = _words(before_pipe(failed)), _words(before_pipe(worked))
     if worked == failed:
         return f"{since[-1]} && {worked}" if since and since[-1] else ""
     return worked if one != other and (one < other or jaccard(one, other) >= _ALIKE) else ""
