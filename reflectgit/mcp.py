@@ -69,7 +69,7 @@ def feedback(id: str, helpful: bool, note: str = "") -> dict[str, Any]:
         repo = Repo()
         entry = Library.of_work_tree(repo).find(id)
         event = event_for(repo, entry, helped=helpful, note=note, agent="mcp")
-        return {"id": entry.id, "event": record_event(repo, event)}
+        return {"id": entry.id, "event": record_event(repo, event, entry)}
 
 
 @server.tool()

@@ -1,6 +1,7 @@
 """Make drafts of captured or imported text, and list, approve and reject them."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -11,11 +12,12 @@ from typing import Any, Literal
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import edit, triage
 from reflectgit.base import dates, ids
-from reflectgit.base.console import CYAN, DIM, RED, YELLOW, Line, Styled
+from reflectgit.base.console import BOLD, CYAN, DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import EDIT_ENDING, LESSONS
 from reflectgit.base.text import clip
+from reflectgit.git import index
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file, view
 from reflectgit.lesson.entry import Entry
@@ -23,12 +25,13 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import Clean, scrubbed
-from reflectgit.store import documents, files, front_matter, markdown
+from reflectgit.store import documents, files, front_matter, markdown, places
 
 Refusal = Literal["approved or rejected before", "already known"]
 
 FIRST_LOOK = 20  # as many as one reads in ten minutes
 
+_LOCAL_ENDING = ".local.md"
 _AT_ONCE = 16
 _PERSONAL_STORE = Lock()
 
@@ -143,19 +146,43 @@ def find(library: Library, typed: str) -> Entry:
     return entry
 
 
+def private_files(repo: Repo, paths: set[str]) -> set[str]:
+    """Choose the files whose words are one person's: those that git ignores, or should."""
+    local = [path for path in paths if path.endswith(_LOCAL_ENDING)]
+    return index.ignored(repo, paths) | index.never_tracked(repo, local)
+
+
+def is_personal(repo: Repo, entry: Entry) -> bool:
+    """Whether approval makes a draft one person's: by its scope, or else by the file it came from."""
+    if scope := markdown.read(edit.source_of(repo, entry)).fields.get("scope"):
+        return str(scope).strip().lower() == "user"
+    path = re.sub(r":[\d-]+$", "", entry.lesson.source)
+    is_file = os.path.isfile(file := repo.path(path)) and places.is_within(file, [repo.root])
+    return is_file and not entry.is_edit and bool(private_files(repo, {path}))
+
+
+def preview(repo: Repo, entry: Entry) -> Iterator[Line]:
+    """Show where approval puts a draft, and every word that it writes there."""
+    name, text = _approved(repo, entry, edit.source_of(repo, entry))
+    where = "for you alone, in every project" if is_personal(repo, entry) else f"{LESSONS}/{name}"
+    yield Styled(entry.id, YELLOW), "  ", Styled(where, BOLD)
+    yield from ((Styled("  | ", DIM), line) for line in text.rstrip().split("\n"))
+    yield from view.warnings(entry.lesson.warnings, "  ")
+
+
 def approve(repo: Repo, entry: Entry) -> edit.Saved:
-    """Make a draft a lesson of this work tree. It keeps its id, confidence and encoding."""
-    text, like = edit.source_to_change(repo, entry), files.read_bytes(entry.path) or b""
-    name = draft_files.path_of(repo, entry.path).removesuffix(EDIT_ENDING * entry.is_edit)
-    if entry.lesson.held:
-        text = markdown.rewrite(text, {"held": ""})
+    """Make a draft a lesson, as it was when it was read. It keeps its id, confidence and encoding."""
+    name, text = _approved(repo, entry, edit.source_to_change(repo, entry))
+    like = files.read_bytes(entry.path) or b""
+    if ids.blob_id(like, repo.hash_name) != entry.blob:
+        raise ReflectError(f"`{entry.id}` has changed since it was shown", "Approve it again")
     if entry.is_edit and os.path.lexists(repo.path(path := f"{LESSONS}/{name}")):
         policy.refuse_credentials(text, name)
         documents.replace(repo, path, like, is_typed=True)
         notices: list[str] = []
-    elif markdown.read(text).fields.get("scope") == "user":
+    elif is_personal(repo, entry):
         with _PERSONAL_STORE:  # each makes a commit there
-            path, notices = edit.place_personal(name, markdown.rewrite(text, {"scope": ""}), like)
+            path, notices = edit.place_personal(name, text, like)
     else:
         path, notices = edit.place_new(repo, name, text, like=like)
     reject(repo, entry)
@@ -203,6 +230,15 @@ def row(lesson: Lesson, width: int) -> Line:
     title = clip(lesson.title, max(room, _TITLE_CHARS.start))
     marks = Styled(rule, CYAN), Styled(warning, RED), Styled(source, DIM)
     return Styled(lesson.id, YELLOW), f"  {title}", *marks
+
+
+def _approved(repo: Repo, entry: Entry, text: str) -> tuple[str, str]:
+    """Return a draft's path below `lessons/`, and its text without the keys that only drafts have."""
+    if entry.lesson.held:
+        text = markdown.rewrite(text, {"held": ""})
+    if not entry.is_edit and markdown.read(text).fields.get("scope") in ("user", "repo"):
+        text = markdown.rewrite(text, {"scope": ""})
+    return draft_files.path_of(repo, entry.path).removesuffix(EDIT_ENDING * entry.is_edit), text
 
 
 def _scrubbed(value: Any, clean: Clean) -> Any:

@@ -14,17 +14,20 @@ from reflectgit.lesson.confidence import wording_of
 from reflectgit.lesson.entry import Entry
 from reflectgit.records import record_files
 from reflectgit.safety import policy
-from reflectgit.store import events
+from reflectgit.store import events, state
 from reflectgit.store.events import Event
 
 # A lesson drafted from a conversation stores `CLIENT session ID` as its source.
 _SOURCE_SESSION = re.compile(r"session (?P<id>.*)")
 
 
-def record_event(repo: Repo, event: Event) -> str:
-    """Write it as a new file, which the next commit on this branch carries."""
-    note = clip(policy.redact(event.note), REPORT_FIELD_CHARS)
-    text = json_text(event._replace(note=note).to_json())
+def record_event(repo: Repo, event: Event, about: Entry | None = None) -> str | None:
+    """Write it as a new file for the next commit, unless it is `about` a private lesson."""
+    event = event._replace(note=clip(policy.redact(event.note), REPORT_FIELD_CHARS))
+    if about and about.origin in ("draft", "user"):
+        state.put(repo, "event", " ".join(event.key), event.to_json(), durable=True)
+        return None
+    text = json_text(event.to_json())
     folder, _, name = record_files.hashed_path(EVENTS, event.timestamp, text).rpartition("/")
     return place_new(repo, name, text, folder)[0]
 

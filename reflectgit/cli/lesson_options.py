@@ -186,5 +186,5 @@ def give_feedback(library: Library, entry: Entry, args: Args, event: Event) -> J
     """Record the event, and describe the lesson as it then stands."""
     earlier = [other for other in library.events if other.subject.lower() == entry.key]
     confidence = feedback_from(entry.stated_confidence, [*earlier, event]).confidence
-    path = None if args.dry_run else feedback.record_event(library.repo, event)
+    path = None if args.dry_run else feedback.record_event(library.repo, event, entry)
     return {"id": entry.id, "path": entry.path, "event": path, "confidence": confidence}

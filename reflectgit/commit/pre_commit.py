@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from reflectgit.base.console import DIM, RED, YELLOW, Console, Styled
 from reflectgit.base.errors import NotIndexedError, Problem
-from reflectgit.base.layout import LESSONS, REFLECTIONS, STORE, in_store
-from reflectgit.base.text import clip, plural
+from reflectgit.base.layout import EVENTS, LESSONS, REFLECTIONS, STORE, in_store
+from reflectgit.base.text import clip, one_line, plural
 from reflectgit.commit import staging
 from reflectgit.commit.amending import is_amend
 from reflectgit.commit.staging import Journal
@@ -21,13 +21,13 @@ from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.view import problems, warnings
 from reflectgit.records import pending, record_files
-from reflectgit.records.model import UNKNOWN, Record
-from reflectgit.records.self_report import author, report_lines
+from reflectgit.records.model import Record
+from reflectgit.records.self_report import author, report_lines, statements
 from reflectgit.risks import gate
 from reflectgit.risks.judge import judge
 from reflectgit.risks.model import Blobs, blobs_of, fingerprint
 from reflectgit.rules.rule_book import RuleBook
-from reflectgit.store import config, counts, credential_scan, files, outbox
+from reflectgit.store import config, counts, credential_scan, outbox
 from reflectgit.store.hook_runtime import PREFIX, contained, start_in_background
 
 if TYPE_CHECKING:
@@ -68,6 +68,9 @@ def allows(repo: Repo, console: Console) -> bool:
     broken: list[str] = []  # the ids of the team's lessons whose rules the change breaks
     with step():
         withdrawn = staging.finish_last_attempt(repo, attempt.changes) if attempt.may_stage else []
+        if attempt.may_stage and not attempt.replaying:
+            new = [c.path for c in attempt.changes if c.status == "A" and c.path not in withdrawn]
+            withdrawn += staging.withdraw_undone(repo, new)
         attempt.changes = [change for change in attempt.changes if change.path not in withdrawn]
         if withdrawn and not (attempt.changes or attempt.merging or is_amend(repo)):
             refusals.append("nothing to commit: only an aborted attempt's record was staged")
@@ -207,16 +210,22 @@ def _stage(attempt: _Attempt, broken: list[str], console: Console) -> None:
             replaced = tuple(old for old in journal.replaced if old != path)
             journal = journal._replace(record=path, replaced=replaced)
             records.append(record)
+    if journal.record and index.ignored(repo, [journal.record]):
+        texts.pop(journal.record, None)
+        journal, records = Journal(replaced=journal.replaced), []
     staging.stage(repo, texts, journal)
     if list(texts) == [journal.record] and not (amended or attempt.verdict.acknowledged):
         staging.mark_settled(repo, journal.record)
-    _show_added(items, records, console)
+    _show_added(repo, items, records, console)
 
 
-def _show_added(items: list[outbox.OutboxItem], records: list[Record], console: Console) -> None:
+def _show_added(
+    repo: Repo, items: list[outbox.OutboxItem], records: list[Record], console: Console
+) -> None:
     edits = [item.target for item in items if item.kind == "edit"]
     if lessons := [i for i in items if i.target.startswith(LESSONS) and i.target not in edits]:
         console.say(PREFIX, f"adding {plural(len(lessons), 'lesson')} to this commit")
+        console.show(f"  {item.target}" for item in lessons[:_SHOWN_VIOLATIONS])
     if edits:
         what = edits[0] if len(edits) == 1 else plural(len(edits), "file")
         console.say(PREFIX, f"adding the changes to {what} to this commit")
@@ -225,6 +234,12 @@ def _show_added(items: list[outbox.OutboxItem], records: list[Record], console: 
             by = f" by {who}" if (who := author(record)) else ""
             console.say(PREFIX, f"adding a self-report{by}")
             console.show(report_lines(record, "  "))
+            shown = " ".join(one_line(text) for _, text in statements(record.report))
+            words = staging.words_in(repo, record_files.as_file(record)[0])
+            console.show(f"  {text}" for text in words if text not in shown)
+    for item in (item for item in items if item.target.startswith(EVENTS)):
+        if words := staging.words_in(repo, item.target):
+            console.say(PREFIX, f"adding a note: {'; '.join(words)}")
 
 
 def _items_to_stage(attempt: _Attempt) -> list[outbox.OutboxItem]:
@@ -297,11 +312,6 @@ def _adopt_leftovers(repo: Repo, blobs: Blobs) -> tuple[str, Record] | None:
             continue
         if adopted is None and record.is_exactly(blobs):
             adopted = path, record
-        elif (
-            record_files.hashed_path(REFLECTIONS, record.timestamp, files.read_text(file) or "")
-            == path
-        ):
-            if record.report or record.session_id != UNKNOWN:
-                pending.put_pending(repo, path, record)
-            files.remove(file)
+        elif staging.own_record(repo, path):
+            staging.replace_record(repo, path, record)
     return adopted

@@ -4,8 +4,9 @@
 """
 
 import os
+import re
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -14,13 +15,14 @@ from reflectgit.base import dates
 from reflectgit.base.errors import GitError, ReflectError
 from reflectgit.base.ids import blob_id
 from reflectgit.base.json_text import parse_json
-from reflectgit.base.layout import LESSONS, STORE
+from reflectgit.base.layout import LESSONS, REFLECTIONS, STORE
+from reflectgit.base.text import one_line
 from reflectgit.git import diff, holders, index, objects, revisions, worktree
 from reflectgit.git.change import FileChange
 from reflectgit.git.process import path_list
 from reflectgit.git.repo import Repo
 from reflectgit.records import pending, record_files
-from reflectgit.records.model import Record
+from reflectgit.records.model import UNKNOWN, Record
 from reflectgit.safety import policy
 from reflectgit.store import config, credential_scan, files, outbox, places, state
 
@@ -71,10 +73,10 @@ def mark_settled(repo: Repo, record: str) -> None:
 def items_for_commit(repo: Repo) -> list[outbox.OutboxItem]:
     """List what a commit on this branch takes along as it is."""
     items = outbox.waiting(repo, "note", "edit", "lesson", "file", "record")
-    unchanged = _unchanged(repo, items)
+    left = [*_unchanged(repo, items), *_ignored(repo, items), *_edited_on(repo, items)]
     # A record whose commit's parent is HEAD again describes a commit that was undone.
     undone = repo.head or outbox.NO_PARENT
-    return [item for item in items if item.parent != undone and item not in unchanged]
+    return [item for item in items if item.parent != undone and item not in left]
 
 
 def without_damaged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
@@ -167,6 +169,10 @@ def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]
     left = [path for path in last.staged if path not in landed]
     ours = [c.path for c in staged if c.path in left and c.blob == last.staged[c.path]]
     index.unstage(repo, ours)
+    # A reset would have unstaged it too, so such a file was deleted by hand.
+    removed = {path for path in ours if not os.path.lexists(repo.path(path))}
+    for item in (item for item in items if item.target in removed and item.kind != "record"):
+        outbox.give_up(repo, item, "its file was removed")
     deleted = {change.old_path for change in staged if change.status in "DR"}
     put_back = [path for path in last.replaced if path in deleted and path in landed]
     index.put_back(repo, put_back)
@@ -181,6 +187,34 @@ def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]
     return [*ours, *put_back]
 
 
+def withdraw_undone(repo: Repo, paths: Collection[str]) -> list[str]:
+    """Take back those of some new records that name a file which was taken out of their commit."""
+    records = {path: record for path in paths if (record := own_record(repo, path))}
+    unknown = index.never_tracked(repo, {p for r in records.values() for p in r.files_changed})
+    undone = [path for path, record in records.items() if unknown & set(record.files_changed)]
+    index.unstage(repo, undone)
+    for path in undone:
+        replace_record(repo, path, records[path])
+    return undone
+
+
+def own_record(repo: Repo, path: str) -> Record | None:
+    """Read a record of the work tree, if it is still as a hook wrote it."""
+    file = repo.path(path)
+    is_record = record_files.is_record(path) and not os.path.islink(file)
+    if not (record := record_files.read(file) if is_record else None):
+        return None
+    name = record_files.hashed_path(REFLECTIONS, record.timestamp, files.read_text(file) or "")
+    return record if name == path else None
+
+
+def replace_record(repo: Repo, path: str, record: Record) -> None:
+    """Delete a record's file. The next record of its work inherits its author and self-report."""
+    if record.report or record.session_id != UNKNOWN:
+        pending.put_pending(repo, path, record)
+    files.remove(repo.path(path))
+
+
 def give_up_outdated(repo: Repo) -> None:
     """Give up the items about uncommitted work that no longer exists."""
     has_stash = cache(lambda: bool(revisions.lookup(repo, holders.STASH)))
@@ -188,6 +222,7 @@ def give_up_outdated(repo: Repo) -> None:
     def may_be_stashed(item: outbox.OutboxItem) -> bool:
         return time.time() - item.time < _STASHED_DAYS * dates.DAY and has_stash()
 
+    _give_up_ignored(repo)
     for item in outbox.everything(repo, "note"):
         is_gone = outbox.is_here(repo, item) and not os.path.lexists(repo.path(item.target))
         if is_gone and not may_be_stashed(item):
@@ -219,10 +254,15 @@ def commit_store(
     if not dry_run:
         finish_last_attempt(repo, diff.staged(repo))
         without_damaged(repo, outbox.waiting(repo))
+        new_records = worktree.status(repo, REFLECTIONS).items()
+        withdraw_undone(repo, [path for path, letters in new_records if letters[0] in "A?"])
         give_up_outdated(repo)
     texts = copies_of(repo, items_for_commit(repo))
     unfolded = pending.queued(outbox.waiting(repo, "pending"))
-    texts.update(record_files.as_file(queued.record) for queued in unfolded)
+    # A pending record is about all uncommitted files, some of which may never be meant for git.
+    unknown = index.never_tracked(repo, {p for each in unfolded for p in each.record.files_changed})
+    records = dict(record_files.as_file(pending.without_paths(r, unknown)) for _, r in unfolded)
+    texts |= {path: records[path] for path in records.keys() - index.ignored(repo, records)}
     changed = {
         path: letters
         for path, letters in worktree.status(repo, STORE).items()
@@ -251,11 +291,39 @@ def commit_store(
     return repo.head, paths
 
 
+def words_in(repo: Repo, path: str) -> list[str]:
+    """List what someone wrote in a record or an event, so that it is not committed unseen."""
+    text = files.text_if_readable(repo.path(path)) if path.endswith(".json") else ""
+    pairs = re.findall(r'"(\w+)":\s*("(?:[^"\\]|\\.)+")', text)
+    said = (value for key, value in pairs if key == "note" or (" " in value and key != "reason"))
+    return [one_line(str(parse_json(value))) for value in said]
+
+
 def _unchanged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
     """List the edits whose files are as HEAD has them."""
     edits = [item for item in items if item.kind == "edit"]
     changed = worktree.status(repo, STORE, *objects.WITHOUT_RECORDS) if edits else {}
     return [item for item in edits if item.target not in changed]
+
+
+def _ignored(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
+    ignored = index.ignored(repo, [item.target for item in items])
+    return [item for item in items if item.target in ignored]
+
+
+def _give_up_ignored(repo: Repo) -> None:
+    """Give up the items that git ignores. All but a record stay, as files that no commit takes."""
+    for item in _ignored(repo, outbox.waiting(repo, "note", "lesson", "file", "record")):
+        if item.kind in ("lesson", "file") and not os.path.lexists(repo.path(item.target)):
+            files.write_bytes(places.in_tree(repo, item.target), item.data)
+        outbox.give_up(repo, item, "git ignores its file")
+
+
+def _edited_on(repo: Repo, items: list[outbox.OutboxItem]) -> Iterator[outbox.OutboxItem]:
+    """Yield the changes that nobody typed, such as a moved anchor, whose file was then edited."""
+    for item in (item for item in items if item.kind == "edit" and not item.payload):
+        if blob_id(files.read_bytes(repo.path(item.target)) or b"", repo.hash_name) != item.blob:
+            yield item
 
 
 def _take_out_landed(

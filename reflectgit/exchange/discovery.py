@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from glob import escape, glob
+from itertools import compress
 from typing import Literal
 
+from reflectgit.authoring import drafts
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import MARKDOWN, in_store
 from reflectgit.clients import protocol
@@ -120,6 +122,17 @@ def of_user(repo: Repo) -> _Sources:
 
 def learnings(repo: Repo) -> _Sources:
     return _folder(repo, os.path.realpath(os.path.expanduser("~/.learnings/documents")), "ainb")
+
+
+def with_ignored_personal(repo: Repo, sources: list[SourceFile]) -> list[SourceFile]:
+    """Mark as personal the files that git ignores, also where a link leads to one."""
+    paths = [repo.from_root(each.file) if each.inside else each.name for each in sources]
+    in_trees = [each.inside or each.name in _PERSONAL_FILES for each in sources]
+    private = drafts.private_files(repo, set(compress(paths, in_trees)))
+    return [
+        each._replace(personal=each.personal or path in private)
+        for each, path in zip(sources, paths, strict=True)
+    ]
 
 
 def _of_client(

@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reflectgit.authoring import edit
+from reflectgit.authoring import drafts
 from reflectgit.base.encoding import Decoded, encoded, exactly
 from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError
 from reflectgit.base.layout import MARKDOWN
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.store import files, markdown, places, steps
+from reflectgit.store import files, places, steps
 from reflectgit.store.places import is_within
 
 _LIMIT_BYTES = 1 << 30
@@ -58,7 +58,7 @@ class Export(NamedTuple):
 def is_personal(library: Library, entry: Entry) -> bool:
     if entry.origin != "draft":
         return entry.origin == "user"
-    return markdown.read(edit.source_of(library.repo, entry)).fields.get("scope") == "user"
+    return drafts.is_personal(library.repo, entry)
 
 
 def resolved(repo: Repo, file: str) -> str:

@@ -92,7 +92,7 @@ def draft_all(repo: Repo, request: ImportRequest, progress: Progress) -> Report:
             sources.setdefault(result.file, result)
         else:
             others.append(result)
-    files = list(sources.values())
+    files = discovery.with_ignored_personal(repo, list(sources.values()))
     read = [item for file in progress("Reading files", files) for item in _dated(repo, file)]
     skips = list(dict.fromkeys(item for item in others if isinstance(item, Skip)))
     skips += (item for item in read if isinstance(item, Skip))
@@ -207,6 +207,7 @@ def _merged(candidates: Iterable[Found], skips: list[Skip]) -> list[Found]:
 
 
 def _as_one(copies: list[Found]) -> Found:
+    copies = [found for found in copies if not found.personal] or copies  # which adds nothing then
     first = min(copies, key=lambda found: bool(found.context))
     lessons = [found.lesson for found in copies]
     is_for_all = any(found.order and not found.lesson.anchors for found in copies)

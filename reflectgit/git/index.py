@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 
 from reflectgit.base.errors import GitError
-from reflectgit.git.process import path_list
+from reflectgit.git.process import git_text, path_list
 from reflectgit.git.repo import Repo
 
 # With `core.autocrlf`, this check refuses a file that has plain newlines, as ours do.
@@ -40,8 +40,26 @@ def conflicts(repo: Repo, folder: str) -> dict[str, dict[int, str]]:
 
 
 def untracked(repo: Repo, folder: str) -> list[str]:
-    """List a folder's untracked files, ignored ones too."""
-    return repo.fields("ls-files", "-z", "--others", "--", folder)
+    return repo.fields("ls-files", "-z", "--others", "--exclude-standard", "--", folder)
+
+
+def ignored(repo: Repo, paths: Collection[str]) -> set[str]:
+    """Choose the untracked paths that git is told to ignore. They need not exist."""
+    if not paths:
+        return set()
+    listed = path_list([f"./{path}" for path in paths])  # so that none is read as a pattern
+    answer = git_text(repo.attempt("check-ignore", "-z", "--stdin", stdin=listed).stdout)
+    return {path.removeprefix("./") for path in answer.split("\0")[:-1]}
+
+
+def never_tracked(repo: Repo, paths: Collection[str]) -> set[str]:
+    """Choose the paths that neither the index nor the history of HEAD has."""
+    unknown = set(paths)
+    history = ("log", "--format=", "--name-only", "--no-renames", repo.head)
+    for command in (("ls-files",), history)[: 2 if repo.head else 1]:
+        if unknown:
+            unknown -= set(repo.fields("--literal-pathspecs", *command, "-z", "--", *unknown))
+    return unknown
 
 
 def blobs(repo: Repo) -> dict[str, str]:

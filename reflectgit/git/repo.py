@@ -154,6 +154,16 @@ class Repo:
         return os.path.basename(folder) if leaf.startswith(".") else leaf.removesuffix(".git")
 
     @cached_property
+    def project(self) -> str:
+        """The name that every clone shares: the end of its remote's address, if it has a remote."""
+        listed = self.ask("config", "--local", "--get-regexp", r"^remote\..*\.url$").splitlines()
+        first = min(listed, key=lambda line: not line.startswith("remote.origin."), default="")
+        address = first.partition(" ")[2].partition("?")[0].rstrip("/\\").removesuffix(".git")
+        for separator in "\\:@":
+            address = address.replace(separator, "/")
+        return address.rstrip("/.").rpartition("/")[2] or self.name
+
+    @cached_property
     def empty_tree(self) -> str:
         return self.run("hash-object", "-t", "tree", "--stdin").decode().strip()
 

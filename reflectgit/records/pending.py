@@ -52,11 +52,11 @@ def new_record(
         paths.sort(key=lambda path: -settings.weights[floor.surface(path, settings)])
         paths = sorted(paths[:RECORD_PATHS])
     return Record(
-        task_ref=os.environ.get("REFLECTION_TASK_REF") or _task_ref(repo.name, repo.branch),
+        task_ref=os.environ.get("REFLECTION_TASK_REF") or _task_ref(repo.project, repo.branch),
         agent=os.environ.get("REFLECTION_AGENT") or UNKNOWN,
         session_id=UNKNOWN,
         timestamp=dates.timestamp(time.time()),
-        repo=repo.name,
+        repo=repo.project,
         risk=risk or judge(repo, changes, settings, on_disk=on_disk),
         files_changed=tuple(paths),
         report=report,
@@ -140,6 +140,18 @@ def cover(records: Sequence[Record], blobs: Blobs) -> bool:
     seen = {pair for record in records for pair in record.blobs.items()}
     unnamed = sum(record.unnamed_files for record in records if record.shared(blobs))
     return len(blobs.items() - seen) <= (unnamed if len(records) > 1 else 0)
+
+
+def without_paths(record: Record, paths: set[str]) -> Record:
+    """Take some files' names and contents out of a record."""
+    reason, provenance = record.risk.reason, record.provenance.copy()
+    for path in sorted(paths.intersection(record.files_changed), key=len, reverse=True):
+        reason = reason.replace(path, "an untracked file")
+    provenance["blobs"] = {path: blob for path, blob in record.blobs.items() if path not in paths}
+    named = tuple(path for path in record.files_changed if path not in paths)
+    signals = tuple(signal for signal in record.risk.signals if signal.path not in paths)
+    risk = record.risk._replace(reason=reason, signals=signals)
+    return record._replace(files_changed=named, risk=risk, provenance=provenance)
 
 
 def is_wanted(policy: RecordPolicy, record: Record) -> bool:

@@ -97,12 +97,24 @@ def read_trailers(message: str) -> Trailers:
     """Read `Lesson:` and self-report lines from anywhere in a commit message.
 
     Git's own trailer parser misses them in the subject, above a `Co-Authored-By` paragraph, and
-    when they wrap without an indent.
+    when they wrap without an indent. Code, a list of fields and wrapped prose have no such lines.
     """
     fields: list[tuple[str, list[str]]] = []
-    continuing = False
-    for line in message.splitlines():
-        if ours := re.match(_OURS, line):
+    continuing = is_introduced = may_be_lower = False
+    if message.startswith("Squashed commit of the following:"):
+        message = re.sub(r"(?m)^ {4}", "", message)
+    for line in re.sub(r"(?ms)^ *(```|~~~).*?^ *\1", "", message).splitlines():
+        ours, is_flush = re.match(_OURS, line), line[:1].isalpha()
+        is_capital = bool(ours and ours[1][0].isupper())
+        if is_introduced:
+            ours = ours if is_capital and is_flush else None
+        elif not is_capital:
+            ours = ours if is_flush and may_be_lower else None
+        # What follows a colon is a list or a quotation, until plain text starts again.
+        is_listed = is_introduced and (not is_flush or line[0].islower())
+        is_introduced = not ours and (is_listed or line.rstrip().endswith(":"))
+        may_be_lower = bool(ours) or not line.strip()
+        if ours:
             fields.append((ours[1].lower(), [ours[2]]))
             continuing = ours[1].lower() != "confidence"
         elif not line.strip() or re.match(_FOREIGN, line):

@@ -78,7 +78,7 @@ def render(evidence: Evidence, lessons: Sequence[LessonDetails], verdicts: Verdi
     risks = verdicts.by_commit
     changes = [_change_json(c, risks[c.commit.id], evidence.now) for c in evidence.results]
     data = {
-        "repo": without_credentials(repo.name),
+        "repo": without_credentials(repo.project),
         "branch": without_credentials(repo.branch),
         "head": repo.head[:10],
         "shallow": revisions.is_shallow(repo),

@@ -199,12 +199,15 @@ def _footer(section: _Section, shown: int) -> Iterator[str]:
         yield section.advice
 
 
-def markdown(review: Review) -> str:
-    """Render one comment, or nothing if there is nothing to say."""
+def comment(review: Review) -> str:
+    """Render the summary if it adds something. A diff's paths and size are plain to its reviewer."""
+    has_news = any(section.weight != "background" for section in _sections(review))
+    return summary(review) if has_news or review.failures else ""
+
+
+def summary(review: Review) -> str:
+    """Render Markdown that fits in one comment."""
     every = _sections(review)
-    has_news = any(section.weight != "background" for section in every)
-    if not (has_news or review.risk.needs_review):
-        return ""
     for most in (_MOST_ITEMS, *_FEWER_ITEMS):
         shortened = [section._replace(most=min(section.most, most)) for section in every]
         page = "\n".join(_markdown_lines(review, shortened)) + "\n"

@@ -23,7 +23,9 @@ _DIGEST_DIGITS = 16
 
 def find_credentials(text: str, harmless: Collection[str] | None = None) -> list[SensitiveSpan]:
     """Find all but the values whose digests are `harmless`: by default, those that `text` lists."""
-    spans = detect(text, (*token_formats.detectors_for(text), *_BY_CONTEXT))
+    spans = detect(
+        text, (*token_formats.detectors_for(text), *_BY_CONTEXT), passwords.by_layout(text)
+    )
     if spans and harmless is None:
         harmless = harmless_digests(text)
     if not harmless:

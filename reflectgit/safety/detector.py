@@ -33,10 +33,12 @@ class SensitiveSpan(NamedTuple):
         return text.count("\n", 0, self.start) + 1
 
 
-def detect(text: str, detectors: Iterable[Detector]) -> list[SensitiveSpan]:
-    """List the sensitive spans in order of position. Those that overlap are joined."""
+def detect(
+    text: str, detectors: Iterable[Detector], known: Iterable[SensitiveSpan] = ()
+) -> list[SensitiveSpan]:
+    """List the sensitive spans, with the `known` ones, in order. Those that overlap are joined."""
     lower = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
-    spans = []
+    spans = list(known)
     for detector in detectors:
         for clue in detector.clues:
             if clue in lower:

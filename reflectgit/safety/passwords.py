@@ -1,20 +1,22 @@
 """Find passwords and keys that have no shape of their own, by their name or by their place.
 
 A name may stand in code, config, a flag, SQL, a URL or a sentence. It says what kind of value to
-expect, and the gap between the two how surely one follows. A place is in a URL, a header, a command
-or a statement.
+expect, and the gap between the two how surely one follows. It may also head a column or a block of
+code. A place is in a URL, a header, a command or a statement.
 """
 
 import re
+from collections.abc import Iterator
 from typing import Literal
 
 from reflectgit.base.text import words
 from reflectgit.safety import secret_values as values
-from reflectgit.safety.detector import Detector
+from reflectgit.safety.detector import Detector, SensitiveSpan, detect
 
 _Expected = Literal["password", "secret", "key"]
 
 _NAME_CHARS = 60
+_RULED = "| \t\r"  # what stands around a table's row
 _QUOTE = r"(?:\\?[\"'`]|[“”\u2018\u2019])"
 _TYPE = r"(?:(?:[ ]?:[ ]?|[ ])(?:&?(?:str|string|String|bytes|SecretStr)\??|Optional\[str\]))?"
 _OWNER = r"(?:[ ](?i:for|of|on|to|in|at)(?:[ ][^\s:=]{1,40}){1,6}?)?"
@@ -289,6 +291,38 @@ _NEARBY = Detector(
     starts_at_clue=True,
 )
 BY_NAME = (_GIVEN, _NEARBY)
+
+
+def by_layout(text: str) -> Iterator[SensitiveSpan]:
+    """Find the values that a page's layout sets apart from their names, as if each followed its own."""
+    for label, value, at in _labelled(text):
+        name = re.sub(r"\([^()]*\)|[*`]", "", label[-2 * _NAME_CHARS :]).strip(" _:=") + ": "
+        for kind, start, end in detect(name + value, (_GIVEN,)):
+            if start >= len(name):
+                yield SensitiveSpan(kind, at + start - len(name), at + end - len(name))
+
+
+def _labelled(text: str) -> Iterator[tuple[str, str, int]]:
+    """Pair a cell with its column's head and its neighbour, and a lone word with the label above."""
+    heads: list[str] = []
+    above, is_label = "", False
+    for line in re.finditer(r"(?m)^.*", text):
+        cells = list(re.finditer(r"[|\t][ ]*+([^|\t]*+)", f"|{line[0].strip(_RULED)}"))
+        row = [cell[1].strip() for cell in cells]
+        if len(cells) > 1:
+            start = line.end() - len(line[0].lstrip(_RULED)) - 1
+            for column, cell in enumerate(cells):
+                for label in (*heads[column : column + 1], *row[max(column - 1, 0) : column]):
+                    yield label, row[column], start + cell.start(1)
+            heads = heads or row
+        elif not line[0].startswith("+-"):  # a database's client rules its tables so
+            heads = []
+        if line[0].lstrip().startswith(("```", "~~~")):
+            is_label = True
+        elif content := line[0].strip():
+            if is_label and (lone := re.fullmatch(r"[\s>:]*+(?:[-*+] +)?(\S*[^\s:])\s*", line[0])):
+                yield above, lone[1], line.start() + lone.start(1)
+            above, is_label = content, content.endswith((":", "*")) or content[0] == "#"
 
 
 BY_PLACE = (

@@ -12,7 +12,7 @@ from reflectgit.base.layout import EVENTS
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.store import cache, files, places
+from reflectgit.store import cache, files, places, state
 
 SCHEMA = "event.v1"
 
@@ -50,7 +50,10 @@ class Event(NamedTuple):
     def from_json(cls, data: object) -> "Event":
         if not isinstance(data, dict) or data.get("schema") != SCHEMA:
             raise MalformedFileError(f"is not an {SCHEMA} record")
-        return typed_record(data, cls(cast(Kind, ""), "", ""))
+        return typed_record(data, _BLANK)
+
+
+_BLANK = Event(cast(Kind, ""), "", "")
 
 
 def by_subject(events: list[Event]) -> dict[str, list[Event]]:
@@ -69,9 +72,10 @@ def new(kind: Kind, subject: str, by: str = "person", note: str = "", **details:
 
 
 def load(repo: Repo, commit: str = "", problems: list[Problem] | None = None) -> list[Event]:
-    """The work tree's events, or a commit's, oldest first. A name is a hash, so it is read once."""
+    """List this clone's events, or a commit's, oldest first. A name is a hash, so it is read once."""
+    private = [] if commit else state.records(repo, "event", _BLANK)
     if not commit and not repo.sparse and not os.path.isdir(repo.path(EVENTS)):
-        return []
+        return private
     blobs = (
         objects.files_in(repo, commit, EVENTS) if commit else objects.skipped_files(repo, EVENTS)
     )
@@ -91,7 +95,7 @@ def load(repo: Repo, commit: str = "", problems: list[Problem] | None = None) ->
             Problem(path, 1, "cannot be read. See `git reflect check`") for path in damaged
         )
     events = (Event._make(known[path]) for path in set(paths) if path in known)
-    return sorted(events, key=lambda event: event.key)
+    return sorted((*events, *private), key=lambda event: event.key)
 
 
 def _scrubbed(data: bytes) -> str:

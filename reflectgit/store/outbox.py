@@ -114,6 +114,8 @@ def note_edit(repo: Repo, path: str, old: bytes, new: bytes, *, is_typed: bool =
     earlier = next((item for item in items if item.kind == "edit" and item.blob == before), None)
     if earlier:
         before, is_typed = earlier.before, is_typed or bool(earlier.payload)
+    elif not is_typed and not _is_staged(repo, path, old):
+        return  # it would take along what a person wrote there and has not staged
     if blob != before:
         key, typed = f"{repo.worktree}\0{path}\0{before}", new if is_typed else b""
         put(repo, "edit", key, typed, target=path, blob=blob, before=before)
@@ -200,6 +202,11 @@ def is_here(repo: Repo, item: OutboxItem) -> bool:
 def has_worktree(repo: Repo, item: OutboxItem) -> bool:
     linked = os.path.join(repo.common_dir, "worktrees", item.worktree)
     return not item.worktree or os.path.isdir(linked)
+
+
+def _is_staged(repo: Repo, path: str, data: bytes) -> bool:
+    blob = repo.run("hash-object", f"--path={path}", "--stdin", stdin=data).decode().strip()
+    return repo.ask("rev-parse", "-q", "--verify", f":0:{path}") == blob
 
 
 def _hand_on(repo: Repo, item: OutboxItem) -> None:

@@ -26,6 +26,7 @@ Kind = Literal[
     "decided",  # a draft that was approved or rejected
     "drain",  # when the queue was last worked through
     "error",
+    "event",  # about a draft or a personal lesson
     "journal",  # what pre-commit staged, in case the commit is aborted
     "judged",  # a conversation's latest calls that broke a rule
     "migrated",  # a file that is in the database now

@@ -57,7 +57,7 @@ jobs:
           # Only a finished report gets this name, since an empty one removes the comment.
           git reflect review "$RANGE" --format markdown "${flags[@]}" > "$RUNNER_TEMP/review.part"
           mv "$RUNNER_TEMP/review.part" "$RUNNER_TEMP/review.md"
-          cat "$RUNNER_TEMP/review.md" >> "$GITHUB_STEP_SUMMARY"
+          git reflect review "$RANGE" --format summary "${flags[@]}" >> "$GITHUB_STEP_SUMMARY"
           git reflect review "$RANGE" --format github --check "${flags[@]}"
 
       - name: Comment

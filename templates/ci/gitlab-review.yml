@@ -21,7 +21,7 @@ reflect-review:
   before_script:
     # A target branch has nothing to review, but GitLab needs its report to compare others with.
     - |
-      rm -f reflect-review.md reflect-quality.json
+      rm -f reflect-review.md reflect-comment.md reflect-quality.json
       if [ -z "$CI_MERGE_REQUEST_IID" ] && { [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ] ||
         { [ "$CI_COMMIT_REF_PROTECTED" = true ] && [ -z "$CI_OPEN_MERGE_REQUESTS" ]; }; }; then
         echo '[]' > reflect-quality.json
@@ -66,7 +66,8 @@ reflect-review:
       fi
       # With gate = "block", this label acknowledges a change that needs review.
       case ",$CI_MERGE_REQUEST_LABELS," in *,risk-acknowledged,*) set -- --acknowledged ;; *) set -- ;; esac
-      git reflect review "$target..HEAD" --format markdown "$@" > reflect-review.md
+      git reflect review "$target..HEAD" --format summary "$@" > reflect-review.md
+      git reflect review "$target..HEAD" --format markdown "$@" > reflect-comment.md
       git reflect review "$target..HEAD" --format codequality > reflect-quality.json || rm reflect-quality.json
     - |
       if [ -n "$REFLECTGIT_TOKEN" ] && [ -n "$CI_MERGE_REQUEST_IID" ] &&
@@ -80,7 +81,7 @@ reflect-review:
           return json.loads(urllib.request.urlopen(request, timeout=30).read() or "null")
 
       notes = "/projects/{CI_MERGE_REQUEST_PROJECT_ID}/merge_requests/{CI_MERGE_REQUEST_IID}/notes".format_map(os.environ)
-      report = open("reflect-review.md", encoding="utf-8").read()
+      report = open("reflect-comment.md", encoding="utf-8").read()
       me = call("/user")["id"]
       pages = itertools.takewhile(bool, (call(f"{notes}?per_page=100&page={n}") for n in range(1, 100)))
       ours = (n for page in pages for n in page if n["author"]["id"] == me and n["body"].startswith("<!-- reflectgit -->"))

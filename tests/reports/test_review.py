@@ -157,6 +157,12 @@ def test_a_comment_is_empty_with_nothing_to_say_and_else_leads_with_the_action(b
     assert all(text in folded and text not in lead for text in ("Fonts", "F is one", "Likelihood"))
 
 
+def test_what_a_reviewer_can_see_gets_a_summary_and_no_comment(branch):
+    branch.sh("save .github/workflows/test.yml 'on: push'")
+    assert branch.reflect("review", "--format", "markdown").stdout == ""
+    assert "needs review" in branch.reflect("review", "--format", "summary").stdout
+
+
 def test_every_character_of_a_text_survives_in_a_comment():
     chance, render = random.Random(0), MarkdownIt("commonmark").enable("strikethrough").render
     pieces = [*"\\_*`~[]()<>&#!|$%-+=.:@ ", "a", "1", "12", "__", "amp;", "é", "    "]

@@ -39,11 +39,15 @@ def test_github(pull_request):
         "GITHUB_REPOSITORY": "o/r",
         "NUMBER": "5",
     }
-    for label, status in (("false", 1), ("true", 0)):
+    for label, status in (("false", 1), ("false", 1), ("true", 0)):
         repo.run("bash", "-ec", steps["Report"], env={**env, "ACKNOWLEDGED": label}, status=status)
         repo.run("bash", "-ec", steps["Comment"], env=env)
     posted = (repo / "../home/posted").read_text().splitlines()
-    assert posted == ["POST repos/o/r/issues/5/comments", "PATCH repos/o/r/issues/comments/77"]
+    assert posted == [
+        "POST repos/o/r/issues/5/comments",
+        "PATCH repos/o/r/issues/comments/77",
+        "DELETE repos/o/r/issues/comments/77",  # once it passes, the reviewer can see the rest
+    ]
     assert "needs review, acknowledged" in (repo / "../summary").read_text()
 
     log = repo / "../home/posted"
@@ -52,7 +56,7 @@ def test_github(pull_request):
     repo.run("bash", "-ec", steps["Comment"], env=env, status=1)  # a failure removes no comment
     repo.run("bash", "-ec", steps["Report"], env={**env, "RANGE": "topic..topic"})
     repo.run("bash", "-ec", steps["Comment"], env=env)
-    assert log.read_text().splitlines()[2:] == ["DELETE repos/o/r/issues/comments/77"]
+    assert log.read_text().splitlines()[3:] == ["DELETE repos/o/r/issues/comments/77"]
     log.unlink()
     repo.run("bash", "-ec", steps["Comment"], env=env)
     assert not log.exists()

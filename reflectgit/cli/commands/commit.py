@@ -4,7 +4,7 @@ from reflectgit.base.console import YELLOW, Styled
 from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, option
-from reflectgit.commit.staging import MESSAGE, commit_store
+from reflectgit.commit.staging import MESSAGE, commit_store, words_in
 
 
 @option("-m", "--message", default=MESSAGE, help=f'default: "{MESSAGE}"')
@@ -18,4 +18,5 @@ def run(args: Args, console: Output) -> None:
     else:
         verb = "Committed" if commit else "Would commit"
         console.say(f"{verb} {plural(len(paths), 'file')} ", Styled(commit[:10], YELLOW))
-        console.show(f"  {path}" for path in paths)
+        for path in paths:
+            console.show([f"  {path}", *(f"    {text}" for text in words_in(args.repo, path))])

@@ -7,15 +7,16 @@ With many drafts, start with `--best 20`. The best are rules and pitfalls that g
 about code that still exists.
 """
 
+import os
 import sys
-import time
 from collections.abc import Iterator
 
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import drafts, edit
-from reflectgit.base.console import BOLD, YELLOW, Line, Styled
+from reflectgit.base.console import BOLD, YELLOW, Console, Line, Styled, is_terminal
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json
+from reflectgit.base.text import plural
 from reflectgit.cli import editor, options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option
 from reflectgit.git.repo import Repo
@@ -47,7 +48,7 @@ def run(args: Args, console: Output) -> None:
         _review(library, chosen, console)
     else:
         decide = _approve if args.action == "approve" else _reject
-        done = list(decide(library, chosen, None if args.json else console))
+        done = list(decide(library, chosen, args, console))
         console.result({"lessons": done})
         if not done:
             console.say("No drafts.")
@@ -107,11 +108,11 @@ def _ask_about(library: Library, entry: Entry, tried: Backtest, console: Output)
     """Ask what to do with a draft, and do it. Return False to stop the review."""
     repo = library.repo
     while True:
+        console.show([*drafts.preview(repo, entry), *_backtest_of(tried, entry)])
         with Locator(library) as locator:
-            console.show(view.whole(entry, "active", locator.of(entry), time.time()))
-        for guard in tried.guards:
-            if guard.lesson.id == entry.id:
-                console.show(backtest_lines(tried, guard, _EXAMPLES))
+            console.show(
+                f"  anchor {each} ({each.state})" for each in locator.of(entry) if each.stale
+            )
         console.write("[a]pprove, [e]dit, [r]eject, [s]kip or [q]uit? ")
         key = (sys.stdin.readline() or "q").strip().lower()[:1]
         try:
@@ -131,15 +132,21 @@ def _ask_about(library: Library, entry: Entry, tried: Backtest, console: Output)
                 return key != "q"
 
 
-def _approve(library: Library, entries: list[Entry], console: Output | None) -> Iterator[Json]:
-    tried = _try_rules(library.repo, entries if console else [])
-    for entry, saved in drafts.approve_all(library.repo, entries):
+def _approve(library: Library, entries: list[Entry], args: Args, console: Output) -> Iterator[Json]:
+    """Show all that approval would write, ask once if a person is there, and approve."""
+    repo, tried = library.repo, _try_rules(library.repo, entries)
+    shown = Console(sys.stderr) if args.json else console
+    for entry in entries:
+        shown.show([*drafts.preview(repo, entry), *_backtest_of(tried, entry), ""])
+    if entries and is_terminal(sys.stdin):
+        Console(sys.stderr).write(f"Approve {plural(len(entries), 'draft')}? [y/N] ")
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise ReflectError("nothing was approved")
+    for entry, saved in drafts.approve_all(repo, entries):
         options.warn(saved.notices)
-        if console:
-            console.say("Approved ", Styled(entry.id, YELLOW), f"  {saved.path}")
-            console.show(_backtest_of(tried, entry))
-            console.show(view.warnings(entry.lesson.warnings, "  "))
-        yield {**view.to_json(entry), "path": saved.path, "status": "active", "origin": "repo"}
+        shown.say("Approved ", Styled(entry.id, YELLOW), f"  {saved.path}")
+        origin = "user" if os.path.isabs(saved.path) else "repo"
+        yield {**drafts.to_json(entry), "path": saved.path, "status": "active", "origin": origin}
 
 
 def _backtest_of(tried: Backtest, entry: Entry) -> Iterator[Line]:
@@ -149,9 +156,9 @@ def _backtest_of(tried: Backtest, entry: Entry) -> Iterator[Line]:
             yield from (*rule_lines(guard), *backtest_lines(tried, guard, _EXAMPLES))
 
 
-def _reject(library: Library, entries: list[Entry], console: Output | None) -> Iterator[Json]:
+def _reject(library: Library, entries: list[Entry], args: Args, console: Output) -> Iterator[Json]:
     for entry in entries:
         drafts.reject(library.repo, entry)
-        if console:
+        if not args.json:
             console.say("Rejected ", Styled(entry.id, YELLOW), f"  {entry.lesson.title}")
         yield {**view.to_json(entry), "path": None, "status": "rejected", "origin": "draft"}

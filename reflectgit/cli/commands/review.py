@@ -13,10 +13,10 @@ from reflectgit.reports.review import review_json, review_range
 @option("range", nargs="?", default="", metavar="RANGE", help="BASE..TIP, or one commit")
 @option(
     "--format",
-    choices=("text", "markdown", "github", "sarif", "codequality", "json"),
+    choices=("text", "markdown", "summary", "github", "sarif", "codequality", "json"),
     default="text",
-    help="markdown is a comment, or empty with nothing to say; github is annotations; "
-    "sarif and codequality put violations and risk signals on their lines",
+    help="markdown is a comment, or empty if it would add nothing; summary is never empty; "
+    "github is annotations; sarif and codequality put violations and risk signals on their lines",
 )
 @flag(
     "--check",
@@ -30,7 +30,9 @@ def run(args: Args, console: Output) -> int:
     if args.json or args.format == "json":
         console.json(review_json(report))
     elif args.format == "markdown":
-        console.write(review_text.markdown(report))
+        console.write(review_text.comment(report))
+    elif args.format == "summary":
+        console.write(review_text.summary(report))
     elif args.format == "github":
         console.show(review_text.annotations(report))
     elif args.format == "sarif":
