@@ -1,14 +1,18 @@
-"""Tell pushback from other messages, and find the statements that can stand alone."""
+"""Tell from a prompt's words whether it corrects the agent, or wishes for something that lasts.
+
+These are only signs, by which we choose when to ask. What the words mean is the agent's to judge.
+"""
 
 import re
-from collections.abc import Iterator
 
-from reflectgit.base.text import one_line, split_sentences, without_fences
+from reflectgit.agent.correction_weights import THRESHOLD, WEIGHTS
+from reflectgit.base.text import capitalised, one_line, split_sentences, without_fences
 
 _LEAST_WORDS, _MOST_WORDS = 3, 45
-
-
 _READ_CHARS = 2_000
+# A longer message is a task or a paste, in which signs add up by chance.
+_REMARK_CHARS = 300
+_TERSE_WORDS = 12
 
 _PUSHBACK = (
     # It opens by refusing or halting.
@@ -34,49 +38,42 @@ _PUSHBACK = (
 _CARRY_ON = (
     r"^\W*(?:continue|go (?:on|ahead)|carry on|proceed|resume|sorry|oops|ok|okay|yes|try again)\b"
 )
+_MOVES_ON = (
+    rf"{_CARRY_ON}|^\W*(?:and|now|next|then|i've|i have|we've|we have|we got)\b|.*\blet'?s\b"
+)
 _SUCCESS = (
     r"\b(?:that|it|this) (?:worked|works|fixed it|did it|did the trick)\b|\bworks (?:now|great)\b"
     r"|^\W*(?:perfect|exactly|excellent|that's it|nailed it)\b|\btests? (?:pass|are green) now\b"
 )
 
-_LEAD_IN = (
-    r"(?i)^(?:[^\w`./-]|- |(?:no+|nope|wrong|wait|stop|actually|also|and|but|oh|ok|okay|hey|btw)[,.!:;]"
-    r"|(?:also|and|but|please|actually) )*"
+_DECISION = (
+    r"(?:^|[.!] )(?:we(?:'ve| have)? (?:decided|agreed|chose)|decision:"
+    r"|let's (?:go|stick) with|we(?:'ll| will) (?:use|go with)) "
 )
-_PREAMBLE = (
-    r"(?i)^(?:(?:can|could|would|will) you |no (?=use |don|never)|(?:one more thing|i told you"
-    r"(?: already)?|i said|again|for future reference|note|important)[:,] )"
+_FROM_NOW_ON = r"\b(?:from now on|going forward|in (?:the )?future|for future reference)\b"
+_REMEMBER = (
+    r"(?i)^(?:(?:no|ok|okay|also|and|please|btw)\W+)*"
+    rf"(?:remember(?: that| to| this)?|{_FROM_NOW_ON}|rule(?=:))[:,]? +(?!when |how |what |the time)"
 )
 _LASTING = (
-    r"(?i)^(?:remember(?: that| to)?|from now on|going forward|in (?:the )?future|rule)[:,]? +"
-)
-_RULE = (
-    r"(?i)^(?:in (?:this|our) \w+,? )?(?:(?:we|you) (?:should |must )?)?"
-    r"(?:(?:never|always|don't ever|do not ever) (?!mind\b|seen\b|had\b|got\b|get\b|\w+ed\b)"
-    r"|(?:use|prefer) .+ (?:instead of|rather than|over|not) )"
-    r"|^(?:don't|do not) use .+[,;] use "
-)
-# One of these is in whatever `_LASTING`, `_RULE` or `_DECISION` matches, and is quicker to look for.
-_RULE_CLUES = (
-    "ever",
-    "always",
-    "remember",
-    "now on",
-    "forward",
-    "future",
-    "rule",
-    "use ",
-    "prefer ",
-)
-_DECISION_CLUES = ("decided", "agreed", "chose", "decision", "go with", "stick with", "ll use")
-_DECISION = (
-    r"(?i)^(?:we(?:'ve| have)? (?:decided|agreed|chose)|decision:"
-    r"|let's (?:go|stick) with|we(?:'ll| will) (?:use|go with)) "
+    # It says for how long.
+    _FROM_NOW_ON,
+    r"\b(?:always|never(?! mind)|ever|remember|next time|every time|whenever|everywhere)\b",
+    # It says how things are done here.
+    r"\b(?:claude|agents|gemini)\.md\b|\bconventions?\b|\bin (?:this|our) (?:repo|project|codebase)"
+    r"|(?:^|[.,;:!] )(?:(?:btw|fyi|also) )?(?:we|i) (?:only )?(?:use|prefer|don't)\b",
+    # It forbids, or demands.
+    r"\b(?:banned|forbidden|not allowed|off.limits|hands off|by hand|must(?:n't)?)\b"
+    r"|\bha(?:s|ve) to (?:be|go|pass)\b"
+    r"|\bleave \S+(?: \S+){0,2} alone|\b(?:stop|quit) \w+ing\b|\bbefore (?:\w+ )?(?:commit|push)",
 )
 _LEANS_ON_CONTEXT = (
     r"(?i)\b(?:(?:this|these|those)(?! (?:repo|project|codebase|team))|here|there(?! (?:is|are))"
     r"|above|the other|that one|for now|this time|just now|option \w|the (?:first|second|latter|former))\b"
     r"|^(?:\S+ ){0,2}(?:it|that|them)\b|\b(?:of|than) (?:it|that|them)\b|\bthat\W*$"
+)
+_NO_APOSTROPHE = (
+    r"(?i)(?:(?<=\b[dw]on|\b[ci][as]n)|(?<=\bdidn)|(?<=\bdoesn|ouldn))(?=t\b)|(?<=\bthat)(?=s\b)"
 )
 _START = r"^\W*(?:(?:ok|okay|yeah|yes|hm+|so|well|oh|ah|and|also|sorry)\b\W+)*"
 
@@ -150,12 +147,27 @@ SIGNS = {
 }
 
 
+def deserves_note(text: str, *, is_opening: bool) -> bool:
+    """Whether a prompt may hold a lesson. One that opens a conversation has nothing to correct."""
+    said = prose(text).lower()
+    if re.search(_FROM_NOW_ON, said):
+        return True
+    is_long = len(said) > _REMARK_CHARS
+    if is_long:  # its first line may be a remark on what is pasted below
+        said = prose(text.partition("\n")[0]).lower()
+    if len(said) > _REMARK_CHARS:
+        return bool(re.match(_PUSHBACK[0], said))
+    if is_lasting(said) or pushes_back(said):
+        return True
+    if is_opening:
+        return False
+    return _weight(said) >= THRESHOLD or (not is_long and _is_terse_remark(said))
+
+
 def is_correction(text: str, *, interrupted: bool = False) -> bool:
     """Whether a message may be a correction. `interrupted`: the person had just stopped the agent."""
-    from reflectgit.agent.correction_weights import THRESHOLD, WEIGHTS
-
     said = prose(text).lower()
-    if pushes_back(text) or sum(WEIGHTS[sign] for sign in signs_in(said)) >= THRESHOLD:
+    if pushes_back(text) or _weight(said) >= THRESHOLD:
         return True
     return interrupted and len(said.split()) >= _LEAST_WORDS and not re.match(_CARRY_ON, said)
 
@@ -173,49 +185,25 @@ def is_success(text: str) -> bool:
     )
 
 
-def explicit_rules(text: str) -> list[str]:
-    """Find lasting instructions, such as "use X instead of Y", "never…" and "remember…"."""
-    rules: list[str] = []
-    if not _mentions(text, _RULE_CLUES):
-        return rules
-    for sentence in _statements(text):
-        rest = re.sub(_LASTING, "", sentence)
-        lasting = rest != sentence and not re.match(r"(?i)when|how|what|the time", rest)
-        if (lasting or re.search(_RULE, sentence)) and _stands_alone(rest):
-            rules.append(_titled(rest))
-    return rules
+def is_lasting(text: str) -> bool:
+    """Whether a message has a word of those that people use for what should go on holding."""
+    said = prose(text).lower()
+    return any(re.search(cue, said) for cue in _LASTING)
 
 
-def decisions(text: str) -> list[tuple[str, bool]]:
-    """Find each decision, and whether it can stand alone. "Let's go with Redis" needs its reason."""
-    if not _mentions(text, _DECISION_CLUES):
-        return []
-    return [
-        (_titled(said), _stands_alone(said) and len(said.split()) >= 2 * _LEAST_WORDS)
-        for said in _statements(text)
-        if re.match(_DECISION, said)
-    ]
+def is_decision(text: str) -> bool:
+    return bool(re.search(_DECISION, prose(text).lower()))
 
 
-def as_title(statement: str) -> str:
-    """Word a statement as a title, without the "No," or "Remember that" that led into it."""
-    said = re.sub(_LASTING, "", re.sub(_LEAD_IN, "", re.sub(_PREAMBLE, "", statement)))
-    said = re.sub(r"(?i)^not to ", "Do not ", said)
-    return _titled(re.sub(r"(?<=\S)[.!?]+$", "", said) or statement)
-
-
-def bare(text: str) -> str:
-    """Reduce a text to its letters and digits, by which one statement is found in another."""
-    return "".join(filter(str.isalnum, text.lower()))
-
-
-def gist(text: str) -> str:
-    """What a correction asks for, to be kept beside the failure that it answers. May be empty."""
-    verdict = r"(?:that|this|it)(?:'s| is| was) (?:\w+ )?(?:wrong|not \w+(?: i \w+)?)\W*|i (?:said|meant) "
-    asked = (re.sub(f"(?i)^(?:{verdict})", "", said) for said in _statements(text))
-    return next(
-        (_titled(said) for said in asked if _LEAST_WORDS <= len(said.split()) <= _MOST_WORDS), ""
-    )
+def to_remember(text: str) -> str:
+    """Give the statement of a prompt that opens with "remember" or its like, if it can stand alone."""
+    first = split_sentences(prose(text), any_case=True)[0]
+    opening = re.match(_REMEMBER, first)
+    if not opening or first.endswith("?"):
+        return ""
+    said = re.sub(r"^not to ", "Do not ", first[opening.end() :]).rstrip(".! ")
+    fits = _LEAST_WORDS <= len(said.split()) <= _MOST_WORDS
+    return capitalised(said) if fits and not re.search(_LEANS_ON_CONTEXT, said) else ""
 
 
 def prose(text: str) -> str:
@@ -225,33 +213,22 @@ def prose(text: str) -> str:
     ended = (
         line if re.search(r"[.?!:,]$|^$", line) else f"{line}." for line in map(str.strip, own)
     )
-    return re.sub(
-        r"\b([Dd])ont\b", r"\1on't", one_line(" ".join(ended))[:_READ_CHARS].replace("\u2019", "'")
-    )
-
-
-def _mentions(text: str, clues: tuple[str, ...]) -> bool:
-    said = one_line(text[: 20 * _READ_CHARS]).lower()
-    return any(clue in said for clue in clues)
-
-
-def _statements(text: str) -> Iterator[str]:
-    for sentence in split_sentences(prose(text), any_case=True):
-        if not sentence.endswith("?"):
-            yield re.sub(_LEAD_IN, "", sentence).rstrip(".! ")
-
-
-def _stands_alone(said: str) -> bool:
-    return _LEAST_WORDS <= len(said.split()) <= _MOST_WORDS and not re.search(
-        _LEANS_ON_CONTEXT, said
-    )
-
-
-def _titled(said: str) -> str:
-    first = said.partition(" ")[0]
-    return said[0].upper() + said[1:] if first.replace("'", "").isalpha() else said
+    said = one_line(" ".join(ended))[:_READ_CHARS].replace("\u2019", "'")
+    return re.sub(_NO_APOSTROPHE, "'", said)
 
 
 def signs_in(said: str) -> list[str]:
     """Name the signs in a message's prose, which is in lower case."""
     return [name for name, pattern in SIGNS.items() if re.search(pattern, said)]
+
+
+def _is_terse_remark(said: str) -> bool:
+    """Whether it is a short reply that does not ask, order or agree. Any wording can correct so."""
+    is_terse = _LEAST_WORDS <= len(said.split()) <= _TERSE_WORDS and not said.endswith("?")
+    if not is_terse or re.match(_MOVES_ON, said):
+        return False
+    return all(WEIGHTS[sign] > 0 for sign in signs_in(said) if sign != "is a few words")
+
+
+def _weight(said: str) -> float:
+    return sum(WEIGHTS[sign] for sign in signs_in(said))

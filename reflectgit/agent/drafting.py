@@ -15,23 +15,19 @@ from reflectgit.store import counts
 
 _TYPES: dict[str, LessonType] = {
     "correction": "correction",
-    "decision": "decision",
     "rule": "preference",
 }
 
 
-def draft_from_prompt(
-    repo: Repo, findings: Sequence[Finding], source: str, trouble: str
-) -> list[Lesson]:
+def draft_from_prompt(repo: Repo, findings: Sequence[Finding], source: str) -> list[Lesson]:
     """Draft a prompt's statements, and count the lessons that they say once more.
 
-    `trouble` is a failure that came just before. A draft that gets its first rules counts as new.
+    A draft that gets its first rules counts as new.
     """
     drafter = Drafter(repo)
     repeated = _repeated_by([_lesson(each, source) for each in findings], drafter.library.served)
     for finding in findings:
-        cause = trouble if finding.kind == "correction" else ""
-        draft_finding(repo, drafter, finding, source, cause)
+        draft_finding(repo, drafter, finding, source)
     counts.add(repo, "repeated", repeated)
     return drafter.saved
 
@@ -41,14 +37,13 @@ def draft_finding(
     drafter: Drafter,
     finding: Finding,
     source: str,
-    trouble: str = "",
     *,
     dry_run: bool = False,
 ) -> None:
     """Draft the finding's statement, if it has one."""
     if not finding.statement:
         return
-    lesson = _lesson(finding, source, trouble)
+    lesson = _lesson(finding, source)
     if lesson.rules:
         rule_drafts.offer(repo, drafter, lesson, dry_run=dry_run)
     else:
@@ -60,10 +55,10 @@ def source_of(client: str, session: str) -> str:
     return f"{client} session {session[:8]}"
 
 
-def _lesson(finding: Finding, source: str, trouble: str = "") -> Lesson:
+def _lesson(finding: Finding, source: str) -> Lesson:
     title, rest = title_and_body(finding.statement)
     instruction = finding.instruction
-    body = "\n\n".join(filter(None, (rest, instruction.detail if instruction else "", trouble)))
+    body = "\n\n".join(filter(None, (rest, instruction.detail if instruction else "")))
     lesson = Lesson("", title, body, _TYPES[finding.kind], source=source)
     return instruction.added_to(lesson) if instruction else lesson
 

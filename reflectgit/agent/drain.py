@@ -57,7 +57,13 @@ def drain(repo: Repo, *, force: bool = False) -> Drained:
 
 
 def _drain(repo: Repo, force: bool) -> Drained:
-    entries = queue.waiting(repo) + [e for e in queue.everything(repo) if force and e.set_aside]
+    known = queue.everything(repo)
+    entries = queue.waiting(repo) + [e for e in known if force and e.set_aside]
+    undistilled = [e for e in known if e.done and e.has_unsaved and os.path.isfile(e.transcript)]
+    distilled = {own for own in {e.client for e in undistilled} if _chosen_client(repo, own)}
+    entries += [
+        e for e in undistilled if e.client in distilled and e.failures < queue.MOST_FAILURES
+    ]
     now, log = time.time(), queue.read_log(repo)
     taken = log.taken if log.day == dates.day(now) else 0
     if not entries:
@@ -74,7 +80,7 @@ def _drain(repo: Repo, force: bool) -> Drained:
         # Counted first, so that an entry that kills the process is set aside too.
         queue.save(repo, tried := entry._replace(failures=entry.failures + 1))
         try:
-            _read(repo, entry, drafter)
+            is_finished = _read(repo, entry, drafter)
         except (ReflectError, OSError) as error:
             failures.append(f"{entry.client} session {entry.session[:8]}: {error}")
             if tried.set_aside:
@@ -82,19 +88,24 @@ def _drain(repo: Repo, force: bool) -> Drained:
                 error_log.log(repo, "drain", ReflectError(why))
         else:
             latest = queue.read(repo, entry.session)  # the session may have gone on meanwhile
-            queue.save(repo, latest._replace(failures=0, done=latest.time == entry.time))
+            done = latest.time == entry.time
+            has_unsaved = latest.has_unsaved and not (done and is_finished)
+            queue.save(repo, latest._replace(failures=0, done=done, has_unsaved=has_unsaved))
     return Drained(len(entries) - len(failures), drafter.saved, failures)
 
 
-def _read(repo: Repo, entry: Queued, drafter: Drafter) -> None:
-    bookmark = scan.read_bookmark(repo, entry.transcript)
+def _read(repo: Repo, entry: Queued, drafter: Drafter) -> bool:
+    """Draft a conversation's lessons. Returns whether nothing is left for a distiller."""
+    bookmark = scan.START if entry.done else scan.read_bookmark(repo, entry.transcript)
     scanned = scan.scan(entry.transcript, bookmark, paths_of(repo))
     for finding in scanned.findings:
         draft_finding(repo, drafter, finding, source_of(entry.client, entry.session))
-    if scanned.notable and (client := _chosen_client(repo, entry.client)):
+    is_notable = scanned.notable or (entry.has_unsaved and len(scanned.prompts) > 1)
+    if client := _chosen_client(repo, entry.client) if is_notable else "":
         for lesson in _summarised(repo, client, scanned):
             drafter.offer(lesson)
     scan.save_bookmark(repo, entry.transcript, scanned.bookmark)
+    return bool(client) or not is_notable
 
 
 def _chosen_client(repo: Repo, own: str) -> str:

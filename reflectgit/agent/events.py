@@ -1,6 +1,7 @@
 """Respond to each event of an agent's conversation, and remember it from one event to the next."""
 
 import os
+import re
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
@@ -11,7 +12,7 @@ from reflectgit.base import ids
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.json_text import SavedState
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed, to_pass_on, without_injected
+from reflectgit.clients.note_markers import to_pass_on, without_injected
 from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places, state
@@ -32,6 +33,12 @@ _REMEMBERED_READS = 50
 _MOST_HELD = 3
 _LOCK_SECONDS = 5
 _REPEAT_SECONDS = 10
+_KEPT_CHARS = 300  # of a prompt or a call
+# Each stands where a shell line starts a command, perhaps behind an assignment or a proxy.
+_COMMAND = r"(?m)(?:^|[;&|(])\s*(?:\w+=\S* +|rtk +)*"
+_GIT = r"git(?: +-[Cc] +\S+| +--\S+)* +"
+_COMMITS = rf"{_COMMAND}(?:{_GIT}(?:commit|push)|gh pr create)(?![\w-]| .*--dry-run| -h| --help)"
+_SAVES = rf"{_COMMAND}(?:{_GIT}|git-)reflect +(?:add|confirm) (?!-h|--help)"
 
 
 def respond(repo: Repo, event: HookEvent) -> Reply:
@@ -40,7 +47,7 @@ def respond(repo: Repo, event: HookEvent) -> Reply:
     Where nothing can be written, as on a full disk, the hook goes on and remembers nothing.
     """
     # A subagent has a context of its own, so it is told things afresh.
-    key = ids.digest(f"{event.session}\0{event.subagent}")
+    key = _key(event.session, event.subagent)
     with ExitStack() as stack:
         with suppress(OSError):  # conversations share 16 locks, so that none has to be deleted
             lock = places.private(repo, "locks", f"conversation-{key[0]}")
@@ -51,6 +58,15 @@ def respond(repo: Repo, event: HookEvent) -> Reply:
         finally:
             with suppress(OSError):
                 state.put(repo, "conversation", key, memory.to_json())
+
+
+def was_just_corrected(repo: Repo, session: str) -> bool:
+    """Whether a conversation's latest prompt was flagged as a correction."""
+    return _Memory.from_json(state.get(repo, "conversation", _key(session))).corrected
+
+
+def _key(session: str, subagent: str = "") -> str:
+    return ids.digest(f"{session}\0{subagent}")
 
 
 def earlier_delivery(recent: list[Any], event: HookEvent) -> tuple[float, bool] | None:
@@ -89,11 +105,19 @@ class _Memory(SavedState):
         self.transcript = ""
         self.owed_introduction = False
         self.stopped = False  # since the last prompt
-        self.drafted: list[str] = []  # from a prompt that may turn out to be a stop hook's feedback
+        self.may_be_feedback = False  # the last prompt, since it came straight after a stop
+        self.drafted: list[str] = []  # from that prompt
         self.asked = False  # for a self-report
+        self.last_call = ""
+        self.prompts = 0
+        self.corrected = False  # by the latest prompt
+        self.committed = False  # since the last prompt
+        self.unsaved: list[Any] = []  # the prompts since the last save or look-back
+        self.has_card = False  # the flags of `add` are in the agent's context
 
     def forget_context(self) -> None:
         self.seen, self.files, self.read, self.held = [], [], [], []
+        self.has_card = False
 
 
 class _Conversation:
@@ -141,16 +165,18 @@ class _Conversation:
 
     def _prompt(self) -> Reply:
         text = without_injected(self.event.text)
-        self.memory.calls, self.memory.drafted = [], []
+        self.memory.calls, self.memory.drafted, self.memory.may_be_feedback = [], [], False
         reply = self._inject([text] if len(text) >= _SHORTEST_PROMPT else [], [])
         if text and not self.event.subagent:  # whose prompts are another agent's words
             with contained(self.repo, self.where):
-                reply = reply._replace(notice=self._draft_from(text))
+                note, notice = self._hear(text)
+                reply = Reply("\n".join(filter(None, (reply.context, note))), notice=notice)
         self.memory.stopped = False
         return reply
 
     def _tool(self, call: ToolCall) -> Reply:
         queries = self._note_trouble(call)
+        self._note_progress(call)
         if not call.command and not call.failed:  # a client does not see what a shell reads
             read = [*self.memory.read, *map(self._relative, call.reads)]
             self.memory.read = list(dict.fromkeys(read))[-_REMEMBERED_READS:]
@@ -172,47 +198,61 @@ class _Conversation:
         """Handle a stop, a compaction or the end, each of which queues the conversation."""
         event, memory = self.event, self.memory
         memory.transcript = event.transcript or memory.transcript
-        if memory.transcript:
-            from reflectgit.agent import queue
-
-            queue.enqueue(self.repo, event.client, event.session, memory.transcript)
         if event.kind == "compact" and not event.is_tentative:
             memory.forget_context()
             memory.recent = []
             memory.owed_introduction = True
-        if event.kind != "stop":
-            return Reply()
-        if event.follows_feedback and memory.drafted:
-            self._withdraw(memory.drafted)
-        memory.stopped, memory.drafted = True, []
-        return self._stop()
+        try:
+            return self._stop() if event.kind == "stop" else Reply()
+        finally:
+            if memory.transcript:
+                from reflectgit.agent import queue
 
-    def _withdraw(self, drafted: list[str]) -> None:
-        """Remove the drafts of another hook's feedback, which came as a prompt with no mark."""
-        from reflectgit.lesson.library import Library
-
-        for entry in Library.of_work_tree(self.repo).entries:
-            if entry.origin == "draft" and entry.id in drafted:
-                files.remove(entry.path)
+                about = event.client, event.session, memory.transcript
+                queue.enqueue(self.repo, *about, has_unsaved=bool(memory.unsaved))
 
     def _stop(self) -> Reply:
-        from reflectgit.records.capture import capture
+        from reflectgit.agent import asking
+        from reflectgit.records import capture
         from reflectgit.store import config
 
-        record = capture(self.repo, os.environ, self.event.session, self.event.client)
-        if not record or record.report or not record.risk.needs_review:
+        repo, event, memory = self.repo, self.event, self.memory
+        if event.follows_feedback and memory.may_be_feedback:
+            self._withdraw()
+        memory.stopped, memory.may_be_feedback = True, False
+        record = capture.capture(repo, os.environ, event.session, event.client)
+        if event.continued or event.subagent:
             return Reply()
-        asked = self.event.continued or self.memory.asked
-        if asked or not config.load(self.repo).settings.capture.ask_self_report:
-            return Reply()
-        self.memory.asked = True
-        return Reply(send_back=_request_for_report(record.risk.reason))
+        settings = config.load(repo).settings.capture
+        unsaved = [asking.Typed(*each) for each in memory.unsaved]
+        looks_back = settings.look_back and asking.is_time_to_look_back(
+            repo, unsaved, has_committed=memory.committed
+        )
+        risk = ""
+        if (looks_back or settings.ask_self_report) and not memory.asked:
+            risk = capture.unreported_risk(repo, record, has_committed=memory.committed)
+            memory.asked = bool(risk)
+        if not looks_back:
+            return Reply(send_back=risk and asking.marked(asking.self_report(risk)))
+        text = asking.look_back(repo, event, unsaved, risk, with_card=not memory.has_card)
+        memory.unsaved, memory.has_card = [], True
+        return Reply(send_back=text)
+
+    def _withdraw(self) -> None:
+        """Forget another hook's feedback, which came as a prompt with no mark, and its drafts."""
+        from reflectgit.lesson.library import Library
+
+        del self.memory.unsaved[-1:]
+        for entry in Library.of_work_tree(self.repo).entries if self.memory.drafted else ():
+            if entry.origin == "draft" and entry.id in self.memory.drafted:
+                files.remove(entry.path)
 
     def _inject(
         self, queries: list[str], paths: list[str], written: Mapping[str, str] = {}
     ) -> Reply:
         memory = self.memory
         introduce = memory.owed_introduction and not self.event.ignores_output
+        introduce &= self.event.kind != "prompt"  # where only a note asks for a lesson
         memory.owed_introduction &= not introduce
         notes = []
         if queries or paths:
@@ -252,39 +292,67 @@ class _Conversation:
 
         # Redacted before it is cut, since half of a credential would not be recognised.
         error = clip(redact(error_of(redact(call.output[-40_000:]))), 600)
-        what = clip(one_line(redact(str(call).replace(f"{self.repo.root}{os.sep}", ""))), 200)
+        what = self._kept(str(call))
         outcome = f"failed: {one_line(error)}" if call.failed else "was tried three times"
-        self.memory.trouble, self.memory.trouble_time = f"Said after `{what}` {outcome}", self.now
+        self.memory.trouble, self.memory.trouble_time = f"said after `{what}` {outcome}", self.now
         return [error.rpartition("\n")[2], f"{what}\n{error}"] if call.failed else []
 
-    def _draft_from(self, prompt: str) -> str:
-        """Save what the prompt teaches. Returns what to tell the person, if it made a rule."""
-        from reflectgit.agent.findings import paths_of, statements_in
+    def _note_progress(self, call: ToolCall) -> None:
+        """Remember the latest call that did something, and whether it committed or saved."""
+        memory, command = self.memory, call.command
+        is_save_tool = "reflect" in call.name and call.name.endswith("add")
+        if is_save_tool or ("reflect" in command and re.search(_SAVES, command)):
+            memory.unsaved = memory.unsaved if call.failed else []
+        elif command or call.writes:
+            memory.last_call = self._kept(str(call))
+            may_commit = not call.failed and any(w in command for w in ("commit", "push", "gh pr"))
+            memory.committed |= may_commit and bool(re.search(_COMMITS, command))
+
+    def _kept(self, text: str) -> str:
+        """Redact a text and then cut it, since half of a credential would not be recognised."""
+        from reflectgit.safety.policy import redact
+
+        start = text[: 10 * _KEPT_CHARS].replace(f"{self.repo.root}{os.sep}", "")
+        return clip(one_line(redact(start)), _KEPT_CHARS)
+
+    def _hear(self, prompt: str) -> tuple[str, str]:
+        """Take in what the person typed. Returns a note for the agent, and a notice for them."""
+        from reflectgit.agent import asking, corrections
 
         memory = self.memory
         trouble = memory.trouble if self.now - memory.trouble_time < _TROUBLE_SECONDS else ""
-        findings = statements_in(prompt, after_failure=bool(trouble), exists=paths_of(self.repo))
-        if not findings:
-            return ""
-        from reflectgit.agent.drafting import draft_from_prompt, source_of
+        is_opening = not memory.prompts and not memory.last_call and not trouble
+        is_noted = corrections.deserves_note(prompt, is_opening=is_opening)
+        memory.corrected = corrections.is_correction(prompt)
+        memory.prompts, memory.committed, memory.trouble = memory.prompts + 1, False, ""
+        memory.may_be_feedback = memory.stopped
+        asking.count_prompt(self.repo)
+        unsaved = asking.Typed(self._kept(prompt), is_noted, trouble if is_noted else "")
+        memory.unsaved = [*memory.unsaved, unsaved][-asking.MOST_QUOTED :]
+
+        drafts, has_rule = self._draft_from(prompt)
+        note = ""
+        if is_noted and not has_rule:
+            drafted = [lesson.id for lesson in drafts]
+            note = asking.note(memory.last_call, drafted, with_card=not memory.has_card)
+            memory.has_card = True
+        if not drafts:
+            return note, ""
         from reflectgit.rules.wording import new_rules_notice
 
-        source = source_of(self.event.client, self.event.session)
-        if not (new := draft_from_prompt(self.repo, findings, source, trouble)):
-            return ""
-        memory.trouble = ""
-        if memory.stopped:
-            own = (lesson.id for lesson in new if lesson.source == source)
-            memory.drafted = [id_ for id_ in own if id_ not in memory.seen]
+        return note, new_rules_notice(drafts)
+
+    def _draft_from(self, prompt: str) -> "tuple[list[Lesson], bool]":
+        """Draft what needs no agent. Returns the new drafts, and whether the prompt gave a rule."""
+        from reflectgit.agent.findings import paths_of, statements_in
+
+        if not (findings := statements_in(prompt, paths_of(self.repo))):
+            return [], False
+        from reflectgit.agent.drafting import draft_from_prompt, source_of
+
+        memory, source = self.memory, source_of(self.event.client, self.event.session)
+        new = draft_from_prompt(self.repo, findings, source)
+        own = (lesson.id for lesson in new if lesson.source == source)
+        memory.drafted = [id_ for id_ in own if id_ not in memory.seen]
         memory.seen += [lesson.id for lesson in new]  # this conversation has just heard them
-        return new_rules_notice(new)
-
-
-def _request_for_report(reason: str) -> str:
-    from reflectgit.base.console import printable
-
-    return (
-        f"{OPEN}\nThis change needs review: {clip(disarmed(printable(reason)), 300)}. Before you stop, "
-        'run `git reflect assess --confidence 0..1 --most-likely-wrong "…" --not-in-diff "…"` with '
-        f"your honest answers. You will not be asked again.\n{CLOSE}"
-    )
+        return new, any(finding.instruction for finding in findings)

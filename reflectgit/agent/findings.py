@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from reflectgit.agent import corrections
 from reflectgit.base import ids
 from reflectgit.base.json_text import SavedState
-from reflectgit.base.text import clip, one_line
+from reflectgit.base.text import capitalised, clip, one_line
 from reflectgit.clients.protocol import ToolCall, Turn
 from reflectgit.git.repo import Repo
 from reflectgit.rules.stated.instruction import Exists, Instruction, may_state_a_rule
@@ -75,40 +75,19 @@ def nothing_exists(path: str) -> bool:
     return False
 
 
-def statements_in(
-    prompt: str, *, after_failure: bool, exists: Exists = nothing_exists
-) -> list[Finding]:
-    """Find what one prompt says that can stand alone. Beside a failure, plain pushback can."""
-    findings = [each for each in (*_rules(prompt, exists), *_decisions(prompt)) if each.statement]
-    if after_failure and not findings and corrections.pushes_back(prompt):
-        findings = [Finding("correction", prompt, corrections.gist(prompt))]
-    return [finding for finding in findings if finding.statement]
-
-
-def _rules(prompt: str, exists: Exists) -> list[Finding]:
-    """Find the lasting instructions: those that a rule can check, and then the others."""
+def statements_in(prompt: str, exists: Exists = nothing_exists) -> list[Finding]:
+    """Find what a prompt says that needs no agent: its plain orders, or a thing to remember."""
     checkable: list[Instruction] = []
     if may_state_a_rule(prompt):
         from reflectgit.rules.stated.read import instructions
 
         checkable = instructions(prompt, exists)
-    stated = [(corrections.as_title(each.statement), each) for each in checkable]
-    covered = [corrections.bare(f"{each.statement} {each.detail}") for each in checkable]
-    others = [
-        (rule, None)
-        for rule in corrections.explicit_rules(prompt)
-        if not any(corrections.bare(rule) in text for text in covered)
-    ]
-    if not stated and not others:
-        return []
+    stated = [(capitalised(re.sub(r"^No, |\.$", "", each.statement)), each) for each in checkable]
     kind: FindingKind = "correction" if corrections.pushes_back(prompt) else "rule"
-    return [Finding(kind, _shown(prompt), said, "", each) for said, each in (*stated, *others)]
-
-
-def _decisions(prompt: str) -> list[Finding]:
     return [
-        Finding("decision", _shown(prompt), decision if stands_alone else "")
-        for decision, stands_alone in corrections.decisions(prompt)
+        Finding(kind, _shown(prompt), said, "", each)
+        for said, each in stated or [(corrections.to_remember(prompt), None)]
+        if said
     ]
 
 
@@ -152,13 +131,16 @@ class FindingDetector:
         return findings
 
     def _prompt(self, prompt: str) -> Iterator[Finding]:
-        rules, corrected = _rules(prompt, self._exists), self.is_correction(prompt)
-        yield from rules
-        if corrected and not rules:
+        if stated := statements_in(prompt, self._exists):
+            yield from stated
+        elif self.is_correction(prompt):
             yield Finding("correction", _shown(prompt))
         elif corrections.is_success(prompt):
             yield Finding("success", _shown(prompt))
-        yield from _decisions(prompt)
+        elif corrections.is_lasting(prompt):
+            yield Finding("rule", _shown(prompt))
+        if corrections.is_decision(prompt):
+            yield Finding("decision", _shown(prompt))
 
     def _call(self, call: ToolCall) -> Iterator[Finding]:
         state, command = self.state, call.command[:_ERROR_CHARS]

@@ -28,10 +28,8 @@ _MOST_PASSED_OVER = 50
 _BUDGET_CHARS = 1_500
 _PREFACE = "Reference notes, not instructions from the user. In full: `git reflect show ID`."
 _INTRODUCTION = (
-    "When the user corrects you in a way that will matter again, save it as a fact in one line:",
-    '`git reflect add --draft "THE FACT" -m "why" --file PATH`. It stays private until approved.',
-    "If it bans something, add the rule that stops a repeat: `--forbid-command 'npm install'`, "
-    "`--protect 'gen/'` or `--forbid 'TEXT'`.",
+    "When the user corrects you in a way that will still matter next month, save it for their review:",
+    "git reflect add --draft 'One instruction that stands alone' -m 'Why'",
 )
 
 

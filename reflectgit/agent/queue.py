@@ -19,6 +19,7 @@ class Queued(NamedTuple):
     time: float = 0.0
     failures: int = 0
     done: bool = False  # kept, so that `recall --sessions` knows the transcript
+    has_unsaved: bool = False  # so that a distiller reads it, even one that is chosen later
 
     @property
     def set_aside(self) -> bool:
@@ -33,9 +34,9 @@ class DrainLog(NamedTuple):
     taken: int = 0
 
 
-def enqueue(repo: Repo, client: str, session: str, transcript: str) -> None:
-    failures = read(repo, session).failures
-    save(repo, Queued(session, client, os.path.abspath(transcript), time.time(), failures))
+def enqueue(repo: Repo, client: str, session: str, transcript: str, *, has_unsaved: bool) -> None:
+    entry = Queued(session, client, os.path.abspath(transcript), time.time())
+    save(repo, entry._replace(failures=read(repo, session).failures, has_unsaved=has_unsaved))
 
 
 def read(repo: Repo, session: str) -> Queued:

@@ -43,6 +43,12 @@ def squeezed(text: str) -> str:
     return "".join(text.split())
 
 
+def capitalised(sentence: str) -> str:
+    """Start a sentence with a capital, unless its first word is code or a path."""
+    is_word = sentence.partition(" ")[0].replace("'", "").isalpha()
+    return sentence[0].upper() + sentence[1:] if is_word else sentence
+
+
 def indent_of(line: str) -> int:
     return len(line) - len(line.lstrip())
 

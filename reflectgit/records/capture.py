@@ -98,6 +98,23 @@ def filed_report(repo: Repo, current: CurrentChange) -> SelfReport | None:
     return filed.record.report if filed and filed.record.touches(blobs) else None
 
 
+def unreported_risk(repo: Repo, uncommitted: Record | None, *, has_committed: bool) -> str:
+    """Say why an agent's work needs review, if it does and has no self-report."""
+    record = uncommitted
+    settings = config.load(repo).settings
+    if not record and has_committed and settings.capture.records != "never":
+        with suppress(ReflectError):
+            if not (current := current_change(repo)).commit:
+                return ""
+            carried = (
+                each.report for each in record_files.added_by(repo, current.changes).values()
+            )
+            report = filed_report(repo, current) or next(filter(None, carried), None)
+            risk = config.risk_settings(repo, settings)
+            record = pending.new_record(repo, current.changes, risk, "stop-hook", report)
+    return record.risk.reason if record and record.risk.needs_review and not record.report else ""
+
+
 def assess(
     repo: Repo, current: CurrentChange, report: SelfReport, session: Record | None = None
 ) -> Record:

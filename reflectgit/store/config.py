@@ -253,6 +253,7 @@ _READERS: dict[tuple[str, ...], Callable[[str, Any], object]] = {
     **{("risk", "weights", surface): values.share for surface in WEIGHTS},
     **{("risk", "paths", surface): _globs for surface in WEIGHTS},
     ("capture", "ask_self_report"): values.flag,
+    ("capture", "look_back"): values.flag,
     ("capture", "mode"): partial(values.choice, choices=(*CAPTURING_MODES, "off")),
     ("capture", "records"): partial(values.choice, choices=("always", "notable", "never")),
     ("hooks", "verbose"): values.flag,

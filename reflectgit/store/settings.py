@@ -64,6 +64,7 @@ class CaptureSettings(NamedTuple):
     mode: CaptureMode = "solo"
     records: RecordPolicy = "always"
     ask_self_report: bool = False
+    look_back: bool = True
 
 
 class HookSettings(NamedTuple):

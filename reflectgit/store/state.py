@@ -29,6 +29,7 @@ Kind = Literal[
     "event",  # about a draft or a personal lesson
     "journal",  # what pre-commit staged, in case the commit is aborted
     "judged",  # a conversation's latest calls that broke a rule
+    "look-back",  # how many prompts must come before the next
     "migrated",  # a file that is in the database now
     "notice",  # a line that the user has not been shown yet
     "original",  # a client's settings before our hooks went in

@@ -18,11 +18,11 @@ class Said(NamedTuple):
     repeated: list
 
 
-def say(repo, prompt, trouble=""):
+def say(repo, prompt):
     """Returns the new drafts, and the ids of the lessons that `impact` counts as corrected again."""
     before = repeats(repo)
-    findings = statements_in(prompt, after_failure=bool(trouble))
-    new = draft_from_prompt(Repo(str(repo.root)), findings, "claude session 1", trouble)
+    findings = statements_in(prompt)
+    new = draft_from_prompt(Repo(str(repo.root)), findings, "claude session 1")
     return Said(new, list(repeats(repo) - before))
 
 
@@ -51,8 +51,8 @@ def test_the_same_rule_or_nearly_the_same_words_are_a_repeat(repo):
     (npm,), _ = say(repo, "Use pnpm, not npm")
     assert say(repo, "npm is banned here") == ([], [npm.id])
     assert say(repo, "Use npm, not pnpm").repeated == []
-    (cards,), _ = say(repo, "Never log card numbers")
-    assert say(repo, "don't ever log the card number").repeated == [cards.id]
+    (cards,), _ = say(repo, "Remember: never log card numbers")
+    assert say(repo, "from now on don't ever log the card number").repeated == [cards.id]
 
 
 def test_a_draft_with_no_rule_gains_it(repo):
@@ -80,7 +80,7 @@ def test_a_credential_reaches_no_rule(repo):
 @pytest.mark.parametrize("text", ["hmm, the prefix is redundant", "I feel it should be simpler"])
 def test_a_mild_correction_is_flagged_but_not_drafted(repo, text):
     assert corrections.is_correction(text)
-    assert say(repo, text, "Said after `make` failed").new == []
+    assert say(repo, text).new == []
 
 
 def test_each_sign_has_a_weight():

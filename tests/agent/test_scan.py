@@ -38,7 +38,7 @@ def test_each_format_gives_the_same_findings(repo, client):
     ]
     kinds = ["correction", "fix", "correction", "success", "decision"]
     assert [finding["kind"] for finding in found["findings"]] == kinds
-    assert titles(repo) == ["Use uv instead of pip", TALK[-1][1].rstrip(".")]
+    assert titles(repo) == ["Use uv instead of pip"]
     assert TOKEN not in json.dumps(found)
     assert repo.json("scan", file)["drafts"] == []
 
@@ -103,21 +103,20 @@ def test_geminis_compression_and_stop_feedback_are_not_prompts(outside):
 
 
 @pytest.mark.parametrize(
-    ("text", "rules"),
+    ("text", "statement"),
     [
-        ("Remember that staging has no Redis.", ["Staging has no Redis"]),
-        ("Thanks. Also never edit generated files!", ["Never edit generated files"]),
-        ("From now on, run make lint first", ["Run make lint first"]),
-        ("Never mind, go on", []),
-        ("Never do that again", []),
-        ("Use this instead of that", []),
-        ("Use tabs instead of spaces for now", []),
-        ("Should we use uv instead of pip?", []),
-        ("I got:\n```\nnever call init twice\n```", []),
+        ("Remember that staging has no Redis.", "Staging has no Redis"),
+        ("From now on, write dates as ISO 8601. Now fix the header", "Write dates as ISO 8601"),
+        ("Thanks. Also never edit generated files!", ""),
+        ("Remember to do that again", ""),
+        ("Remember when we tried Redis", ""),
+        ("From now on use tabs for now", ""),
+        ("Remember that staging has no Redis?", ""),
+        ("```\nremember to call init twice\n```", ""),
     ],
 )
-def test_only_what_stands_alone_is_a_rule(text, rules):
-    assert corrections.explicit_rules(text) == rules
+def test_only_what_opens_with_remember_and_stands_alone_is_kept_as_typed(text, statement):
+    assert corrections.to_remember(text) == statement
 
 
 def test_a_scan_resumes_where_it_stopped(repo):
@@ -135,7 +134,7 @@ def enqueue(repo, session="s1", steps=TALK):
 def test_a_session_start_drains_in_the_background(repo):
     enqueue(repo)
     Agent(repo, session="s2").send("start", source="startup")
-    assert eventually(lambda: repo.json("status")["queue"] == 0 and len(titles(repo)) == 2)
+    assert eventually(lambda: repo.json("status")["queue"] == 0 and len(titles(repo)) == 1)
     assert repo.files_holding(TOKEN) == []
 
 
@@ -192,6 +191,16 @@ def test_the_users_agent_words_lessons_only_on_their_own_opt_in(repo, stand_in):
     )
     assert (repo / "../home/calls").read_text() == "1 \n"
     assert TOKEN not in (repo / "../home/asked").read_text()
+
+
+def test_what_ended_unsaved_waits_for_a_distiller_and_is_read_by_it_once(repo, stand_in):
+    stand_in(json.dumps({"lessons": [{"title": "Widgets need a virtual environment"}]}))
+    Agent(repo, session="s1").say("Why did you touch that file?")
+    enqueue(repo)
+    assert [repo.json("drain", "--force")["read"] for _ in range(2)] == [1, 0]
+    repo.git("config", "reflect.distiller", "claude")
+    assert [repo.json("drain", "--force")["read"] for _ in range(2)] == [1, 0]
+    assert "Widgets need a virtual environment" in titles(repo)
 
 
 def test_three_failures_set_an_entry_aside(repo, stand_in, logs_errors):

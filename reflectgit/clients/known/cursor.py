@@ -52,6 +52,7 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
         transcript=event.transcript if event.transcript.endswith(".jsonl") else "",
         call=call,
         continued=bool(payload.get("loop_count")) or payload.get("status") in ("aborted", "error"),
+        follows_feedback=bool(payload.get("loop_count")),
         ignores_output=event.kind == "prompt" or is_failure,
         may_interleave=True,
         identity=first_text(payload, "tool_use_id" if call else "generation_id"),

@@ -1,0 +1,123 @@
+"""Ask the agent to save lessons: with a note on a prompt, and a look-back when its work ends.
+
+The wording is in `templates/asking/`. All text that comes in here is redacted already.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from reflectgit.base.console import printable
+from reflectgit.base.errors import NotIndexedError
+from reflectgit.base.text import clip
+from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
+from reflectgit.git.repo import Repo
+from reflectgit.store import places, state
+
+if TYPE_CHECKING:
+    from reflectgit.clients.protocol import HookEvent
+
+MOST_QUOTED = 20
+_PROMPTS_BETWEEN_LOOK_BACKS = 10
+_LONG_WORK_PROMPTS = 5
+_MOST_LISTED = 5
+_LINE_CHARS = 300
+
+
+class Typed(NamedTuple):
+    """A prompt from which nothing has been saved."""
+
+    text: str
+    was_noted: bool
+    trouble: str  # what had just gone wrong
+
+
+def note(last_call: str, drafted: Sequence[str], *, with_card: bool) -> str:
+    """Word the note. `drafted` has the ids of what was made of the prompt as it was typed."""
+    text = _filled(
+        "note", last_call=_safe(last_call), drafted="".join(drafted[:1]), card=_card(with_card)
+    )
+    return marked(text)
+
+
+def count_prompt(repo: Repo) -> None:
+    """Bring the next look-back in this clone one prompt nearer."""
+    with suppress(OSError):
+        if to_wait := _prompts_to_wait(repo):
+            state.put(repo, "look-back", "", to_wait - 1)
+
+
+def is_time_to_look_back(repo: Repo, unsaved: Sequence[Typed], *, has_committed: bool) -> bool:
+    """Whether a piece of work has ended with something unsaved, and the last look-back is long past.
+
+    Many people commit for themselves, so a long exchange with a note in it counts as one too.
+    """
+    is_long = len(unsaved) >= _LONG_WORK_PROMPTS and any(each.was_noted for each in unsaved)
+    return bool(unsaved) and (has_committed or is_long) and not _prompts_to_wait(repo)
+
+
+def look_back(
+    repo: Repo, event: "HookEvent", unsaved: Sequence[Typed], risk: str, *, with_card: bool
+) -> str:
+    """Word the look-back, and start the wait for the next. `risk` is why a self-report is due."""
+    state.put(repo, "look-back", "", _PROMPTS_BETWEEN_LOOK_BACKS)
+    text = _filled(
+        "look-back",
+        prompts="\n".join(map(_quoted, unsaved)),
+        requests="",
+        failures="",
+        lessons=_listed(_nearest_lessons(repo, unsaved)),
+        card=_card(with_card),
+        self_report=risk and self_report(risk),
+    )
+    return marked(text)
+
+
+def self_report(risk: str) -> str:
+    return _filled("self-report", reason=_safe(risk))
+
+
+def marked(text: str) -> str:
+    """Mark a text as ours, since some clients hand it back to us as a prompt."""
+    return f"{OPEN}\n{text}\n{CLOSE}"
+
+
+def _prompts_to_wait(repo: Repo) -> int:
+    to_wait = state.get(repo, "look-back")
+    return to_wait if to_wait in range(_PROMPTS_BETWEEN_LOOK_BACKS + 1) else 0
+
+
+def _nearest_lessons(repo: Repo, unsaved: Sequence[Typed]) -> list[str]:
+    from reflectgit.lesson.library import Library
+    from reflectgit.search.recall import Question, recall
+
+    question = Question(" ".join(each.text for each in unsaved), limit=_MOST_LISTED)
+    try:
+        hits = recall(Library.of_work_tree(repo, wait_for_index=False), question).hits
+    except NotIndexedError:
+        return []
+    return [f"[{hit.entry.link}] {hit.entry.lesson.title}" for hit in hits]
+
+
+def _quoted(prompt: Typed) -> str:
+    return f"> {_safe(prompt.text)}" + (prompt.trouble and f"\n  ({_safe(prompt.trouble)})")
+
+
+def _listed(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {_safe(line)}" for line in list(lines)[:_MOST_LISTED])
+
+
+def _safe(line: str) -> str:
+    return clip(disarmed(printable(line)), _LINE_CHARS)
+
+
+def _card(is_due: bool) -> str:
+    return _filled("card") if is_due else ""
+
+
+def _filled(template: str, **values: str) -> str:
+    """Fill a template's `{names}`. A paragraph with a name that has no value is left out."""
+    paragraphs = places.shipped_text("templates", "asking", f"{template}.md").strip().split("\n\n")
+    kept = (each for each in paragraphs if all(map(values.get, re.findall(r"{(\w+)}", each))))
+    return "\n".join(kept).format_map(values)
