@@ -3,6 +3,7 @@
 The wording is in `templates/asking/`. All text that comes in here is redacted already.
 """
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.base.console import printable
 from reflectgit.base.errors import NotIndexedError
-from reflectgit.base.text import clip
+from reflectgit.base.text import clip, one_line
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
 from reflectgit.git.repo import Repo
 from reflectgit.store import places, state
@@ -22,7 +23,9 @@ MOST_QUOTED = 20
 _PROMPTS_BETWEEN_LOOK_BACKS = 10
 _LONG_WORK_PROMPTS = 5
 _MOST_LISTED = 5
-_LINE_CHARS = 300
+_LINE_CHARS = 400
+_MOST_COUNTED = 100
+_READING_SECONDS = 1.0  # for transcripts that are not in the cache yet
 
 
 class Typed(NamedTuple):
@@ -62,11 +65,12 @@ def look_back(
 ) -> str:
     """Word the look-back, and start the wait for the next. `risk` is why a self-report is due."""
     state.put(repo, "look-back", "", _PROMPTS_BETWEEN_LOOK_BACKS)
+    requests, failures = _repeats(repo, event, unsaved)
     text = _filled(
         "look-back",
         prompts="\n".join(map(_quoted, unsaved)),
-        requests="",
-        failures="",
+        requests=_listed(requests),
+        failures=_listed(failures),
         lessons=_listed(_nearest_lessons(repo, unsaved)),
         card=_card(with_card),
         self_report=risk and self_report(risk),
@@ -86,6 +90,32 @@ def marked(text: str) -> str:
 def _prompts_to_wait(repo: Repo) -> int:
     to_wait = state.get(repo, "look-back")
     return to_wait if to_wait in range(_PROMPTS_BETWEEN_LOOK_BACKS + 1) else 0
+
+
+def _repeats(repo: Repo, event: "HookEvent", unsaved: Sequence[Typed]) -> tuple[list[str], ...]:
+    """Word the requests, and the failures, that this conversation shares with earlier ones."""
+    from reflectgit.agent import repeats
+    from reflectgit.clients.conversations import Conversation, Prompt, past
+
+    known, file = (
+        past(repo, seconds=_READING_SECONDS).conversations,
+        os.path.realpath(event.transcript),
+    )
+    own = {event.session, *(each.session for each in known if each.file == file)}
+    current = Conversation(session=event.session, prompts=tuple(Prompt(0, t.text) for t in unsaved))
+    earlier = [each for each in known if each.session not in own]
+    requests = [
+        f"in {each.conversations} conversations: {each.text}"
+        for each in repeats.requests([*earlier, current], _MOST_COUNTED)
+        if event.session in each.sessions
+    ]
+    failures = [
+        f"in {each.conversations} conversations: `{clip(each.command, 100)}` gave "
+        f"{clip(each.error, 120)}" + (each.fix and f"; then `{clip(each.fix, 120)}` worked")
+        for each in repeats.failures(known, _MOST_COUNTED)
+        if own & each.sessions or any(each.error in prompt.trouble for prompt in unsaved)
+    ]
+    return requests, failures
 
 
 def _nearest_lessons(repo: Repo, unsaved: Sequence[Typed]) -> list[str]:
@@ -109,7 +139,7 @@ def _listed(lines: Iterable[str]) -> str:
 
 
 def _safe(line: str) -> str:
-    return clip(disarmed(printable(line)), _LINE_CHARS)
+    return clip(disarmed(printable(one_line(line))), _LINE_CHARS)
 
 
 def _card(is_due: bool) -> str:

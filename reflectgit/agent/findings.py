@@ -82,7 +82,9 @@ def statements_in(prompt: str, exists: Exists = nothing_exists) -> list[Finding]
         from reflectgit.rules.stated.read import instructions
 
         checkable = instructions(prompt, exists)
-    stated = [(capitalised(re.sub(r"^No, |\.$", "", each.statement)), each) for each in checkable]
+    stated: list[tuple[str, Instruction | None]] = [
+        (capitalised(re.sub(r"^No, |\.$", "", each.statement)), each) for each in checkable
+    ]
     kind: FindingKind = "correction" if corrections.pushes_back(prompt) else "rule"
     return [
         Finding(kind, _shown(prompt), said, "", each)

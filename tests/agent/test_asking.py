@@ -1,9 +1,11 @@
 """The note on a prompt, and the look-back at a stop."""
 
+import re
+
 import pytest
 
 from reflectgit.agent.corrections import deserves_note
-from tests.agent.talk import CLIENTS, Agent
+from tests.agent.talk import CLIENTS, Agent, transcript
 from tests.sandbox import TOKEN
 
 SAVE, CARD = "git reflect add --draft '", "--forbid-command"
@@ -72,6 +74,18 @@ def test_a_look_back_hands_over_the_prompts_the_failure_and_the_nearest_lesson(r
     assert repo.files_holding(TOKEN[4:]) == []
     assert agent.say(said) == agent.send("stop", stop_hook_active=True) == ""
     assert repo.json("drafts")["lessons"] == []
+
+
+def test_it_counts_what_earlier_conversations_had_too(repo):
+    failure = [("run", "pytest -q", 127, "pytest: command not found"), ("run", "uv run pytest -q")]
+    for name in ("one", "two", "now"):
+        steps = [("user", f"Update the changelog entry, {name}"), *failure]
+        file = transcript(repo, "claude", steps, name)
+        agent = Agent(repo, session=name)
+        agent.send("end", transcript_path=str(file))
+    said = work(agent, "and the changelog entry?")
+    assert re.search("in 3 conversations: .*changelog entry", said)
+    assert "in 3 conversations: `pytest -q` gave pytest: command not found; then `uv run" in said
 
 
 def test_a_clone_has_one_look_back_in_ten_prompts(repo):
