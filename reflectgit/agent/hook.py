@@ -8,11 +8,11 @@ import json
 import os
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.layout import CONFIG
 from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.base.stdin import payload_in, read_input
 from reflectgit.clients import protocol
@@ -21,10 +21,10 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.rules import calls
 from reflectgit.rules.effects import Activity, Effects
+from reflectgit.rules.repositories import Repositories
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.store import state
 from reflectgit.store.hook_runtime import contained
-from reflectgit.store.state import State
 
 if TYPE_CHECKING:
     from reflectgit.rules.model import Violation
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 # A call this large is still held to the rules, or its size alone would get it past them.
 _CALL_BYTES = 8 * PAYLOAD_BYTES
-_WAIT_SECONDS = 1.0  # for the database: a client lets a call through if its hook takes too long
+_PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 # Only a call that names one of these, or removes a folder, can lift a rule.
 _LIFTING_CLUES = ("reflect", "settings.json", "settings.local.json", "hooks.json")
 
@@ -55,22 +55,24 @@ def run(client: str, event_name: str) -> None:
 
 
 def _reply(event: HookEvent) -> Reply:
-    try:
-        repo = Repo(event.cwd or ".", inherit=False)
-    except (ReflectError, OSError, ValueError):
-        return Reply()
-    State.of(repo).wait_seconds = _WAIT_SECONDS
+    # The shell may have left the project, but a client says where that is, or starts hooks there.
+    named = [os.environ.get(name, "") for name in _PROJECT_VARIABLES]
+    repositories, where = Repositories(event.cwd, *named), f"{event.client} {event.name}"
+    if event.call and event.kind == "before-tool":
+        return _before_call(repositories, event, event.call, where)
+    repo = repositories.project()
+    if event.call and (event.call.command or event.call.writes):
+        with repositories.contained("rules"):
+            _after_call(repositories, event, event.call)
     reply, send_back = Reply(), ""
-    with contained(repo, f"{event.client} {event.name}"):
-        if not _is_initialised(repo):
-            return reply
-        if event.call and event.kind == "before-tool":
-            return _before_call(repo, event, event.call)
+    if repo is None:
+        return reply
+    with contained(repo, where):
         with contained(repo, "rules"):
-            if event.call:
-                _after_call(repo, event, event.call)
-            elif event.kind == "stop" and not event.continued:
+            if event.kind == "stop" and not event.continued:
                 send_back = _at_stop(repo, event)
+            elif _loses_context(event):
+                Activity(repo, event.session, event.subagent).note("compacted", "")
         from reflectgit.agent.events import respond
 
         # Having been sent back already, the agent is not also asked for a report.
@@ -78,41 +80,56 @@ def _reply(event: HookEvent) -> Reply:
     return Reply(send_back=send_back) if send_back else reply
 
 
-def _is_initialised(repo: Repo) -> bool:
-    if os.path.isfile(repo.path(CONFIG)):
-        return True
-    return repo.sparse and bool(repo.ask("ls-files", "--", CONFIG))
+def _loses_context(event: HookEvent) -> bool:
+    is_afresh = event.kind == "start" and event.text in ("compact", "clear")
+    return is_afresh or (event.kind == "compact" and not event.is_tentative)
 
 
-def _before_call(repo: Repo, event: HookEvent, call: ToolCall) -> Reply:
-    book = RuleBook.in_force(Catalog.for_hook(repo))
-    if not book.packed:
-        return Reply()
-    effects, activity = Effects(call, event.cwd, repo.root), Activity(repo, event.session)
-    broken = calls.violations(repo, book, effects, activity)
-    if broken and (stopping := _judged(repo, event, broken)):
-        from reflectgit.rules.wording import call_refusal
+def _before_call(repositories: Repositories, event: HookEvent, call: ToolCall, where: str) -> Reply:
+    views: list[tuple[Repo, RuleBook, Effects]] = []
+    # Each clone has its own pauses and counts, which its worktrees share.
+    by_clone: dict[str, tuple[Repo, list[Violation]]] = {}
+    with repositories.contained(where):
+        for repo, book, effects in repositories.acted_on(call, Catalog.for_hook):
+            if book.packed:
+                views.append((repo, book, effects))
+                if found := calls.violations(repo, book, effects, Activity(repo, event.session)):
+                    by_clone.setdefault(repo.common_dir, (repo, []))[1].extend(found)
+    with repositories.contained(where):
+        if stopping := [
+            v for repo, found in by_clone.values() for v in _judged(repo, event, found)
+        ]:
+            from reflectgit.rules.wording import call_refusal
 
-        return Reply(refusal=call_refusal(stopping))
-    written = (write.path + write.new_text for write in effects.writes)
-    named = " ".join((effects.words, *written)).lower()
-    if effects.removed_folders or any(clue in named for clue in _LIFTING_CLUES):
-        from reflectgit.rules.lifting import lifted
-        from reflectgit.rules.wording import lifting_refusal
-
-        if guards := lifted(repo, book.guards(), effects):
-            return Reply(refusal=lifting_refusal(guards), person_may_allow=True)
-    calls.note_start(book, effects, activity)
+            return Reply(refusal=call_refusal(stopping))
+        ours = [(repo, book, effects) for repo, book, effects in views if effects.root == repo.root]
+        if refusal := next(filter(None, (_lifting_refusal(*view) for view in ours)), ""):
+            return Reply(refusal=refusal, person_may_allow=True)
+        for repo, book, effects in ours:
+            calls.note_start(book, effects, Activity(repo, event.session))
     return Reply()
 
 
-def _after_call(repo: Repo, event: HookEvent, call: ToolCall) -> None:
-    if call.command or call.writes:
-        effects = Effects(call, event.cwd, repo.root)
-        # There was a look before the call, so a quick one will do unless it wrote a lesson.
-        wrote_lesson = any(".reflect" in path for path in call.written)
-        book = RuleBook.in_force(Catalog(repo) if wrote_lesson else Catalog(repo, look_up_to=0))
-        calls.note_result(book, effects, Activity(repo, event.session))
+def _lifting_refusal(repo: Repo, book: RuleBook, effects: Effects) -> str:
+    written = (write.path + write.new_text for write in effects.writes)
+    named = " ".join((effects.words, *written)).lower()
+    if not effects.removed_folders and not any(clue in named for clue in _LIFTING_CLUES):
+        return ""
+    from reflectgit.rules import lifting, wording
+
+    if guards := lifting.confirmed(book.guards(), effects):
+        return wording.confirming_refusal(guards[0])
+    guards = lifting.lifted(repo, book.guards(), effects)
+    return wording.lifting_refusal(guards) if guards else ""
+
+
+def _after_call(repositories: Repositories, event: HookEvent, call: ToolCall) -> None:
+    # There was a look before the call, so a quick one will do unless it wrote a lesson.
+    wrote_lesson = any(".reflect" in path for path in call.written)
+    look = Catalog if wrote_lesson else partial(Catalog, look_up_to=0)
+    for repo, book, effects in repositories.acted_on(call, look):
+        if effects.root == repo.root:
+            calls.note_result(book, effects, Activity(repo, event.session))
 
 
 def _at_stop(repo: Repo, event: HookEvent) -> str:
@@ -147,13 +164,13 @@ def _judged(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[Vi
 
 
 def _stopping(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[Violation]":
-    """Choose what stops the call, and count it. A `warn` rule stops one call in a conversation."""
+    """Choose what stops the call, and count it. A `warn` rule stops one call in a context."""
     from reflectgit.agent.events import earlier_delivery
     from reflectgit.rules import pauses
     from reflectgit.store import counts
 
-    broken, activity = pauses.unpaused(repo, broken), Activity(repo, event.session)
-    earlier = activity.latest("stopped")
+    broken, activity = pauses.unpaused(repo, broken), Activity(repo, event.session, event.subagent)
+    earlier = activity.remembered_stops()
     stopping = [
         each for each in broken if each.guard.enforce == "block" or _key(each) not in earlier
     ]

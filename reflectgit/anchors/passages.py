@@ -1,7 +1,6 @@
 """Pin an anchor to its passage, recover that passage later, and look for it in one file."""
 
 import os
-from copy import copy
 from typing import NamedTuple
 
 from reflectgit.anchors import fingerprints, symbols
@@ -63,10 +62,10 @@ def recover(repo: Repo, anchor: Anchor, lesson_path: str, tip: str) -> Baseline 
 
     `None` for an anchor that was typed by hand and is not committed yet: it means today's code.
     """
-    if anchor.blob and (text := _read_offline(repo, anchor.blob)) is not None:
+    if anchor.blob and (text := committed_text(repo.offline(), anchor.blob)) is not None:
         return baseline_in(anchor, text)
     commit = _last_written(repo, lesson_path, tip)
-    text = _read_offline(repo, f"{commit}:{anchor.path}") if commit else None
+    text = committed_text(repo.offline(), f"{commit}:{anchor.path}") if commit else None
     if not anchor.digest:
         return None if text is None else baseline_in(anchor, text)
     bare = Baseline(anchor.digest)
@@ -83,7 +82,9 @@ def was_twin(
 ) -> bool:
     """Whether `path` had its own copy of the passage while the anchor's file still had it too."""
     commit = _last_written(repo, lesson_path, tip) or tip
-    texts = ((name, _read_offline(repo, f"{commit}:{name}")) for name in (path, anchor.path))
+    texts = (
+        (name, committed_text(repo.offline(), f"{commit}:{name}")) for name in (path, anchor.path)
+    )
     return bool(commit) and all(text and copy_in(anchor, old, name, text) for name, text in texts)
 
 
@@ -122,12 +123,6 @@ def copy_in(anchor: Anchor, old: Baseline, path: str, text: str) -> PassageMatch
 
 def _last_written(repo: Repo, lesson_path: str, tip: str) -> str:
     return repo.ask("--literal-pathspecs", "rev-list", "-1", tip, "--", lesson_path) if tip else ""
-
-
-def _read_offline(repo: Repo, name: str) -> str | None:
-    offline = copy(repo)
-    offline.env = {**repo.env, "GIT_NO_LAZY_FETCH": "1"}
-    return committed_text(offline, name)
 
 
 def _unreadable(repo: Repo, anchor: Anchor) -> ReflectError:

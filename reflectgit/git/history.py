@@ -43,6 +43,15 @@ def touched(repo: Repo, *selection: str) -> Iterator[tuple[Commit, list[str]]]:
         yield commit, [change.path for change in changed]
 
 
+def made_here(repo: Repo) -> Iterator[str]:
+    """Yield the commits that the reflogs show were written in this clone, and not just replayed."""
+    shown = ("log", "-g", "--all", "--no-show-signature", "--format=%H%x00%ae%x00%ce%x00%gs")
+    for line in filter(None, repo.ask(*shown, "--").split("\n")):
+        commit, author, committer, action = line.split("\0", 3)
+        if action.startswith("commit:") or (action.startswith("commit") and author == committer):
+            yield commit
+
+
 def _diffs(repo: Repo, *args: str) -> Iterator[tuple[Commit, list[FileChange]]]:
     fields = _fields(repo, *SKIP_LARGE, "log", *_FORMAT, *args)
     return ((_commit(heading), changed) for heading, changed in diff.parse_diffs(fields))

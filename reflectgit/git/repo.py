@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Container
+from contextlib import suppress
 from functools import cached_property
 from io import BufferedReader
 from typing import Any
@@ -71,6 +73,12 @@ class Repo:
         if done.returncode:
             raise failure(args, done)
         return done.stdout
+
+    def offline(self) -> "Repo":
+        """Copy this, so that git does not fetch the objects that a partial clone lacks."""
+        other = object.__new__(Repo)
+        vars(other).update(vars(self), env=self.env | {"GIT_NO_LAZY_FETCH": "1"})
+        return other
 
     def stream(self, *args: str) -> BufferedReader:
         """Open a command's output as a file, for output that is too long to hold."""
@@ -166,6 +174,42 @@ class Repo:
     @cached_property
     def empty_tree(self) -> str:
         return self.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+
+
+def work_trees_around(folder: str, known: Container[str] = ()) -> list[str]:
+    """List, without git, the work tree that a folder is in and those that it is a submodule of.
+
+    The `known` folders count as work trees. Outside any, it is the root of the file system.
+    """
+    found: list[str] = []
+    while True:
+        if folder in known or os.path.isfile(os.path.join(git_folders(folder)[0], "HEAD")):
+            if found and not _has_submodule(folder, found[-1]):
+                return found
+            found.append(folder)
+        if folder == (folder := os.path.dirname(folder)):
+            return found or [folder]
+
+
+def git_folders(root: str) -> tuple[str, str]:
+    """Name a work tree's own git folder and its clone's, which need not exist."""
+    own = os.path.join(root, ".git")
+    own = os.path.join(root, _small_file(own).removeprefix("gitdir: ") or ".git")
+    return own, os.path.join(own, _small_file(os.path.join(own, "commondir")))
+
+
+def _has_submodule(root: str, folder: str) -> bool:
+    lines = _small_file(os.path.join(root, ".gitmodules")).splitlines()
+    settings = ([part.strip(' \t"') for part in line.split("=", 1)] for line in lines)
+    return ["path", os.path.relpath(folder, root).replace(os.sep, "/")] in settings
+
+
+def _small_file(file: str) -> str:
+    with suppress(OSError):
+        if os.path.isfile(file):
+            with open(file, "rb") as opened:
+                return git_text(opened.read(1 << 20)).strip()
+    return ""
 
 
 def git_environment(*, inherit: bool = False) -> dict[str, str]:

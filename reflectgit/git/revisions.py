@@ -1,11 +1,14 @@
 """Name commits, and ask how they are related."""
 
 import os
+from itertools import islice
 from typing import NamedTuple
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
+
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
 class CommitRange(NamedTuple):
@@ -34,6 +37,13 @@ class Commit(NamedTuple):
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
+
+
+class DefaultBranch(NamedTuple):
+    remote: str  # empty in a repository that has none
+    refs: list[str]  # all that it is or may come to be
+    names: list[str]  # the remote's ref and the local one, where they exist
+    tips: dict[str, str]  # their commits, with short names
 
 
 def is_shallow(repo: Repo) -> bool:
@@ -83,11 +93,30 @@ def range_of(repo: Repo, text: str) -> CommitRange:
     raise ReflectError(f"`{left or 'HEAD'}` and `{right or 'HEAD'}` have no merge base", hint)
 
 
+def default_branch(repo: Repo) -> DefaultBranch:
+    """Find the branch that work is merged into. Of its two tips, one that the other has is left out."""
+    remotes = repo.ask("remote").split()
+    remote = "origin" if "origin" in remotes else "".join(remotes[:1])
+    folders = (f"refs/remotes/{remote or 'origin'}/", "refs/heads/")
+    named = repo.ask("symbolic-ref", "-q", f"{folders[0]}HEAD").removeprefix(folders[0])
+    names = dict.fromkeys(filter(None, (named, *_USUAL_DEFAULTS)))
+    refs = [folder + name for name in names for folder in folders]
+    found = objects.ids_of(repo, refs)
+    # A local branch may have been checked out from anywhere, so the remote's name comes first.
+    existing = (name for folder in folders for name in names if folder + name in found)
+    pair = [folder + name for name in islice(existing, 1) for folder in reversed(folders)]
+    pair = [ref for ref in pair if ref in found]
+    tips = {found[ref]: ref.split("/", 2)[2] for ref in pair}
+    if len(tips) > 1:
+        tips = {tip: tips[tip] for tip in repo.ask("merge-base", "--independent", *tips).split()}
+    return DefaultBranch(remote, [f"{folders[0]}HEAD", *refs], pair, tips)
+
+
 def default_base(repo: Repo) -> str:
     """Name the default branch: the remote's or the local one, whichever HEAD left more lately."""
     named = repo.ask("symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD").partition("/")[2]
     # A clone of a work tree takes whatever was checked out there for the default.
-    usual = ("main", "master", "trunk", "develop")
+    usual = _USUAL_DEFAULTS
     guesses = (
         repo.env.get("GITHUB_BASE_REF") or repo.env.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
         *((*usual, named) if named == repo.branch and named not in usual else (named, *usual)),

@@ -3,6 +3,7 @@
 Most calls break nothing, and the rule book's clues show that without loading any of the checks.
 """
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from reflectgit.rules.model import Violation
 
 _FILE_BYTES = 4 * 1024 * 1024
+_MOST_ASKED = 200  # paths on one command line
 
 
 def violations(
@@ -77,7 +79,8 @@ def _forbidden_commands(book: RuleBook, effects: Effects) -> "Iterator[Violation
     for guard in guards:
         for rule in guard.rules("forbid_command"):
             pattern = command_pattern.parse(rule.pattern)
-            if run := next((run for run in effects.script.runs if matches(pattern, run)), None):
+            runs = (run for run in effects.script.runs if matches(pattern, run))
+            if run := next(filter(effects.is_here, runs), None):
                 yield Violation(guard, rule, str(run))
 
 
@@ -86,7 +89,7 @@ def _protected_paths(
 ) -> "Iterator[Violation]":
     paths = in_repository(write.path for write in effects.writes)
     if folders := in_repository(effects.removed_folders):
-        paths += repo.fields("--literal-pathspecs", "ls-files", "-z", "--", *folders)
+        paths += _listed(repo, effects, "ls-files", "-z", "--", *folders)
     if not (guards := book.suspects("protect", "\n".join(paths))):
         return
     from reflectgit.base.globs import matches_anywhere
@@ -100,16 +103,15 @@ def _protected_paths(
             pattern = rule.pattern.removeprefix(EXISTING)
             hits = [path for path in paths if matches_anywhere(fold(pattern), fold(path))]
             if hits and pattern != rule.pattern:
-                hits = [] if is_past else _committed(repo, hits)
+                committed = ("ls-tree", "-z", "--name-only", "HEAD", "--", *hits[:_MOST_ASKED])
+                hits = [] if is_past else _listed(repo, effects, *committed)
             if hits:
                 yield Violation(guard, rule, path=hits[0])
 
 
-def _committed(repo: Repo, paths: list[str]) -> list[str]:
-    from reflectgit.git import objects
-
-    blobs = objects.blob_sizes(repo, [f"HEAD:{path}" for path in paths])
-    return [path for path in paths if f"HEAD:{path}" in blobs]
+def _listed(repo: Repo, effects: Effects, *args: str) -> list[str]:
+    """Ask git for paths of the work tree that is acted on, which may be an unrelated one."""
+    return repo.ask("-C", effects.root, "--literal-pathspecs", *args).split("\0")[:-1]
 
 
 def _forbidden_text(
@@ -121,7 +123,8 @@ def _forbidden_text(
     for path in in_repository(by_path):
         if not any(write.new_text or write.old_text for write in by_path[path]):
             continue
-        before, after = _before_and_after("" if is_past else repo.path(path), by_path[path])
+        file = "" if is_past else os.path.join(effects.root, path)
+        before, after = _before_and_after(file, by_path[path])
         added = Counter(after.split("\n")) - Counter(before.split("\n"))
         if guards := book.suspects("forbid", "\n".join(added)):
             from reflectgit.rules.forbidden_text import added_by_edit

@@ -2,18 +2,20 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Literal
 
 from reflectgit.base import ids
 from reflectgit.clients.protocol import ToolCall, Write
-from reflectgit.git.repo import Repo, in_gits_spelling
+from reflectgit.git.repo import Repo, in_gits_spelling, work_trees_around
+from reflectgit.store.places import is_within
 from reflectgit.store.state import State
 
 if TYPE_CHECKING:
-    from reflectgit.rules.shell.runs import Script
+    from reflectgit.rules.shell.runs import Run, Script
 
 
 # Without one of these words or a redirection, a line writes nothing that we would know of.
@@ -26,7 +28,17 @@ _WRITERS = frozenset(
 _HARMLESS_REDIRECTS = ("2>&1", ">&2", ">/dev/null", "> /dev/null", ">$null")
 _UNQUOTED = str.maketrans("", "", "'\"\\")
 _APART = str.maketrans(dict.fromkeys(";&|()`/{}=:", " "))
+_OPERATORS = str.maketrans(dict.fromkeys(";&|()<>=", " "))
+_GUESSED_CHARS = 2_000
 _MOST_MATCHES = 1_000
+_FOLDER_OPTIONS = {
+    **dict.fromkeys(("go", "ninja", "cargo"), ("-C",)),
+    **dict.fromkeys(("make", "poetry", "uv"), ("-C", "--directory")),
+    **dict.fromkeys(("yarn", "bun"), ("--cwd",)),
+    "git": ("-C", "--work-tree"),
+    "npm": ("-C", "--prefix"),
+    "pnpm": ("-C", "--dir"),
+}
 
 
 _Step = Literal[
@@ -36,26 +48,67 @@ _Step = Literal[
     "ended",
     "stopped",  # by a rule
     "overridden",
+    "compacted",  # so that it has forgotten what stopped it
     "sent-back",  # to work, when it wanted to stop
 ]
 
 
 class Effects:
-    """What a call would do. Paths are from `root` with slashes, or absolute where they lie outside it."""
+    """What a call would do, as one work tree sees it.
 
-    def __init__(self, call: ToolCall, cwd: str, root: str) -> None:
+    Paths are from `root` with slashes, or absolute where they are not that work tree's.
+    """
+
+    def __init__(self, call: ToolCall, cwd: str, root: str, first: "Effects | None" = None) -> None:
         self.call, self.root = call, root
         self.folder = os.path.join(cwd or root, call.folder)
+        self._cwd, self._first = cwd, first or self
         # The command as the shell would see its words, for clues that spare the parsing.
         self.words = call.command.replace("\\\n", "").translate(_UNQUOTED).lower()
 
+    def seen_from(self, root: str) -> "Effects":
+        return self if root == self.root else Effects(self.call, self._cwd, root, self)
+
     @cached_property
     def script(self) -> "Script":
+        if self._first is not self:
+            return self._first.script
         from reflectgit.rules.shell import script
 
         return script.read(
             self.call.command, self.folder, self.root, powershell=self.call.is_powershell
         )
+
+    def work_trees(self) -> Iterator[str]:
+        """Yield the work trees that the call may act on. Its line is not parsed just for this."""
+        command = self.call.command
+        moves = _named_folders(command)
+        folders = list(accumulate(moves, os.path.join, initial=self.folder))
+        files = list(self.call.paths)
+        if self._may_write:
+            files += (word for word in _rough_words(command) if os.path.isabs(word) or ".." in word)
+        files = [os.path.join(folders[-1], file) for file in files]
+        leaves_at_once = len(moves) == 1 and command.startswith("cd ")
+        if leaves_at_once or (files and not command):
+            del folders[0]
+        yield from (guessed := self._work_trees_of(folders, files))
+        if "script" in vars(self):  # a rule has had it parsed by now
+            folders = list(map(folder_of, self.script.runs))
+            told = self._work_trees_of(folders, [target.path for target in self.script.targets])
+            yield from (root for root in told if root not in guessed)
+
+    def _work_trees_of(self, folders: list[str], files: list[str]) -> list[str]:
+        spelt = (each for file in files for each in (os.path.normpath(file), _resolved(file)))
+        real = map(_resolved, {*folders, *map(os.path.dirname, spelt)})
+        return sorted({root for folder in real for root in self._owners(folder)})
+
+    def is_here(self, run: "Run") -> bool:
+        """Whether a run acts on this work tree, or on a submodule of it."""
+        return _resolved(self.root) in self._owners(_resolved(folder_of(run)))
+
+    def is_own(self, run: "Run") -> bool:
+        """Whether a run of git would use this very work tree's index and branch."""
+        return _resolved(self.root) == self._owners(_resolved(folder_of(run)))[0]
 
     @cached_property
     def writes(self) -> list[Write]:
@@ -88,14 +141,47 @@ class Effects:
     def spellings(self, typed: str) -> list[str]:
         """Spell a path as it was named, and as what it leads to if that is through a link."""
         named = os.path.normpath(os.path.join(self.folder, typed))
-        real = named if "\0" in named else os.path.realpath(named)
-        return list(dict.fromkeys(filter(None, map(self._inside, (named, real))))) or [named]
+        inside = filter(None, map(self._inside, dict.fromkeys((named, _resolved(named)))))
+        return list(dict.fromkeys(inside)) or [named]
 
     def _inside(self, path: str) -> str:
-        path = in_gits_spelling(path, self.root)
-        if not (path + os.sep).startswith(self.root + os.sep):
-            return ""
-        return path[len(self.root) + 1 :].replace(os.sep, "/") or "."
+        path, top = in_gits_spelling(path, self.root), os.path.join(self.root, "")
+        if path == self.root:
+            return "."
+        is_inside = path.startswith(top) and self.root in self._owners(os.path.dirname(path))
+        return path[len(top) :].replace(os.sep, "/") if is_inside else ""
+
+    def _owners(self, folder: str) -> list[str]:
+        """List the work trees that a folder belongs to by the time that the line gets there."""
+        first, folder = self._first, in_gits_spelling(folder, self.root)
+        for made, is_worktree in first._made.items() if "script" in vars(first) else ():
+            if is_within(folder, [made]):
+                return [made, first.root] if is_worktree else work_trees_around(os.sep)
+        if untold := [name for name in folder.split(os.sep) if name.startswith(("$", "`"))]:
+            return work_trees_around(os.sep) if "mktemp" in untold[0] else [first.root]
+        return work_trees_around(folder, (first.root, _resolved(first.root)))
+
+    @cached_property
+    def _made(self) -> dict[str, bool]:
+        """The repositories and unknown folders that the line makes, and which are our worktrees."""
+        from reflectgit.rules.shell.runs import split_arguments
+
+        made = {}
+        for run in (run for run in self.script.runs if run.program in ("git", "mkdir")):
+            given = split_arguments(run.program, run.arguments)
+            verb, *named = given.plain or [""]
+            if run.program == "mkdir":
+                named = [name for name in given.plain if name.startswith(("$", "`"))]
+            elif verb == "init":
+                named = [word for word, is_value in given.operands[1:] if not is_value] or ["."]
+            elif verb == "clone" and named:  # into the folder that it names, or one like its source
+                named = [named[-1], os.path.basename(named[-1]).removesuffix(".git")]
+            elif given.plain[:2] != ["worktree", "add"]:
+                continue
+            for folder in (_resolved(os.path.join(folder_of(run), name)) for name in named):
+                if not os.path.lexists(f"{folder}/.git" if verb == "init" else folder):
+                    made[folder] = verb == "worktree"
+        return made
 
     @cached_property
     def _may_write(self) -> bool:
@@ -108,9 +194,12 @@ class Effects:
 class Activity:
     """What an agent did in one conversation and worktree. Without a `repo` it stays in memory."""
 
-    def __init__(self, repo: Repo | None = None, session: str = "") -> None:
+    def __init__(self, repo: Repo | None = None, session: str = "", subagent: str = "") -> None:
         self._database = repo and State.of(repo)
-        self._whose = repo and repo.worktree, ids.digest(session)
+        self._whose = (
+            repo and repo.worktree,
+            ids.digest("\0".join(filter(None, (session, subagent)))),
+        )
 
     def note(self, kind: _Step, about: str, when: float = 0.0) -> None:
         # A replay is quicker than the clock, so there the order stands in for the time.
@@ -120,6 +209,19 @@ class Activity:
         if self._database:
             with suppress(OSError):
                 self._database.insert("activity", [(*self._whose, *row)])
+
+    def remembered_stops(self) -> dict[str, float]:
+        """Map each rule that stopped this context, in any worktree and since its compaction, to when."""
+        asked = "SELECT kind, about, time FROM activity WHERE conversation = ? ORDER BY time"
+        stops: dict[str, float] = {}
+        for kind, about, when in (
+            self._database.rows(asked, self._whose[1]) if self._database else ()
+        ):
+            if kind == "compacted":
+                stops.clear()
+            elif kind == "stopped":
+                stops[about] = when
+        return stops
 
     def note_writes(self, paths: Iterable[str]) -> None:
         for path in in_repository(paths):
@@ -146,9 +248,38 @@ class Activity:
         return self._database.rows(f"{asked} ORDER BY time", *self._whose) if self._database else []
 
 
+def folder_of(run: "Run") -> str:
+    """Find the folder that a run acts in: the shell's, or one that an option names."""
+    from reflectgit.rules.shell.runs import split_arguments
+
+    options, given = _FOLDER_OPTIONS.get(run.program, ()), run.arguments
+    if run.program == "git" and (plain := split_arguments("git", given).plain):
+        given = given[: given.index(plain[0])]  # after its subcommand, `-C` means other things
+    named = split_arguments(run.program, given).values(*options) if options else ()
+    return os.path.normpath(os.path.join(run.folder, *named))
+
+
 def in_repository(paths: Iterable[str]) -> list[str]:
     """Keep, once each, the paths of `Effects` that lie inside the work tree."""
     return [path for path in dict.fromkeys(paths) if not os.path.isabs(path)]
+
+
+def _named_folders(command: str) -> list[str]:
+    """Guess, without parsing, the folders that a line moves to."""
+    movers = {"cd", "pushd", "popd", *chain.from_iterable(_FOLDER_OPTIONS.values())}
+    return [each for word, each in pairwise((*_rough_words(command), ".")) if word in movers]
+
+
+def _rough_words(command: str) -> list[str]:
+    """Split a line with no parser and no regular expression, which would have to be compiled."""
+    words = []
+    for index, part in enumerate(command[:_GUESSED_CHARS].replace("'", '"').split('"')):
+        words += [part] if index % 2 else part.translate(_OPERATORS).split()
+    return [os.path.expanduser(word.replace("$HOME", "~").replace("\0", "")) for word in words]
+
+
+def _resolved(path: str) -> str:
+    return path if "\0" in path else os.path.realpath(path)
 
 
 def _expanded(path: str) -> list[str]:

@@ -22,7 +22,7 @@ _HARMLESS = ("-h", "--help", "--dry-run")
 
 def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
     """List the guards that a call would pause, waive, retire, edit, replace or delete."""
-    blocking = [guard for guard in guards if guard.enforce == "block"]
+    blocking = [guard for guard in guards if guard.enforce == "block" and guard.lesson.rules]
     found: list[Guard] = []
     if "reflect" in effects.words:
         for run in effects.script.runs:
@@ -38,6 +38,14 @@ def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
             if _is_below(effects.spellings(repo.path(guard.path))[0], folder):
                 found.append(guard)
     return list({guard.lesson.id: guard for guard in found}.values())
+
+
+def confirmed(guards: list[Guard], effects: Effects) -> list[Guard]:
+    """List the guards whose fetched commands a call would let through by confirming them."""
+    waiting = [guard for guard in guards if guard.waiting]
+    lines = map(_our_arguments, effects.script.runs) if waiting else ()
+    named = [word for given in lines if given[:1] == ("confirm",) for word in given[1:]]
+    return [guard for guard in waiting if any(_names(word, guard) for word in named)]
 
 
 def _our_arguments(run: Run) -> tuple[str, ...]:

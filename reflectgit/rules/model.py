@@ -2,9 +2,10 @@
 
 import marshal
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reflectgit.lesson.model import (
+    RULE_KINDS,
     Anchor,
     Enforcement,
     Lesson,
@@ -23,6 +24,7 @@ class Guard(NamedTuple):
     store: str
     path: str
     blob: str
+    waiting: tuple[str, ...] = ()  # fetched commands, which it may not require yet
 
     @classmethod
     def unpacked(cls, data: bytes) -> "Guard":
@@ -43,6 +45,10 @@ class Guard(NamedTuple):
     @property
     def is_about_this_repo(self) -> bool:
         return self.origin in ("repo", "draft")
+
+    def with_only(self, rules: Iterable[Rule]) -> "Guard":
+        none: dict[str, Any] = dict.fromkeys(RULE_KINDS, ())
+        return self._replace(lesson=self.lesson._replace(**none).with_rules(rules))
 
     def rules(self, kind: RuleKind) -> list[Rule]:
         return [rule for rule in self.lesson.rules if rule.kind == kind]

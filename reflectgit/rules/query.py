@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
 
 from reflectgit.base import globs
 from reflectgit.base.errors import MalformedError
@@ -11,11 +10,13 @@ from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import clip
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import DefaultBranch
 from reflectgit.lesson import command_pattern, draft_files, rule_syntax, text_pattern
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry, Parser
 from reflectgit.lesson.library import Library, rescued
-from reflectgit.lesson.model import EXISTING, RULE_KINDS, Rule
+from reflectgit.lesson.model import EXISTING, Rule
+from reflectgit.rules import branches
 from reflectgit.rules.model import Guard
 from reflectgit.store import cache
 from reflectgit.store.state import State
@@ -27,8 +28,10 @@ _REASON_CHARS = 1_000
 _MOST_VERSIONS = 20  # of a lesson that cannot be read, to look back through
 
 
-def in_work_tree(catalog: Catalog, tree: str, earlier: list[Guard]) -> tuple[list[Guard], int]:
-    """List the rules of HEAD, whose lessons are `tree`, and then the others. Also count HEAD's.
+def in_work_tree(
+    catalog: Catalog, default: DefaultBranch, fork: str, earlier: list[Guard]
+) -> tuple[list[Guard], list[int]]:
+    """List the rules of HEAD, the work tree and other branches, and say which are uncommitted.
 
     A rule holds until its removal is committed. Of the `earlier` uncommitted ones, those hold on
     that would otherwise be lost to damage.
@@ -39,17 +42,24 @@ def in_work_tree(catalog: Catalog, tree: str, earlier: list[Guard]) -> tuple[lis
         catalog = Catalog(repo)
         by_path = {entry.path: entry for entry in catalog.read(parser)}
     present = _served(repo, catalog.with_rules)
-    parser.save()
-
-    known_tree, packed = cache.load(repo, "committed rules") or (None, [])
-    if known_tree != tree:
-        packed = [guard.packed() for guard in in_commit(repo, repo.head, parser)]
-        cache.save(repo, "committed rules", (tree, packed))
-    committed = list(map(Guard.unpacked, packed))
+    of_commit = _of_commits(parser, fork, *default.tips)
+    committed = {guard.blob for guard in of_commit[repo.head]}
     unread = {problem.path for problem in catalog.problems}
     kept = (guard for guard in earlier if _is_lost_to_damage(repo, guard, by_path, unread))
-    guards = {(guard.store, guard.blob): guard for guard in (*committed, *present, *kept)}
-    return list(guards.values()), len({guard.blob for guard in committed})
+    here = list({(g.store, g.blob): g for g in (*of_commit[repo.head], *present, *kept)}.values())
+
+    theirs = [g._replace(store=name) for tip, name in default.tips.items() for g in of_commit[tip]]
+    team = [guard for guard in here if guard.origin == "repo"]
+    lent = list(branches.lent_by_default(repo, theirs, of_commit[fork], team, fork))
+    approved = _served(repo, list(branches.approved_elsewhere(parser, by_path, default.tips)))
+    lent += (g for g in approved if all(g.lesson.id != each.lesson.id for each in (*team, *theirs)))
+    merged = [*theirs, *of_commit[fork]]
+    for index, guard in enumerate(here):
+        if default.remote and guard.origin == "repo" and guard.lesson.require_command:
+            here[index] = branches.without_fetched_commands(parser, guard, merged, default.tips)
+    guards = [*here, *branches.as_warnings(lent, catalog.with_rules)]
+    parser.save()
+    return guards, [index for index, guard in enumerate(here) if guard.blob not in committed]
 
 
 def in_commit(repo: Repo, commit: str, parser: Parser | None = None) -> list[Guard]:
@@ -65,11 +75,11 @@ def in_commit(repo: Repo, commit: str, parser: Parser | None = None) -> list[Gua
 
 def guard_of(entry: Entry) -> Guard:
     """Make a guard of a lesson's valid rules. `check` names the others."""
-    lesson = entry.lesson
-    no_rules: dict[str, Any] = dict.fromkeys(RULE_KINDS, ())
-    bare = lesson._replace(body=clip(lesson.body, _REASON_CHARS), **no_rules)
-    rules = filter(_is_valid, lesson.rules) if entry.summary.faults else lesson.rules
-    return Guard(bare.with_rules(rules), entry.origin, entry.store, entry.path, entry.blob)
+    lesson = entry.lesson._replace(body=clip(entry.lesson.body, _REASON_CHARS))
+    guard = Guard(lesson, entry.origin, entry.store, entry.path, entry.blob)
+    return guard.with_only(
+        filter(_is_valid, lesson.rules) if entry.summary.faults else lesson.rules
+    )
 
 
 def clues_of(guards: Iterable[Guard]) -> dict[str, list[tuple[int, Clues]]]:
@@ -79,6 +89,26 @@ def clues_of(guards: Iterable[Guard]) -> dict[str, list[tuple[int, Clues]]]:
         for rule in guard.lesson.rules:
             clues.setdefault(rule.kind, []).append((index, _clues(rule)))
     return clues
+
+
+def _of_commits(parser: Parser, *others: str) -> dict[str, list[Guard]]:
+    """List the rules of HEAD and other commits, cached by their lessons' tree. Only HEAD's fetch."""
+    repo, offline = parser.repo, Parser(parser.repo.offline())
+    commits = (repo.head, *others)
+    found = objects.ids_of(offline.repo, [f"{commit}:{LESSONS}" for commit in commits if commit])
+    trees = {commit: found.get(f"{commit}:{LESSONS}", "") for commit in commits}
+    keys = {commit: (tree, tree == trees[repo.head]) for commit, tree in trees.items()}
+    known = cache.load(repo, "committed rules") or {}
+    packed: dict[object, list[bytes]] = {key: known[key] for key in keys.values() if key in known}
+    for commit, key in keys.items():
+        if key not in packed:
+            reader = parser if commit == repo.head else offline
+            packed[key] = [
+                g.packed() for g in in_commit(reader.repo, trees[commit] and commit, reader)
+            ]
+    if packed != known:
+        cache.save(repo, "committed rules", packed)
+    return {commit: list(map(Guard.unpacked, packed[key])) for commit, key in keys.items()}
 
 
 def _served(repo: Repo, entries: list[Entry]) -> list[Guard]:

@@ -70,7 +70,9 @@ def passed_patterns(guards: Iterable[Guard], effects: Effects, succeeded: int) -
     return {
         pattern: index
         for index, run in enumerate(effects.script.runs)
-        if succeeded >> index & 1 and _DOES_NOTHING.isdisjoint(run.arguments)
+        if succeeded >> index & 1
+        and _DOES_NOTHING.isdisjoint(run.arguments)
+        and effects.is_here(run)
         for pattern in patterns
         if matches(command_pattern.parse(pattern), run)
     }
@@ -126,9 +128,7 @@ def _moment_of(run: Run, effects: Effects) -> Moment | None:
     subcommand = "".join(split_arguments("git", run.arguments).plain[:1])
     if subcommand not in ("commit", "push"):
         return None
-    own = split_arguments("git", run.arguments[: run.arguments.index(subcommand)])
-    folder = os.path.join(run.folder, *own.values("-C"))
-    if os.path.isabs(effects.spellings(folder)[0]):  # it is another repository's
+    if not effects.is_own(run):
         return None
     return "commit" if subcommand == "commit" else "push"
 

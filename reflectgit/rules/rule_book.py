@@ -1,11 +1,14 @@
 """The rules in force, with their clues, so that a call unpacks only the lessons it could break."""
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from reflectgit.base.layout import LESSONS
+from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
-from reflectgit.store import cache
+from reflectgit.store import cache, state
+from reflectgit.store.files import stamp_at
 from reflectgit.store.state import State
 
 if TYPE_CHECKING:
@@ -17,36 +20,65 @@ if TYPE_CHECKING:
 class RuleBook:
     """`packed` has each guard as bytes, and `clues` each rule's, with its guard's index."""
 
-    def __init__(self, packed: list[bytes], clues: "dict[str, list[tuple[int, Clues]]]") -> None:
-        self.packed, self.clues = packed, clues
+    def __init__(
+        self,
+        packed: list[bytes],
+        clues: "dict[str, list[tuple[int, Clues]]]",
+        personal: Sequence[int] = (),
+    ) -> None:
+        self.packed, self.clues, self.personal = packed, clues, personal
         self._guards: dict[int, Guard] = {}
 
     @classmethod
     def of(cls, guards: "list[Guard]") -> "RuleBook":
         from reflectgit.rules.query import clues_of
 
-        return cls([guard.packed() for guard in guards], clues_of(guards))
+        personal = [index for index, guard in enumerate(guards) if guard.origin == "user"]
+        return cls([guard.packed() for guard in guards], clues_of(guards), personal)
 
     @classmethod
     def in_force(cls, catalog: Catalog) -> "RuleBook":
-        """Load HEAD's rules, the work tree's and this user's. It needs no index, lock or write."""
+        """Load the rules that hold in a work tree. It needs no index, lock or write."""
         repo = catalog.repo
         saved: dict[str, Any] = cache.load(repo, "rules") or {}
-        book = cls(saved.get("packed", []), saved.get("clues", {}))
+        book = cls(*saved.get("book", ([], {})))
         is_same = bool(catalog.key) and saved.get("key") == _key_of(catalog)
-        if is_same and saved["head"] == repo.head:
+        is_same = is_same and not any(state.get(repo, "trusted", key) for key in saved["waiting"])
+        stamps = _stamps(repo, saved.get("refs", ()))
+        if is_same and all(stamps) and saved["seen"] == (repo.head, stamps):
             return book
-        tree = repo.head and repo.ask("rev-parse", "-q", "--verify", f"{repo.head}:{LESSONS}")
-        if not is_same or saved["tree"] != tree:  # most commits leave the lessons alone
+        # Most commits leave the lessons alone.
+        if not is_same or saved["history"] != _history(repo, saved["refs"], saved["names"]):
+            from reflectgit.git.revisions import default_branch
+            from reflectgit.rules.branches import APPROVED_HERE, trust_key
             from reflectgit.rules.query import in_work_tree
 
-            uncommitted = map(book._guard, range(saved.get("committed", 0), len(book.packed)))
-            guards, committed = in_work_tree(catalog, tree, list(uncommitted))
+            default = default_branch(repo)
+            stamps, names = _stamps(repo, default.refs), default.names
+            history = _history(repo, default.refs, names)
+            earlier = list(map(book._guard, saved.get("uncommitted", ())))
+            guards, uncommitted = in_work_tree(catalog, default, history[1], earlier)
             book = cls.of(guards)
-            saved = {"packed": book.packed, "clues": book.clues, "committed": committed}
-        saved |= {"key": _key_of(catalog), "head": repo.head, "tree": tree}
-        cache.save(repo, "rules", saved)
+            saved = {
+                "book": (book.packed, book.clues, book.personal),
+                "uncommitted": uncommitted,
+                "waiting": [trust_key(g.lesson.id, each) for g in guards for each in g.waiting],
+                "refs": default.refs,
+                "names": names,
+                # Any commit may end a rule that was approved here.
+                "history": all(guard.store != APPROVED_HERE for guard in guards) and history,
+            }
+        cache.save(repo, "rules", saved | {"key": _key_of(catalog), "seen": (repo.head, stamps)})
         return book
+
+    def personal_bans(self) -> "RuleBook":
+        """Keep the rules that hold outside our repositories, where nothing is known to be owed."""
+        clues = {
+            kind: [rule for rule in rules if rule[0] in self.personal]
+            for kind, rules in self.clues.items()
+            if kind not in ("require_command", "require_change")
+        }
+        return RuleBook(self.packed, clues)
 
     def has(self, *kinds: "RuleKind") -> bool:
         return any(kind in self.clues for kind in kinds)
@@ -74,5 +106,28 @@ class RuleBook:
         return self._guards[index]
 
 
-def _key_of(catalog: Catalog) -> tuple[str, bool]:
-    return catalog.key, os.path.exists(State.of(catalog.repo).damaged_file)
+def _key_of(catalog: Catalog) -> tuple[str, bool, int]:
+    repo = catalog.repo
+    remotes = stamp_at(os.path.join(repo.common_dir, "config"))
+    return catalog.key, os.path.exists(State.of(repo).damaged_file), remotes
+
+
+def _stamps(repo: Repo, refs: Sequence[str]) -> list[int]:
+    """Stamp the files that git changes when it moves one of these refs."""
+    names = (*refs, "packed-refs", "reftable/tables.list")
+    return [stamp_at(os.path.join(repo.common_dir, name)) for name in names]
+
+
+def _history(repo: Repo, refs: list[str], default: list[str]) -> tuple[bytes, str]:
+    """Name the lessons of HEAD and of each ref and, if they differ, HEAD's fork from `default`."""
+    asked = "".join(f"{name}:{LESSONS}\n" for name in ("HEAD", *refs))
+    trees = (
+        repo.offline()
+        .attempt("cat-file", "--batch-check=%(objectname)", stdin=os.fsencode(asked))
+        .stdout
+    )
+    by_name = dict(zip(("HEAD", *refs), trees.splitlines(), strict=False))
+    found = {
+        (b"" if b" " in (tree := by_name.get(name, b"")) else tree) for name in ("HEAD", *default)
+    }
+    return trees, repo.ask("merge-base", "HEAD", *default) if len(found) > 1 else ""

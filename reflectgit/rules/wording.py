@@ -64,6 +64,13 @@ def lifting_refusal(guards: Sequence[Guard]) -> str:
     )
 
 
+def confirming_refusal(guard: Guard) -> str:
+    return _safe(
+        f"reflectgit: this call would let the fetched lesson {guard.lesson.id} ask agents to run "
+        f"`{clip(guard.waiting[0], 200)}`. An agent may not decide that: ask the person."
+    )
+
+
 def new_rules_notice(drafts: Sequence[Lesson]) -> str:
     """Tell the person, in one line, which rules their words made and how to drop them."""
     ruled = [lesson for lesson in drafts if lesson.rules]
@@ -129,10 +136,13 @@ def rules_json(guards: Sequence[Guard], paused: Mapping[str, float]) -> list[Jso
 
 def guard_lines(guard: Guard, *notes: str) -> Iterator[Line]:
     lesson = guard.lesson
-    store = "" if guard.origin == "repo" else guard.store
+    store = "" if guard.store == "repo" else guard.store
     about = ", ".join(filter(None, (guard.enforce, store, *notes)))
     yield Styled(lesson.id, YELLOW), f"  {clip(lesson.title, 160)}", Styled(f"  [{about}]", DIM)
     yield from rule_lines(guard)
+    for pattern in guard.waiting:
+        how = f"until it is merged, or you run `git reflect confirm {lesson.id}`"
+        yield "  ", Styled(f"waiting: `{pattern}` was fetched, and is not required {how}", DIM)
 
 
 def rule_lines(guard: Guard) -> Iterator[Line]:

@@ -59,7 +59,13 @@ def read_status(repo: Repo) -> Status:
         lessons=counts["active"],
         retired=counts["retired"],
         superseded=counts["superseded"],
-        rules=len({guard.lesson.id for guard in RuleBook.in_force(Catalog(repo)).guards()}),
+        rules=len(
+            {
+                guard.lesson.id
+                for guard in RuleBook.in_force(Catalog(repo)).guards()
+                if guard.lesson.rules
+            }
+        ),
         drafts=counts["draft"],
         outbox=items["waiting"],
         elsewhere=len(items["elsewhere"]),

@@ -18,7 +18,7 @@ from reflectgit.store.db import Database
 Kind = Literal[
     "anchors",  # where anchored code was found
     "checked",  # the problems of the last commit that was reviewed
-    "committed rules",  # those of HEAD
+    "committed rules",  # those of HEAD and of the default branch
     "events",
     "files",  # a folder's lessons, with their stamps and blob ids
     "fixes",  # how often each path was fixed
@@ -44,7 +44,7 @@ _OF_WORKTREE: tuple[Kind, ...] = (
     "positions", "prose", "rules",
 )  # fmt: skip
 # Raise this when anything cached would now be computed differently.
-_VERSION = 8
+_VERSION = 12
 _MARSHAL_FORMAT = 4
 _CHECKSUM_BYTES = 4
 _ROWS_AT_ONCE = 2_000  # so that no reader waits long for a writer

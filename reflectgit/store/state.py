@@ -39,6 +39,7 @@ Kind = Literal[
     "queue",  # a conversation that is to be read
     "reviews",  # how far a project's review comments were read
     "spent",  # a self-report that has counted
+    "trusted",  # a required command that was written or confirmed here
 ]
 _OF_WORKTREE: tuple[Kind, ...] = ("ack", "journal", "original")
 _SHORT_LIVED: tuple[Kind, ...] = ("conversation", "judged", "migrated", "spent")

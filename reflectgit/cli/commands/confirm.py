@@ -1,7 +1,8 @@
 """Say that a lesson helped and still holds. Anchors that moved or changed are pinned afresh.
 
 A person's word makes it user-confirmed. An agent's makes it verified, if it comes from another
-session, branch or author than the lesson did.
+session, branch or author than the lesson did. A person's word also lets a fetched lesson require its
+commands in this clone before it is merged.
 """
 
 from reflectgit.authoring import edit, feedback
@@ -9,6 +10,7 @@ from reflectgit.authoring.edit import reanchor
 from reflectgit.base.console import YELLOW, Styled
 from reflectgit.cli import lesson_options, options
 from reflectgit.cli.command import Args, Output, flag, repeated
+from reflectgit.rules import branches
 
 
 @lesson_options.feedback_options
@@ -30,6 +32,8 @@ def run(args: Args, console: Output) -> None:
         event = feedback.accepting_warnings(event, entry)
     done = reanchor(library, entry, anchors, dry_run=args.dry_run, drop_gone=args.drop_gone)
     given = lesson_options.give_feedback(library, entry, args, event)
+    if entry.is_shared and event.by == "person" and not args.dry_run:
+        branches.trust(library.repo, entry.lesson)
     options.warn(
         f"{lost.anchor} cannot be found. Name its new place with --file, or pass --drop-gone"
         for lost in done.lost

@@ -19,8 +19,9 @@ from reflectgit.clients.protocol import ToolCall, Write
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.rules import calls, pauses, wording
-from reflectgit.rules.effects import Activity, Effects
-from reflectgit.rules.model import Guard
+from reflectgit.rules.effects import Activity
+from reflectgit.rules.model import Guard, Violation, distinct
+from reflectgit.rules.repositories import Repositories
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.store import files
 
@@ -43,9 +44,9 @@ def run(args: Args, console: Output) -> int:
     if args.minutes and args.pause is None:
         raise UsageError("--minutes is for --pause", "Add --pause ID")
     repo = args.repo
-    book = RuleBook.in_force(Catalog(repo))
     if args.command is not None or args.file is not None:
-        return _check(repo, book, args, console)
+        return _check(repo, args, console)
+    book = RuleBook.in_force(Catalog(repo))
     # A committed lesson that is being edited is in force twice.
     guards = list({(each.lesson.id, *each.lesson.rules): each for each in book.guards()}.values())
     if args.pause is not None or args.resume is not None:
@@ -62,13 +63,15 @@ def run(args: Args, console: Output) -> int:
     return 0
 
 
-def _check(repo: Repo, book: RuleBook, args: Args, console: Output) -> int:
+def _check(repo: Repo, args: Args, console: Output) -> int:
     call = ToolCall(command=args.command or "")
     if args.file is not None:
         file = os.path.join(repo.root, repo.relative(args.file))
         call = ToolCall(writes=(Write(file, _new_text(), is_whole_file=True),))
-    found = calls.violations(repo, book, Effects(call, repo.cwd, repo.root), Activity())
-    violations = pauses.unpaused(repo, found)
+    violations: list[Violation] = []
+    for each, book, effects in Repositories(repo.cwd, opened=repo).acted_on(call, Catalog):
+        violations += pauses.unpaused(each, calls.violations(each, book, effects, Activity()))
+    violations = distinct(violations)
     console.result({"violations": list(map(wording.violation_json, violations))})
     console.show(line for violation in violations for line in wording.violation_lines(violation))
     return int(bool(violations))
