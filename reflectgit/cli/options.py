@@ -52,7 +52,7 @@ def tags_of(typed: Iterable[str]) -> list[str]:
 
 def open_library(args: Args, *, warn_of_problems: bool = True, private: bool = True) -> Library:
     repo = args.repo
-    if getattr(args, "branch", None) is not None:
+    if isinstance(getattr(args, "branch", None), str):  # in `edit`, it lists a rule's branches
         from reflectgit.git import revisions
 
         library = Library.of_commit(repo, revisions.resolve(repo, args.branch))
