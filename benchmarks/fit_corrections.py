@@ -48,7 +48,6 @@ def cross_validated(signs, labels, plain, seed):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--write", action="store_true", help="replace the package's table")
     args = parser.parse_args()
     rows = read_lines(args.data / "messages.jsonl")
     found = [corrections.signs_in(corrections.prose(row["text"]).lower()) for row in rows]
@@ -58,13 +57,10 @@ def main() -> None:
     scores = [cross_validated(signs, labels, plain, seed) for seed in range(ROUNDS)]
     precision, recall = np.mean(scores, axis=0)
     print(f"{ROUNDS} rounds of {FOLDS} folds: precision {precision:.2f}, recall {recall:.2f}")
-    if args.write:
-        weights, threshold = fit(signs, labels)
-        table = "".join(f'    "{n}": {w},\n' for n, w in zip(NAMES, weights, strict=True))
-        Path(corrections.__file__).with_name("correction_weights.py").write_text(
-            '"""What each sign of a correction weighs. benchmarks/fit_corrections.py writes this."""\n'
-            f"\nTHRESHOLD = {threshold}\nWEIGHTS = {{\n{table}}}\n"
-        )
+    weights, threshold = fit(signs, labels)
+    print("For reflectgit/agent/corrections.py, the threshold is", threshold)
+    for name, weight in zip(NAMES, weights, strict=True):
+        print(f"{weight:6}  {name}")
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def test_ordinary_use_leaves_few_entries(used):
     used.sh("git clone -q . ../platform; git reflect source add ../platform")
     used.reflect("init", "--agent", "claude")
     agent = Agent(used)
-    agent.say("Never log card numbers")
+    agent.say("Remember: never log card numbers")
     agent.did(path="auth.py", text="x = 1")
     agent.send("stop", transcript_path=str(transcript(used, "claude", [("user", "Hello")])))
     used.stop(report="{broken")

@@ -2,6 +2,8 @@
 
 import pytest
 
+from reflectgit.agent import queue
+from reflectgit.git.repo import Repo
 from tests.agent.talk import Agent
 from tests.exchange.review_samples import github
 from tests.exchange.test_forges import StandIn
@@ -99,10 +101,11 @@ def test_a_conversation_is_not_told_a_lesson_twice(shop):
 def test_the_queue_is_drained_in_its_turn_and_from_its_bookmark(shop):
     assert shop.json("status")["queue"] == 1
     assert "10 minutes" in shop.json("drain")["held_back"]
+    (queued,) = queue.waiting(Repo(str(shop.root)))
+    unread = shop.json("scan", "--resume", "--dry-run", queued.transcript)["prompts"]
+    assert [prompt["text"] for prompt in unread] == ["Never mock the database"]
     with later(601):
         assert shop.json("drain")["read"] == 1
-    titles = [title for title in by_title(shop, "drafts") if title.startswith("Never")]
-    assert titles == ["Never mock the database"]
 
 
 def test_uses_are_counted(shop, release):

@@ -5,14 +5,17 @@ These are only signs, by which we choose when to ask. What the words mean is the
 
 import re
 
-from reflectgit.agent.correction_weights import THRESHOLD, WEIGHTS
 from reflectgit.base.text import capitalised, one_line, split_sentences, without_fences
+from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.titles import title_and_body
+from reflectgit.rules import stated
 
 _LEAST_WORDS, _MOST_WORDS = 3, 45
 _READ_CHARS = 2_000
 # A longer message is a task or a paste, in which signs add up by chance.
 _REMARK_CHARS = 300
 _TERSE_WORDS = 12
+_FIRST_SENTENCES = 3
 
 _PUSHBACK = (
     # It opens by refusing or halting.
@@ -77,73 +80,108 @@ _NO_APOSTROPHE = (
 )
 _START = r"^\W*(?:(?:ok|okay|yeah|yes|hm+|so|well|oh|ah|and|also|sorry)\b\W+)*"
 
+# Each sign of a correction, with its weight. benchmarks/fit_corrections.py fits these numbers.
+THRESHOLD = 1.52
 SIGNS = {
-    "opens with an objection": rf"{_START}(?:but|no+|nope|nah|not|wait|hang on|hold on|actually|though)\b",
-    "hesitates": r"^\W*(?:h+m+|u+h+m*|u+m+|erm?|eh+|huh|meh|ugh|oof|argh|whoa|woah)\b",
-    "has a contrast": r"\b(?:but|however|though|although|whereas)\b",
-    "negates": r"\b(?:not|no|never|none|nothing|neither|dont|doesnt|isnt|didnt)\b|n't\b",
-    "sets one thing against another": r"(?:,| and| but) not\b|\bnot\b[^.?!]{1,40}\bbut\b|\bnot just\b",
-    "asks in the negative": (
-        r"\b\w+n't (?:we|you|it|that|this|there|they|i)\b|\b(?:would|should|could|is|does) (?:it|we"
-        r"|that|this) not\b"
+    "opens with an objection": (
+        1.55,
+        rf"{_START}(?:but|no+|nope|nah|not|wait|hang on|hold on|actually|though)\b",
     ),
-    "asks why": r"\bwhy\b|\bhow come\b|\bwhat(?:'s| is) the point\b",
-    "seeks agreement": r"\b(?:right|no|or|correct|surely) ?\?|\?!|!\?|\?\?",
+    "hesitates": (1.04, r"^\W*(?:h+m+|u+h+m*|u+m+|erm?|eh+|huh|meh|ugh|oof|argh|whoa|woah)\b"),
+    "has a contrast": (0.15, r"\b(?:but|however|though|although|whereas)\b"),
+    "negates": (0.75, r"\b(?:not|no|never|none|nothing|neither|dont|doesnt|isnt|didnt)\b|n't\b"),
+    "sets one thing against another": (
+        0.28,
+        r"(?:,| and| but) not\b|\bnot\b[^.?!]{1,40}\bbut\b|\bnot just\b",
+    ),
+    "asks in the negative": (
+        1.38,
+        r"\b\w+n't (?:we|you|it|that|this|there|they|i)\b|\b(?:would|should|could|is|does) (?:it|we"
+        r"|that|this) not\b",
+    ),
+    "asks why": (0.7, r"\bwhy\b|\bhow come\b|\bwhat(?:'s| is) the point\b"),
+    "seeks agreement": (0.54, r"\b(?:right|no|or|correct|surely) ?\?|\?!|!\?|\?\?"),
     "restates": (
+        1.59,
         r"\bi (?:\w+ )?(?:mean|meant|said|asked|wanted|expected|thought)\b|\bmy point\b"
-        r"|\bto be clear\b|\bclarify\b"
+        r"|\bto be clear\b|\bclarify\b",
     ),
     "gives an opinion": (
+        0.9,
         r"\bi(?:'m| am|'d| would)? (?:\w+ )?(?:think|feel|prefer|doubt|believe|sure|worried|concerned"
-        r"|convinced|confused)\b"
+        r"|convinced|confused)\b",
     ),
     "dislikes": (
+        0.65,
         r"\b(?:don't|do not|not) (?:really )?(?:like|love|want|think|a fan|keen|happy|sure|good|great"
-        r"|ideal|enough)\b"
+        r"|ideal|enough)\b",
     ),
     "finds fault": (
+        1.38,
         r"\b(?:wrong|incorrect|not (?:\w+ )?(?:correct|right|true)|mistake|misleading|confusing|weird"
-        r"|odd|ugly|hacky?|messy?|bad|worse|backwards|nonsense|silly|smell\w*)\b"
+        r"|odd|ugly|hacky?|messy?|bad|worse|backwards|nonsense|silly|smell\w*)\b",
     ),
     "finds excess": (
+        0.6,
         r"\b(?:too (?:much|many|long|big|\w+ed|complex|verbose)|overkill|redundant|unnecessary"
-        r"|obsolete|duplicat\w+|repeated|over-?\w+ed|pointless|useless)\b"
+        r"|obsolete|duplicat\w+|repeated|over-?\w+ed|pointless|useless)\b",
     ),
-    "doubts the need": r"\b(?:do we|don't|do not|no|not|doesn't) (?:\w+ )?need|\bat all\b|\bnecessary\b",
-    "wants it simpler": r"\b(?:just|simply|simpler|only)\b",
-    "says what should be": r"\b(?:should(?:n't| not| be| have| only| \w+ be)|supposed to|meant to|ought)\b",
-    "persists": r"\b(?:still|again|already|anymore)\b",
-    "stresses": r"\b(?:really|actually|even|exactly|clearly|totally|obviously|definitely|proper(?:ly)?)\b",
+    "doubts the need": (
+        0.8,
+        r"\b(?:do we|don't|do not|no|not|doesn't) (?:\w+ )?need|\bat all\b|\bnecessary\b",
+    ),
+    "wants it simpler": (0.97, r"\b(?:just|simply|simpler|only)\b"),
+    "says what should be": (
+        0.48,
+        r"\b(?:should(?:n't| not| be| have| only| \w+ be)|supposed to|meant to|ought)\b",
+    ),
+    "persists": (0.58, r"\b(?:still|again|already|anymore)\b"),
+    "stresses": (
+        0.7,
+        r"\b(?:really|actually|even|exactly|clearly|totally|obviously|definitely|proper(?:ly)?)\b",
+    ),
     "takes back": (
+        1.2,
         r"\b(?:revert|undo|restore|back to|step back|get rid|(?:remove|drop|delete) (?:it|this|that"
-        r"|those|these|them)|(?:keep|leave) (?:it|this|that|them|the))\b"
+        r"|those|these|them)|(?:keep|leave) (?:it|this|that|them|the))\b",
     ),
     "offers another way": (
+        0.45,
         r"\b(?:instead|rather|better|how about|what about|alternative|(?:any )?other (?:option|way"
-        r"|idea|suggestion)s?)\b"
+        r"|idea|suggestion)s?)\b",
     ),
     "names what the agent did": (
+        0.75,
         r"\byou(?:'ve|'re| are| have| were)? (?:\w+ )?(?:\w{2,}ed|did|didn't|said|made|wrote|put|left"
-        r"|took|ran|\w{2,}ing)\b|\byour (?:change|fix|code|approach|plan|solution)"
+        r"|took|ran|\w{2,}ing)\b|\byour (?:change|fix|code|approach|plan|solution)",
     ),
     "judges what is there": (
+        0.72,
         rf"{_START}(?:that|this|it|those|these|they)(?:'s|'re| is| are| was| seems?| looks?| feels?"
-        rf"| does| doesn't| isn't| won't| would| should)\b"
+        rf"| does| doesn't| isn't| won't| would| should)\b",
     ),
-    "states a fact": rf"{_START}(?:the|we|there|our)\b",
-    "names the trouble": r"\bthe (?:real |main |whole )?(?:issue|problem|point|thing|idea) (?:is|was|with)\b",
-    "is exasperated": r"\b(?:wtf|wth|ffs|damn|come on|seriously|dude)\b|!!",
+    "states a fact": (0.76, rf"{_START}(?:the|we|there|our)\b"),
+    "names the trouble": (
+        0.84,
+        r"\bthe (?:real |main |whole )?(?:issue|problem|point|thing|idea) (?:is|was|with)\b",
+    ),
+    "is exasperated": (0.6, r"\b(?:wtf|wth|ffs|damn|come on|seriously|dude)\b|!!"),
     "asks for work": (
+        -1.2,
         r"^\W*(?:(?:ok|okay|now|and|then|please)\b\W+)*(?:(?:can|could) (?:you|we)|let'?s|add|create"
-        r"|write|run|fix|make|update|implement|commit|push|review|check|look|help)\b"
+        r"|write|run|fix|make|update|implement|commit|push|review|check|look|help)\b",
     ),
     "agrees": (
+        -0.6,
         r"^\W*(?:yes|yep|yeah|sure|great|good|nice|cool|perfect|thanks|sounds good|lgtm|do it"
-        r"|go)\b(?!.*\bbut\b)"
+        r"|go)\b(?!.*\bbut\b)",
     ),
-    "asks to learn": r"^\W*(?:what|where|how|which|when|who|is there|are there|do we have)\b",
-    "reports a failure": r"\b(?:errors?|fail(?:s|ed|ing|ure)?|exception|traceback)\b",
-    "is a few words": r"^\S+(?: \S+){0,3}$",
+    "asks to learn": (
+        -0.96,
+        r"^\W*(?:what|where|how|which|when|who|is there|are there|do we have)\b",
+    ),
+    "reports a failure": (-0.69, r"\b(?:errors?|fail(?:s|ed|ing|ure)?|exception|traceback)\b"),
+    "is a few words": (-0.81, r"^\S+(?: \S+){0,3}$"),
 }
 
 
@@ -195,6 +233,15 @@ def is_decision(text: str) -> bool:
     return bool(re.search(_DECISION, prose(text).lower()))
 
 
+def plain_lessons(prompt: str, exists: stated.Exists) -> list[Lesson]:
+    """Make the lessons that need no agent: of a prompt's plain orders, or of a thing to remember."""
+    lessons = stated.orders(prompt, exists)
+    if not lessons and (statement := to_remember(prompt)):
+        lessons = [Lesson("", *title_and_body(statement))]
+    is_pushback = lessons and pushes_back(prompt)
+    return [each._replace(type="correction" if is_pushback else "preference") for each in lessons]
+
+
 def to_remember(text: str) -> str:
     """Give the statement of a prompt that opens with "remember" or its like, if it can stand alone."""
     first = split_sentences(prose(text), any_case=True)[0]
@@ -204,6 +251,12 @@ def to_remember(text: str) -> str:
     said = re.sub(r"^not to ", "Do not ", first[opening.end() :]).rstrip(".! ")
     fits = _LEAST_WORDS <= len(said.split()) <= _MOST_WORDS
     return capitalised(said) if fits and not re.search(_LEANS_ON_CONTEXT, said) else ""
+
+
+def statements(text: str) -> list[str]:
+    """List the first few sentences of a prompt that are no questions, without a "No," before them."""
+    sentences = split_sentences(prose(text), any_case=True)[:_FIRST_SENTENCES]
+    return [re.sub(r"(?i)^no+[,!] ", "", each) for each in sentences if not each.endswith("?")]
 
 
 def prose(text: str) -> str:
@@ -219,7 +272,7 @@ def prose(text: str) -> str:
 
 def signs_in(said: str) -> list[str]:
     """Name the signs in a message's prose, which is in lower case."""
-    return [name for name, pattern in SIGNS.items() if re.search(pattern, said)]
+    return [name for name, (_, pattern) in SIGNS.items() if re.search(pattern, said)]
 
 
 def _is_terse_remark(said: str) -> bool:
@@ -227,8 +280,8 @@ def _is_terse_remark(said: str) -> bool:
     is_terse = _LEAST_WORDS <= len(said.split()) <= _TERSE_WORDS and not said.endswith("?")
     if not is_terse or re.match(_MOVES_ON, said):
         return False
-    return all(WEIGHTS[sign] > 0 for sign in signs_in(said) if sign != "is a few words")
+    return all(SIGNS[sign][0] > 0 for sign in signs_in(said) if sign != "is a few words")
 
 
 def _weight(said: str) -> float:
-    return sum(WEIGHTS[sign] for sign in signs_in(said))
+    return sum(SIGNS[sign][0] for sign in signs_in(said))

@@ -1,53 +1,26 @@
-"""Draft lessons from what was found in a conversation."""
+"""Draft the lessons that a person stated plainly, once each, whatever is known of them already."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from reflectgit.agent import rule_drafts
-from reflectgit.agent.findings import Finding
-from reflectgit.authoring.drafts import Drafter
-from reflectgit.base.text import jaccard
+from reflectgit.authoring import edit
+from reflectgit.authoring.drafts import Drafter, redacted
+from reflectgit.base import ids
 from reflectgit.git.repo import Repo
+from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.model import Lesson, LessonType
-from reflectgit.lesson.titles import title_and_body
-from reflectgit.search import similarity, terms
-from reflectgit.store import counts
-
-_TYPES: dict[str, LessonType] = {
-    "correction": "correction",
-    "rule": "preference",
-}
+from reflectgit.lesson.model import UNSCOPED_KINDS, Lesson
 
 
-def draft_from_prompt(repo: Repo, findings: Sequence[Finding], source: str) -> list[Lesson]:
-    """Draft a prompt's statements, and count the lessons that they say once more.
-
-    A draft that gets its first rules counts as new.
-    """
-    drafter = Drafter(repo)
-    repeated = _repeated_by([_lesson(each, source) for each in findings], drafter.library.served)
-    for finding in findings:
-        draft_finding(repo, drafter, finding, source)
-    counts.add(repo, "repeated", repeated)
+def draft_all(
+    repo: Repo, drafter: Drafter, lessons: Iterable[Lesson], source: str, *, dry_run: bool = False
+) -> list[Lesson]:
+    """Draft lessons, and return all that the drafter has saved. One that gains a rule counts too."""
+    for lesson in lessons:
+        if lesson.rules:
+            _offer(repo, drafter, lesson._replace(source=source), dry_run)
+        else:
+            drafter.offer(lesson._replace(source=source))
     return drafter.saved
-
-
-def draft_finding(
-    repo: Repo,
-    drafter: Drafter,
-    finding: Finding,
-    source: str,
-    *,
-    dry_run: bool = False,
-) -> None:
-    """Draft the finding's statement, if it has one."""
-    if not finding.statement:
-        return
-    lesson = _lesson(finding, source)
-    if lesson.rules:
-        rule_drafts.offer(repo, drafter, lesson, dry_run=dry_run)
-    else:
-        drafter.offer(lesson)
 
 
 def source_of(client: str, session: str) -> str:
@@ -55,39 +28,65 @@ def source_of(client: str, session: str) -> str:
     return f"{client} session {session[:8]}"
 
 
-def _lesson(finding: Finding, source: str) -> Lesson:
-    title, rest = title_and_body(finding.statement)
-    instruction = finding.instruction
-    body = "\n\n".join(filter(None, (rest, instruction.detail if instruction else "")))
-    lesson = Lesson("", title, body, _TYPES[finding.kind], source=source)
-    return instruction.added_to(lesson) if instruction else lesson
+def _offer(repo: Repo, drafter: Drafter, lesson: Lesson, dry_run: bool) -> None:
+    """Draft a lesson with rules, unless they hold already or the person has turned it down."""
+    clean = redacted(lesson)
+    if clean.rules != lesson.rules:  # a pattern held a credential, and could never match now
+        drafter.offer(Lesson("", lesson.title, lesson.body, lesson.type, source=lesson.source))
+        return
+    lesson = clean._replace(id=ids.id_of_text(clean.title))
+    served = drafter.library.served
+    if _holds(
+        lesson, [*(e.lesson for e in served if _can_enforce(repo, e, lesson)), *drafter.saved]
+    ):
+        return
+    key = draft_files.text_key(lesson.title)
+    waiting = [entry for entry in drafter.library.entries if entry.summary.held]
+    same = next(
+        (e for e in (*served, *waiting) if draft_files.text_key(e.lesson.title) == key), None
+    )
+    if same and same.origin == "draft" and not (same.has_rules or same.summary.held):
+        _give_rules(repo, drafter, same, lesson, dry_run)
+        return
+    if same:  # it is not ours to change, so its rules become a draft beside it
+        lesson = lesson._replace(
+            id=ids.id_of_text(f"rules of {lesson.title}"),
+            body=f"{lesson.body}\n\nThis gives lesson {same.link} a rule.".strip(),
+        )
+    if not drafter.refusal(lesson.id) and not dry_run:
+        draft_files.mark_own(repo, lesson.id)
+    drafter.offer(lesson)
 
 
-def _repeated_by(said: Sequence[Lesson], served: Sequence[Entry]) -> list[str]:
-    """List the ids of the lessons that have one of these rules, or nearly one of these titles."""
-    rules = {rule for lesson in said for rule in lesson.rules}
-    statements = [_statement(lesson.title) for lesson in said]
-    # A stem's first letters are enough to pass over most of a large store.
-    starts = [{term[:3] for term in statement.title} for statement in statements]
-    repeated = []
-    for entry in served:
-        title = entry.lesson.title
-        lower = title.lower()
-        alike = [
-            statement
-            for statement, each in zip(statements, starts, strict=True)
-            if 2 * sum(start in lower for start in each) > len(each)
-        ]
-        has_rule = entry.has_rules and not rules.isdisjoint(entry.lesson.rules)
-        if has_rule or any(_says_the_same(statement, _statement(title)) for statement in alike):
-            repeated.append(entry.id)
-    return repeated
+def _can_enforce(repo: Repo, entry: Entry, lesson: Lesson) -> bool:
+    """Whether its rules could do the work of the lesson's. A stranger's cannot ask for a command."""
+    if not entry.has_rules:
+        return False
+    is_own = entry.origin in ("repo", "user") or draft_files.is_own(repo, entry.id)
+    return is_own or not lesson.require_command
 
 
-def _statement(title: str) -> similarity.Statement:
-    plain = similarity.without_polarity(title).replace("instead of", "").replace("rather than", "")
-    return similarity.statement(title, frozenset(terms.of_text(plain)), frozenset())
+def _holds(lesson: Lesson, known: list[Lesson]) -> bool:
+    """Whether each of its rules is in force already, at least as widely."""
+    scope = {str(anchor) for anchor in lesson.anchors}
+    held = {
+        rule
+        for other in known
+        for rule in other.rules
+        if other.branch in ((), lesson.branch)
+        if rule.kind != "require_command" or other.before == lesson.before
+        if rule.kind in UNSCOPED_KINDS
+        or not other.anchors
+        or (scope and scope <= {str(anchor) for anchor in other.anchors})
+    }
+    return held.issuperset(lesson.rules)
 
 
-def _says_the_same(one: similarity.Statement, other: similarity.Statement) -> bool:
-    return jaccard(one.title, other.title) >= similarity.NEAR and not one.opposes(other)
+def _give_rules(repo: Repo, drafter: Drafter, draft: Entry, lesson: Lesson, dry_run: bool) -> None:
+    anchors = lesson.anchors or draft.lesson.anchors
+    narrowing = lesson.stated(("before", "enforce", "branch"))
+    ruled = draft.lesson.with_rules(lesson.rules)._replace(anchors=anchors, **narrowing)
+    if not dry_run:
+        draft_files.mark_own(repo, draft.id)
+        edit.update(repo, draft, lesson_file.changed_fields(draft.lesson, ruled))
+    drafter.saved.append(ruled)

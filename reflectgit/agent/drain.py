@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from reflectgit.agent import queue, scan
-from reflectgit.agent.drafting import draft_finding, source_of
-from reflectgit.agent.findings import paths_of
+from reflectgit.agent.drafting import draft_all, source_of
 from reflectgit.agent.queue import DrainLog, Queued
 from reflectgit.agent.scan import Scanned
 from reflectgit.anchors.trees import WorkTree
@@ -97,9 +96,8 @@ def _drain(repo: Repo, force: bool) -> Drained:
 def _read(repo: Repo, entry: Queued, drafter: Drafter) -> bool:
     """Draft a conversation's lessons. Returns whether nothing is left for a distiller."""
     bookmark = scan.START if entry.done else scan.read_bookmark(repo, entry.transcript)
-    scanned = scan.scan(entry.transcript, bookmark, paths_of(repo))
-    for finding in scanned.findings:
-        draft_finding(repo, drafter, finding, source_of(entry.client, entry.session))
+    scanned = scan.scan(entry.transcript, bookmark, WorkTree(repo, {}).has)
+    draft_all(repo, drafter, scanned.lessons, source_of(entry.client, entry.session))
     is_notable = scanned.notable or (entry.has_unsaved and len(scanned.prompts) > 1)
     if client := _chosen_client(repo, entry.client) if is_notable else "":
         for lesson in _summarised(repo, client, scanned):

@@ -287,7 +287,7 @@ class _Conversation:
         self.memory.calls = [*self.memory.calls[-_RECENT_EVENTS:], key]
         if not call.failed and self.memory.calls.count(key) < _STUCK_REPEATS:
             return []
-        from reflectgit.agent.findings import error_of
+        from reflectgit.clients.failures import error_of
         from reflectgit.safety.policy import redact
 
         # Redacted before it is cut, since half of a credential would not be recognised.
@@ -330,9 +330,17 @@ class _Conversation:
         unsaved = asking.Typed(self._kept(prompt), is_noted, trouble if is_noted else "")
         memory.unsaved = [*memory.unsaved, unsaved][-asking.MOST_QUOTED :]
 
-        drafts, has_rule = self._draft_from(prompt)
+        plain = corrections.plain_lessons(prompt, self._has_path)
+        rules = [rule for lesson in plain for rule in lesson.rules]
+        if is_noted or plain:
+            from reflectgit.agent.notes import count_repeated
+
+            said = [each.title for each in plain] or corrections.statements(prompt)
+            with suppress(NotIndexedError):
+                count_repeated(self.repo, said, rules)
+        drafts = self._draft(plain) if plain else []
         note = ""
-        if is_noted and not has_rule:
+        if is_noted and not rules:
             drafted = [lesson.id for lesson in drafts]
             note = asking.note(memory.last_call, drafted, with_card=not memory.has_card)
             memory.has_card = True
@@ -342,17 +350,19 @@ class _Conversation:
 
         return note, new_rules_notice(drafts)
 
-    def _draft_from(self, prompt: str) -> "tuple[list[Lesson], bool]":
-        """Draft what needs no agent. Returns the new drafts, and whether the prompt gave a rule."""
-        from reflectgit.agent.findings import paths_of, statements_in
+    def _has_path(self, pattern: str) -> bool:
+        from reflectgit.anchors.trees import WorkTree
 
-        if not (findings := statements_in(prompt, paths_of(self.repo))):
-            return [], False
-        from reflectgit.agent.drafting import draft_from_prompt, source_of
+        return WorkTree(self.repo, {}).has(pattern)
+
+    def _draft(self, lessons: "list[Lesson]") -> "list[Lesson]":
+        """Draft what was just typed, even if its draft was rejected before. Returns what is new."""
+        from reflectgit.agent.drafting import draft_all, source_of
+        from reflectgit.authoring.drafts import Drafter
 
         memory, source = self.memory, source_of(self.event.client, self.event.session)
-        new = draft_from_prompt(self.repo, findings, source)
+        new = draft_all(self.repo, Drafter(self.repo, again=True), lessons, source)
         own = (lesson.id for lesson in new if lesson.source == source)
         memory.drafted = [id_ for id_ in own if id_ not in memory.seen]
         memory.seen += [lesson.id for lesson in new]  # this conversation has just heard them
-        return new, any(finding.instruction for finding in findings)
+        return new

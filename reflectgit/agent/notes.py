@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,13 +11,13 @@ from reflectgit.base import dates
 from reflectgit.base.console import printable
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.layout import in_store
-from reflectgit.base.text import clip
+from reflectgit.base.text import clip, jaccard
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Lesson, Located
+from reflectgit.lesson.model import Lesson, Located, Rule
 from reflectgit.store import counts, hook_runtime
 
 _MOST_LESSONS = 3
@@ -149,3 +149,27 @@ def _line(note: Note, now: float, chars: int) -> str:
     said = f"- [{clip(lesson.id, 64)}] ({', '.join(filter(None, facts))}) {lesson.title}"
     passage = quote(lesson.body, words, max(chars - len(said) - 2, 1))
     return clip(disarmed(printable(f"{said}: {passage}".removesuffix(": "))), chars)
+
+
+def count_repeated(repo: Repo, sentences: Sequence[str], rules: Collection[Rule]) -> None:
+    """Count as corrected again each lesson that has one of these rules, or nearly such a title."""
+    from reflectgit.search.recall import Question, recall
+
+    library = Library.of_work_tree(repo, wait_for_index=False, catalog=Catalog.for_hook(repo))
+    ruled = (entry for entry in library.served if entry.has_rules) if rules else ()
+    repeated = {entry.id for entry in ruled if any(rule in rules for rule in entry.lesson.rules)}
+    for sentence in sentences if library.served else ():
+        near = (hit.entry for hit in recall(library, Question(sentence, expand=False)).hits)
+        repeated |= {entry.id for entry in near if _says_the_same(sentence, entry.lesson.title)}
+    counts.add(repo, "repeated", repeated)
+
+
+def _says_the_same(sentence: str, title: str) -> bool:
+    from reflectgit.search import similarity, terms
+
+    def statement(text: str) -> similarity.Statement:
+        plain = re.sub("instead of|rather than", "", similarity.without_polarity(text))
+        return similarity.statement(text, frozenset(terms.of_text(plain)), frozenset())
+
+    one, other = statement(sentence), statement(title)
+    return jaccard(one.title, other.title) >= similarity.NEAR and not one.opposes(other)

@@ -3,14 +3,14 @@
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from threading import Lock
 from typing import Any, Literal
 
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.authoring import edit, triage
+from reflectgit.authoring import edit
 from reflectgit.base import dates, ids
 from reflectgit.base.console import BOLD, CYAN, DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError
@@ -22,7 +22,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.model import CONFIDENCES, Lesson
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import Clean, scrubbed
 from reflectgit.store import documents, files, front_matter, markdown, places
@@ -35,6 +35,7 @@ _LOCAL_ENDING = ".local.md"
 _AT_ONCE = 16
 _PERSONAL_STORE = Lock()
 
+_READABLE_CHARS = range(30, 1_200)  # less is a fragment, and more is a page
 _SOURCE_CHARS = 28
 _TITLE_CHARS = range(30, 200)
 
@@ -65,7 +66,7 @@ class Drafter:
             created=lesson.created or dates.day(time.time()),
             warnings=tuple(dict.fromkeys((*policy.warnings_for(lesson.text), *lesson.warnings))),
         )
-        if refusal := self._refusal(lesson.id, draft_files.text_key(lesson.text)):
+        if refusal := self.refusal(lesson.id, draft_files.text_key(lesson.text)):
             return refusal
         fields = lesson_file.front_matter(lesson) | _scrubbed(extra, self._clean)
         self._save(lesson, markdown.write(fields, lesson.body), "")
@@ -76,7 +77,7 @@ class Drafter:
     ) -> Refusal | None:
         """As `offer`, for a lesson of another store: it keeps its path and its front matter."""
         lesson = redacted(lesson, self._clean)
-        if refusal := self._refusal(lesson.id):
+        if refusal := self.refusal(lesson.id):
             return refusal
         text = f"---\n{redacted_front(front, self._clean).rstrip()}\n---\n"
         if "title" not in markdown.read(text).fields:
@@ -91,7 +92,8 @@ class Drafter:
         """The lessons as they were before the first draft."""
         return Library.of_work_tree(self._repo)
 
-    def _refusal(self, id_: str, key: str = "") -> Refusal | None:
+    def refusal(self, id_: str, key: str = "") -> Refusal | None:
+        """Say why a draft with this id, or this key of its text, would not be saved."""
         if not self._again and draft_files.was_decided(self._repo, id_):
             return "approved or rejected before"
         return "already known" if {id_.lower(), key} & self._known else None
@@ -134,8 +136,23 @@ def best(library: Library, most: int) -> list[Entry]:
     """List at most so many drafts, best first."""
     entries = {entry.id: entry for entry in listed(library)}
     lessons = [entry.lesson for entry in entries.values()]
-    ranked = triage.best_first(lessons, WorkTree(library.repo, {}).has)
+    ranked = best_first(lessons, WorkTree(library.repo, {}).has)
     return [entries[lesson.id] for lesson in ranked[:most]]
+
+
+def best_first(lessons: Iterable[Lesson], exists: Callable[[str], bool]) -> list[Lesson]:
+    """Rank drafts by what can be counted, those with a rule first. An agent can judge their words."""
+
+    def rank(lesson: Lesson) -> tuple[object, ...]:
+        # A glob may be for files that are yet to be written.
+        present = [exists(anchor.path) for anchor in lesson.anchors if "*" not in anchor.path]
+        is_doubtful = bool(lesson.warnings) or (bool(present) and not any(present))
+        is_readable = len(lesson.text) in _READABLE_CHARS
+        signs = lesson.type in ("correction", "guardrail", "decision"), "`" in lesson.title, present
+        count = CONFIDENCES.index(lesson.confidence) + sum(map(bool, signs))
+        return not lesson.rules, is_doubtful, not is_readable, -count, lesson.id
+
+    return sorted(lessons, key=rank)
 
 
 def find(library: Library, typed: str) -> Entry:

@@ -9,6 +9,7 @@ from reflectgit.safety.policy import redact
 
 _OUTPUT_CHARS = 4_000  # from each end
 _KEPT_CHARS = 400
+_ERROR_LINES = 5
 _TRIES = 5  # the commands after a failure that may be its fix
 _ALIKE = 0.4
 _HIDDEN_LINES = 12  # more than this is something that was shown, and not a complaint
@@ -114,3 +115,12 @@ def _words(command: str) -> set[str]:
 
 def _kept(command: str) -> str:
     return clip(redact(command[: 2 * _KEPT_CHARS]), _KEPT_CHARS)
+
+
+def error_of(output: str) -> str:
+    """Give the lines of a failed call's output that say what went wrong."""
+    tail = output[-20_000:].splitlines()
+    lines = [line.strip().removeprefix("Output: ") for line in tail]
+    lines = [line for line in lines if line and not re.match(_WRAPPING, line)]
+    telling = [line for line in lines if re.search(_ERROR, line) or is_misuse(line)] or lines
+    return "\n".join(telling[-_ERROR_LINES:])

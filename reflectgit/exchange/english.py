@@ -10,7 +10,7 @@ from reflectgit.base.text import one_line, words
 from reflectgit.exchange.model import Found
 from reflectgit.lesson.model import Lesson
 from reflectgit.lesson.titles import plain
-from reflectgit.rules.stated.read import with_stated_rules
+from reflectgit.rules.stated import with_stated_rules
 
 SENTENCE_WORDS = 4
 
@@ -81,12 +81,6 @@ _BEFORE = (
 )
 # A heading under which a command is text in a file, and not one that the agent runs.
 _SCRIPTS = r"(?i)\b(?:dockerfiles?|makefiles?|(?:shell|bash) script(?:s|ing)|github actions)\b"
-# A later sentence that allows some of what was banned. One with code in it names a replacement.
-_EXCEPTION = (
-    r"(?im)(?:^\W*|\. )(?:(?:the (?:only|one) )?exceptions?(?:\W{0,2}:| is | are )|except |unless "
-    r"|[^`.\n]* (?:may (?:use|call|run|print|still)|(?:is|are) (?:fine|ok|okay|allowed|exempt))\b"
-    r"[^`.\n]*(?:\.|$))"
-)
 _FORBIDDEN = r"(?i)\W*(?:forbidden|banned|prohibited)(?: commands)?\W*$"
 
 
@@ -176,9 +170,7 @@ def stands_alone(item: str) -> bool:
 
 
 def as_order(lesson: Lesson, context: Sequence[str]) -> str:
-    """Word a lesson as an order. It is empty if a heading or an exception limits it as no rule can."""
-    if re.search(_EXCEPTION, lesson.body):
-        return ""
+    """Word a lesson as an order. It is empty if a heading limits it as no rule can."""
     title, occasion = re.sub(r"(?i)^[^\w`]*(never|always|don't): ", r"\1 ", lesson.title), ""
     for heading in context:
         if _is_ban(heading):
@@ -190,19 +182,13 @@ def as_order(lesson: Lesson, context: Sequence[str]) -> str:
             return ""
     if occasion and title.startswith("`") and title.endswith("`"):
         title = f"Run {title}"
-    stop = ":" if re.match(r"[-*] |```|\d\. ", lesson.body) else "."
-    return f"{title}{occasion}{stop}\n{lesson.body}".strip()
-
-
-def is_checklist(context: Sequence[str]) -> bool:
-    """Whether a heading, such as "Before you commit" or "Never", makes orders of numbered steps."""
-    return any(re.match(_BEFORE, each) or _is_ban(each) for each in context)
+    return f"{title}{occasion}.\n{lesson.body}".strip()
 
 
 def with_ordered_rules(found: Found, exists: Callable[[str], bool]) -> Lesson:
     """Add the rules that an order states, as far as they can keep to the lesson's anchors."""
     lesson = found.lesson
-    ruled = with_stated_rules(lesson, found.order, exists, lasting=True)
+    ruled = with_stated_rules(lesson, found.order, exists)
     if re.search(_SCRIPTS, found.context):
         ruled = ruled._replace(forbid_command=lesson.forbid_command)
     if not ruled.anchors and re.search(_PART, found.context):

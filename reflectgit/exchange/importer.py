@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from reflectgit.anchors.passages import pin
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.authoring import drafts, triage
+from reflectgit.authoring import drafts
 from reflectgit.authoring.drafts import FIRST_LOOK, Drafter
 from reflectgit.base import dates
 from reflectgit.base.console import BOLD, DIM, Line, Styled
@@ -109,7 +109,7 @@ def draft_all(repo: Repo, request: ImportRequest, progress: Progress) -> Report:
     return Report(
         files=[file.shown for file in files],
         drafts=drafter.saved,
-        best=triage.best_first(drafter.saved, anchorer.tree.has),
+        best=drafts.best_first(drafter.saved, anchorer.tree.has),
         skips=[skip._replace(detail=without_credentials(skip.detail)) for skip in skips],
         skipped=Counter(skip.reason for skip in skips).most_common(),
         redacted=sum("[redacted]" in lesson.text for lesson in drafter.saved),

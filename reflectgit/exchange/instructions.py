@@ -207,16 +207,6 @@ def _found(source: SourceFile, piece: _Piece) -> Found:
     return found._replace(context=": ".join(context), order="" if piece.notes else order)
 
 
-def _list_as_orders(blocks: Sequence[Block], context: Sequence[str]) -> str:
-    """Word as orders the items of a list that stays whole. A procedure's steps are for its occasion."""
-    if any(block.kind == "paragraph" and english.limits(block.text) for block in blocks):
-        return ""
-    kinds = ("bullet", "step") if english.is_checklist(context) else ("bullet",)
-    lessons = (fields.statement(block.text) for block in blocks if block.kind in kinds)
-    orders = (english.as_order(lesson, context) for lesson in lessons if lesson.title)
-    return "\n\n".join(filter(None, orders))
-
-
 def _adds_to(title: str, heading: str) -> bool:
     """Whether a heading says something that the title does not."""
     if english.is_bare_ban(heading):
@@ -283,7 +273,7 @@ def _of_group(group: list[Block], headings: list[str], page: str) -> Iterator[_P
         lesson = fields.lesson(": ".join(subjects) or page, outline.joined(group))
         piece = _Piece(group, lesson, [], order="")
     if any(block.is_item for block in shown):
-        piece = piece._replace(order=_list_as_orders(shown, context))
+        piece = piece._replace(order="")  # what its items mean depends on each other
     yield piece._replace(lesson=piece.lesson._replace(type="workflow")) if is_procedure else piece
 
 

@@ -1,13 +1,15 @@
-"""Find what a review comment teaches, and take people's names out of it."""
+"""Gather the review comments that are worded as advice, and take people's names out of them.
+
+Whether the advice holds beyond its diff is for whoever reviews the draft, or their agent, to judge.
+"""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-from reflectgit.base.text import clip, one_line, split_sentences, words
-from reflectgit.exchange import review_english
+from reflectgit.base.text import capitalised, clip, one_line, split_sentences, words
 from reflectgit.lesson.titles import SHORT_TITLE_CHARS, plain, title_and_body
 from reflectgit.search import terms
 
@@ -15,7 +17,15 @@ _BODY_CHARS = 1_500
 _LESSON_LINE = (
     r"(?im)^[ \t]*[*_]{0,2}lesson(?: learne?[dt])?[*_]{0,2}[ \t]*:(?:[*_]{1,2}(?=\s))?\s*"
 )
-_STATED_SCORE = 100
+_LEAD_IN = r"(?i)^(?:(?:also|and|btw|please|pls|hint|note|in general|in this \w+)\b[,:]? )+"
+_ORDER = (
+    r"(?i)(?:we )?(?:never(?! mind)|always|usually|avoid|prefer|use"
+    r"|(?:don't|do not)(?! (?:think|know|worry|mind|see|have|need)\b)) \S"
+)
+_REASON = r"(?i)[,;]? (?:because|since|otherwise|so that)\b|[:;] |, as "
+# These only mean something beside the diff.
+_POINTING = r"(?i)\b(?:this|that|these|those|it|them|there|above|below|same|I|now|anymore)\b"
+_NIT = r"(?i)\W*(?:\w+[ -])?(?:nit(?:s|pick\w*)?|typo|minor|optional)\b"
 
 _PARSER = MarkdownIt("commonmark").disable(["inline", "lheading"])
 _LONGEST_COMMENT = 20_000
@@ -45,11 +55,7 @@ class Advice(NamedTuple):
     body: str
     gist: str  # the instruction without its reason, by which two comments are compared
     has_reason: bool
-    score: int
-
-    @property
-    def is_stated(self) -> bool:
-        return self.score == _STATED_SCORE
+    is_stated: bool = False  # on a `Lesson:` line
 
 
 class CommentBlock(NamedTuple):
@@ -75,70 +81,29 @@ def stated_in(blocks: Sequence[CommentBlock]) -> list[Advice]:
     for line in filter(None, lines):
         title, more = title_and_body(line)
         body = f"{more}\n\n{_joined(rest)}".strip()
-        found.append(Advice(plain(title), body, title, has_reason=True, score=_STATED_SCORE))
+        found.append(Advice(plain(title), body, title, has_reason=True, is_stated=True))
     return found
 
 
-def advice_in(blocks: Sequence[CommentBlock], *, is_reply: bool) -> Advice | None:
-    """Choose the comment's best sentence of advice.
-
-    A reply mostly argues about one case, so its advice has to come first, or be plainly general.
-    """
-    fitting = (
-        advice
-        for place, advice in _candidates(blocks)
-        if not is_reply or place == 0 or _is_general(advice)
-    )
-    return max(fitting, key=lambda each: (each.has_reason, each.score), default=None)
+def is_nit(blocks: Sequence[CommentBlock]) -> bool:
+    return bool(re.match(_NIT, next((block.text for block in blocks if block.sentences), "")))
 
 
-def _is_general(advice: Advice) -> bool:
-    """Whether it is a convention, a rule in a short comment, or names code and says why itself."""
-    if advice.score >= review_english.CONVENTION:
-        return True
-    if advice.score >= review_english.RULE and len(advice.body) < _BODY_CHARS // 3:
-        return True
-    return "`" in advice.gist and advice.title.startswith(f"{advice.gist} because")
-
-
-def _candidates(blocks: Sequence[CommentBlock]) -> Iterator[tuple[int, Advice]]:
-    """Yield each piece of advice, after the number of sentences that lead up to it."""
-    place = 0
+def advice_in(blocks: Sequence[CommentBlock]) -> Advice | None:
+    """Find a comment's first sentence that opens as an order, and does not point at the diff."""
     for index, block in enumerate(blocks):
-        if review_english.is_nit(block.text):
-            continue
-        later = [each for each in blocks[index + 1 :] if each.sentences][:1]
-        following = [first for each in later if not each.is_item for first in each.sentences[:1]]
-        sentences = ["", *block.sentences, *following, ""]
-        for at, sentence in enumerate(block.sentences, 1):
-            if instruction := review_english.instruction_in(sentence):
-                before, after = sentences[at - 1], sentences[at + 1]
-                has_reason = review_english.is_explained(instruction, before, after)
-                title = _title(instruction)
-                whole = title == plain(instruction.text) and not instruction.follows_reason
-                body = _body(blocks, index, sentence if whole else "")
-                yield place, Advice(title, body, instruction.gist, has_reason, instruction.score)
-            place += not review_english.is_chat(sentence)
-
-
-def _title(instruction: review_english.ReviewInstruction) -> str:
-    is_short = len(instruction.text) <= SHORT_TITLE_CHARS
-    return clip(plain(instruction.text if is_short else instruction.gist), SHORT_TITLE_CHARS)
-
-
-def _body(blocks: Sequence[CommentBlock], index: int, title: str) -> str:
-    """Keep the comment less its chat. Of a long one or a list, keep the advice's own paragraph."""
-    if blocks[index].is_item or sum(len(block.text) for block in blocks) > _BODY_CHARS:
-        code = [block for block in blocks[index + 1 : index + 2] if not block.sentences]
-        blocks = [blocks[index]._replace(is_item=False), *code]
-    kept: list[CommentBlock] = []
-    for block in blocks:
-        sentences = [each for each in block.sentences if not review_english.is_chat(each)]
-        # Further on, the title's sentence stays, since the others may lead up to it.
-        if not any(each.text for each in kept) and sentences[:1] == [title]:
-            del sentences[0]
-        kept.append(block._replace(text=" ".join(sentences)) if block.sentences else block)
-    return _joined(kept)
+        for at, sentence in enumerate(block.sentences):
+            text = re.sub(_LEAD_IN, "", sentence.replace("\u2019", "'"))
+            gist, *reason = re.split(_REASON, text, maxsplit=1)
+            prose = re.sub(_CODE, "code", gist)
+            if "?" in text or not re.match(_ORDER, prose) or re.search(_POINTING, prose):
+                continue
+            title = clip(plain(capitalised(text)), SHORT_TITLE_CHARS)
+            is_whole = len(text) <= SHORT_TITLE_CHARS
+            rest = block._replace(text=" ".join(block.sentences[at + is_whole :]))
+            has_reason = bool(reason or block.sentences[at + 1 :])
+            return Advice(title, _joined([rest, *blocks[index + 1 :]]), gist, has_reason)
+    return None
 
 
 def _joined(blocks: Sequence[CommentBlock]) -> str:

@@ -13,7 +13,7 @@ from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import jaccard, plural, squeezed, words
-from reflectgit.exchange import discovery, forges, review_english
+from reflectgit.exchange import discovery, forges
 from reflectgit.exchange.forges import Comment, CommentedLines, Download
 from reflectgit.exchange.history import CurrentPaths
 from reflectgit.exchange.model import (
@@ -27,12 +27,12 @@ from reflectgit.exchange.model import (
     Skip,
     SourceFile,
 )
-from reflectgit.exchange.review_advice import Advice, Names, advice_in, blocks_of, stated_in
+from reflectgit.exchange.review_advice import Advice, Names, advice_in, blocks_of, is_nit, stated_in
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files
 from reflectgit.lesson.lesson_file import tree_path
 from reflectgit.lesson.model import Anchor, Lesson
-from reflectgit.rules.stated.read import with_stated_rules
+from reflectgit.rules.stated import with_stated_rules
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import scrubbed
 from reflectgit.search import terms
@@ -43,6 +43,9 @@ _MOST_ANCHORS = 5
 _CONTEXT_LINES = 3
 _TELLING_CHARS = 8  # fewer, as in `} else {`, could be any code
 
+_TAKEN_BACK = (
+    r"(?i)\b(?:never ?mind|nvm|my (?:bad|mistake)|I was wrong|I misread|you(?:'re| are) right)\b"
+)
 _ALIKE = 0.6
 _FILLER = frozenset(
     terms.of_text("always never avoid prefer please instead rather use here make sure")
@@ -142,7 +145,7 @@ def _lessons_in(
     names = Names([name for each in comments for name in each.names], (c.body for c in comments))
     code, ranked = CurrentPaths(repo), []
     for id_, group in groups.items():
-        group.sort(key=lambda said: (said.advice.has_reason, said.advice.score), reverse=True)
+        group.sort(key=lambda said: (said.advice.is_stated, said.advice.has_reason), reverse=True)
         times, best = len(pulls[id_].pulls) if id_ in pulls else 1, group[0]
         if times < 2 and not best.advice.has_reason:
             yield from (
@@ -151,8 +154,8 @@ def _lessons_in(
             continue
         yield from (Skip(said.comment.where, "a duplicate") for said in group[1:])
         found = Found(_lesson(id_, group, times, names, code), best.comment.where)
-        ranked.append((best.advice.score + times, found))
-    yield from (found for _, found in sorted(ranked, key=lambda each: -each[0]))
+        ranked.append(((best.advice.is_stated, times), found))
+    yield from (found for _, found in sorted(ranked, key=lambda each: each[0], reverse=True))
 
 
 def _advice_of(comment: Comment, is_withdrawn: bool) -> Iterator[Advice | Skip]:
@@ -162,9 +165,9 @@ def _advice_of(comment: Comment, is_withdrawn: bool) -> Iterator[Advice | Skip]:
     blocks = blocks_of(comment.body)
     if stated := stated_in(blocks):
         yield from stated
-    elif any(review_english.is_nit(block.text) for block in [b for b in blocks if b.sentences][:1]):
+    elif is_nit(blocks):
         yield Skip(comment.where, "a nit")
-    elif not (advice := advice_in(blocks, is_reply=comment.is_reply)):
+    elif not (advice := advice_in(blocks)):
         yield Skip(comment.where, "no advice that stands alone")
     elif is_withdrawn:
         yield Skip(comment.where, "taken back in its thread")
@@ -179,7 +182,7 @@ def _withdrawn(comments: Sequence[Comment]) -> set[Comment]:
         voice = comment.thread, comment.names
         if voice in taken_back:
             found.add(comment)
-        if comment.is_reply and review_english.takes_back(comment.body):
+        if comment.is_reply and re.search(_TAKEN_BACK, comment.body):
             taken_back.add(voice)
     return found
 

@@ -4,11 +4,9 @@ from typing import NamedTuple
 import pytest
 
 from reflectgit.agent import corrections
-from reflectgit.agent.correction_weights import WEIGHTS
-from reflectgit.agent.corrections import SIGNS
-from reflectgit.agent.drafting import draft_from_prompt
-from reflectgit.agent.findings import statements_in
+from reflectgit.authoring.drafts import listed
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.library import Library
 from tests.agent.talk import Agent, transcript
 from tests.sandbox import TOKEN
 
@@ -21,9 +19,13 @@ class Said(NamedTuple):
 def say(repo, prompt):
     """Returns the new drafts, and the ids of the lessons that `impact` counts as corrected again."""
     before = repeats(repo)
-    findings = statements_in(prompt)
-    new = draft_from_prompt(Repo(str(repo.root)), findings, "claude session 1")
-    return Said(new, list(repeats(repo) - before))
+    known = drafts(repo)
+    Agent(repo).say(prompt)
+    return Said([each for each in drafts(repo) if each not in known], list(repeats(repo) - before))
+
+
+def drafts(repo):
+    return [entry.lesson for entry in listed(Library.of_work_tree(Repo(str(repo.root))))]
 
 
 def repeats(repo):
@@ -52,7 +54,7 @@ def test_the_same_rule_or_nearly_the_same_words_are_a_repeat(repo):
     assert say(repo, "npm is banned here") == ([], [npm.id])
     assert say(repo, "Use npm, not pnpm").repeated == []
     (cards,), _ = say(repo, "Remember: never log card numbers")
-    assert say(repo, "from now on don't ever log the card number").repeated == [cards.id]
+    assert say(repo, "No, don't ever log the card number") == ([], [cards.id])
 
 
 def test_a_draft_with_no_rule_gains_it(repo):
@@ -83,5 +85,9 @@ def test_a_mild_correction_is_flagged_but_not_drafted(repo, text):
     assert say(repo, text).new == []
 
 
-def test_each_sign_has_a_weight():
-    assert list(WEIGHTS) == list(SIGNS)
+def test_typing_it_again_undoes_a_rejection_but_a_scan_does_not(repo):
+    prompt = "No, use pnpm, not npm."
+    (lesson,), _ = say(repo, prompt)
+    repo.reflect("drafts", "reject", "--all")
+    assert repo.json("scan", transcript(repo, "codex", [("user", prompt)]))["drafts"] == []
+    assert say(repo, prompt).new == [lesson]

@@ -87,10 +87,7 @@ def test_a_correction_to_one_agent_reaches_the_next_as_unreviewed(repo):
     assert Agent(repo).say("No, use uv instead of pip in this repo") == ""
     said = Agent(repo, "codex", "session-2").say("Install the dependencies with pip or uv")
     assert "(unreviewed draft, single-incident, from today) Use uv instead of pip" in said
-    (draft,) = repo.json("drafts")["lessons"]
-    repo.reflect("drafts", "reject", draft["id"])
-    Agent(repo, "gemini", "session-3").say("Use uv instead of pip in this repo.")
-    assert (repo.json("drafts")["lessons"], repo.status()) == ([], [])
+    assert repo.status() == []
 
 
 def test_injected_text_is_never_captured_back(repo):

@@ -24,10 +24,10 @@ def test_the_best_come_first(fresh):
     gone = {"type": "convention", "content": "Never call `old()`, as it fails", "files": ["old.py"]}
     fresh.write(".mulch/expertise/a.jsonl", json.dumps(gone))
     assert "drafts --best 20" in fresh.reflect("import").stdout.splitlines()[-1]
-    assert titles(fresh, "--best", "9")[:2] == titles(fresh, "--best", "2") == [BEST, NEXT]
+    assert titles(fresh, "--best", "9")[:2] == titles(fresh, "--best", "2") == [NEXT, BEST]
     assert len(fresh.reflect("drafts").stdout.splitlines()) == 5 + 1
-    assert BEST in fresh.in_terminal("drafts", "review", "--best", "1", typed="r\n")
-    assert titles(fresh, "approve", "--best", "1") == [NEXT]
+    assert NEXT in fresh.in_terminal("drafts", "review", "--best", "1", typed="r\n")
+    assert titles(fresh, "approve", "--best", "1") == [BEST]
     assert len(titles(fresh)) == 3
 
 

@@ -83,6 +83,10 @@ def test_advice_with_no_reason_has_to_recur_across_pull_requests(fresh):
     assert titles(imported(fresh, [github(1, first), github(2, again, pull=2)])) == [first[:-1]]
 
 
+def test_a_nit_is_passed_over(fresh):
+    assert imported(fresh, [github(1, f"Nit. {ADVICE}")])["skipped"]["a nit"] == 1
+
+
 def test_advice_that_its_author_took_back(fresh):
     report = imported(fresh, [ONE, github(2, "Never mind, I misread.", in_reply_to_id=1)])
     assert (titles(report), report["skipped"]["taken back in its thread"]) == ([], 1)

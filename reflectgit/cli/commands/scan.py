@@ -1,13 +1,14 @@
 """Read an agent's transcript for corrections, successes, decisions, and failures that were fixed.
 
-In an initialised repository, each statement that can stand alone becomes a draft.
+In an initialised repository, a plain order becomes a draft with its rule, and so does a prompt that
+opens with "remember". The rest is for an agent to judge: see `audit`.
 """
 
 from contextlib import suppress
 
 from reflectgit.agent import scan
-from reflectgit.agent.drafting import draft_finding, source_of
-from reflectgit.agent.findings import Finding, nothing_exists, paths_of
+from reflectgit.agent.drafting import draft_all, source_of
+from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring.drafts import Drafter
 from reflectgit.base.console import DIM, YELLOW, Styled
 from reflectgit.base.errors import NotARepositoryError
@@ -31,15 +32,13 @@ def run(args: Args, console: Output) -> None:
     found = scan.scan(
         args.transcript,
         scan.read_bookmark(repo, args.transcript) if repo and args.resume else scan.START,
-        paths_of(repo) if repo else nothing_exists,
+        WorkTree(repo, {}).has if repo else lambda _: False,
     )
     drafts = []
     if repo and config.load(repo).exists:
         drafter = Drafter(repo, dry_run=args.dry_run)
-        for finding in found.findings:
-            source = source_of(found.client, found.session)
-            draft_finding(repo, drafter, finding, source, dry_run=args.dry_run)
-        drafts = drafter.saved
+        source = source_of(found.client, found.session)
+        drafts = draft_all(repo, drafter, found.lessons, source, dry_run=args.dry_run)
     if repo and args.resume and not args.dry_run:
         scan.save_bookmark(repo, args.transcript, found.bookmark)
     console.result(
@@ -64,10 +63,12 @@ def run(args: Args, console: Output) -> None:
         )
 
 
-def _finding_json(finding: Finding) -> Json:
-    fields = finding._asdict()
-    instruction = fields.pop("instruction")
+def _finding_json(finding: scan.Finding) -> Json:
+    lesson = finding.lesson
     return {
-        **fields,
-        "rules": [rule._asdict() for rule in instruction.rules] if instruction else [],
+        "kind": finding.kind,
+        "text": finding.text,
+        "statement": lesson.title if lesson else "",
+        "context": finding.context,
+        "rules": [rule._asdict() for rule in lesson.rules] if lesson else [],
     }
