@@ -134,7 +134,7 @@ def test_a_draft_that_cannot_be_saved_is_logged(taught, logs_errors):
     drafts = taught.write_draft("a.md", "").parent
     remove(drafts)
     drafts.touch()
-    assert "Stripe delivers" in Agent(taught).say(f"{ASK} Never run `stripe login`.")
+    assert "Stripe delivers" in Agent(taught).say(f"Never run `stripe login`.\n\n{ASK}")
     assert "drafts" in taught.logged_errors()
 
 
