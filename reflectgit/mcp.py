@@ -6,6 +6,7 @@ from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
 
 from reflectgit import __version__, api
 from reflectgit.authoring.feedback import event_for, record_event
@@ -18,6 +19,9 @@ from reflectgit.records.self_report import read_report
 from reflectgit.safety.policy import redact
 
 _MOST_HITS = 20
+# By these a client knows that a call needs no approval.
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 
 server = MCPServer(
     "reflectgit",
@@ -34,14 +38,14 @@ def _explained() -> Iterator[None]:
         raise ToolError(str(error)) from None
 
 
-@server.tool()
+@server.tool(annotations=_READS)
 def recall(query: str = "", files: list[str] | None = None, limit: int = 5) -> dict[str, Any]:
     """Find what the team has learned about a question, an error message or some files."""
     with _explained():
         return dict(api.recall(query, files=files or (), limit=max(1, min(limit, _MOST_HITS))))
 
 
-@server.tool()
+@server.tool(annotations=_ADDS)
 def add(
     title: str,
     body: str = "",
@@ -62,7 +66,7 @@ def add(
         return dict(saved)
 
 
-@server.tool()
+@server.tool(annotations=_ADDS)
 def feedback(id: str, helpful: bool, note: str = "") -> dict[str, Any]:
     """Say whether a recalled lesson turned out to help."""
     with _explained():
@@ -72,7 +76,7 @@ def feedback(id: str, helpful: bool, note: str = "") -> dict[str, Any]:
         return {"id": entry.id, "event": record_event(repo, event, entry)}
 
 
-@server.tool()
+@server.tool(annotations=_ADDS)
 def assess(confidence: float, most_likely_wrong: str = "", not_in_diff: str = "") -> dict[str, Any]:
     """File an honest self-report on the current change, for its reviewer. Confidence is 0 to 1."""
     with _explained():
@@ -85,7 +89,7 @@ def assess(confidence: float, most_likely_wrong: str = "", not_in_diff: str = ""
         return file_report(repo, current_change(repo), read_report(given)).to_json()
 
 
-@server.tool()
+@server.tool(annotations=_READS)
 def risk(range: str = "") -> dict[str, Any]:
     """Say whether the staged change, or a range such as main..HEAD, needs review."""
     with _explained():

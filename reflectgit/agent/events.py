@@ -236,7 +236,7 @@ class _Conversation:
             return Reply(send_back=risk and asking.marked(asking.self_report(risk)))
         text = asking.look_back(repo, event, unsaved, risk, with_card=not memory.has_card)
         memory.unsaved, memory.has_card = [], True
-        return Reply(send_back=text)
+        return Reply(send_back=text, is_optional=True)
 
     def _withdraw(self) -> None:
         """Forget another hook's feedback, which came as a prompt with no mark, and its drafts."""

@@ -69,6 +69,12 @@ def _reply(event: HookEvent) -> Reply:
         return reply
     with contained(repo, where):
         with contained(repo, "rules"):
+            if event.kind == "prompt" or event.ended or event.scheduled or event.task:
+                from reflectgit.clients import background
+
+                event, ended = background.follow(repo, event)
+                for call in ended:
+                    _after_call(repositories, event, call)
             if event.kind == "stop" and not event.continued:
                 send_back = _at_stop(repo, event)
             elif _loses_context(event):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from reflectgit.base.json_text import Json, first_text, items, mapping
@@ -26,10 +26,11 @@ COMMON_EVENTS: Events = {
     "SessionEnd": "end",
     "PostToolUseFailure": "tool",
 }
+SUBAGENT_EVENTS: Events = {"SubagentStart": "start"}
 
 _READERS = ("cat", "head", "tail", "sed", "nl", "bat", "less")
 _READING = rf"(?:^|[;&|] ?)(?:{'|'.join(_READERS)})\s([^;&|]{{1,500}})"
-_EXIT = r"(?im)^exit code:? (-?\d+)$|completed with exit code (-?\d+)>"
+_EXIT = r"(?im)^(?:exit|command exited with) code:? (-?\d+)$|with exit code (-?\d+)>"
 _TEXT_KEYS = (
     *("text", "content", "functionResponse", "response", "output", "error", "message"),
     *("llmContent", "textResultForLlm", "text_result_for_llm", "stdout", "stderr"),
@@ -67,7 +68,7 @@ def common_event(client: str, events: Events, name: str, payload: Json) -> HookE
         transcript=first_text(payload, "transcript_path", "transcriptPath"),
         text=first_text(payload, *(("prompt",) if kind == "prompt" else ("source", "trigger"))),
         call=call,
-        subagent=first_text(payload, "agent_id"),
+        subagent=first_text(payload, "agent_id", "agentId"),
         continued=payload.get("stop_hook_active") is True,
         identity=first_text(payload, "tool_use_id", "prompt_id", "turn_id")
         + str(payload.get("timestamp", "")),
@@ -114,8 +115,13 @@ def _call(name: str, given: Json) -> ToolCall:
 
 def finished(call: ToolCall, output: str, failed: bool = False) -> ToolCall:
     """Add a call's result. Most clients say a non-zero exit status only in the output."""
-    codes = re.findall(_EXIT, output[-400:]) if call.command else []
-    return call._replace(output=output, failed=failed or any(int(a or b) for a, b in codes[-1:]))
+    return call._replace(output=output, failed=failed or bool(call.command and status_in(output)))
+
+
+def status_in(output: str) -> int | None:
+    """Find the exit status that a client has written at the end of a command's output."""
+    codes = re.findall(_EXIT, output[-400:])
+    return int("".join(codes[-1])) if codes else None
 
 
 def hunks(path: str, lines: list[str]) -> Iterator[Write]:
@@ -159,16 +165,13 @@ def decision(reply: Reply, *, can_ask: bool) -> Json:
     return {"permissionDecision": verdict, "permissionDecisionReason": reply.refusal}
 
 
-def grouped_hooks(
-    commands: Json, events: Events, guarded_tools: str, timeout: int = TIMEOUT_SECONDS
-) -> Json:
+def grouped_hooks(commands: Json, events: Iterable[str], timeout: int = TIMEOUT_SECONDS) -> Json:
     """Make our entry for each event, where a client lists its hooks in groups.
 
-    Only a call to one of `guarded_tools` can break a rule, so no other waits for us.
+    It has no matcher, since a rule may name any tool.
     """
     group = {"hooks": [{"type": "command", **commands, "timeout": timeout}]}
-    guarding = {"matcher": guarded_tools, **group}
-    return {event: [guarding if kind == "before-tool" else group] for event, kind in events.items()}
+    return {event: [group] for event in events}
 
 
 def in_any_shell(client: str, otherwise: str = "true") -> str:

@@ -35,8 +35,9 @@ class ToolCall(NamedTuple):
     writes: tuple[Write, ...] = ()
     failed: bool = False
     output: str = ""
-    is_background: bool = False  # so that its result is not known yet
+    is_background: bool = False  # or for another reason not known to have ended with status 0
     arguments: Mapping[str, str] = {}  # one that is no text is given as JSON
+    started: float = 0.0  # for one that has now ended in the background: when it was left there
 
     def __str__(self) -> str:
         return self.command or " ".join((self.tool, *self.paths))
@@ -125,6 +126,9 @@ class HookEvent(NamedTuple):
     may_interleave: bool = False  # its repeat may arrive after other events
     is_tentative: bool = False  # a compaction that may not happen
     identity: str = ""
+    ended: Mapping[str, bool] = {}  # each `task` that it reports as over, and whether that passed
+    scheduled: tuple[str, ...] = ()  # prompts that the agent will send itself
+    task: str = ""  # the client's id for the call's command, if that runs on in the background
 
 
 class Reply(NamedTuple):
@@ -133,6 +137,7 @@ class Reply(NamedTuple):
     context: str = ""  # notes for the model
     send_back: str = ""  # why the agent should not stop yet
     refusal: str = ""  # why a call may not run. We never say that one may.
+    is_optional: bool = False  # what `send_back` asks for, so that it need not show as an error
     person_may_allow: bool = False  # so a client that can ask them does
     notice: str = ""  # one line for the person
 

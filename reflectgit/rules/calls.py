@@ -55,15 +55,16 @@ def note_result(book: RuleBook, effects: Effects, activity: Activity) -> None:
         activity.note_writes(write.path for write in effects.writes)
     if not call.command or not book.has("require_command", "require_change"):
         return
-    activity.note_writes(write.path for write in effects.writes)
-    activity.note("ended", ids.digest(call.command))
+    if not call.started:
+        activity.note_writes(write.path for write in effects.writes)
+        activity.note("ended", ids.digest(call.command))
     if call.failed or call.is_background:
         return
     if guards := book.suspects("require_command", effects.words):
         from reflectgit.rules.required import passed_patterns
 
         for pattern, index in passed_patterns(guards, effects, effects.script.proven).items():
-            activity.note("passed", pattern)
+            activity.note("passed", pattern, call.started)  # it has not seen later edits
             later = (each.path for each in effects.script.targets if each.runs_before > index)
             activity.note_writes(effects.spellings(path)[0] for path in later)
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Kind = Literal[
     "ack",  # the staged change that `risk --ack` passed
+    "background",  # a command that an agent left running, or a prompt that it scheduled
     "bookmark",  # how far a transcript was read
     "conversation",  # what hooks remember from one event to the next
     "decided",  # a draft that was approved or rejected
@@ -42,7 +43,7 @@ Kind = Literal[
     "trusted",  # a required command that was written or confirmed here
 ]
 _OF_WORKTREE: tuple[Kind, ...] = ("ack", "journal", "original")
-_SHORT_LIVED: tuple[Kind, ...] = ("conversation", "judged", "migrated", "spent")
+_SHORT_LIVED: tuple[Kind, ...] = ("background", "conversation", "judged", "migrated", "spent")
 _KEPT_SECONDS = 30 * 86_400
 
 _VERSION = 1

@@ -4,7 +4,6 @@ import { spawn } from "node:child_process";
 
 const TIMEOUT_MS = 10_000;
 const OUTPUT_CHARS = 40_000;
-const GUARDED_TOOLS = ["bash", "edit", "multiedit", "write", "apply_patch", "patch"];
 
 // Gives what the work gives, or nothing if it fails or takes too long.
 async function attempt(work) {
@@ -42,7 +41,14 @@ export const Reflectgit = async ({ client, directory }) => {
   const started = new Set();
   const expanding = new Set(); // sessions whose next message is a command's template
   const running = new Map(); // the calls that we let start, by id
+  let servers = []; // the names of its MCP servers, longest first
   let unawaited = Promise.resolve();
+
+  // OpenCode joins a server and its tool with `_`, which its own tools' names have too.
+  function nameOf(tool) {
+    const server = servers.find((name) => tool.startsWith(`${name.replace(/[^\w-]/g, "_")}_`));
+    return server ? `${server}/${tool.slice(server.length + 1)}` : tool;
+  }
 
   async function rootOf(id) {
     if (!roots.has(id)) {
@@ -79,18 +85,21 @@ export const Reflectgit = async ({ client, directory }) => {
   }
 
   async function refusalOf({ tool, sessionID, callID }, { args }) {
-    const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
-    const { refusal } = GUARDED_TOOLS.includes(tool) ? await send("PreToolUse", sessionID, call) : {};
+    const call = { tool_name: nameOf(tool), tool_input: args, tool_use_id: callID };
+    const { refusal } = await send("PreToolUse", sessionID, call);
     if (!refusal) running.set(callID, call);
     return refusal;
   }
 
   async function afterTool({ sessionID, callID }, result) {
     const call = running.get(callID);
-    if (!running.delete(callID) || typeof result.output !== "string") return;
-    const outcome = { output: result.output.slice(-OUTPUT_CHARS), exit: result.metadata?.exit };
+    if (!running.delete(callID)) return;
+    const isText = typeof result.output === "string"; // an MCP tool's result is a list of parts
+    const output = isText ? result.output.slice(-OUTPUT_CHARS) : "";
+    const outcome = { output, exit: result.metadata?.exit };
     const { context } = await send("PostToolUse", sessionID, { ...call, ...outcome });
-    if (context) result.output += `\n\n${context}`;
+    if (context && isText) result.output += `\n\n${context}`;
+    else if (context) result.content?.push({ type: "text", text: context });
   }
 
   async function onEvent({ type, properties: { sessionID, part } }) {
@@ -107,6 +116,9 @@ export const Reflectgit = async ({ client, directory }) => {
 
   const ignore = () => {};
   return {
+    config: async (config) => {
+      servers = Object.keys(config?.mcp ?? {}).sort((a, b) => b.length - a.length);
+    },
     "command.execute.before": async (input) => void expanding.add(input?.sessionID),
     "chat.message": (input, output) => onPrompt(input, output).catch(ignore),
     "tool.execute.before": async (input, output) => {

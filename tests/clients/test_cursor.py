@@ -36,17 +36,15 @@ def send(repo, route, event, **fields):
 
 
 @each_route
-def test_what_a_prompt_or_a_failure_recalls_waits_for_a_tool(repo, route):
+def test_a_prompt_and_a_failure_are_answered_at_once(repo, route):
     repo.add("Stripe delivers a webhook more than once")
     repo.add("No module named yaml means the venv is stale")
     repo.add("Error: the ledger database is locked by the exporter")
-    assert "--forbid-command" in send(repo, route, "sessionStart")["additional_context"]
-    for prompt in ("Why does the Stripe webhook charge twice?", "Go on, have a good look"):
-        assert send(repo, route, "beforeSubmitPrompt", prompt=prompt) is None
+    prompt = "Why does the Stripe webhook charge twice?"
+    assert "Stripe" in send(repo, route, "beforeSubmitPrompt", prompt=prompt)["additional_context"]
     failure = {"error_message": "No module named yaml", "failure_type": "error"}
-    assert send(repo, route, "postToolUseFailure", **NPM, **failure) is None
-    told = send(repo, route, "postToolUse", **LS)["additional_context"]
-    assert (told.count("Stripe"), told.count("venv")) == (1, 1)
+    told = send(repo, route, "postToolUseFailure", **NPM, **failure)["additional_context"]
+    assert "venv" in told
     assert send(repo, route, "postToolUse", **LS) is None
     failed = json.dumps({"exitCode": 1, "stdout": "Error: ledger database is locked"})
     assert "exporter" in str(send(repo, route, "postToolUse", **NPM, tool_output=failed))
@@ -70,9 +68,10 @@ def test_a_refusal_reaches_the_model_and_nothing_is_allowed(repo, route):
 def test_an_event_by_both_routes_counts_once_and_as_cursors(repo):
     routes = ("claude", "cursor")
     assert [bool(send(repo, route, "sessionStart")) for route in routes] == [True, False]
-    for route in routes:
-        send(repo, route, "beforeSubmitPrompt", prompt="No, use pnpm, not npm")
-    assert str(send(repo, "cursor", "postToolUse", **LS)).count("made a draft rule") == 1
+    told = [
+        send(repo, route, "beforeSubmitPrompt", prompt="No, use pnpm, not npm") for route in routes
+    ]
+    assert str(told).count("Tell the person") == 1
     (draft,) = repo.json("drafts")["lessons"]
     assert draft["source"].startswith("cursor session")
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reflectgit.base.json_text import Json, items, mapping
+from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.clients import payloads
 from reflectgit.clients.payloads import call_of, matching, text_in
-from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, Turn
+from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 from reflectgit.store import files
 
 ABOUT = About(
@@ -29,11 +29,13 @@ ABOUT = About(
     ),
     answer_key="result",
 )
+_EVENTS = payloads.COMMON_EVENTS | payloads.SUBAGENT_EVENTS
 _REJECTED = "The user doesn't want to proceed"
 _NOT_TYPED = ("<command-", "<local-command-", "<bash-", "<task-notification>")
 _BOOKKEEPING = ("queue-operation", "summary", "file-history-snapshot")
+_SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _SLUG_CHARS = 200
-_GUARDED_TOOLS = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
+_TASK_END = r"(?s)<task-id>([^<]+)</task-id>.*?<status>(\w+)</status>.*?<summary>(.*?)</summary>"
 
 
 def sent(payload: Json) -> bool:
@@ -42,22 +44,39 @@ def sent(payload: Json) -> bool:
 
 
 def read_event(name: str, payload: Json) -> HookEvent | None:
-    event = payloads.common_event("claude", payloads.COMMON_EVENTS, name, payload)
-    if event is None or event.call is None:
-        return event
+    event = payloads.common_event("claude", _EVENTS, name, payload)
+    if event is None:
+        return None
+    if event.kind == "prompt":
+        source = first_text(payload, "source")
+        is_typed = source != "system" and not source.endswith("_wakeup")
+        return event._replace(text=event.text if is_typed else "", ended=_ended(event.text))
+    if event.call is None:
+        crons = items(payload.get("session_crons"))
+        return event._replace(scheduled=tuple(first_text(cron, "prompt") for cron in crons))
     response = mapping(payload.get("tool_response"))
     error = payload.get("error") or response.get("error")
     failed = bool(error or response.get("interrupted")) or event.name.endswith("Failure")
-    return event._replace(call=event.call._replace(failed=failed, output=text_in(error)))
+    call = _with_status(event.call, response)._replace(failed=failed, output=text_in(error))
+    task = mapping(response.get("task"))  # which the agent waited for
+    is_over = task.get("status") in ("completed", "failed", "killed")
+    return event._replace(
+        call=call,
+        task=first_text(response, "backgroundTaskId"),
+        ended={first_text(task, "task_id"): task.get("exitCode") == 0} if is_over else {},
+        scheduled=(call.arguments.get("prompt", ""),) if call.name in _SCHEDULERS else (),
+    )
 
 
 def answer(event: HookEvent, reply: Reply) -> Json | None:
+    if reply.send_back and reply.is_optional:  # context gives one more round too
+        reply = reply._replace(send_back="", context=reply.send_back)
     return payloads.nested_answer(event, reply, can_ask=True)
 
 
 def hooks() -> Json:
     commands = {"command": payloads.never_failing("claude")}
-    return {"hooks": payloads.grouped_hooks(commands, payloads.COMMON_EVENTS, _GUARDED_TOOLS)}
+    return {"hooks": payloads.grouped_hooks(commands, _EVENTS)}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:
@@ -132,11 +151,28 @@ def _result(record: Json, block: Json, state: ReaderState) -> Iterator[Turn]:
         yield Turn("interrupt", call=call)
         yield Turn("prompt", output.partition("the user said:\n")[2])
     else:
+        call = _with_status(call, mapping(record.get("toolUseResult")))
         yield Turn("call", call=call._replace(failed=bool(block.get("is_error")), output=output))
 
 
+def _with_status(call: ToolCall, response: Json) -> ToolCall:
+    """It reports a success for a command that runs on, and for a status of 1 that it can explain."""
+    signs = ("backgroundTaskId", "timedOutAfterMs", "returnCodeInterpretation")
+    return call._replace(is_background=call.is_background or any(map(response.get, signs)))
+
+
+def _ended(prompt: str) -> dict[str, bool]:
+    """Read the ends of background commands, which come as prompts."""
+    reports = prompt.split("<task-notification>")[1:]
+    return {
+        end[1]: end[2] == "completed" and end[3].endswith("(exit code 0)")
+        for end in filter(None, (re.match(_TASK_END, report.strip()) for report in reports))
+    }
+
+
 def _is_human(record: Json) -> bool:
-    return mapping(record.get("origin")).get("kind", "human") in ("human", None)
+    origin = mapping(record.get("origin")).get("kind", "human")
+    return origin in ("human", None) and record.get("promptSource") != "system"
 
 
 def _blocks(content: Any, kind: str) -> list[Json]:

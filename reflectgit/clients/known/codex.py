@@ -1,6 +1,5 @@
 """Codex CLI."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -24,8 +23,9 @@ ABOUT = About(
     ),
 )
 _EVENTS = {name: kind for name, kind in payloads.COMMON_EVENTS.items() if "Failure" not in name}
+_EVENTS |= payloads.SUBAGENT_EVENTS
 _END_SECONDS = 3  # the most that it accepts
-_TRANSCRIPT_TAIL = 512 * 1024
+_TRANSCRIPT_TAIL = 16 * 1024 * 1024
 _LOOKS_FAILED = (
     r"(?m)^(?:Traceback \(|\w*Error\b|error(?:\[\w+\])?:|fatal:|FAILED )|: command not found"
 )
@@ -44,10 +44,13 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     if event is None or event.call is None or event.kind != "tool":
         return event
     call = finished(event.call, text_in(payload.get("tool_response")))
-    if call.command and not call.failed:
-        failed = _has_failed(call, event.transcript, first_text(payload, "tool_use_id"))
-        call = call._replace(failed=failed)
-    return event._replace(call=call)
+    if not call.command or "tool_response" not in payload:
+        return event._replace(call=call)
+    status = _status(event.transcript, first_text(payload, "tool_use_id"))
+    if status is None:  # a guess will do for a hint, but not for a required command
+        failed = call.failed or bool(re.search(_LOOKS_FAILED, call.output[-4_000:]))
+        return event._replace(call=call._replace(failed=failed, is_background=True))
+    return event._replace(call=call._replace(failed=status != 0))
 
 
 def hooks() -> Json:
@@ -55,8 +58,8 @@ def hooks() -> Json:
         "command": f"{payloads.COMMAND}codex {payloads.QUIETLY}",
         "commandWindows": payloads.in_any_shell("codex"),  # in PowerShell, or else cmd
     }
-    ending = payloads.grouped_hooks(commands, {"SessionEnd": "end"}, "", _END_SECONDS)
-    return {"hooks": payloads.grouped_hooks(commands, _EVENTS, "Bash|apply_patch") | ending}
+    ending = payloads.grouped_hooks(commands, ["SessionEnd"], _END_SECONDS)
+    return {"hooks": payloads.grouped_hooks(commands, _EVENTS) | ending}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:
@@ -108,7 +111,8 @@ def _call_in(item: Json) -> ToolCall | None:
     if kind == "CommandExecution":
         output, failed = text_in(item.get("aggregated_output")), bool(item.get("exit_code"))
         call = call_of("Bash", {key: item[key] for key in ("command", "cwd") if key in item})
-        return call._replace(failed=failed, output=output)
+        is_unproven = item.get("exit_code") is None
+        return call._replace(failed=failed, output=output, is_background=is_unproven)
     if kind == "McpToolCall":
         call = call_of(f"{item.get('server')}/{item.get('tool')}", item.get("arguments"))
         output = text_in(item.get("error") or item.get("result"))
@@ -125,14 +129,17 @@ def _writes(path: str, change: Json) -> list[Write]:
     return list(hunks(path, first_text(change, "unified_diff").split("\n"))) or [Write(path, added)]
 
 
-def _has_failed(call: ToolCall, transcript: str, id_: str) -> bool:
-    """Look the exit code up in the transcript, since the payload has none."""
-    if id_ and os.path.isfile(transcript):
-        with open(transcript, "rb") as file:
-            file.seek(max(0, os.path.getsize(transcript) - _TRANSCRIPT_TAIL))
-            lines = file.read().split(b"\n")
-        for line in reversed(lines):
-            if json.dumps(id_).encode() in line and b'"CommandExecution"' in line:
+def _status(transcript: str, id_: str) -> int | None:
+    """Look a command's exit status up in the transcript, since the payload has none."""
+    from mmap import ACCESS_READ, mmap
+
+    if not id_ or not os.path.isfile(transcript) or not (end := os.path.getsize(transcript)):
+        return None
+    with open(transcript, "rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        oldest = max(0, end - _TRANSCRIPT_TAIL)
+        while (at := data.rfind(f'"{id_}"'.encode(), oldest, end)) >= 0:
+            data.seek(end := data.rfind(b"\n", 0, at) + 1)
+            if b'"CommandExecution"' in (line := data.readline()):
                 code = re.search(rb'"exit_code": ?(-?\d+)', line)
-                return bool(code and int(code[1]))
-    return bool(re.search(_LOOKS_FAILED, call.output[-4_000:]))
+                return int(code[1]) if code else None
+    return None

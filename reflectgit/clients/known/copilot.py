@@ -1,12 +1,13 @@
-"""Copilot CLI. It also runs the hooks that were set for Claude Code, in Claude's terms."""
+"""Copilot CLI, and VS Code. Both also run the hooks set for Claude Code, in Claude's terms."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 
 from reflectgit.base.json_text import Json, first_text, mapping
 from reflectgit.clients import payloads
 from reflectgit.clients.note_markers import to_pass_on
-from reflectgit.clients.payloads import Events, call_of, finished, matching, text_in
+from reflectgit.clients.payloads import Events, call_of, finished, matching, status_in, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 
 ABOUT = About(
@@ -35,15 +36,18 @@ _EVENTS: Events = {
     "preToolUse": "before-tool",
     "postToolUse": "tool",
     "postToolUseFailure": "tool",
+    "notification": "tool",
     "agentStop": "stop",
     "preCompact": "compact",
     "sessionEnd": "end",
 }
-_GUARDED_TOOLS = "bash|powershell|edit|create|apply_patch|str_replace_editor"
+_SHELL_ID = r"<[^<>\n]*shellId: ([^\s>]+)[^<>]*>"
+_SHELL_END = r"\(shellId: ([^)]+)\)([^()]*)$"
 
 
 def sent(payload: Json) -> bool:
-    return "sessionId" in payload or bool(os.environ.get("COPILOT_CLI"))
+    is_like_its_own = "sessionId" in payload or "timestamp" in payload
+    return is_like_its_own or bool(os.environ.get("COPILOT_CLI"))
 
 
 def read_event(name: str, payload: Json) -> HookEvent | None:
@@ -56,11 +60,15 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     event = event._replace(may_interleave=True, follows_feedback=event.continued)
     if event.call is None:
         return event
+    if event.name.lower() == "notification":  # a reply to it would pose as the person's prompt
+        ends = re.findall(_SHELL_END, first_text(payload, "message"))
+        ended = {f"{event.subagent}/{id_}": "completed successfully" in how for id_, how in ends}
+        return event._replace(ended=ended, ignores_output=True)
     result = payload.get("toolResult") or payload.get("tool_result") or payload.get("tool_response")
     error = payload.get("error") or mapping(result).get("error")
     outcome = first_text(mapping(result), "resultType", "result_type")
     failed = bool(error) or outcome == "failure" or event.name.endswith("Failure")
-    return event._replace(call=finished(event.call, text_in(error or result), failed))
+    return _with_shell(event, finished(event.call, text_in(error or result), failed))
 
 
 def answer(event: HookEvent, reply: Reply) -> Json | None:
@@ -68,10 +76,15 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
     passed_on = to_pass_on(reply.notice)
     reply = reply._replace(context="\n".join(filter(None, (reply.context, passed_on))), notice="")
     nested = payloads.nested_answer(event, reply, can_ask=True)
-    if reply.send_back or not nested:
-        return nested
+    # VS Code names events as Claude does, and reads only what is nested.
+    may_be_editor = event.name[:1].isupper()
+    if not nested:
+        return None
+    if reply.send_back:
+        inner = {"hookSpecificOutput": {"hookEventName": event.name, **nested}}
+        return nested | inner if may_be_editor else nested
     flat = payloads.decision(reply, can_ask=True) or {"additionalContext": reply.context}
-    return flat | nested if event.relayed else flat
+    return flat | nested if may_be_editor or event.relayed else flat
 
 
 def hooks() -> Json:
@@ -122,14 +135,29 @@ def _result(call: ToolCall, data: Json) -> Turn:
     exit_code = mapping(data.get("shellExecution")).get("exitCode")
     output = text_in(error or data.get("result")).partition('\n\nTool "')[0]
     failed = data.get("success") is False or bool(exit_code)
-    return Turn("call", call=finished(call, output, failed))
+    is_unproven = bool(call.command) and exit_code is None and status_in(output) is None
+    return Turn("call", call=finished(call, output, failed)._replace(is_background=is_unproven))
+
+
+def _with_shell(event: HookEvent, call: ToolCall) -> HookEvent:
+    """Read the mark after a shell's output. A slow command ends in the result of a later call."""
+    if not call.output or not (call.command or "shellId" in call.arguments):
+        return event._replace(call=call)
+    marks = list(re.finditer(_SHELL_ID, call.output[-1_000:]))
+    status = status_in(marks[-1][0] if marks else call.output)
+    task = f"{event.subagent}/{marks[-1][1]}" if marks else ""
+    if status is None:
+        task = task if call.command else ""
+        return event._replace(call=call._replace(is_background=True), task=task)
+    call = call._replace(failed=call.failed or status != 0)
+    return event._replace(call=call, ended={task: status == 0})
 
 
 def _entry(event: str) -> Json:
     command = f"{payloads.COMMAND}copilot {event}"  # its payloads do not name their event
     return {
         "type": "command",
-        **({"matcher": _GUARDED_TOOLS} if _EVENTS[event] == "before-tool" else {}),
+        **({"matcher": "shell_.*completed"} if event == "notification" else {}),
         "bash": f"{command} {payloads.QUIETLY}",
         "powershell": f"try {{ {command} }} catch {{}}; exit 0",
         "timeoutSec": payloads.TIMEOUT_SECONDS,

@@ -9,6 +9,7 @@ from typing import Any
 from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.base.layout import STORE
 from reflectgit.clients import payloads
+from reflectgit.clients.note_markers import to_pass_on
 from reflectgit.clients.payloads import Events, call_of, matching, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 from reflectgit.store import places
@@ -33,7 +34,6 @@ _EVENTS: Events = {
     "preCompact": "compact",
     "sessionEnd": "end",
 }
-_GUARDED_TOOLS = "Shell|Write|Delete"
 
 
 def sent(payload: Json) -> bool:
@@ -53,7 +53,6 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
         call=call,
         continued=bool(payload.get("loop_count")) or payload.get("status") in ("aborted", "error"),
         follows_feedback=bool(payload.get("loop_count")),
-        ignores_output=event.kind == "prompt" or is_failure,
         may_interleave=True,
         identity=first_text(payload, "tool_use_id" if call else "generation_id"),
     )
@@ -67,8 +66,8 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
         return flat | nested if event.relayed and nested else flat
     if reply.send_back:
         return {"followup_message": reply.send_back}
-    if reply.context:
-        return {"additional_context": reply.context}
+    if context := "\n".join(filter(None, (reply.context, to_pass_on(reply.notice)))):
+        return {"additional_context": context}
     # Some versions are reported to stop a call when its hook prints no JSON.
     return {} if event.kind == "before-tool" else None
 
@@ -111,16 +110,19 @@ def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
 
 
 def _entry(event: str) -> Json:
-    if _EVENTS[event] != "before-tool":
-        return {"command": payloads.in_any_shell("cursor"), "timeout": payloads.TIMEOUT_SECONDS}
-    command = payloads.in_any_shell("cursor", otherwise="echo {}")
-    return {"command": command, "matcher": _GUARDED_TOOLS, "timeout": payloads.TIMEOUT_SECONDS}
+    otherwise = "echo {}" if _EVENTS[event] == "before-tool" else "true"
+    return {
+        "command": payloads.in_any_shell("cursor", otherwise),
+        "timeout": payloads.TIMEOUT_SECONDS,
+    }
 
 
 def _with_result(call: ToolCall, payload: Json, is_failure: bool) -> ToolCall:
     result = _parsed(payload.get("tool_output"))
-    failed = is_failure or bool(mapping(result).get("exitCode"))
-    return call._replace(failed=failed, output=text_in(payload.get("error_message") or result))
+    status, output = mapping(result).get("exitCode"), payload.get("error_message") or result
+    is_unproven = bool(call.command) and status is None
+    failed = is_failure or bool(status)
+    return call._replace(failed=failed, output=text_in(output), is_background=is_unproven)
 
 
 def _parsed(output: Any) -> Any:

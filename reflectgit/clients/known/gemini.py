@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from reflectgit.base.json_text import Json, items, mapping
 from reflectgit.clients import payloads
 from reflectgit.clients.note_markers import without_injected
 from reflectgit.clients.payloads import Events, call_of, finished, matching, text_in
-from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, Turn
+from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 from reflectgit.store import files, places
 
 ABOUT = About(
@@ -33,7 +34,8 @@ _EVENTS: Events = {
     "SessionEnd": "end",
 }
 _AFTER_SUMMARY = "Got it. Thanks for the additional context"
-_GUARDED_TOOLS = "^(run_shell_command|replace|write_file)$"
+_UNFINISHED = r"(?:<\w+>\s*)?Command (?:was|(?:is running in|moved to) background\W+PID: (\d+))"
+_LISTED_END = r"(?m)^- \[PID (\d+)\] (?!RUNNING)\w+: `(?s:.*?)`((?: \(.*\))?)$"
 
 
 def sent(payload: Json) -> bool:
@@ -53,8 +55,12 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
         call = call._replace(name=f"{mcp.get('server_name')}/{mcp.get('tool_name')}")
     result = payload.get("tool_response")
     error = mapping(result).get("error")
-    call = finished(call, text_in(error or result), bool(error))
-    return event._replace(call=call, ignores_output=bool(error))
+    call = _finished(call, text_in(error or result), bool(error))
+    is_listing = call.name == "list_background_processes"
+    ends = re.findall(_LISTED_END, call.output) if is_listing else ()
+    ended = {task: how == " (Exit Code: 0)" for task, how in ends}
+    task = "".join(re.findall(_UNFINISHED, call.output)[:1]) if call.is_background else ""
+    return event._replace(call=call, ignores_output=bool(error), ended=ended, task=task)
 
 
 def answer(event: HookEvent, reply: Reply) -> Json | None:
@@ -67,7 +73,9 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
 def hooks() -> Json:
     milliseconds = 1000 * payloads.TIMEOUT_SECONDS
     commands = {"command": payloads.never_failing("gemini")}
-    return {"hooks": payloads.grouped_hooks(commands, _EVENTS, _GUARDED_TOOLS, milliseconds)}
+    entries = payloads.grouped_hooks(commands, _EVENTS, milliseconds)
+    entries["PreCompress"] = [{"matcher": "manual", **entries["PreCompress"][0]}]
+    return {"hooks": entries}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:
@@ -117,6 +125,14 @@ def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
             yield from (Turn("prompt", state.release()), Turn("interrupt"))
 
 
+def _finished(call: ToolCall, output: str, failed: bool) -> ToolCall:
+    """It gives no status to a command that passed, but none to one that was killed or runs on."""
+    call = finished(call, output, failed)
+    if call.command and re.match(_UNFINISHED, output):
+        return call._replace(is_background=True)
+    return call._replace(failed=True) if call.command and "\nSignal: " in output[-400:] else call
+
+
 def _typed(content: Any) -> str:
     parts = [part.get("text") for part in items(content)]
     return without_injected(content if isinstance(content, str) else text_in(parts))
@@ -152,5 +168,5 @@ def _reply(message: Json, state: ReaderState) -> Iterator[Turn]:
         status = used.get("status")
         if status in ("success", "error", "cancelled") and state.is_new(f"{used.get('id')}"):
             call = call_of(used.get("name"), used.get("args"))
-            call = finished(call, text_in(used.get("result")), status == "error")
+            call = _finished(call, text_in(used.get("result")), status == "error")
             yield Turn("interrupt" if status == "cancelled" else "call", call=call)
