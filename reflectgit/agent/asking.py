@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.base.console import printable
 from reflectgit.base.errors import NotIndexedError
+from reflectgit.base.limits import QUERY_CHARS
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
 from reflectgit.git.repo import Repo
@@ -71,7 +72,7 @@ def look_back(
         prompts="\n".join(map(_quoted, unsaved)),
         requests=_listed(requests),
         failures=_listed(failures),
-        lessons=_listed(_nearest_lessons(repo, unsaved)),
+        lessons=_listed(_nearest_lessons(repo, [*(t.text for t in unsaved), *failures])),
         card=_card(with_card),
         self_report=risk and self_report(risk),
     )
@@ -97,10 +98,8 @@ def _repeats(repo: Repo, event: "HookEvent", unsaved: Sequence[Typed]) -> tuple[
     from reflectgit.agent import repeats
     from reflectgit.clients.conversations import Conversation, Prompt, past
 
-    known, file = (
-        past(repo, seconds=_READING_SECONDS).conversations,
-        os.path.realpath(event.transcript),
-    )
+    known = past(repo, seconds=_READING_SECONDS).conversations
+    file = os.path.realpath(event.transcript)
     own = {event.session, *(each.session for each in known if each.file == file)}
     current = Conversation(session=event.session, prompts=tuple(Prompt(0, t.text) for t in unsaved))
     earlier = [each for each in known if each.session not in own]
@@ -118,11 +117,11 @@ def _repeats(repo: Repo, event: "HookEvent", unsaved: Sequence[Typed]) -> tuple[
     return requests, failures
 
 
-def _nearest_lessons(repo: Repo, unsaved: Sequence[Typed]) -> list[str]:
+def _nearest_lessons(repo: Repo, texts: Sequence[str]) -> list[str]:
     from reflectgit.lesson.library import Library
     from reflectgit.search.recall import Question, recall
 
-    question = Question(" ".join(each.text for each in unsaved), limit=_MOST_LISTED)
+    question = Question(" ".join(texts)[:QUERY_CHARS], limit=_MOST_LISTED)
     try:
         hits = recall(Library.of_work_tree(repo, wait_for_index=False), question).hits
     except NotIndexedError:

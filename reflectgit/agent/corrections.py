@@ -244,12 +244,11 @@ def plain_lessons(prompt: str, exists: stated.Exists) -> list[Lesson]:
 
 def to_remember(text: str) -> str:
     """Give the statement of a prompt that opens with "remember" or its like, if it can stand alone."""
-    first = split_sentences(prose(text), any_case=True)[0]
-    opening = re.match(_REMEMBER, first)
-    if not opening or first.endswith("?"):
+    if not (opening := re.match(_REMEMBER, said := prose(text))):
         return ""
+    first = split_sentences(said, any_case=True)[0]
     said = re.sub(r"^not to ", "Do not ", first[opening.end() :]).rstrip(".! ")
-    fits = _LEAST_WORDS <= len(said.split()) <= _MOST_WORDS
+    fits = _LEAST_WORDS <= len(said.split()) <= _MOST_WORDS and not said.endswith("?")
     return capitalised(said) if fits and not re.search(_LEANS_ON_CONTEXT, said) else ""
 
 

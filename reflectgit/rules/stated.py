@@ -40,7 +40,8 @@ _SPELLINGS = {
 _RIVALS = {"npm": "npm", "pnpm": "pnpm", "yarn": "yarn", "bun": "bun install"}
 _MIGRATIONS = ("migrations/", "**/migrations/", "db/migrate/", "alembic/versions/")
 
-_CLUES = r"(?i)\b(?:never|not|don't|stop|use|run|whenever|banned)\b"
+# Whatever fits a form matches this, which spares most prompts the compiling of the forms.
+_MAY_FIT = r"(?i)(?:never|do|we|must|stop|always|use|run|whenever)|.* is (?:banned|generated)"
 _LEAD_IN = (
     r"(?i)^(?:(?:no|nope|wrong|also|and|please|remember|from now on)\b\W+)*"
     r"(?:(?:can|could) you add to \w+\.md that (?P<asked>.*)\?)?"
@@ -66,7 +67,7 @@ def orders(text: str, exists: Exists, *, lasting: bool = False) -> list[Lesson]:
     """
     # Below a prompt's first paragraph is what was pasted.
     text = (text if lasting else text.strip().partition("\n\n")[0]).replace("\u2019", "'")
-    if len(text) > _READ_CHARS or not re.search(_CLUES, text[:200]):
+    if len(text) > _READ_CHARS:
         return []
     sentences = list(_sentences(text))
     if not lasting and len(sentences) > _PROMPT_SENTENCES:
@@ -80,7 +81,7 @@ def orders(text: str, exists: Exists, *, lasting: bool = False) -> list[Lesson]:
             break
         found.append(Lesson("", capitalised(sentence.rstrip(".! ")), **keys))
         remarks += reason
-    if any(re.search(_LIMITS, remark) for remark in remarks):
+    if not found or any(re.search(_LIMITS, remark) for remark in remarks):
         return []
     asked_for = " ".join((*remarks, *(each for one in found for each in one.require_command)))
     body = " ".join(sentences[len(found) :])
@@ -108,7 +109,9 @@ def _sentences(text: str) -> Iterator[str]:
 
 def _keys(order: str, exists: Exists, lasting: bool) -> _Keys:
     """Give the keys of a lesson for one order, or none if it fits no form."""
-    never = _NEVER if not lasting else f"(?:{_NEVER}|don't|do not)"
+    if not re.match(_MAY_FIT, order):
+        return {}
+    never = f"(?:{_NEVER}|don't|do not)" if lasting else _NEVER
     always = "(?:always )?" if lasting else "always "
     return (
         _about_commands(order, never, lasting)
@@ -127,9 +130,9 @@ def _about_commands(order: str, never: str, lasting: bool) -> _Keys:
     if form := _fits(order, f"{never} push (?:directly )?to `?(main|master)`?(?: directly)?"):
         return {"forbid_command": ("git push",), "branch": (form[1].lower(),)}
     if form := _fits(order, f"(?:{never} (run|use)|stop using) ({_NAMES}){_ASKING}"):
-        keys = _commands(form[2], is_run=(form[1] or "").lower() == "run")
+        keys = _commands(form[2], is_run=(form[1] or "").lower() == "run") or _code(form[2])
         # No rule can see that the person agreed, so this one has to let a repeat through.
-        return keys and keys | {"enforce": "warn"} if form[3] else keys or _code(form[2])
+        return keys | {"enforce": "warn"} if keys and form[3] else keys
     if form := _fits(order, f"({_NAME}) is banned"):
         return _commands(form[1])
     if form := _fits(

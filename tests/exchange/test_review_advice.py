@@ -1,7 +1,6 @@
 import pytest
 
-from reflectgit.exchange.review_advice import Names, advice_in, blocks_of, stated_in
-from reflectgit.exchange.review_lessons import Topics
+from reflectgit.exchange.review_lessons import Names, Topics, advice_in, blocks_of, stated_in
 
 
 def explained(body):

@@ -29,9 +29,9 @@ def dispatch(words: list[str]) -> int:
 
         return run(words[0])
     if words[0] == "stop":
-        from reflectgit.agent import stop
+        from reflectgit.cli.commands.capture import run_stop_script
 
-        stop.run()
+        run_stop_script()
     elif words[0] in ("index", "drain"):
         _run_background_job(words[0])
     else:
