@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 from reflectgit.base import ids, values
 from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.json_text import first_text
 from reflectgit.base.layout import CONFIG
+from reflectgit.base.limits import PAYLOAD_BYTES
+from reflectgit.base.stdin import payload_in, read_input
 from reflectgit.git import diff, revisions, worktree
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -18,6 +21,7 @@ from reflectgit.records.model import UNKNOWN, Record, SelfReport
 from reflectgit.records.self_report import merge_reports, parse_report_object, read_report
 from reflectgit.risks.model import blobs_of, counted
 from reflectgit.store import config, error_log, files, outbox
+from reflectgit.store.hook_runtime import contained
 from reflectgit.store.settings import CAPTURING_MODES, RiskSettings
 
 _NAME_CHARS = 200
@@ -31,6 +35,27 @@ class CurrentChange(NamedTuple):
     changes: list[FileChange]
     commit: Commit | None = None  # set when the change is already committed
     staged: bool = False
+
+
+def run_stop_script() -> None:
+    """Capture with the payload on stdin. It prints nothing, whatever happens."""
+    mode = os.environ.get("REFLECTION_MODE", "").strip().lower()
+    if (mode and mode not in CAPTURING_MODES) or os.environ.get("REFLECTGIT_DISABLE"):
+        return
+    refused: ReflectError | None = None
+    try:
+        payload = payload_in(read_input(PAYLOAD_BYTES))
+    except ReflectError as error:
+        payload, refused = {}, error
+    try:
+        cwd = first_text(payload, "cwd")
+        repo = Repo(cwd if os.path.isdir(cwd) else ".")
+    except (ReflectError, OSError):
+        return
+    with contained(repo, "capture"):
+        session = first_text(payload, "session_id", "sessionId")
+        if capture(repo, os.environ, session, first_text(payload, "agent")) and refused:
+            raise refused
 
 
 def capture(

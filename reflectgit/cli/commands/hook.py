@@ -29,7 +29,7 @@ def dispatch(words: list[str]) -> int:
 
         return run(words[0])
     if words[0] == "stop":
-        from reflectgit.cli.commands.capture import run_stop_script
+        from reflectgit.records.capture import run_stop_script
 
         run_stop_script()
     elif words[0] in ("index", "drain"):
