@@ -35,6 +35,11 @@ class Loaded:
     def has(self, lesson: Lesson) -> bool:
         if not self._files:
             return False
+        if lesson.passages:
+            from reflectgit.anchors.fingerprints import occurrences
+
+            if any(occurrences(text, p.digest) for p in lesson.passages for text in self._files):
+                return True
         # A title that was cut short is whole in the body. Of merged headings, a file has only one.
         title = "" if lesson.title.endswith("…") and lesson.body else lesson.title
         title = re.sub(rf"^[^`]*{OR}[^`]*?: ", "", title) if lesson.source else title
@@ -101,9 +106,15 @@ class Loaded:
         text = files.text_if_readable(real).encode()[: about.loaded_bytes].decode(errors="ignore")
         texts[real] = text = re.sub(r"(?s)(```.*?```|`[^`\n]*`)|<!--.*?-->", r"\1", text)
         if about.follows_imports and depth < _IMPORT_DEPTH:
-            for typed in filter(None, re.findall(_IMPORT, text)):
-                path = os.path.expanduser(typed.replace("\\ ", " ").rstrip(".,;:)"))
-                self._read(os.path.join(os.path.dirname(file), path), inside, depth + 1)
+            for imported in imports_of(file, text):
+                self._read(imported, inside, depth + 1)
+
+
+def imports_of(file: str, text: str) -> Iterator[str]:
+    """List the files that an instruction file names as `@path`."""
+    for typed in filter(None, re.findall(_IMPORT, text)):
+        path = os.path.expanduser(typed.replace("\\ ", " ").rstrip(".,;:)"))
+        yield os.path.join(os.path.dirname(file), path)
 
 
 def _may_read(file: str, inside: str) -> bool:

@@ -27,7 +27,7 @@ _PART, _MOST = 0.2, 0.5  # of a sentence's terms
 # These words steer a conversation, and ask for nothing that would last.
 _STEERING = frozenset(terms.of_text("""
     actually add address again agree ahead all another anything ask back before better branch change
-    check code comment commit conflict continue create current done end explain feedback file first
+    check code comment commit conflict continue create current done end explain fail feedback file first
     fix get give go good got great hmm idea implement investigate issue keep know last latest lets
     like look main make maybe mean merge more much need new next now ok okay one only open option
     other out plan pr proceed pull push question quick really rebase review right run same see seem
@@ -36,8 +36,8 @@ _STEERING = frozenset(terms.of_text("""
 """))  # fmt: skip
 # These are about how work is done, in any project. Other words may only name this week's task.
 _PRACTICE = frozenset(terms.of_text("""
-    always changelog ci convention coverage docs docstring documentation draft duplicate duplicated
-    existing fmt format formatting jira lint linear linter migration never readme reuse style test
+    changelog ci convention coverage docs docstring documentation draft duplicate duplicated
+    existing fmt format formatting jira lint linear linter migration readme reuse style test
     ticket typecheck
 """))  # fmt: skip
 

@@ -12,11 +12,34 @@ Lines = tuple[int, int]
 _HASH_DIGITS = 10
 _SKETCH_LINES = 6
 _SKETCH_DIGITS = 4
+_ENDS_BLOCK = r"\s*(?:$|#|\||```|~~~|</?\w+>\s*$|<!--|[-=]{3,}\s*$)|.*-->\s*$"
+_STARTS_BLOCK = rf"{_ENDS_BLOCK}|\s*(?:[-*+•]|\d+[.)])\s"
 _BOILERPLATE = r"[#/*;-]|import\b|from\b|package\b|use\b|using\b|require\b"
 
 
 def cut(text: str, lines: Lines) -> str:
     return "\n".join(text.split("\n")[lines[0] - 1 : lines[1]])
+
+
+def paragraph(text: str, lines: Lines) -> Lines:
+    """Widen some lines of prose to their whole paragraphs, items of a list or rows of a table.
+
+    A block of code belongs to the paragraph above it.
+    """
+    all_lines, (first, last) = ["", *text.split("\n"), ""], lines
+
+    def goes_on(number: int) -> bool:
+        above, line = all_lines[number - 1 : number + 1]
+        return not re.match(_ENDS_BLOCK, above) and not re.match(_STARTS_BLOCK, line)
+
+    while last < len(all_lines) - 1 and goes_on(first):
+        first -= 1
+    while last < len(all_lines) - 1 and goes_on(last + 1):
+        last += 1
+    code = re.match(r"(?s)\s*```.*?\n[ \t]*```", "\n".join(all_lines[last + 1 :]))
+    if code and sum(line.lstrip().startswith("```") for line in all_lines[: last + 1]) % 2 == 0:
+        last += code[0].count("\n") + 1
+    return first, last
 
 
 def of_passage(text: str) -> str:

@@ -67,6 +67,23 @@ class Locator:
     def of(self, entry: Anchored) -> list[Located]:
         return [self.locate(entry, anchor) for anchor in entry.anchors]
 
+    def passages_of(self, entry: Entry) -> list[Located]:
+        """Find the passages that a lesson is tied to.
+
+        Unlike code, a sentence has changed once a word is put before or after it.
+        """
+        found = []
+        for located in (self.locate(entry, passage) for passage in entry.passages):
+            if entry.is_about_this_repo and located.lines and not located.stale:
+                from reflectgit.anchors.fingerprints import cut, of_passage, paragraph
+
+                text = self.tree.text(located.path) or ""
+                lines = paragraph(text, located.lines)
+                if located.anchor.digest not in ("", of_passage(cut(text, lines))):
+                    located = located._replace(state="changed", lines=lines)
+            found.append(located)
+        return found
+
     def locate(self, entry: Anchored, anchor: Anchor) -> Located:
         if not entry.is_about_this_repo:  # its paths are another repository's
             return Located(anchor, "fresh", anchor.path, anchor.lines)

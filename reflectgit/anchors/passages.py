@@ -57,6 +57,16 @@ def pin(repo: Repo, anchor: Anchor) -> Anchor:
     return anchor._replace(blob=blob[:BLOB_DIGITS], digest=digest)
 
 
+def pin_paragraph(repo: Repo, anchor: Anchor) -> Anchor:
+    """Pin the whole paragraphs of some lines of an instruction file."""
+    if not anchor.lines:
+        raise ReflectError(f"{anchor} names no line", f"Write it like {anchor.path}:12")
+    if (text := WorkTree(repo, {}).text(anchor.path)) is None:
+        raise _unreadable(repo, anchor)
+    _require_passage(anchor, text)
+    return pin(repo, Anchor(anchor.path, lines=fingerprints.paragraph(text, anchor.lines)))
+
+
 def recover(repo: Repo, anchor: Anchor, lesson_path: str, tip: str) -> Baseline | None:
     """Read the old code from the anchor's blob, or else from its lesson's last commit.
 

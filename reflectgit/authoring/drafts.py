@@ -173,7 +173,7 @@ def is_personal(repo: Repo, entry: Entry) -> bool:
     """Whether approval makes a draft one person's: by its scope, or else by the file it came from."""
     if scope := markdown.read(edit.source_of(repo, entry)).fields.get("scope"):
         return str(scope).strip().lower() == "user"
-    path = re.sub(r":[\d-]+$", "", entry.lesson.source)
+    path = next((p.path for p in entry.passages), re.sub(r":[\d-]+$", "", entry.lesson.source))
     is_file = os.path.isfile(file := repo.path(path)) and places.is_within(file, [repo.root])
     return is_file and not entry.is_edit and bool(private_files(repo, {path}))
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from reflectgit.anchors.locator import Locator
-from reflectgit.anchors.passages import pin
+from reflectgit.anchors.passages import pin, pin_paragraph
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.base import dates, encoding, ids
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
-from reflectgit.base.layout import LESSONS, STORE
+from reflectgit.base.layout import LESSONS, MARKDOWN, STORE
 from reflectgit.git import index, objects
 from reflectgit.git.process import run_git
 from reflectgit.git.repo import Repo
@@ -50,6 +50,16 @@ def typed_anchors(repo: Repo, typed: Iterable[str]) -> tuple[Anchor, ...]:
     return tuple(dict.fromkeys(anchors))
 
 
+def typed_passages(repo: Repo, typed: Iterable[str]) -> tuple[Anchor, ...]:
+    """Read passages as typed. `CLAUDE.md` is often a link, and then the file behind it is meant."""
+    passages = typed_anchors(repo, typed)
+    real = (repo.from_root(os.path.realpath(repo.path(each.path))) for each in passages)
+    return tuple(
+        each._replace(path=lesson_file.tree_path(path))
+        for each, path in zip(passages, real, strict=True)
+    )
+
+
 def add(
     repo: Repo,
     text: str,
@@ -75,6 +85,7 @@ def add(
         created=given.created or dates.day(time.time()),
         anchors=tuple(a if a.blob or personal else pin(repo, a) for a in given.anchors),
         supersedes=tuple(dict.fromkeys(links)),
+        passages=_tied(repo, given),
     )
     extra = markdown.read(text).fields
     fields = lesson_file.front_matter(lesson) | ({"scope": "user"} if personal and draft else {})
@@ -92,6 +103,9 @@ def add(
         notices += (f"{old} is still served: yours can replace only your own" for old in kept)
     if draft:
         draft_files.mark_own(repo, lesson.id)
+        for passage in lesson.passages:  # so that `audit` does not offer it again if it is rejected
+            with suppress(OSError):
+                state.put(repo, "audited", draft_files.passage_key(passage), lesson.id)
         return Saved(lesson, draft_files.save(repo, lesson.id, lesson.title, rendered), notices)
     name = ids.file_name(lesson.title, lesson.id)
     path, more = place_personal(name, rendered) if personal else place_new(repo, name, rendered)
@@ -168,6 +182,8 @@ def edit(
     pinned = [a if a.blob or a in known else pin(repo, a) for a in lesson.anchors]
     if pinned != list(lesson.anchors):
         text = lesson_file.rewrite(text, {"anchors": list(map(lesson_file.anchor_fields, pinned))})
+    if (passages := _tied(repo, lesson)) != lesson.passages:
+        text = lesson_file.rewrite(text, _passage_fields(passages))
     stated = markdown.read(text).fields.get("warnings") or []
     if list(lesson.warnings) != stated:
         text = markdown.rewrite(text, {"warnings": lesson.warnings})
@@ -208,12 +224,13 @@ def fix_moved(library: Library, refused: list[Problem]) -> list[Reanchored]:
 
     A lesson that a rewrite would damage is left as it is, and goes into `refused`.
     """
-    own = [entry for entry in library.served if entry.is_shared and entry.is_anchored]
+    own = [entry for entry in library.served if entry.is_shared]
     done = []
     with Locator(library) as locator:
         for entry in own:
             try:
-                done.append(_follow_anchors(library.repo, entry, locator.of(entry), ("moved",)))
+                now = locator.of(entry) + locator.passages_of(entry)
+                done.append(_follow_anchors(library.repo, entry, now, ("moved",)))
             except MalformedError as error:
                 refused.append(Problem(entry.path, error.line, f"was not fixed: {error}"))
     return [result for result in done if result.rewritten]
@@ -234,7 +251,7 @@ def reanchor(
             _save_anchors(library.repo, entry, {anchor: anchor for anchor in pinned})
         return Reanchored(entry, [Located(a, "fresh", a.path, a.lines) for a in anchors], [], [])
     with Locator(library) as locator:
-        now = locator.of(entry)
+        now = locator.of(entry) + locator.passages_of(entry)
     return _follow_anchors(library.repo, entry, now, ("moved", "changed"), dry_run, drop_gone)
 
 
@@ -336,28 +353,45 @@ def _follow_anchors(
     dry_run: bool = False,
     drop_gone: bool = False,
 ) -> Reanchored:
-    anchors, rewritten, lost, dropped = {}, [], [], []
+    anchors: dict[Anchor, Anchor] = {}
+    passages: dict[Anchor, Anchor] = {}
+    rewritten, lost, dropped = [], [], []
     for located in now:
-        pinned = None
+        pinned, is_passage = None, located.anchor in entry.passages
         if located.state in states:
             with suppress(ReflectError):
-                pinned = pin(repo, located.now)
+                pinned = (pin_paragraph if is_passage else pin)(repo, located.now)
                 rewritten.append(located)
         if located.stale and not pinned and drop_gone:
             pinned = pin(repo, Anchor(located.path))
-            if not pinned.blob:
+            if is_passage or not pinned.blob:
                 dropped.append(located.anchor)
                 continue
             rewritten.append(Located(pinned, "fresh", pinned.path))
         if located.stale and not pinned:
             lost.append(located)
-        anchors[pinned or located.anchor] = located.anchor
+        (passages if is_passage else anchors)[pinned or located.anchor] = located.anchor
     if (rewritten or dropped) and not dry_run:
-        _save_anchors(repo, entry, anchors)
+        _save_anchors(repo, entry, anchors, _passage_fields(passages) if entry.passages else {})
     return Reanchored(entry, rewritten, lost, dropped)
 
 
-def _save_anchors(repo: Repo, entry: Entry, anchors: dict[Anchor, Anchor]) -> None:
+def _tied(repo: Repo, lesson: Lesson) -> tuple[Anchor, ...]:
+    """Pin the passages that are new. A file that git does not track has to be Markdown."""
+    for passage in lesson.passages:
+        is_prose = passage.digest or passage.path.lower().endswith((*MARKDOWN, ".mdc"))
+        if not is_prose and not repo.fields("ls-files", "-z", "--", f":(literal){passage.path}"):
+            raise ReflectError(f"{passage.path} is no instruction file", "Name one, and its line")
+    return tuple(each if each.digest else pin_paragraph(repo, each) for each in lesson.passages)
+
+
+def _passage_fields(passages: Iterable[Anchor]) -> dict[str, object]:
+    return {"passages": list(map(lesson_file.anchor_fields, passages))}
+
+
+def _save_anchors(
+    repo: Repo, entry: Entry, anchors: dict[Anchor, Anchor], more: Mapping[str, object] = {}
+) -> None:
     """Write the keys of `anchors`, each with what was noted beside the anchor that it replaces."""
     notes = lesson_file.anchor_notes(source_of(repo, entry)) if entry.is_anchored else {}
     written = []
@@ -366,7 +400,7 @@ def _save_anchors(repo: Repo, entry: Entry, anchors: dict[Anchor, Anchor]) -> No
         if noted := notes.get(old):
             fields = ({"path": fields} if isinstance(fields, str) else fields) | noted
         written.append(fields)
-    update(repo, entry, {"anchors": written})
+    update(repo, entry, {"anchors": written, **more})
 
 
 def _commit_personal_store(message: str) -> None:

@@ -59,6 +59,7 @@ field_options = (
     + option("--confidence", type=str.lower, choices=CONFIDENCES, metavar="LEVEL", help=_LEVELS)
     + repeated("--tag", metavar="T", help="a tag; repeat it, or use commas")
     + repeated("--file", metavar="ANCHOR", help=_ANCHORS)
+    + repeated("--source", metavar="FILE:LINE", help="the order that it enforces: AGENTS.md:12")
     + repeated("--entity", metavar="NAME", help="a file, symbol, library or error that it is about")
     + repeated("--relation", metavar="TEXT", help='such as "pool exhaustion causes TimeoutError"')
     + options.personal_flag
@@ -87,6 +88,7 @@ def fields(args: Args) -> dict[str, object]:
     """Return the front matter that the options set."""
     rules = {key: _patterns(key, getattr(args, key)) for key in _RULES}
     anchors = edit.typed_anchors(args.repo, listed(args.file, decode=False))
+    passages = edit.typed_passages(args.repo, listed(args.source, decode=False))
     tags = (tag.strip().removeprefix("[").removesuffix("]") for tag in listed(args.tag))
     given: dict[str, object] = {
         "title": args.title and typed_text(args.title),
@@ -101,6 +103,7 @@ def fields(args: Args) -> dict[str, object]:
         "entities": listed(args.entity),
         "relations": listed(args.relation),
         "anchors": [lesson_file.anchor_fields(anchor) for anchor in anchors],
+        "passages": [lesson_file.anchor_fields(passage) for passage in passages],
     }
     return {key: value for key, value in given.items() if value}
 

@@ -31,6 +31,7 @@ GROUPS = {
         "drafts": "list, approve or reject lessons that await approval",
     },
     "Rules": {
+        "audit": "show which instructions are enforced, and what keeps being repeated",
         "guard": "list the rules, or check a command or an edit against them",
         "backtest": "show what the rules would have stopped in the past",
         "impact": "show what each lesson has stopped, and how often",
@@ -78,7 +79,7 @@ GROUPS = {
 COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
 # What `git reflect -h` shows. It has to fit one screen.
 COMMON = words(
-    "recall add risk review status list show edit drafts guard backtest impact check cycle "
+    "recall add risk review status list show edit drafts audit guard backtest impact check cycle "
     "import browse init doctor"
 )
 

@@ -81,7 +81,8 @@ def plan(library: Library, selection: Selection, files: list[str], layout: _Layo
             f"a budget of {layout.budget} characters has no room for a lesson",
             f"Give it at least {_SMALLEST_BUDGET}",
         )
-    entries = selection.of(library, library.served)
+    # What is tied to a passage is in an instruction file already.
+    entries = selection.of(library, [entry for entry in library.served if not entry.passages])
     items = _best(library, entries, layout.budget // _SHORTEST_LINE)
     text, ids = _fitted(items, len(entries), layout)
     changes = _changes(library.repo, files, text, create=bool(entries))

@@ -91,6 +91,11 @@ def read(source: SourceFile, *, of_lessons: bool = False) -> Reading:
         yield result
 
 
+def own_text(text: str) -> str:
+    """Blank what tools wrote into a file, ours too. No line moves."""
+    return re.sub(_TOOL_BLOCKS, as_empty_lines, markers.blanked(text))
+
+
 def _condition(source: SourceFile, page: fields.Page) -> str:
     """Say when a file's rules apply, as far as its anchors do not."""
     if page.text("always_apply").lower() == "true":
@@ -161,8 +166,8 @@ def split_page(
             order = None if english.is_order(lesson.title) else ""  # else it tells what happened
             pieces = [_Piece([headings[-1], *blocks], lesson, context[:-1], order=order)]
         else:
-            yield from (Skip(source.at(b.line), why) for b in blocks if (why := _why_skipped(b)))
-            useful = [block for block in blocks if not _why_skipped(block)]
+            yield from (Skip(source.at(b.line), why) for b in blocks if (why := why_skipped(b)))
+            useful = [block for block in blocks if not why_skipped(block)]
             preambles[headings] = []
             page = title.text if title else source.name
             pieces = list(_pieces(useful, context, page, preambles[headings]))
@@ -176,7 +181,7 @@ def _title_governs(title: str, titled: bool) -> bool:
     return is_subject or english.limits(title) or english.names_a_case(title)
 
 
-def _why_skipped(block: Block) -> str:
+def why_skipped(block: Block) -> str:
     text = one_line(block.text)
     if (
         re.match(_FILLER, text)

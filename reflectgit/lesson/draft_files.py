@@ -7,7 +7,7 @@ from reflectgit.base import encoding, ids
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.layout import EDIT_ENDING, LESSONS
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config, files, places, state
@@ -75,6 +75,11 @@ def mark_decided(repo: Repo, id_: str) -> None:
 
 def was_decided(repo: Repo, id_: str) -> bool:
     return bool(state.get(repo, "decided", _key(id_)))
+
+
+def passage_key(passage: Anchor) -> str:
+    """Name a passage of an instruction file by its words, wherever in the file it is."""
+    return f"{passage.path} {passage.digest}"
 
 
 def mark_own(repo: Repo, id_: str) -> None:

@@ -49,6 +49,7 @@ class Summary(NamedTuple):
     broken: bool = False
     has_rules: bool = False
     may_have_lost_rule: bool = False  # it is broken, or one of its rules or their modifiers is
+    is_tied: bool = False  # to a passage of an instruction file
 
 
 class Entry:
@@ -145,6 +146,10 @@ class Entry:
     @property
     def anchors(self) -> list[Anchor]:
         return list(map(Anchor._make, self.summary.anchors))
+
+    @property
+    def passages(self) -> tuple[Anchor, ...]:
+        return self.lesson.passages if self.summary.is_tied else ()
 
     @property
     def is_anchored(self) -> bool:
@@ -290,6 +295,7 @@ def parse(data: bytes) -> tuple[Summary, Lesson]:
         anchors=plain(lesson.anchors),
         faults=(*faults, *((error.line, scrubbed(str(error))) for error in errors)),
         has_rules=bool(lesson.rules),
+        is_tied=bool(lesson.passages),
         may_have_lost_rule=_is_about(errors, RULE_KINDS)
         or (bool(lesson.rules) and _is_about(errors, (*NARROWING_KEYS, "before"))),
     )

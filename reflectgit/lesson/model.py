@@ -195,6 +195,7 @@ class Lesson(NamedTuple):
     expires: str = ""  # the last day on which the rules hold
     stops: tuple[str, ...] = ()  # shell lines, by which the rules are tested
     allows: tuple[str, ...] = ()
+    passages: tuple[Anchor, ...] = ()  # of an instruction file, which it enforces
 
     def stated(self, keys: Iterable[str]) -> dict[str, Any]:
         """Give the values of some keys of the front matter."""
@@ -248,6 +249,7 @@ def from_plain(fields: Iterable[Any]) -> Lesson:
     lesson = Lesson._make(fields)
     return lesson._replace(
         anchors=tuple(map(Anchor._make, lesson.anchors)),
+        passages=tuple(map(Anchor._make, lesson.passages)),
         entities=tuple(map(Entity._make, lesson.entities)),
         relations=tuple(map(Relation._make, lesson.relations)),
     )

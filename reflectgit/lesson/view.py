@@ -142,6 +142,7 @@ def whole(entry: Entry, status: str, anchors: Sequence[Located], now: float) -> 
         "file": entry.path,
         "supersedes": ", ".join(lesson.supersedes),
         "source": lesson.source,
+        "enforces": ", ".join(map(str, lesson.passages)),
     }
     for label, value in details.items():
         if value:

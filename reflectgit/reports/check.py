@@ -80,6 +80,7 @@ def check(library: Library, *, anchors: bool = True) -> list[Problem]:
             problems += lesson_file.likely_mistakes(entry.path, text, entry.lesson)
             if anchors and library.status(entry) == "active":
                 problems += _anchor_problems(entry, locator.of(entry), text)
+                problems += _anchor_problems(entry, locator.passages_of(entry), text)
     return sorted({p._replace(message=without_credentials(p.message)) for p in problems})
 
 
@@ -224,11 +225,13 @@ def _encoding_problems(path: str, data: bytes) -> Iterator[Problem]:
 
 def _anchor_problems(entry: Entry, anchors: list[Located], text: str) -> Iterator[Problem]:
     for located in anchors:
+        is_passage = located.anchor in entry.passages
+        what, flag = ("passage", "--source") if is_passage else ("anchor", "--file")
         advice = {
             "moved": f"moved to {located}. `git reflect check --fix` rewrites it",
             "changed": f"changed. If the lesson still holds: `git reflect confirm {entry.id}`",
-            "gone": "is gone. Anchor the lesson elsewhere, or retire it",
+            "gone": f"is gone. Name another with `git reflect edit {entry.id} {flag}`, or retire it",
         }
         if located.state in advice:
-            message = f"the anchor {located.anchor} {advice[located.state]}"
+            message = f"the {what} {located.anchor} {advice[located.state]}"
             yield Problem(entry.path, _line_with(text, located.anchor.path), message, fault=False)

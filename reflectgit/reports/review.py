@@ -221,14 +221,15 @@ def _affected(
             ]
             entries = list(dict.fromkeys(match.entry for match in matches))
             was = {entry: then.of(entry) for entry in entries if entry not in added}
-        applies, stale = [], []
-        for entry in entries:
-            anchors = now.of(entry)
-            if entry not in added:
-                applies.append(Affected(entry, anchors))
+            tied = {entry: then.passages_of(entry) for entry in after.served if entry.passages}
+        applies = [Affected(entry, now.of(entry)) for entry in entries if entry not in added]
+        stale = []
+        for entry in dict.fromkeys((*entries, *tied)):
+            pairs = [*zip_longest(now.passages_of(entry), tied.get(entry, ()))]
+            pairs += zip_longest(now.of(entry), was.get(entry, ())) if entry in entries else ()
             made_stale = [
                 anchor
-                for anchor, old in zip_longest(anchors, was.get(entry, ()))
+                for anchor, old in pairs
                 if anchor.stale and (old is None or now.text_of(anchor) != then.text_of(old))
             ]
             if made_stale:

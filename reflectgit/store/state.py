@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Kind = Literal[
     "ack",  # the staged change that `risk --ack` passed
     "background",  # a command that an agent left running, or a prompt that it scheduled
+    "audited",  # what became of an order or a repeat: a draft's id, or "not checkable"
     "bookmark",  # how far a transcript was read
     "conversation",  # what hooks remember from one event to the next
     "decided",  # a draft that was approved or rejected

@@ -1,0 +1,73 @@
+"""List the orders of a repository's instruction files, each at the lines that a lesson is tied to.
+
+Every paragraph and item counts as one, since it takes a model to say which are not.
+"""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reflectgit.agent.instruction_files import imports_of
+from reflectgit.anchors import fingerprints
+from reflectgit.base.errors import ReflectError
+from reflectgit.base.text import indent_of
+from reflectgit.exchange import discovery, fields, instructions, outline
+from reflectgit.exchange.model import Skip, SourceFile
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.model import Anchor
+from reflectgit.safety.credentials import scrubbed
+from reflectgit.store.places import is_within
+
+
+class Order(NamedTuple):
+    passage: Anchor
+    line: int
+    text: str
+    context: list[str]  # the headings and lead-ins above it
+    is_lead_in: bool  # so that the orders are what follows it
+
+    def __str__(self) -> str:
+        return f"{self.passage.path}:{self.line}"
+
+
+def of_repository(repo: Repo, skipped: list[str]) -> Iterator[Order]:
+    """Read the instruction files and those that they import. A link or a copy is read once."""
+    found = (each for each in discovery.in_repository(repo) if not isinstance(each, Skip))
+    waiting, seen = [each.file for each in found if each.format == "instructions"], set()
+    for file in waiting:
+        path = repo.from_root(file)
+        try:
+            text = SourceFile(file, path, path).text()
+            if (folder_and_text := (os.path.dirname(path), text)) not in seen:
+                seen.add(folder_and_text)
+                yield from _of_file(path, text)
+                imported = map(os.path.realpath, imports_of(file, text))
+                waiting += (each for each in imported if _is_ours(repo, each))
+        except (ReflectError, OSError) as error:
+            skipped.append(f"{path} cannot be read: {error}")
+
+
+def _is_ours(repo: Repo, file: str) -> bool:
+    return file.endswith(".md") and os.path.isfile(file) and is_within(file, [repo.root])
+
+
+def _of_file(path: str, text: str) -> Iterator[Order]:
+    page, lines, done = fields.page(instructions.own_text(text)), text.split("\n"), 0
+    for headings, blocks in outline.sections(page.body, page.first_line):
+        lead_ins: list[tuple[int, str]] = []  # each with how far what it governs is indented
+        for block in (*headings[-1:], *blocks):
+            for line in () if instructions.why_skipped(block) else block.lines:
+                if line <= done or not lines[line - 1].strip():
+                    continue
+                is_whole = block.kind in ("code", "table", "heading")
+                span = line, block.lines[-1] if is_whole else line
+                span = _, done = fingerprints.paragraph(text, span)
+                said, indent = fingerprints.cut(text, span), indent_of(lines[line - 1])
+                lead_ins = [each for each in lead_ins if block.is_item and each[0] <= indent]
+                above = [head.title for head in headings if head != block]
+                context = scrubbed([*above, *(lead_in for _, lead_in in lead_ins)])
+                passage = Anchor(path, lines=span, digest=fingerprints.of_passage(said))
+                is_lead_in = block.kind == "heading" or said.rstrip("*_ ").endswith(":")
+                yield Order(passage, line, scrubbed(said.strip()), context, is_lead_in)
+                if block.is_item or (is_lead_in and block.kind != "heading"):
+                    lead_ins.append((indent + block.is_item, said.strip()))
