@@ -1,9 +1,10 @@
 """List the orders of a repository's instruction files, each at the lines that a lesson is tied to.
 
-Every paragraph and item counts as one, since it takes a model to say which are not.
+In doubt a paragraph or an item counts as one, since it takes a model to say which are not.
 """
 
 import os
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,6 +19,16 @@ from reflectgit.lesson.model import Anchor
 from reflectgit.safety.credentials import scrubbed
 from reflectgit.store.places import is_within
 
+_DEMAND = (
+    r"(?i)\b(?:always|never|not|no|\w+n['\u2019]t|must|should|need|only|avoid|prefer\w*|instead|use"
+    r"|requir\w+|forbidden|banned|before|after|when|if|keep|rules?|conventions?|style)\b|[\u3040-\ud7af]"
+)
+# A table, code, an entry such as "`src/` - the code", a sentence about something, or a few words.
+_DESCRIPTION = (
+    r"(?:[-*+] |\d+\. )?\**(?:[|`\[]|(?:The|This|These|There|It|An?|\w+ is) "
+    r"|[^*\n]{1,40}\*\* ?[-:\u2014(]|(?:[ ,]*+[A-Za-z&-]++){1,3}$)"
+)
+
 
 class Order(NamedTuple):
     passage: Anchor
@@ -25,6 +36,12 @@ class Order(NamedTuple):
     text: str
     context: list[str]  # the headings and lead-ins above it
     is_lead_in: bool  # so that the orders are what follows it
+
+    @property
+    def is_order(self) -> bool:
+        """Whether it may be one, and not a heading, a lead-in or a plain description."""
+        is_demand = re.search(_DEMAND, " ".join((*self.context[-2:], self.text)))
+        return not self.is_lead_in and bool(is_demand or not re.match(_DESCRIPTION, self.text))
 
     def __str__(self) -> str:
         return f"{self.passage.path}:{self.line}"

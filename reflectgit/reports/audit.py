@@ -30,8 +30,10 @@ from reflectgit.store import state
 Status = Literal["enforced", "changed", "drafted", "rejected", "not checkable", "not yet looked at"]
 
 _SHOWN_ORDERS, _SHOWN_REQUESTS, _SHOWN_FAILURES = 6, 5, 3
-_BAN = r"(?i)\b(?:never|do not|don\W?t|avoid|instead of)\b"
-_STRICT = r"(?i)\b(?:always|must|before (?:you )?(?:commit|push|submit|open|finish)\w*)\b"
+_BAN = r"(?i:\b(?:never|do not|don\W?t|avoid|instead of)\b)"
+_STRICT = r"(?i:\b(?:always|must|before (?:you )?(?:commit|push|submit|open|finish)\w*)\b)"
+_GIT = r"(?i)\b(?:commit|push|amend|rebase|edit)(?:s|ting|ing)?\b"
+_PLACE_CHARS = 20
 _CODE = r"(?ms)```\w*\n(.*?)```|`([^`\n]+)`"
 
 
@@ -81,7 +83,7 @@ def judge_orders(library: Library, skipped: list[str]) -> list[Judged]:
             judged.append(Judged(order, "changed" if located.stale else status, entry))
         elif mark == "not checkable":
             judged.append(Judged(order, mark))
-        elif not order.is_lead_in:
+        elif order.is_order:
             is_rejected = mark and draft_files.was_decided(library.repo, mark)
             judged.append(Judged(order, "rejected" if is_rejected else "not yet looked at"))
     return judged
@@ -207,25 +209,32 @@ def _order_lines(audit: Audit, width: int) -> Iterator[Line]:
     yield "  " + ", ".join(f"{count:,} {status}" for status, count in counts.items())
     open_or_ruled = (e for e in audit.orders if e.entry or e.status == "not yet looked at")
     shown = sorted(open_or_ruled, key=_interest, reverse=True)[:_SHOWN_ORDERS]
-    room = max((len(str(each.order)) for each in shown), default=0)
+    room = min(max((len(str(each.order)) for each in shown), default=0), _PLACE_CHARS)
     for order, status, entry, broken in shown:
         note = f"  {status}, broken {plural(broken or 0, 'time')}" if entry else ""
         said = re.sub(r"^(?:[-*+]|\d+[.)]) |\*\*|```\w*", "", order.text)
         if not re.search(_BAN, said) and _is_ban(order):
             said = f"{order.context[-1].strip('-*: ')}: {said}"
-        said = clip(one_line(said), max(width - room - len(note) - 4, 30))
+        said = clip(one_line(said), max(width - max(room, len(str(order))) - len(note) - 4, 30))
         style = GREEN if status == "enforced" else YELLOW
         yield Styled(f"  {order!s:<{room}}  ", CYAN), said, Styled(note, style)
     if len(audit.orders) > len(shown):
         yield [Styled("  --json lists them all", DIM)]
 
 
-def _interest(judged: Judged) -> tuple[bool, int, bool, int, int]:
+def _interest(judged: Judged) -> tuple[bool, int, bool, int]:
     """Put first what was broken, and then the short, strict orders that name a command or a path."""
     order, status, entry, broken = judged
-    is_strict = _is_ban(order) or bool(re.search(_STRICT, order.text))
-    signs = 2 * is_strict + 2 * ("`" in order.text) + (len(order.text) < 160)
-    return status == "changed", broken or 0, not entry, signs, -order.passage.path.count("/")
+    start = order.text[:80]
+    signs = (
+        2 * bool(_is_ban(order._replace(text=start)) or re.search(_STRICT, start)),
+        2 * bool(re.search(rf"(?:{_BAN}|{_STRICT}|\brun)\W+(?:\w+ ){{0,3}}\W*`", start, re.I)),
+        2 * bool(re.search(_GIT, start)),
+        "`" in start,
+        len(order.text) < 160,
+        2 * ("/" not in order.passage.path),
+    )
+    return status == "changed", broken or 0, not entry, sum(signs)
 
 
 def _repeat_lines(audit: Audit, width: int) -> Iterator[Line]:
@@ -262,7 +271,8 @@ def _next_step(repo: Repo, audit: Audit) -> str:
         return "nothing for now. Audit again after some more work with an agent."
     clients = protocol.all_clients()
     if any(os.path.isdir(repo.path(f"{c.ABOUT.skills}/reflect-rules")) for c in clients.values()):
-        return 'tell your agent "use the reflect-rules skill". It drafts a rule for each that can have one.'
+        return 'tell your agent to "use the reflect-rules skill", which drafts rules from this.'
     used = Counter(each.client for each in audit.conversations).most_common(1)
-    agent = used[0][0] if used else "|".join(clients)
-    return f"`git reflect init --agent {agent}`, so that your agent can draft the rules."
+    agent = used[0][0] if used else "NAME"
+    named = "" if used else f", with one of {', '.join(clients)}"
+    return f"`git reflect init --agent {agent}`{named}."
