@@ -1,0 +1,219 @@
+import json
+import os
+
+import pytest
+
+from tests.agent.talk import held
+from tests.sandbox import TOKEN
+
+ORDERS = """# Shop
+
+- `src/` - the code
+
+## Never
+
+- Run `npm install`,
+  since it writes a second lock file
+
+## Testing
+
+Run the tests like this:
+
+```sh
+npm test
+```
+
+- Keep functions small.
+"""
+NO_NPM = ("Use pnpm", "--source", "AGENTS.md:7", "--forbid-command", "npm install")
+FAILING = [
+    ("run", "npm test 2>&1 | tail", 0, "sh: 1: vitest: not found"),
+    ("run", "pnpm install && npm test", 0, "ok"),
+]
+
+
+@pytest.fixture
+def shop(repo, unhooked):
+    repo.write("AGENTS.md", ORDERS)
+    repo.sh("git add -A; git commit -qm Orders")
+    return repo
+
+
+def orders(repo, *keys):
+    return [tuple(map(order.get, keys)) for order in repo.json("audit")["orders"]]
+
+
+def talk(repo, *steps, times=3):
+    return [held(repo, steps, f"talk{n}", f"2026-01-0{n + 1}") for n in range(times)]
+
+
+def test_with_nothing_to_read_it_says_what_it_looked_for(fresh):
+    screen = fresh.reflect("audit").stdout
+    assert all(name in screen for name in ("AGENTS.md", "Claude Code", "Codex"))
+    assert os.listdir(fresh.root) == [".git"]
+
+
+def test_it_needs_no_init_and_lists_orders_requests_and_failures(fresh):
+    fresh.write("AGENTS.md", ORDERS)
+    talk(fresh, ("user", f"Use {TOKEN}. And update the changelog"), ("user", "ok commit"), *FAILING)
+    found = fresh.json("audit")
+    assert [(each["line"], each["context"][-1]) for each in found["orders"]] == [
+        (7, "Never"),
+        (12, "Testing"),
+        (18, "Testing"),
+    ]
+    (request,) = found["repeated"]
+    assert request["text"] == "Use [redacted]. And update the changelog"
+    assert found["failures"] == [
+        {
+            "command": "npm test 2>&1 | tail",
+            "error": "sh: 1: vitest: not found",
+            "fix": "pnpm install && npm test",
+            "conversations": 3,
+            "source": "AGENTS.md:12",
+        }
+    ]
+    screen = fresh.reflect("audit").stdout
+    assert "0 enforced, 0 not checkable, 3 not yet looked at" in screen
+    assert "Read 3 conversations, from 2026-01-01 to 2026-01-03" in screen
+    assert "Never: Run `npm install`" in screen
+    assert screen.endswith("Next: `git reflect init --agent claude`.\n")
+    assert (sorted(os.listdir(fresh.root)), fresh.files_holding(TOKEN)) == (
+        [".git", "AGENTS.md"],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        ("run", "pytest", 1, "FAILED tests/test_a.py::test_b - FileNotFoundError: not found"),
+        ("run", "make", 1, "<tool_use_error>Sibling tool call errored</tool_use_error>"),
+        ("run", "ls docs", 2, "ls: docs: No such file or directory"),
+        ("run", "tsc", 2, "src/a.ts(3,1): error TS2304: Cannot find name 'x'"),
+    ],
+)
+def test_red_tests_and_the_like_are_no_failures(fresh, failure):
+    talk(fresh, failure, ("run", f"{failure[1]} other", 0, "ok"))
+    assert fresh.json("audit")["failures"] == []
+
+
+def test_what_a_lesson_answers_is_left_out(repo):
+    talk(repo, ("user", "Please update the changelog"), *FAILING)
+    repo.add("The changelog is in reverse order", "-m", "Tests are in spec/")
+    assert [len(repo.json("audit")[key]) for key in ("repeated", "failures")] == [1, 1]
+    repo.add("Update the changelog with each change")
+    repo.add("Run `pnpm install` before `npm test`", "--draft")
+    assert [len(repo.json("audit")[key]) for key in ("repeated", "failures")] == [0, 0]
+
+
+def test_named_transcripts_alone_are_read_and_a_foreign_one_is_named(repo):
+    first, *_ = talk(repo, ("user", "Hello"))
+    done = repo.reflect("audit", "--json", "--transcript", first, "--transcript", "base.txt")
+    assert json.loads(done.stdout)["conversations"] == 1
+    assert "base.txt is not a transcript" in done.stderr
+
+
+@pytest.mark.parametrize("saved", ["utf-8-sig", "utf-16"])
+def test_links_copies_and_imports_are_each_read_once(shop, saved):
+    (shop / "AGENTS.md").write_text(f"{ORDERS}\n@docs/more.md\n", encoding=saved, newline="\r\n")
+    (shop / "CLAUDE.md").symlink_to("AGENTS.md")
+    shop.write("docs/more.md", "Never commit to main.\n\n@../AGENTS.md\n")
+    id_ = shop.add("Use pnpm", "--source", "CLAUDE.md:8", "--forbid-command", "npm")
+    assert orders(shop, "path", "line", "lesson") == [
+        ("AGENTS.md", 7, id_),
+        ("AGENTS.md", 12, None),
+        ("AGENTS.md", 18, None),
+        ("docs/more.md", 1, None),
+    ]
+
+
+def test_an_order_is_drafted_then_enforced_and_counts_how_often_it_was_broken(shop):
+    talk(shop, ("run", "npm install left-pad"), times=2)
+    shop.reflect("drafts", "reject", shop.add(*NO_NPM, "--draft"))
+    assert orders(shop, "status")[0] == ("rejected",)
+    id_ = shop.add(*NO_NPM, "--draft")
+    assert orders(shop, "status", "lesson", "draft")[0] == ("drafted", None, id_)
+    shop.reflect("drafts", "approve", id_)
+    assert orders(shop, "status", "lesson", "broken")[0] == ("enforced", id_, 2)
+    assert "enforced, broken 2 times" in shop.reflect("audit").stdout
+
+
+def test_an_order_is_not_checkable_for_as_long_as_its_words_stay(shop):
+    assert "no order at" in shop.reflect("audit", "--not-checkable", "AGENTS.md:2", status=1).stderr
+    shop.add(*NO_NPM)
+    shop.reflect("audit", "--not-checkable", "AGENTS.md:1-18")
+    shop.write("AGENTS.md", "\n\n" + ORDERS.replace("small", "under 50 lines"))
+    assert orders(shop, "status") == [("enforced",), ("not checkable",), ("not yet looked at",)]
+
+
+def test_a_free_text_source_ties_nothing(shop):
+    text = "---\ntitle: Use pnpm\nsource: AGENTS.md:7\nforbid_command: npm\n---\n"
+    shop.reflect("add", stdin=text)
+    assert orders(shop, "lesson")[0] == (None,)
+
+
+def test_a_passage_is_followed_when_it_moves(shop):
+    id_ = shop.add(*NO_NPM)
+    shop.write("AGENTS.md", f"Hello\n\n{ORDERS}")
+    assert (orders(shop, "line", "lesson")[1], shop.json("check")["problems"]) == ((9, id_), [])
+    shop.git("mv", "AGENTS.md", "CLAUDE.md")
+    assert shop.json("check", "--fix")["fixed"][0]["to"] == "CLAUDE.md:9-10"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "state"),
+    [
+        ("npm install", "yarn install", "changed"),
+        ("lock file", "lock file, except in web/", "changed"),
+        ("lock file", "lock file,\n  except in web/", "changed"),
+        ("- Run `npm install`,\n  since it writes a second lock file\n", "", "gone"),
+    ],
+)
+def test_check_and_review_flag_a_passage_that_changes_or_goes(shop, old, new, state):
+    id_ = shop.add(*NO_NPM)
+    shop.write("AGENTS.md", ORDERS)
+    shop.sh("git add -A; git commit -qm Rule; git checkout -qb work")
+    shop.write("AGENTS.md", ORDERS.replace(old, new))
+    shop.sh("git commit -qam Reword")
+    (problem,) = shop.json("check")["problems"]
+    assert problem["message"].startswith("the passage AGENTS.md:7-8 ")
+    (stale,) = shop.json("review", "main..work")["stale"]
+    assert (stale["id"], stale["anchors"][0]["state"]) == (id_, state)
+    shop.reflect("confirm", id_, "--drop-gone")
+    assert shop.json("check")["problems"] == []
+
+
+def test_a_passage_takes_in_its_code(shop):
+    shop.add("Test", "--source", "AGENTS.md:12", "--require-command", "npm test")
+    shop.write("AGENTS.md", ORDERS.replace("npm test", "pnpm test"))
+    assert orders(shop, "status")[1] == ("changed",)
+    assert "git reflect confirm" in shop.json("audit")["next"]
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("AGENTS.md", "names no line"),
+        ("AGENTS.md:2", "blank"),
+        ("AGENTS.md:99", "18 lines"),
+        ("NOPE.md:1", "does not exist"),
+        (".env:1", "no instruction file"),
+        ("../home/.gitconfig:1", "inside the repository"),
+    ],
+)
+def test_a_bad_source_is_refused(shop, source, cause):
+    shop.write(".env", "A=1\n")
+    assert cause in shop.reflect("add", "--draft", "X", "--source", source, status=1).stderr
+
+
+def test_a_tied_lesson_is_not_exported_and_one_from_an_ignored_file_is_personal(shop):
+    shop.add(*NO_NPM)
+    assert shop.json("export", "-")["lessons"] == []
+    shop.write("CLAUDE.local.md", "Never run `sudo`.\n")
+    id_ = shop.add(
+        "No sudo", "--draft", "--source", "CLAUDE.local.md:1", "--forbid-command", "sudo"
+    )
+    shop.reflect("drafts", "approve", id_)
+    assert shop.json("show", id_)["origin"] == "user"
+    assert ("CLAUDE.local.md", id_) in orders(shop, "path", "lesson")
