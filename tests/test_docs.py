@@ -53,7 +53,7 @@ def shop(fresh):
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
 def test_the_examples(shop, page):
     steps = re.split(r"(?m)^\$ ", "".join(blocks(page, "console")))[1:]
-    if not steps[0].startswith("git reflect init"):
+    if not any(step.startswith("git reflect init") for step in steps[:3]):
         shop.reflect("init")
         shop.reflect("commit")
     real = {}

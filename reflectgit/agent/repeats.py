@@ -95,7 +95,9 @@ def requests(
         is_new = len(group) > _SAME_PROMPTS * len(by_pair[pair]) and alike < _MOST_ALIKE
         if is_new and _worth(pair, group):
             taken.update(group)
-            found.append(_request(pair, group))
+            request = _request(pair, group)
+            if all(request.text != other.text for other in found):  # it may ask for two things
+                found.append(request)
     return sorted(found[:most], key=lambda each: -each.conversations)
 
 
@@ -124,7 +126,7 @@ def _typed(conversations: Iterable[Conversation]) -> Iterator[_Typed]:
 
 
 def _terms(prompt: str) -> tuple[str, ...]:
-    said = re.sub(r"\S+[/@]\S+|\S*\d\S*|(?<!\S)/\S+", " ", prompt)
+    said = re.sub(r"\S+[/@]\S+|\S*\d\S*|(?<!\S)/\S+|\[redacted\]", " ", prompt)
     said = re.sub(r"(?i)\b(?:do not|don\W?t|stop)\b", "never", said)
     return tuple(dict.fromkeys(term for term in terms.of_text(said) if len(term) > 1))
 

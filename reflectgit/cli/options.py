@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _Item = TypeVar("_Item")
 _QUIET_ITEMS = 300
 _QUIET_SECONDS = 1
+_REDRAW_SECONDS = 0.1
 
 id_argument = option("id", metavar="ID", help="a lesson's id, a unique prefix of it, or its path")
 agent_option = option("--agent", metavar="NAME", help="this is an agent's word, not a person's")
@@ -76,13 +77,13 @@ def warn(notices: Iterable[object]) -> None:
 def progress(label: str, items: Iterable[_Item]) -> Iterator[_Item]:
     """Count a long job on stderr, if a person is watching."""
     total = len(items) if isinstance(items, Sequence) else 0
-    console, shown, start = Console(sys.stderr), False, time.monotonic()
+    console, shown = Console(sys.stderr), False
+    due = time.monotonic() + (0 if total > _QUIET_ITEMS else _QUIET_SECONDS)
     for done, item in enumerate(items):
-        due = console.is_terminal and done % 50 == 0
-        if due and (max(total, done) > _QUIET_ITEMS or time.monotonic() > start + _QUIET_SECONDS):
+        if console.is_terminal and (time.monotonic() >= due or done == _QUIET_ITEMS):
             share = f"{100 * done // total}% ({done:,}/{total:,})" if total else f"{done:,}"
             console.write(f"\r{label}: {share}")
-            shown = True
+            shown, due = True, time.monotonic() + _REDRAW_SECONDS
         yield item
     if shown:
         console.write(f"\r{label}: done{' ' * 24}\n")

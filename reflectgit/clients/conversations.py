@@ -29,6 +29,7 @@ from reflectgit.store import cache, files, state
 from reflectgit.store.places import is_within
 
 _PIECE_BYTES = 2 << 20
+_LONG_BYTES = 50 << 20
 _SEAM_BYTES = 256
 _CALL_CHARS = 50_000
 _PROMPT_CHARS = 400
@@ -90,7 +91,7 @@ def past(
             if stamp and file in kept and kept[file].stamp == stamp:
                 found[file] = kept[file]
             elif time.monotonic() < deadline:
-                found[file] = _summary(repo, Transcript(file), stamp, deadline)
+                found[file] = _summary(repo, Transcript(file), stamp, deadline, progress)
                 if not named or is_within(found[file].cwd, roots):
                     with suppress(OSError):
                         state.put(repo, "past", ids.digest(file), found[file]._asdict())
@@ -202,10 +203,13 @@ def _blanked(text: str) -> str:
     return text and without_credentials(text[: _CALL_CHARS + _MARGIN_CHARS])[:_CALL_CHARS]
 
 
-def _summary(repo: Repo, transcript: Transcript, stamp: int, deadline: float) -> Conversation:
+def _summary(
+    repo: Repo, transcript: Transcript, stamp: int, deadline: float, progress: Progress
+) -> Conversation:
     transcript.require_known_format()
     prompts, finder, first, last = [], failures.Finder(), 0.0, 0.0
-    for step in _steps(repo, transcript):
+    counting = progress if os.path.getsize(transcript.file) > _LONG_BYTES else quietly
+    for step in counting("Reading a long conversation", _steps(repo, transcript)):
         first, last = first or step.time, max(last, step.time)
         if step.call:
             finder.feed(step.time, step.call)

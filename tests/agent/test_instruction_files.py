@@ -3,8 +3,9 @@
 import pytest
 
 from reflectgit.agent.instruction_files import Loaded
+from reflectgit.anchors.passages import pin_paragraph
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.model import Anchor, Lesson
 from tests.agent.talk import Agent
 from tests.exchange.drafted import drafts
 from tests.in_process import enter
@@ -122,3 +123,12 @@ def test_a_loaded_lesson_gives_up_its_place_in_that_client_alone(repo, unhooked)
     repo.sh("mv CLAUDE.md api/; put api/other.py")
     agent = Agent(repo, "claude", "f")
     assert among(agent.read("api/other.py") + agent.say(ask)) == rest
+
+
+def test_a_client_that_has_loaded_a_passage_has_the_lesson_that_is_tied_to_it(fresh):
+    fresh.write("GEMINI.md", RULE)
+    passage = pin_paragraph(Repo(str(fresh.root)), Anchor("GEMINI.md", lines=(3, 3)))
+    tied = Lesson("a", "No floats", passages=(passage,))
+    assert having(fresh, tied) == "copilot gemini"
+    fresh.write("GEMINI.md", RULE.replace("cents", "pence"))
+    assert having(fresh, tied) == ""

@@ -156,7 +156,7 @@ def test_a_free_text_source_ties_nothing(shop):
 def test_a_passage_is_followed_when_it_moves(shop):
     id_ = shop.add(*NO_NPM)
     shop.write("AGENTS.md", f"Hello\n\n{ORDERS}")
-    assert (orders(shop, "line", "lesson")[1], shop.json("check")["problems"]) == ((9, id_), [])
+    assert (orders(shop, "line", "lesson")[0], shop.json("check")["problems"]) == ((9, id_), [])
     shop.git("mv", "AGENTS.md", "CLAUDE.md")
     assert shop.json("check", "--fix")["fixed"][0]["to"] == "CLAUDE.md:9-10"
 
