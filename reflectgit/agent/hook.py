@@ -76,7 +76,7 @@ def _reply(event: HookEvent) -> Reply:
                 for call in ended:
                     _after_call(repositories, event, call)
             if event.kind == "stop" and not event.continued:
-                send_back = _at_stop(repo, event)
+                send_back = _at_stop(repositories, repo, event)
             elif _loses_context(event):
                 Activity(repo, event.session, event.subagent).note("compacted", "")
         from reflectgit.agent.events import respond
@@ -135,31 +135,43 @@ def _after_call(repositories: Repositories, event: HookEvent, call: ToolCall) ->
     look = Catalog if wrote_lesson else partial(Catalog, look_up_to=0)
     for repo, book, effects in repositories.acted_on(call, look):
         if effects.root == repo.root:
-            calls.note_result(book, effects, Activity(repo, event.session))
+            calls.note_result(repo, book, effects, Activity(repo, event.session))
+            if book.has("require_command", "forbid") and (project := repositories.project()):
+                Activity(project, event.session).note("visited", repo.root)
 
 
-def _at_stop(repo: Repo, event: HookEvent) -> str:
-    """Say why the agent must go on: a command that it owes, once for one state of its work."""
-    book, activity = RuleBook.in_force(Catalog.for_hook(repo)), Activity(repo, event.session)
-    if not book.has("require_command"):
+def _at_stop(repositories: Repositories, project: Repo, event: HookEvent) -> str:
+    """Say why the agent must go on: what it owes in any work tree that it worked in."""
+    visited = Activity(project, event.session).in_any_worktree("visited")
+    repos = filter(None, map(repositories.open, dict.fromkeys((project.root, *visited))))
+    if not (owed := [violation for repo in repos for violation in _owed(repo, event)]):
         return ""
-    from reflectgit.rules import pauses, required, wording
+    from reflectgit.rules.wording import stop_refusal
+
+    return stop_refusal(owed)
+
+
+def _owed(repo: Repo, event: HookEvent) -> "list[Violation]":
+    """Choose what sends the agent back, once for one state of its work, and count it."""
+    book, activity = RuleBook.in_force(Catalog.for_hook(repo)), Activity(repo, event.session)
+    if not book.has("require_command", "forbid"):
+        return []
+    from reflectgit.rules import pauses, required
     from reflectgit.store import counts
 
     due = pauses.unpaused(repo, required.at_stop(repo, book, activity))
     changed, sent = activity.latest("wrote"), activity.latest("sent-back")
+    warned = {*sent, *(activity.remembered_stops() if due else ())}
     owed = [
         each
         for each in due
-        if _key(each) not in sent
-        or (each.guard.enforce == "block" and sent[_key(each)] < changed[each.path])
+        if _key(each) not in (warned if each.rule.kind == "forbid" else sent)
+        or (each.guard.enforce == "block" and sent.get(_key(each), 0) < changed[each.path])
     ]
-    if not owed:
-        return ""
     for violation in owed:
         activity.note("sent-back", _key(violation))
     counts.add(repo, "stopped", {violation.id for violation in owed})
-    return wording.stop_refusal(owed)
+    return owed
 
 
 def _judged(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[Violation]":

@@ -136,7 +136,10 @@ def _violations(attempt: _Attempt) -> list["Violation"]:
     from reflectgit.rules import changes, pauses
     from reflectgit.rules.scope import Scope
 
-    found = changes.violations(repo, book.guards(), attempt.changes, Scope(repo))
+    whole = attempt.changes
+    if book.has("require_change") and (amended := _amended(repo)):
+        whole = diff.staged(repo, amended.parents[0] if amended.parents else repo.empty_tree)
+    found = changes.violations(repo, book.guards(), attempt.changes, Scope(repo), whole=whole)
     return pauses.unpaused(repo, found)
 
 

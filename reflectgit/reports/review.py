@@ -1,7 +1,7 @@
 """Gather what a reviewer should know about a range of commits, and give it as JSON."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import zip_longest
 from typing import Literal, NamedTuple, TypedDict
 
@@ -17,7 +17,16 @@ from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import LessonJson, ProblemJson, WholeLessonJson
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Enforcement, Located, RuleKind, Status
+from reflectgit.lesson.model import (
+    UNSCOPED_KINDS,
+    Enforcement,
+    Lesson,
+    Located,
+    Rule,
+    RuleKind,
+    Status,
+)
+from reflectgit.lesson.rule_syntax import NARROWS
 from reflectgit.records import log
 from reflectgit.records.log import Logged
 from reflectgit.records.model import Record, SelfReport
@@ -37,6 +46,12 @@ from reflectgit.search.duplicates import overlaps
 from reflectgit.store import config, credential_scan
 
 
+class RuleChange(NamedTuple):
+    verb: Literal["adds", "weakens", "removes"]
+    rule: Rule
+    lesson: Lesson  # as it is now, or as it was if the rule is removed
+
+
 class Touched(NamedTuple):
     """A lesson that the range adds, edits or removes."""
 
@@ -44,6 +59,7 @@ class Touched(NamedTuple):
     status: Status
     duplicates: list[Entry]
     contradicts: list[Entry]
+    rule_changes: list[RuleChange]
 
 
 class Affected(NamedTuple):
@@ -104,6 +120,7 @@ class TouchedJson(LessonJson):
     duplicates: list[str]
     contradicts: list[str]
     rules: list[dict[str, str]]  # each with its `kind` and `pattern`
+    rule_changes: list[dict[str, str]]  # the same, with a `change`: adds, weakens or removes
 
 
 class ViolationJson(TypedDict):
@@ -200,11 +217,51 @@ def _touched(before: Library, after: Library) -> tuple[list[Touched], ...]:
                 library.status(entry),
                 partners[entry, "duplicate"],
                 partners[entry, "contradiction"],
+                list(_rule_changes(before, after, entry)),
             )
             for entry in sorted(entries, key=lambda entry: entry.path)
         ]
 
     return described(added, after), described(edited, after), described(removed, before)
+
+
+def _rule_changes(before: Library, after: Library, entry: Entry) -> Iterator[RuleChange]:
+    """Compare a lesson's rules on both sides, and those of the lessons that it supersedes."""
+    replaced = (each.old.key for each in after.replacements if each.new.key == entry.key)
+    for key in (entry.key, *replaced):
+        old, new = (
+            found.lesson if found and side.status(found) == "active" else Lesson("", "")
+            for side in (before, after)
+            for found in [side.by_id.get(key)]
+        )
+        yield from (RuleChange("removes", rule, old) for rule in old.rules if rule not in new.rules)
+        for rule in new.rules:
+            if rule not in old.rules:
+                yield RuleChange("adds", rule, new)
+            elif _is_weaker(rule, old, new):
+                yield RuleChange("weakens", rule, new)
+
+
+def _is_weaker(rule: Rule, old: Lesson, new: Lesson) -> bool:
+    """Whether a rule may now let through something that it stopped."""
+
+    def narrows(was: Collection[object], now: Collection[object]) -> bool:
+        return bool(now) and not (was and set(was) <= set(now))  # none means everywhere
+
+    def moments(lesson: Lesson) -> set[str]:
+        named = set(lesson.before or ["commit"])
+        return named | {"push"} if "commit" in named else named
+
+    was, now = ([(a.path, a.symbol, a.narrow) for a in each.anchors] for each in (old, new))
+    return (
+        (new.enforce == "warn" and old.enforce != "warn")
+        or (rule.kind not in UNSCOPED_KINDS and narrows(was, now))
+        or narrows(old.branch, new.branch)
+        or (rule.kind in NARROWS["unless"] and not set(new.unless) <= set(old.unless))
+        or (rule.kind in NARROWS["except"] and not set(new.except_) <= set(old.except_))
+        or "" < new.expires < (old.expires or "9999")
+        or (rule.kind == "require_command" and not moments(old) <= moments(new))
+    )
 
 
 def _affected(
@@ -315,6 +372,7 @@ def _touched_json(touched: Touched) -> TouchedJson:
         "duplicates": [entry.id for entry in touched.duplicates],
         "contradicts": [entry.id for entry in touched.contradicts],
         "rules": [rule._asdict() for rule in touched.entry.lesson.rules],
+        "rule_changes": [{"change": c.verb, **c.rule._asdict()} for c in touched.rule_changes],
     }
 
 

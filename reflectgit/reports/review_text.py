@@ -175,17 +175,19 @@ def _touched_section(title: str, lessons: list[Touched]) -> _Section:
     """List changed lessons, with those first that carry a warning. A warning or a rule needs a look."""
     items = sorted(map(_touched, lessons), key=lambda item: not item.has_warning)
     is_pressing = any(item.has_warning for item in items) or any(
-        each.entry.has_rules for each in lessons
+        each.rule_changes for each in lessons
     )
     return _Section(title, None, items, weight="action" if is_pressing else "news")
 
 
 def _touched(touched: Touched) -> _Item:
-    entry, status, duplicates, contradicts = touched
+    entry, status, duplicates, contradicts, rule_changes = touched
     notes = [] if status == "active" else [_Note(f"{status}: {entry.lesson.reason}".rstrip(": "))]
     notes += (_Note(f"supersedes {old}") for old in entry.lesson.supersedes)
-    lesson, how = entry.lesson, enforcement(entry.lesson, entry.origin)
-    notes += (_Note(f"{how} rule: {in_words(rule, lesson)}") for rule in lesson.rules)
+    for verb, rule, lesson in rule_changes:
+        how, said = enforcement(lesson, entry.origin), in_words(rule, lesson)
+        what = f"weakens a rule to this {how} rule" if verb == "weakens" else f"{verb} a {how} rule"
+        notes.append((_Note if verb == "adds" else _warning)(f"{what}: {said}"))
     notes += _warnings(entry)
     notes += (_warning(f"contradicts {other.id}: {other.lesson.title}") for other in contradicts)
     notes += (_warning(f"nearly repeats {other.id}: {other.lesson.title}") for other in duplicates)

@@ -144,7 +144,7 @@ def _in_conversation(
         for violation in calls.violations(repo, book, effects, activity, is_past=True):
             if not violation.waived:
                 yield PastViolation(violation, call.command, transcript=transcript.file)
-        calls.note_result(book, effects, activity)
+        calls.note_result(None, book, effects, activity)
     for violation in required.at_stop(repo, book, activity, is_past=True):
         yield PastViolation(violation, transcript=transcript.file)
 

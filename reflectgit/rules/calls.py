@@ -4,11 +4,9 @@ Most calls break nothing, and the rule book's clues show that without loading an
 """
 
 import os
-from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reflectgit.base import ids
 from reflectgit.clients.protocol import Write
 from reflectgit.git.repo import Repo
 from reflectgit.rules.effects import Activity, Effects, in_repository
@@ -16,9 +14,11 @@ from reflectgit.rules.rule_book import RuleBook
 from reflectgit.store import files
 
 if TYPE_CHECKING:
+    from reflectgit.lesson.model import RuleKind
     from reflectgit.rules.model import Violation
 
 _FILE_BYTES = 4 * 1024 * 1024
+_NEED_ACTIVITY: "tuple[RuleKind, ...]" = ("require_command", "require_change", "forbid")
 _MOST_ASKED = 200  # paths on one command line
 
 
@@ -32,7 +32,7 @@ def violations(
     if book.has("forbid"):
         found += _forbidden_text(repo, book, effects, is_past)
     is_git = "git" in effects.words and ("commit" in effects.words or "push" in effects.words)
-    if is_git and book.has("require_command", "require_change"):
+    if is_git and book.has(*_NEED_ACTIVITY) and (is_past or effects.root == repo.root):
         from reflectgit.rules import required
 
         found += required.at_git_runs(repo, book, effects, activity, is_past=is_past)
@@ -44,29 +44,25 @@ def violations(
 
 
 def note_start(book: RuleBook, effects: Effects, activity: Activity) -> None:
-    if effects.call.command and book.has("require_command"):
-        activity.note("began", ids.digest(effects.call.command))
+    if effects.call.command and book.has("require_command", "forbid"):
+        activity.note_call("began", effects.call.command)
 
 
-def note_result(book: RuleBook, effects: Effects, activity: Activity) -> None:
+def note_result(repo: Repo | None, book: RuleBook, effects: Effects, activity: Activity) -> None:
     """Note what a finished call changed, and which required commands it passed."""
     call = effects.call
     if not call.command and not call.failed:  # a rule for these may be made later on
         activity.note_writes(write.path for write in effects.writes)
-    if not call.command or not book.has("require_command", "require_change"):
-        return
-    if not call.started:
-        activity.note_writes(write.path for write in effects.writes)
-        activity.note("ended", ids.digest(call.command))
-    if call.failed or call.is_background:
+    if not call.command or not book.has(*_NEED_ACTIVITY):
         return
     if guards := book.suspects("require_command", effects.words):
-        from reflectgit.rules.required import passed_patterns
+        from reflectgit.rules.required import note_run
 
-        for pattern, index in passed_patterns(guards, effects, effects.script.proven).items():
-            activity.note("passed", pattern, call.started)  # it has not seen later edits
-            later = (each.path for each in effects.script.targets if each.runs_before > index)
-            activity.note_writes(effects.spellings(path)[0] for path in later)
+        note_run(repo, guards, effects, activity)
+    elif not call.started:
+        activity.note_writes(write.path for write in effects.writes)
+    if not call.started:
+        activity.note_call("ended", call.command)
 
 
 def _forbidden_commands(book: RuleBook, effects: Effects) -> "Iterator[Violation]":
@@ -126,8 +122,7 @@ def _forbidden_text(
             continue
         file = "" if is_past else os.path.join(effects.root, path)
         before, after = _before_and_after(file, by_path[path])
-        added = Counter(after.split("\n")) - Counter(before.split("\n"))
-        if guards := book.suspects("forbid", "\n".join(added)):
+        if guards := book.suspects_of_edit(before, after):
             from reflectgit.rules.forbidden_text import added_by_edit
 
             yield from added_by_edit(repo, guards, path, before, after)

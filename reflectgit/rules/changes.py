@@ -25,9 +25,13 @@ def violations(
     changes: list[FileChange],
     scope: Scope,
     commits: CommitRange | None = None,
+    whole: Sequence[FileChange] = (),
 ) -> list[Violation]:
-    """Find what `commits`, or else the index, breaks. Waived hits are among them, marked."""
-    paths = {path for change in changes for path in change.paths}
+    """Find what `commits`, or else the index, breaks. Waived hits are among them, marked.
+
+    `whole` is all that an amended commit will hold.
+    """
+    paths = {path for change in whole or changes for path in change.paths}
     forbidding = [guard for guard in guards if guard.lesson.forbid]
     watching = {
         change: watchers

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from reflectgit.base import ids
 from reflectgit.clients.protocol import ToolCall, Write
@@ -30,6 +30,7 @@ _UNQUOTED = str.maketrans("", "", "'\"\\")
 _APART = str.maketrans(dict.fromkeys(";&|()`/{}=:", " "))
 _OPERATORS = str.maketrans(dict.fromkeys(";&|()<>=", " "))
 _GUESSED_CHARS = 2_000
+_CALL_SECONDS = 86_400  # no call runs for longer
 _MOST_MATCHES = 1_000
 _FOLDER_OPTIONS = {
     **dict.fromkeys(("go", "ninja", "cargo"), ("-C",)),
@@ -41,11 +42,18 @@ _FOLDER_OPTIONS = {
 }
 
 
-_Step = Literal[
+# These belong to the work tree's content, whichever conversation they happened in.
+_SharedStep = Literal[
     "wrote",  # a path
+    "output",  # a path that a required command changed
     "passed",  # a required command
     "began",  # a shell call
     "ended",
+    "checked",  # the work, when an agent stopped
+]
+_Step = Literal[
+    _SharedStep,
+    "visited",  # a work tree's root
     "stopped",  # by a rule
     "overridden",
     "compacted",  # so that it has forgotten what stopped it
@@ -192,14 +200,11 @@ class Effects:
 
 
 class Activity:
-    """What an agent did in one conversation and worktree. Without a `repo` it stays in memory."""
+    """What agents did in a worktree, as one context knows it. Without a `repo` it stays in memory."""
 
     def __init__(self, repo: Repo | None = None, session: str = "", subagent: str = "") -> None:
-        self._database = repo and State.of(repo)
-        self._whose = (
-            repo and repo.worktree,
-            ids.digest("\0".join(filter(None, (session, subagent)))),
-        )
+        self._database, self._worktree = repo and State.of(repo), repo and repo.worktree
+        self._context = ids.digest(f"{session}\0{subagent}" if subagent else session)
 
     def note(self, kind: _Step, about: str, when: float = 0.0) -> None:
         # A replay is quicker than the clock, so there the order stands in for the time.
@@ -207,21 +212,38 @@ class Activity:
         if not self._database or "_rows" in vars(self):
             self._rows.append(row)
         if self._database:
+            whose = "" if kind in get_args(_SharedStep) else self._context
             with suppress(OSError):
-                self._database.insert("activity", [(*self._whose, *row)])
+                self._database.insert("activity", [(self._worktree, whose, *row)])
+
+    def note_call(self, kind: Literal["began", "ended"], command: str) -> None:
+        self.note(kind, ids.digest(self._context + command))
+
+    def began(self, command: str) -> float:
+        """Say when the call that is running a command began, which is never if that is not known."""
+        key = ids.digest(self._context + command)
+        began = self.latest("began").get(key, 0)
+        return began if began > self.latest("ended").get(key, 0) else float("inf")
+
+    def forget_old_calls(self) -> None:
+        """Delete the times of shell calls, once the files that they changed have been noted."""
+        asked = "DELETE FROM activity WHERE conversation = '' AND worktree = ? AND kind = ? AND time < ?"
+        rows = ((self._worktree, kind, time.time() - _CALL_SECONDS) for kind in ("began", "ended"))
+        if self._database:
+            with suppress(OSError):
+                self._database.change_each(asked, rows)
+
+    def in_any_worktree(self, kind: _Step) -> dict[str, float]:
+        """Do as `latest` does, for this context alone and in the whole clone."""
+        asked = (
+            "SELECT about, max(time) FROM activity WHERE conversation = ? AND kind = ? GROUP BY 1"
+        )
+        return dict(self._database.rows(asked, self._context, kind)) if self._database else {}
 
     def remembered_stops(self) -> dict[str, float]:
-        """Map each rule that stopped this context, in any worktree and since its compaction, to when."""
-        asked = "SELECT kind, about, time FROM activity WHERE conversation = ? ORDER BY time"
-        stops: dict[str, float] = {}
-        for kind, about, when in (
-            self._database.rows(asked, self._whose[1]) if self._database else ()
-        ):
-            if kind == "compacted":
-                stops.clear()
-            elif kind == "stopped":
-                stops[about] = when
-        return stops
+        """Map each rule that has stopped this context since its last compaction to when it did."""
+        since = self.in_any_worktree("compacted").get("", 0)
+        return {key: when for key, when in self.in_any_worktree("stopped").items() if when > since}
 
     def note_writes(self, paths: Iterable[str]) -> None:
         for path in in_repository(paths):
@@ -244,8 +266,11 @@ class Activity:
 
     @cached_property
     def _rows(self) -> list[tuple[str, str, float]]:
-        asked = "SELECT kind, about, time FROM activity WHERE worktree = ? AND conversation = ?"
-        return self._database.rows(f"{asked} ORDER BY time", *self._whose) if self._database else []
+        asked = (
+            "SELECT kind, about, time FROM activity WHERE conversation IN ('', ?) AND worktree = ?"
+        )
+        whose = self._context, self._worktree
+        return self._database.rows(f"{asked} ORDER BY time", *whose) if self._database else []
 
 
 def folder_of(run: "Run") -> str:

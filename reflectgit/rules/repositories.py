@@ -27,7 +27,7 @@ class Repositories:
 
     def project(self) -> Repo | None:
         """Open the work tree that the conversation is about."""
-        opened = filter(None, map(self._open, self._projects))
+        opened = filter(None, map(self.open, self._projects))
         return next(filter(_is_initialised, opened), None)
 
     @contextmanager
@@ -49,8 +49,8 @@ class Repositories:
         effects = Effects(call, self._cwd, (*projects, os.sep)[0])
         books: dict[Repo, RuleBook] = {}
         for root in effects.work_trees():
-            own = self._open(root)
-            if not (repo := own or next(filter(None, map(self._open, projects)), None)):
+            own = self.open(root)
+            if not (repo := own or next(filter(None, map(self.open, projects)), None)):
                 continue
             if repo not in books:
                 books[repo] = RuleBook.in_force(catalog_of(repo))
@@ -65,7 +65,7 @@ class Repositories:
                 roots += work_trees_around(os.path.realpath(folder))
         return [root for root in roots if root in self._opened or _may_use_us(root)]
 
-    def _open(self, root: str) -> Repo | None:
+    def open(self, root: str) -> Repo | None:
         if root not in self._opened:
             self._opened[root] = None
             with suppress(ReflectError, OSError, ValueError):

@@ -1,21 +1,19 @@
-"""Check the rules that ask for something: a command that has to pass, or a file that has to change."""
+"""Check what an agent's work owes when it commits, pushes or stops: a command, a file, or mending."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from math import inf
 
-from reflectgit.base import globs
-from reflectgit.git import worktree
-from reflectgit.git.process import git_text, path_list
+from reflectgit.git import history
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import command_pattern
 from reflectgit.lesson.model import Moment
-from reflectgit.rules.effects import Activity, Effects
+from reflectgit.rules.effects import Activity, Effects, in_repository
+from reflectgit.rules.forbidden_text import added_by_edit
 from reflectgit.rules.model import Guard, Violation, distinct
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.rules.scope import Scope, missing_changes
 from reflectgit.rules.shell.runs import Run, matches, split_arguments
+from reflectgit.rules.work import Work
 
 # For each moment, the values of `before` that fall due then.
 _DUE: dict[Moment, set[Moment]] = {
@@ -24,44 +22,86 @@ _DUE: dict[Moment, set[Moment]] = {
     "stop": {"stop"},
 }
 _DOES_NOTHING = {"--dry-run", "--help", "-h", "--version"}
+_ALL_RUNS = -1  # as a set of bits
 
 
 def at_git_runs(
     repo: Repo, book: RuleBook, effects: Effects, activity: Activity, *, is_past: bool
 ) -> Iterator[Violation]:
     """Check each commit and push of a shell line. For a past call, today's files say nothing."""
-    scope, script, today = Scope(repo), effects.script, None if is_past else repo
-    guards = [*book.guards("require_command"), *book.guards("require_change")]
-    for index, run in enumerate(script.runs):
+    scope, runs = Scope(repo), effects.script.runs
+    guards = book.guards("require_command")
+    for index, run in enumerate(runs):
         if (moment := _moment_of(run, effects)) is None:
             continue
-        status = {} if is_past else worktree.status(repo)
-        changed, passed = _changed_files(today, activity, status), activity.latest("passed")
+        work = None if is_past else Work(repo, activity)
+        changed, passed = activity.latest("wrote"), activity.latest("passed")
         # What this very line does comes after all that has been done.
-        now, written = max((*changed.values(), *passed.values(), 0)) + 1, {}
-        for target in script.targets:
-            path = effects.spellings(target.path)[0]
-            if target.runs_before <= index and not os.path.isabs(path):
-                written[path] = now + target.runs_before
-        written = _unignored(today, written)
+        now = max((*changed.values(), *passed.values(), 0)) + 1
+        written = {p: now + at for p, at in _targets(guards, effects).items() if at <= index}
         passed |= {p: now + at for p, at in passed_patterns(guards, effects, run.after).items()}
-        found = list(_owed_commands(scope, guards, moment, changed | written, passed))
-        if moment == "commit":
-            paths = changed if is_past else _committed_paths(run, script.runs[:index], status)
-            found += missing_changes(scope, guards, {*paths, *written})
+        paths = own = {*changed, *written}
+        if work:
+            work.expect(written)
+            line = list(filter(effects.is_own, runs[: index + 1]))
+            paths, own = _carried(repo, work, run, line, moment)
+            own = own | (paths & written.keys())
+            if moment == "commit":
+                base = "HEAD^" if _amends(run) else "HEAD"
+                read = own - written.keys()
+                staged = (read & work.status.keys()) - work.added_by_line(line)
+                yield from _forbidden_text(repo, book, work.versions(read, base, staged))
+        due = {path: when for path, when in (changed | written).items() if path in own}
+        found = list(_owed_commands(scope, guards, moment, due, passed, work, written))
+        if moment == "commit" and (is_past or not repo.has_state("MERGE_HEAD")):
+            found += missing_changes(scope, book.guards("require_change"), paths)
         yield from (violation._replace(text=str(run)) for violation in found)
 
 
 def at_stop(
     repo: Repo, book: RuleBook, activity: Activity, *, is_past: bool = False
 ) -> list[Violation]:
-    """Find the commands that have to pass before the agent stops."""
+    """Find the commands that have to pass before the agent stops, and forbidden text that is new."""
     guards = [guard for guard in book.guards("require_command") if "stop" in guard.lesson.before]
-    if not guards:
+    checked = activity.latest("checked").get("", 0)
+    acted = max((*activity.latest("wrote").values(), *activity.latest("ended").values(), 0))
+    if not guards and (is_past or acted <= checked or not book.has("forbid")):
         return []
-    today, status = (None, {}) if is_past else (repo, worktree.status(repo))
-    changed, passed = _changed_files(today, activity, status), activity.latest("passed")
-    return distinct(_owed_commands(Scope(repo), guards, "stop", changed, passed))
+    work, found = None if is_past else Work(repo, activity), list[Violation]()
+    changed = activity.latest("wrote")
+    if work:
+        activity.note("checked", "")
+        own, new = work.uncommitted(work.status), {p for p, at in changed.items() if at > checked}
+        found += _forbidden_text(repo, book, work.versions(own & new, "HEAD"))
+        own |= work.committed(new, "HEAD")
+        changed = {path: changed[path] for path in own}
+    found += _owed_commands(Scope(repo), guards, "stop", changed, activity.latest("passed"), work)
+    return distinct(found)
+
+
+def note_run(repo: Repo | None, guards: list[Guard], effects: Effects, activity: Activity) -> None:
+    """Note what a call that may have run a required command wrote, and which of them it passed."""
+    call, work, meanwhile = effects.call, None, list[str]()
+    proven = 0 if call.failed or call.is_background else effects.script.proven
+    passed, began = passed_patterns(guards, effects, proven), activity.began(call.command)
+    if call.started:  # it ended in the background, and has not seen the edits since
+        for pattern in passed:
+            activity.note("passed", pattern, call.started)
+        return
+    if repo and passed_patterns(guards, effects, _ALL_RUNS):
+        work = Work(repo, activity)
+        meanwhile = [path for path, when in work.changed.items() if when > began]
+    targets = _targets(guards, effects)
+    reports = {effects.spellings(target.path)[0] for target in effects.script.targets} - {*targets}
+    activity.note_writes(write.path for write in effects.writes if write.path not in reports)
+    if work:
+        work.note_output(began)
+    for pattern, index in passed.items():
+        activity.note("passed", pattern)
+        later = [*meanwhile, *(path for path, at in targets.items() if at > index)]
+        activity.note_writes(later)
+        if work:
+            work.note_tested(pattern, but=later)
 
 
 def passed_patterns(guards: Iterable[Guard], effects: Effects, succeeded: int) -> dict[str, int]:
@@ -78,81 +118,83 @@ def passed_patterns(guards: Iterable[Guard], effects: Effects, succeeded: int) -
     }
 
 
+def _targets(guards: list[Guard], effects: Effects) -> dict[str, int]:
+    """Map each file that a line writes to how many runs come first. A check's log is left out."""
+    is_check = passed_patterns(guards, effects, _ALL_RUNS)
+    return {
+        path: target.runs_before
+        for target in effects.script.targets
+        if not is_check or target.text or target.how not in ("replace", "append")
+        for path in in_repository(effects.spellings(target.path)[:1])
+    }
+
+
+def _carried(
+    repo: Repo, work: Work, run: Run, line: list[Run], moment: str
+) -> tuple[set[str], set[str]]:
+    """List the files that a run acts on after the rest of its `line`, and those that agents wrote."""
+    paths = work.added_by_line(line) | {p for p, xy in work.status.items() if xy[0] not in " ?"}
+    earlier: set[str] = set()
+    if moment != "commit":
+        paths |= {path for path, letters in work.status.items() if letters != "??"}
+        refspecs = split_arguments(run.program, run.arguments).plain[2:] if moment == "push" else ()
+        sources = (each.lstrip("+").partition(":")[0] for each in refspecs)
+        every = ["--branches"] if {"--all", "--mirror"}.intersection(run.arguments) else []
+        tips = ("HEAD", *every, *(each for each in sources if each[:1].isalnum()))
+        earlier = work.committed(
+            work.changed, *tips, *(("--not", "--remotes") * (moment == "push"))
+        )
+    elif _amends(run) and repo.head:
+        earlier = {
+            path for _, touched in history.touched(repo, "-1", "HEAD", "--") for path in touched
+        }
+    elif not paths and "--allow-empty" not in run.arguments and not repo.has_state("MERGE_HEAD"):
+        paths = set(work.status)  # so the line stages them in a way that we cannot read
+    return paths | earlier, work.uncommitted(paths) | (earlier & work.changed.keys())
+
+
+def _amends(run: Run) -> bool:
+    return any(name.startswith("--am") for name in split_arguments("git", run.arguments).options)
+
+
+def _forbidden_text(
+    repo: Repo, book: RuleBook, versions: Iterable[tuple[str, str, str]]
+) -> Iterator[Violation]:
+    for path, before, after in versions if book.has("forbid") else ():
+        if guards := book.suspects_of_edit(before, after):
+            yield from added_by_edit(repo, guards, path, before, after)
+
+
 def _owed_commands(
     scope: Scope,
     guards: Iterable[Guard],
     moment: Moment,
     changed: Mapping[str, float],
     passed: Mapping[str, float],
+    work: Work | None,
+    written: Collection[str] = (),
 ) -> Iterator[Violation]:
     """Find the commands that are due, given when each path changed and each pattern passed."""
     latest_first = sorted(changed, key=changed.__getitem__, reverse=True)
-    for guard in guards:
-        if _DUE[moment].intersection(guard.lesson.before or ["commit"]):
-            path = next((path for path in latest_first if scope.covers(guard, path)), "")
-            for rule in guard.rules("require_command"):
-                if path and passed.get(rule.pattern, -inf) < changed[path]:
-                    yield Violation(guard, rule, path=path)
-
-
-def _changed_files(
-    repo: Repo | None, activity: Activity, status: Mapping[str, str]
-) -> dict[str, float]:
-    """Find when the agent last changed each file: by a write that we saw, or during a shell call."""
-    changed = activity.latest("wrote")
-    if repo is None:
-        return changed
-    for path in status:
-        with suppress(OSError):
-            modified = os.lstat(repo.path(path)).st_mtime
-            if modified > changed.get(path, 0) and activity.was_in_a_call(modified):
-                activity.note("wrote", path, modified)  # for the push that follows its commit
-                changed[path] = modified
-    return _unignored(repo, changed)
-
-
-def _unignored(repo: Repo | None, changed: dict[str, float]) -> dict[str, float]:
-    """Leave out what git ignores, such as a log that a command's output went to."""
-    if repo is None or not changed:
-        return changed
-    answer = repo.attempt("check-ignore", "-z", "--stdin", stdin=path_list(changed)).stdout
-    ignored = set(git_text(answer).split("\0"))
-    return {
-        p: when for p, when in changed.items() if p not in ignored and not p.startswith(".git/")
-    }
+    for guard in (each for each in guards if _DUE[moment] & {*(each.lesson.before or ["commit"])}):
+        for rule in guard.rules("require_command"):
+            paths = [
+                path for path in latest_first if passed.get(rule.pattern, -inf) < changed[path]
+            ]
+            if work:
+                paths = [*(p for p in paths if p in written), *work.untested(rule.pattern, paths)]
+            if path := next((path for path in paths if scope.covers(guard, path)), ""):
+                yield Violation(guard, rule, path=path)
 
 
 def _moment_of(run: Run, effects: Effects) -> Moment | None:
     if run.program != "git" or _DOES_NOTHING.intersection(run.arguments):
         return None
-    subcommand = "".join(split_arguments("git", run.arguments).plain[:1])
-    if subcommand not in ("commit", "push"):
+    given = split_arguments("git", run.arguments)
+    subcommand, *named = given.plain or [""]
+    if subcommand not in ("commit", "push") or not effects.is_own(run):
         return None
-    if not effects.is_own(run):
-        return None
-    return "commit" if subcommand == "commit" else "push"
-
-
-def _committed_paths(commit: Run, earlier: list[Run], status: Mapping[str, str]) -> list[str]:
-    """Work out what a commit would hold, after the `git add`s of its own line."""
-    paths = [path for path, letters in status.items() if letters[0] not in " ?"]
-    for run in (*earlier, commit):
-        given = split_arguments(run.program, run.arguments)
-        subcommand, *named = given.plain or [""]
-        if run.program != "git" or subcommand not in ("add", "commit"):
-            continue
-        takes_all = given.options.keys() & {"-a", "-A", "-u", "--all", "--update"}
-        takes_new = subcommand == "add" and not given.options.keys() & {"-u", "--update"}
-        paths += [
-            path
-            for path, letters in status.items()
-            if (takes_new or letters != "??")
-            and (takes_all or any(_names(each, path) for each in named))
-        ]
-    return paths or list(status)
-
-
-def _names(pathspec: str, path: str) -> bool:
-    """Match a pathspec loosely, since it starts in the folder that the command runs in."""
-    below = "/".join(part for part in pathspec.split("/") if part not in ("", ".", ".."))
-    return not below or globs.matches(f"**/{below}", path)
+    if subcommand == "commit":
+        return "commit"
+    only_deletes = named[1:] and all(refspec.lstrip("+").startswith(":") for refspec in named[1:])
+    return None if only_deletes or given.options.keys() & {"-d", "--delete"} else "push"

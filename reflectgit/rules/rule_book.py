@@ -1,6 +1,7 @@
 """The rules in force, with their clues, so that a call unpacks only the lessons it could break."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -97,6 +98,10 @@ class RuleBook:
             if all(any(clue in text for clue in choice) for choice in clues)
         }
         return list(map(self._guard, indexes))
+
+    def suspects_of_edit(self, before: str, after: str) -> "list[Guard]":
+        added = Counter(after.split("\n")) - Counter(before.split("\n"))
+        return self.suspects("forbid", "\n".join(added))
 
     def _guard(self, index: int) -> "Guard":
         from reflectgit.rules.model import Guard

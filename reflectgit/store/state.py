@@ -41,10 +41,13 @@ Kind = Literal[
     "queue",  # a conversation that is to be read
     "reviews",  # how far a project's review comments were read
     "spent",  # a self-report that has counted
+    "tested",  # the content that a required command last passed on
     "trusted",  # a required command that was written or confirmed here
 ]
-_OF_WORKTREE: tuple[Kind, ...] = ("ack", "journal", "original")
-_SHORT_LIVED: tuple[Kind, ...] = ("background", "conversation", "judged", "migrated", "spent")
+_OF_WORKTREE: tuple[Kind, ...] = ("ack", "journal", "original", "tested")
+_SHORT_LIVED: tuple[Kind, ...] = (
+    "background", "conversation", "judged", "migrated", "spent", "tested",
+)  # fmt: skip
 _KEPT_SECONDS = 30 * 86_400
 
 _VERSION = 1
@@ -189,6 +192,7 @@ def forget_old(repo: Repo) -> None:
         old = ((kind, before) for kind in _SHORT_LIVED)
         database.change_each("DELETE FROM marks WHERE kind = ? AND time < ?", old)
         database.change(f"DELETE FROM activity WHERE conversation IN ({idle})", before)
+        database.change("DELETE FROM activity WHERE conversation = '' AND time < ?", before)
         database.forget_removed_worktrees("marks", "activity")
 
 

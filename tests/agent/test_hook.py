@@ -117,7 +117,7 @@ def test_a_required_command_is_due_after_a_change(repo):
         f"make lint && rm src/a.py && {COMMIT}",
     ):
         assert "Run `make lint`" in agent.tries(command), command
-    assert agent.tries(f"make lint && {COMMIT}") == Agent(repo, session="other").tries(COMMIT) == ""
+    assert agent.tries(f"make lint && {COMMIT}") == ""
     agent.fail("make lint", "E501")
     agent.did("make lint || true")
     assert agent.tries(COMMIT)

@@ -99,3 +99,27 @@ def test_a_command_holds_once_merged_or_if_written_here(repo, clone):
     repo.git("merge", "-q", "topic")
     clone.sh(f"{SAVE}; git fetch -q; git reflog expire --expire=now --all")
     assert set(rules(clone)) == {"make pushed", "make typed", "make theirs"}
+
+
+def test_review_says_what_a_branch_does_to_the_rules(repo):
+    edits = {
+        "npm": ("--enforce", "warn"),
+        "yarn": ("--unless", "yarn why"),
+        "bun": ("--branch", "main"),
+        "deno": ("--title", "Only reworded"),
+    }
+    ids = {name: repo.add(f"No {name}", "--forbid-command", name) for name in (*edits, "a", "b")}
+    repo.sh(f"{SAVE}; git switch -qc topic")
+    for name, flags in edits.items():
+        repo.reflect("edit", ids[name], *flags)
+    repo.reflect("retire", ids["a"])
+    repo.add("Newer", "--supersedes", ids["b"], "--forbid-command", "c")
+    repo.sh(SAVE)
+    review = repo.json("review")
+    changes = [each for one in review["added"] + review["edited"] for each in one["rule_changes"]]
+    assert {each["pattern"]: each["change"] for each in changes} == {
+        **dict.fromkeys(("npm", "yarn", "bun"), "weakens"),
+        **dict.fromkeys("ab", "removes"),
+        "c": "adds",
+    }
+    assert "removes a block rule: `a` may not be run" in repo.reflect("review").stdout
