@@ -15,7 +15,7 @@ title() { printf '\n== %s\n' "$1"; }
 show() {
     printf '\n$'
     for word; do
-        case $word in *" "*) printf ' "%s"' "$word" ;; *) printf ' %s' "$word" ;; esac
+        case $word in *" "*) printf " '%s'" "$word" ;; *) printf ' %s' "$word" ;; esac
     done
     printf '\n'
     "$@" 2>&1
@@ -35,34 +35,54 @@ show git reflect init --agent claude --agent codex
 git add -A
 git commit -qm "Start the shop" >/dev/null 2>&1
 
-# No agent runs here. These send a hook what its client would, and print the answer's text.
+# No model runs here. These send a hook what its client would, and print what the hook answers.
 hook() {
-    printf '{"session_id": "%s", "cwd": "%s", %s}' "$1" "$PWD" "$2" | git-reflect hook "$1" |
-        python3 -c 'import json, sys
+    printf '{"session_id": "%s", "cwd": "%s", "hook_event_name": "%s", %s}' "$1" "$PWD" "$2" "$3" |
+        git-reflect hook "$1" | python3 -c 'import json, sys
 answer = json.loads(sys.stdin.read() or "{}")
-refusal = answer.get("hookSpecificOutput", {}).get("permissionDecisionReason")
-print(refusal or answer.get("systemMessage") or "(it runs)")'
+inner = answer.get("hookSpecificOutput", {})
+texts = inner.get("permissionDecisionReason"), inner.get("additionalContext"), answer.get("reason")
+for text in filter(None, (*texts, answer.get("systemMessage"))):
+    print("  | " + text.replace("\n", "\n  | "))'
 }
+call() { printf '"tool_name": "Bash", "tool_input": {"command": "%s"}' "$1"; }
 you_tell() {
     printf '\nYou, to %s: %s\n' "$1" "$2"
-    hook "$1" "\"hook_event_name\": \"UserPromptSubmit\", \"prompt\": \"$2\""
+    hook "$1" UserPromptSubmit "\"prompt\": \"$2\""
+}
+it_ran() {
+    printf '\n%s ran: %s\n' "$1" "$2"
+    hook "$1" PostToolUse "$(call "$2")"
 }
 it_tries() {
     printf '\n%s tries: %s\n' "$1" "$2"
-    hook "$1" "\"hook_event_name\": \"PreToolUse\", \"tool_name\": \"Bash\", \"tool_input\": {\"command\": \"$2\"}"
+    hook "$1" PreToolUse "$(call "$2")" | grep . || echo "  (it runs)"
 }
 
-title "Correct one agent, once"
-you_tell claude "No, use pnpm, not npm."
+title "Correct one agent in your own words, and it gets a note"
+you_tell claude "Add a date picker"
+it_ran claude "npm install react-datepicker"
+you_tell claude "ugh, not npm, that gives us a second lock file"
+
+title "The agent writes the lesson (this script plays its part), and the rule is proved"
+show git reflect add --draft "Install packages with pnpm, not npm" -m "npm makes a second lock file." \
+    --forbid-command npm --stops "npm ci" --allows "pnpm install"
+hook claude PostToolUse "$(call "git reflect add --draft 'Install packages with pnpm, not npm'")"
 
 title "The next conversation, in another client, is stopped before it repeats the mistake"
 it_tries codex "cd web && npm ci"
 it_tries codex "cd web && pnpm install"
 show git reflect impact
 
-title "Approve it, and it holds for the whole team"
-show git reflect drafts approve --all
+title "You approve it, and it holds for the whole team"
+show git reflect drafts approve --all </dev/null
 show git reflect commit
+
+title "When a piece of work ends, the agent looks back for what had no cue"
+you_tell claude "Can you add it to the changelog as well?"
+it_ran claude "git commit -am 'Add a date picker'"
+printf '\nclaude stops.\n'
+hook claude Stop '"stop_hook_active": false'
 
 title "A risky commit gets a verdict, and carries its record"
 echo 'SESSION_HOURS = 12' >src/auth/login.py

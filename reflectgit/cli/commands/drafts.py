@@ -1,10 +1,10 @@
 """List the lessons that await approval, or approve or reject some.
 
 A draft is recalled for you alone, and is committed only once you approve it. `review` goes
-through them one by one. A rejected draft is never offered again.
+through them one by one. A rejected draft comes back only if you type it again.
 
-With many drafts, start with `--best 20`. The best are rules and pitfalls that give a reason and are
-about code that still exists.
+With many drafts, start with `--best 20`. Those with a rule come first, and those with a warning or
+whose files are gone come last.
 """
 
 import os
