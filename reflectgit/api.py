@@ -25,6 +25,7 @@ from reflectgit.reports.check import CheckResult, check_store
 from reflectgit.reports.review import ReviewResult, review_json, review_range
 from reflectgit.risks import gate, report
 from reflectgit.risks.report import RiskResult
+from reflectgit.rules import backtest
 from reflectgit.search import view
 from reflectgit.search.recall import DEFAULT_LIMIT, Question, look_up
 from reflectgit.store import markdown
@@ -109,7 +110,7 @@ def add(
         "source": source,
     }
     saved = edit.add(opened, markdown.write(fields, body), draft=draft)
-    return saved_json(saved.lesson, saved.path)
+    return saved_json(saved.lesson, saved.path, backtest.prove(opened, saved.lesson))
 
 
 def lessons(*, branch: str | None = None, repo: Folder = ".") -> LessonsResult:

@@ -27,6 +27,7 @@ from reflectgit.lesson.confidence import feedback_from
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, EXISTING, TYPES
+from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.store import files
 from reflectgit.store.events import Event
 
@@ -170,12 +171,19 @@ def read_stdin() -> str:
 
 
 def announce(verb: str, saved: edit.Saved, args: Args, console: Output) -> None:
-    """Say that a lesson was saved, with its warnings."""
-    lesson = saved.lesson
+    """Say that a lesson was saved, with its warnings and what its rules would have stopped."""
+    lesson, proof = saved.lesson, None
+    if lesson.rules:
+        from reflectgit.rules import backtest
+
+        proof = backtest.prove(args.repo, lesson, options.progress)
     Console(sys.stderr).show(view.warnings(lesson.warnings))
     options.warn(saved.notices)
-    console.result(view.saved_json(lesson, saved.path))
+    console.result(view.saved_json(lesson, saved.path, proof))
     console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
+    if proof:
+        console.show(f"  rule: {in_words(rule, lesson)}" for rule in lesson.rules)
+        console.show(backtest.proof_lines(lesson.id, proof))
 
 
 def feedback_event(entry: Entry, args: Args, *, helped: bool) -> Event:

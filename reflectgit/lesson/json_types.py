@@ -1,6 +1,6 @@
 """The shapes of lessons in JSON. Hooks and recall import this only for the type checker."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from reflectgit.lesson.model import AnchorState, Confidence, LessonType, Status
 
@@ -58,7 +58,21 @@ class LessonsResult(TypedDict):
     lessons: list[LessonJson]
 
 
+class BacktestJson(TypedDict):
+    """What a lesson's rules would have stopped."""
+
+    calls: int
+    conversations: int
+    of_conversations: int
+    commits: int
+    of_commits: int
+    routine: bool  # they would have stopped everyday work
+    unproven: bool  # they have no example, and would have stopped nothing
+    samples: list[str]
+
+
 class AddResult(TypedDict):
+    backtest: NotRequired[BacktestJson]  # of a lesson with rules
     id: str
     path: str
     warnings: list[str]

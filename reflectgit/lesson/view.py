@@ -65,8 +65,13 @@ def list_json(library: Library, entries: Iterable[Entry]) -> "json_types.Lessons
     return {"lessons": [{**to_json(entry), "status": library.status(entry)} for entry in entries]}
 
 
-def saved_json(lesson: Lesson, path: str) -> "json_types.AddResult":
-    return {"id": lesson.id, "path": path, "warnings": list(lesson.warnings)}
+def saved_json(
+    lesson: Lesson, path: str, backtest: "json_types.BacktestJson | None" = None
+) -> "json_types.AddResult":
+    saved: json_types.AddResult = {"id": lesson.id, "path": path, "warnings": list(lesson.warnings)}
+    if backtest:
+        saved["backtest"] = backtest
+    return saved
 
 
 def problems_json(problems: Iterable[Problem]) -> list["json_types.ProblemJson"]:

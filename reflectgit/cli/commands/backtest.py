@@ -11,8 +11,6 @@ from reflectgit.cli.command import Args, Output, json_flag, option, repeated
 from reflectgit.clients.transcripts import Transcript
 from reflectgit.rules import backtest, wording
 
-_EXAMPLES = 5
-
 
 @option(
     "ids", nargs="*", metavar="ID", help="the lessons or drafts to try (default: all with rules)"
@@ -30,7 +28,7 @@ def run(args: Args, console: Output) -> None:
     for file in args.transcript:
         Transcript(file).require_known_format()
     guards = backtest.guards_of(named or library.served)
-    past = backtest.chosen_past(repo, args.range, args.transcript)
+    past = backtest.chosen_past(repo, args.range, args.transcript, options.progress)
     result = backtest.run(repo, guards, past, options.progress)
     if args.json:
         console.json(backtest.backtest_json(result))
@@ -38,6 +36,5 @@ def run(args: Args, console: Output) -> None:
         console.say(wording.NO_RULES)
     else:
         for guard in guards:
-            console.show(
-                (*wording.guard_lines(guard), *backtest.backtest_lines(result, guard, _EXAMPLES))
-            )
+            console.show(wording.guard_lines(guard))
+            console.show(backtest.proof_lines(guard.lesson.id, result.proof(guard.lesson.id)))

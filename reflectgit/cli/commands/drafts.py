@@ -1,7 +1,9 @@
 """List the lessons that await approval, or approve or reject some.
 
-A draft is recalled for you alone, and is committed only once you approve it. `review` goes
-through them one by one. A rejected draft comes back only if you type it again.
+A draft is recalled for you alone, and is committed only once you approve it. `approve` first shows
+each one whole, with its backtest, and on a terminal asks once. --all and --best skip a routine rule,
+which would have stopped everyday work. `review` goes through them one by one. A rejected draft
+comes back only if you type its correction again.
 
 With many drafts, start with `--best 20`. Those with a rule come first, and those with a warning or
 whose files are gone come last.
@@ -15,7 +17,6 @@ from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import drafts, edit
 from reflectgit.base.console import BOLD, YELLOW, Console, Line, Styled, is_terminal
 from reflectgit.base.errors import ReflectError, UsageError
-from reflectgit.base.json_text import Json
 from reflectgit.base.text import plural
 from reflectgit.cli import editor, options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option
@@ -24,10 +25,8 @@ from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.rules import backtest
-from reflectgit.rules.backtest import Backtest, backtest_lines
+from reflectgit.rules.backtest import Backtest
 from reflectgit.rules.wording import rule_lines
-
-_EXAMPLES = 3
 
 
 @option("action", nargs="?", choices=("list", "review", "approve", "reject"), default="list")
@@ -48,9 +47,8 @@ def run(args: Args, console: Output) -> None:
         _review(library, chosen, console)
     else:
         decide = _approve if args.action == "approve" else _reject
-        done = list(decide(library, chosen, args, console))
-        console.result({"lessons": done})
-        if not done:
+        decide(library, chosen, args, console)
+        if not chosen:
             console.say("No drafts.")
 
 
@@ -98,17 +96,14 @@ def _review(library: Library, waiting: list[Entry], console: Output) -> None:
 def _try_rules(repo: Repo, entries: list[Entry]) -> Backtest:
     """Backtest some drafts' rules, as they would be once approved."""
     guards = [guard._replace(origin="repo") for guard in backtest.guards_of(entries)]
-    if not guards:
-        return Backtest([], [], 0, 0)
-    past = backtest.chosen_past(repo, "", ())
-    return backtest.run(repo, guards, past, options.progress)
+    return backtest.of_recent(repo, guards, options.progress)
 
 
 def _ask_about(library: Library, entry: Entry, tried: Backtest, console: Output) -> bool:
     """Ask what to do with a draft, and do it. Return False to stop the review."""
     repo = library.repo
     while True:
-        console.show([*drafts.preview(repo, entry), *_backtest_of(tried, entry)])
+        console.show(_preview(repo, entry, tried))
         with Locator(library) as locator:
             console.show(
                 f"  anchor {each} ({each.state})" for each in locator.of(entry) if each.stale
@@ -132,33 +127,44 @@ def _ask_about(library: Library, entry: Entry, tried: Backtest, console: Output)
                 return key != "q"
 
 
-def _approve(library: Library, entries: list[Entry], args: Args, console: Output) -> Iterator[Json]:
+def _approve(library: Library, entries: list[Entry], args: Args, console: Output) -> None:
     """Show all that approval would write, ask once if a person is there, and approve."""
     repo, tried = library.repo, _try_rules(library.repo, entries)
     shown = Console(sys.stderr) if args.json else console
+    proofs = {entry: tried.proof(entry.id) for entry in entries}
+    routine = [e for e, proof in proofs.items() if proof and proof["routine"] and not args.ids]
     for entry in entries:
-        shown.show([*drafts.preview(repo, entry), *_backtest_of(tried, entry), ""])
-    if entries and is_terminal(sys.stdin):
-        Console(sys.stderr).write(f"Approve {plural(len(entries), 'draft')}? [y/N] ")
+        shown.show([*_preview(repo, entry, tried), ""])
+    for entry in routine:
+        how = f"To approve it: git reflect drafts approve {entry.id}"
+        shown.say("Skipped ", Styled(entry.id, YELLOW), f"  Its rule is routine. {how}")
+    chosen = [entry for entry in entries if entry not in routine]
+    if chosen and is_terminal(sys.stdin):
+        Console(sys.stderr).write(f"Approve {plural(len(chosen), 'draft')}? [y/N] ")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise ReflectError("nothing was approved")
-    for entry, saved in drafts.approve_all(repo, entries):
+    described = {entry: {**drafts.to_json(entry), "backtest": proofs[entry]} for entry in entries}
+    done = []
+    for entry, saved in drafts.approve_all(repo, chosen):
         options.warn(saved.notices)
         shown.say("Approved ", Styled(entry.id, YELLOW), f"  {saved.path}")
         origin = "user" if os.path.isabs(saved.path) else "repo"
-        yield {**drafts.to_json(entry), "path": saved.path, "status": "active", "origin": origin}
+        done.append(described[entry] | {"path": saved.path, "status": "active", "origin": origin})
+    console.result({"lessons": done, "skipped": [described[entry] for entry in routine]})
 
 
-def _backtest_of(tried: Backtest, entry: Entry) -> Iterator[Line]:
-    """Say a draft's rules in words, with what they would have stopped."""
-    for guard in tried.guards:
-        if guard.lesson.id == entry.id:
-            yield from (*rule_lines(guard), *backtest_lines(tried, guard, _EXAMPLES))
+def _preview(repo: Repo, entry: Entry, tried: Backtest) -> Iterator[Line]:
+    """Show a draft whole, with its rules in words and what they would have stopped."""
+    yield from drafts.preview(repo, entry)
+    for guard in (guard for guard in tried.guards if guard.lesson.id == entry.id):
+        yield from rule_lines(guard)
+    yield from backtest.proof_lines(entry.id, tried.proof(entry.id))
 
 
-def _reject(library: Library, entries: list[Entry], args: Args, console: Output) -> Iterator[Json]:
+def _reject(library: Library, entries: list[Entry], args: Args, console: Output) -> None:
+    gone = {"path": None, "status": "rejected", "origin": "draft"}
+    done = [{**view.to_json(entry), **gone} for entry in entries]
     for entry in entries:
         drafts.reject(library.repo, entry)
-        if not args.json:
-            console.say("Rejected ", Styled(entry.id, YELLOW), f"  {entry.lesson.title}")
-        yield {**view.to_json(entry), "path": None, "status": "rejected", "origin": "draft"}
+    console.result({"lessons": done})
+    console.show(("Rejected ", Styled(e.id, YELLOW), f"  {e.lesson.title}") for e in entries)
