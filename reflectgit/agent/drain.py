@@ -21,7 +21,7 @@ from reflectgit.base.json_text import items
 from reflectgit.base.text import clip
 from reflectgit.clients import ask, payloads, protocol
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import lesson_file
+from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import error_log, markdown, places
 from reflectgit.store.files import locked
@@ -90,6 +90,8 @@ def _drain(repo: Repo, force: bool) -> Drained:
             done = latest.time == entry.time
             has_unsaved = latest.has_unsaved and not (done and is_finished)
             queue.save(repo, latest._replace(failures=0, done=done, has_unsaved=has_unsaved))
+    for lesson in drafter.saved:
+        draft_files.mark_new(repo, lesson.id)
     return Drained(len(entries) - len(failures), drafter.saved, failures)
 
 

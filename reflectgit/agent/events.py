@@ -12,12 +12,14 @@ from reflectgit.base import ids
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.json_text import SavedState
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients.note_markers import to_pass_on, without_injected
+from reflectgit.clients.note_markers import CLOSE, OPEN, to_pass_on, without_injected
 from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.catalog import Catalog
+from reflectgit.rules.rule_book import RuleBook
 from reflectgit.store import files, places, state
 from reflectgit.store.files import locked
-from reflectgit.store.hook_runtime import contained, start_in_background
+from reflectgit.store.hook_runtime import contained, reminder_of_drafts, start_in_background
 
 if TYPE_CHECKING:
     from reflectgit.agent.instruction_files import Loaded
@@ -60,9 +62,9 @@ def respond(repo: Repo, event: HookEvent) -> Reply:
                 state.put(repo, "conversation", key, memory.to_json())
 
 
-def was_just_corrected(repo: Repo, session: str) -> bool:
-    """Whether a conversation's latest prompt was flagged as a correction."""
-    return _Memory.from_json(state.get(repo, "conversation", _key(session))).corrected
+def just_asked_for(repo: Repo, session: str) -> list[Any]:
+    """List the drafts' forbidden commands that the latest prompt asked for, as `[id, pattern]`."""
+    return _Memory.from_json(state.get(repo, "conversation", _key(session))).asked_for
 
 
 def _key(session: str, subagent: str = "") -> str:
@@ -110,7 +112,7 @@ class _Memory(SavedState):
         self.asked = False  # for a self-report
         self.last_call = ""
         self.prompts = 0
-        self.corrected = False  # by the latest prompt
+        self.asked_for: list[Any] = []  # the drafts' forbidden commands that the last prompt names
         self.committed = False  # since the last prompt
         self.unsaved: list[Any] = []  # the prompts since the last save or look-back
         self.has_card = False  # the flags of `add` are in the agent's context
@@ -133,8 +135,33 @@ class _Conversation:
         if earlier_delivery(self.memory.recent, event):
             return Reply()
         if event.call:
-            return self._deliver(self._tool(event.call))
-        return self._deliver(self._start() if event.kind == "start" else self._prompt())
+            reply = self._tool(event.call)
+        else:
+            reply = self._start() if event.kind == "start" else self._prompt()
+        with contained(self.repo, self.where):
+            reply = self._with_news(reply)
+        return self._deliver(reply)
+
+    def _with_news(self, reply: Reply) -> Reply:
+        """Add what the person should know of drafts and rules."""
+        repo, event, call, lines = self.repo, self.event, self.event.call, [reply.notice]
+        if event.kind == "start" and event.text != "compact" and not event.subagent:
+            from reflectgit.agent.announcing import arrived_rules
+
+            if arrived := arrived_rules(repo):
+                lines.append(arrived)
+                reply = reply._replace(
+                    context=f"{reply.context}\n{OPEN}\n{arrived}\n{CLOSE}".lstrip()
+                )
+        is_ours = bool(call and "reflect" in f"{call.name} {call.command}")
+        if (is_ours or not call) and state.values(repo, "new draft"):
+            from reflectgit.agent.announcing import new_drafts
+
+            lines.append(new_drafts(repo, after_our_call=is_ours))
+        if call and not call.failed and self.memory.committed and "commit" in call.command:
+            reminder = reminder_of_drafts(repo, for_client=True)
+            lines.append(reminder and f"reflectgit: {reminder}")
+        return reply._replace(notice="\n".join(filter(None, lines)))
 
     def _deliver(self, reply: Reply) -> Reply:
         """Hold a reply that the client would drop, and add what was held to one that it takes."""
@@ -169,8 +196,7 @@ class _Conversation:
         reply = self._inject([text] if len(text) >= _SHORTEST_PROMPT else [], [])
         if text and not self.event.subagent:  # whose prompts are another agent's words
             with contained(self.repo, self.where):
-                note, notice = self._hear(text)
-                reply = Reply("\n".join(filter(None, (reply.context, note))), notice=notice)
+                reply = Reply("\n".join(filter(None, (reply.context, self._hear(text)))))
         self.memory.stopped = False
         return reply
 
@@ -315,15 +341,14 @@ class _Conversation:
         start = text[: 10 * _KEPT_CHARS].replace(f"{self.repo.root}{os.sep}", "")
         return clip(one_line(redact(start)), _KEPT_CHARS)
 
-    def _hear(self, prompt: str) -> tuple[str, str]:
-        """Take in what the person typed. Returns a note for the agent, and a notice for them."""
+    def _hear(self, prompt: str) -> str:
+        """Take in what the person typed. Returns a note for the agent."""
         from reflectgit.agent import asking, corrections
 
         memory = self.memory
         trouble = memory.trouble if self.now - memory.trouble_time < _TROUBLE_SECONDS else ""
         is_opening = not memory.prompts and not memory.last_call and not trouble
         is_noted = corrections.deserves_note(prompt, is_opening=is_opening)
-        memory.corrected = corrections.is_correction(prompt)
         memory.prompts, memory.committed, memory.trouble = memory.prompts + 1, False, ""
         memory.may_be_feedback = memory.stopped
         asking.count_prompt(self.repo)
@@ -338,17 +363,32 @@ class _Conversation:
             said = [each.title for each in plain] or corrections.statements(prompt)
             with suppress(NotIndexedError):
                 count_repeated(self.repo, said, rules)
+        memory.asked_for = (
+            [] if rules or corrections.is_correction(prompt) else self._asked_for(prompt)
+        )
         drafts = self._draft(plain) if plain else []
         note = ""
         if is_noted and not rules:
             drafted = [lesson.id for lesson in drafts]
             note = asking.note(memory.last_call, drafted, with_card=not memory.has_card)
             memory.has_card = True
-        if not drafts:
-            return note, ""
-        from reflectgit.rules.wording import new_rules_notice
+        return note
 
-        return note, new_rules_notice(drafts)
+    def _asked_for(self, prompt: str) -> list[list[str]]:
+        """List the commands that a draft forbids and the prompt names, each behind the draft's id."""
+        book = RuleBook.in_force(Catalog(self.repo, look_up_to=0))
+        if not (
+            drafts := [g for g in book.suspects("forbid_command", prompt) if g.origin == "draft"]
+        ):
+            return []
+        from reflectgit.lesson.command_pattern import is_named_in
+
+        return [
+            [guard.lesson.id, pattern]
+            for guard in drafts
+            for pattern in guard.lesson.forbid_command
+            if is_named_in(pattern, prompt)
+        ]
 
     def _has_path(self, pattern: str) -> bool:
         from reflectgit.anchors.trees import WorkTree
@@ -359,10 +399,13 @@ class _Conversation:
         """Draft what was just typed, even if its draft was rejected before. Returns what is new."""
         from reflectgit.agent.drafting import draft_all, source_of
         from reflectgit.authoring.drafts import Drafter
+        from reflectgit.lesson.draft_files import mark_new
 
         memory, source = self.memory, source_of(self.event.client, self.event.session)
         new = draft_all(self.repo, Drafter(self.repo, again=True), lessons, source)
         own = (lesson.id for lesson in new if lesson.source == source)
         memory.drafted = [id_ for id_ in own if id_ not in memory.seen]
+        for lesson in new:
+            mark_new(self.repo, lesson.id)
         memory.seen += [lesson.id for lesson in new]  # this conversation has just heard them
         return new

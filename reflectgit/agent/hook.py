@@ -7,6 +7,7 @@ write, since a failure of either would let a call through.
 import json
 import os
 import sys
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Literal
@@ -33,8 +34,12 @@ if TYPE_CHECKING:
 # A call this large is still held to the rules, or its size alone would get it past them.
 _CALL_BYTES = 8 * PAYLOAD_BYTES
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
-# Only a call that names one of these, or removes a folder, can lift a rule.
+# Only a call that names one of these, or removes a folder, can lift or make a rule.
 _LIFTING_CLUES = ("reflect", "settings.json", "settings.local.json", "hooks.json")
+_QUIET_AFTER = 3  # conversations in which a draft's rule was overridden
+_GONE_QUIET = (
+    "agents keep overriding the draft {}, so it stops no more calls. Approve, edit or reject it"
+)
 
 
 def run(client: str, event_name: str) -> None:
@@ -97,10 +102,10 @@ def _before_call(repositories: Repositories, event: HookEvent, call: ToolCall, w
     by_clone: dict[str, tuple[Repo, list[Violation]]] = {}
     with repositories.contained(where):
         for repo, book, effects in repositories.acted_on(call, Catalog.for_hook):
-            if book.packed:
-                views.append((repo, book, effects))
-                if found := calls.violations(repo, book, effects, Activity(repo, event.session)):
-                    by_clone.setdefault(repo.common_dir, (repo, []))[1].extend(found)
+            views.append((repo, book, effects))
+            activity = Activity(repo, event.session)
+            if book.packed and (found := calls.violations(repo, book, effects, activity)):
+                by_clone.setdefault(repo.common_dir, (repo, []))[1].extend(found)
     with repositories.contained(where):
         if stopping := [
             v for repo, found in by_clone.values() for v in _judged(repo, event, found)
@@ -125,8 +130,17 @@ def _lifting_refusal(repo: Repo, book: RuleBook, effects: Effects) -> str:
 
     if guards := lifting.confirmed(book.guards(), effects):
         return wording.confirming_refusal(guards[0])
-    guards = lifting.lifted(repo, book.guards(), effects)
-    return wording.lifting_refusal(guards) if guards else ""
+    if guards := lifting.lifted(repo, book.guards(), effects):
+        return wording.lifting_refusal(guards)
+    if (drafts := lifting.approved(effects)) is not None:
+        from reflectgit.agent.announcing import awaiting_approval
+
+        words = ""
+        with contained(repo, "drafts"):  # the person is asked in any case
+            words = awaiting_approval(repo, drafts)
+        return f"{wording.making_refusal('approve a draft')}\n{words}".rstrip()
+    made = lifting.made_rule(repo, book.guards(), effects)
+    return made and wording.making_refusal(f"make or change a rule with no review, by {made}")
 
 
 def _after_call(repositories: Repositories, event: HookEvent, call: ToolCall) -> None:
@@ -135,9 +149,37 @@ def _after_call(repositories: Repositories, event: HookEvent, call: ToolCall) ->
     look = Catalog if wrote_lesson else partial(Catalog, look_up_to=0)
     for repo, book, effects in repositories.acted_on(call, look):
         if effects.root == repo.root:
-            calls.note_result(repo, book, effects, Activity(repo, event.session))
+            calls.note_result(repo, book, effects, activity := Activity(repo, event.session))
             if book.has("require_command", "forbid") and (project := repositories.project()):
                 Activity(project, event.session).note("visited", repo.root)
+            if book.packed:
+                _count_answers(repo, activity)
+
+
+def _count_stops(repo: Repo, session: str, stopping: "list[Violation]") -> None:
+    """Count each lesson's stop. It is not complied with until the agent has done something else."""
+    from reflectgit.store import counts
+
+    required = {
+        each.id: each.rule.pattern * (each.rule.kind == "require_command") for each in stopping
+    }
+    for id_, pattern in required.items():
+        Activity(repo, session).note("awaited", f"{id_}\n{pattern}")
+    counts.add(repo, "stopped", required)
+    counts.add(repo, "unanswered", required)
+
+
+def _count_answers(repo: Repo, activity: Activity, overridden: Collection[str] = ()) -> None:
+    """Count the stops that a call has now followed. A required command has to have passed."""
+    answered, passed = activity.latest("answered"), activity.latest("passed")
+    for about, when in activity.latest("awaited").items():
+        id_, _, pattern = about.partition("\n")
+        is_met = not pattern or passed.get(pattern, 0) > when or id_ in overridden
+        if is_met and answered.get(about, 0) < when:
+            from reflectgit.store import counts
+
+            activity.note("answered", about)
+            counts.add(repo, "unanswered", [id_], -1)
 
 
 def _at_stop(repositories: Repositories, project: Repo, event: HookEvent) -> str:
@@ -156,10 +198,9 @@ def _owed(repo: Repo, event: HookEvent) -> "list[Violation]":
     book, activity = RuleBook.in_force(Catalog.for_hook(repo)), Activity(repo, event.session)
     if not book.has("require_command", "forbid"):
         return []
-    from reflectgit.rules import pauses, required
-    from reflectgit.store import counts
+    from reflectgit.rules import required
 
-    due = pauses.unpaused(repo, required.at_stop(repo, book, activity))
+    due = _heeded(repo, event, required.at_stop(repo, book, activity))
     changed, sent = activity.latest("wrote"), activity.latest("sent-back")
     warned = {*sent, *(activity.remembered_stops() if due else ())}
     owed = [
@@ -170,7 +211,7 @@ def _owed(repo: Repo, event: HookEvent) -> "list[Violation]":
     ]
     for violation in owed:
         activity.note("sent-back", _key(violation))
-    counts.add(repo, "stopped", {violation.id for violation in owed})
+    _count_stops(repo, event.session, owed)
     return owed
 
 
@@ -184,10 +225,9 @@ def _judged(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[Vi
 def _stopping(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[Violation]":
     """Choose what stops the call, and count it. A `warn` rule stops one call in a context."""
     from reflectgit.agent.events import earlier_delivery
-    from reflectgit.rules import pauses
     from reflectgit.store import counts
 
-    broken, activity = pauses.unpaused(repo, broken), Activity(repo, event.session, event.subagent)
+    broken, activity = _heeded(repo, event, broken), Activity(repo, event.session, event.subagent)
     earlier = activity.remembered_stops()
     stopping = [
         each for each in broken if each.guard.enforce == "block" or _key(each) not in earlier
@@ -205,8 +245,35 @@ def _stopping(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[
     counted = stopping or [each for each in broken if _key(each) not in activity.latest(kind)]
     for violation in counted:
         activity.note(kind, _key(violation))
-    counts.add(repo, kind, {violation.id for violation in counted})
+    if stopping:
+        _count_stops(repo, event.session, stopping)
+    elif counted:
+        counts.add(repo, kind, overridden := {violation.id for violation in counted})
+        _count_answers(repo, Activity(repo, event.session), overridden)
+        for id_ in {each.id for each in counted if _is_quiet(activity, each)}:
+            with suppress(OSError):
+                state.post_notice(repo, _GONE_QUIET.format(id_))
     return stopping
+
+
+def _heeded(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[Violation]":
+    """Leave out what is paused, what a draft forbids but was just asked for, and quiet drafts."""
+    from reflectgit.agent.events import just_asked_for
+    from reflectgit.rules import pauses
+
+    asked_for, activity = just_asked_for(repo, event.session), Activity(repo)
+    return [
+        each
+        for each in pauses.unpaused(repo, broken)
+        if each.guard.origin != "draft"
+        or not ([each.id, each.rule.pattern] in asked_for or _is_quiet(activity, each))
+    ]
+
+
+def _is_quiet(activity: Activity, violation: "Violation") -> bool:
+    """Whether it is a draft's rule that agents keep overriding. A changed pattern starts afresh."""
+    overrides = activity.conversations_with("overridden", _key(violation))
+    return violation.guard.origin == "draft" and overrides >= _QUIET_AFTER
 
 
 def _key(violation: "Violation") -> str:

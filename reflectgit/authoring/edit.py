@@ -106,6 +106,7 @@ def add(
         for passage in lesson.passages:  # so that `audit` does not offer it again if it is rejected
             with suppress(OSError):
                 state.put(repo, "audited", draft_files.passage_key(passage), lesson.id)
+        draft_files.mark_new(repo, lesson.id, by_command=True)
         return Saved(lesson, draft_files.save(repo, lesson.id, lesson.title, rendered), notices)
     name = ids.file_name(lesson.title, lesson.id)
     path, more = place_personal(name, rendered) if personal else place_new(repo, name, rendered)
@@ -188,6 +189,8 @@ def edit(
     if list(lesson.warnings) != stated:
         text = markdown.rewrite(text, {"warnings": lesson.warnings})
     _overwrite(repo, entry, text, is_typed=is_typed)
+    if entry.origin == "draft":
+        draft_files.mark_new(repo, entry.id, by_command=True)
     notices = [problem.message for problem in lesson_file.likely_mistakes("", text, lesson)]
     return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, notices)
 

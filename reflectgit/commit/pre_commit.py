@@ -28,7 +28,7 @@ from reflectgit.risks.judge import judge
 from reflectgit.risks.model import Blobs, blobs_of, fingerprint
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.store import config, counts, credential_scan, outbox
-from reflectgit.store.hook_runtime import PREFIX, contained, start_in_background
+from reflectgit.store.hook_runtime import PREFIX, contained, reminder_of_drafts, start_in_background
 
 if TYPE_CHECKING:
     from reflectgit.rules.model import Violation
@@ -220,6 +220,8 @@ def _stage(attempt: _Attempt, broken: list[str], console: Console) -> None:
     if list(texts) == [journal.record] and not (amended or attempt.verdict.acknowledged):
         staging.mark_settled(repo, journal.record)
     _show_added(repo, items, records, console)
+    if not repo.rebasing and (reminder := reminder_of_drafts(repo)):
+        console.say(PREFIX, reminder)
 
 
 def _show_added(

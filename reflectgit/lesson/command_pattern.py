@@ -36,6 +36,18 @@ def alternatives(pattern: str) -> list[str]:
     return [each.strip() for each in re.split(r"(?<!\S)\|\|(?!\S)", pattern)]
 
 
+def is_named_in(pattern: str, prose: str) -> bool:
+    """Whether some prose has each word of a pattern, in any order."""
+    from fnmatch import fnmatchcase
+
+    parsed = parse(pattern)
+    words = {word.rstrip(".:") for word in re.findall(r"[^\s`'\"(),;!?]+", prose.lower())}
+    return all(
+        any(fnmatchcase(word, wanted.lower()) for wanted in choice for word in words)
+        for choice in (parsed.programs, *parsed.arguments, *parsed.options)
+    )
+
+
 def parse_excuse(pattern: str) -> CommandPattern:
     """Read a pattern of `unless`, which may start with assignments."""
     assignments = []

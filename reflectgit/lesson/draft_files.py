@@ -2,6 +2,8 @@
 
 import os
 import re
+import time
+from contextlib import suppress
 
 from reflectgit.base import encoding, ids
 from reflectgit.base.errors import MalformedError
@@ -92,6 +94,12 @@ def mark_own(repo: Repo, id_: str) -> None:
 
 def is_own(repo: Repo, id_: str) -> bool:
     return bool(state.get(repo, "own", _key(id_)))
+
+
+def mark_new(repo: Repo, id_: str, *, by_command: bool = False) -> None:
+    """Have an agent's hook announce a draft: at its next event, or after the call that saved it."""
+    with suppress(OSError):
+        state.put(repo, "new draft", id_.lower(), time.time() if by_command else True)
 
 
 def text_key(text: str) -> str:

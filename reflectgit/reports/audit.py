@@ -60,8 +60,8 @@ def run(library: Library, transcripts: Sequence[str], progress: Progress) -> Aud
     judged = judge_orders(library, past.skipped)
     guards = backtest.guards_of(dict.fromkeys(each.entry for each in judged if each.entry))
     if guards:
-        commits = () if transcripts else backtest.chosen_past(library.repo, "", ()).commits
-        read = backtest.Past(commits, [each.file for each in past.on_disk])
+        commits = () if transcripts else backtest.recent_commits(library.repo)
+        read = backtest.Past(commits, past.on_disk)
         stopped = backtest.run(library.repo, guards, read, progress)
         judged = [e._replace(broken=len(stopped.of(e.entry.id))) if e.entry else e for e in judged]
     held, lessons = past.conversations, [entry.lesson for entry in library.served]

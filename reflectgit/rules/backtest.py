@@ -109,9 +109,12 @@ def chosen_past(
 
 
 def recent_past(repo: Repo, progress: Progress, seconds: float = _READING_SECONDS) -> Past:
-    commits = (f"--max-count={_RECENT_COMMITS}", repo.head) if repo.head else ()
     newest = conversations.past(repo, progress=progress, seconds=seconds).on_disk
-    return Past(commits, newest[:_RECENT_CONVERSATIONS])
+    return Past(recent_commits(repo), newest[:_RECENT_CONVERSATIONS])
+
+
+def recent_commits(repo: Repo) -> Sequence[str]:
+    return (f"--max-count={_RECENT_COMMITS}", repo.head) if repo.head else ()
 
 
 def of_recent(repo: Repo, guards: list[Guard], progress: Progress = quietly) -> Backtest:

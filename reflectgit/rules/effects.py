@@ -56,6 +56,8 @@ _Step = Literal[
     "visited",  # a work tree's root
     "stopped",  # by a rule
     "overridden",
+    "awaited",  # an answer to a stop: a lesson's id, and on a second line any command that it requires
+    "answered",
     "compacted",  # so that it has forgotten what stopped it
     "sent-back",  # to work, when it wanted to stop
 ]
@@ -244,6 +246,11 @@ class Activity:
         """Map each rule that has stopped this context since its last compaction to when it did."""
         since = self.in_any_worktree("compacted").get("", 0)
         return {key: when for key, when in self.in_any_worktree("stopped").items() if when > since}
+
+    def conversations_with(self, kind: _Step, about: str) -> int:
+        """Count the conversations of this clone in which something happened."""
+        asked = "SELECT DISTINCT conversation FROM activity WHERE kind = ? AND about = ?"
+        return len(self._database.rows(asked, kind, about)) if self._database else 0
 
     def note_writes(self, paths: Iterable[str]) -> None:
         for path in in_repository(paths):

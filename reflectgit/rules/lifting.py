@@ -1,23 +1,27 @@
-"""Notice a call by which an agent would lift a `block` rule. Only the person may do that."""
+"""Notice a call by which an agent would lift a `block` rule, or make one. Only the person may."""
 
 import os
-from collections.abc import Iterator
-from itertools import pairwise
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, takewhile
 
 from reflectgit.base import globs
+from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import CONFIG, LESSONS
 from reflectgit.clients import protocol
 from reflectgit.clients.payloads import COMMAND
 from reflectgit.clients.protocol import Write
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.model import RULE_KEYS, RULE_KINDS
 from reflectgit.rules.effects import Effects
 from reflectgit.rules.forbidden_text import waived_ids, waives
 from reflectgit.rules.model import Guard
 from reflectgit.rules.shell.runs import Run, split_arguments
-from reflectgit.store import files, steps
+from reflectgit.store import files, places, steps
 from reflectgit.store.state import State
 
 _HARMLESS = ("-h", "--help", "--dry-run")
+_FLAGS = ("--json", "--allow-personal", "--allow-credential", "--always")  # which take no value
 
 
 def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
@@ -48,9 +52,83 @@ def confirmed(guards: list[Guard], effects: Effects) -> list[Guard]:
     return [guard for guard in waiting if any(_names(word, guard) for word in named)]
 
 
+def approved(effects: Effects) -> list[str] | None:
+    """If a call would approve drafts, list the ids that it names."""
+    for command, *rest in _our_commands(effects):
+        words = [word for word in rest if not word.startswith("-")]
+        if command == "drafts" and {"approve", "review"}.intersection(words):
+            return [word for word in words if word not in ("approve", "review")]
+    return None
+
+
+def made_rule(repo: Repo, guards: list[Guard], effects: Effects) -> str:
+    """Say by what a call would make or change a rule that is no draft, if it would."""
+    for command, *rest in _our_commands(effects):
+        options = [word.partition("=")[0] for word in rest if word.startswith("-")]
+        if command == "add" and not _has(options, ["draft"]):
+            is_unseen = not rest or rest[0].startswith("-")  # the whole lesson may be in a file
+            is_unseen &= bool(re.search(r"(?<!<)<(?!<)|cat [^<|]*\|", effects.call.command))
+            if _has(options, RULE_KINDS) or is_unseen or _has_rule_key(effects.call.command):
+                return "`add` without --draft"
+        elif command in ("edit", "restore") and _changes_rules(repo, command, rest, options):
+            return f"`{command}`"
+    targets = effects.script.targets if effects.call.command else ()
+    removed = (each.path for each in targets if each.how == "remove")
+    gone = {path for file in removed for path in effects.spellings(file)}
+    ruling = {os.path.normpath(repo.path(guard.path)) for guard in guards}
+    stores = [repo.path(LESSONS), places.user_store(LESSONS)]
+    for write in (each for each in effects.writes if each.path not in gone):
+        file = os.path.normpath(os.path.join(repo.root, write.path))
+        is_unseen = not write.new_text and not write.old_text  # as when it is copied there
+        may_rule = is_unseen or _has_rule_key(write.new_text) or file in ruling
+        if may_rule and places.is_within(file, stores):
+            return f"a write to {write.path}"
+    return ""
+
+
+def _changes_rules(repo: Repo, command: str, words: list[str], options: list[str]) -> bool:
+    """Whether a command leaves a lesson that is no draft with new or changed rules."""
+    from reflectgit.lesson.library import Library
+
+    is_in_editor = command == "edit" and not set(options) - {"--json"}
+    gives_rule = is_in_editor or _has(options, RULE_KINDS)
+    pairs = pairwise(["--json", *words])
+    named = [
+        word for before, word in pairs if before in _FLAGS or before[:1] != "-" or "=" in before
+    ]
+    try:
+        library = Library.of_work_tree(repo, wait_for_index=False)
+        entry = library.find(next((word for word in named if word[:1] != "-"), ""), broken=True)
+    except ReflectError:  # the shell may work out the id
+        return gives_rule
+    is_changed = command == "restore" or _has(options, (*RULE_KEYS, "file"))
+    return entry.origin != "draft" and (gives_rule or (entry.has_rules and is_changed))
+
+
+def _has(options: list[str], keys: Iterable[str]) -> bool:
+    """Whether one of the options sets one of the keys. It may be cut short."""
+    flags = [f"--{key.replace('_', '-')}" for key in keys]
+    return any(flag.startswith(each) for flag in flags for each in options if len(each) > 2)
+
+
+def _has_rule_key(text: str) -> bool:
+    keys = "|".join(kind.replace("_", "[-_ ]?") for kind in RULE_KINDS)
+    return bool(re.search(rf"""(?im)(?:^|\\n|[{{,])[ \t"']*(?:{keys})s?["' ]*[:=]""", text))
+
+
+def _our_commands(effects: Effects) -> Iterator[tuple[str, ...]]:
+    """Yield the words of each of our commands that the call runs in earnest, up to any `--`."""
+    for given in map(_our_arguments, effects.script.runs if "reflect" in effects.words else ()):
+        words = tuple(takewhile(lambda word: word != "--", given))
+        if words and not any(word in _HARMLESS for word in words):
+            yield words if words[0] == "add" else tuple(word for word in given if word != "--")
+
+
 def _our_arguments(run: Run) -> tuple[str, ...]:
     if run.program in ("git-reflect", "reflectgit"):
         return run.arguments
+    if run.program.startswith("python") and run.arguments[:2] == ("-m", "reflectgit"):
+        return run.arguments[2:]
     if run.program == "git" and split_arguments("git", run.arguments).plain[:1] == ["reflect"]:
         return run.arguments[run.arguments.index("reflect") + 1 :]
     return ()

@@ -8,7 +8,7 @@ from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled, printable
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
-from reflectgit.lesson.model import Lesson, Rule, RuleKind
+from reflectgit.lesson.model import Rule, RuleKind
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.rules.model import Guard, Violation
 from reflectgit.safety.credentials import without_credentials
@@ -57,7 +57,7 @@ def lifting_refusal(guards: Sequence[Guard]) -> str:
         f"{each.lesson.id} ({clip(each.lesson.title, 100)})" for each in guards[:_SHOWN_LESSONS]
     )
     more = f", and {len(guards) - _SHOWN_LESSONS} more" if guards[_SHOWN_LESSONS:] else ""
-    return _safe(
+    return safe(
         f"reflectgit: this call would lift or change a rule that blocks: {named}{more}. An agent "
         "may not decide that: ask the person, who can allow it or do it themselves, such as with "
         f"`git reflect guard --pause {guards[0].lesson.id}`."
@@ -65,20 +65,19 @@ def lifting_refusal(guards: Sequence[Guard]) -> str:
 
 
 def confirming_refusal(guard: Guard) -> str:
-    return _safe(
+    return safe(
         f"reflectgit: this call would let the fetched lesson {guard.lesson.id} ask agents to run "
         f"`{clip(guard.waiting[0], 200)}`. An agent may not decide that: ask the person."
     )
 
 
-def new_rules_notice(drafts: Sequence[Lesson]) -> str:
-    """Tell the person, in one line, which rules their words made and how to drop them."""
-    ruled = [lesson for lesson in drafts if lesson.rules]
-    if not ruled:
-        return ""
-    rules = "; ".join(in_words(rule, lesson) for lesson in ruled for rule in lesson.rules)
-    undo = f"git reflect drafts reject {' '.join(lesson.id for lesson in ruled)}"
-    return _safe(f"reflectgit made a draft rule: {clip(rules, 300)}. To drop it: {undo}")
+def making_refusal(what: str) -> str:
+    """Word it for the agent and for the person alike, since a client may show it to either."""
+    return safe(
+        f"reflectgit: this call would {what}. An agent may not decide that: ask the person, who can "
+        "allow it or do it themselves. Saving with --draft needs nobody's leave, and "
+        "`git reflect backtest` shows what a rule would have stopped."
+    )
 
 
 def what_matched(violation: Violation) -> str:
@@ -175,8 +174,9 @@ def _explained(violations: Sequence[Violation]) -> Iterator[str]:
 
 
 def _marked(*lines: str) -> str:
-    return "\n".join((OPEN, *map(_safe, lines), CLOSE))
+    return "\n".join((OPEN, *map(safe, lines), CLOSE))
 
 
-def _safe(line: str) -> str:
+def safe(line: str) -> str:
+    """Make a line that can neither steer a terminal nor pose as one of our marks."""
     return disarmed(printable(line))

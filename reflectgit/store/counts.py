@@ -14,6 +14,7 @@ Kind = Literal[
     "advised",  # shown at a commit
     "stopped",  # a call
     "overridden",  # the repeat of a stopped call was let through
+    "unanswered",  # a stop that no call has followed yet
     "repeated",  # a person made the lesson's correction again
     "violated",  # by a staged change. Its key names the change too.
 ]
@@ -29,10 +30,11 @@ class RuleCounts(NamedTuple):
     overridden: int = 0
     repeated: int = 0
     last_stopped: float = 0.0
+    unanswered: int = 0
 
     @property
     def complied(self) -> int:
-        return max(self.stopped - self.overridden, 0)
+        return max(self.stopped - self.overridden - self.unanswered, 0)
 
 
 class Counts:
@@ -51,15 +53,17 @@ class Counts:
     def of_rules(self, id_: str) -> RuleCounts:
         stopped, last = self.of("stopped", id_)
         overridden, repeated = self.of("overridden", id_), self.of("repeated", id_)
-        return RuleCounts(stopped, overridden.times, repeated.times, last)
+        return RuleCounts(
+            stopped, overridden.times, repeated.times, last, self.of("unanswered", id_).times
+        )
 
     def violations(self) -> set[tuple[str, ...]]:
         """List each as the change's digest, its surface and the lesson's id."""
         return {tuple(key.split(" ", 2)) for kind, key in self._counts if kind == "violated"}
 
 
-def add(repo: Repo, kind: Kind, lesson_ids: Iterable[str]) -> None:
-    _add(repo, kind, map(_key, lesson_ids))
+def add(repo: Repo, kind: Kind, lesson_ids: Iterable[str], times: int = 1) -> None:
+    _add(repo, kind, map(_key, lesson_ids), times)
 
 
 def add_violations(repo: Repo, lesson_ids: Iterable[str], change: str, surface: str) -> None:
@@ -67,10 +71,10 @@ def add_violations(repo: Repo, lesson_ids: Iterable[str], change: str, surface: 
     _add(repo, "violated", (f"{change} {surface} {id_}" for id_ in lesson_ids))
 
 
-def _add(repo: Repo, kind: Kind, keys: Iterable[str]) -> None:
+def _add(repo: Repo, kind: Kind, keys: Iterable[str], times: int = 1) -> None:
     now = time.time()
     with suppress(OSError):  # a count is never a reason to fail
-        State.of(repo).insert("counts", [(kind, key, 1, now, now) for key in keys])
+        State.of(repo).insert("counts", [(kind, key, times, now, now) for key in keys])
 
 
 def _key(id_: str) -> str:

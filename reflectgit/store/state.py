@@ -32,13 +32,16 @@ Kind = Literal[
     "journal",  # what pre-commit staged, in case the commit is aborted
     "judged",  # a conversation's latest calls that broke a rule
     "look-back",  # how many prompts must come before the next
+    "known rules",  # those that a conversation has started with
     "migrated",  # a file that is in the database now
+    "new draft",  # one that the person has not been told of
     "notice",  # a line that the user has not been shown yet
     "original",  # a client's settings before our hooks went in
     "own",  # a draft that was written here, and not imported
     "past",  # the prompts and failures of a conversation, which outlive its transcript
     "pause",
     "queue",  # a conversation that is to be read
+    "reminded",  # when the person was last told of the drafts that wait
     "reviews",  # how far a project's review comments were read
     "spent",  # a self-report that has counted
     "tested",  # the content that a required command last passed on
@@ -46,7 +49,7 @@ Kind = Literal[
 ]
 _OF_WORKTREE: tuple[Kind, ...] = ("ack", "journal", "original", "tested")
 _SHORT_LIVED: tuple[Kind, ...] = (
-    "background", "conversation", "judged", "migrated", "spent", "tested",
+    "background", "conversation", "judged", "migrated", "new draft", "spent", "tested",
 )  # fmt: skip
 _KEPT_SECONDS = 30 * 86_400
 

@@ -1,6 +1,5 @@
 """Instructions arrive with their rules, and stores keep theirs."""
 
-from reflectgit.rules.wording import new_rules_notice
 from tests.exchange.drafted import anchors, drafts
 
 PUSH = "Never run `git push --force`"
@@ -68,7 +67,6 @@ def test_import_says_what_it_found_and_that_a_rule_holds_at_once(fresh):
     assert "CRITICAL Markup CRITICAL: Never use `innerHTML`  [rule]  web/AGENTS.md:2" in printed
     assert "1 of them can already stop an agent's call" in printed
     assert fresh.json("status")["rules"] == 1
-    assert new_rules_notice(list(drafts(fresh).values())).count("`innerHTML` (in web/).") == 1
 
 
 def test_an_exception_or_a_scripts_command_makes_no_rule(fresh):
