@@ -59,7 +59,7 @@ def _drain(repo: Repo, force: bool) -> Drained:
     known = queue.everything(repo)
     entries = queue.waiting(repo) + [e for e in known if force and e.set_aside]
     undistilled = [e for e in known if e.done and e.has_unsaved and os.path.isfile(e.transcript)]
-    distilled = {own for own in {e.client for e in undistilled} if _chosen_client(repo, own)}
+    distilled = {own for own in {e.client for e in undistilled} if chosen_client(repo, own)}
     entries += [
         e for e in undistilled if e.client in distilled and e.failures < queue.MOST_FAILURES
     ]
@@ -101,14 +101,14 @@ def _read(repo: Repo, entry: Queued, drafter: Drafter) -> bool:
     scanned = scan.scan(entry.transcript, bookmark, WorkTree(repo, {}).has)
     draft_all(repo, drafter, scanned.lessons, source_of(entry.client, entry.session))
     is_notable = scanned.notable or (entry.has_unsaved and len(scanned.prompts) > 1)
-    if client := _chosen_client(repo, entry.client) if is_notable else "":
+    if client := chosen_client(repo, entry.client) if is_notable else "":
         for lesson in _summarised(repo, client, scanned):
             drafter.offer(lesson)
     scan.save_bookmark(repo, entry.transcript, scanned.bookmark)
     return bool(client) or not is_notable
 
 
-def _chosen_client(repo: Repo, own: str) -> str:
+def chosen_client(repo: Repo, own: str) -> str:
     """Name the client to ask, or none unless the user opted in.
 
     A local `include` is not followed: it could be committed.
@@ -129,15 +129,20 @@ def _summarised(repo: Repo, client: str, scanned: Scanned) -> list[Lesson]:
         f"{each.kind}: {each.text} {each.context}" for each in scanned.findings[-_LISTED_FINDINGS:]
     )
     parts = (places.shipped_text("templates", "distil.md"), "NOTICED", *noticed, "", "LAST TURNS")
-    answer = ask.ask(client, "\n".join((*parts, *scanned.recent)), _SECONDS)
+    listed = ask_for_lessons(client, "\n".join((*parts, *scanned.recent)))
+    source = f"{source_of(scanned.client, scanned.session)}, worded by {client}"
+    return [_checked(repo, item)._replace(source=source) for item in listed[:_MOST_LESSONS]]
+
+
+def ask_for_lessons(client: str, question: str) -> list[dict[str, Any]]:
+    answer = ask.ask(client, question, _SECONDS)
     try:
         listed = json.JSONDecoder().raw_decode(answer, max(answer.find("{"), 0))[0]["lessons"]
     except (ValueError, KeyError, TypeError, RecursionError):
         listed = None
     if not isinstance(listed, list) or len(items(listed)) != len(listed):
         raise MalformedError(f"`{client}` did not answer with a list of lessons")
-    source = f"{source_of(scanned.client, scanned.session)}, worded by {client}"
-    return [_checked(repo, item)._replace(source=source) for item in listed[:_MOST_LESSONS]]
+    return listed
 
 
 def _checked(repo: Repo, item: dict[str, Any]) -> Lesson:

@@ -14,6 +14,7 @@ from reflectgit.lesson.model import Lesson
 from reflectgit.search import terms
 
 _LEAST_REQUESTS = 3  # conversations
+_LEAST_WORTH = 2.4  # so that a few conversations count only if they use much the same words
 _LEAST_FAILURES = 2
 _EXAMPLES = 3
 _TYPED_CHARS = 300  # a longer prompt is mostly a task, a plan or pasted output
@@ -27,18 +28,18 @@ _PART, _MOST = 0.2, 0.5  # of a sentence's terms
 # These words steer a conversation, and ask for nothing that would last.
 _STEERING = frozenset(terms.of_text("""
     actually add address again agree ahead all another anything ask back before better branch change
-    check code comment commit conflict continue create current done end explain fail feedback file first
-    fix get give go good got great hmm idea implement investigate issue keep know last latest lets
-    like look main make maybe mean merge more much need new next now ok okay one only open option
-    other out plan pr proceed pull push question quick really rebase review right run same see seem
-    show something sound start step still sure take tell thanks thing think time try up update use
-    wait want way well work yeah yep yes
+    check code comment commit conflict continue create current done end explain fail feedback file
+    first fix get give go good got great hmm idea implement investigate issue keep know last latest
+    lets like look main make maybe mean merge more much need new next now ok okay one only open
+    option other out plan pr proceed pull push question quick really rebase respond review right run
+    same see seem show something sound start step still sure take tell thanks thing think time try
+    up update use wait want way well work yeah yep yes
 """))  # fmt: skip
 # These are about how work is done, in any project. Other words may only name this week's task.
 _PRACTICE = frozenset(terms.of_text("""
     changelog ci convention coverage docs docstring documentation draft duplicate duplicated
-    existing fmt format formatting jira lint linear linter migration readme reuse style test
-    ticket typecheck
+    existing fmt format formatting jira lint linear linter migration readme reuse style test ticket
+    typecheck
 """))  # fmt: skip
 
 
@@ -113,7 +114,7 @@ def _worth(pair: tuple[str, str], group: list[_Typed]) -> float:
     least = _MOST if _PRACTICE.isdisjoint(pair) else _PART
     counted = [share for share in shares.values() if share >= least]
     is_repeated = len(counted) >= max(_LEAST_REQUESTS, len(shares) / 2)
-    return sum(map(sqrt, counted)) if is_repeated else 0
+    return worth if is_repeated and (worth := sum(map(sqrt, counted))) >= _LEAST_WORTH else 0
 
 
 def _typed(conversations: Iterable[Conversation]) -> Iterator[_Typed]:

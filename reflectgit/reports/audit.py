@@ -29,6 +29,8 @@ from reflectgit.store import state
 
 Status = Literal["enforced", "changed", "drafted", "rejected", "not checkable", "not yet looked at"]
 
+NOT_CHECKABLE: Status = "not checkable"
+
 _SHOWN_ORDERS, _SHOWN_REQUESTS, _SHOWN_FAILURES = 6, 5, 3
 _BAN = r"(?i:\b(?:never|do not|don\W?t|avoid|instead of)\b)"
 _STRICT = r"(?i:\b(?:always|must|before (?:you )?(?:commit|push|submit|open|finish)\w*)\b)"
@@ -81,8 +83,8 @@ def judge_orders(library: Library, skipped: list[str]) -> list[Judged]:
         if entry and located:
             status: Status = "drafted" if entry.origin == "draft" else "enforced"
             judged.append(Judged(order, "changed" if located.stale else status, entry))
-        elif mark == "not checkable":
-            judged.append(Judged(order, mark))
+        elif mark == NOT_CHECKABLE:
+            judged.append(Judged(order, NOT_CHECKABLE))
         elif order.is_order:
             is_rejected = mark and draft_files.was_decided(library.repo, mark)
             judged.append(Judged(order, "rejected" if is_rejected else "not yet looked at"))
@@ -99,7 +101,7 @@ def mark_not_checkable(library: Library, places: Sequence[Anchor]) -> None:
     with state.transaction(library.repo):
         for order in chosen:
             key = draft_files.passage_key(order.passage)
-            state.put(library.repo, "audited", key, "not checkable")
+            state.put(library.repo, "audited", key, NOT_CHECKABLE)
 
 
 def _is_at(entry: Entry, located: Located, order: Order) -> bool:

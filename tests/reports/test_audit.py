@@ -217,3 +217,53 @@ def test_a_tied_lesson_is_not_exported_and_one_from_an_ignored_file_is_personal(
     shop.reflect("drafts", "approve", id_)
     assert shop.json("show", id_)["origin"] == "user"
     assert ("CLAUDE.local.md", id_) in orders(shop, "path", "lesson")
+
+
+@pytest.fixture
+def distiller(shop):
+    """A `claude` of our own, which answers with some lessons and keeps each question."""
+    shop.script("../bin/claude", "cat >> ~/asked; cat ~/answer")
+    shop.env["PATH"] = f"{shop / '../bin'}:{shop.env['PATH']}"
+    shop.git("config", "reflect.distiller", "auto")
+
+    def answer(*lessons):
+        shop.write("../home/answer", json.dumps({"result": json.dumps({"lessons": lessons})}))
+
+    return answer
+
+
+def test_write_needs_the_persons_own_distiller(shop):
+    assert "reflect.distiller" in shop.reflect("audit", "--write", status=1).stderr
+
+
+def test_write_drafts_what_can_be_checked_and_repeats_nothing(shop, distiller):
+    talk(shop, ("user", f"Update the changelog. {TOKEN}"), *FAILING)
+    distiller(
+        {"source": "AGENTS.md:7", "title": "No npm", "--forbid-command": "npm", "id": "chosen"},
+        {"source": "AGENTS.md:12", "title": "Broken", "forbid": ["re:("]},
+        {"source": "AGENTS.md:18", "title": "Only a copy"},
+        {"source": "request 1", "title": f"Keep notes {TOKEN}", "confidence": "user-confirmed"},
+    )
+    done = shop.reflect("audit", "--write")
+    assert "AGENTS.md:12 was refused" in done.stderr
+    assert "`npm` may not be run" in done.stdout
+    assert orders(shop, "status") == [("drafted",), ("not yet looked at",), ("not checkable",)]
+    drafts = shop.json("drafts")["lessons"]
+    assert {(each["title"], each["confidence"]) for each in drafts} == {
+        ("No npm", "single-incident"),
+        ("Keep notes [redacted]", "single-incident"),
+    }
+    asked = (shop / "../home/asked").read_text()
+    assert ("vitest: not found" in asked, TOKEN in asked, shop.status()) == (True, False, [])
+
+    shop.reflect("drafts", "reject", *(each["id"] for each in drafts))
+    assert shop.json("audit", "--write")["drafted"] == []
+    assert (shop / "../home/asked").read_text() == asked
+
+
+def test_a_distiller_that_fails_has_judged_nothing(shop, distiller):
+    shop.write("../home/answer", json.dumps({"result": "I would rather chat"}))
+    assert "did not answer" in shop.reflect("audit", "--write", status=1).stderr
+    distiller({"source": "elsewhere", "title": "X", "forbid_command": ["npm"]})
+    shop.reflect("audit", "--write")
+    assert set(orders(shop, "status")) == {("not yet looked at",)}

@@ -5,10 +5,15 @@ machine. It needs no `init` and no model, and writes nothing to the work tree. Y
 reflect-rules skill drafts the rules, or --write asks the client in `git config reflect.distiller`.
 """
 
+import sys
+
 from reflectgit.authoring import edit
+from reflectgit.base.console import YELLOW, Console, Styled
+from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option, repeated
-from reflectgit.reports import audit
+from reflectgit.lesson.rule_syntax import in_words
+from reflectgit.reports import audit, audit_drafts
 
 _NOT_CHECKABLE = "record that no rule can check these orders; FILE:10-40 names several"
 
@@ -23,5 +28,26 @@ def run(args: Args, console: Output) -> None:
         audit.mark_not_checkable(library, edit.typed_passages(args.repo, args.not_checkable))
     result = audit.run(library, args.transcript, options.progress)
     options.warn(result.skipped)
-    console.result(audit.audit_json(args.repo, result))
+    drafted = _write(args, console, result) if args.write else []
+    if args.write:
+        result = audit.run(options.open_library(args), args.transcript, options.progress)
+    console.result({**audit.audit_json(args.repo, result), "drafted": drafted})
     console.show(audit.audit_lines(args.repo, result, console.width))
+
+
+def _write(args: Args, console: Output, result: audit.Audit) -> list[str]:
+    """Draft through the distiller, and return the ids. Each question may take a minute."""
+    client, drafted = audit_drafts.distiller(args.repo, result), []
+    batches = audit_drafts.batches(args.repo, result)
+    for number, batch in enumerate(batches, 1):
+        about = plural(len(batch), "item")
+        Console(sys.stderr).say(f"Asking {client} about {about} ({number} of {len(batches)})")
+        for saved in audit_drafts.draft(args.repo, client, batch):
+            if isinstance(saved, str):
+                options.warn([saved])
+                continue
+            drafted.append((lesson := saved.lesson).id)
+            if not args.json:
+                console.say("Drafted ", Styled(lesson.id, YELLOW), f"  {lesson.title}")
+                console.show(f"  rule: {in_words(rule, lesson)}" for rule in lesson.rules)
+    return drafted
