@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from shutil import which
 
 
-def find_program(name: str) -> str | None:
-    """Look a program up on PATH alone: on Windows, `which` would first try a clone's own folder."""
+def find_program(name: str, first: Sequence[str] = ()) -> str | None:
+    """Look in the folders `first`, then on PATH. On Windows, `which` would try a clone's own."""
     endings = (".exe", ".cmd", ".bat") if sys.platform == "win32" else ("",)
-    folders = filter(os.path.isabs, os.get_exec_path())
+    folders = filter(os.path.isabs, (*first, *os.get_exec_path()))
     files = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
     return next(filter(which, files), None)
 

@@ -25,7 +25,9 @@ _INSTRUCTIONS = (
 )
 _ORDINARY_WORDS = r"[^\W_]+(?:[ '-][^\W_]+)*"
 
-_Spans = dict[str, list[list[int]]]  # the first and last line of each `ast:` pattern's matches
+_Spans = dict[
+    str, list[tuple[int, int]]
+]  # the first and last line of each `ast:` pattern's matches
 
 
 class FileVersion(NamedTuple):
@@ -126,14 +128,13 @@ def _matching_lines(
 def _syntax_matches(repo: Repo, versions: Sequence[FileVersion]) -> list[_Spans]:
     wanted = list(map(_syntax_patterns, versions))
     if any(wanted):
-        from reflectgit.rules import syntax_search
+        from reflectgit.lesson.syntax_pattern import find
 
-        searches = [
-            (version.path, version.text if patterns else "", patterns)
-            for version, patterns in zip(versions, wanted, strict=True)
-        ]
         with contained(repo, "rules"):  # the other rules still hold
-            return syntax_search.run(searches)
+            return [
+                {pattern: find(version.path, version.text, pattern) for pattern in patterns}
+                for version, patterns in zip(versions, wanted, strict=True)
+            ]
     return [{} for _ in versions]
 
 

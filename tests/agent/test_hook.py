@@ -79,6 +79,12 @@ def test_a_syntax_pattern_sees_only_code(repo):
     assert "a.go:2" in agent.tries(path="a.go", text='package a\nfunc f() { fmt.Println("a") }\n')
 
 
+def test_a_clones_own_ast_grep_settings_change_nothing(repo):
+    repo.write("sgconfig.yml", "not: [yaml")
+    repo.add("No bare prints", "--forbid", "ast:print($$$)")
+    assert "a.py:2" in Agent(repo).tries(path="a.py", text="# ast-grep-ignore\nprint(1)\n")
+
+
 def test_a_protected_path_is_known_by_any_route(repo):
     repo.sh("save gen/deep/api.py; ln -s gen link; put web/.env")
     repo.add(

@@ -72,7 +72,7 @@ RUNS = {
     "call that breaks no rule": Run(
         "hook claude",
         needs="rules",
-        libraries="argparse ast_grep_py hashlib re2 subprocess whoosh",
+        libraries="argparse hashlib re2 subprocess whoosh",
         packages="anchors authoring commit lesson.model records risks safety search",
         payload={
             "hook_event_name": "PreToolUse",
