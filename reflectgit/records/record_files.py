@@ -1,10 +1,12 @@
-"""Read and write records as files, each named by a hash of its own bytes."""
+"""Read and write records as files, each named by a hash of its bytes as we wrote them."""
 
+import json
+import os
 from collections.abc import Iterable
 
 from reflectgit.base import ids
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.json_text import json_text, parse_json
+from reflectgit.base.json_text import Json, escaped_json, json_text, mapping, parse_json
 from reflectgit.base.layout import REFLECTIONS
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
@@ -20,7 +22,27 @@ def is_record(path: str) -> bool:
 
 
 def render(record: Record) -> str:
-    return json_text(scrubbed(record.to_json()))
+    return _compact(scrubbed(record.to_json()))
+
+
+def _compact(data: Json) -> str:
+    """Write one key to a line. Inner keys are sorted, so that a formatter cannot lose their order."""
+    lines = (
+        f"  {json.dumps(key)}: {json.dumps(value, ensure_ascii=False, sort_keys=True)}"
+        for key, value in data.items()
+    )
+    return escaped_json("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def is_unedited(path: str, text: str, keys: Iterable[str] = ()) -> bool:
+    """Whether a record or event has the values that it was named for, however it is laid out now.
+
+    `keys` gives the order in which they were written.
+    """
+    data = mapping(parse_json(text))
+    data = {key: data[key] for key in (*keys, *data) if key in data}
+    layouts = (text, _compact(data), json_text(data))
+    return os.path.basename(path) in (f"{ids.digest(layout)}.json" for layout in layouts)
 
 
 def hashed_path(folder: str, timestamp: str, text: str) -> str:

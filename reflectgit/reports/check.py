@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring.edit import fix_moved
-from reflectgit.base import encoding, ids
+from reflectgit.base import encoding
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, MARKDOWN, STORE
@@ -140,8 +140,9 @@ def _hashed_json_problems(path: str, text: str, schema: str) -> Iterator[Problem
         yield Problem(
             path, line, f"does not fit the schema {schema}: {where}{clip(error.message, 200)}"
         )
-    if not errors and os.path.basename(path) != f"{ids.digest(text)}.json":
-        yield Problem(path, 1, "is not named by a hash of its bytes. Was it edited?", fault=False)
+    keys = _validator(schema).schema["properties"]
+    if not errors and not record_files.is_unedited(path, text, keys):
+        yield Problem(path, 1, "is not named by a hash of its values. Was it edited?", fault=False)
 
 
 @lru_cache
