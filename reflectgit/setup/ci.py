@@ -70,6 +70,12 @@ def ci_steps(repo: Repo, forge: Forge, source: str = "") -> tuple[list[Step], li
     return planned, notices
 
 
+def own_files(repo: Repo) -> dict[str, bool]:
+    """Map each path that `ci_steps` can create to whether it is one of our jobs, and is there."""
+    paths = (path for jobs in _JOBS.values() for path in jobs)
+    return {path: os.path.isfile(repo.path(path)) for path in paths} | {_GITLAB_ROOT: False}
+
+
 def _create(repo: Repo, path: str, template: str, source: str) -> list[Step]:
     text = places.shipped_text("templates", "ci", template).replace("@SOURCE@", source)
     return steps.write(f"create {path}", repo.path(path), text)

@@ -13,11 +13,12 @@ from reflectgit.base.json_text import Json, items, json_text, mapping
 from reflectgit.clients import protocol
 from reflectgit.clients.payloads import COMMAND
 from reflectgit.git.repo import Repo
-from reflectgit.setup import edits
+from reflectgit.setup import edits, formatters
 from reflectgit.store import files, places, state, steps
 from reflectgit.store.steps import Step
 
 _SKILL_MARK = re.compile(r"(?m)^  source: reflectgit\r?$")
+_DEFAULT_SKILLS = ("reflect", "reflect-rules", "reflect-self-review")
 
 _MANIFEST = {
     "name": "reflectgit",
@@ -26,7 +27,7 @@ _MANIFEST = {
 }
 
 
-def install(repo: Repo, name: str) -> list[Step]:
+def install(repo: Repo, name: str, all_skills: bool = False) -> list[Step]:
     client, path = protocol.load(name), _path(repo, name)
     ours, file = client.hooks(), places.in_tree(repo, path)
     text, planned = steps.read(file), []
@@ -37,13 +38,13 @@ def install(repo: Repo, name: str) -> list[Step]:
     else:
         before = _parse(path, text, ours)
         after = _merged(before, ours)
-        wanted = text if after == before else edits.edit_json(_editable(text), after)
+        wanted = text if after == before else _edited(repo, path, text, after)
     if text and COMMAND not in text:
         # Kept as they were, to be given back byte for byte.
         planned.append(Step("", partial(state.put, repo, "original", name, text)))
     verb = "update our hooks in" if COMMAND in text else "add our hooks to"
     planned += steps.write(f"{verb} {path}", file, wanted)
-    return planned + _install_skills(repo, client.ABOUT.skills)
+    return planned + _install_skills(repo, client.ABOUT.skills, all_skills)
 
 
 def uninstall(repo: Repo, name: str) -> list[Step]:
@@ -63,7 +64,7 @@ def uninstall(repo: Repo, name: str) -> list[Step]:
     elif rest.keys() <= {"version"} and not comments:
         planned = [removal]
     else:
-        planned = steps.write(description, file, edits.edit_json(_editable(text), rest))
+        planned = steps.write(description, file, _edited(repo, path, text, rest))
     return [*planned, Step("", partial(state.delete, repo, "original", name)), *without_skills]
 
 
@@ -85,6 +86,21 @@ def outdated(repo: Repo) -> list[str]:
             if install(repo, name):
                 found.append(name)
     return found
+
+
+def own_files(repo: Repo) -> dict[str, bool]:
+    """Map each path that `install` can create to whether it is there and holds only what is ours."""
+    owned = {}
+    for name, client in protocol.all_clients().items():
+        path, ours = _path(repo, name), client.hooks()
+        owned[path] = _is_installed(repo, name)
+        if owned[path] and not isinstance(ours, str):
+            with suppress(ReflectError):
+                owned[path] = _theirs(path, steps.read(repo.path(path)), ours)[0].keys() <= {
+                    "version"
+                }
+        owned |= _skills_in(repo, client.ABOUT.skills)
+    return owned
 
 
 def _path(repo: Repo, name: str) -> str:
@@ -116,6 +132,11 @@ def _parse(shown: str, text: str, ours: Json) -> Json:
 def _editable(text: str) -> str:
     """Decode UTF-16, as PowerShell writes it. Other text keeps its bytes."""
     return files.decode(text.encode("utf-8", "surrogateescape"), 1 << 24) if "\0" in text else text
+
+
+def _edited(repo: Repo, path: str, text: str, data: Json) -> str:
+    layout = formatters.layout(repo, path) if text else edits.Layout()
+    return edits.edit_json(_editable(text), data, layout)
 
 
 def _theirs(path: str, text: str, ours: Json) -> tuple[Json, list[str]]:
@@ -178,24 +199,30 @@ def shipped_skills() -> dict[str, str]:
     }
 
 
-def _install_skills(repo: Repo, folder: str) -> list[Step]:
-    """Plan to write our skills, except where the team has its own of the same name."""
+def _install_skills(repo: Repo, folder: str, all_skills: bool) -> list[Step]:
+    """Plan to add the skills asked for, and update any of ours. The team's own of a name stay."""
     writes = []
     for path, text in shipped_skills().items():
         file = places.in_tree(repo, _through_links(repo, f"{folder}/{path}"))
         now = steps.read(file)
-        if not now or _SKILL_MARK.search(now):
+        is_wanted = all_skills or os.path.dirname(path) in _DEFAULT_SKILLS
+        if _SKILL_MARK.search(now) if now else is_wanted:
             writes += steps.write("", file, text)
     return steps.together(f"write our skills in {_real_folder(repo, folder)}", writes)
 
 
-def _uninstall_skills(repo: Repo, folder: str) -> list[Step]:
-    removals = [
-        Step("", partial(_remove_with_folders, repo, path))
+def _skills_in(repo: Repo, folder: str) -> dict[str, bool]:
+    """Map the path of each skill that we ship to whether ours is there."""
+    return {
+        path: not places.first_link(repo.root, path)
+        and bool(_SKILL_MARK.search(steps.read(repo.path(path))))
         for path in (_through_links(repo, f"{folder}/{name}") for name in shipped_skills())
-        if not places.first_link(repo.root, path)
-        and _SKILL_MARK.search(steps.read(repo.path(path)))
-    ]
+    }
+
+
+def _uninstall_skills(repo: Repo, folder: str) -> list[Step]:
+    paths = (path for path, is_ours in _skills_in(repo, folder).items() if is_ours)
+    removals = [Step("", partial(_remove_with_folders, repo, path)) for path in paths]
     return steps.together(f"remove our skills from {_real_folder(repo, folder)}", removals)
 
 

@@ -17,7 +17,7 @@ from reflectgit.lesson import lesson_file
 from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
 from reflectgit.search.index import Index, index_is_damaged
-from reflectgit.setup import client_settings, hook_routes, shims
+from reflectgit.setup import client_settings, formatters, hook_routes, init, shims
 from reflectgit.store import config, error_log, files, markdown, outbox, places, steps
 from reflectgit.store.cache import Cache
 from reflectgit.store.documents import write_in_tree
@@ -25,7 +25,16 @@ from reflectgit.store.state import State
 from reflectgit.store.steps import Step
 
 Topic = Literal[
-    "index", "store", "interpreter", "hooks", "git", "agents", "outbox", "semantic", "errors"
+    "index",
+    "store",
+    "interpreter",
+    "hooks",
+    "git",
+    "agents",
+    "formatters",
+    "outbox",
+    "semantic",
+    "errors",
 ]
 
 _RUN_INIT = "Run `git reflect init`"
@@ -45,7 +54,18 @@ class Diagnosis(NamedTuple):
 
 def examine(repo: Repo) -> list[Diagnosis]:
     of_git = (_aborted_attempt, _conflicts, _untracked_twins)  # what makes git refuse or stop
-    checks = (_databases, _index, _store, _hooks, *of_git, _agents, _outbox, _model, _errors)
+    checks = (
+        _databases,
+        _index,
+        _store,
+        _hooks,
+        *of_git,
+        _agents,
+        _formatters,
+        _outbox,
+        _model,
+        _errors,
+    )
     return [found for check in checks for found in check(repo)]
 
 
@@ -83,6 +103,14 @@ def _agents(repo: Repo) -> Iterator[Diagnosis]:
         message = f"our hooks or skills for {name} are out of date, so rules may not be enforced"
         update = partial(_apply, client_settings.install, repo, name)
         yield Diagnosis("agents", message, "Update them", update, fault=False)
+
+
+def _formatters(repo: Repo) -> Iterator[Diagnosis]:
+    if not config.load(repo).exists:
+        return
+    for tool, planned, to_do in formatters.additions(repo, init.own_files(repo)):
+        message, mend = f"{tool} would check our files", planned[0].apply if planned else None
+        yield Diagnosis("formatters", message, to_do or "Put them on its ignore list", mend, False)
 
 
 def _model(repo: Repo) -> Iterator[Diagnosis]:

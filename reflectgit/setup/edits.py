@@ -36,7 +36,7 @@ def with_block(
     """Insert a block of our marked lines before line number `at`, or at the end."""
     existing = text.splitlines(keepends=True)
     at = len(existing) if at is None else at
-    head, newline = "".join(existing[:at]), _newline(text)
+    head, newline = "".join(existing[:at]), newline_of(text)
     unended = bool(head) and not head.endswith("\n")
     note = _NEW_LINE if unended else "" if text else _NEW_FILE
     marked = (f"{comment} {_START}{note}", *lines, f"{comment} {_END}")
@@ -63,11 +63,13 @@ def block_removal(repo: Repo, file: str, preamble: str = "") -> list[Step]:
     return steps.write(f"take our lines out of {where}", file, rest)
 
 
-class Width(NamedTuple):
-    """How many columns a list may take on one line, and how many a tab counts for."""
+class Layout(NamedTuple):
+    """How the team lays JSON out, for what the file itself does not show."""
 
-    line: int = 80
-    tab: int = 2
+    columns: int = 80  # the most that a list may take on one line
+    indent: str = "  "
+    tab_columns: int = 2
+    last_comma: bool = False
 
 
 class _Member(NamedTuple):
@@ -87,15 +89,16 @@ def comments(text: str) -> list[str]:
     return list(filter(None, re.findall(f"{_STRING}|({_COMMENT})", text)))
 
 
-def edit_json(text: str, wanted: object, width: Width | None = None) -> str:
+def edit_json(text: str, wanted: object, layout: Layout) -> str:
     """Change the text as little as it takes to have it read as `wanted`."""
     text = text if text.strip() else "{}\n"
-    return _edit(text, len(text) - len(_plain(text).lstrip()), wanted, width or Width())
+    layout = layout._replace(indent=indent_of(text, layout.indent))
+    return _edit(text, len(text) - len(_plain(text).lstrip()), wanted, layout)
 
 
-def indent_of(text: str) -> str:
+def indent_of(text: str, default: str = "  ") -> str:
     found = re.search(r"(?m)^[ \t]+(?=[^\s*/#])", text)
-    return found[0] if found else "  "
+    return found[0] if found else default
 
 
 def _plain(text: str) -> str:
@@ -105,7 +108,7 @@ def _plain(text: str) -> str:
     return text
 
 
-def _edit(text: str, start: int, wanted: Any, width: Width) -> str:
+def _edit(text: str, start: int, wanted: Any, layout: Layout) -> str:
     """Make the value at `start` read as `wanted`."""
     old, end = json.JSONDecoder().raw_decode(_plain(text), start)
     if old == wanted:
@@ -113,24 +116,25 @@ def _edit(text: str, start: int, wanted: Any, width: Width) -> str:
     if not _is_nested(wanted):
         return text[:start] + _dumps(wanted) + text[end:]
     if type(old) is not type(wanted):
-        return _edit(text[:start] + _dumps(type(wanted)()) + text[end:], start, wanted, width)
+        return _edit(text[:start] + _dumps(type(wanted)()) + text[end:], start, wanted, layout)
     is_one_line = "\n" not in text[start:end]
     is_flat = isinstance(wanted, list) and not any(map(_is_nested, wanted))
     if is_flat and (is_one_line or len(wanted) < len(old)) and not comments(text[start:end]):
         joined = text[:start] + _dumps(wanted) + text[end:]
-        if not wanted or len(_line_at(joined, start).expandtabs(width.tab)) <= width.line:
+        if (
+            not wanted
+            or len(_line_at(joined, start).expandtabs(layout.tab_columns)) <= layout.columns
+        ):
             return joined
     while surplus := _surplus(_members(text, start)[0], wanted):
         text = _without(text, start, surplus[-1])
     if is_one_line and len(wanted) >= len(old):
-        text = _unfolded(text, start)
+        text = _unfolded(text, start, layout)
     for key, value in wanted.items() if isinstance(wanted, dict) else enumerate(wanted):
         if key not in {member.key for member in _members(text, start)[0]}:
-            text = _appended(
-                text, start, f"{_dumps(key)}: null" if isinstance(key, str) else "null"
-            )
+            text = _appended(text, start, key, layout)
         places = {member.key: member.value_start for member in _members(text, start)[0]}
-        text = _edit(text, places[key], value, width)
+        text = _edit(text, places[key], value, layout)
     return text
 
 
@@ -170,21 +174,25 @@ def _without(text: str, start: int, member: _Member) -> str:
     return head + tail.lstrip(" ")
 
 
-def _unfolded(text: str, start: int) -> str:
+def _unfolded(text: str, start: int, layout: Layout) -> str:
     """Give each member of a one-line object or list a line of its own."""
     members, close = _members(text, start)
-    margin, indent = _margin(text, start), indent_of(text)
+    margin = _margin(text, start)
+    ends = {close: "," * (layout.last_comma and bool(members)) + margin}
     for at in (close, *(member.start for member in reversed(members))):
-        text = text[:at].rstrip(" ") + margin + ("" if at == close else indent) + text[at:]
+        head = text[:at].rstrip(", " if at == close else " ")
+        text = head + ends.get(at, margin + layout.indent) + text[at:]
     return text
 
 
-def _appended(text: str, start: int, item: str) -> str:
+def _appended(text: str, start: int, key: object, layout: Layout) -> str:
     """Add a last member, below any comment on the one before."""
     members, close = _members(text, start)
     at = len(text[:close].rstrip())
+    item = f"{_dumps(key)}: null" if isinstance(key, str) else "null"
     if not members:
-        return text[:at] + _margin(text, start) + indent_of(text) + item + text[at:]
+        line = _margin(text, start) + layout.indent + item + "," * layout.last_comma
+        return text[:at] + line + text[at:]
     last = members[-1]
     if "\n" not in text[at:close]:
         return f"{text[: last.end]}, {item}{text[last.end :]}"
@@ -198,7 +206,7 @@ def _appended(text: str, start: int, item: str) -> str:
 def _margin(text: str, at: int) -> str:
     """Return a line break, and the indent of the line that `at` is in."""
     line = _line_at(text, at)
-    return _newline(text) + line.removesuffix(line.lstrip(" \t"))
+    return newline_of(text) + line.removesuffix(line.lstrip(" \t"))
 
 
 def _line_at(text: str, at: int) -> str:
@@ -209,7 +217,7 @@ def _skip(plain: str, at: int) -> int:
     return next(_SEPARATORS.finditer(plain, at)).end()
 
 
-def _newline(text: str) -> str:
+def newline_of(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 

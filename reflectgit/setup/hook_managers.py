@@ -35,6 +35,12 @@ _FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
 _FRAMEWORK_HOOK_IDS = {"pre-commit": "reflectgit-risk-floor", "post-commit": "reflectgit-capture"}
 
 
+def own_files(repo: Repo) -> dict[str, bool]:
+    """Map each config that we can create to whether we did."""
+    paths = filter(None, (lefthook_file(repo), _FRAMEWORK_CONFIG))
+    return {path: edits.made_the_file(steps.read(repo.path(path))) for path in paths}
+
+
 def is_editable_script(file: str) -> bool:
     """Whether the script is missing, or is a real file in a shell's language."""
     text = steps.read(file)
@@ -200,6 +206,7 @@ def add_framework_entry(repo: Repo) -> list[Step]:
         return []
     file = places.in_tree(repo, _FRAMEWORK_CONFIG)
     entry = [
+        "# prettier-ignore",
         "- repo: local",
         "  hooks:",
         f"    - id: {_FRAMEWORK_HOOK_IDS['pre-commit']}",

@@ -8,7 +8,7 @@ from reflectgit.authoring.edit import place_new
 from reflectgit.base.layout import CONFIG, STORE
 from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
-from reflectgit.setup import client_settings, hook_routes
+from reflectgit.setup import ci, client_settings, formatters, hook_managers, hook_routes
 from reflectgit.store import config, places
 from reflectgit.store.steps import Step, without_repeats
 
@@ -20,27 +20,52 @@ _TEMPLATES = {
 
 
 def init_steps(
-    repo: Repo, hooks: hook_routes.Mode | None = None, agents: Iterable[str] = ()
+    repo: Repo,
+    hooks: hook_routes.Mode | None = None,
+    agents: Iterable[str] = (),
+    all_skills: bool = False,
 ) -> list[Step]:
     """Plan all that `init` has to do. In a teammate's fresh clone, that is only the hooks."""
     places.in_tree(repo, CONFIG)
     loaded = config.load(repo)
     loaded.require_known_format()
     steps = [
-        Step(f"create {STORE}/{name}", partial(_create, repo, name, template))
+        Step(f"create {STORE}/{name}", partial(_create, repo, name, template), (repo.path(STORE),))
         for name, template in _TEMPLATES.items()
         if not loaded.exists and not os.path.lexists(repo.path(f"{STORE}/{name}"))
     ]
     steps += hook_routes.install_steps(repo, hooks)
     for name in agents:
-        steps += client_settings.install(repo, name)
+        steps += client_settings.install(repo, name, all_skills)
     return without_repeats(steps)
 
 
 def uninstall_steps(repo: Repo) -> list[Step]:
     """Plan to take the hooks out. Lessons, records, drafts and the outbox stay."""
     agents = [step for name in protocol.names() for step in client_settings.uninstall(repo, name)]
-    return without_repeats(hook_routes.uninstall_steps(repo) + agents)
+    unlisted = formatters.removals(repo, own_files(repo))
+    return without_repeats([*hook_routes.uninstall_steps(repo), *agents, *unlisted])
+
+
+def ignore_steps(repo: Repo, planned: list[Step]) -> tuple[list[Step], list[str]]:
+    """Plan to have the team's formatters ignore our files, and list what is left for the user to do.
+
+    That takes a plan which adds a file for the team, so a teammate's clone stays as it is.
+    """
+    created = [repo.from_root(file) for step in planned for file in step.creates]
+    ours = own_files(repo)
+    new = [path for path in created if path in ours]
+    private = hook_managers.lefthook_file(repo)
+    if all(path == private or repo.ask("check-ignore", "--", path) for path in new):
+        return [], []
+    found = list(formatters.additions(repo, ours | dict.fromkeys(new, True)))
+    return [step for _, more, _ in found for step in more], [to_do for *_, to_do in found if to_do]
+
+
+def own_files(repo: Repo) -> dict[str, bool]:
+    """Map each path that `init` can create to whether it is there, and is ours."""
+    others = client_settings.own_files(repo) | ci.own_files(repo) | hook_managers.own_files(repo)
+    return {STORE: True} | others
 
 
 def _create(repo: Repo, name: str, template: str) -> None:

@@ -36,7 +36,7 @@ Kind = Literal[
     "migrated",  # a file that is in the database now
     "new draft",  # one that the person has not been told of
     "notice",  # a line that the user has not been shown yet
-    "original",  # a client's settings before our hooks went in
+    "original",  # a client's settings or a formatter's list, before our lines went in
     "own",  # a draft that was written here, and not imported
     "past",  # the prompts and failures of a conversation, which outlive its transcript
     "pause",

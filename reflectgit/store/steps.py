@@ -17,11 +17,13 @@ class Step(NamedTuple):
 
     description: str
     apply: Callable[[], object]
+    creates: tuple[str, ...] = ()
 
 
 def together(description: str, many: list[Step]) -> list[Step]:
     """Join several steps under one description."""
-    return [Step(description, lambda: [step.apply() for step in many])] if many else []
+    created = tuple(file for step in many for file in step.creates)
+    return [Step(description, lambda: [step.apply() for step in many], created)] if many else []
 
 
 def without_repeats(many: list[Step]) -> list[Step]:
@@ -47,7 +49,8 @@ def write(description: str, file: str, text: str, *, executable: bool = False) -
         text = text.replace("\n", "\r\n")
     if old == text and (not executable or os.access(file, os.X_OK)):
         return []
-    return [Step(description, partial(save, file, text, executable=executable))]
+    created = () if os.path.lexists(file) else (file,)
+    return [Step(description, partial(save, file, text, executable=executable), created)]
 
 
 def save(file: str, text: str, *, executable: bool = False) -> None:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reflectgit.setup.edits import Width, comments, edit_json, read_json
+from reflectgit.setup.edits import Layout, comments, edit_json, read_json
 
 WORDS = st.sampled_from(["a", "b", "//", '"', ",]", "/* é"])
 VALUES = st.recursive(
@@ -19,10 +19,10 @@ OBJECTS = st.dictionaries(WORDS, VALUES, max_size=3)
 def test_an_edit_reads_as_wanted(old, wanted, indent, comment):
     text = json.dumps(old, indent=indent).replace("\n", f"{comment}\n")
     assert read_json(text) == old
-    assert read_json(edit_json(text, wanted)) == wanted
-    grown = edit_json(text, old | {"new": wanted})
+    assert read_json(edit_json(text, wanted, Layout(9, last_comma=True))) == wanted
+    grown = edit_json(text, old | {"new": wanted}, Layout())
     assert comments(grown) == comments(text)
-    assert not indent or not old or edit_json(grown, old) == text
+    assert not indent or not old or edit_json(grown, old, Layout()) == text
 
 
 @pytest.mark.parametrize(
@@ -35,5 +35,5 @@ def test_an_edit_reads_as_wanted(old, wanted, indent, comment):
     ],
 )
 def test_a_list_keeps_its_layout_while_it_fits(before, width, after):
-    assert edit_json(before, {"a": ["x", "y"]}, Width(width)) == after
-    assert edit_json(after, {"a": ["x"]}, Width(width)) == before
+    assert edit_json(before, {"a": ["x", "y"]}, Layout(width)) == after
+    assert edit_json(after, {"a": ["x"]}, Layout(width)) == before

@@ -6,12 +6,13 @@ installs the hooks.
 
 import os
 
+from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, option, repeated
 from reflectgit.clients import protocol
 from reflectgit.setup import ci, client_settings
 from reflectgit.setup.hook_routes import MODES
-from reflectgit.setup.init import init_steps
+from reflectgit.setup.init import ignore_steps, init_steps
 from reflectgit.store import config
 
 
@@ -26,17 +27,29 @@ from reflectgit.store import config
     choices=protocol.names(),
     help="add our hooks and skills to this client's project settings; repeat it for more",
 )
+@option(
+    "--skills",
+    choices=("default", "all"),
+    help="all adds every skill, and not only reflect, reflect-rules and reflect-self-review",
+)
 @option("--ci", choices=ci.FORGES, help="write the CI jobs for this forge")
 @option("--ci-source", metavar="SPEC", help="what those jobs give to `pip install`")
 @change_flags
 def run(args: Args, console: Output) -> None:
     repo = args.repo
     loaded = config.load(repo)
-    agents = dict.fromkeys([*args.agent, *client_settings.outdated(repo)])
-    steps, notices = init_steps(repo, args.hooks, agents), list(map(str, loaded.problems))
+    all_skills = args.skills == "all"
+    named = args.agent or (client_settings.installed_agents(repo) if all_skills else [])
+    if all_skills and not named:
+        raise UsageError("--skills needs a client", "Name one with --agent")
+    agents = dict.fromkeys([*named, *client_settings.outdated(repo)])
+    steps = init_steps(repo, args.hooks, agents, all_skills)
+    notices = list(map(str, loaded.problems))
     if args.ci:
         more, to_do = ci.ci_steps(repo, args.ci, args.ci_source or "")
         steps, notices = steps + more, notices + to_do
+    more, to_do = ignore_steps(repo, steps)
+    steps, notices = steps + more, notices + to_do
     for path in (protocol.load(name).ABOUT.settings for name in args.agent):
         if repo.ask("check-ignore", "--", path):
             notices.append(
