@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 TOOLS := $(abspath .tools)
 
-.PHONY: demo test coverage test-wide test-pythons test-clients lint docs bench
+.PHONY: demo test coverage test-wide wide-tools test-pythons test-clients lint docs bench
 
 demo: $(VENV)/.user
 	PATH="$(BIN):$$PATH" sh docs/demo.sh
@@ -15,13 +15,17 @@ test: $(VENV)/.dev
 coverage: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --dist worksteal --cov
 
-# Everything again on Python 3.13 and a current git, with the slow tests, husky, lefthook, git-lfs,
-# actionlint, zsh, fish, the embedding model and a browser. Needs npm, micromamba and Chromium.
-test-wide: $(TOOLS)/python3.13/.done $(TOOLS)/.done
-	PATH="$(TOOLS)/conda/bin:$(TOOLS)/node_modules/.bin:$$PATH" \
-		$(<D)/bin/pytest -q -n auto --dist worksteal -m 'not clients'
+# Everything again on the newest Python and a current git, with the slow tests, husky, lefthook, git-lfs,
+# actionlint, zsh, fish, formatters and a browser. Needs npm, micromamba and Chromium.
+# The embedding model is tested in .venv, since onnxruntime has no build for that Python.
+test-wide: wide-tools $(VENV)/.dev
+	PATH="$(TOOLS)/conda/bin:$(TOOLS)/node_modules/.bin:$(TOOLS)/formatters/node_modules/.bin:$$PATH" \
+		$(TOOLS)/python3.15/bin/pytest -q -n auto --dist worksteal -m 'not clients'
+	$(BIN)/pytest -q -m tools tests/search
 
-test-pythons: $(TOOLS)/python3.12/.done $(TOOLS)/python3.13/.done
+wide-tools: $(TOOLS)/python3.15/.done $(TOOLS)/.done $(TOOLS)/formatters/.done
+
+test-pythons: $(foreach version,3.12 3.13 3.14,$(TOOLS)/python$(version)/.done)
 	for done in $^; do $${done%.done}bin/pytest -q -n auto || exit; done
 
 # Five real coding agents against a scripted model, in a network namespace, and the hook entries
@@ -67,6 +71,12 @@ $(VENV)/.dev: pyproject.toml | $(VENV)/pyvenv.cfg
 $(TOOLS)/.done:
 	micromamba create -q -y -p $(TOOLS)/conda -c conda-forge 'git>=2.54' git-lfs actionlint zsh fish
 	npm install --silent --no-save --ignore-scripts --prefix $(TOOLS) husky@9 lefthook@2
+	touch $@
+
+$(TOOLS)/formatters/.done:
+	npm install --silent --no-save --ignore-scripts --prefix $(@D) prettier@3.10 oxfmt@0.83 \
+		@biomejs/biome@2.6 biome1@npm:@biomejs/biome@1 dprint@0.65 @dprint/json @dprint/markdown \
+		markdownlint-cli@0.48 markdownlint-cli2@0.22
 	touch $@
 
 $(TOOLS)/python%/.done: pyproject.toml
