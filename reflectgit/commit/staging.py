@@ -199,13 +199,12 @@ def withdraw_undone(repo: Repo, paths: Collection[str]) -> list[str]:
 
 
 def own_record(repo: Repo, path: str) -> Record | None:
-    """Read a record of the work tree, if it is still as a hook wrote it."""
+    """Read a record of the work tree, if its values are still as a hook wrote them."""
     file = repo.path(path)
     is_record = record_files.is_record(path) and not os.path.islink(file)
     if not (record := record_files.read(file) if is_record else None):
         return None
-    name = record_files.hashed_path(REFLECTIONS, record.timestamp, files.read_text(file) or "")
-    return record if name == path else None
+    return record if record_files.is_unedited(path, files.read_text(file) or "") else None
 
 
 def replace_record(repo: Repo, path: str, record: Record) -> None:

@@ -56,7 +56,8 @@ def set_up(name: str, hooks: bool) -> Choice:
     """Use a folder, or download by name. Nothing else ever downloads."""
     if not has_extra():
         raise ReflectError(
-            "the `semantic` extra is not installed", "Reinstall reflectgit with [semantic]"
+            "the `semantic` extra is not installed",
+            "Reinstall reflectgit with [semantic], on Python 3.14 or older",
         )
     from reflectgit.search import embedding
 

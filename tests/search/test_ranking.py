@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from tests.sandbox import PrivateFolder, index_env
@@ -108,6 +110,7 @@ def test_the_cause_is_found_from_the_symptom(repo):
 
 def test_without_a_model_recall_falls_back_and_doctor_says_so(repo):
     assert "keywords alone" in repo.reflect("doctor").stdout
+    pytest.importorskip("onnxruntime")
     assert "holds no model" in repo.reflect("semantic", "setup", ".", status=1).stderr
 
 
@@ -115,6 +118,8 @@ def test_without_a_model_recall_falls_back_and_doctor_says_so(repo):
 def test_the_real_model(repo):
     from tests.agent.talk import Agent
 
+    if sys.version_info >= (3, 15):
+        pytest.skip("onnxruntime has no build for this Python")
     lesson(repo, "a", "Stripe delivers a webhook more than once", "Customers get charged twice.")
     lesson(repo, "b", "Fonts load late on the landing page")
     repo.sh("git add -A; git commit -qm Two; git switch -qc topic")
