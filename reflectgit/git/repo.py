@@ -183,7 +183,8 @@ def work_trees_around(folder: str, known: Container[str] = ()) -> list[str]:
     """
     found: list[str] = []
     while True:
-        if folder in known or os.path.isfile(os.path.join(git_folders(folder)[0], "HEAD")):
+        is_marked = os.path.exists(os.path.join(folder, ".git"))
+        if folder in known or (is_marked and os.path.isfile(f"{git_folders(folder)[0]}/HEAD")):
             if found and not _has_submodule(folder, found[-1]):
                 return found
             found.append(folder)

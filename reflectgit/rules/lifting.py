@@ -30,7 +30,8 @@ def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
     found: list[Guard] = []
     if "reflect" in effects.words:
         for run in effects.script.runs:
-            found += _by_command(blocking, _our_arguments(run))
+            reached = (each for each in blocking if each.origin == "user" or effects.is_here(run))
+            found += _by_command(list(reached), _our_arguments(run))
             if run.program.startswith("sqlite") and State.name in " ".join(run.arguments):
                 return blocking
     for write in effects.writes:

@@ -71,7 +71,10 @@ def at_stop(
     changed = activity.latest("wrote")
     if work:
         activity.note("checked", "")
-        own, new = work.uncommitted(work.status), {p for p, at in changed.items() if at > checked}
+        own, new = (
+            work.uncommitted(work.without_scratch()),
+            {p for p, at in changed.items() if at > checked},
+        )
         found += _forbidden_text(repo, book, work.versions(own & new, "HEAD"))
         own |= work.committed(new, "HEAD")
         changed = {path: changed[path] for path in own}

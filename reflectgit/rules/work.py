@@ -1,6 +1,7 @@
 """What agents have written in a work tree, and what of it a commit or a push would carry."""
 
 import os
+import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -17,6 +18,8 @@ from reflectgit.store import files, state
 
 # Git writes one of these just after the files that it brings from another commit.
 _REPLAYS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG")
+# At a stop, no `git add` has told a new source file from a note or a log.
+_SCRATCH = r"[^/]*\.(md|txt)|.*\.(log|out|tmp|bak|orig|diff|patch)|\.?(tmp|temp|scratch)[/._-].*"
 
 
 class Work:
@@ -24,8 +27,9 @@ class Work:
 
     def __init__(self, repo: Repo, activity: Activity) -> None:
         self._repo, self._activity = repo, activity
-        self.status, self.changed = worktree.status(repo), activity.latest("wrote")
-        self._output = activity.latest("output")
+        # A folder is listed only if it is another repository.
+        self.status = {path: xy for path, xy in worktree.status(repo).items() if path[-1] != "/"}
+        self.changed, self._output = activity.latest("wrote"), activity.latest("output")
         self._replayed = max(files.modified(os.path.join(repo.git_dir, name)) for name in _REPLAYS)
         for path, modified in self._unexplained():
             if activity.was_in_a_call(modified):
@@ -62,6 +66,9 @@ class Work:
             for path in set(new).difference(git_text(asked.stdout).split("\0")):
                 if not path.startswith(".git/"):
                     self.status[path] = " M" if f":0:{path}" in tracked else "??"
+
+    def without_scratch(self) -> list[str]:
+        return [p for p, xy in self.status.items() if xy != "??" or not re.fullmatch(_SCRATCH, p)]
 
     def uncommitted(self, paths: Iterable[str]) -> set[str]:
         """Keep the paths with an agent's change, and not someone's after that was committed."""

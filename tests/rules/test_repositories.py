@@ -57,7 +57,7 @@ def test_a_write_is_judged_by_its_file_from_any_folder(project):
         assert "Generated" in agent.tries(f"echo 1 > {project / 'gen/a'}", **at), cwd
         assert agent.tries(path="deps/lib/.env", **at) == ""
     assert "Use pnpm" in agent.tries("npm ci", cwd=str(project / "vendor/lib"))
-    assert agent.tries("rm -rf .trees/inner") == ""
+    assert agent.tries("rm -rf .trees/inner; cd ../other && git reflect uninstall") == ""
     project.reflect("guard", "--file", "../be side/gen/a", status=1)
 
 

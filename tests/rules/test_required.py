@@ -128,4 +128,5 @@ def test_a_stop_looks_at_every_worktree_that_was_worked_in(repo):
     assert "make test" in agent.send("stop")
     agent.did(path="../beside/a.py", text="again")
     agent.did("make -C ../beside test")
+    agent.did(path="../beside/pr-body.md")
     assert agent.send("stop") == ""
