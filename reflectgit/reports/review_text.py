@@ -186,7 +186,7 @@ def _touched(touched: Touched) -> _Item:
     notes += (_Note(f"supersedes {old}") for old in entry.lesson.supersedes)
     for verb, rule, lesson in rule_changes:
         how, said = enforcement(lesson, entry.origin), in_words(rule, lesson)
-        what = f"weakens a rule to this {how} rule" if verb == "weakens" else f"{verb} a {how} rule"
+        what = f"weakens what is now a {how} rule" if verb == "weakens" else f"{verb} a {how} rule"
         notes.append((_Note if verb == "adds" else _warning)(f"{what}: {said}"))
     notes += _warnings(entry)
     notes += (_warning(f"contradicts {other.id}: {other.lesson.title}") for other in contradicts)
