@@ -35,6 +35,7 @@ _REMEMBERED_READS = 50
 _MOST_HELD = 3
 _LOCK_SECONDS = 5
 _REPEAT_SECONDS = 10
+_SEARCHED_CHARS = 20_000
 _KEPT_CHARS = 300  # of a prompt or a call
 # Each stands where a shell line starts a command, perhaps behind an assignment or a proxy.
 _COMMAND = r"(?m)(?:^|[;&|(])\s*(?:\w+=\S* +|rtk +)*"
@@ -325,7 +326,7 @@ class _Conversation:
 
     def _note_progress(self, call: ToolCall) -> None:
         """Remember the latest call that did something, and whether it committed or saved."""
-        memory, command = self.memory, call.command
+        memory, command = self.memory, call.command[:_SEARCHED_CHARS]
         is_save_tool = "reflect" in call.name and call.name.endswith("add")
         if is_save_tool or ("reflect" in command and re.search(_SAVES, command)):
             memory.unsaved = memory.unsaved if call.failed else []

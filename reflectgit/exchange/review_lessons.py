@@ -57,8 +57,14 @@ _LESSON_LINE = (
 )
 _LEAD_IN = r"(?i)^(?:(?:also|and|btw|please|pls|hint|note|in general|in this \w+)\b[,:]? )+"
 _ORDER = (
-    r"(?i)(?:we )?(?:never(?! mind)|always|usually|avoid|prefer|use"
+    r"(?i)^(?:we |you (?=can))?(?:never(?! mind)|always|avoid|prefer|use|(?:don't|do not|can't|cannot) use"
     r"|(?:don't|do not)(?! (?:think|know|worry|mind|see|have|need)\b)) \S"
+    r"|\b(?:must(?! have been)|should (?:always|never|avoid|use))\b"
+)
+# Such a statement needs no other reason.
+_CONVENTION = (
+    r"(?i)\bwe (?:don't )?(?:usually|generally|typically|normally)\b|\bconvention (?:is|to)\b"
+    r"|\b(?:is|has been) deprecated\b"
 )
 _REASON = r"(?i)[,;]? (?:because|since|otherwise|so that)\b|[:;] |, as "
 # These only mean something beside the diff.
@@ -128,18 +134,20 @@ def is_nit(blocks: Sequence[CommentBlock]) -> bool:
 
 
 def advice_in(blocks: Sequence[CommentBlock]) -> Advice | None:
-    """Find a comment's first sentence that opens as an order, and does not point at the diff."""
+    """Find a comment's first sentence that is worded as an order or a convention, and stands alone."""
     for index, block in enumerate(blocks):
         for at, sentence in enumerate(block.sentences):
             text = re.sub(_LEAD_IN, "", sentence.replace("\u2019", "'"))
             gist, *reason = re.split(_REASON, text, maxsplit=1)
             prose = re.sub(_CODE, "code", gist)
-            if "?" in text or not re.match(_ORDER, prose) or re.search(_POINTING, prose):
+            is_convention = re.search(_CONVENTION, prose)
+            is_advice = is_convention or re.search(_ORDER, prose)
+            if "?" in text or not is_advice or re.search(_POINTING, prose):
                 continue
             title = clip(plain(capitalised(text)), SHORT_TITLE_CHARS)
             is_whole = len(text) <= SHORT_TITLE_CHARS
             rest = block._replace(text=" ".join(block.sentences[at + is_whole :]))
-            has_reason = bool(reason or block.sentences[at + 1 :])
+            has_reason = bool(is_convention or reason or block.sentences[at + 1 :])
             return Advice(title, _joined([rest, *blocks[index + 1 :]]), gist, has_reason)
     return None
 
