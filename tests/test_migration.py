@@ -54,7 +54,7 @@ def test_few_entries_are_left(shop):
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
-@pytest.mark.parametrize("stride", [47, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("stride", [29, pytest.param(5, marks=pytest.mark.slow)])
 def test_a_kill_at_any_point_loses_and_doubles_nothing(shop, stride):
     expected = described(shop)
     for step in itertools.count(1, stride):

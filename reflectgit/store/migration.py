@@ -5,7 +5,8 @@ No other code knows their layout.
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+import time
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from shutil import rmtree
@@ -20,7 +21,8 @@ from reflectgit.store.outbox_item import Kind, OutboxItem, name_of
 
 _LARGEST_BYTES = 1 << 28
 
-Rows = Iterator[tuple[str, tuple[object, ...]]]  # each with its table
+Row = tuple[object, ...]
+Rows = Iterator[tuple[str, Row]]  # each with its table
 
 
 class _Origin(NamedTuple):
@@ -70,9 +72,6 @@ class OldFile(NamedTuple):
         """Its JSON object, which is empty if it is damaged, as it was to the release."""
         return files.read_state(self.file)
 
-    def rows(self) -> Rows:
-        return _READERS[self.entry](self)
-
     def mark(self, kind: str, key: str, value: object) -> Rows:
         if value:
             yield "marks", (kind, self.worktree, key, json.dumps(value), self.time)
@@ -98,6 +97,16 @@ def old_files(repo: Repo, entries: dict[str, str]) -> Iterator[OldFile]:
                 data = files.read_bytes(file, _LARGEST_BYTES) if entry in _READERS else None
                 if data is not None:
                     yield OldFile(repo, entry, file, worktree, data)
+
+
+def new_rows(taken: Iterable[OldFile], done: Container[str]) -> dict[str, list[Row]]:
+    """Give each table's rows for the files that are not `done` yet, and a mark for each file."""
+    tables: dict[str, list[Row]] = {"marks": []}
+    for old in (old for old in taken if old.key not in done):
+        tables["marks"].append(("migrated", "", old.key, "true", time.time()))
+        for table, row in _READERS[old.entry](old):
+            tables.setdefault(table, []).append(row)
+    return tables
 
 
 def clear_away(repo: Repo, entries: Iterable[str], taken: Iterable[OldFile]) -> None:

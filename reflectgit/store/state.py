@@ -118,14 +118,9 @@ class State(Database):
         if not (entries := migration.old_entries(self.repo)):
             return
         with self.transaction(durable=True):
-            taken, done = (
-                list(migration.old_files(self.repo, entries)),
-                values(self.repo, "migrated"),
-            )
-            for old in (old for old in taken if old.key not in done):
-                for table, row in old.rows():
-                    self.insert(table, [row])
-                put(self.repo, "migrated", old.key, True)
+            taken = list(migration.old_files(self.repo, entries))
+            for table, rows in migration.new_rows(taken, values(self.repo, "migrated")).items():
+                self.insert(table, rows)
         if not self.is_stand_in:
             with suppress(OSError):
                 migration.clear_away(self.repo, entries, taken)
