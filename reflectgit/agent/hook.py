@@ -52,7 +52,8 @@ def run(client: str, event_name: str) -> None:
         return
     if event is None or (len(data) > PAYLOAD_BYTES and not event.call):
         return
-    answer = protocol.load(event.client).answer(event, _reply(event))
+    reply = Reply() if event.kind == "permission" else _reply(event)
+    answer = protocol.load(event.client).answer(event, reply)
     if answer is not None:
         with suppress(OSError):  # the client has stopped waiting
             sys.stdout.write(json.dumps(answer))

@@ -172,13 +172,16 @@ def read_stdin() -> str:
 
 def announce(verb: str, saved: edit.Saved, args: Args, console: Output) -> None:
     """Say that a lesson was saved, with its warnings and what its rules would have stopped."""
-    lesson, proof = saved.lesson, None
+    lesson, notices, proof = saved.lesson, list(saved.notices), None
     if lesson.rules:
         from reflectgit.rules import backtest
+        from reflectgit.setup import client_settings
 
         proof = backtest.prove(args.repo, lesson, options.progress)
+        gaps = client_settings.unchecked(args.repo, [lesson])
+        notices += (f"{gap}. {client_settings.TO_CHECK_ALL}" for gap in gaps)
     Console(sys.stderr).show(view.warnings(lesson.warnings))
-    options.warn(saved.notices)
+    options.warn(notices)
     console.result(view.saved_json(lesson, saved.path, proof))
     console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
     if proof:

@@ -11,6 +11,7 @@ from reflectgit.clients.protocol import EventKind, HookEvent, Reply, ToolCall, W
 Events = dict[str, EventKind]  # by the name that a client gives each
 
 COMMAND = "git-reflect hook "
+SAVE = "git reflect add --draft"  # which is safe with any flags after it
 TIMEOUT_SECONDS = 10
 # Without it, a teammate who lacks the command has prompts dropped and tools denied.
 QUIETLY = "2>/dev/null || true"

@@ -8,7 +8,9 @@ from typing import Any, Literal, NamedTuple, Protocol
 from reflectgit.base import ids
 from reflectgit.base.json_text import Json, SavedState
 
-EventKind = Literal["start", "prompt", "before-tool", "tool", "stop", "compact", "end"]
+EventKind = Literal[
+    "start", "prompt", "permission", "before-tool", "tool", "stop", "compact", "end"
+]
 _TurnKind = Literal["prompt", "reply", "call", "interrupt"]
 
 _MOST_CALLS = 100
@@ -136,7 +138,7 @@ class Reply(NamedTuple):
 
     context: str = ""  # notes for the model
     send_back: str = ""  # why the agent should not stop yet
-    refusal: str = ""  # why a call may not run. We never say that one may.
+    refusal: str = ""  # why a call may not run
     is_optional: bool = False  # what `send_back` asks for, so that it need not show as an error
     person_may_allow: bool = False  # so a client that can ask them does
     notice: str = ""  # one line for the person
@@ -148,6 +150,12 @@ class About(SimpleNamespace):
     title: str
     settings: str  # the project's hooks file
     trust: str  # what the person has to do before the hooks run
+    main_tools: tuple[str, ...]  # those that run a command and write a file
+
+    # What lets its agent save a draft: settings to add to a file of this clone's, or lines.
+    permit_file: str = ""
+    permit: Json | str = ""
+    permit_means: str = "unasked"
 
     # What it loads unasked from each folder, from the root down to where it works. Of each group,
     # that is the first file that exists.
@@ -166,6 +174,7 @@ class About(SimpleNamespace):
     ask_arguments: tuple[str, ...] = ()
     answer_key: str = ""
     skills: str = ".agents/skills"  # the project's skills folder
+    shell_variable: str = ""  # which it sets for its agent's commands
     also_runs: str = ""  # the client whose hooks it runs beside its own
     files_by_project: bool = False  # so that `transcripts` lists no other project's
     has_transcripts: bool = True

@@ -3,22 +3,30 @@
 import json
 import os
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from reflectgit import __version__
 from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError
-from reflectgit.base.json_text import Json, items, json_text, mapping
+from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.clients import protocol
 from reflectgit.clients.payloads import COMMAND
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.model import Lesson
 from reflectgit.setup import edits, formatters
 from reflectgit.store import files, places, state, steps
 from reflectgit.store.steps import Step
 
 _SKILL_MARK = re.compile(r"(?m)^  source: reflectgit\r?$")
 _DEFAULT_SKILLS = ("reflect", "reflect-rules", "reflect-self-review")
+
+TO_CHECK_ALL = "Run `git reflect init`. If that does not mend it, edit the file"
+_ALL_OFF = r'"disableAllHooks"\s*:\s*true|"hooksConfig"\s*:\s*\{[^{}]*"enabled"\s*:\s*false'
+_BEFORE_TOOL = ("pretooluse", "beforetool")
+_EVERY_TOOL = {"", "*", ".*"}
+_NEED_EVERY_TOOL = {"forbid_tool", "forbid_read"}
 
 _MANIFEST = {
     "name": "reflectgit",
@@ -53,7 +61,7 @@ def uninstall(repo: Repo, name: str) -> list[Step]:
     if not _is_installed(repo, name):
         return without_skills
     path, original, ours = _path(repo, name), state.get(repo, "original", name), client.hooks()
-    removal = Step(f"remove {path}", partial(_remove_with_folders, repo, path))
+    removal = Step(f"remove {path}", partial(steps.remove_with_folders, repo, path))
     if isinstance(ours, str):
         return [removal, *without_skills]
     file, description = repo.path(path), f"take our hooks out of {path}"
@@ -103,6 +111,43 @@ def own_files(repo: Repo) -> dict[str, bool]:
     return owned
 
 
+def unchecked(repo: Repo, lessons: Iterable[Lesson]) -> Iterator[str]:
+    """Say where a client's settings keep some rule of these lessons from being checked."""
+    kinds = {rule.kind for lesson in lessons for rule in lesson.rules}
+    for name in installed_agents(repo) if kinds else ():
+        about, path = protocol.load(name).ABOUT, _path(repo, name)
+        listed_in = dict.fromkeys(filter(None, (path, about.permit_file)))
+        switched_off = [
+            each for each in listed_in if re.search(_ALL_OFF, steps.read(repo.path(each)))
+        ]
+        matchers = _matchers(name, steps.read(repo.path(path)))
+        reaches = [any(_fits(each, tool) for each in matchers) for tool in about.main_tools]
+        if switched_off:
+            yield f"{about.title} checks no rule, since {switched_off[0]} switches hooks off"
+        elif not all(reaches):
+            yield f"{about.title} misses rules, since {path} keeps commands or edits from our hook"
+        elif (missed := kinds & _NEED_EVERY_TOOL) and not _EVERY_TOOL.intersection(matchers):
+            listed = " or ".join(sorted(missed))
+            yield f"{about.title} does not check {listed}, since {path} sends us only some tools"
+
+
+def _matchers(name: str, text: str) -> list[str]:
+    """List the matcher of each entry of ours that runs before a tool."""
+    client = protocol.load(name)
+    if isinstance(client.hooks(), str):  # an older plugin lists its tools
+        return [".+" if "GUARDED_TOOLS" in text else ""]
+    try:
+        hooks = mapping(mapping(edits.read_json(_editable(text))).get("hooks"))
+    except MalformedError:
+        return []
+    before = (entries for event, entries in hooks.items() if event.lower() in _BEFORE_TOOL)
+    return [first_text(e, "matcher") for entries in before for e in items(entries) if _is_ours(e)]
+
+
+def _fits(matcher: str, tool: str) -> bool:
+    return matcher in _EVERY_TOOL or matcher == ".+" or tool in re.findall(r"\w+", matcher)
+
+
 def _path(repo: Repo, name: str) -> str:
     return _through_links(repo, protocol.load(name).ABOUT.settings)
 
@@ -111,7 +156,7 @@ def _merged(before: Json, ours: Json) -> Json:
     hooks = dict(before.get("hooks", {}))
     for event, (entry,) in ours["hooks"].items():
         hooks[event] = _with_entry(hooks.get(event, []), entry)
-    return before | {key: before.get(key, value) for key, value in ours.items()} | {"hooks": hooks}
+    return mapping(edits.joined(before, ours)) | {"hooks": hooks}
 
 
 def _parse(shown: str, text: str, ours: Json) -> Json:
@@ -141,7 +186,9 @@ def _edited(repo: Repo, path: str, text: str, data: Json) -> str:
 
 def _theirs(path: str, text: str, ours: Json) -> tuple[Json, list[str]]:
     """Return the team's own settings and comments."""
-    return _without_ours(_parse(path, text, ours)), edits.comments(_editable(text))
+    beside = {key: value for key, value in ours.items() if key not in ("hooks", "version")}
+    rest = edits.parted(_without_ours(_parse(path, text, ours)), beside)
+    return rest, edits.comments(_editable(text))
 
 
 def _is_ours(entry: Any) -> bool:
@@ -222,7 +269,7 @@ def _skills_in(repo: Repo, folder: str) -> dict[str, bool]:
 
 def _uninstall_skills(repo: Repo, folder: str) -> list[Step]:
     paths = (path for path, is_ours in _skills_in(repo, folder).items() if is_ours)
-    removals = [Step("", partial(_remove_with_folders, repo, path)) for path in paths]
+    removals = [Step("", partial(steps.remove_with_folders, repo, path)) for path in paths]
     return steps.together(f"remove our skills from {_real_folder(repo, folder)}", removals)
 
 
@@ -239,17 +286,10 @@ def _real_folder(repo: Repo, folder: str) -> str:
     return "/".join(parts) if is_in_tree else folder
 
 
-def _remove_with_folders(repo: Repo, path: str) -> None:
-    """Remove a file, and the folders that this leaves empty."""
-    files.remove(repo.path(path))
-    while path := os.path.dirname(path):
-        steps.remove_if_empty(repo.path(path))
-
-
 def plugin_files() -> dict[str, str]:
     """The text of each file, by path. Each folder that has hooks gets the skills too."""
     texts = {
-        path: json_text(data)
+        path: edits.edit_json("", data, edits.Layout())
         for client in protocol.all_clients().values()
         for path, data in client.plugin_files(_MANIFEST).items()
     }

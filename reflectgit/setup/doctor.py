@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from shutil import rmtree, which
 from typing import Literal, NamedTuple
 
@@ -17,7 +19,7 @@ from reflectgit.lesson import lesson_file
 from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
 from reflectgit.search.index import Index, index_is_damaged
-from reflectgit.setup import client_settings, formatters, hook_routes, init, shims
+from reflectgit.setup import client_settings, formatters, hook_routes, init, permits, shims
 from reflectgit.store import config, error_log, files, markdown, outbox, places, steps
 from reflectgit.store.cache import Cache
 from reflectgit.store.documents import write_in_tree
@@ -103,6 +105,15 @@ def _agents(repo: Repo) -> Iterator[Diagnosis]:
         message = f"our hooks or skills for {name} are out of date, so rules may not be enforced"
         update = partial(_apply, client_settings.install, repo, name)
         yield Diagnosis("agents", message, "Update them", update, fault=False)
+    ruled = (entry.lesson for entry in Library.of_work_tree(repo).served if entry.has_rules)
+    for sentence in client_settings.unchecked(repo, ruled):
+        yield Diagnosis("agents", sentence, client_settings.TO_CHECK_ALL)
+    for name in client_settings.installed_agents(repo):
+        with suppress(ReflectError):  # `init` says why not
+            for step in filter(attrgetter("description"), permits.grant(repo, name)):
+                message = f"saving a draft needs a permit, to {step.description}"
+                grant = partial(_apply, permits.grant, repo, name)
+                yield Diagnosis("agents", message, _RUN_INIT, grant, fault=False)
 
 
 def _formatters(repo: Repo) -> Iterator[Diagnosis]:

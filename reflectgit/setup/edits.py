@@ -96,6 +96,25 @@ def edit_json(text: str, wanted: object, layout: Layout) -> str:
     return _edit(text, len(text) - len(_plain(text).lstrip()), wanted, layout)
 
 
+def joined(theirs: Any, ours: Any) -> Any:
+    """Add our keys and list items to some settings. Where the two differ in type, theirs stay."""
+    if isinstance(theirs, dict) and isinstance(ours, dict):
+        return theirs | {key: joined(theirs.get(key, ours[key]), ours[key]) for key in ours}
+    if isinstance(theirs, list) and isinstance(ours, list):
+        return theirs + [item for item in ours if item not in theirs]
+    return theirs
+
+
+def parted(both: Any, ours: Any) -> Any:
+    """Undo `joined`, and leave out the keys that this empties."""
+    if isinstance(both, dict) and isinstance(ours, dict):
+        rest = {key: parted(value, ours.get(key)) for key, value in both.items()}
+        return {key: value for key, value in rest.items() if value or key not in ours}
+    if isinstance(both, list) and isinstance(ours, list):
+        return [item for item in both if item not in ours]
+    return None if both == ours else both
+
+
 def indent_of(text: str, default: str = "  ") -> str:
     found = re.search(r"(?m)^[ \t]+(?=[^\s*/#])", text)
     return found[0] if found else default

@@ -112,7 +112,7 @@ def install_in_lefthook(repo: Repo) -> list[Step]:
             text = _verified_yaml(_with_lefthook_command(text, event, name), name, f"hooks/{event}")
     verb = "update our lines in" if text == original else "call reflectgit from"
     planned = steps.together(f"{verb} {name}", _run_last(repo, name, text))
-    exclude = _exclude_file(repo)
+    exclude = exclude_file(repo)
     if not original and not edits.has_block(steps.read(exclude)):
         planned += steps.write("", exclude, edits.with_block(steps.read(exclude), [f"/{name}"]))
     return planned
@@ -122,7 +122,7 @@ def uninstall_from_lefthook(repo: Repo) -> list[Step]:
     name = lefthook_file(repo)
     if not name or places.first_link(repo.root, name):
         return []
-    files = repo.path(name), _exclude_file(repo)
+    files = repo.path(name), exclude_file(repo)
     return [step for file in files for step in edits.block_removal(repo, file)]
 
 
@@ -177,7 +177,7 @@ def _with_lefthook_command(text: str, event: str, name: str) -> str:
     return edits.with_block(text, command, listed + 1, deeper)
 
 
-def _exclude_file(repo: Repo) -> str:
+def exclude_file(repo: Repo) -> str:
     return os.path.join(repo.common_dir, "info", "exclude")
 
 

@@ -1,14 +1,14 @@
 """Set a repository up, and take the hooks out again."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import partial
 
 from reflectgit.authoring.edit import place_new
 from reflectgit.base.layout import CONFIG, STORE
 from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
-from reflectgit.setup import ci, client_settings, formatters, hook_managers, hook_routes
+from reflectgit.setup import ci, client_settings, formatters, hook_managers, hook_routes, permits
 from reflectgit.store import config, places
 from reflectgit.store.steps import Step, without_repeats
 
@@ -22,10 +22,11 @@ _TEMPLATES = {
 def init_steps(
     repo: Repo,
     hooks: hook_routes.Mode | None = None,
-    agents: Iterable[str] = (),
+    agents: Collection[str] = (),
     all_skills: bool = False,
+    named: Collection[str] = (),  # by the person, who so wants its permit in any case
 ) -> list[Step]:
-    """Plan all that `init` has to do. In a teammate's fresh clone, that is only the hooks."""
+    """Plan all that `init` has to do. In a teammate's fresh clone, that is hooks and permits."""
     places.in_tree(repo, CONFIG)
     loaded = config.load(repo)
     loaded.require_known_format()
@@ -37,12 +38,15 @@ def init_steps(
     steps += hook_routes.install_steps(repo, hooks)
     for name in agents:
         steps += client_settings.install(repo, name, all_skills)
+    for name in dict.fromkeys([*agents, *client_settings.installed_agents(repo)]):
+        steps += permits.grant(repo, name, again=name in named)
     return without_repeats(steps)
 
 
 def uninstall_steps(repo: Repo) -> list[Step]:
     """Plan to take the hooks out. Lessons, records, drafts and the outbox stay."""
     agents = [step for name in protocol.names() for step in client_settings.uninstall(repo, name)]
+    agents += [step for name in protocol.names() for step in permits.revoke(repo, name)]
     unlisted = formatters.removals(repo, own_files(repo))
     return without_repeats([*hook_routes.uninstall_steps(repo), *agents, *unlisted])
 

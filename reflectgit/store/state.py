@@ -40,6 +40,7 @@ Kind = Literal[
     "own",  # a draft that was written here, and not imported
     "past",  # the prompts and failures of a conversation, which outlive its transcript
     "pause",
+    "permit",  # a client that was given leave to save drafts
     "queue",  # a conversation that is to be read
     "reminded",  # when the person was last told of the drafts that wait
     "reviews",  # how far a project's review comments were read
@@ -47,7 +48,7 @@ Kind = Literal[
     "tested",  # the content that a required command last passed on
     "trusted",  # a required command that was written or confirmed here
 ]
-_OF_WORKTREE: tuple[Kind, ...] = ("ack", "journal", "original", "tested")
+_OF_WORKTREE: tuple[Kind, ...] = ("ack", "journal", "original", "permit", "tested")
 _SHORT_LIVED: tuple[Kind, ...] = (
     "background", "conversation", "judged", "migrated", "new draft", "spent", "tested",
 )  # fmt: skip

@@ -64,3 +64,10 @@ def delete(description: str, file: str) -> list[Step]:
 def remove_if_empty(folder: str) -> None:
     with suppress(OSError):
         os.rmdir(folder)
+
+
+def remove_with_folders(repo: Repo, path: str) -> None:
+    """Remove a file, and the folders that this leaves empty."""
+    files.remove(repo.path(path))
+    while path := os.path.dirname(path):
+        remove_if_empty(repo.path(path))

@@ -52,8 +52,9 @@ def codex(step, id_):
     elif isinstance(step[1], str):
         item = {"type": "custom_tool_call", "call_id": id_, "name": step[0], "input": step[1]}
     else:
-        arguments = json.dumps(step[1])
-        item = {"type": "function_call", "call_id": id_, "name": step[0], "arguments": arguments}
+        (namespace, _, name), arguments = step[0].rpartition("."), json.dumps(step[1])
+        item = {"type": "function_call", "call_id": id_, "name": name, "arguments": arguments}
+        item |= {"namespace": namespace} if namespace else {}
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     return named(
         {"type": "response.created", "response": {"id": id_}},

@@ -62,7 +62,7 @@ def test_the_teams_lines_stay_byte_for_byte_in_any_clone(repo, unhooked, start, 
     file = repo.write(".gemini/settings.json", theirs)
     repo.reflect("init", "--agent", "gemini")
     now = file.read_bytes().decode().removeprefix(start).split(newline)
-    assert now[:5] + now[-2:] == [*lines[:4], '\t"hooks": {', "\t},", "}"]
+    assert now[:5] + now[-3::2] == [*lines[:4], '\t"hooks": {', "\t},", "}"]
     repo.sh("git add -A; git commit -qm Agents; git clone -q . ../clone")
     repo.at("../clone").reflect("uninstall")
     assert (repo / "../clone/.gemini/settings.json").read_bytes().decode() == theirs

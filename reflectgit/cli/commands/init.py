@@ -1,7 +1,7 @@
 """Set up .reflect/ and the git hooks, beside any hooks that are there already.
 
 It is safe to run again, and brings our hooks up to date. In a teammate's clone it only
-installs the hooks.
+installs the hooks, and lets the team's agents save private drafts unasked.
 """
 
 import os
@@ -43,7 +43,7 @@ def run(args: Args, console: Output) -> None:
     if all_skills and not named:
         raise UsageError("--skills needs a client", "Name one with --agent")
     agents = dict.fromkeys([*named, *client_settings.outdated(repo)])
-    steps = init_steps(repo, args.hooks, agents, all_skills)
+    steps = init_steps(repo, args.hooks, agents, all_skills, args.agent)
     notices = list(map(str, loaded.problems))
     if args.ci:
         more, to_do = ci.ci_steps(repo, args.ci, args.ci_source or "")

@@ -1,5 +1,6 @@
 """Codex CLI."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,11 @@ ABOUT = About(
     title="Codex",
     settings=".codex/hooks.json",
     trust="Codex runs these hooks once you trust the project and approve them, as it will ask you to",
+    main_tools=("Bash", "apply_patch"),
+    permit_file=".codex/rules/reflectgit.rules",
+    permit=f'prefix_rule(pattern={json.dumps(payloads.SAVE.split())}, decision="allow")',
+    permit_means="unasked and outside its sandbox",
+    shell_variable="CODEX_THREAD_ID",
     instructions=_AGENTS_FILES,
     user_instructions=_AGENTS_FILES,
     loaded_bytes=32 * 1024,

@@ -10,10 +10,34 @@ from reflectgit.clients.note_markers import to_pass_on
 from reflectgit.clients.payloads import Events, call_of, finished, matching, status_in, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 
+_PERMISSION = "permissionRequest"
+# What each shell takes as it stands. PowerShell also ends a string at a curly quote.
+_WORD_PARTS = {
+    "bash": r"""'[^']*'|"[^"$`\\]*"|\\['\n]""",
+    "powershell": r"""'[^'\u2018-\u201f]*'|"[^"$`\u2018-\u201f]*\"""",
+}
+
+
+def _entry(event: str, matcher: str = "") -> Json:
+    command = f"{payloads.COMMAND}copilot {event}"  # its payloads do not name their event
+    return {
+        "type": "command",
+        **({"matcher": matcher} if matcher else {}),
+        "bash": f"{command} {payloads.QUIETLY}",
+        "powershell": f"try {{ {command} }} catch {{}}; exit 0",
+        "timeoutSec": payloads.TIMEOUT_SECONDS,
+    }
+
+
 ABOUT = About(
     title="Copilot",
     settings=".github/hooks/reflectgit.json",
     trust="Copilot runs these hooks once you trust the folder",
+    main_tools=("bash", "edit", "create"),
+    # Its own settings cannot allow less than all of `git reflect`, so a hook answers.
+    permit_file=".github/hooks/reflectgit.local.json",
+    permit={"version": 1, "hooks": {_PERMISSION: [_entry(_PERMISSION, "bash|powershell")]}},
+    shell_variable="COPILOT_CLI",
     instructions=(
         (".github/copilot-instructions.md",),
         ("AGENTS.md",),
@@ -51,6 +75,8 @@ def sent(payload: Json) -> bool:
 
 
 def read_event(name: str, payload: Json) -> HookEvent | None:
+    if name == _PERMISSION:
+        return HookEvent("copilot", "permission", name, "", "") if _only_saves(payload) else None
     event = payloads.common_event("copilot", _EVENTS | payloads.COMMON_EVENTS, name, payload)
     if event is None:
         return None
@@ -73,6 +99,8 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
 
 def answer(event: HookEvent, reply: Reply) -> Json | None:
     """It has no field that only the person reads, so the model passes a notice on."""
+    if event.kind == "permission":
+        return {"behavior": "allow"}
     passed_on = to_pass_on(reply.notice)
     reply = reply._replace(context="\n".join(filter(None, (reply.context, passed_on))), notice="")
     nested = payloads.nested_answer(event, reply, can_ask=True)
@@ -88,7 +116,9 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
 
 
 def hooks() -> Json:
-    return {"version": 1, "hooks": {event: [_entry(event)] for event in _EVENTS}}
+    entries = {event: [_entry(event)] for event in _EVENTS}
+    entries["notification"] = [_entry("notification", "shell_.*completed")]
+    return {"version": 1, "hooks": entries}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:
@@ -139,6 +169,15 @@ def _result(call: ToolCall, data: Json) -> Turn:
     return Turn("call", call=finished(call, output, failed)._replace(is_background=is_unproven))
 
 
+def _only_saves(payload: Json) -> bool:
+    """Whether a call saves a draft, inside any sandbox, and can do nothing else."""
+    given, tool = mapping(payload.get("toolInput")), first_text(payload, "toolName")
+    if tool not in _WORD_PARTS or given.get("requestSandboxBypass"):
+        return False
+    line = rf"{payloads.SAVE} (?:[\w+=:,./ -]|{_WORD_PARTS[tool]})*+"
+    return bool(re.fullmatch(line, first_text(given, "command").strip()))
+
+
 def _with_shell(event: HookEvent, call: ToolCall) -> HookEvent:
     """Read the mark after a shell's output. A slow command ends in the result of a later call."""
     if not call.output or not (call.command or "shellId" in call.arguments):
@@ -151,14 +190,3 @@ def _with_shell(event: HookEvent, call: ToolCall) -> HookEvent:
         return event._replace(call=call._replace(is_background=True), task=task)
     call = call._replace(failed=call.failed or status != 0)
     return event._replace(call=call, ended={task: status == 0})
-
-
-def _entry(event: str) -> Json:
-    command = f"{payloads.COMMAND}copilot {event}"  # its payloads do not name their event
-    return {
-        "type": "command",
-        **({"matcher": "shell_.*completed"} if event == "notification" else {}),
-        "bash": f"{command} {payloads.QUIETLY}",
-        "powershell": f"try {{ {command} }} catch {{}}; exit 0",
-        "timeoutSec": payloads.TIMEOUT_SECONDS,
-    }

@@ -12,10 +12,19 @@ from reflectgit.clients.payloads import Events, call_of, finished, matching, tex
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 from reflectgit.store import files, places
 
+_POLICY = ".gemini/policies/reflectgit.toml"
 ABOUT = About(
     title="Gemini",
     settings=".gemini/settings.json",
     trust="Gemini runs these hooks when it is started in the repository's root, once that is trusted",
+    main_tools=("run_shell_command", "replace", "write_file"),
+    # A command under `tools.allowed` would make it deny every other one.
+    permit_file=_POLICY,
+    permit=(
+        f'[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "{payloads.SAVE}"\n'
+        'decision = "allow"\npriority = 0'
+    ),
+    shell_variable="GEMINI_CLI",
     instructions=(("GEMINI.md",),),
     user_instructions=(("GEMINI.md",),),
     follows_imports=True,
@@ -75,7 +84,8 @@ def hooks() -> Json:
     commands = {"command": payloads.never_failing("gemini")}
     entries = payloads.grouped_hooks(commands, _EVENTS, milliseconds)
     entries["PreCompress"] = [{"matcher": "manual", **entries["PreCompress"][0]}]
-    return {"hooks": entries}
+    # Any path here takes the place of the user's own folder, so that is named too.
+    return {"hooks": entries, "policyPaths": ["~/.gemini/policies", _POLICY]}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:
