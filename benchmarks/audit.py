@@ -12,7 +12,7 @@ from benchmarks.stores import Row, make_repo, run, scratch
 from benchmarks.timing import peak_megabytes, row, table, timed
 
 _KINDS = {"repeated": "text", "failures": "command"}
-_SHOWN_FILE = "a line of some file that the agent was shown\n" * 500
+_SHOWN_FILE = "a line of some file that the agent was shown\n" * 1_400
 
 
 def main() -> None:
@@ -36,7 +36,7 @@ def main() -> None:
 
 def _cost(repo: Path, held: dict[str, list[Row]]) -> None:
     """The data has no results of calls, so each is padded to make a gigabyte in all."""
-    files = _write(repo, held, _SHOWN_FILE * 2)
+    files = _write(repo, held, _SHOWN_FILE)
     audit = ("git-reflect", "audit")
     table("Run", "Figure")
     row("MB of transcripts", f"{sum(file.stat().st_size for file in files) / 1e6:.0f}")

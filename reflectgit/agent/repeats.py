@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, islice
 from math import sqrt
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from reflectgit.base.text import split_sentences
-from reflectgit.clients.conversations import Conversation
+from reflectgit.clients.conversations import Conversation, Prompt
 from reflectgit.clients.failures import Failure, before_pipe, is_misuse
 from reflectgit.lesson.model import Lesson
 from reflectgit.search import terms
@@ -16,6 +16,7 @@ from reflectgit.search import terms
 _LEAST_REQUESTS = 3  # conversations
 _LEAST_WORTH = 2.4  # so that a few conversations count only if they use much the same words
 _LEAST_FAILURES = 2
+_MOST_PROMPTS = 5_000
 _EXAMPLES = 3
 _TYPED_CHARS = 300  # a longer prompt is mostly a task, a plan or pasted output
 _LINE_CHARS = 100
@@ -41,6 +42,8 @@ _PRACTICE = frozenset(terms.of_text("""
     existing fmt format formatting jira lint linear linter migration readme reuse style test ticket
     typecheck
 """))  # fmt: skip
+
+_Event = TypeVar("_Event", Prompt, Failure)
 
 
 class Request(NamedTuple):
@@ -118,12 +121,21 @@ def _worth(pair: tuple[str, str], group: list[_Typed]) -> float:
 
 
 def _typed(conversations: Iterable[Conversation]) -> Iterator[_Typed]:
-    """Yield the sentences of the short prompts. One that a resumed conversation copied counts once."""
-    sessions = {prompt: each.session for each in conversations for prompt in each.prompts}
-    for (_, text), session in sessions.items():
+    """Yield the sentences of the latest short prompts."""
+    prompts = _once((prompt, each.session) for each in conversations for prompt in each.prompts)
+    for (_, text), session in islice(prompts, _MOST_PROMPTS):
         for line in text.split("\n") if len(text) < _TYPED_CHARS else ():
             for sentence in split_sentences(line, any_case=True):
                 yield _Typed(session, text, _terms(sentence))
+
+
+def _once(events: Iterable[tuple[_Event, str]]) -> Iterator[tuple[_Event, str]]:
+    """Leave out what a forked conversation copied, which has its time to the millisecond."""
+    seen = set()
+    for event, session in events:
+        if event not in seen or not event.time % 1:
+            seen.add(event)
+            yield event, session
 
 
 def _terms(prompt: str) -> tuple[str, ...]:
@@ -152,10 +164,11 @@ def failures(
     conversations: Sequence[Conversation], most: int = 10, lessons: Iterable[Lesson] = ()
 ) -> list[RepeatedFailure]:
     """List what failed for one reason in several conversations and no lesson answers, worst first."""
-    by_reason: dict[str, dict[Failure, str]] = defaultdict(dict)
-    for each in conversations:
-        for failure in each.failures:
-            by_reason[_reason(failure)][failure] = each.session
+    by_reason: dict[str, list[tuple[Failure, str]]] = defaultdict(list)
+    for failure, session in _once(
+        (f, each.session) for each in conversations for f in each.failures
+    ):
+        by_reason[_reason(failure)].append((failure, session))
     found = sorted(_repeated(by_reason), key=lambda each: -each.conversations)
     for lesson in lessons if found else ():
         said = _words(" ".join((lesson.text, *(rule.pattern for rule in lesson.rules))))
@@ -181,12 +194,16 @@ def _reason(failure: Failure) -> str:
     return re.sub(varying, "", failure.error)[:80]
 
 
-def _repeated(by_reason: dict[str, dict[Failure, str]]) -> Iterator[RepeatedFailure]:
+def _repeated(by_reason: dict[str, list[tuple[Failure, str]]]) -> Iterator[RepeatedFailure]:
     """Keep the failures that the error or the later fixes show to be the command's own fault."""
     for reason, group in by_reason.items():
-        mended = {session for failure, session in group.items() if failure.fix}
-        best = min(group, key=lambda each: (not each.fix, "|" in each.command, len(each.command)))
-        sessions = frozenset(group.values())
+        mended = {session for failure, session in group if failure.fix}
+        best = min((failure for failure, _ in group), key=_obscurity)
+        sessions = frozenset(session for _, session in group)
         is_mended = len(mended) >= max(_LEAST_FAILURES, len(sessions) / 2)
         if len(sessions) >= _LEAST_FAILURES and (is_mended or is_misuse(best.error)):
             yield RepeatedFailure(best.command, best.error, best.fix, sessions, reason)
+
+
+def _obscurity(failure: Failure) -> tuple[bool, bool, int]:
+    return not failure.fix, "|" in failure.command, len(failure.command)

@@ -7,6 +7,7 @@ clients delete their transcripts. `steps` replays one whose transcript is still 
 
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count
@@ -34,7 +35,7 @@ _SEAM_BYTES = 256
 _CALL_CHARS = 50_000
 _PROMPT_CHARS = 400
 _MARGIN_CHARS = 500  # so that no credential is cut in two before it is looked for
-_MOST_KEPT = 500  # of a conversation's prompts, and of its failures
+_MOST_KEPT = 100  # of a conversation's prompts, and of its failures
 _MOST_CONVERSATIONS = 2_000
 
 
@@ -119,14 +120,19 @@ def transcripts(repo: Repo, known: Iterable[str] = ()) -> list[str]:
     found = {*known, *(first_text(mapping(entry), "transcript") for entry in queued)}
     for client in protocol.all_clients().values():
         for file in set(client.transcripts(roots)) - found:
-            cwd = ""
-            with suppress(ReflectError, OSError):
-                cwd = "" if client.ABOUT.files_by_project else Transcript(file).cwd
-            # One that does not say where it was held is listed, so that its damage is named.
-            if not cwd or is_within(cwd, roots):
+            if client.ABOUT.files_by_project or not _is_elsewhere(file, roots):
                 found.add(file)
     real = sorted(filter(os.path.isfile, set(map(os.path.realpath, found))))
     return sorted(real, key=files.modified, reverse=True)
+
+
+def _is_elsewhere(file: str, roots: Sequence[str]) -> bool:
+    """Whether it is another project's. One that cannot be read is not, so that it gets named."""
+    try:
+        transcript = Transcript(file)
+    except (ReflectError, OSError):
+        return False
+    return bool(transcript.client) and not is_within(transcript.cwd, roots)
 
 
 def steps(repo: Repo, file: str) -> Iterator[Step]:
@@ -185,11 +191,19 @@ def _row(turn: Turn) -> Any:
         (_blanked(path), _blanked(new), _blanked(old), *flags)
         for path, new, old, *flags in call.writes
     )
-    error = failures.error_line(call) if turn.kind == "call" else ""
-    return (
-        *(call.name, _blanked(call.command), call.folder, tuple(map(_blanked, call.reads))),
-        *(tuple(writes), call.failed or turn.kind == "interrupt", error, call.is_background),
+    short = {
+        k: v for k, v in call.arguments.items() if len(v) < _PROMPT_CHARS and v != call.command
+    }
+    blanked = call._replace(
+        command=_blanked(call.command),
+        folder=_blanked(call.folder),
+        reads=tuple(map(_blanked, call.reads)),
+        writes=tuple(writes),  # type: ignore[arg-type]  # the cache takes only plain tuples
+        failed=call.failed or turn.kind == "interrupt",
+        output=failures.error_line(call) if turn.kind == "call" else "",
+        arguments=scrubbed(short, keyed=True),
     )
+    return tuple(blanked)
 
 
 def _step(when: float, row: Any) -> Step:
@@ -207,7 +221,8 @@ def _summary(
     repo: Repo, transcript: Transcript, stamp: int, deadline: float, progress: Progress
 ) -> Conversation:
     transcript.require_known_format()
-    prompts, finder, first, last = [], failures.Finder(), 0.0, 0.0
+    prompts: deque[Prompt] = deque(maxlen=_MOST_KEPT)
+    finder, first, last = failures.Finder(_MOST_KEPT), 0.0, 0.0
     counting = progress if os.path.getsize(transcript.file) > _LONG_BYTES else quietly
     for step in counting("Reading a long conversation", _steps(repo, transcript)):
         first, last = first or step.time, max(last, step.time)
@@ -219,7 +234,7 @@ def _summary(
             stamp = 0  # so that the next run goes on
             break
     about = transcript.file, stamp, transcript.client, transcript.session, transcript.cwd
-    counted = tuple(prompts[-_MOST_KEPT:]), tuple(finder.found[-_MOST_KEPT:])
+    counted = tuple(prompts), tuple(finder.found)
     return Conversation(*about, first, last, *counted, transcript.state.damaged_lines)
 
 

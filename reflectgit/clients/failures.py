@@ -12,7 +12,7 @@ _KEPT_CHARS = 400
 _ERROR_LINES = 5
 _TRIES = 5  # the commands after a failure that may be its fix
 _ALIKE = 0.4
-_HIDDEN_LINES = 12  # more than this is something that was shown, and not a complaint
+_HIDDEN_LINES = 8  # at the end of the output, where a hidden error would be
 
 # The call could not be carried out as it was typed.
 _MISUSE = (
@@ -22,12 +22,17 @@ _MISUSE = (
     r"|no rule to make|syntax error|failed to parse|could not resolve|cannot find|did not match"
 )
 _ERROR = r"(?i)error|exception|fail|fatal|denied|cannot|can't|could not|unable|refused|panic"
-_CLIENTS_OWN = r"<tool_use_error>|hook (?:error|blocked)|reflectgit|[Pp]ermission to use|timed out"
+_CLIENTS_OWN = (
+    r"<tool_use_error>|hook error|reflectgit|ermission to use|requires approval|timed out"
+)
 # A test or a checker did its job, or a merge needs a person.
 _RED = (
-    r"(?m)^\W*(?:FAIL(?:ED)?\b(?!.*setup failed)|not ok\b|CONFLICT\b)|\b[1-9]\d* (?:failed|failing)\b"
-    r"|AssertionError|\.\w{1,4}[:(]\d+[:,]\d+|\.\w{1,4}:\d+:? (?:error|warning)|could not apply"
+    r"(?m)^\W*+(?:FAIL(?:ED)?\b(?!.*setup failed)|not ok\b|CONFLICT\b)|\b[1-9]\d* (?:failed|failing)\b"
+    r"|^\W*+(?:\S+\] )?\S{1,200}\.\w{1,4}[:(]\d+(?:[:,]\d|:? error|:? warning)"
+    r"|AssertionError|could not apply"
 )
+# As a program words its own complaint, and not as `grep` shows a file's line.
+_COMPLAINT = r"(?!\S+\.(?!sh:)\w+:)[\w()./ -]{1,40}:(?:\d+:)? "
 # To look for a file that is not there is to get an answer.
 _LOOKING = r"(?:cd \S+ && )?(?:ls|cat|head|tail|find|grep|rg|wc|stat|test|which|rm)\s"
 _NOT_THERE = r"(?i)no such file|no matches found|not found$"
@@ -49,19 +54,16 @@ def error_line(call: ToolCall) -> str:
     output = call.output
     if not call.command or not (call.failed or re.search(r"[|;\n]", call.command)):
         return ""
-    if not call.failed and output.count("\n") > _HIDDEN_LINES:
-        return ""
     if len(output) > 2 * _OUTPUT_CHARS:  # without the two lines that are cut
         head, tail = output[:_OUTPUT_CHARS], output[-_OUTPUT_CHARS:]
         output = "\n".join((head.rpartition("\n")[0], tail.partition("\n")[2]))
-    lines = [line.strip().removeprefix("Output: ") for line in output.splitlines()]
-    lines = [line for line in lines if line and not re.match(_WRAPPING, line)]
-    telling = [line for line in lines if re.search(_MISUSE, line)]
+    lines = _lines(output)
     if call.failed:
-        telling = telling or [line for line in lines if re.search(_ERROR, line)]
-        telling = telling or (lines if len(lines) == 1 else [])
+        telling = [*filter(is_misuse, lines), *(line for line in lines if re.search(_ERROR, line))]
+        telling += lines if len(lines) == 1 else []
     else:
-        telling = [line for line in telling if re.match(r"[\w()./ -]{1,40}:(?:\d+:)? ", line)]
+        last = lines[-_HIDDEN_LINES:]
+        telling = [line for line in last if re.match(_COMPLAINT, line) and is_misuse(line)]
     if not telling or re.search(f"{_RED}|{_CLIENTS_OWN}", output):
         return ""
     if re.match(_LOOKING, call.command) and re.search(_NOT_THERE, telling[0]):
@@ -81,8 +83,9 @@ def before_pipe(command: str) -> str:
 class Finder:
     """Follows the calls of one conversation."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int) -> None:
         self.found: list[Failure] = []
+        self._most = most
         self._open: dict[int, tuple[str, list[str]]] = {}  # each one's command, and those since
 
     def feed(self, when: float, call: ToolCall) -> None:
@@ -96,7 +99,7 @@ class Finder:
                 since.append(call.command if worked else "")
                 if fix or len(since) >= _TRIES:
                     del self._open[index]
-            if call.output:
+            if call.output and len(self.found) < self._most:
                 self._open[len(self.found)] = call.command, []
                 self.found.append(Failure(when, _kept(call.command), call.output))
 
@@ -119,8 +122,11 @@ def _kept(command: str) -> str:
 
 def error_of(output: str) -> str:
     """Give the lines of a failed call's output that say what went wrong."""
-    tail = output[-20_000:].splitlines()
-    lines = [line.strip().removeprefix("Output: ") for line in tail]
-    lines = [line for line in lines if line and not re.match(_WRAPPING, line)]
+    lines = _lines(output[-20_000:])
     telling = [line for line in lines if re.search(_ERROR, line) or is_misuse(line)] or lines
     return "\n".join(telling[-_ERROR_LINES:])
+
+
+def _lines(output: str) -> list[str]:
+    lines = (line.strip().removeprefix("Output: ") for line in output.splitlines())
+    return [line for line in lines if line and not re.match(_WRAPPING, line)]

@@ -31,7 +31,7 @@ class Transcript:
     @property
     def time(self) -> float:
         """When the latest turn was. Where the client does not say, when the file last changed."""
-        return dates.seconds_of(self._timestamp) or os.path.getmtime(self.file)
+        return dates.seconds_of(self._timestamp) or os.path.getmtime(self.file) // 1
 
     def go_to(self, offset: int, state: object) -> None:
         self.offset = offset if 0 < offset <= os.path.getsize(self.file) else 0

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from tests.agent.talk import held
+from tests.agent.talk import held, transcript
 from tests.sandbox import TOKEN
 
 ORDERS = """# Shop
@@ -90,6 +90,7 @@ def test_it_needs_no_init_and_lists_orders_requests_and_failures(fresh):
         ("run", "pytest", 1, "FAILED tests/test_a.py::test_b - FileNotFoundError: not found"),
         ("run", "make", 1, "<tool_use_error>Sibling tool call errored</tool_use_error>"),
         ("run", "ls docs", 2, "ls: docs: No such file or directory"),
+        ("run", "grep -rn found . | head", 0, "src/a.py:3:    raise Missing('not found')"),
         ("run", "tsc", 2, "src/a.ts(3,1): error TS2304: Cannot find name 'x'"),
     ],
 )
@@ -267,3 +268,40 @@ def test_a_distiller_that_fails_has_judged_nothing(shop, distiller):
     distiller({"source": "elsewhere", "title": "X", "forbid_command": ["npm"]})
     shop.reflect("audit", "--write")
     assert set(orders(shop, "status")) == {("not yet looked at",)}
+
+
+def test_a_forked_conversation_repeats_nothing(fresh):
+    (file,) = talk(fresh, ("user", "Update the changelog"), *FAILING, times=1)
+    for name in ("fork1", "fork2"):
+        file.with_stem(name).write_text(file.read_text().replace("talk0", name))
+    found = fresh.json("audit")
+    assert (found["conversations"], found["repeated"], found["failures"]) == (3, [], [])
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "copilot", "gemini"])
+def test_each_clients_transcripts_are_counted(fresh, client):
+    steps = [
+        ("user", "Remember to regenerate the protobuf bindings after you edit the schema"),
+        ("run", "pytest", 1, "ModuleNotFoundError: No module named 'shop'"),
+        ("run", "uv run pytest", 0, "ok"),
+    ]
+    files = (transcript(fresh, client, steps, f"talk{number}") for number in range(3))
+    found = fresh.json("audit", *(f"--transcript={file}" for file in files))
+    assert [(each["text"], each["conversations"]) for each in found["repeated"]] == [
+        (steps[0][1], 3)
+    ]
+    assert [(each["fix"], each["conversations"]) for each in found["failures"]] == [
+        (steps[2][1], 3)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "output"),
+    [
+        (1, "Error: Cannot find module 'vite'", "{}\n    at load (/app/a.js:12:3)"),
+        (0, "./build.sh: line 3: protoc: command not found", "building\n" * 40 + "{}"),
+    ],
+)
+def test_an_error_is_found_in_long_output(fresh, status, error, output):
+    talk(fresh, ("run", "./build.sh 2>&1 | tail -50", status, output.format(error)), times=2)
+    assert [each["error"] for each in fresh.json("audit")["failures"]] == [error]
