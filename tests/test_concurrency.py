@@ -94,7 +94,8 @@ class Team:
         """The served titles, by reading every file, once a copy has committed what waits."""
         copy = self.repo.copy()
         copy.reflect("commit", env={"REFLECTGIT_DISABLE": "1"})
-        files = [(file, True) for file in copy.root.glob(".reflect/lessons/*.md")]
+        roots = self.repo.root, copy.root  # the copy takes back what an aborted commit left
+        files = [(file, True) for root in roots for file in root.glob(".reflect/lessons/*.md")]
         files += [(file, False) for file in self.repo.draft_files()]
         lessons, replaced = {}, set()
         for file, shared in files:

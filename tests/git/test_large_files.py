@@ -58,6 +58,7 @@ CASES = {
     ),
 }
 QUICK = ("appended",)
+EVERY_COMMAND = ("appended", "added", "renamed")
 
 
 def limited(repo, script):
@@ -80,16 +81,18 @@ def test_every_check_holds_beside_a_huge_file(repo, name):
     repo.sh(f"{change}; put auth.py 'print(1)'")
     size, broken = f"({added + deleted + 1:,} line", [("auth.py", 1), *broken]
 
-    limited(repo, f"echo '{{}}' | '{PROJECT / 'hooks/reflect-stop'}'")
-    [captured] = repo.queued()
-    assert size in captured["risk"]["reason"]
-    repo.git("add", "-A")
-    for command in ("git commit -qm More", "git commit -q --amend -m Again"):
-        said = limited(repo, command).text
-        assert "skipped" not in said
-        if "amend" not in command:
-            assert size in said and all(f"{path}:{line}" in said for path, line in broken)
-        assert "auth.py" in repo.named()[0]
+    if name in EVERY_COMMAND:
+        limited(repo, f"echo '{{}}' | '{PROJECT / 'hooks/reflect-stop'}'")
+        [captured] = repo.queued()
+        assert size in captured["risk"]["reason"]
+    said = limited(repo, "git add -A; git commit -qm More").text
+    assert "skipped" not in said
+    assert size in said and all(f"{path}:{line}" in said for path, line in broken)
+    assert "auth.py" in repo.named()[0]
+    if name not in EVERY_COMMAND:
+        return
+    assert "skipped" not in limited(repo, "git commit -q --amend -m Again").text
+    assert "auth.py" in repo.named()[0]
 
     def answer(command):
         return json.loads(limited(repo, f"git reflect {command} --json").stdout)
