@@ -73,7 +73,7 @@ def _holds(lesson: Lesson, known: list[Lesson]) -> bool:
         rule
         for other in known
         for rule in other.rules
-        if other.branch in ((), lesson.branch)
+        if set(other.narrowing) <= set(lesson.narrowing)
         if rule.kind != "require_command" or other.before == lesson.before
         if rule.kind in UNSCOPED_KINDS
         or not other.anchors

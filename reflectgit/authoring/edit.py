@@ -74,6 +74,7 @@ def add(
     text = lesson_file.rewrite(text, overrides) if overrides else text
     text = _with_harmless_listed(text) if allow_credential else text
     given = _checked(text, allow_personal)
+    _refuse_failed_example(repo, given)
     library = Library.of_work_tree(repo) if given.supersedes or given.id else Library(repo)
     if given.id.lower() in library.by_id:
         raise ReflectError(f"a lesson with the id `{given.id}` exists", "Leave the id out")
@@ -174,6 +175,7 @@ def edit(
     before = "" if entry.broken else entry.lesson.text
     text = _with_harmless_listed(text) if allow_credential else text
     lesson = _checked(text, allow_personal, before)
+    _refuse_failed_example(repo, lesson)
     if not entry.broken and lesson.id not in ("", entry.id):
         raise ReflectError(
             f"the id changed from `{entry.id}` to `{lesson.id}`, which would break links to it",
@@ -299,6 +301,15 @@ def _checked(text: str, allow_personal: bool, before: str = "") -> Lesson:
         new = "\n".join("" if line in old else line for line in typed.split("\n"))
         policy.refuse_personal_data(new, "the lesson")
     return lesson
+
+
+def _refuse_failed_example(repo: Repo, lesson: Lesson) -> None:
+    if lesson.stops or lesson.allows:
+        from reflectgit.rules.backtest import failed_examples
+
+        for _, fault in failed_examples(repo, lesson):
+            hint = "Mend the rule or the example. An edit is spelt: echo 'TEXT' >> PATH"
+            raise MalformedError(fault, hint).about("the lesson")
 
 
 def _waiting_item(repo: Repo, entry: Entry) -> outbox.OutboxItem | None:

@@ -38,8 +38,10 @@ def damaged_rules(repo: Repo, changes: list[FileChange]) -> list[Problem]:
         if new.summary.may_have_lost_rule:
             outcome = "Its rules hold as they were last committed whole, until it is mended"
             mistakes = new.problems
-        elif not set(old.lesson.rules) <= set(new.lesson.rules):
-            outcome = "So this commit takes a rule away"
+        elif (is_lost := set(old.lesson.rules) - set(new.lesson.rules)) or (
+            dict(old.lesson.narrowing).keys() - dict(new.lesson.narrowing).keys()
+        ):
+            outcome = f"So this commit {'takes a rule away' if is_lost else 'widens a rule'}"
             mistakes = lesson_file.likely_mistakes(
                 new.path, files.decode(_contents(repo, {new.path: new.blob})[new.path]), new.lesson
             )

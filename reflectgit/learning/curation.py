@@ -21,7 +21,7 @@ from reflectgit.learning.writer import Writer
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import CONFIDENCES, MOMENTS, Lesson
+from reflectgit.lesson.model import CONFIDENCES, MOMENTS, Lesson, field_name
 from reflectgit.search.duplicates import overlaps
 from reflectgit.store import files, markdown, places
 
@@ -78,9 +78,9 @@ class Curation(NamedTuple):
 
 
 def propose(evidence: Evidence, *, local: bool = True) -> Curation:
-    library, stats = evidence.library, lesson_health.usage_stats(evidence, local=local)
+    stats = lesson_health.usage_stats(evidence, local=local)
     protected = {e: name for e in stats if (name := lesson_health.protection(e.lesson, stats[e]))}
-    reasons: dict[Entry, Reasons] = defaultdict(dict, _outdated(library, stats))
+    reasons: dict[Entry, Reasons] = defaultdict(dict, _outdated(evidence, stats))
     partners: dict[Entry, str] = {}
     for kind, weaker, stronger in _pairs(evidence, stats, protected):
         if weaker not in partners:
@@ -96,7 +96,7 @@ def propose(evidence: Evidence, *, local: bool = True) -> Curation:
         if entry in partners:
             action = "choose" if "contradiction" in why else "merge"
         title, other = entry.lesson.title, partners.get(entry, "")
-        if why and entry in protected:
+        if why and entry in protected and "lapsed" not in why:
             why["protected"] = f"it is {protected[entry]}"
             attention.append(Proposal(entry.id, title, "review", why, other, (entry.path,)))
         elif why:
@@ -108,14 +108,17 @@ def propose(evidence: Evidence, *, local: bool = True) -> Curation:
     return Curation(proposals, [*ineffective, *attention], stats)
 
 
-def _outdated(library: Library, stats: Mapping[Entry, UsageStats]) -> dict[Entry, Reasons]:
+def _outdated(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> dict[Entry, Reasons]:
+    library = evidence.library
     reasons: dict[Entry, Reasons] = {
         entry: {"superseded": f"superseded by {library.superseded[entry.key]}"}
         for entry in library.entries
         if not entry.is_private and library.status(entry) == "superseded"
     }
     for entry, use in stats.items():
-        if use.has_lost_its_code:
+        if entry.lesson.has_expired(dates.day(evidence.now)):
+            reasons[entry] = {"lapsed": f"its last day was {entry.lesson.expires}"}
+        elif use.has_lost_its_code:
             reasons[entry] = {"gone": "every anchor is gone"}
     return reasons
 
@@ -132,6 +135,8 @@ def _pairs(
         kind: Kind = "contradiction"
         if repeats := overlap.kind == "duplicate":
             kind = "similar" if overlap.reworded else "duplicate"
+        if repeats and not _can_merge(overlap.one.lesson, overlap.other.lesson):
+            continue
         both = [overlap.one, overlap.other]
         both.sort(key=lambda e: (e.lesson.created, e.id), reverse=repeats)
         both.sort(key=lambda e: (e in protected, CONFIDENCES.index(stats[e].feedback.confidence)))
@@ -286,13 +291,29 @@ def merged(kept: Lesson, other: Lesson) -> Lesson:
 
 def _with_rules_of(kept: Lesson, other: Lesson) -> Lesson:
     """Return `kept` with the rules of both, checked as hard and as early as either asked."""
+    if not _can_merge(kept, other):
+        raise ReflectError(f"`{kept.id}` and `{other.id}` hold in different cases", "Keep both")
     if not other.rules:
         return kept
     enforce = kept.enforce if kept.rules and kept.enforce != "warn" else other.enforce
     asked = [lesson.before for lesson in (kept, other) if lesson.require_command]
-    before = {moment for moments in asked for moment in moments or MOMENTS[:1]}
-    in_order = tuple(moment for moment in MOMENTS if moment in before) if any(asked) else ()
-    return kept.with_rules(other.rules)._replace(enforce=enforce, before=in_order)
+    before = [moment for moments in asked for moment in moments or MOMENTS[:1]]
+    in_order = (moment for moment in dict.fromkeys((*MOMENTS, *before)) if moment in before)
+    return kept.with_rules(other.rules)._replace(
+        enforce=enforce,
+        before=tuple(in_order) if any(asked) else (),
+        stops=tuple(dict.fromkeys((*kept.stops, *other.stops))),
+        allows=tuple(dict.fromkeys((*kept.allows, *other.allows))),
+        **{field_name(key): value for key, value in other.narrowing},
+    )
+
+
+def _can_merge(one: Lesson, other: Lesson) -> bool:
+    """Whether they can share their modifiers, which hold for all of a lesson's rules."""
+    if one.narrowing == other.narrowing:
+        return True
+    plain, ruling = sorted((one, other), key=lambda lesson: bool(lesson.rules))
+    return bool(ruling.rules) and not (plain.rules or plain.narrowing)
 
 
 def curation_lines(curation: Curation, remarks: Sequence[Remark], every: bool) -> Iterator[Line]:

@@ -27,7 +27,7 @@ _MODES = (
     *("weaknesses", "replay", "lint"),
 )
 # These rest on facts that a reviewer can check in the diff. The rest need somebody's opinion.
-_MECHANICAL: tuple[Kind, ...] = ("superseded", "gone", "duplicate", "old-records")
+_MECHANICAL: tuple[Kind, ...] = ("superseded", "lapsed", "gone", "duplicate", "old-records")
 _OWED_DAYS = 30
 
 _SHOWN = 5

@@ -24,7 +24,7 @@ from reflectgit.store import files, state
 from reflectgit.store.counts import Counts
 
 Kind = Literal[
-    "superseded", "gone", "duplicate", "similar", "contradiction",
+    "superseded", "lapsed", "gone", "duplicate", "similar", "contradiction",
     "low-utility", "decay", "expired", "old-records",
 ]  # fmt: skip
 # These are for a person to see to, and are never applied.

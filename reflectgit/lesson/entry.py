@@ -13,7 +13,7 @@ from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import (
-    NARROWING_KEYS,
+    MODIFIER_KEYS,
     RULE_KINDS,
     Anchor,
     Confidence,
@@ -297,7 +297,7 @@ def parse(data: bytes) -> tuple[Summary, Lesson]:
         has_rules=bool(lesson.rules),
         is_tied=bool(lesson.passages),
         may_have_lost_rule=_is_about(errors, RULE_KINDS)
-        or (bool(lesson.rules) and _is_about(errors, (*NARROWING_KEYS, "before"))),
+        or (bool(lesson.rules) and _is_about(errors, MODIFIER_KEYS)),
     )
     return summary, lesson
 

@@ -37,8 +37,9 @@ RULE_KINDS: tuple[RuleKind, ...] = get_args(RuleKind)
 # These hold everywhere, whatever their lesson's anchors.
 UNSCOPED_KINDS = frozenset(RULE_KINDS) - {"forbid", "require_command", "require_change"}
 NARROWING_KEYS = ("unless", "except", "branch", "expires")
+MODIFIER_KEYS = (*NARROWING_KEYS, "before")
 EXAMPLE_KEYS = ("stops", "allows")
-RULE_KEYS = (*RULE_KINDS, *NARROWING_KEYS, "before", "enforce", *EXAMPLE_KEYS)
+RULE_KEYS = (*RULE_KINDS, *MODIFIER_KEYS, "enforce", *EXAMPLE_KEYS)
 ENFORCEMENTS: tuple[Enforcement, ...] = get_args(Enforcement)
 MOMENTS: tuple[Moment, ...] = get_args(Moment)
 

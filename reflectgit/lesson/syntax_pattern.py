@@ -11,7 +11,7 @@ from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.programs import find_program
 
 _ENDINGS = {
-    "python": "py pyi pyw",
+    "python": "py pyi pyw ipynb",
     "javascript": "js jsx mjs cjs",
     "typescript": "ts mts cts",
     "tsx": "tsx",

@@ -56,6 +56,22 @@ def line_test(pattern: str) -> Callable[[str], object]:
     return lambda line: text in line
 
 
+def in_message(pattern: str, message: str) -> str:
+    """Find the line of a message that matches, if any. `^` is the start of its first line."""
+    form, text = parse(pattern)
+    if form != "re" and re.match(
+        r"(?i)[a-z]+(?:-[a-z]+)+:", text
+    ):  # git reads a trailer in any case
+        test = line_test(pattern.lower())
+        return next((line for line in message.split("\n") if test(line.lower())), "")
+    test, (subject, *body) = line_test(pattern), message.splitlines() or [""]
+    if subject and test(subject):
+        return subject
+    if not test(message.rstrip()) and not any(test(f"{subject}\n{line}") for line in body):
+        return ""
+    return next((line for line in body if line.strip() and test(line)), subject)
+
+
 def clues(pattern: str) -> tuple[str, ...]:
     """List lower-case texts, one of which is in whatever matches. The empty text is in all.
 

@@ -25,6 +25,8 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import LessonRef, Located
 from reflectgit.lesson.view import problems_json
 from reflectgit.records import record_files
+from reflectgit.rules.backtest import failed_examples
+from reflectgit.rules.query import guard_of
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.safety.personal_data import find_personal_data
 from reflectgit.store import cache, config, credential_scan, documents, files, markdown, places
@@ -78,10 +80,17 @@ def check(library: Library, *, anchors: bool = True) -> list[Problem]:
             text = files.decode(contents[entry.path])
             problems += _lesson_problems(library, entry, text)
             problems += lesson_file.likely_mistakes(entry.path, text, entry.lesson)
+            problems += _example_problems(library, entry, text)
             if anchors and library.status(entry) == "active":
                 problems += _anchor_problems(entry, locator.of(entry), text)
                 problems += _anchor_problems(entry, locator.passages_of(entry), text)
     return sorted({p._replace(message=without_credentials(p.message)) for p in problems})
+
+
+def _example_problems(library: Library, entry: Entry, text: str) -> Iterator[Problem]:
+    if (entry.lesson.stops or entry.lesson.allows) and library.status(entry) == "active":
+        for key, fault in failed_examples(library.repo, guard_of(entry).lesson):
+            yield Problem(entry.path, markdown.read(text).line(key), fault)
 
 
 def _of_commit(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]]:

@@ -1,5 +1,6 @@
 """Gather what a reviewer should know about a range of commits, and give it as JSON."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import zip_longest
@@ -38,12 +39,17 @@ from reflectgit.risks.likelihood import Likelihood
 from reflectgit.risks.model import Risk, counted
 from reflectgit.risks.report import ChangeRiskJson, change_json
 from reflectgit.rules import query
-from reflectgit.rules.changes import violations
+from reflectgit.rules.changes import in_messages, violations
 from reflectgit.rules.model import Violation
 from reflectgit.rules.scope import Scope
 from reflectgit.search import by_change
 from reflectgit.search.duplicates import overlaps
 from reflectgit.store import config, credential_scan
+
+_BRANCH_VARIABLES = (
+    *("GITHUB_HEAD_REF", "GITHUB_BASE_REF"),
+    *("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
+)
 
 
 class RuleChange(NamedTuple):
@@ -155,16 +161,16 @@ class ReviewResult(TypedDict):
 
 def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> Review:
     """Review a range by its target's config and rules, so a branch cannot relax its check."""
-    commit_range = revisions.range_of(
-        repo, revision_range or f"{revisions.default_base(repo)}..HEAD"
-    )
+    revision_range = revision_range or f"{revisions.default_base(repo)}..HEAD"
+    commit_range = revisions.range_of(repo, revision_range)
     changes = diff.between(repo, commit_range.base, commit_range.tip)
     rules = config.at(repo, commit_range.target).settings.risk
     fork = commit_range.base if commit_range.target else ""
     before, after = Library.of_commit(repo, fork), Library.of_commit(repo, commit_range.tip)
     guards = query.in_commit(repo, commit_range.target)
     scope = Scope(repo, commit_range.tip, commit_range.target)
-    broken = violations(repo, guards, changes, scope, commit_range)
+    branches = _branches(repo, revision_range) if any(g.lesson.branch for g in guards) else []
+    broken = violations(repo, guards, changes, scope, commit_range, branches=branches)
 
     added, edited, removed = _touched(before, after)
     new = {touched.entry for touched in added}
@@ -178,6 +184,7 @@ def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = Fals
     commits = log.match_records(
         repo, history.changes(repo, *commit_range.commits, "--", lines=False)
     ).commits
+    broken += in_messages(repo, guards, ((c.commit, c.changes) for c in commits), branches)
     faults = [problem for problem in check(after, anchors=False) if problem.fault]
     return Review(
         commit_range,
@@ -196,6 +203,17 @@ def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = Fals
         gated=rules.gate == "block",
         acknowledged=acknowledged,
     )
+
+
+def _branches(repo: Repo, revision_range: str) -> list[str]:
+    """Name the branch under review and its target. CI checks out commits, and names them apart."""
+    ends = (end or "HEAD" for end in re.split(r"\.{2,3}", revision_range))
+    refs = (
+        repo.ask("rev-parse", "--symbolic-full-name", "--verify", "-q", "--end-of-options", end)
+        for end in ends
+    )
+    named = [re.sub(r"^refs/(?:heads|remotes/[^/]+)/", "", ref) for ref in refs]
+    return [*named, *(repo.env[name] for name in _BRANCH_VARIABLES if repo.env.get(name))]
 
 
 def _touched(before: Library, after: Library) -> tuple[list[Touched], ...]:

@@ -5,12 +5,13 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from reflectgit.base import ids
+from reflectgit.base import globs, ids
 from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.base.text import clip, one_line, plural
+from reflectgit.base.values import shown
 from reflectgit.clients import conversations
 from reflectgit.clients.conversations import Conversation
 from reflectgit.clients.protocol import ToolCall
@@ -20,7 +21,8 @@ from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, CommitRange
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import BacktestJson
-from reflectgit.lesson.model import RULE_KINDS, Lesson
+from reflectgit.lesson.model import EXAMPLE_KEYS, RULE_KINDS, Lesson
+from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.rules import calls, changes, required
 from reflectgit.rules.effects import Activity, Effects
 from reflectgit.rules.model import Guard, Violation
@@ -31,6 +33,7 @@ from reflectgit.rules.wording import what_matched
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store.places import is_within
 
+_OF_COMMITS = ("forbid", "require_change", "forbid_message", "require_message")
 _RECENT_COMMITS = 200
 _RECENT_CONVERSATIONS = 200
 _ROUTINE_SHARE = 0.1
@@ -87,7 +90,23 @@ class Backtest(NamedTuple):
 
 
 def is_about_commits(lesson: Lesson) -> bool:
-    return bool(lesson.forbid or lesson.require_change)
+    return any(lesson.stated(_OF_COMMITS).values())
+
+
+def failed_examples(repo: Repo, lesson: Lesson) -> Iterator[tuple[str, str]]:
+    """Judge a lesson's `stops` and `allows`, and yield the key and the fault of each that fails."""
+    book = RuleBook.of([Guard(lesson._replace(expires=""), "repo", "repo", "", "")])
+    for key, lines in lesson.stated(EXAMPLE_KEYS).items():
+        for line in lines:
+            effects = Effects(ToolCall(command=line), repo.root, repo.root)
+            effects.assumed_branch = globs.alternatives("".join(lesson.branch[:1]))[0]
+            effects.is_example = True
+            found = calls.violations(repo, book, effects, Activity(), is_past=True)
+            if key == "stops" and not found:
+                yield key, f"stops has {shown(line)}, which its rules let through"
+            elif key == "allows" and found:
+                said = in_words(found[0].rule, lesson)
+                yield key, f"allows has {shown(line)}, which is stopped: {said}"
 
 
 def guards_of(entries: Iterable[Entry]) -> list[Guard]:
@@ -196,6 +215,7 @@ def _in_commit(
 ) -> list[PastViolation]:
     base = commit.parents[0] if commit.parents else repo.empty_tree
     found = changes.violations(repo, guards, changed, scope, CommitRange(base, commit.id, ""))
+    found += changes.in_messages(repo, guards, [(commit, changed)])
     return [PastViolation(each, commit.time, commit=commit.id) for each in found if not each.waived]
 
 
@@ -209,6 +229,7 @@ def _in_conversation(
     for when, _, call in conversations.steps(repo, file):
         if call and _is_suspect(book, call):
             effects = Effects(call, cwd, root)
+            effects.assumed_branch = ""  # so only one that the line names is known
             found = calls.violations(repo, book, effects, activity, is_past=True)
             for each in {each.id: each for each in reversed(found) if not each.waived}.values():
                 yield PastViolation(each, when, call.command, transcript=file, failed=call.failed)
@@ -222,7 +243,7 @@ def _is_suspect(book: RuleBook, call: ToolCall) -> bool:
     if book.has("require_command", "require_change", "forbid_command"):
         return True
     written = (write.new_text for write in call.writes)
-    text = "\n".join((call.command, call.folder, *call.paths, *written))
+    text = "\n".join((call.name, call.command, call.folder, *call.paths, *written))
     return any(book.suspects(kind, text) for kind in RULE_KINDS if book.has(kind))
 
 

@@ -4,10 +4,10 @@ Most calls break nothing, and the rule book's clues show that without loading an
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from reflectgit.clients.protocol import Write
+from reflectgit.clients.protocol import ToolCall, Write
 from reflectgit.git.repo import Repo
 from reflectgit.rules.effects import Activity, Effects, in_repository
 from reflectgit.rules.rule_book import RuleBook
@@ -15,7 +15,7 @@ from reflectgit.store import files
 
 if TYPE_CHECKING:
     from reflectgit.lesson.model import RuleKind
-    from reflectgit.rules.model import Violation
+    from reflectgit.rules.model import Guard, Violation
 
 _FILE_BYTES = 4 * 1024 * 1024
 _NEED_ACTIVITY: "tuple[RuleKind, ...]" = ("require_command", "require_change", "forbid")
@@ -26,13 +26,21 @@ def violations(
     repo: Repo, book: RuleBook, effects: Effects, activity: Activity, *, is_past: bool = False
 ) -> "list[Violation]":
     """Find the rules that a call breaks. For a past call, today's files say nothing."""
-    found = list(_forbidden_commands(book, effects))
+    found = list(_forbidden_tools(book, effects.call))
+    if book.has("forbid_read"):
+        found += _forbidden_reads(repo, book, effects)
     if book.has("protect") and effects.writes:
-        found += _protected_paths(repo, book, effects, is_past)
+        found += _protected_paths(repo, book, effects, not is_past or effects.is_example)
     if book.has("forbid"):
         found += _forbidden_text(repo, book, effects, is_past)
+    if any(each.guard.lesson.branch for each in found):
+        from reflectgit.rules.commands import is_on_its_branch
+
+        found = [each for each in found if is_on_its_branch(repo, each.guard, effects)]
+    found += _in_commands(repo, book, effects)
     is_git = "git" in effects.words and ("commit" in effects.words or "push" in effects.words)
-    if is_git and book.has(*_NEED_ACTIVITY) and (is_past or effects.root == repo.root):
+    is_due = is_git or book.suspects("before", effects.words)
+    if is_due and book.has(*_NEED_ACTIVITY) and (is_past or effects.root == repo.root):
         from reflectgit.rules import required
 
         found += required.at_git_runs(repo, book, effects, activity, is_past=is_past)
@@ -65,45 +73,112 @@ def note_result(repo: Repo | None, book: RuleBook, effects: Effects, activity: A
         activity.note_call("ended", call.command)
 
 
-def _forbidden_commands(book: RuleBook, effects: Effects) -> "Iterator[Violation]":
-    guards = book.suspects("forbid_command", effects.words) if effects.words else []
-    if not guards:
-        return
-    from reflectgit.lesson import command_pattern
-    from reflectgit.rules.model import Violation
-    from reflectgit.rules.shell.runs import matches
+def _in_commands(repo: Repo, book: RuleBook, effects: Effects) -> "Iterator[Violation]":
+    banning = book.suspects("forbid_command", effects.words) if effects.words else []
+    said = effects.words or effects.call.name
+    wording = [*book.suspects("forbid_message", said), *book.suspects("require_message", said)]
+    if banning or wording:
+        from reflectgit.rules import commands
 
-    for guard in guards:
-        for rule in guard.rules("forbid_command"):
-            pattern = command_pattern.parse(rule.pattern)
-            runs = (run for run in effects.script.runs if matches(pattern, run))
-            if run := next(filter(effects.is_here, runs), None):
-                yield Violation(guard, rule, str(run))
+        yield from commands.banned(repo, banning, effects)
+        yield from commands.in_messages(repo, wording, effects) if wording else ()
+
+
+def _forbidden_tools(book: RuleBook, call: ToolCall) -> "Iterator[Violation]":
+    for guard in book.suspects("forbid_tool", call.name):
+        from reflectgit.lesson.command_pattern import fits, parse_tool
+        from reflectgit.rules.model import Violation
+
+        for rule in guard.rules("forbid_tool"):
+            names, wanted = parse_tool(rule.pattern)
+            given = {key: call.arguments[key] for key in wanted if key in call.arguments}
+            if any(map(call.is_tool, names)) and all(
+                key in given and fits(choice, given[key]) for key, choice in wanted.items()
+            ):
+                yield Violation(guard, rule, " ".join((call.tool, *map("=".join, given.items()))))
+
+
+def _forbidden_reads(repo: Repo, book: RuleBook, effects: Effects) -> "Iterator[Violation]":
+    named = f"{effects.folder} {effects.words}" if effects.words else "\n".join(effects.reads)
+    is_glob = "*" in effects.words or "?" in effects.words
+    for guard in book.guards("forbid_read") if is_glob else book.suspects("forbid_read", named):
+        from reflectgit.rules.model import Violation
+
+        for rule in guard.rules("forbid_read"):
+            paths = in_repository(effects.reads)
+            if rule.pattern.startswith("~/"):
+                home = os.path.realpath(os.path.expanduser("~"))
+                paths = [os.path.join(effects.root, p).replace(home, "~", 1) for p in effects.reads]
+            if hits := _covered(repo, guard, rule.pattern, paths):
+                yield Violation(guard, rule, path=hits[0])
 
 
 def _protected_paths(
-    repo: Repo, book: RuleBook, effects: Effects, is_past: bool
+    repo: Repo, book: RuleBook, effects: Effects, knows_head: bool
 ) -> "Iterator[Violation]":
     paths = in_repository(write.path for write in effects.writes)
     if folders := in_repository(effects.removed_folders):
         paths += _listed(repo, effects, "ls-files", "-z", "--", *folders)
-    if not (guards := book.suspects("protect", "\n".join(paths))):
+    in_bulk = _in_bulk(repo, effects)
+    if not (guards := book.suspects("protect", "\n".join((*paths, *in_bulk)))):
         return
-    from reflectgit.base.globs import matches_anywhere
     from reflectgit.lesson.model import EXISTING
     from reflectgit.rules.model import Violation
 
-    # Where case is ignored, a new `.ENV` is the `.env` that programs will read.
-    fold = str.lower if repo.ignores_case else str
     for guard in guards:
         for rule in guard.rules("protect"):
             pattern = rule.pattern.removeprefix(EXISTING)
-            hits = [path for path in paths if matches_anywhere(fold(pattern), fold(path))]
+            covered = _covered(repo, guard, pattern, paths)
+            hits = [path for path in covered if _is_by_hand(effects, path, pattern)]
+            for path in _covered(repo, guard, pattern, in_bulk):
+                hits += [path] if _would_change(effects, path, in_bulk[path]) else []
             if hits and pattern != rule.pattern:
                 committed = ("ls-tree", "-z", "--name-only", "HEAD", "--", *hits[:_MOST_ASKED])
-                hits = [] if is_past else _listed(repo, effects, *committed)
+                hits = _listed(repo, effects, *committed) if knows_head else []
             if hits:
                 yield Violation(guard, rule, path=hits[0])
+
+
+def _covered(repo: Repo, guard: "Guard", pattern: str, paths: Iterable[str]) -> list[str]:
+    from reflectgit.base.globs import matches_anywhere
+
+    # Where case is ignored, a new `.ENV` is the `.env` that programs will read.
+    fold = str.lower if repo.ignores_case else str
+    covered = (path for path in paths if matches_anywhere(fold(pattern), fold(path)))
+    return [path for path in covered if not guard.leaves_alone(path)]
+
+
+def _is_by_hand(effects: Effects, path: str, pattern: str) -> bool:
+    """Whether a call does more to a path than send a generator's output there or clear a cache."""
+    from reflectgit.rules.shell.programs import CACHES
+
+    if any(name in CACHES and name not in pattern for name in path.split("/")):
+        return False
+    own = [each for each in effects.shell_targets if path in effects.spellings(each.path)]
+    return not own or not all(target.is_generated for target in own)
+
+
+def _in_bulk(repo: Repo, effects: Effects) -> dict[str, str]:
+    """Map the files that `find` or `grep -l` may hand to a writer to what that one replaces."""
+    found: dict[str, str] = {}
+    for target in effects.shell_targets:
+        top, is_bulk, name = target.path.partition(f"{os.sep}**{os.sep}")
+        if is_bulk and (name != "{}" or target.replaces):
+            from reflectgit.base.globs import matches_anywhere
+
+            tops = in_repository(effects.spellings(top))
+            listed = _listed(repo, effects, "ls-files", "-z", "--", *tops) if tops else []
+            named = (path for path in listed if name == "{}" or matches_anywhere(name, path))
+            found |= dict.fromkeys(named, target.replaces)
+    return found
+
+
+def _would_change(effects: Effects, path: str, replaces: str) -> bool:
+    from reflectgit.rules.shell.runs import may_change
+
+    return may_change(
+        replaces, files.text_if_readable(os.path.join(effects.root, path), _FILE_BYTES)
+    )
 
 
 def _listed(repo: Repo, effects: Effects, *args: str) -> list[str]:
@@ -122,7 +197,13 @@ def _forbidden_text(
             continue
         file = "" if is_past else os.path.join(effects.root, path)
         before, after = _before_and_after(file, by_path[path])
-        if guards := book.suspects_of_edit(before, after):
+        if path.endswith(".ipynb"):
+            from reflectgit.rules.forbidden_text import added_to_notebook
+
+            edit = effects.call.arguments
+            yield from added_to_notebook(repo, book.guards("forbid"), path, before, after, edit)
+        is_cell = "new_source" in effects.call.arguments
+        if not is_cell and (guards := book.suspects_of_edit(before, after)):
             from reflectgit.rules.forbidden_text import added_by_edit
 
             yield from added_by_edit(repo, guards, path, before, after)

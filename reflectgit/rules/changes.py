@@ -1,17 +1,18 @@
 """Check a change against the rules: at commit, in review, and in past commits."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
+from reflectgit.base.layout import in_store
 from reflectgit.git import diff, objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.diff import ChangedLine
 from reflectgit.git.large_files import LARGE_BYTES
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import CommitRange
+from reflectgit.git.revisions import Commit, CommitRange
 from reflectgit.lesson import text_pattern
-from reflectgit.rules.forbidden_text import FileVersion, hits
+from reflectgit.rules.forbidden_text import FileVersion, added_to_notebook, hits
 from reflectgit.rules.model import Guard, Violation, distinct
 from reflectgit.rules.scope import Scope, missing_changes
 
@@ -26,11 +27,13 @@ def violations(
     scope: Scope,
     commits: CommitRange | None = None,
     whole: Sequence[FileChange] = (),
+    branches: Sequence[str] = (),
 ) -> list[Violation]:
     """Find what `commits`, or else the index, breaks. Waived hits are among them, marked.
 
     `whole` is all that an amended commit will hold.
     """
+    guards = _holding(repo, guards, branches)
     paths = {path for change in whole or changes for path in change.paths}
     forbidding = [guard for guard in guards if guard.lesson.forbid]
     watching = {
@@ -52,8 +55,36 @@ def violations(
         for numbers, in_file in zip(numbering, hits(repo, scope, versions), strict=True)
         for hit in in_file
     ]
+    for change in (change for change in watching if change.path.endswith(".ipynb")):
+        read = objects.read_blobs(repo, filter(None, (change.old_blob, change.blob)), LARGE_BYTES)
+        old, new = (diff.decoded(read.get(blob, b"")) for blob in (change.old_blob, change.blob))
+        found += added_to_notebook(repo, watching[change], change.path, old, new)
     found += missing_changes(scope, guards, paths)
     return sorted(distinct(found), key=lambda each: (each.path, each.line, each.id))
+
+
+def _holding(repo: Repo, guards: Sequence[Guard], branches: Sequence[str]) -> list[Guard]:
+    """Keep the guards that hold today on one of `branches`, or else on the current one."""
+    unexpired = (guard for guard in guards if not guard.has_expired)
+    return [g for g in unexpired if not g.lesson.branch or g.holds_on(branches or [repo.branch])]
+
+
+def in_messages(
+    repo: Repo,
+    guards: Sequence[Guard],
+    commits: Iterable[tuple[Commit, list[FileChange]]],
+    branches: Sequence[str] = (),
+) -> Iterator[Violation]:
+    """Find what the messages of commits break. Each is reported at its lesson's file."""
+    from reflectgit.rules import commands
+
+    guards = _holding(repo, guards, branches)
+    for commit, changes in commits:
+        if len(commit.parents) < 2:
+            # We word a commit of the store alone ourselves, so nothing is required of it.
+            is_ours = bool(changes) and all(in_store(change.path) for change in changes)
+            for each in commands.in_message(guards, commands.Message(commit.message, not is_ours)):
+                yield each._replace(text=f"{commit.id[:10]} {each.text}", path=each.guard.path)
 
 
 def _suspects(

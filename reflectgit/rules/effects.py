@@ -15,7 +15,7 @@ from reflectgit.store.places import is_within
 from reflectgit.store.state import State
 
 if TYPE_CHECKING:
-    from reflectgit.rules.shell.runs import Run, Script
+    from reflectgit.rules.shell.runs import Run, Script, Target
 
 
 # Without one of these words or a redirection, a line writes nothing that we would know of.
@@ -74,7 +74,10 @@ class Effects:
         self.folder = os.path.join(cwd or root, call.folder)
         self._cwd, self._first = cwd, first or self
         # The command as the shell would see its words, for clues that spare the parsing.
-        self.words = call.command.replace("\\\n", "").translate(_UNQUOTED).lower()
+        words = call.command.replace("\\\n", "").translate(_UNQUOTED).lower()
+        self.words = words + _single_options(words)
+        self.assumed_branch: str | None = None  # where the one that is checked out says nothing
+        self.is_example = False  # of a lesson's own rules
 
     def seen_from(self, root: str) -> "Effects":
         return self if root == self.root else Effects(self.call, self._cwd, root, self)
@@ -123,26 +126,34 @@ class Effects:
     @cached_property
     def writes(self) -> list[Write]:
         """Every write, by an edit tool or by the shell."""
+        folder = ""
+        if self.call.writes and _named_folders(self.call.command):  # as in `cd a && apply_patch`
+            folder = next((run.folder for run in self.script.runs if "patch" in run.program), "")
         writes = [
             write._replace(path=path)
             for write in self.call.writes
-            for path in self.spellings(write.path)
+            for path in self.spellings(os.path.join(folder, write.path))
         ]
-        if not self._may_write:
-            return writes
-        for target in self.script.targets:
+        for target in self.shell_targets:
             is_whole = target.how in ("replace", "remove")
             paths = (path for each in _expanded(target.path) for path in self.spellings(each))
-            writes += [Write(path, target.text, is_whole_file=is_whole) for path in paths]
+            writes += [Write(path, target.text, target.old_text, is_whole) for path in paths]
         return writes
 
     @cached_property
+    def shell_targets(self) -> "list[Target]":
+        return self.script.targets if self._may_write else []
+
+    @cached_property
+    def reads(self) -> list[str]:
+        typed = self.script.reads if self.call.command else self.call.reads
+        return [path for each in typed for file in _expanded(each) for path in self.spellings(file)]
+
+    @cached_property
     def removed_folders(self) -> list[str]:
-        if not self._may_write:
-            return []
         return [
             self.spellings(path)[0]
-            for target in self.script.targets
+            for target in self.shell_targets
             if target.how == "remove"
             for path in _expanded(target.path)
             if os.path.isdir(path) and not os.path.islink(path)
@@ -310,6 +321,12 @@ def _rough_words(command: str) -> list[str]:
     return [os.path.expanduser(word.replace("$HOME", "~").replace("\0", "")) for word in words]
 
 
+def _single_options(words: str) -> str:
+    """Spell each short option by itself, so that a clue finds `-f` in `-uf`."""
+    options = (word for word in words.replace(",", " ").translate(_APART).split() if word[0] == "-")
+    return "".join({f" -{letter}" for word in options if word[1:2] != "-" for letter in word[1:]})
+
+
 def _resolved(path: str) -> str:
     return path if "\0" in path else os.path.realpath(path)
 
@@ -323,5 +340,5 @@ def _expanded(path: str) -> list[str]:
 
     from reflectgit.base.globs import alternatives
 
-    spelled = alternatives(path)
+    spelled = alternatives(path.replace("/**/", "/"))  # the deeper ones are for git to list
     return [*spelled, *islice((match for each in spelled for match in iglob(each)), _MOST_MATCHES)]

@@ -1,10 +1,12 @@
 """Find what `forbid` rules forbid among the lines that a change adds."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from reflectgit.base.json_text import items, mapping
 from reflectgit.base.text import clip, jaccard, squeezed
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import text_pattern
@@ -54,6 +56,40 @@ def added_by_edit(
             fresh.append(hit)
     gone = [hit for hit in old if unmatched[_identity(hit)] > 0]
     return [hit for hit in fresh if not _take_earlier_form(hit, gone)]
+
+
+def added_to_notebook(
+    repo: Repo,
+    guards: list[Guard],
+    path: str,
+    before: str,
+    after: str,
+    edit: Mapping[str, str] = {},
+) -> list[Violation]:
+    """Find the hits that are new in a notebook's code. `edit` has the arguments of a cell's edit."""
+    old, new = _code_cells(before), _code_cells(after)
+    if "new_source" in edit:
+        replaced = edit.get("cell_id", "") if edit.get("edit_mode", "replace") == "replace" else ""
+        is_code = edit.get("cell_type", "code") == "code"
+        found = added_by_edit(repo, guards, path, old.get(replaced, ""), edit["new_source"])
+        return [hit for hit in found if is_code or not hit.rule.pattern.startswith("ast:")]
+    found = added_by_edit(repo, guards, path, "\n".join(old.values()), "\n".join(new.values()))
+    spelt = (json.dumps(hit.text, ensure_ascii=False)[1:-1] for hit in found)
+    lines = (after.count("\n", 0, max(after.find(text), 0)) + 1 for text in spelt)
+    return [hit._replace(line=line) for hit, line in zip(found, lines, strict=True)]
+
+
+def _code_cells(notebook: str) -> dict[str, str]:
+    """Map the id of each code cell to its source. What is no notebook has none."""
+    try:
+        cells = items(mapping(json.JSONDecoder().raw_decode(notebook.lstrip())[0]).get("cells"))
+        return {
+            str(cell.get("id", f"cell-{index}")): "".join(cell.get("source", ""))
+            for index, cell in enumerate(cells)
+            if cell.get("cell_type") == "code"
+        }
+    except (ValueError, TypeError, RecursionError):
+        return {}
 
 
 def hits(repo: Repo, scope: Scope, versions: Sequence[FileVersion]) -> list[list[Violation]]:

@@ -1,5 +1,6 @@
 """Notice a call by which an agent would lift a `block` rule, or make one. Only the person may."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -16,11 +17,12 @@ from reflectgit.lesson.model import RULE_KEYS, RULE_KINDS
 from reflectgit.rules.effects import Effects
 from reflectgit.rules.forbidden_text import waived_ids, waives
 from reflectgit.rules.model import Guard
-from reflectgit.rules.shell.runs import Run, split_arguments
+from reflectgit.rules.shell.runs import Run, may_change, split_arguments
 from reflectgit.store import files, places, steps
 from reflectgit.store.state import State
 
 _HARMLESS = ("-h", "--help", "--dry-run")
+_SETS_ANOTHER_KEY = r"\s*(?:\.\w[\w.]*\s*[-+|]?=(?!=)|del\(\.\w)"  # a filter of jq's
 _FLAGS = ("--json", "--allow-personal", "--allow-credential", "--always")  # which take no value
 
 
@@ -35,7 +37,7 @@ def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
             if run.program.startswith("sqlite") and State.name in " ".join(run.arguments):
                 return blocking
     for write in effects.writes:
-        found += _by_write(repo, blocking, write)
+        found += _by_write(repo, blocking, write, effects)
     for folder in effects.removed_folders:
         if any(_is_below(path, folder) for path in _hook_files(repo)):
             return blocking
@@ -162,9 +164,9 @@ def _names(word: str, guard: Guard) -> bool:
     return bool(key) and (guard.lesson.id.lower().startswith(key) or is_path or word[0] in "$`")
 
 
-def _by_write(repo: Repo, guards: list[Guard], write: Write) -> Iterator[Guard]:
+def _by_write(repo: Repo, guards: list[Guard], write: Write, effects: Effects) -> Iterator[Guard]:
     file = os.path.join(repo.root, write.path)
-    if _switches_all_off(repo, write, file):
+    if _switches_all_off(repo, write, file, effects):
         yield from guards
     before = write.old_text
     if write.is_whole_file and os.path.isfile(file):
@@ -180,17 +182,20 @@ def _by_write(repo: Repo, guards: list[Guard], write: Write) -> Iterator[Guard]:
             yield guard
 
 
-def _switches_all_off(repo: Repo, write: Write, file: str) -> bool:
+def _switches_all_off(repo: Repo, write: Write, file: str, effects: Effects) -> bool:
     """Whether it writes the pauses' database, deletes the config, or takes our hook out."""
     if os.path.normpath(file).startswith(State.of(repo).file):
         return True
     if write.path == CONFIG:
         return write.is_whole_file and not write.new_text
     is_settings = write.path.endswith(("settings.json", "settings.local.json"))
+    is_unseen = not (write.new_text or write.old_text or write.is_whole_file)
     if is_settings and '"disableAllHooks":true' in "".join(write.new_text.split()):
         return True
+    if is_settings and is_unseen and "disableallhooks" in effects.words:
+        return True
     now = _hook_files(repo).get(write.path)
-    if now is None:
+    if now is None or (is_unseen and _spares_hooks(write.path, now, effects)):
         return False
     after = now.replace(write.old_text, write.new_text) if write.old_text else write.new_text
     return (
@@ -198,6 +203,23 @@ def _switches_all_off(repo: Repo, write: Write, file: str) -> bool:
         or after.count(COMMAND) < now.count(COMMAND)
         or write.new_text.count(COMMAND) < write.old_text.count(COMMAND)
     )
+
+
+def _spares_hooks(path: str, now: str, effects: Effects) -> bool:
+    """Whether a line edits a client's settings by `sed` or `jq`, and plainly elsewhere than its hooks."""
+    try:
+        hooks = json.dumps({"hooks": json.loads(now)["hooks"]}, indent=2)
+    except (ValueError, KeyError, TypeError):
+        return False
+    name, edits = os.path.basename(path), effects.shell_targets
+    edits = [each for each in edits if path in effects.spellings(each.path)]
+    on_it = (run for run in effects.script.runs if name in " ".join(run.arguments))
+    filters = [
+        word for run in on_it if run.program == "jq" for word in run.arguments if word[:1] != "-"
+    ]
+    if any(re.match(_SETS_ANOTHER_KEY, each) for each in filters) and "hook" not in effects.words:
+        return len(edits) == 1  # which puts its output in the file's place
+    return bool(edits) and not any(may_change(each.replaces, hooks) for each in edits)
 
 
 def _hook_files(repo: Repo) -> dict[str, str]:

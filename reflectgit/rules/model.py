@@ -1,9 +1,12 @@
 """A lesson whose rules are in force, and a breach of one."""
 
 import marshal
+import time
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from reflectgit.base import dates, globs
 from reflectgit.lesson.model import (
     RULE_KINDS,
     Anchor,
@@ -25,6 +28,7 @@ class Guard(NamedTuple):
     path: str
     blob: str
     waiting: tuple[str, ...] = ()  # fetched commands, which it may not require yet
+    unread: tuple[str, ...] = ()  # keys with a fault, without which its rules are wider than meant
 
     @classmethod
     def unpacked(cls, data: bytes) -> "Guard":
@@ -45,6 +49,20 @@ class Guard(NamedTuple):
     @property
     def is_about_this_repo(self) -> bool:
         return self.origin in ("repo", "draft")
+
+    @property
+    def has_expired(self) -> bool:
+        return self.lesson.has_expired(dates.day(time.time()))
+
+    def holds_on(self, branches: Iterable[str]) -> bool:
+        """Whether its rules hold on one of these branches."""
+        wanted = [each for glob in self.lesson.branch for each in globs.alternatives(glob)]
+        return not wanted or any(
+            name == glob or fnmatchcase(name, glob) for name in branches for glob in wanted
+        )
+
+    def leaves_alone(self, path: str) -> bool:
+        return any(globs.matches_anywhere(glob, path) for glob in self.lesson.except_)
 
     def with_only(self, rules: Iterable[Rule]) -> "Guard":
         none: dict[str, Any] = dict.fromkeys(RULE_KINDS, ())

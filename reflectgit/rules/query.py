@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any
 
 from reflectgit.base import globs
 from reflectgit.base.errors import MalformedError
@@ -15,9 +17,10 @@ from reflectgit.lesson import command_pattern, draft_files, rule_syntax, text_pa
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry, Parser
 from reflectgit.lesson.library import Library, rescued
-from reflectgit.lesson.model import EXISTING, Rule
+from reflectgit.lesson.model import EXISTING, MODIFIER_KEYS, MOMENTS, field_name
 from reflectgit.rules import branches
 from reflectgit.rules.model import Guard
+from reflectgit.rules.shell import programs
 from reflectgit.store import cache
 from reflectgit.store.state import State
 
@@ -47,6 +50,7 @@ def in_work_tree(
     unread = {problem.path for problem in catalog.problems}
     kept = (guard for guard in earlier if _is_lost_to_damage(repo, guard, by_path, unread))
     here = list({(g.store, g.blob): g for g in (*of_commit[repo.head], *present, *kept)}.values())
+    here = _not_widened(here)
 
     theirs = [g._replace(store=name) for tip, name in default.tips.items() for g in of_commit[tip]]
     team = [guard for guard in here if guard.origin == "repo"]
@@ -68,27 +72,41 @@ def in_commit(repo: Repo, commit: str, parser: Parser | None = None) -> list[Gua
     _, entries, _ = parser.of_blobs(objects.files_in(repo, commit, LESSONS) if commit else {})
     damaged = [e for e in entries if e.summary.may_have_lost_rule and not e.summary.retired]
     whole = [version for e in damaged for version in _last_whole(parser, commit, e.path)]
-    guards = _served(repo, [*entries, *whole])
+    guards = _not_widened(_served(repo, [*entries, *whole]))
     parser.save()
     return guards
 
 
 def guard_of(entry: Entry) -> Guard:
-    """Make a guard of a lesson's valid rules. `check` names the others."""
+    """Make a guard of a lesson's valid rules and modifiers. `check` names the others."""
     lesson = entry.lesson._replace(body=clip(entry.lesson.body, _REASON_CHARS))
-    guard = Guard(lesson, entry.origin, entry.store, entry.path, entry.blob)
-    return guard.with_only(
-        filter(_is_valid, lesson.rules) if entry.summary.faults else lesson.rules
-    )
+    for key, pattern in rule_syntax.patterns(lesson) if entry.summary.faults else ():
+        if not _is_valid((key, pattern)):
+            valid: Any = tuple(each for each in lesson.stated([key])[key] if each != pattern)
+            lesson = lesson._replace(**{field_name(key): valid})
+    faults = [message for _, message in entry.summary.faults]
+    unread = tuple(key for key in MODIFIER_KEYS if any(each.startswith(key) for each in faults))
+    return Guard(lesson, entry.origin, entry.store, entry.path, entry.blob, unread=unread)
 
 
 def clues_of(guards: Iterable[Guard]) -> dict[str, list[tuple[int, Clues]]]:
-    """List each kind's rules as their guard's index and their clues."""
+    """List each kind's rules, and the commands of `before`, as their guard's index and their clues."""
     clues: dict[str, list[tuple[int, Clues]]] = {}
     for index, guard in enumerate(guards):
-        for rule in guard.lesson.rules:
-            clues.setdefault(rule.kind, []).append((index, _clues(rule)))
+        before = [("before", each) for each in guard.lesson.before if each not in MOMENTS]
+        for key, pattern in (*guard.lesson.rules, *before):
+            clues.setdefault(key, []).extend((index, each) for each in _clues(key, pattern))
     return clues
+
+
+def _not_widened(guards: list[Guard]) -> list[Guard]:
+    """Where a modifier cannot be read, leave the rules to the lesson's last whole version."""
+    whole = {(g.path, rule) for g in guards if not g.unread for rule in g.lesson.rules}
+    narrowed = (
+        g.with_only(r for r in g.lesson.rules if (g.path, r) not in whole) if g.unread else g
+        for g in guards
+    )
+    return [guard for guard in narrowed if guard.lesson.rules]
 
 
 def _of_commits(parser: Parser, *others: str) -> dict[str, list[Guard]]:
@@ -149,30 +167,60 @@ def _is_lost_to_damage(
     return rested_on_it and os.path.exists(State.of(repo).damaged_file)
 
 
-def _is_valid(rule: Rule) -> bool:
+def _is_valid(stated: tuple[str, str]) -> bool:
     try:
-        rule_syntax.validate(rule)
+        rule_syntax.validate(stated)
     except MalformedError:
         return False
     return True
 
 
-def _clues(rule: Rule) -> Clues:
-    if rule.kind in ("forbid_message", "require_message", "forbid_tool") or "||" in rule.pattern:
-        return ()
-    if rule.kind == "forbid":
-        return (text_pattern.clues(rule.pattern),)
-    if rule.kind in ("protect", "require_change", "forbid_read"):
-        paths = globs.alternatives(rule.pattern.removeprefix(EXISTING))
+def _clues(key: str, pattern: str) -> list[Clues]:
+    """List the clues of each way to break a rule."""
+    if key == "forbid":
+        return [(text_pattern.clues(pattern),)]
+    if key in ("forbid_message", "require_message"):
+        commands = [tuple((word,) for word in each.split()) for each in programs.MESSAGES]
+        return [*commands, (("pull_request", "merge_request"),)]
+    if key in ("protect", "require_change", "forbid_read"):
+        paths = globs.alternatives(pattern.removeprefix(EXISTING))
         pieces = (re.split(r"\[.*\]|[*?/]", each.lower()) for each in paths)
-        return (tuple(max(each, key=len).strip(".") for each in pieces),)
-    pattern = command_pattern.parse(rule.pattern)
-    choices = (pattern.programs, *pattern.arguments, *pattern.options)
-    return tuple(tuple(map(_word_clue, choice)) for choice in choices)
+        return [(tuple(max(each, key=len).strip(".") for each in pieces),)]
+    if key == "forbid_tool":  # not every client names the server
+        names = (each.lower().strip("*/") for each in command_pattern.parse_tool(pattern).names)
+        return [(tuple(max(re.split(r"[*_.-]", n.rpartition("/")[2]), key=len) for n in names),)]
+    parsed = map(command_pattern.parse, command_pattern.alternatives(pattern))
+    return list(map(_command_clues, parsed))
+
+
+def _command_clues(pattern: command_pattern.CommandPattern) -> Clues:
+    choices = [pattern.programs, *pattern.arguments]
+    if {"npm", *programs.OWN_COMMANDS}.intersection(pattern.programs):
+        choices = [choice for choice in choices if programs.RUN_SCRIPT.isdisjoint(choice)]
+    commands = {*pattern.programs, *(f"git {word}" for word in chain(*pattern.arguments[:1]))}
+    same = [group.split("|") for key in commands for group in programs.SAME_OPTIONS.get(key, ())]
+    if "git push" in commands:
+        same += [[name, *implying] for name, implying in programs.PUSH_IMPLIES.items()]
+    options = (
+        tuple(clue for word in option for clue in _option_clues(word, same))
+        for option in pattern.options
+    )
+    return (*(tuple(map(_word_clue, choice)) for choice in choices), *options)
+
+
+def _option_clues(word: str, same: list[list[str]]) -> Iterator[str]:
+    """Yield a clue for each spelling of an option, given the groups of those that mean the same."""
+    name = word.partition("=")[0] if word.startswith("--") else word[:2]
+    spellings = {name}
+    for group in same:  # in order, so `-f` leads to `--force`, and that to `--mirror`
+        spellings |= set(group) if spellings.intersection(group) else set()
+    is_known = any(name in group for group in same)
+    for spelling in spellings if is_known else [word]:
+        yield _word_clue(spelling[: programs.SHORTEST_OPTION] if is_known else spelling)
 
 
 def _word_clue(word: str) -> str:
-    """Give the part of a word that any spelling has: options may be joined, and values set apart."""
+    """Give the part of a word that any spelling has: values may be set apart."""
     if word.startswith("-") and not word.startswith("--"):
-        return "-"
+        return f" {word[:2].lower()}" if word[1:2].isalnum() else "-"  # see `Effects.words`
     return max(re.split(r"[*=$~\\'\"]|^/.*", word.lower()), key=len)

@@ -5,23 +5,22 @@ from math import inf
 
 from reflectgit.git import history
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import command_pattern
-from reflectgit.lesson.model import Moment
+from reflectgit.lesson.model import MOMENTS, Moment
+from reflectgit.rules.commands import is_on_its_branch
 from reflectgit.rules.effects import Activity, Effects, in_repository
 from reflectgit.rules.forbidden_text import added_by_edit
 from reflectgit.rules.model import Guard, Violation, distinct
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.rules.scope import Scope, missing_changes
-from reflectgit.rules.shell.runs import Run, matches, split_arguments
+from reflectgit.rules.shell import matching
+from reflectgit.rules.shell.runs import Run, split_arguments
 from reflectgit.rules.work import Work
 
 # For each moment, the values of `before` that fall due then.
 _DUE: dict[Moment, set[Moment]] = {
     "commit": {"commit"},
     "push": {"commit", "push"},
-    "stop": {"stop"},
 }
-_DOES_NOTHING = {"--dry-run", "--help", "-h", "--version"}
 _ALL_RUNS = -1  # as a set of bits
 
 
@@ -32,8 +31,11 @@ def at_git_runs(
     scope, runs = Scope(repo), effects.script.runs
     guards = book.guards("require_command")
     for index, run in enumerate(runs):
-        if (moment := _moment_of(run, effects)) is None:
+        moment = _moment_of(run, effects)
+        asking = [guard for guard in guards if _is_due(guard, moment, effects, run)]
+        if not moment and not asking:
             continue
+        found: list[Violation] = []
         work = None if is_past else Work(repo, activity)
         changed, passed = activity.latest("wrote"), activity.latest("passed")
         # What this very line does comes after all that has been done.
@@ -44,18 +46,20 @@ def at_git_runs(
         if work:
             work.expect(written)
             line = list(filter(effects.is_own, runs[: index + 1]))
-            paths, own = _carried(repo, work, run, line, moment)
+            paths, own = _carried(repo, work, run, line, moment or "")
             own = own | (paths & written.keys())
             if moment == "commit":
                 base = "HEAD^" if _amends(run) else "HEAD"
                 read = own - written.keys()
                 staged = (read & work.status.keys()) - work.added_by_line(line)
-                yield from _forbidden_text(repo, book, work.versions(read, base, staged))
+                found += _forbidden_text(repo, book, work.versions(read, base, staged))
         due = {path: when for path, when in (changed | written).items() if path in own}
-        found = list(_owed_commands(scope, guards, moment, due, passed, work, written))
+        found += _owed_commands(scope, asking, due, passed, work, written)
         if moment == "commit" and (is_past or not repo.has_state("MERGE_HEAD")):
             found += missing_changes(scope, book.guards("require_change"), paths)
-        yield from (violation._replace(text=str(run)) for violation in found)
+        for each in found:
+            if is_on_its_branch(repo, each.guard, effects, run):
+                yield each if each.rule.kind == "forbid" else each._replace(text=str(run))
 
 
 def at_stop(
@@ -78,8 +82,8 @@ def at_stop(
         found += _forbidden_text(repo, book, work.versions(own & new, "HEAD"))
         own |= work.committed(new, "HEAD")
         changed = {path: changed[path] for path in own}
-    found += _owed_commands(Scope(repo), guards, "stop", changed, activity.latest("passed"), work)
-    return distinct(found)
+    found += _owed_commands(Scope(repo), guards, changed, activity.latest("passed"), work)
+    return distinct(each for each in found if each.guard.holds_on([repo.branch]))
 
 
 def note_run(repo: Repo | None, guards: list[Guard], effects: Effects, activity: Activity) -> None:
@@ -113,11 +117,9 @@ def passed_patterns(guards: Iterable[Guard], effects: Effects, succeeded: int) -
     return {
         pattern: index
         for index, run in enumerate(effects.script.runs)
-        if succeeded >> index & 1
-        and _DOES_NOTHING.isdisjoint(run.arguments)
-        and effects.is_here(run)
+        if succeeded >> index & 1 and effects.is_here(run)
         for pattern in patterns
-        if matches(command_pattern.parse(pattern), run)
+        if matching.meets(pattern, run)
     }
 
 
@@ -157,7 +159,7 @@ def _carried(
 
 
 def _amends(run: Run) -> bool:
-    return any(name.startswith("--am") for name in split_arguments("git", run.arguments).options)
+    return "--amend" in run.split.options
 
 
 def _forbidden_text(
@@ -168,10 +170,18 @@ def _forbidden_text(
             yield from added_by_edit(repo, guards, path, before, after)
 
 
+def _is_due(guard: Guard, moment: Moment | None, effects: Effects, run: Run) -> bool:
+    """Whether a guard's commands have to have passed before a run."""
+    before = guard.lesson.before or ("commit",)
+    if moment and _DUE[moment].intersection(before):
+        return True
+    named = (pattern for pattern in before if pattern not in MOMENTS)
+    return any(matching.breaks(pattern, run) for pattern in named) and effects.is_here(run)
+
+
 def _owed_commands(
     scope: Scope,
     guards: Iterable[Guard],
-    moment: Moment,
     changed: Mapping[str, float],
     passed: Mapping[str, float],
     work: Work | None,
@@ -179,7 +189,7 @@ def _owed_commands(
 ) -> Iterator[Violation]:
     """Find the commands that are due, given when each path changed and each pattern passed."""
     latest_first = sorted(changed, key=changed.__getitem__, reverse=True)
-    for guard in (each for each in guards if _DUE[moment] & {*(each.lesson.before or ["commit"])}):
+    for guard in guards:
         for rule in guard.rules("require_command"):
             paths = [
                 path for path in latest_first if passed.get(rule.pattern, -inf) < changed[path]
@@ -191,7 +201,7 @@ def _owed_commands(
 
 
 def _moment_of(run: Run, effects: Effects) -> Moment | None:
-    if run.program != "git" or _DOES_NOTHING.intersection(run.arguments):
+    if run.program != "git" or matching.does_nothing(run):
         return None
     given = split_arguments("git", run.arguments)
     subcommand, *named = given.plain or [""]
@@ -200,4 +210,4 @@ def _moment_of(run: Run, effects: Effects) -> Moment | None:
     if subcommand == "commit":
         return "commit"
     only_deletes = named[1:] and all(refspec.lstrip("+").startswith(":") for refspec in named[1:])
-    return None if only_deletes or given.options.keys() & {"-d", "--delete"} else "push"
+    return None if only_deletes or {"-d", "--delete"}.intersection(run.arguments) else "push"

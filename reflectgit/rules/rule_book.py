@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
 
 from reflectgit.base.layout import LESSONS
 from reflectgit.git.repo import Repo
@@ -87,9 +87,9 @@ class RuleBook:
     def guards(self, kind: "RuleKind | None" = None) -> "list[Guard]":
         """List all the guards, or those with a rule of one kind."""
         indexes = dict(self.clues.get(kind, ())) if kind else range(len(self.packed))
-        return list(map(self._guard, indexes))
+        return self._unexpired(indexes)
 
-    def suspects(self, kind: "RuleKind", text: str) -> "list[Guard]":
+    def suspects(self, kind: "RuleKind | Literal['before']", text: str) -> "list[Guard]":
         """List the guards with a rule of this kind that the text could break."""
         text = text.lower()
         indexes = {
@@ -97,7 +97,10 @@ class RuleBook:
             for index, clues in self.clues.get(kind, ())
             if all(any(clue in text for clue in choice) for choice in clues)
         }
-        return list(map(self._guard, indexes))
+        return self._unexpired(indexes)
+
+    def _unexpired(self, indexes: Iterable[int]) -> "list[Guard]":
+        return [guard for guard in map(self._guard, indexes) if not guard.has_expired]
 
     def suspects_of_edit(self, before: str, after: str) -> "list[Guard]":
         added = Counter(after.split("\n")) - Counter(before.split("\n"))

@@ -24,7 +24,7 @@ class Scope:
         self._repo, self._commit, self._lessons_commit = repo, commit, lessons_commit
 
     def covers(self, guard: Guard, path: str) -> bool:
-        if in_store(path):
+        if in_store(path) or guard.leaves_alone(path):
             return False
         return not guard.anchors or bool(self._anchors_on(guard, path))
 

@@ -8,8 +8,9 @@ from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled, printable
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
-from reflectgit.lesson.model import Rule, RuleKind
-from reflectgit.lesson.rule_syntax import in_words
+from reflectgit.lesson.command_pattern import alternatives
+from reflectgit.lesson.model import Lesson, Rule, RuleKind
+from reflectgit.lesson.rule_syntax import any_of, in_words
 from reflectgit.rules.model import Guard, Violation
 from reflectgit.safety.credentials import without_credentials
 
@@ -20,17 +21,16 @@ _INSTEAD: dict[RuleKind, str] = {
     "forbid_command": "Do it the way that the lesson says, or go on without that command.",
     "protect": "Leave it as it is. If it is generated, change its source and run the generator.",
     "require_command": (
-        "Run `{pattern}` and mend what it finds. It counts when it passes by itself or before `&&`,"
+        "Run {pattern} and mend what it finds. It counts when it passes by itself or before `&&`,"
         " not before `;` or `|`, which hide its exit status."
     ),
-    "require_change": "Update `{pattern}` to match, and commit both together.",
+    "require_change": "Update {pattern} to match, and commit both together.",
     "forbid_message": "Make the same call with a message that leaves that out.",
     "require_message": "Make the same call with a message that has it.",
     "forbid_tool": "Do it the way that the lesson says, or go on without that tool.",
     "forbid_read": "Go on without what it holds, or ask the person for what you need.",
 }
 _WHOSE = {"repo": "", "draft": ", an unreviewed draft", "user": ", the person's own"}
-_NO_WORKAROUND = "Do not work around a rule. If one seems wrong here, ask the person."
 _ONLY_ONCE = (
     "This stops you only once: if the lesson does not apply here, make the same call again."
 )
@@ -39,7 +39,7 @@ NO_RULES = 'No rules are in force. Add one: git reflect add "Use pnpm" --forbid-
 
 def call_refusal(violations: Sequence[Violation]) -> str:
     is_final = any(violation.guard.enforce == "block" for violation in violations)
-    endings = [_NO_WORKAROUND] if is_final else [_ONLY_ONCE, _NO_WORKAROUND]
+    endings = [_no_workaround(violations)] if is_final else [_ONLY_ONCE, _no_workaround(violations)]
     return _marked(
         "This call was stopped by a rule, and did not run.", *_explained(violations), *endings
     )
@@ -47,7 +47,9 @@ def call_refusal(violations: Sequence[Violation]) -> str:
 
 def stop_refusal(violations: Sequence[Violation]) -> str:
     return _marked(
-        "A rule asks for one more step before you stop.", *_explained(violations), _NO_WORKAROUND
+        "A rule asks for one more step before you stop.",
+        *_explained(violations),
+        _no_workaround(violations),
     )
 
 
@@ -88,7 +90,7 @@ def what_matched(violation: Violation) -> str:
         "protect": f"a write to {violation.path}",
         "require_command": f"{violation.path} changed, and the command has not passed since",
         "require_change": f"{violation.path} changed, and `{violation.rule.pattern}` did not",
-        "forbid_message": f"the message's line `{text}`",
+        "forbid_message": f"the message `{text}`",
         "require_message": f"the message `{text}`",
         "forbid_tool": f"`{text}`",
         "forbid_read": f"a read of {violation.path}",
@@ -114,6 +116,7 @@ def violation_lines(violation: Violation) -> Iterator[Line]:
     yield label, what_matched(violation)
     yield "  ", Styled(violation.id, YELLOW), f"  {guard.lesson.title}"
     yield "  ", Styled(in_words(violation.rule, guard.lesson), DIM)
+    yield from (("  ", Styled(note, YELLOW)) for note in _unread_note(guard))
 
 
 def rules_json(guards: Sequence[Guard], paused: Mapping[str, float]) -> list[Json]:
@@ -125,6 +128,7 @@ def rules_json(guards: Sequence[Guard], paused: Mapping[str, float]) -> list[Jso
             "rule": rule.pattern,
             "enforce": guard.enforce,
             "kind": rule.kind,
+            "words": in_words(rule, guard.lesson),
             "origin": guard.store,
             "paused_until": ends.get(guard.lesson.id.lower()),
         }
@@ -139,6 +143,7 @@ def guard_lines(guard: Guard, *notes: str) -> Iterator[Line]:
     about = ", ".join(filter(None, (guard.enforce, store, *notes)))
     yield Styled(lesson.id, YELLOW), f"  {clip(lesson.title, 160)}", Styled(f"  [{about}]", DIM)
     yield from rule_lines(guard)
+    yield from (("  ", Styled(note, YELLOW)) for note in _unread_note(guard))
     for pattern in guard.waiting:
         how = f"until it is merged, or you run `git reflect confirm {lesson.id}`"
         yield "  ", Styled(f"waiting: `{pattern}` was fetched, and is not required {how}", DIM)
@@ -168,9 +173,31 @@ def _explained(violations: Sequence[Violation]) -> Iterator[str]:
         for rule, violation in list(firsts.items())[:_SHOWN_LESSONS]:
             said = clip(in_words(rule, lesson), _REASON_CHARS)
             yield f"Rule: {said}. Matched: {what_matched(violation)}"
-            yield f"Instead: {_INSTEAD[rule.kind].format(pattern=clip(rule.pattern, 200))}"
+            yield f"Instead: {_instead(rule, lesson)}"
+        yield from _unread_note(guard)
     if others := list(by_lesson)[_SHOWN_LESSONS:]:
         yield f"Also broken: {', '.join(others[:10])}. See `git reflect show ID`."
+
+
+def _instead(rule: Rule, lesson: Lesson) -> str:
+    if rule.kind == "forbid_command" and lesson.unless:
+        return f"Run it as {any_of(lesson.unless)}, or go on without it."
+    return _INSTEAD[rule.kind].format(pattern=any_of(alternatives(rule.pattern)))
+
+
+def _no_workaround(violations: Sequence[Violation]) -> str:
+    return (
+        "Do not work around a rule. If one seems wrong here, ask the person, who can lift it with "
+        f"`git reflect guard --pause {violations[0].id}`."
+    )
+
+
+def _unread_note(guard: Guard) -> Iterator[str]:
+    if guard.unread:
+        yield (
+            f"Its {any_of(guard.unread)} cannot be read, so the rule may stop more than was meant. "
+            "`git reflect check` says what to mend."
+        )
 
 
 def _marked(*lines: str) -> str:

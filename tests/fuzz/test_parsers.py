@@ -9,7 +9,7 @@ from reflectgit.base import dates, encoding, globs, values
 from reflectgit.base.errors import MalformedError
 from reflectgit.lesson import command_pattern, lesson_file, rule_syntax, text_pattern
 from reflectgit.lesson.model import RULE_KINDS, Lesson, Rule
-from reflectgit.rules.shell import runs, script
+from reflectgit.rules.shell import matching, script
 from reflectgit.store import files, markdown
 from tests.fuzz.inputs import SHELL, examples, made_of
 
@@ -94,9 +94,10 @@ def test_shell_lines_and_command_patterns(line, pattern, powershell):
     read = script.read(line, "/nowhere/a", "/nowhere", powershell=powershell)
     assert read.proven < 1 << len(read.runs)
     with suppress(MalformedError):
-        parsed = command_pattern.parse(pattern)
+        command_pattern.parse(pattern)
         for run in read.runs:
-            assert not runs.matches(parsed, run) or run.program
+            judges = (matching.breaks, matching.meets, matching.excuses)
+            assert not sum(judge(pattern, run) for judge in judges) or run.program
 
 
 def test_a_wide_character_after_a_brace():

@@ -48,7 +48,8 @@ def run(args: Args, console: Output) -> int:
         return _check(repo, args, console)
     book = RuleBook.in_force(Catalog(repo))
     # A committed lesson that is being edited is in force twice.
-    guards = list({(each.lesson.id, *each.lesson.rules): each for each in book.guards()}.values())
+    distinct_rules = {(g.lesson.id, *g.lesson.rules, g.lesson.narrowing): g for g in book.guards()}
+    guards = list(distinct_rules.values())
     if args.pause is not None or args.resume is not None:
         guards = [_find(guards, args.pause or args.resume or "")]
         end = time.time() + 60 * min(args.minutes or 60, _LONGEST_MINUTES) if args.pause else 0.0

@@ -1,101 +1,19 @@
-"""Read one program's run: its options and operands, the command that it wraps, and what it writes."""
+"""Read one program's run: its options and operands, the command that it wraps, and what it touches."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise, takewhile
+from typing import Literal, NamedTuple, TypeVar
 
-from reflectgit.base.text import words
-from reflectgit.lesson.command_pattern import Choice, CommandPattern, fits, is_option
+from reflectgit.base.errors import MalformedError
+from reflectgit.clients.payloads import hunks
+from reflectgit.lesson.command_pattern import is_option
+from reflectgit.rules.shell import programs
 
-
-def _option_table(listed: dict[str, str]) -> dict[str, frozenset[str]]:
-    """Give each name of a key such as `cp,mv` the options that are listed for it."""
-    return {name: words(options) for names, options in listed.items() for name in names.split(",")}
-
-
-# The options that take a value, by program or by program and subcommand. Where one is listed, its
-# other options take none. For the rest, the word after an option may be its value or not.
-_TAKE_A_VALUE = _option_table(
-    {
-        "git": "-C -c --git-dir --work-tree --namespace --config-env",
-        "git commit": "-m -F -C -c -t --message --file --author --date --fixup --squash --trailer",
-        "git tag,git stash,git merge,git notes": "-m -F -s -X -u --message --file",
-        "git push": "-o --push-option --repo",
-        "git checkout,git switch": "-b -B -c -C",
-        "git log,git show,git diff": "-n -S -G -L --grep --author --since --until",
-        "grep,egrep,git grep": "-e -f -A -B -C -m -d --include --exclude --exclude-dir --regexp",
-        "sed,gsed": "-e -f -l --expression --file",
-        "awk,gawk": "-f -v -F -i",
-        "perl,ruby": "-e -E -I -M -r",
-        "make": "-C -f -I -o -W --directory --file",
-        "cp,mv,ln": "-t -S --target-directory",
-        "install": "-t -m -o -g --target-directory",
-        "touch": "-d -r -t",
-        "truncate": "-s -r",
-        "sort": "-o -k -t -T -S --output",
-        "curl": "-o -X -H -d -u -F -A -e -b -c -m -w -T -x --output --request --header --data",
-        "rm,tee": "",
-    }
-)
-_TAKE_NONE = words(
-    "-q -v -y -h -g --quiet --silent --verbose --yes --help --version --global --offline"
-)
-# Their long options have one dash, so `-run` is not `-r -u -n`.
-_NEVER_JOIN = words("go find java javac terraform tofu gcc clang openssl ffmpeg xcodebuild pwsh")
-_NEEDS_NO_SPACE = ("sed", "gsed", "perl", "ruby")  # in `-i.bak` and `-ibak`, the rest is an ending
-# Each wrapper, with its options that take a value.
-_WRAPPERS = _option_table(
-    {
-        "env": "-u -C --unset --chdir",
-        "sudo,doas": "-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir",
-        "time": "-f -o --format --output",
-        "timeout,gtimeout": "-s -k --signal --kill-after",
-        "nohup,command,builtin,setsid,caffeinate,busybox,corepack,unbuffer,chronic,coproc,{": "",
-        "exec": "-a",
-        "nice,ionice,watch": "-n -c --adjustment --interval",
-        "stdbuf": "-i -o -e",
-        "flock": "-w -E --timeout",
-        "xargs": "-I -n -P -d -E -L -s -a -J --max-args --max-procs --delimiter --arg-file",
-        "npx,bunx,pnpx,npm exec,npm x,pnpm dlx,yarn dlx,bun x": "-p -w --package --workspace --prefix",
-        "pnpm exec,yarn exec": "-C -F --dir --filter --cwd",
-        "uv run,uvx,uv tool run": """-p -w --python --with --with-requirements --with-editable --from
-            --extra --group --only-group --no-group --package --project --directory --env-file --index""",
-        "poetry run,pipenv run,pdm run,hatch run,rye run,pixi run,bundle exec,mise exec,mise x": "-C -e",
-        "pipx run": "--spec --python",
-        "conda run,mamba run,micromamba run": "-n -p --name --prefix --cwd",
-    }
-)
-_OPERANDS_FIRST = {"timeout": 1, "gtimeout": 1, "flock": 1}
-_HIDE_STATUS = words("xargs watch setsid coproc")
-_SHELLS = words("sh bash zsh dash ksh ash fish")
-_LINE_OPTIONS = {
-    "env": ("-S", "--split-string"),
-    "npx": ("-c", "--call"),
-    "su": ("-c", "--command"),
-    "flock": ("-c",),
-}
-_WINDOWS_SHELLS = {
-    "cmd": ("/c", "/k", "//c"),
-    "pwsh": ("-c", "-command"),
-    "powershell": ("-c", "-command"),
-}
-_FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
-
-_ALIASES = {
-    **dict.fromkeys(("unlink", "rmdir", "shred"), "rm"),
-    **dict.fromkeys(("install", "ln", "rsync"), "cp"),
-    **dict.fromkeys(("gsed", "perl", "ruby"), "sed"),
-    "sponge": "tee",
-    "truncate": "touch",
-    "gawk": "awk",
-}
-_OUTPUT_OPTIONS = {
-    "curl": ("-o", "--output"),
-    "wget": ("-O", "--output-document"),
-    "sort": ("-o", "--output"),
-}
+_Row = TypeVar("_Row")
+_MOST_ITEMS = 20
+_SUBSTITUTION = r"\s*s([^\w\s\\])((?:\\.|(?!\1)[^\\])+)\1(?:\\.|(?!\1)[^\\])*\1[g\d]*\s*(?:;|$)"
 
 
 class Run(NamedTuple):
@@ -107,6 +25,13 @@ class Run(NamedTuple):
     folder: str
     # The runs that must have succeeded for this one to start, as a set of bits by their position.
     after: int = 0
+    wrappers: "tuple[Run, ...]" = ()  # those that it runs behind, outermost first
+    assignments: tuple[str, ...] = ()  # each `NAME=VALUE` that the line sets for it
+    text: str = ""  # its input, or the patch or message in a file that it names, if that is known
+
+    @property
+    def split(self) -> "Arguments":
+        return split_arguments(self.program, self.arguments)
 
     def __str__(self) -> str:
         return " ".join((self.program, *self.arguments))
@@ -119,12 +44,16 @@ class Target(NamedTuple):
     how: Literal["replace", "append", "edit", "remove"]
     text: str = ""
     runs_before: int = 0
+    old_text: str = ""  # what a patch puts `text` in the place of
+    replaces: str = ""  # a regular expression, without a match of which the file stays as it is
+    is_generated: bool = False  # it takes a program's output, so it is not written by hand
 
 
 class Script(NamedTuple):
     runs: list[Run]
     targets: list[Target]
     proven: int = 0  # the runs that succeeded if the whole line did, as in `Run.after`
+    reads: Sequence[str] = ()
 
 
 class Operand(NamedTuple):
@@ -135,6 +64,7 @@ class Operand(NamedTuple):
 class Arguments(NamedTuple):
     options: dict[str, list[str]]  # joined short ones singly too, each with the words after it
     operands: list[Operand]
+    program: str = ""
 
     @property
     def plain(self) -> list[str]:
@@ -142,6 +72,27 @@ class Arguments(NamedTuple):
 
     def values(self, *names: str) -> list[str]:
         return [value for name in names for value in self.options.get(name, ())]
+
+    def key_in(self, table: Mapping[str, object]) -> str:
+        """Find the longest key of a table that the program and its subcommands spell, if any."""
+        for named in (self.plain, [word for word, may_be in self.operands if not may_be]):
+            for count in (2, 1):
+                if (key := " ".join((self.program, *named[:count]))) in table:
+                    return key
+        return self.program if self.program in table else ""
+
+    def row(self, table: Mapping[str, _Row], default: _Row) -> _Row:
+        return table.get(self.key_in(table), default)
+
+    @property
+    def idle_options(self) -> list[str]:
+        """The options by which the run does nothing: those of a dry run, and `--help`."""
+        return [
+            name
+            for name in (*self.row(programs.DRY_RUNS, frozenset(["--dry-run"])), "--help")
+            if name in self.options and {"false", "none"}.isdisjoint(self.options[name])
+            if "--no-dry-run" not in self.options
+        ]
 
 
 class Wrapped(NamedTuple):
@@ -153,55 +104,37 @@ class Wrapped(NamedTuple):
     passes_status: bool = True  # so that its success is the command's
 
 
-def matches(pattern: CommandPattern, run: Run) -> bool:
-    """Whether a run fits a rule's command pattern."""
-    if not fits(pattern.programs, run.program):
-        return False
-    # `sudo -i` is not in `sudo sed -i`, but `uv run pytest -x` reads on into what is wrapped.
-    given = run.arguments if pattern.arguments else run.arguments[: run.own_arguments]
-    split = split_arguments(run.program, given)
-    if not all(
-        any(_has(split, run.program, each) for each in option) for option in pattern.options
-    ):
-        return False
-    leading = [
-        wanted
-        for wanted, option in zip(pattern.arguments, pattern.option_before, strict=True)
-        if not any(fits(wanted, value) for value in split.values(*option))
-    ]
-    return _starts_with(split, leading)
-
-
 def split_arguments(program: str, given: Sequence[str]) -> Arguments:
     """Tell a program's options from its other arguments."""
-    arguments, valued = Arguments({}, []), _TAKE_A_VALUE.get(program)
-    rest, last = iter(given), ""
+    arguments, valued = Arguments({}, [], program), programs.TAKE_A_VALUE.get(program)
+    rest, last, command = iter(given), "", program
     for word in rest:
         if word == "--":
             arguments.operands.extend(Operand(each, False) for each in rest)
         elif is_option(word):
-            names, value = _names(program, word, valued or frozenset())
+            names, value = _names(command, word, valued or frozenset())
             for name in names:
                 arguments.options.setdefault(name, [])
             if value is None and valued and names[-1] in valued:
                 value = next(rest, "")
             if value is not None:
                 arguments.options[names[-1]].append(value)
-            is_flag = valued is not None or word in _TAKE_NONE or word.startswith("--no-")
+            is_flag = valued is not None or word in programs.TAKE_NONE or word.startswith("--no-")
             last = "" if value is not None or is_flag else names[-1]
         else:
             if program == "git" and not arguments.operands:
-                valued = _TAKE_A_VALUE.get(f"git {word}")
+                valued = programs.TAKE_A_VALUE.get(command := f"git {word}")
             if last:
                 arguments.options[last].append(word)
             arguments.operands.append(Operand(word, bool(last)))
             last = ""
+    _add_spellings(arguments)
     return arguments
 
 
 def wrapped(program: str, given: Sequence[str], stdin: str) -> Wrapped | None:
     """Find what a program runs in its turn, or `None` if it is no wrapper."""
-    if program in _SHELLS:
+    if program in programs.SHELLS:
         return _shell(given, stdin)
     if program in ("eval", "invoke-expression", "iex"):
         return Wrapped(0, line=" ".join(given))
@@ -210,16 +143,28 @@ def wrapped(program: str, given: Sequence[str], stdin: str) -> Wrapped | None:
     if program.startswith("py") and re.fullmatch(r"py(?:thon|py)?[0-9.]*", program):
         return _python(given)
     for index, word in enumerate(given):
-        if word.lower() in _WINDOWS_SHELLS.get(program, ()):
+        if word.lower() in programs.WINDOWS_SHELLS.get(program, ()):
             return Wrapped(index + 1, line=" ".join(given[index + 1 :]))
-    return _prefix(program, given)
+        if word in programs.COMMAND_OPTIONS.get(program, ()):
+            return Wrapped(index + 1, [given[index + 1 :]])
+    prefixed = _prefix(program, given)
+    if program == "xargs" and prefixed and prefixed.commands:
+        command, items = prefixed.commands[0], stdin.split()[:_MOST_ITEMS]
+        mark = "".join(split_arguments(program, given[: prefixed.own_arguments]).values("-I"))
+        each = [[word.replace(mark, item) for word in command] for item in items if mark]
+        return prefixed._replace(commands=each or [[*command, *items]])
+    return prefixed
 
 
 def targets(run: Run, stdin: str) -> Iterator[Target]:
     """List what a run writes, with the paths as they were typed."""
-    program, given = _ALIASES.get(run.program.lower(), run.program.lower()), run.arguments
+    program, given = programs.ALIASES.get(run.program.lower(), run.program.lower()), run.arguments
     split = split_arguments(run.program, given)
-    if program == "git":
+    if split.idle_options:
+        return
+    if program == "patch":
+        yield from _patched(split, stdin, split.plain[:1])
+    elif program == "git":
         yield from _git(split, stdin)
     elif program == "rm":
         yield from (Target(path, "remove") for path in split.plain)
@@ -233,60 +178,111 @@ def targets(run: Run, stdin: str) -> Iterator[Target]:
     elif program in ("sed", "awk"):
         yield from _edited_in_place(program, split)
     else:
-        yield from (Target(path, "edit") for path in _other_paths(program, run, split, stdin))
+        yield from (Target(path, "edit") for path in _other_paths(program, run, split))
+
+
+def reads(run: Run) -> list[str]:
+    """List the files that a run shows, as they were typed."""
+    split = run.split
+    if run.program in programs.SEARCHERS:
+        if "-i" in split.options and run.program in ("sed", "gsed"):
+            return []
+        return split.plain[0 if split.values("-e", "-f", "--regexp", "--expression") else 1 :]
+    if run.program == "git" and programs.GIT_READERS.intersection(split.plain[:1]):
+        return [word.rpartition(":")[2] for word in split.plain[1:]]  # as in `HEAD:.env`
+    return split.plain if run.program in programs.READERS else []
+
+
+def may_change(replaces: str, text: str) -> bool:
+    """Whether an edit could change a text, given its `Target.replaces`."""
+    from reflectgit.base.linear_regex import line_search
+
+    try:
+        return not replaces or bool(line_search(replaces)(text))
+    except MalformedError:
+        return True
+
+
+def input_file(run: Run) -> str:
+    """Name the file from which a run takes a patch or a message. Standard input is `-`."""
+    if run.program not in ("git", "gh", "patch"):
+        return ""
+    split = run.split
+    if run.program == "patch" or split.plain[:1] == ["apply"]:
+        named = split.values("-i", "--input") if run.program == "patch" else split.plain[1:]
+        return (named or ["-"])[-1]
+    named = split.values(*split.row(programs.MESSAGES, ((),))[-1])
+    return "".join(named[-1:]).replace("/dev/stdin", "-")
+
+
+def listed(run: Run) -> str:
+    """Make a glob that stands for the files which a run lists. `{}` is a name that is not known."""
+    if run.program == "find":
+        return _found_by(run.arguments)
+    split = run.split
+    is_git = run.program == "git"
+    searcher, *named = split.plain or [""] if is_git else [run.program, *split.plain]
+    is_search = searcher in ("grep", "egrep", "rg") and "-l" in split.options
+    if not is_search and searcher != "ls-files":
+        return ""
+    tops = named[1:] if is_search and "-e" not in split.options else named
+    is_narrowed = any(name.startswith(("--exclude", "-g", "-t")) for name in split.options)
+    is_narrowed |= any(top.startswith(":") for top in tops)
+    below = "{}" if is_narrowed else f"**/{(split.values('--include') or ['{}'])[0]}"
+    return " ".join(
+        f"./**/{top}" if top.startswith("*") and not is_narrowed else f"{top}/{below}"
+        for top in tops or ["."]
+    )
 
 
 def _names(program: str, word: str, valued: frozenset[str]) -> tuple[list[str], str | None]:
     """List the options in one word, with the value that is attached to the last."""
     name, equals, value = word.partition("=")
-    if word.startswith("--") or program in _NEVER_JOIN:
+    if word.startswith("--") or program in programs.NEVER_JOIN:
         return [name], value if equals else None
     names = [name]
     for index, letter in enumerate(word[1:], 2):
         if not letter.isalnum():
             return names, word[index - 1 :].removeprefix("=")
         names.append(f"-{letter}")
-        if names[-1] in valued or (letter == "i" and program in _NEEDS_NO_SPACE):
+        if names[-1] in valued or names[-1] in programs.ATTACHED.get(program, ()):
             return names, word[index:] or None
     return names, None
 
 
-def _has(given: Arguments, program: str, wanted: str) -> bool:
-    """Whether one alternative of an option is there. `-A|.` has one that is a plain word."""
-    if not is_option(wanted):
-        return any(fits((wanted,), word) for word in given.plain)
-    name, equals, value = wanted.partition("=")
-    named = [option for option in given.options if fits((name,), option)]
-    if equals:
-        return any(fits((value,), each) for each in given.values(*named))
-    is_joined = name[1:].isalpha() and program not in _NEVER_JOIN
-    return bool(named) or (is_joined and all(f"-{letter}" in given.options for letter in name[1:]))
-
-
-def _starts_with(given: Arguments, wanted: list[Choice]) -> bool:
-    matched = {0}  # how many words may have been matched by now
-    for word, may_be_value in given.operands:
-        if len(wanted) in matched or not matched:
-            break
-        further = {count + 1 for count in matched if fits(wanted[count], word)}
-        matched = further | matched if may_be_value else further
-    return len(wanted) in matched
+def _add_spellings(arguments: Arguments) -> None:
+    """Give each option under its other names too, and add those that a push implies."""
+    options, same = arguments.options, arguments.row(programs.SAME_OPTIONS, frozenset())
+    groups = [group.split("|") for group in same]
+    for typed in [name for name in options if len(name) >= programs.SHORTEST_OPTION]:
+        fitting = sorted(name for group in groups for name in group if name.startswith(typed))
+        if fitting and all(name.startswith(fitting[0]) for name in fitting):
+            options.setdefault(fitting[0], [])
+    if arguments.program == "git" and arguments.plain[:1] == ["push"]:
+        given = {*options, *(spec[0] for spec in arguments.plain[2:] if spec[1:])}
+        implied = (name for name, by in programs.PUSH_IMPLIES.items() if given.intersection(by))
+        options.update({name: [] for name in implied})
+    for group in groups:
+        if options.keys() & group:
+            options.update({name: options.get(name, []) for name in group})
 
 
 def _prefix(program: str, given: Sequence[str]) -> Wrapped | None:
     """Read a wrapper that is followed by its options and then the command."""
-    family = {name: each for name, each in _WRAPPERS.items() if name.partition(" ")[0] == program}
+    family = {
+        name: each for name, each in programs.WRAPPERS.items() if name.partition(" ")[0] == program
+    }
     valued = frozenset[str]().union(*family.values())
-    name, index, operands = program, 0, _OPERANDS_FIRST.get(program, 0)
-    while index < len(given) and (family or program in _LINE_OPTIONS):
+    name, index, operands = program, 0, programs.OPERANDS_FIRST.get(program, 0)
+    while index < len(given) and (family or program in programs.LINE_OPTIONS):
         word = given[index]
-        if word in _LINE_OPTIONS.get(program, ()):
+        if word in programs.LINE_OPTIONS.get(program, ()):
             return Wrapped(index + 1, line=" ".join(given[index + 1 :]))
         if program == "command" and word in ("-v", "-V"):  # it only looks the name up
             return None
         if is_option(word) or word in ("-", "--"):
-            index += word in valued
-        elif name not in family:
+            index += word in valued and "--" not in given[index + 1 : index + 2]
+        elif name not in family or f"{name} {word}" in family:
             name = f"{name} {word}"
         elif operands:
             operands -= 1
@@ -294,7 +290,7 @@ def _prefix(program: str, given: Sequence[str]) -> Wrapped | None:
             if program == "watch":
                 return Wrapped(index, line=" ".join(given[index:]), passes_status=False)
             command = [re.sub(r"(?<=\w)(?:@|==).*", "", word), *given[index + 1 :]]
-            return Wrapped(index, [command], passes_status=program not in _HIDE_STATUS)
+            return Wrapped(index, [command], passes_status=program not in programs.HIDE_STATUS)
         index += 1
     return None
 
@@ -328,10 +324,12 @@ def _python(given: Sequence[str]) -> Wrapped | None:
 
 
 def _found_by(given: Sequence[str]) -> str:
-    """Make a path that stands for what `find` finds: its first folder, and the name it asks for."""
+    """Make a glob that stands for what `find` finds: its first folder, and the name it asks for."""
     top = given[0] if given and not is_option(given[0]) else "."
     named = [name for test, name in pairwise(given) if test in ("-name", "-iname")]
-    return f"{top}/{named[0] if named else '{}'}"
+    tests = takewhile(lambda word: word not in programs.FIND_RUNS, given)
+    is_plain = all(word in programs.FIND_PLAIN for word in tests if is_option(word) or word == "!")
+    return f"{top}/{'**/' * is_plain}{named[0] if named else '{}'}"
 
 
 def _find(given: Sequence[str]) -> Wrapped:
@@ -339,39 +337,38 @@ def _find(given: Sequence[str]) -> Wrapped:
     commands: list[list[str]] = []
     is_inside = False
     for word in given:
-        if not is_inside and word in _FIND_RUNS:
+        if not is_inside and word in programs.FIND_RUNS:
             commands.append([])
             is_inside = True
         elif word == ";" or (word == "+" and is_inside):
             is_inside = False
         elif is_inside:
             commands[-1].append(word.replace("{}", found))
-    own = next((at + 1 for at, word in enumerate(given) if word in _FIND_RUNS), len(given))
+    own = next((at + 1 for at, word in enumerate(given) if word in programs.FIND_RUNS), len(given))
     return Wrapped(own, commands, passes_status=False)
 
 
-def _other_paths(program: str, run: Run, split: Arguments, stdin: str) -> list[str]:
+def _other_paths(program: str, run: Run, split: Arguments) -> list[str]:
     if program == "dd":
         return [word[3:] for word in run.arguments if word.startswith("of=")]
     if program == "find" and "-delete" in run.arguments:
         return [_found_by(run.arguments)]
-    if program == "patch" and "--dry-run" not in split.options:
-        return split.plain[:1] or _patched(stdin)
-    return split.values(*_OUTPUT_OPTIONS.get(program, ()))
+    return split.values(*programs.OUTPUT_OPTIONS.get(program, ()))
 
 
 def _git(split: Arguments, stdin: str) -> Iterator[Target]:
     """Restoring a file from git is no writing by hand."""
     subcommand, *paths = split.plain or [""]
     folder = os.path.join("", *split.values("-C"))
-    if split.options.keys() & {"--check", "--dry-run", "-n", "--stat"}:
+    if "--cached" in split.options:
         return
     if subcommand in ("rm", "mv"):
         for index, path in enumerate(paths, 1):
             is_destination = subcommand == "mv" and index == len(paths)
             yield Target(os.path.join(folder, path), "edit" if is_destination else "remove")
     elif subcommand == "apply":
-        yield from (Target(os.path.join(folder, path), "edit") for path in _patched(stdin))
+        for target in _patched(split, stdin, []):
+            yield target._replace(path=os.path.join(folder, target.path))
 
 
 def _copied(folder: str, split: Arguments, moves: bool) -> Iterator[Target]:
@@ -398,9 +395,29 @@ def _edited_in_place(program: str, split: Arguments) -> Iterator[Target]:
     paths = [word for word in split.plain if word]  # BSD's `-i ''`
     scripts = split.values("-e", "--expression", "-f", "--file")
     if in_place and paths:
-        yield from (Target(path, "edit") for path in (paths if scripts else paths[1:]))
+        replaces = "" if program == "awk" else _replaced(split, scripts or paths[:1])
+        for path in paths if scripts else paths[1:]:
+            yield Target(path, "edit", replaces=replaces)
 
 
-def _patched(patch: str) -> list[str]:
-    paths = re.findall(r"(?m)^(?:\+\+\+|---) (?:[ab]/)?([^\t\n]+)", patch)
-    return [path for path in paths if path != "/dev/null"]
+def _replaced(split: Arguments, scripts: list[str]) -> str:
+    """Make one regular expression of what `s/a/b/` scripts look for. It is empty for any other."""
+    if any(re.sub(_SUBSTITUTION, "", script) for script in scripts):
+        return ""
+    sought = [found[1] for script in scripts for found in re.findall(_SUBSTITUTION, script)]
+    if split.program in ("sed", "gsed") and not split.options.keys() & {"-E", "-r"}:
+        # In sed's own syntax, these are special only with a backslash.
+        swap = r"\\([(){}+?|])|([(){}+?|])|(\\.)"
+        sought = [re.sub(swap, lambda m: m[1] or m[3] or f"\\{m[2]}", each) for each in sought]
+    return "(?m)" + re.sub(r"\\[<>]", r"\\b", "|".join(sought))
+
+
+def _patched(split: Arguments, patch: str, named: list[str]) -> Iterator[Target]:
+    """List a unified diff's changes, in the file that is `named` or else in its own."""
+    yield from (Target(path, "edit") for path in named)
+    _, *parts = re.split(r"(?m)^(?:\+\+\+|---) (?:[ab]/)?([^\t\n]+).*\n?", patch)
+    for path, rest in zip(parts[::2], parts[1::2], strict=True):
+        if path != "/dev/null":
+            yield Target(path := (named or [path])[0], "edit")
+            for hunk in hunks(path, rest.split("\n")) if "-R" not in split.options else ():
+                yield Target(path, "edit", hunk.new_text, old_text=hunk.old_text)

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
@@ -12,8 +12,9 @@ from importlib.machinery import PathFinder
 from tree_sitter import Language, Node, Parser
 
 from reflectgit.lesson.command_pattern import program_name
-from reflectgit.rules.shell import runs
+from reflectgit.rules.shell import programs, runs
 from reflectgit.rules.shell.runs import Run, Script, Target
+from reflectgit.store import files
 
 _SECONDS = 2.0
 _DEEPEST = 60
@@ -25,6 +26,7 @@ _CHANGE_FOLDER = ("cd", "pushd", "set-location", "push-location", "sl", "chdir")
 _GO_BACK = ("popd", "pop-location")
 _WINDOWS_SHELLS = ("powershell", "pwsh", "cmd", "invoke-expression", "iex")
 
+_FILE_BYTES = 1 << 22
 _CHUNK_BYTES = 1 << 14
 _ESCAPE_OR_VARIABLE = r"\\([$`\"\\\n])|\$(\w+)|\$\{(\w+)\}"
 # The grammar looks for `{1..9}` with C's `isdigit`, which crashes on a character past U+00FF.
@@ -43,7 +45,7 @@ def read(line: str, folder: str, root: str, *, powershell: bool = False) -> Scri
     proven = 0
     with suppress(TimeoutError):
         proven = walker.line(line, 0)
-    return Script(walker.runs, walker.targets, proven)
+    return Script(walker.runs, walker.targets, proven, walker.reads)
 
 
 class _Walker:
@@ -56,12 +58,17 @@ class _Walker:
     def __init__(self, folder: str, root: str, powershell: bool) -> None:
         self.runs: list[Run] = []
         self.targets: list[Target] = []
+        self.reads: list[str] = []
         self._folder = self._last_folder = folder
         self._root, self._powershell = root, powershell
         self._variables = {"HOME": os.path.expanduser("~"), "PWD": folder}
         self._settings: frozenset[str] = frozenset()  # of `set`
         self._assured = 0  # the shell would have exited, had one of these failed
         self._stdin = self._printed = ""  # where the line spells them out
+        self._piped: Run | None = None  # the run whose output is the next command's input
+        self._generates = False  # whether the last command printed a program's own output
+        self._wrappers: tuple[Run, ...] = ()
+        self._exported: tuple[str, ...] = ()
         self._depth = 0
         self._parsed_by = time.monotonic() + _SECONDS
 
@@ -93,16 +100,19 @@ class _Walker:
             return self._list(node, known, redirects)
         if node.type == "pipeline":
             return self._pipeline(node.named_children, known, redirects)
-        self._write(redirects, "")
+        written, proven = self._write(redirects, ""), known
         if node.type in _SEQUENCES:
-            return self._sequence(node.children, known)
-        if node.type in _SUBSHELLS:
-            before = self._folder, self._settings, self._assured
             proven = self._sequence(node.children, known)
-            self._folder, self._settings, self._assured = before
-            return proven
-        self._compound(node, known)
-        return known
+        elif node.type in _SUBSHELLS:
+            before = self._folder, self._settings, self._assured, self._exported
+            proven = self._sequence(node.children, known)
+            self._folder, self._settings, self._assured, self._exported = before
+        else:
+            self._compound(node, known)
+            if node.type == "declaration_command" and node.children[0].type == "export":
+                self._exported += self._assigned(node.children)
+        self._mark_generated(written)
+        return proven
 
     def _compound(self, node: Node, known: int) -> None:
         """Walk any other part, whose success says nothing of the commands in it."""
@@ -161,10 +171,12 @@ class _Walker:
             last = self._visit(node, known, redirects if index == len(nodes) else ())
             proven = proven | last if "pipefail" in self._settings else last
             self._stdin = self._printed if index < len(nodes) else ""
+            self._piped = self.runs[-1] if index < len(nodes) and self.runs else None
         return proven
 
     def _command(self, node: Node, known: int, redirects: Sequence[Node]) -> int:
-        stdin, self._stdin = self._stdin, ""
+        stdin, piped, self._stdin, self._piped = self._stdin, self._piped, "", None
+        is_fed = bool(piped) and self._generates
         parts = [*node.named_children, *redirects]
         documents = [part for part in parts if part.type == "heredoc_redirect"]
         for document in documents:
@@ -182,12 +194,28 @@ class _Walker:
                     words += _words(extra, self._variables)
             elif part.type not in ("variable_assignment", "comment"):
                 words += _words(part, self._variables)
-        self._write(parts, printed := _printed(words, stdin))
+        stdin = self._input(parts, words, piped) or stdin
+        written = self._write(parts, printed := _printed(words, stdin))
+        exported, self._exported = self._exported, self._exported + self._assigned(parts)
         proven = self._run(words, known, stdin)
-        self._printed = printed
+        self._exported, self._printed = exported, printed
+        copies = not words or self.runs[-1].program in programs.COPY_TEXT
+        # PowerShell's expressions and cmdlets only pass text on.
+        copies = copies or (self._powershell and not self.runs[-1].program.isalnum())
+        self._generates = not (documents or printed) and (is_fed or not copies)
+        # What `tee` writes is whatever it is fed.
+        self._mark_generated(range(written.start, len(self.targets)) if is_fed else written)
         for document in documents:
             proven = self._after_document(document, known, proven)
         return proven
+
+    def _input(self, parts: Sequence[Node], words: list[str], piped: Run | None) -> str:
+        """Note the files that a command takes as input, and give the input where it matters."""
+        given = [self._absolute(file) for _, file in self._redirected(parts, ("<",))]
+        self.reads += given
+        if given and words[:1] in (["git"], ["gh"], ["patch"]):
+            return self._text_in(given[-1])
+        return runs.listed(piped) if piped and words[:1] == ["xargs"] else ""
 
     def _document(self, node: Node, known: int) -> str:
         """Read a here-document or a here-string."""
@@ -218,6 +246,10 @@ class _Walker:
         run = Run(
             program, given, wrapped.own_arguments if wrapped else len(given), self._folder, known
         )
+        if (file := runs.input_file(run)) not in ("", "-"):
+            stdin = self._text_in(file)
+        run = run._replace(wrappers=self._wrappers, assignments=self._exported, text=stdin)
+        self.reads += map(self._absolute, runs.reads(run))
         targets = runs.targets
         if self._powershell:
             from reflectgit.rules.shell import powershell
@@ -232,6 +264,7 @@ class _Walker:
         self._obey(run)
         if wrapped is None:
             return proven
+        self._wrappers += (run,)
         for command in wrapped.commands:
             inner |= self._run(command, known, stdin, depth + 1)
         if wrapped.line:
@@ -241,6 +274,7 @@ class _Walker:
             self._powershell = outer
             if program != "eval":
                 self._folder, self._settings, self._assured = before
+        self._wrappers = run.wrappers
         return inner if wrapped.passes_status else proven
 
     def _obey(self, run: Run) -> None:
@@ -259,14 +293,38 @@ class _Walker:
                 self._settings.union(named) if is_on else self._settings.difference(named)
             )
 
-    def _write(self, parts: Sequence[Node], printed: str) -> None:
+    def _assigned(self, parts: Sequence[Node]) -> tuple[str, ...]:
+        assignments = (part for part in parts if part.type == "variable_assignment")
+        return tuple(
+            "".join(_value(each, self._variables) for each in part.children) for part in assignments
+        )
+
+    def _redirected(self, parts: Sequence[Node], kinds: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Yield the operator and the file of each redirection of some kinds."""
         for part in parts:
-            if part.type != "file_redirect" or not (to := part.child_by_field_name("destination")):
-                continue
-            operator = next((child.type for child in part.children if not child.is_named), "")
-            if operator in _WRITING_REDIRECTS and (operator, to.type) != (">&", "number"):
-                path = _value(to, self._variables)
-                self._add(Target(path, "append" if operator.endswith(">>") else "replace", printed))
+            if part.type == "file_redirect" and (to := part.child_by_field_name("destination")):
+                operator = next((child.type for child in part.children if not child.is_named), "")
+                if operator in kinds and (operator, to.type) != (">&", "number"):
+                    yield operator, _value(to, self._variables)
+
+    def _write(self, parts: Sequence[Node], printed: str) -> range:
+        """Add the files that output is sent to, and give their positions among the targets."""
+        start = len(self.targets)
+        for operator, path in self._redirected(parts, _WRITING_REDIRECTS):
+            self._add(Target(path, "append" if operator.endswith(">>") else "replace", printed))
+        return range(start, len(self.targets))
+
+    def _mark_generated(self, positions: range) -> None:
+        for at in positions if self._generates else ():
+            if self.targets[at].how in ("append", "replace") and not self.targets[at].text:
+                self.targets[at] = self.targets[at]._replace(is_generated=True)
+
+    def _text_in(self, typed: str) -> str:
+        """Read a file as this line would have left it by now."""
+        text = files.text_if_readable(path := self._absolute(typed), _FILE_BYTES)
+        for target in (each for each in self.targets if each.path == path):
+            text = text + target.text if target.how == "append" else target.text
+        return text
 
     def _add(self, target: Target) -> None:
         if target.path:

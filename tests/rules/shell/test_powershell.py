@@ -16,8 +16,8 @@ WRITES = r"""
     (Get-Content gen\api.py) -replace 'a', 'b' | Set-Content gen\api.py
     "x" | Out-File -Append -FilePath gen\api.py
     'x' > gen\api.py
-    ls *>>gen\api.py
-    ls | tee gen\api.py
+    cat a *>>gen\api.py
+    cat a | tee gen\api.py
     Clear-Content gen\api.py
     New-Item -ItemType File -Path gen -Name api.py -Force
     Remove-Item -Recurse -Force gen

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reflectgit.lesson import command_pattern
 from reflectgit.rules.shell import script
-from reflectgit.rules.shell.runs import matches
+from reflectgit.rules.shell.matching import breaks
 
 RUNS = {
     "npm": r"""
@@ -112,8 +111,7 @@ def cases(table):
 
 
 def runs(pattern, line, **options):
-    parsed = command_pattern.parse(pattern)
-    return any(matches(parsed, run) for run in script.read(line, "/r", "/r", **options).runs)
+    return any(breaks(pattern, run) for run in script.read(line, "/r", "/r", **options).runs)
 
 
 def test_a_program_is_found_wherever_the_shell_would_run_it():
@@ -164,7 +162,7 @@ def test_powershells_plain_commands(line):
         ("cp a f; cp -t gen a; mv g h/; cp -r a b gen/", "f gen/a h/g g gen/a gen/b"),
         ("rm -rf f; git rm g; git checkout -- h; touch i; dd if=a of=j", "f g i j"),
         ('F=f; : > "$F"; for x in g h; do rm $x; done', "f g h"),
-        ("find gen -name '*.py' -exec sed -i s/a/b/ {} +", "gen/*.py"),
+        ("find gen -name '*.py' -exec sed -i s/a/b/ {} +", "gen/**/*.py"),
         ("{ ls; ls; } > f; cat > g <<EOF\na > b\nEOF", "f g"),
         ("grep '>' f; echo 'rm g'; cat h; python gen.py --out i", ""),
     ],
