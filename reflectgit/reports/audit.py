@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -9,6 +10,7 @@ from typing import Literal, NamedTuple
 from reflectgit.agent import repeats
 from reflectgit.agent.repeats import RepeatedFailure, Request
 from reflectgit.anchors.locator import Locator
+from reflectgit.base import dates
 from reflectgit.base.console import BOLD, CYAN, DIM, GREEN, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json
@@ -52,6 +54,7 @@ class Audit(NamedTuple):
     failures: list[RepeatedFailure]
     conversations: list[Conversation]
     skipped: list[str]
+    has_drafts: bool
 
     def having(self, status: Status) -> list[Judged]:
         return [each for each in self.orders if each.status == status]
@@ -68,22 +71,25 @@ def run(library: Library, transcripts: Sequence[str], progress: Progress) -> Aud
         judged = [e._replace(broken=len(stopped.of(e.entry.id))) if e.entry else e for e in judged]
     held, lessons = past.conversations, [entry.lesson for entry in library.served]
     repeated = repeats.requests(held, lessons=lessons)
-    return Audit(judged, repeated, repeats.failures(held, lessons=lessons), held, past.skipped)
+    failures = repeats.failures(held, lessons=lessons)
+    has_drafts = any(entry.origin == "draft" for entry in library.served)
+    return Audit(judged, repeated, failures, held, past.skipped, has_drafts)
 
 
 def judge_orders(library: Library, skipped: list[str]) -> list[Judged]:
     with Locator(library) as locator:
-        ruled = (entry for entry in library.served if entry.has_rules)
-        tied = [(entry, located) for entry in ruled for located in locator.passages_of(entry)]
-    tied.sort(key=lambda pair: (pair[1].stale, pair[0].origin == "draft"))
+        tied = [(entry, at) for entry in library.served for at in locator.passages_of(entry)]
+    today = dates.day(time.time())
+    tied = [(entry, at) for entry, at in tied if not entry.lesson.has_expired(today)]
+    tied.sort(key=lambda pair: (not pair[0].has_rules, pair[1].stale, pair[0].origin == "draft"))
     marks, judged = state.values(library.repo, "audited"), []
     for order in orders.of_repository(library.repo, skipped):
         entry, located = next((pair for pair in tied if _is_at(*pair, order)), (None, None))
         mark = marks.get(draft_files.passage_key(order.passage))
-        if entry and located:
+        if entry and located and entry.has_rules:
             status: Status = "drafted" if entry.origin == "draft" else "enforced"
             judged.append(Judged(order, "changed" if located.stale else status, entry))
-        elif mark == NOT_CHECKABLE:
+        elif entry or mark == NOT_CHECKABLE:
             judged.append(Judged(order, NOT_CHECKABLE))
         elif order.is_order:
             is_rejected = mark and draft_files.was_decided(library.repo, mark)
@@ -209,8 +215,10 @@ def _order_lines(audit: Audit, width: int) -> Iterator[Line]:
     counts.update(each.status for each in audit.orders)
     yield [Styled(f"{plural(len(audit.orders), 'order')} in {where}", BOLD)]
     yield "  " + ", ".join(f"{count:,} {status}" for status, count in counts.items())
-    open_or_ruled = (e for e in audit.orders if e.entry or e.status == "not yet looked at")
-    shown = sorted(open_or_ruled, key=_interest, reverse=True)[:_SHOWN_ORDERS]
+    unseen = sorted(audit.having("not yet looked at"), key=_promise, reverse=True)
+    ruled = [each for each in audit.orders if each.entry]
+    ruled.sort(key=lambda each: (each.status == "changed", each.broken), reverse=True)
+    shown = [*ruled[: _SHOWN_ORDERS - len(unseen[:2])], *unseen][:_SHOWN_ORDERS]
     room = min(max((len(str(each.order)) for each in shown), default=0), _PLACE_CHARS)
     for order, status, entry, broken in shown:
         note = f"  {status}, broken {plural(broken or 0, 'time')}" if entry else ""
@@ -224,9 +232,9 @@ def _order_lines(audit: Audit, width: int) -> Iterator[Line]:
         yield [Styled("  --json lists them all", DIM)]
 
 
-def _interest(judged: Judged) -> tuple[bool, int, bool, int]:
-    """Put first what was broken, and then the short, strict orders that name a command or a path."""
-    order, status, entry, broken = judged
+def _promise(judged: Judged) -> int:
+    """Score an order for being short and strict, and for naming a command or a path."""
+    order = judged.order
     start = order.text[:80]
     signs = (
         2 * bool(_is_ban(order._replace(text=start)) or re.search(_STRICT, start)),
@@ -236,7 +244,7 @@ def _interest(judged: Judged) -> tuple[bool, int, bool, int]:
         len(order.text) < 160,
         2 * ("/" not in order.passage.path),
     )
-    return status == "changed", broken or 0, not entry, sum(signs)
+    return sum(signs)
 
 
 def _repeat_lines(audit: Audit, width: int) -> Iterator[Line]:
@@ -267,9 +275,10 @@ def _next_step(repo: Repo, audit: Audit) -> str:
         return (
             f"{order} changed. If its rule still holds, `git reflect confirm {entry and entry.id}`."
         )
-    if audit.having("drafted"):
+    has_more = audit.having("not yet looked at") or audit.repeated or audit.failures
+    if audit.having("drafted") or (audit.has_drafts and not has_more):
         return "approve or reject the drafts, with `git reflect drafts review`."
-    if not (audit.having("not yet looked at") or audit.repeated or audit.failures):
+    if not has_more:
         return "nothing for now. Audit again after some more work with an agent."
     clients = protocol.all_clients()
     if any(os.path.isdir(repo.path(f"{c.ABOUT.skills}/reflect-rules")) for c in clients.values()):

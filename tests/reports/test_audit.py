@@ -305,3 +305,9 @@ def test_each_clients_transcripts_are_counted(fresh, client):
 def test_an_error_is_found_in_long_output(fresh, status, error, output):
     talk(fresh, ("run", "./build.sh 2>&1 | tail -50", status, output.format(error)), times=2)
     assert [each["error"] for each in fresh.json("audit")["failures"]] == [error]
+
+
+def test_a_lesson_with_no_rule_or_an_expired_one_enforces_nothing(shop):
+    shop.add(*NO_NPM, "--expires", "2020-01-01")
+    shop.reflect("drafts", "approve", shop.add("Small", "--draft", "--source", "AGENTS.md:18"))
+    assert orders(shop, "status") == [("not yet looked at",)] * 2 + [("not checkable",)]

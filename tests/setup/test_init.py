@@ -3,4 +3,4 @@ def test_init_says_when_git_would_keep_the_hooks_from_teammates(fresh):
     printed = fresh.reflect("init", "--agent", "claude", "--agent", "codex")
     assert printed.stderr.count("git ignores") == 1
     assert "git add -f .claude/settings.json" in printed.stderr
-    assert "git reflect audit" in printed.stdout
+    assert "reflect-rules skill" in printed.stdout

@@ -66,6 +66,7 @@ def run(args: Args, console: Output) -> None:
     if loaded.exists:
         console.say("Ready. Search the team's lessons with `git reflect recall WORDS`.")
     elif any(os.path.isfile(repo.path(name)) for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md")):
-        console.say("Ready. Start from your agents' instructions with `git reflect audit`.")
+        first = "your agent's reflect-rules skill" if agents else "`git reflect audit`"
+        console.say(f"Ready. Start from your agents' instructions with {first}.")
     else:
         console.say('Ready. Save a lesson with `git reflect add "TITLE"`, then commit as usual.')
