@@ -25,7 +25,7 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import CONFIDENCES, Lesson
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import Clean, scrubbed
-from reflectgit.store import documents, files, front_matter, markdown, places
+from reflectgit.store import documents, files, front_matter, markdown
 
 Refusal = Literal["approved or rejected before", "already known"]
 
@@ -173,9 +173,10 @@ def is_personal(repo: Repo, entry: Entry) -> bool:
     """Whether approval makes a draft one person's: by its scope, or else by the file it came from."""
     if scope := markdown.read(edit.source_of(repo, entry)).fields.get("scope"):
         return str(scope).strip().lower() == "user"
-    path = next((p.path for p in entry.passages), re.sub(r":[\d-]+$", "", entry.lesson.source))
-    is_file = os.path.isfile(file := repo.path(path)) and places.is_within(file, [repo.root])
-    return is_file and not entry.is_edit and bool(private_files(repo, {path}))
+    named = {re.sub(r":[\d-]+$", "", entry.lesson.source), *(p.path for p in entry.passages)}
+    inside = (path for path in named if not os.path.isabs(path) and not path.startswith(".."))
+    paths = {path for path in inside if os.path.isfile(repo.path(path))}
+    return not entry.is_edit and bool(private_files(repo, paths))
 
 
 def preview(repo: Repo, entry: Entry) -> Iterator[Line]:

@@ -1,6 +1,7 @@
 """What the rules would have stopped, in past commits and past conversations."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -9,16 +10,18 @@ from reflectgit.base import globs, ids
 from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json
+from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.base.values import shown
 from reflectgit.clients import conversations
 from reflectgit.clients.conversations import Conversation
 from reflectgit.clients.protocol import ToolCall
-from reflectgit.git import history, objects, revisions, worktree
+from reflectgit.git import diff, history, objects, revisions, worktree
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, CommitRange
+from reflectgit.lesson import text_pattern
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import BacktestJson
 from reflectgit.lesson.model import EXAMPLE_KEYS, RULE_KINDS, Lesson
@@ -31,6 +34,7 @@ from reflectgit.rules.rule_book import RuleBook
 from reflectgit.rules.scope import Scope
 from reflectgit.rules.wording import what_matched
 from reflectgit.safety.credentials import without_credentials
+from reflectgit.store import cache
 from reflectgit.store.places import is_within
 
 _OF_COMMITS = ("forbid", "require_change", "forbid_message", "require_message")
@@ -39,6 +43,8 @@ _RECENT_CONVERSATIONS = 200
 _ROUTINE_SHARE = 0.1
 _ROUTINE_LEAST = 3
 _SAMPLES = 3
+_LETTERS = r"[a-z]+"
+_SMALL_BYTES = 256 * 1024
 # For transcripts that were never read. The rest wait for the next run, and are not counted.
 _READING_SECONDS = 10.0
 
@@ -148,19 +154,16 @@ def prove(repo: Repo, lesson: Lesson, progress: Progress = quietly) -> BacktestJ
 
 
 def run(repo: Repo, guards: list[Guard], past: Past, progress: Progress = quietly) -> Backtest:
-    matches, commits, scope = [], [], Scope(repo)
+    matches, commits = [], []
     if past.commits and any(is_about_commits(guard.lesson) for guard in guards):
-        listed = history.changes(repo, "--no-merges", *past.commits, "--", lines=False)
-        shallow = revisions.shallow_commits(repo)  # these would seem to add every file
-        with objects.one_reader(repo):
-            for commit, changed in progress("Reading commits", listed):
-                if commit.id not in shallow:
-                    commits.append(commit)
-                    matches += _in_commit(repo, guards, scope, commit, changed)
-    book, roots = RuleBook.of(guards), worktree.roots(repo) if past.conversations else []
-    for conversation in progress("Trying the rules", past.conversations if guards else ()):
-        with suppress(ReflectError, OSError):  # its client has just deleted it
-            matches += _in_conversation(repo, book, conversation, roots)
+        for commit, found in _in_commits(repo, guards, past.commits, progress):
+            commits.append(commit)
+            matches += [
+                PastViolation(v, commit.time, commit=commit.id) for v in found if not v.waived
+            ]
+    if guards and past.conversations:
+        held = progress("Trying the rules", past.conversations)
+        matches += _in_conversations(repo, RuleBook.of(guards), held)
     return Backtest(guards, matches, commits, past.conversations)
 
 
@@ -210,40 +213,101 @@ def proof_lines(id_: str, proof: BacktestJson | None) -> Iterator[Line]:
         yield f"  Narrow it with `git reflect edit {id_}`, or keep one person's taste in --scope user."
 
 
-def _in_commit(
-    repo: Repo, guards: list[Guard], scope: Scope, commit: Commit, changed: list[FileChange]
-) -> list[PastViolation]:
-    base = commit.parents[0] if commit.parents else repo.empty_tree
-    found = changes.violations(repo, guards, changed, scope, CommitRange(base, commit.id, ""))
-    found += changes.in_messages(repo, guards, [(commit, changed)])
-    return [PastViolation(each, commit.time, commit=commit.id) for each in found if not each.waived]
+def _in_commits(
+    repo: Repo, guards: list[Guard], selection: Sequence[str], progress: Progress
+) -> Iterator[tuple[Commit, list[Violation]]]:
+    """Yield each commit with what it breaks. Only files that gained a rule's words are diffed."""
+    scope, shallow = Scope(repo), revisions.shallow_commits(repo)  # which seem to add every file
+    patterns = (pattern for guard in guards for pattern in guard.lesson.forbid)
+    clues = [re.findall(_LETTERS, clue) for each in patterns for clue in text_pattern.clues(each)]
+    known = (cache.load(repo, "added words") or {}) if clues else {}
+    recent: dict[str, dict[str, str]] = {}
+    listed = history.changes(repo, "--no-merges", *selection, "--", lines=False)
+    with objects.one_reader(repo):
+        for commit, changed in progress("Reading commits", listed):
+            if commit.id in shallow:
+                continue
+            span = CommitRange((commit.parents or [repo.empty_tree])[0], commit.id, "")
+            words: dict[str, str] = {}
+            if clues and len(recent) < _RECENT_COMMITS:
+                is_known = commit.id in known
+                words = known[commit.id] if is_known else _added_words(repo, changed, span)
+                recent[commit.id] = words
+            suspects = [
+                change
+                for change in changed
+                if change.path not in words
+                or any(all(part in words[change.path] for part in clue) for clue in clues)
+            ]
+            found = changes.violations(repo, guards, suspects, scope, span, changed)
+            yield commit, found + changes.in_messages(repo, guards, [(commit, changed)])
+    if recent.keys() - known.keys():
+        cache.save(repo, "added words", recent)
 
 
-def _in_conversation(
-    repo: Repo, book: RuleBook, conversation: Conversation, roots: list[str]
+def _added_words(repo: Repo, changed: list[FileChange], span: CommitRange) -> dict[str, str]:
+    """Map each small file to the runs of letters that it gained, without their case or order."""
+    sizes = objects.blob_sizes(repo, [blob for c in changed for blob in (c.blob, c.old_blob)])
+    small = [
+        c for c in changed if max(sizes.get(c.blob, 0), sizes.get(c.old_blob, 0)) < _SMALL_BYTES
+    ]
+    added: dict[str, list[str]] = {change.path: [] for change in small}
+    for line in diff.changed_lines(repo, [c for c in small if not in_store(c.path)], span):
+        if line.added:
+            added[line.change.path].append(line.text)
+    texts = ((path, "\n".join(lines).lower()) for path, lines in added.items())
+    return {path: " ".join(sorted(set(re.findall(_LETTERS, text)))) for path, text in texts}
+
+
+class _PastEffects(Effects):
+    """Asks the file system once about each place, since conversations keep to the same few."""
+
+    known: dict[tuple[str, ...], list[str]]
+
+    def spellings(self, typed: str) -> list[str]:
+        return self._once(super().spellings, typed, "path", self.folder)
+
+    def _owners(self, folder: str) -> list[str]:
+        return self._once(super()._owners, folder, "folder")
+
+    def _once(self, ask: Callable[[str], list[str]], place: str, *context: str) -> list[str]:
+        if "script" in vars(self) and self._made:  # the line makes a repository of its own
+            return ask(place)
+        if (key := (self.root, place, *context)) not in self.known:
+            self.known[key] = ask(place)
+        return self.known[key]
+
+
+def _in_conversations(
+    repo: Repo, book: RuleBook, held: Iterable[Conversation]
 ) -> Iterator[PastViolation]:
     """Yield each call that a lesson would have stopped, once however many of its rules it breaks."""
-    activity, file, cwd = Activity(), conversation.file, conversation.cwd or repo.root
-    # It may have been held in another work tree, or on another machine.
-    root = max((each for each in roots if is_within(cwd, [each])), key=len, default=cwd)
-    for when, _, call in conversations.steps(repo, file):
-        if call and _is_suspect(book, call):
-            effects = Effects(call, cwd, root)
-            effects.assumed_branch = ""  # so only one that the line names is known
-            found = calls.violations(repo, book, effects, activity, is_past=True)
-            for each in {each.id: each for each in reversed(found) if not each.waived}.values():
-                yield PastViolation(each, when, call.command, transcript=file, failed=call.failed)
-            calls.note_result(None, book, effects, activity)
-    for violation in required.at_stop(repo, book, activity, is_past=True):
-        yield PastViolation(violation, conversation.last, transcript=file)
+    roots, known = worktree.roots(repo), dict[tuple[str, ...], list[str]]()
+    requires = book.has("require_command", "require_change")
+    for conversation in held:
+        activity, file, cwd = Activity(), conversation.file, conversation.cwd or repo.root
+        # It may have been held in another work tree, or on another machine.
+        root = max((each for each in roots if is_within(cwd, [each])), key=len, default=cwd)
+        with suppress(ReflectError, OSError):  # its client has just deleted it
+            for when, _, call in conversations.steps(repo, file):
+                if call and ((requires and (call.command or call.writes)) or _has_clue(book, call)):
+                    effects = _PastEffects(call, cwd, root)
+                    effects.known = known
+                    effects.assumed_branch = ""  # so only one that the line names is known
+                    found = calls.violations(repo, book, effects, activity, is_past=True)
+                    for each in {v.id: v for v in reversed(found) if not v.waived}.values():
+                        yield PastViolation(each, when, call.command, "", file, call.failed)
+                    if requires:
+                        calls.note_result(None, book, effects, activity)
+        for violation in required.at_stop(repo, book, activity, is_past=True):
+            yield PastViolation(violation, conversation.last, transcript=file)
 
 
-def _is_suspect(book: RuleBook, call: ToolCall) -> bool:
-    """Whether a call may matter. Parsing every shell line that writes would take seconds."""
-    if book.has("require_command", "require_change", "forbid_command"):
-        return True
+def _has_clue(book: RuleBook, call: ToolCall) -> bool:
+    """Whether a call may break a ban. To parse every shell line that writes would take seconds."""
     written = (write.new_text for write in call.writes)
-    text = "\n".join((call.name, call.command, call.folder, *call.paths, *written))
+    unquoted = Effects(call, "", "").words
+    text = "\n".join((call.name, call.command, unquoted, call.folder, *call.paths, *written))
     return any(book.suspects(kind, text) for kind in RULE_KINDS if book.has(kind))
 
 

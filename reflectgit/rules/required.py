@@ -117,9 +117,9 @@ def passed_patterns(guards: Iterable[Guard], effects: Effects, succeeded: int) -
     return {
         pattern: index
         for index, run in enumerate(effects.script.runs)
-        if succeeded >> index & 1 and effects.is_here(run)
+        if succeeded >> index & 1
         for pattern in patterns
-        if matching.meets(pattern, run)
+        if matching.meets(pattern, run) and effects.is_here(run)
     }
 
 

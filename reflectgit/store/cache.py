@@ -16,6 +16,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.store.db import Database
 
 Kind = Literal[
+    "added words",  # of the recent commits, for a backtest
     "anchors",  # where anchored code was found
     "checked",  # the problems of the last commit that was reviewed
     "committed rules",  # those of HEAD and of the default branch
