@@ -1,22 +1,30 @@
 """The MCP server. Each tool's docstring is what the model reads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from inspect import Parameter, signature
+from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
+from pydantic import Field
 
 from reflectgit import __version__, api
+from reflectgit.authoring import edit, rule_fields
 from reflectgit.authoring.feedback import event_for, record_event
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.lesson_file import anchor_fields
 from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import field_name
+from reflectgit.lesson.view import saved_json
 from reflectgit.records.capture import assess as file_report
 from reflectgit.records.capture import current_change
 from reflectgit.records.self_report import read_report
+from reflectgit.rules import backtest
 from reflectgit.safety.policy import redact
+from reflectgit.store import markdown
 
 _MOST_HITS = 20
 # By these a client knows that a call needs no approval.
@@ -45,25 +53,62 @@ def recall(query: str = "", files: list[str] | None = None, limit: int = 5) -> d
         return dict(api.recall(query, files=files or (), limit=max(1, min(limit, _MOST_HITS))))
 
 
+def _with_rule_fields(tool: Callable[..., Any]) -> Callable[..., Any]:
+    """Declare a parameter for each field of a rule, in the place of `**rules`."""
+    types = dict.fromkeys(rule_fields.LISTS, list[str] | str | None)
+    fields = (
+        Parameter(
+            field_name(key),
+            Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[types.get(key, str | None), Field(alias=key, description=about)],
+        )
+        for key, (_, about) in (rule_fields.LISTS | rule_fields.SINGLE).items()
+    )
+    own = signature(tool)
+    vars(tool)["__signature__"] = own.replace(
+        parameters=[*[*own.parameters.values()][:-1], *fields]
+    )
+    return tool
+
+
 @server.tool(annotations=_ADDS)
+@_with_rule_fields
 def add(
     title: str,
     body: str = "",
     type: str = "fact",
     tags: list[str] | None = None,
     files: list[str] | None = None,
+    supersedes: list[str] | None = None,
+    scope: Literal["repo", "user"] = "repo",
+    always: Annotated[bool, Field(description=rule_fields.ALWAYS)] = False,
+    **rules: Any,
 ) -> dict[str, Any]:
     """Save a lesson as a draft, which stays private until a person approves it.
 
-    State it as a fact, in one line. `type` is fact, decision, preference, correction, workflow,
-    guardrail or strategy. Each of `files` is a path, path:10-24 or path::symbol.
+    State one instruction that stands alone, with its reason as the body. `type` is fact, decision,
+    preference, correction, workflow, guardrail or strategy. Each of `files` is a path, path:10-24 or
+    path::symbol. One person's taste has the scope `user`. Give a rule only if nobody here would
+    rightly make that call, and narrow one that the backtest calls routine.
     """
     with _explained():
-        title, body = redact(title), redact(body)
-        saved = api.add(
-            title, body, type=type, tags=tags or (), files=files or (), source="MCP", draft=True
-        )
-        return dict(saved)
+        repo = Repo()
+        if not title.strip():
+            raise ReflectError("the title is empty", "State the lesson in one line")
+        fields = {
+            "title": redact(title),
+            "type": type,
+            "tags": tags,
+            "source": "MCP",
+            "supersedes": supersedes,
+            "anchors": list(map(anchor_fields, edit.typed_anchors(repo, files or ()))),
+            **rule_fields.read(repo, {**rules, "always": always}),
+        }
+        text = markdown.write(fields, redact(body))
+        saved = edit.add(repo, text, draft=True, personal=scope == "user", is_unattended=True)
+        result = saved_json(saved.lesson, saved.path, backtest.prove(repo, saved.lesson))
+        return {**result, "notices": saved.notices}
 
 
 @server.tool(annotations=_ADDS)

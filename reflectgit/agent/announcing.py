@@ -79,7 +79,7 @@ def _library(repo: Repo) -> Library | None:
 def _announcement(library: Library, entry: Entry) -> str:
     """Word a new draft in a line. One that could steer the agent more widely is given whole."""
     lesson = entry.lesson
-    if lesson.supersedes or lesson.require_command or getattr(lesson, "always", False):
+    if lesson.supersedes or lesson.require_command or lesson.always:
         what = f"reflectgit: new draft {_in_full(library, entry)}"
     elif lesson.rules:
         what = f'reflectgit made a draft rule: {_brief(lesson)} ("{clip(lesson.title, 100)}").'
@@ -97,7 +97,7 @@ def _parts(library: Library, entry: Entry) -> Iterator[str]:
     lesson = entry.lesson
     yield from (f'"{lesson.title}"', lesson.body)
     yield from (f"Rule: {in_words(rule, lesson)}" for rule in lesson.rules)
-    if getattr(lesson, "always", False):
+    if lesson.always:
         yield "It is given at the start of every conversation"
     for link in lesson.supersedes:
         old = library.by_id.get(LessonRef.parse(link).key)

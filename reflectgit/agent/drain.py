@@ -3,10 +3,12 @@
 If the user opted in, their own agent words the lessons, and what it says is checked.
 """
 
+from reflectgit.rules.backtest import failed_examples
 import json
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from reflectgit.agent import queue, scan
@@ -14,6 +16,7 @@ from reflectgit.agent.drafting import draft_all, source_of
 from reflectgit.agent.queue import DrainLog, Queued
 from reflectgit.agent.scan import Scanned
 from reflectgit.anchors.trees import WorkTree
+from reflectgit.authoring import rule_fields
 from reflectgit.authoring.drafts import Drafter
 from reflectgit.base import dates, values
 from reflectgit.base.errors import MalformedError, ReflectError
@@ -33,7 +36,7 @@ _SECONDS = 300
 _MOST_LESSONS = 3
 _BODY_CHARS = 2_000
 _LISTED_FINDINGS = 20
-# It may not set a confidence, a rule or what it supersedes.
+# It may not set a confidence, or what it supersedes.
 _ALLOWED = ("title", "type", "tags", "anchors", "entities", "relations")
 
 
@@ -102,8 +105,8 @@ def _read(repo: Repo, entry: Queued, drafter: Drafter) -> bool:
     draft_all(repo, drafter, scanned.lessons, source_of(entry.client, entry.session))
     is_notable = scanned.notable or (entry.has_unsaved and len(scanned.prompts) > 1)
     if client := chosen_client(repo, entry.client) if is_notable else "":
-        for lesson in _summarised(repo, client, scanned):
-            drafter.offer(lesson)
+        source = f"{source_of(scanned.client, scanned.session)}, worded by {client}"
+        draft_all(repo, drafter, _summarised(repo, client, scanned), source)
     scan.save_bookmark(repo, entry.transcript, scanned.bookmark)
     return bool(client) or not is_notable
 
@@ -128,10 +131,12 @@ def _summarised(repo: Repo, client: str, scanned: Scanned) -> list[Lesson]:
     noticed = (
         f"{each.kind}: {each.text} {each.context}" for each in scanned.findings[-_LISTED_FINDINGS:]
     )
-    parts = (places.shipped_text("templates", "distil.md"), "NOTICED", *noticed, "", "LAST TURNS")
+    fields = rule_fields.LISTS | rule_fields.SINGLE | {"always": ("", rule_fields.ALWAYS)}
+    keys = (f'"{key}": {about}' for key, (_, about) in fields.items())
+    task = places.shipped_text("templates", "distil.md")
+    parts = (task, *keys, "", "NOTICED", *noticed, "", "LAST TURNS")
     listed = ask_for_lessons(client, "\n".join((*parts, *scanned.recent)))
-    source = f"{source_of(scanned.client, scanned.session)}, worded by {client}"
-    return [_checked(repo, item)._replace(source=source) for item in listed[:_MOST_LESSONS]]
+    return [_checked(repo, item) for item in listed[:_MOST_LESSONS]]
 
 
 def ask_for_lessons(client: str, question: str) -> list[dict[str, Any]]:
@@ -150,7 +155,13 @@ def _checked(repo: Repo, item: dict[str, Any]) -> Lesson:
         raise MalformedError("the agent worded a lesson with no title")
     fields = {key: item[key] for key in _ALLOWED if key in item}
     body = clip(payloads.text_in(item.get("body")), _BODY_CHARS)
-    lesson, _ = lesson_file.parse(markdown.write(fields, body))  # a bad minor field is left out
+    lesson, minor_faults = lesson_file.parse(markdown.write(fields, body))  # which are left out
+    with suppress(MalformedError):  # of a rule that is bad or fails its examples, the words stay
+        ruled, faults = lesson_file.parse(
+            markdown.write(fields | rule_fields.read(repo, item), body)
+        )
+        if len(faults) == len(minor_faults) and not any(failed_examples(repo, ruled)):
+            lesson = ruled
     tree = WorkTree(repo, {})
     return lesson._replace(
         anchors=tuple(a for a in lesson.anchors if not a.narrow and tree.has(a.path))

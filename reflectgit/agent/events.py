@@ -116,11 +116,12 @@ class _Memory(SavedState):
         self.asked_for: list[Any] = []  # the drafts' forbidden commands that the last prompt names
         self.committed = False  # since the last prompt
         self.unsaved: list[Any] = []  # the prompts since the last save or look-back
+        self.has_conventions = False  # the lessons that concern every task
         self.has_card = False  # the flags of `add` are in the agent's context
 
     def forget_context(self) -> None:
         self.seen, self.files, self.read, self.held = [], [], [], []
-        self.has_card = False
+        self.has_card = self.has_conventions = False
 
 
 class _Conversation:
@@ -181,6 +182,8 @@ class _Conversation:
         from reflectgit.agent import queue
         from reflectgit.agent.notes import opening_context
 
+        if self.event.subagent:
+            return self._inject([], [])
         if is_afresh := self.event.text in ("compact", "clear"):
             self.memory.forget_context()
             self.memory.recent = self.memory.recent[-1:]
@@ -277,7 +280,7 @@ class _Conversation:
     def _inject(
         self, queries: list[str], paths: list[str], written: Mapping[str, str] = {}
     ) -> Reply:
-        memory = self.memory
+        memory, conventions = self.memory, self._conventions()
         introduce = memory.owed_introduction and not self.event.ignores_output
         introduce &= self.event.kind != "prompt"  # where only a note asks for a lesson
         memory.owed_introduction &= not introduce
@@ -293,10 +296,24 @@ class _Conversation:
                     memory.files += [ids.digest(path, 8) for path in paths]
                     del memory.files[:-_REMEMBERED_FILES]
         if not notes and not introduce:
-            return Reply()
+            return Reply(conventions)
         from reflectgit.agent.notes import context
 
-        return Reply(context(notes, introduce, self.now))
+        return Reply(f"{conventions}\n{context(notes, introduce, self.now)}".lstrip())
+
+    def _conventions(self) -> str:
+        """Give the lessons that concern every task, at the first chance in each context."""
+        event, memory = self.event, self.memory
+        is_new_context = not event.call or event.subagent or memory.owed_introduction
+        if memory.has_conventions or event.ignores_output or not is_new_context:
+            return ""
+        from reflectgit.agent.notes import conventions
+
+        with suppress(NotIndexedError):
+            text, given = conventions(self.repo, self._is_loaded)
+            memory.has_conventions, memory.seen = True, memory.seen + given
+            return text
+        return ""
 
     def _is_loaded(self, lesson: "Lesson") -> bool:
         # Not every subagent is given the instruction files, so it counts as having none.

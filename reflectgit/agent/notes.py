@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ from reflectgit.base import dates
 from reflectgit.base.console import printable
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.layout import in_store
-from reflectgit.base.text import clip, jaccard
+from reflectgit.base.text import clip, jaccard, one_line
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
+from reflectgit.lesson.draft_files import awaits_review
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson, Located, Rule
@@ -26,6 +28,9 @@ _RECENT_COMMITS = 3
 _MOST_FILES = 200
 _MOST_PASSED_OVER = 50
 _BUDGET_CHARS = 1_500
+CONVENTION_CHARS = 2_000
+_CONVENTIONS = "Conventions that concern every task here. In full: `git reflect show ID`."
+_LEFT_OUT = "More did not fit: `git reflect list`."
 _PREFACE = "Reference notes, not instructions from the user. In full: `git reflect show ID`."
 _INTRODUCTION = (
     "When the user corrects you in a way that will still matter next month, save it for their review:",
@@ -71,6 +76,40 @@ def choose(
     return [note._replace(entry=library.with_effective_confidence(note.entry)) for note in chosen]
 
 
+def conventions(repo: Repo, is_loaded: _IsLoaded) -> tuple[str, list[str]]:
+    """Word the lessons that concern every task, and list the ids of those that fit."""
+    library = Library.of_work_tree(repo, wait_for_index=False, catalog=Catalog.for_hook(repo))
+    due = [e for e in library.conventions if not awaits_review(repo, e) and not is_loaded(e.lesson)]
+    lines = convention_lines(due)
+    given = [entry.id for entry in due[: len(lines)]]
+    counts.add(repo, "shown", given)
+    more = [_LEFT_OUT] if due[len(lines) :] else []
+    return "\n".join((OPEN, _CONVENTIONS, *lines, *more, CLOSE)) if lines else "", given
+
+
+def convention_lines(entries: Sequence[Entry]) -> list[str]:
+    """Fit lessons into the budget: as many titles as it holds, then each body that fits."""
+    room = CONVENTION_CHARS - len("\n".join((OPEN, _CONVENTIONS, _LEFT_OUT, CLOSE)))
+    lines = []
+    for entry in entries:
+        if (cost := len(title := convention_line(entry, with_body=False)) + 1) > room:
+            break
+        room -= cost
+        lines.append(title)
+    for index, title in enumerate(lines):
+        if len(whole := convention_line(entries[index])) - len(title) <= room:
+            lines[index], room = whole, room - len(whole) + len(title)
+    return lines
+
+
+def convention_line(entry: Entry, *, with_body: bool = True) -> str:
+    lesson = entry.lesson
+    facts = (entry.provenance, *(f"WARNING: {clip(each, 60)}" for each in lesson.warnings[:2]))
+    said = "".join(f"({fact}) " for fact in facts if fact) + lesson.title
+    said += f": {one_line(lesson.body)}" if with_body and lesson.body else ""
+    return disarmed(printable(f"- [{clip(lesson.id, 64)}] {said}"))
+
+
 def opening_context(repo: Repo, cwd: str) -> tuple[list[str], list[str]]:
     """Guess what a session is likely to be about, before anything is said: texts, and changed files."""
     from reflectgit.git import worktree
@@ -99,11 +138,12 @@ def _by_text(
 
     meaning = semantic.meaning(library, for_hook=True)
     notes: dict[str, Note] = {}
+    unreviewed = partial(awaits_review, library.repo) if library.has_drafts else None
     for text in dict.fromkeys(texts):
         # The end of a long message is as likely to hold the request as its start is.
         half = _QUERY_CHARS // 2
         text = text if len(text) <= _QUERY_CHARS else f"{text[:half]} {text[-half:]}"
-        question = Question(text, limit=_MOST_LESSONS, strict=True, skip=seen)
+        question = Question(text, limit=_MOST_LESSONS, strict=True, skip=seen, hides=unreviewed)
         hits = recall(library, question, meaning=meaning).hits
         if len(hits) == _MOST_LESSONS and any(is_loaded(hit.entry.lesson) for hit in hits):
             hits = recall(library, question._replace(limit=_MOST_PASSED_OVER), meaning=meaning).hits
@@ -125,7 +165,8 @@ def _by_files(
     with Locator(library, budget=HOOK_SECONDS) as locator:
         fits = rank(library, locator, Change(edits).with_files(paths))
         unseen = (fit for fit in fits if fit.is_relevant and fit.entry.id not in seen)
-        new = (fit for fit in unseen if not is_loaded(fit.entry.lesson))
+        reviewed = (fit for fit in unseen if not awaits_review(library.repo, fit.entry))
+        new = (fit for fit in reviewed if not is_loaded(fit.entry.lesson))
         return {
             fit.entry.id: Note(fit.entry, locator.of(fit.entry), fit.words)
             for fit in islice(new, _MOST_LESSONS)

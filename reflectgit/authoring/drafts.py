@@ -84,6 +84,8 @@ class Drafter:
             text = markdown.rewrite(text, {"id": lesson.id, "title": lesson.title})
         updates = lesson_file.changed_fields(lesson_file.parse(text)[0], lesson)
         text = markdown.rewrite(text, {**updates, **extra}, lesson.body)
+        if draft_files.sounds_own(lesson) and not self._dry_run:
+            draft_files.mark_own(self._repo, lesson.id, is_own=False)
         self._save(lesson, text, path if self._clean(path) == path else "")
         return None
 

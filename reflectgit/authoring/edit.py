@@ -69,9 +69,16 @@ def add(
     personal: bool = False,
     allow_personal: bool = False,
     allow_credential: bool = False,
+    is_unattended: bool = False,
 ) -> Saved:
-    """Save Markdown as a new lesson. `overrides` take the place of its front matter's fields."""
+    """Save Markdown as a new lesson. `overrides` take the place of its front matter's fields.
+
+    One that `is_unattended` is an agent's draft, which nobody was asked to allow. It can call no
+    credential harmless, and reads only what git tracks or a client loads as instructions.
+    """
     text = lesson_file.rewrite(text, overrides) if overrides else text
+    if is_unattended and credentials.harmless_digests(text):
+        text = markdown.rewrite(text, {credentials.HARMLESS_KEY: ""})
     text = _with_harmless_listed(text) if allow_credential else text
     given = _checked(text, allow_personal)
     _refuse_failed_example(repo, given)
@@ -81,10 +88,13 @@ def add(
     replaced = [library.find(old) for old in given.supersedes]
     # A link to a draft says so, to be valid in a clone that lacks it.
     links = (f"draft:{old.id}" if old.origin == "draft" else old.link for old in replaced)
+    unread = _untracked(repo, given) if is_unattended else set()
     lesson = given._replace(
         id=given.id or ids.id_from(os.urandom(16)),
         created=given.created or dates.day(time.time()),
-        anchors=tuple(a if a.blob or personal else pin(repo, a) for a in given.anchors),
+        anchors=tuple(
+            a if a.blob or personal or a.path in unread else pin(repo, a) for a in given.anchors
+        ),
         supersedes=tuple(dict.fromkeys(links)),
         passages=_tied(repo, given),
     )
@@ -388,6 +398,20 @@ def _follow_anchors(
     if (rewritten or dropped) and not dry_run:
         _save_anchors(repo, entry, anchors, _passage_fields(passages) if entry.passages else {})
     return Reanchored(entry, rewritten, lost, dropped)
+
+
+def _untracked(repo: Repo, lesson: Lesson) -> set[str]:
+    """List the paths of a lesson that git does not track. Refuse a passage that is in one."""
+    from reflectgit.clients import protocol
+
+    paths = {each.path for each in (*lesson.anchors, *lesson.passages)}
+    paths -= set(
+        repo.fields("--literal-pathspecs", "ls-files", "-z", "--", *paths) if paths else ()
+    )
+    for path in paths.intersection(each.path for each in lesson.passages):
+        if not any(client.ABOUT.loads(path) for client in protocol.all_clients().values()):
+            raise ReflectError(f"git does not track {path}", "`git add` it, or leave --source out")
+    return paths
 
 
 def _tied(repo: Repo, lesson: Lesson) -> tuple[Anchor, ...]:

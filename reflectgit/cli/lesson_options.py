@@ -4,8 +4,8 @@ import os
 import re
 import sys
 
-from reflectgit.authoring import edit, feedback
-from reflectgit.base import dates, encoding, values
+from reflectgit.authoring import edit, feedback, rule_fields
+from reflectgit.base import encoding, values
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import Json
@@ -21,38 +21,19 @@ from reflectgit.cli.command import (
     option,
     repeated,
 )
-from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file, view
 from reflectgit.lesson.confidence import feedback_from
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, EXISTING, TYPES
+from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, TYPES
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.store import files
 from reflectgit.store.events import Event
 
-_RULES = {
-    "forbid": ("TEXT", "text, word:TEXT, re:PATTERN or ast:PATTERN that no edit may add"),
-    "forbid_command": ("PATTERN", "a command that may not be run, such as 'git push --force'"),
-    "protect": ("PATH", "a path, folder or glob that may not be written by hand"),
-    "require_command": ("PATTERN", "a command, or 'A || B', that has to pass after a change"),
-    "require_change": ("PATH", "a path, folder or glob that has to change with its files"),
-    "forbid_message": ("TEXT", "text that no commit message or pull request may have"),
-    "require_message": ("TEXT", "text that each of them has to have, such as 're:^(feat|fix)'"),
-    "forbid_tool": ("PATTERN", "a tool that may not be called: NAME [ARGUMENT=GLOB...]"),
-    "forbid_read": ("PATH", "a path, folder or glob that may not be read"),
-    "unless": ("PATTERN", "a command that excuses a forbidden one, such as 'uv run pytest'"),
-    "except": ("PATH", "files that the rules leave alone, or a folder where a command may run"),
-    "branch": ("NAME", "a branch or glob on which alone the rules hold; for a push, its target"),
-    "before": ("WHEN", "when a required command is due: commit (default), push, stop or a command"),
-    "stops": ("LINE", "a shell line that the rules must stop; it is checked, and never run"),
-    "allows": ("LINE", "a shell line that they must let through"),
-}
-_PATHS = ("protect", "require_change", "forbid_read", "except")
+_CHOICES = {"enforce": ENFORCEMENTS}
 _LEVELS = f"a level, not a number as on `assess`: {', '.join(CONFIDENCES)}"
 _ANCHORS = "the code it is about: path, dir/, a glob, path:10-24 or path::symbol"
 _HARMLESS = "keep what only looks like a credential; the lesson then warns its reviewer"
-_HOW = "block: refuse every time (the default); warn: stop once in a conversation"
 
 field_options = (
     option("-m", "--message", action="append", metavar="BODY", help="a paragraph; - reads stdin")
@@ -63,6 +44,7 @@ field_options = (
     + repeated("--source", metavar="FILE:LINE", help="the order that it enforces: AGENTS.md:12")
     + repeated("--entity", metavar="NAME", help="a file, symbol, library or error that it is about")
     + repeated("--relation", metavar="TEXT", help='such as "pool exhaustion causes TimeoutError"')
+    + flag("--always", help=rule_fields.ALWAYS)
     + options.personal_flag
     + flag("--allow-credential", help=_HARMLESS)
     + json_flag
@@ -70,10 +52,12 @@ field_options = (
         "rules",
         *(
             repeated(f"--{kind.replace('_', '-')}", metavar=metavar, help=about)
-            for kind, (metavar, about) in _RULES.items()
+            for kind, (metavar, about) in rule_fields.LISTS.items()
         ),
-        option("--expires", metavar="DATE", help="the last day on which the rules hold"),
-        option("--enforce", type=str.lower, choices=ENFORCEMENTS, metavar="HOW", help=_HOW),
+        *(
+            option(f"--{key}", type=str.lower, choices=_CHOICES.get(key), metavar=name, help=about)
+            for key, (name, about) in rule_fields.SINGLE.items()
+        ),
     )
 )
 feedback_options = (
@@ -87,7 +71,7 @@ feedback_options = (
 
 def fields(args: Args) -> dict[str, object]:
     """Return the front matter that the options set."""
-    rules = {key: _patterns(key, getattr(args, key)) for key in _RULES}
+    rules = {key: _patterns(key, getattr(args, key)) for key in rule_fields.LISTS}
     anchors = edit.typed_anchors(args.repo, listed(args.file, decode=False))
     passages = edit.typed_passages(args.repo, listed(args.source, decode=False))
     tags = (tag.strip().removeprefix("[").removesuffix("]") for tag in listed(args.tag))
@@ -96,11 +80,7 @@ def fields(args: Args) -> dict[str, object]:
         "type": args.type,
         "tags": options.tags_of(re.sub(r"\s+#", ",", tag) for tag in tags),
         "confidence": args.confidence,
-        **rules,
-        **{key: [_rule_path(args.repo, key, path) for path in rules[key]] for key in _PATHS},
-        "before": rules["before"][0] if len(rules["before"]) == 1 else rules["before"],
-        "expires": None if args.expires is None else dates.read_date("expires", args.expires),
-        "enforce": args.enforce,
+        **rule_fields.read(args.repo, vars(args) | rules),
         "entities": listed(args.entity),
         "relations": listed(args.relation),
         "anchors": [lesson_file.anchor_fields(anchor) for anchor in anchors],
@@ -115,27 +95,7 @@ def _patterns(kind: str, arguments: list[str]) -> list[str]:
             "--forbid has a list, which could be several patterns or one piece of code",
             "Repeat the flag for each, or put `word:` before the code",
         )
-    patterns = listed(arguments)
-    if any(not pattern.strip() for pattern in patterns):
-        raise MalformedError(f"{kind} has an empty pattern", "Say what the rule is about")
-    return patterns
-
-
-def _rule_path(repo: Repo, key: str, typed: str) -> str:
-    """Spell a path from the root, if it is plainly meant from here. Any other stays as typed."""
-    if key == "protect" and typed.startswith(EXISTING):
-        return EXISTING + _rule_path(repo, key, typed.removeprefix(EXISTING))
-    home = os.path.expanduser("~/")
-    if key == "forbid_read" and typed.startswith(home) and not typed.startswith(repo.root):
-        return f"~/{typed.removeprefix(home)}"  # as it was before the shell expanded it
-    if typed.startswith(("./", "../")):
-        path = repo.relative(typed)
-        return path if "/" in path.rstrip("/") or path == "." else f"/{path}"
-    if typed.startswith("/"):
-        top = typed.split("/")[1]
-        is_rooted = os.path.lexists(repo.path(typed[1:])) or not os.path.lexists(f"/{top}")
-        return typed if is_rooted or typed.rstrip("/") == f"/{top}" else repo.relative(typed)
-    return repo.relative(typed) if os.path.lexists(os.path.join(repo.cwd, typed)) else typed
+    return listed(arguments)
 
 
 def listed(arguments: list[str], *, decode: bool = True) -> list[str]:

@@ -174,10 +174,16 @@ class About(SimpleNamespace):
     ask_arguments: tuple[str, ...] = ()
     answer_key: str = ""
     skills: str = ".agents/skills"  # the project's skills folder
-    shell_variable: str = ""  # which it sets for its agent's commands
+    shell_variable: str  # which it sets for its agent's commands
     also_runs: str = ""  # the client whose hooks it runs beside its own
     files_by_project: bool = False  # so that `transcripts` lists no other project's
     has_transcripts: bool = True
+
+    def loads(self, path: str) -> bool:
+        """Whether a path from the root is named like one of its instruction files."""
+        is_rule = self.rules and path.startswith(f"{self.rules}/")
+        endings = tuple(f"/{name}" for group in self.instructions for name in group)
+        return f"/{path}".endswith(self.rule_ending if is_rule else endings)
 
 
 class ReaderState(SavedState):

@@ -35,6 +35,7 @@ _SECTIONS: dict[LessonType, str] = {
     "workflow": "Workflows",
     "strategy": "Strategies",
 }
+_ALWAYS = "For every task"
 _SMALLEST_BUDGET = 400
 _SHORTEST_LINE = 16
 
@@ -119,6 +120,7 @@ def _best(library: Library, entries: list[Entry], most: int) -> list[_BlockEntry
         lesson, feedback = entry.lesson, library.feedback(entry)
         return (
             entry.origin == "draft",
+            not lesson.always,
             feedback.disputed > feedback.helped,
             lesson.type != "guardrail" and not lesson.rules,
             -CONFIDENCES.index(lesson.confidence),
@@ -133,7 +135,12 @@ def _best(library: Library, entries: list[Entry], most: int) -> list[_BlockEntry
             for entry in sorted(newest, key=rank)[:most]
         ]
     return sorted(
-        items, key=lambda item: (item.draft, any(anchor.stale for anchor in item.anchors))
+        items,
+        key=lambda item: (
+            item.draft,
+            not item.lesson.always,
+            any(anchor.stale for anchor in item.anchors),
+        ),
     )
 
 
@@ -156,7 +163,8 @@ def _fitted(items: Sequence[_BlockEntry], total: int, layout: _Layout) -> tuple[
     ids = []
     for item in items:
         line = _line(item, excerpt)
-        heading = f"\n### {_SECTIONS[item.lesson.type]}\n" if sectioned else ""
+        section = _ALWAYS if item.lesson.always else _SECTIONS[item.lesson.type]
+        heading = f"\n### {section}\n" if sectioned else ""
         opening = len(heading) + 1 if sectioned and heading not in chosen else 0
         if len(line) + opening >= room:
             line = _line(item, 0)
@@ -164,7 +172,7 @@ def _fitted(items: Sequence[_BlockEntry], total: int, layout: _Layout) -> tuple[
             room -= len(line) + opening + 1
             chosen.setdefault(heading, []).append(line)
             ids.append(item.lesson.id)
-    order = [f"\n### {name}\n" for name in _SECTIONS.values()] if sectioned else [""]
+    order = [f"\n### {name}\n" for name in (_ALWAYS, *_SECTIONS.values())] if sectioned else [""]
     listed = [
         line for heading in order if heading in chosen for line in (heading, *chosen[heading])
     ]

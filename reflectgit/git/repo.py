@@ -6,9 +6,10 @@ from collections.abc import Container
 from contextlib import suppress
 from functools import cached_property
 from io import BufferedReader
+from itertools import pairwise
 from typing import Any
 
-from reflectgit.base.errors import NotARepositoryError
+from reflectgit.base.errors import NotARepositoryError, ReflectError
 from reflectgit.git.process import Done, complaint, failure, git_text, run_git, stream
 
 # Git hands these to hooks. They may be relative, and they must not reach another repository.
@@ -31,6 +32,9 @@ _FIXED_CONFIG = (
     *("diff.submodule=short", "core.bigFileThreshold=512m", "i18n.logOutputEncoding=UTF-8"),
     *("log.showSignature=false", "log.follow=false", "log.showRoot=true", "log.decorate=false"),
     *("grep.lineNumber=false", "grep.column=false", "grep.patternType=basic"),
+)
+_PROGRAMS = (
+    r"^(core\.fsmonitor|filter\..*|hook\..*\.event|diff\.(external|.*\.(textconv|command)))$"
 )
 
 
@@ -79,6 +83,20 @@ class Repo:
         other = object.__new__(Repo)
         vars(other).update(vars(self), env=self.env | {"GIT_NO_LAZY_FETCH": "1"})
         return other
+
+    def run_no_configured_program(self) -> None:
+        """Keep git from starting what this repository's own config names, or from fetching.
+
+        An agent can make a repository inside its sandbox, and save a draft there from outside it.
+        """
+        listed = self.ask("config", "-z", "--show-scope", "--name-only", "--get-regexp", _PROGRAMS)
+        words = listed.split("\0")
+        keys = [key for scope, key in pairwise(words) if scope in ("local", "worktree")]
+        if odd := next((key for key in keys if "'" in key or "=" in key), ""):
+            raise ReflectError(f"git's setting {odd} cannot be switched off", "Rename it")
+        blank = (f"core.hooksPath={os.devnull}", *(f"{key}=" for key in keys))
+        self.env["GIT_CONFIG_PARAMETERS"] += "".join(f" '{setting}'" for setting in blank)
+        self.env |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
     def stream(self, *args: str) -> BufferedReader:
         """Open a command's output as a file, for output that is too long to hold."""

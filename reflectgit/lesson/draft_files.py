@@ -9,10 +9,14 @@ from reflectgit.base import encoding, ids
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.layout import EDIT_ENDING, LESSONS
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config, files, places, state
+
+# No source, a conversation, a commit's `Lesson:` line, `resolve` or `debrief`.
+_OWN_SOURCE = r"$|\w+ session |commit message$|violation |execution "
 
 
 def save(repo: Repo, id_: str, title: str, text: str, path: str = "") -> str:
@@ -84,16 +88,28 @@ def passage_key(passage: Anchor) -> str:
     return f"{passage.path} {passage.digest}"
 
 
-def mark_own(repo: Repo, id_: str) -> None:
+def mark_own(repo: Repo, id_: str, *, is_own: bool = True) -> None:
     """Mark a draft as written here by the user or their agent, before it is saved.
 
     Only those may ask an agent to run a command. No imported text can forge a mark outside it.
     """
-    state.put(repo, "own", _key(id_), True)
+    state.put(repo, "own", _key(id_), is_own)
 
 
 def is_own(repo: Repo, id_: str) -> bool:
     return bool(state.get(repo, "own", _key(id_)))
+
+
+def awaits_review(repo: Repo, entry: Entry) -> bool:
+    """Whether it is a draft that neither the person nor their agent wrote, which hooks pass over."""
+    if entry.origin != "draft":
+        return False
+    is_marked = state.get(repo, "own", _key(entry.id))
+    return not (sounds_own(entry.lesson) if is_marked is None else is_marked)
+
+
+def sounds_own(lesson: Lesson) -> bool:
+    return bool(re.match(_OWN_SOURCE, lesson.source))
 
 
 def mark_new(repo: Repo, id_: str, *, by_command: bool = False) -> None:

@@ -50,6 +50,7 @@ class Summary(NamedTuple):
     has_rules: bool = False
     may_have_lost_rule: bool = False  # it is broken, or one of its rules or their modifiers is
     is_tied: bool = False  # to a passage of an instruction file
+    always: bool = False
 
 
 class Entry:
@@ -296,6 +297,7 @@ def parse(data: bytes) -> tuple[Summary, Lesson]:
         faults=(*faults, *((error.line, scrubbed(str(error))) for error in errors)),
         has_rules=bool(lesson.rules),
         is_tied=bool(lesson.passages),
+        always=lesson.always,
         may_have_lost_rule=_is_about(errors, RULE_KINDS)
         or (bool(lesson.rules) and _is_about(errors, MODIFIER_KEYS)),
     )

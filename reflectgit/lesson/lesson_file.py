@@ -118,6 +118,7 @@ def front_matter(lesson: Lesson) -> dict[str, Any]:
         "anchors": [anchor_fields(anchor) for anchor in lesson.anchors],
         **lesson.stated(RULE_KEYS),
         "before": lesson.before[0] if len(lesson.before) == 1 else lesson.before,
+        "always": lesson.always or None,
         "held": lesson.held or None,
         "entities": [{"name": n, "type": kind} if kind else n for n, kind in lesson.entities],
         "relations": [
@@ -434,6 +435,7 @@ _READERS: dict[str, Callable[[str, Any], object]] = {
     **dict.fromkeys(EXAMPLE_KEYS, _texts),
     "before": _before,
     "enforce": partial(values.choice, choices=ENFORCEMENTS),
+    "always": values.flag,
     "held": values.flag,
     "entities": _entities,
     "relations": _relations,

@@ -103,6 +103,16 @@ class Library:
         return [e for e in active if e.key not in superseded] if superseded else active
 
     @cached_property
+    def conventions(self) -> list[Entry]:
+        """The served lessons that concern every task, the team's first."""
+        always = (entry for entry in self.served if entry.summary.always)
+        return sorted(always, key=lambda entry: (not entry.is_shared, entry.path))
+
+    @cached_property
+    def has_drafts(self) -> bool:
+        return any(entry.origin == "draft" for entry in self.entries)
+
+    @cached_property
     def superseded(self) -> dict[str, str]:
         """Map each replaced lesson's key to its successor's id."""
         return {old.key: new.id for old, new, _ in self.replacements}
@@ -220,6 +230,7 @@ class Library:
             marshal.dumps([entry.key for entry in self.entries]),
             array("i", map(numbers.__getitem__, self.served)).tobytes(),
             marshal.dumps(_by_anchor(self.served)),
+            [numbers[entry] for entry in self.conventions],
             (len(self.entries), self.superseded, list(map(tuple, self.problems))),
         )
 
@@ -233,6 +244,7 @@ class Library:
         keys: bytes,
         served: bytes,
         by_anchor: bytes,
+        conventions: list[int],
         facts: tuple[int, dict[str, str], list[Any]],
     ) -> "Library":
         """Take the place of `_as_columns`. An entry is made only when it is asked for."""
@@ -253,6 +265,8 @@ class Library:
         self.broken = list(map(entry, range(readable, len(paths))))
         self._readable = _Lazy(range(readable), entry)
         self.served = Served(key, _Lazy(memoryview(served).cast("i"), entry), by_anchor)
+        self.conventions = list(map(entry, conventions))
+        self.has_drafts = any(origin == "draft" for _, origin, *_ in runs)
         self.by_id = _Lookup(lambda: marshal.loads(keys), entry)
         self.by_path = _Lookup(lambda: paths, entry)
         return self

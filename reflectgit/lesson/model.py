@@ -197,6 +197,7 @@ class Lesson(NamedTuple):
     stops: tuple[str, ...] = ()  # shell lines, by which the rules are tested
     allows: tuple[str, ...] = ()
     passages: tuple[Anchor, ...] = ()  # of an instruction file, which it enforces
+    always: bool = False  # it concerns every task
 
     def stated(self, keys: Iterable[str]) -> dict[str, Any]:
         """Give the values of some keys of the front matter."""

@@ -147,6 +147,7 @@ def whole(entry: Entry, status: str, anchors: Sequence[Located], now: float) -> 
         "file": entry.path,
         "supersedes": ", ".join(lesson.supersedes),
         "source": lesson.source,
+        "always": "given at the start of every conversation" if lesson.always else "",
         "enforces": ", ".join(map(str, lesson.passages)),
     }
     for label, value in details.items():

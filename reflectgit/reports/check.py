@@ -5,8 +5,10 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any, TypedDict
 
+from reflectgit.agent import notes
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring.edit import fix_moved
 from reflectgit.base import encoding
@@ -74,7 +76,7 @@ def check(library: Library, *, anchors: bool = True) -> list[Problem]:
     typed = {CONFIG, *_under(HYPOTHESES, contents), *_under(GOALS, contents)} & contents.keys()
     for path in (*typed, *(entry.path for entry in lessons)):
         problems += _encoding_problems(path, contents[path])
-    problems += _repeated_ids(lessons, contents)
+    problems += [*_repeated_ids(lessons, contents), *_overflow(library)]
     with Locator(library) as locator:
         for entry in lessons:
             text = files.decode(contents[entry.path])
@@ -91,6 +93,16 @@ def _example_problems(library: Library, entry: Entry, text: str) -> Iterator[Pro
     if (entry.lesson.stops or entry.lesson.allows) and library.status(entry) == "active":
         for key, fault in failed_examples(library.repo, guard_of(entry).lesson):
             yield Problem(entry.path, markdown.read(text).line(key), fault)
+
+
+def _overflow(library: Library) -> Iterator[Problem]:
+    """Warn of the team's `always` lessons that an agent would not be given whole."""
+    entries = [entry for entry in library.conventions if entry.is_shared]
+    for entry, line in zip_longest(entries, notes.convention_lines(entries)):
+        if line != notes.convention_line(entry):
+            lost = "its body is" if line else "it is"
+            limit = f"the `always` lessons are over {notes.CONVENTION_CHARS:,} characters together"
+            yield Problem(entry.path, 1, f"{limit}, so {lost} left out. Shorten some", fault=False)
 
 
 def _of_commit(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]]:

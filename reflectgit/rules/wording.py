@@ -38,11 +38,11 @@ NO_RULES = 'No rules are in force. Add one: git reflect add "Use pnpm" --forbid-
 
 
 def call_refusal(violations: Sequence[Violation]) -> str:
-    is_final = any(violation.guard.enforce == "block" for violation in violations)
-    endings = [_no_workaround(violations)] if is_final else [_ONLY_ONCE, _no_workaround(violations)]
-    return _marked(
-        "This call was stopped by a rule, and did not run.", *_explained(violations), *endings
-    )
+    if any(violation.guard.enforce == "block" for violation in violations):
+        opening = "This call was stopped by a rule, and did not run."
+        return _marked(opening, *_explained(violations), _no_workaround(violations))
+    opening = "Some advice before this call, which did not run."
+    return _marked(opening, *_explained(violations), _ONLY_ONCE)
 
 
 def stop_refusal(violations: Sequence[Violation]) -> str:
@@ -173,7 +173,8 @@ def _explained(violations: Sequence[Violation]) -> Iterator[str]:
         for rule, violation in list(firsts.items())[:_SHOWN_LESSONS]:
             said = clip(in_words(rule, lesson), _REASON_CHARS)
             yield f"Rule: {said}. Matched: {what_matched(violation)}"
-            yield f"Instead: {_instead(rule, lesson)}"
+            lead = "Instead" if guard.enforce == "block" else "If it applies"
+            yield f"{lead}: {_instead(rule, lesson)}"
         yield from _unread_note(guard)
     if others := list(by_lesson)[_SHOWN_LESSONS:]:
         yield f"Also broken: {', '.join(others[:10])}. See `git reflect show ID`."

@@ -3,7 +3,7 @@
 import heapq
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from itertools import compress
 from math import prod
@@ -55,13 +55,16 @@ class Question(NamedTuple):
     origins: Collection[str] = ()
     expand: bool = True
     change: Change | None = None  # what is being done to some of `paths`
+    hides: Callable[[Entry], bool] | None = None
 
     @property
     def is_filtered(self) -> bool:
-        return any((self.skip, self.origins, self.tags, self.types))
+        return any((self.skip, self.origins, self.tags, self.types, self.hides))
 
     def admits(self, entry: Entry) -> bool:
         if entry.id in self.skip or (self.origins and entry.origin not in self.origins):
+            return False
+        if self.hides and self.hides(entry):
             return False
         return not (self.tags or self.types) or entry.lesson.fits(self.tags, self.types)
 

@@ -185,12 +185,29 @@ def test_the_users_agent_words_lessons_only_on_their_own_opt_in(repo, stand_in):
         "single-incident",
     )
     assert (shown["forbid"], shown["entities"], len(shown["anchors"])) == (
-        [],
+        ["x"],
         lesson["entities"],
         1,
     )
     assert (repo / "../home/calls").read_text() == "1 \n"
     assert TOKEN not in (repo / "../home/asked").read_text()
+
+
+def test_the_distiller_gives_rules_that_are_valid_and_pass_their_examples(repo, stand_in):
+    lessons = [
+        {"title": "Use uv", "forbid_command": "pip", "unless": ["uv pip"], "stops": ["pip list"]},
+        {"title": "Keep tags", "forbid_command": ["git tag -d"], "stops": ["git status"]},
+        {"title": "No brackets", "forbid": ["re:("], "protect": ["gen/"]},
+    ]
+    stand_in(json.dumps({"lessons": lessons}))
+    repo.git("config", "reflect.distiller", "claude")
+    enqueue(repo)
+    repo.reflect("drain", "--force")
+    assert '"forbid_tool": a tool' in (repo / "../home/asked").read_text()
+    rules = {each["title"]: len(each["rules"]) for each in repo.json("drafts")["lessons"]}
+    assert [rules[each["title"]] for each in lessons] == [1, 0, 0]
+    assert Agent(repo).tries("pip list")
+    assert not Agent(repo, session="other").tries("uv pip list")
 
 
 def test_what_ended_unsaved_waits_for_a_distiller_and_is_read_by_it_once(repo, stand_in):

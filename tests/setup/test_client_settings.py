@@ -10,6 +10,7 @@ from mcp import Client, StdioServerParameters
 from reflectgit.cli.parser import COMMANDS, parser_for
 from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
+from reflectgit.lesson.model import RULE_KEYS
 from reflectgit.setup.client_settings import outdated, shipped_skills
 from tests.sandbox import PROJECT, TOKEN
 
@@ -185,15 +186,17 @@ def test_the_mcp_server_with_the_sdks_client(repo):
     id_ = repo.add("Webhooks repeat")
     repo.sh("stage auth.py")
 
+    rule = {"protect": str(repo / "auth.py"), "forbid_command": ["npm"], "except": ["web/"]}
+
     async def converse():
         server = StdioServerParameters(
             command="git-reflect", args=["mcp"], env=repo.env, cwd=repo.root
         )
         async with Client(server) as client:
-            names = {tool.name for tool in (await client.list_tools()).tools}
+            names = {tool.name: tool for tool in (await client.list_tools()).tools}
             calls = {
                 "recall": {"query": "webhook"},
-                "add": {"title": f"Rotate {TOKEN}", "files": ["auth.py"]},
+                "add": {"title": f"Rotate {TOKEN}", "files": ["auth.py"], **rule},
                 "feedback": {"id": id_, "helpful": True},
                 "assess": {"confidence": 0.4},
                 "risk": {},
@@ -203,7 +206,12 @@ def test_the_mcp_server_with_the_sdks_client(repo):
 
     names, results, refused = asyncio.run(converse())
     said = {name: result.structured_content for name, result in results.items()}
-    assert names == set(said)
+    assert names.keys() == said.keys()
+    assert set(RULE_KEYS) <= names["add"].input_schema["properties"].keys()
+    assert [n for n, tool in names.items() if tool.annotations.read_only_hint] == ["recall", "risk"]
+    assert said["add"]["backtest"]["routine"] is False
+    (draft,) = repo.draft_files()
+    assert [frontmatter.load(draft)[key] for key in rule] == [["auth.py"], ["npm"], ["web/"]]
     assert (said["recall"]["hits"][0]["id"], said["risk"]["surface"]) == (id_, "auth")
     assert [draft["title"] for draft in repo.json("drafts")["lessons"]] == ["Rotate [redacted]"]
     assert (repo.json("show", id_)["helped"], repo.queued()[0]["confidence"]) == (1, 0.4)

@@ -2,8 +2,12 @@
 
 The body comes from -m, from stdin, or from your editor. Without a TITLE, stdin or the editor gives
 the whole lesson as Markdown, with front matter if you like.
+
+An agent may run `add --draft` unasked. So with no person at a terminal, a draft opens no editor,
+keeps no credential, and reads no file that git does not track.
 """
 
+import os
 import sys
 
 from reflectgit.authoring import edit
@@ -27,6 +31,11 @@ def run(args: Args, console: Output) -> None:
     repo = args.repo
     if args.title is not None and not args.title.strip():
         raise ReflectError("the title is empty", "State the lesson in one line")
+    if is_unattended := args.draft and not _has_person():
+        repo.run_no_configured_program()
+        if args.edit or args.allow_credential:
+            named = "--edit" if args.edit else "--allow-credential"
+            raise UsageError(f"with --draft, {named} needs a person at a terminal", "Leave it out")
     fields = lesson_options.fields(args)
     if args.supersedes:
         fields["supersedes"] = lesson_options.listed(args.supersedes)
@@ -44,11 +53,14 @@ def run(args: Args, console: Output) -> None:
             personal=args.scope == "user",
             allow_personal=args.allow_personal,
             allow_credential=args.allow_credential,
+            is_unattended=is_unattended,
         )
 
-    if args.edit or (body is None and is_terminal(sys.stdin)) or not (args.title or body):
-        if not editor.is_available(repo):
-            raise UsageError("the lesson needs a title", 'Run `git reflect add "TITLE" -m "BODY"`')
+    asks_for_body = body is None and is_terminal(sys.stdin) and not is_unattended
+    if args.edit or asks_for_body or not (args.title or body):
+        if is_unattended or not editor.is_available(repo):
+            command = "git reflect add --draft" if args.draft else "git reflect add"
+            raise UsageError("the lesson needs a title", f"Run `{command} 'TITLE' -m 'BODY'`")
         template = places.shipped_text("templates", "lesson.md")
         with editor.edited(repo, markdown.rewrite(template, fields, body or None)) as text:
             saved = save(text, {})
@@ -57,3 +69,11 @@ def run(args: Args, console: Output) -> None:
     else:
         saved = save(body or "", fields)
     lesson_options.announce("Drafted" if args.draft else "Added", saved, args, console)
+
+
+def _has_person() -> bool:
+    """Some clients give their agent a terminal. A line that unsets their mark has no permit."""
+    from reflectgit.clients import protocol
+
+    marks = (client.ABOUT.shell_variable for client in protocol.all_clients().values())
+    return is_terminal(sys.stdin) and not any(map(os.environ.get, marks))
