@@ -3,7 +3,6 @@
 If the user opted in, their own agent words the lessons, and what it says is checked.
 """
 
-from reflectgit.rules.backtest import failed_examples
 import json
 import os
 import time
@@ -26,6 +25,7 @@ from reflectgit.clients import ask, payloads, protocol
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Lesson
+from reflectgit.rules.backtest import failed_examples
 from reflectgit.store import error_log, markdown, places
 from reflectgit.store.files import locked
 

@@ -106,7 +106,7 @@ def failed_examples(repo: Repo, lesson: Lesson) -> Iterator[tuple[str, str]]:
         for line in lines:
             effects = Effects(ToolCall(command=line), repo.root, repo.root)
             effects.assumed_branch = globs.alternatives("".join(lesson.branch[:1]))[0]
-            effects.is_example = True
+            effects.is_example, effects.reads_files = True, False
             found = calls.violations(repo, book, effects, Activity(), is_past=True)
             if key == "stops" and not found:
                 yield key, f"stops has {shown(line)}, which its rules let through"
@@ -292,7 +292,7 @@ def _in_conversations(
             for when, _, call in conversations.steps(repo, file):
                 if call and ((requires and (call.command or call.writes)) or _has_clue(book, call)):
                     effects = _PastEffects(call, cwd, root)
-                    effects.known = known
+                    effects.known, effects.reads_files = known, False
                     effects.assumed_branch = ""  # so only one that the line names is known
                     found = calls.violations(repo, book, effects, activity, is_past=True)
                     for each in {v.id: v for v in reversed(found) if not v.waived}.values():

@@ -78,6 +78,7 @@ class Effects:
         self.words = words + _single_options(words)
         self.assumed_branch: str | None = None  # where the one that is checked out says nothing
         self.is_example = False  # of a lesson's own rules
+        self.reads_files = True  # as for `commit -F`. Not for a past call, or for an example
 
     def seen_from(self, root: str) -> "Effects":
         return self if root == self.root else Effects(self.call, self._cwd, root, self)
@@ -89,7 +90,11 @@ class Effects:
         from reflectgit.rules.shell import script
 
         return script.read(
-            self.call.command, self.folder, self.root, powershell=self.call.is_powershell
+            self.call.command,
+            self.folder,
+            self.root,
+            powershell=self.call.is_powershell,
+            reads_files=self.reads_files,
         )
 
     def work_trees(self) -> Iterator[str]:

@@ -75,3 +75,10 @@ def test_a_sample_shows_no_credential(repo):
     said = repo.reflect("add", "--draft", "T", "--forbid", "key =").text
     assert "app.py:1" in said
     assert TOKEN[4:] not in said
+
+
+@pytest.mark.parametrize("line", ["git commit -F ../secret", "git commit -F - < ../secret"])
+def test_an_example_tells_nothing_of_a_file_that_it_names(repo, line):
+    repo.write("../secret", "zebra\n")
+    for guess in ("zebra", "quagga"):
+        repo.reflect("add", "--draft", "T", "--forbid-message", guess, "--allows", line)

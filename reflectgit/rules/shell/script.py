@@ -35,13 +35,15 @@ _BRACE_BEFORE_WIDE = r"\{[0-9.]*(?=[^\0-\xff])"
 _FILLER = "\x80"
 
 
-def read(line: str, folder: str, root: str, *, powershell: bool = False) -> Script:
+def read(
+    line: str, folder: str, root: str, *, powershell: bool = False, reads_files: bool = True
+) -> Script:
     """Read a line that starts in `folder`. Of a huge one, what can be read in time counts."""
     if sys.platform == "win32":  # where a client's "Bash" may be either shell
         from reflectgit.rules.shell.powershell import is_likely
 
         powershell = powershell or is_likely(line)
-    walker = _Walker(folder, root, powershell)
+    walker = _Walker(folder, root, powershell, reads_files)
     proven = 0
     with suppress(TimeoutError):
         proven = walker.line(line, 0)
@@ -55,12 +57,12 @@ class _Walker:
     bits, and returns those known to have succeeded if that part does.
     """
 
-    def __init__(self, folder: str, root: str, powershell: bool) -> None:
+    def __init__(self, folder: str, root: str, powershell: bool, reads_files: bool) -> None:
         self.runs: list[Run] = []
         self.targets: list[Target] = []
         self.reads: list[str] = []
         self._folder = self._last_folder = folder
-        self._root, self._powershell = root, powershell
+        self._root, self._powershell, self._reads_files = root, powershell, reads_files
         self._variables = {"HOME": os.path.expanduser("~"), "PWD": folder}
         self._settings: frozenset[str] = frozenset()  # of `set`
         self._assured = 0  # the shell would have exited, had one of these failed
@@ -321,7 +323,8 @@ class _Walker:
 
     def _text_in(self, typed: str) -> str:
         """Read a file as this line would have left it by now."""
-        text = files.text_if_readable(path := self._absolute(typed), _FILE_BYTES)
+        path = self._absolute(typed)
+        text = files.text_if_readable(path, _FILE_BYTES) if self._reads_files else ""
         for target in (each for each in self.targets if each.path == path):
             text = text + target.text if target.how == "append" else target.text
         return text
