@@ -240,7 +240,7 @@ def _in_commits(
                 or any(all(part in words[change.path] for part in clue) for clue in clues)
             ]
             found = changes.violations(repo, guards, suspects, scope, span, changed)
-            yield commit, found + changes.in_messages(repo, guards, [(commit, changed)])
+            yield commit, [*found, *changes.in_messages(repo, guards, [(commit, changed)])]
     if recent.keys() - known.keys():
         cache.save(repo, "added words", recent)
 
