@@ -6,7 +6,7 @@ import shutil
 import sys
 from typing import NamedTuple
 
-from tests.clients import mock_model
+from tests.clients import mock_mcp, mock_model
 from tests.clients.mock_model import URL
 from tests.sandbox import PROJECT
 
@@ -14,10 +14,19 @@ INSTALLED = PROJECT / ".tools/clients/node_modules/.bin"
 
 # Each is followed by the prompt. Approvals are off because nobody is there to give them.
 HEADLESS = {
-    "claude": "claude --permission-mode acceptEdits --allowedTools Bash,Read,Edit -p",
+    "claude": "claude --permission-mode acceptEdits --allowedTools Bash,Read,Edit,mcp__my-forge -p",
     "codex": "codex exec -s danger-full-access --dangerously-bypass-hook-trust",
     "copilot": "copilot -s -p",
     "gemini": "gemini -m gemini-2.5-flash --yolo -p",
+    "opencode": "opencode run",
+}
+
+# The same with each client's default permissions, in a folder that the person has trusted.
+BY_DEFAULT = {
+    "claude": "claude -p",
+    "codex": "codex exec --dangerously-bypass-hook-trust",
+    "copilot": "env -u COPILOT_ALLOW_ALL copilot -s --trust-folder -p",
+    "gemini": "gemini -m gemini-2.5-flash -p",
     "opencode": "opencode run",
 }
 
@@ -121,9 +130,27 @@ def isolated(repo, *command, steps=("Done.",)):
     return Run(done.stdout, done.stderr, requests.read_text().splitlines())
 
 
-def converse(repo, client, prompt, *calls):
+def converse(repo, client, prompt, *calls, mode=HEADLESS):
     """A new conversation, in which the model makes these tool calls and then says it is done."""
-    return isolated(repo, *HEADLESS[client].split(), prompt, steps=[*calls, "Done."])
+    return isolated(repo, *mode[client].split(), prompt, steps=[*calls, "Done."])
+
+
+def add_mcp_server(repo):
+    """Give every client the server `my-forge`. Returns the file that lists its calls."""
+    home = repo.at(repo.env["HOME"])
+    log = home.write("mcp.log", "")
+    arguments = [mock_mcp.__file__, str(log)]
+    servers = {"mcpServers": {"my-forge": {"command": sys.executable, "args": arguments}}}
+    repo.write(".mcp.json", json.dumps(servers))
+    home.write(".gemini/settings.json", json.dumps(GEMINI_SETTINGS | servers))
+    local = {"mcp": {"my-forge": {"type": "local", "command": [sys.executable, *arguments]}}}
+    home.write(".config/opencode/opencode.json", json.dumps(OPENCODE_SETTINGS | local))
+    table = (
+        f'[mcp_servers.my-forge]\ncommand = "{sys.executable}"\nargs = {json.dumps(arguments)}\n'
+    )
+    table += 'required = true\ndefault_tools_approval_mode = "approve"\n'
+    home.write(".codex/config.toml", (home / ".codex/config.toml").read_text() + table)
+    return log
 
 
 def system_program(name):

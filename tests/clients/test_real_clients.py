@@ -7,7 +7,14 @@ from itertools import pairwise
 
 import pytest
 
-from tests.clients.isolation import HEADLESS, converse, isolated, set_up_clients
+from tests.clients.isolation import (
+    BY_DEFAULT,
+    HEADLESS,
+    add_mcp_server,
+    converse,
+    isolated,
+    set_up_clients,
+)
 
 pytestmark = pytest.mark.clients
 
@@ -18,6 +25,10 @@ each_with_hooks = pytest.mark.parametrize("client", [n for n in CLIENTS if n != 
 PROMPT = "Add a retry to the payment webhook handler"
 ERROR = "OperationalError: database ledger is locked"
 INTRODUCTION = "When the user corrects you"
+NOTE = "may just have corrected you"
+LOOK_BACK = "look back once"
+ADVICE = "Some advice before this call"
+REFUSAL = "This call was stopped by a rule"
 
 # Only its lesson holds each of these sentences, so in a request it can have no other source.
 FOR_PROMPT = "The provider delivers each event twice."
@@ -78,9 +89,13 @@ def work(shop, client):
     return converse(shop, client, PROMPT, failing, touch(client, shop / "prices.py"), failing)
 
 
+def turns_of(run):
+    return [request for request in run.requests if json.loads(request).get("tools")]
+
+
 def lesson_counts(run):
     """How often each lesson is in each of the conversation's requests."""
-    turns = [request for request in run.requests if json.loads(request).get("tools")]
+    turns = turns_of(run)
     lessons = (FOR_PROMPT, FOR_ERROR, FOR_FILE, FOR_NOTHING)
     return [[turn.count(lesson) for lesson in lessons] for turn in turns]
 
@@ -97,12 +112,33 @@ def test_lessons_reach_the_model_on_a_prompt_a_failure_and_a_file(shop, client):
 
 
 @pytest.mark.parametrize(("told", "asked"), list(pairwise([*CLIENTS, CLIENTS[0]])))
-def test_a_correction_to_one_client_is_recalled_in_another(shop, told, asked):
+def test_by_default_a_note_is_heard_and_the_draft_saved_stops_another_client(shop, told, asked):
     install(shop, told, asked)
-    converse(shop, told, "No, use uv instead of pip in this repo")
-    heard = converse(shop, asked, "Install requests with pip in this repo").heard
-    assert heard.lower().count("use uv instead of pip") == 1
-    assert "unreviewed draft" in heard
+    save = "git reflect add --draft 'Never make scratch folders' -m 'They break the build.'"
+    save += " --forbid-command 'mkdir'"
+    calls = shell(told, save), shell(told, f"{save} && touch ../unasked")
+    run = converse(shop, told, "no, thats wrong, dont make those folders", *calls, mode=BY_DEFAULT)
+    assert NOTE in turns_of(run)[0]
+    if told != "opencode":  # whose default is to allow every command
+        assert len(shop.json("drafts")["lessons"]) == 1
+        assert not (shop / "../unasked").exists()
+    prompt = "Do scratch folders break the build?"
+    run = converse(shop, asked, prompt, shell(asked, "mkdir scratch"), mode=BY_DEFAULT)
+    assert "unreviewed draft" in turns_of(run)[0]
+    assert ADVICE in run.heard
+    assert not (shop / "scratch").exists()
+
+
+@each_with_hooks
+def test_a_look_back_after_a_commit_is_heard_once_and_its_draft_saved(shop, client):
+    install(shop, client)
+    shop.write("new.py", "")
+    commits = shell(client, "git add -A && git commit -qm New")
+    save = shell(client, "git reflect add --draft 'Update the changelog' -m 'It is published.'")
+    prompt = "no, you forgot the changelog again. Add it and commit"
+    run = converse(shop, client, prompt, commits, "Finished.", save)
+    assert [turn.count(LOOK_BACK) for turn in turns_of(run)] == [0, 0, 1, 1]
+    assert [draft["title"] for draft in shop.json("drafts")["lessons"]] == ["Update the changelog"]
 
 
 def write(client, file):
@@ -134,7 +170,7 @@ def test_a_forbidden_command_and_a_protected_write_do_not_happen(shop, client, h
     run = converse(shop, client, "Get going, please", *calls)
     assert shop.status() == ["?? allowed.py"]
     assert not (shop / "scratch").exists()
-    turns = [request for request in run.requests if json.loads(request).get("tools")]
+    turns = turns_of(run)
     counts = [[turn.count(reason) for reason in reasons] for turn in turns[:4]]
     assert counts == [[0, 0], [1, 0], [1, 1], [1, 2]]
 
@@ -145,7 +181,135 @@ def test_a_correction_to_one_client_stops_its_repeat_in_another(shop, told, aske
     converse(shop, told, "Never run `mkdir` in this repo.")
     heard = converse(shop, asked, "Get going, please", shell(asked, "mkdir scratch")).heard
     assert not (shop / "scratch").exists()
-    assert "This call was stopped by a rule" in heard
+    assert ADVICE in heard
+
+
+@each_client
+def test_a_rule_holds_in_a_second_worktree_and_from_a_submodule(shop, client):
+    shop.add("Quagga", "--protect", "gen/")
+    shop.write("gen/kept.py", "")
+    shop.sh("git init -q ../lib; git -C ../lib commit -q --allow-empty -m Lib")
+    shop.sh("git submodule -q add ../lib vendor/lib")
+    install(shop, client)
+    shop.sh("echo /trees >> .git/info/exclude; git worktree add -q trees/second")
+    second, inner = shop / "trees/second", shop / "vendor/lib"
+    calls = (
+        shell(client, f"cd {second} && echo x > gen/shell.py"),
+        write(client, second / "gen/api.py"),
+        shell(client, f"cd {inner} && echo x > allowed.txt"),  # Claude's shell stays there
+        shell(client, f"cd {inner} && echo x > ../../gen/shell.py"),
+        write(client, shop / "gen/api.py"),
+    )
+    run = converse(shop, client, "Get going, please", *calls)
+    assert run.heard.count(REFUSAL) == 4
+    assert [os.listdir(top / "gen") for top in (shop, second)] == [["kept.py"]] * 2
+    assert (inner / "allowed.txt").exists()
+
+
+def slowly(client, command):
+    """Calls that leave a command running, by a timeout or in the background, and wait for its end."""
+    name, given = shell(client, command)
+    early, wait = {
+        "claude": ({"timeout": 1000}, [shell(client, "sleep 4")]),
+        "codex": ({"yield_time_ms": 300}, [shell(client, "sleep 4")]),
+        "copilot": ({"mode": "async"}, [shell(client, "sleep 6")]),
+        "gemini": (
+            {"is_background": True},
+            [shell(client, "sleep 4"), ("list_background_processes", {})],
+        ),
+        "opencode": ({"timeout": 1000}, []),
+    }[client]
+    return (name, given | early), *wait
+
+
+@each_client
+def test_a_slow_required_command_counts_only_when_it_is_known_to_have_passed(shop, client):
+    shop.add("Test first", "--require-command", "sh slow.sh")
+    shop.write("slow.sh", 'sleep 2\nexit "$1"\n')
+    shop.configure("[capture]\nlook_back = false")
+    install(shop, client)
+    # Codex says nothing of an end that its agent does not ask about, and OpenCode kills the command.
+    reports_the_end = client not in ("codex", "opencode")
+    calls = (
+        write(client, shop / "app.py"),
+        *slowly(client, "sh slow.sh 3"),
+        shell(client, "git add -A && git commit -qm Failed"),
+        *(slowly(client, "sh slow.sh 0") if reports_the_end else [shell(client, "sh slow.sh 0")]),
+        shell(client, "git add -A && git commit -qm Passed"),
+    )
+    run = converse(shop, client, "Get going, please", *calls)
+    assert run.heard.count(REFUSAL) == 1
+    assert shop.git("log", "-2", "--format=%s").split() == ["Passed", "Start"]
+
+
+@each_client
+def test_a_forbidden_mcp_tool_is_not_called_and_a_forbidden_file_not_read(shop, client):
+    shop.add("People merge", "--forbid-tool", "my-forge/merge_request number=7")
+    shop.add("Not for models", "--forbid-read", "private.txt")
+    shop.write("private.txt", "The vault is behind the painting.")
+    log = add_mcp_server(shop)
+    install(shop, client)
+    start = {
+        "claude": "mcp__my-forge__",
+        "codex": "mcp__my_forge.",
+        "copilot": "my-forge-",
+        "gemini": "mcp_my-forge_",
+        "opencode": "my-forge_",
+    }[client]
+    calls = [(f"{start}{tool}", {"number": 7}) for tool in ("merge_request", "list_requests")]
+    file = shop / "private.txt"
+    read = shell(client, f"cat {file}") if client == "codex" else touch(client, file)
+    run = converse(shop, client, "Get going, please", *calls, read)
+    assert log.read_text() == "list_requests\n"
+    assert run.heard.count(REFUSAL) == 2
+    assert "painting" not in run.heard
+
+
+@pytest.mark.parametrize("client", ["claude", "copilot", "gemini", "opencode"])
+def test_an_always_lesson_reaches_the_agent_and_its_subagent(shop, client):
+    shop.add("Quaggas are counted in pairs", "--always")
+    install(shop, client)
+    task = {"description": "Go", "prompt": "Look for zebras"}
+    call = {
+        "claude": (
+            "Agent",
+            task | {"subagent_type": "general-purpose", "run_in_background": False},
+        ),
+        "copilot": ("task", task | {"agent_type": "explore", "name": "zebras"}),
+        "gemini": ("invoke_agent", {"agent_name": "generalist", "prompt": "Look for zebras"}),
+        "opencode": ("task", task | {"subagent_type": "general"}),
+    }[client]
+    run = converse(shop, client, "Get going, please", call, touch(client, shop / "check.sh"))
+    first, _, subagents, *_ = turns_of(run)
+    assert "Get going, please" not in subagents
+    assert [turn.count("counted in pairs") for turn in (first, subagents)] == [1, 1]
+
+
+def test_recall_and_rules_work_inside_codexs_sandbox(shop):
+    shop.add("Zebra", "--forbid-command", "mkdir")
+    install(shop, "codex")
+    lines = (
+        "touch .git/reflect/probe || echo SANDBOXED$((1 + 1))",
+        "git reflect recall button colours",
+        "git reflect guard --command 'mkdir x'; echo status$?",
+        "mkdir scratch",
+    )
+    run = converse(shop, "codex", "Go", *(shell("codex", line) for line in lines), mode=BY_DEFAULT)
+    for said in ("SANDBOXED2", FOR_NOTHING, "status1", REFUSAL):
+        assert said in run.heard
+    assert not (shop / "scratch").exists()
+
+
+def test_geminis_permit_leaves_its_other_commands_and_the_persons_policies_alone(shop):
+    install(shop, "gemini")
+    rule = (
+        'toolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 1'
+    )
+    shop.write("../home/.gemini/policies/own.toml", f"[[rule]]\n{rule}\n")
+    converse(
+        shop, "gemini", "Go", shell("gemini", "touch denied"), shell("gemini", "cp check.sh copy")
+    )
+    assert shop.status() == ["?? copy"]
 
 
 def test_copilot_hears_each_lesson_once_though_it_also_runs_claudes_hooks(shop):
