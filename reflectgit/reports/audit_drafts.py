@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reflectgit.agent import drain
-from reflectgit.authoring import edit
+from reflectgit.authoring import edit, rule_fields
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import Json, first_text
 from reflectgit.base.programs import find_program
@@ -14,7 +14,7 @@ from reflectgit.base.values import key_name
 from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file
-from reflectgit.lesson.model import RULE_KEYS, RULE_KINDS, Anchor
+from reflectgit.lesson.model import RULE_KINDS, Anchor
 from reflectgit.reports.audit import NOT_CHECKABLE, Audit
 from reflectgit.safety.credentials import scrubbed
 from reflectgit.safety.policy import redact
@@ -22,7 +22,7 @@ from reflectgit.store import markdown, places, state
 
 _AT_ONCE = 30
 _TOP_PATHS = 100
-_ALLOWED = ("title", "tags", "anchors", "always", *RULE_KEYS)
+_ALLOWED = ("title", "tags", "anchors")
 _ASKED = "asked"
 
 
@@ -95,7 +95,9 @@ def _question(repo: Repo, batch: list[Item]) -> str:
 
 
 def _saved(repo: Repo, client: str, item: Item, answer: Json) -> edit.Saved:
-    fields = {key: answer[key] for key in _ALLOWED if key in answer}
+    fields = {key: answer[key] for key in _ALLOWED if key in answer} | rule_fields.read(
+        repo, answer
+    )
     fields["source"] = f"audit, worded by {client}"
     text = markdown.write(scrubbed(fields, redact), redact(first_text(answer, "body")))
     passages = [lesson_file.anchor_fields(item.passage._replace(digest=""))] if item.passage else []
