@@ -53,8 +53,9 @@ def respond(repo: Repo, event: HookEvent) -> Reply:
     key = _key(event.session, event.subagent)
     with ExitStack() as stack:
         with suppress(OSError):  # conversations share 16 locks, so that none has to be deleted
-            lock = places.private(repo, "locks", f"conversation-{key[0]}")
-            stack.enter_context(locked(lock, _LOCK_SECONDS))
+            lock = locked(places.private(repo, "locks", f"conversation-{key[0]}"), _LOCK_SECONDS)
+            lock.__enter__()  # from Python 3.15 on, `enter_context` would import `inspect`
+            stack.callback(lock.__exit__, None, None, None)
         memory = _Memory.from_json(state.get(repo, "conversation", key))
         try:
             return _Conversation(repo, event, memory).respond()

@@ -102,11 +102,11 @@ def own_files(repo: Repo) -> dict[str, bool]:
     for name, client in protocol.all_clients().items():
         path, ours = _path(repo, name), client.hooks()
         owned[path] = _is_installed(repo, name)
+        owned[client.ABOUT.permit_file] = owned[path]  # each teammate's `init` makes one
         if owned[path] and not isinstance(ours, str):
             with suppress(ReflectError):
-                owned[path] = _theirs(path, steps.read(repo.path(path)), ours)[0].keys() <= {
-                    "version"
-                }
+                theirs, _ = _theirs(path, steps.read(repo.path(path)), ours)
+                owned[path] = theirs.keys() <= {"version"}
         owned |= _skills_in(repo, client.ABOUT.skills)
     return owned
 

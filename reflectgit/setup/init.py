@@ -51,7 +51,9 @@ def uninstall_steps(repo: Repo) -> list[Step]:
     return without_repeats([*hook_routes.uninstall_steps(repo), *agents, *unlisted])
 
 
-def ignore_steps(repo: Repo, planned: list[Step]) -> tuple[list[Step], list[str]]:
+def ignore_steps(
+    repo: Repo, planned: list[Step], agents: Collection[str]
+) -> tuple[list[Step], list[str]]:
     """Plan to have the team's formatters ignore our files, and list what is left for the user to do.
 
     That takes a plan which adds a file for the team, so a teammate's clone stays as it is.
@@ -59,9 +61,11 @@ def ignore_steps(repo: Repo, planned: list[Step]) -> tuple[list[Step], list[str]
     created = [repo.from_root(file) for step in planned for file in step.creates]
     ours = own_files(repo)
     new = [path for path in created if path in ours]
-    private = hook_managers.lefthook_file(repo)
-    if all(path == private or repo.ask("check-ignore", "--", path) for path in new):
+    permit_of = {name: client.ABOUT.permit_file for name, client in protocol.all_clients().items()}
+    private = (hook_managers.lefthook_file(repo), *permit_of.values())
+    if all(path in private or repo.ask("check-ignore", "--", path) for path in new):
         return [], []
+    new += (permit_of[name] for name in agents)
     found = list(formatters.additions(repo, ours | dict.fromkeys(new, True)))
     return [step for _, more, _ in found for step in more], [to_do for *_, to_do in found if to_do]
 

@@ -98,7 +98,7 @@ def modules(fresh):
     program = shutil.which("oxfmt") or pytest.fail("oxfmt is not on PATH")
     folder = Path(program).parent.parent
     for name, package in {"biome1": "biome1", "biome2": "@biomejs/biome"}.items():
-        fresh.script(f"../bin/{name}", f'exec "{folder / package}/bin/biome" "$@"')
+        fresh.script(f"../bin/{name}", f'exec node "{folder / package}/bin/biome" "$@"')
     fresh.env["PATH"] += os.pathsep.join(["", str(fresh.root.parent / "bin"), str(folder / ".bin")])
     return folder
 
@@ -220,7 +220,9 @@ def test_only_the_files_that_we_create_are_listed_and_only_once(fresh):
     fresh.reflect("init", "--agent", "claude")
     fresh.reflect("init", "--agent", "codex", "--agent", "cursor")
     skills = [f"**/reflect{name}/SKILL.md" for name in ("", "-rules", "-self-review")]
-    assert file.read_text().splitlines()[3:-1] == [".reflect/", *skills, ".cursor/hooks.json"]
+    settings = [".claude/settings.local.json", ".cursor/hooks.json"]
+    assert set(file.read_text().splitlines()[3:-1]) == {".reflect/", *skills, *settings}
+    assert len(file.read_text().splitlines()) == 10
     fresh.reflect("uninstall")
     assert file.read_bytes() == b"dist\r\n/.codex/"
 

@@ -48,7 +48,7 @@ def run(args: Args, console: Output) -> None:
     if args.ci:
         more, to_do = ci.ci_steps(repo, args.ci, args.ci_source or "")
         steps, notices = steps + more, notices + to_do
-    more, to_do = ignore_steps(repo, steps)
+    more, to_do = ignore_steps(repo, steps, agents)
     steps, notices = steps + more, notices + to_do
     for path in (protocol.load(name).ABOUT.settings for name in args.agent):
         if repo.ask("check-ignore", "--", path):
