@@ -18,7 +18,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, is_shallow
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.lesson.titles import SHORT_TITLE_CHARS
-from reflectgit.risks.floor import surfaces_of
+from reflectgit.risks.file_kinds import role_of
 from reflectgit.safety import policy
 
 _MOST_ANCHORS = 5
@@ -169,7 +169,7 @@ def _anchors(changes: list[FileChange]) -> tuple[Anchor, ...]:
 
 
 def _is_code(path: str) -> bool:
-    return not in_store(path) and not {"docs", "test"} & set(surfaces_of(path))
+    return not in_store(path) and role_of(path) not in ("docs", "test")
 
 
 def _explanation(commit: Commit) -> str:

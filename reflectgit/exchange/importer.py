@@ -39,7 +39,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, titles
 from reflectgit.lesson.lesson_file import parse_anchor, tree_path
 from reflectgit.lesson.model import Anchor, Lesson
-from reflectgit.risks.floor import surfaces_of
+from reflectgit.risks.file_kinds import role_of
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import front_matter
@@ -350,7 +350,7 @@ class _Anchorer:
             + 2 * bool(re.search(rf"(?i)(?<![a-z]){stem}(?![a-z])", text))
             + 3 * sum(each in content for each in names) / (len(names) or 1)
         )
-        return weight / 2 if "test" in surfaces_of(path) else weight
+        return weight / 2 if role_of(path) == "test" else weight
 
     def _named(self, typed: str, folder: str) -> Anchor | None:
         """Find the file that prose names. A bare word is no path, and line numbers are dropped."""

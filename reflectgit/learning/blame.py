@@ -3,42 +3,24 @@
 Only code can be at fault. Bookkeeping files, layout, comments and imports are left out.
 """
 
-import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from reflectgit.base.layout import in_store
-from reflectgit.base.text import jaccard, squeezed, words
+from reflectgit.base.text import jaccard, squeezed
 from reflectgit.git import objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.timeline import Timeline
-from reflectgit.risks.floor import surfaces_of
+from reflectgit.risks import file_kinds
 
-Role = Literal["source", "config", "test", "docs", "bookkeeping"]
+Role = file_kinds.Role | Literal["bookkeeping"]
 
-_SOURCE_ENDINGS = words("""
-    bash c cc cjs clj cpp cs css cxx dart erl ex exs fish fs go groovy h hpp hs html java jl js jsx
-    kt l lua m mjs ml mm nim php pl pm proto ps1 py r rb rs scala scss sh sql svelte swift tf ts
-    tsx vim vue y zig zsh
-""")
-_BOOKKEEPING = re.compile(
-    r"(?:^|/)(?:change(?:log|s)|history|news|release[-_]?notes|todo|authors|contributors|version)"
-    r"(?:\.(?:md|rst|txt|adoc|rdoc))?$"
-    r"|(?:^|/)(?:issues|tasks|todos?|backlog|tracker|progress)\.(?:jsonl?|txt|csv|org)$"
-    r"|(?:^|/)(?:\.beads|\.seeds|\.mulch|\.changeset|changelog\.d|newsfragments"
-    r"|vendor|third_party|node_modules|dist|generated|__generated__|__snapshots__)/"
-    r"|[.-]lock(?:b|file|\.json|\.yaml)?$|(?:^|/)(?:go\.sum|npm-shrinkwrap\.json)$"
-    r"|\.(?:min\.js|min\.css|map|snap|golden|pot?|log|pb\.\w+|g\.dart)$"
-    r"|_pb2\w*\.pyi?$|[._](?:gen|generated)\.\w+$"
-)
-_MANUAL_PAGE = re.compile(r"\.(?:[1-8]|rdoc)$")
 _GENERATED_HEADER = re.compile(
     r"(?im)^\W+.*(?:@generated|auto-?generated|\bgenerated (?:automatically|by)\b|do not edit)"
 )
@@ -265,16 +247,10 @@ def _touched_by_most(commits: list[set[str]]) -> set[str]:
     return always | {p for p in beside_source.keys() - source if touched[p] >= often}
 
 
-@lru_cache(maxsize=1 << 16)
 def _role_by_name(path: str) -> Role:
-    if in_store(path) or _BOOKKEEPING.search(path.lower()):
+    if in_store(path) or file_kinds.is_bookkeeping(path):
         return "bookkeeping"
-    surfaces = surfaces_of(path)
-    if "test" in surfaces:
-        return "test"
-    if "docs" in surfaces or _MANUAL_PAGE.search(path):
-        return "docs"
-    return "source" if posixpath.splitext(path)[1][1:].lower() in _SOURCE_ENDINGS else "config"
+    return file_kinds.role_of(path)
 
 
 def _marked(repo: Repo, paths: set[str]) -> set[str]:

@@ -14,7 +14,7 @@ from reflectgit.clients.protocol import Turn
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import GENERAL, HIGH_SURPRISE, Execution, ReflectionType
 from reflectgit.learning.writer import Writer, execution_draft, mistake_goal
-from reflectgit.risks.floor import surfaces_of
+from reflectgit.risks.file_kinds import role_of
 from reflectgit.safety import policy
 from reflectgit.search import terms
 from reflectgit.store import events
@@ -113,7 +113,7 @@ def is_untested(turns: Iterable[Turn]) -> bool:
     untested = False
     for call in filter(None, (turn.call for turn in turns)):
         commands = (c for c in re.split(r"[;&|\n]+", call.command) if not _ONLY_LOOKS.match(c))
-        if any("docs" not in surfaces_of(path) for path in call.written):
+        if any(role_of(path) != "docs" for path in call.written):
             untested = True
         elif any(map(_RUNS_TESTS.search, commands)):
             untested = False

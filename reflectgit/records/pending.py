@@ -49,7 +49,7 @@ def new_record(
     blobs = blobs_of(changes)
     paths = sorted(blobs)
     if len(paths) > RECORD_PATHS:
-        paths.sort(key=lambda path: -settings.weights[floor.surface(path, settings)])
+        paths.sort(key=lambda path: -floor.weight_of(path, settings))
         paths = sorted(paths[:RECORD_PATHS])
     return Record(
         task_ref=os.environ.get("REFLECTION_TASK_REF") or _task_ref(repo.project, repo.branch),

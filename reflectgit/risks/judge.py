@@ -9,6 +9,7 @@ from reflectgit.base.layout import in_store
 from reflectgit.git import objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
+from reflectgit.risks.file_kinds import Kinds, doubtful_topics, kinds_by_text, kinds_of
 from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk, Signal
 from reflectgit.risks.signals import detect, edits, patterns
@@ -19,6 +20,8 @@ _MOST_CACHED = 100_000
 _MOST_CHARS = 16_000_000  # of one change: what has more is a very large diff anyway
 _LONG_EDIT_CHARS = 1_000_000
 
+_BUMPED = {"build": "a workflow with new versions of its actions"}  # as a lock file is
+
 _SignalRow = tuple[str, float, str, int, str, str]
 
 
@@ -26,7 +29,7 @@ class _Lines(NamedTuple):
     """What a change's lines tell the floor."""
 
     signals: tuple[Signal, ...]
-    bumped: tuple[str, ...]
+    by_text: dict[str, Kinds]
 
 
 def judge(
@@ -49,7 +52,7 @@ class CommitJudge:
             repr((settings.signals, patterns.ON_ADDING, patterns.ON_REMOVING, _Lines._fields))
         )
         saved = cache.load(repo, "signals") or {}
-        self._known: dict[str, tuple[list[_SignalRow], tuple[str, ...]]] = saved.get(
+        self._known: dict[str, tuple[list[_SignalRow], dict[str, Kinds]]] = saved.get(
             self._version, {}
         )
         self._grew = False
@@ -60,10 +63,10 @@ class CommitJudge:
         # By content and not by commit: a shallow clone shows the same commit with another diff.
         key = ids.digest(repr([change[:5] for change in readable]))
         if key not in self._known:
-            signals, bumped = _read_lines(self._repo, readable, self._settings)
-            self._known[key], self._grew = ([signal[:] for signal in signals], bumped), True
-        rows, bumped = self._known[key]
-        return floor(changes, self._settings, tuple(Signal(*row) for row in rows), bumped)
+            signals, by_text = _read_lines(self._repo, readable, self._settings)
+            self._known[key], self._grew = ([signal[:] for signal in signals], by_text), True
+        rows, by_text = self._known[key]
+        return floor(changes, self._settings, tuple(Signal(*row) for row in rows), by_text)
 
     def __enter__(self) -> "CommitJudge":
         self._reading.__enter__()
@@ -83,7 +86,7 @@ def _readable(changes: list[FileChange], settings: RiskSettings) -> list[FileCha
         if not change.is_submodule
         and not in_store(change.path)
         and (change.blob != change.old_blob or change.status == "R")
-        and any(detect.reads(path, settings.signals) for path in change.paths)
+        and any(detect.reads(p, settings.signals) or doubtful_topics(p) for p in change.paths)
     )
 
 
@@ -94,11 +97,14 @@ def _read_lines(
     on_disk: bool = False,
 ) -> _Lines:
     read = list(_edits(repo, changes, on_disk))
-    bumped = tuple(edit.new.path for edit in read if edit.only_bumps_actions)
+    by_text = {edit.new.path: _BUMPED for edit in read if edit.only_bumps_actions}
+    for version in (version for edit in read for version in (edit.old, edit.new)):
+        if kinds := kinds_by_text(version.path, version.text):
+            by_text[version.path] = kinds_of(version.path) | kinds
     with suppress(MemoryError):
-        return _Lines(detect.signals_in(read, settings.signals), bumped)
+        return _Lines(detect.signals_in(read, settings.signals), by_text)
     read = [edit for edit in read if edit.chars <= _LONG_EDIT_CHARS]
-    return _Lines(detect.signals_in(read, settings.signals), bumped)
+    return _Lines(detect.signals_in(read, settings.signals), by_text)
 
 
 def _edits(repo: Repo, changes: list[FileChange], on_disk: bool) -> Iterator[edits.FileEdit]:

@@ -10,9 +10,8 @@ from typing import Literal, NamedTuple
 
 from reflectgit.base.text import plural
 from reflectgit.git.change import FileChange
-from reflectgit.risks import floor
+from reflectgit.risks.file_kinds import is_bookkeeping, kinds_of, role_of
 from reflectgit.risks.model import counted
-from reflectgit.store.settings import RiskSettings
 
 History = Literal["full", "shallow", "none"]
 
@@ -21,7 +20,6 @@ _ADDED = 0.43
 _FOLDERS = 0.41
 _FIXES = 0.32
 
-_BUILT_IN = RiskSettings()
 _MISSING = {"shallow": "; history is missing from this shallow clone", "none": "; no history"}
 
 
@@ -32,10 +30,12 @@ class Likelihood(NamedTuple):
     fixes: int
     most_fixed: str
     history: History
+    unwritten: int  # the lines added to lock, generated and such files
 
     @property
     def reason(self) -> str:
         size = f"{plural(self.added, 'line')} added in {plural(self.folders, 'folder')}"
+        size += f", not counting {plural(self.unwritten, 'more line')}" if self.unwritten else ""
         fixes = f"; {self.most_fixed} had {plural(self.fixes, 'earlier fix', 'earlier fixes')}"
         return size + (fixes if self.fixes else "") + _MISSING.get(self.history, "")
 
@@ -45,25 +45,27 @@ def estimate(
 ) -> Likelihood:
     """Estimate a change. `fixes` counts, by path, the fixes among the change's ancestors."""
     changes = counted(changes)
-    added = sum(change.added for change in changes)
+    added = sum(change.added for change in changes if not is_bookkeeping(change.path))
+    unwritten = sum(change.added for change in changes) - added
     folders = len({change.path.rpartition("/")[0] for change in changes})
     # Every fix touches the changelog and the tests, and that says nothing about them.
     fixed = [
         (sum(fixes.get(path, 0) for path in change.paths), change.path)
         for change in changes
-        if floor.surface(change.path, _BUILT_IN) not in ("docs", "test", "build")
+        if kinds_of(change.path).keys().isdisjoint(("docs", "test", "build"))
     ]
     most, path = max(fixed, default=(0, ""))
     odds = _INTERCEPT + _ADDED * log1p(added) + _FOLDERS * log1p(folders) + _FIXES * log1p(most)
     value = round(1 / (1 + exp(-odds)), 4) if changes else 0.0
-    return Likelihood(value, added, folders, most, path if most else "", history)
+    return Likelihood(value, added, folders, most, path if most else "", history, unwritten)
 
 
 def by_file(
     changes: Sequence[FileChange], fixes: Mapping[str, int], history: History
 ) -> list[tuple[str, Likelihood]]:
-    """Estimate each file as if it were the whole change, likeliest first."""
-    files = [(change.path, estimate([change], fixes, history)) for change in counted(changes)]
+    """Estimate each file as if it were the whole change, likeliest first. Only code has bugs."""
+    code = [c for c in counted(changes) if role_of(c.path) != "docs" and not is_bookkeeping(c.path)]
+    files = [(change.path, estimate([change], fixes, history)) for change in code]
     return sorted(files, key=lambda pair: (-pair[1].value, pair[0]))
 
 

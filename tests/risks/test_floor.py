@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from reflectgit.base.globs import PathSet, matches
 from reflectgit.base.layout import CONFIG
 from reflectgit.git.change import FileChange
-from reflectgit.risks.floor import floor, surface
+from reflectgit.risks.floor import floor
+from reflectgit.risks.model import Signal
 from reflectgit.store.settings import WEIGHTS, RiskSettings
 
 DEFAULTS = RiskSettings()
@@ -13,31 +14,47 @@ SURFACES = {
     "auth": """src/auth/login.py AuthService.java oauth2/client.go AUTH/x.c lib/authservice.go
         OAuth2Client.ts JWTUtil.java sign_in.rb api/tokens.py ui/LoginForm.tsx .env certs/a.pem
         src/authorization.rs src/docs/auth.py src/auth/TestModeBypass.java src/2fa.ts prod.env
-        app/policies/order_policy.rb initializers/devise.rb tls/handshake.go pki/certificates.go""",
+        app/policies/order_policy.rb initializers/devise.rb tls/handshake.go pki/certificates.go
+        packages/auth/src/deep/down/format.ts packages/workers-auth/src/flow.ts .github/CODEOWNERS
+        docs/CODEOWNERS app/Policies/PostPolicy.php src/post.policy.ts sessions_controller.rb
+        deploy/keys/prod.pem vendor/auth/x.go src/generated/login.py auth.config.ts""",
     "data": """db/migrations/0001_initial.py schema.prisma q/report.SQL db/migrate/1_add.rb
         app/migrations/0007_add_test_flag.py api/user.proto db/migration/V3__add_test.sql
-        alembic/versions/add_test.py db/changelog/001.xml""",
+        alembic/versions/add_test.py db/changelog/001.xml db/schema.rb src/db/schema/users.ts
+        migrations/users.py""",
     "infra": """Dockerfile Dockerfile.test docker-compose.test.yml main.tf k8s/app.yaml Jenkinsfile
         .github/workflows/test.yml .github/workflows/docs.yml scripts/deploy.sh .gitlab-ci.yml
-        charts/api/values.yaml compose.prod.yaml""",
+        charts/api/values.yaml compose.prod.yaml docs/Dockerfile infra/stack.ts
+        terraform/test/main.tf .github/actions/setup/action.yml packages/auth/Dockerfile""",
     "build": """package.json yarn.lock pyproject.toml requirements-test.txt go.sum CMakeLists.txt
-        docs/package.json app/build.gradle.kts vite.config.ts""",
-    "ui": "src/components/Button.js a.vue styles/tokens.css img/login.png App.tsx",
+        docs/package.json app/build.gradle.kts vite.config.ts packages/workers-auth/package.json
+        auth/go.sum deploy/requirements.txt migrations/Cargo.toml""",
+    "ui": "src/components/Button.js a.vue styles/tokens.css img/login.png App.tsx"
+    " lang/de/auth.php auth/locales/en.json",
     "test": "tests/test_auth.py a_test.go LoginTest.java a.spec.ts tests/schema.sql __tests__/a.js"
-    " src/snapshots/session_store.snap",
-    "docs": "docs/auth.md README.md AUTHORS src/auth/README.md docs/conf.py LICENSE.txt",
+    " src/snapshots/session_store.snap test.js auth/fixtures/user.json e2e/Dockerfile"
+    " .github/actions/x/main.test.ts migrations/users_test.go",
+    "docs": "docs/auth.md README.md AUTHORS src/auth/README.md docs/conf.py LICENSE.txt"
+    " packages/auth/CHANGELOG.md",
     "none": """author.py tokenizer.py src/authority.go latest.py contest.py lexer/token.go main.c
         src/build_report.py src/guide.py metadata.py db/session.py llm/token_counter.py
         chat/session.py rpc/client/session.go .github/actions/suite/expected-failures.yml
-        model/tokenLimits.ts token_count.py retry_policy.go api-client/schema.ts""",
+        model/tokenLimits.ts token_count.py retry_policy.go api-client/schema.ts
+        packages/deploy-helpers/src/preview/api.ts packages/config/src/schema.ts .env.example
+        pydantic_ai/models/test.py packages/auth/vitest.config.ts src/infrastructure/mailer.ts
+        src/commands/deploy.ts .github/ISSUE_TEMPLATE/security.yml""",
 }
+
+
+def surface(path, settings=DEFAULTS):
+    return floor([FileChange(path)], settings).surface
 
 
 @pytest.mark.parametrize(
     ("path", "expected"), [(p, name) for name, paths in SURFACES.items() for p in paths.split()]
 )
 def test_surface(path, expected):
-    assert surface(path, DEFAULTS) == expected
+    assert surface(path) == expected
 
 
 def test_the_heaviest_path_gives_the_reason():
@@ -62,6 +79,62 @@ def test_a_very_large_diff_raises_the_score():
     assert floor([FileChange("a.py", added=999)], DEFAULTS).score == 0
     assert floor([FileChange("a.py", added=600, deleted=400)], DEFAULTS)[:2] == (True, 0.5)
     assert floor([FileChange(f"{n}.sql") for n in range(50)], DEFAULTS).score == 0.95
+
+
+def test_the_reason_that_decided_comes_first_and_an_idle_one_is_left_out():
+    skill, login = FileChange("skills/SKILL.md", added=1200), FileChange("login.py")
+    size = "a very large diff (1,200 lines, 1 file)"
+    assert floor([skill], DEFAULTS)[:4] == (True, 0.55, "none", size)
+    assert floor([skill, login], DEFAULTS).reason.startswith("login.py is authentication code; a")
+    both = floor([skill], RiskSettings(threshold=0.55))
+    assert both.reason == f"{size}; skills/SKILL.md is documentation"
+    signal = Signal("auth", 1.0, "a.py", 3, "removes an access check", "access-check-removed")
+    assert floor([login], DEFAULTS, (signal,)).reason.startswith("a.py:3 removes an access check; ")
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "uv.lock",
+        "web/pnpm-lock.yaml",
+        "tests/cassettes/a.yaml",
+        "a/__snapshots__/b.ts.snap",
+        "api/user.pb.go",
+        "testdata/in.html",
+        "tests/expected.json",
+        "CHANGELOG.md",
+        ".changeset/a.md",
+        "locales/de.json",
+    ],
+)
+def test_what_nobody_wrote_has_no_size_unless_the_team_lists_it(path):
+    changes = [FileChange(path, added=5000), FileChange("a.py", added=10)]
+    assert not floor(changes, DEFAULTS).needs_review
+    assert "(5,010 lines" in floor(changes, RiskSettings(paths={"docs": (path,)})).reason
+
+
+def test_a_change_cannot_declare_itself_generated(fresh):
+    fresh.sh("echo 'big.py linguist-generated' > .gitattributes")
+    fresh.sh("(echo '# @generated'; seq 1000) > big.py; git add -A")
+    assert fresh.json("risk")["reason"] == "a very large diff (1,002 lines, 2 files)"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("web/session.py", "def login(): set_cookie()", "auth"),
+        ("web/session.py", "def reply(): send_message()", "none"),
+        ("src/schema.ts", "pgTable(users, id.primaryKey())", "data"),
+        ("src/schema.ts", "z.object(settings)", "none"),
+        ("lib/token.ex", "Bearer jwt", "auth"),
+        ("workers-auth/core/make.ts", "oauth(credentials)", "auth"),
+    ],
+)
+def test_a_doubtful_name_is_judged_by_its_text_before_and_after(fresh, path, text, expected):
+    fresh.sh(f"mkdir -p $(dirname {path}); echo '{text}' > {path}; git add -A")
+    assert fresh.json("risk")["surface"] == expected
+    fresh.sh(f"git commit -qm One; echo pass > {path}; git add -A")
+    assert fresh.json("risk")["surface"] == expected
 
 
 def test_team_globs_add_to_a_surface_and_only_none_takes_away():

@@ -47,3 +47,11 @@ def test_kept_counts_follow_a_rewrite_and_a_clone_that_is_deepened(fresh):
     assert fixes(clone) == "history is missing from this shallow clone"
     clone.git("fetch", "-q", "--unshallow")
     assert fixes(clone) == "a.py had 2 earlier fixes"
+
+
+def test_changelogs_locks_and_docs_are_not_the_files_to_read_first(fresh):
+    fresh.sh("seq 900 | tee CHANGELOG.md uv.lock > /dev/null; seq 9 > a.md; seq 2 > a.py")
+    fresh.sh("git add -A")
+    found = fresh.json("risk")
+    assert [file["path"] for file in found["files"]] == ["a.py"]
+    assert found["likelihood_reason"].startswith("11 lines added in 1 folder, not counting 1,800")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from reflectgit.base import globs
 from reflectgit.base.text import squeezed, words
-from reflectgit.risks.floor import surfaces_of
+from reflectgit.risks.file_kinds import is_bookkeeping, kinds_of, role_of
 from reflectgit.risks.model import Signal
 from reflectgit.risks.signals.edits import FileEdit, FileText, may_be_code
 from reflectgit.risks.signals.patterns import ON_ADDING, ON_REMOVING, Pattern
@@ -108,7 +108,7 @@ def _concerns(name: str, version: FileText) -> bool:
     """Whether a signal counts in a file. A test may do dangerous things; only a test has tests."""
     if not version.text or not version.language or not _is_our_code(version.path):
         return False
-    is_test = surfaces_of(version.path) == ["test"]
+    is_test = "test" in kinds_of(version.path)
     if name == "test-deleted":
         return is_test or version.language in ("rust", "java", "csharp")
     return name.startswith("test-") or not is_test
@@ -117,7 +117,7 @@ def _concerns(name: str, version: FileText) -> bool:
 def _is_our_code(path: str) -> bool:
     if path.endswith(_GENERATED) or not _NOT_OURS.isdisjoint(path.split("/")):
         return False
-    return surfaces_of(path) != ["docs"]
+    return role_of(path) != "docs" and not ("test" in kinds_of(path) and is_bookkeeping(path))
 
 
 def _of_the_team(wanted: Wanted) -> Wanted:
@@ -134,7 +134,7 @@ def _team_signal_reads(signal: SignalSettings, path: str) -> bool:
     """Whether a signal reads a file: one of its `paths`, or without them anything but docs."""
     if signal.paths:
         return any(globs.matches(pattern, path) for pattern in signal.paths)
-    return surfaces_of(path) != ["docs"]
+    return role_of(path) != "docs"
 
 
 def _team_signal_places(signal: SignalSettings, edits: list[FileEdit]) -> Iterator[tuple[str, int]]:
