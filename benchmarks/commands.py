@@ -17,12 +17,14 @@ def main() -> None:
         repo = make_repo(folder / "repo", [], 1)
         for pattern in json.loads((data / "patterns.json").read_text()):
             run(repo, "git-reflect", "add", pattern, "-m", "", "--forbid-command", pattern)
-        calls = [
-            {"type": "tool_use", "id": index, "name": "Bash", "input": {"command": each["command"]}}
-            for index, each in enumerate(samples)
-        ]
         transcript = folder / "commands.jsonl"
-        transcript.write_text(json.dumps({"type": "assistant", "message": {"content": calls}}))
+        with transcript.open("w") as file:
+            for index, each in enumerate(samples):
+                id_, given = f"call{index}", {"command": each["command"]}
+                call = {"type": "tool_use", "id": id_, "name": "Bash", "input": given}
+                done = {"type": "tool_result", "tool_use_id": id_, "content": ""}
+                for role, block in (("assistant", call), ("user", done)):
+                    print(json.dumps({"type": role, "message": {"content": [block]}}), file=file)
         result = run(repo, "git-reflect", "backtest", "--transcript", transcript, "--json")
     stopped = {(match["command"], match["rule"]) for match in json.loads(result)["matches"]}
     wanted = {(each["command"], pattern) for each in samples for pattern in each["matches"]}

@@ -73,7 +73,7 @@ def parse_tool(pattern: str) -> ToolPattern:
 
 def parse(pattern: str) -> CommandPattern:
     words = _split(pattern)
-    is_list = "\n" in pattern.strip() or len(split_list(pattern, r",\s|;|&&")) > 1
+    is_list = len(split_list(pattern, r",\s|;|&&|\n")) > 1
     if is_list or _OPERATORS.intersection(words) or "," in "".join(words[:1]):
         raise MalformedError(
             "is more than one command",

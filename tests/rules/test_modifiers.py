@@ -28,6 +28,10 @@ CASES = {
         git push origin v1 ## git checkout -b topic && git push -u origin HEAD
         git switch topic; git push ## git branch -m topic && git push ## git push -n""",
     ),
+    r"""forbid_command: ["gh issue comment --body '*\n*'"]""": (
+        ["gh issue comment 4 --body 'a\nb'"],
+        "gh issue comment 4 --body a",
+    ),
     "forbid_command: git push * main": ("git push origin main", "git push origin main:topic"),
     "forbid_command: git commit\nbranch: main": (
         "git commit -m a ## git checkout -- base.txt && git commit ## git checkout base.txt; git commit",
