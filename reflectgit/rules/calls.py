@@ -197,11 +197,12 @@ def _forbidden_text(
             continue
         file = "" if is_past else os.path.join(effects.root, path)
         before, after = _before_and_after(file, by_path[path])
-        if path.endswith(".ipynb"):
+        # A notebook is JSON, in which quotes and backslashes of the code are escaped.
+        code = after.replace('\\"', '"').replace("\\\\", "\\") if path.endswith(".ipynb") else ""
+        if code and (guards := book.suspects("forbid", f"{code}\n{after}")):
             from reflectgit.rules.forbidden_text import added_to_notebook
 
-            edit = effects.call.arguments
-            yield from added_to_notebook(repo, book.guards("forbid"), path, before, after, edit)
+            yield from added_to_notebook(repo, guards, path, before, after, effects.call.arguments)
         is_cell = "new_source" in effects.call.arguments
         if not is_cell and (guards := book.suspects_of_edit(before, after)):
             from reflectgit.rules.forbidden_text import added_by_edit
