@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -367,8 +368,10 @@ def _unread_keys(document: Document, lesson: Lesson) -> Iterator[tuple[int, str]
 
 
 def _idle_keys(document: Document, lesson: Lesson) -> Iterator[tuple[int, str]]:
-    """Point out the keys that have no rule to act on."""
+    """Point out rules that have expired, and keys that have no rule to act on."""
     kinds = {rule.kind for rule in lesson.rules}
+    if kinds and lesson.status == "active" and lesson.has_expired(dates.day(time.time())):
+        yield document.line("expires"), f"its rules no longer hold: {lesson.expires} is past"
     for key, narrowed in rule_syntax.NARROWS.items():
         if document.fields.get(key) and kinds.isdisjoint(narrowed):
             yield document.line(key), f"`{key}` does nothing: the lesson has no rule that it fits"
