@@ -178,7 +178,9 @@ def _steps(repo: Repo, transcript: Transcript) -> Iterator[Step]:
     for when, row in cached_turns(repo, transcript, "steps", _row):
         yield _step(when, row)
     for id_ in list(transcript.state.calls):
-        yield _step(when or transcript.time, _row(Turn("interrupt", call=transcript.state.take(id_))))
+        yield _step(
+            when or transcript.time, _row(Turn("interrupt", call=transcript.state.take(id_)))
+        )
 
 
 def _row(turn: Turn) -> Any:

@@ -138,9 +138,12 @@ def _sections(review: Review) -> list[_Section]:
 
 
 def _violation(violation: Violation) -> _Item:
-    _, rule, text, path, line, _ = violation
+    guard, rule, text, path, line, _ = violation
     note = f"{path}:{line} adds: {text}" if rule.kind == "forbid" else what_matched(violation)
-    return _Item(violation.id, violation.guard.lesson.title, [_Note(note)], path, line or 1)
+    notes = [_Note(note)]
+    if guard.lesson.narrowing or rule.kind.endswith("_message"):  # the match does not say it all
+        notes.append(_Note(f"rule: {in_words(rule, guard.lesson)}"))
+    return _Item(violation.id, guard.lesson.title, notes, path, line or 1)
 
 
 def _affected(affected: Affected) -> _Item:

@@ -107,7 +107,7 @@ def _message_of(repo: Repo, run: Run) -> Message | None:
     has_subject = bool(subject) and (is_told[0] or not re.search(_UNTOLD, subject))
     # Git or the forge writes these messages, or the rest of them.
     has_subject &= not split.options.keys() & {"--fixup", "--squash"} or run.program != "git"
-    is_filled = any(name.startswith(("--fill", "--template")) for name in split.options)
+    is_filled = any(name.startswith(("--fill", "-f", "--template", "-T")) for name in split.options)
     is_partial = (is_filled or key.endswith(("edit", "merge", "update"))) and len(parts) < 2
     trailers = [re.sub(r"^([\w-]+)=", r"\1: ", each) for each in split.values("--trailer")]
     if "--signoff" in split.options:

@@ -190,11 +190,9 @@ class Effects:
     @cached_property
     def _made(self) -> dict[str, bool]:
         """The repositories and unknown folders that the line makes, and which are our worktrees."""
-        from reflectgit.rules.shell.runs import split_arguments
-
         made = {}
         for run in (run for run in self.script.runs if run.program in ("git", "mkdir")):
-            given = split_arguments(run.program, run.arguments)
+            given = run.split
             verb, *named = given.plain or [""]
             if run.program == "mkdir":
                 named = [name for name in given.plain if name.startswith(("$", "`"))]

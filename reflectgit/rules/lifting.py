@@ -17,7 +17,7 @@ from reflectgit.lesson.model import RULE_KEYS, RULE_KINDS
 from reflectgit.rules.effects import Effects
 from reflectgit.rules.forbidden_text import waived_ids, waives
 from reflectgit.rules.model import Guard
-from reflectgit.rules.shell.runs import Run, may_change, split_arguments
+from reflectgit.rules.shell.runs import Run, may_change
 from reflectgit.store import files, places, steps
 from reflectgit.store.state import State
 
@@ -132,7 +132,7 @@ def _our_arguments(run: Run) -> tuple[str, ...]:
         return run.arguments
     if run.program.startswith("python") and run.arguments[:2] == ("-m", "reflectgit"):
         return run.arguments[2:]
-    if run.program == "git" and split_arguments("git", run.arguments).plain[:1] == ["reflect"]:
+    if run.program == "git" and run.split.plain[:1] == ["reflect"]:
         return run.arguments[run.arguments.index("reflect") + 1 :]
     return ()
 

@@ -13,7 +13,7 @@ from reflectgit.rules.model import Guard, Violation, distinct
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.rules.scope import Scope, missing_changes
 from reflectgit.rules.shell import matching
-from reflectgit.rules.shell.runs import Run, split_arguments
+from reflectgit.rules.shell.runs import Run
 from reflectgit.rules.work import Work
 
 # For each moment, the values of `before` that fall due then.
@@ -142,7 +142,7 @@ def _carried(
     earlier: set[str] = set()
     if moment != "commit":
         paths |= {path for path, letters in work.status.items() if letters != "??"}
-        refspecs = split_arguments(run.program, run.arguments).plain[2:] if moment == "push" else ()
+        refspecs = run.split.plain[2:] if moment == "push" else ()
         sources = (each.lstrip("+").partition(":")[0] for each in refspecs)
         every = ["--branches"] if {"--all", "--mirror"}.intersection(run.arguments) else []
         tips = ("HEAD", *every, *(each for each in sources if each[:1].isalnum()))
@@ -203,7 +203,7 @@ def _owed_commands(
 def _moment_of(run: Run, effects: Effects) -> Moment | None:
     if run.program != "git" or matching.does_nothing(run):
         return None
-    given = split_arguments("git", run.arguments)
+    given = run.split
     subcommand, *named = given.plain or [""]
     if subcommand not in ("commit", "push") or not effects.is_own(run):
         return None

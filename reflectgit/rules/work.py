@@ -13,7 +13,7 @@ from reflectgit.git.large_files import LARGE_BYTES
 from reflectgit.git.process import git_text, path_list
 from reflectgit.git.repo import Repo
 from reflectgit.rules.effects import Activity
-from reflectgit.rules.shell.runs import Run, split_arguments
+from reflectgit.rules.shell.runs import Run
 from reflectgit.store import files, state
 
 # Git writes one of these just after the files that it brings from another commit.
@@ -94,7 +94,7 @@ class Work:
         """Work out which files a line's `git add`s and commits would take from the work tree."""
         paths = set()
         for run in (run for run in runs if run.program == "git"):
-            given = split_arguments("git", run.arguments)
+            given = run.split
             subcommand, *named = given.plain or [""]
             if subcommand not in ("add", "commit", "mv", "rm"):
                 continue
