@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from reflectgit.base import ids
+from reflectgit.base.console import plain
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.git.repo import Repo
@@ -40,12 +41,17 @@ def new_drafts(repo: Repo, *, after_our_call: bool) -> str:
 
 def awaiting_approval(repo: Repo, named: Sequence[str]) -> str:
     """Give the words of the drafts that a command names, or of all, for a client's question."""
+    from reflectgit.rules.backtest import last_proof, proof_lines
+
     if not (library := _library(repo)):
         return ""
     drafts = [entry for entry in library.entries if entry.origin == "draft"]
     starts = tuple(word.lower().rpartition(":")[2] for word in named)
     chosen = [entry for entry in drafts if entry.key.startswith(starts)] or drafts
-    lines = [f"{entry.id}: {_in_full(library, entry)}" for entry in chosen[:_MOST_NAMED]]
+    lines = []
+    for entry in chosen[:_MOST_NAMED]:
+        lines.append(f"{entry.id}: {_in_full(library, entry)}")
+        lines += map(plain, proof_lines(entry.lesson, last_proof(repo, entry.lesson)))
     if more := chosen[_MOST_NAMED:]:
         lines.append(f"And {len(more):,} more: git reflect drafts")
     return "\n".join(map(safe, lines))

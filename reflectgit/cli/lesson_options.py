@@ -146,7 +146,7 @@ def announce(verb: str, saved: edit.Saved, args: Args, console: Output) -> None:
     console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
     if proof:
         console.show(f"  rule: {in_words(rule, lesson)}" for rule in lesson.rules)
-        console.show(backtest.proof_lines(lesson.id, proof))
+        console.show(backtest.proof_lines(lesson, proof))
 
 
 def feedback_event(entry: Entry, args: Args, *, helped: bool) -> Event:

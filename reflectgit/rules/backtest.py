@@ -1,9 +1,11 @@
 """What the rules would have stopped, in past commits and past conversations."""
 
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from math import inf
 from typing import NamedTuple
 
 from reflectgit.base import globs, ids
@@ -43,10 +45,14 @@ _RECENT_CONVERSATIONS = 200
 _ROUTINE_SHARE = 0.1
 _ROUTINE_LEAST = 3
 _SAMPLES = 3
+_MOST_KEPT = 50  # of one run's proofs
+_BANS = [kind for kind in RULE_KINDS if kind not in ("require_command", "require_change")]
 _LETTERS = r"[a-z]+"
 _SMALL_BYTES = 256 * 1024
-# For transcripts that were never read. The rest wait for the next run, and are not counted.
+# For what is not in the cache yet. The rest wait for the next run, and are not counted.
 _READING_SECONDS = 10.0
+
+_Places = dict[tuple[str, ...], list[str]]
 
 
 class Past(NamedTuple):
@@ -144,7 +150,17 @@ def recent_commits(repo: Repo) -> Sequence[str]:
 
 def of_recent(repo: Repo, guards: list[Guard], progress: Progress = quietly) -> Backtest:
     """Try some rules on the recent past. With none, nothing is read."""
-    return run(repo, guards, recent_past(repo, progress) if guards else Past((), ()), progress)
+    past = recent_past(repo, progress) if guards else Past((), ())
+    tried = run(repo, guards, past, progress, _READING_SECONDS)
+    for lesson in (guard.lesson for guard in guards[:_MOST_KEPT]):
+        cache.save(repo, "proof", (repr(lesson.rules), tried.proof(lesson.id)), lesson.id)
+    return tried
+
+
+def last_proof(repo: Repo, lesson: Lesson) -> BacktestJson | None:
+    """Recall the last backtest of a lesson's rules, for a hook, which has no time to run one."""
+    rules, proof = cache.load(repo, "proof", lesson.id) or ("", None)
+    return proof if rules == repr(lesson.rules) else None
 
 
 def prove(repo: Repo, lesson: Lesson, progress: Progress = quietly) -> BacktestJson | None:
@@ -153,18 +169,30 @@ def prove(repo: Repo, lesson: Lesson, progress: Progress = quietly) -> BacktestJ
     return of_recent(repo, [guard] if lesson.rules else [], progress).proof(lesson.id)
 
 
-def run(repo: Repo, guards: list[Guard], past: Past, progress: Progress = quietly) -> Backtest:
-    matches, commits = [], []
+def run(
+    repo: Repo, guards: list[Guard], past: Past, progress: Progress = quietly, seconds: float = inf
+) -> Backtest:
+    """Try the rules. What is not reached in `seconds`, for commits and again for calls, is not counted."""
+    matches, commits, tried = [], [], []
     if past.commits and any(is_about_commits(guard.lesson) for guard in guards):
-        for commit, found in _in_commits(repo, guards, past.commits, progress):
+        deadline = time.monotonic() + seconds
+        for commit, found in _in_commits(repo, guards, past.commits, progress, deadline):
             commits.append(commit)
             matches += [
                 PastViolation(v, commit.time, commit=commit.id) for v in found if not v.waived
             ]
-    if guards and past.conversations:
-        held = progress("Trying the rules", past.conversations)
-        matches += _in_conversations(repo, RuleBook.of(guards), held)
-    return Backtest(guards, matches, commits, past.conversations)
+    book, roots = RuleBook.of(guards), worktree.roots(repo) if past.conversations else []
+    deadline, known = time.monotonic() + seconds, _Places()
+    for held in progress("Trying the rules", past.conversations):
+        if time.monotonic() > deadline:
+            break
+        # It may have been held in another work tree, or on another machine.
+        cwd = held.cwd or repo.root
+        root = max((each for each in roots if is_within(cwd, [each])), key=len, default=cwd)
+        with suppress(ReflectError, OSError):  # its client has just deleted it
+            matches += _in_conversation(repo, book, held, root, known) if guards else ()
+            tried.append(held)
+    return Backtest(guards, matches, commits, tried)
 
 
 def backtest_json(result: Backtest) -> Json:
@@ -189,11 +217,11 @@ def backtest_json(result: Backtest) -> Json:
     }
 
 
-def proof_lines(id_: str, proof: BacktestJson | None) -> Iterator[Line]:
+def proof_lines(lesson: Lesson, proof: BacktestJson | None) -> Iterator[Line]:
     """Say what a lesson's rules would have stopped, and whether that proves anything."""
     if not proof:
         return
-    counts = []
+    id_, counts = lesson.id, []
     if proof["of_commits"]:
         counts.append(f"{proof['commits']:,} of {plural(proof['of_commits'], 'commit')}")
     if proof["of_conversations"]:
@@ -202,7 +230,8 @@ def proof_lines(id_: str, proof: BacktestJson | None) -> Iterator[Line]:
     summary = f"would have stopped {' and '.join(counts)}" if counts else "no history to try it on"
     if proof["unproven"]:
         yield "  ", Styled("unproven: ", YELLOW), f"{summary}, and it has no example"
-        yield f"    To see it work: git reflect edit {id_} --stops 'A LINE THAT IT MUST STOP'"
+        if any(rule.kind in _BANS for rule in lesson.rules):
+            yield f"    To see it work: git reflect edit {id_} --stops 'A LINE THAT IT MUST STOP'"
         return
     yield "  ", Styled("routine: " if proof["routine"] else "", RED), summary
     yield from (f"    {sample}" for sample in proof["samples"])
@@ -214,7 +243,7 @@ def proof_lines(id_: str, proof: BacktestJson | None) -> Iterator[Line]:
 
 
 def _in_commits(
-    repo: Repo, guards: list[Guard], selection: Sequence[str], progress: Progress
+    repo: Repo, guards: list[Guard], selection: Sequence[str], progress: Progress, deadline: float
 ) -> Iterator[tuple[Commit, list[Violation]]]:
     """Yield each commit with what it breaks. Only files that gained a rule's words are diffed."""
     scope, shallow = Scope(repo), revisions.shallow_commits(repo)  # which seem to add every file
@@ -225,6 +254,8 @@ def _in_commits(
     listed = history.changes(repo, "--no-merges", *selection, "--", lines=False)
     with objects.one_reader(repo):
         for commit, changed in progress("Reading commits", listed):
+            if time.monotonic() > deadline:
+                break
             if commit.id in shallow:
                 continue
             span = CommitRange((commit.parents or [repo.empty_tree])[0], commit.id, "")
@@ -262,7 +293,10 @@ def _added_words(repo: Repo, changed: list[FileChange], span: CommitRange) -> di
 class _PastEffects(Effects):
     """Asks the file system once about each place, since conversations keep to the same few."""
 
-    known: dict[tuple[str, ...], list[str]]
+    def __init__(self, call: ToolCall, cwd: str, root: str, known: _Places) -> None:
+        super().__init__(call, cwd, root)
+        self.known = known
+        self.assumed_branch = ""  # so only one that the line names is known
 
     def spellings(self, typed: str) -> list[str]:
         return self._once(super().spellings, typed, "path", self.folder)
@@ -278,37 +312,44 @@ class _PastEffects(Effects):
         return self.known[key]
 
 
-def _in_conversations(
-    repo: Repo, book: RuleBook, held: Iterable[Conversation]
+def _in_conversation(
+    repo: Repo, book: RuleBook, conversation: Conversation, root: str, known: _Places
 ) -> Iterator[PastViolation]:
     """Yield each call that a lesson would have stopped, once however many of its rules it breaks."""
-    roots, known = worktree.roots(repo), dict[tuple[str, ...], list[str]]()
-    requires = book.has("require_command", "require_change")
-    for conversation in held:
-        activity, file, cwd = Activity(), conversation.file, conversation.cwd or repo.root
-        # It may have been held in another work tree, or on another machine.
-        root = max((each for each in roots if is_within(cwd, [each])), key=len, default=cwd)
-        with suppress(ReflectError, OSError):  # its client has just deleted it
-            for when, _, call in conversations.steps(repo, file):
-                if call and ((requires and (call.command or call.writes)) or _has_clue(book, call)):
-                    effects = _PastEffects(call, cwd, root)
-                    effects.known, effects.reads_files = known, False
-                    effects.assumed_branch = ""  # so only one that the line names is known
-                    found = calls.violations(repo, book, effects, activity, is_past=True)
-                    for each in {v.id: v for v in reversed(found) if not v.waived}.values():
-                        yield PastViolation(each, when, call.command, "", file, call.failed)
-                    if requires:
-                        calls.note_result(None, book, effects, activity)
-        for violation in required.at_stop(repo, book, activity, is_past=True):
-            yield PastViolation(violation, conversation.last, transcript=file)
+    activity, file, cwd = Activity(), conversation.file, conversation.cwd or repo.root
+    is_about_all = book.has("forbid_read", "forbid_tool")
+    done = [
+        (when, _PastEffects(call, cwd, root, known))
+        for when, _, call in conversations.steps(repo, file)
+        if call and (call.command or call.writes or is_about_all)
+    ]
+    # What was written and run matters only up to the last call at which something may be owed.
+    last = -1
+    if any("stop" in guard.lesson.before for guard in book.guards("require_command")):
+        last = len(done)
+    elif book.has("require_command", "require_change"):
+        due = (at for at, (_, each) in enumerate(done) if calls.may_fall_due(book, each.words))
+        last = max(due, default=-1)
+    for at, (when, effects) in enumerate(done):
+        call = effects.call
+        if (at <= last and call.command) or _has_clue(book, effects):
+            found = calls.violations(repo, book, effects, activity, is_past=True)
+            for each in {each.id: each for each in reversed(found) if not each.waived}.values():
+                yield PastViolation(each, when, call.command, "", file, call.failed)
+        if at < last:
+            calls.note_result(None, book, effects, activity)
+    for violation in required.at_stop(repo, book, activity, is_past=True):
+        yield PastViolation(violation, conversation.last, transcript=file)
 
 
-def _has_clue(book: RuleBook, call: ToolCall) -> bool:
+def _has_clue(book: RuleBook, effects: Effects) -> bool:
     """Whether a call may break a ban. To parse every shell line that writes would take seconds."""
+    if not (kinds := [kind for kind in _BANS if book.has(kind)]):
+        return False
+    call = effects.call
     written = (write.new_text for write in call.writes)
-    unquoted = Effects(call, "", "").words
-    text = "\n".join((call.name, call.command, unquoted, call.folder, *call.paths, *written))
-    return any(book.suspects(kind, text) for kind in RULE_KINDS if book.has(kind))
+    text = "\n".join((call.name, call.command, effects.words, call.folder, *call.paths, *written))
+    return any(book.suspects(kind, text) for kind in kinds)
 
 
 def _samples(matches: list[PastViolation]) -> Iterator[str]:

@@ -38,9 +38,8 @@ def violations(
 
         found = [each for each in found if is_on_its_branch(repo, each.guard, effects)]
     found += _in_commands(repo, book, effects)
-    is_git = "git" in effects.words and ("commit" in effects.words or "push" in effects.words)
-    is_due = is_git or book.suspects("before", effects.words)
-    if is_due and book.has(*_NEED_ACTIVITY) and (is_past or effects.root == repo.root):
+    is_own = is_past or effects.root == repo.root
+    if is_own and book.has(*_NEED_ACTIVITY) and may_fall_due(book, effects.words):
         from reflectgit.rules import required
 
         found += required.at_git_runs(repo, book, effects, activity, is_past=is_past)
@@ -49,6 +48,12 @@ def violations(
     from reflectgit.rules.model import distinct
 
     return distinct(found)
+
+
+def may_fall_due(book: RuleBook, words: str) -> bool:
+    """Whether a shell line may be one before which something is required."""
+    is_git = "git" in words and ("commit" in words or "push" in words)
+    return is_git or bool(book.suspects("before", words))
 
 
 def note_start(book: RuleBook, effects: Effects, activity: Activity) -> None:

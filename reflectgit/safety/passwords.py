@@ -295,6 +295,9 @@ BY_NAME = (_GIVEN, _NEARBY)
 
 def by_layout(text: str) -> Iterator[SensitiveSpan]:
     """Find the values that a page's layout sets apart from their names, as if each followed its own."""
+    lower = text.lower()
+    if not any(clue in lower for clue in _GIVEN.clues):
+        return
     for label, value, at in _labelled(text):
         name = re.sub(r"\([^()]*\)|[*`]", "", label[-2 * _NAME_CHARS :]).strip(" _:=") + ": "
         for kind, start, end in detect(name + value, (_GIVEN,)):
@@ -307,9 +310,9 @@ def _labelled(text: str) -> Iterator[tuple[str, str, int]]:
     heads: list[str] = []
     above, is_label = "", False
     for line in re.finditer(r"(?m)^.*", text):
-        cells = list(re.finditer(r"[|\t][ ]*+([^|\t]*+)", f"|{line[0].strip(_RULED)}"))
-        row = [cell[1].strip() for cell in cells]
-        if len(cells) > 1:
+        if "|" in (inner := line[0].strip(_RULED)) or "\t" in inner:
+            cells = list(re.finditer(r"[|\t][ ]*+([^|\t]*+)", f"|{inner}"))
+            row = [cell[1].strip() for cell in cells]
             start = line.end() - len(line[0].lstrip(_RULED)) - 1
             for column, cell in enumerate(cells):
                 for label in (*heads[column : column + 1], *row[max(column - 1, 0) : column]):

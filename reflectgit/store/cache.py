@@ -32,6 +32,7 @@ Kind = Literal[
     "outbox commits",  # those that HEAD lacks
     "positions",  # of the served lessons in the search index
     "prose",  # lessons' bodies, parsed for the page
+    "proof",  # a lesson's last backtest
     "rules",  # those in force, with their clues
     "segments",  # of the search index
     "signals",  # of past changes

@@ -45,6 +45,7 @@ def test_a_routine_rule_is_approved_only_by_its_id(repo):
     )
     assert f"Skipped {routine}" in printed
     assert f"Approved {rare}" in printed
+    assert "routine: would have stopped 6 calls" in Agent(repo).tries("git reflect drafts review")
     best = repo.json("drafts", "approve", "--best", "5")
     assert (best["lessons"], [each["id"] for each in best["skipped"]]) == ([], [routine])
     assert repo.json("drafts", "approve", routine)["lessons"][0]["backtest"]["routine"]

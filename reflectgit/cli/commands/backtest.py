@@ -37,4 +37,4 @@ def run(args: Args, console: Output) -> None:
     else:
         for guard in guards:
             console.show(wording.guard_lines(guard))
-            console.show(backtest.proof_lines(guard.lesson.id, result.proof(guard.lesson.id)))
+            console.show(backtest.proof_lines(guard.lesson, result.proof(guard.lesson.id)))

@@ -158,7 +158,7 @@ def _preview(repo: Repo, entry: Entry, tried: Backtest) -> Iterator[Line]:
     yield from drafts.preview(repo, entry)
     for guard in (guard for guard in tried.guards if guard.lesson.id == entry.id):
         yield from rule_lines(guard)
-    yield from backtest.proof_lines(entry.id, tried.proof(entry.id))
+    yield from backtest.proof_lines(entry.lesson, tried.proof(entry.id))
 
 
 def _reject(library: Library, entries: list[Entry], args: Args, console: Output) -> None:
