@@ -30,6 +30,7 @@ _CODE = words("""
     ts tsx vb vim vue y zig
 """)
 _SOURCE = _CODE | words("bash css fish html proto ps1 scss sh sql tf zsh")
+_TEMPLATES = words("ejs erb hbs j2 jinja template tmpl tpl twig")
 _SETTINGS = words("cfg conf ini j2 jinja json properties template tmpl toml tpl xml yaml yml")
 _DEPLOYS_WITH = _SETTINGS - {"json", "xml"} | {"bash", "ps1", "sh"}
 _OUTPUT = words("csv json jsonl out stderr stdout txt xml")
@@ -88,7 +89,7 @@ _SENSITIVE = {
 }
 
 # Words of a name.
-_TEST_FOLDERS = words("e2e fixtures mocks test testdata testing tests unittest unittests")
+_TEST_FOLDERS = words("benches e2e fixtures mocks test testdata testing tests unittest unittests")
 _DOCS_FOLDERS = words("doc docs documentation")
 _DOCS_NAMES = words("authors changelog changes contributing copying licence license notice readme")
 _LAYOUT = words("app internal lib main pkg source sources src")  # folders that say nothing
@@ -162,7 +163,9 @@ _SURE = frozenset().union(*(topic.sure for topic in _TOPICS))
 class _File:
     def __init__(self, path: str) -> None:
         *self.folders, self.name = path.split("/")
-        self.ending = self.name.rpartition(".")[2].lower() if "." in self.name else ""
+        *inner, self.ending = self.name.lower().split(".")[1:] or [""]
+        if inner and self.ending in _TEMPLATES:  # `web.yaml.erb` is what it makes
+            self.ending = inner[-1] if inner[-1] in _SOURCE | _SETTINGS else self.ending
         self.marked = f"^/{path.lower()}$"
         self.folder_names = [name.lower().lstrip(".") for name in self.folders]
 
@@ -266,6 +269,7 @@ def _topics_named(file: _File) -> Iterator[tuple[str, str]]:
     """Yield the topics of a file's name, then of its nearest folder, then of any folder's whole name."""
     if file.is_numbered_migration():
         yield "data", "a migration"
+        return  # its name says what it changes, not what it is
     is_source = file.ending in _SOURCE
     if not (is_source or file.ending in _SETTINGS) or file.folder_names[:1] == ["github"]:
         return

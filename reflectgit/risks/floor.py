@@ -85,13 +85,13 @@ def _listed_as(path: str, settings: RiskSettings) -> list[str]:
 
 
 def _heaviest(files: dict[str, _Reason], changes: dict[str, FileChange]) -> _Reason:
-    """Name the file that weighs most, and of several the one that changed most."""
-    path = max(
-        files, key=lambda p: (files[p].weight, changes[p].added + changes[p].deleted), default=""
-    )
-    if not path or (files[path].surface == "none" and not files[path].weight):
+    """Name the file that weighs most, and of several the written one that changed most."""
+    top = max(files.values(), key=lambda reason: reason.weight, default=None)
+    if not top or (top.surface == "none" and not top.weight):
         return _Reason(0.0, "none", "no sensitive paths")
-    others = sum(other == files[path] for other in files.values()) - 1
+    tied = [path for path, reason in files.items() if reason.weight == top.weight]
+    path = max(tied, key=lambda p: (not is_bookkeeping(p), changes[p].added + changes[p].deleted))
+    others = sum(files[other] == files[path] for other in tied) - 1
     more = f" (and {others:,} more like it)" if others else ""
     return files[path]._replace(text=f"{path} is {files[path].text}{more}")
 

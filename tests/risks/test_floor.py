@@ -21,10 +21,10 @@ SURFACES = {
     "data": """db/migrations/0001_initial.py schema.prisma q/report.SQL db/migrate/1_add.rb
         app/migrations/0007_add_test_flag.py api/user.proto db/migration/V3__add_test.sql
         alembic/versions/add_test.py db/changelog/001.xml db/schema.rb src/db/schema/users.ts
-        migrations/users.py""",
+        migrations/users.py db/migrate/2_add_password.rb""",
     "infra": """Dockerfile Dockerfile.test docker-compose.test.yml main.tf k8s/app.yaml Jenkinsfile
         .github/workflows/test.yml .github/workflows/docs.yml scripts/deploy.sh .gitlab-ci.yml
-        charts/api/values.yaml compose.prod.yaml docs/Dockerfile infra/stack.ts
+        charts/api/values.yaml compose.prod.yaml docs/Dockerfile infra/stack.ts config/deploy/web.yaml.erb
         terraform/test/main.tf .github/actions/setup/action.yml packages/auth/Dockerfile""",
     "build": """package.json yarn.lock pyproject.toml requirements-test.txt go.sum CMakeLists.txt
         docs/package.json app/build.gradle.kts vite.config.ts packages/workers-auth/package.json
@@ -32,7 +32,7 @@ SURFACES = {
     "ui": "src/components/Button.js a.vue styles/tokens.css img/login.png App.tsx"
     " lang/de/auth.php auth/locales/en.json",
     "test": "tests/test_auth.py a_test.go LoginTest.java a.spec.ts tests/schema.sql __tests__/a.js"
-    " src/snapshots/session_store.snap test.js auth/fixtures/user.json e2e/Dockerfile"
+    " src/snapshots/session_store.snap test.js auth/fixtures/user.json e2e/Dockerfile benches/tls.rs"
     " .github/actions/x/main.test.ts migrations/users_test.go",
     "docs": "docs/auth.md README.md AUTHORS src/auth/README.md docs/conf.py LICENSE.txt"
     " packages/auth/CHANGELOG.md",
