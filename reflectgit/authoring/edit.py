@@ -409,8 +409,10 @@ def _untracked(repo: Repo, lesson: Lesson) -> set[str]:
         repo.fields("--literal-pathspecs", "ls-files", "-z", "--", *paths) if paths else ()
     )
     for path in paths.intersection(each.path for each in lesson.passages):
-        if not any(client.ABOUT.loads(path) for client in protocol.all_clients().values()):
-            raise ReflectError(f"git does not track {path}", "`git add` it, or leave --source out")
+        is_loaded = any(client.ABOUT.loads(path) for client in protocol.all_clients().values())
+        if not is_loaded and os.path.lexists(repo.path(path)):
+            cause = f"{path} is no instruction file, and git does not track it"
+            raise ReflectError(cause, "Name another, or leave --source out")
     return paths
 
 

@@ -165,7 +165,8 @@ def _result(call: ToolCall, data: Json) -> Turn:
     exit_code = mapping(data.get("shellExecution")).get("exitCode")
     output = text_in(error or data.get("result")).partition('\n\nTool "')[0]
     failed = data.get("success") is False or bool(exit_code)
-    is_unproven = bool(call.command) and exit_code is None and status_in(output) is None
+    has_status = failed or exit_code is not None or status_in(output) is not None
+    is_unproven = bool(call.command) and not has_status
     return Turn("call", call=finished(call, output, failed)._replace(is_background=is_unproven))
 
 
