@@ -100,6 +100,7 @@ def test_doctor_saves_the_rows_that_can_be_read(used, meanwhile):
     id_ = used.add("Paused rule", "--forbid-command", "wget")
     used.reflect("guard", "--pause", id_)
     Agent(used).did(path="on-a-lost-page.py", text="x = 1")
+    Agent(used).did("ls")  # the conversation remembers its last call, on a page with the pause
     counts = used.json("impact")
     file = database(used, "state.db")
     data = file.read_bytes()
