@@ -76,7 +76,7 @@ def test_records_and_predictions_are_read(repo):
 
 def test_a_draft_can_be_approved_and_a_rejected_one_stays_decided(in_process):
     assert [draft["id"] for draft in in_process.json("drafts")["lessons"]] == [DRAFT]
-    assert draft_files.was_decided(Repo(), REJECTED)
+    assert draft_files.decision_on(Repo(), REJECTED)
     in_process.reflect("drafts", "approve", DRAFT)
     assert in_process.json("show", DRAFT)["origin"] == "repo"
     assert in_process.json("drafts") == {"lessons": []}

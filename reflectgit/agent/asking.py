@@ -94,24 +94,32 @@ def _prompts_to_wait(repo: Repo) -> int:
 
 
 def _repeats(repo: Repo, event: "HookEvent", unsaved: Sequence[Typed]) -> tuple[list[str], ...]:
-    """Word the requests, and the failures, that this conversation shares with earlier ones."""
+    """Word the requests, and the failures, that this conversation shares with earlier ones.
+
+    What a lesson answers is left out.
+    """
     from reflectgit.agent import repeats
     from reflectgit.clients.conversations import Conversation, Prompt, past
+    from reflectgit.lesson.library import Library
 
     known = past(repo, seconds=_READING_SECONDS).conversations
     file = os.path.realpath(event.transcript)
     own = {event.session, *(each.session for each in known if each.file == file)}
     current = Conversation(session=event.session, prompts=tuple(Prompt(0, t.text) for t in unsaved))
     earlier = [each for each in known if each.session not in own]
+    lessons = []
+    with suppress(NotIndexedError):
+        served = Library.of_work_tree(repo, wait_for_index=False).served if earlier else ()
+        lessons = [entry.lesson for entry in served]
     requests = [
         f"in {each.conversations} conversations: {each.text}"
-        for each in repeats.requests([*earlier, current], _MOST_COUNTED)
+        for each in repeats.requests([*earlier, current], _MOST_COUNTED, lessons)
         if event.session in each.sessions
     ]
     failures = [
         f"in {each.conversations} conversations: `{clip(each.command, 100)}` gave "
         f"{clip(each.error, 120)}" + (each.fix and f"; then `{clip(each.fix, 120)}` worked")
-        for each in repeats.failures(known, _MOST_COUNTED)
+        for each in repeats.failures(known, _MOST_COUNTED, lessons)
         if own & each.sessions or any(each.error in prompt.trouble for prompt in unsaved)
     ]
     return requests, failures

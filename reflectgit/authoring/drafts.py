@@ -96,7 +96,7 @@ class Drafter:
 
     def refusal(self, id_: str, key: str = "") -> Refusal | None:
         """Say why a draft with this id, or this key of its text, would not be saved."""
-        if not self._again and draft_files.was_decided(self._repo, id_):
+        if not self._again and draft_files.decision_on(self._repo, id_):
             return "approved or rejected before"
         return "already known" if {id_.lower(), key} & self._known else None
 
@@ -205,7 +205,8 @@ def approve(repo: Repo, entry: Entry) -> edit.Saved:
             path, notices = edit.place_personal(name, text, like)
     else:
         path, notices = edit.place_new(repo, name, text, like=like)
-    reject(repo, entry)
+    draft_files.mark_decided(repo, entry.id, "approved")
+    files.remove(entry.path)
     return edit.Saved(entry.lesson, path, notices)
 
 
@@ -227,7 +228,7 @@ def approve_all(repo: Repo, entries: list[Entry]) -> Iterator[tuple[Entry, edit.
 
 
 def reject(repo: Repo, entry: Entry) -> None:
-    draft_files.mark_decided(repo, entry.id)
+    draft_files.mark_decided(repo, entry.id, "rejected")
     files.remove(entry.path)
 
 

@@ -58,7 +58,7 @@ def queue(
 def _queue_once(repo: Repo, lesson: Lesson, quoted: bool) -> None:
     """Queue a lesson, unless this history has had it."""
     ending, pattern = f"-{lesson.id}.md", f"{LESSONS}/**/*-{lesson.id}.md"
-    if quoted and draft_files.was_decided(repo, lesson.id):
+    if quoted and draft_files.decision_on(repo, lesson.id):
         return
     is_new = not any(path.endswith(ending) for path in _paths_ever_added(repo))
     tips = ("--branches", "--remotes", "HEAD")

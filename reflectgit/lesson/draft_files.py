@@ -4,6 +4,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from typing import Literal
 
 from reflectgit.base import encoding, ids
 from reflectgit.base.errors import MalformedError
@@ -74,13 +75,14 @@ def path_of(repo: Repo, file: str) -> str:
     return os.path.relpath(file, places.private(repo, "drafts")).replace(os.sep, "/")
 
 
-def mark_decided(repo: Repo, id_: str) -> None:
+def mark_decided(repo: Repo, id_: str, decision: Literal["approved", "rejected"]) -> None:
     """Remember an approval or a rejection, so that the same draft is never offered again."""
-    state.put(repo, "decided", _key(id_), True)
+    state.put(repo, "decided", _key(id_), decision)
 
 
-def was_decided(repo: Repo, id_: str) -> bool:
-    return bool(state.get(repo, "decided", _key(id_)))
+def decision_on(repo: Repo, id_: str) -> object:
+    """Say what became of a draft. Earlier releases kept only that it was decided."""
+    return state.get(repo, "decided", _key(id_))
 
 
 def passage_key(passage: Anchor) -> str:

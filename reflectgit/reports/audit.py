@@ -29,7 +29,9 @@ from reflectgit.lesson.model import Anchor, Located
 from reflectgit.rules import backtest
 from reflectgit.store import state
 
-Status = Literal["enforced", "changed", "drafted", "rejected", "not checkable", "not yet looked at"]
+Status = Literal[
+    "enforced", "changed", "drafted", "approved", "rejected", "not checkable", "not yet looked at"
+]
 
 NOT_CHECKABLE: Status = "not checkable"
 
@@ -45,7 +47,7 @@ class Judged(NamedTuple):
     order: Order
     status: Status
     entry: Entry | None = None
-    broken: int | None = None  # the calls and commits that its rule would have stopped
+    broken: int | None = None  # the mistakes that its rule would have stopped
 
 
 class Audit(NamedTuple):
@@ -68,7 +70,7 @@ def run(library: Library, transcripts: Sequence[str], progress: Progress) -> Aud
         commits = () if transcripts else backtest.recent_commits(library.repo)
         read = backtest.Past(commits, past.on_disk)
         stopped = backtest.run(library.repo, guards, read, progress)
-        judged = [e._replace(broken=len(stopped.of(e.entry.id))) if e.entry else e for e in judged]
+        judged = [e._replace(broken=stopped.mistakes(e.entry.id)) if e.entry else e for e in judged]
     held, lessons = past.conversations, [entry.lesson for entry in library.served]
     repeated = repeats.requests(held, lessons=lessons)
     failures = repeats.failures(held, lessons=lessons)
@@ -92,9 +94,16 @@ def judge_orders(library: Library, skipped: list[str]) -> list[Judged]:
         elif entry or mark == NOT_CHECKABLE:
             judged.append(Judged(order, NOT_CHECKABLE))
         elif order.is_order:
-            is_rejected = mark and draft_files.was_decided(library.repo, mark)
-            judged.append(Judged(order, "rejected" if is_rejected else "not yet looked at"))
+            judged.append(Judged(order, _without_lesson(library, mark or "")))
     return judged
+
+
+def _without_lesson(library: Library, draft_id: str) -> Status:
+    """Say what became of an order's last draft. One that was approved may be on another branch."""
+    decision = draft_files.decision_on(library.repo, draft_id)
+    if decision == "approved" and draft_id.lower() not in library.by_id:
+        return "approved"
+    return "rejected" if decision == "rejected" else "not yet looked at"
 
 
 def mark_not_checkable(library: Library, places: Sequence[Anchor]) -> None:

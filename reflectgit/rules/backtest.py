@@ -26,7 +26,7 @@ from reflectgit.git.revisions import Commit, CommitRange
 from reflectgit.lesson import text_pattern
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import BacktestJson
-from reflectgit.lesson.model import EXAMPLE_KEYS, RULE_KINDS, Lesson
+from reflectgit.lesson.model import EXAMPLE_KEYS, RULE_KINDS, Lesson, Rule
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.rules import calls, changes, required
 from reflectgit.rules.effects import Activity, Effects
@@ -45,6 +45,7 @@ _RECENT_CONVERSATIONS = 200
 _ROUTINE_SHARE = 0.1
 _ROUTINE_LEAST = 3
 _SAMPLES = 3
+_COMMIT_SECONDS = 300  # a call is dated by its result, so after any commit that it made
 _MOST_KEPT = 50  # of one run's proofs
 _BANS = [kind for kind in RULE_KINDS if kind not in ("require_command", "require_change")]
 _LETTERS = r"[a-z]+"
@@ -70,6 +71,12 @@ class PastViolation(NamedTuple):
     transcript: str = ""
     failed: bool = False
 
+    @property
+    def fault(self) -> tuple[Rule, str]:
+        """The rule and the file, which are the same in a call and in its commit."""
+        rule = self.violation.rule
+        return rule, "" if rule.kind.endswith("_message") else self.violation.path
+
 
 class Backtest(NamedTuple):
     guards: list[Guard]
@@ -79,6 +86,20 @@ class Backtest(NamedTuple):
 
     def of(self, id_: str) -> list[PastViolation]:
         return [match for match in self.matches if match.violation.id == id_]
+
+    def mistakes(self, id_: str) -> int:
+        """Count the calls, and the commits with a fault that no earlier call accounts for."""
+        in_calls = [match for match in self.of(id_) if not match.commit]
+        unclaimed = [match for match in in_calls if not match.failed]
+        in_commits = {(m.commit, m.fault): m for m in reversed(self.of(id_)) if m.commit}
+        others = set()
+        for match in in_commits.values():  # oldest first
+            latest = match.time + _COMMIT_SECONDS
+            if causes := [c for c in unclaimed if c.fault == match.fault and c.time < latest]:
+                unclaimed.remove(causes[0])
+            else:
+                others.add(match.commit)
+        return len(in_calls) + len(others)
 
     def proof(self, id_: str) -> BacktestJson | None:
         """Sum up what one lesson's rules would have stopped, if it has any."""

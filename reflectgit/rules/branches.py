@@ -46,7 +46,7 @@ def approved_elsewhere(
     absent = (path for (path,) in state.State.of(repo).rows(asked) if path not in present)
     for item in filter(None, (outbox.find(repo, "copy", path) for path in absent)):
         entry = Entry(parser, item.target, item.blob, "repo", APPROVED_HERE)
-        if parser.bears_on_rules(item.blob, item.data) and draft_files.was_decided(repo, entry.id):
+        if parser.bears_on_rules(item.blob, item.data) and draft_files.decision_on(repo, entry.id):
             since = filter(None, (repo.head, *tips, item.commit and f"^{item.commit}"))
             search = ("rev-list", "-1", "--full-history", "--ignore-missing", *since)
             if not repo.ask(*search, "--", f":(literal){item.target}"):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from reflectgit.agent.corrections import deserves_note
-from tests.agent.talk import CLIENTS, Agent, transcript
+from tests.agent.talk import CLIENTS, Agent, held, transcript
 from tests.sandbox import TOKEN
 
 SAVE, CARD = "git reflect add --draft '", "--forbid-command"
@@ -86,6 +86,17 @@ def test_it_counts_what_earlier_conversations_had_too(repo):
     said = work(agent, "and the changelog entry?")
     assert re.search("in 3 conversations: .*changelog entry", said)
     assert "in 3 conversations: `pytest -q` gave pytest: command not found; then `uv run" in said
+
+
+def test_it_leaves_out_the_repeats_that_a_lesson_answers(repo):
+    repo.add("Update the changelog entry with each change")
+    repo.add("Test with `uv run pytest -q`")
+    failure = [("run", "pytest -q", 127, "pytest: command not found"), ("run", "uv run pytest -q")]
+    for name in ("one", "two", "now"):
+        held(repo, [("user", f"Update the changelog entry, {name}"), *failure], name)
+    said = work(Agent(repo, session="now"), "and the changelog entry?")
+    assert "> and the changelog entry?" in said
+    assert "in 3 conversations" not in said
 
 
 def test_a_clone_has_one_look_back_in_ten_prompts(repo):

@@ -140,6 +140,31 @@ def test_an_order_is_drafted_then_enforced_and_counts_how_often_it_was_broken(sh
     assert "enforced, broken 2 times" in shop.reflect("audit").stdout
 
 
+@pytest.mark.parametrize(
+    ("rule", "line"),
+    [
+        (("--forbid", "print("), "echo 'print(1)' >> a.py; echo 'print(2)' >> a.py"),
+        (("--forbid-message", "WIP"), "echo 1 >> a.py; git add a.py; git commit -m WIP"),
+        (("--require-change", "NEWS", "--file", "a.py"), "echo 1 >> a.py; git commit -am WIP"),
+    ],
+)
+def test_a_mistake_and_its_commit_count_once(shop, rule, line):
+    talk(shop, ("run", line), times=1)
+    shop.add("A rule", "--draft", "--source", "AGENTS.md:18", *rule)
+    counts = [orders(shop, "broken")[-1]]
+    for _ in ("the agent's", "a person's own"):
+        shop.sh("printf 'print(1)\\nprint(2)\\n' >> a.py; git add a.py; git commit -qm WIP")
+        counts.append(orders(shop, "broken")[-1])
+    assert counts == [(1,), (1,), (2,)]
+
+
+def test_a_draft_that_was_approved_on_another_branch_is_not_rejected(shop):
+    shop.git("switch", "-qc", "rules")
+    shop.reflect("drafts", "approve", shop.add(*NO_NPM, "--draft"))
+    shop.sh("git add -A; git commit -qm Rule; git switch -q main")
+    assert orders(shop, "status")[0] == ("approved",)
+
+
 def test_an_order_is_not_checkable_for_as_long_as_its_words_stay(shop):
     assert "no order at" in shop.reflect("audit", "--not-checkable", "AGENTS.md:2", status=1).stderr
     shop.add(*NO_NPM)
