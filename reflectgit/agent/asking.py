@@ -112,12 +112,12 @@ def _repeats(repo: Repo, event: "HookEvent", unsaved: Sequence[Typed]) -> tuple[
         served = Library.of_work_tree(repo, wait_for_index=False).served if earlier else ()
         lessons = [entry.lesson for entry in served]
     requests = [
-        f"in {each.conversations} conversations: {each.text}"
+        f"in {len(each.sessions)} conversations: {each.text}"
         for each in repeats.requests([*earlier, current], _MOST_COUNTED, lessons)
         if event.session in each.sessions
     ]
     failures = [
-        f"in {each.conversations} conversations: `{clip(each.command, 100)}` gave "
+        f"in {len(each.sessions)} conversations: `{clip(each.command, 100)}` gave "
         f"{clip(each.error, 120)}" + (each.fix and f"; then `{clip(each.fix, 120)}` worked")
         for each in repeats.failures(known, _MOST_COUNTED, lessons)
         if own & each.sessions or any(each.error in prompt.trouble for prompt in unsaved)

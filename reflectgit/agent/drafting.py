@@ -1,14 +1,16 @@
 """Draft the lessons that a person stated plainly, once each, whatever is known of them already."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from reflectgit.authoring import edit
 from reflectgit.authoring.drafts import Drafter, redacted
 from reflectgit.base import ids
+from reflectgit.base.console import YELLOW, Line, Styled
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import UNSCOPED_KINDS, Lesson
+from reflectgit.lesson.rule_syntax import in_words
 
 
 def draft_all(
@@ -26,6 +28,13 @@ def draft_all(
 def source_of(client: str, session: str) -> str:
     """Name a conversation, as the `source` of a lesson that came from it."""
     return f"{client} session {session[:8]}"
+
+
+def drafted_lines(lessons: Iterable[Lesson], *, dry_run: bool = False) -> Iterator[Line]:
+    verb = "Would draft " if dry_run else "Drafted "
+    for lesson in lessons:
+        yield verb, Styled(lesson.id, YELLOW), f"  {lesson.title}"
+        yield from (f"  rule: {in_words(rule, lesson)}" for rule in lesson.rules)
 
 
 def _offer(repo: Repo, drafter: Drafter, lesson: Lesson, dry_run: bool) -> None:

@@ -5,24 +5,29 @@ If the user opted in, their own agent words the lessons, and what it says is che
 
 import json
 import os
+import signal
+import subprocess
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from reflectgit.agent import queue, scan
+from reflectgit.agent import queue
 from reflectgit.agent.drafting import draft_all, source_of
 from reflectgit.agent.queue import DrainLog, Queued
-from reflectgit.agent.scan import Scanned
+from reflectgit.agent.scan import Scan
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import rule_fields
 from reflectgit.authoring.drafts import Drafter
 from reflectgit.base import dates, values
 from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.base.json_text import items
-from reflectgit.base.text import clip
-from reflectgit.clients import ask, payloads, protocol
-from reflectgit.git.repo import Repo
+from reflectgit.base.json_text import items, mapping, parse_json
+from reflectgit.base.programs import find_program
+from reflectgit.base.text import clip, one_line
+from reflectgit.clients import protocol
+from reflectgit.clients.payloads import text_in
+from reflectgit.git.repo import LOCATING_VARIABLES, Repo
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Lesson
 from reflectgit.rules.backtest import failed_examples
@@ -100,14 +105,13 @@ def _drain(repo: Repo, force: bool) -> Drained:
 
 def _read(repo: Repo, entry: Queued, drafter: Drafter) -> bool:
     """Draft a conversation's lessons. Returns whether nothing is left for a distiller."""
-    bookmark = scan.START if entry.done else scan.read_bookmark(repo, entry.transcript)
-    scanned = scan.scan(entry.transcript, bookmark, WorkTree(repo, {}).has)
+    scanned = Scan(repo, entry.transcript, resume=not entry.done)
     draft_all(repo, drafter, scanned.lessons, source_of(entry.client, entry.session))
-    is_notable = scanned.notable or (entry.has_unsaved and len(scanned.prompts) > 1)
+    is_notable = scanned.is_notable or (entry.has_unsaved and len(scanned.prompts) > 1)
     if client := chosen_client(repo, entry.client) if is_notable else "":
-        source = f"{source_of(scanned.client, scanned.session)}, worded by {client}"
+        source = f"{scanned.source}, worded by {client}"
         draft_all(repo, drafter, _summarised(repo, client, scanned), source)
-    scan.save_bookmark(repo, entry.transcript, scanned.bookmark)
+    scanned.save_bookmark(repo)
     return bool(client) or not is_notable
 
 
@@ -127,20 +131,19 @@ def chosen_client(repo: Repo, own: str) -> str:
     return "" if chosen == "off" else chosen
 
 
-def _summarised(repo: Repo, client: str, scanned: Scanned) -> list[Lesson]:
-    noticed = (
-        f"{each.kind}: {each.text} {each.context}" for each in scanned.findings[-_LISTED_FINDINGS:]
-    )
+def _summarised(repo: Repo, client: str, scanned: Scan) -> list[Lesson]:
+    findings = list(scanned.findings)[-_LISTED_FINDINGS:]
+    noticed = (f"{each.kind}: {each.text} {each.context}" for each in findings)
     fields = rule_fields.LISTS | rule_fields.SINGLE | {"always": ("", rule_fields.ALWAYS)}
     keys = (f'"{key}": {about}' for key, (_, about) in fields.items())
     task = places.shipped_text("templates", "distil.md")
     parts = (task, *keys, "", "NOTICED", *noticed, "", "LAST TURNS")
-    listed = ask_for_lessons(client, "\n".join((*parts, *scanned.recent)))
+    listed = ask_for_lessons(client, "\n".join((*parts, *scanned.last_turns)))
     return [_checked(repo, item) for item in listed[:_MOST_LESSONS]]
 
 
 def ask_for_lessons(client: str, question: str) -> list[dict[str, Any]]:
-    answer = ask.ask(client, question, _SECONDS)
+    answer = _ask(client, question)
     try:
         listed = json.JSONDecoder().raw_decode(answer, max(answer.find("{"), 0))[0]["lessons"]
     except (ValueError, KeyError, TypeError, RecursionError):
@@ -154,15 +157,53 @@ def _checked(repo: Repo, item: dict[str, Any]) -> Lesson:
     if not isinstance(item.get("title"), str) or not item["title"].strip():
         raise MalformedError("the agent worded a lesson with no title")
     fields = {key: item[key] for key in _ALLOWED if key in item}
-    body = clip(payloads.text_in(item.get("body")), _BODY_CHARS)
+    body = clip(text_in(item.get("body")), _BODY_CHARS)
     lesson, minor_faults = lesson_file.parse(markdown.write(fields, body))  # which are left out
     with suppress(MalformedError):  # of a rule that is bad or fails its examples, the words stay
-        ruled, faults = lesson_file.parse(
-            markdown.write(fields | rule_fields.read(repo, item), body)
-        )
+        fields |= rule_fields.read(repo, item)
+        ruled, faults = lesson_file.parse(markdown.write(fields, body))
         if len(faults) == len(minor_faults) and not any(failed_examples(repo, ruled)):
             lesson = ruled
     tree = WorkTree(repo, {})
     return lesson._replace(
         anchors=tuple(a for a in lesson.anchors if not a.narrow and tree.has(a.path))
     )
+
+
+def _ask(client: str, question: str) -> str:
+    """Get the answer, in an empty folder and with our hooks off, so that it sets off no other run."""
+    about = protocol.load(client).ABOUT
+    if not about.ask_arguments:
+        raise ReflectError(
+            f"{about.title} cannot be asked to word a lesson", "Name another in reflect.distiller"
+        )
+    program = find_program(client)
+    if program is None:
+        raise ReflectError(f"`{client}` is not on PATH", "Install it, or unset reflect.distiller")
+    env = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
+    with (
+        TemporaryDirectory(prefix="reflectgit-") as folder,
+        subprocess.Popen(
+            (program, *about.ask_arguments),
+            cwd=folder,
+            env={**env, "REFLECTGIT_DISABLE": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            encoding="utf-8",
+            errors="replace",
+        ) as process,
+    ):
+        try:
+            answer, complaint = process.communicate(question, _SECONDS)
+        except subprocess.TimeoutExpired:
+            if os.name == "nt":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
+            raise ReflectError(f"`{client}` gave no answer in {_SECONDS} seconds") from None
+    wrapped = mapping(parse_json(answer)) if about.answer_key and not process.returncode else {}
+    if process.returncode or wrapped.get("is_error"):
+        raise ReflectError(f"`{client}` failed: {clip(one_line(complaint or answer), 300)}")
+    return text_in(wrapped.get(about.answer_key)) if wrapped else answer

@@ -52,10 +52,6 @@ class Request(NamedTuple):
     examples: list[str]
     key: tuple[str, str]  # the terms that they share
 
-    @property
-    def conversations(self) -> int:
-        return len(self.sessions)
-
 
 class RepeatedFailure(NamedTuple):
     command: str
@@ -63,10 +59,6 @@ class RepeatedFailure(NamedTuple):
     fix: str
     sessions: frozenset[str]
     key: str  # what their errors share
-
-    @property
-    def conversations(self) -> int:
-        return len(self.sessions)
 
 
 class _Typed(NamedTuple):
@@ -102,7 +94,7 @@ def requests(
             request = _request(pair, group)
             if all(request.text != other.text for other in found):  # it may ask for two things
                 found.append(request)
-    return sorted(found[:most], key=lambda each: -each.conversations)
+    return sorted(found[:most], key=lambda each: -len(each.sessions))
 
 
 def _worth(pair: tuple[str, str], group: list[_Typed]) -> float:
@@ -164,12 +156,7 @@ def failures(
     conversations: Sequence[Conversation], most: int = 10, lessons: Iterable[Lesson] = ()
 ) -> list[RepeatedFailure]:
     """List what failed for one reason in several conversations and no lesson answers, worst first."""
-    by_reason: dict[str, list[tuple[Failure, str]]] = defaultdict(list)
-    for failure, session in _once(
-        (f, each.session) for each in conversations for f in each.failures
-    ):
-        by_reason[_reason(failure)].append((failure, session))
-    found = sorted(_repeated(by_reason), key=lambda each: -each.conversations)
+    found = sorted(_repeated(conversations), key=lambda each: -len(each.sessions))
     for lesson in lessons if found else ():
         said = _words(" ".join((lesson.text, *(rule.pattern for rule in lesson.rules))))
         found = [each for each in found if not _answers(said, each)]
@@ -194,8 +181,12 @@ def _reason(failure: Failure) -> str:
     return re.sub(varying, "", failure.error)[:80]
 
 
-def _repeated(by_reason: dict[str, list[tuple[Failure, str]]]) -> Iterator[RepeatedFailure]:
+def _repeated(conversations: Sequence[Conversation]) -> Iterator[RepeatedFailure]:
     """Keep the failures that the error or the later fixes show to be the command's own fault."""
+    by_reason: dict[str, list[tuple[Failure, str]]] = defaultdict(list)
+    failed = ((failure, each.session) for each in conversations for failure in each.failures)
+    for failure, session in _once(failed):
+        by_reason[_reason(failure)].append((failure, session))
     for reason, group in by_reason.items():
         mended = {session for failure, session in group if failure.fix}
         best = min((failure for failure, _ in group), key=_obscurity)

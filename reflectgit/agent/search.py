@@ -10,8 +10,8 @@ from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients import conversations
+from reflectgit.clients.conversations import Transcript
 from reflectgit.clients.protocol import Turn
-from reflectgit.clients.transcripts import Transcript
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.view import excerpt
 from reflectgit.safety.policy import redact

@@ -5,23 +5,26 @@ clients delete their transcripts. `steps` replays one whose transcript is still 
 `cache.db`. Both read only what a transcript has gained, a piece at a time.
 """
 
+import json
 import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import count, islice
+from math import inf
 from typing import Any, NamedTuple
 
 from reflectgit.base import dates, ids
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.json_text import first_text, mapping
+from reflectgit.base.json_text import Json, first_text, mapping
+from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.base.text import plural
 from reflectgit.clients import failures, protocol
 from reflectgit.clients.failures import Failure
-from reflectgit.clients.protocol import ToolCall, Turn, Write
-from reflectgit.clients.transcripts import Transcript
+from reflectgit.clients.note_markers import without_injected
+from reflectgit.clients.protocol import ReaderState, ToolCall, Turn, Write
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import scrubbed, without_credentials
@@ -29,6 +32,7 @@ from reflectgit.safety.policy import redact
 from reflectgit.store import cache, files, state
 from reflectgit.store.places import is_within
 
+_SNIFFED_RECORDS = 200
 _PIECE_BYTES = 2 << 20
 _LONG_BYTES = 50 << 20
 _SEAM_BYTES = 256
@@ -37,6 +41,100 @@ _PROMPT_CHARS = 400
 _MARGIN_CHARS = 500  # so that no credential is cut in two before it is looked for
 _MOST_KEPT = 100  # of a conversation's prompts, and of its failures
 _MOST_CONVERSATIONS = 2_000
+
+
+class Transcript:
+    """`offset` and `state` always describe the point just past the last whole line."""
+
+    def __init__(self, file: str, offset: int = 0, state: object = None) -> None:
+        if not os.path.isfile(file):
+            raise ReflectError(f"the transcript {file} does not exist", "Check the path")
+        self.file = file
+        self.client, self.session, self.cwd, self.branch = "", "", "", ""
+        self._timestamp = ""
+        self._sniff()
+        self.go_to(offset, state)
+
+    @property
+    def time(self) -> float:
+        """When the latest turn was. Where the client does not say, when the file last changed."""
+        return dates.seconds_of(self._timestamp) or os.path.getmtime(self.file) // 1
+
+    def go_to(self, offset: int, state: object) -> None:
+        self.offset = offset if 0 < offset <= os.path.getsize(self.file) else 0
+        self.state = ReaderState.from_json(state if self.offset else None)
+
+    def turns(self, most_bytes: float = inf) -> Iterator[Turn]:
+        """Yield what happened. A prompt has only what the person typed."""
+        for turn in self._raw_turns(self.offset + most_bytes):
+            if turn.kind == "prompt":
+                turn.text = "" if self.state.is_subagent else without_injected(turn.text)
+            if turn.text or turn.kind in ("call", "interrupt"):
+                yield turn
+
+    def require_known_format(self) -> None:
+        if not self.client and os.path.getsize(self.file):
+            *some, last = client_titles()
+            message = f"{self.file} is not a transcript of {', '.join(some)} or {last}"
+            raise ReflectError(message, "Check the path")
+
+    def _raw_turns(self, until: float) -> Iterator[Turn]:
+        if not self.client:
+            return
+        read = protocol.load(self.client).turns
+        for record, end in _records(self.file, self.offset):
+            self._timestamp = first_text(record, "timestamp") or self._timestamp
+            self.state.damaged_lines += not record
+            yield from read(record, self.state) if record else ()
+            self.offset = end
+            if end >= until:
+                return
+        yield Turn("prompt", self.state.release())
+
+    def _sniff(self) -> None:
+        clients = protocol.all_clients().items()
+        for record, _ in islice(_records(self.file, 0), _SNIFFED_RECORDS):
+            inner = mapping(record.get("payload") or record.get("data"))
+            about = mapping(inner.get("context")) | inner | record
+            self.client = self.client or next((n for n, each in clients if each.wrote(record)), "")
+            self.session = self.session or first_text(about, "sessionId", "session_id")
+            self.cwd = self.cwd or first_text(about, "cwd")
+            self.branch = self.branch or first_text(about, "gitBranch")
+            if self.client and self.cwd:
+                break
+        self.session = self.session or os.path.basename(self.file).rpartition(".")[0]
+
+
+def client_titles() -> list[str]:
+    """Name the clients whose transcripts we read."""
+    abouts = (client.ABOUT for client in protocol.all_clients().values())
+    return [about.title for about in abouts if about.has_transcripts]
+
+
+def _records(file: str, offset: int) -> Iterator[tuple[Json, int]]:
+    """Yield each JSON object, and where its line ends. That of a damaged line is empty.
+
+    An oversized line is passed over, and so is a last one that is still being written.
+    """
+    with open(file, "rb") as opened:
+        if file.endswith(".json") and (whole := _parse(opened.read(4 * PAYLOAD_BYTES))):
+            if not offset:  # an older Gemini wrote one document
+                yield whole, 0
+            return
+        opened.seek(offset)
+        starts_line = True
+        while line := opened.readline(PAYLOAD_BYTES):
+            offset += len(line)
+            is_whole, starts_line = starts_line and line.endswith(b"\n"), line.endswith(b"\n")
+            if (record := _parse(line)) or (is_whole and line.strip()):
+                yield record, offset
+
+
+def _parse(line: bytes) -> Json:
+    try:
+        return mapping(json.loads(line.decode("utf-8-sig", "replace")))
+    except (ValueError, RecursionError):
+        return {}
 
 
 class Prompt(NamedTuple):
@@ -76,13 +174,13 @@ class Past(NamedTuple):
 
 
 def past(
-    repo: Repo, named: Sequence[str] = (), progress: Progress = quietly, seconds: float = 0.0
+    repo: Repo, named: Sequence[str] = (), progress: Progress = quietly, seconds: float = inf
 ) -> Past:
     """List the conversations in the `named` transcripts, or else all of this repository's.
 
     A hook gives `seconds`. What is still unread by then is left for the next run.
     """
-    deadline = time.monotonic() + (seconds or float("inf"))
+    deadline = time.monotonic() + seconds
     roots, kept = worktree.roots(repo), _kept(repo)
     listed = list(dict.fromkeys(map(os.path.realpath, named))) or transcripts(repo, kept)
     found, skipped = {} if named else dict(kept), []
@@ -109,7 +207,9 @@ def past(
 
 
 def dates_of(conversations: Sequence[Conversation]) -> tuple[str, str]:
-    """Give the first and the last day of some conversations."""
+    """Give the first and the last day of some conversations, if there are any."""
+    if not conversations:
+        return "", ""
     first = min(each.first for each in conversations)
     return dates.day(first), dates.day(max(each.last for each in conversations))
 
@@ -133,11 +233,6 @@ def _is_elsewhere(file: str, roots: Sequence[str]) -> bool:
     except (ReflectError, OSError):
         return False
     return bool(transcript.client) and not is_within(transcript.cwd, roots)
-
-
-def steps(repo: Repo, file: str) -> Iterator[Step]:
-    """Replay a transcript. A call that was refused, or whose result never came, has failed."""
-    return _steps(repo, Transcript(file))
 
 
 def cached_turns(
@@ -173,14 +268,13 @@ def _seams(file: str, start: int, end: int) -> str:
         return ids.digest(repr((start, head, opened.read(min(end, _SEAM_BYTES)))))
 
 
-def _steps(repo: Repo, transcript: Transcript) -> Iterator[Step]:
+def steps(repo: Repo, transcript: Transcript) -> Iterator[Step]:
+    """Replay a transcript. A call that was refused, or whose result never came, has failed."""
     when = 0.0
     for when, row in cached_turns(repo, transcript, "steps", _row):
         yield _step(when, row)
-    for id_ in list(transcript.state.calls):
-        yield _step(
-            when or transcript.time, _row(Turn("interrupt", call=transcript.state.take(id_)))
-        )
+    for call in map(transcript.state.take, list(transcript.state.calls)):
+        yield _step(when or transcript.time, _row(Turn("interrupt", call=call)))
 
 
 def _row(turn: Turn) -> Any:
@@ -226,7 +320,7 @@ def _summary(
     prompts: deque[Prompt] = deque(maxlen=_MOST_KEPT)
     finder, first, last = failures.Finder(_MOST_KEPT), 0.0, 0.0
     counting = progress if os.path.getsize(transcript.file) > _LONG_BYTES else quietly
-    for step in counting("Reading a long conversation", _steps(repo, transcript)):
+    for step in counting("Reading a long conversation", steps(repo, transcript)):
         first, last = first or step.time, max(last, step.time)
         if step.call:
             finder.feed(step.time, step.call)

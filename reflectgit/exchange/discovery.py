@@ -13,10 +13,10 @@ from reflectgit.authoring import drafts
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import MARKDOWN, in_store
 from reflectgit.clients import protocol
+from reflectgit.clients.conversations import Transcript
 from reflectgit.clients.known import claude, gemini
 from reflectgit.clients.known.claude import slug
 from reflectgit.clients.payloads import matching
-from reflectgit.clients.transcripts import Transcript
 from reflectgit.exchange import formats, memory_tools
 from reflectgit.exchange.model import UNKNOWN, Format, Skip, SourceFile
 from reflectgit.git import index, worktree

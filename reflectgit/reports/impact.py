@@ -48,11 +48,10 @@ class Impact(NamedTuple):
 def of_library(library: Library, progress: Progress) -> list[Impact]:
     """List each served lesson's counts, with the most telling first."""
     repo, counts, impacts = library.repo, Counts(library.repo), []
-    past = backtest.chosen_past(repo, "", (), progress)
-    tried = backtest.run(repo, backtest.guards_of(library.served), past, progress)
+    tried = backtest.of_past(repo, backtest.guards_of(library.served), progress)
     said = [
         (each.file, prompt.time, frozenset(terms.of_text(prompt.text)))
-        for each in past.conversations
+        for each in tried.conversations
         for prompt in each.prompts
         if corrections.deserves_note(prompt.text, is_opening=False)
     ]
@@ -121,11 +120,10 @@ def _period(
     least = max(_LEAST_SHARED_TERMS, len(title) / 2)
     broken = [each for each in tried.of(entry.id) if start <= each.time < end and not each.failed]
     has_commits = backtest.is_about_commits(entry.lesson)
+    told = {file for file, at, words in said if start <= at < end and len(title & words) >= least}
     return Period(
         len({each.transcript for each in broken if each.transcript}),
-        len(
-            {file for file, at, words in said if start <= at < end and len(title & words) >= least}
-        ),
+        len(told),
         sum(each.first < end and each.last >= start for each in tried.conversations),
         len({each.commit for each in broken if each.commit}),
         sum(start <= commit.time < end for commit in tried.commits) if has_commits else 0,

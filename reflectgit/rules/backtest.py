@@ -17,7 +17,7 @@ from reflectgit.base.progress import Progress, quietly
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.base.values import shown
 from reflectgit.clients import conversations
-from reflectgit.clients.conversations import Conversation
+from reflectgit.clients.conversations import Conversation, Transcript
 from reflectgit.clients.protocol import ToolCall
 from reflectgit.git import diff, history, objects, revisions, worktree
 from reflectgit.git.change import FileChange
@@ -54,13 +54,6 @@ _SMALL_BYTES = 256 * 1024
 _READING_SECONDS = 10.0
 
 _Places = dict[tuple[str, ...], list[str]]
-
-
-class Past(NamedTuple):
-    """What to look through."""
-
-    commits: Sequence[str]  # as arguments of `git log`
-    conversations: Sequence[Conversation]
 
 
 class PastViolation(NamedTuple):
@@ -148,21 +141,10 @@ def guards_of(entries: Iterable[Entry]) -> list[Guard]:
     return [guard for guard in guards if guard.lesson.rules]
 
 
-def chosen_past(
-    repo: Repo, revision_range: str, transcripts: Sequence[str], progress: Progress = quietly
-) -> Past:
-    """Take what was named, or else the recent commits and conversations."""
-    if not revision_range and not transcripts:
-        return recent_past(repo, progress, seconds=0)
-    named = revisions.selection(repo, revision_range) if revision_range else ()
-    return Past(
-        named, conversations.past(repo, transcripts, progress).on_disk if transcripts else ()
-    )
-
-
-def recent_past(repo: Repo, progress: Progress, seconds: float = _READING_SECONDS) -> Past:
-    newest = conversations.past(repo, progress=progress, seconds=seconds).on_disk
-    return Past(recent_commits(repo), newest[:_RECENT_CONVERSATIONS])
+def of_past(repo: Repo, guards: list[Guard], progress: Progress, seconds: float = inf) -> Backtest:
+    """Try the rules on the latest commits and conversations."""
+    past = conversations.past(repo, (), progress, seconds).on_disk[:_RECENT_CONVERSATIONS]
+    return run(repo, guards, recent_commits(repo), past, progress, seconds)
 
 
 def recent_commits(repo: Repo) -> Sequence[str]:
@@ -171,8 +153,7 @@ def recent_commits(repo: Repo) -> Sequence[str]:
 
 def of_recent(repo: Repo, guards: list[Guard], progress: Progress = quietly) -> Backtest:
     """Try some rules on the recent past. With none, nothing is read."""
-    past = recent_past(repo, progress) if guards else Past((), ())
-    tried = run(repo, guards, past, progress, _READING_SECONDS)
+    tried = of_past(repo, guards, progress, _READING_SECONDS) if guards else run(repo, [], (), ())
     for lesson in (guard.lesson for guard in guards[:_MOST_KEPT]):
         cache.save(repo, "proof", (repr(lesson.rules), tried.proof(lesson.id)), lesson.id)
     return tried
@@ -191,20 +172,28 @@ def prove(repo: Repo, lesson: Lesson, progress: Progress = quietly) -> BacktestJ
 
 
 def run(
-    repo: Repo, guards: list[Guard], past: Past, progress: Progress = quietly, seconds: float = inf
+    repo: Repo,
+    guards: list[Guard],
+    selection: Sequence[str],
+    past: Sequence[Conversation],
+    progress: Progress = quietly,
+    seconds: float = inf,
 ) -> Backtest:
-    """Try the rules. What is not reached in `seconds`, for commits and again for calls, is not counted."""
+    """Try the rules on some conversations, and on the commits that `git log` gives for `selection`.
+
+    What is not reached in `seconds`, for commits and again for calls, is not counted.
+    """
     matches, commits, tried = [], [], []
-    if past.commits and any(is_about_commits(guard.lesson) for guard in guards):
+    if selection and any(is_about_commits(guard.lesson) for guard in guards):
         deadline = time.monotonic() + seconds
-        for commit, found in _in_commits(repo, guards, past.commits, progress, deadline):
+        for commit, found in _in_commits(repo, guards, selection, progress, deadline):
             commits.append(commit)
             matches += [
                 PastViolation(v, commit.time, commit=commit.id) for v in found if not v.waived
             ]
-    book, roots = RuleBook.of(guards), worktree.roots(repo) if past.conversations else []
+    book, roots = RuleBook.of(guards), worktree.roots(repo) if past else []
     deadline, known = time.monotonic() + seconds, _Places()
-    for held in progress("Trying the rules", past.conversations):
+    for held in progress("Trying the rules", past):
         if time.monotonic() > deadline:
             break
         # It may have been held in another work tree, or on another machine.
@@ -341,7 +330,7 @@ def _in_conversation(
     is_about_all = book.has("forbid_read", "forbid_tool")
     done = [
         (when, _PastEffects(call, cwd, root, known))
-        for when, _, call in conversations.steps(repo, file)
+        for when, _, call in conversations.steps(repo, Transcript(file))
         if call and (call.command or call.writes or is_about_all)
     ]
     # What was written and run matters only up to the last call at which something may be owed.

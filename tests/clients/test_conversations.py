@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from reflectgit.clients import conversations, transcripts
+from reflectgit.clients import conversations
 from reflectgit.git.repo import Repo
 from tests.agent.talk import held, records_of
 from tests.sandbox import TOKEN
@@ -25,14 +25,14 @@ def past(in_process):
 @pytest.fixture
 def offsets_read(monkeypatch):
     """Where each line ended that was read for its turns."""
-    ends, records = [], transcripts._records
+    ends, records = [], conversations._records
 
     def spy(file, offset):
         for record, end in records(file, offset):
             ends.append(end) if offset else None
             yield record, end
 
-    monkeypatch.setattr(transcripts, "_records", spy)
+    monkeypatch.setattr(conversations, "_records", spy)
     return ends
 
 
@@ -73,7 +73,8 @@ def test_a_transcript_is_the_same_in_pieces_and_is_read_again_when_rewritten(
 ):
     monkeypatch.setattr(conversations, "_PIECE_BYTES", 1)
     for steps in (STEPS, STEPS, [("user", "Other words"), *STEPS[1:]], STEPS[:1]):
-        replayed = list(conversations.steps(Repo(str(repo.root)), str(held(repo, steps))))
+        transcript = conversations.Transcript(str(held(repo, steps)))
+        replayed = list(conversations.steps(Repo(str(repo.root)), transcript))
         assert [step.prompt[:5] or step.call.failed for step in replayed] == [
             text[:5] if kind == "user" else bool(rest[0]) for kind, text, *rest in steps
         ]

@@ -7,13 +7,13 @@ reflect-rules skill drafts the rules, or --write asks the client in `git config 
 
 import sys
 
+from reflectgit.agent.drafting import drafted_lines
 from reflectgit.authoring import edit
-from reflectgit.base.console import YELLOW, Console, Styled
+from reflectgit.base.console import Console
 from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option, repeated
-from reflectgit.lesson.rule_syntax import in_words
-from reflectgit.reports import audit, audit_drafts
+from reflectgit.reports import audit, orders
 
 _NOT_CHECKABLE = "record that no rule can check these orders; FILE:10-40 names several"
 
@@ -25,7 +25,7 @@ _NOT_CHECKABLE = "record that no rule can check these orders; FILE:10-40 names s
 def run(args: Args, console: Output) -> None:
     library = options.open_library(args)
     if args.not_checkable:
-        audit.mark_not_checkable(library, edit.typed_passages(args.repo, args.not_checkable))
+        orders.mark_not_checkable(library, edit.typed_passages(args.repo, args.not_checkable))
     result = audit.run(library, args.transcript, options.progress)
     options.warn(result.skipped)
     drafted = _write(args, console, result) if args.write else []
@@ -37,17 +37,16 @@ def run(args: Args, console: Output) -> None:
 
 def _write(args: Args, console: Output, result: audit.Audit) -> list[str]:
     """Draft through the distiller, and return the ids. Each question may take a minute."""
-    client, drafted = audit_drafts.distiller(args.repo, result), []
-    batches = audit_drafts.batches(args.repo, result)
+    client, drafted = audit.choose_distiller(args.repo, result), []
+    batches = audit.batches(args.repo, result)
     for number, batch in enumerate(batches, 1):
         about = plural(len(batch), "item")
         Console(sys.stderr).say(f"Asking {client} about {about} ({number} of {len(batches)})")
-        for saved in audit_drafts.draft(args.repo, client, batch):
+        for saved in audit.draft(args.repo, client, batch):
             if isinstance(saved, str):
                 options.warn([saved])
                 continue
-            drafted.append((lesson := saved.lesson).id)
+            drafted.append(saved.lesson.id)
             if not args.json:
-                console.say("Drafted ", Styled(lesson.id, YELLOW), f"  {lesson.title}")
-                console.show(f"  rule: {in_words(rule, lesson)}" for rule in lesson.rules)
+                console.show(drafted_lines([saved.lesson]))
     return drafted

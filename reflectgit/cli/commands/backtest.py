@@ -8,7 +8,8 @@ default it reads the last 200 commits and this repository's conversations. With 
 from reflectgit.base.errors import ReflectError
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, json_flag, option, repeated
-from reflectgit.clients.transcripts import Transcript
+from reflectgit.clients.conversations import Transcript, past
+from reflectgit.git import revisions
 from reflectgit.rules import backtest, wording
 
 
@@ -28,8 +29,12 @@ def run(args: Args, console: Output) -> None:
     for file in args.transcript:
         Transcript(file).require_known_format()
     guards = backtest.guards_of(named or library.served)
-    past = backtest.chosen_past(repo, args.range, args.transcript, options.progress)
-    result = backtest.run(repo, guards, past, options.progress)
+    if args.range or args.transcript:
+        commits = revisions.selection(repo, args.range) if args.range else ()
+        held = past(repo, args.transcript, options.progress).on_disk if args.transcript else ()
+        result = backtest.run(repo, guards, commits, held, options.progress)
+    else:
+        result = backtest.of_past(repo, guards, options.progress)
     if args.json:
         console.json(backtest.backtest_json(result))
     elif not guards:

@@ -5,7 +5,7 @@ Routine work stores nothing. The same mistake a second time opens a goal.
 
 from reflectgit.cli import learning_options, options
 from reflectgit.cli.command import Args, Output, change_flags, flag, option
-from reflectgit.clients.transcripts import Transcript
+from reflectgit.clients.conversations import Transcript
 from reflectgit.learning.debrief import debrief, helpful_shares, is_untested, suggested_depth
 from reflectgit.learning.display import data, written
 from reflectgit.learning.model import Execution

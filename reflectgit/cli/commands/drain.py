@@ -5,8 +5,8 @@ lessons: git config --global reflect.distiller auto (or claude, codex, copilot, 
 """
 
 from reflectgit.agent import queue
+from reflectgit.agent.drafting import drafted_lines
 from reflectgit.agent.drain import drain
-from reflectgit.base.console import YELLOW, Styled
 from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag
@@ -21,4 +21,4 @@ def run(args: Args, console: Output) -> None:
     console.result({**done._asdict(), "drafts": drafts, "waiting": left})
     why = f" Held back: {done.held_back}." if done.held_back else ""
     console.say(f"Read {plural(done.read, 'conversation')}; {left:,} waiting.{why}")
-    console.show(("Drafted ", Styled(each.id, YELLOW), f"  {each.title}") for each in done.drafts)
+    console.show(drafted_lines(done.drafts))

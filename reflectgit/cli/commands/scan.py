@@ -7,16 +7,14 @@ opens with "remember". The rest is for an agent to judge: see `audit`.
 from contextlib import suppress
 
 from reflectgit.agent import scan
-from reflectgit.agent.drafting import draft_all, source_of
-from reflectgit.anchors.trees import WorkTree
+from reflectgit.agent.drafting import draft_all, drafted_lines
 from reflectgit.authoring.drafts import Drafter
-from reflectgit.base.console import DIM, YELLOW, Styled
+from reflectgit.base.console import DIM, Styled
 from reflectgit.base.errors import NotARepositoryError
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, plural
 from reflectgit.cli.command import Args, Output, change_flags, flag, option
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import rule_syntax
 from reflectgit.store import config
 
 _SHOWN = 30
@@ -29,38 +27,27 @@ def run(args: Args, console: Output) -> None:
     repo = Repo() if args.resume else None
     with suppress(NotARepositoryError):
         repo = repo or Repo()
-    found = scan.scan(
-        args.transcript,
-        scan.read_bookmark(repo, args.transcript) if repo and args.resume else scan.START,
-        WorkTree(repo, {}).has if repo else lambda _: False,
-    )
+    found = scan.Scan(repo, args.transcript, resume=args.resume)
     drafts = []
     if repo and config.load(repo).exists:
         drafter = Drafter(repo, dry_run=args.dry_run)
-        source = source_of(found.client, found.session)
-        drafts = draft_all(repo, drafter, found.lessons, source, dry_run=args.dry_run)
+        drafts = draft_all(repo, drafter, found.lessons, found.source, dry_run=args.dry_run)
     if repo and args.resume and not args.dry_run:
-        scan.save_bookmark(repo, args.transcript, found.bookmark)
+        found.save_bookmark(repo)
     console.result(
         {
-            "client": found.client,
-            "session_id": found.session,
-            "prompts": [prompt._asdict() for prompt in found.prompts],
+            "client": found.transcript.client,
+            "session_id": found.transcript.session,
+            "prompts": found.prompts,
             "findings": list(map(_finding_json, found.findings)),
             "drafts": [{"id": lesson.id, "title": lesson.title} for lesson in drafts],
         }
     )
     counts = f"{plural(len(found.prompts), 'prompt')}, {plural(len(found.findings), 'finding')}"
-    console.say(f"{found.client or 'An empty'} session: {counts}")
-    console.show(
-        (Styled(f"  {f.kind:<11}", DIM), clip(f.text, 160)) for f in found.findings[-_SHOWN:]
-    )
-    verb = "Would draft " if args.dry_run else "Drafted "
-    for lesson in drafts:
-        console.show([(verb, Styled(lesson.id, YELLOW), f"  {lesson.title}")])
-        console.show(
-            (Styled(f"  Rule: {rule_syntax.in_words(rule, lesson)}", DIM),) for rule in lesson.rules
-        )
+    console.say(f"{found.transcript.client or 'An empty'} session: {counts}")
+    latest = list(found.findings)[-_SHOWN:]
+    console.show((Styled(f"  {each.kind:<11}", DIM), clip(each.text, 160)) for each in latest)
+    console.show(drafted_lines(drafts, dry_run=args.dry_run))
 
 
 def _finding_json(finding: scan.Finding) -> Json:
