@@ -157,7 +157,7 @@ class _Conversation:
                     context=f"{reply.context}\n{OPEN}\n{arrived}\n{CLOSE}".lstrip()
                 )
         is_ours = bool(call and "reflect" in f"{call.name} {call.command}")
-        if (is_ours or not call) and state.values(repo, "new draft"):
+        if (is_ours or not (call or event.subagent)) and state.values(repo, "new draft"):
             from reflectgit.agent.announcing import new_drafts
 
             lines.append(new_drafts(repo, after_our_call=is_ours))

@@ -53,6 +53,8 @@ def run(client: str, event_name: str) -> None:
     if event is None or (len(data) > PAYLOAD_BYTES and not event.call):
         return
     reply = Reply() if event.kind == "permission" else _reply(event)
+    if event.starts_subagent and not reply.refusal:
+        reply = _reply(event._replace(kind="start", call=None, subagent=event.identity))
     answer = protocol.load(event.client).answer(event, reply)
     if answer is not None:
         with suppress(OSError):  # the client has stopped waiting

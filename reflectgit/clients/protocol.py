@@ -127,6 +127,7 @@ class HookEvent(NamedTuple):
     relayed: bool = False  # the client ran a hook that was set for another client
     may_interleave: bool = False  # its repeat may arrive after other events
     is_tentative: bool = False  # a compaction that may not happen
+    starts_subagent: bool = False  # a call that does, where the subagent has no event of its own
     identity: str = ""
     ended: Mapping[str, bool] = {}  # each `task` that it reports as over, and whether that passed
     scheduled: tuple[str, ...] = ()  # prompts that the agent will send itself

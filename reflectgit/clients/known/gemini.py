@@ -60,6 +60,9 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
         is_tentative = event.kind == "compact" and event.text == "auto"
         return event._replace(is_tentative=is_tentative, follows_feedback=event.continued)
     call = event.call
+    if call.name == "invoke_agent" and event.kind == "before-tool":
+        # An answer replaces all of the arguments, so we must have them exactly.
+        return event._replace(starts_subagent=call.arguments == payload.get("tool_input"))
     if mcp := mapping(payload.get("mcp_context")):
         call = call._replace(name=f"{mcp.get('server_name')}/{mcp.get('tool_name')}")
     result = payload.get("tool_response")
@@ -76,6 +79,10 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
     """Never ask, since that would override the person's own policy where it denies."""
     if reply.refusal:
         return {"decision": "deny", "reason": reply.refusal}
+    if event.starts_subagent and event.call and reply.context:  # only its prompt reaches it
+        given = dict(event.call.arguments)
+        given["prompt"] = f"{given.get('prompt', '')}\n\n{reply.context}"
+        return {"hookSpecificOutput": {"hookEventName": event.name, "tool_input": given}}
     return payloads.nested_answer(event, reply)
 
 
