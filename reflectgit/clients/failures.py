@@ -91,7 +91,7 @@ class Finder:
     def feed(self, when: float, call: ToolCall) -> None:
         if (call.writes and not call.command) or call.name in ("Edit", "Write"):
             self._open.clear()  # what works after an edit says nothing of the command
-        elif call.command and not call.is_background:
+        elif call.command and not call.is_unproven:
             worked = not call.failed and not call.output
             for index, (failed, since) in list(self._open.items()):
                 if fix := worked and _fix(failed, since, call.command):

@@ -108,10 +108,8 @@ def _call(name: str, given: Json) -> ToolCall:
     if patch.lstrip().startswith(_PATCH_START):  # and not a shell line with a patch in it
         return ToolCall(name, writes=writes)
     folder = first_text(given, "workdir", "dir_path", "working_directory", "cwd")
-    is_background = any(given.get(key) is True for key in ("run_in_background", "is_background"))
-    return ToolCall(
-        name, command, folder, _shell_reads(command), writes, is_background=is_background
-    )
+    is_unproven = any(given.get(key) is True for key in ("run_in_background", "is_background"))
+    return ToolCall(name, command, folder, _shell_reads(command), writes, is_unproven=is_unproven)
 
 
 def finished(call: ToolCall, output: str, failed: bool = False) -> ToolCall:

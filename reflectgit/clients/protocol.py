@@ -37,7 +37,7 @@ class ToolCall(NamedTuple):
     writes: tuple[Write, ...] = ()
     failed: bool = False
     output: str = ""
-    is_background: bool = False  # or for another reason not known to have ended with status 0
+    is_unproven: bool = False  # not known to have ended with status 0, as while it runs on
     arguments: Mapping[str, str] = {}  # one that is no text is given as JSON
     started: float = 0.0  # for one that has now ended in the background: when it was left there
 

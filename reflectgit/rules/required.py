@@ -89,7 +89,7 @@ def at_stop(
 def note_run(repo: Repo | None, guards: list[Guard], effects: Effects, activity: Activity) -> None:
     """Note what a call that may have run a required command wrote, and which of them it passed."""
     call, work, meanwhile = effects.call, None, list[str]()
-    proven = 0 if call.failed or call.is_background else effects.script.proven
+    proven = 0 if call.failed or call.is_unproven else effects.script.proven
     passed, began = passed_patterns(guards, effects, proven), activity.began(call.command)
     if call.started:  # it ended in the background, and has not seen the edits since
         for pattern in passed:

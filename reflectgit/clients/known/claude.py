@@ -162,7 +162,7 @@ def _result(record: Json, block: Json, state: ReaderState) -> Iterator[Turn]:
 def _with_status(call: ToolCall, response: Json) -> ToolCall:
     """It reports a success for a command that runs on, and for a status of 1 that it can explain."""
     signs = ("backgroundTaskId", "timedOutAfterMs", "returnCodeInterpretation")
-    return call._replace(is_background=call.is_background or any(map(response.get, signs)))
+    return call._replace(is_unproven=call.is_unproven or any(map(response.get, signs)))
 
 
 def _ended(prompt: str) -> dict[str, bool]:

@@ -55,7 +55,7 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     status = _status(event.transcript, first_text(payload, "tool_use_id"))
     if status is None:  # a guess will do for a hint, but not for a required command
         failed = call.failed or bool(re.search(_LOOKS_FAILED, call.output[-4_000:]))
-        return event._replace(call=call._replace(failed=failed, is_background=True))
+        return event._replace(call=call._replace(failed=failed, is_unproven=True))
     return event._replace(call=call._replace(failed=status != 0))
 
 
@@ -118,7 +118,7 @@ def _call_in(item: Json) -> ToolCall | None:
         output, failed = text_in(item.get("aggregated_output")), bool(item.get("exit_code"))
         call = call_of("Bash", {key: item[key] for key in ("command", "cwd") if key in item})
         is_unproven = item.get("exit_code") is None
-        return call._replace(failed=failed, output=output, is_background=is_unproven)
+        return call._replace(failed=failed, output=output, is_unproven=is_unproven)
     if kind == "McpToolCall":
         call = call_of(f"{item.get('server')}/{item.get('tool')}", item.get("arguments"))
         output = text_in(item.get("error") or item.get("result"))

@@ -167,7 +167,7 @@ def _result(call: ToolCall, data: Json) -> Turn:
     failed = data.get("success") is False or bool(exit_code)
     has_status = failed or exit_code is not None or status_in(output) is not None
     is_unproven = bool(call.command) and not has_status
-    return Turn("call", call=finished(call, output, failed)._replace(is_background=is_unproven))
+    return Turn("call", call=finished(call, output, failed)._replace(is_unproven=is_unproven))
 
 
 def _only_saves(payload: Json) -> bool:
@@ -188,6 +188,6 @@ def _with_shell(event: HookEvent, call: ToolCall) -> HookEvent:
     task = f"{event.subagent}/{marks[-1][1]}" if marks else ""
     if status is None:
         task = task if call.command else ""
-        return event._replace(call=call._replace(is_background=True), task=task)
+        return event._replace(call=call._replace(is_unproven=True), task=task)
     call = call._replace(failed=call.failed or status != 0)
     return event._replace(call=call, ended={task: status == 0})

@@ -124,7 +124,7 @@ def _with_result(call: ToolCall, payload: Json, is_failure: bool) -> ToolCall:
     status, output = mapping(result).get("exitCode"), payload.get("error_message") or result
     is_unproven = bool(call.command) and status is None
     failed = is_failure or bool(status)
-    return call._replace(failed=failed, output=text_in(output), is_background=is_unproven)
+    return call._replace(failed=failed, output=text_in(output), is_unproven=is_unproven)
 
 
 def _parsed(output: Any) -> Any:

@@ -71,7 +71,7 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     is_listing = call.name == "list_background_processes"
     ends = re.findall(_LISTED_END, call.output) if is_listing else ()
     ended = {task: how == " (Exit Code: 0)" for task, how in ends}
-    task = "".join(re.findall(_UNFINISHED, call.output)[:1]) if call.is_background else ""
+    task = "".join(re.findall(_UNFINISHED, call.output)[:1]) if call.is_unproven else ""
     return event._replace(call=call, ignores_output=bool(error), ended=ended, task=task)
 
 
@@ -146,7 +146,7 @@ def _finished(call: ToolCall, output: str, failed: bool) -> ToolCall:
     """It gives no status to a command that passed, but none to one that was killed or runs on."""
     call = finished(call, output, failed)
     if call.command and re.match(_UNFINISHED, output):
-        return call._replace(is_background=True)
+        return call._replace(is_unproven=True)
     return call._replace(failed=True) if call.command and "\nSignal: " in output[-400:] else call
 
 

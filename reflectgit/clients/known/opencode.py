@@ -36,7 +36,7 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
     was_killed = bool(event.call.command) and payload.get("exit", 0) is None
     failed = threw or was_killed or bool(payload.get("exit"))
     call = event.call._replace(failed=failed, output=first_text(payload, "error", "output"))
-    call = call._replace(is_background=bool(call.command) and "exit" not in payload)
+    call = call._replace(is_unproven=bool(call.command) and "exit" not in payload)
     return event._replace(call=call, ignores_output=threw)
 
 
