@@ -382,9 +382,8 @@ class _Conversation:
             said = [each.title for each in plain] or corrections.statements(prompt)
             with suppress(NotIndexedError):
                 count_repeated(self.repo, said, rules)
-        memory.asked_for = (
-            [] if rules or corrections.is_correction(prompt) else self._asked_for(prompt)
-        )
+        asked_for = [] if rules else self._asked_for(prompt)
+        memory.asked_for = [] if not asked_for or corrections.is_correction(prompt) else asked_for
         drafts = self._draft(plain) if plain else []
         note = ""
         if is_noted and not rules:
