@@ -38,6 +38,11 @@ _NEGATED = (
     r"\b(?:never|not|don['\u2019]?t|avoid|no longer|instead of|forbid\w*|ban\w*)"
     r"(?: (?:ever|to|use|using|pass|run|call|set|with|git|commit|push|it)){0,4}\W*$"
 )
+# A clause that opens with a ban holds to its end, unless a word turns it round.
+_BANNED = (
+    r"\W*(?:never|do not|don['\u2019]?t)\b"
+    r"(?!.*\b(?:and|but|so|just|without|forget|hesitate)\b)[\w '`-]*\Z"
+)
 _INVISIBLE = (
     f"[{HIDDEN_CHARS}]"
     # Joiners are spelling inside Persian, Indic and emoji text, and hiding places beside ASCII.
@@ -85,7 +90,6 @@ def warnings_for(text: str, file: str = "") -> tuple[str, ...]:
 
 def _advises(pattern: str, lower: str) -> bool:
     """Whether the text has the pattern outside a phrase such as "never skip verification"."""
-    return any(
-        not re.search(_NEGATED, lower[max(0, match.start() - 32) : match.start()].split(",")[-1])
-        for match in re.finditer(pattern, lower)
-    )
+    starts = (match.start() for match in re.finditer(pattern, lower))
+    clauses = (re.split(r"[,;]|[.!?]\s|\n\n", lower[max(0, at - 80) : at])[-1] for at in starts)
+    return any(not re.search(_NEGATED, each) and not re.match(_BANNED, each) for each in clauses)

@@ -37,6 +37,14 @@ def test_a_terminal_that_a_client_gave_is_not_a_persons(repo, editor):
     assert (repo / "opened").exists()
 
 
+def test_an_agent_whose_draft_has_no_rule_is_shown_the_flags(repo):
+    agents = {"CODEX_THREAD_ID": "1"}
+    assert "--forbid-command" in repo.reflect("add", "--draft", "Use pnpm", env=agents).stdout
+    for flags, env in (["--always"], agents), (["--protect", "gen/"], agents), ([], {}):
+        said = repo.reflect("add", "--draft", f"Keep to {flags}", *flags, env=env).stdout
+        assert "--forbid-command" not in said
+
+
 def test_no_credential_check_is_overruled(repo):
     repo.reflect("add", "--draft", "T", "-m", TOKEN, "--allow-cred", status=2)
     kept = repo.json("add", "Sample", "-m", TOKEN, "--allow-credential")["path"]

@@ -16,6 +16,7 @@ from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.stdin import has_input
 from reflectgit.cli import editor, lesson_options
 from reflectgit.cli.command import Args, Output, flag, option, repeated
+from reflectgit.lesson.model import Lesson
 from reflectgit.store import markdown, places
 
 
@@ -31,14 +32,15 @@ def run(args: Args, console: Output) -> None:
     repo = args.repo
     if args.title is not None and not args.title.strip():
         raise ReflectError("the title is empty", "State the lesson in one line")
-    if is_unattended := args.draft and not _has_person():
+    # Some clients give their agent a terminal. A line that unsets their mark has no permit.
+    is_by_agent = args.draft and _is_in_client()
+    if is_unattended := is_by_agent or (args.draft and not is_terminal(sys.stdin)):
         repo.run_no_configured_program()
         if args.edit or args.allow_credential:
             named = "--edit" if args.edit else "--allow-credential"
             raise UsageError(f"with --draft, {named} needs a person at a terminal", "Leave it out")
     fields = lesson_options.fields(args)
-    if args.supersedes:
-        fields["supersedes"] = lesson_options.listed(args.supersedes)
+    fields |= {"supersedes": lesson_options.listed(args.supersedes)} if args.supersedes else {}
     body = lesson_options.body(args)
     # Given a title, don't wait on a pipe that its owner may never close.
     if body is None and not is_terminal(sys.stdin) and (args.title is None or has_input(wait=2)):
@@ -69,11 +71,19 @@ def run(args: Args, console: Output) -> None:
     else:
         saved = save(body or "", fields)
     lesson_options.announce("Drafted" if args.draft else "Added", saved, args, console)
+    if is_by_agent:
+        _offer_rules(saved.lesson, console)
 
 
-def _has_person() -> bool:
-    """Some clients give their agent a terminal. A line that unsets their mark has no permit."""
+def _offer_rules(lesson: Lesson, console: Output) -> None:
+    """An agent that saved without being asked has not seen the flags."""
+    if not (lesson.rules or lesson.anchors or lesson.always):
+        console.say(f"  It has no rule. To give it one, save again with --supersedes {lesson.id}")
+        console.show(places.shipped_text("templates", "asking", "card.md").splitlines())
+
+
+def _is_in_client() -> bool:
     from reflectgit.clients import protocol
 
     marks = (client.ABOUT.shell_variable for client in protocol.all_clients().values())
-    return is_terminal(sys.stdin) and not any(map(os.environ.get, marks))
+    return any(map(os.environ.get, marks))
