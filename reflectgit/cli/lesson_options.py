@@ -146,6 +146,7 @@ def announce(verb: str, saved: edit.Saved, args: Args, console: Output) -> None:
     console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
     if proof:
         console.show(f"  rule: {in_words(rule, lesson)}" for rule in lesson.rules)
+        console.show(["  it passes its examples"] if lesson.stops or lesson.allows else [])
         console.show(backtest.proof_lines(lesson, proof))
 
 

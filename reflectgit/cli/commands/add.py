@@ -71,6 +71,7 @@ def run(args: Args, console: Output) -> None:
     else:
         saved = save(body or "", fields)
     lesson_options.announce("Drafted" if args.draft else "Added", saved, args, console)
+    console.show(f"  supersedes {link}" for link in saved.lesson.supersedes)
     if is_by_agent:
         _offer_rules(saved.lesson, console)
 
