@@ -305,7 +305,7 @@ class _PastEffects(Effects):
 
     def __init__(self, call: ToolCall, cwd: str, root: str, known: _Places) -> None:
         super().__init__(call, cwd, root)
-        self.known = known
+        self.known, self.reads_files = known, False
         self.assumed_branch = ""  # so only one that the line names is known
 
     def spellings(self, typed: str) -> list[str]:
