@@ -394,10 +394,13 @@ class _Conversation:
 
     def _asked_for(self, prompt: str) -> list[list[str]]:
         """List the commands that a draft forbids and the prompt names, each behind the draft's id."""
+        if not os.path.isdir(places.private(self.repo, "drafts")):
+            return []
         book = RuleBook.in_force(Catalog(self.repo, look_up_to=0))
-        if not (
-            drafts := [g for g in book.suspects("forbid_command", prompt) if g.origin == "draft"]
-        ):
+        drafts = [
+            each for each in book.suspects("forbid_command", prompt) if each.origin == "draft"
+        ]
+        if not drafts:
             return []
         from reflectgit.lesson.command_pattern import is_named_in
 
