@@ -171,7 +171,7 @@ def _ineffective(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> Itera
         command = shlex.join(("git", "reflect", "edit", entry.id))
         days_since_stop = (evidence.now - counts.last_stopped) / dates.DAY
         was_seen_to = untouched.get(entry.key, days_since_stop) < days_since_stop
-        is_overridden = counts.stopped >= _LEAST_STOPS and counts.overridden > counts.complied
+        is_overridden = counts.stopped >= _LEAST_STOPS and 2 * counts.overridden > counts.stopped
         why: Reasons = {}
         if not entry.has_rules and counts.repeated >= _LEAST_REPEATS:
             why["repeated"] = (
