@@ -93,6 +93,7 @@ class Team:
     def scan(self):
         """The served titles, by reading every file, once a copy has committed what waits."""
         copy = self.repo.copy()
+        copy.git("add", "-A")  # or the commit would settle what is still served until then
         copy.reflect("commit", env={"REFLECTGIT_DISABLE": "1"})
         roots = self.repo.root, copy.root  # the copy takes back what an aborted commit left
         files = [(file, True) for root in roots for file in root.glob(".reflect/lessons/*.md")]

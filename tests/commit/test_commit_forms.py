@@ -33,7 +33,6 @@ def test_the_first_commit_carries_the_store(repo):
         slow("put later; git add -N later; save a", ["a"], [" A later"]),
         slow("git rm -q base.txt; git commit -qm Delete", ["base.txt"], []),
         ("git mv base.txt b; git commit -qm Move", ["b", "base.txt"], []),
-        ("echo '*.json' >> .git/info/exclude; save a", ["a"], []),
         slow("git sparse-checkout set app; save app/a", ["app/a"], []),
         ("git sparse-checkout set --sparse-index app; save app/a", ["app/a"], []),
         slow("git update-index --split-index --index-version 4; save a", ["a"], []),

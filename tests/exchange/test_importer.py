@@ -285,7 +285,7 @@ def test_bad_input_is_named(fresh):
 def test_a_long_import_shows_progress(fresh):
     fresh.write("AGENTS.md", "".join(f"- Service {n} has its own queue\n" for n in range(320)))
     shown = fresh.in_terminal("import", "--dry-run")
-    assert "Drafting: 46% (150/320)" in shown
+    assert "Drafting: 93% (300/320)" in shown
     assert "Would draft 320 lessons from 1 file." in shown
 
 

@@ -64,6 +64,7 @@ def test_blobs_read_the_same_from_a_shared_reader(opened, times):
 def test_a_small_commit_starts_cat_file_once(repo):
     repo.add("No prints", "--forbid", "print(")
     repo.sh("git add -A; save a.py; stage a.py 'print(1)'")
+    repo.reflect("guard", "--command", "ls")  # caches the rules, which new lessons have outdated
     trace = repo / "../trace"
     real = repo.sh("command -v git").stdout.strip()
     folder = repo.script("../bin/git", f'echo "$*" >> "{trace}"; exec "{real}" "$@"').parent

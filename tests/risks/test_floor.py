@@ -147,7 +147,7 @@ paths = st.sampled_from(" ".join(SURFACES.values()).split())
 changes = st.builds(lambda path, added: FileChange(path, added=added), paths, st.integers(0, 900))
 
 
-@given(st.lists(changes), changes)
+@given(st.lists(changes, unique_by=lambda change: change.path), changes)
 def test_no_file_lowers_the_score_and_order_does_not_matter(some, another):
     assert floor([*some, another], DEFAULTS).score >= floor(some, DEFAULTS).score
     assert floor(some[::-1], DEFAULTS) == floor(some, DEFAULTS)

@@ -5,8 +5,8 @@ from tests.sandbox import builtin_calls
 def test_both_stages_show_progress_on_a_terminal(repo):
     repo.fill(310)
     shown = repo.in_terminal("recall", "gasket7")
-    assert "Reading lessons: 48% (150/310)" in shown
-    assert "Indexing lessons: 48% (150/310)" in shown
+    assert "Reading lessons: 96% (300/310)" in shown
+    assert "Indexing lessons: 96% (300/310)" in shown
 
 
 def test_a_prompt_does_not_wait_for_a_large_new_store_to_be_read(repo):

@@ -171,6 +171,8 @@ def test_gitlab_in_a_branch_pipeline(pull_request, gitlab):
 @pytest.mark.slow
 def test_gitlab_in_a_merge_request_pipeline(pull_request, gitlab):
     repo, (url, notes) = pull_request, gitlab
+    repo.write("get.py", "import requests\nrequests.get(url, verify=False)\n")
+    repo.sh("git add get.py; git commit -qnm Get")
     script = gitlab_script(repo)
     assert ".gitlab/reflect-review.yml" in (repo / ".gitlab-ci.yml").read_text()
     names = ("PROJECT_ID", "MERGE_REQUEST_PROJECT_ID", "MERGE_REQUEST_SOURCE_PROJECT_ID")
