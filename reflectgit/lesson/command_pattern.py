@@ -48,6 +48,10 @@ def is_named_in(pattern: str, prose: str) -> bool:
     )
 
 
+def parse_required(pattern: str) -> list[CommandPattern]:
+    return list(map(parse, alternatives(pattern)))
+
+
 def parse_excuse(pattern: str) -> CommandPattern:
     """Read a pattern of `unless`, which may start with assignments."""
     assignments = []

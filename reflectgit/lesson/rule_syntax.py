@@ -106,11 +106,6 @@ def _demand(rule: Rule, lesson: Lesson) -> str:
     }[rule.kind]
 
 
-def _validate_required(pattern: str) -> None:
-    for alternative in command_pattern.alternatives(pattern):
-        command_pattern.parse(alternative)
-
-
 def _validate_before(pattern: str) -> None:
     # A slip such as `comit` would be a program that never runs, so the rule would never be due.
     first, *rest = pattern.lower().split()
@@ -154,7 +149,7 @@ _VALIDATORS: dict[str, Callable[[str], object]] = {
     "forbid": text_pattern.validate,
     "forbid_command": command_pattern.parse,
     "protect": lambda pattern: _validate_path(pattern.removeprefix(EXISTING)),
-    "require_command": _validate_required,
+    "require_command": command_pattern.parse_required,
     "require_change": _validate_path,
     "forbid_message": _validate_message,
     "require_message": _validate_message,

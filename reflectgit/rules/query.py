@@ -81,7 +81,9 @@ def guard_of(entry: Entry) -> Guard:
     """Make a guard of a lesson's valid rules and modifiers. `check` names the others."""
     lesson = entry.lesson._replace(body=clip(entry.lesson.body, _REASON_CHARS))
     for key, pattern in rule_syntax.patterns(lesson) if entry.summary.faults else ():
-        if not _is_valid((key, pattern)):
+        try:
+            rule_syntax.validate((key, pattern))
+        except MalformedError:
             valid: Any = tuple(each for each in lesson.stated([key])[key] if each != pattern)
             lesson = lesson._replace(**{field_name(key): valid})
     faults = [message for _, message in entry.summary.faults]
@@ -167,14 +169,6 @@ def _is_lost_to_damage(
     return rested_on_it and os.path.exists(State.of(repo).damaged_file)
 
 
-def _is_valid(stated: tuple[str, str]) -> bool:
-    try:
-        rule_syntax.validate(stated)
-    except MalformedError:
-        return False
-    return True
-
-
 def _clues(key: str, pattern: str) -> list[Clues]:
     """List the clues of each way to break a rule."""
     if key == "forbid":
@@ -189,8 +183,7 @@ def _clues(key: str, pattern: str) -> list[Clues]:
     if key == "forbid_tool":  # not every client names the server
         names = (each.lower().strip("*/") for each in command_pattern.parse_tool(pattern).names)
         return [(tuple(max(re.split(r"[*_.-]", n.rpartition("/")[2]), key=len) for n in names),)]
-    parsed = map(command_pattern.parse, command_pattern.alternatives(pattern))
-    return list(map(_command_clues, parsed))
+    return list(map(_command_clues, command_pattern.parse_required(pattern)))
 
 
 def _command_clues(pattern: command_pattern.CommandPattern) -> Clues:

@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from reflectgit.base.errors import MalformedError
 from reflectgit.base.text import capitalised, one_line, split_sentences, words
 from reflectgit.lesson import command_pattern, rule_syntax
 from reflectgit.lesson.model import EXISTING, Anchor, Lesson
@@ -237,12 +236,10 @@ def _protected(path: str) -> _Keys:
 
 def _is_sound(lesson: Lesson, asked_for: str) -> bool:
     """Whether its rules are valid, and ban nothing that is named beside them."""
+    if any(rule_syntax.faults(lesson)):
+        return False
     named = re.findall(r"[\w./@-]*[\w/]", asked_for)
     for kind, pattern in lesson.rules:
-        try:
-            rule_syntax.validate((kind, pattern))
-        except MalformedError:
-            return False
         if kind == "forbid_command":
             banned = command_pattern.parse(pattern)
             choices = (banned.programs, *banned.arguments, *banned.options)

@@ -20,7 +20,7 @@ def breaks(pattern: str, run: Run) -> bool:
 
 def meets(pattern: str, run: Run) -> bool:
     """Whether a run does what a pattern of `require_command` asks for."""
-    for parsed in map(command_pattern.parse, command_pattern.alternatives(pattern)):
+    for parsed in command_pattern.parse_required(pattern):
         if _matches(parsed, run) and not does_nothing(run, parsed):
             is_as_asked = len(run.arguments) == len(parsed.arguments) + len(parsed.options)
             if is_as_asked or not (_lists(parsed, run) or run.arguments[-1] in ("-h", "--version")):
