@@ -93,7 +93,7 @@ class Catalog:
 
         self.problems = [Problem(self._link, 1, LINK_FAULT)] if self._link else []
         self.with_rules, known = [], dict(self._known)
-        parser.expect(self.size)
+        parser.expected = self.size
         entries = [e for f in self._folders if f.origin == "repo" for e in self._read(f, parser)]
         if self.off_disk:
             on_disk = {entry.path for entry in entries}

@@ -2,12 +2,11 @@
 
 import os
 import re
-import time
 from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
 from reflectgit.base import ids
-from reflectgit.base.errors import MalformedError, NotIndexedError, Problem
+from reflectgit.base.errors import MalformedError, Problem
 from reflectgit.base.layout import EDIT_ENDING, MARKDOWN
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
@@ -25,7 +24,6 @@ from reflectgit.lesson.model import (
 from reflectgit.store import cache, files
 
 HOOK_LESSONS = 200  # as many as a hook will stop to parse, or to index
-_HOOK_SECONDS = 0.5
 # Versions that only other branches have are kept until there are this many.
 _SPARE_VERSIONS = 1_000
 # A row read alone costs as much as this many read together.
@@ -178,14 +176,10 @@ class Parser:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.saves_at_once = False  # for when only a lost row could need parsing
-        self._expected = 0
+        self.expected = 0  # lessons, by which it judges when to read the whole cache
         self._known: dict[_Part, dict[str, Any]] = {"summary": {}, "lesson": {}}
         self._queries: dict[_Part, int | None] = {"summary": 0, "lesson": 0}  # until all are read
         self._new: list[str] = []
-
-    def expect(self, lessons: int) -> None:
-        """Say how many lessons there are, by which it judges when to read the whole cache."""
-        self._expected = lessons
 
     def part_of(self, part: _Part, entry: Entry) -> Any:
         if (known := self._cached(part, entry.blob)) is not None:
@@ -216,7 +210,7 @@ class Parser:
     ) -> tuple[list[Entry], list[Entry], list[Problem]]:
         """List the lessons among a commit's files, those that bear on rules, and those absent."""
         blobs = {p: blob for p, blob in blobs.items() if p.endswith(MARKDOWN) and "/." not in p}
-        self.expect(max(self._expected, len(blobs)))
+        self.expected = max(self.expected, len(blobs))
         unknown = {blob for blob in blobs.values() if self._cached("summary", blob) is None}
         contents = objects.read_blobs(self.repo, unknown, FILE_BYTES)
         for blob in contents if parse_all else ():
@@ -226,23 +220,12 @@ class Parser:
             Entry(self, p, blob, "repo", "repo") for p, blob in blobs.items() if blob not in absent
         ]
         with_rules = [e for e in entries if self.bears_on_rules(e.blob, contents.get(e.blob, b""))]
-        missing = (path for path, blob in blobs.items() if blob in absent)
-        return (
-            entries,
-            with_rules,
-            [Problem(p, 1, "is not in this clone. Fetch it") for p in missing],
-        )
+        fault = "is not in this clone. Fetch it"
+        missing = [Problem(path, 1, fault) for path, blob in blobs.items() if blob in absent]
+        return entries, with_rules, missing
 
     def unparsed(self, entries: Collection[Entry]) -> list[Entry]:
         return [entry for entry in entries if self._cached("summary", entry.blob) is None]
-
-    def parse_in_time(self, entries: Collection[Entry]) -> None:
-        """Parse as many as a hook can wait for, or raise `NotIndexedError`."""
-        deadline = time.monotonic() + _HOOK_SECONDS
-        for entry in entries:
-            if time.monotonic() > deadline:
-                raise NotIndexedError
-            self.part_of("summary", entry)
 
     def save(self, in_use: Collection[str] = ()) -> None:
         """Cache what was parsed. Given all the blobs `in_use`, drop the oldest of the others."""
@@ -257,7 +240,7 @@ class Parser:
     def _cached(self, part: _Part, blob: str) -> Any:
         known, queries = self._known[part], self._queries[part]
         if blob not in known and queries is not None:
-            if queries * _ROWS_PER_QUERY > max(self._expected, HOOK_LESSONS):
+            if queries * _ROWS_PER_QUERY > max(self.expected, HOOK_LESSONS):
                 self._known[part] = known = cache.load_all(self.repo, part) | known
                 self._queries[part] = None
             else:

@@ -1,6 +1,7 @@
 """The lessons that are visible from one work tree or one commit, and which of them are served."""
 
 import marshal
+import time
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -21,6 +22,7 @@ from reflectgit.store import cache, events, files, state
 from reflectgit.store.events import Event
 
 PASSAGES = "\0"  # in `Served.by_anchor`, stands for all anchors on lines and symbols
+_HOOK_SECONDS = 0.5  # for parsing
 
 
 class Replacement(NamedTuple):
@@ -205,11 +207,11 @@ class Library:
         if not wait and catalog.size - cache.count(repo, "summary") > HOOK_LESSONS:
             raise NotIndexedError
         found = catalog.read(parser)
-        if wait:
-            for entry in progress("Reading lessons", parser.unparsed(found)):
-                parser.part_of("summary", entry)
-        else:
-            parser.parse_in_time(parser.unparsed(found))
+        unparsed, deadline = parser.unparsed(found), time.monotonic() + _HOOK_SECONDS
+        for entry in progress("Reading lessons", unparsed) if wait else unparsed:
+            if not wait and time.monotonic() > deadline:
+                raise NotIndexedError
+            parser.part_of("summary", entry)
         parser.save({entry.blob for entry in found})
         library = cls(repo, "", found, catalog.problems)
         if found and (key := _key_of(catalog)):
@@ -258,7 +260,7 @@ class Library:
                 made[number] = Entry(parser, paths[number], blob, *whose)
             return made[number]
 
-        parser.expect(len(paths))
+        parser.expected = len(paths)
         parser.saves_at_once = True
         readable, self.superseded, problems = facts
         self.problems = list(map(Problem._make, problems))
