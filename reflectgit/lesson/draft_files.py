@@ -61,9 +61,8 @@ def save_again(
     try:
         data = encoding.saved_like(data, text)
     except MalformedError:  # it has a stray byte, which stays unless a credential has to go
-        data = (
-            data if files.decode(data) == without_credentials(files.decode(data)) else text.encode()
-        )
+        saved = files.decode(data)
+        data = data if saved == without_credentials(saved) else text.encode()
     if not is_edit and files.read_bytes(file) not in (None, data):
         file = os.path.join(os.path.dirname(file), ids.file_name(lesson.title, lesson.id))
     files.write_bytes(file, data)

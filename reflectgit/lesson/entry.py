@@ -258,14 +258,13 @@ class Parser:
 def parse(data: bytes) -> tuple[Summary, Lesson]:
     """Parse a lesson's file. A credential in it is a fault, and is left out of the result."""
     from reflectgit.lesson import lesson_file
-    from reflectgit.safety import credentials
-    from reflectgit.safety.credentials import scrubbed
+    from reflectgit.safety.credentials import credential_fault, find_credentials, scrubbed
 
     faults = []
     try:
         text = files.decode(data)
-        for span in credentials.find_credentials(text):
-            faults.append((span.line(text), credentials.credential_fault(span.kind)))
+        for span in find_credentials(text):
+            faults.append((span.line(text), credential_fault(span.kind)))
         lesson, errors = lesson_file.parse(text)
     except MalformedError as error:
         faults.append((error.line, scrubbed(str(error))))

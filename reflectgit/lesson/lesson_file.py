@@ -105,16 +105,9 @@ def render(lesson: Lesson) -> str:
 
 def front_matter(lesson: Lesson) -> dict[str, Any]:
     return {
-        "id": lesson.id,
-        "type": lesson.type,
-        "title": lesson.title,
-        "tags": lesson.tags,
-        "confidence": lesson.confidence,
+        **lesson.stated(("id", "type", "title", "tags", "confidence")),
         "status": "" if lesson.status == "active" else lesson.status,
-        "reason": lesson.reason,
-        "created": lesson.created,
-        "supersedes": lesson.supersedes,
-        "source": lesson.source,
+        **lesson.stated(("reason", "created", "supersedes", "source")),
         "passages": [anchor_fields(passage) for passage in lesson.passages],
         "anchors": [anchor_fields(anchor) for anchor in lesson.anchors],
         **lesson.stated(RULE_KEYS),
@@ -212,11 +205,9 @@ def tree_path(path: str) -> str:
 def likely_mistakes(path: str, text: str, lesson: Lesson) -> list[Problem]:
     """Warn of what `text` may have meant otherwise than it was read, which was as `lesson`."""
     document = markdown.read(text)
+    ambiguities = document.fields.ambiguities
     found = [
-        *(
-            (document.first_line + line + 1, message)
-            for line, message in document.fields.ambiguities
-        ),
+        *((document.first_line + line + 1, message) for line, message in ambiguities),
         *_unread_keys(document, lesson),
         *_keys_in_body(document, text, bool(lesson.rules)),
         *_odd_patterns(document, lesson),
@@ -348,15 +339,12 @@ def _unread_keys(document: Document, lesson: Lesson) -> Iterator[tuple[int, str]
         if key in read or not value:
             continue
         typed, line = shown(document.fields.typed_keys[key]), document.line(key)
-        parts = value if isinstance(value, list) else [value]
-        inside = [
-            kind for kind in RULE_KINDS for p in parts if isinstance(p, Mapping) and kind in p
-        ]
+        nested = [item for item in _items(value) if isinstance(item, Mapping)]
+        inside = [kind for kind in RULE_KINDS if any(kind in item for item in nested)]
         likeness = 0.5 if key.startswith(("forbid", "protect", "require")) else _LIKENESS
         word = _SYNONYMS.get(key, key)
-        close = get_close_matches(
-            word, [name for name in (*_READERS, "body") if name[0] == word[:1]], 1, likeness
-        )
+        known = [name for name in (*_READERS, "body") if name[0] == word[:1]]
+        close = get_close_matches(word, known, 1, likeness)
         if inside:
             yield line, f"`{inside[0]}` is not read under {typed}. Start it at the margin"
         elif close == ["body"]:

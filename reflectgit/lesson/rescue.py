@@ -31,11 +31,8 @@ def rescue(repo: Repo, present: Mapping[str, Entry]) -> bool:
         differing += _differing(repo, present)
         away = [item for item in differing if not _followed(repo, item, present.get(item.target))]
         lost += _lost_lessons(repo, [item for item in away if item.kind == "copy"], present)
-        lost += [
-            item
-            for item in away
-            if item.kind == "edit" and _is_lost_edit(repo, item, present.get(item.target))
-        ]
+        edits = (item for item in away if item.kind == "edit")
+        lost += [item for item in edits if _is_lost_edit(repo, item, present.get(item.target))]
         if lost:
             _draft(repo, lost)
     return bool(lost) or any(item.state == "rescued" for item in differing)
@@ -172,10 +169,9 @@ def _draft(repo: Repo, lost: list[OutboxItem]) -> None:
                 titles.append(f'"{clip(one_line(title), _TITLE_CHARS)}"')
             else:
                 outbox.drop(repo, item)
-        if len(titles) > 1:
-            vanished = f"{len(titles):,} lessons vanished, and are back as drafts"
-        elif titles:
+        if titles:
             what = "your edit of" if lost[0].kind == "edit" else "the lesson"
             vanished = f"{what} {titles[0]} vanished, and is back as a draft"
-        if titles:
+            if len(titles) > 1:
+                vanished = f"{len(titles):,} lessons vanished, and are back as drafts"
             state.post_notice(repo, f"{vanished}: `git reflect drafts`")

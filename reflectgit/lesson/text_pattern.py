@@ -59,9 +59,8 @@ def line_test(pattern: str) -> Callable[[str], object]:
 def in_message(pattern: str, message: str) -> str:
     """Find the line of a message that matches, if any. `^` is the start of its first line."""
     form, text = parse(pattern)
-    if form != "re" and re.match(
-        r"(?i)[a-z]+(?:-[a-z]+)+:", text
-    ):  # git reads a trailer in any case
+    # Git reads a trailer in any case.
+    if form != "re" and re.match(r"(?i)[a-z]+(?:-[a-z]+)+:", text):
         test = line_test(pattern.lower())
         return next((line for line in message.split("\n") if test(line.lower())), "")
     test, (subject, *body) = line_test(pattern), message.splitlines() or [""]

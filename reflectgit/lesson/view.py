@@ -115,8 +115,12 @@ def hit(
         yield _INDENT, Styled(f"and {plural(len(more), 'more anchor')}", DIM)
     yield from warnings(lesson.warnings, _INDENT)
     if text := excerpt(lesson.body, mark):
-        for line in _wrapped(text, width - len(_INDENT)) if width else [text]:
-            yield _INDENT, *highlight(line, "")
+        lines = [text]
+        if width:
+            from textwrap import wrap
+
+            lines = wrap(text, width - len(_INDENT), break_on_hyphens=False)
+        yield from ((_INDENT, *highlight(line, "")) for line in lines)
 
 
 def row(library: Library, entry: Entry, now: float, width: int) -> Line:
@@ -181,9 +185,3 @@ def excerpt(body: str, mark: Marker) -> str:
         if rest and isinstance(first, str) and len(first) > _EXCERPT_CHARS - 60:
             text = f"…{text[text.find(' ', len(first) - 60, len(first)) + 1 or len(first) :]}"
     return clip(text, _EXCERPT_CHARS)
-
-
-def _wrapped(text: str, width: int) -> list[str]:
-    from textwrap import wrap
-
-    return wrap(text, width, break_on_hyphens=False)
