@@ -188,9 +188,8 @@ def run(
         deadline = time.monotonic() + seconds
         for commit, found in _in_commits(repo, guards, selection, progress, deadline):
             commits.append(commit)
-            matches += [
-                PastViolation(v, commit.time, commit=commit.id) for v in found if not v.waived
-            ]
+            unwaived = (each for each in found if not each.waived)
+            matches += [PastViolation(each, commit.time, commit=commit.id) for each in unwaived]
     book, roots = RuleBook.of(guards), worktree.roots(repo) if past else []
     deadline, known = time.monotonic() + seconds, _Places()
     for held in progress("Trying the rules", past):

@@ -18,8 +18,8 @@ APPROVED_HERE = "approved here"  # the store of a lesson that only another branc
 
 def lent_by_default(
     repo: Repo, theirs: list[Guard], at_fork: list[Guard], here: list[Guard], fork: str
-) -> Iterator[Guard]:
-    """Yield the rules that the default branch gained since the fork, and that this one never had."""
+) -> list[Guard]:
+    """List the rules that the default branch gained since the fork, and that this one never had."""
     had = {(guard.lesson.id, rule) for guard in (*at_fork, *here) for rule in guard.lesson.rules}
     forked = {guard.lesson.id for guard in at_fork}
     kept = {guard.lesson.id for guard in here}
@@ -29,12 +29,12 @@ def lent_by_default(
         if (rules := [rule for rule in guard.lesson.rules if (guard.lesson.id, rule) not in had])
         and (guard.lesson.id in kept or guard.lesson.id not in forked)
     ]
+    if not (gained and fork):
+        return gained
     # After a squash, both have added the lesson since the fork, and this one's version stands.
     own = (repo.head, f"^{fork}", "--full-history", "--", LESSONS)
-    touched = (
-        {p for _, paths in history.touched(repo, *own) for p in paths} if gained and fork else ()
-    )
-    return (guard for guard in gained if guard.lesson.id in forked or guard.path not in touched)
+    touched = {path for _, paths in history.touched(repo, *own) for path in paths}
+    return [guard for guard in gained if guard.lesson.id in forked or guard.path not in touched]
 
 
 def approved_elsewhere(
@@ -68,9 +68,7 @@ def without_fetched_commands(
 ) -> Guard:
     """Set aside as `waiting` each required command that nobody merged, wrote or confirmed here."""
     lesson = guard.lesson
-    known = {
-        p for each in merged if each.lesson.id == lesson.id for p in each.lesson.require_command
-    }
+    known = {p for g in merged if g.lesson.id == lesson.id for p in g.lesson.require_command}
     waiting = [
         pattern
         for pattern in lesson.require_command

@@ -181,9 +181,8 @@ def _in_bulk(repo: Repo, effects: Effects) -> dict[str, str]:
 def _would_change(effects: Effects, path: str, replaces: str) -> bool:
     from reflectgit.rules.shell.runs import may_change
 
-    return may_change(
-        replaces, files.text_if_readable(os.path.join(effects.root, path), _FILE_BYTES)
-    )
+    text = files.text_if_readable(os.path.join(effects.root, path), _FILE_BYTES)
+    return may_change(replaces, text)
 
 
 def _listed(repo: Repo, effects: Effects, *args: str) -> list[str]:

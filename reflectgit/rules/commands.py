@@ -69,9 +69,8 @@ def in_messages(repo: Repo, guards: list[Guard], effects: Effects) -> Iterator[V
     elif re.search(r"(?:create|update)_(?:pull|merge)_request$", effects.call.name):
         fields, is_new = effects.call.arguments, "create" in effects.call.name
         title, body = fields.get("title", ""), fields.get("body") or fields.get("description", "")
-        given.append(
-            (None, Message(f"{title}\n\n{body}", bool(title), is_new or bool(title and body)))
-        )
+        is_whole = is_new or bool(title and body)
+        given.append((None, Message(f"{title}\n\n{body}", bool(title), is_whole)))
     for run, message in given:
         holding = (guard for guard in guards if is_on_its_branch(repo, guard, effects, run))
         yield from in_message(holding, message)
@@ -140,13 +139,12 @@ def _branch_after(repo: Repo, run: Run, branch: str) -> str:
 
 def _pushed(repo: Repo, push: Arguments, branch: str) -> Iterator[str]:
     """Name the branches that a push would change."""
-    remote, *refspecs = push.plain[1:] or [
-        repo.ask("config", f"branch.{branch}.remote") or "origin"
-    ]
+    refspecs = push.plain[2:]
     mode = repo.ask("config", "push.default")
     if push.options.keys() & {"--all", "--mirror"}:
         refspecs = [":"]
     elif not refspecs and "--tags" not in push.options:
+        remote, *_ = push.plain[1:] or [repo.ask("config", f"branch.{branch}.remote") or "origin"]
         configured = repo.ask("config", "--get-all", f"remote.{remote}.push").split()
         refspecs = configured or [":" if mode == "matching" else branch]
     for refspec in refspecs:
@@ -158,9 +156,8 @@ def _pushed(repo: Repo, push: Arguments, branch: str) -> Iterator[str]:
         if not colon and mode in ("upstream", "tracking"):
             name = repo.ask("config", f"branch.{name}.merge").removeprefix("refs/heads/") or name
         if "*" in name:
-            yield from (
-                each for each in {branch, *_local_branches(repo)} if fnmatchcase(each, name)
-            )
+            local = {branch, *_local_branches(repo)}
+            yield from (each for each in local if fnmatchcase(each, name))
         else:
             yield name
 

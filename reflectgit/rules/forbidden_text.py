@@ -27,9 +27,8 @@ _INSTRUCTIONS = (
 )
 _ORDINARY_WORDS = r"[^\W_]+(?:[ '-][^\W_]+)*"
 
-_Spans = dict[
-    str, list[tuple[int, int]]
-]  # the first and last line of each `ast:` pattern's matches
+# The first and last line of each `ast:` pattern's matches.
+_Spans = dict[str, list[tuple[int, int]]]
 
 
 class FileVersion(NamedTuple):

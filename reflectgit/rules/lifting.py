@@ -9,6 +9,7 @@ from itertools import pairwise, takewhile
 from reflectgit.base import globs
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import CONFIG, LESSONS
+from reflectgit.base.text import squeezed
 from reflectgit.clients import protocol
 from reflectgit.clients.payloads import COMMAND
 from reflectgit.clients.protocol import Write
@@ -190,7 +191,7 @@ def _switches_all_off(repo: Repo, write: Write, file: str, effects: Effects) -> 
         return write.is_whole_file and not write.new_text
     is_settings = write.path.endswith(("settings.json", "settings.local.json"))
     is_unseen = not (write.new_text or write.old_text or write.is_whole_file)
-    if is_settings and '"disableAllHooks":true' in "".join(write.new_text.split()):
+    if is_settings and '"disableAllHooks":true' in squeezed(write.new_text):
         return True
     if is_settings and is_unseen and "disableallhooks" in effects.words:
         return True

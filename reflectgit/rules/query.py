@@ -54,7 +54,7 @@ def in_work_tree(
 
     theirs = [g._replace(store=name) for tip, name in default.tips.items() for g in of_commit[tip]]
     team = [guard for guard in here if guard.origin == "repo"]
-    lent = list(branches.lent_by_default(repo, theirs, of_commit[fork], team, fork))
+    lent = branches.lent_by_default(repo, theirs, of_commit[fork], team, fork)
     approved = _served(repo, list(branches.approved_elsewhere(parser, by_path, default.tips)))
     lent += (g for g in approved if all(g.lesson.id != each.lesson.id for each in (*team, *theirs)))
     merged = [*theirs, *of_commit[fork]]
@@ -123,9 +123,8 @@ def _of_commits(parser: Parser, *others: str) -> dict[str, list[Guard]]:
     for commit, key in keys.items():
         if key not in packed:
             reader = parser if commit == repo.head else offline
-            packed[key] = [
-                g.packed() for g in in_commit(reader.repo, trees[commit] and commit, reader)
-            ]
+            guards = in_commit(reader.repo, trees[commit] and commit, reader)
+            packed[key] = [guard.packed() for guard in guards]
     if packed != known:
         cache.save(repo, "committed rules", packed)
     return {commit: list(map(Guard.unpacked, packed[key])) for commit, key in keys.items()}

@@ -16,11 +16,6 @@ from reflectgit.rules.shell import matching
 from reflectgit.rules.shell.runs import Run
 from reflectgit.rules.work import Work
 
-# For each moment, the values of `before` that fall due then.
-_DUE: dict[Moment, set[Moment]] = {
-    "commit": {"commit"},
-    "push": {"commit", "push"},
-}
 _ALL_RUNS = -1  # as a set of bits
 
 
@@ -75,10 +70,8 @@ def at_stop(
     changed = activity.latest("wrote")
     if work:
         activity.note("checked", "")
-        own, new = (
-            work.uncommitted(work.without_scratch()),
-            {p for p, at in changed.items() if at > checked},
-        )
+        own = work.uncommitted(work.without_scratch())
+        new = {path for path, when in changed.items() if when > checked}
         found += _forbidden_text(repo, book, work.versions(own & new, "HEAD"))
         own |= work.committed(new, "HEAD")
         changed = {path: changed[path] for path in own}
@@ -146,13 +139,10 @@ def _carried(
         sources = (each.lstrip("+").partition(":")[0] for each in refspecs)
         every = ["--branches"] if {"--all", "--mirror"}.intersection(run.arguments) else []
         tips = ("HEAD", *every, *(each for each in sources if each[:1].isalnum()))
-        earlier = work.committed(
-            work.changed, *tips, *(("--not", "--remotes") * (moment == "push"))
-        )
+        unpushed = ("--not", "--remotes") if moment == "push" else ()
+        earlier = work.committed(work.changed, *tips, *unpushed)
     elif _amends(run) and repo.head:
-        earlier = {
-            path for _, touched in history.touched(repo, "-1", "HEAD", "--") for path in touched
-        }
+        earlier = {p for _, touched in history.touched(repo, "-1", "HEAD", "--") for p in touched}
     elif not paths and "--allow-empty" not in run.arguments and not repo.has_state("MERGE_HEAD"):
         paths = set(work.status)  # so the line stages them in a way that we cannot read
     return paths | earlier, work.uncommitted(paths) | (earlier & work.changed.keys())
@@ -173,7 +163,7 @@ def _forbidden_text(
 def _is_due(guard: Guard, moment: Moment | None, effects: Effects, run: Run) -> bool:
     """Whether a guard's commands have to have passed before a run."""
     before = guard.lesson.before or ("commit",)
-    if moment and _DUE[moment].intersection(before):
+    if moment and (moment in before or "commit" in before):  # that is due at a push too
         return True
     named = (pattern for pattern in before if pattern not in MOMENTS)
     return any(matching.breaks(pattern, run) for pattern in named) and effects.is_here(run)
@@ -191,9 +181,8 @@ def _owed_commands(
     latest_first = sorted(changed, key=changed.__getitem__, reverse=True)
     for guard in guards:
         for rule in guard.rules("require_command"):
-            paths = [
-                path for path in latest_first if passed.get(rule.pattern, -inf) < changed[path]
-            ]
+            last_passed = passed.get(rule.pattern, -inf)
+            paths = [path for path in latest_first if last_passed < changed[path]]
             if work:
                 paths = [*(p for p in paths if p in written), *work.untested(rule.pattern, paths)]
             if path := next((path for path in paths if scope.covers(guard, path)), ""):

@@ -129,13 +129,9 @@ def _stamps(repo: Repo, refs: Sequence[str]) -> list[int]:
 def _history(repo: Repo, refs: list[str], default: list[str]) -> tuple[bytes, str]:
     """Name the lessons of HEAD and of each ref and, if they differ, HEAD's fork from `default`."""
     asked = "".join(f"{name}:{LESSONS}\n" for name in ("HEAD", *refs))
-    trees = (
-        repo.offline()
-        .attempt("cat-file", "--batch-check=%(objectname)", stdin=os.fsencode(asked))
-        .stdout
-    )
-    by_name = dict(zip(("HEAD", *refs), trees.splitlines(), strict=False))
-    found = {
-        (b"" if b" " in (tree := by_name.get(name, b"")) else tree) for name in ("HEAD", *default)
-    }
+    listing = ("cat-file", "--batch-check=%(objectname)")
+    trees = repo.offline().attempt(*listing, stdin=os.fsencode(asked)).stdout
+    lines = zip(("HEAD", *refs), trees.splitlines(), strict=False)
+    by_name = {name: tree for name, tree in lines if b" " not in tree}  # or it is missing
+    found = {by_name.get(name, b"") for name in ("HEAD", *default)}
     return trees, repo.ask("merge-base", "HEAD", *default) if len(found) > 1 else ""

@@ -134,9 +134,8 @@ def _about_commands(order: str, never: str, lasting: bool) -> _Keys:
         return keys | {"enforce": "warn"} if keys and form[3] else keys
     if form := _fits(order, f"({_NAME}) is banned"):
         return _commands(form[1])
-    if form := _fits(
-        order, f"(?:always |we )?use ({_NAME}),? (?:not|instead of|rather than) ({_NAMES})"
-    ):
+    instead = ",? (?:not|instead of|rather than)"
+    if form := _fits(order, f"(?:always |we )?use ({_NAME}){instead} ({_NAMES})"):
         return _replaced(form[1].strip("`"), form[2], lasting)
     if form := _fits(order, f"we use `?({'|'.join(_RIVALS)})`?{_HERE}"):
         return {"forbid_command": tuple(v for k, v in _RIVALS.items() if k != form[1].lower())}
@@ -149,11 +148,9 @@ def _about_files(order: str, never: str, exists: Exists) -> _Keys:
         return code | {"anchors": (Anchor(path),)} if code and path else {}
     if _fits(order, f"{never} (?:edit|modify|change) existing migrations"):
         return _protected(next(filter(exists, _MIGRATIONS), "").removeprefix("**/"))
-    if form := _fits(
-        order, f"{never} (?:edit|modify|touch) ({_NAME})(?: by hand| manually)?"
-    ) or _fits(
-        order, f"({_NAME}) is generated, (?:don't|do not|never) (?:edit|touch) it(?: by hand)?"
-    ):
+    by_hand = f"{never} (?:edit|modify|touch) ({_NAME})(?: by hand| manually)?"
+    generated = f"({_NAME}) is generated, (?:don't|do not|never) (?:edit|touch) it(?: by hand)?"
+    if form := _fits(order, by_hand) or _fits(order, generated):
         return _protected(_path(form[1], exists))
     return {}
 
@@ -167,9 +164,8 @@ def _about_steps(order: str, always: str, exists: Exists) -> _Keys:
         return {"require_command": (form[1],), "before": before} if is_whole else {}
     if form := _fits(order, f"whenever you change ({_NAME}), (?:also )?update ({_NAME})"):
         changed, owed = _path(form[1], exists), _path(form[2], exists)
-        return (
-            {"require_change": (owed,), "anchors": (Anchor(changed),)} if changed and owed else {}
-        )
+        if changed and owed:
+            return {"require_change": (owed,), "anchors": (Anchor(changed),)}
     return {}
 
 

@@ -46,11 +46,8 @@ def call_refusal(violations: Sequence[Violation]) -> str:
 
 
 def stop_refusal(violations: Sequence[Violation]) -> str:
-    return _marked(
-        "A rule asks for one more step before you stop.",
-        *_explained(violations),
-        _no_workaround(violations),
-    )
+    opening = "A rule asks for one more step before you stop."
+    return _marked(opening, *_explained(violations), _no_workaround(violations))
 
 
 def lifting_refusal(guards: Sequence[Guard]) -> str:
