@@ -28,7 +28,7 @@ _TEXTS = ("literal", "literal_lines", "string", "lines")
 _SIGNS = r"(?:^|[;|(\s])[A-Z][a-z]+-[A-Z][a-z]|\$env:|(?:^|[\s>])[\w.:]+\\[\w.*]|::"
 
 # Each cmdlet's names, and its parameters in the order in which they may be left unnamed.
-_CMDLETS = {
+CMDLETS = {
     name: (names.split()[0], tuple(order.split()))
     for names, order in {
         "remove-item ri rm del erase rd rmdir": "path",
@@ -123,13 +123,9 @@ def _quoted(text: str) -> str:
     return '"' + re.sub(r'(?s)`.|\$((?:env:)?\w+)|\$(?!\()|[\\"`]', replace, text) + '"'
 
 
-def is_cmdlet(program: str) -> bool:
-    return program in _CMDLETS
-
-
 def started(program: str, given: Sequence[str]) -> list[str]:
     """List the words of the command that `Start-Process` runs; none for another program."""
-    name, order = _CMDLETS.get(program, ("", ()))
+    name, order = CMDLETS.get(program, ("", ()))
     if name != "start-process":
         return []
     bound = _bound(given, order)
@@ -138,7 +134,7 @@ def started(program: str, given: Sequence[str]) -> list[str]:
 
 def targets(run: Run, stdin: str) -> Iterator[Target]:
     """List what a cmdlet writes, with the paths as they were typed."""
-    name, order = _CMDLETS[run.program]
+    name, order = CMDLETS[run.program]
     bound = _bound(run.arguments, order)
     if "whatif" in bound or name == "start-process":
         return

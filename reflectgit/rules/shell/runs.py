@@ -158,8 +158,8 @@ def wrapped(program: str, given: Sequence[str], stdin: str) -> Wrapped | None:
 
 def targets(run: Run, stdin: str) -> Iterator[Target]:
     """List what a run writes, with the paths as they were typed."""
-    program, given = programs.ALIASES.get(run.program.lower(), run.program.lower()), run.arguments
-    split = split_arguments(run.program, given)
+    program = programs.ALIASES.get(run.program.lower(), run.program.lower())
+    split = run.split
     if split.idle_options:
         return
     if program == "patch":
@@ -299,10 +299,9 @@ def _shell(given: Sequence[str], stdin: str) -> Wrapped | None:
     has_line, strict, rest = False, "", iter(enumerate(given))
     for index, word in rest:
         if not word.startswith(("-", "+")):
-            # Without `-c` it runs a script, which is a program like any other.
-            return (
-                Wrapped(index, line=strict + word) if has_line else Wrapped(index, [given[index:]])
-            )
+            if has_line:
+                return Wrapped(index, line=strict + word)
+            return Wrapped(index, [given[index:]])  # a script is a program like any other
         letters = "" if word.startswith("--") else word[1:]
         has_line |= "c" in letters
         strict += "set -e\n" if "e" in letters else ""

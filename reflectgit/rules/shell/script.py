@@ -129,9 +129,8 @@ class _Walker:
             if node.type == "if_statement" and node.field_name_for_child(index) == "condition":
                 passed = self._visit(child, known) if child.is_named else passed
             elif child.child_count:
-                self._visit(
-                    child, known if child.type in ("else_clause", "elif_clause") else passed
-                )
+                is_other_branch = child.type in ("else_clause", "elif_clause")
+                self._visit(child, known if is_other_branch else passed)
         self._assured = assured
 
     def _sequence(self, nodes: Sequence[Node], known: int) -> int:
@@ -245,18 +244,17 @@ class _Walker:
         program, given = program_name(words[0]), tuple(words[1:])
         program = program.lower() if self._powershell else program
         wrapped = runs.wrapped(program, given, stdin)
-        run = Run(
-            program, given, wrapped.own_arguments if wrapped else len(given), self._folder, known
-        )
+        own = wrapped.own_arguments if wrapped else len(given)
+        run = Run(program, given, own, self._folder, known, self._wrappers, self._exported)
         if (file := runs.input_file(run)) not in ("", "-"):
             stdin = self._text_in(file)
-        run = run._replace(wrappers=self._wrappers, assignments=self._exported, text=stdin)
+        run = run._replace(text=stdin)
         self.reads += map(self._absolute, runs.reads(run))
         targets = runs.targets
         if self._powershell:
             from reflectgit.rules.shell import powershell
 
-            targets = powershell.targets if powershell.is_cmdlet(program) else targets
+            targets = powershell.targets if program in powershell.CMDLETS else targets
             if started := powershell.started(program, given):
                 wrapped = runs.Wrapped(len(given), [started], passes_status=False)
         for target in targets(run, stdin):
@@ -290,10 +288,9 @@ class _Walker:
         elif run.program == "set" and run.arguments:
             named = [word for word in run.arguments if word in ("errexit", "pipefail")]
             named += ["errexit" for word in run.arguments if word[:1] in "-+" and "e" in word]
-            is_on = run.arguments[0].startswith("-")
-            self._settings = (
-                self._settings.union(named) if is_on else self._settings.difference(named)
-            )
+            self._settings = self._settings.difference(named)
+            if run.arguments[0].startswith("-"):
+                self._settings = self._settings.union(named)
 
     def _assigned(self, parts: Sequence[Node]) -> tuple[str, ...]:
         assignments = (part for part in parts if part.type == "variable_assignment")
@@ -331,9 +328,8 @@ class _Walker:
 
     def _add(self, target: Target) -> None:
         if target.path:
-            self.targets.append(
-                target._replace(path=self._absolute(target.path), runs_before=len(self.runs))
-            )
+            path = self._absolute(target.path)
+            self.targets.append(target._replace(path=path, runs_before=len(self.runs)))
 
     def _absolute(self, path: str) -> str:
         if self._powershell:
@@ -419,9 +415,8 @@ def _expanded(text: str, variables: Mapping[str, str]) -> str:
 
 def _unescaped(text: str) -> str:
     """Read the backslash escapes of `printf` and `$'...'` that make lines and quotes."""
-    return re.sub(
-        r"\\([nt'\"\\])", lambda match: {"n": "\n", "t": "\t"}.get(match[1], match[1]), text
-    )
+    controls = {"n": "\n", "t": "\t"}
+    return re.sub(r"\\([nt'\"\\])", lambda match: controls.get(match[1], match[1]), text)
 
 
 @cache
