@@ -134,7 +134,7 @@ def _violations(attempt: _Attempt) -> list["Violation"]:
     if attempt.merging or not book.has("forbid", "require_change"):
         return []
     from reflectgit.rules import changes, pauses
-    from reflectgit.rules.scope import Scope
+    from reflectgit.rules.model import Scope
 
     whole = attempt.changes
     if book.has("require_change") and (amended := _amended(repo)):

@@ -40,8 +40,7 @@ from reflectgit.risks.model import Risk, counted
 from reflectgit.risks.report import ChangeRiskJson, change_json
 from reflectgit.rules import query
 from reflectgit.rules.changes import in_messages, violations
-from reflectgit.rules.model import Violation
-from reflectgit.rules.scope import Scope
+from reflectgit.rules.model import Scope, Violation
 from reflectgit.search import by_change
 from reflectgit.search.duplicates import overlaps
 from reflectgit.store import config, credential_scan

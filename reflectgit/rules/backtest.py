@@ -30,10 +30,9 @@ from reflectgit.lesson.model import EXAMPLE_KEYS, RULE_KINDS, Lesson, Rule
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.rules import calls, changes, required
 from reflectgit.rules.effects import Activity, Effects
-from reflectgit.rules.model import Guard, Violation
+from reflectgit.rules.model import Guard, Scope, Violation
 from reflectgit.rules.query import guard_of
 from reflectgit.rules.rule_book import RuleBook
-from reflectgit.rules.scope import Scope
 from reflectgit.rules.wording import what_matched
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import cache

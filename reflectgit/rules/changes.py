@@ -13,8 +13,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, CommitRange
 from reflectgit.lesson import text_pattern
 from reflectgit.rules.forbidden_text import FileVersion, added_to_notebook, hits
-from reflectgit.rules.model import Guard, Violation, distinct
-from reflectgit.rules.scope import Scope, missing_changes
+from reflectgit.rules.model import Guard, Scope, Violation, distinct, missing_changes
 
 _MOST_SUSPECTS = 10_000
 _WAIVER = "reflect-allow"

@@ -11,8 +11,7 @@ from reflectgit.base.text import clip, jaccard, squeezed
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import text_pattern
 from reflectgit.lesson.model import Rule
-from reflectgit.rules.model import Guard, Violation
-from reflectgit.rules.scope import Scope
+from reflectgit.rules.model import Guard, Scope, Violation
 from reflectgit.store.hook_runtime import contained
 
 _SHOWN_CHARS = 200

@@ -16,9 +16,8 @@ from reflectgit.lesson.model import MOMENTS, Moment
 from reflectgit.rules.commands import is_on_its_branch
 from reflectgit.rules.effects import Activity, Effects, in_repository
 from reflectgit.rules.forbidden_text import added_by_edit
-from reflectgit.rules.model import Guard, Violation, distinct
+from reflectgit.rules.model import Guard, Scope, Violation, distinct, missing_changes
 from reflectgit.rules.rule_book import RuleBook
-from reflectgit.rules.scope import Scope, missing_changes
 from reflectgit.rules.shell import matching
 from reflectgit.rules.shell.runs import Run
 from reflectgit.store import files, state
