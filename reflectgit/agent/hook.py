@@ -23,7 +23,7 @@ from reflectgit.lesson.catalog import Catalog
 from reflectgit.rules import calls
 from reflectgit.rules.effects import Activity, Effects
 from reflectgit.rules.repositories import Repositories
-from reflectgit.rules.rule_book import RuleBook
+from reflectgit.rules.rule_book import RuleBook, unpaused
 from reflectgit.store import state
 from reflectgit.store.hook_runtime import contained
 
@@ -262,12 +262,11 @@ def _stopping(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[
 def _heeded(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[Violation]":
     """Leave out what is paused, what a draft forbids but was just asked for, and quiet drafts."""
     from reflectgit.agent.events import just_asked_for
-    from reflectgit.rules import pauses
 
     asked_for, activity = just_asked_for(repo, event.session), Activity(repo)
     return [
         each
-        for each in pauses.unpaused(repo, broken)
+        for each in unpaused(repo, broken)
         if each.guard.origin != "draft"
         or not ([each.id, each.rule.pattern] in asked_for or _is_quiet(activity, each))
     ]

@@ -26,7 +26,7 @@ from reflectgit.records.self_report import author, report_lines, statements
 from reflectgit.risks import gate
 from reflectgit.risks.judge import judge
 from reflectgit.risks.model import Blobs, blobs_of, fingerprint
-from reflectgit.rules.rule_book import RuleBook
+from reflectgit.rules.rule_book import RuleBook, unpaused
 from reflectgit.store import config, counts, credential_scan, outbox
 from reflectgit.store.hook_runtime import PREFIX, contained, reminder_of_drafts, start_in_background
 
@@ -133,14 +133,14 @@ def _violations(attempt: _Attempt) -> list["Violation"]:
     repo, book = attempt.repo, RuleBook.in_force(attempt.catalog)
     if attempt.merging or not book.has("forbid", "require_change"):
         return []
-    from reflectgit.rules import changes, pauses
+    from reflectgit.rules import changes
     from reflectgit.rules.model import Scope
 
     whole = attempt.changes
     if book.has("require_change") and (amended := _amended(repo)):
         whole = diff.staged(repo, amended.parents[0] if amended.parents else repo.empty_tree)
     found = changes.violations(repo, book.guards(), attempt.changes, Scope(repo), whole=whole)
-    return pauses.unpaused(repo, found)
+    return unpaused(repo, found)
 
 
 def _show_violations(violations: list["Violation"], console: Console) -> None:

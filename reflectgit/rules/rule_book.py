@@ -1,6 +1,7 @@
 """The rules in force, with their clues, so that a call unpacks only the lessons it could break."""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
@@ -14,7 +15,7 @@ from reflectgit.store.state import State
 
 if TYPE_CHECKING:
     from reflectgit.lesson.model import RuleKind
-    from reflectgit.rules.model import Guard
+    from reflectgit.rules.model import Guard, Violation
     from reflectgit.rules.query import Clues
 
 
@@ -135,3 +136,20 @@ def _history(repo: Repo, refs: list[str], default: list[str]) -> tuple[bytes, st
     by_name = {name: tree for name, tree in lines if b" " not in tree}  # or it is missing
     found = {by_name.get(name, b"") for name in ("HEAD", *default)}
     return trees, repo.ask("merge-base", "HEAD", *default) if len(found) > 1 else ""
+
+
+def current_pauses(repo: Repo) -> dict[str, float]:
+    """Map the lower-case id of each lesson that a person has paused in this clone to the end."""
+    saved = state.values(repo, "pause").items()
+    return {key: end for key, end in saved if isinstance(end, float) and end > time.time()}
+
+
+def pause_until(repo: Repo, id_: str, end: float) -> None:
+    """Pause a lesson's rules until `end`. A time in the past resumes them."""
+    state.put(repo, "pause", id_.lower(), end, durable=True)
+
+
+def unpaused(repo: Repo, violations: "Iterable[Violation]") -> "list[Violation]":
+    """Leave out the violations that are waived, or whose lesson is paused."""
+    paused = current_pauses(repo)
+    return [each for each in violations if not each.waived and each.id.lower() not in paused]

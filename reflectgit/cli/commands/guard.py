@@ -18,11 +18,11 @@ from reflectgit.cli.command import Args, Output, json_flag, one_of, option
 from reflectgit.clients.protocol import ToolCall, Write
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
-from reflectgit.rules import calls, pauses, wording
+from reflectgit.rules import calls, wording
 from reflectgit.rules.effects import Activity
 from reflectgit.rules.model import Guard, Violation, distinct
 from reflectgit.rules.repositories import Repositories
-from reflectgit.rules.rule_book import RuleBook
+from reflectgit.rules.rule_book import RuleBook, current_pauses, pause_until, unpaused
 from reflectgit.store import files
 
 _LONGEST_MINUTES = 365 * 24 * 60
@@ -53,8 +53,8 @@ def run(args: Args, console: Output) -> int:
     if args.pause is not None or args.resume is not None:
         guards = [_find(guards, args.pause or args.resume or "")]
         end = time.time() + 60 * min(args.minutes or 60, _LONGEST_MINUTES) if args.pause else 0.0
-        pauses.set_end(repo, guards[0].lesson.id, end)
-    paused = pauses.current(repo)
+        pause_until(repo, guards[0].lesson.id, end)
+    paused = current_pauses(repo)
     console.result({"rules": wording.rules_json(guards, paused), "violations": []})
     if not guards:
         console.say(wording.NO_RULES)
@@ -71,7 +71,7 @@ def _check(repo: Repo, args: Args, console: Output) -> int:
         call = ToolCall(writes=(Write(file, _new_text(), is_whole_file=True),))
     violations: list[Violation] = []
     for each, book, effects in Repositories(repo.cwd, opened=repo).acted_on(call, Catalog):
-        violations += pauses.unpaused(each, calls.violations(each, book, effects, Activity()))
+        violations += unpaused(each, calls.violations(each, book, effects, Activity()))
     violations = distinct(violations)
     console.result({"violations": list(map(wording.violation_json, violations))})
     console.show(line for violation in violations for line in wording.violation_lines(violation))
