@@ -1,32 +1,33 @@
-"""Ask the lessons that recall serves for their rules, and for the clues that spare most checks."""
+"""Work out the rules from the lessons of this branch and others, and the clues that spare most checks."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from reflectgit.base import globs
+from reflectgit.base import globs, ids
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import clip
-from reflectgit.git import objects
+from reflectgit.git import history, objects
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import DefaultBranch
 from reflectgit.lesson import command_pattern, draft_files, rule_syntax, text_pattern
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry, Parser
 from reflectgit.lesson.library import Library, rescued
-from reflectgit.lesson.model import EXISTING, MODIFIER_KEYS, MOMENTS, field_name
-from reflectgit.rules import branches
+from reflectgit.lesson.model import EXISTING, MODIFIER_KEYS, MOMENTS, Lesson, LessonRef, field_name
 from reflectgit.rules.model import Guard
 from reflectgit.rules.shell import programs
-from reflectgit.store import cache
+from reflectgit.store import cache, outbox, state
 from reflectgit.store.state import State
 
 # All that a text must hold to break a rule: one of the lower-case texts of each choice.
 Clues = tuple[tuple[str, ...], ...]
 
+APPROVED_HERE = "approved here"  # the store of a lesson that only another branch or worktree has
 _REASON_CHARS = 1_000
 _MOST_VERSIONS = 20  # of a lesson that cannot be read, to look back through
 
@@ -54,14 +55,14 @@ def in_work_tree(
 
     theirs = [g._replace(store=name) for tip, name in default.tips.items() for g in of_commit[tip]]
     team = [guard for guard in here if guard.origin == "repo"]
-    lent = branches.lent_by_default(repo, theirs, of_commit[fork], team, fork)
-    approved = _served(repo, list(branches.approved_elsewhere(parser, by_path, default.tips)))
+    lent = _lent_by_default(repo, theirs, of_commit[fork], team, fork)
+    approved = _served(repo, list(_approved_elsewhere(parser, by_path, default.tips)))
     lent += (g for g in approved if all(g.lesson.id != each.lesson.id for each in (*team, *theirs)))
     merged = [*theirs, *of_commit[fork]]
     for index, guard in enumerate(here):
         if default.remote and guard.origin == "repo" and guard.lesson.require_command:
-            here[index] = branches.without_fetched_commands(parser, guard, merged, default.tips)
-    guards = [*here, *branches.as_warnings(lent, catalog.with_rules)]
+            here[index] = _without_fetched_commands(parser, guard, merged, default.tips)
+    guards = [*here, *_as_warnings(lent, catalog.with_rules)]
     parser.save()
     return guards, [index for index, guard in enumerate(here) if guard.blob not in committed]
 
@@ -216,3 +217,105 @@ def _word_clue(word: str) -> str:
     if word.startswith("-") and not word.startswith("--"):
         return f" {word[:2].lower()}" if word[1:2].isalnum() else "-"  # see `Effects.words`
     return max(re.split(r"[*=$~\\'\"]|^/.*", word.lower()), key=len)
+
+
+def _lent_by_default(
+    repo: Repo, theirs: list[Guard], at_fork: list[Guard], here: list[Guard], fork: str
+) -> list[Guard]:
+    """List the rules that the default branch gained since the fork, and that this one never had."""
+    had = {(guard.lesson.id, rule) for guard in (*at_fork, *here) for rule in guard.lesson.rules}
+    forked = {guard.lesson.id for guard in at_fork}
+    kept = {guard.lesson.id for guard in here}
+    gained = [
+        guard.with_only(rules)
+        for guard in theirs
+        if (rules := [rule for rule in guard.lesson.rules if (guard.lesson.id, rule) not in had])
+        and (guard.lesson.id in kept or guard.lesson.id not in forked)
+    ]
+    if not (gained and fork):
+        return gained
+    # After a squash, both have added the lesson since the fork, and this one's version stands.
+    own = (repo.head, f"^{fork}", "--full-history", "--", LESSONS)
+    touched = {path for _, paths in history.touched(repo, *own) for path in paths}
+    return [guard for guard in gained if guard.lesson.id in forked or guard.path not in touched]
+
+
+def _approved_elsewhere(
+    parser: Parser, present: Mapping[str, Entry], tips: Collection[str]
+) -> Iterator[Entry]:
+    """Yield the drafts approved in this clone that neither HEAD nor the default branch has had."""
+    repo = parser.repo
+    asked = "SELECT target FROM outbox WHERE kind = 'copy' AND state = 'kept'"
+    absent = (path for (path,) in state.State.of(repo).rows(asked) if path not in present)
+    for item in filter(None, (outbox.find(repo, "copy", path) for path in absent)):
+        entry = Entry(parser, item.target, item.blob, "repo", APPROVED_HERE)
+        if parser.bears_on_rules(item.blob, item.data) and draft_files.decision_on(repo, entry.id):
+            since = filter(None, (repo.head, *tips, item.commit and f"^{item.commit}"))
+            search = ("rev-list", "-1", "--full-history", "--ignore-missing", *since)
+            if not repo.ask(*search, "--", f":(literal){item.target}"):
+                yield entry
+
+
+def _as_warnings(lent: list[Guard], present: list[Entry]) -> Iterator[Guard]:
+    """Make lent rules warn, leaving out the lessons that this branch has retired or superseded."""
+    team = [entry for entry in present if entry.is_shared]
+    ended = {LessonRef.parse(link).key for entry in team for link in entry.summary.supersedes}
+    ended |= {entry.key for entry in team if entry.summary.retired}
+    for guard in lent:
+        if guard.lesson.id.lower() not in ended:
+            yield guard._replace(lesson=guard.lesson._replace(enforce="warn"))
+
+
+def _without_fetched_commands(
+    parser: Parser, guard: Guard, merged: list[Guard], tips: Collection[str]
+) -> Guard:
+    """Set aside as `waiting` each required command that nobody merged, wrote or confirmed here."""
+    lesson = guard.lesson
+    known = {p for g in merged if g.lesson.id == lesson.id for p in g.lesson.require_command}
+    waiting = [
+        pattern
+        for pattern in lesson.require_command
+        if pattern not in known
+        and not state.get(parser.repo, "trusted", trust_key(lesson.id, pattern))
+        and not _was_written_here(parser, guard, pattern, tips)
+    ]
+    if not waiting:
+        return guard
+    holding = tuple(pattern for pattern in lesson.require_command if pattern not in waiting)
+    return guard._replace(lesson=lesson._replace(require_command=holding), waiting=tuple(waiting))
+
+
+def trust(repo: Repo, lesson: Lesson) -> None:
+    """Let a lesson require its present commands in this clone, wherever they came from."""
+    for pattern in lesson.require_command:
+        state.put(repo, "trusted", trust_key(lesson.id, pattern), True)
+
+
+def trust_key(id_: str, pattern: str) -> str:
+    return ids.digest(f"{id_.lower()}\0{pattern}")
+
+
+def _was_written_here(parser: Parser, guard: Guard, pattern: str, tips: Collection[str]) -> bool:
+    """Whether a commit that was made in this clone added the command, or no commit has it yet."""
+    repo = parser.repo
+
+    def has_it(blob: str) -> bool:
+        version = Entry(parser, guard.path, blob, "repo", "repo")
+        return bool(blob.strip("0")) and pattern in version.lesson.require_command
+
+    unmerged = ("--ignore-missing", "--all", "--reflog", "FETCH_HEAD", *(f"^{tip}" for tip in tips))
+    only_it = ("--full-history", "--", f":(literal){guard.path}")
+    adding = {
+        commit.id
+        for commit, changes in history.changes(repo, *unmerged, *only_it, lines=False)
+        if any(has_it(change.blob) and not has_it(change.old_blob) for change in changes)
+    }
+    if adding:
+        is_own = not adding.isdisjoint(history.made_here(repo))
+    else:
+        held = objects.ids_of(repo, [f"{name}:{guard.path}" for name in ("HEAD", "MERGE_HEAD")])
+        is_own = not any(map(has_it, held.values()))
+    if is_own:
+        with suppress(OSError):  # to outlast the reflog
+            trust(repo, guard.lesson._replace(require_command=(pattern,)))
+    return is_own

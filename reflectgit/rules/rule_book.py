@@ -52,8 +52,7 @@ class RuleBook:
         # Most commits leave the lessons alone.
         if not is_same or saved["history"] != _history(repo, saved["refs"], saved["names"]):
             from reflectgit.git.revisions import default_branch
-            from reflectgit.rules.branches import APPROVED_HERE, trust_key
-            from reflectgit.rules.query import in_work_tree
+            from reflectgit.rules.query import APPROVED_HERE, in_work_tree, trust_key
 
             default = default_branch(repo)
             stamps, names = _stamps(repo, default.refs), default.names

@@ -10,7 +10,7 @@ from reflectgit.authoring.edit import reanchor
 from reflectgit.base.console import YELLOW, Styled
 from reflectgit.cli import lesson_options, options
 from reflectgit.cli.command import Args, Output, flag, repeated
-from reflectgit.rules import branches
+from reflectgit.rules import query
 
 
 @lesson_options.feedback_options
@@ -33,7 +33,7 @@ def run(args: Args, console: Output) -> None:
     done = reanchor(library, entry, anchors, dry_run=args.dry_run, drop_gone=args.drop_gone)
     given = lesson_options.give_feedback(library, entry, args, event)
     if entry.is_shared and event.by == "person" and not args.dry_run:
-        branches.trust(library.repo, entry.lesson)
+        query.trust(library.repo, entry.lesson)
     options.warn(
         f"{lost.anchor} cannot be found. Name its new place with --file, or pass --drop-gone"
         for lost in done.lost
