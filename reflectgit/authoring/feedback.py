@@ -10,8 +10,8 @@ from reflectgit.base.limits import REPORT_FIELD_CHARS
 from reflectgit.base.text import clip
 from reflectgit.git import diff, revisions
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.confidence import wording_of
 from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import wording_of
 from reflectgit.records import record_files
 from reflectgit.safety import policy
 from reflectgit.store import events, state

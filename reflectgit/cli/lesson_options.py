@@ -22,9 +22,8 @@ from reflectgit.cli.command import (
     repeated,
 )
 from reflectgit.lesson import lesson_file, view
-from reflectgit.lesson.confidence import feedback_from
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.library import Library
+from reflectgit.lesson.library import Library, feedback_from
 from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, TYPES
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.store import files

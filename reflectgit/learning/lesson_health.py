@@ -16,8 +16,8 @@ from reflectgit.git import worktree
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.writer import Writer
 from reflectgit.lesson import lesson_file, model
-from reflectgit.lesson.confidence import Feedback
 from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Feedback
 from reflectgit.lesson.model import CONFIDENCES, Lesson, Located, Relation
 from reflectgit.records.model import UNKNOWN
 from reflectgit.store import files, state

@@ -9,7 +9,7 @@ from reflectgit.base.layout import LESSONS, in_store
 from reflectgit.learning import goals, patterns
 from reflectgit.learning.curation import Proposal, propose
 from reflectgit.learning.evidence import Evidence
-from reflectgit.lesson.confidence import open_dispute, open_warnings
+from reflectgit.lesson.library import open_dispute, open_warnings
 from reflectgit.reports.page_lessons import LessonDetails, without_empty
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config

@@ -12,9 +12,8 @@ from reflectgit.exchange.export_files import Selection
 from reflectgit.git import worktree
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.evidence import Evidence, FileCommit
-from reflectgit.lesson.confidence import open_dispute
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.library import Library
+from reflectgit.lesson.library import Library, open_dispute
 from reflectgit.lesson.model import (
     Lesson,
     Located,

@@ -8,8 +8,8 @@ from math import inf, log, sqrt
 from typing import NamedTuple, Protocol
 
 from reflectgit.base.text import clip, one_line
-from reflectgit.lesson.confidence import Feedback
 from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Feedback
 from reflectgit.lesson.model import CONFIDENCES
 from reflectgit.search import terms
 from reflectgit.search.index import Index
