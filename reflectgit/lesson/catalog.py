@@ -56,7 +56,7 @@ class Catalog:
     def for_hook(cls, repo: Repo) -> "Catalog":
         """Look quickly at a large folder, and have it looked at in the background once a minute."""
         catalog, now = cls(repo, look_up_to=MANY_LESSONS), time.time()
-        is_quick = not all(folder.is_listed for folder in catalog._folders)
+        is_quick = any(folder.is_quick for folder in catalog._folders)
         if is_quick and not 0 <= now - (cache.load(repo, "looked") or 0) < _LOOK_SECONDS:
             from reflectgit.store import hook_runtime
 
@@ -191,12 +191,13 @@ class _Folder:
         self.origin: Origin = origin
         self.fingerprint = ""  # of its files, if they are as they were last read
         self.size = 0
+        self.is_quick = False  # it was checked without a listing
 
     def check(self, look_up_to: int, fingerprint: str, size: int, watched: dict[str, int]) -> None:
         """Compare the folder with what was known of it."""
-        is_quick = fingerprint and size > look_up_to
-        if is_quick and all(stamp == stamp_at(path) for path, stamp in watched.items()):
-            self.fingerprint, self.size = fingerprint, size
+        is_large = fingerprint and size > look_up_to
+        if is_large and all(stamp == stamp_at(path) for path, stamp in watched.items()):
+            self.fingerprint, self.size, self.is_quick = fingerprint, size, True
         else:
             self.fingerprint = fingerprint if fingerprint == self.listing.fingerprint else ""
             self.size = len(self.listing.names)
@@ -204,10 +205,6 @@ class _Folder:
     @cached_property
     def listing(self) -> "_Listing":
         return _Listing(self.path)
-
-    @property
-    def is_listed(self) -> bool:
-        return "listing" in vars(self)
 
 
 class _Listing:

@@ -173,13 +173,10 @@ def _syntax_matches(repo: Repo, versions: Sequence[FileVersion]) -> list[_Spans]
 
 
 def _syntax_patterns(version: FileVersion) -> list[str]:
-    patterns = [pattern for guard in version.guards for pattern in guard.lesson.forbid]
-    return [
-        text_pattern.parse(pattern).text
-        for pattern in dict.fromkeys(patterns)
-        if text_pattern.parse(pattern).form == "ast"
-        and text_pattern.clues(pattern)[0] in version.text.lower()
-    ]
+    patterns = dict.fromkeys(pattern for guard in version.guards for pattern in guard.lesson.forbid)
+    of_code = (each for each in patterns if text_pattern.parse(each).form == "ast")
+    clued = (each for each in of_code if text_pattern.clues(each)[0] in version.text.lower())
+    return [text_pattern.parse(each).text for each in clued]
 
 
 def _identity(hit: Violation) -> tuple[object, ...]:
