@@ -30,7 +30,7 @@ from reflectgit.records import record_files
 from reflectgit.rules.backtest import failed_examples
 from reflectgit.rules.query import guard_of
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.safety.personal_data import find_personal_data
+from reflectgit.safety.policy import find_personal_data
 from reflectgit.store import cache, config, credential_scan, documents, files, markdown, places
 
 FixJson = TypedDict("FixJson", {"id": str, "from": str, "to": str})

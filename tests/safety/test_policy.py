@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import find_credentials
-from reflectgit.safety.personal_data import find_personal_data
+from reflectgit.safety.policy import find_personal_data
 from tests.sandbox import TOKEN
 
 NOISE = "Zx9Qw8Er7Ty6Ui5Op4As3Df2Gh1Jk0LmNbVcXz12"
