@@ -11,8 +11,6 @@ from typing import Any
 from reflectgit.safety import passwords, token_formats
 from reflectgit.safety.detector import SensitiveSpan, blank_out, detect
 
-_BY_CONTEXT = (*passwords.BY_PLACE, *passwords.BY_NAME)
-
 Clean = Callable[[str], str]
 
 HARMLESS_KEY = "harmless_values"
@@ -23,9 +21,8 @@ _DIGEST_DIGITS = 16
 
 def find_credentials(text: str, harmless: Collection[str] | None = None) -> list[SensitiveSpan]:
     """Find all but the values whose digests are `harmless`: by default, those that `text` lists."""
-    spans = detect(
-        text, (*token_formats.detectors_for(text), *_BY_CONTEXT), passwords.by_layout(text)
-    )
+    detectors = (*token_formats.detectors_for(text), *passwords.DETECTORS)
+    spans = detect(text, detectors, passwords.by_layout(text))
     if spans and harmless is None:
         harmless = harmless_digests(text)
     if not harmless:

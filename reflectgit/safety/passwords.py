@@ -7,6 +7,7 @@ code. A place is in a URL, a header, a command or a statement.
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Literal
 
 from reflectgit.base.text import words
@@ -248,11 +249,8 @@ def _is_real_login(match: re.Match[str]) -> bool:
     is_local = re.match(r"(?:[\w-]+|127\.0\.0\.1)(?![\w.-])", host)
     is_default = password == match["user"] and is_local
     is_port = re.match(r"[0-9]+[?#]", password)
-    return not (is_default or is_port or values.is_stand_in(password) or _is_upper_name(password))
-
-
-def _is_upper_name(value: str) -> bool:
-    return value.isupper() and values.is_variable(value)
+    is_name = password.isupper() and values.is_variable(password)
+    return not (is_default or is_port or is_name or values.is_stand_in(password))
 
 
 def _is_random_value(match: re.Match[str]) -> bool:
@@ -264,13 +262,17 @@ def _is_header_value(match: re.Match[str]) -> bool:
     return not values.is_stand_in(value) and (values.is_random(value) or values.looks_chosen(value))
 
 
+_at_clue = partial(Detector, starts_at_clue=True)
+_password = partial(_at_clue, "a password")
+
+
 def _command(programs: str, rest: str) -> Detector:
     names = tuple(programs.split())
     pattern = rf"(?x)(?i:{'|'.join(names)}){rest}{_VALUE}"
-    return Detector("a password", names, pattern, _is_given_password, starts_at_clue=True)
+    return _password(names, pattern, _is_given_password)
 
 
-_GIVEN = Detector(
+_GIVEN = _at_clue(
     "a password or key",
     (
         *("pass", "pw", "psk", "secret", "token", "credential", "creds", "key"),
@@ -279,18 +281,15 @@ _GIVEN = Detector(
     ),
     rf"(?x)(?P<name>[\w.-]{{2,{_NAME_CHARS}}}+){_GAP}{_VALUE}",
     _is_named_secret,
-    starts_at_clue=True,
 )
 # In any other wording, a long random word close behind a secret's name is that secret.
-_NEARBY = Detector(
+_NEARBY = _at_clue(
     "a password or key",
     ("password", "secret", "token", "api key", "api_key", "apikey"),
     r"(?P<name>[\w.-]{3,60}+(?: key)?)(?P<between>[^\n]{0,40}?(?:\s{1,24}|[\"'`(]))"
     r"(?P<it>[A-Za-z0-9]{20,}+)(?![\w/+=(-]|\.\w)",
     _is_random_neighbour,
-    starts_at_clue=True,
 )
-BY_NAME = (_GIVEN, _NEARBY)
 
 
 def by_layout(text: str) -> Iterator[SensitiveSpan]:
@@ -328,13 +327,12 @@ def _labelled(text: str) -> Iterator[tuple[str, str, int]]:
             above, is_label = content, content.endswith((":", "*")) or content[0] == "#"
 
 
-BY_PLACE = (
-    Detector(
+_BY_PLACE = (
+    _at_clue(
         "a password in a URL",
         ("://",),
         r"://(?P<user>[^\s/:@]{0,100}+):(?P<it>[^\s/\"'`]{3,200})@(?=[\w\[$<{/])",
         _is_real_login,
-        starts_at_clue=True,
     ),
     Detector(
         "a password in a URL",
@@ -342,43 +340,36 @@ BY_PLACE = (
         r"(?<![\w.-])(?P<user>[\w.-]{1,60}+):(?P<it>[^\s/\"'`]{3,200})@tcp\(",
         _is_real_login,
     ),
-    Detector(
+    _at_clue(
         "a token in a URL",
         ("://", "sig=", "signature=", "code="),
         r"(?i)(?:://(?=[\w%-]{20,200}+(?::[\w-]{0,20})?@)|(?<=[?&-])sig(?:nature)?=|(?<=[?&])code=)"
         r"(?P<it>[\w+%-][\w+/%-]{19,}=*)",
         _is_random_value,
-        starts_at_clue=True,
     ),
-    Detector(
+    _at_clue(
         "an authorization header",
         ("bearer ", "authorization"),
         r"(?i)(?:bearer +(?=\S{16})|authorization\W{1,6}(?:[a-z-]{3,12} +)?)(?P<it>[\w.~+/-]{12,}=*)",
         _is_header_value,
-        starts_at_clue=True,
     ),
-    Detector(
+    _at_clue(
         "a session cookie",
         ("cookie",),
         r"(?i)cookie\b[^\n]{0,200}?(?:sess|sid)[\w-]{0,20}=(?P<it>[\w.%:+/-]{16,}=*)",
         _is_random_value,
-        starts_at_clue=True,
     ),
     *(_command(programs, rest) for programs, rest in _COMMANDS.items()),
-    Detector(
-        "a password",
+    _password(
         ("-u ", "-user", "-a ", "--auth"),
         rf"(?x)(?:(?<!\S)-[ua]|(?<=[-y])-user(?:name)?|--auth)[ =]"
         rf"(?:[\"']?[\w.@-]{{1,60}}[:,]|[\w.@-]{{1,60}}[ ]-[pP][ ]){_VALUE}",
         lambda match: _is_password(_value_of(match), surely=False),
-        starts_at_clue=True,
     ),
-    Detector(
-        "a password",
+    _password(
         ("identified ",),
         rf"(?xi)identified[ ](?:with[ ]\w{{1,40}}[ ])?by[ ]{_VALUE}",
         _is_given_password,
-        starts_at_clue=True,
     ),
     Detector(
         "a password",
@@ -387,43 +378,34 @@ BY_PLACE = (
         r"[^\n|]{0,120}?(?:--password-stdin|sudo[ ]-S|chpasswd|--with-token)",
         _is_likely_password,
     ),
-    Detector(
-        "a password",
+    _password(
         ("net user ", "getconnection(", "login(", "authenticate(", "credential(", "credentials("),
         r"(?xi)(?:net[ ]user[ ]\S{1,60}[ ]"
         r"|\w{5,24}\((?:[^\n()]{0,200}?,[ ]?)?[\"'][\w.@-]{1,60}[\"'],[ ]?(?=[\"']\S{1,200}\)))"
         + _VALUE,
         _is_likely_password,
-        starts_at_clue=True,
     ),
-    Detector(
-        "a password",
+    _password(
         (" as ",),
         rf"(?x)[ ]as[ ]`?(?:root|admin|sa|postgres)`?[ ](?:with|using)[ ]{_VALUE}",
         _is_likely_password,
-        starts_at_clue=True,
     ),
-    Detector(
+    _at_clue(
         "a password or key",
         (".sign(", ".verify(", ".encode(", ".decode("),
         r"(?<=jwt)\.\w{4,6}\([^\n]{1,200}?,[ ]?[\"'](?P<it>[^\s\"']{10,200})[\"']",
         _is_random_value,
-        starts_at_clue=True,
     ),
-    Detector(
-        "a password",
+    _password(
         (":5432:",),
         rf"(?x):5432:[\w*-]{{1,60}}:[\w*.-]{{1,60}}:{_VALUE}",
         _is_given_password,
-        starts_at_clue=True,
     ),
-    Detector(
-        "a password",
+    _password(
         ("login", "log in", "sign in", "credentials", "creds", "auth=(", "basicauth("),
         r"(?xi)(?:(?:log[ ]?in|sign[ ]in|cred(?:ential)?s)\b[^\n.]{0,40}?[ ]`?[\w.@-]{2,60}+`?"
         rf"(?:[ ]/[ ]|[:/])|(?:auth=|basicauth)\([\"'][^\"'\n]{{1,60}}[\"'],[ ]?){_VALUE}",
         lambda match: _is_likely_password(match) and not re.search(r"[/:]", _value_of(match)),
-        starts_at_clue=True,
     ),
     Detector(
         "a password",
@@ -434,3 +416,4 @@ BY_PLACE = (
         _is_likely_password,
     ),
 )
+DETECTORS = (*_BY_PLACE, _GIVEN, _NEARBY)

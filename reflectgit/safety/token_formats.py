@@ -44,10 +44,6 @@ def _is_random_token(match: re.Match[str]) -> bool:
     return _is_no_example(match) and bool(re.search(r"(?=[a-z]*[0-9A-Z])[A-Za-z0-9]{12}", match[0]))
 
 
-def _is_real_web_token(match: re.Match[str]) -> bool:
-    return not match[0].endswith("V_adQssw5c")  # the sample that every tutorial copies
-
-
 def _is_vendors_token(match: re.Match[str]) -> bool:
     word = match[0].strip(".")
     if len(word) > _LONGEST_WORD or re.fullmatch(r"[0-9a-fA-F.-]+", word):
@@ -56,11 +52,10 @@ def _is_vendors_token(match: re.Match[str]) -> bool:
     if len(run) < _RUN_CHARS or re.match(_ID_PREFIX, word) or not _is_no_example(match):
         return False
     is_name = len(pieces(run)) < len(run) / 4 and not run.isupper() and not run.islower()
-    if (
-        is_name
-        or not (run.isupper() or is_random(run))
-        or any(re.search(known.pattern, word) for known in _clued(word))
-    ):
+    if is_name or not (run.isupper() or is_random(run)):
+        return False
+    clued = (known for known in _LISTED if any(clue in word.lower() for clue in known.clues))
+    if any(re.search(known.pattern, word) for known in clued):
         return False
     if re.search(r"\.[a-z]{2,5}$", word):  # a file named for its hash
         return False
@@ -82,10 +77,6 @@ def _is_prefixed_key(word: str) -> bool:
         return bool(re.fullmatch(_UNSEPARATED_KEY, word))
     is_hex = re.fullmatch(r"[0-9a-fA-F_-]+", parts[1])
     return not is_hex or not _KEY_PREFIXES.isdisjoint(pieces(word[: parts.start(1)]))
-
-
-def _clued(word: str) -> list[Detector]:
-    return [known for known in _LISTED if any(clue in word.lower() for clue in known.clues)]
 
 
 @cache
@@ -165,7 +156,7 @@ _LISTED = (
         "a JSON web token",
         ("eyj",),
         r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}",
-        _is_real_web_token,
+        lambda match: not match[0].endswith("V_adQssw5c"),  # the sample that every tutorial copies
     ),
 )
 _UNLISTED = Detector(
