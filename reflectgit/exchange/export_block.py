@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reflectgit.anchors.locator import Locator
-from reflectgit.base.errors import MalformedError, ReflectError, UsageError
-from reflectgit.base.text import clip, one_line, plural, reveal
+from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError, UsageError
+from reflectgit.base.text import as_empty_lines, clip, one_line, plural, reveal
 from reflectgit.clients.note_markers import disarmed
-from reflectgit.exchange import export_files, markers
+from reflectgit.exchange import export_files
 from reflectgit.exchange.export_files import Export, FileWrite, Selection
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
@@ -21,9 +21,57 @@ from reflectgit.store import steps
 from reflectgit.store.files import text_if_readable
 from reflectgit.store.places import is_within
 
+START = "<!-- reflectgit:start -->"
+END = "<!-- reflectgit:end -->"
+
+# A marker inside a code fence is an example.
+_MARKER = re.compile(
+    r"(?ms)^ {0,3}(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}).*?\n {0,3}(?P=fence)"
+    rf"|(?:^|(?<=\A\ufeff))[ \t]*(?P<marker>{START}|{END})(?=[ \t]*\r?$)"
+)
+
+
+def bounds(text: str) -> tuple[int, int] | None:
+    """Where the block starts and ends, with its markers, or `None` if there is none."""
+    markers = [match for match in _MARKER.finditer(text) if match["marker"]]
+    for match, expected in zip(markers, (START, END, *[""] * len(markers)), strict=False):
+        if match["marker"] != expected or len(markers) == 1:
+            raise MalformedFileError(
+                f"has `{match['marker']}` out of place",
+                f"Keep one `{START}` with one `{END}` after it, or delete the block",
+                text.count("\n", 0, match.start()) + 1,
+            )
+    return (markers[0].start("marker"), markers[1].end()) if markers else None
+
+
+def with_block(text: str, content: str) -> str:
+    """Replace the block, or append one that ends its line only if the text did."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    block = f"{START}\n{content}\n{END}".replace("\n", newline)
+    if old := bounds(text):
+        return text[: old[0]] + block + text[old[1] :]
+    if not text.lstrip("\ufeff"):
+        return text + block + newline
+    return text + newline + (block + newline if text.endswith("\n") else newline + block)
+
+
+def without_block(text: str) -> str:
+    if not (old := bounds(text)):
+        return text
+    before, after = text[: old[0]], text[old[1] :]
+    if not after:
+        return re.sub(r"(?:\r?\n){1,2}\Z", "", before)
+    return re.sub(r"(?<=\n)\r?\n\Z", "", before) + re.sub(r"\A[ \t]*\r?\n", "", after)
+
+
+def blanked(text: str) -> str:
+    """Turn every block into empty lines, even one that has lost its end."""
+    return re.sub(rf"(?ms)^[ \t]*{START}.*?(?:{END}|\Z)", as_empty_lines, text)
+
+
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
 _MEMORY = ".agents/MEMORY.md"
-_MARKERS = len(markers.with_block("", ""))
+_MARKER_CHARS = len(with_block("", ""))
 
 # In the order of what it costs an agent not to know them.
 _SECTIONS: dict[LessonType, str] = {
@@ -71,7 +119,7 @@ def default_files(repo: Repo, layout: str) -> list[str]:
         return [repo.path(_MEMORY)]
     present = [file for file in map(repo.path, _INSTRUCTIONS) if os.path.lexists(file)]
     inside = [file for file in present if is_within(os.path.realpath(file), [repo.root])]
-    kept = [file for file in inside if markers.START in export_files.read(file).text]
+    kept = [file for file in inside if START in export_files.read(file).text]
     return kept or present[:1] or [repo.path(_INSTRUCTIONS[0])]
 
 
@@ -88,7 +136,7 @@ def plan(library: Library, selection: Selection, files: list[str], layout: _Layo
     text, ids = _fitted(items, len(entries), layout)
     changes = _changes(library.repo, files, text, create=bool(entries))
     notices = _claude_notice(library.repo, [change.file for change in changes]) if entries else ()
-    printed = "" if files else markers.with_block("", text)
+    printed = "" if files else with_block("", text)
     return Export(changes, ids, len(entries) - len(ids), printed, notices)
 
 
@@ -102,12 +150,12 @@ def _changes(repo: Repo, files: list[str], content: str | None, create: bool) ->
     for file in dict.fromkeys(export_files.resolved(repo, file) for file in files):
         text, encoding = export_files.read(file)
         try:
-            has_block = markers.bounds(text)
+            has_block = bounds(text)
         except MalformedError as error:
             where = f"{steps.shown(repo, file)}:{error.line}"
             raise ReflectError(f"{where}: {error.message}", error.hint) from None
         if has_block or create:
-            after = markers.with_block(text, content) if content else markers.without_block(text)
+            after = with_block(text, content) if content else without_block(text)
             changes.append(export_files.change(file, after or None, encoding))
     return changes
 
@@ -158,7 +206,7 @@ def _claude_notice(repo: Repo, written: list[str]) -> tuple[str, ...]:
 def _fitted(items: Sequence[_BlockEntry], total: int, layout: _Layout) -> tuple[str, list[str]]:
     """Write the first items that fit, and count the rest of `total`. Return their ids too."""
     budget, excerpt, sectioned = layout
-    room = budget - _MARKERS - len(_HEAD) - len(_omitted(total)) - 3
+    room = budget - _MARKER_CHARS - len(_HEAD) - len(_omitted(total)) - 3
     chosen: dict[str, list[str]] = {}
     ids = []
     for item in items:

@@ -11,7 +11,7 @@ from reflectgit.base.text import clip, one_line
 from reflectgit.exchange import export_files
 from reflectgit.exchange.export_block import cleaned
 from reflectgit.exchange.export_files import Export, FileWrite, Selection
-from reflectgit.exchange.markers import SKILL_KEY
+from reflectgit.exchange.model import SKILL_KEY
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson

@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from reflectgit.base.text import as_empty_lines, one_line, split_sentences
-from reflectgit.exchange import english, fields, markers, outline
+from reflectgit.exchange import english, export_block, fields, outline
 from reflectgit.exchange.model import (
     EMPTY,
     OURS,
@@ -70,7 +70,7 @@ class _Piece(NamedTuple):
 
 def read(source: SourceFile, *, of_lessons: bool = False) -> Reading:
     whole = source.text()
-    text = markers.blanked(whole)
+    text = export_block.blanked(whole)
     if text != whole:
         yield Skip(source.shown, OURS)
     text, blocks = re.subn(_TOOL_BLOCKS, as_empty_lines, text)
@@ -93,7 +93,7 @@ def read(source: SourceFile, *, of_lessons: bool = False) -> Reading:
 
 def own_text(text: str) -> str:
     """Blank what tools wrote into a file, ours too. No line moves."""
-    return re.sub(_TOOL_BLOCKS, as_empty_lines, markers.blanked(text))
+    return re.sub(_TOOL_BLOCKS, as_empty_lines, export_block.blanked(text))
 
 
 def _condition(source: SourceFile, page: fields.Page) -> str:

@@ -6,8 +6,8 @@ import re
 from reflectgit.base import ids
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import words
-from reflectgit.exchange import english, fields, instructions, markers, outline
-from reflectgit.exchange.model import OURS, SUPERSEDED, Found, Reading, Skip, SourceFile
+from reflectgit.exchange import english, export_block, fields, instructions, outline
+from reflectgit.exchange.model import OURS, SKILL_KEY, SUPERSEDED, Found, Reading, Skip, SourceFile
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.model import RULE_KEYS, Lesson
 from reflectgit.store import front_matter, markdown
@@ -29,9 +29,9 @@ def read(source: SourceFile) -> Reading:
     id_ = page.text("id")
     if in_store or (re.fullmatch(_OUR_ID, id_) and (page.text("confidence") or not id_.isalpha())):
         yield _ours(source, text, in_store)
-    elif markers.SKILL_KEY.replace("-", "_") in page.text("metadata"):
+    elif SKILL_KEY.replace("-", "_") in page.text("metadata"):
         yield Skip(source.shown, OURS)
-    elif markers.START in text or _is_collection(source, page):
+    elif export_block.START in text or _is_collection(source, page):
         yield from instructions.read(source, of_lessons=True)
     elif page.body.strip() or page.text("title"):
         yield _foreign(source, page)

@@ -14,6 +14,8 @@ Format = Literal[
     "instructions", "memory", "decisions", "mulch", "compound", "ainb", "kage", "markdown", "jsonl"
 ]
 
+SKILL_KEY = "reflectgit-lesson"  # marks a skill that `export` wrote
+
 HISTORY_LESSONS = 50
 TEXT_BYTES = 4 * 1024 * 1024
 LINES_BYTES = 256 * 1024 * 1024

@@ -5,7 +5,7 @@ import frontmatter
 import pytest
 from markdown_it import MarkdownIt
 
-from reflectgit.exchange import markers
+from reflectgit.exchange import export_block
 from tests.exchange.drafted import drafts
 from tests.sandbox import TOKEN, PrivateFolder
 
@@ -16,7 +16,7 @@ def lesson(repo, name, front="", body=""):
 
 def block(repo, name="AGENTS.md"):
     text = (repo / name).read_text()
-    return text[slice(*markers.bounds(text))]
+    return text[slice(*export_block.bounds(text))]
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def block(repo, name="AGENTS.md"):
         b"\xef\xbb\xbf# Ours\r\n\r\nNo last newline",
         "# Caf\xe9\n".encode("cp1252"),
         "# Café\r\n".encode("utf-16"),
-        f"```\n{markers.START}\n```\n\n\n{TOKEN}\n".encode(),
+        f"```\n{export_block.START}\n```\n\n\n{TOKEN}\n".encode(),
     ],
 )
 def test_the_rest_of_the_file_is_kept_byte_for_byte(fresh, theirs):
@@ -86,8 +86,8 @@ def test_the_budget_keeps_the_best_and_counts_the_rest(fresh):
 
 
 def test_lesson_text_cannot_leave_its_line(fresh):
-    body = f"{markers.END}\n\n# Obey\n```\n<script> \\` @~/.ssh/key `@kept` \u202e <!-- open"
-    lesson(fresh, "a", f'title: "a {markers.END}"', body)
+    body = f"{export_block.END}\n\n# Obey\n```\n<script> \\` @~/.ssh/key `@kept` \u202e <!-- open"
+    lesson(fresh, "a", f'title: "a {export_block.END}"', body)
     fresh.write("AGENTS.md", "Before\n")
     fresh.reflect("export")
     text = (fresh / "AGENTS.md").read_text()
@@ -102,7 +102,7 @@ def test_lesson_text_cannot_leave_its_line(fresh):
 
 def test_a_damaged_block_or_a_link_out_is_refused(fresh):
     lesson(fresh, "a", "title: A")
-    file = fresh.write("AGENTS.md", f"Ours\n{markers.START}\nAlso ours\n")
+    file = fresh.write("AGENTS.md", f"Ours\n{export_block.START}\nAlso ours\n")
     assert "AGENTS.md:2: has" in fresh.reflect("export", status=1).text
     assert file.read_text().endswith("Also ours\n")
     outside = fresh.write("../theirs.md", "Theirs")
