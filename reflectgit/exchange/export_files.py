@@ -27,7 +27,7 @@ class Selection(NamedTuple):
 
     def admits(self, library: Library, entry: Entry) -> bool:
         if entry.origin == "draft":
-            return self.drafts and (self.user or not is_personal(library, entry))
+            return self.drafts and (self.user or not drafts.is_personal(library.repo, entry))
         return entry.is_shared or (entry.origin == "user" and self.user)
 
     def of(self, library: Library, entries: Sequence[Entry]) -> list[Entry]:
@@ -53,12 +53,6 @@ class Export(NamedTuple):
     omitted: int = 0
     text: str = ""  # for standard output
     notices: tuple[str, ...] = ()
-
-
-def is_personal(library: Library, entry: Entry) -> bool:
-    if entry.origin != "draft":
-        return entry.origin == "user"
-    return drafts.is_personal(library.repo, entry)
 
 
 def resolved(repo: Repo, file: str) -> str:

@@ -5,18 +5,17 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from reflectgit.authoring import edit
-from reflectgit.authoring.drafts import redacted_front
+from reflectgit.authoring import drafts, edit
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import plural
-from reflectgit.exchange import export_block, export_files, export_skills, jsonl
-from reflectgit.exchange.export_files import Export, Selection, is_personal
-from reflectgit.exchange.model import Found
+from reflectgit.exchange import export_block, export_files, export_skills
+from reflectgit.exchange.export_files import Export, Selection
+from reflectgit.exchange.model import SCHEMA
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import draft_files
+from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.safety.credentials import without_credentials
@@ -86,35 +85,40 @@ def plan(library: Library, selection: Selection, request: ExportRequest) -> Expo
 def _plan_jsonl(library: Library, selection: Selection, target: str) -> Export:
     """Plan the lines for a file, or with no `target` for standard output."""
     entries = selection.of(library, library.entries)
-    lessons = sorted((_as_found(library, entry) for entry in entries), key=lambda found: found.path)
+    lines = [(entry.lesson.id, _record(library, entry)) for entry in entries]
+    lines.sort(key=lambda line: line[1]["path"])
     # ASCII, because some readers take U+2028 for the end of a line.
-    text = "".join(f"{json.dumps(jsonl.record_of(found))}\n" for found in lessons)
-    lesson_ids = [found.lesson.id for found in lessons]
+    text = "".join(f"{json.dumps(record)}\n" for _, record in lines)
+    lesson_ids = [id_ for id_, _ in lines]
     if not target:
         return Export([], lesson_ids, text=text)
     file = export_files.resolved(library.repo, target)
     start = (files.read_bytes(file) or b"").strip()
-    if start and f'"{jsonl.SCHEMA}"'.encode() not in start.partition(b"\n")[0]:
+    if start and f'"{SCHEMA}"'.encode() not in start.partition(b"\n")[0]:
         raise ReflectError(
             f"{target} exists, and is not an earlier export", "Move it away, or give another name"
         )
     return Export([export_files.change(file, text)], lesson_ids)
 
 
-def _as_found(library: Library, entry: Entry) -> Found:
-    front = markdown.read(edit.source_of(library.repo, entry)).front
+def _record(library: Library, entry: Entry) -> Json:
+    """Make a lesson's line. `front_matter` is the YAML as typed, for unknown keys and comments."""
+    repo, lesson = library.repo, entry.lesson
+    front = markdown.read(edit.source_of(repo, entry)).front
     if entry.origin == "draft":
-        path = draft_files.path_of(library.repo, entry.path)
+        path, is_personal = draft_files.path_of(repo, entry.path), drafts.is_personal(repo, entry)
     else:  # one that waits in the outbox has no place yet
         placed = entry.path.replace(os.sep, "/").partition(f"{LESSONS}/")[2]
-        path = placed or ids.file_name(entry.lesson.title, entry.id)
-    return Found(
-        entry.lesson,
-        entry.path,
-        personal=is_personal(library, entry),
-        front=redacted_front(front, without_credentials),
-        path=path,
-    )
+        path, is_personal = placed or ids.file_name(lesson.title, entry.id), entry.origin == "user"
+    return {
+        "schema": SCHEMA,
+        **lesson_file.front_matter(lesson),
+        "status": lesson.status,
+        "body": lesson.body,
+        "path": path,
+        "scope": "user" if is_personal else "repo",
+        "front_matter": drafts.redacted_front(front, without_credentials),
+    }
 
 
 def export_json(repo: Repo, export: Export, request: ExportRequest) -> Json:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.layout import MARKDOWN
-from reflectgit.exchange import decisions, fields, instructions, jsonl, markdown_pages, memory_tools
+from reflectgit.exchange import decisions, fields, instructions, memory_tools, plain_formats
 from reflectgit.exchange.model import (
     EMPTY,
     UNKNOWN,
@@ -27,8 +27,8 @@ READERS: dict[Format, Callable[[SourceFile], Reading]] = {
     "compound": memory_tools.read_compound,
     "ainb": memory_tools.read_ainb,
     "kage": memory_tools.read_kage,
-    "markdown": markdown_pages.read,
-    "jsonl": jsonl.read,
+    "markdown": plain_formats.read_markdown,
+    "jsonl": plain_formats.read_jsonl,
 }
 JSON_LINES = (".jsonl", ".ndjson", ".json")
 

@@ -10,7 +10,7 @@ from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import items
 from reflectgit.base.text import words
 from reflectgit.base.values import key_name
-from reflectgit.exchange import fields, instructions, markdown_pages, outline
+from reflectgit.exchange import fields, instructions, outline, plain_formats
 from reflectgit.exchange.model import FOREIGN, POINTER, UNREADABLE, Found, Reading, Skip, SourceFile
 from reflectgit.lesson import draft_files
 from reflectgit.lesson.model import Entity, Relation
@@ -180,7 +180,7 @@ def read_ainb(source: SourceFile) -> Reading:
     """Read one of ainb's `~/.learnings/documents/*.md`, with the entities file beside it."""
     page = fields.page(source.text())
     insight = page.text("key_insight")
-    title, body = page.headed(insight or markdown_pages.title_of_file(source))
+    title, body = page.headed(insight or plain_formats.title_of_file(source))
     graph: Mapping[str, Any] = {}
     try:
         graph = _ainb_sidecar(source.file)
@@ -199,7 +199,7 @@ def read_ainb(source: SourceFile) -> Reading:
             if end
         ),
     )
-    yield markdown_pages.found(source, page, lesson)
+    yield plain_formats.found(source, page, lesson)
 
 
 def _ainb_sidecar(document: str) -> Mapping[str, Any]:
@@ -217,7 +217,7 @@ def read_kage(source: SourceFile) -> Reading:
     """Read one of Kage's `.agent_memory/packets/*.md`, less its hidden copy of itself."""
     page = fields.page(source.text())
     page = page._replace(body=re.sub(_KAGE_CITATIONS, "", re.sub(_KAGE_STATE, "", page.body)))
-    title, body = page.headed(markdown_pages.title_of_file(source))
+    title, body = page.headed(plain_formats.title_of_file(source))
     # The opening quotation is the description again, which is the start of the text, cut short.
     quoted = re.match(r"> (.*)\n\n(?=\S)", body)
     if quoted and page.text("description").startswith(quoted[1].rstrip("… ")):
@@ -227,7 +227,7 @@ def read_kage(source: SourceFile) -> Reading:
         type=fields.type_of(page.text("x_kage_type", "type")),
         anchors=tuple(anchor for anchor in anchors if not anchor.path.startswith(".agent_memory/")),
     )
-    found = markdown_pages.found(source, page, lesson)
+    found = plain_formats.found(source, page, lesson)
     is_diff = "diff-proposal" in found.lesson.tags
     withheld = fields.withheld(page.text("x_kage_status")) or found.withheld
     yield found._replace(
@@ -239,7 +239,7 @@ def read_kage(source: SourceFile) -> Reading:
 def read_compound(source: SourceFile) -> Reading:
     """Read a solved problem in compound-engineering's `docs/solutions/<category>/*.md`."""
     page = fields.page(source.text())
-    title, body = page.headed(markdown_pages.title_of_file(source))
+    title, body = page.headed(plain_formats.title_of_file(source))
     get = page.fields.get
     labelled = [
         fields.labelled(key.replace("_", " ").capitalize(), get(key), body)
@@ -254,4 +254,4 @@ def read_compound(source: SourceFile) -> Reading:
             Entity(name, key) for key in ("module", "component") if (name := page.text(key))
         ),
     )
-    yield markdown_pages.found(source, page, lesson)
+    yield plain_formats.found(source, page, lesson)

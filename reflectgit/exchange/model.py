@@ -14,6 +14,7 @@ Format = Literal[
     "instructions", "memory", "decisions", "mulch", "compound", "ainb", "kage", "markdown", "jsonl"
 ]
 
+SCHEMA = "lesson.v1"  # of our JSON Lines
 SKILL_KEY = "reflectgit-lesson"  # marks a skill that `export` wrote
 
 HISTORY_LESSONS = 50

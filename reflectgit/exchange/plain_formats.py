@@ -1,14 +1,29 @@
-"""Any Markdown: a file is a lesson, unless it is plainly a collection of them."""
+"""Read the formats that belong to no other tool: any Markdown, and our own JSON Lines."""
 
 import os
+import posixpath
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from reflectgit.base import ids
-from reflectgit.base.layout import LESSONS
+from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.base.text import words
+from reflectgit.base.values import shown
 from reflectgit.exchange import english, export_block, fields, instructions, outline
-from reflectgit.exchange.model import OURS, SKILL_KEY, SUPERSEDED, Found, Reading, Skip, SourceFile
-from reflectgit.lesson import lesson_file
+from reflectgit.exchange.model import (
+    OURS,
+    SCHEMA,
+    SKILL_KEY,
+    SUPERSEDED,
+    UNREADABLE,
+    Found,
+    Reading,
+    Skip,
+    SourceFile,
+)
+from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import RULE_KEYS, Lesson
 from reflectgit.store import front_matter, markdown
 
@@ -22,7 +37,8 @@ _AUDIENCES = words("claude codex copilot cursor development gemini local main us
 _TAKEN = ("scope", "description", "category", "categories", *_DATES, *_ANCHORS)
 
 
-def read(source: SourceFile) -> Reading:
+def read_markdown(source: SourceFile) -> Reading:
+    """Read a page as one lesson, unless it is plainly a collection of them."""
     text = source.text()
     page = fields.page(text)
     in_store = source.file.replace(os.sep, "/").partition(f"/{LESSONS}/")[2]
@@ -100,3 +116,46 @@ def _foreign(source: SourceFile, page: fields.Page) -> Found:
         if value and not lesson_file.is_known(key) and key not in _TAKEN
     }
     return found(source, page, lesson)._replace(front=front_matter.dump(unknown))
+
+
+def read_jsonl(source: SourceFile) -> Reading:
+    """Read what `export` writes: a lesson on each line."""
+    for record in source.records():
+        if isinstance(record, Skip):
+            yield record
+            continue
+        try:
+            yield _of_record(record.fields, source.at(record.line))
+        except MalformedError as error:
+            yield Skip(source.at(record.line), UNREADABLE, str(error))
+
+
+def _of_record(record: Mapping[str, Any], where: str) -> Found:
+    if record.get("schema", SCHEMA) != SCHEMA:
+        raise MalformedFileError(
+            f"has the schema {shown(record['schema'])}, and this reflectgit reads {SCHEMA}"
+        )
+    lesson = _lesson_in(record)
+    front, path = record.get("front_matter"), fields.text(record.get("path"))
+    if not _stays_in_store(path):
+        path = ids.file_name(lesson.title, lesson.id)
+    front = front if isinstance(front, str) else ""
+    return Found(lesson, where, personal=record.get("scope") == "user", front=front, path=path)
+
+
+def _lesson_in(record: Mapping[str, Any]) -> Lesson:
+    """Read a record with the reader of lesson files, so that the same values are accepted."""
+    stated = {key: value for key, value in record.items() if lesson_file.is_known(key)}
+    body = record.get("body") or ""
+    if not isinstance(body, str):
+        raise MalformedError("body must be text")
+    lesson, faults = lesson_file.parse(markdown.write({"type": "fact", **stated}, body))
+    if faults:
+        raise faults[0]
+    return lesson._replace(id=lesson.id or draft_files.id_of(lesson.text))
+
+
+def _stays_in_store(path: str) -> bool:
+    """Whether it is a lesson's file that stays inside the store."""
+    odd = re.search(r"(?:^|/)[./]|[\\:\x00-\x1f\ud800-\udfff]|[^/]{200}", path)
+    return path.endswith(MARKDOWN) and path == posixpath.normpath(path) and not odd
