@@ -188,6 +188,8 @@ def as_order(lesson: Lesson, context: Sequence[str]) -> str:
 def with_ordered_rules(found: Found, exists: Callable[[str], bool]) -> Lesson:
     """Add the rules that an order states, as far as they can keep to the lesson's anchors."""
     lesson = found.lesson
+    if not found.order:
+        return lesson
     ruled = with_stated_rules(lesson, found.order, exists)
     if re.search(_SCRIPTS, found.context):
         ruled = ruled._replace(forbid_command=lesson.forbid_command)

@@ -30,7 +30,6 @@ from reflectgit.exchange.model import (
     Found,
     ImportRequest,
     Notice,
-    Origin,
     Results,
     Skip,
     SourceFile,
@@ -44,15 +43,7 @@ from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import front_matter
 
-# Each is searched, in this order, if `--from` names it.
-_OUTSIDE_TREE: dict[str, Origin] = {
-    "memory": lambda repo, *_: discovery.memories(repo),
-    "user": lambda repo, *_: discovery.of_user(repo),
-    "ainb": lambda repo, *_: discovery.learnings(repo),
-    "history": lambda repo, request, progress: history.read(repo, request.limit, progress),
-    "reviews": review_lessons.read,
-}
-ORIGINS = tuple(dict.fromkeys(("history", "user", *formats.READERS, *_OUTSIDE_TREE)))
+ORIGINS = ("history", "user", *formats.READERS, "reviews")
 
 _SHOWN_DRAFTS = 5
 _SHOWN_DETAILS = 10
@@ -119,7 +110,7 @@ def draft_all(repo: Repo, request: ImportRequest, progress: Progress) -> Report:
 
 def _at_paths(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
     if set(request.origins) == {"reviews"}:
-        yield from review_lessons.read(repo, request, progress)
+        yield from review_lessons.from_files(repo, request.paths, progress)
         return
     named = [name for name in formats.READERS if [name] == list(request.origins)]
     if request.origins and not named:
@@ -139,9 +130,16 @@ def _discovered(repo: Repo, request: ImportRequest, progress: Progress) -> Resul
         for source in discovery.in_repository(repo):
             if not names or (isinstance(source, SourceFile) and source.format in names):
                 yield source
-    for name, origin in _OUTSIDE_TREE.items():
-        if name in names:
-            yield from origin(repo, request, progress)
+    if "memory" in names:
+        yield from discovery.memories(repo)
+    if "user" in names:
+        yield from discovery.of_user(repo)
+    if "ainb" in names:
+        yield from discovery.learnings(repo)
+    if "history" in names:
+        yield from history.read(repo, request.limit, progress)
+    if "reviews" in names:
+        yield from review_lessons.from_forge(repo, progress, again=request.again)
 
 
 def _dated(repo: Repo, source: SourceFile) -> Iterator[Found | Skip]:
@@ -197,10 +195,9 @@ def _merged(candidates: Iterable[Found], skips: list[Skip]) -> list[Found]:
     """Keep one of each lesson, which holds wherever any of its copies does."""
     copies: dict[str, list[Found]] = {}
     for found in candidates:
-        lesson = found.lesson
-        same = copies.get(lesson.id)
-        if same and found.path and same[0].lesson.text != lesson.text:  # a copy that kept its id
-            found = found._replace(lesson=lesson._replace(id=draft_files.id_of(lesson.text)))
+        same, text = copies.get(found.lesson.id), found.lesson.text
+        if same and found.path and same[0].lesson.text != text:  # a copy that kept its id
+            found = found.with_lesson(id=draft_files.id_of(text))
         copies.setdefault(found.lesson.id, []).append(found)
     skips += (Skip(found.where, "a duplicate") for same in copies.values() for found in same[1:])
     return list(map(_as_one, copies.values()))
@@ -229,11 +226,7 @@ def _draft(found: Found, drafter: Drafter, anchorer: "_Anchorer") -> Skip | None
         if found.path:
             reason = drafter.copy(found.lesson, found.front, found.path, scope)
         else:
-            lesson = (
-                english.with_ordered_rules(found, anchorer.tree.has)
-                if found.order
-                else found.lesson
-            )
+            lesson = english.with_ordered_rules(found, anchorer.tree.has)
             if not found.personal:
                 lesson = anchorer.anchored(lesson, touched=found.touched)
             extra = {**front_matter.load(found.front), **scope}

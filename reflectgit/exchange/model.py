@@ -5,8 +5,6 @@ from typing import Any, Literal, NamedTuple
 
 from reflectgit.base.errors import MalformedError, MalformedFileError
 from reflectgit.base.json_text import Json, parse_json
-from reflectgit.base.progress import Progress
-from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import files
 
@@ -126,4 +124,3 @@ class SourceFile(NamedTuple):
 
 # An origin yields files to read, or else what it has read itself.
 Results = Iterator[SourceFile | Found | Skip | Notice | Bookmark]
-Origin = Callable[[Repo, ImportRequest, Progress], Results]

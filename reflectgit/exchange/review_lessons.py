@@ -33,7 +33,6 @@ from reflectgit.exchange.model import (
     LINES_BYTES,
     Bookmark,
     Found,
-    ImportRequest,
     Notice,
     Reading,
     Results,
@@ -272,14 +271,10 @@ class _Topic(NamedTuple):
     pulls: list[str]
 
 
-def read(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
-    return (_from_files if request.paths else _from_forge)(repo, request, progress)
-
-
-def _from_files(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
+def from_files(repo: Repo, paths: Sequence[str], progress: Progress) -> Results:
     project = forges.project_of(repo)
     comments: list[Comment] = []
-    for typed in request.paths:
+    for typed in paths:
         url = project.url if project else ""
         items = [item for file in _files_at(repo, typed) for item in _saved_in(file, url)]
         if items and not any(items):
@@ -310,10 +305,10 @@ def _saved_in(file: str, project_url: str) -> Iterator[Comment | None]:
         raise ReflectError(str(error.at(file.removeprefix(os.getcwd() + os.sep)))) from None
 
 
-def _from_forge(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
+def from_forge(repo: Repo, progress: Progress, *, again: bool) -> Results:
     forge = forges.forge_of(repo)
     key = ids.digest(forge.project.url.lower())
-    saved = {} if request.again else state.get(repo, "reviews", key) or {}
+    saved = {} if again else state.get(repo, "reviews", key) or {}
     download, topics = Download(forge, str(saved.get("since") or "")), Topics(saved.get("topics"))
     comments: list[Comment] = []
     try:
