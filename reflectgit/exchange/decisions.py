@@ -97,11 +97,11 @@ class _Step(NamedTuple):
 
 def read(source: SourceFile) -> Reading:
     page = fields.page(source.text())
-    is_log = re.search(r"(?i)decisions|decision[-_ ]?log", os.path.basename(source.name))
-    if is_log and not re.match(r"\d", os.path.basename(source.name)):
+    name = os.path.basename(source.name)
+    if re.search(r"(?i)decisions|decision[-_ ]?log", name) and not re.match(r"\d", name):
         yield from _log(source, page)
         return
-    stem = os.path.splitext(os.path.basename(source.name))[0]
+    stem = os.path.splitext(name)[0]
     title, body = page.headed(stem.replace("-", " "))
     yield _decision(source, 0, title, body, page.fields, _numbers(stem)[:1])
 
@@ -184,7 +184,8 @@ def _decision(
 ) -> Found:
     """Read one decision. `stated` is its front matter, and `named` the number in its file's name."""
     page = fields.Page(stated, body, line)
-    latest = _read_status(page.body, _front_matter_status(stated))
+    in_front = (fields.text(stated[key]) for key in stated if re.fullmatch(_STATUS_LABEL, key))
+    latest = _read_status(body, next(in_front, ""))
     typed, body = _take("status", page.body)
     date, body = _take("date", body)
     tags, body = _take("tags", body)
@@ -214,9 +215,8 @@ def _decision(
     is_struck = re.search(r"(?i)^~~|[(\[]superseded", title)
     marked = re.search(r"[(\[](\w+)[)\]]$|^\[(\w+)\]", title)
     withheld = latest.withheld or (fields.withheld(marked[1] or marked[2]) if marked else "")
-    if is_struck or re.search(
-        r"\w", re.sub(r"(?i)^(?:none|n/a|null)$", "", page.text("superseded_by"))
-    ):
+    successor = re.sub(r"(?i)^(?:none|n/a|null)$", "", page.text("superseded_by"))
+    if is_struck or re.search(r"\w", successor):
         withheld = SUPERSEDED
     older = {n: _is_partial(part + claim) for part, claim in claims for n in _numbers(claim)}
     # Such as "Supersedes the logging section of ADR-2".
@@ -269,12 +269,6 @@ def _read_status(body: str, stated: str) -> _Status:
     return next(dropped, None) or next(warned, None) or found[-1]
 
 
-def _front_matter_status(stated: Mapping[str, Any]) -> str:
-    return next(
-        (fields.text(stated[key]) for key in stated if re.fullmatch(_STATUS_LABEL, key)), ""
-    )
-
-
 def _is_partial(claim: str) -> bool:
     return bool(re.search(_ONLY_A_PART, re.sub(r"\[[^\]]*\]\([^)]*\)", "", claim)))
 
@@ -308,9 +302,8 @@ def _in_tables(text: str) -> Iterator[str]:
         ]
         rows = [row for row in rows if "".join(row).strip("-")]
         for number, row in enumerate(rows):
-            for column in (
-                n for n, cell in enumerate(row) if re.fullmatch(_STATUS_LABEL, cell, re.I)
-            ):
+            columns = (n for n, cell in enumerate(row) if re.fullmatch(_STATUS_LABEL, cell, re.I))
+            for column in columns:
                 beside = " ".join(row[column + 1 : column + 2])
                 if beside and (number or re.search(_STATUS_WORD, beside, re.I)):
                     yield beside

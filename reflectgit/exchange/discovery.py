@@ -101,10 +101,8 @@ def memories(repo: Repo) -> _Sources:
         else:
             detail = "If it is this project's, import it by its path"
             yield Skip(folder, "may be another project's memory", detail)
-    codex = _folder(
-        repo, os.path.join(protocol.load("codex").home(), "memories", "MEMORY.md"), "memory"
-    )
-    yield from _of_client("codex", codex, personal=True, roots=roots)
+    codex = os.path.join(protocol.load("codex").home(), "memories", "MEMORY.md")
+    yield from _of_client("codex", _folder(repo, codex, "memory"), personal=True, roots=roots)
     for root in roots:
         for name in _PERSONAL_FILES:
             file = os.path.join(root, name)
@@ -149,9 +147,8 @@ def _folder(repo: Repo, folder: str, format_name: Format | None) -> _Sources:
     for file in _walk(folder):
         source = _source(repo, file, format_name)
         known = file.endswith((*MARKDOWN, ".mdc", ".cursorrules", *formats.JSON_LINES))
-        if file.endswith(memory_tools.AINB_SIDECAR) or (
-            os.path.basename(file)[0] == "." and not known
-        ):
+        is_hidden = os.path.basename(file)[0] == "." and not known
+        if is_hidden or file.endswith(memory_tools.AINB_SIDECAR):
             continue
         is_lines = file.endswith(formats.JSON_LINES)
         fits = not format_name or is_lines == (format_name in ("mulch", "jsonl"))

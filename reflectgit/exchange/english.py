@@ -173,7 +173,7 @@ def as_order(lesson: Lesson, context: Sequence[str]) -> str:
     """Word a lesson as an order. It is empty if a heading limits it as no rule can."""
     title, occasion = re.sub(r"(?i)^[^\w`]*(never|always|don't): ", r"\1 ", lesson.title), ""
     for heading in context:
-        if _is_ban(heading):
+        if is_bare_ban(heading) or re.match(_FORBIDDEN, heading):
             if not opens_with_ban(title):
                 title = f"Never use {title}" if title[:1] == "`" else f"Never {_lowered(title)}"
         elif before := re.match(_BEFORE, heading):
@@ -202,10 +202,6 @@ def with_ordered_rules(found: Found, exists: Callable[[str], bool]) -> Lesson:
     # These two hold everywhere, whatever the anchors.
     inside = (p for p in ruled.protect if any(globs.matches(a.path, p) for a in lesson.anchors))
     return ruled._replace(forbid_command=(), protect=tuple(inside))
-
-
-def _is_ban(heading: str) -> bool:
-    return is_bare_ban(heading) or bool(re.match(_FORBIDDEN, heading))
 
 
 def names_a_case(title: str) -> bool:

@@ -74,9 +74,8 @@ def page(whole: str) -> Page:
 
 def _loosely(value: str) -> str | list[str]:
     first, *items = re.split(r"\n[ \t]*- ", value)
-    if not items and (
-        listed := re.fullmatch(r"(?s)\[(?:(.*)\](?:\s+#.*)?|([^\]]*))", first.strip())
-    ):
+    listed = re.fullmatch(r"(?s)\[(?:(.*)\](?:\s+#.*)?|([^\]]*))", first.strip())
+    if listed and not items:
         items = texts(listed[1] or listed[2])
     if not items:
         return first.strip().strip("\"'")
@@ -117,10 +116,10 @@ def type_of(name: str) -> LessonType:
 
 def withheld(status: str) -> str:
     """Why a record with this status is not to be drafted, if it is not."""
-    reasons = (
-        why for pattern, why in _WITHHELD.items() if re.match(rf"(?i)\W*(?:{pattern})", status)
-    )
-    return next(reasons, "")
+    for pattern, reason in _WITHHELD.items():
+        if re.match(rf"(?i)\W*(?:{pattern})", status):
+            return reason
+    return ""
 
 
 def anchors_of(*values: object) -> tuple[Anchor, ...]:

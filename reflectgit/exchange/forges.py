@@ -136,9 +136,8 @@ def project_of(repo: Repo) -> Project | None:
     """Find where the repository is hosted. A fork's reviews are upstream, so that remote is first."""
     remotes = repo.ask("remote").split()
     remotes.sort(key=lambda name: (name != "upstream", name != "origin"))
-    return next(
-        filter(None, (_project(repo.ask("remote", "get-url", "--", r)) for r in remotes)), None
-    )
+    urls = (repo.ask("remote", "get-url", "--", name) for name in remotes)
+    return next(filter(None, map(_project, urls)), None)
 
 
 def forge_of(repo: Repo) -> Forge:

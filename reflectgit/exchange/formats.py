@@ -62,8 +62,13 @@ def by_place(path: str) -> Format | None:
 
 def read(source: SourceFile) -> Reading:
     """Read a file in its format. What is wrong with it is a skip, and stops no other file."""
+    results: list[Found | Skip]
     try:
-        results = list(_read_as(source.format or _by_content(source), source))
+        name = source.format or _by_content(source)
+        if name in _STORES and re.fullmatch(_SCAFFOLDING, os.path.basename(source.file)):
+            results = [Skip(source.shown, "an index or a template")]
+        else:
+            results = list(READERS[name](source)) if name else [Skip(source.shown, UNKNOWN)]
     except MalformedError as error:
         results = [Skip(source.shown, UNREADABLE, str(error))]
     except OSError as error:
@@ -71,15 +76,6 @@ def read(source: SourceFile) -> Reading:
     for result in results or [Skip(source.shown, EMPTY)]:
         is_blank = isinstance(result, Found) and not result.lesson.title
         yield Skip(result.where, EMPTY) if is_blank else result
-
-
-def _read_as(name: Format | None, source: SourceFile) -> Reading:
-    if not name:
-        yield Skip(source.shown, UNKNOWN)
-    elif name in _STORES and re.fullmatch(_SCAFFOLDING, os.path.basename(source.file)):
-        yield Skip(source.shown, "an index or a template")
-    else:
-        yield from READERS[name](source)
 
 
 def _by_content(source: SourceFile) -> Format | None:

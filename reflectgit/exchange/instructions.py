@@ -183,11 +183,7 @@ def _title_governs(title: str, titled: bool) -> bool:
 
 def why_skipped(block: Block) -> str:
     text = one_line(block.text)
-    if (
-        re.match(_FILLER, text)
-        and not english.is_negative(text)
-        and not re.search(r"\bonly\b", text)
-    ):
+    if re.match(_FILLER, text) and not (english.is_negative(text) or re.search(r"\bonly\b", text)):
         return EMPTY
     if re.fullmatch(r"~~[^~]+~~\W*", text):
         return SUPERSEDED
@@ -270,9 +266,8 @@ def _of_group(group: list[Block], headings: list[str], page: str) -> Iterator[_P
     is_procedure = sum(block.kind == "step" for block in shown) > 1
     is_caption = headings and re.fullmatch(r"\S+:\**", lead.raw)
     if is_prose and not (rest and (is_caption or english.is_generic(lead.text))):
-        piece = _Piece(
-            group, fields.statement(_unquoted(lead.text), outline.joined(rest)), headings
-        )
+        lesson = fields.statement(_unquoted(lead.text), outline.joined(rest))
+        piece = _Piece(group, lesson, headings)
     else:
         subjects = [each for each in headings if not english.is_generic(each)] or headings[-1:]
         lesson = fields.lesson(": ".join(subjects) or page, outline.joined(group))
@@ -283,9 +278,8 @@ def _of_group(group: list[Block], headings: list[str], page: str) -> Iterator[_P
 
 
 def _lead_in(paragraph: Block) -> str:
-    return plain(
-        re.sub(r"^([*_]{1,2})([^*_]+)\1(?=:?$)", r"\2", one_line(_unquoted(paragraph.text)))
-    )
+    text = one_line(_unquoted(paragraph.text))
+    return plain(re.sub(r"^([*_]{1,2})([^*_]+)\1(?=:?$)", r"\2", text))
 
 
 def _unquoted(text: str) -> str:

@@ -270,17 +270,13 @@ def _marked(blocks: Iterable[Block]) -> Iterator[Block]:
 def _covered(section: Section) -> Iterator[Section]:
     """End a label such as **Never:** where its list or example ends."""
     headings, blocks = section
-    label = headings[-1] if headings and headings[-1].is_label else None
-    if (
-        label
-        and label.raw.startswith("**")
-        and (":" in label.raw or english.is_negative(label.text))
-    ):
+    is_bold = headings and headings[-1].is_label and headings[-1].raw.startswith("**")
+    if is_bold and (":" in headings[-1].raw or english.is_negative(headings[-1].text)):
         for index, block in enumerate(blocks[1:], 1):
             is_new = not english.leans_back(block.raw) and not english.points_back(block.raw)
             if block.kind == "paragraph" and blocks[index - 1].kind != "paragraph" and is_new:
                 yield Section(headings, blocks[:index])
-                yield Section((*headings[:-1], label._replace(raw="")), blocks[index:])
+                yield Section((*headings[:-1], headings[-1]._replace(raw="")), blocks[index:])
                 return
     yield section
 
@@ -314,8 +310,7 @@ def _is_statement(section: Section, of_lessons: bool) -> bool:
         return False
     has_list = any(block.is_item for block in section.blocks)
     if of_lessons:
-        return len(text.split()) >= english.SENTENCE_WORDS and bool(
-            section.blocks or heading.level > 1
-        )
+        is_sentence = len(text.split()) >= english.SENTENCE_WORDS
+        return is_sentence and bool(section.blocks or heading.level > 1)
     is_order = re.match(r"(?i)(?:always|never|do not|don't|avoid|prefer|use|keep|no) \S+ \S", text)
     return bool(is_order) and not has_list and not english.governs_rest(text)

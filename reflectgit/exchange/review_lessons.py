@@ -128,10 +128,6 @@ def stated_in(blocks: Sequence[CommentBlock]) -> list[Advice]:
     return found
 
 
-def is_nit(blocks: Sequence[CommentBlock]) -> bool:
-    return bool(re.match(_NIT, next((block.text for block in blocks if block.sentences), "")))
-
-
 def advice_in(blocks: Sequence[CommentBlock]) -> Advice | None:
     """Find a comment's first sentence that is worded as an order or a convention, and stands alone."""
     for index, block in enumerate(blocks):
@@ -347,9 +343,8 @@ def _lessons_in(
         group.sort(key=lambda said: (said.advice.is_stated, said.advice.has_reason), reverse=True)
         times, best = len(pulls[id_].pulls) if id_ in pulls else 1, group[0]
         if times < 2 and not best.advice.has_reason:
-            yield from (
-                Skip(said.comment.where, "advice given once, with no reason") for said in group
-            )
+            for said in group:
+                yield Skip(said.comment.where, "advice given once, with no reason")
             continue
         yield from (Skip(said.comment.where, "a duplicate") for said in group[1:])
         found = Found(_lesson(id_, group, times, names, code), best.comment.where)
@@ -362,9 +357,10 @@ def _advice_of(comment: Comment, is_withdrawn: bool) -> Iterator[Advice | Skip]:
         yield Skip(comment.where, "a bot's comment")
         return
     blocks = blocks_of(comment.body)
+    opening = next((block.text for block in blocks if block.sentences), "")
     if stated := stated_in(blocks):
         yield from stated
-    elif is_nit(blocks):
+    elif re.match(_NIT, opening):
         yield Skip(comment.where, "a nit")
     elif not (advice := advice_in(blocks)):
         yield Skip(comment.where, "no advice that stands alone")
