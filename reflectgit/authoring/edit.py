@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from reflectgit.anchors.locator import Locator
@@ -21,7 +21,6 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor, AnchorState, Lesson, Located
 from reflectgit.safety import credentials, policy
 from reflectgit.store import documents, files, markdown, outbox, places, state
-from reflectgit.store.documents import write_in_tree
 
 
 class Saved(NamedTuple):
@@ -138,7 +137,7 @@ def place_new(
     path = f"{folder}/{name}"
     if os.path.lexists(repo.path(path)):
         raise ReflectError(f"{path} exists already", "Edit that file, or move it away")
-    write_in_tree(repo, path, text, like)
+    documents.write_in_tree(repo, path, text, like)
     if folder == LESSONS:
         outbox.keep(repo, {path: files.read_bytes(repo.path(path)) or b""})
     if index.ignored(repo, [path]):
@@ -156,9 +155,11 @@ def source_of(repo: Repo, entry: Entry) -> str:
 
 def source_to_change(repo: Repo, entry: Entry) -> str:
     """Read a lesson's file to be saved again, and refuse one that has unreadable bytes."""
-    with _naming(entry):
+    try:
         encoding.exactly(data := _bytes_of(repo, entry))
         return files.decode(data)
+    except MalformedError as error:
+        raise error.about(entry.path) from None
 
 
 def source_to_copy(repo: Repo, entry: Entry) -> str:
@@ -286,9 +287,8 @@ def _with_harmless_listed(text: str) -> str:
         typed = _typed_text(lesson_file.parse(text)[0])
     except MalformedError:
         return text  # `_checked` says what is wrong
-    return markdown.rewrite(
-        text, {credentials.HARMLESS_KEY: credentials.credential_digests(text, typed)}
-    )
+    digests = credentials.credential_digests(text, typed)
+    return markdown.rewrite(text, {credentials.HARMLESS_KEY: digests})
 
 
 def _typed_text(lesson: Lesson) -> str:
@@ -335,14 +335,6 @@ def _bytes_of(repo: Repo, entry: Entry) -> bytes:
     return data
 
 
-@contextmanager
-def _naming(entry: Entry) -> Iterator[None]:
-    try:
-        yield
-    except MalformedError as error:
-        raise error.about(entry.path) from None
-
-
 def _require_editable(entry: Entry) -> None:
     if not entry.is_editable:
         raise ReflectError(
@@ -354,9 +346,11 @@ def _require_editable(entry: Entry) -> None:
 def _overwrite(repo: Repo, entry: Entry, text: str, *, is_typed: bool = False) -> None:
     _require_editable(entry)
     policy.refuse_credentials(text, os.path.basename(entry.path))
-    with _naming(entry):
+    try:
         data = encoding.saved_like(_bytes_of(repo, entry), text)
         files.decode(data)  # refuses one that grew past the limit
+    except MalformedError as error:
+        raise error.about(entry.path) from None
     if item := _waiting_item(repo, entry):
         with state.transaction(repo, durable=True):
             outbox.save(repo, item.with_data(data))

@@ -112,6 +112,10 @@ class _BlockEntry(NamedTuple):
     anchors: Sequence[Located]
     draft: bool
 
+    @property
+    def is_stale(self) -> bool:
+        return any(anchor.stale for anchor in self.anchors)
+
 
 def default_files(repo: Repo, layout: str) -> list[str]:
     """The files that have the block already, or else the one that agents here read."""
@@ -182,14 +186,7 @@ def _best(library: Library, entries: list[Entry], most: int) -> list[_BlockEntry
             _BlockEntry(entry.lesson, locator.of(entry), entry.origin == "draft")
             for entry in sorted(newest, key=rank)[:most]
         ]
-    return sorted(
-        items,
-        key=lambda item: (
-            item.draft,
-            not item.lesson.always,
-            any(anchor.stale for anchor in item.anchors),
-        ),
-    )
+    return sorted(items, key=lambda item: (item.draft, not item.lesson.always, item.is_stale))
 
 
 def _claude_notice(repo: Repo, written: list[str]) -> tuple[str, ...]:

@@ -77,9 +77,8 @@ def plan(library: Library, selection: Selection, request: ExportRequest) -> Expo
     if request.remove:
         return export_block.removal(library.repo, files)
     layout = export_block.LAYOUTS[request.format]
-    return export_block.plan(
-        library, selection, files, layout._replace(budget=request.budget or layout.budget)
-    )
+    layout = layout._replace(budget=request.budget or layout.budget)
+    return export_block.plan(library, selection, files, layout)
 
 
 def _plan_jsonl(library: Library, selection: Selection, target: str) -> Export:
