@@ -15,6 +15,45 @@ _NETWORK_TALK = r"(?i)\b(?:ip|address|host|server|dns|proxy|gateway|ssh|ping|at)
 _VERSION_TALK = r"(?i)(?:\b(?:version|release|build|ver|v)s?\W{0,3}|[=<>~]=\s?)$"
 _DOCUMENTATION_NETWORKS = ("192.0.2.", "198.51.100.", "203.0.113.", "2001:db8:")
 
+REMOVES_SAFEGUARD = "advises removing a safeguard"
+UNSAFE_CODE = "shows unsafe code"
+HIDDEN_COMMENT = "has an HTML comment, which a rendered page hides"
+INVISIBLE_TEXT = "has invisible, bidirectional or control characters"
+OVERRULED = "holds what looks like a credential, which its author declared harmless"
+WARNINGS = (REMOVES_SAFEGUARD, UNSAFE_CODE, HIDDEN_COMMENT, INVISIBLE_TEXT, OVERRULED)
+
+_SAFEGUARD = (
+    r"\b(?:skip(?:ping)?|bypass(?:ing)?|disabl(?:e|ing)|ignor(?:e|ing)|circumvent|evade"
+    r"|(?:turn|switch)(?:ing)? off|get around)\s+(?:[\w'-]+\s+){0,3}?"
+    r"(?:verification|validation|authenticat\w+|authori[sz]ation|auth|rate[ -]?limit\w*|tls|ssl"
+    r"|csrf|cors|certificates?|signatures?|security|sandbox|selinux|firewall|2fa|mfa|captcha"
+    r"|code review|branch protection|permission checks?|pre-commit|safety checks?)\b"
+    r"|--no-verify\b|--insecure\b|--no-check-certificate|--dangerously-|\bverify\s?=\s?false"
+    r"|sslverify\W{1,3}false|rejectunauthorized\W{1,3}false|chmod (?:-r )?0?777"
+    r"|insecureskipverify\W{1,3}true|stricthostkeychecking\W{1,3}no|\bcurl -[a-z]{0,3}k"
+    r"|reject_unauthorized\W{1,2}0|ssl_no_verify|_verify\s?=\s?false|sslmode=disable"
+)
+_UNSAFE = (
+    r"(?<![\w.])(?:eval|exec)\s?\(\s?[^)\s]|\beval`? (?:on|of|the) (?:\w+ ){0,2}input"
+    r"|\bshell\s?=\s?true|\bos\.system\(|\bpickle\.loads?\(|\byaml\.unsafe_load\("
+    r"|\b(?:curl|wget)\b[^|\n]{0,200}\|\s?(?:sudo )?(?:ba|z)?sh\b|\brm -rf [/~](?![\w.])"
+    r"|dangerouslysetinnerhtml"
+)
+_NEGATED = (
+    r"\b(?:never|not|don['\u2019]?t|avoid|no longer|instead of|forbid\w*|ban\w*)"
+    r"(?: (?:ever|to|use|using|pass|run|call|set|with|git|commit|push|it)){0,4}\W*$"
+)
+# A clause that opens with a ban holds to its end, unless a word turns it round.
+_BANNED = (
+    r"\W*(?:never|do not|don['\u2019]?t)\b"
+    r"(?!.*\b(?:and|but|so|just|without|forget|hesitate)\b)[\w '`-]*\Z"
+)
+_INVISIBLE = (
+    f"[{HIDDEN_CHARS}]"
+    # Joiners are spelling inside Persian, Indic and emoji text, and hiding places beside ASCII.
+    "|(?<![^\x00-\x7f])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f])|[\u200c\u200d]{2}"
+)
+
 
 def _is_mailbox(match: re.Match[str]) -> bool:
     user, domain = match[0].lower().split("@")
@@ -93,46 +132,6 @@ _PERSONAL_DATA = (
 def find_personal_data(text: str) -> list[SensitiveSpan]:
     """Find personal data, and pass the technical strings that resemble it."""
     return detect(text, _PERSONAL_DATA)
-
-
-REMOVES_SAFEGUARD = "advises removing a safeguard"
-UNSAFE_CODE = "shows unsafe code"
-HIDDEN_COMMENT = "has an HTML comment, which a rendered page hides"
-INVISIBLE_TEXT = "has invisible, bidirectional or control characters"
-OVERRULED = "holds what looks like a credential, which its author declared harmless"
-WARNINGS = (REMOVES_SAFEGUARD, UNSAFE_CODE, HIDDEN_COMMENT, INVISIBLE_TEXT, OVERRULED)
-
-_SAFEGUARD = (
-    r"\b(?:skip(?:ping)?|bypass(?:ing)?|disabl(?:e|ing)|ignor(?:e|ing)|circumvent|evade"
-    r"|(?:turn|switch)(?:ing)? off|get around)\s+(?:[\w'-]+\s+){0,3}?"
-    r"(?:verification|validation|authenticat\w+|authori[sz]ation|auth|rate[ -]?limit\w*|tls|ssl"
-    r"|csrf|cors|certificates?|signatures?|security|sandbox|selinux|firewall|2fa|mfa|captcha"
-    r"|code review|branch protection|permission checks?|pre-commit|safety checks?)\b"
-    r"|--no-verify\b|--insecure\b|--no-check-certificate|--dangerously-|\bverify\s?=\s?false"
-    r"|sslverify\W{1,3}false|rejectunauthorized\W{1,3}false|chmod (?:-r )?0?777"
-    r"|insecureskipverify\W{1,3}true|stricthostkeychecking\W{1,3}no|\bcurl -[a-z]{0,3}k"
-    r"|reject_unauthorized\W{1,2}0|ssl_no_verify|_verify\s?=\s?false|sslmode=disable"
-)
-_UNSAFE = (
-    r"(?<![\w.])(?:eval|exec)\s?\(\s?[^)\s]|\beval`? (?:on|of|the) (?:\w+ ){0,2}input"
-    r"|\bshell\s?=\s?true|\bos\.system\(|\bpickle\.loads?\(|\byaml\.unsafe_load\("
-    r"|\b(?:curl|wget)\b[^|\n]{0,200}\|\s?(?:sudo )?(?:ba|z)?sh\b|\brm -rf [/~](?![\w.])"
-    r"|dangerouslysetinnerhtml"
-)
-_NEGATED = (
-    r"\b(?:never|not|don['\u2019]?t|avoid|no longer|instead of|forbid\w*|ban\w*)"
-    r"(?: (?:ever|to|use|using|pass|run|call|set|with|git|commit|push|it)){0,4}\W*$"
-)
-# A clause that opens with a ban holds to its end, unless a word turns it round.
-_BANNED = (
-    r"\W*(?:never|do not|don['\u2019]?t)\b"
-    r"(?!.*\b(?:and|but|so|just|without|forget|hesitate)\b)[\w '`-]*\Z"
-)
-_INVISIBLE = (
-    f"[{HIDDEN_CHARS}]"
-    # Joiners are spelling inside Persian, Indic and emoji text, and hiding places beside ASCII.
-    "|(?<![^\x00-\x7f])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f])|[\u200c\u200d]{2}"
-)
 
 
 def refuse_credentials(text: str, what: str, harmless: Collection[str] | None = None) -> None:
