@@ -55,9 +55,8 @@ def _change(library: Library, file: str, lesson: Lesson) -> FileWrite:
             "Move it away, or give another folder",
         )
     name = os.path.basename(os.path.dirname(file))
-    return export_files.change(
-        file, _text(lesson, name if re.fullmatch(_NAME, name) else slug(name))
-    )
+    text = _text(lesson, name if re.fullmatch(_NAME, name) else slug(name))
+    return export_files.change(file, text)
 
 
 def _chosen(library: Library, selection: Selection, typed: str) -> Entry:

@@ -184,11 +184,11 @@ def _current(candidates: list[Found], drafter: Drafter, skips: list[Skip]) -> It
         lesson = found.lesson
         if newer := amended.get(found.key):
             body = f"Superseded in part by {newer.lesson.source}.\n\n{lesson.body}"
-            lesson = lesson._replace(body=body, warnings=(*lesson.warnings, IN_PART))
+            found = found.with_lesson(body=body, warnings=(*lesson.warnings, IN_PART))
         older = tuple(
             ids[k] for k in found.replaces if ids.get(k) in approved and ids[k] != lesson.id
         )
-        yield found._replace(lesson=lesson._replace(supersedes=older or lesson.supersedes))
+        yield found.with_lesson(supersedes=older) if older else found
 
 
 def _merged(candidates: Iterable[Found], skips: list[Skip]) -> list[Found]:

@@ -11,7 +11,7 @@ from reflectgit.base.json_text import items
 from reflectgit.base.text import words
 from reflectgit.base.values import key_name
 from reflectgit.exchange import fields, instructions, outline, plain_formats
-from reflectgit.exchange.model import FOREIGN, POINTER, UNREADABLE, Found, Reading, Skip, SourceFile
+from reflectgit.exchange.model import POINTER, UNREADABLE, Found, Reading, Skip, SourceFile
 from reflectgit.lesson import draft_files
 from reflectgit.lesson.model import Entity, Relation
 from reflectgit.store import files, front_matter
@@ -100,16 +100,15 @@ def _codex_task_groups(source: SourceFile, text: str) -> Reading:
         folders = re.findall(r"cwd=([^;,\s]+)", " ".join(re.findall(r"applies_to:.*", group)))
         ours = any(is_within(os.path.expanduser(path), source.roots) for path in folders)
         if source.roots and folders and not ours:
-            yield Skip(source.at(head.line), FOREIGN)
+            yield Skip(source.at(head.line), "about another project")
             continue
         topic = head.text.partition(":")[2].strip()
         for part, notes in outline.parts(group, 2):
             if not part.text.startswith("Task ") and not re.match(_CODEX_BOOKKEEPING, part.text):
                 notes = re.sub(r" ?\[Task \d+\]", "", notes)
                 here = source._replace(personal=source.personal and not ours)
-                yield from instructions.split_page(
-                    here, f"## {topic}\n{notes}", head.line + part.line
-                )
+                line = head.line + part.line
+                yield from instructions.split_page(here, f"## {topic}\n{notes}", line)
 
 
 def read_mulch(source: SourceFile) -> Reading:

@@ -25,7 +25,6 @@ SUPERSEDED = "superseded"
 OURS = "exported by reflectgit"
 POINTER = "only points to another file"
 UNKNOWN = "in no known format"
-FOREIGN = "about another project"
 
 
 class ImportRequest(NamedTuple):

@@ -125,9 +125,8 @@ def _is_named_secret(match: re.Match[str]) -> bool:
     if values.is_stand_in(value) or " " in value:
         return False
     if expected == "key":
-        return _is_key(
-            value, is_setting=name.isupper() or name[0] == "-" or before.endswith(("?", "&"))
-        )
+        is_setting = name.isupper() or name[0] == "-" or before.endswith(("?", "&"))
+        return _is_key(value, is_setting=is_setting)
     if len(value) >= (20 if is_in_prose else 10) and values.is_random(value):
         return not re.fullmatch(values.UUID, value) or not is_in_prose
     if is_in_prose or len(value) < 10 or re.fullmatch(r"[a-z0-9]+(?:[-_./:][A-Za-z0-9]+)+", value):
@@ -182,9 +181,7 @@ def _expected(name: str, before: str, *, spoken: bool) -> _Expected | None:
             return "password" if at == len(parts) - 1 or name.isupper() else None
         if word.endswith(("token", "key")) and previous in _PUBLIC_KINDS:
             return None
-        if word.endswith(("secret", "token")) or not _SECRET_WORDS.isdisjoint(
-            (word, previous + word)
-        ):
+        if word.endswith(("secret", "token")) or _SECRET_WORDS & {word, previous + word}:
             return "secret"
         if word.endswith("key") or (word == "login" and not spoken):
             is_secret = not _SECRET_KEY_KINDS.isdisjoint((previous, word.removesuffix("key")))

@@ -77,13 +77,9 @@ def _is_host_address(match: re.Match[str]) -> bool:
         # Such as 4.8.0.76 and 120.0.0.0, but not 8.8.8.8.
         is_version = is_version or re.match(r"(\d)\.(?!\1\.)|.*\.0\.0$", match[0])
     is_network = re.match(r"/[0-9]", after) and match[0].endswith((".0", "::"))
-    return not (
-        address.is_loopback
-        or address.is_unspecified
-        or str(address).startswith((*_DOCUMENTATION_NETWORKS, "255."))
-        or is_version
-        or is_network
-    )
+    is_reserved = str(address).startswith((*_DOCUMENTATION_NETWORKS, "255."))
+    is_local = address.is_loopback or address.is_unspecified
+    return not (is_local or is_reserved or is_version or is_network)
 
 
 def _is_phone_length(match: re.Match[str]) -> bool:

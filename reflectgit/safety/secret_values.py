@@ -126,9 +126,5 @@ def _is_pronounceable(piece: str) -> bool:
         return True
     vowels = sum(map(piece.count, "aeiouy"))
     is_hex = len(piece) < 5 and not piece.strip("abcdef")
-    return (
-        len(piece) > 2
-        and vowels * 6 >= len(piece)
-        and not is_hex
-        and not re.search(_AWKWARD, piece)
-    )
+    has_vowels = len(piece) > 2 and vowels * 6 >= len(piece)
+    return has_vowels and not is_hex and not re.search(_AWKWARD, piece)
