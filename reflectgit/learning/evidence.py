@@ -45,11 +45,6 @@ class FileCommit(NamedTuple):
     commit: Commit
 
 
-class _Reverted(NamedTuple):
-    predictions: list[Prediction]
-    events: list[Event]
-
-
 class Evidence:
     """A repository's lessons, events, predictions and history.
 
@@ -78,7 +73,8 @@ class Evidence:
     def events(self) -> list[Event]:
         present = events.load(self.repo, problems=self.problems)
         known = {event.key for event in present}
-        lost = [event for event in self._reverted.events if event.key not in known]
+        _, deleted = self._reverted
+        lost = [event for event in deleted if event.key not in known]
         return sorted(present + lost, key=lambda event: event.timestamp)
 
     def events_of(self, *kinds: Kind) -> list[Event]:
@@ -96,7 +92,8 @@ class Evidence:
     @cached_property
     def predictions(self) -> list[Episode]:
         present = documents.load(self.repo, HYPOTHESES, parse_prediction, self.problems)
-        by_id = {claim.id.lower(): claim for claim in (*self._reverted.predictions, *present)}
+        deleted, _ = self._reverted
+        by_id = {claim.id.lower(): claim for claim in (*deleted, *present)}
         claims = sorted(by_id.values(), key=lambda prediction: prediction.created)
         return [episode_of(c, self.about.get(c.id.lower(), ()), self.now) for c in claims]
 
@@ -167,8 +164,23 @@ class Evidence:
 
     @cached_property
     def file_commits(self) -> dict[str, list[FileCommit]]:
-        """The commits of each lesson and goal, newest first, by today's path."""
-        return _read_file_commits(self.repo) if self.repo.head else {}
+        """The commits of each lesson and goal, newest first and through renames, by today's path."""
+        if not self.repo.head:
+            return {}
+        cut_off = revisions.shallow_commits(self.repo)
+        today: dict[str, str] = {}  # by earlier name; empty where that name was another file's
+        found = defaultdict(list)
+        selection = ("--topo-order", self.repo.head, "--", LESSONS, GOALS)
+        for commit, changes in history.changes(self.repo, *selection, lines=False):
+            followed = [(c, today.get(c.path, c.path)) for c in changes if c.status != "D"]
+            today |= {change.path: "" for change, _ in followed}
+            for change, path in followed:
+                if path:
+                    action: FileAction = "present" if commit.id in cut_off else _action(change)
+                    found[path].append(FileCommit(action, commit))
+                    if change.status != "A":
+                        today[change.old_path] = path
+        return dict(found)
 
     def added(self, path: str) -> float:
         """Return when a lesson or goal was committed at this path, or now if it has not been."""
@@ -185,8 +197,30 @@ class Evidence:
         return find_outcomes(self.repo, self.commits, self.roles, self.progress)
 
     @cached_property
-    def _reverted(self) -> _Reverted:
-        return _read_reverted(self.repo)
+    def _reverted(self) -> tuple[list[Prediction], list[Event]]:
+        """The predictions and events that a revert deleted. What was said still counts."""
+        repo = self.repo
+        selection = ("--diff-filter=D", repo.head, "--", HYPOTHESES, EVENTS)
+        if not repo.head or not repo.ask(
+            "log", "-1", "--format=%H", "--no-show-signature", *selection
+        ):
+            return [], []
+        deleted = {
+            change.path: change.old_blob
+            for commit, changes in history.changes(repo, *selection, lines=False)
+            if reverted(commit.message)
+            for change in changes
+        }
+        contents = objects.read_blobs(repo, deleted.values(), FILE_BYTES)
+        claims, said = [], []
+        for path, blob in deleted.items():
+            with suppress(MalformedError):
+                text = without_credentials(files.decode(contents.get(blob, b"")))
+                if path.startswith(HYPOTHESES):
+                    claims.append(parse_prediction(path, text))
+                else:
+                    said.append(Event.from_json(parse_json(text)))
+        return claims, said
 
     @cached_property
     def _unjudged(self) -> list[JudgedChange]:
@@ -195,47 +229,6 @@ class Evidence:
     @cached_property
     def _first_report_time(self) -> int | None:
         return first_report_time(self.repo)
-
-
-def _read_reverted(repo: Repo) -> _Reverted:
-    """Read the predictions and events that a revert deleted. What was said still counts."""
-    selection = ("--diff-filter=D", repo.head, "--", HYPOTHESES, EVENTS)
-    if not repo.head or not repo.ask("log", "-1", "--format=%H", "--no-show-signature", *selection):
-        return _Reverted([], [])
-    deleted = {
-        change.path: change.old_blob
-        for commit, changes in history.changes(repo, *selection, lines=False)
-        if reverted(commit.message)
-        for change in changes
-    }
-    contents = objects.read_blobs(repo, deleted.values(), FILE_BYTES)
-    claims, events = [], []
-    for path, blob in deleted.items():
-        with suppress(MalformedError):
-            text = without_credentials(files.decode(contents.get(blob, b"")))
-            if path.startswith(HYPOTHESES):
-                claims.append(parse_prediction(path, text))
-            else:
-                events.append(Event.from_json(parse_json(text)))
-    return _Reverted(claims, events)
-
-
-def _read_file_commits(repo: Repo) -> dict[str, list[FileCommit]]:
-    """Follow every lesson and goal back through its renames, in one pass over the history."""
-    cut_off = revisions.shallow_commits(repo)
-    today: dict[str, str] = {}  # by earlier name; empty where that name was another file's
-    found = defaultdict(list)
-    selection = ("--topo-order", repo.head, "--", LESSONS, GOALS)
-    for commit, changes in history.changes(repo, *selection, lines=False):
-        followed = [(c, today.get(c.path, c.path)) for c in changes if c.status != "D"]
-        today |= {change.path: "" for change, _ in followed}
-        for change, path in followed:
-            if path:
-                action: FileAction = "present" if commit.id in cut_off else _action(change)
-                found[path].append(FileCommit(action, commit))
-                if change.status != "A":
-                    today[change.old_path] = path
-    return dict(found)
 
 
 def _action(change: FileChange) -> FileAction:
