@@ -4,9 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from reflectgit.base.console import BOLD, DIM, GREEN, RED, YELLOW, Line, Styled
-from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip
-from reflectgit.learning import model
 from reflectgit.learning.model import Episode, Goal
 from reflectgit.lesson.model import Lesson
 from reflectgit.records.model import UNKNOWN
@@ -21,8 +19,6 @@ _DIGITS = 6
 
 def data(value: Any) -> Any:
     """Turn results into JSON values, at any depth."""
-    if isinstance(value, Episode):
-        return data(_episode_json(value))
     if isinstance(value, Lesson):
         return {"id": value.id, "title": value.title, "type": value.type}
     if hasattr(value, "to_json"):
@@ -34,18 +30,6 @@ def data(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(data, value))
     return round(value, _DIGITS) if isinstance(value, float) else value
-
-
-def _episode_json(episode: Episode) -> Json:
-    return {
-        **episode.prediction._asdict(),
-        **episode.resolution._asdict(),
-        "commit": episode.commit or None,
-        "surprise": model.surprise(episode),
-        "process": model.process(episode),
-        "violation": episode.wrong,
-        "reflection": model.reflection_due(episode),
-    }
 
 
 def name_of(episode: Episode) -> str:

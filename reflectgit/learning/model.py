@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, get_args
 
 from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
+from reflectgit.base.json_text import Json
 
 Horizon = Literal["micro", "session", "short", "long"]
 StatedOutcome = Literal["confirmed", "corrected", "expired", "unresolvable"]
@@ -88,6 +89,17 @@ class Episode(NamedTuple):
     @property
     def scored(self) -> bool:
         return self.right or self.wrong
+
+    def to_json(self) -> Json:
+        return {
+            **self.prediction._asdict(),
+            **self.resolution._asdict(),
+            "commit": self.commit or None,
+            "surprise": surprise(self),
+            "process": process(self),
+            "violation": self.wrong,
+            "reflection": reflection_due(self),
+        }
 
 
 class Goal(NamedTuple):
