@@ -118,7 +118,7 @@ def _outdated(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> dict[Ent
     for entry, use in stats.items():
         if entry.lesson.has_expired(dates.day(evidence.now)):
             reasons[entry] = {"lapsed": f"it expired after {entry.lesson.expires}"}
-        elif use.has_lost_its_code:
+        elif use.anchors and all(at.state == "gone" for at in use.anchors):
             reasons[entry] = {"gone": "every anchor is gone"}
     return reasons
 

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
 from reflectgit.base import dates, ids
-from reflectgit.base.progress import Progress, quietly
+from reflectgit.base.progress import Progress
 from reflectgit.git import revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.messages import Reference, is_repair, is_revert, reverted
@@ -85,7 +85,7 @@ class _Fix(NamedTuple):
 
 
 def find_outcomes(
-    repo: Repo, commits: Timeline, roles: FileRoles, progress: Progress = quietly
+    repo: Repo, commits: Timeline, roles: FileRoles, progress: Progress
 ) -> list[Outcome]:
     """List the outcomes and the weak guesses, newest first, one for each pair of commits."""
     finder = CommitFinder(repo, commits)

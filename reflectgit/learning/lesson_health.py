@@ -66,10 +66,6 @@ class UsageStats(NamedTuple):
         return self.recalled_lately or any(holding)
 
     @property
-    def has_lost_its_code(self) -> bool:
-        return bool(self.anchors) and all(at.state == "gone" for at in self.anchors)
-
-    @property
     def retention(self) -> float | None:
         return None if self.idle_days is None else retention(self.idle_days, self.retrievals)
 
@@ -163,11 +159,8 @@ def lint(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> list[Remark]:
         sessions = max(len(times) - bisect_right(times, touched) for times in clocks)
         # A rule that is wrong shows in its overrides, which curation reads.
         if use.retrievals > _USES and sessions >= _SESSIONS and not entry.has_rules:
-            uses = use.retrievals
-            message = (
-                f"used {uses} times, and not updated for {sessions} sessions. Is it still right?"
-            )
-            lint.append(Remark("overworked", entry.path, message, entry.id))
+            facts = f"used {use.retrievals} times, and not updated for {sessions} sessions"
+            lint.append(Remark("overworked", entry.path, f"{facts}. Is it still right?", entry.id))
         if (lines := len(entry.lesson.body.splitlines())) > _LINES:
             lint.append(Remark("long", entry.path, f"has {lines} lines. Split it", entry.id))
     lint += _crowded(entry.path for entry in stats)
@@ -193,7 +186,11 @@ def _unlinked(lessons: Mapping[str, Lesson]) -> Iterator[Remark]:
             holders[name].append(path)
     shared: dict[tuple[str, str], str] = {}
     for name, paths in sorted(holders.items()):
-        if len(paths) <= _MOST_HOLDERS and name not in _ids_named(lessons[paths[0]]):
+        stated = lessons[paths[0]].relations
+        linked_ids = {
+            to.lower() for start, kind, to in stated if kind == "relates_to" and not start
+        }
+        if len(paths) <= _MOST_HOLDERS and name not in linked_ids:
             for pair in combinations(paths, 2):
                 shared.setdefault(pair, name)
     for (path, other_path), name in sorted(shared.items()):
@@ -201,12 +198,6 @@ def _unlinked(lessons: Mapping[str, Lesson]) -> Iterator[Remark]:
         if not _links(one, other) and not _links(other, one):
             message = f"shares `{name}` with {other.id}, and neither links to the other"
             yield Remark("unlinked", path, message, one.id, other.id)
-
-
-def _ids_named(lesson: Lesson) -> set[str]:
-    return {
-        to.lower() for source, kind, to in lesson.relations if kind == "relates_to" and not source
-    }
 
 
 def _links(lesson: Lesson, other: Lesson) -> bool:

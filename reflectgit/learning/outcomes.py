@@ -167,7 +167,10 @@ def with_outcomes(
         by_commit[change.commit.id].append(change)
     against = defaultdict(list)
     for outcome in outcomes:
-        parts = [part for id_ in _brought_by(repo, outcome.commit) for part in by_commit[id_]]
+        commit, ids = outcome.commit, [outcome.commit.id]
+        if len(commit.parents) > 1:  # a merge stands for the commits that it brought in
+            ids = repo.ask("rev-list", commit.id, f"^{commit.parents[0]}", "--").split()
+        parts = [part for id_ in ids for part in by_commit[id_]]
         touched = [part for part in parts if not set(part.paths).isdisjoint(outcome.paths)]
         for part in touched or parts:
             against[part.key].append(outcome)
@@ -178,13 +181,6 @@ def with_outcomes(
         )
         for change in changes
     ]
-
-
-def _brought_by(repo: Repo, commit: Commit) -> list[str]:
-    """List the commit itself, or for a merge the commits that it brought in."""
-    if len(commit.parents) < 2:
-        return [commit.id]
-    return repo.ask("rev-list", commit.id, f"^{commit.parents[0]}", "--").split()
 
 
 def _resolution(
@@ -283,8 +279,7 @@ def _earlier(rest: Sequence[Outcome]) -> Iterator[Line]:
 
 def guess_lines(guesses: Sequence[Outcome], most: int) -> Iterator[Line]:
     for guess in guesses[:most]:
-        yield from _pair_lines(
-            guess, [WEAK_REASONS[guess.weak_reason]] if guess.weak_reason else []
-        )
+        notes = [WEAK_REASONS[guess.weak_reason]] if guess.weak_reason else []
+        yield from _pair_lines(guess, notes)
     yield from _earlier(guesses[most:])
     yield "None of these counts against anyone." if guesses else "No weak guess."

@@ -192,7 +192,7 @@ def _reverts(evidence: Evidence) -> Counter[str]:
     return Counter(surface for surface, _ in recent)
 
 
-def _model_of(episodes: Sequence[Episode], weakest: str = "") -> SelfModel:
+def _model_of(episodes: Sequence[Episode], weakest: str) -> SelfModel:
     scores = calibration.scores_by(episodes, lambda episode: episode.category)
     known = {name: s.accuracy or 0 for name, s in scores.items() if s.n >= EPISODES_FOR_PATTERNS}
     weak = sorted((name for name in known if known[name] < _WEAK), key=known.__getitem__)
@@ -214,10 +214,9 @@ def find_signatures(episodes: Sequence[Episode]) -> list[Signature]:
             together = tuple(dict.fromkeys((*same.conditions, *conditions)))
             by_claims[claims] = same._replace(conditions=together)
         elif total >= _CREATED_AT:
-            id_, rate = _id("signature", *conditions), confirmed / total
-            by_claims[claims] = Signature(
-                id_, conditions, total, confirmed, rate, _status(total, rate)
-            )
+            id_, rate = ids.id_of_text("\0".join(("signature", *conditions))), confirmed / total
+            status = _status(total, rate)
+            by_claims[claims] = Signature(id_, conditions, total, confirmed, rate, status)
     return sorted(by_claims.values(), key=lambda s: (-s.total, s.conditions))
 
 
@@ -235,10 +234,6 @@ def _normal(text: str) -> str:
     return one_line(text.lower()).rstrip(".")
 
 
-def _id(*parts: str) -> str:
-    return ids.id_of_text("\0".join(parts))
-
-
 def find_strategies(episodes: Iterable[Episode]) -> Iterator[Strategy]:
     tried = defaultdict(list)
     for episode in episodes:
@@ -247,7 +242,8 @@ def find_strategies(episodes: Iterable[Episode]) -> Iterator[Strategy]:
     for (category, action), group in sorted(tried.items()):
         if (total := len(group)) >= _CREATED_AT:
             shared = set.intersection(*(set(map(_normal, e.prediction.conditions)) for e in group))
-            id_, where = _id("strategy", category, action), ", ".join((category, *sorted(shared)))
+            id_ = ids.id_of_text(f"strategy\0{category}\0{action}")
+            where = ", ".join((category, *sorted(shared)))
             wording, rate = group[0].prediction.strategy, sum(e.right for e in group) / total
             yield Strategy(id_, where, wording, rate, total, _status(total, rate))
 
@@ -326,7 +322,12 @@ def _type_of(signals: Mapping[Sign, str], results: Sequence[Episode]) -> Weaknes
 def workflow_drafts(signatures: list[Signature], strategies: list[Strategy]) -> Iterator[Lesson]:
     """Word a lesson for each validated pattern that is not one already."""
     yield from (_signature_draft(s) for s in signatures if s.status == "validated")
-    yield from (_strategy_draft(s) for s in strategies if s.status == "validated" and not s.lesson)
+    for strategy in strategies:
+        if strategy.status == "validated" and not strategy.lesson:
+            so_far = f"it worked {strategy.success_rate:.0%} of {strategy.sample_size} times"
+            title = f"For {strategy.condition}: {strategy.action}"
+            steps = (strategy.action, "Check that it worked.")
+            yield writer.workflow_draft(strategy.id, title, strategy.condition, so_far, *steps)
 
 
 def _signature_draft(signature: Signature) -> Lesson:
@@ -343,13 +344,6 @@ def _signature_draft(signature: Signature) -> Lesson:
         )
     last = f"State a confidence near {signature.accuracy:.1f}, unless you know more this time."
     return writer.workflow_draft(signature.id, title, where, so_far, *steps, last)
-
-
-def _strategy_draft(strategy: Strategy) -> Lesson:
-    so_far = f"it worked {strategy.success_rate:.0%} of {strategy.sample_size} times"
-    title = f"For {strategy.condition}: {strategy.action}"
-    steps = (strategy.action, "Check that it worked.")
-    return writer.workflow_draft(strategy.id, title, strategy.condition, so_far, *steps)
 
 
 def pattern_lines(patterns: Patterns) -> Iterator[Line]:

@@ -10,7 +10,7 @@ from itertools import islice
 from reflectgit.base import dates
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import REFLECTIONS, in_store
-from reflectgit.base.progress import Progress, quietly
+from reflectgit.base.progress import Progress
 from reflectgit.git import diff, history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.messages import Reference, is_revert
@@ -96,13 +96,11 @@ class CommitFinder:
 
     def _undone_in_file(self, commit: Commit, change: FileChange) -> list[Commit]:
         chain = []
-        for earlier in self.before(commit, change.old_path):
+        for earlier in islice(self.before(commit, change.old_path), _MOST_UNDONE):
             chain.append(earlier)
             steps = (step for step in self.work_of(earlier) if step.path == change.old_path)
             if any(step.old_blob == change.blob for step in steps):
                 return chain
-            if len(chain) == _MOST_UNDONE:
-                break
         return []
 
     def _older(self, indexes: list[int], than: Commit) -> Iterator[Commit]:
@@ -129,7 +127,7 @@ class CommitFinder:
         return self._index(_clues(commit, changes) for commit, changes in self._timeline)
 
 
-def read_timeline(repo: Repo, selection: Sequence[str], progress: Progress = quietly) -> Timeline:
+def read_timeline(repo: Repo, selection: Sequence[str], progress: Progress) -> Timeline:
     """Read commits, newest first, less a shallow clone's oldest, whose diffs cannot be known."""
     ids = repo.run("rev-list", "--topo-order", *selection, "--").decode().split()
     cut_off = revisions.shallow_commits(repo)

@@ -64,7 +64,13 @@ class TrackRecord(NamedTuple):
 
 def read_track_record(evidence: Evidence, *, local: bool = True) -> TrackRecord:
     """Count the failures and, if `local`, the repeated corrections, which are private."""
-    return TrackRecord(_count_failures(evidence), _repeated_corrections(evidence) if local else [])
+    failures = _count_failures(evidence)
+    repeated = [
+        Correction(entry.id, entry.lesson.title, counts.repeated, entry.has_rules)
+        for entry, counts in (evidence.tallied if local else {}).items()
+        if counts.repeated
+    ]
+    return TrackRecord(failures, sorted(repeated, key=lambda each: (-each.repeated, each.id)))
 
 
 def _count_failures(evidence: Evidence) -> Failures:
@@ -72,9 +78,10 @@ def _count_failures(evidence: Evidence) -> Failures:
     roles = evidence.roles
     work = [change for change in evidence.results if roles.main_paths(change.paths)]
     failed = [c for c in work if c.outcomes and c.resolution.outcome == "corrected"]
-    touched = Counter(
-        folder for change in work for folder in set(map(_folder, _code(change.paths, roles)))
-    )
+    touched: Counter[str] = Counter()
+    for change in work:
+        code = (path for path in change.paths if roles.of(path) not in ("docs", "bookkeeping"))
+        touched.update(set(map(_folder, code)))
     failures, files = defaultdict(list), defaultdict[str, Counter[str]](Counter)
     for change in failed:
         paths = _paths_at_fault(change, roles)
@@ -97,10 +104,6 @@ def _folder(path: str) -> str:
     return f"{posixpath.dirname(path) or '.'}/"
 
 
-def _code(paths: Sequence[str], roles: FileRoles) -> list[str]:
-    return [path for path in paths if roles.of(path) not in ("docs", "bookkeeping")]
-
-
 def _paths_at_fault(change: JudgedChange, roles: FileRoles) -> list[str]:
     """List the change's files that its outcomes point to, or else its main ones."""
     named = {path for outcome in change.outcomes for path in outcome.paths}
@@ -112,16 +115,6 @@ def _counts(failed: Sequence[JudgedChange]) -> tuple[int, int, int]:
     reverted = sum(any(o.kind == "revert" for o in change.outcomes) for change in failed)
     flagged = sum(change.risk.needs_review for change in failed)
     return reverted, len(failed) - reverted, flagged
-
-
-def _repeated_corrections(evidence: Evidence) -> list[Correction]:
-    """List the lessons whose correction was made again, private ones too, the most often first."""
-    found = [
-        Correction(entry.id, entry.lesson.title, counts.repeated, entry.has_rules)
-        for entry, counts in evidence.tallied.items()
-        if counts.repeated
-    ]
-    return sorted(found, key=lambda correction: (-correction.repeated, correction.id))
 
 
 def lines(record: TrackRecord) -> Iterator[Line]:
