@@ -131,10 +131,9 @@ def unreported_risk(repo: Repo, uncommitted: Record | None, *, has_committed: bo
         with suppress(ReflectError):
             if not (current := current_change(repo)).commit:
                 return ""
-            carried = (
-                each.report for each in record_files.added_by(repo, current.changes).values()
-            )
-            report = filed_report(repo, current) or next(filter(None, carried), None)
+            added = record_files.added_by(repo, current.changes).values()
+            carried = (each.report for each in added if each.report)
+            report = filed_report(repo, current) or next(carried, None)
             risk = config.risk_settings(repo, settings)
             record = pending.new_record(repo, current.changes, risk, "stop-hook", report)
     return record.risk.reason if record and record.risk.needs_review and not record.report else ""

@@ -202,10 +202,9 @@ def _specific(about: str, note: str) -> str:
 
 
 def _added_lines(repo: Repo, current: CurrentChange) -> diff.AddedLines:
-    if not (current.commit or current.staged):
-        return diff.added_lines(repo, current.changes, on_disk=True)
     commits = revisions.range_of(repo, current.commit.id) if current.commit else None
-    return diff.added_lines(repo, current.changes, commits)
+    on_disk = not (current.commit or current.staged)
+    return diff.added_lines(repo, current.changes, commits, on_disk=on_disk)
 
 
 def _missing_paths(added: diff.AddedLines, tree: Tree) -> list[str]:
