@@ -18,11 +18,7 @@ _Kind = Literal[
     "draft", "warning", "disputed", "stale", "moved", "upkeep",
     "contradiction", "duplicate", "weakness", "goal", "overdue", "fault",
 ]  # fmt: skip
-
-
-class _Choice(NamedTuple):
-    label: str
-    command: str
+_Choice = tuple[str, str]  # a label and a command
 
 
 class _Concern(NamedTuple):
@@ -72,7 +68,7 @@ def _of_lesson(details: LessonDetails) -> Iterator[_Concern]:
         return
     if warnings := open_warnings(entry.lesson, details.feedback):
         accept = _choice("It is meant", "confirm", entry.id, "--accept-warnings")
-        choices = accept, drop._replace(label="It is not")
+        choices = accept, _choice("It is not", "retire", entry.id)
         yield _Concern("warning", "; ".join(warnings), choices, entry.path)
     if dispute := open_dispute(entry.lesson, details.feedback):
         yield _Concern("disputed", dispute.note, (keep, drop), entry.path)
@@ -88,7 +84,7 @@ def _of_lesson(details: LessonDetails) -> Iterator[_Concern]:
 
 def _choice(label: str, *words: str) -> _Choice:
     """Write a command, quoted: an id can be any file's name, and this gets pasted into a shell."""
-    return _Choice(label, shlex.join(("git", "reflect", *words)))
+    return label, shlex.join(("git", "reflect", *words))
 
 
 def _proposals(evidence: Evidence) -> Iterator[_Concern]:
@@ -146,8 +142,8 @@ def _faults(evidence: Evidence) -> Iterator[_Concern]:
     of_config = config.load(evidence.repo).problems
     for path, line, message, _ in (*of_config, *evidence.library.problems, *evidence.problems):
         if in_store(path):
-            mend = _Choice("Mend it", f"$(git var GIT_EDITOR) {shlex.quote(path)}")
+            mend = ("Mend it", f"$(git var GIT_EDITOR) {shlex.quote(path)}")
             if path.startswith(f"{LESSONS}/") and path.endswith(".md"):
                 mend = _choice("Mend it", "edit", path)
-            delete = _Choice("Delete the file", shlex.join(("rm", path)))
+            delete = ("Delete the file", shlex.join(("rm", path)))
             yield _Concern("fault", message, (mend, delete), title=f"{path}:{line}")

@@ -85,11 +85,10 @@ def _with_doubtful_marks(tokens: list[Token]) -> list[Token]:
     """Turn emphasis back into its marks, unless it is set around whole words."""
     result, opened = list(tokens), []
     for end, token in enumerate(tokens):
-        if token.tag in ("em", "strong", "s") and token.nesting == 1:
+        is_mark = token.tag in ("em", "strong", "s")
+        if is_mark and token.nesting == 1:
             opened.append(end)
-        elif token.tag in ("em", "strong", "s") and not _is_emphasis(
-            tokens, start := opened.pop(), end
-        ):
+        elif is_mark and not _is_emphasis(tokens, start := opened.pop(), end):
             result[start] = result[end] = Token("text", "", 0, content=token.markup)
     return result
 

@@ -34,6 +34,10 @@ _SCRIPTS = (
     *("dom", "data", "route", "widgets", "search", "prose", "facets", "list", "lesson", "lessons"),
     *("layout", "graph", "risk", "calibration", "attention", "main"),
 )
+_POLICY = (
+    "default-src 'none'; style-src {styles}; script-src {scripts}; img-src data:; base-uri 'none'; "
+    "form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+)
 
 _SHOWN_SIGNALS = 5
 _READING_SECONDS = 5.0
@@ -92,11 +96,12 @@ def render(evidence: Evidence, lessons: Sequence[LessonDetails], verdicts: Verdi
     }
     styles = [_asset(f"{name}.css") for name in _STYLES]
     scripts = [f'"use strict";\n{_asset(f"{name}.js")}' for name in _SCRIPTS]
+    text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     return Template(_asset("page.html")).substitute(
-        policy=_policy(styles, scripts),
+        policy=_POLICY.format(styles=_hashes(styles), scripts=_hashes(scripts)),
         styles="\n".join(f"<style>{style}</style>" for style in styles),
         scripts="\n".join(f"<script>{script}</script>" for script in scripts),
-        data=_embedded(data),
+        data=escaped_json(text).replace("<", "\\u003c"),
     )
 
 
@@ -124,22 +129,9 @@ def _asset(name: str) -> str:
     return places.shipped_text("templates", "browse", name)
 
 
-def _policy(styles: Iterable[str], scripts: Iterable[str]) -> str:
-    return (
-        f"default-src 'none'; style-src {_hashes(styles)}; script-src {_hashes(scripts)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'; "
-        "require-trusted-types-for 'script'; trusted-types 'none'"
-    )
-
-
 def _hashes(texts: Iterable[str]) -> str:
     digests = (hashlib.sha256(text.encode()).digest() for text in texts)
     return " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
-
-
-def _embedded(data: Json) -> str:
-    text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return escaped_json(text).replace("<", "\\u003c")
 
 
 def open_page(file: str) -> bool:

@@ -12,17 +12,10 @@ from reflectgit.exchange.export_files import Selection
 from reflectgit.git import worktree
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.evidence import Evidence, FileCommit
+from reflectgit.lesson import model
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library, open_dispute
-from reflectgit.lesson.model import (
-    Lesson,
-    Located,
-    Status,
-    enforcement,
-    entities_of,
-    entity_key,
-    stated_entities,
-)
+from reflectgit.lesson.model import Lesson, Located, Status, entity_key
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.reports import markdown_tree
 from reflectgit.safety.credentials import without_credentials
@@ -70,7 +63,7 @@ class _Tables:
             "source": lesson.source,
             "reason": lesson.reason,
             "rules": [in_words(rule, lesson) for rule in lesson.rules],
-            "enforce": enforcement(lesson, details.entry.origin) if lesson.rules else None,
+            "enforce": model.enforcement(lesson, entry.origin) if lesson.rules else None,
             "held": lesson.held,
             "counts": details.counts,
             "disputed": open_dispute(lesson, details.feedback) is not None,
@@ -98,7 +91,7 @@ class _Tables:
         """Yield what it names, and the code that it is anchored to."""
         lesson = details.entry.lesson
         paths = [without_credentials(located.path) for located in details.anchors]
-        named = entities_of(lesson) | {entity_key(path): "file" for path in paths}
+        named = model.entities_of(lesson) | {entity_key(path): "file" for path in paths}
         for key, kind in named.items():
             if key in self._by_id:
                 continue
@@ -110,7 +103,7 @@ class _Tables:
 
     def _links(self, lesson: Lesson) -> Iterator[tuple[str, int]]:
         """Yield the lessons that it names by id."""
-        verbs = dict.fromkeys(stated_entities(lesson), "relates_to")
+        verbs = dict.fromkeys(model.stated_entities(lesson), "relates_to")
         verbs |= {entity_key(to): verb for source, verb, to in lesson.relations if not source}
         return ((verb, self._by_id[key]) for key, verb in verbs.items() if key in self._by_id)
 
