@@ -76,18 +76,14 @@ def _cause(audit: Audit, failure: RepeatedFailure) -> Order | None:
     """Find the order that says to run the very command that fails."""
     ran = {before_pipe(each).strip() for each in (failure.command, *failure.command.split("&&"))}
     for order in audit.orders:
-        code = (
-            line for match in re.findall(_CODE, order.text) for line in "".join(match).split("\n")
-        )
+        blocks = map("".join, re.findall(_CODE, order.text))
+        code = (line for block in blocks for line in block.split("\n"))
         told = {line.partition(" #")[0].strip().removeprefix("$ ") for line in code}
-        is_told = any(said in ran or (" " in said and _only_fails(said, failure)) for said in told)
+        parts = [said for said in told if " " in said and f"{said} " in failure.command]
+        is_told = told & ran or (failure.fix and any(said not in failure.fix for said in parts))
         if is_told and failure.fix not in told and not _is_ban(order):
             return order
     return None
-
-
-def _only_fails(said: str, failure: RepeatedFailure) -> bool:
-    return bool(failure.fix) and f"{said} " in failure.command and said not in failure.fix
 
 
 def _is_ban(order: Order) -> bool:

@@ -82,17 +82,14 @@ def check(library: Library, *, anchors: bool = True) -> list[Problem]:
             text = files.decode(contents[entry.path])
             problems += _lesson_problems(library, entry, text)
             problems += lesson_file.likely_mistakes(entry.path, text, entry.lesson)
-            problems += _example_problems(library, entry, text)
-            if anchors and library.status(entry) == "active":
+            is_active = library.status(entry) == "active"
+            if is_active and (entry.lesson.stops or entry.lesson.allows):
+                for key, fault in failed_examples(repo, guard_of(entry).lesson):
+                    problems.append(Problem(entry.path, markdown.read(text).line(key), fault))
+            if is_active and anchors:
                 problems += _anchor_problems(entry, locator.of(entry), text)
                 problems += _anchor_problems(entry, locator.passages_of(entry), text)
     return sorted({p._replace(message=without_credentials(p.message)) for p in problems})
-
-
-def _example_problems(library: Library, entry: Entry, text: str) -> Iterator[Problem]:
-    if (entry.lesson.stops or entry.lesson.allows) and library.status(entry) == "active":
-        for key, fault in failed_examples(library.repo, guard_of(entry).lesson):
-            yield Problem(entry.path, markdown.read(text).line(key), fault)
 
 
 def _overflow(library: Library) -> Iterator[Problem]:
@@ -158,9 +155,8 @@ def _hashed_json_problems(path: str, text: str, schema: str) -> Iterator[Problem
         keys = [part for part in error.absolute_path if isinstance(part, str)]
         line = _line_with(text, f'"{keys[-1]}"') if keys else 1
         where = f"`{'.'.join(keys)}`: " if keys else ""
-        yield Problem(
-            path, line, f"does not fit the schema {schema}: {where}{clip(error.message, 200)}"
-        )
+        message = f"does not fit the schema {schema}: {where}{clip(error.message, 200)}"
+        yield Problem(path, line, message)
     keys = _validator(schema).schema["properties"]
     if not errors and not record_files.is_unedited(path, text, keys):
         yield Problem(path, 1, "is not named by a hash of its values. Was it edited?", fault=False)

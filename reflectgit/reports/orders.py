@@ -131,13 +131,10 @@ def _of_repository(repo: Repo, skipped: list[str]) -> Iterator[Order]:
                 seen.add(folder_and_text)
                 yield from _of_file(path, text)
                 imported = map(os.path.realpath, imports_of(file, text))
-                waiting += (each for each in imported if _is_ours(repo, each))
+                pages = (each for each in imported if each.endswith(".md") and os.path.isfile(each))
+                waiting += (each for each in pages if is_within(each, [repo.root]))
         except (ReflectError, OSError) as error:
             skipped.append(f"{path} cannot be read: {error}")
-
-
-def _is_ours(repo: Repo, file: str) -> bool:
-    return file.endswith(".md") and os.path.isfile(file) and is_within(file, [repo.root])
 
 
 def _of_file(path: str, text: str) -> Iterator[Order]:

@@ -14,19 +14,11 @@ from reflectgit.git import diff, history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, CommitRange
-from reflectgit.lesson import view
+from reflectgit.lesson import model, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import LessonJson, ProblemJson, WholeLessonJson
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import (
-    UNSCOPED_KINDS,
-    Enforcement,
-    Lesson,
-    Located,
-    Rule,
-    RuleKind,
-    Status,
-)
+from reflectgit.lesson.model import Enforcement, Lesson, Located, Rule, RuleKind, Status
 from reflectgit.lesson.rule_syntax import NARROWS
 from reflectgit.records import log
 from reflectgit.records.log import Logged
@@ -180,9 +172,8 @@ def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = Fals
         relevant = [Affected(entry, locator.of(entry)) for entry in passing]
     places = {fit.entry: place for place, fit in enumerate(fits)}
     applies.sort(key=lambda affected: places.get(affected.entry, len(places)))
-    commits = log.match_records(
-        repo, history.changes(repo, *commit_range.commits, "--", lines=False)
-    ).commits
+    listed = history.changes(repo, *commit_range.commits, "--", lines=False)
+    commits = log.match_records(repo, listed).commits
     broken += in_messages(repo, guards, ((c.commit, c.changes) for c in commits), branches)
     faults = [problem for problem in check(after, anchors=False) if problem.fault]
     return Review(
@@ -272,7 +263,7 @@ def _is_weaker(rule: Rule, old: Lesson, new: Lesson) -> bool:
     was, now = ([(a.path, a.symbol, a.narrow) for a in each.anchors] for each in (old, new))
     return (
         (new.enforce == "warn" and old.enforce != "warn")
-        or (rule.kind not in UNSCOPED_KINDS and narrows(was, now))
+        or (rule.kind not in model.UNSCOPED_KINDS and narrows(was, now))
         or narrows(old.branch, new.branch)
         or (rule.kind in NARROWS["unless"] and not set(new.unless) <= set(old.unless))
         or (rule.kind in NARROWS["except"] and not set(new.except_) <= set(old.except_))
@@ -347,9 +338,7 @@ def _reports_of(logged: Logged) -> list[CommitReport]:
     return reports
 
 
-def _buried_secrets(
-    repo: Repo, commits: list[log.Logged], known: list[Problem]
-) -> Iterator[Problem]:
+def _buried_secrets(repo: Repo, commits: list[Logged], known: list[Problem]) -> Iterator[Problem]:
     """Find the secrets that a later commit takes out, which would still be merged into history."""
     reported = {problem.path for problem in known}
     for logged in commits:

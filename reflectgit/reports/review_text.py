@@ -63,10 +63,8 @@ class _Section(NamedTuple):
 
 def text(review: Review) -> Iterator[Line]:
     """Render plain lines. Items start with a dash, so that no CI runner takes one for a command."""
-    yield (
-        "Risk: ",
-        *verdict_line(review.risk._replace(reason=_inert(review.risk.reason)), review.acknowledged),
-    )
+    risk = review.risk._replace(reason=_inert(review.risk.reason))
+    yield "Risk: ", *verdict_line(risk, review.acknowledged)
     yield f"Likelihood of a bug: {review.likelihood.value:.2f} ({_inert(review.likelihood.reason)})"
     for section in _sections(review):
         style = _STYLES.get(section.level, BOLD)
@@ -177,9 +175,8 @@ def _report(item: CommitReport) -> _Item:
 def _touched_section(title: str, lessons: list[Touched]) -> _Section:
     """List changed lessons, with those first that carry a warning. A warning or a rule needs a look."""
     items = sorted(map(_touched, lessons), key=lambda item: not item.has_warning)
-    is_pressing = any(item.has_warning for item in items) or any(
-        each.rule_changes for each in lessons
-    )
+    changes_rules = any(each.rule_changes for each in lessons)
+    is_pressing = changes_rules or any(item.has_warning for item in items)
     return _Section(title, None, items, weight="action" if is_pressing else "news")
 
 
