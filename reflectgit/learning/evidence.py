@@ -18,9 +18,8 @@ from reflectgit.git.change import FileChange
 from reflectgit.git.messages import reverted
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.learning.blame import FileRoles
 from reflectgit.learning.file_formats import episode_of, parse_goal, parse_prediction
-from reflectgit.learning.fixes import Outcome, find_outcomes
+from reflectgit.learning.fixes import FileRoles, Outcome, find_outcomes
 from reflectgit.learning.model import Episode, Goal, Prediction
 from reflectgit.learning.outcomes import JudgedChange, changes_of, with_outcomes
 from reflectgit.learning.timeline import Timeline, first_report_time, read_timeline

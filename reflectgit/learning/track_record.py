@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.text import clip, plural
-from reflectgit.learning.blame import FileRoles
 from reflectgit.learning.display import section
 from reflectgit.learning.evidence import Evidence
+from reflectgit.learning.fixes import FileRoles
 from reflectgit.learning.outcomes import JudgedChange
 
 # The failures are compared with this many other changes, since a verdict takes a reading of the diff.

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from reflectgit.learning.blame import hunks_between
+from reflectgit.learning.fixes import hunks_between
 from tests.learning.past import DAY
 
 CODE = "def total(items):\n    tax = 0.2\n    return sum(items) * tax\n"
