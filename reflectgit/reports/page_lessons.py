@@ -41,13 +41,14 @@ class LessonDetails(NamedTuple):
 class _Tables:
     def __init__(self, lessons: Sequence[LessonDetails]) -> None:
         self.entities: list[Json] = []
-        self.commits: list[Json] = []
+        self.commits: dict[Commit, int] = {}  # each with its index
         self._entity_indexes: dict[str, int] = {}
-        self._commit_indexes: dict[str, int] = {}
         self._by_id = {details.entry.key: index for index, details in enumerate(lessons)}
 
     def lesson(self, details: LessonDetails) -> Json:
         entry, lesson = details.entry, details.entry.lesson
+        for edit in details.edits:
+            self.commits.setdefault(edit.commit, len(self.commits))
         # The library has taken credentials out of its text, but a file can be named after one too.
         return {
             "id": without_credentials(entry.id),
@@ -69,7 +70,7 @@ class _Tables:
             "disputed": open_dispute(lesson, details.feedback) is not None,
             "warnings": lesson.warnings,
             "anchors": list(map(_anchor, details.anchors)),
-            "edits": [(edit.action, self._commit(edit.commit)) for edit in details.edits],
+            "edits": [(edit.action, self.commits[edit.commit]) for edit in details.edits],
             "feedback": [
                 {"kind": e.kind, "time": dates.seconds_of(e.timestamp), "by": e.by, "note": e.note}
                 for e in details.feedback
@@ -80,12 +81,6 @@ class _Tables:
             "relations": list(self._relations(lesson)),
             "body": details.body,
         }
-
-    def _commit(self, commit: Commit) -> int:
-        if commit.id not in self._commit_indexes:
-            self._commit_indexes[commit.id] = len(self.commits)
-            self.commits.append(commit_json(commit))
-        return self._commit_indexes[commit.id]
 
     def _entities(self, details: LessonDetails) -> Iterator[int]:
         """Yield what it names, and the code that it is anchored to."""
@@ -158,7 +153,7 @@ def lessons_json(lessons: Sequence[LessonDetails]) -> Json:
     return {
         "lessons": [without_empty(tables.lesson(details)) for details in lessons],
         "entities": tables.entities,
-        "commits": tables.commits,
+        "commits": list(map(commit_json, tables.commits)),
     }
 
 
