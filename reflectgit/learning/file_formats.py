@@ -5,18 +5,8 @@ from functools import partial
 
 from reflectgit.base import dates, values
 from reflectgit.base.errors import MalformedFileError
-from reflectgit.learning.model import (
-    GENERAL,
-    GOAL_STATUSES,
-    HORIZON_DAYS,
-    OUTCOMES,
-    Episode,
-    Goal,
-    GoalStatus,
-    Horizon,
-    Prediction,
-    Resolution,
-)
+from reflectgit.learning import model
+from reflectgit.learning.model import Episode, Goal, GoalStatus, Horizon, Prediction, Resolution
 from reflectgit.lesson import lesson_file
 from reflectgit.store import documents, markdown
 from reflectgit.store.events import Event
@@ -29,16 +19,16 @@ def parse_prediction(path: str, text: str) -> Prediction:
     if not claim or confidence is None:
         missing = "confidence" if claim else "claim"
         raise MalformedFileError(f"has no `{missing}`", "Add it to the front matter")
-    horizons = tuple(HORIZON_DAYS)
+    horizons = tuple(model.HORIZON_DAYS)
     horizon: Horizon = read.value("horizon", partial(values.choice, choices=horizons), "short")
     created = read.value("created", _moment, "")
     start = dates.seconds_of(created)
-    last_day = dates.day(start + HORIZON_DAYS[horizon] * dates.DAY) if start else ""
+    last_day = dates.day(start + model.HORIZON_DAYS[horizon] * dates.DAY) if start else ""
     return Prediction(
         id=read.id,
         claim=claim,
         confidence=confidence,
-        category=read.text("category").lower() or GENERAL,
+        category=read.text("category").lower() or model.GENERAL,
         horizon=horizon,
         created=created,
         due=read.value("due", dates.read_date, last_day),
@@ -70,7 +60,8 @@ def parse_goal(path: str, text: str) -> Goal:
     read = documents.Reader(path, text)
     title = read.text("title")
     title, body = (title, read.body) if title else lesson_file.split_heading(read.body)
-    status: GoalStatus = read.value("status", partial(values.choice, choices=GOAL_STATUSES), "open")
+    one_status = partial(values.choice, choices=model.GOAL_STATUSES)
+    status: GoalStatus = read.value("status", one_status, "open")
     category = read.text("category").lower()
     return Goal(read.id, title, category, status, read.text("reason"), body, path)
 
@@ -84,7 +75,7 @@ def stated_resolution(events: Iterable[Event]) -> Resolution:
     resolution = Resolution()
     for event in events:
         outcome = event.text("outcome")
-        if event.kind != "resolution" or outcome not in OUTCOMES:
+        if event.kind != "resolution" or outcome not in model.OUTCOMES:
             continue
         if outcome != resolution.outcome:
             resolution = Resolution(outcome, event.timestamp)
