@@ -13,7 +13,7 @@ from reflectgit.base.console import Console
 from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option, repeated
-from reflectgit.reports import audit, orders
+from reflectgit.reports import audit
 
 _NOT_CHECKABLE = "record that no rule can check these orders; FILE:10-40 names several"
 
@@ -25,7 +25,7 @@ _NOT_CHECKABLE = "record that no rule can check these orders; FILE:10-40 names s
 def run(args: Args, console: Output) -> None:
     library = options.open_library(args)
     if args.not_checkable:
-        orders.mark_not_checkable(library, edit.typed_passages(args.repo, args.not_checkable))
+        audit.mark_not_checkable(library, edit.typed_passages(args.repo, args.not_checkable))
     result = audit.run(library, args.transcript, options.progress)
     options.warn(result.skipped)
     drafted = _write(args, console, result) if args.write else []
