@@ -196,18 +196,17 @@ class Locator:
         return Located(anchor, state, last.path, lines, symbol)
 
     def _search(self, entry: Anchored, anchor: Anchor, among: Collection[str] | None) -> MoveSearch:
-        from reflectgit.anchors.moves import MoveFinder
+        from reflectgit.anchors import moves
         from reflectgit.anchors.passages import was_twin
 
         old, tree = self._baseline(entry, anchor), self.tree
         twin_test = partial(was_twin, self._repo, anchor, old, entry.path, self._lessons_tip)
-        finder = MoveFinder(tree, twin_test)
-        path = "" if tree.has(anchor.path) else finder.renamed(anchor, old, among)
+        path = "" if tree.has(anchor.path) else moves.renamed(tree, anchor, old, among)
         match = PassageMatch("moved")
         if anchor.narrow and path:
             match = self._in_file(entry, anchor, path, tree.blob(path))
         if anchor.narrow and not (path and match.certain):
-            path, match = finder.moved(anchor, old, among) or (path, match)
+            path, match = moves.moved(tree, anchor, old, among, twin_test) or (path, match)
         if not path:
             return MoveSearch(commit=tree.commit, dirty=tree.dirty)
         if match.state == "fresh":
