@@ -51,7 +51,7 @@ class Locator:
 
     def __init__(self, library: Library, commit: str | None = None, budget: float = 1e9) -> None:
         self._repo: Repo = library.repo
-        self._lessons_tip = library.commit or self._repo.head
+        self._tip = library.commit or self._repo.head  # of the lessons
         self._commit = library.commit if commit is None else commit
         self._deadline = time.monotonic() + budget
         self._deltas: dict[str, set[str] | None] = {self._commit or self._repo.head: set()}
@@ -155,8 +155,7 @@ class Locator:
 
         key = self._key(entry, anchor)
         if key not in self._baselines:
-            old = passages.recover(self._repo, anchor, entry.path, self._lessons_tip)
-            self._baselines[key] = old or passages.Baseline("")
+            self._baselines[key] = passages.recover(self._repo, anchor, entry.path, self._tip)
         return self._baselines[key]
 
     def _in_file(self, entry: Anchored, anchor: Anchor, path: str, blob: str) -> PassageMatch:
@@ -200,7 +199,7 @@ class Locator:
         from reflectgit.anchors.passages import was_twin
 
         old, tree = self._baseline(entry, anchor), self.tree
-        twin_test = partial(was_twin, self._repo, anchor, old, entry.path, self._lessons_tip)
+        twin_test = partial(was_twin, self._repo, anchor, old, entry.path, self._tip)
         path = "" if tree.has(anchor.path) else moves.renamed(tree, anchor, old, among)
         match = PassageMatch("moved")
         if anchor.narrow and path:

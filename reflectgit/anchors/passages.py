@@ -67,20 +67,20 @@ def pin_paragraph(repo: Repo, anchor: Anchor) -> Anchor:
     return pin(repo, Anchor(anchor.path, lines=fingerprints.paragraph(text, anchor.lines)))
 
 
-def recover(repo: Repo, anchor: Anchor, lesson_path: str, tip: str) -> Baseline | None:
+def recover(repo: Repo, anchor: Anchor, lesson_path: str, tip: str) -> Baseline:
     """Read the old code from the anchor's blob, or else from its lesson's last commit.
 
-    `None` for an anchor that was typed by hand and is not committed yet: it means today's code.
+    An anchor that was typed by hand and is not committed yet has none: it means today's code.
     """
     if anchor.blob and (text := committed_text(repo.offline(), anchor.blob)) is not None:
         return baseline_in(anchor, text)
     commit = _last_written(repo, lesson_path, tip)
     text = committed_text(repo.offline(), f"{commit}:{anchor.path}") if commit else None
-    if not anchor.digest:
-        return None if text is None else baseline_in(anchor, text)
     bare = Baseline(anchor.digest)
     if text is None:
         return bare
+    if not anchor.digest:
+        return baseline_in(anchor, text)
     if not anchor.narrow:
         return bare._replace(text=text)
     then = find_in(anchor, bare, anchor.path, text)  # a squash may have kept it whole
