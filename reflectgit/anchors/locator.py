@@ -11,8 +11,8 @@ from reflectgit.anchors.anchor_cache import AnchorCache, MoveSearch, PassageMatc
 from reflectgit.base.errors import GitError, ReflectError
 from reflectgit.base.globs import PathSet, is_glob
 from reflectgit.base.text import squeezed
-from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import changed_paths, is_shallow
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import PASSAGES, Library, Served
 from reflectgit.lesson.model import Anchor, Located
@@ -144,7 +144,7 @@ class Locator:
 
     @cached_property
     def _shallow(self) -> bool:
-        return revisions.is_shallow(self._repo)
+        return is_shallow(self._repo)
 
     def _key(self, entry: Anchored, anchor: Anchor) -> tuple[object, ...]:
         # An anchor with no digest takes its meaning from its lesson's commit.
@@ -216,9 +216,8 @@ class Locator:
         """List the paths that changed since a search, or `None` if its commit is gone."""
         commit = search.commit
         if commit not in self._deltas:
-            asked = ("diff-tree", "-r", "-z", "--name-only", commit, self.tree.commit)
             try:
-                self._deltas[commit] = set(self._repo.fields(*asked))
+                self._deltas[commit] = {*changed_paths(self._repo, commit, self.tree.commit)}
             except GitError:
                 self._deltas[commit] = None
         committed = self._deltas[commit]

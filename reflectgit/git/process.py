@@ -31,13 +31,6 @@ def run_git(args: tuple[str, ...], cwd: str, env: dict[str, str], stdin: bytes =
         return git.wait()._replace(stdout=stdout)
 
 
-def stream(args: tuple[str, ...], cwd: str, env: dict[str, str]) -> io.BufferedReader:
-    """Open git's output as a file. If git fails, reading to the end raises `GitError`."""
-    git = Process(args, cwd, env)
-    git.send(b"", last=True)
-    return io.BufferedReader(git, CHUNK_BYTES)
-
-
 def failure(args: tuple[str, ...], done: Done) -> GitError:
     command = next(arg for arg in args if arg[0] != "-" and "=" not in arg)
     return GitError(f"git {command} failed: {complaint(done)}")

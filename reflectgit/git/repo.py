@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any
 
 from reflectgit.base.errors import NotARepositoryError, ReflectError
-from reflectgit.git.process import Done, complaint, failure, git_text, run_git, stream
+from reflectgit.git.process import CHUNK_BYTES, Done, Process, complaint, failure, git_text, run_git
 
 # Git hands these to hooks. They may be relative, and they must not reach another repository.
 LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -99,8 +99,10 @@ class Repo:
         self.env |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
     def stream(self, *args: str) -> BufferedReader:
-        """Open a command's output as a file, for output that is too long to hold."""
-        return stream(args, self.root, self.env)
+        """Open long output as a file. If git fails, reading to the end raises `GitError`."""
+        git = Process(args, self.root, self.env)
+        git.send(b"", last=True)
+        return BufferedReader(git, CHUNK_BYTES)
 
     def ask(self, *args: str) -> str:
         """Return the answer to a question, which is empty if git has none."""

@@ -183,18 +183,18 @@ def has_copy_of(repo: Repo, commit: str) -> bool:
     since = f"--max-age={original.partition(' ')[0]}"
     if original in repo.ask(*shown, since, repo.head, "--").splitlines():
         return True
-    changed = set(_changed_by(repo, commit))
-    names = ("-r", "-z", "--name-only", "--no-renames")
-    return bool(changed) and changed.isdisjoint(repo.fields("diff-tree", *names, commit, repo.head))
+    changed = set(changed_paths(repo, commit))
+    return bool(changed) and changed.isdisjoint(changed_paths(repo, commit, repo.head))
 
 
 def added_by(repo: Repo, commit: str, folder: str) -> list[str]:
-    return _changed_by(repo, commit, "--diff-filter=A", "--", folder)
+    return changed_paths(repo, commit, "--diff-filter=A", "--", folder)
 
 
-def _changed_by(repo: Repo, commit: str, *limits: str) -> list[str]:
+def changed_paths(repo: Repo, *args: str, stdin: bytes = b"") -> list[str]:
+    """List the paths that `git diff-tree ARGS` compares: of one commit, or between two."""
     names = ("-r", "-z", "--name-only", "--no-renames", "--root", "--no-commit-id")
-    return repo.fields("diff-tree", *names, commit, *limits)
+    return repo.fields("diff-tree", *names, *args, stdin=stdin)
 
 
 def renamed_to(repo: Repo, branch: str) -> str:

@@ -10,7 +10,7 @@ from reflectgit.git.change import FileChange
 from reflectgit.git.messages import mentions_fault
 from reflectgit.git.objects import WITHOUT_RECORDS
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Commit
+from reflectgit.git.revisions import Commit, changed_paths
 from reflectgit.risks import gate, likelihood
 from reflectgit.risks.gate import Verdict
 from reflectgit.risks.likelihood import FixHistory, History, Likelihood
@@ -130,8 +130,7 @@ def _fixes_in(repo: Repo, *selection: str) -> Counter[str]:
     listed = "".join(f"{commit.id}\n" for commit in commits if mentions_fault(commit.subject))
     if not listed:
         return Counter()
-    names = ("--stdin", "-r", "-z", "--name-only", "--no-renames", "--root", "--no-commit-id")
-    return Counter(repo.fields("diff-tree", *names, "--", *WITHOUT_RECORDS, stdin=listed.encode()))
+    return Counter(changed_paths(repo, "--stdin", "--", *WITHOUT_RECORDS, stdin=listed.encode()))
 
 
 def _history(repo: Repo, has_parents: bool) -> History:
