@@ -1,7 +1,7 @@
 """The part of a diff that is judged and recorded, and the result of judging it."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict, cast
 
 from reflectgit.base import ids
 from reflectgit.base.layout import CONFIG, in_store
@@ -33,14 +33,7 @@ class Signal(NamedTuple):
         return f"{self.path}:{self.line} {self.reason}"
 
     def to_json(self) -> SignalJson:
-        return {
-            "surface": self.surface,
-            "weight": self.weight,
-            "path": self.path,
-            "line": self.line,
-            "reason": self.reason,
-            "name": self.name,
-        }
+        return cast(SignalJson, self._asdict())
 
 
 class Risk(NamedTuple):

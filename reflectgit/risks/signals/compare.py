@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from functools import cache
-from itertools import takewhile
+from itertools import islice, takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from reflectgit.base.text import indent_of, squeezed
@@ -44,6 +45,8 @@ class Occurrence(NamedTuple):
 
 
 _Key = Callable[[Occurrence], Hashable]
+_in_place = attrgetter("path", "text", "owner_text")
+_same_file = attrgetter("path")
 
 
 class Comparison:
@@ -123,10 +126,6 @@ def _without(ours: list[Occurrence], theirs: list[Occurrence], key: _Key) -> lis
     return left
 
 
-def _in_place(occurrence: Occurrence) -> Hashable:
-    return occurrence.path, occurrence.text, occurrence.owner_text
-
-
 def _same_line(occurrence: Occurrence) -> Hashable:
     return occurrence.text.replace("'", '"').rstrip(",;")
 
@@ -137,10 +136,6 @@ def _same_match(occurrence: Occurrence) -> Hashable:
 
 def _same_test(occurrence: Occurrence) -> Hashable:
     return occurrence.owner_text if is_decorator(occurrence.text) else occurrence.text
-
-
-def _same_file(occurrence: Occurrence) -> Hashable:
-    return occurrence.path
 
 
 def _is_strict(check: Occurrence) -> bool:
@@ -165,10 +160,7 @@ def _guards_what_stays(check: Occurrence, here: SplitSource, there: SplitSource)
     opening = name[0] if name else head.strip()
     if there.code.count(opening) >= here.code.count(opening):
         return True
-    block = takewhile(
-        lambda text: not text.strip() or indent_of(text) > indent_of(head),
-        here.lines[owner + 1 : owner + 30],
-    )
+    block = _block(here.lines[owner + 1 : owner + 30], indent_of(head) + 1)
     body = [text.strip() for text in block if len(squeezed(text)) > 8 and text != line]
     kept = sum(there.code.count(text) >= here.code.count(text) for text in body)
     return kept * 2 > len(body)
@@ -199,8 +191,7 @@ def _matches(source: SplitSource, pattern: Pattern) -> Iterator[re.Match[str]]:
     if pattern.needs and not re.search(pattern.needs, source.code):
         return
     last = None
-    matches = re.finditer(pattern.regex, source.code, re.MULTILINE)
-    for match, _ in zip(matches, range(_MOST_MATCHES), strict=False):
+    for match in islice(re.finditer(pattern.regex, source.code, re.MULTILINE), _MOST_MATCHES):
         string = source.string_at(match.start())
         if pattern.context == "built query" and string is last:
             continue
@@ -223,18 +214,14 @@ def _is_excused(source: SplitSource, index: int, owner: int, matched: str) -> bo
         outer = _owner(lines, owner) if owner >= 0 else -1
         return any(at >= 0 and re.search(_UNDOES, lines[at][:200]) for at in (owner, outer))
     if "/0" in matched and owner >= 0:
-        return bool(
-            re.search(_OUTWARD, "\n".join([*lines[owner : index + 1], *_rest(lines, index)]))
-        )
+        rest = _block(lines[index + 1 : index + 10], indent_of(lines[index]))
+        return bool(re.search(_OUTWARD, "\n".join([*lines[owner : index + 1], *rest])))
     return False
 
 
-def _rest(lines: list[str], index: int) -> Iterator[str]:
-    """Yield the lines after one, to the end of its block."""
-    for line in lines[index + 1 : index + 10]:
-        if line.strip() and indent_of(line) < indent_of(lines[index]):
-            return
-        yield line
+def _block(lines: list[str], indent: int) -> Iterator[str]:
+    """Yield lines up to the first that is indented less."""
+    return takewhile(lambda line: not line.strip() or indent_of(line) >= indent, lines)
 
 
 def _owner(lines: list[str], index: int) -> int:

@@ -56,13 +56,9 @@ class FileText(NamedTuple):
 
 
 class FileEdit:
-    def __init__(self, old: FileText, new: FileText) -> None:
-        self.old, self.new = old, new
-        self.chars = len(old.text) + len(new.text)
-
-    @classmethod
-    def of(cls, old_path: str, old: bytes, path: str, new: bytes) -> "FileEdit":
-        return cls(_file_text(old_path, old), _file_text(path, new))
+    def __init__(self, old_path: str, old: bytes, path: str, new: bytes) -> None:
+        self.old, self.new = _file_text(old_path, old), _file_text(path, new)
+        self.chars = len(self.old.text) + len(self.new.text)
 
     @cached_property
     def nearby(self) -> str:
@@ -128,7 +124,7 @@ def read(repo: Repo, change: FileChange, on_disk: bool) -> FileEdit | None:
         new = _read_file(repo.path(change.path)) if on_disk else blobs.get(change.blob)
     if new is None:
         return None
-    return FileEdit.of(versions[0].path, blobs.get(change.old_blob) or b"", change.path, new)
+    return FileEdit(versions[0].path, blobs.get(change.old_blob) or b"", change.path, new)
 
 
 def is_decorator(line: str) -> bool:

@@ -18,7 +18,7 @@ class Case(NamedTuple):
 
     def raised(self):
         edits = [
-            FileEdit.of(path, side(lines, "-"), path, side(lines, "+"))
+            FileEdit(path, side(lines, "-"), path, side(lines, "+"))
             for path, lines in self.files.items()
         ]
         return {signal.name for signal in signals_in(edits, SIGNALS)}
