@@ -27,7 +27,7 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
 from reflectgit.records.model import Record
-from reflectgit.risks.judge import CommitJudge
+from reflectgit.risks.judge import commit_judge
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config, documents, events, files
 from reflectgit.store.counts import Counts, RuleCounts
@@ -150,9 +150,9 @@ class Evidence:
         """Read the lines of the changes that no record has judged, as `risk` does. It is slow."""
         if not any(change.unread for change in changes):
             return list(changes)
-        with CommitJudge(self.repo, config.load(self.repo).settings.risk) as judging:
+        with commit_judge(self.repo, config.load(self.repo).settings.risk) as judging:
             return [
-                c._replace(risk=judging.judge(c.unread), unread=()) if c.unread else c
+                c._replace(risk=judging(c.unread), unread=()) if c.unread else c
                 for c in self.progress("Judging changes", changes)
             ]
 

@@ -62,11 +62,11 @@ def judge_commits(evidence: Evidence) -> Verdicts:
     ids = list(dict.fromkeys(change.commit.id for change in evidence.results))
     diffs = {commit.id: changes for commit, changes in evidence.commits}
     risks, unread, seconds = {}, 0, 0.0
-    with judge.CommitJudge(repo, settings) as judging:
+    with judge.commit_judge(repo, settings) as judging:
         for id_ in evidence.progress("Judging commits", ids):
             if seconds < _READING_SECONDS:
                 start = time.process_time()
-                risks[id_] = judging.judge(diffs[id_])
+                risks[id_] = judging(diffs[id_])
                 seconds += time.process_time() - start
             else:
                 risk = floor(diffs[id_], settings)

@@ -1,7 +1,7 @@
 """Judge a change by its paths, its size and its lines. Every verdict comes from here."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from reflectgit.base import ids
@@ -22,8 +22,6 @@ _LONG_EDIT_CHARS = 1_000_000
 
 _BUMPED = {"build": "a workflow with new versions of its actions"}  # as a lock file is
 
-_SignalRow = tuple[str, float, str, int, str, str]
-
 
 class _Lines(NamedTuple):
     """What a change's lines tell the floor."""
@@ -42,41 +40,33 @@ def judge(
     return floor(changes, settings, *lines)
 
 
-class CommitJudge:
-    """Judges many commits with one git process, and keeps their signals for the next time."""
+@contextmanager
+def commit_judge(
+    repo: Repo, settings: RiskSettings
+) -> Iterator[Callable[[Iterable[FileChange]], Risk]]:
+    """Judge many commits with one git process, and keep their signals for the next time."""
+    inputs = settings.signals, patterns.ON_ADDING, patterns.ON_REMOVING, _Lines._fields
+    version = ids.digest(repr(inputs))
+    known = (cache.load(repo, "signals") or {}).get(version, {})
+    saved = len(known)
 
-    def __init__(self, repo: Repo, settings: RiskSettings) -> None:
-        self._repo, self._settings = repo, settings
-        self._reading = objects.one_reader(repo)
-        self._version = ids.digest(
-            repr((settings.signals, patterns.ON_ADDING, patterns.ON_REMOVING, _Lines._fields))
-        )
-        saved = cache.load(repo, "signals") or {}
-        self._known: dict[str, tuple[list[_SignalRow], dict[str, Kinds]]] = saved.get(
-            self._version, {}
-        )
-        self._grew = False
-
-    def judge(self, changes: Iterable[FileChange]) -> Risk:
+    def judge_commit(changes: Iterable[FileChange]) -> Risk:
         changes = list(changes)
-        readable = _readable(changes, self._settings)
+        readable = _readable(changes, settings)
         # By content and not by commit: a shallow clone shows the same commit with another diff.
         key = ids.digest(repr([change[:5] for change in readable]))
-        if key not in self._known:
-            signals, by_text = _read_lines(self._repo, readable, self._settings)
-            self._known[key], self._grew = ([signal[:] for signal in signals], by_text), True
-        rows, by_text = self._known[key]
-        return floor(changes, self._settings, tuple(Signal(*row) for row in rows), by_text)
+        if key not in known:
+            signals, by_text = _read_lines(repo, readable, settings)
+            known[key] = [tuple(signal) for signal in signals], by_text
+        rows, by_text = known[key]
+        return floor(changes, settings, tuple(map(Signal._make, rows)), by_text)
 
-    def __enter__(self) -> "CommitJudge":
-        self._reading.__enter__()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._reading.__exit__(None, None, None)
-        if self._grew:
-            newest = dict(list(self._known.items())[-_MOST_CACHED:])
-            cache.save(self._repo, "signals", {self._version: newest})
+    try:
+        with objects.one_reader(repo):
+            yield judge_commit
+    finally:
+        if len(known) > saved:
+            cache.save(repo, "signals", {version: dict(list(known.items())[-_MOST_CACHED:])})
 
 
 def _readable(changes: list[FileChange], settings: RiskSettings) -> list[FileChange]:

@@ -46,9 +46,9 @@ def run(args: Args, console: Output) -> int:
 
 def _each(repo: Repo, settings: RiskSettings, args: Args, console: Output) -> bool:
     listed = report.likelihood_of_each(repo, revisions.selection(repo, args.range or "HEAD"))
-    with judge.CommitJudge(repo, settings) as history:
+    with judge.commit_judge(repo, settings) as judging:
         scored = [
-            (commit.id, history.judge(changed), likely)
+            (commit.id, judging(changed), likely)
             for commit, changed, likely in options.progress("Scoring commits", listed)
         ][::-1]
     if args.json:
