@@ -153,10 +153,15 @@ class Index:
         return all(self._open_segment(*place) for place in opened)
 
     def _open_segment(self, name: str, stamp: int, first: int) -> bool:
-        if reader := _open_reader(self._repo, name, stamp):
-            self._open.append((reader, first))
-            self._places.append((name, stamp, first))
-        return reader is not None
+        """Open a segment, unless it is damaged or was merged away a moment ago."""
+        folder = places.private(self._repo, "terms", name)
+        with suppress(OSError):
+            if _checksum(folder, quick=True) == stamp:
+                (file,) = (each for each in os.listdir(folder) if each.endswith(".seg"))
+                self._open.append((SegmentReader(os.path.join(folder, file)), first))
+                self._places.append((name, stamp, first))
+                return True
+        return False
 
     def _gather(self, progress: Progress, wait_for_index: bool) -> None:
         """Find each lesson in the segments, and index those that none holds."""
@@ -202,7 +207,10 @@ class Index:
         """Index what is missing, with the visible lessons of the segments not worth keeping.
 
         Another branch's lesson that goes with such a segment is indexed again when next seen.
+        The caller holds the lock.
         """
+        from shutil import rmtree
+
         batch = missing.copy()
         kept: list[Segment] = []
         whole = [segment for segment in segments(self._repo) if _is_whole(self._repo, segment)]
@@ -217,7 +225,11 @@ class Index:
                 kept.append(segment)
         self.close()
         entries = progress("Indexing lessons", [self._entries[n] for n in batch.values()])
-        _publish(self._repo, [*reversed(kept), _build_segment(self._repo, entries)])
+        kept = [*reversed(kept), _build_segment(self._repo, entries)]
+        cache.save(self._repo, "segments", [tuple(segment) for segment in kept])
+        folder = places.private(self._repo, "terms")
+        for name in set(os.listdir(folder)) - {segment.name for segment in kept}:
+            rmtree(os.path.join(folder, name), ignore_errors=True)
 
 
 def segments(repo: Repo) -> list[Segment]:
@@ -246,16 +258,6 @@ def _is_whole(repo: Repo, segment: Segment) -> bool:
     return False
 
 
-def _open_reader(repo: Repo, name: str, stamp: int) -> SegmentReader | None:
-    """Open a segment, or return `None` if it is damaged or was merged away a moment ago."""
-    folder = places.private(repo, "terms", name)
-    with suppress(OSError):
-        if _checksum(folder, quick=True) == stamp:
-            (file,) = (each for each in os.listdir(folder) if each.endswith(".seg"))
-            return SegmentReader(os.path.join(folder, file))
-    return None
-
-
 def _build_segment(repo: Repo, entries: Iterable[Entry]) -> Segment:
     from reflectgit.search import whoosh_writer
 
@@ -274,17 +276,6 @@ def _build_segment(repo: Repo, entries: Iterable[Entry]) -> Segment:
         with open(os.path.join(folder, file), "r+b") as opened:
             os.fsync(opened.fileno())
     return Segment(name, _checksum(folder), _checksum(folder, quick=True), blobs, lengths)
-
-
-def _publish(repo: Repo, whole: list[Segment]) -> None:
-    """Make these the whole index. The caller holds the lock."""
-    from shutil import rmtree
-
-    cache.save(repo, "segments", [tuple(segment) for segment in whole])
-    for name in set(os.listdir(places.private(repo, "terms"))) - {
-        segment.name for segment in whole
-    }:
-        rmtree(places.private(repo, "terms", name), ignore_errors=True)
 
 
 def _checksum(folder: str, *, quick: bool = False) -> int:
