@@ -7,7 +7,7 @@ from contextlib import suppress
 from reflectgit.base.errors import Problem, ReflectError
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
 from reflectgit.base.limits import FILE_BYTES
-from reflectgit.git import deletions, diff, objects
+from reflectgit.git import diff, messages, objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
@@ -59,7 +59,9 @@ def settle_deleted(repo: Repo, commit: Commit, changes: list[FileChange], is_rev
     lessons, others = _deleted(changes, LESSONS), _deleted(changes, EVENTS, HYPOTHESES, GOALS)
     if not lessons and not others:
         return 0
-    if not is_revert and not deletions.is_by_revert(repo, commit.id, min({**lessons, **others})):
+    if not is_revert and not messages.deleted_by_revert(
+        repo, commit.id, min({**lessons, **others})
+    ):
         _let_go(repo, lessons)
         return 0
     for path, data in _contents(repo, others).items():

@@ -1,4 +1,4 @@
-"""Tell from a commit's message whether it is a revert or a fix.
+"""Tell whether a commit is a revert or a fix, mostly from its message.
 
 There are three tests for a fix, since a wrong yes costs their callers differently. Patterns are
 compiled on first use: post-commit imports this module, and needs few of them.
@@ -6,6 +6,10 @@ compiled on first use: post-commit imports this module, and needs few of them.
 
 import re
 from typing import NamedTuple
+
+from reflectgit.base.layout import in_store
+from reflectgit.git import revisions
+from reflectgit.git.repo import Repo
 
 _ID = r"([0-9a-f]{7,64})\b"
 _REVERTED_ID = rf"(?im)\b(?:this|partially) reverts\s+(?:commit\s+)?{_ID}|^reverts?:? {_ID}"
@@ -76,6 +80,26 @@ def after_revert_prefix(subject: str) -> str | None:
 def is_revert(message: str) -> bool:
     """Whether a message undoes something, even if it does not say which commit."""
     return bool(reverted(message)) or after_revert_prefix(message.partition("\n")[0]) is not None
+
+
+def deleted_by_revert(repo: Repo, commit: str, path: str) -> bool:
+    """Whether `commit` deleted a path only because it undoes the commit that added it.
+
+    Its message says so, or it changes every file that the other did, code among them.
+    """
+    from reflectgit.git import diff
+
+    deleting = revisions.read_commit(repo, commit)
+    if reverted(deleting.message):
+        return True
+    added = revisions.last_added(repo, path, *deleting.parents[:1]) if deleting.parents else None
+    if added is None:
+        return False
+    carried, undone = (
+        {path for change in diff.of_commit(repo, id_) for path in change.paths}
+        for id_ in (added[0], commit)
+    )
+    return carried <= undone and not all(map(in_store, carried))
 
 
 def mentions_fault(subject: str) -> bool:

@@ -224,3 +224,24 @@ def last_added(repo: Repo, pattern: str, *tips: str) -> tuple[str, str] | None:
         *("--diff-filter=A", "--name-only", "-z", "--format=%H", *tips, "--", f":(glob){pattern}"),
     )
     return (fields[0], fields[1].lstrip("\n")) if len(fields) > 1 else None
+
+
+def last_deleted(repo: Repo, base: str, folder: str) -> dict[str, str]:
+    """Map each path below `folder` to the last commit that deleted it, of those not under `base`.
+
+    The reflogs are searched too, since a squash leaves no other trace of a branch's commits.
+    """
+    fields = repo.fields(
+        *("log", "--full-history", "--no-renames", "--no-show-signature", "--no-follow", "-z"),
+        *("--diff-filter=D", "--name-only", "--format=%H", "--ignore-missing", "--all", "--reflog"),
+        *([f"^{base}"] if base else []),
+        *("--", folder),
+    )
+    deleted: dict[str, str] = {}
+    commit = ""
+    for field in (field.lstrip("\n") for field in fields):
+        if field.startswith(f"{folder}/"):
+            deleted.setdefault(field, commit)
+        else:
+            commit = field
+    return deleted

@@ -111,7 +111,8 @@ def _lost_lessons(
 
 
 def _removed_on_purpose(repo: Repo, lost: list[OutboxItem]) -> set[str]:
-    from reflectgit.git import deletions
+    from reflectgit.git.messages import deleted_by_revert
+    from reflectgit.git.revisions import last_deleted
 
     folder = repo.path(LESSONS)
     # Git removes a folder that it empties, so it was not git that took this one.
@@ -119,12 +120,12 @@ def _removed_on_purpose(repo: Repo, lost: list[OutboxItem]) -> set[str]:
     noted = {item.target for item in outbox.everything(repo, "note") if outbox.is_here(repo, item)}
     if emptied and len(lost) == 1 and lost[0].target in noted and not lost[0].holder:
         return {lost[0].target}
-    deleted = {base: deletions.since(repo, base, LESSONS) for base in {i.commit for i in lost}}
+    deleted = {base: last_deleted(repo, base, LESSONS) for base in {i.commit for i in lost}}
     return {
         item.target
         for item in lost
         if (commit := deleted[item.commit].get(item.target))
-        and not deletions.is_by_revert(repo, commit, item.target)
+        and not deleted_by_revert(repo, commit, item.target)
     }
 
 
