@@ -262,7 +262,7 @@ def _by_words(
 
     most = min(_EDIT_TERMS, _CHANGE_TERMS // len(written))
     best: dict[Entry, Fit] = {}
-    with closing(Index(library.repo, library.served, progress, library.wait_for_index)) as index:
+    with closing(Index(library, progress)) as index:
         postings = cache(index.postings)
         for edit in written:
             held = Counter(terms.of_text(edit.text[:_EDIT_CHARS]))

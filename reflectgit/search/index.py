@@ -78,25 +78,20 @@ class Index:
     length. For lessons that have a key, who is at each position is saved too.
     """
 
-    def __init__(
-        self,
-        repo: Repo,
-        entries: Sequence[Entry],
-        progress: Progress = quietly,
-        wait_for_index: bool = True,
-    ) -> None:
-        self._entries = entries if isinstance(entries, Served) else Served("", entries)
-        self._repo = repo
+    def __init__(self, library: Library, progress: Progress = quietly) -> None:
+        served = library.served
+        self._entries = served if isinstance(served, Served) else Served("", served)
+        self._repo = repo = library.repo
         self._open: list[tuple[SegmentReader, int]] = []  # each with its first position
         self._places: list[tuple[str, int, int]] = []  # their names, stamps and first positions
         self._in_memory: dict[int, Counter[str]] = {}
-        self.numbers = array("i")  # by position, the lesson's index in `entries`
+        self.numbers = array("i")  # by position, the lesson's index in `library.served`
         self.lengths = array("i")
         self._hidden: set[int] = set()
 
         key = self._entries.key
         if not (key and self._restore(cache.load(repo, "positions"), key)):
-            self._gather(progress, wait_for_index)
+            self._gather(progress, library.wait_for_index)
             if key and not self._in_memory:
                 saved = key, self._places, self.numbers, self.lengths, self._hidden
                 cache.save(repo, "positions", saved)
@@ -109,7 +104,7 @@ class Index:
 
     @cached_property
     def positions(self) -> dict[int, int]:
-        """Map each visible lesson's index in `entries` to its position."""
+        """Map each visible lesson's index in `library.served` to its position."""
         positions = dict(zip(self.numbers, range(len(self.numbers)), strict=True))
         positions.pop(_HIDDEN, None)
         return positions
@@ -245,10 +240,10 @@ def build_index(repo: Repo) -> None:
     from reflectgit.search import semantic
 
     with suppress(TimeoutError), locked(places.private(repo, "locks", "background"), 0):
-        served = Library.of_work_tree(repo).served
-        Index(repo, served).close()
+        library = Library.of_work_tree(repo)
+        Index(library).close()
         if model := semantic.model(repo, for_hook=True):
-            model.learn(model.missing(served))
+            model.learn(model.missing(library.served))
 
 
 def _is_whole(repo: Repo, segment: Segment) -> bool:

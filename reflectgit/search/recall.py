@@ -137,7 +137,7 @@ def recall(
 
 def related(library: Library, entry: Entry, limit: int = DEFAULT_LIMIT) -> list[Link]:
     """List the lessons one hop from this one."""
-    with closing(Index(library.repo, library.served)) as index:
+    with closing(Index(library)) as index:
         return _neighbours(index, {e.key: e for e in library.served}, entry)[:limit]
 
 
@@ -180,7 +180,7 @@ def _search(
 ) -> tuple[dict[Entry, Match], int, str]:
     """Give the best matches for the text, how many match in all, and a better spelling."""
     text, pool = question.text or "", max(question.limit, _CONTENDERS)
-    with closing(Index(library.repo, library.served, progress, library.wait_for_index)) as index:
+    with closing(Index(library, progress)) as index:
         cosines = _cosines(index, meaning, text) if meaning else None
         # A lesson that was already shown still sets the standard, or each prompt would get the next.
         rivals = question._replace(skip=()) if question.strict else question

@@ -171,7 +171,7 @@ def _databases(repo: Repo) -> Iterator[Diagnosis]:
 def _index(repo: Repo) -> Iterator[Diagnosis]:
     def rebuild() -> None:
         rmtree(places.private(repo, "terms"), ignore_errors=True)
-        Index(repo, Library.of_work_tree(repo).served).close()
+        Index(Library.of_work_tree(repo)).close()
 
     if index_is_damaged(repo):
         remedy = "Rebuild it, as the next recall would"
