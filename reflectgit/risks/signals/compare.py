@@ -1,8 +1,7 @@
 """Compare what patterns find before and after a change, so that what only moved raises nothing."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from functools import cache
 from itertools import islice, takewhile
 from operator import attrgetter
@@ -10,7 +9,7 @@ from typing import NamedTuple
 
 from reflectgit.base.text import indent_of, squeezed
 from reflectgit.risks.signals.context import ACCEPTS, SplitSource
-from reflectgit.risks.signals.edits import FileEdit, FileText, is_decorator
+from reflectgit.risks.signals.edits import FileEdit, FileText, is_decorator, unpaired
 from reflectgit.risks.signals.patterns import Pattern
 
 _STRICTER = r"(?i)admin|role|perm|staff|superuser|owner|policy|authority|scope"
@@ -44,7 +43,6 @@ class Occurrence(NamedTuple):
     owner_text: str
 
 
-_Key = Callable[[Occurrence], Hashable]
 _in_place = attrgetter("path", "text", "owner_text")
 _same_file = attrgetter("path")
 
@@ -60,7 +58,7 @@ class Comparison:
         sides = [self._both(search) for search in searches]
         old = [occurrence for before, _ in sides for occurrence in before]
         new = [occurrence for _, after in sides for occurrence in after]
-        return _unpaired(new, old, _in_place, _same_line, _same_match)[0]
+        return unpaired(new, old, _in_place, _same_line, _same_match)[0]
 
     def deleted_tests(self, searches: list[EditPatterns]) -> list[Occurrence]:
         """List the tests that go with none in their place, as a renamed or moved one has."""
@@ -73,11 +71,11 @@ class Comparison:
             if len(before) <= len(after) or tables[1] <= tables[0]:  # or else they were merged
                 old += before
                 new += after
-        return _unpaired(old, new, _in_place, _same_test, _same_file, lambda _: None)[0]
+        return unpaired(old, new, _in_place, _same_test, _same_file, lambda _: None)[0]
 
     def removed_checks(self, searches: list[EditPatterns]) -> Iterator[Occurrence]:
         """Yield the access checks that go, while what they guarded stays and gains no other."""
-        sides = [_unpaired(*self._both(search), _in_place) for search in searches]
+        sides = [unpaired(*self._both(search), _in_place) for search in searches]
         moved = {each.text for _, after in sides for each in after if not is_decorator(each.text)}
         for search, (before, after) in zip(searches, sides, strict=True):
             if not before or not search.edit.new.text:
@@ -89,7 +87,7 @@ class Comparison:
             gains_wide = any(check.owner < 0 or "class" in check.owner_text for check in gained)
             if gains_wide and len(lost) > len(gained):
                 continue  # one check for the whole class or router replaces many
-            lost, gained = _unpaired(lost, gained, _same_line, _is_strict)
+            lost, gained = unpaired(lost, gained, _same_line, _is_strict)
             yield from filter(_is_strict, lost)
             yield from [check for check in lost if not _is_strict(check)][len(gained) :]
 
@@ -106,24 +104,6 @@ class Comparison:
 
 def _source(version: FileText) -> SplitSource:
     return SplitSource(version.text, version.language or "json")
-
-
-def _unpaired(
-    ours: list[Occurrence], theirs: list[Occurrence], *keys: _Key
-) -> tuple[list[Occurrence], list[Occurrence]]:
-    """Pair occurrences off by each key in turn, and return what is left of both sides."""
-    for key in keys:
-        ours, theirs = _without(ours, theirs, key), _without(theirs, ours, key)
-    return ours, theirs
-
-
-def _without(ours: list[Occurrence], theirs: list[Occurrence], key: _Key) -> list[Occurrence]:
-    spare, left = Counter(map(key, theirs)), []
-    for occurrence in ours:
-        spare[key(occurrence)] -= 1
-        if spare[key(occurrence)] < 0:
-            left.append(occurrence)
-    return left
 
 
 def _same_line(occurrence: Occurrence) -> Hashable:

@@ -1,14 +1,14 @@
 """Find the signals in a change. Nothing is compiled or parsed until a pattern's clue turns up."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
+from operator import itemgetter
 
 from reflectgit.base import globs
 from reflectgit.base.text import squeezed, words
 from reflectgit.risks.file_kinds import is_bookkeeping, kinds_of, role_of
 from reflectgit.risks.model import Signal
-from reflectgit.risks.signals.edits import FileEdit, FileText, may_be_code
+from reflectgit.risks.signals.edits import FileEdit, FileText, may_be_code, unpaired
 from reflectgit.risks.signals.patterns import ON_ADDING, ON_REMOVING, Pattern
 from reflectgit.store.settings import SignalSettings
 
@@ -125,11 +125,6 @@ def _of_the_team(wanted: Wanted) -> Wanted:
     return {name: signal for name, signal in wanted.items() if signal.pattern and signal.weight}
 
 
-def _teams(edits: list[FileEdit], wanted: Wanted) -> Iterator[tuple[str, str, int]]:
-    for name, signal in _of_the_team(wanted).items():
-        yield from ((name, path, line) for path, line in _team_signal_places(signal, edits))
-
-
 def _team_signal_reads(signal: SignalSettings, path: str) -> bool:
     """Whether a signal reads a file: one of its `paths`, or without them anything but docs."""
     if signal.paths:
@@ -137,28 +132,19 @@ def _team_signal_reads(signal: SignalSettings, path: str) -> bool:
     return role_of(path) != "docs"
 
 
-def _team_signal_places(signal: SignalSettings, edits: list[FileEdit]) -> Iterator[tuple[str, int]]:
-    """Yield the path and number of each matching line that is added, or removed, and not moved."""
-    from reflectgit.lesson import text_pattern
+def _teams(edits: list[FileEdit], wanted: Wanted) -> Iterator[tuple[str, str, int]]:
+    """Yield the team's signals, on each matching line that is added, or removed, and not moved."""
+    for name, signal in _of_the_team(wanted).items():
+        from reflectgit.lesson import text_pattern
 
-    clues = text_pattern.clues(f"re:{signal.pattern}")
-    edits = [edit for edit in edits if any(clue in edit.nearby for clue in clues)]
-    sides = [
-        (edit.new, edit.old) if signal.on == "added" else (edit.old, edit.new) for edit in edits
-    ]
-    spare: Counter[str] = Counter()
-    unpaired = []
-    for edit, (version, other) in zip(edits, sides, strict=True):
-        in_file = Counter(text for _, text in _team_matches(signal, other))
-        for number, text in _team_matches(signal, version):
-            in_file[text] -= 1
-            if in_file[text] < 0:
-                unpaired.append((edit.new.path, number, text))
-        spare += +in_file
-    for path, number, text in unpaired:
-        spare[text] -= 1
-        if spare[text] < 0:
-            yield path, number
+        clues = text_pattern.clues(f"re:{signal.pattern}")
+        clued = [edit for edit in edits if any(clue in edit.nearby for clue in clues)]
+        old = [(e.new.path, *line) for e in clued for line in _team_matches(signal, e.old)]
+        new = [(e.new.path, *line) for e in clued for line in _team_matches(signal, e.new)]
+        # A line is paired with the same text in its own file, and then in any.
+        added, removed = unpaired(new, old, itemgetter(0, 2), itemgetter(2))
+        for path, number, _ in added if signal.on == "added" else removed:
+            yield name, path, number
 
 
 def _team_matches(signal: SignalSettings, version: FileText) -> Iterator[tuple[int, str]]:

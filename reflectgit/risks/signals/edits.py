@@ -3,10 +3,10 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from reflectgit.git import diff, objects
 from reflectgit.git.change import FileChange
@@ -17,6 +17,7 @@ _NEAR_LINES = 2
 _EXCERPT_LINES = 4
 _ACTION_VERSION = r"(?m)^([ -]*uses: *[\w./-]+)@(?:v?\d[\d.]*|[0-9a-f]{40})(?: +#.*)?$"
 
+_Found = TypeVar("_Found")
 Language = Literal[
     "python", "js", "go", "java", "ruby", "php", "csharp", "rust", "c", "shell", "sql", "yaml",
     "terraform", "json",
@@ -127,6 +128,15 @@ def read(repo: Repo, change: FileChange, on_disk: bool) -> FileEdit | None:
     return FileEdit(versions[0].path, blobs.get(change.old_blob) or b"", change.path, new)
 
 
+def unpaired(
+    ours: list[_Found], theirs: list[_Found], *keys: Callable[[_Found], Hashable]
+) -> tuple[list[_Found], list[_Found]]:
+    """Pair things off by each key in turn, and return what is left of both sides."""
+    for key in keys:
+        ours, theirs = _without(ours, theirs, key), _without(theirs, ours, key)
+    return ours, theirs
+
+
 def is_decorator(line: str) -> bool:
     """Whether a line is a decorator, an annotation or an attribute."""
     return line.lstrip().startswith(("@", "[", "#["))
@@ -135,6 +145,17 @@ def is_decorator(line: str) -> bool:
 def may_be_code(path: str) -> bool:
     """Whether a file is worth opening. One with no ending may be a script."""
     return "." not in path.rpartition("/")[2] or _language_of(path) is not None
+
+
+def _without(
+    ours: list[_Found], theirs: list[_Found], key: Callable[[_Found], Hashable]
+) -> list[_Found]:
+    spare, left = Counter(map(key, theirs)), []
+    for found in ours:
+        spare[key(found)] -= 1
+        if spare[key(found)] < 0:
+            left.append(found)
+    return left
 
 
 def _language_of(path: str, data: bytes = b"") -> Language | None:
