@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -195,17 +195,16 @@ class Locator:
         return Located(anchor, state, last.path, lines, symbol)
 
     def _search(self, entry: Anchored, anchor: Anchor, among: Collection[str] | None) -> MoveSearch:
-        from reflectgit.anchors import moves
-        from reflectgit.anchors.passages import was_twin
+        from reflectgit.anchors import passages
 
         old, tree = self._baseline(entry, anchor), self.tree
-        twin_test = partial(was_twin, self._repo, anchor, old, entry.path, self._tip)
-        path = "" if tree.has(anchor.path) else moves.renamed(tree, anchor, old, among)
+        path = "" if tree.has(anchor.path) else passages.renamed(tree, anchor, old, among)
         match = PassageMatch("moved")
         if anchor.narrow and path:
             match = self._in_file(entry, anchor, path, tree.blob(path))
         if anchor.narrow and not (path and match.certain):
-            path, match = moves.moved(tree, anchor, old, among, twin_test) or (path, match)
+            copy = passages.moved(tree, anchor, old, among, entry.path, self._tip)
+            path, match = copy or (path, match)
         if not path:
             return MoveSearch(commit=tree.commit, dirty=tree.dirty)
         if match.state == "fresh":
