@@ -24,7 +24,7 @@ from reflectgit.records import pending, record_files
 from reflectgit.records.model import Record
 from reflectgit.records.self_report import author, report_lines, statements
 from reflectgit.risks import gate
-from reflectgit.risks.judge import judge
+from reflectgit.risks.gate import judge
 from reflectgit.risks.model import Blobs, blobs_of, fingerprint
 from reflectgit.rules.rule_book import RuleBook, unpaused
 from reflectgit.store import config, counts, credential_scan, outbox

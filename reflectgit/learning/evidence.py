@@ -27,7 +27,7 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
 from reflectgit.records.model import Record
-from reflectgit.risks.judge import commit_judge
+from reflectgit.risks.gate import commit_judge
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config, documents, events, files
 from reflectgit.store.counts import Counts, RuleCounts

@@ -14,7 +14,7 @@ from reflectgit.records import record_files
 from reflectgit.records.model import UNKNOWN, Provenance, Record, RecordSource, SelfReport
 from reflectgit.records.self_report import merge_reports
 from reflectgit.risks import floor
-from reflectgit.risks.judge import judge
+from reflectgit.risks.gate import judge
 from reflectgit.risks.model import Blobs, Risk, blobs_of, fingerprint
 from reflectgit.store import outbox, state
 from reflectgit.store.settings import RecordPolicy, RiskSettings

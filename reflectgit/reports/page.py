@@ -22,7 +22,7 @@ from reflectgit.lesson.model import CONFIDENCES, TYPES
 from reflectgit.records.model import UNKNOWN
 from reflectgit.reports.attention import attention_json
 from reflectgit.reports.page_lessons import LessonDetails, commit_json, lessons_json
-from reflectgit.risks import gate, judge
+from reflectgit.risks import gate
 from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk
 from reflectgit.safety.credentials import scrubbed, without_credentials
@@ -62,7 +62,7 @@ def judge_commits(evidence: Evidence) -> Verdicts:
     ids = list(dict.fromkeys(change.commit.id for change in evidence.results))
     diffs = {commit.id: changes for commit, changes in evidence.commits}
     risks, unread, seconds = {}, 0, 0.0
-    with judge.commit_judge(repo, settings) as judging:
+    with gate.commit_judge(repo, settings) as judging:
         for id_ in evidence.progress("Judging commits", ids):
             if seconds < _READING_SECONDS:
                 start = time.process_time()

@@ -26,7 +26,7 @@ from reflectgit.records.model import Record, SelfReport
 from reflectgit.records.self_report import has_report, read_report_lines, read_trailers
 from reflectgit.reports.check import check
 from reflectgit.risks import report
-from reflectgit.risks.judge import judge
+from reflectgit.risks.gate import judge
 from reflectgit.risks.likelihood import Likelihood
 from reflectgit.risks.model import Risk, counted
 from reflectgit.risks.report import ChangeRiskJson, change_json

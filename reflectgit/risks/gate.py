@@ -1,16 +1,28 @@
-"""The verdict on the staged change or a range: reach it, acknowledge it, and show it."""
+"""Reach, acknowledge and show the verdict on a change, by its paths, its size and its lines."""
 
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from reflectgit.base import ids
 from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Styled
 from reflectgit.base.errors import ReflectError
-from reflectgit.git import diff, revisions
+from reflectgit.base.layout import in_store
+from reflectgit.git import diff, objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.risks.judge import judge
-from reflectgit.risks.model import Risk, blobs_of, fingerprint
-from reflectgit.store import config, outbox, state
+from reflectgit.risks.file_kinds import Kinds, doubtful_topics, kinds_by_text, kinds_of
+from reflectgit.risks.floor import floor
+from reflectgit.risks.model import Risk, Signal, blobs_of, fingerprint
+from reflectgit.risks.signals import detect, edits, patterns
+from reflectgit.store import cache, config, outbox, state
 from reflectgit.store.settings import RiskSettings
+
+_MOST_CACHED = 100_000
+_MOST_CHARS = 16_000_000  # of one change: what has more is a very large diff anyway
+_LONG_EDIT_CHARS = 1_000_000
+
+_BUMPED = {"build": "a workflow with new versions of its actions"}  # as a lock file is
 
 
 class Verdict(NamedTuple):
@@ -22,6 +34,52 @@ class Verdict(NamedTuple):
     @property
     def passes(self) -> bool:
         return self.acknowledged or not self.risk.needs_review
+
+
+class _Lines(NamedTuple):
+    """What a change's lines tell the floor."""
+
+    signals: tuple[Signal, ...]
+    by_text: dict[str, Kinds]
+
+
+def judge(
+    repo: Repo, changes: Iterable[FileChange], settings: RiskSettings, *, on_disk: bool = False
+) -> Risk:
+    """Judge a staged change, a commit or a range. `on_disk` is for `worktree.uncommitted`."""
+    changes = list(changes)
+    with objects.one_reader(repo):
+        lines = _read_lines(repo, _readable(changes, settings), settings, on_disk)
+    return floor(changes, settings, *lines)
+
+
+@contextmanager
+def commit_judge(
+    repo: Repo, settings: RiskSettings
+) -> Iterator[Callable[[Iterable[FileChange]], Risk]]:
+    """Judge many commits with one git process, and keep their signals for the next time."""
+    inputs = settings.signals, patterns.ON_ADDING, patterns.ON_REMOVING, _Lines._fields
+    version = ids.digest(repr(inputs))
+    known = (cache.load(repo, "signals") or {}).get(version, {})
+    saved = len(known)
+
+    def judge_commit(changes: Iterable[FileChange]) -> Risk:
+        changes = list(changes)
+        readable = _readable(changes, settings)
+        # By content and not by commit: a shallow clone shows the same commit with another diff.
+        key = ids.digest(repr([change[:5] for change in readable]))
+        if key not in known:
+            signals, by_text = _read_lines(repo, readable, settings)
+            known[key] = [tuple(signal) for signal in signals], by_text
+        rows, by_text = known[key]
+        return floor(changes, settings, tuple(map(Signal._make, rows)), by_text)
+
+    try:
+        with objects.one_reader(repo):
+            yield judge_commit
+    finally:
+        if len(known) > saved:
+            cache.save(repo, "signals", {version: dict(list(known.items())[-_MOST_CACHED:])})
 
 
 def settings_of(repo: Repo) -> RiskSettings:
@@ -69,3 +127,42 @@ def verdict_line(risk: Risk, acknowledged: bool = False) -> list[str | Styled]:
     else:
         head = Styled("needs review", RED)
     return [head, Styled(f" ({risk.surface}, {risk.score:.2f})", DIM), f": {risk.reason}"]
+
+
+def _readable(changes: list[FileChange], settings: RiskSettings) -> list[FileChange]:
+    return sorted(
+        change
+        for change in changes
+        if not change.is_submodule
+        and not in_store(change.path)
+        and (change.blob != change.old_blob or change.status == "R")
+        and any(detect.reads(p, settings.signals) or doubtful_topics(p) for p in change.paths)
+    )
+
+
+def _read_lines(
+    repo: Repo,
+    changes: list[FileChange],
+    settings: RiskSettings,
+    on_disk: bool = False,
+) -> _Lines:
+    read = list(_edits(repo, changes, on_disk))
+    by_text = {edit.new.path: _BUMPED for edit in read if edit.only_bumps_actions}
+    for version in (version for edit in read for version in (edit.old, edit.new)):
+        if kinds := kinds_by_text(version.path, version.text):
+            by_text[version.path] = kinds_of(version.path) | kinds
+    with suppress(MemoryError):
+        return _Lines(detect.signals_in(read, settings.signals), by_text)
+    read = [edit for edit in read if edit.chars <= _LONG_EDIT_CHARS]
+    return _Lines(detect.signals_in(read, settings.signals), by_text)
+
+
+def _edits(repo: Repo, changes: list[FileChange], on_disk: bool) -> Iterator[edits.FileEdit]:
+    """Read the files. Long ones have an allowance of their own, so that they crowd out no others."""
+    spent = {False: 0, True: 0}
+    for change in changes:
+        if spent[False] < _MOST_CHARS and (edit := edits.read(repo, change, on_disk)):
+            is_long = edit.chars > _LONG_EDIT_CHARS
+            if spent[is_long] < _MOST_CHARS:
+                spent[is_long] += edit.chars
+                yield edit

@@ -13,7 +13,7 @@ from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option
 from reflectgit.git import revisions
 from reflectgit.git.repo import Repo
-from reflectgit.risks import gate, judge, report
+from reflectgit.risks import gate, report
 from reflectgit.store import config
 from reflectgit.store.settings import RiskSettings
 
@@ -46,7 +46,7 @@ def run(args: Args, console: Output) -> int:
 
 def _each(repo: Repo, settings: RiskSettings, args: Args, console: Output) -> bool:
     listed = report.likelihood_of_each(repo, revisions.selection(repo, args.range or "HEAD"))
-    with judge.commit_judge(repo, settings) as judging:
+    with gate.commit_judge(repo, settings) as judging:
         scored = [
             (commit.id, judging(changed), likely)
             for commit, changed, likely in options.progress("Scoring commits", listed)
