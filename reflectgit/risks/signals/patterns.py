@@ -1,6 +1,6 @@
 """The built-in signals: for each, the ways in which the common languages spell it."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from reflectgit.risks.signals.edits import Language
 from reflectgit.store.settings import SignalName
@@ -35,17 +35,7 @@ _KEPT_FOLDER = (
 )
 _SCRIPTS: tuple[Language, ...] = ("shell", "yaml")
 _SETTINGS: tuple[Language, ...] = ("shell", "yaml", "terraform", "json")
-_PROGRAMS: tuple[Language, ...] = (
-    "python",
-    "js",
-    "go",
-    "java",
-    "ruby",
-    "php",
-    "csharp",
-    "rust",
-    "c",
-)
+_PROGRAMS = tuple(each for each in get_args(Language) if each not in (*_SETTINGS, "sql"))
 
 _CERTIFICATES = (
     Pattern("verify", rf"\bverify{_OFF}", ("python", "ruby", "php", "yaml"),
