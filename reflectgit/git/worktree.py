@@ -36,10 +36,8 @@ def uncommitted(repo: Repo) -> list[FileChange]:
     if not dirty:
         return []
     has_staged = any(letters[0] not in " ?" for letters in dirty.values())
-    changes = (
-        {c.path: c for c in diff.staged(repo, pathspecs=WITHOUT_RECORDS)} if has_staged else {}
-    )
-    changes |= {c.path: c for c in diff.unstaged_too(repo, WITHOUT_RECORDS, dirty)}
+    staged = diff.staged(repo, pathspecs=WITHOUT_RECORDS) if has_staged else []
+    changes = {c.path: c for c in staged + diff.unstaged_too(repo, WITHOUT_RECORDS, dirty)}
     for path, letters in dirty.items():
         if letters == "??" and not path.endswith("/"):  # that would be a nested repository
             added = _count_lines(repo, path)

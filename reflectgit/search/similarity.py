@@ -43,16 +43,13 @@ def statement(title: str, title_terms: frozenset[str], body_terms: frozenset[str
     numbers = frozenset(re.findall(r"\b\d+(?:\.\d+)*", title))
     rejected = re.search(r"(?i)(?:\binstead of|\brather than|\bover|, not) (\S+)", title)
     option = rejected[1].strip("`.,").lower() if rejected else ""
-    return Statement(title_terms, title_terms | body_terms, is_negated(title), numbers, option)
+    first_clause = re.split(r"[,;]| but | because ", title)[0]  # "Use uv, not pip" affirms
+    negated = len(_NEGATION.findall(first_clause)) % 2 == 1
+    return Statement(title_terms, title_terms | body_terms, negated, numbers, option)
 
 
 def without_polarity(text: str) -> str:
     return _EMPHASIS.sub(" ", _NEGATION.sub(" ", re.sub(r"(?i)\b\w+n['\u2019]t\b", " ", text)))
-
-
-def is_negated(text: str) -> bool:
-    """Whether the first clause denies something: "Use uv, not pip" affirms."""
-    return len(_NEGATION.findall(re.split(r"[,;]| but | because ", text)[0])) % 2 == 1
 
 
 def near_pairs(statements: Sequence[Statement], subjects: Iterable[int]) -> dict[Pair, OverlapKind]:

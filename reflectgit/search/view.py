@@ -104,10 +104,8 @@ def marker(wanted: frozenset[str]) -> view.Marker:
         at = 0
         for token in terms.TOKEN.finditer(text):
             if not wanted.isdisjoint(terms.of_text(token[0], indexing=True)):
-                yield from (
-                    *view.unmarked(text[at : token.start()], style),
-                    Styled(token[0], MATCH),
-                )
+                yield from view.unmarked(text[at : token.start()], style)
+                yield Styled(token[0], MATCH)
                 at = token.end()
         yield from view.unmarked(text[at:], style)
 

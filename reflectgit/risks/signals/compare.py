@@ -209,11 +209,8 @@ def _owner(lines: list[str], index: int) -> int:
     if is_decorator(lines[index]) and not lines[index].rstrip().endswith(("{", "}")):
         for at in range(index + 1, min(index + 30, len(lines))):
             text = lines[at].strip()
-            if (
-                text
-                and indent_of(lines[at]) <= depth
-                and not (is_decorator(text) or text[0] in ")}")
-            ):
+            is_statement = text and not (is_decorator(text) or text[0] in ")}")
+            if is_statement and indent_of(lines[at]) <= depth:
                 return at
     for at in range(index - 1, max(index - 300, -1) if depth else index, -1):
         if len(lines[at].strip()) > 3 and indent_of(lines[at]) < depth:
