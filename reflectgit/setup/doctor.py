@@ -19,7 +19,7 @@ from reflectgit.lesson import lesson_file
 from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
 from reflectgit.search.index import Index, index_is_damaged
-from reflectgit.setup import client_settings, formatters, hook_routes, init, permits, shims
+from reflectgit.setup import client_settings, formatters, hook_routes, init, shims
 from reflectgit.store import config, error_log, files, markdown, outbox, places, steps
 from reflectgit.store.cache import Cache
 from reflectgit.store.documents import write_in_tree
@@ -110,9 +110,9 @@ def _agents(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis("agents", sentence, client_settings.TO_CHECK_ALL)
     for name in client_settings.installed_agents(repo):
         with suppress(ReflectError):  # `init` says why not
-            for step in filter(attrgetter("description"), permits.grant(repo, name)):
+            for step in filter(attrgetter("description"), client_settings.grant_permit(repo, name)):
                 message = f"saving a draft needs a permit, to {step.description}"
-                grant = partial(_apply, permits.grant, repo, name)
+                grant = partial(_apply, client_settings.grant_permit, repo, name)
                 yield Diagnosis("agents", message, _RUN_INIT, grant, fault=False)
 
 

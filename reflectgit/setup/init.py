@@ -8,7 +8,7 @@ from reflectgit.authoring.edit import place_new
 from reflectgit.base.layout import CONFIG, STORE
 from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
-from reflectgit.setup import ci, client_settings, formatters, hook_managers, hook_routes, permits
+from reflectgit.setup import ci, client_settings, formatters, hook_managers, hook_routes
 from reflectgit.store import config, places
 from reflectgit.store.steps import Step, without_repeats
 
@@ -39,14 +39,16 @@ def init_steps(
     for name in agents:
         steps += client_settings.install(repo, name, all_skills)
     for name in dict.fromkeys([*agents, *client_settings.installed_agents(repo)]):
-        steps += permits.grant(repo, name, again=name in named)
+        steps += client_settings.grant_permit(repo, name, again=name in named)
     return without_repeats(steps)
 
 
 def uninstall_steps(repo: Repo) -> list[Step]:
     """Plan to take the hooks out. Lessons, records, drafts and the outbox stay."""
     agents = [step for name in protocol.names() for step in client_settings.uninstall(repo, name)]
-    agents += [step for name in protocol.names() for step in permits.revoke(repo, name)]
+    agents += [
+        step for name in protocol.names() for step in client_settings.revoke_permit(repo, name)
+    ]
     unlisted = formatters.removals(repo, own_files(repo))
     return without_repeats([*hook_routes.uninstall_steps(repo), *agents, *unlisted])
 
