@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple, get_args
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.process import git_text, through_gits_shell
 from reflectgit.git.repo import Repo, git_environment
-from reflectgit.setup import edits, hook_folders, hook_managers, shims
+from reflectgit.setup import edits, hook_managers, shims
 from reflectgit.setup.shims import Event
 from reflectgit.store import places, steps
 from reflectgit.store.steps import Step
@@ -59,7 +59,7 @@ def uninstall_steps(repo: Repo) -> list[Step]:
     folder = _hooks_folder(repo)
     for own in {folder, os.path.join(repo.common_dir, "hooks")}:
         if _is_under(os.path.realpath(own), repo.common_dir):
-            planned += hook_folders.uninstall_files(repo, own)
+            planned += shims.uninstall_files(repo, own)
     for scripts in {folder, repo.path(".husky")}:
         if _is_in_tree(repo, os.path.realpath(scripts)):
             for event in shims.EVENTS:
@@ -67,7 +67,7 @@ def uninstall_steps(repo: Repo) -> list[Step]:
     planned += (
         hook_managers.uninstall_from_lefthook(repo)
         + hook_managers.uninstall_from_framework(repo)
-        + hook_folders.uninstall_from_config(repo)
+        + shims.uninstall_from_config(repo)
     )
     if os.path.isdir(private := places.private(repo, "hooks")):
         planned.append(Step("", partial(rmtree, private)))
@@ -97,7 +97,7 @@ def _route(repo: Repo, event: Event, mode: Mode, python: str) -> _Route:
             "the pre-commit framework does not work with core.hooksPath",
             "Unset it, or run `git reflect init --hooks auto`",
         )
-    if _is_in_tree(repo, folder) and not hook_folders.forwarded_path(repo):
+    if _is_in_tree(repo, folder) and not shims.forwarded_path(repo):
         script = hook_managers.script_for(file)
         is_husky = script != file
         switched_off = not is_husky and os.path.exists(file) and not os.access(file, os.X_OK)
@@ -105,25 +105,25 @@ def _route(repo: Repo, event: Event, mode: Mode, python: str) -> _Route:
             planned = hook_managers.install_in_script(repo, script, event, run_by_git=not is_husky)
             name = "husky" if is_husky else steps.shown(repo, folder)
             return _Route(name, planned, runs_already=edits.has_block(steps.read(script)))
-    if hook_folders.has_config_hooks(repo) and not hook_folders.forwarded_path(repo):
-        return _Route("git config", hook_folders.config_hook(repo, event))
-    return _Route("forwarding", hook_folders.forward(repo, _hooks_path(repo), python))
+    if shims.has_config_hooks(repo) and not shims.forwarded_path(repo):
+        return _Route("git config", shims.config_hook(repo, event))
+    return _Route("forwarding", shims.forward(repo, _hooks_path(repo), python))
 
 
 def _own_folder_route(repo: Repo, folder: str, event: Event, mode: Mode, python: str) -> _Route:
     text = steps.read(os.path.join(folder, event))
-    is_framework_hook = hook_managers.is_framework_hook(text)
+    is_framework_hook = shims.is_framework_hook(text)
     owned = is_framework_hook or hook_managers.is_framework_in_config(repo, event)
     wanted = mode == "pre-commit" and event == "pre-commit"
     if wanted or (owned and hook_managers.framework_lists_us(repo, event)):
         planned = hook_managers.add_framework_entry(repo) if wanted else []
-        planned += hook_folders.uninstall_files(repo, folder, only=event)
+        planned += shims.uninstall_files(repo, folder, only=event)
         planned += [] if owned else hook_managers.install_framework(repo)
         return _Route("pre-commit", planned)
-    install = hook_folders.install_file(repo, folder, event, python)
+    install = shims.install_file(repo, folder, event, python)
     if is_framework_hook:
         # As its `.legacy` hook we would run first, and its formatters would be handed our record.
-        if behind := hook_folders.uninstall_files(repo, folder, only=f"{event}.legacy"):
+        if behind := shims.uninstall_files(repo, folder, only=f"{event}.legacy"):
             label = f"update the order of the {event} hooks, so that ours runs last"
             return _Route("plain", steps.together(label, behind + install), runs_already=True)
     elif mode == "auto" and hook_managers.lefthook_file(repo):
@@ -138,9 +138,7 @@ def _own_folder_route(repo: Repo, folder: str, event: Event, mode: Mode, python:
 
 def _hooks_path(repo: Repo) -> str:
     """Where git looks for hooks, or would if we were not forwarding."""
-    configured = hook_folders.forwarded_path(repo) or repo.ask(
-        "config", "--type=path", "core.hooksPath"
-    )
+    configured = shims.forwarded_path(repo) or repo.ask("config", "--type=path", "core.hooksPath")
     return configured or os.path.join(repo.common_dir, "hooks")
 
 
