@@ -13,7 +13,7 @@ from reflectgit.base.console import printable
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.limits import QUERY_CHARS
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
+from reflectgit.clients.note_markers import disarmed, marked
 from reflectgit.git.repo import Repo
 from reflectgit.store import places, state
 
@@ -81,11 +81,6 @@ def look_back(
 
 def self_report(risk: str) -> str:
     return _filled("self-report", reason=_safe(risk))
-
-
-def marked(text: str) -> str:
-    """Mark a text as ours, since some clients hand it back to us as a prompt."""
-    return f"{OPEN}\n{text}\n{CLOSE}"
 
 
 def _prompts_to_wait(repo: Repo) -> int:

@@ -12,7 +12,7 @@ from reflectgit.base import ids
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.json_text import SavedState
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients.note_markers import CLOSE, OPEN, to_pass_on, without_injected
+from reflectgit.clients.note_markers import marked, with_notice, without_injected
 from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
@@ -153,9 +153,7 @@ class _Conversation:
 
             if arrived := arrived_rules(repo):
                 lines.append(arrived)
-                reply = reply._replace(
-                    context=f"{reply.context}\n{OPEN}\n{arrived}\n{CLOSE}".lstrip()
-                )
+                reply = reply._replace(context=f"{reply.context}\n{marked(arrived)}".lstrip())
         is_ours = bool(call and "reflect" in f"{call.name} {call.command}")
         if (is_ours or not (call or event.subagent)) and state.values(repo, "new draft"):
             from reflectgit.agent.announcing import new_drafts
@@ -172,7 +170,7 @@ class _Conversation:
         if not self.event.ignores_output:
             texts, memory.held = [text for text, _ in memory.held], []
             return reply._replace(context="\n".join(filter(None, (*texts, reply.context))))
-        if text := "\n".join(filter(None, (reply.context, to_pass_on(reply.notice)))):
+        if text := with_notice(reply.context, reply.notice):
             memory.held.append([text, self.recalled])
         if len(memory.held) > _MOST_HELD:
             _, unheard = memory.held.pop(0)
@@ -264,7 +262,7 @@ class _Conversation:
             risk = capture.unreported_risk(repo, record, has_committed=memory.committed)
             memory.asked = bool(risk)
         if not looks_back:
-            return Reply(send_back=risk and asking.marked(asking.self_report(risk)))
+            return Reply(send_back=risk and marked(asking.self_report(risk)))
         text = asking.look_back(repo, event, unsaved, risk, with_card=not memory.has_card)
         memory.unsaved, memory.has_card = [], True
         return Reply(send_back=text, is_optional=True)

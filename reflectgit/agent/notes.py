@@ -13,7 +13,7 @@ from reflectgit.base.console import printable
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.layout import in_store
 from reflectgit.base.text import clip, jaccard, one_line
-from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
+from reflectgit.clients.note_markers import disarmed, marked
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.draft_files import awaits_review
@@ -84,12 +84,12 @@ def conventions(repo: Repo, is_loaded: _IsLoaded) -> tuple[str, list[str]]:
     given = [entry.id for entry in due[: len(lines)]]
     counts.add(repo, "shown", given)
     more = [_LEFT_OUT] if due[len(lines) :] else []
-    return "\n".join((OPEN, _CONVENTIONS, *lines, *more, CLOSE)) if lines else "", given
+    return marked(_CONVENTIONS, *lines, *more) if lines else "", given
 
 
 def convention_lines(entries: Sequence[Entry]) -> list[str]:
     """Fit lessons into the budget: as many titles as it holds, then each body that fits."""
-    room = CONVENTION_CHARS - len("\n".join((OPEN, _CONVENTIONS, _LEFT_OUT, CLOSE)))
+    room = CONVENTION_CHARS - len(marked(_CONVENTIONS, _LEFT_OUT))
     lines = []
     for entry in entries:
         if (cost := len(title := convention_line(entry, with_body=False)) + 1) > room:
@@ -121,13 +121,13 @@ def opening_context(repo: Repo, cwd: str) -> tuple[list[str], list[str]]:
 
 
 def context(notes: Sequence[Note], introduce: bool, now: float) -> str:
-    head = [OPEN, *([_PREFACE] if notes else [])]
-    tail = [*(_INTRODUCTION if introduce else ()), CLOSE]
-    room, lines = _BUDGET_CHARS - len("\n".join((*head, *tail))), []
+    head = [_PREFACE] if notes else []
+    tail = _INTRODUCTION if introduce else ()
+    room, lines = _BUDGET_CHARS - len(marked(*head, *tail)), []
     for index, note in enumerate(notes):
         lines.append(_line(note, now, room // (len(notes) - index) - 1))
         room -= len(lines[-1]) + 1
-    return "\n".join((*head, *lines, *tail))
+    return marked(*head, *lines, *tail)
 
 
 def _by_text(

@@ -48,9 +48,15 @@ def disarmed(text: str) -> str:
     return re.sub(r"(?i)\[(?=(?:end of )?reflectgit)|<(?=/?(?:hook_|system))", "(", text)
 
 
-def to_pass_on(notice: str) -> str:
-    """Word a notice for a client that can show the person none."""
-    return notice and f"{OPEN}\nTell the person, in one line: {notice}\n{CLOSE}"
+def marked(*lines: str) -> str:
+    """Mark lines as ours, since some clients hand them back to us as a prompt."""
+    return "\n".join((OPEN, *lines, CLOSE))
+
+
+def with_notice(context: str, notice: str) -> str:
+    """Add a notice to the model's context, for a client that can show the person none."""
+    passed_on = notice and marked(f"Tell the person, in one line: {notice}")
+    return "\n".join(filter(None, (context, passed_on)))
 
 
 def _without_spans(text: str, start: str, end: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from reflectgit.base.json_text import Json, first_text, mapping
 from reflectgit.clients import payloads
-from reflectgit.clients.note_markers import to_pass_on
+from reflectgit.clients.note_markers import with_notice
 from reflectgit.clients.payloads import Events, call_of, finished, matching, status_in, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 
@@ -101,8 +101,7 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
     """It has no field that only the person reads, so the model passes a notice on."""
     if event.kind == "permission":
         return {"behavior": "allow"}
-    passed_on = to_pass_on(reply.notice)
-    reply = reply._replace(context="\n".join(filter(None, (reply.context, passed_on))), notice="")
+    reply = reply._replace(context=with_notice(reply.context, reply.notice), notice="")
     nested = payloads.nested_answer(event, reply, can_ask=True)
     # VS Code names events as Claude does, and reads only what is nested.
     may_be_editor = event.name[:1].isupper()
