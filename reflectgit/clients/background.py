@@ -19,19 +19,15 @@ def follow(repo: Repo, event: HookEvent) -> tuple[HookEvent, list[ToolCall]]:
     with suppress(OSError):
         for prompt in event.scheduled:
             state.put(repo, "background", _prompt_key(event, prompt), True)
-        if event.call and event.task:
-            _note_start(repo, event, event.call)
+        if (call := event.call) and event.task:
+            from reflectgit.safety.credentials import without_credentials
+
+            folder = os.path.join(event.cwd, call.folder)
+            kept = [call.name, without_credentials(call.command), folder, time.time()]
+            state.put(repo, "background", _task_key(event, event.task), kept)
     if event.kind == "prompt" and state.get(repo, "background", _prompt_key(event, event.text)):
         event = event._replace(text="")
     return event, list(_ended(repo, event))
-
-
-def _note_start(repo: Repo, event: HookEvent, call: ToolCall) -> None:
-    from reflectgit.safety.credentials import without_credentials
-
-    folder = os.path.join(event.cwd, call.folder)
-    kept = [call.name, without_credentials(call.command), folder, time.time()]
-    state.put(repo, "background", _task_key(event, event.task), kept)
 
 
 def _ended(repo: Repo, event: HookEvent) -> Iterator[ToolCall]:

@@ -66,7 +66,7 @@ class Transcript:
 
     def turns(self, most_bytes: float = inf) -> Iterator[Turn]:
         """Yield what happened. A prompt has only what the person typed."""
-        for turn in self._raw_turns(self.offset + most_bytes):
+        for turn in self._raw_turns(self.offset + most_bytes) if self.client else ():
             if turn.kind == "prompt":
                 turn.text = "" if self.state.is_subagent else without_injected(turn.text)
             if turn.text or turn.kind in ("call", "interrupt"):
@@ -79,8 +79,6 @@ class Transcript:
             raise ReflectError(message, "Check the path")
 
     def _raw_turns(self, until: float) -> Iterator[Turn]:
-        if not self.client:
-            return
         read = protocol.load(self.client).turns
         for record, end in _records(self.file, self.offset):
             self._timestamp = first_text(record, "timestamp") or self._timestamp

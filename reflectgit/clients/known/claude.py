@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.clients import payloads
@@ -109,8 +108,8 @@ def is_folder_of(name: str, root: str) -> bool:
     return name.startswith(whole[:_SLUG_CHARS]) if len(whole) > _SLUG_CHARS else name == whole
 
 
-def project_folders(start: str = "") -> list[str]:
-    return matching(home(), f"projects/{start}*")
+def project_folders() -> list[str]:
+    return matching(home(), "projects/*")
 
 
 def moved_memory() -> str:
@@ -179,11 +178,11 @@ def _is_human(record: Json) -> bool:
     return origin in ("human", None) and record.get("promptSource") != "system"
 
 
-def _blocks(content: Any, kind: str) -> list[Json]:
+def _blocks(content: object, kind: str) -> list[Json]:
     return [block for block in items(content) if block.get("type") == kind]
 
 
-def _text(content: Any) -> str:
+def _text(content: object) -> str:
     return content if isinstance(content, str) else text_in(_blocks(content, "text"))
 
 

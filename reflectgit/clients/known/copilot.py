@@ -102,11 +102,10 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
     if event.kind == "permission":
         return {"behavior": "allow"}
     reply = reply._replace(context=with_notice(reply.context, reply.notice), notice="")
-    nested = payloads.nested_answer(event, reply, can_ask=True)
+    if not (nested := payloads.nested_answer(event, reply, can_ask=True)):
+        return None
     # VS Code names events as Claude does, and reads only what is nested.
     may_be_editor = event.name[:1].isupper()
-    if not nested:
-        return None
     if reply.send_back:
         inner = {"hookSpecificOutput": {"hookEventName": event.name, **nested}}
         return nested | inner if may_be_editor else nested

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from contextlib import suppress
 
 from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.base.layout import STORE
@@ -75,7 +75,11 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
 
 
 def hooks() -> Json:
-    return {"version": 1, "hooks": {event: [_entry(event)] for event in _EVENTS}}
+    entries = {}
+    for event, kind in _EVENTS.items():
+        command = payloads.in_any_shell("cursor", "echo {}" if kind == "before-tool" else "true")
+        entries[event] = [{"command": command, "timeout": payloads.TIMEOUT_SECONDS}]
+    return {"version": 1, "hooks": entries}
 
 
 def plugin_files(manifest: Json) -> dict[str, Json]:
@@ -111,27 +115,14 @@ def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
                 yield Turn("call", call=call_of(block.get("name"), block.get("input")))
 
 
-def _entry(event: str) -> Json:
-    otherwise = "echo {}" if _EVENTS[event] == "before-tool" else "true"
-    return {
-        "command": payloads.in_any_shell("cursor", otherwise),
-        "timeout": payloads.TIMEOUT_SECONDS,
-    }
-
-
 def _with_result(call: ToolCall, payload: Json, is_failure: bool) -> ToolCall:
-    result = _parsed(payload.get("tool_output"))
+    result = payload.get("tool_output", "")
+    with suppress(ValueError, TypeError, RecursionError):
+        result = json.loads(result)
     status, output = mapping(result).get("exitCode"), payload.get("error_message") or result
     is_unproven = bool(call.command) and status is None
     failed = is_failure or bool(status)
     return call._replace(failed=failed, output=text_in(output), is_unproven=is_unproven)
-
-
-def _parsed(output: Any) -> Any:
-    try:
-        return json.loads(output)
-    except (ValueError, TypeError, RecursionError):
-        return output
 
 
 def _workspace(payload: Json, call: ToolCall | None) -> str:

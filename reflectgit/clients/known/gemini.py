@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from reflectgit.base.json_text import Json, items, mapping
 from reflectgit.clients import payloads
@@ -150,7 +149,7 @@ def _finished(call: ToolCall, output: str, failed: bool) -> ToolCall:
     return call._replace(failed=True) if call.command and "\nSignal: " in output[-400:] else call
 
 
-def _typed(content: Any) -> str:
+def _typed(content: object) -> str:
     parts = [part.get("text") for part in items(content)]
     return without_injected(content if isinstance(content, str) else text_in(parts))
 
