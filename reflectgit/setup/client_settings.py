@@ -47,7 +47,10 @@ def install(repo: Repo, name: str, all_skills: bool = False) -> list[Step]:
         wanted = ours
     else:
         before = _parse(path, text, ours)
-        after = _merged(before, ours)
+        hooks = dict(before.get("hooks", {}))
+        for event, (entry,) in ours["hooks"].items():
+            hooks[event] = _with_entry(hooks.get(event, []), entry)
+        after = mapping(edits.joined(before, ours)) | {"hooks": hooks}
         wanted = text if after == before else _edited(repo, path, text, after)
     if text and COMMAND not in text:
         # Kept as they were, to be given back byte for byte.
@@ -152,13 +155,6 @@ def _fits(matcher: str, tool: str) -> bool:
 
 def _path(repo: Repo, name: str) -> str:
     return _through_links(repo, protocol.load(name).ABOUT.settings)
-
-
-def _merged(before: Json, ours: Json) -> Json:
-    hooks = dict(before.get("hooks", {}))
-    for event, (entry,) in ours["hooks"].items():
-        hooks[event] = _with_entry(hooks.get(event, []), entry)
-    return mapping(edits.joined(before, ours)) | {"hooks": hooks}
 
 
 def _parse(shown: str, text: str, ours: Json) -> Json:
@@ -337,11 +333,7 @@ def revoke_permit(repo: Repo, name: str) -> list[Step]:
     else:
         with suppress(MalformedError):
             theirs = edits.parted(mapping(edits.read_json(text)), permit)
-            rest = (
-                edits.edit_json(text, theirs, edits.Layout())
-                if theirs or edits.comments(text)
-                else ""
-            )
+            rest = edits.what_remains(text, theirs, edits.Layout())
     forget = Step("", partial(state.delete, repo, "permit", name))
     if rest.strip():
         return [*steps.write(f"take our permit out of {path}", file, rest), forget]

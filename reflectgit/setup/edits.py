@@ -96,6 +96,11 @@ def edit_json(text: str, wanted: object, layout: Layout) -> str:
     return _edit(text, len(text) - len(_plain(text).lstrip()), wanted, layout)
 
 
+def what_remains(text: str, rest: object, layout: Layout) -> str:
+    """Edit the text down to `rest`. Empty if that leaves neither a setting nor a comment."""
+    return edit_json(text, rest, layout) if rest or comments(text) else ""
+
+
 def joined(theirs: Any, ours: Any) -> Any:
     """Add our keys and list items to some settings. Where the two differ in type, theirs stay."""
     if isinstance(theirs, dict) and isinstance(ours, dict):

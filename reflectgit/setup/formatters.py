@@ -267,7 +267,7 @@ def _without_entries(each: IgnoreList, text: str, known: list[str], style: edits
     if rest == listed:
         return text
     data = _with_list(mapping(data), each.keys, [] if each.prefix and rest == ["**"] else rest)
-    return edits.edit_json(text, data, style) if data or edits.comments(text) else ""
+    return edits.what_remains(text, data, style)
 
 
 def _json_list(each: IgnoreList, data: Any) -> list[str]:

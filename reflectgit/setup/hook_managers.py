@@ -41,6 +41,16 @@ def own_files(repo: Repo) -> dict[str, bool]:
     return {path: edits.made_the_file(steps.read(repo.path(path))) for path in paths}
 
 
+def uninstall_from_configs(repo: Repo) -> list[Step]:
+    """Plan to take our lines out of lefthook's config and the framework's, unless it is a link."""
+    files = []
+    if (name := lefthook_file(repo)) and not places.first_link(repo.root, name):
+        files += [repo.path(name), exclude_file(repo)]
+    if not places.first_link(repo.root, _FRAMEWORK_CONFIG):
+        files.append(repo.path(_FRAMEWORK_CONFIG))
+    return [step for file in files for step in edits.block_removal(repo, file)]
+
+
 def is_editable_script(file: str) -> bool:
     """Whether the script is missing, or is a real file in a shell's language."""
     text = steps.read(file)
@@ -78,8 +88,7 @@ def with_our_lines(text: str, event: str, *, run_by_git: bool) -> str:
         '    exec "$reflect"',
         "fi",
     ]
-    theirs = edits.without_blocks(text)
-    newline = "\r\n" if "\r\n" in text else "\n"
+    theirs, newline = edits.without_blocks(text), edits.newline_of(text)
     shebang = _SHEBANG.replace("\n", newline)
     if not text or (edits.made_the_file(text) and theirs.startswith(shebang)):
         block = edits.with_block("", lines).replace("\n", newline)
@@ -116,14 +125,6 @@ def install_in_lefthook(repo: Repo) -> list[Step]:
     if not original and not edits.has_block(steps.read(exclude)):
         planned += steps.write("", exclude, edits.with_block(steps.read(exclude), [f"/{name}"]))
     return planned
-
-
-def uninstall_from_lefthook(repo: Repo) -> list[Step]:
-    name = lefthook_file(repo)
-    if not name or places.first_link(repo.root, name):
-        return []
-    files = repo.path(name), exclude_file(repo)
-    return [step for file in files for step in edits.block_removal(repo, file)]
 
 
 def _lefthook_configs(repo: Repo, suffix: str = "") -> list[str]:
@@ -238,12 +239,6 @@ def install_framework(repo: Repo) -> list[Step]:
         )
     name = os.path.splitext(os.path.basename(program))[0]
     return [Step(f"run `{name} install`", partial(_run_framework_install, repo, program))]
-
-
-def uninstall_from_framework(repo: Repo) -> list[Step]:
-    if places.first_link(repo.root, _FRAMEWORK_CONFIG):
-        return []
-    return edits.block_removal(repo, repo.path(_FRAMEWORK_CONFIG))
 
 
 def _run_framework_install(repo: Repo, program: str) -> None:

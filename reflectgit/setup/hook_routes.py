@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from functools import partial
 from shutil import rmtree
 from typing import Literal, NamedTuple, get_args
@@ -64,11 +65,7 @@ def uninstall_steps(repo: Repo) -> list[Step]:
         if _is_in_tree(repo, os.path.realpath(scripts)):
             for event in shims.EVENTS:
                 planned += hook_managers.uninstall_from_script(repo, os.path.join(scripts, event))
-    planned += (
-        hook_managers.uninstall_from_lefthook(repo)
-        + hook_managers.uninstall_from_framework(repo)
-        + shims.uninstall_from_config(repo)
-    )
+    planned += hook_managers.uninstall_from_configs(repo) + shims.uninstall_from_config(repo)
     if os.path.isdir(private := places.private(repo, "hooks")):
         planned.append(Step("", partial(rmtree, private)))
     return planned
@@ -77,13 +74,11 @@ def uninstall_steps(repo: Repo) -> list[Step]:
 def active_routes(repo: Repo) -> dict[str, str]:
     """For each event, the name of the route by which it reaches us now; empty if none."""
     python, mode = shims.installed_python(repo), saved_mode(repo)
-    routes: dict[str, str] = {}
+    routes: dict[str, str] = dict.fromkeys(shims.EVENTS, "")
     for event in shims.EVENTS:
-        try:
+        with suppress(ReflectError):
             route = _route(repo, event, mode, python)
             routes[event] = route.name if route.runs_already or not route.steps else ""
-        except ReflectError:
-            routes[event] = ""
     return routes
 
 

@@ -211,10 +211,6 @@ def config_hook(repo: Repo, event: str) -> list[Step]:
     ]
 
 
-def _forward_folder(repo: Repo) -> str:
-    return places.private(repo, "forward")
-
-
 def forwarded_path(repo: Repo) -> str:
     """The hooks folder that ours forwards to; empty if it does not."""
     is_forwarding = repo.ask("config", "--local", "core.hooksPath").endswith("reflect/forward")
@@ -223,7 +219,7 @@ def forwarded_path(repo: Repo) -> str:
 
 def forward(repo: Repo, shared: str, python: str) -> list[Step]:
     """Point this clone at a folder of ours, whose hooks each run the shared one."""
-    folder, planned = _forward_folder(repo), []
+    folder, planned = places.private(repo, "forward"), []
     present = (
         name for name in _FORWARDED_IF_PRESENT if os.path.exists(repo.path(f"{shared}/{name}"))
     )
@@ -281,4 +277,4 @@ def _point_back(repo: Repo) -> None:
         repo.run("config", "--local", "--unset", "core.hooksPath")
     for key in (_FORWARDED, _WAS_LOCAL):
         repo.attempt("config", "--local", "--unset", key)
-    rmtree(_forward_folder(repo), ignore_errors=True)
+    rmtree(places.private(repo, "forward"), ignore_errors=True)
