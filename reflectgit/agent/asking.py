@@ -39,9 +39,8 @@ class Typed(NamedTuple):
 
 def note(last_call: str, drafted: Sequence[str], *, with_card: bool) -> str:
     """Word the note. `drafted` has the ids of what was made of the prompt as it was typed."""
-    text = _filled(
-        "note", last_call=_safe(last_call), drafted="".join(drafted[:1]), card=_card(with_card)
-    )
+    card = _filled("card") if with_card else ""
+    text = _filled("note", last_call=_safe(last_call), drafted="".join(drafted[:1]), card=card)
     return marked(text)
 
 
@@ -73,7 +72,7 @@ def look_back(
         requests=_listed(requests),
         failures=_listed(failures),
         lessons=_listed(_nearest_lessons(repo, [*(t.text for t in unsaved), *failures])),
-        card=_card(with_card),
+        card=_filled("card") if with_card else "",
         self_report=risk and self_report(risk),
     )
     return marked(text)
@@ -142,10 +141,6 @@ def _listed(lines: Iterable[str]) -> str:
 
 def _safe(line: str) -> str:
     return clip(disarmed(printable(one_line(line))), _LINE_CHARS)
-
-
-def _card(is_due: bool) -> str:
-    return _filled("card") if is_due else ""
 
 
 def _filled(template: str, **values: str) -> str:

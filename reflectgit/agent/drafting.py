@@ -45,9 +45,8 @@ def _offer(repo: Repo, drafter: Drafter, lesson: Lesson, dry_run: bool) -> None:
         return
     lesson = clean._replace(id=ids.id_of_text(clean.title))
     served = drafter.library.served
-    if _holds(
-        lesson, [*(e.lesson for e in served if _can_enforce(repo, e, lesson)), *drafter.saved]
-    ):
+    enforced = (entry.lesson for entry in served if _can_enforce(repo, entry, lesson))
+    if _holds(lesson, [*enforced, *drafter.saved]):
         return
     key = draft_files.text_key(lesson.title)
     waiting = [entry for entry in drafter.library.entries if entry.summary.held]

@@ -183,7 +183,7 @@ class _Conversation:
 
         if self.event.subagent:
             return self._inject([], [])
-        if is_afresh := self.event.text in ("compact", "clear"):
+        if is_afresh := self.event.loses_context:
             self.memory.forget_context()
             self.memory.recent = self.memory.recent[-1:]
         with contained(self.repo, self.where):  # a failure to write is no reason to recall nothing
@@ -227,7 +227,7 @@ class _Conversation:
         """Handle a stop, a compaction or the end, each of which queues the conversation."""
         event, memory = self.event, self.memory
         memory.transcript = event.transcript or memory.transcript
-        if event.kind == "compact" and not event.is_tentative:
+        if event.loses_context:
             memory.forget_context()
             memory.recent = []
             memory.owed_introduction = True
@@ -395,9 +395,7 @@ class _Conversation:
         if not os.path.isdir(places.private(self.repo, "drafts")):
             return []
         book = RuleBook.in_force(Catalog(self.repo, look_up_to=0))
-        drafts = [
-            each for each in book.suspects("forbid_command", prompt) if each.origin == "draft"
-        ]
+        drafts = [g for g in book.suspects("forbid_command", prompt) if g.origin == "draft"]
         if not drafts:
             return []
         from reflectgit.lesson.command_pattern import is_named_in

@@ -85,18 +85,13 @@ def _reply(event: HookEvent) -> Reply:
                     _after_call(repositories, event, call)
             if event.kind == "stop" and not event.continued:
                 send_back = _at_stop(repositories, repo, event)
-            elif _loses_context(event):
+            elif event.loses_context:
                 Activity(repo, event.session, event.subagent).note("compacted", "")
         from reflectgit.agent.events import respond
 
         # Having been sent back already, the agent is not also asked for a report.
         reply = respond(repo, event._replace(continued=event.continued or bool(send_back)))
     return Reply(send_back=send_back) if send_back else reply
-
-
-def _loses_context(event: HookEvent) -> bool:
-    is_afresh = event.kind == "start" and event.text in ("compact", "clear")
-    return is_afresh or (event.kind == "compact" and not event.is_tentative)
 
 
 def _before_call(repositories: Repositories, event: HookEvent, call: ToolCall, where: str) -> Reply:
@@ -110,9 +105,8 @@ def _before_call(repositories: Repositories, event: HookEvent, call: ToolCall, w
             if book.packed and (found := calls.violations(repo, book, effects, activity)):
                 by_clone.setdefault(repo.common_dir, (repo, []))[1].extend(found)
     with repositories.contained(where):
-        if stopping := [
-            v for repo, found in by_clone.values() for v in _judged(repo, event, found)
-        ]:
+        stopping = [v for repo, found in by_clone.values() for v in _judged(repo, event, found)]
+        if stopping:
             from reflectgit.rules.wording import call_refusal
 
             return Reply(refusal=call_refusal(stopping))

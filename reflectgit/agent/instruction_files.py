@@ -72,11 +72,8 @@ class Loaded:
 
     def _folders(self) -> list[str]:
         here = self._repo.from_root(self._repo.cwd)
-        folders = [
-            here,
-            *(path.rpartition("/")[0] for path in self._paths if self._about.loads_nested),
-        ]
-        lists = [folder.split("/") for folder in folders if not folder.startswith("..")]
+        nested = (path.rpartition("/")[0] for path in self._paths if self._about.loads_nested)
+        lists = [folder.split("/") for folder in (here, *nested) if not folder.startswith("..")]
         above = ("/".join(parts[:n]) for parts in lists for n in range(1, len(parts) + 1))
         return [self._repo.path(folder) for folder in dict.fromkeys(("", *above))]
 

@@ -133,6 +133,11 @@ class HookEvent(NamedTuple):
     scheduled: tuple[str, ...] = ()  # prompts that the agent will send itself
     task: str = ""  # the client's id for the call's command, if that runs on in the background
 
+    @property
+    def loses_context(self) -> bool:
+        is_afresh = self.kind == "start" and self.text in ("compact", "clear")
+        return is_afresh or (self.kind == "compact" and not self.is_tentative)
+
 
 class Reply(NamedTuple):
     """What a hook has to say."""
