@@ -13,6 +13,7 @@ Events = dict[str, EventKind]  # by the name that a client gives each
 COMMAND = "git-reflect hook "
 SAVE = "git reflect add --draft"  # which is safe with any flags after it
 TIMEOUT_SECONDS = 10
+AUTHOR = {"name": "The reflectgit contributors"}
 # Without it, a teammate who lacks the command has prompts dropped and tools denied.
 QUIETLY = "2>/dev/null || true"
 

@@ -163,6 +163,11 @@ class About(SimpleNamespace):
     permit: Json | str = ""
     permit_means: str = "unasked"
 
+    # Its files in our plugin, if it takes one, and what its manifest has beyond the common keys.
+    plugin_manifest: str = ""
+    plugin_hooks: str = ""
+    manifest_keys: Mapping[str, object] = {}
+
     # What it loads unasked from each folder, from the root down to where it works. Of each group,
     # that is the first file that exists.
     instructions: tuple[tuple[str, ...], ...]
@@ -252,9 +257,6 @@ class Client(Protocol):
 
     def hooks(self) -> Json | str:
         """The client's hooks file if it had only our hooks, or the text of a file that is all ours."""
-
-    def plugin_files(self, manifest: Json) -> dict[str, Json]:
-        """The client's part of the plugin, by path."""
 
     def home(self) -> str:
         """The folder of this user's own files."""

@@ -12,7 +12,7 @@ from reflectgit import __version__
 from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError
 from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.clients import protocol
-from reflectgit.clients.payloads import COMMAND, SAVE
+from reflectgit.clients.payloads import AUTHOR, COMMAND, SAVE
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
@@ -286,11 +286,16 @@ def _real_folder(repo: Repo, folder: str) -> str:
 
 def plugin_files() -> dict[str, str]:
     """The text of each file, by path. Each folder that has hooks gets the skills too."""
-    texts = {
-        path: edits.edit_json("", data, edits.Layout())
-        for client in protocol.all_clients().values()
-        for path, data in client.plugin_files(_MANIFEST).items()
-    }
+    name = _MANIFEST["name"]
+    listing = {"name": name, "source": "./plugin", "description": _MANIFEST["description"]}
+    # Codex and Copilot install from Claude's marketplace too.
+    marketplace = {"name": name, "owner": AUTHOR, "plugins": [listing]}
+    contents: Json = {".claude-plugin/marketplace.json": marketplace}
+    for client in protocol.all_clients().values():
+        if (about := client.ABOUT).plugin_manifest:
+            contents[about.plugin_manifest] = {**_MANIFEST, **about.manifest_keys}
+            contents[about.plugin_hooks] = client.hooks()
+    texts = {path: edits.edit_json("", data, edits.Layout()) for path, data in contents.items()}
     folders = {path.partition("/")[0] for path in texts if "/hooks/" in path}
     return texts | {
         f"{top}/skills/{path}": text for top in folders for path, text in shipped_skills().items()

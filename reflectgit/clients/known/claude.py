@@ -31,6 +31,9 @@ ABOUT = About(
         *("--no-session-persistence", "--output-format", "json"),
     ),
     answer_key="result",
+    plugin_manifest="plugin/.claude-plugin/plugin.json",
+    manifest_keys={"author": payloads.AUTHOR},
+    plugin_hooks="plugin/hooks/hooks.json",
 )
 _EVENTS = payloads.COMMON_EVENTS | payloads.SUBAGENT_EVENTS
 _REJECTED = "The user doesn't want to proceed"
@@ -80,17 +83,6 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
 def hooks() -> Json:
     commands = {"command": payloads.never_failing("claude")}
     return {"hooks": payloads.grouped_hooks(commands, _EVENTS)}
-
-
-def plugin_files(manifest: Json) -> dict[str, Json]:
-    """Codex and Copilot install from this marketplace too."""
-    name, owner = manifest["name"], {"name": "The reflectgit contributors"}
-    listing = {"name": name, "source": "./plugin", "description": manifest["description"]}
-    return {
-        ".claude-plugin/marketplace.json": {"name": name, "owner": owner, "plugins": [listing]},
-        "plugin/.claude-plugin/plugin.json": {**manifest, "author": owner},
-        "plugin/hooks/hooks.json": hooks(),
-    }
 
 
 def home() -> str:

@@ -27,6 +27,9 @@ ABOUT = About(
         *("exec", "--disable", "hooks", "--ephemeral", "-s", "read-only"),
         *("--skip-git-repo-check", "-"),
     ),
+    plugin_manifest="plugin/.codex-plugin/plugin.json",
+    manifest_keys={"hooks": "./hooks/codex.json"},
+    plugin_hooks="plugin/hooks/codex.json",
 )
 _EVENTS = {name: kind for name, kind in payloads.COMMON_EVENTS.items() if "Failure" not in name}
 _EVENTS |= payloads.SUBAGENT_EVENTS
@@ -66,13 +69,6 @@ def hooks() -> Json:
     }
     ending = payloads.grouped_hooks(commands, ["SessionEnd"], _END_SECONDS)
     return {"hooks": payloads.grouped_hooks(commands, _EVENTS) | ending}
-
-
-def plugin_files(manifest: Json) -> dict[str, Json]:
-    return {
-        "plugin/.codex-plugin/plugin.json": {**manifest, "hooks": "./hooks/codex.json"},
-        "plugin/hooks/codex.json": hooks(),
-    }
 
 
 def home() -> str:

@@ -53,6 +53,9 @@ ABOUT = About(
         "--available-tools=none",
     ),
     also_runs="claude",
+    plugin_manifest="plugin/.github/plugin/plugin.json",
+    manifest_keys={"hooks": "./hooks/copilot.json"},
+    plugin_hooks="plugin/hooks/copilot.json",
 )
 _EVENTS: Events = {
     "sessionStart": "start",
@@ -117,13 +120,6 @@ def hooks() -> Json:
     entries = {event: [_entry(event)] for event in _EVENTS}
     entries["notification"] = [_entry("notification", "shell_.*completed")]
     return {"version": 1, "hooks": entries}
-
-
-def plugin_files(manifest: Json) -> dict[str, Json]:
-    return {
-        "plugin/.github/plugin/plugin.json": {**manifest, "hooks": "./hooks/copilot.json"},
-        "plugin/hooks/copilot.json": hooks(),
-    }
 
 
 def home() -> str:

@@ -82,10 +82,6 @@ def hooks() -> Json:
     return {"version": 1, "hooks": entries}
 
 
-def plugin_files(manifest: Json) -> dict[str, Json]:
-    return {}
-
-
 def home() -> str:
     return os.path.expanduser("~/.cursor")
 

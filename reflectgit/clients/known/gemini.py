@@ -31,6 +31,9 @@ ABOUT = About(
     ask_arguments=("--skip-trust", "-e", "none", "-o", "json", "-p", "Do as the text above says."),
     answer_key="response",
     files_by_project=True,
+    # An extension in a folder of its own, since it wants other events at Claude's path.
+    plugin_manifest="gemini/gemini-extension.json",
+    plugin_hooks="gemini/hooks/hooks.json",
 )
 _EVENTS: Events = {
     "SessionStart": "start",
@@ -92,11 +95,6 @@ def hooks() -> Json:
     entries["PreCompress"] = [{"matcher": "manual", **entries["PreCompress"][0]}]
     # Any path here takes the place of the user's own folder, so that is named too.
     return {"hooks": entries, "policyPaths": ["~/.gemini/policies", _POLICY]}
-
-
-def plugin_files(manifest: Json) -> dict[str, Json]:
-    """An extension in a folder of its own, since it wants other events at Claude's path."""
-    return {"gemini/gemini-extension.json": manifest, "gemini/hooks/hooks.json": hooks()}
 
 
 def home() -> str:

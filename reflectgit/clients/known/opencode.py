@@ -49,10 +49,6 @@ def hooks() -> str:
     return places.shipped_text("templates", "opencode", "reflectgit.js")
 
 
-def plugin_files(manifest: Json) -> dict[str, Json]:
-    return {}
-
-
 def home() -> str:
     config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     return os.path.join(config, "opencode")
