@@ -15,13 +15,24 @@ from reflectgit.clients import protocol
 from reflectgit.git.repo import Repo
 from reflectgit.setup import client_settings, formatters, hook_managers, hook_routes
 from reflectgit.store import config, places, steps
-from reflectgit.store.steps import Step, without_repeats
+from reflectgit.store.steps import Step
 
 _TEMPLATES = {
     "config.toml": "config.toml",
     "README.md": "README.md",
     ".gitattributes": "attributes",
 }
+
+Forge = Literal["github", "gitlab"]
+FORGES: tuple[Forge, ...] = get_args(Forge)
+
+# Each job's path in the work tree, and its template.
+_JOBS: dict[Forge, dict[str, str]] = {
+    forge: {f"{folder}/reflect-{job}.yml": f"{forge}-{job}.yml" for job in ("review", "cycle")}
+    for forge, folder in zip(FORGES, (".github/workflows", ".gitlab"), strict=True)
+}
+_GITLAB_ROOT = ".gitlab-ci.yml"
+_SOURCE = re.compile(r"""(?<=REFLECTGIT_SOURCE \|\| ')[^'\n]*|(?<=DEFAULT_SOURCE: ")[^"\n]*""")
 
 
 def init_steps(
@@ -35,27 +46,25 @@ def init_steps(
     places.in_tree(repo, CONFIG)
     loaded = config.load(repo)
     loaded.require_known_format()
-    steps = [
+    planned = [
         Step(f"create {STORE}/{name}", partial(_create, repo, name, template), (repo.path(STORE),))
         for name, template in _TEMPLATES.items()
         if not loaded.exists and not os.path.lexists(repo.path(f"{STORE}/{name}"))
     ]
-    steps += hook_routes.install_steps(repo, hooks)
+    planned += hook_routes.install_steps(repo, hooks)
     for name in agents:
-        steps += client_settings.install(repo, name, all_skills)
+        planned += client_settings.install(repo, name, all_skills)
     for name in dict.fromkeys([*agents, *client_settings.installed_agents(repo)]):
-        steps += client_settings.grant_permit(repo, name, again=name in named)
-    return without_repeats(steps)
+        planned += client_settings.grant_permit(repo, name, again=name in named)
+    return steps.without_repeats(planned)
 
 
 def uninstall_steps(repo: Repo) -> list[Step]:
     """Plan to take the hooks out. Lessons, records, drafts and the outbox stay."""
-    agents = [step for name in protocol.names() for step in client_settings.uninstall(repo, name)]
-    agents += [
-        step for name in protocol.names() for step in client_settings.revoke_permit(repo, name)
-    ]
+    plans = client_settings.uninstall, client_settings.revoke_permit
+    agents = [step for plan in plans for name in protocol.names() for step in plan(repo, name)]
     unlisted = formatters.removals(repo, own_files(repo))
-    return without_repeats([*hook_routes.uninstall_steps(repo), *agents, *unlisted])
+    return steps.without_repeats([*hook_routes.uninstall_steps(repo), *agents, *unlisted])
 
 
 def ignore_steps(
@@ -87,20 +96,6 @@ def own_files(repo: Repo) -> dict[str, bool]:
 
 def _create(repo: Repo, name: str, template: str) -> None:
     place_new(repo, name, places.shipped_text("templates", "init", template), STORE)
-
-
-Forge = Literal["github", "gitlab"]
-
-
-FORGES: tuple[Forge, ...] = get_args(Forge)
-
-# Each job's path in the work tree, and its template.
-_JOBS: dict[Forge, dict[str, str]] = {
-    forge: {f"{folder}/reflect-{job}.yml": f"{forge}-{job}.yml" for job in ("review", "cycle")}
-    for forge, folder in zip(FORGES, (".github/workflows", ".gitlab"), strict=True)
-}
-_GITLAB_ROOT = ".gitlab-ci.yml"
-_SOURCE = re.compile(r"""(?<=REFLECTGIT_SOURCE \|\| ')[^'\n]*|(?<=DEFAULT_SOURCE: ")[^"\n]*""")
 
 
 def ci_steps(repo: Repo, forge: Forge, source: str = "") -> tuple[list[Step], list[str]]:

@@ -23,6 +23,20 @@ STOP = "reflect-stop"
 _MARK = "# reflectgit shim."
 _END = "# end of reflectgit shim\n"
 
+_FORWARDED = "reflect.forwardedHooksPath"
+_WAS_LOCAL = "reflect.forwardedWasLocal"
+
+_ALWAYS_FORWARDED = words("""
+    applypatch-msg commit-msg post-applypatch post-checkout post-merge post-receive post-rewrite
+    post-update pre-applypatch pre-auto-gc pre-merge-commit pre-push pre-rebase pre-receive
+    prepare-commit-msg sendemail-validate update
+""")
+# Merely existing, these slow git down or change what it does.
+_FORWARDED_IF_PRESENT = words("""
+    p4-changelist p4-post-changelist p4-pre-submit p4-prepare-changelist post-index-change
+    proc-receive push-to-checkout reference-transaction
+""")
+
 
 def is_ours(text: str) -> bool:
     return _MARK in text[:200]
@@ -89,21 +103,6 @@ def can_run(python: str) -> bool:
         return subprocess.run(probe, capture_output=True, timeout=20).returncode == 0
     except (OSError, subprocess.TimeoutExpired):
         return False
-
-
-_FORWARDED = "reflect.forwardedHooksPath"
-_WAS_LOCAL = "reflect.forwardedWasLocal"
-
-_ALWAYS_FORWARDED = words("""
-    applypatch-msg commit-msg post-applypatch post-checkout post-merge post-receive post-rewrite
-    post-update pre-applypatch pre-auto-gc pre-merge-commit pre-push pre-rebase pre-receive
-    prepare-commit-msg sendemail-validate update
-""")
-# Merely existing, these slow git down or change what it does.
-_FORWARDED_IF_PRESENT = words("""
-    p4-changelist p4-post-changelist p4-pre-submit p4-prepare-changelist post-index-change
-    proc-receive push-to-checkout reference-transaction
-""")
 
 
 def install_file(repo: Repo, folder: str, event: str, python: str) -> list[Step]:

@@ -10,9 +10,9 @@ from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, option, repeated
 from reflectgit.clients import protocol
-from reflectgit.setup import client_settings, init
+from reflectgit.setup import client_settings
 from reflectgit.setup.hook_routes import MODES
-from reflectgit.setup.init import ignore_steps, init_steps
+from reflectgit.setup.init import FORGES, ci_steps, ignore_steps, init_steps
 from reflectgit.store import config
 
 
@@ -32,7 +32,7 @@ from reflectgit.store import config
     choices=("default", "all"),
     help="all adds every skill, and not only reflect, reflect-rules and reflect-self-review",
 )
-@option("--ci", choices=init.FORGES, help="write the CI jobs for this forge")
+@option("--ci", choices=FORGES, help="write the CI jobs for this forge")
 @option("--ci-source", metavar="SPEC", help="what those jobs give to `pip install`")
 @change_flags
 def run(args: Args, console: Output) -> None:
@@ -46,7 +46,7 @@ def run(args: Args, console: Output) -> None:
     steps = init_steps(repo, args.hooks, agents, all_skills, args.agent)
     notices = list(map(str, loaded.problems))
     if args.ci:
-        more, to_do = init.ci_steps(repo, args.ci, args.ci_source or "")
+        more, to_do = ci_steps(repo, args.ci, args.ci_source or "")
         steps, notices = steps + more, notices + to_do
     more, to_do = ignore_steps(repo, steps, agents)
     steps, notices = steps + more, notices + to_do
