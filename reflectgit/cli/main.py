@@ -55,7 +55,7 @@ def _dispatch(argv: list[str]) -> int:
         argv = ["hook", "stop"]
     if argv[:1] == ["hook"] and argv[1:2] not in (["-h"], ["--help"]):
         # Past argparse, which is slow to start and exits 2 on a surprise: that blocks an agent.
-        from reflectgit.cli.commands.hook import dispatch
+        from reflectgit.cli.hook import dispatch
 
         return dispatch(argv[1:] or [""])
     from reflectgit.cli.parser import dispatch as dispatch_command

@@ -1,16 +1,15 @@
-"""The list of commands. Only the one that runs is imported."""
+"""The list of commands. Only the module of the one that runs is imported."""
 
 import argparse
 import sys
 from collections.abc import Iterator
 from functools import partial
-from types import ModuleType
 
 from reflectgit import __version__
 from reflectgit.base.console import BOLD, Console, Line, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.base.text import words
-from reflectgit.cli.command import Args, Options, Output
+from reflectgit.cli.command import Args, Options, Output, Run
 
 GROUPS = {
     "Every day": {
@@ -82,6 +81,19 @@ COMMON = words(
     "recall add risk review status list show edit drafts audit guard backtest impact check cycle "
     "import browse init doctor"
 )
+# The commands that share a module. The others have their own, so as to start sooner.
+FAMILIES = {
+    "lookup": "list show",
+    "lessons": "edit confirm dispute retire restore",
+    "rules": "audit backtest impact",
+    "changes": "log commit capture",
+    "checks": "check review",
+    "claims": "predict resolve debrief replay",
+    "learning": "outcomes calibration patterns goals curate cycle experiments",
+    "exchange": "import export source mcp",
+    "conversations": "scan drain",
+    "setup": "init plugin semantic doctor errors uninstall hook",
+}
 
 
 def dispatch(argv: list[str]) -> int:
@@ -104,23 +116,18 @@ def dispatch(argv: list[str]) -> int:
     args, extra = parser.parse_known_args(argv[1:], Args())
     if extra:  # words on both sides of an option
         args = parser.parse_intermixed_args(argv[1:], Args())
-    status: int | None = _module(argv[0]).run(
-        args, Output(sys.stdout, "json" in args and args.json)
-    )
-    return status or 0
+    run, _ = _load(argv[0])
+    return run(args, Output(sys.stdout, "json" in args and args.json)) or 0
 
 
 def parser_for(name: str) -> argparse.ArgumentParser:
-    module = _module(name)
+    run, description = _load(name)
     parser = argparse.ArgumentParser(
         prog=f"git reflect {name}",
-        description=module.__doc__,
+        description=description,
         formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=100),
     )
-    if name == "hook":  # it has no `run`: `main` starts it without argparse
-        module.configure(parser)
-    else:
-        vars(module.run).get("options", Options()).add_to(parser)
+    vars(run).get("options", Options()).add_to(parser)
     return parser
 
 
@@ -136,5 +143,11 @@ def overview(everything: bool) -> Iterator[Line]:
         yield from ("", f"`git reflect help --all` lists all {len(COMMANDS)} commands.")
 
 
-def _module(name: str) -> ModuleType:
-    return __import__(f"reflectgit.cli.commands.{name}", fromlist=["run"])
+def _load(name: str) -> tuple[Run, str]:
+    """Import a command, and return its function and its help."""
+    family = next((family for family, names in FAMILIES.items() if name in names.split()), "")
+    module = __import__(f"reflectgit.cli.commands.{family or name}", fromlist=["run"])
+    if not family:
+        return module.run, module.__doc__ or ""
+    run = getattr(module, f"run_{name}")
+    return run, (run.__doc__ or "").replace("\n    ", "\n")

@@ -1,1 +1,5 @@
-"""One module for each command. Its docstring is its help, and its options decorate its `run`."""
+"""The commands. Each is a function that its options decorate.
+
+A command with a module of its own is that module's `run`, and the module's docstring is its help.
+One of a family (`parser.FAMILIES`) is `run_NAME`, and has its help as its own docstring.
+"""

@@ -1,24 +1,11 @@
-"""Run a hook. The shims and the pre-commit framework call this; you rarely need to."""
+"""Start the hook or the background job that `git reflect hook` names."""
 
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.git.repo import Repo
 from reflectgit.store.hook_runtime import contained
-
-if TYPE_CHECKING:
-    from argparse import ArgumentParser
-
-
-def configure(parser: "ArgumentParser") -> None:
-    parser.add_argument(
-        "name", metavar="NAME", help="pre-commit, post-commit, stop, or an agent's client"
-    )
-    parser.add_argument(
-        "event", nargs="?", metavar="EVENT", help="for Copilot, which does not name it"
-    )
 
 
 def dispatch(words: list[str]) -> int:

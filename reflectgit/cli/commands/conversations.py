@@ -1,19 +1,17 @@
-"""Read an agent's transcript for corrections, successes, decisions, and failures that were fixed.
-
-In an initialised repository, a plain order becomes a draft with its rule, and so does a prompt that
-opens with "remember". The rest is for an agent to judge: see `audit`.
-"""
+"""The commands that read agents' conversations for lessons."""
 
 from contextlib import suppress
 
-from reflectgit.agent import scan
+from reflectgit.agent import queue, scan
 from reflectgit.agent.drafting import draft_all, drafted_lines
+from reflectgit.agent.drain import drain
 from reflectgit.authoring.drafts import Drafter
 from reflectgit.base.console import DIM, Styled
 from reflectgit.base.errors import NotARepositoryError
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, plural
-from reflectgit.cli.command import Args, Output, change_flags, flag, option
+from reflectgit.cli import options
+from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option
 from reflectgit.git.repo import Repo
 from reflectgit.store import config
 
@@ -23,7 +21,12 @@ _SHOWN = 30
 @option("transcript", metavar="TRANSCRIPT", help="of Claude Code, Codex, Copilot or Gemini")
 @flag("--resume", help="start where the last --resume or drain stopped")
 @change_flags
-def run(args: Args, console: Output) -> None:
+def run_scan(args: Args, console: Output) -> None:
+    """Read an agent's transcript for corrections, successes, decisions, and failures that were fixed.
+
+    In an initialised repository, a plain order becomes a draft with its rule, and so does a prompt that
+    opens with "remember". The rest is for an agent to judge: see `audit`.
+    """
     repo = Repo() if args.resume else None
     with suppress(NotARepositoryError):
         repo = repo or Repo()
@@ -59,3 +62,20 @@ def _finding_json(finding: scan.Finding) -> Json:
         "context": finding.context,
         "rules": [rule._asdict() for rule in lesson.rules] if lesson else [],
     }
+
+
+@flag("--force", help="don't wait, and retry what was set aside")
+@json_flag
+def run_drain(args: Args, console: Output) -> None:
+    """Read the queued conversations and draft their lessons. Each session start does this by itself.
+
+    It takes 3 a run and 20 a day, with 10 minutes between runs. To have your own agent word the
+    lessons: git config --global reflect.distiller auto (or claude, codex, copilot, gemini).
+    """
+    done, left = drain(args.repo, force=args.force), len(queue.waiting(args.repo))
+    options.warn(done.failures)
+    drafts = [{"id": lesson.id, "title": lesson.title} for lesson in done.drafts]
+    console.result({**done._asdict(), "drafts": drafts, "waiting": left})
+    why = f" Held back: {done.held_back}." if done.held_back else ""
+    console.say(f"Read {plural(done.read, 'conversation')}; {left:,} waiting.{why}")
+    console.show(drafted_lines(done.drafts))

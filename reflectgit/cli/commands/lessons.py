@@ -1,0 +1,114 @@
+"""The commands that change a lesson, or say how it did."""
+
+from reflectgit.authoring import edit, feedback
+from reflectgit.authoring.edit import reanchor
+from reflectgit.base.console import YELLOW, Styled
+from reflectgit.cli import editor, lesson_options, options
+from reflectgit.cli.command import Args, Output, flag, json_flag, option, repeated
+from reflectgit.lesson import lesson_file
+from reflectgit.rules import query
+
+
+@options.id_argument
+@option("--title", help="a new title")
+@lesson_options.field_options
+def run_edit(args: Args, console: Output) -> None:
+    """Change a lesson in your editor, or set the fields that the options name.
+
+    The next commit on this branch carries the change, or `git reflect commit` does.
+    """
+    library = options.open_library(args, warn_of_problems=False)
+    fields, body = lesson_options.fields(args), lesson_options.body(args)
+    entry = library.find(args.id, broken=not fields and body is None)
+    before = edit.source_to_change(args.repo, entry)
+    allowed = {"allow_personal": args.allow_personal, "allow_credential": args.allow_credential}
+    if fields or body is not None or args.allow_credential:
+        # A title that was the body's heading must not go with the body.
+        fields = fields if body is None else {"title": entry.lesson.title, **fields}
+        text = lesson_file.rewrite(before, fields, body)
+        saved = edit.edit(args.repo, entry, text, **allowed)
+    else:
+        with editor.edited(args.repo, before) as text:
+            saved = edit.edit(args.repo, entry, text, **allowed)
+    changed = text != before or edit.source_of(args.repo, entry) != before
+    lesson_options.announce("Edited" if changed else "Left", saved, args, console)
+
+
+@lesson_options.feedback_options
+@repeated("--file", metavar="ANCHOR", help="anchor it here instead")
+@flag(
+    "--drop-gone",
+    help="widen each anchor whose code is gone to its file, or drop it if that is gone too",
+)
+@flag(
+    "--accept-warnings",
+    help="it is meant as it stands, so `browse` no longer asks about its safety warnings",
+)
+def run_confirm(args: Args, console: Output) -> None:
+    """Say that a lesson helped and still holds. Anchors that moved or changed are pinned afresh.
+
+    A person's word makes it user-confirmed. An agent's makes it verified, if it comes from another
+    session, branch or author than the lesson did. A person's word also lets a fetched lesson require its
+    commands in this clone before it is merged.
+    """
+    library = options.open_library(args, warn_of_problems=False)
+    entry = library.find(args.id)
+    anchors = edit.typed_anchors(library.repo, args.file)
+    event = lesson_options.feedback_event(entry, args, helped=True)
+    if args.accept_warnings:
+        event = feedback.accepting_warnings(event, entry)
+    done = reanchor(library, entry, anchors, dry_run=args.dry_run, drop_gone=args.drop_gone)
+    given = lesson_options.give_feedback(library, entry, args, event)
+    if entry.is_shared and event.by == "person" and not args.dry_run:
+        query.trust(library.repo, entry.lesson)
+    options.warn(
+        f"{lost.anchor} cannot be found. Name its new place with --file, or pass --drop-gone"
+        for lost in done.lost
+    )
+    if entry.has_rules and done.dropped and len(done.dropped) == len(entry.anchors):
+        options.warn(["with no anchor left, its rules hold for every file. Narrow it with --file"])
+    rewritten, dropped = list(map(str, done.rewritten)), list(map(str, done.dropped))
+    console.result({**given, "reanchored": rewritten, "dropped": dropped})
+    verb = "Would confirm " if args.dry_run else "Confirmed "
+    console.say(verb, Styled(entry.id, YELLOW), f", now {given['confidence']}")
+    console.show(f"  anchored to {anchor}" for anchor in done.rewritten)
+    console.show(f"  no longer anchored to {anchor}" for anchor in done.dropped)
+
+
+@lesson_options.feedback_options
+def run_dispute(args: Args, console: Output) -> None:
+    """Say that a lesson was wrong or did not help. It is still served, with less confidence."""
+    library = options.open_library(args, warn_of_problems=False)
+    entry = library.find(args.id)
+    event = lesson_options.feedback_event(entry, args, helped=False)
+    given = lesson_options.give_feedback(library, entry, args, event)
+    console.result(given)
+    verb = "Would dispute " if args.dry_run else "Disputed "
+    console.say(verb, Styled(entry.id, YELLOW), f", now {given['confidence']}")
+
+
+@options.id_argument
+@option("-m", "--reason", default="", help="why it no longer holds")
+@options.personal_flag
+@json_flag
+def run_retire(args: Args, console: Output) -> None:
+    """Stop serving a lesson. Its file stays, with `status: retired`."""
+    library = options.open_library(args, warn_of_problems=False)
+    entry = library.find(args.id)
+    reason = lesson_options.typed_text(args.reason)
+    edit.retire(library.repo, entry, reason, allow_personal=args.allow_personal)
+    console.result({"id": entry.id, "path": entry.path, "status": "retired"})
+    console.say("Retired ", Styled(entry.id, YELLOW), f"  {entry.lesson.title}")
+
+
+@options.id_argument
+@json_flag
+def run_restore(args: Args, console: Output) -> None:
+    """Serve a retired lesson again. A superseded one is unlinked from the lesson that replaced it."""
+    library = options.open_library(args, warn_of_problems=False)
+    entry = library.find(args.id)
+    unlinked = edit.restore(library, entry)
+    console.result({"id": entry.id, "path": entry.path, "status": "active", "unlinked": unlinked})
+    verb = "Already active: " if library.status(entry) == "active" else "Restored "
+    console.say(verb, Styled(entry.id, YELLOW), f"  {entry.lesson.title}")
+    console.show(f"{newer} no longer supersedes it." for newer in unlinked)
