@@ -1,20 +1,18 @@
-"""The options by which `add` and `edit` take fields, and `confirm` and `dispute` feedback."""
+"""The options by which `add` and `edit` take a lesson's fields."""
 
 import os
 import re
 import sys
 
-from reflectgit.authoring import edit, feedback, rule_fields
+from reflectgit.authoring import edit, rule_fields
 from reflectgit.base import encoding, values
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.json_text import Json
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.cli import options
 from reflectgit.cli.command import (
     Args,
     Output,
-    change_flags,
     flag,
     group,
     json_flag,
@@ -22,12 +20,9 @@ from reflectgit.cli.command import (
     repeated,
 )
 from reflectgit.lesson import lesson_file, view
-from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.library import Library, feedback_from
 from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, TYPES
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.store import files
-from reflectgit.store.events import Event
 
 _CHOICES = {"enforce": ENFORCEMENTS}
 _LEVELS = f"a level, not a number as on `assess`: {', '.join(CONFIDENCES)}"
@@ -58,13 +53,6 @@ field_options = (
             for key, (name, about) in rule_fields.SINGLE.items()
         ),
     )
-)
-feedback_options = (
-    options.id_argument
-    + option("-m", "--note", "--reason", default="", help="what happened")
-    + options.agent_option
-    + option("--session", default="", metavar="ID", help="that agent's session")
-    + change_flags
 )
 
 
@@ -147,18 +135,3 @@ def announce(verb: str, saved: edit.Saved, args: Args, console: Output) -> None:
         console.show(f"  rule: {in_words(rule, lesson)}" for rule in lesson.rules)
         console.show(["  it passes its examples"] if lesson.stops or lesson.allows else [])
         console.show(backtest.proof_lines(lesson, proof))
-
-
-def feedback_event(entry: Entry, args: Args, *, helped: bool) -> Event:
-    agent = args.agent or os.environ.get("REFLECTION_AGENT") or ("unknown" if args.session else "")
-    return feedback.event_for(
-        args.repo, entry, helped=helped, note=args.note, agent=agent, session=args.session
-    )
-
-
-def give_feedback(library: Library, entry: Entry, args: Args, event: Event) -> Json:
-    """Record the event, and describe the lesson as it then stands."""
-    earlier = [other for other in library.events if other.subject.lower() == entry.key]
-    confidence = feedback_from(entry.stated_confidence, [*earlier, event]).confidence
-    path = None if args.dry_run else feedback.record_event(library.repo, event, entry)
-    return {"id": entry.id, "path": entry.path, "event": path, "confidence": confidence}

@@ -4,18 +4,15 @@ import sys
 import time
 from argparse import ArgumentTypeError
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from reflectgit.base.console import YELLOW, Console, Styled
-from reflectgit.cli.command import Args, Output, flag, option, repeated
+from reflectgit.cli.command import Args, flag, option, repeated
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import view
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import TYPES
 from reflectgit.store.state import take_notices
-
-if TYPE_CHECKING:
-    from reflectgit.store.steps import Step
 
 _Item = TypeVar("_Item")
 _QUIET_ITEMS = 300
@@ -87,17 +84,3 @@ def progress(label: str, items: Iterable[_Item]) -> Iterator[_Item]:
         yield item
     if shown:
         console.write(f"\r{label}: done{' ' * 24}\n")
-
-
-def carry_out(steps: "list[Step]", args: Args, console: Output) -> list[str]:
-    """Apply the steps, and return their descriptions. Each is shown at once: the next may fail."""
-    told = []
-    for step in steps:
-        if not args.dry_run:
-            step.apply()
-        if step.description:
-            told.append(step.description)
-            if not args.json:
-                console.say("would " if args.dry_run else "  ", step.description)
-    console.result({"changes": told, "dry_run": args.dry_run})
-    return told

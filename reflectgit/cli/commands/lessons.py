@@ -1,12 +1,25 @@
 """The commands that change a lesson, or say how it did."""
 
+import os
+
 from reflectgit.authoring import edit, feedback
-from reflectgit.authoring.edit import reanchor
 from reflectgit.base.console import YELLOW, Styled
+from reflectgit.base.json_text import Json
 from reflectgit.cli import editor, lesson_options, options
-from reflectgit.cli.command import Args, Output, flag, json_flag, option, repeated
+from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
 from reflectgit.lesson import lesson_file
+from reflectgit.lesson.entry import Entry
+from reflectgit.lesson.library import Library, feedback_from
 from reflectgit.rules import query
+from reflectgit.store.events import Event
+
+_feedback_options = (
+    options.id_argument
+    + option("-m", "--note", "--reason", default="", help="what happened")
+    + options.agent_option
+    + option("--session", default="", metavar="ID", help="that agent's session")
+    + change_flags
+)
 
 
 @options.id_argument
@@ -34,7 +47,7 @@ def run_edit(args: Args, console: Output) -> None:
     lesson_options.announce("Edited" if changed else "Left", saved, args, console)
 
 
-@lesson_options.feedback_options
+@_feedback_options
 @repeated("--file", metavar="ANCHOR", help="anchor it here instead")
 @flag(
     "--drop-gone",
@@ -54,11 +67,11 @@ def run_confirm(args: Args, console: Output) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
     anchors = edit.typed_anchors(library.repo, args.file)
-    event = lesson_options.feedback_event(entry, args, helped=True)
+    event = _feedback_event(entry, args, helped=True)
     if args.accept_warnings:
         event = feedback.accepting_warnings(event, entry)
-    done = reanchor(library, entry, anchors, dry_run=args.dry_run, drop_gone=args.drop_gone)
-    given = lesson_options.give_feedback(library, entry, args, event)
+    done = edit.reanchor(library, entry, anchors, dry_run=args.dry_run, drop_gone=args.drop_gone)
+    given = _give_feedback(library, entry, args, event)
     if entry.is_shared and event.by == "person" and not args.dry_run:
         query.trust(library.repo, entry.lesson)
     options.warn(
@@ -75,13 +88,13 @@ def run_confirm(args: Args, console: Output) -> None:
     console.show(f"  no longer anchored to {anchor}" for anchor in done.dropped)
 
 
-@lesson_options.feedback_options
+@_feedback_options
 def run_dispute(args: Args, console: Output) -> None:
     """Say that a lesson was wrong or did not help. It is still served, with less confidence."""
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
-    event = lesson_options.feedback_event(entry, args, helped=False)
-    given = lesson_options.give_feedback(library, entry, args, event)
+    event = _feedback_event(entry, args, helped=False)
+    given = _give_feedback(library, entry, args, event)
     console.result(given)
     verb = "Would dispute " if args.dry_run else "Disputed "
     console.say(verb, Styled(entry.id, YELLOW), f", now {given['confidence']}")
@@ -112,3 +125,18 @@ def run_restore(args: Args, console: Output) -> None:
     verb = "Already active: " if library.status(entry) == "active" else "Restored "
     console.say(verb, Styled(entry.id, YELLOW), f"  {entry.lesson.title}")
     console.show(f"{newer} no longer supersedes it." for newer in unlinked)
+
+
+def _feedback_event(entry: Entry, args: Args, *, helped: bool) -> Event:
+    agent = args.agent or os.environ.get("REFLECTION_AGENT") or ("unknown" if args.session else "")
+    return feedback.event_for(
+        args.repo, entry, helped=helped, note=args.note, agent=agent, session=args.session
+    )
+
+
+def _give_feedback(library: Library, entry: Entry, args: Args, event: Event) -> Json:
+    """Record the event, and describe the lesson as it then stands."""
+    earlier = [other for other in library.events if other.subject.lower() == entry.key]
+    confidence = feedback_from(entry.stated_confidence, [*earlier, event]).confidence
+    path = None if args.dry_run else feedback.record_event(library.repo, event, entry)
+    return {"id": entry.id, "path": entry.path, "event": path, "confidence": confidence}

@@ -17,6 +17,7 @@ from reflectgit.setup.doctor import Diagnosis, examine
 from reflectgit.setup.hook_routes import MODES
 from reflectgit.setup.init import FORGES, ci_steps, ignore_steps, init_steps, uninstall_steps
 from reflectgit.store import config, error_log, files, outbox
+from reflectgit.store.steps import Step
 
 
 @option(
@@ -63,7 +64,7 @@ def run_init(args: Args, console: Output) -> None:
             notices.append(
                 f"git ignores {path}, so teammates get no hooks. Run `git add -f {path}`"
             )
-    told = options.carry_out(steps, args, console)
+    told = _carry_out(steps, args, console)
     options.warn(notices)
     if told and args.dry_run:
         return
@@ -201,7 +202,7 @@ def run_errors(args: Args, console: Output) -> None:
 @change_flags
 def run_uninstall(args: Args, console: Output) -> None:
     """Take our hooks out and put back what was there. Lessons, records and drafts stay."""
-    told = options.carry_out(uninstall_steps(args.repo), args, console)
+    told = _carry_out(uninstall_steps(args.repo), args, console)
     if told and args.dry_run:
         return
     console.say("Uninstalled. The lessons in .reflect/ stay." if told else "No hooks to take out.")
@@ -214,3 +215,17 @@ def run_uninstall(args: Args, console: Output) -> None:
 def run_hook(args: Args, console: Output) -> int:
     """Run a hook. The shims and the pre-commit framework call this; you rarely need to."""
     return hook.dispatch([args.name, args.event or ""])
+
+
+def _carry_out(steps: list[Step], args: Args, console: Output) -> list[str]:
+    """Apply the steps, and return their descriptions. Each is shown at once: the next may fail."""
+    told = []
+    for step in steps:
+        if not args.dry_run:
+            step.apply()
+        if step.description:
+            told.append(step.description)
+            if not args.json:
+                console.say("would " if args.dry_run else "  ", step.description)
+    console.result({"changes": told, "dry_run": args.dry_run})
+    return told
