@@ -57,10 +57,7 @@ def _matches_one(pattern: str, path: str) -> bool:
     parts = pattern.strip("/").split("/")
     if is_glob(pattern) and "/" not in pattern.rstrip("/"):
         parts.insert(0, "**")
-    return _matches_parts(parts, path.split("/"))
-
-
-def _matches_parts(parts: list[str], names: list[str]) -> bool:
+    names = path.split("/")
     # Tracking every position at once keeps a hostile `**/**/**` linear.
     reached = {0}
     for part in parts:

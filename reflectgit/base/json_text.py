@@ -80,6 +80,14 @@ def typed_record(data: Json, blank: _Record) -> _Record:
     return blank._replace(**fields)
 
 
+def record_or_blank(value: object, blank: _Record) -> _Record:
+    """Fill `blank` from a value of our own. One that is missing or damaged gives `blank`."""
+    try:
+        return typed_record(mapping(value), blank)
+    except MalformedError:
+        return blank
+
+
 class SavedState:
     """A small object that is kept as JSON. A subclass sets each blank value in `__init__`."""
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
 from reflectgit.base.errors import MalformedError, MalformedFileError
-from reflectgit.base.json_text import json_text, typed_record
+from reflectgit.base.json_text import json_text, record_or_blank
 from reflectgit.base.limits import FILE_BYTES
 
 TEMPORARY = ".reflect-tmp-"
@@ -115,10 +115,7 @@ def read_state(file: str) -> dict[str, object]:
 
 def read_record(file: str, blank: _Record) -> _Record:
     """Fill `blank` from a file of our own. One that is missing or damaged gives `blank`."""
-    try:
-        return typed_record(read_state(file), blank)
-    except MalformedError:
-        return blank
+    return record_or_blank(read_state(file), blank)
 
 
 def modified(file: str) -> float:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from reflectgit.base import ids
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.json_text import parse_json, typed_record
+from reflectgit.base.json_text import parse_json, record_or_blank
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
 from reflectgit.store.db import Database
@@ -141,7 +141,7 @@ def get(repo: Repo, kind: Kind, key: str = "") -> Any:
 
 def get_record(repo: Repo, kind: Kind, key: str, blank: _Record) -> _Record:
     """Fill `blank` from a mark. One that is missing or damaged gives `blank`."""
-    return _record(get(repo, kind, key), blank)
+    return record_or_blank(get(repo, kind, key), blank)
 
 
 def values(repo: Repo, kind: Kind) -> dict[str, Any]:
@@ -153,7 +153,7 @@ def values(repo: Repo, kind: Kind) -> dict[str, Any]:
 
 def records(repo: Repo, kind: Kind, blank: _Record) -> list[_Record]:
     """Fill a `blank` from each whole mark of a kind, oldest first."""
-    filled = (_record(value, blank) for value in values(repo, kind).values())
+    filled = (record_or_blank(value, blank) for value in values(repo, kind).values())
     return [record for record in filled if record != blank]
 
 
@@ -217,13 +217,6 @@ def _value(text: str) -> Any:
         return parse_json(text)
     except MalformedError:
         return None
-
-
-def _record(value: object, blank: _Record) -> _Record:
-    try:
-        return typed_record(value, blank) if isinstance(value, dict) else blank
-    except MalformedError:
-        return blank
 
 
 def _stored(value: object) -> object:
