@@ -10,15 +10,7 @@ from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.cli import options
-from reflectgit.cli.command import (
-    Args,
-    Output,
-    flag,
-    group,
-    json_flag,
-    option,
-    repeated,
-)
+from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
 from reflectgit.lesson import lesson_file, view
 from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, TYPES
 from reflectgit.lesson.rule_syntax import in_words

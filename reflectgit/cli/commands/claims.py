@@ -9,26 +9,9 @@ from reflectgit.base.text import one_line, plural
 from reflectgit.cli import learning_options, options
 from reflectgit.cli.command import Args, Output, change_flags, flag, option, repeated
 from reflectgit.clients.conversations import Transcript
-from reflectgit.learning import model, predictions
+from reflectgit.learning import display, model, predictions
 from reflectgit.learning.debrief import Depth, debrief, helpful_shares, is_untested, suggested_depth
-from reflectgit.learning.display import (
-    NO_RESULTS,
-    data,
-    episode_row,
-    joined,
-    name_of,
-    section,
-    written,
-)
-from reflectgit.learning.model import (
-    CAUSES,
-    HORIZON_DAYS,
-    OUTCOMES,
-    Episode,
-    Execution,
-    Prediction,
-    Resolution,
-)
+from reflectgit.learning.display import data, episode_row, joined, name_of, section, written
 from reflectgit.learning.predictions import Resolved, predict, reflect_on_batch
 
 
@@ -37,7 +20,7 @@ from reflectgit.learning.predictions import Resolved, predict, reflect_on_batch
 @option(
     "--horizon",
     type=str.lower,
-    choices=HORIZON_DAYS,
+    choices=model.HORIZON_DAYS,
     help="micro and session last a day, short (the default) 7 days, long 90",
 )
 @option("--due", default="", metavar="DATE", help="an earlier day than the horizon's last")
@@ -64,7 +47,7 @@ def run_predict(args: Args, console: Output) -> None:
         made, score = predict(
             writer, _prediction(args), args.horizon, allow_personal=args.allow_personal
         )
-    console.result({**data(Episode(made)), "suggested_cap": score.cap})
+    console.result({**data(model.Episode(made)), "suggested_cap": score.cap})
     verb = "Would predict " if args.dry_run else "Predicted "
     console.say(verb, Styled(made.id, YELLOW), f"  {made.path}")
     if score.cap and score.cap < (made.stated_confidence or made.confidence):
@@ -76,8 +59,8 @@ def run_predict(args: Args, console: Output) -> None:
     console.say(Styled(f"By {made.due}: `{command}`", DIM))
 
 
-def _prediction(args: Args) -> Prediction:
-    return Prediction(
+def _prediction(args: Args) -> model.Prediction:
+    return model.Prediction(
         id="",
         claim=" ".join(args.claim),
         confidence=values.share("the confidence", args.confidence),
@@ -103,9 +86,9 @@ def _list_predictions(args: Args, console: Output) -> None:
 
 
 @option("id", nargs="?", metavar="ID", help="a prediction's id, a unique prefix of it, or a commit")
-@option("--outcome", type=str.lower, choices=OUTCOMES)
+@option("--outcome", type=str.lower, choices=model.OUTCOMES)
 @option("--actual", default="", metavar="TEXT", help="what happened")
-@option("--cause", default="", help=f"of a miss: {', '.join(CAUSES)}")
+@option("--cause", default="", help=f"of a miss: {', '.join(model.CAUSES)}")
 @option(
     "-m",
     "--consequence",
@@ -136,9 +119,9 @@ def run_resolve(args: Args, console: Output) -> None:
 
 
 def _resolve_one(args: Args, console: Output) -> None:
-    cause = args.cause and values.choice("--cause", args.cause, CAUSES)
+    cause = args.cause and values.choice("--cause", args.cause, model.CAUSES)
     by = learning_options.speaker(args)
-    stated = Resolution(
+    stated = model.Resolution(
         args.outcome or "open", actual=args.actual, cause=cause, consequence=args.consequence
     )
     with learning_options.writing(args) as writer:
@@ -203,7 +186,7 @@ def run_debrief(args: Args, console: Output) -> None:
     Routine work stores nothing. The same mistake a second time opens a goal.
     """
     turns = Transcript(args.transcript).turns() if args.transcript else ()
-    execution = Execution(
+    execution = model.Execution(
         summary=" ".join(args.summary),
         category=args.category,
         mistake=args.mistake,
@@ -249,6 +232,6 @@ def run_replay(args: Args, console: Output) -> None:
             if text:
                 console.say(Styled(f"  {label}: ", DIM), one_line(text))
     if not any(episode.scored for episode in writer.evidence.episodes):
-        console.show(NO_RESULTS)
+        console.show(display.NO_RESULTS)
     elif not items:
         console.say(f"Nothing that was not replayed within {predictions.REST_DAYS} days.")
