@@ -1,40 +1,73 @@
 """Write the command reference and the man page from the commands' own help: `make docs`."""
 
 import re
-import textwrap
 from argparse import Action
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import reflectgit
-from reflectgit.cli.parser import GROUPS, parser_for
+from reflectgit.cli.parser import COMMANDS, GROUPS, parser_for
 
 _INTRO = (
     "`git reflect -h` shows the common commands, and `git reflect help --all` every one. "
-    "Each has `-h`. Exit status 0 is success (no hits too), 1 a failed check or refused "
+    "Each has `-h`, which says more. Exit status 0 is success (no hits too), 1 a failed check or refused "
     "input, 2 wrong usage, and 3 a bug in reflectgit. An id may be shortened to a unique prefix."
 )
+# An option that this many commands have is explained once, at the top.
+_SHARED_FROM = 3
+
+Option = tuple[str, str]  # as it is typed, and what it does
 
 
-def pages() -> dict[str, str]:
-    return {"commands.md": "\n".join(_markdown()), "git-reflect.1": "\n".join(_man()) + "\n"}
+def pages() -> dict[Path, str]:
+    root = Path(__file__).resolve().parent.parent
+    return {
+        root / "docs/commands.md": "\n".join(_markdown()),
+        root / "templates/git-reflect.1": "\n".join(_man()) + "\n",
+    }
 
 
 def _markdown() -> Iterator[str]:
-    yield from ("# Commands", "", "<!-- `make docs` writes this page from the commands' help. -->")
-    yield from ("", _INTRO, "")
+    """Give each command's summary and options. The other pages say what the rest of its help does."""
+    uses = Counter(option for name in COMMANDS for option in _describe(name)[2])
+    shared = [each for each, n in uses.most_common() if n >= _SHARED_FROM and each[0][0] == "-"]
+    yield from ("# Commands", "", "<!-- `make docs` writes this page. -->", "", _INTRO, "")
+    yield from ("## Shared options", "", *map(_item, shared), "")
+    explained: dict[Option, str] = {}
     for title, group in GROUPS.items():
-        yield f"- **{title}:** {', '.join(f'[{name}](#{name})' for name in group)}"
-    yield ""
-    for name in (name for group in GROUPS.values() for name in group):
-        usage, paragraphs, options = _describe(name)
-        yield from (f"## {name}", "", f"`{usage}`", "")
-        for text in paragraphs:
-            yield from (f"```\n{textwrap.dedent(text)}\n```" if _is_laid_out(text) else text, "")
-        if options:
-            rows = ((f"`{form}`", about) for form, about in options)
-            cells = (" | ".join(cell.replace("|", "\\|") for cell in row) for row in rows)
-            yield from ("| | |", "|---|---|", *(f"| {row} |" for row in cells), "")
+        yield from (f"## {title}", "")
+        for name in group:
+            yield from _section(name, shared, explained)
+
+
+def _section(name: str, shared: list[Option], explained: dict[Option, str]) -> Iterator[str]:
+    """Describe a command. `explained` says under which command each option came first."""
+    operands, paragraphs, options = _describe(name)
+    common = [f"[{_flag(each)}]" for each in options if each in shared]
+    yield from (f"### {name}", "")
+    if operands or common:
+        yield from (f"`{' '.join((name, *operands, *common))}`", "")
+    yield from (paragraphs[0], "")
+    by_command = defaultdict(list)
+    for each in options:
+        if each not in shared:
+            by_command[explained.setdefault(each, name)].append(each)
+    items = [_item(each) for each in by_command.pop(name, ())]
+    for other, same in by_command.items():
+        if flags := [f"`{_flag(each)}`" for each in same if each[0][0] == "-"]:
+            items.append(f"- As for [{other}](#{other}): {', '.join(flags)}")
+    if items:
+        yield from (*items, "")
+
+
+def _item(option: Option) -> str:
+    form, about = option
+    return f"- `{form}`: {about}" if about else f"- `{form}`"
+
+
+def _flag(option: Option) -> str:
+    return option[0].split()[0].rstrip(",")
 
 
 def _man() -> Iterator[str]:
@@ -46,8 +79,9 @@ def _man() -> Iterator[str]:
     for title, group in GROUPS.items():
         yield f".SH {title.upper()}"
         for name in group:
-            usage, paragraphs, options = _describe(name)
-            yield f".SS {_roff(usage)}"
+            operands, paragraphs, options = _describe(name)
+            more = ["[options]"] if any(form.startswith("-") for form, _ in options) else []
+            yield f".SS {_roff(' '.join(('git reflect', name, *operands, *more)))}"
             for text in paragraphs:
                 yield from (
                     ".PP",
@@ -58,17 +92,25 @@ def _man() -> Iterator[str]:
     yield from (".SH SEE ALSO", ".BR git (1),", ".BR githooks (5)")
 
 
-def _describe(name: str) -> tuple[str, list[str], list[tuple[str, str]]]:
-    """From the actions, since argparse lays its help out differently in each Python."""
+def _describe(name: str) -> tuple[list[str], list[str], list[Option]]:
+    """Read a command's operands, paragraphs and options from its parser's actions.
+
+    Its formatted help would not do, since argparse lays that out differently in each Python.
+    """
     parser = parser_for(name)
     actions = [action for action in parser._actions if action.dest != "help"]
-    words = [_form(action) for action in actions if not action.option_strings]
-    has_options = any(action.option_strings for action in actions)
-    usage = " ".join((parser.prog, *words, *(["[options]"] if has_options else [])))
-    options = [
-        (_form(a), (a.help or "").replace("%%", "%")) for a in actions if a.help or a.option_strings
-    ]
-    return usage, (parser.description or "").strip("\n").split("\n\n"), options
+    operands = [_form(action) for action in actions if not action.option_strings]
+    options = [(_form(a), _about(a)) for a in actions if a.help or a.option_strings]
+    return operands, (parser.description or "").strip("\n").split("\n\n"), options
+
+
+def _about(action: Action) -> str:
+    """Return an option's help, with its choices if neither that nor its form names them."""
+    about = (action.help or "") % vars(action)
+    choices = [str(choice) for choice in action.choices or ()]
+    if all(choice in _form(action) + about for choice in choices):
+        return about
+    return f"{about} ({', '.join(choices)})"
 
 
 def _form(action: Action) -> str:
@@ -87,5 +129,5 @@ def _roff(text: str) -> str:
 
 
 if __name__ == "__main__":
-    for name, text in pages().items():
-        Path(__file__).with_name(name).write_text(text, encoding="utf-8")
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")

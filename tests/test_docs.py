@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from reflectgit.cli.parser import COMMANDS, parser_for
 from tests.learning.past import ago
 from tests.sandbox import PROJECT
 
@@ -76,8 +77,19 @@ def test_the_python_example(shop):
 
 
 def test_the_reference_and_the_man_page_are_current():
-    for name, text in runpy.run_path(PROJECT / "docs/generate.py")["pages"]().items():
-        assert (PROJECT / "docs" / name).read_text() == text, "Run `make docs`"
+    for path, text in runpy.run_path(PROJECT / "docs/generate.py")["pages"]().items():
+        assert path.read_text() == text, "Run `make docs`"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_reference_shows_every_flag_and_choice(name):
+    page = (PROJECT / "docs/commands.md").read_text()
+    section = page.partition(f"\n### {name}\n")[2].partition("\n#")[0]
+    assert section
+    for action in parser_for(name)._actions[1:]:
+        assert all(flag in page for flag in action.option_strings)
+        assert not action.option_strings or action.option_strings[0] in section
+        assert all(str(choice) in page for choice in action.choices or ())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
