@@ -14,12 +14,11 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from reflectgit.agent import queue
-from reflectgit.agent.drafting import draft_all, source_of
 from reflectgit.agent.queue import DrainLog, Queued
 from reflectgit.agent.scan import Scan
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import rule_fields
-from reflectgit.authoring.drafts import Drafter
+from reflectgit.authoring.drafts import Drafter, source_of
 from reflectgit.base import dates, values
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import items, mapping, parse_json
@@ -106,11 +105,11 @@ def _drain(repo: Repo, force: bool) -> Drained:
 def _read(repo: Repo, entry: Queued, drafter: Drafter) -> bool:
     """Draft a conversation's lessons. Returns whether nothing is left for a distiller."""
     scanned = Scan(repo, entry.transcript, resume=not entry.done)
-    draft_all(repo, drafter, scanned.lessons, source_of(entry.client, entry.session))
+    drafter.offer_stated(scanned.lessons, source_of(entry.client, entry.session))
     is_notable = scanned.is_notable or (entry.has_unsaved and len(scanned.prompts) > 1)
     if client := chosen_client(repo, entry.client) if is_notable else "":
         source = f"{scanned.source}, worded by {client}"
-        draft_all(repo, drafter, _summarised(repo, client, scanned), source)
+        drafter.offer_stated(_summarised(repo, client, scanned), source)
     scanned.save_bookmark(repo)
     return bool(client) or not is_notable
 

@@ -414,12 +414,11 @@ class _Conversation:
 
     def _draft(self, lessons: "list[Lesson]") -> "list[Lesson]":
         """Draft what was just typed, even if its draft was rejected before. Returns what is new."""
-        from reflectgit.agent.drafting import draft_all, source_of
-        from reflectgit.authoring.drafts import Drafter
+        from reflectgit.authoring.drafts import Drafter, source_of
         from reflectgit.lesson.draft_files import mark_new
 
         memory, source = self.memory, source_of(self.event.client, self.event.session)
-        new = draft_all(self.repo, Drafter(self.repo, again=True), lessons, source)
+        new = Drafter(self.repo, again=True).offer_stated(lessons, source)
         own = (lesson.id for lesson in new if lesson.source == source)
         memory.drafted = [id_ for id_ in own if id_ not in memory.seen]
         for lesson in new:

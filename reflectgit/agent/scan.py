@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from reflectgit.agent import corrections
-from reflectgit.agent.drafting import source_of
 from reflectgit.anchors.trees import WorkTree
+from reflectgit.authoring.drafts import source_of
 from reflectgit.base import ids
 from reflectgit.base.json_text import Json, SavedState, mapping
 from reflectgit.base.text import clip, one_line

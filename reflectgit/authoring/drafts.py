@@ -22,7 +22,8 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import CONFIDENCES, Lesson
+from reflectgit.lesson.model import CONFIDENCES, UNSCOPED_KINDS, Lesson
+from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import Clean, scrubbed
 from reflectgit.store import documents, files, front_matter, markdown
@@ -72,6 +73,17 @@ class Drafter:
         self._save(lesson, markdown.write(fields, lesson.body), "")
         return None
 
+    def offer_stated(self, lessons: Iterable[Lesson], source: str) -> list[Lesson]:
+        """Draft what a person stated, and return all that is saved. One that gains a rule counts."""
+        for lesson in lessons:
+            if lesson.rules and redacted(lesson).rules == lesson.rules:
+                self._offer_rules(redacted(lesson._replace(source=source)))
+            elif lesson.rules:  # a pattern held a credential, and could never match now
+                self.offer(Lesson("", lesson.title, lesson.body, lesson.type, source=source))
+            else:
+                self.offer(lesson._replace(source=source))
+        return self.saved
+
     def copy(
         self, lesson: Lesson, front: str, path: str, extra: Mapping[str, Any]
     ) -> Refusal | None:
@@ -100,6 +112,30 @@ class Drafter:
             return "approved or rejected before"
         return "already known" if {id_.lower(), key} & self._known else None
 
+    def _offer_rules(self, lesson: Lesson) -> None:
+        """Draft a lesson with rules, unless they hold already or the person has turned it down."""
+        lesson, served = lesson._replace(id=ids.id_of_text(lesson.title)), self.library.served
+        enforced = (entry.lesson for entry in served if _can_enforce(self._repo, entry, lesson))
+        if _holds(lesson, [*enforced, *self.saved]):
+            return
+        key = draft_files.text_key(lesson.title)
+        known = (*served, *(entry for entry in self.library.entries if entry.summary.held))
+        same = next((e for e in known if draft_files.text_key(e.lesson.title) == key), None)
+        if same and same.origin == "draft" and not (same.has_rules or same.summary.held):
+            narrowing = lesson.stated(("before", "enforce", "branch"))
+            narrowing["anchors"] = lesson.anchors or same.lesson.anchors
+            self.saved.append(ruled := same.lesson.with_rules(lesson.rules)._replace(**narrowing))
+            if not self._dry_run:
+                draft_files.mark_own(self._repo, same.id)
+                edit.update(self._repo, same, lesson_file.changed_fields(same.lesson, ruled))
+            return
+        if same:  # it is not ours to change, so its rules become a draft beside it
+            body = f"{lesson.body}\n\nThis gives lesson {same.link} a rule.".strip()
+            lesson = lesson._replace(id=ids.id_of_text(f"rules of {lesson.title}"), body=body)
+        if not self.refusal(lesson.id) and not self._dry_run:
+            draft_files.mark_own(self._repo, lesson.id)
+        self.offer(lesson)
+
     def _save(self, lesson: Lesson, text: str, path: str) -> None:
         lesson_file.parse(files.decode(text.encode("utf-8", "replace")))  # raises if it is unfit
         self._known.update((lesson.id.lower(), draft_files.text_key(lesson.text)))
@@ -115,6 +151,35 @@ class Drafter:
             draft_files.text_key(text) for known in lessons for text in (known.title, known.text)
         }
         return keys | {lesson.id.lower() for lesson in lessons}
+
+
+def _can_enforce(repo: Repo, entry: Entry, lesson: Lesson) -> bool:
+    """Whether its rules could do the work of the lesson's. A stranger's cannot ask for a command."""
+    if not entry.has_rules:
+        return False
+    is_own = entry.origin in ("repo", "user") or draft_files.is_own(repo, entry.id)
+    return is_own or not lesson.require_command
+
+
+def _holds(lesson: Lesson, known: list[Lesson]) -> bool:
+    """Whether each of its rules is in force already, at least as widely."""
+    scope = {str(anchor) for anchor in lesson.anchors}
+    held = {
+        rule
+        for other in known
+        for rule in other.rules
+        if set(other.narrowing) <= set(lesson.narrowing)
+        if rule.kind != "require_command" or other.before == lesson.before
+        if rule.kind in UNSCOPED_KINDS
+        or not other.anchors
+        or (scope and scope <= {str(anchor) for anchor in other.anchors})
+    }
+    return held.issuperset(lesson.rules)
+
+
+def source_of(client: str, session: str) -> str:
+    """Name a conversation, as the `source` of a lesson that came from it."""
+    return f"{client} session {session[:8]}"
 
 
 def redacted(lesson: Lesson, clean: Clean = policy.redact) -> Lesson:
@@ -251,6 +316,13 @@ def row(lesson: Lesson, width: int) -> Line:
     title = clip(lesson.title, max(room, _TITLE_CHARS.start))
     marks = Styled(rule, CYAN), Styled(warning, RED), Styled(source, DIM)
     return Styled(lesson.id, YELLOW), f"  {title}", *marks
+
+
+def drafted_lines(lessons: Iterable[Lesson], *, dry_run: bool = False) -> Iterator[Line]:
+    verb = "Would draft " if dry_run else "Drafted "
+    for lesson in lessons:
+        yield verb, Styled(lesson.id, YELLOW), f"  {lesson.title}"
+        yield from (f"  rule: {in_words(rule, lesson)}" for rule in lesson.rules)
 
 
 def _approved(repo: Repo, entry: Entry, text: str) -> tuple[str, str]:

@@ -3,9 +3,8 @@
 from contextlib import suppress
 
 from reflectgit.agent import queue, scan
-from reflectgit.agent.drafting import draft_all, drafted_lines
 from reflectgit.agent.drain import drain
-from reflectgit.authoring.drafts import Drafter
+from reflectgit.authoring.drafts import Drafter, drafted_lines
 from reflectgit.base.console import DIM, Styled
 from reflectgit.base.errors import NotARepositoryError
 from reflectgit.base.json_text import Json
@@ -33,8 +32,7 @@ def run_scan(args: Args, console: Output) -> None:
     found = scan.Scan(repo, args.transcript, resume=args.resume)
     drafts = []
     if repo and config.load(repo).exists:
-        drafter = Drafter(repo, dry_run=args.dry_run)
-        drafts = draft_all(repo, drafter, found.lessons, found.source, dry_run=args.dry_run)
+        drafts = Drafter(repo, dry_run=args.dry_run).offer_stated(found.lessons, found.source)
     if repo and args.resume and not args.dry_run:
         found.save_bookmark(repo)
     console.result(

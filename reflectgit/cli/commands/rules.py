@@ -2,8 +2,8 @@
 
 import sys
 
-from reflectgit.agent.drafting import drafted_lines
 from reflectgit.authoring import edit
+from reflectgit.authoring.drafts import drafted_lines
 from reflectgit.base.console import Console
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.text import plural
