@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from reflectgit.base.text import clip, one_line, without_fences, words
-from reflectgit.exchange import english, fields, outline
-from reflectgit.exchange.model import SUPERSEDED, Found, Reading, SourceFile
+from reflectgit.exchange import english, outline, reading
+from reflectgit.exchange.reading import SUPERSEDED, Found, Reading, SourceFile
 from reflectgit.lesson import draft_files
 from reflectgit.lesson.model import Entity
 from reflectgit.lesson.titles import plain
@@ -96,7 +96,7 @@ class _Step(NamedTuple):
 
 
 def read(source: SourceFile) -> Reading:
-    page = fields.page(source.text())
+    page = reading.page(source.text())
     name = os.path.basename(source.name)
     if re.search(r"(?i)decisions|decision[-_ ]?log", name) and not re.match(r"\d", name):
         yield from _log(source, page)
@@ -106,7 +106,7 @@ def read(source: SourceFile) -> Reading:
     yield _decision(source, 0, title, body, page.fields, _numbers(stem)[:1])
 
 
-def _log(source: SourceFile, page: fields.Page) -> Reading:
+def _log(source: SourceFile, page: reading.Page) -> Reading:
     above = {path[-1]: path[:-1] for path, _ in outline.sections(page.body) if path}
     titles = [
         head
@@ -141,7 +141,7 @@ def _status_above(headings: Sequence[outline.Block]) -> str:
 
 def _is_group(heading: str) -> bool:
     rest = re.sub(rf"(?i){_DATE}|accepted|active|current|architecture|records?", "", heading)
-    is_status = fields.withheld(rest) or re.match(_UNDECIDED_HEADING, rest)
+    is_status = reading.withheld(rest) or re.match(_UNDECIDED_HEADING, rest)
     return english.is_generic(rest) or bool(is_status and len(rest.split()) < 3)
 
 
@@ -155,7 +155,7 @@ def _listed(source: SourceFile, text: str, first_line: int) -> Reading:
                 yield from _rows(source, block)
             elif block.is_item or not has_entries:
                 dated = re.match(rf"\**({_DATE})\**[{re.escape(_DASHES)}]*", block.text)
-                lesson = fields.statement(block.text[dated.end() if dated else 0 :])
+                lesson = reading.statement(block.text[dated.end() if dated else 0 :])
                 day = dated[1].strip("([") if dated else group
                 stated = {"date": day, "status": _status_above(headings)}
                 yield _decision(source, block.line, lesson.title, lesson.body, stated)
@@ -183,8 +183,8 @@ def _decision(
     named: Sequence[int] = (),
 ) -> Found:
     """Read one decision. `stated` is its front matter, and `named` the number in its file's name."""
-    page = fields.Page(stated, body, line)
-    in_front = (fields.text(stated[key]) for key in stated if re.fullmatch(_STATUS_LABEL, key))
+    page = reading.Page(stated, body, line)
+    in_front = (reading.text(stated[key]) for key in stated if re.fullmatch(_STATUS_LABEL, key))
     latest = _read_status(body, next(in_front, ""))
     typed, body = _take("status", page.body)
     date, body = _take("date", body)
@@ -196,14 +196,14 @@ def _decision(
         named = named or [int(numbered["n"] or numbered["bare"])]
         if numbered["bare"]:
             title = title[numbered.end() :].strip(f"{_DASHES})") or title
-    lesson = fields.lesson(title, _decision_first(body))._replace(
+    lesson = reading.lesson(title, _decision_first(body))._replace(
         type="decision",
-        tags=fields.tags(tags, page.fields.get("tags")),
-        created=fields.day(date, page.text("date"), in_title and in_title[0].strip("([")),
+        tags=reading.tags(tags, page.fields.get("tags")),
+        created=reading.day(date, page.text("date"), in_title and in_title[0].strip("([")),
         entities=(Entity(numbered["label"], "decision"),) if numbered and numbered["label"] else (),
     )
     # The id is of the record without its status, so that a change of status makes no new draft.
-    shown = fields.labelled("Status", latest.text, one_line(lesson.body))
+    shown = reading.labelled("Status", latest.text, one_line(lesson.body))
     lesson = lesson._replace(
         id=draft_files.id_of(lesson.text),
         body=f"{shown}\n\n{lesson.body}".strip(),
@@ -214,7 +214,7 @@ def _decision(
     claims.append(("", page.text("supersedes")))
     is_struck = re.search(r"(?i)^~~|[(\[]superseded", title)
     marked = re.search(r"[(\[](\w+)[)\]]$|^\[(\w+)\]", title)
-    withheld = latest.withheld or (fields.withheld(marked[1] or marked[2]) if marked else "")
+    withheld = latest.withheld or (reading.withheld(marked[1] or marked[2]) if marked else "")
     successor = re.sub(r"(?i)^(?:none|n/a|null)$", "", page.text("superseded_by"))
     if is_struck or re.search(r"\w", successor):
         withheld = SUPERSEDED

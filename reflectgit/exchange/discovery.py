@@ -18,7 +18,7 @@ from reflectgit.clients.known import claude, gemini
 from reflectgit.clients.known.claude import slug
 from reflectgit.clients.payloads import matching
 from reflectgit.exchange import formats, memory_tools
-from reflectgit.exchange.model import UNKNOWN, Format, Skip, SourceFile
+from reflectgit.exchange.reading import UNKNOWN, Format, Skip, SourceFile
 from reflectgit.git import index, worktree
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places

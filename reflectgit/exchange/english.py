@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from reflectgit.base import globs
 from reflectgit.base.text import one_line, words
-from reflectgit.exchange.model import Found
+from reflectgit.exchange.reading import Found
 from reflectgit.lesson.model import Lesson
 from reflectgit.lesson.titles import plain
 from reflectgit.rules.stated import with_stated_rules

@@ -1,25 +1,18 @@
 """Keep a budgeted block of lessons in an instruction or memory file, for an agent with no hooks."""
 
-import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from reflectgit.anchors.locator import Locator
-from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError, UsageError
+from reflectgit.base.errors import MalformedFileError
 from reflectgit.base.text import as_empty_lines, clip, one_line, plural, reveal
 from reflectgit.clients.note_markers import disarmed
-from reflectgit.exchange import export_files
-from reflectgit.exchange.export_files import Export, FileWrite, Selection
-from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import CONFIDENCES, Lesson, LessonType, Located
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import steps
-from reflectgit.store.files import text_if_readable
-from reflectgit.store.places import is_within
 
 START = "<!-- reflectgit:start -->"
 END = "<!-- reflectgit:end -->"
@@ -30,8 +23,6 @@ _MARKER = re.compile(
     rf"|(?:^|(?<=\A\ufeff))[ \t]*(?P<marker>{START}|{END})(?=[ \t]*\r?$)"
 )
 
-_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
-_MEMORY = ".agents/MEMORY.md"
 
 # In the order of what it costs an agent not to know them.
 _SECTIONS: dict[LessonType, str] = {
@@ -44,7 +35,6 @@ _SECTIONS: dict[LessonType, str] = {
     "strategy": "Strategies",
 }
 _ALWAYS = "For every task"
-_SMALLEST_BUDGET = 400
 _SHORTEST_LINE = 16
 
 _HEAD = (
@@ -57,14 +47,14 @@ _SHOWN_RULES = 5
 _CODE_SPAN = r"((?<![`\\])`[^`]+`(?!`))"
 
 
-class _Layout(NamedTuple):
+class Layout(NamedTuple):
     budget: int
     excerpt: int
     sectioned: bool
 
 
 # An instruction file is in every request, and a memory file is read when it is wanted.
-LAYOUTS = {"block": _Layout(4_000, 200, False), "memory": _Layout(24_000, 700, True)}
+LAYOUTS = {"block": Layout(4_000, 200, False), "memory": Layout(24_000, 700, True)}
 
 
 class _BlockEntry(NamedTuple):
@@ -90,10 +80,10 @@ def bounds(text: str) -> tuple[int, int] | None:
     return (markers[0].start("marker"), markers[1].end()) if markers else None
 
 
-def with_block(text: str, content: str) -> str:
+def with_block(text: str, inside: str) -> str:
     """Replace the block, or append one that ends its line only if the text did."""
     newline = "\r\n" if "\r\n" in text else "\n"
-    block = f"{START}\n{content}\n{END}".replace("\n", newline)
+    block = f"{START}\n{inside}\n{END}".replace("\n", newline)
     if old := bounds(text):
         return text[: old[0]] + block + text[old[1] :]
     if not text.lstrip("\ufeff"):
@@ -115,51 +105,30 @@ def blanked(text: str) -> str:
     return re.sub(rf"(?ms)^[ \t]*{START}.*?(?:{END}|\Z)", as_empty_lines, text)
 
 
-def default_files(repo: Repo, layout: str) -> list[str]:
-    """The files that have the block already, or else the one that agents here read."""
-    if layout == "memory":
-        return [repo.path(_MEMORY)]
-    present = [file for file in map(repo.path, _INSTRUCTIONS) if os.path.lexists(file)]
-    inside = [file for file in present if is_within(os.path.realpath(file), [repo.root])]
-    kept = [file for file in inside if START in export_files.read(file).text]
-    return kept or present[:1] or [repo.path(_INSTRUCTIONS[0])]
-
-
-def plan(library: Library, selection: Selection, files: list[str], layout: _Layout) -> Export:
-    """Plan the block for these files, or with none for standard output."""
-    if layout.budget < _SMALLEST_BUDGET:
-        raise UsageError(
-            f"a budget of {layout.budget} characters has no room for a lesson",
-            f"Give it at least {_SMALLEST_BUDGET}",
-        )
-    # What is tied to a passage is in an instruction file already.
-    entries = selection.of(library, [entry for entry in library.served if not entry.passages])
-    items = _best(library, entries, layout.budget // _SHORTEST_LINE)
-    text, ids = _fitted(items, len(entries), layout)
-    changes = _changes(library.repo, files, text, create=bool(entries))
-    notices = _claude_notice(library.repo, [change.file for change in changes]) if entries else ()
-    printed = "" if files else with_block("", text)
-    return Export(changes, ids, len(entries) - len(ids), printed, notices)
-
-
-def removal(repo: Repo, files: list[str]) -> Export:
-    return Export(_changes(repo, files, None, create=False), [])
-
-
-def _changes(repo: Repo, files: list[str], content: str | None, create: bool) -> list[FileWrite]:
-    """Plan to write the block in each real file, or with no `content` to take it out."""
-    changes = []
-    for file in dict.fromkeys(export_files.resolved(repo, file) for file in files):
-        text, encoding = export_files.read(file)
-        try:
-            has_block = bounds(text)
-        except MalformedError as error:
-            where = f"{steps.shown(repo, file)}:{error.line}"
-            raise ReflectError(f"{where}: {error.message}", error.hint) from None
-        if has_block or create:
-            after = with_block(text, content) if content else without_block(text)
-            changes.append(export_files.change(file, after or None, encoding))
-    return changes
+def content(library: Library, entries: list[Entry], layout: Layout) -> tuple[str, list[str]]:
+    """Write the best lessons that fit, and count the rest. Return their ids too."""
+    budget, excerpt, sectioned = layout
+    total, items = len(entries), _best(library, entries, budget // _SHORTEST_LINE)
+    room = budget - len(with_block("", "")) - len(_HEAD) - len(_omitted(total)) - 3
+    chosen: dict[str, list[str]] = {}
+    ids = []
+    for item in items:
+        line = _line(item, excerpt)
+        section = _ALWAYS if item.lesson.always else _SECTIONS[item.lesson.type]
+        heading = f"\n### {section}\n" if sectioned else ""
+        opening = len(heading) + 1 if sectioned and heading not in chosen else 0
+        if len(line) + opening >= room:
+            line = _line(item, 0)
+        if len(line) + opening < room:
+            room -= len(line) + opening + 1
+            chosen.setdefault(heading, []).append(line)
+            ids.append(item.lesson.id)
+    order = [f"\n### {name}\n" for name in (_ALWAYS, *_SECTIONS.values())] if sectioned else [""]
+    listed = [
+        line for heading in order if heading in chosen for line in (heading, *chosen[heading])
+    ]
+    omitted = ["", _omitted(total - len(ids))] if total > len(ids) else []
+    return "\n".join((_HEAD, *listed, *omitted)), ids
 
 
 def _best(library: Library, entries: list[Entry], most: int) -> list[_BlockEntry]:
@@ -185,42 +154,6 @@ def _best(library: Library, entries: list[Entry], most: int) -> list[_BlockEntry
             for entry in sorted(newest, key=rank)[:most]
         ]
     return sorted(items, key=lambda item: (item.draft, not item.lesson.always, item.is_stale))
-
-
-def _claude_notice(repo: Repo, written: list[str]) -> tuple[str, ...]:
-    agents, claude = (os.path.realpath(repo.path(name)) for name in _INSTRUCTIONS)
-    apart = written == [agents] != [claude] and os.path.dirname(claude) == repo.root
-    if apart and (text := text_if_readable(claude)) and not re.search(r"@(?:\./)?AGENTS\.md", text):
-        return (
-            "Claude Code reads CLAUDE.md instead of AGENTS.md. "
-            "Add the line `@AGENTS.md` to it, or run `git reflect export CLAUDE.md`",
-        )
-    return ()
-
-
-def _fitted(items: Sequence[_BlockEntry], total: int, layout: _Layout) -> tuple[str, list[str]]:
-    """Write the first items that fit, and count the rest of `total`. Return their ids too."""
-    budget, excerpt, sectioned = layout
-    room = budget - len(with_block("", "")) - len(_HEAD) - len(_omitted(total)) - 3
-    chosen: dict[str, list[str]] = {}
-    ids = []
-    for item in items:
-        line = _line(item, excerpt)
-        section = _ALWAYS if item.lesson.always else _SECTIONS[item.lesson.type]
-        heading = f"\n### {section}\n" if sectioned else ""
-        opening = len(heading) + 1 if sectioned and heading not in chosen else 0
-        if len(line) + opening >= room:
-            line = _line(item, 0)
-        if len(line) + opening < room:
-            room -= len(line) + opening + 1
-            chosen.setdefault(heading, []).append(line)
-            ids.append(item.lesson.id)
-    order = [f"\n### {name}\n" for name in (_ALWAYS, *_SECTIONS.values())] if sectioned else [""]
-    listed = [
-        line for heading in order if heading in chosen for line in (heading, *chosen[heading])
-    ]
-    omitted = ["", _omitted(total - len(ids))] if total > len(ids) else []
-    return "\n".join((_HEAD, *listed, *omitted)), ids
 
 
 def cleaned(text: str) -> str:

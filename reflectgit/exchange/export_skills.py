@@ -2,16 +2,13 @@
 
 import os
 import re
-from collections.abc import Sequence
 from glob import escape, glob
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.ids import slug
 from reflectgit.base.text import clip, one_line
-from reflectgit.exchange import export_files
 from reflectgit.exchange.export_block import cleaned
-from reflectgit.exchange.export_files import Export, FileWrite, Selection
-from reflectgit.exchange.model import SKILL_KEY
+from reflectgit.exchange.reading import SKILL_KEY
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson
@@ -24,70 +21,37 @@ _DESCRIPTION_CHARS = 1_024
 _EXCERPT_CHARS = 200
 
 
-def plan(library: Library, selection: Selection, ids: Sequence[str], target: str) -> Export:
-    """Plan these skills, or one for every workflow. `target` is a folder, a `SKILL.md` or `-`."""
-    entries = [_chosen(library, selection, id_) for id_ in ids]
-    entries = entries or selection._replace(types=["workflow"]).of(library, library.served)
-    lessons = [entry.lesson for entry in dict.fromkeys(entries)]
-    is_one = target == "-" or os.path.basename(target) == _FILE
-    if is_one and len(lessons) != 1:
-        raise ReflectError(
-            f"one {_FILE} holds one lesson, and there are {len(lessons)} to export",
-            "Name it with --skill ID, or give a folder",
-        )
-    if target == "-":
-        return Export([], [lessons[0].id], text=_text(lessons[0], slug(lessons[0].title)))
-    if is_one:
-        files, notices = {target: lessons[0]}, []
-    else:
-        folders = _folders(library, target)
-        files = {file: each for folder in folders for file, each in _files(folder, lessons).items()}
-        notices = [notice for folder in folders for notice in _orphans(library, folder)]
-    real = {export_files.resolved(library.repo, file): lesson for file, lesson in files.items()}
-    changes = [_change(library, file, lesson) for file, lesson in real.items()]
-    return Export(changes, [lesson.id for lesson in lessons], notices=tuple(notices))
-
-
-def _change(library: Library, file: str, lesson: Lesson) -> FileWrite:
-    if os.path.exists(file) and _lesson_id(file) != lesson.id:
-        raise ReflectError(
-            f"{steps.shown(library.repo, file)} exists, and is not this lesson's",
-            "Move it away, or give another folder",
-        )
-    name = os.path.basename(os.path.dirname(file))
-    text = _text(lesson, name if re.fullmatch(_NAME, name) else slug(name))
-    return export_files.change(file, text)
-
-
-def _chosen(library: Library, selection: Selection, typed: str) -> Entry:
-    entry = library.find(typed)
-    if not selection.admits(library, entry):
-        raise ReflectError(
-            f"`{entry.id}` is not one of this repository's approved lessons",
-            "A draft needs --drafts, and a personal lesson needs --user",
-        )
-    if entry.lesson.held:
-        raise ReflectError(
-            f"`{entry.id}` is in a stranger's words, and no agent sees it until it is approved",
-            f"Read it with `git reflect drafts review {entry.id}`",
-        )
-    if (status := library.status(entry)) != "active":
-        hint = f"Run `git reflect restore {entry.id}` first"
-        raise ReflectError(f"`{entry.id}` is {status}", hint)
-    if entry.lesson.type != "workflow":
-        raise ReflectError(
-            f"`{entry.id}` is a {entry.lesson.type}, and only a workflow becomes a skill",
-            f"Set `type: workflow` with `git reflect edit {entry.id}`",
-        )
-    return entry
-
-
-def _folders(library: Library, target: str) -> list[str]:
-    """List the skills folders. Claude Code alone does not look in `.agents`."""
+def placed(
+    library: Library, lessons: list[Lesson], target: str
+) -> tuple[dict[str, Lesson], list[str]]:
+    """Give each lesson its files, and name the skills whose lesson is gone."""
+    if target == "-" or os.path.basename(target) == _FILE:
+        if len(lessons) != 1:
+            message = f"one {_FILE} holds one lesson, and there are {len(lessons)} to export"
+            raise ReflectError(message, "Name it with --skill ID, or give a folder")
+        return {target: lessons[0]}, []
+    # Claude Code alone does not look in `.agents`.
     path = library.repo.path
     uses_claude = os.path.isdir(path(".claude")) or os.path.lexists(path("CLAUDE.md"))
     usual = [path(".agents/skills"), *([path(".claude/skills")] if uses_claude else [])]
-    return [target] if target else usual
+    folders = [target] if target else usual
+    files = {file: each for folder in folders for file, each in _files(folder, lessons).items()}
+    return files, [notice for folder in folders for notice in _orphans(library, folder)]
+
+
+def require_workflow(library: Library, entry: Entry) -> None:
+    """Refuse a lesson that cannot become a skill."""
+    if entry.lesson.held:
+        why = "in a stranger's words, and no agent sees it until it is approved"
+        hint = f"Read it with `git reflect drafts review {entry.id}`"
+    elif (why := library.status(entry)) != "active":
+        hint = f"Run `git reflect restore {entry.id}` first"
+    elif entry.lesson.type != "workflow":
+        why = f"a {entry.lesson.type}, and only a workflow becomes a skill"
+        hint = f"Set `type: workflow` with `git reflect edit {entry.id}`"
+    else:
+        return
+    raise ReflectError(f"`{entry.id}` is {why}", hint)
 
 
 def _files(folder: str, lessons: list[Lesson]) -> dict[str, Lesson]:
@@ -114,15 +78,16 @@ def _orphans(library: Library, folder: str) -> list[str]:
 
 def _written(folder: str) -> dict[str, str]:
     files = sorted(glob(f"{escape(folder)}/*/{_FILE}"))
-    return {id_: file for file in files if (id_ := _lesson_id(file))}
+    return {id_: file for file in files if (id_ := lesson_id(file))}
 
 
-def _lesson_id(file: str) -> str:
+def lesson_id(file: str) -> str:
     match = re.search(rf'(?m)^ +{SKILL_KEY}: "?(.*?)"?\r?$', steps.read(file))
     return match[1] if match else ""
 
 
-def _text(lesson: Lesson, name: str) -> str:
+def text(lesson: Lesson, folder: str = "") -> str:
+    """Write a skill, named for its folder or else for its title."""
     opening = clip(one_line(lesson.body.partition("\n\n")[0]), _EXCERPT_CHARS)
     places = ", ".join(f"`{anchor._replace(lines=None)}`" for anchor in lesson.anchors)
     about = ", ".join(tag for tag in lesson.tags if tag not in lesson.title.lower())
@@ -143,7 +108,7 @@ def _text(lesson: Lesson, name: str) -> str:
     summary = re.sub(r"[<>]", "", cleaned(" ".join(filter(None, description))))
     body = cleaned("\n\n".join(filter(None, paragraphs)))
     fields = {
-        "name": name,
+        "name": folder if re.fullmatch(_NAME, folder) else slug(folder or lesson.title),
         "description": clip(summary, _DESCRIPTION_CHARS),
         "metadata": {SKILL_KEY: lesson.id},
     }

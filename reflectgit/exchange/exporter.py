@@ -1,26 +1,31 @@
-"""Work out which format an export is in, plan what it writes, and report on that."""
+"""Choose the lessons of an export, plan the files that it writes, and report on that."""
 
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from reflectgit.authoring import drafts, edit
 from reflectgit.base import ids
-from reflectgit.base.errors import ReflectError, UsageError
+from reflectgit.base.encoding import Decoded, encoded, exactly
+from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError, UsageError
 from reflectgit.base.json_text import Json
-from reflectgit.base.layout import LESSONS
+from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.base.text import plural
-from reflectgit.exchange import export_block, export_files, export_skills
-from reflectgit.exchange.export_files import Export, Selection
-from reflectgit.exchange.model import SCHEMA
+from reflectgit.exchange import export_block, export_skills
+from reflectgit.exchange.reading import SCHEMA
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import files, markdown
+from reflectgit.store import files, markdown, places
+from reflectgit.store.places import is_within
 from reflectgit.store.steps import shown
+
+_LIMIT_BYTES = 1 << 30
+
 
 ExportFormat = Literal["block", "memory", "skill", "jsonl"]
 
@@ -30,6 +35,91 @@ _ENDINGS: dict[ExportFormat, tuple[str, ...]] = {
     "jsonl": (".jsonl", ".ndjson"),
     "block": (".md", ".mdc", ".markdown", ".txt", ".cursorrules"),
 }
+_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
+_MEMORY = ".agents/MEMORY.md"
+_SMALLEST_BUDGET = 400
+_NOT_READ = (
+    "Claude Code reads CLAUDE.md instead of AGENTS.md. "
+    "Add the line `@AGENTS.md` to it, or run `git reflect export CLAUDE.md`"
+)
+
+
+class Selection(NamedTuple):
+    """Filters on lessons. What is private to this user is left out unless it is asked for."""
+
+    tags: Sequence[str] = ()
+    types: Sequence[str] = ()
+    drafts: bool = False
+    user: bool = False
+
+    def admits(self, library: Library, entry: Entry) -> bool:
+        if entry.origin == "draft":
+            return self.drafts and (self.user or not drafts.is_personal(library.repo, entry))
+        return entry.is_shared or (entry.origin == "user" and self.user)
+
+    def of(self, library: Library, entries: Sequence[Entry]) -> list[Entry]:
+        """List the selected entries, with their effective confidence."""
+        return [
+            library.with_effective_confidence(entry)
+            for entry in entries
+            if self.admits(library, entry) and entry.lesson.fits(self.tags, self.types)
+        ]
+
+
+class FileWrite(NamedTuple):
+    """A planned write. `data` is `None` for a file that is to be deleted."""
+
+    file: str
+    data: bytes | None
+    differs: bool
+
+
+class Export(NamedTuple):
+    changes: list[FileWrite]
+    ids: list[str]
+    omitted: int = 0
+    text: str = ""  # for standard output
+    notices: Sequence[str] = ()
+
+
+def resolved(repo: Repo, file: str) -> str:
+    """Find the real file to write. In a clone, only a link to its own Markdown is followed."""
+    file, real = os.path.abspath(file), os.path.realpath(file)
+    if is_within(file, [repo.root]) and real != file:
+        stays = is_within(real, [repo.root]) and not is_within(real, [repo.common_dir])
+        if not stays or not real.endswith(MARKDOWN):
+            places.in_tree(repo, shown(repo, file))
+    if os.path.exists(real) and not os.path.isfile(real):
+        raise ReflectError(f"{shown(repo, file)} is not a file", "Name a file to write")
+    return real
+
+
+def _read(file: str) -> Decoded:
+    """Read a file in an encoding that gives the same bytes back, byte-order mark and all."""
+    try:
+        found = exactly(files.read_bytes(file, _LIMIT_BYTES) or b"")
+        if "\0" in found.text:
+            raise MalformedFileError("is not text", "Save it as UTF-8")
+    except MalformedError as error:
+        raise error.about(os.path.basename(file)) from None
+    return found
+
+
+def _change(file: str, text: str | None, encoding: str = "utf-8") -> FileWrite:
+    try:
+        data = None if text is None else encoded(text, encoding)
+    except MalformedError as error:
+        raise error.about(os.path.basename(file)) from None
+    return FileWrite(file, data, data != files.read_bytes(file, _LIMIT_BYTES))
+
+
+def apply(repo: Repo, changes: list[FileWrite]) -> None:
+    """Write with no scan: our part has no credentials left, and the rest is not ours to refuse."""
+    for file, data, differs in changes:
+        if data is None:
+            files.remove(file)
+        elif differs:
+            files.write_bytes(file, data, scratch=places.scratch(repo))
 
 
 class ExportRequest(NamedTuple):
@@ -68,17 +158,81 @@ def format_of(file: str) -> ExportFormat:
 def plan(library: Library, selection: Selection, request: ExportRequest) -> Export:
     file = os.path.expanduser(request.file)
     if request.format == "skill":
-        return export_skills.plan(library, selection, request.skills, file)
+        return _plan_skills(library, selection, request.skills, file)
     if request.format == "jsonl":
         return _plan_jsonl(library, selection, "" if request.is_printed else file)
-    files = []
+    repo, layout, targets = library.repo, export_block.LAYOUTS[request.format], []
     if not request.is_printed:
-        files = [file] if file else export_block.default_files(library.repo, request.format)
+        targets = [file] if file else _default_files(repo, request.format)
     if request.remove:
-        return export_block.removal(library.repo, files)
-    layout = export_block.LAYOUTS[request.format]
+        return Export(_with_block(repo, targets, "", create=False), [])
     layout = layout._replace(budget=request.budget or layout.budget)
-    return export_block.plan(library, selection, files, layout)
+    if layout.budget < _SMALLEST_BUDGET:
+        message = f"a budget of {layout.budget} characters has no room for a lesson"
+        raise UsageError(message, f"Give it at least {_SMALLEST_BUDGET}")
+    # What is tied to a passage is in an instruction file already.
+    entries = selection.of(library, [entry for entry in library.served if not entry.passages])
+    text, fitted = export_block.content(library, entries, layout)
+    changes = _with_block(repo, targets, text, create=bool(entries))
+    notices = _claude_notice(repo, [each.file for each in changes]) if entries else ()
+    printed = "" if targets else export_block.with_block("", text)
+    return Export(changes, fitted, len(entries) - len(fitted), printed, notices)
+
+
+def _default_files(repo: Repo, layout: str) -> list[str]:
+    """The files that have the block already, or else the one that agents here read."""
+    if layout == "memory":
+        return [repo.path(_MEMORY)]
+    present = [file for file in map(repo.path, _INSTRUCTIONS) if os.path.lexists(file)]
+    inside = [file for file in present if is_within(os.path.realpath(file), [repo.root])]
+    kept = [file for file in inside if export_block.START in _read(file).text]
+    return kept or present[:1] or [repo.path(_INSTRUCTIONS[0])]
+
+
+def _with_block(repo: Repo, targets: list[str], block: str, create: bool) -> list[FileWrite]:
+    """Plan to write the block in each real file, or with no `block` to take it out."""
+    changes = []
+    for file in dict.fromkeys(resolved(repo, file) for file in targets):
+        text, encoding = _read(file)
+        try:
+            has_block = export_block.bounds(text)
+        except MalformedError as error:
+            raise ReflectError(str(error.at(shown(repo, file)))) from None
+        if has_block or create:
+            new = (
+                export_block.with_block(text, block) if block else export_block.without_block(text)
+            )
+            changes.append(_change(file, new or None, encoding))
+    return changes
+
+
+def _claude_notice(repo: Repo, written: list[str]) -> tuple[str, ...]:
+    agents, claude = (os.path.realpath(repo.path(name)) for name in _INSTRUCTIONS)
+    apart = written == [agents] != [claude] and os.path.dirname(claude) == repo.root
+    text = files.text_if_readable(claude) if apart else ""
+    return (_NOT_READ,) if text and not re.search(r"@(?:\./)?AGENTS\.md", text) else ()
+
+
+def _plan_skills(library: Library, selection: Selection, ids: Sequence[str], target: str) -> Export:
+    """Plan these skills, or one for every workflow. `target` is a folder, a `SKILL.md` or `-`."""
+    entries = list(dict.fromkeys(map(library.find, ids)))
+    for entry in entries:
+        if not selection.admits(library, entry):
+            why = f"`{entry.id}` is not one of this repository's approved lessons"
+            raise ReflectError(why, "A draft needs --drafts, and a personal lesson needs --user")
+        export_skills.require_workflow(library, entry)
+    entries = entries or selection._replace(types=["workflow"]).of(library, library.served)
+    lessons, changes = [entry.lesson for entry in entries], []
+    placed, notices = export_skills.placed(library, lessons, target)
+    if target == "-":
+        return Export([], [lessons[0].id], text=export_skills.text(lessons[0]))
+    for file, lesson in {resolved(library.repo, to): each for to, each in placed.items()}.items():
+        if os.path.exists(file) and export_skills.lesson_id(file) != lesson.id:
+            why = f"{shown(library.repo, file)} exists, and is not this lesson's"
+            raise ReflectError(why, "Move it away, or give another folder")
+        folder = os.path.basename(os.path.dirname(file))
+        changes.append(_change(file, export_skills.text(lesson, folder)))
+    return Export(changes, [lesson.id for lesson in lessons], notices=notices)
 
 
 def _plan_jsonl(library: Library, selection: Selection, target: str) -> Export:
@@ -91,13 +245,13 @@ def _plan_jsonl(library: Library, selection: Selection, target: str) -> Export:
     lesson_ids = [id_ for id_, _ in lines]
     if not target:
         return Export([], lesson_ids, text=text)
-    file = export_files.resolved(library.repo, target)
+    file = resolved(library.repo, target)
     start = (files.read_bytes(file) or b"").strip()
     if start and f'"{SCHEMA}"'.encode() not in start.partition(b"\n")[0]:
         raise ReflectError(
             f"{target} exists, and is not an earlier export", "Move it away, or give another name"
         )
-    return Export([export_files.change(file, text)], lesson_ids)
+    return Export([_change(file, text)], lesson_ids)
 
 
 def _record(library: Library, entry: Entry) -> Json:

@@ -1,35 +1,24 @@
-"""Tell the formats apart, and read a file in its own."""
+"""Tell the formats apart and read a file in its own, which may be any Markdown or our JSON Lines."""
 
 import os
+import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import islice
+from typing import Any
 
-from reflectgit.base.errors import MalformedError
-from reflectgit.base.layout import MARKDOWN
-from reflectgit.exchange import decisions, fields, instructions, memory_tools, plain_formats
-from reflectgit.exchange.model import (
-    EMPTY,
-    UNKNOWN,
-    UNREADABLE,
-    Format,
-    Found,
-    Reading,
-    Skip,
-    SourceFile,
-)
+from reflectgit.base import ids
+from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base.layout import LESSONS, MARKDOWN
+from reflectgit.base.text import words
+from reflectgit.base.values import shown
+from reflectgit.exchange import decisions, english, instructions, memory_tools, outline, reading
+from reflectgit.exchange.export_block import START
+from reflectgit.exchange.reading import Format, Found, Reading, Skip, SourceFile
+from reflectgit.lesson import draft_files, lesson_file
+from reflectgit.lesson.model import RULE_KEYS, Lesson
+from reflectgit.store import front_matter, markdown
 
-READERS: dict[Format, Callable[[SourceFile], Reading]] = {
-    "instructions": instructions.read,
-    "memory": memory_tools.read_memory,
-    "decisions": decisions.read,
-    "mulch": memory_tools.read_mulch,
-    "compound": memory_tools.read_compound,
-    "ainb": memory_tools.read_ainb,
-    "kage": memory_tools.read_kage,
-    "markdown": plain_formats.read_markdown,
-    "jsonl": plain_formats.read_jsonl,
-}
 JSON_LINES = (".jsonl", ".ndjson", ".json")
 
 _SNIFFED_RECORDS = 50
@@ -50,6 +39,15 @@ _SCAFFOLDING = (
 )
 
 
+_OUR_ID = r"[0-9a-hjkmnp-tv-z]{8}"
+_ANCHORS = ("anchors", "anchor", "files", "paths")
+_SHARED = ("confidence", "entities", "relations", "anchors", *RULE_KEYS, "held")
+# In a page's title, these say whom it is for, not what it is about.
+_AUDIENCES = words("claude codex copilot cursor development gemini local main user")
+# These would mean something else in a lesson, or are read into its own fields.
+_TAKEN = ("scope", "description", "category", "categories", *reading.DATE_KEYS, *_ANCHORS)
+
+
 def by_place(path: str) -> Format | None:
     """The format that a tool keeps at this path, if any does."""
     if re.search(instructions.MAIN_FILES, path):
@@ -68,14 +66,14 @@ def read(source: SourceFile) -> Reading:
         if name in _STORES and re.fullmatch(_SCAFFOLDING, os.path.basename(source.file)):
             results = [Skip(source.shown, "an index or a template")]
         else:
-            results = list(READERS[name](source)) if name else [Skip(source.shown, UNKNOWN)]
+            results = list(READERS[name](source)) if name else [Skip(source.shown, reading.UNKNOWN)]
     except MalformedError as error:
-        results = [Skip(source.shown, UNREADABLE, str(error))]
+        results = [Skip(source.shown, reading.UNREADABLE, str(error))]
     except OSError as error:
-        results = [Skip(source.shown, UNREADABLE, error.strerror or str(error))]
-    for result in results or [Skip(source.shown, EMPTY)]:
+        results = [Skip(source.shown, reading.UNREADABLE, error.strerror or str(error))]
+    for result in results or [Skip(source.shown, reading.EMPTY)]:
         is_blank = isinstance(result, Found) and not result.lesson.title
-        yield Skip(result.where, EMPTY) if is_blank else result
+        yield Skip(result.where, reading.EMPTY) if is_blank else result
 
 
 def _by_content(source: SourceFile) -> Format | None:
@@ -86,7 +84,7 @@ def _by_content(source: SourceFile) -> Format | None:
         return "instructions"
     if not name.endswith(MARKDOWN):
         return None
-    page = fields.page(source.text())
+    page = reading.page(source.text())
     keys, folder = page.fields.keys(), os.path.dirname(source.file)
     headings = {text.lower() for text in re.findall(r"(?m)^#+ (\w+(?: [Oo]utcome)?)", page.body)}
     signs: dict[Format, object] = {
@@ -111,3 +109,124 @@ def _of_records(source: SourceFile) -> Format | None:
         if "type" in keys and keys & {"classification", "recorded_at", "rationale", "resolution"}:
             return "mulch"
     return None if first else "jsonl"
+
+
+def read_markdown(source: SourceFile) -> Reading:
+    """Read a page as one lesson, unless it is plainly a collection of them."""
+    text = source.text()
+    page = reading.page(text)
+    in_store = source.file.replace(os.sep, "/").partition(f"/{LESSONS}/")[2]
+    id_ = page.text("id")
+    if in_store or (re.fullmatch(_OUR_ID, id_) and (page.text("confidence") or not id_.isalpha())):
+        yield _ours(source, text, in_store)
+    elif reading.SKILL_KEY.replace("-", "_") in page.text("metadata"):
+        yield Skip(source.shown, reading.OURS)
+    elif START in text or _is_collection(source, page):
+        yield from instructions.read(source, of_lessons=True)
+    elif page.body.strip() or page.text("title"):
+        yield _foreign(source, page)
+
+
+def _is_collection(source: SourceFile, page: reading.Page) -> bool:
+    """Whether it has several things under no title, or under one like "Lessons learned"."""
+    blocks = [block for block in outline.blocks(page.body) if block.kind != "comment"]
+    if len(blocks) < 2:
+        return False
+    first = blocks[0]
+    title = page.text("title") or (first.text if first.kind == "heading" else "")
+    subject = [w for w in english.subject_words(title) if w not in _AUDIENCES and not w.isdigit()]
+    has_no_subject = first.kind == "heading" and not subject and len(blocks) > 2
+    if not page.text("title") and (first.kind == "bullet" or has_no_subject):
+        return True
+    parts = [b for b in blocks[bool(title) :] if b.kind in ("heading", "bullet") and not b.is_label]
+    is_named = re.search(instructions.LESSONS_TITLE, f"{title} {reading.title_of_file(source)}")
+    is_plain = bool(title) and english.is_generic(title)
+    return len(parts) > 1 and bool(is_named or is_plain) and not outline.is_one_entry(page.body)
+
+
+def _ours(source: SourceFile, text: str, path: str) -> Found:
+    lesson, _ = lesson_file.parse(text)
+    stem = os.path.splitext(os.path.basename(source.name))[0]
+    lesson = lesson._replace(id=lesson.id or stem, source=lesson.source or source.name)
+    path = path or ids.file_name(lesson.title, lesson.id)
+    return Found(lesson, source.shown, front=markdown.read(text).front, path=path)
+
+
+def _foreign(source: SourceFile, page: reading.Page) -> Found:
+    title, body = page.headed()
+    is_titled = page.text("title") or re.search(r"(?m)^#+ |^={3,}$", page.body)
+    is_prose = not is_titled and title[0].isalnum()
+    lesson = reading.statement(page.body) if is_prose else reading.lesson(title, body)
+    get = page.fields.get
+    shared = {key: get(key) for key in _SHARED}
+    stated, _ = lesson_file.parse(markdown.write({**shared, "title": "Any"}, ""))
+    description = "" if page.text("description") in lesson.text else page.text("description")
+    lesson = stated._replace(
+        title=lesson.title,
+        body=reading.lesson("", description, lesson.body).body,
+        type=reading.type_of(page.text("type")),
+        tags=reading.tags(*map(get, ("tags", "tag", "category", "categories"))),
+        anchors=stated.anchors or reading.anchors_of(*map(get, _ANCHORS)),
+    )
+    unknown = {
+        key: value
+        for key, value in page.fields.items()
+        if value and not lesson_file.is_known(key) and key not in _TAKEN
+    }
+    return reading.found(source, page, lesson)._replace(front=front_matter.dump(unknown))
+
+
+def read_jsonl(source: SourceFile) -> Reading:
+    """Read what `export` writes: a lesson on each line."""
+    for record in source.records():
+        if isinstance(record, Skip):
+            yield record
+            continue
+        try:
+            yield _of_record(record.fields, source.at(record.line))
+        except MalformedError as error:
+            yield Skip(source.at(record.line), reading.UNREADABLE, str(error))
+
+
+def _of_record(record: Mapping[str, Any], where: str) -> Found:
+    if record.get("schema", reading.SCHEMA) != reading.SCHEMA:
+        raise MalformedFileError(
+            f"has the schema {shown(record['schema'])}, and this reflectgit reads {reading.SCHEMA}"
+        )
+    lesson = _lesson_in(record)
+    front, path = record.get("front_matter"), reading.text(record.get("path"))
+    if not _stays_in_store(path):
+        path = ids.file_name(lesson.title, lesson.id)
+    front = front if isinstance(front, str) else ""
+    return Found(lesson, where, personal=record.get("scope") == "user", front=front, path=path)
+
+
+def _lesson_in(record: Mapping[str, Any]) -> Lesson:
+    """Read a record with the reader of lesson files, so that the same values are accepted."""
+    stated = {key: value for key, value in record.items() if lesson_file.is_known(key)}
+    body = record.get("body") or ""
+    if not isinstance(body, str):
+        raise MalformedError("body must be text")
+    lesson, faults = lesson_file.parse(markdown.write({"type": "fact", **stated}, body))
+    if faults:
+        raise faults[0]
+    return lesson._replace(id=lesson.id or draft_files.id_of(lesson.text))
+
+
+def _stays_in_store(path: str) -> bool:
+    """Whether it is a lesson's file that stays inside the store."""
+    odd = re.search(r"(?:^|/)[./]|[\\:\x00-\x1f\ud800-\udfff]|[^/]{200}", path)
+    return path.endswith(MARKDOWN) and path == posixpath.normpath(path) and not odd
+
+
+READERS: dict[Format, Callable[[SourceFile], Reading]] = {
+    "instructions": instructions.read,
+    "memory": memory_tools.read_memory,
+    "decisions": decisions.read,
+    "mulch": memory_tools.read_mulch,
+    "compound": memory_tools.read_compound,
+    "ainb": memory_tools.read_ainb,
+    "kage": memory_tools.read_kage,
+    "markdown": read_markdown,
+    "jsonl": read_jsonl,
+}

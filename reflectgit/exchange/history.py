@@ -10,7 +10,7 @@ from reflectgit.base import dates, ids
 from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip, one_line, split_sentences
-from reflectgit.exchange.model import Found, Notice, Reading, Skip
+from reflectgit.exchange.reading import Found, Notice, Reading, Skip
 from reflectgit.git import history
 from reflectgit.git.change import FileChange
 from reflectgit.git.messages import after_revert_prefix, is_revert, may_explain_fix, reverted

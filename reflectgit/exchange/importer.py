@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -20,20 +20,9 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import plural
-from reflectgit.exchange import discovery, english, fields, formats, history, review_lessons
+from reflectgit.exchange import discovery, english, formats, history, reading, review_lessons
 from reflectgit.exchange.decisions import IN_PART
-from reflectgit.exchange.model import (
-    SUPERSEDED,
-    UNKNOWN,
-    UNREADABLE,
-    Bookmark,
-    Found,
-    ImportRequest,
-    Notice,
-    Results,
-    Skip,
-    SourceFile,
-)
+from reflectgit.exchange.reading import Bookmark, Found, Notice, Results, Skip, SourceFile
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, titles
 from reflectgit.lesson.lesson_file import parse_anchor, tree_path
@@ -44,6 +33,7 @@ from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import front_matter
 
 ORIGINS = ("history", "user", *formats.READERS, "reviews")
+HISTORY_LESSONS = 50
 
 _SHOWN_DRAFTS = 5
 _SHOWN_DETAILS = 10
@@ -59,6 +49,15 @@ _ASIDES = (
 _MENTION = (
     r"`([^`\s]{2,200})`|\]\((?:mdc:)?([^)\s]{2,200})\)|(?<![\w/.`-])((?:[\w.-]+/)+[\w-]+\.\w+)"
 )
+
+
+class ImportRequest(NamedTuple):
+    paths: Sequence[str] = ()
+    origins: Sequence[str] = ()
+    limit: int = HISTORY_LESSONS
+    dry_run: bool = False
+    again: bool = False
+    allow_personal: bool = False
 
 
 class Report(NamedTuple):
@@ -155,7 +154,7 @@ def _dated(repo: Repo, source: SourceFile) -> Iterator[Found | Skip]:
 
 def _refuse_unusable(skips: list[Skip]) -> None:
     """Raise if no file at the typed paths could be read."""
-    if skips and all(skip.reason in (UNREADABLE, UNKNOWN) for skip in skips):
+    if skips and all(skip.reason in (reading.UNREADABLE, reading.UNKNOWN) for skip in skips):
         first = min(skips, key=lambda skip: not skip.detail)
         if first.detail:
             raise ReflectError(without_credentials(f"{first.where}: {first.detail}"))
@@ -173,12 +172,12 @@ def _identified(found: Found) -> Found:
 def _current(candidates: list[Found], drafter: Drafter, skips: list[Skip]) -> Iterator[Found]:
     """Yield the lessons that still hold, linked to the approved ones that they supersede."""
     ids = {found.key: found.lesson.id for found in candidates if found.key}
-    decided = (found for found in candidates if found.withheld in ("", SUPERSEDED))
+    decided = (found for found in candidates if found.withheld in ("", reading.SUPERSEDED))
     replaced = {key for found in decided for key in found.replaces if key != found.key}
     amended = {key: found for found in candidates if not found.withheld for key in found.amends}
     approved = {entry.id for entry in drafter.library.entries if entry.is_shared}
     for found in candidates:
-        if reason := found.withheld or (SUPERSEDED if found.key in replaced else ""):
+        if reason := found.withheld or (reading.SUPERSEDED if found.key in replaced else ""):
             skips.append(Skip(found.where, reason))
             continue
         lesson = found.lesson
@@ -215,7 +214,7 @@ def _as_one(copies: list[Found]) -> Found:
         anchors=tuple(dict.fromkeys(a for each in lessons if not is_for_all for a in each.anchors)),
     )
     return first._replace(
-        lesson=lesson if first.path else fields.briefly_titled(lesson),
+        lesson=lesson if first.path else reading.briefly_titled(lesson),
         order=next((found.order for found in copies if found.order), ""),
     )
 

@@ -12,18 +12,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from reflectgit.base.text import as_empty_lines, one_line, split_sentences
-from reflectgit.exchange import english, export_block, fields, outline
-from reflectgit.exchange.model import (
-    EMPTY,
-    OURS,
-    POINTER,
-    SUPERSEDED,
-    Found,
-    Reading,
-    Skip,
-    SourceFile,
-)
+from reflectgit.exchange import english, export_block, outline, reading
 from reflectgit.exchange.outline import Block
+from reflectgit.exchange.reading import Found, Reading, Skip, SourceFile
 from reflectgit.lesson import draft_files
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.lesson.titles import CONTEXT, plain
@@ -72,11 +63,11 @@ def read(source: SourceFile, *, of_lessons: bool = False) -> Reading:
     whole = source.text()
     text = export_block.blanked(whole)
     if text != whole:
-        yield Skip(source.shown, OURS)
+        yield Skip(source.shown, reading.OURS)
     text, blocks = re.subn(_TOOL_BLOCKS, as_empty_lines, text)
     if blocks:
         yield Skip(source.shown, "another tool's own instructions")
-    page = fields.page(text)
+    page = reading.page(text)
     body = page.body if source.name.lower().endswith((".md", ".mdc")) else _as_list(page.body)
     titled = not re.search(rf"{MAIN_FILES}|^MEMORY\.md", re.split("[ /]", source.name)[-1])
     anchors = _scope(source, page)
@@ -96,11 +87,11 @@ def own_text(text: str) -> str:
     return re.sub(_TOOL_BLOCKS, as_empty_lines, export_block.blanked(text))
 
 
-def _condition(source: SourceFile, page: fields.Page) -> str:
+def _condition(source: SourceFile, page: reading.Page) -> str:
     """Say when a file's rules apply, as far as its anchors do not."""
     if page.text("always_apply").lower() == "true":
         return ""
-    globs = [glob for key in _GLOB_KEYS for glob in fields.texts(page.fields.get(key))]
+    globs = [glob for key in _GLOB_KEYS for glob in reading.texts(page.fields.get(key))]
     description = one_line(page.text("description"))
     if globs and not english.has_condition(description):
         description = ""
@@ -110,13 +101,13 @@ def _condition(source: SourceFile, page: fields.Page) -> str:
     return " ".join(filter(None, (description, excluded and f"Not for {excluded}.")))
 
 
-def _scope(source: SourceFile, page: fields.Page) -> tuple[Anchor, ...]:
+def _scope(source: SourceFile, page: reading.Page) -> tuple[Anchor, ...]:
     """The globs of Cursor, Copilot or Claude Code, or else the folder that the file governs."""
     folder = posixpath.dirname(source.name) if source.inside else ""
     folder = re.split(r"(?:^|/)\.(?:claude|cursor|github|gemini|codex|agents)(?:/|$)", folder)[0]
     if not re.search(rf"{MAIN_FILES}|/\.(?:claude|cursor)/", source.name):
         folder = ""
-    globs = fields.anchors_of(*map(page.fields.get, _GLOB_KEYS))
+    globs = reading.anchors_of(*map(page.fields.get, _GLOB_KEYS))
     if not folder:
         return globs
     paths = (glob.path if "/" in glob.path else f"**/{glob.path}" for glob in globs)
@@ -162,7 +153,7 @@ def split_page(
         notes = [condition] if condition else []
         notes += (note for n in range(len(headings)) for note in preambles.get(headings[:n], ()))
         if is_entry and context:
-            lesson = fields.lesson(context[-1], outline.joined(blocks))
+            lesson = reading.lesson(context[-1], outline.joined(blocks))
             order = None if english.is_order(lesson.title) else ""  # else it tells what happened
             pieces = [_Piece([headings[-1], *blocks], lesson, context[:-1], order=order)]
         else:
@@ -184,10 +175,10 @@ def _title_governs(title: str, titled: bool) -> bool:
 def why_skipped(block: Block) -> str:
     text = one_line(block.text)
     if re.match(_FILLER, text) and not (english.is_negative(text) or re.search(r"\bonly\b", text)):
-        return EMPTY
+        return reading.EMPTY
     if re.fullmatch(r"~~[^~]+~~\W*", text):
-        return SUPERSEDED
-    return POINTER if re.match(_POINTER, text) else ""
+        return reading.SUPERSEDED
+    return reading.POINTER if re.match(_POINTER, text) else ""
 
 
 def _found(source: SourceFile, piece: _Piece) -> Found:
@@ -203,7 +194,7 @@ def _found(source: SourceFile, piece: _Piece) -> Found:
     aside = [f"{CONTEXT}: {piece.aside}"] if piece.aside and not is_plain else []
     body = "\n\n".join(filter(None, (*notes, lesson.body, *aside)))
     worded = lesson._replace(id=draft_files.id_of(named), body=body)
-    found = source.found(fields.headed(worded, context), piece.blocks[0].line)
+    found = source.found(reading.headed(worded, context), piece.blocks[0].line)
     order = english.as_order(lesson, piece.context) if piece.order is None else piece.order
     return found._replace(context=": ".join(context), order="" if piece.notes else order)
 
@@ -222,7 +213,7 @@ def _adds_to(title: str, heading: str) -> bool:
 
 def _tags(headings: list[str]) -> tuple[str, ...]:
     subjects = (english.subject_words(each) for each in headings if not english.is_negative(each))
-    return fields.tags(["-".join(terms) for terms in subjects if 0 < len(terms) <= _TAG_WORDS])
+    return reading.tags(["-".join(terms) for terms in subjects if 0 < len(terms) <= _TAG_WORDS])
 
 
 def _pieces(
@@ -260,17 +251,17 @@ def _of_group(group: list[Block], headings: list[str], page: str) -> Iterator[_P
         is_remark = last.kind == "paragraph" and english.points_back(last.text)
         if not (is_remark and english.is_negative(last.text)):
             for item, *more in _items(shown[:-1] if is_remark else shown):
-                lesson = fields.statement(item.text, outline.joined(more))
+                lesson = reading.statement(item.text, outline.joined(more))
                 yield _Piece([item, *more], lesson, context, [last.text] if is_remark else [])
             return
     is_procedure = sum(block.kind == "step" for block in shown) > 1
     is_caption = headings and re.fullmatch(r"\S+:\**", lead.raw)
     if is_prose and not (rest and (is_caption or english.is_generic(lead.text))):
-        lesson = fields.statement(_unquoted(lead.text), outline.joined(rest))
+        lesson = reading.statement(_unquoted(lead.text), outline.joined(rest))
         piece = _Piece(group, lesson, headings)
     else:
         subjects = [each for each in headings if not english.is_generic(each)] or headings[-1:]
-        lesson = fields.lesson(": ".join(subjects) or page, outline.joined(group))
+        lesson = reading.lesson(": ".join(subjects) or page, outline.joined(group))
         piece = _Piece(group, lesson, [], order="")
     if any(block.is_item for block in shown):
         piece = piece._replace(order="")  # what its items mean depends on each other

@@ -10,8 +10,8 @@ from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import items
 from reflectgit.base.text import words
 from reflectgit.base.values import key_name
-from reflectgit.exchange import fields, instructions, outline, plain_formats
-from reflectgit.exchange.model import POINTER, UNREADABLE, Found, Reading, Skip, SourceFile
+from reflectgit.exchange import instructions, outline, reading
+from reflectgit.exchange.reading import POINTER, UNREADABLE, Found, Reading, Skip, SourceFile
 from reflectgit.lesson import draft_files
 from reflectgit.lesson.model import Entity, Relation
 from reflectgit.store import files, front_matter
@@ -44,38 +44,38 @@ _KAGE_CITATIONS = r"(?m)^# Citations\n(?:\n|\[\d+\] .*\n?)*"
 def read_memory(source: SourceFile) -> Reading:
     """Read the notes that Claude Code, Codex or Gemini keeps for itself."""
     text = source.text()
-    page = fields.page(text)
+    page = reading.page(text)
     if re.search(_CODEX_TASK_GROUP, text):
-        reading = _codex_task_groups(source, text)
+        results = _codex_task_groups(source, text)
     elif page.text("name", "description") or "metadata" in page.fields:
-        reading = _memory_topic(source, page)
+        results = _memory_topic(source, page)
     else:
-        reading = _memory_index(source, text)
+        results = _memory_index(source, text)
     # Notes are undated, and a copy in a checkout is only as old as the checkout.
     written = "" if source.inside else dates.day(files.modified(source.file))
-    for result in reading:
+    for result in results:
         if isinstance(result, Found) and not result.lesson.created:
             result = result.with_lesson(created=written)
         yield result
 
 
-def _memory_topic(source: SourceFile, page: fields.Page) -> Reading:
+def _memory_topic(source: SourceFile, page: reading.Page) -> Reading:
     """Read a file that holds one memory. Its `name` is as often a slug as a title."""
     nested = page.fields.get("metadata")
     page = page._replace(fields={**(nested if isinstance(nested, dict) else {}), **page.fields})
     name, description = page.text("name"), page.text("description")
     if description:
         body = "" if page.body.strip() == description else page.body
-        lesson = fields.statement(description, body)
+        lesson = reading.statement(description, body)
     elif " " in name or page.body.lstrip().startswith("#"):
-        lesson = fields.lesson(*page.headed(name))
+        lesson = reading.lesson(*page.headed(name))
     else:
-        lesson = fields.statement(page.body)
+        lesson = reading.statement(page.body)
     kind = page.text("type")
     lesson = lesson._replace(
-        type=fields.type_of(kind),
-        tags=fields.tags(page.fields.get("tags")),
-        created=fields.day(page.text("created"), page.text("modified")),
+        type=reading.type_of(kind),
+        tags=reading.tags(page.fields.get("tags")),
+        created=reading.day(page.text("created"), page.text("modified")),
         entities=(Entity(name, "topic"),) if name and name != lesson.title else (),
     )
     yield source.found(lesson)._replace(personal=source.personal or kind == "user")
@@ -119,7 +119,7 @@ def read_mulch(source: SourceFile) -> Reading:
             yield record
             continue
         found = _mulch_lesson(source, record.line, record.fields)
-        version = fields.text(record.fields.get("recorded_at")), found
+        version = reading.text(record.fields.get("recorded_at")), found
         if (key := found.key or found.where) in latest:
             (_, older), version = sorted((latest[key], version), key=lambda one: one[0])
             yield Skip(older.where, "an older version of a record")
@@ -128,7 +128,7 @@ def read_mulch(source: SourceFile) -> Reading:
 
 
 def _mulch_lesson(source: SourceFile, line: int, record: Mapping[str, Any]) -> Found:
-    page = fields.Page(record, "", line)
+    page = reading.Page(record, "", line)
     title, kind = page.text(*_MULCH_TITLES), page.text("type")
     prose = [text for key in _MULCH_PROSE if (text := page.text(key))]
     # A custom type names its own fields.
@@ -141,32 +141,32 @@ def _mulch_lesson(source: SourceFile, line: int, record: Mapping[str, Any]) -> F
     }
     if not title and not prose and others:
         prose = [others.pop(next(iter(others)))]
-    rest = [fields.labelled(label, text) for label, text in others.items()]
+    rest = [reading.labelled(label, text) for label, text in others.items()]
     if prose and " " not in title:  # a slug makes a poor title by itself
-        lesson = fields.statement(": ".join(filter(None, (title, prose[0]))), *prose[1:], *rest)
+        lesson = reading.statement(": ".join(filter(None, (title, prose[0]))), *prose[1:], *rest)
     else:
-        lesson = fields.lesson(title, *prose, *rest)
+        lesson = reading.lesson(title, *prose, *rest)
     if kind == "failure" and re.match(_DEED, lesson.title):
-        marked = fields.headed(lesson, ["Mistake"])
+        marked = reading.headed(lesson, ["Mistake"])
         lesson = marked._replace(id=draft_files.id_of(lesson.text))
     evidence = record.get("evidence")
     cited = evidence.get("file") if isinstance(evidence, dict) else None
     has_commit = isinstance(evidence, dict) and evidence.get("commit")
-    folders = [f"{folder.rstrip('/')}/" for folder in fields.texts(record.get("dir_anchors"))]
+    folders = [f"{folder.rstrip('/')}/" for folder in reading.texts(record.get("dir_anchors"))]
     domain = os.path.splitext(os.path.basename(source.file))[0]
     lesson = lesson._replace(
-        type=fields.type_of(kind),
-        tags=fields.tags([domain], record.get("tags")),
-        created=fields.day(record.get("date"), record.get("recorded_at")),
-        anchors=fields.anchors_of(record.get("files"), folders, cited),
+        type=reading.type_of(kind),
+        tags=reading.tags([domain], record.get("tags")),
+        created=reading.day(record.get("date"), record.get("recorded_at")),
+        anchors=reading.anchors_of(record.get("files"), folders, cited),
     )
     archived = os.path.basename(os.path.dirname(source.file)) == "archive"
     return source.found(lesson, line)._replace(
         order=lesson.text if kind == "convention" else "",
-        touched=len(fields.texts(record.get("files"))) > (0 if has_commit else _CHOSEN_FILES),
+        touched=len(reading.texts(record.get("files"))) > (0 if has_commit else _CHOSEN_FILES),
         key=_mulch_key(page.text("id")),
-        replaces=tuple(map(_mulch_key, fields.texts(record.get("supersedes")))),
-        withheld="archived" if archived else fields.withheld(page.text("status")),
+        replaces=tuple(map(_mulch_key, reading.texts(record.get("supersedes")))),
+        withheld="archived" if archived else reading.withheld(page.text("status")),
     )
 
 
@@ -177,9 +177,9 @@ def _mulch_key(reference: str) -> str:
 
 def read_ainb(source: SourceFile) -> Reading:
     """Read one of ainb's `~/.learnings/documents/*.md`, with the entities file beside it."""
-    page = fields.page(source.text())
+    page = reading.page(source.text())
     insight = page.text("key_insight")
-    title, body = page.headed(insight or plain_formats.title_of_file(source))
+    title, body = page.headed(insight or reading.title_of_file(source))
     graph: Mapping[str, Any] = {}
     try:
         graph = _ainb_sidecar(source.file)
@@ -188,8 +188,8 @@ def read_ainb(source: SourceFile) -> Reading:
     entities = (_texts(entity, "name", "type") for entity in items(graph.get("entities")))
     relations = (_texts(e, "source", "type", "target") for e in items(graph.get("relationships")))
     is_new = insight != title and insight not in body
-    lesson = fields.lesson(title, insight if is_new else "", body)._replace(
-        tags=fields.tags(page.fields.get("tags"), page.fields.get("category")),
+    lesson = reading.lesson(title, insight if is_new else "", body)._replace(
+        tags=reading.tags(page.fields.get("tags"), page.fields.get("category")),
         confidence="verified" if page.text("confidence").lower() == "high" else "single-incident",
         entities=tuple(Entity(name, kind.lower()) for name, kind in entities if name),
         relations=tuple(
@@ -198,7 +198,7 @@ def read_ainb(source: SourceFile) -> Reading:
             if end
         ),
     )
-    yield plain_formats.found(source, page, lesson)
+    yield reading.found(source, page, lesson)
 
 
 def _ainb_sidecar(document: str) -> Mapping[str, Any]:
@@ -209,26 +209,26 @@ def _ainb_sidecar(document: str) -> Mapping[str, Any]:
 
 
 def _texts(record: Mapping[str, Any], *keys: str) -> list[str]:
-    return [fields.text(record.get(key)) for key in keys]
+    return [reading.text(record.get(key)) for key in keys]
 
 
 def read_kage(source: SourceFile) -> Reading:
     """Read one of Kage's `.agent_memory/packets/*.md`, less its hidden copy of itself."""
-    page = fields.page(source.text())
+    page = reading.page(source.text())
     page = page._replace(body=re.sub(_KAGE_CITATIONS, "", re.sub(_KAGE_STATE, "", page.body)))
-    title, body = page.headed(plain_formats.title_of_file(source))
+    title, body = page.headed(reading.title_of_file(source))
     # The opening quotation is the description again, which is the start of the text, cut short.
     quoted = re.match(r"> (.*)\n\n(?=\S)", body)
     if quoted and page.text("description").startswith(quoted[1].rstrip("… ")):
         body = body[quoted.end() :]
-    anchors = fields.anchors_of(page.fields.get("x_kage_paths") or page.text("resource"))
-    lesson = fields.lesson(title, body or page.text("description"))._replace(
-        type=fields.type_of(page.text("x_kage_type", "type")),
+    anchors = reading.anchors_of(page.fields.get("x_kage_paths") or page.text("resource"))
+    lesson = reading.lesson(title, body or page.text("description"))._replace(
+        type=reading.type_of(page.text("x_kage_type", "type")),
         anchors=tuple(anchor for anchor in anchors if not anchor.path.startswith(".agent_memory/")),
     )
-    found = plain_formats.found(source, page, lesson)
+    found = reading.found(source, page, lesson)
     is_diff = "diff-proposal" in found.lesson.tags
-    withheld = fields.withheld(page.text("x_kage_status")) or found.withheld
+    withheld = reading.withheld(page.text("x_kage_status")) or found.withheld
     yield found._replace(
         withheld=withheld or ("a generated summary of a diff" if is_diff else ""),
         personal=found.personal or page.text("x_kage_scope") == "personal",
@@ -237,20 +237,20 @@ def read_kage(source: SourceFile) -> Reading:
 
 def read_compound(source: SourceFile) -> Reading:
     """Read a solved problem in compound-engineering's `docs/solutions/<category>/*.md`."""
-    page = fields.page(source.text())
-    title, body = page.headed(plain_formats.title_of_file(source))
+    page = reading.page(source.text())
+    title, body = page.headed(reading.title_of_file(source))
     get = page.fields.get
     labelled = [
-        fields.labelled(key.replace("_", " ").capitalize(), get(key), body)
+        reading.labelled(key.replace("_", " ").capitalize(), get(key), body)
         for key in ("symptoms", "root_cause", "applies_when", "severity")
     ]
     folder = os.path.basename(os.path.dirname(source.file))
     category = folder if "/solutions/" in source.name and folder != "solutions" else ""
-    lesson = fields.lesson(title, *labelled[:-1], body, labelled[-1])._replace(
-        type=fields.type_of(page.text("problem_type")),
-        tags=fields.tags(get("tags"), get("module"), category or get("problem_type")),
+    lesson = reading.lesson(title, *labelled[:-1], body, labelled[-1])._replace(
+        type=reading.type_of(page.text("problem_type")),
+        tags=reading.tags(get("tags"), get("module"), category or get("problem_type")),
         entities=tuple(
             Entity(name, key) for key in ("module", "component") if (name := page.text(key))
         ),
     )
-    yield plain_formats.found(source, page, lesson)
+    yield reading.found(source, page, lesson)

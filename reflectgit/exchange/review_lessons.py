@@ -26,19 +26,10 @@ from reflectgit.base.text import (
     squeezed,
     words,
 )
-from reflectgit.exchange import discovery, forges
+from reflectgit.exchange import discovery, forges, reading
 from reflectgit.exchange.forges import Comment, CommentedLines, Download
 from reflectgit.exchange.history import CurrentPaths
-from reflectgit.exchange.model import (
-    LINES_BYTES,
-    Bookmark,
-    Found,
-    Notice,
-    Reading,
-    Results,
-    Skip,
-    SourceFile,
-)
+from reflectgit.exchange.reading import Bookmark, Found, Notice, Reading, Results, Skip, SourceFile
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files
 from reflectgit.lesson.lesson_file import tree_path
@@ -295,7 +286,7 @@ def _files_at(repo: Repo, typed: str) -> list[str]:
 
 def _saved_in(file: str, project_url: str) -> Iterator[Comment | None]:
     try:
-        for value in forges.json_values(files.read_text(file, LINES_BYTES) or ""):
+        for value in forges.json_values(files.read_text(file, reading.LINES_BYTES) or ""):
             yield from forges.comments_in(value, project_url)
     except MalformedError as error:
         raise ReflectError(str(error.at(file.removeprefix(os.getcwd() + os.sep)))) from None

@@ -29,8 +29,8 @@ from reflectgit.base.values import key_name
 from reflectgit.clients import conversations, protocol
 from reflectgit.clients.conversations import Conversation, client_titles
 from reflectgit.clients.failures import before_pipe
-from reflectgit.exchange import discovery, fields, instructions, outline
-from reflectgit.exchange.model import Skip, SourceFile
+from reflectgit.exchange import discovery, instructions, outline, reading
+from reflectgit.exchange.reading import Skip, SourceFile
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
@@ -154,7 +154,7 @@ def _of_repository(repo: Repo, skipped: list[str]) -> Iterator[Order]:
 
 
 def _of_file(path: str, text: str) -> Iterator[Order]:
-    page, lines, done = fields.page(instructions.own_text(text)), text.split("\n"), 0
+    page, lines, done = reading.page(instructions.own_text(text)), text.split("\n"), 0
     for headings, blocks in outline.sections(page.body, page.first_line):
         lead_ins: list[tuple[int, str]] = []  # each with how far what it governs is indented
         for block in (*headings[-1:], *blocks):

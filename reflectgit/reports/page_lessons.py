@@ -8,7 +8,7 @@ from reflectgit.base import dates
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import clip
-from reflectgit.exchange.export_files import Selection
+from reflectgit.exchange.exporter import Selection
 from reflectgit.git import worktree
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.evidence import Evidence, FileCommit

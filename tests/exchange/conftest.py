@@ -1,7 +1,7 @@
 import pytest
 
 from reflectgit.exchange import formats
-from reflectgit.exchange.model import Found, SourceFile
+from reflectgit.exchange.reading import Found, SourceFile
 
 
 @pytest.fixture(scope="module")

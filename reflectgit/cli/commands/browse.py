@@ -11,8 +11,8 @@ from reflectgit.base.errors import UsageError
 from reflectgit.base.text import plural
 from reflectgit.cli import learning_options, options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option
-from reflectgit.exchange import export_files
-from reflectgit.exchange.export_files import Selection
+from reflectgit.exchange import exporter
+from reflectgit.exchange.exporter import Selection
 from reflectgit.git.repo import Repo
 from reflectgit.reports import page, page_lessons
 from reflectgit.store import files, places
@@ -58,4 +58,4 @@ def run(args: Args, console: Output) -> None:
 def _destination(repo: Repo, typed: str | None) -> str:
     if not typed:
         return places.local(repo, "browse.html")
-    return "" if typed == "-" else export_files.resolved(repo, os.path.expanduser(typed))
+    return "" if typed == "-" else exporter.resolved(repo, os.path.expanduser(typed))

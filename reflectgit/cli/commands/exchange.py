@@ -10,11 +10,9 @@ from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
-from reflectgit.exchange import export_block, export_files, exporter, importer
-from reflectgit.exchange.export_files import Selection
-from reflectgit.exchange.exporter import ExportFormat, ExportRequest, format_of, plan
-from reflectgit.exchange.importer import ORIGINS, draft_all
-from reflectgit.exchange.model import HISTORY_LESSONS, ImportRequest
+from reflectgit.exchange import export_block, exporter, importer
+from reflectgit.exchange.exporter import ExportFormat, ExportRequest, Selection, format_of, plan
+from reflectgit.exchange.importer import HISTORY_LESSONS, ORIGINS, ImportRequest, draft_all
 
 _BUDGETS = ", ".join(f"{form.budget:,} for {name}" for name, form in export_block.LAYOUTS.items())
 
@@ -97,7 +95,7 @@ def run_export(args: Args, console: Output) -> int:
     selection = Selection(options.tags_of(args.tag), args.type, args.drafts, args.user)
     export = plan(library, selection, request)
     if not args.dry_run and not args.check:
-        export_files.apply(library.repo, export.changes)
+        exporter.apply(library.repo, export.changes)
     options.warn(export.notices)
     console.result(exporter.export_json(library.repo, export, request))
     if request.is_printed:

@@ -1,20 +1,44 @@
-"""Other tools' front matter and values. What cannot be read is left out, and the rest is kept."""
+"""What the readers of all formats share: their files, their results, and other tools' values.
 
+A value that cannot be read is left out, and the rest is kept.
+"""
+
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from reflectgit.base import dates, globs
-from reflectgit.base.errors import MalformedError
+from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base.json_text import Json, parse_json
 from reflectgit.base.limits import TITLE_CHARS
 from reflectgit.base.text import clip, one_line, words
 from reflectgit.base.values import key_name
 from reflectgit.lesson import lesson_file, titles
 from reflectgit.lesson.model import TYPES, Anchor, Lesson, LessonType
 from reflectgit.safety import policy
-from reflectgit.store import front_matter, markdown
+from reflectgit.store import files, front_matter, markdown
 
+Format = Literal[
+    "instructions", "memory", "decisions", "mulch", "compound", "ainb", "kage", "markdown", "jsonl"
+]
+
+SCHEMA = "lesson.v1"  # of our JSON Lines
+SKILL_KEY = "reflectgit-lesson"  # marks a skill that `export` wrote
+
+TEXT_BYTES = 4 * 1024 * 1024
+LINES_BYTES = 256 * 1024 * 1024
+
+UNREADABLE = "unreadable"
+EMPTY = "holds no lesson"
+SUPERSEDED = "superseded"
+OURS = "exported by reflectgit"
+POINTER = "only points to another file"
+UNKNOWN = "in no known format"
+
+
+DATE_KEYS = ("created", "date", "timestamp", "created_at")
 _FRONT = re.compile(r"(?s)\s*(---|\+\+\+)[ \t]*\n((?:.*?\n)??)\1[ \t]*(?:\n|\Z)")
 _OTHER_TYPE_NAMES: dict[LessonType, str] = {
     "preference": "convention policy best_practice user style",
@@ -33,6 +57,95 @@ _WITHHELD = {
     "deprecated|obsolete|retired|stale|reverted|reversed": "deprecated",
     "rejected|declined|withdrawn|abandoned": "rejected",
 }
+
+
+class Skip(NamedTuple):
+    """Something left out, counted by `reason`. With a `detail`, it is the user's to put right."""
+
+    where: str
+    reason: str
+    detail: str = ""
+
+
+class Notice(NamedTuple):
+    text: str
+
+
+class Bookmark(NamedTuple):
+    """How far an origin has read. It is saved once the drafts are, and never in a dry run."""
+
+    save: Callable[[], None]
+
+
+class Found(NamedTuple):
+    """A lesson, and what its format says about it that a lesson has no field for."""
+
+    lesson: Lesson
+    where: str
+    key: str = ""  # its id in its own store
+    replaces: tuple[str, ...] = ()  # the keys of those that it supersedes
+    amends: tuple[str, ...] = ()  # and of those that it supersedes in part
+    withheld: str = ""  # why it is not to be drafted
+    personal: bool = False
+    front: str = ""  # front matter to keep, as YAML
+    path: str = ""  # set for a lesson of ours, which is copied as it is: its path in the store
+    context: str = ""  # the headings and lead-ins that its title starts with
+    order: str = ""  # its words as an instruction that always holds, to read rules from
+    touched: bool = False  # its anchors are all that a commit changed, whatever it is about
+
+    def with_lesson(self, **fields: Any) -> "Found":
+        """Replace some fields of its lesson."""
+        return self._replace(lesson=self.lesson._replace(**fields))
+
+
+Reading = Iterator[Found | Skip]
+
+
+class JsonLine(NamedTuple):
+    line: int
+    fields: Json
+
+
+class SourceFile(NamedTuple):
+    """One file. `name` goes into lessons, so unlike `shown` it says nothing of this machine."""
+
+    file: str
+    shown: str
+    name: str
+    format: Format | None = None
+    inside: bool = False  # in this work tree, where `name` is its path
+    personal: bool = False
+    roots: tuple[str, ...] = ()  # the project's folders, for a file that covers other projects too
+
+    def text(self) -> str:
+        return files.read_text(self.file, TEXT_BYTES) or ""
+
+    def at(self, line: int) -> str:
+        return f"{self.shown}:{line}"
+
+    def found(self, lesson: Lesson, line: int = 0) -> Found:
+        source = f"{self.name}:{line}" if line else self.name
+        where = self.at(line) if line else self.shown
+        return Found(lesson._replace(source=source), where, personal=self.personal)
+
+    def records(self) -> Iterator[JsonLine | Skip]:
+        """Yield the objects of a JSON Lines file. A damaged line costs only itself."""
+        data = files.read_bytes(self.file, LINES_BYTES) or b""
+        if len(data) > LINES_BYTES or b"\0" in data[:4]:  # too large, or UTF-16
+            data = files.decode(data, LINES_BYTES).encode()
+        for number, line in enumerate(data.splitlines(), 1):
+            try:
+                if not (text := files.decode(line, LINES_BYTES).strip()):
+                    continue
+                if not isinstance(record := parse_json(text), dict):
+                    raise MalformedFileError("is not a JSON object")
+                yield JsonLine(number, record)
+            except MalformedError as error:
+                yield Skip(self.at(number), UNREADABLE, str(error))
+
+
+# An origin yields files to read, or else what it has read itself.
+Results = Iterator[SourceFile | Found | Skip | Notice | Bookmark]
 
 
 class Page(NamedTuple):
@@ -176,3 +289,19 @@ def labelled(label: str, value: object, body: str = "") -> str:
     """A field as a paragraph, unless the body says it already."""
     content = text(value)
     return f"{label}: {content}" if content and content not in body else ""
+
+
+def found(source: SourceFile, page: Page, lesson: Lesson) -> Found:
+    """Add the tags, date and status, which most tools' front matter gives in the same words."""
+    in_name = re.search(r"\d{4}-\d\d-\d\d", os.path.basename(source.name))
+    lesson = lesson._replace(
+        tags=lesson.tags or tags(page.fields.get("tags")),
+        created=day(*map(page.text, DATE_KEYS), in_name and in_name[0]),
+    )
+    why = SUPERSEDED if page.text("superseded_by") else withheld(page.text("status"))
+    return source.found(lesson)._replace(withheld=why)
+
+
+def title_of_file(source: SourceFile) -> str:
+    stem = os.path.splitext(os.path.basename(source.name))[0]
+    return re.sub(r"[-_]+", " ", stem).capitalize()
