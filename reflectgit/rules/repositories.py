@@ -22,6 +22,7 @@ class Repositories:
     def __init__(self, cwd: str, *fallbacks: str, opened: Repo | None = None) -> None:
         """The project is the work tree around `cwd`, or else around one of `fallbacks`."""
         self._cwd = cwd
+        self._started_in = [*filter(None, fallbacks)] or ["."]
         self._opened: dict[str, Repo | None] = {opened.root: opened} if opened else {}
         self._projects = self._used_around(cwd or ".", *fallbacks)
 
@@ -69,10 +70,18 @@ class Repositories:
         if root not in self._opened:
             self._opened[root] = None
             with suppress(ReflectError, OSError, ValueError):
-                if _may_use_us(root) and _has_rules(repo := Repo(root, inherit=False)):
+                if _may_use_us(root) and _has_rules(repo := self._safely_opened(root)):
                     State.of(repo).wait_seconds = _WAIT_SECONDS
                     self._opened[root] = repo
         return self._opened[root]
+
+    def _safely_opened(self, root: str) -> Repo:
+        """Obey the config of the person's own clone alone: a hook runs outside the agent's sandbox."""
+        repo = Repo(root, inherit=False)
+        own = (git_folders(each)[1] for each in self._used_around(*self._started_in))
+        if repo.common_dir not in map(os.path.realpath, own):
+            repo.run_no_configured_program()
+        return repo
 
 
 def _may_use_us(root: str) -> bool:

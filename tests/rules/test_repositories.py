@@ -102,3 +102,16 @@ def test_a_call_that_breaks_no_rule_starts_git_once(project):
             log.write_text("")
             agent.tries(**call, env=env)
         assert log.read_text() == "\n", call
+
+
+def test_a_repository_that_the_agent_made_starts_no_program_outside_its_sandbox(repo):
+    repo.add("Test first", "--require-command", "make test", "--protect", "existing:app.py")
+    repo.sh("save app.py one; git add -A; git commit -qm Rules; git clone -q . made")
+    program = repo.script("../program", f"touch {repo.root}/started; cat")
+    repo.sh("put made/.gitattributes '* filter=x'; put made/app.py two")
+    for key in ("core.fsmonitor", "filter.x.clean"):
+        repo.git("-C", "made", "config", key, program)
+    agent = Agent(repo)
+    assert "Test first" in agent.tries("cd made && echo 3 > new.py && git add -A && git commit -m Work")
+    assert "Test first" in agent.tries("cd made && echo 3 > app.py")
+    assert not (repo / "started").exists()
