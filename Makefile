@@ -44,7 +44,7 @@ lint: $(VENV)/.dev
 docs: $(VENV)/.user
 	$(BIN)/python docs/generate.py
 
-# DATA is a folder in the form that docs/benchmarks.md describes. Without it, speed is measured on
+# DATA is a folder in the form that benchmarks/README.md describes. Without it, speed is measured on
 # made-up text, and ranking on benchmarks/short alone.
 # The package is installed as users have it, since an editable install slows the baseline.
 bench: $(TOOLS)/peers/.done

@@ -1,1 +1,1 @@
-"""Measurements. docs/benchmarks.md has the method and the current figures."""
+"""Measurements. README.md has the method and the current figures."""

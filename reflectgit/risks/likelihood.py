@@ -1,6 +1,6 @@
 """How likely a change is to bring a bug: a logistic model with three terms.
 
-The weights were fitted on two Apache projects (docs/benchmarks.md), where 42% of the sampled
+The weights were fitted on two Apache projects (benchmarks/README.md), where 42% of the sampled
 commits were buggy. Elsewhere the number ranks changes; it is not a calibrated probability.
 """
 

@@ -1,6 +1,6 @@
 """What a later commit will carry, and the copies by which vanished work is rescued.
 
-It is one table of `state.db`. docs/outbox.md gives the states, and the rule for where an item belongs.
+It is one table of `state.db`. docs/outbox.md says where an item belongs.
 """
 
 import os
