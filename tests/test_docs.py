@@ -12,6 +12,7 @@ from tests.learning.past import ago
 from tests.sandbox import PROJECT
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+LINKED = [*PAGES, PROJECT / "CHANGELOG.md", PROJECT / "benchmarks/README.md"]
 HANDLER = """def handle_event(event, seen):
     if event.id in seen:
         return
@@ -92,7 +93,7 @@ def test_the_reference_shows_every_flag_and_choice(name):
         assert all(str(choice) in page for choice in action.choices or ())
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", LINKED, ids=lambda page: str(page.relative_to(PROJECT)))
 def test_every_link_leads_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
