@@ -3,9 +3,11 @@
 import re
 import zlib
 from itertools import accumulate
+from typing import NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.text import jaccard, squeezed
+from reflectgit.lesson.model import AnchorState
 
 Lines = tuple[int, int]
 
@@ -15,6 +17,15 @@ _SKETCH_DIGITS = 4
 _ENDS_BLOCK = r"\s*(?:$|#|\||```|~~~|</?\w+>\s*$|<!--|[-=]{3,}\s*$)|.*-->\s*$"
 _STARTS_BLOCK = rf"{_ENDS_BLOCK}|\s*(?:[-*+•]|\d+[.)])\s"
 _BOILERPLATE = r"[#/*;-]|import\b|from\b|package\b|use\b|using\b|require\b"
+
+
+class PassageMatch(NamedTuple):
+    """A passage's state in one file. If it is not `certain`, other files are searched too."""
+
+    state: AnchorState
+    lines: Lines | None = None
+    symbol: str = ""  # if it was renamed
+    certain: bool = True
 
 
 def cut(text: str, lines: Lines) -> str:
@@ -86,7 +97,6 @@ def likeness(one: str, other: str) -> float:
 
 
 def _line_hashes(text: str) -> set[str]:
-    telling = (
-        squeezed(line) for line in text.split("\n") if not re.match(_BOILERPLATE, line.strip())
-    )
-    return {f"{zlib.crc32(line.encode()) & 0xFFFF:04x}" for line in telling if len(line) > 6}
+    telling = (line for line in text.split("\n") if not re.match(_BOILERPLATE, line.strip()))
+    bare = map(squeezed, telling)
+    return {f"{zlib.crc32(line.encode()) & 0xFFFF:04x}" for line in bare if len(line) > 6}

@@ -2,12 +2,11 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from reflectgit.anchors.anchor_cache import AnchorCache, MoveSearch, PassageMatch
+from reflectgit.anchors.fingerprints import Lines, PassageMatch, cut, of_passage, paragraph
 from reflectgit.base.errors import GitError, ReflectError
 from reflectgit.base.globs import PathSet, is_glob
 from reflectgit.base.text import squeezed
@@ -16,25 +15,21 @@ from reflectgit.git.revisions import changed_paths, is_shallow
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import PASSAGES, Library, Served
 from reflectgit.lesson.model import Anchor, Located
+from reflectgit.store import cache
 
 if TYPE_CHECKING:
     from reflectgit.anchors.passages import Baseline
     from reflectgit.anchors.trees import Tree
 
 HOOK_SECONDS = 1.0
-
-
-class Anchored(Protocol):
-    """A lesson's file, as far as following its anchors needs it."""
-
-    @property
-    def path(self) -> str: ...
-    @property
-    def blob(self) -> str: ...
-    @property
-    def anchors(self) -> list[Anchor]: ...
-    @property
-    def is_about_this_repo(self) -> bool: ...
+_MOST_CACHED = 50_000
+_TABLES = (
+    "stamps",  # of the work tree's files
+    "mentions",  # by path, symbol and blob: whether the file holds the symbol's name
+    "verdicts",  # by anchor and blob: a `PassageMatch`
+    "moves",  # by anchor: where a search of the other files found it, and that file's blob
+    "misses",  # by anchor: the commit and the dirty files that were searched in vain
+)
 
 
 class Applying(NamedTuple):
@@ -56,15 +51,17 @@ class Locator:
         self._deadline = time.monotonic() + budget
         self._deltas: dict[str, set[str] | None] = {self._commit or self._repo.head: set()}
         self._baselines: dict[object, Baseline] = {}
+        self._loaded: dict[str, Any] = {}
 
     def __enter__(self) -> "Locator":
         return self
 
     def __exit__(self, *_: object) -> None:
-        if "_cache" in vars(self):  # it is loaded on first use
-            self._cache.save()
+        if "_cache" in vars(self) and self._cache != self._loaded:  # it is loaded on first use
+            too_many = sum(map(len, self._cache.values())) > _MOST_CACHED
+            cache.save(self._repo, "anchors", None if too_many else self._cache)
 
-    def of(self, entry: Anchored) -> list[Located]:
+    def of(self, entry: Entry) -> list[Located]:
         return [self.locate(entry, anchor) for anchor in entry.anchors]
 
     def passages_of(self, entry: Entry) -> list[Located]:
@@ -75,8 +72,6 @@ class Locator:
         found = []
         for located in (self.locate(entry, passage) for passage in entry.passages):
             if entry.is_about_this_repo and located.lines and not located.stale:
-                from reflectgit.anchors.fingerprints import cut, of_passage, paragraph
-
                 text = self.tree.text(located.path) or ""
                 lines = paragraph(text, located.lines)
                 if located.anchor.digest not in ("", of_passage(cut(text, lines))):
@@ -84,7 +79,7 @@ class Locator:
             found.append(located)
         return found
 
-    def locate(self, entry: Anchored, anchor: Anchor) -> Located:
+    def locate(self, entry: Entry, anchor: Anchor) -> Located:
         if not entry.is_about_this_repo:  # its paths are another repository's
             return Located(anchor, "fresh", anchor.path, anchor.lines)
         if not anchor.narrow and (self.is_on_disk(anchor.path) or self.tree.has(anchor.path)):
@@ -96,13 +91,13 @@ class Locator:
             return elsewhere
         return Located(anchor, match.state, anchor.path, match.lines, match.symbol)
 
-    def path_now(self, entry: Anchored, anchor: Anchor) -> str:
+    def path_now(self, entry: Entry, anchor: Anchor) -> str:
         """Give the path that `locate` would, but quicker for code that is plainly where it was."""
         if anchor.narrow and not anchor.digest and (blob := self.tree.blob(anchor.path)):
-            key = anchor.path, anchor.symbol, blob
-            if key not in self._cache.mentions:
-                self._cache.mentions[key] = anchor.name in (self.tree.text(anchor.path) or "")
-            if self._cache.mentions[key]:
+            key, mentions = (anchor.path, anchor.symbol, blob), self._cache["mentions"]
+            if key not in mentions:
+                mentions[key] = anchor.name in (self.tree.text(anchor.path) or "")
+            if mentions[key]:
                 return anchor.path
         if is_glob(anchor.path) and not anchor.blob:
             return anchor.path
@@ -114,9 +109,7 @@ class Locator:
         """Whether a path is plainly still there, which needs neither the tree nor the cache."""
         return not self._commit and os.path.lexists(f"{self._repo.root}/{path}")
 
-    def lines_in(
-        self, entry: Anchored, anchor: Anchor, path: str, text: str
-    ) -> tuple[int, int] | None:
+    def lines_in(self, entry: Entry, anchor: Anchor, path: str, text: str) -> Lines | None:
         """Find the passage's lines in some version of a file, such as the staged one."""
         from reflectgit.anchors.passages import find_in
 
@@ -126,9 +119,8 @@ class Locator:
         """Return the located code less its white space, to compare it between two trees."""
         if located.state == "gone":
             return None
-        lines = (self.tree.text(located.path) or "").split("\n")
-        first, last = located.lines or (1, len(lines))
-        return squeezed("".join(lines[first - 1 : last]))
+        text = self.tree.text(located.path) or ""
+        return squeezed(cut(text, located.lines) if located.lines else text)
 
     @cached_property
     def tree(self) -> "Tree":
@@ -136,35 +128,34 @@ class Locator:
 
         if self._commit:
             return Tree(self._repo, self._commit)
-        return WorkTree(self._repo, self._cache.stamps)
+        return WorkTree(self._repo, self._cache["stamps"])
 
     @cached_property
-    def _cache(self) -> AnchorCache:
-        return AnchorCache(self._repo)
+    def _cache(self) -> dict[str, dict[Any, Any]]:
+        self._loaded = cache.load(self._repo, "anchors") or {name: {} for name in _TABLES}
+        return {name: dict(self._loaded.get(name, {})) for name in _TABLES}
 
     @cached_property
     def _shallow(self) -> bool:
         return is_shallow(self._repo)
 
-    def _key(self, entry: Anchored, anchor: Anchor) -> tuple[object, ...]:
+    def _key(self, entry: Entry, anchor: Anchor) -> tuple[object, ...]:
         # An anchor with no digest takes its meaning from its lesson's commit.
         return *anchor, "" if anchor.digest else entry.blob, self._shallow
 
-    def _baseline(self, entry: Anchored, anchor: Anchor) -> "Baseline":
+    def _baseline(self, entry: Entry, anchor: Anchor) -> "Baseline":
         from reflectgit.anchors import passages
 
-        key = self._key(entry, anchor)
-        if key not in self._baselines:
+        if (key := self._key(entry, anchor)) not in self._baselines:
             self._baselines[key] = passages.recover(self._repo, anchor, entry.path, self._tip)
         return self._baselines[key]
 
-    def _in_file(self, entry: Anchored, anchor: Anchor, path: str, blob: str) -> PassageMatch:
+    def _in_file(self, entry: Entry, anchor: Anchor, path: str, blob: str) -> PassageMatch:
         untouched = bool(anchor.blob) and blob.startswith(anchor.blob)
         if untouched and not anchor.symbol:
             return PassageMatch("fresh", anchor.lines)
-        key = self._key(entry, anchor)
-        if match := self._cache.match(key, blob):
-            return match
+        if (key := (self._key(entry, anchor), blob)) in self._cache["verdicts"]:
+            return PassageMatch(*self._cache["verdicts"][key])
         if time.monotonic() > self._deadline:
             return PassageMatch("fresh" if untouched else "changed", anchor.lines)
 
@@ -175,26 +166,29 @@ class Locator:
         if not old.digest and old.text is None:  # typed by hand a moment ago
             return passages.find_in(anchor, passages.baseline_in(anchor, text), path, text)
         match = passages.find_in(anchor, old, path, text)
-        self._cache.add_match(key, blob, match)
+        self._cache["verdicts"][key] = tuple(match)
         return match
 
-    def _elsewhere(self, entry: Anchored, anchor: Anchor) -> Located | None:
+    def _elsewhere(self, entry: Entry, anchor: Anchor) -> Located | None:
         """Find the code in another file. After a failure, only files changed since are searched."""
         key, tree = self._key(entry, anchor), self.tree
-        last = self._cache.search(key)
-        is_valid = last.match and tree.has(last.path)
-        if not is_valid or (anchor.narrow and tree.blob(last.path) != last.blob):
-            among = self._changed_since(last) if last.commit else None
-            if among == set() or time.monotonic() > self._deadline:
-                return None
-            last = self._search(entry, anchor, among)
-            self._cache.add_search(key, last)
-        if last.match is None:
+        moves, misses = self._cache["moves"], self._cache["misses"]
+        if key in moves:
+            last, blob = Located(anchor, *moves[key][0]), moves[key][1]
+            if tree.has(last.path) and (not anchor.narrow or tree.blob(last.path) == blob):
+                return last
+        among = self._changed_since(*misses[key]) if key in misses else None
+        if among == set() or time.monotonic() > self._deadline:
             return None
-        state, lines, symbol, _ = last.match
-        return Located(anchor, state, last.path, lines, symbol)
+        moves.pop(key, None)
+        misses.pop(key, None)
+        if found := self._search(entry, anchor, among):
+            moves[key] = found[1:], tree.blob(found.path)
+        elif tree.commit:
+            misses[key] = tree.commit, tree.dirty
+        return found
 
-    def _search(self, entry: Anchored, anchor: Anchor, among: Collection[str] | None) -> MoveSearch:
+    def _search(self, entry: Entry, anchor: Anchor, among: set[str] | None) -> Located | None:
         from reflectgit.anchors import passages
 
         old, tree = self._baseline(entry, anchor), self.tree
@@ -205,22 +199,18 @@ class Locator:
         if anchor.narrow and not (path and match.certain):
             copy = passages.moved(tree, anchor, old, among, entry.path, self._tip)
             path, match = copy or (path, match)
-        if not path:
-            return MoveSearch(commit=tree.commit, dirty=tree.dirty)
-        if match.state == "fresh":
-            match = match._replace(state="moved")
-        return MoveSearch(path, tree.blob(path), match)
+        state = "moved" if match.state == "fresh" else match.state
+        return Located(anchor, state, path, match.lines, match.symbol) if path else None
 
-    def _changed_since(self, search: MoveSearch) -> set[str] | None:
+    def _changed_since(self, commit: str, dirty: Mapping[str, str]) -> set[str] | None:
         """List the paths that changed since a search, or `None` if its commit is gone."""
-        commit = search.commit
         if commit not in self._deltas:
             try:
                 self._deltas[commit] = {*changed_paths(self._repo, commit, self.tree.commit)}
             except GitError:
                 self._deltas[commit] = None
         committed = self._deltas[commit]
-        edited = {path for path, _ in search.dirty.items() ^ self.tree.dirty.items()}
+        edited = {path for path, _ in dirty.items() ^ self.tree.dirty.items()}
         return None if committed is None else committed | edited
 
 
@@ -238,29 +228,22 @@ def anchored_to(entries: Iterable[Entry], paths: Sequence[str], locator: Locator
         return wanted.first(anchored) or (anchored if anchored.startswith(folders) else "")
 
     if isinstance(entries, Served):  # pass over the anchors that are plainly on other files
-        groups = (
-            numbers
-            for path, numbers in entries.by_anchor.items()
-            if path == PASSAGES or first_under(path) or not locator.is_on_disk(path)
-        )
-        entries = list(map(entries.__getitem__, sorted(set(chain.from_iterable(groups)))))
+        numbers: set[int] = set()
+        for path, group in entries.by_anchor.items():
+            if path == PASSAGES or first_under(path) or not locator.is_on_disk(path):
+                numbers.update(group)
+        entries = list(map(entries.__getitem__, sorted(numbers)))
 
-    def match(entry: Entry, anchored: str) -> Applying | None:
-        path = first_under(anchored)
-        return Applying(entry, path, path == anchored) if path else None
+    def matches(entry: Entry) -> Iterator[Applying]:
+        for anchor in entry.anchors:
+            now = anchor.path if first_under(anchor.path) else locator.path_now(entry, anchor)
+            if path := first_under(now):
+                yield Applying(entry, path, path == now)
 
-    applying = []
-    for entry in entries:
-        if entry.is_anchored and entry.origin != "source":
-            matches = [
-                match(entry, anchor.path) or match(entry, locator.path_now(entry, anchor))
-                for anchor in entry.anchors
-            ]
-            if best := max(filter(None, matches), key=lambda one: one.exact, default=None):
-                applying.append(best)
-    return sorted(
-        applying, key=lambda a: (a.exact, a.entry.lesson.created, a.entry.id), reverse=True
-    )
+    anchored = (entry for entry in entries if entry.is_anchored and entry.origin != "source")
+    best = (max(matches(entry), key=lambda one: one.exact, default=None) for entry in anchored)
+    found = filter(None, best)
+    return sorted(found, key=lambda a: (a.exact, a.entry.lesson.created, a.entry.id), reverse=True)
 
 
 def typed_paths(repo: Repo, typed: Iterable[str]) -> list[str]:

@@ -7,8 +7,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from reflectgit.anchors import fingerprints, symbols
-from reflectgit.anchors.anchor_cache import PassageMatch
-from reflectgit.anchors.fingerprints import Lines
+from reflectgit.anchors.fingerprints import Lines, PassageMatch
 from reflectgit.anchors.trees import SOURCE_BYTES, Tree, WorkTree, committed_text
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import in_store
@@ -38,23 +37,12 @@ class Baseline(NamedTuple):
         return fingerprints.cut(self.text, self.lines) if self.text and self.lines else ""
 
 
-class _FollowedLines(NamedTuple):
-    """What became of a range of lines."""
-
-    lines: Lines | None  # `None` if none of them is left and nothing took their place
-    kept: list[int]  # the old lines that are still there
-    removed: str  # all that the hunks touching the range took out, inside it or not
-    added: str
-
-
 def pin(repo: Repo, anchor: Anchor) -> Anchor:
     """Give an anchor its blob and digest. A folder, a glob or a file yet to come has neither."""
     tree = WorkTree(repo, {})
     blob, text = tree.blob(anchor.path), tree.text(anchor.path)
     if anchor.narrow:
-        if text is None:
-            raise _unreadable(repo, anchor)
-        _require_passage(anchor, text)
+        _passage_file(tree, anchor)
     if not blob:
         return anchor
     if anchor.narrow and repo.attempt("check-ignore", "-q", "--", anchor.path).returncode:
@@ -68,9 +56,7 @@ def pin_paragraph(repo: Repo, anchor: Anchor) -> Anchor:
     """Pin the whole paragraphs of some lines of an instruction file."""
     if not anchor.lines:
         raise ReflectError(f"{anchor} names no line", f"Write it like {anchor.path}:12")
-    if (text := WorkTree(repo, {}).text(anchor.path)) is None:
-        raise _unreadable(repo, anchor)
-    _require_passage(anchor, text)
+    text = _passage_file(WorkTree(repo, {}), anchor)
     return pin(repo, Anchor(anchor.path, lines=fingerprints.paragraph(text, anchor.lines)))
 
 
@@ -135,62 +121,48 @@ def renamed(tree: Tree, anchor: Anchor, old: Baseline, among: Collection[str] | 
             return path
         # History settles a committed deletion. It knows nothing of `mv`, or of a shallow past.
         among = () if known else tree.files
-    identical = [
-        path
-        for path in among or tree.files
-        if anchor.blob and tree.files.get(path, "").startswith(anchor.blob)
-    ]
-    if len(identical) == 1 and (old.digest or old.text is None or old.text.strip()):
+    identical = [p for p in among or tree.files if tree.files.get(p, "").startswith(anchor.blob)]
+    is_telling = old.digest or old.text is None or old.text.strip()
+    if anchor.blob and len(identical) == 1 and is_telling:
         return identical[0]
     sketch = "" if anchor.narrow else old.digest
     sketch = sketch if old.text is None else fingerprints.of_file(old.text)
     if not sketch:
         return ""
-    likeness = {
-        path: fingerprints.resemblance(sketch, tree.text(path) or "")
-        for path in _nearest(tree, anchor.path, among, alike=True)
-    }
+    nearest = _nearest(tree, anchor.path, among, alike=True)
+    likeness = {path: fingerprints.resemblance(sketch, tree.text(path) or "") for path in nearest}
     best = max(likeness, key=likeness.__getitem__, default="")
     return best if best and likeness[best] >= _SAME_FILE else ""
 
 
 def moved(
-    tree: Tree,
-    anchor: Anchor,
-    old: Baseline,
-    among: Collection[str] | None,
-    lesson_path: str,
-    tip: str,
+    tree: Tree, anchor: Anchor, old: Baseline, among: set[str] | None, lesson_path: str, tip: str
 ) -> tuple[str, PassageMatch] | None:
     """Find another file that holds the passage."""
     if not anchor.symbol and fingerprints.length(old.digest) < TELLING_CHARS:
         return None
     words = symbols.parts_of(anchor.symbol)[-1:] if anchor.symbol else old.passage.split()
     word = max(words, key=len, default="")
+
+    def was_twin(path: str) -> bool:
+        """Whether a file had its own copy of the passage while the anchor's still had it too."""
+        commit, repo = _last_written(tree.repo, lesson_path, tip) or tip, tree.repo.offline()
+        texts = ((name, committed_text(repo, f"{commit}:{name}")) for name in (path, anchor.path))
+        return bool(commit) and all(text and copy_in(anchor, old, n, text) for n, text in texts)
+
     if among is None:
-        among = tree.mentioning(word) if anchor.symbol else tree.files
+        among = set(tree.mentioning(word) if anchor.symbol else tree.files)
     similar = []
     for path in _nearest(tree, anchor.path, among, alike=not anchor.symbol):
         text = tree.text(path) or ""
         match = copy_in(anchor, old, path, text) if word in text else None
-        if match and not _was_twin(tree.repo, anchor, old, lesson_path, tip, path):
+        if match and not was_twin(path):
             if match.state == "fresh":
                 return path, match
             similar.append((path, match))
     # With nothing to compare, a namesake counts only if it is the one, and its file is gone.
     credible = old.passage or (len(similar) == 1 and not tree.has(anchor.path))
     return similar[0] if similar and credible else None
-
-
-def _was_twin(
-    repo: Repo, anchor: Anchor, old: Baseline, lesson_path: str, tip: str, path: str
-) -> bool:
-    """Whether `path` had its own copy of the passage while the anchor's file still had it too."""
-    commit = _last_written(repo, lesson_path, tip) or tip
-    texts = (
-        (name, committed_text(repo.offline(), f"{commit}:{name}")) for name in (path, anchor.path)
-    )
-    return bool(commit) and all(text and copy_in(anchor, old, name, text) for name, text in texts)
 
 
 def _last_written(repo: Repo, lesson_path: str, tip: str) -> str:
@@ -214,20 +186,20 @@ def _unreadable(repo: Repo, anchor: Anchor) -> ReflectError:
     return ReflectError(f"cannot anchor to {anchor}: {anchor.path} {why}", hint)
 
 
-def _require_passage(anchor: Anchor, text: str) -> None:
+def _passage_file(tree: Tree, anchor: Anchor) -> str:
+    """Read an anchor's file, or say why the passage that it names is not there."""
+    if (text := tree.text(anchor.path)) is None:
+        raise _unreadable(tree.repo, anchor)
     if anchor.lines and not anchor.symbol:
         count = text.count("\n") + (not text.endswith("\n"))
         if anchor.lines[1] > count or not fingerprints.cut(text, anchor.lines).strip():
             why = f"the file has {count} lines" if anchor.lines[1] > count else "they are blank"
             raise ReflectError(f"cannot anchor to {anchor}: {why}", "Check the line numbers")
-        return
+        return text
     if not symbols.is_supported(anchor.path):
-        raise ReflectError(
-            f"cannot anchor to {anchor}: reflectgit does not know this language's symbols",
-            f"Anchor to lines, like {anchor.path}:10-24",
-        )
-    named = symbols.named(anchor.path, text, anchor.symbol)
-    if not named:
+        fault = f"cannot anchor to {anchor}: reflectgit does not know this language's symbols"
+        raise ReflectError(fault, f"Anchor to lines, like {anchor.path}:10-24")
+    if not (named := symbols.named(anchor.path, text, anchor.symbol)):
         from difflib import get_close_matches
 
         known = [definition.names[-1] for definition in symbols.definitions(anchor.path, text)]
@@ -237,6 +209,7 @@ def _require_passage(anchor: Anchor, text: str) -> None:
     if named[1:] and len(named[0].names) == len(named[1].names):
         choices = " or ".join(f"`{definition}`" for definition in named[:4])
         raise ReflectError(f"`{anchor.symbol}` is ambiguous in {anchor.path}", f"Write {choices}")
+    return text
 
 
 def _missing(old: Baseline) -> PassageMatch:
@@ -250,12 +223,10 @@ def _match_symbol(symbol: str, old: Baseline, path: str, text: str) -> PassageMa
     for definition in named:
         if definition.digest == old.digest or not old.digest:
             return PassageMatch("fresh", definition.lines)
-    before = {
-        definition.names: definition for definition in symbols.definitions(path, old.text or "")
-    }
+    before = {each.names: each.lines for each in symbols.definitions(path, old.text or "")}
     for definition in named:
         # Another class's method of the same name, which was there all along, is not ours.
-        if definition.names not in before or before[definition.names].lines == old.lines:
+        if before.get(definition.names, old.lines) == old.lines:
             # Much shorter, it may be the prototype or the wrapper of code that moved.
             stub = 2 * fingerprints.length(definition.digest) < fingerprints.length(old.digest)
             return PassageMatch("changed", definition.lines, certain=not stub)
@@ -278,41 +249,36 @@ def _match_lines(anchored: Lines, old: Baseline, text: str) -> PassageMatch:
     if len(copies) == len(copies_before) == 1:
         return PassageMatch("fresh", copies[0])
 
-    now = _follow_lines(old.text, text, old.lines)
+    lines, kept_lines, removed, added = _follow_lines(old.text, text, old.lines)
     for first, last in copies:
-        if now.lines and first <= now.lines[1] and last >= now.lines[0] and now.kept:
+        if lines and first <= lines[1] and last >= lines[0] and kept_lines:
             return PassageMatch("fresh", (first, last))
     if copies and len(copies) >= len(copies_before):
         return PassageMatch("fresh", nearest)
-    passage, added = squeezed(old.passage), squeezed(now.added)
+    passage = squeezed(old.passage)
     if squeezed(text).count(passage) >= max(1, squeezed(old.text).count(passage)):
-        return PassageMatch("fresh", now.lines)  # only joined to its neighbouring lines
+        return PassageMatch("fresh", lines)  # only joined to its neighbouring lines
 
     old_lines = old.text.split("\n")
-    kept = squeezed("".join(old_lines[number - 1] for number in now.kept))
-    if not added:
-        # A diff may line a deleted block's last lines up with its neighbour's.
-        is_gone = len(squeezed(now.removed)) >= len(passage) and len(kept) * 2 < len(passage)
-        is_gone |= not any(map(str.isalnum, kept))
-    else:
-        in_larger_edit = len(squeezed(now.removed)) > 2 * len(passage)
-        unrelated = fingerprints.likeness(old.passage, now.added) < _RELATED
-        is_gone = in_larger_edit and unrelated and not any(map(str.isalnum, kept))
+    kept = squeezed("".join(old_lines[number - 1] for number in kept_lines))
+    removed_chars, is_wiped = len(squeezed(removed)), not any(map(str.isalnum, kept))
+    if squeezed(added):
+        unrelated = fingerprints.likeness(old.passage, added) < _RELATED
+        is_gone = is_wiped and unrelated and removed_chars > 2 * len(passage)  # in a larger edit
+    else:  # a diff may line a deleted block's last lines up with its neighbour's
+        is_gone = is_wiped or (removed_chars >= len(passage) and len(kept) * 2 < len(passage))
     if is_gone:
         return PassageMatch("gone", certain=False)
-    return PassageMatch("changed", now.lines, certain=len(kept) * 2 >= len(passage))
+    return PassageMatch("changed", lines, certain=len(kept) * 2 >= len(passage))
 
 
-def _follow_lines(old: str, new: str, lines: Lines) -> _FollowedLines:
-    """Diff two texts in memory. pygit2 is not given the repository: some formats it cannot open."""
-    import pygit2  # slow to load, and most lookups end without it
+def _follow_lines(old: str, new: str, lines: Lines) -> tuple[Lines | None, list[int], str, str]:
+    """Say where some lines are now, which are left, and all that their hunks removed and added."""
+    import pygit2  # slow to load. It is not given the repository: some formats it cannot open
 
-    patch = pygit2.Patch.create_from(
-        f"{old}\n".encode(),
-        f"{new}\n".encode(),
-        flag=pygit2.enums.DiffOption.IGNORE_WHITESPACE | pygit2.enums.DiffOption.PATIENCE,
-        context_lines=0,
-    )
+    flag = pygit2.enums.DiffOption.IGNORE_WHITESPACE | pygit2.enums.DiffOption.PATIENCE
+    before, after = f"{old}\n".encode(), f"{new}\n".encode()
+    patch = pygit2.Patch.create_from(before, after, flag=flag, context_lines=0)
     first, last = lines
     now = {number: number for number in range(first, min(last, old.count("\n") + 1) + 1)}
     replacements: list[int] = []
@@ -331,22 +297,16 @@ def _follow_lines(old: str, new: str, lines: Lines) -> _FollowedLines:
             removed += "".join(line.content for line in hunk.lines if line.origin == "-")
             added += "".join(line.content for line in hunk.lines if line.origin == "+")
     numbers = [*now.values(), *replacements]
-    return _FollowedLines(
-        (min(numbers), max(numbers)) if numbers else None, list(now), removed, added
-    )
+    return (min(numbers), max(numbers)) if numbers else None, list(now), removed, added
 
 
 def _nearest(tree: Tree, origin: str, paths: Collection[str], alike: bool) -> list[str]:
     """Sort paths likeliest first, and preload them. `alike` keeps to the same kind of file."""
     name, ending = posixpath.basename(origin), posixpath.splitext(origin)[1]
     dirty = tree.dirty
-    candidates = [
-        path
-        for path in paths
-        if path != origin
-        and not in_store(path)
-        and (not alike or path in dirty or posixpath.splitext(path)[1] == ending)
-    ]
+    candidates = [path for path in paths if path != origin and not in_store(path)]
+    if alike:
+        candidates = [p for p in candidates if p in dirty or posixpath.splitext(p)[1] == ending]
 
     def distance(path: str) -> tuple[bool, bool, int, str]:
         common = len(posixpath.commonprefix([path, origin]))

@@ -44,10 +44,8 @@ class Tree:
     @cached_property
     def files(self) -> dict[str, str]:
         """Each path with its blob id. Records and events are many, and no source files."""
-        repo = self.repo
-        return objects.compare_trees(
-            repo, repo.empty_tree, self.commit, *objects.WITHOUT_RECORDS
-        ).files
+        span = self.repo.empty_tree, self.commit
+        return objects.compare_trees(self.repo, *span, *objects.WITHOUT_RECORDS).files
 
     @cached_property
     def dirty(self) -> dict[str, str]:

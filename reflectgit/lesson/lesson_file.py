@@ -75,7 +75,7 @@ def parse(text: str) -> tuple[Lesson, list[MalformedError]]:
     if not fields.get("title"):
         fields["title"], fields["body"] = split_heading(document.body)
     lesson = Lesson(**{"id": "", **fields})
-    for key, fault in rule_syntax.faults(lesson):
+    for key, _, fault in rule_syntax.faults(lesson):
         faults.append(MalformedError(fault.message, fault.hint, document.line(key)))
     stated = [warning for warning in lesson.warnings if warning not in policy.WARNINGS]
     # A YAML escape can spell a character that the file's own text does not show.

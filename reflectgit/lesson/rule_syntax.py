@@ -40,12 +40,12 @@ def patterns(lesson: Lesson) -> list[tuple[str, str]]:
     return [(key, each) for key, listed in lesson.stated(_VALIDATORS).items() for each in listed]
 
 
-def faults(lesson: Lesson) -> Iterator[tuple[str, MalformedError]]:
+def faults(lesson: Lesson) -> Iterator[tuple[str, str, MalformedError]]:
     for key, pattern in patterns(lesson):
         try:
             validate((key, pattern))
         except MalformedError as error:
-            yield key, error
+            yield key, pattern, error
 
 
 def validate(stated: tuple[str, str]) -> None:

@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import sysconfig
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.programs import find_program
@@ -55,6 +55,7 @@ def validate(pattern: str) -> None:
     )
 
 
+@lru_cache(maxsize=16)  # several guards may have one pattern
 def find(path: str, text: str, pattern: str) -> list[tuple[int, int]]:
     """List the first and last line of each match in a file's text."""
     language = _LANGUAGES.get(path.rpartition(".")[2].lower())

@@ -123,10 +123,10 @@ def failed_examples(repo: Repo, lesson: Lesson) -> Iterator[tuple[str, str]]:
     book = RuleBook.of([Guard(lesson._replace(expires=""), "repo", "repo", "", "")])
     for key, lines in lesson.stated(EXAMPLE_KEYS).items():
         for line in lines:
-            effects = Effects(ToolCall(command=line), repo.root, repo.root)
+            effects = _PastEffects(ToolCall(command=line), repo.root, repo.root, {})
             effects.assumed_branch = globs.alternatives("".join(lesson.branch[:1]))[0]
-            effects.is_example, effects.reads_files = True, False
-            found = calls.violations(repo, book, effects, Activity(), is_past=True)
+            effects.is_example = True
+            found = calls.violations(repo, book, effects, Activity())
             if key == "stops" and not found:
                 yield key, f"stops has {shown(line)}, which its rules let through"
             elif key == "allows" and found:
@@ -272,12 +272,9 @@ def _in_commits(
                 is_known = commit.id in known
                 words = known[commit.id] if is_known else _added_words(repo, changed, span)
                 recent[commit.id] = words
-            suspects = [
-                change
-                for change in changed
-                if change.path not in words
-                or any(all(part in words[change.path] for part in clue) for clue in clues)
-            ]
+            clued = (p for p, has in words.items() if any(all(w in has for w in c) for c in clues))
+            clueless = words.keys() - clued
+            suspects = [change for change in changed if change.path not in clueless]
             found = changes.violations(repo, guards, suspects, scope, span, changed)
             yield commit, [*found, *changes.in_messages(repo, guards, [(commit, changed)])]
     if recent.keys() - known.keys():
@@ -287,9 +284,8 @@ def _in_commits(
 def _added_words(repo: Repo, changed: list[FileChange], span: CommitRange) -> dict[str, str]:
     """Map each small file to the runs of letters that it gained, without their case or order."""
     sizes = objects.blob_sizes(repo, [blob for c in changed for blob in (c.blob, c.old_blob)])
-    small = [
-        c for c in changed if max(sizes.get(c.blob, 0), sizes.get(c.old_blob, 0)) < _SMALL_BYTES
-    ]
+    large = {blob for blob, size in sizes.items() if size >= _SMALL_BYTES}
+    small = [change for change in changed if large.isdisjoint((change.blob, change.old_blob))]
     added: dict[str, list[str]] = {change.path: [] for change in small}
     for line in diff.changed_lines(repo, [c for c in small if not in_store(c.path)], span):
         if line.added:
@@ -303,7 +299,7 @@ class _PastEffects(Effects):
 
     def __init__(self, call: ToolCall, cwd: str, root: str, known: _Places) -> None:
         super().__init__(call, cwd, root)
-        self.known, self.reads_files = known, False
+        self.known, self.is_past = known, True
         self.assumed_branch = ""  # so only one that the line names is known
 
     def spellings(self, typed: str) -> list[str]:
@@ -332,16 +328,14 @@ def _in_conversation(
         if call and (call.command or call.writes or is_about_all)
     ]
     # What was written and run matters only up to the last call at which something may be owed.
-    last = -1
+    due = (at for at, (_, each) in enumerate(done) if calls.may_fall_due(book, each.words))
+    last = max(due, default=-1) if book.has("require_command", "require_change") else -1
     if any("stop" in guard.lesson.before for guard in book.guards("require_command")):
         last = len(done)
-    elif book.has("require_command", "require_change"):
-        due = (at for at, (_, each) in enumerate(done) if calls.may_fall_due(book, each.words))
-        last = max(due, default=-1)
     for at, (when, effects) in enumerate(done):
         call = effects.call
         if (at <= last and call.command) or _has_clue(book, effects):
-            found = calls.violations(repo, book, effects, activity, is_past=True)
+            found = calls.violations(repo, book, effects, activity)
             for each in {each.id: each for each in reversed(found) if not each.waived}.values():
                 yield PastViolation(each, when, call.command, "", file, call.failed)
         if at < last:
@@ -352,21 +346,19 @@ def _in_conversation(
 
 def _has_clue(book: RuleBook, effects: Effects) -> bool:
     """Whether a call may break a ban. To parse every shell line that writes would take seconds."""
-    if not (kinds := [kind for kind in _BANS if book.has(kind)]):
+    if not book.has(*_BANS):
         return False
     call = effects.call
     written = (write.new_text for write in call.writes)
     text = "\n".join((call.name, call.command, effects.words, call.folder, *call.paths, *written))
-    return any(book.suspects(kind, text) for kind in kinds)
+    return any(book.suspects(kind, text) for kind in _BANS if book.has(kind))
 
 
 def _samples(matches: list[PastViolation]) -> Iterator[str]:
     """Yield the distinct matches as short lines, with credentials blanked."""
     seen = set()
     for match in matches:
-        matched = what_matched(match.violation)
-        if match.commit:
-            matched = f"{match.commit[:10]}  {matched}"
+        matched = f"{match.commit[:10]} {what_matched(match.violation)}"
         if (line := clip(one_line(without_credentials(matched)), 160)) not in seen:
             seen.add(line)
             yield line

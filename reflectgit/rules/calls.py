@@ -23,26 +23,26 @@ _MOST_ASKED = 200  # paths on one command line
 
 
 def violations(
-    repo: Repo, book: RuleBook, effects: Effects, activity: Activity, *, is_past: bool = False
+    repo: Repo, book: RuleBook, effects: Effects, activity: Activity
 ) -> "list[Violation]":
-    """Find the rules that a call breaks. For a past call, today's files say nothing."""
+    """Find the rules that a call breaks."""
     found = list(_forbidden_tools(book, effects.call))
     if book.has("forbid_read"):
         found += _forbidden_reads(repo, book, effects)
     if book.has("protect") and effects.writes:
-        found += _protected_paths(repo, book, effects, not is_past or effects.is_example)
+        found += _protected_paths(repo, book, effects)
     if book.has("forbid"):
-        found += _forbidden_text(repo, book, effects, is_past)
+        found += _forbidden_text(repo, book, effects)
     if any(each.guard.lesson.branch for each in found):
         from reflectgit.rules.commands import is_on_its_branch
 
         found = [each for each in found if is_on_its_branch(repo, each.guard, effects)]
     found += _in_commands(repo, book, effects)
-    is_own = is_past or effects.root == repo.root
+    is_own = effects.is_past or effects.root == repo.root
     if is_own and book.has(*_NEED_ACTIVITY) and may_fall_due(book, effects.words):
         from reflectgit.rules import required
 
-        found += required.at_git_runs(repo, book, effects, activity, is_past=is_past)
+        found += required.at_git_runs(repo, book, effects, activity)
     if not found:
         return []
     from reflectgit.rules.model import distinct
@@ -118,9 +118,7 @@ def _forbidden_reads(repo: Repo, book: RuleBook, effects: Effects) -> "Iterator[
                 yield Violation(guard, rule, path=hits[0])
 
 
-def _protected_paths(
-    repo: Repo, book: RuleBook, effects: Effects, knows_head: bool
-) -> "Iterator[Violation]":
+def _protected_paths(repo: Repo, book: RuleBook, effects: Effects) -> "Iterator[Violation]":
     paths = in_repository(write.path for write in effects.writes)
     if folders := in_repository(effects.removed_folders):
         paths += _listed(repo, effects, "ls-files", "-z", "--", *folders)
@@ -130,13 +128,14 @@ def _protected_paths(
     from reflectgit.lesson.model import EXISTING
     from reflectgit.rules.model import Violation
 
+    knows_head = not effects.is_past or effects.is_example
     for guard in guards:
         for rule in guard.rules("protect"):
             pattern = rule.pattern.removeprefix(EXISTING)
             covered = _covered(repo, guard, pattern, paths)
             hits = [path for path in covered if _is_by_hand(effects, path, pattern)]
-            for path in _covered(repo, guard, pattern, in_bulk):
-                hits += [path] if _would_change(effects, path, in_bulk[path]) else []
+            bulk = _covered(repo, guard, pattern, in_bulk)
+            hits += [path for path in bulk if _would_change(effects, path, in_bulk[path])]
             if hits and pattern != rule.pattern:
                 committed = ("ls-tree", "-z", "--name-only", "HEAD", "--", *hits[:_MOST_ASKED])
                 hits = _listed(repo, effects, *committed) if knows_head else []
@@ -190,16 +189,14 @@ def _listed(repo: Repo, effects: Effects, *args: str) -> list[str]:
     return repo.ask("-C", effects.root, "--literal-pathspecs", *args).split("\0")[:-1]
 
 
-def _forbidden_text(
-    repo: Repo, book: RuleBook, effects: Effects, is_past: bool
-) -> "Iterator[Violation]":
+def _forbidden_text(repo: Repo, book: RuleBook, effects: Effects) -> "Iterator[Violation]":
     by_path: dict[str, list[Write]] = {}
     for write in effects.writes:
         by_path.setdefault(write.path, []).append(write)
     for path in in_repository(by_path):
         if not any(write.new_text or write.old_text for write in by_path[path]):
             continue
-        file = "" if is_past else os.path.join(effects.root, path)
+        file = "" if effects.is_past else os.path.join(effects.root, path)
         before, after = _before_and_after(file, by_path[path])
         # A notebook is JSON, in which quotes and backslashes of the code are escaped.
         code = after.replace('\\"', '"').replace("\\\\", "\\") if path.endswith(".ipynb") else ""

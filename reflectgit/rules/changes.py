@@ -35,29 +35,21 @@ def violations(
     guards = _holding(repo, guards, branches)
     paths = {path for change in whole or changes for path in change.paths}
     forbidding = [guard for guard in guards if guard.lesson.forbid]
-    watching = {
-        change: watchers
-        for change in changes
-        if change.status != "D"
-        and (watchers := [g for g in forbidding if scope.covers(g, change.path)])
-    }
+    present = (change for change in changes if change.status != "D")
+    watchers = {c: [g for g in forbidding if scope.covers(g, c.path)] for c in present}
+    watching = {change: watched_by for change, watched_by in watchers.items() if watched_by}
     with objects.one_reader(repo):
         suspects = _suspects(repo, watching, commits)
         blobs = dict(objects.each_blob(repo, {change.blob for change in suspects}, LARGE_BYTES))
-    versions, numbering = [], []
-    for change, lines in suspects.items():
-        text, numbers = _excerpt(blobs.get(change.blob), lines)
-        versions.append(FileVersion(change.path, text, watching[change], numbers))
-        numbering.append(numbers)
-    found = [
-        hit._replace(line=numbers[hit.line])
-        for numbers, in_file in zip(numbering, hits(repo, scope, versions), strict=True)
-        for hit in in_file
+    versions = [
+        FileVersion(change.path, watching[change], *_excerpt(blobs.get(change.blob), lines))
+        for change, lines in suspects.items()
     ]
+    found = list(chain.from_iterable(hits(repo, scope, versions)))
     for change in (change for change in watching if change.path.endswith(".ipynb")):
         read = objects.read_blobs(repo, filter(None, (change.old_blob, change.blob)), LARGE_BYTES)
         old, new = (diff.decoded(read.get(blob, b"")) for blob in (change.old_blob, change.blob))
-        found += added_to_notebook(repo, watching[change], change.path, old, new)
+        found += added_to_notebook(repo, watching[change], change.path, old, new, {})
     found += missing_changes(scope, guards, paths)
     return sorted(distinct(found), key=lambda each: (each.path, each.line, each.id))
 
@@ -99,11 +91,8 @@ def _suspects(
     }
     clued = [change for change in watching if change.blob not in clueless]
     changed = diff.changed_lines(repo, clued, commits, clues={_WAIVER, *clues})
-    return {
-        change: kept
-        for change, lines in groupby((c for c in changed if c.added), lambda line: line.change)
-        if (kept := _suspects_among(lines, watching[change]))
-    }
+    added = groupby((line for line in changed if line.added), lambda line: line.change)
+    return {c: kept for c, lines in added if (kept := _suspects_among(lines, watching[c]))}
 
 
 def _suspects_among(lines: Iterable[ChangedLine], guards: list[Guard]) -> dict[int, str]:

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate, chain, pairwise
-from typing import TYPE_CHECKING, Literal, get_args
+from itertools import accumulate, chain, islice, pairwise
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from reflectgit.base import ids
 from reflectgit.clients.protocol import ToolCall, Write
@@ -78,7 +78,7 @@ class Effects:
         self.words = words + _single_options(words)
         self.assumed_branch: str | None = None  # where the one that is checked out says nothing
         self.is_example = False  # of a lesson's own rules
-        self.reads_files = True  # as for `commit -F`. Not for a past call, or for an example
+        self.is_past = False  # or is an example, so that today's files say nothing
 
     def seen_from(self, root: str) -> "Effects":
         return self if root == self.root else Effects(self.call, self._cwd, root, self)
@@ -89,13 +89,8 @@ class Effects:
             return self._first.script
         from reflectgit.rules.shell import script
 
-        return script.read(
-            self.call.command,
-            self.folder,
-            self.root,
-            powershell=self.call.is_powershell,
-            reads_files=self.reads_files,
-        )
+        how = {"powershell": self.call.is_powershell, "reads_files": not self.is_past}
+        return script.read(self.call.command, self.folder, self.root, **how)
 
     def work_trees(self) -> Iterator[str]:
         """Yield the work trees that the call may act on. Its line is not parsed just for this."""
@@ -156,13 +151,9 @@ class Effects:
 
     @cached_property
     def removed_folders(self) -> list[str]:
-        return [
-            self.spellings(path)[0]
-            for target in self.shell_targets
-            if target.how == "remove"
-            for path in _expanded(target.path)
-            if os.path.isdir(path) and not os.path.islink(path)
-        ]
+        removed = (target.path for target in self.shell_targets if target.how == "remove")
+        folders = (path for each in removed for path in _expanded(each) if os.path.isdir(path))
+        return [self.spellings(path)[0] for path in folders if not os.path.islink(path)]
 
     def spellings(self, typed: str) -> list[str]:
         """Spell a path as it was named, and as what it leads to if that is through a link."""
@@ -251,10 +242,8 @@ class Activity:
 
     def in_any_worktree(self, kind: _Step) -> dict[str, float]:
         """Do as `latest` does, for this context alone and in the whole clone."""
-        asked = (
-            "SELECT about, max(time) FROM activity WHERE conversation = ? AND kind = ? GROUP BY 1"
-        )
-        return dict(self._database.rows(asked, self._context, kind)) if self._database else {}
+        mine = "conversation = ? AND kind = ? GROUP BY 1"
+        return dict(self._select("about, max(time)", mine, self._context, kind))
 
     def remembered_stops(self) -> dict[str, float]:
         """Map each rule that has stopped this context since its last compaction to when it did."""
@@ -263,8 +252,7 @@ class Activity:
 
     def conversations_with(self, kind: _Step, about: str) -> int:
         """Count the conversations of this clone in which something happened."""
-        asked = "SELECT DISTINCT conversation FROM activity WHERE kind = ? AND about = ?"
-        return len(self._database.rows(asked, kind, about)) if self._database else 0
+        return len(self._select("DISTINCT conversation", "kind = ? AND about = ?", kind, about))
 
     def note_writes(self, paths: Iterable[str]) -> None:
         for path in in_repository(paths):
@@ -287,11 +275,12 @@ class Activity:
 
     @cached_property
     def _rows(self) -> list[tuple[str, str, float]]:
-        asked = (
-            "SELECT kind, about, time FROM activity WHERE conversation IN ('', ?) AND worktree = ?"
-        )
-        whose = self._context, self._worktree
-        return self._database.rows(f"{asked} ORDER BY time", *whose) if self._database else []
+        known = "conversation IN ('', ?) AND worktree = ? ORDER BY time"
+        return self._select("kind, about, time", known, self._context, self._worktree)
+
+    def _select(self, columns: str, where: str, *values: object) -> list[Any]:
+        asked = f"SELECT {columns} FROM activity WHERE {where}"
+        return self._database.rows(asked, *values) if self._database else []
 
 
 def folder_of(run: "Run") -> str:
@@ -339,7 +328,6 @@ def _expanded(path: str) -> list[str]:
     if not any(mark in path for mark in "*?[{"):
         return [path]
     from glob import iglob
-    from itertools import islice
 
     from reflectgit.base.globs import alternatives
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from reflectgit.base.json_text import items, mapping
@@ -26,17 +26,15 @@ _INSTRUCTIONS = (
 )
 _ORDINARY_WORDS = r"[^\W_]+(?:[ '-][^\W_]+)*"
 
-# The first and last line of each `ast:` pattern's matches.
-_Spans = dict[str, list[tuple[int, int]]]
-
 
 class FileVersion(NamedTuple):
     """One version of a file, with the guards that watch it."""
 
     path: str
-    text: str
     guards: Sequence[Guard]
-    only_lines: Collection[int] | None = None  # by number, where not all of them count
+    text: str
+    # Where not all of its lines count: those that do, each with its number in the whole file.
+    numbers: Mapping[int, int] | None = None
 
 
 def added_by_edit(
@@ -45,7 +43,7 @@ def added_by_edit(
     """Find the hits that an edit adds. One that it only moves or retouches was there already."""
     scope = Scope(repo)
     guards = [guard for guard in guards if scope.covers(guard, path)]
-    old, new = hits(repo, scope, [FileVersion(path, text, guards) for text in (before, after)])
+    old, new = hits(repo, scope, [FileVersion(path, guards, text) for text in (before, after)])
     unmatched = Counter(map(_identity, old))
     fresh = []
     for hit in new:
@@ -57,12 +55,7 @@ def added_by_edit(
 
 
 def added_to_notebook(
-    repo: Repo,
-    guards: list[Guard],
-    path: str,
-    before: str,
-    after: str,
-    edit: Mapping[str, str] = {},
+    repo: Repo, guards: list[Guard], path: str, before: str, after: str, edit: Mapping[str, str]
 ) -> list[Violation]:
     """Find the hits that are new in a notebook's code. `edit` has the arguments of a cell's edit."""
     old, new = _code_cells(before), _code_cells(after)
@@ -92,8 +85,9 @@ def _code_cells(notebook: str) -> dict[str, str]:
 
 def hits(repo: Repo, scope: Scope, versions: Sequence[FileVersion]) -> list[list[Violation]]:
     """Find each version's hits. Those that a comment waives are among them, marked."""
-    pairs = zip(versions, _syntax_matches(repo, versions), strict=True)
-    return [list(_hits_in(scope, version, in_syntax)) for version, in_syntax in pairs]
+    with contained(repo, "rules"):  # if ast-grep fails, the other rules still hold
+        return [list(_hits_in(scope, version, with_syntax=True)) for version in versions]
+    return [list(_hits_in(scope, version, with_syntax=False)) for version in versions]
 
 
 def waived_ids(text: str) -> list[str]:
@@ -105,78 +99,58 @@ def waived_ids(text: str) -> list[str]:
 
 def waives(ids: Sequence[str], guard: Guard) -> bool:
     key = guard.lesson.id.lower()
-    return any(
-        id_ == key or (len(id_) >= _SHORTEST_WAIVED_ID and key.startswith(id_)) for id_ in ids
-    )
+    prefixes = (id_ for id_ in ids if len(id_) >= _SHORTEST_WAIVED_ID)
+    return key in ids or key.startswith(tuple(prefixes))
 
 
-def _hits_in(scope: Scope, version: FileVersion, in_syntax: _Spans) -> Iterator[Violation]:
+def _hits_in(scope: Scope, version: FileVersion, *, with_syntax: bool) -> Iterator[Violation]:
     path, lines = version.path, version.text.split("\n")
-    wanted = range(1, len(lines) + 1) if version.only_lines is None else version.only_lines
     for guard in version.guards:
-        numbers: dict[int, Rule] = {}
+        found: dict[int, Rule] = {}
         for rule in guard.rules("forbid"):
             if _is_only_mentioned(guard, rule, path):
                 continue
-            for number in _matching_lines(rule.pattern, lines, in_syntax, wanted):
-                if len(numbers) == _MOST_HITS:
+            for number in _matching_lines(rule.pattern, version, lines, with_syntax):
+                if len(found) == _MOST_HITS:
                     break
-                numbers.setdefault(number, rule)
-        passages = scope.lines(guard, path, version.text) if numbers else None
-        for number, rule in sorted(numbers.items()):
+                found.setdefault(number, rule)
+        passages = scope.lines(guard, path, version.text) if found else None
+        for number, rule in sorted(found.items()):
             if passages is None or any(first <= number <= last for first, last in passages):
                 waived = waives(waived_ids("\n".join(lines[max(number - 2, 0) : number])), guard)
-                yield Violation(guard, rule, _shown(lines[number - 1]), path, number, waived)
+                in_file = version.numbers[number] if version.numbers else number
+                yield Violation(guard, rule, _shown(lines[number - 1]), path, in_file, waived)
 
 
 def _is_only_mentioned(guard: Guard, rule: Rule, path: str) -> bool:
     """Whether a file would name the text without using it, as the one that states the rule does."""
-    if any(anchor.path.endswith(_PROSE) or anchor.path == path for anchor in guard.anchors):
+    if any(anchor.path.endswith(_PROSE) or anchor.path == path for anchor in guard.lesson.anchors):
         return False
     if re.search(_INSTRUCTIONS, path):
         return True
     form, text = text_pattern.parse(rule.pattern)
     is_code = not re.fullmatch(_ORDINARY_WORDS, text) or bool(re.search(r"\b[a-z]+[A-Z]", text))
-    return form == "word" and is_code and not guard.anchors and path.lower().endswith(_PROSE)
+    return form == "word" and is_code and not guard.lesson.anchors and path.lower().endswith(_PROSE)
 
 
 def _matching_lines(
-    pattern: str, lines: list[str], in_syntax: _Spans, wanted: Collection[int]
+    pattern: str, version: FileVersion, lines: list[str], with_syntax: bool
 ) -> Iterator[int]:
-    form, text = text_pattern.parse(pattern)
-    clues = text_pattern.clues(pattern)
-    if form == "ast":
-        # A match of several lines is on the one that has the pattern's own name, as in `$A.unwrap()`.
-        for first, last in in_syntax.get(text, ()):
-            named = [n for n in range(first, last + 1) if clues[0] in lines[n - 1].lower()]
-            number = (named or [first])[-1 if text.startswith("$") else 0]
-            if number in wanted:
+    (form, text), clues = text_pattern.parse(pattern), text_pattern.clues(pattern)
+    wanted = range(1, len(lines) + 1) if version.numbers is None else version.numbers
+    if form != "ast":
+        for number in wanted:
+            line = lines[number - 1] if number <= len(lines) else ""
+            if any(c in line.lower() for c in clues) and text_pattern.line_test(pattern)(line):
                 yield number
-        return
-    for number in wanted:
-        line = lines[number - 1] if number <= len(lines) else ""
-        if any(clue in line.lower() for clue in clues) and text_pattern.line_test(pattern)(line):
-            yield number
-
-
-def _syntax_matches(repo: Repo, versions: Sequence[FileVersion]) -> list[_Spans]:
-    wanted = list(map(_syntax_patterns, versions))
-    if any(wanted):
+    elif with_syntax and clues[0] in version.text.lower():
         from reflectgit.lesson.syntax_pattern import find
 
-        with contained(repo, "rules"):  # the other rules still hold
-            return [
-                {pattern: find(version.path, version.text, pattern) for pattern in patterns}
-                for version, patterns in zip(versions, wanted, strict=True)
-            ]
-    return [{} for _ in versions]
-
-
-def _syntax_patterns(version: FileVersion) -> list[str]:
-    patterns = dict.fromkeys(pattern for guard in version.guards for pattern in guard.lesson.forbid)
-    of_code = (each for each in patterns if text_pattern.parse(each).form == "ast")
-    clued = (each for each in of_code if text_pattern.clues(each)[0] in version.text.lower())
-    return [text_pattern.parse(each).text for each in clued]
+        # A match of several lines is on the one that has the pattern's own name, as in `$A.unwrap()`.
+        for first, last in find(version.path, version.text, text):
+            named = [n for n in range(first, last + 1) if clues[0] in lines[n - 1].lower()]
+            if (number := (named or [first])[-1 if text.startswith("$") else 0]) in wanted:
+                yield number
 
 
 def _identity(hit: Violation) -> tuple[object, ...]:

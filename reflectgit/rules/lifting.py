@@ -42,9 +42,7 @@ def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
     for folder in effects.removed_folders:
         if any(_is_below(path, folder) for path in _hook_files(repo)):
             return blocking
-        for guard in blocking:
-            if _is_below(effects.spellings(repo.path(guard.path))[0], folder):
-                found.append(guard)
+        found += (g for g in blocking if _is_below(effects.spellings(repo.path(g.path))[0], folder))
     return list({guard.lesson.id: guard for guard in found}.values())
 
 
@@ -97,9 +95,7 @@ def _changes_rules(repo: Repo, command: str, words: list[str], options: list[str
     is_in_editor = command == "edit" and not set(options) - {"--json"}
     gives_rule = is_in_editor or _has(options, RULE_KINDS)
     pairs = pairwise(["--json", *words])
-    named = [
-        word for before, word in pairs if before in _FLAGS or before[:1] != "-" or "=" in before
-    ]
+    named = (word for last, word in pairs if last in _FLAGS or last[:1] != "-" or "=" in last)
     try:
         library = Library.of_work_tree(repo, wait_for_index=False)
         entry = library.find(next((word for word in named if word[:1] != "-"), ""), broken=True)
@@ -142,9 +138,7 @@ def _by_command(guards: list[Guard], given: tuple[str, ...]) -> list[Guard]:
     if not given or any(word in _HARMLESS for word in given):
         return []
     command, *rest = given
-    words = [
-        part for word in rest for part in (word.split("=", 1) if word.startswith("--") else [word])
-    ]
+    words = [part for w in rest for part in (w.split("=", 1) if w.startswith("--") else [w])]
     pairs = pairwise(["", *words])
     if command == "uninstall":
         return guards
@@ -191,9 +185,8 @@ def _switches_all_off(repo: Repo, write: Write, file: str, effects: Effects) -> 
         return write.is_whole_file and not write.new_text
     is_settings = write.path.endswith(("settings.json", "settings.local.json"))
     is_unseen = not (write.new_text or write.old_text or write.is_whole_file)
-    if is_settings and '"disableAllHooks":true' in squeezed(write.new_text):
-        return True
-    if is_settings and is_unseen and "disableallhooks" in effects.words:
+    is_spelt_out = '"disableAllHooks":true' in squeezed(write.new_text)
+    if is_settings and (is_spelt_out or (is_unseen and "disableallhooks" in effects.words)):
         return True
     now = _hook_files(repo).get(write.path)
     if now is None or (is_unseen and _spares_hooks(write.path, now, effects)):
@@ -212,12 +205,9 @@ def _spares_hooks(path: str, now: str, effects: Effects) -> bool:
         hooks = json.dumps({"hooks": json.loads(now)["hooks"]}, indent=2)
     except (ValueError, KeyError, TypeError):
         return False
-    name, edits = os.path.basename(path), effects.shell_targets
-    edits = [each for each in edits if path in effects.spellings(each.path)]
-    on_it = (run for run in effects.script.runs if name in " ".join(run.arguments))
-    filters = [
-        word for run in on_it if run.program == "jq" for word in run.arguments if word[:1] != "-"
-    ]
+    edits = [each for each in effects.shell_targets if path in effects.spellings(each.path)]
+    jq_runs = (run.arguments for run in effects.script.runs if run.program == "jq")
+    filters = (w for given in jq_runs if os.path.basename(path) in " ".join(given) for w in given)
     if any(re.match(_SETS_ANOTHER_KEY, each) for each in filters) and "hook" not in effects.words:
         return len(edits) == 1  # which puts its output in the file's place
     return bool(edits) and not any(may_change(each.replaces, hooks) for each in edits)

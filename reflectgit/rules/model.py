@@ -11,21 +11,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from reflectgit.base import dates, globs
 from reflectgit.base.layout import in_store
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.model import (
-    RULE_KINDS,
-    Anchor,
-    Enforcement,
-    Lesson,
-    Origin,
-    Rule,
-    RuleKind,
-    enforcement,
-    from_plain,
-    plain,
-)
+from reflectgit.lesson import model
+from reflectgit.lesson.model import RULE_KINDS, Anchor, Enforcement, Lesson, Origin, Rule, RuleKind
 
 if TYPE_CHECKING:
     from reflectgit.anchors.locator import Locator
+    from reflectgit.lesson.entry import Entry
 
 _LOCATING_SECONDS = 1.0
 
@@ -42,22 +33,14 @@ class Guard(NamedTuple):
     @classmethod
     def unpacked(cls, data: bytes) -> "Guard":
         lesson, *rest = marshal.loads(data)
-        return cls(from_plain(lesson), *rest)
+        return cls(model.from_plain(lesson), *rest)
 
     def packed(self) -> bytes:
-        return marshal.dumps(plain(self))
-
-    @property
-    def anchors(self) -> list[Anchor]:
-        return list(self.lesson.anchors)
+        return marshal.dumps(model.plain(self))
 
     @property
     def enforce(self) -> Enforcement:
-        return enforcement(self.lesson, self.origin)
-
-    @property
-    def is_about_this_repo(self) -> bool:
-        return self.origin in ("repo", "draft")
+        return model.enforcement(self.lesson, self.origin)
 
     @property
     def has_expired(self) -> bool:
@@ -119,33 +102,32 @@ class Scope:
     def covers(self, guard: Guard, path: str) -> bool:
         if in_store(path) or guard.leaves_alone(path):
             return False
-        return not guard.anchors or bool(self._anchors_on(guard, path))
+        return not guard.lesson.anchors or bool(self._anchors_on(guard, path))
 
     def lines(self, guard: Guard, path: str, text: str) -> list[tuple[int, int]] | None:
         """List the passages that a guard watches in this version of a file; `None` for all of it."""
         anchors = self._anchors_on(guard, path)
         if not anchors or not all(anchor.narrow for anchor in anchors):
             return None
-        located = (self._locator.lines_in(guard, anchor, path, text) for anchor in anchors)
+        located = (self._locator.lines_in(self._entry(guard), each, path, text) for each in anchors)
         return [lines for lines in located if lines]
 
     def _anchors_on(self, guard: Guard, path: str) -> list[Anchor]:
-        return [
-            anchor
-            for anchor in guard.anchors
-            if globs.matches(anchor.path, path)
-            or (
-                self._may_have_moved(anchor)
-                and globs.matches(self._locator.path_now(guard, anchor), path)
-            )
-        ]
+        return [anchor for anchor in guard.lesson.anchors if self._is_on(guard, anchor, path)]
 
-    def _may_have_moved(self, anchor: Anchor) -> bool:
-        if globs.is_glob(anchor.path) and not anchor.blob:
+    def _is_on(self, guard: Guard, anchor: Anchor, path: str) -> bool:
+        """Whether an anchor names a path, or its code has moved there."""
+        is_named = globs.matches(anchor.path, path)
+        if is_named or (globs.is_glob(anchor.path) and not anchor.blob):
+            return is_named
+        if not (self._commit or anchor.narrow) and os.path.lexists(self._repo.path(anchor.path)):
             return False
-        return (
-            bool(self._commit) or anchor.narrow or not os.path.lexists(self._repo.path(anchor.path))
-        )
+        return globs.matches(self._locator.path_now(self._entry(guard), anchor), path)
+
+    def _entry(self, guard: Guard) -> "Entry":
+        from reflectgit.lesson.entry import Entry, Parser
+
+        return Entry(Parser(self._repo), guard.path, guard.blob, guard.origin, guard.store)
 
     @cached_property
     def _locator(self) -> "Locator":

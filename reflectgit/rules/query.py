@@ -8,7 +8,6 @@ from itertools import chain
 from typing import Any
 
 from reflectgit.base import globs, ids
-from reflectgit.base.errors import MalformedError
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import clip
 from reflectgit.git import history, objects
@@ -22,7 +21,6 @@ from reflectgit.lesson.model import EXISTING, MODIFIER_KEYS, MOMENTS, Lesson, Le
 from reflectgit.rules.model import Guard
 from reflectgit.rules.shell import programs
 from reflectgit.store import cache, outbox, state
-from reflectgit.store.state import State
 
 # All that a text must hold to break a rule: one of the lower-case texts of each choice.
 Clues = tuple[tuple[str, ...], ...]
@@ -81,12 +79,9 @@ def in_commit(repo: Repo, commit: str, parser: Parser | None = None) -> list[Gua
 def guard_of(entry: Entry) -> Guard:
     """Make a guard of a lesson's valid rules and modifiers. `check` names the others."""
     lesson = entry.lesson._replace(body=clip(entry.lesson.body, _REASON_CHARS))
-    for key, pattern in rule_syntax.patterns(lesson) if entry.summary.faults else ():
-        try:
-            rule_syntax.validate((key, pattern))
-        except MalformedError:
-            valid: Any = tuple(each for each in lesson.stated([key])[key] if each != pattern)
-            lesson = lesson._replace(**{field_name(key): valid})
+    for key, pattern, _ in rule_syntax.faults(lesson) if entry.summary.faults else ():
+        valid: Any = tuple(each for each in lesson.stated([key])[key] if each != pattern)
+        lesson = lesson._replace(**{field_name(key): valid})
     faults = [message for _, message in entry.summary.faults]
     unread = tuple(key for key in MODIFIER_KEYS if any(each.startswith(key) for each in faults))
     return Guard(lesson, entry.origin, entry.store, entry.path, entry.blob, unread=unread)
@@ -136,15 +131,12 @@ def _served(repo: Repo, entries: list[Entry]) -> list[Guard]:
     for entry in sorted(Library(repo, "", entries).served, key=lambda entry: entry.path):
         guard = guard_of(entry)
         # A stranger's text may forbid things, but may not have an agent run a command.
-        if guard.lesson.require_command and not _may_require(repo, entry):
+        is_foreign_draft = entry.origin == "draft" and not draft_files.is_own(repo, entry.id)
+        if is_foreign_draft or not entry.is_editable:
             guard = guard._replace(lesson=guard.lesson._replace(require_command=()))
         if guard.lesson.rules:
             guards.append(guard)
     return guards
-
-
-def _may_require(repo: Repo, entry: Entry) -> bool:
-    return draft_files.is_own(repo, entry.id) if entry.origin == "draft" else entry.is_editable
 
 
 def _last_whole(parser: Parser, commit: str, path: str) -> Iterator[Entry]:
@@ -166,7 +158,7 @@ def _is_lost_to_damage(
         return not (entry and entry.summary.retired)
     # The outbox had the whole lesson, and a mark let a draft require a command.
     rested_on_it = entry.blob == guard.blob if entry else guard.origin == "repo"
-    return rested_on_it and os.path.exists(State.of(repo).damaged_file)
+    return rested_on_it and os.path.exists(state.State.of(repo).damaged_file)
 
 
 def _clues(key: str, pattern: str) -> list[Clues]:
@@ -194,22 +186,18 @@ def _command_clues(pattern: command_pattern.CommandPattern) -> Clues:
     same = [group.split("|") for key in commands for group in programs.SAME_OPTIONS.get(key, ())]
     if "git push" in commands:
         same += [[name, *implying] for name, implying in programs.PUSH_IMPLIES.items()]
-    options = (
-        tuple(clue for word in option for clue in _option_clues(word, same))
-        for option in pattern.options
-    )
+    options = (tuple(chain(*(_option_clues(w, same) for w in each))) for each in pattern.options)
     return (*(tuple(map(_word_clue, choice)) for choice in choices), *options)
 
 
-def _option_clues(word: str, same: list[list[str]]) -> Iterator[str]:
-    """Yield a clue for each spelling of an option, given the groups of those that mean the same."""
-    name = word.partition("=")[0] if word.startswith("--") else word[:2]
-    spellings = {name}
+def _option_clues(word: str, same: list[list[str]]) -> list[str]:
+    """List a clue for each spelling of an option, given the groups of those that mean the same."""
+    spellings = {word.partition("=")[0] if word.startswith("--") else word[:2]}
+    if spellings.isdisjoint(chain(*same)):
+        return [_word_clue(word)]
     for group in same:  # in order, so `-f` leads to `--force`, and that to `--mirror`
         spellings |= set(group) if spellings.intersection(group) else set()
-    is_known = any(name in group for group in same)
-    for spelling in spellings if is_known else [word]:
-        yield _word_clue(spelling[: programs.SHORTEST_OPTION] if is_known else spelling)
+    return [_word_clue(spelling[: programs.SHORTEST_OPTION]) for spelling in spellings]
 
 
 def _word_clue(word: str) -> str:

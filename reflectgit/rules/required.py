@@ -93,16 +93,12 @@ class Work:
             return set()
         since = f"--max-age={int(min(self.changed[path] for path in paths))}"
         found = history.touched(self._repo, "--ignore-missing", since, *tips, "--")
-        return {
-            path
-            for commit, touched in found
-            for path in touched
-            if path in paths and (not after_write or commit.landed >= int(self.changed[path]))
-        }
+        landed = ((p, commit.landed) for commit, touched in found for p in touched if p in paths)
+        return {path for path, when in landed if not after_write or when >= int(self.changed[path])}
 
     def added_by_line(self, runs: Sequence[Run]) -> set[str]:
         """Work out which files a line's `git add`s and commits would take from the work tree."""
-        paths = set()
+        paths: set[str] = set()
         for run in (run for run in runs if run.program == "git"):
             given = run.split
             subcommand, *named = given.plain or [""]
@@ -110,12 +106,9 @@ class Work:
                 continue
             takes_all = given.options.keys() & {"-a", "-A", "-u", "--all", "--update"}
             takes_new = subcommand != "commit" and not given.options.keys() & {"-u", "--update"}
-            paths |= {
-                path
-                for path, letters in self.status.items()
-                if (takes_new or letters != "??")
-                and ((takes_all and not named) or any(_names(each, path) for each in named))
-            }
+            pathspecs = named or (["."] if takes_all else [])
+            taken = (path for path, letters in self.status.items() if takes_new or letters != "??")
+            paths |= {path for path in taken if any(_names(each, path) for each in pathspecs)}
         return paths
 
     def versions(
@@ -165,9 +158,9 @@ def _names(pathspec: str, path: str) -> bool:
 
 
 def at_git_runs(
-    repo: Repo, book: RuleBook, effects: Effects, activity: Activity, *, is_past: bool
+    repo: Repo, book: RuleBook, effects: Effects, activity: Activity
 ) -> Iterator[Violation]:
-    """Check each commit and push of a shell line. For a past call, today's files say nothing."""
+    """Check each commit and push of a shell line."""
     scope, runs = Scope(repo), effects.script.runs
     guards = book.guards("require_command")
     for index, run in enumerate(runs):
@@ -176,7 +169,7 @@ def at_git_runs(
         if not moment and not asking:
             continue
         found: list[Violation] = []
-        work = None if is_past else Work(repo, activity)
+        work = None if effects.is_past else Work(repo, activity)
         changed, passed = activity.latest("wrote"), activity.latest("passed")
         # What this very line does comes after all that has been done.
         now = max((*changed.values(), *passed.values(), 0)) + 1
@@ -189,13 +182,13 @@ def at_git_runs(
             paths, own = _carried(repo, work, run, line, moment or "")
             own = own | (paths & written.keys())
             if moment == "commit":
-                base = "HEAD^" if _amends(run) else "HEAD"
+                base = "HEAD^" if "--amend" in run.split.options else "HEAD"
                 read = own - written.keys()
                 staged = (read & work.status.keys()) - work.added_by_line(line)
                 found += _forbidden_text(repo, book, work.versions(read, base, staged))
         due = {path: when for path, when in (changed | written).items() if path in own}
         found += _owed_commands(scope, asking, due, passed, work, written)
-        if moment == "commit" and (is_past or not repo.has_state("MERGE_HEAD")):
+        if moment == "commit" and (not work or not repo.has_state("MERGE_HEAD")):
             found += missing_changes(scope, book.guards("require_change"), paths)
         for each in found:
             if is_on_its_branch(repo, each.guard, effects, run):
@@ -286,15 +279,11 @@ def _carried(
         tips = ("HEAD", *every, *(each for each in sources if each[:1].isalnum()))
         unpushed = ("--not", "--remotes") if moment == "push" else ()
         earlier = work.committed(work.changed, *tips, *unpushed)
-    elif _amends(run) and repo.head:
+    elif "--amend" in run.split.options and repo.head:
         earlier = {p for _, touched in history.touched(repo, "-1", "HEAD", "--") for p in touched}
     elif not paths and "--allow-empty" not in run.arguments and not repo.has_state("MERGE_HEAD"):
         paths = set(work.status)  # so the line stages them in a way that we cannot read
     return paths | earlier, work.uncommitted(paths) | (earlier & work.changed.keys())
-
-
-def _amends(run: Run) -> bool:
-    return "--amend" in run.split.options
 
 
 def _forbidden_text(
@@ -338,8 +327,7 @@ def _owed_commands(
 def _moment_of(run: Run, effects: Effects) -> Moment | None:
     if run.program != "git" or matching.does_nothing(run):
         return None
-    given = run.split
-    subcommand, *named = given.plain or [""]
+    subcommand, *named = run.split.plain or [""]
     if subcommand not in ("commit", "push") or not effects.is_own(run):
         return None
     if subcommand == "commit":

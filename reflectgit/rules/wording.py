@@ -31,30 +31,24 @@ _INSTEAD: dict[RuleKind, str] = {
     "forbid_read": "Go on without what it holds, or ask the person for what you need.",
 }
 _WHOSE = {"repo": "", "draft": ", an unreviewed draft", "user": ", the person's own"}
-_ONLY_ONCE = (
-    "This stops you only once: if the lesson does not apply here, make the same call again."
-)
 NO_RULES = 'No rules are in force. Add one: git reflect add "Use pnpm" --forbid-command npm'
 
 
 def call_refusal(violations: Sequence[Violation]) -> str:
     if any(violation.guard.enforce == "block" for violation in violations):
-        opening = "This call was stopped by a rule, and did not run."
-        return _marked(opening, *_explained(violations), _no_workaround(violations))
-    opening = "Some advice before this call, which did not run."
-    return _marked(opening, *_explained(violations), _ONLY_ONCE)
+        return _marked("This call was stopped by a rule, and did not run.", violations)
+    once = "This stops you only once: if the lesson does not apply here, make the same call again."
+    return _marked("Some advice before this call, which did not run.", violations, once)
 
 
 def stop_refusal(violations: Sequence[Violation]) -> str:
-    opening = "A rule asks for one more step before you stop."
-    return _marked(opening, *_explained(violations), _no_workaround(violations))
+    return _marked("A rule asks for one more step before you stop.", violations)
 
 
 def lifting_refusal(guards: Sequence[Guard]) -> str:
     """Word it for the agent and for the person alike, since a client may show it to either."""
-    named = "; ".join(
-        f"{each.lesson.id} ({clip(each.lesson.title, 100)})" for each in guards[:_SHOWN_LESSONS]
-    )
+    shown = (guard.lesson for guard in guards[:_SHOWN_LESSONS])
+    named = "; ".join(f"{lesson.id} ({clip(lesson.title, 100)})" for lesson in shown)
     more = f", and {len(guards) - _SHOWN_LESSONS} more" if guards[_SHOWN_LESSONS:] else ""
     return safe(
         f"reflectgit: this call would lift or change a rule that blocks: {named}{more}. An agent "
@@ -94,13 +88,14 @@ def what_matched(violation: Violation) -> str:
     }[violation.rule.kind]
 
 
+def _rule_json(guard: Guard, rule: Rule) -> Json:
+    named = {"id": guard.lesson.id, "title": guard.lesson.title}
+    return named | {"rule": rule.pattern, "enforce": guard.enforce, "kind": rule.kind}
+
+
 def violation_json(violation: Violation) -> Json:
     return {
-        "id": violation.id,
-        "title": violation.guard.lesson.title,
-        "rule": violation.rule.pattern,
-        "enforce": violation.guard.enforce,
-        "kind": violation.rule.kind,
+        **_rule_json(violation.guard, violation.rule),
         "path": violation.path or None,
         "line": violation.line or None,
         "matched": what_matched(violation),
@@ -120,11 +115,7 @@ def rules_json(guards: Sequence[Guard], paused: Mapping[str, float]) -> list[Jso
     ends = {id_: dates.timestamp(end) for id_, end in paused.items()}
     return [
         {
-            "id": guard.lesson.id,
-            "title": guard.lesson.title,
-            "rule": rule.pattern,
-            "enforce": guard.enforce,
-            "kind": rule.kind,
+            **_rule_json(guard, rule),
             "words": in_words(rule, guard.lesson),
             "origin": guard.store,
             "paused_until": ends.get(guard.lesson.id.lower()),
@@ -155,18 +146,16 @@ def pause_note(end: float | None) -> str:
 
 
 def _explained(violations: Sequence[Violation]) -> Iterator[str]:
-    by_lesson: dict[str, list[Violation]] = {}
+    by_lesson: dict[str, dict[Rule, Violation]] = {}  # the first of each rule
     for violation in violations:
-        by_lesson.setdefault(violation.id, []).append(violation)
-    for broken in list(by_lesson.values())[:_SHOWN_LESSONS]:
-        guard, lesson = broken[0].guard, broken[0].guard.lesson
+        by_lesson.setdefault(violation.id, {}).setdefault(violation.rule, violation)
+    for firsts in list(by_lesson.values())[:_SHOWN_LESSONS]:
+        guard = next(iter(firsts.values())).guard
+        lesson = guard.lesson
         whose = _WHOSE.get(guard.origin, f", from {guard.store}")
         yield f"Lesson {lesson.id}{whose}: {clip(lesson.title, 200)}"
         if lesson.body:
             yield f"Why: {clip(one_line(lesson.body), _REASON_CHARS)}"
-        firsts: dict[Rule, Violation] = {}
-        for violation in broken:
-            firsts.setdefault(violation.rule, violation)
         for rule, violation in list(firsts.items())[:_SHOWN_LESSONS]:
             said = clip(in_words(rule, lesson), _REASON_CHARS)
             yield f"Rule: {said}. Matched: {what_matched(violation)}"
@@ -183,13 +172,6 @@ def _instead(rule: Rule, lesson: Lesson) -> str:
     return _INSTEAD[rule.kind].format(pattern=any_of(alternatives(rule.pattern)))
 
 
-def _no_workaround(violations: Sequence[Violation]) -> str:
-    return (
-        "Do not work around a rule. If one seems wrong here, ask the person, who can lift it with "
-        f"`git reflect guard --pause {violations[0].id}`."
-    )
-
-
 def _unread_note(guard: Guard) -> Iterator[str]:
     if guard.unread:
         yield (
@@ -198,8 +180,12 @@ def _unread_note(guard: Guard) -> Iterator[str]:
         )
 
 
-def _marked(*lines: str) -> str:
-    return "\n".join((OPEN, *map(safe, lines), CLOSE))
+def _marked(opening: str, violations: Sequence[Violation], closing: str = "") -> str:
+    closing = closing or (
+        "Do not work around a rule. If one seems wrong here, ask the person, who can lift it with "
+        f"`git reflect guard --pause {violations[0].id}`."
+    )
+    return "\n".join((OPEN, *map(safe, (opening, *_explained(violations), closing)), CLOSE))
 
 
 def safe(line: str) -> str:
