@@ -10,7 +10,7 @@ from reflectgit.base.errors import GitError, MalformedError
 from reflectgit.base.globs import PathSet, is_glob
 from reflectgit.base.ids import blob_id
 from reflectgit.base.layout import STORE, in_store
-from reflectgit.git import index, objects
+from reflectgit.git import objects, worktree
 from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
@@ -91,13 +91,11 @@ class WorkTree(Tree):
 
     @cached_property
     def files(self) -> dict[str, str]:
-        listed = index.blobs(self.repo) | self.dirty
+        listed = worktree.blobs(self.repo) | self.dirty
         return {path: blob for path, blob in listed.items() if blob}
 
     @cached_property
     def dirty(self) -> dict[str, str]:
-        from reflectgit.git import worktree
-
         changed = worktree.status(self.repo, f":!{STORE}")
         return {path: self._on_disk(path) for path in changed if not in_store(path)}
 

@@ -17,7 +17,7 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import EDIT_ENDING, LESSONS
 from reflectgit.base.text import clip
-from reflectgit.git import index
+from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file, view
 from reflectgit.lesson.entry import Entry
@@ -233,7 +233,7 @@ def find(library: Library, typed: str) -> Entry:
 def private_files(repo: Repo, paths: set[str]) -> set[str]:
     """Choose the files whose words are one person's: those that git ignores, or should."""
     local = [path for path in paths if path.endswith(_LOCAL_ENDING)]
-    return index.ignored(repo, paths) | index.never_tracked(repo, local)
+    return worktree.ignored(repo, paths) | worktree.never_tracked(repo, local)
 
 
 def is_personal(repo: Repo, entry: Entry) -> bool:

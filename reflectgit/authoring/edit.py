@@ -12,7 +12,7 @@ from reflectgit.anchors.trees import WorkTree
 from reflectgit.base import dates, encoding, ids
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.layout import LESSONS, MARKDOWN, STORE
-from reflectgit.git import index, objects
+from reflectgit.git import objects, worktree
 from reflectgit.git.process import run_git
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file
@@ -140,7 +140,7 @@ def place_new(
     documents.write_in_tree(repo, path, text, like)
     if folder == LESSONS:
         outbox.keep(repo, {path: files.read_bytes(repo.path(path)) or b""})
-    if index.ignored(repo, [path]):
+    if worktree.ignored(repo, [path]):
         return path, [f"git ignores {path}, so no commit will carry it"]
     try:
         outbox.note(repo, path)

@@ -86,13 +86,8 @@ def _paths_ever_added(repo: Repo) -> set[str]:
     if tips <= seen:
         return paths
     asked = "".join(f"{name}\n" for name in (*tips, *(f"^{tip}" for tip in seen)))
-    listed = repo.fields(
-        *("log", "--full-history", "--no-renames", "--no-show-signature", "--no-follow", "-z"),
-        *("--diff-filter=A", "--name-only", "--format=", "--ignore-missing", "--stdin"),
-        *("--", LESSONS),
-        stdin=asked.encode(),
-    )
-    paths |= set(listed)
+    added = ("--diff-filter=A", "--ignore-missing", "--stdin", "--", LESSONS)
+    paths |= {path for _, path in revisions.logged_paths(repo, *added, stdin=asked.encode())}
     if not revisions.is_shallow(repo):  # a deeper fetch adds commits below the tips
         cache.save(repo, "lessons ever", (tips, paths))
     return paths

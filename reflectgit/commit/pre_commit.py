@@ -14,7 +14,7 @@ from reflectgit.base.text import clip, one_line, plural
 from reflectgit.commit import staging
 from reflectgit.commit.amending import is_amend
 from reflectgit.commit.staging import Journal
-from reflectgit.git import diff, index, objects, revisions
+from reflectgit.git import diff, objects, revisions, worktree
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.lesson.catalog import Catalog
@@ -213,7 +213,7 @@ def _stage(attempt: _Attempt, broken: list[str], console: Console) -> None:
             replaced = tuple(old for old in journal.replaced if old != path)
             journal = journal._replace(record=path, replaced=replaced)
             records.append(record)
-    if journal.record and index.ignored(repo, [journal.record]):
+    if journal.record and worktree.ignored(repo, [journal.record]):
         texts.pop(journal.record, None)
         journal, records = Journal(replaced=journal.replaced), []
     staging.stage(repo, texts, journal)
@@ -310,7 +310,7 @@ def _adopt_leftovers(repo: Repo, blobs: Blobs) -> tuple[str, Record] | None:
     the new record, which inherits its self-report.
     """
     adopted = None
-    for path in filter(record_files.is_record, index.untracked(repo, REFLECTIONS)):
+    for path in filter(record_files.is_record, worktree.untracked(repo, REFLECTIONS)):
         file = repo.path(path)
         record = None if os.path.islink(file) else record_files.read(file)
         if record is None or not record.touches(blobs):

@@ -17,7 +17,7 @@ from reflectgit.base.ids import blob_id
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import LESSONS, REFLECTIONS, STORE
 from reflectgit.base.text import one_line
-from reflectgit.git import diff, holders, index, objects, revisions, worktree
+from reflectgit.git import diff, holders, objects, revisions, worktree
 from reflectgit.git.change import FileChange
 from reflectgit.git.process import path_list
 from reflectgit.git.repo import Repo
@@ -129,8 +129,8 @@ def stage(repo: Repo, texts: dict[str, bytes | None], journal: Journal) -> None:
         for path, data in written.items():
             policy.refuse_credentials(files.decode(data), path)
             files.write_bytes(places.in_tree(repo, path), data, scratch=places.scratch(repo))
-        index.stage(repo, blobs)
-        index.unstage(repo, journal.replaced)
+        worktree.stage(repo, blobs)
+        worktree.unstage(repo, journal.replaced)
     except (OSError, ReflectError):
         _delete_written(repo, journal, written)
         raise
@@ -168,14 +168,14 @@ def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]
 
     left = [path for path in last.staged if path not in landed]
     ours = [c.path for c in staged if c.path in left and c.blob == last.staged[c.path]]
-    index.unstage(repo, ours)
+    worktree.unstage(repo, ours)
     # A reset would have unstaged it too, so such a file was deleted by hand.
     removed = {path for path in ours if not os.path.lexists(repo.path(path))}
     for item in (item for item in items if item.target in removed and item.kind != "record"):
         outbox.give_up(repo, item, "its file was removed")
     deleted = {change.old_path for change in staged if change.status in "DR"}
     put_back = [path for path in last.replaced if path in deleted and path in landed]
-    index.put_back(repo, put_back)
+    worktree.put_back(repo, put_back)
     if repo.head != last.head:
         for path in set(last.replaced) - landed:
             files.remove(places.in_tree(repo, path))
@@ -190,9 +190,9 @@ def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]
 def withdraw_undone(repo: Repo, paths: Collection[str]) -> list[str]:
     """Take back those of some new records that name a file which was taken out of their commit."""
     records = {path: record for path in paths if (record := own_record(repo, path))}
-    unknown = index.never_tracked(repo, {p for r in records.values() for p in r.files_changed})
+    unknown = worktree.never_tracked(repo, {p for r in records.values() for p in r.files_changed})
     undone = [path for path, record in records.items() if unknown & set(record.files_changed)]
-    index.unstage(repo, undone)
+    worktree.unstage(repo, undone)
     for path in undone:
         replace_record(repo, path, records[path])
     return undone
@@ -259,9 +259,11 @@ def commit_store(
     texts = copies_of(repo, items_for_commit(repo))
     unfolded = pending.queued(outbox.waiting(repo, "pending"))
     # A pending record is about all uncommitted files, some of which may never be meant for git.
-    unknown = index.never_tracked(repo, {p for each in unfolded for p in each.record.files_changed})
+    unknown = worktree.never_tracked(
+        repo, {p for each in unfolded for p in each.record.files_changed}
+    )
     records = dict(record_files.as_file(pending.without_paths(r, unknown)) for _, r in unfolded)
-    texts |= {path: records[path] for path in records.keys() - index.ignored(repo, records)}
+    texts |= {path: records[path] for path in records.keys() - worktree.ignored(repo, records)}
     changed = {
         path: letters
         for path, letters in worktree.status(repo, STORE).items()
@@ -278,7 +280,7 @@ def commit_store(
     try:
         listed = path_list(paths)
         only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
-        command = (*index.ANY_LINE_ENDS, "--literal-pathspecs", "commit", "-q", "-m", message)
+        command = (*worktree.ANY_LINE_ENDS, "--literal-pathspecs", "commit", "-q", "-m", message)
         repo.run(*command, *only, stdin=listed)
     except GitError as error:
         raise ReflectError(error.message, "Nothing was committed, and nothing is lost") from None
@@ -306,7 +308,7 @@ def _unchanged(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.Outbox
 
 
 def _ignored(repo: Repo, items: list[outbox.OutboxItem]) -> list[outbox.OutboxItem]:
-    ignored = index.ignored(repo, [item.target for item in items])
+    ignored = worktree.ignored(repo, [item.target for item in items])
     return [item for item in items if item.target in ignored]
 
 

@@ -93,5 +93,4 @@ def _deleted(changes: list[FileChange], *folders: str) -> dict[str, str]:
 
 
 def _contents(repo: Repo, blobs: dict[str, str]) -> dict[str, bytes]:
-    contents = objects.read_blobs(repo, blobs.values(), FILE_BYTES)
-    return {path: contents[blob] for path, blob in blobs.items() if blob in contents}
+    return objects.read_files(repo, blobs, FILE_BYTES)

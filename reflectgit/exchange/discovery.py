@@ -19,7 +19,7 @@ from reflectgit.clients.known.claude import slug
 from reflectgit.clients.payloads import matching
 from reflectgit.exchange import formats, memory_tools
 from reflectgit.exchange.reading import UNKNOWN, Format, Skip, SourceFile
-from reflectgit.git import index, worktree
+from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
 from reflectgit.store.places import is_within
@@ -268,7 +268,7 @@ class _Project:
 
     @cached_property
     def _paths(self) -> set[str]:
-        return {path for path in index.blobs(self._repo) if "/" in path and path[0] != "."}
+        return {path for path in worktree.blobs(self._repo) if "/" in path and path[0] != "."}
 
     def _names_our_files(self, folder: str) -> bool:
         text = "\n".join(map(files.text_if_readable, glob(f"{escape(folder)}/memory/*.md")))

@@ -13,9 +13,10 @@ from typing import NamedTuple
 from reflectgit.base.errors import GitError
 from reflectgit.base.limits import COMMAND_LINE_PATHS
 from reflectgit.base.text import words
-from reflectgit.git import large_files
-from reflectgit.git.change import FileChange
+from reflectgit.git import large_files, worktree
+from reflectgit.git.change import FileChange, FileVersion
 from reflectgit.git.large_files import SAMPLE_BYTES
+from reflectgit.git.objects import SKIP_LARGE, WITHOUT_RECORDS
 from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import CommitRange
@@ -76,10 +77,29 @@ def of_commit(repo: Repo, commit: str) -> list[FileChange]:
     return _diff(repo, "diff-tree", "-m", "--root", commit, "--")
 
 
-def unstaged_too(repo: Repo, pathspecs: Sequence[str], dirty: Container[str]) -> list[FileChange]:
-    """Diff HEAD against the `dirty` files of the work tree. An unstaged one has no blob yet."""
+def uncommitted(repo: Repo) -> list[FileChange]:
+    """List the change that `git add -A` would stage, plus what only the index holds.
+
+    Nothing is written. Records and events are left out.
+    """
+    dirty = worktree.status(repo)
+    if not dirty:
+        return []
+    has_staged = any(letters[0] not in " ?" for letters in dirty.values())
+    listed = staged(repo, pathspecs=WITHOUT_RECORDS) if has_staged else []
     base = repo.head or repo.empty_tree
-    return _diff(repo, "diff-index", base, "--", *pathspecs, dirty=dirty)
+    listed += _diff(repo, "diff-index", base, "--", *WITHOUT_RECORDS, dirty=dirty)
+    changes = {change.path: change for change in listed}
+    for path, letters in dirty.items():
+        if letters == "??" and not path.endswith("/"):  # that would be a nested repository
+            file = FileVersion(path, on_disk=True)
+            is_text = not is_binary(path, large_files.sample(repo, file))
+            added = large_files.count_lines(repo, file) if is_text else 0
+            changes[path] = FileChange(path, "A", old_path=path, added=added)
+    unhashed = [c.path for c in changes.values() if c.status != "D" and not c.blob.strip("0")]
+    for path, blob in worktree.hash_files(repo, unhashed).items():
+        changes[path] = changes[path]._replace(blob=blob)
+    return list(changes.values())
 
 
 def changed_lines(
@@ -100,7 +120,7 @@ def changed_lines(
     else:
         command = ("diff-index", *(() if on_disk else ("--cached",)), repo.head or repo.empty_tree)
     changes = [change for change in changes if change.alters_content]
-    ours = _large_among(repo, changes, on_disk)
+    ours = large_files.among(repo, changes, on_disk)
     # Git's diff leaves out an untracked file, and is a slow way to read a long new one.
     ours |= {c for c in changes if c.status == "A" and (on_disk or c.added > _LONG_FILE_LINES)}
     gits = [change for change in changes if change not in ours]
@@ -137,8 +157,8 @@ def with_large_counted(
 ) -> list[FileChange]:
     """Count the lines of the large files, which git passed over."""
     uncounted = [change for change in changes if not (change.added or change.deleted)]
-    large = _large_among(repo, uncounted, on_disk)
-    return [_with_counts(repo, each, on_disk) if each in large else each for each in changes]
+    large = large_files.among(repo, uncounted, on_disk)
+    return [large_files.counted(repo, c, on_disk) if c in large else c for c in changes]
 
 
 def parse_diffs(fields: Iterator[str]) -> Iterator[tuple[str, list[FileChange]]]:
@@ -153,7 +173,7 @@ def parse_diffs(fields: Iterator[str]) -> Iterator[tuple[str, list[FileChange]]]
             path = next(fields) if status[0] in "RC" else old_path
             is_submodule = (old_mode if status == "D" else mode) == _SUBMODULE_MODE
             changes[path] = FileChange(
-                path, status[0], blob, old_path, old_blob, is_submodule=is_submodule
+                path, status[0], blob, old_path, old_blob, 0, 0, is_submodule
             )
         elif changes and field.count("\t") >= 2 and " " not in field.partition("\t")[0]:
             added, deleted, path = field.split("\t", 2)
@@ -190,7 +210,7 @@ def _diff(
     on_disk = dirty is not None
 
     def listed(*options: str) -> list[FileChange]:
-        fields = repo.fields(*large_files.SKIP_LARGE, command, *options, *args)
+        fields = repo.fields(*SKIP_LARGE, command, *options, *args)
         changes = next((changes for _, changes in parse_diffs(iter(fields))), [])
         return [change for change in changes if dirty is None or change.path in dirty]
 
@@ -201,19 +221,7 @@ def _diff(
         changes = listed(*WITHOUT_COUNTS)
     except GitError:
         changes = listed(*WITHOUT_COUNTS, "-M100%")  # to find only exact renames, it reads no file
-    return [_with_counts(repo, c, on_disk) if c.alters_content else c for c in changes]
-
-
-def _large_among(repo: Repo, changes: list[FileChange], on_disk: bool) -> set[FileChange]:
-    """Find the changes of content in which either version is too large to give to git."""
-    versions = {change: change.versions(on_disk) for change in changes if change.alters_content}
-    large = large_files.large(repo, [each for pair in versions.values() for each in pair])
-    return {change for change, pair in versions.items() if not large.isdisjoint(pair)}
-
-
-def _with_counts(repo: Repo, change: FileChange, on_disk: bool) -> FileChange:
-    deleted, added = large_files.numstat(repo, *change.versions(on_disk))
-    return change._replace(added=added, deleted=deleted)
+    return [large_files.counted(repo, c, on_disk) if c.alters_content else c for c in changes]
 
 
 def _without_git(
@@ -239,9 +247,8 @@ def _from_git(
     by_path = {path: change for change in changes for path in change.paths}
     only = [f":(literal){path}" for path in by_path]
     name, *sides = command
-    with repo.stream(
-        "-c", "core.quotePath=true", name, *_PATCH_OPTIONS, *sides, "--", *only
-    ) as patch:
+    asked = ("-c", "core.quotePath=true", name, *_PATCH_OPTIONS, *sides, "--", *only)
+    with repo.stream(*asked) as patch:
         for path, body in _sections(patch):
             if change := by_path.get(path):
                 yield from _hunk_lines(change, _unless_binary(path, body))

@@ -6,12 +6,11 @@ from itertools import islice
 from reflectgit.base.errors import GitError
 from reflectgit.git import diff, objects
 from reflectgit.git.change import FileChange
-from reflectgit.git.large_files import SKIP_LARGE
 from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 
-_FORMAT = ("--no-show-signature", "--no-follow", "--encoding=UTF-8", "--format=%H %at %ct %P%n%B")
+_FORMAT = ("--encoding=UTF-8", "--format=%H %at %ct %P%n%B")
 
 
 def commits(repo: Repo, *selection: str) -> Iterator[Commit]:
@@ -45,15 +44,15 @@ def touched(repo: Repo, *selection: str) -> Iterator[tuple[Commit, list[str]]]:
 
 def made_here(repo: Repo) -> Iterator[str]:
     """Yield the commits that the reflogs show were written in this clone, and not just replayed."""
-    shown = ("log", "-g", "--all", "--no-show-signature", "--format=%H%x00%ae%x00%ce%x00%gs")
-    for line in filter(None, repo.ask(*shown, "--").split("\n")):
+    logged = repo.ask("log", "-g", "--all", "--format=%H%x00%ae%x00%ce%x00%gs", "--")
+    for line in filter(None, logged.split("\n")):
         commit, author, committer, action = line.split("\0", 3)
         if action.startswith("commit:") or (action.startswith("commit") and author == committer):
             yield commit
 
 
 def _diffs(repo: Repo, *args: str) -> Iterator[tuple[Commit, list[FileChange]]]:
-    fields = _fields(repo, *SKIP_LARGE, "log", *_FORMAT, *args)
+    fields = _fields(repo, *objects.SKIP_LARGE, "log", *_FORMAT, *args)
     return ((_commit(heading), changed) for heading, changed in diff.parse_diffs(fields))
 
 

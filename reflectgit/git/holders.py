@@ -7,7 +7,7 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 
-from reflectgit.git import objects, revisions
+from reflectgit.git import objects, revisions, worktree
 from reflectgit.git.repo import Repo
 
 STASH = "refs/stash"
@@ -30,8 +30,6 @@ def stamp(repo: Repo, holder: str) -> int:
 
 def find(repo: Repo, folder: str, paths: Collection[str]) -> dict[str, str]:
     """Give a holder to each of these paths below `folder` that has one."""
-    from reflectgit.git import worktree
-
     found = _in_refs(repo, folder, set(paths))
     # What a merged branch has and HEAD lacks was removed since, and no merge will bring it back.
     branches = [holder for holder in set(found.values()) if holder.startswith(_BRANCHES)]

@@ -16,12 +16,10 @@ from itertools import chain
 from typing import BinaryIO
 
 from reflectgit.git import objects
-from reflectgit.git.change import FileVersion
+from reflectgit.git.change import FileChange, FileVersion
+from reflectgit.git.objects import LARGE_BYTES, SKIP_LARGE
 from reflectgit.git.repo import Repo
 
-LARGE_BYTES = 4 * 1024 * 1024
-# With this setting git streams a large file, and diffs it as if it were binary.
-SKIP_LARGE = ("-c", f"core.bigFileThreshold={LARGE_BYTES}")
 SAMPLE_BYTES = 8000  # as many as git reads to tell a binary file
 
 _BLOCK_BYTES = 256 * 1024
@@ -31,9 +29,10 @@ _LINES_AT_ONCE = 50_000
 Marks = bytearray  # a byte for each line of a version: 1 if the other version lacks that line
 
 
-def large(repo: Repo, versions: list[FileVersion]) -> set[FileVersion]:
-    """Find the versions that are over `LARGE_BYTES`."""
-    sizes = objects.blob_sizes(repo, [version.blob for version in versions if version.is_blob])
+def among(repo: Repo, changes: list[FileChange], on_disk: bool) -> set[FileChange]:
+    """Find the changes of content in which either version is too large to give to git."""
+    versions = [(c, each) for c in changes if c.alters_content for each in c.versions(on_disk)]
+    sizes = objects.blob_sizes(repo, [version.blob for _, version in versions if version.is_blob])
 
     def size(version: FileVersion) -> int:
         if version.on_disk:
@@ -41,19 +40,19 @@ def large(repo: Repo, versions: list[FileVersion]) -> set[FileVersion]:
                 return os.lstat(repo.path(version.path)).st_size
         return sizes.get(version.blob, 0)
 
-    return {version for version in versions if size(version) > LARGE_BYTES}
+    return {change for change, version in versions if size(version) > LARGE_BYTES}
 
 
-def numstat(repo: Repo, old: FileVersion, new: FileVersion) -> tuple[int, int]:
-    """Count the removed and the added lines. As in `--numstat`, a binary file has none."""
+def counted(repo: Repo, change: FileChange, on_disk: bool) -> FileChange:
+    """Count the lines of a change that git passed over. As in `--numstat`, a binary has none."""
+    old, new = change.versions(on_disk)
     diff, filter_ = repo.fields("check-attr", "-z", "diff", "filter", "--", new.path)[2::3]
     # A filter, such as that of Git LFS, commits something other than what is on disk.
-    if diff == "unset" or (new.on_disk and filter_ not in ("unspecified", "unset")):
-        return 0, 0
-    if any(b"\0" in sample(repo, version) for version in (old, new)):
-        return 0, 0
+    is_filtered = new.on_disk and filter_ not in ("unspecified", "unset")
+    if diff == "unset" or is_filtered or any(b"\0" in sample(repo, each) for each in (old, new)):
+        return change
     removed, added = compare(repo, old, new)
-    return removed.count(1), added.count(1)
+    return change._replace(added=added.count(1), deleted=removed.count(1))
 
 
 def sample(repo: Repo, version: FileVersion) -> bytes:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from io import BufferedReader
 from typing import NamedTuple
@@ -15,6 +15,9 @@ from reflectgit.git.repo import Repo
 
 # Pathspecs that spare git the records and events, whose number grows with the history.
 WITHOUT_RECORDS = (f":!{REFLECTIONS}", f":!{EVENTS}")
+LARGE_BYTES = 4 * 1024 * 1024
+# With this setting git streams a large file, and diffs it as if it were binary.
+SKIP_LARGE = ("-c", f"core.bigFileThreshold={LARGE_BYTES}")
 # How the modes of tree entries start.
 _REGULAR = "100"
 _LINK = "120"
@@ -40,14 +43,16 @@ class _Object(NamedTuple):
     data: bytes | None
 
 
+def entries(repo: Repo, *command: str) -> Iterator[list[str]]:
+    """Yield the columns of each line that `ls-tree` or `ls-files` lists. The last is the path."""
+    lines = (line.partition("\t") for line in repo.fields(*command))
+    return ([*about.split(" "), path] for about, _, path in lines)
+
+
 def files_in(repo: Repo, commit: str, *paths: str) -> dict[str, str]:
     """Return each regular file of a commit, at or under `paths`, with its blob id."""
-    blobs = {}
-    for line in repo.fields("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths):
-        about, _, path = line.partition("\t")
-        if about.startswith(_REGULAR):
-            blobs[path] = about.rpartition(" ")[2]
-    return blobs
+    listed = entries(repo, "--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths)
+    return {path: blob for mode, _, blob, path in listed if mode.startswith(_REGULAR)}
 
 
 def compare_trees(repo: Repo, old: str, new: str, *pathspecs: str) -> TreeChanges:
@@ -66,14 +71,14 @@ def compare_trees(repo: Repo, old: str, new: str, *pathspecs: str) -> TreeChange
 
 def skipped_files(repo: Repo, path: str) -> dict[str, str]:
     """Return the files under `path` that a sparse checkout keeps off the disk, with blob ids."""
-    if not repo.sparse:
-        return {}
-    files = {}
-    for line in repo.fields("ls-files", "-t", "-s", "-z", "--", path):
-        about, _, name = line.partition("\t")
-        if about.startswith(f"S {_REGULAR}"):
-            files[name] = about.split(" ")[2]
-    return files
+    listed = entries(repo, "ls-files", "-t", "-s", "-z", "--", path) if repo.sparse else ()
+    return {name: blob for tag, mode, blob, _, name in listed if (tag, mode[:3]) == ("S", _REGULAR)}
+
+
+def read_files(repo: Repo, blobs: Mapping[str, str], limit: int | None = None) -> dict[str, bytes]:
+    """Return contents by path, given each path's blob id. Otherwise it is as `read_blobs`."""
+    read = read_blobs(repo, blobs.values(), limit)
+    return {path: read[blob] for path, blob in blobs.items() if blob in read}
 
 
 def read_blobs(repo: Repo, names: Iterable[str], limit: int | None = None) -> dict[str, bytes]:

@@ -1,6 +1,7 @@
 """Name commits, and ask how they are related."""
 
 import os
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -176,7 +177,7 @@ def not_in_head(repo: Repo, commits: set[str]) -> set[str]:
 
 def has_copy_of(repo: Repo, commit: str) -> bool:
     """Whether HEAD has a commit's work: squashed, or rebased with its author, date and subject."""
-    shown = ("log", "--no-show-signature", "--format=%at %ae %s")
+    shown = ("log", "--format=%at %ae %s")
     original = repo.ask(*shown, "-1", commit, "--") if commit and repo.head else ""
     if not original:
         return False
@@ -212,18 +213,25 @@ def branches(repo: Repo, containing: str = "") -> list[str]:
 
 def last_action(repo: Repo) -> str:
     """Say how HEAD got here in the reflog's words, such as `commit (amend)`; empty without one."""
-    logged = repo.ask("log", "-g", "-1", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
+    logged = repo.ask("log", "-g", "-1", "--format=%H %gs", "HEAD", "--")
     commit, _, subject = logged.partition(" ")
     return subject.partition(":")[0] if commit == repo.head else ""
 
 
+def logged_paths(repo: Repo, *selection: str, stdin: bytes = b"") -> Iterator[tuple[str, str]]:
+    """Yield each commit that `git log SELECTION` lists with each of its paths, newest first."""
+    names = ("--full-history", "--no-renames", "--name-only", "-z", "--format=/%H")
+    commit = ""
+    for field in repo.fields("log", *names, *selection, stdin=stdin):
+        if (field := field.lstrip("\n")).startswith("/"):  # as no path does
+            commit = field[1:]
+        else:
+            yield commit, field
+
+
 def last_added(repo: Repo, pattern: str, *tips: str) -> tuple[str, str] | None:
     """Find the latest commit under `tips` that added a path matching a glob, and that path."""
-    fields = repo.fields(
-        *("log", "-1", "--full-history", "--no-renames", "--no-show-signature", "--no-follow"),
-        *("--diff-filter=A", "--name-only", "-z", "--format=%H", *tips, "--", f":(glob){pattern}"),
-    )
-    return (fields[0], fields[1].lstrip("\n")) if len(fields) > 1 else None
+    return next(logged_paths(repo, "-1", "--diff-filter=A", *tips, "--", f":(glob){pattern}"), None)
 
 
 def last_deleted(repo: Repo, base: str, folder: str) -> dict[str, str]:
@@ -231,17 +239,6 @@ def last_deleted(repo: Repo, base: str, folder: str) -> dict[str, str]:
 
     The reflogs are searched too, since a squash leaves no other trace of a branch's commits.
     """
-    fields = repo.fields(
-        *("log", "--full-history", "--no-renames", "--no-show-signature", "--no-follow", "-z"),
-        *("--diff-filter=D", "--name-only", "--format=%H", "--ignore-missing", "--all", "--reflog"),
-        *([f"^{base}"] if base else []),
-        *("--", folder),
-    )
-    deleted: dict[str, str] = {}
-    commit = ""
-    for field in (field.lstrip("\n") for field in fields):
-        if field.startswith(f"{folder}/"):
-            deleted.setdefault(field, commit)
-        else:
-            commit = field
-    return deleted
+    commits = ("--ignore-missing", "--all", "--reflog", *([f"^{base}"] if base else []))
+    deletions = list(logged_paths(repo, "--diff-filter=D", *commits, "--", folder))
+    return {path: commit for commit, path in reversed(deletions)}

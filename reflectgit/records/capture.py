@@ -12,7 +12,7 @@ from reflectgit.base.json_text import first_text
 from reflectgit.base.layout import CONFIG
 from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.base.stdin import payload_in, read_input
-from reflectgit.git import diff, revisions, worktree
+from reflectgit.git import diff, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
@@ -74,7 +74,7 @@ def capture(
         for name in ("REFLECTION_DIR", "REFLECTION_INPUT")
     )
     own = tuple(f"{repo.relative(path)}/" for path in (folder, report_file) if path)
-    changes = [c for c in worktree.uncommitted(repo) if not f"{c.path}/".startswith(own)]
+    changes = [c for c in diff.uncommitted(repo) if not f"{c.path}/".startswith(own)]
     settings = _with_threshold(repo, config.risk_settings(repo, loaded.settings), env)
     report = _read_report(repo, report_file)
     record = pending.new_record(
@@ -99,7 +99,7 @@ def capture(
 
 def current_change(repo: Repo) -> CurrentChange:
     """Return what is staged, else all that is uncommitted, else the last commit."""
-    for read in (diff.staged, worktree.uncommitted):
+    for read in (diff.staged, diff.uncommitted):
         if changes := counted(read(repo)):
             return CurrentChange(changes, staged=read is diff.staged)
     tip = repo.head

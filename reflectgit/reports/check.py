@@ -112,16 +112,12 @@ def _of_commit(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]
         last, saved = repo.empty_tree, []
     changed = objects.compare_trees(repo, last, commit, STORE)
     problems = [known for known in map(Problem._make, saved) if known.path not in changed.paths]
-    read = _read(repo, changed.files)
+    read = objects.read_files(repo, changed.files, _READ_BYTES)
     problems += _problems_alone(read, changed.links)
     if changed.paths and len(read) == len(changed.files):
         cache.save(repo, "checked", (commit, list(map(tuple, problems))))
-    return _read(repo, objects.files_in(repo, commit, CONFIG, LESSONS, HYPOTHESES, GOALS)), problems
-
-
-def _read(repo: Repo, blobs: dict[str, str]) -> dict[str, bytes]:
-    read = objects.read_blobs(repo, blobs.values(), _READ_BYTES)
-    return {path: read[blob] for path, blob in blobs.items() if blob in read}
+    blobs = objects.files_in(repo, commit, CONFIG, LESSONS, HYPOTHESES, GOALS)
+    return objects.read_files(repo, blobs, _READ_BYTES), problems
 
 
 def _problems_alone(contents: dict[str, bytes], links: list[str]) -> list[Problem]:
@@ -175,7 +171,7 @@ def _line_with(text: str, needle: str) -> int:
 
 
 def _on_disk(repo: Repo) -> tuple[dict[str, bytes], list[Problem]]:
-    contents, links = _read(repo, objects.skipped_files(repo, STORE)), []
+    contents, links = objects.read_files(repo, objects.skipped_files(repo, STORE), _READ_BYTES), []
     if os.path.islink(repo.path(STORE)):
         links = [STORE]
     else:

@@ -46,7 +46,7 @@ class _Lines(NamedTuple):
 def judge(
     repo: Repo, changes: Iterable[FileChange], settings: RiskSettings, *, on_disk: bool = False
 ) -> Risk:
-    """Judge a staged change, a commit or a range. `on_disk` is for `worktree.uncommitted`."""
+    """Judge a staged change, a commit or a range. `on_disk` is for `diff.uncommitted`."""
     changes = list(changes)
     with objects.one_reader(repo):
         lines = _read_lines(repo, _readable(changes, settings), settings, on_disk)

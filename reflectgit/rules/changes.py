@@ -8,7 +8,7 @@ from reflectgit.base.layout import in_store
 from reflectgit.git import diff, objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.diff import ChangedLine
-from reflectgit.git.large_files import LARGE_BYTES
+from reflectgit.git.objects import LARGE_BYTES
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, CommitRange
 from reflectgit.lesson import text_pattern

@@ -9,7 +9,7 @@ from math import inf
 
 from reflectgit.base import globs
 from reflectgit.git import diff, history, objects, worktree
-from reflectgit.git.large_files import LARGE_BYTES
+from reflectgit.git.objects import LARGE_BYTES
 from reflectgit.git.process import git_text, path_list
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import MOMENTS, Moment

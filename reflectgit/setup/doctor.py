@@ -13,7 +13,7 @@ from reflectgit.base.layout import LESSONS, STORE
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.base.text import plural
 from reflectgit.commit import staging
-from reflectgit.git import diff, index, objects, revisions
+from reflectgit.git import diff, objects, revisions, worktree
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.library import Library
@@ -196,7 +196,7 @@ def _aborted_attempt(repo: Repo) -> Iterator[Diagnosis]:
         return
     staged = diff.staged(repo)
     left = any(c.blob == last.staged.get(c.path) or c.old_path in last.replaced for c in staged)
-    unstaged = set(last.written) & set(index.untracked(repo, STORE))
+    unstaged = set(last.written) & set(worktree.untracked(repo, STORE))
     if left or unstaged:
         yield Diagnosis(
             "git",
@@ -208,13 +208,13 @@ def _aborted_attempt(repo: Repo) -> Iterator[Diagnosis]:
 
 
 def _conflicts(repo: Repo) -> Iterator[Diagnosis]:
-    for path, stages in index.conflicts(repo, STORE).items():
+    for path, stages in worktree.conflicts(repo, STORE).items():
         if stages.keys() == {_BASE, _OURS} and repo.has_state("REVERT_HEAD"):
             yield Diagnosis(
                 "git",
                 f"the revert stops at {path}, which only rode along and was changed since",
                 "Before `git revert --continue`, keep it",
-                partial(index.stage, repo, [path]),
+                partial(worktree.stage, repo, [path]),
             )
         elif stages.keys() == {_OURS, _THEIRS}:
             # The side that is shared already comes first. A rebase calls that one ours.
@@ -235,7 +235,7 @@ def _conflicts(repo: Repo) -> Iterator[Diagnosis]:
 
 def _untracked_twins(repo: Repo) -> Iterator[Diagnosis]:
     """Find the new files that the upstream branch has too: git will not overwrite even a twin."""
-    untracked = index.untracked(repo, STORE)
+    untracked = worktree.untracked(repo, STORE)
     for name in ("@{upstream}", "FETCH_HEAD") if untracked else ():
         tip = revisions.lookup(repo, name)
         if not tip or revisions.is_ancestor(repo, tip, repo.head):
@@ -279,7 +279,7 @@ def _joined(path: str, shared: bytes, other: bytes) -> str | None:
 
 def _put(repo: Repo, path: str, text: str) -> None:
     write_in_tree(repo, path, text)
-    index.stage(repo, [path])
+    worktree.stage(repo, [path])
 
 
 def _remove(repo: Repo, path: str) -> None:

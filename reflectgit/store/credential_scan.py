@@ -16,8 +16,7 @@ _SCANNED_BYTES = 64 * 1024 * 1024
 
 def in_changes(repo: Repo, changes: Iterable[FileChange]) -> list[Problem]:
     blobs = {c.path: c.blob for c in changes if in_store(c.path) and c.status != "D"}
-    contents = objects.read_blobs(repo, blobs.values())
-    return [p for path, blob in blobs.items() for p in in_data(path, contents.get(blob, b""))]
+    return [p for file in objects.read_files(repo, blobs).items() for p in in_data(*file)]
 
 
 def in_files(repo: Repo, paths: Iterable[str]) -> list[Problem]:

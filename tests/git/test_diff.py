@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from reflectgit.git import diff, revisions, worktree
+from reflectgit.git import diff, revisions
 from reflectgit.git.repo import Repo
 
 pytestmark = pytest.mark.usefixtures("unhooked")
@@ -16,7 +16,7 @@ def listed(lines):
 def everywhere(repo):
     """Read a change in the work tree, in the index and as a commit, which must all agree."""
     opened = Repo(repo.root)
-    on_disk = listed(diff.changed_lines(opened, worktree.uncommitted(opened), on_disk=True))
+    on_disk = listed(diff.changed_lines(opened, diff.uncommitted(opened), on_disk=True))
     repo.git("add", "-A")
     changes = diff.staged(opened)
     assert listed(diff.changed_lines(opened, changes)) == on_disk

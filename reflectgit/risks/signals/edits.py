@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple, TypeVar
 
 from reflectgit.git import diff, objects
 from reflectgit.git.change import FileChange
-from reflectgit.git.large_files import LARGE_BYTES, SAMPLE_BYTES
+from reflectgit.git.large_files import SAMPLE_BYTES
+from reflectgit.git.objects import LARGE_BYTES
 from reflectgit.git.repo import Repo
 
 _NEAR_LINES = 2
