@@ -44,7 +44,7 @@ _CARRY_ON = (
 _MOVES_ON = (
     rf"{_CARRY_ON}|^\W*(?:and|now|next|then|i've|i have|we've|we have|we got)\b|.*\blet'?s\b"
 )
-_SUCCESS = (
+SUCCESS = (
     r"\b(?:that|it|this) (?:worked|works|fixed it|did it|did the trick)\b|\bworks (?:now|great)\b"
     r"|^\W*(?:perfect|exactly|excellent|that's it|nailed it)\b|\btests? (?:pass|are green) now\b"
 )
@@ -218,7 +218,7 @@ def pushes_back(text: str) -> bool:
 
 def is_success(text: str) -> bool:
     said = prose(text).lower()
-    return bool(re.search(_SUCCESS, said)) and not re.search(
+    return bool(re.search(SUCCESS, said)) and not re.search(
         r"\?|\b(?:if|whether|but|until)\b", said
     )
 

@@ -184,7 +184,7 @@ def _line(note: Note, now: float, chars: int) -> str:
         entry.provenance,
         lesson.confidence,
         dates.age(lesson.created, now),
-        *(f"anchor {found.state}: {clip(str(found), 70)}" for found in worst),
+        *(f"anchor {found.label}: {clip(str(found), 70)}" for found in worst),
         *(f"WARNING: {clip(warning, 60)}" for warning in lesson.warnings[:2]),
     )
     said = f"- [{clip(lesson.id, 64)}] ({', '.join(filter(None, facts))}) {lesson.title}"

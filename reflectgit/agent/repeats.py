@@ -7,6 +7,7 @@ from itertools import combinations, islice
 from math import sqrt
 from typing import NamedTuple, TypeVar
 
+from reflectgit.agent.corrections import SUCCESS
 from reflectgit.base.text import split_sentences
 from reflectgit.clients.conversations import Conversation, Prompt
 from reflectgit.clients.failures import Failure, before_pipe, is_misuse
@@ -26,7 +27,7 @@ _SAME_PROMPTS = 0.5
 _MOST_ALIKE = 2  # requests that share a word
 _PART, _MOST = 0.2, 0.5  # of a sentence's terms
 
-# These words steer a conversation, and ask for nothing that would last.
+# These words steer a conversation or praise its work, and ask for nothing that would last.
 _STEERING = frozenset(terms.of_text("""
     actually add address again agree ahead all another anything ask back before better branch change
     check code comment commit conflict continue create current done end explain fail feedback file
@@ -35,6 +36,8 @@ _STEERING = frozenset(terms.of_text("""
     option other out plan pr proceed pull push question quick really rebase respond review right run
     same see seem show something sound start step still sure take tell thanks thing think time try
     up update use wait want way well work yeah yep yes
+    amazing appreciate awesome beautiful brilliant charm cool exactly excellent fantastic fine
+    finally job lgtm love nice nicely perfect perfectly superb thank wonderful wow
 """))  # fmt: skip
 # These are about how work is done, in any project. Other words may only name this week's task.
 _PRACTICE = frozenset(terms.of_text("""
@@ -132,6 +135,7 @@ def _once(events: Iterable[tuple[_Event, str]]) -> Iterator[tuple[_Event, str]]:
 
 def _terms(prompt: str) -> tuple[str, ...]:
     said = re.sub(r"\S+[/@]\S+|\S*\d\S*|(?<!\S)/\S+|\[redacted\]", " ", prompt)
+    said = re.sub(f"(?i){SUCCESS}", " ", said)
     said = re.sub(r"(?i)\b(?:do not|don\W?t|stop)\b", "never", said)
     return tuple(dict.fromkeys(term for term in terms.of_text(said) if len(term) > 1))
 

@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections import Counter
 from collections.abc import Collection
+from itertools import takewhile
 from typing import NamedTuple
 
 from reflectgit.anchors import fingerprints, symbols
@@ -309,7 +310,7 @@ def _nearest(tree: Tree, origin: str, paths: Collection[str], alike: bool) -> li
         candidates = [p for p in candidates if p in dirty or posixpath.splitext(p)[1] == ending]
 
     def distance(path: str) -> tuple[bool, bool, int, str]:
-        common = len(posixpath.commonprefix([path, origin]))
+        common = sum(takewhile(bool, map(str.__eq__, path, origin)))  # leading characters
         return path not in dirty, posixpath.basename(path) != name, -common, path
 
     candidates = sorted(candidates, key=distance)[:_MOST_FILES]

@@ -318,8 +318,7 @@ def _refuse_failed_example(repo: Repo, lesson: Lesson) -> None:
         from reflectgit.rules.backtest import failed_examples
 
         for _, fault in failed_examples(repo, lesson):
-            hint = "Mend the rule or the example. An edit is spelt: echo 'TEXT' >> PATH"
-            raise MalformedError(fault, hint).about("the lesson")
+            raise MalformedError(fault)
 
 
 def _waiting_item(repo: Repo, entry: Entry) -> outbox.OutboxItem | None:

@@ -101,6 +101,13 @@ def jaccard(one: Set[str], other: Set[str]) -> float:
     return shared / (len(one) + len(other) - shared or 1)
 
 
+def code_span(text: str) -> str:
+    """Set text between backticks, with as many as Markdown needs to show all of it."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    pad = " " if re.search(r"\A`|`\Z|\A .*\S.* \Z", text) else ""
+    return f"{fence}{pad}{text}{pad}{fence}"
+
+
 def markdown_text(untrusted: str) -> str:
     """Write Markdown that renders as this text, with no markup, mention, reference or link in it."""
     plain = reveal(clip(untrusted.strip(), _MARKDOWN_CHARS), also="\n")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from reflectgit.base.errors import MalformedError
+from reflectgit.base.text import code_span
 
 _SHOWN_CHARS = 60
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
@@ -21,7 +22,7 @@ def key_name(key: object) -> str:
 def shown(value: object) -> str:
     """A value as an error message quotes it."""
     text = str(value)
-    return f"`{text[:_SHOWN_CHARS]}…`" if len(text) > _SHOWN_CHARS else f"`{text}`"
+    return code_span(f"{text[:_SHOWN_CHARS]}…" if len(text) > _SHOWN_CHARS else text)
 
 
 def split_list(text: str, separator: str = ",") -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reflectgit.anchors.locator import Locator
 from reflectgit.base.errors import MalformedFileError
-from reflectgit.base.text import as_empty_lines, clip, one_line, plural, reveal
+from reflectgit.base.text import as_empty_lines, clip, code_span, one_line, plural, reveal
 from reflectgit.clients.note_markers import disarmed
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
@@ -44,7 +44,7 @@ _HEAD = (
 )
 _SHOWN_ANCHORS = 3
 _SHOWN_RULES = 5
-_CODE_SPAN = r"((?<![`\\])`[^`]+`(?!`))"
+_CODE_SPAN_OR_MARK = r"(?<![`\\])(`++).+?(?<!`)\1(?!`)|\\|`|<(?=[A-Za-z/!?])|(?<!\w)@(?=\S)"
 
 
 class Layout(NamedTuple):
@@ -177,26 +177,25 @@ def _line(item: _BlockEntry, excerpt: int) -> str:
     )
     prose = re.sub(r"(?ms)^ *```[^\n]*\n(.*?)^ *```", _as_spans, lesson.body[: 8 * excerpt])
     prose = re.sub(r"(?m)^#+ (.*)", r"\1:", prose)
-    line = f"**{lesson.title}** {clip(one_line(prose), excerpt)} ({'; '.join(facts)})"
-    return f"- {_inert(one_line(line))}"
+    said = one_line(f"**{lesson.title}** {clip(one_line(prose), excerpt)}")
+    # Apart, so that a stray backtick in the text cannot pair with a pattern's.
+    return f"- {_inert(said)} ({'; '.join(map(_inert, facts))})"
 
 
 def _as_spans(fenced: re.Match[str]) -> str:
     """Make a code span of each line, since two commands run together would read as one."""
-    return "; ".join(f"`{line.strip()}`" for line in fenced[1].split("\n") if line.strip())
+    return "; ".join(code_span(line.strip()) for line in fenced[1].split("\n") if line.strip())
 
 
 def _place(anchor: Located) -> str:
     """Name an anchor without line numbers, which would change the block as the code shifts."""
-    place = f"`{anchor.now._replace(lines=None)}`"
-    return f"{place} is {anchor.state}" if anchor.stale else place
+    place = code_span(str(anchor.now._replace(lines=None)))
+    return f"{place} is {anchor.label}" if anchor.stale else place
 
 
 def _inert(line: str) -> str:
     """Escape what could end the block, hide what follows, or make a client read an `@file`."""
-    line = disarmed(cleaned(line)).replace("<!--", "<! --").replace("-->", "-- >")
-    parts = re.split(_CODE_SPAN, line)
-    parts[::2] = [
-        re.sub(r"\\|`|<(?=[A-Za-z/!?])|(?<!\w)@(?=\S)", r"\\\g<0>", part) for part in parts[::2]
-    ]
-    return "".join(parts)
+    line = (
+        disarmed(reveal(cleaned(line), also="\n")).replace("<!--", "<! --").replace("-->", "-- >")
+    )
+    return re.sub(_CODE_SPAN_OR_MARK, lambda found: found[0] if found[1] else f"\\{found[0]}", line)

@@ -6,7 +6,7 @@ from glob import escape, glob
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.ids import slug
-from reflectgit.base.text import clip, one_line
+from reflectgit.base.text import clip, code_span, one_line
 from reflectgit.exchange.export_block import cleaned
 from reflectgit.exchange.reading import SKILL_KEY
 from reflectgit.lesson.entry import Entry
@@ -17,6 +17,7 @@ from reflectgit.store import markdown, steps
 
 _FILE = "SKILL.md"
 _NAME = r"(?=.{1,64}$)[a-z0-9]+(?:-[a-z0-9]+)*"
+_WIDE_ANGLES = str.maketrans("<>", "\uff1c\uff1e")
 _DESCRIPTION_CHARS = 1_024
 _EXCERPT_CHARS = 200
 
@@ -89,7 +90,7 @@ def lesson_id(file: str) -> str:
 def text(lesson: Lesson, folder: str = "") -> str:
     """Write a skill, named for its folder or else for its title."""
     opening = clip(one_line(lesson.body.partition("\n\n")[0]), _EXCERPT_CHARS)
-    places = ", ".join(f"`{anchor._replace(lines=None)}`" for anchor in lesson.anchors)
+    places = ", ".join(code_span(str(anchor._replace(lines=None))) for anchor in lesson.anchors)
     about = ", ".join(tag for tag in lesson.tags if tag not in lesson.title.lower())
     description = (
         f"{lesson.title.rstrip('.')}.",
@@ -105,11 +106,11 @@ def text(lesson: Lesson, folder: str = "") -> str:
         f"Written by `git reflect export`. To change it, run `git reflect edit {lesson.id}`.",
     )
     # Angle brackets are refused in a description, and Claude Code runs !`this` on loading a skill.
-    summary = re.sub(r"[<>]", "", cleaned(" ".join(filter(None, description))))
+    summary = cleaned(" ".join(filter(None, description))).translate(_WIDE_ANGLES)
     body = cleaned("\n\n".join(filter(None, paragraphs)))
     fields = {
         "name": folder if re.fullmatch(_NAME, folder) else slug(folder or lesson.title),
         "description": clip(summary, _DESCRIPTION_CHARS),
         "metadata": {SKILL_KEY: lesson.id},
     }
-    return markdown.write(fields, body.replace("!`", "! `").replace("```!", "```"))
+    return markdown.write(fields, body.replace("!`", "! `").replace("```!", "``` !"))

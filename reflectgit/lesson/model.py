@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any, Literal, NamedTuple, get_args
 
+from reflectgit.base import globs
 from reflectgit.base.text import one_line
 
 LessonType = Literal[
@@ -160,6 +161,12 @@ class Located(NamedTuple):
     @property
     def stale(self) -> bool:
         return self.state in ("changed", "gone")
+
+    @property
+    def label(self) -> str:
+        """Its state in words. A glob may be for files to come, so nothing need have gone."""
+        is_glob = globs.is_glob(self.path) and not self.anchor.blob
+        return "unmatched" if is_glob and self.state == "gone" else self.state
 
 
 class Lesson(NamedTuple):

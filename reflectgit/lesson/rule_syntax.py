@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from reflectgit.base import globs
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.text import clip
+from reflectgit.base.text import code_span
 from reflectgit.base.values import shown
 from reflectgit.lesson import command_pattern, text_pattern
 from reflectgit.lesson.model import (
@@ -31,8 +31,8 @@ _TEXTS: dict[text_pattern.Form, str] = {
     "re": "a match of",
     "ast": "code like",
 }
-_SHOWN_ANCHORS = 3
-_SHOWN_CHARS = 100
+
+_Quote = Callable[[str], str]
 
 
 def patterns(lesson: Lesson) -> list[tuple[str, str]]:
@@ -61,38 +61,46 @@ def validate(stated: tuple[str, str]) -> None:
         raise MalformedError(message, error.hint) from None
 
 
-def in_words(rule: Rule, lesson: Lesson) -> str:
+def in_words(rule: Rule, lesson: Lesson, quote: _Quote = code_span) -> str:
     """Say a whole rule: what it asks, and where and when its lesson has it hold."""
-    said = _demand(rule, lesson)
+    said = _demand(rule, lesson, quote)
     if lesson.anchors and rule.kind not in UNSCOPED_KINDS:
-        more = len(lesson.anchors[_SHOWN_ANCHORS:])
-        named = ", ".join(map(str, lesson.anchors[:_SHOWN_ANCHORS]))
-        said += f" (in {named} and {more} more)" if more else f" (in {named})"
+        said += f" (in {', '.join(map(str, lesson.anchors))})"
     if lesson.branch:
         is_push = rule.kind == "forbid_command" and rule.pattern.split()[:2] == ["git", "push"]
         where = " if it would change" if is_push else ", on"
-        said += f"{where} the branch {any_of(lesson.branch)}"
+        said += f"{where} the branch {any_of(lesson.branch, quote)}"
     if lesson.unless and rule.kind in NARROWS["unless"]:
-        said += f", unless as {any_of(lesson.unless)}"
+        said += f", unless as {any_of(lesson.unless, quote)}"
     if lesson.except_ and rule.kind in NARROWS["except"]:
         where = "for" if rule.kind in ("protect", "forbid_read") else "in"
-        said += f", except {where} {any_of(lesson.except_)}"
+        said += f", except {where} {any_of(lesson.except_, quote)}"
     return f"{said}, up to and including {lesson.expires}" if lesson.expires else said
 
 
-def any_of(choices: Sequence[str]) -> str:
-    return " or ".join(f"`{clip(choice, _SHOWN_CHARS)}`" for choice in choices)
+def changes(old: Lesson, new: Lesson | None = None) -> Iterator[str]:
+    """Say what a lesson's rules lose or gain in reach, if `new` or nothing takes its place."""
+    for rule in old.rules:
+        was = f"{in_words(rule, old)} [{old.enforce or 'block'}]"
+        if not new or rule not in new.rules:
+            yield f"this ends a rule of {old.id}: {was}"
+        elif was != (now := f"{in_words(rule, new)} [{new.enforce or 'block'}]"):
+            yield f"this changes a rule of {old.id}. Before: {was}. Now: {now}"
 
 
-def _demand(rule: Rule, lesson: Lesson) -> str:
+def any_of(choices: Sequence[str], quote: _Quote = code_span) -> str:
+    return " or ".join(map(quote, choices))
+
+
+def _demand(rule: Rule, lesson: Lesson, quote: _Quote) -> str:
     form, text = text_pattern.parse(rule.pattern)
-    wording, pattern = f"{_TEXTS[form]} {any_of([text])}", any_of([rule.pattern])
+    wording, pattern = f"{_TEXTS[form]} {quote(text)}", quote(rule.pattern)
     if rule.kind == "protect" and rule.pattern.startswith(EXISTING):
-        path = any_of([rule.pattern.removeprefix(EXISTING)])
+        path = quote(rule.pattern.removeprefix(EXISTING))
         return f"what is committed in {path} may not be written by hand"
     if rule.kind == "require_command":
-        commands = any_of(command_pattern.alternatives(rule.pattern))
-        moments = (_MOMENTS.get(each) or any_of([each]) for each in lesson.before or ["commit"])
+        commands = any_of(command_pattern.alternatives(rule.pattern), quote)
+        moments = (_MOMENTS.get(each) or quote(each) for each in lesson.before or ["commit"])
         return f"after a change, {commands} has to pass before {' or '.join(moments)}"
     return {
         "forbid": f"no edit may add {wording}",

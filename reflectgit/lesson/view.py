@@ -94,7 +94,7 @@ def _styled_anchor(located: Located) -> list[str | Styled]:
     if located.state == "fresh":
         return [Styled(str(located), CYAN)]
     was = f" from {located.anchor}" if located.state == "moved" else ""
-    return [Styled(str(located), CYAN), Styled(f" ({located.state}{was})", YELLOW)]
+    return [Styled(str(located), CYAN), Styled(f" ({located.label}{was})", YELLOW)]
 
 
 def warnings(messages: Sequence[str], indent: str = "") -> Iterator[Line]:

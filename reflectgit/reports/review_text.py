@@ -146,7 +146,7 @@ def _violation(violation: Violation) -> _Item:
 
 def _affected(affected: Affected) -> _Item:
     entry, anchors = affected
-    notes = [_Note(str(a) if a.state == "fresh" else f"{a} ({a.state})") for a in anchors[:3]]
+    notes = [_Note(str(a) if a.state == "fresh" else f"{a} ({a.label})") for a in anchors[:3]]
     path, line = entry.path, 1
     if present := next((a for a in anchors if a.state != "gone" and a.is_file), None):
         path, line = present.path, present.lines[0] if present.lines else 1

@@ -47,6 +47,7 @@ _SAMPLES = 3
 _COMMIT_SECONDS = 300  # a call is dated by its result, so after any commit that it made
 _MOST_KEPT = 50  # of one run's proofs
 _BANS = [kind for kind in RULE_KINDS if kind not in ("require_command", "require_change")]
+_MEND = "Mend the rule or the example"
 _LETTERS = r"[a-z]+"
 _SMALL_BYTES = 256 * 1024
 # For what is not in the cache yet. The rest wait for the next run, and are not counted.
@@ -128,10 +129,24 @@ def failed_examples(repo: Repo, lesson: Lesson) -> Iterator[tuple[str, str]]:
             effects.is_example = True
             found = calls.violations(repo, book, effects, Activity())
             if key == "stops" and not found:
-                yield key, f"stops has {shown(line)}, which its rules let through"
+                yield key, f"stops has {shown(line)}, which its rules let through. {_hint(lesson)}"
             elif key == "allows" and found:
                 said = in_words(found[0].rule, lesson)
-                yield key, f"allows has {shown(line)}, which is stopped: {said}"
+                yield key, f"allows has {shown(line)}, which is stopped: {said}. {_MEND}"
+
+
+def _hint(lesson: Lesson) -> str:
+    """Say how to spell a line that a lesson's rules would stop."""
+    if all(rule.kind == "forbid_tool" for rule in lesson.rules) and lesson.rules:
+        return "An example is a shell line, which calls no tool. Leave it out"
+    if lesson.require_command or lesson.require_change:
+        moment = next(iter(lesson.before if lesson.require_command else ()), "commit")
+        if moment == "stop":
+            return "No shell line shows what is owed when the agent stops. Leave it out"
+        due = {"commit": "git commit -am x", "push": "git commit -am x && git push"}.get(moment)
+        line = f"echo x >> PATH && {due or moment}"
+        return f"Something is required only after a change, so the line has to make one: {line}"
+    return f"{_MEND}. An edit is spelt: echo 'TEXT' >> PATH"
 
 
 def guards_of(entries: Iterable[Entry]) -> list[Guard]:
@@ -238,7 +253,7 @@ def proof_lines(lesson: Lesson, proof: BacktestJson | None) -> Iterator[Line]:
     summary = f"would have stopped {' and '.join(counts)}" if counts else "no history to try it on"
     if proof["unproven"]:
         yield "  ", Styled("unproven: ", YELLOW), f"{summary}, and it has no example"
-        if any(rule.kind in _BANS for rule in lesson.rules):
+        if any(rule.kind in _BANS and rule.kind != "forbid_tool" for rule in lesson.rules):
             yield f"    To see it work: git reflect edit {id_} --stops 'A LINE THAT IT MUST STOP'"
         return
     yield "  ", Styled("routine: " if proof["routine"] else "", RED), summary

@@ -160,7 +160,7 @@ def _explained(violations: Sequence[Violation]) -> Iterator[str]:
             said = clip(in_words(rule, lesson), _REASON_CHARS)
             yield f"Rule: {said}. Matched: {what_matched(violation)}"
             lead = "Instead" if guard.enforce == "block" else "If it applies"
-            yield f"{lead}: {_instead(rule, lesson)}"
+            yield f"{lead}: {clip(_instead(rule, lesson), _REASON_CHARS)}"
         yield from _unread_note(guard)
     if others := list(by_lesson)[_SHOWN_LESSONS:]:
         yield f"Also broken: {', '.join(others[:10])}. See `git reflect show ID`."

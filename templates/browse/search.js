@@ -1,6 +1,6 @@
 // Match and rank lessons. A scan of every text is quick enough that the page carries no index.
 
-const BLOCKS = new Set(["p", "li", "pre", "td", "th", "br", "h1", "h2", "h3", "h4", "h5", "h6"]);
+const BLOCKS = new Set(["p", "div", "li", "pre", "td", "th", "br", "h1", "h2", "h3", "h4", "h5", "h6"]);
 const MOST_TERMS = 12;
 
 /** Lower case with no accents. */

@@ -146,7 +146,7 @@ def test_a_workflow_becomes_a_skill(fresh):
         assert skill["name"] == path.split("/")[2]
         assert (
             skill["description"]
-            == "Release: cut a tag. Use when a task calls for this, or concerns ops."
+            == "Release: cut a \uff1ctag\uff1e. Use when a task calls for this, or concerns ops."
         )
         assert "1. Bump\n2. Run ! `make`" in skill.content
     lesson(fresh, "w", front.format("Renamed"))

@@ -336,3 +336,10 @@ def test_a_lesson_with_no_rule_or_an_expired_one_enforces_nothing(shop):
     shop.add(*NO_NPM, "--expires", "2020-01-01")
     shop.reflect("drafts", "approve", shop.add("Small", "--draft", "--source", "AGENTS.md:18"))
     assert orders(shop, "status") == [("not yet looked at",)] * 2 + [("not checkable",)]
+
+
+def test_praise_is_no_request(fresh):
+    praise = ["Perfect, that worked", "Awesome, the tests pass now", "Nice job, thank you"]
+    asked = "Perfect, now update the changelog"
+    talk(fresh, *(("user", text) for text in (*praise, asked)), times=4)
+    assert [each["text"] for each in fresh.json("audit")["repeated"]] == [asked]

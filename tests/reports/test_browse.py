@@ -1,4 +1,3 @@
-import html
 import json
 import os
 import re
@@ -6,10 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from markdown_it import MarkdownIt
 
-from reflectgit.base.text import markdown_text
-from reflectgit.reports.markdown_tree import tree
 from tests.agent.talk import Agent
 from tests.learning.past import plant_lesson
 from tests.reports.stores import commit_all, data_of
@@ -134,47 +130,3 @@ def test_rules_are_in_words_and_private_counts_only_when_asked_for(fresh):
     assert "counts" not in lesson
     (lesson,) = browsed(fresh, "--counts")["lessons"]
     assert lesson["counts"] == {"served": 1, "stopped": 2, "overridden": 0, "repeated": 0}
-
-
-def test_markdown_becomes_a_shallow_tree_of_data():
-    link = ["a", {"href": "https://example.com/a"}, "https://example.com/a"]
-    assert tree("3. See https://example.com/a.\n4. <b>`x`") == [
-        ["ol", {"start": 3}, ["li", {}, "See ", link, "."], ["li", {}, "<b>", ["code", {}, "x"]]]
-    ]
-    badge = ["a", {"href": "c.md"}, "Image: CI"]
-    assert tree("[![CI](https://example.com/b.svg)](c.md)") == [["p", {}, badge]]
-    assert str(tree(f"{'> ' * 4000}deep")).count("[") <= 31
-    bold, italic = ["strong", {}, "Why:"], ["em", {}, "not ever"]
-    assert tree("**Why:** _not ever_") == [["p", {}, bold, " ", italic]]
-
-
-def shown(node):
-    if isinstance(node, str):
-        return node
-    return "\n" if node[0] == "br" else "".join(map(shown, node[2:]))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Delete __snapshots__, _private_ and __init__ or __new__",
-        r"Mount \\server\share, C:\_x\*.txt and dir\ ",
-        r"Match ^\[\d+\]\.\*$ or [a-z](foo|bar) or a*b*c",
-        "Glob src/**/*.ts, **/*.js and */x/* or *test*, with *args and **kwargs",
-        "Call handlers[name](req.body) for &amp; and &#60; in ~~/a~~b",
-        "[key]: value",
-        "10) 2**8 and 3**2",
-    ],
-)
-def test_plain_text_keeps_every_character(text):
-    text = text.strip()
-    assert "".join(map(shown, tree(text, plain=True))) == text
-    assert "".join(map(shown, tree(f"So {text}"))) == f"So {text}"
-    rendered = MarkdownIt().render(f"- {markdown_text(text)}").replace("\u2060", "")
-    assert html.unescape(rendered) == f"<ul>\n<li>{text}</li>\n</ul>\n"
-
-
-def test_a_commit_message_keeps_the_marks_that_start_its_lines(fresh):
-    body = "# comment\n- old\n+ new\n> out\n---"
-    plant_lesson(fresh, "fix", "Fix", front="source: commit 0123abc", body=f"See:\n{body}")
-    assert shown(browsed(fresh)["lessons"][0]["body"][0]) == f"See:\n{body}"

@@ -106,7 +106,7 @@ def test_filters_combine_and_live_in_the_address(page, shop):
 def test_a_lesson_has_its_anchors_relatives_and_history(page, shop):
     page.goto(f"{shop}#twi")
     assert page.title() == "Webhooks arrive twice · shop"
-    assert texts(page, ".prose li") == ["handle_event claims it"]
+    assert texts(page, ".prose li") == ["- handle_event claims it"]
     assert texts(page, ".anchors li") == ["hooks.py::handle_event fresh"]
     assert texts(page, ".related a") == ["Each event comes one time", "Refund what was captured"]
     confirmed, added = texts(page, ".timeline li > div")

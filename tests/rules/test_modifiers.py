@@ -326,3 +326,24 @@ def test_a_path_is_typed_from_the_root_or_from_here(repo):
     (repo / "web").mkdir()
     id_ = repo.at("web").add("Generated", "--protect", "./dist/a.ts", "--protect", "/new.json")
     assert repo.json("show", id_)["protect"] == ["web/dist/a.ts", "/new.json"]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        ("--require-command", "make test"),
+        ("--require-command", "make test", "--before", "push"),
+        ("--require-command", "make test", "--before", "gh pr create"),
+        ("--require-change", "CHANGELOG.md"),
+    ],
+)
+def test_a_requirements_failed_example_is_answered_with_one_that_passes(repo, rule):
+    refusal = repo.refusal("add", "Test first", *rule, "--stops", "git commit")
+    line = refusal.strip().partition("has to make one: ")[2].replace("PATH", "base.txt")
+    assert "passes its examples" in repo.reflect("add", "Test first", *rule, "--stops", line).stdout
+
+
+def test_no_example_is_asked_of_a_rule_on_a_tool(repo):
+    added = repo.reflect("add", "No fetching", "--forbid-tool", "WebFetch").stdout
+    assert ("unproven" in added, "--stops" in added) == (True, False)
+    assert "calls no tool" in repo.refusal("add", "T", "--forbid-tool", "X", "--stops", "X")

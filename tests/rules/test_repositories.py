@@ -112,6 +112,8 @@ def test_a_repository_that_the_agent_made_starts_no_program_outside_its_sandbox(
     for key in ("core.fsmonitor", "filter.x.clean"):
         repo.git("-C", "made", "config", key, program)
     agent = Agent(repo)
-    assert "Test first" in agent.tries("cd made && echo 3 > new.py && git add -A && git commit -m Work")
+    assert "Test first" in agent.tries(
+        "cd made && echo 3 > new.py && git add -A && git commit -m Work"
+    )
     assert "Test first" in agent.tries("cd made && echo 3 > app.py")
     assert not (repo / "started").exists()

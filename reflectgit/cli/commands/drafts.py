@@ -106,7 +106,7 @@ def _ask_about(library: Library, entry: Entry, tried: Backtest, console: Output)
         console.show(_preview(repo, entry, tried))
         with Locator(library) as locator:
             console.show(
-                f"  anchor {each} ({each.state})" for each in locator.of(entry) if each.stale
+                f"  anchor {each} ({each.label})" for each in locator.of(entry) if each.stale
             )
         console.write("[a]pprove, [e]dit, [r]eject, [s]kip or [q]uit? ")
         key = (sys.stdin.readline() or "q").strip().lower()[:1]
