@@ -1,5 +1,6 @@
 """Pin an anchor to its passage, recover that passage later, and find it in its file or another."""
 
+import io
 import os
 import posixpath
 from collections import Counter
@@ -95,8 +96,14 @@ def baseline_in(anchor: Anchor, text: str) -> Baseline:
 def find_in(anchor: Anchor, old: Baseline, path: str, text: str) -> PassageMatch:
     """Say what became of the passage in a version of its own file."""
     if anchor.symbol:
-        return _match_symbol(anchor.symbol, old, path, text)
-    return _match_lines(anchor.lines or (1, 1), old, text)
+        match = _match_symbol(anchor.symbol, old, path, text)
+    else:
+        match = _match_lines(anchor.lines or (1, 1), old, text)
+    if match.state == "fresh" and match.lines and path.endswith(".py"):
+        then, now = old.passage, fingerprints.cut(text, match.lines)
+        if then != now and squeezed(then) == squeezed(now) and _blocks(then) != _blocks(now):
+            return match._replace(state="changed")
+    return match
 
 
 def copy_in(anchor: Anchor, old: Baseline, path: str, text: str) -> PassageMatch | None:
@@ -211,6 +218,18 @@ def _passage_file(tree: Tree, anchor: Anchor) -> str:
         choices = " or ".join(f"`{definition}`" for definition in named[:4])
         raise ReflectError(f"`{anchor.symbol}` is ambiguous in {anchor.path}", f"Write {choices}")
     return text
+
+
+def _blocks(python: str) -> list[int]:
+    """List where statements end and blocks open and close, which no digest tells."""
+    from textwrap import dedent
+    from tokenize import DEDENT, INDENT, NEWLINE, TokenError, generate_tokens
+
+    tokens = generate_tokens(io.StringIO(dedent(python)).readline)
+    try:
+        return [token.type for token in tokens if token.type in (NEWLINE, INDENT, DEDENT)]
+    except (TokenError, SyntaxError):  # the lines begin or end inside a statement
+        return []
 
 
 def _missing(old: Baseline) -> PassageMatch:

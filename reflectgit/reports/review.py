@@ -295,7 +295,8 @@ def _affected(
             made_stale = [
                 anchor
                 for anchor, old in pairs
-                if anchor.stale and (old is None or now.text_of(anchor) != then.text_of(old))
+                if anchor.stale
+                and (old is None or not old.stale or now.text_of(anchor) != then.text_of(old))
             ]
             if made_stale:
                 stale.append(Affected(entry, made_stale))

@@ -100,6 +100,16 @@ def test_states_in_the_work_tree_after_a_squash_and_at_depth_one(anchored, unhoo
     assert states(anchored.at("../shallow")) == without_old_blob
 
 
+def test_a_statement_that_moves_into_a_python_block_has_changed(anchored, unhooked):
+    anchored.sh("git switch -qc topic")
+    change(anchored, {"pay/a.py": SOURCE.replace("    charge", "        charge")})
+    assert states(anchored) == "changed changed fresh"
+    anchored.sh("git commit -qam Indent")
+    assert "Lessons made stale" in anchored.reflect("review").stdout
+    anchored.reflect("confirm", anchored.json("list")["lessons"][0]["id"])
+    assert states(anchored) == "fresh fresh fresh"
+
+
 def test_a_failed_search_is_taken_up_when_the_code_turns_up(anchored):
     change(anchored, {"pay/a.py": HEAD + TAIL})
     assert states(anchored) == "gone gone fresh"
