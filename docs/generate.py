@@ -75,7 +75,10 @@ def _man() -> Iterator[str]:
     yield f'.TH GIT-REFLECT 1 "" "reflectgit {reflectgit.__version__}" "Git Manual"'
     yield from (".SH NAME", f"git-reflect \\- {summary[0].lower()}{summary[1:-1]}")
     yield from (".SH SYNOPSIS", ".B git reflect", ".I COMMAND", "[options]")
-    yield from (".SH DESCRIPTION", _roff(f"Start with `git reflect init`. {_INTRO}"))
+    yield from (
+        ".SH DESCRIPTION",
+        _roff(f"Start with `git reflect audit`, then `git reflect init`. {_INTRO}"),
+    )
     for title, group in GROUPS.items():
         yield f".SH {title.upper()}"
         for name in group:

@@ -250,7 +250,8 @@ def proof_lines(lesson: Lesson, proof: BacktestJson | None) -> Iterator[Line]:
     if proof["of_conversations"]:
         where = f"{proof['conversations']:,} of {plural(proof['of_conversations'], 'conversation')}"
         counts.append(f"{plural(proof['calls'], 'call')} in {where}")
-    summary = f"would have stopped {' and '.join(counts)}" if counts else "no history to try it on"
+    past = "history" if any(rule.kind in _OF_COMMITS for rule in lesson.rules) else "conversations"
+    summary = f"would have stopped {' and '.join(counts)}" if counts else f"no {past} to try it on"
     if proof["unproven"]:
         yield "  ", Styled("unproven: ", YELLOW), f"{summary}, and it has no example"
         if any(rule.kind in _BANS and rule.kind != "forbid_tool" for rule in lesson.rules):
@@ -373,7 +374,9 @@ def _samples(matches: list[PastViolation]) -> Iterator[str]:
     """Yield the distinct matches as short lines, with credentials blanked."""
     seen = set()
     for match in matches:
-        matched = f"{match.commit[:10]} {what_matched(match.violation)}"
+        matched = what_matched(match.violation)
+        if match.commit and match.commit[:10] not in matched:  # a message comes with its commit
+            matched = f"{match.commit[:10]} {matched}"
         if (line := clip(one_line(without_credentials(matched)), 160)) not in seen:
             seen.add(line)
             yield line

@@ -36,6 +36,12 @@ def test_a_rule_with_no_match_and_no_example_is_unproven(repo):
     assert not repo.json("edit", id_, "--stops", "npm install x")["backtest"]["unproven"]
 
 
+def test_a_backtest_says_what_it_lacks_and_names_a_commit_once(repo):
+    assert "no conversations to try it on" in repo.reflect("add", "Use pnpm", *BAN).stdout
+    commit = repo.sh("git commit -q --allow-empty -m WIP; git rev-parse HEAD").stdout[:10]
+    assert repo.reflect("add", "Finish first", "--forbid-message", "WIP").stdout.count(commit) == 1
+
+
 def test_a_routine_rule_is_approved_only_by_its_id(repo):
     past(repo, *["npm install"] * 3)
     routine, rare = repo.add("Use pnpm", "--draft", *BAN), repo.add("It is slow", "--draft")

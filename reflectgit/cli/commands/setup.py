@@ -75,8 +75,10 @@ def run_init(args: Args, console: Output) -> None:
     if loaded.exists:
         console.say("Ready. Search the team's lessons with `git reflect recall WORDS`.")
     elif any(os.path.isfile(repo.path(name)) for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md")):
-        first = "your agent's reflect-rules skill" if agents else "`git reflect audit`"
-        console.say(f"Ready. Start from your agents' instructions with {first}.")
+        first = (
+            "ask your agent for the reflect-rules skill" if agents else "run `git reflect audit`"
+        )
+        console.say(f"Ready. To enforce your instructions, {first}.")
     else:
         console.say('Ready. Save a lesson with `git reflect add "TITLE"`, then commit as usual.')
 

@@ -58,7 +58,7 @@ def _lines(status: Status) -> Iterator[Line]:
     stuck = f", {status.set_aside:,} set aside" if status.set_aside else ""
     waiting = f"{plural(status.queue, 'conversation')}{stuck}"
     yield row("queue", waiting, "git reflect drain --force" if stuck else "")
-    carried = "the next commit carries it, or: git reflect commit" if status.outbox else ""
+    carried = "for the next commit, or: git reflect commit" if status.outbox else ""
     yield row("outbox", outbox_summary(status.outbox) or "empty", carried)
     if set(status.uncommitted) - {item.target for item in status.outbox}:
         changed = plural(len(status.uncommitted), "file")
