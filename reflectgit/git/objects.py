@@ -30,7 +30,6 @@ _idle_readers: "dict[Repo, list[BufferedReader[Process]]]" = {}
 
 
 class TreeChanges(NamedTuple):
-    paths: set[str]  # all that differ, the deleted ones too
     files: dict[str, str]  # those that are regular files now, with their blob ids
     links: list[str]
 
@@ -59,7 +58,7 @@ def compare_trees(repo: Repo, old: str, new: str, *pathspecs: str) -> TreeChange
     """List what differs between two trees or commits. No blob is read."""
     options = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
     fields = repo.fields("diff-tree", *options, old, new, "--", *pathspecs)
-    changed = TreeChanges(set(fields[1::2]), {}, [])
+    changed = TreeChanges({}, [])
     for about, path in zip(fields[::2], fields[1::2], strict=True):
         _, mode, _, blob, _ = about.split(" ")
         if mode.startswith(_REGULAR):

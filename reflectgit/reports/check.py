@@ -16,7 +16,7 @@ from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, MARKDOWN, STORE
 from reflectgit.base.text import clip
-from reflectgit.git import objects, revisions
+from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.learning import file_formats
 from reflectgit.lesson import lesson_file
@@ -31,7 +31,7 @@ from reflectgit.rules.backtest import failed_examples
 from reflectgit.rules.query import guard_of
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.safety.policy import find_personal_data
-from reflectgit.store import cache, config, credential_scan, documents, files, markdown, places
+from reflectgit.store import config, credential_scan, documents, files, markdown, places
 
 FixJson = TypedDict("FixJson", {"id": str, "from": str, "to": str})
 
@@ -60,10 +60,13 @@ def check_store(library: Library, *, fix: bool = False) -> CheckResult:
     return {"ok": ok, "problems": problems_json(problems), "fixed": fixed}
 
 
-def check(library: Library, *, anchors: bool = True) -> list[Problem]:
-    """List the faults and warnings in the store that `library` was read from, in file order."""
-    repo = library.repo
-    contents, problems = _of_commit(repo, library.commit) if library.commit else _on_disk(repo)
+def check(library: Library, base: str = "") -> list[Problem]:
+    """List the faults and warnings in the store that `library` was read from, in file order.
+
+    Of a commit's store it leaves out the anchors, and the records and events that `base` has too.
+    """
+    repo, commit = library.repo, library.commit
+    contents, problems = _of_commit(repo, commit, base) if commit else _on_disk(repo)
     loaded = config.parse(contents[CONFIG]) if CONFIG in contents else config.Config()
     problems += [*loaded.problems, *(p for p in library.problems if p.path.startswith(STORE))]
     try:
@@ -86,7 +89,7 @@ def check(library: Library, *, anchors: bool = True) -> list[Problem]:
             if is_active and (entry.lesson.stops or entry.lesson.allows):
                 for key, fault in failed_examples(repo, guard_of(entry).lesson):
                     problems.append(Problem(entry.path, markdown.read(text).line(key), fault))
-            if is_active and anchors:
+            if is_active and not commit:
                 problems += _anchor_problems(entry, locator.of(entry), text)
                 problems += _anchor_problems(entry, locator.passages_of(entry), text)
     return sorted({p._replace(message=without_credentials(p.message)) for p in problems})
@@ -102,20 +105,10 @@ def _overflow(library: Library) -> Iterator[Problem]:
             yield Problem(entry.path, 1, f"{limit}, so {lost} left out. Shorten some", fault=False)
 
 
-def _of_commit(repo: Repo, commit: str) -> tuple[dict[str, bytes], list[Problem]]:
-    """Read the files that refer to one another, and list the problems that any file has alone.
-
-    Those are kept for the last commit that was checked, so only what differs from it is read.
-    """
-    last, saved = cache.load(repo, "checked") or ("", [])
-    if not (last and revisions.lookup(repo, last)):
-        last, saved = repo.empty_tree, []
-    changed = objects.compare_trees(repo, last, commit, STORE)
-    problems = [known for known in map(Problem._make, saved) if known.path not in changed.paths]
-    read = objects.read_files(repo, changed.files, _READ_BYTES)
-    problems += _problems_alone(read, changed.links)
-    if changed.paths and len(read) == len(changed.files):
-        cache.save(repo, "checked", (commit, list(map(tuple, problems))))
+def _of_commit(repo: Repo, commit: str, base: str) -> tuple[dict[str, bytes], list[Problem]]:
+    """Read the files that refer to one another, and check alone those that differ from `base`."""
+    changed = objects.compare_trees(repo, base or repo.empty_tree, commit, STORE)
+    problems = _problems_alone(objects.read_files(repo, changed.files, _READ_BYTES), changed.links)
     blobs = objects.files_in(repo, commit, CONFIG, LESSONS, HYPOTHESES, GOALS)
     return objects.read_files(repo, blobs, _READ_BYTES), problems
 

@@ -18,7 +18,6 @@ from reflectgit.store.db import Database
 Kind = Literal[
     "added words",  # of the recent commits, for a backtest
     "anchors",  # where anchored code was found
-    "checked",  # the problems of the last commit that was reviewed
     "committed rules",  # those of HEAD and of the default branch
     "events",
     "files",  # a folder's lessons, with their stamps and blob ids

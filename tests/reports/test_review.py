@@ -181,20 +181,20 @@ def test_a_risky_line_is_named_and_annotated(branch):
     assert "::warning file=a.py,line=6," in branch.reflect("review", "--format", "github").stdout
 
 
-def test_an_old_fault_in_the_store_fails_every_review_that_has_it(branch):
+def test_a_review_checks_the_records_that_it_touches_and_every_lesson(branch):
     def faults(revision="HEAD"):
         found = branch.json("review", revision)
         return sorted({fault["path"] for fault in found["problems"]})
 
     record, link = ".reflect/reflections/2020-01/a.json", ".reflect/events/link"
+    lesson = ".reflect/lessons/empty.md"
     assert faults() == []
     branch.sh(f"mkdir -p .reflect/events; ln -s x {link}; git add -A; save {record} '[]'; save b")
-    assert faults() == faults() == [link, record]
-    assert faults("main") == []
-    branch.sh("save c")
-    branch.reflect("review", "HEAD", "--check", status=1)
+    assert faults("main..HEAD") == [link, record]
+    branch.reflect("review", "main..HEAD", "--check", status=1)
+    assert faults() == faults("main") == []
+    assert {link, record} <= {fault["path"] for fault in branch.json("check", status=1)["problems"]}
     branch.sh(f"git rm -q {link}; git commit -qm Unlink")
-    assert faults() == [record]
-    branch.sh("git commit -q --amend -m Other; git reflog expire --expire=now --all")
-    branch.git("gc", "-q", "--prune=now")
-    assert faults() == [record]
+    assert faults("main..HEAD") == [record]
+    branch.sh(f"save {lesson} '---'; save c")
+    assert faults() == [lesson]
