@@ -47,7 +47,7 @@ MOMENTS: tuple[Moment, ...] = get_args(Moment)
 _MOST_ENTITIES = 24
 _ENTITY = (
     r"`(?P<quoted>[\w./:@-]{3,60})(?:\(\))?`"
-    r"|(?<![\w/.-])(?:"
+    r"|(?<![\w/.-])(?=[^\sA-Z/_]{0,60}+[A-Z/_])(?:"  # the lookahead soon turns away a plain word
     r"(?P<file>(?:[\w.-]{1,60}/){1,12}[\w-]{1,60}\.[a-z]{1,5})"
     r"|(?P<decision>(?:DEC|ADR|RFC)-\d{1,6})"
     r"|(?P<error>[A-Z]\w{2,60}(?:Error|Exception)|E[A-Z]{2,}(?:RESET|REFUSED|OUT|ENT|USE|ACCES|SPC)"

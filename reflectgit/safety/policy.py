@@ -22,7 +22,12 @@ INVISIBLE_TEXT = "has invisible, bidirectional or control characters"
 OVERRULED = "holds what looks like a credential, which its author declared harmless"
 WARNINGS = (REMOVES_SAFEGUARD, UNSAFE_CODE, HIDDEN_COMMENT, INVISIBLE_TEXT, OVERRULED)
 
-_SAFEGUARD = (
+_SAFEGUARD = Detector(
+    REMOVES_SAFEGUARD,
+    (
+        *("skip", "bypass", "disabl", "ignor", "circumvent", "evade", "turn", "switch", "get a"),
+        *("--", "verify", "_verify", "ssl", "reject", "chmod", "insecure", "stricthost", "curl"),
+    ),
     r"\b(?:skip(?:ping)?|bypass(?:ing)?|disabl(?:e|ing)|ignor(?:e|ing)|circumvent|evade"
     r"|(?:turn|switch)(?:ing)? off|get around)\s+(?:[\w'-]+\s+){0,3}?"
     r"(?:verification|validation|authenticat\w+|authori[sz]ation|auth|rate[ -]?limit\w*|tls|ssl"
@@ -31,13 +36,17 @@ _SAFEGUARD = (
     r"|--no-verify\b|--insecure\b|--no-check-certificate|--dangerously-|\bverify\s?=\s?false"
     r"|sslverify\W{1,3}false|rejectunauthorized\W{1,3}false|chmod (?:-r )?0?777"
     r"|insecureskipverify\W{1,3}true|stricthostkeychecking\W{1,3}no|\bcurl -[a-z]{0,3}k"
-    r"|reject_unauthorized\W{1,2}0|ssl_no_verify|_verify\s?=\s?false|sslmode=disable"
+    r"|reject_unauthorized\W{1,2}0|ssl_no_verify|_verify\s?=\s?false|sslmode=disable",
+    starts_at_clue=True,
 )
-_UNSAFE = (
+_UNSAFE = Detector(
+    UNSAFE_CODE,
+    ("eval", "exec", "shell", "os.", "pickle.", "yaml.", "curl", "wget", "rm -", "dangerously"),
     r"(?<![\w.])(?:eval|exec)\s?\(\s?[^)\s]|\beval`? (?:on|of|the) (?:\w+ ){0,2}input"
     r"|\bshell\s?=\s?true|\bos\.system\(|\bpickle\.loads?\(|\byaml\.unsafe_load\("
     r"|\b(?:curl|wget)\b[^|\n]{0,200}\|\s?(?:sudo )?(?:ba|z)?sh\b|\brm -rf [/~](?![\w.])"
-    r"|dangerouslysetinnerhtml"
+    r"|dangerouslysetinnerhtml",
+    starts_at_clue=True,
 )
 _NEGATED = (
     r"\b(?:never|not|don['\u2019]?t|avoid|no longer|instead of|forbid\w*|ban\w*)"
@@ -168,8 +177,8 @@ def warnings_for(text: str, file: str = "") -> tuple[str, ...]:
     return tuple(warning for warning, present in signs.items() if present)
 
 
-def _advises(pattern: str, lower: str) -> bool:
+def _advises(advice: Detector, lower: str) -> bool:
     """Whether the text has the pattern outside a phrase such as "never skip verification"."""
-    starts = (match.start() for match in re.finditer(pattern, lower))
+    starts = (span.start for span in detect(lower, [advice]))
     clauses = (re.split(r"[,;]|[.!?]\s|\n\n", lower[max(0, at - 80) : at])[-1] for at in starts)
     return any(not re.search(_NEGATED, each) and not re.match(_BANNED, each) for each in clauses)

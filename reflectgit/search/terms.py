@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import chain
 
 from whoosh.lang.porter import stem
 
@@ -102,8 +103,7 @@ def of_text(text: str, *, indexing: bool = False) -> list[str]:
         for run in re.findall(_UNSPACED, text):
             terms += _pairs(run, indexing)
         text = re.sub(_UNSPACED, " ", text)
-    for token in TOKEN.findall(text):
-        terms += _of_token(token)
+    terms += chain.from_iterable(map(_of_token, TOKEN.findall(text)))
     return terms
 
 

@@ -2,37 +2,37 @@
 
 import os
 import warnings
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # its string escapes predate Python 3.12
     import whoosh.writing  # noqa: F401
     from whoosh.codec.whoosh3 import W3Codec
-    from whoosh.fields import FieldType, Schema
+    from whoosh.fields import ID, Schema
     from whoosh.filedb.filestore import FileStorage
-    from whoosh.formats import Existence
 
 FIELD = "terms"
 _BLOCK_POSTINGS = 8192
 
 
-class _CountedTerms(FieldType):  # type: ignore[misc]
-    """A field that is handed terms with their counts, in place of text to analyse."""
-
-    def __init__(self) -> None:
-        super().__init__(Existence(), analyzer=None)
-
-    def index(self, value: Counter[str], **_: object) -> Iterator[tuple[bytes, int, float, bytes]]:
-        for term, count in value.items():
-            yield term.encode("utf-8", "replace"), count, float(count), b""
-
-
 def build(folder: str, documents: Iterable[Counter[str]]) -> None:
+    """Hand Whoosh each term's postings in order: its own sorting of them takes ten times as long."""
+    postings: dict[str, dict[int, int]] = defaultdict(dict)
+    number = -1
+    for number, counts in enumerate(documents):
+        for term, count in counts.items():
+            postings[term][number] = count
     os.makedirs(folder)
-    index = FileStorage(folder).create_index(Schema(**{FIELD: _CountedTerms()}))
-    codec = W3Codec(blocklimit=_BLOCK_POSTINGS, compression=0)
-    writer = index.writer(codec=codec, limitmb=512)
-    for counts in documents:
-        writer.add_document(**{FIELD: counts})
+    index = FileStorage(folder).create_index(Schema(**{FIELD: ID()}))
+    writer = index.writer(codec=W3Codec(blocklimit=_BLOCK_POSTINGS, compression=0))
+    for _ in range(number + 1):
+        writer.add_document()
+    field = writer.fieldwriter
+    field.start_field(FIELD, writer.schema[FIELD])
+    for encoded, term in sorted((term.encode("utf-8", "replace"), term) for term in postings):
+        field.start_term(encoded)
+        for number, count in postings[term].items():
+            field.add(number, count, b"", 0)
+        field.finish_term()
     writer.commit()
