@@ -34,6 +34,7 @@ _REMEMBERED_FILES = 500
 _REMEMBERED_READS = 50
 _MOST_HELD = 3
 _LOCK_SECONDS = 5
+_INDEXING_SECONDS = 5  # at a start or a prompt, which may be a new clone's only one
 _REPEAT_SECONDS = 10
 _SEARCHED_CHARS = 20_000
 _KEPT_CHARS = 300  # of a prompt or a call
@@ -129,6 +130,7 @@ class _Conversation:
     def __init__(self, repo: Repo, event: HookEvent, memory: _Memory) -> None:
         self.repo, self.event, self.memory = repo, event, memory
         self.now, self.where = time.time(), f"{event.client} {event.name}"
+        self.deadline = 0.0 if event.call else self.now + _INDEXING_SECONDS
         self.recalled: list[str] = []  # the ids of this event's notes
 
     def respond(self) -> Reply:
@@ -288,7 +290,9 @@ class _Conversation:
             from reflectgit.agent.notes import choose
 
             with suppress(NotIndexedError):
-                notes = choose(self.repo, queries, paths, memory.seen, written, self._is_loaded)
+                notes = choose(
+                    self.repo, queries, paths, memory.seen, written, self._is_loaded, self.deadline
+                )
                 self.recalled = [note.entry.id for note in notes]
                 memory.seen += self.recalled
                 if self.event.call:
@@ -309,7 +313,7 @@ class _Conversation:
         from reflectgit.agent.notes import conventions
 
         with suppress(NotIndexedError):
-            text, given = conventions(self.repo, self._is_loaded)
+            text, given = conventions(self.repo, self._is_loaded, self.deadline)
             memory.has_conventions, memory.seen = True, memory.seen + given
             return text
         return ""

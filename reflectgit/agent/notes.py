@@ -54,15 +54,16 @@ def choose(
     seen: Sequence[str],
     written: Mapping[str, str] = {},
     is_loaded: _IsLoaded = lambda _: False,
+    deadline: float = 0.0,
 ) -> list[Note]:
     """Choose the lessons that pass the gate for one of the texts, then those that fit the files.
 
     `written` maps a path to the code that is being written to it. A lesson that the client has
-    loaded from its own files is passed over.
+    loaded from its own files is passed over. Until the `deadline`, new lessons are indexed here.
     """
     try:
         for look in (Catalog.for_hook, Catalog):
-            library = Library.of_work_tree(repo, wait_for_index=False, catalog=look(repo))
+            library = _library(look(repo), deadline)
             notes = _by_text(library, texts, seen, is_loaded) if texts and library.served else {}
             if (paths or written) and library.served and len(notes) < _MOST_LESSONS:
                 notes |= _by_files(library, paths, written, [*seen, *notes], is_loaded)
@@ -76,9 +77,9 @@ def choose(
     return [note._replace(entry=library.with_effective_confidence(note.entry)) for note in chosen]
 
 
-def conventions(repo: Repo, is_loaded: _IsLoaded) -> tuple[str, list[str]]:
+def conventions(repo: Repo, is_loaded: _IsLoaded, deadline: float) -> tuple[str, list[str]]:
     """Word the lessons that concern every task, and list the ids of those that fit."""
-    library = Library.of_work_tree(repo, wait_for_index=False, catalog=Catalog.for_hook(repo))
+    library = _library(Catalog.for_hook(repo), deadline)
     due = [e for e in library.conventions if not awaits_review(repo, e) and not is_loaded(e.lesson)]
     lines = convention_lines(due)
     given = [entry.id for entry in due[: len(lines)]]
@@ -128,6 +129,11 @@ def context(notes: Sequence[Note], introduce: bool, now: float) -> str:
         lines.append(_line(note, now, room // (len(notes) - index) - 1))
         room -= len(lines[-1]) + 1
     return marked(*head, *lines, *tail)
+
+
+def _library(catalog: Catalog, deadline: float = 0.0) -> Library:
+    repo = catalog.repo
+    return Library.of_work_tree(repo, wait_for_index=False, deadline=deadline, catalog=catalog)
 
 
 def _by_text(
@@ -196,7 +202,7 @@ def count_repeated(repo: Repo, sentences: Sequence[str], rules: Collection[Rule]
     """Count as corrected again each lesson that has one of these rules, or nearly such a title."""
     from reflectgit.search.recall import Question, recall
 
-    library = Library.of_work_tree(repo, wait_for_index=False, catalog=Catalog.for_hook(repo))
+    library = _library(Catalog.for_hook(repo))
     ruled = (entry for entry in library.served if entry.has_rules) if rules else ()
     repeated = {entry.id for entry in ruled if any(rule in rules for rule in entry.lesson.rules)}
     for sentence in sentences if library.served else ():

@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
+from math import inf
 from typing import Any, NamedTuple, overload
 
 from reflectgit.base import ids
@@ -22,6 +23,7 @@ from reflectgit.store.events import Event
 
 PASSAGES = "\0"  # in `Served.by_anchor`, stands for all anchors on lines and symbols
 _HOOK_SECONDS = 0.5  # for parsing
+_MOST_BY_DEADLINE = 10_000  # more lessons are not worth trying to index before a prompt
 
 
 class Feedback(NamedTuple):
@@ -70,6 +72,25 @@ def _confirmed_as(event: Event) -> Confidence:
     return "verified" if event.details.get("independent") is True else "single-incident"
 
 
+class Patience(NamedTuple):
+    """How much reading and indexing is waited for. For more, `NotIndexedError` is raised."""
+
+    is_endless: bool = True  # or, as in a hook, it is a few lessons
+    deadline: float = 0.0  # or, as at a prompt, what can be done by this time
+
+    def require_time_for(self, lessons: int) -> None:
+        if not self.is_endless and lessons > (_MOST_BY_DEADLINE if self.deadline else HOOK_LESSONS):
+            raise NotIndexedError
+
+    def pace(self, entries: Iterable[Entry], seconds: float = inf) -> Iterator[Entry]:
+        """Yield lessons to work through. A hook with no deadline has `seconds` for them."""
+        deadline = inf if self.is_endless else self.deadline or time.time() + seconds
+        for entry in entries:
+            if time.time() > deadline:
+                raise NotIndexedError
+            yield entry
+
+
 class Replacement(NamedTuple):
     old: Entry
     new: Entry
@@ -87,7 +108,7 @@ class Library:
         problems: Iterable[Problem] = (),
     ) -> None:
         self.repo, self.commit = repo, commit
-        self.wait_for_index = True  # or, as in a hook, slow work raises `NotIndexedError`
+        self.patience = Patience()
         self.broken: list[Entry] = []
         self.problems = list(problems)
         readable: list[Entry] = []
@@ -107,6 +128,7 @@ class Library:
         *,
         private: bool = True,
         wait_for_index: bool = True,
+        deadline: float = 0.0,
         progress: Progress = quietly,
         catalog: Catalog | None = None,
     ) -> "Library":
@@ -115,10 +137,11 @@ class Library:
         A lesson that this clone wrote and that has vanished is first brought back as a draft.
         """
         catalog = catalog or Catalog(repo, private=private)
-        library = cls._of_catalog(catalog, wait_for_index, progress)
+        patience = Patience(wait_for_index, deadline)
+        library = cls._of_catalog(catalog, patience, progress)
         if catalog.private and rescued(repo, library.by_path):
-            library = cls._of_catalog(Catalog(repo), wait_for_index, progress)
-        library.wait_for_index = wait_for_index
+            library = cls._of_catalog(Catalog(repo), patience, progress)
+        library.patience = patience
         return library
 
     @classmethod
@@ -243,21 +266,20 @@ class Library:
         return events.by_subject(self.events)
 
     @classmethod
-    def _of_catalog(cls, catalog: Catalog, wait: bool, progress: Progress) -> "Library":
+    def _of_catalog(cls, catalog: Catalog, patience: Patience, progress: Progress) -> "Library":
         """Use the cached library if it was made from these very files, or else make one."""
         repo, name = catalog.repo, "all" if catalog.private else "team"
         parser, key = Parser(repo), _key_of(catalog)
         if key and (saved := cache.load(repo, "library", name)) and saved[0] == key:
             return cls(repo)._restore(parser, *saved)
-        if not wait and catalog.size - cache.count(repo, "summary") > HOOK_LESSONS:
-            raise NotIndexedError
+        patience.require_time_for(catalog.size - cache.count(repo, "summary"))
         found = catalog.read(parser)
-        unparsed, deadline = parser.unparsed(found), time.monotonic() + _HOOK_SECONDS
-        for entry in progress("Reading lessons", unparsed) if wait else unparsed:
-            if not wait and time.monotonic() > deadline:
-                raise NotIndexedError
-            parser.part_of("summary", entry)
-        parser.save({entry.blob for entry in found})
+        unparsed = progress("Reading lessons", parser.unparsed(found))
+        try:
+            for entry in patience.pace(unparsed, _HOOK_SECONDS):
+                parser.part_of("summary", entry)
+        finally:
+            parser.save({entry.blob for entry in found})
         library = cls(repo, "", found, catalog.problems)
         if found and (key := _key_of(catalog)):
             library.served = Served(key, library.served)

@@ -16,7 +16,6 @@ from itertools import chain
 from struct import pack
 from typing import Any, NamedTuple
 
-from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import HOOK_LESSONS, Entry
@@ -81,7 +80,7 @@ class Index:
     def __init__(self, library: Library, progress: Progress = quietly) -> None:
         served = library.served
         self._entries = served if isinstance(served, Served) else Served("", served)
-        self._repo = repo = library.repo
+        self._patience, self._repo = library.patience, library.repo
         self._open: list[tuple[SegmentReader, int]] = []  # each with its first position
         self._places: list[tuple[str, int, int]] = []  # their names, stamps and first positions
         self._in_memory: dict[int, Counter[str]] = {}
@@ -90,11 +89,11 @@ class Index:
         self._hidden: set[int] = set()
 
         key = self._entries.key
-        if not (key and self._restore(cache.load(repo, "positions"), key)):
-            self._gather(progress, library.wait_for_index)
+        if not (key and self._restore(cache.load(self._repo, "positions"), key)):
+            self._gather(progress)
             if key and not self._in_memory:
                 saved = key, self._places, self.numbers, self.lengths, self._hidden
-                cache.save(repo, "positions", saved)
+                cache.save(self._repo, "positions", saved)
 
     def __len__(self) -> int:
         return len(self.numbers) - len(self._hidden)
@@ -158,25 +157,25 @@ class Index:
                 return True
         return False
 
-    def _gather(self, progress: Progress, wait_for_index: bool) -> None:
+    def _gather(self, progress: Progress) -> None:
         """Find each lesson in the segments, and index those that none holds."""
         visible: dict[str, int] = {}
         for number, entry in enumerate(self._entries):
             visible.setdefault(entry.blob, number)
         missing = self._attach(visible)
-        if len(missing) > HOOK_LESSONS and not wait_for_index:
-            raise NotIndexedError
+        self._patience.require_time_for(len(missing))
         if missing:
-            wait = _LOCK_WAIT_SECONDS if wait_for_index else 0
+            wait = _LOCK_WAIT_SECONDS if self._patience.is_endless else 0
             # With a full or read-only disk, what is missing is searched in memory.
             with suppress(OSError), locked(places.private(self._repo, "locks", "index"), wait):
                 if missing := self._attach(visible):
                     try:
-                        self._extend(visible, missing, progress, merge=wait_for_index)
+                        self._extend(visible, missing, progress)
                     finally:
                         missing = self._attach(visible)
-        for number in missing.values():
-            counts = terms.of_lesson(self._entries[number].lesson)
+        unindexed = self._patience.pace(self._entries[n] for n in missing.values())
+        for number, entry in zip(missing.values(), unindexed, strict=True):
+            counts = terms.of_lesson(entry.lesson)
             self._in_memory[len(self.numbers)] = counts
             self.numbers.append(number)
             self.lengths.append(terms.length(counts))
@@ -196,9 +195,7 @@ class Index:
             self.lengths[position] = 0
         return wanted
 
-    def _extend(
-        self, visible: dict[str, int], missing: dict[str, int], progress: Progress, merge: bool
-    ) -> None:
+    def _extend(self, visible: dict[str, int], missing: dict[str, int], progress: Progress) -> None:
         """Index what is missing, with the visible lessons of the segments not worth keeping.
 
         Another branch's lesson that goes with such a segment is indexed again when next seen.
@@ -213,14 +210,14 @@ class Index:
             live = [blob for blob in segment.blobs if blob in visible]
             size = len(segment.blobs)
             small = size <= _MERGE_RATIO * len(batch) and 2 * len(live) > size
-            small &= merge or len(batch) + len(live) <= HOOK_LESSONS
+            small &= self._patience.is_endless or len(batch) + len(live) <= HOOK_LESSONS
             if small or len(whole) - number >= _MOST_SEGMENTS:
                 batch |= {blob: visible[blob] for blob in live}
             else:
                 kept.append(segment)
         self.close()
         entries = progress("Indexing lessons", [self._entries[n] for n in batch.values()])
-        kept = [*reversed(kept), _build_segment(self._repo, entries)]
+        kept = [*reversed(kept), _build_segment(self._repo, self._patience.pace(entries))]
         cache.save(self._repo, "segments", [tuple(segment) for segment in kept])
         folder = places.private(self._repo, "terms")
         for name in set(os.listdir(folder)) - {segment.name for segment in kept}:

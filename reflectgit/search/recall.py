@@ -106,7 +106,7 @@ def recall(
             f"the query is over the limit of {QUERY_CHARS:,} characters", "Send a shorter one"
         )
     query = terms.of_query(text)
-    with Locator(library, budget=1e9 if library.wait_for_index else HOOK_SECONDS) as locator:
+    with Locator(library, budget=1e9 if library.patience.is_endless else HOOK_SECONDS) as locator:
         by_files = _by_files(library, locator, question, progress)
         on_files = list(filter(question.admits, by_files))
         matches: dict[Entry, Match] = {}

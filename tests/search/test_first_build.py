@@ -1,4 +1,7 @@
-from tests.agent.talk import Agent, eventually
+import pytest
+
+from reflectgit.store.files import locked
+from tests.agent.talk import CLIENTS, Agent, eventually
 from tests.sandbox import builtin_calls
 
 
@@ -9,12 +12,38 @@ def test_both_stages_show_progress_on_a_terminal(repo):
     assert "Indexing lessons: 96% (300/310)" in shown
 
 
-def test_a_prompt_does_not_wait_for_a_large_new_store_to_be_read(repo):
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_first_prompt_recalls_from_a_store_that_is_not_indexed(repo, client):
+    repo.fill(250)
+    assert "It needs gasket77" in Agent(repo, client).say("Which gasket77 does widget77 need?")
+    assert repo.json("status")["index_health"] == "ready"
+
+
+def test_the_first_prompt_recalls_while_another_process_builds_the_index(repo):
+    repo.fill(250)
+    with locked(str(repo / ".git/reflect/locks/index"), 0):
+        assert "It needs gasket77" in Agent(repo).say("Which gasket77 does widget77 need?")
+
+
+def test_the_first_start_gives_the_conventions(repo):
+    repo.fill(250)
+    repo.write(".reflect/lessons/tabs.md", "---\ntitle: Indent with tabs\nalways: true\n---\n")
+    assert "Indent with tabs" in Agent(repo).send("start", source="startup")
+
+
+def test_what_a_prompt_has_no_time_for_is_indexed_in_the_background(repo, monkeypatch):
+    repo.fill(250)
+    monkeypatch.setattr("reflectgit.agent.events._INDEXING_SECONDS", -1)
+    assert Agent(repo).say("Which gasket77 does widget77 need?") == ""
+    assert eventually(lambda: repo.json("status")["index_health"] == "ready")
+
+
+def test_a_tool_call_does_not_wait_for_a_large_new_store_to_be_read(repo):
     repo.fill(900)
     with builtin_calls() as calls:
-        said = Agent(repo).say("Which gasket77 does widget77 need?")
+        said = Agent(repo).fail("make gasket77", "error: widget77 needs gasket77")
     assert said == ""
-    assert calls["open"] < 450
+    assert calls["open"] < 1_350  # the rules need one look at each file
     assert eventually(lambda: repo.json("status")["index_health"] == "ready")
 
 
