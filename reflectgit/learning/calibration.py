@@ -1,8 +1,8 @@
 """Measure how well stated confidence matches what happened, and draw it."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple
 
@@ -10,7 +10,7 @@ from reflectgit.base.console import BOLD, CYAN, DIM, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, plural
 from reflectgit.learning.display import NO_RESULTS, data, section
-from reflectgit.learning.model import Episode
+from reflectgit.learning.model import Episode, grouped
 
 Bias = Literal["overconfident", "underconfident", "none"]
 
@@ -23,12 +23,14 @@ _CAPS = ((0.4, 0.55), (0.6, 0.65), (0.8, 0.8))
 _BAR = 40
 
 
-class Bin(NamedTuple):
-    low: float
-    high: float
-    n: int
-    confidence: float | None
-    accuracy: float | None
+class Bin:
+    """The results in one tenth of confidence. It holds its low end, and the last its high end too."""
+
+    def __init__(self, index: int, results: Sequence[Episode]) -> None:
+        self.low, self.high = index / _BINS, (index + 1) / _BINS
+        self.n = len(results)
+        self.confidence = fmean(episode.confidence for episode in results) if results else None
+        self.accuracy = fmean(episode.right for episode in results) if results else None
 
 
 class Score(NamedTuple):
@@ -60,30 +62,15 @@ def score(episodes: Sequence[Episode]) -> Score:
     )
 
 
-def scores_by(episodes: Iterable[Episode], key: Callable[[Episode], str]) -> dict[str, Score]:
-    groups = defaultdict(list)
-    for episode in episodes:
-        groups[key(episode)].append(episode)
-    scores = {name: score(groups[name]) for name in sorted(groups)}
-    return {name: result for name, result in scores.items() if result.n}
+def scores_by(episodes: Iterable[Episode], field: Literal["category", "agent"]) -> dict[str, Score]:
+    groups = grouped((getattr(episode.prediction, field), episode) for episode in episodes)
+    return {name: result for name in sorted(groups) if (result := score(groups[name])).n}
 
 
 def bins(episodes: Iterable[Episode]) -> list[Bin]:
-    """Sort results into tenths. Each holds its low end, and the last its high end too."""
-    groups: list[list[Episode]] = [[] for _ in range(_BINS)]
-    for episode in episodes:
-        if episode.scored:
-            groups[min(int(round(episode.confidence * _BINS, 6)), _BINS - 1)].append(episode)
-    return [
-        Bin(
-            index / _BINS,
-            (index + 1) / _BINS,
-            len(group),
-            fmean(episode.confidence for episode in group) if group else None,
-            fmean(episode.right for episode in group) if group else None,
-        )
-        for index, group in enumerate(groups)
-    ]
+    results = (episode for episode in episodes if episode.scored)
+    groups = grouped((min(int(round(e.confidence * _BINS, 6)), _BINS - 1), e) for e in results)
+    return [Bin(index, groups[index]) for index in range(_BINS)]
 
 
 def bias(episodes: Sequence[Episode]) -> Bias:
@@ -95,7 +82,7 @@ def bias(episodes: Sequence[Episode]) -> Bias:
 
 
 def biased_agents(episodes: Iterable[Episode]) -> dict[str, Bias]:
-    scores = scores_by(episodes, lambda episode: episode.prediction.agent)
+    scores = scores_by(episodes, "agent")
     return {agent: result.bias for agent, result in scores.items() if result.bias != "none"}
 
 
@@ -140,8 +127,8 @@ def calibration_json(episodes: Sequence[Episode]) -> Json:
         "inferred": sum(e.scored and e.resolution.inferred for e in episodes),
         **{name: outcomes[name] for name in ("open", "expired", "unresolvable")},
         "bins": data(bins(episodes)),
-        "by_category": data(scores_by(episodes, lambda e: e.category)),
-        "by_agent": data(scores_by(episodes, lambda e: e.prediction.agent)),
+        "by_category": data(scores_by(episodes, "category")),
+        "by_agent": data(scores_by(episodes, "agent")),
     }
 
 
@@ -162,10 +149,8 @@ def lines(episodes: Sequence[Episode]) -> Iterator[Line]:
     yield ""
     yield [Styled(f"stated       n  {'█ came true   ◆ was stated':<{_BAR + 2}}  stated  true", DIM)]
     yield from (_bar(bin_) for bin_ in bins(episodes) if bin_.n)
-    by_category = scores_by(episodes, lambda e: e.category)
-    by_agent = scores_by(episodes, lambda e: e.prediction.agent)
-    yield from section("By category", _table(by_category, caps=True))
-    yield from section("By agent", _table(by_agent))
+    yield from section("By category", _table(scores_by(episodes, "category"), caps=True))
+    yield from section("By agent", _table(scores_by(episodes, "agent")))
 
 
 def _bar(bin_: Bin) -> Line:

@@ -1,27 +1,24 @@
 """Run the whole loop in order, and report what it learned and what awaits judgment."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from reflectgit.base import dates
 from reflectgit.base.console import DIM, Line, Styled, plain
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import markdown_text, one_line, plural
 from reflectgit.learning import calibration, experiments, goals, track_record
-from reflectgit.learning.calibration import Bias, Score
-from reflectgit.learning.curation import Proposal, apply, pick, proposal_row, propose
-from reflectgit.learning.debrief import Depth, helpful_shares, recurring_mistakes, suggested_depth
-from reflectgit.learning.display import biased, data, episode_row, joined, section, written
-from reflectgit.learning.experiments import Experiment, all_pass
-from reflectgit.learning.lesson_health import Kind, Remark, lint, remark_rows
-from reflectgit.learning.model import Episode, Execution, Goal, ReflectionType, unreflected
-from reflectgit.learning.patterns import Patterns, find_patterns, weakness_row, workflow_drafts
-from reflectgit.learning.predictions import Batch, reflect_on_batch, to_replay
+from reflectgit.learning.curation import apply, pick, proposal_row, propose
+from reflectgit.learning.debrief import Depth, helpful_shares, recurring_mistakes
+from reflectgit.learning.display import biased, episode_row, joined, section, written
+from reflectgit.learning.experiments import all_pass
+from reflectgit.learning.lesson_health import Kind, lint, remark_rows
+from reflectgit.learning.model import unreflected
+from reflectgit.learning.patterns import Patterns, Weakness
+from reflectgit.learning.predictions import reflect_on_batch, to_replay
 from reflectgit.learning.writer import Writer, draft_reverts
-from reflectgit.lesson.model import Lesson
 from reflectgit.store import events
 
-# The steps of `run`, as the report names them.
+# The steps of a cycle, as the report names them.
 _MODES = (
     *("micro batch", "executions", "goals", "hypotheses", "patterns", "calibration", "curation"),
     *("weaknesses", "replay", "lint"),
@@ -34,27 +31,55 @@ _SHOWN = 5
 _WRITTEN = 40
 
 
-class Cycle(NamedTuple):
-    batch: Batch
-    recurrences: list[Execution]
-    stalled: list[goals.AdvisedGoal]
-    unreflected: list[Episode]
-    expired: list[Episode]
-    patterns: Patterns
-    calibration: Score
-    biased_agents: dict[str, Bias]
-    proposals: list[Proposal]
-    applied: list[Proposal]
-    replay: list[Episode]
-    lint: list[Remark]
-    experiments: list[Experiment]
-    drafts: list[Lesson]
-    goals: list[Goal]
-    depth: dict[ReflectionType, Depth]
-    cadence_days: float | None
-    history: track_record.Failures
-    corrections: list[track_record.Correction]
-    is_idle: bool  # there was nothing yet to learn from
+class Cycle:
+    """One run of the loop, step by step. Each attribute is a key of its JSON."""
+
+    def __init__(self, writer: Writer) -> None:
+        evidence, local = writer.evidence, not writer.unattended
+        draft_reverts(writer)
+        self.batch = reflect_on_batch(writer)
+        self.recurrences = recurring_mistakes(writer)
+        self.stalled = [goal for goal in goals.goals_with_advice(evidence) if goal.suggestion]
+        since = dates.timestamp(evidence.now - _OWED_DAYS * dates.DAY)
+        lately = [e for e in evidence.predictions if e.resolution.resolved >= since]
+        self.unreflected = unreflected(lately)
+        self.expired = [episode for episode in lately if episode.overdue]
+        self.patterns = Patterns(evidence)
+        self.calibration = calibration.score(evidence.episodes)
+        self.biased_agents = calibration.biased_agents(evidence.episodes)
+        curation = propose(evidence, local=local)
+        applied = pick(evidence.library, curation, (), () if local else _MECHANICAL)
+        waiting = (p for p in (*curation.proposals, *curation.attention) if p not in applied)
+        # An unattended run cannot see the recalls that keep an expired lesson alive.
+        self.proposals = [p for p in waiting if local or p.kind != "expired"]
+        self.applied = applied
+        self.replay = to_replay(evidence)
+        self.lint = lint(evidence, curation.stats)
+        self.experiments = experiments.run(evidence)
+        self.drafts, self.goals = writer.drafts, writer.goals
+        self.depth = {kind: Depth(share) for kind, share in helpful_shares(evidence).items()}
+        runs = [event.timestamp for event in evidence.events_of("cycle")]
+        self.cadence_days = cadence_days([*runs, dates.timestamp(evidence.now)])
+        self.history = track_record.Failures(evidence)
+        self.corrections = track_record.corrections(evidence) if local else []
+
+        if all_pass(self.experiments):
+            for lesson in self.patterns.workflow_drafts():
+                writer.draft(lesson)
+        goals.open_for(writer, self.patterns.weaknesses)
+        apply(writer, applied)
+        writer.mark("replay", "results", self.replay)
+        stored = (evidence.episodes, evidence.library.entries, evidence.goals, evidence.events)
+        found = (self.drafts, self.goals, curation.proposals, self.history.failed, self.corrections)
+        self.is_idle = not any((*stored, *found))  # there was nothing yet to learn from
+        if not self.is_idle:
+            details: Json = {
+                "artifacts": self.artifacts,
+                "modes": len(_MODES),
+                "weaknesses": [weakness.id for weakness in self.patterns.weaknesses],
+                "proposed": [lesson.id for lesson in self.drafts if writer.unattended],
+            }
+            writer.event(events.new("cycle", "store", "reflectgit", **details))
 
     @property
     def artifacts(self) -> int:
@@ -64,77 +89,15 @@ class Cycle(NamedTuple):
     def has_news(self) -> bool:
         return any((self.artifacts, self.proposals, self.stalled, self.unreflected, self.expired))
 
-
-def run(writer: Writer) -> Cycle:
-    evidence = writer.evidence
-    draft_reverts(writer)
-    micro = reflect_on_batch(writer)
-    recurrences = recurring_mistakes(writer)
-    stalled = [goal for goal in goals.goals_with_advice(evidence) if goal.suggestion]
-    since = dates.timestamp(evidence.now - _OWED_DAYS * dates.DAY)
-    lately = [episode for episode in evidence.predictions if episode.resolution.resolved >= since]
-    patterns, tested = find_patterns(evidence), experiments.run(evidence)
-    if all_pass(tested):
-        for lesson in workflow_drafts(patterns.signatures, patterns.strategies):
-            writer.draft(lesson)
-    curation = propose(evidence, local=not writer.unattended)
-    kinds = _MECHANICAL if writer.unattended else ()
-    applied = pick(evidence.library, curation, (), kinds)
-    goals.open_for(writer, patterns.weaknesses)
-    replay = to_replay(evidence)
-    remarks = lint(evidence, curation.stats)
-    apply(writer, applied)
-    runs = [event.timestamp for event in evidence.events_of("cycle")]
-    shares = helpful_shares(evidence)
-    history, repeated = track_record.read_track_record(evidence, local=not writer.unattended)
-    waiting = [p for p in (*curation.proposals, *curation.attention) if p not in applied]
-    if writer.unattended:  # it cannot see the recalls that keep such a lesson alive
-        waiting = [proposal for proposal in waiting if proposal.kind != "expired"]
-    stored = (evidence.episodes, evidence.library.entries, evidence.goals, evidence.events)
-    found = (writer.drafts, writer.goals, curation.proposals, history.failed, repeated)
-    cycle = Cycle(
-        batch=micro,
-        recurrences=recurrences,
-        stalled=stalled,
-        unreflected=unreflected(lately),
-        expired=[episode for episode in lately if episode.overdue],
-        patterns=patterns,
-        calibration=calibration.score(evidence.episodes),
-        biased_agents=calibration.biased_agents(evidence.episodes),
-        proposals=waiting,
-        applied=applied,
-        replay=replay,
-        lint=remarks,
-        experiments=tested,
-        drafts=writer.drafts,
-        goals=writer.goals,
-        depth={kind: suggested_depth(share) for kind, share in shares.items()},
-        cadence_days=cadence_days([*runs, dates.timestamp(evidence.now)]),
-        history=history,
-        corrections=repeated,
-        is_idle=not any((*stored, *found)),
-    )
-    writer.mark("replay", "results", replay)
-    if not cycle.is_idle:
-        details: Json = {
-            "artifacts": cycle.artifacts,
-            "modes": len(_MODES),
-            "weaknesses": [weakness.id for weakness in patterns.weaknesses],
-            "proposed": [lesson.id for lesson in cycle.drafts if writer.unattended],
-        }
-        writer.event(events.new("cycle", "store", "reflectgit", **details))
-    return cycle
+    def to_json(self) -> Json:
+        totals = {"modes": _MODES, "yield": self.artifacts / len(_MODES)}
+        return vars(self) | totals | {"automation": all_pass(self.experiments)}
 
 
 def cadence_days(timestamps: Sequence[str]) -> float | None:
     """Return the mean gap between runs."""
     times = sorted(filter(None, map(dates.seconds_of, timestamps)))
     return (times[-1] - times[0]) / dates.DAY / (len(times) - 1) if len(times) > 1 else None
-
-
-def to_json(cycle: Cycle) -> Json:
-    totals = {"modes": _MODES, "yield": cycle.artifacts / len(_MODES)}
-    return {**data(cycle), **data(totals), "automation": all_pass(cycle.experiments)}
 
 
 def lines(cycle: Cycle, dry_run: bool) -> list[Line]:
@@ -149,9 +112,9 @@ def lines(cycle: Cycle, dry_run: bool) -> list[Line]:
 def _sections(cycle: Cycle, dry_run: bool) -> dict[str, Iterable[Line]]:
     return {
         "Learned": _learned(cycle),
-        track_record.FAILURES_TITLE: track_record.failure_rows(cycle.history),
+        track_record.FAILURES_TITLE: cycle.history.rows(),
         track_record.CORRECTIONS_TITLE: map(track_record.correction_row, cycle.corrections),
-        "Weaknesses": map(weakness_row, cycle.patterns.weaknesses),
+        "Weaknesses": map(Weakness.row, cycle.patterns.weaknesses),
         "New": written(cycle.drafts, cycle.goals, dry_run),
         "Would curate" if dry_run else "Curated": map(proposal_row, cycle.applied),
         "Proposals to pick from: `git reflect curate`": map(proposal_row, cycle.proposals),

@@ -3,11 +3,13 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple, get_args
+from collections.abc import Iterable
+from statistics import fmean
+from typing import NamedTuple, get_args
 
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
+from reflectgit.base.json_text import Json
 from reflectgit.base.limits import REPORT_FIELD_CHARS
 from reflectgit.base.text import clip, jaccard, one_line
 from reflectgit.clients.protocol import Turn
@@ -40,21 +42,27 @@ class Debriefed(NamedTuple):
     event: str | None = None
 
 
-class Depth(NamedTuple):
-    factor: float
-    name: Literal["brief", "standard", "deep"]
+class Depth:
+    """How deep to reflect, from the share of this type's lessons that helped and what is at stake."""
+
+    def __init__(self, share: float | None, surprise: int | None = None, urgent: bool = False):
+        factor = 1.0 if share is None else 0.5 + share
+        if (surprise or 0) > HIGH_SURPRISE:
+            factor *= _SURPRISED
+        if urgent:
+            factor *= _URGENT
+        self.factor = factor = round(min(factor, _DEEPEST), 3)
+        self.name = "brief" if factor < 1 else "standard" if factor < _SURPRISED else "deep"
 
 
 def debrief(writer: Writer, given: Execution, by: str = "person") -> Debriefed:
     """Save an event, and perhaps a draft and a goal, for work that was not routine."""
     if not given.summary.strip():
         raise ReflectError("the summary is empty", "Say in a sentence what the work was")
-    texts = {
-        name: clip(one_line(policy.redact(getattr(given, name))), REPORT_FIELD_CHARS)
-        for name in _TEXTS
-    }
-    execution = given._replace(id=ids.id_from(os.urandom(16)), **texts)  # type: ignore[arg-type]
-    earlier = _alike(execution, _recorded(writer.evidence))
+    redacted = {name: one_line(policy.redact(getattr(given, name))) for name in _TEXTS}
+    texts: Json = {name: clip(text, REPORT_FIELD_CHARS) for name, text in redacted.items()}
+    execution = given._replace(id=ids.id_from(os.urandom(16)), **texts)
+    earlier = _look_back(writer, execution, _recorded(writer.evidence))
     signs = {
         "mistake": execution.mistake,
         "surprise": execution.surprise,
@@ -67,13 +75,17 @@ def debrief(writer: Writer, given: Execution, by: str = "person") -> Debriefed:
     event = writer.event(events.new("execution", execution.id, by, **details))
     if execution.lesson or execution.mistake or execution.surprise:
         writer.draft(execution_draft(execution))
-    _open_goal(writer, execution, earlier)
     return Debriefed(execution, triggers, earlier, event)
 
 
-def _alike(execution: Execution, others: list[Execution]) -> list[Execution]:
+def _look_back(writer: Writer, execution: Execution, others: list[Execution]) -> list[Execution]:
+    """List those of `others` that made the same mistake, and open a goal if there are any."""
     words = frozenset(terms.of_text(execution.mistake))
-    return [e for e in others if jaccard(words, set(terms.of_text(e.mistake))) >= _SAME_MISTAKE]
+    alike = [e for e in others if jaccard(words, set(terms.of_text(e.mistake))) >= _SAME_MISTAKE]
+    if alike:
+        reason = f"in “{alike[0].summary}”, and again in “{execution.summary}”"
+        writer.open_goal(mistake_goal(alike[0]), reason)
+    return alike
 
 
 def _recorded(evidence: Evidence) -> list[Execution]:
@@ -92,20 +104,10 @@ def _recorded(evidence: Evidence) -> list[Execution]:
     ]
 
 
-def _open_goal(writer: Writer, execution: Execution, earlier: list[Execution]) -> None:
-    if earlier:
-        reason = f"in “{earlier[0].summary}”, and again in “{execution.summary}”"
-        writer.open_goal(mistake_goal(earlier[0]), reason)
-
-
 def recurring_mistakes(writer: Writer) -> list[Execution]:
     """List the mistakes that were made again, perhaps on another branch, and open their goals."""
-    known, repeated = _recorded(writer.evidence), []
-    for index, execution in enumerate(known):
-        if earlier := _alike(execution, known[:index]):
-            _open_goal(writer, execution, earlier)
-            repeated.append(execution)
-    return repeated
+    known = _recorded(writer.evidence)
+    return [each for index, each in enumerate(known) if _look_back(writer, each, known[:index])]
 
 
 def is_untested(turns: Iterable[Turn]) -> bool:
@@ -120,19 +122,6 @@ def is_untested(turns: Iterable[Turn]) -> bool:
     return untested
 
 
-def suggested_depth(
-    share: float | None, surprised: int | None = None, urgent: bool = False
-) -> Depth:
-    """Suggest a depth, from how often this type of reflection helped and how much is at stake."""
-    factor = 1.0 if share is None else 0.5 + share
-    if (surprised or 0) > HIGH_SURPRISE:
-        factor *= _SURPRISED
-    if urgent:
-        factor *= _URGENT
-    factor = round(min(factor, _DEEPEST), 3)
-    return Depth(factor, "brief" if factor < 1 else "standard" if factor < _SURPRISED else "deep")
-
-
 def helpful_shares(evidence: Evidence) -> dict[ReflectionType, float | None]:
     """Return, for each type of reflection, the share of its judged lessons that helped."""
     kinds, helped = get_args(ReflectionType), defaultdict(list)
@@ -143,8 +132,4 @@ def helpful_shares(evidence: Evidence) -> dict[ReflectionType, float | None]:
         if feedback.helped or feedback.disputed:
             kind = next(filter(entry.lesson.source.startswith, kinds), None)
             helped[kind].append(feedback.helped > feedback.disputed)
-    return {kind: helpful_share(helped[kind]) for kind in kinds}
-
-
-def helpful_share(helped: Sequence[bool]) -> float | None:
-    return sum(helped) / len(helped) if len(helped) >= _SAMPLES else None
+    return {kind: fmean(helped[kind]) if len(helped[kind]) >= _SAMPLES else None for kind in kinds}

@@ -18,7 +18,7 @@ _DIGITS = 6
 
 
 def data(value: Any) -> Any:
-    """Turn results into JSON values, at any depth."""
+    """Turn results into JSON values, at any depth. A plain object gives its attributes."""
     if isinstance(value, Lesson):
         return {"id": value.id, "title": value.title, "type": value.type}
     if hasattr(value, "to_json"):
@@ -29,6 +29,8 @@ def data(value: Any) -> Any:
         return {key: data(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return list(map(data, value))
+    if hasattr(value, "__dict__"):
+        return data(vars(value))
     return round(value, _DIGITS) if isinstance(value, float) else value
 
 

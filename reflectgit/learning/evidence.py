@@ -19,10 +19,10 @@ from reflectgit.git.messages import reverted
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.file_formats import episode_of, parse_goal, parse_prediction
-from reflectgit.learning.fixes import FileRoles, Outcome, find_outcomes
+from reflectgit.learning.fixes import Outcome, find_outcomes
 from reflectgit.learning.model import Episode, Goal, Prediction
 from reflectgit.learning.outcomes import JudgedChange, changes_of, with_outcomes
-from reflectgit.learning.timeline import Timeline, first_report_time, read_timeline
+from reflectgit.learning.timeline import FileRoles, Timeline, first_report_time, read_timeline
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
@@ -140,9 +140,7 @@ class Evidence:
     def results(self) -> list[JudgedChange]:
         """The changes, newest first. Only those that failed or have a self-report get a verdict."""
         found = with_outcomes(self.repo, self._unjudged, self.outcomes, self.about, self.now)
-        notable = [
-            c for c in found if c.report or c.outcomes or c.resolution.outcome == "corrected"
-        ]
+        notable = [c for c in found if c.report or c.outcomes or c.failed]
         read = {change.key: change for change in self.with_verdicts(notable)}
         return [read.get(change.key, change) for change in found]
 

@@ -70,7 +70,7 @@ class Experiment(NamedTuple):
 def run(evidence: Evidence) -> list[Experiment]:
     window = WINDOW_DAYS * dates.DAY
     observed = [change for change in evidence.results if change.records or change.report]
-    failures = [change for change in observed if change.resolution.outcome == "corrected"]
+    failures = [change for change in observed if change.failed]
     matured = [c for c in evidence.results if c.commit.landed + window <= evidence.now]
     foreseen = [_was_foreseen(change) and not change.risk.needs_review for change in failures]
     detected = [_shows_outcome(change, window) for change in matured]

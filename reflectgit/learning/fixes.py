@@ -13,7 +13,6 @@ from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
 from reflectgit.base import dates, ids
-from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import jaccard, squeezed
 from reflectgit.git import objects, revisions
@@ -23,22 +22,12 @@ from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning import timeline
-from reflectgit.learning.timeline import CommitFinder, Timeline
-from reflectgit.risks import file_kinds
-
-Role = file_kinds.Role | Literal["bookkeeping"]
+from reflectgit.learning.timeline import CommitFinder, FileRoles, Timeline
 
 _GENERATED_HEADER = re.compile(
     r"(?im)^\W+.*(?:@generated|auto-?generated|\bgenerated (?:automatically|by)\b|do not edit)"
 )
 _HEADER_LINES = 5
-
-# A file is bookkeeping if this share of commits touch it, nearly always beside other work.
-_MOST_COMMITS = 0.6
-_BESIDE_OTHER_WORK = 0.8
-# For a file that is not source code, in a project that has some, this share is enough.
-_MANY_COMMITS = 0.2
-_LEAST_COMMITS = 5  # fewer than this show no habit
 
 _MOST_BYTES = 1 << 20
 # Past this many, one `-L` over them all is quicker, and fits on a command line.
@@ -58,21 +47,50 @@ _LINE_CHARS = 1000
 _SAME_LINE = 0.5  # two lines that share this much of their tokens are versions of one
 
 
-class FileRoles:
-    """Judges a path by its name, by `.gitattributes`, and by how the history treats it."""
+WeakReason = Literal["sweep", "continued", "mixed", "minor", "tidying", "tests"]
 
-    def __init__(self, repo: Repo, timeline: Timeline) -> None:
-        commits = [{change.path for change in changes} for _, changes in timeline if changes]
-        self._bookkeeping = _touched_by_most(commits) | _marked(repo, set().union(*commits))
+# A fix across more files than this says nothing of any one earlier commit.
+_MOST_FILES = 20
+_SUSPECTS_A_FILE = 200
+_TRACES_AT_ONCE = 50
 
-    def of(self, path: str) -> Role:
-        return "bookkeeping" if path in self._bookkeeping else _role_by_name(path)
+WEAK_REASONS: dict[WeakReason, str] = {
+    "sweep": "the fix is a sweep",
+    "continued": "the fix mostly carries the work on",
+    "mixed": "the fix is one of several things in its commit",
+    "minor": "most of what the fix changes is other code",
+    "tidying": "it only tidied or put back that code",
+    "tests": "the fix changes only tests, which other work may have broken",
+}
 
-    def main_paths(self, paths: Iterable[str]) -> list[str]:
-        """Pick the paths that a change is about: its source, or else its config, or else its tests."""
-        roles = {path: self.of(path) for path in paths}
-        main = next((role for role in ("source", "config") if role in roles.values()), "test")
-        return [path for path, role in roles.items() if role == main]
+# A fix that edits more places, or rewrites more lines, is too wide to blame one commit.
+_MOST_PLACES = 12
+_MOST_REWRITTEN = 60
+# A fix that adds more lines than this, and this many times what it rewrites, is new work.
+_NEW_LINES = 20
+_NEW_TIMES = 5
+_LEAST_SHARE = 0.5  # of the places that a fix edits, which the earlier commit has to have written
+
+_FIXES = re.compile(
+    r"(?im)(?:^[ \t]*(?:fixes|fixed)(?::|[ \t])|\b(?:introduced|broken|caused|regressed) (?:in|by)\s)"
+    r"\s*(?:commit\s+|https?://\S+/commit/)?(?P<ids>[0-9a-f]{7,64}\b(?:, ?[0-9a-f]{7,64}\b)*)"
+    r"""(?:\s*\("(?P<subject>.+)"\))?"""
+)
+_UNDOES = re.compile(r"(?i)\b(?:revert\w*|undo\w*|back(?:ed|ing)? ?out|roll(?:ed|ing)? ?back)\b")
+_CONTINUES = re.compile(
+    r"(?i)^(?:\w+(?:\(.*?\))?!?: )?(?:finish|complete|continue|migrate|wip|more work)\b"
+    r"|\band finish|\b(?:part|step|phase) \d+(?:/| of )\d|\breview (?:comments|feedback)\b"
+)
+_WORK = r"(?:add|implement|introduce|support|refactor|rename|prepare|release|bump|update|improve)"
+_MIXED = re.compile(
+    rf"(?i)(?:^|: ){_WORK}\w*\b.*(?:[,;&+]|\band\b).*\bfix|\bfix.*(?:[,;&+]|\band) {_WORK}\b(?! tests?\b)"
+    r"|^(?:prepare|release|bump)\b"
+)
+_TIDIES = re.compile(
+    r"(?i)^(?:style\b|(?:\w+(?:\(.*?\))?: )?(?:(?:run|ran|apply|applied|use|cargo|go) )?"
+    r"(?:(?:re)?format(?:ting|ted)?|(?:rust|go)?fmt|lint\w*|prettier|black|clippy|rubocop)\b)"
+)
+_FLAKY = re.compile(r"(?i)\bflak[ey]")
 
 
 class Trace(NamedTuple):
@@ -111,16 +129,18 @@ def trace(repo: Repo, fix: Commit, changes: list[FileChange], since: int) -> Tra
             continue
         hunks = list(hunks_between(old, new))
         everywhere += hunks
-        for author, share in _shares(repo, fix, change.old_path, hunks, since):
-            shares[author.commit] += share
-            paths[author.commit].add(author.path)
-    return Trace(
-        places=len(everywhere),
-        rewritten=sum(len(hunk.rewritten) for hunk in everywhere),
-        added=sum(hunk.added for hunk in everywhere),
-        shares=dict(shares),
-        paths={commit: sorted(own) for commit, own in paths.items()},
-    )
+        hunk_of = {number: hunk for hunk in hunks for number in hunk.rewritten}
+        authors = dict(_blame(repo, fix, change.old_path, hunk_of, since)) if hunk_of else {}
+        growth = _growth(repo, set(authors.values()))
+        for number, hunk in hunk_of.items():
+            author = authors.get(number)
+            if author and not _was_inherited(hunk.rewritten[number], hunk, growth[author]):
+                shares[author.commit] += 1 / len(hunk.rewritten)
+                paths[author.commit].add(author.path)
+    rewritten = sum(len(hunk.rewritten) for hunk in everywhere)
+    added = sum(hunk.added for hunk in everywhere)
+    listed = {commit: sorted(own) for commit, own in paths.items()}
+    return Trace(len(everywhere), rewritten, added, dict(shares), listed)
 
 
 def _read(repo: Repo, names: list[str]) -> dict[str, list[str]]:
@@ -133,22 +153,8 @@ def _read(repo: Repo, names: list[str]) -> dict[str, list[str]]:
     }
 
 
-def _shares(
-    repo: Repo, fix: Commit, path: str, hunks: list[Hunk], since: int
-) -> Iterator[tuple[_Author, float]]:
-    """Yield each rewritten line's author, with the line's share of its hunk."""
-    numbers = {number for hunk in hunks for number in hunk.rewritten}
-    authors = dict(_blame(repo, fix.parents[0], path, numbers, since)) if numbers else {}
-    growth = _growth(repo, set(authors.values()))
-    for hunk in hunks:
-        for number, line in hunk.rewritten.items():
-            author = authors.get(number)
-            if author and not _was_inherited(line, hunk, growth[author]):
-                yield author, 1 / len(hunk.rewritten)
-
-
 def _blame(
-    repo: Repo, commit: str, path: str, numbers: Collection[int], since: int
+    repo: Repo, fix: Commit, path: str, numbers: Collection[int], since: int
 ) -> Iterator[tuple[int, _Author]]:
     starts = sorted(number for number in numbers if number - 1 not in numbers)
     ends = sorted(number for number in numbers if number + 1 not in numbers)
@@ -159,7 +165,7 @@ def _blame(
         *("-c", "core.quotePath=false", "blame", "--incremental", "-w", "-M", "-C", "--root"),
         *("--no-ignore-revs-file", "--no-textconv", f"--max-age={since}"),
         *(f"-L{first},{last}" for first, last in ranges),
-        *(commit, "--", path),
+        *(fix.parents[0], "--", path),
     )
     hunks = re.findall(_BLAMED, git_text(output))
     # The commit where git stopped looking is given every line that is older still.
@@ -237,84 +243,6 @@ def _grouping(lines: Iterable[str]) -> list[str]:
     return re.findall(rf"{_TOKEN.pattern}|[()\[\]]", _code(lines))
 
 
-def _touched_by_most(commits: list[set[str]]) -> set[str]:
-    """Find the files that change whatever the work is, as a tracker or a build stamp does."""
-    works = [{p for p in paths if _role_by_name(p) in ("source", "config")} for paths in commits]
-    touched = Counter(path for paths in works for path in paths)
-    source = {path for path in touched if _role_by_name(path) == "source"}
-    busy = {path for path, count in touched.items() if count >= _MOST_COMMITS * len(commits)}
-    beside_rest = Counter(path for paths in works if paths - busy for path in paths & busy)
-    beside_source = Counter(path for paths in works if paths & source for path in paths)
-    always = {
-        path
-        for path, count in beside_rest.items()
-        if count >= max(_BESIDE_OTHER_WORK * touched[path], _LEAST_COMMITS)
-    }
-    often = max(_MANY_COMMITS * len(commits), _LEAST_COMMITS)
-    return always | {p for p in beside_source.keys() - source if touched[p] >= often}
-
-
-def _role_by_name(path: str) -> Role:
-    if in_store(path) or file_kinds.is_bookkeeping(path):
-        return "bookkeeping"
-    return file_kinds.role_of(path)
-
-
-def _marked(repo: Repo, paths: set[str]) -> set[str]:
-    """Find the files that `.gitattributes` calls generated or vendored."""
-    asked = "\0".join(paths).encode("utf-8", "surrogateescape")
-    attributes = ("linguist-generated", "linguist-vendored")
-    fields = repo.fields("check-attr", "-z", "--stdin", *attributes, stdin=asked)
-    answers = zip(fields[::3], fields[2::3], strict=True)
-    return {path for path, value in answers if value in ("set", "true")}
-
-
-WeakReason = Literal["sweep", "continued", "mixed", "minor", "tidying", "tests"]
-
-# A fix across more files than this says nothing of any one earlier commit.
-_MOST_FILES = 20
-_SUSPECTS_A_FILE = 200
-_TRACES_AT_ONCE = 50
-
-WEAK_REASONS: dict[WeakReason, str] = {
-    "sweep": "the fix is a sweep",
-    "continued": "the fix mostly carries the work on",
-    "mixed": "the fix is one of several things in its commit",
-    "minor": "most of what the fix changes is other code",
-    "tidying": "it only tidied or put back that code",
-    "tests": "the fix changes only tests, which other work may have broken",
-}
-
-# A fix that edits more places, or rewrites more lines, is too wide to blame one commit.
-_MOST_PLACES = 12
-_MOST_REWRITTEN = 60
-# A fix that adds more lines than this, and this many times what it rewrites, is new work.
-_NEW_LINES = 20
-_NEW_TIMES = 5
-_LEAST_SHARE = 0.5  # of the places that a fix edits, which the earlier commit has to have written
-
-_FIXES = re.compile(
-    r"(?im)(?:^[ \t]*(?:fixes|fixed)(?::|[ \t])|\b(?:introduced|broken|caused|regressed) (?:in|by)\s)"
-    r"\s*(?:commit\s+|https?://\S+/commit/)?(?P<ids>[0-9a-f]{7,64}\b(?:, ?[0-9a-f]{7,64}\b)*)"
-    r"""(?:\s*\("(?P<subject>.+)"\))?"""
-)
-_UNDOES = re.compile(r"(?i)\b(?:revert\w*|undo\w*|back(?:ed|ing)? ?out|roll(?:ed|ing)? ?back)\b")
-_CONTINUES = re.compile(
-    r"(?i)^(?:\w+(?:\(.*?\))?!?: )?(?:finish|complete|continue|migrate|wip|more work)\b"
-    r"|\band finish|\b(?:part|step|phase) \d+(?:/| of )\d|\breview (?:comments|feedback)\b"
-)
-_WORK = r"(?:add|implement|introduce|support|refactor|rename|prepare|release|bump|update|improve)"
-_MIXED = re.compile(
-    rf"(?i)(?:^|: ){_WORK}\w*\b.*(?:[,;&+]|\band\b).*\bfix|\bfix.*(?:[,;&+]|\band) {_WORK}\b(?! tests?\b)"
-    r"|^(?:prepare|release|bump)\b"
-)
-_TIDIES = re.compile(
-    r"(?i)^(?:style\b|(?:\w+(?:\(.*?\))?: )?(?:(?:run|ran|apply|applied|use|cargo|go) )?"
-    r"(?:(?:re)?format(?:ting|ted)?|(?:rust|go)?fmt|lint\w*|prettier|black|clippy|rubocop)\b)"
-)
-_FLAKY = re.compile(r"(?i)\bflak[ey]")
-
-
 class Outcome(NamedTuple):
     commit: Commit
     kind: Literal["revert", "fix"]
@@ -339,20 +267,20 @@ def find_outcomes(
     repo: Repo, commits: Timeline, roles: FileRoles, progress: Progress
 ) -> list[Outcome]:
     """List the outcomes and the weak guesses, newest first, one for each pair of commits."""
-    finder = CommitFinder(repo, commits)
-    found = {by.id: [*_reverts(finder, roles, by), *_named_fixes(finder, by)] for by, _ in commits}
+    finder = CommitFinder(repo, commits, roles)
+    found = {by.id: [*_reverts(finder, by), *_named_fixes(finder, by)] for by, _ in commits}
     plain = (by for by, _ in commits if len(by.parents) == 1 and not reverted(by.message))
     unexplained = (by for by in plain if not found[by.id] and is_repair(by.subject))
-    fixes = [fix for by in unexplained if (fix := _worth_tracing(finder, roles, by))]
+    fixes = [fix for by in unexplained if (fix := _worth_tracing(finder, by))]
     for fix, traced in zip(fixes, _traces(repo, fixes, progress), strict=True):
-        found[fix.by.id] = list(_follow_ups(finder, roles, fix, traced))
+        found[fix.by.id] = list(_follow_ups(finder, fix, traced))
     by_pair: dict[tuple[str, str], Outcome] = {}
     for outcome in chain.from_iterable(found.values()):
         by_pair.setdefault((outcome.commit.id, outcome.by.id), outcome)
     return list(by_pair.values())
 
 
-def _reverts(finder: CommitFinder, roles: FileRoles, by: Commit) -> Iterator[Outcome]:
+def _reverts(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
     """Yield what `by` undoes. Its message may name only one of those commits, or none."""
     references, work = reverted(by.message), finder.work_of(by)
     paths = tuple(path for change in work for path in change.paths)  # part of a squash, perhaps
@@ -364,7 +292,7 @@ def _reverts(finder: CommitFinder, roles: FileRoles, by: Commit) -> Iterator[Out
     says_so, unrecorded = references or _UNDOES.search(by.subject), finder.unrecorded_by(by)
     if says_so or unrecorded:
         rest = (change for change in work if change.path not in explained)
-        undone = finder.undone_by(by, rest, lambda path: roles.of(path) != "bookkeeping")
+        undone = finder.undone_by(by, rest)
         commits = [*undone, *unrecorded] if says_so else [c for c in undone if c in unrecorded]
         yield from (Outcome(commit, "revert", by, "content", paths) for commit in commits)
 
@@ -378,10 +306,10 @@ def _named_fixes(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
                 yield Outcome(commit, "fix", by, "message", paths)
 
 
-def _worth_tracing(finder: CommitFinder, roles: FileRoles, by: Commit) -> _Fix | None:
+def _worth_tracing(finder: CommitFinder, by: Commit) -> _Fix | None:
     """Pick the files of a fix to trace. Return `None` if no commit in the window touched them."""
     work = finder.work_of(by)
-    main = set(roles.main_paths(change.path for change in work))
+    main = set(finder.roles.main_paths(change.path for change in work))
     changes = [change for change in work if change.path in main]
     if len(changes) > _MOST_FILES:
         return None
@@ -415,20 +343,18 @@ def _traces(repo: Repo, fixes: list[_Fix], progress: Progress) -> list[Trace]:
     return [Trace._make(known[fix.key]) for fix in fixes]
 
 
-def _follow_ups(
-    finder: CommitFinder, roles: FileRoles, fix: _Fix, traced: Trace
-) -> Iterator[Outcome]:
+def _follow_ups(finder: CommitFinder, fix: _Fix, traced: Trace) -> Iterator[Outcome]:
     """Yield the commits in the window whose code a fix rewrites, weak guesses among them."""
-    by, only_tests = fix.by, all(roles.of(c.path) == "test" for c in fix.changes)
+    by, only_tests = fix.by, all(finder.roles.of(c.path) == "test" for c in fix.changes)
     authors = (commit for id_ in traced.shares if (commit := finder.get(id_)))
     for commit in sorted(authors, key=lambda commit: -commit.time):
         if follows_soon(commit, by):
-            why_not = _weak_reason(commit, by, traced, only_tests=only_tests)
+            why_not = _weak_reason(commit, by, traced, only_tests)
             yield Outcome(commit, "fix", by, "blame", tuple(traced.paths[commit.id]), why_not)
 
 
 def _weak_reason(
-    suspect: Commit, fix: Commit, traced: Trace, *, only_tests: bool
+    suspect: Commit, fix: Commit, traced: Trace, only_tests: bool
 ) -> WeakReason | None:
     """Name the reason not to hold a fix against a commit whose code it rewrites, if there is one."""
     if traced.places > _MOST_PLACES or traced.rewritten > _MOST_REWRITTEN:

@@ -1,7 +1,7 @@
 """Open investigations, notice the stalled ones, and close or narrow them."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reflectgit.base import dates
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
@@ -22,16 +22,38 @@ _STALLED_DAYS = 14
 _CLOSED_AS: dict[Decision, GoalStatus] = {"complete": "completed", "skip": "skipped"}
 
 
-class AdvisedGoal(NamedTuple):
-    goal: Goal
-    opened: str
-    evidence: str
-    suggestion: Decision | Literal[""] = ""  # for a stalled goal that the results answer
-    because: str = ""
+class AdvisedGoal:
+    """A goal with why it was opened and, if it has stalled, what the results suggest."""
+
+    def __init__(self, evidence: Evidence, goal: Goal) -> None:
+        history = [e for e in evidence.about.get(goal.id.lower(), ()) if e.kind == "goal"]
+        since = history[-1].timestamp if history else dates.timestamp(evidence.added(goal.path))
+        self.goal = goal
+        self.opened = history[0].timestamp if history else ""
+        self.evidence = history[0].note if history else ""
+        self.suggestion = self.because = ""
+        if goal.status == "open" and (dates.days_since(since, evidence.now) or 0) >= _STALLED_DAYS:
+            own = (episode for episode in evidence.episodes if episode.category == goal.category)
+            later = [episode for episode in own if episode.prediction.created > since]
+            right, total = sum(e.right for e in later), sum(e.scored for e in later)
+            if not later:
+                self.suggestion = "skip"
+                self.because = "no claim has been made in its category since"
+            elif total >= EPISODES_FOR_PATTERNS:
+                self.suggestion = "complete" if right >= SOUND * total else "narrow"
+                self.because = f"{right} of {total} claims have held since"
 
     def to_json(self) -> Json:
-        fields = self._asdict()
-        return {**fields.pop("goal")._asdict(), **fields}
+        return self.goal._asdict() | {k: value for k, value in vars(self).items() if k != "goal"}
+
+    def lines(self) -> Iterator[Line]:
+        goal = self.goal
+        state = f"  ({goal.status}: {goal.reason})" if goal.reason else f"  ({goal.status})"
+        yield Styled(goal.id, YELLOW), f"  {goal.title}", Styled(state, DIM)
+        if self.evidence:
+            yield [Styled(f"  opened {self.opened[:10]}: {self.evidence}", DIM)]
+        if self.suggestion:
+            yield f"  stalled, and {self.because}: `git reflect goals {self.suggestion} {goal.id}`?"
 
 
 def open_for(writer: Writer, weaknesses: Iterable[Weakness]) -> None:
@@ -44,33 +66,13 @@ def open_for(writer: Writer, weaknesses: Iterable[Weakness]) -> None:
 def goals_with_advice(evidence: Evidence) -> list[AdvisedGoal]:
     """List the goals, open ones first."""
     goals = sorted(evidence.goals, key=lambda goal: (goal.status != "open", goal.title))
-    return [_advised(evidence, goal) for goal in goals]
-
-
-def _advised(evidence: Evidence, goal: Goal) -> AdvisedGoal:
-    history = [event for event in evidence.about.get(goal.id.lower(), ()) if event.kind == "goal"]
-    opened, reason = (history[0].timestamp, history[0].note) if history else ("", "")
-    since = history[-1].timestamp if history else dates.timestamp(evidence.added(goal.path))
-    if goal.status != "open" or (dates.days_since(since, evidence.now) or 0) < _STALLED_DAYS:
-        return AdvisedGoal(goal, opened, reason)
-    own = [episode for episode in evidence.episodes if episode.category == goal.category]
-    later = [episode for episode in own if episode.prediction.created > since]
-    if not later:
-        return AdvisedGoal(
-            goal, opened, reason, "skip", "no claim has been made in its category since"
-        )
-    right, total = sum(e.right for e in later), sum(e.scored for e in later)
-    if total < EPISODES_FOR_PATTERNS:
-        return AdvisedGoal(goal, opened, reason)
-    decision: Decision = "complete" if right >= SOUND * total else "narrow"
-    return AdvisedGoal(goal, opened, reason, decision, f"{right} of {total} claims have held since")
+    return [AdvisedGoal(evidence, goal) for goal in goals]
 
 
 def decide(writer: Writer, typed: str, action: Decision, note: str) -> Goal:
     """Close, narrow or reopen a goal. To narrow it, `note` is its new title."""
-    goal = find_by_prefix(
-        writer.evidence.goals, typed, lambda g: g.id, "goal", "git reflect goals --all"
-    )
+    known = writer.evidence.goals
+    goal = find_by_prefix(known, typed, lambda g: g.id, "goal", "git reflect goals --all")
     note = one_line(note)
     policy.refuse_credentials(note, "the note")
     policy.refuse_personal_data(note, "the note")
@@ -85,13 +87,3 @@ def decide(writer: Writer, typed: str, action: Decision, note: str) -> Goal:
     if status == "open":
         writer.event(events.new("goal", goal.id, note=note, action=action))
     return goal._replace(**updates)
-
-
-def goal_lines(advised: AdvisedGoal) -> Iterator[Line]:
-    goal = advised.goal
-    state = f"  ({goal.status}: {goal.reason})" if goal.reason else f"  ({goal.status})"
-    yield Styled(goal.id, YELLOW), f"  {goal.title}", Styled(state, DIM)
-    if advised.evidence:
-        yield [Styled(f"  opened {advised.opened[:10]}: {advised.evidence}", DIM)]
-    if advised.suggestion:
-        yield f"  stalled, and {advised.because}: `git reflect goals {advised.suggestion} {goal.id}`?"

@@ -1,7 +1,8 @@
 """The types of the learning loop, and the scoring of one prediction."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
@@ -25,6 +26,9 @@ GENERAL = "general"
 HIGH_SURPRISE = 7
 CONFIDENT = 0.6
 OVERCONFIDENT = 0.8
+
+_Key = TypeVar("_Key")
+_Item = TypeVar("_Item")
 
 
 class Prediction(NamedTuple):
@@ -125,6 +129,14 @@ class Execution(NamedTuple):
     lesson: str = ""
     id: str = ""
     created: str = ""
+
+
+def grouped(pairs: Iterable[tuple[_Key, _Item]]) -> defaultdict[_Key, list[_Item]]:
+    """Collect the items of each key, in their order."""
+    groups = defaultdict(list)
+    for key, item in pairs:
+        groups[key].append(item)
+    return groups
 
 
 def category_of(surface: str) -> str:

@@ -16,7 +16,7 @@ from reflectgit.git.revisions import Commit
 from reflectgit.learning.display import data
 from reflectgit.learning.file_formats import stated_resolution
 from reflectgit.learning.fixes import WEAK_REASONS, Outcome
-from reflectgit.learning.model import Episode, Prediction, Resolution, category_of
+from reflectgit.learning.model import Episode, Prediction, Resolution, category_of, grouped
 from reflectgit.learning.timeline import WINDOW_DAYS, Timeline
 from reflectgit.records import log, pending
 from reflectgit.records.log import Filed, Logged
@@ -46,6 +46,10 @@ class JudgedChange(NamedTuple):
     outcomes: tuple[Outcome, ...] = ()
     resolution: Resolution = Resolution()
     unread: tuple[FileChange, ...] = ()  # its diff, while `risk` rests on paths and size alone
+
+    @property
+    def failed(self) -> bool:
+        return self.resolution.outcome == "corrected"
 
     @property
     def episode(self) -> Episode | None:
@@ -107,9 +111,8 @@ def _of_versions(commit: Commit, versions: list[Filed]) -> JudgedChange:
     lead = max(records, key=lambda record: (record.confidence is not None, bool(record.report)))
     paths = tuple(dict.fromkeys(path for record in records for path in record.files_changed))
     committed = tuple(version.path for version in versions if not version.waiting)
-    return JudgedChange(
-        _key(lead), commit, paths, records[0].risk, lead.agent, lead.report, committed
-    )
+    risk = records[0].risk
+    return JudgedChange(_key(lead), commit, paths, risk, lead.agent, lead.report, committed)
 
 
 def _key(record: Record) -> str:
@@ -162,9 +165,7 @@ def with_outcomes(
     now: float,
 ) -> list[JudgedChange]:
     """Give each change the reverts and fixes that concern it, and its resolution."""
-    by_commit = defaultdict(list)
-    for change in changes:
-        by_commit[change.commit.id].append(change)
+    by_commit = grouped((change.commit.id, change) for change in changes)
     against = defaultdict(list)
     for outcome in outcomes:
         commit, ids = outcome.commit, [outcome.commit.id]
@@ -174,21 +175,14 @@ def with_outcomes(
         touched = [part for part in parts if not set(part.paths).isdisjoint(outcome.paths)]
         for part in touched or parts:
             against[part.key].append(outcome)
-    return [
-        change._replace(
-            outcomes=tuple(against[change.key]),
-            resolution=_resolution(change, against[change.key], events.get(change.key, []), now),
-        )
-        for change in changes
-    ]
+    judged = (change._replace(outcomes=tuple(against[change.key])) for change in changes)
+    return [c._replace(resolution=_resolution(c, events.get(c.key, []), now)) for c in judged]
 
 
-def _resolution(
-    change: JudgedChange, outcomes: list[Outcome], events: list[Event], now: float
-) -> Resolution:
+def _resolution(change: JudgedChange, events: list[Event], now: float) -> Resolution:
     if (stated := stated_resolution(events)).outcome != "open":
         return stated
-    if first := min(outcomes, key=lambda outcome: outcome.by.time, default=None):
+    if first := min(change.outcomes, key=lambda outcome: outcome.by.time, default=None):
         verb = "reverted" if first.kind == "revert" else "fixed"
         actual = f"{verb} by {first.by.id[:10]}: {first.by.subject}"
         return Resolution("corrected", dates.timestamp(first.by.time), True, actual)
@@ -201,7 +195,7 @@ def _resolution(
 def outcomes_json(
     outcomes: Sequence[Outcome], guesses: Sequence[Outcome], changes: Sequence[JudgedChange]
 ) -> Json:
-    affected = _by_outcome(changes)
+    affected = grouped((outcome, change) for change in changes for outcome in change.outcomes)
     listed = [
         {
             **_pair_json(outcome),
@@ -215,14 +209,6 @@ def outcomes_json(
         "weak_guesses": [{**_pair_json(guess), "doubt": guess.weak_reason} for guess in guesses],
         "reports": data([change.episode for change in changes if change.episode]),
     }
-
-
-def _by_outcome(changes: Sequence[JudgedChange]) -> dict[Outcome, list[JudgedChange]]:
-    by_outcome = defaultdict(list)
-    for change in changes:
-        for outcome in change.outcomes:
-            by_outcome[outcome].append(change)
-    return by_outcome
 
 
 def _pair_json(outcome: Outcome) -> Json:
@@ -239,47 +225,38 @@ def _pair_json(outcome: Outcome) -> Json:
 
 
 def _is_overruled(changes: list[JudgedChange]) -> bool:
-    return bool(changes) and all(change.resolution.outcome != "corrected" for change in changes)
+    return bool(changes) and not any(change.failed for change in changes)
 
 
 def outcome_lines(
-    outcomes: Sequence[Outcome], changes: Sequence[JudgedChange], most: int
+    outcomes: Sequence[Outcome], changes: Sequence[JudgedChange], most: int, *, weak: bool
 ) -> Iterator[Line]:
-    affected = _by_outcome(changes)
+    """List the latest outcomes or, if `weak`, weak guesses, and sum them up."""
+    affected = grouped((outcome, change) for change in changes for outcome in change.outcomes)
     for outcome in outcomes[:most]:
-        claims = [c.episode.prediction for c in affected[outcome] if c.episode]
-        notes = [
-            f"{'its author' if c.agent == UNKNOWN else c.agent} said {c.confidence:g}"
-            for c in claims
-        ]
-        overruled = _is_overruled(affected[outcome])
-        notes.append("overruled" if overruled else f"inferred from {outcome.evidence}")
-        yield from _pair_lines(outcome, notes)
+        commit, by = outcome.commit, outcome.by
+        yield Styled(commit.id[:10], YELLOW), f"  {clip(commit.subject, 80)}"
+        verb = Styled("reverted", RED) if outcome.kind == "revert" else Styled("fixed", YELLOW)
+        later = f" by {by.id[:10]} on {dates.day(by.time)}: {clip(by.subject, 60)}"
+        notes = "; ".join(_notes(outcome, affected[outcome]))
+        yield "  perhaps " if weak else "  ", verb, later, Styled(f"  ({notes})", DIM)
+    if earlier := outcomes[most:]:
+        yield [Styled(f"and {len(earlier):,} earlier: see them with -n or --json", DIM)]
+    if weak:
+        yield "None of these counts against anyone." if outcomes else "No weak guess."
+        return
     if not outcomes:
         yield f"No revert or follow-up fix among {plural(len(changes), 'change')}."
-    yield from _earlier(outcomes[most:])
-    states = Counter[str](change.resolution.outcome for change in changes if change.episode)
-    if states:
+    if states := Counter[str](change.resolution.outcome for change in changes if change.episode):
         counts = "{confirmed:,} right, {corrected:,} wrong, {open:,} open".format_map(states)
         yield from ("", f"Self-reported confidences: {counts}. See `git reflect calibration`.")
 
 
-def _pair_lines(outcome: Outcome, notes: Sequence[str]) -> Iterator[Line]:
-    yield Styled(outcome.commit.id[:10], YELLOW), f"  {clip(outcome.commit.subject, 80)}"
-    verb = Styled("reverted", RED) if outcome.kind == "revert" else Styled("fixed", YELLOW)
-    by = f" by {outcome.by.id[:10]} on {dates.day(outcome.by.time)}: {clip(outcome.by.subject, 60)}"
-    perhaps = "perhaps " if outcome.weak_reason else ""
-    yield f"  {perhaps}", verb, by, Styled(f"  ({'; '.join(notes)})", DIM)
-
-
-def _earlier(rest: Sequence[Outcome]) -> Iterator[Line]:
-    if rest:
-        yield [Styled(f"and {len(rest):,} earlier: see them with -n or --json", DIM)]
-
-
-def guess_lines(guesses: Sequence[Outcome], most: int) -> Iterator[Line]:
-    for guess in guesses[:most]:
-        notes = [WEAK_REASONS[guess.weak_reason]] if guess.weak_reason else []
-        yield from _pair_lines(guess, notes)
-    yield from _earlier(guesses[most:])
-    yield "None of these counts against anyone." if guesses else "No weak guess."
+def _notes(outcome: Outcome, affected: list[JudgedChange]) -> list[str]:
+    if outcome.weak_reason:
+        return [WEAK_REASONS[outcome.weak_reason]]
+    claims = [change.episode.prediction for change in affected if change.episode]
+    said = (
+        f"{'its author' if c.agent == UNKNOWN else c.agent} said {c.confidence:g}" for c in claims
+    )
+    return [*said, "overruled" if _is_overruled(affected) else f"inferred from {outcome.evidence}"]

@@ -10,7 +10,7 @@ from reflectgit.base.text import clip, one_line, plural
 from reflectgit.learning import calibration, writer
 from reflectgit.learning.display import NO_RESULTS, biased, section
 from reflectgit.learning.evidence import Evidence
-from reflectgit.learning.model import Episode, category_of
+from reflectgit.learning.model import Episode, category_of, grouped
 from reflectgit.lesson.model import Lesson
 from reflectgit.records.rubric import adversarial_counts
 from reflectgit.store.counts import Counts
@@ -49,6 +49,24 @@ class Signature(NamedTuple):
     status: Status
     expected_outcome: Literal["confirmed"] = "confirmed"  # only for the JSON
 
+    def row(self) -> Line:
+        held = f"{self.confirmed:>3} of {self.total:<3} held"
+        return f"{held}  {', '.join(self.conditions)}", Styled(f"  {self.status}", DIM)
+
+    def draft(self) -> Lesson:
+        where = ", ".join(self.conditions)
+        so_far = f"{self.confirmed} of {self.total} claims held"
+        if self.accuracy > SOUND:
+            title = f"The usual checks are enough for {where}"
+            first = "Recall the lessons for the files at hand."
+            then = "Make the change and run its tests."
+        else:
+            title = f"Claims about {where} need checking first"
+            first = f"Read what went wrong before: `git reflect replay --category {self.conditions[0]}`."
+            then = "Test the claim before you rely on it."
+        last = f"State a confidence near {self.accuracy:.1f}, unless you know more this time."
+        return writer.workflow_draft(self.id, title, where, so_far, first, then, last)
+
 
 class Strategy(NamedTuple):
     id: str
@@ -58,6 +76,16 @@ class Strategy(NamedTuple):
     sample_size: int
     status: Status
     lesson: str = ""  # its id, if it is a lesson already
+
+    def row(self) -> Line:
+        worked = f"{self.success_rate:4.0%} of {self.sample_size:<3}"
+        return f"{worked} {self.condition}: {self.action}", Styled(f"  {self.status}", DIM)
+
+    def draft(self) -> Lesson:
+        so_far = f"it worked {self.success_rate:.0%} of {self.sample_size} times"
+        title = f"For {self.condition}: {self.action}"
+        steps = (self.action, "Check that it worked.")
+        return writer.workflow_draft(self.id, title, self.condition, so_far, *steps)
 
 
 class RuleStats(NamedTuple):
@@ -69,13 +97,9 @@ class RuleStats(NamedTuple):
     disputed: int
     categories: tuple[str, ...]
 
-
-class SelfModel(NamedTuple):
-    strong: list[str]
-    weak: list[str]
-    bias: calibration.Bias
-    biased_agents: dict[str, calibration.Bias]
-    main_weakness: str | None
+    def row(self) -> Line:
+        counts = f"fired {self.fired}, committed anyway {self.committed_anyway}"
+        return Styled(self.id, YELLOW), f"  {counts}  {clip(self.title, 70)}"
 
 
 class Weakness(NamedTuple):
@@ -86,49 +110,61 @@ class Weakness(NamedTuple):
     signals: dict[Sign, str]  # each kind of sign, with what was seen
     seen: int = 1
 
-
-class Patterns(NamedTuple):
-    level: int
-    episodes: int
-    signatures: list[Signature]
-    strategies: list[Strategy]
-    guardrails: list[RuleStats]
-    adversarial: dict[str, int]
-    causes: dict[str, int]
-    self_model: SelfModel | None
-    weaknesses: list[Weakness]
+    def row(self) -> Line:
+        again = f" (seen {self.seen} times)" if self.seen > 1 else ""
+        name, signs = self.type.replace("-", " "), "; ".join(self.signals.values())
+        severity = Styled(self.severity, RED if self.severity == "high" else YELLOW)
+        return severity, f"  {name} in {self.category}: {signs}{again}"
 
 
-def find_patterns(evidence: Evidence, highest_level: int = 2) -> Patterns:
-    episodes = evidence.episodes
-    rules = sorted(_rule_stats(evidence), key=lambda rule: (-rule.fired, rule.id))
-    results = sum(episode.scored for episode in episodes)
-    recurring, strategies = [], list(_strategy_lessons(evidence))
-    if highest_level and results >= EPISODES_FOR_PATTERNS:
-        recurring = find_signatures(episodes)
-        strategies = [*find_strategies(episodes), *strategies]
-    level = min(highest_level, _level(results, len(recurring) + len(strategies)))
-    cycles = evidence.events_of("cycle")
-    days = {(id_, cycle.timestamp[:10]) for cycle in cycles for id_ in cycle.texts("weaknesses")}
-    reported = Counter(id_ for id_, day in days if day < dates.day(evidence.now))
-    weak = [
-        weakness._replace(seen=reported[weakness.id] + 1)
-        for weakness in find_weaknesses(episodes, rules, _reverts(evidence))
-    ]
-    weakest = weak[0].category if weak else ""
-    fired, caught = adversarial_counts(evidence.records.values())
-    causes = Counter(e.resolution.cause or "unstated" for e in episodes if e.wrong)
-    return Patterns(
-        level=level,
-        episodes=results,
-        signatures=recurring,
-        strategies=strategies,
-        guardrails=rules,
-        adversarial={"fired": fired, "caught": caught},
-        causes=dict(causes.most_common()),
-        self_model=_model_of(episodes, weakest) if level == 2 else None,
-        weaknesses=weak,
-    )
+class SelfModel:
+    def __init__(self, episodes: Sequence[Episode], weaknesses: Sequence[Weakness]) -> None:
+        scores = calibration.scores_by(episodes, "category").items()
+        known = {name: s.accuracy or 0 for name, s in scores if s.n >= EPISODES_FOR_PATTERNS}
+        self.strong = [name for name in known if known[name] > SOUND]
+        self.weak = sorted((name for name in known if known[name] < _WEAK), key=known.__getitem__)
+        self.bias = calibration.bias(episodes)
+        self.biased_agents = calibration.biased_agents(episodes)
+        self.main_weakness = weaknesses[0].category if weaknesses else next(iter(self.weak), None)
+
+    def lines(self) -> Iterator[Line]:
+        agents = (biased(agent, bias) for agent, bias in self.biased_agents.items())
+        traits = {
+            "strong in": ", ".join(self.strong),
+            "weak in": ", ".join(self.weak),
+            "bias": "; ".join((self.bias, *agents)),
+            "main weakness": self.main_weakness,
+        }
+        return (f"{label}: {text}" for label, text in traits.items() if text)
+
+
+class Patterns:
+    """What recurs in the evidence, up to a level. Each attribute is a key of its JSON."""
+
+    def __init__(self, evidence: Evidence, highest_level: int = 2) -> None:
+        episodes = evidence.episodes
+        results = [episode for episode in episodes if episode.scored]
+        used = results if highest_level and len(results) >= EPISODES_FOR_PATTERNS else []
+        signatures = find_signatures(used)
+        strategies = [*find_strategies(used), *_strategy_lessons(evidence)]
+        self.level = min(highest_level, _level(len(results), len(signatures) + len(strategies)))
+        self.episodes = len(results)
+        self.signatures, self.strategies = signatures, strategies
+        self.guardrails = sorted(_rule_stats(evidence), key=lambda rule: (-rule.fired, rule.id))
+        self.adversarial = adversarial_counts(evidence.records.values())
+        causes = Counter(e.resolution.cause or "unstated" for e in results if e.wrong)
+        self.causes = dict(causes.most_common())
+        weaknesses = find_weaknesses(episodes, self.guardrails, _reverts(evidence))
+        self.self_model = SelfModel(episodes, weaknesses) if self.level == 2 else None
+        cycles = evidence.events_of("cycle")
+        days = {(id_, run.timestamp[:10]) for run in cycles for id_ in run.texts("weaknesses")}
+        reported = Counter(id_ for id_, day in days if day < dates.day(evidence.now))
+        self.weaknesses = [each._replace(seen=reported[each.id] + 1) for each in weaknesses]
+
+    def workflow_drafts(self) -> list[Lesson]:
+        """Word a lesson for each validated pattern that is not one already."""
+        new: list[Signature | Strategy] = [s for s in self.strategies if not s.lesson]
+        return [each.draft() for each in (*self.signatures, *new) if each.status == "validated"]
 
 
 def _rule_stats(evidence: Evidence) -> Iterator[RuleStats]:
@@ -140,9 +176,8 @@ def _rule_stats(evidence: Evidence) -> Iterator[RuleStats]:
         if isinstance(ids := record.provenance.get("guardrails"), list)
         for id_ in map(str, ids)
     }
-    surfaces = defaultdict(list)
-    for _, surface, id_ in committed | Counts(evidence.repo, "violated").violations():
-        surfaces[id_].append(category_of(surface))
+    firings = committed | Counts(evidence.repo, "violated").violations()
+    surfaces = grouped((id_, category_of(surface)) for _, surface, id_ in firings)
     for entry in entries:
         feedback, fired = evidence.library.feedback(entry), surfaces[entry.id]
         usual = [surface for surface, _ in Counter(sorted(fired)).most_common(1)]
@@ -185,29 +220,14 @@ def _reverts(evidence: Evidence) -> Counter[str]:
         (category_of(change.risk.surface), outcome.by.id)
         for change in evidence.results
         for outcome in change.outcomes
-        if outcome.kind == "revert"
-        and outcome.by.time >= since
-        and change.resolution.outcome == "corrected"
+        if change.failed and outcome.kind == "revert" and outcome.by.time >= since
     }
     return Counter(surface for surface, _ in recent)
 
 
-def _model_of(episodes: Sequence[Episode], weakest: str) -> SelfModel:
-    scores = calibration.scores_by(episodes, lambda episode: episode.category)
-    known = {name: s.accuracy or 0 for name, s in scores.items() if s.n >= EPISODES_FOR_PATTERNS}
-    weak = sorted((name for name in known if known[name] < _WEAK), key=known.__getitem__)
-    return SelfModel(
-        strong=[name for name in known if known[name] > SOUND],
-        weak=weak,
-        bias=calibration.bias(episodes),
-        biased_agents=calibration.biased_agents(episodes),
-        main_weakness=weakest or next(iter(weak), None),
-    )
-
-
-def find_signatures(episodes: Sequence[Episode]) -> list[Signature]:
+def find_signatures(results: Sequence[Episode]) -> list[Signature]:
     by_claims: dict[tuple[str, ...], Signature] = {}
-    for conditions, group in _groups(episode for episode in episodes if episode.scored).items():
+    for conditions, group in _groups(results).items():
         claims = tuple(episode.prediction.id for episode in group)
         total, confirmed = len(group), sum(episode.right for episode in group)
         if same := by_claims.get(claims):  # conditions that always come together are one pattern
@@ -222,23 +242,21 @@ def find_signatures(episodes: Sequence[Episode]) -> list[Signature]:
 
 def _groups(episodes: Iterable[Episode]) -> dict[tuple[str, ...], list[Episode]]:
     """Group by category, and by category with one condition."""
-    grouped: dict[tuple[str, ...], list[Episode]] = defaultdict(list)
+    groups: dict[tuple[str, ...], list[Episode]] = defaultdict(list)
     for episode in episodes:
-        grouped[episode.category,].append(episode)
+        groups[episode.category,].append(episode)
         for condition in set(map(_normal, episode.prediction.conditions)):
-            grouped[episode.category, condition].append(episode)
-    return dict(sorted(grouped.items()))
+            groups[episode.category, condition].append(episode)
+    return dict(sorted(groups.items()))
 
 
 def _normal(text: str) -> str:
     return one_line(text.lower()).rstrip(".")
 
 
-def find_strategies(episodes: Iterable[Episode]) -> Iterator[Strategy]:
-    tried = defaultdict(list)
-    for episode in episodes:
-        if episode.scored and episode.prediction.strategy:
-            tried[episode.category, _normal(episode.prediction.strategy)].append(episode)
+def find_strategies(results: Iterable[Episode]) -> Iterator[Strategy]:
+    planned = (episode for episode in results if episode.prediction.strategy)
+    tried = grouped(((e.category, _normal(e.prediction.strategy)), e) for e in planned)
     for (category, action), group in sorted(tried.items()):
         if (total := len(group)) >= _CREATED_AT:
             shared = set.intersection(*(set(map(_normal, e.prediction.conditions)) for e in group))
@@ -319,33 +337,6 @@ def _type_of(signals: Mapping[Sign, str], results: Sequence[Episode]) -> Weaknes
     return "stagnation" if "guardrail" in signals else "systematic-bias"
 
 
-def workflow_drafts(signatures: list[Signature], strategies: list[Strategy]) -> Iterator[Lesson]:
-    """Word a lesson for each validated pattern that is not one already."""
-    yield from (_signature_draft(s) for s in signatures if s.status == "validated")
-    for strategy in strategies:
-        if strategy.status == "validated" and not strategy.lesson:
-            so_far = f"it worked {strategy.success_rate:.0%} of {strategy.sample_size} times"
-            title = f"For {strategy.condition}: {strategy.action}"
-            steps = (strategy.action, "Check that it worked.")
-            yield writer.workflow_draft(strategy.id, title, strategy.condition, so_far, *steps)
-
-
-def _signature_draft(signature: Signature) -> Lesson:
-    where = ", ".join(signature.conditions)
-    so_far = f"{signature.confirmed} of {signature.total} claims held"
-    if signature.accuracy > SOUND:
-        title = f"The usual checks are enough for {where}"
-        steps = ("Recall the lessons for the files at hand.", "Make the change and run its tests.")
-    else:
-        title = f"Claims about {where} need checking first"
-        steps = (
-            f"Read what went wrong before: `git reflect replay --category {signature.conditions[0]}`.",
-            "Test the claim before you rely on it.",
-        )
-    last = f"State a confidence near {signature.accuracy:.1f}, unless you know more this time."
-    return writer.workflow_draft(signature.id, title, where, so_far, *steps, last)
-
-
 def pattern_lines(patterns: Patterns) -> Iterator[Line]:
     count = len(patterns.signatures) + len(patterns.strategies)
     if not patterns.episodes:
@@ -358,48 +349,14 @@ def pattern_lines(patterns: Patterns) -> Iterator[Line]:
         yield f"Patterns take {EPISODES_FOR_PATTERNS} results."
     elif patterns.level and count < _PATTERNS_FOR_SELF_MODEL:
         yield f"The self-model takes {_PATTERNS_FOR_SELF_MODEL} patterns."
-    yield from section("Weaknesses", map(weakness_row, patterns.weaknesses))
+    yield from section("Weaknesses", map(Weakness.row, patterns.weaknesses))
     if patterns.self_model:
-        yield from section("Self-model", _self_model_lines(patterns.self_model))
-    yield from section("Signatures", map(_signature_row, patterns.signatures), _SHOWN)
-    yield from section("Strategies", map(_strategy_row, patterns.strategies), _SHOWN)
-    fired = (rule for rule in patterns.guardrails if rule.fired)
-    yield from section("Guardrails", map(_rule_row, fired), _SHOWN)
+        yield from section("Self-model", patterns.self_model.lines())
+    yield from section("Signatures", map(Signature.row, patterns.signatures), _SHOWN)
+    yield from section("Strategies", map(Strategy.row, patterns.strategies), _SHOWN)
+    yield from section("Guardrails", (r.row() for r in patterns.guardrails if r.fired), _SHOWN)
     if patterns.adversarial["fired"]:
         asked = "put {fired} times, and caught something {caught} times"
         yield from section("Adversarial questions", [asked.format_map(patterns.adversarial)])
     causes = (f"{count:>3}  {cause}" for cause, count in patterns.causes.items())
     yield from section("Misses by cause", causes)
-
-
-def _self_model_lines(model: SelfModel) -> Iterator[Line]:
-    agents = (biased(agent, bias) for agent, bias in model.biased_agents.items())
-    traits = {
-        "strong in": ", ".join(model.strong),
-        "weak in": ", ".join(model.weak),
-        "bias": "; ".join((model.bias, *agents)),
-        "main weakness": model.main_weakness,
-    }
-    return (f"{label}: {text}" for label, text in traits.items() if text)
-
-
-def _signature_row(signature: Signature) -> Line:
-    held = f"{signature.confirmed:>3} of {signature.total:<3} held"
-    return f"{held}  {', '.join(signature.conditions)}", Styled(f"  {signature.status}", DIM)
-
-
-def _strategy_row(strategy: Strategy) -> Line:
-    worked = f"{strategy.success_rate:4.0%} of {strategy.sample_size:<3}"
-    return f"{worked} {strategy.condition}: {strategy.action}", Styled(f"  {strategy.status}", DIM)
-
-
-def _rule_row(rule: RuleStats) -> Line:
-    counts = f"fired {rule.fired}, committed anyway {rule.committed_anyway}"
-    return Styled(rule.id, YELLOW), f"  {counts}  {clip(rule.title, 70)}"
-
-
-def weakness_row(weakness: Weakness) -> Line:
-    again = f" (seen {weakness.seen} times)" if weakness.seen > 1 else ""
-    name, signs = weakness.type.replace("-", " "), "; ".join(weakness.signals.values())
-    severity = Styled(weakness.severity, RED if weakness.severity == "high" else YELLOW)
-    return severity, f"  {name} in {weakness.category}: {signs}{again}"

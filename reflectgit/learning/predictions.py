@@ -37,13 +37,22 @@ class Resolved(NamedTuple):
     draft: Lesson | None = None
 
 
-class Batch(NamedTuple):
-    episodes: list[Episode]
-    by_category: dict[str, Score]
-    overconfident: list[Episode]
-    underconfident: list[Episode]
-    promoted: list[Episode]
-    troubled: list[str]  # the categories that call for a goal
+class Batch:
+    """What the resolved micro predictions among some episodes show."""
+
+    def __init__(self, episodes: Sequence[Episode]) -> None:
+        self.episodes = batch = [e for e in episodes if model.reflection_due(e) == "batch"]
+        self.by_category = scores_by(batch, "category")
+        bold = [episode for episode in batch if episode.confidence >= model.OVERCONFIDENT]
+        self.overconfident = [episode for episode in bold if episode.wrong]
+        self.underconfident = [e for e in batch if e.right and e.confidence <= _UNDERCONFIDENT]
+        self.promoted = list(filter(model.is_surprising, batch))
+        self.troubled = []  # the categories that call for a goal
+        for category, own in sorted(model.grouped((e.category, e) for e in bold).items()):
+            # In a large batch two misses are just what a confidence of 0.8 promises.
+            expected = sum(1 - episode.confidence for episode in own)
+            if sum(e.wrong for e in own) >= max(_MISSES_FOR_GOAL, round(2 * expected, 6)):
+                self.troubled.append(category)
 
 
 def predict(
@@ -77,16 +86,14 @@ def resolve(
     writer: Writer, typed: str, stated: Resolution, *, by: str, lesson: str, forbid: tuple[str, ...]
 ) -> list[Resolved]:
     """Resolve a prediction, or each change in a commit. A `stated` outcome of open keeps the last."""
-    for rule in forbid:
-        rule_syntax.validate(Rule("forbid", rule))
-    stated = stated._replace(actual=_fit(stated.actual), consequence=_fit(stated.consequence))
-    done = [
-        _save_resolution(writer, episode, stated, by)
-        for episode in _subjects(writer.evidence, typed)
-    ]
-    episode = done[0].episode
-    earlier = _remove_draft(writer, episode._replace(resolution=done[0].before))
     rules = [Rule("forbid", rule) for rule in forbid]
+    for rule in rules:
+        rule_syntax.validate(rule)
+    stated = stated._replace(actual=_fit(stated.actual), consequence=_fit(stated.consequence))
+    subjects = _subjects(writer.evidence, typed)
+    done = [_save_resolution(writer, episode, stated, by) for episode in subjects]
+    episode = done[0].episode
+    earlier = _remove_draft(writer, subjects[0])
     if earlier and done[0].before.outcome == episode.resolution.outcome:
         lesson = lesson or earlier.title
         rules += (rule for rule in earlier.rules if not (forbid and rule.kind == "forbid"))
@@ -164,31 +171,10 @@ def _remove_draft(writer: Writer, episode: Episode) -> Lesson | None:
     return entry.lesson
 
 
-def summarise_batch(episodes: Sequence[Episode]) -> Batch:
-    batch = [episode for episode in episodes if model.reflection_due(episode) == "batch"]
-    bold = [episode for episode in batch if episode.confidence >= model.OVERCONFIDENT]
-
-    def is_troubled(category: str) -> bool:
-        own = [episode for episode in bold if episode.category == category]
-        # In a large batch two misses are just what a confidence of 0.8 promises.
-        expected = sum(1 - episode.confidence for episode in own)
-        return sum(e.wrong for e in own) >= max(_MISSES_FOR_GOAL, round(2 * expected, 6))
-
-    by_category = scores_by(batch, lambda episode: episode.category)
-    return Batch(
-        episodes=batch,
-        by_category=by_category,
-        overconfident=[episode for episode in bold if episode.wrong],
-        underconfident=[e for e in batch if e.right and e.confidence <= _UNDERCONFIDENT],
-        promoted=list(filter(model.is_surprising, batch)),
-        troubled=list(filter(is_troubled, by_category)),
-    )
-
-
 def reflect_on_batch(writer: Writer) -> Batch:
     """Draft lessons and open goals from the micro predictions resolved since the last batch."""
     done = writer.evidence.listed("batch", "ids")
-    batch = summarise_batch([e for e in writer.evidence.predictions if e.prediction.id not in done])
+    batch = Batch([e for e in writer.evidence.predictions if e.prediction.id not in done])
     for episode in batch.promoted:
         writer.draft(episode_draft(episode, "micro batch"))
     for category in batch.troubled:

@@ -1,11 +1,11 @@
-"""Read the history with its diffs, and find earlier commits in it, even rebased or squashed."""
+"""Read the history, see what its files are for, and find commits in it, even rebased or squashed."""
 
 import re
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import islice
+from typing import Literal
 
 from reflectgit.base import dates
 from reflectgit.base.json_text import Json
@@ -16,11 +16,14 @@ from reflectgit.git.change import FileChange
 from reflectgit.git.messages import Reference, is_revert
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
+from reflectgit.learning.model import grouped
 from reflectgit.records.record_files import is_record
+from reflectgit.risks import file_kinds
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import cache
 
 Timeline = list[tuple[Commit, list[FileChange]]]
+Role = file_kinds.Role | Literal["bookkeeping"]
 
 _COMMITS_A_CALL = 400
 
@@ -29,14 +32,42 @@ WINDOW_DAYS = 30  # a later fix is not held against a commit, unless it names it
 _LISTED = r"(?m)^(?:\* |    )(\S.*)|^(?:\(cherry picked from )?commit ([0-9a-f]{7})"
 _MOST_UNDONE = 20
 
+# A file is bookkeeping if this share of commits touch it, nearly always beside other work.
+_MOST_COMMITS = 0.6
+_BESIDE_OTHER_WORK = 0.8
+# For a file that is not source code, in a project that has some, this share is enough.
+_MANY_COMMITS = 0.2
+_LEAST_COMMITS = 5  # fewer than this show no habit
+
+
+class FileRoles:
+    """Judges a path by its name, by `.gitattributes`, and by how the history treats it."""
+
+    def __init__(self, repo: Repo, timeline: Timeline) -> None:
+        commits = [{change.path for change in changes} for _, changes in timeline if changes]
+        self._bookkeeping = _touched_by_most(commits) | _marked(repo, set().union(*commits))
+
+    def of(self, path: str) -> Role:
+        return "bookkeeping" if path in self._bookkeeping else _role_by_name(path)
+
+    def main_paths(self, paths: Iterable[str]) -> list[str]:
+        """Pick the paths that a change is about: its source, or else its config, or else its tests."""
+        roles = {path: self.of(path) for path in paths}
+        main = next((role for role in ("source", "config") if role in roles.values()), "test")
+        return [path for path, role in roles.items() if role == main]
+
 
 class CommitFinder:
     """Looks commits up by their index in the timeline, where a higher index is older."""
 
-    def __init__(self, repo: Repo, timeline: Timeline) -> None:
+    def __init__(self, repo: Repo, timeline: Timeline, roles: FileRoles) -> None:
+        self.roles = roles
         self._repo = repo
         self._timeline = timeline
         self._indexes = {commit.id: index for index, (commit, _) in enumerate(timeline)}
+        self._by_prefix = self._index([commit.id[:7]] for commit, _ in timeline)
+        self._by_path = self._index((change.path for change in own) for _, own in timeline)
+        self._by_clue = self._index(_clues(commit, changes) for commit, changes in timeline)
 
     def get(self, id_: str) -> Commit | None:
         return self._timeline[self._indexes[id_]][0] if id_ in self._indexes else None
@@ -75,17 +106,14 @@ class CommitFinder:
         copies = (copy for clue in clues for copy in self._older(self._by_clue.get(clue, []), by))
         return next(copies, None), tuple(change.path for change in changes)
 
-    def undone_by(
-        self, commit: Commit, changes: Iterable[FileChange], counts: Callable[[str], bool]
-    ) -> list[Commit]:
-        """List the commits that `changes` undo in every file for which `counts` is true."""
-        counted = (change for change in changes if counts(change.path))
-        undone = Counter(old for change in counted for old in self._undone_in_file(commit, change))
-        return [
-            old
-            for old, files in undone.items()
-            if files == sum(counts(change.path) for change in self.work_of(old))
-        ]
+    def undone_by(self, commit: Commit, changes: Iterable[FileChange]) -> list[Commit]:
+        """List the commits that `changes` undo in every file but the bookkeeping ones."""
+
+        def counted(some: Iterable[FileChange]) -> list[FileChange]:
+            return [change for change in some if self.roles.of(change.path) != "bookkeeping"]
+
+        undone = Counter(old for c in counted(changes) for old in self._undone_in_file(commit, c))
+        return [old for old, files in undone.items() if files == len(counted(self.work_of(old)))]
 
     def unrecorded_by(self, commit: Commit) -> list[Commit]:
         """List the commits whose records `commit` deletes."""
@@ -108,23 +136,7 @@ class CommitFinder:
         return (self._timeline[indexes[at]][0] for at in range(start, len(indexes)))
 
     def _index(self, keys: Iterable[Iterable[str]]) -> dict[str, list[int]]:
-        indexes = defaultdict(list)
-        for index, own in enumerate(keys):
-            for key in set(own) - {""}:
-                indexes[key].append(index)
-        return indexes
-
-    @cached_property
-    def _by_prefix(self) -> dict[str, list[int]]:
-        return self._index([commit.id[:7]] for commit, _ in self._timeline)
-
-    @cached_property
-    def _by_path(self) -> dict[str, list[int]]:
-        return self._index((change.path for change in changes) for _, changes in self._timeline)
-
-    @cached_property
-    def _by_clue(self) -> dict[str, list[int]]:
-        return self._index(_clues(commit, changes) for commit, changes in self._timeline)
+        return grouped((key, index) for index, own in enumerate(keys) for key in set(own) if key)
 
 
 def read_timeline(repo: Repo, selection: Sequence[str], progress: Progress) -> Timeline:
@@ -184,3 +196,35 @@ def _clues(commit: Commit, changes: list[FileChange]) -> Iterator[str]:
             yield change.path
         elif change.status in "AM" and not restores:
             yield change.blob
+
+
+def _touched_by_most(commits: list[set[str]]) -> set[str]:
+    """Find the files that change whatever the work is, as a tracker or a build stamp does."""
+    works = [{p for p in paths if _role_by_name(p) in ("source", "config")} for paths in commits]
+    touched = Counter(path for paths in works for path in paths)
+    source = {path for path in touched if _role_by_name(path) == "source"}
+    busy = {path for path, count in touched.items() if count >= _MOST_COMMITS * len(commits)}
+    beside_rest = Counter(path for paths in works if paths - busy for path in paths & busy)
+    beside_source = Counter(path for paths in works if paths & source for path in paths)
+    always = {
+        path
+        for path, count in beside_rest.items()
+        if count >= max(_BESIDE_OTHER_WORK * touched[path], _LEAST_COMMITS)
+    }
+    often = max(_MANY_COMMITS * len(commits), _LEAST_COMMITS)
+    return always | {p for p in beside_source.keys() - source if touched[p] >= often}
+
+
+def _role_by_name(path: str) -> Role:
+    if in_store(path) or file_kinds.is_bookkeeping(path):
+        return "bookkeeping"
+    return file_kinds.role_of(path)
+
+
+def _marked(repo: Repo, paths: set[str]) -> set[str]:
+    """Find the files that `.gitattributes` calls generated or vendored."""
+    asked = "\0".join(paths).encode("utf-8", "surrogateescape")
+    attributes = ("linguist-generated", "linguist-vendored")
+    fields = repo.fields("check-attr", "-z", "--stdin", *attributes, stdin=asked)
+    answers = zip(fields[::3], fields[2::3], strict=True)
+    return {path for path, value in answers if value in ("set", "true")}

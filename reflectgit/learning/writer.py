@@ -83,7 +83,7 @@ def draft_reverts(writer: Writer) -> None:
     evidence = writer.evidence
     reverts = [outcome for outcome in evidence.outcomes if outcome.kind == "revert"]
     undone, undoing = {o.commit.id for o in reverts}, {o.by.id for o in reverts}
-    overruled = {c.commit.id for c in evidence.results if c.resolution.outcome != "corrected"}
+    overruled = {c.commit.id for c in evidence.results if not c.failed}
     excused = undoing | overruled
     final = {o.by.id for o in reverts if o.by.id not in undone and o.commit.id not in excused}
     latest = [(commit, changes) for commit, changes in evidence.commits if commit.id in final]

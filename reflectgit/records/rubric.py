@@ -98,7 +98,6 @@ def form(repo: Repo, current: CurrentChange, scale: ScaleName | None) -> Json:
     rules = [e for e in relevant if e.has_rules or e.lesson.type == "guardrail"]
     last, size, due = _next_round(repo, current, scale)
     triggers = _triggers(current, added)
-    fired, caught = adversarial_counts(record_files.on_disk(repo).values())
     return {
         "scale": size,
         "revising": last is not None,
@@ -106,7 +105,7 @@ def form(repo: Repo, current: CurrentChange, scale: ScaleName | None) -> Json:
         "dimensions": {name: _DIMENSIONS[name] for name in due},
         "triggers": triggers,
         "questions": list(_QUESTIONS) if triggers and not last else [],
-        "adversarial": {"fired": fired, "caught": caught},
+        "adversarial": adversarial_counts(record_files.on_disk(repo).values()),
         "evidence": {
             "decisions": [{"id": e.id, "title": e.lesson.title} for e in decisions[:_MOST_LISTED]],
             "guardrails": [{"id": e.id, "title": e.lesson.title} for e in rules[:_MOST_LISTED]],
@@ -116,11 +115,11 @@ def form(repo: Repo, current: CurrentChange, scale: ScaleName | None) -> Json:
     }
 
 
-def adversarial_counts(records: Iterable[Record]) -> tuple[int, int]:
+def adversarial_counts(records: Iterable[Record]) -> dict[str, int]:
     """Count how often the questions were put, and how often they caught something."""
     reports = (record.report for record in records if record.report)
     asked = {r.rubric.adversarial for r in reports if r.rubric and r.rubric.adversarial}
-    return len(asked), sum(any(answer.caught for answer in answers) for answers in asked)
+    return {"fired": len(asked), "caught": sum(any(a.caught for a in each) for each in asked)}
 
 
 def form_lines(asked: Json) -> Iterator[Line]:

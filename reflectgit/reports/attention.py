@@ -118,7 +118,7 @@ def _of_pair(proposal: Proposal) -> _Concern:
 def _learning(evidence: Evidence) -> Iterator[_Concern]:
     # A weakness is settled by a goal, and `goals open` opens those of the high ones.
     taken_up = {goal.category for goal in evidence.goals}
-    for weakness in patterns.find_patterns(evidence).weaknesses:
+    for weakness in patterns.Patterns(evidence).weaknesses:
         if weakness.severity == "high" and weakness.category not in taken_up:
             title = f"{weakness.type.replace('-', ' ').capitalize()} in {weakness.category}"
             detail = "; ".join(weakness.signals.values())

@@ -8,10 +8,10 @@ import pytest
 from reflectgit.git.messages import is_repair
 from reflectgit.learning import calibration, experiments, lesson_health, model, patterns
 from reflectgit.learning.cycle import cadence_days
-from reflectgit.learning.debrief import helpful_share, suggested_depth
+from reflectgit.learning.debrief import Depth
 from reflectgit.learning.model import Episode, Prediction, Resolution
 from reflectgit.learning.patterns import find_weaknesses
-from reflectgit.learning.predictions import summarise_batch
+from reflectgit.learning.predictions import Batch
 
 
 def results(*runs, **fields):
@@ -149,7 +149,7 @@ def test_each_type_of_weakness_needs_two_signs():
 def test_a_micro_batch():
     poor = results((0.8, 1, 2), (0.4, 1, 0), (0.2, 1, 0), horizon="micro", category="ui")
     fair = results((0.8, 16, 4), horizon="micro")
-    batch = summarise_batch(poor + fair + results((0.9, 0, 3), category="other"))
+    batch = Batch(poor + fair + results((0.9, 0, 3), category="other"))
     assert {name: s.accuracy for name, s in batch.by_category.items()} == {
         "general": 0.8,
         "ui": 0.6,
@@ -159,10 +159,8 @@ def test_a_micro_batch():
 
 
 def test_depth_and_cadence():
-    assert helpful_share([True, False]) is None
     factors = [
-        suggested_depth(*given).factor
-        for given in ((None, 7), (None, 8), (0.0, 0, True), (1.0, 9, True))
+        Depth(*given).factor for given in ((None, 7), (None, 8), (0.0, 0, True), (1.0, 9, True))
     ]
     assert factors == [1, 1.5, 0.625, 2]
     assert cadence_days(["2026-01-01", "2026-01-15", "2026-01-04"]) == 7

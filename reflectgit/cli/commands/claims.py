@@ -10,7 +10,7 @@ from reflectgit.cli import learning_options, options
 from reflectgit.cli.command import Args, Output, change_flags, flag, option, repeated
 from reflectgit.clients.conversations import Transcript
 from reflectgit.learning import display, model, predictions
-from reflectgit.learning.debrief import Depth, debrief, helpful_shares, is_untested, suggested_depth
+from reflectgit.learning.debrief import Depth, debrief, helpful_shares, is_untested
 from reflectgit.learning.display import data, episode_row, joined, name_of, section, written
 from reflectgit.learning.predictions import Resolved, predict, reflect_on_batch
 
@@ -130,7 +130,7 @@ def _resolve_one(args: Args, console: Output) -> None:
         )
         share = helpful_shares(writer.evidence)["violation"]
     urgent = done.episode.prediction.retried or done.episode.prediction.high_priority
-    depth = suggested_depth(share, model.surprise(done.episode), urgent)
+    depth = Depth(share, model.surprise(done.episode), urgent)
     rest = {"event": done.event, "draft": done.draft, "depth": depth}
     console.result({**data(done.episode), **data(rest), "changes": 1 + len(others)})
     console.show(_verdict(done, args.dry_run))
@@ -160,7 +160,7 @@ def _next(done: Resolved, depth: Depth) -> Iterator[Line]:
 def _resolve_batch(args: Args, console: Output) -> None:
     with learning_options.writing(args) as writer:
         batch = reflect_on_batch(writer)
-    console.result(data({**batch._asdict(), "drafts": writer.drafts, "goals": writer.goals}))
+    console.result(data({**vars(batch), "drafts": writer.drafts, "goals": writer.goals}))
     accuracy = (f"{name}: {s.accuracy:.0%} of {s.n}" for name, s in batch.by_category.items())
     report = joined(
         section("Accuracy", accuracy),
@@ -199,7 +199,7 @@ def run_debrief(args: Args, console: Output) -> None:
     with learning_options.writing(args) as writer:
         done = debrief(writer, execution, learning_options.speaker(args))
         share = helpful_shares(writer.evidence)["execution"]
-    depth = suggested_depth(share, urgent=args.retried or args.high_priority)
+    depth = Depth(share, urgent=args.retried or args.high_priority)
     rest = {"depth": depth, "drafts": writer.drafts, "goals": writer.goals}
     console.result(data(done._asdict() | rest))
     if done.triggers:

@@ -21,8 +21,8 @@ from reflectgit.learning.curation import (
 )
 from reflectgit.learning.display import NO_RESULTS, data, episode_row, joined, section, written
 from reflectgit.learning.experiments import all_pass
-from reflectgit.learning.outcomes import SHOWN, guess_lines, outcome_lines, outcomes_json
-from reflectgit.learning.patterns import find_patterns, pattern_lines
+from reflectgit.learning.outcomes import SHOWN, outcome_lines, outcomes_json
+from reflectgit.learning.patterns import Patterns, pattern_lines
 from reflectgit.learning.writer import draft_reverts
 
 _DECISIONS = get_args(goals.Decision)
@@ -52,10 +52,8 @@ def run_outcomes(args: Args, console: Output) -> None:
         guesses = writer.evidence.weak_guesses
     report = outcomes_json(outcomes[: args.limit], guesses[: args.limit], changes)
     console.result({**report, "drafts": data(writer.drafts)})
-    most = args.limit or SHOWN
-    console.show(
-        guess_lines(guesses, most) if args.weak else outcome_lines(outcomes, changes, most)
-    )
+    listed = guesses if args.weak else outcomes
+    console.show(outcome_lines(listed, changes, args.limit or SHOWN, weak=args.weak))
     console.show(written(writer.drafts, (), args.dry_run))
 
 
@@ -76,7 +74,7 @@ def run_calibration(args: Args, console: Output) -> None:
             and args.agent in (None, episode.prediction.agent.lower())
         ]
         beside = track_record.read_track_record(evidence)
-    stated, rest = calibration.lines(episodes), track_record.lines(beside)
+    stated, rest = calibration.lines(episodes), track_record.lines(**beside)
     console.result({**calibration.calibration_json(episodes), **data(beside)})
     if evidence.episodes and not episodes:
         console.say("No claim has that category or agent. Leave the filter out to see which do.")
@@ -99,9 +97,9 @@ def run_calibration(args: Args, console: Output) -> None:
 def run_patterns(args: Args, console: Output) -> None:
     """Show what recurs: signatures, strategies, guardrails, the self-model and the weaknesses."""
     with learning_options.reading(args) as evidence:
-        patterns = find_patterns(evidence, args.level)
+        patterns = Patterns(evidence, args.level)
         results = [episode for episode in evidence.episodes if episode.scored and not args.level]
-    console.result(data({**patterns._asdict(), "results": results}))
+    console.result(data({**vars(patterns), "results": results}))
     console.show([*pattern_lines(patterns), *section("Episodes", map(episode_row, results))])
 
 
@@ -123,11 +121,11 @@ def run_goals(args: Args, console: Output) -> None:
     args.dry_run |= args.action == "list"
     with learning_options.writing(args) as writer:
         advised = goals.goals_with_advice(writer.evidence)
-        goals.open_for(writer, find_patterns(writer.evidence).weaknesses)
+        goals.open_for(writer, Patterns(writer.evidence).weaknesses)
     listed = [item for item in advised if args.all or item.goal.status == "open"]
     opened, proposed = ([], writer.goals) if args.dry_run else (writer.goals, [])
     console.result(data({"goals": listed, "opened": opened, "proposed": proposed}))
-    console.show(line for item in listed for line in goals.goal_lines(item))
+    console.show(line for item in listed for line in item.lines())
     console.show(written((), writer.goals, args.dry_run))
     if writer.goals and args.action == "list":
         console.say("Open them with `git reflect goals open`.")
@@ -198,12 +196,12 @@ def run_cycle(args: Args, console: Output) -> None:
     It drafts lessons, opens goals and stamps its time. It retires nothing, unless --unattended.
     """
     with learning_options.writing(args) as writer:
-        done, path = cycle.run(writer), None
+        done, path = cycle.Cycle(writer), None
         text = cycle.markdown(done, args.dry_run)
         if args.unattended and done.has_news:
             title = f"cycle {dates.day(writer.evidence.now)}"
             path = writer.file(REPORTS, title, ids.id_of_text(f"{writer.evidence.now}"), text)
-    console.result({**cycle.to_json(done), "report": path})
+    console.result({**data(done), "report": path})
     if done.is_idle:
         console.show(["Nothing to learn from yet, so nothing was written.", *NO_RESULTS])
     elif args.format == "markdown":
