@@ -88,8 +88,8 @@ FAMILIES = {
     "rules": "audit backtest impact",
     "changes": "log commit capture",
     "checks": "check review",
-    "claims": "predict resolve debrief replay",
-    "learning": "outcomes calibration patterns goals curate cycle experiments",
+    "learning": "predict resolve debrief replay "
+    "outcomes calibration patterns goals curate cycle experiments",
     "exchange": "import export source mcp",
     "conversations": "scan drain",
     "setup": "init plugin semantic doctor errors uninstall hook",

@@ -3,14 +3,13 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reflectgit.base.console import BOLD, CYAN, DIM, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, plural
 from reflectgit.learning.display import NO_RESULTS, data, section
-from reflectgit.learning.model import Episode, grouped
+from reflectgit.learning.model import Episode, grouped, mean
 
 Bias = Literal["overconfident", "underconfident", "none"]
 
@@ -29,56 +28,45 @@ class Bin:
     def __init__(self, index: int, results: Sequence[Episode]) -> None:
         self.low, self.high = index / _BINS, (index + 1) / _BINS
         self.n = len(results)
-        self.confidence = fmean(episode.confidence for episode in results) if results else None
-        self.accuracy = fmean(episode.right for episode in results) if results else None
+        self.confidence = mean(episode.confidence for episode in results)
+        self.accuracy = mean(episode.right for episode in results)
 
 
-class Score(NamedTuple):
-    n: int = 0
-    confidence: float | None = None
-    accuracy: float | None = None
-    brier: float | None = None
-    ece: float | None = None
-    bias: Bias = "none"
-    cap: float | None = None
-    provisional: bool = True
+class Score:
+    """How well the results among some episodes match their confidence."""
 
+    def __init__(self, episodes: Sequence[Episode]) -> None:
+        results = [episode for episode in episodes if episode.scored]
+        self.n = len(results)
+        self.confidence = mean(episode.confidence for episode in results)
+        self.accuracy = accuracy = mean(episode.right for episode in results)
+        self.brier = mean((episode.confidence - episode.right) ** 2 for episode in results)
+        gaps = (b.n * abs((b.confidence or 0) - (b.accuracy or 0)) for b in bins(results))
+        self.ece = sum(gaps) / self.n if results else None
+        self.bias: Bias = "none"
+        if misses_beyond_chance(episodes):
+            self.bias = "overconfident"
+        elif chance_of([e.confidence for e in results], sum(e.right for e in results)) < _CHANCE:
+            self.bias = "underconfident"
+        caps = (cap for under, cap in _CAPS if accuracy is not None and accuracy < under)
+        self.cap = next(caps, None)
+        self.provisional = self.n < SETTLED_RESULTS
 
-def score(episodes: Sequence[Episode]) -> Score:
-    scored = [episode for episode in episodes if episode.scored]
-    if not scored:
-        return Score()
-    accuracy = fmean(episode.right for episode in scored)
-    gaps = (b.n * abs((b.confidence or 0) - (b.accuracy or 0)) for b in bins(scored))
-    return Score(
-        n=len(scored),
-        confidence=fmean(episode.confidence for episode in scored),
-        accuracy=accuracy,
-        brier=fmean((episode.confidence - episode.right) ** 2 for episode in scored),
-        ece=sum(gaps) / len(scored),
-        bias=bias(episodes),
-        cap=next((cap for under, cap in _CAPS if accuracy < under), None),
-        provisional=len(scored) < SETTLED_RESULTS,
-    )
+    def __str__(self) -> str:
+        bias = "" if self.bias == "none" else f", {self.bias}"
+        figures = f"Brier score {self.brier:.3f}, calibration error {self.ece:.3f}"
+        return f"{plural(self.n, 'result')}: {figures}{bias}"
 
 
 def scores_by(episodes: Iterable[Episode], field: Literal["category", "agent"]) -> dict[str, Score]:
     groups = grouped((getattr(episode.prediction, field), episode) for episode in episodes)
-    return {name: result for name in sorted(groups) if (result := score(groups[name])).n}
+    return {name: result for name in sorted(groups) if (result := Score(groups[name])).n}
 
 
 def bins(episodes: Iterable[Episode]) -> list[Bin]:
     results = (episode for episode in episodes if episode.scored)
     groups = grouped((min(int(round(e.confidence * _BINS, 6)), _BINS - 1), e) for e in results)
     return [Bin(index, groups[index]) for index in range(_BINS)]
-
-
-def bias(episodes: Sequence[Episode]) -> Bias:
-    if misses_beyond_chance(episodes):
-        return "overconfident"
-    scored = [episode for episode in episodes if episode.scored]
-    luck = chance_of([e.confidence for e in scored], sum(e.right for e in scored))
-    return "underconfident" if luck < _CHANCE else "none"
 
 
 def biased_agents(episodes: Iterable[Episode]) -> dict[str, Bias]:
@@ -123,7 +111,7 @@ def auc(scored: Sequence[tuple[float, bool]]) -> float | None:
 def calibration_json(episodes: Sequence[Episode]) -> Json:
     outcomes = Counter(episode.resolution.outcome for episode in episodes)
     return {
-        **data(score(episodes)),
+        **data(Score(episodes)),
         "inferred": sum(e.scored and e.resolution.inferred for e in episodes),
         **{name: outcomes[name] for name in ("open", "expired", "unresolvable")},
         "bins": data(bins(episodes)),
@@ -133,7 +121,7 @@ def calibration_json(episodes: Sequence[Episode]) -> Json:
 
 
 def lines(episodes: Sequence[Episode]) -> Iterator[Line]:
-    overall = score(episodes)
+    overall = Score(episodes)
     waiting = sum(episode.resolution.outcome == "open" for episode in episodes)
     if not overall.n:
         yield from NO_RESULTS
@@ -141,7 +129,7 @@ def lines(episodes: Sequence[Episode]) -> Iterator[Line]:
             yield f"Figures settle at {SETTLED_RESULTS} results. Open claims: {waiting:,}."
         return
     inferred = sum(episode.scored and episode.resolution.inferred for episode in episodes)
-    yield [Styled(summary(overall), BOLD)]
+    yield [Styled(str(overall), BOLD)]
     yield [Styled(f"{inferred:,} inferred from git; {waiting:,} more still open", DIM)]
     if overall.provisional:
         missing = SETTLED_RESULTS - overall.n
@@ -170,18 +158,12 @@ def _table(scores: Mapping[str, Score], caps: bool = False) -> Iterator[Line]:
     width = min(max(map(len, scores)), 24)
     yield [Styled(f"{'':<{width}}      n  stated  true  Brier  error", DIM)]
     for name, score in scores.items():
-        notes = (
-            score.bias != "none" and score.bias,
-            caps and score.cap and f"suggested cap {score.cap:g}",
-            score.provisional and "provisional",
-        )
+        notes = {
+            score.bias: score.bias != "none",
+            f"suggested cap {score.cap}": caps and score.cap,
+            "provisional": score.provisional,
+        }
         figures = f"{score.confidence:8.2f}{score.accuracy:6.2f}{score.brier:7.3f}{score.ece:7.3f}"
-        remark = ", ".join(note for note in notes if isinstance(note, str))
+        remark = ", ".join(note for note, applies in notes.items() if applies)
         row = f"{clip(name, width):<{width}} {score.n:>6,}{figures}"
         yield row, Styled(f"  {remark}", YELLOW) if remark else ""
-
-
-def summary(score: Score) -> str:
-    bias = "" if score.bias == "none" else f", {score.bias}"
-    figures = f"Brier score {score.brier:.3f}, calibration error {score.ece:.3f}"
-    return f"{plural(score.n, 'result')}: {figures}{bias}"

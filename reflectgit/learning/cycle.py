@@ -45,7 +45,7 @@ class Cycle:
         self.unreflected = unreflected(lately)
         self.expired = [episode for episode in lately if episode.overdue]
         self.patterns = Patterns(evidence)
-        self.calibration = calibration.score(evidence.episodes)
+        self.calibration = calibration.Score(evidence.episodes)
         self.biased_agents = calibration.biased_agents(evidence.episodes)
         curation = propose(evidence, local=local)
         applied = pick(evidence.library, curation, (), () if local else _MECHANICAL)
@@ -130,7 +130,7 @@ def _sections(cycle: Cycle, dry_run: bool) -> dict[str, Iterable[Line]]:
 
 def _learned(cycle: Cycle) -> Iterator[str]:
     if cycle.calibration.n:
-        yield calibration.summary(cycle.calibration)
+        yield str(cycle.calibration)
     yield from (biased(agent, bias) for agent, bias in cycle.biased_agents.items())
     if batch := cycle.batch.episodes:
         yield f"{sum(e.right for e in batch)} of {plural(len(batch), 'micro prediction')} held"

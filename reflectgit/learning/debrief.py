@@ -4,8 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from statistics import fmean
-from typing import NamedTuple, get_args
+from typing import get_args
 
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
@@ -14,7 +13,7 @@ from reflectgit.base.limits import REPORT_FIELD_CHARS
 from reflectgit.base.text import clip, jaccard, one_line
 from reflectgit.clients.protocol import Turn
 from reflectgit.learning.evidence import Evidence
-from reflectgit.learning.model import GENERAL, HIGH_SURPRISE, Execution, ReflectionType
+from reflectgit.learning.model import GENERAL, HIGH_SURPRISE, Execution, ReflectionType, mean
 from reflectgit.learning.writer import Writer, execution_draft, mistake_goal
 from reflectgit.risks.file_kinds import role_of
 from reflectgit.safety import policy
@@ -35,11 +34,32 @@ _RUNS_TESTS = re.compile(
 _ONLY_LOOKS = re.compile(r"\s*(?:cat|ls|grep|rg|sed|head|tail|find|git|echo)\b")
 
 
-class Debriefed(NamedTuple):
-    execution: Execution
-    triggers: list[str]  # empty if it was routine, and then nothing is stored
-    earlier: list[Execution]
-    event: str | None = None
+class Debrief:
+    """Saves an event, and perhaps a draft and a goal, for work that was not routine."""
+
+    def __init__(self, writer: Writer, given: Execution, by: str) -> None:
+        if not given.summary.strip():
+            raise ReflectError("the summary is empty", "Say in a sentence what the work was")
+        redacted = {name: one_line(policy.redact(getattr(given, name))) for name in _TEXTS}
+        texts: Json = {name: clip(text, REPORT_FIELD_CHARS) for name, text in redacted.items()}
+        self.execution = work = given._replace(id=ids.id_from(os.urandom(16)), **texts)
+        earlier = _look_back(writer, work, _recorded(writer.evidence))
+        signs = {
+            "mistake": work.mistake,
+            "surprise": work.surprise,
+            "recurrence": earlier or work.retried,
+            "untested": work.untested,
+        }
+        self.triggers = [name for name, present in signs.items() if present]
+        self.earlier = earlier
+        details = {name: value for name in (*_TEXTS, *_FLAGS) if (value := getattr(work, name))}
+        event = events.new("execution", work.id, by, **details)
+        self.event = writer.event(event) if self.triggers else None
+        if self.triggers and (work.lesson or work.mistake or work.surprise):
+            writer.draft(execution_draft(work))
+        share = helpful_shares(writer.evidence)["execution"]
+        self.depth = Depth(share, urgent=work.retried or work.high_priority)
+        self.drafts, self.goals = writer.drafts, writer.goals
 
 
 class Depth:
@@ -53,29 +73,6 @@ class Depth:
             factor *= _URGENT
         self.factor = factor = round(min(factor, _DEEPEST), 3)
         self.name = "brief" if factor < 1 else "standard" if factor < _SURPRISED else "deep"
-
-
-def debrief(writer: Writer, given: Execution, by: str = "person") -> Debriefed:
-    """Save an event, and perhaps a draft and a goal, for work that was not routine."""
-    if not given.summary.strip():
-        raise ReflectError("the summary is empty", "Say in a sentence what the work was")
-    redacted = {name: one_line(policy.redact(getattr(given, name))) for name in _TEXTS}
-    texts: Json = {name: clip(text, REPORT_FIELD_CHARS) for name, text in redacted.items()}
-    execution = given._replace(id=ids.id_from(os.urandom(16)), **texts)
-    earlier = _look_back(writer, execution, _recorded(writer.evidence))
-    signs = {
-        "mistake": execution.mistake,
-        "surprise": execution.surprise,
-        "recurrence": earlier or execution.retried,
-        "untested": execution.untested,
-    }
-    if not (triggers := [name for name, present in signs.items() if present]):
-        return Debriefed(execution, [], [])
-    details = {name: value for name in (*_TEXTS, *_FLAGS) if (value := getattr(execution, name))}
-    event = writer.event(events.new("execution", execution.id, by, **details))
-    if execution.lesson or execution.mistake or execution.surprise:
-        writer.draft(execution_draft(execution))
-    return Debriefed(execution, triggers, earlier, event)
 
 
 def _look_back(writer: Writer, execution: Execution, others: list[Execution]) -> list[Execution]:
@@ -132,4 +129,4 @@ def helpful_shares(evidence: Evidence) -> dict[ReflectionType, float | None]:
         if feedback.helped or feedback.disputed:
             kind = next(filter(entry.lesson.source.startswith, kinds), None)
             helped[kind].append(feedback.helped > feedback.disputed)
-    return {kind: fmean(helped[kind]) if len(helped[kind]) >= _SAMPLES else None for kind in kinds}
+    return {kind: mean(helped[kind], _SAMPLES) for kind in kinds}

@@ -34,11 +34,6 @@ def data(value: Any) -> Any:
     return round(value, _DIGITS) if isinstance(value, float) else value
 
 
-def name_of(episode: Episode) -> str:
-    """Return the id by which `resolve` takes an episode."""
-    return episode.commit[:10] or episode.prediction.id
-
-
 def biased(agent: str, bias: str) -> str:
     subject = "self-reports with no agent's name are" if agent == UNKNOWN else f"{agent} is"
     return f"{subject} {bias}"
@@ -48,7 +43,7 @@ def episode_row(episode: Episode) -> Line:
     claim, resolution = episode.prediction, episode.resolution
     state = f"due {claim.due}" if resolution.outcome == "open" and claim.due else resolution.outcome
     return (
-        Styled(name_of(episode), YELLOW),
+        Styled(episode.name, YELLOW),
         f"  {claim.confidence:.2f}  ",
         Styled(state, RED if episode.wrong else GREEN if episode.right else DIM),
         f"  {clip(claim.claim, 100)}",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from reflectgit.base import dates
 from reflectgit.base.console import BOLD, DIM, GREEN, RED, Line, Styled
@@ -12,7 +12,7 @@ from reflectgit.base.text import plural
 from reflectgit.learning.calibration import auc
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.fixes import follows_soon
-from reflectgit.learning.model import CONFIDENT, OVERCONFIDENT, Episode
+from reflectgit.learning.model import CONFIDENT, OVERCONFIDENT, Episode, mean
 from reflectgit.learning.outcomes import JudgedChange
 from reflectgit.learning.timeline import WINDOW_DAYS
 from reflectgit.search import terms
@@ -21,13 +21,15 @@ Status = Literal["pass", "kill", "insufficient"]
 
 _LEAST_AUC = 0.6
 _LEAST_LIFT = 0.05
-_LEAST_FORESEEN = 0.1
-_LEAST_DETECTED = 0.2
-_RESULTS = 20
-_FAILURES = 5
-_CHANGES = 20
+_LEAST_SHARE = {"P2": 0.1, "P3": 0.2}
+_NEEDED = {"P1": 20, "P2": 5, "P3": 20}  # results, failures and changes
 _SHARED_WORDS = 2  # between a self-report and a fix's message, which show that it was foreseen
 
+_QUESTIONS = {
+    "P1": "Does stated confidence predict correctness?",
+    "P2": "What share of failures did a self-report foresee that the risk floor missed?",
+    "P3": "What share of changes show a detectable outcome within 30 days?",
+}
 _ADVICE: dict[tuple[str, Status], str] = {
     ("P1", "insufficient"): "Next: end commit messages with a line such as `Confidence: 0.7`, "
     "or use `git reflect predict`.",
@@ -48,23 +50,23 @@ _KILL = (
 )
 
 
-class Experiment(NamedTuple):
-    id: str
-    question: str
-    kill_condition: str
-    status: Status
-    result: str
-    n: int
-    needed: int
-    figures: dict[str, float | None]
+class Experiment:
+    """An experiment's result on `n` cases. `passes` is `None` if they cannot decide it."""
+
+    def __init__(
+        self, id_: str, kill: str, passes: bool | None, result: str, n: int, figures: Json
+    ):
+        self.id, self.question, self.kill_condition = id_, _QUESTIONS[id_], kill
+        self.status: Status = "insufficient"
+        if passes is not None and n >= _NEEDED[id_]:
+            self.status = "pass" if passes else "kill"
+        self.result, self.n, self.needed, self.figures = result, n, _NEEDED[id_], figures
+        self.advice = _ADVICE.get((id_, self.status), "")  # what to do next; none for a pass
 
     @property
-    def advice(self) -> str:
-        """What its status means, and what to do next. Empty for a pass."""
-        return _ADVICE.get((self.id, self.status), "")
-
-    def to_json(self) -> Json:
-        return self._asdict() | {"advice": self.advice}
+    def status_text(self) -> str:
+        counted = f" ({self.n} of {self.needed})" if self.n < self.needed else ""
+        return f"too little data{counted}" if self.status == "insufficient" else self.status
 
 
 def run(evidence: Evidence) -> list[Experiment]:
@@ -74,7 +76,8 @@ def run(evidence: Evidence) -> list[Experiment]:
     matured = [c for c in evidence.results if c.commit.landed + window <= evidence.now]
     foreseen = [_was_foreseen(change) and not change.risk.needs_review for change in failures]
     detected = [_shows_outcome(change, window) for change in matured]
-    return [p1(evidence.episodes), p2(foreseen), p3(detected)]
+    shares = (by_share("P2", "failure", foreseen), by_share("P3", "change", detected))
+    return [p1(evidence.episodes), *shares]
 
 
 def _was_foreseen(change: JudgedChange) -> bool:
@@ -105,7 +108,7 @@ def p1(episodes: Iterable[Episode]) -> Experiment:
     """Run P1, which asks whether surer claims come true more often."""
     scored = [(episode.confidence, episode.right) for episode in episodes if episode.scored]
     area, bold = auc(scored), [right for stated, right in scored if stated >= OVERCONFIDENT]
-    base = fmean(right for _, right in scored) if scored else None
+    base = mean(right for _, right in scored)
     lift = round(fmean(bold) - base, 9) if bold and base is not None else None
     result = "needs both right and wrong results" if scored else "no results"
     if area is not None:
@@ -114,60 +117,30 @@ def p1(episodes: Iterable[Episode]) -> Experiment:
             gain = f"c ≥ 0.8 is {100 * lift:+.1f} points on the base rate"
         result = f"AUC {area:.2f}; {gain}"
     passes = round(area or 0, 9) > _LEAST_AUC and (lift or 0) > _LEAST_LIFT
-    return Experiment(
-        "P1",
-        "Does stated confidence predict correctness?",
-        f"AUC ≤ {_LEAST_AUC:.2f}, or c ≥ 0.8 beats the base rate by {100 * _LEAST_LIFT:.0f} points or less",
-        _status(area is not None and len(scored) >= _RESULTS, passes),
-        result,
-        len(scored),
-        _RESULTS,
-        {"auc": area, "base_rate": base, "lift": lift},
-    )
+    kill = f"AUC ≤ {_LEAST_AUC:.2f}, or c ≥ 0.8 beats the base rate by {100 * _LEAST_LIFT:.0f} points or less"
+    figures = {"auc": area, "base_rate": base, "lift": lift}
+    return Experiment("P1", kill, None if area is None else passes, result, len(scored), figures)
 
 
-def _status(enough: bool, passes: bool) -> Status:
-    return ("pass" if passes else "kill") if enough else "insufficient"
-
-
-def p2(foreseen_and_missed: Sequence[bool]) -> Experiment:
-    """Run P2, given for each failed change whether only its self-report foresaw that."""
-    question = "What share of failures did a self-report foresee that the risk floor missed?"
-    return _share("P2", question, foreseen_and_missed, "failure", _LEAST_FORESEEN, _FAILURES)
-
-
-def _share(
-    id_: str, question: str, truths: Sequence[bool], noun: str, least: float, needed: int
-) -> Experiment:
-    share = sum(truths) / len(truths) if truths else None
-    result = f"no {noun}s"
+def by_share(id_: str, noun: str, truths: Sequence[bool]) -> Experiment:
+    """Run P2 or P3, given whether the answer to its question is yes for each failure or change."""
+    share, least, result = mean(truths), _LEAST_SHARE[id_], f"no {noun}s"
     if share is not None:
         result = f"{share:.0%}: {sum(truths):,} of {plural(len(truths), noun)}"
-    status, kill = _status(len(truths) >= needed, (share or 0) >= least), f"under {least:.0%}"
-    return Experiment(id_, question, kill, status, result, len(truths), needed, {"share": share})
-
-
-def p3(detected: Sequence[bool]) -> Experiment:
-    """Run P3, given for each change whose 30 days are over whether it showed an outcome."""
-    question = "What share of changes show a detectable outcome within 30 days?"
-    return _share("P3", question, detected, "change", _LEAST_DETECTED, _CHANGES)
+    passes = (share or 0) >= least
+    return Experiment(id_, f"under {least:.0%}", passes, result, len(truths), {"share": share})
 
 
 def lines(experiments: Sequence[Experiment]) -> Iterator[Line]:
     for test in experiments:
         style = {"pass": GREEN, "kill": RED}.get(test.status, DIM)
         yield Styled(test.id, BOLD), f"  {test.question}"
-        yield "    ", Styled(_status_text(test), style), f": {test.result}"
+        yield "    ", Styled(test.status_text, style), f": {test.result}"
         yield [Styled(f"    kill condition: {test.kill_condition}", DIM)]
         if test.status == "kill":
             yield from (f"    {sentence}" for sentence in re.split(r"(?<=\.) ", test.advice))
     yield from ("", gate(experiments), *_meaning(experiments))
     yield from [test.advice for test in experiments if test.status == "insufficient"][:1]
-
-
-def _status_text(test: Experiment) -> str:
-    counted = f" ({test.n} of {test.needed})" if test.n < test.needed else ""
-    return f"too little data{counted}" if test.status == "insufficient" else test.status
 
 
 def _meaning(experiments: Sequence[Experiment]) -> Sequence[str]:
@@ -176,7 +149,7 @@ def _meaning(experiments: Sequence[Experiment]) -> Sequence[str]:
 
 def markdown(experiments: Sequence[Experiment]) -> str:
     rows = "".join(
-        f"| {test.id} | {test.question} | {test.result} | {test.kill_condition} | {_status_text(test)} |\n"
+        f"| {test.id} | {test.question} | {test.result} | {test.kill_condition} | {test.status_text} |\n"
         for test in experiments
     )
     head = "| | Question | Result | Kill condition | Status |\n|---|---|---|---|---|\n"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from statistics import fmean
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 from reflectgit.base import dates
@@ -62,47 +63,54 @@ class Resolution(NamedTuple):
     consequence: str = ""
 
 
-class Episode(NamedTuple):
+class Episode:
     """A claim with what came of it. A commit's self-reported confidence is one too."""
 
-    prediction: Prediction
-    resolution: Resolution = Resolution()
-    commit: str = ""
+    def __init__(self, prediction: Prediction, resolution: Resolution, commit: str = "") -> None:
+        self.prediction, self.resolution, self.commit = prediction, resolution, commit
+        self.name = commit[:10] or prediction.id  # by which `resolve` takes it
+        self.confidence, self.category = prediction.confidence, prediction.category
+        self.right = resolution.outcome == "confirmed"
+        self.wrong = resolution.outcome == "corrected"
+        self.scored = self.right or self.wrong
+        self.overdue = resolution.outcome == "expired" and resolution.inferred
+        self.is_surprising = (self.surprise or 0) >= HIGH_SURPRISE
 
     @property
-    def confidence(self) -> float:
-        return self.prediction.confidence
+    def surprise(self) -> int | None:
+        """How unlikely the result was by the stated confidence, from 0 to 10."""
+        # In whole millionths, since 10 * (1 - 0.55) is just under 4.5 in floating point.
+        stated = round(self.confidence * 1_000_000)
+        unlikely = stated if self.wrong else 1_000_000 - stated
+        return (unlikely + 50_000) // 100_000 if self.scored else None
 
     @property
-    def category(self) -> str:
-        return self.prediction.category
+    def process(self) -> Literal["earned", "lucky", "unlucky", "deserved"] | None:
+        """The quality of the judgment, apart from its outcome."""
+        confident = self.confidence >= CONFIDENT
+        if self.right:
+            return "earned" if confident else "lucky"
+        return ("unlucky" if confident else "deserved") if self.wrong else None
 
     @property
-    def right(self) -> bool:
-        return self.resolution.outcome == "confirmed"
-
-    @property
-    def wrong(self) -> bool:
-        return self.resolution.outcome == "corrected"
-
-    @property
-    def overdue(self) -> bool:
-        """Whether it is past its day, and nobody has resolved it."""
-        return self.resolution.outcome == "expired" and self.resolution.inferred
-
-    @property
-    def scored(self) -> bool:
-        return self.right or self.wrong
+    def reflection(self) -> Literal["none", "batch", "brief", "full"]:
+        """How much reflection the result calls for."""
+        horizon = self.prediction.horizon
+        if not self.scored or self.commit:
+            return "none"
+        if horizon == "micro":
+            return "batch"
+        return "brief" if horizon == "session" and not self.is_surprising else "full"
 
     def to_json(self) -> Json:
         return {
             **self.prediction._asdict(),
             **self.resolution._asdict(),
             "commit": self.commit or None,
-            "surprise": surprise(self),
-            "process": process(self),
+            "surprise": self.surprise,
+            "process": self.process,
             "violation": self.wrong,
-            "reflection": reflection_due(self),
+            "reflection": self.reflection,
         }
 
 
@@ -139,6 +147,12 @@ def grouped(pairs: Iterable[tuple[_Key, _Item]]) -> defaultdict[_Key, list[_Item
     return groups
 
 
+def mean(values: Iterable[float], least: int = 1) -> float | None:
+    """Return the mean, or the share that is true. Under `least` values have none."""
+    listed = list(values)
+    return fmean(listed) if len(listed) >= least else None
+
+
 def category_of(surface: str) -> str:
     """Return the category of a change on this surface."""
     return GENERAL if surface == "none" else surface
@@ -155,38 +169,7 @@ def horizon_and_due(horizon: Horizon | None, due: str, now: float) -> tuple[Hori
     return horizon, due or last[horizon]
 
 
-def surprise(episode: Episode) -> int | None:
-    """Rate from 0 to 10 how unlikely the result was, by the stated confidence."""
-    if not episode.scored:
-        return None
-    # In whole millionths, since 10 * (1 - 0.55) is just under 4.5 in floating point.
-    stated = round(episode.confidence * 1_000_000)
-    return ((stated if episode.wrong else 1_000_000 - stated) + 50_000) // 100_000
-
-
-def is_surprising(episode: Episode) -> bool:
-    return (surprise(episode) or 0) >= HIGH_SURPRISE
-
-
-def process(episode: Episode) -> Literal["earned", "lucky", "unlucky", "deserved"] | None:
-    """Name the quality of the judgment, apart from its outcome."""
-    confident = episode.confidence >= CONFIDENT
-    if episode.right:
-        return "earned" if confident else "lucky"
-    return ("unlucky" if confident else "deserved") if episode.wrong else None
-
-
-def reflection_due(episode: Episode) -> Literal["none", "batch", "brief", "full"]:
-    """Say how much reflection a result calls for."""
-    horizon = episode.prediction.horizon
-    if not episode.scored or episode.commit:
-        return "none"
-    if horizon == "micro":
-        return "batch"
-    return "brief" if horizon == "session" and not is_surprising(episode) else "full"
-
-
 def unreflected(episodes: Iterable[Episode]) -> list[Episode]:
     """List the results still owed a full reflection, most surprising first."""
-    owed = (e for e in episodes if reflection_due(e) == "full" and not e.resolution.consequence)
-    return sorted(owed, key=lambda episode: (-(surprise(episode) or 0), episode.prediction.id))
+    owed = (e for e in episodes if e.reflection == "full" and not e.resolution.consequence)
+    return sorted(owed, key=lambda episode: (-(episode.surprise or 0), episode.prediction.id))

@@ -10,14 +10,13 @@ from reflectgit.base.text import clip, one_line, plural
 from reflectgit.learning import calibration, writer
 from reflectgit.learning.display import NO_RESULTS, biased, section
 from reflectgit.learning.evidence import Evidence
-from reflectgit.learning.model import Episode, category_of, grouped
+from reflectgit.learning.model import Episode, category_of, grouped, mean
 from reflectgit.lesson.model import Lesson
 from reflectgit.records.rubric import adversarial_counts
 from reflectgit.store.counts import Counts
 
 Status = Literal["active", "validated", "contradicted"]
 Sign = Literal["signature", "recent", "guardrail", "reverts"]
-WeaknessType = Literal["regression", "dead-end", "stagnation", "systematic-bias"]
 
 EPISODES_FOR_PATTERNS = 3
 _PATTERNS_FOR_SELF_MODEL = 5
@@ -102,13 +101,24 @@ class RuleStats(NamedTuple):
         return Styled(self.id, YELLOW), f"  {counts}  {clip(self.title, 70)}"
 
 
-class Weakness(NamedTuple):
-    id: str
-    category: str
-    type: WeaknessType
-    severity: Literal["high", "medium"]
-    signals: dict[Sign, str]  # each kind of sign, with what was seen
-    seen: int = 1
+class Weakness:
+    """A category with each kind of sign that points at it, and what was seen."""
+
+    def __init__(self, category: str, signals: dict[Sign, str], episodes: Sequence[Episode]):
+        self.id = ids.id_of_text(f"weakness {category}")
+        self.category = category
+        held = [e.right for e in episodes if e.scored and e.category == category]
+        overall = mean(held, EPISODES_FOR_PATTERNS)
+        earlier = mean(held[: len(held) // 2], EPISODES_FOR_PATTERNS)
+        if "reverts" in signals or ("recent" in signals and (earlier or 0) > SOUND):
+            self.type, self.severity = "regression", "high"
+        elif overall is not None and overall < _FAILING:
+            self.type, self.severity = "dead-end", "high"
+        else:
+            self.type = "stagnation" if "guardrail" in signals else "systematic-bias"
+            self.severity = "medium"
+        self.signals = signals
+        self.seen = 1  # on how many days
 
     def row(self) -> Line:
         again = f" (seen {self.seen} times)" if self.seen > 1 else ""
@@ -123,7 +133,7 @@ class SelfModel:
         known = {name: s.accuracy or 0 for name, s in scores if s.n >= EPISODES_FOR_PATTERNS}
         self.strong = [name for name in known if known[name] > SOUND]
         self.weak = sorted((name for name in known if known[name] < _WEAK), key=known.__getitem__)
-        self.bias = calibration.bias(episodes)
+        self.bias = calibration.Score(episodes).bias
         self.biased_agents = calibration.biased_agents(episodes)
         self.main_weakness = weaknesses[0].category if weaknesses else next(iter(self.weak), None)
 
@@ -159,7 +169,9 @@ class Patterns:
         cycles = evidence.events_of("cycle")
         days = {(id_, run.timestamp[:10]) for run in cycles for id_ in run.texts("weaknesses")}
         reported = Counter(id_ for id_, day in days if day < dates.day(evidence.now))
-        self.weaknesses = [each._replace(seen=reported[each.id] + 1) for each in weaknesses]
+        for weakness in weaknesses:
+            weakness.seen += reported[weakness.id]
+        self.weaknesses = weaknesses
 
     def workflow_drafts(self) -> list[Lesson]:
         """Word a lesson for each validated pattern that is not one already."""
@@ -290,13 +302,10 @@ def find_weaknesses(
         },
     }
     weak = []
-    for category, count in Counter(name for seen in signs.values() for name in seen).items():
-        if count >= _SIGNS:
-            signals = {kind: seen[category] for kind, seen in signs.items() if category in seen}
-            kind = _type_of(signals, [e for e in episodes if e.scored and e.category == category])
-            id_ = ids.id_of_text(f"weakness {category}")
-            high = kind in ("regression", "dead-end")
-            weak.append(Weakness(id_, category, kind, "high" if high else "medium", signals))
+    for category in {name for seen in signs.values() for name in seen}:
+        signals = {kind: seen[category] for kind, seen in signs.items() if category in seen}
+        if len(signals) >= _SIGNS:
+            weak.append(Weakness(category, signals, episodes))
     return sorted(weak, key=lambda w: (w.severity != "high", -len(w.signals), w.category))
 
 
@@ -322,19 +331,6 @@ def _recent_misses(recent: Sequence[Episode]) -> dict[str, str]:
         and count >= _RECENT_MISSES_ALIKE
         and calibration.misses_beyond_chance(e for e in recent if e.category == category)
     }
-
-
-def _type_of(signals: Mapping[Sign, str], results: Sequence[Episode]) -> WeaknessType:
-    def accuracy(some: Sequence[Episode]) -> float | None:
-        enough = len(some) >= EPISODES_FOR_PATTERNS
-        return sum(episode.right for episode in some) / len(some) if enough else None
-
-    overall, earlier = accuracy(results), accuracy(results[: len(results) // 2])
-    if "reverts" in signals or ("recent" in signals and (earlier or 0) > SOUND):
-        return "regression"
-    if overall is not None and overall < _FAILING:
-        return "dead-end"
-    return "stagnation" if "guardrail" in signals else "systematic-bias"
 
 
 def pattern_lines(patterns: Patterns) -> Iterator[Line]:

@@ -2,17 +2,20 @@
 
 import os
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from reflectgit.base import dates, ids
+from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError, UsageError
+from reflectgit.base.json_text import Json
 from reflectgit.base.layout import HYPOTHESES
 from reflectgit.base.limits import REPORT_FIELD_CHARS, TITLE_CHARS
 from reflectgit.base.text import clip, one_line
 from reflectgit.git import revisions
-from reflectgit.learning import calibration, experiments, model
+from reflectgit.learning import experiments, model
 from reflectgit.learning.calibration import Score, scores_by
+from reflectgit.learning.debrief import Depth, helpful_shares
+from reflectgit.learning.display import episode_row, section, written
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.file_formats import render_prediction, stated_resolution
 from reflectgit.learning.model import Episode, Horizon, Prediction, Resolution
@@ -30,29 +33,75 @@ REST_DAYS = 7
 _REPLAYED = 10
 
 
-class Resolved(NamedTuple):
-    episode: Episode
-    before: Resolution
-    event: str | None
-    draft: Lesson | None = None
+class Resolved:
+    """Resolves a prediction, or each change in a commit. A `stated` outcome of open keeps the last."""
+
+    def __init__(
+        self,
+        writer: Writer,
+        typed: str,
+        stated: Resolution,
+        by: str,
+        lesson: str,
+        forbid: list[str],
+    ) -> None:
+        rules = [Rule("forbid", rule) for rule in forbid]
+        for rule in rules:
+            rule_syntax.validate(rule)
+        stated = stated._replace(actual=_fit(stated.actual), consequence=_fit(stated.consequence))
+        subjects = _subjects(writer.evidence, typed)
+        done = [_save_resolution(writer, episode, stated, by) for episode in subjects]
+        self.episode, self.event = done[0]
+        self.before, self.changes = subjects[0].resolution.outcome, len(subjects)
+        self.draft = _redraft(writer, subjects[0], self.episode, lesson, rules)
+        urgent = self.episode.prediction.retried or self.episode.prediction.high_priority
+        share = helpful_shares(writer.evidence)["violation"]
+        self.depth = Depth(share, self.episode.surprise, urgent)
+
+    def to_json(self) -> Json:
+        rest = ("event", "draft", "depth", "changes")
+        return self.episode.to_json() | {key: getattr(self, key) for key in rest}
+
+    def lines(self, dry_run: bool) -> Iterator[Line]:
+        episode, outcome = self.episode, self.episode.resolution.outcome
+        result = f" as {outcome}" + (
+            "" if self.before in ("open", outcome) else f", not {self.before}"
+        )
+        if episode.scored and not episode.commit:
+            result += f": surprise {episode.surprise} of 10, {episode.process}"
+        yield "Would resolve " if dry_run else "Resolved ", Styled(episode.name, YELLOW), result
+        yield from written([self.draft] if self.draft else [], (), dry_run)
+        again = f"git reflect resolve {episode.name}"
+        if episode.reflection == "batch":
+            yield [Styled("It waits for the next `git reflect resolve --batch` or `cycle`.", DIM)]
+        if model.unreflected([episode]):
+            yield [Styled(f'Reflect on it ({self.depth.name}): `{again} -m "WHAT FOLLOWED"`', DIM)]
+        if self.draft and not self.draft.rules:
+            yield [Styled(f'To make the draft a guardrail: `{again} --forbid "TEXT"`', DIM)]
 
 
 class Batch:
     """What the resolved micro predictions among some episodes show."""
 
     def __init__(self, episodes: Sequence[Episode]) -> None:
-        self.episodes = batch = [e for e in episodes if model.reflection_due(e) == "batch"]
+        self.episodes = batch = [e for e in episodes if e.reflection == "batch"]
         self.by_category = scores_by(batch, "category")
         bold = [episode for episode in batch if episode.confidence >= model.OVERCONFIDENT]
         self.overconfident = [episode for episode in bold if episode.wrong]
         self.underconfident = [e for e in batch if e.right and e.confidence <= _UNDERCONFIDENT]
-        self.promoted = list(filter(model.is_surprising, batch))
+        self.promoted = [episode for episode in batch if episode.is_surprising]
         self.troubled = []  # the categories that call for a goal
         for category, own in sorted(model.grouped((e.category, e) for e in bold).items()):
             # In a large batch two misses are just what a confidence of 0.8 promises.
             expected = sum(1 - episode.confidence for episode in own)
             if sum(e.wrong for e in own) >= max(_MISSES_FOR_GOAL, round(2 * expected, 6)):
                 self.troubled.append(category)
+
+    def lines(self) -> Iterator[Line]:
+        accuracy = (f"{name}: {s.accuracy:.0%} of {s.n}" for name, s in self.by_category.items())
+        yield from section("Accuracy", accuracy)
+        yield from section("Overconfident", map(episode_row, self.overconfident))
+        yield from section("Underconfident", map(episode_row, self.underconfident))
 
 
 def predict(
@@ -72,7 +121,7 @@ def predict(
     horizon, due = model.horizon_and_due(horizon, given.due, evidence.now)
     id_, created = ids.id_from(os.urandom(16)), dates.timestamp(evidence.now)
     prediction = given._replace(id=id_, claim=claim, horizon=horizon, due=due, created=created)
-    score = calibration.score([e for e in evidence.episodes if e.category == given.category])
+    score = Score([e for e in evidence.episodes if e.category == given.category])
     exceeded = score.cap is not None and score.cap < given.confidence and not score.provisional
     if exceeded and score.cap and experiments.all_pass(experiments.run(evidence)):
         prediction = prediction._replace(confidence=score.cap, stated_confidence=given.confidence)
@@ -82,37 +131,32 @@ def predict(
     return prediction._replace(path=path), score
 
 
-def resolve(
-    writer: Writer, typed: str, stated: Resolution, *, by: str, lesson: str, forbid: tuple[str, ...]
-) -> list[Resolved]:
-    """Resolve a prediction, or each change in a commit. A `stated` outcome of open keeps the last."""
-    rules = [Rule("forbid", rule) for rule in forbid]
-    for rule in rules:
-        rule_syntax.validate(rule)
-    stated = stated._replace(actual=_fit(stated.actual), consequence=_fit(stated.consequence))
-    subjects = _subjects(writer.evidence, typed)
-    done = [_save_resolution(writer, episode, stated, by) for episode in subjects]
-    episode = done[0].episode
-    earlier = _remove_draft(writer, subjects[0])
-    if earlier and done[0].before.outcome == episode.resolution.outcome:
+def _redraft(
+    writer: Writer, before: Episode, episode: Episode, lesson: str, rules: list[Rule]
+) -> Lesson | None:
+    """Draft the lesson that a result calls for, in place of that of its earlier resolution."""
+    earlier = _remove_draft(writer, before)
+    if earlier and before.resolution.outcome == episode.resolution.outcome:
         lesson = lesson or earlier.title
-        rules += (rule for rule in earlier.rules if not (forbid and rule.kind == "forbid"))
-    if lesson or rules or (episode.wrong and model.reflection_due(episode) in ("brief", "full")):
-        draft = episode_draft(episode, "violation", lesson)
-        saved = writer.draft(draft._replace(type="guardrail").with_rules(rules) if rules else draft)
-        done[0] = done[0]._replace(draft=saved)
-        if not saved and (lesson or rules) and not writer.dry_run:
-            writer.notices.append(
-                "no lesson was drafted: this one is known, or was offered before. `add` or `edit` it"
-            )
-    return done
+        rules = rules + [rule for rule in earlier.rules if not (rules and rule.kind == "forbid")]
+    if not (lesson or rules or (episode.wrong and episode.reflection in ("brief", "full"))):
+        return None
+    draft = episode_draft(episode, "violation", lesson)
+    saved = writer.draft(draft._replace(type="guardrail").with_rules(rules) if rules else draft)
+    if not saved and (lesson or rules) and not writer.dry_run:
+        writer.notices.append(
+            "no lesson was drafted: this one is known, or was offered before. `add` or `edit` it"
+        )
+    return saved
 
 
 def _fit(text: str) -> str:
     return clip(policy.redact(text.strip()), REPORT_FIELD_CHARS)
 
 
-def _save_resolution(writer: Writer, episode: Episode, stated: Resolution, by: str) -> Resolved:
+def _save_resolution(
+    writer: Writer, episode: Episode, stated: Resolution, by: str
+) -> tuple[Episode, str | None]:
     before = episode.resolution
     id_ = episode.prediction.id
     if stated.outcome == "open" and before.outcome in ("open", "expired"):
@@ -126,7 +170,7 @@ def _save_resolution(writer: Writer, episode: Episode, stated: Resolution, by: s
     earlier = writer.evidence.about.get(event.subject.lower(), [])
     after = stated_resolution([*earlier, event])
     path = writer.event(event) if after != before else None
-    return Resolved(episode._replace(resolution=after), before, path)
+    return Episode(episode.prediction, after, episode.commit), path
 
 
 def _subjects(evidence: Evidence, typed: str) -> list[Episode]:
@@ -195,5 +239,13 @@ def to_replay(evidence: Evidence, category: str = "") -> list[Episode]:
     }
     results = [e for e in evidence.episodes if e.scored and category in ("", e.category)]
     due = [episode for episode in results if episode.prediction.id not in resting]
-    due.sort(key=lambda e: (e.wrong, model.surprise(e), e.resolution.resolved, e.prediction.id))
+    due.sort(key=lambda e: (e.wrong, e.surprise, e.resolution.resolved, e.prediction.id))
     return due[::-1][:_REPLAYED]
+
+
+def replay_lines(episode: Episode) -> Iterator[Line]:
+    yield episode_row(episode)
+    fields = episode.to_json()
+    for label in ("reasoning", "actual", "cause", "consequence"):
+        if fields[label]:
+            yield Styled(f"  {label}: ", DIM), one_line(fields[label])

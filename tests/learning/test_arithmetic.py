@@ -38,16 +38,16 @@ def results(*runs, **fields):
     ],
 )
 def test_surprise_rounds_half_up(confidence, if_right, if_wrong):
-    assert list(map(model.surprise, results((confidence, 1, 1)))) == [if_right, if_wrong]
+    assert [each.surprise for each in results((confidence, 1, 1))] == [if_right, if_wrong]
 
 
 def test_process_against_outcome():
-    judged = list(map(model.process, results((0.6, 1, 1), (0.59, 1, 1))))
+    judged = [each.process for each in results((0.6, 1, 1), (0.59, 1, 1))]
     assert judged == ["earned", "unlucky", "lucky", "deserved"]
 
 
 def test_brier_score_and_calibration_error():
-    found = calibration.score(results((0.9, 2, 2), (0.3, 1, 1), (1.0, 1, 0)))
+    found = calibration.Score(results((0.9, 2, 2), (0.3, 1, 1), (1.0, 1, 0)))
     # Squares: 2 * .01 + 2 * .81 + .49 + .09 = 2.22. Gaps: 5 * |.92 - .6| + 2 * |.3 - .5| = 2.
     assert (found.brier, found.ece) == pytest.approx((2.22 / 7, 2 / 7))
     assert (found.n, found.provisional, found.cap) == (7, True, 0.65)
@@ -61,7 +61,7 @@ def test_every_tenth_falls_in_its_own_bin():
 
 @pytest.mark.parametrize(("hits", "cap"), [(3, 0.55), (4, 0.65), (6, 0.8), (7, 0.8), (8, None)])
 def test_the_suggested_cap(hits, cap):
-    assert calibration.score(results((0.9, hits, 10 - hits))).cap == cap
+    assert calibration.Score(results((0.9, hits, 10 - hits))).cap == cap
 
 
 def test_the_chance_of_so_many_misses():
@@ -76,7 +76,7 @@ def test_the_chance_of_so_many_misses():
 
 def test_bias_is_only_what_luck_cannot_explain():
     runs = [(0.9, 5, 5), (0.3, 9, 1), (0.9, 8, 2), (0.6, 60, 40)]
-    assert [calibration.bias(results(run)) for run in runs] == [
+    assert [calibration.Score(results(run)).bias for run in runs] == [
         *("overconfident", "underconfident", "none", "none")
     ]
 
@@ -94,12 +94,16 @@ def test_p1_at_its_kill_conditions():
 
 
 def test_p2_and_p3_at_their_kill_conditions():
-    assert [experiments.p2([True] + [False] * n).status for n in (3, 9, 10)] == [
+    assert [
+        experiments.by_share("P2", "failure", [True] + [False] * n).status for n in (3, 9, 10)
+    ] == [
         "insufficient",
         "pass",
         "kill",
     ]
-    assert [experiments.p3([True] * 4 + [False] * n).status for n in (16, 17)] == [
+    assert [
+        experiments.by_share("P3", "change", [True] * 4 + [False] * n).status for n in (16, 17)
+    ] == [
         "pass",
         "kill",
     ]
@@ -159,6 +163,10 @@ def test_a_micro_batch():
 
 
 def test_depth_and_cadence():
+    assert [model.mean(helped, 3) for helped in ([True, False], [True, False, False])] == [
+        None,
+        1 / 3,
+    ]
     factors = [
         Depth(*given).factor for given in ((None, 7), (None, 8), (0.0, 0, True), (1.0, 9, True))
     ]

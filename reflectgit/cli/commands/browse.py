@@ -9,8 +9,9 @@ import os
 
 from reflectgit.base.errors import UsageError
 from reflectgit.base.text import plural
-from reflectgit.cli import learning_options, options
+from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option
+from reflectgit.cli.commands.learning import reading
 from reflectgit.exchange import exporter
 from reflectgit.exchange.exporter import Selection
 from reflectgit.git.repo import Repo
@@ -29,7 +30,7 @@ def run(args: Args, console: Output) -> None:
         raise UsageError("--json and the page cannot both go to standard output", "Give a FILE")
     repo, selection = args.repo, Selection(drafts=args.drafts, user=args.user)
     file = _destination(repo, args.output)
-    with learning_options.reading(args) as evidence:
+    with reading(args) as evidence:
         lessons = page_lessons.read_lessons(evidence, selection, counts=args.counts)
         verdicts = page.judge_commits(evidence)
         text = page.render(evidence, lessons, verdicts)

@@ -1,31 +1,232 @@
-"""The commands that learn from all results together."""
+"""The commands of the learning loop: state and resolve claims, and learn from the results."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import get_args
 
-from reflectgit.base import dates, ids
-from reflectgit.base.console import YELLOW, Styled
+from reflectgit.base import dates, ids, values
+from reflectgit.base.console import DIM, YELLOW, Styled
 from reflectgit.base.errors import UsageError
 from reflectgit.base.layout import REPORTS
-from reflectgit.cli import learning_options, options
+from reflectgit.base.text import one_line, plural
+from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
+from reflectgit.clients.conversations import Transcript
 from reflectgit.git import revisions
-from reflectgit.learning import calibration, cycle, experiments, goals, lesson_health, track_record
-from reflectgit.learning.curation import (
-    KINDS,
-    WHOLESALE,
-    apply,
-    curation_lines,
-    pick,
-    proposal_row,
-    propose,
+from reflectgit.learning import (
+    calibration,
+    curation,
+    cycle,
+    experiments,
+    goals,
+    lesson_health,
+    model,
+    predictions,
+    track_record,
 )
+from reflectgit.learning.debrief import Debrief, is_untested
 from reflectgit.learning.display import NO_RESULTS, data, episode_row, joined, section, written
-from reflectgit.learning.experiments import all_pass
+from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.outcomes import SHOWN, outcome_lines, outcomes_json
 from reflectgit.learning.patterns import Patterns, pattern_lines
-from reflectgit.learning.writer import draft_reverts
+from reflectgit.learning.predictions import Resolved, predict, reflect_on_batch
+from reflectgit.learning.writer import Writer, draft_reverts
 
+_SHALLOW = "this clone is shallow, so outcomes may be missing. Run `git fetch --unshallow`"
 _DECISIONS = get_args(goals.Decision)
+
+
+@contextmanager
+def reading(args: Args, selection: tuple[str, ...] = ()) -> Iterator[Evidence]:
+    """Yield the evidence, and afterwards warn of what could not be read."""
+    evidence = Evidence(args.repo, options.progress, selection)
+    yield evidence
+    options.warn(evidence.problems)
+    if evidence.has_read_history and revisions.is_shallow(evidence.repo):
+        options.warn([_SHALLOW])
+
+
+@contextmanager
+def _writing(args: Args, selection: tuple[str, ...] = ()) -> Iterator[Writer]:
+    """Yield a writer that obeys --dry-run, and afterwards print its notices."""
+    with reading(args, selection) as evidence:
+        writer = Writer(evidence, args.dry_run, unattended=getattr(args, "unattended", False))
+        yield writer
+    options.warn(writer.notices)
+
+
+def _category(typed: str) -> str:
+    return one_line(typed).lower() or model.GENERAL
+
+
+_category_option = partial(option, "--category", type=_category, metavar="K")
+_work_options = (
+    _category_option(default=model.GENERAL, help="what it is about, such as auth")
+    + flag("--retried", help="this task was tried before")
+    + flag("--high-priority", help="this task matters more than most")
+)
+_category_filter = _category_option(help="only this category")
+_format_option = option("--format", choices=("text", "markdown"), default="text")
+_text_option = partial(option, default="", metavar="TEXT")
+
+
+def _speaker(args: Args) -> str:
+    """Return whose word this is: an agent's name, or `person`."""
+    return one_line(args.agent or os.environ.get("REFLECTION_AGENT") or "") or "person"
+
+
+@option("claim", nargs="*", metavar="CLAIM", help="something that will prove true or false")
+@option("-c", "--confidence", metavar="C", help="from 0 to 1, or a percentage")
+@option(
+    "--horizon",
+    type=str.lower,
+    choices=model.HORIZON_DAYS,
+    help="micro and session last a day, short (the default) 7 days, long 90",
+)
+@_text_option("--due", metavar="DATE", help="an earlier day than the horizon's last")
+@_text_option("-m", "--reasoning", help="why you think so")
+@repeated("--condition", metavar="TEXT", help="a circumstance that other claims may share")
+@repeated("--signal", metavar="TEXT", help="what you observed")
+@repeated("--source", metavar="TEXT", help="where you read it; this is not a lesson's source")
+@_text_option("--strategy", metavar="ACTION", help="the approach that the claim puts to the test")
+@flag("--all", help="list the resolved and expired ones too")
+@_work_options
+@options.agent_option
+@options.personal_flag
+@change_flags
+def run_predict(args: Args, console: Output) -> None:
+    """State a claim with a confidence, to be resolved later. With no claim, list the open ones."""
+    if not args.claim and args.confidence is None:
+        _list_predictions(args, console)
+        return
+    if not args.claim or args.confidence is None:
+        raise UsageError("a prediction needs a claim and a --confidence")
+    with _writing(args) as writer:
+        given = _prediction(args)
+        made, score = predict(writer, given, args.horizon, allow_personal=args.allow_personal)
+    console.result({**data(model.Episode(made, model.Resolution())), "suggested_cap": score.cap})
+    verb = "Would predict " if args.dry_run else "Predicted "
+    console.say(verb, Styled(made.id, YELLOW), f"  {made.path}")
+    if score.cap and score.cap < (made.stated_confidence or made.confidence):
+        held = f"{score.accuracy:.0%} of {plural(score.n, 'claim')} in {made.category} held"
+        verb = "Capped at" if made.stated_confidence else "Consider a confidence of at most"
+        provisional = " (provisional)" if score.provisional else ""
+        console.say(f"{verb} {score.cap:g}: {held}{provisional}.")
+    command = f"git reflect resolve {made.id} --outcome confirmed|corrected"
+    console.say(Styled(f"By {made.due}: `{command}`", DIM))
+
+
+def _prediction(args: Args) -> model.Prediction:
+    return model.Prediction(
+        id="",
+        claim=" ".join(args.claim),
+        confidence=values.share("the confidence", args.confidence),
+        category=args.category,
+        due=args.due and dates.read_date("--due", args.due),
+        agent=_speaker(args),
+        conditions=tuple(filter(str.strip, args.condition)),
+        signals=tuple(filter(str.strip, args.signal)),
+        sources=tuple(filter(str.strip, args.source)),
+        strategy=one_line(args.strategy),
+        reasoning=args.reasoning,
+        retried=args.retried,
+        high_priority=args.high_priority,
+    )
+
+
+def _list_predictions(args: Args, console: Output) -> None:
+    with reading(args) as evidence:
+        listed = [e for e in evidence.predictions if args.all or e.resolution.outcome == "open"]
+    console.result({"hypotheses": data(listed)})
+    empty = 'No open predictions. Make one with `git reflect predict "CLAIM" --confidence 0.7`.'
+    console.show(list(map(episode_row, listed)) or [empty])
+
+
+@option("id", nargs="?", metavar="ID", help="a prediction's id, a unique prefix of it, or a commit")
+@option("--outcome", type=str.lower, choices=model.OUTCOMES)
+@_text_option("--actual", help="what happened")
+@option("--cause", default="", help=f"of a miss: {', '.join(model.CAUSES)}")
+@_text_option("-m", "--consequence", "--note", help="what followed, and what it teaches")
+@_text_option("--lesson", metavar="TITLE", help="draft this lesson from it")
+@repeated("--forbid", metavar="TEXT", help="make that draft a guardrail")
+@flag("--batch", help="reflect on the micro predictions")
+@options.agent_option
+@change_flags
+def run_resolve(args: Args, console: Output) -> None:
+    """Say how a prediction turned out. A corrected one drafts a lesson.
+
+    Run it again to add a reflection or to change the outcome: each claim counts once. Given a commit,
+    it overrules what `outcomes` inferred. With --batch, it reflects on the resolved micro predictions.
+    """
+    if args.batch == (args.id is not None):
+        hint = "`git reflect predict` lists the open ones"
+        raise UsageError("`resolve` needs an id, or --batch", hint)
+    if args.batch:
+        _resolve_batch(args, console)
+        return
+    cause = args.cause and values.choice("--cause", args.cause, model.CAUSES)
+    stated = model.Resolution(args.outcome or "open", actual=args.actual, cause=cause)
+    stated = stated._replace(consequence=args.consequence)
+    with _writing(args) as writer:
+        done = Resolved(writer, args.id, stated, _speaker(args), args.lesson, args.forbid)
+    console.result(data(done))
+    console.show(done.lines(args.dry_run))
+
+
+def _resolve_batch(args: Args, console: Output) -> None:
+    with _writing(args) as writer:
+        batch = reflect_on_batch(writer)
+    console.result(data({**vars(batch), "drafts": writer.drafts, "goals": writer.goals}))
+    new = section("New", written(writer.drafts, writer.goals, args.dry_run))
+    report = joined(batch.lines(), new)
+    console.show(report or ["No micro prediction has been resolved since the last batch."])
+
+
+@option("summary", nargs="+", metavar="SUMMARY", help="what the work was")
+@_text_option("--mistake", help="what was done wrong")
+@_text_option("--surprise", help="what was not as expected")
+@flag("--untested", help="code was edited, and no test was run")
+@option("--transcript", metavar="FILE", help="find that out from the conversation")
+@_text_option("--lesson", metavar="TITLE", help="word the draft like this")
+@_work_options
+@options.agent_option
+@change_flags
+def run_debrief(args: Args, console: Output) -> None:
+    """Reflect on a piece of work, if it was notable: a mistake, a surprise, a retry, or no test run.
+
+    Routine work stores nothing. The same mistake a second time opens a goal.
+    """
+    turns = Transcript(args.transcript).turns() if args.transcript else ()
+    untested = is_untested(turns) or args.untested
+    typed = {name: value for name, value in vars(args).items() if name in model.Execution._fields}
+    execution = model.Execution(**typed)._replace(summary=" ".join(args.summary), untested=untested)
+    with _writing(args) as writer:
+        done = Debrief(writer, execution, _speaker(args))
+    console.result(data(done))
+    if done.triggers:
+        console.say(f"Notable: {', '.join(done.triggers)}. Suggested depth: {done.depth.name}.")
+        console.show(written(writer.drafts, writer.goals, args.dry_run))
+    else:
+        console.say("Routine work: nothing was stored. To keep a lesson, use `git reflect add`.")
+
+
+@_category_filter
+@flag("--mark", help=f"let these rest for {predictions.REST_DAYS} days")
+@change_flags
+def run_replay(args: Args, console: Output) -> None:
+    """Go over up to ten results again, violations and surprises first."""
+    args.dry_run |= not args.mark
+    with _writing(args) as writer:
+        items = predictions.to_replay(writer.evidence, args.category or "")
+        writer.mark("replay", "results", items)
+    console.result({"items": data(items)})
+    console.show(line for episode in items for line in predictions.replay_lines(episode))
+    if not any(episode.scored for episode in writer.evidence.episodes):
+        console.show(NO_RESULTS)
+    elif not items:
+        console.say(f"Nothing that was not replayed within {predictions.REST_DAYS} days.")
 
 
 @option("range", nargs="?", metavar="RANGE", help="as for git log; all of HEAD by default")
@@ -46,7 +247,7 @@ def run_outcomes(args: Args, console: Output) -> None:
     """
     tip = args.range or args.repo.head
     selection = revisions.selection(args.repo, tip) if tip else ()
-    with learning_options.writing(args, selection) as writer:
+    with _writing(args, selection) as writer:
         draft_reverts(writer)
         outcomes, changes = writer.evidence.outcomes, writer.evidence.results
         guesses = writer.evidence.weak_guesses
@@ -57,7 +258,7 @@ def run_outcomes(args: Args, console: Output) -> None:
     console.show(written(writer.drafts, (), args.dry_run))
 
 
-@learning_options.category_filter
+@_category_filter
 @option("--agent", type=str.lower, metavar="NAME", help="only this agent, or `person`")
 @json_flag
 def run_calibration(args: Args, console: Output) -> None:
@@ -66,7 +267,7 @@ def run_calibration(args: Args, console: Output) -> None:
     It also shows where changes get reverted or fixed, and which corrections came again. Those take
     no stated confidence.
     """
-    with learning_options.reading(args) as evidence:
+    with reading(args) as evidence:
         episodes = [
             episode
             for episode in evidence.episodes
@@ -96,7 +297,7 @@ def run_calibration(args: Args, console: Output) -> None:
 @json_flag
 def run_patterns(args: Args, console: Output) -> None:
     """Show what recurs: signatures, strategies, guardrails, the self-model and the weaknesses."""
-    with learning_options.reading(args) as evidence:
+    with reading(args) as evidence:
         patterns = Patterns(evidence, args.level)
         results = [episode for episode in evidence.episodes if episode.scored and not args.level]
     console.result(data({**vars(patterns), "results": results}))
@@ -119,7 +320,7 @@ def run_goals(args: Args, console: Output) -> None:
         _decide_goal(args, console)
         return
     args.dry_run |= args.action == "list"
-    with learning_options.writing(args) as writer:
+    with _writing(args) as writer:
         advised = goals.goals_with_advice(writer.evidence)
         goals.open_for(writer, Patterns(writer.evidence).weaknesses)
     listed = [item for item in advised if args.all or item.goal.status == "open"]
@@ -136,7 +337,7 @@ def run_goals(args: Args, console: Output) -> None:
 
 
 def _decide_goal(args: Args, console: Output) -> None:
-    with learning_options.writing(args) as writer:
+    with _writing(args) as writer:
         goal = goals.decide(writer, args.id, args.action, args.note)
     console.result(data(goal))
     verb = "would be" if args.dry_run else "is"
@@ -145,7 +346,7 @@ def _decide_goal(args: Args, console: Output) -> None:
 
 @option("action", nargs="?", choices=("list", "apply", "link"), default="list")
 @option("ids", nargs="*", metavar="ID", help="the lessons whose proposals to apply, or `records`")
-@repeated("--kind", choices=KINDS, metavar="KIND", help=", ".join(KINDS))
+@repeated("--kind", choices=curation.KINDS, metavar="KIND", help=", ".join(curation.KINDS))
 @flag("--all", help="apply every proposal but contradictions, similar lessons and expired ones")
 @change_flags
 def run_curate(args: Args, console: Output) -> None:
@@ -162,23 +363,25 @@ def run_curate(args: Args, console: Output) -> None:
         )
     applied, linked = [], []
     args.dry_run |= args.action == "list"
-    with learning_options.writing(args) as writer:
-        curation = propose(writer.evidence)
-        remarks = lesson_health.lint(writer.evidence, curation.stats)
+    with _writing(args) as writer:
+        found = curation.propose(writer.evidence)
+        remarks = lesson_health.lint(writer.evidence, found.stats)
         if args.action == "apply":
-            kinds = {*args.kind, *(WHOLESALE if args.all else ())}
-            applied = pick(writer.evidence.library, curation, args.ids, kinds)
-            apply(writer, applied)
+            kinds = {*args.kind, *(curation.WHOLESALE if args.all else ())}
+            applied = curation.pick(writer.evidence.library, found, args.ids, kinds)
+            curation.apply(writer, applied)
         elif args.action == "link":
             linked = lesson_health.add_links(writer, remarks)
-    wanted = [p for p in curation.proposals if not args.kind or p.reasons.keys() & args.kind]
-    listed = {"proposals": wanted, "attention": curation.attention, "lint": remarks}
+    wanted = [p for p in found.proposals if not args.kind or p.reasons.keys() & args.kind]
+    listed = {"proposals": wanted, "attention": found.attention, "lint": remarks}
     changed = {"applied": applied, "linked": linked}
-    console.result(data({**listed, "retention": curation.stages, **changed}))
+    console.result(data({**listed, "retention": found.stages, **changed}))
     if args.action == "list":
-        console.show(curation_lines(curation._replace(proposals=wanted), remarks, bool(args.kind)))
+        shown = found._replace(proposals=wanted)
+        console.show(curation.curation_lines(shown, remarks, bool(args.kind)))
     else:
-        done = [*map(proposal_row, applied), *(f"link {r.id} to {r.other}" for r in linked)]
+        links = (f"link {remark.id} to {remark.other}" for remark in linked)
+        done = [*map(curation.proposal_row, applied), *links]
         title = "Would do" if args.dry_run else "Done"
         console.show(joined(section(title, done)) or ["Nothing to do."])
 
@@ -188,14 +391,14 @@ def run_curate(args: Args, console: Output) -> None:
     help="for CI: write the drafts, the mechanical proposals and the report as files for a "
     "pull request, and skip the rules that need local use",
 )
-@option("--format", choices=("text", "markdown"), default="text")
+@_format_option
 @change_flags
 def run_cycle(args: Args, console: Output) -> None:
     """Run the whole learning loop, and report what was learned and what awaits judgment.
 
     It drafts lessons, opens goals and stamps its time. It retires nothing, unless --unattended.
     """
-    with learning_options.writing(args) as writer:
+    with _writing(args) as writer:
         done, path = cycle.Cycle(writer), None
         text = cycle.markdown(done, args.dry_run)
         if args.unattended and done.has_news:
@@ -210,16 +413,16 @@ def run_cycle(args: Args, console: Output) -> None:
         console.show(cycle.lines(done, args.dry_run))
 
 
-@option("--format", choices=("text", "markdown"), default="text")
+@_format_option
 @json_flag
 def run_experiments(args: Args, console: Output) -> None:
     """Test on this repository's data whether automation has earned its place.
 
     Once all three pass, `predict` caps confidence and `cycle` drafts workflow lessons.
     """
-    with learning_options.reading(args) as evidence:
+    with reading(args) as evidence:
         results = experiments.run(evidence)
-    console.result({"experiments": data(results), "automation": all_pass(results)})
+    console.result({"experiments": data(results), "automation": experiments.all_pass(results)})
     if args.format == "markdown":
         console.write(experiments.markdown(results))
     else:
