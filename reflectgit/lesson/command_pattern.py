@@ -1,6 +1,7 @@
 """The patterns of commands and of tools: a name, with its arguments and options."""
 
 import re
+from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,11 +20,6 @@ class CommandPattern(NamedTuple):
     assignments: tuple[Choice, ...] = ()  # `NAME=VALUE` before the program
 
 
-class ToolPattern(NamedTuple):
-    names: Choice
-    arguments: dict[str, Choice]
-
-
 def program_name(word: str) -> str:
     """The name by which a program is known: no folder, and no Windows ending."""
     name = word.replace("\\", "/").rpartition("/")[2]
@@ -38,8 +34,6 @@ def alternatives(pattern: str) -> list[str]:
 
 def is_named_in(pattern: str, prose: str) -> bool:
     """Whether some prose has each word of a pattern, in any order."""
-    from fnmatch import fnmatchcase
-
     parsed = parse(pattern)
     words = {word.rstrip(".:") for word in re.findall(r"[^\s`'\"(),;!?]+", prose.lower())}
     return all(
@@ -62,7 +56,8 @@ def parse_excuse(pattern: str) -> CommandPattern:
     return parse(pattern)._replace(assignments=tuple(assignments))
 
 
-def parse_tool(pattern: str) -> ToolPattern:
+def parse_tool(pattern: str) -> tuple[Choice, dict[str, Choice]]:
+    """Read a pattern of `forbid_tool`: its names, and the values of its arguments."""
     name, *arguments = _split(pattern) or [""]
     # Claude Code's own name for an MCP tool is the one that people see.
     names = [re.sub(r"^mcp__(.+?)__", r"\1/", each) for each in name.split("|")]
@@ -72,17 +67,15 @@ def parse_tool(pattern: str) -> ToolPattern:
     if not all(re.match(r"[\w.-]+=.", each) for each in arguments):
         raise MalformedError("has a word that is not ARGUMENT=GLOB", hint)
     pairs = (each.split("=", 1) for each in arguments)
-    return ToolPattern(tuple(names), {key: tuple(value.split("|")) for key, value in pairs})
+    return tuple(names), {key: tuple(value.split("|")) for key, value in pairs}
 
 
 def parse(pattern: str) -> CommandPattern:
     words = _split(pattern)
     is_list = len(split_list(pattern, r",\s|;|&&|\n")) > 1
     if is_list or _OPERATORS.intersection(words) or "," in "".join(words[:1]):
-        raise MalformedError(
-            "is more than one command",
-            "Give each a pattern of its own. A choice is a|b, with no spaces",
-        )
+        hint = "Give each a pattern of its own. A choice is a|b, with no spaces"
+        raise MalformedError("is more than one command", hint)
     choices = [tuple(word.split("|")) for word in words]
     if not choices or any("" in choice for choice in choices):
         raise MalformedError("has an empty word or choice", "Write it like: git push --force|-f")
@@ -107,13 +100,8 @@ def is_option(word: str) -> bool:
 
 def fits(choice: Choice, word: str) -> bool:
     """Whether a word is one of the alternatives, in which `*` stands for any characters."""
-    return word in choice or any("*" in wanted and _fits_stars(wanted, word) for wanted in choice)
-
-
-def _fits_stars(wanted: str, word: str) -> bool:
-    from fnmatch import fnmatchcase
-
-    return fnmatchcase(word, wanted.replace("[", "[[]").replace("?", "[?]"))
+    starred = (each.replace("[", "[[]").replace("?", "[?]") for each in choice if "*" in each)
+    return word in choice or any(fnmatchcase(word, wanted) for wanted in starred)
 
 
 def _split(pattern: str) -> list[str]:

@@ -11,16 +11,8 @@ from reflectgit.base.layout import EDIT_ENDING, MARKDOWN
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.model import (
-    MODIFIER_KEYS,
-    RULE_KINDS,
-    Anchor,
-    Confidence,
-    Lesson,
-    Origin,
-    from_plain,
-    plain,
-)
+from reflectgit.lesson import model
+from reflectgit.lesson.model import Anchor, Confidence, Lesson, Origin, from_plain, plain
 from reflectgit.store import cache, files
 
 HOOK_LESSONS = 200  # as many as a hook will stop to parse, or to index
@@ -216,9 +208,8 @@ class Parser:
         for blob in contents if parse_all else ():
             self._parse(blob, contents[blob])
         absent = unknown - contents.keys()
-        entries = [
-            Entry(self, p, blob, "repo", "repo") for p, blob in blobs.items() if blob not in absent
-        ]
+        present = {path: blob for path, blob in blobs.items() if blob not in absent}
+        entries = [Entry(self, path, blob, "repo", "repo") for path, blob in present.items()]
         with_rules = [e for e in entries if self.bears_on_rules(e.blob, contents.get(e.blob, b""))]
         fault = "is not in this clone. Fetch it"
         missing = [Problem(path, 1, fault) for path, blob in blobs.items() if blob in absent]
@@ -280,8 +271,8 @@ def parse(data: bytes) -> tuple[Summary, Lesson]:
         has_rules=bool(lesson.rules),
         is_tied=bool(lesson.passages),
         always=lesson.always,
-        may_have_lost_rule=_is_about(errors, RULE_KINDS)
-        or (bool(lesson.rules) and _is_about(errors, MODIFIER_KEYS)),
+        may_have_lost_rule=_is_about(errors, model.RULE_KINDS)
+        or (bool(lesson.rules) and _is_about(errors, model.MODIFIER_KEYS)),
     )
     return summary, lesson
 

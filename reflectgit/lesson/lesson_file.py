@@ -13,23 +13,8 @@ from reflectgit.base.errors import MalformedError, MalformedFileError, Problem
 from reflectgit.base.limits import TITLE_CHARS
 from reflectgit.base.text import clip, without_fences
 from reflectgit.base.values import key_name, shown, split_list
-from reflectgit.lesson import rule_syntax
-from reflectgit.lesson.model import (
-    CONFIDENCES,
-    ENFORCEMENTS,
-    EXAMPLE_KEYS,
-    MOMENTS,
-    NARROWING_KEYS,
-    RULE_KEYS,
-    RULE_KINDS,
-    STATUSES,
-    TYPES,
-    Anchor,
-    Entity,
-    Lesson,
-    Relation,
-    field_name,
-)
+from reflectgit.lesson import model, rule_syntax
+from reflectgit.lesson.model import RULE_KINDS, Anchor, Entity, Lesson, Relation, field_name
 from reflectgit.safety import credentials, policy
 from reflectgit.store import markdown
 from reflectgit.store.front_matter import Fields
@@ -110,7 +95,7 @@ def front_matter(lesson: Lesson) -> dict[str, Any]:
         **lesson.stated(("reason", "created", "supersedes", "source")),
         "passages": [anchor_fields(passage) for passage in lesson.passages],
         "anchors": [anchor_fields(anchor) for anchor in lesson.anchors],
-        **lesson.stated(RULE_KEYS),
+        **lesson.stated(model.RULE_KEYS),
         "before": lesson.before[0] if len(lesson.before) == 1 else lesson.before,
         "always": lesson.always or None,
         "held": lesson.held or None,
@@ -155,13 +140,12 @@ def anchor_fields(anchor: Anchor) -> str | dict[str, str]:
 def anchor_notes(text: str) -> dict[Anchor, dict[str, Any]]:
     """Map each of a lesson's anchors to the keys beside it that mean nothing to us."""
     fields = markdown.read(text).fields
-    return {
-        _anchors("anchors", [item])[0]: {
-            item.typed_keys[key]: item[key] for key in item if key not in (*Anchor._fields, "line")
-        }
-        for item in _items(fields.get("anchors", fields.get("anchor")))
-        if isinstance(item, Fields)
-    }
+    notes, ours = {}, (*Anchor._fields, "line")
+    for item in _items(fields.get("anchors", fields.get("anchor"))):
+        if isinstance(item, Fields):
+            (anchor,) = _anchors("anchors", [item])
+            notes[anchor] = {item.typed_keys[key]: item[key] for key in item if key not in ours}
+    return notes
 
 
 def read_tags(name: str, value: object) -> tuple[str, ...]:
@@ -195,10 +179,8 @@ def tree_path(path: str) -> str:
     normal = posixpath.normpath(slashed) if slashed else ""
     is_rooted = normal.startswith("/") or os.path.splitdrive(normal)[0]
     if not normal or is_rooted or ".." in normal.split("/") or "\0" in normal:
-        raise MalformedError(
-            f"anchor {shown(path)} is not a path inside the repository",
-            "Write it from the repository's root, like src/app.py",
-        )
+        hint = "Write it from the repository's root, like src/app.py"
+        raise MalformedError(f"anchor {shown(path)} is not a path inside the repository", hint)
     return f"{normal}/" if slashed.endswith("/") else normal
 
 
@@ -225,9 +207,8 @@ def _text(name: str, value: object) -> str:
 def _title(name: str, value: object) -> str:
     title = " ".join(line.strip() for line in _text(name, value).split("\n"))
     if len(title) > TITLE_CHARS:
-        raise MalformedError(
-            f"the title is over the limit of {TITLE_CHARS} characters", "Move the rest to the body"
-        )
+        fault = f"the title is over the limit of {TITLE_CHARS} characters"
+        raise MalformedError(fault, "Move the rest to the body")
     return title
 
 
@@ -255,14 +236,10 @@ def _anchor(item: object) -> Anchor:
     lines = "-".join(_texts("lines", item.get("lines") or item.get("line")))
     if not (path := text["path"]):
         raise MalformedError("an anchor has no `path`", "Write it like: - src/app.py:10-24")
-    typed = Anchor(path) if lines or text["symbol"] else parse_anchor(path)
-    return Anchor(
-        typed.path,
-        text["symbol"] or typed.symbol,
-        parse_lines(lines) if lines else typed.lines,
-        text["blob"].lower() if re.fullmatch(r"[0-9a-fA-F]{7,64}", text["blob"]) else "",
-        text["digest"].lower(),
-    )
+    anchor = Anchor(path, text["symbol"], parse_lines(lines) if lines else None)
+    blob = text["blob"].lower() if re.fullmatch(r"[0-9a-fA-F]{7,64}", text["blob"]) else ""
+    anchor = anchor if anchor.narrow else parse_anchor(path)
+    return anchor._replace(blob=blob, digest=text["digest"].lower())
 
 
 def _forbid(name: str, value: object) -> tuple[str, ...]:
@@ -273,10 +250,8 @@ def _forbid(name: str, value: object) -> tuple[str, ...]:
         elif isinstance(item, Mapping):
             typed = "".join(item.typed_keys.values()) if isinstance(item, Fields) else ""
             # `- TODO: remove`, with no quotes, reads as a mapping.
-            unquoted = (
-                f"{typed}: {next(iter(item.values())) or ''}".strip() if len(item) == 1 else None
-            )
-            item = item.get("text") or item.get("literal") or unquoted
+            unquoted = f"{typed}: {next(iter(item.values())) or ''}".strip()
+            item = item.get("text") or item.get("literal") or (unquoted if len(item) == 1 else None)
         if _text(f"each {name} entry", item):
             rules.append(item)  # unstripped: a space may be part of the text
     return tuple(rules)
@@ -288,7 +263,7 @@ def _paths(name: str, value: object) -> tuple[str, ...]:
 
 
 def _before(name: str, value: object) -> tuple[str, ...]:
-    moments = {said: moment for moment in MOMENTS for said in (moment, f"git {moment}")}
+    moments = {said: moment for moment in model.MOMENTS for said in (moment, f"git {moment}")}
     return tuple(moments.get(text.lower(), text) for text in _texts(name, value, ","))
 
 
@@ -301,14 +276,12 @@ def _date(name: str, value: object) -> str:
 
 
 def _entities(name: str, value: object) -> tuple[Entity, ...]:
-    return tuple(map(_entity, _items(value, ",")))
-
-
-def _entity(item: object) -> Entity:
-    if not isinstance(item, Mapping):
-        return Entity(_text("an entity", item))
-    name = _text("an entity's name", item.get("name"))
-    return Entity(name, _text("type", item.get("type") or "").lower())
+    entities = []
+    for item in _items(value, ","):
+        fields = item if isinstance(item, Mapping) else {"name": _text("an entity", item)}
+        named = _text("an entity's name", fields.get("name"))
+        entities.append(Entity(named, _text("type", fields.get("type") or "").lower()))
+    return tuple(entities)
 
 
 def _relations(name: str, value: object) -> tuple[Relation, ...]:
@@ -366,7 +339,7 @@ def _idle_keys(document: Document, lesson: Lesson) -> Iterator[tuple[int, str]]:
 
 
 def _keys_in_body(document: Document, text: str, has_rules: bool) -> Iterator[tuple[int, str]]:
-    keys = (*RULE_KINDS, *(NARROWING_KEYS if has_rules else ()))
+    keys = (*RULE_KINDS, *(model.NARROWING_KEYS if has_rules else ()))
     keys += () if document.first_line else ("id", "title", "tags", "anchors")
     front_lines = document.first_line + document.front.count("\n")
     for number, line in enumerate(without_fences(text).split("\n"), 1):
@@ -399,10 +372,10 @@ def _oddity(key: str, pattern: str, *, is_listed: bool) -> str:
 _READERS: dict[str, Callable[[str, Any], object]] = {
     "id": _text,
     "title": _title,
-    "type": partial(values.choice, choices=TYPES),
+    "type": partial(values.choice, choices=model.TYPES),
     "tags": read_tags,
-    "confidence": partial(values.choice, choices=CONFIDENCES),
-    "status": partial(values.choice, choices=STATUSES),
+    "confidence": partial(values.choice, choices=model.CONFIDENCES),
+    "status": partial(values.choice, choices=model.STATUSES),
     "created": _date,
     "anchors": _anchors,
     "passages": _anchors,
@@ -423,9 +396,9 @@ _READERS: dict[str, Callable[[str, Any], object]] = {
     "except": _paths,
     "branch": _branches,
     "expires": _date,
-    **dict.fromkeys(EXAMPLE_KEYS, _texts),
+    **dict.fromkeys(model.EXAMPLE_KEYS, _texts),
     "before": _before,
-    "enforce": partial(values.choice, choices=ENFORCEMENTS),
+    "enforce": partial(values.choice, choices=model.ENFORCEMENTS),
     "always": values.flag,
     "held": values.flag,
     "entities": _entities,

@@ -8,7 +8,7 @@ from functools import cache
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import clip, one_line
-from reflectgit.git import holders
+from reflectgit.git import holders, messages, revisions
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.store import files, outbox, places, state
@@ -111,28 +111,23 @@ def _lost_lessons(
 
 
 def _removed_on_purpose(repo: Repo, lost: list[OutboxItem]) -> set[str]:
-    from reflectgit.git.messages import deleted_by_revert
-    from reflectgit.git.revisions import last_deleted
-
     folder = repo.path(LESSONS)
     # Git removes a folder that it empties, so it was not git that took this one.
     emptied = os.path.isdir(folder) and not os.listdir(folder)
     noted = {item.target for item in outbox.everything(repo, "note") if outbox.is_here(repo, item)}
     if emptied and len(lost) == 1 and lost[0].target in noted and not lost[0].holder:
         return {lost[0].target}
-    deleted = {base: last_deleted(repo, base, LESSONS) for base in {i.commit for i in lost}}
+    deleted = {c: revisions.last_deleted(repo, c, LESSONS) for c in {i.commit for i in lost}}
     return {
         item.target
         for item in lost
         if (commit := deleted[item.commit].get(item.target))
-        and not deleted_by_revert(repo, commit, item.target)
+        and not messages.deleted_by_revert(repo, commit, item.target)
     }
 
 
 def _is_lost_edit(repo: Repo, item: OutboxItem, entry: Entry | None) -> bool:
     """Note an edit's holder, or forget one that later work has replaced. True if neither is so."""
-    from reflectgit.git import messages
-
     if not entry and outbox.find(repo, "copy", item.target):  # it goes with the whole lesson
         outbox.drop(repo, item)
         return False

@@ -8,29 +8,16 @@ from reflectgit.base.errors import MalformedError
 from reflectgit.base.text import code_span
 from reflectgit.base.values import shown
 from reflectgit.lesson import command_pattern, text_pattern
-from reflectgit.lesson.model import (
-    EXISTING,
-    MOMENTS,
-    RULE_KINDS,
-    UNSCOPED_KINDS,
-    Lesson,
-    Rule,
-    RuleKind,
-)
+from reflectgit.lesson.model import EXISTING, MOMENTS, RULE_KINDS, UNSCOPED_KINDS, Lesson, Rule
 
 # The kinds of rule that each of these keys acts on.
-NARROWS: dict[str, set[RuleKind]] = {
+NARROWS: dict[str, set[str]] = {
     "unless": {"forbid_command"},
-    "except": set(RULE_KINDS) - {"forbid_message", "require_message", "forbid_tool"},
+    "except": set[str](RULE_KINDS) - {"forbid_message", "require_message", "forbid_tool"},
     "branch": set(RULE_KINDS),
 }
 _MOMENTS = {"commit": "a commit or a push", "push": "a push", "stop": "the agent stops"}
-_TEXTS: dict[text_pattern.Form, str] = {
-    "literal": "the text",
-    "word": "the word",
-    "re": "a match of",
-    "ast": "code like",
-}
+_TEXTS = {"literal": "the text", "word": "the word", "re": "a match of", "ast": "code like"}
 
 _Quote = Callable[[str], str]
 
@@ -119,10 +106,8 @@ def _validate_before(pattern: str) -> None:
     first, *rest = pattern.lower().split()
     is_prose = first.startswith(MOMENTS) or first in ("a", "any", "each", "every", "the")
     if pattern not in MOMENTS and (is_prose or not (rest or "/" in first)):
-        raise MalformedError(
-            "is neither a moment nor a command",
-            "Use commit, push, stop, or a command such as `gh pr create` or `./deploy`",
-        )
+        hint = "Use commit, push, stop, or a command such as `gh pr create` or `./deploy`"
+        raise MalformedError("is neither a moment nor a command", hint)
     command_pattern.parse(pattern)
 
 

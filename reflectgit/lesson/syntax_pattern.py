@@ -41,18 +41,17 @@ _BAD_PATTERN = 8  # ast-grep's exit status
 
 def validate(pattern: str) -> None:
     """Refuse a pattern that is not one whole piece of code in any language."""
+    # A shell takes any words for a command, and PHP any text outside its tags.
+    languages = (name for name in _ENDINGS if name not in ("bash", "php"))
+    is_text = len(pattern) <= _LONGEST and not re.search("[\0\ud800-\udfff]", pattern)
     try:
-        # A shell takes any words for a command, and PHP any text outside its tags.
-        languages = (name for name in _ENDINGS if name not in ("bash", "php"))
-        is_text = len(pattern) <= _LONGEST and not re.search("[\0\ud800-\udfff]", pattern)
-        if is_text and any(_is_whole(pattern, language) for language in languages):
-            return
+        is_code = is_text and any(_is_whole(pattern, language) for language in languages)
     except ReflectError:  # no fault of the lesson's, and a search will report it
         return
-    raise MalformedError(
-        "is not one whole piece of code in any language that ast-grep reads",
-        "Write one expression or statement, with $NAME for a part and $$$ for several",
-    )
+    if not is_code:
+        fault = "is not one whole piece of code in any language that ast-grep reads"
+        hint = "Write one expression or statement, with $NAME for a part and $$$ for several"
+        raise MalformedError(fault, hint)
 
 
 @lru_cache(maxsize=16)  # several guards may have one pattern
@@ -104,7 +103,6 @@ def _program() -> str:
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
     found = find_program("ast-grep", [sysconfig.get_path("scripts", name) for name in schemes])
     if found is None:
-        raise ReflectError(
-            "ast-grep is missing, so `ast:` rules are skipped", "Install reflectgit again"
-        )
+        fault = "ast-grep is missing, so `ast:` rules are skipped"
+        raise ReflectError(fault, "Install reflectgit again")
     return found

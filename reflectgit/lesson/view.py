@@ -44,11 +44,8 @@ def to_json(entry: Entry) -> "json_types.LessonJson":
 
 
 def whole_json(entry: Entry, anchors: Sequence[Located]) -> "json_types.WholeLessonJson":
-    return {
-        **to_json(entry),
-        "body": entry.lesson.body,
-        "anchors": list(map(anchor_json, anchors)),
-    }
+    located = list(map(anchor_json, anchors))
+    return {**to_json(entry), "body": entry.lesson.body, "anchors": located}
 
 
 def anchor_json(located: Located) -> "json_types.AnchorJson":
@@ -80,14 +77,8 @@ def problems_json(problems: Iterable[Problem]) -> list["json_types.ProblemJson"]
 
 def facts(entry: Entry, now: float) -> str:
     lesson = entry.lesson
-    parts = (
-        entry.provenance,
-        lesson.type,
-        lesson.confidence,
-        dates.age(lesson.created, now),
-        " ".join(f"#{tag}" for tag in lesson.tags),
-    )
-    return " · ".join(filter(None, parts))
+    age, tags = dates.age(lesson.created, now), " ".join(f"#{tag}" for tag in lesson.tags)
+    return " · ".join(filter(None, (entry.provenance, lesson.type, lesson.confidence, age, tags)))
 
 
 def _styled_anchor(located: Located) -> list[str | Styled]:
@@ -133,12 +124,8 @@ def row(library: Library, entry: Entry, now: float, width: int) -> Line:
     tail = "".join(f"  [{note}]" for note in notes)
     head = f"  {lesson.type:<10}  {dates.age(lesson.created, now):<13}  "
     room = max(20, width - len(lesson.id) - len(head) - len(tail)) if width else 200
-    return (
-        Styled(f"{lesson.id:<8}", YELLOW),
-        Styled(head, DIM),
-        clip(lesson.title, room),
-        Styled(tail, RED),
-    )
+    id_ = Styled(f"{lesson.id:<8}", YELLOW)
+    return id_, Styled(head, DIM), clip(lesson.title, room), Styled(tail, RED)
 
 
 def whole(entry: Entry, status: str, anchors: Sequence[Located], now: float) -> Iterator[Line]:
@@ -154,9 +141,7 @@ def whole(entry: Entry, status: str, anchors: Sequence[Located], now: float) -> 
         "always": "given at the start of every conversation" if lesson.always else "",
         "enforces": ", ".join(map(str, lesson.passages)),
     }
-    for label, value in details.items():
-        if value:
-            yield Styled(f"{label:<11}", DIM), value
+    yield from ((Styled(f"{label:<11}", DIM), value) for label, value in details.items() if value)
     for located in anchors:
         yield Styled(f"{'anchor':<11}", DIM), *_styled_anchor(located)
     if lesson.rules:

@@ -15,7 +15,8 @@ from reflectgit.store.places import is_within
 from reflectgit.store.state import State
 
 if TYPE_CHECKING:
-    from reflectgit.rules.shell.runs import Run, Script, Target
+    from reflectgit.rules.shell.runs import Run, Target
+    from reflectgit.rules.shell.script import Script
 
 
 # Without one of these words or a redirection, a line writes nothing that we would know of.
@@ -87,10 +88,10 @@ class Effects:
     def script(self) -> "Script":
         if self._first is not self:
             return self._first.script
-        from reflectgit.rules.shell import script
+        from reflectgit.rules.shell.script import Script
 
-        how = {"powershell": self.call.is_powershell, "reads_files": not self.is_past}
-        return script.read(self.call.command, self.folder, self.root, **how)
+        call = self.call
+        return Script(call.command, self.folder, self.root, call.is_powershell, not self.is_past)
 
     def work_trees(self) -> Iterator[str]:
         """Yield the work trees that the call may act on. Its line is not parsed just for this."""

@@ -173,7 +173,7 @@ def _clues(key: str, pattern: str) -> list[Clues]:
         pieces = (re.split(r"\[.*\]|[*?/]", each.lower()) for each in paths)
         return [(tuple(max(each, key=len).strip(".") for each in pieces),)]
     if key == "forbid_tool":  # not every client names the server
-        names = (each.lower().strip("*/") for each in command_pattern.parse_tool(pattern).names)
+        names = (each.lower().strip("*/") for each in command_pattern.parse_tool(pattern)[0])
         return [(tuple(max(re.split(r"[*_.-]", n.rpartition("/")[2]), key=len) for n in names),)]
     return list(map(_command_clues, command_pattern.parse_required(pattern)))
 
@@ -249,9 +249,8 @@ def _as_warnings(lent: list[Guard], present: list[Entry]) -> Iterator[Guard]:
     team = [entry for entry in present if entry.is_shared]
     ended = {LessonRef.parse(link).key for entry in team for link in entry.summary.supersedes}
     ended |= {entry.key for entry in team if entry.summary.retired}
-    for guard in lent:
-        if guard.lesson.id.lower() not in ended:
-            yield guard._replace(lesson=guard.lesson._replace(enforce="warn"))
+    holding = (guard for guard in lent if guard.lesson.id.lower() not in ended)
+    return (guard._replace(lesson=guard.lesson._replace(enforce="warn")) for guard in holding)
 
 
 def _without_fetched_commands(
@@ -267,8 +266,6 @@ def _without_fetched_commands(
         and not state.get(parser.repo, "trusted", trust_key(lesson.id, pattern))
         and not _was_written_here(parser, guard, pattern, tips)
     ]
-    if not waiting:
-        return guard
     holding = tuple(pattern for pattern in lesson.require_command if pattern not in waiting)
     return guard._replace(lesson=lesson._replace(require_command=holding), waiting=tuple(waiting))
 

@@ -22,6 +22,7 @@ from reflectgit.rules.shell import matching
 from reflectgit.rules.shell.runs import Run
 from reflectgit.store import files, state
 
+_Times = Mapping[str, float]
 _ALL_RUNS = -1  # as a set of bits
 # Git writes one of these just after the files that it brings from another commit.
 _REPLAYS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG")
@@ -41,6 +42,7 @@ class Work:
         self.status = {path: xy for path, xy in worktree.status(repo).items() if path[-1] != "/"}
         self.changed, self._output = activity.latest("wrote"), activity.latest("output")
         self._replayed = max(files.modified(os.path.join(repo.git_dir, name)) for name in _REPLAYS)
+        self._expected: Collection[str] = ()
         for path, modified in self._unexplained():
             if activity.was_in_a_call(modified):
                 self._note(path, modified)
@@ -66,10 +68,12 @@ class Work:
 
     def untested(self, pattern: str, paths: Iterable[str]) -> Iterator[str]:
         tested = state.get(self._repo, "tested", pattern) or {}
-        return (path for path in paths if path not in tested or tested[path] != self._digest(path))
+        same = tested.keys() - self._expected
+        return (path for path in paths if path not in same or tested[path] != self._digest(path))
 
     def expect(self, paths: Collection[str]) -> None:
         """Add to the status the files that a line is about to write, unless git ignores them."""
+        self._expected = paths
         if new := [path for path in paths if path not in self.status]:
             tracked = objects.ids_of(self._repo, [f":0:{path}" for path in new])
             asked = self._repo.attempt("check-ignore", "-z", "--stdin", stdin=path_list(new))
@@ -187,7 +191,7 @@ def at_git_runs(
                 staged = (read & work.status.keys()) - work.added_by_line(line)
                 found += _forbidden_text(repo, book, work.versions(read, base, staged))
         due = {path: when for path, when in (changed | written).items() if path in own}
-        found += _owed_commands(scope, asking, due, passed, work, written)
+        found += _owed_commands(scope, asking, due, passed, work)
         if moment == "commit" and (not work or not repo.has_state("MERGE_HEAD")):
             found += missing_changes(scope, book.guards("require_change"), paths)
         for each in found:
@@ -305,21 +309,15 @@ def _is_due(guard: Guard, moment: Moment | None, effects: Effects, run: Run) -> 
 
 
 def _owed_commands(
-    scope: Scope,
-    guards: Iterable[Guard],
-    changed: Mapping[str, float],
-    passed: Mapping[str, float],
-    work: Work | None,
-    written: Collection[str] = (),
+    scope: Scope, guards: list[Guard], changed: _Times, passed: _Times, work: Work | None
 ) -> Iterator[Violation]:
     """Find the commands that are due, given when each path changed and each pattern passed."""
     latest_first = sorted(changed, key=changed.__getitem__, reverse=True)
     for guard in guards:
         for rule in guard.rules("require_command"):
             last_passed = passed.get(rule.pattern, -inf)
-            paths = [path for path in latest_first if last_passed < changed[path]]
-            if work:
-                paths = [*(p for p in paths if p in written), *work.untested(rule.pattern, paths)]
+            since = (path for path in latest_first if last_passed < changed[path])
+            paths = work.untested(rule.pattern, since) if work else since
             if path := next((path for path in paths if scope.covers(guard, path)), ""):
                 yield Violation(guard, rule, path=path)
 

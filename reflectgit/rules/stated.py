@@ -5,7 +5,7 @@ sentence has to fit a form from its first word to its last, and nothing beside i
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from reflectgit.base.text import capitalised, one_line, split_sentences, words
@@ -68,7 +68,8 @@ def orders(text: str, exists: Exists, *, lasting: bool = False) -> list[Lesson]:
     text = (text if lasting else text.strip().partition("\n\n")[0]).replace("\u2019", "'")
     if len(text) > _READ_CHARS:
         return []
-    sentences = list(_sentences(text))
+    typed = (s for line in text.split("\n") for s in split_sentences(one_line(line), any_case=True))
+    sentences = [said for each in typed if (said := re.sub(_LEAD_IN, r"\g<asked>", each))]
     if not lasting and len(sentences) > _PROMPT_SENTENCES:
         return []
     found: list[Lesson] = []
@@ -97,13 +98,6 @@ def with_stated_rules(lesson: Lesson, text: str, exists: Exists) -> Lesson:
     narrowing["anchors"] = tuple(dict.fromkeys((*lesson.anchors, *found[0].anchors)))
     ruled = lesson.with_rules(rule for each in alike for rule in each.rules)
     return ruled._replace(**{key: value for key, value in narrowing.items() if value})
-
-
-def _sentences(text: str) -> Iterator[str]:
-    for line in text.split("\n"):
-        for sentence in split_sentences(one_line(line), any_case=True):
-            if said := re.sub(_LEAD_IN, r"\g<asked>", sentence):
-                yield said
 
 
 def _keys(order: str, exists: Exists, lasting: bool) -> _Keys:
@@ -156,9 +150,8 @@ def _about_files(order: str, never: str, exists: Exists) -> _Keys:
 
 
 def _about_steps(order: str, always: str, exists: Exists) -> _Keys:
-    if form := _fits(
-        order, rf"{always}run `([^`]+)` before (?:you |every )?(commit|push)(?:t?ing)?"
-    ):
+    run_first = rf"{always}run `([^`]+)` before (?:you |every )?(commit|push)(?:t?ing)?"
+    if form := _fits(order, run_first):
         before = ("push",) if form[2].lower() == "push" else ()
         is_whole = _is_literal(form[1]) and form[1] not in _MANAGERS
         return {"require_command": (form[1],), "before": before} if is_whole else {}

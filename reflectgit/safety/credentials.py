@@ -25,9 +25,7 @@ def find_credentials(text: str, harmless: Collection[str] | None = None) -> list
     spans = detect(text, detectors, passwords.by_layout(text))
     if spans and harmless is None:
         harmless = harmless_digests(text)
-    if not harmless:
-        return spans
-    return [span for span in spans if value_digest(text[span.start : span.end]) not in harmless]
+    return [s for s in spans if not harmless or value_digest(text[s.start : s.end]) not in harmless]
 
 
 def without_credentials(text: str) -> str:
@@ -46,11 +44,8 @@ def scrubbed(value: Any, clean: Clean = without_credentials, *, keyed: bool = Fa
         if isinstance(item, str):
             return clean(before + item).removeprefix(before)
         if isinstance(item, Mapping):
-            return {
-                walk(key): walk(inner, f"{key}: " if keyed else "")
-                for key, inner in item.items()
-                if key != HARMLESS_KEY
-            }
+            kept = (key for key in item if key != HARMLESS_KEY)
+            return {walk(key): walk(item[key], f"{key}: " if keyed else "") for key in kept}
         if type(item) in (tuple, list):
             return type(item)(map(walk, item))
         return item

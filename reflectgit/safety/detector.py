@@ -40,10 +40,8 @@ def detect(
     lower = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
     spans = list(known)
     for detector in detectors:
-        for clue in detector.clues:
-            if clue in lower:
-                spans += [_span(detector.kind, match) for match in _matches(detector, text, lower)]
-                break
+        if any(map(lower.__contains__, detector.clues)):
+            spans += [_span(detector.kind, match) for match in _matches(detector, text, lower)]
     joined: list[SensitiveSpan] = []
     for span in sorted(spans, key=lambda span: span.start):
         if joined and span.start < joined[-1].end:

@@ -261,14 +261,6 @@ def _is_header_value(match: re.Match[str]) -> bool:
 
 _at_clue = partial(Detector, starts_at_clue=True)
 _password = partial(_at_clue, "a password")
-
-
-def _command(programs: str, rest: str) -> Detector:
-    names = tuple(programs.split())
-    pattern = rf"(?x)(?i:{'|'.join(names)}){rest}{_VALUE}"
-    return _password(names, pattern, _is_given_password)
-
-
 _GIVEN = _at_clue(
     "a password or key",
     (
@@ -324,93 +316,70 @@ def _labelled(text: str) -> Iterator[tuple[str, str, int]]:
             above, is_label = content, content.endswith((":", "*")) or content[0] == "#"
 
 
-_BY_PLACE = (
+_URL_LOGIN = r"://(?P<user>[^\s/:@]{0,100}+):(?P<it>[^\s/\"'`]{3,200})@(?=[\w\[$<{/])"
+_GO_LOGIN = r"(?<![\w.-])(?P<user>[\w.-]{1,60}+):(?P<it>[^\s/\"'`]{3,200})@tcp\("
+_URL_TOKEN = (
+    r"(?i)(?:://(?=[\w%-]{20,200}+(?::[\w-]{0,20})?@)|(?<=[?&-])sig(?:nature)?=|(?<=[?&])code=)"
+    r"(?P<it>[\w+%-][\w+/%-]{19,}=*)"
+)
+_HEADER = (
+    r"(?i)(?:bearer +(?=\S{16})|authorization\W{1,6}(?:[a-z-]{3,12} +)?)(?P<it>[\w.~+/-]{12,}=*)"
+)
+_COOKIE = r"(?i)cookie\b[^\n]{0,200}?(?:sess|sid)[\w-]{0,20}=(?P<it>[\w.%:+/-]{16,}=*)"
+_JWT_CALLS = (".sign(", ".verify(", ".encode(", ".decode(")
+_JWT_KEY = r"(?<=jwt)\.\w{4,6}\([^\n]{1,200}?,[ ]?[\"'](?P<it>[^\s\"']{10,200})[\"']"
+_STDIN_READERS = ("--password-stdin", "sudo -s", "chpasswd", "--with-token")
+_ECHOED = (
+    rf"(?x)echo[ ](?:-n[ ])?{_VALUE}[\"']?[ ]?\|"
+    r"[^\n|]{0,120}?(?:--password-stdin|sudo[ ]-S|chpasswd|--with-token)"
+)
+_NAMED_AFTER = (
+    rf"(?x)(?<!\S)(?=\S{{4,100}}+[ ]){_VALUE}[\"'`]?"
+    rf"[ ](?:as|is|for)[ ](?:the[ ](?:\w{{1,20}}[ ])?)?password\b"
+    r"(?![ ](?:library|hash|manager|field|column|policy|reset|prompt|input|store|check|encod))"
+)
+# Places where a password goes, and those where one may, by the clues at which they start.
+_GIVEN_AT = {
+    **{
+        tuple(names.split()): rf"(?x)(?i:{names.replace(' ', '|')}){rest}{_VALUE}"
+        for names, rest in _COMMANDS.items()
+    },
+    ("identified ",): rf"(?xi)identified[ ](?:with[ ]\w{{1,40}}[ ])?by[ ]{_VALUE}",
+    (":5432:",): rf"(?x):5432:[\w*-]{{1,60}}:[\w*.-]{{1,60}}:{_VALUE}",
+}
+_LIKELY_AT = {
+    ("net user ", "getconnection(", "login(", "authenticate(", "credential(", "credentials("): (
+        r"(?xi)(?:net[ ]user[ ]\S{1,60}[ ]"
+        r"|\w{5,24}\((?:[^\n()]{0,200}?,[ ]?)?[\"'][\w.@-]{1,60}[\"'],[ ]?(?=[\"']\S{1,200}\)))"
+        + _VALUE
+    ),
+    (" as ",): rf"(?x)[ ]as[ ]`?(?:root|admin|sa|postgres)`?[ ](?:with|using)[ ]{_VALUE}",
+}
+DETECTORS = (
+    _at_clue("a password in a URL", ("://",), _URL_LOGIN, _is_real_login),
+    Detector("a password in a URL", ("@tcp(",), _GO_LOGIN, _is_real_login),
     _at_clue(
-        "a password in a URL",
-        ("://",),
-        r"://(?P<user>[^\s/:@]{0,100}+):(?P<it>[^\s/\"'`]{3,200})@(?=[\w\[$<{/])",
-        _is_real_login,
+        "a token in a URL", ("://", "sig=", "signature=", "code="), _URL_TOKEN, _is_random_value
     ),
-    Detector(
-        "a password in a URL",
-        ("@tcp(",),
-        r"(?<![\w.-])(?P<user>[\w.-]{1,60}+):(?P<it>[^\s/\"'`]{3,200})@tcp\(",
-        _is_real_login,
-    ),
-    _at_clue(
-        "a token in a URL",
-        ("://", "sig=", "signature=", "code="),
-        r"(?i)(?:://(?=[\w%-]{20,200}+(?::[\w-]{0,20})?@)|(?<=[?&-])sig(?:nature)?=|(?<=[?&])code=)"
-        r"(?P<it>[\w+%-][\w+/%-]{19,}=*)",
-        _is_random_value,
-    ),
-    _at_clue(
-        "an authorization header",
-        ("bearer ", "authorization"),
-        r"(?i)(?:bearer +(?=\S{16})|authorization\W{1,6}(?:[a-z-]{3,12} +)?)(?P<it>[\w.~+/-]{12,}=*)",
-        _is_header_value,
-    ),
-    _at_clue(
-        "a session cookie",
-        ("cookie",),
-        r"(?i)cookie\b[^\n]{0,200}?(?:sess|sid)[\w-]{0,20}=(?P<it>[\w.%:+/-]{16,}=*)",
-        _is_random_value,
-    ),
-    *(_command(programs, rest) for programs, rest in _COMMANDS.items()),
+    _at_clue("an authorization header", ("bearer ", "authorization"), _HEADER, _is_header_value),
+    _at_clue("a session cookie", ("cookie",), _COOKIE, _is_random_value),
+    *(_password(clues, pattern, _is_given_password) for clues, pattern in _GIVEN_AT.items()),
+    *(_password(clues, pattern, _is_likely_password) for clues, pattern in _LIKELY_AT.items()),
     _password(
         ("-u ", "-user", "-a ", "--auth"),
         rf"(?x)(?:(?<!\S)-[ua]|(?<=[-y])-user(?:name)?|--auth)[ =]"
         rf"(?:[\"']?[\w.@-]{{1,60}}[:,]|[\w.@-]{{1,60}}[ ]-[pP][ ]){_VALUE}",
         lambda match: _is_password(_value_of(match), surely=False),
     ),
-    _password(
-        ("identified ",),
-        rf"(?xi)identified[ ](?:with[ ]\w{{1,40}}[ ])?by[ ]{_VALUE}",
-        _is_given_password,
-    ),
-    Detector(
-        "a password",
-        ("--password-stdin", "sudo -s", "chpasswd", "--with-token"),
-        rf"(?x)echo[ ](?:-n[ ])?{_VALUE}[\"']?[ ]?\|"
-        r"[^\n|]{0,120}?(?:--password-stdin|sudo[ ]-S|chpasswd|--with-token)",
-        _is_likely_password,
-    ),
-    _password(
-        ("net user ", "getconnection(", "login(", "authenticate(", "credential(", "credentials("),
-        r"(?xi)(?:net[ ]user[ ]\S{1,60}[ ]"
-        r"|\w{5,24}\((?:[^\n()]{0,200}?,[ ]?)?[\"'][\w.@-]{1,60}[\"'],[ ]?(?=[\"']\S{1,200}\)))"
-        + _VALUE,
-        _is_likely_password,
-    ),
-    _password(
-        (" as ",),
-        rf"(?x)[ ]as[ ]`?(?:root|admin|sa|postgres)`?[ ](?:with|using)[ ]{_VALUE}",
-        _is_likely_password,
-    ),
-    _at_clue(
-        "a password or key",
-        (".sign(", ".verify(", ".encode(", ".decode("),
-        r"(?<=jwt)\.\w{4,6}\([^\n]{1,200}?,[ ]?[\"'](?P<it>[^\s\"']{10,200})[\"']",
-        _is_random_value,
-    ),
-    _password(
-        (":5432:",),
-        rf"(?x):5432:[\w*-]{{1,60}}:[\w*.-]{{1,60}}:{_VALUE}",
-        _is_given_password,
-    ),
+    Detector("a password", _STDIN_READERS, _ECHOED, _is_likely_password),
+    _at_clue("a password or key", _JWT_CALLS, _JWT_KEY, _is_random_value),
     _password(
         ("login", "log in", "sign in", "credentials", "creds", "auth=(", "basicauth("),
         r"(?xi)(?:(?:log[ ]?in|sign[ ]in|cred(?:ential)?s)\b[^\n.]{0,40}?[ ]`?[\w.@-]{2,60}+`?"
         rf"(?:[ ]/[ ]|[:/])|(?:auth=|basicauth)\([\"'][^\"'\n]{{1,60}}[\"'],[ ]?){_VALUE}",
         lambda match: _is_likely_password(match) and not re.search(r"[/:]", _value_of(match)),
     ),
-    Detector(
-        "a password",
-        (" password",),
-        rf"(?x)(?<!\S)(?=\S{{4,100}}+[ ]){_VALUE}[\"'`]?"
-        rf"[ ](?:as|is|for)[ ](?:the[ ](?:\w{{1,20}}[ ])?)?password\b"
-        r"(?![ ](?:library|hash|manager|field|column|policy|reset|prompt|input|store|check|encod))",
-        _is_likely_password,
-    ),
+    Detector("a password", (" password",), _NAMED_AFTER, _is_likely_password),
+    _GIVEN,
+    _NEARBY,
 )
-DETECTORS = (*_BY_PLACE, _GIVEN, _NEARBY)

@@ -6,9 +6,23 @@ from collections.abc import Collection
 from reflectgit.base.errors import UnsafeError
 from reflectgit.base.text import HIDDEN_CHARS
 from reflectgit.safety import credentials
-from reflectgit.safety.credentials import find_credentials, without_credentials
+from reflectgit.safety.credentials import HOW_TO_OVERRULE, find_credentials, without_credentials
 from reflectgit.safety.detector import Detector, SensitiveSpan, blank_out, detect
 
+_MAILBOX = r"(?<![\w.+-])[\w.+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}\b"
+_IPV4 = r"(?<![\w.-])(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?![\w-]|\.\w)"
+_IPV6 = r"(?<![\w:])[0-9A-Fa-f]{4}(?::[0-9A-Fa-f]{0,4}){2,7}(?![\w:])"
+_PHONE = (
+    r"(?<![\w.+/-])(?:\+[1-9][0-9]{0,2}(?:[ .-]?\(?[0-9]{1,4}\)?){2,5}"
+    r"|(?:1-)?(?:\([2-9][0-9]{2}\) ?|[2-9][0-9]{2}[-.])[0-9]{3}[-.][0-9]{4}"
+    r"|0[1-9][0-9]{1,3} [0-9]{3,4} ?[0-9]{3,4})(?![\w-]|\.[0-9])"
+)
+_STREET = (
+    r"\b[0-9]{1,5}[A-Za-z]? (?:(?:[A-Z][a-z]{0,20}\.?|[0-9]{1,3}(?:st|nd|rd|th)) ){1,3}"
+    r"(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Drive|Court|Parkway|Terrace"
+    r"|Square|Way|Place)\b"
+    r"|\b[A-ZÄÖÜ][a-zäöüß]{2,30}(?:straße|strasse|str\.|gasse|straat) [0-9]{1,4}\b"
+)
 _RESERVED_DOMAIN = r"(?:^|\.)(?:example\.(?:com|org|net)|example|test|invalid|localhost)$"
 _FILE_ENDING = r"\.(?:transpose|png|jpe?g|svg|gif|webp|service|socket|timer|json|js|ts|py|patch)$"
 _NETWORK_TALK = r"(?i)\b(?:ip|address|host|server|dns|proxy|gateway|ssh|ping|at)\b|://|@"
@@ -91,46 +105,13 @@ def _is_host_address(match: re.Match[str]) -> bool:
     return not (is_local or is_reserved or is_version or is_network)
 
 
-def _is_phone_length(match: re.Match[str]) -> bool:
-    return 9 <= sum(map(str.isdigit, match[0])) <= 15
-
-
 _DIGITS = tuple("0123456789")
 _PERSONAL_DATA = (
-    Detector(
-        "an e-mail address",
-        ("@",),
-        r"(?<![\w.+-])[\w.+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}\b",
-        _is_mailbox,
-    ),
-    Detector(
-        "an IP address",
-        (".",),
-        r"(?<![\w.-])(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?![\w-]|\.\w)",
-        _is_host_address,
-    ),
-    Detector(
-        "an IP address",
-        (":",),
-        r"(?<![\w:])[0-9A-Fa-f]{4}(?::[0-9A-Fa-f]{0,4}){2,7}(?![\w:])",
-        _is_host_address,
-    ),
-    Detector(
-        "a phone number",
-        _DIGITS,
-        r"(?<![\w.+/-])(?:\+[1-9][0-9]{0,2}(?:[ .-]?\(?[0-9]{1,4}\)?){2,5}"
-        r"|(?:1-)?(?:\([2-9][0-9]{2}\) ?|[2-9][0-9]{2}[-.])[0-9]{3}[-.][0-9]{4}"
-        r"|0[1-9][0-9]{1,3} [0-9]{3,4} ?[0-9]{3,4})(?![\w-]|\.[0-9])",
-        _is_phone_length,
-    ),
-    Detector(
-        "a street address",
-        _DIGITS,
-        r"\b[0-9]{1,5}[A-Za-z]? (?:(?:[A-Z][a-z]{0,20}\.?|[0-9]{1,3}(?:st|nd|rd|th)) ){1,3}"
-        r"(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|Blvd|Lane|Ln|Drive|Court|Parkway|Terrace"
-        r"|Square|Way|Place)\b"
-        r"|\b[A-ZÄÖÜ][a-zäöüß]{2,30}(?:straße|strasse|str\.|gasse|straat) [0-9]{1,4}\b",
-    ),
+    Detector("an e-mail address", ("@",), _MAILBOX, _is_mailbox),
+    Detector("an IP address", (".",), _IPV4, _is_host_address),
+    Detector("an IP address", (":",), _IPV6, _is_host_address),
+    Detector("a phone number", _DIGITS, _PHONE, lambda m: 9 <= sum(map(str.isdigit, m[0])) <= 15),
+    Detector("a street address", _DIGITS, _STREET),
 )
 
 
@@ -142,19 +123,15 @@ def find_personal_data(text: str) -> list[SensitiveSpan]:
 def refuse_credentials(text: str, what: str, harmless: Collection[str] | None = None) -> None:
     """Raise if the text has a credential. Only for a lesson is `harmless` given: its digests."""
     if spans := find_credentials(text, harmless):
+        fault = f"{what} holds a credential: {spans[0].kind} on line {spans[0].line(text)}"
         remedy = "Nothing was written. Take it out, and say where the value is kept instead"
-        raise UnsafeError(
-            f"{what} holds a credential: {spans[0].kind} on line {spans[0].line(text)}",
-            remedy if harmless is None else f"{remedy}. {credentials.HOW_TO_OVERRULE}",
-        )
+        raise UnsafeError(fault, remedy if harmless is None else f"{remedy}. {HOW_TO_OVERRULE}")
 
 
 def refuse_personal_data(text: str, what: str) -> None:
     if spans := find_personal_data(text):
-        raise UnsafeError(
-            f"{what} holds personal data: {spans[0].kind} on line {spans[0].line(text)}",
-            "Nothing was written. Take it out, or pass --allow-personal",
-        )
+        fault = f"{what} holds personal data: {spans[0].kind} on line {spans[0].line(text)}"
+        raise UnsafeError(fault, "Nothing was written. Take it out, or pass --allow-personal")
 
 
 def redact(text: str) -> str:

@@ -90,9 +90,8 @@ def is_variable(value: str) -> bool:
         return False
     if re.fullmatch(r"[A-Z]+(?:_[A-Z0-9]+)+|[a-z_]\w*(?:\W+\w+)+!?", value):
         return True
-    return not _SECRET_WORDS.isdisjoint(pieces(value)) and bool(
-        re.fullmatch(r"[^0-9!]+(?:V[0-9][^0-9!]*)?|[a-z_]+[12]", value)
-    )
+    is_plain = re.fullmatch(r"[^0-9!]+(?:V[0-9][^0-9!]*)?|[a-z_]+[12]", value)
+    return bool(is_plain) and not _SECRET_WORDS.isdisjoint(pieces(value))
 
 
 def is_technical(value: str) -> bool:

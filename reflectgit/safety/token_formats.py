@@ -70,10 +70,8 @@ def _is_vendors_token(match: re.Match[str]) -> bool:
 
 def _is_prefixed_key(word: str) -> bool:
     """Whether the word has the form that most new keys take: a short prefix and a random body."""
-    parts = re.fullmatch(
-        r"(?:(?:[a-z0-9]{1,10}|[A-Z]{2,10})[_-]){1,3}([A-Za-z0-9][\w-]{27,})", word
-    )
-    if not parts:
+    prefixed = r"(?:(?:[a-z0-9]{1,10}|[A-Z]{2,10})[_-]){1,3}([A-Za-z0-9][\w-]{27,})"
+    if not (parts := re.fullmatch(prefixed, word)):
         return bool(re.fullmatch(_UNSEPARATED_KEY, word))
     is_hex = re.fullmatch(r"[0-9a-fA-F_-]+", parts[1])
     return not is_hex or not _KEY_PREFIXES.isdisjoint(pieces(word[: parts.start(1)]))
@@ -84,88 +82,66 @@ def _vendors_formats() -> list[re.Pattern[str]]:
     """Take only the plugins' patterns: the library's own scan may verify a key over the network."""
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
-    return [
-        pattern
-        for plugin in get_mapping_from_secret_type_to_class().values()
-        if plugin.__name__ not in _UNUSED_PLUGINS
-        for pattern in getattr(plugin, "denylist", ())
-    ]
+    plugins = get_mapping_from_secret_type_to_class().values()
+    used = (plugin for plugin in plugins if plugin.__name__ not in _UNUSED_PLUGINS)
+    return [pattern for plugin in used for pattern in getattr(plugin, "denylist", ())]
 
 
-def _format(kind: str, clues: str, pattern: str) -> Detector:
-    return Detector(kind, tuple(clues.split()), pattern, _is_no_example)
-
-
-_LISTED = (
-    Detector(
-        "a private key",
-        ("private key",),
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----"
-        r"(?!`|[,.]? [a-z]{1,12} |(?:\s|\\n)*(?:\.\.\.|…|<|\$|\{))"  # a mention, or a stand-in
-        r"(?:[\w\s+/=:,\\]|-(?!-))*+(?:-----END [A-Z ]{0,40}-----)?",
+_PRIVATE_KEY = (
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----"
+    r"(?!`|[,.]? [a-z]{1,12} |(?:\s|\\n)*(?:\.\.\.|…|<|\$|\{))"  # a mention, or a stand-in
+    r"(?:[\w\s+/=:,\\]|-(?!-))*+(?:-----END [A-Z ]{0,40}-----)?"
+)
+_WEB_TOKEN = r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}"
+_SAMPLE_END = "V_adQssw5c"  # of the web token that every tutorial copies
+# Each pattern, by its kind and its clues.
+_FORMATS = {
+    ("an AWS access key", "akia asia"): r"(?<![A-Z0-9])(?:AKIA|ASIA)[A-Z0-9]{16}",
+    ("an AWS secret key", "secret_access_key"): (
+        r"(?i)secret_access_key\W{1,6}(?P<it>[A-Za-z0-9/+]{40})"
     ),
-    _format("an AWS access key", "akia asia", r"(?<![A-Z0-9])(?:AKIA|ASIA)[A-Z0-9]{16}"),
-    _format(
-        "an AWS secret key",
-        "secret_access_key",
-        r"(?i)secret_access_key\W{1,6}(?P<it>[A-Za-z0-9/+]{40})",
+    ("a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_"): (
+        r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}"
     ),
-    _format(
-        "a GitHub token",
-        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
-        r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}",
-    ),
-    _format(
-        "a GitLab token", "glpat- glrt- gldt- glptt- glcbt-", r"gl(?:pat|rt|dt|ptt|cbt)-[\w-]{20,}"
-    ),
-    _format("a Slack token", "xox xapp-", r"(?:xox[abeprs]|xapp)-[0-9][\w-]{9,}"),
-    _format(
-        "a webhook address",
-        "hooks.slack.com webhook",
+    ("a GitLab token", "glpat- glrt- gldt- glptt- glcbt-"): r"gl(?:pat|rt|dt|ptt|cbt)-[\w-]{20,}",
+    ("a Slack token", "xox xapp-"): r"(?:xox[abeprs]|xapp)-[0-9][\w-]{9,}",
+    ("a webhook address", "hooks.slack.com webhook"): (
         r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
-        r"|\.office\.com/webhook(?:b2)?)/(?P<it>[\w/@-]{24,})",
+        r"|\.office\.com/webhook(?:b2)?)/(?P<it>[\w/@-]{24,})"
     ),
-    _format(
-        "a Stripe key", "k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"
+    ("a Stripe key", "k_live_ k_test_ whsec_"): r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
+    ("an API key", "sk-ant- sk-proj-"): r"sk-(?:ant|proj)-[\w-]{24,}",
+    ("a Google key", "aiza ya29. gocspx-"): r"(?:AIza|ya29\.|GOCSPX-)[\w-]{28,}",
+    ("a registry token", "npm_ pypi-ag hf_ dckr_pat_"): (
+        r"\b(?:npm_[A-Za-z0-9]{36}|pypi-Ag[\w-]{40,}|hf_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,})"
     ),
-    Detector("an API key", ("sk-",), r"(?<![A-Za-z0-9])sk-[\w-]{20,}", _is_random_token),
-    _format("an API key", "sk-ant- sk-proj-", r"sk-(?:ant|proj)-[\w-]{24,}"),
-    _format("a Google key", "aiza ya29. gocspx-", r"(?:AIza|ya29\.|GOCSPX-)[\w-]{28,}"),
-    _format(
-        "a registry token",
-        "npm_ pypi-ag hf_ dckr_pat_",
-        r"\b(?:npm_[A-Za-z0-9]{36}|pypi-Ag[\w-]{40,}|hf_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,})",
-    ),
-    _format(
-        "a service token",
-        "sg. dop_v1_ shpat_ hvs. age-secret-key-",
+    ("a service token", "sg. dop_v1_ shpat_ hvs. age-secret-key-"): (
         r"\b(?:SG\.[\w-]{16,32}\.[\w-]{30,}|(?:dop_v1|shpat)_[0-9a-f]{32,}|hvs\.[\w-]{24,}"
-        r"|AGE-SECRET-KEY-1[0-9A-Z]{40,})",
+        r"|AGE-SECRET-KEY-1[0-9A-Z]{40,})"
     ),
     # Formats that the library lacks, and whose hex or punctuation hides them from the general form.
-    _format(
+    (
         "a service token",
         "dapi shp _v1_ pmak- nrak- rubygems_ pul- sbp_ bkua_ sntry xkeysib- pplx- figd_ tskey- "
         "atatt dp.pt. dp.st. .atlasv1. :aa q~",
+    ): (
         r"(?<![A-Za-z0-9])(?:(?:dapi|shp(?:ca|pa|ss)_|do[or]_v1_|PMAK-|rubygems_|pul-|sbp_|bkua_"
         r"|sntryu_|xkeysib-|pplx-)[0-9a-f][0-9a-f-]{31,}|NRAK-[A-Z0-9]{27}|tskey-[a-z]+-[\w-]{24,}"
         r"|(?:figd_|sntrys_|ATATT3|dp\.[ps]t\.|\w{14}\.atlasv1\.)[\w=-]{36,}"
-        r"|(?:bot)?[0-9]{8,10}:AA[\w-]{30,}|[\w.~-]{3}[78]Q~[\w.~-]{31,34})",
+        r"|(?:bot)?[0-9]{8,10}:AA[\w-]{30,}|[\w.~-]{3}[78]Q~[\w.~-]{31,34})"
     ),
-    Detector(
-        "a JSON web token",
-        ("eyj",),
-        r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}",
-        lambda match: not match[0].endswith("V_adQssw5c"),  # the sample that every tutorial copies
-    ),
+}
+_LISTED = (
+    Detector("a private key", ("private key",), _PRIVATE_KEY),
+    *(Detector(k, tuple(clues.split()), p, _is_no_example) for (k, clues), p in _FORMATS.items()),
+    Detector("an API key", ("sk-",), r"(?<![A-Za-z0-9])sk-[\w-]{20,}", _is_random_token),
+    Detector("a JSON web token", ("eyj",), _WEB_TOKEN, lambda m: not m[0].endswith(_SAMPLE_END)),
 )
-_UNLISTED = Detector(
-    "a service token",
-    ("",),
-    # The lookaheads turn away hashes and ordinary long names without a call to Python.
-    r"(?<![\w.+/-])(?=[\w.-]{20})(?![0-9a-f]++(?![\w-]))(?=[\w.-]{0,60}?[A-Za-z0-9]{20})[\w.-]++",
-    _is_vendors_token,
+# The lookaheads turn away hashes and ordinary long names without a call to Python.
+_LONG_WORD = (
+    r"(?<![\w.+/-])(?=[\w.-]{20})(?![0-9a-f]++(?![\w-]))(?=[\w.-]{0,60}?[A-Za-z0-9]{20})[\w.-]++"
 )
+_UNLISTED = Detector("a service token", ("",), _LONG_WORD, _is_vendors_token)
 
 
 def detectors_for(text: str) -> tuple[Detector, ...]:

@@ -91,7 +91,7 @@ def test_text_patterns(prefix, pattern, line):
 @given(SHELL, SHELL, st.booleans())
 @example("cat ~a\0b", "cat", False)
 def test_shell_lines_and_command_patterns(line, pattern, powershell):
-    read = script.read(line, "/nowhere/a", "/nowhere", powershell=powershell)
+    read = script.Script(line, "/nowhere/a", "/nowhere", powershell=powershell)
     assert read.proven < 1 << len(read.runs)
     with suppress(MalformedError):
         command_pattern.parse(pattern)
@@ -102,7 +102,7 @@ def test_shell_lines_and_command_patterns(line, pattern, powershell):
 
 def test_a_wide_character_after_a_brace():
     words = ("{\U000e0041", "{1..\U0010ffff}", "{中}")
-    (run,) = script.read(f"echo {' '.join(words)}", "/nowhere", "/nowhere").runs
+    (run,) = script.Script(f"echo {' '.join(words)}", "/nowhere", "/nowhere").runs
     assert run.arguments == words
 
 

@@ -36,12 +36,8 @@ def excuses(pattern: str, run: Run) -> bool:
     if not all(any(fits(wanted, word) for word in values) for wanted in parsed.assignments):
         return False
     # `uv run python -m pytest` is also `uv run pytest`.
-    directly = (
-        outer._replace(
-            arguments=(*outer.arguments[: outer.own_arguments], run.program, *run.arguments)
-        )
-        for outer in run.wrappers
-    )
+    inner = run.program, *run.arguments
+    directly = (w._replace(arguments=w.arguments[: w.own_arguments] + inner) for w in run.wrappers)
     return any(_covers(parsed, each) for each in (run, *run.wrappers, *directly))
 
 
@@ -75,11 +71,8 @@ def _own_part(pattern: CommandPattern, run: Run) -> Arguments:
 def _fits(pattern: CommandPattern, given: Arguments) -> bool:
     if not all(any(_has(given, each) for each in option) for option in pattern.options):
         return False
-    leading = [
-        wanted
-        for wanted, option in zip(pattern.arguments, pattern.option_before, strict=True)
-        if not any(fits(wanted, value) for value in given.values(*option))
-    ]
+    pairs = zip(pattern.arguments, pattern.option_before, strict=True)
+    leading = [w for w, option in pairs if not any(fits(w, each) for each in given.values(*option))]
     if given.program in programs.MANY_TARGETS:
         return all(any(fits(wanted, word) for word in given.plain) for wanted in leading)
     return any(_starts_with(operands, leading) for operands in _spellings(given))
@@ -120,18 +113,16 @@ def _spellings(given: Arguments) -> Iterator[list[Operand]]:
     yield operands
     if given.program == "yarn" and given.plain[:1] == ["workspace"]:
         yield (operands := operands[2:])
-    words, own = [each.word for each in operands], programs.OWN_COMMANDS.get(given.program)
-    if own is None and given.program != "npm":
+    words, own = [each.word for each in operands], programs.OWN_COMMANDS.get(given.program, ())
+    if not own and given.program != "npm":
         return
     sure = next((at for at, each in enumerate(operands) if not each.may_be_value), len(words) - 1)
     for at, word in enumerate(words[: sure + 1]):
         script = operands[at + 1 :] if word in programs.RUN_SCRIPT else operands[at:]
-        needs_no_run = script and (
-            script[0].word not in own if own else script[0].word in programs.NPM_SCRIPTS
-        )
-        if word in programs.RUN_SCRIPT or (
-            needs_no_run and not (own or set()) & set(words[at : sure + 1])
-        ):
+        is_own = any(each in own for each in words[at : sure + 1])
+        name = script[0].word if script else None
+        needs_no_run = script and (name not in own if own else name in programs.NPM_SCRIPTS)
+        if word in programs.RUN_SCRIPT or (needs_no_run and not is_own):
             yield from ([Operand(each, False), *script] for each in programs.RUN_SCRIPT)
             yield from [script] if needs_no_run else []
 

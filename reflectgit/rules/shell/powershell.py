@@ -24,7 +24,6 @@ _TOKEN = r"""(?msx)
     | (?P<variable> \$[\w:]+ ) [ \t]*=[ \t]* (?P<is_text>(?=@?['"]))?
     | (?P<word> (?:`.|\$\{\w+\}|[^\s'"`(){};|,>&])+ | . )
 """
-_TEXTS = ("literal", "literal_lines", "string", "lines")
 _SIGNS = r"(?:^|[;|(\s])[A-Z][a-z]+-[A-Z][a-z]|\$env:|(?:^|[\s>])[\w.:]+\\[\w.*]|::"
 
 # Each cmdlet's names, and its parameters in the order in which they may be left unnamed.
@@ -87,9 +86,12 @@ def respelled(line: str) -> str:
 
 def _respelled(token: re.Match[str], starts: bool) -> str:
     kind, text = token.lastgroup or "", token[0]
-    if kind in _TEXTS:
-        # At the start of a statement, a string is not run but printed.
-        return ("echo " if starts else "") + _string(kind, token[kind])
+    echo = "echo " if starts else ""  # at the start of a statement, a string is printed, not run
+    if kind in ("string", "lines"):
+        return echo + _quoted(token[kind].replace('""', '`"') if kind == "string" else token[kind])
+    if kind in ("literal", "literal_lines"):
+        text = token[kind].replace("''", "'") if kind == "literal" else token[kind]
+        return echo + "'" + text.replace("'", "'\\''") + "'"
     if kind == "word":
         is_call = text == "&" or (starts and text == ".")
         return "" if is_call else _quoted(text.replace("\\", "/"))
@@ -97,18 +99,9 @@ def _respelled(token: re.Match[str], starts: bool) -> str:
         return f"{token['variable'][1:].replace(':', '_').upper()}="
     if kind == "redirect":
         return f" {text.lstrip('*')}"
-    if kind == "passed":
-        return " && "
     if kind == "separator":
         return text.strip(" \t\n;") or "\n"
-    return ""  # an assignment of what a command prints
-
-
-def _string(kind: str, text: str) -> str:
-    if kind in ("string", "lines"):
-        return _quoted(text.replace('""', '`"') if kind == "string" else text)
-    text = text.replace("''", "'") if kind == "literal" else text
-    return "'" + text.replace("'", "'\\''") + "'"
+    return " && " if kind == "passed" else ""  # or it is an assignment of what a command prints
 
 
 def _quoted(text: str) -> str:
@@ -143,11 +136,11 @@ def targets(run: Run, stdin: str) -> Iterator[Target]:
         if name in ("remove-item", "move-item", "rename-item"):
             yield Target(path, "remove")
         if name == "rename-item":
-            yield Target(os.path.join(os.path.dirname(path), bound.get("newname", "")), "edit")
+            yield Target(os.path.join(os.path.dirname(path), bound.get("newname", "")))
         elif name in ("copy-item", "move-item"):
             to = bound.get("destination", ".").replace("\\", "/")
             is_folder = to.endswith("/") or os.path.isdir(os.path.join(run.folder, to))
-            yield Target(os.path.join(to, os.path.basename(path)) if is_folder else to, "edit")
+            yield Target(os.path.join(to, os.path.basename(path)) if is_folder else to)
         elif name != "remove-item":
             appends = name == "add-content" or "append" in bound
             file = os.path.join(path, bound["name"]) if "name" in bound else path

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple, TypeVar
 
@@ -41,19 +41,12 @@ class Target(NamedTuple):
     """A path that the line writes. `text` is what goes there, where the line spells it out."""
 
     path: str
-    how: Literal["replace", "append", "edit", "remove"]
+    how: Literal["replace", "append", "edit", "remove"] = "edit"
     text: str = ""
     runs_before: int = 0
     old_text: str = ""  # what a patch puts `text` in the place of
     replaces: str = ""  # a regular expression, without a match of which the file stays as it is
     is_generated: bool = False  # it takes a program's output, so it is not written by hand
-
-
-class Script(NamedTuple):
-    runs: list[Run]
-    targets: list[Target]
-    proven: int = 0  # the runs that succeeded if the whole line did, as in `Run.after`
-    reads: Sequence[str] = ()
 
 
 class Operand(NamedTuple):
@@ -87,12 +80,9 @@ class Arguments(NamedTuple):
     @property
     def idle_options(self) -> list[str]:
         """The options by which the run does nothing: those of a dry run, and `--help`."""
-        return [
-            name
-            for name in (*self.row(programs.DRY_RUNS, frozenset(["--dry-run"])), "--help")
-            if name in self.options and {"false", "none"}.isdisjoint(self.options[name])
-            if "--no-dry-run" not in self.options
-        ]
+        idle = (*self.row(programs.DRY_RUNS, frozenset(["--dry-run"])), "--help")
+        given = () if "--no-dry-run" in self.options else filter(self.options.__contains__, idle)
+        return [name for name in given if {"false", "none"}.isdisjoint(self.options[name])]
 
 
 class Wrapped(NamedTuple):
@@ -156,29 +146,25 @@ def wrapped(program: str, given: Sequence[str], stdin: str) -> Wrapped | None:
     return prefixed
 
 
-def targets(run: Run, stdin: str) -> Iterator[Target]:
+def targets(run: Run, stdin: str) -> Iterable[Target]:
     """List what a run writes, with the paths as they were typed."""
-    program = programs.ALIASES.get(run.program.lower(), run.program.lower())
-    split = run.split
+    program, split = run.program.lower(), run.split
     if split.idle_options:
-        return
+        return ()
     if program == "patch":
-        yield from _patched(split, stdin, split.plain[:1])
-    elif program == "git":
-        yield from _git(split, stdin)
-    elif program == "rm":
-        yield from (Target(path, "remove") for path in split.plain)
-    elif program == "touch":
-        yield from (Target(path, "edit") for path in split.plain)
-    elif program == "tee":
+        return _patched(split, stdin, split.plain[:1])
+    if program == "git":
+        return _git(split, stdin)
+    if program in programs.REMOVERS:
+        return (Target(path, "remove") for path in split.plain)
+    if program in ("tee", "sponge"):
         appends = split.options.keys() & {"-a", "--append"}
-        yield from (Target(path, "append" if appends else "replace", stdin) for path in split.plain)
-    elif program in ("cp", "mv"):
-        yield from _copied(run.folder, split, moves=program == "mv")
-    elif program in ("sed", "awk"):
-        yield from _edited_in_place(program, split)
-    else:
-        yield from (Target(path, "edit") for path in _other_paths(program, run, split))
+        return (Target(path, "append" if appends else "replace", stdin) for path in split.plain)
+    if program in programs.COPIERS:
+        return _copied(run.folder, split, moves=program == "mv")
+    if program in programs.EDITORS:
+        return _edited_in_place(split, is_awk=program.endswith("awk"))
+    return map(Target, _other_paths(program, run, split))
 
 
 def reads(run: Run) -> list[str]:
@@ -269,10 +255,8 @@ def _add_spellings(arguments: Arguments) -> None:
 
 def _prefix(program: str, given: Sequence[str]) -> Wrapped | None:
     """Read a wrapper that is followed by its options and then the command."""
-    family = {
-        name: each for name, each in programs.WRAPPERS.items() if name.partition(" ")[0] == program
-    }
-    valued = frozenset[str]().union(*family.values())
+    family = [name for name in programs.WRAPPERS if name.partition(" ")[0] == program]
+    valued = {option for name in family for option in programs.WRAPPERS[name]}
     name, index, operands = program, 0, programs.OPERANDS_FIRST.get(program, 0)
     while index < len(given) and (family or program in programs.LINE_OPTIONS):
         word = given[index]
@@ -332,22 +316,18 @@ def _found_by(given: Sequence[str]) -> str:
 
 
 def _find(given: Sequence[str]) -> Wrapped:
-    found = _found_by(given)
-    commands: list[list[str]] = []
-    is_inside = False
-    for word in given:
-        if not is_inside and word in programs.FIND_RUNS:
-            commands.append([])
-            is_inside = True
-        elif word == ";" or (word == "+" and is_inside):
-            is_inside = False
-        elif is_inside:
-            commands[-1].append(word.replace("{}", found))
+    found, rest, commands = _found_by(given), iter(given), []
+    for word in rest:
+        if word in programs.FIND_RUNS:
+            command = takewhile(lambda each: each not in (";", "+"), rest)
+            commands.append([each.replace("{}", found) for each in command])
     own = next((at + 1 for at, word in enumerate(given) if word in programs.FIND_RUNS), len(given))
     return Wrapped(own, commands, passes_status=False)
 
 
 def _other_paths(program: str, run: Run, split: Arguments) -> list[str]:
+    if program in ("touch", "truncate"):
+        return split.plain
     if program == "dd":
         return [word[3:] for word in run.arguments if word.startswith("of=")]
     if program == "find" and "-delete" in run.arguments:
@@ -375,28 +355,22 @@ def _copied(folder: str, split: Arguments, moves: bool) -> Iterator[Target]:
     into = split.values("-t", "--target-directory")
     if not into and len(sources) < 2:
         return
-    destination = into[0] if into else sources.pop()
-    is_folder = (
-        into or destination.endswith("/") or os.path.isdir(os.path.join(folder, destination))
-    )
+    to = into[0] if into else sources.pop()
+    is_folder = into or to.endswith("/") or os.path.isdir(os.path.join(folder, to))
     for source in sources:
-        name = os.path.basename(source.rstrip("/"))
-        yield Target(os.path.join(destination, name) if is_folder else destination, "edit")
+        yield Target(os.path.join(to, os.path.basename(source.rstrip("/"))) if is_folder else to)
         if moves:
             yield Target(source, "remove")
 
 
-def _edited_in_place(program: str, split: Arguments) -> Iterator[Target]:
-    if program == "awk":
-        in_place = "inplace" in split.values("-i")
-    else:
-        in_place = bool(split.options.keys() & {"-i", "--in-place"})
+def _edited_in_place(split: Arguments, *, is_awk: bool) -> Iterator[Target]:
+    has_option = split.options.keys() & {"-i", "--in-place"}
+    in_place = "inplace" in split.values("-i") if is_awk else has_option
     paths = [word for word in split.plain if word]  # BSD's `-i ''`
     scripts = split.values("-e", "--expression", "-f", "--file")
     if in_place and paths:
-        replaces = "" if program == "awk" else _replaced(split, scripts or paths[:1])
-        for path in paths if scripts else paths[1:]:
-            yield Target(path, "edit", replaces=replaces)
+        replaces = "" if is_awk else _replaced(split, scripts or paths[:1])
+        yield from (Target(path, replaces=replaces) for path in (paths if scripts else paths[1:]))
 
 
 def _replaced(split: Arguments, scripts: list[str]) -> str:
@@ -413,10 +387,10 @@ def _replaced(split: Arguments, scripts: list[str]) -> str:
 
 def _patched(split: Arguments, patch: str, named: list[str]) -> Iterator[Target]:
     """List a unified diff's changes, in the file that is `named` or else in its own."""
-    yield from (Target(path, "edit") for path in named)
+    yield from map(Target, named)
     _, *parts = re.split(r"(?m)^(?:\+\+\+|---) (?:[ab]/)?([^\t\n]+).*\n?", patch)
     for path, rest in zip(parts[::2], parts[1::2], strict=True):
         if path != "/dev/null":
-            yield Target(path := (named or [path])[0], "edit")
+            yield Target(path := (named or [path])[0])
             for hunk in hunks(path, rest.split("\n")) if "-R" not in split.options else ():
                 yield Target(path, "edit", hunk.new_text, old_text=hunk.old_text)

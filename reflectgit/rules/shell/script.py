@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
@@ -13,7 +13,7 @@ from tree_sitter import Language, Node, Parser
 
 from reflectgit.lesson.command_pattern import program_name
 from reflectgit.rules.shell import programs, runs
-from reflectgit.rules.shell.runs import Run, Script, Target
+from reflectgit.rules.shell.runs import Run, Target
 from reflectgit.store import files
 
 _SECONDS = 2.0
@@ -35,29 +35,21 @@ _BRACE_BEFORE_WIDE = r"\{[0-9.]*(?=[^\0-\xff])"
 _FILLER = "\x80"
 
 
-def read(
-    line: str, folder: str, root: str, *, powershell: bool = False, reads_files: bool = True
-) -> Script:
-    """Read a line that starts in `folder`. Of a huge one, what can be read in time counts."""
-    if sys.platform == "win32":  # where a client's "Bash" may be either shell
-        from reflectgit.rules.shell.powershell import is_likely
+class Script:
+    """What a line that starts in `folder` runs, writes and reads. Of a huge one, what time allows.
 
-        powershell = powershell or is_likely(line)
-    walker = _Walker(folder, root, powershell, reads_files)
-    proven = 0
-    with suppress(TimeoutError):
-        proven = walker.line(line, 0)
-    return Script(walker.runs, walker.targets, proven, walker.reads)
-
-
-class _Walker:
-    """Walks a line's syntax tree, and collects its runs and targets.
-
-    Each method is given the runs known to have succeeded before its part of the line, as a set of
-    bits, and returns those known to have succeeded if that part does.
+    Each method walks a part of the syntax tree. It is given the runs known to have succeeded before
+    that part, as a set of bits, and returns those known to have succeeded if the part does.
     """
 
-    def __init__(self, folder: str, root: str, powershell: bool, reads_files: bool) -> None:
+    def __init__(
+        self, line: str, folder: str, root: str, powershell: bool = False, reads_files: bool = True
+    ) -> None:
+        if sys.platform == "win32":  # where a client's "Bash" may be either shell
+            from reflectgit.rules.shell.powershell import is_likely
+
+            powershell = powershell or is_likely(line)
+        self.proven = 0  # the runs that succeeded if the whole line did, as in `Run.after`
         self.runs: list[Run] = []
         self.targets: list[Target] = []
         self.reads: list[str] = []
@@ -73,8 +65,10 @@ class _Walker:
         self._exported: tuple[str, ...] = ()
         self._depth = 0
         self._parsed_by = time.monotonic() + _SECONDS
+        with suppress(TimeoutError):
+            self.proven = self._line(line, 0)
 
-    def line(self, text: str, known: int) -> int:
+    def _line(self, text: str, known: int) -> int:
         if self._powershell:
             from reflectgit.rules.shell.powershell import respelled
 
@@ -257,8 +251,7 @@ class _Walker:
             targets = powershell.targets if program in powershell.CMDLETS else targets
             if started := powershell.started(program, given):
                 wrapped = runs.Wrapped(len(given), [started], passes_status=False)
-        for target in targets(run, stdin):
-            self._add(target)
+        self._add(targets(run, stdin))
         proven = inner = known | 1 << len(self.runs)
         self.runs.append(run)
         self._obey(run)
@@ -270,7 +263,7 @@ class _Walker:
         if wrapped.line:
             before = self._folder, self._settings, self._assured
             outer, self._powershell = self._powershell, program in _WINDOWS_SHELLS
-            inner |= self.line(wrapped.line, known)
+            inner |= self._line(wrapped.line, known)
             self._powershell = outer
             if program != "eval":
                 self._folder, self._settings, self._assured = before
@@ -293,10 +286,8 @@ class _Walker:
                 self._settings = self._settings.union(named)
 
     def _assigned(self, parts: Sequence[Node]) -> tuple[str, ...]:
-        assignments = (part for part in parts if part.type == "variable_assignment")
-        return tuple(
-            "".join(_value(each, self._variables) for each in part.children) for part in assignments
-        )
+        assignments = (part.children for part in parts if part.type == "variable_assignment")
+        return tuple("".join(_value(each, self._variables) for each in one) for one in assignments)
 
     def _redirected(self, parts: Sequence[Node], kinds: Sequence[str]) -> Iterator[tuple[str, str]]:
         """Yield the operator and the file of each redirection of some kinds."""
@@ -308,9 +299,8 @@ class _Walker:
 
     def _write(self, parts: Sequence[Node], printed: str) -> range:
         """Add the files that output is sent to, and give their positions among the targets."""
-        start = len(self.targets)
-        for operator, path in self._redirected(parts, _WRITING_REDIRECTS):
-            self._add(Target(path, "append" if operator.endswith(">>") else "replace", printed))
+        start, sent = len(self.targets), self._redirected(parts, _WRITING_REDIRECTS)
+        self._add(Target(to, "append" if ">>" in op else "replace", printed) for op, to in sent)
         return range(start, len(self.targets))
 
     def _mark_generated(self, positions: range) -> None:
@@ -326,8 +316,8 @@ class _Walker:
             text = text + target.text if target.how == "append" else target.text
         return text
 
-    def _add(self, target: Target) -> None:
-        if target.path:
+    def _add(self, targets: Iterable[Target]) -> None:
+        for target in (each for each in targets if each.path):
             path = self._absolute(target.path)
             self.targets.append(target._replace(path=path, runs_before=len(self.runs)))
 
@@ -391,10 +381,8 @@ def _value(node: Node, variables: Mapping[str, str]) -> str:
         return text[1:-1]
     if node.type == "ansi_c_string":
         return _unescaped(text[2:-1])
-    if node.type == "string":
-        return _expanded(text[1:-1], variables)
-    if node.type in ("simple_expansion", "expansion"):
-        return _expanded(text, variables)
+    if node.type in ("string", "simple_expansion", "expansion"):
+        return _expanded(text[1:-1] if node.type == "string" else text, variables)
     if node.type != "word":
         return text
     if text.startswith("~") and "\0" not in text:
@@ -406,9 +394,7 @@ def _expanded(text: str, variables: Mapping[str, str]) -> str:
     """Read the inside of double quotes."""
 
     def replace(match: re.Match[str]) -> str:
-        if match[1]:
-            return match[1].strip("\n")
-        return variables.get(match[2] or match[3], match[0])
+        return match[1].strip("\n") if match[1] else variables.get(match[2] or match[3], match[0])
 
     return re.sub(_ESCAPE_OR_VARIABLE, replace, text) if "$" in text or "\\" in text else text
 
@@ -423,9 +409,8 @@ def _unescaped(text: str) -> str:
 def _parser() -> Parser:
     # Past the package's `__init__`, whose imports take longer than all the rest of the hook.
     package = PathFinder.find_spec("tree_sitter_bash")
-    spec = package and PathFinder.find_spec(
-        "tree_sitter_bash._binding", package.submodule_search_locations
-    )
+    folders = package.submodule_search_locations if package else []
+    spec = PathFinder.find_spec("tree_sitter_bash._binding", folders)
     if not spec or not spec.loader or not (binding := spec.loader.create_module(spec)):
         raise ModuleNotFoundError("tree_sitter_bash")
     spec.loader.exec_module(binding)

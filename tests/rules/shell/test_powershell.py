@@ -91,7 +91,7 @@ def test_rules_see_the_usual_lines(repo, unhooked):
     ],
 )
 def test_what_must_have_passed_before_a_command(line, is_sure):
-    runs = script.read(line, "/r", "/r", powershell=True).runs
+    runs = script.Script(line, "/r", "/r", powershell=True).runs
     programs = [run.program for run in runs]
     assert bool(runs[programs.index("commit")].after >> programs.index("lint") & 1) == is_sure
 
@@ -105,5 +105,6 @@ def test_which_shell_a_line_is_for():
 @given(st.lists(st.sampled_from([*"(){}'\"`$,;|&>\n #\\=", "@'\n", "sc ", "ren ", "start ", "-p"])))
 def test_any_line_can_be_read(pieces):
     assert "ls" in [
-        run.program for run in script.read("ls\n" + "".join(pieces), "/", "/", powershell=True).runs
+        run.program
+        for run in script.Script("ls\n" + "".join(pieces), "/", "/", powershell=True).runs
     ]

@@ -111,7 +111,7 @@ def cases(table):
 
 
 def runs(pattern, line, **options):
-    return any(breaks(pattern, run) for run in script.read(line, "/r", "/r", **options).runs)
+    return any(breaks(pattern, run) for run in script.Script(line, "/r", "/r", **options).runs)
 
 
 def test_a_program_is_found_wherever_the_shell_would_run_it():
@@ -171,7 +171,7 @@ def test_what_a_line_writes(line, paths):
     root = os.path.abspath("/shop")
     written = {
         os.path.relpath(t.path, root).replace(os.sep, "/")
-        for t in script.read(line, root, root).targets
+        for t in script.Script(line, root, root).targets
     }
     assert written == set(paths.split())
 
@@ -200,7 +200,7 @@ def test_what_a_line_writes(line, paths):
     ],
 )
 def test_what_must_have_passed_before_a_command(line, is_sure):
-    found = script.read(line, "/r", "/r").runs
+    found = script.Script(line, "/r", "/r").runs
     programs = [run.program for run in found]
     assert bool(found[programs.index("commit")].after >> programs.index("lint") & 1) == is_sure
 
@@ -214,4 +214,4 @@ PIECES += "for|in|do|done|if|then|fi|<<E|E|<<<|A=|$A|-|--|\\|\0"
 def test_any_line_can_be_read(pieces):
     line = " ".join(pieces)
     root = os.path.abspath("/shop")
-    assert all(os.path.isabs(run.folder) for run in script.read(line, root, root).runs)
+    assert all(os.path.isabs(run.folder) for run in script.Script(line, root, root).runs)
