@@ -30,7 +30,15 @@ def escaped_json(text: str) -> str:
     return re.sub(hidden, lambda match: json.dumps(match[0])[1:-1], text)
 
 
-def parse_json(text: str) -> object:
+def json_or_none(text: str | bytes) -> Any:
+    """Read JSON for which damage means only that there is no value."""
+    try:
+        return parse_json(text)
+    except MalformedError:
+        return None
+
+
+def parse_json(text: str | bytes) -> object:
     import json
 
     try:
@@ -59,6 +67,11 @@ def mapping(value: Any) -> Json:
 def items(value: Any) -> list[Json]:
     """The objects in what should be a list of them."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def strings(value: Any) -> list[str]:
+    """The texts in what should be a list of them."""
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
 def typed_field(data: Json, key: str, *kinds: type, optional: bool = False) -> Any:

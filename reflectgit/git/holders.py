@@ -45,7 +45,7 @@ def find(repo: Repo, folder: str, paths: Collection[str]) -> dict[str, str]:
 
 def of_version(repo: Repo, path: str, data: bytes, base: str) -> str:
     """Name a holder of a commit after `base` in which a file has this content, HEAD by choice."""
-    blob = repo.run("hash-object", "--stdin", f"--path={path}", stdin=data).decode().strip()
+    blob = objects.id_if_added(repo, path, data)
     stashes = repo.ask("rev-list", "--walk-reflogs", STASH, "--").split()
     search = ("log", "-1", "-m", "--no-patch", "--source", "--format=%S", f"--find-object={blob}")
     for tips in (["HEAD"], ["--all", *stashes]):

@@ -108,6 +108,11 @@ def ids_of(repo: Repo, names: list[str]) -> dict[str, str]:
     return {each.name: each.id.decode() for each in _cat_file(repo, names, -1)}
 
 
+def id_if_added(repo: Repo, path: str, data: bytes) -> str:
+    """Return the id that this content would have at a path, after git's filters."""
+    return repo.run("hash-object", f"--path={path}", "--stdin", stdin=data).decode().strip()
+
+
 @contextmanager
 def one_reader(repo: Repo) -> Iterator[None]:
     """Let the small reads of a block share one `git cat-file`, instead of starting one each."""

@@ -188,21 +188,20 @@ def has_copy_of(repo: Repo, commit: str) -> bool:
     return bool(changed) and changed.isdisjoint(changed_paths(repo, commit, repo.head))
 
 
-def added_by(repo: Repo, commit: str, folder: str) -> list[str]:
-    return changed_paths(repo, commit, "--diff-filter=A", "--", folder)
-
-
 def changed_paths(repo: Repo, *args: str, stdin: bytes = b"") -> list[str]:
     """List the paths that `git diff-tree ARGS` compares: of one commit, or between two."""
     names = ("-r", "-z", "--name-only", "--no-renames", "--root", "--no-commit-id")
     return repo.fields("diff-tree", *names, *args, stdin=stdin)
 
 
-def renamed_to(repo: Repo, branch: str) -> str:
-    """Name the branch whose reflog says that it was once called `branch`."""
-    renamed = f"--grep-reflog=renamed refs/heads/{branch} to "
-    logged = repo.ask("log", "-g", "-1", "-F", renamed, "--format=%gD", "--branches", "--")
-    return logged.rpartition("@{")[0].removeprefix("refs/heads/")
+def heir(repo: Repo, branch: str, commit: str) -> str:
+    """Name the branch that a reflog says `branch` was renamed to, or else one that has `commit`."""
+    renamed = ("-F", f"--grep-reflog=renamed refs/heads/{branch} to ")
+    if branch and (
+        log := repo.ask("log", "-g", "-1", *renamed, "--format=%gD", "--branches", "--")
+    ):
+        return log.rpartition("@{")[0].removeprefix("refs/heads/")
+    return "".join(branches(repo, commit)[:1]) if commit else ""
 
 
 def branches(repo: Repo, containing: str = "") -> list[str]:

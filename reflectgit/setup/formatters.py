@@ -13,7 +13,7 @@ from glob import glob
 from typing import Any, NamedTuple
 
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.json_text import Json, items, mapping, typed_field
+from reflectgit.base.json_text import Json, items, mapping, strings, typed_field
 from reflectgit.base.layout import STORE
 from reflectgit.git.repo import Repo
 from reflectgit.setup import edits
@@ -173,7 +173,7 @@ def _biome(repo: Repo, commands: str) -> IgnoreList | None:
         return None
     path = (*found, "biome.json")[0]
     text, data = _read(repo, path), _settings(repo, path)
-    extended = [name for name in _texts(data.get("extends")) if ".." not in name]
+    extended = [name for name in strings(data.get("extends")) if ".." not in name]
     biome = IgnoreList("Biome", path, _ANY, styles=(path, *reversed(extended)))
     first_version = r'biomejs\.dev/schemas/1\.|@biomejs/biome"\s*:\s*"\W?1\.'
     chosen = mapping(data.get("files"))
@@ -278,7 +278,7 @@ def _json_list(each: IgnoreList, data: Any) -> list[str]:
     listed = typed_field(data, each.keys[-1], list, optional=True) or []
     if each.keys == ("overrides",):
         listed = mapping(next(filter(_is_our_override, listed), None)).get("includes")
-    return _texts(listed)
+    return strings(listed)
 
 
 def _with_list(data: Json, keys: tuple[str, ...], entries: list[str]) -> Json:
@@ -294,7 +294,7 @@ def _with_list(data: Json, keys: tuple[str, ...], entries: list[str]) -> Json:
 
 
 def _is_our_override(override: object) -> bool:
-    return _texts(mapping(override).get("includes"))[:1] == [f"{STORE}/**"]
+    return strings(mapping(override).get("includes"))[:1] == [f"{STORE}/**"]
 
 
 def _with_yaml_entries(text: str, entries: list[str]) -> str:
@@ -333,10 +333,6 @@ def _with_script_entries(text: str, entries: list[str]) -> str:
 
 def _quoted(entry: str, like: str) -> str:
     return f"'{entry}'" if like.count("'") > like.count('"') else json.dumps(entry)
-
-
-def _texts(value: object) -> list[str]:
-    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
 
 
 def _settings(repo: Repo, path: str) -> Json:

@@ -51,8 +51,8 @@ def load(repo: Repo) -> Config:
         data = files.read_bytes(places.in_tree(repo, CONFIG))
     except (ReflectError, OSError) as error:
         return Config(problems=(Problem(CONFIG, 1, str(error)),))
-    if data is None and (blob := objects.skipped_files(repo, CONFIG).get(CONFIG)):
-        data = objects.read_blobs(repo, [blob], FILE_BYTES).get(blob)
+    if data is None:
+        data = objects.read_files(repo, objects.skipped_files(repo, CONFIG), FILE_BYTES).get(CONFIG)
     return Config() if data is None else parse(data)
 
 
@@ -84,7 +84,8 @@ def parse(data: bytes) -> Config:
             if key[0] == "sources" and key[1:]:
                 settings = _with(settings, key[:2], _address(name, key, value))
             elif key[:2] == ("risk", "signals"):
-                settings = _with_signal(settings, key, value)
+                signal = [part.replace("_", "-") for part in key[2:]]
+                settings = _with(settings, (*key[:2], *signal), _signal(value, *signal))
             elif key in _READERS:
                 settings = _with(settings, key, _READERS[key](name, value))
             else:
@@ -99,18 +100,6 @@ def _globs(name: str, value: object) -> tuple[str, ...]:
     if not isinstance(listed, list) or not all(isinstance(glob, str) for glob in listed):
         raise MalformedError(f"{name} is {values.shown(value)}", 'Write a list such as ["pay/**"]')
     return tuple(g.strip().replace("\\", "/").removeprefix("./") for g in listed if g.strip())
-
-
-def _with_signal(settings: Settings, key: tuple[str, ...], value: object) -> Settings:
-    if len(key) < 3:
-        raise MalformedError(
-            f"risk.signals is {values.shown(value)}",
-            "Under [risk.signals], write test-skipped = false. Your own go under [risk.signals.NAME]",
-        )
-    name = key[2].replace("_", "-")
-    signal = _signal(name, value)
-    signals = {**settings.risk.signals, name: signal}
-    return settings._replace(risk=settings.risk._replace(signals=signals))
 
 
 def _address(name: str, key: tuple[str, ...], value: object) -> str:
@@ -186,10 +175,14 @@ def _line_of(text: str, key: tuple[str, ...]) -> int:
     return 1
 
 
-def _signal(name: str, value: object) -> SignalSettings:
+def _signal(value: object, name: str | None = None) -> SignalSettings:
     """Read one entry of `[risk.signals]`: a built-in signal's weight, or one of the team's own."""
-    setting = f"risk.signals.{name}"
-    built_in = SIGNALS.get(name)
+    if name is None:
+        raise MalformedError(
+            f"risk.signals is {values.shown(value)}",
+            "Under [risk.signals], write test-skipped = false. Your own go under [risk.signals.NAME]",
+        )
+    setting, built_in = f"risk.signals.{name}", SIGNALS.get(name)
     if not isinstance(value, dict):
         if built_in is None:
             raise MalformedError(

@@ -51,11 +51,10 @@ class Counts:
         return self._counts.get((kind, _key(id_)), Count())
 
     def of_rules(self, id_: str) -> RuleCounts:
+        kinds: tuple[Kind, ...] = ("overridden", "repeated", "unanswered")
+        overridden, repeated, unanswered = (self.of(kind, id_).times for kind in kinds)
         stopped, last = self.of("stopped", id_)
-        overridden, repeated = self.of("overridden", id_), self.of("repeated", id_)
-        return RuleCounts(
-            stopped, overridden.times, repeated.times, last, self.of("unanswered", id_).times
-        )
+        return RuleCounts(stopped, overridden, repeated, last, unanswered)
 
     def violations(self) -> set[tuple[str, ...]]:
         """List each as the change's digest, its surface and the lesson's id."""

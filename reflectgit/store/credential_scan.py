@@ -20,11 +20,9 @@ def in_changes(repo: Repo, changes: Iterable[FileChange]) -> list[Problem]:
 
 
 def in_files(repo: Repo, paths: Iterable[str]) -> list[Problem]:
-    problems = []
-    for path in paths:
-        if not places.first_link(repo.root, path):
-            problems += in_data(path, files.read_bytes(repo.path(path), _SCANNED_BYTES) or b"")
-    return problems
+    real = (path for path in paths if not places.first_link(repo.root, path))
+    contents = ((path, files.read_bytes(repo.path(path), _SCANNED_BYTES) or b"") for path in real)
+    return [problem for path, data in contents for problem in in_data(path, data)]
 
 
 def in_data(path: str, data: bytes) -> list[Problem]:

@@ -9,7 +9,7 @@ import errno
 import os
 from _thread import RLock
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from reflectgit.git.repo import Repo
@@ -23,6 +23,8 @@ else:  # the wrapper around it only adds `datetime` to every hook's imports
 _Result = TypeVar("_Result")
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 _IMPATIENT_MILLISECONDS = 50
+_PAGE_COUNT = slice(28, 32)  # in the header. Where it is zero, SQLite goes by the file's size.
+_MOST_MISSES = 2_000
 
 
 class Database:
@@ -30,6 +32,7 @@ class Database:
 
     name: str
     schema: tuple[str, ...]
+    salvaged: tuple[str, ...] = ()  # the tables whose rows are worth saving from a damaged file
     wait_seconds = 1.0  # for another process to finish writing
 
     def __init__(self, repo: Repo) -> None:
@@ -44,10 +47,8 @@ class Database:
 
     @classmethod
     def of(cls, repo: Repo) -> Self:
-        database: Self = repo.databases.get(cls.name) or repo.databases.setdefault(
-            cls.name, cls(repo)
-        )
-        return database
+        opened: dict[str, Self] = repo.databases
+        return opened.get(cls.name) or opened.setdefault(cls.name, cls(repo))
 
     def __del__(self) -> None:
         self._close()
@@ -119,13 +120,6 @@ class Database:
         """Bring a file that has just been opened up to date."""
         raise NotImplementedError
 
-    def salvage(self, into: sqlite3.Connection) -> None:
-        """Copy what can be read of the file into a blank database. By default, that is nothing."""
-
-    def read_bytes(self) -> bytes:
-        with open(self.file, "rb") as opened:
-            return opened.read()
-
     def _attempt(self, work: Callable[[sqlite3.Connection], _Result], writing: bool) -> _Result:
         """Run `work`. If it meets damage, or only reads, try again once the fault is dealt with."""
         with self._lock:
@@ -178,27 +172,62 @@ class Database:
         self._close()
         if os.stat(self.file).st_ino != self._inode:  # another process has seen to it
             return
-        self.salvage(repaired := self._blank())
-        files.write_bytes(self.damaged_file, self.read_bytes())
-        files.write_bytes(self.file, repaired.serialize(), scratch=places.scratch(self.repo))
-        repaired.close()
+        with open(self.file, "rb") as opened:
+            data = opened.read()
+        with closing(self._salvage(data)) as repaired:
+            files.write_bytes(self.damaged_file, data)
+            files.write_bytes(self.file, repaired.serialize(), scratch=places.scratch(self.repo))
 
     def _stand_in(self, failure: str) -> None:
         """Answer from memory, with what the file holds when its locks are ignored."""
         self._close()
-        self._connection, self.is_stand_in, self.failure = self._blank(), True, ""
-        with suppress(OSError):
-            self.salvage(self._connection)
+        data = b""
+        with suppress(OSError), open(self.file, "rb") as opened:
+            data = opened.read() if self.salvaged else b""
+        self._connection, self.is_stand_in, self.failure = self._salvage(data), True, ""
         self.prepare()
         self.failure = failure
 
-    def _blank(self) -> sqlite3.Connection:
-        opened = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    def _salvage(self, data: bytes) -> sqlite3.Connection:
+        """Make a database in memory, with each row that can be read in a file's bytes.
+
+        The first page says where each table starts. A blank database has the same one, so the
+        file is read once more with that in its place.
+        """
+        into = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         for statement in self.schema:
-            opened.execute(statement)
-        return opened
+            into.execute(statement)
+        blank, (size,) = into.serialize(), into.execute("PRAGMA page_size").fetchone()
+        padding = bytes(max(len(blank) - len(data), -len(data) % size))
+        for first_page in (data[:size], blank[:size]) if data and self.salvaged else ():
+            image = bytearray(first_page + data[size:] + padding)
+            image[_PAGE_COUNT] = bytes(4)
+            with closing(sqlite3.connect(":memory:")) as damaged:
+                damaged.deserialize(image)
+                for table in self.salvaged:
+                    _copy_table(damaged, into, table)
+        return into
 
     def _close(self) -> None:
         if self._connection:
             self._connection.close()
             self._connection = None
+
+
+def _copy_table(damaged: sqlite3.Connection, into: sqlite3.Connection, table: str) -> None:
+    """Read a row at a time, and after a failure step ever further to get past the bad page."""
+    asked = f"SELECT rowid, * FROM {table} WHERE rowid >= ? ORDER BY rowid LIMIT 1"
+    start = misses = 0
+    while misses < _MOST_MISSES:
+        try:
+            row = damaged.execute(asked, (start,)).fetchone()
+        except (sqlite3.DatabaseError, UnicodeError, MemoryError):
+            start, misses = start + 1 + (misses // 100) ** 2, misses + 1
+            continue
+        if row is None or row[0] < start:
+            return
+        start, values = row[0] + 1, row[1:]
+        with suppress(sqlite3.DatabaseError):
+            marks = ", ".join("?" * len(values))
+            if None not in values:
+                into.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", values)

@@ -29,30 +29,29 @@ class Reader:
     """Reads one document's fields, and gives a fault its line."""
 
     def __init__(self, path: str, text: str) -> None:
-        self._document = markdown.read(text)
-        self.body = self._document.body
+        document = markdown.read(text)
+        self._fields, self._line, self.body = document.fields, document.line, document.body
         self.id = self.text("id") or os.path.basename(path).removesuffix(".md")
 
     def value(self, key: str, read: Callable[[str, str], _Value], default: _Value) -> _Value:
         try:
             return read(key, text) if (text := self.text(key)) else default
         except MalformedError as error:
-            error.line = self._document.line(key)
+            error.line = self._line(key)
             raise
 
     def text(self, key: str) -> str:
-        value = self._document.fields.get(key) or ""
+        value = self._fields.get(key) or ""
         if not isinstance(value, str):
-            line = self._document.line(key)
-            raise MalformedError(f"{key} must be text", "Put it in quotes", line)
+            raise MalformedError(f"{key} must be text", "Put it in quotes", self._line(key))
         return value.strip()
 
     def texts(self, key: str) -> tuple[str, ...]:
-        value = self._document.fields.get(key) or []
+        value = self._fields.get(key) or []
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
-            line = self._document.line(key)
-            raise MalformedError(f"{key} must be a list of texts", "Put each in quotes", line)
+            hint = "Put each in quotes"
+            raise MalformedError(f"{key} must be a list of texts", hint, self._line(key))
         return tuple(item.strip() for item in items)
 
 
@@ -61,12 +60,9 @@ def load(
 ) -> list[_Document]:
     """Read a folder's documents, one for each id. A file that cannot be read goes into `problems`."""
     skipped = objects.skipped_files(repo, folder)
-    skipped = {path: blob for path, blob in skipped.items() if path.endswith(".md")}
-    unseen = objects.read_blobs(repo, skipped.values(), FILE_BYTES)
-    contents = {
-        path: files.read_bytes(repo.path(path)) or unseen.get(skipped.get(path, ""), b"")
-        for path in {*places.files_under(repo, folder, ".md"), *skipped}
-    }
+    unseen = objects.read_files(repo, skipped, FILE_BYTES)
+    paths = {*places.files_under(repo, folder, ".md"), *(p for p in skipped if p.endswith(".md"))}
+    contents = {path: files.read_bytes(repo.path(path)) or unseen.get(path, b"") for path in paths}
     return parse_all(contents, parse, problems)
 
 

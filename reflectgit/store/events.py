@@ -1,13 +1,12 @@
 """Events: immutable files that are added up whenever they are read."""
 
-import os
 import time
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, cast
 
 from reflectgit.base import dates
 from reflectgit.base.errors import MalformedError, MalformedFileError, Problem
-from reflectgit.base.json_text import parse_json, typed_record
+from reflectgit.base.json_text import first_text, parse_json, strings, typed_record
 from reflectgit.base.layout import EVENTS
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
@@ -36,12 +35,10 @@ class Event(NamedTuple):
 
     def text(self, key: str) -> str:
         """Read a detail. Anyone may have written the file, so one of another type is empty."""
-        value = self.details.get(key)
-        return value if isinstance(value, str) else ""
+        return first_text(self.details, key)
 
     def texts(self, key: str) -> list[str]:
-        value = self.details.get(key)
-        return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+        return strings(self.details.get(key))
 
     def to_json(self) -> dict[str, Any]:
         return {"schema": SCHEMA, **self._asdict()}
@@ -73,32 +70,26 @@ def new(kind: Kind, subject: str, by: str = "person", note: str = "", **details:
 
 def load(repo: Repo, commit: str = "", problems: list[Problem] | None = None) -> list[Event]:
     """List this clone's events, or a commit's, oldest first. A name is a hash, so it is read once."""
-    private = [] if commit else state.records(repo, "event", _BLANK)
-    if not commit and not repo.sparse and not os.path.isdir(repo.path(EVENTS)):
+    if commit:
+        private, on_disk, blobs = [], [], objects.files_in(repo, commit, EVENTS)
+    else:
+        private, blobs = state.records(repo, "event", _BLANK), objects.skipped_files(repo, EVENTS)
+        on_disk = places.files_under(repo, EVENTS, ".json")
+    if not (paths := dict.fromkeys([*blobs, *on_disk])):
         return private
-    blobs = (
-        objects.files_in(repo, commit, EVENTS) if commit else objects.skipped_files(repo, EVENTS)
-    )
-    paths = [*blobs, *(() if commit else places.files_under(repo, EVENTS, ".json"))]
-    known = (cache.load(repo, "events") or {}) if paths else {}
+    known = cache.load(repo, "events") or {}
     if unread := [path for path in paths if path not in known]:
-        contents = objects.read_blobs(repo, (blobs[p] for p in unread if p in blobs), FILE_BYTES)
+        from reflectgit.safety.credentials import without_credentials
+
+        contents = objects.read_files(repo, {p: blobs[p] for p in unread if p in blobs}, FILE_BYTES)
         for path in unread:
             with suppress(MalformedError, OSError):
-                blob = blobs.get(path)
-                data = contents.get(blob) if blob else files.read_bytes(repo.path(path))
-                known[path] = tuple(Event.from_json(parse_json(_scrubbed(data or b""))))
+                data = contents.get(path) if path in blobs else files.read_bytes(repo.path(path))
+                text = without_credentials(files.decode(data or b""))
+                known[path] = tuple(Event.from_json(parse_json(text)))
         cache.save(repo, "events", known)
     if problems is not None:
-        damaged = (path for path in paths if path not in known)
-        problems += (
-            Problem(path, 1, "cannot be read. See `git reflect check`") for path in damaged
-        )
-    events = (Event._make(known[path]) for path in set(paths) if path in known)
+        fault = "cannot be read. See `git reflect check`"
+        problems += (Problem(path, 1, fault) for path in paths if path not in known)
+    events = (Event._make(known[path]) for path in paths if path in known)
     return sorted((*events, *private), key=lambda event: event.key)
-
-
-def _scrubbed(data: bytes) -> str:
-    from reflectgit.safety.credentials import without_credentials
-
-    return without_credentials(files.decode(data))

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
 from reflectgit.base.errors import MalformedError, MalformedFileError
-from reflectgit.base.json_text import json_text, record_or_blank
+from reflectgit.base.json_text import Json, json_or_none, json_text, mapping, record_or_blank
 from reflectgit.base.limits import FILE_BYTES
 
 TEMPORARY = ".reflect-tmp-"
@@ -100,17 +100,12 @@ def text_if_readable(file: str, limit: int = FILE_BYTES) -> str:
         return ""
 
 
-def read_state(file: str) -> dict[str, object]:
+def read_state(file: str) -> Json:
     """Read a JSON object of our own. One that is missing or damaged reads as empty."""
-    try:
-        if not (saved := read_bytes(file, 1 << 26)):
-            return {}
-        import json
-
-        data = json.loads(saved)
-    except (ValueError, OSError):
-        return {}
-    return data if isinstance(data, dict) else {}
+    with suppress(OSError):
+        if saved := read_bytes(file, 1 << 26):
+            return mapping(json_or_none(saved))
+    return {}
 
 
 def read_record(file: str, blank: _Record) -> _Record:

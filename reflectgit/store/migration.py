@@ -5,15 +5,14 @@ No other code knows their layout.
 
 import json
 import os
-import time
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from shutil import rmtree
-from typing import Any, NamedTuple, cast, get_args
+from typing import cast, get_args
 
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
+from reflectgit.base.json_text import Json, first_text, mapping, record_or_blank
 from reflectgit.base.layout import LESSONS
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
@@ -21,60 +20,47 @@ from reflectgit.store.outbox_item import Kind, OutboxItem, name_of
 
 _LARGEST_BYTES = 1 << 28
 
+# The names of the old files and folders: by the kind of mark that each becomes, and the others.
+_MARKS = {
+    **{name: name for name in ("ack", "decided", "journal", "own", "queue", "reviews", "spent")},
+    "agents": "original",
+    "bookmarks": "bookmark",
+    "drained": "drain",
+    "errors": "error",
+    "notices": "notice",
+    "paused.json": "pause",
+    "sessions": "conversation",
+}
+_LOGS = ("activity", "advice", "firings", "tally", "usage")
+_OUTBOXES = ("copies", "dropped", "outbox")
+_READ = (*_MARKS, *_LOGS, *_OUTBOXES)
+
 Row = tuple[object, ...]
-Rows = Iterator[tuple[str, Row]]  # each with its table
 
 
-class _Origin(NamedTuple):
-    target: str = ""
-    branch: str = ""
-    commit: str = ""
-    parent: str = ""
-    worktree: str = ""  # its git folder
-    siblings: tuple[str, ...] = ()
-    time: float = 0.0
-    marker: str = ""
+class OldFile:
+    """One file of an `entry`, which is that file's name in the private folder, or its folder's."""
 
+    def __init__(self, repo: Repo, worktree: str, entry: str, file: str, data: bytes) -> None:
+        self.repo, self.worktree, self.entry, self.file = repo, worktree, entry, file
+        self.name = os.path.basename(file).removesuffix(".json")
+        self.time = files.modified(file)
+        self.text = data.decode("utf-8", "surrogateescape")
+        self.key = ids.digest(repr((worktree, entry, self.name, data)))  # to know it once taken in
 
-class _Copy(NamedTuple):
-    path: str = ""
-    text: str = ""
-    base: str = ""
-    draft: str = ""
-
-
-class OldFile(NamedTuple):
-    repo: Repo
-    entry: str  # the file's name in the private folder, or its folder's
-    file: str
-    worktree: str
-    data: bytes
-
-    @property
-    def key(self) -> str:
-        """A digest by which it is known to have been taken in."""
-        return ids.digest(repr((self.worktree, self.entry, self.name, self.data)))
-
-    @property
-    def name(self) -> str:
-        return os.path.basename(self.file).removesuffix(".json")
-
-    @property
-    def time(self) -> float:
-        return files.modified(self.file)
-
-    @property
-    def text(self) -> str:
-        return self.data.decode("utf-8", "surrogateescape")
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        """Its JSON object, which is empty if it is damaged, as it was to the release."""
-        return files.read_state(self.file)
-
-    def mark(self, kind: str, key: str, value: object) -> Rows:
-        if value:
-            yield "marks", (kind, self.worktree, key, json.dumps(value), self.time)
+    def rows(self) -> tuple[str, list[Row]]:
+        """Name the table that the file belongs in, and give its rows."""
+        if kind := _MARKS.get(self.entry):
+            marks = ((key, json.dumps(value)) for key, value in _marks(self).items() if value)
+            return "marks", [(kind, self.worktree, key, value, self.time) for key, value in marks]
+        if self.entry in _OUTBOXES:
+            read = {"copies": _copy, "dropped": _dropped, "outbox": _queued}[self.entry]
+            return "outbox", list(read(self))
+        rows = []
+        for line in self.text.splitlines():
+            with suppress(ValueError, TypeError):  # a torn line
+                rows.append(_logged(self, line))
+        return "activity" if self.entry == "activity" else "counts", rows
 
 
 def old_entries(repo: Repo) -> dict[str, str]:
@@ -85,7 +71,7 @@ def old_entries(repo: Repo) -> dict[str, str]:
         os.path.join(folder, name): worktree
         for worktree, folder in (*folders.items(), ("", places.private(repo)))
         for name in files.names_in(folder)
-        if name in (*_READERS, "editing", "index")
+        if name in (*_READ, "editing", "index")
     }
 
 
@@ -94,19 +80,8 @@ def old_files(repo: Repo, entries: dict[str, str]) -> Iterator[OldFile]:
         entry, inside = os.path.basename(path), files.names_in(path)
         for file in [os.path.join(path, name) for name in inside] or [path]:
             with suppress(OSError):  # one that cannot be read stays where it is
-                data = files.read_bytes(file, _LARGEST_BYTES) if entry in _READERS else None
-                if data is not None:
-                    yield OldFile(repo, entry, file, worktree, data)
-
-
-def new_rows(taken: Iterable[OldFile], done: Container[str]) -> dict[str, list[Row]]:
-    """Give each table's rows for the files that are not `done` yet, and a mark for each file."""
-    tables: dict[str, list[Row]] = {"marks": []}
-    for old in (old for old in taken if old.key not in done):
-        tables["marks"].append(("migrated", "", old.key, "true", time.time()))
-        for table, row in _READERS[old.entry](old):
-            tables.setdefault(table, []).append(row)
-    return tables
+                if entry in _READ and (data := files.read_bytes(file, _LARGEST_BYTES)) is not None:
+                    yield OldFile(repo, worktree, entry, file, data)
 
 
 def clear_away(repo: Repo, entries: Iterable[str], taken: Iterable[OldFile]) -> None:
@@ -120,33 +95,61 @@ def clear_away(repo: Repo, entries: Iterable[str], taken: Iterable[OldFile]) -> 
             rmtree(path, ignore_errors=True)
 
 
-def _outbox(old: OldFile) -> Rows:
+def _marks(old: OldFile) -> Json:
+    """Read a file's values by key. Damaged JSON is empty, as it was to the release."""
+    key = "" if old.name == old.entry else old.name
+    if old.entry in ("ack", "agents"):
+        return {key: old.text}
+    if old.entry in ("decided", "own"):
+        return {old.name: True}
+    if old.entry == "notices":
+        return {ids.digest(line): line for line in old.text.splitlines()}
+    fields = files.read_state(old.file)
+    if old.entry == "journal" and fields:
+        folded = mapping(fields.get("folded")).items()
+        fields["folded"] = {name.removesuffix(".json"): digest for name, digest in folded}
+    return fields if old.entry == "paused.json" else {key: fields}
+
+
+def _logged(old: OldFile, line: str) -> Row:
+    if old.entry == "activity":
+        kind, about, when = json.loads(line)
+        return old.worktree, old.name, str(kind), str(about), float(when)
+    if old.entry == "firings":
+        change, surface, id_ = line.split(" ", 2)
+        return "violated", f"{change} {surface} {id_}", 1, old.time, old.time
+    key, what, when = line.split()
+    if old.entry == "tally":
+        return what, key, 1, float(when), float(when)
+    return "advised" if old.entry == "advice" else "shown", key, int(what), float(when), float(when)
+
+
+def _queued(old: OldFile) -> Iterator[OutboxItem]:
     """Read an item: a payload beside its `.origin`, or a note, which has only that."""
     name = old.name.partition(".")[0]
     kind, file = name.partition("-")[0], old.file.removesuffix(".origin")
     if (kind == "note") == (file == old.file) or kind not in get_args(Kind):
         return
-    origin = files.read_record(f"{file}.origin", _Origin())
-    folder, leaf = os.path.split(origin.worktree)
-    fields: dict[str, Any] = origin._asdict() | {
-        "worktree": leaf if os.path.basename(folder) == "worktrees" and leaf != ".git" else "",
-        "siblings": " ".join(map(str, origin.siblings)),
-        "payload": "" if kind == "note" else old.text,
-    }
-    item = OutboxItem(cast(Kind, kind), name, **fields)
+    origin = files.read_state(f"{file}.origin")
+    if isinstance(siblings := origin.get("siblings"), list):
+        origin["siblings"] = " ".join(map(str, siblings))
+    item = record_or_blank(origin, OutboxItem(cast(Kind, kind), name))
+    folder, leaf = os.path.split(item.worktree)  # which was its git folder
+    worktree = leaf if os.path.basename(folder) == "worktrees" and leaf != ".git" else ""
+    item = item._replace(worktree=worktree, payload="" if kind == "note" else old.text)
     if kind == "lesson" and not item.target:  # its origin is damaged, so it becomes a draft
-        yield "outbox", _copy_of(old, f"{LESSONS}/{name}.md", old.text)
+        yield _copy_of(old, f"{LESSONS}/{name}.md", old.text)
     elif kind != "pending" and not item.target:
-        yield "outbox", item._replace(state="dropped", reason="it is damaged", time=old.time)
+        yield item._replace(state="dropped", reason="it is damaged", time=old.time)
     else:
-        yield "outbox", item
+        yield item
     # The first release kept no copies.
     is_noted = kind == "note" and item.target.startswith(f"{LESSONS}/")
     if is_noted and not os.path.isdir(places.private(old.repo, "copies")):
-        data = files.read_bytes(os.path.join(_root_of(old.repo, item.worktree), item.target))
+        data = files.read_bytes(os.path.join(_root_of(old.repo, worktree), item.target))
         with suppress(ReflectError):
             if data:
-                yield "outbox", _copy_of(old, item.target, "", item.commit).with_data(data)
+                yield _copy_of(old, item.target, "", item.commit).with_data(data)
 
 
 def _root_of(repo: Repo, worktree: str) -> str:
@@ -156,115 +159,27 @@ def _root_of(repo: Repo, worktree: str) -> str:
     return os.path.dirname(files.text_if_readable(link).strip() if worktree else repo.common_dir)
 
 
-def _copy(old: OldFile) -> Rows:
-    path, text, base, draft = files.read_record(old.file, _Copy())
+def _copy(old: OldFile) -> Iterator[OutboxItem]:
+    saved = files.read_state(old.file)
+    path, text, base, draft = (first_text(saved, key) for key in ("path", "text", "base", "draft"))
     if path:
         copy = _copy_of(old, path, text, base)
-        yield "outbox", copy._replace(state="rescued", holder=draft) if draft else copy
+        yield copy._replace(state="rescued", holder=draft) if draft else copy
 
 
 def _copy_of(old: OldFile, path: str, text: str, base: str = "") -> OutboxItem:
     blob = ids.blob_id(text.encode("utf-8", "replace"), old.repo.hash_name) if text else ""
-    name = name_of("copy", path)
-    return OutboxItem(
-        "copy", name, "kept", path, commit=base, time=old.time, blob=blob, payload=text
-    )
+    copy = OutboxItem("copy", name_of("copy", path), "kept", path)
+    return copy._replace(commit=base, time=old.time, blob=blob, payload=text)
 
 
-def _dropped(old: OldFile) -> Rows:
-    if old.file.endswith(".reason") and (about := old.fields):
+def _dropped(old: OldFile) -> Iterator[OutboxItem]:
+    if old.file.endswith(".reason") and (about := files.read_state(old.file)):
         data = files.read_bytes(old.file.removesuffix(".reason")) or b""
         item = OutboxItem(about.get("kind", "file"), old.name.partition(".")[0], "dropped")
-        yield (
-            "outbox",
-            item._replace(
-                target=str(about.get("path", "")),
-                reason=str(about.get("reason", "")),
-                time=about["time"] if isinstance(about.get("time"), float) else old.time,
-                payload=data.decode("utf-8", "surrogateescape"),
-            ),
+        yield item._replace(
+            target=first_text(about, "path"),
+            reason=first_text(about, "reason"),
+            time=about["time"] if isinstance(about.get("time"), float) else old.time,
+            payload=data.decode("utf-8", "surrogateescape"),
         )
-
-
-def _journal(old: OldFile) -> Rows:
-    if journal := old.fields:
-        folded = journal.get("folded")
-        pairs = folded.items() if isinstance(folded, dict) else ()
-        journal["folded"] = {name.removesuffix(".json"): digest for name, digest in pairs}
-        yield from old.mark("journal", "", journal)
-
-
-def _json_file(kind: str, old: OldFile) -> Rows:
-    return old.mark(kind, "" if old.name == old.entry else old.name, old.fields)
-
-
-def _text_file(kind: str, old: OldFile) -> Rows:
-    return old.mark(kind, "" if old.name == old.entry else old.name, old.text)
-
-
-def _empty_file(kind: str, old: OldFile) -> Rows:
-    return old.mark(kind, old.name, True)
-
-
-def _pauses(old: OldFile) -> Rows:
-    for key, end in old.fields.items():
-        yield from old.mark("pause", key, end)
-
-
-def _notices(old: OldFile) -> Rows:
-    for line in old.text.splitlines():
-        yield from old.mark("notice", ids.digest(line), line)
-
-
-def _activity(old: OldFile) -> Rows:
-    for line in old.text.splitlines():
-        with suppress(ValueError, TypeError):  # a torn line
-            kind, about, when = json.loads(line)
-            yield "activity", (old.worktree, old.name, str(kind), str(about), float(when))
-
-
-def _showings(kind: str, old: OldFile) -> Rows:
-    for line in old.text.splitlines():
-        with suppress(ValueError):
-            key, times, when = line.split()
-            yield "counts", (kind, key, int(times), float(when), float(when))
-
-
-def _tally(old: OldFile) -> Rows:
-    for line in old.text.splitlines():
-        with suppress(ValueError):
-            key, kind, when = line.split()
-            yield "counts", (kind, key, 1, float(when), float(when))
-
-
-def _firings(old: OldFile) -> Rows:
-    when = old.time
-    for line in old.text.splitlines():
-        if line.count(" ") >= 2:
-            yield "counts", ("violated", line, 1, when, when)
-
-
-_READERS: dict[str, Callable[[OldFile], Rows]] = {
-    "ack": partial(_text_file, "ack"),
-    "activity": _activity,
-    "advice": partial(_showings, "advised"),
-    "agents": partial(_text_file, "original"),
-    "bookmarks": partial(_json_file, "bookmark"),
-    "copies": _copy,
-    "decided": partial(_empty_file, "decided"),
-    "drained": partial(_json_file, "drain"),
-    "dropped": _dropped,
-    "errors": partial(_json_file, "error"),
-    "firings": _firings,
-    "journal": _journal,
-    "notices": _notices,
-    "outbox": _outbox,
-    "own": partial(_empty_file, "own"),
-    "paused.json": _pauses,
-    "queue": partial(_json_file, "queue"),
-    "reviews": partial(_json_file, "reviews"),
-    "sessions": partial(_json_file, "conversation"),
-    "spent": partial(_json_file, "spent"),
-    "tally": _tally,
-    "usage": partial(_showings, "shown"),
-}

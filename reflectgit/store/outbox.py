@@ -3,17 +3,17 @@
 It is one table of `state.db`. docs/outbox.md says where an item belongs.
 """
 
+import functools
 import os
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
 from typing import Any, Literal
 
 from reflectgit.base import dates, ids
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import LESSONS, REFLECTIONS
-from reflectgit.git import revisions
+from reflectgit.git import objects, revisions
 from reflectgit.git.repo import Repo
 from reflectgit.store import cache, files, places
 from reflectgit.store.outbox_item import Kind as Kind
@@ -56,11 +56,11 @@ def waiting(repo: Repo, *kinds: Kind) -> list[OutboxItem]:
 
 def by_place(repo: Repo, *kinds: Kind) -> dict[Place, list[OutboxItem]]:
     """Sort the queued items. A stranded one is handed on first, unless that cannot be written."""
-    found = _Sorter(repo, everything(repo, *kinds)).sort()
+    found = _sorted(repo, everything(repo, *kinds))
     for item in found["stranded"]:
         with suppress(OSError, ReflectError):
             _hand_on(repo, item)
-    return _Sorter(repo, everything(repo, *kinds)).sort() if found["stranded"] else found
+    return _sorted(repo, everything(repo, *kinds)) if found["stranded"] else found
 
 
 def dropped(repo: Repo) -> list[OutboxItem]:
@@ -77,7 +77,8 @@ def put(
 
     config.load(repo).require_known_format()
     siblings = revisions.branches(repo, repo.head) if repo.head and not committed else []
-    records = revisions.added_by(repo, repo.head, REFLECTIONS) if committed else []
+    new_records = (repo.head, "--diff-filter=A", "--", REFLECTIONS)
+    records = revisions.changed_paths(repo, *new_records) if committed else []
     item = OutboxItem(
         kind,
         name_of(kind, key),
@@ -103,7 +104,8 @@ def note_edit(repo: Repo, path: str, old: bytes, new: bytes, *, is_typed: bool =
     """Have the next commit stage a changed file. What a person typed can also be rescued."""
     before, blob = (ids.blob_id(data, repo.hash_name) for data in (old, new))
     items = select(repo, "target = ? AND state = 'queued' AND worktree = ?", path, repo.worktree)
-    if not repo.head or not repo.ask("rev-parse", "-q", "--verify", f"{repo.head}:{path}"):
+    id_of = functools.partial(repo.ask, "rev-parse", "-q", "--verify")
+    if not repo.head or not id_of(f"{repo.head}:{path}"):
         keep(repo, {path: new} if path.startswith(f"{LESSONS}/") else {})
         for backup in (item for item in items if item.payload):
             save(repo, backup.with_data(new))
@@ -114,7 +116,7 @@ def note_edit(repo: Repo, path: str, old: bytes, new: bytes, *, is_typed: bool =
     earlier = next((item for item in items if item.kind == "edit" and item.blob == before), None)
     if earlier:
         before, is_typed = earlier.before, is_typed or bool(earlier.payload)
-    elif not is_typed and not _is_staged(repo, path, old):
+    elif not is_typed and id_of(f":0:{path}") != objects.id_if_added(repo, path, old):
         return  # it would take along what a person wrote there and has not staged
     if blob != before:
         key, typed = f"{repo.worktree}\0{path}\0{before}", new if is_typed else b""
@@ -204,11 +206,6 @@ def has_worktree(repo: Repo, item: OutboxItem) -> bool:
     return not item.worktree or os.path.isdir(linked)
 
 
-def _is_staged(repo: Repo, path: str, data: bytes) -> bool:
-    blob = repo.run("hash-object", f"--path={path}", "--stdin", stdin=data).decode().strip()
-    return repo.ask("rev-parse", "-q", "--verify", f":0:{path}") == blob
-
-
 def _hand_on(repo: Repo, item: OutboxItem) -> None:
     """Hand an item whose branch or worktree is gone to its heir. With none, it leaves the queue."""
     here = item._replace(branch=repo.branch, commit=repo.head, worktree=repo.worktree, siblings="")
@@ -219,7 +216,7 @@ def _hand_on(repo: Repo, item: OutboxItem) -> None:
             change(repo, item, state="kept", before="")  # the next reader drafts it
         else:
             give_up(repo, item, "its worktree was removed")
-    elif heir := _heir(repo, item):
+    elif heir := revisions.heir(repo, item.branch, item.commit):
         save(repo, item._replace(branch=heir))
     elif item.kind == "file" or revisions.has_copy_of(repo, item.commit):
         save(repo, here._replace(parent=""))
@@ -231,79 +228,54 @@ def _hand_on(repo: Repo, item: OutboxItem) -> None:
         give_up(repo, item, "its commit is on no branch")
 
 
-def _heir(repo: Repo, item: OutboxItem) -> str:
-    """Name the branch that the item's own was renamed to, or else one that has its commit."""
-    renamed = revisions.renamed_to(repo, item.branch) if item.branch else ""
-    return renamed or next(iter(revisions.branches(repo, item.commit) if item.commit else ()), "")
-
-
-class _Sorter:
+def _sorted(repo: Repo, items: list[OutboxItem]) -> dict[Place, list[OutboxItem]]:
     """The one rule for where an item belongs. It asks git once for all items, and only if need be."""
+    branches = functools.cache(lambda: set(revisions.branches(repo)))
+    outside = functools.cache(lambda: _commits_outside(repo, items))
 
-    def __init__(self, repo: Repo, items: list[OutboxItem]) -> None:
-        self._repo, self._items = repo, items
-
-    def sort(self) -> dict[Place, list[OutboxItem]]:
-        found: dict[Place, list[OutboxItem]] = {"waiting": [], "elsewhere": [], "stranded": []}
-        for item in self._items:
-            found[self._place(item)].append(item)
-        return found
-
-    def _place(self, item: OutboxItem) -> Place:
-        repo = self._repo
-        on_branch = bool(item.branch) and item.branch == repo.branch
-        is_of_worktree = item.kind in _IN_WORK_TREE or (item.kind == "pending" and not on_branch)
-        if is_of_worktree and not is_here(repo, item):
+    def place(item: OutboxItem) -> Place:
+        on_branch, here = bool(item.branch) and item.branch == repo.branch, is_here(repo, item)
+        if not here and (item.kind in _IN_WORK_TREE or (item.kind == "pending" and not on_branch)):
             return "elsewhere" if has_worktree(repo, item) else "stranded"
-        if item.kind in _IN_WORK_TREE and not self._is_in_work_tree(item):
+        if item.kind in _IN_WORK_TREE and not _is_in_work_tree(repo, item):
             return "elsewhere"  # in a stash, perhaps
         if on_branch:
             return "waiting"
-        has_home = self._has_home(item)
+        is_of_other_worktree = not here and has_worktree(repo, item)
+        has_home = item.branch in branches() if item.branch else is_of_other_worktree
         # Uncommitted work follows `git switch -c`, but not a switch to a branch that was there.
         if has_home and repo.branch in item.siblings.split():
             return "elsewhere"
-        if self._has_commit(item):
+        has_marker = item.marker and os.path.exists(repo.path(item.marker))
+        has_commit = (has_marker or item.commit not in outside()) if item.commit else here
+        if has_commit:
             return "waiting"
         return "elsewhere" if has_home else "stranded"
 
-    def _is_in_work_tree(self, item: OutboxItem) -> bool:
-        if not os.path.isfile(file := self._repo.path(item.target)):
-            return False
-        data = files.read_bytes(file) if item.before else None
-        return data is None or ids.blob_id(data, self._repo.hash_name) != item.before
+    found: dict[Place, list[OutboxItem]] = {"waiting": [], "elsewhere": [], "stranded": []}
+    for item in items:
+        found[place(item)].append(item)
+    return found
 
-    def _has_home(self, item: OutboxItem) -> bool:
-        if item.branch:
-            return item.branch in self._branches
-        return not is_here(self._repo, item) and has_worktree(self._repo, item)
 
-    def _has_commit(self, item: OutboxItem) -> bool:
-        if not item.commit:
-            return is_here(self._repo, item)
-        if item.marker and os.path.exists(self._repo.path(item.marker)):
-            return True
-        return item.commit not in self._outside
+def _is_in_work_tree(repo: Repo, item: OutboxItem) -> bool:
+    if not os.path.isfile(file := repo.path(item.target)):
+        return False
+    data = files.read_bytes(file) if item.before else None
+    return data is None or ids.blob_id(data, repo.hash_name) != item.before
 
-    @cached_property
-    def _branches(self) -> set[str]:
-        return set(revisions.branches(self._repo))
 
-    @cached_property
-    def _outside(self) -> set[str]:
-        """The items' commits that HEAD lacks. Only what HEAD gained since last time is walked."""
-        repo = self._repo
-        head, known = cache.load(repo, "outbox commits") or ("", set())
-        outside: set[str] = known
-        if outside and head != repo.head:
-            is_there = head and repo.head and revisions.lookup(repo, head)
-            outside = outside - revisions.gained(repo, head) if is_there else set()
-        asked = {i.commit for i in self._items if not i.branch or i.branch != repo.branch}
-        outside = outside | revisions.not_in_head(repo, asked - outside - {"", repo.head})
-        if outside and (repo.head, outside) != (head, known):
-            # Commits of items that have left are shed when they outnumber the rest by far.
-            is_stale = len(outside) > len(asked) + _SPARE_COMMITS
-            cache.save(
-                repo, "outbox commits", (repo.head, outside & asked if is_stale else outside)
-            )
-        return outside
+def _commits_outside(repo: Repo, items: list[OutboxItem]) -> set[str]:
+    """Find the items' commits that HEAD lacks. Only what HEAD gained since last time is walked."""
+    head, known = cache.load(repo, "outbox commits") or ("", set())
+    outside: set[str] = known
+    if outside and head != repo.head:
+        is_there = head and repo.head and revisions.lookup(repo, head)
+        outside = outside - revisions.gained(repo, head) if is_there else set()
+    asked = {item.commit for item in items if not item.branch or item.branch != repo.branch}
+    outside = outside | revisions.not_in_head(repo, asked - outside - {"", repo.head})
+    if outside and (repo.head, outside) != (head, known):
+        # Commits of items that have left are shed when they outnumber the rest by far.
+        kept = outside & asked if len(outside) > len(asked) + _SPARE_COMMITS else outside
+        cache.save(repo, "outbox commits", (repo.head, kept))
+    return outside

@@ -7,17 +7,13 @@ activity have tables of their own, each behind its module.
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from reflectgit.base import ids
-from reflectgit.base.errors import MalformedError
-from reflectgit.base.json_text import parse_json, record_or_blank
+from reflectgit.base.json_text import json_or_none, record_or_blank
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
 from reflectgit.store.db import Database
-
-if TYPE_CHECKING:
-    from sqlite3 import Connection
 
 Kind = Literal[
     "ack",  # the staged change that `risk --ack` passed
@@ -78,6 +74,7 @@ class State(Database):
         *(f"CREATE TABLE IF NOT EXISTS {name} ({columns})" for name, columns in _TABLES.items()),
         f"PRAGMA user_version = {_VERSION}",
     )
+    salvaged = tuple(_TABLES)
     wait_seconds = 5.0
 
     def rows(self, sql: str, *values: object) -> list[Any]:
@@ -98,15 +95,8 @@ class State(Database):
             with self.transaction():
                 for statement in self.schema:
                     self.rows(statement)
-        if is_new or not places.PRIVATE_ENTRIES.issuperset(
-            files.names_in(places.private(self.repo))
-        ):
+        if is_new or set(files.names_in(places.private(self.repo))) - places.PRIVATE_ENTRIES:
             self._migrate()
-
-    def salvage(self, into: "Connection") -> None:
-        from reflectgit.store.salvage import copy_rows
-
-        copy_rows(self.read_bytes(), into, _TABLES)
 
     def _migrate(self) -> None:
         """Take in an earlier release's files, and delete them. A stand-in only reads them.
@@ -120,8 +110,10 @@ class State(Database):
             return
         with self.transaction(durable=True):
             taken = list(migration.old_files(self.repo, entries))
-            for table, rows in migration.new_rows(taken, values(self.repo, "migrated")).items():
-                self.insert(table, rows)
+            done = values(self.repo, "migrated")
+            for old in (old for old in taken if old.key not in done):
+                self.insert(*old.rows())
+                put(self.repo, "migrated", old.key, True)
         if not self.is_stand_in:
             with suppress(OSError):
                 migration.clear_away(self.repo, entries, taken)
@@ -136,7 +128,7 @@ def get(repo: Repo, kind: Kind, key: str = "") -> Any:
     """Read a mark's value. It is `None` if there is none, or it is damaged."""
     asked = "SELECT value FROM marks WHERE kind = ? AND worktree = ? AND key = ?"
     found = State.of(repo).rows(asked, kind, _worktree(repo, kind), key)
-    return _value(found[0][0]) if found else None
+    return json_or_none(found[0][0]) if found else None
 
 
 def get_record(repo: Repo, kind: Kind, key: str, blank: _Record) -> _Record:
@@ -148,7 +140,7 @@ def values(repo: Repo, kind: Kind) -> dict[str, Any]:
     """Map the key of each mark of a kind to its value, oldest first."""
     asked = "SELECT key, value FROM marks WHERE kind = ? AND worktree = ? ORDER BY time"
     found = State.of(repo).rows(asked, kind, _worktree(repo, kind))
-    return {key: value for key, text in found if (value := _value(text)) is not None}
+    return {key: value for key, text in found if (value := json_or_none(text)) is not None}
 
 
 def records(repo: Repo, kind: Kind, blank: _Record) -> list[_Record]:
@@ -171,10 +163,8 @@ def put(repo: Repo, kind: Kind, key: str, value: object, *, durable: bool = Fals
 
 
 def delete(repo: Repo, kind: Kind, *keys: str) -> None:
-    rows = ((kind, _worktree(repo, kind), key) for key in keys)
-    State.of(repo).change_each(
-        "DELETE FROM marks WHERE kind = ? AND worktree = ? AND key = ?", rows
-    )
+    asked = "DELETE FROM marks WHERE kind = ? AND worktree = ? AND key = ?"
+    State.of(repo).change_each(asked, ((kind, _worktree(repo, kind), key) for key in keys))
 
 
 def outbox_has(repo: Repo, *kinds: str) -> bool:
@@ -210,13 +200,6 @@ def take_notices(repo: Repo) -> list[str]:
 
 def _worktree(repo: Repo, kind: Kind) -> str:
     return repo.worktree if kind in _OF_WORKTREE else ""
-
-
-def _value(text: str) -> Any:
-    try:
-        return parse_json(text)
-    except MalformedError:
-        return None
 
 
 def _stored(value: object) -> object:
