@@ -51,6 +51,7 @@ class Locator:
         self._deadline = time.monotonic() + budget
         self._deltas: dict[str, set[str] | None] = {self._commit or self._repo.head: set()}
         self._baselines: dict[object, Baseline] = {}
+        self._shallow = is_shallow(self._repo)
         self._loaded: dict[str, Any] = {}
 
     def __enter__(self) -> "Locator":
@@ -111,9 +112,7 @@ class Locator:
 
     def lines_in(self, entry: Entry, anchor: Anchor, path: str, text: str) -> Lines | None:
         """Find the passage's lines in some version of a file, such as the staged one."""
-        from reflectgit.anchors.passages import find_in
-
-        return find_in(anchor, self._baseline(entry, anchor), path, text).lines
+        return self._baseline(entry, anchor).find_in(path, text).lines
 
     def text_of(self, located: Located) -> str | None:
         """Return the located code less its white space, to compare it between two trees."""
@@ -134,10 +133,6 @@ class Locator:
     def _cache(self) -> dict[str, dict[Any, Any]]:
         self._loaded = cache.load(self._repo, "anchors") or {name: {} for name in _TABLES}
         return {name: dict(self._loaded.get(name, {})) for name in _TABLES}
-
-    @cached_property
-    def _shallow(self) -> bool:
-        return is_shallow(self._repo)
 
     def _key(self, entry: Entry, anchor: Anchor) -> tuple[object, ...]:
         # An anchor with no digest takes its meaning from its lesson's commit.
@@ -164,8 +159,8 @@ class Locator:
         text = self.tree.text(path) or ""
         old = passages.baseline_in(anchor, text) if untouched else self._baseline(entry, anchor)
         if not old.digest and old.text is None:  # typed by hand a moment ago
-            return passages.find_in(anchor, passages.baseline_in(anchor, text), path, text)
-        match = passages.find_in(anchor, old, path, text)
+            return passages.baseline_in(anchor, text).find_in(path, text)
+        match = old.find_in(path, text)
         self._cache["verdicts"][key] = tuple(match)
         return match
 
@@ -189,16 +184,13 @@ class Locator:
         return found
 
     def _search(self, entry: Entry, anchor: Anchor, among: set[str] | None) -> Located | None:
-        from reflectgit.anchors import passages
-
         old, tree = self._baseline(entry, anchor), self.tree
-        path = "" if tree.has(anchor.path) else passages.renamed(tree, anchor, old, among)
+        path = "" if tree.has(anchor.path) else old.renamed(tree, among)
         match = PassageMatch("moved")
         if anchor.narrow and path:
             match = self._in_file(entry, anchor, path, tree.blob(path))
         if anchor.narrow and not (path and match.certain):
-            copy = passages.moved(tree, anchor, old, among, entry.path, self._tip)
-            path, match = copy or (path, match)
+            path, match = old.moved(tree, among, entry.path, self._tip) or (path, match)
         state = "moved" if match.state == "fresh" else match.state
         return Located(anchor, state, path, match.lines, match.symbol) if path else None
 

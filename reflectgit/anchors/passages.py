@@ -30,6 +30,7 @@ _SAME_FILE = 0.66
 class Baseline(NamedTuple):
     """The passage as it was anchored. `text` is its whole file, if the clone still has that."""
 
+    anchor: Anchor
     digest: str
     text: str | None = None
     lines: Lines | None = None
@@ -38,14 +39,146 @@ class Baseline(NamedTuple):
     def passage(self) -> str:
         return fingerprints.cut(self.text, self.lines) if self.text and self.lines else ""
 
+    def find_in(self, path: str, text: str) -> PassageMatch:
+        """Say what became of the passage in a version of its own file."""
+        if self.anchor.symbol:
+            match = self._match_symbol(self.anchor.symbol, path, text)
+        else:
+            match = self._match_lines(self.anchor.lines or (1, 1), text)
+        if match.state == "fresh" and match.lines and path.endswith(".py"):
+            then, now = self.passage, fingerprints.cut(text, match.lines)
+            if then != now and squeezed(then) == squeezed(now) and _blocks(then) != _blocks(now):
+                return match._replace(state="changed")
+        return match
+
+    def copy_in(self, path: str, text: str) -> PassageMatch | None:
+        """Find the passage in a file that is not known to be its own, as it was or plainly akin."""
+        if not self.anchor.symbol:
+            copies = fingerprints.occurrences(text, self.digest)
+            return PassageMatch("fresh", copies[0]) if copies else None
+        named = symbols.named(path, text, self.anchor.symbol)
+        if same := [each for each in named if each.digest == self.digest]:
+            return PassageMatch("fresh", same[0].lines)
+        old = self.passage
+        akin = [each for each in named if not old or fingerprints.likeness(old, each.text) > _ALIKE]
+        return PassageMatch("changed", akin[0].lines) if akin else None
+
+    def renamed(self, tree: Tree, among: Collection[str] | None) -> str:
+        """Find the new name of a file or folder that is gone, or an empty string."""
+        origin, blob = self.anchor.path, self.anchor.blob
+        if among is None:
+            path, known = _by_history(tree, origin)
+            if path:
+                return path
+            # History settles a committed deletion. It knows nothing of `mv`, or of a shallow past.
+            among = () if known else tree.files
+        identical = [p for p in among or tree.files if tree.files.get(p, "").startswith(blob)]
+        is_telling = self.digest or self.text is None or self.text.strip()
+        if blob and len(identical) == 1 and is_telling:
+            return identical[0]
+        sketch = "" if self.anchor.narrow else self.digest
+        sketch = sketch if self.text is None else fingerprints.of_file(self.text)
+        if not sketch:
+            return ""
+        nearest = _nearest(tree, origin, among, alike=True)
+        likeness = {p: fingerprints.resemblance(sketch, tree.text(p) or "") for p in nearest}
+        best = max(likeness, key=likeness.__getitem__, default="")
+        return best if best and likeness[best] >= _SAME_FILE else ""
+
+    def moved(
+        self, tree: Tree, among: set[str] | None, lesson_path: str, tip: str
+    ) -> tuple[str, PassageMatch] | None:
+        """Find another file that holds the passage."""
+        origin, symbol = self.anchor.path, self.anchor.symbol
+        if not symbol and fingerprints.length(self.digest) < TELLING_CHARS:
+            return None
+        words = symbols.parts_of(symbol)[-1:] if symbol else self.passage.split()
+        word = max(words, key=len, default="")
+
+        def was_twin(path: str) -> bool:
+            """Whether a file had its own copy of the passage while the anchor's still had it too."""
+            commit, repo = _last_written(tree.repo, lesson_path, tip) or tip, tree.repo.offline()
+            texts = ((name, committed_text(repo, f"{commit}:{name}")) for name in (path, origin))
+            return bool(commit) and all(text and self.copy_in(n, text) for n, text in texts)
+
+        if among is None:
+            among = set(tree.mentioning(word) if symbol else tree.files)
+        similar = []
+        for path in _nearest(tree, origin, among, alike=not symbol):
+            text = tree.text(path) or ""
+            match = self.copy_in(path, text) if word in text else None
+            if match and not was_twin(path):
+                if match.state == "fresh":
+                    return path, match
+                similar.append((path, match))
+        # With nothing to compare, a namesake counts only if it is the one, and its file is gone.
+        credible = self.passage or (len(similar) == 1 and not tree.has(origin))
+        return similar[0] if similar and credible else None
+
+    def _missing(self) -> PassageMatch:
+        return PassageMatch("changed" if self.text is None else "gone", certain=False)
+
+    def _match_symbol(self, symbol: str, path: str, text: str) -> PassageMatch:
+        parts = symbols.parts_of(symbol)
+        if not symbols.is_supported(path):
+            return PassageMatch("fresh") if parts[-1] in text else self._missing()
+        named = symbols.named(path, text, symbol)
+        for each in named:
+            if each.digest == self.digest or not self.digest:
+                return PassageMatch("fresh", each.lines)
+        before = {each.names: each.lines for each in symbols.definitions(path, self.text or "")}
+        for each in named:
+            # Another class's method of the same name, which was there all along, is not ours.
+            if before.get(each.names, self.lines) == self.lines:
+                # Much shorter, it may be the prototype or the wrapper of code that moved.
+                stub = 2 * fingerprints.length(each.digest) < fingerprints.length(self.digest)
+                return PassageMatch("changed", each.lines, certain=not stub)
+        if self.text is not None or fingerprints.length(self.digest) >= 2 * TELLING_CHARS:
+            for each in symbols.definitions(path, text):
+                same = each.digest == self.digest
+                alike = same or fingerprints.likeness(self.passage, each.text) > _ALIKE
+                if alike and each.names not in before:
+                    name = ".".join(each.names[-len(parts) :])
+                    return PassageMatch("moved" if same else "changed", each.lines, name, same)
+        return self._missing()
+
+    def _match_lines(self, anchored: Lines, text: str) -> PassageMatch:
+        copies = fingerprints.occurrences(text, self.digest)
+        nearest = min(copies, key=lambda lines: abs(lines[0] - anchored[0]), default=None)
+        if self.text is None or self.lines is None:
+            return PassageMatch("fresh", nearest) if nearest else self._missing()
+        copies_before = fingerprints.occurrences(self.text, self.digest)
+        if len(copies) == len(copies_before) == 1:
+            return PassageMatch("fresh", copies[0])
+
+        lines, kept_lines, removed, added = _follow_lines(self.text, text, self.lines)
+        for first, last in copies:
+            if lines and first <= lines[1] and last >= lines[0] and kept_lines:
+                return PassageMatch("fresh", (first, last))
+        if copies and len(copies) >= len(copies_before):
+            return PassageMatch("fresh", nearest)
+        passage = squeezed(self.passage)
+        if squeezed(text).count(passage) >= max(1, squeezed(self.text).count(passage)):
+            return PassageMatch("fresh", lines)  # only joined to its neighbouring lines
+
+        old_lines = self.text.split("\n")
+        kept = squeezed("".join(old_lines[number - 1] for number in kept_lines))
+        removed_chars, is_wiped = len(squeezed(removed)), not any(map(str.isalnum, kept))
+        if squeezed(added):  # it is gone only if a larger edit took it
+            unrelated = fingerprints.likeness(self.passage, added) < _RELATED
+            is_gone = is_wiped and unrelated and removed_chars > 2 * len(passage)
+        else:  # a diff may line a deleted block's last lines up with its neighbour's
+            is_gone = is_wiped or (removed_chars >= len(passage) and len(kept) * 2 < len(passage))
+        if is_gone:
+            return PassageMatch("gone", certain=False)
+        return PassageMatch("changed", lines, certain=len(kept) * 2 >= len(passage))
+
 
 def pin(repo: Repo, anchor: Anchor) -> Anchor:
     """Give an anchor its blob and digest. A folder, a glob or a file yet to come has neither."""
     tree = WorkTree(repo, {})
-    blob, text = tree.blob(anchor.path), tree.text(anchor.path)
-    if anchor.narrow:
-        _passage_file(tree, anchor)
-    if not blob:
+    text = _passage_file(tree, anchor) if anchor.narrow else tree.text(anchor.path)
+    if not (blob := tree.blob(anchor.path)):
         return anchor
     if anchor.narrow and repo.attempt("check-ignore", "-q", "--", anchor.path).returncode:
         # Keep this version, which may never be committed, to diff against.
@@ -71,106 +204,27 @@ def recover(repo: Repo, anchor: Anchor, lesson_path: str, tip: str) -> Baseline:
         return baseline_in(anchor, text)
     commit = _last_written(repo, lesson_path, tip)
     text = committed_text(repo.offline(), f"{commit}:{anchor.path}") if commit else None
-    bare = Baseline(anchor.digest)
+    bare = Baseline(anchor, anchor.digest)
     if text is None:
         return bare
     if not anchor.digest:
         return baseline_in(anchor, text)
     if not anchor.narrow:
         return bare._replace(text=text)
-    then = find_in(anchor, bare, anchor.path, text)  # a squash may have kept it whole
-    return Baseline(anchor.digest, text, then.lines) if then.state == "fresh" else bare
+    then = bare.find_in(anchor.path, text)  # a squash may have kept it whole
+    return Baseline(anchor, anchor.digest, text, then.lines) if then.state == "fresh" else bare
 
 
 def baseline_in(anchor: Anchor, text: str) -> Baseline:
     """Cut out what the anchor names in this version of its file."""
     if anchor.symbol:
         named = symbols.named(anchor.path, text, anchor.symbol)
-        return Baseline(named[0].digest, text, named[0].lines) if named else Baseline("", text)
-    if anchor.lines:
-        passage = fingerprints.cut(text, anchor.lines)
-        return Baseline(fingerprints.of_passage(passage), text, anchor.lines)
-    return Baseline(fingerprints.of_file(text), text)
-
-
-def find_in(anchor: Anchor, old: Baseline, path: str, text: str) -> PassageMatch:
-    """Say what became of the passage in a version of its own file."""
-    if anchor.symbol:
-        match = _match_symbol(anchor.symbol, old, path, text)
+        digest, lines = (named[0].digest, named[0].lines) if named else ("", None)
+    elif lines := anchor.lines:
+        digest = fingerprints.of_passage(fingerprints.cut(text, lines))
     else:
-        match = _match_lines(anchor.lines or (1, 1), old, text)
-    if match.state == "fresh" and match.lines and path.endswith(".py"):
-        then, now = old.passage, fingerprints.cut(text, match.lines)
-        if then != now and squeezed(then) == squeezed(now) and _blocks(then) != _blocks(now):
-            return match._replace(state="changed")
-    return match
-
-
-def copy_in(anchor: Anchor, old: Baseline, path: str, text: str) -> PassageMatch | None:
-    """Find the passage in a file that is not known to be its own, as it was or plainly akin."""
-    if not anchor.symbol:
-        copies = fingerprints.occurrences(text, old.digest)
-        return PassageMatch("fresh", copies[0]) if copies else None
-    named = symbols.named(path, text, anchor.symbol)
-    for definition in named:
-        if definition.digest == old.digest:
-            return PassageMatch("fresh", definition.lines)
-    for definition in named:
-        if not old.passage or fingerprints.likeness(old.passage, definition.text) > _ALIKE:
-            return PassageMatch("changed", definition.lines)
-    return None
-
-
-def renamed(tree: Tree, anchor: Anchor, old: Baseline, among: Collection[str] | None) -> str:
-    """Find the new name of a file or folder that is gone, or an empty string."""
-    if among is None:
-        path, known = _by_history(tree, anchor.path)
-        if path:
-            return path
-        # History settles a committed deletion. It knows nothing of `mv`, or of a shallow past.
-        among = () if known else tree.files
-    identical = [p for p in among or tree.files if tree.files.get(p, "").startswith(anchor.blob)]
-    is_telling = old.digest or old.text is None or old.text.strip()
-    if anchor.blob and len(identical) == 1 and is_telling:
-        return identical[0]
-    sketch = "" if anchor.narrow else old.digest
-    sketch = sketch if old.text is None else fingerprints.of_file(old.text)
-    if not sketch:
-        return ""
-    nearest = _nearest(tree, anchor.path, among, alike=True)
-    likeness = {path: fingerprints.resemblance(sketch, tree.text(path) or "") for path in nearest}
-    best = max(likeness, key=likeness.__getitem__, default="")
-    return best if best and likeness[best] >= _SAME_FILE else ""
-
-
-def moved(
-    tree: Tree, anchor: Anchor, old: Baseline, among: set[str] | None, lesson_path: str, tip: str
-) -> tuple[str, PassageMatch] | None:
-    """Find another file that holds the passage."""
-    if not anchor.symbol and fingerprints.length(old.digest) < TELLING_CHARS:
-        return None
-    words = symbols.parts_of(anchor.symbol)[-1:] if anchor.symbol else old.passage.split()
-    word = max(words, key=len, default="")
-
-    def was_twin(path: str) -> bool:
-        """Whether a file had its own copy of the passage while the anchor's still had it too."""
-        commit, repo = _last_written(tree.repo, lesson_path, tip) or tip, tree.repo.offline()
-        texts = ((name, committed_text(repo, f"{commit}:{name}")) for name in (path, anchor.path))
-        return bool(commit) and all(text and copy_in(anchor, old, n, text) for n, text in texts)
-
-    if among is None:
-        among = set(tree.mentioning(word) if anchor.symbol else tree.files)
-    similar = []
-    for path in _nearest(tree, anchor.path, among, alike=not anchor.symbol):
-        text = tree.text(path) or ""
-        match = copy_in(anchor, old, path, text) if word in text else None
-        if match and not was_twin(path):
-            if match.state == "fresh":
-                return path, match
-            similar.append((path, match))
-    # With nothing to compare, a namesake counts only if it is the one, and its file is gone.
-    credible = old.passage or (len(similar) == 1 and not tree.has(anchor.path))
-    return similar[0] if similar and credible else None
+        digest = fingerprints.of_file(text)
+    return Baseline(anchor, digest, text, lines)
 
 
 def _last_written(repo: Repo, lesson_path: str, tip: str) -> str:
@@ -230,66 +284,6 @@ def _blocks(python: str) -> list[int]:
         return [token.type for token in tokens if token.type in (NEWLINE, INDENT, DEDENT)]
     except (TokenError, SyntaxError):  # the lines begin or end inside a statement
         return []
-
-
-def _missing(old: Baseline) -> PassageMatch:
-    return PassageMatch("changed" if old.text is None else "gone", certain=False)
-
-
-def _match_symbol(symbol: str, old: Baseline, path: str, text: str) -> PassageMatch:
-    if not symbols.is_supported(path):
-        return PassageMatch("fresh") if symbols.parts_of(symbol)[-1] in text else _missing(old)
-    named = symbols.named(path, text, symbol)
-    for definition in named:
-        if definition.digest == old.digest or not old.digest:
-            return PassageMatch("fresh", definition.lines)
-    before = {each.names: each.lines for each in symbols.definitions(path, old.text or "")}
-    for definition in named:
-        # Another class's method of the same name, which was there all along, is not ours.
-        if before.get(definition.names, old.lines) == old.lines:
-            # Much shorter, it may be the prototype or the wrapper of code that moved.
-            stub = 2 * fingerprints.length(definition.digest) < fingerprints.length(old.digest)
-            return PassageMatch("changed", definition.lines, certain=not stub)
-    if old.text is not None or fingerprints.length(old.digest) >= 2 * TELLING_CHARS:
-        for definition in symbols.definitions(path, text):
-            same = definition.digest == old.digest
-            alike = same or fingerprints.likeness(old.passage, definition.text) > _ALIKE
-            if alike and definition.names not in before:
-                name = ".".join(definition.names[-len(symbols.parts_of(symbol)) :])
-                return PassageMatch("moved" if same else "changed", definition.lines, name, same)
-    return _missing(old)
-
-
-def _match_lines(anchored: Lines, old: Baseline, text: str) -> PassageMatch:
-    copies = fingerprints.occurrences(text, old.digest)
-    nearest = min(copies, key=lambda lines: abs(lines[0] - anchored[0]), default=None)
-    if old.text is None or old.lines is None:
-        return PassageMatch("fresh", nearest) if nearest else _missing(old)
-    copies_before = fingerprints.occurrences(old.text, old.digest)
-    if len(copies) == len(copies_before) == 1:
-        return PassageMatch("fresh", copies[0])
-
-    lines, kept_lines, removed, added = _follow_lines(old.text, text, old.lines)
-    for first, last in copies:
-        if lines and first <= lines[1] and last >= lines[0] and kept_lines:
-            return PassageMatch("fresh", (first, last))
-    if copies and len(copies) >= len(copies_before):
-        return PassageMatch("fresh", nearest)
-    passage = squeezed(old.passage)
-    if squeezed(text).count(passage) >= max(1, squeezed(old.text).count(passage)):
-        return PassageMatch("fresh", lines)  # only joined to its neighbouring lines
-
-    old_lines = old.text.split("\n")
-    kept = squeezed("".join(old_lines[number - 1] for number in kept_lines))
-    removed_chars, is_wiped = len(squeezed(removed)), not any(map(str.isalnum, kept))
-    if squeezed(added):
-        unrelated = fingerprints.likeness(old.passage, added) < _RELATED
-        is_gone = is_wiped and unrelated and removed_chars > 2 * len(passage)  # in a larger edit
-    else:  # a diff may line a deleted block's last lines up with its neighbour's
-        is_gone = is_wiped or (removed_chars >= len(passage) and len(kept) * 2 < len(passage))
-    if is_gone:
-        return PassageMatch("gone", certain=False)
-    return PassageMatch("changed", lines, certain=len(kept) * 2 >= len(passage))
 
 
 def _follow_lines(old: str, new: str, lines: Lines) -> tuple[Lines | None, list[int], str, str]:

@@ -254,8 +254,7 @@ def parse(data: bytes) -> tuple[Summary, Lesson]:
     faults = []
     try:
         text = files.decode(data)
-        for span in find_credentials(text):
-            faults.append((span.line(text), credential_fault(span.kind)))
+        faults += [(s.line(text), credential_fault(s.kind)) for s in find_credentials(text)]
         lesson, errors = lesson_file.parse(text)
     except MalformedError as error:
         faults.append((error.line, scrubbed(str(error))))

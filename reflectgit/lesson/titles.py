@@ -33,9 +33,8 @@ def first_clause(sentence: str) -> tuple[str, str]:
     """Split a long sentence at a dash, colon or full stop, unless an exception follows."""
     for mark in re.finditer(r"(?:[.;:]| \u2014) (?!but|except|unless|only|not|if|when)", sentence):
         clause = sentence[: mark.start()]
-        is_closed = clause.count("`") % 2 == 0 and all(
-            clause.count(start) == clause.count(end) for start, end in ("()", "{}", "[]")
-        )
+        brackets = (clause.count(start) == clause.count(end) for start, end in ("()", "{}", "[]"))
+        is_closed = clause.count("`") % 2 == 0 and all(brackets)
         if is_closed and len(clause) in _CLAUSE_CHARS and not clause.endswith(("e.g", "i.e", "vs")):
             return clause, sentence[mark.end() :]
     return sentence, ""

@@ -84,11 +84,9 @@ def _suspects(
     """Find the added lines that may be hits or waivers. A file with no clue in it is not diffed."""
     patterns = {p for guards in watching.values() for guard in guards for p in guard.lesson.forbid}
     clues = set(chain.from_iterable(map(text_pattern.clues, patterns)))
-    clueless = {
-        blob
-        for blob, data in objects.each_blob(repo, {c.blob for c in watching}, LARGE_BYTES)
-        if data is not None and not any(map(diff.decoded(data).lower().__contains__, clues))
-    }
+    read = objects.each_blob(repo, {change.blob for change in watching}, LARGE_BYTES)
+    texts = ((blob, diff.decoded(data).lower()) for blob, data in read if data is not None)
+    clueless = {blob for blob, text in texts if not any(clue in text for clue in clues)}
     clued = [change for change in watching if change.blob not in clueless]
     changed = diff.changed_lines(repo, clued, commits, clues={_WAIVER, *clues})
     added = groupby((line for line in changed if line.added), lambda line: line.change)

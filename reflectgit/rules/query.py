@@ -213,12 +213,12 @@ def _lent_by_default(
     """List the rules that the default branch gained since the fork, and that this one never had."""
     had = {(guard.lesson.id, rule) for guard in (*at_fork, *here) for rule in guard.lesson.rules}
     forked = {guard.lesson.id for guard in at_fork}
-    kept = {guard.lesson.id for guard in here}
+    removed = forked - {guard.lesson.id for guard in here}
     gained = [
         guard.with_only(rules)
         for guard in theirs
+        if guard.lesson.id not in removed
         if (rules := [rule for rule in guard.lesson.rules if (guard.lesson.id, rule) not in had])
-        and (guard.lesson.id in kept or guard.lesson.id not in forked)
     ]
     if not (gained and fork):
         return gained
@@ -259,13 +259,8 @@ def _without_fetched_commands(
     """Set aside as `waiting` each required command that nobody merged, wrote or confirmed here."""
     lesson = guard.lesson
     known = {p for g in merged if g.lesson.id == lesson.id for p in g.lesson.require_command}
-    waiting = [
-        pattern
-        for pattern in lesson.require_command
-        if pattern not in known
-        and not state.get(parser.repo, "trusted", trust_key(lesson.id, pattern))
-        and not _was_written_here(parser, guard, pattern, tips)
-    ]
+    unknown = (each for each in lesson.require_command if each not in known)
+    waiting = [each for each in unknown if not _is_trusted(parser, guard, each, tips)]
     holding = tuple(pattern for pattern in lesson.require_command if pattern not in waiting)
     return guard._replace(lesson=lesson._replace(require_command=holding), waiting=tuple(waiting))
 
@@ -280,9 +275,11 @@ def trust_key(id_: str, pattern: str) -> str:
     return ids.digest(f"{id_.lower()}\0{pattern}")
 
 
-def _was_written_here(parser: Parser, guard: Guard, pattern: str, tips: Collection[str]) -> bool:
-    """Whether a commit that was made in this clone added the command, or no commit has it yet."""
+def _is_trusted(parser: Parser, guard: Guard, pattern: str, tips: Collection[str]) -> bool:
+    """Whether a command was confirmed, or committed first, in this clone, or no commit has it yet."""
     repo = parser.repo
+    if state.get(repo, "trusted", trust_key(guard.lesson.id, pattern)):
+        return True
 
     def has_it(blob: str) -> bool:
         version = Entry(parser, guard.path, blob, "repo", "repo")

@@ -106,11 +106,8 @@ def _keys(order: str, exists: Exists, lasting: bool) -> _Keys:
         return {}
     never = f"(?:{_NEVER}|don't|do not)" if lasting else _NEVER
     always = "(?:always )?" if lasting else "always "
-    return (
-        _about_commands(order, never, lasting)
-        or _about_files(order, never, exists)
-        or _about_steps(order, always, exists)
-    )
+    ban = _about_commands(order, never, lasting) or _about_files(order, never, exists)
+    return ban or _about_steps(order, always, exists)
 
 
 def _fits(order: str, form: str) -> re.Match[str] | None:

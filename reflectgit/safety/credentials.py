@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from reflectgit.safety import passwords, token_formats
+from reflectgit.safety import passwords, secret_values
 from reflectgit.safety.detector import SensitiveSpan, blank_out, detect
 
 Clean = Callable[[str], str]
@@ -21,7 +21,7 @@ _DIGEST_DIGITS = 16
 
 def find_credentials(text: str, harmless: Collection[str] | None = None) -> list[SensitiveSpan]:
     """Find all but the values whose digests are `harmless`: by default, those that `text` lists."""
-    detectors = (*token_formats.detectors_for(text), *passwords.DETECTORS)
+    detectors = (*secret_values.detectors_for(text), *passwords.DETECTORS)
     spans = detect(text, detectors, passwords.by_layout(text))
     if spans and harmless is None:
         harmless = harmless_digests(text)

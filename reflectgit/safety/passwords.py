@@ -318,6 +318,7 @@ def _labelled(text: str) -> Iterator[tuple[str, str, int]]:
 
 _URL_LOGIN = r"://(?P<user>[^\s/:@]{0,100}+):(?P<it>[^\s/\"'`]{3,200})@(?=[\w\[$<{/])"
 _GO_LOGIN = r"(?<![\w.-])(?P<user>[\w.-]{1,60}+):(?P<it>[^\s/\"'`]{3,200})@tcp\("
+_URL_PLACES = ("://", "sig=", "signature=", "code=")
 _URL_TOKEN = (
     r"(?i)(?:://(?=[\w%-]{20,200}+(?::[\w-]{0,20})?@)|(?<=[?&-])sig(?:nature)?=|(?<=[?&])code=)"
     r"(?P<it>[\w+%-][\w+/%-]{19,}=*)"
@@ -358,9 +359,7 @@ _LIKELY_AT = {
 DETECTORS = (
     _at_clue("a password in a URL", ("://",), _URL_LOGIN, _is_real_login),
     Detector("a password in a URL", ("@tcp(",), _GO_LOGIN, _is_real_login),
-    _at_clue(
-        "a token in a URL", ("://", "sig=", "signature=", "code="), _URL_TOKEN, _is_random_value
-    ),
+    _at_clue("a token in a URL", _URL_PLACES, _URL_TOKEN, _is_random_value),
     _at_clue("an authorization header", ("bearer ", "authorization"), _HEADER, _is_header_value),
     _at_clue("a session cookie", ("cookie",), _COOKIE, _is_random_value),
     *(_password(clues, pattern, _is_given_password) for clues, pattern in _GIVEN_AT.items()),
