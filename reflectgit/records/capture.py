@@ -34,7 +34,7 @@ _LOOK_BACK = 10
 class CurrentChange(NamedTuple):
     changes: list[FileChange]
     commit: Commit | None = None  # set when the change is already committed
-    staged: bool = False
+    on_disk: bool = False  # it is neither staged nor committed
 
 
 def run_stop_script() -> None:
@@ -101,7 +101,7 @@ def current_change(repo: Repo) -> CurrentChange:
     """Return what is staged, else all that is uncommitted, else the last commit."""
     for read in (diff.staged, diff.uncommitted):
         if changes := counted(read(repo)):
-            return CurrentChange(changes, staged=read is diff.staged)
+            return CurrentChange(changes, on_disk=read is diff.uncommitted)
     tip = repo.head
     for _ in range(_LOOK_BACK):
         if not tip:
@@ -151,8 +151,8 @@ def assess(
         )
     merged = merge_reports(filed_report(repo, current), report)
     risk = config.risk_settings(repo, settings)
-    on_disk = not (current.staged or current.commit)
-    record = pending.new_record(repo, current.changes, risk, "assess", merged, on_disk=on_disk)
+    changes, on_disk = current.changes, current.on_disk
+    record = pending.new_record(repo, changes, risk, "assess", merged, on_disk=on_disk)
     if current.commit:
         own = record_files.added_by(repo, current.changes).values()
         earlier = [old for old in own if old.shared(record.blobs)]

@@ -46,6 +46,7 @@ _TRIGGER = re.compile(
     r"(?:un|dead)?lock(?:s|ed|ing)?|gate[sd]?|o?auth(?:[nz]|enticat\w+|ori[sz]\w+)?"
     r"|migrat(?:e|ions?)|concurren(?:t|cy|tly)"
 )
+_WORD = r"[A-Z]?[a-z]+|[A-Z]+"
 _GENERIC_WORDS = words("""
     a all and applicable are as been check checked checks correct complete consistent dimensions
     done everything expected fail failed fails fine found good great has here i is issue issues it
@@ -63,56 +64,72 @@ _MOST_LISTED = 20
 _REPORT_KEYS = {"confidence", "most_likely_wrong", "known_not_in_diff", "not_in_diff"}
 
 
+class Round:
+    """The next round of a change's self-review. `last` is the unfinished one that it revises."""
+
+    def __init__(self, repo: Repo, current: CurrentChange, scale: ScaleName | None) -> None:
+        self._repo, self._current = repo, current
+        filed = (filed_report(repo, current) or SelfReport()).rubric
+        self.last = last = filed if filed and not filed.complete else None
+        self.scale = last.scale if last else scale or _scale_of(current.changes)
+        dimensions = _SMALL_DIMENSIONS if self.scale == "small" else tuple(_DIMENSIONS)
+        self.due = last.failed if last else dimensions
+        self._paths = [path for change in current.changes for path in change.paths]
+        commits = revisions.range_of(repo, current.commit.id) if current.commit else None
+        self._added = diff.added_lines(repo, current.changes, commits, on_disk=current.on_disk)
+        texts = [*self._paths, *(text for lines in self._added.values() for _, text in lines)]
+        terms = {word.lower() for text in texts for word in re.findall(_WORD, text)}
+        # The words that call for the adversarial questions.
+        self.triggers = sorted(filter(_TRIGGER.fullmatch, terms)) if current.changes[1:] else []
+
+    def answered(self, given: Json) -> Rubric:
+        last = self.last
+        marks = _marks(given["dimensions"], self.due, revising=last is not None)
+        revisions = tuple(_specific("a revision", text) for text in _listed(given, "revisions"))
+        caught = {values.count("caught", number) for number in _listed(given, "caught")}
+        if last:
+            mended = tuple(f"{name}: {mark.note}" for name, mark in marks.items() if mark.passed)
+            revisions, marks = last.revisions + (revisions or mended), last.marks | marks
+            rubric = last._replace(round=last.round + 1, marks=marks, revisions=revisions)
+        else:
+            answers = _answers(_listed(given, "answers"), caught) if self.triggers else ()
+            rubric = Rubric(self.scale, 0, marks, revisions, answers)
+        return rubric._replace(complete=not rubric.failed or rubric.round >= SCALES[self.scale])
+
+    def form(self) -> Json:
+        """Give the questions, with the evidence for answering them."""
+        repo, library = self._repo, Library.of_work_tree(self._repo, private=False)
+        with Locator(library) as locator:
+            relevant = [match.entry for match in anchored_to(library.served, self._paths, locator)]
+            missing = _missing_paths(self._added, locator.tree)
+        relevant += [entry for entry in library.served if not entry.is_anchored]
+        decisions = [e for e in relevant if e.lesson.type == "decision"][:_MOST_LISTED]
+        rules = [e for e in relevant if e.has_rules or e.lesson.type == "guardrail"][:_MOST_LISTED]
+        return {
+            "scale": self.scale,
+            "revising": self.last is not None,
+            "revision_rounds": SCALES[self.scale],
+            "dimensions": {name: _DIMENSIONS[name] for name in self.due},
+            "triggers": self.triggers,
+            "questions": list(_QUESTIONS) if self.triggers and not self.last else [],
+            "adversarial": adversarial_counts(record_files.on_disk(repo).values()),
+            "evidence": {
+                "decisions": [{"id": e.id, "title": e.lesson.title} for e in decisions],
+                "guardrails": [{"id": e.id, "title": e.lesson.title} for e in rules],
+                "decision_files": [p for p in _DECISION_FILES if os.path.exists(repo.path(p))],
+                "missing_paths": missing[:_MOST_LISTED],
+            },
+        }
+
+
 def submit(repo: Repo, current: CurrentChange, given: Json, scale: object) -> Record:
     """File what `assess` was given: a self-report, a round of the self-review, or both."""
     if "dimensions" not in given:
         return assess(repo, current, read_report(given))
     report = read_report(given) if given.keys() & _REPORT_KEYS else SelfReport()
     chosen = values.choice("scale", scale, tuple(SCALES)) if scale else None
-    last, size, due = _next_round(repo, current, chosen)
-    marks = _marks(given["dimensions"], due, revising=last is not None)
-    revisions = tuple(_specific("a revision", text) for text in _listed(given, "revisions"))
-    caught = {values.count("caught", number) for number in _listed(given, "caught")}
-    if last:
-        mended = tuple(f"{name}: {mark.note}" for name, mark in marks.items() if mark.passed)
-        revisions = last.revisions + (revisions or mended)
-        rubric = last._replace(round=last.round + 1, marks=last.marks | marks, revisions=revisions)
-    else:
-        is_triggered = _triggers(current, _added_lines(repo, current))
-        answers = _answers(_listed(given, "answers"), caught) if is_triggered else ()
-        rubric = Rubric(size, 0, marks, revisions, answers)
-    rubric = rubric._replace(complete=not rubric.failed or rubric.round >= SCALES[size])
+    rubric = Round(repo, current, chosen).answered(given)
     return assess(repo, current, report._replace(rubric=rubric))
-
-
-def form(repo: Repo, current: CurrentChange, scale: ScaleName | None) -> Json:
-    """Give the questions of the next round, with the evidence for answering them."""
-    library = Library.of_work_tree(repo, private=False)
-    paths = [path for change in current.changes for path in change.paths]
-    added = _added_lines(repo, current)
-    with Locator(library) as locator:
-        relevant = [match.entry for match in anchored_to(library.served, paths, locator)]
-        missing = _missing_paths(added, locator.tree)
-    relevant += [entry for entry in library.served if not entry.is_anchored]
-    decisions = [e for e in relevant if e.lesson.type == "decision"]
-    rules = [e for e in relevant if e.has_rules or e.lesson.type == "guardrail"]
-    last, size, due = _next_round(repo, current, scale)
-    triggers = _triggers(current, added)
-    return {
-        "scale": size,
-        "revising": last is not None,
-        "revision_rounds": SCALES[size],
-        "dimensions": {name: _DIMENSIONS[name] for name in due},
-        "triggers": triggers,
-        "questions": list(_QUESTIONS) if triggers and not last else [],
-        "adversarial": adversarial_counts(record_files.on_disk(repo).values()),
-        "evidence": {
-            "decisions": [{"id": e.id, "title": e.lesson.title} for e in decisions[:_MOST_LISTED]],
-            "guardrails": [{"id": e.id, "title": e.lesson.title} for e in rules[:_MOST_LISTED]],
-            "decision_files": [p for p in _DECISION_FILES if os.path.exists(repo.path(p))],
-            "missing_paths": missing[:_MOST_LISTED],
-        },
-    }
 
 
 def adversarial_counts(records: Iterable[Record]) -> dict[str, int]:
@@ -200,12 +217,6 @@ def _specific(about: str, note: str) -> str:
     return clip(redact(one_line(note)), REPORT_FIELD_CHARS)
 
 
-def _added_lines(repo: Repo, current: CurrentChange) -> diff.AddedLines:
-    commits = revisions.range_of(repo, current.commit.id) if current.commit else None
-    on_disk = not (current.commit or current.staged)
-    return diff.added_lines(repo, current.changes, commits, on_disk=on_disk)
-
-
 def _missing_paths(added: diff.AddedLines, tree: Tree) -> list[str]:
     """List the paths that new lines name and that exist neither from the root nor beside their file."""
     missing = set()
@@ -216,25 +227,6 @@ def _missing_paths(added: diff.AddedLines, tree: Tree) -> list[str]:
             if not is_address and not tree.has(beside) and not tree.has(name):
                 missing.add(name)
     return sorted(name for name in missing if not any(p.endswith(f"/{name}") for p in tree.files))
-
-
-def _next_round(
-    repo: Repo, current: CurrentChange, scale: ScaleName | None
-) -> tuple[Rubric | None, ScaleName, tuple[str, ...]]:
-    """Return the unfinished self-review if there is one, the scale, and the dimensions due."""
-    filed = filed_report(repo, current)
-    if filed and filed.rubric and not filed.rubric.complete:
-        return filed.rubric, filed.rubric.scale, filed.rubric.failed
-    scale = scale or _scale_of(current.changes)
-    return None, scale, _SMALL_DIMENSIONS if scale == "small" else tuple(_DIMENSIONS)
-
-
-def _triggers(current: CurrentChange, added: diff.AddedLines) -> list[str]:
-    """List the words that call for the adversarial questions."""
-    texts = [path for change in current.changes for path in change.paths]
-    texts += (text for lines in added.values() for _, text in lines)
-    terms = {word.lower() for text in texts for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", text)}
-    return sorted(filter(_TRIGGER.fullmatch, terms)) if len(current.changes) >= 2 else []
 
 
 def _answers(answers: Sequence[str], caught: set[int]) -> tuple[Answer, ...]:

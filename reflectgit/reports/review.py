@@ -85,7 +85,6 @@ class Review(NamedTuple):
     commit_range: CommitRange
     risk: Risk
     likelihood: Likelihood
-    files: list[tuple[str, Likelihood]]
     added: list[Touched]
     edited: list[Touched]
     removed: list[Touched]
@@ -179,7 +178,7 @@ def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = Fals
     return Review(
         commit_range,
         judge(repo, changes, rules),
-        *report.likelihood_of(repo, changes, fork),
+        report.likelihood_of(repo, changes, fork),
         added,
         edited,
         removed,
@@ -355,7 +354,7 @@ def review_json(review: Review) -> ReviewResult:
     return {
         "base": review.commit_range.base,
         "head": review.commit_range.tip,
-        "risk": change_json(review.risk, review.likelihood, review.files),
+        "risk": change_json(review.risk, review.likelihood),
         "added": list(map(_touched_json, review.added)),
         "edited": list(map(_touched_json, review.edited)),
         "removed": list(map(_touched_json, review.removed)),

@@ -97,7 +97,7 @@ def _sections(review: Review) -> list[_Section]:
         _Item(line["commit"][:10], f"{line['kind'].title()}: {line['text']}")
         for line in review.uncaptured
     ]
-    files = [_Item(f"{likely.value:.2f}", path) for path, likely in review.files[:_SHOWN_FILES]]
+    files = [_Item(f"{p:.2f}", path) for path, p in review.likelihood.files[:_SHOWN_FILES]]
     signals = [
         _Item(f"{s.path}:{s.line}", s.reason, (), s.path, s.line) for s in review.risk.signals
     ]

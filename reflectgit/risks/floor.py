@@ -98,21 +98,19 @@ def _heaviest(files: dict[str, _Reason], changes: dict[str, FileChange]) -> _Rea
 
 def _large_size(changes: list[FileChange], settings: RiskSettings) -> str:
     """Describe the size of what was written, if it is very large. A team's own paths count."""
-    written = changes
-    if _is_large(changes, settings):  # most changes are small, and are spared this
-        written = [
-            change
-            for change in changes
-            if any(
-                not is_bookkeeping(p) or {*_listed_as(p, settings)} - {"none"} for p in change.paths
-            )
-        ]
+    if not _is_large(changes, settings):  # most changes are small, and are spared the rest
+        return ""
+    written = [change for change in changes if any(_is_written(p, settings) for p in change.paths)]
     if not _is_large(written, settings):
         return ""
     lines = sum(change.added + change.deleted for change in written)
     others = len(changes) - len(written)
     rest = f", not counting {others:,} more" if others else ""
     return f"a very large diff ({lines:,} lines, {plural(len(written), 'file')}{rest})"
+
+
+def _is_written(path: str, settings: RiskSettings) -> bool:
+    return not is_bookkeeping(path) or any(name != "none" for name in _listed_as(path, settings))
 
 
 def _is_large(changes: list[FileChange], settings: RiskSettings) -> bool:

@@ -1,6 +1,6 @@
 """Reach, acknowledge and show the verdict on a change, by its paths, its size and its lines."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -36,35 +36,25 @@ class Verdict(NamedTuple):
         return self.acknowledged or not self.risk.needs_review
 
 
-class _Lines(NamedTuple):
-    """What a change's lines tell the floor."""
-
-    signals: tuple[Signal, ...]
-    by_text: dict[str, Kinds]
-
-
 def judge(
-    repo: Repo, changes: Iterable[FileChange], settings: RiskSettings, *, on_disk: bool = False
+    repo: Repo, changes: list[FileChange], settings: RiskSettings, *, on_disk: bool = False
 ) -> Risk:
     """Judge a staged change, a commit or a range. `on_disk` is for `diff.uncommitted`."""
-    changes = list(changes)
     with objects.one_reader(repo):
-        lines = _read_lines(repo, _readable(changes, settings), settings, on_disk)
-    return floor(changes, settings, *lines)
+        signals, by_text = _read_lines(repo, _readable(changes, settings), settings, on_disk)
+    return floor(changes, settings, signals, by_text)
 
 
 @contextmanager
 def commit_judge(
     repo: Repo, settings: RiskSettings
-) -> Iterator[Callable[[Iterable[FileChange]], Risk]]:
+) -> Iterator[Callable[[Sequence[FileChange]], Risk]]:
     """Judge many commits with one git process, and keep their signals for the next time."""
-    inputs = settings.signals, patterns.ON_ADDING, patterns.ON_REMOVING, _Lines._fields
-    version = ids.digest(repr(inputs))
+    version = ids.digest(repr((settings.signals, patterns.ON_ADDING, patterns.ON_REMOVING)))
     known = (cache.load(repo, "signals") or {}).get(version, {})
     saved = len(known)
 
-    def judge_commit(changes: Iterable[FileChange]) -> Risk:
-        changes = list(changes)
+    def judge_commit(changes: Sequence[FileChange]) -> Risk:
         readable = _readable(changes, settings)
         # By content and not by commit: a shallow clone shows the same commit with another diff.
         key = ids.digest(repr([change[:5] for change in readable]))
@@ -95,9 +85,8 @@ def of(repo: Repo, revision_range: str = "") -> Verdict:
         base = commits.base if commits.target else ""
         return Verdict(judge(repo, changes, settings), changes, base=base)
     changes = diff.staged(repo)
-    return Verdict(
-        judge(repo, changes, settings), changes, is_acknowledged(repo, changes), repo.head
-    )
+    risk = judge(repo, changes, settings)
+    return Verdict(risk, changes, is_acknowledged(repo, changes), repo.head)
 
 
 def acknowledge(repo: Repo, verdict: Verdict) -> Verdict:
@@ -129,7 +118,7 @@ def verdict_line(risk: Risk, acknowledged: bool = False) -> list[str | Styled]:
     return [head, Styled(f" ({risk.surface}, {risk.score:.2f})", DIM), f": {risk.reason}"]
 
 
-def _readable(changes: list[FileChange], settings: RiskSettings) -> list[FileChange]:
+def _readable(changes: Sequence[FileChange], settings: RiskSettings) -> list[FileChange]:
     return sorted(
         change
         for change in changes
@@ -141,20 +130,17 @@ def _readable(changes: list[FileChange], settings: RiskSettings) -> list[FileCha
 
 
 def _read_lines(
-    repo: Repo,
-    changes: list[FileChange],
-    settings: RiskSettings,
-    on_disk: bool = False,
-) -> _Lines:
+    repo: Repo, changes: list[FileChange], settings: RiskSettings, on_disk: bool = False
+) -> tuple[tuple[Signal, ...], dict[str, Kinds]]:
+    """Find what a change's lines tell the floor: its signals, and what its files really are."""
     read = list(_edits(repo, changes, on_disk))
     by_text = {edit.new.path: _BUMPED for edit in read if edit.only_bumps_actions}
-    for version in (version for edit in read for version in (edit.old, edit.new)):
-        if kinds := kinds_by_text(version.path, version.text):
-            by_text[version.path] = kinds_of(version.path) | kinds
+    shown = ((v.path, kinds_by_text(v.path, v.text)) for e in read for v in (e.old, e.new))
+    by_text |= {path: kinds_of(path) | kinds for path, kinds in shown if kinds}
     with suppress(MemoryError):
-        return _Lines(detect.signals_in(read, settings.signals), by_text)
+        return detect.signals_in(read, settings.signals), by_text
     read = [edit for edit in read if edit.chars <= _LONG_EDIT_CHARS]
-    return _Lines(detect.signals_in(read, settings.signals), by_text)
+    return detect.signals_in(read, settings.signals), by_text
 
 
 def _edits(repo: Repo, changes: list[FileChange], on_disk: bool) -> Iterator[edits.FileEdit]:

@@ -1,7 +1,7 @@
 """What `risk` reports: a verdict beside the likelihood of a bug, which takes a read of the history."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TypedDict
 
 from reflectgit.base.console import DIM, Line, Styled
@@ -11,7 +11,7 @@ from reflectgit.git.messages import mentions_fault
 from reflectgit.git.objects import WITHOUT_RECORDS
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, changed_paths
-from reflectgit.risks import gate, likelihood
+from reflectgit.risks import gate
 from reflectgit.risks.gate import Verdict
 from reflectgit.risks.likelihood import FixHistory, History, Likelihood
 from reflectgit.risks.model import Risk, SignalJson, counted
@@ -21,7 +21,12 @@ _LISTED_FILES = 10  # in JSON
 _SHOWN_FILES = 3
 
 
-class RiskJson(TypedDict):
+class FileJson(TypedDict):
+    path: str
+    likelihood: float
+
+
+class ChangeRiskJson(TypedDict):
     needs_review: bool
     score: float
     surface: str
@@ -30,14 +35,6 @@ class RiskJson(TypedDict):
     likelihood_reason: str
     history: str
     signals: list[SignalJson]
-
-
-class FileJson(TypedDict):
-    path: str
-    likelihood: float
-
-
-class ChangeRiskJson(RiskJson):
     files: list[FileJson]
 
 
@@ -46,32 +43,23 @@ class RiskResult(ChangeRiskJson):
 
 
 def to_json(repo: Repo, verdict: Verdict) -> RiskResult:
-    likely, files = likelihood_of(repo, verdict.changes, verdict.base)
-    return {**change_json(verdict.risk, likely, files), "acknowledged": verdict.acknowledged}
+    likely = likelihood_of(repo, verdict.changes, verdict.base)
+    return {**change_json(verdict.risk, likely), "acknowledged": verdict.acknowledged}
 
 
 def lines(repo: Repo, verdict: Verdict) -> Iterator[Line]:
-    likely, files = likelihood_of(repo, verdict.changes, verdict.base)
+    likely = likelihood_of(repo, verdict.changes, verdict.base)
     yield gate.verdict_line(verdict.risk, verdict.acknowledged)
     if len(verdict.risk.signals) > 1:
         for signal in verdict.risk.signals:
             yield f"  {signal}", Styled(f" ({signal.name})", DIM)
     yield f"likelihood of a bug {likely.value:.2f}: {likely.reason}"
-    if len(files) > 1:
-        for path, of_file in files[:_SHOWN_FILES]:
-            yield Styled(f"  {of_file.value:.2f}  ", DIM), path
+    if len(likely.files) > 1:
+        for path, value in likely.files[:_SHOWN_FILES]:
+            yield Styled(f"  {value:.2f}  ", DIM), path
 
 
-def change_json(
-    risk: Risk, likely: Likelihood, files: Sequence[tuple[str, Likelihood]]
-) -> ChangeRiskJson:
-    return {
-        **risk_json(risk, likely),
-        "files": [{"path": path, "likelihood": of_file.value} for path, of_file in files],
-    }
-
-
-def risk_json(risk: Risk, likely: Likelihood) -> RiskJson:
+def change_json(risk: Risk, likely: Likelihood) -> ChangeRiskJson:
     return {
         "needs_review": risk.needs_review,
         "score": risk.score,
@@ -81,17 +69,14 @@ def risk_json(risk: Risk, likely: Likelihood) -> RiskJson:
         "likelihood_reason": likely.reason,
         "history": likely.history,
         "signals": [signal.to_json() for signal in risk.signals],
+        "files": [{"path": path, "likelihood": value} for path, value in likely.files],
     }
 
 
-def likelihood_of(
-    repo: Repo, changes: list[FileChange], base: str
-) -> tuple[Likelihood, list[tuple[str, Likelihood]]]:
+def likelihood_of(repo: Repo, changes: list[FileChange], base: str) -> Likelihood:
     """Estimate a change on top of the commit `base`, and its likeliest files."""
     fixes = _fixes_up_to(repo, base) if base and counted(changes) else {}
-    known = _history(repo, bool(base))
-    files = likelihood.by_file(changes, fixes, known)[:_LISTED_FILES]
-    return likelihood.estimate(changes, fixes, known), files
+    return Likelihood(changes, fixes, _history(repo, bool(base)), _LISTED_FILES)
 
 
 def likelihood_of_each(
@@ -106,7 +91,7 @@ def likelihood_of_each(
     for commit, changes in history.changes(repo, *order, *selection, "--"):
         paths = [path for change in counted(changes) for path in change.paths]
         before = fixes.before(commit.parents, paths)
-        yield commit, changes, likelihood.estimate(changes, before, known[bool(commit.parents)])
+        yield commit, changes, Likelihood(changes, before, known[bool(commit.parents)])
         fixes.add(commit.id, commit.parents, paths if mentions_fault(commit.subject) else ())
 
 

@@ -49,7 +49,7 @@ def run(args: Args, console: Output) -> None:
     if args.handoff:
         _hand_off(repo, current, console)
     elif record is None:
-        form = rubric.form(repo, current, args.scale)
+        form = rubric.Round(repo, current, args.scale).form()
         console.result(form)
         console.show(rubric.form_lines(form))
     elif args.json:

@@ -47,20 +47,14 @@ def run(args: Args, console: Output) -> int:
 def _each(repo: Repo, settings: RiskSettings, args: Args, console: Output) -> bool:
     listed = report.likelihood_of_each(repo, revisions.selection(repo, args.range or "HEAD"))
     with gate.commit_judge(repo, settings) as judging:
-        scored = [
-            (commit.id, judging(changed), likely)
-            for commit, changed, likely in options.progress("Scoring commits", listed)
-        ][::-1]
-    if args.json:
-        rows = ({"commit": id_, **report.risk_json(risk, likely)} for id_, risk, likely in scored)
-        console.write("".join(f"{json.dumps(row)}\n" for row in rows))
-    else:
-        console.show(
-            (
-                Styled(id_[:10], YELLOW),
-                Styled(f" {likely.value:.2f} ", DIM),
-                *gate.verdict_line(risk),
-            )
-            for id_, risk, likely in scored
-        )
+        commits = options.progress("Scoring commits", listed)
+        scored = [(commit.id, judging(changed), likely) for commit, changed, likely in commits]
+    for id_, risk, likely in reversed(scored):
+        if args.json:
+            row = {"commit": id_, **report.change_json(risk, likely)}
+            del row["files"]
+            console.write(f"{json.dumps(row)}\n")
+        else:
+            value = Styled(f" {likely.value:.2f} ", DIM)
+            console.say(Styled(id_[:10], YELLOW), value, *gate.verdict_line(risk))
     return not any(risk.needs_review for _, risk, _ in scored)

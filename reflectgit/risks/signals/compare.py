@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Hashable, Iterator
-from functools import cache
 from itertools import islice, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
 from reflectgit.base.text import indent_of, squeezed
 from reflectgit.risks.signals.context import ACCEPTS, SplitSource
-from reflectgit.risks.signals.edits import FileEdit, FileText, is_decorator, unpaired
+from reflectgit.risks.signals.edits import FileEdit, is_decorator, unpaired
 from reflectgit.risks.signals.patterns import Pattern
 
 _STRICTER = r"(?i)admin|role|perm|staff|superuser|owner|policy|authority|scope"
@@ -24,14 +23,6 @@ _UNDOES = r"(?i)\b(?:down|downgrade|rollback|teardown)\b"
 _OUTWARD = r"(?i)egress|route|\b(?:to_?)?port\W+(?:80|443)\b"
 
 
-class EditPatterns(NamedTuple):
-    """The patterns to run on each side of an edit."""
-
-    edit: FileEdit
-    old_patterns: list[Pattern]
-    new_patterns: list[Pattern]
-
-
 class Occurrence(NamedTuple):
     """A line on which a pattern matches."""
 
@@ -43,67 +34,54 @@ class Occurrence(NamedTuple):
     owner_text: str
 
 
+class Sides:
+    """What some patterns find in an edit, before and after."""
+
+    def __init__(self, edit: FileEdit, old: list[Pattern], new: list[Pattern]) -> None:
+        self.edit = edit
+        self.before = _occurrences(edit.new.path, edit.old.source, old) if old else []
+        self.after = _occurrences(edit.new.path, edit.new.source, new) if new else []
+
+
 _in_place = attrgetter("path", "text", "owner_text")
 _same_file = attrgetter("path")
 
 
-class Comparison:
-    """Compares the files of one change. Each is split into code and strings only once."""
-
-    def __init__(self) -> None:
-        self.source = cache(_source)
-
-    def added(self, searches: list[EditPatterns]) -> list[Occurrence]:
-        """List what is new: not there before, moved from elsewhere, or left on an edited line."""
-        sides = [self._both(search) for search in searches]
-        old = [occurrence for before, _ in sides for occurrence in before]
-        new = [occurrence for _, after in sides for occurrence in after]
-        return unpaired(new, old, _in_place, _same_line, _same_match)[0]
-
-    def deleted_tests(self, searches: list[EditPatterns]) -> list[Occurrence]:
-        """List the tests that go with none in their place, as a renamed or moved one has."""
-        old, new = [], []
-        for search in searches:
-            before, after = self._both(search)
-            tables = [
-                len(re.findall(_TABLE_OF_TESTS, v.text)) for v in (search.edit.old, search.edit.new)
-            ]
-            if len(before) <= len(after) or tables[1] <= tables[0]:  # or else they were merged
-                old += before
-                new += after
-        return unpaired(old, new, _in_place, _same_test, _same_file, lambda _: None)[0]
-
-    def removed_checks(self, searches: list[EditPatterns]) -> Iterator[Occurrence]:
-        """Yield the access checks that go, while what they guarded stays and gains no other."""
-        sides = [unpaired(*self._both(search), _in_place) for search in searches]
-        moved = {each.text for _, after in sides for each in after if not is_decorator(each.text)}
-        for search, (before, after) in zip(searches, sides, strict=True):
-            if not before or not search.edit.new.text:
-                continue
-            old, new = self.source(search.edit.old), self.source(search.edit.new)
-            gone = [check for check in before if check.text not in moved]
-            lost = [check for check in gone if _guards_what_stays(check, old, new)]
-            gained = [check for check in after if _guards_what_stays(check, new, old)]
-            gains_wide = any(check.owner < 0 or "class" in check.owner_text for check in gained)
-            if gains_wide and len(lost) > len(gained):
-                continue  # one check for the whole class or router replaces many
-            lost, gained = unpaired(lost, gained, _same_line, _is_strict)
-            yield from filter(_is_strict, lost)
-            yield from [check for check in lost if not _is_strict(check)][len(gained) :]
-
-    def _both(self, search: EditPatterns) -> tuple[list[Occurrence], list[Occurrence]]:
-        edit = search.edit
-
-        def side(version: FileText, patterns: list[Pattern]) -> list[Occurrence]:
-            if not patterns or not version.text:
-                return []
-            return _occurrences(edit.new.path, self.source(version), patterns)
-
-        return side(edit.old, search.old_patterns), side(edit.new, search.new_patterns)
+def added(found: list[Sides]) -> list[Occurrence]:
+    """List what is new: not there before, moved from elsewhere, or left on an edited line."""
+    old = [occurrence for sides in found for occurrence in sides.before]
+    new = [occurrence for sides in found for occurrence in sides.after]
+    return unpaired(new, old, _in_place, _same_line, _same_match)[0]
 
 
-def _source(version: FileText) -> SplitSource:
-    return SplitSource(version.text, version.language or "json")
+def deleted_tests(found: list[Sides]) -> list[Occurrence]:
+    """List the tests that go with none in their place, as a renamed or moved one has."""
+    old, new = [], []
+    for sides in found:
+        versions = sides.edit.old, sides.edit.new
+        tables = [len(re.findall(_TABLE_OF_TESTS, version.text)) for version in versions]
+        if len(sides.before) <= len(sides.after) or tables[1] <= tables[0]:  # or they were merged
+            old += sides.before
+            new += sides.after
+    return unpaired(old, new, _in_place, _same_test, _same_file, lambda _: None)[0]
+
+
+def removed_checks(found: list[Sides]) -> Iterator[Occurrence]:
+    """Yield the access checks that go, while what they guarded stays and gains no other."""
+    changed = {sides.edit: unpaired(sides.before, sides.after, _in_place) for sides in found}
+    moved = {c.text for _, after in changed.values() for c in after if not is_decorator(c.text)}
+    for edit, (before, after) in changed.items():
+        if not before or not edit.new.text:
+            continue
+        old, new = edit.old.source, edit.new.source
+        lost = [c for c in before if c.text not in moved and _guards_what_stays(c, old, new)]
+        gained = [check for check in after if _guards_what_stays(check, new, old)]
+        gains_wide = any(check.owner < 0 or "class" in check.owner_text for check in gained)
+        if gains_wide and len(lost) > len(gained):
+            continue  # one check for the whole class or router replaces many
+        lost, gained = unpaired(lost, gained, _same_line, _is_strict)
+        yield from filter(_is_strict, lost)
+        yield from [check for check in lost if not _is_strict(check)][len(gained) :]
 
 
 def _same_line(occurrence: Occurrence) -> Hashable:
@@ -132,11 +110,7 @@ def _guards_what_stays(check: Occurrence, here: SplitSource, there: SplitSource)
         return True
     owner = check.line - 1 if re.match(r"\s*(?:async )?(?:def|class) ", line) else check.owner
     head = here.lines[owner]
-    name = (
-        re.match(r"[^(]*\w\(", head.strip())
-        if re.search(r"\b(?:def|class|fn|public) ", head)
-        else None
-    )
+    name = re.search(r"\b(?:def|class|fn|public) ", head) and re.match(r"[^(]*\w\(", head.strip())
     opening = name[0] if name else head.strip()
     if there.code.count(opening) >= here.code.count(opening):
         return True
@@ -186,9 +160,8 @@ def _is_excused(source: SplitSource, index: int, owner: int, matched: str) -> bo
     line = lines[index][:500]
     if source.language not in ("shell", "yaml", "sql", "ruby") and re.match(_IMPORT, line):
         return not re.match(r"\s*\w+,\s*$", line) or bool(re.match(_IMPORT, lines[owner]))
-    if "test" not in matched.lower() and re.search(
-        rf"\b(?:def|function|func|fn|class|fun)\s+(?:\([^)]*\) )?{re.escape(matched)}", line
-    ):
+    defines = rf"\b(?:def|function|func|fn|class|fun)\s+(?:\([^)]*\) )?{re.escape(matched)}"
+    if "test" not in matched.lower() and re.search(defines, line):
         return True
     if "drop" in matched.lower() or "remove" in matched.lower():
         outer = _owner(lines, owner) if owner >= 0 else -1

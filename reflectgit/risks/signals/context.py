@@ -10,8 +10,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from reflectgit.risks.signals.edits import Language
-from reflectgit.risks.signals.patterns import Context
+from reflectgit.risks.signals.patterns import Context, Language
 
 # How far we look for the bracket or the line that something stands in.
 _REACH = 1500

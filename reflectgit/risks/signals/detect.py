@@ -32,35 +32,22 @@ def signals_in(edits: list[FileEdit], wanted: Wanted) -> tuple[Signal, ...]:
         Signal(wanted[name].surface, wanted[name].weight, path, line, wanted[name].reason, name)
         for name, path, line in (*_built_in(edits, wanted), *_teams(edits, wanted))
     }
-    ordered = sorted(
-        signals, key=lambda signal: (-signal.weight, signal.path, signal.line, signal.name)
-    )
+    ordered = sorted(signals, key=lambda each: (-each.weight, each.path, each.line, each.name))
     return tuple(ordered[:_MOST_SIGNALS])
 
 
 def _built_in(edits: list[FileEdit], wanted: Wanted) -> Iterator[tuple[str, str, int]]:
-    clued = [
-        (name, table is ON_ADDING, searches)
-        for table in (ON_ADDING, ON_REMOVING)
-        for name, patterns in table.items()
-        if wanted[name].weight
-        and (table is ON_ADDING or _loses_a_clue(name, patterns, edits))
-        and (searches := list(_clued(name, patterns, edits)))
-    ]
-    if not clued:
-        return
-    from reflectgit.risks.signals.compare import Comparison, EditPatterns
+    for table in (ON_ADDING, ON_REMOVING):
+        for name, patterns in table.items():
+            is_on = wanted[name].weight
+            is_possible = is_on and (table is ON_ADDING or _loses_a_clue(name, patterns, edits))
+            if is_possible and (clued := list(_clued(name, patterns, edits))):
+                from reflectgit.risks.signals import compare
 
-    comparison = Comparison()
-    for name, on_adding, found in clued:
-        listed = [EditPatterns(*search) for search in found]
-        if on_adding:
-            occurrences = comparison.added(listed)
-        elif name == "test-deleted":
-            occurrences = comparison.deleted_tests(listed)
-        else:
-            occurrences = list(comparison.removed_checks(listed))
-        yield from ((name, occurrence.path, occurrence.line) for occurrence in occurrences)
+                gone = compare.deleted_tests if name == "test-deleted" else compare.removed_checks
+                find = compare.added if table is ON_ADDING else gone
+                found = find([compare.Sides(*search) for search in clued])
+                yield from ((name, occurrence.path, occurrence.line) for occurrence in found)
 
 
 def _clued(
@@ -95,13 +82,8 @@ def _has_clue(pattern: Pattern, text: str) -> bool:
 
 
 def _patterns_for(name: str, patterns: tuple[Pattern, ...], version: FileText) -> list[Pattern]:
-    if not _concerns(name, version):
-        return []
-    return [
-        pattern
-        for pattern in patterns
-        if not pattern.languages or version.language in pattern.languages
-    ]
+    known = [each for each in patterns if not each.languages or version.language in each.languages]
+    return known if _concerns(name, version) else []
 
 
 def _concerns(name: str, version: FileText) -> bool:
@@ -149,12 +131,11 @@ def _teams(edits: list[FileEdit], wanted: Wanted) -> Iterator[tuple[str, str, in
 
 def _team_matches(signal: SignalSettings, version: FileText) -> Iterator[tuple[int, str]]:
     from reflectgit.lesson import text_pattern
-    from reflectgit.risks.signals.context import SplitSource
 
     if not _team_signal_reads(signal, version.path):
         return
     matches = text_pattern.line_test(f"re:{signal.pattern}")
-    code = SplitSource(version.text, version.language).code if version.language else version.text
+    code = version.source.code if version.language else version.text
     for number, line in enumerate(code.split("\n"), 1):
         if line.strip() and matches(line.rstrip()):
             yield number, squeezed(line)

@@ -6,23 +6,23 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from reflectgit.git import diff, objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.large_files import SAMPLE_BYTES
 from reflectgit.git.objects import LARGE_BYTES
 from reflectgit.git.repo import Repo
+from reflectgit.risks.signals.patterns import Language
+
+if TYPE_CHECKING:
+    from reflectgit.risks.signals.context import SplitSource
 
 _NEAR_LINES = 2
 _EXCERPT_LINES = 4
 _ACTION_VERSION = r"(?m)^([ -]*uses: *[\w./-]+)@(?:v?\d[\d.]*|[0-9a-f]{40})(?: +#.*)?$"
 
 _Found = TypeVar("_Found")
-Language = Literal[
-    "python", "js", "go", "java", "ruby", "php", "csharp", "rust", "c", "shell", "sql", "yaml",
-    "terraform", "json",
-]  # fmt: skip
 
 # Endings and whole names. A language also stands for those that are written much like it.
 _NAMES: dict[Language, str] = {
@@ -51,15 +51,23 @@ _INTERPRETERS: dict[bytes, Language] = {
 }
 
 
-class FileText(NamedTuple):
-    path: str
-    text: str
-    language: Language | None
+class FileText:
+    def __init__(self, path: str, data: bytes) -> None:
+        if diff.is_binary(path, data[:SAMPLE_BYTES]):
+            data = b""
+        self.path, self.language = path, _language_of(path, data)
+        self.text = diff.decoded(data).lstrip("\ufeff\ufffd").replace("\r\n", "\n")
+
+    @cached_property
+    def source(self) -> "SplitSource":
+        from reflectgit.risks.signals.context import SplitSource
+
+        return SplitSource(self.text, self.language or "json")
 
 
 class FileEdit:
     def __init__(self, old_path: str, old: bytes, path: str, new: bytes) -> None:
-        self.old, self.new = _file_text(old_path, old), _file_text(path, new)
+        self.old, self.new = FileText(old_path, old), FileText(path, new)
         self.chars = len(self.old.text) + len(self.new.text)
 
     @cached_property
@@ -175,13 +183,6 @@ def _read_file(file: str) -> bytes | None:
     with open(file, "rb") as opened:
         data = opened.read(LARGE_BYTES + 1)
     return data if len(data) <= LARGE_BYTES else None
-
-
-def _file_text(path: str, data: bytes) -> FileText:
-    if diff.is_binary(path, data[:SAMPLE_BYTES]):
-        data = b""
-    text = diff.decoded(data).lstrip("\ufeff\ufffd").replace("\r\n", "\n")
-    return FileText(path, text, _language_of(path, data))
 
 
 def _bounds_comment(line: str) -> bool:

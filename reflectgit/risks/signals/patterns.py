@@ -2,9 +2,12 @@
 
 from typing import Literal, NamedTuple, get_args
 
-from reflectgit.risks.signals.edits import Language
 from reflectgit.store.settings import SignalName
 
+Language = Literal[
+    "python", "js", "go", "java", "ruby", "php", "csharp", "rust", "c", "shell", "sql", "yaml",
+    "terraform", "json",
+]  # fmt: skip
 # Where a match must stand to count. `context.py` has the test for each.
 Context = Literal[
     "code", "setting", "command", "statement", "built command", "shell option", "filled string",
