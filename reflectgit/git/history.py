@@ -11,6 +11,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 
 _FORMAT = ("--encoding=UTF-8", "--format=%H %at %ct %P%n%B")
+_PATHS_ONLY = ("-z", "--raw", "--no-renames", "--no-abbrev")
 
 
 def commits(repo: Repo, *selection: str) -> Iterator[Commit]:
@@ -19,9 +20,12 @@ def commits(repo: Repo, *selection: str) -> Iterator[Commit]:
 
 
 def changes(
-    repo: Repo, *selection: str, lines: bool = True
+    repo: Repo, *selection: str, lines: bool = True, allow_missing: bool = False
 ) -> Iterator[tuple[Commit, list[FileChange]]]:
-    """Yield those commits with their diffs, in one pass. A merge has no diff of its own."""
+    """Yield those commits with their diffs, in one pass. A merge has no diff of its own.
+
+    With `allow_missing`, a commit that needs a blob which the clone lacks comes with no line counts.
+    """
     if not lines:
         yield from _diffs(repo, *diff.WITHOUT_COUNTS, *selection)
         return
@@ -32,13 +36,18 @@ def changes(
                 yield commit, diff.with_large_counted(repo, changed)
                 done += 1
         except GitError:  # out of memory, as a rule, which the diff of one commit gets round
-            for commit, paths in islice(touched(repo, *selection), done, None):
-                yield commit, diff.of_commit(repo, commit.id) if paths else []
+            for commit, changed in islice(_diffs(repo, *_PATHS_ONLY, *selection), done, None):
+                try:
+                    changed = diff.of_commit(repo, commit.id) if changed else []
+                except GitError:
+                    if not allow_missing:
+                        raise
+                yield commit, changed
 
 
 def touched(repo: Repo, *selection: str) -> Iterator[tuple[Commit, list[str]]]:
     """Yield those commits with only their paths, for which git reads no file's content."""
-    for commit, changed in _diffs(repo, "-z", "--raw", "--no-renames", "--no-abbrev", *selection):
+    for commit, changed in _diffs(repo, *_PATHS_ONLY, *selection):
         yield commit, [change.path for change in changed]
 
 

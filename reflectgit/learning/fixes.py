@@ -18,7 +18,6 @@ from reflectgit.base.text import jaccard, squeezed
 from reflectgit.git import objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.messages import Reference, is_repair, is_revert, reverted
-from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning import timeline
@@ -161,13 +160,13 @@ def _blame(
     ranges = list(zip(starts, ends, strict=True))
     if len(ranges) > _MOST_RANGES:
         ranges = [(starts[0], ends[-1])]
-    output = repo.run(
+    output = repo.ask(  # which is empty if the history lacks a blob
         *("-c", "core.quotePath=false", "blame", "--incremental", "-w", "-M", "-C", "--root"),
         *("--no-ignore-revs-file", "--no-textconv", f"--max-age={since}"),
         *(f"-L{first},{last}" for first, last in ranges),
         *(fix.parents[0], "--", path),
     )
-    hunks = re.findall(_BLAMED, git_text(output))
+    hunks = re.findall(_BLAMED, output)
     # The commit where git stopped looking is given every line that is older still.
     edges = {id_ for id_, _, _, about, _ in hunks if "\nboundary\n" in about}
     for id_, first, count, about, name in hunks:

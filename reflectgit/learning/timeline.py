@@ -147,7 +147,7 @@ def read_timeline(repo: Repo, selection: Sequence[str], progress: Progress) -> T
 
     def fetch(batch: list[str]) -> Json:
         packed = {}
-        for commit, changes in history.changes(repo, "--no-walk", *batch, "--"):
+        for commit, changes in history.changes(repo, "--no-walk", *batch, "--", allow_missing=True):
             safe = commit._replace(message=without_credentials(commit.message))
             packed[commit.id] = tuple(safe), list(map(tuple, changes))
         return packed
