@@ -253,8 +253,9 @@ def proof_lines(lesson: Lesson, proof: BacktestJson | None) -> Iterator[Line]:
     past = "history" if any(rule.kind in _OF_COMMITS for rule in lesson.rules) else "conversations"
     summary = f"would have stopped {' and '.join(counts)}" if counts else f"no {past} to try it on"
     if proof["unproven"]:
-        yield "  ", Styled("unproven: ", YELLOW), f"{summary}, and it has no example"
-        if any(rule.kind in _BANS and rule.kind != "forbid_tool" for rule in lesson.rules):
+        takes_example = any(r.kind in _BANS and r.kind != "forbid_tool" for r in lesson.rules)
+        yield "  ", Styled("unproven: ", YELLOW), summary, ", and it has no example" * takes_example
+        if takes_example:
             yield f"    To see it work: git reflect edit {id_} --stops 'A LINE THAT IT MUST STOP'"
         return
     yield "  ", Styled("routine: " if proof["routine"] else "", RED), summary
