@@ -22,7 +22,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import CONFIDENCES, UNSCOPED_KINDS, Lesson
+from reflectgit.lesson.model import CONFIDENCES, UNSCOPED_KINDS, Lesson, LessonRef
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import Clean, scrubbed
@@ -253,6 +253,13 @@ def preview(repo: Repo, entry: Entry) -> Iterator[Line]:
     yield Styled(entry.id, YELLOW), "  ", Styled(where, BOLD)
     yield from ((Styled("  | ", DIM), line) for line in text.rstrip().split("\n"))
     yield from view.warnings(entry.lesson.warnings, "  ")
+
+
+def rule_changes(library: Library, entry: Entry) -> Iterator[str]:
+    """Say which rules of other lessons approval would end or change."""
+    for link in (*entry.lesson.supersedes, *([entry.id] if entry.is_edit else ())):
+        if old := library.by_id.get(LessonRef.parse(link).key):
+            yield from edit.rule_changes(library, old, entry.lesson)
 
 
 def approve(repo: Repo, entry: Entry) -> edit.Saved:

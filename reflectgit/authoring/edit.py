@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -15,10 +15,10 @@ from reflectgit.base.layout import LESSONS, MARKDOWN, STORE
 from reflectgit.git import objects, worktree
 from reflectgit.git.process import run_git
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import draft_files, lesson_file
+from reflectgit.lesson import draft_files, lesson_file, rule_syntax
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Anchor, AnchorState, Lesson, Located
+from reflectgit.lesson.model import Anchor, AnchorState, Lesson, LessonRef, Located
 from reflectgit.safety import credentials, policy
 from reflectgit.store import documents, files, markdown, outbox, places, state
 
@@ -108,9 +108,11 @@ def add(
     unmatched = [anchor for anchor in lesson.anchors if not personal and not tree.has(anchor.path)]
     notices = [f"the anchor {anchor} matches no file yet" for anchor in unmatched]
     notices += (problem.message for problem in lesson_file.likely_mistakes("", text, given))
-    if personal:
-        kept = (old.id for old in replaced if old.origin != "user")
-        notices += (f"{old} is still served: yours can replace only your own" for old in kept)
+    for old in replaced:
+        if personal and old.origin != "user":
+            notices.append(f"{old.id} is still served: yours can replace only your own")
+        elif not draft:  # whose approval says it
+            notices += rule_changes(library, old, lesson)
     if draft:
         draft_files.mark_own(repo, lesson.id)
         for passage in lesson.passages:  # so that `audit` does not offer it again if it is rejected
@@ -187,7 +189,8 @@ def edit(
     text = _with_harmless_listed(text) if allow_credential else text
     lesson = _checked(text, allow_personal, before)
     _refuse_failed_example(repo, lesson)
-    if not entry.broken and lesson.id not in ("", entry.id):
+    is_renamed = not entry.broken and lesson.id not in ("", entry.id)
+    if is_renamed and entry.key not in Library.of_work_tree(repo).twins:
         raise ReflectError(
             f"the id changed from `{entry.id}` to `{lesson.id}`, which would break links to it",
             "Keep the id, or add a new lesson with --supersedes",
@@ -206,6 +209,18 @@ def edit(
         draft_files.mark_new(repo, entry.id, by_command=True)
     notices = [problem.message for problem in lesson_file.likely_mistakes("", text, lesson)]
     return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, notices)
+
+
+def rule_changes(library: Library, old: Entry, new: Lesson | None = None) -> Iterator[str]:
+    """Say which rules end or change when `new`, or nothing, takes a lesson's place."""
+    if library.status(old) != "active" or old.lesson.has_expired(dates.day(time.time())):
+        return
+    yield from rule_syntax.changes(old.lesson, new if new and new.status == "active" else None)
+    if new and new.id == old.id:
+        for link in new.supersedes:
+            other = library.by_id.get(LessonRef.parse(link).key)
+            if other and other.key != old.key and link not in old.lesson.supersedes:
+                yield from rule_changes(library, other, new)
 
 
 def update(repo: Repo, entry: Entry, fields: Mapping[str, Any]) -> None:
@@ -373,15 +388,19 @@ def _follow_anchors(
     anchors: dict[Anchor, Anchor] = {}
     passages: dict[Anchor, Anchor] = {}
     rewritten, lost, dropped = [], [], []
+    is_scoped = entry.lesson.has_scoped_rules or entry.summary.may_have_lost_rule
+    has_place = any(at.state != "gone" and at.anchor not in entry.passages for at in now)
     for located in now:
         pinned, is_passage = None, located.anchor in entry.passages
         if located.state in states:
             with suppress(ReflectError):
                 pinned = (pin_paragraph if is_passage else pin)(repo, located.now)
                 rewritten.append(located)
-        if located.stale and not pinned and drop_gone:
+        # A rule must not spread to a whole file or to every file, nor lose the files to come.
+        is_needed = is_scoped and not is_passage and not (has_place and located.label == "gone")
+        if located.stale and not pinned and drop_gone and not is_needed:
             pinned = pin(repo, Anchor(located.path))
-            if is_passage or not pinned.blob:
+            if is_passage or is_scoped or not pinned.blob:
                 dropped.append(located.anchor)
                 continue
             rewritten.append(Located(pinned, "fresh", pinned.path))

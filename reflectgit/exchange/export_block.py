@@ -173,10 +173,11 @@ def _line(item: _BlockEntry, excerpt: int) -> str:
         *(["unreviewed draft"] if item.draft else []),
         *map(_place, anchors),
         *(in_words(rule, lesson._replace(anchors=())) for rule in lesson.rules[:_SHOWN_RULES]),
+        *(["more rules"] if lesson.rules[_SHOWN_RULES:] else []),
         *(f"WARNING: {clip(warning, 60)}" for warning in lesson.warnings),
     )
     prose = re.sub(r"(?ms)^ *```[^\n]*\n(.*?)^ *```", _as_spans, lesson.body[: 8 * excerpt])
-    prose = re.sub(r"(?m)^#+ (.*)", r"\1:", prose)
+    prose = re.sub(r"(?m)^#+ .*", r"\g<0>:", prose)
     said = one_line(f"**{lesson.title}** {clip(one_line(prose), excerpt)}")
     # Apart, so that a stray backtick in the text cannot pair with a pattern's.
     return f"- {_inert(said)} ({'; '.join(map(_inert, facts))})"

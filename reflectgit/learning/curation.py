@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from reflectgit.authoring import edit
 from reflectgit.base import dates
@@ -13,6 +13,7 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.layout import REFLECTIONS
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.git import objects
+from reflectgit.git.repo import Repo
 from reflectgit.learning import lesson_health
 from reflectgit.learning.display import joined, section
 from reflectgit.learning.evidence import Evidence
@@ -21,7 +22,16 @@ from reflectgit.learning.writer import Writer
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import CONFIDENCES, MOMENTS, Lesson, field_name
+from reflectgit.lesson.model import (
+    CONFIDENCES,
+    EXAMPLE_KEYS,
+    NARROWING_KEYS,
+    Lesson,
+    Located,
+    field_name,
+)
+from reflectgit.lesson.rule_syntax import changes
+from reflectgit.rules.backtest import failed_examples
 from reflectgit.search.duplicates import overlaps
 from reflectgit.store import files, markdown, places
 
@@ -33,6 +43,8 @@ WHOLESALE = frozenset(KINDS) - {"similar", "expired"}
 _RECORDS = "records"
 _OLD_RECORD_DAYS = 180
 _VERBS = {"duplicate": "repeats", "similar": "may repeat", "contradiction": "contradicts"}
+
+_JOINED = ("tags", "anchors", "passages", "entities", "relations", "supersedes", *EXAMPLE_KEYS)
 
 _LEAST_STOPS = 3
 _LEAST_REPEATS = 2
@@ -50,6 +62,7 @@ class Proposal(NamedTuple):
     paths: tuple[str, ...] = ()
     command: str = ""  # what deals with it, where `curate apply` does not
     advice: str = ""
+    other_path: str = ""  # since a copied file has the same id
 
     @property
     def kind(self) -> Kind | Notice:
@@ -79,33 +92,36 @@ class Curation(NamedTuple):
 
 def propose(evidence: Evidence, *, local: bool = True) -> Curation:
     stats = lesson_health.usage_stats(evidence, local=local)
-    protected = {e: name for e in stats if (name := lesson_health.protection(e.lesson, stats[e]))}
+    protected = {e: name for e in stats if (name := lesson_health.protection(e, stats[e]))}
     reasons: dict[Entry, Reasons] = defaultdict(dict, _outdated(evidence, stats))
-    partners: dict[Entry, str] = {}
-    for kind, weaker, stronger in _pairs(evidence, stats, protected):
+    partners: dict[Entry, Entry] = {}
+    for kind, weaker, stronger in _pairs(evidence, stats):
         if weaker not in partners:
-            reasons[weaker][kind], partners[weaker] = f"{_VERBS[kind]} {stronger.id}", stronger.id
+            reasons[weaker][kind], partners[weaker] = f"{_VERBS[kind]} {stronger.id}", stronger
     judged, absorbing = bool(evidence.events_of("confirm", "dispute")), set(partners.values())
     for entry in stats.keys() - protected.keys():
-        if entry.id not in absorbing:
+        if entry not in absorbing:
             reasons[entry] |= lesson_health.reasons_against(stats[entry], judged)
 
     proposals, attention = [], []
     for entry, why in reasons.items():
-        action: Action = "retire"
-        if entry in partners:
-            action = "choose" if "contradiction" in why else "merge"
-        title, other = entry.lesson.title, partners.get(entry, "")
+        proposal = _proposal(entry, why, partners.get(entry))
         if why and entry in protected and "lapsed" not in why:
             why["protected"] = f"it is {protected[entry]}"
-            attention.append(Proposal(entry.id, title, "review", why, other, (entry.path,)))
+            attention.append(proposal._replace(action="review"))
         elif why:
-            proposals.append(Proposal(entry.id, title, action, why, other, (entry.path,)))
+            proposals.append(proposal)
     proposals += _old_records(evidence)
     proposals.sort(key=lambda proposal: (KINDS.index(proposal.kind), proposal.paths))
     attention.sort(key=lambda proposal: proposal.paths)
     ineffective = _ineffective(evidence, stats) if local else ()
     return Curation(proposals, [*ineffective, *attention], stats)
+
+
+def _proposal(entry: Entry, why: Reasons, other: Entry | None) -> Proposal:
+    alone = Proposal(entry.id, entry.lesson.title, "retire", why, paths=(entry.path,))
+    action: Action = "choose" if "contradiction" in why else "merge"
+    return alone._replace(action=action, other=other.id, other_path=other.path) if other else alone
 
 
 def _outdated(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> dict[Entry, Reasons]:
@@ -119,30 +135,55 @@ def _outdated(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> dict[Ent
         if entry.lesson.has_expired(dates.day(evidence.now)):
             reasons[entry] = {"lapsed": f"it expired after {entry.lesson.expires}"}
         elif use.anchors and all(at.state == "gone" for at in use.anchors):
-            reasons[entry] = {"gone": "every anchor is gone"}
+            is_gone = all(at.label == "gone" for at in use.anchors)
+            reasons[entry] = {
+                "gone": "every anchor is gone" if is_gone else "no anchor has a match"
+            }
     return reasons
 
 
-def _pairs(
-    evidence: Evidence, stats: dict[Entry, UsageStats], protected: Collection[Entry]
-) -> list[tuple[Kind, Entry, Entry]]:
+def _pairs(evidence: Evidence, stats: dict[Entry, UsageStats]) -> list[tuple[Kind, Entry, Entry]]:
     """List the overlapping lessons, weaker first.
 
     All else equal, the older of two duplicates stays, and the newer of two opponents.
     """
+
+    def strength(entry: Entry) -> tuple[bool, int]:
+        """Leave out this clone's use, so that a command on the team's page works in any clone."""
+        feedback = stats[entry].feedback
+        shared = stats[entry]._replace(retrievals=feedback.helped + feedback.disputed)
+        return bool(lesson_health.protection(entry, shared)), CONFIDENCES.index(feedback.confidence)
+
+    def age(entry: Entry) -> tuple[object, ...]:
+        return entry.lesson.created, entry.id, evidence.added(entry.path), len(entry.path)
+
     pairs = []
-    for overlap in overlaps(evidence.repo, list(stats)):
+    holding = [entry for entry in stats if not entry.lesson.has_expired(dates.day(evidence.now))]
+    for overlap in overlaps(evidence.repo, holding):
         kind: Kind = "contradiction"
         if repeats := overlap.kind == "duplicate":
             kind = "similar" if overlap.reworded else "duplicate"
-        if repeats and not _can_merge(overlap.one.lesson, overlap.other.lesson):
-            continue
-        both = [overlap.one, overlap.other]
-        both.sort(key=lambda e: (e.lesson.created, e.id), reverse=repeats)
-        both.sort(key=lambda e: (e in protected, CONFIDENCES.index(stats[e].feedback.confidence)))
-        pairs.append((kind, both[0], both[1]))
+        by_age = sorted((overlap.one, overlap.other), key=age, reverse=repeats)
+        weaker, stronger = sorted(by_age, key=strength)
+        if not repeats or _can_merge(evidence, stronger, weaker, stats[weaker].anchors):
+            pairs.append((kind, weaker, stronger))
     losers = {weaker for kind, weaker, _ in pairs if kind != "contradiction"}
     return [(kind, weaker, stronger) for kind, weaker, stronger in pairs if stronger not in losers]
+
+
+def _can_merge(evidence: Evidence, kept: Entry, other: Entry, anchors: Sequence[Located]) -> bool:
+    """Whether a merge would go through, and leave every rule as it is."""
+    both = merged(kept.lesson, other.lesson)
+    # Such an anchor means the code at its own lesson's commit.
+    is_adrift = any(
+        at.anchor.narrow and not at.anchor.blob and at.state != "fresh" for at in anchors
+    )
+    if not both or kept.problems or other.problems or is_adrift:
+        return False
+    # What a merge writes counts as written here, so a fetched command would stop waiting.
+    guards = evidence.guards if both.require_command else ()
+    is_waiting = any(each.waiting for each in guards if each.path in (kept.path, other.path))
+    return not is_waiting and not any(failed_examples(evidence.repo, both))
 
 
 def _old_records(evidence: Evidence) -> list[Proposal]:
@@ -210,110 +251,98 @@ def pick(
         # One that is still recalled more likely needs a new anchor.
         if not (proposal.reasons.keys() == {"gone"} and proposal.id in in_use)
     ]
-    choices = {proposal.id: proposal for proposal in curation.proposals}
+    choices = {proposal.paths[0]: proposal for proposal in curation.proposals}
     for proposal in curation.attention:
         if proposal.other and "contradiction" not in proposal.reasons:
-            choices[proposal.id] = proposal._replace(action="merge")
-    for proposal in curation.proposals:
-        other = library.by_id.get(proposal.other.lower())
-        if proposal.action != "choose" or not other:
-            continue
-        if not lesson_health.protection(other.lesson, curation.stats[other]):
-            why: Reasons = {"contradiction": f"contradicts {proposal.id}"}
-            rival = Proposal(
-                other.id, other.lesson.title, "choose", why, proposal.id, (other.path,)
-            )
-            choices.setdefault(other.id, rival)
+            choices[proposal.paths[0]] = proposal._replace(action="merge")
+    for proposal in (each for each in curation.proposals if each.action == "choose"):
+        one, other = library.by_path[proposal.paths[0]], library.by_path[proposal.other_path]
+        if not lesson_health.protection(other, curation.stats[other]):
+            why: Reasons = {"contradiction": f"contradicts {one.id}"}
+            choices.setdefault(other.path, _proposal(other, why, one))
     for typed in ids:
-        id_ = typed if typed == _RECORDS else library.find(typed).id
-        if id_ not in choices:
+        # These need not be one lesson's id: the records, and the copies of a file.
+        named = [p for p in choices.values() if p.id == typed and p.action in ("prune", "merge")]
+        if not named and (typed == _RECORDS or (entry := library.find(typed)).path not in choices):
+            id_ = typed if typed == _RECORDS else entry.id
             raise ReflectError(
                 f"nothing is proposed for `{id_}`: {protected.get(id_, 'it is doing well')}",
                 f"To retire it anyway, run `git reflect retire {id_}`",
             )
-        picked.append(choices[id_])
-    return list({proposal.id: proposal for proposal in picked}.values())
+        picked += named or [choices[entry.path]]
+    return list({proposal.paths: proposal for proposal in picked}.values())
 
 
 def apply(writer: Writer, picked: Sequence[Proposal]) -> None:
     if writer.dry_run:
         return
-    repo = writer.repo
+    repo, by_path = writer.repo, writer.evidence.library.by_path
     for proposal in sorted(picked, key=lambda proposal: proposal.action != "merge"):
-        if proposal.action == "prune":
+        reason = proposal.reason
+        if proposal.action == "merge":
+            _absorb(repo, by_path[proposal.other_path], by_path[proposal.paths[0]])
+            reason = f"merged into {proposal.other}"
+        # A retired copy would still repeat the id.
+        is_copy = proposal.action == "merge" and proposal.id.lower() == proposal.other.lower()
+        if proposal.action == "prune" or is_copy:
             for path in proposal.paths:
                 files.remove(places.in_tree(repo, path))
-            continue
-        entry = writer.evidence.library.find(proposal.paths[0])
-        if proposal.action == "merge":
-            _absorb(writer.evidence.library.find(proposal.other), entry, writer)
-        reason = f"merged into {proposal.other}" if proposal.action == "merge" else proposal.reason
-        edit.retire(repo, entry, reason, allow_personal=True)
+        else:
+            edit.retire(repo, by_path[proposal.paths[0]], reason, allow_personal=True)
 
 
-def _absorb(kept: Entry, duplicate: Entry, writer: Writer) -> None:
+def _absorb(repo: Repo, kept: Entry, duplicate: Entry) -> None:
     """Rewrite the file of `kept` so that it holds its duplicate too."""
-    edit.source_to_copy(writer.repo, duplicate)  # refuses text that is only a guess
-    text = edit.source_to_change(writer.repo, kept)  # as it is now: it may have absorbed another
-    before = lesson_file.parse(text)[0]
-    after = merged(before, duplicate.lesson)
+    edit.source_to_copy(repo, duplicate)  # refuses text that is only a guess
+    text = edit.source_to_change(repo, kept)  # as it is now: it may have absorbed another
+    before = lesson_file.parse(text)[0]._replace(id=kept.id)
+    if not (after := merged(before, duplicate.lesson)):
+        raise ReflectError(f"`{kept.id}` and `{duplicate.id}` hold in different cases", "Keep both")
     added = after.body.removeprefix(before.body).strip("\n")
     body = f"{markdown.read(text).body}\n\n{added}"  # with any heading that gives its title
-    updates = lesson_file.changed_fields(before, after)
-    edit.edit(
-        writer.repo,
-        kept,
-        markdown.rewrite(text, updates, body),
-        allow_personal=True,
-        is_typed=False,
+    text = markdown.rewrite(
+        text, lesson_file.changed_fields(before, after), body if added else None
     )
+    edit.edit(repo, kept, text, allow_personal=True, is_typed=False)
 
 
-def merged(kept: Lesson, other: Lesson) -> Lesson:
-    """Return `kept` with whatever only its duplicate says."""
+def merged(kept: Lesson, other: Lesson) -> Lesson | None:
+    """Return `kept` with whatever only its duplicate says, unless that would change a rule.
+
+    All of a lesson's rules share its anchors, its modifiers and its `enforce`.
+    """
     known = one_line(kept.text.casefold())
     paragraphs = (other.title, *other.body.split("\n\n"))
     extra = [text for text in paragraphs if one_line(text.casefold()) not in known]
-    anchored = set(map(str, kept.anchors))
-    anchors = (*kept.anchors, *(anchor for anchor in other.anchors if str(anchor) not in anchored))
-    ruling = [lesson for lesson in (kept, other) if lesson.rules]
-    # Rules with no anchors hold everywhere, and anchors would narrow them.
-    everywhere = any(not lesson.anchors for lesson in ruling)
-    return _with_rules_of(kept, other)._replace(
+    ruling = other if other.rules and not kept.rules else kept
+    other_id = (other.id,) if other.id.lower() != kept.id.lower() else ()
+    linked = other._replace(supersedes=(*other.supersedes, *other_id))
+    fields: dict[str, Any] = {
+        **{field_name(key): each for key, each in ruling.stated(NARROWING_KEYS).items()},
+        **{key: _joined(getattr(kept, key), getattr(linked, key)) for key in _JOINED},
+    }
+    if any(lesson.has_scoped_rules and not lesson.anchors for lesson in (kept, other)):
+        fields["anchors"] = ()  # its rule holds everywhere
+    both = kept.with_rules(other.rules)._replace(
         body="\n\n".join(filter(None, (kept.body, *extra))),
-        tags=tuple(dict.fromkeys((*kept.tags, *other.tags))),
-        anchors=() if everywhere else anchors,
-        entities=tuple(dict.fromkeys((*kept.entities, *other.entities))),
-        relations=tuple(dict.fromkeys((*kept.relations, *other.relations))),
-        supersedes=tuple(dict.fromkeys((*kept.supersedes, *other.supersedes, other.id))),
+        enforce=ruling.enforce,
+        before=(kept if kept.require_command else other).before,
+        always=kept.always or other.always,
+        **fields,
     )
+    for lesson in (kept, other):
+        # Rules that both have held in the places of both.
+        is_placed_alike = set(map(str, lesson.anchors)) == set(map(str, both.anchors))
+        if is_placed_alike or set(kept.rules) == set(other.rules):
+            lesson = lesson._replace(anchors=both.anchors)
+        if any(changes(lesson, both)) or not set(lesson.narrowing) <= set(both.narrowing):
+            return None
+    return both
 
 
-def _with_rules_of(kept: Lesson, other: Lesson) -> Lesson:
-    """Return `kept` with the rules of both, checked as hard and as early as either asked."""
-    if not _can_merge(kept, other):
-        raise ReflectError(f"`{kept.id}` and `{other.id}` hold in different cases", "Keep both")
-    if not other.rules:
-        return kept
-    enforce = kept.enforce if kept.rules and kept.enforce != "warn" else other.enforce
-    asked = [lesson.before for lesson in (kept, other) if lesson.require_command]
-    before = [moment for moments in asked for moment in moments or MOMENTS[:1]]
-    in_order = (moment for moment in dict.fromkeys((*MOMENTS, *before)) if moment in before)
-    return kept.with_rules(other.rules)._replace(
-        enforce=enforce,
-        before=tuple(in_order) if any(asked) else (),
-        stops=tuple(dict.fromkeys((*kept.stops, *other.stops))),
-        allows=tuple(dict.fromkeys((*kept.allows, *other.allows))),
-        **{field_name(key): value for key, value in other.narrowing},
-    )
-
-
-def _can_merge(one: Lesson, other: Lesson) -> bool:
-    """Whether they can share their modifiers, which hold for all of a lesson's rules."""
-    if one.narrowing == other.narrowing:
-        return True
-    plain, ruling = sorted((one, other), key=lambda lesson: bool(lesson.rules))
-    return bool(ruling.rules) and not (plain.rules or plain.narrowing)
+def _joined(first: tuple[object, ...], second: tuple[object, ...]) -> tuple[object, ...]:
+    known = set(map(str, first))  # so that an anchor is the same however it is pinned
+    return (*first, *(each for each in dict.fromkeys(second) if str(each) not in known))
 
 
 def curation_lines(curation: Curation, remarks: Sequence[Remark], every: bool) -> Iterator[Line]:

@@ -23,11 +23,14 @@ from reflectgit.learning.fixes import Outcome, find_outcomes
 from reflectgit.learning.model import Episode, Goal, Prediction
 from reflectgit.learning.outcomes import JudgedChange, changes_of, with_outcomes
 from reflectgit.learning.timeline import FileRoles, Timeline, first_report_time, read_timeline
+from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.records import record_files
 from reflectgit.records.model import Record
 from reflectgit.risks.gate import commit_judge
+from reflectgit.rules.model import Guard
+from reflectgit.rules.rule_book import RuleBook
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import config, documents, events, files
 from reflectgit.store.counts import Counts, RuleCounts
@@ -61,6 +64,11 @@ class Evidence:
     @cached_property
     def library(self) -> Library:
         return Library.of_work_tree(self.repo, private=False)
+
+    @cached_property
+    def guards(self) -> list[Guard]:
+        """The rules in force, as `guard` lists them. Private ones are among them."""
+        return RuleBook.in_force(Catalog(self.repo)).guards()
 
     @cached_property
     def tallied(self) -> dict[Entry, RuleCounts]:

@@ -110,10 +110,12 @@ def usage_stats(evidence: Evidence, *, local: bool = True) -> dict[Entry, UsageS
     return stats
 
 
-def protection(lesson: Lesson, stats: UsageStats) -> str:
+def protection(entry: Entry, stats: UsageStats) -> str:
     """Say why curation may not retire it. Empty if it may."""
-    if lesson.type in ("decision", "guardrail") or lesson.rules:
-        return "a decision" if lesson.type == "decision" else "a guardrail"
+    if entry.lesson.type == "decision":
+        return "a decision"
+    if entry.lesson.type == "guardrail" or entry.has_rules or entry.summary.may_have_lost_rule:
+        return "a guardrail"
     if stats.feedback.confidence == CONFIDENCES[-1]:
         return CONFIDENCES[-1]
     helpful = stats.feedback.helped >= _HELPFUL * stats.retrievals

@@ -166,6 +166,14 @@ class Library:
         return {entry.path: entry for entry in (*self.entries, *self.broken)}
 
     @cached_property
+    def twins(self) -> dict[str, list[Entry]]:
+        """The team's lessons that share an id, by its key."""
+        by_key: dict[str, list[Entry]] = {}
+        for entry in (entry for entry in self.entries if entry.is_shared):
+            by_key.setdefault(entry.key, []).append(entry)
+        return {key: entries for key, entries in by_key.items() if entries[1:]}
+
+    @cached_property
     def served(self) -> Sequence[Entry]:
         """The lessons that are not retired, superseded or held for approval."""
         active = [e for e in self.entries if not (e.summary.retired or e.summary.held)]

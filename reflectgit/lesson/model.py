@@ -222,6 +222,11 @@ class Lesson(NamedTuple):
     def rules(self) -> list[Rule]:
         return [Rule(kind, pattern) for kind in RULE_KINDS for pattern in getattr(self, kind)]
 
+    @property
+    def has_scoped_rules(self) -> bool:
+        """Whether its anchors say where one of its rules holds."""
+        return any(rule.kind not in UNSCOPED_KINDS for rule in self.rules)
+
     def with_rules(self, rules: Iterable[Rule]) -> "Lesson":
         """Copy the lesson, with these rules beside its own."""
         both = dict.fromkeys((*self.rules, *rules))

@@ -24,7 +24,8 @@ from reflectgit.store.state import State
 
 _HARMLESS = ("-h", "--help", "--dry-run")
 _SETS_ANOTHER_KEY = r"\s*(?:\.\w[\w.]*\s*[-+|]?=(?!=)|del\(\.\w)"  # a filter of jq's
-_FLAGS = ("--json", "--allow-personal", "--allow-credential", "--always")  # which take no value
+# These take no value.
+_FLAGS = ("--json", "--allow-personal", "--allow-credential", "--always", "--new-id")
 
 
 def lifted(repo: Repo, guards: list[Guard], effects: Effects) -> list[Guard]:
@@ -93,7 +94,7 @@ def _changes_rules(repo: Repo, command: str, words: list[str], options: list[str
     from reflectgit.lesson.library import Library
 
     is_in_editor = command == "edit" and not set(options) - {"--json"}
-    gives_rule = is_in_editor or _has(options, RULE_KINDS)
+    gives_rule = is_in_editor or _has(options, (*RULE_KINDS, "unlink"))
     pairs = pairwise(["--json", *words])
     named = (word for last, word in pairs if last in _FLAGS or last[:1] != "-" or "=" in last)
     try:
@@ -101,7 +102,7 @@ def _changes_rules(repo: Repo, command: str, words: list[str], options: list[str
         entry = library.find(next((word for word in named if word[:1] != "-"), ""), broken=True)
     except ReflectError:  # the shell may work out the id
         return gives_rule
-    is_changed = command == "restore" or _has(options, (*RULE_KEYS, "file"))
+    is_changed = command == "restore" or _has(options, (*RULE_KEYS, "file", "new_id"))
     return entry.origin != "draft" and (gives_rule or (entry.has_rules and is_changed))
 
 

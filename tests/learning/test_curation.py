@@ -288,12 +288,40 @@ def test_an_anchor_that_holds_outweighs_disuse_and_a_recall_a_lost_anchor(repo, 
     assert [each["id"] for each in repo.json("curate", "apply", "--all")["applied"]] == ["idle"]
 
 
-def test_a_merge_keeps_every_rule_as_wide_hard_and_early_as_it_was():
-    kept = Lesson("a", "T", anchors=(Anchor("src/"),), require_command=("lint",), enforce="warn")
-    other = Lesson("b", "T", protect=("dist/",), require_command=("test",), before=("stop",))
-    both = merged(kept, other)
-    assert (both.require_command, both.protect) == (("lint", "test"), ("dist/",))
-    assert (both.anchors, both.enforce, both.before) == ((), None, ("commit", "stop"))
+def test_a_merge_keeps_what_either_lesson_has():
+    kept = Lesson("a", "T", require_command=("lint",), before=("stop",))
+    passage = Anchor("AGENTS.md", lines=(1, 1))
+    other = Lesson("b", "T", protect=("dist/",), always=True, passages=(passage,))
+    for both in (merged(kept, other), merged(other, kept)):
+        assert (both.require_command, both.before, both.protect) == (
+            ("lint",),
+            ("stop",),
+            ("dist/",),
+        )
+        assert (both.always, both.passages) == (True, (passage,))
+
+
+def test_one_rule_in_two_places_is_merged_into_both():
+    one, other = (Lesson(n, "T", anchors=(Anchor(f"{n}/"),), forbid=("x",)) for n in "ab")
+    assert merged(one, other).anchors == (Anchor("a/"), Anchor("b/"))
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"anchors": (Anchor("lib/"),)},
+        {"anchors": (Anchor("lib/"),), "forbid": ("y",)},
+        {"forbid": ("y",)},
+        {"protect": ("dist/",), "enforce": "warn"},
+        {"protect": ("dist/",), "branch": ("main",)},
+        {"expires": "2099-01-01"},
+        {"anchors": (Anchor("src/"),), "require_command": ("test",), "before": ("push",)},
+    ],
+)
+def test_lessons_whose_rules_would_change_are_not_merged(other):
+    one = Lesson("a", "T", anchors=(Anchor("src/"),), forbid=("x",), require_command=("lint",))
+    assert merged(one, Lesson("b", "T", **other)) is None
+    assert merged(Lesson("b", "T", **other), one) is None
 
 
 def test_twins_with_rules_are_merged_only_by_name(repo, unhooked):

@@ -103,7 +103,7 @@ def _ask_about(library: Library, entry: Entry, tried: Backtest, console: Output)
     """Ask what to do with a draft, and do it. Return False to stop the review."""
     repo = library.repo
     while True:
-        console.show(_preview(repo, entry, tried))
+        console.show(_preview(library, entry, tried))
         with Locator(library) as locator:
             console.show(
                 f"  anchor {each} ({each.label})" for each in locator.of(entry) if each.stale
@@ -134,7 +134,7 @@ def _approve(library: Library, entries: list[Entry], args: Args, console: Output
     proofs = {entry: tried.proof(entry.id) for entry in entries}
     routine = [e for e, proof in proofs.items() if proof and proof["routine"] and not args.ids]
     for entry in entries:
-        shown.show([*_preview(repo, entry, tried), ""])
+        shown.show([*_preview(library, entry, tried), ""])
     for entry in routine:
         how = f"To approve it: git reflect drafts approve {entry.id}"
         shown.say("Skipped ", Styled(entry.id, YELLOW), f"  Its rule is routine. {how}")
@@ -153,11 +153,12 @@ def _approve(library: Library, entries: list[Entry], args: Args, console: Output
     console.result({"lessons": done, "skipped": [described[entry] for entry in routine]})
 
 
-def _preview(repo: Repo, entry: Entry, tried: Backtest) -> Iterator[Line]:
+def _preview(library: Library, entry: Entry, tried: Backtest) -> Iterator[Line]:
     """Show a draft whole, with its rules in words and what they would have stopped."""
-    yield from drafts.preview(repo, entry)
+    yield from drafts.preview(library.repo, entry)
     for guard in (guard for guard in tried.guards if guard.lesson.id == entry.id):
         yield from rule_lines(guard)
+    yield from (("  ", Styled(each, YELLOW)) for each in drafts.rule_changes(library, entry))
     yield from backtest.proof_lines(entry.lesson, tried.proof(entry.id))
 
 

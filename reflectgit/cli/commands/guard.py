@@ -48,8 +48,8 @@ def run(args: Args, console: Output) -> int:
         return _check(repo, args, console)
     book = RuleBook.in_force(Catalog(repo))
     # A committed lesson that is being edited is in force twice.
-    distinct_rules = {(g.lesson.id, *g.lesson.rules, g.lesson.narrowing): g for g in book.guards()}
-    guards = list(distinct_rules.values())
+    by_words = {(g.lesson.id, g.enforce, *wording.rule_lines(g)): g for g in book.guards()}
+    guards = list(by_words.values())
     if args.pause is not None or args.resume is not None:
         guards = [_find(guards, args.pause or args.resume or "")]
         end = time.time() + 60 * min(args.minutes or 60, _LONGEST_MINUTES) if args.pause else 0.0

@@ -3,14 +3,20 @@
 import os
 
 from reflectgit.authoring import edit, feedback
+from reflectgit.base import ids
 from reflectgit.base.console import YELLOW, Styled
+from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json
+from reflectgit.base.text import code_span
 from reflectgit.cli import editor, lesson_options, options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
 from reflectgit.lesson import lesson_file
+from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library, feedback_from
 from reflectgit.rules import query
+from reflectgit.rules.rule_book import RuleBook
+from reflectgit.rules.wording import rule_lines
 from reflectgit.store.events import Event
 
 _feedback_options = (
@@ -24,6 +30,8 @@ _feedback_options = (
 
 @options.id_argument
 @option("--title", help="a new title")
+@flag("--new-id", help="give it an id of its own, if another file has the same")
+@repeated("--unlink", metavar="ID", help="take this id out of its `supersedes`")
 @lesson_options.field_options
 def run_edit(args: Args, console: Output) -> None:
     """Change a lesson in your editor, or set the fields that the options name.
@@ -32,10 +40,19 @@ def run_edit(args: Args, console: Output) -> None:
     """
     library = options.open_library(args, warn_of_problems=False)
     fields, body = lesson_options.fields(args), lesson_options.body(args)
-    entry = library.find(args.id, broken=not fields and body is None)
+    is_by_flags = bool(fields or body is not None or args.new_id or args.unlink)
+    entry = library.find(args.id, broken=not is_by_flags)
+    if args.new_id and entry.key in library.twins:
+        fields["id"] = ids.id_from(os.urandom(16))
+        if library.status(entry) == "superseded":  # by its id, so another would bring it back
+            fields["status"] = "retired"
+    if unknown := [link for link in args.unlink if link not in entry.lesson.supersedes]:
+        raise ReflectError(f"`{entry.id}` does not supersede `{unknown[0]}`")
+    if args.unlink:
+        fields["supersedes"] = [link for link in entry.lesson.supersedes if link not in args.unlink]
     before = edit.source_to_change(args.repo, entry)
     allowed = {"allow_personal": args.allow_personal, "allow_credential": args.allow_credential}
-    if fields or body is not None or args.allow_credential:
+    if is_by_flags or args.allow_credential:
         # A title that was the body's heading must not go with the body.
         fields = fields if body is None else {"title": entry.lesson.title, **fields}
         text = lesson_file.rewrite(before, fields, body)
@@ -44,14 +61,19 @@ def run_edit(args: Args, console: Output) -> None:
         with editor.edited(args.repo, before) as text:
             saved = edit.edit(args.repo, entry, text, **allowed)
     changed = text != before or edit.source_of(args.repo, entry) != before
+    options.warn(edit.rule_changes(library, entry, saved.lesson))
     lesson_options.announce("Edited" if changed else "Left", saved, args, console)
+    for old, new, link in library.replacements if changed else ():
+        if new.path == entry.path and link not in saved.lesson.supersedes:
+            console.show([f"It no longer supersedes {old.id}.", *rule_lines(query.guard_of(old))])
 
 
 @_feedback_options
 @repeated("--file", metavar="ANCHOR", help="anchor it here instead")
 @flag(
     "--drop-gone",
-    help="widen each anchor whose code is gone to its file, or drop it if that is gone too",
+    help="widen each anchor whose code is gone to its file, or drop it if that is gone too; "
+    "a rule is never widened",
 )
 @flag(
     "--accept-warnings",
@@ -71,15 +93,20 @@ def run_confirm(args: Args, console: Output) -> None:
     if args.accept_warnings:
         event = feedback.accepting_warnings(event, entry)
     done = edit.reanchor(library, entry, anchors, dry_run=args.dry_run, drop_gone=args.drop_gone)
+    lost, advice = [str(each.anchor) for each in done.lost], ", or pass --drop-gone"
+    if args.drop_gone and lost:
+        event = event._replace(details=event.details | {"kept": lost})
+        advice = ". It is kept, since it says where the lesson's rule holds"
     given = _give_feedback(library, entry, args, event)
-    if entry.is_shared and event.by == "person" and not args.dry_run:
-        query.trust(library.repo, entry.lesson)
-    options.warn(
-        f"{lost.anchor} cannot be found. Name its new place with --file, or pass --drop-gone"
-        for lost in done.lost
-    )
-    if entry.has_rules and done.dropped and len(done.dropped) == len(entry.anchors):
-        options.warn(["with no anchor left, its rules hold for every file. Narrow it with --file"])
+    options.warn(f"{each} cannot be found. Name its new place with --file{advice}" for each in lost)
+    if anchors:
+        options.warn(edit.rule_changes(library, entry, entry.lesson._replace(anchors=anchors)))
+    if entry.is_shared and entry.lesson.require_command and event.by == "person":
+        guards = RuleBook.in_force(Catalog(library.repo)).guards()
+        waiting = {each for guard in guards if guard.path == entry.path for each in guard.waiting}
+        options.warn(f"this lets it ask agents to run {code_span(each)}" for each in waiting)
+        if not args.dry_run:
+            query.trust(library.repo, entry.lesson)
     rewritten, dropped = list(map(str, done.rewritten)), list(map(str, done.dropped))
     console.result({**given, "reanchored": rewritten, "dropped": dropped})
     verb = "Would confirm " if args.dry_run else "Confirmed "
@@ -109,7 +136,9 @@ def run_retire(args: Args, console: Output) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
     reason = lesson_options.typed_text(args.reason)
+    ended = list(edit.rule_changes(library, entry))
     edit.retire(library.repo, entry, reason, allow_personal=args.allow_personal)
+    options.warn(ended)
     console.result({"id": entry.id, "path": entry.path, "status": "retired"})
     console.say("Retired ", Styled(entry.id, YELLOW), f"  {entry.lesson.title}")
 
@@ -124,6 +153,7 @@ def run_restore(args: Args, console: Output) -> None:
     console.result({"id": entry.id, "path": entry.path, "status": "active", "unlinked": unlinked})
     verb = "Already active: " if library.status(entry) == "active" else "Restored "
     console.say(verb, Styled(entry.id, YELLOW), f"  {entry.lesson.title}")
+    console.show(rule_lines(query.guard_of(entry)))
     console.show(f"{newer} no longer supersedes it." for newer in unlinked)
 
 
