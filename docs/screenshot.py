@@ -17,7 +17,24 @@ CODE = {
     "migrations/0042_events.sql": "CREATE TABLE processed_events (id text PRIMARY KEY);\n",
     "deploy/worker.yaml": "terminationGracePeriodSeconds: 120\n",
 }
-FEATURED = "7k3m9q2x"
+CODE["AGENTS.md"] = (
+    "# Working here\n\nNever push to main or a release branch. Open a pull request, and wait for CI.\n"
+)
+FEATURED = "d8q4n7ks"
+RETRIES = "7k3m9q2x"
+# The rest of some lessons' front matter.
+RULES = {
+    FEATURED: """\
+forbid_command: [git push]
+branch: [main, release/*]
+unless: [git push --tags]
+stops: [git push origin HEAD:main]
+allows: [git push origin refund-fix]
+passages: [AGENTS.md:3]""",
+    "c4t8w2nd": "forbid: ['re:CREATE INDEX [a-z]']",
+    "m5x1b7ge": "forbid: [word:float]\nenforce: warn",
+    "t1g5a8kw": "always: true",
+}
 WEBHOOKS = """\
 A retry carries the same event id, and can arrive while the first is still running. \
 So `handle_event` claims the id in `processed_events` **before** it does anything:
@@ -32,7 +49,10 @@ with db.transaction():
 Checking first and inserting afterwards is how one order was refunded twice."""
 # id, age in days, type, tags, anchors, title, body
 LESSONS = (
-    (FEATURED, 96, "fact", "billing, webhooks",
+    (FEATURED, 8, "guardrail", "git, deploy", "",
+     "Changes reach main through a pull request",
+     "Every commit on `main` is deployed within minutes, so a direct push skips both review and CI."),
+    (RETRIES, 96, "fact", "billing, webhooks",
      "src/billing/webhooks.py::handle_event, migrations/0042_events.sql",
      "Stripe delivers a webhook more than once", WEBHOOKS),
     ("c4t8w2nd", 12, "guardrail", "database", "migrations/",
@@ -62,7 +82,8 @@ LESSONS = (
 )  # fmt: skip
 # lesson, age in days, kind, by
 FEEDBACK = (
-    (FEATURED, 40, "confirm", "person"),
+    (FEATURED, 5, "confirm", "person"),
+    (RETRIES, 40, "confirm", "person"),
     ("m5x1b7ge", 20, "confirm", "person"),
     ("h3v7q5yc", 75, "confirm", "person"),
     ("r2f6j8sa", 18, "confirm", "codex"),
@@ -83,9 +104,9 @@ def sample_store(folder: Path) -> Sandbox:
         shop.write(path, text)
     commit(shop, 240, "Open the shop")
     for id_, days, kind, tags, anchors, title, body in sorted(LESSONS, key=lambda row: -row[1]):
-        front = f"type: {kind}\ntags: [{tags}]\nanchors: [{anchors}]"
+        front = f"type: {kind}\ntags: [{tags}]\nanchors: [{anchors}]\n{RULES.get(id_, '')}"
         plant_lesson(shop, id_, title, days, front, body)
-        commit(shop, days, "Make the webhook handler idempotent" if id_ == FEATURED else title)
+        commit(shop, days, "Stop direct pushes" if id_ == FEATURED else title)
     for id_, days, kind, by in FEEDBACK:
         shop.write(f".reflect/events/{id_}.json", event(kind, id_, days, by, independent=True))
     shop.write("src/billing/refunds.py", "def issue_refund(order):\n    return pay(order.paid)\n")

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import zip_longest
@@ -11,7 +10,7 @@ from typing import Any, TypedDict
 from reflectgit.agent import notes
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring.edit import fix_moved
-from reflectgit.base import encoding
+from reflectgit.base import encoding, ids
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, MARKDOWN, STORE
@@ -31,7 +30,7 @@ from reflectgit.rules.backtest import failed_examples
 from reflectgit.rules.query import guard_of
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.safety.policy import find_personal_data
-from reflectgit.store import config, credential_scan, documents, files, markdown, places
+from reflectgit.store import cache, config, credential_scan, documents, files, markdown, places
 
 FixJson = TypedDict("FixJson", {"id": str, "from": str, "to": str})
 
@@ -60,10 +59,10 @@ def check_store(library: Library, *, fix: bool = False) -> CheckResult:
     return {"ok": ok, "problems": problems_json(problems), "fixed": fixed}
 
 
-def check(library: Library, base: str = "") -> list[Problem]:
+def check(library: Library, base: str = "", *, warnings: bool = True) -> list[Problem]:
     """List the faults and warnings in the store that `library` was read from, in file order.
 
-    Of a commit's store it leaves out the anchors, and the records and events that `base` has too.
+    Of a commit's store it leaves out the records and events that `base` has too.
     """
     repo, commit = library.repo, library.commit
     contents, problems = _of_commit(repo, commit, base) if commit else _on_disk(repo)
@@ -75,24 +74,16 @@ def check(library: Library, base: str = "") -> list[Problem]:
         problems.append(Problem(CONFIG, 1, str(error)))
     documents.parse_all(_under(HYPOTHESES, contents), file_formats.parse_prediction, problems)
     documents.parse_all(_under(GOALS, contents), file_formats.parse_goal, problems)
-    lessons = [entry for entry in library.entries if entry.path in contents]
-    typed = {CONFIG, *_under(HYPOTHESES, contents), *_under(GOALS, contents)} & contents.keys()
-    for path in (*typed, *(entry.path for entry in lessons)):
-        problems += _encoding_problems(path, contents[path])
-    problems += [*_repeated_ids(lessons, contents), *_overflow(library)]
-    with Locator(library) as locator:
-        for entry in lessons:
-            text = files.decode(contents[entry.path])
-            problems += _lesson_problems(library, entry, text)
-            problems += lesson_file.likely_mistakes(entry.path, text, entry.lesson)
-            is_active = library.status(entry) == "active"
-            if is_active and (entry.lesson.stops or entry.lesson.allows):
-                for key, fault in failed_examples(repo, guard_of(entry).lesson):
-                    problems.append(Problem(entry.path, markdown.read(text).line(key), fault))
-            if is_active and not commit:
-                problems += _anchor_problems(entry, locator.of(entry), text)
-                problems += _anchor_problems(entry, locator.passages_of(entry), text)
-    return sorted({p._replace(message=without_credentials(p.message)) for p in problems})
+    texts = {e: files.decode(contents[e.path]) for e in library.entries if e.path in contents}
+    for entry, text in texts.items():
+        problems += _lesson_faults(library, entry, text)
+    if warnings:
+        typed = {CONFIG, *_under(HYPOTHESES, contents), *_under(GOALS, contents)} & contents.keys()
+        for path in (*typed, *(entry.path for entry in texts)):
+            problems += _encoding_problems(path, contents[path])
+        problems += [*_overflow(library), *_lesson_warnings(library, texts)]
+    wanted = (problem for problem in problems if warnings or problem.fault)
+    return sorted({p._replace(message=without_credentials(p.message)) for p in wanted})
 
 
 def _overflow(library: Library) -> Iterator[Problem]:
@@ -174,7 +165,14 @@ def _on_disk(repo: Repo) -> tuple[dict[str, bytes], list[Problem]]:
                 links.append(path)
             elif file.is_file() and os.access(file, os.R_OK):
                 contents[path] = files.read_bytes(file.path, _READ_BYTES) or b""
-    return contents, _problems_alone(contents, links)
+    # A store has thousands of records, so those that were found sound are not read again.
+    digests = {path: ids.digest(os.fsencode(f"{path}\0") + contents[path]) for path in contents}
+    known = cache.load(repo, "checked") or set()
+    problems = _problems_alone({p: contents[p] for p in contents if digests[p] not in known}, links)
+    sound = {digests[path] for path in digests.keys() - {problem.path for problem in problems}}
+    if sound != known:
+        cache.save(repo, "checked", sound)
+    return contents, problems
 
 
 def _under(folder: str, contents: dict[str, bytes]) -> dict[str, bytes]:
@@ -182,32 +180,42 @@ def _under(folder: str, contents: dict[str, bytes]) -> dict[str, bytes]:
     return {path: contents[path] for path in inside}
 
 
-def _repeated_ids(lessons: list[Entry], contents: dict[str, bytes]) -> Iterator[Problem]:
-    by_id = defaultdict(list)
-    for entry in lessons:
-        by_id[entry.key].append(entry)
-    for entry in lessons:
-        if other := next((twin for twin in by_id[entry.key] if twin is not entry), None):
-            line = _line_with(files.decode(contents[entry.path]), entry.id)
-            message = f"repeats the id `{entry.id}` of {other.path}. Give one of them another id"
-            yield Problem(entry.path, line, message)
+def _lesson_faults(library: Library, entry: Entry, text: str) -> Iterator[Problem]:
+    twins = library.twins.get(entry.key, ())
+    if other := next((twin for twin in twins if twin.path != entry.path), None):
+        message = (
+            f"repeats the id `{entry.id}` of {other.path}. Run `edit PATH --new-id` on the copy"
+        )
+        yield Problem(entry.path, _line_with(text, entry.id), message)
+    for old, fault in broken_links(library, entry):
+        message = f"supersedes `{old}`{fault}. Mend it, or `git reflect edit ID --unlink` it"
+        yield Problem(entry.path, _line_with(text, old), message)
+    if library.status(entry) == "active" and (entry.lesson.stops or entry.lesson.allows):
+        for key, fault in failed_examples(library.repo, guard_of(entry).lesson):
+            yield Problem(entry.path, markdown.read(text).line(key), fault)
 
 
-def _lesson_problems(library: Library, entry: Entry, text: str) -> Iterator[Problem]:
-    lesson = entry.lesson
-    for old in lesson.supersedes:
-        line, link = _line_with(text, old), LessonRef.parse(old)
-        if link.store:  # only those who have that store could check it
+def broken_links(library: Library, entry: Entry) -> Iterator[tuple[str, str]]:
+    """Yield each of a lesson's `supersedes` that is at fault, with the fault."""
+    for old in entry.summary.supersedes:
+        if (link := LessonRef.parse(old)).store:  # only those who have that store could check it
             continue
         if link.key not in library.by_id:
-            message = f"supersedes `{old}`, which is no lesson's id. Mend or remove the link"
-            yield Problem(entry.path, line, message)
+            yield old, ", which is no lesson's id"
         elif _leads_back(library, link, entry):
-            yield Problem(entry.path, line, f"supersedes `{old}` in a circle. Remove one link")
-    for warning in lesson.warnings:
-        yield Problem(entry.path, 1, warning, fault=False)
-    for finding in find_personal_data(text):
-        yield Problem(entry.path, finding.line(text), f"holds {finding.kind}", fault=False)
+            yield old, " in a circle"
+
+
+def _lesson_warnings(library: Library, texts: dict[Entry, str]) -> Iterator[Problem]:
+    with Locator(library) as locator:
+        for entry, text in texts.items():
+            yield from (Problem(entry.path, 1, each, fault=False) for each in entry.lesson.warnings)
+            for finding in find_personal_data(text):
+                yield Problem(entry.path, finding.line(text), f"holds {finding.kind}", fault=False)
+            yield from lesson_file.likely_mistakes(entry.path, text, entry.lesson)
+            if library.status(entry) == "active":
+                anchors = locator.of(entry) + locator.passages_of(entry)
+                yield from _anchor_problems(entry, anchors, text)
 
 
 def _leads_back(library: Library, start: LessonRef, entry: Entry) -> bool:
@@ -238,7 +246,8 @@ def _anchor_problems(entry: Entry, anchors: list[Located], text: str) -> Iterato
             "moved": f"moved to {located}. `git reflect check --fix` rewrites it",
             "changed": f"changed. If the lesson still holds: `git reflect confirm {entry.id}`",
             "gone": f"is gone. Name another with `git reflect edit {entry.id} {flag}`, or retire it",
+            "unmatched": f"matches no file. To name another: `git reflect edit {entry.id} {flag}`",
         }
-        if located.state in advice:
-            message = f"the {what} {located.anchor} {advice[located.state]}"
+        if located.label in advice:
+            message = f"the {what} {located.anchor} {advice[located.label]}"
             yield Problem(entry.path, _line_with(text, located.anchor.path), message, fault=False)

@@ -118,7 +118,7 @@ def _block(tokens: Sequence[Token], plain: bool) -> Node:
         if token.type in ("list_item_open", "heading_open"):
             marker += f"{token.info}{token.markup} "
         elif marker and token.type != "paragraph_open":
-            parent.append(["span", {"class": "mark lead"}, marker])
+            parent.append(["span", {"class": "mark bullet"}, marker])
             marker = ""
         if token.nesting == -1:
             open_nodes.pop()

@@ -26,7 +26,7 @@ from reflectgit.risks import gate
 from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk
 from reflectgit.safety.credentials import scrubbed, without_credentials
-from reflectgit.store import places
+from reflectgit.store import config, places
 
 _STYLES = ("base", "lessons", "reports")
 # In the order in which they run.
@@ -58,7 +58,8 @@ def judge_commits(evidence: Evidence) -> Verdicts:
     A record's own verdict may be from other settings, or from before an amend or a squash.
     What was read is cached, so the next run gets further.
     """
-    repo, settings = evidence.repo, gate.settings_of(evidence.repo)
+    repo = evidence.repo
+    settings = config.risk_settings(repo, config.load(repo).settings)  # its faults are listed
     ids = list(dict.fromkeys(change.commit.id for change in evidence.results))
     diffs = {commit.id: changes for commit, changes in evidence.commits}
     risks, unread, seconds = {}, 0, 0.0

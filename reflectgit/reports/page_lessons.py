@@ -1,23 +1,31 @@
 """Gather all that is known about each lesson, as the data of the page."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Literal, NamedTuple
 
+from reflectgit.anchors import fingerprints, passages
 from reflectgit.anchors.locator import Locator
 from reflectgit.base import dates
+from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import clip
 from reflectgit.exchange.exporter import Selection
 from reflectgit.git import worktree
+from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.evidence import Evidence, FileCommit
-from reflectgit.lesson import model
-from reflectgit.lesson.entry import Entry
+from reflectgit.lesson import model, rule_syntax
+from reflectgit.lesson.entry import Entry, Parser
 from reflectgit.lesson.library import Library, open_dispute
-from reflectgit.lesson.model import Lesson, Located, Status, entity_key
-from reflectgit.lesson.rule_syntax import in_words
+from reflectgit.lesson.model import UNSCOPED_KINDS, Lesson, Located, Rule, Status, entity_key
 from reflectgit.reports import markdown_tree
+from reflectgit.rules.model import Guard
+from reflectgit.rules.query import APPROVED_HERE
+from reflectgit.rules.rule_book import current_pauses
+from reflectgit.rules.wording import unread_note
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store.counts import Counts
 from reflectgit.store.events import Event
@@ -25,17 +33,25 @@ from reflectgit.store.events import Event
 _SUBJECT_CHARS = 200
 _FEEDBACK = ("confirm", "dispute")
 
+_PASSAGE_CHARS = 2_000
+
+# Rules may hold whose lesson is not in the work tree, or cannot be read there.
+_Status = Status | Literal["deleted", "unreadable", "elsewhere"]
+
 
 class LessonDetails(NamedTuple):
     entry: Entry
-    status: Status
+    status: _Status
     successor: str  # the id of the lesson that superseded it
     anchors: list[Located]
+    passages: dict[Located, str]  # each with its text
+    guards: list[Guard]  # its versions that are in force
+    paused_until: float | None  # if this clone's state is asked for
     edits: list[FileCommit]
     feedback: list[Event]  # oldest first
     uncommitted: bool
     body: list[markdown_tree.Node]
-    counts: dict[str, int] | None  # what happened in this clone, if that is asked for
+    counts: dict[str, float] | None  # what happened in this clone, if that is asked for
 
 
 class _Tables:
@@ -63,8 +79,10 @@ class _Tables:
             "uncommitted": details.uncommitted,
             "source": lesson.source,
             "reason": lesson.reason,
-            "rules": [in_words(rule, lesson) for rule in lesson.rules],
-            "enforce": model.enforcement(lesson, entry.origin) if lesson.rules else None,
+            "rules": list(_rules(details)),
+            **lesson.stated(("stops", "allows", "always")),
+            "passages": [_anchor(at) | {"text": text} for at, text in details.passages.items()],
+            "faults": [problem.message for problem in entry.problems],
             "held": lesson.held,
             "counts": details.counts,
             "disputed": open_dispute(lesson, details.feedback) is not None,
@@ -90,11 +108,11 @@ class _Tables:
         for key, kind in named.items():
             if key in self._by_id:
                 continue
-            index = self._entity_indexes.setdefault(key, len(self.entities))
-            if index == len(self.entities):
+            place = self._entity_indexes.setdefault(key, len(self.entities))
+            if place == len(self.entities):
                 self.entities.append({"name": _spelling(key, lesson, paths), "type": kind})
-            self.entities[index]["type"] = self.entities[index]["type"] or kind
-            yield index
+            self.entities[place]["type"] = self.entities[place]["type"] or kind
+            yield place
 
     def _links(self, lesson: Lesson) -> Iterator[tuple[str, int]]:
         """Yield the lessons that it names by id."""
@@ -116,21 +134,28 @@ def without_empty(fields: Json) -> Json:
 
 
 def read_lessons(evidence: Evidence, selection: Selection, *, counts: bool) -> list[LessonDetails]:
-    """List the lessons, newest first. What is private is not read unless `selection` asks for it."""
+    """List the lessons, newest first. What is private is left out unless `selection` asks for it."""
     repo, progress = evidence.repo, evidence.progress
     library = Library.of_work_tree(repo) if selection.drafts or selection.user else evidence.library
-    entries = selection.of(library, library.entries)
-    entries.sort(key=lambda entry: entry.lesson.created, reverse=True)
+    statuses: dict[Entry, _Status] = {
+        entry: library.status(entry) for entry in selection.of(library, library.entries)
+    }
+    guards = _guards_by_entry(library, evidence.guards, statuses)
+    entries = sorted(statuses, key=lambda entry: entry.lesson.created, reverse=True)
     changed = worktree.status(repo, LESSONS)
     bodies = markdown_tree.of_lessons(repo, progress("Rendering lessons", entries))
-    counted = Counts(repo) if counts else None
+    counted, paused = (Counts(repo), current_pauses(repo)) if counts else (None, {})
+    tracked = worktree.blobs(repo) if any(entry.passages for entry in entries) else {}
     with Locator(library) as locator:
         return [
             LessonDetails(
                 entry=entry,
-                status=library.status(entry),
+                status=statuses[entry],
                 successor=library.superseded.get(entry.key, ""),
                 anchors=locator.of(entry),
+                passages=dict(_passages(repo, locator, entry, tracked)),
+                guards=guards[entry],
+                paused_until=paused.get(entry.key),
                 edits=evidence.file_commits.get(entry.path, []),
                 feedback=[e for e in evidence.about.get(entry.key, ()) if e.kind in _FEEDBACK],
                 uncommitted=entry.is_shared and (entry.is_private or entry.path in changed),
@@ -141,10 +166,100 @@ def read_lessons(evidence: Evidence, selection: Selection, *, counts: bool) -> l
         ]
 
 
-def _private_counts(counted: Counts, id_: str) -> dict[str, int]:
-    rules = counted.of_rules(id_)
-    stops = {"stopped": rules.stopped, "overridden": rules.overridden, "repeated": rules.repeated}
-    return {"served": counted.of("shown", id_).times, **stops}
+def _guards_by_entry(
+    library: Library, guards: Sequence[Guard], statuses: dict[Entry, _Status]
+) -> dict[Entry, list[Guard]]:
+    """Give each guard to its lesson. If the team's has none here, one is added to `statuses`."""
+    by_path = {entry.path: entry for entry in statuses}
+    by_key = {entry.key: entry for entry in statuses if entry.is_shared}
+    found, parser = defaultdict(list), Parser(library.repo)
+    for guard in (each for each in guards if each.origin == "repo" or each.path in by_path):
+        entry = by_path.get(guard.path) or by_key.get(guard.lesson.id.lower())
+        if not entry:
+            entry = by_path[guard.path] = Entry(parser, guard.path, guard.blob, "repo", "repo")
+            statuses[entry] = "deleted" if guard.store == "repo" else "elsewhere"
+            if guard.path in library.by_path:
+                statuses[entry] = "unreadable"
+        found[entry].append(guard)
+    return found
+
+
+def _passages(
+    repo: Repo, locator: Locator, entry: Entry, tracked: Collection[str]
+) -> Iterator[tuple[Located, str]]:
+    """Yield each passage with the text that the lesson came from. An untracked file is private."""
+    for at in locator.passages_of(entry):
+        text = ""
+        if entry.is_about_this_repo and at.path in tracked:
+            if at.stale:
+                text = passages.recover(repo, at.anchor, entry.path, repo.head).passage
+            elif at.lines:
+                text = fingerprints.cut(locator.tree.text(at.path) or "", at.lines)
+        yield at, clip(without_credentials(text.strip()), _PASSAGE_CHARS)
+
+
+def _rules(details: LessonDetails) -> Iterator[Json]:
+    """Describe the rules in force, and then those that the lesson states in vain."""
+    entry, seen = details.entry, set()
+    for guard in sorted(details.guards, key=lambda guard: guard.blob != entry.blob):
+        for rule in guard.lesson.rules:
+            if (said := (_in_parts(rule, guard.lesson), guard.enforce)) not in seen:
+                seen.add(said)
+                state = "paused" if details.paused_until else guard.enforce
+                yield {
+                    "words": said[0],
+                    "state": state,
+                    "note": " ".join(_notes(details, guard, rule)),
+                }
+    in_force = {rule for guard in details.guards for rule in guard.lesson.rules}
+    for rule in (rule for rule in entry.lesson.rules if rule not in in_force):
+        why, note = _why_idle(details, rule)
+        yield {"words": _in_parts(rule, entry.lesson), "state": why, "note": note}
+
+
+def _in_parts(rule: Rule, lesson: Lesson) -> tuple[str, ...]:
+    """Say a rule as words and patterns by turns."""
+    return tuple(rule_syntax.in_words(rule, lesson, "\0{}\0".format).split("\0"))
+
+
+def _notes(details: LessonDetails, guard: Guard, rule: Rule) -> Iterator[str]:
+    """Say what is unusual about a rule in force."""
+    entry = details.entry
+    if details.paused_until:
+        yield f"This clone has paused it until {dates.timestamp(details.paused_until)}."
+    if guard.store != entry.store:
+        whence = "A draft that was approved here" if guard.store == APPROVED_HERE else guard.store
+        yield f"{without_credentials(whence)} has it, and this branch does not."
+    elif details.status == "unreadable" or (
+        guard.blob != entry.blob and entry.summary.may_have_lost_rule
+    ):
+        yield "It is from an earlier version, since the file has a fault."
+    elif guard.blob != entry.blob or details.status != "active":
+        yield "It holds until the change to this lesson is committed."
+    yield from unread_note(guard)
+    is_placed = any(at.state != "gone" for at in details.anchors) or not details.anchors
+    if rule.kind not in UNSCOPED_KINDS and guard.blob == entry.blob and not is_placed:
+        yield "None of that code is there now."
+
+
+def _why_idle(details: LessonDetails, rule: Rule) -> tuple[str, str]:
+    """Give the state of a rule that is not in force, and the reason."""
+    lesson = details.entry.lesson
+    try:
+        rule_syntax.validate(rule)
+    except MalformedError as error:
+        return "invalid", f"{error}."
+    if any(rule.pattern in guard.waiting for guard in details.guards):
+        return "waiting", "It was fetched, and holds once it is merged, or confirmed in this clone."
+    if details.status != "active":
+        return "off", f"Its lesson is {details.status}."
+    if lesson.has_expired(dates.day(time.time())):
+        return "expired", ""
+    return "off", "It waits for approval." if details.entry.origin == "draft" else ""
+
+
+def _private_counts(counted: Counts, id_: str) -> dict[str, float]:
+    return {"served": counted.of("shown", id_).times, **counted.of_rules(id_)._asdict()}
 
 
 def lessons_json(lessons: Sequence[LessonDetails]) -> Json:
@@ -165,7 +280,7 @@ def commit_json(commit: Commit) -> Json:
 def _anchor(located: Located) -> Json:
     was = str(located.anchor) if located.state == "moved" else ""
     return without_empty(
-        {"at": without_credentials(str(located)), "state": located.state, "was": was}
+        {"at": without_credentials(str(located)), "state": located.label, "was": was}
     )
 
 

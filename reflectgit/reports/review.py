@@ -174,7 +174,7 @@ def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = Fals
     listed = history.changes(repo, *commit_range.commits, "--", lines=False)
     commits = log.match_records(repo, listed).commits
     broken += in_messages(repo, guards, ((c.commit, c.changes) for c in commits), branches)
-    faults = [problem for problem in check(after, commit_range.base) if problem.fault]
+    faults = check(after, commit_range.base, warnings=False)
     return Review(
         commit_range,
         judge(repo, changes, rules),

@@ -108,7 +108,7 @@ def violation_lines(violation: Violation) -> Iterator[Line]:
     yield label, what_matched(violation)
     yield "  ", Styled(violation.id, YELLOW), f"  {guard.lesson.title}"
     yield "  ", Styled(in_words(violation.rule, guard.lesson), DIM)
-    yield from (("  ", Styled(note, YELLOW)) for note in _unread_note(guard))
+    yield from (("  ", Styled(note, YELLOW)) for note in unread_note(guard))
 
 
 def rules_json(guards: Sequence[Guard], paused: Mapping[str, float]) -> list[Json]:
@@ -131,7 +131,7 @@ def guard_lines(guard: Guard, *notes: str) -> Iterator[Line]:
     about = ", ".join(filter(None, (guard.enforce, store, *notes)))
     yield Styled(lesson.id, YELLOW), f"  {clip(lesson.title, 160)}", Styled(f"  [{about}]", DIM)
     yield from rule_lines(guard)
-    yield from (("  ", Styled(note, YELLOW)) for note in _unread_note(guard))
+    yield from (("  ", Styled(note, YELLOW)) for note in unread_note(guard))
     for pattern in guard.waiting:
         how = f"until it is merged, or you run `git reflect confirm {lesson.id}`"
         yield "  ", Styled(f"waiting: `{pattern}` was fetched, and is not required {how}", DIM)
@@ -161,7 +161,7 @@ def _explained(violations: Sequence[Violation]) -> Iterator[str]:
             yield f"Rule: {said}. Matched: {what_matched(violation)}"
             lead = "Instead" if guard.enforce == "block" else "If it applies"
             yield f"{lead}: {clip(_instead(rule, lesson), _REASON_CHARS)}"
-        yield from _unread_note(guard)
+        yield from unread_note(guard)
     if others := list(by_lesson)[_SHOWN_LESSONS:]:
         yield f"Also broken: {', '.join(others[:10])}. See `git reflect show ID`."
 
@@ -172,7 +172,7 @@ def _instead(rule: Rule, lesson: Lesson) -> str:
     return _INSTEAD[rule.kind].format(pattern=any_of(alternatives(rule.pattern)))
 
 
-def _unread_note(guard: Guard) -> Iterator[str]:
+def unread_note(guard: Guard) -> Iterator[str]:
     if guard.unread:
         yield (
             f"Its {any_of(guard.unread)} cannot be read, so the rule may stop more than was meant. "

@@ -18,6 +18,7 @@ from reflectgit.store.db import Database
 Kind = Literal[
     "added words",  # of the recent commits, for a backtest
     "anchors",  # where anchored code was found
+    "checked",  # digests of the store's files that have no problem by themselves
     "committed rules",  # those of HEAD and of the default branch
     "events",
     "files",  # a folder's lessons, with their stamps and blob ids
@@ -41,8 +42,8 @@ Kind = Literal[
     "vectors",
 ]
 _OF_WORKTREE: tuple[Kind, ...] = (
-    "anchors", "committed rules", "files", "folders", "library", "looked", "outbox commits",
-    "positions", "prose", "rules",
+    "anchors", "checked", "committed rules", "files", "folders", "library", "looked",
+    "outbox commits", "positions", "prose", "rules",
 )  # fmt: skip
 # Raise this when anything cached would now be computed differently.
 _VERSION = 18

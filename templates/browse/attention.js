@@ -3,7 +3,7 @@
 const attentionView = (() => {
   // Those with a tone count towards the number on the tab. The rest can wait.
   const KINDS = [
-    ["fault", "bad", "Faulty files", "A file that cannot be read is served to nobody."],
+    ["fault", "bad", "Faulty files", "These fail git reflect check. What can be read of a lesson still holds."],
     [
       "warning",
       "bad",
@@ -32,9 +32,9 @@ const attentionView = (() => {
     ],
     ["draft", "warn", "Drafts", "The team sees none of these until it is approved."],
     ["goal", "", "Open goals", "Investigations that the results called for."],
-    ["duplicate", "", "Duplicates", "A merge keeps whatever only one of the two says."],
-    ["moved", "", "Code that moved", "Recall follows it. One command rewrites all the anchors."],
-    ["upkeep", "", "Candidates to retire", "To keep one, confirm it."],
+    ["duplicate", "", "Duplicates", "A merge keeps every rule, and whatever only one of the two says."],
+    ["moved", "", "Code that moved", "Recall and rules follow it. A command rewrites the anchors."],
+    ["upkeep", "", "Candidates to retire", "Superseded, expired or of no known use."],
   ];
   const byKind = grouped(store.attention, (concern) => concern.kind);
   const groups = KINDS.filter(([kind]) => byKind.has(kind)).map(([kind, tone, title, advice]) => {
@@ -45,9 +45,18 @@ const attentionView = (() => {
   function row({ kind, lesson, title, detail, other, choices }) {
     const verb = kind === "duplicate" ? "repeats " : "contradicts ";
     const said = other === undefined ? detail : [verb, lessonLink(lessons[other])];
-    const subject = lesson === undefined ? h("bdi", {}, title) : lessonLink(lessons[lesson]);
+    const subject = [lesson !== undefined && lessonLink(lessons[lesson]), title && h("bdi", {}, title)];
+    // What is at stake in the choice.
+    const rules = [lesson, other].flatMap((place) => lessons[place]?.rules ?? NONE);
+    const ruleItem = (rule) => h("li", {}, ruleBadge(rule.state), " ", ruleWords(rule));
     return [
-      h("div", {}, subject, said && h("span", { class: "aside" }, said)),
+      h(
+        "div",
+        {},
+        subject.filter(Boolean).map((part) => h("div", {}, part)),
+        said && h("span", { class: "aside" }, said),
+        rules.length > 0 && h("ul", { class: "rules" }, rules.map(ruleItem)),
+      ),
       h(
         "dl",
         { class: "choices" },

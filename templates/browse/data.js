@@ -9,6 +9,10 @@ const LISTS = [
   "tags",
   "body",
   "rules",
+  "stops",
+  "allows",
+  "passages",
+  "faults",
   "warnings",
   "anchors",
   "edits",
@@ -34,6 +38,8 @@ for (const lesson of lessons) {
   lesson.states = lesson.anchors.length
     ? [...new Set(lesson.anchors.map((a) => a.state))]
     : ["none"];
+  lesson.ruleStates = [...new Set(lesson.rules.map((rule) => rule.state))];
+  lesson.isInForce = ["block", "warn", "paused"].some((each) => lesson.ruleStates.includes(each));
   lesson.successor = lessons[lesson.successor];
   lesson.entities = lesson.entities.map((place) => entities[place]);
   if (lesson.status === "active") for (const entity of lesson.entities) entity.lessons.push(lesson);

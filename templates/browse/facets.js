@@ -2,7 +2,19 @@
 
 const SHOWN_TAGS = 8;
 const ORIGIN_NAMES = { repo: "Team", draft: "Draft", user: "Personal" };
+const RULE_NAMES = new Map([
+  ["any", "Has a rule"],
+  ...Object.entries(RULE_STATES).map(([state, [name]]) => [state, sentence(name)]),
+  ["always", "Always given"],
+]);
 const FACETS = [
+  {
+    name: "rule",
+    title: "Rules",
+    values: [...RULE_NAMES.keys()],
+    of: (l) => [l.rules.length > 0 && "any", ...l.ruleStates, l.always && "always"].filter(Boolean),
+    say: (value) => RULE_NAMES.get(value) ?? value,
+  },
   { name: "type", title: "Type", values: store.types, of: (lesson) => [lesson.type], dots: true },
   { name: "tag", title: "Tag", of: (lesson) => lesson.tags, needsAll: true, say: (tag) => tag },
   {
@@ -14,15 +26,16 @@ const FACETS = [
   {
     name: "anchor",
     title: "Anchors",
-    values: ["fresh", "moved", "changed", "gone", "none"],
+    values: ["fresh", "moved", "changed", "gone", "unmatched", "none"],
     of: (lesson) => lesson.states,
     say: (state) => (state === "none" ? "No anchor" : label(state)),
   },
   {
     name: "status",
     title: "Status",
-    values: ["active", "superseded", "retired"],
-    of: (l) => [l.status],
+    values: ["active", "superseded", "retired", "deleted", "unreadable", "elsewhere"],
+    // A lesson is as good as active while a rule of it holds.
+    of: (l) => (l.isInForce && l.status !== "active" ? ["active", l.status] : [l.status]),
     usual: ["active"],
   },
   {

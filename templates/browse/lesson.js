@@ -5,6 +5,13 @@ const MOST_HOLDERS = 8; // an entity that more lessons name is a topic, and ties
 const ANCHOR_NOTES = {
   changed: "The code has changed since the lesson was written.",
   gone: "It is no longer in the tree.",
+  unmatched: "It matches no file.",
+};
+const PASSAGE_NOTES = { changed: "That passage has changed since.", gone: "That passage is gone." };
+const STATUS_NOTES = {
+  deleted: "Its file is deleted, and that is not committed yet.",
+  unreadable: "Its file cannot be read. This is the last version that could be.",
+  elsewhere: "This branch does not have it.",
 };
 const EDIT_VERBS = {
   added: "Added",
@@ -16,6 +23,8 @@ const EDIT_VERBS = {
 /** Badges for whatever is out of the ordinary. */
 function marksOf(lesson) {
   return [
+    lesson.ruleStates.map(ruleBadge),
+    lesson.always && badge("always", "info"),
     lesson.origin !== "repo" && badge(ORIGIN_NAMES[lesson.origin].toLowerCase()),
     lesson.status !== "active" && badge(lesson.status),
     lesson.states
@@ -29,7 +38,10 @@ function marksOf(lesson) {
 function wholeLesson(lesson, terms, params) {
   const related = relatedTo(lesson);
   const past = pastOf(lesson);
+  const examples = ["stops", "allows"].flatMap((key) => lesson[key].map((line) => [key, line]));
   const named = lesson.entities.filter((entity) => entity.lessons.length);
+  const isOdd = lesson.id.startsWith("-") || lessons.some((l) => l !== lesson && l.id === lesson.id);
+  const name = (isOdd && lesson.path) || lesson.id;
   const chip = (href, ...text) => h("a", { class: "chip", href }, text);
   const part = (title, items, draw, kind) =>
     items.length > 0 &&
@@ -51,6 +63,7 @@ function wholeLesson(lesson, terms, params) {
         h("span", {}, dot(lesson.type), label(lesson.type)),
         h("span", {}, label(lesson.confidence)),
         h("span", {}, day(lesson.time)),
+        lesson.always && h("span", {}, "Always given to agents"),
       ),
       h("h2", { dir: "auto" }, highlighted(lesson.title, terms)),
       lesson.tags.length > 0 &&
@@ -66,7 +79,9 @@ function wholeLesson(lesson, terms, params) {
       { class: "prose" },
       lesson.body.map((node) => prose(node, lesson, terms)),
     ),
-    part("Rules", lesson.rules, (words) => ruleRow(words, lesson), "anchors rules"),
+    part("Rules", lesson.rules, (rule) => ruleRow(rule, terms), "anchors rules"),
+    part("Examples", examples, (example) => exampleRow(example, terms), "examples"),
+    part("Comes from", lesson.passages, (passage) => passageRow(passage, terms), "passages"),
     part("In this clone", countsOf(lesson), (text) => text, "plain counts"),
     part("Anchors", lesson.anchors, anchorRow, "anchors"),
     part(
@@ -85,7 +100,7 @@ function wholeLesson(lesson, terms, params) {
     h(
       "footer",
       {},
-      commandButton(`git reflect show ${shellWord(lesson.id)}`),
+      !(lesson.status in STATUS_NOTES) && commandButton(`git reflect show ${shellWord(name)}`),
       lesson.path && h("span", {}, lesson.path),
       lesson.source && h("span", {}, `Source: ${lesson.source}`),
     ),
@@ -103,15 +118,27 @@ function noticesOf(lesson, params) {
     lesson.status === "retired" &&
       notice("", lesson.reason ? `Retired: ${lesson.reason}` : "Retired."),
     lesson.successor && notice("", "Superseded by ", lessonLink(lesson.successor, params)),
+    lesson.status in STATUS_NOTES && notice("warn", STATUS_NOTES[lesson.status]),
+    lesson.faults.map((fault) => notice("bad", `Its file has a fault: ${fault}.`)),
     lesson.warnings.map((warning) => notice("bad", `Warning: this lesson ${warning}.`)),
   ];
 }
 
-/** A rule in words, whose patterns stand between backticks. */
-function ruleRow(words, { enforce, held, status }) {
-  const parts = words.split("`").map((text, n) => (n % 2 ? h("code", {}, text) : text));
-  const strength = enforce === "block" ? badge("blocks", "bad") : badge("warns", "warn");
-  return [h("div", {}, parts), held || status !== "active" ? badge("not applied") : strength];
+function ruleRow(rule, terms) {
+  const note = rule.note ? h("span", { class: "aside" }, rule.note) : null;
+  return [h("div", {}, ruleWords(rule, terms), note), ruleBadge(rule.state)];
+}
+
+function exampleRow([key, line], terms) {
+  return [badge(key, key === "stops" ? "bad" : "good"), h("code", {}, highlighted(line, terms))];
+}
+
+function passageRow({ at, state, text }, terms) {
+  const place = at.replace(/(:(\d+))-\2$/, "$1");
+  return [
+    text ? h("blockquote", { dir: "auto" }, highlighted(text, terms)) : null,
+    h("span", { class: "aside" }, h("code", {}, place), " ", PASSAGE_NOTES[state]),
+  ];
 }
 
 function countsOf({ counts, rules }) {
@@ -119,6 +146,7 @@ function countsOf({ counts, rules }) {
   return [
     `Served ${plural(counts.served, "time", "times")}`,
     rules.length > 0 && `Stopped ${plural(counts.stopped, "call", "calls")}`,
+    counts.stopped > 0 && `Last stopped one on ${day(counts.last_stopped)}`,
     counts.overridden > 0 && `Overridden ${plural(counts.overridden, "time", "times")}`,
     counts.repeated > 0 && `Corrected again ${plural(counts.repeated, "time", "times")}`,
   ].filter(Boolean);
@@ -162,8 +190,9 @@ function pastOf(lesson) {
     const what = `${kind === "confirm" ? "Confirmed" : "Disputed"} by ${by === "person" ? "a person" : by}`;
     return { kind, time, what, note };
   });
+  const change = lesson.status === "deleted" ? "Deleted" : "Edited";
   const pending = lesson.uncommitted
-    ? [{ what: edits.length ? "Edited, and not committed yet" : "Not committed yet" }]
+    ? [{ what: edits.length ? `${change}, and not committed yet` : "Not committed yet" }]
     : [];
   return [...pending, ...[...feedback, ...edits].sort((a, b) => b.time - a.time)];
 }

@@ -88,7 +88,7 @@ const lessonsView = (() => {
   }
 
   function noMatch(query, unfiltered) {
-    const advice = "A lesson must have every word, in its title, text, tags or anchors. Try fewer.";
+    const advice = "A lesson must have every word, in its title, text, rules, tags or anchors. Try fewer.";
     const all = address("lessons", "", { ...(query && { q: query }), status: "" });
     const hidden = h(
       "a",

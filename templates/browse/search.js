@@ -28,9 +28,15 @@ function bodyText(lesson) {
     .trim());
 }
 
+const ruleText = (rule) => rule.words.join("");
+
 function searchable(lesson) {
   const about = () => [
     ...lesson.tags,
+    ...lesson.rules.map(ruleText),
+    ...lesson.stops,
+    ...lesson.allows,
+    ...lesson.passages.flatMap((passage) => [passage.at, passage.text]),
     ...lesson.anchors.map((a) => a.at),
     ...lesson.entities.map((e) => e.name),
   ];
@@ -103,10 +109,12 @@ function highlighted(text, terms) {
   return [...parts, text.slice(end)];
 }
 
-/** The start of the body, or its first match if that lies further on. */
+/** A rule that matches, or else the body, from its first match if that lies further on. */
 function excerpt(lesson, terms) {
-  const text = bodyText(lesson);
-  const match = terms.length ? searchable(lesson).body.search(anyOf(terms)) : 0;
+  const place = (text) => (terms.length ? fold(text).search(anyOf(terms)) : -1);
+  const rules = lesson.rules.map(ruleText);
+  const text = rules.find((rule) => place(rule) >= 0) ?? (bodyText(lesson) || (rules[0] ?? ""));
+  const match = place(text);
   const start = match > 30 ? Math.max(text.lastIndexOf(" ", match - 12) + 1, match - 30) : 0;
   return `${start ? "…" : ""}${text.slice(start, start + 160)}`;
 }

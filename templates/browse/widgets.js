@@ -8,10 +8,22 @@ const TONES = new Map(
     moved: "info",
     changed: "warn",
     gone: "bad",
+    unmatched: "warn",
     draft: "warn",
     personal: "info",
   }),
 );
+
+// Each state of a rule, with its name and its tone.
+const RULE_STATES = {
+  block: ["blocks", "bad"],
+  warn: ["warns", "warn"],
+  paused: ["paused", "info"],
+  waiting: ["waiting", "info"],
+  invalid: ["invalid", "bad"],
+  expired: ["expired", ""],
+  off: ["not applied", ""],
+};
 
 const number = (value) => NUMBER.format(value);
 const plural = (count, noun, many = `${noun}s`) => `${number(count)} ${count === 1 ? noun : many}`;
@@ -29,6 +41,16 @@ const dot = (kind) => h("span", { class: "dot", "data-kind": kind, "aria-hidden"
 const section = (title, ...children) => h("section", {}, h("h3", {}, title), children);
 const heading = (title, lead) =>
   h("header", {}, h("h2", {}, title), h("p", { class: "lead" }, lead));
+
+const ruleBadge = (state) => badge(...RULE_STATES[state]);
+
+/** A rule in words. Every second part is a pattern. */
+function ruleWords({ words }, terms = NONE) {
+  return words.map((text, n) => {
+    const marked = highlighted(text, terms);
+    return n % 2 ? h("code", {}, marked) : marked;
+  });
+}
 
 function lessonLink(lesson, params) {
   return h("a", { href: address("lessons", lesson.key, params), dir: "auto" }, lesson.title);

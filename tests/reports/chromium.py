@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 FLAGS = ("--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND")
@@ -15,3 +16,15 @@ def launched():
     assert program, f"none of {', '.join(NAMES)} is on PATH"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+def written(repo, *flags):
+    return Path(repo.json("browse", "--no-open", *flags)["path"]).as_uri()
+
+
+def texts(page, selector):
+    return [" ".join(text.split()) for text in page.locator(selector).all_inner_texts()]
+
+
+def titles(page):
+    return texts(page, "[role=option] .title")

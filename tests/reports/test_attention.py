@@ -32,6 +32,11 @@ def plant_trouble(repo):
     plant_lesson(repo, "never", "Never store times in UTC")
     plant_lesson(repo, "one", "Pin every image by digest", 2)
     plant_lesson(repo, "two", "Pin every image by digest", 1)
+    plant_lesson(repo, "-lapsed", "Freeze the schema", 9, "protect: db/\nexpires: 2020-01-01")
+    plant_lesson(repo, "dangling", "Queues drain nightly", front="supersedes: [nobody]")
+    plant_lesson(repo, "same", "Colours come from the theme")
+    repo.write(".reflect/lessons/same-copy.md", "---\nid: same\ntitle: Fonts are bundled\n---\n")
+    repo.reflect("dispute", ".reflect/lessons/same.md")
 
 
 @pytest.mark.parametrize("choice", [0, pytest.param(-1, marks=pytest.mark.slow)])
@@ -39,7 +44,7 @@ def test_an_offered_command_settles_its_item(fresh, choice):
     plant_trouble(fresh)
     mended = event("confirm", "utc", 1)
     editor = fresh.script(
-        "../editor", f"case $1 in *.json) echo '{mended}';; *) echo '# Ok';; esac >$1"
+        "../editor", f"case $1 in *.json) echo '{mended}';; *) echo \"# Word$$\";; esac >$1"
     )
     items = attention(fresh)
     kinds = "contradiction disputed draft duplicate fault goal moved overdue stale upkeep warning"

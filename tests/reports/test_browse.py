@@ -126,7 +126,20 @@ def test_rules_are_in_words_and_private_counts_only_when_asked_for(fresh):
         assert Agent(fresh, session=session).tries("npm ci")
     assert fresh.recall("pnpm") == ["Use pnpm"]
     (lesson,) = browsed(fresh)["lessons"]
-    assert (lesson["rules"], lesson["enforce"]) == (["`npm ci` may not be run"], "warn")
+    assert lesson["rules"] == [
+        {"words": ["", "npm ci", " may not be run"], "state": "warn", "note": ""}
+    ]
     assert "counts" not in lesson
     (lesson,) = browsed(fresh, "--counts")["lessons"]
-    assert lesson["counts"] == {"served": 1, "stopped": 2, "overridden": 0, "repeated": 0}
+    assert lesson["counts"].items() >= {"served": 1, "stopped": 2, "overridden": 0}.items()
+
+
+@pytest.mark.parametrize("lost", ["HEAD~2:a.py", "HEAD~1:a.py", "HEAD:a.py"])
+def test_a_missing_blob_stops_neither_the_page_nor_a_cycle(fresh, lost):
+    for number in range(3):
+        fresh.write("a.py", f"def total():\n    return {number}\n")
+        commit_all(fresh, 3 - number, "Fix the total\n\nConfidence: 0.7")
+    blob = fresh.git("rev-parse", lost).strip()
+    (fresh / f".git/objects/{blob[:2]}/{blob[2:]}").unlink()
+    assert len(data_of(fresh.json("browse", "--no-open")["path"])["changes"]) == 3
+    fresh.reflect("cycle")

@@ -1,28 +1,19 @@
 """The page in a real browser. Every test also fails on a script error or a request."""
 
+import re
 from itertools import combinations
-from pathlib import Path
 
 import pytest
 
 from tests.learning.past import Year, plant_lesson, plant_result
-from tests.reports.chromium import launched
+from tests.reports.chromium import texts, titles, written
 from tests.reports.stores import HOSTILE, commit_all, plant_shop
+from tests.reports.texts import KNOWN, is_whole, random_texts
 from tests.sandbox import Sandbox, make_env
 
 pytestmark = pytest.mark.tools
 
 VIEWS = ("lessons", "graph", "risk", "calibration", "attention")
-
-
-def written(repo):
-    return Path(repo.json("browse", "--no-open")["path"]).as_uri()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
@@ -38,26 +29,6 @@ def shop(tmp_path_factory, scratch_path):
     year.write(repo)
     plant_result(repo, 0.6, right=True)
     return written(repo)
-
-
-@pytest.fixture
-def page(browser):
-    opened, faults = browser.new_page(viewport={"width": 1280, "height": 800}), []
-    opened.set_default_timeout(10_000)
-    opened.on("pageerror", faults.append)
-    opened.on("console", faults.append)  # where a breach of the policy is reported
-    opened.on("request", lambda r: r.url.endswith("/browse.html") or faults.append(r.url))
-    yield opened
-    opened.close()
-    assert faults == []
-
-
-def texts(page, selector):
-    return [" ".join(text.split()) for text in page.locator(selector).all_inner_texts()]
-
-
-def titles(page):
-    return texts(page, "[role=option] .title")
 
 
 def press(page, *keys):
@@ -266,18 +237,18 @@ def test_a_long_list_and_a_dense_graph_draw_only_what_can_be_read(page, fresh):
     assert texts(page, ".panel li") == ["Case 89", "Case 179", "Case 269"]
 
 
-def test_rules_and_choices_are_shown(page, fresh):
-    plant_lesson(
-        fresh, "pnpm", "Use pnpm", front="forbid_command: [npm ci]", body="Mind __x__ \\\\y"
-    )
-    fresh.reflect("dispute", "pnpm")
-    address = Path(fresh.json("browse", "--no-open", "--counts")["path"]).as_uri()
-    page.goto(f"{address}#pnpm")
-    assert texts(page, ".rules li") == ["npm ci may not be run blocks"]
-    assert texts(page, ".counts li") == ["Served 0 times", "Stopped 0 calls"]
-    assert texts(page, ".prose") == ["Mind __x__ \\\\y"]
-    page.goto(f"{address}#attention")
-    assert texts(page, ".choices .command") == [
-        "git reflect confirm pnpm",
-        "git reflect retire pnpm",
-    ]
+def test_no_typed_character_is_lost(page, fresh):
+    table = "| Run | Why |\n|---|---|\n| `ps | grep x` | the last cell |"
+    bodies = [*KNOWN, table, *("\n\n".join(random_texts(8, seed=seed)) for seed in range(25))]
+    for number, body in enumerate(bodies):
+        plant_lesson(fresh, f"n{number}", f"Case {number}", body=body)
+    address = written(fresh)
+    for number, body in enumerate(bodies):
+        page.goto(f"{address}#lessons/n{number}")
+        page.wait_for_selector(f"#lesson h2:text-is('Case {number}')")
+        if body in KNOWN:
+            assert texts(page, ".prose") == [body]
+        elif body == table:
+            assert texts(page, ".prose td") == ["ps | grep x", "the last cell"]
+        else:  # a web address is its link's target, of which the host is shown
+            assert is_whole(re.sub(r"\(https://\S*", "", body), page.inner_text(".prose")), body

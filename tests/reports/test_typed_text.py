@@ -62,7 +62,7 @@ def test_a_pipe_in_code_ends_no_cell_and_a_row_that_is_too_long_is_shown_as_type
 
 def test_markdown_keeps_its_structure_and_its_marks():
     link = ["a", {"href": "https://example.com/a"}, "https://example.com/a"]
-    three, nine = (["span", {"class": "mark lead"}, f"{number}. "] for number in (3, 9))
+    three, nine = (["span", {"class": "mark bullet"}, f"{number}. "] for number in (3, 9))
     assert tree("3. See https://example.com/a.\n9. <b>`x`") == [
         ["ol", {}, ["li", {}, three, "See ", link, "."], ["li", {}, nine, "<b>", ["code", {}, "x"]]]
     ]
