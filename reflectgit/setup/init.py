@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import partial
 from importlib import metadata
 from typing import Literal, get_args
@@ -84,6 +84,19 @@ def ignore_steps(
     new += (permit_of[name] for name in agents)
     found = list(formatters.additions(repo, ours | dict.fromkeys(new, True)))
     return [step for _, more, _ in found for step in more], [to_do for *_, to_do in found if to_do]
+
+
+def kept_from_team(repo: Repo, planned: list[Step], agents: Collection[str]) -> Iterator[str]:
+    """Say which of these clients' hooks, and which of our skills, git would leave out of a commit."""
+    for path in (protocol.load(name).ABOUT.settings for name in agents):
+        if repo.ask("check-ignore", "--", path):
+            yield f"git ignores {path}, so teammates get no hooks. Run `git add -f {path}`"
+    created = {repo.from_root(file) for step in planned for file in step.creates}
+    ours = client_settings.own_files(repo)
+    wanted = (path for path in ours if path in created or (agents and ours[path]))
+    skills = [path for path in wanted if path.endswith("/SKILL.md")]
+    if ignored := skills and repo.ask("check-ignore", "--", *skills).replace("\n", " "):
+        yield f"git ignores our skills, so teammates get none. Run `git add -f {ignored}`"
 
 
 def own_files(repo: Repo) -> dict[str, bool]:

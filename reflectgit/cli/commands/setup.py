@@ -11,11 +11,10 @@ from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, 
 from reflectgit.clients import protocol
 from reflectgit.records.self_report import outbox_summary
 from reflectgit.search import semantic
-from reflectgit.setup import client_settings
+from reflectgit.setup import client_settings, init
 from reflectgit.setup.client_settings import plugin_files
 from reflectgit.setup.doctor import Diagnosis, examine
 from reflectgit.setup.hook_routes import MODES
-from reflectgit.setup.init import FORGES, ci_steps, ignore_steps, init_steps, uninstall_steps
 from reflectgit.store import config, error_log, files, outbox
 from reflectgit.store.steps import Step
 
@@ -36,7 +35,7 @@ from reflectgit.store.steps import Step
     choices=("default", "all"),
     help="all adds every skill, and not only reflect, reflect-rules and reflect-self-review",
 )
-@option("--ci", choices=FORGES, help="write the CI jobs for this forge")
+@option("--ci", choices=init.FORGES, help="write the CI jobs for this forge")
 @option("--ci-source", metavar="SPEC", help="what those jobs give to `pip install`")
 @change_flags
 def run_init(args: Args, console: Output) -> None:
@@ -52,18 +51,14 @@ def run_init(args: Args, console: Output) -> None:
     if all_skills and not named:
         raise UsageError("--skills needs a client", "Name one with --agent")
     agents = dict.fromkeys([*named, *client_settings.outdated(repo)])
-    steps = init_steps(repo, args.hooks, agents, all_skills, args.agent)
+    steps = init.init_steps(repo, args.hooks, agents, all_skills, args.agent)
     notices = list(map(str, loaded.problems))
     if args.ci:
-        more, to_do = ci_steps(repo, args.ci, args.ci_source or "")
+        more, to_do = init.ci_steps(repo, args.ci, args.ci_source or "")
         steps, notices = steps + more, notices + to_do
-    more, to_do = ignore_steps(repo, steps, agents)
+    more, to_do = init.ignore_steps(repo, steps, agents)
     steps, notices = steps + more, notices + to_do
-    for path in (protocol.load(name).ABOUT.settings for name in args.agent):
-        if repo.ask("check-ignore", "--", path):
-            notices.append(
-                f"git ignores {path}, so teammates get no hooks. Run `git add -f {path}`"
-            )
+    notices += init.kept_from_team(repo, steps, named)
     told = _carry_out(steps, args, console)
     options.warn(notices)
     if told and args.dry_run:
@@ -204,7 +199,7 @@ def run_errors(args: Args, console: Output) -> None:
 @change_flags
 def run_uninstall(args: Args, console: Output) -> None:
     """Take our hooks out and put back what was there. Lessons, records and drafts stay."""
-    told = _carry_out(uninstall_steps(args.repo), args, console)
+    told = _carry_out(init.uninstall_steps(args.repo), args, console)
     if told and args.dry_run:
         return
     console.say("Uninstalled. The lessons in .reflect/ stay." if told else "No hooks to take out.")
@@ -220,14 +215,16 @@ def run_hook(args: Args, console: Output) -> int:
 
 
 def _carry_out(steps: list[Step], args: Args, console: Output) -> list[str]:
-    """Apply the steps, and return their descriptions. Each is shown at once: the next may fail."""
+    """Apply the steps, and return their descriptions."""
     told = []
-    for step in steps:
-        if not args.dry_run:
-            step.apply()
-        if step.description:
-            told.append(step.description)
-            if not args.json:
-                console.say("would " if args.dry_run else "  ", step.description)
+    try:
+        for step in steps:
+            if not args.dry_run:
+                step.apply()
+            if step.description:
+                told.append(step.description)
+    finally:  # not before, since a reader such as `head` may leave, and that would end the work
+        if not args.json:
+            console.show(("would " if args.dry_run else "  ", each) for each in told)
     console.result({"changes": told, "dry_run": args.dry_run})
     return told
