@@ -122,3 +122,21 @@ def test_its_transcripts_are_read(repo):
     assert "zebra" in repo.reflect("recall", "--sessions", "zebra exporter").stdout
     repo.add("Use pnpm", "--forbid-command", "npm")
     assert len(repo.json("backtest", "--transcript", file)["matches"]) == 1
+
+
+def test_a_rule_on_a_whole_server_holds_at_the_event_that_names_it(repo):
+    repo.add("Use gh", "--forbid-tool", "github/*", "--enforce", "warn")
+    repo.add("People merge", "--forbid-tool", "github/merge", "--enforce", "warn")
+
+    def refusal(server, tool):
+        call = {"tool_use_id": f"t{next(serial)}", "tool_input": {"path": "a"}}
+        first = send(repo, "cursor", "preToolUse", tool_name=f"MCP:{tool}", **call)
+        call |= {"tool_name": tool, "tool_input": '{"path": "a"}', "mcp_server_name": server}
+        return (first or send(repo, "cursor", "beforeMCPExecution", **call)).get("user_message")
+
+    assert refusal("linear", "search") is None
+    assert "People merge" in refusal("github", "merge")
+    assert "Use gh" in refusal("github", "merge")
+    assert refusal("github", "merge") is None
+    repo.reflect("init", "--agent", "cursor")
+    assert "beforeMCPExecution" in json.loads((repo / ".cursor/hooks.json").read_text())["hooks"]

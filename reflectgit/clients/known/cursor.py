@@ -30,6 +30,7 @@ _EVENTS: Events = {
     "sessionStart": "start",
     "beforeSubmitPrompt": "prompt",
     "preToolUse": "before-tool",
+    "beforeMCPExecution": "before-tool",  # follows preToolUse, and alone names the server
     "postToolUse": "tool",
     "postToolUseFailure": "tool",
     "stop": "stop",
@@ -43,6 +44,10 @@ def sent(payload: Json) -> bool:
 
 
 def read_event(name: str, payload: Json) -> HookEvent | None:
+    if payload.get("hook_event_name") == "beforeMCPExecution":
+        tool = f"MCP:{first_text(payload, 'mcp_server_name')}:{first_text(payload, 'tool_name')}"
+        # With its id, it would be taken for a second delivery of the preToolUse before it.
+        payload = payload | {"tool_name": tool, "tool_use_id": ""}
     event = payloads.common_event("cursor", _EVENTS | payloads.COMMON_EVENTS, name, payload)
     if event is None or payload.get("failure_type") == "permission_denied":  # so it never ran
         return None
