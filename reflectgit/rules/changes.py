@@ -1,6 +1,7 @@
 """Check a change against the rules: at commit, in review, and in past commits."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
@@ -17,6 +18,8 @@ from reflectgit.rules.model import Guard, Scope, Violation, distinct, missing_ch
 
 _MOST_SUSPECTS = 10_000
 _WAIVER = "reflect-allow"
+
+_Watching = dict[FileChange, list[Guard]]
 
 
 def violations(
@@ -35,9 +38,25 @@ def violations(
     guards = _holding(repo, guards, branches)
     paths = {path for change in whole or changes for path in change.paths}
     forbidding = [guard for guard in guards if guard.lesson.forbid]
-    present = (change for change in changes if change.status != "D")
-    watchers = {c: [g for g in forbidding if scope.covers(g, c.path)] for c in present}
-    watching = {change: watched_by for change, watched_by in watchers.items() if watched_by}
+    edited: _Watching = defaultdict(list)
+    moved_in: _Watching = defaultdict(list)
+    for change in (change for change in changes if change.status != "D"):
+        old_path, path = change.old_path, change.path
+        for guard in (guard for guard in forbidding if scope.covers(guard, path)):
+            if change.status == "R" and scope.is_entered(guard, old_path, path, forbidding):
+                moved_in[FileChange(path, "A", change.blob, path)].append(guard)
+            else:
+                edited[change].append(guard)
+    # Apart, since git would pair a file with its old name in a diff that has both.
+    found = [hit for each in (edited, moved_in) for hit in _added(repo, each, scope, commits)]
+    found += missing_changes(scope, guards, paths)
+    return sorted(distinct(found), key=lambda each: (each.path, each.line, each.id))
+
+
+def _added(
+    repo: Repo, watching: _Watching, scope: Scope, commits: CommitRange | None
+) -> Iterator[Violation]:
+    """Find the forbidden text that the changes add."""
     with objects.one_reader(repo):
         suspects = _suspects(repo, watching, commits)
         blobs = dict(objects.each_blob(repo, {change.blob for change in suspects}, LARGE_BYTES))
@@ -45,13 +64,11 @@ def violations(
         FileVersion(change.path, watching[change], *_excerpt(blobs.get(change.blob), lines))
         for change, lines in suspects.items()
     ]
-    found = list(chain.from_iterable(hits(repo, scope, versions)))
+    yield from chain.from_iterable(hits(repo, scope, versions))
     for change in (change for change in watching if change.path.endswith(".ipynb")):
         read = objects.read_blobs(repo, filter(None, (change.old_blob, change.blob)), LARGE_BYTES)
         old, new = (diff.decoded(read.get(blob, b"")) for blob in (change.old_blob, change.blob))
-        found += added_to_notebook(repo, watching[change], change.path, old, new, {})
-    found += missing_changes(scope, guards, paths)
-    return sorted(distinct(found), key=lambda each: (each.path, each.line, each.id))
+        yield from added_to_notebook(repo, watching[change], change.path, old, new, {})
 
 
 def _holding(repo: Repo, guards: Sequence[Guard], branches: Sequence[str]) -> list[Guard]:
@@ -79,7 +96,7 @@ def in_messages(
 
 
 def _suspects(
-    repo: Repo, watching: dict[FileChange, list[Guard]], commits: CommitRange | None
+    repo: Repo, watching: _Watching, commits: CommitRange | None
 ) -> dict[FileChange, dict[int, str]]:
     """Find the added lines that may be hits or waivers. A file with no clue in it is not diffed."""
     patterns = {p for guards in watching.values() for guard in guards for p in guard.lesson.forbid}

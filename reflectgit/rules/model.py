@@ -104,6 +104,17 @@ class Scope:
             return False
         return not guard.lesson.anchors or bool(self._anchors_on(guard, path))
 
+    def is_entered(self, guard: Guard, old_path: str, path: str, among: Iterable[Guard]) -> bool:
+        """Whether a move brings a file under a guard, so that all its text is new to the rules.
+
+        It does not if an anchor follows the file, or the lesson's version `among` these had it.
+        """
+        anchors = guard.lesson.anchors
+        if anchors and not any(globs.matches(anchor.path, path) for anchor in anchors):
+            return False
+        versions = (each for each in among if each.lesson.id == guard.lesson.id)
+        return not any(self.covers(each, old_path) for each in versions)
+
     def lines(self, guard: Guard, path: str, text: str) -> list[tuple[int, int]] | None:
         """List the passages that a guard watches in this version of a file; `None` for all of it."""
         anchors = self._anchors_on(guard, path)

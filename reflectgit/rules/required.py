@@ -23,6 +23,7 @@ from reflectgit.rules.shell.runs import Run
 from reflectgit.store import files, state
 
 _Times = Mapping[str, float]
+_Versions = tuple[str, Mapping[str, str], str]
 _ALL_RUNS = -1  # as a set of bits
 # Git writes one of these just after the files that it brings from another commit.
 _REPLAYS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG")
@@ -117,15 +118,19 @@ class Work:
 
     def versions(
         self, paths: Collection[str], base: str, staged: Collection[str] = ()
-    ) -> Iterator[tuple[str, str, str]]:
-        """Yield each file with its text before and now. What a merge or a move brought is not new."""
+    ) -> Iterator[_Versions]:
+        """Yield each file with its earlier texts, by path, and its text now.
+
+        What a merge brought is earlier text. So, for a new file, is each that is gone.
+        """
         repo, gone = self._repo, [path for path, letters in self.status.items() if "D" in letters]
         names = [f"{commit}:{path}" for commit in (base, "MERGE_HEAD") for path in (*paths, *gone)]
         blobs = objects.read_blobs(repo, [*names, *(f":0:{path}" for path in staged)], LARGE_BYTES)
         texts = {name: diff.decoded(data).replace("\r\n", "\n") for name, data in blobs.items()}
-        moved = "\n".join(texts.get(f"{base}:{path}", "") for path in gone)
+        moved = {path: texts.get(f"{base}:{path}", "") for path in gone}
         for path in sorted(path for path in paths if not os.path.islink(repo.path(path))):
-            before = texts.get(f"{base}:{path}", moved) + texts.get(f"MERGE_HEAD:{path}", "")
+            own = texts.get(f"{base}:{path}", "") + texts.get(f"MERGE_HEAD:{path}", "")
+            before = {path: own} if f"{base}:{path}" in texts else moved | {path: own}
             now = texts.get(f":0:{path}") or files.text_if_readable(repo.path(path), LARGE_BYTES)
             yield path, before, now
 
@@ -291,11 +296,15 @@ def _carried(
 
 
 def _forbidden_text(
-    repo: Repo, book: RuleBook, versions: Iterable[tuple[str, str, str]]
+    repo: Repo, book: RuleBook, versions: Iterable[_Versions]
 ) -> Iterator[Violation]:
-    for path, before, after in versions if book.has("forbid") else ():
-        if guards := book.suspects_of_edit(before, after):
-            yield from added_by_edit(repo, guards, path, before, after)
+    scope, every = Scope(repo), book.guards("forbid")
+    for path, earlier, after in versions if every else ():
+        for guard in (each for each in book.suspects("forbid", after) if scope.covers(each, path)):
+            known = (old for old in earlier if not scope.is_entered(guard, old, path, every))
+            before = "\n".join(earlier[old] for old in known)
+            if guard in book.suspects_of_edit(before, after):
+                yield from added_by_edit(repo, [guard], path, before, after)
 
 
 def _is_due(guard: Guard, moment: Moment | None, effects: Effects, run: Run) -> bool:

@@ -118,3 +118,30 @@ def test_a_backtest_warns_of_a_rule_that_ordinary_work_breaks(fresh):
     never = fresh.add("No eval", "--forbid", "eval")
     assert "may stop ordinary work" in fresh.reflect("backtest", often).stdout
     assert "may stop ordinary work" not in fresh.reflect("backtest", never).stdout
+
+
+@pytest.mark.parametrize(
+    "scope", [("--file", "src/"), ("--file", "src/*.py"), ("--except", "old/")]
+)
+def test_a_file_that_is_moved_under_a_rule_is_all_new_to_it(repo, scope):
+    repo.write("old/a.py", "one()\nprint(1)\ntwo()\n")
+    repo.add("Use the logger", "--forbid", "print(", *scope)
+    repo.add("Anywhere", "--forbid", "one(")
+    repo.sh("put src/b.py; git add -A; git commit -qm Start")
+    warned = repo.sh("git mv old/a.py src; git commit -qm In").stderr
+    assert warned.count("guardrail") == 1
+    assert "src/a.py:2: print(1)" in warned
+    (found,) = repo.json("review", "HEAD^..HEAD", status=None)["violations"]
+    assert (found["path"], found["line"]) == ("src/a.py", 2)
+    assert "guardrail" not in repo.sh("git mv src/a.py src/c.py; git commit -qm Within").stderr
+
+
+def test_a_folder_that_is_renamed_with_its_rule_adds_nothing(repo):
+    repo.sh("put one/a.py 'print(1)'")
+    id_ = repo.add("Use the logger", "--forbid", "print(", "--file", "one/")
+    repo.sh("git add -A; git commit -qm Start; git mv one two")
+    (lesson,) = (repo / ".reflect/lessons").glob(f"*{id_}*")
+    lesson.write_text(lesson.read_text().replace("one/", "two/"))
+    assert "guardrail" not in repo.sh("git commit -qam 'With the lesson'").stderr
+    for move in ("two three", "three four"):
+        assert "guardrail" not in repo.sh(f"git mv {move}; git commit -qm Alone").stderr

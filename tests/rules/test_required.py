@@ -130,3 +130,16 @@ def test_a_stop_looks_at_every_worktree_that_was_worked_in(repo):
     agent.did("make -C ../beside test")
     agent.did(path="../beside/pr-body.md")
     assert agent.send("stop") == ""
+
+
+@pytest.mark.parametrize("move", ["mv a.py src/a.py", "git mv a.py src"])
+def test_text_that_is_moved_under_a_rule_is_found_at_commit_and_at_stop(repo, move):
+    repo.sh("put a.py 'print(1)'; put src/b.py 'if debug and x: print(a, b, c)'")
+    repo.add("No prints", "--forbid", "print(", "--file", "src/")
+    repo.sh(COMMIT_ALL)
+    agent = Agent(repo)
+    ran(agent, "mv src/b.py src/c.py", "mv src/b.py src/c.py")
+    assert agent.tries(COMMIT_ALL) == agent.send("stop") == ""
+    ran(agent, move, move)
+    assert "src/a.py:1: print(1)" in agent.tries(COMMIT_ALL)
+    assert "src/a.py:1: print(1)" in agent.send("stop")

@@ -154,7 +154,7 @@ def targets(run: Run, stdin: str) -> Iterable[Target]:
     if program == "patch":
         return _patched(split, stdin, split.plain[:1])
     if program == "git":
-        return _git(split, stdin)
+        return _git(run.folder, split, stdin)
     if program in programs.REMOVERS:
         return (Target(path, "remove") for path in split.plain)
     if program in ("tee", "sponge"):
@@ -335,19 +335,20 @@ def _other_paths(program: str, run: Run, split: Arguments) -> list[str]:
     return split.values(*programs.OUTPUT_OPTIONS.get(program, ()))
 
 
-def _git(split: Arguments, stdin: str) -> Iterator[Target]:
+def _git(cwd: str, split: Arguments, stdin: str) -> Iterable[Target]:
     """Restoring a file from git is no writing by hand."""
     subcommand, *paths = split.plain or [""]
     folder = os.path.join("", *split.values("-C"))
+    found: Iterable[Target] = ()
     if "--cached" in split.options:
-        return
-    if subcommand in ("rm", "mv"):
-        for index, path in enumerate(paths, 1):
-            is_destination = subcommand == "mv" and index == len(paths)
-            yield Target(os.path.join(folder, path), "edit" if is_destination else "remove")
+        return found
+    if subcommand == "rm":
+        found = (Target(path, "remove") for path in paths)
+    elif subcommand == "mv":
+        found = _copied(os.path.join(cwd, folder), Arguments({}, split.operands[1:]), moves=True)
     elif subcommand == "apply":
-        for target in _patched(split, stdin, []):
-            yield target._replace(path=os.path.join(folder, target.path))
+        found = _patched(split, stdin, [])
+    return (target._replace(path=os.path.join(folder, target.path)) for target in found)
 
 
 def _copied(folder: str, split: Arguments, moves: bool) -> Iterator[Target]:
