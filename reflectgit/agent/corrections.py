@@ -218,9 +218,8 @@ def pushes_back(text: str) -> bool:
 
 def is_success(text: str) -> bool:
     said = prose(text).lower()
-    return bool(re.search(SUCCESS, said)) and not re.search(
-        r"\?|\b(?:if|whether|but|until)\b", said
-    )
+    is_in_doubt = re.search(r"\?|\b(?:if|whether|but|until)\b", said)
+    return bool(re.search(SUCCESS, said)) and not is_in_doubt
 
 
 def is_lasting(text: str) -> bool:

@@ -67,9 +67,8 @@ def _drain(repo: Repo, force: bool) -> Drained:
     entries = queue.waiting(repo) + [e for e in known if force and e.set_aside]
     undistilled = [e for e in known if e.done and e.has_unsaved and os.path.isfile(e.transcript)]
     distilled = {own for own in {e.client for e in undistilled} if chosen_client(repo, own)}
-    entries += [
-        e for e in undistilled if e.client in distilled and e.failures < queue.MOST_FAILURES
-    ]
+    worth_a_try = (e for e in undistilled if e.failures < queue.MOST_FAILURES)
+    entries += [e for e in worth_a_try if e.client in distilled]
     now, log = time.time(), queue.read_log(repo)
     taken = log.taken if log.day == dates.day(now) else 0
     if not entries:
@@ -119,12 +118,9 @@ def chosen_client(repo: Repo, own: str) -> str:
 
     A local `include` is not followed: it could be committed.
     """
-    setting = repo.ask("config", "--local", _SETTING) or repo.ask(
-        "config", "--global", "--includes", _SETTING
-    )
-    chosen = values.choice(
-        f"git config {_SETTING}", setting or "off", (*protocol.names(), "auto", "off")
-    )
+    setting = repo.ask("config", "--local", _SETTING)
+    setting = setting or repo.ask("config", "--global", "--includes", _SETTING) or "off"
+    chosen = values.choice(f"git config {_SETTING}", setting, (*protocol.names(), "auto", "off"))
     if chosen == "auto":
         return own if protocol.load(own).ABOUT.ask_arguments else ""
     return "" if chosen == "off" else chosen
@@ -164,18 +160,16 @@ def _checked(repo: Repo, item: dict[str, Any]) -> Lesson:
         if len(faults) == len(minor_faults) and not any(failed_examples(repo, ruled)):
             lesson = ruled
     tree = WorkTree(repo, {})
-    return lesson._replace(
-        anchors=tuple(a for a in lesson.anchors if not a.narrow and tree.has(a.path))
-    )
+    anchors = tuple(each for each in lesson.anchors if not each.narrow and tree.has(each.path))
+    return lesson._replace(anchors=anchors)
 
 
 def _ask(client: str, question: str) -> str:
     """Get the answer, in an empty folder and with our hooks off, so that it sets off no other run."""
     about = protocol.load(client).ABOUT
     if not about.ask_arguments:
-        raise ReflectError(
-            f"{about.title} cannot be asked to word a lesson", "Name another in reflect.distiller"
-        )
+        hint = f"Name another in {_SETTING}"
+        raise ReflectError(f"{about.title} cannot be asked to word a lesson", hint)
     program = find_program(client)
     if program is None:
         raise ReflectError(f"`{client}` is not on PATH", "Install it, or unset reflect.distiller")

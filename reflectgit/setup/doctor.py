@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from shutil import rmtree, which
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.layout import LESSONS, STORE
@@ -26,19 +26,6 @@ from reflectgit.store.documents import write_in_tree
 from reflectgit.store.state import State
 from reflectgit.store.steps import Step
 
-Topic = Literal[
-    "index",
-    "store",
-    "interpreter",
-    "hooks",
-    "git",
-    "agents",
-    "formatters",
-    "outbox",
-    "semantic",
-    "errors",
-]
-
 _RUN_INIT = "Run `git reflect init`"
 
 _BASE, _OURS, _THEIRS = 1, 2, 3  # the index's stages in a conflict
@@ -47,7 +34,7 @@ _BASE, _OURS, _THEIRS = 1, 2, 3  # the index's stages in a conflict
 class Diagnosis(NamedTuple):
     """Something wrong. `mend` is what `--fix` does. Without one, `remedy` is for the user to do."""
 
-    topic: Topic
+    topic: str
     message: str
     remedy: str
     mend: Callable[[], object] | None = None
@@ -55,19 +42,9 @@ class Diagnosis(NamedTuple):
 
 
 def examine(repo: Repo) -> list[Diagnosis]:
+    of_store = (_databases, _index, _store)
     of_git = (_aborted_attempt, _conflicts, _untracked_twins)  # what makes git refuse or stop
-    checks = (
-        _databases,
-        _index,
-        _store,
-        _hooks,
-        *of_git,
-        _agents,
-        _formatters,
-        _outbox,
-        _model,
-        _errors,
-    )
+    checks = (*of_store, _hooks, *of_git, _agents, _formatters, _outbox, _model, _errors)
     return [found for check in checks for found in check(repo)]
 
 
@@ -98,7 +75,8 @@ def _hooks(repo: Repo) -> Iterator[Diagnosis]:
 
 
 def _agents(repo: Repo) -> Iterator[Diagnosis]:
-    if client_settings.installed_agents(repo) and not which("git-reflect"):
+    installed = client_settings.installed_agents(repo)
+    if installed and not which("git-reflect"):
         message = "agents' hooks run `git-reflect`, which is not on PATH"
         yield Diagnosis("agents", message, "Put it there")
     for name in client_settings.outdated(repo):
@@ -108,7 +86,7 @@ def _agents(repo: Repo) -> Iterator[Diagnosis]:
     ruled = (entry.lesson for entry in Library.of_work_tree(repo).served if entry.has_rules)
     for sentence in client_settings.unchecked(repo, ruled):
         yield Diagnosis("agents", sentence, client_settings.TO_CHECK_ALL)
-    for name in client_settings.installed_agents(repo):
+    for name in installed:
         with suppress(ReflectError):  # `init` says why not
             for step in filter(attrgetter("description"), client_settings.grant_permit(repo, name)):
                 message = f"saving a draft needs a permit, to {step.description}"
@@ -210,27 +188,21 @@ def _aborted_attempt(repo: Repo) -> Iterator[Diagnosis]:
 def _conflicts(repo: Repo) -> Iterator[Diagnosis]:
     for path, stages in worktree.conflicts(repo, STORE).items():
         if stages.keys() == {_BASE, _OURS} and repo.has_state("REVERT_HEAD"):
-            yield Diagnosis(
-                "git",
-                f"the revert stops at {path}, which only rode along and was changed since",
-                "Before `git revert --continue`, keep it",
-                partial(worktree.stage, repo, [path]),
-            )
+            cause = f"the revert stops at {path}, which only rode along and was changed since"
+            keep = partial(worktree.stage, repo, [path])
+            yield Diagnosis("git", cause, "Before `git revert --continue`, keep it", keep)
         elif stages.keys() == {_OURS, _THEIRS}:
             # The side that is shared already comes first. A rebase calls that one ours.
             order = (_OURS, _THEIRS) if repo.rebasing else (_THEIRS, _OURS)
             blobs = objects.read_blobs(repo, stages.values(), FILE_BYTES)
             text = _joined(path, *(blobs.get(stages[stage], b"") for stage in order))
-            cause = f"both sides added {path}"
             if text is None:
-                yield Diagnosis(
-                    "git", f"{cause}, with different contents", "Edit it, then `git add` it"
-                )
+                cause = f"both sides added {path}, with different contents"
+                yield Diagnosis("git", cause, "Edit it, then `git add` it")
             else:
-                remedy = "Before you continue, join the two"
-                yield Diagnosis(
-                    "git", f"{cause}, the same lesson", remedy, partial(_put, repo, path, text)
-                )
+                cause = f"both sides added {path}, the same lesson"
+                join = partial(_put, repo, path, text)
+                yield Diagnosis("git", cause, "Before you continue, join the two", join)
 
 
 def _untracked_twins(repo: Repo) -> Iterator[Diagnosis]:
@@ -249,32 +221,24 @@ def _untracked_twins(repo: Repo) -> Iterator[Diagnosis]:
             if ours == data or _joined(path, data, ours) == _joined(path, data, data) is not None:
                 yield Diagnosis("git", cause, "Remove this copy", partial(_remove, repo, path))
             else:
-                yield Diagnosis(
-                    "git", cause, "They differ: `git reflect commit`, pull, then run `doctor`"
-                )
+                remedy = "They differ: `git reflect commit`, pull, then run `doctor`"
+                yield Diagnosis("git", cause, remedy)
 
 
 def _joined(path: str, shared: bytes, other: bytes) -> str | None:
     """Add the other's anchors and tags to a lesson. `None` if they differ in more than origin."""
     if not path.startswith(f"{LESSONS}/"):
         return None
-    try:
+    with suppress(MalformedError):
         text = files.decode(shared)
         first, second = lesson_file.parse(text)[0], lesson_file.parse(files.decode(other))[0]
-        known = set(map(str, first.anchors))
-        joined = first._replace(
-            anchors=(*first.anchors, *(a for a in second.anchors if str(a) not in known)),
-            tags=tuple(dict.fromkeys(first.tags + second.tags)),
-        )
-        aligned = second._replace(
-            anchors=first.anchors, tags=first.tags, created=first.created, source=first.source
-        )
-        changed = lesson_file.changed_fields(first, joined)
-        if aligned != first:
-            return None
-        return markdown.rewrite(text, changed) if changed else text
-    except MalformedError:
-        return None
+        if first == second._replace(**first.stated(("anchors", "tags", "created", "source"))):
+            known = set(map(str, first.anchors))
+            anchors = (*first.anchors, *(a for a in second.anchors if str(a) not in known))
+            tags = tuple(dict.fromkeys(first.tags + second.tags))
+            changed = lesson_file.changed_fields(first, first._replace(anchors=anchors, tags=tags))
+            return markdown.rewrite(text, changed) if changed else text
+    return None
 
 
 def _put(repo: Repo, path: str, text: str) -> None:

@@ -5,9 +5,6 @@ import re
 from typing import Any, NamedTuple
 
 from reflectgit.base.json_text import parse_json
-from reflectgit.git.repo import Repo
-from reflectgit.store import steps
-from reflectgit.store.steps import Step
 
 _START = ">>> reflectgit"
 _END = "<<< reflectgit"
@@ -50,17 +47,6 @@ def without_blocks(text: str) -> str:
         newline = "" if _NEW_LINE in match["note"] and not after else match[1] or ""
         text = text[: match.start()] + newline + after
     return text
-
-
-def block_removal(repo: Repo, file: str, preamble: str = "") -> list[Step]:
-    """Take our blocks out, and the file too if we made it and it holds only our `preamble`."""
-    text, where = steps.read(file), steps.shown(repo, file)
-    if not has_block(text):
-        return []
-    rest = without_blocks(text)
-    if made_the_file(text) and rest.strip() in ("", preamble.strip()):
-        return steps.delete(f"remove {where}", file)
-    return steps.write(f"take our lines out of {where}", file, rest)
 
 
 class Layout(NamedTuple):
@@ -144,12 +130,10 @@ def _edit(text: str, start: int, wanted: Any, layout: Layout) -> str:
     is_one_line = "\n" not in text[start:end]
     is_flat = isinstance(wanted, list) and not any(map(_is_nested, wanted))
     if is_flat and (is_one_line or len(wanted) < len(old)) and not comments(text[start:end]):
-        joined = text[:start] + _dumps(wanted) + text[end:]
-        if (
-            not wanted
-            or len(_line_at(joined, start).expandtabs(layout.tab_columns)) <= layout.columns
-        ):
-            return joined
+        folded = text[:start] + _dumps(wanted) + text[end:]
+        columns = len(_line_at(folded, start).expandtabs(layout.tab_columns))
+        if not wanted or columns <= layout.columns:
+            return folded
     while surplus := _surplus(_members(text, start)[0], wanted):
         text = _without(text, start, surplus[-1])
     if is_one_line and len(wanted) >= len(old):
@@ -222,9 +206,8 @@ def _appended(text: str, start: int, key: object, layout: Layout) -> str:
         return f"{text[: last.end]}, {item}{text[last.end :]}"
     between, line = text[last.end : at], _margin(text, last.start) + item
     has_comma = "," in re.sub(_COMMENT, "", between)
-    return (
-        text[: last.end] + (f"{between}{line}," if has_comma else f",{between}{line}") + text[at:]
-    )
+    added = f"{between}{line}," if has_comma else f",{between}{line}"
+    return text[: last.end] + added + text[at:]
 
 
 def _margin(text: str, at: int) -> str:

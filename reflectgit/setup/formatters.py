@@ -42,6 +42,7 @@ _ALIASES = {
     **dict.fromkeys(("indentStyle", "indent_style"), "useTabs"),
     "trailingComma": "trailingCommas",
 }
+_SKILLS_FOLDER = re.compile(r"^.+(?=/[^/]+/SKILL\.md$)")
 _NO_COMMA = ("none", "never", "maintain")
 
 _BIOME_OFF = {part: {"enabled": False} for part in ("formatter", "linter", "assist")}
@@ -63,9 +64,7 @@ class IgnoreList(NamedTuple):
     def entries(self, paths: Iterable[str]) -> list[str]:
         """Spell those of our paths that the tool reads."""
         # One entry serves a skill in each client's folder, and in any link to one.
-        read = (
-            re.sub(r"^.+(?=/[^/]+/SKILL\.md$)", "**", p) for p in paths if p.endswith(self.endings)
-        )
+        read = (_SKILLS_FOLDER.sub("**", path) for path in paths if path.endswith(self.endings))
         return [self.prefix + path + self.below * (path == STORE) for path in dict.fromkeys(read)]
 
 
@@ -76,10 +75,8 @@ def additions(repo: Repo, ours: Mapping[str, bool]) -> Iterator[tuple[str, list[
     """
     lists = list(_lists(repo))
     configs = {each.path: _read(repo, each.path) for each in lists if each.keys}
-    ours = {
-        **ours,
-        **{path: not text or edits.made_the_file(text) for path, text in configs.items()},
-    }
+    made_by_us = {path: not text or edits.made_the_file(text) for path, text in configs.items()}
+    ours = {**ours, **made_by_us}
     for each in lists:
         text, wanted = _read(repo, each.path), each.entries(filter(ours.get, ours))
         try:
@@ -105,16 +102,14 @@ def removals(repo: Repo, ours: Iterable[str]) -> Iterator[Step]:
         text, file = _read(repo, each.path), repo.path(each.path)
         rest, saved = state.get(repo, "original", each.path) or (text, "")
         if saved != text:
-            rest = text
+            rest, style = text, layout(repo, each.path, lists)
             with suppress(MalformedError):
-                rest = _without_entries(
-                    each, text, each.entries(known), layout(repo, each.path, lists)
-                )
+                rest = _without_entries(each, text, each.entries(known), style)
         if rest != text:
-            said = f"take our lines out of {each.path}"
-            yield from (
-                steps.write(said, file, rest) if rest else steps.delete(f"remove {each.path}", file)
-            )
+            if rest:
+                yield from steps.write(f"take our lines out of {each.path}", file, rest)
+            else:
+                yield from steps.delete(f"remove {each.path}", file)
             yield Step("", partial(state.delete, repo, "original", each.path))
 
 
@@ -314,9 +309,8 @@ def _with_script_entries(text: str, entries: list[str]) -> str:
     """Add to JavaScript. Formatters keep a list on many lines while it has a comment."""
     indent, newline = edits.indent_of(text), edits.newline_of(text)
     lines = [f"{_quoted(entry, text)}," for entry in entries]
-    if short := re.search(
-        r"""(?m)^([ \t]*)ignores: \[((?:(?:"[^"\n]*"|'[^'\n]*'),? ?)*)\]""", text
-    ):
+    in_one_line = r"""(?m)^([ \t]*)ignores: \[((?:(?:"[^"\n]*"|'[^'\n]*'),? ?)*)\]"""
+    if short := re.search(in_one_line, text):
         theirs = [f"{indent}{e}," for e in re.findall(r""""[^"]*"|'[^']*'""", short[2])]
         unfolded = (newline + short[1]).join([f"{short[1]}ignores: [", *theirs, "]"])
         text = text[: short.start()] + unfolded + text[short.end() :]
@@ -326,9 +320,8 @@ def _with_script_entries(text: str, entries: list[str]) -> str:
         lines = ["ignores: [", *(indent + line for line in ("// its own files", *lines)), "],"]
     if not key:
         raise MalformedError("is laid out in a way that we cannot add to")
-    return edits.with_block(
-        text, lines, text.count("\n", 0, key.start()) + 1, key[1] + indent, "//"
-    )
+    below = text.count("\n", 0, key.start()) + 1
+    return edits.with_block(text, lines, below, key[1] + indent, "//")
 
 
 def _quoted(entry: str, like: str) -> str:

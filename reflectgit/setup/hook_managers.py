@@ -8,12 +8,14 @@ import os
 import re
 import shlex
 import subprocess
-from functools import partial
+from collections.abc import Iterable
+from contextlib import suppress
 
 import yaml
 
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.programs import find_program
+from reflectgit.base.text import indent_of
 from reflectgit.git.process import Done, complaint
 from reflectgit.git.repo import Repo
 from reflectgit.setup import edits, shims
@@ -41,14 +43,26 @@ def own_files(repo: Repo) -> dict[str, bool]:
     return {path: edits.made_the_file(steps.read(repo.path(path))) for path in paths}
 
 
-def uninstall_from_configs(repo: Repo) -> list[Step]:
-    """Plan to take our lines out of lefthook's config and the framework's, unless it is a link."""
-    files = []
+def uninstall(repo: Repo, script_folders: Iterable[str]) -> list[Step]:
+    """Plan to take our lines out of these scripts and the managers' configs, but for links."""
+    scripts = (os.path.join(folder, event) for folder in script_folders for event in shims.EVENTS)
+    files = [script for script in scripts if not os.path.islink(script)]
     if (name := lefthook_file(repo)) and not places.first_link(repo.root, name):
         files += [repo.path(name), exclude_file(repo)]
     if not places.first_link(repo.root, _FRAMEWORK_CONFIG):
         files.append(repo.path(_FRAMEWORK_CONFIG))
-    return [step for file in files for step in edits.block_removal(repo, file)]
+    return [step for file in files for step in _removal(repo, file)]
+
+
+def _removal(repo: Repo, file: str) -> list[Step]:
+    """Take our blocks out, and the file too if we made it and nobody has added to it."""
+    text, where = steps.read(file), steps.shown(repo, file)
+    if not edits.has_block(text):
+        return []
+    rest = edits.without_blocks(text)
+    if edits.made_the_file(text) and rest.strip() in ("", _SHEBANG.strip()):
+        return steps.delete(f"remove {where}", file)
+    return steps.write(f"take our lines out of {where}", file, rest)
 
 
 def is_editable_script(file: str) -> bool:
@@ -96,10 +110,6 @@ def with_our_lines(text: str, event: str, *, run_by_git: bool) -> str:
     return edits.with_block(theirs, lines, at=int(theirs.startswith("#!")))
 
 
-def uninstall_from_script(repo: Repo, file: str) -> list[Step]:
-    return [] if os.path.islink(file) else edits.block_removal(repo, file, _SHEBANG)
-
-
 def lefthook_file(repo: Repo) -> str:
     """Name lefthook's local config. Empty without lefthook, or if that config is not YAML."""
     if local := _lefthook_configs(repo, "-local"):
@@ -128,11 +138,8 @@ def install_in_lefthook(repo: Repo) -> list[Step]:
 
 
 def _lefthook_configs(repo: Repo, suffix: str = "") -> list[str]:
-    names = (
-        f"{prefix}{suffix}.{ending}"
-        for ending in _LEFTHOOK_ENDINGS
-        for prefix in _LEFTHOOK_PREFIXES
-    )
+    stems = [prefix + suffix for prefix in _LEFTHOOK_PREFIXES]
+    names = (f"{stem}.{ending}" for ending in _LEFTHOOK_ENDINGS for stem in stems)
     return [name for name in names if os.path.isfile(repo.path(name))]
 
 
@@ -184,9 +191,8 @@ def exclude_file(repo: Repo) -> str:
 
 def is_framework_in_config(repo: Repo, event: str) -> bool:
     """Whether prek is installed in git's config, as it is where git has config hooks."""
-    listed = repo.ask(
-        "config", "--get-regexp", r"^hook\..*(prek|pre-commit).*\.event$", f"^{event}$"
-    )
+    key = r"^hook\..*(prek|pre-commit).*\.event$"
+    listed = repo.ask("config", "--get-regexp", key, f"^{event}$")
     return any("reflectgit" not in line for line in listed.splitlines())
 
 
@@ -225,9 +231,8 @@ def add_framework_entry(repo: Repo) -> list[Step]:
             raise _cannot_add_to(_FRAMEWORK_CONFIG)
         text = edits.with_block(text, ["repos:", *(f"  {line}" for line in entry)])
     text = _verified_yaml(text, _FRAMEWORK_CONFIG, _FRAMEWORK_HOOK_IDS["pre-commit"])
-    return steps.write(
-        f"list reflectgit in {_FRAMEWORK_CONFIG} (stage it before you commit)", file, text
-    )
+    description = f"list reflectgit in {_FRAMEWORK_CONFIG} (stage it before you commit)"
+    return steps.write(description, file, text)
 
 
 def install_framework(repo: Repo) -> list[Step]:
@@ -237,15 +242,14 @@ def install_framework(repo: Repo) -> list[Step]:
             "neither pre-commit nor prek is on PATH",
             "Install one, or run `git reflect init --hooks plain`",
         )
-    name = os.path.splitext(os.path.basename(program))[0]
-    return [Step(f"run `{name} install`", partial(_run_framework_install, repo, program))]
 
+    def install() -> None:
+        done = subprocess.run((program, "install"), cwd=repo.root, capture_output=True)
+        if done.returncode:
+            reason = complaint(Done(done.returncode, b"", done.stderr + done.stdout))
+            raise ReflectError(f"`{program} install` failed: {reason}")
 
-def _run_framework_install(repo: Repo, program: str) -> None:
-    done = subprocess.run((program, "install"), cwd=repo.root, capture_output=True)
-    if done.returncode:
-        reason = complaint(Done(done.returncode, b"", done.stderr + done.stdout))
-        raise ReflectError(f"`{program} install` failed: {reason}")
+    return [Step(f"run `{os.path.splitext(os.path.basename(program))[0]} install`", install)]
 
 
 def _yaml_key_line(lines: list[str], key: str, within: range, indent: str = "") -> int | None:
@@ -254,24 +258,22 @@ def _yaml_key_line(lines: list[str], key: str, within: range, indent: str = "") 
 
 def _yaml_children(lines: list[str], at: int) -> tuple[range, str | None]:
     """Find the lines under the key on line `at`, and their indent if there are any."""
-    depth, end, indent = _depth(lines[at]), at + 1, None
+    depth, end, indent = indent_of(lines[at]), at + 1, None
     for number in range(at + 1, len(lines)):
         text = lines[number].strip()
         if text and not text.startswith("#"):
-            if _depth(lines[number]) < (depth if text.startswith("- ") else depth + 1):
+            if indent_of(lines[number]) < (depth if text.startswith("- ") else depth + 1):
                 break
             end = number + 1
             if indent is None:
-                indent = " " * _depth(lines[number])
+                indent = " " * indent_of(lines[number])
     return range(at + 1, end), indent
 
 
 def _verified_yaml(text: str, name: str, mention: str) -> str:
-    try:
+    with suppress(yaml.YAMLError, RecursionError):
         if mention in str(yaml.load(text, Loader=yaml.BaseLoader)):
             return text
-    except (yaml.YAMLError, RecursionError):
-        pass
     raise _cannot_add_to(name)
 
 
@@ -280,7 +282,3 @@ def _cannot_add_to(name: str) -> ReflectError:
         f"{name} is laid out in a way that reflectgit cannot add to",
         "Add the hooks by hand as docs/hooks.md shows, or run `git reflect init --hooks plain`",
     )
-
-
-def _depth(line: str) -> int:
-    return len(line) - len(line.lstrip(" "))

@@ -61,11 +61,8 @@ def uninstall_steps(repo: Repo) -> list[Step]:
     for own in {folder, os.path.join(repo.common_dir, "hooks")}:
         if _is_under(os.path.realpath(own), repo.common_dir):
             planned += shims.uninstall_files(repo, own)
-    for scripts in {folder, repo.path(".husky")}:
-        if _is_in_tree(repo, os.path.realpath(scripts)):
-            for event in shims.EVENTS:
-                planned += hook_managers.uninstall_from_script(repo, os.path.join(scripts, event))
-    planned += hook_managers.uninstall_from_configs(repo) + shims.uninstall_from_config(repo)
+    scripts = (f for f in {folder, repo.path(".husky")} if _is_in_tree(repo, os.path.realpath(f)))
+    planned += hook_managers.uninstall(repo, scripts) + shims.uninstall_from_config(repo)
     if os.path.isdir(private := places.private(repo, "hooks")):
         planned.append(Step("", partial(rmtree, private)))
     return planned

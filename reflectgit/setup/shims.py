@@ -81,13 +81,11 @@ def call(event: str) -> str:
 
 def private_steps(repo: Repo, python: str) -> list[Step]:
     """Plan the copies in the git folder that `call` and agents' Stop hooks run."""
-    texts: dict[str, str] = {event: git_hook(event, python) for event in EVENTS}
-    texts[STOP] = render(STOP, python=quote(python))
-    return [
-        step
-        for name, text in texts.items()
-        for step in steps.write("", places.private(repo, "hooks", name), text, executable=True)
-    ]
+    planned = []
+    for name in (*EVENTS, STOP):
+        text = render(STOP, python=quote(python)) if name == STOP else git_hook(name, python)
+        planned += steps.write("", places.private(repo, "hooks", name), text, executable=True)
+    return planned
 
 
 def installed_python(repo: Repo) -> str:
@@ -125,9 +123,8 @@ def install_file(repo: Repo, folder: str, event: str, python: str) -> list[Step]
         steps.save(file, shim, executable=True)
 
     kept = steps.shown(repo, f"{folder}.kept/{event}")
-    return [
-        Step(f"install {where}, which first runs the hook it replaces ({kept})", keep_and_install)
-    ]
+    description = f"install {where}, which first runs the hook it replaces ({kept})"
+    return [Step(description, keep_and_install)]
 
 
 def uninstall_files(repo: Repo, folder: str, only: str = "") -> list[Step]:
@@ -205,9 +202,8 @@ def config_hook(repo: Repo, event: str) -> list[Step]:
     wanted[f"hook.reflectgit-{event}.event"] = event
     if all(repo.ask("config", "--local", key) == value for key, value in wanted.items()):
         return []
-    return [
-        Step(f"add the {event} hook to this clone's git config", partial(_set_config, repo, wanted))
-    ]
+    description = f"add the {event} hook to this clone's git config"
+    return [Step(description, partial(_set_config, repo, wanted))]
 
 
 def forwarded_path(repo: Repo) -> str:
@@ -219,16 +215,11 @@ def forwarded_path(repo: Repo) -> str:
 def forward(repo: Repo, shared: str, python: str) -> list[Step]:
     """Point this clone at a folder of ours, whose hooks each run the shared one."""
     folder, planned = places.private(repo, "forward"), []
-    present = (
-        name for name in _FORWARDED_IF_PRESENT if os.path.exists(repo.path(f"{shared}/{name}"))
-    )
+    present = (n for n in _FORWARDED_IF_PRESENT if os.path.exists(repo.path(f"{shared}/{n}")))
     for name in sorted({*EVENTS, *_ALWAYS_FORWARDED, *present}):
         earlier = quote(os.path.join(shared, name))
-        text = (
-            git_hook(name, python, earlier)
-            if name in EVENTS
-            else render("forward", earlier=earlier)
-        )
+        forwarder = render("forward", earlier=earlier)
+        text = git_hook(name, python, earlier) if name in EVENTS else forwarder
         planned += steps.write("", os.path.join(folder, name), text, executable=True)
     if repo.ask("config", "core.hooksPath") != folder.replace(os.sep, "/"):
         description = f"set this clone's core.hooksPath to a folder that runs {shared}, then ours"
@@ -237,14 +228,12 @@ def forward(repo: Repo, shared: str, python: str) -> list[Step]:
 
 
 def uninstall_from_config(repo: Repo) -> list[Step]:
-    planned = [
-        Step(
-            f"remove the {event} hook from this clone's git config",
-            partial(repo.run, "config", "--local", "--remove-section", f"hook.reflectgit-{event}"),
-        )
-        for event in EVENTS
-        if repo.ask("config", "--local", f"hook.reflectgit-{event}.event")
-    ]
+    planned = []
+    for event in EVENTS:
+        section = f"hook.reflectgit-{event}"
+        if repo.ask("config", "--local", f"{section}.event"):
+            remove = partial(repo.run, "config", "--local", "--remove-section", section)
+            planned.append(Step(f"remove the {event} hook from this clone's git config", remove))
     if forwarded_path(repo):
         planned.append(Step("restore core.hooksPath", partial(_point_back, repo)))
     return planned

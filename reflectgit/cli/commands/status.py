@@ -8,13 +8,13 @@ from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag
 from reflectgit.lesson.view import problems
 from reflectgit.records.self_report import outbox_summary
-from reflectgit.setup.status import Status, read_status
+from reflectgit.setup.status import Status
 
 
 @flag("-s", "--short", "--oneline", help="one line, for a status bar")
 @json_flag
 def run(args: Args, console: Output) -> None:
-    status = read_status(args.repo)
+    status = Status(args.repo)
     if not args.short:  # a status bar would swallow them
         options.tell_notices(args.repo)
     outbox = [{"kind": item.kind, "path": item.target or None} for item in status.outbox]
@@ -23,7 +23,7 @@ def run(args: Args, console: Output) -> None:
         {"kind": item.kind, "path": item.target, "reason": item.reason, "time": item.time}
         for item in status.dropped
     ]
-    console.result({**status._asdict(), "outbox": outbox, "dropped": dropped, "problems": faults})
+    console.result({**vars(status), "outbox": outbox, "dropped": dropped, "problems": faults})
     if args.short:
         counts = {"draft": status.drafts, "outbox item": len(status.outbox), "error": status.errors}
         parts = [plural(count, noun) for noun, count in counts.items() if count]
