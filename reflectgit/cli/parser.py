@@ -83,16 +83,16 @@ COMMON = words(
 )
 # The commands that share a module. The others have their own, so as to start sooner.
 FAMILIES = {
-    "lookup": "list show",
-    "lessons": "edit confirm dispute retire restore",
+    "lookup": "recall list show",
+    "lessons": "add edit confirm dispute retire restore",
     "rules": "audit backtest impact",
     "changes": "log commit capture",
     "checks": "check review",
     "learning": "predict resolve debrief replay "
     "outcomes calibration patterns goals curate cycle experiments",
-    "exchange": "import export source mcp",
+    "exchange": "import export browse source mcp",
     "conversations": "scan drain",
-    "setup": "init plugin semantic doctor errors uninstall hook",
+    "setup": "init plugin semantic completion doctor errors uninstall hook",
 }
 
 
@@ -145,9 +145,7 @@ def overview(everything: bool) -> Iterator[Line]:
 
 def _load(name: str) -> tuple[Run, str]:
     """Import a command, and return its function and its help."""
-    family = next((family for family, names in FAMILIES.items() if name in names.split()), "")
-    module = __import__(f"reflectgit.cli.commands.{family or name}", fromlist=["run"])
-    if not family:
-        return module.run, module.__doc__ or ""
+    family = next((family for family, names in FAMILIES.items() if name in names.split()), name)
+    module = __import__(f"reflectgit.cli.commands.{family}", fromlist=["*"])
     run = getattr(module, f"run_{name}")
     return run, (run.__doc__ or "").replace("\n    ", "\n")

@@ -1,11 +1,4 @@
-"""File a self-report or a self-review for the current change. Its commit carries it.
-
-The current change is what is staged, else all that is uncommitted, else the last commit. Run it
-again to change a field. Nothing said here lowers the risk floor.
-
-For a self-review, read `--rubric`, then pass or fail each dimension with a specific note. What
-fails is asked again after you revise it; what fails in the last round becomes an open risk.
-"""
+"""The `assess` command."""
 
 from reflectgit.base.errors import MalformedError, ReflectError, UsageError
 from reflectgit.base.json_text import Json
@@ -39,7 +32,15 @@ from reflectgit.store.settings import WEIGHTS
     repeated("--caught", metavar="N", help="that question found a real problem"),
     flag("--handoff", help="print the result as state.reflection_result"),
 )
-def run(args: Args, console: Output) -> None:
+def run_assess(args: Args, console: Output) -> None:
+    """File a self-report or a self-review for the current change. Its commit carries it.
+
+    The current change is what is staged, else all that is uncommitted, else the last commit. Run it
+    again to change a field. Nothing said here lowers the risk floor.
+
+    For a self-review, read `--rubric`, then pass or fail each dimension with a specific note. What
+    fails is asked again after you revise it; what fails in the last round becomes an open risk.
+    """
     given = _given(args)
     if not (given or args.rubric or args.handoff):
         raise UsageError("there is nothing to file", "Give --confidence, or start with --rubric")

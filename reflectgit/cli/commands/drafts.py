@@ -1,13 +1,4 @@
-"""List the lessons that await approval, or approve or reject some.
-
-A draft is recalled for you alone, and is committed only once you approve it. `approve` first shows
-each one whole, with its backtest, and on a terminal asks once. --all and --best skip a routine rule,
-which would have stopped everyday work. `review` goes through them one by one. A rejected draft
-comes back only if you type its correction again.
-
-With many drafts, start with `--best 20`. Those with a rule come first, and those with a warning or
-whose files are gone come last.
-"""
+"""The `drafts` command."""
 
 import os
 import sys
@@ -34,7 +25,17 @@ from reflectgit.rules.wording import rule_lines
 @flag("--all", help="approve or reject every draft")
 @option("--best", type=options.positive, metavar="N", help="only the best N, best first")
 @json_flag
-def run(args: Args, console: Output) -> None:
+def run_drafts(args: Args, console: Output) -> None:
+    """List the lessons that await approval, or approve or reject some.
+
+    A draft is recalled for you alone, and is committed only once you approve it. `approve` first shows
+    each one whole, with its backtest, and on a terminal asks once. --all and --best skip a routine rule,
+    which would have stopped everyday work. `review` goes through them one by one. A rejected draft
+    comes back only if you type its correction again.
+
+    With many drafts, start with `--best 20`. Those with a rule come first, and those with a warning or
+    whose files are gone come last.
+    """
     _require_consistent(args)
     library = options.open_library(args)
     if args.ids:

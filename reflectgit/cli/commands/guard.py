@@ -1,9 +1,4 @@
-"""Check one command or edit against the rules, or list the rules in force.
-
-This is the check that an agent's hook makes, for scripts and for other clients. It never runs the
-command, and exits 1 on a violation. It knows of no conversation, so a required command is owed only
-for what the line itself writes.
-"""
+"""The `guard` command."""
 
 import os
 import sys
@@ -40,7 +35,13 @@ _LONGEST_MINUTES = 365 * 24 * 60
 )
 @option("--minutes", type=options.positive, metavar="N", help="how long a pause is (default: 60)")
 @json_flag
-def run(args: Args, console: Output) -> int:
+def run_guard(args: Args, console: Output) -> int:
+    """Check one command or edit against the rules, or list the rules in force.
+
+    This is the check that an agent's hook makes, for scripts and for other clients. It never runs the
+    command, and exits 1 on a violation. It knows of no conversation, so a required command is owed only
+    for what the line itself writes.
+    """
     if args.minutes and args.pause is None:
         raise UsageError("--minutes is for --pause", "Add --pause ID")
     repo = args.repo

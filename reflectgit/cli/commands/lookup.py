@@ -1,11 +1,91 @@
-"""The commands that print lessons."""
+"""The commands that find and print lessons."""
 
 import time
+from typing import TYPE_CHECKING
 
+from reflectgit.anchors.locator import typed_paths
+from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
-from reflectgit.cli.command import Args, Output, flag, json_flag
-from reflectgit.lesson import view
-from reflectgit.search.view import details_json, details_lines
+from reflectgit.cli.command import Args, Output, flag, json_flag, option, repeated
+from reflectgit.git.repo import Repo
+from reflectgit.lesson.model import Origin
+from reflectgit.lesson.view import list_json, row
+from reflectgit.search import view
+from reflectgit.search.recall import DEFAULT_LIMIT, Question, look_up
+
+if TYPE_CHECKING:
+    from reflectgit.search.by_change import Change
+
+_ORIGINS: dict[str, tuple[Origin, ...]] = {"repo": ("repo", "draft"), "user": ("user",)}
+
+
+@option("query", nargs="*", metavar="QUERY", help="any text; there is no query syntax")
+@repeated("--file", metavar="PATH", help="a file or folder at hand")
+@flag("--staged", help="rank by the staged change")
+@option(
+    "-n", "--limit", type=options.positive, default=DEFAULT_LIMIT, metavar="N", help="most hits"
+)
+@flag("--strict", help="only what a hook would show")
+@flag("--explain", help="say why each hit ranks where it does")
+@flag("--no-graph", help="leave out lessons that are only related to a hit")
+@flag("--no-semantic", help="rank by words alone, even if a model is set up")
+@flag("--sessions", help="search past conversations, not the lessons")
+@options.branch_option
+@options.filters
+@json_flag
+def run_recall(args: Args, console: Output) -> None:
+    """Find the lessons for a keyword, a whole sentence, or some files, best first.
+
+    With a query and files, lessons anchored to those files rank higher and are listed even if no word
+    matches. `--staged` also goes by the words of the changed lines. With no query and no files, it
+    lists the newest lessons; `list` shows them all.
+    """
+    if args.sessions:
+        _sessions(args, console)
+        return
+    library = options.open_library(args)
+    repo = library.repo
+    staged, change = _staged(repo) if args.staged else ([], None)
+    paths = staged + typed_paths(repo, args.file)
+    question = Question(
+        text=" ".join(args.query) if args.query else None,
+        paths=paths if args.file or args.staged else None,
+        tags=options.tags_of(args.tag),
+        types=args.type,
+        limit=args.limit,
+        strict=args.strict,
+        origins=_ORIGINS.get(args.scope, ()),
+        expand=not args.no_graph,
+        change=change,
+    )
+    answer = look_up(library, question, options.progress, by_meaning=not args.no_semantic)
+    if args.json:
+        console.json(view.to_json(library, answer, args.explain))
+    else:
+        width = console.width if console.is_terminal else 0
+        console.show(view.lines(library, answer, time.time(), width, args.explain))
+
+
+def _staged(repo: Repo) -> "tuple[list[str], Change | None]":
+    """Read the staged paths, and the change to rank by."""
+    from reflectgit.git import diff
+    from reflectgit.search.by_change import of_diff
+
+    staged = diff.staged(repo)
+    paths = [path for change in staged for path in change.paths]
+    return paths, of_diff(repo, staged) if staged else None
+
+
+def _sessions(args: Args, console: Output) -> None:
+    from reflectgit.agent.search import passage_lines, passages_json, search
+
+    if not (query := " ".join(args.query)):
+        raise UsageError("--sessions needs a query")
+    hits = search(Repo(), query, args.limit)
+    if args.json:
+        console.json(passages_json(hits))
+    else:
+        console.show(passage_lines(hits, query))
 
 
 @flag("-a", "--all", help="retired and superseded ones too")
@@ -18,10 +98,10 @@ def run_list(args: Args, console: Output) -> None:
     tags = options.tags_of(args.tag)
     entries = library.newest_first(tags, args.type, args.scope, args.all)
     if args.json:
-        console.json(view.list_json(library, entries))
+        console.json(list_json(library, entries))
     elif entries:
         width, now = console.width if console.is_terminal else 0, time.time()
-        console.show(view.row(library, entry, now, width) for entry in entries)
+        console.show(row(library, entry, now, width) for entry in entries)
     else:
         console.say('No lessons to list. Save one with `git reflect add "TITLE"`.')
 
@@ -35,6 +115,6 @@ def run_show(args: Args, console: Output) -> None:
     entry = library.with_effective_confidence(library.find(args.id))
     options.warn(entry.problems)
     if args.json:
-        console.json(details_json(library, entry))
+        console.json(view.details_json(library, entry))
     else:
-        console.show(details_lines(library, entry, time.time()))
+        console.show(view.details_lines(library, entry, time.time()))

@@ -1,9 +1,4 @@
-"""Say whether the staged change, or a range, needs review.
-
-The floor depends only on the diff (its paths, its size and what its lines do) and the config.
-Passing it does not mean that a change is safe.
-Beside it is the likelihood of a bug, which also uses history and never changes the verdict.
-"""
+"""The `risk` command."""
 
 import json
 
@@ -23,7 +18,13 @@ from reflectgit.store.settings import RiskSettings
 @flag("--check", help="exit 1 if review is needed and not acknowledged")
 @flag("--ack", help="acknowledge exactly the staged change, for the gate")
 @json_flag
-def run(args: Args, console: Output) -> int:
+def run_risk(args: Args, console: Output) -> int:
+    """Say whether the staged change, or a range, needs review.
+
+    The floor depends only on the diff (its paths, its size and what its lines do) and the config.
+    Passing it does not mean that a change is safe.
+    Beside it is the likelihood of a bug, which also uses history and never changes the verdict.
+    """
     if args.ack and (args.range or args.each):
         raise UsageError("--ack is for the staged change", "Leave out the range and --each")
     repo = args.repo

@@ -1,6 +1,9 @@
 """The commands that install, mend and remove the set-up."""
 
 import os
+from argparse import ArgumentParser
+
+import shtab
 
 from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Styled
 from reflectgit.base.errors import UsageError
@@ -8,6 +11,7 @@ from reflectgit.base.ids import find_by_prefix
 from reflectgit.base.text import plural
 from reflectgit.cli import hook, options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
+from reflectgit.cli.parser import COMMANDS, parser_for
 from reflectgit.clients import protocol
 from reflectgit.records.self_report import outbox_summary
 from reflectgit.search import semantic
@@ -17,6 +21,16 @@ from reflectgit.setup.doctor import Diagnosis, examine
 from reflectgit.setup.hook_routes import MODES
 from reflectgit.store import config, error_log, files, outbox
 from reflectgit.store.steps import Step
+
+_PATHS = ("FILE", "PATH", "ANCHOR", "FOLDER", "TRANSCRIPT")
+# Git's own completion calls `_git_reflect`. In zsh and fish it finds ours by its name.
+_THROUGH_GIT = """
+_git_reflect() {
+  local skipped=${__git_cmd_idx:-1}
+  local COMP_WORDS=(git-reflect "${words[@]:skipped+1}") COMP_CWORD=$((cword - skipped))
+  _shtab_git_reflect
+}
+"""
 
 
 @option(
@@ -228,3 +242,23 @@ def _carry_out(steps: list[Step], args: Args, console: Output) -> list[str]:
             console.show(("would " if args.dry_run else "  ", each) for each in told)
     console.result({"changes": told, "dry_run": args.dry_run})
     return told
+
+
+@option("shell", choices=("bash", "zsh", "fish"))
+def run_completion(args: Args, console: Output) -> None:
+    """Print shell completion for `git reflect` and `git-reflect`.
+
+    bash  eval "$(git reflect completion bash)"   in ~/.bashrc
+    zsh   git reflect completion zsh > ~/.zfunc/_git-reflect   or any folder of $fpath
+    fish  git reflect completion fish > ~/.config/fish/completions/git-reflect.fish
+    """
+    whole = ArgumentParser(prog="git-reflect")
+    commands = whole.add_subparsers()
+    for name, summary in COMMANDS.items():
+        parser = commands.add_parser(name, help=summary, parents=[parser_for(name)], add_help=False)
+        for action in parser._actions:
+            if action.metavar in _PATHS:
+                action.complete = shtab.FILE  # type: ignore[attr-defined]
+    console.write(
+        shtab.complete(whole, args.shell) + (_THROUGH_GIT if args.shell == "bash" else "")
+    )

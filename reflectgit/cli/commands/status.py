@@ -1,4 +1,4 @@
-"""Show the hooks, the lessons, and what is waiting for you or for the next commit."""
+"""The `status` command."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,8 @@ from reflectgit.setup.status import Status
 
 @flag("-s", "--short", "--oneline", help="one line, for a status bar")
 @json_flag
-def run(args: Args, console: Output) -> None:
+def run_status(args: Args, console: Output) -> None:
+    """Show the hooks, the lessons, and what is waiting for you or for the next commit."""
     status = Status(args.repo)
     if not args.short:  # a status bar would swallow them
         options.tell_notices(args.repo)
