@@ -3,10 +3,10 @@
 import argparse
 import json
 import shutil
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from itertools import count, islice
 from pathlib import Path
 
@@ -21,17 +21,10 @@ from benchmarks.timing import (
     table,
     timed,
 )
-from reflectgit.store.files import locked
 
 ROUNDS = 31
 SOURCES = 200
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
-IDLE = {
-    "hook_event_name": "PostToolUse",
-    "tool_name": "Bash",
-    "tool_input": {"command": "ls"},
-    "tool_response": {"stdout": "src"},
-}
 _serial = count()
 
 
@@ -53,20 +46,17 @@ class Store:
     """A repository with hooks and lessons. Each method makes one timed run."""
 
     def __init__(
-        self,
-        folder: Path,
-        data: Path | None,
-        size: int,
-        sources: int = SOURCES,
-        kept: Path | None = None,
-        program: str = "git-reflect",
+        self, repo: Path, data: Path | None, size: int, sources: int, program: Path
     ) -> None:
-        """The repository is made at `kept`, if that is given, or is the one that is there."""
-        self.program = program
+        """The repository is made, unless it is there from an earlier run."""
+        self.repo, self.program = repo, program
         self.lessons = list(islice(texts(data), size))
-        self.repo = kept or folder / f"repo{next(_serial)}"
-        if not self.repo.exists():
-            make_repo(self.repo, self.lessons, sources, program)
+        if not repo.exists():
+            make_repo(repo, self.lessons, sources, str(program))
+        run(repo, program, "init", "--hooks", "plain", "--agent", "claude")
+        run(repo, "git", "add", "-A")
+        run(repo, "git", *NO_HOOKS, "commit", "--allow-empty", "-qm", "Set up")
+        self.hooks = json.loads((repo / ".claude/settings.json").read_text())["hooks"]
         self.label = f"{size:,} lessons" + f", {sources:,} source files" * (sources != SOURCES)
         self.prompt = prompt_of(data)
         self.command = (program, "recall", "--", self.prompt)
@@ -74,17 +64,31 @@ class Store:
     def recall(self) -> float:
         return timed(self.repo, *self.command)
 
+    def first_recall(self) -> float:
+        self.forget()
+        return self.recall()
+
+    def forget(self) -> None:
+        """Delete the index and the caches, which a new clone does not have."""
+        private = self.repo / ".git" / "reflect"
+        for folder in ("index", "terms"):  # fd4f533 keeps every cache in the first
+            shutil.rmtree(private / folder, ignore_errors=True)
+        (private / "cache.db").unlink(missing_ok=True)
+
     def agent_hook(self, event: Mapping[str, object]) -> float:
-        """In a new session each time, since a repeated event is ignored."""
+        """Run the line that `init` wrote, in a new session, since a repeated event is ignored."""
         payload = {"session_id": f"s{time.time_ns()}", "cwd": str(self.repo), **event}
-        return timed(self.repo, self.program, "hook", "claude", stdin=json.dumps(payload))
+        line = self.hooks[event["hook_event_name"]][0]["hooks"][0]["command"]
+        line = f'PATH="{self.program.parent}:$PATH"; {line}'
+        return timed(self.repo, "sh", "-c", line, stdin=json.dumps(payload))
 
     def prompt_hook(self) -> float:
         return self.agent_hook({"hook_event_name": "UserPromptSubmit", "prompt": self.prompt})
 
     def new_worktree(self) -> float:
-        tree = self.repo.parent / f"tree{next(_serial)}"
-        run(self.repo, "git", "worktree", "add", "-q", tree)
+        tree = Path.home() / f"tree{next(_serial)}"
+        run(self.repo, "git", "worktree", "prune")
+        run(self.repo, "git", "worktree", "add", "-q", "--detach", tree)
         return timed(tree, *self.command)
 
     def commit(self, *options: str, path: str = "src/part0/file0.py") -> float:
@@ -102,33 +106,39 @@ def measure(
     report(label, in_turns([partial(work, store) for store in stores], rounds, warm_up))
 
 
-def searches(stores: list[Store]) -> None:
-    ours, built = stores[0], " against ".join(f"{store.recall():.0f} s" for store in stores)
-    note = f"{peak_megabytes(ours.repo, *ours.command):.0f} MB; first build {built}"
-    report(f"recall, {ours.label}", in_turns([store.recall for store in stores], ROUNDS), note)
-    measure(stores, f"agent hook on a prompt, {ours.label}", Store.prompt_hook, ROUNDS)
+def recalls(stores: list[Store]) -> None:
+    ours, timings = stores[0], in_turns([store.recall for store in stores], ROUNDS)
+    report(f"recall, {ours.label}", timings, f"{peak_megabytes(ours.repo, *ours.command):.0f} MB")
 
 
-def everyday(stores: list[Store]) -> None:
-    searches(stores)
+def prompts(stores: list[Store]) -> None:
+    for store in stores:  # so that the hook finds an index
+        store.recall()
+    measure(stores, f"agent hook on a prompt, {stores[0].label}", Store.prompt_hook, ROUNDS)
+
+
+def commits(stores: list[Store]) -> None:
+    for store in stores:
+        store.recall()
     measure(stores, f"both git hooks on one commit, {stores[0].label}", Store.git_hooks, ROUNDS)
 
 
-def cold_hook(stores: list[Store]) -> None:
-    """With the background build that it starts kept from running, by holding that one's lock."""
+def first_index(stores: list[Store]) -> None:
+    measure(stores, f"first recall, {stores[0].label}", Store.first_recall, 3, 0)
 
+
+def first_prompt(stores: list[Store]) -> None:
     def work(store: Store) -> float:
-        time.sleep(0.5)  # for the last one's child to leave
+        store.forget()
         return store.prompt_hook()
 
-    with ExitStack() as stack:
-        for private in (store.repo / ".git" / "reflect" for store in stores):
-            for folder in ("index", "terms"):  # fd4f533 keeps every cache in the first
-                shutil.rmtree(private / folder, ignore_errors=True)
-            (private / "cache.db").unlink(missing_ok=True)
-            stack.enter_context(locked(str(private / "locks" / "background"), 0))
-        measure(stores, f"agent hook before any index exists, {stores[0].label}", work, 11, 0)
-        time.sleep(2)
+    measure(stores[:1], f"first prompt in a new clone, {stores[0].label}", work, 3, 0)
+
+
+def new_worktrees(stores: list[Store]) -> None:
+    for store in stores:
+        store.recall()
+    measure(stores, f"first recall in a new worktree, {stores[0].label}", Store.new_worktree, 5, 0)
 
 
 def add_rules(store: Store) -> None:
@@ -146,7 +156,8 @@ def add_rules(store: Store) -> None:
         front = f"title: Rule {number}\n{rules[number % len(rules)].format(number)}"
         (store.repo / f".reflect/lessons/rule{number}.md").write_text(f"---\n{front}\n---\nWhy.\n")
     run(store.repo, "git", "add", ".reflect")
-    run(store.repo, "git", *NO_HOOKS, "commit", "-qm", "Add rules")
+    run(store.repo, "git", *NO_HOOKS, "commit", "--allow-empty", "-qm", "Add rules")
+    store.recall()
 
 
 def guarded_calls(stores: list[Store]) -> None:
@@ -168,10 +179,10 @@ def guarded_calls(stores: list[Store]) -> None:
 def rebase(store: Store) -> Timing:
     """Time it against the same rebase with no hooks."""
     git = partial(run, store.repo, "git")
-    git("switch", "-qc", "topic")
+    git("switch", "-qC", "topic")
     for number in range(50):
         store.commit(path=f"src/part1/new{number}.py")
-    git("branch", "start")
+    git("branch", "-f", "start")
     git("switch", "-q", "main")
     store.commit()
     git("switch", "-q", "topic")
@@ -181,12 +192,17 @@ def rebase(store: Store) -> Timing:
         return timed(store.repo, "git", *options, "rebase", "-q", "main")
 
     pairs = [Timing(replay(), replay(*NO_HOOKS)) for _ in range(7)]
+    git("switch", "-q", "main")
     return sorted(pairs, key=lambda timing: timing.ratio)[3]
+
+
+def rebases(stores: list[Store]) -> None:
+    report("a 50-commit rebase", list(map(rebase, stores)), "against the same with no hooks")
 
 
 def beside_peers(store: Store, prefix: Path | None) -> None:
     documents = {f"l{number}": text for number, text in enumerate(store.lessons)}
-    others = list(peers.set_up(store.repo.parent / "peers", documents, prefix))
+    others = list(peers.set_up(Path.home() / "peers", documents, prefix))
     works = [partial(timed, peer.folder, *peer.command(store.prompt)) for peer in others]
     timings = in_turns([store.recall, *works], ROUNDS)
     table(f"One search, {store.label}", "Times Python's start", "ms", "Times recall")
@@ -195,51 +211,55 @@ def beside_peers(store: Store, prefix: Path | None) -> None:
         row(name, f"{timing.ratio:.1f}", f"{timing.seconds * 1000:,.0f}", f"{slower:.1f}")
 
 
+# Each part's rows: what is timed, and the store's lessons and source files.
+PARTS: dict[str, list[tuple[Callable[[list[Store]], None], int, int]]] = {
+    "prompt": [(prompts, 1_000, SOURCES), (prompts, 10_000, SOURCES)],
+    "commit": [(commits, 1_000, SOURCES), (commits, 10_000, SOURCES)],
+    "recall": [(recalls, 1_000, SOURCES), (recalls, 10_000, SOURCES)],
+    "first": [(first_prompt, 2_000, SOURCES), (first_index, 10_000, SOURCES)],
+    "git": [(rebases, 1_000, SOURCES), (new_worktrees, 10_000, SOURCES)],
+    "rules": [(guarded_calls, 9_800, SOURCES)],
+    "large": [
+        *((work, 1_000, 50_000) for work in (recalls, commits)),
+        *((work, 100_000, SOURCES) for work in (recalls, prompts, commits)),
+    ],
+    "peers": [],
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
+    add("--only", nargs="+", choices=PARTS, help="the parts to run; by default, all but `large`")
     add("--data", type=Path, help="a folder with corpus.jsonl; else made-up text")
     add("--peers", type=Path, help="the npm prefix that holds qmd and mulch")
-    add(
-        "--large",
-        action="store_true",
-        help="only 50,000 source files, and a commit among 100,000 lessons",
-    )
-    add("--kept", type=Path, help="where to keep the store of 100,000 lessons between runs")
+    add("--kept", type=Path, help="a folder to keep the stores in, for runs with the same data")
     add(
         "--beside", type=Path, help="another installation's git-reflect, to time in turns with ours"
     )
     args = parser.parse_args()
     data, prefix, kept = (path and path.resolve() for path in (args.data, args.peers, args.kept))
-    programs = ["git-reflect", *([str(args.beside.absolute())] if args.beside else [])]
+    parts = args.only or [part for part in PARTS if part != "large"]
+    programs = {"ours": Path(sys.executable).with_name("git-reflect")}
+    programs |= {"beside": args.beside.absolute()} if args.beside else {}
     print(machine())
-    with scratch() as folder:
+    with scratch() as temporary:
+        folder = kept or temporary
+        folder.mkdir(exist_ok=True)
 
-        def stores(size: int, sources: int = SOURCES, kept: Path | None = None) -> list[Store]:
-            places = (kept, kept and kept.with_name(f"{kept.name}-beside"))
-            pairs = zip(places, programs, strict=False)
-            return [Store(folder, data, size, sources, *pair) for pair in pairs]
+        @cache
+        def stores(size: int, sources: int) -> list[Store]:
+            return [
+                Store(folder / f"{name}-{size}-{sources}", data, size, sources, program)
+                for name, program in programs.items()
+            ]
 
         beside = ["Times the other"] if args.beside else []
         table("Work", "Times the baseline", "ms / baseline ms", *beside, "Notes")
-        if args.large:
-            everyday(stores(1_000, sources=50_000))
-            everyday(stores(100_000))
-            return
-        small = stores(1_000)
-        everyday(small)
-        idle = partial(Store.agent_hook, event=IDLE)
-        measure(small, "agent hook with nothing to do", idle, 2 * ROUNDS)
-        note = "against the same rebase with no hooks"
-        report("a 50-commit rebase", list(map(rebase, small)), note)
-        large = stores(10_000)
-        cold_hook(large)
-        everyday(large)
-        label = f"first recall in a new worktree, {large[0].label}"
-        measure(large, label, Store.new_worktree, 5, 0)
-        guarded_calls(large)
-        searches(stores(100_000, kept=kept))
-        beside_peers(small[0], prefix)
+        for work, size, sources in (each for part in parts for each in PARTS[part]):
+            work(stores(size, sources))
+        if "peers" in parts:
+            beside_peers(stores(1_000, SOURCES)[0], prefix)
 
 
 if __name__ == "__main__":
