@@ -19,7 +19,7 @@ from benchmarks import peers
 from benchmarks.stores import Row, read_lines, run, scratch, write_lesson
 from benchmarks.timing import against_python, row, table, timed
 from reflectgit.git.repo import Repo
-from reflectgit.lesson.library import Library
+from reflectgit.lesson.library import Library, Served
 from reflectgit.search import semantic
 from reflectgit.search.recall import Question, recall
 from reflectgit.search.semantic import Meaning
@@ -75,7 +75,8 @@ def abstention(
     def top_three(needed: list[str]) -> Callable[..., Search]:
         smaller = copy(library)
         others = [entry for entry in chance.sample(lessons, size) if entry.id not in needed]
-        smaller.served = ([library.by_id[id_.lower()] for id_ in needed] + others)[:size]
+        drawn = ([library.by_id[id_.lower()] for id_ in needed] + others)[:size]
+        smaller.served = Served(range(len(drawn)), drawn.__getitem__)
         return partial(ours, smaller, meaning, 3)
 
     kept: Scores = []

@@ -212,11 +212,8 @@ def count_repeated(repo: Repo, sentences: Sequence[str], rules: Collection[Rule]
 
 
 def _says_the_same(sentence: str, title: str) -> bool:
-    from reflectgit.search import similarity, terms
+    from reflectgit.search import similarity
 
-    def statement(text: str) -> similarity.Statement:
-        plain = re.sub("instead of|rather than", "", similarity.without_polarity(text))
-        return similarity.statement(text, frozenset(terms.of_text(plain)), frozenset())
-
-    one, other = statement(sentence), statement(title)
+    choosing = "instead of|rather than"
+    one, other = (similarity.statement(text, ignoring=choosing) for text in (sentence, title))
     return jaccard(one.title, other.title) >= similarity.NEAR and not one.opposes(other)

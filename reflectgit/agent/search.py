@@ -46,7 +46,7 @@ def search(repo: Repo, text: str, limit: int) -> list[Passage]:
                 postings[term][len(passages)] = held[term]
             passages.append(Passage(*about, when, speaker, spoken))
             lengths.append(sum(held.values()))
-    scores = Scorer(query, postings, lengths, terms.EVERYDAY).scores()
+    scores = Scorer(query, postings, lengths, len(lengths)).scores()
     hits = (each._replace(score=s) for each, s in zip(passages, scores, strict=True) if s)
     return heapq.nlargest(limit, hits, key=lambda hit: hit.score)
 

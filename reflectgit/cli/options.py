@@ -54,6 +54,7 @@ def open_library(args: Args, *, warn_of_problems: bool = True, private: bool = T
         from reflectgit.git import revisions
 
         library = Library.of_commit(repo, revisions.resolve(repo, args.branch))
+        library.patience = library.patience._replace(progress=progress)
     else:
         library = Library.of_work_tree(repo, private=private, progress=progress)
     if warn_of_problems and library.problems:

@@ -1,29 +1,27 @@
-"""The post-commit hook: queue what pre-commit could not see."""
+"""The post-commit hook: queue what pre-commit could not see, and keep the commit's lessons safe."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
 
 from reflectgit.base.console import Console
+from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
+from reflectgit.base.limits import FILE_BYTES
 from reflectgit.base.text import plural
 from reflectgit.commit import staging
-from reflectgit.git import diff, messages, revisions
+from reflectgit.git import diff, messages, objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.records import pending, record_files
+from reflectgit.records import pending, record_files, self_report
 from reflectgit.records.model import Record, SelfReport
-from reflectgit.records.self_report import (
-    has_report,
-    outbox_summary,
-    read_report_lines,
-    read_trailers,
-)
 from reflectgit.risks import gate
 from reflectgit.risks.model import Blobs, blobs_of
 from reflectgit.store import config, outbox, state
 from reflectgit.store.hook_runtime import PREFIX
-from reflectgit.store.settings import Settings
 
 _NEW_WORK = ("commit", "commit (initial)", "commit (amend)", "revert")
-_KEPT_FOLDERS = (LESSONS, EVENTS, HYPOTHESES, GOALS)
 
 
 def run(repo: Repo, console: Console) -> None:
@@ -34,7 +32,7 @@ def run(repo: Repo, console: Console) -> None:
         action = revisions.last_action(repo) or _guess_action(repo, commit)
         if action in _NEW_WORK:
             loaded.require_known_format()
-            lines = _after_new_work(repo, loaded.settings, commit, action)
+            lines = _after_new_work(repo, commit, action)
         else:
             lines = _after_replay(repo, commit, action)
     console.show((PREFIX, line) for line in (*state.take_notices(repo), *lines))
@@ -46,7 +44,7 @@ def _guess_action(repo: Repo, commit: Commit) -> str:
     return "replay" if replayed else "commit"
 
 
-def _after_new_work(repo: Repo, settings: Settings, commit: Commit, action: str) -> list[str]:
+def _after_new_work(repo: Repo, commit: Commit, action: str) -> list[str]:
     """Queue the record and the lessons that the commit lacks. Returns the lines to show."""
     changes = diff.between(repo, (commit.parents or [repo.empty_tree])[0], commit.id)
     last = staging.read_journal(repo)
@@ -56,23 +54,20 @@ def _after_new_work(repo: Repo, settings: Settings, commit: Commit, action: str)
 
     is_merge = len(commit.parents) > 1
     is_revert = action == "revert" or bool(messages.reverted(commit.message))
-    trailers = read_trailers(commit.message)
-    report, complaint = read_report_lines(trailers.report if not replay else {})
+    trailers = self_report.read_trailers(commit.message)
+    report, complaint = self_report.read_report_lines(trailers.report if not replay else {})
     if not is_merge:
-        seen_by_us = last.record in in_commit or (replay and not is_revert) or repo.rebasing
-        _queue_record(repo, settings, commit, changes, report, seen_by_us)
+        was_seen = last.record in in_commit or (replay and not is_revert) or repo.rebasing
+        _queue_record(repo, commit, changes, report, was_seen)
     gate.consume_acknowledgement(repo, changes)
 
     drafts = 0
     before = _replaced_by(repo, commit) if action == "commit (amend)" else None
-    if before or any(change.path.startswith(_KEPT_FOLDERS) for change in changes):
-        from reflectgit.commit import store_changes
-
-        store_changes.copy_written(repo, changes, is_own_work=not replay and not is_merge)
-        if before:
-            store_changes.settle_amended(repo, before, commit)
-        elif not is_merge:
-            drafts = store_changes.settle_deleted(repo, commit, changes, is_revert)
+    _copy_written(repo, changes, is_own_work=not replay and not is_merge)
+    if before:  # no commit shows what an amend took out as deleted
+        _let_go(repo, _deleted(diff.between(repo, before.id, commit.id), LESSONS))
+    elif not is_merge:
+        drafts = _settle_deleted(repo, commit, changes, is_revert)
     if trailers.lessons:
         from reflectgit.commit import message_lessons
 
@@ -88,7 +83,7 @@ def _after_new_work(repo: Repo, settings: Settings, commit: Commit, action: str)
 def _after_replay(repo: Repo, commit: Commit, action: str) -> list[str]:
     """Queue the lessons typed into a replayed commit's message. Its change has a record."""
     typed = action.startswith("commit") or "reword" in repo.env.get("GIT_REFLOG_ACTION", "")
-    if not typed or not read_trailers(commit.message).lessons:
+    if not typed or not self_report.read_trailers(commit.message).lessons:
         return []
     from reflectgit.commit import message_lessons
 
@@ -98,7 +93,7 @@ def _after_replay(repo: Repo, commit: Commit, action: str) -> list[str]:
 
 
 def _waiting(repo: Repo) -> list[str]:
-    summary = outbox_summary(staging.items_for_commit(repo))
+    summary = self_report.outbox_summary(staging.items_for_commit(repo))
     where = "in the outbox for the next commit, or `git reflect commit`"
     return [f"{summary} waiting {where}"] if summary else []
 
@@ -111,25 +106,21 @@ def _replaced_by(repo: Repo, commit: Commit) -> Commit | None:
 
 
 def _queue_record(
-    repo: Repo,
-    settings: Settings,
-    commit: Commit,
-    changes: list[FileChange],
-    report: SelfReport | None,
-    seen_by_us: bool,
+    repo: Repo, commit: Commit, changes: list[FileChange], report: SelfReport | None, was_seen: bool
 ) -> None:
     blobs = blobs_of(changes)
     inherited = _drop_replaced(repo, commit, blobs)
     if not blobs and report is None:
         return
     own = list(record_files.added_by(repo, changes).values())
-    if report and any(has_report(record, report) for record in own):
+    if report and any(self_report.has_report(record, report) for record in own):
         report = None  # an amend repeats the message
     to_fold = [] if repo.rebasing else pending.pending_on(repo, blobs)
-    covered = (seen_by_us and (own or repo.rebasing)) or pending.cover(own, blobs)
+    covered = (was_seen and (own or repo.rebasing)) or pending.cover(own, blobs)
     earlier = [*inherited, *(queued.record for queued in to_fold)]
     if covered and not report and not to_fold and not any(record.report for record in inherited):
         return
+    settings = config.load(repo).settings
     risk, acked = config.risk_settings(repo, settings), gate.is_acknowledged(repo, changes)
     record = pending.new_record(repo, changes, risk, "post-commit", report, acknowledged=acked)
     if report:  # it adds to what the commit's own record says
@@ -154,3 +145,48 @@ def _drop_replaced(repo: Repo, commit: Commit, blobs: Blobs) -> list[Record]:
             outbox.give_up(repo, item, "its commit was replaced")
             dropped.append(record)
     return [record for record in dropped if record.touches(blobs)]
+
+
+def _copy_written(repo: Repo, changes: list[FileChange], is_own_work: bool) -> None:
+    """Keep a copy of the lessons that a commit adds, which may have been written by hand."""
+    lessons = [c for c in changes if c.path.startswith(f"{LESSONS}/") and c.status != "D"]
+    lessons = [c for c in lessons if c.path.lower().endswith((".md", ".markdown"))]
+    new = {c.path: c.blob for c in lessons if c.status == "A" and is_own_work}
+    changed = {c.path: c.blob for c in lessons if c.path not in new}
+    outbox.keep(repo, objects.read_files(repo, new, FILE_BYTES))
+    outbox.keep(repo, objects.read_files(repo, changed, FILE_BYTES), only_known=True)
+
+
+def _settle_deleted(repo: Repo, commit: Commit, changes: list[FileChange], is_revert: bool) -> int:
+    """Keep what a revert deleted only because its commit had carried it, and let the rest go.
+
+    The code was wrong, but what was learned may hold. Returns how many lessons became drafts.
+    """
+    lessons, others = _deleted(changes, LESSONS), _deleted(changes, EVENTS, HYPOTHESES, GOALS)
+    if not lessons and not others:
+        return 0
+    if not (is_revert or messages.deleted_by_revert(repo, commit.id, min(lessons | others))):
+        _let_go(repo, lessons)
+        return 0
+    for path, data in objects.read_files(repo, others, FILE_BYTES).items():
+        with suppress(ReflectError):
+            outbox.put(repo, "file", f"{repo.branch}\0{path}", data, target=path, committed=True)
+    from reflectgit.lesson.draft_files import save_again
+
+    contents = objects.read_files(repo, lessons, FILE_BYTES)
+    drafted = sum(bool(save_again(repo, *lesson)) for lesson in contents.items())
+    outbox.forget(repo, lessons)
+    return drafted
+
+
+def _let_go(repo: Repo, paths: Iterable[str]) -> None:
+    if gone := {path for path in paths if not os.path.lexists(repo.path(path))}:
+        outbox.forget(repo, gone)
+        for item in outbox.everything(repo, "lesson", "note"):
+            if item.target in gone:
+                outbox.give_up(repo, item, "a commit deleted it")
+
+
+def _deleted(changes: list[FileChange], *folders: str) -> dict[str, str]:
+    starts = tuple(f"{folder}/" for folder in folders)
+    return {c.path: c.old_blob for c in changes if c.status == "D" and c.path.startswith(starts)}

@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING
 from reflectgit.base.console import DIM, RED, YELLOW, Console, Styled
 from reflectgit.base.errors import NotIndexedError, Problem
 from reflectgit.base.layout import EVENTS, LESSONS, REFLECTIONS, STORE, in_store
+from reflectgit.base.limits import FILE_BYTES
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.commit import staging
 from reflectgit.commit.amending import is_amend
 from reflectgit.commit.staging import Journal
 from reflectgit.git import diff, objects, revisions, worktree
+from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.lesson.catalog import Catalog
+from reflectgit.lesson.entry import Entry, Parser
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.view import problems, warnings
 from reflectgit.records import pending, record_files
@@ -27,7 +30,7 @@ from reflectgit.risks import gate
 from reflectgit.risks.gate import judge
 from reflectgit.risks.model import Blobs, blobs_of, fingerprint
 from reflectgit.rules.rule_book import RuleBook, unpaused
-from reflectgit.store import config, counts, credential_scan, outbox
+from reflectgit.store import config, counts, credential_scan, files, outbox
 from reflectgit.store.hook_runtime import PREFIX, contained, reminder_of_drafts, start_in_background
 
 if TYPE_CHECKING:
@@ -59,6 +62,19 @@ class _Attempt:
     def catalog(self) -> Catalog:
         return Catalog(self.repo)
 
+    @cached_property
+    def amended(self) -> Commit | None:
+        """The commit that this one will replace, unless that is a merge."""
+        head = revisions.read_commit(self.repo, self.repo.head) if is_amend(self.repo) else None
+        return head if head and len(head.parents) < 2 else None
+
+    @cached_property
+    def whole(self) -> list[FileChange]:
+        """All that the commit will change, with what the amended one did."""
+        if not self.amended:
+            return self.changes
+        return diff.staged(self.repo, (self.amended.parents or [self.repo.empty_tree])[0])
+
 
 def allows(repo: Repo, console: Console) -> bool:
     """Decide whether the commit may go on and, if so, add to it what it should carry."""
@@ -89,10 +105,7 @@ def allows(repo: Repo, console: Console) -> bool:
                 change_id = fingerprint(blobs_of(attempt.changes))
                 counts.add_violations(repo, broken, change_id, attempt.verdict.risk.surface)
     with step():
-        if any(change.path.startswith(LESSONS) for change in attempt.changes):
-            from reflectgit.commit.store_changes import damaged_rules
-
-            console.show(problems(damaged_rules(repo, attempt.changes), PREFIX))
+        console.show(problems(_damaged_rules(repo, attempt.changes), PREFIX))
     with step():
         _show_lessons(attempt, console, skip=broken)
     if attempt.gated and not attempt.verdict.passes:
@@ -136,9 +149,7 @@ def _violations(attempt: _Attempt) -> list["Violation"]:
     from reflectgit.rules import changes
     from reflectgit.rules.model import Scope
 
-    whole = attempt.changes
-    if book.has("require_change") and (amended := _amended(repo)):
-        whole = diff.staged(repo, amended.parents[0] if amended.parents else repo.empty_tree)
+    whole = attempt.whole if book.has("require_change") else attempt.changes
     found = changes.violations(repo, book.guards(), attempt.changes, Scope(repo), whole=whole)
     return unpaused(repo, found)
 
@@ -158,6 +169,31 @@ def _show_violations(violations: list["Violation"], console: Console) -> None:
         console.say("  ", Styled(violation.id, YELLOW), f"  {title}")
     if rest := violations[_SHOWN_VIOLATIONS:]:
         console.say(PREFIX, f"and {plural(len(rest), 'more violation')}")
+
+
+def _damaged_rules(repo: Repo, changes: list[FileChange]) -> list[Problem]:
+    """Name each changed lesson that can no longer be read, or that loses a rule to a mistake."""
+    parser, found = Parser(repo), []
+    changed = [c for c in changes if c.path.startswith(f"{LESSONS}/") and c.status in "MR"]
+    _, had_rules, _ = parser.of_blobs({change.path: change.old_blob for change in changed})
+    blobs = {change.path: change.blob for change in changed}
+    for old in (entry for entry in had_rules if entry.has_rules):
+        new = Entry(parser, old.path, blobs[old.path], "repo", "repo")
+        if new.summary.may_have_lost_rule:
+            outcome = "Its rules hold as they were last committed whole, until it is mended"
+            mistakes = new.problems
+        elif (is_lost := set(old.lesson.rules) - set(new.lesson.rules)) or (
+            dict(old.lesson.narrowing).keys() - dict(new.lesson.narrowing).keys()
+        ):
+            from reflectgit.lesson.lesson_file import likely_mistakes
+
+            outcome = f"So this commit {'takes a rule away' if is_lost else 'widens a rule'}"
+            text = files.decode(objects.read_blobs(repo, [new.blob], FILE_BYTES)[new.blob])
+            mistakes = likely_mistakes(new.path, text, new.lesson)
+        else:
+            continue
+        found += [mistake._replace(message=f"{mistake.message}. {outcome}") for mistake in mistakes]
+    return found
 
 
 def _show_lessons(attempt: _Attempt, console: Console, skip: list[str]) -> None:
@@ -194,7 +230,7 @@ def _stage(attempt: _Attempt, broken: list[str], console: Console) -> None:
         return
     items = staging.without_damaged(repo, _items_to_stage(attempt))
     # What was queued from the amended commit itself waits: its message may yet change.
-    if amended := _amended(repo):
+    if amended := attempt.amended:
         items = [i for i in items if i.kind in ("note", "edit") or i.commit != amended.id]
     staging.back_up(repo, items)
     texts = staging.copies_of(repo, items)
@@ -205,7 +241,7 @@ def _stage(attempt: _Attempt, broken: list[str], console: Console) -> None:
         if adopted := _adopt_leftovers(repo, blobs):
             texts[adopted[0]] = None
             covering.append(adopted[1])
-        record, journal = _record(attempt, amended, covering, broken)
+        record, journal = _record(attempt, covering, broken)
         if record and pending.is_wanted(attempt.config.settings.capture.records, record):
             path, data = record_files.as_file(record)
             if path not in {change.path for change in attempt.changes}:
@@ -254,23 +290,17 @@ def _items_to_stage(attempt: _Attempt) -> list[outbox.OutboxItem]:
     return [item for item in staging.items_for_commit(attempt.repo) if item.target not in staged]
 
 
-def _amended(repo: Repo) -> Commit | None:
-    """Return the commit that this one will replace, unless that is a merge."""
-    head = revisions.read_commit(repo, repo.head) if is_amend(repo) else None
-    return head if head and len(head.parents) < 2 else None
-
-
 def _record(
-    attempt: _Attempt, amended: Commit | None, covering: list[Record], broken: list[str]
+    attempt: _Attempt, covering: list[Record], broken: list[str]
 ) -> tuple[Record | None, Journal]:
     """Describe the commit, unless the `covering` records do. The journal says what that replaces.
 
     An amended commit gets one record of all that it will hold, in place of those that it had.
     """
-    repo, changes, verdict = attempt.repo, attempt.changes, attempt.verdict
-    to_fold = [] if repo.rebasing else pending.pending_on(repo, blobs_of(changes))
+    repo, changes, verdict = attempt.repo, attempt.whole, attempt.verdict
+    to_fold = [] if repo.rebasing else pending.pending_on(repo, blobs_of(attempt.changes))
     old: dict[str, Record] = {}
-    if amended:
+    if amended := attempt.amended:
         before = diff.of_commit(repo, amended.id)
         old = {
             path: record
@@ -279,7 +309,6 @@ def _record(
         }
         late = [item for item in outbox.waiting(repo, "record") if item.commit == amended.id]
         to_fold = [*pending.queued(late), *to_fold]
-        changes = diff.staged(repo, amended.parents[0] if amended.parents else repo.empty_tree)
         is_needed = bool(blobs_of(changes))
     else:
         is_news = bool(to_fold) or not pending.cover(covering, blobs_of(changes))

@@ -17,7 +17,7 @@ from reflectgit.base.ids import blob_id
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import LESSONS, REFLECTIONS, STORE
 from reflectgit.base.text import one_line
-from reflectgit.git import diff, holders, objects, revisions, worktree
+from reflectgit.git import diff, objects, revisions, worktree
 from reflectgit.git.change import FileChange
 from reflectgit.git.process import path_list
 from reflectgit.git.repo import Repo
@@ -216,7 +216,7 @@ def replace_record(repo: Repo, path: str, record: Record) -> None:
 
 def give_up_outdated(repo: Repo) -> None:
     """Give up the items about uncommitted work that no longer exists."""
-    has_stash = cache(lambda: bool(revisions.lookup(repo, holders.STASH)))
+    has_stash = cache(lambda: bool(revisions.lookup(repo, revisions.STASH)))
 
     def may_be_stashed(item: outbox.OutboxItem) -> bool:
         return time.time() - item.time < _STASHED_DAYS * dates.DAY and has_stash()

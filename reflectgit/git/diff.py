@@ -45,11 +45,6 @@ _BINARY_ENDINGS = words("""
 _CONTROLS = bytes([*range(1, 9), *range(14, 27), *range(28, 32)])
 
 
-class Line(NamedTuple):
-    number: int
-    text: str
-
-
 class ChangedLine(NamedTuple):
     """An added line, numbered in the new file, or a removed one, numbered in the old file."""
 
@@ -60,7 +55,7 @@ class ChangedLine(NamedTuple):
     hunk: int = 0  # shared by the lines that replace one another
 
 
-AddedLines = dict[str, list[Line]]
+AddedLines = dict[str, list[ChangedLine]]
 
 
 def staged(repo: Repo, base: str = "", pathspecs: Sequence[str] = ()) -> list[FileChange]:
@@ -146,10 +141,7 @@ def added_lines(
     """Collect each path's new lines, up to a number that nobody typed."""
     changed = changed_lines(repo, changes, commits, on_disk=on_disk)
     added = groupby((line for line in changed if line.added), lambda line: line.change.path)
-    return {
-        path: [Line(line.number, line.text) for line in islice(lines, _LONG_FILE_LINES)]
-        for path, lines in added
-    }
+    return {path: list(islice(lines, _LONG_FILE_LINES)) for path, lines in added}
 
 
 def with_large_counted(

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from reflectgit.git import objects, revisions, worktree
 from reflectgit.git.repo import Repo
+from reflectgit.git.revisions import STASH
 
-STASH = "refs/stash"
 _BRANCHES = ("refs/heads/", "refs/remotes/")
 
 

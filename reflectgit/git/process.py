@@ -27,8 +27,7 @@ def run_git(args: tuple[str, ...], cwd: str, env: dict[str, str], stdin: bytes =
     """Run git to its end, whatever its exit status."""
     with Process(args, cwd, env) as git:
         git.send(stdin, last=True)
-        stdout = b"".join(iter(git.chunk, b""))
-        return git.wait()._replace(stdout=stdout)
+        return git.result()
 
 
 def failure(args: tuple[str, ...], done: Done) -> GitError:
@@ -87,6 +86,11 @@ class Process(io.RawIOBase):
     def chunk(self, size: int = CHUNK_BYTES) -> bytes:
         """Return the next piece of the output, which is empty at its end."""
         return self._pipes.read(size) if self._pipes else b""
+
+    def result(self) -> Done:
+        """Read the output to its end."""
+        stdout = b"".join(iter(self.chunk, b""))
+        return self.wait()._replace(stdout=stdout)
 
     def wait(self) -> Done:
         """Close git's input and output, which ends it, and return how it ended."""

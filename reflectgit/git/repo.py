@@ -100,9 +100,13 @@ class Repo:
 
     def stream(self, *args: str) -> BufferedReader:
         """Open long output as a file. If git fails, reading to the end raises `GitError`."""
+        return BufferedReader(self.start(*args), CHUNK_BYTES)
+
+    def start(self, *args: str) -> Process:
+        """Have git work, with no input, while we do something else."""
         git = Process(args, self.root, self.env)
         git.send(b"", last=True)
-        return BufferedReader(git, CHUNK_BYTES)
+        return git
 
     def ask(self, *args: str) -> str:
         """Return the answer to a question, which is empty if git has none."""
@@ -161,7 +165,10 @@ class Repo:
     @cached_property
     def branch(self) -> str:
         """The current branch, or the one being rebased. Empty on a detached HEAD."""
-        ref = self.ask("symbolic-ref", "-q", "HEAD")
+        ref = _small_file(os.path.join(self.git_dir, "HEAD")).removeprefix("ref: ")
+        # Mostly it names a file that holds the commit, which spares a hook a run of git.
+        if not self.head or _small_file(os.path.join(self.common_dir, ref)) != self.head:
+            ref = self.ask("symbolic-ref", "-q", "HEAD")
         for folder in ("rebase-merge", "rebase-apply"):
             if not ref and self.has_state(f"{folder}/head-name"):
                 with open(os.path.join(self.git_dir, folder, "head-name"), "rb") as file:

@@ -9,6 +9,7 @@ from reflectgit.base.errors import ReflectError
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 
+STASH = "refs/stash"
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 

@@ -135,7 +135,7 @@ class Catalog:
         key = ids.digest(folder.path)
         saved: Any = cache.load(self.repo, "files", key) or ("", [], [], [], set(), [])
         if not folder.fingerprint or saved[0] != folder.fingerprint:
-            saved = self._refresh(folder, parser, *saved[1:5])
+            saved = self._refresh(folder, parser, saved)
             if saved[1]:
                 cache.save(self.repo, "files", saved, key)
         _, names, _, blobs, with_rules, complaints = saved
@@ -149,16 +149,9 @@ class Catalog:
         self.with_rules += [entries[name] for name in sorted(with_rules)]
         return list(entries.values())
 
-    def _refresh(
-        self,
-        folder: "_Folder",
-        parser: "Parser",
-        old_names: list[str],
-        old_stamps: list[int],
-        old_blobs: list[str],
-        had_rules: set[str],
-    ) -> tuple[Any, ...]:
+    def _refresh(self, folder: "_Folder", parser: "Parser", saved: Any) -> tuple[Any, ...]:
         """Open the files whose stamps have changed, and note what a quick look has to check."""
+        _, old_names, old_stamps, old_blobs, had_rules, _ = saved
         listing = folder.listing
         before = dict(zip(zip(old_names, old_stamps, strict=True), old_blobs, strict=True))
         blobs, watched, complaints = [], dict(listing.folders), list(listing.complaints)

@@ -14,7 +14,7 @@ from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import config, files, places, state
+from reflectgit.store import files, places, state
 
 # No source, a conversation, a commit's `Lesson:` line, `resolve` or `debrief`.
 _OWN_SOURCE = r"$|\w+ session |commit message$|violation |execution "
@@ -22,6 +22,8 @@ _OWN_SOURCE = r"$|\w+ session |commit message$|violation |execution "
 
 def save(repo: Repo, id_: str, title: str, text: str, path: str = "") -> str:
     """Write a draft, and return its file. `path` is its place below `lessons/`, if it has one."""
+    from reflectgit.store import config  # a prompt only reads the drafts
+
     config.load(repo).require_known_format()
     file = places.private(repo, "drafts", path)
     if not path or os.path.lexists(file):

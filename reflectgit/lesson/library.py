@@ -1,5 +1,6 @@
 """The lessons that one work tree or commit shows: which are served, and what their feedback adds up to."""
 
+import functools
 import marshal
 import time
 from array import array
@@ -7,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import cached_property
 from itertools import groupby
 from math import inf
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.errors import NotIndexedError, Problem, ReflectError
@@ -77,15 +78,16 @@ class Patience(NamedTuple):
 
     is_endless: bool = True  # or, as in a hook, it is a few lessons
     deadline: float = 0.0  # or, as at a prompt, what can be done by this time
+    progress: Progress = quietly  # how the wait is shown
 
     def require_time_for(self, lessons: int) -> None:
         if not self.is_endless and lessons > (_MOST_BY_DEADLINE if self.deadline else HOOK_LESSONS):
             raise NotIndexedError
 
-    def pace(self, entries: Iterable[Entry], seconds: float = inf) -> Iterator[Entry]:
+    def pace(self, label: str, entries: list[Entry], seconds: float = inf) -> Iterator[Entry]:
         """Yield lessons to work through. A hook with no deadline has `seconds` for them."""
         deadline = inf if self.is_endless else self.deadline or time.time() + seconds
-        for entry in entries:
+        for entry in self.progress(label, entries):
             if time.time() > deadline:
                 raise NotIndexedError
             yield entry
@@ -119,7 +121,7 @@ class Library:
                 (self.broken if entry.broken else readable).append(entry)
                 self.problems += entry.problems if entry.summary.faults else ()
         self.problems.sort()
-        self._readable: Sequence[Entry] = readable
+        self._readable: Iterable[Entry] = readable
 
     @classmethod
     def of_work_tree(
@@ -137,10 +139,10 @@ class Library:
         A lesson that this clone wrote and that has vanished is first brought back as a draft.
         """
         catalog = catalog or Catalog(repo, private=private)
-        patience = Patience(wait_for_index, deadline)
-        library = cls._of_catalog(catalog, patience, progress)
+        patience = Patience(wait_for_index, deadline, progress)
+        library = cls._of_catalog(catalog, patience)
         if catalog.private and rescued(repo, library.by_path):
-            library = cls._of_catalog(Catalog(repo), patience, progress)
+            library = cls._of_catalog(Catalog(repo), patience)
         library.patience = patience
         return library
 
@@ -174,11 +176,11 @@ class Library:
         return {key: entries for key, entries in by_key.items() if entries[1:]}
 
     @cached_property
-    def served(self) -> Sequence[Entry]:
+    def served(self) -> "Served":
         """The lessons that are not retired, superseded or held for approval."""
         active = [e for e in self.entries if not (e.summary.retired or e.summary.held)]
-        superseded = self.superseded
-        return [e for e in active if e.key not in superseded] if superseded else active
+        served = [e for e in active if e.key not in self.superseded] if self.superseded else active
+        return Served(range(len(served)), served.__getitem__)
 
     @cached_property
     def conventions(self) -> list[Entry]:
@@ -274,78 +276,66 @@ class Library:
         return events.by_subject(self.events)
 
     @classmethod
-    def _of_catalog(cls, catalog: Catalog, patience: Patience, progress: Progress) -> "Library":
+    def _of_catalog(cls, catalog: Catalog, patience: Patience) -> "Library":
         """Use the cached library if it was made from these very files, or else make one."""
         repo, name = catalog.repo, "all" if catalog.private else "team"
         parser, key = Parser(repo), _key_of(catalog)
-        if key and (saved := cache.load(repo, "library", name)) and saved[0] == key:
-            return cls(repo)._restore(parser, *saved)
+        if key and (saved := cache.load(repo, "library", name)) and saved["key"] == key:
+            return cls(repo)._restore(parser, saved)
         patience.require_time_for(catalog.size - cache.count(repo, "summary"))
         found = catalog.read(parser)
-        unparsed = progress("Reading lessons", parser.unparsed(found))
         try:
-            for entry in patience.pace(unparsed, _HOOK_SECONDS):
+            for entry in patience.pace("Reading lessons", parser.unparsed(found), _HOOK_SECONDS):
                 parser.part_of("summary", entry)
         finally:
             parser.save({entry.blob for entry in found})
         library = cls(repo, "", found, catalog.problems)
         if found and (key := _key_of(catalog)):
-            library.served = Served(key, library.served)
-            cache.save(repo, "library", library._as_columns(key), name)
+            library.served.key = key
+            cache.save(repo, "library", library._as_columns(), name)
         return library
 
-    def _as_columns(self, key: str) -> tuple[Any, ...]:
+    def _as_columns(self) -> dict[str, Any]:
         """Flatten the library into a few long values, which load far quicker than many short ones."""
         entries = [*self.entries, *self.broken]
         numbers = {entry: number for number, entry in enumerate(entries)}
         runs = groupby(entries, lambda entry: (entry.origin, entry.store, entry.is_waiting))
-        return (
-            key,
-            [(len(list(run)), *whose) for whose, run in runs],
-            "\0".join(entry.path for entry in entries),
-            bytes.fromhex("".join(entry.blob for entry in entries)),
-            marshal.dumps([entry.key for entry in self.entries]),
-            array("i", map(numbers.__getitem__, self.served)).tobytes(),
-            marshal.dumps(_by_anchor(self.served)),
-            [numbers[entry] for entry in self.conventions],
-            (len(self.entries), self.superseded, list(map(tuple, self.problems))),
-        )
+        return {
+            "key": self.served.key,
+            "runs": [(len(list(run)), *whose) for whose, run in runs],
+            "paths": "\0".join(entry.path for entry in entries),
+            "blobs": bytes.fromhex("".join(entry.blob for entry in entries)),
+            "keys": marshal.dumps([entry.key for entry in self.entries]),
+            "served": array("i", map(numbers.__getitem__, self.served)).tobytes(),
+            "anchors": marshal.dumps(self.served.by_anchor),
+            "conventions": [numbers[entry] for entry in self.conventions],
+            "facts": (len(self.entries), self.superseded, list(map(tuple, self.problems))),
+        }
 
-    def _restore(
-        self,
-        parser: Parser,
-        key: str,
-        runs: list[tuple[int, Origin, str, bool]],
-        joined_paths: str,
-        blobs: bytes,
-        keys: bytes,
-        served: bytes,
-        by_anchor: bytes,
-        conventions: list[int],
-        facts: tuple[int, dict[str, str], list[Any]],
-    ) -> "Library":
+    def _restore(self, parser: Parser, saved: dict[str, Any]) -> "Library":
         """Take the place of `_as_columns`. An entry is made only when it is asked for."""
-        paths, made = joined_paths.split("\0"), dict[int, Entry]()
-        width = len(blobs) // len(paths)
+        runs, blobs = saved["runs"], saved["blobs"]
+        paths = functools.cache(lambda: saved["paths"].split("\0"))
+        size = parser.expected = sum(run[0] for run in runs)
+        width = len(blobs) // size
 
+        @functools.cache
         def entry(number: int) -> Entry:
-            if number not in made:
-                blob, end = blobs[number * width : (number + 1) * width].hex(), 0
-                whose = next(run[1:] for run in runs if number < (end := end + run[0]))
-                made[number] = Entry(parser, paths[number], blob, *whose)
-            return made[number]
+            blob, end = blobs[number * width : (number + 1) * width].hex(), 0
+            whose = next(run[1:] for run in runs if number < (end := end + run[0]))
+            return Entry(parser, paths()[number], blob, *whose)
 
-        parser.expected = len(paths)
         parser.saves_at_once = True
-        readable, self.superseded, problems = facts
+        readable, self.superseded, problems = saved["facts"]
         self.problems = list(map(Problem._make, problems))
-        self.broken = list(map(entry, range(readable, len(paths))))
-        self._readable = _Lazy(range(readable), entry)
-        self.served = Served(key, _Lazy(memoryview(served).cast("i"), entry), by_anchor)
-        self.conventions = list(map(entry, conventions))
+        self.broken = list(map(entry, range(readable, size)))
+        self._readable = map(entry, range(readable))
+        self.served = Served(memoryview(saved["served"]).cast("i"), entry)
+        self.served.key, self.served.packed_anchors = saved["key"], saved["anchors"]
+        self.conventions = list(map(entry, saved["conventions"]))
         self.has_drafts = any(origin == "draft" for _, origin, *_ in runs)
-        self.by_id = _Lookup(lambda: marshal.loads(keys), entry)
-        self.by_path = _Lookup(lambda: paths, entry)
+        self.by_id = _Lookup(lambda: marshal.loads(saved["keys"]), entry)
+        self.by_path = _Lookup(paths, entry)
         return self
 
 
@@ -358,11 +348,14 @@ def rescued(repo: Repo, by_path: Mapping[str, Entry]) -> bool:
     return rescue(repo, by_path)
 
 
-class _Lazy(Sequence[Entry]):
-    """Entries that are made from their numbers."""
+class Served(Sequence[Entry]):
+    """Served lessons, made from their numbers. Two with one `key` are the same and in one order."""
 
     def __init__(self, numbers: Sequence[int], entry: Callable[[int], Entry]) -> None:
+        self.key = ""  # only a cached library has one
+        self.packed_anchors = b""
         self._numbers, self._entry = numbers, entry
+        self._handed_out: dict[Entry, int] = {}
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -370,38 +363,26 @@ class _Lazy(Sequence[Entry]):
     def __iter__(self) -> Iterator[Entry]:
         return map(self._entry, self._numbers)
 
-    @overload
-    def __getitem__(self, at: int) -> Entry: ...
-    @overload
-    def __getitem__(self, at: slice) -> list[Entry]: ...
-    def __getitem__(self, at: int | slice) -> Entry | list[Entry]:
-        if isinstance(at, slice):
-            return list(map(self._entry, self._numbers[at]))
-        return self._entry(self._numbers[at])
-
-
-class Served(_Lazy):
-    """Served lessons. Two with the same `key`, if they have one, are the same and in one order."""
-
-    def __init__(self, key: str, entries: Sequence[Entry], by_anchor: bytes = b"") -> None:
-        super().__init__(range(len(entries)), self._hand_out)
-        self.key, self._entries, self._by_anchor = key, entries, by_anchor
-        self._handed_out: dict[Entry, int] = {}
+    def __getitem__(self, at: int) -> Entry:  # type: ignore[override]  # it takes no slice
+        self._handed_out[entry := self._entry(self._numbers[at])] = at
+        return entry
 
     @cached_property
     def by_anchor(self) -> dict[str, list[int]]:
         """Map each anchored file, folder or glob to the indexes of its lessons."""
-        return marshal.loads(self._by_anchor) if self._by_anchor else _by_anchor(self._entries)
+        if self.packed_anchors:
+            return dict(marshal.loads(self.packed_anchors))
+        numbers: dict[str, list[int]] = {}
+        for number, entry in enumerate(self):
+            for anchor in entry.anchors if entry.is_anchored else ():
+                numbers.setdefault(PASSAGES if anchor.narrow else anchor.path, []).append(number)
+        return numbers
 
     def index_of(self, entry: Entry) -> int | None:
-        """Find an entry. One that was taken from here is found without making the others."""
+        """Find an entry. One that was taken by its index is found without making the others."""
         if entry not in self._handed_out and len(self._handed_out) < len(self):
-            self._handed_out = {each: at for at, each in enumerate(self._entries)}
+            self._handed_out = {each: at for at, each in enumerate(self)}
         return self._handed_out.get(entry)
-
-    def _hand_out(self, at: int) -> Entry:
-        self._handed_out[entry := self._entries[at]] = at
-        return entry
 
 
 class _Lookup(Mapping[str, Entry]):
@@ -427,14 +408,6 @@ class _Lookup(Mapping[str, Entry]):
 
 def _key_of(catalog: Catalog) -> str:
     return catalog.key and ids.digest(repr((catalog.key, catalog.off_disk)))
-
-
-def _by_anchor(served: Iterable[Entry]) -> dict[str, list[int]]:
-    numbers: dict[str, list[int]] = {}
-    for number, entry in enumerate(served):
-        for anchor in entry.anchors if entry.is_anchored else ():
-            numbers.setdefault(PASSAGES if anchor.narrow else anchor.path, []).append(number)
-    return numbers
 
 
 def _likely_id(entry: Entry) -> str:

@@ -77,7 +77,7 @@ class Round:
         self._paths = [path for change in current.changes for path in change.paths]
         commits = revisions.range_of(repo, current.commit.id) if current.commit else None
         self._added = diff.added_lines(repo, current.changes, commits, on_disk=current.on_disk)
-        texts = [*self._paths, *(text for lines in self._added.values() for _, text in lines)]
+        texts = [*self._paths, *(line.text for lines in self._added.values() for line in lines)]
         terms = {word.lower() for text in texts for word in re.findall(_WORD, text)}
         # The words that call for the adversarial questions.
         self.triggers = sorted(filter(_TRIGGER.fullmatch, terms)) if current.changes[1:] else []
@@ -221,7 +221,7 @@ def _missing_paths(added: diff.AddedLines, tree: Tree) -> list[str]:
     """List the paths that new lines name and that exist neither from the root nor beside their file."""
     missing = set()
     for path, lines in added.items():
-        for name in {name for _, text in lines for name in _NAMED_PATH.findall(text)}:
+        for name in {name for line in lines for name in _NAMED_PATH.findall(line.text)}:
             is_address = re.match(r"[\w-]+(?:\.[\w-]+)+/", name)
             beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
             if not is_address and not tree.has(beside) and not tree.has(name):

@@ -9,7 +9,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import cache
 from itertools import groupby
 from math import hypot, log, sqrt
@@ -19,11 +19,11 @@ from reflectgit.anchors.locator import HOOK_SECONDS, Applying, Locator, anchored
 from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.globs import is_glob, matches
 from reflectgit.base.layout import in_store
-from reflectgit.base.progress import Progress, quietly
 from reflectgit.git.objects import WITHOUT_RECORDS
+from reflectgit.git.process import Process, git_text
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.library import Library, Served
+from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor
 from reflectgit.store import counts
 from reflectgit.store.hook_runtime import start_in_background
@@ -44,6 +44,7 @@ _PROSE_AND_DATA = (
 
 # The anchored lines or symbol changed; the file; a folder or glob; or the rest of their file.
 Closeness = Literal["passage", "file", "folder", "nearby"]
+_Place = tuple[Closeness, str]  # with the file
 
 # What an anchor is worth, and how many lessons may share it before that is divided among them.
 _WORTH: dict[Closeness, tuple[float, int]] = {
@@ -118,13 +119,18 @@ def of_diff(
     return Change(list(edits.values()), commits.base if commits else repo.head)
 
 
-def rank(
-    library: Library, locator: Locator, change: Change, progress: Progress = quietly
-) -> list[Fit]:
+def rank(library: Library, locator: Locator, change: Change) -> list[Fit]:
     """List the lessons that pass the gate or are anchored to the change's files, best first."""
-    applying = anchored_to(library.served, [edit.path for edit in change.edits], locator)
-    fits = {fit.entry: fit for fit in _by_anchors(library, locator, change, applying)}
-    for worded in _by_words(library, change.edits, list(fits), progress):
+    by_path = {edit.path: edit for edit in change.edits}
+    applying = anchored_to(library.served, list(by_path), locator)
+    # Reading the history takes about as long as matching the words, so git does it meanwhile.
+    has_history = change.base and applying
+    with _recent_commits(library.repo, change.base) if has_history else nullcontext() as log:
+        places = {match.entry: _closest(locator, match, by_path) for match in applying}
+        by_words = _by_words(library, change.edits, list(places))
+        commits = Counter(git_text(log.result().stdout).split("\0") if log else ())
+    fits = {fit.entry: fit for fit in _by_anchors(library, change, places, commits)}
+    for worded in by_words:
         if anchored := fits.get(worded.entry):
             stronger = max(worded, anchored, key=lambda fit: fit.relevance)
             both = hypot(worded.relevance, anchored.relevance)
@@ -167,12 +173,12 @@ def _is_code(path: str) -> bool:
     return not path.lower().endswith(_PROSE_AND_DATA)
 
 
-def _recent_commits(repo: Repo, base: str) -> Counter[str]:
-    """Count, for each path, how many of the latest commits changed it."""
+def _recent_commits(repo: Repo, base: str) -> Process:
+    """Start listing the paths that each of the latest commits changed."""
     listing = ("-c", "log.showRoot=false", "log", f"-{_RECENT_COMMITS}", "--no-merges", "-z")
     plainly = ("--format=", "--name-only", "--no-renames", "--no-show-signature", "--no-relative")
     every_commit = ("--full-history", "--sparse", base, "--", *WITHOUT_RECORDS)
-    return Counter(repo.ask(*listing, *plainly, *every_commit).split("\0"))
+    return repo.start(*listing, *plainly, *every_commit)
 
 
 def _file_edit(path: str, changed: "Iterable[ChangedLine]") -> FileEdit:
@@ -187,14 +193,11 @@ def _file_edit(path: str, changed: "Iterable[ChangedLine]") -> FileEdit:
 
 
 def _by_anchors(
-    library: Library, locator: Locator, change: Change, applying: Sequence[Applying]
+    library: Library, change: Change, places: dict[Entry, _Place], commits: Counter[str]
 ) -> Iterable[Fit]:
-    by_path = {edit.path: edit for edit in change.edits}
-    places = {match.entry: _closest(locator, match, by_path) for match in applying}
     sharing = Counter(places.values())
-    has_history = change.base and applying
-    commits = _recent_commits(library.repo, change.base) if has_history else Counter()
-    anchored = _count_anchored(library.served) if has_history else 0
+    anchored = len(set().union(*library.served.by_anchor.values())) if commits else 0
+    width = len({edit.path for edit in change.edits}) // _FILES_PER_COMMIT
 
     @cache
     def commits_on(anchor: str) -> int:
@@ -208,28 +211,20 @@ def _by_anchors(
         if change.base and closeness != "passage":  # a file's commits say little about one function
             paths = {anchor.path for anchor in entry.anchors}
             # Each further anchor, like a change to many files, is one more way to meet by chance.
-            busy = sum(map(commits_on, paths)) + len(paths) - 1 + len(by_path) // _FILES_PER_COMMIT
+            busy = sum(map(commits_on, paths)) + len(paths) - 1 + width
             crowd = max(crowd, anchored * busy / _BUSY_COMMITS)
         worth, room = _WORTH[closeness]
         yield Fit(entry, path, worth * min(1, room / crowd), is_anchored=True)
 
 
-def _count_anchored(entries: Sequence[Entry]) -> int:
-    if isinstance(entries, Served):
-        return len(set().union(*entries.by_anchor.values()))
-    return sum(entry.is_anchored for entry in entries)
-
-
-def _closest(
-    locator: Locator, match: Applying, by_path: Mapping[str, FileEdit]
-) -> tuple[Closeness, str]:
+def _closest(locator: Locator, match: Applying, by_path: Mapping[str, FileEdit]) -> _Place:
     entry, found = match.entry, []
     for anchor in entry.anchors:
         if edit := by_path.get(locator.path_now(entry, anchor)) or by_path.get(anchor.path):
             found.append((_closeness(locator, entry, anchor, edit), edit.path))
     # A rule's folder says where it holds, not what it is about, and it speaks when it is broken.
     wide: Closeness = "nearby" if entry.has_rules else "folder"
-    fallback: tuple[Closeness, str] = ("file" if match.exact else wide, match.path)
+    fallback: _Place = ("file" if match.exact else wide, match.path)
     return max(found, key=lambda place: _WORTH[place[0]], default=fallback)
 
 
@@ -250,7 +245,7 @@ def _closeness(locator: Locator, entry: Entry, anchor: Anchor, edit: FileEdit) -
 
 
 def _by_words(
-    library: Library, changed: Sequence[FileEdit], anchored: Sequence[Entry], progress: Progress
+    library: Library, changed: Sequence[FileEdit], anchored: Sequence[Entry]
 ) -> list[Fit]:
     """Match each file's edit on its own, since a whole diff shares words with every lesson."""
     written = [edit for edit in changed if edit.text.strip()][:_MOST_FILES]
@@ -258,22 +253,19 @@ def _by_words(
         return []
     from reflectgit.search import terms
     from reflectgit.search.index import Index
-    from reflectgit.search.ranking import Scorer, match_scored
+    from reflectgit.search.ranking import Matcher
 
     most = min(_EDIT_TERMS, _CHANGE_TERMS // len(written))
     best: dict[Entry, Fit] = {}
-    with closing(Index(library, progress)) as index:
-        postings = cache(index.postings)
+    with closing(Index(library)) as index:
         for edit in written:
             held = Counter(terms.of_text(edit.text[:_EDIT_CHARS]))
             telling = heapq.nlargest(most, held, key=lambda t: (t not in terms.EVERYDAY, held[t]))
             query = {term: held[term] for term in telling}
-            holders = {term: postings(term) for term in query}
-            scorer = Scorer(query, holders, index.lengths, terms.EVERYDAY, len(index))
             # Each further term is one more chance of a false match.
             bar = _WORDS_BAR * sqrt(log(max(len(query), _FEWEST_TERMS)))
             weight = (1 if _is_code(edit.path) else _PROSE_WEIGHT) / bar
-            found, _ = match_scored(index, scorer, None, _CONTENDERS, anchored)
+            found, _ = Matcher(index, query).best(_CONTENDERS, anchored)
             for entry, match in found.items():
                 fit = Fit(entry, edit.path, weight * match.relevance, match.words)
                 if entry not in best or fit.relevance > best[entry].relevance:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
-from reflectgit.search import semantic, similarity, terms
+from reflectgit.search import semantic, similarity
 
 # With all-MiniLM-L6-v2, one-line lessons that only share a subject reach a cosine of about 0.75.
 _SAME_MEANING = 0.8
@@ -25,10 +25,10 @@ def overlaps(
     indexes = [n for n, entry in enumerate(entries) if subjects is None or entry in subjects]
     if not indexes:
         return []
-    statements = [_statement(entry) for entry in entries]
+    statements = [similarity.statement(e.lesson.title, e.lesson.body) for e in entries]
     kinds = similarity.near_pairs(statements, indexes)
     if model := semantic.model(repo):  # it also finds the same thing in other words
-        model.learn(model.missing(entries))
+        model.learn(entries)
         for one, other in model.near_pairs(entries, indexes, _SAME_MEANING):
             opposed = statements[one].opposes(statements[other])
             kinds.setdefault((one, other), "contradiction" if opposed else "duplicate")
@@ -36,12 +36,3 @@ def overlaps(
         Overlap(kind, entries[one], entries[other], statements[one].rewords(statements[other]))
         for (one, other), kind in sorted(kinds.items())
     ]
-
-
-def _statement(entry: Entry) -> similarity.Statement:
-    lesson = entry.lesson
-    title, body = (
-        frozenset(terms.of_text(similarity.without_polarity(text)))
-        for text in (lesson.title, lesson.body)
-    )
-    return similarity.statement(lesson.title, title, body)

@@ -72,11 +72,12 @@ class Model:
     def missing(self, entries: Iterable[Entry]) -> list[Entry]:
         return [entry for entry in entries if entry.blob not in self.vectors]
 
-    def learn(self, entries: Sequence[Entry], progress: Progress = quietly) -> None:
+    def learn(self, entries: Iterable[Entry], progress: Progress = quietly) -> None:
+        missing = self.missing(entries)
         # One at a time: padded into a batch, a quantised model gives each text a different vector.
-        for done, entry in enumerate(progress("Embedding lessons", entries), 1):
+        for done, entry in enumerate(progress("Embedding lessons", missing), 1):
             self.vectors[entry.blob] = self.embed(entry.lesson.text).astype(np.float16).tobytes()
-            if self._repo and (done % _SAVE_EVERY == 0 or done == len(entries)):
+            if self._repo and (done % _SAVE_EVERY == 0 or done == len(missing)):
                 cache.save(self._repo, "vectors", self.vectors, self._key)
 
     def embed(self, text: str) -> Any:

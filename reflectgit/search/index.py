@@ -16,10 +16,9 @@ from itertools import chain
 from struct import pack
 from typing import Any, NamedTuple
 
-from reflectgit.base.progress import Progress, quietly
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import HOOK_LESSONS, Entry
-from reflectgit.lesson.library import Library, Served
+from reflectgit.lesson.library import Library
 from reflectgit.search import terms
 from reflectgit.search.whoosh_reader import SegmentReader
 from reflectgit.store import cache, places
@@ -52,9 +51,6 @@ class Holders:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def __iter__(self) -> Iterator[int]:
-        return iter(self.positions)
-
     def extend(self, positions: Sequence[int], counts: Sequence[float]) -> None:
         # `pack` converts numbers faster than the arrays themselves do.
         self.positions.frombytes(pack(f"{len(positions)}i", *positions))
@@ -77,10 +73,9 @@ class Index:
     length. For lessons that have a key, who is at each position is saved too.
     """
 
-    def __init__(self, library: Library, progress: Progress = quietly) -> None:
-        served = library.served
-        self._entries = served if isinstance(served, Served) else Served("", served)
-        self._patience, self._repo = library.patience, library.repo
+    def __init__(self, library: Library) -> None:
+        self._entries, self._patience, self._repo = library.served, library.patience, library.repo
+        self._postings: dict[str, Holders] = {}
         self._open: list[tuple[SegmentReader, int]] = []  # each with its first position
         self._places: list[tuple[str, int, int]] = []  # their names, stamps and first positions
         self._in_memory: dict[int, Counter[str]] = {}
@@ -90,7 +85,7 @@ class Index:
 
         key = self._entries.key
         if not (key and self._restore(cache.load(self._repo, "positions"), key)):
-            self._gather(progress)
+            self._gather()
             if key and not self._in_memory:
                 saved = key, self._places, self.numbers, self.lengths, self._hidden
                 cache.save(self._repo, "positions", saved)
@@ -116,7 +111,9 @@ class Index:
 
     def postings(self, term: str) -> Holders:
         """How often each visible lesson holds the term."""
-        holders = Holders()
+        if term in self._postings:
+            return self._postings[term]
+        holders = self._postings[term] = Holders()
         for reader, first in self._open:
             for positions, counts in reader.postings(term, first):
                 for position in self._hidden.intersection(positions) if self._hidden else ():
@@ -157,7 +154,7 @@ class Index:
                 return True
         return False
 
-    def _gather(self, progress: Progress) -> None:
+    def _gather(self) -> None:
         """Find each lesson in the segments, and index those that none holds."""
         visible: dict[str, int] = {}
         for number, entry in enumerate(self._entries):
@@ -170,15 +167,17 @@ class Index:
             with suppress(OSError), locked(places.private(self._repo, "locks", "index"), wait):
                 if missing := self._attach(visible):
                     try:
-                        self._extend(visible, missing, progress)
+                        self._extend(visible, missing)
                     finally:
                         missing = self._attach(visible)
-        unindexed = self._patience.pace(self._entries[n] for n in missing.values())
-        for number, entry in zip(missing.values(), unindexed, strict=True):
+        for number, entry in zip(missing.values(), self._paced(missing), strict=True):
             counts = terms.of_lesson(entry.lesson)
             self._in_memory[len(self.numbers)] = counts
             self.numbers.append(number)
             self.lengths.append(terms.length(counts))
+
+    def _paced(self, numbers: dict[str, int]) -> Iterator[Entry]:
+        return self._patience.pace("Indexing lessons", [self._entries[n] for n in numbers.values()])
 
     def _attach(self, visible: dict[str, int]) -> dict[str, int]:
         """Open the segments that hold visible lessons, and return the lessons that none holds."""
@@ -195,7 +194,7 @@ class Index:
             self.lengths[position] = 0
         return wanted
 
-    def _extend(self, visible: dict[str, int], missing: dict[str, int], progress: Progress) -> None:
+    def _extend(self, visible: dict[str, int], missing: dict[str, int]) -> None:
         """Index what is missing, with the visible lessons of the segments not worth keeping.
 
         Another branch's lesson that goes with such a segment is indexed again when next seen.
@@ -216,8 +215,7 @@ class Index:
             else:
                 kept.append(segment)
         self.close()
-        entries = progress("Indexing lessons", [self._entries[n] for n in batch.values()])
-        kept = [*reversed(kept), _build_segment(self._repo, self._patience.pace(entries))]
+        kept = [*reversed(kept), _build_segment(self._repo, self._paced(batch))]
         cache.save(self._repo, "segments", [tuple(segment) for segment in kept])
         folder = places.private(self._repo, "terms")
         for name in set(os.listdir(folder)) - {segment.name for segment in kept}:
@@ -240,7 +238,7 @@ def build_index(repo: Repo) -> None:
         library = Library.of_work_tree(repo)
         Index(library).close()
         if model := semantic.model(repo, for_hook=True):
-            model.learn(model.missing(library.served))
+            model.learn(library.served)
 
 
 def _is_whole(repo: Repo, segment: Segment) -> bool:

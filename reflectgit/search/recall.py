@@ -1,30 +1,24 @@
 """Find the lessons for a question, or for some files."""
 
 import heapq
-import time
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
-from itertools import compress
 from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.anchors.locator import HOOK_SECONDS, Locator, anchored_to
-from reflectgit.base import dates
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.limits import QUERY_CHARS
-from reflectgit.base.progress import Progress, quietly
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson, Located, entities_of, entity_key, stated_entities
 from reflectgit.search import ranking, semantic, terms
 from reflectgit.search.index import Index
-from reflectgit.search.ranking import Match, match_text
+from reflectgit.search.ranking import Match, Matcher
 from reflectgit.store import counts
 
 if TYPE_CHECKING:
     from reflectgit.search.by_change import Change
-
 else:  # a quoted type in a named tuple starts Python's compiler, for over a millisecond
     Change = object
 
@@ -56,10 +50,6 @@ class Question(NamedTuple):
     expand: bool = True
     change: Change | None = None  # what is being done to some of `paths`
     hides: Callable[[Entry], bool] | None = None
-
-    @property
-    def is_filtered(self) -> bool:
-        return any((self.skip, self.origins, self.tags, self.types, self.hides))
 
     def admits(self, entry: Entry) -> bool:
         if entry.id in self.skip or (self.origins and entry.origin not in self.origins):
@@ -94,41 +84,37 @@ class Link(NamedTuple):
     stated: bool  # by a relation or a listed entity, and not merely by a name in the text
 
 
-def recall(
-    library: Library,
-    question: Question,
-    progress: Progress = quietly,
-    meaning: semantic.Meaning | None = None,
-) -> Answer:
+def recall(library: Library, question: Question, meaning: semantic.Meaning | None = None) -> Answer:
     text = question.text or ""
     if len(text) > QUERY_CHARS:
         raise ReflectError(
             f"the query is over the limit of {QUERY_CHARS:,} characters", "Send a shorter one"
         )
-    query = terms.of_query(text)
+    query, hits = terms.of_query(text), []
     with Locator(library, budget=1e9 if library.patience.is_endless else HOOK_SECONDS) as locator:
-        by_files = _by_files(library, locator, question, progress)
+        by_files = _by_files(library, locator, question)
         on_files = list(filter(question.admits, by_files))
         matches: dict[Entry, Match] = {}
         total, suggestion = 0, ""
         if query and library.served:
-            matches, total, suggestion = _search(
-                library, question, query, on_files, progress, meaning
-            )
+            matches, total, suggestion = _search(library, question, on_files, meaning)
         listed = on_files
         if question.paths is None and question.text is None:
             admitted = filter(question.admits, library.served)
             listed = sorted(admitted, key=lambda e: (e.lesson.created, e.path), reverse=True)
-        pool = max(question.limit, _CONTENDERS)
         unmatched = [entry for entry in listed if entry not in matches]
-        hits = [_hit(library, locator, e, m, query, e in by_files) for e, m in matches.items()]
-        for entry in unmatched[:pool]:
+        for entry in unmatched[: max(question.limit, _CONTENDERS)]:
             match = by_files.get(entry, Match(0.0))
-            if match.score and not query:  # ranked by the change, exactly as a hook ranks
-                hits.append(Hit(entry, round(match.score, 6), locator.of(entry), match, {}))
-            else:  # a change's scores are on another scale than a text's
-                unscored = match._replace(score=0.0)
-                hits.append(_hit(library, locator, entry, unscored, query, entry in by_files))
+            # A change's scores are on another scale than a text's.
+            matches[entry] = match._replace(score=0.0) if query else match
+        for entry, match in matches.items():
+            anchors, boosts = locator.of(entry), {}
+            if query or not match.score:  # or else the change ranks it, exactly as in a hook
+                feedback, stale = library.feedback(entry), any(each.stale for each in anchors)
+                on_file = entry in by_files
+                boosts = ranking.boosts(entry, feedback, query, on_file=on_file, stale=stale)
+            score = round(match.score * prod(boosts.values()), 6)
+            hits.append(Hit(entry, score, anchors, match, boosts))
     # The sort is stable: among hits with no score, the order of `listed` stands.
     hits.sort(key=lambda hit: (-hit.score, hit.stale))
     hits = hits[: question.limit]
@@ -141,21 +127,17 @@ def related(library: Library, entry: Entry, limit: int = DEFAULT_LIMIT) -> list[
         return _neighbours(index, {e.key: e for e in library.served}, entry)[:limit]
 
 
-def look_up(
-    library: Library, question: Question, progress: Progress = quietly, by_meaning: bool = True
-) -> Answer:
+def look_up(library: Library, question: Question, by_meaning: bool = True) -> Answer:
     """Answer a person's question, with the local model if one is set up, and count the top hits as used."""
-    meaning = semantic.meaning(library, progress) if by_meaning else None
-    answer = recall(library, question, progress, meaning)
+    meaning = semantic.meaning(library) if by_meaning else None
+    answer = recall(library, question, meaning)
     if question.text or question.paths:
         used = (hit.entry.id for hit in answer.hits[:DEFAULT_LIMIT])
         counts.add(library.repo, "shown", used)
     return answer
 
 
-def _by_files(
-    library: Library, locator: Locator, question: Question, progress: Progress
-) -> dict[Entry, Match]:
+def _by_files(library: Library, locator: Locator, question: Question) -> dict[Entry, Match]:
     """Find the lessons for the files at hand: by the change if there is one, or for the gate."""
     paths = question.paths or ()
     if not (question.change or (question.strict and paths)):
@@ -165,29 +147,27 @@ def _by_files(
     change = (question.change or by_change.Change(())).with_files(paths)
     return {
         fit.entry: Match(fit.relevance, fit.words, fit.relevance)
-        for fit in by_change.rank(library, locator, change, progress)
+        for fit in by_change.rank(library, locator, change)
         if fit.is_relevant or not question.strict
     }
 
 
 def _search(
-    library: Library,
-    question: Question,
-    query: Counter[str],
-    on_files: list[Entry],
-    progress: Progress,
-    meaning: semantic.Meaning | None,
+    library: Library, question: Question, on_files: list[Entry], meaning: semantic.Meaning | None
 ) -> tuple[dict[Entry, Match], int, str]:
     """Give the best matches for the text, how many match in all, and a better spelling."""
     text, pool = question.text or "", max(question.limit, _CONTENDERS)
-    with closing(Index(library, progress)) as index:
+    query = terms.of_query(text)
+    with closing(Index(library)) as index:
         cosines = _cosines(index, meaning, text) if meaning else None
         # A lesson that was already shown still sets the standard, or each prompt would get the next.
         rivals = question._replace(skip=()) if question.strict else question
-        admits = rivals.admits if rivals.is_filtered else None
-        best, count = match_text(index, query, admits, pool, on_files, cosines, question.strict)
+        is_filtered = rivals.skip or rivals.origins or rivals.tags or rivals.types or rivals.hides
+        matcher = Matcher(index, query)
+        best, count = matcher.best(pool, on_files, rivals.admits if is_filtered else None, cosines)
+        matcher.weigh_passages(best, question.strict)
         if question.strict:
-            passing = _passing(best, query, len(index))
+            passing = ranking.passing(best, query, len(index))
             best = {e: m for e, m in best.items() if e in passing or e in on_files}
             best = {entry: match for entry, match in best.items() if question.admits(entry)}
             count = len(best)
@@ -205,20 +185,6 @@ def _search(
     return {entry: best[entry] for entry in order}, count + len(best) - before, suggestion
 
 
-def _passing(best: dict[Entry, Match], query: Counter[str], lessons: int) -> set[Entry]:
-    if all(match.relevance < 1 for match in best.values()):
-        return set()
-    scored = [
-        (match.score * (ranking.TAGGED if _is_tagged(entry, query) else 1), match.relevance)
-        for entry, match in best.items()
-    ]
-    return set(compress(best, ranking.passing(scored, lessons)))
-
-
-def _is_tagged(entry: Entry, query: Counter[str]) -> bool:
-    return not query.keys().isdisjoint(terms.of_text(" ".join(entry.lesson.tags)))
-
-
 def _expand(library: Library, index: Index, question: Question, best: dict[Entry, Match]) -> None:
     """Bring in the lessons one hop from the best ones: the cause, from the symptom."""
     seeds = heapq.nlargest(_SEEDS, best.items(), key=lambda item: item[1].score)
@@ -231,33 +197,13 @@ def _expand(library: Library, index: Index, question: Question, best: dict[Entry
                 best[entry] = own._replace(score=share, via=f"{seed.id}: {via}")
 
 
-def _hit(
-    library: Library,
-    locator: Locator,
-    entry: Entry,
-    match: Match,
-    query: Counter[str],
-    on_file: bool,
-) -> Hit:
-    anchors = locator.of(entry)
-    boosts = ranking.boosts(
-        library.feedback(entry),
-        dates.days_since(entry.lesson.created, time.time()),
-        tagged=_is_tagged(entry, query),
-        on_file=on_file,
-        stale=any(located.stale for located in anchors),
-        unreviewed=entry.origin == "draft",
-    )
-    return Hit(entry, round(match.score * prod(boosts.values()), 6), anchors, match, boosts)
-
-
 def _neighbours(index: Index, by_id: dict[str, Entry], entry: Entry) -> list[Link]:
     """List the lessons linked to one: stated links first, then those by the rarest entity."""
     lesson = entry.lesson
     listed = stated_entities(lesson)
     ranked = []
     for name in (*entities_of(lesson), entry.key):
-        positions = index.postings(terms.of_entity(name))
+        positions = index.postings(terms.of_entity(name)).positions
         if len(positions) > _MOST_HOLDERS + 1:
             continue
         holders = list(map(index.entry, positions))
@@ -288,12 +234,10 @@ def _relation(name: str, *lessons: Lesson) -> str:
 
 
 def _mentioning(index: Index, name: str) -> list[Entry]:
-    holders = [set(index.postings(term)) for term in terms.of_text(name)]
+    holders = [set(index.postings(term).positions) for term in terms.of_text(name)]
     positions = set.intersection(*holders) if holders else set()
-    candidates = map(
-        index.entry, sorted(positions, key=index.numbers.__getitem__)[: 4 * _MOST_HOLDERS]
-    )
-    return [entry for entry in candidates if name in entity_key(entry.lesson.text)]
+    first = sorted(positions, key=index.numbers.__getitem__)[: 4 * _MOST_HOLDERS]
+    return [entry for entry in map(index.entry, first) if name in entity_key(entry.lesson.text)]
 
 
 def _respelt(index: Index, query: str) -> str:
@@ -316,7 +260,7 @@ def _suggestion(index: Index, word: str) -> str:
     spellings = []
     for term in get_close_matches(stem, near, len(near) or 1, _SPELLING_LIKENESS - 0.1):
         # The index has stems, so the word itself comes from a lesson that uses it.
-        if holders := [index.entry(at) for at in index.postings(term)]:
+        if holders := [index.entry(at) for at in index.postings(term).positions]:
             tokens = terms.TOKEN.findall(min(holders, key=lambda entry: entry.path).lesson.text)
             spellings += [token.lower() for token in tokens if terms.of_text(token) == [term]]
     return next(iter(get_close_matches(word.lower(), spellings, 1, _SPELLING_LIKENESS)), "")

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.base import ids
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.progress import Progress, quietly
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
@@ -85,27 +84,22 @@ def model(repo: Repo, *, for_hook: bool = False) -> "Model | None":
     return Model(choice.weights, choice.tokenizer, repo, key)
 
 
-def meaning(
-    library: Library, progress: Progress = quietly, *, for_hook: bool = False
-) -> Meaning | None:
+def meaning(library: Library, *, for_hook: bool = False) -> Meaning | None:
     """Give the source of cosines, or `None` without a model. A hook never waits for many vectors."""
     embedder = model(library.repo, for_hook=for_hook)
     if embedder is None:
         return None
 
     def cosines(entries: Sequence[Entry], text: str) -> Sequence[float] | None:
-        missing = embedder.missing(entries)
-        if for_hook and len(missing) > _HOOK_EMBEDDINGS:
-            from reflectgit.store import hook_runtime
+        from reflectgit.store import error_log, hook_runtime
 
+        if for_hook and len(embedder.missing(entries)) > _HOOK_EMBEDDINGS:
             hook_runtime.start_in_background(library.repo, "index")
             return None
         try:
-            embedder.learn(missing, progress)
+            embedder.learn(entries, library.patience.progress)
             return embedder.cosines(entries, text)
         except ReflectError as error:
-            from reflectgit.store import error_log
-
             error_log.log(library.repo, "semantic", error)
             return None
 

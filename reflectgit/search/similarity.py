@@ -8,6 +8,7 @@ from math import ceil
 from typing import Literal, NamedTuple
 
 from reflectgit.base.text import jaccard
+from reflectgit.search import terms
 
 OverlapKind = Literal["duplicate", "contradiction"]
 Pair = tuple[int, int]  # two positions, the lower first
@@ -39,17 +40,15 @@ class Statement(NamedTuple):
         return bool(self.title - other.whole and other.title - self.whole)
 
 
-def statement(title: str, title_terms: frozenset[str], body_terms: frozenset[str]) -> Statement:
+def statement(title: str, body: str = "", ignoring: str = "") -> Statement:
+    """Read what a lesson or a sentence says. Words that match `ignoring` are no part of its title."""
+    title_terms, body_terms = _subject(re.sub(ignoring, "", title)), _subject(body)
     numbers = frozenset(re.findall(r"\b\d+(?:\.\d+)*", title))
     rejected = re.search(r"(?i)(?:\binstead of|\brather than|\bover|, not) (\S+)", title)
     option = rejected[1].strip("`.,").lower() if rejected else ""
     first_clause = re.split(r"[,;]| but | because ", title)[0]  # "Use uv, not pip" affirms
     negated = len(_NEGATION.findall(first_clause)) % 2 == 1
     return Statement(title_terms, title_terms | body_terms, negated, numbers, option)
-
-
-def without_polarity(text: str) -> str:
-    return _EMPHASIS.sub(" ", _NEGATION.sub(" ", re.sub(r"(?i)\b\w+n['\u2019]t\b", " ", text)))
 
 
 def near_pairs(statements: Sequence[Statement], subjects: Iterable[int]) -> dict[Pair, OverlapKind]:
@@ -71,13 +70,19 @@ def near_pairs(statements: Sequence[Statement], subjects: Iterable[int]) -> dict
     return pairs
 
 
+def _subject(text: str) -> frozenset[str]:
+    """Collect the terms of what a text is about, without those that say yes or no to it."""
+    text = _NEGATION.sub(" ", re.sub(r"(?i)\b\w+n['\u2019]t\b", " ", text))
+    return frozenset(terms.of_text(_EMPHASIS.sub(" ", text)))
+
+
 def _sharing_rare_terms(sets: list[frozenset[str]], wanted: set[int]) -> Iterator[tuple[int, int]]:
     """Yield the near sets, comparing only those that share several of their rarest terms."""
     frequency = Counter(chain.from_iterable(sets))
     ranks = {term: rank for rank, (term, _) in enumerate(reversed(frequency.most_common()))}
     prefixes = [
-        sorted(map(ranks.__getitem__, terms))[: len(terms) - _overlap(terms) + _RARE_IN_COMMON]
-        for terms in sets
+        sorted(map(ranks.__getitem__, held))[: len(held) - _overlap(held) + _RARE_IN_COMMON]
+        for held in sets
     ]
     holders: dict[int, list[int]] = defaultdict(list)
     # Each is compared with those that are in `holders` by then, so the wanted ones go in last.
@@ -92,6 +97,6 @@ def _sharing_rare_terms(sets: list[frozenset[str]], wanted: set[int]) -> Iterato
             holders[rank].append(index)
 
 
-def _overlap(terms: frozenset[str]) -> int:
+def _overlap(held: frozenset[str]) -> int:
     """The fewest that a near set shares."""
-    return ceil(round(NEAR * len(terms), 6))
+    return ceil(round(NEAR * len(held), 6))

@@ -60,3 +60,22 @@ def test_a_copy_takes_the_remotes_hash_function(in_process, monkeypatch, theirs,
     copy = remote.fetch_tip(str(in_process / "../copy"), str(in_process / "../team"), print)
     assert copy.hash_name == theirs
     assert copy.fields("ls-tree", "--name-only", "-z", remote.TIP) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("steps", "branch"),
+    [
+        ("git switch -qc topic/a", "topic/a"),
+        ("git switch -qc packed; git pack-refs --all", "packed"),
+        ("git switch -q --detach", ""),
+        ("git switch -q --orphan unborn", "unborn"),
+        (
+            "git branch real; git symbolic-ref refs/heads/alias refs/heads/real; "
+            "git symbolic-ref HEAD refs/heads/alias",
+            "real",
+        ),
+    ],
+)
+def test_the_branch_is_the_one_that_git_names(in_process, unhooked, steps, branch):
+    in_process.sh(f"git commit -qm A --allow-empty; {steps}")
+    assert Repo().branch == branch

@@ -58,7 +58,7 @@ def run_recall(args: Args, console: Output) -> None:
         expand=not args.no_graph,
         change=change,
     )
-    answer = look_up(library, question, options.progress, by_meaning=not args.no_semantic)
+    answer = look_up(library, question, by_meaning=not args.no_semantic)
     if args.json:
         console.json(view.to_json(library, answer, args.explain))
     else:

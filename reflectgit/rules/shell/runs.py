@@ -25,7 +25,7 @@ class Run(NamedTuple):
     folder: str
     # The runs that must have succeeded for this one to start, as a set of bits by their position.
     after: int = 0
-    wrappers: "tuple[Run, ...]" = ()  # those that it runs behind, outermost first
+    wrappers: tuple["Run", ...] = ()  # those that it runs behind, outermost first
     assignments: tuple[str, ...] = ()  # each `NAME=VALUE` that the line sets for it
     text: str = ""  # its input, or the patch or message in a file that it names, if that is known
 
