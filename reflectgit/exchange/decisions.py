@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from reflectgit.base.text import clip, one_line, without_fences, words
 from reflectgit.exchange import english, outline, reading
-from reflectgit.exchange.reading import SUPERSEDED, Found, Reading, SourceFile
+from reflectgit.exchange.reading import SUPERSEDED, Found, Page, Reading, SourceFile
 from reflectgit.lesson import draft_files
 from reflectgit.lesson.model import Entity
 from reflectgit.lesson.titles import plain
@@ -90,11 +90,6 @@ class _Status(NamedTuple):
     text: str = ""  # as it was written, if a reader has to see it
 
 
-class _Step(NamedTuple):
-    withheld: str
-    line: str
-
-
 def read(source: SourceFile) -> Reading:
     page = reading.page(source.text())
     name = os.path.basename(source.name)
@@ -103,16 +98,12 @@ def read(source: SourceFile) -> Reading:
         return
     stem = os.path.splitext(name)[0]
     title, body = page.headed(stem.replace("-", " "))
-    yield _decision(source, 0, title, body, page.fields, _numbers(stem)[:1])
+    yield _decision(source, title, Page(page.fields, body, 0), _numbers(stem)[:1])
 
 
-def _log(source: SourceFile, page: reading.Page) -> Reading:
+def _log(source: SourceFile, page: Page) -> Reading:
     above = {path[-1]: path[:-1] for path, _ in outline.sections(page.body) if path}
-    titles = [
-        head
-        for head in above
-        if head.level < outline.BOLD_LEVEL and not re.match(_PART_HEADING, head.text)
-    ]
+    titles = [head for head in above if not (head.is_label or re.match(_PART_HEADING, head.text))]
     if titles and titles[0].level == 1 and not re.match(_NUMBERED, titles[0].text):
         titles = titles if any(head.level == 1 for head in titles[1:]) else titles[1:]
     # A heading that is only a date or "Accepted" groups the decisions below it.
@@ -128,15 +119,13 @@ def _log(source: SourceFile, page: reading.Page) -> Reading:
         elif not re.match(_ASIDE, head.text):
             group = "".join(head.text for head in above[head][-1:] if _is_group(head.text))
             stated = {"status": _status_above(above[head]), "date": group}
-            yield _decision(source, line, head.text, body, stated)
+            yield _decision(source, head.text, Page(stated, body, line))
 
 
 def _status_above(headings: Sequence[outline.Block]) -> str:
     """Find the nearest heading that is a status, such as "Rejected ideas"."""
-    texts = (heading.text for heading in reversed(headings) if heading.level > 1)
-    return next(
-        (text for text in texts if _read_status("", text).withheld and len(text.split()) < 4), ""
-    )
+    short = (h.text for h in reversed(headings) if h.level > 1 and len(h.text.split()) < 4)
+    return next((text for text in short if _read_status("", text).withheld), "")
 
 
 def _is_group(heading: str) -> bool:
@@ -158,35 +147,26 @@ def _listed(source: SourceFile, text: str, first_line: int) -> Reading:
                 lesson = reading.statement(block.text[dated.end() if dated else 0 :])
                 day = dated[1].strip("([") if dated else group
                 stated = {"date": day, "status": _status_above(headings)}
-                yield _decision(source, block.line, lesson.title, lesson.body, stated)
+                yield _decision(source, lesson.title, Page(stated, lesson.body, block.line))
 
 
 def _rows(source: SourceFile, table: outline.Block) -> Reading:
-    names, *rows = (
-        [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().strip("|"))]
-        for row in table.raw.split("\n")
-    )
+    lines = (line.strip().strip("|") for line in table.raw.split("\n"))
+    names, *rows = ([cell.strip() for cell in re.split(r"(?<!\\)\|", line)] for line in lines)
     for line, row in enumerate(rows[1:], table.line + 2):
         cells = {name.strip("*").lower(): cell for name, cell in zip(names, row, strict=False)}
         label = cells.pop("id", "") or cells.pop("#", "")
         title = cells.pop("title", "") or cells.pop("decision", "") or max(row, key=len)
         body = "\n\n".join(f"{name.capitalize()}: {cell}" for name, cell in cells.items() if cell)
-        yield _decision(source, line, f"{label}. {title}" if label else title, body, {})
+        yield _decision(source, f"{label}. {title}" if label else title, Page({}, body, line))
 
 
-def _decision(
-    source: SourceFile,
-    line: int,
-    title: str,
-    body: str,
-    stated: Mapping[str, Any],
-    named: Sequence[int] = (),
-) -> Found:
-    """Read one decision. `stated` is its front matter, and `named` the number in its file's name."""
-    page = reading.Page(stated, body, line)
+def _decision(source: SourceFile, title: str, page: Page, named: Sequence[int] = ()) -> Found:
+    """Read one decision. A whole file's is at line 0, and `named` is the number in its name."""
+    stated, body, line = page
     in_front = (reading.text(stated[key]) for key in stated if re.fullmatch(_STATUS_LABEL, key))
     latest = _read_status(body, next(in_front, ""))
-    typed, body = _take("status", page.body)
+    typed, body = _take("status", body)
     date, body = _take("date", body)
     tags, body = _take("tags", body)
     in_title = re.search(_DATE, title)
@@ -296,10 +276,8 @@ def _as_markdown(tag: re.Match[str]) -> str:
 def _in_tables(text: str) -> Iterator[str]:
     """Yield the cell beside the word "Status", or the column below it."""
     for table in re.findall(r"(?m)(?:^.*\|.*\n?)+", text):
-        rows = [
-            [cell.strip("*_: ") for cell in row.strip("|> ").split("|")]
-            for row in table.splitlines()
-        ]
+        lines = (line.strip("|> ") for line in table.splitlines())
+        rows = [[cell.strip("*_: ") for cell in line.split("|")] for line in lines]
         rows = [row for row in rows if "".join(row).strip("-")]
         for number, row in enumerate(rows):
             columns = (n for n, cell in enumerate(row) if re.fullmatch(_STATUS_LABEL, cell, re.I))
@@ -323,23 +301,23 @@ def _latest(typed: str) -> _Status:
     if not steps or re.search(_TEMPLATE, text):
         return _Status(warning=_UNREAD, text=shown) if re.search(r"\w", text) else _Status()
     # "Accepted, pending the rollout" is accepted.
-    decided = [step for step in steps if step.withheld != _UNDECIDED]
+    decided = [(reason, line) for reason, line in steps if reason != _UNDECIDED]
     withheld, line = (decided or steps)[-1]
     if withheld not in ("", _UNDECIDED) and _is_partial(line):
         return _Status(warning=IN_PART, text=shown)
     return _Status(withheld, text=shown if re.search(r"(?i)\bamended\b", text) else "")
 
 
-def _steps(text: str) -> list[_Step]:
-    """List the statuses that a record has had, oldest first."""
+def _steps(text: str) -> list[tuple[str, str]]:
+    """List a record's statuses, oldest first: why each leaves it out, and the line that says so."""
     steps = [
-        _Step(reason, line)
+        (reason, line)
         for line in text.split("\n")
         for part in re.split(r"[,;:(]|\. |→|-+>|=>| - |\b(?:then|but|now|later)\b", line)
         if (reason := _reason(part)) is not None
     ]
-    if all(re.search(_DAY, step.line) for step in steps):
-        steps.sort(key=lambda step: re.findall(_DAY, step.line)[0])
+    if all(re.search(_DAY, line) for _, line in steps):
+        steps.sort(key=lambda step: re.findall(_DAY, step[1])[0])
     return steps
 
 

@@ -95,12 +95,19 @@ def at(repo: Repo, typed: str, format_name: Format | None = None) -> _Sources:
 def memories(repo: Repo) -> _Sources:
     """Find what agents have noted about this project, in any of its work trees."""
     roots = tuple(worktree.roots(repo))
-    for client, folder, owner in _memory_folders(repo, roots):
+    project = _Project(repo, roots)
+    named = [("claude", each, os.path.basename(each), "") for each in claude.project_folders()]
+    named += (("gemini", each, slug(path), path) for path, each in gemini.project_folders().items())
+    for client, folder, name, path in sorted(named, key=lambda each: len(each[2])):
+        memory = os.path.realpath(os.path.join(folder, "memory"))
+        owner = project.owner(folder, name, path) if os.path.isdir(memory) else "another"
         if owner == "ours":
-            yield from _of_client(client, _folder(repo, folder, "memory"))
-        else:
+            yield from _of_client(client, _folder(repo, memory, "memory"))
+        elif owner == "unsure":
             detail = "If it is this project's, import it by its path"
-            yield Skip(folder, "may be another project's memory", detail)
+            yield Skip(memory, "may be another project's memory", detail)
+    if moved := claude.moved_memory():
+        yield from _of_client("claude", _folder(repo, os.path.realpath(moved), "memory"))
     codex = os.path.join(protocol.load("codex").home(), "memories", "MEMORY.md")
     yield from _of_client("codex", _folder(repo, codex, "memory"), personal=True, roots=roots)
     for root in roots:
@@ -160,11 +167,9 @@ def _folder(repo: Repo, folder: str, format_name: Format | None) -> _Sources:
 
 def _listed(repo: Repo, source: SourceFile) -> SourceFile | Skip:
     """Resolve a file, and skip any link but one to Markdown in the same tree."""
-    real = os.path.realpath(source.file)
-    linked = (
-        places.first_link(repo.root, source.name) if source.inside else os.path.islink(source.file)
-    )
-    is_safe = source.inside and is_within(real, [repo.root]) and real.endswith(MARKDOWN)
+    real, inside = os.path.realpath(source.file), source.inside
+    linked = places.first_link(repo.root, source.name) if inside else os.path.islink(source.file)
+    is_safe = inside and is_within(real, [repo.root]) and real.endswith(MARKDOWN)
     if linked and (not is_safe or is_within(real, [repo.common_dir])):
         return Skip(source.shown, _LINK)
     if not os.path.isfile(real):
@@ -191,23 +196,6 @@ def _walk(start: str) -> Iterator[str]:
         links = [name for name in inner if os.path.islink(os.path.join(folder, name))]
         inner[:] = sorted(set(inner) - {".git", "node_modules", ".venv", ".obsidian", ".trash"})
         yield from (os.path.join(folder, name) for name in sorted(names + links))
-
-
-def _memory_folders(repo: Repo, roots: Sequence[str]) -> Iterator[tuple[str, str, _Owner]]:
-    """Yield each folder that is, or may be, this project's, after its client's name."""
-    project = _Project(repo, roots)
-    named = [
-        ("claude", folder, os.path.basename(folder), "") for folder in claude.project_folders()
-    ]
-    named += [
-        ("gemini", folder, slug(path), path) for path, folder in gemini.project_folders().items()
-    ]
-    for client, folder, name, path in sorted(named, key=lambda each: len(each[2])):
-        memory = os.path.join(folder, "memory")
-        if os.path.isdir(memory) and (owner := project.owner(folder, name, path)) != "another":
-            yield client, os.path.realpath(memory), owner
-    if moved := claude.moved_memory():
-        yield "claude", os.path.realpath(moved), "ours"
 
 
 class _Project:

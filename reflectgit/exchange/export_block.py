@@ -10,7 +10,7 @@ from reflectgit.base.text import as_empty_lines, clip, code_span, one_line, plur
 from reflectgit.clients.note_markers import disarmed
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import CONFIDENCES, Lesson, LessonType, Located
+from reflectgit.lesson.model import CONFIDENCES, LessonType, Located
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety.credentials import without_credentials
 
@@ -22,7 +22,6 @@ _MARKER = re.compile(
     r"(?ms)^ {0,3}(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}).*?\n {0,3}(?P=fence)"
     rf"|(?:^|(?<=\A\ufeff))[ \t]*(?P<marker>{START}|{END})(?=[ \t]*\r?$)"
 )
-
 
 # In the order of what it costs an agent not to know them.
 _SECTIONS: dict[LessonType, str] = {
@@ -57,16 +56,6 @@ class Layout(NamedTuple):
 LAYOUTS = {"block": Layout(4_000, 200, False), "memory": Layout(24_000, 700, True)}
 
 
-class _BlockEntry(NamedTuple):
-    lesson: Lesson
-    anchors: Sequence[Located]
-    draft: bool
-
-    @property
-    def is_stale(self) -> bool:
-        return any(anchor.stale for anchor in self.anchors)
-
-
 def bounds(text: str) -> tuple[int, int] | None:
     """Where the block starts and ends, with its markers, or `None` if there is none."""
     markers = [match for match in _MARKER.finditer(text) if match["marker"]]
@@ -81,20 +70,19 @@ def bounds(text: str) -> tuple[int, int] | None:
 
 
 def with_block(text: str, inside: str) -> str:
-    """Replace the block, or append one that ends its line only if the text did."""
-    newline = "\r\n" if "\r\n" in text else "\n"
+    """Replace the block, or append one that ends its line only if the text did.
+
+    With nothing `inside`, a block that is there is taken out.
+    """
+    newline, old = "\r\n" if "\r\n" in text else "\n", bounds(text)
     block = f"{START}\n{inside}\n{END}".replace("\n", newline)
-    if old := bounds(text):
-        return text[: old[0]] + block + text[old[1] :]
-    if not text.lstrip("\ufeff"):
+    if not old and not text.lstrip("\ufeff"):
         return text + block + newline
-    return text + newline + (block + newline if text.endswith("\n") else newline + block)
-
-
-def without_block(text: str) -> str:
-    if not (old := bounds(text)):
-        return text
+    if not old:
+        return text + newline + (block + newline if text.endswith("\n") else newline + block)
     before, after = text[: old[0]], text[old[1] :]
+    if inside:
+        return before + block + after
     if not after:
         return re.sub(r"(?:\r?\n){1,2}\Z", "", before)
     return re.sub(r"(?<=\n)\r?\n\Z", "", before) + re.sub(r"\A[ \t]*\r?\n", "", after)
@@ -108,30 +96,32 @@ def blanked(text: str) -> str:
 def content(library: Library, entries: list[Entry], layout: Layout) -> tuple[str, list[str]]:
     """Write the best lessons that fit, and count the rest. Return their ids too."""
     budget, excerpt, sectioned = layout
-    total, items = len(entries), _best(library, entries, budget // _SHORTEST_LINE)
+    total, best = len(entries), _best(library, entries, budget // _SHORTEST_LINE)
+    with Locator(library) as locator:
+        anchors = {entry: locator.of(entry) for entry in best}
+    stale = {entry for entry in best if any(anchor.stale for anchor in anchors[entry])}
+    best.sort(key=lambda entry: (entry.origin == "draft", not entry.lesson.always, entry in stale))
     room = budget - len(with_block("", "")) - len(_HEAD) - len(_omitted(total)) - 3
     chosen: dict[str, list[str]] = {}
     ids = []
-    for item in items:
-        line = _line(item, excerpt)
-        section = _ALWAYS if item.lesson.always else _SECTIONS[item.lesson.type]
+    for entry in best:
+        line = _line(entry, anchors[entry], excerpt)
+        section = _ALWAYS if entry.lesson.always else _SECTIONS[entry.lesson.type]
         heading = f"\n### {section}\n" if sectioned else ""
         opening = len(heading) + 1 if sectioned and heading not in chosen else 0
         if len(line) + opening >= room:
-            line = _line(item, 0)
+            line = _line(entry, anchors[entry], 0)
         if len(line) + opening < room:
             room -= len(line) + opening + 1
             chosen.setdefault(heading, []).append(line)
-            ids.append(item.lesson.id)
+            ids.append(entry.lesson.id)
     order = [f"\n### {name}\n" for name in (_ALWAYS, *_SECTIONS.values())] if sectioned else [""]
-    listed = [
-        line for heading in order if heading in chosen for line in (heading, *chosen[heading])
-    ]
+    listed = [line for head in order if head in chosen for line in (head, *chosen[head])]
     omitted = ["", _omitted(total - len(ids))] if total > len(ids) else []
     return "\n".join((_HEAD, *listed, *omitted)), ids
 
 
-def _best(library: Library, entries: list[Entry], most: int) -> list[_BlockEntry]:
+def _best(library: Library, entries: list[Entry], most: int) -> list[Entry]:
     """Rank lessons by the repository alone, so that two people export the same block."""
     kinds = list(_SECTIONS)
 
@@ -148,12 +138,7 @@ def _best(library: Library, entries: list[Entry], most: int) -> list[_BlockEntry
         )
 
     newest = sorted(entries, key=lambda entry: (entry.lesson.created, entry.id), reverse=True)
-    with Locator(library) as locator:
-        items = [
-            _BlockEntry(entry.lesson, locator.of(entry), entry.origin == "draft")
-            for entry in sorted(newest, key=rank)[:most]
-        ]
-    return sorted(items, key=lambda item: (item.draft, not item.lesson.always, item.is_stale))
+    return sorted(newest, key=rank)[:most]
 
 
 def cleaned(text: str) -> str:
@@ -165,12 +150,12 @@ def _omitted(count: int) -> str:
     return f'{plural(count, "more lesson")} did not fit. Search all: `git reflect recall "WORDS"`.'
 
 
-def _line(item: _BlockEntry, excerpt: int) -> str:
-    lesson = item.lesson
-    anchors = sorted(item.anchors, key=lambda anchor: not anchor.stale)[:_SHOWN_ANCHORS]
+def _line(entry: Entry, located: Sequence[Located], excerpt: int) -> str:
+    lesson = entry.lesson
+    anchors = sorted(located, key=lambda anchor: not anchor.stale)[:_SHOWN_ANCHORS]
     facts = (
         f"id {clip(lesson.id, 64)}",
-        *(["unreviewed draft"] if item.draft else []),
+        *(["unreviewed draft"] if entry.origin == "draft" else []),
         *map(_place, anchors),
         *(in_words(rule, lesson._replace(anchors=())) for rule in lesson.rules[:_SHOWN_RULES]),
         *(["more rules"] if lesson.rules[_SHOWN_RULES:] else []),
@@ -196,7 +181,6 @@ def _place(anchor: Located) -> str:
 
 def _inert(line: str) -> str:
     """Escape what could end the block, hide what follows, or make a client read an `@file`."""
-    line = (
-        disarmed(reveal(cleaned(line), also="\n")).replace("<!--", "<! --").replace("-->", "-- >")
-    )
+    line = disarmed(reveal(cleaned(line), also="\n"))
+    line = line.replace("<!--", "<! --").replace("-->", "-- >")
     return re.sub(_CODE_SPAN_OR_MARK, lambda found: found[0] if found[1] else f"\\{found[0]}", line)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from glob import escape, glob
 from typing import Literal, NamedTuple
 
 from reflectgit.authoring import drafts, edit
@@ -12,20 +13,22 @@ from reflectgit.base.encoding import Decoded, encoded, exactly
 from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError, UsageError
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import LESSONS, MARKDOWN
-from reflectgit.base.text import plural
-from reflectgit.exchange import export_block, export_skills
-from reflectgit.exchange.reading import SCHEMA
+from reflectgit.base.text import clip, code_span, one_line, plural
+from reflectgit.exchange import export_block
+from reflectgit.exchange.export_block import cleaned
+from reflectgit.exchange.reading import SCHEMA, SKILL_KEY
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
+from reflectgit.lesson.model import Lesson
+from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import files, markdown, places
+from reflectgit.store import files, markdown, places, steps
 from reflectgit.store.places import is_within
 from reflectgit.store.steps import shown
 
 _LIMIT_BYTES = 1 << 30
-
 
 ExportFormat = Literal["block", "memory", "skill", "jsonl"]
 
@@ -42,6 +45,12 @@ _NOT_READ = (
     "Claude Code reads CLAUDE.md instead of AGENTS.md. "
     "Add the line `@AGENTS.md` to it, or run `git reflect export CLAUDE.md`"
 )
+
+_SKILL_FILE = "SKILL.md"
+_SKILL_NAME = r"(?=.{1,64}$)[a-z0-9]+(?:-[a-z0-9]+)*"
+_WIDE_ANGLES = str.maketrans("<>", "\uff1c\uff1e")
+_DESCRIPTION_CHARS = 1_024
+_EXCERPT_CHARS = 200
 
 
 class Selection(NamedTuple):
@@ -199,10 +208,7 @@ def _with_block(repo: Repo, targets: list[str], block: str, create: bool) -> lis
         except MalformedError as error:
             raise ReflectError(str(error.at(shown(repo, file)))) from None
         if has_block or create:
-            new = (
-                export_block.with_block(text, block) if block else export_block.without_block(text)
-            )
-            changes.append(_change(file, new or None, encoding))
+            changes.append(_change(file, export_block.with_block(text, block) or None, encoding))
     return changes
 
 
@@ -217,22 +223,99 @@ def _plan_skills(library: Library, selection: Selection, ids: Sequence[str], tar
     """Plan these skills, or one for every workflow. `target` is a folder, a `SKILL.md` or `-`."""
     entries = list(dict.fromkeys(map(library.find, ids)))
     for entry in entries:
-        if not selection.admits(library, entry):
-            why = f"`{entry.id}` is not one of this repository's approved lessons"
-            raise ReflectError(why, "A draft needs --drafts, and a personal lesson needs --user")
-        export_skills.require_workflow(library, entry)
+        _require_workflow(library, selection, entry)
     entries = entries or selection._replace(types=["workflow"]).of(library, library.served)
     lessons, changes = [entry.lesson for entry in entries], []
-    placed, notices = export_skills.placed(library, lessons, target)
-    if target == "-":
-        return Export([], [lessons[0].id], text=export_skills.text(lessons[0]))
+    if target != "-" and os.path.basename(target) != _SKILL_FILE:
+        placed, notices = _skill_files(library, lessons, target)
+    elif len(lessons) != 1:
+        message = f"one {_SKILL_FILE} holds one lesson, and there are {len(lessons)} to export"
+        raise ReflectError(message, "Name it with --skill ID, or give a folder")
+    elif target == "-":
+        return Export([], [lessons[0].id], text=_skill_text(lessons[0]))
+    else:
+        placed, notices = {target: lessons[0]}, []
     for file, lesson in {resolved(library.repo, to): each for to, each in placed.items()}.items():
-        if os.path.exists(file) and export_skills.lesson_id(file) != lesson.id:
+        if os.path.exists(file) and _skill_id(file) != lesson.id:
             why = f"{shown(library.repo, file)} exists, and is not this lesson's"
             raise ReflectError(why, "Move it away, or give another folder")
-        folder = os.path.basename(os.path.dirname(file))
-        changes.append(_change(file, export_skills.text(lesson, folder)))
+        changes.append(_change(file, _skill_text(lesson, os.path.basename(os.path.dirname(file)))))
     return Export(changes, [lesson.id for lesson in lessons], notices=notices)
+
+
+def _require_workflow(library: Library, selection: Selection, entry: Entry) -> None:
+    """Refuse a lesson that cannot become a skill."""
+    if not selection.admits(library, entry):
+        why = "not one of this repository's approved lessons"
+        hint = "A draft needs --drafts, and a personal lesson needs --user"
+    elif entry.lesson.held:
+        why = "in a stranger's words, and no agent sees it until it is approved"
+        hint = f"Read it with `git reflect drafts review {entry.id}`"
+    elif (why := library.status(entry)) != "active":
+        hint = f"Run `git reflect restore {entry.id}` first"
+    elif entry.lesson.type != "workflow":
+        why = f"a {entry.lesson.type}, and only a workflow becomes a skill"
+        hint = f"Set `type: workflow` with `git reflect edit {entry.id}`"
+    else:
+        return
+    raise ReflectError(f"`{entry.id}` is {why}", hint)
+
+
+def _skill_files(
+    library: Library, lessons: list[Lesson], target: str
+) -> tuple[dict[str, Lesson], list[str]]:
+    """Give each lesson the file that it has, even under an older title, or else a free name."""
+    repo, served = library.repo, {entry.id for entry in library.served}
+    usual = [repo.path(".agents/skills")]
+    if os.path.isdir(repo.path(".claude")) or os.path.lexists(repo.path("CLAUDE.md")):
+        usual.append(repo.path(".claude/skills"))  # Claude Code alone does not look in `.agents`
+    placed, gone = dict[str, Lesson](), list[str]()
+    for folder in [target] if target else usual:
+        present = sorted(glob(f"{escape(folder)}/*/{_SKILL_FILE}"))
+        written = {id_: file for file in present if (id_ := _skill_id(file))}
+        for lesson in lessons:
+            name = ids.slug(lesson.title)
+            file = os.path.join(folder, name, _SKILL_FILE)
+            if name == "lesson" or os.path.lexists(file) or file in placed:
+                name += f"-{ids.slug(lesson.id)[:12].strip('-')}"
+            placed[written.get(lesson.id, os.path.join(folder, name, _SKILL_FILE))] = lesson
+        # A skill whose lesson is gone stays, as someone may have added files beside it.
+        gone += (shown(repo, file) for id_, file in written.items() if id_ not in served)
+    return placed, [f"the lesson of {file} is no longer served. Delete the skill" for file in gone]
+
+
+def _skill_id(file: str) -> str:
+    match = re.search(rf'(?m)^ +{SKILL_KEY}: "?(.*?)"?\r?$', steps.read(file))
+    return match[1] if match else ""
+
+
+def _skill_text(lesson: Lesson, folder: str = "") -> str:
+    """Write a skill, named for its folder or else for its title."""
+    opening = clip(one_line(lesson.body.partition("\n\n")[0]), _EXCERPT_CHARS)
+    paths = ", ".join(code_span(str(anchor._replace(lines=None))) for anchor in lesson.anchors)
+    about = ", ".join(tag for tag in lesson.tags if tag not in lesson.title.lower())
+    description = (
+        f"{lesson.title.rstrip('.')}.",
+        "" if re.match(r"\W|\d+[.)] ", opening) else opening,
+        f"Use when a task calls for this{f', or concerns {about}' if about else ''}.",
+    )
+    paragraphs = (
+        f"# {lesson.title}",
+        *(f"WARNING: {warning}." for warning in lesson.warnings),
+        lesson.body,
+        *(f"Rule: {in_words(rule, lesson)}." for rule in lesson.rules),
+        paths and f"It applies to {paths}.",
+        f"Written by `git reflect export`. To change it, run `git reflect edit {lesson.id}`.",
+    )
+    # Angle brackets are refused in a description, and Claude Code runs !`this` on loading a skill.
+    summary = cleaned(" ".join(filter(None, description))).translate(_WIDE_ANGLES)
+    body = cleaned("\n\n".join(filter(None, paragraphs)))
+    fields = {
+        "name": folder if re.fullmatch(_SKILL_NAME, folder) else ids.slug(folder or lesson.title),
+        "description": clip(summary, _DESCRIPTION_CHARS),
+        "metadata": {SKILL_KEY: lesson.id},
+    }
+    return markdown.write(fields, body.replace("!`", "! `").replace("```!", "``` !"))
 
 
 def _plan_jsonl(library: Library, selection: Selection, target: str) -> Export:

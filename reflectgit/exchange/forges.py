@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from itertools import count
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
 from reflectgit.base import dates
@@ -18,9 +18,7 @@ from reflectgit.base.text import clip, one_line
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import without_credentials
 
-_Program = Literal["gh", "glab"]
-
-_PROGRAMS: dict[str, _Program] = {"github": "gh", "gitlab": "glab"}
+_PROGRAMS = {"github": "gh", "gitlab": "glab"}
 _SECONDS = 120
 _OR_A_FILE = "or save the comments as JSON and give that PATH"
 
@@ -39,71 +37,6 @@ class Project(NamedTuple):
     @property
     def url(self) -> str:
         return f"https://{self.host}/{self.path}"
-
-
-class Forge(NamedTuple):
-    program: _Program
-    project: Project
-    folder: str
-
-    def get(self, endpoint: str) -> tuple[list[Json], bool]:
-        """Fetch a page, and tell if more follow. Parameters go in `endpoint`: a field makes a POST."""
-        done = self._run("api", "--hostname", self.project.host, "--include", endpoint)
-        head, body = "", done.stdout
-        if body.startswith("HTTP/"):
-            head, _, body = body.partition("\n\n")
-        headers = {name.lower(): value for name, value in re.findall(r"(?m)^(\S+): *(.*)", head)}
-        if done.returncode:
-            raise self._failure(head.partition("\n")[0], headers, done.stderr or body)
-        try:
-            lists = list(json_values(body))
-        except MalformedError as error:
-            raise error.about(f"the answer of `{self.program}`") from None
-        if not all(isinstance(each, list) for each in lists):
-            raise ReflectError(f"the answer of `{self.program}` is not a list")
-        page = [item for each in lists for item in items(each)]
-        has_next = 'rel="next"' in headers.get("link", "") or headers.get("x-next-page")
-        return page, bool(page and has_next)
-
-    def is_logged_in(self) -> bool:
-        if not find_program(self.program):
-            return False
-        return not self._run("auth", "status", "--hostname", self.project.host).returncode
-
-    def _run(self, *args: str) -> subprocess.CompletedProcess[str]:
-        program = find_program(self.program)
-        if program is None or not os.path.isabs(program):
-            raise ReflectError(
-                f"`{self.program}` is not on PATH, and {self.project.host} is read through it",
-                f"Install it and run `{self.program} auth login`, {_OR_A_FILE}",
-            )
-        try:
-            return subprocess.run(
-                (program, *args),
-                cwd=self.folder,
-                env={**os.environ, "NO_COLOR": "1", "CLICOLOR_FORCE": "0", "GH_FORCE_TTY": ""},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=_SECONDS,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            raise ReflectError(f"`{self.program}` gave no answer in {_SECONDS} seconds") from None
-
-    def _failure(self, status: str, headers: dict[str, str], complaint: str) -> ReflectError:
-        host = self.project.host
-        is_spent = headers.get("x-ratelimit-remaining") == "0"
-        # GitHub's secondary limit can be a plain 403, which only its message tells from a refusal.
-        is_named = re.search(r"(?i)rate limit|HTTP\S* 429", f"{status}\n{complaint}")
-        if is_spent or is_named or "retry-after" in headers:
-            return RateLimitError(f"the rate limit of {host} is reached", _when_to_go_on(headers))
-        reason = clip(one_line(without_credentials(complaint)), 300).rstrip(".")
-        return ReflectError(
-            f"`{self.program}` could not read {self.project.url}: {reason}",
-            f"Check `{self.program} auth status --hostname {host}`",
-        )
 
 
 class CommentedLines(NamedTuple):
@@ -132,32 +65,129 @@ class Comment(NamedTuple):
         return self.url or f"review of !{self.pull}".removesuffix(" of !")
 
 
+class Forge:
+    """Pages through the comments that changed at or after `since`, the oldest change first.
+
+    `since` moves on as they are read, so a download that fails can go on where it stopped.
+    """
+
+    def __init__(self, repo: Repo) -> None:
+        """Choose the program by the host's name, or else by which of them is logged in there."""
+        if not (project := project_of(repo)):
+            hint = f"Add one, {_OR_A_FILE}"
+            raise ReflectError("this repository has no remote on GitHub or GitLab", hint)
+        self.project, self._root, self.since = project, repo.root, ""
+        named = [program for word, program in _PROGRAMS.items() if word in project.host]
+        status = ("auth", "status", "--hostname", project.host)
+        for program in named or filter(find_program, _PROGRAMS.values()):
+            self.program = program
+            if named or not self._run(*status).returncode:
+                return
+        raise ReflectError(
+            f"neither `gh` nor `glab` is logged in to {project.host}",
+            f"Run `auth login --hostname {project.host}` with the one that fits, {_OR_A_FILE}",
+        )
+
+    def __iter__(self) -> Iterator[Comment]:
+        for item in self._items():
+            yield from filter(None, comments_in(item, self.project.url))
+
+    def _items(self) -> Iterator[Json]:
+        path = self.project.path
+        if self.program == "gh":
+            endpoint = f"repos/{path}/pulls/comments?sort=updated&direction=asc"
+            yield from self._changed(endpoint, "since")
+            return
+        base = f"projects/{quote(path, safe='')}/merge_requests"
+        for request in self._changed(f"{base}?order_by=updated_at&sort=asc", "updated_after"):
+            if request.get("user_notes_count") != 0:
+                yield from self._all(f"{base}/{quote(str(request.get('iid')))}/discussions")
+
+    def _all(self, endpoint: str) -> Iterator[Json]:
+        for number in count(1):
+            page, has_next = self._get(f"{endpoint}?per_page=100&page={number}")
+            yield from page
+            if not has_next:
+                return
+
+    def _changed(self, endpoint: str, parameter: str) -> Iterator[Json]:
+        """Page by time, since an edit meanwhile would shift the numbered pages and hide an item."""
+        seen: set[str] = set()
+        number = 1
+        while True:
+            start = self.since
+            after = f"&{parameter}={quote(start, safe=':')}" if start else ""
+            page, has_next = self._get(f"{endpoint}{after}&per_page=100&page={number}")
+            for item in page:
+                if (id_ := str(item.get("id"))) not in seen:
+                    seen.add(id_)
+                    yield item
+                self.since = max(self.since, str(item.get("updated_at") or ""))
+            if not has_next:
+                return
+            number = number + 1 if self.since == start else 1
+
+    def _get(self, endpoint: str) -> tuple[list[Json], bool]:
+        """Fetch a page, and tell if more follow. Parameters go in `endpoint`: a field makes a POST."""
+        done = self._run("api", "--hostname", self.project.host, "--include", endpoint)
+        head, body = "", done.stdout
+        if body.startswith("HTTP/"):
+            head, _, body = body.partition("\n\n")
+        headers = {name.lower(): value for name, value in re.findall(r"(?m)^(\S+): *(.*)", head)}
+        if done.returncode:
+            raise self._failure(head.partition("\n")[0], headers, done.stderr or body)
+        try:
+            lists = list(json_values(body))
+        except MalformedError as error:
+            raise error.about(f"the answer of `{self.program}`") from None
+        if not all(isinstance(each, list) for each in lists):
+            raise ReflectError(f"the answer of `{self.program}` is not a list")
+        page = [item for each in lists for item in items(each)]
+        has_next = 'rel="next"' in headers.get("link", "") or headers.get("x-next-page")
+        return page, bool(page and has_next)
+
+    def _run(self, *args: str) -> subprocess.CompletedProcess[str]:
+        program = find_program(self.program)
+        if program is None or not os.path.isabs(program):
+            raise ReflectError(
+                f"`{self.program}` is not on PATH, and {self.project.host} is read through it",
+                f"Install it and run `{self.program} auth login`, {_OR_A_FILE}",
+            )
+        try:
+            return subprocess.run(
+                (program, *args),
+                cwd=self._root,
+                env={**os.environ, "NO_COLOR": "1", "CLICOLOR_FORCE": "0", "GH_FORCE_TTY": ""},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            raise ReflectError(f"`{self.program}` gave no answer in {_SECONDS} seconds") from None
+
+    def _failure(self, status: str, headers: dict[str, str], complaint: str) -> ReflectError:
+        host = self.project.host
+        is_spent = headers.get("x-ratelimit-remaining") == "0"
+        # GitHub's secondary limit can be a plain 403, which only its message tells from a refusal.
+        is_named = re.search(r"(?i)rate limit|HTTP\S* 429", f"{status}\n{complaint}")
+        if is_spent or is_named or "retry-after" in headers:
+            return RateLimitError(f"the rate limit of {host} is reached", _when_to_go_on(headers))
+        reason = clip(one_line(without_credentials(complaint)), 300).rstrip(".")
+        return ReflectError(
+            f"`{self.program}` could not read {self.project.url}: {reason}",
+            f"Check `{self.program} auth status --hostname {host}`",
+        )
+
+
 def project_of(repo: Repo) -> Project | None:
     """Find where the repository is hosted. A fork's reviews are upstream, so that remote is first."""
     remotes = repo.ask("remote").split()
     remotes.sort(key=lambda name: (name != "upstream", name != "origin"))
     urls = (repo.ask("remote", "get-url", "--", name) for name in remotes)
     return next(filter(None, map(_project, urls)), None)
-
-
-def forge_of(repo: Repo) -> Forge:
-    """Choose the program by the host's name, or else by which of them is logged in there."""
-    project = project_of(repo)
-    if project is None:
-        raise ReflectError(
-            "this repository has no remote on GitHub or GitLab", f"Add one, {_OR_A_FILE}"
-        )
-    forges = {word: Forge(program, project, repo.root) for word, program in _PROGRAMS.items()}
-    for word, forge in forges.items():
-        if word in project.host:
-            return forge
-    for forge in forges.values():
-        if forge.is_logged_in():
-            return forge
-    raise ReflectError(
-        f"neither `gh` nor `glab` is logged in to {project.host}",
-        f"Run `auth login --hostname {project.host}` with the one that fits, {_OR_A_FILE}",
-    )
 
 
 def _project(url: str) -> Project | None:
@@ -187,56 +217,6 @@ def _when_to_go_on(headers: dict[str, str]) -> str:
     else:
         return "Run this again in a few minutes to go on"
     return f"Run this again after {dates.timestamp(moment).replace('T', ' ')[:-1]} UTC to go on"
-
-
-class Download:
-    """Pages through the comments that changed at or after `since`, the oldest change first.
-
-    `since` moves on as they are read, so a download that fails can go on where it stopped.
-    """
-
-    def __init__(self, forge: Forge, since: str) -> None:
-        self._forge = forge
-        self.since = since
-
-    def __iter__(self) -> Iterator[Comment]:
-        for item in self._items():
-            yield from filter(None, comments_in(item, self._forge.project.url))
-
-    def _items(self) -> Iterator[Json]:
-        path = self._forge.project.path
-        if self._forge.program == "gh":
-            endpoint = f"repos/{path}/pulls/comments?sort=updated&direction=asc"
-            yield from self._changed(endpoint, "since")
-            return
-        base = f"projects/{quote(path, safe='')}/merge_requests"
-        for request in self._changed(f"{base}?order_by=updated_at&sort=asc", "updated_after"):
-            if request.get("user_notes_count") != 0:
-                yield from self._all(f"{base}/{quote(str(request.get('iid')))}/discussions")
-
-    def _all(self, endpoint: str) -> Iterator[Json]:
-        for number in count(1):
-            page, has_next = self._forge.get(f"{endpoint}?per_page=100&page={number}")
-            yield from page
-            if not has_next:
-                return
-
-    def _changed(self, endpoint: str, parameter: str) -> Iterator[Json]:
-        """Page by time, since an edit meanwhile would shift the numbered pages and hide an item."""
-        seen: set[str] = set()
-        number = 1
-        while True:
-            start = self.since
-            after = f"&{parameter}={quote(start, safe=':')}" if start else ""
-            page, has_next = self._forge.get(f"{endpoint}{after}&per_page=100&page={number}")
-            for item in page:
-                if (id_ := str(item.get("id"))) not in seen:
-                    seen.add(id_)
-                    yield item
-                self.since = max(self.since, str(item.get("updated_at") or ""))
-            if not has_next:
-                return
-            number = number + 1 if self.since == start else 1
 
 
 def json_values(text: str) -> Iterator[Any]:
@@ -275,17 +255,13 @@ def comments_in(value: object, project_url: str = "") -> Iterator[Comment | None
 def _of_github(fields: Json) -> Comment:
     user, url = mapping(fields.get("user")), _link(fields, "html_url")
     pull = re.search(r"/pulls?/(\d+)", f"{_text(fields, 'pull_request_url')} {url}")
-    end, start = ("original_line", "original_start_line")
-    if not _number(fields, end):
-        end, start = ("line", "start_line")
-    line = _number(fields, end)
     place = CommentedLines(_text(fields, "path"))
     if fields.get("subject_type") != "file":
-        length = line - (_number(fields, start) or line) + 1
-        commit = _text(fields, "commit_id" if end == "line" else "original_commit_id")
-        is_removed = fields.get("side") == "LEFT"
-        hunk = _text(fields, "diff_hunk")
-        place = CommentedLines(place.path, 0 if is_removed else line, max(length, 1), commit, hunk)
+        when = "original_" if _number(fields, "original_line") else ""
+        line, commit = _number(fields, f"{when}line"), _text(fields, f"{when}commit_id")
+        length = max(line - (_number(fields, f"{when}start_line") or line) + 1, 1)
+        line = 0 if fields.get("side") == "LEFT" else line  # it was removed
+        place = CommentedLines(place.path, line, length, commit, _text(fields, "diff_hunk"))
     return Comment(
         body=_text(fields, "body"),
         url=url,
@@ -307,6 +283,7 @@ def _of_gitlab(note: Json, project_url: str, thread: str, *, is_reply: bool) -> 
     start = _number(mapping(mapping(position.get("line_range")).get("start")), "new_line") or line
     page = f"{project_url}/-/merge_requests/{pull}#note_{_text(note, 'id')}"
     is_bot = note.get("system") or author.get("bot")
+    path = _text(position, "new_path") or _text(position, "old_path")
     return Comment(
         body=_text(note, "body"),
         url=_link(note, "web_url") or _link(note, "url") or (page if project_url and pull else ""),
@@ -316,12 +293,7 @@ def _of_gitlab(note: Json, project_url: str, thread: str, *, is_reply: bool) -> 
         is_bot=bool(is_bot or re.search(_BOT_LOGIN, _text(author, "username"))),
         names=(_text(author, "username") or _text(author, "login"), _text(author, "name")),
         created=_text(note, "created_at"),
-        place=CommentedLines(
-            path=_text(position, "new_path") or _text(position, "old_path"),
-            line=line,
-            length=max(line - start + 1, 1),
-            commit=_text(position, "head_sha"),
-        ),
+        place=CommentedLines(path, line, max(line - start + 1, 1), _text(position, "head_sha")),
     )
 
 

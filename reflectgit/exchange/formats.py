@@ -3,20 +3,19 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import islice
-from typing import Any
 
 from reflectgit.base import ids
-from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base.errors import MalformedError
 from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.base.text import words
 from reflectgit.base.values import shown
 from reflectgit.exchange import decisions, english, instructions, memory_tools, outline, reading
 from reflectgit.exchange.export_block import START
-from reflectgit.exchange.reading import Format, Found, Reading, Skip, SourceFile
+from reflectgit.exchange.reading import SCHEMA, Format, Found, Reading, Skip, SourceFile
 from reflectgit.lesson import draft_files, lesson_file
-from reflectgit.lesson.model import RULE_KEYS, Lesson
+from reflectgit.lesson.model import RULE_KEYS
 from reflectgit.store import front_matter, markdown
 
 JSON_LINES = (".jsonl", ".ndjson", ".json")
@@ -37,7 +36,6 @@ _STORES = ("decisions", "compound", "kage", "ainb", "instructions")
 _SCAFFOLDING = (
     r"(?i)(?:readme|index|toc|(?:0+|x+|n+)?[-_. ]*template|(?:m?adr|decision)[-_. ]template.*)\.md"
 )
-
 
 _OUR_ID = r"[0-9a-hjkmnp-tv-z]{8}"
 _ANCHORS = ("anchors", "anchor", "files", "paths")
@@ -168,49 +166,40 @@ def _foreign(source: SourceFile, page: reading.Page) -> Found:
         tags=reading.tags(*map(get, ("tags", "tag", "category", "categories"))),
         anchors=stated.anchors or reading.anchors_of(*map(get, _ANCHORS)),
     )
-    unknown = {
-        key: value
-        for key, value in page.fields.items()
-        if value and not lesson_file.is_known(key) and key not in _TAKEN
-    }
+    others = (key for key in page.fields if not lesson_file.is_known(key) and key not in _TAKEN)
+    unknown = {key: get(key) for key in others if get(key)}
     return reading.found(source, page, lesson)._replace(front=front_matter.dump(unknown))
 
 
 def read_jsonl(source: SourceFile) -> Reading:
     """Read what `export` writes: a lesson on each line."""
-    for record in source.records():
-        if isinstance(record, Skip):
-            yield record
+    for page in source.records():
+        if isinstance(page, Skip):
+            yield page
             continue
         try:
-            yield _of_record(record.fields, source.at(record.line))
+            yield _of_record(page, source.at(page.first_line))
         except MalformedError as error:
-            yield Skip(source.at(record.line), reading.UNREADABLE, str(error))
+            yield Skip(source.at(page.first_line), reading.UNREADABLE, str(error))
 
 
-def _of_record(record: Mapping[str, Any], where: str) -> Found:
-    if record.get("schema", reading.SCHEMA) != reading.SCHEMA:
-        raise MalformedFileError(
-            f"has the schema {shown(record['schema'])}, and this reflectgit reads {reading.SCHEMA}"
-        )
-    lesson = _lesson_in(record)
-    front, path = record.get("front_matter"), reading.text(record.get("path"))
+def _of_record(page: reading.Page, where: str) -> Found:
+    """Read a record with the reader of lesson files, so that the same values are accepted."""
+    record = page.fields
+    if (schema := record.get("schema", SCHEMA)) != SCHEMA:
+        raise MalformedError(f"has the schema {shown(schema)}, and this reflectgit reads {SCHEMA}")
+    if not isinstance(body := record.get("body") or "", str):
+        raise MalformedError("body must be text")
+    stated = {key: value for key, value in record.items() if lesson_file.is_known(key)}
+    lesson, faults = lesson_file.parse(markdown.write({"type": "fact", **stated}, body))
+    if faults:
+        raise faults[0]
+    lesson = lesson._replace(id=lesson.id or draft_files.id_of(lesson.text))
+    front, path = record.get("front_matter"), page.text("path")
     if not _stays_in_store(path):
         path = ids.file_name(lesson.title, lesson.id)
     front = front if isinstance(front, str) else ""
     return Found(lesson, where, personal=record.get("scope") == "user", front=front, path=path)
-
-
-def _lesson_in(record: Mapping[str, Any]) -> Lesson:
-    """Read a record with the reader of lesson files, so that the same values are accepted."""
-    stated = {key: value for key, value in record.items() if lesson_file.is_known(key)}
-    body = record.get("body") or ""
-    if not isinstance(body, str):
-        raise MalformedError("body must be text")
-    lesson, faults = lesson_file.parse(markdown.write({"type": "fact", **stated}, body))
-    if faults:
-        raise faults[0]
-    return lesson._replace(id=lesson.id or draft_files.id_of(lesson.text))
 
 
 def _stays_in_store(path: str) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from reflectgit.anchors.passages import pin
@@ -60,51 +60,87 @@ class ImportRequest(NamedTuple):
     allow_personal: bool = False
 
 
-class Report(NamedTuple):
-    files: list[str]
-    drafts: list[Lesson]
-    best: list[Lesson]  # the same, best first
-    skips: list[Skip]
-    skipped: list[tuple[str, int]]  # each reason with its count, the most common first
-    redacted: int
-    notices: list[str]
+class Import:
+    """Reads the typed paths, or else the usual places, and drafts each lesson that is new."""
 
+    def __init__(self, repo: Repo, request: ImportRequest, progress: Progress) -> None:
+        self._request = request
+        clean = without_credentials if request.allow_personal else policy.redact
+        drafter = Drafter(repo, dry_run=request.dry_run, again=request.again, clean=clean)
+        results = list((_at_paths if request.paths else _discovered)(repo, request, progress))
+        sources: dict[str, SourceFile] = {}  # a file that is reached twice is read once
+        for source in results:
+            if isinstance(source, SourceFile):
+                sources.setdefault(source.file, source)
+        files = discovery.with_ignored_personal(repo, list(sources.values()))
+        read = [item for file in progress("Reading files", files) for item in _dated(repo, file)]
+        skips = list(dict.fromkeys(item for item in results if isinstance(item, Skip)))
+        skips += (item for item in read if isinstance(item, Skip))
+        candidates = [_identified(item) for item in (*read, *results) if isinstance(item, Found)]
+        if request.paths and not candidates:
+            _refuse_unusable(skips)
+        anchorer = _Anchorer(repo, dry_run=request.dry_run)
+        for found in progress("Drafting", _merged(_current(candidates, drafter, skips), skips)):
+            if skip := _draft(found, drafter, anchorer):
+                skips.append(skip)
+        for bookmark in results:
+            if isinstance(bookmark, Bookmark) and not request.dry_run:
+                bookmark.save()
+        self.files = [file.shown for file in files]
+        self.drafts, self.best = drafter.saved, drafts.best_first(drafter.saved, anchorer.tree.has)
+        self.skips = [skip._replace(detail=without_credentials(skip.detail)) for skip in skips]
+        self.skipped = dict(Counter(skip.reason for skip in skips).most_common())
+        self.redacted = sum("[redacted]" in lesson.text for lesson in self.drafts)
+        self.notices = [item.text for item in results if isinstance(item, Notice)]
 
-def draft_all(repo: Repo, request: ImportRequest, progress: Progress) -> Report:
-    """Read the typed paths, or else the usual places, and draft each lesson that is new."""
-    clean = without_credentials if request.allow_personal else policy.redact
-    drafter = Drafter(repo, dry_run=request.dry_run, again=request.again, clean=clean)
-    origin = _at_paths if request.paths else _discovered
-    sources: dict[str, SourceFile] = {}  # a file that is reached twice is read once
-    others = []
-    for result in origin(repo, request, progress):
-        if isinstance(result, SourceFile):
-            sources.setdefault(result.file, result)
-        else:
-            others.append(result)
-    files = discovery.with_ignored_personal(repo, list(sources.values()))
-    read = [item for file in progress("Reading files", files) for item in _dated(repo, file)]
-    skips = list(dict.fromkeys(item for item in others if isinstance(item, Skip)))
-    skips += (item for item in read if isinstance(item, Skip))
-    candidates = [_identified(item) for item in (*read, *others) if isinstance(item, Found)]
-    if request.paths and not candidates:
-        _refuse_unusable(skips)
-    anchorer = _Anchorer(repo, dry_run=request.dry_run)
-    for found in progress("Drafting", _merged(_current(candidates, drafter, skips), skips)):
-        if skip := _draft(found, drafter, anchorer):
-            skips.append(skip)
-    for bookmark in others:
-        if isinstance(bookmark, Bookmark) and not request.dry_run:
-            bookmark.save()
-    return Report(
-        files=[file.shown for file in files],
-        drafts=drafter.saved,
-        best=drafts.best_first(drafter.saved, anchorer.tree.has),
-        skips=[skip._replace(detail=without_credentials(skip.detail)) for skip in skips],
-        skipped=Counter(skip.reason for skip in skips).most_common(),
-        redacted=sum("[redacted]" in lesson.text for lesson in drafter.saved),
-        notices=[item.text for item in others if isinstance(item, Notice)],
-    )
+    def to_json(self) -> Json:
+        drafted = [
+            {
+                **{key: getattr(lesson, key) for key in ("id", "title", "type", "tags", "source")},
+                "anchors": list(map(str, lesson.anchors)),
+                "warnings": lesson.warnings,
+                "rules": [rule._asdict() for rule in lesson.rules],
+            }
+            for lesson in self.drafts
+        ]
+        return {
+            "dry_run": self._request.dry_run,
+            "files": self.files,
+            "drafts": drafted,
+            "redacted": self.redacted,
+            "skipped": self.skipped,
+            "skips": [skip._asdict() for skip in self.skips],
+        }
+
+    def lines(self, verbose: bool, width: int) -> Iterator[Line]:
+        dry_run, is_bare = self._request.dry_run, not (self._request.paths or self._request.origins)
+        shown = self.drafts if verbose else self.best[:_SHOWN_DRAFTS]
+        yield from (drafts.row(lesson, width) for lesson in shown)
+        if len(shown) < len(self.drafts):
+            yield [Styled(f"and {len(self.drafts) - len(shown):,} more (-v lists all)", DIM)]
+        summary = f"{'Would draft' if dry_run else 'Drafted'} {plural(len(self.drafts), 'lesson')}"
+        summary += f" from {plural(len(self.files), 'file')}" if self.files else ""
+        summary += f", {self.redacted:,} with something redacted" if self.redacted else ""
+        yield [Styled(f"{summary}.", BOLD)]
+        if is_bare and not self.files:
+            yield "No instruction file, decision record or other tool's store was found. Give a PATH."
+        # An imported draft cannot ask for a command until it is approved.
+        ruled = sum(any(r.kind != "require_command" for r in each.rules) for each in self.drafts)
+        if ruled and not dry_run:
+            yield f"{ruled:,} of them can already stop an agent's call, once: see `git reflect guard`."
+        if self.skips:
+            yield f"Skipped {len(self.skips):,}:"
+        for reason, count in self.skipped.items():
+            yield f"  {count:>5,}  {reason}"
+            skips = [s for s in self.skips if s.reason == reason and (verbose or s.detail)]
+            for skip in skips if verbose else skips[:_SHOWN_DETAILS]:
+                yield [Styled(f"         {skip.where}: {skip.detail}".removesuffix(": "), DIM)]
+        if is_bare:
+            more = "There may be more with `--from history`, `--from reviews` and `--from memory`."
+            yield [Styled(more, DIM)]
+        if self.drafts and not dry_run:
+            best = f"--best {FIRST_LOOK}"
+            yield f"See the best with `git reflect drafts {best}`, and decide with `drafts review {best}`."
 
 
 def _at_paths(repo: Repo, request: ImportRequest, progress: Progress) -> Results:
@@ -175,7 +211,8 @@ def _current(candidates: list[Found], drafter: Drafter, skips: list[Skip]) -> It
     decided = (found for found in candidates if found.withheld in ("", reading.SUPERSEDED))
     replaced = {key for found in decided for key in found.replaces if key != found.key}
     amended = {key: found for found in candidates if not found.withheld for key in found.amends}
-    approved = {entry.id for entry in drafter.library.entries if entry.is_shared}
+    shared = {entry.id for entry in drafter.library.entries if entry.is_shared}
+    approved = {key for key, id_ in ids.items() if id_ in shared}
     for found in candidates:
         if reason := found.withheld or (reading.SUPERSEDED if found.key in replaced else ""):
             skips.append(Skip(found.where, reason))
@@ -184,9 +221,7 @@ def _current(candidates: list[Found], drafter: Drafter, skips: list[Skip]) -> It
         if newer := amended.get(found.key):
             body = f"Superseded in part by {newer.lesson.source}.\n\n{lesson.body}"
             found = found.with_lesson(body=body, warnings=(*lesson.warnings, IN_PART))
-        older = tuple(
-            ids[k] for k in found.replaces if ids.get(k) in approved and ids[k] != lesson.id
-        )
+        older = tuple(ids[k] for k in found.replaces if k in approved and ids[k] != lesson.id)
         yield found.with_lesson(supersedes=older) if older else found
 
 
@@ -228,67 +263,10 @@ def _draft(found: Found, drafter: Drafter, anchorer: "_Anchorer") -> Skip | None
             lesson = english.with_ordered_rules(found, anchorer.tree.has)
             if not found.personal:
                 lesson = anchorer.anchored(lesson, touched=found.touched)
-            extra = {**front_matter.load(found.front), **scope}
-            reason = drafter.offer(lesson, extra)
+            reason = drafter.offer(lesson, {**front_matter.load(found.front), **scope})
     except (MalformedError, UnsafeError) as error:
         return Skip(found.where, "not fit to be a lesson", error.message)
     return Skip(found.where, reason) if reason else None
-
-
-def report_json(report: Report, dry_run: bool) -> Json:
-    drafts = [
-        {
-            "id": lesson.id,
-            "title": lesson.title,
-            "type": lesson.type,
-            "tags": list(lesson.tags),
-            "source": lesson.source,
-            "anchors": list(map(str, lesson.anchors)),
-            "warnings": list(lesson.warnings),
-            "rules": [rule._asdict() for rule in lesson.rules],
-        }
-        for lesson in report.drafts
-    ]
-    return {
-        "dry_run": dry_run,
-        "files": report.files,
-        "drafts": drafts,
-        "redacted": report.redacted,
-        "skipped": dict(report.skipped),
-        "skips": [skip._asdict() for skip in report.skips],
-    }
-
-
-def report_lines(
-    report: Report, dry_run: bool, verbose: bool, width: int, is_bare: bool
-) -> Iterator[Line]:
-    shown = report.drafts if verbose else report.best[:_SHOWN_DRAFTS]
-    yield from (drafts.row(lesson, width) for lesson in shown)
-    if len(shown) < len(report.drafts):
-        yield [Styled(f"and {len(report.drafts) - len(shown):,} more (-v lists all)", DIM)]
-    summary = f"{'Would draft' if dry_run else 'Drafted'} {plural(len(report.drafts), 'lesson')}"
-    summary += f" from {plural(len(report.files), 'file')}" if report.files else ""
-    summary += f", {report.redacted:,} with something redacted" if report.redacted else ""
-    yield [Styled(f"{summary}.", BOLD)]
-    if is_bare and not report.files:
-        yield "No instruction file, decision record or other tool's store was found. Give a PATH."
-    # An imported draft cannot ask for a command until it is approved.
-    ruled = sum(any(r.kind != "require_command" for r in each.rules) for each in report.drafts)
-    if ruled and not dry_run:
-        yield f"{ruled:,} of them can already stop an agent's call, once: see `git reflect guard`."
-    if report.skips:
-        yield f"Skipped {len(report.skips):,}:"
-    for reason, count in report.skipped:
-        yield f"  {count:>5,}  {reason}"
-        skips = [s for s in report.skips if s.reason == reason and (verbose or s.detail)]
-        for skip in skips if verbose else skips[:_SHOWN_DETAILS]:
-            yield [Styled(f"         {skip.where}: {skip.detail}".removesuffix(": "), DIM)]
-    if is_bare:
-        more = "There may be more with `--from history`, `--from reviews` and `--from memory`."
-        yield [Styled(more, DIM)]
-    if report.drafts and not dry_run:
-        best = f"--best {FIRST_LOOK}"
-        yield f"See the best with `git reflect drafts {best}`, and decide with `drafts review {best}`."
 
 
 class _Anchorer:
@@ -298,7 +276,7 @@ class _Anchorer:
         self._repo = repo
         self.tree = WorkTree(repo, {})
         self._dry_run = dry_run
-        self._pinned: dict[Anchor, Anchor] = {}
+        self._pinned = cache(self._pin)
 
     def anchored(self, lesson: Lesson, *, touched: bool = False) -> Lesson:
         """Pin the stated anchors, even if their code is gone, and add the paths in the text.
@@ -307,7 +285,7 @@ class _Anchorer:
         """
         stated = [self._spelled(anchor) for anchor in lesson.anchors]
         if touched:
-            stated = self._about(lesson, stated)
+            stated = self._about(lesson.text, stated)
         folder = next((anchor.path for anchor in stated if anchor.path.endswith("/")), "")
         # Anchors are the scope of a rule, which a file that is named in passing must not change.
         is_scope = lesson.forbid or lesson.require_command or lesson.require_change
@@ -315,18 +293,16 @@ class _Anchorer:
         typed = dict.fromkeys("".join(groups) for groups in mentions)
         paths = {anchor.path for anchor in stated}
         named = [a for text in typed if (a := self._named(text, folder)) and a.path not in paths]
-        anchors = map(self._pin, (*stated, *named[:_MOST_MENTIONS]))
+        anchors = map(self._pinned, (*stated, *named[:_MOST_MENTIONS]))
         return lesson._replace(anchors=tuple(dict.fromkeys(anchors)))
 
-    def _about(self, lesson: Lesson, anchors: list[Anchor]) -> list[Anchor]:
+    def _about(self, text: str, anchors: list[Anchor]) -> list[Anchor]:
         """Choose the files that the text names, or that hold the identifiers which it names."""
         folders = [anchor for anchor in anchors if anchor.path.endswith("/")]
         files = [anchor for anchor in anchors if anchor not in folders]
-        code = [
-            a for a in files if a.path in lesson.text or not re.search(_BOOKKEEPING_FILE, a.path)
-        ]
-        names = set(re.findall(_IDENTIFIER, lesson.text))
-        weights = {anchor: self._weight(anchor.path, lesson.text, names) for anchor in code}
+        code = [a for a in files if a.path in text or not re.search(_BOOKKEEPING_FILE, a.path)]
+        names = set(re.findall(_IDENTIFIER, text))
+        weights = {anchor: self._weight(anchor.path, text, names) for anchor in code}
         best = max(weights.values(), default=0)
         if not best:
             return [*folders, *(weights if len(weights) <= _MOST_TOUCHED else list(weights)[:1])]
@@ -362,12 +338,10 @@ class _Anchorer:
     def _pin(self, anchor: Anchor) -> Anchor:
         if anchor.blob or self._dry_run:
             return anchor
-        if anchor not in self._pinned:
-            try:
-                self._pinned[anchor] = pin(self._repo, anchor)
-            except ReflectError:  # the passage is gone, and its file is the next best
-                self._pinned[anchor] = pin(self._repo, Anchor(anchor.path))
-        return self._pinned[anchor]
+        try:
+            return pin(self._repo, anchor)
+        except ReflectError:  # the passage is gone, and its file is the next best
+            return pin(self._repo, Anchor(anchor.path))
 
     @cached_property
     def _by_name(self) -> dict[str, str]:

@@ -70,11 +70,8 @@ def read(source: SourceFile, *, of_lessons: bool = False) -> Reading:
     page = reading.page(text)
     body = page.body if source.name.lower().endswith((".md", ".mdc")) else _as_list(page.body)
     titled = not re.search(rf"{MAIN_FILES}|^MEMORY\.md", re.split("[ /]", source.name)[-1])
-    anchors = _scope(source, page)
-    condition = _condition(source, page)
-    for result in split_page(
-        source, body, page.first_line, titled=titled, of_lessons=of_lessons, condition=condition
-    ):
+    anchors, condition = _scope(source, page), _condition(source, page)
+    for result in split_page(source, body, page.first_line, titled, of_lessons, condition):
         if isinstance(result, Found):
             result = result.with_lesson(anchors=anchors)
             if result.lesson.type == "fact" and re.search(_ORDER, result.lesson.title):
@@ -132,8 +129,7 @@ def _as_list(text: str) -> str:
 def split_page(
     source: SourceFile,
     text: str,
-    first_line: int = 1,
-    *,
+    first_line: int,
     titled: bool = False,
     of_lessons: bool = False,
     condition: str = "",
@@ -205,10 +201,8 @@ def _adds_to(title: str, heading: str) -> bool:
         return not english.opens_with_ban(title)
     if english.limits(heading) or english.is_both_ways(heading):
         return True
-    return not all(
-        re.search(rf"(?<!\w){re.escape(word[:5])}", title.lower())
-        for word in english.subject_words(heading)
-    )
+    stems = (re.escape(word[:5]) for word in english.subject_words(heading))
+    return not all(re.search(rf"(?<!\w){stem}", title.lower()) for stem in stems)
 
 
 def _tags(headings: list[str]) -> tuple[str, ...]:
@@ -229,7 +223,7 @@ def _pieces(
             context, notes = headings[:-1], [*notes, headings[-1]]
         elif lead.is_item and before and before[-1].kind == "paragraph":
             above = one_line(before[-1].text)
-            last = split_sentences(one_line(above))[-1]
+            last = split_sentences(above)[-1]
             if english.has_condition(last) and len(last) < _ASIDE_CHARS and last not in notes:
                 notes.append(last)
             elif last not in notes and not english.is_order(above) and len(above) < _ASIDE_CHARS:
@@ -338,9 +332,7 @@ def _stand_alone(blocks: list[Block], context: list[str]) -> bool:
     kind, near = blocks[0].kind, " ".join(context[-1:])
     items = [block.text for block in blocks if block.kind == kind]
     # Prose between the items may govern the later ones, and a semicolon joins them in a sentence.
-    is_broken = any(
-        block.kind == "paragraph" and following.is_item for block, following in pairwise(blocks)
-    )
+    is_broken = any(one.kind == "paragraph" and other.is_item for one, other in pairwise(blocks))
     is_one_sentence = any(re.search(r"(?:[;,]|\b(?:or|and))$", item) for item in items)
     is_choice = re.search(r"(?i)\b(?:one|either|all) of\b|\b(?:if|when|unless)\W*$", near)
     if is_broken or is_one_sentence or is_choice or len(near) > _LEAD_CHARS:

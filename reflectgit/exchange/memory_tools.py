@@ -7,7 +7,7 @@ from typing import Any
 
 from reflectgit.base import dates
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.json_text import items
+from reflectgit.base.json_text import items, mapping
 from reflectgit.base.text import words
 from reflectgit.base.values import key_name
 from reflectgit.exchange import instructions, outline, reading
@@ -61,8 +61,7 @@ def read_memory(source: SourceFile) -> Reading:
 
 def _memory_topic(source: SourceFile, page: reading.Page) -> Reading:
     """Read a file that holds one memory. Its `name` is as often a slug as a title."""
-    nested = page.fields.get("metadata")
-    page = page._replace(fields={**(nested if isinstance(nested, dict) else {}), **page.fields})
+    page = page._replace(fields={**mapping(page.fields.get("metadata")), **page.fields})
     name, description = page.text("name"), page.text("description")
     if description:
         body = "" if page.body.strip() == description else page.body
@@ -118,8 +117,8 @@ def read_mulch(source: SourceFile) -> Reading:
         if isinstance(record, Skip):
             yield record
             continue
-        found = _mulch_lesson(source, record.line, record.fields)
-        version = reading.text(record.fields.get("recorded_at")), found
+        found = _mulch_lesson(source, record)
+        version = record.text("recorded_at"), found
         if (key := found.key or found.where) in latest:
             (_, older), version = sorted((latest[key], version), key=lambda one: one[0])
             yield Skip(older.where, "an older version of a record")
@@ -127,9 +126,8 @@ def read_mulch(source: SourceFile) -> Reading:
     yield from (found for _, found in latest.values())
 
 
-def _mulch_lesson(source: SourceFile, line: int, record: Mapping[str, Any]) -> Found:
-    page = reading.Page(record, "", line)
-    title, kind = page.text(*_MULCH_TITLES), page.text("type")
+def _mulch_lesson(source: SourceFile, page: reading.Page) -> Found:
+    record, title, kind = page.fields, page.text(*_MULCH_TITLES), page.text("type")
     prose = [text for key in _MULCH_PROSE if (text := page.text(key))]
     # A custom type names its own fields.
     others = {
@@ -149,21 +147,19 @@ def _mulch_lesson(source: SourceFile, line: int, record: Mapping[str, Any]) -> F
     if kind == "failure" and re.match(_DEED, lesson.title):
         marked = reading.headed(lesson, ["Mistake"])
         lesson = marked._replace(id=draft_files.id_of(lesson.text))
-    evidence = record.get("evidence")
-    cited = evidence.get("file") if isinstance(evidence, dict) else None
-    has_commit = isinstance(evidence, dict) and evidence.get("commit")
+    evidence, listed = mapping(record.get("evidence")), reading.texts(record.get("files"))
     folders = [f"{folder.rstrip('/')}/" for folder in reading.texts(record.get("dir_anchors"))]
     domain = os.path.splitext(os.path.basename(source.file))[0]
     lesson = lesson._replace(
         type=reading.type_of(kind),
         tags=reading.tags([domain], record.get("tags")),
         created=reading.day(record.get("date"), record.get("recorded_at")),
-        anchors=reading.anchors_of(record.get("files"), folders, cited),
+        anchors=reading.anchors_of(listed, folders, evidence.get("file")),
     )
     archived = os.path.basename(os.path.dirname(source.file)) == "archive"
-    return source.found(lesson, line)._replace(
+    return source.found(lesson, page.first_line)._replace(
         order=lesson.text if kind == "convention" else "",
-        touched=len(reading.texts(record.get("files"))) > (0 if has_commit else _CHOSEN_FILES),
+        touched=len(listed) > (0 if evidence.get("commit") else _CHOSEN_FILES),
         key=_mulch_key(page.text("id")),
         replaces=tuple(map(_mulch_key, reading.texts(record.get("supersedes")))),
         withheld="archived" if archived else reading.withheld(page.text("status")),
@@ -186,17 +182,14 @@ def read_ainb(source: SourceFile) -> Reading:
     except (MalformedError, OSError) as error:
         yield Skip(os.path.splitext(source.shown)[0] + AINB_SIDECAR, UNREADABLE, str(error))
     entities = (_texts(entity, "name", "type") for entity in items(graph.get("entities")))
-    relations = (_texts(e, "source", "type", "target") for e in items(graph.get("relationships")))
+    edges = (_texts(edge, "source", "type", "target") for edge in items(graph.get("relationships")))
+    relations = (Relation(a, key_name(kind) or "relates_to", b) for a, kind, b in edges if b)
     is_new = insight != title and insight not in body
     lesson = reading.lesson(title, insight if is_new else "", body)._replace(
         tags=reading.tags(page.fields.get("tags"), page.fields.get("category")),
         confidence="verified" if page.text("confidence").lower() == "high" else "single-incident",
         entities=tuple(Entity(name, kind.lower()) for name, kind in entities if name),
-        relations=tuple(
-            Relation(start, key_name(kind) or "relates_to", end)
-            for start, kind, end in relations
-            if end
-        ),
+        relations=tuple(relations),
     )
     yield reading.found(source, page, lesson)
 
@@ -246,11 +239,10 @@ def read_compound(source: SourceFile) -> Reading:
     ]
     folder = os.path.basename(os.path.dirname(source.file))
     category = folder if "/solutions/" in source.name and folder != "solutions" else ""
+    parts = {key: page.text(key) for key in ("module", "component")}
     lesson = reading.lesson(title, *labelled[:-1], body, labelled[-1])._replace(
         type=reading.type_of(page.text("problem_type")),
         tags=reading.tags(get("tags"), get("module"), category or get("problem_type")),
-        entities=tuple(
-            Entity(name, key) for key in ("module", "component") if (name := page.text(key))
-        ),
+        entities=tuple(Entity(name, key) for key, name in parts.items() if name),
     )
     yield reading.found(source, page, lesson)

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from reflectgit.base import dates, globs
 from reflectgit.base.errors import MalformedError, MalformedFileError
-from reflectgit.base.json_text import Json, parse_json
+from reflectgit.base.json_text import parse_json
 from reflectgit.base.limits import TITLE_CHARS
 from reflectgit.base.text import clip, one_line, words
 from reflectgit.base.values import key_name
@@ -37,9 +37,10 @@ OURS = "exported by reflectgit"
 POINTER = "only points to another file"
 UNKNOWN = "in no known format"
 
-
 DATE_KEYS = ("created", "date", "timestamp", "created_at")
 _FRONT = re.compile(r"(?s)\s*(---|\+\+\+)[ \t]*\n((?:.*?\n)??)\1[ \t]*(?:\n|\Z)")
+_FIELD = r"(?m)^([\w-]+)[ \t]*[:=]((?:[ \t]*\[[ \t]*\n[^:]*\]|.*)(?:\n[ \t]*- .*)*)"
+_COMMA = r",(?!(?:[^{}]|\{[^{}]*\})*\})"  # one between braces belongs to a glob
 _OTHER_TYPE_NAMES: dict[LessonType, str] = {
     "preference": "convention policy best_practice user style",
     "workflow": "guide runbook procedure howto how_to playbook",
@@ -101,11 +102,6 @@ class Found(NamedTuple):
 Reading = Iterator[Found | Skip]
 
 
-class JsonLine(NamedTuple):
-    line: int
-    fields: Json
-
-
 class SourceFile(NamedTuple):
     """One file. `name` goes into lessons, so unlike `shown` it says nothing of this machine."""
 
@@ -128,8 +124,8 @@ class SourceFile(NamedTuple):
         where = self.at(line) if line else self.shown
         return Found(lesson._replace(source=source), where, personal=self.personal)
 
-    def records(self) -> Iterator[JsonLine | Skip]:
-        """Yield the objects of a JSON Lines file. A damaged line costs only itself."""
+    def records(self) -> Iterator["Page | Skip"]:
+        """Yield each object of a JSON Lines file as a page. A damaged line costs only itself."""
         data = files.read_bytes(self.file, LINES_BYTES) or b""
         if len(data) > LINES_BYTES or b"\0" in data[:4]:  # too large, or UTF-16
             data = files.decode(data, LINES_BYTES).encode()
@@ -139,7 +135,7 @@ class SourceFile(NamedTuple):
                     continue
                 if not isinstance(record := parse_json(text), dict):
                     raise MalformedFileError("is not a JSON object")
-                yield JsonLine(number, record)
+                yield Page(record, "", number)
             except MalformedError as error:
                 yield Skip(self.at(number), UNREADABLE, str(error))
 
@@ -178,10 +174,7 @@ def page(whole: str) -> Page:
     try:
         fields = front_matter.load(front[2])
     except MalformedError:
-        lines = re.findall(
-            r"(?m)^([\w-]+)[ \t]*[:=]((?:[ \t]*\[[ \t]*\n[^:]*\]|.*)(?:\n[ \t]*- .*)*)", front[2]
-        )
-        fields = {key_name(key): _loosely(value) for key, value in lines}
+        fields = {key_name(key): _loosely(value) for key, value in re.findall(_FIELD, front[2])}
     return Page(fields, whole[front.end() :], front[0].count("\n") + 1)
 
 
@@ -204,10 +197,8 @@ def text(value: object) -> str:
 
 
 def texts(value: object) -> list[str]:
-    """Read a list, or one text with commas. A comma between braces belongs to a glob."""
-    items = (
-        value if isinstance(value, list) else re.split(r",(?!(?:[^{}]|\{[^{}]*\})*\})", text(value))
-    )
+    """Read a list, or one text with commas."""
+    items = value if isinstance(value, list) else re.split(_COMMA, text(value))
     return list(filter(None, map(text, items)))
 
 

@@ -27,7 +27,7 @@ from reflectgit.base.text import (
     words,
 )
 from reflectgit.exchange import discovery, forges, reading
-from reflectgit.exchange.forges import Comment, CommentedLines, Download
+from reflectgit.exchange.forges import Comment, CommentedLines, Forge
 from reflectgit.exchange.history import CurrentPaths
 from reflectgit.exchange.reading import Bookmark, Found, Notice, Reading, Results, Skip, SourceFile
 from reflectgit.git.repo import Repo
@@ -188,9 +188,8 @@ class Names:
     """The people who wrote or were mentioned in some comments."""
 
     def __init__(self, authors: Iterable[str], texts: Iterable[str]) -> None:
-        prose = (
-            part for text in texts if "@" in text for part in re.split(_CODE, text, flags=re.S)[::2]
-        )
+        mentioning = (text for text in texts if "@" in text)
+        prose = (part for text in mentioning for part in re.split(_CODE, text, flags=re.S)[::2])
         mentioned = {name for part in prose for name in re.findall(_MENTION, part)} - _ANNOTATIONS
         parts = {part for name in authors for part in name.split() if len(part) > 1}
         self._authors = {part.lower() for part in parts}
@@ -259,10 +258,9 @@ class _Topic(NamedTuple):
 
 
 def from_files(repo: Repo, paths: Sequence[str], progress: Progress) -> Results:
-    project = forges.project_of(repo)
+    url = project.url if (project := forges.project_of(repo)) else ""
     comments: list[Comment] = []
     for typed in paths:
-        url = project.url if project else ""
         items = [item for file in _files_at(repo, typed) for item in _saved_in(file, url)]
         if items and not any(items):
             raise ReflectError(
@@ -279,9 +277,8 @@ def _files_at(repo: Repo, typed: str) -> list[str]:
     if os.path.isdir(typed):
         entries = (entry for entry in places.walk(typed) if entry.is_file(follow_symlinks=False))
         return sorted(entry.path for entry in entries if entry.name.endswith(".json"))
-    return [
-        each.file for each in discovery.at(repo, typed, "jsonl") if isinstance(each, SourceFile)
-    ]
+    found = discovery.at(repo, typed, "jsonl")
+    return [each.file for each in found if isinstance(each, SourceFile)]
 
 
 def _saved_in(file: str, project_url: str) -> Iterator[Comment | None]:
@@ -293,20 +290,20 @@ def _saved_in(file: str, project_url: str) -> Iterator[Comment | None]:
 
 
 def from_forge(repo: Repo, progress: Progress, *, again: bool) -> Results:
-    forge = forges.forge_of(repo)
+    forge = Forge(repo)
     key = ids.digest(forge.project.url.lower())
     saved = {} if again else state.get(repo, "reviews", key) or {}
-    download, topics = Download(forge, str(saved.get("since") or "")), Topics(saved.get("topics"))
+    forge.since, topics = str(saved.get("since") or ""), Topics(saved.get("topics"))
     comments: list[Comment] = []
     try:
-        for comment in progress("Reading comments", download):
+        for comment in progress("Reading comments", forge):
             comments.append(comment)  # what came before a failure is kept
     except ReflectError as error:
         if not comments and not isinstance(error, forges.RateLimitError):
             raise
         yield Notice(f"stopped after {plural(len(comments), 'comment')}, which are kept: {error}")
     yield from _lessons_in(repo, comments, topics, progress)
-    reached = {"since": download.since, "topics": topics.all}
+    reached = {"since": forge.since, "topics": topics.all}
     yield Bookmark(lambda: state.put(repo, "reviews", key, scrubbed(reached)))
 
 
@@ -334,8 +331,7 @@ def _lessons_in(
         group.sort(key=lambda said: (said.advice.is_stated, said.advice.has_reason), reverse=True)
         times, best = len(pulls[id_].pulls) if id_ in pulls else 1, group[0]
         if times < 2 and not best.advice.has_reason:
-            for said in group:
-                yield Skip(said.comment.where, "advice given once, with no reason")
+            yield from (Skip(s.comment.where, "advice given once, with no reason") for s in group)
             continue
         yield from (Skip(said.comment.where, "a duplicate") for said in group[1:])
         found = Found(_lesson(id_, group, times, names, code), best.comment.where)
@@ -409,9 +405,8 @@ def _anchor(code: CurrentPaths, place: CommentedLines) -> Anchor | None:
 def _ending_at(repo: Repo, place: CommentedLines) -> list[str]:
     """List the lines as the reviewer saw them, up to the last commented one."""
     if place.hunk:
-        lines = [
-            line for line in place.hunk.rstrip("\n").split("\n") if line[:1] not in ("@", "\\")
-        ]
+        hunk = place.hunk.rstrip("\n").split("\n")
+        lines = [line for line in hunk if not line.startswith(("@", "\\"))]
         other_side = "+" if lines and lines[-1].startswith("-") else "-"
         return [line[1:] for line in lines if not line.startswith(other_side)]
     if not place.line or not re.fullmatch(r"[0-9a-f]{7,64}", place.commit):

@@ -12,9 +12,9 @@ from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
 from reflectgit.cli.commands.learning import reading
-from reflectgit.exchange import export_block, exporter, importer
+from reflectgit.exchange import export_block, exporter
 from reflectgit.exchange.exporter import ExportFormat, ExportRequest, Selection, format_of, plan
-from reflectgit.exchange.importer import HISTORY_LESSONS, ORIGINS, ImportRequest, draft_all
+from reflectgit.exchange.importer import HISTORY_LESSONS, ORIGINS, Import, ImportRequest
 from reflectgit.git.repo import Repo
 from reflectgit.reports import page, page_lessons
 from reflectgit.store import files, places
@@ -62,11 +62,10 @@ def run_import(args: Args, console: Output) -> None:
     request = ImportRequest(
         args.paths, args.origins, args.n, args.dry_run, args.again, args.allow_personal
     )
-    report = draft_all(args.repo, request, options.progress)
-    options.warn(report.notices)
-    console.result(importer.report_json(report, args.dry_run))
-    is_bare = not args.paths and not args.origins
-    console.show(importer.report_lines(report, args.dry_run, args.verbose, console.width, is_bare))
+    done = Import(args.repo, request, options.progress)
+    options.warn(done.notices)
+    console.result(done.to_json())
+    console.show(done.lines(args.verbose, console.width))
 
 
 @option("file", nargs="?", default="", metavar="FILE", help="where to write; - is standard output")
