@@ -102,7 +102,8 @@ def read(source: SourceFile) -> Reading:
 
 
 def _log(source: SourceFile, page: Page) -> Reading:
-    above = {path[-1]: path[:-1] for path, _ in outline.sections(page.body) if path}
+    sections = outline.sections(outline.blocks(page.body))
+    above = {path[-1]: path[:-1] for path, _ in sections if path}
     titles = [head for head in above if not (head.is_label or re.match(_PART_HEADING, head.text))]
     if titles and titles[0].level == 1 and not re.match(_NUMBERED, titles[0].text):
         titles = titles if any(head.level == 1 for head in titles[1:]) else titles[1:]
@@ -136,7 +137,7 @@ def _is_group(heading: str) -> bool:
 
 def _listed(source: SourceFile, text: str, first_line: int) -> Reading:
     """Read decisions that are the items of a list or the rows of a table."""
-    for headings, blocks in outline.sections(text, first_line):
+    for headings, blocks in outline.sections(outline.blocks(text, first_line)):
         group = headings[-1].text if headings else ""
         has_entries = any(block.kind != "paragraph" for block in blocks)
         for block in blocks:

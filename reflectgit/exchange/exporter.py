@@ -148,9 +148,8 @@ class ExportRequest(NamedTuple):
         if self.skills and self.format != "skill":
             raise UsageError(f"--skill does not go with --format {self.format}")
         if (self.budget or self.remove) and self.format not in export_block.LAYOUTS:
-            raise UsageError(
-                f"--budget and --remove are for a block, not for the format {self.format}"
-            )
+            why = f"--budget and --remove are for a block, not for the format {self.format}"
+            raise UsageError(why)
         if (self.check or self.remove) and self.is_printed:
             raise UsageError("--check and --remove need a file, not standard output", "Give a FILE")
 
@@ -331,9 +330,8 @@ def _plan_jsonl(library: Library, selection: Selection, target: str) -> Export:
     file = resolved(library.repo, target)
     start = (files.read_bytes(file) or b"").strip()
     if start and f'"{SCHEMA}"'.encode() not in start.partition(b"\n")[0]:
-        raise ReflectError(
-            f"{target} exists, and is not an earlier export", "Move it away, or give another name"
-        )
+        why = f"{target} exists, and is not an earlier export"
+        raise ReflectError(why, "Move it away, or give another name")
     return Export([_change(file, text)], lesson_ids)
 
 

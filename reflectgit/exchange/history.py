@@ -85,7 +85,7 @@ def read(repo: Repo, limit: int, progress: Progress) -> Iterator[Found | Skip | 
 
 
 def _best(repo: Repo, commits: Iterable[Commit], limit: int) -> Reading:
-    candidates: dict[str, Commit] = {}
+    candidates = []
     undone: set[str] = set()
     for commit in commits:
         holds = not any(commit.id[:digits] in undone for digits in range(7, len(commit.id) + 1))
@@ -96,9 +96,9 @@ def _best(repo: Repo, commits: Iterable[Commit], limit: int) -> Reading:
         if reason := _why_unfit(commit) if holds else "reverted later":
             yield Skip(_where(commit), reason)
         else:
-            candidates[commit.id] = commit
+            candidates.append(commit.id)
     current, ranked = CurrentPaths(repo), []
-    for commit, changes in _with_changes(repo, list(candidates)):
+    for commit, changes in _with_changes(repo, candidates):
         lesson = (lesson_of_revert if is_revert(commit.message) else lesson_of_fix)(commit, changes)
         paths = dict.fromkeys(current.of(anchor.path) for anchor in _anchors(changes)[:_WIDE_FILES])
         anchors = tuple(Anchor(path) for path in paths if current.tree.has(path))

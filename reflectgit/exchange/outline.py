@@ -119,12 +119,8 @@ def blocks(text: str, first_line: int = 1) -> Iterator[Block]:
             yield Block(_KINDS.get(token.type, "paragraph"), line, raw, len(token.markup))
 
 
-def sections(text: str, first_line: int = 1) -> list[Section]:
+def sections(many: Iterable[Block]) -> list[Section]:
     """Split at each heading, and leave comments out."""
-    return _sections_of(blocks(text, first_line))
-
-
-def _sections_of(many: Iterable[Block]) -> list[Section]:
     result = [Section((), [])]
     for block in many:
         if block.kind == "heading":
@@ -149,11 +145,10 @@ def parts(text: str, level: int) -> list[tuple[Block, str]]:
 
 def joined(many: list[Block]) -> str:
     """Write blocks as Markdown again."""
-    pieces = []
-    for before, block in zip([None, *many], many, strict=False):
-        tight = before and before.kind == block.kind and block.is_item
-        pieces += ["\n" if tight else "\n\n", block.raw]
-    return "".join(pieces[1:])
+    pieces = [block.raw for block in many[:1]]
+    for before, block in pairwise(many):
+        pieces += ["\n" if block.is_item and before.kind == block.kind else "\n\n", block.raw]
+    return "".join(pieces)
 
 
 def _as_commonmark(text: str) -> str:
@@ -198,7 +193,7 @@ def _loose_block(
 def sections_as_meant(text: str, first_line: int) -> list[Section]:
     """Split at each heading and each label, and end a label where its list or example does."""
     apart = (part for block in blocks(text, first_line) for part in _detached(block))
-    return [part for section in _sections_of(_marked(apart)) for part in _covered(section)]
+    return [part for section in sections(_marked(apart)) for part in _covered(section)]
 
 
 def entries(sections: list[Section], of_lessons: bool) -> Iterator[tuple[Section, bool]]:

@@ -10,7 +10,6 @@ from reflectgit.learning import calibration, experiments, goals, track_record
 from reflectgit.learning.curation import apply, pick, proposal_row, propose
 from reflectgit.learning.debrief import Depth, helpful_shares, recurring_mistakes
 from reflectgit.learning.display import biased, episode_row, joined, section, written
-from reflectgit.learning.experiments import all_pass
 from reflectgit.learning.lesson_health import Kind, lint, remark_rows
 from reflectgit.learning.model import unreflected
 from reflectgit.learning.patterns import Patterns, Weakness
@@ -63,7 +62,7 @@ class Cycle:
         self.history = track_record.Failures(evidence)
         self.corrections = track_record.corrections(evidence) if local else []
 
-        if all_pass(self.experiments):
+        if experiments.all_pass(self.experiments):
             for lesson in self.patterns.workflow_drafts():
                 writer.draft(lesson)
         goals.open_for(writer, self.patterns.weaknesses)
@@ -91,7 +90,7 @@ class Cycle:
 
     def to_json(self) -> Json:
         totals = {"modes": _MODES, "yield": self.artifacts / len(_MODES)}
-        return vars(self) | totals | {"automation": all_pass(self.experiments)}
+        return vars(self) | totals | {"automation": experiments.all_pass(self.experiments)}
 
 
 def cadence_days(timestamps: Sequence[str]) -> float | None:

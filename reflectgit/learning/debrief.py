@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import get_args
 
 from reflectgit.base import ids
@@ -75,35 +75,27 @@ class Depth:
         self.name = "brief" if factor < 1 else "standard" if factor < _SURPRISED else "deep"
 
 
-def _look_back(writer: Writer, execution: Execution, others: list[Execution]) -> list[Execution]:
+def _look_back(writer: Writer, work: Execution, others: Iterable[Execution]) -> list[Execution]:
     """List those of `others` that made the same mistake, and open a goal if there are any."""
-    words = frozenset(terms.of_text(execution.mistake))
+    words = frozenset(terms.of_text(work.mistake))
     alike = [e for e in others if jaccard(words, set(terms.of_text(e.mistake))) >= _SAME_MISTAKE]
     if alike:
-        reason = f"in “{alike[0].summary}”, and again in “{execution.summary}”"
+        reason = f"in “{alike[0].summary}”, and again in “{work.summary}”"
         writer.open_goal(mistake_goal(alike[0]), reason)
     return alike
 
 
-def _recorded(evidence: Evidence) -> list[Execution]:
-    return [
-        Execution(
-            summary=event.text("summary"),
-            category=event.text("category") or GENERAL,
-            mistake=event.text("mistake"),
-            surprise=event.text("surprise"),
-            untested=event.details.get("untested") is True,
-            lesson=event.text("lesson"),
-            id=event.subject,
-            created=event.timestamp,
-        )
-        for event in evidence.events_of("execution")
-    ]
+def _recorded(evidence: Evidence) -> Iterator[Execution]:
+    for event in evidence.events_of("execution"):
+        texts: Json = {name: event.text(name) for name in _TEXTS}
+        texts["category"] = texts["category"] or GENERAL
+        untested = event.details.get("untested") is True
+        yield Execution(**texts, untested=untested, id=event.subject, created=event.timestamp)
 
 
 def recurring_mistakes(writer: Writer) -> list[Execution]:
     """List the mistakes that were made again, perhaps on another branch, and open their goals."""
-    known = _recorded(writer.evidence)
+    known = list(_recorded(writer.evidence))
     return [each for index, each in enumerate(known) if _look_back(writer, each, known[:index])]
 
 

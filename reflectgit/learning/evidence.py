@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from reflectgit.base import dates
 from reflectgit.base.errors import MalformedError, Problem
 from reflectgit.base.json_text import parse_json
-from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
+from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS, REFLECTIONS
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import history, objects, revisions
@@ -22,7 +22,7 @@ from reflectgit.learning.file_formats import episode_of, parse_goal, parse_predi
 from reflectgit.learning.fixes import Outcome, find_outcomes
 from reflectgit.learning.model import Episode, Goal, Prediction
 from reflectgit.learning.outcomes import JudgedChange, changes_of, with_outcomes
-from reflectgit.learning.timeline import FileRoles, Timeline, first_report_time, read_timeline
+from reflectgit.learning.timeline import FileRoles, Timeline, read_timeline
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
@@ -206,9 +206,8 @@ class Evidence:
         """The predictions and events that a revert deleted. What was said still counts."""
         repo = self.repo
         selection = ("--diff-filter=D", repo.head, "--", HYPOTHESES, EVENTS)
-        if not repo.head or not repo.ask(
-            "log", "-1", "--format=%H", "--no-show-signature", *selection
-        ):
+        any_commit = ("log", "-1", "--format=%H", "--no-show-signature", *selection)
+        if not repo.head or not repo.ask(*any_commit):
             return [], []
         deleted = {
             change.path: change.old_blob
@@ -233,7 +232,17 @@ class Evidence:
 
     @cached_property
     def _first_report_time(self) -> int | None:
-        return first_report_time(self.repo)
+        """A time before the first record or `Confidence:` line, if there is one.
+
+        It is 30 days before that was committed, since a record can come later than its commit.
+        """
+        asked = (
+            ("--full-history", "HEAD", "--", REFLECTIONS),
+            ("-i", "-E", r"--grep=^[[:space:]*-]*confidence[[:space:]]*:", "HEAD", "--"),
+        )
+        lines = [self.repo.ask("rev-list", "--timestamp", *arg) for arg in asked if self.repo.head]
+        times = [int(stamp) for stamp in " ".join(lines).split()[::2]]
+        return min(times) - 30 * dates.DAY if times else None
 
 
 def _action(change: FileChange) -> FileAction:

@@ -111,11 +111,10 @@ def p1(episodes: Iterable[Episode]) -> Experiment:
     base = mean(right for _, right in scored)
     lift = round(fmean(bold) - base, 9) if bold and base is not None else None
     result = "needs both right and wrong results" if scored else "no results"
-    if area is not None:
-        gain = "no claim had c ≥ 0.8"
-        if lift is not None:
-            gain = f"c ≥ 0.8 is {100 * lift:+.1f} points on the base rate"
-        result = f"AUC {area:.2f}; {gain}"
+    if area is not None and lift is not None:
+        result = f"AUC {area:.2f}; c ≥ 0.8 is {100 * lift:+.1f} points on the base rate"
+    elif area is not None:
+        result = f"AUC {area:.2f}; no claim had c ≥ 0.8"
     passes = round(area or 0, 9) > _LEAST_AUC and (lift or 0) > _LEAST_LIFT
     kill = f"AUC ≤ {_LEAST_AUC:.2f}, or c ≥ 0.8 beats the base rate by {100 * _LEAST_LIFT:.0f} points or less"
     figures = {"auc": area, "base_rate": base, "lift": lift}

@@ -45,7 +45,6 @@ _TRAILING_COMMENT = re.compile(r"\s(?:#|//)\s.*")
 _LINE_CHARS = 1000
 _SAME_LINE = 0.5  # two lines that share this much of their tokens are versions of one
 
-
 WeakReason = Literal["sweep", "continued", "mixed", "minor", "tidying", "tests"]
 
 # A fix across more files than this says nothing of any one earlier commit.
@@ -198,9 +197,7 @@ def _was_inherited(line: str, hunk: Hunk, growth: Mapping[str, int]) -> bool:
     own = set(_tokens([line]))
     replaced = {other: set(_tokens([other])) for other, count in growth.items() if count < 0}
     earlier = max(replaced, key=lambda other: jaccard(own, replaced[other]), default=None)
-    if earlier is None:
-        return False
-    if jaccard(own, replaced[earlier]) < _SAME_LINE:
+    if earlier is None or jaccard(own, replaced[earlier]) < _SAME_LINE:
         return any(squeezed(line) in squeezed(other) for other in replaced)  # it wrapped that line
     return hunk.tokens.isdisjoint(_difference([earlier], [line]))
 
@@ -345,31 +342,26 @@ def _traces(repo: Repo, fixes: list[_Fix], progress: Progress) -> list[Trace]:
 def _follow_ups(finder: CommitFinder, fix: _Fix, traced: Trace) -> Iterator[Outcome]:
     """Yield the commits in the window whose code a fix rewrites, weak guesses among them."""
     by, only_tests = fix.by, all(finder.roles.of(c.path) == "test" for c in fix.changes)
-    authors = (commit for id_ in traced.shares if (commit := finder.get(id_)))
-    for commit in sorted(authors, key=lambda commit: -commit.time):
+    for commit in sorted(filter(None, map(finder.get, traced.shares)), key=lambda c: -c.time):
         if follows_soon(commit, by):
             why_not = _weak_reason(commit, by, traced, only_tests)
             yield Outcome(commit, "fix", by, "blame", tuple(traced.paths[commit.id]), why_not)
 
 
-def _weak_reason(
-    suspect: Commit, fix: Commit, traced: Trace, only_tests: bool
-) -> WeakReason | None:
+def _weak_reason(suspect: Commit, by: Commit, traced: Trace, only_tests: bool) -> WeakReason | None:
     """Name the reason not to hold a fix against a commit whose code it rewrites, if there is one."""
     if traced.places > _MOST_PLACES or traced.rewritten > _MOST_REWRITTEN:
         return "sweep"
-    if _MIXED.search(fix.subject):
+    if _MIXED.search(by.subject):
         return "mixed"
     is_mostly_new = traced.added > max(_NEW_LINES, _NEW_TIMES * traced.rewritten)
-    if is_mostly_new or _CONTINUES.search(fix.subject):
+    if is_mostly_new or _CONTINUES.search(by.subject):
         return "continued"
     if _TIDIES.search(suspect.subject) or is_revert(suspect.message):
         return "tidying"
-    if only_tests and suspect.id not in fix.parents and not _FLAKY.search(fix.subject):
+    if only_tests and suspect.id not in by.parents and not _FLAKY.search(by.subject):
         return "tests"
-    if round(traced.shares[suspect.id] / traced.places, 6) < _LEAST_SHARE:
-        return "minor"
-    return None
+    return "minor" if round(traced.shares[suspect.id] / traced.places, 6) < _LEAST_SHARE else None
 
 
 def follows_soon(commit: Commit, by: Commit) -> bool:

@@ -18,8 +18,7 @@ from reflectgit.learning.file_formats import stated_resolution
 from reflectgit.learning.fixes import WEAK_REASONS, Outcome
 from reflectgit.learning.model import Episode, Prediction, Resolution, category_of, grouped
 from reflectgit.learning.timeline import WINDOW_DAYS, Timeline
-from reflectgit.records import log, pending
-from reflectgit.records.log import Filed, Logged
+from reflectgit.records.log import Filed, Logged, match_records
 from reflectgit.records.model import UNKNOWN, Record, SelfReport
 from reflectgit.records.self_report import read_report_lines, read_trailers
 from reflectgit.risks.floor import floor
@@ -73,11 +72,9 @@ class JudgedChange(NamedTuple):
 
 def changes_of(repo: Repo, commits: Timeline) -> list[JudgedChange]:
     """List the changes, newest first. One that was picked again counts once, where it first was."""
-    queued = pending.queued(outbox.waiting(repo, "record"))
-    waiting = [log.Filed(item.target, record, True) for item, record in queued]
-    settings = config.load(repo).settings.risk
+    waiting, settings = outbox.waiting(repo, "record"), config.load(repo).settings.risk
     by_key: dict[str, JudgedChange] = {}
-    for logged in reversed(log.match_records(repo, commits, waiting).commits):
+    for logged in reversed(match_records(repo, commits, waiting).commits):
         for change in _changes_in(logged, settings):
             first = by_key.setdefault(change.key, change)
             if change.report and not first.report:
@@ -196,14 +193,10 @@ def outcomes_json(
     outcomes: Sequence[Outcome], guesses: Sequence[Outcome], changes: Sequence[JudgedChange]
 ) -> Json:
     affected = grouped((outcome, change) for change in changes for outcome in change.outcomes)
-    listed = [
-        {
-            **_pair_json(outcome),
-            "overruled": _is_overruled(affected[outcome]),
-            "records": [path for change in affected[outcome] for path in change.records],
-        }
-        for outcome in outcomes
-    ]
+    listed = list(map(_pair_json, outcomes))
+    for outcome, row in zip(outcomes, listed, strict=True):
+        row["overruled"] = _is_overruled(affected[outcome])
+        row["records"] = [path for change in affected[outcome] for path in change.records]
     return {
         "outcomes": listed,
         "weak_guesses": [{**_pair_json(guess), "doubt": guess.weak_reason} for guess in guesses],
@@ -256,7 +249,6 @@ def _notes(outcome: Outcome, affected: list[JudgedChange]) -> list[str]:
     if outcome.weak_reason:
         return [WEAK_REASONS[outcome.weak_reason]]
     claims = [change.episode.prediction for change in affected if change.episode]
-    said = (
-        f"{'its author' if c.agent == UNKNOWN else c.agent} said {c.confidence:g}" for c in claims
-    )
+    names = {UNKNOWN: "its author"}
+    said = (f"{names.get(claim.agent, claim.agent)} said {claim.confidence:g}" for claim in claims)
     return [*said, "overruled" if _is_overruled(affected) else f"inferred from {outcome.evidence}"]

@@ -193,15 +193,10 @@ def _rule_stats(evidence: Evidence) -> Iterator[RuleStats]:
     for entry in entries:
         feedback, fired = evidence.library.feedback(entry), surfaces[entry.id]
         usual = [surface for surface, _ in Counter(sorted(fired)).most_common(1)]
-        yield RuleStats(
-            id=entry.id,
-            title=entry.lesson.title,
-            fired=len(fired),
-            committed_anyway=sum(id_ == entry.id for _, _, id_ in committed),
-            helped=feedback.helped,
-            disputed=feedback.disputed,
-            categories=tuple(dict.fromkeys((*entry.lesson.tags, *usual))),
-        )
+        anyway = sum(id_ == entry.id for _, _, id_ in committed)
+        counts = len(fired), anyway, feedback.helped, feedback.disputed
+        categories = tuple(dict.fromkeys((*entry.lesson.tags, *usual)))
+        yield RuleStats(entry.id, entry.lesson.title, *counts, categories)
 
 
 def _strategy_lessons(evidence: Evidence) -> Iterator[Strategy]:
@@ -297,9 +292,7 @@ def find_weaknesses(
             if rule.fired >= _FIRINGS
             for category in rule.categories
         },
-        "reverts": {
-            name: f"{plural(n, 'revert')} in {_REVERT_DAYS} days" for name, n in reverts.items()
-        },
+        "reverts": {c: f"{plural(n, 'revert')} in {_REVERT_DAYS} days" for c, n in reverts.items()},
     }
     weak = []
     for category in {name for seen in signs.values() for name in seen}:

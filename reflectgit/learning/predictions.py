@@ -37,13 +37,7 @@ class Resolved:
     """Resolves a prediction, or each change in a commit. A `stated` outcome of open keeps the last."""
 
     def __init__(
-        self,
-        writer: Writer,
-        typed: str,
-        stated: Resolution,
-        by: str,
-        lesson: str,
-        forbid: list[str],
+        self, writer: Writer, typed: str, stated: Resolution, by: str, title: str, forbid: list[str]
     ) -> None:
         rules = [Rule("forbid", rule) for rule in forbid]
         for rule in rules:
@@ -53,7 +47,7 @@ class Resolved:
         done = [_save_resolution(writer, episode, stated, by) for episode in subjects]
         self.episode, self.event = done[0]
         self.before, self.changes = subjects[0].resolution.outcome, len(subjects)
-        self.draft = _redraft(writer, subjects[0], self.episode, lesson, rules)
+        self.draft = _redraft(writer, subjects[0], self.episode, title, rules)
         urgent = self.episode.prediction.retried or self.episode.prediction.high_priority
         share = helpful_shares(writer.evidence)["violation"]
         self.depth = Depth(share, self.episode.surprise, urgent)
@@ -64,9 +58,8 @@ class Resolved:
 
     def lines(self, dry_run: bool) -> Iterator[Line]:
         episode, outcome = self.episode, self.episode.resolution.outcome
-        result = f" as {outcome}" + (
-            "" if self.before in ("open", outcome) else f", not {self.before}"
-        )
+        result = f" as {outcome}"
+        result += "" if self.before in ("open", outcome) else f", not {self.before}"
         if episode.scored and not episode.commit:
             result += f": surprise {episode.surprise} of 10, {episode.process}"
         yield "Would resolve " if dry_run else "Resolved ", Styled(episode.name, YELLOW), result
@@ -157,8 +150,7 @@ def _fit(text: str) -> str:
 def _save_resolution(
     writer: Writer, episode: Episode, stated: Resolution, by: str
 ) -> tuple[Episode, str | None]:
-    before = episode.resolution
-    id_ = episode.prediction.id
+    before, id_ = episode.resolution, episode.prediction.id
     if stated.outcome == "open" and before.outcome in ("open", "expired"):
         raise UsageError(f"`{id_}` is {before.outcome}", "Say how it went with --outcome")
     outcome = before.outcome if stated.outcome == "open" else stated.outcome

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Literal
 
-from reflectgit.base import dates
 from reflectgit.base.json_text import Json
-from reflectgit.base.layout import REFLECTIONS, in_store
+from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress
 from reflectgit.git import diff, history, revisions
 from reflectgit.git.change import FileChange
@@ -170,20 +169,6 @@ def remembered(
         if len(known) > before:
             cache.save(repo, "history", known, name)
     return known
-
-
-def first_report_time(repo: Repo) -> int | None:
-    """Return a time before the first record or `Confidence:` line, if there is one.
-
-    It is 30 days before that was committed, since a record can come later than its commit.
-    """
-    asked = (
-        ("--full-history", "HEAD", "--", REFLECTIONS),
-        ("-i", "-E", r"--grep=^[[:space:]*-]*confidence[[:space:]]*:", "HEAD", "--"),
-    )
-    lines = [repo.ask("rev-list", "--timestamp", *args) for args in asked if repo.head]
-    times = [int(stamp) for stamp in " ".join(lines).split()[::2]]
-    return min(times) - 30 * dates.DAY if times else None
 
 
 def _clues(commit: Commit, changes: list[FileChange]) -> Iterator[str]:

@@ -123,20 +123,16 @@ def _tags(category: str) -> tuple[str, ...]:
     return () if category == GENERAL else (category,)
 
 
-def execution_draft(execution: Execution) -> Lesson:
-    lines = {
-        "Task": execution.summary,
-        "Mistake": execution.mistake,
-        "Surprise": execution.surprise,
-    }
-    title = _title(execution.lesson or execution.mistake or execution.surprise)
+def execution_draft(work: Execution) -> Lesson:
+    lines = {"Task": work.summary, "Mistake": work.mistake, "Surprise": work.surprise}
+    title = _title(work.lesson or work.mistake or work.surprise)
     return Lesson(
         id=ids.id_of_text(title),
         title=title,
         body=_labelled(lines),
-        type="correction" if execution.mistake else "fact",
-        tags=_tags(execution.category),
-        source=f"execution {execution.id}",
+        type="correction" if work.mistake else "fact",
+        tags=_tags(work.category),
+        source=f"execution {work.id}",
     )
 
 

@@ -20,9 +20,9 @@ from reflectgit.records import pending, record_files
 from reflectgit.records.model import UNKNOWN, Record, SelfReport
 from reflectgit.records.self_report import merge_reports, parse_report_object, read_report
 from reflectgit.risks.model import blobs_of, counted
-from reflectgit.store import config, error_log, files, outbox
+from reflectgit.store import config, files, outbox
 from reflectgit.store.hook_runtime import contained
-from reflectgit.store.settings import CAPTURING_MODES, RiskSettings
+from reflectgit.store.settings import CAPTURING_MODES
 
 _NAME_CHARS = 200
 _SESSION_SECONDS = 12 * 3600
@@ -75,11 +75,13 @@ def capture(
     )
     own = tuple(f"{repo.relative(path)}/" for path in (folder, report_file) if path)
     changes = [c for c in diff.uncommitted(repo) if not f"{c.path}/".startswith(own)]
-    settings = _with_threshold(repo, config.risk_settings(repo, loaded.settings), env)
-    report = _read_report(repo, report_file)
-    record = pending.new_record(
-        repo, changes, settings, "stop-hook", report, on_disk=True, mode=mode
-    )
+    risk, report = config.risk_settings(repo, loaded.settings), None
+    if threshold := env.get("REFLECTION_RISK_THRESHOLD"):
+        with contained(repo, "capture"):
+            risk = risk._replace(threshold=values.share("REFLECTION_RISK_THRESHOLD", threshold))
+    with contained(repo, "capture"):
+        report = _read_report(report_file) if os.path.isfile(report_file) else None
+    record = pending.new_record(repo, changes, risk, "stop-hook", report, on_disk=True, mode=mode)
     record = record._replace(
         task_ref=env.get("REFLECTION_TASK_REF") or record.task_ref,
         agent=(env.get("REFLECTION_AGENT") or agent or UNKNOWN)[:_NAME_CHARS],
@@ -125,8 +127,7 @@ def filed_report(repo: Repo, current: CurrentChange) -> SelfReport | None:
 
 def unreported_risk(repo: Repo, uncommitted: Record | None, *, has_committed: bool) -> str:
     """Say why an agent's work needs review, if it does and has no self-report."""
-    record = uncommitted
-    settings = config.load(repo).settings
+    record, settings = uncommitted, config.load(repo).settings
     if not record and has_committed and settings.capture.records != "never":
         with suppress(ReflectError):
             if not (current := current_change(repo)).commit:
@@ -193,25 +194,11 @@ def _for_last_commit(repo: Repo, record: Record, report: SelfReport) -> Record |
     return None
 
 
-def _read_report(repo: Repo, file: str) -> SelfReport | None:
-    if not os.path.isfile(file):
-        return None
+def _read_report(file: str) -> SelfReport:
     try:
         return read_report(parse_report_object(files.read_text(file) or ""))
     except MalformedError as error:
-        error_log.log(repo, "capture", ReflectError(str(error.at(file))))
-    except OSError as error:
-        error_log.log(repo, "capture", error)
-    return None
-
-
-def _with_threshold(repo: Repo, settings: RiskSettings, env: Mapping[str, str]) -> RiskSettings:
-    name = "REFLECTION_RISK_THRESHOLD"
-    try:
-        return settings._replace(threshold=values.share(name, env.get(name) or settings.threshold))
-    except MalformedError as error:
-        error_log.log(repo, "capture", error)
-        return settings
+        raise ReflectError(str(error.at(file))) from None
 
 
 def _assess_key(repo: Repo) -> str:

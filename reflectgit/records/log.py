@@ -1,6 +1,7 @@
 """Records beside the commits that they describe."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from reflectgit.git import history, revisions
@@ -12,6 +13,7 @@ from reflectgit.records.model import Record
 from reflectgit.records.pending import queued
 from reflectgit.risks.model import blobs_of
 from reflectgit.store import outbox
+from reflectgit.store.outbox import OutboxItem
 
 
 class Filed(NamedTuple):
@@ -37,12 +39,11 @@ def read_log(repo: Repo, revision_range: str = "", limit: int | None = None) -> 
     count = (f"--max-count={limit}",) if limit is not None else ()
     listed = history.changes(repo, *count, *selection, "--", lines=False) if selection else ()
     items = outbox.waiting(repo, "record", "pending") if not revision_range else []
-    waiting = [Filed(item.target or item.name, record, True) for item, record in queued(items)]
-    return match_records(repo, listed, waiting)
+    return match_records(repo, listed, items)
 
 
 def match_records(
-    repo: Repo, listed: Iterable[tuple[Commit, list[FileChange]]], waiting: Iterable[Filed] = ()
+    repo: Repo, listed: Iterable[tuple[Commit, list[FileChange]]], items: Sequence[OutboxItem] = ()
 ) -> Log:
     """Give each record to its commit, newest first.
 
@@ -51,15 +52,13 @@ def match_records(
     """
     commits = [Logged(commit, changes, []) for commit, changes in listed]
     blobs = [blobs_of(logged.changes) for logged in commits]
-    commits_with: dict[tuple[str, str], list[int]] = {}
+    commits_with = defaultdict(list)
     for index, pairs in enumerate(blobs):
         for pair in pairs.items():
-            commits_with.setdefault(pair, []).append(index)
+            commits_with[pair].append(index)
 
     def best_fit(record: Record, since: int) -> int | None:
-        near = {
-            at for pair in record.blobs.items() for at in commits_with.get(pair, ()) if at >= since
-        }
+        near = {at for pair in record.blobs.items() for at in commits_with[pair] if at >= since}
         return max(near, key=lambda at: (record.shared(blobs[at]), -at), default=None)
 
     added = record_files.added_by(repo, (c for logged in commits for c in logged.changes))
@@ -72,7 +71,8 @@ def match_records(
                 fit = None if on_time else best_fit(record, since)
                 commits[index if fit is None else fit].records.append(Filed(change.path, record))
     pending: list[Filed] = []
-    for filed in waiting:
-        fit = best_fit(filed.record, 0) if record_files.is_record(filed.path) else None
+    for item, record in queued(items):
+        filed = Filed(item.target or item.name, record, waiting=True)
+        fit = best_fit(record, 0) if record_files.is_record(filed.path) else None
         (pending if fit is None else commits[fit].records).append(filed)
     return Log(commits, pending)

@@ -8,6 +8,7 @@ from reflectgit.risks.model import Blobs, Risk, Signal, fingerprint
 
 SCHEMA = "reflection.v1"
 UNKNOWN = "unknown"
+_TEXT_KEYS = ("task_ref", "agent", "session_id", "timestamp", "repo")
 
 ScaleName = Literal["small", "medium", "large"]
 RecordSource = Literal["pre-commit", "post-commit", "stop-hook", "assess"]
@@ -156,11 +157,7 @@ class Record(NamedTuple):
         del verdict["signals"]
         return {
             "schema": SCHEMA,
-            "task_ref": self.task_ref,
-            "agent": self.agent,
-            "session_id": self.session_id,
-            "timestamp": self.timestamp,
-            "repo": self.repo,
+            **{key: getattr(self, key) for key in _TEXT_KEYS},
             "risk": verdict,
             "signals": [signal.to_json() for signal in self.risk.signals],
             "files_changed": list(self.files_changed),
@@ -179,11 +176,7 @@ class Record(NamedTuple):
         if not all(isinstance(item, str) for item in (*files, *blobs.values())):
             raise MalformedError("`files_changed` and `blobs` must hold text")
         return cls(
-            task_ref=typed_field(data, "task_ref", str),
-            agent=typed_field(data, "agent", str),
-            session_id=typed_field(data, "session_id", str),
-            timestamp=typed_field(data, "timestamp", str),
-            repo=typed_field(data, "repo", str),
+            **{key: typed_field(data, key, str) for key in _TEXT_KEYS},
             risk=Risk(
                 typed_field(risk, "needs_review", bool),
                 typed_field(risk, "score", int, float),

@@ -13,7 +13,7 @@ from reflectgit.git.revisions import Commit
 from reflectgit.records import record_files
 from reflectgit.records.model import UNKNOWN, Provenance, Record, RecordSource, SelfReport
 from reflectgit.records.self_report import merge_reports
-from reflectgit.risks import floor
+from reflectgit.risks.floor import weight_of
 from reflectgit.risks.gate import judge
 from reflectgit.risks.model import Blobs, Risk, blobs_of, fingerprint
 from reflectgit.store import outbox, state
@@ -49,7 +49,7 @@ def new_record(
     blobs = blobs_of(changes)
     paths = sorted(blobs)
     if len(paths) > RECORD_PATHS:
-        paths.sort(key=lambda path: -floor.weight_of(path, settings))
+        paths.sort(key=lambda path: -weight_of(path, settings))
         paths = sorted(paths[:RECORD_PATHS])
     return Record(
         task_ref=os.environ.get("REFLECTION_TASK_REF") or _task_ref(repo.project, repo.branch),
@@ -72,7 +72,7 @@ def new_record(
     )
 
 
-def queued(items: list[outbox.OutboxItem]) -> list[Queued]:
+def queued(items: Sequence[outbox.OutboxItem]) -> list[Queued]:
     read = ((item, record_files.read(item.data)) for item in items)
     return [Queued(item, record) for item, record in read if record]
 

@@ -155,7 +155,7 @@ def _of_repository(repo: Repo, skipped: list[str]) -> Iterator[Order]:
 
 def _of_file(path: str, text: str) -> Iterator[Order]:
     page, lines, done = reading.page(instructions.own_text(text)), text.split("\n"), 0
-    for headings, blocks in outline.sections(page.body, page.first_line):
+    for headings, blocks in outline.sections(outline.blocks(page.body, page.first_line)):
         lead_ins: list[tuple[int, str]] = []  # each with how far what it governs is indented
         for block in (*headings[-1:], *blocks):
             for line in () if instructions.why_skipped(block) else block.lines:

@@ -307,8 +307,6 @@ def _words_of(name: str) -> frozenset[str]:
     """Split a name into its words, each also joined to the next and without a plural's `s`."""
     parts = [word.lower() for word in re.findall(_WORD, name)]
     found = {*parts, *map("".join, pairwise(parts))}
-    if any(
-        p.endswith("auth") or (p.startswith("auth") and p[4:6] not in ("or", "z")) for p in parts
-    ):
+    if any(p.endswith("auth") or (p[:4] == "auth" and p[4:6] not in ("or", "z")) for p in parts):
         found.add("auth")
     return frozenset(found | {word.removesuffix("s") for word in found})

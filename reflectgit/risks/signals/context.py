@@ -190,8 +190,7 @@ class SplitSource:
 
     def callee(self, at: int) -> str:
         """Name the function that a position is an argument of, such as `log.info`."""
-        bracket = self.open_bracket(at)
-        if bracket is None:
+        if (bracket := self.open_bracket(at)) is None:
             return ""
         return re.split(r"[^\w.:!>$-]", self.before(bracket).rstrip())[-1]
 
@@ -237,16 +236,14 @@ def _in_setting(source: SplitSource, match: re.Match[str]) -> bool:
 
 def _in_command(source: SplitSource, match: re.Match[str]) -> bool:
     """Accept a command that a script runs, or that a program hands to the system."""
-    start = match.start()
+    start, string = match.start(), source.string_at(match.start())
     before = source.code[max(start - 200, 0) : start].rpartition("\n")[2]
-    if not re.search(_STARTS_COMMAND, before):
+    if not re.search(_STARTS_COMMAND, before) or (string and _is_message(source, string)):
         return False
-    string = source.string_at(start)
     if source.language in _SCRIPTS:
-        return string is None or not _is_message(source, string)
-    if string is None or _is_message(source, string):
-        return False
-    return bool(re.search(_RUNS + "|(?:cmd|args) =", source.callee(start) or source.before(start)))
+        return True
+    runs = f"{_RUNS}|(?:cmd|args) ="
+    return bool(string and re.search(runs, source.callee(start) or source.before(start)))
 
 
 def _in_statement(source: SplitSource, match: re.Match[str]) -> bool:
@@ -258,18 +255,16 @@ def _in_statement(source: SplitSource, match: re.Match[str]) -> bool:
         return source.language in _SCRIPTS and match[0][:4].isupper()
     before = source.code[max(string.start, match.start() - 200) : match.start()]
     starts = re.search(r"""(?:^\W*\w{0,2}["'`]+|[;\n]|-[ce] \\?["'])\s*$""", before)
-    is_label = match[0][:4].istitle() and not re.search(
-        r"(?i)exec|query", source.callee(string.start)
-    )
+    is_title = match[0][:4].istitle()
+    is_label = is_title and not re.search(r"(?i)exec|query", source.callee(string.start))
     goes_on = re.match(r"\s*(?:in|not in)\b", source.shape[string.end : string.end + 20])
     return bool(starts) and not (is_label or goes_on or _is_message(source, string))
 
 
 def _has_built_command(source: SplitSource, match: re.Match[str]) -> bool:
     """Accept a call whose next argument is not a fixed text."""
-    if not _in_code(source, match):
-        return False
-    if re.search(r"\b(?:def|function|func|fn|int|void)\s+$", source.before(match.start())):
+    is_defined = re.search(r"\b(?:def|function|func|fn|int|void)\s+$", source.before(match.start()))
+    if is_defined or not _in_code(source, match):
         return False
     return any(_varies(source, argument) for argument in source.arguments(match.end())[:1])
 
@@ -304,9 +299,8 @@ def _builds_query(source: SplitSource, match: re.Match[str]) -> bool:
         return False
     text, holes = _assembled(source, string)
     callee = source.callee(string.start)
-    is_tagged = source.code[string.start] == "`" and re.search(
-        r"[\w>]$", source.before(string.start)
-    )
+    is_template = source.code[string.start] == "`"
+    is_tagged = is_template and re.search(r"[\w>]$", source.before(string.start))
     if is_tagged or re.search(r"Interpolated|(?:From|Execute)Sql(?:Async)?$|SQL$", callee):
         return False  # these send the holes as parameters
     if callee.endswith("Sprintf"):  # its caller takes the text
@@ -361,9 +355,8 @@ def _is_fixed(source: SplitSource, name: str) -> bool:
     """Whether a variable is only ever given a plain string."""
     if not name.lstrip("$").isidentifier():
         return False
-    assigned = re.findall(
-        rf"{re.escape(name)}(?<![\w.]{re.escape(name)})\s*([:+.]?=(?!=).*)", source.shape
-    )
+    name = re.escape(name)
+    assigned = re.findall(rf"{name}(?<![\w.]{name})\s*([:+.]?=(?!=).*)", source.shape)
     return bool(assigned) and all(re.fullmatch(r':?= "_*";?\s*', value) for value in assigned)
 
 

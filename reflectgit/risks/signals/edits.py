@@ -73,9 +73,7 @@ class FileEdit:
     @cached_property
     def nearby(self) -> str:
         """The lines that differ and their neighbours, in lower case: where a clue must be."""
-        if self._is_all_new:
-            return f"{self.old.text}\n{self.new.text}".lower()
-        return "\n".join(self._near).lower()
+        return (self.excerpt if self._is_all_new else "\n".join(self._near)).lower()
 
     @cached_property
     def removed(self) -> str:
