@@ -3,9 +3,10 @@
 import os
 import re
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from reflectgit.base import ids
@@ -46,23 +47,42 @@ _SAVES = rf"{_COMMAND}(?:{_GIT}|git-)reflect +(?:add|confirm) (?!-h|--help)"
 
 
 def respond(repo: Repo, event: HookEvent) -> Reply:
-    """Respond under the conversation's lock, since clients run hooks side by side.
+    with _memory_of(repo, event.session, event.subagent, _LOCK_SECONDS) as memory:
+        return _Conversation(repo, event, memory).respond()
+
+
+def remember(calls: Iterable[tuple[Repo, HookEvent]]) -> None:
+    """Take in calls that needed no reply. A verdict may be waiting, so this waits but a moment."""
+    for context, own in groupby(calls, lambda each: (each[0], each[1].session, each[1].subagent)):
+        with _memory_of(*context, _LOCK_SECONDS / 20) as memory:
+            for repo, event in own:
+                if event.call and not earlier_delivery(memory.recent, event):
+                    paths = _Conversation(repo, event, memory).note_call(event.call)[1]
+                    memory.note_files(paths)
+
+
+@contextmanager
+def _memory_of(repo: Repo, session: str, subagent: str, wait: float) -> "Iterator[_Memory]":
+    """Load and save a context's memory under its lock, since clients run hooks side by side.
 
     Where nothing can be written, as on a full disk, the hook goes on and remembers nothing.
     """
     # A subagent has a context of its own, so it is told things afresh.
-    key = _key(event.session, event.subagent)
+    key = _key(session, subagent)
     with ExitStack() as stack:
         with suppress(OSError):  # conversations share 16 locks, so that none has to be deleted
-            lock = locked(places.private(repo, "locks", f"conversation-{key[0]}"), _LOCK_SECONDS)
+            lock = locked(places.private(repo, "locks", f"conversation-{key[0]}"), wait)
             lock.__enter__()  # from Python 3.15 on, `enter_context` would import `inspect`
             stack.callback(lock.__exit__, None, None, None)
         memory = _Memory.from_json(state.get(repo, "conversation", key))
+        was_owed = memory.is_owed(subagent)
         try:
-            return _Conversation(repo, event, memory).respond()
+            yield memory
         finally:
-            with suppress(OSError):
+            with suppress(OSError), state.transaction(repo):
                 state.put(repo, "conversation", key, memory.to_json())
+                if memory.is_owed(subagent) != was_owed:
+                    state.put(repo, "owed", f"{session}/{subagent}", not was_owed)
 
 
 def just_asked_for(repo: Repo, session: str) -> list[Any]:
@@ -79,8 +99,9 @@ def earlier_delivery(recent: list[Any], event: HookEvent) -> tuple[float, bool] 
 
     Returns when it did, and whether by the other route. A new event is added to `recent`.
     """
-    call, now, is_request = event.call, time.time(), event.kind == "before-tool"
-    digest = ids.digest(repr((event.kind, event.text, call and (call.request, call.output))))
+    call, now, is_request = event.call, event.put_off or time.time(), event.kind == "before-tool"
+    outcome = call and (call.request, call.failed and call.output)
+    digest = ids.digest(repr((event.kind, event.text, outcome)))
     recent[:] = [each for each in recent if now - each[0] < _REPEAT_SECONDS]
     for each in reversed(recent):
         when, earlier, identity, relayed = each
@@ -121,6 +142,13 @@ class _Memory(SavedState):
         self.has_conventions = False  # the lessons that concern every task
         self.has_card = False  # the flags of `add` are in the agent's context
 
+    def is_owed(self, subagent: str) -> bool:
+        """Whether the next call gets a reply, whatever that call is."""
+        return bool(self.held or self.owed_introduction or (subagent and not self.has_conventions))
+
+    def note_files(self, paths: Iterable[str]) -> None:
+        self.files = [*self.files, *(ids.digest(path, 8) for path in paths)][-_REMEMBERED_FILES:]
+
     def forget_context(self) -> None:
         self.seen, self.files, self.read, self.held = [], [], [], []
         self.has_card = self.has_conventions = False
@@ -129,7 +157,7 @@ class _Memory(SavedState):
 class _Conversation:
     def __init__(self, repo: Repo, event: HookEvent, memory: _Memory) -> None:
         self.repo, self.event, self.memory = repo, event, memory
-        self.now, self.where = time.time(), f"{event.client} {event.name}"
+        self.now, self.where = event.put_off or time.time(), f"{event.client} {event.name}"
         self.deadline = 0.0 if event.call else self.now + _INDEXING_SECONDS
         self.recalled: list[str] = []  # the ids of this event's notes
 
@@ -140,7 +168,7 @@ class _Conversation:
         if earlier_delivery(self.memory.recent, event):
             return Reply()
         if event.call:
-            reply = self._tool(event.call)
+            reply = self._inject(*self.note_call(event.call))
         else:
             reply = self._start() if event.kind == "start" else self._prompt()
         with contained(self.repo, self.where):
@@ -205,7 +233,8 @@ class _Conversation:
         self.memory.stopped = False
         return reply
 
-    def _tool(self, call: ToolCall) -> Reply:
+    def note_call(self, call: ToolCall) -> tuple[list[str], list[str], dict[str, str]]:
+        """Remember a call. Returns the texts, the paths and the new code to recall by."""
         queries = self._note_trouble(call)
         self._note_progress(call)
         if not call.command and not call.failed:  # a client does not see what a shell reads
@@ -220,7 +249,7 @@ class _Conversation:
             path = self._relative(write.path)
             if write.new_text and not path.startswith(".."):
                 written[path] = f"{written.get(path, '')}{write.new_text}\n"
-        return self._inject(queries, list(dict.fromkeys([*new, *written])), written)
+        return queries, list(dict.fromkeys([*new, *written])), written
 
     def _relative(self, path: str) -> str:
         return self.repo.relative(os.path.join(self.event.cwd, path))
@@ -295,9 +324,7 @@ class _Conversation:
                 )
                 self.recalled = [note.entry.id for note in notes]
                 memory.seen += self.recalled
-                if self.event.call:
-                    memory.files += [ids.digest(path, 8) for path in paths]
-                    del memory.files[:-_REMEMBERED_FILES]
+                memory.note_files(paths if self.event.call else ())
         if not notes and not introduce:
             return Reply(conventions)
         from reflectgit.agent.notes import context

@@ -7,9 +7,10 @@ write, since a failure of either would let a call through.
 import json
 import os
 import sys
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
 from reflectgit.base import ids
@@ -18,13 +19,13 @@ from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.base.stdin import payload_in, read_input
 from reflectgit.clients import protocol
 from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
-from reflectgit.git.repo import Repo
+from reflectgit.git.repo import Repo, work_trees_around
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.rules import calls
 from reflectgit.rules.effects import Activity, Effects
 from reflectgit.rules.repositories import Repositories
 from reflectgit.rules.rule_book import RuleBook, unpaused
-from reflectgit.store import state
+from reflectgit.store import files, places, state
 from reflectgit.store.hook_runtime import contained
 
 if TYPE_CHECKING:
@@ -34,8 +35,7 @@ if TYPE_CHECKING:
 # A call this large is still held to the rules, or its size alone would get it past them.
 _CALL_BYTES = 8 * PAYLOAD_BYTES
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
-# Only a call that names one of these, or removes a folder, can lift or make a rule.
-_LIFTING_CLUES = ("reflect", "settings.json", "settings.local.json", "hooks.json")
+_WRITING_SECONDS = 10  # after which a call that the script left half-written stays so
 _QUIET_AFTER = 3  # conversations in which a draft's rule was overridden
 _GONE_QUIET = (
     "agents keep overriding the draft {}, so it stops no more calls. Approve, edit or reject it"
@@ -52,23 +52,30 @@ def run(client: str, event_name: str) -> None:
         return
     if event is None or (len(data) > PAYLOAD_BYTES and not event.call):
         return
-    reply = Reply() if event.kind == "permission" else _reply(event)
+    # The shell may have left the project, but a client says where that is, or starts hooks there.
+    repositories = Repositories(event.cwd, *(os.environ.get(v, "") for v in _PROJECT_VARIABLES))
+    reply = Reply() if event.kind == "permission" else _reply(repositories, event)
     if event.starts_subagent and not reply.refusal:
-        reply = _reply(event._replace(kind="start", call=None, subagent=event.identity))
+        start = event._replace(kind="start", call=None, subagent=event.identity)
+        reply = _reply(repositories, start)
     answer = protocol.load(event.client).answer(event, reply)
     if answer is not None:
         with suppress(OSError):  # the client has stopped waiting
             sys.stdout.write(json.dumps(answer))
             sys.stdout.flush()
+    if (wanted_for := os.environ.get("REFLECTGIT_WORDS")) and (repo := repositories.project()):
+        from reflectgit.agent.prefilter import write_words
+
+        with contained(repo, "words"), suppress(OSError):
+            write_words(repo, wanted_for)
 
 
-def _reply(event: HookEvent) -> Reply:
-    # The shell may have left the project, but a client says where that is, or starts hooks there.
-    named = [os.environ.get(name, "") for name in _PROJECT_VARIABLES]
-    repositories, where = Repositories(event.cwd, *named), f"{event.client} {event.name}"
+def _reply(repositories: Repositories, event: HookEvent) -> Reply:
+    where = f"{event.client} {event.name}"
     if event.call and event.kind == "before-tool":
         return _before_call(repositories, event, event.call, where)
-    repo = repositories.project()
+    if repo := repositories.project():
+        _catch_up(repositories, repo)
     if event.call and (event.call.command or event.call.writes):
         with repositories.contained("rules"):
             _after_call(repositories, event, event.call)
@@ -94,6 +101,44 @@ def _reply(event: HookEvent) -> Reply:
     return Reply(send_back=send_back) if send_back else reply
 
 
+def _catch_up(repositories: Repositories, clone: Repo) -> None:
+    """Take note of the calls that our script has put off in a clone, as of when each came."""
+    with contained(clone, "calls"):
+        finished, activity_of, trees_of = [], cache(Activity), cache(work_trees_around)
+        for event, is_timed in sorted(_take_calls(clone), key=lambda each: each[0].put_off):
+            if not event.call or not (repo := repositories.open(trees_of(event.cwd)[0])):
+                continue
+            activity, command = activity_of(repo, event.session), event.call.command
+            if event.kind == "before-tool":
+                activity.note_call("began", command, event.put_off)
+                continue
+            finished.append((repo, event))
+            if command and is_timed:  # the time of a file that it wrote may be the very same
+                activity.note_call("ended", command, event.put_off + 1e-6)
+                activity.note("visited", repo.root)
+            if command:
+                _count_answers(repo, activity, now=event.put_off)
+        if finished:
+            from reflectgit.agent.events import remember
+
+            remember(finished)
+
+
+def _take_calls(repo: Repo) -> Iterator[tuple[HookEvent, bool]]:
+    """Yield each call that was put off, and whether a rule needs its times. It is then gone."""
+    folder = places.private(repo, "hooks", "calls")
+    for file in (os.path.join(folder, name) for name in files.names_in(folder)):
+        with suppress(OSError, ValueError):
+            when, data = os.stat(file).st_mtime, files.read_bytes(file) or b""
+            if not data.endswith(b"\n") and 0 <= time.time() - when < _WRITING_SECONDS:
+                continue
+            os.unlink(file)  # which fails for all but one of the hooks that run side by side
+            client, name, timing, payload = data.decode(errors="replace").split(" ", 3)
+            if client in protocol.names():
+                event = protocol.read_event(client, name, payload_in(bytearray(payload, "utf-8")))
+                yield from [(event._replace(put_off=when), timing == "timed")] if event else ()
+
+
 def _before_call(repositories: Repositories, event: HookEvent, call: ToolCall, where: str) -> Reply:
     views: list[tuple[Repo, RuleBook, Effects]] = []
     # Each clone has its own pauses and counts, which its worktrees share.
@@ -101,6 +146,8 @@ def _before_call(repositories: Repositories, event: HookEvent, call: ToolCall, w
     with repositories.contained(where):
         for repo, book, effects in repositories.acted_on(call, Catalog.for_hook):
             views.append((repo, book, effects))
+            if book.has(*calls.NEED_ACTIVITY):
+                _catch_up(repositories, repo)
             activity = Activity(repo, event.session)
             if book.packed and (found := calls.violations(repo, book, effects, activity)):
                 by_clone.setdefault(repo.common_dir, (repo, []))[1].extend(found)
@@ -121,7 +168,7 @@ def _before_call(repositories: Repositories, event: HookEvent, call: ToolCall, w
 def _lifting_refusal(repo: Repo, book: RuleBook, effects: Effects) -> str:
     written = (write.path + write.new_text for write in effects.writes)
     named = " ".join((effects.words, *written)).lower()
-    if not effects.removed_folders and not any(clue in named for clue in _LIFTING_CLUES):
+    if not effects.removed_folders and not any(clue in named for clue in calls.LIFTING_CLUES):
         return ""
     from reflectgit.rules import lifting, wording
 
@@ -146,8 +193,9 @@ def _after_call(repositories: Repositories, event: HookEvent, call: ToolCall) ->
     look = Catalog if wrote_lesson else partial(Catalog, look_up_to=0)
     for repo, book, effects in repositories.acted_on(call, look):
         if effects.root == repo.root:
+            _catch_up(repositories, repo)
             calls.note_result(repo, book, effects, activity := Activity(repo, event.session))
-            if book.has("require_command", "forbid") and (project := repositories.project()):
+            if book.has(*calls.NEED_TIMES) and (project := repositories.project()):
                 Activity(project, event.session).note("visited", repo.root)
             if book.packed:
                 _count_answers(repo, activity)
@@ -166,16 +214,18 @@ def _count_stops(repo: Repo, session: str, stopping: "list[Violation]") -> None:
     counts.add(repo, "unanswered", required)
 
 
-def _count_answers(repo: Repo, activity: Activity, overridden: Collection[str] = ()) -> None:
+def _count_answers(
+    repo: Repo, activity: Activity, overridden: Collection[str] = (), now: float = 0.0
+) -> None:
     """Count the stops that a call has now followed. A required command has to have passed."""
     answered, passed = activity.latest("answered"), activity.latest("passed")
-    for about, when in activity.latest("awaited").items():
+    for about, when in activity.latest("awaited", now or float("inf")).items():
         id_, _, pattern = about.partition("\n")
         is_met = not pattern or passed.get(pattern, 0) > when or id_ in overridden
         if is_met and answered.get(about, 0) < when:
             from reflectgit.store import counts
 
-            activity.note("answered", about)
+            activity.note("answered", about, now)
             counts.add(repo, "unanswered", [id_], -1)
 
 
@@ -183,7 +233,11 @@ def _at_stop(repositories: Repositories, project: Repo, event: HookEvent) -> str
     """Say why the agent must go on: what it owes in any work tree that it worked in."""
     visited = Activity(project, event.session).in_any_worktree("visited")
     repos = filter(None, map(repositories.open, dict.fromkeys((project.root, *visited))))
-    if not (owed := [violation for repo in repos for violation in _owed(repo, event)]):
+    owed = []
+    for repo in repos:
+        _catch_up(repositories, repo)
+        owed += _owed(repo, event)
+    if not owed:
         return ""
     from reflectgit.rules.wording import stop_refusal
 
@@ -193,7 +247,7 @@ def _at_stop(repositories: Repositories, project: Repo, event: HookEvent) -> str
 def _owed(repo: Repo, event: HookEvent) -> "list[Violation]":
     """Choose what sends the agent back, once for one state of its work, and count it."""
     book, activity = RuleBook.in_force(Catalog.for_hook(repo)), Activity(repo, event.session)
-    if not book.has("require_command", "forbid"):
+    if not book.has(*calls.NEED_TIMES):
         return []
     from reflectgit.rules import required
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from reflectgit.base.json_text import Json, first_text, items, mapping
@@ -11,11 +11,10 @@ from reflectgit.clients.protocol import EventKind, HookEvent, Reply, ToolCall, W
 Events = dict[str, EventKind]  # by the name that a client gives each
 
 COMMAND = "git-reflect hook "
+SCRIPT = "reflectgit-hook"  # which spares most tool calls the start of Python
 SAVE = "git reflect add --draft"  # which is safe with any flags after it
 TIMEOUT_SECONDS = 10
 AUTHOR = {"name": "The reflectgit contributors"}
-# Without it, a teammate who lacks the command has prompts dropped and tools denied.
-QUIETLY = "2>/dev/null || true"
 
 # Claude Code's names, which other clients have taken over.
 COMMON_EVENTS: Events = {
@@ -30,8 +29,8 @@ COMMON_EVENTS: Events = {
 }
 SUBAGENT_EVENTS: Events = {"SubagentStart": "start"}
 
-_READERS = ("cat", "head", "tail", "sed", "nl", "bat", "less")
-_READING = rf"(?:^|[;&|] ?)(?:{'|'.join(_READERS)})\s([^;&|]{{1,500}})"
+READERS = ("cat", "head", "tail", "sed", "nl", "bat", "less")
+_READING = rf"(?:^|[;&|] ?)(?:{'|'.join(READERS)})\s([^;&|]{{1,500}})"
 _EXIT = r"(?im)^(?:exit|command exited with) code:? (-?\d+)$|with exit code (-?\d+)>"
 _TEXT_KEYS = (
     *("text", "content", "functionResponse", "response", "output", "error", "message"),
@@ -48,7 +47,7 @@ _INSERTED_KEYS = ("body", "text", "code", "code_edit", "insert_text")
 _REMOTE_KEYS = {"owner", "repo", "bucket", "project_id"}  # so that a path is none of this machine's
 _EDITING_VERBS = {"write", "edit", "create", "replace", "insert", "append", "delete", "remove"}
 _ALL_KEYS = ("replace_all", "replaceAll", "allow_multiple")
-_PATCH_START = "*** Begin Patch"
+PATCH_START = "*** Begin Patch"
 
 
 def common_event(client: str, events: Events, name: str, payload: Json) -> HookEvent | None:
@@ -105,8 +104,8 @@ def _call(name: str, given: Json) -> ToolCall:
         return ToolCall(name, reads=tuple(filter(None, map(text_in, paths))))
     command = _command_line(given.get("command") or given.get("cmd"))
     patch = first_text(given, "input", "patch", "patchText") or command
-    writes = tuple(_patch(patch)) if _PATCH_START in patch else ()
-    if patch.lstrip().startswith(_PATCH_START):  # and not a shell line with a patch in it
+    writes = tuple(_patch(patch)) if PATCH_START in patch else ()
+    if patch.lstrip().startswith(PATCH_START):  # and not a shell line with a patch in it
         return ToolCall(name, writes=writes)
     folder = first_text(given, "workdir", "dir_path", "working_directory", "cwd")
     is_unproven = any(given.get(key) is True for key in ("run_in_background", "is_background"))
@@ -165,26 +164,34 @@ def decision(reply: Reply, *, can_ask: bool) -> Json:
     return {"permissionDecision": verdict, "permissionDecisionReason": reply.refusal}
 
 
-def grouped_hooks(commands: Json, events: Iterable[str], timeout: int = TIMEOUT_SECONDS) -> Json:
-    """Make our entry for each event, where a client lists its hooks in groups.
-
-    It has no matcher, since a rule may name any tool.
-    """
-    group = {"hooks": [{"type": "command", **commands, "timeout": timeout}]}
-    return {event: [group] for event in events}
+def group(command: str, timeout: int = TIMEOUT_SECONDS, **more: str) -> list[Json]:
+    """Make our entry where a client groups its hooks. It has no matcher: a rule may name any tool."""
+    return [{"hooks": [{"type": "command", "command": command, **more, "timeout": timeout}]}]
 
 
-def in_any_shell(client: str, otherwise: str = "true") -> str:
-    """Word our hook as one plain command, which sh, PowerShell and cmd all read alike.
+def in_sh(arguments: str, event: str, otherwise: str = "true") -> str:
+    """Word our hook for sh. Without `otherwise`, a teammate who lacks it would have tools denied."""
+    plain = f"{COMMAND}{arguments} 2>/dev/null || {otherwise}"
+    if not re.fullmatch(r"(?i)(pre|post)tooluse|(before|after)tool", event):
+        return plain
+    return f"command -v {SCRIPT} >/dev/null && exec {SCRIPT} {arguments}; {plain}"
+
+
+def in_any_shell(line: str) -> str:
+    """Word a line of sh as one plain command, which sh, PowerShell and cmd all read alike.
 
     They share no way to keep quiet about a missing program. An alias runs in git's own sh.
     """
-    return f'git -c "alias.quietly=!{COMMAND}{client} 2>/dev/null || {otherwise}" quietly'
+    return f'git -c "alias.quietly=!{line}" quietly'
 
 
-def never_failing(client: str) -> str:
-    """Word our hook for sh and PowerShell, so that even a broken git denies nothing."""
-    return f"{in_any_shell(client)}; exit 0"
+def in_sh_or_powershell(client: str, event: str) -> str:
+    """Word our hook so that PowerShell runs git's alias, and sh the comment from `<#` to `#>`.
+
+    Git costs a sixth of Python's start, so in sh a redirection that fails keeps it from running.
+    """
+    alias = in_any_shell(in_sh(client, ""))
+    return f"{alias} `# <#` 2>/dev/null <''; {in_sh(client, event)}; exit 0 #>; exit 0"
 
 
 def matching(folder: str, pattern: str) -> list[str]:
@@ -205,7 +212,7 @@ def _command_line(command: Any) -> str:
 
 def _shell_reads(command: str) -> tuple[str, ...]:
     """Find the files that a line shows, since some clients have no tool for reading them."""
-    if not any(name in command for name in _READERS):
+    if not any(name in command for name in READERS):
         return ()  # which spares most calls the compiling
     words = (word.strip("'\"") for rest in re.findall(_READING, command) for word in rest.split())
     return tuple(word for word in words if re.search(r"\w[./]\w", word))

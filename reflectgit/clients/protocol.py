@@ -132,6 +132,7 @@ class HookEvent(NamedTuple):
     ended: Mapping[str, bool] = {}  # each `task` that it reports as over, and whether that passed
     scheduled: tuple[str, ...] = ()  # prompts that the agent will send itself
     task: str = ""  # the client's id for the call's command, if that runs on in the background
+    put_off: float = 0.0  # when it came, if our script left it for later
 
     @property
     def loses_context(self) -> bool:

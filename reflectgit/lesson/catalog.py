@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from reflectgit.base import ids
 from reflectgit.base.errors import GitError, Problem
-from reflectgit.base.layout import LESSONS, MARKDOWN
+from reflectgit.base.layout import LESSONS, MARKDOWN, STORE
 from reflectgit.git.repo import Repo
 from reflectgit.store import cache, files, places, state
 from reflectgit.store.files import stamp_at, stamp_of
@@ -77,6 +77,23 @@ class Catalog:
     @property
     def size(self) -> int:
         return sum(folder.size for folder in self._folders)
+
+    @property
+    def is_large(self) -> bool:
+        return any(folder.size > MANY_LESSONS for folder in self._folders)
+
+    def watched(self) -> Iterator[str]:
+        """Yield the paths that a hook's look depends on. `a/.` is a folder without what is in it."""
+        yield os.path.join(places.private(self.repo, "sources"), ".")
+        yield os.path.join(self.repo.path(STORE), ".")
+        for folder in self._folders:
+            if folder.origin != "draft":  # it may be swapped with the folder around it
+                yield os.path.join(os.path.dirname(folder.path), ".")
+            if folder.size > MANY_LESSONS and folder.fingerprint:
+                known = self._known[folder.path][2]
+                yield from (f"{path}/." if os.path.isdir(path) else path for path in known)
+            else:
+                yield f"{folder.path}/"
 
     @cached_property
     def off_disk(self) -> dict[str, str]:

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from reflectgit.rules.model import Guard, Violation
 
 _FILE_BYTES = 4 * 1024 * 1024
-_NEED_ACTIVITY: "tuple[RuleKind, ...]" = ("require_command", "require_change", "forbid")
+NEED_ACTIVITY: "tuple[RuleKind, ...]" = ("require_command", "require_change", "forbid")
+NEED_TIMES: "tuple[RuleKind, ...]" = ("require_command", "forbid")  # those of each shell call
+# Only a call that names one of these, or removes a folder, can lift or make a rule.
+LIFTING_CLUES = ("reflect", "settings.json", "settings.local.json", "hooks.json")
 _MOST_ASKED = 200  # paths on one command line
 
 
@@ -39,7 +42,7 @@ def violations(
         found = [each for each in found if is_on_its_branch(repo, each.guard, effects)]
     found += _in_commands(repo, book, effects)
     is_own = effects.is_past or effects.root == repo.root
-    if is_own and book.has(*_NEED_ACTIVITY) and may_fall_due(book, effects.words):
+    if is_own and book.has(*NEED_ACTIVITY) and may_fall_due(book, effects.words):
         from reflectgit.rules import required
 
         found += required.at_git_runs(repo, book, effects, activity)
@@ -57,7 +60,7 @@ def may_fall_due(book: RuleBook, words: str) -> bool:
 
 
 def note_start(book: RuleBook, effects: Effects, activity: Activity) -> None:
-    if effects.call.command and book.has("require_command", "forbid"):
+    if effects.call.command and book.has(*NEED_TIMES):
         activity.note_call("began", effects.call.command)
 
 
@@ -66,7 +69,7 @@ def note_result(repo: Repo | None, book: RuleBook, effects: Effects, activity: A
     call = effects.call
     if not call.command and not call.failed:  # a rule for these may be made later on
         activity.note_writes(write.path for write in effects.writes)
-    if not call.command or not book.has(*_NEED_ACTIVITY):
+    if not call.command or not book.has(*NEED_ACTIVITY):
         return
     if guards := book.suspects("require_command", effects.words):
         from reflectgit.rules.required import note_run

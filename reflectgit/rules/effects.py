@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 
 
 # Without one of these words or a redirection, a line writes nothing that we would know of.
-_WRITERS = frozenset(
+WRITERS = frozenset(
     """rm unlink rmdir shred cp install ln rsync mv sed gsed perl ruby awk gawk tee sponge touch
     truncate dd patch apply -delete curl wget sort remove-item del erase rd ri copy-item copy cpi
     move-item move mi rename-item ren rni tee-object set-content sc add-content ac clear-content clc
     out-file new-item ni writealltext writealllines writeallbytes appendalltext""".split()  # noqa: SIM905
 )
-_HARMLESS_REDIRECTS = ("2>&1", ">&2", ">/dev/null", "> /dev/null", ">$null")
+_HARMLESS_REDIRECTS = ("2>&1", ">&2", ">/dev/null", "> /dev/null", ">$null", ">\n")
 _UNQUOTED = str.maketrans("", "", "'\"\\")
 _APART = str.maketrans(dict.fromkeys(";&|()`/{}=:", " "))
 _OPERATORS = str.maketrans(dict.fromkeys(";&|()<>=", " "))
@@ -41,6 +41,7 @@ _FOLDER_OPTIONS = {
     "npm": ("-C", "--prefix"),
     "pnpm": ("-C", "--dir"),
 }
+MOVERS = ("cd", "pushd", "popd", *dict.fromkeys(chain.from_iterable(_FOLDER_OPTIONS.values())))
 
 
 # These belong to the work tree's content, whichever conversation they happened in.
@@ -204,7 +205,7 @@ class Effects:
         text = self.words
         for redirect in _HARMLESS_REDIRECTS:
             text = text.replace(redirect, " ")
-        return ">" in text or not _WRITERS.isdisjoint(text.translate(_APART).split())
+        return ">" in text or not WRITERS.isdisjoint(text.translate(_APART).split())
 
 
 class Activity:
@@ -224,8 +225,8 @@ class Activity:
             with suppress(OSError):
                 self._database.insert("activity", [(self._worktree, whose, *row)])
 
-    def note_call(self, kind: Literal["began", "ended"], command: str) -> None:
-        self.note(kind, ids.digest(self._context + command))
+    def note_call(self, kind: Literal["began", "ended"], command: str, when: float = 0.0) -> None:
+        self.note(kind, ids.digest(self._context + command), when)
 
     def began(self, command: str) -> float:
         """Say when the call that is running a command began, which is never if that is not known."""
@@ -259,10 +260,10 @@ class Activity:
         for path in in_repository(paths):
             self.note("wrote", path)
 
-    def latest(self, kind: _Step) -> dict[str, float]:
+    def latest(self, kind: _Step, before: float = float("inf")) -> dict[str, float]:
         """Map each thing that this happened to, to the last time that it did."""
         rows = sorted(self._rows, key=lambda row: row[2])
-        return {about: when for each, about, when in rows if each == kind}
+        return {about: when for each, about, when in rows if each == kind and when < before}
 
     def was_in_a_call(self, moment: float) -> bool:
         """Whether one of the agent's shell calls was running then."""
@@ -302,8 +303,7 @@ def in_repository(paths: Iterable[str]) -> list[str]:
 
 def _named_folders(command: str) -> list[str]:
     """Guess, without parsing, the folders that a line moves to."""
-    movers = {"cd", "pushd", "popd", *chain.from_iterable(_FOLDER_OPTIONS.values())}
-    return [each for word, each in pairwise((*_rough_words(command), ".")) if word in movers]
+    return [each for word, each in pairwise((*_rough_words(command), ".")) if word in MOVERS]
 
 
 def _rough_words(command: str) -> list[str]:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from reflectgit.rules.model import Guard, Violation
     from reflectgit.rules.query import Clues
 
+_ALL_REFS = ("packed-refs", "reftable/tables.list")
+
 
 class RuleBook:
     """`packed` has each guard as bytes, and `clues` each rule's, with its guard's index."""
@@ -72,6 +74,17 @@ class RuleBook:
         cache.save(repo, "rules", saved | {"key": _key_of(catalog), "seen": (repo.head, stamps)})
         return book
 
+    @staticmethod
+    def watched(repo: Repo) -> list[str]:
+        """List the files, beside the catalog's, without a change to which `in_force` stays the same."""
+        refs = (cache.load(repo, "rules") or {}).get("refs") or ["refs"]
+        shared = (*refs, f"refs/heads/{repo.branch}", *_ALL_REFS, "config")
+        return [
+            *(os.path.join(repo.common_dir, name) for name in shared),
+            *(os.path.join(repo.git_dir, name) for name in ("HEAD", *_ALL_REFS)),
+            State.of(repo).damaged_file,
+        ]
+
     def personal_bans(self) -> "RuleBook":
         """Keep the rules that hold outside our repositories, where nothing is known to be owed."""
         clues = {
@@ -122,8 +135,7 @@ def _key_of(catalog: Catalog) -> tuple[str, bool, int]:
 
 def _stamps(repo: Repo, refs: Sequence[str]) -> list[int]:
     """Stamp the files that git changes when it moves one of these refs."""
-    names = (*refs, "packed-refs", "reftable/tables.list")
-    return [stamp_at(os.path.join(repo.common_dir, name)) for name in names]
+    return [stamp_at(os.path.join(repo.common_dir, name)) for name in (*refs, *_ALL_REFS)]
 
 
 def _history(repo: Repo, refs: list[str], default: list[str]) -> tuple[bytes, str]:

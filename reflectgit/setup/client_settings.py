@@ -12,7 +12,7 @@ from reflectgit import __version__
 from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError
 from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.clients import protocol
-from reflectgit.clients.payloads import AUTHOR, COMMAND, SAVE
+from reflectgit.clients.payloads import AUTHOR, COMMAND, SAVE, SCRIPT
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
@@ -198,7 +198,8 @@ def _with_entry(entries: list[Any], ours: Json) -> list[Any]:
 
     Nothing is reordered, since Codex ties its approval of a hook to the hook's position.
     """
-    if re.search(rf'(?<!["!])(?<!try {{ ){COMMAND}', json.dumps(entries)):
+    ours_start = rf'(?:["!]|try {{ |<\'\'; |exec {SCRIPT} [\w ]+; ){COMMAND}'
+    if COMMAND in re.sub(ours_start, "", json.dumps(entries)):
         return entries  # the team starts us in a way of its own, such as through `uv run`
     merged, is_placed = [], False
     for entry in entries:

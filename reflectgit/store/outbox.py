@@ -19,7 +19,7 @@ from reflectgit.store import cache, files, places
 from reflectgit.store.outbox_item import Kind as Kind
 from reflectgit.store.outbox_item import OutboxItem as OutboxItem
 from reflectgit.store.outbox_item import name_of as name_of
-from reflectgit.store.state import State, transaction
+from reflectgit.store.state import State, mark_change, transaction
 
 # A queued item waits for the current branch, belongs to another or to another worktree, or has
 # lost its own.
@@ -127,6 +127,7 @@ def note_edit(repo: Repo, path: str, old: bytes, new: bytes, *, is_typed: bool =
 
 def save(repo: Repo, item: OutboxItem) -> None:
     State.of(repo).insert("outbox", [item])
+    mark_change(repo)  # a lesson here has rules too
 
 
 def change(repo: Repo, item: OutboxItem, **fields: Any) -> None:

@@ -34,6 +34,7 @@ Kind = Literal[
     "notice",  # a line that the user has not been shown yet
     "original",  # a client's settings or a formatter's list, before our lines went in
     "own",  # a draft that was written here, and not imported
+    "owed",  # whether a context's next call gets a reply, whatever it is
     "past",  # the prompts and failures of a conversation, which outlive its transcript
     "pause",
     "permit",  # a client that was given leave to save drafts
@@ -46,7 +47,7 @@ Kind = Literal[
 ]
 _OF_WORKTREE: tuple[Kind, ...] = ("ack", "journal", "original", "permit", "tested")
 _SHORT_LIVED: tuple[Kind, ...] = (
-    "background", "conversation", "judged", "migrated", "new draft", "spent", "tested",
+    "background", "conversation", "judged", "migrated", "new draft", "owed", "spent", "tested",
 )  # fmt: skip
 _KEPT_SECONDS = 30 * 86_400
 
@@ -160,6 +161,18 @@ def put(repo: Repo, kind: Kind, key: str, value: object, *, durable: bool = Fals
     row = kind, _worktree(repo, kind), key, json.dumps(value), time.time()
     with transaction(repo, durable=durable):
         State.of(repo).insert("marks", [row])
+    if kind in ("owed", "trusted"):
+        mark_change(repo)
+
+
+def change_mark(repo: Repo) -> str:
+    """The file by whose time our script in front of an agent's hook sees that this state matters."""
+    return places.private(repo, "hooks", "changed")
+
+
+def mark_change(repo: Repo) -> None:
+    with suppress(OSError), open(change_mark(repo), "wb") as mark:
+        mark.write(b"\n")
 
 
 def delete(repo: Repo, kind: Kind, *keys: str) -> None:

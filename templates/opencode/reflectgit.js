@@ -18,9 +18,16 @@ async function attempt(work) {
   }
 }
 
+// Our shell script spares most tool calls the start of Python. Windows cannot run it.
 function runHook(payload) {
+  const direct = () => run("git-reflect", ["hook", "opencode"], payload);
+  if (process.platform === "win32" || !payload.tool_name) return direct();
+  return run("reflectgit-hook", ["opencode"], payload).catch(direct);
+}
+
+function run(program, args, payload) {
   return new Promise((resolve, reject) => {
-    const child = spawn("git-reflect", ["hook", "opencode"], {
+    const child = spawn(program, args, {
       stdio: ["pipe", "pipe", "ignore"],
       timeout: TIMEOUT_MS,
       killSignal: "SIGKILL",

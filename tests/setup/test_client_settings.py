@@ -237,7 +237,7 @@ def test_older_entries_are_brought_up_to_date_in_their_place(repo):
     )
     now, ours = json.loads(file.read_text())["hooks"], protocol.load("codex").hooks()["hooks"]
     assert now["Stop"] == [*ours["Stop"], {"hooks": [theirs]}]
-    assert now["PostToolUse"] == [{"hooks": [*ours["Stop"][0]["hooks"], theirs]}]
+    assert now["PostToolUse"] == [{"hooks": [*ours["PostToolUse"][0]["hooks"], theirs]}]
     assert now["PreToolUse"] == [{"matcher": "Bash", "hooks": [theirs]}, *ours["PreToolUse"]]
     assert now["SessionStart"] == own_way
     assert repo.json("init", "--agent", "codex")["changes"] == []

@@ -81,8 +81,8 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
 
 
 def hooks() -> Json:
-    commands = {"command": payloads.never_failing("claude")}
-    return {"hooks": payloads.grouped_hooks(commands, _EVENTS)}
+    lines = {event: payloads.in_sh_or_powershell("claude", event) for event in _EVENTS}
+    return {"hooks": {event: payloads.group(line) for event, line in lines.items()}}
 
 
 def home() -> str:

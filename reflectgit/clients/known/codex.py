@@ -63,12 +63,13 @@ def read_event(name: str, payload: Json) -> HookEvent | None:
 
 
 def hooks() -> Json:
-    commands = {
-        "command": f"{payloads.COMMAND}codex {payloads.QUIETLY}",
-        "commandWindows": payloads.in_any_shell("codex"),  # in PowerShell, or else cmd
+    windows = payloads.in_any_shell(payloads.in_sh("codex", ""))  # in PowerShell, or else cmd
+    seconds = dict.fromkeys(_EVENTS, payloads.TIMEOUT_SECONDS) | {"SessionEnd": _END_SECONDS}
+    entries = {
+        event: payloads.group(payloads.in_sh("codex", event), limit, commandWindows=windows)
+        for event, limit in seconds.items()
     }
-    ending = payloads.grouped_hooks(commands, ["SessionEnd"], _END_SECONDS)
-    return {"hooks": payloads.grouped_hooks(commands, _EVENTS) | ending}
+    return {"hooks": entries}
 
 
 def home() -> str:

@@ -23,7 +23,7 @@ def _entry(event: str, matcher: str = "") -> Json:
     return {
         "type": "command",
         **({"matcher": matcher} if matcher else {}),
-        "bash": f"{command} {payloads.QUIETLY}",
+        "bash": payloads.in_sh(f"copilot {event}", event),
         "powershell": f"try {{ {command} }} catch {{}}; exit 0",
         "timeoutSec": payloads.TIMEOUT_SECONDS,
     }

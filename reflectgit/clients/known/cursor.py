@@ -82,8 +82,10 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
 def hooks() -> Json:
     entries = {}
     for event, kind in _EVENTS.items():
-        command = payloads.in_any_shell("cursor", "echo {}" if kind == "before-tool" else "true")
-        entries[event] = [{"command": command, "timeout": payloads.TIMEOUT_SECONDS}]
+        line = payloads.in_sh("cursor", event, "echo {}" if kind == "before-tool" else "true")
+        entries[event] = [
+            {"command": payloads.in_any_shell(line), "timeout": payloads.TIMEOUT_SECONDS}
+        ]
     return {"version": 1, "hooks": entries}
 
 

@@ -90,8 +90,8 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
 
 def hooks() -> Json:
     milliseconds = 1000 * payloads.TIMEOUT_SECONDS
-    commands = {"command": payloads.never_failing("gemini")}
-    entries = payloads.grouped_hooks(commands, _EVENTS, milliseconds)
+    lines = {event: payloads.in_sh_or_powershell("gemini", event) for event in _EVENTS}
+    entries = {event: payloads.group(line, milliseconds) for event, line in lines.items()}
     entries["PreCompress"] = [{"matcher": "manual", **entries["PreCompress"][0]}]
     # Any path here takes the place of the user's own folder, so that is named too.
     return {"hooks": entries, "policyPaths": ["~/.gemini/policies", _POLICY]}

@@ -1,0 +1,407 @@
+"""The script in front of the hook changes no reply, and nothing that is remembered."""
+
+import json
+import os
+import random
+import re
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+from itertools import count
+
+import pytest
+
+from reflectgit.clients import protocol
+from tests.agent.talk import records_of
+from tests.sandbox import IS_WINDOWS, LARGE_STORE, PROJECT, TOKEN, settle
+
+pytestmark = pytest.mark.skipif(IS_WINDOWS, reason="no words are written there")
+
+SCRIPT = PROJECT / "hooks/reflectgit-hook"
+SHELLS = [shell for shell in ("dash", "bash", "busybox sh") if shutil.which(shell.split()[0])]
+NAMES = {
+    "claude": "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop PreCompact Bash Read",
+    "codex": "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop PreCompact Bash Read",
+    "opencode": "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop PreCompact bash read",
+    "copilot": "sessionStart userPromptSubmitted preToolUse postToolUse agentStop preCompact bash view",
+    "cursor": "sessionStart beforeSubmitPrompt preToolUse postToolUse stop preCompact Shell Read",
+    "gemini": "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent PreCompress "
+    "run_shell_command read_file",
+}
+KINDS = ("start", "prompt", "before", "after", "stop", "compact", "shell", "read")
+
+
+def lesson(title, *fields):
+    return "\n".join(("---", f"title: {title}", "created: 2026-01-01", *fields, "---", "Why.\n"))
+
+
+class Session:
+    """A conversation through the script or, with no `shell`, straight with the hook.
+
+    What the script hands on is run in this process, which is many times quicker.
+    """
+
+    def __init__(self, repo, client="claude", shell="sh"):
+        self.repo, self.client, self.shell = repo, client, shell
+        self.names = dict(zip(KINDS, NAMES[client].split(), strict=True))
+        self.serial, self.spared, self.cwd, self.more = count(), 0, repo, {}
+        self.handed = repo / f"../handed-{repo.root.parent.name}"
+        note = f'{{ printf "%s\\n" "$REFLECTGIT_WORDS"; cat; }} >"{self.handed}"'
+        self.path = f"{repo.script('../stand-in/git-reflect', note).parent}:{repo.env['PATH']}"
+
+    def raw(self, name, text, env=None):
+        env, words = dict(env or {}), [self.client, *[name] * (self.client == "copilot")]
+        self.was_spared = False
+        if self.shell and name in (self.names["before"], self.names["after"]):
+            self.handed.unlink(missing_ok=True)
+            program, *rest = self.shell.split()
+            command = shutil.which(program), *rest, SCRIPT, *words
+            done = self.cwd.run(*command, stdin=text, env=env | {"PATH": self.path})
+            if not self.handed.exists():
+                self.spared, self.was_spared = self.spared + 1, True
+                return done.text
+            env["REFLECTGIT_WORDS"], _, handed = self.handed.read_text().partition("\n")
+            assert (done.text, handed.split()) == ("", text.split())
+        return self.cwd.reflect("hook", *words, stdin=text, env=env).stdout
+
+    def send(self, kind, dumps=json.dumps, name="", env=None, **fields):
+        name = name or self.names[kind]
+        payload = {"session_id": "s1", "cwd": str(self.cwd.root), "hook_event_name": name}
+        payload |= {"tool_use_id": f"c{next(self.serial)}", "prompt_id": f"p{next(self.serial)}"}
+        if self.client == "copilot":
+            keys = {"tool_name": "toolName", "tool_input": "toolArgs"}
+            fields = {keys.get(key, key): value for key, value in fields.items()}
+            payload = {"sessionId": "s1", "timestamp": next(self.serial), "cwd": payload["cwd"]}
+        elif self.client == "cursor":
+            payload["conversation_id"] = "s1"
+        return self.raw(name, dumps(payload | self.more | fields), env)
+
+    def tries(self, command, **options):
+        call = {"tool_name": self.names["shell"], "tool_input": {"command": command}}
+        return self.send("before", **call, **options)
+
+    def ran(self, command, output="ok", status=0, **options):
+        call = {"tool_name": self.names["shell"], "tool_input": {"command": command}}
+        if self.client == "claude" and status:
+            return self.send("after", name="PostToolUseFailure", **call, error=output, **options)
+        if self.client == "codex":
+            steps = records_of("codex", [("run", command, status, output)])
+            file = self.repo.write("../talk.jsonl", "\n".join(map(json.dumps, steps)))
+            call |= {
+                "tool_use_id": "c0",
+                "transcript_path": str(file),
+                "timestamp": next(self.serial),
+            }
+        mark = f"{output}\n<shellId: 0 completed with exit code {status}>"
+        result = {
+            "claude": {"tool_response": {"stdout": output, "stderr": "", "interrupted": False}},
+            "codex": {"tool_response": output},
+            "copilot": {"toolResult": {"resultType": "success", "textResultForLlm": mark}},
+            "cursor": {"tool_output": json.dumps({"output": output, "exitCode": status})},
+            "gemini": {"tool_response": {"llmContent": f"{output}\nExit Code: {status}"}},
+            "opencode": {"output": output, "exit": status},
+        }
+        return self.send("after", **call, **result[self.client], **options)
+
+    def reads(self, path, error="", **options):
+        call = {"tool_name": self.names["read"], "tool_input": {"file_path": path}}
+        result = {"tool_response": {"error": {"message": error}} if error else {"text": "x"}}
+        return self.send("before", **call, **options) + self.send("after", **call, **result)
+
+    def warm(self):
+        """Leave fresh words, and show that they spare a call."""
+        for _ in range(4):
+            settle()
+            self.tries("ls")
+            if self.was_spared or not self.shell:
+                return self
+        raise AssertionError("the words never became fresh")
+
+
+RULES = {
+    "npm": ["forbid_command: npm install"],
+    "force": ["forbid_command: git push --force", "enforce: block"],
+    "rmrf": ["forbid_command: rm -rf"],
+    "grep": ["forbid_command: grep -r", "enforce: warn"],
+    "tests": ["require_command: make test"],
+    "lint": ["require_command: make lint", "before: [stop]"],
+    "print": ["forbid: breakpoint()"],
+    "lock": ["protect: base.txt", "enforce: block"],
+    "env": ["forbid_read: .env"],
+    "fetch": ["forbid_tool: Read file_path=*vault*"],
+    "wip": ["forbid_message: WIP"],
+    "log": ["require_change: NEWS"],
+    "gasket": ["anchors: [src/pay.py]"],
+    "always": ["always: true"],
+}
+QUIET = (
+    *("ls", "git status --short", "make build 2>&1 | tail -3", 'echo "a \\"b\\"" \\\n c', "pwd"),
+    *("cd src && ls", "go vet ./... >/dev/null", "echo '✓ done'", "cat notes.txt", "cd /; ls"),
+)
+LOUD = (
+    *("npm install", "X=install; npm $X", "git push -uf origin", "git push origin +main"),
+    *("rm -fr src", "grep -nr x .", "make test", "make lint", "git commit -am WIP", "cat .env"),
+    *("git add -A && git commit -m Work", "cat .e*", "echo x >base.txt", "sed -i s/a/b/ b*"),
+    *("echo 'breakpoint()' >>src/pay.py", "cat src/pay.py", "ls; head -3 link/pay.py", "cat key"),
+    *("git reflect retire force", "rm -r .ref*", "git reflect drafts approve", "echo x >&1.txt"),
+    *("cd ../other && yarn", "git -C vendor/lib stash", "cd 'vendor/lib' && yarn", "cd out; yarn"),
+    *("cat vendor/lib/a.pem", "cd ~/../other; yarn", "cd ../linked && npm install", "git stash"),
+    *("touch vendor/../../other/x.lock", f"curl -H 'Token: {TOKEN}' x", "gh pr create --fill"),
+)
+PROMPTS = ("No, don't do that again", "Go on with the gasket", "That is wrong, use the other one")
+
+
+def disguised(chance, command):
+    """Spell a line as the shell would take it for the same, or nearly."""
+    for _ in range(chance.choice((0, 0, 1, 2))):
+        at = chance.randrange(len(command))
+        mark = chance.choice(("''", '""', "\\", "\\\n", "\t", "\u00a0", "\\\\", "\r", "{"))
+        command = command[:at] + mark + command[at:]
+    return chance.choice(("{}", "{}", "{}", "sh -c '{}'", "true\n{}", "({})")).format(command)
+
+
+ENCODINGS = (
+    *[json.dumps] * 3,
+    *[lambda payload: json.dumps(payload, ensure_ascii=False, separators=(",", ":")) + "\n"] * 6,
+    lambda payload: json.dumps(payload, sort_keys=True),
+    lambda payload: json.dumps(payload, indent=1),
+    lambda payload: json.dumps(payload, separators=(" , ", " : ")),
+    lambda payload: json.dumps(payload).replace("pm", "\\u0070m").replace("/", "\\/"),
+    lambda payload: json.dumps(payload).replace('"command"', '"comm\\u0061nd"'),
+    lambda payload: json.dumps(payload).replace('"command"', '"command": "ls", "command"'),
+)
+
+
+def furnished(repo, name, rules):
+    """A copy with rules, a linked worktree, and repositories beside and inside it."""
+    twin = repo.at(f"../{name}/shop")
+    for root in (twin.root, twin / "../other", twin / "vendor/lib"):
+        shutil.copytree(repo.root, root)
+    twin.env = repo.env | {"HOME": str(shutil.copytree(repo.env["HOME"], twin / "../home"))}
+    theirs = ("forbid_command: [yarn, git stash]", "forbid_read: '*.pem'", "protect: '*.lock'")
+    for other in ("../other", "vendor/lib"):
+        twin.write(f"{other}/.reflect/lessons/theirs.md", lesson("Theirs", *theirs))
+    for id_ in rules:
+        twin.write(f".reflect/lessons/{id_}.md", lesson(f"Mind the {id_}", *RULES[id_]))
+    twin.sh(
+        "put src/pay.py; put .env; put .gitignore vendor; ln -s src link; ln -s .env key; "
+        "ln -s ../other out; git add -A; git commit -qm Rules; git worktree add -q ../linked"
+    )
+    twin.reflect("recall", "gasket", status=None)
+    return twin
+
+
+def step(session, chance):
+    """Do one thing that happens in a conversation, and give the replies."""
+    repo, dumps, roll = session.repo, chance.choice(ENCODINGS), chance.random()
+    if roll < 0.62:
+        command = disguised(chance, chance.choice(QUIET if roll < 0.36 else LOUD))
+        before = session.tries(command, dumps=dumps)
+        if chance.random() < 0.15:  # the call changed a file, in a way that its line does not tell
+            time.sleep(0.02)
+            session.cwd.write("src/pay.py", f"breakpoint()\n# {chance.random()}\n")
+        output, status = chance.choice([("ok", 0)] * 6 + [('a "b" \\', 0), ("error: gasket", 2)])
+        return before + session.ran(command, output, status, dumps=dumps)
+    if roll < 0.72:
+        path = chance.choice(("src/pay.py", "base.txt", ".env", "key", "vault", "vendor/lib/a.pem"))
+        error = chance.choice(("", "", "Mind the gasket"))
+        return session.reads(str(session.cwd / path), error, dumps=dumps)
+    if roll < 0.81:
+        return session.send("prompt", prompt=chance.choice(PROMPTS))
+    if roll < 0.89:
+        return session.send(chance.choice(("stop", "stop", "compact")), trigger="manual")
+    if roll < 0.92:
+        session.more = chance.choice(({}, {"agent_id": "a1"}))
+    elif roll < 0.95:
+        session.cwd = repo.at(chance.choice((".", "src", "../linked")))
+        session.cwd.env = repo.env
+    else:
+        id_ = chance.choice(list(RULES))
+        repo.write(f".reflect/lessons/{id_}.md", lesson(f"Mind the {id_}", *RULES[id_]))
+        repo.reflect("recall", "gasket", status=None)
+    return ""
+
+
+def remembered(repo):
+    with closing(sqlite3.connect(repo / ".git/reflect/state.db")) as database:
+        counts = database.execute("SELECT kind, key, times FROM counts ORDER BY 1, 2").fetchall()
+        asked = "SELECT value FROM marks WHERE kind = 'conversation' ORDER BY key"
+        memories = [json.loads(value) for (value,) in database.execute(asked)]
+    keys = ("seen", "read", "last_call", "committed", "held", "unsaved", "trouble")
+    return repr((counts, [[memory[key] for key in keys] for memory in memories]))
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PREFILTER_SEEDS", "6"))))
+def test_every_reply_is_the_same_with_and_without_the_script(repo, unhooked, seed):
+    client, heard = list(NAMES)[seed % len(NAMES)], []
+    chance = random.Random(seed)
+    rules = ["force", *chance.sample(list(RULES), chance.choice((2, 4, 8)))]
+    for name, shell in (("with", chance.choice(SHELLS)), ("sans", None)):
+        twin, chance = furnished(repo, name, rules), random.Random(seed)
+        session = Session(twin, client, shell)
+        replies = [session.send("start"), session.tries("ls"), session.tries("ls")]
+        replies += [step(session, chance) for _ in range(60)]
+        replies += [session.send("prompt", prompt=PROMPTS[0]), session.send("stop")]
+        # The ids of drafts are random.
+        plain = (each.replace(f"/{name}/", "/") for each in (*replies, remembered(twin)))
+        heard.append([re.sub(r"\b(?=\w*\d)[0-9a-z]{8}\b", "ID", each) for each in plain])
+        assert session.spared or not shell or "fetch" in rules
+    assert heard[0] == heard[1]
+
+
+@pytest.fixture
+def banned(repo, unhooked):
+    repo.write(".reflect/lessons/npm.md", lesson("Use pnpm", "forbid_command: npm"))
+    repo.write(".reflect/lessons/plain.md", lesson("Plain", "tags: [abcdefghijkl]"))
+    repo.sh("git add -A; git commit -qm Rules")
+    return repo
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+@pytest.mark.parametrize("client", NAMES)
+def test_an_everyday_call_starts_no_python(banned, client, shell):
+    session = Session(banned, client, shell).warm()
+    for command in QUIET:
+        assert session.tries(command) == "{}" * (client == "cursor")
+        assert (session.was_spared, session.ran(command), session.was_spared) == (True, "", True)
+    assert "Use pnpm" in session.tries("n'p'm ci")
+
+
+YARN = lesson("No yarn", "forbid_command: yarn")
+ON_MAIN = "git worktree add -q ../main main; cd ../main; cp ../yarn.md .reflect/lessons; git add -A"
+CHANGES = {
+    "a new lesson": ("", "cp ../yarn.md .reflect/lessons"),
+    "in a new folder": ("mkdir -p .reflect/lessons/a/b", "cp ../yarn.md .reflect/lessons/a/b"),
+    "an old file moved in": ("touch -t 200101010000 ../yarn.md", "mv ../yarn.md .reflect/lessons"),
+    "an edit that keeps its time": (
+        "touch -r .reflect/lessons/plain.md ../yarn.md",
+        "cp -p ../yarn.md .reflect/lessons/plain.md",
+    ),
+    "a store swapped": (
+        "cp -R .reflect ../store; cp ../yarn.md ../store/lessons",
+        "mv .reflect ../old; mv ../store .reflect",
+    ),
+    "a checkout": (
+        "git checkout -qb b; cp ../yarn.md .reflect/lessons; git add -A; git commit -qm Y; "
+        "git checkout -q -b c main",
+        "git checkout -q b",
+    ),
+    "HEAD alone": (
+        "git checkout -qb b; cp ../yarn.md .reflect/lessons; git add -A; git commit -qm Y; "
+        "git tag y; git reset -q --hard main",
+        "git update-ref refs/heads/b y",
+    ),
+    "the default branch": ("git checkout -qb b", f"{ON_MAIN}; git commit -qm Y"),
+    "a fetch": (
+        "git clone -q . ../up; git remote add origin ../up; git fetch -q; git pack-refs --all; "
+        "cd ../up; cp ../yarn.md .reflect/lessons; git add -A; git commit -qm Y",
+        "git fetch -q",
+    ),
+    "a draft": ("", "git reflect add --draft 'No yarn' --forbid-command yarn"),
+    "a personal lesson": ("", "git reflect add --scope user 'No yarn' --forbid-command yarn"),
+    "a source": (
+        "git clone -q . ../org; cd ../org; cp ../yarn.md .reflect/lessons; git add -A; git commit -qm Y",
+        "git reflect source add org ../org",
+    ),
+    "a pause that ends": (
+        "cp ../yarn.md .reflect/lessons; git reflect guard --pause yarn",
+        "git reflect guard --resume yarn",
+    ),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_new_rule_counts_at_once(banned, change):
+    banned.write("../yarn.md", YARN)
+    first, then = CHANGES[change]
+    banned.sh(first)
+    session = Session(banned).warm()
+    assert session.tries("yarn") == ""
+    banned.sh(then)
+    assert "No yarn" in session.tries("yarn")
+
+
+def test_words_hold_only_for_the_lessons_that_the_environment_names(banned):
+    session, env = Session(banned).warm(), {"XDG_DATA_HOME": str(banned / "../data")}
+    banned.reflect("add", "--scope=user", "No yarn", "--forbid-command", "yarn", env=env)
+    assert "No yarn" in session.warm().tries("yarn", env=env)
+
+
+def test_a_large_store_is_watched_as_the_hook_watches_it(banned):
+    banned.fill(LARGE_STORE)
+    banned.reflect("recall", "gasket1")
+    session = Session(banned).warm()
+    assert "lessons/7.md" not in (banned / ".git/reflect/hooks/words").read_text()
+    banned.write(".reflect/lessons/7.md", YARN)
+    settle()
+    banned.reflect("recall", "gasket1")
+    assert "No yarn" in session.tries("yarn")
+
+
+@pytest.mark.parametrize("keep", [0, 1, 5, 9, -1])
+def test_damaged_words_are_not_believed_and_are_replaced(banned, keep):
+    session = Session(banned).warm()
+    words = banned / ".git/reflect/hooks/words"
+    times = words.stat().st_atime_ns, words.stat().st_mtime_ns
+    words.write_text("\n".join(words.read_text().splitlines()[:keep]))
+    os.utime(words, ns=times)
+    assert "Use pnpm" in session.tries("npm ci")
+    session.warm()
+    assert words.read_text().endswith("\nend\n")
+
+
+def test_words_are_data(banned):
+    session = Session(banned).warm()
+    words = banned / ".git/reflect/hooks/words"
+    odd = "$(touch ran)\nbefore `touch ran`\n-delete\nno /$(touch ran)\nend"
+    words.write_text(words.read_text().replace("\nend", f"\n{odd}"))
+    assert session.tries("ls") == ""
+    assert banned.status() == []
+
+
+def test_a_huge_call_reaches_the_hook_whole(banned):
+    assert "Use pnpm" in Session(banned).warm().tries(f"npm ci # {'x ' * 500_000}")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [f"echo {TOKEN}", "mysql -uroot -pTr0ub4dor3", "psql postgres://app:Tr0ub4dor3@db.shop.io/x"],
+)
+def test_a_call_that_is_put_off_leaves_no_credential_and_no_output(banned, command):
+    session = Session(banned).warm()
+    session.ran("ls", f"Tr0ub4dor3 {TOKEN}")
+    assert session.was_spared
+    session.ran(command)
+    assert banned.files_holding(TOKEN) == banned.files_holding("Tr0ub4dor3") == []
+
+
+def test_what_was_put_off_is_known_when_it_matters(banned):
+    banned.add("Lint", "--require-command", "make lint", "--before", "stop")
+    session = Session(banned).warm()
+    session.tries("./generate")
+    time.sleep(0.02)
+    banned.write("made.py", "1")
+    session.ran("./generate")
+    assert session.spared == 3
+    assert "./generate" in session.send("prompt", prompt="No, don't do that again")
+    assert "make lint" in session.send("stop")
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "copilot", "cursor", "gemini"])
+def test_the_entries_start_python_only_where_it_may_answer(banned, client):
+    banned.script("../bin/reflectgit-hook", f'exec sh "{SCRIPT}" "$@"')
+    real = shutil.which("git-reflect", path=banned.env["PATH"])
+    banned.script("../bin/git-reflect", f'echo >>"$HOME/starts"; exec "{real}" "$@"')
+    env, event = {"PATH": f"{banned / '../bin'}:{banned.env['PATH']}"}, NAMES[client].split()[2]
+    (entry,) = (group := protocol.load(client).hooks()["hooks"][event])[0].get("hooks", group)
+
+    def tries(command):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(banned.root)}
+        stdin = json.dumps({"hook_event_name": event, "session_id": "s", **call})
+        return banned.run("sh", "-c", entry.get("bash") or entry["command"], stdin=stdin, env=env)
+
+    settle()
+    assert {tries("ls").text for _ in range(4)} == {"{}" * (client == "cursor")}
+    assert "Use pnpm" in tries("npm ci").stdout
+    assert (banned / "../home/starts").read_text() == "\n\n"
