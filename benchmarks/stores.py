@@ -24,7 +24,7 @@ def scratch() -> Iterator[Path]:
     with TemporaryDirectory(prefix="reflectgit-bench-") as name:
         folder = Path(name)
         (folder / "bin").mkdir()
-        for program in ("git", "sh", "node", "env"):
+        for program in ("git", "sh", "node", "env", "find", "grep"):
             if found := shutil.which(program):
                 (folder / "bin" / program).symlink_to(found)
         (folder / ".gitconfig").write_text(
