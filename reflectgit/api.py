@@ -22,7 +22,7 @@ from reflectgit.lesson.json_types import AddResult, LessonsResult, RecallResult
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.view import list_json, saved_json
 from reflectgit.reports.check import CheckResult, check_store
-from reflectgit.reports.review import ReviewResult, review_json, review_range
+from reflectgit.reports.review import Review, ReviewResult, review_json
 from reflectgit.risks import gate, report
 from reflectgit.risks.report import RiskResult
 from reflectgit.rules import backtest
@@ -127,7 +127,7 @@ def risk(range: str = "", *, repo: Folder = ".") -> RiskResult:
 
 def review(range: str = "", *, repo: Folder = ".") -> ReviewResult:
     """Report on a range, or else on this branch, for its reviewer."""
-    return review_json(review_range(_open(repo), range))
+    return review_json(Review(_open(repo), range))
 
 
 def check(*, branch: str | None = None, repo: Folder = ".") -> CheckResult:

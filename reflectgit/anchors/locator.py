@@ -45,13 +45,13 @@ class Locator:
     """
 
     def __init__(self, library: Library, commit: str | None = None, budget: float = 1e9) -> None:
-        self._repo: Repo = library.repo
-        self._tip = library.commit or self._repo.head  # of the lessons
+        self.repo: Repo = library.repo
+        self._tip = library.commit or self.repo.head  # of the lessons
         self._commit = library.commit if commit is None else commit
         self._deadline = time.monotonic() + budget
-        self._deltas: dict[str, set[str] | None] = {self._commit or self._repo.head: set()}
+        self._deltas: dict[str, set[str] | None] = {self._commit or self.repo.head: set()}
         self._baselines: dict[object, Baseline] = {}
-        self._shallow = is_shallow(self._repo)
+        self._shallow = is_shallow(self.repo)
         self._loaded: dict[str, Any] = {}
 
     def __enter__(self) -> "Locator":
@@ -60,7 +60,7 @@ class Locator:
     def __exit__(self, *_: object) -> None:
         if "_cache" in vars(self) and self._cache != self._loaded:  # it is loaded on first use
             too_many = sum(map(len, self._cache.values())) > _MOST_CACHED
-            cache.save(self._repo, "anchors", None if too_many else self._cache)
+            cache.save(self.repo, "anchors", None if too_many else self._cache)
 
     def of(self, entry: Entry) -> list[Located]:
         return [self.locate(entry, anchor) for anchor in entry.anchors]
@@ -108,7 +108,7 @@ class Locator:
 
     def is_on_disk(self, path: str) -> bool:
         """Whether a path is plainly still there, which needs neither the tree nor the cache."""
-        return not self._commit and os.path.lexists(f"{self._repo.root}/{path}")
+        return not self._commit and os.path.lexists(f"{self.repo.root}/{path}")
 
     def lines_in(self, entry: Entry, anchor: Anchor, path: str, text: str) -> Lines | None:
         """Find the passage's lines in some version of a file, such as the staged one."""
@@ -126,12 +126,12 @@ class Locator:
         from reflectgit.anchors.trees import Tree, WorkTree
 
         if self._commit:
-            return Tree(self._repo, self._commit)
-        return WorkTree(self._repo, self._cache["stamps"])
+            return Tree(self.repo, self._commit)
+        return WorkTree(self.repo, self._cache["stamps"])
 
     @cached_property
     def _cache(self) -> dict[str, dict[Any, Any]]:
-        self._loaded = cache.load(self._repo, "anchors") or {name: {} for name in _TABLES}
+        self._loaded = cache.load(self.repo, "anchors") or {name: {} for name in _TABLES}
         return {name: dict(self._loaded.get(name, {})) for name in _TABLES}
 
     def _key(self, entry: Entry, anchor: Anchor) -> tuple[object, ...]:
@@ -142,7 +142,7 @@ class Locator:
         from reflectgit.anchors import passages
 
         if (key := self._key(entry, anchor)) not in self._baselines:
-            self._baselines[key] = passages.recover(self._repo, anchor, entry.path, self._tip)
+            self._baselines[key] = passages.recover(self.repo, anchor, entry.path, self._tip)
         return self._baselines[key]
 
     def _in_file(self, entry: Entry, anchor: Anchor, path: str, blob: str) -> PassageMatch:
@@ -198,7 +198,7 @@ class Locator:
         """List the paths that changed since a search, or `None` if its commit is gone."""
         if commit not in self._deltas:
             try:
-                self._deltas[commit] = {*changed_paths(self._repo, commit, self.tree.commit)}
+                self._deltas[commit] = {*changed_paths(self.repo, commit, self.tree.commit)}
             except GitError:
                 self._deltas[commit] = None
         committed = self._deltas[commit]

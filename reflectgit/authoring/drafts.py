@@ -22,7 +22,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import CONFIDENCES, UNSCOPED_KINDS, Lesson, LessonRef
+from reflectgit.lesson.model import CONFIDENCES, UNSCOPED_KINDS, Lesson
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import Clean, scrubbed
@@ -115,7 +115,7 @@ class Drafter:
     def _offer_rules(self, lesson: Lesson) -> None:
         """Draft a lesson with rules, unless they hold already or the person has turned it down."""
         lesson, served = lesson._replace(id=ids.id_of_text(lesson.title)), self.library.served
-        enforced = (entry.lesson for entry in served if _can_enforce(self._repo, entry, lesson))
+        enforced = (e.lesson for e in served if e.has_rules and _can_enforce(self._repo, e, lesson))
         if _holds(lesson, [*enforced, *self.saved]):
             return
         key = draft_files.text_key(lesson.title)
@@ -147,16 +147,12 @@ class Drafter:
     def _known(self) -> set[str]:
         """The known ids and texts, and titles too, since agents repeat injected ones."""
         lessons = [entry.lesson for entry in self.library.entries]
-        keys = {
-            draft_files.text_key(text) for known in lessons for text in (known.title, known.text)
-        }
-        return keys | {lesson.id.lower() for lesson in lessons}
+        texts = (text for lesson in lessons for text in (lesson.title, lesson.text))
+        return {*map(draft_files.text_key, texts), *(lesson.id.lower() for lesson in lessons)}
 
 
 def _can_enforce(repo: Repo, entry: Entry, lesson: Lesson) -> bool:
     """Whether its rules could do the work of the lesson's. A stranger's cannot ask for a command."""
-    if not entry.has_rules:
-        return False
     is_own = entry.origin in ("repo", "user") or draft_files.is_own(repo, entry.id)
     return is_own or not lesson.require_command
 
@@ -201,10 +197,8 @@ def listed(library: Library) -> list[Entry]:
 
 def best(library: Library, most: int) -> list[Entry]:
     """List at most so many drafts, best first."""
-    entries = {entry.id: entry for entry in listed(library)}
-    lessons = [entry.lesson for entry in entries.values()]
-    ranked = best_first(lessons, WorkTree(library.repo, {}).has)
-    return [entries[lesson.id] for lesson in ranked[:most]]
+    entries = {entry.lesson: entry for entry in listed(library)}
+    return [entries[each] for each in best_first(entries, WorkTree(library.repo, {}).has)[:most]]
 
 
 def best_first(lessons: Iterable[Lesson], exists: Callable[[str], bool]) -> list[Lesson]:
@@ -255,23 +249,16 @@ def preview(repo: Repo, entry: Entry) -> Iterator[Line]:
     yield from view.warnings(entry.lesson.warnings, "  ")
 
 
-def rule_changes(library: Library, entry: Entry) -> Iterator[str]:
-    """Say which rules of other lessons approval would end or change."""
-    for link in (*entry.lesson.supersedes, *([entry.id] if entry.is_edit else ())):
-        if old := library.by_id.get(LessonRef.parse(link).key):
-            yield from edit.rule_changes(library, old, entry.lesson)
-
-
 def approve(repo: Repo, entry: Entry) -> edit.Saved:
     """Make a draft a lesson, as it was when it was read. It keeps its id, confidence and encoding."""
     name, text = _approved(repo, entry, edit.source_to_change(repo, entry))
     like = files.read_bytes(entry.path) or b""
     if ids.blob_id(like, repo.hash_name) != entry.blob:
         raise ReflectError(f"`{entry.id}` has changed since it was shown", "Approve it again")
+    notices: list[str] = []
     if entry.is_edit and os.path.lexists(repo.path(path := f"{LESSONS}/{name}")):
         policy.refuse_credentials(text, name)
         documents.replace(repo, path, like, is_typed=True)
-        notices: list[str] = []
     elif is_personal(repo, entry):
         with _PERSONAL_STORE:  # each makes a commit there
             path, notices = edit.place_personal(name, text, like)
@@ -305,13 +292,8 @@ def reject(repo: Repo, entry: Entry) -> None:
 
 
 def to_json(entry: Entry) -> Json:
-    lesson = entry.lesson
-    return {
-        **view.to_json(entry),
-        "body": lesson.body,
-        "source": lesson.source or None,
-        "rules": [rule._asdict() for rule in lesson.rules],
-    }
+    said = {"body": entry.lesson.body, "source": entry.lesson.source or None}
+    return {**view.to_json(entry), **said, "rules": [rule._asdict() for rule in entry.lesson.rules]}
 
 
 def row(lesson: Lesson, width: int) -> Line:

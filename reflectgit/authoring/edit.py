@@ -10,7 +10,8 @@ from reflectgit.anchors.locator import Locator
 from reflectgit.anchors.passages import pin, pin_paragraph
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.base import dates, encoding, ids
-from reflectgit.base.errors import MalformedError, Problem, ReflectError
+from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base.json_text import Json
 from reflectgit.base.layout import LESSONS, MARKDOWN, STORE
 from reflectgit.git import objects, worktree
 from reflectgit.git.process import run_git
@@ -18,7 +19,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file, rule_syntax
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import Anchor, AnchorState, Lesson, LessonRef, Located
+from reflectgit.lesson.model import Anchor, Lesson, LessonRef, Located
 from reflectgit.safety import credentials, policy
 from reflectgit.store import documents, files, markdown, outbox, places, state
 
@@ -30,7 +31,6 @@ class Saved(NamedTuple):
 
 
 class Reanchored(NamedTuple):
-    entry: Entry
     rewritten: list[Located]
     lost: list[Located]
     dropped: list[Anchor]
@@ -51,12 +51,8 @@ def typed_anchors(repo: Repo, typed: Iterable[str]) -> tuple[Anchor, ...]:
 
 def typed_passages(repo: Repo, typed: Iterable[str]) -> tuple[Anchor, ...]:
     """Read passages as typed. `CLAUDE.md` is often a link, and then the file behind it is meant."""
-    passages = typed_anchors(repo, typed)
-    real = (repo.from_root(os.path.realpath(repo.path(each.path))) for each in passages)
-    return tuple(
-        each._replace(path=lesson_file.tree_path(path))
-        for each, path in zip(passages, real, strict=True)
-    )
+    real = {each: os.path.realpath(repo.path(each.path)) for each in typed_anchors(repo, typed)}
+    return tuple(a._replace(path=lesson_file.tree_path(repo.from_root(real[a]))) for a in real)
 
 
 def add(
@@ -79,8 +75,7 @@ def add(
     if is_unattended and credentials.harmless_digests(text):
         text = markdown.rewrite(text, {credentials.HARMLESS_KEY: ""})
     text = _with_harmless_listed(text) if allow_credential else text
-    given = _checked(text, allow_personal)
-    _refuse_failed_example(repo, given)
+    given = _checked(repo, text, allow_personal)
     library = Library.of_work_tree(repo) if given.supersedes or given.id else Library(repo)
     if given.id.lower() in library.by_id:
         raise ReflectError(f"a lesson with the id `{given.id}` exists", "Leave the id out")
@@ -88,12 +83,11 @@ def add(
     # A link to a draft says so, to be valid in a clone that lacks it.
     links = (f"draft:{old.id}" if old.origin == "draft" else old.link for old in replaced)
     unread = _untracked(repo, given) if is_unattended else set()
+    anchors = (a if a.blob or personal or a.path in unread else pin(repo, a) for a in given.anchors)
     lesson = given._replace(
         id=given.id or ids.id_from(os.urandom(16)),
         created=given.created or dates.day(time.time()),
-        anchors=tuple(
-            a if a.blob or personal or a.path in unread else pin(repo, a) for a in given.anchors
-        ),
+        anchors=tuple(anchors),
         supersedes=tuple(dict.fromkeys(links)),
         passages=_tied(repo, given),
     )
@@ -112,7 +106,7 @@ def add(
         if personal and old.origin != "user":
             notices.append(f"{old.id} is still served: yours can replace only your own")
         elif not draft:  # whose approval says it
-            notices += rule_changes(library, old, lesson)
+            notices += rule_changes(library, lesson._replace(supersedes=()), old)
     if draft:
         draft_files.mark_own(repo, lesson.id)
         for passage in lesson.passages:  # so that `audit` does not offer it again if it is rejected
@@ -164,12 +158,11 @@ def source_to_change(repo: Repo, entry: Entry) -> str:
         raise error.about(entry.path) from None
 
 
-def source_to_copy(repo: Repo, entry: Entry) -> str:
-    """Read a lesson's file to join another, and refuse one whose encoding is a guess."""
-    text = source_to_change(repo, entry)
+def require_unicode(repo: Repo, entry: Entry) -> None:
+    """Refuse a lesson whose encoding is a guess, before its text joins another's."""
+    source_to_change(repo, entry)
     if not encoding.decoded(_bytes_of(repo, entry)).encoding.startswith("utf"):
         raise MalformedError(f"{entry.path} is not valid UTF-8", "Save it as UTF-8")
-    return text
 
 
 def edit(
@@ -187,8 +180,7 @@ def edit(
     """
     before = "" if entry.broken else entry.lesson.text
     text = _with_harmless_listed(text) if allow_credential else text
-    lesson = _checked(text, allow_personal, before)
-    _refuse_failed_example(repo, lesson)
+    lesson = _checked(repo, text, allow_personal, before)
     is_renamed = not entry.broken and lesson.id not in ("", entry.id)
     if is_renamed and entry.key not in Library.of_work_tree(repo).twins:
         raise ReflectError(
@@ -196,13 +188,10 @@ def edit(
             "Keep the id, or add a new lesson with --supersedes",
         )
     known = () if entry.broken else entry.lesson.anchors
-    pinned = [a if a.blob or a in known else pin(repo, a) for a in lesson.anchors]
-    if pinned != list(lesson.anchors):
-        text = lesson_file.rewrite(text, {"anchors": list(map(lesson_file.anchor_fields, pinned))})
-    if (passages := _tied(repo, lesson)) != lesson.passages:
-        text = lesson_file.rewrite(text, _passage_fields(passages))
-    stated = markdown.read(text).fields.get("warnings") or []
-    if list(lesson.warnings) != stated:
+    anchors = tuple(a if a.blob or a in known else pin(repo, a) for a in lesson.anchors)
+    if (pinned := lesson._replace(anchors=anchors, passages=_tied(repo, lesson))) != lesson:
+        text = lesson_file.rewrite(text, lesson_file.changed_fields(lesson, pinned))
+    if list(lesson.warnings) != (markdown.read(text).fields.get("warnings") or []):
         text = markdown.rewrite(text, {"warnings": lesson.warnings})
     _overwrite(repo, entry, text, is_typed=is_typed)
     if entry.origin == "draft":
@@ -211,16 +200,14 @@ def edit(
     return Saved(lesson._replace(id=lesson.id or entry.id), entry.path, notices)
 
 
-def rule_changes(library: Library, old: Entry, new: Lesson | None = None) -> Iterator[str]:
-    """Say which rules end or change when `new`, or nothing, takes a lesson's place."""
-    if library.status(old) != "active" or old.lesson.has_expired(dates.day(time.time())):
-        return
-    yield from rule_syntax.changes(old.lesson, new if new and new.status == "active" else None)
-    if new and new.id == old.id:
-        for link in new.supersedes:
-            other = library.by_id.get(LessonRef.parse(link).key)
-            if other and other.key != old.key and link not in old.lesson.supersedes:
-                yield from rule_changes(library, other, new)
+def rule_changes(library: Library, new: Lesson, old: Entry | None = None) -> Iterator[str]:
+    """Say which rules end or change if `new` replaces `old`, or its namesake, and what it supersedes."""
+    links = [link for link in new.supersedes if not old or link not in old.lesson.supersedes]
+    named = (library.by_id.get(LessonRef.parse(link).key) for link in links)
+    today = dates.day(time.time())
+    for entry in dict.fromkeys((old or library.by_id.get(new.id.lower()), *named)):
+        if entry and library.status(entry) == "active" and not entry.lesson.has_expired(today):
+            yield from rule_syntax.changes(entry.lesson, new if new.status == "active" else None)
 
 
 def update(repo: Repo, entry: Entry, fields: Mapping[str, Any]) -> None:
@@ -250,40 +237,50 @@ def restore(library: Library, entry: Entry) -> list[str]:
     return [other.id for other in newer]
 
 
-def fix_moved(library: Library, refused: list[Problem]) -> list[Reanchored]:
-    """Follow the anchors whose code only moved, which needs nobody's judgment.
-
-    A lesson that a rewrite would damage is left as it is, and goes into `refused`.
-    """
-    own = [entry for entry in library.served if entry.is_shared]
-    done = []
-    with Locator(library) as locator:
-        for entry in own:
-            try:
-                now = locator.of(entry) + locator.passages_of(entry)
-                done.append(_follow_anchors(library.repo, entry, now, ("moved",)))
-            except MalformedError as error:
-                refused.append(Problem(entry.path, error.line, f"was not fixed: {error}"))
-    return [result for result in done if result.rewritten]
-
-
 def reanchor(
-    library: Library,
-    entry: Entry,
-    anchors: tuple[Anchor, ...] = (),
-    *,
-    dry_run: bool = False,
-    drop_gone: bool = False,
+    library: Library, entry: Entry, anchors: tuple[Anchor, ...], *, dry_run: bool, drop_gone: bool
 ) -> Reanchored:
     """Pin a lesson that still holds to today's code, or to other `anchors`."""
-    if anchors:
-        pinned = [pin(library.repo, anchor) for anchor in anchors]
-        if not dry_run:
-            _save_anchors(library.repo, entry, {anchor: anchor for anchor in pinned})
-        return Reanchored(entry, [Located(a, "fresh", a.path, a.lines) for a in anchors], [], [])
-    with Locator(library) as locator:
-        now = locator.of(entry) + locator.passages_of(entry)
-    return _follow_anchors(library.repo, entry, now, ("moved", "changed"), dry_run, drop_gone)
+    if not anchors:
+        with Locator(library) as locator:
+            return follow_anchors(locator, entry, changed=True, dry_run=dry_run, drop=drop_gone)
+    pinned = [pin(library.repo, anchor) for anchor in anchors]
+    if not dry_run:
+        update(library.repo, entry, _anchor_fields(library.repo, entry, {a: a for a in pinned}))
+    return Reanchored([Located(a, "fresh", a.path, a.lines) for a in anchors], [], [])
+
+
+def follow_anchors(
+    locator: Locator, entry: Entry, changed: bool = False, dry_run: bool = False, drop: bool = False
+) -> Reanchored:
+    """Pin afresh the anchors and passages that moved and, if asked, those that `changed`."""
+    repo, now = locator.repo, locator.of(entry) + locator.passages_of(entry)
+    anchors: dict[Anchor, Anchor] = {}
+    passages: dict[Anchor, Anchor] = {}
+    rewritten, lost, dropped = [], [], []
+    is_scoped = entry.lesson.has_scoped_rules or entry.summary.may_have_lost_rule
+    has_place = any(at.state != "gone" and at.anchor not in entry.passages for at in now)
+    for located in now:
+        pinned, is_passage = None, located.anchor in entry.passages
+        if located.state == "moved" or (changed and located.state == "changed"):
+            with suppress(ReflectError):
+                pinned = (pin_paragraph if is_passage else pin)(repo, located.now)
+                rewritten.append(located)
+        # A rule must not spread to a whole file or to every file, nor lose the files to come.
+        is_needed = is_scoped and not is_passage and not (has_place and located.label == "gone")
+        if located.stale and not pinned and drop and not is_needed:
+            pinned = pin(repo, Anchor(located.path))
+            if is_passage or is_scoped or not pinned.blob:
+                dropped.append(located.anchor)
+                continue
+            rewritten.append(Located(pinned, "fresh", pinned.path))
+        if located.stale and not pinned:
+            lost.append(located)
+        (passages if is_passage else anchors)[pinned or located.anchor] = located.anchor
+    if (rewritten or dropped) and not dry_run:
+        tied = {"passages": list(map(lesson_file.anchor_fields, passages))}
+        update(repo, entry, _anchor_fields(repo, entry, anchors) | (tied if entry.passages else {}))
+    return Reanchored(rewritten, lost, dropped)
 
 
 def personal_store() -> Repo:
@@ -298,19 +295,17 @@ def personal_store() -> Repo:
 
 def _with_harmless_listed(text: str) -> str:
     """List all that looks like a credential in a lesson as harmless, and nothing else."""
-    try:
-        typed = _typed_text(lesson_file.parse(text)[0])
-    except MalformedError:
-        return text  # `_checked` says what is wrong
-    digests = credentials.credential_digests(text, typed)
-    return markdown.rewrite(text, {credentials.HARMLESS_KEY: digests})
+    with suppress(MalformedError):  # `_checked` says what is wrong
+        digests = credentials.credential_digests(text, _typed_text(lesson_file.parse(text)[0]))
+        return markdown.rewrite(text, {credentials.HARMLESS_KEY: digests})
+    return text
 
 
 def _typed_text(lesson: Lesson) -> str:
     return "\n".join((lesson.text, *lesson.tags, lesson.source, lesson.reason))
 
 
-def _checked(text: str, allow_personal: bool, before: str = "") -> Lesson:
+def _checked(repo: Repo, text: str, allow_personal: bool, before: str = "") -> Lesson:
     try:
         lesson, faults = lesson_file.parse(files.decode(text.encode("utf-8", "replace")))
         if faults:
@@ -325,15 +320,12 @@ def _checked(text: str, allow_personal: bool, before: str = "") -> Lesson:
         old = set(before.split("\n"))
         new = "\n".join("" if line in old else line for line in typed.split("\n"))
         policy.refuse_personal_data(new, "the lesson")
-    return lesson
-
-
-def _refuse_failed_example(repo: Repo, lesson: Lesson) -> None:
     if lesson.stops or lesson.allows:
         from reflectgit.rules.backtest import failed_examples
 
         for _, fault in failed_examples(repo, lesson):
             raise MalformedError(fault)
+    return lesson
 
 
 def _waiting_item(repo: Repo, entry: Entry) -> outbox.OutboxItem | None:
@@ -377,49 +369,13 @@ def _overwrite(repo: Repo, entry: Entry, text: str, *, is_typed: bool = False) -
             _commit_personal_store(f"Edit {os.path.basename(entry.path)}")
 
 
-def _follow_anchors(
-    repo: Repo,
-    entry: Entry,
-    now: list[Located],
-    states: tuple[AnchorState, ...],
-    dry_run: bool = False,
-    drop_gone: bool = False,
-) -> Reanchored:
-    anchors: dict[Anchor, Anchor] = {}
-    passages: dict[Anchor, Anchor] = {}
-    rewritten, lost, dropped = [], [], []
-    is_scoped = entry.lesson.has_scoped_rules or entry.summary.may_have_lost_rule
-    has_place = any(at.state != "gone" and at.anchor not in entry.passages for at in now)
-    for located in now:
-        pinned, is_passage = None, located.anchor in entry.passages
-        if located.state in states:
-            with suppress(ReflectError):
-                pinned = (pin_paragraph if is_passage else pin)(repo, located.now)
-                rewritten.append(located)
-        # A rule must not spread to a whole file or to every file, nor lose the files to come.
-        is_needed = is_scoped and not is_passage and not (has_place and located.label == "gone")
-        if located.stale and not pinned and drop_gone and not is_needed:
-            pinned = pin(repo, Anchor(located.path))
-            if is_passage or is_scoped or not pinned.blob:
-                dropped.append(located.anchor)
-                continue
-            rewritten.append(Located(pinned, "fresh", pinned.path))
-        if located.stale and not pinned:
-            lost.append(located)
-        (passages if is_passage else anchors)[pinned or located.anchor] = located.anchor
-    if (rewritten or dropped) and not dry_run:
-        _save_anchors(repo, entry, anchors, _passage_fields(passages) if entry.passages else {})
-    return Reanchored(entry, rewritten, lost, dropped)
-
-
 def _untracked(repo: Repo, lesson: Lesson) -> set[str]:
     """List the paths of a lesson that git does not track. Refuse a passage that is in one."""
     from reflectgit.clients import protocol
 
     paths = {each.path for each in (*lesson.anchors, *lesson.passages)}
-    paths -= set(
-        repo.fields("--literal-pathspecs", "ls-files", "-z", "--", *paths) if paths else ()
-    )
+    if paths:
+        paths -= set(repo.fields("--literal-pathspecs", "ls-files", "-z", "--", *paths))
     for path in paths.intersection(each.path for each in lesson.passages):
         is_loaded = any(client.ABOUT.loads(path) for client in protocol.all_clients().values())
         if not is_loaded and os.path.lexists(repo.path(path)):
@@ -437,14 +393,8 @@ def _tied(repo: Repo, lesson: Lesson) -> tuple[Anchor, ...]:
     return tuple(each if each.digest else pin_paragraph(repo, each) for each in lesson.passages)
 
 
-def _passage_fields(passages: Iterable[Anchor]) -> dict[str, object]:
-    return {"passages": list(map(lesson_file.anchor_fields, passages))}
-
-
-def _save_anchors(
-    repo: Repo, entry: Entry, anchors: dict[Anchor, Anchor], more: Mapping[str, object] = {}
-) -> None:
-    """Write the keys of `anchors`, each with what was noted beside the anchor that it replaces."""
+def _anchor_fields(repo: Repo, entry: Entry, anchors: dict[Anchor, Anchor]) -> Json:
+    """Spell the keys of `anchors`, each with what was noted beside the anchor that it replaces."""
     notes = lesson_file.anchor_notes(source_of(repo, entry)) if entry.is_anchored else {}
     written = []
     for new, old in anchors.items():
@@ -452,7 +402,7 @@ def _save_anchors(
         if noted := notes.get(old):
             fields = ({"path": fields} if isinstance(fields, str) else fields) | noted
         written.append(fields)
-    update(repo, entry, {"anchors": written, **more})
+    return {"anchors": written}
 
 
 def _commit_personal_store(message: str) -> None:

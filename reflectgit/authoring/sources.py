@@ -35,9 +35,8 @@ def listed(repo: Repo) -> list[Source]:
     # Consent is to an address: if the config changes it, the new one waits again.
     agreed = {(source.name, source.url) for source in own}
     named = config.load(repo).settings.sources.items()
-    return own + [
-        Source(name, url) for name, url in named if (name, _absolute(repo, url)) not in agreed
-    ]
+    new = [Source(name, url) for name, url in named if (name, _absolute(repo, url)) not in agreed]
+    return own + new
 
 
 def add(repo: Repo, address: str, name: str, progress: Callable[[str], None]) -> Source:

@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 from reflectgit.authoring import edit
 from reflectgit.base import dates
@@ -22,14 +22,7 @@ from reflectgit.learning.writer import Writer
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.lesson.model import (
-    CONFIDENCES,
-    EXAMPLE_KEYS,
-    NARROWING_KEYS,
-    Lesson,
-    Located,
-    field_name,
-)
+from reflectgit.lesson.model import CONFIDENCES, EXAMPLE_KEYS, Lesson, Located, field_name
 from reflectgit.lesson.rule_syntax import changes
 from reflectgit.rules.backtest import failed_examples
 from reflectgit.search.duplicates import overlaps
@@ -175,9 +168,7 @@ def _can_merge(evidence: Evidence, kept: Entry, other: Entry, anchors: Sequence[
     """Whether a merge would go through, and leave every rule as it is."""
     both = merged(kept.lesson, other.lesson)
     # Such an anchor means the code at its own lesson's commit.
-    is_adrift = any(
-        at.anchor.narrow and not at.anchor.blob and at.state != "fresh" for at in anchors
-    )
+    is_adrift = any(a.anchor.narrow and not a.anchor.blob and a.state != "fresh" for a in anchors)
     if not both or kept.problems or other.problems or is_adrift:
         return False
     # What a merge writes counts as written here, so a fetched command would stop waiting.
@@ -206,31 +197,24 @@ def _old_records(evidence: Evidence) -> list[Proposal]:
 def _ineffective(evidence: Evidence, stats: Mapping[Entry, UsageStats]) -> Iterator[Proposal]:
     """Yield the lessons that do not stop their mistake. Only a person can mend one."""
     untouched = {entry.key: use.untouched_days for entry, use in stats.items()}
-    for entry, counts in evidence.tallied.items():
-        if not entry.is_editable:
-            continue
+    for entry, (stopped, overridden, repeated, last_stopped, _) in evidence.tallied.items():
         command = shlex.join(("git", "reflect", "edit", entry.id))
-        days_since_stop = (evidence.now - counts.last_stopped) / dates.DAY
+        days_since_stop = (evidence.now - last_stopped) / dates.DAY
         was_seen_to = untouched.get(entry.key, days_since_stop) < days_since_stop
-        is_overridden = counts.stopped >= _LEAST_STOPS and 2 * counts.overridden > counts.stopped
+        is_overridden = stopped >= _LEAST_STOPS and 2 * overridden > stopped
         why: Reasons = {}
-        if not entry.has_rules and counts.repeated >= _LEAST_REPEATS:
-            why["repeated"] = (
-                f"its correction was repeated {counts.repeated} times, and it has no rule"
-            )
+        if not entry.has_rules and repeated >= _LEAST_REPEATS:
+            why["repeated"] = f"its correction was repeated {repeated} times, and it has no rule"
             command += " --forbid-command PATTERN"
             advice = f"Give it one: `{command}`, or --forbid, --protect or --require-command"
         elif entry.has_rules and is_overridden and not was_seen_to:
-            why["overridden"] = (
-                f"its rule was overridden in {counts.overridden} of {counts.stopped} stops"
-            )
+            why["overridden"] = f"its rule was overridden in {overridden} of {stopped} stops"
             approve = shlex.join(("git", "reflect", "drafts", "approve", entry.id))
             harden = approve if entry.origin == "draft" else "--enforce block"
             advice = f"Narrow the rule with `{command}`. If it is right as it is, `{harden}` makes it hold"
-        else:
-            continue
-        title = entry.lesson.title
-        yield Proposal(entry.id, title, "review", why, "", (entry.path,), command, advice)
+        if why and entry.is_editable:
+            title = entry.lesson.title
+            yield Proposal(entry.id, title, "review", why, "", (entry.path,), command, advice)
 
 
 def pick(
@@ -293,16 +277,15 @@ def apply(writer: Writer, picked: Sequence[Proposal]) -> None:
 
 def _absorb(repo: Repo, kept: Entry, duplicate: Entry) -> None:
     """Rewrite the file of `kept` so that it holds its duplicate too."""
-    edit.source_to_copy(repo, duplicate)  # refuses text that is only a guess
+    edit.require_unicode(repo, duplicate)
     text = edit.source_to_change(repo, kept)  # as it is now: it may have absorbed another
     before = lesson_file.parse(text)[0]._replace(id=kept.id)
     if not (after := merged(before, duplicate.lesson)):
         raise ReflectError(f"`{kept.id}` and `{duplicate.id}` hold in different cases", "Keep both")
     added = after.body.removeprefix(before.body).strip("\n")
     body = f"{markdown.read(text).body}\n\n{added}"  # with any heading that gives its title
-    text = markdown.rewrite(
-        text, lesson_file.changed_fields(before, after), body if added else None
-    )
+    fields = lesson_file.changed_fields(before, after)
+    text = markdown.rewrite(text, fields, body if added else None)
     edit.edit(repo, kept, text, allow_personal=True, is_typed=False)
 
 
@@ -317,10 +300,8 @@ def merged(kept: Lesson, other: Lesson) -> Lesson | None:
     ruling = other if other.rules and not kept.rules else kept
     other_id = (other.id,) if other.id.lower() != kept.id.lower() else ()
     linked = other._replace(supersedes=(*other.supersedes, *other_id))
-    fields: dict[str, Any] = {
-        **{field_name(key): each for key, each in ruling.stated(NARROWING_KEYS).items()},
-        **{key: _joined(getattr(kept, key), getattr(linked, key)) for key in _JOINED},
-    }
+    fields = {field_name(key): each for key, each in ruling.narrowing}
+    fields |= {key: _joined(getattr(kept, key), getattr(linked, key)) for key in _JOINED}
     if any(lesson.has_scoped_rules and not lesson.anchors for lesson in (kept, other)):
         fields["anchors"] = ()  # its rule holds everywhere
     both = kept.with_rules(other.rules)._replace(
@@ -346,7 +327,8 @@ def _joined(first: tuple[object, ...], second: tuple[object, ...]) -> tuple[obje
 
 
 def curation_lines(curation: Curation, remarks: Sequence[Remark], every: bool) -> Iterator[Line]:
-    unconfirmed = [p for p in curation.proposals if p.kind == "expired"]
+    unconfirmed = [_described(p) for p in curation.proposals if p.kind == "expired"]
+    most = None if every else _SHOWN_UNCONFIRMED
     proposals = [p for p in curation.proposals if p.kind != "expired"]
     advised = (p for p in curation.attention if p.advice)
     ineffective = (line for p in advised for line in (_described(p), f"  {p.advice}."))
@@ -355,11 +337,7 @@ def curation_lines(curation: Curation, remarks: Sequence[Remark], every: bool) -
         section("Not stopping the mistake", ineffective),
         section("Proposals", map(proposal_row, proposals)),
         section("Protected, but in need of a look", protected),
-        section(
-            "Unconfirmed, with no sign of use. `--all` leaves these",
-            map(_described, unconfirmed),
-            None if every else _SHOWN_UNCONFIRMED,
-        ),
+        section("Unconfirmed, with no sign of use. `--all` leaves these", unconfirmed, most),
         section("Lint", remark_rows(remarks), _SHOWN_REMARKS),
     )
     if curation.proposals:

@@ -223,6 +223,11 @@ class Library:
             return "retired"
         return "superseded" if entry.key in self.superseded else "active"
 
+    def active(self, key: str) -> Lesson | None:
+        """Find the lesson with this key, unless it is retired or superseded."""
+        entry = self.by_id.get(key)
+        return entry.lesson if entry and self.status(entry) == "active" else None
+
     def is_outdated(self, entry: Entry) -> bool:
         """Whether a lesson's file was edited since it was read, which a quick look may miss."""
         data = files.read_bytes(self.repo.path(entry.path))

@@ -2,10 +2,11 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from reflectgit.authoring import drafts
+from reflectgit.authoring import edit
 from reflectgit.base import dates
 from reflectgit.base.errors import Problem
 from reflectgit.base.json_text import Json
@@ -14,11 +15,10 @@ from reflectgit.learning import goals, patterns
 from reflectgit.learning.curation import propose
 from reflectgit.learning.evidence import Evidence
 from reflectgit.lesson.catalog import LINK_FAULT
-from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library, open_dispute, open_warnings
-from reflectgit.reports.check import broken_links, check
+from reflectgit.reports.check import CIRCLE, broken_links, check
 from reflectgit.reports.page_lessons import LessonDetails, without_empty
-from reflectgit.safety.credentials import without_credentials
+from reflectgit.safety.credentials import scrubbed
 
 _Kind = Literal[
     "draft", "warning", "disputed", "stale", "moved", "upkeep",
@@ -41,8 +41,8 @@ class _Concern(NamedTuple):
     other: str = ""  # the path of a second lesson
 
 
-def attention_json(evidence: Evidence, lessons: Sequence[LessonDetails]) -> list[Json]:
-    """List what needs attention. Each item names its lessons by their index in `lessons`."""
+def attention_json(evidence: Evidence, lessons: Sequence[LessonDetails]) -> Iterator[Json]:
+    """Yield what needs attention. Each item names its lessons by their index in `lessons`."""
     library, by_path = evidence.library, {details.entry.path: details for details in lessons}
     faults = check(library, warnings=False)
     active = (details for details in lessons if details.status == "active")
@@ -53,18 +53,9 @@ def attention_json(evidence: Evidence, lessons: Sequence[LessonDetails]) -> list
         *(_of_faults(evidence, list(of), by_path) for _, of in groupby(faults, lambda f: f.path)),
     ]
     places = {path: index for index, path in enumerate(by_path)}
-
-    def described(concern: _Concern) -> Json:
-        return {
-            "detail": without_credentials(concern.detail),
-            "title": without_credentials(concern.title),
-            "kind": concern.kind,
-            "lesson": places.get(concern.lesson),
-            "other": places.get(concern.other),
-            "choices": [(label, without_credentials(run)) for label, run in concern.choices],
-        }
-
-    return [without_empty(described(concern)) for concern in concerns]
+    for concern in concerns:
+        indexes = {"lesson": places.get(concern.lesson), "other": places.get(concern.other)}
+        yield without_empty(scrubbed(concern._asdict()) | indexes)
 
 
 def _choice(label: str, *words: str) -> _Choice:
@@ -72,36 +63,30 @@ def _choice(label: str, *words: str) -> _Choice:
     return label, shlex.join(("git", "reflect", *words))
 
 
-def _name(library: Library, entry: Entry) -> str:
-    """Name a lesson by its id, unless a command would take that for something else."""
-    is_odd = entry.key in library.twins or entry.id.startswith("-") or entry.id.endswith(MARKDOWN)
-    return entry.path if is_odd and entry.is_shared else entry.id
-
-
-def _confirm(library: Library, details: LessonDetails, label: str, *flags: str) -> _Choice:
-    if any(guard.waiting for guard in details.guards):
+def _settle(library: Library, details: LessonDetails, label: str, *words: str) -> _Choice:
+    """Write a command about a lesson, and add to its label what it does to the rules."""
+    entry, (command, *flags) = details.entry, words
+    if command == "confirm" and any(guard.waiting for guard in details.guards):
         label += ", and may require its command"
-    return _choice(label, "confirm", _name(library, details.entry), *flags)
-
-
-def _retire(library: Library, details: LessonDetails, label: str, *flags: str) -> _Choice:
-    if details.guards and details.status == "active":
+    if command == "retire" and details.guards and details.status == "active":
         label += ", and its rules end"
-    return _choice(label, "retire", _name(library, details.entry), *flags)
+    # A command would take such an id for something else.
+    is_odd = entry.key in library.twins or entry.id.startswith("-") or entry.id.endswith(MARKDOWN)
+    name = entry.path if is_odd and entry.is_shared else entry.id
+    return _choice(label, *command.split(), name, *flags)
 
 
 def _of_lesson(library: Library, details: LessonDetails, has_faults: bool) -> Iterator[_Concern]:
-    entry = details.entry
+    entry, settle = details.entry, partial(_settle, library, details)
     if entry.origin == "draft":  # whatever else is wrong with it, this is the decision to make
-        approve = _choice("Keep it", "drafts", "approve", entry.id)
-        reject = _choice("Drop it", "drafts", "reject", entry.id)
-        detail = "\n".join((*entry.lesson.warnings, *drafts.rule_changes(library, entry)))
-        yield _Concern("draft", detail, (approve, reject), entry.path)
+        detail = "\n".join((*entry.lesson.warnings, *edit.rule_changes(library, entry.lesson)))
+        choices = settle("Keep it", "drafts approve"), settle("Drop it", "drafts reject")
+        yield _Concern("draft", detail, choices, entry.path)
         return
-    keep, drop = _confirm(library, details, "It holds"), _retire(library, details, "It does not")
+    keep, drop = settle("It holds", "confirm"), settle("It does not", "retire")
     if warnings := open_warnings(entry.lesson, details.feedback):
-        accept = _confirm(library, details, "It is meant", "--accept-warnings")
-        choices = accept, _retire(library, details, "It is not")
+        accept = settle("It is meant", "confirm", "--accept-warnings")
+        choices = accept, settle("It is not", "retire")
         yield _Concern("warning", "; ".join(warnings), choices, entry.path)
     if dispute := open_dispute(entry.lesson, details.feedback):
         yield _Concern("disputed", dispute.note, (keep, drop), entry.path)
@@ -111,11 +96,10 @@ def _of_lesson(library: Library, details: LessonDetails, has_faults: bool) -> It
         fix = keep if has_faults else _choice("", "check", "--fix")  # which any fault fails
         yield _Concern("moved", detail, (fix,), entry.path)
     kept = {anchor for event in details.feedback for anchor in event.texts("kept")}
-    places = tuple(at for at in places if at.state != "gone" or str(at.anchor) not in kept)
-    if stale := [at for at in places if at.stale]:
+    if stale := [a for a in places if a.stale and (a.state != "gone" or str(a.anchor) not in kept)]:
         detail = "; ".join(f"{at} {_STALE[at.label]}" for at in stale)
         if any(at.state == "gone" for at in stale):
-            keep = _confirm(library, details, "It holds", "--drop-gone")
+            keep = settle("It holds", "confirm", "--drop-gone")
         yield _Concern("stale", detail, (keep, drop), entry.path)
 
 
@@ -128,27 +112,26 @@ def _proposals(evidence: Evidence, by_path: Mapping[str, LessonDetails]) -> Iter
             prune = _choice("", "curate", "apply", proposal.id)
             yield _Concern("upkeep", proposal.reason, (prune,), title=proposal.title)
             continue
-        details = by_path[path]
-        name, retire = _name(library, details.entry), _retire(library, details, "It does not")
+        settle = partial(_settle, library, by_path[path])
         if "contradiction" in reasons:
-            first = _retire(library, details, "The first is wrong")
-            second = _retire(library, by_path[other], "The second is wrong")
+            first = settle("The first is wrong", "retire")
+            second = _settle(library, by_path[other], "The second is wrong", "retire")
             yield _Concern("contradiction", "", (first, second), path, other=other)
         elif other:
-            merge = _choice("Merge them", "curate", "apply", name)
+            merge = settle("Merge them", "curate apply")
             yield _Concern("duplicate", "", (merge,), path, other=other)
         elif "superseded" in reasons:
-            retire = _retire(library, details, "", "-m", proposal.reason)
+            retire = settle("", "retire", "-m", proposal.reason)
             yield _Concern("upkeep", proposal.reason, (retire,), path)
         elif "lapsed" in reasons:
             day = dates.day(evidence.now + _RENEWED_DAYS * dates.DAY)
-            renew = _choice("It holds again", "edit", name, "--expires", day)
-            yield _Concern(
-                "upkeep", proposal.reason, (_choice("It is over", "retire", name), renew), path
-            )
+            choices = [settle("It is over", "retire")]
+            if not by_path[path].entry.problems:  # for which `edit` would refuse
+                choices.append(settle("It holds again", "edit", "--expires", day))
+            yield _Concern("upkeep", proposal.reason, choices, path)
         elif "gone" not in reasons:  # which is listed as stale
-            keep = _confirm(library, details, "It holds")
-            yield _Concern("upkeep", proposal.reason, (keep, retire), path)
+            choices = [settle("It holds", "confirm"), settle("It does not", "retire")]
+            yield _Concern("upkeep", proposal.reason, choices, path)
 
 
 def _learning(evidence: Evidence) -> Iterator[_Concern]:
@@ -184,7 +167,8 @@ def _of_faults(
     if faults[0].message == LINK_FAULT:
         choices = []
     elif entry:
-        flags = [f"--unlink={link}" for link, _ in broken_links(library, entry)]
+        links = dict(broken_links(library, entry))
+        flags = [f"--unlink={link}" for link in links]
         target, twins = path, library.twins.get(entry.key, [])
         if len(twins) == 2 and len(faults) == 1:  # the first keeps its feedback and its links
             target = max(twins, key=lambda twin: (evidence.added(twin.path), len(twin.path))).path
@@ -192,6 +176,7 @@ def _of_faults(
         choices = [_choice("Mend it", "edit", path)]
         if len(flags) == len(faults):
             label = "Give the copy its own id" if twins else "Remove the link"
+            label += ", so that the other lesson holds again" * (CIRCLE in links.values())
             choices.insert(0, _choice(label, "edit", target, *flags))
     if not choices or not (details or path == CONFIG):
         choices.append(("Delete the file", shlex.join(("rm", path))))

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from reflectgit.agent import drain, repeats
 from reflectgit.agent.instruction_files import imports_of
-from reflectgit.agent.repeats import RepeatedFailure, Request
+from reflectgit.agent.repeats import RepeatedFailure
 from reflectgit.anchors import fingerprints
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import edit, rule_fields
@@ -27,7 +27,7 @@ from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip, indent_of, one_line, plural
 from reflectgit.base.values import key_name
 from reflectgit.clients import conversations, protocol
-from reflectgit.clients.conversations import Conversation, client_titles
+from reflectgit.clients.conversations import client_titles
 from reflectgit.clients.failures import before_pipe
 from reflectgit.exchange import discovery, instructions, outline, reading
 from reflectgit.exchange.reading import Skip, SourceFile
@@ -187,30 +187,22 @@ _ALLOWED = ("title", "tags", "anchors")
 _ASKED = "asked"
 
 
-class Audit(NamedTuple):
-    orders: list[Order]
-    repeated: list[Request]
-    failures: list[RepeatedFailure]
-    conversations: list[Conversation]
-    skipped: list[str]
-    has_drafts: bool
+class Audit:
+    def __init__(self, library: Library, transcripts: Sequence[str], progress: Progress) -> None:
+        self.repo, past = library.repo, conversations.past(library.repo, transcripts, progress)
+        self.conversations, self.skipped = past.conversations, past.skipped
+        listed = list(judged(library, self.skipped))
+        if guards := backtest.guards_of(dict.fromkeys(e.entry for e in listed if e.entry)):
+            commits = () if transcripts else backtest.recent_commits(self.repo)
+            broken = backtest.run(self.repo, guards, commits, past.on_disk, progress).mistakes
+            listed = [e._replace(broken=broken(e.entry.id)) if e.entry else e for e in listed]
+        self.orders, lessons = listed, [entry.lesson for entry in library.served]
+        self.repeated = repeats.requests(self.conversations, lessons=lessons)
+        self.failures = repeats.failures(self.conversations, lessons=lessons)
+        self.has_drafts = any(entry.origin == "draft" for entry in library.served)
 
     def having(self, status: Status) -> list[Order]:
         return [each for each in self.orders if each.status == status]
-
-
-def run(library: Library, transcripts: Sequence[str], progress: Progress) -> Audit:
-    repo, past = library.repo, conversations.past(library.repo, transcripts, progress)
-    listed = list(judged(library, past.skipped))
-    if guards := backtest.guards_of(dict.fromkeys(each.entry for each in listed if each.entry)):
-        commits = () if transcripts else backtest.recent_commits(repo)
-        tried = backtest.run(repo, guards, commits, past.on_disk, progress)
-        listed = [e._replace(broken=tried.mistakes(e.entry.id)) if e.entry else e for e in listed]
-    held, lessons = past.conversations, [entry.lesson for entry in library.served]
-    repeated = repeats.requests(held, lessons=lessons)
-    failures = repeats.failures(held, lessons=lessons)
-    has_drafts = any(entry.origin == "draft" for entry in library.served)
-    return Audit(listed, repeated, failures, held, past.skipped, has_drafts)
 
 
 def _cause(audit: Audit, failure: RepeatedFailure) -> Order | None:
@@ -231,7 +223,7 @@ def _is_ban(order: Order) -> bool:
     return bool(re.search(_BAN, " ".join((*order.context[-1:], order.text))))
 
 
-def audit_json(repo: Repo, audit: Audit) -> Json:
+def audit_json(audit: Audit) -> Json:
     first, last = conversations.dates_of(audit.conversations)
     return {
         "orders": list(map(_order_json, audit.orders)),
@@ -253,7 +245,7 @@ def audit_json(repo: Repo, audit: Audit) -> Json:
         "first": first or None,
         "last": last or None,
         "skipped": audit.skipped,
-        "next": _next_step(repo, audit),
+        "next": _next_step(audit),
     }
 
 
@@ -272,7 +264,7 @@ def _order_json(order: Order) -> Json:
     }
 
 
-def audit_lines(repo: Repo, audit: Audit, width: int) -> Iterator[Line]:
+def audit_lines(audit: Audit, width: int) -> Iterator[Line]:
     yield from _order_lines(audit, width)
     yield ""
     if not audit.conversations:
@@ -283,7 +275,7 @@ def audit_lines(repo: Repo, audit: Audit, width: int) -> Iterator[Line]:
         read = f"Read {plural(len(audit.conversations), 'conversation')}, from {first} to {last}"
         yield Styled(read, BOLD), "" if audit.repeated or audit.failures else ". Nothing recurs."
     yield from _repeat_lines(audit, width)
-    yield from ("", (Styled("Next: ", BOLD), _next_step(repo, audit)))
+    yield from ("", (Styled("Next: ", BOLD), _next_step(audit)))
 
 
 def _order_lines(audit: Audit, width: int) -> Iterator[Line]:
@@ -304,9 +296,8 @@ def _order_lines(audit: Audit, width: int) -> Iterator[Line]:
     shown = [*ruled[: _SHOWN_ORDERS - len(unseen[:2])], *unseen][:_SHOWN_ORDERS]
     room = min(max((len(str(each)) for each in shown), default=0), _PLACE_CHARS)
     for order in shown:
-        note = (
-            f"  {order.status}, broken {plural(order.broken or 0, 'time')}" if order.entry else ""
-        )
+        broken = plural(order.broken or 0, "time")
+        note = f"  {order.status}, broken {broken}" if order.entry else ""
         said = re.sub(r"^(?:[-*+]|\d+[.)]) |\*\*|```\w*", "", order.text)
         if not re.search(_BAN, said) and _is_ban(order):
             said = f"{order.context[-1].strip('-*: ')}: {said}"
@@ -343,17 +334,14 @@ def _repeat_lines(audit: Audit, width: int) -> Iterator[Line]:
         yield "  Commands that keep failing"
     for failure in audit.failures[:_SHOWN_FAILURES]:
         yield row(plural(len(failure.sessions), "conversation"), failure.command, YELLOW)
-        told = {
-            "error": failure.error,
-            "then worked": failure.fix,
-            "as told by": _cause(audit, failure),
-        }
+        cause = _cause(audit, failure)
+        told = {"error": failure.error, "then worked": failure.fix, "as told by": cause}
         yield from (row(label, str(text)) for label, text in told.items() if text)
     if more := len(audit.repeated[_SHOWN_REQUESTS:]) + len(audit.failures[_SHOWN_FAILURES:]):
         yield [Styled(f"  --json lists {more} more", DIM)]
 
 
-def _next_step(repo: Repo, audit: Audit) -> str:
+def _next_step(audit: Audit) -> str:
     if order := next(iter(audit.having("changed")), None):
         confirm = f"git reflect confirm {order.entry and order.entry.id}"
         return f"{order} changed. If its rule still holds, `{confirm}`."
@@ -363,7 +351,8 @@ def _next_step(repo: Repo, audit: Audit) -> str:
     if not has_more:
         return "nothing for now. Audit again after some more work with an agent."
     clients = protocol.all_clients()
-    if any(os.path.isdir(repo.path(f"{c.ABOUT.skills}/reflect-rules")) for c in clients.values()):
+    skills = (audit.repo.path(f"{each.ABOUT.skills}/reflect-rules") for each in clients.values())
+    if any(map(os.path.isdir, skills)):
         return 'tell your agent to "use the reflect-rules skill", which drafts rules from this.'
     used = Counter(each.client for each in audit.conversations).most_common(1)
     agent = used[0][0] if used else "NAME"
@@ -378,17 +367,17 @@ class Item(NamedTuple):
     passage: Anchor | None = None
 
 
-def choose_distiller(repo: Repo, audit: Audit) -> str:
+def choose_distiller(audit: Audit) -> str:
     """Name the client to ask. `auto` means the latest that was used here, or any that is installed."""
     names = (*(each.client for each in audit.conversations), *protocol.names())
     able = (name for name in names if protocol.load(name).ABOUT.ask_arguments)
-    if client := drain.chosen_client(repo, next(filter(find_program, able), "claude")):
+    if client := drain.chosen_client(audit.repo, next(filter(find_program, able), "claude")):
         return client
     hint = "Run `git config --global reflect.distiller auto`, or use the reflect-rules skill"
     raise ReflectError("--write needs a distiller: your own agent, which it would ask", hint)
 
 
-def batches(repo: Repo, audit: Audit) -> list[list[Item]]:
+def batches(audit: Audit) -> list[list[Item]]:
     """Divide what the distiller has not been asked yet into questions."""
     items = []
     for order in audit.having(UNSEEN):
@@ -400,7 +389,7 @@ def batches(repo: Repo, audit: Audit) -> list[list[Item]]:
     for number, failure in enumerate(audit.failures, 1):
         shown = {"command": failure.command, "error": failure.error, "then worked": failure.fix}
         items.append(Item(failure.key, f"failure {number}", shown))
-    marks = state.values(repo, "audited")
+    marks = state.values(audit.repo, "audited")
     new = [item for item in items if item.key not in marks]
     return [new[start : start + _AT_ONCE] for start in range(0, len(new), _AT_ONCE)]
 

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 from reflectgit.agent import notes
 from reflectgit.anchors.locator import Locator
-from reflectgit.authoring.edit import fix_moved
+from reflectgit.authoring.edit import follow_anchors
 from reflectgit.base import encoding, ids
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.base.json_text import parse_json
@@ -17,7 +17,7 @@ from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, M
 from reflectgit.base.text import clip
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.learning import file_formats
+from reflectgit.learning.file_formats import parse_goal, parse_prediction
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.catalog import LINK_FAULT
 from reflectgit.lesson.entry import Entry
@@ -34,6 +34,8 @@ from reflectgit.store import cache, config, credential_scan, documents, files, m
 
 FixJson = TypedDict("FixJson", {"id": str, "from": str, "to": str})
 
+CIRCLE = " in a circle"
+_PARSERS: dict[str, Any] = {HYPOTHESES: parse_prediction, GOALS: parse_goal}
 _READ_BYTES = 64 * 1024 * 1024
 
 
@@ -46,13 +48,15 @@ class CheckResult(TypedDict):
 def check_store(library: Library, *, fix: bool = False) -> CheckResult:
     """Check the store. With `fix`, first rewrite the anchors whose code has moved."""
     fixed: list[FixJson] = []
-    refused: list[Problem] = []
+    refused: list[Problem] = []  # the lessons that a rewrite would damage
     if fix:
-        fixed = [
-            {"id": done.entry.id, "from": str(located.anchor), "to": str(located)}
-            for done in fix_moved(library, refused)
-            for located in done.rewritten
-        ]
+        with Locator(library) as locator:
+            for entry in (entry for entry in library.served if entry.is_shared):
+                try:
+                    moved = follow_anchors(locator, entry).rewritten
+                    fixed += ({"id": entry.id, "from": str(a.anchor), "to": str(a)} for a in moved)
+                except MalformedError as error:
+                    refused.append(Problem(entry.path, error.line, f"was not fixed: {error}"))
         library = Library.of_work_tree(library.repo, private=False)
     problems = sorted([*check(library), *refused])
     ok = not any(problem.fault for problem in problems)
@@ -72,13 +76,15 @@ def check(library: Library, base: str = "", *, warnings: bool = True) -> list[Pr
         loaded.require_known_format()
     except ReflectError as error:
         problems.append(Problem(CONFIG, 1, str(error)))
-    documents.parse_all(_under(HYPOTHESES, contents), file_formats.parse_prediction, problems)
-    documents.parse_all(_under(GOALS, contents), file_formats.parse_goal, problems)
+    typed = {CONFIG} & contents.keys()  # the files that people write
+    for folder, parse in _PARSERS.items():
+        inside = [p for p in contents if p.startswith(f"{folder}/") and p.endswith(".md")]
+        documents.parse_all({path: contents[path] for path in inside}, parse, problems)
+        typed.update(inside)
     texts = {e: files.decode(contents[e.path]) for e in library.entries if e.path in contents}
     for entry, text in texts.items():
         problems += _lesson_faults(library, entry, text)
     if warnings:
-        typed = {CONFIG, *_under(HYPOTHESES, contents), *_under(GOALS, contents)} & contents.keys()
         for path in (*typed, *(entry.path for entry in texts)):
             problems += _encoding_problems(path, contents[path])
         problems += [*_overflow(library), *_lesson_warnings(library, texts)]
@@ -110,7 +116,7 @@ def _problems_alone(contents: dict[str, bytes], links: list[str]) -> list[Proble
     for path, data in contents.items():
         problems += credential_scan.in_data(path, data)
         problems += _file_problems(path, data)
-    return [p._replace(message=without_credentials(p.message)) for p in problems]
+    return problems
 
 
 def _file_problems(path: str, data: bytes) -> Iterator[Problem]:
@@ -175,18 +181,11 @@ def _on_disk(repo: Repo) -> tuple[dict[str, bytes], list[Problem]]:
     return contents, problems
 
 
-def _under(folder: str, contents: dict[str, bytes]) -> dict[str, bytes]:
-    inside = (path for path in contents if path.startswith(f"{folder}/") and path.endswith(".md"))
-    return {path: contents[path] for path in inside}
-
-
 def _lesson_faults(library: Library, entry: Entry, text: str) -> Iterator[Problem]:
     twins = library.twins.get(entry.key, ())
     if other := next((twin for twin in twins if twin.path != entry.path), None):
-        message = (
-            f"repeats the id `{entry.id}` of {other.path}. Run `edit PATH --new-id` on the copy"
-        )
-        yield Problem(entry.path, _line_with(text, entry.id), message)
+        fault = f"repeats the id `{entry.id}` of {other.path}. Run `edit PATH --new-id` on the copy"
+        yield Problem(entry.path, _line_with(text, entry.id), fault)
     for old, fault in broken_links(library, entry):
         message = f"supersedes `{old}`{fault}. Mend it, or `git reflect edit ID --unlink` it"
         yield Problem(entry.path, _line_with(text, old), message)
@@ -203,7 +202,7 @@ def broken_links(library: Library, entry: Entry) -> Iterator[tuple[str, str]]:
         if link.key not in library.by_id:
             yield old, ", which is no lesson's id"
         elif _leads_back(library, link, entry):
-            yield old, " in a circle"
+            yield old, CIRCLE
 
 
 def _lesson_warnings(library: Library, texts: dict[Entry, str]) -> Iterator[Problem]:
@@ -215,7 +214,7 @@ def _lesson_warnings(library: Library, texts: dict[Entry, str]) -> Iterator[Prob
             yield from lesson_file.likely_mistakes(entry.path, text, entry.lesson)
             if library.status(entry) == "active":
                 anchors = locator.of(entry) + locator.passages_of(entry)
-                yield from _anchor_problems(entry, anchors, text)
+                yield from (_anchor_problem(entry, a, text) for a in anchors if a.state != "fresh")
 
 
 def _leads_back(library: Library, start: LessonRef, entry: Entry) -> bool:
@@ -238,16 +237,14 @@ def _encoding_problems(path: str, data: bytes) -> Iterator[Problem]:
         yield error.at(path)._replace(fault=False)
 
 
-def _anchor_problems(entry: Entry, anchors: list[Located], text: str) -> Iterator[Problem]:
-    for located in anchors:
-        is_passage = located.anchor in entry.passages
-        what, flag = ("passage", "--source") if is_passage else ("anchor", "--file")
-        advice = {
-            "moved": f"moved to {located}. `git reflect check --fix` rewrites it",
-            "changed": f"changed. If the lesson still holds: `git reflect confirm {entry.id}`",
-            "gone": f"is gone. Name another with `git reflect edit {entry.id} {flag}`, or retire it",
-            "unmatched": f"matches no file. To name another: `git reflect edit {entry.id} {flag}`",
-        }
-        if located.label in advice:
-            message = f"the {what} {located.anchor} {advice[located.label]}"
-            yield Problem(entry.path, _line_with(text, located.anchor.path), message, fault=False)
+def _anchor_problem(entry: Entry, located: Located, text: str) -> Problem:
+    is_passage = located.anchor in entry.passages
+    what, flag = ("passage", "--source") if is_passage else ("anchor", "--file")
+    advice = {
+        "moved": f"moved to {located}. `git reflect check --fix` rewrites it",
+        "changed": f"changed. If the lesson still holds: `git reflect confirm {entry.id}`",
+        "gone": f"is gone. Name another with `git reflect edit {entry.id} {flag}`, or retire it",
+        "unmatched": f"matches no file. To name another: `git reflect edit {entry.id} {flag}`",
+    }
+    message = f"the {what} {located.anchor} {advice[located.label]}"
+    return Problem(entry.path, _line_with(text, located.anchor.path), message, fault=False)

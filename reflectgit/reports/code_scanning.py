@@ -14,14 +14,12 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, markdown_text, one_line, squeezed
 from reflectgit.git import diff
 from reflectgit.git.diff import ChangedLine
-from reflectgit.git.repo import Repo
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.reports.review import Review
 from reflectgit.risks.model import Signal
 from reflectgit.risks.signals.patterns import ON_REMOVING
 from reflectgit.rules.model import Violation
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import config
 
 _SarifLevel = Literal["error", "warning", "note"]
 
@@ -33,80 +31,53 @@ _MOST_RESULTS = 5_000  # GitHub keeps no more, and refuses a file with many more
 _SEVERITIES: dict[_SarifLevel, str] = {"error": "critical", "warning": "major", "note": "minor"}
 
 
-class Check(NamedTuple):
-    """The lesson or the signal that a finding comes from."""
+class _Finding(NamedTuple):
+    """A finding on a line of the tip, which it never quotes: that may hold a secret."""
 
-    id: str
+    check: str  # the lesson or the signal that it comes from
     title: str
     explanation: str
-
-
-class LineFinding(NamedTuple):
-    """A finding on a line of the tip, with a fingerprint that outlasts edits around it.
-
-    Its text is untrusted. It never quotes the line, which may hold a secret.
-    """
-
-    check: Check
     level: _SarifLevel
     message: str
     path: str
     line: int
-    fingerprint: str
+    identity: tuple[str, ...]  # what outlasts edits around it
 
 
-def line_findings(repo: Repo, review: Review) -> list[LineFinding]:
+def _by_fingerprint(review: Review) -> dict[str, _Finding]:
     """List a review's findings by place. Like lines of one file are told apart by their order."""
-    every = [*map(_of_violation, review.violations), *_of_signals(repo, review)]
-    seen: Counter[str] = Counter()
-    numbered = []
-    for finding in sorted(every, key=lambda each: (each.path, each.line, each.check.id)):
-        seen[finding.fingerprint] += 1
-        fingerprint = f"{finding.fingerprint}:{seen[finding.fingerprint]}"
-        numbered.append(finding._replace(fingerprint=fingerprint))
+    every = [*map(_of_violation, review.violations), *_of_signals(review)]
+    seen, numbered = Counter[str](), {}
+    for finding in sorted(every, key=lambda each: (each.path, each.line, each.check)):
+        seen[digest := ids.digest("\0".join(finding.identity))] += 1
+        numbered[f"{digest}:{seen[digest]}"] = finding
     return numbered
 
 
-def _of_violation(violation: Violation) -> LineFinding:
-    lesson, rule = violation.guard.lesson, violation.rule
-    return LineFinding(
-        Check(lesson.id, lesson.title, lesson.body.strip() or lesson.title),
-        "error" if violation.fails_change else "warning",
-        f"{lesson.title} ({in_words(rule, lesson)})",
-        violation.path,
-        violation.line or 1,
-        _digest(lesson.id, rule.pattern, violation.path, squeezed(violation.text)),
-    )
+def _of_violation(violation: Violation) -> _Finding:
+    guard, rule, text, path, line, _ = violation
+    lesson, identity = guard.lesson, (violation.id, rule.pattern, path, squeezed(text))
+    level: _SarifLevel = "error" if violation.fails_change else "warning"
+    why, message = lesson.body.strip() or lesson.title, f"{lesson.title} ({in_words(rule, lesson)})"
+    return _Finding(lesson.id, lesson.title, why, level, message, path, line or 1, identity)
 
 
-def _digest(*parts: str) -> str:
-    return ids.digest("\0".join(parts))
-
-
-def _of_signals(repo: Repo, review: Review) -> Iterator[LineFinding]:
-    span, paths = review.commit_range, {signal.path for signal in review.risk.signals}
-    if not paths:
-        return
-    settings = config.at(repo, span.target).settings.risk.signals
-    changes = [change for change in diff.between(repo, span.base, span.tip) if change.path in paths]
-    changed = list(diff.changed_lines(repo, changes, span))
+def _of_signals(review: Review) -> Iterator[_Finding]:
+    paths = {signal.path for signal in review.risk.signals}
+    changes = [change for change in review.changes if change.path in paths]
+    changed = list(diff.changed_lines(review.repo, changes, review.span))
+    level: _SarifLevel = "warning" if review.risk.needs_review else "note"
     for signal in review.risk.signals:
-        on_removal = signal.name in ON_REMOVING or settings[signal.name].on == "removed"
-        lines = [line for line in changed if line.change.path == signal.path]
+        name, path, title = signal.name, signal.path, f"This change {signal.reason}"
+        on_removal = name in ON_REMOVING or review.settings.signals[name].on == "removed"
+        lines = [line for line in changed if line.change.path == path]
         number, text = _place(signal, lines, on_removal)
-        title = f"This change {signal.reason}"
-        explanation = (
-            f"{title}. The signal {signal.name} gives that a risk of {signal.weight:.2f} "
+        why = (
+            f"{title}. The signal {name} gives that a risk of {signal.weight:.2f} "
             f"({signal.surface}). Set its weight under risk.signals in .reflect/config.toml."
         )
-        yield LineFinding(
-            Check(f"risk/{signal.name}", title, explanation),
-            "warning" if review.risk.needs_review else "note",
-            title,
-            signal.path,
-            number,
-            _digest(signal.name, signal.path, squeezed(text)),
-        )
+        identity = name, path, squeezed(text)
+        yield _Finding(f"risk/{name}", title, why, level, title, path, number, identity)
 
 
 def _place(signal: Signal, lines: list[ChangedLine], on_removal: bool) -> tuple[int, str]:
@@ -124,25 +95,22 @@ def _place(signal: Signal, lines: list[ChangedLine], on_removal: bool) -> tuple[
     return max(removed.number + growth - 1, 1), removed.text
 
 
-def sarif(findings: list[LineFinding]) -> Json:
-    kept = sorted(findings, key=lambda each: each.level != "error")[:_MOST_RESULTS]
-    checks = {finding.check.id: finding.check for finding in kept}
-    driver = {
-        "name": "reflectgit",
-        "version": __version__,
-        "rules": list(map(_sarif_rule, checks.values())),
-    }
-    run = {"tool": {"driver": driver}, "results": list(map(_sarif_result, kept))}
+def sarif(review: Review) -> Json:
+    found = _by_fingerprint(review)
+    kept = sorted(found, key=lambda each: found[each].level != "error")[:_MOST_RESULTS]
+    rules = {found[each].check: _sarif_rule(found[each]) for each in kept}
+    driver = {"name": "reflectgit", "version": __version__, "rules": list(rules.values())}
+    run = {"tool": {"driver": driver}, "results": [_sarif_result(e, found[e]) for e in kept]}
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _sarif_rule(check: Check) -> Json:
-    explanation = _sarif_text(check.explanation)
+def _sarif_rule(finding: _Finding) -> Json:
+    explanation = _sarif_text(finding.explanation)
     return {
-        "id": check.id,
-        "shortDescription": _sarif_text(check.title),
+        "id": finding.check,
+        "shortDescription": _sarif_text(finding.title),
         "fullDescription": explanation,
-        "help": {**explanation, "markdown": markdown_text(_plain(check.explanation))},
+        "help": {**explanation, "markdown": markdown_text(_plain(finding.explanation))},
     }
 
 
@@ -157,33 +125,28 @@ def _plain(untrusted: str) -> str:
     return clip(printable(one_line(without_credentials(untrusted))), _CHARS)
 
 
-def _sarif_result(finding: LineFinding) -> Json:
+def _sarif_result(fingerprint: str, finding: _Finding) -> Json:
     place = {
         "artifactLocation": {"uri": quote(os.fsencode(finding.path))},
         "region": {"startLine": finding.line, "endLine": finding.line},
     }
     return {
-        "ruleId": finding.check.id,
+        "ruleId": finding.check,
         "level": finding.level,
         "message": _sarif_text(finding.message),
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint},
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
     }
 
 
-def code_quality(findings: list[LineFinding]) -> list[Json]:
-    return [
-        {
+def code_quality(review: Review) -> Iterator[Json]:
+    for fingerprint, finding in _by_fingerprint(review).items():
+        # Bytes that are not UTF-8 would spoil the whole report.
+        path = os.fsencode(finding.path).decode("utf-8", "replace")
+        yield {
             "description": _plain(finding.message),
-            "check_name": finding.check.id,
-            "fingerprint": finding.fingerprint,
+            "check_name": finding.check,
+            "fingerprint": fingerprint,
             "severity": _SEVERITIES[finding.level],
-            "location": {"path": _readable(finding.path), "lines": {"begin": finding.line}},
+            "location": {"path": path, "lines": {"begin": finding.line}},
         }
-        for finding in findings
-    ]
-
-
-def _readable(path: str) -> str:
-    """Replace the bytes of a path that are not UTF-8, which would spoil the whole report."""
-    return os.fsencode(path).decode("utf-8", "replace")

@@ -14,13 +14,16 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.rules import backtest
+from reflectgit.rules.backtest import Backtest
 from reflectgit.search import terms
 from reflectgit.store import files
-from reflectgit.store.counts import Counts, RuleCounts
+from reflectgit.store.counts import Counts
 
 _SHOWN = 30
 _LEAST_SHARED_TERMS = 2
 _HEADS = ("shown", "stopped", "complied", "went ahead", "corrected again")
+
+_Said = list[tuple[str, float, frozenset[str]]]  # each correction's transcript, time and terms
 
 
 class Period(NamedTuple):
@@ -33,21 +36,56 @@ class Period(NamedTuple):
     of_commits: int
 
 
-class Impact(NamedTuple):
-    entry: Entry
-    shown: int
-    counts: RuleCounts
-    before: Period
-    since: Period
+class Impact:
+    def __init__(self, repo: Repo, entry: Entry, counted: Counts, tried: Backtest, said: _Said):
+        self.entry, self._tried, self._said = entry, tried, said
+        self.shown, self.counts = counted.of("shown", entry.id).times, counted.of_rules(entry.id)
+        # It was written on its `created` day, at its file's time if that fits.
+        written = files.modified(repo.path(entry.path))
+        if day := dates.seconds_of(entry.lesson.created):
+            written = min(max(written, day), day + dates.DAY)
+        self.before, self.since = self._period(0, written), self._period(written, inf)
+        keys = ("stopped", "complied", "overridden", "repeated")
+        self.numbers = {"shown": self.shown, **{key: getattr(self.counts, key) for key in keys}}
 
-    @property
-    def has_history(self) -> bool:
-        return any(p.mistakes or p.corrections or p.commits for p in (self.before, self.since))
+    def to_json(self) -> Json:
+        periods = {"before": self.before._asdict(), "since": self.since._asdict()}
+        return {"id": self.entry.id, "title": self.entry.lesson.title, **self.numbers, **periods}
+
+    def comparison(self) -> Iterator[str]:
+        both = self.before, self.since
+        rows = {
+            "conversations with the mistake": [(p.mistakes, p.of_conversations) for p in both],
+            "conversations with the correction": [
+                (p.corrections, p.of_conversations) for p in both
+            ],
+            "commits that break it": [(p.commits, p.of_commits) for p in both],
+        }
+        for label, pairs in rows.items():
+            shares = [f"{n:,} of {of:,} ({n / of:.0%})" if of else "no history" for n, of in pairs]
+            if any(count for count, _ in pairs):
+                yield f"{label}: {shares[0]} before, {shares[1]} since"
+
+    def _period(self, start: float, end: float) -> Period:
+        """Count a span of time. A prompt says what a lesson does if it has half its title's terms."""
+        lesson, tried = self.entry.lesson, self._tried
+        title = frozenset(terms.of_text(lesson.title))
+        least = max(_LEAST_SHARED_TERMS, len(title) / 2)
+        broken = [e for e in tried.of(lesson.id) if start <= e.time < end and not e.failed]
+        said = ((file, words) for file, at, words in self._said if start <= at < end)
+        commits = tried.commits if backtest.is_about_commits(lesson) else ()
+        return Period(
+            len({each.transcript for each in broken if each.transcript}),
+            len({file for file, words in said if len(title & words) >= least}),
+            sum(each.first < end and each.last >= start for each in tried.conversations),
+            len({each.commit for each in broken if each.commit}),
+            sum(start <= commit.time < end for commit in commits),
+        )
 
 
 def of_library(library: Library, progress: Progress) -> list[Impact]:
     """List each served lesson's counts, with the most telling first."""
-    repo, counts, impacts = library.repo, Counts(library.repo), []
+    repo, counted = library.repo, Counts(library.repo)
     tried = backtest.of_past(repo, backtest.guards_of(library.served), progress)
     said = [
         (each.file, prompt.time, frozenset(terms.of_text(prompt.text)))
@@ -55,90 +93,23 @@ def of_library(library: Library, progress: Progress) -> list[Impact]:
         for prompt in each.prompts
         if corrections.deserves_note(prompt.text, is_opening=False)
     ]
-    for entry in library.served:
-        written = _written(repo, entry)
-        periods = (_period(tried, said, entry, *span) for span in ((0, written), (written, inf)))
-        shown = counts.of("shown", entry.id).times
-        impacts.append(Impact(entry, shown, counts.of_rules(entry.id), *periods))
-    return sorted(
-        impacts,
-        key=lambda each: (-each.counts.stopped, -each.counts.repeated, -each.shown, each.entry.id),
-    )
-
-
-def to_json(impacts: list[Impact]) -> Json:
-    lessons = [
-        {
-            "id": entry.id,
-            "title": entry.lesson.title,
-            "shown": shown,
-            "stopped": counts.stopped,
-            "complied": counts.complied,
-            "overridden": counts.overridden,
-            "repeated": counts.repeated,
-            "before": before._asdict(),
-            "since": since._asdict(),
-        }
-        for entry, shown, counts, before, since in impacts
-    ]
-    return {"lessons": lessons}
+    impacts = [Impact(repo, entry, counted, tried, said) for entry in library.served]
+    impacts.sort(key=lambda e: (-e.counts.stopped, -e.counts.repeated, -e.shown, e.entry.id))
+    return impacts
 
 
 def lines(impacts: list[Impact]) -> Iterator[Line]:
-    active = [each for each in impacts if each.shown or any(each.counts) or each.has_history]
+    active = [each for each in impacts if each.shown or any(each.counts) or any(each.comparison())]
     if not active:
         yield "No lesson has been shown or has stopped a call in this clone yet."
         return
     yield [Styled("  ".join((" " * 8, *_HEADS)), BOLD)]
-    for entry, shown, counts, before, since in active[:_SHOWN]:
-        numbers = shown, counts.stopped, counts.complied, counts.overridden, counts.repeated
+    for each in active[:_SHOWN]:
+        numbers, lesson = each.numbers.values(), each.entry.lesson
         cells = "".join(f"  {n:>{len(head)}}" for n, head in zip(numbers, _HEADS, strict=True))
-        yield Styled(f"{entry.id:<8}", YELLOW), cells, f"  {clip(entry.lesson.title, 60)}"
-        yield from (f"{'':10}{line}" for line in _comparison(before, since))
+        yield Styled(f"{lesson.id:<8}", YELLOW), cells, f"  {clip(lesson.title, 60)}"
+        yield from (f"{'':10}{line}" for line in each.comparison())
     if rest := len(impacts) - len(active[:_SHOWN]):
         yield [Styled(f"And {plural(rest, 'more lesson')}, used less or never: see --json.", DIM)]
     if any(each.counts.repeated and not each.entry.has_rules for each in active):
         yield "A correction that keeps coming needs a rule: see `git reflect edit -h`."
-
-
-def _written(repo: Repo, entry: Entry) -> float:
-    """Tell when a lesson was written: on its `created` day, at its file's time if that fits."""
-    modified = files.modified(repo.path(entry.path))
-    day = dates.seconds_of(entry.lesson.created)
-    return min(max(modified, day), day + dates.DAY) if day else modified
-
-
-def _period(
-    tried: backtest.Backtest,
-    said: list[tuple[str, float, frozenset[str]]],
-    entry: Entry,
-    start: float,
-    end: float,
-) -> Period:
-    """Count a span of time. A prompt says what a lesson does if it has half of its title's terms."""
-    title = frozenset(terms.of_text(entry.lesson.title))
-    least = max(_LEAST_SHARED_TERMS, len(title) / 2)
-    broken = [each for each in tried.of(entry.id) if start <= each.time < end and not each.failed]
-    has_commits = backtest.is_about_commits(entry.lesson)
-    told = {file for file, at, words in said if start <= at < end and len(title & words) >= least}
-    return Period(
-        len({each.transcript for each in broken if each.transcript}),
-        len(told),
-        sum(each.first < end and each.last >= start for each in tried.conversations),
-        len({each.commit for each in broken if each.commit}),
-        sum(start <= commit.time < end for commit in tried.commits) if has_commits else 0,
-    )
-
-
-def _comparison(*periods: Period) -> Iterator[str]:
-    rows = {
-        "conversations with the mistake": [(p.mistakes, p.of_conversations) for p in periods],
-        "conversations with the correction": [(p.corrections, p.of_conversations) for p in periods],
-        "commits that break it": [(p.commits, p.of_commits) for p in periods],
-    }
-    for label, pairs in rows.items():
-        before, since = (
-            f"{n:,} of {of:,} ({n / of:.0%})" if of else "no history" for n, of in pairs
-        )
-        if any(count for count, _ in pairs):
-            yield f"{label}: {before} before, {since} since"

@@ -173,11 +173,10 @@ def _attributes(token: Token) -> dict[str, object]:
 def of_lessons(repo: Repo, entries: Iterable[Entry]) -> dict[str, list[Node]]:
     """Parse the bodies, by blob. This is the slowest part of a large page, so it is cached."""
     known: dict[str, list[Node]] = cache.load(repo, "prose", _CACHE) or {}
-    trees = {e.blob: known[e.blob] if e.blob in known else _of_lesson(e) for e in entries}
+    trees = {}
+    for entry in entries:
+        is_plain = bool(_PLAIN_SOURCE.search(entry.lesson.source))
+        trees[entry.blob] = known.get(entry.blob) or tree(entry.lesson.body, plain=is_plain)
     if trees.keys() != known.keys():
         cache.save(repo, "prose", trees, _CACHE)
     return trees
-
-
-def _of_lesson(entry: Entry) -> list[Node]:
-    return tree(entry.lesson.body, plain=bool(_PLAIN_SOURCE.search(entry.lesson.source)))

@@ -7,10 +7,9 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from string import Template
-from typing import NamedTuple
 
 from reflectgit.base.json_text import Json, escaped_json
 from reflectgit.base.programs import start_detached
@@ -21,7 +20,7 @@ from reflectgit.learning.outcomes import JudgedChange
 from reflectgit.lesson.model import CONFIDENCES, TYPES
 from reflectgit.records.model import UNKNOWN
 from reflectgit.reports.attention import attention_json
-from reflectgit.reports.page_lessons import LessonDetails, commit_json, lessons_json
+from reflectgit.reports.page_lessons import Lessons, commit_json
 from reflectgit.risks import gate
 from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk
@@ -39,6 +38,7 @@ _POLICY = (
     "form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 )
 
+UNREAD = "its lines were not read"
 _SHOWN_SIGNALS = 5
 _READING_SECONDS = 5.0
 
@@ -47,12 +47,7 @@ _DESKTOP_VARIABLES = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
 _WAIT_SECONDS = 1.0
 
 
-class Verdicts(NamedTuple):
-    by_commit: dict[str, Risk]
-    unread: int  # the older commits that were judged by their paths and size alone
-
-
-def judge_commits(evidence: Evidence) -> Verdicts:
+def judge_commits(evidence: Evidence) -> dict[str, Risk]:
     """Judge each commit as `risk --each` does, newest first, reading lines while there is time.
 
     A record's own verdict may be from other settings, or from before an amend or a squash.
@@ -60,27 +55,24 @@ def judge_commits(evidence: Evidence) -> Verdicts:
     """
     repo = evidence.repo
     settings = config.risk_settings(repo, config.load(repo).settings)  # its faults are listed
-    ids = list(dict.fromkeys(change.commit.id for change in evidence.results))
     diffs = {commit.id: changes for commit, changes in evidence.commits}
-    risks, unread, seconds = {}, 0, 0.0
+    ids, risks, seconds = dict.fromkeys(change.commit.id for change in evidence.results), {}, 0.0
     with gate.commit_judge(repo, settings) as judging:
-        for id_ in evidence.progress("Judging commits", ids):
+        for id_ in evidence.progress("Judging commits", list(ids)):
             if seconds < _READING_SECONDS:
                 start = time.process_time()
                 risks[id_] = judging(diffs[id_])
                 seconds += time.process_time() - start
             else:
                 risk = floor(diffs[id_], settings)
-                risks[id_] = risk._replace(reason=f"{risk.reason}; its lines were not read")
-                unread += 1
-    return Verdicts(risks, unread)
+                risks[id_] = risk._replace(reason=f"{risk.reason}; {UNREAD}")
+    return risks
 
 
-def render(evidence: Evidence, lessons: Sequence[LessonDetails], verdicts: Verdicts) -> str:
+def render(evidence: Evidence, lessons: Lessons, risks: dict[str, Risk]) -> str:
     """Put the data, styles and scripts into one file that can load and run nothing else."""
     repo = evidence.repo
     calibration = {**calibration_json(evidence.episodes), "settles_at": SETTLED_RESULTS}
-    risks = verdicts.by_commit
     changes = [_change_json(c, risks[c.commit.id], evidence.now) for c in evidence.results]
     data = {
         "repo": without_credentials(repo.project),
@@ -90,8 +82,8 @@ def render(evidence: Evidence, lessons: Sequence[LessonDetails], verdicts: Verdi
         "now": int(evidence.now),
         "types": TYPES,
         "confidences": CONFIDENCES,
-        **lessons_json(lessons),
-        "attention": attention_json(evidence, lessons),
+        **lessons.to_json(),
+        "attention": list(attention_json(evidence, lessons.details)),
         "changes": scrubbed(changes),
         "calibration": scrubbed(calibration),
     }

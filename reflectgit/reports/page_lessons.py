@@ -1,7 +1,6 @@
 """Gather all that is known about each lesson, as the data of the page."""
 
 import time
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -16,7 +15,7 @@ from reflectgit.exchange.exporter import Selection
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.learning.evidence import Evidence, FileCommit
+from reflectgit.learning.evidence import Evidence
 from reflectgit.lesson import model, rule_syntax
 from reflectgit.lesson.entry import Entry, Parser
 from reflectgit.lesson.library import Library, open_dispute
@@ -31,9 +30,8 @@ from reflectgit.store.counts import Counts
 from reflectgit.store.events import Event
 
 _SUBJECT_CHARS = 200
-_FEEDBACK = ("confirm", "dispute")
-
 _PASSAGE_CHARS = 2_000
+_FEEDBACK = ("confirm", "dispute")
 
 # Rules may hold whose lesson is not in the work tree, or cannot be read there.
 _Status = Status | Literal["deleted", "unreadable", "elsewhere"]
@@ -42,65 +40,80 @@ _Status = Status | Literal["deleted", "unreadable", "elsewhere"]
 class LessonDetails(NamedTuple):
     entry: Entry
     status: _Status
-    successor: str  # the id of the lesson that superseded it
+    guards: list[Guard]  # its versions that are in force
     anchors: list[Located]
     passages: dict[Located, str]  # each with its text
-    guards: list[Guard]  # its versions that are in force
-    paused_until: float | None  # if this clone's state is asked for
-    edits: list[FileCommit]
     feedback: list[Event]  # oldest first
-    uncommitted: bool
-    body: list[markdown_tree.Node]
-    counts: dict[str, float] | None  # what happened in this clone, if that is asked for
 
 
-class _Tables:
-    def __init__(self, lessons: Sequence[LessonDetails]) -> None:
-        self.entities: list[Json] = []
-        self.commits: dict[Commit, int] = {}  # each with its index
-        self._entity_indexes: dict[str, int] = {}
-        self._by_id = {details.entry.key: index for index, details in enumerate(lessons)}
+class Lessons:
+    """The page's lessons, newest first. They name each other, entities and commits by index."""
 
-    def lesson(self, details: LessonDetails) -> Json:
-        entry, lesson = details.entry, details.entry.lesson
-        for edit in details.edits:
-            self.commits.setdefault(edit.commit, len(self.commits))
+    def __init__(self, evidence: Evidence, selection: Selection, *, counts: bool) -> None:
+        """What is private is left out unless `selection` or `counts` asks for it."""
+        repo, is_private = evidence.repo, selection.drafts or selection.user
+        library = Library.of_work_tree(repo) if is_private else evidence.library
+        self._evidence, self._superseded = evidence, library.superseded
+        self._changed = worktree.status(repo, LESSONS)
+        self._counts = Counts(repo) if counts else None
+        self._pauses = current_pauses(repo) if counts else {}
+        self._entities: dict[str, int] = {}  # each key with its index
+        self._entity_rows: list[Json] = []
+        self._commits: dict[Commit, int] = {}
+        self.details: list[LessonDetails] = []
+        found = _with_guards(library, selection.of(library, library.entries), evidence.guards)
+        found.sort(key=lambda each: each[0].lesson.created, reverse=True)
+        tracked = worktree.blobs(repo) if any(entry.passages for entry, *_ in found) else {}
+        with Locator(library) as locator:
+            for entry, status, guards in evidence.progress("Following anchors", found):
+                anchors, texts = locator.of(entry), dict(_passages(repo, locator, entry, tracked))
+                feedback = [e for e in evidence.about.get(entry.key, ()) if e.kind in _FEEDBACK]
+                self.details.append(LessonDetails(entry, status, guards, anchors, texts, feedback))
+        self._by_id = {each.entry.key: index for index, each in enumerate(self.details)}
+
+    def to_json(self) -> Json:
+        entries = self._evidence.progress("Rendering lessons", [d.entry for d in self.details])
+        bodies = markdown_tree.of_lessons(self._evidence.repo, entries)
+        lessons = [without_empty(self._lesson(d, bodies[d.entry.blob])) for d in self.details]
+        commits = list(map(commit_json, self._commits))
+        return {"lessons": lessons, "entities": self._entity_rows, "commits": commits}
+
+    def _lesson(self, details: LessonDetails, body: list[markdown_tree.Node]) -> Json:
+        entry, lesson, counts = details.entry, details.entry.lesson, None
+        if self._counts:
+            served = self._counts.of("shown", entry.id).times
+            counts = {"served": served, **self._counts.of_rules(entry.id)._asdict()}
+        edits = self._evidence.file_commits.get(entry.path, [])
+        for edit in edits:
+            self._commits.setdefault(edit.commit, len(self._commits))
         # The library has taken credentials out of its text, but a file can be named after one too.
         return {
+            **lesson.stated(("title", "type", "tags", "confidence", "created", "source", "reason")),
+            **lesson.stated(("held", "warnings", "stops", "allows", "always")),
             "id": without_credentials(entry.id),
-            "title": lesson.title,
-            "type": lesson.type,
-            "tags": lesson.tags,
-            "confidence": lesson.confidence,
+            "path": "" if entry.is_private else without_credentials(entry.path),
             "status": details.status,
             "origin": entry.store,
-            "created": lesson.created,
-            "path": "" if entry.is_private else without_credentials(entry.path),
-            "uncommitted": details.uncommitted,
-            "source": lesson.source,
-            "reason": lesson.reason,
-            "rules": list(_rules(details)),
-            **lesson.stated(("stops", "allows", "always")),
+            "uncommitted": entry.is_shared and (entry.is_private or entry.path in self._changed),
+            "rules": list(_rules(details, self._pauses.get(entry.key))),
             "passages": [_anchor(at) | {"text": text} for at, text in details.passages.items()],
             "faults": [problem.message for problem in entry.problems],
-            "held": lesson.held,
-            "counts": details.counts,
+            "counts": counts,
             "disputed": open_dispute(lesson, details.feedback) is not None,
-            "warnings": lesson.warnings,
             "anchors": list(map(_anchor, details.anchors)),
-            "edits": [(edit.action, self.commits[edit.commit]) for edit in details.edits],
+            "edits": [(edit.action, self._commits[edit.commit]) for edit in edits],
             "feedback": [
                 {"kind": e.kind, "time": dates.seconds_of(e.timestamp), "by": e.by, "note": e.note}
                 for e in details.feedback
             ],
-            "successor": self._by_id.get(details.successor.lower()),
-            "entities": list(dict.fromkeys(self._entities(details))),
+            "successor": self._by_id.get(self._superseded.get(entry.key, "").lower()),
+            "entities": list(dict.fromkeys(self._named(details))),
             "links": list(self._links(lesson)),
             "relations": list(self._relations(lesson)),
-            "body": details.body,
+            "body": body,
         }
 
-    def _entities(self, details: LessonDetails) -> Iterator[int]:
+    def _named(self, details: LessonDetails) -> Iterator[int]:
         """Yield what it names, and the code that it is anchored to."""
         lesson = details.entry.lesson
         paths = [without_credentials(located.path) for located in details.anchors]
@@ -108,10 +121,10 @@ class _Tables:
         for key, kind in named.items():
             if key in self._by_id:
                 continue
-            place = self._entity_indexes.setdefault(key, len(self.entities))
-            if place == len(self.entities):
-                self.entities.append({"name": _spelling(key, lesson, paths), "type": kind})
-            self.entities[place]["type"] = self.entities[place]["type"] or kind
+            rows = self._entity_rows
+            if (place := self._entities.setdefault(key, len(rows))) == len(rows):
+                rows.append({"name": _spelling(key, lesson, paths), "type": kind})
+            rows[place]["type"] = rows[place]["type"] or kind
             yield place
 
     def _links(self, lesson: Lesson) -> Iterator[tuple[str, int]]:
@@ -123,7 +136,7 @@ class _Tables:
     def _relations(self, lesson: Lesson) -> Iterator[tuple[int, str, int]]:
         """Yield the relations that it states between two entities."""
         for source, verb, target in lesson.relations:
-            one, other = (self._entity_indexes.get(entity_key(end)) for end in (source, target))
+            one, other = (self._entities.get(entity_key(end)) for end in (source, target))
             if one is not None and other is not None:
                 yield one, verb, other
 
@@ -133,55 +146,22 @@ def without_empty(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value or type(value) is int}
 
 
-def read_lessons(evidence: Evidence, selection: Selection, *, counts: bool) -> list[LessonDetails]:
-    """List the lessons, newest first. What is private is left out unless `selection` asks for it."""
-    repo, progress = evidence.repo, evidence.progress
-    library = Library.of_work_tree(repo) if selection.drafts or selection.user else evidence.library
-    statuses: dict[Entry, _Status] = {
-        entry: library.status(entry) for entry in selection.of(library, library.entries)
-    }
-    guards = _guards_by_entry(library, evidence.guards, statuses)
-    entries = sorted(statuses, key=lambda entry: entry.lesson.created, reverse=True)
-    changed = worktree.status(repo, LESSONS)
-    bodies = markdown_tree.of_lessons(repo, progress("Rendering lessons", entries))
-    counted, paused = (Counts(repo), current_pauses(repo)) if counts else (None, {})
-    tracked = worktree.blobs(repo) if any(entry.passages for entry in entries) else {}
-    with Locator(library) as locator:
-        return [
-            LessonDetails(
-                entry=entry,
-                status=statuses[entry],
-                successor=library.superseded.get(entry.key, ""),
-                anchors=locator.of(entry),
-                passages=dict(_passages(repo, locator, entry, tracked)),
-                guards=guards[entry],
-                paused_until=paused.get(entry.key),
-                edits=evidence.file_commits.get(entry.path, []),
-                feedback=[e for e in evidence.about.get(entry.key, ()) if e.kind in _FEEDBACK],
-                uncommitted=entry.is_shared and (entry.is_private or entry.path in changed),
-                body=bodies[entry.blob],
-                counts=_private_counts(counted, entry.id) if counted else None,
-            )
-            for entry in progress("Following anchors", entries)
-        ]
-
-
-def _guards_by_entry(
-    library: Library, guards: Sequence[Guard], statuses: dict[Entry, _Status]
-) -> dict[Entry, list[Guard]]:
-    """Give each guard to its lesson. If the team's has none here, one is added to `statuses`."""
-    by_path = {entry.path: entry for entry in statuses}
-    by_key = {entry.key: entry for entry in statuses if entry.is_shared}
-    found, parser = defaultdict(list), Parser(library.repo)
+def _with_guards(
+    library: Library, entries: list[Entry], guards: Sequence[Guard]
+) -> list[tuple[Entry, _Status, list[Guard]]]:
+    """Give each lesson its status and its guards. A team's guard with no lesson here adds one."""
+    by_path: dict[str, tuple[Entry, _Status, list[Guard]]]
+    by_path = {entry.path: (entry, library.status(entry), []) for entry in entries}
+    paths = {entry.key: entry.path for entry in entries if entry.is_shared}
+    parser = Parser(library.repo)
     for guard in (each for each in guards if each.origin == "repo" or each.path in by_path):
-        entry = by_path.get(guard.path) or by_key.get(guard.lesson.id.lower())
-        if not entry:
-            entry = by_path[guard.path] = Entry(parser, guard.path, guard.blob, "repo", "repo")
-            statuses[entry] = "deleted" if guard.store == "repo" else "elsewhere"
-            if guard.path in library.by_path:
-                statuses[entry] = "unreadable"
-        found[entry].append(guard)
-    return found
+        path = guard.path if guard.path in by_path else paths.get(guard.lesson.id.lower())
+        if not path:
+            path, entry = guard.path, Entry(parser, guard.path, guard.blob, "repo", "repo")
+            absent: _Status = "deleted" if guard.store == "repo" else "elsewhere"
+            by_path[path] = entry, "unreadable" if path in library.by_path else absent, []
+        by_path[path][2].append(guard)
+    return list(by_path.values())
 
 
 def _passages(
@@ -198,23 +178,23 @@ def _passages(
         yield at, clip(without_credentials(text.strip()), _PASSAGE_CHARS)
 
 
-def _rules(details: LessonDetails) -> Iterator[Json]:
+def _rules(details: LessonDetails, paused_until: float | None) -> Iterator[Json]:
     """Describe the rules in force, and then those that the lesson states in vain."""
     entry, seen = details.entry, set()
     for guard in sorted(details.guards, key=lambda guard: guard.blob != entry.blob):
         for rule in guard.lesson.rules:
-            if (said := (_in_parts(rule, guard.lesson), guard.enforce)) not in seen:
-                seen.add(said)
-                state = "paused" if details.paused_until else guard.enforce
-                yield {
-                    "words": said[0],
-                    "state": state,
-                    "note": " ".join(_notes(details, guard, rule)),
-                }
+            words, state = _in_parts(rule, guard.lesson), str(guard.enforce)
+            if (words, state) not in seen:
+                seen.add((words, state))
+                note = " ".join(_notes(details, guard, rule))
+                if paused_until:
+                    end = dates.timestamp(paused_until)
+                    state, note = "paused", f"This clone has paused it until {end}. {note}".strip()
+                yield {"words": words, "state": state, "note": note}
     in_force = {rule for guard in details.guards for rule in guard.lesson.rules}
     for rule in (rule for rule in entry.lesson.rules if rule not in in_force):
-        why, note = _why_idle(details, rule)
-        yield {"words": _in_parts(rule, entry.lesson), "state": why, "note": note}
+        state, note = _why_idle(details, rule)
+        yield {"words": _in_parts(rule, entry.lesson), "state": state, "note": note}
 
 
 def _in_parts(rule: Rule, lesson: Lesson) -> tuple[str, ...]:
@@ -224,27 +204,22 @@ def _in_parts(rule: Rule, lesson: Lesson) -> tuple[str, ...]:
 
 def _notes(details: LessonDetails, guard: Guard, rule: Rule) -> Iterator[str]:
     """Say what is unusual about a rule in force."""
-    entry = details.entry
-    if details.paused_until:
-        yield f"This clone has paused it until {dates.timestamp(details.paused_until)}."
+    entry, is_current = details.entry, guard.blob == details.entry.blob
     if guard.store != entry.store:
         whence = "A draft that was approved here" if guard.store == APPROVED_HERE else guard.store
         yield f"{without_credentials(whence)} has it, and this branch does not."
-    elif details.status == "unreadable" or (
-        guard.blob != entry.blob and entry.summary.may_have_lost_rule
-    ):
+    elif details.status == "unreadable" or (entry.summary.may_have_lost_rule and not is_current):
         yield "It is from an earlier version, since the file has a fault."
-    elif guard.blob != entry.blob or details.status != "active":
+    elif not is_current or details.status != "active":
         yield "It holds until the change to this lesson is committed."
     yield from unread_note(guard)
     is_placed = any(at.state != "gone" for at in details.anchors) or not details.anchors
-    if rule.kind not in UNSCOPED_KINDS and guard.blob == entry.blob and not is_placed:
+    if rule.kind not in UNSCOPED_KINDS and is_current and not is_placed:
         yield "None of that code is there now."
 
 
 def _why_idle(details: LessonDetails, rule: Rule) -> tuple[str, str]:
     """Give the state of a rule that is not in force, and the reason."""
-    lesson = details.entry.lesson
     try:
         rule_syntax.validate(rule)
     except MalformedError as error:
@@ -253,23 +228,9 @@ def _why_idle(details: LessonDetails, rule: Rule) -> tuple[str, str]:
         return "waiting", "It was fetched, and holds once it is merged, or confirmed in this clone."
     if details.status != "active":
         return "off", f"Its lesson is {details.status}."
-    if lesson.has_expired(dates.day(time.time())):
+    if details.entry.lesson.has_expired(dates.day(time.time())):
         return "expired", ""
     return "off", "It waits for approval." if details.entry.origin == "draft" else ""
-
-
-def _private_counts(counted: Counts, id_: str) -> dict[str, float]:
-    return {"served": counted.of("shown", id_).times, **counted.of_rules(id_)._asdict()}
-
-
-def lessons_json(lessons: Sequence[LessonDetails]) -> Json:
-    """Describe the lessons. They name each other, entities and commits by index in a list."""
-    tables = _Tables(lessons)
-    return {
-        "lessons": [without_empty(tables.lesson(details)) for details in lessons],
-        "entities": tables.entities,
-        "commits": list(map(commit_json, tables.commits)),
-    }
 
 
 def commit_json(commit: Commit) -> Json:
@@ -279,9 +240,8 @@ def commit_json(commit: Commit) -> Json:
 
 def _anchor(located: Located) -> Json:
     was = str(located.anchor) if located.state == "moved" else ""
-    return without_empty(
-        {"at": without_credentials(str(located)), "state": located.label, "was": was}
-    )
+    at = without_credentials(str(located))
+    return without_empty({"at": at, "state": located.label, "was": without_credentials(was)})
 
 
 def _spelling(key: str, lesson: Lesson, paths: Sequence[str]) -> str:

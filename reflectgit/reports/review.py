@@ -13,7 +13,7 @@ from reflectgit.commit import message_lessons
 from reflectgit.git import diff, history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Commit, CommitRange
+from reflectgit.git.revisions import Commit
 from reflectgit.lesson import model, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import LessonJson, ProblemJson, WholeLessonJson
@@ -27,8 +27,7 @@ from reflectgit.records.self_report import has_report, read_report_lines, read_t
 from reflectgit.reports.check import check
 from reflectgit.risks import report
 from reflectgit.risks.gate import judge
-from reflectgit.risks.likelihood import Likelihood
-from reflectgit.risks.model import Risk, counted
+from reflectgit.risks.model import counted
 from reflectgit.risks.report import ChangeRiskJson, change_json
 from reflectgit.rules import query
 from reflectgit.rules.changes import in_messages, violations
@@ -81,37 +80,6 @@ class UncapturedJson(TypedDict):
     id: str | None
 
 
-class Review(NamedTuple):
-    commit_range: CommitRange
-    risk: Risk
-    likelihood: Likelihood
-    added: list[Touched]
-    edited: list[Touched]
-    removed: list[Touched]
-    relevant: list[Affected]  # those that pass the gate for this change, best first
-    applies: list[Affected]  # all that are anchored to its files
-    stale: list[Affected]
-    violations: list[Violation]
-    waived: list[Violation]
-    reports: list[CommitReport]
-    uncaptured: list[UncapturedJson]
-    faults: list[Problem]
-    gated: bool
-    acknowledged: bool
-
-    @property
-    def failures(self) -> list[str]:
-        """Why `--check` fails."""
-        reasons = {
-            "the store has a secret or is invalid": self.faults,
-            "a guardrail is violated": any(each.fails_change for each in self.violations),
-            "the change needs review, and that is not acknowledged": (
-                self.gated and self.risk.needs_review and not self.acknowledged
-            ),
-        }
-        return [reason for reason, holds in reasons.items() if holds]
-
-
 class TouchedJson(LessonJson):
     duplicates: list[str]
     contradicts: list[str]
@@ -149,49 +117,50 @@ class ReviewResult(TypedDict):
     failures: list[str]
 
 
-def review_range(repo: Repo, revision_range: str = "", acknowledged: bool = False) -> Review:
-    """Review a range by its target's config and rules, so a branch cannot relax its check."""
-    revision_range = revision_range or f"{revisions.default_base(repo)}..HEAD"
-    commit_range = revisions.range_of(repo, revision_range)
-    changes = diff.between(repo, commit_range.base, commit_range.tip)
-    rules = config.at(repo, commit_range.target).settings.risk
-    fork = commit_range.base if commit_range.target else ""
-    before, after = Library.of_commit(repo, fork), Library.of_commit(repo, commit_range.tip)
-    guards = query.in_commit(repo, commit_range.target)
-    scope = Scope(repo, commit_range.tip, commit_range.target)
-    branches = _branches(repo, revision_range) if any(g.lesson.branch for g in guards) else []
-    broken = violations(repo, guards, changes, scope, commit_range, branches=branches)
+class Review:
+    """A range, judged by its target's config and rules, so that a branch cannot relax its check."""
 
-    added, edited, removed = _touched(before, after)
-    new = {touched.entry for touched in added}
-    applies, stale = _affected(before, after, changes, new)
-    with Locator(after) as locator:
-        fits = by_change.rank(after, locator, by_change.of_diff(repo, changes, commit_range))
-        passing = (fit.entry for fit in fits if fit.is_relevant and fit.entry not in new)
-        relevant = [Affected(entry, locator.of(entry)) for entry in passing]
-    places = {fit.entry: place for place, fit in enumerate(fits)}
-    applies.sort(key=lambda affected: places.get(affected.entry, len(places)))
-    listed = history.changes(repo, *commit_range.commits, "--", lines=False)
-    commits = log.match_records(repo, listed).commits
-    broken += in_messages(repo, guards, ((c.commit, c.changes) for c in commits), branches)
-    faults = check(after, commit_range.base, warnings=False)
-    return Review(
-        commit_range,
-        judge(repo, changes, rules),
-        report.likelihood_of(repo, changes, fork),
-        added,
-        edited,
-        removed,
-        relevant,
-        applies,
-        stale,
-        [violation for violation in broken if not violation.waived],
-        [violation for violation in broken if violation.waived],
-        *_self_reports(commits, after),
-        faults + list(_buried_secrets(repo, commits, faults)),
-        gated=rules.gate == "block",
-        acknowledged=acknowledged,
-    )
+    def __init__(self, repo: Repo, revision_range: str = "", acknowledged: bool = False) -> None:
+        revision_range = revision_range or f"{revisions.default_base(repo)}..HEAD"
+        self.span = span = revisions.range_of(repo, revision_range)
+        self.changes = changes = diff.between(repo, span.base, span.tip)
+        self.settings = config.at(repo, span.target).settings.risk
+        self.repo, self.acknowledged = repo, acknowledged
+        fork = span.base if span.target else ""
+        self.risk = judge(repo, changes, self.settings)
+        self.likelihood = report.likelihood_of(repo, changes, fork)
+        listed = history.changes(repo, *span.commits, "--", lines=False)
+        commits = log.match_records(repo, listed).commits
+
+        guards, scope = query.in_commit(repo, span.target), Scope(repo, span.tip, span.target)
+        branches = _branches(repo, revision_range) if any(g.lesson.branch for g in guards) else []
+        broken = violations(repo, guards, changes, scope, span, branches=branches)
+        broken += in_messages(repo, guards, ((c.commit, c.changes) for c in commits), branches)
+        self.violations = [violation for violation in broken if not violation.waived]
+        self.waived = [violation for violation in broken if violation.waived]
+
+        before, after = Library.of_commit(repo, fork), Library.of_commit(repo, span.tip)
+        self.added, self.edited, self.removed = _touched(before, after)
+        new = {touched.entry for touched in self.added}
+        self.applies, self.stale = _affected(before, after, changes, new)
+        with Locator(after) as locator:
+            fits = by_change.rank(after, locator, by_change.of_diff(repo, changes, span))
+            passing = (fit.entry for fit in fits if fit.is_relevant and fit.entry not in new)
+            self.relevant = [Affected(entry, locator.of(entry)) for entry in passing]  # best first
+        places = {fit.entry: place for place, fit in enumerate(fits)}
+        self.applies.sort(key=lambda affected: places.get(affected.entry, len(places)))
+        self.reports, self.uncaptured = _self_reports(commits, after)
+        self.faults = check(after, span.base, warnings=False)
+        self.faults += _buried_secrets(repo, commits, {fault.path for fault in self.faults})
+
+        is_gated = self.settings.gate == "block"
+        self.is_held = is_gated and self.risk.needs_review and not acknowledged
+        reasons = {
+            "the store has a secret or is invalid": self.faults,
+            "a guardrail is violated": any(each.fails_change for each in self.violations),
+            "the change needs review, and that is not acknowledged": self.is_held,
+        }
+        self.failures = [reason for reason, holds in reasons.items() if holds]  # of `--check`
 
 
 def _branches(repo: Repo, revision_range: str) -> list[str]:
@@ -205,8 +174,8 @@ def _branches(repo: Repo, revision_range: str) -> list[str]:
     return [*named, *(repo.env[name] for name in _BRANCH_VARIABLES if repo.env.get(name))]
 
 
-def _touched(before: Library, after: Library) -> tuple[list[Touched], ...]:
-    """List the added, edited and removed lessons. By id, so that moving a file is no change."""
+def _touched(before: Library, after: Library) -> Iterator[list[Touched]]:
+    """Yield the added, edited and removed lessons. By id, so that moving a file is no change."""
     old, new = before.by_id, after.by_id
     added = [entry for id_, entry in new.items() if id_ not in old]
     edited = [entry for id_, entry in new.items() if id_ in old and old[id_].blob != entry.blob]
@@ -216,31 +185,20 @@ def _touched(before: Library, after: Library) -> tuple[list[Touched], ...]:
     for pair in overlaps(after.repo, after.served, {*added, *edited}):
         partners[pair.one, pair.kind].append(pair.other)
         partners[pair.other, pair.kind].append(pair.one)
-
-    def described(entries: list[Entry], library: Library) -> list[Touched]:
-        return [
-            Touched(
-                entry,
-                library.status(entry),
-                partners[entry, "duplicate"],
-                partners[entry, "contradiction"],
-                list(_rule_changes(before, after, entry)),
-            )
-            for entry in sorted(entries, key=lambda entry: entry.path)
-        ]
-
-    return described(added, after), described(edited, after), described(removed, before)
+    for entries, library in ((added, after), (edited, after), (removed, before)):
+        touched = []
+        for entry in sorted(entries, key=lambda entry: entry.path):
+            alike, opposed = partners[entry, "duplicate"], partners[entry, "contradiction"]
+            changed = list(_rule_changes(before, after, entry))
+            touched.append(Touched(entry, library.status(entry), alike, opposed, changed))
+        yield touched
 
 
 def _rule_changes(before: Library, after: Library, entry: Entry) -> Iterator[RuleChange]:
     """Compare a lesson's rules on both sides, and those of the lessons that it supersedes."""
     replaced = (each.old.key for each in after.replacements if each.new.key == entry.key)
     for key in (entry.key, *replaced):
-        old, new = (
-            found.lesson if found and side.status(found) == "active" else Lesson("", "")
-            for side in (before, after)
-            for found in [side.by_id.get(key)]
-        )
+        old, new = before.active(key) or Lesson("", ""), after.active(key) or Lesson("", "")
         yield from (RuleChange("removes", rule, old) for rule in old.rules if rule not in new.rules)
         for rule in new.rules:
             if rule not in old.rules:
@@ -277,12 +235,9 @@ def _affected(
     """List the lessons anchored to the changed files, and those that the change makes stale."""
     paths = [path for change in counted(changes) for path in change.paths]
     with Locator(after) as now:
-        # Code that had moved before this range is matches by where it was at the fork.
+        # Code that had moved before this range is matched by where it was at the fork.
         with Locator(after, before.commit or after.commit) as then:
-            matches = [
-                *anchored_to(after.served, paths, now),
-                *anchored_to(after.served, paths, then),
-            ]
+            matches = (each for at in (now, then) for each in anchored_to(after.served, paths, at))
             entries = list(dict.fromkeys(match.entry for match in matches))
             was = {entry: then.of(entry) for entry in entries if entry not in added}
             tied = {entry: then.passages_of(entry) for entry in after.served if entry.passages}
@@ -318,12 +273,10 @@ def _self_reports(
     seen = set(library.by_id)
     for commit, changes, _ in reversed(commits):
         for text in read_trailers(commit.message).lessons:
-            lesson = message_lessons.from_line(text, commit, changes)
-            if lesson.id not in seen and f"-{lesson.id}.md" not in paths:
-                seen.add(lesson.id)
-                uncaptured.append(
-                    {"kind": "lesson", "commit": commit.id, "text": lesson.title, "id": lesson.id}
-                )
+            id_, title, *_ = message_lessons.from_line(text, commit, changes)
+            if id_ not in seen and f"-{id_}.md" not in paths:
+                seen.add(id_)
+                uncaptured.append({"kind": "lesson", "commit": commit.id, "text": title, "id": id_})
     return reports, uncaptured
 
 
@@ -338,22 +291,19 @@ def _reports_of(logged: Logged) -> list[CommitReport]:
     return reports
 
 
-def _buried_secrets(repo: Repo, commits: list[Logged], known: list[Problem]) -> Iterator[Problem]:
+def _buried_secrets(repo: Repo, commits: list[Logged], reported: set[str]) -> Iterator[Problem]:
     """Find the secrets that a later commit takes out, which would still be merged into history."""
-    reported = {problem.path for problem in known}
-    for logged in commits:
-        unreported = (
-            c for c in logged.changes if c.path not in reported and c.path.endswith(".md")
-        )
+    for commit, changes, _ in commits:
+        unreported = (c for c in changes if c.path not in reported and c.path.endswith(".md"))
         for problem in credential_scan.in_changes(repo, unreported):
             reported.add(problem.path)
-            yield problem._replace(message=f"in commit {logged.commit.id[:10]}, {problem.message}")
+            yield problem._replace(message=f"in commit {commit.id[:10]}, {problem.message}")
 
 
 def review_json(review: Review) -> ReviewResult:
     return {
-        "base": review.commit_range.base,
-        "head": review.commit_range.tip,
+        "base": review.span.base,
+        "head": review.span.tip,
         "risk": change_json(review.risk, review.likelihood),
         "added": list(map(_touched_json, review.added)),
         "edited": list(map(_touched_json, review.edited)),

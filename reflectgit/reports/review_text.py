@@ -23,13 +23,12 @@ _Weight = Literal["action", "news", "background"]
 
 _MARKER = "<!-- reflectgit -->"
 _COMMENT_BYTES = 60_000  # GitHub takes 65,536 characters
-_FEWER_ITEMS = (10, 3, 1, 0)  # in each section, until the comment fits
+_MOST_ITEMS = (30, 10, 3, 1, 0)  # in each section; fewer until the comment fits
 _NOTES = 8
 _CHARS = 400
 _STYLES: dict[_AnnotationLevel | None, str] = {"error": RED, "warning": YELLOW}
 
 _SHOWN_FILES = 3
-_MOST_ITEMS = 30
 _MOST_ADVICE = 3
 
 
@@ -58,7 +57,7 @@ class _Section(NamedTuple):
     items: list[_Item]
     advice: str = ""
     weight: _Weight = "action"
-    most: int = _MOST_ITEMS  # to list
+    most: int = _MOST_ITEMS[0]  # to list
 
 
 def text(review: Review) -> Iterator[Line]:
@@ -73,7 +72,7 @@ def text(review: Review) -> Iterator[Line]:
             yield "  - ", Styled(_inert(item.label), YELLOW), f"  {_inert(item.text)}"
             for note in item.notes[:_NOTES]:
                 yield "      ", Styled(f"· {_inert(note.text)}", YELLOW if note.is_warning else DIM)
-        yield from (f"  {line}" for line in _footer(section, section.most))
+        yield from (f"  {line}" for line in _footer(section))
     for failure in review.failures:
         yield from ("", (Styled("Fails the check: ", RED), failure))
 
@@ -101,36 +100,25 @@ def _sections(review: Review) -> list[_Section]:
     signals = [
         _Item(f"{s.path}:{s.line}", s.reason, (), s.path, s.line) for s in review.risk.signals
     ]
+    stale = list(map(_affected, review.stale))
+    if_stale = "If one still holds, run `git reflect confirm ID`. If not, edit or retire it."
+    if_uncaptured = "Their author can run `git reflect commit` and push."
+    files = files if files[1:] else []  # one alone needs no ranking
     every = (
         _Section("Faults in the store", "error", faults),
         _Section("Guardrail violations", "error", blocking),
         _Section("Rules that only warn", "warning", warning),
         _Section("Waived with reflect-allow", "notice", list(map(_violation, review.waived))),
         _Section("Risky lines", "warning", signals if review.risk.needs_review else []),
-        _Section(
-            "Lessons made stale",
-            "warning",
-            list(map(_affected, review.stale)),
-            "If one still holds, run `git reflect confirm ID`. If not, edit or retire it.",
-        ),
+        _Section("Lessons made stale", "warning", stale, if_stale),
         _Section("Self-reports, least confident first", None, list(map(_report, review.reports))),
         _Section("Lessons that apply", "notice", relevant, most=_MOST_ADVICE),
-        _Section(
-            "In commit messages, but not yet files",
-            None,
-            uncaptured,
-            "Their author can run `git reflect commit` and push.",
-        ),
+        _Section("In commit messages, but not yet files", None, uncaptured, if_uncaptured),
         _touched_section("Lessons added", review.added),
         _touched_section("Lessons edited", review.edited),
         _touched_section("Lessons removed", review.removed),
         _Section("Other lessons on these files", None, others, "", "background", _MOST_ADVICE),
-        _Section(
-            "Files to read first, by likelihood of a bug",
-            None,
-            files if files[1:] else [],
-            weight="background",
-        ),
+        _Section("Files to read first, by likelihood of a bug", None, files, weight="background"),
     )
     return [section for section in every if section.items]
 
@@ -194,8 +182,8 @@ def _touched(touched: Touched) -> _Item:
     return _Item(entry.id, entry.lesson.title, notes, entry.path, 1)
 
 
-def _footer(section: _Section, shown: int) -> Iterator[str]:
-    if more := section.items[shown:]:
+def _footer(section: _Section) -> Iterator[str]:
+    if more := section.items[section.most :]:
         yield f"And {len(more):,} more: `git reflect review --json` lists them all."
     if section.advice:
         yield section.advice
@@ -210,7 +198,7 @@ def comment(review: Review) -> str:
 def summary(review: Review) -> str:
     """Render Markdown that fits in one comment."""
     every = _sections(review)
-    for most in (_MOST_ITEMS, *_FEWER_ITEMS):
+    for most in _MOST_ITEMS:
         shortened = [section._replace(most=min(section.most, most)) for section in every]
         page = "\n".join(_markdown_lines(review, shortened)) + "\n"
         if len(page.encode()) <= _COMMENT_BYTES:
@@ -245,14 +233,14 @@ def _markdown_section(section: _Section) -> Iterator[str]:
     for item in section.items[: section.most]:
         yield f"- **{markdown_text(item.label)}** {markdown_text(item.text)}"
         yield from (f"  - {markdown_text(note.text)}" for note in item.notes[:_NOTES])
-    for line in _footer(section, section.most):
+    for line in _footer(section):
         yield from ("", line)
 
 
 def annotations(review: Review) -> Iterator[str]:
     if review.risk.needs_review:
-        level: _AnnotationLevel = "error" if review.gated and not review.acknowledged else "warning"
-        yield _command(level, "Needs review", _Item("", review.risk.reason))
+        reason = _Item("", review.risk.reason)
+        yield _command("error" if review.is_held else "warning", "Needs review", reason)
     for section in _sections(review):
         for item in section.items[: section.most]:
             if section.level:

@@ -7,8 +7,7 @@ from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option
 from reflectgit.reports import code_scanning, review_text
 from reflectgit.reports.check import check_store
-from reflectgit.reports.code_scanning import line_findings
-from reflectgit.reports.review import review_json, review_range
+from reflectgit.reports.review import Review, review_json
 
 
 @flag("--fix", help="rewrite the anchors whose code moved")
@@ -58,8 +57,7 @@ def run_review(args: Args, console: Output) -> int:
     With no RANGE, it is this branch since it left the default branch. The config and the guardrails
     come from the range's base, so a branch cannot relax its own check.
     """
-    repo = args.repo
-    report = review_range(repo, args.range, args.acknowledged)
+    report = Review(args.repo, args.range, args.acknowledged)
     if args.json or args.format == "json":
         console.json(review_json(report))
     elif args.format == "markdown":
@@ -69,9 +67,9 @@ def run_review(args: Args, console: Output) -> int:
     elif args.format == "github":
         console.show(review_text.annotations(report))
     elif args.format == "sarif":
-        console.json(code_scanning.sarif(line_findings(repo, report)))
+        console.json(code_scanning.sarif(report))
     elif args.format == "codequality":
-        console.json(code_scanning.code_quality(line_findings(repo, report)))
+        console.json(list(code_scanning.code_quality(report)))
     else:
         console.show(review_text.text(report))
     return int(args.check and bool(report.failures))

@@ -159,7 +159,7 @@ def _preview(library: Library, entry: Entry, tried: Backtest) -> Iterator[Line]:
     yield from drafts.preview(library.repo, entry)
     for guard in (guard for guard in tried.guards if guard.lesson.id == entry.id):
         yield from rule_lines(guard)
-    yield from (("  ", Styled(each, YELLOW)) for each in drafts.rule_changes(library, entry))
+    yield from (("  ", Styled(each, YELLOW)) for each in edit.rule_changes(library, entry.lesson))
     yield from backtest.proof_lines(entry.lesson, tried.proof(entry.id))
 
 

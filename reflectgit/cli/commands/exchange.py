@@ -191,15 +191,13 @@ def run_browse(args: Args, console: Output) -> None:
     repo, selection = args.repo, Selection(drafts=args.drafts, user=args.user)
     file = _destination(repo, args.output)
     with reading(args) as evidence:
-        lessons = page_lessons.read_lessons(evidence, selection, counts=args.counts)
-        verdicts = page.judge_commits(evidence)
-        text = page.render(evidence, lessons, verdicts)
-    if verdicts.unread:
-        unread = (
-            f"to save time, the lines of {plural(verdicts.unread, 'older commit')} were not read"
-        )
+        lessons = page_lessons.Lessons(evidence, selection, counts=args.counts)
+        risks = page.judge_commits(evidence)
+        text = page.render(evidence, lessons, risks)
+    if older := sum(risk.reason.endswith(page.UNREAD) for risk in risks.values()):
+        unread = f"to save time, the lines of {plural(older, 'older commit')} were not read"
         options.warn([f"{unread}. Each run reads more, and `git reflect risk --each` reads all"])
-    if private := sum(not lesson.entry.is_shared for lesson in lessons):
+    if private := sum(not lesson.entry.is_shared for lesson in lessons.details):
         options.warn([f"the page holds {plural(private, 'private lesson')}. Mind who gets it"])
     if args.counts:
         options.warn(["the page holds this clone's private counts. Mind who gets it"])
@@ -209,7 +207,7 @@ def run_browse(args: Args, console: Output) -> None:
     # Unscanned, as each part has had its credentials taken out already.
     files.write_bytes(file, data := text.encode(), scratch=places.scratch(repo), durable=False)
     opened = not args.no_open and page.open_page(file)
-    counts = {"lessons": len(lessons), "private": private, "bytes": len(data)}
+    counts = {"lessons": len(lessons.details), "private": private, "bytes": len(data)}
     console.result({"path": file, **counts, "opened": opened})
     console.say(file)
     if not (opened or args.no_open or args.json):

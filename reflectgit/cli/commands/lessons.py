@@ -143,7 +143,7 @@ def run_edit(args: Args, console: Output) -> None:
         with editor.edited(args.repo, before) as text:
             saved = edit.edit(args.repo, entry, text, **allowed)
     changed = text != before or edit.source_of(args.repo, entry) != before
-    options.warn(edit.rule_changes(library, entry, saved.lesson))
+    options.warn(edit.rule_changes(library, saved.lesson, entry))
     lesson_options.announce("Edited" if changed else "Left", saved, args, console)
     for old, new, link in library.replacements if changed else ():
         if new.path == entry.path and link not in saved.lesson.supersedes:
@@ -182,7 +182,7 @@ def run_confirm(args: Args, console: Output) -> None:
     given = _give_feedback(library, entry, args, event)
     options.warn(f"{each} cannot be found. Name its new place with --file{advice}" for each in lost)
     if anchors:
-        options.warn(edit.rule_changes(library, entry, entry.lesson._replace(anchors=anchors)))
+        options.warn(edit.rule_changes(library, entry.lesson._replace(anchors=anchors), entry))
     if entry.is_shared and entry.lesson.require_command and event.by == "person":
         guards = RuleBook.in_force(Catalog(library.repo)).guards()
         waiting = {each for guard in guards if guard.path == entry.path for each in guard.waiting}
@@ -218,7 +218,7 @@ def run_retire(args: Args, console: Output) -> None:
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
     reason = lesson_options.typed_text(args.reason)
-    ended = list(edit.rule_changes(library, entry))
+    ended = list(edit.rule_changes(library, entry.lesson._replace(status="retired"), entry))
     edit.retire(library.repo, entry, reason, allow_personal=args.allow_personal)
     options.warn(ended)
     console.result({"id": entry.id, "path": entry.path, "status": "retired"})

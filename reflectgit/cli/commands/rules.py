@@ -31,19 +31,19 @@ def run_audit(args: Args, console: Output) -> None:
     library = options.open_library(args)
     if args.not_checkable:
         audit.mark_not_checkable(library, edit.typed_passages(args.repo, args.not_checkable))
-    result = audit.run(library, args.transcript, options.progress)
+    result = audit.Audit(library, args.transcript, options.progress)
     options.warn(result.skipped)
     drafted = _write(args, console, result) if args.write else []
     if args.write:
-        result = audit.run(options.open_library(args), args.transcript, options.progress)
-    console.result({**audit.audit_json(args.repo, result), "drafted": drafted})
-    console.show(audit.audit_lines(args.repo, result, console.width))
+        result = audit.Audit(options.open_library(args), args.transcript, options.progress)
+    console.result({**audit.audit_json(result), "drafted": drafted})
+    console.show(audit.audit_lines(result, console.width))
 
 
 def _write(args: Args, console: Output, result: audit.Audit) -> list[str]:
     """Draft through the distiller, and return the ids. Each question may take a minute."""
-    client, drafted = audit.choose_distiller(args.repo, result), []
-    batches = audit.batches(args.repo, result)
+    client, drafted = audit.choose_distiller(result), []
+    batches = audit.batches(result)
     for number, batch in enumerate(batches, 1):
         about = plural(len(batch), "item")
         Console(sys.stderr).say(f"Asking {client} about {about} ({number} of {len(batches)})")
@@ -104,5 +104,5 @@ def run_impact(args: Args, console: Output) -> None:
     and its correction are counted in the conversations and commits from before it, and in those since.
     """
     impacts = impact.of_library(options.open_library(args), options.progress)
-    console.result(impact.to_json(impacts))
+    console.result({"lessons": [each.to_json() for each in impacts]})
     console.show(impact.lines(impacts))
