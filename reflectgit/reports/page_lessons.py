@@ -161,6 +161,10 @@ def _with_guards(
             absent: _Status = "deleted" if guard.store == "repo" else "elsewhere"
             by_path[path] = entry, "unreadable" if path in library.by_path else absent, []
         by_path[path][2].append(guard)
+    by_blob = {(guard.store, guard.blob): guard for guard in guards}  # copies of a file share one
+    for entry, status, own in by_path.values():
+        if not own and status == "active" and (shared := by_blob.get((entry.store, entry.blob))):
+            own.append(shared)
     return list(by_path.values())
 
 

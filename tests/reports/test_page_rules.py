@@ -227,6 +227,7 @@ def test_a_copied_file_is_settled(repo, offered, kind):
     text = first.read_text()
     repo.sh(f"cp {first} {first.with_stem(first.stem + '-2')}; git add -A; git commit -qm Copy")
     assert len(offered(repo, "fault")) == 2
+    assert on_page(repo) == in_force(repo)
     run(repo, f"git reflect curate apply {id_}" if kind == "by id" else offered(repo, kind)[0][0])
     assert (first.read_text(), offered(repo, "fault"), repo.json("check")["ok"]) == (text, [], True)
     assert len(offered(repo, "duplicate")) == len(in_force(repo)) - 1 == (kind == "fault")
@@ -254,3 +255,14 @@ def test_whatever_check_calls_a_fault_is_listed(fresh, offered):
         "example.md",
     ]
     assert in_force(fresh) == before
+
+
+def test_a_choice_says_if_it_brings_a_lesson_back_and_none_would_be_refused(fresh):
+    plant_lesson(fresh, "one", "Otters", front="supersedes: [two]")
+    plant_lesson(fresh, "two", "Badgers", front="supersedes: [one]\nforbid_command: [npm]")
+    plant_lesson(fresh, "half", "Half", front='forbid: [a, "re:("]\nexpires: 2020-01-01')
+    items = data_of(fresh.json("browse", "--no-open")["path"])["attention"]
+    labels = {command: label for each in items for label, command in each["choices"]}
+    assert "holds again" in labels["git reflect edit .reflect/lessons/one.md --unlink=two"]
+    assert "git reflect retire half" in labels
+    assert not [command for command in labels if "--expires" in command]
