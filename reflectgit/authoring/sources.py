@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from reflectgit.base import dates, ids
@@ -74,7 +75,10 @@ def sync(repo: Repo, source: Source, progress: Callable[[str], None]) -> Source:
             if path.endswith(MARKDOWN)
         }
         for path, blob in wanted.items():
-            _write(f"{home}/lessons/{path}", contents.get(blob, b""))
+            with suppress(MalformedError):
+                data = without_credentials(files.decode(contents.get(blob, b""))).encode()
+                if files.read_bytes(file := f"{home}/lessons/{path}") != data:
+                    files.write_bytes(file, data, durable=False)
         for old in set(files.names_in(f"{home}/lessons")) - {path[:8] for path in wanted}:
             files.remove_tree(f"{home}/lessons/{old}")
         source = source._replace(synced=dates.timestamp(time.time()), lessons=len(wanted))
@@ -95,12 +99,3 @@ def remove(repo: Repo, source: Source) -> None:
 
 def _absolute(repo: Repo, url: str) -> str:
     return os.path.normpath(repo.path(url)) if url.startswith(".") else url
-
-
-def _write(file: str, data: bytes) -> None:
-    try:
-        data = without_credentials(files.decode(data)).encode()
-    except MalformedError:
-        return
-    if files.read_bytes(file) != data:
-        files.write_bytes(file, data, durable=False)

@@ -99,8 +99,12 @@ def judged(library: Library, skipped: list[str]) -> Iterator[Order]:
             yield order._replace(status="changed" if located.stale else status, entry=entry)
         elif entry or marks.get(order.key) == NOT_CHECKABLE:
             yield order._replace(status=NOT_CHECKABLE)
-        elif order.is_order:
-            yield order._replace(status=_without_lesson(library, marks.get(order.key, "")))
+        elif order.is_order:  # a draft that was approved may be on another branch
+            decision = draft_files.decision_on(library.repo, last_draft := marks.get(order.key, ""))
+            if decision == "approved" and last_draft.lower() not in library.by_id:
+                yield order._replace(status="approved")
+            else:
+                yield order._replace(status="rejected" if decision == "rejected" else UNSEEN)
 
 
 def mark_not_checkable(library: Library, places: Sequence[Anchor]) -> None:
@@ -113,14 +117,6 @@ def mark_not_checkable(library: Library, places: Sequence[Anchor]) -> None:
     with state.transaction(library.repo):
         for order in chosen:
             state.put(library.repo, "audited", order.key, NOT_CHECKABLE)
-
-
-def _without_lesson(library: Library, draft_id: str) -> Status:
-    """Say what became of an order's last draft. One that was approved may be on another branch."""
-    decision = draft_files.decision_on(library.repo, draft_id)
-    if decision == "approved" and draft_id.lower() not in library.by_id:
-        return "approved"
-    return "rejected" if decision == "rejected" else UNSEEN
 
 
 def _is_at(entry: Entry, located: Located, order: Order) -> bool:

@@ -161,16 +161,14 @@ def _line_with(text: str, needle: str) -> int:
 
 
 def _on_disk(repo: Repo) -> tuple[dict[str, bytes], list[Problem]]:
-    contents, links = objects.read_files(repo, objects.skipped_files(repo, STORE), _READ_BYTES), []
-    if os.path.islink(repo.path(STORE)):
-        links = [STORE]
-    else:
-        for file in places.walk(repo.path(STORE)):
-            path = repo.from_root(file.path)
-            if file.is_symlink():
-                links.append(path)
-            elif file.is_file() and os.access(file, os.R_OK):
-                contents[path] = files.read_bytes(file.path, _READ_BYTES) or b""
+    contents = objects.read_files(repo, objects.skipped_files(repo, STORE), _READ_BYTES)
+    links = [STORE] if os.path.islink(repo.path(STORE)) else []
+    for file in () if links else places.walk(repo.path(STORE)):
+        path = repo.from_root(file.path)
+        if file.is_symlink():
+            links.append(path)
+        elif file.is_file() and os.access(file, os.R_OK):
+            contents[path] = files.read_bytes(file.path, _READ_BYTES) or b""
     # A store has thousands of records, so those that were found sound are not read again.
     digests = {path: ids.digest(os.fsencode(f"{path}\0") + contents[path]) for path in contents}
     known = cache.load(repo, "checked") or set()
