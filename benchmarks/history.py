@@ -1,6 +1,7 @@
 """How the cost of a commit, an agent's stop and a review grows with the history behind them."""
 
 import json
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from itertools import count, islice
@@ -89,8 +90,10 @@ class History:
 
     def review_in_new_clone(self) -> float:
         clone = self.repo.parent / f"clone{next(_serial)}"
-        run(self.repo, "git", "clone", "-q", "--no-checkout", ".", clone)
-        return timed(clone, "git-reflect", "review", "--check", "origin/main..origin/topic")
+        run(self.repo, "git", "clone", "-q", "--branch", "topic", ".", clone)
+        seconds = timed(clone, "git-reflect", "review", "--check", "origin/main..HEAD")
+        shutil.rmtree(clone)
+        return seconds
 
 
 def compare(
@@ -120,7 +123,7 @@ def main() -> None:
         compare("a commit", History.commit, *both, ROUNDS)
         compare("its hooks alone", History.git_hooks, *both, ROUNDS)
         compare("review of a branch", History.review, *both, ROUNDS)
-        compare("review in a new clone", History.review_in_new_clone, *both, 3)
+        compare("review --check in a new clone", History.review_in_new_clone, *both, 5)
         large_file(folder)
 
 
