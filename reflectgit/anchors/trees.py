@@ -45,7 +45,7 @@ class Tree:
     def files(self) -> dict[str, str]:
         """Each path with its blob id. Records and events are many, and no source files."""
         span = self.repo.empty_tree, self.commit
-        return objects.compare_trees(self.repo, *span, *objects.WITHOUT_RECORDS).files
+        return objects.compare_trees(self.repo, *span, "--", *objects.WITHOUT_RECORDS)[0]
 
     @cached_property
     def dirty(self) -> dict[str, str]:

@@ -4,6 +4,8 @@ Only the gate, a credential or an emptied index makes it refuse. Each step can f
 """
 
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -13,7 +15,6 @@ from reflectgit.base.layout import EVENTS, LESSONS, REFLECTIONS, STORE, in_store
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.commit import staging
-from reflectgit.commit.amending import is_amend
 from reflectgit.commit.staging import Journal
 from reflectgit.git import diff, objects, revisions, worktree
 from reflectgit.git.change import FileChange
@@ -27,7 +28,6 @@ from reflectgit.records import pending, record_files
 from reflectgit.records.model import Record
 from reflectgit.records.self_report import author, report_lines, statements
 from reflectgit.risks import gate
-from reflectgit.risks.gate import judge
 from reflectgit.risks.model import Blobs, blobs_of, fingerprint
 from reflectgit.rules.rule_book import RuleBook, unpaused
 from reflectgit.store import config, counts, credential_scan, files, outbox
@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 _REPLAYS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG")
 _SHOWN_VIOLATIONS = 10
 _TITLE_CHARS = 160
+_MOST_ANCESTORS = 12  # hook managers put a few processes between git and us
+_TAKE_TEXT = ("--message", "--file", "--trailer", "--author")
 
 
 class _Attempt:
@@ -52,7 +54,7 @@ class _Attempt:
         self.merging = repo.has_state("MERGE_HEAD")
         self.replaying = repo.has_state(*_REPLAYS)
         self.gated = self.risk_settings.gate == "block" and not self.merging
-        risk = judge(repo, self.changes, self.risk_settings)
+        risk = gate.judge(repo, self.changes, self.risk_settings)
         self.verdict = gate.Verdict(risk, self.changes, gate.is_acknowledged(repo, self.changes))
         # The commit can take no more files in `pre-commit run` or `git commit PATH`.
         index_file = os.path.basename(repo.env.get("GIT_INDEX_FILE", ""))
@@ -65,7 +67,7 @@ class _Attempt:
     @cached_property
     def amended(self) -> Commit | None:
         """The commit that this one will replace, unless that is a merge."""
-        head = revisions.read_commit(self.repo, self.repo.head) if is_amend(self.repo) else None
+        head = revisions.read_commit(self.repo, self.repo.head) if _is_amend(self.repo) else None
         return head if head and len(head.parents) < 2 else None
 
     @cached_property
@@ -88,7 +90,7 @@ def allows(repo: Repo, console: Console) -> bool:
             new = [c.path for c in attempt.changes if c.status == "A" and c.path not in withdrawn]
             withdrawn += staging.withdraw_undone(repo, new)
         attempt.changes = [change for change in attempt.changes if change.path not in withdrawn]
-        if withdrawn and not (attempt.changes or attempt.merging or is_amend(repo)):
+        if withdrawn and not (attempt.changes or attempt.merging or _is_amend(repo)):
             refusals.append("nothing to commit: only an aborted attempt's record was staged")
     with step():
         refusals += map(str, _credentials(attempt))
@@ -349,3 +351,52 @@ def _adopt_leftovers(repo: Repo, blobs: Blobs) -> tuple[str, Record] | None:
         elif staging.own_record(repo, path):
             staging.replace_record(repo, path, record)
     return adopted
+
+
+def _is_amend(repo: Repo) -> bool:
+    """Git does not tell a hook, so this reads the command line of the `git commit` above it."""
+    if not repo.head or os.name == "nt":  # which shows no process's command line
+        return False
+    for words in _from_proc() if os.path.isdir("/proc/self") else _from_ps(repo):
+        if words and os.path.basename(words[0]) == "git" and "commit" in words:
+            return asks_to_amend(words[words.index("commit") + 1 :])
+    return False
+
+
+def asks_to_amend(arguments: Sequence[str]) -> bool:
+    """Read the arguments of `git commit`, which may shorten an option or quote one in a message."""
+    amend, words = False, iter(arguments)
+    for word in words:
+        is_short = word.startswith("-") and word[1:].isalpha()
+        if word == "--":
+            break
+        if word in _TAKE_TEXT or (is_short and word.find("m") == len(word) - 1):
+            next(words, None)
+        elif word.startswith(("--am", "--no-am")):
+            amend = word.startswith("--am")
+    return amend
+
+
+def _from_proc() -> Iterator[list[str]]:
+    process = os.getppid()
+    with suppress(OSError):
+        for _ in range(_MOST_ANCESTORS):
+            with open(f"/proc/{process}/cmdline", "rb") as file:
+                yield os.fsdecode(file.read()).split("\0")
+            with open(f"/proc/{process}/stat", "rb") as file:
+                process = int(file.read().rpartition(b")")[2].split()[1])
+
+
+def _from_ps(repo: Repo) -> Iterator[list[str]]:
+    """Ask `ps`, which is slow and loses quotes, but only if the commit keeps HEAD's author date."""
+    date = f"@{revisions.read_commit(repo, repo.head).time} "
+    if not repo.env.get("GIT_AUTHOR_DATE", "").startswith(date):
+        return
+    import subprocess
+
+    process = str(os.getppid())
+    with suppress(OSError, ValueError):
+        for _ in range(_MOST_ANCESTORS):
+            asked = ("/bin/ps", "-ww", "-o", "ppid=", "-o", "args=", "-p", process)
+            process, *words = os.fsdecode(subprocess.run(asked, capture_output=True).stdout).split()
+            yield words

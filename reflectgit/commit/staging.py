@@ -156,10 +156,8 @@ def finish_last_attempt(repo: Repo, staged: Collection[FileChange]) -> list[str]
     last = read_journal(repo)
     found = outbox.by_place(repo)
     # A new file is done with once any branch has committed it.
-    notes = (
-        item for item in found["elsewhere"] if item.kind == "note" and outbox.is_here(repo, item)
-    )
-    items = [*found["waiting"], *notes]
+    notes = (item for item in found["elsewhere"] if item.kind == "note")
+    items = [*found["waiting"], *(item for item in notes if outbox.is_here(repo, item))]
     targets = {*last.staged, *last.replaced, *(item.target for item in items if item.target)}
     in_head = objects.blob_sizes(repo, [f"{repo.head}:{p}" for p in targets if repo.head])
     landed = {name.partition(":")[2] for name in in_head}
@@ -259,9 +257,7 @@ def commit_store(
     texts = copies_of(repo, items_for_commit(repo))
     unfolded = pending.queued(outbox.waiting(repo, "pending"))
     # A pending record is about all uncommitted files, some of which may never be meant for git.
-    unknown = worktree.never_tracked(
-        repo, {p for each in unfolded for p in each.record.files_changed}
-    )
+    unknown = worktree.never_tracked(repo, {p for _, r in unfolded for p in r.files_changed})
     records = dict(record_files.as_file(pending.without_paths(r, unknown)) for _, r in unfolded)
     texts |= {path: records[path] for path in records.keys() - worktree.ignored(repo, records)}
     changed = {

@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Collection, Container, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, groupby, islice, takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from reflectgit.base.errors import GitError
@@ -53,9 +53,6 @@ class ChangedLine(NamedTuple):
     number: int
     text: str
     hunk: int = 0  # shared by the lines that replace one another
-
-
-AddedLines = dict[str, list[ChangedLine]]
 
 
 def staged(repo: Repo, base: str = "", pathspecs: Sequence[str] = ()) -> list[FileChange]:
@@ -129,19 +126,6 @@ def changed_lines(
             ours.update(change for change in batch if change.path not in read)
     for change in sorted(ours):
         yield from _without_git(repo, change, on_disk, clues)
-
-
-def added_lines(
-    repo: Repo,
-    changes: list[FileChange],
-    commits: CommitRange | None = None,
-    *,
-    on_disk: bool = False,
-) -> AddedLines:
-    """Collect each path's new lines, up to a number that nobody typed."""
-    changed = changed_lines(repo, changes, commits, on_disk=on_disk)
-    added = groupby((line for line in changed if line.added), lambda line: line.change.path)
-    return {path: list(islice(lines, _LONG_FILE_LINES)) for path, lines in added}
 
 
 def with_large_counted(

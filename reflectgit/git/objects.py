@@ -29,11 +29,6 @@ _MOST_SKIPPED_BYTES = 512 * 1024
 _idle_readers: "dict[Repo, list[BufferedReader[Process]]]" = {}
 
 
-class TreeChanges(NamedTuple):
-    files: dict[str, str]  # those that are regular files now, with their blob ids
-    links: list[str]
-
-
 class _Object(NamedTuple):
     name: str  # as it was asked for
     id: bytes
@@ -54,18 +49,17 @@ def files_in(repo: Repo, commit: str, *paths: str) -> dict[str, str]:
     return {path: blob for mode, _, blob, path in listed if mode.startswith(_REGULAR)}
 
 
-def compare_trees(repo: Repo, old: str, new: str, *pathspecs: str) -> TreeChanges:
-    """List what differs between two trees or commits. No blob is read."""
-    options = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
-    fields = repo.fields("diff-tree", *options, old, new, "--", *pathspecs)
-    changed = TreeChanges({}, [])
+def compare_trees(repo: Repo, *sides: str) -> tuple[dict[str, str], list[str]]:
+    """List the files, with their blob ids, and the links that `git diff-tree SIDES` finds changed."""
+    fields = repo.fields("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", *sides)
+    files, links = {}, []
     for about, path in zip(fields[::2], fields[1::2], strict=True):
         _, mode, _, blob, _ = about.split(" ")
         if mode.startswith(_REGULAR):
-            changed.files[path] = blob
+            files[path] = blob
         elif mode.startswith(_LINK):
-            changed.links.append(path)
-    return changed
+            links.append(path)
+    return files, links
 
 
 def skipped_files(repo: Repo, path: str) -> dict[str, str]:

@@ -383,11 +383,11 @@ class Served(Sequence[Entry]):
                 numbers.setdefault(PASSAGES if anchor.narrow else anchor.path, []).append(number)
         return numbers
 
-    def index_of(self, entry: Entry) -> int | None:
-        """Find an entry. One that was taken by its index is found without making the others."""
+    def index_of(self, entry: Entry) -> int:
+        """Find an entry, or give -1. One that was taken by index is found without making the rest."""
         if entry not in self._handed_out and len(self._handed_out) < len(self):
             self._handed_out = {each: at for at, each in enumerate(self)}
-        return self._handed_out.get(entry)
+        return self._handed_out.get(entry, -1)
 
 
 class _Lookup(Mapping[str, Entry]):

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby, islice
 
 from reflectgit.anchors.locator import Locator, anchored_to
 from reflectgit.anchors.trees import Tree
@@ -23,6 +24,7 @@ from reflectgit.records.model import Answer, Mark, Record, Rubric, ScaleName, Se
 from reflectgit.records.self_report import read_report
 from reflectgit.safety.policy import redact
 
+_MOST_LINES = 100_000  # that are read of one file: nobody typed more
 _DIMENSIONS = {
     "correctness": "Does it do what was asked, and what shows that?",
     "consistency": "Does it agree with DECISIONS.md and the decision lessons?",
@@ -76,8 +78,12 @@ class Round:
         self.due = last.failed if last else dimensions
         self._paths = [path for change in current.changes for path in change.paths]
         commits = revisions.range_of(repo, current.commit.id) if current.commit else None
-        self._added = diff.added_lines(repo, current.changes, commits, on_disk=current.on_disk)
-        texts = [*self._paths, *(line.text for lines in self._added.values() for line in lines)]
+        changed = diff.changed_lines(repo, current.changes, commits, on_disk=current.on_disk)
+        by_path = groupby((line for line in changed if line.added), lambda line: line.change.path)
+        self._added = {
+            path: [each.text for each in islice(lines, _MOST_LINES)] for path, lines in by_path
+        }
+        texts = chain(self._paths, *self._added.values())
         terms = {word.lower() for text in texts for word in re.findall(_WORD, text)}
         # The words that call for the adversarial questions.
         self.triggers = sorted(filter(_TRIGGER.fullmatch, terms)) if current.changes[1:] else []
@@ -217,11 +223,11 @@ def _specific(about: str, note: str) -> str:
     return clip(redact(one_line(note)), REPORT_FIELD_CHARS)
 
 
-def _missing_paths(added: diff.AddedLines, tree: Tree) -> list[str]:
+def _missing_paths(added: dict[str, list[str]], tree: Tree) -> list[str]:
     """List the paths that new lines name and that exist neither from the root nor beside their file."""
     missing = set()
     for path, lines in added.items():
-        for name in {name for line in lines for name in _NAMED_PATH.findall(line.text)}:
+        for name in {name for line in lines for name in _NAMED_PATH.findall(line)}:
             is_address = re.match(r"[\w-]+(?:\.[\w-]+)+/", name)
             beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
             if not is_address and not tree.has(beside) and not tree.has(name):

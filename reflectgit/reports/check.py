@@ -104,8 +104,8 @@ def _overflow(library: Library) -> Iterator[Problem]:
 
 def _of_commit(repo: Repo, commit: str, base: str) -> tuple[dict[str, bytes], list[Problem]]:
     """Read the files that refer to one another, and check alone those that differ from `base`."""
-    changed = objects.compare_trees(repo, base or repo.empty_tree, commit, STORE)
-    problems = _problems_alone(objects.read_files(repo, changed.files, _READ_BYTES), changed.links)
+    changed, links = objects.compare_trees(repo, base or repo.empty_tree, commit, "--", STORE)
+    problems = _problems_alone(objects.read_files(repo, changed, _READ_BYTES), links)
     blobs = objects.files_in(repo, commit, CONFIG, LESSONS, HYPOTHESES, GOALS)
     return objects.read_files(repo, blobs, _READ_BYTES), problems
 

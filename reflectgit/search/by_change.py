@@ -96,7 +96,6 @@ class Fit(NamedTuple):
     path: str  # the file that gave the evidence
     relevance: float  # the gate opens at 1
     words: Mapping[str, float] = {}
-    is_anchored: bool = False  # to one of the changed files
 
     @property
     def is_relevant(self) -> bool:
@@ -134,7 +133,7 @@ def rank(library: Library, locator: Locator, change: Change) -> list[Fit]:
         if anchored := fits.get(worded.entry):
             stronger = max(worded, anchored, key=lambda fit: fit.relevance)
             both = hypot(worded.relevance, anchored.relevance)
-            fits[worded.entry] = Fit(worded.entry, stronger.path, both, worded.words, True)
+            fits[worded.entry] = Fit(worded.entry, stronger.path, both, worded.words)
         elif worded.is_relevant:
             fits[worded.entry] = worded
     return sorted(fits.values(), key=lambda fit: -fit.relevance)
@@ -176,9 +175,8 @@ def _is_code(path: str) -> bool:
 def _recent_commits(repo: Repo, base: str) -> Process:
     """Start listing the paths that each of the latest commits changed."""
     listing = ("-c", "log.showRoot=false", "log", f"-{_RECENT_COMMITS}", "--no-merges", "-z")
-    plainly = ("--format=", "--name-only", "--no-renames", "--no-show-signature", "--no-relative")
     every_commit = ("--full-history", "--sparse", base, "--", *WITHOUT_RECORDS)
-    return repo.start(*listing, *plainly, *every_commit)
+    return repo.start(*listing, "--format=", "--name-only", "--no-renames", *every_commit)
 
 
 def _file_edit(path: str, changed: "Iterable[ChangedLine]") -> FileEdit:
@@ -214,7 +212,7 @@ def _by_anchors(
             busy = sum(map(commits_on, paths)) + len(paths) - 1 + width
             crowd = max(crowd, anchored * busy / _BUSY_COMMITS)
         worth, room = _WORTH[closeness]
-        yield Fit(entry, path, worth * min(1, room / crowd), is_anchored=True)
+        yield Fit(entry, path, worth * min(1, room / crowd))
 
 
 def _closest(locator: Locator, match: Applying, by_path: Mapping[str, FileEdit]) -> _Place:

@@ -30,7 +30,6 @@ _LOCK_WAIT_SECONDS = 120
 _MERGE_RATIO = 8
 _MOST_SEGMENTS = 12
 _HIDDEN = -1
-
 _LARGE_BYTES = 1 << 18
 
 
@@ -105,9 +104,8 @@ class Index:
 
     def positions_of(self, entries: Iterable[Entry]) -> list[int]:
         """List some lessons' positions, in the order that the index was given them."""
-        numbers = {self._entries.index_of(entry) for entry in entries}
-        known = (n for n in numbers if n is not None and n in self.positions)
-        return [self.positions[number] for number in sorted(known)]
+        numbers = sorted(set(map(self._entries.index_of, entries)))
+        return [self.positions[number] for number in numbers if number in self.positions]
 
     def postings(self, term: str) -> Holders:
         """How often each visible lesson holds the term."""

@@ -66,10 +66,6 @@ class Hit(NamedTuple):
     match: Match
     boosts: dict[str, float]
 
-    @property
-    def stale(self) -> bool:
-        return any(located.stale for located in self.anchors)
-
 
 class Answer(NamedTuple):
     hits: list[Hit]
@@ -116,15 +112,15 @@ def recall(library: Library, question: Question, meaning: semantic.Meaning | Non
             score = round(match.score * prod(boosts.values()), 6)
             hits.append(Hit(entry, score, anchors, match, boosts))
     # The sort is stable: among hits with no score, the order of `listed` stands.
-    hits.sort(key=lambda hit: (-hit.score, hit.stale))
+    hits.sort(key=lambda hit: (-hit.score, any(each.stale for each in hit.anchors)))
     hits = hits[: question.limit]
     return Answer(hits, total + len(unmatched) - len(hits), frozenset(query), suggestion)
 
 
-def related(library: Library, entry: Entry, limit: int = DEFAULT_LIMIT) -> list[Link]:
+def related(library: Library, entry: Entry) -> list[Link]:
     """List the lessons one hop from this one."""
     with closing(Index(library)) as index:
-        return _neighbours(index, {e.key: e for e in library.served}, entry)[:limit]
+        return _neighbours(index, {e.key: e for e in library.served}, entry)[:DEFAULT_LIMIT]
 
 
 def look_up(library: Library, question: Question, by_meaning: bool = True) -> Answer:
@@ -167,9 +163,8 @@ def _search(
         best, count = matcher.best(pool, on_files, rivals.admits if is_filtered else None, cosines)
         matcher.weigh_passages(best, question.strict)
         if question.strict:
-            passing = ranking.passing(best, query, len(index))
-            best = {e: m for e, m in best.items() if e in passing or e in on_files}
-            best = {entry: match for entry, match in best.items() if question.admits(entry)}
+            passing = ranking.passing(best, query, len(index)).union(on_files)
+            best = {e: m for e, m in best.items() if e in passing and question.admits(e)}
             count = len(best)
         before, is_short = len(best), len(text.split()) <= _SHORT_QUERY_WORDS
         named = library.by_id.get(text.strip().lower()) if is_short else None
@@ -177,11 +172,12 @@ def _search(
             best[named] = Match(2 * max((m.score for m in best.values()), default=1.0))
         if question.expand and not question.strict:
             _expand(library, index, question, best)
-        suggestion = ""
+        respelt = text
         if count < question.limit and is_short and not question.strict:
-            suggestion = _respelt(index, text)
+            respelt = terms.TOKEN.sub(lambda token: _respelt(index, token[0]) or token[0], text)
     # The repository's own lesson wins a tie.
     order = sorted(best, key=lambda entry: (not entry.is_shared, entry.path))
+    suggestion = "" if respelt == text else respelt
     return {entry: best[entry] for entry in order}, count + len(best) - before, suggestion
 
 
@@ -240,13 +236,8 @@ def _mentioning(index: Index, name: str) -> list[Entry]:
     return [entry for entry in map(index.entry, first) if name in entity_key(entry.lesson.text)]
 
 
-def _respelt(index: Index, query: str) -> str:
-    """Replace the words that no visible lesson has with near ones. Empty if none is replaced."""
-    mended = terms.TOKEN.sub(lambda token: _suggestion(index, token[0]) or token[0], query)
-    return mended if mended != query else ""
-
-
-def _suggestion(index: Index, word: str) -> str:
+def _respelt(index: Index, word: str) -> str:
+    """Find a near word for one that no visible lesson has."""
     stems = terms.of_text(word)
     if len(stems) != 1 or len(word) < _SHORTEST_RESPELT or not word.isalpha():
         return ""

@@ -36,9 +36,8 @@ def lines(
     for index, hit in enumerate(answer.hits):
         if index:
             yield ""
-        yield from view.hit(
-            library.with_effective_confidence(hit.entry), hit.anchors, now, mark, width
-        )
+        entry = library.with_effective_confidence(hit.entry)
+        yield from view.hit(entry, hit.anchors, now, mark, width)
         if hit.match.via:
             yield "  ", Styled(f"related to {hit.match.via}", DIM)
         if explain:
@@ -46,11 +45,8 @@ def lines(
     if answer.omitted:
         yield from ("", [Styled(f"{answer.omitted:,} more; raise -n to see them.", DIM)])
     if not answer.hits:
-        yield (
-            "No lessons match."
-            if library.served
-            else 'No lessons yet. Save one: `git reflect add "TITLE"`'
-        )
+        first = 'No lessons yet. Save one: `git reflect add "TITLE"`'
+        yield "No lessons match." if library.served else first
     if answer.suggestion:
         yield f"Did you mean: {answer.suggestion}"
 

@@ -87,10 +87,8 @@ def load_all(repo: Repo, kind: Kind) -> dict[str, Any]:
 
 
 def count(repo: Repo, kind: Kind) -> int:
-    counted = Cache.of(repo).rows(
-        "SELECT count(*) FROM cache WHERE kind = ? AND worktree = ?", kind, _worktree(repo, kind)
-    )
-    return sum(number for (number,) in counted)
+    asked = "SELECT count(*) FROM cache WHERE kind = ? AND worktree = ?"
+    return sum(number for (number,) in Cache.of(repo).rows(asked, kind, _worktree(repo, kind)))
 
 
 def save(repo: Repo, kind: Kind, value: object, key: str = "") -> None:

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from reflectgit.commit.amending import asks_to_amend
+from reflectgit.commit.pre_commit import asks_to_amend
 
 slow = partial(pytest.param, marks=pytest.mark.slow)
 
