@@ -165,11 +165,11 @@ def _by_files(
     seen: Sequence[str],
     is_loaded: _IsLoaded,
 ) -> dict[str, Note]:
-    from reflectgit.search.by_change import Change, FileEdit, rank
+    from reflectgit.search.by_change import FileEdit, rank
 
     edits = [FileEdit(path, code) for path, code in written.items() if not in_store(path)]
     with Locator(library, budget=HOOK_SECONDS) as locator:
-        fits = rank(library, locator, Change(edits).with_files(paths))
+        fits = rank(library, locator, edits, paths)
         unseen = (fit for fit in fits if fit.is_relevant and fit.entry.id not in seen)
         reviewed = (fit for fit in unseen if not awaits_review(library.repo, fit.entry))
         new = (fit for fit in reviewed if not is_loaded(fit.entry.lesson))

@@ -144,7 +144,8 @@ class Review:
         new = {touched.entry for touched in self.added}
         self.applies, self.stale = _affected(before, after, changes, new)
         with Locator(after) as locator:
-            fits = by_change.rank(after, locator, by_change.of_diff(repo, changes, span))
+            edits = by_change.edits_of(repo, changes, span)
+            fits = by_change.rank(after, locator, edits, (), span.base)
             passing = (fit.entry for fit in fits if fit.is_relevant and fit.entry not in new)
             self.relevant = [Affected(entry, locator.of(entry)) for entry in passing]  # best first
         places = {fit.entry: place for place, fit in enumerate(fits)}

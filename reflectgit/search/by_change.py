@@ -78,17 +78,6 @@ class FileEdit(NamedTuple):
     cuts: Sequence[int] = ()
 
 
-class Change(NamedTuple):
-    edits: Sequence[FileEdit]
-    base: str = ""  # the commit that it follows, if the files' history is to count
-
-    def with_files(self, paths: Iterable[str]) -> "Change":
-        """Add some files that are only at hand."""
-        known = {edit.path for edit in self.edits}
-        more = [FileEdit(path) for path in dict.fromkeys(paths) if path not in known]
-        return self._replace(edits=[*self.edits, *more])
-
-
 class Fit(NamedTuple):
     """How well a lesson fits a change."""
 
@@ -102,9 +91,9 @@ class Fit(NamedTuple):
         return self.relevance >= 1
 
 
-def of_diff(
+def edits_of(
     repo: Repo, changes: "Iterable[FileChange]", commits: "CommitRange | None" = None
-) -> Change:
+) -> list[FileEdit]:
     """Read a range's change, or else the staged one. Of many files, the largest edits of code."""
     from reflectgit.git import diff
 
@@ -115,20 +104,25 @@ def of_diff(
     lines = diff.changed_lines(repo, typed[:_MOST_FILES], commits)
     for path, of_file in groupby(lines, lambda line: line.change.path):
         edits[path] = _file_edit(path, of_file)
-    return Change(list(edits.values()), commits.base if commits else repo.head)
+    return list(edits.values())
 
 
-def rank(library: Library, locator: Locator, change: Change) -> list[Fit]:
-    """List the lessons that pass the gate or are anchored to the change's files, best first."""
-    by_path = {edit.path: edit for edit in change.edits}
+def rank(
+    library: Library, locator: Locator, edits: list[FileEdit], paths: Sequence[str], base: str = ""
+) -> list[Fit]:
+    """List the lessons that pass the gate or are anchored to the files, best first.
+
+    `paths` need only be at hand. `base` is the commit before the edits, if history is to count.
+    """
+    by_path = {edit.path: edit for edit in edits}
+    by_path |= {path: FileEdit(path) for path in paths if path not in by_path}
     applying = anchored_to(library.served, list(by_path), locator)
     # Reading the history takes about as long as matching the words, so git does it meanwhile.
-    has_history = change.base and applying
-    with _recent_commits(library.repo, change.base) if has_history else nullcontext() as log:
+    with _recent_commits(library.repo, base) if base and applying else nullcontext() as log:
         places = {match.entry: _closest(locator, match, by_path) for match in applying}
-        by_words = _by_words(library, change.edits, list(places))
+        by_words = _by_words(library, edits, list(places))
         commits = Counter(git_text(log.result().stdout).split("\0") if log else ())
-    fits = {fit.entry: fit for fit in _by_anchors(library, change, places, commits)}
+    fits = {fit.entry: fit for fit in _by_anchors(library, places, commits, len(by_path))}
     for worded in by_words:
         if anchored := fits.get(worded.entry):
             stronger = max(worded, anchored, key=lambda fit: fit.relevance)
@@ -147,14 +141,13 @@ def advise_commit(
     A lesson that an earlier commit showed lately needs more evidence each time.
     """
     repo, now = library.repo, time.time()
-    change = of_diff(repo, staged)
+    edits = edits_of(repo, staged)
     with Locator(library, budget=HOOK_SECONDS) as locator:
         try:
-            fits = rank(library, locator, change)
+            fits = rank(library, locator, edits, (), repo.head)
         except NotIndexedError:
             start_in_background(repo, "index")
-            wordless = [edit._replace(text="") for edit in change.edits]
-            fits = rank(library, locator, change._replace(edits=wordless))
+            fits = rank(library, locator, [e._replace(text="") for e in edits], (), repo.head)
     shown = counts.Counts(repo, "advised")
 
     def bar(id_: str) -> float:
@@ -191,11 +184,10 @@ def _file_edit(path: str, changed: "Iterable[ChangedLine]") -> FileEdit:
 
 
 def _by_anchors(
-    library: Library, change: Change, places: dict[Entry, _Place], commits: Counter[str]
+    library: Library, places: dict[Entry, _Place], commits: Counter[str], files: int
 ) -> Iterable[Fit]:
     sharing = Counter(places.values())
     anchored = len(set().union(*library.served.by_anchor.values())) if commits else 0
-    width = len({edit.path for edit in change.edits}) // _FILES_PER_COMMIT
 
     @cache
     def commits_on(anchor: str) -> int:
@@ -206,10 +198,10 @@ def _by_anchors(
 
     for entry, (closeness, path) in places.items():
         crowd: float = sharing[closeness, path]
-        if change.base and closeness != "passage":  # a file's commits say little about one function
+        if commits and closeness != "passage":  # a file's commits say little about one function
             paths = {anchor.path for anchor in entry.anchors}
             # Each further anchor, like a change to many files, is one more way to meet by chance.
-            busy = sum(map(commits_on, paths)) + len(paths) - 1 + width
+            busy = sum(map(commits_on, paths)) + len(paths) - 1 + files // _FILES_PER_COMMIT
             crowd = max(crowd, anchored * busy / _BUSY_COMMITS)
         worth, room = _WORTH[closeness]
         yield Fit(entry, path, worth * min(1, room / crowd))

@@ -18,9 +18,7 @@ from reflectgit.search.ranking import Match, Matcher
 from reflectgit.store import counts
 
 if TYPE_CHECKING:
-    from reflectgit.search.by_change import Change
-else:  # a quoted type in a named tuple starts Python's compiler, for over a millisecond
-    Change = object
+    from reflectgit.git.change import FileChange
 
 DEFAULT_LIMIT = 5
 # Boosts are bounded, so only the lessons near the top can gain by them.
@@ -48,7 +46,7 @@ class Question(NamedTuple):
     skip: Collection[str] = ()  # ids
     origins: Collection[str] = ()
     expand: bool = True
-    change: Change | None = None  # what is being done to some of `paths`
+    staged: Sequence["FileChange"] = ()  # what is being done to some of `paths`
     hides: Callable[[Entry], bool] | None = None
 
     def admits(self, entry: Entry) -> bool:
@@ -136,14 +134,15 @@ def look_up(library: Library, question: Question, by_meaning: bool = True) -> An
 def _by_files(library: Library, locator: Locator, question: Question) -> dict[Entry, Match]:
     """Find the lessons for the files at hand: by the change if there is one, or for the gate."""
     paths = question.paths or ()
-    if not (question.change or (question.strict and paths)):
+    if not (question.staged or (question.strict and paths)):
         return {match.entry: Match(0.0) for match in anchored_to(library.served, paths, locator)}
     from reflectgit.search import by_change
 
-    change = (question.change or by_change.Change(())).with_files(paths)
+    edits = by_change.edits_of(library.repo, question.staged)
+    base = library.repo.head if question.staged else ""
     return {
         fit.entry: Match(fit.relevance, fit.words, fit.relevance)
-        for fit in by_change.rank(library, locator, change)
+        for fit in by_change.rank(library, locator, edits, paths, base)
         if fit.is_relevant or not question.strict
     }
 

@@ -1,7 +1,6 @@
 """The commands that find and print lessons."""
 
 import time
-from typing import TYPE_CHECKING
 
 from reflectgit.anchors.locator import typed_paths
 from reflectgit.base.errors import UsageError
@@ -12,9 +11,6 @@ from reflectgit.lesson.model import Origin
 from reflectgit.lesson.view import list_json, row
 from reflectgit.search import view
 from reflectgit.search.recall import DEFAULT_LIMIT, Question, look_up
-
-if TYPE_CHECKING:
-    from reflectgit.search.by_change import Change
 
 _ORIGINS: dict[str, tuple[Origin, ...]] = {"repo": ("repo", "draft"), "user": ("user",)}
 
@@ -44,9 +40,12 @@ def run_recall(args: Args, console: Output) -> None:
         _sessions(args, console)
         return
     library = options.open_library(args)
-    repo = library.repo
-    staged, change = _staged(repo) if args.staged else ([], None)
-    paths = staged + typed_paths(repo, args.file)
+    staged = []
+    if args.staged:
+        from reflectgit.git import diff
+
+        staged = diff.staged(library.repo)
+    paths = [path for each in staged for path in each.paths] + typed_paths(library.repo, args.file)
     question = Question(
         text=" ".join(args.query) if args.query else None,
         paths=paths if args.file or args.staged else None,
@@ -56,7 +55,7 @@ def run_recall(args: Args, console: Output) -> None:
         strict=args.strict,
         origins=_ORIGINS.get(args.scope, ()),
         expand=not args.no_graph,
-        change=change,
+        staged=staged,
     )
     answer = look_up(library, question, by_meaning=not args.no_semantic)
     if args.json:
@@ -64,16 +63,6 @@ def run_recall(args: Args, console: Output) -> None:
     else:
         width = console.width if console.is_terminal else 0
         console.show(view.lines(library, answer, time.time(), width, args.explain))
-
-
-def _staged(repo: Repo) -> "tuple[list[str], Change | None]":
-    """Read the staged paths, and the change to rank by."""
-    from reflectgit.git import diff
-    from reflectgit.search.by_change import of_diff
-
-    staged = diff.staged(repo)
-    paths = [path for change in staged for path in change.paths]
-    return paths, of_diff(repo, staged) if staged else None
 
 
 def _sessions(args: Args, console: Output) -> None:
