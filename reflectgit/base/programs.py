@@ -4,11 +4,12 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from shutil import which
 
 
 def find_program(name: str, first: Sequence[str] = ()) -> str | None:
     """Look in the folders `first`, then on PATH. On Windows, `which` would try a clone's own."""
+    from shutil import which  # it brings three compressors, for which a prompt would wait
+
     endings = (".exe", ".cmd", ".bat") if sys.platform == "win32" else ("",)
     folders = filter(os.path.isabs, (*first, *os.get_exec_path()))
     files = (os.path.join(folder, name + ending) for folder in folders for ending in endings)

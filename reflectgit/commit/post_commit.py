@@ -29,19 +29,15 @@ def run(repo: Repo, console: Console) -> None:
     loaded, lines = config.load(repo), []
     if repo.head and loaded.exists:
         commit = revisions.read_commit(repo, repo.head)
-        action = revisions.last_action(repo) or _guess_action(repo, commit)
+        # With the reflog off, git's state files tell a commit from a replay.
+        is_replay = len(commit.parents) > 1 or repo.rebasing or repo.has_state("CHERRY_PICK_HEAD")
+        action = revisions.last_action(repo) or ("replay" if is_replay else "commit")
         if action in _NEW_WORK:
             loaded.require_known_format()
             lines = _after_new_work(repo, commit, action)
         else:
             lines = _after_replay(repo, commit, action)
     console.show((PREFIX, line) for line in (*state.take_notices(repo), *lines))
-
-
-def _guess_action(repo: Repo, commit: Commit) -> str:
-    """Tell a commit from a replay by git's state files, for when the reflog is off."""
-    replayed = len(commit.parents) > 1 or repo.rebasing or repo.has_state("CHERRY_PICK_HEAD")
-    return "replay" if replayed else "commit"
 
 
 def _after_new_work(repo: Repo, commit: Commit, action: str) -> list[str]:

@@ -44,6 +44,7 @@ class Catalog:
         self.problems: list[Problem] = []
         self.with_rules: list[Entry] = []  # the entries that bear on rules, once they are read
         self.is_whole = True  # whether every file could be read
+        self._is_personal = repo.root == os.path.realpath(places.user_store())
         self._link = places.first_link(repo.root, LESSONS)
         self._folders = list(self._find_folders())
         self._waiting = {} if self._is_personal else _waiting_lessons(repo)
@@ -130,10 +131,6 @@ class Catalog:
         if not known:  # a new worktree often takes the place of an old one
             cache.forget_removed_worktrees(self.repo)
         return entries
-
-    @cached_property
-    def _is_personal(self) -> bool:
-        return self.repo.root == os.path.realpath(places.user_store())
 
     def _find_folders(self) -> "Iterator[_Folder]":
         repo = self.repo

@@ -154,7 +154,9 @@ def _search(
     text, pool = question.text or "", max(question.limit, _CONTENDERS)
     query = terms.of_query(text)
     with closing(Index(library)) as index:
-        cosines = _cosines(index, meaning, text) if meaning else None
+        cosines = None
+        if meaning and (found := meaning(library.served, text)):
+            cosines = [found[number] if number >= 0 else 0.0 for number in index.numbers]
         # A lesson that was already shown still sets the standard, or each prompt would get the next.
         rivals = question._replace(skip=()) if question.strict else question
         is_filtered = rivals.skip or rivals.origins or rivals.tags or rivals.types or rivals.hides
@@ -254,12 +256,3 @@ def _respelt(index: Index, word: str) -> str:
             tokens = terms.TOKEN.findall(min(holders, key=lambda entry: entry.path).lesson.text)
             spellings += [token.lower() for token in tokens if terms.of_text(token) == [term]]
     return next(iter(get_close_matches(word.lower(), spellings, 1, _SPELLING_LIKENESS)), "")
-
-
-def _cosines(index: Index, meaning: semantic.Meaning, text: str) -> list[float] | None:
-    """Give the text's cosine with the lesson at each position, if the model can."""
-    positions = index.positions.values()
-    if (found := meaning([index.entry(at) for at in positions], text)) is None:
-        return None
-    cosines = dict(zip(positions, found, strict=True))
-    return [cosines.get(at, 0.0) for at in range(len(index.lengths))]
