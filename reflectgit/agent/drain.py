@@ -14,7 +14,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from reflectgit.agent import queue
-from reflectgit.agent.queue import DrainLog, Queued
 from reflectgit.agent.scan import Scan
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import rule_fields
@@ -78,7 +77,7 @@ def _drain(repo: Repo, force: bool) -> Drained:
     if taken >= _PER_DAY:
         return Drained(held_back=f"{_PER_DAY} conversations were read today, which is the limit")
     entries = entries[: min(_PER_RUN, _PER_DAY - taken)]
-    queue.save_log(repo, DrainLog(now, dates.day(now), taken + len(entries)))
+    queue.save_log(repo, queue.DrainLog(now, dates.day(now), taken + len(entries)))
 
     drafter, failures = Drafter(repo), []
     for entry in entries:
@@ -101,7 +100,7 @@ def _drain(repo: Repo, force: bool) -> Drained:
     return Drained(len(entries) - len(failures), drafter.saved, failures)
 
 
-def _read(repo: Repo, entry: Queued, drafter: Drafter) -> bool:
+def _read(repo: Repo, entry: queue.Queued, drafter: Drafter) -> bool:
     """Draft a conversation's lessons. Returns whether nothing is left for a distiller."""
     scanned = Scan(repo, entry.transcript, resume=not entry.done)
     drafter.offer_stated(scanned.lessons, source_of(entry.client, entry.session))

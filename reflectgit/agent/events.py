@@ -19,7 +19,6 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.store import files, places, state
-from reflectgit.store.files import locked
 from reflectgit.store.hook_runtime import contained, reminder_of_drafts, start_in_background
 
 if TYPE_CHECKING:
@@ -71,7 +70,7 @@ def _memory_of(repo: Repo, session: str, subagent: str, wait: float) -> "Iterato
     key = _key(session, subagent)
     with ExitStack() as stack:
         with suppress(OSError):  # conversations share 16 locks, so that none has to be deleted
-            lock = locked(places.private(repo, "locks", f"conversation-{key[0]}"), wait)
+            lock = files.locked(places.private(repo, "locks", f"conversation-{key[0]}"), wait)
             lock.__enter__()  # from Python 3.15 on, `enter_context` would import `inspect`
             stack.callback(lock.__exit__, None, None, None)
         memory = _Memory.from_json(state.get(repo, "conversation", key))

@@ -13,9 +13,8 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
-from reflectgit.base import ids
+from reflectgit.base import ids, limits
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.base.stdin import payload_in, read_input
 from reflectgit.clients import protocol
 from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
 
 
 # A call this large is still held to the rules, or its size alone would get it past them.
-_CALL_BYTES = 8 * PAYLOAD_BYTES
+_CALL_BYTES = 8 * limits.PAYLOAD_BYTES
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 _WRITING_SECONDS = 10  # after which a call that the script left half-written stays so
 _QUIET_AFTER = 3  # conversations in which a draft's rule was overridden
@@ -50,7 +49,7 @@ def run(client: str, event_name: str) -> None:
         event = protocol.read_event(client, event_name, payload_in(data))
     except (ReflectError, OSError, ValueError):
         return
-    if event is None or (len(data) > PAYLOAD_BYTES and not event.call):
+    if event is None or (len(data) > limits.PAYLOAD_BYTES and not event.call):
         return
     # The shell may have left the project, but a client says where that is, or starts hooks there.
     repositories = Repositories(event.cwd, *(os.environ.get(v, "") for v in _PROJECT_VARIABLES))

@@ -8,10 +8,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from reflectgit.anchors.locator import HOOK_SECONDS, Locator
-from reflectgit.base import dates
+from reflectgit.base import dates, layout
 from reflectgit.base.console import printable
 from reflectgit.base.errors import NotIndexedError
-from reflectgit.base.layout import in_store
 from reflectgit.base.text import clip, jaccard, one_line
 from reflectgit.clients.note_markers import disarmed, marked
 from reflectgit.git.repo import Repo
@@ -115,7 +114,7 @@ def opening_context(repo: Repo, cwd: str) -> tuple[list[str], list[str]]:
     """Guess what a session is likely to be about, before anything is said: texts, and changed files."""
     from reflectgit.git import worktree
 
-    changed = [path for path in worktree.status(repo) if not in_store(path)][:_MOST_FILES]
+    changed = [path for path in worktree.status(repo) if not layout.in_store(path)][:_MOST_FILES]
     asked = ("log", f"-{_RECENT_COMMITS}", "--no-merges", "--no-show-signature", "--format=%s")
     place = re.sub("[-/]", " ", f"{os.path.basename(cwd or repo.root)} {repo.branch}")
     return [place, " ".join((place, repo.ask(*asked), *changed[:10]))], changed
@@ -167,7 +166,7 @@ def _by_files(
 ) -> dict[str, Note]:
     from reflectgit.search.by_change import FileEdit, rank
 
-    edits = [FileEdit(path, code) for path, code in written.items() if not in_store(path)]
+    edits = [FileEdit(path, code) for path, code in written.items() if not layout.in_store(path)]
     with Locator(library, budget=HOOK_SECONDS) as locator:
         fits = rank(library, locator, edits, paths)
         unseen = (fit for fit in fits if fit.is_relevant and fit.entry.id not in seen)

@@ -10,7 +10,6 @@ from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients import conversations
-from reflectgit.clients.conversations import Transcript
 from reflectgit.clients.protocol import Turn
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.view import excerpt
@@ -38,7 +37,7 @@ def search(repo: Repo, text: str, limit: int) -> list[Passage]:
     postings: dict[str, dict[int, float]] = {term: {} for term in query}
     lengths = []
     for file in conversations.transcripts(repo):
-        transcript = Transcript(file)
+        transcript = conversations.Transcript(file)
         about = transcript.client, transcript.session, file
         for when, row in conversations.cached_turns(repo, transcript, "transcript", _spoken):
             speaker, spoken, held = row

@@ -3,10 +3,9 @@
 import re
 
 from reflectgit.authoring.edit import place_new
+from reflectgit.base import layout, limits
 from reflectgit.base.errors import UsageError
 from reflectgit.base.json_text import json_text
-from reflectgit.base.layout import EVENTS
-from reflectgit.base.limits import REPORT_FIELD_CHARS
 from reflectgit.base.text import clip
 from reflectgit.git import diff, revisions
 from reflectgit.git.repo import Repo
@@ -15,26 +14,25 @@ from reflectgit.lesson.library import wording_of
 from reflectgit.records import record_files
 from reflectgit.safety import policy
 from reflectgit.store import events, state
-from reflectgit.store.events import Event
 
 # A lesson drafted from a conversation stores `CLIENT session ID` as its source.
 _SOURCE_SESSION = re.compile(r"session (?P<id>.*)")
 
 
-def record_event(repo: Repo, event: Event, about: Entry | None = None) -> str | None:
+def record_event(repo: Repo, event: events.Event, about: Entry | None = None) -> str | None:
     """Write it as a new file for the next commit, unless it is `about` a private lesson."""
-    event = event._replace(note=clip(policy.redact(event.note), REPORT_FIELD_CHARS))
+    event = event._replace(note=clip(policy.redact(event.note), limits.REPORT_FIELD_CHARS))
     if about and about.origin in ("draft", "user"):
         state.put(repo, "event", " ".join(event.key), event.to_json(), durable=True)
         return None
     text = json_text(event.to_json())
-    folder, _, name = record_files.hashed_path(EVENTS, event.timestamp, text).rpartition("/")
+    folder, _, name = record_files.hashed_path(layout.EVENTS, event.timestamp, text).rpartition("/")
     return place_new(repo, name, text, folder)[0]
 
 
 def event_for(
     repo: Repo, entry: Entry, *, helped: bool, note: str = "", agent: str = "", session: str = ""
-) -> Event:
+) -> events.Event:
     """Make the event for a confirmation or a dispute. Without an `agent`, it is a person's."""
     details = {"independent": _is_independent(repo, entry, session)} if agent and helped else {}
     kind: events.Kind = "confirm" if helped else "dispute"
@@ -42,7 +40,7 @@ def event_for(
     return events.new(kind, entry.id, agent or "person", note, **details, **wording)
 
 
-def accepting_warnings(event: Event, entry: Entry) -> Event:
+def accepting_warnings(event: events.Event, entry: Entry) -> events.Event:
     """Add to a person's confirmation that the lesson, as now worded, is meant despite its warnings."""
     if event.by != "person":
         raise UsageError("only a person can accept a lesson's warnings", "Ask one to run this")

@@ -7,15 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from reflectgit.base import dates, ids
+from reflectgit.base import dates, ids, layout, limits
 from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.base.layout import LESSONS, MARKDOWN
-from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects, remote
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import find_credentials, without_credentials
 from reflectgit.store import config, files, places
-from reflectgit.store.files import locked
 
 _RESERVED = ("repo", "draft", "user", "session")
 _LOCK_SECONDS = 60
@@ -59,20 +56,20 @@ def add(repo: Repo, address: str, name: str, progress: Callable[[str], None]) ->
 def sync(repo: Repo, source: Source, progress: Callable[[str], None]) -> Source:
     """Fetch a source. If that fails, what was fetched before goes on being served."""
     home = places.private(repo, "sources", source.name)
-    with locked(places.private(repo, "locks", "sources"), _LOCK_SECONDS):
+    with files.locked(places.private(repo, "locks", "sources"), _LOCK_SECONDS):
         try:
             copy = remote.fetch_tip(f"{home}/git", source.url, progress)
         except ReflectError as error:
             if not os.path.exists(f"{home}/source.json"):
                 files.remove_tree(home)
             raise ReflectError(f"{source.name}: {error.message}", error.hint) from None
-        blobs = objects.files_in(copy, remote.TIP, LESSONS)
-        contents = objects.read_blobs(copy, blobs.values(), FILE_BYTES)
+        blobs = objects.files_in(copy, remote.TIP, layout.LESSONS)
+        contents = objects.read_blobs(copy, blobs.values(), limits.FILE_BYTES)
         # Flat, and under names of our making: a tree from elsewhere may hold any path.
         wanted = {
             f"{ids.digest(path, 8)}/{re.sub(r'[^A-Za-z0-9_.-]', '-', os.path.basename(path))}": blob
             for path, blob in blobs.items()
-            if path.endswith(MARKDOWN)
+            if path.endswith(layout.MARKDOWN)
         }
         for path, blob in wanted.items():
             with suppress(MalformedError):

@@ -5,10 +5,9 @@ import re
 import sys
 
 from reflectgit.authoring import edit, rule_fields
-from reflectgit.base import encoding, values
+from reflectgit.base import encoding, limits, values
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.limits import FILE_BYTES
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
 from reflectgit.lesson import lesson_file, view
@@ -96,7 +95,7 @@ def typed_text(argument: str) -> str:
     return decoded(os.fsencode(argument), "an argument")
 
 
-def decoded(data: bytes, subject: str, limit: int = FILE_BYTES) -> str:
+def decoded(data: bytes, subject: str, limit: int = limits.FILE_BYTES) -> str:
     try:
         text = files.decode(data, limit)
         encoding.exactly(data)
@@ -106,7 +105,7 @@ def decoded(data: bytes, subject: str, limit: int = FILE_BYTES) -> str:
 
 
 def read_stdin() -> str:
-    return decoded(sys.stdin.buffer.read(FILE_BYTES + 1), "standard input")
+    return decoded(sys.stdin.buffer.read(limits.FILE_BYTES + 1), "standard input")
 
 
 def announce(verb: str, saved: edit.Saved, args: Args, console: Output) -> None:

@@ -15,10 +15,9 @@ from itertools import count, islice
 from math import inf
 from typing import Any, NamedTuple
 
-from reflectgit.base import dates, ids
+from reflectgit.base import dates, ids, limits
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json, first_text, mapping
-from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.base.text import plural
 from reflectgit.clients import failures, protocol
@@ -115,13 +114,13 @@ def _records(file: str, offset: int) -> Iterator[tuple[Json, int]]:
     An oversized line is passed over, and so is a last one that is still being written.
     """
     with open(file, "rb") as opened:
-        if file.endswith(".json") and (whole := _parse(opened.read(4 * PAYLOAD_BYTES))):
+        if file.endswith(".json") and (whole := _parse(opened.read(4 * limits.PAYLOAD_BYTES))):
             if not offset:  # an older Gemini wrote one document
                 yield whole, 0
             return
         opened.seek(offset)
         starts_line = True
-        while line := opened.readline(PAYLOAD_BYTES):
+        while line := opened.readline(limits.PAYLOAD_BYTES):
             offset += len(line)
             is_whole, starts_line = starts_line and line.endswith(b"\n"), line.endswith(b"\n")
             if (record := _parse(line)) or (is_whole and line.strip()):

@@ -1,7 +1,6 @@
 """Make lessons of the `Lesson:` lines of commit messages."""
 
-from reflectgit.base import dates, ids
-from reflectgit.base.layout import LESSONS
+from reflectgit.base import dates, ids, layout
 from reflectgit.git import objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -57,7 +56,7 @@ def queue(
 
 def _queue_once(repo: Repo, lesson: Lesson, quoted: bool) -> None:
     """Queue a lesson, unless this history has had it."""
-    ending, pattern = f"-{lesson.id}.md", f"{LESSONS}/**/*-{lesson.id}.md"
+    ending, pattern = f"-{lesson.id}.md", f"{layout.LESSONS}/**/*-{lesson.id}.md"
     if quoted and draft_files.decision_on(repo, lesson.id):
         return
     is_new = not any(path.endswith(ending) for path in _paths_ever_added(repo))
@@ -66,7 +65,7 @@ def _queue_once(repo: Repo, lesson: Lesson, quoted: bool) -> None:
     if anywhere and (quoted or revisions.last_added(repo, pattern, "HEAD")):
         return
     # Two branches merge without a conflict only if they add the very same file.
-    target, rendered = f"{LESSONS}/{ids.file_name(lesson.title, lesson.id)}", None
+    target, rendered = f"{layout.LESSONS}/{ids.file_name(lesson.title, lesson.id)}", None
     if anywhere:
         name = ":".join(anywhere)
         target, rendered = anywhere[1], objects.read_blobs(repo, [name]).get(name)
@@ -86,7 +85,7 @@ def _paths_ever_added(repo: Repo) -> set[str]:
     if tips <= seen:
         return paths
     asked = "".join(f"{name}\n" for name in (*tips, *(f"^{tip}" for tip in seen)))
-    added = ("--diff-filter=A", "--ignore-missing", "--stdin", "--", LESSONS)
+    added = ("--diff-filter=A", "--ignore-missing", "--stdin", "--", layout.LESSONS)
     paths |= {path for _, path in revisions.logged_paths(repo, *added, stdin=asked.encode())}
     if not revisions.is_shallow(repo):  # a deeper fetch adds commits below the tips
         cache.save(repo, "lessons ever", (tips, paths))

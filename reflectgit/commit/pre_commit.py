@@ -19,7 +19,6 @@ from reflectgit.commit.staging import Journal
 from reflectgit.git import diff, objects, revisions, worktree
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Commit
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry, Parser
 from reflectgit.lesson.library import Library
@@ -65,7 +64,7 @@ class _Attempt:
         return Catalog(self.repo)
 
     @cached_property
-    def amended(self) -> Commit | None:
+    def amended(self) -> revisions.Commit | None:
         """The commit that this one will replace, unless that is a merge."""
         head = revisions.read_commit(self.repo, self.repo.head) if _is_amend(self.repo) else None
         return head if head and len(head.parents) < 2 else None

@@ -15,7 +15,6 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.base.text import clip, code_span, one_line, plural
 from reflectgit.exchange import export_block
-from reflectgit.exchange.export_block import cleaned
 from reflectgit.exchange.reading import SCHEMA, SKILL_KEY
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file
@@ -307,8 +306,8 @@ def _skill_text(lesson: Lesson, folder: str = "") -> str:
         f"Written by `git reflect export`. To change it, run `git reflect edit {lesson.id}`.",
     )
     # Angle brackets are refused in a description, and Claude Code runs !`this` on loading a skill.
-    summary = cleaned(" ".join(filter(None, description))).translate(_WIDE_ANGLES)
-    body = cleaned("\n\n".join(filter(None, paragraphs)))
+    summary = export_block.cleaned(" ".join(filter(None, description))).translate(_WIDE_ANGLES)
+    body = export_block.cleaned("\n\n".join(filter(None, paragraphs)))
     fields = {
         "name": folder if re.fullmatch(_SKILL_NAME, folder) else ids.slug(folder or lesson.title),
         "description": clip(summary, _DESCRIPTION_CHARS),

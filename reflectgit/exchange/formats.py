@@ -6,9 +6,8 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
-from reflectgit.base import ids
+from reflectgit.base import ids, layout
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.base.text import words
 from reflectgit.base.values import shown
 from reflectgit.exchange import decisions, english, instructions, memory_tools, outline, reading
@@ -80,7 +79,7 @@ def _by_content(source: SourceFile) -> Format | None:
         return _of_records(source)
     if name.endswith(".mdc"):
         return "instructions"
-    if not name.endswith(MARKDOWN):
+    if not name.endswith(layout.MARKDOWN):
         return None
     page = reading.page(source.text())
     keys, folder = page.fields.keys(), os.path.dirname(source.file)
@@ -113,7 +112,7 @@ def read_markdown(source: SourceFile) -> Reading:
     """Read a page as one lesson, unless it is plainly a collection of them."""
     text = source.text()
     page = reading.page(text)
-    in_store = source.file.replace(os.sep, "/").partition(f"/{LESSONS}/")[2]
+    in_store = source.file.replace(os.sep, "/").partition(f"/{layout.LESSONS}/")[2]
     id_ = page.text("id")
     if in_store or (re.fullmatch(_OUR_ID, id_) and (page.text("confidence") or not id_.isalpha())):
         yield _ours(source, text, in_store)
@@ -205,7 +204,7 @@ def _of_record(page: reading.Page, where: str) -> Found:
 def _stays_in_store(path: str) -> bool:
     """Whether it is a lesson's file that stays inside the store."""
     odd = re.search(r"(?:^|/)[./]|[\\:\x00-\x1f\ud800-\udfff]|[^/]{200}", path)
-    return path.endswith(MARKDOWN) and path == posixpath.normpath(path) and not odd
+    return path.endswith(layout.MARKDOWN) and path == posixpath.normpath(path) and not odd
 
 
 READERS: dict[Format, Callable[[SourceFile], Reading]] = {

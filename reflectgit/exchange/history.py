@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.base import dates, ids
-from reflectgit.base.layout import in_store
+from reflectgit.base import dates, ids, layout
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip, one_line, split_sentences
 from reflectgit.exchange.reading import Found, Notice, Reading, Skip
@@ -160,7 +159,7 @@ def _lesson(commit: Commit, changes: list[FileChange], title: str, body: str, ta
 
 def _anchors(changes: list[FileChange]) -> tuple[Anchor, ...]:
     """Anchor to the code that changed most, or to the folders of deleted files."""
-    ours = [change for change in changes if not any(map(in_store, change.paths))]
+    ours = [change for change in changes if not any(map(layout.in_store, change.paths))]
     ours.sort(key=lambda change: (-change.added - change.deleted, change.path))
     kept = [change.path for change in ours if change.status != "D"]
     folders = (posixpath.dirname(change.path) for change in ours)
@@ -169,7 +168,7 @@ def _anchors(changes: list[FileChange]) -> tuple[Anchor, ...]:
 
 
 def _is_code(path: str) -> bool:
-    return not in_store(path) and role_of(path) not in ("docs", "test")
+    return not layout.in_store(path) and role_of(path) not in ("docs", "test")
 
 
 def _explanation(commit: Commit) -> str:

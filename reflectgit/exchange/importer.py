@@ -13,11 +13,10 @@ from reflectgit.anchors.passages import pin
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import drafts
 from reflectgit.authoring.drafts import FIRST_LOOK, Drafter
-from reflectgit.base import dates
+from reflectgit.base import dates, layout
 from reflectgit.base.console import BOLD, DIM, Line, Styled
 from reflectgit.base.errors import MalformedError, ReflectError, UnsafeError, UsageError
 from reflectgit.base.json_text import Json
-from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import plural
 from reflectgit.exchange import discovery, english, formats, history, reading, review_lessons
@@ -325,7 +324,7 @@ class _Anchorer:
         with suppress(ReflectError):
             anchor = parse_anchor(typed.removeprefix(f"{self._repo.root}/"))._replace(lines=None)
             path = tree_path(re.sub(r"^(?:\.\./)+", "", anchor.path))
-            if re.search(r"\w/|\w\.\w", path) and not in_store(path) and path[:5] != ".git/":
+            if re.search(r"\w/|\w\.\w", path) and not layout.in_store(path) and path[:5] != ".git/":
                 for candidate in (folder + path, path, self._by_name.get(path, "")):
                     if candidate and self.tree.has(candidate):
                         return self._spelled(anchor._replace(path=candidate))
@@ -346,6 +345,6 @@ class _Anchorer:
     @cached_property
     def _by_name(self) -> dict[str, str]:
         """The files whose name no other has."""
-        paths = [path for path in self.tree.files if not in_store(path)]
+        paths = [path for path in self.tree.files if not layout.in_store(path)]
         counts = Counter(map(posixpath.basename, paths))
         return {name: path for path in paths if counts[name := posixpath.basename(path)] == 1}

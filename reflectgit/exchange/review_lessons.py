@@ -12,9 +12,8 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from reflectgit.anchors.trees import committed_text
-from reflectgit.base import dates, ids
+from reflectgit.base import dates, ids, layout
 from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import (
     capitalised,
@@ -395,7 +394,7 @@ def _anchor(code: CurrentPaths, place: CommentedLines) -> Anchor | None:
         path = tree_path(place.path)
     except MalformedError:
         return None
-    if in_store(path) or path.startswith(".git/"):
+    if layout.in_store(path) or path.startswith(".git/"):
         return None
     text = code.tree.text(path := code.of(path))
     lines = _find(_ending_at(code.repo, place), place.length, text) if text else None

@@ -15,7 +15,6 @@ from reflectgit.base.limits import COMMAND_LINE_PATHS
 from reflectgit.base.text import words
 from reflectgit.git import large_files, worktree
 from reflectgit.git.change import FileChange, FileVersion
-from reflectgit.git.large_files import SAMPLE_BYTES
 from reflectgit.git.objects import SKIP_LARGE, WITHOUT_RECORDS
 from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
@@ -256,11 +255,11 @@ def _unless_binary(path: str, body: Iterator[bytes]) -> Iterator[bytes]:
     for line in body:
         first.append(line)
         size += len(line)
-        if size >= SAMPLE_BYTES:
+        if size >= large_files.SAMPLE_BYTES:
             break
     # What a file used to be says nothing about the lines that it has now.
     sample = [line for line in first if line[:1] == b"+"] or first
-    if is_binary(path, b"".join(line[:SAMPLE_BYTES] for line in sample)):
+    if is_binary(path, b"".join(line[: large_files.SAMPLE_BYTES] for line in sample)):
         return iter(())
     return chain(first, body)
 

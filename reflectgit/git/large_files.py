@@ -17,7 +17,6 @@ from typing import BinaryIO
 
 from reflectgit.git import objects
 from reflectgit.git.change import FileChange, FileVersion
-from reflectgit.git.objects import LARGE_BYTES, SKIP_LARGE
 from reflectgit.git.repo import Repo
 
 SAMPLE_BYTES = 8000  # as many as git reads to tell a binary file
@@ -40,7 +39,7 @@ def among(repo: Repo, changes: list[FileChange], on_disk: bool) -> set[FileChang
                 return os.lstat(repo.path(version.path)).st_size
         return sizes.get(version.blob, 0)
 
-    return {change for change, version in versions if size(version) > LARGE_BYTES}
+    return {change for change, version in versions if size(version) > objects.LARGE_BYTES}
 
 
 def counted(repo: Repo, change: FileChange, on_disk: bool) -> FileChange:
@@ -180,7 +179,7 @@ def _blocks(repo: Repo, version: FileVersion) -> Iterator[bytes]:
 def _open(repo: Repo, version: FileVersion) -> BinaryIO:
     """Open what git would diff: of a link its target, and of an unreadable file nothing."""
     if version.is_blob:
-        return repo.stream(*SKIP_LARGE, "cat-file", "blob", version.blob)
+        return repo.stream(*objects.SKIP_LARGE, "cat-file", "blob", version.blob)
     file = repo.path(version.path)
     with suppress(OSError):
         if version.on_disk and os.path.islink(file):

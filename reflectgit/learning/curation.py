@@ -6,11 +6,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from reflectgit.authoring import edit
-from reflectgit.base import dates
+from reflectgit.base import dates, layout
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json
-from reflectgit.base.layout import REFLECTIONS
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
@@ -179,7 +178,7 @@ def _can_merge(evidence: Evidence, kept: Entry, other: Entry, anchors: Sequence[
 
 def _old_records(evidence: Evidence) -> list[Proposal]:
     repo = evidence.repo
-    committed = objects.files_in(repo, repo.head, REFLECTIONS) if repo.head else {}
+    committed = objects.files_in(repo, repo.head, layout.REFLECTIONS) if repo.head else {}
     old = tuple(
         path
         for path, record in evidence.records.items()

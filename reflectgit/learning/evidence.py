@@ -7,17 +7,15 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from reflectgit.base import dates
+from reflectgit.base import dates, limits
 from reflectgit.base.errors import MalformedError, Problem
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS, REFLECTIONS
-from reflectgit.base.limits import FILE_BYTES
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import history, objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.messages import reverted
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Commit
 from reflectgit.learning.file_formats import episode_of, parse_goal, parse_prediction
 from reflectgit.learning.fixes import Outcome, find_outcomes
 from reflectgit.learning.model import Episode, Goal, Prediction
@@ -44,7 +42,7 @@ _RECENT_DAYS = 365
 
 class FileCommit(NamedTuple):
     action: FileAction
-    commit: Commit
+    commit: revisions.Commit
 
 
 class Evidence:
@@ -215,7 +213,7 @@ class Evidence:
             if reverted(commit.message)
             for change in changes
         }
-        contents = objects.read_blobs(repo, deleted.values(), FILE_BYTES)
+        contents = objects.read_blobs(repo, deleted.values(), limits.FILE_BYTES)
         claims, said = [], []
         for path, blob in deleted.items():
             with suppress(MalformedError):

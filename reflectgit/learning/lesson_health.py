@@ -8,9 +8,8 @@ from typing import Literal, NamedTuple
 
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import edit
-from reflectgit.base import dates
+from reflectgit.base import dates, layout
 from reflectgit.base.console import Line
-from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import plural
 from reflectgit.git import worktree
 from reflectgit.learning.evidence import Evidence
@@ -82,7 +81,7 @@ def usage_stats(evidence: Evidence, *, local: bool = True) -> dict[Entry, UsageS
     """Gather the figures of the team's lessons. Unless `local`, this clone's use is left out."""
     library, now = evidence.library, evidence.now
     used = Counts(evidence.repo if local else None, "shown")
-    changed = worktree.status(evidence.repo, LESSONS)
+    changed = worktree.status(evidence.repo, layout.LESSONS)
     shared = [entry for entry in library.served if entry.is_shared and not entry.is_private]
     with Locator(library) as locator:
         anchors = {entry: tuple(locator.of(entry)) for entry in shared if entry.is_anchored}

@@ -4,12 +4,10 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from reflectgit.base import dates, ids
+from reflectgit.base import dates, ids, layout, limits
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json
-from reflectgit.base.layout import HYPOTHESES
-from reflectgit.base.limits import REPORT_FIELD_CHARS, TITLE_CHARS
 from reflectgit.base.text import clip, one_line
 from reflectgit.git import revisions
 from reflectgit.learning import experiments, model
@@ -102,8 +100,8 @@ def predict(
 ) -> tuple[Prediction, Score]:
     """Save a prediction, and score its category so far. It is capped once the experiments pass."""
     evidence, claim = writer.evidence, one_line(given.claim)
-    if not 0 < len(claim) <= TITLE_CHARS:
-        fault = f"over the limit of {TITLE_CHARS} characters" if claim else "empty"
+    if not 0 < len(claim) <= limits.TITLE_CHARS:
+        fault = f"over the limit of {limits.TITLE_CHARS} characters" if claim else "empty"
         remedy = "State it in one sentence, and put the rest in --reasoning"
         raise ReflectError(f"the claim is {fault}", remedy)
     typed = (claim, given.category, given.strategy, given.reasoning)
@@ -120,7 +118,7 @@ def predict(
         prediction = prediction._replace(confidence=score.cap, stated_confidence=given.confidence)
     rendered = render_prediction(prediction)
     files.decode(rendered.encode("utf-8", "replace"))  # refuses one that is past the limit
-    path = writer.file(HYPOTHESES, claim, prediction.id, rendered)
+    path = writer.file(layout.HYPOTHESES, claim, prediction.id, rendered)
     return prediction._replace(path=path), score
 
 
@@ -144,7 +142,7 @@ def _redraft(
 
 
 def _fit(text: str) -> str:
-    return clip(policy.redact(text.strip()), REPORT_FIELD_CHARS)
+    return clip(policy.redact(text.strip()), limits.REPORT_FIELD_CHARS)
 
 
 def _save_resolution(

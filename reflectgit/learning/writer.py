@@ -6,8 +6,7 @@ from functools import cached_property
 from reflectgit.authoring.drafts import Drafter
 from reflectgit.authoring.edit import place_new
 from reflectgit.authoring.feedback import record_event
-from reflectgit.base import ids
-from reflectgit.base.layout import GOALS, LESSONS
+from reflectgit.base import ids, layout
 from reflectgit.base.text import clip, one_line
 from reflectgit.exchange.history import lesson_of_revert
 from reflectgit.learning import file_formats
@@ -16,7 +15,6 @@ from reflectgit.learning.model import GENERAL, Episode, Execution, Goal, Reflect
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.model import Lesson
 from reflectgit.store import config, events
-from reflectgit.store.events import Event
 
 _TITLE_CHARS = 160
 # `import --from history` is for the rest: a first run must not bury the user in drafts.
@@ -44,13 +42,13 @@ class Writer:
             return None
         self.drafts.append(saved := self._drafter.saved[-1])
         if self.unattended:
-            self.file(LESSONS, saved.title, saved.id, lesson_file.render(saved))
+            self.file(layout.LESSONS, saved.title, saved.id, lesson_file.render(saved))
         return saved
 
     def open_goal(self, goal: Goal, reason: str) -> None:
         """Open a goal, unless it exists already, even as a closed one."""
         if all(known.id != goal.id for known in (*self.evidence.goals, *self.goals)):
-            path = self.file(GOALS, goal.title, goal.id, file_formats.render_goal(goal))
+            path = self.file(layout.GOALS, goal.title, goal.id, file_formats.render_goal(goal))
             self.goals.append(goal._replace(path=path))
             self.event(events.new("goal", goal.id, "reflectgit", reason))
 
@@ -60,7 +58,7 @@ class Writer:
             self.notices += place_new(self.repo, name, text, folder)[1]
         return f"{folder}/{name}"
 
-    def event(self, event: Event) -> str | None:
+    def event(self, event: events.Event) -> str | None:
         return None if self.dry_run else record_event(self.repo, event)
 
     def mark(self, kind: events.Kind, subject: str, episodes: Sequence[Episode]) -> None:

@@ -19,7 +19,6 @@ from reflectgit.base.errors import GitError, Problem
 from reflectgit.base.layout import LESSONS, MARKDOWN, STORE
 from reflectgit.git.repo import Repo
 from reflectgit.store import cache, files, places, state
-from reflectgit.store.files import stamp_at, stamp_of
 
 if TYPE_CHECKING:
     from reflectgit.lesson.entry import Entry, Parser
@@ -203,7 +202,7 @@ class _Folder:
     def check(self, look_up_to: int, fingerprint: str, size: int, watched: dict[str, int]) -> None:
         """Compare the folder with what was known of it."""
         is_large = fingerprint and size > look_up_to
-        if is_large and all(stamp == stamp_at(path) for path, stamp in watched.items()):
+        if is_large and all(stamp == files.stamp_at(path) for path, stamp in watched.items()):
             self.fingerprint, self.size, self.is_quick = fingerprint, size, True
         else:
             self.fingerprint = fingerprint if fingerprint == self.listing.fingerprint else ""
@@ -229,7 +228,7 @@ class _Listing:
         self.fingerprint = f"{names} {hash(stamps)}" if all(stamps) else ""
 
     def _walk(self, folder: str, prefix: str, now: int) -> None:
-        self.folders[folder] = stamp_at(folder)
+        self.folders[folder] = files.stamp_at(folder)
         names, stamps, inner = self.names, self.stamps, []
         try:
             for name, info in _scan(folder):
@@ -238,7 +237,7 @@ class _Listing:
                 if S_ISREG(info.st_mode):
                     if name.endswith(MARKDOWN):
                         names.append(prefix + name)
-                        stamps.append(stamp_of(info, now))
+                        stamps.append(files.stamp_of(info, now))
                 elif S_ISLNK(info.st_mode):
                     self.complaints.append((prefix + name, LINK_FAULT))
                 elif S_ISDIR(info.st_mode) and prefix.count("/") < _DEEPEST:

@@ -6,9 +6,8 @@ import time
 from contextlib import suppress
 from typing import Literal
 
-from reflectgit.base import encoding, ids
+from reflectgit.base import encoding, ids, layout
 from reflectgit.base.errors import MalformedError
-from reflectgit.base.layout import EDIT_ENDING, LESSONS
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Anchor, Lesson
@@ -58,8 +57,8 @@ def save_again(
         return None
     if lesson.status == "retired":
         return None
-    place = path.removeprefix(f"{LESSONS}/")
-    file = places.private(repo, "drafts", f"{place}{EDIT_ENDING}" if is_edit else place)
+    place = path.removeprefix(f"{layout.LESSONS}/")
+    file = places.private(repo, "drafts", f"{place}{layout.EDIT_ENDING}" if is_edit else place)
     try:
         data = encoding.saved_like(data, text)
     except MalformedError:  # it has a stray byte, which stays unless a credential has to go

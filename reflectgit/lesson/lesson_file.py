@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from reflectgit.base import dates, values
+from reflectgit.base import dates, limits, values
 from reflectgit.base.errors import MalformedError, MalformedFileError, Problem
-from reflectgit.base.limits import TITLE_CHARS
 from reflectgit.base.text import clip, without_fences
 from reflectgit.base.values import key_name, shown, split_list
 from reflectgit.lesson import model, rule_syntax
@@ -125,7 +124,7 @@ def split_heading(body: str) -> tuple[str, str]:
         title, rest = first.strip(), re.sub(r"\A(?:=+|-{3,})[ \t]*(?:\n|\Z)", "", rest)
     if not title:
         raise MalformedFileError("is empty", "Give it a title, or delete it")
-    if len(title) > TITLE_CHARS:
+    if len(title) > limits.TITLE_CHARS:
         return clip(title, 120), body
     return title, markdown.tidy(rest)
 
@@ -206,8 +205,8 @@ def _text(name: str, value: object) -> str:
 
 def _title(name: str, value: object) -> str:
     title = " ".join(line.strip() for line in _text(name, value).split("\n"))
-    if len(title) > TITLE_CHARS:
-        fault = f"the title is over the limit of {TITLE_CHARS} characters"
+    if len(title) > limits.TITLE_CHARS:
+        fault = f"the title is over the limit of {limits.TITLE_CHARS} characters"
         raise MalformedError(fault, "Move the rest to the body")
     return title
 

@@ -10,9 +10,8 @@ from itertools import groupby
 from math import inf
 from typing import Any, NamedTuple
 
-from reflectgit.base import ids
+from reflectgit.base import ids, layout
 from reflectgit.base.errors import NotIndexedError, Problem, ReflectError
-from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
@@ -149,7 +148,7 @@ class Library:
     @classmethod
     def of_commit(cls, repo: Repo, commit: str) -> "Library":
         parser = Parser(repo)
-        blobs = objects.files_in(repo, commit, LESSONS) if commit else {}
+        blobs = objects.files_in(repo, commit, layout.LESSONS) if commit else {}
         entries, _, absent = parser.of_blobs(blobs, parse_all=True)
         parser.save()
         return cls(repo, commit, entries, absent)
@@ -236,7 +235,7 @@ class Library:
     def find(self, typed: str, *, broken: bool = False) -> Entry:
         """Find the lesson with this id, `STORE:ID`, unique prefix or path."""
         entries = [*self.entries, *self.broken]
-        path = self.repo.relative(typed) if typed.endswith(MARKDOWN) else None
+        path = self.repo.relative(typed) if typed.endswith(layout.MARKDOWN) else None
         key = typed.strip().lower()
         named = [
             e

@@ -6,16 +6,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from reflectgit.base import ids, values
+from reflectgit.base import ids, layout, limits, values
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import first_text
-from reflectgit.base.layout import CONFIG
-from reflectgit.base.limits import PAYLOAD_BYTES
 from reflectgit.base.stdin import payload_in, read_input
 from reflectgit.git import diff, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Commit
 from reflectgit.records import pending, record_files
 from reflectgit.records.model import UNKNOWN, Record, SelfReport
 from reflectgit.records.self_report import merge_reports, parse_report_object, read_report
@@ -33,7 +30,7 @@ _LOOK_BACK = 10
 
 class CurrentChange(NamedTuple):
     changes: list[FileChange]
-    commit: Commit | None = None  # set when the change is already committed
+    commit: revisions.Commit | None = None  # set when the change is already committed
     on_disk: bool = False  # it is neither staged nor committed
 
 
@@ -44,7 +41,7 @@ def run_stop_script() -> None:
         return
     refused: ReflectError | None = None
     try:
-        payload = payload_in(read_input(PAYLOAD_BYTES))
+        payload = payload_in(read_input(limits.PAYLOAD_BYTES))
     except ReflectError as error:
         payload, refused = {}, error
     try:
@@ -147,7 +144,7 @@ def assess(
     settings = config.load(repo).checked()
     if settings.capture.records == "never":
         raise ReflectError(
-            f'{CONFIG} has records = "never", so no commit would carry this',
+            f'{layout.CONFIG} has records = "never", so no commit would carry this',
             'Set it to "notable" to keep self-reports',
         )
     merged = merge_reports(filed_report(repo, current), report)

@@ -5,8 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
-from reflectgit.base import dates, ids
-from reflectgit.base.limits import RECORD_PATHS
+from reflectgit.base import dates, ids, limits
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
@@ -48,9 +47,9 @@ def new_record(
     """
     blobs = blobs_of(changes)
     paths = sorted(blobs)
-    if len(paths) > RECORD_PATHS:
+    if len(paths) > limits.RECORD_PATHS:
         paths.sort(key=lambda path: -weight_of(path, settings))
-        paths = sorted(paths[:RECORD_PATHS])
+        paths = sorted(paths[: limits.RECORD_PATHS])
     return Record(
         task_ref=os.environ.get("REFLECTION_TASK_REF") or _task_ref(repo.project, repo.branch),
         agent=os.environ.get("REFLECTION_AGENT") or UNKNOWN,

@@ -4,11 +4,10 @@ import json
 import os
 from collections.abc import Iterable
 
-from reflectgit.base import ids
+from reflectgit.base import ids, limits
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import Json, escaped_json, json_text, mapping, parse_json
 from reflectgit.base.layout import REFLECTIONS
-from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -77,5 +76,5 @@ def on_disk(repo: Repo) -> dict[str, Record]:
 def added_by(repo: Repo, changes: Iterable[FileChange]) -> dict[str, Record]:
     """Read the valid records that a diff adds, by path."""
     added = {c.path: c.blob for c in changes if c.status in "AR" and is_record(c.path)}
-    contents = objects.read_blobs(repo, added.values(), FILE_BYTES)
+    contents = objects.read_blobs(repo, added.values(), limits.FILE_BYTES)
     return {path: record for path, b in added.items() if (record := read(contents.get(b, b"")))}

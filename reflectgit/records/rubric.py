@@ -8,11 +8,10 @@ from itertools import chain, groupby, islice
 
 from reflectgit.anchors.locator import Locator, anchored_to
 from reflectgit.anchors.trees import Tree
-from reflectgit.base import values
+from reflectgit.base import limits, values
 from reflectgit.base.console import BOLD, Line, Styled
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import Json
-from reflectgit.base.limits import REPORT_FIELD_CHARS
 from reflectgit.base.text import clip, one_line, plural, words
 from reflectgit.git import diff, revisions
 from reflectgit.git.change import FileChange
@@ -220,7 +219,7 @@ def _specific(about: str, note: str) -> str:
             f"the note on {about} is too generic: {values.shown(note)}",
             "Name what you checked or found: a file, a test, a case",
         )
-    return clip(redact(one_line(note)), REPORT_FIELD_CHARS)
+    return clip(redact(one_line(note)), limits.REPORT_FIELD_CHARS)
 
 
 def _missing_paths(added: dict[str, list[str]], tree: Tree) -> list[str]:

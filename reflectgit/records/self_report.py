@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from reflectgit.base import values
+from reflectgit.base import limits, values
 from reflectgit.base.console import DIM, Line, Styled
 from reflectgit.base.errors import MalformedError, MalformedFileError
 from reflectgit.base.json_text import parse_json
-from reflectgit.base.limits import REPORT_FIELD_CHARS
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.records.model import UNKNOWN, Record, SelfReport
 from reflectgit.store.outbox import OutboxItem
@@ -189,7 +188,7 @@ def _text(name: str, value: object) -> str | None:
         return None
     if not isinstance(value, str):
         raise MalformedError(f"{name} must be text")
-    return clip(redact(value.strip()), REPORT_FIELD_CHARS) or None
+    return clip(redact(value.strip()), limits.REPORT_FIELD_CHARS) or None
 
 
 def _number(text: str) -> str:

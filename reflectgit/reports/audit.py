@@ -14,7 +14,6 @@ from typing import Literal, NamedTuple
 
 from reflectgit.agent import drain, repeats
 from reflectgit.agent.instruction_files import imports_of
-from reflectgit.agent.repeats import RepeatedFailure
 from reflectgit.anchors import fingerprints
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import edit, rule_fields
@@ -27,10 +26,8 @@ from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip, indent_of, one_line, plural
 from reflectgit.base.values import key_name
 from reflectgit.clients import conversations, protocol
-from reflectgit.clients.conversations import client_titles
 from reflectgit.clients.failures import before_pipe
 from reflectgit.exchange import discovery, instructions, outline, reading
-from reflectgit.exchange.reading import Skip, SourceFile
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
@@ -133,12 +130,12 @@ def _overlap(one: Anchor, other: Anchor) -> bool:
 
 def _of_repository(repo: Repo, skipped: list[str]) -> Iterator[Order]:
     """Read the instruction files and those that they import. A link or a copy is read once."""
-    found = (each for each in discovery.in_repository(repo) if not isinstance(each, Skip))
+    found = (each for each in discovery.in_repository(repo) if not isinstance(each, reading.Skip))
     waiting, seen = [each.file for each in found if each.format == "instructions"], set()
     for file in waiting:
         path = repo.from_root(file)
         try:
-            text = SourceFile(file, path, path).text()
+            text = reading.SourceFile(file, path, path).text()
             if (folder_and_text := (os.path.dirname(path), text)) not in seen:
                 seen.add(folder_and_text)
                 yield from _of_file(path, text)
@@ -201,7 +198,7 @@ class Audit:
         return [each for each in self.orders if each.status == status]
 
 
-def _cause(audit: Audit, failure: RepeatedFailure) -> Order | None:
+def _cause(audit: Audit, failure: repeats.RepeatedFailure) -> Order | None:
     """Find the order that says to run the very command that fails."""
     ran = {before_pipe(each).strip() for each in (failure.command, *failure.command.split("&&"))}
     for order in audit.orders:
@@ -265,7 +262,7 @@ def audit_lines(audit: Audit, width: int) -> Iterator[Line]:
     yield ""
     if not audit.conversations:
         yield "No conversation about this repository or its worktrees was found."
-        yield [Styled(f"  Looked for those of {', '.join(client_titles())}.", DIM)]
+        yield [Styled(f"  Looked for those of {', '.join(conversations.client_titles())}.", DIM)]
     else:
         first, last = conversations.dates_of(audit.conversations)
         read = f"Read {plural(len(audit.conversations), 'conversation')}, from {first} to {last}"

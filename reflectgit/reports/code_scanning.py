@@ -13,7 +13,6 @@ from reflectgit.base.console import printable
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, markdown_text, one_line, squeezed
 from reflectgit.git import diff
-from reflectgit.git.diff import ChangedLine
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.reports.review import Review
 from reflectgit.risks.model import Signal
@@ -80,7 +79,7 @@ def _of_signals(review: Review) -> Iterator[_Finding]:
         yield _Finding(f"risk/{name}", title, why, level, title, path, number, identity)
 
 
-def _place(signal: Signal, lines: list[ChangedLine], on_removal: bool) -> tuple[int, str]:
+def _place(signal: Signal, lines: list[diff.ChangedLine], on_removal: bool) -> tuple[int, str]:
     """Return a signal's line number in the tip, and its line's text if that changed.
 
     A removed line is placed on what replaces it, or else on the line above the gap.

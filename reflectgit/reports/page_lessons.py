@@ -6,10 +6,9 @@ from typing import Literal, NamedTuple
 
 from reflectgit.anchors import fingerprints, passages
 from reflectgit.anchors.locator import Locator
-from reflectgit.base import dates
+from reflectgit.base import dates, layout
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import Json
-from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import clip
 from reflectgit.exchange.exporter import Selection
 from reflectgit.git import worktree
@@ -54,7 +53,7 @@ class Lessons:
         repo, is_private = evidence.repo, selection.drafts or selection.user
         library = Library.of_work_tree(repo) if is_private else evidence.library
         self._evidence, self._superseded = evidence, library.superseded
-        self._changed = worktree.status(repo, LESSONS)
+        self._changed = worktree.status(repo, layout.LESSONS)
         self._counts = Counts(repo) if counts else None
         self._pauses = current_pauses(repo) if counts else {}
         self._entities: dict[str, int] = {}  # each key with its index

@@ -13,7 +13,6 @@ from reflectgit.commit import message_lessons
 from reflectgit.git import diff, history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Commit
 from reflectgit.lesson import model, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import LessonJson, ProblemJson, WholeLessonJson
@@ -21,7 +20,6 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Enforcement, Lesson, Located, Rule, RuleKind, Status
 from reflectgit.lesson.rule_syntax import NARROWS
 from reflectgit.records import log
-from reflectgit.records.log import Logged
 from reflectgit.records.model import Record, SelfReport
 from reflectgit.records.self_report import has_report, read_report_lines, read_trailers
 from reflectgit.reports.check import check
@@ -66,7 +64,7 @@ class Affected(NamedTuple):
 
 
 class CommitReport(NamedTuple):
-    commit: Commit
+    commit: revisions.Commit
     report: SelfReport
     record: Record | None  # None if it is only in the commit's message
 
@@ -259,7 +257,7 @@ def _affected(
 
 
 def _self_reports(
-    commits: list[Logged], library: Library
+    commits: list[log.Logged], library: Library
 ) -> tuple[list[CommitReport], list[UncapturedJson]]:
     """List the self-reports, least confident first, and the lines that are not yet files."""
     reports = [report for logged in commits for report in _reports_of(logged)]
@@ -281,7 +279,7 @@ def _self_reports(
     return reports, uncaptured
 
 
-def _reports_of(logged: Logged) -> list[CommitReport]:
+def _reports_of(logged: log.Logged) -> list[CommitReport]:
     """List a commit's self-reports: each session's latest, which repeats and adds to the earlier."""
     filed = sorted((file.record for file in logged.records), key=lambda record: record.timestamp)
     latest = {record.session_id: record for record in filed if record.report}
@@ -292,7 +290,7 @@ def _reports_of(logged: Logged) -> list[CommitReport]:
     return reports
 
 
-def _buried_secrets(repo: Repo, commits: list[Logged], reported: set[str]) -> Iterator[Problem]:
+def _buried_secrets(repo: Repo, commits: list[log.Logged], reported: set[str]) -> Iterator[Problem]:
     """Find the secrets that a later commit takes out, which would still be merged into history."""
     for commit, changes, _ in commits:
         unreported = (c for c in changes if c.path not in reported and c.path.endswith(".md"))

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from reflectgit.base import ids
+from reflectgit.base import ids, layout
 from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Styled
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.layout import in_store
 from reflectgit.git import diff, objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -123,7 +122,7 @@ def _readable(changes: Sequence[FileChange], settings: RiskSettings) -> list[Fil
         change
         for change in changes
         if not change.is_submodule
-        and not in_store(change.path)
+        and not layout.in_store(change.path)
         and (change.blob != change.old_blob or change.status == "R")
         and any(detect.reads(p, settings.signals) or doubtful_topics(p) for p in change.paths)
     )

@@ -12,7 +12,6 @@ from reflectgit.git.objects import WITHOUT_RECORDS
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, changed_paths
 from reflectgit.risks import gate
-from reflectgit.risks.gate import Verdict
 from reflectgit.risks.likelihood import FixHistory, History, Likelihood
 from reflectgit.risks.model import Risk, SignalJson, counted
 from reflectgit.store import cache
@@ -42,12 +41,12 @@ class RiskResult(ChangeRiskJson):
     acknowledged: bool
 
 
-def to_json(repo: Repo, verdict: Verdict) -> RiskResult:
+def to_json(repo: Repo, verdict: gate.Verdict) -> RiskResult:
     likely = likelihood_of(repo, verdict.changes, verdict.base)
     return {**change_json(verdict.risk, likely), "acknowledged": verdict.acknowledged}
 
 
-def lines(repo: Repo, verdict: Verdict) -> Iterator[Line]:
+def lines(repo: Repo, verdict: gate.Verdict) -> Iterator[Line]:
     likely = likelihood_of(repo, verdict.changes, verdict.base)
     yield gate.verdict_line(verdict.risk, verdict.acknowledged)
     if len(verdict.risk.signals) > 1:

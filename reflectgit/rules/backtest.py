@@ -8,11 +8,10 @@ from itertools import islice
 from math import inf
 from typing import NamedTuple
 
-from reflectgit.base import globs, ids
+from reflectgit.base import globs, ids, layout
 from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json
-from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.base.values import shown
@@ -304,7 +303,7 @@ def _added_words(repo: Repo, changed: list[FileChange], span: CommitRange) -> di
     large = {blob for blob, size in sizes.items() if size >= _SMALL_BYTES}
     small = [change for change in changed if large.isdisjoint((change.blob, change.old_blob))]
     added: dict[str, list[str]] = {change.path: [] for change in small}
-    for line in diff.changed_lines(repo, [c for c in small if not in_store(c.path)], span):
+    for line in diff.changed_lines(repo, [c for c in small if not layout.in_store(c.path)], span):
         if line.added:
             added[line.change.path].append(line.text)
     texts = ((path, "\n".join(lines).lower()) for path, lines in added.items())

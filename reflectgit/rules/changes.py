@@ -8,7 +8,6 @@ from itertools import chain, groupby
 from reflectgit.base.layout import in_store
 from reflectgit.git import diff, objects
 from reflectgit.git.change import FileChange
-from reflectgit.git.diff import ChangedLine
 from reflectgit.git.objects import LARGE_BYTES
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, CommitRange
@@ -110,7 +109,7 @@ def _suspects(
     return {c: kept for c, lines in added if (kept := _suspects_among(lines, watching[c]))}
 
 
-def _suspects_among(lines: Iterable[ChangedLine], guards: list[Guard]) -> dict[int, str]:
+def _suspects_among(lines: Iterable[diff.ChangedLine], guards: list[Guard]) -> dict[int, str]:
     """Keep, by number, only the lines that may be hits or waivers, however large the file is."""
     clues = {p: text_pattern.clues(p) for guard in guards for p in guard.lesson.forbid}
     every = {_WAIVER, *chain.from_iterable(clues.values())}

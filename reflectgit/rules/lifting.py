@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise, takewhile
 
-from reflectgit.base import globs
+from reflectgit.base import globs, layout
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.layout import CONFIG, LESSONS
 from reflectgit.base.text import squeezed
 from reflectgit.clients import protocol
 from reflectgit.clients.payloads import COMMAND
@@ -79,7 +78,7 @@ def made_rule(repo: Repo, guards: list[Guard], effects: Effects) -> str:
     removed = (each.path for each in targets if each.how == "remove")
     gone = {path for file in removed for path in effects.spellings(file)}
     ruling = {os.path.normpath(repo.path(guard.path)) for guard in guards}
-    stores = [repo.path(LESSONS), places.user_store(LESSONS)]
+    stores = [repo.path(layout.LESSONS), places.user_store(layout.LESSONS)]
     for write in (each for each in effects.writes if each.path not in gone):
         file = os.path.normpath(os.path.join(repo.root, write.path))
         is_unseen = not write.new_text and not write.old_text  # as when it is copied there
@@ -168,7 +167,7 @@ def _by_write(repo: Repo, guards: list[Guard], write: Write, effects: Effects) -
     if write.is_whole_file and os.path.isfile(file):
         before = files.text_if_readable(file, 1 << 24)
     old_ids, new_ids = waived_ids(before), waived_ids(write.new_text)
-    new_lesson = write.new_text.lower() if globs.matches(LESSONS, write.path) else ""
+    new_lesson = write.new_text.lower() if globs.matches(layout.LESSONS, write.path) else ""
     superseded = new_lesson.partition("supersedes")[2].partition("---")[0]
     for guard in guards:
         is_its_file = os.path.normpath(repo.path(guard.path)) == os.path.normpath(file)
@@ -182,7 +181,7 @@ def _switches_all_off(repo: Repo, write: Write, file: str, effects: Effects) -> 
     """Whether it writes the pauses' database, deletes the config, or takes our hook out."""
     if os.path.normpath(file).startswith(State.of(repo).file):
         return True
-    if write.path == CONFIG:
+    if write.path == layout.CONFIG:
         return write.is_whole_file and not write.new_text
     is_settings = write.path.endswith(("settings.json", "settings.local.json"))
     is_unseen = not (write.new_text or write.old_text or write.is_whole_file)

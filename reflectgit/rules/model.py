@@ -8,8 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from reflectgit.base import dates, globs
-from reflectgit.base.layout import in_store
+from reflectgit.base import dates, globs, layout
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import model
 from reflectgit.lesson.model import RULE_KINDS, Anchor, Enforcement, Lesson, Origin, Rule, RuleKind
@@ -100,7 +99,7 @@ class Scope:
         self._repo, self._commit, self._lessons_commit = repo, commit, lessons_commit
 
     def covers(self, guard: Guard, path: str) -> bool:
-        if in_store(path) or guard.leaves_alone(path):
+        if layout.in_store(path) or guard.leaves_alone(path):
             return False
         return not guard.lesson.anchors or bool(self._anchors_on(guard, path))
 

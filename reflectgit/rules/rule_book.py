@@ -11,7 +11,6 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.store import cache, state
 from reflectgit.store.files import stamp_at
-from reflectgit.store.state import State
 
 if TYPE_CHECKING:
     from reflectgit.lesson.model import RuleKind
@@ -82,7 +81,7 @@ class RuleBook:
         return [
             *(os.path.join(repo.common_dir, name) for name in shared),
             *(os.path.join(repo.git_dir, name) for name in ("HEAD", *_ALL_REFS)),
-            State.of(repo).damaged_file,
+            state.State.of(repo).damaged_file,
         ]
 
     def personal_bans(self) -> "RuleBook":
@@ -130,7 +129,7 @@ class RuleBook:
 def _key_of(catalog: Catalog) -> tuple[str, bool, int]:
     repo = catalog.repo
     remotes = stamp_at(os.path.join(repo.common_dir, "config"))
-    return catalog.key, os.path.exists(State.of(repo).damaged_file), remotes
+    return catalog.key, os.path.exists(state.State.of(repo).damaged_file), remotes
 
 
 def _stamps(repo: Repo, refs: Sequence[str]) -> list[int]:

@@ -24,7 +24,6 @@ from reflectgit.store import config, error_log, files, markdown, outbox, places,
 from reflectgit.store.cache import Cache
 from reflectgit.store.documents import write_in_tree
 from reflectgit.store.state import State
-from reflectgit.store.steps import Step
 
 _RUN_INIT = "Run `git reflect init`"
 
@@ -162,7 +161,7 @@ def _errors(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis("errors", message, "Read them with `git reflect errors`", fault=False)
 
 
-def _apply(plan: Callable[..., list[Step]], *args: object) -> None:
+def _apply(plan: Callable[..., list[steps.Step]], *args: object) -> None:
     """Plan only now, since an earlier mend may have changed what is needed."""
     for step in plan(*args):
         step.apply()

@@ -18,7 +18,6 @@ from reflectgit.base.layout import STORE
 from reflectgit.git.repo import Repo
 from reflectgit.setup import edits
 from reflectgit.store import places, state, steps
-from reflectgit.store.steps import Step
 
 # Where a project says which programs it runs.
 _COMMAND_FILES = """
@@ -68,7 +67,7 @@ class IgnoreList(NamedTuple):
         return [self.prefix + path + self.below * (path == STORE) for path in dict.fromkeys(read)]
 
 
-def additions(repo: Repo, ours: Mapping[str, bool]) -> Iterator[tuple[str, list[Step], str]]:
+def additions(repo: Repo, ours: Mapping[str, bool]) -> Iterator[tuple[str, list[steps.Step], str]]:
     """Yield each tool that would check a file of ours, with the steps or else what to do by hand.
 
     `ours` maps each path that `init` can create to whether it is ours here.
@@ -88,13 +87,13 @@ def additions(repo: Repo, ours: Mapping[str, bool]) -> Iterator[tuple[str, list[
                 style = layout(repo, each.path, lists)
                 new = _with_entries(each, text, missing, each.entries(ours), style)
                 said = f"have {each.tool} ignore our files, in {each.path}"
-                yield each.tool, [Step(said, partial(_save, repo, each.path, text, new))], ""
+                yield each.tool, [steps.Step(said, partial(_save, repo, each.path, text, new))], ""
         except MalformedError as error:
             why = f"{each.path} {error.message}"
             yield each.tool, [], f"{why}. Have {each.tool} ignore {', '.join(wanted)}"
 
 
-def removals(repo: Repo, ours: Iterable[str]) -> Iterator[Step]:
+def removals(repo: Repo, ours: Iterable[str]) -> Iterator[steps.Step]:
     """Plan to take our entries out. `ours` has each path that `init` can create."""
     lists = list(_lists(repo))
     known = [*ours, *(each.path for each in lists)]
@@ -110,7 +109,7 @@ def removals(repo: Repo, ours: Iterable[str]) -> Iterator[Step]:
                 yield from steps.write(f"take our lines out of {each.path}", file, rest)
             else:
                 yield from steps.delete(f"remove {each.path}", file)
-            yield Step("", partial(state.delete, repo, "original", each.path))
+            yield steps.Step("", partial(state.delete, repo, "original", each.path))
 
 
 def _save(repo: Repo, path: str, text: str, new: str) -> None:

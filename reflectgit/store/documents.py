@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Protocol, TypeVar
 
-from reflectgit.base import encoding
+from reflectgit.base import encoding, limits
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
-from reflectgit.base.limits import FILE_BYTES
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import without_credentials
@@ -60,7 +59,7 @@ def load(
 ) -> list[_Document]:
     """Read a folder's documents, one for each id. A file that cannot be read goes into `problems`."""
     skipped = objects.skipped_files(repo, folder)
-    unseen = objects.read_files(repo, skipped, FILE_BYTES)
+    unseen = objects.read_files(repo, skipped, limits.FILE_BYTES)
     paths = {*places.files_under(repo, folder, ".md"), *(p for p in skipped if p.endswith(".md"))}
     contents = {path: files.read_bytes(repo.path(path)) or unseen.get(path, b"") for path in paths}
     return parse_all(contents, parse, problems)

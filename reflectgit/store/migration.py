@@ -10,10 +10,9 @@ from contextlib import suppress
 from shutil import rmtree
 from typing import cast, get_args
 
-from reflectgit.base import ids
+from reflectgit.base import ids, layout
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.json_text import Json, first_text, mapping, record_or_blank
-from reflectgit.base.layout import LESSONS
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
 from reflectgit.store.outbox_item import Kind, OutboxItem, name_of
@@ -138,13 +137,13 @@ def _queued(old: OldFile) -> Iterator[OutboxItem]:
     worktree = leaf if os.path.basename(folder) == "worktrees" and leaf != ".git" else ""
     item = item._replace(worktree=worktree, payload="" if kind == "note" else old.text)
     if kind == "lesson" and not item.target:  # its origin is damaged, so it becomes a draft
-        yield _copy_of(old, f"{LESSONS}/{name}.md", old.text)
+        yield _copy_of(old, f"{layout.LESSONS}/{name}.md", old.text)
     elif kind != "pending" and not item.target:
         yield item._replace(state="dropped", reason="it is damaged", time=old.time)
     else:
         yield item
     # The first release kept no copies.
-    is_noted = kind == "note" and item.target.startswith(f"{LESSONS}/")
+    is_noted = kind == "note" and item.target.startswith(f"{layout.LESSONS}/")
     if is_noted and not os.path.isdir(places.private(old.repo, "copies")):
         data = files.read_bytes(os.path.join(_root_of(old.repo, worktree), item.target))
         with suppress(ReflectError):

@@ -10,9 +10,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Literal
 
-from reflectgit.base import dates, ids
+from reflectgit.base import dates, ids, layout
 from reflectgit.base.errors import ReflectError
-from reflectgit.base.layout import LESSONS, REFLECTIONS
 from reflectgit.git import objects, revisions
 from reflectgit.git.repo import Repo
 from reflectgit.store import cache, files, places
@@ -77,7 +76,7 @@ def put(
 
     config.load(repo).require_known_format()
     siblings = revisions.branches(repo, repo.head) if repo.head and not committed else []
-    new_records = (repo.head, "--diff-filter=A", "--", REFLECTIONS)
+    new_records = (repo.head, "--diff-filter=A", "--", layout.REFLECTIONS)
     records = revisions.changed_paths(repo, *new_records) if committed else []
     item = OutboxItem(
         kind,
@@ -106,7 +105,7 @@ def note_edit(repo: Repo, path: str, old: bytes, new: bytes, *, is_typed: bool =
     items = select(repo, "target = ? AND state = 'queued' AND worktree = ?", path, repo.worktree)
     id_of = functools.partial(repo.ask, "rev-parse", "-q", "--verify")
     if not repo.head or not id_of(f"{repo.head}:{path}"):
-        keep(repo, {path: new} if path.startswith(f"{LESSONS}/") else {})
+        keep(repo, {path: new} if path.startswith(f"{layout.LESSONS}/") else {})
         for backup in (item for item in items if item.payload):
             save(repo, backup.with_data(new))
         if not items:
@@ -168,7 +167,7 @@ def follow(repo: Repo, item: OutboxItem, data: bytes) -> None:
         fields = item.with_data(data)._asdict()
     except ReflectError:  # the last text that was fit to keep stays
         return
-    draft = places.private(repo, "drafts", item.target.removeprefix(f"{LESSONS}/"))
+    draft = places.private(repo, "drafts", item.target.removeprefix(f"{layout.LESSONS}/"))
     if item.state == "rescued":
         draft = places.private(repo, "drafts", item.holder)
         fields["state"] = "kept" if item.kind == "copy" else "queued"

@@ -7,7 +7,6 @@ from reflectgit.cli import lesson_options
 from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
 from reflectgit.git.repo import Repo
 from reflectgit.records import capture, rubric
-from reflectgit.records.capture import CurrentChange, filed_report
 from reflectgit.records.rubric import submit
 from reflectgit.records.self_report import parse_report_object, report_lines
 from reflectgit.risks.gate import verdict_line
@@ -100,8 +99,8 @@ def _read_input(file: str) -> Json:
         raise ReflectError(str(error.at(file))) from None
 
 
-def _hand_off(repo: Repo, current: CurrentChange, console: Output) -> None:
-    filed = filed_report(repo, current)
+def _hand_off(repo: Repo, current: capture.CurrentChange, console: Output) -> None:
+    filed = capture.filed_report(repo, current)
     if not (filed and filed.rubric):
         raise ReflectError("this change has no self-review yet", "Start with --rubric")
     console.json({"state": {"reflection_result": filed.rubric.to_json()}})

@@ -16,7 +16,6 @@ from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.rules import backtest
-from reflectgit.rules.backtest import Backtest
 from reflectgit.rules.wording import rule_lines
 
 
@@ -94,13 +93,13 @@ def _review(library: Library, waiting: list[Entry], console: Output) -> None:
     console.say(f"{left:,} left to review." if left else "No drafts left.")
 
 
-def _try_rules(repo: Repo, entries: list[Entry]) -> Backtest:
+def _try_rules(repo: Repo, entries: list[Entry]) -> backtest.Backtest:
     """Backtest some drafts' rules, as they would be once approved."""
     guards = [guard._replace(origin="repo") for guard in backtest.guards_of(entries)]
     return backtest.of_recent(repo, guards, options.progress)
 
 
-def _ask_about(library: Library, entry: Entry, tried: Backtest, console: Output) -> bool:
+def _ask_about(library: Library, entry: Entry, tried: backtest.Backtest, console: Output) -> bool:
     """Ask what to do with a draft, and do it. Return False to stop the review."""
     repo = library.repo
     while True:
@@ -154,7 +153,7 @@ def _approve(library: Library, entries: list[Entry], args: Args, console: Output
     console.result({"lessons": done, "skipped": [described[entry] for entry in routine]})
 
 
-def _preview(library: Library, entry: Entry, tried: Backtest) -> Iterator[Line]:
+def _preview(library: Library, entry: Entry, tried: backtest.Backtest) -> Iterator[Line]:
     """Show a draft whole, with its rules in words and what they would have stopped."""
     yield from drafts.preview(library.repo, entry)
     for guard in (guard for guard in tried.guards if guard.lesson.id == entry.id):

@@ -16,7 +16,6 @@ from reflectgit.clients import protocol
 from reflectgit.records.self_report import outbox_summary
 from reflectgit.search import semantic
 from reflectgit.setup import client_settings, init
-from reflectgit.setup.client_settings import plugin_files
 from reflectgit.setup.doctor import Diagnosis, examine
 from reflectgit.setup.hook_routes import MODES
 from reflectgit.store import config, error_log, files, outbox
@@ -102,7 +101,7 @@ def run_plugin(args: Args, console: Output) -> None:
     copilot plugin marketplace add FOLDER && copilot plugin install reflectgit@reflectgit
     gemini extensions install FOLDER/gemini
     """
-    folder, written = os.path.abspath(args.folder), plugin_files()
+    folder, written = os.path.abspath(args.folder), client_settings.plugin_files()
     for path, text in written.items():
         files.write_text(os.path.join(folder, path), text)
     console.result({"path": folder, "files": sorted(written)})
