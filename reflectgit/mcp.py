@@ -19,8 +19,7 @@ from reflectgit.lesson.lesson_file import anchor_fields
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import field_name
 from reflectgit.lesson.view import saved_json
-from reflectgit.records.capture import assess as file_report
-from reflectgit.records.capture import current_change
+from reflectgit.records import capture
 from reflectgit.records.self_report import read_report
 from reflectgit.rules import backtest
 from reflectgit.safety.policy import redact
@@ -131,7 +130,7 @@ def assess(confidence: float, most_likely_wrong: str = "", not_in_diff: str = ""
             "most_likely_wrong": most_likely_wrong,
             "not_in_diff": not_in_diff,
         }
-        return file_report(repo, current_change(repo), read_report(given)).to_json()
+        return capture.assess(repo, capture.current_change(repo), read_report(given)).to_json()
 
 
 @server.tool(annotations=_READS)

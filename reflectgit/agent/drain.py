@@ -18,19 +18,16 @@ from reflectgit.agent.scan import Scan
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import rule_fields
 from reflectgit.authoring.drafts import Drafter, source_of
-from reflectgit.base import dates, values
+from reflectgit.base import dates, programs, values
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import items, mapping, parse_json
-from reflectgit.base.programs import find_program
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients import protocol
-from reflectgit.clients.payloads import text_in
+from reflectgit.clients import payloads, protocol
 from reflectgit.git.repo import LOCATING_VARIABLES, Repo
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Lesson
 from reflectgit.rules.backtest import failed_examples
-from reflectgit.store import error_log, markdown, places
-from reflectgit.store.files import locked
+from reflectgit.store import error_log, files, markdown, places
 
 _PER_RUN = 3
 _PER_DAY = 20
@@ -55,7 +52,7 @@ def drain(repo: Repo, *, force: bool = False) -> Drained:
     if os.environ.get("REFLECTGIT_DISABLE"):
         return Drained(held_back="REFLECTGIT_DISABLE is set")
     try:
-        with locked(places.private(repo, "locks", "drain"), 0):
+        with files.locked(places.private(repo, "locks", "drain"), 0):
             return _drain(repo, force)
     except TimeoutError:
         return Drained(held_back="another drain is running")
@@ -151,7 +148,7 @@ def _checked(repo: Repo, item: dict[str, Any]) -> Lesson:
     if not isinstance(item.get("title"), str) or not item["title"].strip():
         raise MalformedError("the agent worded a lesson with no title")
     fields = {key: item[key] for key in _ALLOWED if key in item}
-    body = clip(text_in(item.get("body")), _BODY_CHARS)
+    body = clip(payloads.text_in(item.get("body")), _BODY_CHARS)
     lesson, minor_faults = lesson_file.parse(markdown.write(fields, body))  # which are left out
     with suppress(MalformedError):  # of a rule that is bad or fails its examples, the words stay
         fields |= rule_fields.read(repo, item)
@@ -169,7 +166,7 @@ def _ask(client: str, question: str) -> str:
     if not about.ask_arguments:
         hint = f"Name another in {_SETTING}"
         raise ReflectError(f"{about.title} cannot be asked to word a lesson", hint)
-    program = find_program(client)
+    program = programs.find_program(client)
     if program is None:
         raise ReflectError(f"`{client}` is not on PATH", "Install it, or unset reflect.distiller")
     env = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
@@ -198,4 +195,4 @@ def _ask(client: str, question: str) -> str:
     wrapped = mapping(parse_json(answer)) if about.answer_key and not process.returncode else {}
     if process.returncode or wrapped.get("is_error"):
         raise ReflectError(f"`{client}` failed: {clip(one_line(complaint or answer), 300)}")
-    return text_in(wrapped.get(about.answer_key)) if wrapped else answer
+    return payloads.text_in(wrapped.get(about.answer_key)) if wrapped else answer

@@ -12,14 +12,12 @@ from reflectgit.authoring.drafts import source_of
 from reflectgit.base import ids
 from reflectgit.base.json_text import Json, SavedState, mapping
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients.conversations import Transcript
-from reflectgit.clients.failures import error_of
+from reflectgit.clients import conversations, failures
 from reflectgit.clients.protocol import ToolCall, Turn
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
 from reflectgit.rules.stated import Exists
-from reflectgit.safety.credentials import scrubbed
-from reflectgit.safety.policy import redact
+from reflectgit.safety import credentials, policy
 from reflectgit.store import state
 
 _PROMPT_CHARS = 20_000
@@ -63,7 +61,7 @@ class Scan:
         self._key = ids.digest(os.path.realpath(file))
         mark = mapping(state.get(repo, "bookmark", self._key)) if repo and resume else {}
         offset = mark["offset"] if type(mark.get("offset")) is int else 0
-        self.transcript = Transcript(file, offset, mark.get("reader"))
+        self.transcript = conversations.Transcript(file, offset, mark.get("reader"))
         self.transcript.require_known_format()
         self._memory = _Memory.from_json(mark.get("listener") if self.transcript.offset else None)
         self._exists: Exists = WorkTree(repo, {}).has if repo else lambda _: False
@@ -90,7 +88,7 @@ class Scan:
     def save_bookmark(self, repo: Repo) -> None:
         reader, memory = self.transcript.state.to_json(), self._memory.to_json()
         mark = {"offset": self.transcript.offset, "reader": reader, "listener": memory}
-        state.put(repo, "bookmark", self._key, scrubbed(mark))
+        state.put(repo, "bookmark", self._key, credentials.scrubbed(mark))
 
     def _feed(self, turn: Turn) -> None:
         memory, findings = self._memory, []
@@ -136,7 +134,7 @@ class Scan:
         if call.failed:
             if command:
                 memory.failed_command, memory.edited_since_failure = command, []
-                memory.error = clip(error_of(call.output), _ERROR_CHARS)
+                memory.error = clip(failures.error_of(call.output), _ERROR_CHARS)
             return
         if self._undoes(call) and memory.prompt:
             if not corrections.is_correction(memory.prompt):  # its words alone did not show it
@@ -166,16 +164,16 @@ class Scan:
 def _redacted(turn: Turn) -> Turn:
     """Redact only what will be kept of a turn, which is what makes a huge transcript quick."""
     call = turn.call and turn.call._replace(
-        command=redact(turn.call.command[:2_000]),
-        output=redact(turn.call.output[-8_000:]) if turn.call.failed else "",
+        command=policy.redact(turn.call.command[:2_000]),
+        output=policy.redact(turn.call.output[-8_000:]) if turn.call.failed else "",
     )
     kept = _PROMPT_CHARS if turn.kind == "prompt" else 2 * _RECENT_CHARS
-    return Turn(turn.kind, redact(turn.text[: kept + 500])[:kept], call)
+    return Turn(turn.kind, policy.redact(turn.text[: kept + 500])[:kept], call)
 
 
 def _line(turn: Turn) -> str:
     if turn.kind == "call" and turn.call:
-        failure = f" FAILED: {error_of(turn.call.output)}" if turn.call.failed else ""
+        failure = f" FAILED: {failures.error_of(turn.call.output)}" if turn.call.failed else ""
         return clip(one_line(f"TOOL: {turn.call}{failure}"), _RECENT_CHARS)
     speaker = {"prompt": "USER", "reply": "AGENT"}.get(turn.kind, "THE USER INTERRUPTED")
     return clip(one_line(f"{speaker}: {turn.text}"), 2 * _RECENT_CHARS)

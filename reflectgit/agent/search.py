@@ -9,13 +9,11 @@ from reflectgit.base import dates
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, one_line
-from reflectgit.clients import conversations
-from reflectgit.clients.protocol import Turn
+from reflectgit.clients import conversations, protocol
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.view import excerpt
 from reflectgit.safety.policy import redact
-from reflectgit.search import terms
-from reflectgit.search.ranking import Scorer
+from reflectgit.search import ranking, terms
 from reflectgit.search.view import marker
 
 _PASSAGE_CHARS = 2_000
@@ -45,7 +43,7 @@ def search(repo: Repo, text: str, limit: int) -> list[Passage]:
                 postings[term][len(passages)] = held[term]
             passages.append(Passage(*about, when, speaker, spoken))
             lengths.append(sum(held.values()))
-    scores = Scorer(query, postings, lengths, len(lengths)).scores()
+    scores = ranking.Scorer(query, postings, lengths, len(lengths)).scores()
     hits = (each._replace(score=s) for each, s in zip(passages, scores, strict=True) if s)
     return heapq.nlargest(limit, hits, key=lambda hit: hit.score)
 
@@ -79,7 +77,7 @@ def passage_lines(found: list[Passage], query: str) -> Iterator[Line]:
         yield "No past conversation matches."
 
 
-def _spoken(turn: Turn) -> tuple[str, str, dict[str, int]] | None:
+def _spoken(turn: protocol.Turn) -> tuple[str, str, dict[str, int]] | None:
     """Give who spoke, what they said, redacted, and its terms."""
     if turn.kind not in ("prompt", "reply"):
         return None

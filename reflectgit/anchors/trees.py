@@ -6,12 +6,9 @@ import time
 from contextlib import suppress
 from functools import cached_property
 
+from reflectgit.base import globs, ids, layout
 from reflectgit.base.errors import GitError, MalformedError
-from reflectgit.base.globs import PathSet, is_glob
-from reflectgit.base.ids import blob_id
-from reflectgit.base.layout import STORE, in_store
-from reflectgit.git import objects, worktree
-from reflectgit.git.process import git_text
+from reflectgit.git import objects, process, worktree
 from reflectgit.git.repo import Repo
 from reflectgit.store import files, places
 from reflectgit.store.files import stamp_of
@@ -73,12 +70,12 @@ class Tree:
 
     def _grep(self, word: str, where: str) -> list[str]:
         options = ("-l", "-z", "-F", "-I", "--no-color", "--no-recurse-submodules", "-e", word)
-        done = self.repo.attempt("grep", *options, where, "--", f":!{STORE}")
-        return git_text(done.stdout).split("\0")[:-1]
+        done = self.repo.attempt("grep", *options, where, "--", f":!{layout.STORE}")
+        return process.git_text(done.stdout).split("\0")[:-1]
 
     @cached_property
-    def _paths(self) -> PathSet:
-        return PathSet(list(self.files))
+    def _paths(self) -> globs.PathSet:
+        return globs.PathSet(list(self.files))
 
 
 class WorkTree(Tree):
@@ -96,13 +93,13 @@ class WorkTree(Tree):
 
     @cached_property
     def dirty(self) -> dict[str, str]:
-        changed = worktree.status(self.repo, f":!{STORE}")
-        return {path: self._on_disk(path) for path in changed if not in_store(path)}
+        changed = worktree.status(self.repo, f":!{layout.STORE}")
+        return {path: self._on_disk(path) for path in changed if not layout.in_store(path)}
 
     def has(self, pattern: str) -> bool:
         if os.path.lexists(f"{self.repo.root}/{pattern}"):
             return True
-        return (is_glob(pattern) or self.repo.sparse) and super().has(pattern)
+        return (globs.is_glob(pattern) or self.repo.sparse) and super().has(pattern)
 
     def blob(self, path: str) -> str:
         return self._on_disk(path) or (super().blob(path) if self.repo.sparse else "")
@@ -125,7 +122,7 @@ class WorkTree(Tree):
                 stamp = stamp_of(os.lstat(f"{self.repo.root}/{path}"), time.time_ns())
                 if not stamp or self._stamps.get(path, (0, ""))[0] != stamp:
                     data = self._read(path)
-                    blob = "" if data is None else blob_id(data, self.repo.hash_name)
+                    blob = "" if data is None else ids.blob_id(data, self.repo.hash_name)
                     self._stamps[path] = stamp, blob
                 self._blobs[path] = self._stamps[path][1]
         return self._blobs[path]

@@ -19,11 +19,10 @@ from reflectgit.base.layout import EDIT_ENDING, LESSONS
 from reflectgit.base.text import clip
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import draft_files, lesson_file, view
+from reflectgit.lesson import draft_files, lesson_file, rule_syntax, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import CONFIDENCES, UNSCOPED_KINDS, Lesson
-from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety import policy
 from reflectgit.safety.credentials import Clean, scrubbed
 from reflectgit.store import documents, files, front_matter, markdown
@@ -311,7 +310,7 @@ def drafted_lines(lessons: Iterable[Lesson], *, dry_run: bool = False) -> Iterat
     verb = "Would draft " if dry_run else "Drafted "
     for lesson in lessons:
         yield verb, Styled(lesson.id, YELLOW), f"  {lesson.title}"
-        yield from (f"  rule: {in_words(rule, lesson)}" for rule in lesson.rules)
+        yield from (f"  rule: {rule_syntax.in_words(rule, lesson)}" for rule in lesson.rules)
 
 
 def _approved(repo: Repo, entry: Entry, text: str) -> tuple[str, str]:

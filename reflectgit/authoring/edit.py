@@ -13,8 +13,7 @@ from reflectgit.base import dates, encoding, ids
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import LESSONS, MARKDOWN, STORE
-from reflectgit.git import objects, worktree
-from reflectgit.git.process import run_git
+from reflectgit.git import objects, process, worktree
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import draft_files, lesson_file, rule_syntax
 from reflectgit.lesson.entry import Entry
@@ -289,7 +288,7 @@ def personal_store() -> Repo:
     if not os.path.isdir(os.path.join(folder, ".git")):
         os.makedirs(folder, exist_ok=True)
         env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        run_git(("init", "-q", "--template="), folder, env)
+        process.run_git(("init", "-q", "--template="), folder, env)
     return Repo(folder, inherit=False)
 
 

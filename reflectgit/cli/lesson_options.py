@@ -10,9 +10,8 @@ from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.base.errors import MalformedError
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
-from reflectgit.lesson import lesson_file, view
+from reflectgit.lesson import lesson_file, rule_syntax, view
 from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, TYPES
-from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.store import files
 
 _CHOICES = {"enforce": ENFORCEMENTS}
@@ -123,6 +122,6 @@ def announce(verb: str, saved: edit.Saved, args: Args, console: Output) -> None:
     console.result(view.saved_json(lesson, saved.path, proof))
     console.say(f"{verb} ", Styled(lesson.id, YELLOW), f"  {saved.path}")
     if proof:
-        console.show(f"  rule: {in_words(rule, lesson)}" for rule in lesson.rules)
+        console.show(f"  rule: {rule_syntax.in_words(rule, lesson)}" for rule in lesson.rules)
         console.show(["  it passes its examples"] if lesson.stops or lesson.allows else [])
         console.show(backtest.proof_lines(lesson, proof))

@@ -28,8 +28,7 @@ from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import scrubbed, without_credentials
 from reflectgit.safety.policy import redact
-from reflectgit.store import cache, files, state
-from reflectgit.store.places import is_within
+from reflectgit.store import cache, files, places, state
 
 _SNIFFED_RECORDS = 200
 _PIECE_BYTES = 2 << 20
@@ -188,7 +187,7 @@ def past(
                 found[file] = kept[file]
             elif time.monotonic() < deadline:
                 found[file] = _summary(repo, Transcript(file), stamp, deadline, progress)
-                if not named or is_within(found[file].cwd, roots):
+                if not named or places.is_within(found[file].cwd, roots):
                     with suppress(OSError):
                         state.put(repo, "past", ids.digest(file), found[file]._asdict())
         except ReflectError as error:
@@ -229,7 +228,7 @@ def _is_elsewhere(file: str, roots: Sequence[str]) -> bool:
         transcript = Transcript(file)
     except (ReflectError, OSError):
         return False
-    return bool(transcript.client) and not is_within(transcript.cwd, roots)
+    return bool(transcript.client) and not places.is_within(transcript.cwd, roots)
 
 
 def cached_turns(

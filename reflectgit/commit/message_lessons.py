@@ -5,13 +5,11 @@ from reflectgit.git import objects, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.lesson import draft_files, lesson_file
+from reflectgit.lesson import draft_files, lesson_file, titles
 from reflectgit.lesson.model import Anchor, Lesson
-from reflectgit.lesson.titles import title_and_body
 from reflectgit.records.self_report import read_trailers
 from reflectgit.risks.model import counted
-from reflectgit.safety import policy
-from reflectgit.safety.credentials import without_credentials
+from reflectgit.safety import credentials, policy
 from reflectgit.store import cache, outbox, state
 
 # The files of a wider commit say little about where its lesson applies.
@@ -20,7 +18,7 @@ _MOST_ANCHORS = 5
 
 def from_line(text: str, commit: Commit, changes: list[FileChange]) -> Lesson:
     text = policy.redact(text)
-    title, body = title_and_body(text)
+    title, body = titles.title_and_body(text)
     paths = [change.path for change in counted(changes) if change.status != "D"]
     return Lesson(
         id=ids.id_of_text(text),
@@ -72,7 +70,7 @@ def _queue_once(repo: Repo, lesson: Lesson, quoted: bool) -> None:
     for item in outbox.everything(repo, "lesson"):
         if item.target.endswith(ending):
             target, rendered = item.target, item.data
-    data = rendered or without_credentials(lesson_file.render(lesson)).encode()
+    data = rendered or credentials.without_credentials(lesson_file.render(lesson)).encode()
     outbox.put(repo, "lesson", f"{repo.branch}\0{lesson.id}", data, target=target, committed=True)
     outbox.keep(repo, {target: data})
 

@@ -23,9 +23,8 @@ from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry, Parser
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.view import problems, warnings
-from reflectgit.records import pending, record_files
+from reflectgit.records import pending, record_files, self_report
 from reflectgit.records.model import Record
-from reflectgit.records.self_report import author, report_lines, statements
 from reflectgit.risks import gate
 from reflectgit.risks.model import Blobs, blobs_of, fingerprint
 from reflectgit.rules.rule_book import RuleBook, unpaused
@@ -273,10 +272,10 @@ def _show_added(
         console.say(PREFIX, f"adding the changes to {what} to this commit")
     for record in records:
         if record.report:
-            by = f" by {who}" if (who := author(record)) else ""
+            by = f" by {who}" if (who := self_report.author(record)) else ""
             console.say(PREFIX, f"adding a self-report{by}")
-            console.show(report_lines(record, "  "))
-            shown = " ".join(one_line(text) for _, text in statements(record.report))
+            console.show(self_report.report_lines(record, "  "))
+            shown = " ".join(one_line(text) for _, text in self_report.statements(record.report))
             words = staging.words_in(repo, record_files.as_file(record)[0])
             console.show(f"  {text}" for text in words if text not in shown)
     for item in (item for item in items if item.target.startswith(EVENTS)):

@@ -17,9 +17,8 @@ from reflectgit.base.ids import blob_id
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import LESSONS, REFLECTIONS, STORE
 from reflectgit.base.text import one_line
-from reflectgit.git import diff, objects, revisions, worktree
+from reflectgit.git import diff, objects, process, revisions, worktree
 from reflectgit.git.change import FileChange
-from reflectgit.git.process import path_list
 from reflectgit.git.repo import Repo
 from reflectgit.records import pending, record_files
 from reflectgit.records.model import UNKNOWN, Record
@@ -274,7 +273,7 @@ def commit_store(
     new = {path: None for path, letters in changed.items() if letters == "??"}
     stage(repo, {**new, **texts}, Journal())
     try:
-        listed = path_list(paths)
+        listed = process.path_list(paths)
         only = ("--only", "--pathspec-from-file=-", "--pathspec-file-nul")
         command = (*worktree.ANY_LINE_ENDS, "--literal-pathspecs", "commit", "-q", "-m", message)
         repo.run(*command, *only, stdin=listed)

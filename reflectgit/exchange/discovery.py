@@ -12,11 +12,9 @@ from typing import Literal
 from reflectgit.authoring import drafts
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import MARKDOWN, in_store
-from reflectgit.clients import protocol
-from reflectgit.clients.conversations import Transcript
+from reflectgit.clients import conversations, payloads, protocol
 from reflectgit.clients.known import claude, gemini
 from reflectgit.clients.known.claude import slug
-from reflectgit.clients.payloads import matching
 from reflectgit.exchange import formats, memory_tools
 from reflectgit.exchange.reading import UNKNOWN, Format, Skip, SourceFile
 from reflectgit.git import worktree
@@ -277,8 +275,8 @@ def _existing(folder: str, rest: str) -> str:
 
 def _first_start(folder: str) -> tuple[str, str]:
     """The path and the branch that a conversation in this folder began in, if one is left."""
-    for file in matching(folder, "*.jsonl"):
+    for file in payloads.matching(folder, "*.jsonl"):
         with suppress(OSError, ReflectError):
-            if (transcript := Transcript(file)).cwd:
+            if (transcript := conversations.Transcript(file)).cwd:
                 return transcript.cwd, transcript.branch
     return "", ""

@@ -17,11 +17,10 @@ from reflectgit.base.text import clip, code_span, one_line, plural
 from reflectgit.exchange import export_block
 from reflectgit.exchange.reading import SCHEMA, SKILL_KEY
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import draft_files, lesson_file
+from reflectgit.lesson import draft_files, lesson_file, rule_syntax
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson
-from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store import files, markdown, places, steps
 from reflectgit.store.places import is_within
@@ -301,7 +300,7 @@ def _skill_text(lesson: Lesson, folder: str = "") -> str:
         f"# {lesson.title}",
         *(f"WARNING: {warning}." for warning in lesson.warnings),
         lesson.body,
-        *(f"Rule: {in_words(rule, lesson)}." for rule in lesson.rules),
+        *(f"Rule: {rule_syntax.in_words(rule, lesson)}." for rule in lesson.rules),
         paths and f"It applies to {paths}.",
         f"Written by `git reflect export`. To change it, run `git reflect edit {lesson.id}`.",
     )

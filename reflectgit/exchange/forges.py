@@ -10,10 +10,9 @@ from itertools import count
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
-from reflectgit.base import dates
+from reflectgit.base import dates, programs
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import Json, items, json_fault, mapping
-from reflectgit.base.programs import find_program
 from reflectgit.base.text import clip, one_line
 from reflectgit.git.repo import Repo
 from reflectgit.safety.credentials import without_credentials
@@ -79,7 +78,7 @@ class Forge:
         self.project, self._root, self.since = project, repo.root, ""
         named = [program for word, program in _PROGRAMS.items() if word in project.host]
         status = ("auth", "status", "--hostname", project.host)
-        for program in named or filter(find_program, _PROGRAMS.values()):
+        for program in named or filter(programs.find_program, _PROGRAMS.values()):
             self.program = program
             if named or not self._run(*status).returncode:
                 return
@@ -147,7 +146,7 @@ class Forge:
         return page, bool(page and has_next)
 
     def _run(self, *args: str) -> subprocess.CompletedProcess[str]:
-        program = find_program(self.program)
+        program = programs.find_program(self.program)
         if program is None or not os.path.isabs(program):
             raise ReflectError(
                 f"`{self.program}` is not on PATH, and {self.project.host} is read through it",

@@ -9,8 +9,7 @@ from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from reflectgit.anchors.passages import pin
-from reflectgit.anchors.trees import WorkTree
+from reflectgit.anchors import passages, trees
 from reflectgit.authoring import drafts
 from reflectgit.authoring.drafts import FIRST_LOOK, Drafter
 from reflectgit.base import dates, layout
@@ -273,7 +272,7 @@ class _Anchorer:
 
     def __init__(self, repo: Repo, *, dry_run: bool) -> None:
         self._repo = repo
-        self.tree = WorkTree(repo, {})
+        self.tree = trees.WorkTree(repo, {})
         self._dry_run = dry_run
         self._pinned = cache(self._pin)
 
@@ -338,9 +337,9 @@ class _Anchorer:
         if anchor.blob or self._dry_run:
             return anchor
         try:
-            return pin(self._repo, anchor)
+            return passages.pin(self._repo, anchor)
         except ReflectError:  # the passage is gone, and its file is the next best
-            return pin(self._repo, Anchor(anchor.path))
+            return passages.pin(self._repo, Anchor(anchor.path))
 
     @cached_property
     def _by_name(self) -> dict[str, str]:

@@ -15,9 +15,8 @@ from reflectgit.base.text import as_empty_lines, one_line, split_sentences
 from reflectgit.exchange import english, export_block, outline, reading
 from reflectgit.exchange.outline import Block
 from reflectgit.exchange.reading import Found, Reading, Skip, SourceFile
-from reflectgit.lesson import draft_files
+from reflectgit.lesson import draft_files, titles
 from reflectgit.lesson.model import Anchor, Lesson
-from reflectgit.lesson.titles import CONTEXT, plain
 
 # Below the root, `agents.md` in lower case is a page of somebody's manual.
 MAIN_FILES = (
@@ -186,8 +185,8 @@ def _found(source: SourceFile, piece: _Piece) -> Found:
     is_same_anywhere = is_whole and not piece.notes and not any(map(english.is_negative, context))
     named = lesson.text if is_same_anywhere else ": ".join((*piece.notes, *context, lesson.text))
     is_plain = english.opens_with_ban(lesson.title) or lesson.title.startswith("Always")
-    notes = [f"{CONTEXT}: {note}" for note in piece.notes]
-    aside = [f"{CONTEXT}: {piece.aside}"] if piece.aside and not is_plain else []
+    notes = [f"{titles.CONTEXT}: {note}" for note in piece.notes]
+    aside = [f"{titles.CONTEXT}: {piece.aside}"] if piece.aside and not is_plain else []
     body = "\n\n".join(filter(None, (*notes, lesson.body, *aside)))
     worded = lesson._replace(id=draft_files.id_of(named), body=body)
     found = source.found(reading.headed(worded, context), piece.blocks[0].line)
@@ -264,7 +263,7 @@ def _of_group(group: list[Block], headings: list[str], page: str) -> Iterator[_P
 
 def _lead_in(paragraph: Block) -> str:
     text = one_line(_unquoted(paragraph.text))
-    return plain(re.sub(r"^([*_]{1,2})([^*_]+)\1(?=:?$)", r"\2", text))
+    return titles.plain(re.sub(r"^([*_]{1,2})([^*_]+)\1(?=:?$)", r"\2", text))
 
 
 def _unquoted(text: str) -> str:

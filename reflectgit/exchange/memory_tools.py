@@ -5,17 +5,15 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from reflectgit.base import dates
+from reflectgit.base import dates, values
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import items, mapping
 from reflectgit.base.text import words
-from reflectgit.base.values import key_name
 from reflectgit.exchange import instructions, outline, reading
 from reflectgit.exchange.reading import POINTER, UNREADABLE, Found, Reading, Skip, SourceFile
 from reflectgit.lesson import draft_files
 from reflectgit.lesson.model import Entity, Relation
-from reflectgit.store import files, front_matter
-from reflectgit.store.places import is_within
+from reflectgit.store import files, front_matter, places
 
 _MEMORY_INDEX_ENTRY = r"\s*(?:[-*+]\s+)?\**\[[^\]]*\]\(([^)#]+\.md)\)"
 _CODEX_TASK_GROUP = r"(?m)^# Task Group\b"
@@ -97,7 +95,7 @@ def _codex_task_groups(source: SourceFile, text: str) -> Reading:
     """Read this project's groups from the one file that Codex keeps for all projects."""
     for head, group in outline.parts(text, 1):
         folders = re.findall(r"cwd=([^;,\s]+)", " ".join(re.findall(r"applies_to:.*", group)))
-        ours = any(is_within(os.path.expanduser(path), source.roots) for path in folders)
+        ours = any(places.is_within(os.path.expanduser(path), source.roots) for path in folders)
         if source.roots and folders and not ours:
             yield Skip(source.at(head.line), "about another project")
             continue
@@ -183,7 +181,7 @@ def read_ainb(source: SourceFile) -> Reading:
         yield Skip(os.path.splitext(source.shown)[0] + AINB_SIDECAR, UNREADABLE, str(error))
     entities = (_texts(entity, "name", "type") for entity in items(graph.get("entities")))
     edges = (_texts(edge, "source", "type", "target") for edge in items(graph.get("relationships")))
-    relations = (Relation(a, key_name(kind) or "relates_to", b) for a, kind, b in edges if b)
+    relations = (Relation(a, values.key_name(kind) or "relates_to", b) for a, kind, b in edges if b)
     is_new = insight != title and insight not in body
     lesson = reading.lesson(title, insight if is_new else "", body)._replace(
         tags=reading.tags(page.fields.get("tags"), page.fields.get("category")),

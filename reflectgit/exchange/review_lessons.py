@@ -30,13 +30,11 @@ from reflectgit.exchange.forges import Comment, CommentedLines, Forge
 from reflectgit.exchange.history import CurrentPaths
 from reflectgit.exchange.reading import Bookmark, Found, Notice, Reading, Results, Skip, SourceFile
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import draft_files
-from reflectgit.lesson.lesson_file import tree_path
+from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.lesson.titles import SHORT_TITLE_CHARS, plain, title_and_body
 from reflectgit.rules.stated import with_stated_rules
-from reflectgit.safety import policy
-from reflectgit.safety.credentials import scrubbed
+from reflectgit.safety import credentials, policy
 from reflectgit.search import terms
 from reflectgit.store import files, places, state
 
@@ -303,7 +301,7 @@ def from_forge(repo: Repo, progress: Progress, *, again: bool) -> Results:
         yield Notice(f"stopped after {plural(len(comments), 'comment')}, which are kept: {error}")
     yield from _lessons_in(repo, comments, topics, progress)
     reached = {"since": forge.since, "topics": topics.all}
-    yield Bookmark(lambda: state.put(repo, "reviews", key, scrubbed(reached)))
+    yield Bookmark(lambda: state.put(repo, "reviews", key, credentials.scrubbed(reached)))
 
 
 def _lessons_in(
@@ -391,7 +389,7 @@ def _lesson(id_: str, group: list[_Said], times: int, names: Names, code: Curren
 def _anchor(code: CurrentPaths, place: CommentedLines) -> Anchor | None:
     """Anchor to the commented lines if they are still there, and otherwise to their file."""
     try:
-        path = tree_path(place.path)
+        path = lesson_file.tree_path(place.path)
     except MalformedError:
         return None
     if layout.in_store(path) or path.startswith(".git/"):

@@ -13,12 +13,9 @@ from typing import NamedTuple
 from reflectgit.base.errors import GitError
 from reflectgit.base.limits import COMMAND_LINE_PATHS
 from reflectgit.base.text import words
-from reflectgit.git import large_files, worktree
+from reflectgit.git import large_files, objects, process, revisions, worktree
 from reflectgit.git.change import FileChange, FileVersion
-from reflectgit.git.objects import SKIP_LARGE, WITHOUT_RECORDS
-from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import CommitRange
 
 _SUBMODULE_MODE = "160000"
 
@@ -77,9 +74,9 @@ def uncommitted(repo: Repo) -> list[FileChange]:
     if not dirty:
         return []
     has_staged = any(letters[0] not in " ?" for letters in dirty.values())
-    listed = staged(repo, pathspecs=WITHOUT_RECORDS) if has_staged else []
+    listed = staged(repo, pathspecs=objects.WITHOUT_RECORDS) if has_staged else []
     base = repo.head or repo.empty_tree
-    listed += _diff(repo, "diff-index", base, "--", *WITHOUT_RECORDS, dirty=dirty)
+    listed += _diff(repo, "diff-index", base, "--", *objects.WITHOUT_RECORDS, dirty=dirty)
     changes = {change.path: change for change in listed}
     for path, letters in dirty.items():
         if letters == "??" and not path.endswith("/"):  # that would be a nested repository
@@ -96,7 +93,7 @@ def uncommitted(repo: Repo) -> list[FileChange]:
 def changed_lines(
     repo: Repo,
     changes: list[FileChange],
-    commits: CommitRange | None = None,
+    commits: revisions.CommitRange | None = None,
     *,
     on_disk: bool = False,
     clues: Collection[str] = ("",),
@@ -185,7 +182,7 @@ def _diff(
     on_disk = dirty is not None
 
     def listed(*options: str) -> list[FileChange]:
-        fields = repo.fields(*SKIP_LARGE, command, *options, *args)
+        fields = repo.fields(*objects.SKIP_LARGE, command, *options, *args)
         changes = next((changes for _, changes in parse_diffs(iter(fields))), [])
         return [change for change in changes if dirty is None or change.path in dirty]
 
@@ -247,7 +244,7 @@ def _patch_path(name: bytes) -> str:
     name = name.removesuffix(b"\n").removesuffix(b"\t")
     if name.startswith(b'"'):
         name = name[1:-1].decode("unicode_escape").encode("latin-1")
-    return git_text(name[2:])
+    return process.git_text(name[2:])
 
 
 def _unless_binary(path: str, body: Iterator[bytes]) -> Iterator[bytes]:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from reflectgit.base.errors import GitError
-from reflectgit.git import diff, objects
+from reflectgit.git import diff, objects, process
 from reflectgit.git.change import FileChange
-from reflectgit.git.process import git_text
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 
@@ -79,6 +78,6 @@ def _fields(repo: Repo, *args: str) -> Iterator[str]:
         while chunk := output.read1():
             whole, separator, rest = (rest + chunk).rpartition(b"\0")
             if separator:
-                yield from git_text(whole).split("\0")
+                yield from process.git_text(whole).split("\0")
     if rest.strip():
-        yield git_text(rest)
+        yield process.git_text(rest)

@@ -6,14 +6,13 @@ from reflectgit.base import dates
 from reflectgit.base.console import DIM, Line, Styled, plain
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import markdown_text, one_line, plural
-from reflectgit.learning import calibration, experiments, goals, track_record
+from reflectgit.learning import calibration, experiments, goals, predictions, track_record
 from reflectgit.learning.curation import apply, pick, proposal_row, propose
 from reflectgit.learning.debrief import Depth, helpful_shares, recurring_mistakes
 from reflectgit.learning.display import biased, episode_row, joined, section, written
 from reflectgit.learning.lesson_health import Kind, lint, remark_rows
 from reflectgit.learning.model import unreflected
 from reflectgit.learning.patterns import Patterns, Weakness
-from reflectgit.learning.predictions import reflect_on_batch, to_replay
 from reflectgit.learning.writer import Writer, draft_reverts
 from reflectgit.store import events
 
@@ -36,7 +35,7 @@ class Cycle:
     def __init__(self, writer: Writer) -> None:
         evidence, local = writer.evidence, not writer.unattended
         draft_reverts(writer)
-        self.batch = reflect_on_batch(writer)
+        self.batch = predictions.reflect_on_batch(writer)
         self.recurrences = recurring_mistakes(writer)
         self.stalled = [goal for goal in goals.goals_with_advice(evidence) if goal.suggestion]
         since = dates.timestamp(evidence.now - _OWED_DAYS * dates.DAY)
@@ -52,7 +51,7 @@ class Cycle:
         # An unattended run cannot see the recalls that keep an expired lesson alive.
         self.proposals = [p for p in waiting if local or p.kind != "expired"]
         self.applied = applied
-        self.replay = to_replay(evidence)
+        self.replay = predictions.to_replay(evidence)
         self.lint = lint(evidence, curation.stats)
         self.experiments = experiments.run(evidence)
         self.drafts, self.goals = writer.drafts, writer.goals

@@ -12,9 +12,8 @@ from reflectgit.base.errors import MalformedError, Problem
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS, REFLECTIONS
 from reflectgit.base.progress import Progress, quietly
-from reflectgit.git import history, objects, revisions
+from reflectgit.git import history, messages, objects, revisions
 from reflectgit.git.change import FileChange
-from reflectgit.git.messages import reverted
 from reflectgit.git.repo import Repo
 from reflectgit.learning.file_formats import episode_of, parse_goal, parse_prediction
 from reflectgit.learning.fixes import Outcome, find_outcomes
@@ -210,7 +209,7 @@ class Evidence:
         deleted = {
             change.path: change.old_blob
             for commit, changes in history.changes(repo, *selection, lines=False)
-            if reverted(commit.message)
+            if messages.reverted(commit.message)
             for change in changes
         }
         contents = objects.read_blobs(repo, deleted.values(), limits.FILE_BYTES)

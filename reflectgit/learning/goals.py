@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from reflectgit.base import dates
+from reflectgit.base import dates, ids
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
 from reflectgit.base.errors import UsageError
-from reflectgit.base.ids import find_by_prefix
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import one_line
 from reflectgit.learning.evidence import Evidence
@@ -72,7 +71,7 @@ def goals_with_advice(evidence: Evidence) -> list[AdvisedGoal]:
 def decide(writer: Writer, typed: str, action: Decision, note: str) -> Goal:
     """Close, narrow or reopen a goal. To narrow it, `note` is its new title."""
     known = writer.evidence.goals
-    goal = find_by_prefix(known, typed, lambda g: g.id, "goal", "git reflect goals --all")
+    goal = ids.find_by_prefix(known, typed, lambda g: g.id, "goal", "git reflect goals --all")
     note = one_line(note)
     policy.refuse_credentials(note, "the note")
     policy.refuse_personal_data(note, "the note")

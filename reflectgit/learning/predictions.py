@@ -10,12 +10,9 @@ from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip, one_line
 from reflectgit.git import revisions
-from reflectgit.learning import experiments, model
-from reflectgit.learning.calibration import Score, scores_by
-from reflectgit.learning.debrief import Depth, helpful_shares
+from reflectgit.learning import calibration, debrief, experiments, file_formats, model
 from reflectgit.learning.display import episode_row, section, written
 from reflectgit.learning.evidence import Evidence
-from reflectgit.learning.file_formats import render_prediction, stated_resolution
 from reflectgit.learning.model import Episode, Horizon, Prediction, Resolution
 from reflectgit.learning.writer import Writer, category_goal, episode_draft
 from reflectgit.lesson import rule_syntax
@@ -47,8 +44,8 @@ class Resolved:
         self.before, self.changes = subjects[0].resolution.outcome, len(subjects)
         self.draft = _redraft(writer, subjects[0], self.episode, title, rules)
         urgent = self.episode.prediction.retried or self.episode.prediction.high_priority
-        share = helpful_shares(writer.evidence)["violation"]
-        self.depth = Depth(share, self.episode.surprise, urgent)
+        share = debrief.helpful_shares(writer.evidence)["violation"]
+        self.depth = debrief.Depth(share, self.episode.surprise, urgent)
 
     def to_json(self) -> Json:
         rest = ("event", "draft", "depth", "changes")
@@ -76,7 +73,7 @@ class Batch:
 
     def __init__(self, episodes: Sequence[Episode]) -> None:
         self.episodes = batch = [e for e in episodes if e.reflection == "batch"]
-        self.by_category = scores_by(batch, "category")
+        self.by_category = calibration.scores_by(batch, "category")
         bold = [episode for episode in batch if episode.confidence >= model.OVERCONFIDENT]
         self.overconfident = [episode for episode in bold if episode.wrong]
         self.underconfident = [e for e in batch if e.right and e.confidence <= _UNDERCONFIDENT]
@@ -97,7 +94,7 @@ class Batch:
 
 def predict(
     writer: Writer, given: Prediction, horizon: Horizon | None, *, allow_personal: bool
-) -> tuple[Prediction, Score]:
+) -> tuple[Prediction, calibration.Score]:
     """Save a prediction, and score its category so far. It is capped once the experiments pass."""
     evidence, claim = writer.evidence, one_line(given.claim)
     if not 0 < len(claim) <= limits.TITLE_CHARS:
@@ -112,11 +109,11 @@ def predict(
     horizon, due = model.horizon_and_due(horizon, given.due, evidence.now)
     id_, created = ids.id_from(os.urandom(16)), dates.timestamp(evidence.now)
     prediction = given._replace(id=id_, claim=claim, horizon=horizon, due=due, created=created)
-    score = Score([e for e in evidence.episodes if e.category == given.category])
+    score = calibration.Score([e for e in evidence.episodes if e.category == given.category])
     exceeded = score.cap is not None and score.cap < given.confidence and not score.provisional
     if exceeded and score.cap and experiments.all_pass(experiments.run(evidence)):
         prediction = prediction._replace(confidence=score.cap, stated_confidence=given.confidence)
-    rendered = render_prediction(prediction)
+    rendered = file_formats.render_prediction(prediction)
     files.decode(rendered.encode("utf-8", "replace"))  # refuses one that is past the limit
     path = writer.file(layout.HYPOTHESES, claim, prediction.id, rendered)
     return prediction._replace(path=path), score
@@ -158,7 +155,7 @@ def _save_resolution(
     details = {key: text for key, text in texts.items() if text}
     event = events.new("resolution", id_, by, stated.consequence, outcome=outcome, **details)
     earlier = writer.evidence.about.get(event.subject.lower(), [])
-    after = stated_resolution([*earlier, event])
+    after = file_formats.stated_resolution([*earlier, event])
     path = writer.event(event) if after != before else None
     return Episode(episode.prediction, after, episode.commit), path
 

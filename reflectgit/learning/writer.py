@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from reflectgit.authoring.drafts import Drafter
-from reflectgit.authoring.edit import place_new
-from reflectgit.authoring.feedback import record_event
+from reflectgit.authoring import drafts, edit, feedback
 from reflectgit.base import ids, layout
 from reflectgit.base.text import clip, one_line
 from reflectgit.exchange.history import lesson_of_revert
@@ -55,11 +53,11 @@ class Writer:
     def file(self, folder: str, title: str, id_: str, text: str) -> str:
         name = ids.file_name(title, id_)
         if not self.dry_run:
-            self.notices += place_new(self.repo, name, text, folder)[1]
+            self.notices += edit.place_new(self.repo, name, text, folder)[1]
         return f"{folder}/{name}"
 
     def event(self, event: events.Event) -> str | None:
-        return None if self.dry_run else record_event(self.repo, event)
+        return None if self.dry_run else feedback.record_event(self.repo, event)
 
     def mark(self, kind: events.Kind, subject: str, episodes: Sequence[Episode]) -> None:
         """Record that these episodes, if there are any, have been gone over."""
@@ -67,8 +65,8 @@ class Writer:
             self.event(events.new(kind, subject, "reflectgit", ids=episode_ids))
 
     @cached_property
-    def _drafter(self) -> Drafter:
-        return Drafter(self.repo, dry_run=self.dry_run or self.unattended)
+    def _drafter(self) -> drafts.Drafter:
+        return drafts.Drafter(self.repo, dry_run=self.dry_run or self.unattended)
 
     @cached_property
     def _offered(self) -> set[str]:

@@ -11,8 +11,7 @@ from reflectgit.base.errors import MalformedError
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Anchor, Lesson
-from reflectgit.safety import policy
-from reflectgit.safety.credentials import without_credentials
+from reflectgit.safety import credentials, policy
 from reflectgit.store import files, places, state
 
 # No source, a conversation, a commit's `Lesson:` line, `resolve` or `debrief`.
@@ -36,7 +35,7 @@ def from_lesson(path: str, data: bytes) -> tuple[Lesson, str]:
     from reflectgit.lesson import lesson_file
     from reflectgit.store import markdown
 
-    text = without_credentials(files.decode(data))
+    text = credentials.without_credentials(files.decode(data))
     lesson, _ = lesson_file.parse(text)
     if lesson.id:
         return lesson, text
@@ -63,7 +62,7 @@ def save_again(
         data = encoding.saved_like(data, text)
     except MalformedError:  # it has a stray byte, which stays unless a credential has to go
         saved = files.decode(data)
-        data = data if saved == without_credentials(saved) else text.encode()
+        data = data if saved == credentials.without_credentials(saved) else text.encode()
     if not is_edit and files.read_bytes(file) not in (None, data):
         file = os.path.join(os.path.dirname(file), ids.file_name(lesson.title, lesson.id))
     files.write_bytes(file, data)

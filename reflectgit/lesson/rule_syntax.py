@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from reflectgit.base import globs
+from reflectgit.base import globs, values
 from reflectgit.base.errors import MalformedError
 from reflectgit.base.text import code_span
-from reflectgit.base.values import shown
 from reflectgit.lesson import command_pattern, text_pattern
 from reflectgit.lesson.model import EXISTING, MOMENTS, RULE_KINDS, UNSCOPED_KINDS, Lesson, Rule
 
@@ -44,7 +43,7 @@ def validate(stated: tuple[str, str]) -> None:
             raise MalformedError("holds a control character", hint)
         _VALIDATORS[key](pattern)
     except MalformedError as error:
-        message = f"{key} has {shown(pattern)}, which {error.message}"
+        message = f"{key} has {values.shown(pattern)}, which {error.message}"
         raise MalformedError(message, error.hint) from None
 
 

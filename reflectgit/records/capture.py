@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from reflectgit.base import ids, layout, limits, values
+from reflectgit.base import ids, layout, limits, stdin, values
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import first_text
-from reflectgit.base.stdin import payload_in, read_input
 from reflectgit.git import diff, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
@@ -41,7 +40,7 @@ def run_stop_script() -> None:
         return
     refused: ReflectError | None = None
     try:
-        payload = payload_in(read_input(limits.PAYLOAD_BYTES))
+        payload = stdin.payload_in(stdin.read_input(limits.PAYLOAD_BYTES))
     except ReflectError as error:
         payload, refused = {}, error
     try:

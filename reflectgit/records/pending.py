@@ -9,11 +9,9 @@ from reflectgit.base import dates, ids, limits
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
-from reflectgit.records import record_files
+from reflectgit.records import record_files, self_report
 from reflectgit.records.model import UNKNOWN, Provenance, Record, RecordSource, SelfReport
-from reflectgit.records.self_report import merge_reports
-from reflectgit.risks.floor import weight_of
-from reflectgit.risks.gate import judge
+from reflectgit.risks import floor, gate
 from reflectgit.risks.model import Blobs, Risk, blobs_of, fingerprint
 from reflectgit.store import outbox, state
 from reflectgit.store.settings import RecordPolicy, RiskSettings
@@ -48,7 +46,7 @@ def new_record(
     blobs = blobs_of(changes)
     paths = sorted(blobs)
     if len(paths) > limits.RECORD_PATHS:
-        paths.sort(key=lambda path: -weight_of(path, settings))
+        paths.sort(key=lambda path: -floor.weight_of(path, settings))
         paths = sorted(paths[: limits.RECORD_PATHS])
     return Record(
         task_ref=os.environ.get("REFLECTION_TASK_REF") or _task_ref(repo.project, repo.branch),
@@ -56,7 +54,7 @@ def new_record(
         session_id=UNKNOWN,
         timestamp=dates.timestamp(time.time()),
         repo=repo.project,
-        risk=risk or judge(repo, changes, settings, on_disk=on_disk),
+        risk=risk or gate.judge(repo, changes, settings, on_disk=on_disk),
         files_changed=tuple(paths),
         report=report,
         provenance={
@@ -171,7 +169,7 @@ def fold(record: Record, pending: Sequence[Record]) -> Record:
     report = None
     for item in (*pending, record):
         if item not in others:
-            report = merge_reports(report, item.report)
+            report = self_report.merge_reports(report, item.report)
     named_task = lead.task_ref != _task_ref(lead.repo, lead.provenance.get("branch", ""))
     provenance = record.provenance.copy()
     if modes := [item.provenance["mode"] for item in pending if "mode" in item.provenance]:

@@ -17,10 +17,9 @@ from reflectgit.git import diff, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.library import Library
-from reflectgit.records import record_files
+from reflectgit.records import record_files, self_report
 from reflectgit.records.capture import CurrentChange, assess, filed_report
 from reflectgit.records.model import Answer, Mark, Record, Rubric, ScaleName, SelfReport
-from reflectgit.records.self_report import read_report
 from reflectgit.safety.policy import redact
 
 _MOST_LINES = 100_000  # that are read of one file: nobody typed more
@@ -130,8 +129,8 @@ class Round:
 def submit(repo: Repo, current: CurrentChange, given: Json, scale: object) -> Record:
     """File what `assess` was given: a self-report, a round of the self-review, or both."""
     if "dimensions" not in given:
-        return assess(repo, current, read_report(given))
-    report = read_report(given) if given.keys() & _REPORT_KEYS else SelfReport()
+        return assess(repo, current, self_report.read_report(given))
+    report = self_report.read_report(given) if given.keys() & _REPORT_KEYS else SelfReport()
     chosen = values.choice("scale", scale, tuple(SCALES)) if scale else None
     rubric = Round(repo, current, chosen).answered(given)
     return assess(repo, current, report._replace(rubric=rubric))

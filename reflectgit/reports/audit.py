@@ -12,19 +12,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from reflectgit.agent import drain, repeats
-from reflectgit.agent.instruction_files import imports_of
+from reflectgit.agent import drain, instruction_files, repeats
 from reflectgit.anchors import fingerprints
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import edit, rule_fields
-from reflectgit.base import dates
+from reflectgit.base import dates, values
 from reflectgit.base.console import BOLD, CYAN, DIM, GREEN, YELLOW, Line, Styled
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import Json, first_text
 from reflectgit.base.programs import find_program
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip, indent_of, one_line, plural
-from reflectgit.base.values import key_name
 from reflectgit.clients import conversations, protocol
 from reflectgit.clients.failures import before_pipe
 from reflectgit.exchange import discovery, instructions, outline, reading
@@ -139,7 +137,7 @@ def _of_repository(repo: Repo, skipped: list[str]) -> Iterator[Order]:
             if (folder_and_text := (os.path.dirname(path), text)) not in seen:
                 seen.add(folder_and_text)
                 yield from _of_file(path, text)
-                imported = map(os.path.realpath, imports_of(file, text))
+                imported = map(os.path.realpath, instruction_files.imports_of(file, text))
                 pages = (each for each in imported if each.endswith(".md") and os.path.isfile(each))
                 waiting += (each for each in pages if is_within(each, [repo.root]))
         except (ReflectError, OSError) as error:
@@ -397,7 +395,7 @@ def draft(repo: Repo, client: str, batch: list[Item]) -> Iterator[edit.Saved | s
             if not (item := by_source.get(source)):
                 marks = dict.fromkeys(marks, _ASKED)  # it may have meant any of them
                 raise MalformedError("it names nothing that was asked about")
-            fields = {key_name(key.lstrip("-")): value for key, value in answer.items()}
+            fields = {values.key_name(key.lstrip("-")): value for key, value in answer.items()}
             if not item.passage or any(map(fields.get, RULE_KINDS)):
                 marks[item.key] = _ASKED
                 yield _saved(repo, client, item, fields)

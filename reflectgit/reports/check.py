@@ -18,18 +18,15 @@ from reflectgit.base.text import clip
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 from reflectgit.learning.file_formats import parse_goal, parse_prediction
-from reflectgit.lesson import lesson_file
+from reflectgit.lesson import json_types, lesson_file
 from reflectgit.lesson.catalog import LINK_FAULT
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.json_types import ProblemJson
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import LessonRef, Located
 from reflectgit.lesson.view import problems_json
 from reflectgit.records import record_files
-from reflectgit.rules.backtest import failed_examples
-from reflectgit.rules.query import guard_of
-from reflectgit.safety.credentials import without_credentials
-from reflectgit.safety.policy import find_personal_data
+from reflectgit.rules import backtest, query
+from reflectgit.safety import credentials, policy
 from reflectgit.store import cache, config, credential_scan, documents, files, markdown, places
 
 FixJson = TypedDict("FixJson", {"id": str, "from": str, "to": str})
@@ -41,7 +38,7 @@ _READ_BYTES = 64 * 1024 * 1024
 
 class CheckResult(TypedDict):
     ok: bool
-    problems: list[ProblemJson]
+    problems: list[json_types.ProblemJson]
     fixed: list[FixJson]
 
 
@@ -89,7 +86,7 @@ def check(library: Library, base: str = "", *, warnings: bool = True) -> list[Pr
             problems += _encoding_problems(path, contents[path])
         problems += [*_overflow(library), *_lesson_warnings(library, texts)]
     wanted = (problem for problem in problems if warnings or problem.fault)
-    return sorted({p._replace(message=without_credentials(p.message)) for p in wanted})
+    return sorted({p._replace(message=credentials.without_credentials(p.message)) for p in wanted})
 
 
 def _overflow(library: Library) -> Iterator[Problem]:
@@ -188,7 +185,7 @@ def _lesson_faults(library: Library, entry: Entry, text: str) -> Iterator[Proble
         message = f"supersedes `{old}`{fault}. Mend it, or `git reflect edit ID --unlink` it"
         yield Problem(entry.path, _line_with(text, old), message)
     if library.status(entry) == "active" and (entry.lesson.stops or entry.lesson.allows):
-        for key, fault in failed_examples(library.repo, guard_of(entry).lesson):
+        for key, fault in backtest.failed_examples(library.repo, query.guard_of(entry).lesson):
             yield Problem(entry.path, markdown.read(text).line(key), fault)
 
 
@@ -207,7 +204,7 @@ def _lesson_warnings(library: Library, texts: dict[Entry, str]) -> Iterator[Prob
     with Locator(library) as locator:
         for entry, text in texts.items():
             yield from (Problem(entry.path, 1, each, fault=False) for each in entry.lesson.warnings)
-            for finding in find_personal_data(text):
+            for finding in policy.find_personal_data(text):
                 yield Problem(entry.path, finding.line(text), f"holds {finding.kind}", fault=False)
             yield from lesson_file.likely_mistakes(entry.path, text, entry.lesson)
             if library.status(entry) == "active":

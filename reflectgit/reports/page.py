@@ -19,8 +19,7 @@ from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.outcomes import JudgedChange
 from reflectgit.lesson.model import CONFIDENCES, TYPES
 from reflectgit.records.model import UNKNOWN
-from reflectgit.reports.attention import attention_json
-from reflectgit.reports.page_lessons import Lessons, commit_json
+from reflectgit.reports import attention, page_lessons
 from reflectgit.risks import gate
 from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk
@@ -69,7 +68,7 @@ def judge_commits(evidence: Evidence) -> dict[str, Risk]:
     return risks
 
 
-def render(evidence: Evidence, lessons: Lessons, risks: dict[str, Risk]) -> str:
+def render(evidence: Evidence, lessons: page_lessons.Lessons, risks: dict[str, Risk]) -> str:
     """Put the data, styles and scripts into one file that can load and run nothing else."""
     repo = evidence.repo
     calibration = {**calibration_json(evidence.episodes), "settles_at": SETTLED_RESULTS}
@@ -83,7 +82,7 @@ def render(evidence: Evidence, lessons: Lessons, risks: dict[str, Risk]) -> str:
         "types": TYPES,
         "confidences": CONFIDENCES,
         **lessons.to_json(),
-        "attention": list(attention_json(evidence, lessons.details)),
+        "attention": list(attention.attention_json(evidence, lessons.details)),
         "changes": scrubbed(changes),
         "calibration": scrubbed(calibration),
     }
@@ -104,7 +103,7 @@ def _change_json(change: JudgedChange, risk: Risk, now: float) -> Json:
     undone = change.outcomes if change.resolution.outcome == "corrected" else ()
     first = min(undone, key=lambda outcome: outcome.by.time, default=None)
     return {
-        **commit_json(change.commit),
+        **page_lessons.commit_json(change.commit),
         "time": max(0, min(change.commit.landed, int(now))),
         "score": risk.score,
         "surface": risk.surface,
@@ -114,7 +113,7 @@ def _change_json(change: JudgedChange, risk: Risk, now: float) -> Json:
         "agent": "" if change.agent == UNKNOWN else change.agent,
         "confidence": report.confidence if report else None,
         "doubt": report.most_likely_wrong if report else None,
-        "outcome": first and {"kind": first.kind, **commit_json(first.by)},
+        "outcome": first and {"kind": first.kind, **page_lessons.commit_json(first.by)},
     }
 
 

@@ -11,19 +11,17 @@ from reflectgit.base.errors import MalformedError
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import clip
 from reflectgit.exchange.exporter import Selection
-from reflectgit.git import worktree
+from reflectgit.git import revisions, worktree
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Commit
 from reflectgit.learning.evidence import Evidence
 from reflectgit.lesson import model, rule_syntax
 from reflectgit.lesson.entry import Entry, Parser
 from reflectgit.lesson.library import Library, open_dispute
 from reflectgit.lesson.model import UNSCOPED_KINDS, Lesson, Located, Rule, Status, entity_key
 from reflectgit.reports import markdown_tree
+from reflectgit.rules import rule_book, wording
 from reflectgit.rules.model import Guard
 from reflectgit.rules.query import APPROVED_HERE
-from reflectgit.rules.rule_book import current_pauses
-from reflectgit.rules.wording import unread_note
 from reflectgit.safety.credentials import without_credentials
 from reflectgit.store.counts import Counts
 from reflectgit.store.events import Event
@@ -55,10 +53,10 @@ class Lessons:
         self._evidence, self._superseded = evidence, library.superseded
         self._changed = worktree.status(repo, layout.LESSONS)
         self._counts = Counts(repo) if counts else None
-        self._pauses = current_pauses(repo) if counts else {}
+        self._pauses = rule_book.current_pauses(repo) if counts else {}
         self._entities: dict[str, int] = {}  # each key with its index
         self._entity_rows: list[Json] = []
-        self._commits: dict[Commit, int] = {}
+        self._commits: dict[revisions.Commit, int] = {}
         self.details: list[LessonDetails] = []
         found = _with_guards(library, selection.of(library, library.entries), evidence.guards)
         found.sort(key=lambda each: each[0].lesson.created, reverse=True)
@@ -215,7 +213,7 @@ def _notes(details: LessonDetails, guard: Guard, rule: Rule) -> Iterator[str]:
         yield "It is from an earlier version, since the file has a fault."
     elif not is_current or details.status != "active":
         yield "It holds until the change to this lesson is committed."
-    yield from unread_note(guard)
+    yield from wording.unread_note(guard)
     is_placed = any(at.state != "gone" for at in details.anchors) or not details.anchors
     if rule.kind not in UNSCOPED_KINDS and is_current and not is_placed:
         yield "None of that code is there now."
@@ -236,7 +234,7 @@ def _why_idle(details: LessonDetails, rule: Rule) -> tuple[str, str]:
     return "off", "It waits for approval." if details.entry.origin == "draft" else ""
 
 
-def commit_json(commit: Commit) -> Json:
+def commit_json(commit: revisions.Commit) -> Json:
     subject = clip(without_credentials(commit.subject), _SUBJECT_CHARS)
     return {"id": commit.id[:10], "time": commit.time, "subject": subject}
 

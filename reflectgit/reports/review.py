@@ -13,18 +13,16 @@ from reflectgit.commit import message_lessons
 from reflectgit.git import diff, history, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.lesson import model, view
+from reflectgit.lesson import model, rule_syntax, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import LessonJson, ProblemJson, WholeLessonJson
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Enforcement, Lesson, Located, Rule, RuleKind, Status
-from reflectgit.lesson.rule_syntax import NARROWS
 from reflectgit.records import log
 from reflectgit.records.model import Record, SelfReport
 from reflectgit.records.self_report import has_report, read_report_lines, read_trailers
 from reflectgit.reports.check import check
-from reflectgit.risks import report
-from reflectgit.risks.gate import judge
+from reflectgit.risks import gate, report
 from reflectgit.risks.model import counted
 from reflectgit.risks.report import ChangeRiskJson, change_json
 from reflectgit.rules import query
@@ -125,7 +123,7 @@ class Review:
         self.settings = config.at(repo, span.target).settings.risk
         self.repo, self.acknowledged = repo, acknowledged
         fork = span.base if span.target else ""
-        self.risk = judge(repo, changes, self.settings)
+        self.risk = gate.judge(repo, changes, self.settings)
         self.likelihood = report.likelihood_of(repo, changes, fork)
         listed = history.changes(repo, *span.commits, "--", lines=False)
         commits = log.match_records(repo, listed).commits
@@ -221,8 +219,8 @@ def _is_weaker(rule: Rule, old: Lesson, new: Lesson) -> bool:
         (new.enforce == "warn" and old.enforce != "warn")
         or (rule.kind not in model.UNSCOPED_KINDS and narrows(was, now))
         or narrows(old.branch, new.branch)
-        or (rule.kind in NARROWS["unless"] and not set(new.unless) <= set(old.unless))
-        or (rule.kind in NARROWS["except"] and not set(new.except_) <= set(old.except_))
+        or (rule.kind in rule_syntax.NARROWS["unless"] and not set(new.unless) <= set(old.unless))
+        or (rule.kind in rule_syntax.NARROWS["except"] and not set(new.except_) <= set(old.except_))
         or "" < new.expires < (old.expires or "9999")
         or (rule.kind == "require_command" and not moments(old) <= moments(new))
     )

@@ -15,27 +15,22 @@ from reflectgit.base.json_text import Json
 from reflectgit.base.progress import Progress, quietly
 from reflectgit.base.text import clip, one_line, plural
 from reflectgit.base.values import shown
-from reflectgit.clients import conversations
+from reflectgit.clients import conversations, protocol
 from reflectgit.clients.conversations import Conversation, Transcript
-from reflectgit.clients.protocol import ToolCall
 from reflectgit.git import diff, history, objects, revisions, worktree
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, CommitRange
-from reflectgit.lesson import text_pattern
+from reflectgit.lesson import rule_syntax, text_pattern
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import BacktestJson
 from reflectgit.lesson.model import EXAMPLE_KEYS, RULE_KINDS, Lesson, Rule
-from reflectgit.lesson.rule_syntax import in_words
-from reflectgit.rules import calls, changes, required
+from reflectgit.rules import calls, changes, query, required, wording
 from reflectgit.rules.effects import Activity, Effects
 from reflectgit.rules.model import Guard, Scope, Violation
-from reflectgit.rules.query import guard_of
 from reflectgit.rules.rule_book import RuleBook
-from reflectgit.rules.wording import what_matched
 from reflectgit.safety.credentials import without_credentials
-from reflectgit.store import cache
-from reflectgit.store.places import is_within
+from reflectgit.store import cache, places
 
 _OF_COMMITS = ("forbid", "require_change", "forbid_message", "require_message")
 _RECENT_COMMITS = 200
@@ -123,14 +118,14 @@ def failed_examples(repo: Repo, lesson: Lesson) -> Iterator[tuple[str, str]]:
     book = RuleBook.of([Guard(lesson._replace(expires=""), "repo", "repo", "", "")])
     for key, lines in lesson.stated(EXAMPLE_KEYS).items():
         for line in lines:
-            effects = _PastEffects(ToolCall(command=line), repo.root, repo.root, {})
+            effects = _PastEffects(protocol.ToolCall(command=line), repo.root, repo.root, {})
             effects.assumed_branch = globs.alternatives("".join(lesson.branch[:1]))[0]
             effects.is_example = True
             found = calls.violations(repo, book, effects, Activity())
             if key == "stops" and not found:
                 yield key, f"stops has {shown(line)}, which its rules let through. {_hint(lesson)}"
             elif key == "allows" and found:
-                said = in_words(found[0].rule, lesson)
+                said = rule_syntax.in_words(found[0].rule, lesson)
                 yield key, f"allows has {shown(line)}, which is stopped: {said}. {_MEND}"
 
 
@@ -150,7 +145,7 @@ def _hint(lesson: Lesson) -> str:
 
 def guards_of(entries: Iterable[Entry]) -> list[Guard]:
     """Make guards of lessons whether or not they are in force, as a draft may not be."""
-    guards = (guard_of(entry) for entry in entries if entry.has_rules)
+    guards = (query.guard_of(entry) for entry in entries if entry.has_rules)
     return [guard for guard in guards if guard.lesson.rules]
 
 
@@ -210,7 +205,7 @@ def run(
             break
         # It may have been held in another work tree, or on another machine.
         cwd = held.cwd or repo.root
-        root = max((each for each in roots if is_within(cwd, [each])), key=len, default=cwd)
+        root = max((each for each in roots if places.is_within(cwd, [each])), key=len, default=cwd)
         with suppress(ReflectError, OSError):  # its client has just deleted it
             matches += _in_conversation(repo, book, held, root, known) if guards else ()
             tried.append(held)
@@ -313,7 +308,7 @@ def _added_words(repo: Repo, changed: list[FileChange], span: CommitRange) -> di
 class _PastEffects(Effects):
     """Asks the file system once about each place, since conversations keep to the same few."""
 
-    def __init__(self, call: ToolCall, cwd: str, root: str, known: _Places) -> None:
+    def __init__(self, call: protocol.ToolCall, cwd: str, root: str, known: _Places) -> None:
         super().__init__(call, cwd, root)
         self.known, self.is_past = known, True
         self.assumed_branch = ""  # so only one that the line names is known
@@ -374,7 +369,7 @@ def _samples(matches: list[PastViolation]) -> Iterator[str]:
     """Yield the distinct matches as short lines, with credentials blanked."""
     seen = set()
     for match in matches:
-        matched = what_matched(match.violation)
+        matched = wording.what_matched(match.violation)
         if match.commit and match.commit[:10] not in matched:  # a message comes with its commit
             matched = f"{match.commit[:10]} {matched}"
         if (line := clip(one_line(without_credentials(matched)), 160)) not in seen:

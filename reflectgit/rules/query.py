@@ -10,9 +10,8 @@ from typing import Any
 from reflectgit.base import globs, ids
 from reflectgit.base.layout import LESSONS
 from reflectgit.base.text import clip
-from reflectgit.git import history, objects
+from reflectgit.git import history, objects, revisions
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import DefaultBranch
 from reflectgit.lesson import command_pattern, draft_files, rule_syntax, text_pattern
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry, Parser
@@ -31,7 +30,7 @@ _MOST_VERSIONS = 20  # of a lesson that cannot be read, to look back through
 
 
 def in_work_tree(
-    catalog: Catalog, default: DefaultBranch, fork: str, earlier: list[Guard]
+    catalog: Catalog, default: revisions.DefaultBranch, fork: str, earlier: list[Guard]
 ) -> tuple[list[Guard], list[int]]:
     """List the rules of HEAD, the work tree and other branches, and say which are uncommitted.
 

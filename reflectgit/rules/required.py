@@ -13,9 +13,8 @@ from reflectgit.git.objects import LARGE_BYTES
 from reflectgit.git.process import git_text, path_list
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import MOMENTS, Moment
-from reflectgit.rules.commands import is_on_its_branch
+from reflectgit.rules import commands, forbidden_text
 from reflectgit.rules.effects import Activity, Effects, in_repository
-from reflectgit.rules.forbidden_text import added_by_edit
 from reflectgit.rules.model import Guard, Scope, Violation, distinct, missing_changes
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.rules.shell import matching
@@ -200,7 +199,7 @@ def at_git_runs(
         if moment == "commit" and (not work or not repo.has_state("MERGE_HEAD")):
             found += missing_changes(scope, book.guards("require_change"), paths)
         for each in found:
-            if is_on_its_branch(repo, each.guard, effects, run):
+            if commands.is_on_its_branch(repo, each.guard, effects, run):
                 yield each if each.rule.kind == "forbid" else each._replace(text=str(run))
 
 
@@ -304,7 +303,7 @@ def _forbidden_text(
             known = (old for old in earlier if not scope.is_entered(guard, old, path, every))
             before = "\n".join(earlier[old] for old in known)
             if guard in book.suspects_of_edit(before, after):
-                yield from added_by_edit(repo, [guard], path, before, after)
+                yield from forbidden_text.added_by_edit(repo, [guard], path, before, after)
 
 
 def _is_due(guard: Guard, moment: Moment | None, effects: Effects, run: Run) -> bool:

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from reflectgit.base.layout import LESSONS
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.catalog import Catalog
-from reflectgit.store import cache, state
-from reflectgit.store.files import stamp_at
+from reflectgit.store import cache, files, state
 
 if TYPE_CHECKING:
     from reflectgit.lesson.model import RuleKind
@@ -128,13 +127,13 @@ class RuleBook:
 
 def _key_of(catalog: Catalog) -> tuple[str, bool, int]:
     repo = catalog.repo
-    remotes = stamp_at(os.path.join(repo.common_dir, "config"))
+    remotes = files.stamp_at(os.path.join(repo.common_dir, "config"))
     return catalog.key, os.path.exists(state.State.of(repo).damaged_file), remotes
 
 
 def _stamps(repo: Repo, refs: Sequence[str]) -> list[int]:
     """Stamp the files that git changes when it moves one of these refs."""
-    return [stamp_at(os.path.join(repo.common_dir, name)) for name in (*refs, *_ALL_REFS)]
+    return [files.stamp_at(os.path.join(repo.common_dir, name)) for name in (*refs, *_ALL_REFS)]
 
 
 def _history(repo: Repo, refs: list[str], default: list[str]) -> tuple[bytes, str]:

@@ -16,8 +16,7 @@ from reflectgit.clients.payloads import AUTHOR, COMMAND, SAVE, SCRIPT
 from reflectgit.git import worktree
 from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import Lesson
-from reflectgit.setup import edits, formatters
-from reflectgit.setup.hook_managers import exclude_file
+from reflectgit.setup import edits, formatters, hook_managers
 from reflectgit.store import files, places, state, steps
 from reflectgit.store.steps import Step
 
@@ -355,7 +354,7 @@ def _is_ours_to_write(repo: Repo, path: str) -> bool:
 def _exclude(repo: Repo, path: str) -> None:
     """Add a plain line, since marked ones go when the git hooks change their route."""
     if not repo.ask("check-ignore", "--", path):
-        text = steps.read(file := exclude_file(repo))
+        text = steps.read(file := hook_managers.exclude_file(repo))
         ending = "\n" if text and not text.endswith("\n") else ""
         steps.save(file, f"{text}{ending}/{path}\n")
 
@@ -364,6 +363,6 @@ def _remove_permit(repo: Repo, path: str) -> None:
     steps.remove_with_folders(repo, path)
     # Another worktree may have a permit too.
     if not any(os.path.lexists(os.path.join(root, path)) for root in worktree.roots(repo)):
-        text = steps.read(file := exclude_file(repo))
+        text = steps.read(file := hook_managers.exclude_file(repo))
         for step in steps.write("", file, text.replace(f"/{path}\n", "")):
             step.apply()

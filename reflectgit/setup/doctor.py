@@ -20,9 +20,8 @@ from reflectgit.lesson.library import Library
 from reflectgit.search import semantic
 from reflectgit.search.index import Index, index_is_damaged
 from reflectgit.setup import client_settings, formatters, hook_routes, init, shims
-from reflectgit.store import config, error_log, files, markdown, outbox, places, steps
+from reflectgit.store import config, documents, error_log, files, markdown, outbox, places, steps
 from reflectgit.store.cache import Cache
-from reflectgit.store.documents import write_in_tree
 from reflectgit.store.state import State
 
 _RUN_INIT = "Run `git reflect init`"
@@ -241,7 +240,7 @@ def _joined(path: str, shared: bytes, other: bytes) -> str | None:
 
 
 def _put(repo: Repo, path: str, text: str) -> None:
-    write_in_tree(repo, path, text)
+    documents.write_in_tree(repo, path, text)
     worktree.stage(repo, [path])
 
 

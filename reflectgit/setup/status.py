@@ -11,8 +11,7 @@ from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import entities_of
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.search.index import index_is_damaged, segments
-from reflectgit.setup import hook_routes
-from reflectgit.setup.client_settings import installed_agents
+from reflectgit.setup import client_settings, hook_routes
 from reflectgit.store import config, error_log, outbox
 
 
@@ -41,7 +40,7 @@ class Status:
         self.dropped = outbox.dropped(repo)
         self.uncommitted = sorted(worktree.status(repo, STORE))
         self.errors = len(error_log.unacknowledged(repo))
-        self.agents = installed_agents(repo)
+        self.agents = client_settings.installed_agents(repo)
         self.queue = len(queue.waiting(repo))
         self.set_aside = sum(entry.set_aside for entry in queue.everything(repo))
         self.with_entities = sum(bool(entities_of(e.lesson)) for e in library.served if e.is_shared)

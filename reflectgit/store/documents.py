@@ -9,8 +9,7 @@ from reflectgit.base import encoding, limits
 from reflectgit.base.errors import MalformedError, Problem, ReflectError
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
-from reflectgit.safety.credentials import without_credentials
-from reflectgit.safety.policy import refuse_credentials
+from reflectgit.safety import credentials, policy
 from reflectgit.store import config, files, markdown, outbox, places
 
 _Value = TypeVar("_Value")
@@ -71,7 +70,7 @@ def parse_all(
     by_id: dict[str, _Document] = {}
     for path, data in sorted(contents.items()):
         try:
-            document = parse(path, without_credentials(files.decode(data)))
+            document = parse(path, credentials.without_credentials(files.decode(data)))
             if by_id.setdefault(document.id.lower(), document) is not document:
                 raise MalformedError(f"repeats the id `{document.id}`", "Give it another id")
         except MalformedError as error:
@@ -87,7 +86,7 @@ def update(repo: Repo, path: str, fields: Mapping[str, object]) -> None:
         data = encoding.saved_like(old, text)
     except MalformedError as error:
         raise error.about(path) from None
-    refuse_credentials(text, os.path.basename(path))
+    policy.refuse_credentials(text, os.path.basename(path))
     replace(repo, path, data)
 
 

@@ -12,8 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from reflectgit.base import ids
 from reflectgit.base.json_text import json_or_none, record_or_blank
 from reflectgit.git.repo import Repo
-from reflectgit.store import files, places
-from reflectgit.store.db import Database
+from reflectgit.store import db, files, places
 
 Kind = Literal[
     "ack",  # the staged change that `risk --ack` passed
@@ -67,7 +66,7 @@ _ADDING_UP = (
 _Record = TypeVar("_Record", bound=NamedTuple)
 
 
-class State(Database):
+class State(db.Database):
     """It holds only text and numbers. Text that is not Unicode, as a path may be, goes as a blob."""
 
     name = "state.db"

@@ -6,9 +6,8 @@ from reflectgit.base.text import plural
 from reflectgit.cli import lesson_options
 from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
 from reflectgit.git.repo import Repo
-from reflectgit.records import capture, rubric
+from reflectgit.records import capture, rubric, self_report
 from reflectgit.records.rubric import submit
-from reflectgit.records.self_report import parse_report_object, report_lines
 from reflectgit.risks.gate import verdict_line
 from reflectgit.store import files
 from reflectgit.store.settings import WEIGHTS
@@ -62,7 +61,7 @@ def run_assess(args: Args, console: Output) -> None:
             console.say(f"Filed for commit {current.commit.id[:10]}. The next commit carries it.")
         else:
             console.say(f"Filed for {what}. The commit that holds this change carries it.")
-        console.show(report_lines(record, "  "))
+        console.show(self_report.report_lines(record, "  "))
         console.say("  ", *verdict_line(record.risk))
 
 
@@ -94,7 +93,7 @@ def _read_input(file: str) -> Json:
         text = lesson_options.read_stdin() if file == "-" else files.read_text(file)
         if text is None:
             raise ReflectError(f"{file} does not exist", "Check the path")
-        return parse_report_object(text)
+        return self_report.parse_report_object(text)
     except MalformedError as error:
         raise ReflectError(str(error.at(file))) from None
 

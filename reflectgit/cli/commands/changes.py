@@ -9,8 +9,7 @@ from reflectgit.base.text import clip, plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, json_flag, option
 from reflectgit.commit.staging import MESSAGE, commit_store, words_in
-from reflectgit.records import self_report
-from reflectgit.records.capture import run_stop_script
+from reflectgit.records import capture, self_report
 from reflectgit.records.log import Filed, Log, read_log
 from reflectgit.risks.gate import verdict_line
 
@@ -94,4 +93,4 @@ def run_capture(args: Args, console: Output) -> None:
       REFLECTION_DIR              write there, not to the outbox
       REFLECTION_TASK_REF, REFLECTION_AGENT, REFLECTION_RISK_THRESHOLD
     """
-    run_stop_script()
+    capture.run_stop_script()

@@ -5,8 +5,7 @@ from reflectgit.base.errors import UsageError
 from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option
-from reflectgit.reports import code_scanning, review_text
-from reflectgit.reports.check import check_store
+from reflectgit.reports import check, code_scanning, review_text
 from reflectgit.reports.review import Review, review_json
 
 
@@ -22,7 +21,7 @@ def run_check(args: Args, console: Output) -> int:
     library = options.open_library(args, warn_of_problems=False, private=False)
     if args.fix and args.branch:
         raise UsageError("--fix writes the work tree", "Leave out --branch")
-    result = check_store(library, fix=args.fix)
+    result = check.check_store(library, fix=args.fix)
     faults = sum(problem["fault"] for problem in result["problems"])
     console.result(result)
     console.show(f"Moved {fix['id']} from {fix['from']} to {fix['to']}" for fix in result["fixed"])

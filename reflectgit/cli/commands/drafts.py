@@ -15,8 +15,7 @@ from reflectgit.git.repo import Repo
 from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
-from reflectgit.rules import backtest
-from reflectgit.rules.wording import rule_lines
+from reflectgit.rules import backtest, wording
 
 
 @option("action", nargs="?", choices=("list", "review", "approve", "reject"), default="list")
@@ -157,7 +156,7 @@ def _preview(library: Library, entry: Entry, tried: backtest.Backtest) -> Iterat
     """Show a draft whole, with its rules in words and what they would have stopped."""
     yield from drafts.preview(library.repo, entry)
     for guard in (guard for guard in tried.guards if guard.lesson.id == entry.id):
-        yield from rule_lines(guard)
+        yield from wording.rule_lines(guard)
     yield from (("  ", Styled(each, YELLOW)) for each in edit.rule_changes(library, entry.lesson))
     yield from backtest.proof_lines(entry.lesson, tried.proof(entry.id))
 

@@ -4,10 +4,8 @@ import os
 import sys
 import time
 
+from reflectgit.base import ids, limits, stdin
 from reflectgit.base.errors import MalformedError, UsageError
-from reflectgit.base.ids import find_by_prefix
-from reflectgit.base.limits import PAYLOAD_BYTES
-from reflectgit.base.stdin import has_input
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, json_flag, one_of, option
 from reflectgit.clients.protocol import ToolCall, Write
@@ -80,9 +78,9 @@ def _check(repo: Repo, args: Args, console: Output) -> int:
 
 
 def _new_text() -> str:
-    data = sys.stdin.buffer.read(PAYLOAD_BYTES + 1) if has_input(5) else b""
+    data = sys.stdin.buffer.read(limits.PAYLOAD_BYTES + 1) if stdin.has_input(5) else b""
     try:
-        return files.decode(data, PAYLOAD_BYTES)
+        return files.decode(data, limits.PAYLOAD_BYTES)
     except MalformedError as error:
         raise error.about("the new text") from None
 
@@ -90,4 +88,4 @@ def _new_text() -> str:
 def _find(guards: list[Guard], typed: str) -> Guard:
     by_id = {guard.lesson.id: guard for guard in guards}
     noun = "lesson with a rule in force"
-    return by_id[find_by_prefix(list(by_id), typed, str, noun, "git reflect guard")]
+    return by_id[ids.find_by_prefix(list(by_id), typed, str, noun, "git reflect guard")]

@@ -20,8 +20,7 @@ from reflectgit.lesson.model import Lesson
 from reflectgit.rules import query
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.rules.wording import rule_lines
-from reflectgit.store import markdown, places
-from reflectgit.store.events import Event
+from reflectgit.store import events, markdown, places
 
 _feedback_options = (
     options.id_argument
@@ -239,14 +238,14 @@ def run_restore(args: Args, console: Output) -> None:
     console.show(f"{newer} no longer supersedes it." for newer in unlinked)
 
 
-def _feedback_event(entry: Entry, args: Args, *, helped: bool) -> Event:
+def _feedback_event(entry: Entry, args: Args, *, helped: bool) -> events.Event:
     agent = args.agent or os.environ.get("REFLECTION_AGENT") or ("unknown" if args.session else "")
     return feedback.event_for(
         args.repo, entry, helped=helped, note=args.note, agent=agent, session=args.session
     )
 
 
-def _give_feedback(library: Library, entry: Entry, args: Args, event: Event) -> Json:
+def _give_feedback(library: Library, entry: Entry, args: Args, event: events.Event) -> Json:
     """Record the event, and describe the lesson as it then stands."""
     earlier = [other for other in library.events if other.subject.lower() == entry.key]
     confidence = feedback_from(entry.stated_confidence, [*earlier, event]).confidence

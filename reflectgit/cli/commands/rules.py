@@ -2,8 +2,7 @@
 
 import sys
 
-from reflectgit.authoring import edit
-from reflectgit.authoring.drafts import drafted_lines
+from reflectgit.authoring import drafts, edit
 from reflectgit.base.console import Console
 from reflectgit.base.errors import ReflectError
 from reflectgit.base.text import plural
@@ -53,7 +52,7 @@ def _write(args: Args, console: Output, result: audit.Audit) -> list[str]:
                 continue
             drafted.append(saved.lesson.id)
             if not args.json:
-                console.show(drafted_lines([saved.lesson]))
+                console.show(drafts.drafted_lines([saved.lesson]))
     return drafted
 
 

@@ -15,9 +15,7 @@ from reflectgit.cli.parser import COMMANDS, parser_for
 from reflectgit.clients import protocol
 from reflectgit.records.self_report import outbox_summary
 from reflectgit.search import semantic
-from reflectgit.setup import client_settings, init
-from reflectgit.setup.doctor import Diagnosis, examine
-from reflectgit.setup.hook_routes import MODES
+from reflectgit.setup import client_settings, doctor, hook_routes, init
 from reflectgit.store import config, error_log, files, outbox
 from reflectgit.store.steps import Step
 
@@ -34,7 +32,7 @@ _git_reflect() {
 
 @option(
     "--hooks",
-    choices=MODES,
+    choices=hook_routes.MODES,
     help="auto (the default) fits in with the hook manager in use; plain writes hook files; "
     "pre-commit adds an entry to that framework's config; none installs no hooks",
 )
@@ -147,13 +145,13 @@ def run_doctor(args: Args, console: Output) -> int:
 
     Exits 1 while a fault remains.
     """
-    findings = examine(args.repo)
+    findings = doctor.examine(args.repo)
     mended = []
     if args.fix:
         for finding in findings:
             if finding.mend:
                 finding.mend()
-        before, findings = findings, examine(args.repo)
+        before, findings = findings, doctor.examine(args.repo)
         mended = [old for old in before if old.message not in {f.message for f in findings}]
     options.tell_notices(args.repo)
     faulty = any(finding.fault for finding in findings)
@@ -170,7 +168,7 @@ def run_doctor(args: Args, console: Output) -> int:
     return int(faulty)
 
 
-def _diagnosis_json(finding: Diagnosis) -> dict[str, object]:
+def _diagnosis_json(finding: doctor.Diagnosis) -> dict[str, object]:
     fields = finding._asdict()
     fields["fixable"] = fields.pop("mend") is not None
     return fields

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reflectgit.base.json_text import Json, first_text, mapping
-from reflectgit.clients import payloads
-from reflectgit.clients.note_markers import with_notice
+from reflectgit.clients import note_markers, payloads
 from reflectgit.clients.payloads import Events, call_of, finished, matching, status_in, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 
@@ -104,7 +103,7 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
     """It has no field that only the person reads, so the model passes a notice on."""
     if event.kind == "permission":
         return {"behavior": "allow"}
-    reply = reply._replace(context=with_notice(reply.context, reply.notice), notice="")
+    reply = reply._replace(context=note_markers.with_notice(reply.context, reply.notice), notice="")
     if not (nested := payloads.nested_answer(event, reply, can_ask=True)):
         return None
     # VS Code names events as Claude does, and reads only what is nested.

@@ -8,8 +8,7 @@ from contextlib import suppress
 
 from reflectgit.base.json_text import Json, first_text, items, mapping
 from reflectgit.base.layout import STORE
-from reflectgit.clients import payloads
-from reflectgit.clients.note_markers import with_notice
+from reflectgit.clients import note_markers, payloads
 from reflectgit.clients.payloads import Events, call_of, matching, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 from reflectgit.store import places
@@ -73,7 +72,7 @@ def answer(event: HookEvent, reply: Reply) -> Json | None:
         return flat | nested if event.relayed and nested else flat
     if reply.send_back:
         return {"followup_message": reply.send_back}
-    if context := with_notice(reply.context, reply.notice):
+    if context := note_markers.with_notice(reply.context, reply.notice):
         return {"additional_context": context}
     # Some versions are reported to stop a call when its hook prints no JSON.
     return {} if event.kind == "before-tool" else None

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reflectgit.base.json_text import Json, items, mapping
-from reflectgit.clients import payloads
-from reflectgit.clients.note_markers import without_injected
+from reflectgit.clients import note_markers, payloads
 from reflectgit.clients.payloads import Events, call_of, finished, matching, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 from reflectgit.store import files, places
@@ -149,7 +148,7 @@ def _finished(call: ToolCall, output: str, failed: bool) -> ToolCall:
 
 def _typed(content: object) -> str:
     parts = [part.get("text") for part in items(content)]
-    return without_injected(content if isinstance(content, str) else text_in(parts))
+    return note_markers.without_injected(content if isinstance(content, str) else text_in(parts))
 
 
 def _prompt(message: Json, state: ReaderState) -> Iterator[Turn]:

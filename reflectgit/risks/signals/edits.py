@@ -8,9 +8,8 @@ from functools import cached_property
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
-from reflectgit.git import diff, objects
+from reflectgit.git import diff, large_files, objects
 from reflectgit.git.change import FileChange
-from reflectgit.git.large_files import SAMPLE_BYTES
 from reflectgit.git.objects import LARGE_BYTES
 from reflectgit.git.repo import Repo
 from reflectgit.risks.signals.patterns import Language
@@ -53,7 +52,7 @@ _INTERPRETERS: dict[bytes, Language] = {
 
 class FileText:
     def __init__(self, path: str, data: bytes) -> None:
-        if diff.is_binary(path, data[:SAMPLE_BYTES]):
+        if diff.is_binary(path, data[: large_files.SAMPLE_BYTES]):
             data = b""
         self.path, self.language = path, _language_of(path, data)
         self.text = diff.decoded(data).lstrip("\ufeff\ufffd").replace("\r\n", "\n")
