@@ -52,7 +52,7 @@ def _run_git_hook(event: str) -> int:
 
 
 def _run_background_job(job: str) -> None:
-    from reflectgit.agent.drain import drain
+    from reflectgit.agent.scan import drain
     from reflectgit.search.index import build_index
 
     with suppress(ReflectError), contained(repo := Repo(), job):

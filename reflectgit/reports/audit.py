@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from reflectgit.agent import drain, instruction_files, repeats
+from reflectgit.agent import instruction_files, repeats, scan
 from reflectgit.anchors import fingerprints
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import edit, rule_fields
@@ -362,7 +362,7 @@ def choose_distiller(audit: Audit) -> str:
     """Name the client to ask. `auto` means the latest that was used here, or any that is installed."""
     names = (*(each.client for each in audit.conversations), *protocol.names())
     able = (name for name in names if protocol.load(name).ABOUT.ask_arguments)
-    if client := drain.chosen_client(audit.repo, next(filter(find_program, able), "claude")):
+    if client := scan.chosen_client(audit.repo, next(filter(find_program, able), "claude")):
         return client
     hint = "Run `git config --global reflect.distiller auto`, or use the reflect-rules skill"
     raise ReflectError("--write needs a distiller: your own agent, which it would ask", hint)
@@ -389,7 +389,7 @@ def draft(repo: Repo, client: str, batch: list[Item]) -> Iterator[edit.Saved | s
     """Ask about a batch, and yield each draft or why it was refused."""
     marks = {item.key: NOT_CHECKABLE if item.passage else _ASKED for item in batch}
     by_source = {item.source: item for item in batch}
-    for answer in drain.ask_for_lessons(client, _question(repo, batch)):
+    for answer in scan.ask_for_lessons(client, _question(repo, batch)):
         source = re.sub(r"(?<=\d)-\d+$", "", first_text(answer, "source"))
         try:
             if not (item := by_source.get(source)):

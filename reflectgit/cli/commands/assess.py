@@ -3,7 +3,7 @@
 from reflectgit.base.errors import MalformedError, ReflectError, UsageError
 from reflectgit.base.json_text import Json
 from reflectgit.base.text import plural
-from reflectgit.cli import lesson_options
+from reflectgit.cli import lesson_input
 from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
 from reflectgit.git.repo import Repo
 from reflectgit.records import capture, rubric, self_report
@@ -90,7 +90,7 @@ def _given(args: Args) -> Json:
 
 def _read_input(file: str) -> Json:
     try:
-        text = lesson_options.read_stdin() if file == "-" else files.read_text(file)
+        text = lesson_input.read_stdin() if file == "-" else files.read_text(file)
         if text is None:
             raise ReflectError(f"{file} does not exist", "Check the path")
         return self_report.parse_report_object(text)

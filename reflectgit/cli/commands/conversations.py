@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from reflectgit.agent import queue, scan
-from reflectgit.agent.drain import drain
+from reflectgit.agent.scan import drain
 from reflectgit.authoring.drafts import Drafter, drafted_lines
 from reflectgit.base.console import DIM, Styled
 from reflectgit.base.errors import NotARepositoryError

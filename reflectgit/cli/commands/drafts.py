@@ -9,7 +9,7 @@ from reflectgit.authoring import drafts, edit
 from reflectgit.base.console import BOLD, YELLOW, Console, Line, Styled, is_terminal
 from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.text import plural
-from reflectgit.cli import editor, options
+from reflectgit.cli import lesson_input, options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option
 from reflectgit.git.repo import Repo
 from reflectgit.lesson import view
@@ -115,7 +115,7 @@ def _ask_about(library: Library, entry: Entry, tried: backtest.Backtest, console
             elif key == "r":
                 drafts.reject(repo, entry)
             elif key == "e":
-                with editor.edited(repo, edit.source_of(repo, entry)) as text:
+                with lesson_input.edited(repo, edit.source_of(repo, entry)) as text:
                     edit.edit(repo, entry, text)
                 entry = Library.of_work_tree(repo).find(entry.id)
                 tried = _try_rules(repo, [entry])

@@ -10,7 +10,7 @@ from reflectgit.base.errors import ReflectError, UsageError
 from reflectgit.base.json_text import Json
 from reflectgit.base.stdin import has_input
 from reflectgit.base.text import code_span
-from reflectgit.cli import editor, lesson_options, options
+from reflectgit.cli import lesson_input, options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.catalog import Catalog
@@ -32,7 +32,7 @@ _feedback_options = (
 
 
 @option("title", nargs="?", metavar="TITLE", help="the lesson in one line")
-@lesson_options.field_options
+@lesson_input.field_options
 @repeated("--supersedes", metavar="ID", help="a lesson that this one replaces")
 @option(
     "--scope", choices=("repo", "user"), default="repo", help="user: yours alone, in every project"
@@ -58,12 +58,12 @@ def run_add(args: Args, console: Output) -> None:
         if args.edit or args.allow_credential:
             named = "--edit" if args.edit else "--allow-credential"
             raise UsageError(f"with --draft, {named} needs a person at a terminal", "Leave it out")
-    fields = lesson_options.fields(args)
-    fields |= {"supersedes": lesson_options.listed(args.supersedes)} if args.supersedes else {}
-    body = lesson_options.body(args)
+    fields = lesson_input.fields(args)
+    fields |= {"supersedes": lesson_input.listed(args.supersedes)} if args.supersedes else {}
+    body = lesson_input.body(args)
     # Given a title, don't wait on a pipe that its owner may never close.
     if body is None and not is_terminal(sys.stdin) and (args.title is None or has_input(wait=2)):
-        body = lesson_options.read_stdin()
+        body = lesson_input.read_stdin()
 
     def save(text: str, overrides: dict[str, object]) -> edit.Saved:
         return edit.add(
@@ -79,17 +79,17 @@ def run_add(args: Args, console: Output) -> None:
 
     asks_for_body = body is None and is_terminal(sys.stdin) and not is_unattended
     if args.edit or asks_for_body or not (args.title or body):
-        if is_unattended or not editor.is_available(repo):
+        if is_unattended or not lesson_input.is_available(repo):
             command = "git reflect add --draft" if args.draft else "git reflect add"
             raise UsageError("the lesson needs a title", f"Run `{command} 'TITLE' -m 'BODY'`")
         template = places.shipped_text("templates", "lesson.md")
-        with editor.edited(repo, markdown.rewrite(template, fields, body or None)) as text:
+        with lesson_input.edited(repo, markdown.rewrite(template, fields, body or None)) as text:
             saved = save(text, {})
     elif args.title:
         saved = save(markdown.write(fields, body or ""), {})
     else:
         saved = save(body or "", fields)
-    lesson_options.announce("Drafted" if args.draft else "Added", saved, args, console)
+    lesson_input.announce("Drafted" if args.draft else "Added", saved, args, console)
     console.show(f"  supersedes {link}" for link in saved.lesson.supersedes)
     if is_by_agent:
         _offer_rules(saved.lesson, console)
@@ -113,14 +113,14 @@ def _is_in_client() -> bool:
 @option("--title", help="a new title")
 @flag("--new-id", help="give it an id of its own, if another file has the same")
 @repeated("--unlink", metavar="ID", help="take this id out of its `supersedes`")
-@lesson_options.field_options
+@lesson_input.field_options
 def run_edit(args: Args, console: Output) -> None:
     """Change a lesson in your editor, or set the fields that the options name.
 
     The next commit on this branch carries the change, or `git reflect commit` does.
     """
     library = options.open_library(args, warn_of_problems=False)
-    fields, body = lesson_options.fields(args), lesson_options.body(args)
+    fields, body = lesson_input.fields(args), lesson_input.body(args)
     is_by_flags = bool(fields or body is not None or args.new_id or args.unlink)
     entry = library.find(args.id, broken=not is_by_flags)
     if args.new_id and entry.key in library.twins:
@@ -139,11 +139,11 @@ def run_edit(args: Args, console: Output) -> None:
         text = lesson_file.rewrite(before, fields, body)
         saved = edit.edit(args.repo, entry, text, **allowed)
     else:
-        with editor.edited(args.repo, before) as text:
+        with lesson_input.edited(args.repo, before) as text:
             saved = edit.edit(args.repo, entry, text, **allowed)
     changed = text != before or edit.source_of(args.repo, entry) != before
     options.warn(edit.rule_changes(library, saved.lesson, entry))
-    lesson_options.announce("Edited" if changed else "Left", saved, args, console)
+    lesson_input.announce("Edited" if changed else "Left", saved, args, console)
     for old, new, link in library.replacements if changed else ():
         if new.path == entry.path and link not in saved.lesson.supersedes:
             console.show([f"It no longer supersedes {old.id}.", *rule_lines(query.guard_of(old))])
@@ -216,7 +216,7 @@ def run_retire(args: Args, console: Output) -> None:
     """Stop serving a lesson. Its file stays, with `status: retired`."""
     library = options.open_library(args, warn_of_problems=False)
     entry = library.find(args.id)
-    reason = lesson_options.typed_text(args.reason)
+    reason = lesson_input.typed_text(args.reason)
     ended = list(edit.rule_changes(library, entry.lesson._replace(status="retired"), entry))
     edit.retire(library.repo, entry, reason, allow_personal=args.allow_personal)
     options.warn(ended)

@@ -1,18 +1,24 @@
-"""The options by which `add` and `edit` take a lesson's fields."""
+"""How `add` and `edit` take a lesson: as options, from standard input, or in git's editor."""
 
 import os
 import re
+import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from reflectgit.authoring import edit, rule_fields
 from reflectgit.base import encoding, limits, values
-from reflectgit.base.console import YELLOW, Console, Styled
-from reflectgit.base.errors import MalformedError
+from reflectgit.base.console import YELLOW, Console, Styled, is_terminal
+from reflectgit.base.errors import MalformedError, ReflectError, UsageError
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
+from reflectgit.git.process import through_gits_shell
+from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file, rule_syntax, view
 from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, TYPES
-from reflectgit.store import files
+from reflectgit.safety.credentials import without_credentials
+from reflectgit.store import files, places
 
 _CHOICES = {"enforce": ENFORCEMENTS}
 _LEVELS = f"a level, not a number as on `assess`: {', '.join(CONFIDENCES)}"
@@ -44,6 +50,8 @@ field_options = (
         ),
     )
 )
+
+_KEPT_BYTES = 16 * 1024 * 1024
 
 
 def fields(args: Args) -> dict[str, object]:
@@ -125,3 +133,41 @@ def announce(verb: str, saved: edit.Saved, args: Args, console: Output) -> None:
         console.show(f"  rule: {rule_syntax.in_words(rule, lesson)}" for rule in lesson.rules)
         console.show(["  it passes its examples"] if lesson.stops or lesson.allows else [])
         console.show(backtest.proof_lines(lesson, proof))
+
+
+def is_available(repo: Repo) -> bool:
+    """Say whether an editor may open. With no terminal it must be named: vi would hang a script."""
+    named = any(map(os.environ.get, ("GIT_EDITOR", "VISUAL", "EDITOR")))
+    return named or is_terminal(sys.stdin) or bool(repo.ask("config", "core.editor"))
+
+
+@contextmanager
+def edited(repo: Repo, text: str) -> Iterator[str]:
+    """Yield the text as the user left it. If it is refused, it is kept, less any credential."""
+    editor = repo.ask("var", "GIT_EDITOR") if is_available(repo) else ""
+    if not editor:
+        raise UsageError("there is no editor to open", "Set $EDITOR, or give the text with -m")
+    file = places.scratch(repo, f"lesson-{os.urandom(3).hex()}.md")
+    files.write_bytes(file, text.encode("utf-8", "replace"))
+    command = (
+        [*through_gits_shell(editor), file]
+        if os.name == "nt"
+        else ["sh", "-c", f'{editor} "$0"', file]
+    )
+    status = subprocess.run(command).returncode
+    data = files.read_bytes(file, _KEPT_BYTES) or b""
+    result = decoded(data, f"your text, which is kept in {file},", _KEPT_BYTES)
+    try:
+        if status:
+            raise ReflectError(f"the editor `{editor}` failed", "Nothing was changed")
+        yield result
+    except (ReflectError, OSError) as error:
+        if result.strip() in ("", text.strip()):
+            files.remove(file)
+            raise
+        files.write_text(file, without_credentials(result))
+        message, hint = (
+            (error.message, error.hint) if isinstance(error, ReflectError) else (str(error), "")
+        )
+        raise ReflectError(message, f"{hint}. Your text is kept in {file}".lstrip(". ")) from None
+    files.remove(file)
