@@ -9,10 +9,8 @@ from typing import Literal, TypedDict, cast
 
 from reflectgit.anchors.locator import typed_paths
 from reflectgit.authoring import edit
-from reflectgit.base.errors import ReflectError, UsageError
-from reflectgit.base.json_text import Json
-from reflectgit.git import revisions
-from reflectgit.git.repo import Repo
+from reflectgit.base import Json, ReflectError, UsageError
+from reflectgit.git import Repo, revisions
 from reflectgit.learning import track_record
 from reflectgit.learning.calibration import calibration_json
 from reflectgit.learning.display import data

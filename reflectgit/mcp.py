@@ -13,8 +13,8 @@ from pydantic import Field
 from reflectgit import __version__, api
 from reflectgit.authoring import edit, rule_fields
 from reflectgit.authoring.feedback import event_for, record_event
-from reflectgit.base.errors import ReflectError
-from reflectgit.git.repo import Repo
+from reflectgit.base import ReflectError
+from reflectgit.git import Repo
 from reflectgit.lesson.lesson_file import anchor_fields
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import field_name

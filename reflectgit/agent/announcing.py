@@ -4,11 +4,9 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from reflectgit.base import ids
+from reflectgit.base import NotIndexedError, clip, ids, one_line, plural
 from reflectgit.base.console import plain
-from reflectgit.base.errors import NotIndexedError
-from reflectgit.base.text import clip, one_line, plural
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library

@@ -9,12 +9,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from reflectgit.base import NotIndexedError, clip, one_line
 from reflectgit.base.console import printable
-from reflectgit.base.errors import NotIndexedError
 from reflectgit.base.limits import QUERY_CHARS
-from reflectgit.base.text import clip, one_line
 from reflectgit.clients.note_markers import disarmed, marked
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.store import places, state
 
 if TYPE_CHECKING:

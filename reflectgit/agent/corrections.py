@@ -5,7 +5,8 @@ These are only signs, by which we choose when to ask. What the words mean is the
 
 import re
 
-from reflectgit.base.text import capitalised, one_line, split_sentences, without_fences
+from reflectgit.base import one_line
+from reflectgit.base.text import capitalised, split_sentences, without_fences
 from reflectgit.lesson.model import Lesson
 from reflectgit.lesson.titles import title_and_body
 from reflectgit.rules import stated

@@ -9,13 +9,11 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from reflectgit.base import ids
-from reflectgit.base.errors import NotIndexedError
+from reflectgit.base import NotIndexedError, clip, ids, one_line
 from reflectgit.base.json_text import SavedState
-from reflectgit.base.text import clip, one_line
 from reflectgit.clients.note_markers import marked, with_notice, without_injected
 from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.store import files, places, state

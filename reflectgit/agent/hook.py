@@ -13,12 +13,12 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
-from reflectgit.base import ids, limits
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import ReflectError, ids, limits
 from reflectgit.base.stdin import payload_in, read_input
 from reflectgit.clients import protocol
 from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
-from reflectgit.git.repo import Repo, work_trees_around
+from reflectgit.git import Repo
+from reflectgit.git.repo import work_trees_around
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.rules import calls
 from reflectgit.rules.effects import Activity, Effects

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from reflectgit.base import globs
 from reflectgit.clients import protocol
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.model import Lesson
 from reflectgit.lesson.titles import CONTEXT, OR
 from reflectgit.store import files, places

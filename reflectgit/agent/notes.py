@@ -8,12 +8,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from reflectgit.anchors.locator import HOOK_SECONDS, Locator
-from reflectgit.base import dates, layout
+from reflectgit.base import NotIndexedError, clip, dates, layout, one_line
 from reflectgit.base.console import printable
-from reflectgit.base.errors import NotIndexedError
-from reflectgit.base.text import clip, jaccard, one_line
+from reflectgit.base.text import jaccard
 from reflectgit.clients.note_markers import disarmed, marked
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.draft_files import awaits_review
 from reflectgit.lesson.entry import Entry

@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from reflectgit.base.errors import NotIndexedError
+from reflectgit.base import NotIndexedError
 from reflectgit.clients.payloads import PATCH_START, READERS
-from reflectgit.git.repo import Repo, work_trees_around
+from reflectgit.git import Repo
+from reflectgit.git.repo import work_trees_around
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.library import Library
 from reflectgit.rules.calls import LIFTING_CLUES, NEED_ACTIVITY, NEED_TIMES

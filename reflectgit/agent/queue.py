@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from reflectgit.base import ids
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.store import state
 
 MOST_FAILURES = 3

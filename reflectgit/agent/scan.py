@@ -25,7 +25,8 @@ from reflectgit.base.json_text import Json, SavedState, items, mapping, parse_js
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients import conversations, failures, payloads, protocol
 from reflectgit.clients.protocol import ToolCall, Turn
-from reflectgit.git.repo import LOCATING_VARIABLES, Repo
+from reflectgit.git import Repo
+from reflectgit.git.repo import LOCATING_VARIABLES
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Lesson
 from reflectgit.rules.backtest import failed_examples

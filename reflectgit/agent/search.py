@@ -5,12 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reflectgit.base import dates
+from reflectgit.base import Json, clip, dates, one_line
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip, one_line
 from reflectgit.clients import conversations, protocol
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.view import excerpt
 from reflectgit.safety.policy import redact
 from reflectgit.search import ranking, terms

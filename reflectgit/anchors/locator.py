@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reflectgit.anchors.fingerprints import Lines, PassageMatch, cut, of_passage, paragraph
-from reflectgit.base.errors import GitError, ReflectError
+from reflectgit.base import GitError, ReflectError
 from reflectgit.base.globs import PathSet, is_glob
 from reflectgit.base.text import squeezed
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.git.revisions import changed_paths, is_shallow
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import PASSAGES, Library, Served

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from reflectgit.anchors import fingerprints, symbols
 from reflectgit.anchors.fingerprints import Lines, PassageMatch
 from reflectgit.anchors.trees import SOURCE_BYTES, Tree, WorkTree, committed_text
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import ReflectError
 from reflectgit.base.layout import in_store
 from reflectgit.base.text import squeezed
-from reflectgit.git.change import BLOB_DIGITS, FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo
+from reflectgit.git.change import BLOB_DIGITS
 from reflectgit.lesson.model import Anchor
 
 # A shorter passage turns up elsewhere by chance.

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.anchors import fingerprints
-from reflectgit.base.text import words
+from reflectgit.base import words
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser

@@ -6,10 +6,8 @@ import time
 from contextlib import suppress
 from functools import cached_property
 
-from reflectgit.base import globs, ids, layout
-from reflectgit.base.errors import GitError, MalformedError
-from reflectgit.git import objects, process, worktree
-from reflectgit.git.repo import Repo
+from reflectgit.base import GitError, MalformedError, globs, ids, layout
+from reflectgit.git import Repo, objects, process, worktree
 from reflectgit.store import files, places
 from reflectgit.store.files import stamp_of
 

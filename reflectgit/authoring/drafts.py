@@ -11,14 +11,10 @@ from typing import Any, Literal
 
 from reflectgit.anchors.trees import WorkTree
 from reflectgit.authoring import edit
-from reflectgit.base import dates, ids
+from reflectgit.base import Json, ReflectError, clip, dates, ids
 from reflectgit.base.console import BOLD, CYAN, DIM, RED, YELLOW, Line, Styled
-from reflectgit.base.errors import ReflectError
-from reflectgit.base.json_text import Json
 from reflectgit.base.layout import EDIT_ENDING, LESSONS
-from reflectgit.base.text import clip
-from reflectgit.git import worktree
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, worktree
 from reflectgit.lesson import draft_files, lesson_file, rule_syntax, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library

@@ -9,12 +9,9 @@ from typing import Any, NamedTuple
 from reflectgit.anchors.locator import Locator
 from reflectgit.anchors.passages import pin, pin_paragraph
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.base import dates, encoding, ids
-from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.base.json_text import Json
+from reflectgit.base import Json, MalformedError, ReflectError, dates, encoding, ids
 from reflectgit.base.layout import LESSONS, MARKDOWN, STORE
-from reflectgit.git import objects, process, worktree
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, objects, process, worktree
 from reflectgit.lesson import draft_files, lesson_file, rule_syntax
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library

@@ -3,12 +3,9 @@
 import re
 
 from reflectgit.authoring.edit import place_new
-from reflectgit.base import layout, limits
-from reflectgit.base.errors import UsageError
+from reflectgit.base import UsageError, clip, layout, limits
 from reflectgit.base.json_text import json_text
-from reflectgit.base.text import clip
-from reflectgit.git import diff, revisions
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, diff, revisions
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import wording_of
 from reflectgit.records import record_files

@@ -4,9 +4,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from reflectgit.base import dates
-from reflectgit.base.errors import MalformedError
-from reflectgit.git.repo import Repo
+from reflectgit.base import MalformedError, dates
+from reflectgit.git import Repo
 from reflectgit.lesson.model import EXISTING
 
 # Each key of the front matter, with a name for its value and what it means.

@@ -7,10 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from reflectgit.base import dates, ids, layout, limits
-from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.git import objects, remote
-from reflectgit.git.repo import Repo
+from reflectgit.base import MalformedError, ReflectError, dates, ids, layout, limits
+from reflectgit.git import Repo, objects, remote
 from reflectgit.safety.credentials import find_credentials, without_credentials
 from reflectgit.store import config, files, places
 

@@ -1,4 +1,23 @@
 """What every feature needs: errors, limits, text, dates, ids, globs and terminal lines.
 
-Records are named tuples, since importing `dataclasses` costs a hook half an interpreter start.
+The names that nearly every module uses can be imported from here. Records are named tuples, since
+importing `dataclasses` costs a hook half an interpreter start.
 """
+
+from reflectgit.base.errors import (
+    GitError,
+    MalformedError,
+    MalformedFileError,
+    NotARepositoryError,
+    NotIndexedError,
+    Problem,
+    ReflectError,
+    UnsafeError,
+    UsageError,
+)
+from reflectgit.base.json_text import Json
+from reflectgit.base.text import clip, one_line, plural, words
+
+__all__ = ["GitError", "MalformedError", "MalformedFileError", "NotARepositoryError"]
+__all__ += ["NotIndexedError", "Problem", "ReflectError", "UnsafeError", "UsageError"]
+__all__ += ["Json", "clip", "one_line", "plural", "words"]

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TextIO
 
+from reflectgit.base import NotARepositoryError
 from reflectgit.base.console import Console, Line
-from reflectgit.base.errors import NotARepositoryError
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 
 
 class Args(Namespace):

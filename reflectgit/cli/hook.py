@@ -4,8 +4,8 @@ import os
 import sys
 from contextlib import suppress
 
-from reflectgit.base.errors import ReflectError
-from reflectgit.git.repo import Repo
+from reflectgit.base import ReflectError
+from reflectgit.git import Repo
 from reflectgit.store.hook_runtime import PREFIX, contained
 
 

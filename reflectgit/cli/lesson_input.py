@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from reflectgit.authoring import edit, rule_fields
-from reflectgit.base import encoding, limits, values
+from reflectgit.base import MalformedError, ReflectError, UsageError, encoding, limits, values
 from reflectgit.base.console import YELLOW, Console, Styled, is_terminal
-from reflectgit.base.errors import MalformedError, ReflectError, UsageError
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
+from reflectgit.git import Repo
 from reflectgit.git.process import through_gits_shell
-from reflectgit.git.repo import Repo
 from reflectgit.lesson import lesson_file, rule_syntax, view
 from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, TYPES
 from reflectgit.safety.credentials import without_credentials

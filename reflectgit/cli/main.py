@@ -27,7 +27,7 @@ def run() -> None:
 
 def main(argv: list[str]) -> int:
     # Not at the top, so that `typing` loads after `run` has held off the collector.
-    from reflectgit.base.errors import ReflectError, UsageError
+    from reflectgit.base import ReflectError, UsageError
 
     try:
         return _dispatch(argv)
@@ -73,8 +73,8 @@ def _complain(message: str, hint: str) -> None:
 
 
 def _report_bug(argv: list[str], error: Exception) -> None:
-    from reflectgit.base.errors import ReflectError
-    from reflectgit.git.repo import Repo
+    from reflectgit.base import ReflectError
+    from reflectgit.git import Repo
     from reflectgit.store import error_log
 
     details = "the traceback from running it again with REFLECTGIT_DEBUG=1"

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from reflectgit.base.console import YELLOW, Console, Styled
 from reflectgit.cli.command import Args, flag, option, repeated
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson import view
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import TYPES

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from reflectgit import __version__
+from reflectgit.base import UsageError, words
 from reflectgit.base.console import BOLD, Console, Line, Styled
-from reflectgit.base.errors import UsageError
-from reflectgit.base.text import words
 from reflectgit.cli.command import Args, Options, Output, Run
 
 GROUPS = {

@@ -5,10 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from reflectgit.base import ids
-from reflectgit.base.text import one_line
+from reflectgit.base import ids, one_line
 from reflectgit.clients.protocol import HookEvent, ToolCall
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.store import state
 
 _PROMPT_CHARS = 200  # a client lists only the start of a long one

@@ -15,17 +15,14 @@ from itertools import count, islice
 from math import inf
 from typing import Any, NamedTuple
 
-from reflectgit.base import dates, ids, limits
-from reflectgit.base.errors import ReflectError
-from reflectgit.base.json_text import Json, first_text, mapping
+from reflectgit.base import Json, ReflectError, dates, ids, limits, plural
+from reflectgit.base.json_text import first_text, mapping
 from reflectgit.base.progress import Progress, quietly
-from reflectgit.base.text import plural
 from reflectgit.clients import failures, protocol
 from reflectgit.clients.failures import Failure
 from reflectgit.clients.note_markers import without_injected
 from reflectgit.clients.protocol import ReaderState, ToolCall, Turn, Write
-from reflectgit.git import worktree
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, worktree
 from reflectgit.safety.credentials import scrubbed, without_credentials
 from reflectgit.safety.policy import redact
 from reflectgit.store import cache, files, places, state

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from reflectgit.base.text import clip, jaccard
+from reflectgit.base import clip
+from reflectgit.base.text import jaccard
 from reflectgit.clients.protocol import ToolCall
 from reflectgit.safety.policy import redact
 

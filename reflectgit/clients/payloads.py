@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reflectgit.base.json_text import Json, first_text, items, mapping
+from reflectgit.base import Json
+from reflectgit.base.json_text import first_text, items, mapping
 from reflectgit.clients.protocol import EventKind, HookEvent, Reply, ToolCall, Write
 
 Events = dict[str, EventKind]  # by the name that a client gives each

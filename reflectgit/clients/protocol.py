@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple, Protocol
 
-from reflectgit.base import ids
-from reflectgit.base.json_text import Json, SavedState
+from reflectgit.base import Json, ids
+from reflectgit.base.json_text import SavedState
 
 EventKind = Literal[
     "start", "prompt", "permission", "before-tool", "tool", "stop", "compact", "end"

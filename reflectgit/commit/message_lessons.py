@@ -1,9 +1,7 @@
 """Make lessons of the `Lesson:` lines of commit messages."""
 
 from reflectgit.base import dates, ids, layout
-from reflectgit.git import objects, revisions
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, objects, revisions
 from reflectgit.git.revisions import Commit
 from reflectgit.lesson import draft_files, lesson_file, titles
 from reflectgit.lesson.model import Anchor, Lesson

@@ -4,15 +4,12 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
+from reflectgit.base import ReflectError, plural
 from reflectgit.base.console import Console
-from reflectgit.base.errors import ReflectError
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
 from reflectgit.base.limits import FILE_BYTES
-from reflectgit.base.text import plural
 from reflectgit.commit import staging
-from reflectgit.git import diff, messages, objects, revisions
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, diff, messages, objects, revisions
 from reflectgit.git.revisions import Commit
 from reflectgit.records import pending, record_files, self_report
 from reflectgit.records.model import Record, SelfReport

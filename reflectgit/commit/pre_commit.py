@@ -9,16 +9,13 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from reflectgit.base import NotIndexedError, Problem, clip, one_line, plural
 from reflectgit.base.console import DIM, RED, YELLOW, Console, Styled
-from reflectgit.base.errors import NotIndexedError, Problem
 from reflectgit.base.layout import EVENTS, LESSONS, REFLECTIONS, STORE, in_store
 from reflectgit.base.limits import FILE_BYTES
-from reflectgit.base.text import clip, one_line, plural
 from reflectgit.commit import staging
 from reflectgit.commit.staging import Journal
-from reflectgit.git import diff, objects, revisions, worktree
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, diff, objects, revisions, worktree
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry, Parser
 from reflectgit.lesson.library import Library

@@ -11,15 +11,11 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from reflectgit.base import dates
-from reflectgit.base.errors import GitError, ReflectError
+from reflectgit.base import GitError, ReflectError, dates, one_line
 from reflectgit.base.ids import blob_id
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import LESSONS, REFLECTIONS, STORE
-from reflectgit.base.text import one_line
-from reflectgit.git import diff, objects, process, revisions, worktree
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, diff, objects, process, revisions, worktree
 from reflectgit.records import pending, record_files
 from reflectgit.records.model import UNKNOWN, Record
 from reflectgit.safety import policy

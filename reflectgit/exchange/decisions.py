@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from reflectgit.base.text import clip, one_line, without_fences, words
+from reflectgit.base import clip, one_line, words
+from reflectgit.base.text import without_fences
 from reflectgit.exchange import english, outline, reading
 from reflectgit.exchange.reading import SUPERSEDED, Found, Page, Reading, SourceFile
 from reflectgit.lesson import draft_files

@@ -10,15 +10,14 @@ from itertools import compress
 from typing import Literal
 
 from reflectgit.authoring import drafts
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import ReflectError
 from reflectgit.base.layout import MARKDOWN, in_store
 from reflectgit.clients import conversations, payloads, protocol
 from reflectgit.clients.known import claude, gemini
 from reflectgit.clients.known.claude import slug
 from reflectgit.exchange import formats, memory_tools
 from reflectgit.exchange.reading import UNKNOWN, Format, Skip, SourceFile
-from reflectgit.git import worktree
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, worktree
 from reflectgit.store import files, places
 from reflectgit.store.places import is_within
 

@@ -5,8 +5,7 @@ and which instructions always hold, so that rules may be read from them.
 import re
 from collections.abc import Callable, Sequence
 
-from reflectgit.base import globs
-from reflectgit.base.text import one_line, words
+from reflectgit.base import globs, one_line, words
 from reflectgit.exchange.reading import Found
 from reflectgit.lesson.model import Lesson
 from reflectgit.lesson.titles import plain

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reflectgit.anchors.locator import Locator
-from reflectgit.base.errors import MalformedFileError
-from reflectgit.base.text import as_empty_lines, clip, code_span, one_line, plural, reveal
+from reflectgit.base import MalformedFileError, clip, one_line, plural
+from reflectgit.base.text import as_empty_lines, code_span, reveal
 from reflectgit.clients.note_markers import disarmed
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library

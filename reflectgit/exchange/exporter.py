@@ -16,7 +16,7 @@ from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.base.text import clip, code_span, one_line, plural
 from reflectgit.exchange import export_block
 from reflectgit.exchange.reading import SCHEMA, SKILL_KEY
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson import draft_files, lesson_file, rule_syntax
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library

@@ -10,11 +10,9 @@ from itertools import count
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
-from reflectgit.base import dates, programs
-from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.base.json_text import Json, items, json_fault, mapping
-from reflectgit.base.text import clip, one_line
-from reflectgit.git.repo import Repo
+from reflectgit.base import Json, MalformedError, ReflectError, clip, dates, one_line, programs
+from reflectgit.base.json_text import items, json_fault, mapping
+from reflectgit.git import Repo
 from reflectgit.safety.credentials import without_credentials
 
 _PROGRAMS = {"github": "gh", "gitlab": "glab"}

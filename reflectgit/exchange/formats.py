@@ -6,9 +6,7 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
-from reflectgit.base import ids, layout
-from reflectgit.base.errors import MalformedError
-from reflectgit.base.text import words
+from reflectgit.base import MalformedError, ids, layout, words
 from reflectgit.base.values import shown
 from reflectgit.exchange import decisions, english, instructions, memory_tools, outline, reading
 from reflectgit.exchange.export_block import START

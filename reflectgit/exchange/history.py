@@ -6,14 +6,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.base import dates, ids, layout
+from reflectgit.base import clip, dates, ids, layout, one_line
 from reflectgit.base.progress import Progress
-from reflectgit.base.text import clip, one_line, split_sentences
+from reflectgit.base.text import split_sentences
 from reflectgit.exchange.reading import Found, Notice, Reading, Skip
-from reflectgit.git import history
-from reflectgit.git.change import FileChange
+from reflectgit.git import FileChange, Repo, history
 from reflectgit.git.messages import after_revert_prefix, is_revert, may_explain_fix, reverted
-from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, is_shallow
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.lesson.titles import SHORT_TITLE_CHARS

@@ -21,7 +21,7 @@ from reflectgit.base.text import plural
 from reflectgit.exchange import discovery, english, formats, history, reading, review_lessons
 from reflectgit.exchange.decisions import IN_PART
 from reflectgit.exchange.reading import Bookmark, Found, Notice, Results, Skip, SourceFile
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson import draft_files, titles
 from reflectgit.lesson.lesson_file import parse_anchor, tree_path
 from reflectgit.lesson.model import Anchor, Lesson

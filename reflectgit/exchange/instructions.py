@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from reflectgit.base.text import as_empty_lines, one_line, split_sentences
+from reflectgit.base import one_line
+from reflectgit.base.text import as_empty_lines, split_sentences
 from reflectgit.exchange import english, export_block, outline, reading
 from reflectgit.exchange.outline import Block
 from reflectgit.exchange.reading import Found, Reading, Skip, SourceFile

@@ -5,10 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from reflectgit.base import dates, values
-from reflectgit.base.errors import MalformedError
+from reflectgit.base import MalformedError, dates, values, words
 from reflectgit.base.json_text import items, mapping
-from reflectgit.base.text import words
 from reflectgit.exchange import instructions, outline, reading
 from reflectgit.exchange.reading import POINTER, UNREADABLE, Found, Reading, Skip, SourceFile
 from reflectgit.lesson import draft_files

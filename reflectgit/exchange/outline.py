@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 
-from reflectgit.base.text import words
+from reflectgit.base import words
 from reflectgit.exchange import english
 from reflectgit.lesson.titles import plain
 

@@ -9,11 +9,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from reflectgit.base import dates, globs
-from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base import MalformedError, MalformedFileError, clip, dates, globs, one_line, words
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.limits import TITLE_CHARS
-from reflectgit.base.text import clip, one_line, words
 from reflectgit.base.values import key_name
 from reflectgit.lesson import lesson_file, titles
 from reflectgit.lesson.model import TYPES, Anchor, Lesson, LessonType

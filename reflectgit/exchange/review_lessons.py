@@ -29,7 +29,7 @@ from reflectgit.exchange import discovery, forges, reading
 from reflectgit.exchange.forges import Comment, CommentedLines, Forge
 from reflectgit.exchange.history import CurrentPaths
 from reflectgit.exchange.reading import Bookmark, Found, Notice, Reading, Results, Skip, SourceFile
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.lesson.titles import SHORT_TITLE_CHARS, plain, title_and_body

@@ -10,9 +10,8 @@ from contextlib import suppress
 from itertools import chain, takewhile
 from typing import NamedTuple
 
-from reflectgit.base.errors import GitError
+from reflectgit.base import GitError, words
 from reflectgit.base.limits import COMMAND_LINE_PATHS
-from reflectgit.base.text import words
 from reflectgit.git import large_files, objects, process, revisions, worktree
 from reflectgit.git.change import FileChange, FileVersion
 from reflectgit.git.repo import Repo

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from reflectgit.base.errors import GitError
+from reflectgit.base import GitError
 from reflectgit.git import diff, objects, process
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo

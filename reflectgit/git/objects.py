@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from io import BufferedReader
 from typing import NamedTuple
 
-from reflectgit.base.errors import GitError
+from reflectgit.base import GitError
 from reflectgit.base.layout import EVENTS, REFLECTIONS
 from reflectgit.git.process import CHUNK_BYTES, Process
 from reflectgit.git.repo import Repo

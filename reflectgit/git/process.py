@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from reflectgit.base.errors import GitError, NotARepositoryError, ReflectError
+from reflectgit.base import GitError, NotARepositoryError, ReflectError
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer

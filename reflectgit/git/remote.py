@@ -6,7 +6,7 @@ from shutil import rmtree
 
 import git
 
-from reflectgit.base.errors import GitError
+from reflectgit.base import GitError
 from reflectgit.git.process import complaint, run_git
 from reflectgit.git.repo import LOCATING_VARIABLES, Repo, git_environment
 

@@ -9,7 +9,7 @@ from io import BufferedReader
 from itertools import pairwise
 from typing import Any
 
-from reflectgit.base.errors import NotARepositoryError, ReflectError
+from reflectgit.base import NotARepositoryError, ReflectError
 from reflectgit.git.process import CHUNK_BYTES, Done, Process, complaint, failure, git_text, run_git
 
 # Git hands these to hooks. They may be relative, and they must not reach another repository.

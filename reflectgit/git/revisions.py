@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import ReflectError
 from reflectgit.git import objects
 from reflectgit.git.repo import Repo
 

@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Collection
 
-from reflectgit.base.errors import GitError
+from reflectgit.base import GitError
 from reflectgit.base.ids import blob_id
 from reflectgit.git.objects import SKIP_LARGE, WITHOUT_RECORDS, entries
 from reflectgit.git.process import git_text, path_list

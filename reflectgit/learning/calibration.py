@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
+from reflectgit.base import Json, clip, plural
 from reflectgit.base.console import BOLD, CYAN, DIM, YELLOW, Line, Styled
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip, plural
 from reflectgit.learning.display import NO_RESULTS, data, section
 from reflectgit.learning.model import Episode, grouped, mean
 

@@ -6,13 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from reflectgit.authoring import edit
-from reflectgit.base import dates, layout
+from reflectgit.base import Json, ReflectError, clip, dates, layout, one_line, plural
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
-from reflectgit.base.errors import ReflectError
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip, one_line, plural
-from reflectgit.git import objects
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, objects
 from reflectgit.learning import lesson_health
 from reflectgit.learning.display import joined, section
 from reflectgit.learning.evidence import Evidence

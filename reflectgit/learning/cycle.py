@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from reflectgit.base import dates
+from reflectgit.base import Json, dates, one_line, plural
 from reflectgit.base.console import DIM, Line, Styled, plain
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import markdown_text, one_line, plural
+from reflectgit.base.text import markdown_text
 from reflectgit.learning import calibration, experiments, goals, predictions, track_record
 from reflectgit.learning.curation import apply, pick, proposal_row, propose
 from reflectgit.learning.debrief import Depth, helpful_shares, recurring_mistakes

@@ -6,11 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
-from reflectgit.base import ids
-from reflectgit.base.errors import ReflectError
-from reflectgit.base.json_text import Json
+from reflectgit.base import Json, ReflectError, clip, ids, one_line
 from reflectgit.base.limits import REPORT_FIELD_CHARS
-from reflectgit.base.text import clip, jaccard, one_line
+from reflectgit.base.text import jaccard
 from reflectgit.clients.protocol import Turn
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import GENERAL, HIGH_SURPRISE, Execution, ReflectionType, mean

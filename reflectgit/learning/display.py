@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from reflectgit.base import clip
 from reflectgit.base.console import BOLD, DIM, GREEN, RED, YELLOW, Line, Styled
-from reflectgit.base.text import clip
 from reflectgit.learning.model import Episode, Goal
 from reflectgit.lesson.model import Lesson
 from reflectgit.records.model import UNKNOWN

@@ -7,14 +7,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from reflectgit.base import dates, limits
-from reflectgit.base.errors import MalformedError, Problem
+from reflectgit.base import MalformedError, Problem, dates, limits
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS, REFLECTIONS
 from reflectgit.base.progress import Progress, quietly
-from reflectgit.git import history, messages, objects, revisions
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, history, messages, objects, revisions
 from reflectgit.learning.file_formats import episode_of, parse_goal, parse_prediction
 from reflectgit.learning.fixes import Outcome, find_outcomes
 from reflectgit.learning.model import Episode, Goal, Prediction

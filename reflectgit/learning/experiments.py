@@ -5,10 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import Literal
 
-from reflectgit.base import dates
+from reflectgit.base import Json, dates, plural
 from reflectgit.base.console import BOLD, DIM, GREEN, RED, Line, Styled
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import plural
 from reflectgit.learning.calibration import auc
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.fixes import follows_soon

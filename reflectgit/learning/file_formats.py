@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
-from reflectgit.base import dates, values
-from reflectgit.base.errors import MalformedFileError
+from reflectgit.base import MalformedFileError, dates, values
 from reflectgit.learning import model
 from reflectgit.learning.model import Episode, Goal, GoalStatus, Horizon, Prediction, Resolution
 from reflectgit.lesson import lesson_file

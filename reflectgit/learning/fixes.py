@@ -15,10 +15,8 @@ from typing import Any, Literal, NamedTuple
 from reflectgit.base import dates, ids
 from reflectgit.base.progress import Progress
 from reflectgit.base.text import jaccard, squeezed
-from reflectgit.git import objects, revisions
-from reflectgit.git.change import FileChange
+from reflectgit.git import FileChange, Repo, objects, revisions
 from reflectgit.git.messages import Reference, is_repair, is_revert, reverted
-from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning import timeline
 from reflectgit.learning.timeline import CommitFinder, FileRoles, Timeline

@@ -3,11 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from reflectgit.base import dates, ids
+from reflectgit.base import Json, UsageError, dates, ids, one_line
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
-from reflectgit.base.errors import UsageError
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import one_line
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import Goal, GoalStatus
 from reflectgit.learning.patterns import EPISODES_FOR_PATTERNS, SOUND, Weakness

@@ -8,9 +8,8 @@ from typing import Literal, NamedTuple
 
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import edit
-from reflectgit.base import dates, layout
+from reflectgit.base import dates, layout, plural
 from reflectgit.base.console import Line
-from reflectgit.base.text import plural
 from reflectgit.git import worktree
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.writer import Writer

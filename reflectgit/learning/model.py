@@ -5,9 +5,7 @@ from collections.abc import Iterable
 from statistics import fmean
 from typing import Literal, NamedTuple, TypeVar, get_args
 
-from reflectgit.base import dates
-from reflectgit.base.errors import ReflectError
-from reflectgit.base.json_text import Json
+from reflectgit.base import Json, ReflectError, dates
 
 Horizon = Literal["micro", "session", "short", "long"]
 StatedOutcome = Literal["confirmed", "corrected", "expired", "unresolvable"]

@@ -6,12 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from reflectgit.base import dates
+from reflectgit.base import Json, clip, dates, plural
 from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip, plural
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.display import data
 from reflectgit.learning.file_formats import stated_resolution

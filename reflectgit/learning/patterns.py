@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from reflectgit.base import dates, ids
+from reflectgit.base import clip, dates, ids, one_line, plural
 from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Styled
-from reflectgit.base.text import clip, one_line, plural
 from reflectgit.learning import calibration, writer
 from reflectgit.learning.display import NO_RESULTS, biased, section
 from reflectgit.learning.evidence import Evidence

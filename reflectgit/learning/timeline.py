@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Literal
 
-from reflectgit.base.json_text import Json
+from reflectgit.base import Json
 from reflectgit.base.layout import in_store
 from reflectgit.base.progress import Progress
-from reflectgit.git import diff, history, revisions
-from reflectgit.git.change import FileChange
+from reflectgit.git import FileChange, Repo, diff, history, revisions
 from reflectgit.git.messages import Reference, is_revert
-from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.learning.model import grouped
 from reflectgit.records.record_files import is_record

@@ -8,9 +8,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from reflectgit.base import Json, clip, plural
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip, plural
 from reflectgit.learning.display import section
 from reflectgit.learning.evidence import Evidence
 from reflectgit.learning.model import grouped

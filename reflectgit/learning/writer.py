@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from reflectgit.authoring import drafts, edit, feedback
-from reflectgit.base import ids, layout
-from reflectgit.base.text import clip, one_line
+from reflectgit.base import clip, ids, layout, one_line
 from reflectgit.exchange.history import lesson_of_revert
 from reflectgit.learning import file_formats
 from reflectgit.learning.evidence import Evidence

@@ -14,10 +14,9 @@ from functools import cached_property
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 from typing import TYPE_CHECKING, Any
 
-from reflectgit.base import ids
-from reflectgit.base.errors import GitError, Problem
+from reflectgit.base import GitError, Problem, ids
 from reflectgit.base.layout import LESSONS, MARKDOWN, STORE
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.store import cache, files, places, state
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import NamedTuple
 
-from reflectgit.base.errors import MalformedError
+from reflectgit.base import MalformedError
 from reflectgit.base.values import split_list
 
 Choice = tuple[str, ...]  # the alternatives of `a|b`

@@ -6,9 +6,8 @@ import time
 from contextlib import suppress
 from typing import Literal
 
-from reflectgit.base import encoding, ids, layout
-from reflectgit.base.errors import MalformedError
-from reflectgit.git.repo import Repo
+from reflectgit.base import MalformedError, encoding, ids, layout
+from reflectgit.git import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import Anchor, Lesson
 from reflectgit.safety import credentials, policy

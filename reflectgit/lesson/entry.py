@@ -5,12 +5,10 @@ import re
 from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
-from reflectgit.base import ids
-from reflectgit.base.errors import MalformedError, Problem
+from reflectgit.base import MalformedError, Problem, ids
 from reflectgit.base.layout import EDIT_ENDING, MARKDOWN
 from reflectgit.base.limits import FILE_BYTES
-from reflectgit.git import objects
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, objects
 from reflectgit.lesson import model
 from reflectgit.lesson.model import Anchor, Confidence, Lesson, Origin, from_plain, plain
 from reflectgit.store import cache, files

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from reflectgit.base import dates, limits, values
-from reflectgit.base.errors import MalformedError, MalformedFileError, Problem
-from reflectgit.base.text import clip, without_fences
+from reflectgit.base import MalformedError, MalformedFileError, Problem, clip, dates, limits, values
+from reflectgit.base.text import without_fences
 from reflectgit.base.values import key_name, shown, split_list
 from reflectgit.lesson import model, rule_syntax
 from reflectgit.lesson.model import RULE_KINDS, Anchor, Entity, Lesson, Relation, field_name

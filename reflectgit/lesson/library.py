@@ -10,11 +10,9 @@ from itertools import groupby
 from math import inf
 from typing import Any, NamedTuple
 
-from reflectgit.base import ids, layout
-from reflectgit.base.errors import NotIndexedError, Problem, ReflectError
+from reflectgit.base import NotIndexedError, Problem, ReflectError, ids, layout
 from reflectgit.base.progress import Progress, quietly
-from reflectgit.git import objects
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, objects
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import HOOK_LESSONS, Entry, Parser
 from reflectgit.lesson.model import CONFIDENCES, Confidence, Lesson, LessonRef, Origin, Status

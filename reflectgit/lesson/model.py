@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any, Literal, NamedTuple, get_args
 
-from reflectgit.base import globs
-from reflectgit.base.text import one_line
+from reflectgit.base import globs, one_line
 
 LessonType = Literal[
     "fact", "decision", "preference", "correction", "workflow", "guardrail", "strategy"

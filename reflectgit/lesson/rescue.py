@@ -5,11 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 
-from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base import MalformedError, ReflectError, clip, one_line
 from reflectgit.base.layout import LESSONS
-from reflectgit.base.text import clip, one_line
-from reflectgit.git import holders, messages, revisions
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, holders, messages, revisions
 from reflectgit.lesson.entry import Entry
 from reflectgit.store import files, outbox, places, state
 from reflectgit.store.outbox import OutboxItem

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from reflectgit.base import globs, values
-from reflectgit.base.errors import MalformedError
+from reflectgit.base import MalformedError, globs, values
 from reflectgit.base.text import code_span
 from reflectgit.lesson import command_pattern, text_pattern
 from reflectgit.lesson.model import EXISTING, MOMENTS, RULE_KINDS, UNSCOPED_KINDS, Lesson, Rule

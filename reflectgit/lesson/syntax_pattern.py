@@ -7,7 +7,7 @@ import subprocess
 import sysconfig
 from functools import cache, lru_cache, partial
 
-from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base import MalformedError, ReflectError
 from reflectgit.base.programs import find_program
 
 _ENDINGS = {

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from reflectgit.base.errors import MalformedError
+from reflectgit.base import MalformedError
 
 Form = Literal["literal", "word", "re", "ast"]
 _PREFIXES: dict[str, Form] = {"word": "word", "re": "re", "regex": "re", "ast": "ast"}

@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, cast
 
-from reflectgit.base import dates
+from reflectgit.base import Problem, clip, dates, one_line, plural
 from reflectgit.base.console import BOLD, CYAN, DIM, RED, YELLOW, Line, Styled
-from reflectgit.base.errors import Problem
-from reflectgit.base.text import clip, one_line, plural
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Lesson, Located, enforcement

@@ -6,12 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from reflectgit.base import ids, layout, limits, stdin, values
-from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base import MalformedError, ReflectError, ids, layout, limits, stdin, values
 from reflectgit.base.json_text import first_text
-from reflectgit.git import diff, revisions
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, diff, revisions
 from reflectgit.records import pending, record_files
 from reflectgit.records.model import UNKNOWN, Record, SelfReport
 from reflectgit.records.self_report import merge_reports, parse_report_object, read_report

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from reflectgit.git import history, revisions
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, history, revisions
 from reflectgit.git.revisions import Commit
 from reflectgit.records import record_files
 from reflectgit.records.model import Record

@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple, TypedDict, cast
 
-from reflectgit.base.errors import MalformedError
-from reflectgit.base.json_text import Json, typed_field
+from reflectgit.base import Json, MalformedError
+from reflectgit.base.json_text import typed_field
 from reflectgit.risks.model import Blobs, Risk, Signal, fingerprint
 
 SCHEMA = "reflection.v1"

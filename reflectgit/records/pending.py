@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from reflectgit.base import dates, ids, limits
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo
 from reflectgit.git.revisions import Commit
 from reflectgit.records import record_files, self_report
 from reflectgit.records.model import UNKNOWN, Provenance, Record, RecordSource, SelfReport

@@ -4,13 +4,10 @@ import json
 import os
 from collections.abc import Iterable
 
-from reflectgit.base import ids, limits
-from reflectgit.base.errors import MalformedError
-from reflectgit.base.json_text import Json, escaped_json, json_text, mapping, parse_json
+from reflectgit.base import Json, MalformedError, ids, limits
+from reflectgit.base.json_text import escaped_json, json_text, mapping, parse_json
 from reflectgit.base.layout import REFLECTIONS
-from reflectgit.git import objects
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, objects
 from reflectgit.records.model import Record
 from reflectgit.safety.credentials import scrubbed
 from reflectgit.store import files, places

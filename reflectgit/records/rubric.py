@@ -8,14 +8,9 @@ from itertools import chain, groupby, islice
 
 from reflectgit.anchors.locator import Locator, anchored_to
 from reflectgit.anchors.trees import Tree
-from reflectgit.base import limits, values
+from reflectgit.base import Json, MalformedError, clip, limits, one_line, plural, values, words
 from reflectgit.base.console import BOLD, Line, Styled
-from reflectgit.base.errors import MalformedError
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip, one_line, plural, words
-from reflectgit.git import diff, revisions
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, diff, revisions
 from reflectgit.lesson.library import Library
 from reflectgit.records import record_files, self_report
 from reflectgit.records.capture import CurrentChange, assess, filed_report

@@ -7,9 +7,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from reflectgit.authoring import edit
-from reflectgit.base import dates
-from reflectgit.base.errors import Problem
-from reflectgit.base.json_text import Json
+from reflectgit.base import Json, Problem, dates
 from reflectgit.base.layout import CONFIG, MARKDOWN
 from reflectgit.learning import goals, patterns
 from reflectgit.learning.curation import propose

@@ -26,7 +26,7 @@ from reflectgit.base.text import clip, indent_of, one_line, plural
 from reflectgit.clients import conversations, protocol
 from reflectgit.clients.failures import before_pipe
 from reflectgit.exchange import discovery, instructions, outline, reading
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library

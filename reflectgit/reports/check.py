@@ -10,13 +10,10 @@ from typing import Any, TypedDict
 from reflectgit.agent import notes
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring.edit import follow_anchors
-from reflectgit.base import encoding, ids
-from reflectgit.base.errors import MalformedError, Problem, ReflectError
+from reflectgit.base import MalformedError, Problem, ReflectError, clip, encoding, ids
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import CONFIG, EVENTS, GOALS, HYPOTHESES, LESSONS, MARKDOWN, STORE
-from reflectgit.base.text import clip
-from reflectgit.git import objects
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, objects
 from reflectgit.learning.file_formats import parse_goal, parse_prediction
 from reflectgit.lesson import json_types, lesson_file
 from reflectgit.lesson.catalog import LINK_FAULT

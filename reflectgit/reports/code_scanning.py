@@ -8,10 +8,9 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from reflectgit import __version__
-from reflectgit.base import ids
+from reflectgit.base import Json, clip, ids, one_line
 from reflectgit.base.console import printable
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip, markdown_text, one_line, squeezed
+from reflectgit.base.text import markdown_text, squeezed
 from reflectgit.git import diff
 from reflectgit.lesson.rule_syntax import in_words
 from reflectgit.reports.review import Review

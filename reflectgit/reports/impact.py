@@ -5,12 +5,10 @@ from math import inf
 from typing import NamedTuple
 
 from reflectgit.agent import corrections
-from reflectgit.base import dates
+from reflectgit.base import Json, clip, dates, plural
 from reflectgit.base.console import BOLD, DIM, YELLOW, Line, Styled
-from reflectgit.base.json_text import Json
 from reflectgit.base.progress import Progress
-from reflectgit.base.text import clip, plural
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.rules import backtest

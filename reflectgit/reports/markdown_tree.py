@@ -17,7 +17,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from reflectgit.base.text import squeezed
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.store import cache
 

@@ -11,7 +11,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from string import Template
 
-from reflectgit.base.json_text import Json, escaped_json
+from reflectgit.base import Json
+from reflectgit.base.json_text import escaped_json
 from reflectgit.base.programs import start_detached
 from reflectgit.git import revisions
 from reflectgit.learning.calibration import SETTLED_RESULTS, calibration_json

@@ -6,13 +6,9 @@ from typing import Literal, NamedTuple
 
 from reflectgit.anchors import fingerprints, passages
 from reflectgit.anchors.locator import Locator
-from reflectgit.base import dates, layout
-from reflectgit.base.errors import MalformedError
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip
+from reflectgit.base import Json, MalformedError, clip, dates, layout
 from reflectgit.exchange.exporter import Selection
-from reflectgit.git import revisions, worktree
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, revisions, worktree
 from reflectgit.learning.evidence import Evidence
 from reflectgit.lesson import model, rule_syntax
 from reflectgit.lesson.entry import Entry, Parser

@@ -7,12 +7,9 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple, TypedDict
 
 from reflectgit.anchors.locator import Locator, anchored_to
-from reflectgit.base.errors import Problem
-from reflectgit.base.json_text import Json
+from reflectgit.base import Json, Problem
 from reflectgit.commit import message_lessons
-from reflectgit.git import diff, history, revisions
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, diff, history, revisions
 from reflectgit.lesson import model, rule_syntax, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.json_types import LessonJson, ProblemJson, WholeLessonJson

@@ -6,8 +6,9 @@ The three share one list of sections, and lesson text stays text in each.
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from reflectgit.base import clip, one_line
 from reflectgit.base.console import BOLD, DIM, RED, YELLOW, Line, Styled, printable
-from reflectgit.base.text import clip, markdown_text, one_line
+from reflectgit.base.text import markdown_text
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.model import enforcement
 from reflectgit.lesson.rule_syntax import in_words

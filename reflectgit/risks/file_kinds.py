@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from reflectgit.base.text import words
+from reflectgit.base import words
 
 Role = Literal["source", "config", "test", "docs"]
 Kinds = dict[str, str]  # by surface, the words that complete "PATH is ..."

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from reflectgit.base import globs
+from reflectgit.base import globs, plural
 from reflectgit.base.layout import CONFIG
-from reflectgit.base.text import plural
 from reflectgit.git.change import FileChange
 from reflectgit.risks.file_kinds import Kinds, is_bookkeeping, kinds_of
 from reflectgit.risks.model import Risk, Signal, counted, counted_paths

@@ -4,12 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from reflectgit.base import ids, layout
+from reflectgit.base import ReflectError, ids, layout
 from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Styled
-from reflectgit.base.errors import ReflectError
-from reflectgit.git import diff, objects, revisions
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, diff, objects, revisions
 from reflectgit.risks.file_kinds import Kinds, doubtful_topics, kinds_by_text, kinds_of
 from reflectgit.risks.floor import floor
 from reflectgit.risks.model import Risk, Signal, blobs_of, fingerprint

@@ -11,7 +11,7 @@ from math import exp, log1p
 from operator import or_
 from typing import Literal
 
-from reflectgit.base.text import plural
+from reflectgit.base import plural
 from reflectgit.git.change import FileChange
 from reflectgit.risks.file_kinds import is_bookkeeping, kinds_of, role_of
 from reflectgit.risks.model import counted

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from reflectgit.base.console import DIM, Line, Styled
-from reflectgit.git import history, revisions
-from reflectgit.git.change import FileChange
+from reflectgit.git import FileChange, Repo, history, revisions
 from reflectgit.git.messages import mentions_fault
 from reflectgit.git.objects import WITHOUT_RECORDS
-from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, changed_paths
 from reflectgit.risks import gate
 from reflectgit.risks.likelihood import FixHistory, History, Likelihood

@@ -8,18 +8,13 @@ from itertools import islice
 from math import inf
 from typing import NamedTuple
 
-from reflectgit.base import globs, ids, layout
+from reflectgit.base import Json, ReflectError, clip, globs, ids, layout, one_line, plural
 from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled
-from reflectgit.base.errors import ReflectError
-from reflectgit.base.json_text import Json
 from reflectgit.base.progress import Progress, quietly
-from reflectgit.base.text import clip, one_line, plural
 from reflectgit.base.values import shown
 from reflectgit.clients import conversations, protocol
 from reflectgit.clients.conversations import Conversation, Transcript
-from reflectgit.git import diff, history, objects, revisions, worktree
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, diff, history, objects, revisions, worktree
 from reflectgit.git.revisions import Commit, CommitRange
 from reflectgit.lesson import rule_syntax, text_pattern
 from reflectgit.lesson.entry import Entry

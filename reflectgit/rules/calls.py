@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from reflectgit.clients.protocol import ToolCall, Write
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.rules.effects import Activity, Effects, in_repository
 from reflectgit.rules.rule_book import RuleBook
 from reflectgit.store import files

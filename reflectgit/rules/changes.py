@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
 from reflectgit.base.layout import in_store
-from reflectgit.git import diff, objects
-from reflectgit.git.change import FileChange
+from reflectgit.git import FileChange, Repo, diff, objects
 from reflectgit.git.objects import LARGE_BYTES
-from reflectgit.git.repo import Repo
 from reflectgit.git.revisions import Commit, CommitRange
 from reflectgit.lesson import text_pattern
 from reflectgit.rules.forbidden_text import FileVersion, added_to_notebook, hits

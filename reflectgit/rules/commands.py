@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
-from reflectgit.base.errors import ReflectError
-from reflectgit.git.repo import Repo
+from reflectgit.base import ReflectError
+from reflectgit.git import Repo
 from reflectgit.lesson import text_pattern
 from reflectgit.rules.effects import Effects, folder_of
 from reflectgit.rules.model import Guard, Violation

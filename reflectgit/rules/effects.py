@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from reflectgit.base import ids
 from reflectgit.clients.protocol import ToolCall, Write
-from reflectgit.git.repo import Repo, in_gits_spelling, work_trees_around
+from reflectgit.git import Repo
+from reflectgit.git.repo import in_gits_spelling, work_trees_around
 from reflectgit.store.places import is_within
 from reflectgit.store.state import State
 

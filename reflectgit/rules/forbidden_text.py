@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from reflectgit.base import clip
 from reflectgit.base.json_text import items, mapping
-from reflectgit.base.text import clip, jaccard, squeezed
-from reflectgit.git.repo import Repo
+from reflectgit.base.text import jaccard, squeezed
+from reflectgit.git import Repo
 from reflectgit.lesson import text_pattern
 from reflectgit.lesson.model import Rule
 from reflectgit.rules.model import Guard, Scope, Violation

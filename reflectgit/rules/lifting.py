@@ -6,13 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise, takewhile
 
-from reflectgit.base import globs, layout
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import ReflectError, globs, layout
 from reflectgit.base.text import squeezed
 from reflectgit.clients import protocol
 from reflectgit.clients.payloads import COMMAND
 from reflectgit.clients.protocol import Write
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.model import RULE_KEYS, RULE_KINDS
 from reflectgit.rules.effects import Effects
 from reflectgit.rules.forbidden_text import waived_ids, waives

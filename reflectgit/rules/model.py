@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reflectgit.base import dates, globs, layout
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson import model
 from reflectgit.lesson.model import RULE_KINDS, Anchor, Enforcement, Lesson, Origin, Rule, RuleKind
 

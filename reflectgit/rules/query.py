@@ -7,11 +7,9 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from reflectgit.base import globs, ids
+from reflectgit.base import clip, globs, ids
 from reflectgit.base.layout import LESSONS
-from reflectgit.base.text import clip
-from reflectgit.git import history, objects, revisions
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, history, objects, revisions
 from reflectgit.lesson import command_pattern, draft_files, rule_syntax, text_pattern
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry, Parser

@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import ReflectError
 from reflectgit.base.layout import CONFIG
 from reflectgit.clients.protocol import ToolCall
-from reflectgit.git.repo import Repo, git_folders, work_trees_around
+from reflectgit.git import Repo
+from reflectgit.git.repo import git_folders, work_trees_around
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.rules.effects import Effects
 from reflectgit.rules.rule_book import RuleBook

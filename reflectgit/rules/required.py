@@ -8,10 +8,9 @@ from contextlib import suppress
 from math import inf
 
 from reflectgit.base import globs
-from reflectgit.git import diff, history, objects, worktree
+from reflectgit.git import Repo, diff, history, objects, worktree
 from reflectgit.git.objects import LARGE_BYTES
 from reflectgit.git.process import git_text, path_list
-from reflectgit.git.repo import Repo
 from reflectgit.lesson.model import MOMENTS, Moment
 from reflectgit.rules import commands, forbidden_text
 from reflectgit.rules.effects import Activity, Effects, in_repository

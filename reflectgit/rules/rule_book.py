@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from reflectgit.base.layout import LESSONS
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.store import cache, files, state
 

@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from reflectgit.base.text import capitalised, one_line, split_sentences, words
+from reflectgit.base import one_line, words
+from reflectgit.base.text import capitalised, split_sentences
 from reflectgit.lesson import command_pattern, rule_syntax
 from reflectgit.lesson.model import EXISTING, Anchor, Lesson
 

@@ -3,10 +3,8 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 
-from reflectgit.base import dates
+from reflectgit.base import Json, clip, dates, one_line, plural
 from reflectgit.base.console import DIM, RED, YELLOW, Line, Styled, printable
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip, one_line, plural
 from reflectgit.clients.note_markers import CLOSE, OPEN, disarmed
 from reflectgit.lesson.command_pattern import alternatives
 from reflectgit.lesson.model import Lesson, Rule, RuleKind

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Literal
 
-from reflectgit.base.text import words
+from reflectgit.base import words
 from reflectgit.safety import secret_values as values
 from reflectgit.safety.detector import Detector, SensitiveSpan, detect
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from reflectgit.base.errors import UnsafeError
+from reflectgit.base import UnsafeError
 from reflectgit.base.text import HIDDEN_CHARS
 from reflectgit.safety import credentials
 from reflectgit.safety.credentials import HOW_TO_OVERRULE, find_credentials, without_credentials

@@ -8,7 +8,7 @@ with looser lengths, so that a token that was cut short is still found.
 import re
 from functools import cache
 
-from reflectgit.base.text import words
+from reflectgit.base import words
 from reflectgit.safety.detector import Detector
 
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"

@@ -16,12 +16,12 @@ from math import hypot, log, sqrt
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from reflectgit.anchors.locator import HOOK_SECONDS, Applying, Locator, anchored_to
-from reflectgit.base.errors import NotIndexedError
+from reflectgit.base import NotIndexedError
 from reflectgit.base.globs import is_glob, matches
 from reflectgit.base.layout import in_store
+from reflectgit.git import Repo
 from reflectgit.git.objects import WITHOUT_RECORDS
 from reflectgit.git.process import Process, git_text
-from reflectgit.git.repo import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Anchor
@@ -29,7 +29,7 @@ from reflectgit.store import counts
 from reflectgit.store.hook_runtime import start_in_background
 
 if TYPE_CHECKING:
-    from reflectgit.git.change import FileChange
+    from reflectgit.git import FileChange
     from reflectgit.git.diff import ChangedLine
     from reflectgit.git.revisions import CommitRange
 

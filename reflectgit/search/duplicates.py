@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.search import semantic, similarity
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import ReflectError
 from reflectgit.base.progress import Progress, quietly
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.store import cache
 

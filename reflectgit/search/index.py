@@ -16,7 +16,7 @@ from itertools import chain
 from struct import pack
 from typing import Any, NamedTuple
 
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.entry import HOOK_LESSONS, Entry
 from reflectgit.lesson.library import Library
 from reflectgit.search import terms

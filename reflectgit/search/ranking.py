@@ -8,8 +8,7 @@ from itertools import chain
 from math import inf, log, sqrt
 from typing import NamedTuple
 
-from reflectgit.base import dates
-from reflectgit.base.text import clip, one_line
+from reflectgit.base import clip, dates, one_line
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Feedback
 from reflectgit.lesson.model import CONFIDENCES

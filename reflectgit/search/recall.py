@@ -7,7 +7,7 @@ from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 from reflectgit.anchors.locator import HOOK_SECONDS, Locator, anchored_to
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import ReflectError
 from reflectgit.base.limits import QUERY_CHARS
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
@@ -18,7 +18,7 @@ from reflectgit.search.ranking import Match, Matcher
 from reflectgit.store import counts
 
 if TYPE_CHECKING:
-    from reflectgit.git.change import FileChange
+    from reflectgit.git import FileChange
 
 DEFAULT_LIMIT = 5
 # Boosts are bounded, so only the lessons near the top can gain by them.

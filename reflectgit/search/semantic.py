@@ -4,9 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from reflectgit.base import ids
-from reflectgit.base.errors import ReflectError
-from reflectgit.git.repo import Repo
+from reflectgit.base import ReflectError, ids
+from reflectgit.git import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.store import files, places

@@ -7,7 +7,7 @@ from itertools import chain
 
 from whoosh.lang.porter import stem
 
-from reflectgit.base.text import words
+from reflectgit.base import words
 from reflectgit.lesson.model import Lesson, entities_of, stated_entities
 
 # Words that turn up in any talk about any software. A small store cannot tell from its own counts

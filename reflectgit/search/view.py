@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from reflectgit.anchors.locator import Locator
+from reflectgit.base import Json, plural
 from reflectgit.base.console import BOLD, DIM, MATCH, YELLOW, Line, Styled
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import plural
 from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library

@@ -9,12 +9,11 @@ from functools import partial
 from typing import Any
 
 from reflectgit import __version__
-from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectError
-from reflectgit.base.json_text import Json, first_text, items, mapping
+from reflectgit.base import Json, MalformedError, MalformedFileError, ReflectError
+from reflectgit.base.json_text import first_text, items, mapping
 from reflectgit.clients import protocol
 from reflectgit.clients.payloads import AUTHOR, COMMAND, SAVE, SCRIPT
-from reflectgit.git import worktree
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, worktree
 from reflectgit.lesson.model import Lesson
 from reflectgit.setup import edits, formatters, hook_managers
 from reflectgit.store import files, places, state, steps

@@ -8,13 +8,11 @@ from operator import attrgetter
 from shutil import rmtree, which
 from typing import NamedTuple
 
-from reflectgit.base.errors import MalformedError, ReflectError
+from reflectgit.base import MalformedError, ReflectError, plural
 from reflectgit.base.layout import LESSONS, STORE
 from reflectgit.base.limits import FILE_BYTES
-from reflectgit.base.text import plural
 from reflectgit.commit import staging
-from reflectgit.git import diff, objects, revisions, worktree
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, diff, objects, revisions, worktree
 from reflectgit.lesson import lesson_file
 from reflectgit.lesson.library import Library
 from reflectgit.search import semantic

@@ -12,10 +12,10 @@ from functools import partial
 from glob import glob
 from typing import Any, NamedTuple
 
-from reflectgit.base.errors import MalformedError
-from reflectgit.base.json_text import Json, items, mapping, strings, typed_field
+from reflectgit.base import Json, MalformedError
+from reflectgit.base.json_text import items, mapping, strings, typed_field
 from reflectgit.base.layout import STORE
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.setup import edits
 from reflectgit.store import places, state, steps
 

@@ -13,11 +13,11 @@ from contextlib import suppress
 
 import yaml
 
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import ReflectError
 from reflectgit.base.programs import find_program
 from reflectgit.base.text import indent_of
+from reflectgit.git import Repo
 from reflectgit.git.process import Done, complaint
-from reflectgit.git.repo import Repo
 from reflectgit.setup import edits, shims
 from reflectgit.store import places, steps
 from reflectgit.store.steps import Step

@@ -12,9 +12,10 @@ from functools import partial
 from shutil import rmtree
 from typing import Literal, NamedTuple, get_args
 
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import ReflectError
+from reflectgit.git import Repo
 from reflectgit.git.process import git_text, through_gits_shell
-from reflectgit.git.repo import Repo, git_environment
+from reflectgit.git.repo import git_environment
 from reflectgit.setup import edits, hook_managers, shims
 from reflectgit.setup.shims import Event
 from reflectgit.store import places, steps

@@ -9,10 +9,10 @@ from importlib import metadata
 from typing import Literal, get_args
 
 from reflectgit.authoring.edit import place_new
-from reflectgit.base.errors import ReflectError
+from reflectgit.base import ReflectError
 from reflectgit.base.layout import CONFIG, STORE
 from reflectgit.clients import protocol
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.setup import client_settings, formatters, hook_managers, hook_routes
 from reflectgit.store import config, places, steps
 from reflectgit.store.steps import Step

@@ -10,9 +10,8 @@ from functools import partial
 from shutil import rmtree
 from typing import Literal, get_args
 
-from reflectgit.base.errors import ReflectError
-from reflectgit.base.text import words
-from reflectgit.git.repo import Repo
+from reflectgit.base import ReflectError, words
+from reflectgit.git import Repo
 from reflectgit.store import files, places, steps
 from reflectgit.store.steps import Step
 

@@ -4,8 +4,7 @@ from collections import Counter
 
 from reflectgit.agent import queue
 from reflectgit.base.layout import STORE
-from reflectgit.git import worktree
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, worktree
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import entities_of

@@ -12,7 +12,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, Literal
 
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.store.db import Database
 
 Kind = Literal[

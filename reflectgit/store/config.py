@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from reflectgit.base import values
-from reflectgit.base.errors import MalformedError, MalformedFileError, Problem, ReflectError
+from reflectgit.base import MalformedError, MalformedFileError, Problem, ReflectError, values
 from reflectgit.base.layout import CONFIG
 from reflectgit.base.limits import FILE_BYTES, STORE_FORMAT
-from reflectgit.git import objects
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, objects
 from reflectgit.store import files, places
 from reflectgit.store.settings import (
     CAPTURING_MODES,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from reflectgit.base import ids
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.store.state import State
 
 Kind = Literal[

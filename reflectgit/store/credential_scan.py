@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 
-from reflectgit.base.errors import MalformedError, Problem
+from reflectgit.base import MalformedError, Problem
 from reflectgit.base.layout import LESSONS, in_store
-from reflectgit.git import objects
-from reflectgit.git.change import FileChange
-from reflectgit.git.repo import Repo
+from reflectgit.git import FileChange, Repo, objects
 from reflectgit.safety.credentials import credential_fault, find_credentials
 from reflectgit.store import files, places
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.store import files, places
 
 if TYPE_CHECKING:

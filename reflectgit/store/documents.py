@@ -5,10 +5,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Protocol, TypeVar
 
-from reflectgit.base import encoding, limits
-from reflectgit.base.errors import MalformedError, Problem, ReflectError
-from reflectgit.git import objects
-from reflectgit.git.repo import Repo
+from reflectgit.base import MalformedError, Problem, ReflectError, encoding, limits
+from reflectgit.git import Repo, objects
 from reflectgit.safety import credentials, policy
 from reflectgit.store import config, files, markdown, outbox, places
 

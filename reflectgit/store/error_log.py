@@ -5,9 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from reflectgit import __version__
-from reflectgit.base import dates, ids
-from reflectgit.base.errors import ReflectError
-from reflectgit.git.repo import Repo
+from reflectgit.base import ReflectError, dates, ids
+from reflectgit.git import Repo
 from reflectgit.store import state
 
 _KEPT = 200

@@ -4,13 +4,11 @@ import time
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, cast
 
-from reflectgit.base import dates
-from reflectgit.base.errors import MalformedError, MalformedFileError, Problem
+from reflectgit.base import MalformedError, MalformedFileError, Problem, dates
 from reflectgit.base.json_text import first_text, parse_json, strings, typed_record
 from reflectgit.base.layout import EVENTS
 from reflectgit.base.limits import FILE_BYTES
-from reflectgit.git import objects
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, objects
 from reflectgit.store import cache, files, places, state
 
 SCHEMA = "event.v1"

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
-from reflectgit.base.errors import MalformedError, MalformedFileError
-from reflectgit.base.json_text import Json, json_or_none, json_text, mapping, record_or_blank
+from reflectgit.base import Json, MalformedError, MalformedFileError
+from reflectgit.base.json_text import json_or_none, json_text, mapping, record_or_blank
 from reflectgit.base.limits import FILE_BYTES
 
 TEMPORARY = ".reflect-tmp-"

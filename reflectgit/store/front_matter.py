@@ -12,8 +12,7 @@ from typing import Any
 
 import yaml
 
-from reflectgit.base import limits
-from reflectgit.base.errors import MalformedError
+from reflectgit.base import MalformedError, limits
 from reflectgit.base.text import indent_of
 from reflectgit.base.values import key_name, shown, split_list
 

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Literal
 
-from reflectgit.base import dates
-from reflectgit.base.errors import ReflectError
-from reflectgit.base.text import plural
-from reflectgit.git.repo import LOCATING_VARIABLES, Repo
+from reflectgit.base import ReflectError, dates, plural
+from reflectgit.git import Repo
+from reflectgit.git.repo import LOCATING_VARIABLES
 from reflectgit.store import places, state
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import frontmatter
 from frontmatter.default_handlers import YAMLHandler
 
-from reflectgit.base.errors import MalformedError, MalformedFileError
+from reflectgit.base import MalformedError, MalformedFileError
 from reflectgit.base.text import without_fences
 from reflectgit.store import front_matter
 from reflectgit.store.front_matter import Fields

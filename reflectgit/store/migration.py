@@ -10,10 +10,9 @@ from contextlib import suppress
 from shutil import rmtree
 from typing import cast, get_args
 
-from reflectgit.base import ids, layout
-from reflectgit.base.errors import ReflectError
-from reflectgit.base.json_text import Json, first_text, mapping, record_or_blank
-from reflectgit.git.repo import Repo
+from reflectgit.base import Json, ReflectError, ids, layout
+from reflectgit.base.json_text import first_text, mapping, record_or_blank
+from reflectgit.git import Repo
 from reflectgit.store import files, places
 from reflectgit.store.outbox_item import Kind, OutboxItem, name_of
 

@@ -10,10 +10,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Literal
 
-from reflectgit.base import dates, ids, layout
-from reflectgit.base.errors import ReflectError
-from reflectgit.git import objects, revisions
-from reflectgit.git.repo import Repo
+from reflectgit.base import ReflectError, dates, ids, layout
+from reflectgit.git import Repo, objects, revisions
 from reflectgit.store import cache, files, places
 from reflectgit.store.outbox_item import Kind as Kind
 from reflectgit.store.outbox_item import OutboxItem as OutboxItem

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from reflectgit.base.errors import ReflectError
-from reflectgit.git.repo import Repo
+from reflectgit.base import ReflectError
+from reflectgit.git import Repo
 
 # All that the private folder holds. docs/formats.md says what each is.
 PRIVATE_ENTRIES = frozenset((

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from reflectgit.base import ids
 from reflectgit.base.json_text import json_or_none, record_or_blank
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.store import db, files, places
 
 Kind = Literal[

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.store import files
 
 _FOREIGN_BYTES = 64 * 1024 * 1024

@@ -1,11 +1,9 @@
 """The `assess` command."""
 
-from reflectgit.base.errors import MalformedError, ReflectError, UsageError
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import plural
+from reflectgit.base import Json, MalformedError, ReflectError, UsageError, plural
 from reflectgit.cli import lesson_input
 from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.records import capture, rubric, self_report
 from reflectgit.records.rubric import submit
 from reflectgit.risks.gate import verdict_line

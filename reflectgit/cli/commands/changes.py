@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from reflectgit.base import dates
+from reflectgit.base import Json, clip, dates, plural
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip, plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, json_flag, option
 from reflectgit.commit.staging import MESSAGE, commit_store, words_in

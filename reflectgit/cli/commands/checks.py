@@ -1,8 +1,7 @@
 """The commands that CI runs on the store and on a branch."""
 
+from reflectgit.base import UsageError, plural
 from reflectgit.base.console import RED, YELLOW, Styled
-from reflectgit.base.errors import UsageError
-from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option
 from reflectgit.reports import check, code_scanning, review_text

@@ -5,13 +5,11 @@ from contextlib import suppress
 from reflectgit.agent import queue, scan
 from reflectgit.agent.scan import drain
 from reflectgit.authoring.drafts import Drafter, drafted_lines
+from reflectgit.base import Json, NotARepositoryError, clip, plural
 from reflectgit.base.console import DIM, Styled
-from reflectgit.base.errors import NotARepositoryError
-from reflectgit.base.json_text import Json
-from reflectgit.base.text import clip, plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.store import config
 
 _SHOWN = 30

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import drafts, edit
+from reflectgit.base import ReflectError, UsageError, plural
 from reflectgit.base.console import BOLD, YELLOW, Console, Line, Styled, is_terminal
-from reflectgit.base.errors import ReflectError, UsageError
-from reflectgit.base.text import plural
 from reflectgit.cli import lesson_input, options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library

@@ -6,16 +6,15 @@ from importlib.util import find_spec
 from typing import get_args
 
 from reflectgit.authoring import sources
+from reflectgit.base import ReflectError, UsageError, plural
 from reflectgit.base.console import YELLOW, Console, Styled, printable
-from reflectgit.base.errors import ReflectError, UsageError
-from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
 from reflectgit.cli.commands.learning import reading
 from reflectgit.exchange import export_block, exporter
 from reflectgit.exchange.exporter import ExportFormat, ExportRequest, Selection, format_of, plan
 from reflectgit.exchange.importer import HISTORY_LESSONS, ORIGINS, Import, ImportRequest
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.reports import page, page_lessons
 from reflectgit.store import files, places
 

@@ -4,12 +4,11 @@ import os
 import sys
 import time
 
-from reflectgit.base import ids, limits, stdin
-from reflectgit.base.errors import MalformedError, UsageError
+from reflectgit.base import MalformedError, UsageError, ids, limits, stdin
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, json_flag, one_of, option
 from reflectgit.clients.protocol import ToolCall, Write
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.rules import calls, wording
 from reflectgit.rules.effects import Activity

@@ -6,11 +6,9 @@ from contextlib import contextmanager
 from functools import partial
 from typing import get_args
 
-from reflectgit.base import dates, ids, values
+from reflectgit.base import UsageError, dates, ids, one_line, plural, values
 from reflectgit.base.console import DIM, YELLOW, Styled
-from reflectgit.base.errors import UsageError
 from reflectgit.base.layout import REPORTS
-from reflectgit.base.text import one_line, plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
 from reflectgit.clients.conversations import Transcript

@@ -4,10 +4,8 @@ import os
 import sys
 
 from reflectgit.authoring import edit, feedback
-from reflectgit.base import ids
+from reflectgit.base import Json, ReflectError, UsageError, ids
 from reflectgit.base.console import YELLOW, Styled, is_terminal
-from reflectgit.base.errors import ReflectError, UsageError
-from reflectgit.base.json_text import Json
 from reflectgit.base.stdin import has_input
 from reflectgit.base.text import code_span
 from reflectgit.cli import lesson_input, options

@@ -3,10 +3,10 @@
 import time
 
 from reflectgit.anchors.locator import typed_paths
-from reflectgit.base.errors import UsageError
+from reflectgit.base import UsageError
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option, repeated
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo
 from reflectgit.lesson.model import Origin
 from reflectgit.lesson.view import list_json, row
 from reflectgit.search import view

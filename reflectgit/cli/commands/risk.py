@@ -2,12 +2,11 @@
 
 import json
 
+from reflectgit.base import UsageError
 from reflectgit.base.console import DIM, YELLOW, Styled
-from reflectgit.base.errors import UsageError
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option
-from reflectgit.git import revisions
-from reflectgit.git.repo import Repo
+from reflectgit.git import Repo, revisions
 from reflectgit.risks import gate, report
 from reflectgit.store import config
 from reflectgit.store.settings import RiskSettings

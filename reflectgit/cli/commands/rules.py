@@ -3,9 +3,8 @@
 import sys
 
 from reflectgit.authoring import drafts, edit
+from reflectgit.base import ReflectError, plural
 from reflectgit.base.console import Console
-from reflectgit.base.errors import ReflectError
-from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag, option, repeated
 from reflectgit.clients.conversations import Transcript, past

@@ -5,10 +5,9 @@ from argparse import ArgumentParser
 
 import shtab
 
+from reflectgit.base import UsageError, plural
 from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Styled
-from reflectgit.base.errors import UsageError
 from reflectgit.base.ids import find_by_prefix
-from reflectgit.base.text import plural
 from reflectgit.cli import hook, options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
 from reflectgit.cli.parser import COMMANDS, parser_for

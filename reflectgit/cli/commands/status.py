@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from reflectgit.base import plural
 from reflectgit.base.console import DIM, YELLOW, Line, Styled
-from reflectgit.base.text import plural
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, json_flag
 from reflectgit.lesson.view import problems

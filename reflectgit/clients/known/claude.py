@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from reflectgit.base.json_text import Json, first_text, items, mapping
+from reflectgit.base import Json
+from reflectgit.base.json_text import first_text, items, mapping
 from reflectgit.clients import payloads
 from reflectgit.clients.payloads import call_of, matching, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn

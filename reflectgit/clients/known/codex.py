@@ -5,7 +5,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from reflectgit.base.json_text import Json, first_text, mapping
+from reflectgit.base import Json
+from reflectgit.base.json_text import first_text, mapping
 from reflectgit.clients import payloads
 from reflectgit.clients.payloads import call_of, finished, hunks, matching, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, ToolCall, Turn, Write

@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from reflectgit.base.json_text import Json, first_text, mapping
+from reflectgit.base import Json
+from reflectgit.base.json_text import first_text, mapping
 from reflectgit.clients import note_markers, payloads
 from reflectgit.clients.payloads import Events, call_of, finished, matching, status_in, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn

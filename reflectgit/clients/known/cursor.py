@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from reflectgit.base.json_text import Json, first_text, items, mapping
+from reflectgit.base import Json
+from reflectgit.base.json_text import first_text, items, mapping
 from reflectgit.base.layout import STORE
 from reflectgit.clients import note_markers, payloads
 from reflectgit.clients.payloads import Events, call_of, matching, text_in

@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from reflectgit.base.json_text import Json, first_text
+from reflectgit.base import Json
+from reflectgit.base.json_text import first_text
 from reflectgit.clients import payloads
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, Turn
 from reflectgit.store import places

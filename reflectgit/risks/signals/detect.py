@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from operator import itemgetter
 
-from reflectgit.base import globs
-from reflectgit.base.text import squeezed, words
+from reflectgit.base import globs, words
+from reflectgit.base.text import squeezed
 from reflectgit.risks.file_kinds import is_bookkeeping, kinds_of, role_of
 from reflectgit.risks.model import Signal
 from reflectgit.risks.signals.edits import FileEdit, FileText, may_be_code, unpaired

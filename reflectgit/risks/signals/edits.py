@@ -8,10 +8,8 @@ from functools import cached_property
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
-from reflectgit.git import diff, large_files, objects
-from reflectgit.git.change import FileChange
+from reflectgit.git import FileChange, Repo, diff, large_files, objects
 from reflectgit.git.objects import LARGE_BYTES
-from reflectgit.git.repo import Repo
 from reflectgit.risks.signals.patterns import Language
 
 if TYPE_CHECKING:

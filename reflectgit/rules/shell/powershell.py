@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from reflectgit.base.text import words
+from reflectgit.base import words
 from reflectgit.rules.shell.runs import Run, Target
 
 _TOKEN = r"""(?msx)

@@ -3,7 +3,7 @@
 A row's key is a program, or a program and its subcommand. Commas join several keys.
 """
 
-from reflectgit.base.text import words
+from reflectgit.base import words
 
 
 def _table(text: str) -> dict[str, frozenset[str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple, TypeVar
 
-from reflectgit.base.errors import MalformedError
+from reflectgit.base import MalformedError
 from reflectgit.clients.payloads import hunks
 from reflectgit.lesson.command_pattern import is_option
 from reflectgit.rules.shell import programs
