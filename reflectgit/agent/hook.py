@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
+from reflectgit.agent.events import earlier_delivery, just_asked_for, remember, respond
 from reflectgit.base import ReflectError, ids, limits
 from reflectgit.base.stdin import payload_in, read_input
 from reflectgit.clients import protocol
@@ -24,7 +25,7 @@ from reflectgit.rules import calls
 from reflectgit.rules.effects import Activity, Effects
 from reflectgit.rules.repositories import Repositories
 from reflectgit.rules.rule_book import RuleBook, unpaused
-from reflectgit.store import files, places, state
+from reflectgit.store import counts, files, places, state
 from reflectgit.store.hook_runtime import contained
 
 if TYPE_CHECKING:
@@ -93,8 +94,6 @@ def _reply(repositories: Repositories, event: HookEvent) -> Reply:
                 send_back = _at_stop(repositories, repo, event)
             elif event.loses_context:
                 Activity(repo, event.session, event.subagent).note("compacted", "")
-        from reflectgit.agent.events import respond
-
         # Having been sent back already, the agent is not also asked for a report.
         reply = respond(repo, event._replace(continued=event.continued or bool(send_back)))
     return Reply(send_back=send_back) if send_back else reply
@@ -118,8 +117,6 @@ def _catch_up(repositories: Repositories, clone: Repo) -> None:
             if command:
                 _count_answers(repo, activity, now=event.put_off)
         if finished:
-            from reflectgit.agent.events import remember
-
             remember(finished)
 
 
@@ -202,8 +199,6 @@ def _after_call(repositories: Repositories, event: HookEvent, call: ToolCall) ->
 
 def _count_stops(repo: Repo, session: str, stopping: "list[Violation]") -> None:
     """Count each lesson's stop. It is not complied with until the agent has done something else."""
-    from reflectgit.store import counts
-
     required = {
         each.id: each.rule.pattern * (each.rule.kind == "require_command") for each in stopping
     }
@@ -222,8 +217,6 @@ def _count_answers(
         id_, _, pattern = about.partition("\n")
         is_met = not pattern or passed.get(pattern, 0) > when or id_ in overridden
         if is_met and answered.get(about, 0) < when:
-            from reflectgit.store import counts
-
             activity.note("answered", about, now)
             counts.add(repo, "unanswered", [id_], -1)
 
@@ -274,9 +267,6 @@ def _judged(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[Vi
 
 def _stopping(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[Violation]":
     """Choose what stops the call, and count it. A `warn` rule stops one call in a context."""
-    from reflectgit.agent.events import earlier_delivery
-    from reflectgit.store import counts
-
     broken, activity = _heeded(repo, event, broken), Activity(repo, event.session, event.subagent)
     earlier = activity.remembered_stops()
     stopping = [
@@ -308,8 +298,6 @@ def _stopping(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[
 
 def _heeded(repo: Repo, event: HookEvent, broken: "list[Violation]") -> "list[Violation]":
     """Leave out what is paused, what a draft forbids but was just asked for, and quiet drafts."""
-    from reflectgit.agent.events import just_asked_for
-
     asked_for, activity = just_asked_for(repo, event.session), Activity(repo)
     return [
         each

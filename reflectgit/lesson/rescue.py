@@ -7,7 +7,7 @@ from functools import cache
 
 from reflectgit.base import MalformedError, ReflectError, clip, one_line
 from reflectgit.base.layout import LESSONS
-from reflectgit.git import Repo, holders, messages, revisions
+from reflectgit.git import Repo, holders, messages, revisions, worktree
 from reflectgit.lesson.entry import Entry
 from reflectgit.store import files, outbox, places, state
 from reflectgit.store.outbox import OutboxItem
@@ -66,8 +66,6 @@ def _is_watched_edit(repo: Repo, item: OutboxItem) -> bool:
 
 def _followed(repo: Repo, item: OutboxItem, entry: Entry | None) -> bool:
     """Deal with an item whose file was edited or is back, or whose draft was decided on."""
-    from reflectgit.git import worktree
-
     is_its_file = entry and (item.kind == "copy" or entry.blob == item.blob)
     may_be_edited_on = entry and item.state == "queued" and not item.holder
     if entry and may_be_edited_on and entry.blob != item.before and outbox.is_here(repo, item):

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from reflectgit.base.globs import matches_anywhere
 from reflectgit.clients.protocol import ToolCall, Write
 from reflectgit.git import Repo
 from reflectgit.rules.effects import Activity, Effects, in_repository
@@ -147,8 +148,6 @@ def _protected_paths(repo: Repo, book: RuleBook, effects: Effects) -> "Iterator[
 
 
 def _covered(repo: Repo, guard: "Guard", pattern: str, paths: Iterable[str]) -> list[str]:
-    from reflectgit.base.globs import matches_anywhere
-
     # Where case is ignored, a new `.ENV` is the `.env` that programs will read.
     fold = str.lower if repo.ignores_case else str
     covered = (path for path in paths if matches_anywhere(fold(pattern), fold(path)))
@@ -171,8 +170,6 @@ def _in_bulk(repo: Repo, effects: Effects) -> dict[str, str]:
     for target in effects.shell_targets:
         top, is_bulk, name = target.path.partition(f"{os.sep}**{os.sep}")
         if is_bulk and (name != "{}" or target.replaces):
-            from reflectgit.base.globs import matches_anywhere
-
             tops = in_repository(effects.spellings(top))
             listed = _listed(repo, effects, "ls-files", "-z", "--", *tops) if tops else []
             named = (path for path in listed if name == "{}" or matches_anywhere(name, path))

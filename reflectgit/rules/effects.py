@@ -9,6 +9,7 @@ from itertools import accumulate, chain, islice, pairwise
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from reflectgit.base import ids
+from reflectgit.base.globs import alternatives
 from reflectgit.clients.protocol import ToolCall, Write
 from reflectgit.git import Repo
 from reflectgit.git.repo import in_gits_spelling, work_trees_around
@@ -330,8 +331,6 @@ def _expanded(path: str) -> list[str]:
     if not any(mark in path for mark in "*?[{"):
         return [path]
     from glob import iglob
-
-    from reflectgit.base.globs import alternatives
 
     spelled = alternatives(path.replace("/**/", "/"))  # the deeper ones are for git to list
     return [*spelled, *islice((match for each in spelled for match in iglob(each)), _MOST_MATCHES)]
