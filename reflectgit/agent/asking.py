@@ -9,9 +9,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from reflectgit.base import NotIndexedError, clip, one_line
+from reflectgit.base import NotIndexedError, clip, limits, one_line
 from reflectgit.base.console import printable
-from reflectgit.base.limits import QUERY_CHARS
 from reflectgit.clients.note_markers import disarmed, marked
 from reflectgit.git import Repo
 from reflectgit.store import places, state
@@ -122,7 +121,7 @@ def _nearest_lessons(repo: Repo, texts: Sequence[str]) -> list[str]:
     from reflectgit.lesson.library import Library
     from reflectgit.search.recall import Question, recall
 
-    question = Question(" ".join(texts)[:QUERY_CHARS], limit=_MOST_LISTED)
+    question = Question(" ".join(texts)[: limits.QUERY_CHARS], limit=_MOST_LISTED)
     try:
         hits = recall(Library.of_work_tree(repo, wait_for_index=False), question).hits
     except NotIndexedError:

@@ -29,8 +29,7 @@ from reflectgit.git import Repo
 from reflectgit.git.repo import LOCATING_VARIABLES
 from reflectgit.lesson import draft_files, lesson_file
 from reflectgit.lesson.model import Lesson
-from reflectgit.rules.backtest import failed_examples
-from reflectgit.rules.stated import Exists
+from reflectgit.rules import backtest, stated
 from reflectgit.safety import credentials, policy
 from reflectgit.store import error_log, files, markdown, places, state
 
@@ -88,7 +87,7 @@ class Scan:
         self.transcript = conversations.Transcript(file, offset, mark.get("reader"))
         self.transcript.require_known_format()
         self._memory = _Memory.from_json(mark.get("listener") if self.transcript.offset else None)
-        self._exists: Exists = WorkTree(repo, {}).has if repo else lambda _: False
+        self._exists: stated.Exists = WorkTree(repo, {}).has if repo else lambda _: False
         self._calls = 0
         self._recent: deque[Turn] = deque(maxlen=_RECENT_TURNS)
         self.prompts: list[Json] = []
@@ -322,7 +321,7 @@ def _checked(repo: Repo, item: dict[str, Any]) -> Lesson:
     with suppress(MalformedError):  # of a rule that is bad or fails its examples, the words stay
         fields |= rule_fields.read(repo, item)
         ruled, faults = lesson_file.parse(markdown.write(fields, body))
-        if len(faults) == len(minor_faults) and not any(failed_examples(repo, ruled)):
+        if len(faults) == len(minor_faults) and not any(backtest.failed_examples(repo, ruled)):
             lesson = ruled
     tree = WorkTree(repo, {})
     anchors = tuple(each for each in lesson.anchors if not each.narrow and tree.has(each.path))

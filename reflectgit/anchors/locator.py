@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reflectgit.anchors.fingerprints import Lines, PassageMatch, cut, of_passage, paragraph
-from reflectgit.base import GitError, ReflectError
-from reflectgit.base.globs import PathSet, is_glob
+from reflectgit.base import GitError, ReflectError, globs
 from reflectgit.base.text import squeezed
 from reflectgit.git import Repo
 from reflectgit.git.revisions import changed_paths, is_shallow
@@ -85,7 +84,7 @@ class Locator:
             return Located(anchor, "fresh", anchor.path, anchor.lines)
         if not anchor.narrow and (self.is_on_disk(anchor.path) or self.tree.has(anchor.path)):
             return Located(anchor, "fresh", anchor.path)
-        match = PassageMatch("gone", certain=is_glob(anchor.path) and not anchor.blob)
+        match = PassageMatch("gone", certain=globs.is_glob(anchor.path) and not anchor.blob)
         if anchor.narrow and (blob := self.tree.blob(anchor.path)):
             match = self._in_file(entry, anchor, anchor.path, blob)
         if not match.certain and (elsewhere := self._elsewhere(entry, anchor)):
@@ -100,7 +99,7 @@ class Locator:
                 mentions[key] = anchor.name in (self.tree.text(anchor.path) or "")
             if mentions[key]:
                 return anchor.path
-        if is_glob(anchor.path) and not anchor.blob:
+        if globs.is_glob(anchor.path) and not anchor.blob:
             return anchor.path
         if anchor.blob and anchor.narrow and self.tree.blob(anchor.path).startswith(anchor.blob):
             return anchor.path
@@ -213,7 +212,7 @@ def anchored_to(entries: Iterable[Entry], paths: Sequence[str], locator: Locator
     """
     if not paths:
         return []
-    wanted = PathSet([path.rstrip("/") for path in paths])
+    wanted = globs.PathSet([path.rstrip("/") for path in paths])
     folders = tuple(path.removeprefix("./") for path in paths if path.endswith("/"))
 
     def first_under(anchored: str) -> str:

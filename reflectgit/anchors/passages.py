@@ -11,8 +11,7 @@ from typing import NamedTuple
 from reflectgit.anchors import fingerprints, symbols
 from reflectgit.anchors.fingerprints import Lines, PassageMatch
 from reflectgit.anchors.trees import SOURCE_BYTES, Tree, WorkTree, committed_text
-from reflectgit.base import ReflectError
-from reflectgit.base.layout import in_store
+from reflectgit.base import ReflectError, layout
 from reflectgit.base.text import squeezed
 from reflectgit.git import FileChange, Repo
 from reflectgit.git.change import BLOB_DIGITS
@@ -318,7 +317,7 @@ def _nearest(tree: Tree, origin: str, paths: Collection[str], alike: bool) -> li
     """Sort paths likeliest first, and preload them. `alike` keeps to the same kind of file."""
     name, ending = posixpath.basename(origin), posixpath.splitext(origin)[1]
     dirty = tree.dirty
-    candidates = [path for path in paths if path != origin and not in_store(path)]
+    candidates = [path for path in paths if path != origin and not layout.in_store(path)]
     if alike:
         candidates = [p for p in candidates if p in dirty or posixpath.splitext(p)[1] == ending]
 

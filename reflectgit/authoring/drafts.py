@@ -19,8 +19,7 @@ from reflectgit.lesson import draft_files, lesson_file, rule_syntax, view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import CONFIDENCES, UNSCOPED_KINDS, Lesson
-from reflectgit.safety import policy
-from reflectgit.safety.credentials import Clean, scrubbed
+from reflectgit.safety import credentials, policy
 from reflectgit.store import documents, files, front_matter, markdown
 
 Refusal = Literal["approved or rejected before", "already known"]
@@ -45,7 +44,7 @@ class Drafter:
         *,
         dry_run: bool = False,
         again: bool = False,
-        clean: Clean = policy.redact,
+        clean: credentials.Clean = policy.redact,
     ) -> None:
         """With `again`, what was approved or rejected before counts as new."""
         self._repo = repo
@@ -173,11 +172,11 @@ def source_of(client: str, session: str) -> str:
     return f"{client} session {session[:8]}"
 
 
-def redacted(lesson: Lesson, clean: Clean = policy.redact) -> Lesson:
+def redacted(lesson: Lesson, clean: credentials.Clean = policy.redact) -> Lesson:
     return Lesson._make(_scrubbed(value, clean) for value in lesson)
 
 
-def redacted_front(front: str, clean: Clean) -> str:
+def redacted_front(front: str, clean: credentials.Clean) -> str:
     """Redact front matter through its values, since `[redacted]` means a list to YAML."""
     fields = front_matter.load(front)
     kept = _scrubbed(fields, clean)
@@ -318,8 +317,8 @@ def _approved(repo: Repo, entry: Entry, text: str) -> tuple[str, str]:
     return draft_files.path_of(repo, entry.path).removesuffix(EDIT_ENDING * entry.is_edit), text
 
 
-def _scrubbed(value: Any, clean: Clean) -> Any:
-    return scrubbed(value, lambda text: clean(text.replace("\0", "")), keyed=True)
+def _scrubbed(value: Any, clean: credentials.Clean) -> Any:
+    return credentials.scrubbed(value, lambda text: clean(text.replace("\0", "")), keyed=True)
 
 
 def _short(source: str) -> str:

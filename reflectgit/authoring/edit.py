@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from reflectgit.anchors.locator import Locator
 from reflectgit.anchors.passages import pin, pin_paragraph
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.base import Json, MalformedError, ReflectError, dates, encoding, ids
-from reflectgit.base.layout import LESSONS, MARKDOWN, STORE
+from reflectgit.base import Json, MalformedError, ReflectError, dates, encoding, ids, layout
 from reflectgit.git import Repo, objects, process, worktree
 from reflectgit.lesson import draft_files, lesson_file, rule_syntax
 from reflectgit.lesson.entry import Entry
@@ -116,21 +115,21 @@ def add(
 
 
 def place_personal(name: str, text: str, like: bytes = b"") -> tuple[str, list[str]]:
-    file = places.user_store(LESSONS, name)
+    file = places.user_store(layout.LESSONS, name)
     files.write_text(file, text, like=like)
     _commit_personal_store(f"Add {name}")
     return file, []
 
 
 def place_new(
-    repo: Repo, name: str, text: str, folder: str = LESSONS, like: bytes = b""
+    repo: Repo, name: str, text: str, folder: str = layout.LESSONS, like: bytes = b""
 ) -> tuple[str, list[str]]:
     """Write an untracked file for the next commit to stage. Returns its path, and any notices."""
     path = f"{folder}/{name}"
     if os.path.lexists(repo.path(path)):
         raise ReflectError(f"{path} exists already", "Edit that file, or move it away")
     documents.write_in_tree(repo, path, text, like)
-    if folder == LESSONS:
+    if folder == layout.LESSONS:
         outbox.keep(repo, {path: files.read_bytes(repo.path(path)) or b""})
     if worktree.ignored(repo, [path]):
         return path, [f"git ignores {path}, so no commit will carry it"]
@@ -383,7 +382,7 @@ def _untracked(repo: Repo, lesson: Lesson) -> set[str]:
 def _tied(repo: Repo, lesson: Lesson) -> tuple[Anchor, ...]:
     """Pin the passages that are new. A file that git does not track has to be Markdown."""
     for passage in lesson.passages:
-        is_prose = passage.digest or passage.path.lower().endswith((*MARKDOWN, ".mdc"))
+        is_prose = passage.digest or passage.path.lower().endswith((*layout.MARKDOWN, ".mdc"))
         if not is_prose and not repo.fields("ls-files", "-z", "--", f":(literal){passage.path}"):
             raise ReflectError(f"{passage.path} is no instruction file", "Name one, and its line")
     return tuple(each if each.digest else pin_paragraph(repo, each) for each in lesson.passages)
@@ -407,5 +406,5 @@ def _commit_personal_store(message: str) -> None:
     options = ["-c", f"core.hooksPath={os.devnull}", "-c", "commit.gpgSign=false"]
     if not store.ask("config", "user.email"):
         options += ["-c", "user.name=reflectgit", "-c", "user.email="]
-    store.attempt("add", "--force", "--", STORE)
+    store.attempt("add", "--force", "--", layout.STORE)
     store.attempt(*options, "commit", "-q", "-m", message)

@@ -12,8 +12,7 @@ from reflectgit.base import MalformedError, ReflectError, UsageError, encoding, 
 from reflectgit.base.console import YELLOW, Console, Styled, is_terminal
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, flag, group, json_flag, option, repeated
-from reflectgit.git import Repo
-from reflectgit.git.process import through_gits_shell
+from reflectgit.git import Repo, process
 from reflectgit.lesson import lesson_file, rule_syntax, view
 from reflectgit.lesson.model import CONFIDENCES, ENFORCEMENTS, TYPES
 from reflectgit.safety.credentials import without_credentials
@@ -149,7 +148,7 @@ def edited(repo: Repo, text: str) -> Iterator[str]:
     file = places.scratch(repo, f"lesson-{os.urandom(3).hex()}.md")
     files.write_bytes(file, text.encode("utf-8", "replace"))
     command = (
-        [*through_gits_shell(editor), file]
+        [*process.through_gits_shell(editor), file]
         if os.name == "nt"
         else ["sh", "-c", f'{editor} "$0"', file]
     )

@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from reflectgit.base import ReflectError, plural
+from reflectgit.base import ReflectError, limits, plural
 from reflectgit.base.console import Console
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS
-from reflectgit.base.limits import FILE_BYTES
 from reflectgit.commit import staging
 from reflectgit.git import FileChange, Repo, diff, messages, objects, revisions
 from reflectgit.git.revisions import Commit
@@ -146,8 +145,8 @@ def _copy_written(repo: Repo, changes: list[FileChange], is_own_work: bool) -> N
     lessons = [c for c in lessons if c.path.lower().endswith((".md", ".markdown"))]
     new = {c.path: c.blob for c in lessons if c.status == "A" and is_own_work}
     changed = {c.path: c.blob for c in lessons if c.path not in new}
-    outbox.keep(repo, objects.read_files(repo, new, FILE_BYTES))
-    outbox.keep(repo, objects.read_files(repo, changed, FILE_BYTES), only_known=True)
+    outbox.keep(repo, objects.read_files(repo, new, limits.FILE_BYTES))
+    outbox.keep(repo, objects.read_files(repo, changed, limits.FILE_BYTES), only_known=True)
 
 
 def _settle_deleted(repo: Repo, commit: Commit, changes: list[FileChange], is_revert: bool) -> int:
@@ -161,12 +160,12 @@ def _settle_deleted(repo: Repo, commit: Commit, changes: list[FileChange], is_re
     if not (is_revert or messages.deleted_by_revert(repo, commit.id, min(lessons | others))):
         _let_go(repo, lessons)
         return 0
-    for path, data in objects.read_files(repo, others, FILE_BYTES).items():
+    for path, data in objects.read_files(repo, others, limits.FILE_BYTES).items():
         with suppress(ReflectError):
             outbox.put(repo, "file", f"{repo.branch}\0{path}", data, target=path, committed=True)
     from reflectgit.lesson.draft_files import save_again
 
-    contents = objects.read_files(repo, lessons, FILE_BYTES)
+    contents = objects.read_files(repo, lessons, limits.FILE_BYTES)
     drafted = sum(bool(save_again(repo, *lesson)) for lesson in contents.items())
     outbox.forget(repo, lessons)
     return drafted

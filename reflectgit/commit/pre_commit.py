@@ -9,12 +9,10 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from reflectgit.base import NotIndexedError, Problem, clip, one_line, plural
+from reflectgit.base import NotIndexedError, Problem, clip, limits, one_line, plural
 from reflectgit.base.console import DIM, RED, YELLOW, Console, Styled
 from reflectgit.base.layout import EVENTS, LESSONS, REFLECTIONS, STORE, in_store
-from reflectgit.base.limits import FILE_BYTES
 from reflectgit.commit import staging
-from reflectgit.commit.staging import Journal
 from reflectgit.git import FileChange, Repo, diff, objects, revisions, worktree
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import Entry, Parser
@@ -185,7 +183,7 @@ def _damaged_rules(repo: Repo, changes: list[FileChange]) -> list[Problem]:
             from reflectgit.lesson.lesson_file import likely_mistakes
 
             outcome = f"So this commit {'takes a rule away' if is_lost else 'widens a rule'}"
-            text = files.decode(objects.read_blobs(repo, [new.blob], FILE_BYTES)[new.blob])
+            text = files.decode(objects.read_blobs(repo, [new.blob], limits.FILE_BYTES)[new.blob])
             mistakes = likely_mistakes(new.path, text, new.lesson)
         else:
             continue
@@ -223,7 +221,7 @@ def _stage(attempt: _Attempt, broken: list[str], console: Console) -> None:
     repo = attempt.repo
     attempt.config.require_known_format()
     if attempt.replaying:
-        staging.write_journal(repo, Journal(repo.head, replay=True))
+        staging.write_journal(repo, staging.Journal(repo.head, replay=True))
         return
     items = staging.without_damaged(repo, _items_to_stage(attempt))
     # What was queued from the amended commit itself waits: its message may yet change.
@@ -232,7 +230,7 @@ def _stage(attempt: _Attempt, broken: list[str], console: Console) -> None:
     staging.back_up(repo, items)
     texts = staging.copies_of(repo, items)
     records = [late.record for late in pending.queued([i for i in items if i.kind == "record"])]
-    journal = Journal()
+    journal = staging.Journal()
     if blobs := blobs_of(attempt.changes):
         covering = list(record_files.added_by(repo, attempt.changes).values())
         if adopted := _adopt_leftovers(repo, blobs):
@@ -248,7 +246,7 @@ def _stage(attempt: _Attempt, broken: list[str], console: Console) -> None:
             records.append(record)
     if journal.record and worktree.ignored(repo, [journal.record]):
         texts.pop(journal.record, None)
-        journal, records = Journal(replaced=journal.replaced), []
+        journal, records = staging.Journal(replaced=journal.replaced), []
     staging.stage(repo, texts, journal)
     if list(texts) == [journal.record] and not (amended or attempt.verdict.acknowledged):
         staging.mark_settled(repo, journal.record)
@@ -289,7 +287,7 @@ def _items_to_stage(attempt: _Attempt) -> list[outbox.OutboxItem]:
 
 def _record(
     attempt: _Attempt, covering: list[Record], broken: list[str]
-) -> tuple[Record | None, Journal]:
+) -> tuple[Record | None, staging.Journal]:
     """Describe the commit, unless the `covering` records do. The journal says what that replaces.
 
     An amended commit gets one record of all that it will hold, in place of those that it had.
@@ -311,7 +309,7 @@ def _record(
         is_news = bool(to_fold) or not pending.cover(covering, blobs_of(changes))
         is_needed = is_news and not (covering and repo.rebasing)
     folded = {queued.item.name: queued.digest for queued in to_fold}
-    journal = Journal(folded=folded, replaced=tuple(old))
+    journal = staging.Journal(folded=folded, replaced=tuple(old))
     if not is_needed:
         return None, journal
     # An amend keeps the rules that the commit broke, and a review that still covers it.

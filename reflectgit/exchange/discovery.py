@@ -10,8 +10,7 @@ from itertools import compress
 from typing import Literal
 
 from reflectgit.authoring import drafts
-from reflectgit.base import ReflectError
-from reflectgit.base.layout import MARKDOWN, in_store
+from reflectgit.base import ReflectError, layout
 from reflectgit.clients import conversations, payloads, protocol
 from reflectgit.clients.known import claude, gemini
 from reflectgit.clients.known.claude import slug
@@ -60,7 +59,7 @@ def in_repository(repo: Repo) -> _Sources:
             paths.update(repo.from_root(file) for file in _walk(repo.path(ignored)))
     yield from (Skip(link, _LINK) for link in sorted(links))
     for path in sorted(paths, key=lambda path: (path.count("/"), path)):
-        if path.lower().endswith((".md", ".mdc", ".jsonl", "rules")) and not in_store(path):
+        if path.lower().endswith((".md", ".mdc", ".jsonl", "rules")) and not layout.in_store(path):
             name = None if re.search(_NOT_OURS, path) else formats.by_place(path)
             if name and os.path.lexists(repo.path(path)):
                 yield _listed(repo, _source(repo, repo.path(path), name))
@@ -150,7 +149,7 @@ def _of_client(
 def _folder(repo: Repo, folder: str, format_name: Format | None) -> _Sources:
     for file in _walk(folder):
         source = _source(repo, file, format_name)
-        known = file.endswith((*MARKDOWN, ".mdc", ".cursorrules", *formats.JSON_LINES))
+        known = file.endswith((*layout.MARKDOWN, ".mdc", ".cursorrules", *formats.JSON_LINES))
         is_hidden = os.path.basename(file)[0] == "." and not known
         if is_hidden or file.endswith(memory_tools.AINB_SIDECAR):
             continue
@@ -166,7 +165,7 @@ def _listed(repo: Repo, source: SourceFile) -> SourceFile | Skip:
     """Resolve a file, and skip any link but one to Markdown in the same tree."""
     real, inside = os.path.realpath(source.file), source.inside
     linked = places.first_link(repo.root, source.name) if inside else os.path.islink(source.file)
-    is_safe = inside and is_within(real, [repo.root]) and real.endswith(MARKDOWN)
+    is_safe = inside and is_within(real, [repo.root]) and real.endswith(layout.MARKDOWN)
     if linked and (not is_safe or is_within(real, [repo.common_dir])):
         return Skip(source.shown, _LINK)
     if not os.path.isfile(real):

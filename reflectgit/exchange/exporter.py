@@ -14,8 +14,7 @@ from reflectgit.base.errors import MalformedError, MalformedFileError, ReflectEr
 from reflectgit.base.json_text import Json
 from reflectgit.base.layout import LESSONS, MARKDOWN
 from reflectgit.base.text import clip, code_span, one_line, plural
-from reflectgit.exchange import export_block
-from reflectgit.exchange.reading import SCHEMA, SKILL_KEY
+from reflectgit.exchange import export_block, reading
 from reflectgit.git import Repo
 from reflectgit.lesson import draft_files, lesson_file, rule_syntax
 from reflectgit.lesson.entry import Entry
@@ -282,7 +281,7 @@ def _skill_files(
 
 
 def _skill_id(file: str) -> str:
-    match = re.search(rf'(?m)^ +{SKILL_KEY}: "?(.*?)"?\r?$', steps.read(file))
+    match = re.search(rf'(?m)^ +{reading.SKILL_KEY}: "?(.*?)"?\r?$', steps.read(file))
     return match[1] if match else ""
 
 
@@ -310,7 +309,7 @@ def _skill_text(lesson: Lesson, folder: str = "") -> str:
     fields = {
         "name": folder if re.fullmatch(_SKILL_NAME, folder) else ids.slug(folder or lesson.title),
         "description": clip(summary, _DESCRIPTION_CHARS),
-        "metadata": {SKILL_KEY: lesson.id},
+        "metadata": {reading.SKILL_KEY: lesson.id},
     }
     return markdown.write(fields, body.replace("!`", "! `").replace("```!", "``` !"))
 
@@ -327,7 +326,7 @@ def _plan_jsonl(library: Library, selection: Selection, target: str) -> Export:
         return Export([], lesson_ids, text=text)
     file = resolved(library.repo, target)
     start = (files.read_bytes(file) or b"").strip()
-    if start and f'"{SCHEMA}"'.encode() not in start.partition(b"\n")[0]:
+    if start and f'"{reading.SCHEMA}"'.encode() not in start.partition(b"\n")[0]:
         why = f"{target} exists, and is not an earlier export"
         raise ReflectError(why, "Move it away, or give another name")
     return Export([_change(file, text)], lesson_ids)
@@ -343,7 +342,7 @@ def _record(library: Library, entry: Entry) -> Json:
         placed = entry.path.replace(os.sep, "/").partition(f"{LESSONS}/")[2]
         path, is_personal = placed or ids.file_name(lesson.title, entry.id), entry.origin == "user"
     return {
-        "schema": SCHEMA,
+        "schema": reading.SCHEMA,
         **lesson_file.front_matter(lesson),
         "status": lesson.status,
         "body": lesson.body,

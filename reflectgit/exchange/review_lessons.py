@@ -30,9 +30,8 @@ from reflectgit.exchange.forges import Comment, CommentedLines, Forge
 from reflectgit.exchange.history import CurrentPaths
 from reflectgit.exchange.reading import Bookmark, Found, Notice, Reading, Results, Skip, SourceFile
 from reflectgit.git import Repo
-from reflectgit.lesson import draft_files, lesson_file
+from reflectgit.lesson import draft_files, lesson_file, titles
 from reflectgit.lesson.model import Anchor, Lesson
-from reflectgit.lesson.titles import SHORT_TITLE_CHARS, plain, title_and_body
 from reflectgit.rules.stated import with_stated_rules
 from reflectgit.safety import credentials, policy
 from reflectgit.search import terms
@@ -110,9 +109,9 @@ def stated_in(blocks: Sequence[CommentBlock]) -> list[Advice]:
             rest += [CommentBlock(more, (more,)) for more in after]
     found = []
     for line in filter(None, lines):
-        title, more = title_and_body(line)
+        title, more = titles.title_and_body(line)
         body = f"{more}\n\n{_joined(rest)}".strip()
-        found.append(Advice(plain(title), body, title, has_reason=True, is_stated=True))
+        found.append(Advice(titles.plain(title), body, title, has_reason=True, is_stated=True))
     return found
 
 
@@ -127,8 +126,8 @@ def advice_in(blocks: Sequence[CommentBlock]) -> Advice | None:
             is_advice = is_convention or re.search(_ORDER, prose)
             if "?" in text or not is_advice or re.search(_POINTING, prose):
                 continue
-            title = clip(plain(capitalised(text)), SHORT_TITLE_CHARS)
-            is_whole = len(text) <= SHORT_TITLE_CHARS
+            title = clip(titles.plain(capitalised(text)), titles.SHORT_TITLE_CHARS)
+            is_whole = len(text) <= titles.SHORT_TITLE_CHARS
             rest = block._replace(text=" ".join(block.sentences[at + is_whole :]))
             has_reason = bool(is_convention or reason or block.sentences[at + 1 :])
             return Advice(title, _joined([rest, *blocks[index + 1 :]]), gist, has_reason)

@@ -10,8 +10,7 @@ from contextlib import suppress
 from itertools import chain, takewhile
 from typing import NamedTuple
 
-from reflectgit.base import GitError, words
-from reflectgit.base.limits import COMMAND_LINE_PATHS
+from reflectgit.base import GitError, limits, words
 from reflectgit.git import large_files, objects, process, revisions, worktree
 from reflectgit.git.change import FileChange, FileVersion
 from reflectgit.git.repo import Repo
@@ -24,7 +23,7 @@ WITHOUT_COUNTS = (
 )
 WITH_COUNTS = (*WITHOUT_COUNTS, "--numstat")
 
-_CHANGES_A_CALL = COMMAND_LINE_PATHS // 2  # a rename has two paths
+_CHANGES_A_CALL = limits.COMMAND_LINE_PATHS // 2  # a rename has two paths
 _LONG_FILE_LINES = 100_000
 
 # `--text`, or a branch could hide its lines by calling them binary in `.gitattributes`.

@@ -8,13 +8,12 @@ from contextlib import contextmanager
 from io import BufferedReader
 from typing import NamedTuple
 
-from reflectgit.base import GitError
-from reflectgit.base.layout import EVENTS, REFLECTIONS
+from reflectgit.base import GitError, layout
 from reflectgit.git.process import CHUNK_BYTES, Process
 from reflectgit.git.repo import Repo
 
 # Pathspecs that spare git the records and events, whose number grows with the history.
-WITHOUT_RECORDS = (f":!{REFLECTIONS}", f":!{EVENTS}")
+WITHOUT_RECORDS = (f":!{layout.REFLECTIONS}", f":!{layout.EVENTS}")
 LARGE_BYTES = 4 * 1024 * 1024
 # With this setting git streams a large file, and diffs it as if it were binary.
 SKIP_LARGE = ("-c", f"core.bigFileThreshold={LARGE_BYTES}")

@@ -7,8 +7,7 @@ import os
 import time
 from collections.abc import Collection
 
-from reflectgit.base import GitError
-from reflectgit.base.ids import blob_id
+from reflectgit.base import GitError, ids
 from reflectgit.git.objects import SKIP_LARGE, WITHOUT_RECORDS, entries
 from reflectgit.git.process import git_text, path_list
 from reflectgit.git.repo import Repo
@@ -38,7 +37,7 @@ def roots(repo: Repo) -> list[str]:
 def hash_files(repo: Repo, paths: list[str]) -> dict[str, str]:
     """Give the blob id that each link and readable file would have in a commit."""
     links = {path for path in paths if os.path.islink(repo.path(path))}
-    blobs = {p: blob_id(os.fsencode(os.readlink(repo.path(p))), repo.hash_name) for p in links}
+    blobs = {p: ids.blob_id(os.fsencode(os.readlink(repo.path(p))), repo.hash_name) for p in links}
     regular = (path for path in paths if path not in links and os.path.isfile(repo.path(path)))
     if files := [path for path in regular if os.access(repo.path(path), os.R_OK)]:
         quoted = os.fsencode("".join(f'"{path.translate(_C_ESCAPES)}"\n' for path in files))

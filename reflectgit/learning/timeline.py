@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Literal
 
-from reflectgit.base import Json
-from reflectgit.base.layout import in_store
+from reflectgit.base import Json, layout
 from reflectgit.base.progress import Progress
 from reflectgit.git import FileChange, Repo, diff, history, revisions
 from reflectgit.git.messages import Reference, is_revert
@@ -72,7 +71,7 @@ class CommitFinder:
     def work_of(self, commit: Commit) -> list[FileChange]:
         """List a commit's changes outside our own folder."""
         changes = self._timeline[self._indexes[commit.id]][1] if commit.id in self._indexes else ()
-        return [change for change in changes if not in_store(change.path)]
+        return [change for change in changes if not layout.in_store(change.path)]
 
     def before(self, commit: Commit, path: str) -> Iterator[Commit]:
         """Yield the earlier commits that changed a path, newest first."""
@@ -199,7 +198,7 @@ def _touched_by_most(commits: list[set[str]]) -> set[str]:
 
 
 def _role_by_name(path: str) -> Role:
-    if in_store(path) or file_kinds.is_bookkeeping(path):
+    if layout.in_store(path) or file_kinds.is_bookkeeping(path):
         return "bookkeeping"
     return file_kinds.role_of(path)
 

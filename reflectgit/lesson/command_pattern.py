@@ -5,8 +5,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import NamedTuple
 
-from reflectgit.base import MalformedError
-from reflectgit.base.values import split_list
+from reflectgit.base import MalformedError, values
 
 Choice = tuple[str, ...]  # the alternatives of `a|b`
 _OPERATORS = frozenset(("&&", "||", "|", "&", ";", ">", ">>", "<", "2>&1"))
@@ -72,7 +71,7 @@ def parse_tool(pattern: str) -> tuple[Choice, dict[str, Choice]]:
 
 def parse(pattern: str) -> CommandPattern:
     words = _split(pattern)
-    is_list = len(split_list(pattern, r",\s|;|&&|\n")) > 1
+    is_list = len(values.split_list(pattern, r",\s|;|&&|\n")) > 1
     if is_list or _OPERATORS.intersection(words) or "," in "".join(words[:1]):
         hint = "Give each a pattern of its own. A choice is a|b, with no spaces"
         raise MalformedError("is more than one command", hint)

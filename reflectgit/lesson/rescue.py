@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 
-from reflectgit.base import MalformedError, ReflectError, clip, one_line
-from reflectgit.base.layout import LESSONS
+from reflectgit.base import MalformedError, ReflectError, clip, layout, one_line
 from reflectgit.git import Repo, holders, messages, revisions, worktree
 from reflectgit.lesson.entry import Entry
 from reflectgit.store import files, outbox, places, state
@@ -84,7 +83,7 @@ def _lost_lessons(
     """Note each lesson's holder. Of those with none, return the ones that nobody moved or removed."""
     queued = {item.target for item in outbox.everything(repo, "lesson")} if away else set()
     sought = {item.target: item for item in away if item.target not in queued}
-    found = holders.find(repo, LESSONS, sought) if sought else {}
+    found = holders.find(repo, layout.LESSONS, sought) if sought else {}
     stamps = {holder: holders.stamp(repo, holder) for holder in set(found.values())}
     held = [sought.pop(path)._replace(holder=h, stamp=stamps[h]) for path, h in found.items()]
     state.State.of(repo).insert("outbox", held)
@@ -107,13 +106,13 @@ def _lost_lessons(
 
 
 def _removed_on_purpose(repo: Repo, lost: list[OutboxItem]) -> set[str]:
-    folder = repo.path(LESSONS)
+    folder = repo.path(layout.LESSONS)
     # Git removes a folder that it empties, so it was not git that took this one.
     emptied = os.path.isdir(folder) and not os.listdir(folder)
     noted = {item.target for item in outbox.everything(repo, "note") if outbox.is_here(repo, item)}
     if emptied and len(lost) == 1 and lost[0].target in noted and not lost[0].holder:
         return {lost[0].target}
-    deleted = {c: revisions.last_deleted(repo, c, LESSONS) for c in {i.commit for i in lost}}
+    deleted = {c: revisions.last_deleted(repo, c, layout.LESSONS) for c in {i.commit for i in lost}}
     return {
         item.target
         for item in lost

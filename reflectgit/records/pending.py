@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from reflectgit.base import dates, ids, limits
-from reflectgit.git import FileChange, Repo
-from reflectgit.git.revisions import Commit
+from reflectgit.git import FileChange, Repo, revisions
 from reflectgit.records import record_files, self_report
 from reflectgit.records.model import UNKNOWN, Provenance, Record, RecordSource, SelfReport
 from reflectgit.risks import floor, gate
@@ -102,7 +101,7 @@ def drop_repeats(repo: Repo, waiting: list[Queued]) -> list[Queued]:
     return kept[::-1]
 
 
-def put_late(repo: Repo, commit: Commit, record: Record) -> None:
+def put_late(repo: Repo, commit: revisions.Commit, record: Record) -> None:
     """Queue the record of a commit that is already made."""
     target, data = record_files.as_file(record)
     parent = commit.parents[0] if commit.parents else outbox.NO_PARENT

@@ -12,8 +12,7 @@ from reflectgit.base import Json, MalformedError, clip, limits, one_line, plural
 from reflectgit.base.console import BOLD, Line, Styled
 from reflectgit.git import FileChange, Repo, diff, revisions
 from reflectgit.lesson.library import Library
-from reflectgit.records import record_files, self_report
-from reflectgit.records.capture import CurrentChange, assess, filed_report
+from reflectgit.records import capture, record_files, self_report
 from reflectgit.records.model import Answer, Mark, Record, Rubric, ScaleName, SelfReport
 from reflectgit.safety.policy import redact
 
@@ -62,9 +61,9 @@ _REPORT_KEYS = {"confidence", "most_likely_wrong", "known_not_in_diff", "not_in_
 class Round:
     """The next round of a change's self-review. `last` is the unfinished one that it revises."""
 
-    def __init__(self, repo: Repo, current: CurrentChange, scale: ScaleName | None) -> None:
+    def __init__(self, repo: Repo, current: capture.CurrentChange, scale: ScaleName | None) -> None:
         self._repo, self._current = repo, current
-        filed = (filed_report(repo, current) or SelfReport()).rubric
+        filed = (capture.filed_report(repo, current) or SelfReport()).rubric
         self.last = last = filed if filed and not filed.complete else None
         self.scale = last.scale if last else scale or _scale_of(current.changes)
         dimensions = _SMALL_DIMENSIONS if self.scale == "small" else tuple(_DIMENSIONS)
@@ -121,14 +120,14 @@ class Round:
         }
 
 
-def submit(repo: Repo, current: CurrentChange, given: Json, scale: object) -> Record:
+def submit(repo: Repo, current: capture.CurrentChange, given: Json, scale: object) -> Record:
     """File what `assess` was given: a self-report, a round of the self-review, or both."""
     if "dimensions" not in given:
-        return assess(repo, current, self_report.read_report(given))
+        return capture.assess(repo, current, self_report.read_report(given))
     report = self_report.read_report(given) if given.keys() & _REPORT_KEYS else SelfReport()
     chosen = values.choice("scale", scale, tuple(SCALES)) if scale else None
     rubric = Round(repo, current, chosen).answered(given)
-    return assess(repo, current, report._replace(rubric=rubric))
+    return capture.assess(repo, current, report._replace(rubric=rubric))
 
 
 def adversarial_counts(records: Iterable[Record]) -> dict[str, int]:

@@ -11,9 +11,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from string import Template
 
-from reflectgit.base import Json
+from reflectgit.base import Json, programs
 from reflectgit.base.json_text import escaped_json
-from reflectgit.base.programs import start_detached
 from reflectgit.git import revisions
 from reflectgit.learning.calibration import SETTLED_RESULTS, calibration_json
 from reflectgit.learning.evidence import Evidence
@@ -134,7 +133,7 @@ def open_page(file: str) -> bool:
     # `webbrowser` waits for some browsers to quit, so it gets a process of its own. Without TERM it
     # leaves text browsers alone, and with -I and another folder it runs nothing from the clone.
     try:
-        opener = start_detached(
+        opener = programs.start_detached(
             (sys.executable, "-I", "-S", "-c", _OPEN, Path(file).as_uri()),
             cwd=os.path.dirname(sys.executable),
             env={name: value for name, value in os.environ.items() if name != "TERM"},

@@ -10,9 +10,8 @@ from reflectgit.anchors.locator import Locator, anchored_to
 from reflectgit.base import Json, Problem
 from reflectgit.commit import message_lessons
 from reflectgit.git import FileChange, Repo, diff, history, revisions
-from reflectgit.lesson import model, rule_syntax, view
+from reflectgit.lesson import json_types, model, rule_syntax, view
 from reflectgit.lesson.entry import Entry
-from reflectgit.lesson.json_types import LessonJson, ProblemJson, WholeLessonJson
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import Enforcement, Lesson, Located, Rule, RuleKind, Status
 from reflectgit.records import log
@@ -73,7 +72,7 @@ class UncapturedJson(TypedDict):
     id: str | None
 
 
-class TouchedJson(LessonJson):
+class TouchedJson(json_types.LessonJson):
     duplicates: list[str]
     contradicts: list[str]
     rules: list[dict[str, str]]  # each with its `kind` and `pattern`
@@ -98,14 +97,14 @@ class ReviewResult(TypedDict):
     added: list[TouchedJson]
     edited: list[TouchedJson]
     removed: list[TouchedJson]
-    relevant: list[WholeLessonJson]
-    applies: list[WholeLessonJson]
-    stale: list[WholeLessonJson]
+    relevant: list[json_types.WholeLessonJson]
+    applies: list[json_types.WholeLessonJson]
+    stale: list[json_types.WholeLessonJson]
     violations: list[ViolationJson]
     waived: list[ViolationJson]
     reflections: list[Json]  # a reflection.v1, or only its self-report if it is not `filed`
     uncaptured: list[UncapturedJson]
-    problems: list[ProblemJson]
+    problems: list[json_types.ProblemJson]
     acknowledged: bool
     failures: list[str]
 

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
 from reflectgit.base.layout import in_store
-from reflectgit.git import FileChange, Repo, diff, objects
+from reflectgit.git import FileChange, Repo, diff, objects, revisions
 from reflectgit.git.objects import LARGE_BYTES
-from reflectgit.git.revisions import Commit, CommitRange
 from reflectgit.lesson import text_pattern
 from reflectgit.rules.forbidden_text import FileVersion, added_to_notebook, hits
 from reflectgit.rules.model import Guard, Scope, Violation, distinct, missing_changes
@@ -24,7 +23,7 @@ def violations(
     guards: Sequence[Guard],
     changes: list[FileChange],
     scope: Scope,
-    commits: CommitRange | None = None,
+    commits: revisions.CommitRange | None = None,
     whole: Sequence[FileChange] = (),
     branches: Sequence[str] = (),
 ) -> list[Violation]:
@@ -51,7 +50,7 @@ def violations(
 
 
 def _added(
-    repo: Repo, watching: _Watching, scope: Scope, commits: CommitRange | None
+    repo: Repo, watching: _Watching, scope: Scope, commits: revisions.CommitRange | None
 ) -> Iterator[Violation]:
     """Find the forbidden text that the changes add."""
     with objects.one_reader(repo):
@@ -77,7 +76,7 @@ def _holding(repo: Repo, guards: Sequence[Guard], branches: Sequence[str]) -> li
 def in_messages(
     repo: Repo,
     guards: Sequence[Guard],
-    commits: Iterable[tuple[Commit, list[FileChange]]],
+    commits: Iterable[tuple[revisions.Commit, list[FileChange]]],
     branches: Sequence[str] = (),
 ) -> Iterator[Violation]:
     """Find what the messages of commits break. Each is reported at its lesson's file."""
@@ -93,7 +92,7 @@ def in_messages(
 
 
 def _suspects(
-    repo: Repo, watching: _Watching, commits: CommitRange | None
+    repo: Repo, watching: _Watching, commits: revisions.CommitRange | None
 ) -> dict[FileChange, dict[int, str]]:
     """Find the added lines that may be hits or waivers. A file with no clue in it is not diffed."""
     patterns = {p for guards in watching.values() for guard in guards for p in guard.lesson.forbid}

@@ -8,8 +8,7 @@ from functools import cached_property
 from itertools import accumulate, chain, islice, pairwise
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from reflectgit.base import ids
-from reflectgit.base.globs import alternatives
+from reflectgit.base import globs, ids
 from reflectgit.clients.protocol import ToolCall, Write
 from reflectgit.git import Repo
 from reflectgit.git.repo import in_gits_spelling, work_trees_around
@@ -332,5 +331,5 @@ def _expanded(path: str) -> list[str]:
         return [path]
     from glob import iglob
 
-    spelled = alternatives(path.replace("/**/", "/"))  # the deeper ones are for git to list
+    spelled = globs.alternatives(path.replace("/**/", "/"))  # the deeper ones are for git to list
     return [*spelled, *islice((match for each in spelled for match in iglob(each)), _MOST_MATCHES)]

@@ -8,8 +8,7 @@ from itertools import pairwise, takewhile
 
 from reflectgit.base import ReflectError, globs, layout
 from reflectgit.base.text import squeezed
-from reflectgit.clients import protocol
-from reflectgit.clients.payloads import COMMAND
+from reflectgit.clients import payloads, protocol
 from reflectgit.clients.protocol import Write
 from reflectgit.git import Repo
 from reflectgit.lesson.model import RULE_KEYS, RULE_KINDS
@@ -193,8 +192,8 @@ def _switches_all_off(repo: Repo, write: Write, file: str, effects: Effects) -> 
     after = now.replace(write.old_text, write.new_text) if write.old_text else write.new_text
     return (
         not write.path.endswith(".json")  # a plugin, all of which is ours
-        or after.count(COMMAND) < now.count(COMMAND)
-        or write.new_text.count(COMMAND) < write.old_text.count(COMMAND)
+        or after.count(payloads.COMMAND) < now.count(payloads.COMMAND)
+        or write.new_text.count(payloads.COMMAND) < write.old_text.count(payloads.COMMAND)
     )
 
 
@@ -217,7 +216,7 @@ def _hook_files(repo: Repo) -> dict[str, str]:
     listed = (repo.path(client.ABOUT.settings) for client in protocol.all_clients().values())
     real = (repo.relative(os.path.realpath(file)) for file in listed)
     texts = {path: steps.read(repo.path(path)) for path in real if not path.startswith("..")}
-    return {path: text for path, text in texts.items() if COMMAND in text}
+    return {path: text for path, text in texts.items() if payloads.COMMAND in text}
 
 
 def _is_below(path: str, folder: str) -> bool:

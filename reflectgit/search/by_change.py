@@ -16,11 +16,9 @@ from math import hypot, log, sqrt
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from reflectgit.anchors.locator import HOOK_SECONDS, Applying, Locator, anchored_to
-from reflectgit.base import NotIndexedError
+from reflectgit.base import NotIndexedError, layout
 from reflectgit.base.globs import is_glob, matches
-from reflectgit.base.layout import in_store
-from reflectgit.git import Repo
-from reflectgit.git.objects import WITHOUT_RECORDS
+from reflectgit.git import Repo, objects
 from reflectgit.git.process import Process, git_text
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
@@ -97,7 +95,7 @@ def edits_of(
     """Read a range's change, or else the staged one. Of many files, the largest edits of code."""
     from reflectgit.git import diff
 
-    changes = [change for change in changes if not in_store(change.path)]
+    changes = [change for change in changes if not layout.in_store(change.path)]
     typed = [change for change in changes if 0 < change.added + change.deleted <= _MOST_LINES]
     typed.sort(key=lambda change: (not _is_code(change.path), -change.added - change.deleted))
     edits = {path: FileEdit(path) for change in changes for path in change.paths}
@@ -168,7 +166,7 @@ def _is_code(path: str) -> bool:
 def _recent_commits(repo: Repo, base: str) -> Process:
     """Start listing the paths that each of the latest commits changed."""
     listing = ("-c", "log.showRoot=false", "log", f"-{_RECENT_COMMITS}", "--no-merges", "-z")
-    every_commit = ("--full-history", "--sparse", base, "--", *WITHOUT_RECORDS)
+    every_commit = ("--full-history", "--sparse", base, "--", *objects.WITHOUT_RECORDS)
     return repo.start(*listing, "--format=", "--name-only", "--no-renames", *every_commit)
 
 

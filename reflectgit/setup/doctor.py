@@ -8,8 +8,7 @@ from operator import attrgetter
 from shutil import rmtree, which
 from typing import NamedTuple
 
-from reflectgit.base import MalformedError, ReflectError, plural
-from reflectgit.base.layout import LESSONS, STORE
+from reflectgit.base import MalformedError, ReflectError, layout, plural
 from reflectgit.base.limits import FILE_BYTES
 from reflectgit.commit import staging
 from reflectgit.git import Repo, diff, objects, revisions, worktree
@@ -170,7 +169,7 @@ def _aborted_attempt(repo: Repo) -> Iterator[Diagnosis]:
         return
     staged = diff.staged(repo)
     left = any(c.blob == last.staged.get(c.path) or c.old_path in last.replaced for c in staged)
-    unstaged = set(last.written) & set(worktree.untracked(repo, STORE))
+    unstaged = set(last.written) & set(worktree.untracked(repo, layout.STORE))
     if left or unstaged:
         yield Diagnosis(
             "git",
@@ -182,7 +181,7 @@ def _aborted_attempt(repo: Repo) -> Iterator[Diagnosis]:
 
 
 def _conflicts(repo: Repo) -> Iterator[Diagnosis]:
-    for path, stages in worktree.conflicts(repo, STORE).items():
+    for path, stages in worktree.conflicts(repo, layout.STORE).items():
         if stages.keys() == {_BASE, _OURS} and repo.has_state("REVERT_HEAD"):
             cause = f"the revert stops at {path}, which only rode along and was changed since"
             keep = partial(worktree.stage, repo, [path])
@@ -203,7 +202,7 @@ def _conflicts(repo: Repo) -> Iterator[Diagnosis]:
 
 def _untracked_twins(repo: Repo) -> Iterator[Diagnosis]:
     """Find the new files that the upstream branch has too: git will not overwrite even a twin."""
-    untracked = worktree.untracked(repo, STORE)
+    untracked = worktree.untracked(repo, layout.STORE)
     for name in ("@{upstream}", "FETCH_HEAD") if untracked else ():
         tip = revisions.lookup(repo, name)
         if not tip or revisions.is_ancestor(repo, tip, repo.head):
@@ -223,7 +222,7 @@ def _untracked_twins(repo: Repo) -> Iterator[Diagnosis]:
 
 def _joined(path: str, shared: bytes, other: bytes) -> str | None:
     """Add the other's anchors and tags to a lesson. `None` if they differ in more than origin."""
-    if not path.startswith(f"{LESSONS}/"):
+    if not path.startswith(f"{layout.LESSONS}/"):
         return None
     with suppress(MalformedError):
         text = files.decode(shared)

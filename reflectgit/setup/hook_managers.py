@@ -13,8 +13,7 @@ from contextlib import suppress
 
 import yaml
 
-from reflectgit.base import ReflectError
-from reflectgit.base.programs import find_program
+from reflectgit.base import ReflectError, programs
 from reflectgit.base.text import indent_of
 from reflectgit.git import Repo
 from reflectgit.git.process import Done, complaint
@@ -236,7 +235,7 @@ def add_framework_entry(repo: Repo) -> list[Step]:
 
 
 def install_framework(repo: Repo) -> list[Step]:
-    program = find_program("pre-commit") or find_program("prek")
+    program = programs.find_program("pre-commit") or programs.find_program("prek")
     if program is None:
         raise ReflectError(
             "neither pre-commit nor prek is on PATH",

@@ -13,8 +13,7 @@ from shutil import rmtree
 from typing import Literal, NamedTuple, get_args
 
 from reflectgit.base import ReflectError
-from reflectgit.git import Repo
-from reflectgit.git.process import git_text, through_gits_shell
+from reflectgit.git import Repo, process
 from reflectgit.git.repo import git_environment
 from reflectgit.setup import edits, hook_managers, shims
 from reflectgit.setup.shims import Event
@@ -200,7 +199,7 @@ def _probe(repo: Repo, file: str, event: str) -> str:
     env = git_environment() | {_PROBE: "1", "REFLECTGIT_DISABLE": ""}
     try:
         done = subprocess.run(
-            through_gits_shell(f"{shims.quote(file)} || exit"),
+            process.through_gits_shell(f"{shims.quote(file)} || exit"),
             cwd=repo.root,
             env=env,
             input=b"",
@@ -211,6 +210,6 @@ def _probe(repo: Repo, file: str, event: str) -> str:
         return f"could not be tried: {error}"
     if f"reached {event}".encode() in done.stdout:
         return ""
-    said = git_text(done.stderr).strip().partition("\n")[0]
+    said = process.git_text(done.stderr).strip().partition("\n")[0]
     reason = f" ({said})" if said else ""
     return f"is not reached: {steps.shown(repo, file)} ends without running it{reason}"

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from reflectgit.base import MalformedError, Problem
-from reflectgit.base.layout import LESSONS, in_store
+from reflectgit.base import MalformedError, Problem, layout
 from reflectgit.git import FileChange, Repo, objects
 from reflectgit.safety.credentials import credential_fault, find_credentials
 from reflectgit.store import files, places
@@ -13,7 +12,7 @@ _SCANNED_BYTES = 64 * 1024 * 1024
 
 
 def in_changes(repo: Repo, changes: Iterable[FileChange]) -> list[Problem]:
-    blobs = {c.path: c.blob for c in changes if in_store(c.path) and c.status != "D"}
+    blobs = {c.path: c.blob for c in changes if layout.in_store(c.path) and c.status != "D"}
     return [p for file in objects.read_files(repo, blobs).items() for p in in_data(*file)]
 
 
@@ -29,7 +28,7 @@ def in_data(path: str, data: bytes) -> list[Problem]:
     except MalformedError:
         text = data.decode("latin-1")
     # Only a lesson may declare a value harmless: no other file shows its reviewer a warning.
-    in_lesson = path.startswith(f"{LESSONS}/") and path.endswith(".md")
+    in_lesson = path.startswith(f"{layout.LESSONS}/") and path.endswith(".md")
     return [
         Problem(path, span.line(text), credential_fault(span.kind, in_lesson=in_lesson))
         for span in find_credentials(text, None if in_lesson else ())

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
-from reflectgit.base import Json, MalformedError, MalformedFileError
+from reflectgit.base import Json, MalformedError, MalformedFileError, limits
 from reflectgit.base.json_text import json_or_none, json_text, mapping, record_or_blank
-from reflectgit.base.limits import FILE_BYTES
 
 TEMPORARY = ".reflect-tmp-"
 
@@ -77,7 +76,7 @@ def remove_tree(folder: str) -> None:
         rmtree(folder)
 
 
-def read_bytes(file: str, limit: int = FILE_BYTES) -> bytes | None:
+def read_bytes(file: str, limit: int = limits.FILE_BYTES) -> bytes | None:
     """Read at most `limit + 1` bytes, enough to see an excess; `None` if the file is missing."""
     try:
         with open(file, "rb") as opened:
@@ -87,12 +86,12 @@ def read_bytes(file: str, limit: int = FILE_BYTES) -> bytes | None:
         return None
 
 
-def read_text(file: str, limit: int = FILE_BYTES) -> str | None:
+def read_text(file: str, limit: int = limits.FILE_BYTES) -> str | None:
     data = read_bytes(file, limit)
     return None if data is None else decode(data, limit)
 
 
-def text_if_readable(file: str, limit: int = FILE_BYTES) -> str:
+def text_if_readable(file: str, limit: int = limits.FILE_BYTES) -> str:
     """Read somebody else's file. It is empty if it is missing, too large or not text."""
     try:
         return (read_text(file, limit) or "") if os.path.isfile(file) else ""
@@ -128,7 +127,7 @@ def names_in(folder: str) -> list[str]:
         return []
 
 
-def decode(data: bytes, limit: int = FILE_BYTES) -> str:
+def decode(data: bytes, limit: int = limits.FILE_BYTES) -> str:
     """Read text however an editor saved it, with plain newlines."""
     from reflectgit.base.encoding import decoded
 

@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from reflectgit.agent import queue, scan
-from reflectgit.agent.scan import drain
 from reflectgit.authoring.drafts import Drafter, drafted_lines
 from reflectgit.base import Json, NotARepositoryError, clip, plural
 from reflectgit.base.console import DIM, Styled
@@ -68,7 +67,7 @@ def run_drain(args: Args, console: Output) -> None:
     It takes 3 a run and 20 a day, with 10 minutes between runs. To have your own agent word the
     lessons: git config --global reflect.distiller auto (or claude, codex, copilot, gemini).
     """
-    done, left = drain(args.repo, force=args.force), len(queue.waiting(args.repo))
+    done, left = scan.drain(args.repo, force=args.force), len(queue.waiting(args.repo))
     options.warn(done.failures)
     drafts = [{"id": lesson.id, "title": lesson.title} for lesson in done.drafts]
     console.result({**done._asdict(), "drafts": drafts, "waiting": left})

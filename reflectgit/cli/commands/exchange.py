@@ -11,9 +11,8 @@ from reflectgit.base.console import YELLOW, Console, Styled, printable
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
 from reflectgit.cli.commands.learning import reading
-from reflectgit.exchange import export_block, exporter
+from reflectgit.exchange import export_block, exporter, importer
 from reflectgit.exchange.exporter import ExportFormat, ExportRequest, Selection, format_of, plan
-from reflectgit.exchange.importer import HISTORY_LESSONS, ORIGINS, Import, ImportRequest
 from reflectgit.git import Repo
 from reflectgit.reports import page, page_lessons
 from reflectgit.store import files, places
@@ -26,14 +25,14 @@ _BUDGETS = ", ".join(f"{form.budget:,} for {name}" for name, form in export_bloc
     "--from",
     dest="origins",
     type=str.lower,
-    choices=ORIGINS,
+    choices=importer.ORIGINS,
     metavar="WHAT",
-    help=f"{', '.join(ORIGINS)}; repeat it for more",
+    help=f"{', '.join(importer.ORIGINS)}; repeat it for more",
 )
 @option(
     "-n",
     type=options.positive,
-    default=HISTORY_LESSONS,
+    default=importer.HISTORY_LESSONS,
     help="how many of the best commits to draft (default: %(default)s)",
 )
 @flag("--again", help="also what was approved or rejected here, and is gone")
@@ -58,10 +57,10 @@ def run_import(args: Args, console: Output) -> None:
     Everything arrives as a draft, redacted, and importing it again adds nothing. An instruction such as
     "Never run `git push --force`" comes with its rule. Then see `git reflect drafts --best 20`.
     """
-    request = ImportRequest(
+    request = importer.ImportRequest(
         args.paths, args.origins, args.n, args.dry_run, args.again, args.allow_personal
     )
-    done = Import(args.repo, request, options.progress)
+    done = importer.Import(args.repo, request, options.progress)
     options.warn(done.notices)
     console.result(done.to_json())
     console.show(done.lines(args.verbose, console.width))

@@ -5,9 +5,8 @@ from argparse import ArgumentParser
 
 import shtab
 
-from reflectgit.base import UsageError, plural
+from reflectgit.base import UsageError, ids, plural
 from reflectgit.base.console import DIM, GREEN, RED, YELLOW, Styled
-from reflectgit.base.ids import find_by_prefix
 from reflectgit.cli import hook, options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
 from reflectgit.cli.parser import COMMANDS, parser_for
@@ -185,7 +184,7 @@ def run_errors(args: Args, console: Output) -> None:
     chosen = []
     if args.ack is not None:
         named = (
-            find_by_prefix(failures, id_, lambda f: f.id, "error", "git reflect errors")
+            ids.find_by_prefix(failures, id_, lambda f: f.id, "error", "git reflect errors")
             for id_ in args.ack
         )
         chosen = list(named) or failures

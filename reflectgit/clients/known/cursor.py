@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from reflectgit.base import Json
+from reflectgit.base import Json, layout
 from reflectgit.base.json_text import first_text, items, mapping
-from reflectgit.base.layout import STORE
 from reflectgit.clients import note_markers, payloads
 from reflectgit.clients.payloads import Events, call_of, matching, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
@@ -134,7 +133,7 @@ def _workspace(payload: Json, call: ToolCall | None) -> str:
     paths = (*call.paths, call.folder) if call else ()
     about = [root for root in roots if any(places.is_within(path, [root]) for path in paths)]
     about.sort(key=len, reverse=True)  # one may lie inside another
-    return [*about, *(root for root in roots if os.path.isdir(f"{root}/{STORE}")), *roots][0]
+    return [*about, *(root for root in roots if os.path.isdir(f"{root}/{layout.STORE}")), *roots][0]
 
 
 def _native(path: str) -> str:
