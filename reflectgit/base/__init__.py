@@ -16,8 +16,9 @@ from reflectgit.base.errors import (
     UsageError,
 )
 from reflectgit.base.json_text import Json
+from reflectgit.base.progress import Progress, quietly
 from reflectgit.base.text import clip, one_line, plural, words
 
 __all__ = ["GitError", "MalformedError", "MalformedFileError", "NotARepositoryError"]
 __all__ += ["NotIndexedError", "Problem", "ReflectError", "UnsafeError", "UsageError"]
-__all__ += ["Json", "clip", "one_line", "plural", "words"]
+__all__ += ["Json", "Progress", "clip", "one_line", "plural", "quietly", "words"]

@@ -4,6 +4,7 @@ import sys
 import time
 from argparse import ArgumentTypeError
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 from reflectgit.base.console import YELLOW, Console, Styled
@@ -41,6 +42,9 @@ def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise ArgumentTypeError(f"{text!r} is not a whole number above zero")
     return int(text)
+
+
+limit = partial(option, "-n", "--limit", type=positive, metavar="N")
 
 
 def tags_of(typed: Iterable[str]) -> list[str]:

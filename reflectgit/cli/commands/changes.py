@@ -15,13 +15,7 @@ _DEFAULT_COMMITS = 20
 
 
 @option("range", nargs="?", default="", metavar="RANGE", help="as for git log")
-@option(
-    "-n",
-    "--limit",
-    type=options.positive,
-    metavar="N",
-    help=f"most commits ({_DEFAULT_COMMITS}, or all of A..B)",
-)
+@options.limit(help=f"most commits ({_DEFAULT_COMMITS}, or all of A..B)")
 @json_flag
 def run_log(args: Args, console: Output) -> None:
     """Show each commit with its reflection records, and the records that are not committed yet."""

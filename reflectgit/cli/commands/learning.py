@@ -228,13 +228,7 @@ def run_replay(args: Args, console: Output) -> None:
 
 
 @option("range", nargs="?", metavar="RANGE", help="as for git log; all of HEAD by default")
-@option(
-    "-n",
-    "--limit",
-    type=options.positive,
-    metavar="N",
-    help=f"most to list ({SHOWN}; all with --json)",
-)
+@options.limit(help=f"most to list ({SHOWN}; all with --json)")
 @flag("--weak", help="list the weak guesses, which count against nobody")
 @change_flags
 def run_outcomes(args: Args, console: Output) -> None:

@@ -18,9 +18,7 @@ _ORIGINS: dict[str, tuple[Origin, ...]] = {"repo": ("repo", "draft"), "user": ("
 @option("query", nargs="*", metavar="QUERY", help="any text; there is no query syntax")
 @repeated("--file", metavar="PATH", help="a file or folder at hand")
 @flag("--staged", help="rank by the staged change")
-@option(
-    "-n", "--limit", type=options.positive, default=DEFAULT_LIMIT, metavar="N", help="most hits"
-)
+@options.limit(default=DEFAULT_LIMIT, help="most hits")
 @flag("--strict", help="only what a hook would show")
 @flag("--explain", help="say why each hit ranks where it does")
 @flag("--no-graph", help="leave out lessons that are only related to a hit")
