@@ -15,9 +15,8 @@ from itertools import count, islice
 from math import inf
 from typing import Any, NamedTuple
 
-from reflectgit.base import Json, ReflectError, dates, ids, limits, plural
+from reflectgit.base import Json, Progress, ReflectError, dates, ids, limits, plural, quietly
 from reflectgit.base.json_text import first_text, mapping
-from reflectgit.base.progress import Progress, quietly
 from reflectgit.clients import failures, protocol
 from reflectgit.clients.failures import Failure
 from reflectgit.clients.note_markers import without_injected

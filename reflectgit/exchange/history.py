@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from reflectgit.anchors.trees import WorkTree
-from reflectgit.base import clip, dates, ids, layout, one_line
-from reflectgit.base.progress import Progress
+from reflectgit.base import Progress, clip, dates, ids, layout, one_line
 from reflectgit.base.text import split_sentences
 from reflectgit.exchange.reading import Found, Notice, Reading, Skip
 from reflectgit.git import FileChange, Repo, history

@@ -12,11 +12,10 @@ from typing import NamedTuple
 from reflectgit.anchors import passages, trees
 from reflectgit.authoring import drafts
 from reflectgit.authoring.drafts import FIRST_LOOK, Drafter
-from reflectgit.base import dates, layout
+from reflectgit.base import Progress, dates, layout
 from reflectgit.base.console import BOLD, DIM, Line, Styled
 from reflectgit.base.errors import MalformedError, ReflectError, UnsafeError, UsageError
 from reflectgit.base.json_text import Json
-from reflectgit.base.progress import Progress
 from reflectgit.base.text import plural
 from reflectgit.exchange import discovery, english, formats, history, reading, review_lessons
 from reflectgit.exchange.decisions import IN_PART

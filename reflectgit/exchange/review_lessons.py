@@ -12,9 +12,8 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from reflectgit.anchors.trees import committed_text
-from reflectgit.base import dates, ids, layout
+from reflectgit.base import Progress, dates, ids, layout
 from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.base.progress import Progress
 from reflectgit.base.text import (
     capitalised,
     clip,

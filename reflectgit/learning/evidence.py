@@ -7,10 +7,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from reflectgit.base import MalformedError, Problem, dates, limits
+from reflectgit.base import MalformedError, Problem, Progress, dates, limits, quietly
 from reflectgit.base.json_text import parse_json
 from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS, REFLECTIONS
-from reflectgit.base.progress import Progress, quietly
 from reflectgit.git import FileChange, Repo, history, messages, objects, revisions
 from reflectgit.learning.file_formats import episode_of, parse_goal, parse_prediction
 from reflectgit.learning.fixes import Outcome, find_outcomes

@@ -12,8 +12,7 @@ from difflib import SequenceMatcher
 from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
-from reflectgit.base import dates, ids
-from reflectgit.base.progress import Progress
+from reflectgit.base import Progress, dates, ids
 from reflectgit.base.text import jaccard, squeezed
 from reflectgit.git import FileChange, Repo, objects, revisions
 from reflectgit.git.messages import Reference, is_repair, is_revert, reverted

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Literal
 
-from reflectgit.base import Json, layout
-from reflectgit.base.progress import Progress
+from reflectgit.base import Json, Progress, layout
 from reflectgit.git import FileChange, Repo, diff, history, revisions
 from reflectgit.git.messages import Reference, is_revert
 from reflectgit.git.revisions import Commit

@@ -10,8 +10,7 @@ from itertools import groupby
 from math import inf
 from typing import Any, NamedTuple
 
-from reflectgit.base import NotIndexedError, Problem, ReflectError, ids, layout
-from reflectgit.base.progress import Progress, quietly
+from reflectgit.base import NotIndexedError, Problem, Progress, ReflectError, ids, layout, quietly
 from reflectgit.git import Repo, objects
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.lesson.entry import HOOK_LESSONS, Entry, Parser

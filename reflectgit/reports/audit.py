@@ -16,12 +16,11 @@ from reflectgit.agent import instruction_files, repeats, scan
 from reflectgit.anchors import fingerprints
 from reflectgit.anchors.locator import Locator
 from reflectgit.authoring import edit, rule_fields
-from reflectgit.base import dates, values
+from reflectgit.base import Progress, dates, values
 from reflectgit.base.console import BOLD, CYAN, DIM, GREEN, YELLOW, Line, Styled
 from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import Json, first_text
 from reflectgit.base.programs import find_program
-from reflectgit.base.progress import Progress
 from reflectgit.base.text import clip, indent_of, one_line, plural
 from reflectgit.clients import conversations, protocol
 from reflectgit.clients.failures import before_pipe

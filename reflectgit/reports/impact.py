@@ -5,9 +5,8 @@ from math import inf
 from typing import NamedTuple
 
 from reflectgit.agent import corrections
-from reflectgit.base import Json, clip, dates, plural
+from reflectgit.base import Json, Progress, clip, dates, plural
 from reflectgit.base.console import BOLD, DIM, YELLOW, Line, Styled
-from reflectgit.base.progress import Progress
 from reflectgit.git import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reflectgit.base import ReflectError
-from reflectgit.base.progress import Progress, quietly
+from reflectgit.base import Progress, ReflectError, quietly
 from reflectgit.git import Repo
 from reflectgit.lesson.entry import Entry
 from reflectgit.store import cache
