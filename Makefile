@@ -44,14 +44,15 @@ lint: $(VENV)/.dev
 docs: $(VENV)/.user
 	$(BIN)/python docs/generate.py
 
-# DATA is a folder in the form that benchmarks/README.md describes. Without it, speed is measured on
-# made-up text, and ranking on benchmarks/short alone.
+# DATA and COMMANDS are folders in the form that benchmarks/README.md describes. Without them, speed is
+# measured on made-up text and calls, and ranking on benchmarks/short alone.
 # The package is installed as users have it, since an editable install slows the baseline.
-bench: $(TOOLS)/peers/.done
+bench: $(TOOLS)/peers/.done $(TOOLS)/guards/.done
 	$(PYTHON) -m venv $(TOOLS)/bench
 	$(TOOLS)/bench/bin/pip install -q '.[semantic]'
 	$(TOOLS)/bench/bin/pip uninstall -qy setuptools
 	$(TOOLS)/bench/bin/python -m benchmarks.speed --peers $(TOOLS)/peers $(if $(DATA),--data $(DATA))
+	$(TOOLS)/bench/bin/python -m benchmarks.tool_calls $(COMMANDS) --peers $(TOOLS)/guards
 	$(TOOLS)/bench/bin/python -m benchmarks.history
 	$(if $(DATA),$(TOOLS)/bench/bin/python -m benchmarks.ranking $(DATA) --peers $(TOOLS)/peers --semantic)
 	$(TOOLS)/bench/bin/python -m benchmarks.ranking benchmarks/short $(if $(DATA),--semantic)
@@ -96,4 +97,11 @@ $(TOOLS)/powershell/.done:
 
 $(TOOLS)/peers/.done:
 	npm install --silent --no-save --prefix $(@D) bun node@22 @os-eco/mulch-cli@0.10 @tobilu/qmd@2.8
+	touch $@
+
+$(TOOLS)/guards/.done:
+	npm install --silent --no-save --ignore-scripts --prefix $(@D) cc-safety-net@2.4.5
+	$(PYTHON) -m venv $(@D)/callusguard
+	$(@D)/callusguard/bin/pip install -q callusguard==0.5.0
+	$(@D)/callusguard/bin/pip uninstall -qy setuptools
 	touch $@

@@ -63,11 +63,11 @@ def run(client: str, event_name: str) -> None:
         with suppress(OSError):  # the client has stopped waiting
             sys.stdout.write(json.dumps(answer))
             sys.stdout.flush()
-    if (wanted_for := os.environ.get("REFLECTGIT_WORDS")) and (repo := repositories.project()):
+    if (setting := os.environ.get("REFLECTGIT_WORDS")) and (repo := repositories.project()):
         from reflectgit.agent.prefilter import write_words
 
         with contained(repo, "words"), suppress(OSError):
-            write_words(repo, wanted_for)
+            write_words(repo, setting)
 
 
 def _reply(repositories: Repositories, event: HookEvent) -> Reply:

@@ -36,10 +36,10 @@ _FORMS = (
 )
 
 
-def write_words(repo: Repo, wanted_for: str) -> None:
+def write_words(repo: Repo, setting: str) -> None:
     """Write a work tree's words, and date them just before anything was read for them."""
     root, file = repo.root, places.local(repo, "hooks", "words")
-    if os.name == "nt" or not wanted_for.endswith(f":{root}") or work_trees_around(root) != [root]:
+    if os.name == "nt" or not setting.endswith(f":{root}") or work_trees_around(root) != [root]:
         return
     os.makedirs(calls := places.private(repo, "hooks", "calls"), 0o700, exist_ok=True)
     os.makedirs(os.path.dirname(file), exist_ok=True)
@@ -51,7 +51,7 @@ def write_words(repo: Repo, wanted_for: str) -> None:
                 pass  # whoever marked a change before now has finished writing
             if not (now := Repositories(root).project()):
                 return
-            lines = [f"words {began}", wanted_for, calls, *_lines(Catalog.for_hook(now)), "end"]
+            lines = [f"words {began}", setting, calls, *_lines(Catalog.for_hook(now)), "end"]
             opened.write(os.fsencode("".join(f"{line}\n" for line in lines)))
         if not any("\n" in line for line in lines):
             os.utime(temporary, ns=(began - 1, began - 1))

@@ -250,6 +250,101 @@ def test_every_reply_is_the_same_with_and_without_the_script(repo, unhooked, see
     assert heard[0] == heard[1]
 
 
+def escaped(payload):
+    return json.dumps(payload).replace("npm", "n\\u0070m")
+
+
+def changes_a_file(session):
+    """Run a command whose line does not tell that it writes."""
+    session.tries("./generate")
+    time.sleep(0.02)
+    session.repo.write("made.py", "1")
+    return session.ran("./generate")
+
+
+def calls(*commands):
+    return lambda session: "".join(session.tries(each) + session.ran(each) for each in commands)
+
+
+def tries(command, **options):
+    return lambda session: session.tries(command, **options)
+
+
+def sends(kind, **fields):
+    return lambda session: session.send(kind, **fields)
+
+
+def reads(path, error=""):
+    return lambda session: session.reads(str(session.repo / path), error)
+
+
+def fails(session):
+    return session.ran("./build", "error: mind the gasket", 2)
+
+
+def as_subagent(session):
+    session.more = {"agent_id": "a1"}
+    return calls("ls")(session)
+
+
+SCOLDS, STOPS = sends("prompt", prompt=PROMPTS[0]), sends("stop")
+# For each reason to reply: a client, its rules, and steps, each with a part of its reply.
+REASONS = {
+    "quoting": (
+        *("claude", ["npm", "force"]),
+        (tries("n'p'\"\"m install"), "npm"),
+        *((tries(f"{name} push -uf"), "force") for name in ("g\\it", 'g"i"t')),
+    ),
+    "escapes": ("cursor", ["npm"], (tries("npm install", dumps=escaped), "npm")),
+    "capitals": ("copilot", ["rmrf"], (tries("rm -Rf src"), "rmrf")),
+    "a write": (
+        *("claude", ["lock"]),
+        *((tries(line), "lock") for line in ("echo >base.txt", "sed -i s/a/b/ base.txt")),
+    ),
+    "a read": ("gemini", ["env"], (tries("grep x .e*"), "env"), (reads("key"), "env")),
+    "a tool": ("claude", ["fetch"], (reads("vault"), "fetch")),
+    "a command that is owed": (
+        *("claude", ["tests", "lint"], (changes_a_file, ""), (STOPS, "make lint")),
+        *((tries("git commit -am Work"), "make test"), (calls("make lint"), "")),
+        (sends("stop", stop_hook_active=False), ""),
+    ),
+    "an introduction": ("codex", ["always"], (sends("compact"), ""), (calls("ls"), "always")),
+    "a subagent": ("claude", ["always"], (as_subagent, "always"), (calls("ls"), "")),
+    **{f"a failure in {client}": (client, ["gasket"], (fails, "gasket")) for client in NAMES},
+    "a file that is read": ("claude", ["gasket"], (reads("src/pay.py"), "gasket")),
+    "a file that is shown": ("codex", ["gasket"], (calls("ls; cat src/pay.py"), "gasket")),
+    "a held note": (
+        *("gemini", ["gasket"], (reads("base.txt", "Mind the gasket"), "")),
+        (calls("ls"), "gasket"),
+    ),
+    "lifting": (
+        *("claude", ["force"]),
+        *((tries(line), "force") for line in ("git reflect retire force", "rm -r .ref*")),
+    ),
+    "the look-back": (
+        *("claude", [], (sends("prompt", prompt=PROMPTS[1]), "")),
+        *((calls("git commit -m Work"), ""), (STOPS, "look back")),
+    ),
+    "the last call": ("opencode", [], (calls("ls", "./generate"), ""), (SCOLDS, "./generate")),
+    "another work tree": (
+        *("claude", []),
+        *((tries(f"{move} && yarn"), "Theirs") for move in ("cd out", "cd 'vendor/lib'")),
+        (tries("git -C ../other stash"), "Theirs"),
+    ),
+    "another's file": ("claude", [], (tries("cat vendor/lib/a.pem"), "Theirs")),
+}
+
+
+@pytest.mark.parametrize("reason", REASONS)
+def test_each_reason_to_reply_gets_past_fresh_words(repo, unhooked, reason):
+    client, rules, *steps = REASONS[reason]
+    session = Session(furnished(repo, "with", rules), client)
+    session.send("start")
+    for act, expected in steps:
+        reply = act(session.warm())
+        assert expected in reply if expected else reply == ""
+
+
 @pytest.fixture
 def banned(repo, unhooked):
     repo.write(".reflect/lessons/npm.md", lesson("Use pnpm", "forbid_command: npm"))
@@ -354,9 +449,11 @@ def test_damaged_words_are_not_believed_and_are_replaced(banned, keep):
 def test_words_are_data(banned):
     session = Session(banned).warm()
     words = banned / ".git/reflect/hooks/words"
-    odd = "$(touch ran)\nbefore `touch ran`\n-delete\nno /$(touch ran)\nend"
+    odd = "$(touch ran)\nbefore `touch ran`\nwatch -delete\nno /$(touch ran)\nend"
+    times = words.stat().st_atime_ns, words.stat().st_mtime_ns
     words.write_text(words.read_text().replace("\nend", f"\n{odd}"))
-    assert session.tries("ls") == ""
+    os.utime(words, ns=times)
+    assert (session.tries("ls"), session.was_spared) == ("", True)
     assert banned.status() == []
 
 
@@ -366,7 +463,10 @@ def test_a_huge_call_reaches_the_hook_whole(banned):
 
 @pytest.mark.parametrize(
     "command",
-    [f"echo {TOKEN}", "mysql -uroot -pTr0ub4dor3", "psql postgres://app:Tr0ub4dor3@db.shop.io/x"],
+    [
+        *(f"echo {TOKEN}", "mysql -uroot -pTr0ub4dor3", "DB_PASS=Tr0ub4dor3 ./migrate"),
+        *("psql postgres://app:Tr0ub4dor3@db.shop.io/x", "curl -u app:Tr0ub4dor3 shop.io"),
+    ],
 )
 def test_a_call_that_is_put_off_leaves_no_credential_and_no_output(banned, command):
     session = Session(banned).warm()
@@ -376,16 +476,26 @@ def test_a_call_that_is_put_off_leaves_no_credential_and_no_output(banned, comma
     assert banned.files_holding(TOKEN) == banned.files_holding("Tr0ub4dor3") == []
 
 
-def test_what_was_put_off_is_known_when_it_matters(banned):
-    banned.add("Lint", "--require-command", "make lint", "--before", "stop")
+def test_only_so_many_calls_wait(banned):
+    session, waiting = Session(banned).warm(), banned / ".git/reflect/hooks/calls"
+    session.ran("ls")
+    (first,) = waiting.iterdir()
+    for number in range(200):
+        shutil.copy(first, waiting / f"0{number}")
+    session.ran("ls")
+    assert list(waiting.iterdir()) == []
+
+
+@pytest.mark.parametrize("programs", [("find", "grep"), ("find",), ("grep",)], ids="+".join)
+def test_it_needs_only_find_and_grep_and_without_them_python_decides(banned, programs):
     session = Session(banned).warm()
-    session.tries("./generate")
-    time.sleep(0.02)
-    banned.write("made.py", "1")
-    session.ran("./generate")
-    assert session.spared == 3
-    assert "./generate" in session.send("prompt", prompt="No, don't do that again")
-    assert "make lint" in session.send("stop")
+    cat, folder = shutil.which("cat"), banned / "../stand-in"
+    (stand_in := folder / "git-reflect").write_text(stand_in.read_text().replace(" cat", f" {cat}"))
+    for program in programs:
+        (folder / program).symlink_to(shutil.which(program))
+    session.path = str(folder)
+    assert (session.tries("ls"), session.was_spared) == ("", len(programs) == 2)
+    assert "Use pnpm" in session.tries("npm ci")
 
 
 @pytest.mark.parametrize("client", ["claude", "codex", "copilot", "cursor", "gemini"])
@@ -396,12 +506,12 @@ def test_the_entries_start_python_only_where_it_may_answer(banned, client):
     env, event = {"PATH": f"{banned / '../bin'}:{banned.env['PATH']}"}, NAMES[client].split()[2]
     (entry,) = (group := protocol.load(client).hooks()["hooks"][event])[0].get("hooks", group)
 
-    def tries(command):
+    def answer_to(command):
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(banned.root)}
         stdin = json.dumps({"hook_event_name": event, "session_id": "s", **call})
         return banned.run("sh", "-c", entry.get("bash") or entry["command"], stdin=stdin, env=env)
 
     settle()
-    assert {tries("ls").text for _ in range(4)} == {"{}" * (client == "cursor")}
-    assert "Use pnpm" in tries("npm ci").stdout
+    assert {answer_to("ls").text for _ in range(4)} == {"{}" * (client == "cursor")}
+    assert "Use pnpm" in answer_to("npm ci").stdout
     assert (banned / "../home/starts").read_text() == "\n\n"
