@@ -25,13 +25,13 @@ from reflectgit.store import cache, files, places, state
 _OF_CALLS = ("forbid_command", "before", "forbid_message", "require_message", "forbid_tool")
 _MOST_TOLD = 50
 _WRITES = (
-    "|".join(("'>", *(f" {name} " for name in WRITERS - {"sed", "sort"}))),
-    " sed | sort & -i| -o|--i|--o|$",  # which mostly only filter
+    "|".join(("'>", *(f" {name} " for name in WRITERS - {"sed", "sort", "awk"}))),
+    *(" sed | sort & -i| -o|--i|--o|$| cd ", " awk & -i|inplace| cd "),  # which mostly only filter
 )
 # Everyday commands have these clues of a password, so the script asks for more of its form.
-_EVERYDAY = {" as ", "-a ", "-u ", "://", ".login", "login", "pass", "pw"}
+_EVERYDAY = {" as ", "-a ", "-u ", "://", ".login", "login", "pass", "pw", "key", "sessionid"}
 _FORMS = (
-    " login|.login=|passw|passp|pass=|pass:|-pass|_pass|pw=|pwd=|-pw",
+    " login|.login=|passw|passp|pass=|pass:|-pass|_pass|pw=|pwd=|-pw|key |key=|key:|sessionid=",
     *("-u &-p ", "http|curl&-a |-u &:", "://&@"),
 )
 

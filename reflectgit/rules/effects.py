@@ -263,8 +263,8 @@ class Activity:
 
     def latest(self, kind: _Step, before: float = float("inf")) -> dict[str, float]:
         """Map each thing that this happened to, to the last time that it did."""
-        rows = sorted(self._rows, key=lambda row: row[2])
-        return {about: when for each, about, when in rows if each == kind and when < before}
+        rows = sorted((when, about) for each, about, when in self._rows if each == kind)
+        return {about: when for when, about in rows if when < before}
 
     def was_in_a_call(self, moment: float) -> bool:
         """Whether one of the agent's shell calls was running then."""

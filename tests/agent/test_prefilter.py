@@ -123,6 +123,7 @@ RULES = {
     "npm": ["forbid_command: npm install"],
     "force": ["forbid_command: git push --force", "enforce: block"],
     "rmrf": ["forbid_command: rm -rf"],
+    "plot": ["forbid_command: Rscript"],
     "grep": ["forbid_command: grep -r", "enforce: warn"],
     "tests": ["require_command: make test"],
     "lint": ["require_command: make lint", "before: [stop]"],
@@ -251,7 +252,7 @@ def test_every_reply_is_the_same_with_and_without_the_script(repo, unhooked, see
 
 
 def escaped(payload):
-    return json.dumps(payload).replace("npm", "n\\u0070m")
+    return json.dumps(payload).replace("npm", "\\u006e\\u0070\\u006d")
 
 
 def changes_a_file(session):
@@ -296,10 +297,11 @@ REASONS = {
         *((tries(f"{name} push -uf"), "force") for name in ("g\\it", 'g"i"t')),
     ),
     "escapes": ("cursor", ["npm"], (tries("npm install", dumps=escaped), "npm")),
-    "capitals": ("copilot", ["rmrf"], (tries("rm -Rf src"), "rmrf")),
+    "capitals": ("copilot", ["plot"], (tries("Rscript plot.R"), "Mind the plot")),
     "a write": (
         *("claude", ["lock"]),
-        *((tries(line), "lock") for line in ("echo >base.txt", "sed -i s/a/b/ base.txt")),
+        *((tries(f"{line} base.txt"), "lock") for line in ("ls >", "sed -i 1d", "sort -o", "rm")),
+        (tries("awk -i inplace 1 base.txt"), "lock"),
     ),
     "a read": ("gemini", ["env"], (tries("grep x .e*"), "env"), (reads("key"), "env")),
     "a tool": ("claude", ["fetch"], (reads("vault"), "fetch")),
