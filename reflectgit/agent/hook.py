@@ -47,7 +47,7 @@ def run(client: str, event_name: str) -> None:
         return
     try:
         data = read_input(_CALL_BYTES)
-        event = protocol.read_event(client, event_name, payload_in(data))
+        event = protocol.load(client).read_event(event_name, payload_in(data))
     except (ReflectError, OSError, ValueError):
         return
     if event is None or (len(data) > limits.PAYLOAD_BYTES and not event.call):
@@ -124,15 +124,16 @@ def _take_calls(repo: Repo) -> Iterator[tuple[HookEvent, bool]]:
     """Yield each call that was put off, and whether a rule needs its times. It is then gone."""
     folder = places.private(repo, "hooks", "calls")
     for file in (os.path.join(folder, name) for name in files.names_in(folder)):
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, ImportError):
             when, data = os.stat(file).st_mtime, files.read_bytes(file) or b""
             if not data.endswith(b"\n") and 0 <= time.time() - when < _WRITING_SECONDS:
                 continue
             os.unlink(file)  # which fails for all but one of the hooks that run side by side
-            client, name, timing, payload = data.decode(errors="replace").split(" ", 3)
-            if client in protocol.names():
-                event = protocol.read_event(client, name, payload_in(bytearray(payload, "utf-8")))
-                yield from [(event._replace(put_off=when), timing == "timed")] if event else ()
+            client, name, timing, text = data.decode(errors="replace").split(" ", 3)
+            if event := protocol.load(client).read_event(
+                name, payload_in(bytearray(text, "utf-8"))
+            ):
+                yield event._replace(put_off=when), timing == "timed"
 
 
 def _before_call(repositories: Repositories, event: HookEvent, call: ToolCall, where: str) -> Reply:

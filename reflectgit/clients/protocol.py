@@ -187,7 +187,6 @@ class About(SimpleNamespace):
     answer_key: str = ""
     skills: str = ".agents/skills"  # the project's skills folder
     shell_variable: str  # which it sets for its agent's commands
-    also_runs: str = ""  # the client whose hooks it runs beside its own
     files_by_project: bool = False  # so that `transcripts` lists no other project's
     has_transcripts: bool = True
 
@@ -247,9 +246,6 @@ class ReaderState(SavedState):
 class Client(Protocol):
     ABOUT: About
 
-    def sent(self, payload: Json) -> bool:
-        """Whether a payload is this client's, and not from one that also runs its hooks."""
-
     def read_event(self, name: str, payload: Json) -> HookEvent | None:
         """Read a hook's payload. `name` is the event, for a payload that does not name it."""
 
@@ -285,13 +281,3 @@ def load(name: str) -> Client:
 
 def all_clients() -> dict[str, Client]:
     return {name: load(name) for name in names()}
-
-
-def read_event(name: str, event_name: str, payload: Json) -> HookEvent | None:
-    """Read the payload of a hook that was set for the client `name`."""
-    if not load(name).sent(payload):
-        for other in all_clients().values():
-            if other.ABOUT.also_runs == name and other.sent(payload):
-                event = other.read_event(event_name, payload)
-                return event and event._replace(relayed=True)
-    return load(name).read_event(event_name, payload)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from reflectgit.base import Json
 from reflectgit.base.json_text import first_text, items, mapping
-from reflectgit.clients import payloads
+from reflectgit.clients import payloads, protocol
 from reflectgit.clients.payloads import call_of, matching, text_in
 from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, ToolCall, Turn
 from reflectgit.store import files
@@ -45,12 +45,10 @@ _SLUG_CHARS = 200
 _TASK_END = r"(?s)<task-id>([^<]+)</task-id>.*?<status>(\w+)</status>.*?<summary>(.*?)</summary>"
 
 
-def sent(payload: Json) -> bool:
-    others = {"timestamp", "conversation_id", "cursor_version"}
-    return "session_id" in payload and not payload.keys() & others
-
-
 def read_event(name: str, payload: Json) -> HookEvent | None:
+    if other := _other_sender(payload):
+        event = protocol.load(other).read_event(name, payload)
+        return event and event._replace(relayed=True)
     event = payloads.common_event("claude", _EVENTS, name, payload)
     if event is None:
         return None
@@ -139,6 +137,15 @@ def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
             yield from _result(record, block, state)
         if not results and _is_human(record):
             yield from _typed(_text(content))
+
+
+def _other_sender(payload: Json) -> str:
+    """Name the client that sent a payload, if it is one of those that also run Claude's hooks."""
+    if "timestamp" not in payload and payload.keys() & {"conversation_id", "cursor_version"}:
+        return "cursor"
+    is_unnamed = "session_id" not in payload
+    is_copilot = is_unnamed and ("sessionId" in payload or os.environ.get("COPILOT_CLI"))
+    return "copilot" if "timestamp" in payload or is_copilot else ""
 
 
 def _result(record: Json, block: Json, state: ReaderState) -> Iterator[Turn]:

@@ -43,10 +43,6 @@ _LOOKS_FAILED = (
 answer = payloads.nested_answer
 
 
-def sent(payload: Json) -> bool:
-    return True
-
-
 def read_event(name: str, payload: Json) -> HookEvent | None:
     event = payloads.common_event("codex", _EVENTS, name, payload)
     if event and event.call and event.call.command and os.name == "nt":

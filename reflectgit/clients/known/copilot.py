@@ -52,7 +52,6 @@ ABOUT = About(
         "--disable-builtin-mcps",
         "--available-tools=none",
     ),
-    also_runs="claude",
     plugin_manifest="plugin/.github/plugin/plugin.json",
     manifest_keys={"hooks": "./hooks/copilot.json"},
     plugin_hooks="plugin/hooks/copilot.json",
@@ -70,11 +69,6 @@ _EVENTS: Events = {
 }
 _SHELL_ID = r"<[^<>\n]*shellId: ([^\s>]+)[^<>]*>"
 _SHELL_END = r"\(shellId: ([^)]+)\)([^()]*)$"
-
-
-def sent(payload: Json) -> bool:
-    is_like_its_own = "sessionId" in payload or "timestamp" in payload
-    return is_like_its_own or bool(os.environ.get("COPILOT_CLI"))
 
 
 def read_event(name: str, payload: Json) -> HookEvent | None:

@@ -22,7 +22,6 @@ ABOUT = About(
     instructions=(("AGENTS.md",),),
     rules=".cursor/rules",
     rule_ending=".mdc",
-    also_runs="claude",
     files_by_project=True,
 )
 _EVENTS: Events = {
@@ -36,10 +35,6 @@ _EVENTS: Events = {
     "preCompact": "compact",
     "sessionEnd": "end",
 }
-
-
-def sent(payload: Json) -> bool:
-    return bool(payload.keys() & {"cursor_version", "conversation_id"})
 
 
 def read_event(name: str, payload: Json) -> HookEvent | None:

@@ -49,10 +49,6 @@ _UNFINISHED = r"(?:<\w+>\s*)?Command (?:was|(?:is running in|moved to) backgroun
 _LISTED_END = r"(?m)^- \[PID (\d+)\] (?!RUNNING)\w+: `(?s:.*?)`((?: \(.*\))?)$"
 
 
-def sent(payload: Json) -> bool:
-    return True
-
-
 def read_event(name: str, payload: Json) -> HookEvent | None:
     event = payloads.common_event("gemini", _EVENTS, name, payload)
     if event is None:

@@ -22,10 +22,6 @@ ABOUT = About(
 )
 
 
-def sent(payload: Json) -> bool:
-    return True
-
-
 def read_event(name: str, payload: Json) -> HookEvent | None:
     event = payloads.common_event("opencode", payloads.COMMON_EVENTS, name, payload)
     if event is None:
