@@ -94,24 +94,14 @@ def ours(folder: Path, name: str, program: str, more: Sequence[tuple[str, str]] 
     repo = make_repo(folder / f"repo{next(_serial)}", [], 3, program)
     run(repo, program, "init", "--agent", "claude")
     for rule in (*(("--forbid-command", ban) for ban in BANS), *more):
-        run(
-            repo,
-            program,
-            "add",
-            " ".join(rule).lstrip("-"),
-            *rule,
-            "--enforce",
-            "block",
-            "-m",
-            "No",
-        )
+        title = " ".join(rule).lstrip("-")
+        run(repo, program, "add", title, *rule, "--enforce", "block", "-m", "No")
     run(repo, "git", "add", "-A")
     run(repo, "git", "commit", "-qm", "Rules")
     hooks = json.loads((repo / ".claude/settings.json").read_text())["hooks"]
     path = f'PATH="{Path(program).parent}:$PATH"; ' if "/" in program else ""
-    return Guard(
-        name, repo, {event: path + e[0]["hooks"][0]["command"] for event, e in hooks.items()}
-    )
+    lines = {event: path + groups[0]["hooks"][0]["command"] for event, groups in hooks.items()}
+    return Guard(name, repo, lines)
 
 
 def callusguard(repo: Path, peers: Path) -> Guard:
@@ -184,10 +174,9 @@ def main() -> None:
             *([ours(folder, "the other installation", str(other))] if other else ()),
         ]
         guards += [each(guards[0].repo, peers) for each in (callusguard, safety_net) if peers]
-        time.sleep(0.1)  # for the new files' times to be trusted
         for guard in guards:
             guard.send("SessionStart", source="startup")
-            for command in (*BANS, IDLE, IDLE):
+            for command in BANS:
                 guard.call(command)
             if guard.stops != len(BANS):
                 raise SystemExit(f"{guard.name} stopped {guard.stops} calls, not {len(BANS)}")

@@ -57,6 +57,7 @@ def test_a_wheel_works_on_a_clone_of_the_project(source, outside):
     clone.sh("save auth.py; git reflect check; git reflect doctor; git reflect log")
     assert (clone.named(), clone.status()) == ([["auth.py"]], [])
     assert clone.records()[0]["provenance"]["mode"] == "solo"
+    assert clone.run("reflectgit-hook", "cursor", stdin="").text == ""
     assert (outside / "venv/share/man/man1/git-reflect.1").exists()
     clone.sh("git reflect browse --no-open; git reflect cycle; git reflect completion bash")
     assert "Wheel" in clone.recall("wheel")

@@ -13,7 +13,7 @@ from reflectgit.base import NotIndexedError
 from reflectgit.clients.payloads import PATCH_START, READERS
 from reflectgit.git import Repo
 from reflectgit.git.repo import work_trees_around
-from reflectgit.lesson.catalog import Catalog
+from reflectgit.lesson.catalog import MANY_LESSONS, Catalog
 from reflectgit.lesson.library import Library
 from reflectgit.rules.calls import LIFTING_CLUES, NEED_ACTIVITY, NEED_TIMES
 from reflectgit.rules.effects import MOVERS, WRITERS
@@ -61,8 +61,8 @@ def write_words(repo: Repo, setting: str) -> None:
 
 
 def _lines(catalog: Catalog) -> Iterator[str]:
-    repo, book = catalog.repo, RuleBook.in_force(catalog)
-    yield "1" if catalog.is_large else "60"  # the minutes that they last
+    repo, book, is_large = catalog.repo, RuleBook.in_force(catalog), catalog.size > MANY_LESSONS
+    yield "1" if is_large else "60"  # the minutes that they last
     yield "timed" if book.has(*NEED_TIMES) else "untimed"
     yield from (f" {' '.join(names)} " for names in (MOVERS, READERS))
     yield from (f"before {clues}" for clues in dict.fromkeys(_before(repo, book)))
@@ -73,7 +73,7 @@ def _lines(catalog: Catalog) -> Iterator[str]:
     # A repository around this one may make it a submodule.
     outer = work_trees_around(os.path.dirname(repo.root))
     watched = [__file__, state.change_mark(repo), *(os.path.join(o, ".gitmodules") for o in outer)]
-    watched += [cache.Cache.of(repo).file] * catalog.is_large  # where a full look leaves its news
+    watched += [cache.Cache.of(repo).file] * is_large  # where a full look leaves its news
     for path in dict.fromkeys((*watched, *catalog.watched(), *RuleBook.watched(repo))):
         yield f"{'watch' if os.path.exists(path) else 'no'} {path}"
 

@@ -77,10 +77,6 @@ class Catalog:
     def size(self) -> int:
         return sum(folder.size for folder in self._folders)
 
-    @property
-    def is_large(self) -> bool:
-        return any(folder.size > MANY_LESSONS for folder in self._folders)
-
     def watched(self) -> Iterator[str]:
         """Yield the paths that a hook's look depends on. `a/.` is a folder without what is in it."""
         yield os.path.join(places.private(self.repo, "sources"), ".")

@@ -19,7 +19,7 @@ from tests.sandbox import IS_WINDOWS, LARGE_STORE, PROJECT, TOKEN, settle
 pytestmark = pytest.mark.skipif(IS_WINDOWS, reason="no words are written there")
 
 SCRIPT = PROJECT / "hooks/reflectgit-hook"
-SHELLS = [shell for shell in ("dash", "bash", "busybox sh") if shutil.which(shell.split()[0])]
+SHELLS = [sh for sh in ("dash", "bash --posix", "busybox sh") if shutil.which(sh.split()[0])]
 NAMES = {
     "claude": "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop PreCompact Bash Read",
     "codex": "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop PreCompact Bash Read",
@@ -300,7 +300,7 @@ REASONS = {
     "capitals": ("copilot", ["plot"], (tries("Rscript plot.R"), "Mind the plot")),
     "a write": (
         *("claude", ["lock"]),
-        *((tries(f"{line} base.txt"), "lock") for line in ("ls >", "sed -i 1d", "sort -o", "rm")),
+        *((tries(f"{line} base.txt"), "lock") for line in ("echo >", "sed -i 1d", "sort -o", "rm")),
         (tries("awk -i inplace 1 base.txt"), "lock"),
     ),
     "a read": ("gemini", ["env"], (tries("grep x .e*"), "env"), (reads("key"), "env")),
