@@ -24,7 +24,7 @@ from reflectgit.search.whoosh_reader import SegmentReader
 from reflectgit.store import cache, places
 from reflectgit.store.files import locked
 
-_LOCK_WAIT_SECONDS = 120
+_LESSONS_A_SECOND = 100  # the least that another process indexes, unless it hangs
 # A segment joins the new one unless it holds this many times more lessons, so that the number
 # of segments grows with the logarithm of the store's size.
 _MERGE_RATIO = 8
@@ -160,7 +160,7 @@ class Index:
         missing = self._attach(visible)
         self._patience.require_time_for(len(missing))
         if missing:
-            wait = _LOCK_WAIT_SECONDS if self._patience.is_endless else 0
+            wait = 1 + len(missing) / _LESSONS_A_SECOND if self._patience.is_endless else 0
             # With a full or read-only disk, what is missing is searched in memory.
             with suppress(OSError), locked(places.private(self._repo, "locks", "index"), wait):
                 if missing := self._attach(visible):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.agent.talk import CLIENTS, Agent, eventually, transcript
+from tests.agent.talk import CLIENTS, Agent, transcript
 from tests.sandbox import PrivateFolder, remove
 
 ASK = "Why does the Stripe webhook charge twice?"
@@ -112,16 +112,13 @@ def test_stop_records_and_enqueues_and_asks_only_once_if_told_to(repo):
     )
 
 
-def test_a_first_index_build_goes_on_in_the_background(repo):
-    for number in range(300):
-        repo.write(f".reflect/lessons/{number}.md", f"# Widget{number} needs gasket{number}")
-    assert Agent(repo).say("Which gasket77 does widget77 need?") == ""
-    assert eventually(lambda: repo.json("status")["index_health"] == "ready")
-    assert "Widget77" in Agent(repo).say("Which gasket77 does widget77 need, then?")
+def test_a_prompt_builds_a_damaged_index_again(repo):
+    repo.fill(300)
+    assert repo.recall("gasket77")
     for file in PrivateFolder(repo).search_index():
         file.write_text("damaged")
-    assert Agent(repo, session="s2").say("Which gasket7 does widget7 need?") == ""
-    assert eventually(lambda: repo.json("status")["index_health"] == "ready")
+    assert "Widget7:" in Agent(repo).say("Which gasket7 does widget7 need?")
+    assert repo.json("status")["index_health"] == "ready"
 
 
 def test_a_hook_that_cannot_write_still_recalls(taught, logs_errors):

@@ -13,10 +13,10 @@ FILES = PathSet(["src/app.py", "gen/api.py", "migrations/0001_init.sql", "uv.loc
 SRC = (Anchor("src/"),)
 MANUAL = {
     "No, use pnpm, not npm": {"forbid_command": ("npm",)},
+    "We use pnpm here": {"forbid_command": ("npm", "yarn", "bun install")},
     "Never force push": {"forbid_command": ("git push --force|-f",)},
     "Never push directly to main": {"forbid_command": ("git push",), "branch": ("main",)},
     "Never run `git push` without asking me": {"forbid_command": ("git push",), "enforce": "warn"},
-    "We use pnpm here": {"forbid_command": ("npm", "yarn", "bun install")},
     "gen/ is generated, don't edit it": {"protect": ("gen/",)},
     "Never edit existing migrations": {"protect": ("existing:migrations/",)},
     "Always run `make test` before pushing": {
