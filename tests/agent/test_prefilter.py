@@ -365,6 +365,13 @@ def test_an_everyday_call_starts_no_python(banned, client, shell):
     assert "Use pnpm" in session.tries("n'p'm ci")
 
 
+def test_a_linked_worktree_has_words_of_its_own(banned):
+    banned.git("worktree", "add", "--detach", "../linked tree")
+    banned.write("../linked tree/.reflect/lessons/yarn.md", YARN)
+    assert Session(banned).warm().tries("yarn") == ""
+    assert "No yarn" in Session(banned.at("../linked tree")).warm().tries("yarn")
+
+
 YARN = lesson("No yarn", "forbid_command: yarn")
 ON_MAIN = "git worktree add -q ../main main; cd ../main; cp ../yarn.md .reflect/lessons; git add -A"
 CHANGES = {
@@ -476,6 +483,15 @@ def test_a_call_that_is_put_off_leaves_no_credential_and_no_output(banned, comma
     assert session.was_spared
     session.ran(command)
     assert banned.files_holding(TOKEN) == banned.files_holding("Tr0ub4dor3") == []
+
+
+@pytest.mark.parametrize("client", NAMES)
+def test_a_hook_that_fails_denies_nothing(banned, client):
+    env = {
+        "PATH": f"{banned.script('../broken/git-reflect', 'exit 2').parent}:{banned.env['PATH']}"
+    }
+    done = banned.run("sh", SCRIPT, client, stdin="{}", env=env, status=int(client == "opencode"))
+    assert done.text == "{}" * (client == "cursor")
 
 
 def test_only_so_many_calls_wait(banned):
