@@ -265,8 +265,8 @@ def _scan(folder: str) -> Iterator[tuple[str, os.stat_result]]:
 
 def _waiting_lessons(repo: Repo) -> dict[str, bytes]:
     """Read the lessons that only the outbox has, by the path where a commit will put them."""
-    if not state.outbox_has(repo, "lesson"):
-        return {}
+    if not state.State.of(repo).rows("SELECT 1 FROM outbox WHERE kind = 'lesson' LIMIT 1"):
+        return {}  # as mostly, which spares the import
     from reflectgit.store import outbox
 
     try:

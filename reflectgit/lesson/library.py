@@ -3,6 +3,7 @@
 import functools
 import marshal
 import time
+import zlib
 from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -137,7 +138,7 @@ class Library:
         catalog = catalog or Catalog(repo, private=private)
         patience = Patience(wait_for_index, deadline, progress)
         library = cls._of_catalog(catalog, patience)
-        if catalog.private and rescued(repo, library.by_path):
+        if catalog.private and rescued(repo, library.by_path, library.served.key):
             library = cls._of_catalog(Catalog(repo), patience)
         library.patience = patience
         return library
@@ -340,13 +341,31 @@ class Library:
         return self
 
 
-def rescued(repo: Repo, by_path: Mapping[str, Entry]) -> bool:
-    """Draft the lessons that this clone wrote and that have vanished. True if any draft changed."""
-    if not state.outbox_has(repo, "copy", "edit"):
+def rescued(repo: Repo, by_path: Mapping[str, Entry], key: str = "") -> bool:
+    """Draft the lessons that this clone wrote and that have vanished. True if any draft changed.
+
+    It may have written thousands, so they are compared once for each `key` of the files.
+    """
+    rows = state.State.of(repo).rows
+    kept = "FROM outbox WHERE kind IN ('copy', 'edit') AND state != 'dropped'"
+    found = rows(f"SELECT CAST(group_concat(rowid || state || target || blob) AS BLOB) {kept}")
+    if not found or not found[0][0]:
+        return False
+    seen = key, zlib.crc32(found[0][0].encode("utf-8", "replace"))
+    last_seen, differing = cache.load(repo, "differing") or (None, [])
+    if seen != last_seen:
+        differing = [
+            row
+            for row, stage, path, blob in rows(f"SELECT rowid, state, target, blob {kept}")
+            if stage == "rescued" or not (entry := by_path.get(path)) or entry.blob != blob
+        ]
+        if key:
+            cache.save(repo, "differing", (seen, differing))
+    if not differing:
         return False
     from reflectgit.lesson.rescue import rescue
 
-    return rescue(repo, by_path)
+    return rescue(repo, by_path, f"{kept} AND rowid IN ({', '.join(map(str, differing))})")
 
 
 class Served(Sequence[Entry]):

@@ -14,10 +14,11 @@ from reflectgit.store.outbox import OutboxItem
 _TITLE_CHARS = 60
 
 
-def rescue(repo: Repo, present: Mapping[str, Entry]) -> bool:
+def rescue(repo: Repo, present: Mapping[str, Entry], kept: str) -> bool:
     """Compare what is kept with the lessons that are `present`. True if the drafts may have changed.
 
-    Unless a lesson was edited or has left, or its holder has moved, this runs no git.
+    `kept` selects it, in SQL. Unless a lesson was edited or has left, or its holder has moved, this
+    runs no git.
     """
     # Halfway through a rebase or a merge, git keeps work where no ref shows it.
     if repo.rebasing or repo.has_state("MERGE_AUTOSTASH"):
@@ -25,7 +26,7 @@ def rescue(repo: Repo, present: Mapping[str, Entry]) -> bool:
     lost: list[OutboxItem] = []
     differing: list[OutboxItem] = []
     with suppress(OSError, ReflectError):
-        differing += _differing(repo, present)
+        differing += _differing(repo, present, kept)
         away = [item for item in differing if not _followed(repo, item, present.get(item.target))]
         lost += _lost_lessons(repo, [item for item in away if item.kind == "copy"], present)
         edits = (item for item in away if item.kind == "edit")
@@ -35,13 +36,10 @@ def rescue(repo: Repo, present: Mapping[str, Entry]) -> bool:
     return bool(lost) or any(item.state == "rescued" for item in differing)
 
 
-def _differing(repo: Repo, present: Mapping[str, Entry]) -> Iterator[OutboxItem]:
+def _differing(repo: Repo, present: Mapping[str, Entry], kept: str) -> Iterator[OutboxItem]:
     """Yield the copies and edits that are not what the work tree has, nor still with their holder."""
     stamp_of = cache(lambda holder: holders.stamp(repo, holder))
-    asked = (
-        "SELECT kind, name, state, target, blob, holder, stamp, time FROM outbox "
-        "WHERE kind IN ('copy', 'edit') AND state != 'dropped'"
-    )
+    asked = f"SELECT kind, name, state, target, blob, holder, stamp, time {kept}"
     for kind, name, stage, path, blob, holder, stamp, when in state.State.of(repo).rows(asked):
         entry = present.get(path)
         is_back = entry and (kind == "copy" or entry.blob == blob)

@@ -20,6 +20,7 @@ Kind = Literal[
     "anchors",  # where anchored code was found
     "checked",  # digests of the store's files that have no problem by themselves
     "committed rules",  # those of HEAD and of the default branch
+    "differing",  # the rescue copies and edits that are not what the work tree has
     "events",
     "files",  # a folder's lessons, with their stamps and blob ids
     "fixes",  # how often each path was fixed
@@ -42,8 +43,8 @@ Kind = Literal[
     "vectors",
 ]
 _OF_WORKTREE: tuple[Kind, ...] = (
-    "anchors", "checked", "committed rules", "files", "folders", "library", "looked",
-    "outbox commits", "positions", "prose", "rules",
+    "anchors", "checked", "committed rules", "differing", "files", "folders", "library",
+    "looked", "outbox commits", "positions", "prose", "rules",
 )  # fmt: skip
 # Raise this when anything cached would now be computed differently.
 _VERSION = 19

@@ -179,12 +179,6 @@ def delete(repo: Repo, kind: Kind, *keys: str) -> None:
     State.of(repo).change_each(asked, ((kind, _worktree(repo, kind), key) for key in keys))
 
 
-def outbox_has(repo: Repo, *kinds: str) -> bool:
-    """Look for items of some kinds without importing the outbox, which mostly has none."""
-    asked = "SELECT 1 FROM outbox WHERE kind = ? AND state != 'dropped' LIMIT 1"
-    return any(State.of(repo).rows(asked, kind) for kind in kinds)
-
-
 def forget_old(repo: Repo) -> None:
     """Delete what only mattered to work of over a month ago, or to a worktree that is gone."""
     database, before = State.of(repo), time.time() - _KEPT_SECONDS

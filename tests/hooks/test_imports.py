@@ -84,7 +84,7 @@ RUNS = {
         "hook claude",
         needs="search",
         libraries="argparse subprocess",
-        packages="authoring commit records risks",
+        packages="authoring commit lesson.rescue records risks",
         payload={
             "hook_event_name": "UserPromptSubmit",
             "prompt": "Why do Stripe webhooks arrive twice?",
@@ -107,7 +107,7 @@ RUNS = {
         "recall webhooks",
         needs="search",
         libraries="subprocess",
-        packages="agent authoring clients commit records risks rules safety",
+        packages="agent authoring clients commit lesson.rescue records risks rules safety",
         prints=TITLE,
     ),
 }
