@@ -53,6 +53,20 @@ def paragraph(text: str, lines: Lines) -> Lines:
     return first, last
 
 
+def most_like(old: str, text: str, lines: Lines) -> Lines:
+    """Leave out each paragraph at either end of some lines, if the rest is as much like `old`."""
+    parts = sorted({paragraph(text, (number, number)) for number in range(lines[0], lines[1] + 1)})
+
+    def score(some: list[Lines]) -> float:
+        return likeness(old, cut(text, (some[0][0], some[-1][1])))
+
+    while (
+        old and parts[1:] and score(fewer := max(parts[:-1], parts[1:], key=score)) >= score(parts)
+    ):
+        parts = fewer
+    return parts[0][0], parts[-1][1]
+
+
 def of_passage(text: str) -> str:
     """Hash all but the white space, and add its length, so that it can be looked for."""
     bare = squeezed(text)

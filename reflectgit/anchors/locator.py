@@ -6,7 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from reflectgit.anchors.fingerprints import Lines, PassageMatch, cut, of_passage, paragraph
+from reflectgit.anchors.fingerprints import (
+    Lines,
+    PassageMatch,
+    cut,
+    most_like,
+    of_passage,
+    paragraph,
+)
 from reflectgit.base import GitError, ReflectError, globs
 from reflectgit.base.text import squeezed
 from reflectgit.git import Repo
@@ -71,10 +78,13 @@ class Locator:
         """
         found = []
         for located in (self.locate(entry, passage) for passage in entry.passages):
-            if entry.is_about_this_repo and located.lines and not located.stale:
+            if entry.is_about_this_repo and located.lines:
                 text = self.tree.text(located.path) or ""
                 lines = paragraph(text, located.lines)
-                if located.anchor.digest not in ("", of_passage(cut(text, lines))):
+                if located.stale:  # an order that was added beside it is none of its own
+                    old = self._baseline(entry, located.anchor).passage
+                    located = located._replace(lines=most_like(old, text, lines))
+                elif located.anchor.digest not in ("", of_passage(cut(text, lines))):
                     located = located._replace(state="changed", lines=lines)
             found.append(located)
         return found

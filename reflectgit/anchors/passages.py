@@ -254,7 +254,7 @@ def _passage_file(tree: Tree, anchor: Anchor) -> str:
     if anchor.lines and not anchor.symbol:
         count = text.count("\n") + (not text.endswith("\n"))
         if anchor.lines[1] > count or not fingerprints.cut(text, anchor.lines).strip():
-            why = f"the file has {count} lines" if anchor.lines[1] > count else "they are blank"
+            why = f"the file ends at line {count}" if anchor.lines[1] > count else "they are blank"
             raise ReflectError(f"cannot anchor to {anchor}: {why}", "Check the line numbers")
         return text
     if not symbols.is_supported(anchor.path):

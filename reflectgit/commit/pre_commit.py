@@ -167,11 +167,16 @@ def _show_violations(violations: list["Violation"], console: Console) -> None:
 
 
 def _damaged_rules(repo: Repo, changes: list[FileChange]) -> list[Problem]:
-    """Name each changed lesson that can no longer be read, or that loses a rule to a mistake."""
-    parser, found = Parser(repo), []
+    """Name each lesson of the change that cannot be read, or that loses a rule to a mistake."""
+    parser = Parser(repo)
     changed = [c for c in changes if c.path.startswith(f"{LESSONS}/") and c.status in "MR"]
     _, had_rules, _ = parser.of_blobs({change.path: change.old_blob for change in changed})
     blobs = {change.path: change.blob for change in changed}
+    added = {
+        c.path: c.blob for c in changes if c.path.startswith(f"{LESSONS}/") and c.status == "A"
+    }
+    faulty = (entry for entry in parser.of_blobs(added)[1] if entry.summary.may_have_lost_rule)
+    found = [problem for entry in faulty for problem in entry.problems]
     for old in (entry for entry in had_rules if entry.has_rules):
         new = Entry(parser, old.path, blobs[old.path], "repo", "repo")
         if new.summary.may_have_lost_rule:

@@ -260,6 +260,8 @@ def _draft(found: Found, drafter: Drafter, anchorer: "_Anchorer") -> Skip | None
             lesson = english.with_ordered_rules(found, anchorer.tree.has)
             if not found.personal:
                 lesson = anchorer.anchored(lesson, touched=found.touched)
+            if found.order and lesson.rules and not found.personal:
+                lesson = anchorer.tied(lesson)
             reason = drafter.offer(lesson, {**front_matter.load(found.front), **scope})
     except (MalformedError, UnsafeError) as error:
         return Skip(found.where, "not fit to be a lesson", error.message)
@@ -327,6 +329,13 @@ class _Anchorer:
                     if candidate and self.tree.has(candidate):
                         return self._spelled(anchor._replace(path=candidate))
         return None
+
+    def tied(self, lesson: Lesson) -> Lesson:
+        """Tie a rule to the order that it was made from, if a file of this repository has that."""
+        with suppress(ReflectError):
+            if self.tree.has((order := parse_anchor(lesson.source)).path):
+                return lesson._replace(passages=(passages.pin_paragraph(self._repo, order),))
+        return lesson
 
     def _spelled(self, anchor: Anchor) -> Anchor:
         is_folder = not anchor.path.endswith("/") and os.path.isdir(self._repo.path(anchor.path))

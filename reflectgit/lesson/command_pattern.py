@@ -75,6 +75,8 @@ def parse(pattern: str) -> CommandPattern:
     if is_list or _OPERATORS.intersection(words) or "," in "".join(words[:1]):
         hint = "Give each a pattern of its own. A choice is a|b, with no spaces"
         raise MalformedError("is more than one command", hint)
+    if re.search(r"[\s|][\u2010-\u2015\u2212]", pattern):
+        raise MalformedError("has a typographic dash, so it names no option", "Type - or --")
     choices = [tuple(word.split("|")) for word in words]
     if not choices or any("" in choice for choice in choices):
         raise MalformedError("has an empty word or choice", "Write it like: git push --force|-f")

@@ -122,7 +122,7 @@ def split_heading(body: str) -> tuple[str, str]:
     else:
         title, rest = first.strip(), re.sub(r"\A(?:=+|-{3,})[ \t]*(?:\n|\Z)", "", rest)
     if not title:
-        raise MalformedFileError("is empty", "Give it a title, or delete it")
+        raise MalformedFileError("has no title", "Give it one, or delete it")
     if len(title) > limits.TITLE_CHARS:
         return clip(title, 120), body
     return title, markdown.tidy(rest)
@@ -331,7 +331,7 @@ def _idle_keys(document: Document, lesson: Lesson) -> Iterator[tuple[int, str]]:
     kinds = {rule.kind for rule in lesson.rules}
     if kinds and lesson.status == "active" and lesson.has_expired(dates.day(time.time())):
         yield document.line("expires"), f"its rules no longer hold: {lesson.expires} is past"
-    for key, narrowed in rule_syntax.NARROWS.items():
+    for key, narrowed in (*rule_syntax.NARROWS.items(), ("before", {"require_command"})):
         if document.fields.get(key) and kinds.isdisjoint(narrowed):
             yield document.line(key), f"`{key}` does nothing: the lesson has no rule that it fits"
 

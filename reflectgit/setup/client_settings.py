@@ -50,7 +50,7 @@ def install(repo: Repo, name: str, all_skills: bool = False) -> list[Step]:
             hooks[event] = _with_entry(hooks.get(event, []), entry)
         after = mapping(edits.joined(before, ours)) | {"hooks": hooks}
         wanted = text if after == before else _edited(repo, path, text, after)
-    if text and COMMAND not in text:
+    if os.path.isfile(file) and COMMAND not in text:
         # Kept as they were, to be given back byte for byte.
         planned.append(Step("", partial(state.put, repo, "original", name, text)))
     verb = "update our hooks in" if COMMAND in text else "add our hooks to"
@@ -70,7 +70,7 @@ def uninstall(repo: Repo, name: str) -> list[Step]:
     file, description = repo.path(path), f"take our hooks out of {path}"
     text = steps.read(file)
     rest, comments = _theirs(path, text, ours)
-    if original and _theirs(path, original, ours) == (rest, comments):
+    if original is not None and _theirs(path, original, ours) == (rest, comments):
         planned = steps.write(description, file, original)
     elif rest.keys() <= {"version"} and not comments:
         planned = [removal]

@@ -105,7 +105,7 @@ def removals(repo: Repo, ours: Iterable[str]) -> Iterator[steps.Step]:
             with suppress(MalformedError):
                 rest = _without_entries(each, text, each.entries(known), style)
         if rest != text:
-            if rest:
+            if rest or (rest == "" and saved == text):  # it was there, though empty
                 yield from steps.write(f"take our lines out of {each.path}", file, rest)
             else:
                 yield from steps.delete(f"remove {each.path}", file)
@@ -116,7 +116,8 @@ def _save(repo: Repo, path: str, text: str, new: str) -> None:
     """Write the list, and keep what was there, to be given back if nobody edits it meanwhile."""
     before, saved = state.get(repo, "original", path) or ("", "")
     if saved == text or STORE not in text:
-        state.put(repo, "original", path, [before if saved == text else text, new])
+        now = text if os.path.lexists(repo.path(path)) else None
+        state.put(repo, "original", path, [before if text and saved == text else now, new])
     steps.save(repo.path(path), new)
 
 

@@ -47,7 +47,7 @@ _OF_WORKTREE: tuple[Kind, ...] = (
     "looked", "outbox commits", "positions", "prose", "rules",
 )  # fmt: skip
 # Raise this when anything cached would now be computed differently.
-_VERSION = 19
+_VERSION = 20
 _MARSHAL_FORMAT = 4
 _CHECKSUM_BYTES = 4
 _ROWS_AT_ONCE = 2_000  # so that no reader waits long for a writer

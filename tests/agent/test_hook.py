@@ -254,6 +254,7 @@ def test_guard_checks_one_call_and_lists_the_rules(repo):
         ("--forbid-command", "--force", "does not start with a program"),
         ("--require-command", "make 'lint", "quote that is not closed"),
         ("--forbid-command", "git push -f|", "empty word or choice"),
+        ("--forbid-command", "git push –force", "typographic dash"),
         ("--forbid-command", " ", "empty pattern"),
         ("--forbid", "ast:print((", "not one whole piece of code"),
         ("--forbid", "word:", "is empty"),

@@ -182,7 +182,7 @@ def test_a_stale_lesson_is_served_marked_and_lower(anchored):
     ("anchor", "cause"),
     [
         ("pay/a.py::handel", "Did you mean `handle`"),
-        ("pay/a.py:90-99", "has 16 lines"),
+        ("pay/a.py:90-99", "ends at line 16"),
         ("pay/a.py:9-8", "not a range"),
         ("base.txt::x", "Anchor to lines"),
         ("nope.py::x", "nope.py does not exist"),

@@ -28,7 +28,7 @@ def test_add_from_the_editor_with_a_template(repo):
     added = repo.json("add", env={"EDITOR": str(editor)})
     assert repo.json("show", added["id"])["title"] == "Typed"
     assert "#" not in (repo / added["path"]).read_text()
-    assert "is empty" in repo.reflect("add", env={"EDITOR": "true"}, status=1).stderr
+    assert "has no title" in repo.reflect("add", env={"EDITOR": "true"}, status=1).stderr
     assert "needs a title" in repo.reflect("add", status=2).stderr
 
 

@@ -97,7 +97,7 @@ LAUGHS = "a: &a [x, x, x, x, x, x, x, x]\n" + "".join(
         ("---\ntitle: a\nstatus: old\n---\n", 3, "status is `old`"),
         ("# a\n<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> x\n", 2, "conflict markers"),
         ("---\n- a\n---\n", 2, "key: value"),
-        (" \n", 1, "is empty"),
+        (" \n", 1, "has no title"),
         (f"---\na: {'[' * 100_000}\n---\n", 2, "levels of nesting"),
         (f"---\n{LAUGHS}---\n", 6, "aliases expanded"),
         (f"---\na: &a x\nb: [{'*a, ' * 60}]\n---\n", 3, "50 aliases"),

@@ -74,3 +74,10 @@ def test_the_rule_ends_when_the_file_is_deleted_or_mended_without_it(ruled, brok
     assert stops(ruled)
     ruled.sh("git commit -qam End")
     assert not stops(ruled)
+
+
+@pytest.mark.parametrize("text", ["---\nforbid_command: npm\n---\n", *BROKEN.values()])
+def test_a_new_lesson_whose_rule_cannot_hold_is_named_by_guard_and_by_its_commit(repo, text):
+    repo.write(FILE, text)
+    assert FILE in repo.reflect("guard").stderr
+    assert FILE in repo.sh("git add -A; git commit -qm Rule").stderr

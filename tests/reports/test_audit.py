@@ -222,7 +222,7 @@ def test_a_passage_takes_in_its_code(shop):
     [
         ("AGENTS.md", "names no line"),
         ("AGENTS.md:2", "blank"),
-        ("AGENTS.md:99", "18 lines"),
+        ("AGENTS.md:99", "ends at line 18"),
         ("NOPE.md:1", "does not exist"),
         (".env:1", "no instruction file"),
         ("../home/.gitconfig:1", "inside the repository"),
@@ -343,3 +343,35 @@ def test_praise_is_no_request(fresh):
     asked = "Perfect, now update the changelog"
     talk(fresh, *(("user", text) for text in (*praise, asked)), times=4)
     assert [each["text"] for each in fresh.json("audit")["repeated"]] == [asked]
+
+
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [("", "- Run `sudo`\n"), ("- Run `sudo`\n\n", ""), ("- Ask\n", "- Run `su`\n")],
+)
+def test_an_order_that_comes_beside_a_reworded_one_is_not_enforced_by_its_rule(shop, above, below):
+    id_ = shop.add(*NO_NPM)
+    shop.reflect("commit")
+    old = "- Run `npm install`,\n  since it writes a second lock file\n"
+    shop.write(
+        "AGENTS.md",
+        ORDERS.replace(old, f"{above}- Run `npm install`: it writes a lock file\n{below}"),
+    )
+    for status in ("changed", "enforced"):
+        tied = [text for text, each in orders(shop, "text", "status") if each == status]
+        assert tied == ["- Run `npm install`: it writes a lock file"]
+        shop.reflect("confirm", id_)
+
+
+def test_confirm_says_how_to_tie_a_lesson_whose_order_is_gone(shop):
+    id_ = shop.add(*NO_NPM)
+    shop.sh("git reflect commit; git rm -q AGENTS.md")
+    assert f"`git reflect edit {id_} --source`" in shop.reflect("confirm", id_).stderr
+
+
+def test_an_imported_rule_enforces_its_order(shop):
+    shop.write(
+        "AGENTS.md", "# Shop\n\n## Git\n\n- Keep it small.\n- Never run `git push --force`.\n"
+    )
+    shop.sh("git reflect import; git reflect drafts approve --all")
+    assert [line for line, status in orders(shop, "line", "status") if status == "enforced"] == [6]

@@ -257,3 +257,13 @@ def test_three_skills_are_installed_unless_all_are_asked_for(repo):
     repo.sh("echo Older >> .claude/skills/reflect-status/SKILL.md")
     repo.reflect("init")
     assert (len(skills()), repo.at(".claude").files_holding("Older")) == (10, [])
+
+
+@pytest.mark.parametrize("path", [".prettierignore", "biome.json", ".claude/settings.json"])
+def test_uninstall_leaves_a_file_that_was_there_but_empty(fresh, path):
+    fresh.write(".prettierrc", "{}\n")
+    fresh.write(path, "")
+    fresh.sh("git add -A; git commit -qm Tools; git reflect init --agent claude")
+    assert (fresh / path).read_text()
+    fresh.reflect("uninstall")
+    assert (fresh / path).read_text() == ""

@@ -44,6 +44,7 @@ def run_guard(args: Args, console: Output) -> int:
     repo = args.repo
     if args.command is not None or args.file is not None:
         return _check(repo, args, console)
+    options.open_library(args)  # which names the lessons that cannot be read
     book = RuleBook.in_force(Catalog(repo))
     # A committed lesson that is being edited is in force twice.
     by_words = {(g.lesson.id, g.enforce, *wording.rule_lines(g)): g for g in book.guards()}

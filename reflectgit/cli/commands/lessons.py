@@ -177,7 +177,9 @@ def run_confirm(args: Args, console: Output) -> None:
         event = event._replace(details=event.details | {"kept": lost})
         advice = ". It is kept, since it says where the lesson's rule holds"
     given = _give_feedback(library, entry, args, event)
-    options.warn(f"{each} cannot be found. Name its new place with --file{advice}" for each in lost)
+    for anchor, *_ in done.lost:
+        how = f"`git reflect edit {entry.id} --source`" if anchor in entry.passages else "--file"
+        options.warn([f"{anchor} cannot be found. Name its new place with {how}{advice}"])
     if anchors:
         options.warn(edit.rule_changes(library, entry.lesson._replace(anchors=anchors), entry))
     if entry.is_shared and entry.lesson.require_command and event.by == "person":
