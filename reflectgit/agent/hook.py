@@ -75,7 +75,7 @@ def _reply(repositories: Repositories, event: HookEvent) -> Reply:
     if event.call and event.kind == "before-tool":
         return _before_call(repositories, event, event.call, where)
     if repo := repositories.project():
-        _catch_up(repositories, repo)
+        catch_up(repositories, repo)
     if event.call and (event.call.command or event.call.writes):
         with repositories.contained("rules"):
             _after_call(repositories, event, event.call)
@@ -99,7 +99,7 @@ def _reply(repositories: Repositories, event: HookEvent) -> Reply:
     return Reply(send_back=send_back) if send_back else reply
 
 
-def _catch_up(repositories: Repositories, clone: Repo) -> None:
+def catch_up(repositories: Repositories, clone: Repo) -> None:
     """Take note of the calls that our script has put off in a clone, as of when each came."""
     with contained(clone, "calls"):
         finished, activity_of, trees_of = [], cache(Activity), cache(work_trees_around)
@@ -144,7 +144,7 @@ def _before_call(repositories: Repositories, event: HookEvent, call: ToolCall, w
         for repo, book, effects in repositories.acted_on(call, Catalog.for_hook):
             views.append((repo, book, effects))
             if book.has(*calls.NEED_ACTIVITY):
-                _catch_up(repositories, repo)
+                catch_up(repositories, repo)
             activity = Activity(repo, event.session)
             if book.packed and (found := calls.violations(repo, book, effects, activity)):
                 by_clone.setdefault(repo.common_dir, (repo, []))[1].extend(found)
@@ -190,7 +190,7 @@ def _after_call(repositories: Repositories, event: HookEvent, call: ToolCall) ->
     look = Catalog if wrote_lesson else partial(Catalog, look_up_to=0)
     for repo, book, effects in repositories.acted_on(call, look):
         if effects.root == repo.root:
-            _catch_up(repositories, repo)
+            catch_up(repositories, repo)
             calls.note_result(repo, book, effects, activity := Activity(repo, event.session))
             if book.has(*calls.NEED_TIMES) and (project := repositories.project()):
                 Activity(project, event.session).note("visited", repo.root)
@@ -228,7 +228,7 @@ def _at_stop(repositories: Repositories, project: Repo, event: HookEvent) -> str
     repos = filter(None, map(repositories.open, dict.fromkeys((project.root, *visited))))
     owed = []
     for repo in repos:
-        _catch_up(repositories, repo)
+        catch_up(repositories, repo)
         owed += _owed(repo, event)
     if not owed:
         return ""

@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import accumulate
 
 from reflectgit.base import NotIndexedError
 from reflectgit.clients.payloads import PATCH_START, READERS
@@ -19,7 +20,7 @@ from reflectgit.rules.calls import LIFTING_CLUES, NEED_ACTIVITY, NEED_TIMES
 from reflectgit.rules.effects import MOVERS, WRITERS
 from reflectgit.rules.repositories import Repositories
 from reflectgit.rules.rule_book import RuleBook
-from reflectgit.safety import passwords
+from reflectgit.safety import passwords, secret_values
 from reflectgit.store import cache, files, places, state
 
 _OF_CALLS = ("forbid_command", "before", "forbid_message", "require_message", "forbid_tool")
@@ -28,11 +29,14 @@ _WRITES = (
     "|".join(("'>", *(f" {name} " for name in WRITERS - {"sed", "sort", "awk"}))),
     *(" sed | sort & -i| -o|--i|--o|$| cd ", " awk & -i|inplace| cd "),  # which mostly only filter
 )
-# Everyday commands have these clues of a password, so the script asks for more of its form.
-_EVERYDAY = {" as ", "-a ", "-u ", "://", ".login", "login", "pass", "pw", "key", "sessionid"}
+# Everyday commands have these clues of a credential, so the script asks for more of its form.
+_EVERYDAY = {" as ", "-a ", "-u ", "://", ".login", "login", "pw"}
 _FORMS = (
-    " login|.login=|passw|passp|pass=|pass:|-pass|_pass|pw=|pwd=|-pw|key |key=|key:|sessionid=",
-    *("-u &-p ", "http|curl&-a |-u &:", "://&@"),
+    " login|.login=| pw |-pw|_pw",
+    "pw&=|:",
+    " as & with | using ",
+    "-a |-u &:|,| -p ",
+    "://&@",
 )
 
 
@@ -74,7 +78,9 @@ def _lines(catalog: Catalog) -> Iterator[str]:
     outer = work_trees_around(os.path.dirname(repo.root))
     watched = [__file__, state.change_mark(repo), *(os.path.join(o, ".gitmodules") for o in outer)]
     watched += [cache.Cache.of(repo).file] * is_large  # where a full look leaves its news
-    for path in dict.fromkeys((*watched, *catalog.watched(), *RuleBook.watched(repo))):
+    watched += [*catalog.watched(), *RuleBook.watched(repo)]
+    above = {top for path in watched for top in accumulate(path.split("/"), "{}/{}".format)}
+    for path in dict.fromkeys((*watched, *filter(os.path.islink, above))):  # which may be turned
         yield f"{'watch' if os.path.exists(path) else 'no'} {path}"
 
 
@@ -106,8 +112,9 @@ def _after(catalog: Catalog, book: RuleBook) -> Iterator[str]:
 
 def _credentials() -> list[str]:
     """The script cannot redact, so it keeps no call that looks as if it held a credential."""
-    clues = {clue for each in passwords.DETECTORS for clue in each.clues} - _EVERYDAY
-    return ["|".join(clues), *_FORMS]
+    detectors = (*secret_values.detectors_for(""), *passwords.DETECTORS)
+    clues = {clue for each in detectors for clue in each.clues}
+    return ["|".join(clues - _EVERYDAY), *_FORMS]
 
 
 def _spelt(clues: Iterable[Iterable[str]]) -> str:

@@ -9,11 +9,15 @@ import sqlite3
 import time
 from contextlib import closing
 from itertools import count
+from pathlib import Path
 
 import pytest
 
+from benchmarks import further_credentials
 from reflectgit.clients import protocol
+from reflectgit.safety.credentials import without_credentials
 from tests.agent.talk import records_of
+from tests.safety.credential_cases import CREDENTIALS, cases
 from tests.sandbox import IS_WINDOWS, LARGE_STORE, PROJECT, TOKEN, settle
 
 pytestmark = pytest.mark.skipif(IS_WINDOWS, reason="no words are written there")
@@ -533,3 +537,47 @@ def test_the_entries_start_python_only_where_it_may_answer(banned, client):
     assert {answer_to("ls").text for _ in range(4)} == {"{}" * (client == "cursor")}
     assert "Use pnpm" in answer_to("npm ci").stdout
     assert (banned / "../home/starts").read_text() == "\n\n"
+
+
+def test_no_known_kind_of_credential_is_left_among_the_calls(banned):
+    session, secret = Session(banned).warm(), []
+    for text, values in (*cases(CREDENTIALS, 0), *cases(further_credentials.CREDENTIALS, 0)):
+        secret += (value for value in values if value not in without_credentials(text))
+        call = {"tool_name": "Bash", "tool_input": {"command": text}}
+        payload = {"session_id": "s1", "cwd": str(banned.root), "hook_event_name": "PostToolUse"}
+        banned.run(
+            "sh", SCRIPT, "claude", stdin=json.dumps(payload | call), env={"PATH": session.path}
+        )
+    kept = "".join(file.read_text() for file in (banned / ".git/reflect/hooks/calls").iterdir())
+    assert len(secret) > 300
+    assert [value for value in secret if value in kept] == []
+
+
+def test_a_folder_whose_name_starts_with_the_work_trees_is_not_taken_for_it(repo):
+    beside = f"{repo.root}-secrets"
+    home = {"HOME": str(repo.root.parent)}
+    repo.add("Keep out", "--forbid-read", f"~/{repo.root.name}-secrets/")
+    session = Session(repo)
+    for _ in range(3):
+        call = {"tool_name": "Read", "tool_input": {"file_path": f"{beside}/db.txt"}}
+        assert "Keep out" in session.send("before", env=home, **call)
+
+
+def test_a_personal_store_that_is_linked_elsewhere_counts_at_once(banned):
+    banned.add("No sudo", "--forbid-command", "sudo", "--scope", "user")
+    store = Path(banned.json("list", "--scope", "user")["lessons"][0]["path"]).parents[2]
+    banned.sh(
+        f"mv {store} ../work; mkdir -p ../other/.reflect/lessons; ln -s $PWD/../other {store}"
+    )
+    session = Session(banned).warm()
+    assert (session.tries("sudo x"), session.was_spared) == ("", True)
+    banned.sh(f"ln -sfn $PWD/../work {store}")
+    assert "No sudo" in session.tries("sudo x")
+
+
+def test_impact_counts_the_calls_that_were_put_off(banned):
+    session = Session(banned).warm()
+    assert session.tries("npm ci")
+    session.warm().ran("ls")
+    assert session.was_spared
+    assert [each["complied"] for each in banned.json("impact")["lessons"] if each["stopped"]] == [1]

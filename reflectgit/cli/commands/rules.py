@@ -2,6 +2,7 @@
 
 import sys
 
+from reflectgit.agent import hook
 from reflectgit.authoring import drafts, edit
 from reflectgit.base import ReflectError, plural
 from reflectgit.base.console import Console
@@ -11,6 +12,7 @@ from reflectgit.clients.conversations import Transcript, past
 from reflectgit.git import revisions
 from reflectgit.reports import audit, impact
 from reflectgit.rules import backtest, wording
+from reflectgit.rules.repositories import Repositories
 
 _NOT_CHECKABLE = "record that no rule can check these orders; FILE:10-40 names several"
 
@@ -101,6 +103,7 @@ def run_impact(args: Args, console: Output) -> None:
     lets the repeat through. A conversation that merely ended did neither. Below each lesson, its mistake
     and its correction are counted in the conversations and commits from before it, and in those since.
     """
+    hook.catch_up(Repositories(args.repo.root), args.repo)
     impacts = impact.of_library(options.open_library(args), options.progress)
     console.result({"lessons": [each.to_json() for each in impacts]})
     console.show(impact.lines(impacts))
