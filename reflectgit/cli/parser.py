@@ -84,13 +84,12 @@ COMMON = words(
 FAMILIES = {
     "lookup": "recall list show",
     "lessons": "add edit confirm dispute retire restore",
-    "rules": "audit backtest impact",
     "changes": "log commit capture",
     "checks": "check review",
     "learning": "predict resolve debrief replay "
     "outcomes calibration patterns goals curate cycle experiments",
     "exchange": "import export browse source mcp",
-    "conversations": "scan drain",
+    "conversations": "audit backtest impact scan drain",
     "setup": "init plugin semantic completion doctor errors uninstall hook",
 }
 
