@@ -68,7 +68,7 @@ class Transcript:
 
     def require_known_format(self) -> None:
         if not self.client and os.path.getsize(self.file):
-            *some, last = client_titles()
+            *some, last = (client.ABOUT.title for client in readers().values())
             message = f"{self.file} is not a transcript of {', '.join(some)} or {last}"
             raise ReflectError(message, "Check the path")
 
@@ -84,7 +84,7 @@ class Transcript:
         yield Turn("prompt", self.state.release())
 
     def _sniff(self) -> None:
-        clients = protocol.all_clients().items()
+        clients = readers().items()
         for record, _ in islice(_records(self.file, 0), _SNIFFED_RECORDS):
             inner = mapping(record.get("payload") or record.get("data"))
             about = mapping(inner.get("context")) | inner | record
@@ -97,10 +97,11 @@ class Transcript:
         self.session = self.session or os.path.basename(self.file).rpartition(".")[0]
 
 
-def client_titles() -> list[str]:
-    """Name the clients whose transcripts we read."""
-    abouts = (client.ABOUT for client in protocol.all_clients().values())
-    return [about.title for about in abouts if about.has_transcripts]
+def readers() -> dict[str, protocol.Client]:
+    """List the clients whose transcripts we read."""
+    return {
+        name: each for name, each in protocol.all_clients().items() if each.ABOUT.has_transcripts
+    }
 
 
 def _records(file: str, offset: int) -> Iterator[tuple[Json, int]]:
@@ -210,7 +211,7 @@ def transcripts(repo: Repo, known: Iterable[str] = ()) -> list[str]:
     """List this repository's transcripts, the latest first, with any that a hook was told of."""
     roots, queued = worktree.roots(repo), state.values(repo, "queue").values()
     found = {*known, *(first_text(mapping(entry), "transcript") for entry in queued)}
-    for client in protocol.all_clients().values():
+    for client in readers().values():
         for file in set(client.transcripts(roots)) - found:
             if client.ABOUT.files_by_project or not _is_elsewhere(file, roots):
                 found.add(file)

@@ -244,6 +244,8 @@ class ReaderState(SavedState):
 
 
 class Client(Protocol):
+    """A client's module. Only one that `has_transcripts` needs the last three functions."""
+
     ABOUT: About
 
     def read_event(self, name: str, payload: Json) -> HookEvent | None:

@@ -259,7 +259,8 @@ def audit_lines(audit: Audit, width: int) -> Iterator[Line]:
     yield ""
     if not audit.conversations:
         yield "No conversation about this repository or its worktrees was found."
-        yield [Styled(f"  Looked for those of {', '.join(conversations.client_titles())}.", DIM)]
+        titles = ", ".join(client.ABOUT.title for client in conversations.readers().values())
+        yield [Styled(f"  Looked for those of {titles}.", DIM)]
     else:
         first, last = conversations.dates_of(audit.conversations)
         read = f"Read {plural(len(audit.conversations), 'conversation')}, from {first} to {last}"

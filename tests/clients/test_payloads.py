@@ -123,6 +123,8 @@ def test_an_mcp_tool_that_edits_a_local_file_is_an_edit(tool, arguments, writes)
 @pytest.mark.parametrize("name", protocol.names())
 def test_each_client_follows_the_protocol(name):
     wanted = {key for key in vars(protocol.Client) if not key.startswith("_")} | {"ABOUT"}
+    if not protocol.load(name).ABOUT.has_transcripts:
+        wanted -= {"transcripts", "wrote", "turns"}
     assert wanted <= set(vars(protocol.load(name)))
     about, fields = protocol.load(name).ABOUT, protocol.About.__annotations__
     assert set(vars(about)) <= set(fields)

@@ -2,12 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
 
 from reflectgit.base import Json
 from reflectgit.base.json_text import first_text
 from reflectgit.clients import payloads
-from reflectgit.clients.protocol import About, HookEvent, ReaderState, Reply, Turn
+from reflectgit.clients.protocol import About, HookEvent, Reply
 from reflectgit.store import places
 
 ABOUT = About(
@@ -49,18 +48,6 @@ def hooks() -> str:
 def home() -> str:
     config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     return os.path.join(config, "opencode")
-
-
-def transcripts(roots: Sequence[str]) -> Iterator[str]:
-    yield from ()
-
-
-def wrote(record: Json) -> bool:
-    return False
-
-
-def turns(record: Json, state: ReaderState) -> Iterator[Turn]:
-    yield from ()
 
 
 def _unquoted(prompt: str) -> str:

@@ -178,6 +178,7 @@ class Script:
             parts += document.children_by_field_name("redirect")
             parts += document.children_by_field_name("argument")
         words: list[str] = []
+        end = -1  # of the last word
         for part in parts:
             if part.type in ("heredoc_redirect", "herestring_redirect"):
                 stdin = self._document(part, known)
@@ -188,7 +189,12 @@ class Script:
                 for extra in part.children_by_field_name("destination")[1:]:
                     words += _words(extra, self._variables)
             elif part.type not in ("variable_assignment", "comment"):
-                words += _words(part, self._variables)
+                own, gap = _words(part, self._variables), part.start_byte - end
+                # The grammar ends a word at some backslashes, as in `n'p'\m` or before a new line.
+                if own and words and (gap == 0 or (gap == 2 and not part.start_point[1])):
+                    own[0] = words.pop() + own[0]
+                words += own
+                end = part.end_byte
         stdin = self._input(parts, words, piped) or stdin
         written = self._write(parts, printed := _printed(words, stdin))
         exported, self._exported = self._exported, self._exported + self._assigned(parts)

@@ -29,6 +29,7 @@ RUNS = {
         'npm' ci
         n"p"m ci
         \npm ci
+        n'p'\m ci
         $'npm' ci
         PM=npm; $PM ci
         CI=1 env -u A B=2 sudo -u me nohup time -p timeout -s KILL 5 command npm ci
@@ -215,3 +216,16 @@ def test_any_line_can_be_read(pieces):
     line = " ".join(pieces)
     root = os.path.abspath("/shop")
     assert all(os.path.isabs(run.folder) for run in script.Script(line, root, root).runs)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("g\\\nit push -f", ["git", "push", "-f"]),
+        ("git pu\\\nsh 'a'\\b", ["git", "push", "ab"]),
+        ("git \\\npush\\\n  -f  a", ["git", "push", "-f", "a"]),
+    ],
+)
+def test_a_backslash_ends_no_word(line, words):
+    (run,) = script.Script(line, "/", "/").runs
+    assert [run.program, *run.arguments] == words
