@@ -23,7 +23,8 @@ from reflectgit.git.repo import work_trees_around
 from reflectgit.lesson.catalog import Catalog
 from reflectgit.rules import calls
 from reflectgit.rules.effects import Activity, Effects
-from reflectgit.rules.rule_book import Repositories, RuleBook, unpaused
+from reflectgit.rules.repositories import Repositories
+from reflectgit.rules.rule_book import RuleBook, unpaused
 from reflectgit.store import counts, files, places, state
 from reflectgit.store.hook_runtime import contained
 

@@ -18,7 +18,8 @@ from reflectgit.lesson.catalog import MANY_LESSONS, Catalog
 from reflectgit.lesson.library import Library
 from reflectgit.rules.calls import LIFTING_CLUES, NEED_ACTIVITY, NEED_TIMES
 from reflectgit.rules.effects import MOVERS, WRITERS
-from reflectgit.rules.rule_book import Repositories, RuleBook
+from reflectgit.rules.repositories import Repositories
+from reflectgit.rules.rule_book import RuleBook
 from reflectgit.safety import passwords, secret_values
 from reflectgit.store import cache, files, places, state
 

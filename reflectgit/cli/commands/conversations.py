@@ -14,7 +14,7 @@ from reflectgit.clients.conversations import Transcript, past
 from reflectgit.git import Repo, revisions
 from reflectgit.reports import audit, impact
 from reflectgit.rules import backtest, wording
-from reflectgit.rules.rule_book import Repositories
+from reflectgit.rules.repositories import Repositories
 from reflectgit.store import config
 
 _NOT_CHECKABLE = "record that no rule can check these orders; FILE:10-40 names several"

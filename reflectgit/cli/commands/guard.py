@@ -13,7 +13,8 @@ from reflectgit.lesson.catalog import Catalog
 from reflectgit.rules import calls, wording
 from reflectgit.rules.effects import Activity
 from reflectgit.rules.model import Guard, Violation, distinct
-from reflectgit.rules.rule_book import Repositories, RuleBook, current_pauses, pause_until, unpaused
+from reflectgit.rules.repositories import Repositories
+from reflectgit.rules.rule_book import RuleBook, current_pauses, pause_until, unpaused
 from reflectgit.store import files
 
 _LONGEST_MINUTES = 365 * 24 * 60
