@@ -14,8 +14,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
 from reflectgit.agent.events import earlier_delivery, just_asked_for, remember, respond
-from reflectgit.base import ReflectError, ids, limits
-from reflectgit.base.stdin import payload_in, read_input
+from reflectgit.base import ReflectError, ids, limits, stdin
 from reflectgit.clients import protocol
 from reflectgit.clients.protocol import HookEvent, Reply, ToolCall
 from reflectgit.git import Repo
@@ -46,8 +45,8 @@ def run(client: str, event_name: str) -> None:
     if client not in protocol.names():
         return
     try:
-        data = read_input(_CALL_BYTES)
-        event = protocol.load(client).read_event(event_name, payload_in(data))
+        data = stdin.read_input(_CALL_BYTES)
+        event = protocol.load(client).read_event(event_name, stdin.payload_in(data))
     except (ReflectError, OSError, ValueError):
         return
     if event is None or (len(data) > limits.PAYLOAD_BYTES and not event.call):
@@ -131,7 +130,7 @@ def _take_calls(repo: Repo) -> Iterator[tuple[HookEvent, bool]]:
             os.unlink(file)  # which fails for all but one of the hooks that run side by side
             client, name, timing, text = data.decode(errors="replace").split(" ", 3)
             if event := protocol.load(client).read_event(
-                name, payload_in(bytearray(text, "utf-8"))
+                name, stdin.payload_in(bytearray(text, "utf-8"))
             ):
                 yield event._replace(put_off=when), timing == "timed"
 

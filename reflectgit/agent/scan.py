@@ -24,7 +24,6 @@ from reflectgit.base.errors import MalformedError, ReflectError
 from reflectgit.base.json_text import Json, SavedState, items, mapping, parse_json
 from reflectgit.base.text import clip, one_line
 from reflectgit.clients import conversations, failures, payloads, protocol
-from reflectgit.clients.protocol import ToolCall, Turn
 from reflectgit.git import Repo
 from reflectgit.git.repo import LOCATING_VARIABLES
 from reflectgit.lesson import draft_files, lesson_file
@@ -89,7 +88,7 @@ class Scan:
         self._memory = _Memory.from_json(mark.get("listener") if self.transcript.offset else None)
         self._exists: stated.Exists = WorkTree(repo, {}).has if repo else lambda _: False
         self._calls = 0
-        self._recent: deque[Turn] = deque(maxlen=_RECENT_TURNS)
+        self._recent: deque[protocol.Turn] = deque(maxlen=_RECENT_TURNS)
         self.prompts: list[Json] = []
         self.findings: deque[Finding] = deque(maxlen=_MOST_FINDINGS)
         self.is_notable = False  # so that it is worth a model's time
@@ -113,7 +112,7 @@ class Scan:
         mark = {"offset": self.transcript.offset, "reader": reader, "listener": memory}
         state.put(repo, "bookmark", self._key, credentials.scrubbed(mark))
 
-    def _feed(self, turn: Turn) -> None:
+    def _feed(self, turn: protocol.Turn) -> None:
         memory, findings = self._memory, []
         self._recent.append(turn)
         if turn.kind == "prompt":
@@ -152,7 +151,7 @@ class Scan:
         if corrections.is_decision(prompt):
             yield Finding("decision", shown)
 
-    def _call(self, call: ToolCall) -> Iterator[Finding]:
+    def _call(self, call: protocol.ToolCall) -> Iterator[Finding]:
         memory, command = self._memory, call.command[:_ERROR_CHARS]
         if call.failed:
             if command:
@@ -171,7 +170,7 @@ class Scan:
             how = f"editing {', '.join(edited)}" if edited else f"`{command}`"
             yield Finding("fix", f"`{failed}` failed, and was fixed by {how}", context=memory.error)
 
-    def _undoes(self, call: ToolCall) -> bool:
+    def _undoes(self, call: protocol.ToolCall) -> bool:
         """Whether a call takes back an edit from before the last prompt. Remembers its own edit."""
         memory = self._memory
         if not call.writes:
@@ -184,17 +183,17 @@ class Scan:
         return bool(old - new) and added + removed in memory.earlier_edits
 
 
-def _redacted(turn: Turn) -> Turn:
+def _redacted(turn: protocol.Turn) -> protocol.Turn:
     """Redact only what will be kept of a turn, which is what makes a huge transcript quick."""
     call = turn.call and turn.call._replace(
         command=policy.redact(turn.call.command[:2_000]),
         output=policy.redact(turn.call.output[-8_000:]) if turn.call.failed else "",
     )
     kept = _PROMPT_CHARS if turn.kind == "prompt" else 2 * _RECENT_CHARS
-    return Turn(turn.kind, policy.redact(turn.text[: kept + 500])[:kept], call)
+    return protocol.Turn(turn.kind, policy.redact(turn.text[: kept + 500])[:kept], call)
 
 
-def _line(turn: Turn) -> str:
+def _line(turn: protocol.Turn) -> str:
     if turn.kind == "call" and turn.call:
         failure = f" FAILED: {failures.error_of(turn.call.output)}" if turn.call.failed else ""
         return clip(one_line(f"TOOL: {turn.call}{failure}"), _RECENT_CHARS)

@@ -6,14 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from reflectgit.anchors.fingerprints import (
-    Lines,
-    PassageMatch,
-    cut,
-    most_like,
-    of_passage,
-    paragraph,
-)
+from reflectgit.anchors import fingerprints
+from reflectgit.anchors.fingerprints import Lines, PassageMatch, cut, of_passage, paragraph
 from reflectgit.base import GitError, ReflectError, globs
 from reflectgit.base.text import squeezed
 from reflectgit.git import Repo
@@ -83,7 +77,7 @@ class Locator:
                 lines = paragraph(text, located.lines)
                 if located.stale:  # an order that was added beside it is none of its own
                     old = self._baseline(entry, located.anchor).passage
-                    located = located._replace(lines=most_like(old, text, lines))
+                    located = located._replace(lines=fingerprints.most_like(old, text, lines))
                 elif located.anchor.digest not in ("", of_passage(cut(text, lines))):
                     located = located._replace(state="changed", lines=lines)
             found.append(located)

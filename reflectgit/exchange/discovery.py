@@ -18,7 +18,6 @@ from reflectgit.exchange import formats, memory_tools
 from reflectgit.exchange.reading import UNKNOWN, Format, Skip, SourceFile
 from reflectgit.git import Repo, worktree
 from reflectgit.store import files, places
-from reflectgit.store.places import is_within
 
 _Sources = Iterator[SourceFile | Skip]
 
@@ -73,7 +72,7 @@ def at(repo: Repo, typed: str, format_name: Format | None = None) -> _Sources:
     real = os.path.realpath(given)
     if not os.path.exists(given):
         raise ReflectError(f"{typed} does not exist", "Check the path")
-    if is_within(given, [repo.root]) and not is_within(real, [repo.root]):
+    if places.is_within(given, [repo.root]) and not places.is_within(real, [repo.root]):
         raise ReflectError(
             f"{typed} is a symbolic link out of the repository, which is not followed",
             "If you mean to read what it points to, give that path",
@@ -165,8 +164,8 @@ def _listed(repo: Repo, source: SourceFile) -> SourceFile | Skip:
     """Resolve a file, and skip any link but one to Markdown in the same tree."""
     real, inside = os.path.realpath(source.file), source.inside
     linked = places.first_link(repo.root, source.name) if inside else os.path.islink(source.file)
-    is_safe = inside and is_within(real, [repo.root]) and real.endswith(layout.MARKDOWN)
-    if linked and (not is_safe or is_within(real, [repo.common_dir])):
+    is_safe = inside and places.is_within(real, [repo.root]) and real.endswith(layout.MARKDOWN)
+    if linked and (not is_safe or places.is_within(real, [repo.common_dir])):
         return Skip(source.shown, _LINK)
     if not os.path.isfile(real):
         return Skip(source.shown, UNKNOWN)
@@ -175,7 +174,7 @@ def _listed(repo: Repo, source: SourceFile) -> SourceFile | Skip:
 
 def _source(repo: Repo, file: str, format_name: Format | None) -> SourceFile:
     slashed = file.replace(os.sep, "/")
-    if is_within(file, [repo.root]):
+    if places.is_within(file, [repo.root]):
         path = repo.from_root(file)
         return SourceFile(file, path, path, format_name or formats.by_place(path), inside=True)
     in_home = os.path.dirname(file) == os.path.realpath(os.path.expanduser("~"))
@@ -215,7 +214,7 @@ class _Project:
             return "another"
         started_in, branch = (path, "") if path else _first_start(folder)
         path = started_in or _existing(os.sep, name[1:])
-        if path and is_within(path, self._roots):
+        if path and places.is_within(path, self._roots):
             return "ours"
         if (path and os.path.exists(path)) or not (beside or namesake):
             return "another"

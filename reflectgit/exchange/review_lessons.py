@@ -12,18 +12,9 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from reflectgit.anchors.trees import committed_text
-from reflectgit.base import Progress, dates, ids, layout
+from reflectgit.base import Progress, clip, dates, ids, layout, one_line, plural, words
 from reflectgit.base.errors import MalformedError, ReflectError
-from reflectgit.base.text import (
-    capitalised,
-    clip,
-    jaccard,
-    one_line,
-    plural,
-    split_sentences,
-    squeezed,
-    words,
-)
+from reflectgit.base.text import capitalised, jaccard, split_sentences, squeezed
 from reflectgit.exchange import discovery, forges, reading
 from reflectgit.exchange.forges import Comment, CommentedLines, Forge
 from reflectgit.exchange.history import CurrentPaths

@@ -4,23 +4,22 @@ from collections.abc import Iterator
 from itertools import islice
 
 from reflectgit.base import GitError
-from reflectgit.git import diff, objects, process
+from reflectgit.git import diff, objects, process, revisions
 from reflectgit.git.change import FileChange
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import Commit
 
 _FORMAT = ("--encoding=UTF-8", "--format=%H %at %ct %P%n%B")
 _PATHS_ONLY = ("-z", "--raw", "--no-renames", "--no-abbrev")
 
 
-def commits(repo: Repo, *selection: str) -> Iterator[Commit]:
+def commits(repo: Repo, *selection: str) -> Iterator[revisions.Commit]:
     """Yield the commits that `git log SELECTION` lists."""
     return map(_commit, filter(None, _fields(repo, "log", "-z", *_FORMAT, *selection)))
 
 
 def changes(
     repo: Repo, *selection: str, lines: bool = True, allow_missing: bool = False
-) -> Iterator[tuple[Commit, list[FileChange]]]:
+) -> Iterator[tuple[revisions.Commit, list[FileChange]]]:
     """Yield those commits with their diffs, in one pass. A merge has no diff of its own.
 
     With `allow_missing`, a commit that needs a blob which the clone lacks comes with no line counts.
@@ -44,7 +43,7 @@ def changes(
                 yield commit, changed
 
 
-def touched(repo: Repo, *selection: str) -> Iterator[tuple[Commit, list[str]]]:
+def touched(repo: Repo, *selection: str) -> Iterator[tuple[revisions.Commit, list[str]]]:
     """Yield those commits with only their paths, for which git reads no file's content."""
     for commit, changed in _diffs(repo, *_PATHS_ONLY, *selection):
         yield commit, [change.path for change in changed]
@@ -59,16 +58,16 @@ def made_here(repo: Repo) -> Iterator[str]:
             yield commit
 
 
-def _diffs(repo: Repo, *args: str) -> Iterator[tuple[Commit, list[FileChange]]]:
+def _diffs(repo: Repo, *args: str) -> Iterator[tuple[revisions.Commit, list[FileChange]]]:
     fields = _fields(repo, *objects.SKIP_LARGE, "log", *_FORMAT, *args)
     return ((_commit(heading), changed) for heading, changed in diff.parse_diffs(fields))
 
 
-def _commit(heading: str) -> Commit:
+def _commit(heading: str) -> revisions.Commit:
     first, _, message = heading.partition("\n")
     commit, time, landed, *parents = first.split(" ")
     parent_ids = tuple(filter(None, parents))
-    return Commit(commit, parent_ids, int(time or 0), message.strip(), int(landed or 0))
+    return revisions.Commit(commit, parent_ids, int(time or 0), message.strip(), int(landed or 0))
 
 
 def _fields(repo: Repo, *args: str) -> Iterator[str]:

@@ -9,7 +9,6 @@ from contextlib import suppress
 
 from reflectgit.git import objects, revisions, worktree
 from reflectgit.git.repo import Repo
-from reflectgit.git.revisions import STASH
 
 _BRANCHES = ("refs/heads/", "refs/remotes/")
 
@@ -46,12 +45,12 @@ def find(repo: Repo, folder: str, paths: Collection[str]) -> dict[str, str]:
 def of_version(repo: Repo, path: str, data: bytes, base: str) -> str:
     """Name a holder of a commit after `base` in which a file has this content, HEAD by choice."""
     blob = objects.id_if_added(repo, path, data)
-    stashes = repo.ask("rev-list", "--walk-reflogs", STASH, "--").split()
+    stashes = repo.ask("rev-list", "--walk-reflogs", revisions.STASH, "--").split()
     search = ("log", "-1", "-m", "--no-patch", "--source", "--format=%S", f"--find-object={blob}")
     for tips in (["HEAD"], ["--all", *stashes]):
         limits = ("--full-history", "--ignore-missing", f"^{base}", "--", f":(literal){path}")
         if source := repo.ask(*search, *tips, *limits).partition("\n")[0]:
-            return STASH if source in stashes else source
+            return revisions.STASH if source in stashes else source
     return ""
 
 
@@ -81,13 +80,13 @@ def _in_refs(repo: Repo, folder: str, wanted: set[str], *filters: str) -> dict[s
 
 def _tips(repo: Repo, *filters: str) -> dict[str, str]:
     """Name the tree of each branch, worktree and stash entry, with its holder."""
-    refs = repo.ask("for-each-ref", "--format=%(refname)", *filters, *_BRANCHES, STASH)
+    refs = repo.ask("for-each-ref", "--format=%(refname)", *filters, *_BRANCHES, revisions.STASH)
     # A remote's HEAD only points at a branch, and its own file does not change with that branch.
     names = [ref for ref in refs.splitlines() if not ref.endswith("/HEAD")]
     tips = {f"{ref}^{{tree}}": ref for ref in names}
-    if STASH in names:
-        for entry in repo.ask("rev-list", "--walk-reflogs", STASH).split():
-            tips |= {f"{entry}{part}^{{tree}}": STASH for part in ("", "^2", "^3")}
+    if revisions.STASH in names:
+        for entry in repo.ask("rev-list", "--walk-reflogs", revisions.STASH).split():
+            tips |= {f"{entry}{part}^{{tree}}": revisions.STASH for part in ("", "^2", "^3")}
     tips["main-worktree/HEAD^{tree}"] = "HEAD"
     with suppress(OSError):
         linked = os.listdir(os.path.join(repo.common_dir, "worktrees"))

@@ -7,9 +7,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from reflectgit.base import MalformedError, Problem, Progress, dates, limits, quietly
+from reflectgit.base import MalformedError, Problem, Progress, dates, layout, limits, quietly
 from reflectgit.base.json_text import parse_json
-from reflectgit.base.layout import EVENTS, GOALS, HYPOTHESES, LESSONS, REFLECTIONS
 from reflectgit.git import FileChange, Repo, history, messages, objects, revisions
 from reflectgit.learning.file_formats import episode_of, parse_goal, parse_prediction
 from reflectgit.learning.fixes import Outcome, find_outcomes
@@ -91,7 +90,7 @@ class Evidence:
 
     @cached_property
     def predictions(self) -> list[Episode]:
-        present = documents.load(self.repo, HYPOTHESES, parse_prediction, self.problems)
+        present = documents.load(self.repo, layout.HYPOTHESES, parse_prediction, self.problems)
         deleted, _ = self._reverted
         by_id = {claim.id.lower(): claim for claim in (*deleted, *present)}
         claims = sorted(by_id.values(), key=lambda prediction: prediction.created)
@@ -108,7 +107,7 @@ class Evidence:
 
     @cached_property
     def goals(self) -> list[Goal]:
-        return documents.load(self.repo, GOALS, parse_goal, self.problems)
+        return documents.load(self.repo, layout.GOALS, parse_goal, self.problems)
 
     @cached_property
     def commits(self) -> Timeline:
@@ -168,7 +167,7 @@ class Evidence:
         cut_off = revisions.shallow_commits(self.repo)
         today: dict[str, str] = {}  # by earlier name; empty where that name was another file's
         found = defaultdict(list)
-        selection = ("--topo-order", self.repo.head, "--", LESSONS, GOALS)
+        selection = ("--topo-order", self.repo.head, "--", layout.LESSONS, layout.GOALS)
         for commit, changes in history.changes(self.repo, *selection, lines=False):
             followed = [(c, today.get(c.path, c.path)) for c in changes if c.status != "D"]
             today |= {change.path: "" for change, _ in followed}
@@ -198,7 +197,7 @@ class Evidence:
     def _reverted(self) -> tuple[list[Prediction], list[Event]]:
         """The predictions and events that a revert deleted. What was said still counts."""
         repo = self.repo
-        selection = ("--diff-filter=D", repo.head, "--", HYPOTHESES, EVENTS)
+        selection = ("--diff-filter=D", repo.head, "--", layout.HYPOTHESES, layout.EVENTS)
         any_commit = ("log", "-1", "--format=%H", "--no-show-signature", *selection)
         if not repo.head or not repo.ask(*any_commit):
             return [], []
@@ -213,7 +212,7 @@ class Evidence:
         for path, blob in deleted.items():
             with suppress(MalformedError):
                 text = without_credentials(files.decode(contents.get(blob, b"")))
-                if path.startswith(HYPOTHESES):
+                if path.startswith(layout.HYPOTHESES):
                     claims.append(parse_prediction(path, text))
                 else:
                     said.append(Event.from_json(parse_json(text)))
@@ -230,7 +229,7 @@ class Evidence:
         It is 30 days before that was committed, since a record can come later than its commit.
         """
         asked = (
-            ("--full-history", "HEAD", "--", REFLECTIONS),
+            ("--full-history", "HEAD", "--", layout.REFLECTIONS),
             ("-i", "-E", r"--grep=^[[:space:]*-]*confidence[[:space:]]*:", "HEAD", "--"),
         )
         lines = [self.repo.ask("rev-list", "--timestamp", *arg) for arg in asked if self.repo.head]

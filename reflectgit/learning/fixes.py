@@ -18,7 +18,6 @@ from reflectgit.git import FileChange, Repo, objects, revisions
 from reflectgit.git.messages import Reference, is_repair, is_revert, reverted
 from reflectgit.git.revisions import Commit
 from reflectgit.learning import timeline
-from reflectgit.learning.timeline import CommitFinder, FileRoles, Timeline
 
 _GENERATED_HEADER = re.compile(
     r"(?im)^\W+.*(?:@generated|auto-?generated|\bgenerated (?:automatically|by)\b|do not edit)"
@@ -257,10 +256,10 @@ class _Fix(NamedTuple):
 
 
 def find_outcomes(
-    repo: Repo, commits: Timeline, roles: FileRoles, progress: Progress
+    repo: Repo, commits: timeline.Timeline, roles: timeline.FileRoles, progress: Progress
 ) -> list[Outcome]:
     """List the outcomes and the weak guesses, newest first, one for each pair of commits."""
-    finder = CommitFinder(repo, commits, roles)
+    finder = timeline.CommitFinder(repo, commits, roles)
     found = {by.id: [*_reverts(finder, by), *_named_fixes(finder, by)] for by, _ in commits}
     plain = (by for by, _ in commits if len(by.parents) == 1 and not reverted(by.message))
     unexplained = (by for by in plain if not found[by.id] and is_repair(by.subject))
@@ -273,7 +272,7 @@ def find_outcomes(
     return list(by_pair.values())
 
 
-def _reverts(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
+def _reverts(finder: timeline.CommitFinder, by: Commit) -> Iterator[Outcome]:
     """Yield what `by` undoes. Its message may name only one of those commits, or none."""
     references, work = reverted(by.message), finder.work_of(by)
     paths = tuple(path for change in work for path in change.paths)  # part of a squash, perhaps
@@ -290,7 +289,7 @@ def _reverts(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
         yield from (Outcome(commit, "revert", by, "content", paths) for commit in commits)
 
 
-def _named_fixes(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
+def _named_fixes(finder: timeline.CommitFinder, by: Commit) -> Iterator[Outcome]:
     """Yield the commits that the message of `by` says it fixes."""
     for match in _FIXES.finditer(by.message):
         for id_ in match["ids"].split(","):
@@ -299,7 +298,7 @@ def _named_fixes(finder: CommitFinder, by: Commit) -> Iterator[Outcome]:
                 yield Outcome(commit, "fix", by, "message", paths)
 
 
-def _worth_tracing(finder: CommitFinder, by: Commit) -> _Fix | None:
+def _worth_tracing(finder: timeline.CommitFinder, by: Commit) -> _Fix | None:
     """Pick the files of a fix to trace. Return `None` if no commit in the window touched them."""
     work = finder.work_of(by)
     main = set(finder.roles.main_paths(change.path for change in work))
@@ -336,7 +335,7 @@ def _traces(repo: Repo, fixes: list[_Fix], progress: Progress) -> list[Trace]:
     return [Trace._make(known[fix.key]) for fix in fixes]
 
 
-def _follow_ups(finder: CommitFinder, fix: _Fix, traced: Trace) -> Iterator[Outcome]:
+def _follow_ups(finder: timeline.CommitFinder, fix: _Fix, traced: Trace) -> Iterator[Outcome]:
     """Yield the commits in the window whose code a fix rewrites, weak guesses among them."""
     by, only_tests = fix.by, all(finder.roles.of(c.path) == "test" for c in fix.changes)
     for commit in sorted(filter(None, map(finder.get, traced.shares)), key=lambda c: -c.time):

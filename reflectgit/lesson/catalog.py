@@ -14,8 +14,7 @@ from functools import cached_property
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 from typing import TYPE_CHECKING, Any
 
-from reflectgit.base import GitError, Problem, ids
-from reflectgit.base.layout import LESSONS, MARKDOWN, STORE
+from reflectgit.base import GitError, Problem, ids, layout
 from reflectgit.git import Repo
 from reflectgit.store import cache, files, places, state
 
@@ -43,7 +42,7 @@ class Catalog:
         self.with_rules: list[Entry] = []  # the entries that bear on rules, once they are read
         self.is_whole = True  # whether every file could be read
         self._is_personal = repo.root == os.path.realpath(places.user_store())
-        self._link = places.first_link(repo.root, LESSONS)
+        self._link = places.first_link(repo.root, layout.LESSONS)
         self._folders = list(self._find_folders())
         self._waiting = {} if self._is_personal else _waiting_lessons(repo)
         # Each folder's fingerprint and size, and the stamps of what a quick look checks.
@@ -80,7 +79,7 @@ class Catalog:
     def watched(self) -> Iterator[str]:
         """Yield the paths that a hook's look depends on. `a/.` is a folder without what is in it."""
         yield os.path.join(places.private(self.repo, "sources"), ".")
-        yield os.path.join(self.repo.path(STORE), ".")
+        yield os.path.join(self.repo.path(layout.STORE), ".")
         for folder in self._folders:
             if folder.origin != "draft":  # it may be swapped with the folder around it
                 yield os.path.join(os.path.dirname(folder.path), ".")
@@ -97,7 +96,7 @@ class Catalog:
             return {}
         from reflectgit.git import objects
 
-        return objects.skipped_files(self.repo, LESSONS)
+        return objects.skipped_files(self.repo, layout.LESSONS)
 
     def read(self, parser: "Parser") -> "list[Entry]":
         """List every file, the team's first. Only changed ones are opened, and few are parsed."""
@@ -129,11 +128,11 @@ class Catalog:
     def _find_folders(self) -> "Iterator[_Folder]":
         repo = self.repo
         if not self._is_personal and not self._link:
-            yield _Folder(repo.path(LESSONS), "repo")
+            yield _Folder(repo.path(layout.LESSONS), "repo")
         if self.private and not self._is_personal:
             yield _Folder(places.private(repo, "drafts"), "draft")
         if self.private or self._is_personal:
-            yield _Folder(places.user_store(LESSONS), "user")
+            yield _Folder(places.user_store(layout.LESSONS), "user")
         for name in files.names_in(places.private(repo, "sources")) if self.private else ():
             yield _Folder(places.private(repo, "sources", name, "lessons"), "source", name)
 
@@ -147,7 +146,7 @@ class Catalog:
             if saved[1]:
                 cache.save(self.repo, "files", saved, key)
         _, names, _, blobs, with_rules, complaints = saved
-        prefix = f"{LESSONS if folder.origin == 'repo' else folder.path}/"
+        prefix = f"{layout.LESSONS if folder.origin == 'repo' else folder.path}/"
         self.problems += [Problem(prefix + name, 1, message) for name, message in complaints]
         entries = {
             name: Entry(parser, prefix + name, blob, folder.origin, folder.store)
@@ -230,7 +229,7 @@ class _Listing:
                 if name[0] == ".":
                     continue
                 if S_ISREG(info.st_mode):
-                    if name.endswith(MARKDOWN):
+                    if name.endswith(layout.MARKDOWN):
                         names.append(prefix + name)
                         stamps.append(files.stamp_of(info, now))
                 elif S_ISLNK(info.st_mode):

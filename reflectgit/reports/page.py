@@ -20,11 +20,10 @@ from reflectgit.base import Json, Problem, dates, programs
 from reflectgit.base.json_text import escaped_json
 from reflectgit.base.layout import CONFIG, MARKDOWN
 from reflectgit.git import revisions
-from reflectgit.learning import goals, patterns
+from reflectgit.learning import goals, outcomes, patterns
 from reflectgit.learning.calibration import SETTLED_RESULTS, calibration_json
 from reflectgit.learning.curation import propose
 from reflectgit.learning.evidence import Evidence
-from reflectgit.learning.outcomes import JudgedChange
 from reflectgit.lesson.catalog import LINK_FAULT
 from reflectgit.lesson.library import Library, open_dispute, open_warnings
 from reflectgit.lesson.model import CONFIDENCES, TYPES
@@ -272,7 +271,7 @@ def render(evidence: Evidence, lessons: page_lessons.Lessons, risks: dict[str, R
     )
 
 
-def _change_json(change: JudgedChange, risk: Risk, now: float) -> Json:
+def _change_json(change: outcomes.JudgedChange, risk: Risk, now: float) -> Json:
     """Describe a change. Anyone may have set its time, so that is brought into range."""
     report = change.report
     undone = change.outcomes if change.resolution.outcome == "corrected" else ()

@@ -10,8 +10,7 @@ from reflectgit.lesson import view
 from reflectgit.lesson.entry import Entry
 from reflectgit.lesson.library import Library
 from reflectgit.lesson.model import RULE_KEYS, enforcement, entities_of
-from reflectgit.search import terms
-from reflectgit.search.recall import Answer, Hit, related
+from reflectgit.search import recall, terms
 
 if TYPE_CHECKING:
     from reflectgit.lesson.json_types import ExplainedHitJson, HitJson, RecallResult
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 _SHOWN_WORDS = 6
 
 
-def to_json(library: Library, answer: Answer, explain: bool = False) -> "RecallResult":
+def to_json(library: Library, answer: recall.Answer, explain: bool = False) -> "RecallResult":
     return {
         "hits": [_hit_json(library, hit, explain) for hit in answer.hits],
         "omitted": answer.omitted,
@@ -29,7 +28,7 @@ def to_json(library: Library, answer: Answer, explain: bool = False) -> "RecallR
 
 
 def lines(
-    library: Library, answer: Answer, now: float, width: int, explain: bool
+    library: Library, answer: recall.Answer, now: float, width: int, explain: bool
 ) -> Iterator[Line]:
     mark = marker(answer.terms)
     for index, hit in enumerate(answer.hits):
@@ -72,7 +71,7 @@ def details_json(library: Library, entry: Entry) -> Json:
         "relations": [relation._asdict() for relation in lesson.relations],
         "related": [
             {"id": link.entry.id, "title": link.entry.lesson.title, "via": link.via}
-            for link in related(library, entry)
+            for link in recall.related(library, entry)
         ],
     }
 
@@ -86,7 +85,7 @@ def details_lines(library: Library, entry: Entry, now: float) -> Iterator[Line]:
     if feedback.helped or feedback.disputed:
         yield ""
         yield f"Confirmed {plural(feedback.helped, 'time')}, disputed {feedback.disputed:,}."
-    if links := related(library, entry):
+    if links := recall.related(library, entry):
         yield from ("", [Styled("Related", BOLD)])
     for other, via, _ in links:
         yield "  ", Styled(other.id, YELLOW), f"  {other.lesson.title}", Styled(f"  ({via})", DIM)
@@ -107,7 +106,7 @@ def marker(wanted: frozenset[str]) -> view.Marker:
     return mark if wanted else view.unmarked
 
 
-def _hit_json(library: Library, hit: Hit, explain: bool) -> "HitJson":
+def _hit_json(library: Library, hit: recall.Hit, explain: bool) -> "HitJson":
     match = hit.match
     lesson = view.whole_json(library.with_effective_confidence(hit.entry), hit.anchors)
     result: HitJson = {**lesson, "score": hit.score, "via": match.via or None}
@@ -126,7 +125,7 @@ def _hit_json(library: Library, hit: Hit, explain: bool) -> "HitJson":
     return explained
 
 
-def _reasoning(hit: Hit) -> str:
+def _reasoning(hit: recall.Hit) -> str:
     match = hit.match
     words = ", ".join(f"{term} {share:.2f}" for term, share in _strongest_words(hit)[:_SHOWN_WORDS])
     parts = [f"score {hit.score:.2f} = {match.score:.2f} ({words or 'no word in common'})"]
@@ -136,5 +135,5 @@ def _reasoning(hit: Hit) -> str:
     return f"{' '.join(parts)}; relevance {match.relevance:.2f}, and --strict wants 1"
 
 
-def _strongest_words(hit: Hit) -> list[tuple[str, float]]:
+def _strongest_words(hit: recall.Hit) -> list[tuple[str, float]]:
     return sorted(hit.match.words.items(), key=lambda item: -item[1])

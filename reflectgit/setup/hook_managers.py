@@ -19,7 +19,6 @@ from reflectgit.git import Repo
 from reflectgit.git.process import Done, complaint
 from reflectgit.setup import edits, shims
 from reflectgit.store import places, steps
-from reflectgit.store.steps import Step
 
 _SHEBANG = "#!/bin/sh\n"
 
@@ -42,7 +41,7 @@ def own_files(repo: Repo) -> dict[str, bool]:
     return {path: edits.made_the_file(steps.read(repo.path(path))) for path in paths}
 
 
-def uninstall(repo: Repo, script_folders: Iterable[str]) -> list[Step]:
+def uninstall(repo: Repo, script_folders: Iterable[str]) -> list[steps.Step]:
     """Plan to take our lines out of these scripts and the managers' configs, but for links."""
     scripts = (os.path.join(folder, event) for folder in script_folders for event in shims.EVENTS)
     files = [script for script in scripts if not os.path.islink(script)]
@@ -53,7 +52,7 @@ def uninstall(repo: Repo, script_folders: Iterable[str]) -> list[Step]:
     return [step for file in files for step in _removal(repo, file)]
 
 
-def _removal(repo: Repo, file: str) -> list[Step]:
+def _removal(repo: Repo, file: str) -> list[steps.Step]:
     """Take our blocks out, and the file too if we made it and nobody has added to it."""
     text, where = steps.read(file), steps.shown(repo, file)
     if not edits.has_block(text):
@@ -79,7 +78,7 @@ def script_for(hook: str) -> str:
     return os.path.join(os.path.dirname(folder), event) if is_husky else hook
 
 
-def install_in_script(repo: Repo, file: str, event: str, *, run_by_git: bool) -> list[Step]:
+def install_in_script(repo: Repo, file: str, event: str, *, run_by_git: bool) -> list[steps.Step]:
     """Plan our lines in a script of husky, or of a folder such as `.githooks`."""
     text, where = steps.read(file), steps.shown(repo, file)
     verb = "update our lines in" if edits.has_block(text) else "call reflectgit from"
@@ -121,7 +120,7 @@ def lefthook_lists_us(repo: Repo, event: str) -> bool:
     return shims.call(event) in steps.read(repo.path(lefthook_file(repo)))
 
 
-def install_in_lefthook(repo: Repo) -> list[Step]:
+def install_in_lefthook(repo: Repo) -> list[steps.Step]:
     """Plan our commands in the local config, since lefthook renames any hook file but its own."""
     name = lefthook_file(repo)
     text = original = steps.read(places.in_tree(repo, name))
@@ -142,7 +141,7 @@ def _lefthook_configs(repo: Repo, suffix: str = "") -> list[str]:
     return [name for name in names if os.path.isfile(repo.path(name))]
 
 
-def _run_last(repo: Repo, name: str, text: str) -> list[Step]:
+def _run_last(repo: Repo, name: str, text: str) -> list[steps.Step]:
     """Plan to save the local config, with the `rc` that runs us last unless there is another.
 
     Our command stays, for the commits before lefthook next rewrites its hooks.
@@ -202,7 +201,7 @@ def framework_lists_us(repo: Repo, event: str) -> bool:
     return bool(re.search(listed, steps.read(repo.path(_FRAMEWORK_CONFIG))))
 
 
-def add_framework_entry(repo: Repo) -> list[Step]:
+def add_framework_entry(repo: Repo) -> list[steps.Step]:
     """List our pre-commit hook, last. Their post-commit stage would slow every rebase."""
     if framework_lists_us(repo, "pre-commit"):
         return []
@@ -234,7 +233,7 @@ def add_framework_entry(repo: Repo) -> list[Step]:
     return steps.write(description, file, text)
 
 
-def install_framework(repo: Repo) -> list[Step]:
+def install_framework(repo: Repo) -> list[steps.Step]:
     program = programs.find_program("pre-commit") or programs.find_program("prek")
     if program is None:
         raise ReflectError(
@@ -248,7 +247,7 @@ def install_framework(repo: Repo) -> list[Step]:
             reason = complaint(Done(done.returncode, b"", done.stderr + done.stdout))
             raise ReflectError(f"`{program} install` failed: {reason}")
 
-    return [Step(f"run `{os.path.splitext(os.path.basename(program))[0]} install`", install)]
+    return [steps.Step(f"run `{os.path.splitext(os.path.basename(program))[0]} install`", install)]
 
 
 def _yaml_key_line(lines: list[str], key: str, within: range, indent: str = "") -> int | None:

@@ -9,8 +9,7 @@ from reflectgit.cli.command import Args, Output, flag, json_flag, option, repeat
 from reflectgit.git import Repo
 from reflectgit.lesson.model import Origin
 from reflectgit.lesson.view import list_json, row
-from reflectgit.search import view
-from reflectgit.search.recall import DEFAULT_LIMIT, Question, look_up
+from reflectgit.search import recall, view
 
 _ORIGINS: dict[str, tuple[Origin, ...]] = {"repo": ("repo", "draft"), "user": ("user",)}
 
@@ -18,7 +17,7 @@ _ORIGINS: dict[str, tuple[Origin, ...]] = {"repo": ("repo", "draft"), "user": ("
 @option("query", nargs="*", metavar="QUERY", help="any text; there is no query syntax")
 @repeated("--file", metavar="PATH", help="a file or folder at hand")
 @flag("--staged", help="rank by the staged change")
-@options.limit(default=DEFAULT_LIMIT, help="most hits")
+@options.limit(default=recall.DEFAULT_LIMIT, help="most hits")
 @flag("--strict", help="only what a hook would show")
 @flag("--explain", help="say why each hit ranks where it does")
 @flag("--no-graph", help="leave out lessons that are only related to a hit")
@@ -44,7 +43,7 @@ def run_recall(args: Args, console: Output) -> None:
 
         staged = diff.staged(library.repo)
     paths = [path for each in staged for path in each.paths] + typed_paths(library.repo, args.file)
-    question = Question(
+    question = recall.Question(
         text=" ".join(args.query) if args.query else None,
         paths=paths if args.file or args.staged else None,
         tags=options.tags_of(args.tag),
@@ -55,7 +54,7 @@ def run_recall(args: Args, console: Output) -> None:
         expand=not args.no_graph,
         staged=staged,
     )
-    answer = look_up(library, question, by_meaning=not args.no_semantic)
+    answer = recall.look_up(library, question, by_meaning=not args.no_semantic)
     if args.json:
         console.json(view.to_json(library, answer, args.explain))
     else:
