@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 # A call this large is still held to the rules, or its size alone would get it past them.
 _CALL_BYTES = 8 * limits.PAYLOAD_BYTES
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
+# Only a call that names one of these, or removes a folder, can lift or make a rule.
+_LIFTING_CLUES = ("reflect", "settings.json", "settings.local.json", "hooks.json")
 _WRITING_SECONDS = 10  # after which a call that the script left half-written stays so
 _QUIET_AFTER = 3  # conversations in which a draft's rule was overridden
 _GONE_QUIET = (
@@ -164,7 +166,7 @@ def _before_call(repositories: Repositories, event: HookEvent, call: ToolCall, w
 def _lifting_refusal(repo: Repo, book: RuleBook, effects: Effects) -> str:
     written = (write.path + write.new_text for write in effects.writes)
     named = " ".join((effects.words, *written)).lower()
-    if not effects.removed_folders and not any(clue in named for clue in calls.LIFTING_CLUES):
+    if not effects.removed_folders and not any(clue in named for clue in _LIFTING_CLUES):
         return ""
     from reflectgit.rules import lifting, wording
 

@@ -16,7 +16,7 @@ from reflectgit.git import Repo
 from reflectgit.git.repo import work_trees_around
 from reflectgit.lesson.catalog import MANY_LESSONS, Catalog
 from reflectgit.lesson.library import Library
-from reflectgit.rules.calls import LIFTING_CLUES, NEED_ACTIVITY, NEED_TIMES
+from reflectgit.rules.calls import NEED_ACTIVITY, NEED_TIMES
 from reflectgit.rules.effects import MOVERS, WRITERS
 from reflectgit.rules.repositories import Repositories
 from reflectgit.rules.rule_book import RuleBook
@@ -86,7 +86,7 @@ def _lines(catalog: Catalog) -> Iterator[str]:
 
 def _before(repo: Repo, book: RuleBook) -> Iterator[str]:
     """Yield the clues of each reason that `hook._before_call` can have to stop a call."""
-    yield from ("|".join((*LIFTING_CLUES, PATCH_START.lower())), *_WRITES)
+    yield from (f"reflect|{PATCH_START.lower()}", *_WRITES)  # nothing else can lift a rule
     yield from (_spelt(clues) for kind in _OF_CALLS for _, clues in book.clues.get(kind, ()))
     if book.has(*NEED_ACTIVITY):
         yield "git&commit|push"

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 _FILE_BYTES = 4 * 1024 * 1024
 NEED_ACTIVITY: "tuple[RuleKind, ...]" = ("require_command", "require_change", "forbid")
 NEED_TIMES: "tuple[RuleKind, ...]" = ("require_command", "forbid")  # those of each shell call
-# Only a call that names one of these, or removes a folder, can lift or make a rule.
-LIFTING_CLUES = ("reflect", "settings.json", "settings.local.json", "hooks.json")
 _MOST_ASKED = 200  # paths on one command line
 
 
