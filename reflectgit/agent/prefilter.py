@@ -30,13 +30,11 @@ _WRITES = (
     *(" sed | sort & -i| -o|--i|--o|$| cd ", " awk & -i|inplace| cd "),  # which mostly only filter
 )
 # Everyday commands have these clues of a credential, so the script asks for more of its form.
-_EVERYDAY = {" as ", "-a ", "-u ", "://", ".login", "login", "pw"}
+_EVERYDAY = {" as ", "-a ", "-u ", "://", ".login", "login", "pass", "pw", "sessionid"}
 _FORMS = (
-    " login|.login=| pw |-pw|_pw",
-    "pw&=|:",
-    " as & with | using ",
-    "-a |-u &:|,| -p ",
-    "://&@",
+    "passw|passp|passc|pass=|pass =|pass:|pass,|pass is|pass_|_pass|-pass|storepass|requirepass",
+    " login|.login=|sessionid=|sessionid:| pw |-pw|_pw",
+    *("pw&=|:", " as & with | using ", "-u &:|,| -p ", "-a &http|xh", "://&@"),
 )
 
 
