@@ -146,4 +146,5 @@ def _load(name: str) -> tuple[Run, str]:
     family = next((family for family, names in FAMILIES.items() if name in names.split()), name)
     module = __import__(f"reflectgit.cli.commands.{family}", fromlist=["*"])
     run = getattr(module, f"run_{name}")
-    return run, (run.__doc__ or "").replace("\n    ", "\n")
+    text = run.__doc__ or ""  # which Python itself unindents from 3.13 on
+    return run, text if sys.version_info >= (3, 13) else text.replace("\n    ", "\n")

@@ -95,6 +95,7 @@ def test_a_call_that_breaks_no_rule_starts_git_once(project):
     log, git = project / "../git.log", project.run("sh", "-c", "command -v git").stdout.strip()
     project.script("../bin/git", f'echo >> "{log}"; exec "{git}" "$@"')
     env = {"PATH": f"{project / '../bin'}:{project.env['PATH']}"}
+    env["CLAUDE_PROJECT_DIR"] = str(project.root)  # any other clone's config is looked at first
     agent = Agent(project)
     for call in ({"command": "ls"}, {"command": "cd .trees/inner && ls"}, {"path": "../be side/a"}):
         for _ in range(3):
