@@ -315,7 +315,7 @@ https://x-access-token:$TOKEN@github.com/org/r.git
 redis://:<password>@cache
 https://user:pass@proxy:8080
 ssh://git@github.com/org/repo.git
-https://registry.npmjs.org:443/@scope/name
+https://packages.example.org:443/@scope/name
 Use secret: my-tls-cert-2024 in the ingress
 secretName: shop-tls-2025
 secretKeyRef: db-credentials-v2
