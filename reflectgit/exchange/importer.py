@@ -333,7 +333,8 @@ class _Anchorer:
     def tied(self, lesson: Lesson) -> Lesson:
         """Tie a rule to the order that it was made from, if a file of this repository has that."""
         with suppress(ReflectError):
-            if self.tree.has((order := parse_anchor(lesson.source)).path):
+            order = parse_anchor(lesson.source)
+            if self.tree.has(order.path) and not self._dry_run:  # to pin is to write a blob
                 return lesson._replace(passages=(passages.pin_paragraph(self._repo, order),))
         return lesson
 

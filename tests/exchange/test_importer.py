@@ -308,3 +308,10 @@ def test_an_import_gives_the_same_bytes_on_any_day(repo, unhooked):
     )
     repo.reflect("import")
     assert [draft["created"] for draft in repo.json("drafts")["lessons"]] == ["2025-01-01"]
+
+
+def test_a_dry_run_writes_no_blob_for_the_order_of_a_rule(fresh):
+    fresh.write("AGENTS.md", "- Never run `git push --force`.\n")
+    before = fresh.sh("git count-objects").stdout
+    assert "[rule]" in fresh.reflect("import", "--dry-run").stdout
+    assert fresh.sh("git count-objects").stdout == before
