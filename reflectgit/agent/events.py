@@ -9,7 +9,6 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from reflectgit.agent import queue
 from reflectgit.base import NotIndexedError, clip, ids, one_line
 from reflectgit.base.json_text import SavedState
 from reflectgit.clients.note_markers import marked, with_notice, without_injected
@@ -206,6 +205,7 @@ class _Conversation:
         return Reply()
 
     def _start(self) -> Reply:
+        from reflectgit.agent import queue
         from reflectgit.agent.notes import opening_context
 
         if self.event.subagent:
@@ -263,6 +263,8 @@ class _Conversation:
             return self._stop() if event.kind == "stop" else Reply()
         finally:
             if memory.transcript:
+                from reflectgit.agent import queue
+
                 about = event.client, event.session, memory.transcript
                 queue.enqueue(self.repo, *about, has_unsaved=bool(memory.unsaved))
 

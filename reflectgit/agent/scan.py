@@ -243,16 +243,16 @@ def _drain(repo: Repo, force: bool) -> Drained:
     entries = entries[: min(_PER_RUN, _PER_DAY - taken)]
     queue.save_log(repo, queue.DrainLog(now, dates.day(now), taken + len(entries)))
 
-    drafter, failures = Drafter(repo), []
+    drafter, faults = Drafter(repo), []
     for entry in entries:
         # Counted first, so that an entry that kills the process is set aside too.
         queue.save(repo, tried := entry._replace(failures=entry.failures + 1))
         try:
             is_finished = _read(repo, entry, drafter)
         except (ReflectError, OSError) as error:
-            failures.append(f"{entry.client} session {entry.session[:8]}: {error}")
+            faults.append(f"{source_of(entry.client, entry.session)}: {error}")
             if tried.set_aside:
-                why = f"set aside after {queue.MOST_FAILURES} failures: {failures[-1]}"
+                why = f"set aside after {queue.MOST_FAILURES} failures: {faults[-1]}"
                 error_log.log(repo, "drain", ReflectError(why))
         else:
             latest = queue.read(repo, entry.session)  # the session may have gone on meanwhile
@@ -261,7 +261,7 @@ def _drain(repo: Repo, force: bool) -> Drained:
             queue.save(repo, latest._replace(failures=0, done=done, has_unsaved=has_unsaved))
     for lesson in drafter.saved:
         draft_files.mark_new(repo, lesson.id)
-    return Drained(len(entries) - len(failures), drafter.saved, failures)
+    return Drained(len(entries) - len(faults), drafter.saved, faults)
 
 
 def _read(repo: Repo, entry: queue.Queued, drafter: Drafter) -> bool:

@@ -209,7 +209,7 @@ class Locator:
         return None if committed is None else committed | edited
 
 
-def anchored_to(entries: Iterable[Entry], paths: Sequence[str], locator: Locator) -> list[Applying]:
+def anchored_to(served: Served, paths: Sequence[str], locator: Locator) -> list[Applying]:
     """List the lessons whose code was or is in `paths`, the most specific first.
 
     A `folder/` among `paths` stands for all that is in it.
@@ -222,12 +222,11 @@ def anchored_to(entries: Iterable[Entry], paths: Sequence[str], locator: Locator
     def first_under(anchored: str) -> str:
         return wanted.first(anchored) or (anchored if anchored.startswith(folders) else "")
 
-    if isinstance(entries, Served):  # pass over the anchors that are plainly on other files
-        numbers: set[int] = set()
-        for path, group in entries.by_anchor.items():
-            if path == PASSAGES or first_under(path) or not locator.is_on_disk(path):
-                numbers.update(group)
-        entries = list(map(entries.__getitem__, sorted(numbers)))
+    numbers: set[int] = set()  # less the lessons whose anchors are plainly on other files
+    for path, group in served.by_anchor.items():
+        if path == PASSAGES or first_under(path) or not locator.is_on_disk(path):
+            numbers.update(group)
+    entries = map(served.__getitem__, sorted(numbers))
 
     def matches(entry: Entry) -> Iterator[Applying]:
         for anchor in entry.anchors:

@@ -69,13 +69,13 @@ class Drafter:
 
     def offer_stated(self, lessons: Iterable[Lesson], source: str) -> list[Lesson]:
         """Draft what a person stated, and return all that is saved. One that gains a rule counts."""
-        for lesson in lessons:
-            if lesson.rules and redacted(lesson).rules == lesson.rules:
-                self._offer_rules(redacted(lesson._replace(source=source)))
+        for lesson in (each._replace(source=source) for each in lessons):
+            if lesson.rules and (clean := redacted(lesson)).rules == lesson.rules:
+                self._offer_rules(clean)
             elif lesson.rules:  # a pattern held a credential, and could never match now
                 self.offer(Lesson("", lesson.title, lesson.body, lesson.type, source=source))
             else:
-                self.offer(lesson._replace(source=source))
+                self.offer(lesson)
         return self.saved
 
     def copy(

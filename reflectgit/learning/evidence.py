@@ -207,11 +207,11 @@ class Evidence:
             if messages.reverted(commit.message)
             for change in changes
         }
-        contents = objects.read_blobs(repo, deleted.values(), limits.FILE_BYTES)
+        contents = objects.read_files(repo, deleted, limits.FILE_BYTES)
         claims, said = [], []
-        for path, blob in deleted.items():
+        for path in deleted:
             with suppress(MalformedError):
-                text = without_credentials(files.decode(contents.get(blob, b"")))
+                text = without_credentials(files.decode(contents.get(path, b"")))
                 if path.startswith(layout.HYPOTHESES):
                     claims.append(parse_prediction(path, text))
                 else:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import Literal
 
@@ -62,7 +63,10 @@ class CommitFinder:
         self._indexes = {commit.id: index for index, (commit, _) in enumerate(timeline)}
         self._by_prefix = self._index([commit.id[:7]] for commit, _ in timeline)
         self._by_path = self._index((change.path for change in own) for _, own in timeline)
-        self._by_clue = self._index(_clues(commit, changes) for commit, changes in timeline)
+
+    @cached_property
+    def _by_clue(self) -> dict[str, list[int]]:
+        return self._index(_clues(commit, changes) for commit, changes in self._timeline)
 
     def get(self, id_: str) -> Commit | None:
         return self._timeline[self._indexes[id_]][0] if id_ in self._indexes else None

@@ -73,5 +73,5 @@ def on_disk(repo: Repo) -> dict[str, Record]:
 def added_by(repo: Repo, changes: Iterable[FileChange]) -> dict[str, Record]:
     """Read the valid records that a diff adds, by path."""
     added = {c.path: c.blob for c in changes if c.status in "AR" and is_record(c.path)}
-    contents = objects.read_blobs(repo, added.values(), limits.FILE_BYTES)
-    return {path: record for path, b in added.items() if (record := read(contents.get(b, b"")))}
+    contents = objects.read_files(repo, added, limits.FILE_BYTES)
+    return {path: record for path in added if (record := read(contents.get(path, b"")))}

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import chain, groupby, islice
 
 from reflectgit.anchors.locator import Locator, anchored_to
@@ -69,16 +70,21 @@ class Round:
         dimensions = _SMALL_DIMENSIONS if self.scale == "small" else tuple(_DIMENSIONS)
         self.due = last.failed if last else dimensions
         self._paths = [path for change in current.changes for path in change.paths]
+
+    @cached_property
+    def _added(self) -> dict[str, list[str]]:
+        repo, current = self._repo, self._current
         commits = revisions.range_of(repo, current.commit.id) if current.commit else None
         changed = diff.changed_lines(repo, current.changes, commits, on_disk=current.on_disk)
         by_path = groupby((line for line in changed if line.added), lambda line: line.change.path)
-        self._added = {
-            path: [each.text for each in islice(lines, _MOST_LINES)] for path, lines in by_path
-        }
-        texts = chain(self._paths, *self._added.values())
+        return {path: [each.text for each in islice(lines, _MOST_LINES)] for path, lines in by_path}
+
+    @cached_property
+    def triggers(self) -> list[str]:
+        """The words that call for the adversarial questions. A change of one file has none."""
+        texts = chain(self._paths, *self._added.values()) if self._current.changes[1:] else ()
         terms = {word.lower() for text in texts for word in re.findall(_WORD, text)}
-        # The words that call for the adversarial questions.
-        self.triggers = sorted(filter(_TRIGGER.fullmatch, terms)) if current.changes[1:] else []
+        return sorted(filter(_TRIGGER.fullmatch, terms))
 
     def answered(self, given: Json) -> Rubric:
         last = self.last

@@ -5,12 +5,13 @@ import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import groupby
 from math import inf
 
 from reflectgit.base import globs
 from reflectgit.git import Repo, diff, history, objects, worktree
 from reflectgit.git.objects import LARGE_BYTES
-from reflectgit.git.process import git_text, path_list
 from reflectgit.lesson.model import MOMENTS, Moment
 from reflectgit.rules import commands, forbidden_text
 from reflectgit.rules.effects import Activity, Effects, in_repository
@@ -75,8 +76,7 @@ class Work:
         self._expected = paths
         if new := [path for path in paths if path not in self.status]:
             tracked = objects.ids_of(self._repo, [f":0:{path}" for path in new])
-            asked = self._repo.attempt("check-ignore", "-z", "--stdin", stdin=path_list(new))
-            for path in set(new).difference(git_text(asked.stdout).split("\0")):
+            for path in set(new) - worktree.ignored(self._repo, new):
                 if not path.startswith(".git/"):
                     self.status[path] = " M" if f":0:{path}" in tracked else "??"
 
@@ -297,12 +297,17 @@ def _forbidden_text(
     repo: Repo, book: RuleBook, versions: Iterable[_Versions]
 ) -> Iterator[Violation]:
     scope, every = Scope(repo), book.guards("forbid")
+
+    def known(path: str, earlier: Mapping[str, str], guard: Guard) -> str:
+        kept = (old for old in earlier if not scope.is_entered(guard, old, path, every))
+        return "\n".join(earlier[old] for old in kept)
+
     for path, earlier, after in versions if every else ():
-        for guard in (each for each in book.suspects("forbid", after) if scope.covers(each, path)):
-            known = (old for old in earlier if not scope.is_entered(guard, old, path, every))
-            before = "\n".join(earlier[old] for old in known)
-            if guard in book.suspects_of_edit(before, after):
-                yield from forbidden_text.added_by_edit(repo, [guard], path, before, after)
+        covering = (each for each in book.suspects("forbid", after) if scope.covers(each, path))
+        for before, alike in groupby(covering, partial(known, path, earlier)):
+            suspects = book.suspects_of_edit(before, after)
+            if guards := [guard for guard in alike if guard in suspects]:
+                yield from forbidden_text.added_by_edit(repo, guards, path, before, after)
 
 
 def _is_due(guard: Guard, moment: Moment | None, effects: Effects, run: Run) -> bool:

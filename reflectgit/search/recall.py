@@ -1,6 +1,7 @@
 """Find the lessons for a question, or for some files."""
 
 import heapq
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from math import prod
@@ -91,7 +92,7 @@ def recall(library: Library, question: Question, meaning: semantic.Meaning | Non
         matches: dict[Entry, Match] = {}
         total, suggestion = 0, ""
         if query and library.served:
-            matches, total, suggestion = _search(library, question, on_files, meaning)
+            matches, total, suggestion = _search(library, question, query, on_files, meaning)
         listed = on_files
         if question.paths is None and question.text is None:
             admitted = filter(question.admits, library.served)
@@ -148,11 +149,14 @@ def _by_files(library: Library, locator: Locator, question: Question) -> dict[En
 
 
 def _search(
-    library: Library, question: Question, on_files: list[Entry], meaning: semantic.Meaning | None
+    library: Library,
+    question: Question,
+    query: Counter[str],
+    on_files: list[Entry],
+    meaning: semantic.Meaning | None,
 ) -> tuple[dict[Entry, Match], int, str]:
     """Give the best matches for the text, how many match in all, and a better spelling."""
     text, pool = question.text or "", max(question.limit, _CONTENDERS)
-    query = terms.of_query(text)
     with closing(Index(library)) as index:
         cosines = None
         if meaning and (found := meaning(library.served, text)):

@@ -50,3 +50,7 @@ def plant_shop(repo):
     repo.write(".reflect/events/1.json", event("confirm", "twice", 1))
     repo.write(".reflect/events/2.json", event("dispute", "stock", 1, by="codex"))
     commit_all(repo, 1, "Move on")
+
+
+def browsed(repo, *flags):
+    return data_of(repo.json("browse", "--no-open", *flags)["path"])

@@ -5,11 +5,11 @@ import shlex
 import pytest
 
 from tests.learning.past import event, plant_lesson, plant_result
-from tests.reports.stores import commit_all, data_of, plant_shop
+from tests.reports.stores import browsed, commit_all, plant_shop
 
 
 def attention(repo):
-    data = data_of(repo.json("browse", "--no-open", "--drafts")["path"])
+    data = browsed(repo, "--drafts")
     return {
         (item["kind"], item.get("title") or data["lessons"][item["lesson"]]["id"]): [
             command for _, command in item["choices"]

@@ -8,12 +8,8 @@ import pytest
 
 from tests.agent.talk import Agent
 from tests.learning.past import plant_lesson
-from tests.reports.stores import commit_all, data_of
+from tests.reports.stores import browsed, commit_all, data_of
 from tests.sandbox import TOKEN
-
-
-def browsed(repo, *flags):
-    return data_of(repo.json("browse", "--no-open", *flags)["path"])
 
 
 def test_with_no_browser_it_prints_the_path_and_leaves_the_tree_clean(fresh):
@@ -141,5 +137,5 @@ def test_a_missing_blob_stops_neither_the_page_nor_a_cycle(fresh, lost):
         commit_all(fresh, 3 - number, "Fix the total\n\nConfidence: 0.7")
     blob = fresh.git("rev-parse", lost).strip()
     (fresh / f".git/objects/{blob[:2]}/{blob[2:]}").unlink()
-    assert len(data_of(fresh.json("browse", "--no-open")["path"])["changes"]) == 3
+    assert len(browsed(fresh)["changes"]) == 3
     fresh.reflect("cycle")

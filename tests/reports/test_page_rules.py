@@ -8,7 +8,7 @@ from reflectgit.base.text import code_span
 from tests.agent.talk import Agent
 from tests.learning.past import plant_lesson
 from tests.reports.chromium import texts, titles, written
-from tests.reports.stores import commit_all, data_of
+from tests.reports.stores import browsed, commit_all
 
 in_browser = pytest.mark.tools
 
@@ -20,7 +20,7 @@ def in_force(repo):
 def on_page(repo, *flags):
     return {
         (lesson["id"], said(rule["words"]), rule["state"])
-        for lesson in data_of(repo.json("browse", "--no-open", *flags)["path"])["lessons"]
+        for lesson in browsed(repo, *flags)["lessons"]
         for rule in lesson.get("rules", ())
     }
 
@@ -163,7 +163,7 @@ def offered(request):
 
     def commands(repo, kind):
         if not page:
-            items = data_of(repo.json("browse", "--no-open")["path"])["attention"]
+            items = browsed(repo)["attention"]
             return [[run for _, run in each["choices"]] for each in items if each["kind"] == kind]
         visit(page, repo, f"attention/{kind}")
         if not page.locator(f"[data-key={kind}][aria-current]").count():
@@ -261,7 +261,7 @@ def test_a_choice_says_if_it_brings_a_lesson_back_and_none_would_be_refused(fres
     plant_lesson(fresh, "one", "Otters", front="supersedes: [two]")
     plant_lesson(fresh, "two", "Badgers", front="supersedes: [one]\nforbid_command: [npm]")
     plant_lesson(fresh, "half", "Half", front='forbid: [a, "re:("]\nexpires: 2020-01-01')
-    items = data_of(fresh.json("browse", "--no-open")["path"])["attention"]
+    items = browsed(fresh)["attention"]
     labels = {command: label for each in items for label, command in each["choices"]}
     assert "holds again" in labels["git reflect edit .reflect/lessons/one.md --unlink=two"]
     assert "git reflect retire half" in labels

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from reflectgit.base.text import code_span, markdown_text, one_line
 from reflectgit.reports.markdown_tree import tree
 from tests.learning.past import plant_lesson
-from tests.reports.stores import commit_all, data_of
+from tests.reports.stores import browsed, commit_all
 from tests.reports.texts import KNOWN, is_whole, random_texts
 
 PATTERNS = ["`", "a`b", "`date`", "x `` y", " both ", "two  spaces", "*_\\<b>@a", "long" * 60]
@@ -83,7 +83,7 @@ def test_only_wrapped_prose_runs_on():
 def test_a_commit_message_keeps_the_marks_that_start_its_lines(fresh):
     body = "See:\n# comment\n- old\n+ new\n> out\n---"
     plant_lesson(fresh, "fix", "Fix", front="source: commit 0123abc", body=body)
-    (lesson,) = data_of(fresh.json("browse", "--no-open")["path"])["lessons"]
+    (lesson,) = browsed(fresh)["lessons"]
     assert list(map(shown, lesson["body"])) == [body]
 
 

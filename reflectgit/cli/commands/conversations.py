@@ -4,7 +4,7 @@ import sys
 from contextlib import suppress
 
 from reflectgit.agent import hook, queue, scan
-from reflectgit.authoring import drafts, edit
+from reflectgit.authoring import edit
 from reflectgit.authoring.drafts import Drafter, drafted_lines
 from reflectgit.base import Json, NotARepositoryError, ReflectError, clip, plural
 from reflectgit.base.console import DIM, Console, Styled
@@ -58,7 +58,7 @@ def _write(args: Args, console: Output, result: audit.Audit) -> list[str]:
                 continue
             drafted.append(saved.lesson.id)
             if not args.json:
-                console.show(drafts.drafted_lines([saved.lesson]))
+                console.show(drafted_lines([saved.lesson]))
     return drafted
 
 

@@ -10,14 +10,14 @@ from reflectgit.base import ReflectError, UsageError, plural
 from reflectgit.base.console import YELLOW, Console, Styled, printable
 from reflectgit.cli import options
 from reflectgit.cli.command import Args, Output, change_flags, flag, json_flag, option, repeated
-from reflectgit.cli.commands.learning import reading
 from reflectgit.exchange import export_block, exporter, importer
 from reflectgit.exchange.exporter import ExportFormat, ExportRequest, Selection, format_of, plan
 from reflectgit.git import Repo
-from reflectgit.reports import page, page_lessons
 from reflectgit.store import files, places
 
 _BUDGETS = ", ".join(f"{form.budget:,} for {name}" for name, form in export_block.LAYOUTS.items())
+_drafts_flag = flag("--drafts", help="also the drafts")
+_user_flag = flag("--user", help="also your personal lessons")
 
 
 @option("paths", nargs="*", metavar="PATH", help="a file or a folder")
@@ -72,8 +72,8 @@ def run_import(args: Args, console: Output) -> None:
 @option("--budget", type=options.positive, metavar="CHARS", help=f"at most this many ({_BUDGETS})")
 @options.tag_filter
 @options.type_filter
-@flag("--drafts", help="also the drafts")
-@flag("--user", help="also your personal lessons")
+@_drafts_flag
+@_user_flag
 @flag("--check", help="write nothing, and exit 1 if a file is out of date")
 @flag("--remove", help="take the block out again")
 @change_flags
@@ -173,8 +173,8 @@ def run_mcp(args: Args, console: Output) -> None:
 
 @option("-o", "--output", metavar="FILE", help="write the page there; - is standard output")
 @flag("--no-open", help="do not start a browser")
-@flag("--drafts", help="also the drafts")
-@flag("--user", help="also your personal lessons")
+@_drafts_flag
+@_user_flag
 @flag("--counts", help="also how often each was served or stopped a call here")
 @json_flag
 def run_browse(args: Args, console: Output) -> None:
@@ -184,6 +184,9 @@ def run_browse(args: Args, console: Output) -> None:
     The page needs no server and makes no request. It goes in the git folder unless you name a FILE.
     Drafts, personal lessons and this clone's counts are left out unless you ask for them.
     """
+    from reflectgit.cli.commands.learning import reading
+    from reflectgit.reports import page, page_lessons
+
     if args.output == "-" and args.json:
         raise UsageError("--json and the page cannot both go to standard output", "Give a FILE")
     repo, selection = args.repo, Selection(drafts=args.drafts, user=args.user)
